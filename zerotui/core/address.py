@@ -1,0 +1,61 @@
+"""Where a home's server listens, and the client's side of that transport.
+
+Every CLI call imports this module, so it loads nothing that Python has not loaded already.
+"""
+
+import _socket
+import os
+import sys
+
+from zerotui.core.errors import ZerotuiError
+
+PROTOCOL = 1
+_MAX_FOLDER_BYTES = 90  # a socket's whole path may have 103 bytes on macOS and 107 on Linux
+
+
+def home_override() -> str | None:
+    home = os.environ.get("ZEROTUI_HOME")
+    return os.path.realpath(os.path.expanduser(home)) if home else None
+
+
+def run_folder() -> str:
+    """The folder of the sockets and the lock. No XDG variable affects it, so all logins agree."""
+    folder = os.path.join(home_override() or os.path.expanduser("~/.local/state/zerotui"), "run")
+    if sys.platform != "win32" and len(os.fsencode(folder)) > _MAX_FOLDER_BYTES:
+        import hashlib
+
+        folder = f"/tmp/zerotui-{os.getuid()}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}"
+    return folder
+
+
+def socket_path(name: str = "server") -> str:
+    return os.path.join(run_folder(), f"{name}.sock")
+
+
+def check_owner(folder: str) -> None:
+    if sys.platform != "win32" and os.lstat(folder).st_uid != os.getuid():
+        raise ZerotuiError(
+            f"{folder} belongs to another user. Remove it, or set ZEROTUI_HOME to your own folder."
+        )
+
+
+def connect(name: str = "server") -> _socket.socket | None:
+    """Connect to the running server. Return None if there is none."""
+    if sys.platform == "win32":
+        raise ZerotuiError("zerotui does not run on Windows yet. Use it in WSL.")
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        check_owner(run_folder())
+        connection.connect(socket_path(name))
+    except OSError:
+        connection.close()
+        return None
+    return connection
+
+
+def working_folder() -> str:
+    """The caller's folder, or its home folder if that was deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return os.path.expanduser("~")

@@ -1,0 +1,62 @@
+"""Starting the server on demand, and simple blocking calls to it."""
+
+import os
+import socket
+import subprocess
+import sys
+from typing import Any
+
+from zerotui.core import address, errors, wire
+from zerotui.core.errors import ZerotuiError
+
+_START_SECONDS = 60
+_ANSWER_SECONDS = 60
+
+
+def connect() -> socket.socket | None:
+    connection = address.connect()
+    return None if connection is None else socket.socket(fileno=connection.detach())
+
+
+def connect_or_start() -> socket.socket:
+    if connection := connect():
+        return connection
+    environment = dict(os.environ)
+    if home := address.home_override():
+        environment["ZEROTUI_HOME"] = home
+    try:
+        # The server detaches itself, and closes this pipe once it, or a rival, is listening.
+        complaint = subprocess.run(
+            [sys.executable, "-P", "-m", "zerotui.server"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            cwd=os.path.abspath(os.sep),
+            env=environment,
+            start_new_session=True,
+            timeout=_START_SECONDS,
+            check=False,
+        ).stderr.decode(errors="replace")
+    except subprocess.TimeoutExpired:
+        complaint = ""
+    if connection := connect():
+        return connection
+    cause = complaint.strip().rpartition("\n")[2] or "Run `zerotui doctor`."
+    raise ZerotuiError(f"The server did not start. {cause}")
+
+
+def call(connection: socket.socket, verb: str, **arguments: object) -> Any:
+    """Run one verb on a new connection, and close it."""
+    connection.settimeout(_ANSWER_SECONDS)
+    request = {"type": "call", "id": 1, "verb": verb, "args": arguments}
+    try:
+        with connection, connection.makefile("rb") as lines:
+            connection.sendall(wire.encode(wire.hello()) + wire.encode(request))
+            for message in map(wire.decode, lines):
+                if message["type"] == "result":
+                    return message["value"]
+                if message["type"] == "error":
+                    raise errors.from_status(message["status"], message["message"])
+    except OSError:
+        pass
+    raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")

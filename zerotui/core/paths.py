@@ -1,0 +1,61 @@
+"""Where zerotui keeps its files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from zerotui.core import address
+from zerotui.core.errors import ZerotuiError
+
+
+@dataclass(frozen=True)
+class Paths:
+    config_folder: Path
+    state_folder: Path
+    run_folder: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        run = Path(address.run_folder())
+        if home := address.home_override():
+            return cls(Path(home), Path(home), run)
+        folders = platformdirs.PlatformDirs("zerotui", appauthor=False)
+        return cls(folders.user_config_path, folders.user_state_path, run)
+
+    @property
+    def config(self) -> Path:
+        return self.config_folder / "config.toml"
+
+    @property
+    def themes(self) -> Path:
+        return self.config_folder / "themes"
+
+    @property
+    def database(self) -> Path:
+        return self.state_folder / "zerotui.db"
+
+    @property
+    def log(self) -> Path:
+        return self.state_folder / "server.log"
+
+    @property
+    def lock(self) -> Path:
+        return self.run_folder / "server.lock"
+
+    @property
+    def programs(self) -> Path:
+        """Put on each pane's PATH. It holds ``zerotui`` and nothing else."""
+        return self.state_folder / "bin"
+
+    def create(self) -> None:
+        try:
+            for folder in (self.state_folder, self.run_folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            address.check_owner(str(self.run_folder))
+            self.run_folder.chmod(0o700)
+        except OSError as error:
+            raise ZerotuiError(
+                f"Cannot create {error.filename}: {error.strerror}. Set ZEROTUI_HOME to a writable folder."
+            ) from None

@@ -1,0 +1,202 @@
+"""``config.toml``: every setting with its default and meaning, and how the file is read and changed."""
+
+import logging
+import re
+import shlex
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+import trio
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from zerotui.core.bus import Bus, Event
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.keys import parse_key
+from zerotui.core.text import suggestion
+from zerotui.core.userfiles import parse_toml, read_text
+
+log = logging.getLogger(__name__)
+
+
+def _key_label(spelling: str) -> str:
+    try:
+        return parse_key(spelling).label
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+
+
+def _chord(label: str) -> str:
+    if len(label) == 1:
+        raise ValueError(f"{label!r} could no longer be typed. Use a chord such as 'ctrl+a' or 'alt+n'")
+    return label
+
+
+def _listed(value: object) -> object:
+    return ([value] if value else []) if isinstance(value, str) else value
+
+
+KeyLabel = Annotated[str, AfterValidator(_key_label)]
+Chord = Annotated[KeyLabel, AfterValidator(_chord)]
+Command = Annotated[
+    list[str], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
+]
+
+
+class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
+    """A named way to start a CLI."""
+
+    command: Annotated[Command, Field(min_length=1)]
+    agent: bool = False
+    env: dict[Annotated[str, AfterValidator(str.upper)], str] = {}
+
+
+class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
+    shell: Command = Field(default=[], description="The shell for new panes. Empty means `$SHELL`.")
+    default_cli: str = Field(default="shell", description="The CLI definition that new tabs and splits open.")
+    history_lines: int = Field(
+        default=10_000, ge=0, le=1_000_000, description="Rows of history for each new pane."
+    )
+    theme: str = Field(
+        default="auto", description="A theme's name. `auto` is `dark` or `light`, to match the terminal."
+    )
+    prefix: Chord = Field(default="ctrl+b", description="The key that starts a zerotui command.")
+    escape_time_ms: int = Field(
+        default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
+    )
+    mouse: bool = Field(default=True, description="Whether zerotui asks the terminal for mouse events.")
+    sidebar: bool = Field(default=True, description="Whether the sidebar starts open.")
+    sidebar_width: int = Field(default=22, ge=10, le=80, description="The sidebar's width in columns.")
+    ime_cursor: bool = Field(
+        default=False, description="Show the cursor even when a program hides it, as some IMEs need."
+    )
+    program_clipboard: bool = Field(
+        default=True, description="Whether programs may set the clipboard with OSC 52."
+    )
+    keys: dict[str, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
+        default={}, description="Actions and the keys that run them after the prefix."
+    )
+    direct_keys: dict[str, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
+        default={}, description="Actions and the keys that run them without the prefix."
+    )
+    cli: dict[str, Definition] = Field(default={}, description="CLI definitions, added to the built-in ones.")
+
+
+@dataclass(frozen=True)
+class SettingsChanged(Event):
+    pass
+
+
+def parse(text: str, path: Path) -> tuple[Settings, list[str]]:
+    """Return the settings and what is wrong with them. A wrong entry is left out; the rest apply."""
+    data = {key.replace("-", "_"): value for key, value in parse_toml(text, path).items()}
+    problems: list[str] = []
+    while True:
+        try:
+            return Settings.model_validate(data), problems
+        except pydantic.ValidationError as invalid:
+            error = invalid.errors()[0]
+        place = [part for part in error["loc"] if isinstance(part, str)]
+        if error["type"] == "extra_forbidden":
+            known = (Definition if len(place) > 1 else Settings).model_fields
+            complaint = f"not a setting. {suggestion(place[-1], known)}"
+        else:
+            complaint = error["msg"].removeprefix("Value error, ").removesuffix(".")
+            complaint += "" if complaint.endswith("?") else "."
+        problems.append(f"{path}{_line_of(text, place)}: {'.'.join(place)}: {complaint}")
+        if len(place) > 1:
+            del data[place[0]][place[1]]
+        else:
+            del data[place[0]]
+
+
+def _line_of(text: str, place: list[str]) -> str:
+    position = 0
+    for name in place:
+        pattern = "[-_]".join(map(re.escape, name.split("_")))
+        if found := re.compile(rf"^[^#\n]*?\b(?={pattern}\b)", re.I | re.M).search(text, position):
+            position = found.start()
+    return f", line {len(text[:position].splitlines()) + 1}"
+
+
+class Config:
+    """The settings in force."""
+
+    def __init__(self, path: Path, bus: Bus) -> None:
+        self.path = path
+        self.settings = Settings()
+        self.problems: list[str] = []
+        self._bus = bus
+        self._file = trio.CapacityLimiter(1)
+
+    async def reload(self) -> None:
+        """If the file cannot be read at all, the present settings stay."""
+        self._apply(*await trio.to_thread.run_sync(self.read, limiter=self._file))
+
+    async def change(self, name: str, spelling: str) -> None:
+        """Change one entry, keeping the file's comments and order."""
+        self._apply(*await trio.to_thread.run_sync(self._write, name, spelling, limiter=self._file))
+
+    def _text(self) -> str:
+        return read_text(self.path) if self.path.exists() else ""
+
+    def read(self) -> tuple[Settings, list[str]]:
+        try:
+            return parse(self._text(), self.path)
+        except ZerotuiError as error:
+            return self.settings, [str(error)]
+
+    def _write(self, name: str, spelling: str) -> tuple[Settings, list[str]]:
+        import tomlkit  # slow to load, and seldom needed
+
+        before = self._text()
+        known_problems = len(parse(before, self.path)[1])
+        document = tomlkit.parse(before)
+        *tables, last = name.lower().split(".")
+        table: Any = document
+        for part in tables:
+            table = table.setdefault(_as_spelled(part, table), tomlkit.table())
+            if not isinstance(table, dict):
+                raise UsageError(f"{part!r} is not a table of settings. Set it without a dot.")
+        table[_as_spelled(last, table)] = _value(
+            spelling, keep_text=name.lower().startswith(("keys", "direct"))
+        )
+        text = tomlkit.dumps(document)
+        settings, problems = parse(text, self.path)
+        if len(problems) > known_problems:
+            raise UsageError(next((p for p in problems if last in p), problems[-1]).partition(": ")[2])
+        try:
+            target = self.path.resolve()  # a link into a dotfiles repository stays a link
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft = target.with_suffix(".new")
+            draft.touch(mode=target.stat().st_mode if target.exists() else 0o600)
+            draft.write_bytes(text.encode())
+            draft.replace(target)
+        except OSError as error:
+            raise ZerotuiError(f"Cannot write {self.path}: {error.strerror}.") from None
+        return settings, problems
+
+    def _apply(self, settings: Settings, problems: list[str]) -> None:
+        if (settings, problems) != (self.settings, self.problems):
+            self.settings, self.problems = settings, problems
+            for problem in problems:
+                log.warning("%s", problem)
+            self._bus.publish(SettingsChanged())
+
+
+def _as_spelled(name: str, table: dict[str, Any]) -> str:
+    def plain(key: str) -> str:
+        return key.lower().replace("-", "_")
+
+    return next((key for key in table if plain(key) == plain(name)), name)
+
+
+def _value(spelling: str, *, keep_text: bool) -> object:
+    """Numbers, booleans and lists as in TOML; anything else is text that needs no quotes."""
+    try:
+        value = tomllib.loads(f"value = {spelling}")["value"]
+    except tomllib.TOMLDecodeError:
+        return spelling
+    return spelling if keep_text and not isinstance(value, list) else value

@@ -1,0 +1,56 @@
+"""Keeping text from users and programs as plain text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+from rich.cells import cell_len, set_cell_size
+
+# C0 and C1 controls, line separators, bidirectional overrides, and bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS_BUT_LAYOUT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def one_line(text: str, limit: int = 512) -> str:
+    """Make text safe to show in a label or to put inside an escape sequence."""
+    return _UNPRINTABLE.sub("", text[:limit].replace("\n", " ").replace("\t", " "))
+
+
+def without_controls(text: str) -> str:
+    """Keep line breaks (as LF) and tabs, and drop every other control character."""
+    return _CONTROLS_BUT_LAYOUT.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def to_bytes(text: str) -> bytes:
+    """Encode text in which bytes that were not UTF-8 stand as lone surrogates."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def from_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut to a number of cells, never inside a character."""
+    if cell_len(text) <= width:
+        return text
+    return set_cell_size(text, width - 1).rstrip() + "…" if width > 0 else ""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else all of them."""
+    known = list(choices)
+    if nearest := get_close_matches(word, known, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(known)}."
+
+
+def table(rows: Sequence[Sequence[object]]) -> str:
+    """Align columns by cell width."""
+    cells = [[one_line(str(value)) for value in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,106 @@
+"""The server's side of the local transport, and JSON lines over it."""
+
+import os
+import socket
+import struct
+import sys
+from contextlib import suppress
+from typing import Protocol
+
+import trio
+
+from zerotui.core import wire
+from zerotui.core.errors import UsageError, ZerotuiError
+
+
+class Listener(Protocol):
+    """Accepts connections from this user's processes only."""
+
+    async def accept(self) -> tuple[trio.abc.Stream, int | None]:
+        """Return the next connection, and its peer's pid where the system tells."""
+
+    def close(self) -> None: ...
+
+
+async def listen(path: str) -> Listener:
+    """The caller must hold the server lock, since a socket already at the path is replaced."""
+    if sys.platform == "win32":
+        raise ZerotuiError("There is no local transport for Windows yet. Use WSL.")
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    listening = trio.socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
+    try:
+        await listening.bind(path)
+        os.chmod(path, 0o600)  # until now its private folder kept others out
+        listening.listen(socket.SOMAXCONN)
+    except OSError as error:
+        listening.close()
+        raise ZerotuiError(f"Cannot listen on {path}: {error}. Set ZEROTUI_HOME to a local folder.") from None
+    return _UnixListener(listening, path)
+
+
+class _UnixListener:
+    def __init__(self, listening: trio.socket.SocketType, path: str) -> None:
+        self._socket = listening
+        self._path = path
+
+    async def accept(self) -> tuple[trio.abc.Stream, int | None]:
+        connection, _ = await self._socket.accept()
+        return trio.SocketStream(connection), _peer_pid(connection)
+
+    def close(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+        self._socket.close()
+
+
+def _peer_pid(connection: trio.socket.SocketType) -> int | None:
+    with suppress(OSError):
+        if sys.platform == "linux":
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
+            return int(struct.unpack("3i", credentials)[0]) or None
+        if sys.platform == "darwin":
+            return connection.getsockopt(0, 2)  # SOL_LOCAL, LOCAL_PEERPID
+    return None
+
+
+class DisconnectedError(Exception):
+    """The peer has gone."""
+
+
+class Channel:
+    """Messages over a stream. Any number of tasks may send; one may receive."""
+
+    def __init__(self, stream: trio.abc.Stream) -> None:
+        self._stream = stream
+        self._buffer = bytearray()
+        self._sending = trio.StrictFIFOLock()
+
+    async def send(self, message: object) -> None:
+        await self.send_bytes(wire.encode(message))
+
+    async def send_bytes(self, data: bytes) -> None:
+        try:
+            async with self._sending:
+                await self._stream.send_all(data)
+        except (trio.BrokenResourceError, trio.ClosedResourceError):
+            raise DisconnectedError from None
+
+    async def receive(self) -> wire.Message:
+        searched = 0
+        while (end := self._buffer.find(b"\n", searched)) < 0:
+            searched = len(self._buffer)
+            if searched > wire.MAX_MESSAGE:
+                raise UsageError(
+                    f"A request may have at most {wire.MAX_MESSAGE >> 20} MB. Send less at a time."
+                )
+            try:
+                data = await self._stream.receive_some()
+            except trio.BrokenResourceError:
+                data = b""
+            if not data:
+                raise DisconnectedError
+            self._buffer += data
+        line = self._buffer[:end]
+        del self._buffer[: end + 1]
+        return wire.decode(line)

@@ -1,0 +1,152 @@
+"""One declaration per verb. The socket API, command line, palette and reference page derive from it.
+
+A verb is an async function. Its positional-only parameters are services, handed over by type.
+The rest are its arguments, each annotated with :class:`Arg` or :class:`Opt`. It returns JSON data.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from types import ModuleType
+from typing import Annotated, Any, get_args
+
+import pydantic
+
+from zerotui.core.callers import Caller, Role
+from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.text import suggestion
+
+EVERYONE = frozenset(Role)
+PEOPLE = frozenset({Role.PERSON})
+
+
+class Risk(StrEnum):
+    READS = "reads"
+    WRITES = "writes"
+    RUNS = "runs commands"
+
+
+@dataclass(frozen=True)
+class Arg:
+    """A positional argument on the command line."""
+
+    help: str
+    metavar: str | None = None
+    stdin: bool = False  # "-" stands for standard input
+    complete: str | None = None  # the verb whose results' names complete it
+
+
+@dataclass(frozen=True)
+class Opt(Arg):
+    """An option on the command line. Its flag is the parameter's name unless given."""
+
+    flag: str | None = None
+
+
+@dataclass(frozen=True)
+class Emit:
+    """Asking for this service makes a verb a streaming one."""
+
+    send: Callable[[object], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Any  # the bare type
+    spec: Arg
+    default: Any  # inspect.Parameter.empty if it is required
+
+    @property
+    def flag(self) -> str | None:
+        if not isinstance(self.spec, Opt):
+            return None
+        return self.spec.flag or "--" + self.name.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        return self.flag or self.spec.metavar or self.name.upper()
+
+
+@dataclass(frozen=True)
+class Verb:
+    name: str
+    function: Callable[..., Awaitable[Any]]
+    risk: Risk
+    roles: frozenset[Role]
+    section: str | None  # its place in the help; None keeps it off the command line
+    show: Callable[[Any], str | None]
+    palette: str | None
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @cached_property
+    def services(self) -> list[type]:
+        declared = inspect.signature(self.function).parameters.values()
+        return [p.annotation for p in declared if p.kind is p.POSITIONAL_ONLY]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            p.name: Parameter(p.name, get_args(p.annotation)[0], get_args(p.annotation)[1], p.default)
+            for p in self._declared_arguments()
+        }
+
+    @property
+    def streams(self) -> bool:
+        return Emit in self.services
+
+    def _declared_arguments(self) -> list[inspect.Parameter]:
+        return [
+            p for p in inspect.signature(self.function).parameters.values() if p.kind is not p.POSITIONAL_ONLY
+        ]
+
+    @cached_property
+    def _validators(self) -> dict[str, pydantic.TypeAdapter[Any]]:
+        return {p.name: pydantic.TypeAdapter(p.annotation) for p in self._declared_arguments()}
+
+    def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Refuse the wrong caller or arguments, and return the arguments in their declared types."""
+        if caller.role not in self.roles:
+            raise RefusedError(f"Agents may not use `{self.name}`. Ask the person you work with to do it.")
+        for name in arguments.keys() - self.parameters.keys():
+            raise UsageError(f"`{self.name}` has no argument {name!r}. {suggestion(name, self.parameters)}")
+        checked = {}
+        for name, parameter in self.parameters.items():
+            if name in arguments:
+                try:
+                    checked[name] = self._validators[name].validate_python(arguments[name])
+                except pydantic.ValidationError as error:
+                    raise UsageError(f"{parameter.label}: {error.errors()[0]['msg']}.") from None
+            elif parameter.default is inspect.Parameter.empty:
+                raise UsageError(f"`{self.name}` needs the argument {name!r}.")
+        return checked
+
+    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> Any:
+        return await self.function(*(services[kind] for kind in self.services), **checked)
+
+
+def verb(
+    name: str,
+    risk: Risk,
+    roles: frozenset[Role],
+    *,
+    section: str | None,
+    show: Callable[[Any], str | None] = lambda result: None,
+    palette: str | None = None,
+) -> Callable[[Callable[..., Awaitable[Any]]], Verb]:
+    """Declare a verb. ``show`` words its result for people; ``palette`` lists it in the UI."""
+    return lambda function: Verb(name, function, risk, roles, section, show, palette)
+
+
+def verbs_in(*modules: ModuleType) -> dict[str, Verb]:
+    return {
+        found.name: found for module in modules for found in vars(module).values() if isinstance(found, Verb)
+    }
+
+
+Target = Annotated[str, Arg("A pane's id, its name, or WORKSPACE/NAME.", "TARGET", complete="ls")]

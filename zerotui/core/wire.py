@@ -1,0 +1,116 @@
+"""The socket protocol: one JSON object a line, told apart by ``type``. See docs/protocol.md."""
+
+import json
+import os
+from typing import Any, Literal, TypedDict
+
+from zerotui import __version__
+from zerotui.core.address import PROTOCOL, working_folder
+from zerotui.core.errors import UsageError
+from zerotui.core.runs import Run
+
+Message = dict[str, Any]
+
+MAX_INPUT = 16 << 20  # bytes waiting for one pane, and so the longest paste
+MAX_MESSAGE = 6 * MAX_INPUT + (1 << 20)  # JSON spends up to six bytes on one
+
+# Parts of xterm's mouse button code.
+MOUSE_NO_BUTTON, MOUSE_MOVED, MOUSE_WHEEL = 3, 32, 64
+
+Direction = Literal["left", "right", "up", "down"]
+Box = tuple[int, int, int, int]  # x, y, width, height
+
+_encoder = json.JSONEncoder(separators=(",", ":"))
+
+
+def encode(message: object) -> bytes:
+    return _encoder.encode(message).encode() + b"\n"
+
+
+def decode(line: bytes | bytearray) -> Message:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        message = None
+    if not isinstance(message, dict) or not isinstance(message.get("type"), str):
+        raise UsageError('Each line must be a JSON object with a "type".')
+    return message
+
+
+def hello() -> Message:
+    return {
+        "type": "hello",
+        "protocol": PROTOCOL,
+        "version": __version__,
+        "cwd": working_folder(),
+        "env": dict(os.environ),
+    }
+
+
+class PaneState(TypedDict):
+    id: str
+    name: str
+    running: str  # the foreground program
+    alive: bool
+    exit_code: int | None
+    bell: bool  # it rang while out of sight
+
+
+class TabState(TypedDict):
+    id: str
+    panes: list[PaneState]
+    active: str
+    zoomed: bool
+
+
+class WorkspaceState(TypedDict):
+    id: str
+    name: str
+    folder: str
+    tabs: list[TabState]
+
+
+class Placement(TypedDict):
+    pane: str
+    box: Box
+    header: bool  # a title row stands above the box
+
+
+class DividerState(TypedDict):
+    path: str
+    vertical: bool
+    box: Box
+
+
+class State(TypedDict):
+    """Everything but screen contents, as one viewer should show it."""
+
+    workspaces: list[WorkspaceState]
+    workspace: str | None
+    tab: str | None
+    pane: str | None
+    previous: str | None  # the pane that had the focus before
+    placements: list[Placement]
+    dividers: list[DividerState]
+
+
+class PaneFrame(TypedDict):
+    pane: str
+    size: tuple[int, int]
+    rows: list[tuple[int, list[Run]]]  # only those that changed
+    cursor: tuple[int, int, bool, int]  # column, row, visible, DECSCUSR shape
+    title: str
+    mouse: int  # the tracking mode, or 0
+    wheel_as_arrows: bool
+    kitty_flags: int
+
+
+class Rows(TypedDict):
+    """A range of history and screen, by row number."""
+
+    epoch: int
+    first: int
+    top: int
+    end: int
+    start: int
+    rows: list[tuple[list[Run], bool]]  # with whether the line continues on the next row
