@@ -1,0 +1,1 @@
+"""The terminal emulator, input encoding and PTY back ends."""

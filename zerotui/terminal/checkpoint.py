@@ -1,0 +1,87 @@
+"""An emulator's whole state as JSON data, so that another process can carry on from it."""
+
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+from pyte.screens import Margins
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.style import style_from_key
+from zerotui.terminal.cells import FIRST_CLUSTER_ID
+from zerotui.terminal.parser import Parser
+from zerotui.terminal.rows import Row
+from zerotui.terminal.screen import Reported, SavedCursor, View
+
+FORMAT = 1
+
+
+def dump(parser: Parser) -> dict[str, Any]:
+    screen = parser.screen
+    keys = screen.styles.keys
+
+    def rows(stored: list[Row]) -> list[Any]:
+        return [
+            [text, [[keys[style], len(list(run))] for style, run in groupby(attrs)], wrapped]
+            for text, attrs, wrapped in stored
+        ]
+
+    return {
+        "format": FORMAT,
+        "size": [screen.columns, screen.lines],
+        "history": rows(screen.history.rows()),
+        "numbering": [screen.history.first, screen.history.epoch],
+        "rows": rows(screen.rows),
+        "other_rows": rows(screen.other_rows),
+        "held": screen.held and [rows(screen.held.rows), screen.held.cursor],
+        "clusters": {chr(code): text for code, text in screen.clusters.texts.items() if text},
+        "cursors": [list(c._replace(style=keys[c.style])) for c in (screen.cursor_state(), *screen.saved)],
+        "alternate": screen.alternate,
+        "modes": sorted(screen.mode),
+        "margins": screen.margins,
+        "tabs": sorted(screen.tabstops),
+        "kitty_stacks": [stack[:] for stack in screen.kitty_stacks],
+        "modify_other_keys": screen.modify_other_keys,
+        "cursor_shape": screen.cursor_shape,
+        "just_printed": screen.just_printed[-2:],
+        "reported": asdict(screen.reported),
+        "unfinished": parser.unfinished,
+        "undecoded": parser.decoder.getstate()[0].hex(),
+    }
+
+
+def load(parser: Parser, state: dict[str, Any]) -> None:
+    """Restore into the parser of a new screen of the same size."""
+    if state["format"] != FORMAT:
+        raise ZerotuiError("A saved screen comes from a newer zerotui. Upgrade to read it.")
+    screen = parser.screen
+    cells = {ord(cell): screen.clusters.intern(text) for cell, text in state["clusters"].items()}
+
+    def style(key: str) -> str:
+        return screen.styles.intern(style_from_key(key))
+
+    def renumber(text: str) -> str:
+        return text.translate(cells) if cells and max(text, default="") >= FIRST_CLUSTER_ID else text
+
+    def rows(stored: list[Any]) -> list[Row]:
+        return [
+            (renumber(text), "".join(style(key) * length for key, length in runs), wrapped)
+            for text, runs, wrapped in stored
+        ]
+
+    screen.history.first, screen.history.epoch = state["numbering"]
+    screen.history.extend(rows(state["history"]))
+    screen.rows, screen.other_rows = rows(state["rows"]), rows(state["other_rows"])
+    screen.held = state["held"] and View(rows(state["held"][0]), tuple(state["held"][1]))
+    screen.alternate = state["alternate"]
+    screen.save_row = None if screen.alternate else screen.history.append
+    screen.mode, screen.tabstops = set(state["modes"]), set(state["tabs"])
+    screen.margins = state["margins"] and Margins(*state["margins"])
+    cursor, *screen.saved = (SavedCursor(*c)._replace(style=style(c[2])) for c in state["cursors"])
+    screen.set_cursor_state(cursor)
+    screen.kitty_stacks = state["kitty_stacks"]
+    screen.modify_other_keys, screen.cursor_shape = state["modify_other_keys"], state["cursor_shape"]
+    screen.just_printed = renumber(state["just_printed"])
+    screen.reported = Reported(**state["reported"])
+    parser.unfinished = state["unfinished"]
+    parser.decoder.setstate((bytes.fromhex(state["undecoded"]), 0))

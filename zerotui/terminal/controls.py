@@ -1,0 +1,151 @@
+"""What each control character and escape sequence does.
+
+The reference is "XTerm Control Sequences" (https://invisible-island.net/xterm/ctlseqs/).
+docs/terminal.md lists the deviations. Whatever is not in these tables is ignored.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from zerotui.terminal import osc, reports
+from zerotui.terminal.screen import Screen
+
+Action = Callable[[], object]
+
+_MAX_PARAMETER = 65535
+_CSI = re.compile(r"\x1b\[([<=>?]?)([0-9;:]*)([ -/]*[@-~])")
+
+
+def _window(screen: Screen, operation: int, which: int) -> None:
+    if operation == 18:
+        reports.size(screen)
+    elif operation in (22, 23) and which != 1:
+        (screen.push_title if operation == 22 else screen.pop_title)()
+
+
+def _set_key_modifiers(screen: Screen, resource: int, level: int) -> None:
+    if resource in (0, 4):
+        screen.modify_other_keys = min(level, 2)
+
+
+def _set_cursor_shape(screen: Screen, shape: int) -> None:
+    if shape <= 6:
+        screen.cursor_shape = shape
+
+
+# A control character, or ESC and what follows it.
+_SIMPLE: dict[str, Callable[[Screen], object]] = {
+    "\a": Screen.bell,
+    "\b": Screen.backspace,
+    "\t": Screen.tab,
+    "\n": Screen.linefeed,
+    "\v": Screen.linefeed,
+    "\f": Screen.linefeed,
+    "\r": Screen.carriage_return,
+    "\r\n": Screen.next_line,
+    "\x0e": lambda screen: screen.select_charset(1),
+    "\x0f": lambda screen: screen.select_charset(0),
+    "\x1b7": Screen.save_cursor,
+    "\x1b8": Screen.restore_cursor,
+    "\x1bD": Screen.index,
+    "\x1bE": Screen.next_line,
+    "\x1bH": Screen.set_tab_stop,
+    "\x1bM": Screen.reverse_index,
+    "\x1bc": Screen.reset,
+    "\x1b#8": Screen.alignment_display,
+}
+
+# Private marker, intermediates and final byte -> the handler, and its parameters' defaults.
+# Defaults of None pass every parameter on.
+_CSI_HANDLERS: dict[str, tuple[Callable[..., object], tuple[int, ...] | None]] = {
+    "@": (Screen.insert_characters, (1,)),
+    "A": (Screen.cursor_up, (1,)),
+    "B": (Screen.cursor_down, (1,)),
+    "C": (Screen.cursor_forward, (1,)),
+    "D": (Screen.cursor_back, (1,)),
+    "E": (Screen.cursor_down1, (1,)),
+    "F": (Screen.cursor_up1, (1,)),
+    "G": (Screen.cursor_to_column, (1,)),
+    "H": (Screen.cursor_position, (1, 1)),
+    "I": (Screen.tab, (1,)),
+    "J": (Screen.erase_in_display, (0,)),
+    "?J": (Screen.erase_in_display, (0,)),
+    "K": (Screen.erase_in_line, (0,)),
+    "?K": (Screen.erase_in_line, (0,)),
+    "L": (Screen.insert_lines, (1,)),
+    "M": (Screen.delete_lines, (1,)),
+    "P": (Screen.delete_characters, (1,)),
+    "S": (Screen.scroll_up, (1,)),
+    "T": (Screen.scroll_down, (1,)),
+    "X": (Screen.erase_characters, (1,)),
+    "Z": (Screen.back_tab, (1,)),
+    "`": (Screen.cursor_to_column, (1,)),
+    "a": (Screen.cursor_forward, (1,)),
+    "b": (Screen.repeat, (1,)),
+    "d": (Screen.cursor_to_line, (1,)),
+    "e": (Screen.cursor_down_freely, (1,)),
+    "f": (Screen.cursor_position, (1, 1)),
+    "g": (Screen.clear_tab_stop, (0,)),
+    "r": (Screen.set_margins, (0, 0)),
+    "s": (Screen.save_cursor, ()),
+    "t": (_window, (0, 0)),
+    "u": (Screen.restore_cursor, ()),
+    "!p": (Screen.soft_reset, ()),
+    " q": (_set_cursor_shape, (0,)),
+    " @": (lambda screen, count: screen.slide_columns(0, -count), (1,)),
+    " A": (lambda screen, count: screen.slide_columns(0, count), (1,)),
+    "'}": (lambda screen, count: screen.slide_columns(screen.column, count), (1,)),
+    "'~": (lambda screen, count: screen.slide_columns(screen.column, -count), (1,)),
+    "h": (lambda screen, *numbers: screen.switch_ansi_modes(True, *numbers), None),
+    "l": (lambda screen, *numbers: screen.switch_ansi_modes(False, *numbers), None),
+    "?h": (lambda screen, *numbers: screen.switch_private_modes(True, *numbers), None),
+    "?l": (lambda screen, *numbers: screen.switch_private_modes(False, *numbers), None),
+    ">m": (_set_key_modifiers, (0, 0)),
+    ">n": (lambda screen, resource: _set_key_modifiers(screen, resource, 0), (2,)),
+    ">u": (Screen.push_kitty_flags, (0,)),
+    "<u": (Screen.pop_kitty_flags, (1,)),
+    "=u": (Screen.set_kitty_flags, (0, 1)),
+    "c": (reports.primary_attributes, (0,)),
+    ">c": (reports.secondary_attributes, (0,)),
+    ">q": (reports.version, (0,)),
+    "n": (reports.status, (0,)),
+    "?n": (reports.private_status, (0,)),
+    "$p": (reports.ansi_mode, (0,)),
+    "?$p": (reports.private_mode, (0,)),
+    "?u": (reports.kitty_flags, ()),
+    "?m": (reports.key_modifiers, (0,)),
+}
+
+
+def ignore() -> None:
+    pass
+
+
+def action_for(screen: Screen, sequence: str) -> Action:
+    """Bind a complete sequence to the screen. The result can be run any number of times."""
+    if simple := _SIMPLE.get(sequence):
+        return partial(simple, screen)
+    if csi := _CSI.fullmatch(sequence):
+        return _csi_action(screen, *csi.groups())
+    kind = sequence[1:2]
+    if kind in ("(", ")") and len(sequence) == 3:
+        return partial(screen.define_charset, sequence[2], kind)
+    if kind == "]" and sequence[-1] not in "\x18\x1a":
+        terminator = "\a" if sequence[-1] == "\a" else "\x1b\\"
+        return partial(osc.run, screen, sequence[2:].removesuffix("\a"), terminator)
+    if sequence.startswith("\x1bP$q"):
+        return partial(reports.setting, screen, sequence[4:])
+    return ignore
+
+
+def _csi_action(screen: Screen, marker: str, parameters: str, final: str) -> Action:
+    if marker + final == "m":
+        return partial(screen.apply_sgr, parameters)
+    if marker + final not in _CSI_HANDLERS or ":" in parameters:
+        return ignore
+    handler, defaults = _CSI_HANDLERS[marker + final]
+    numbers = [min(int(number or 0), _MAX_PARAMETER) for number in parameters.split(";")]
+    if defaults is not None:
+        numbers = [number or default for number, default in zip([*numbers, 0], defaults, strict=False)]
+    return partial(handler, screen, *numbers)

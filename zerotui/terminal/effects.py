@@ -1,0 +1,29 @@
+"""What a program's output asks for beyond changing the screen."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An answer to a query, to be written to the program's input."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bell:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Notify:
+    title: str
+    body: str
+
+
+@dataclass(frozen=True, slots=True)
+class SetClipboard:
+    text: str
+
+
+Effect = Reply | Bell | Notify | SetClipboard

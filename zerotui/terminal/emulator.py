@@ -1,0 +1,164 @@
+"""The emulator as the rest of zerotui sees it: bytes in; rows, modes and effects out.
+
+Rows are opaque to callers: compare them, or hand them back to :meth:`Emulator.runs`.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+from pyte.modes import LNM
+
+from zerotui.core.runs import Run, ansi_of, cut
+from zerotui.terminal import checkpoint, flood, modes
+from zerotui.terminal.cells import FIRST_CLUSTER_ID, ClusterTable
+from zerotui.terminal.collector import Collector
+from zerotui.terminal.effects import Effect
+from zerotui.terminal.history import History
+from zerotui.terminal.modes import InputModes, private
+from zerotui.terminal.parser import Parser
+from zerotui.terminal.rows import PLAIN, Row
+from zerotui.terminal.screen import Reported, Screen, View
+from zerotui.terminal.styles import StyleTable
+
+__all__ = ["Emulator", "Extent", "Row", "View"]
+
+_style_spans = re.compile(r"(.)\1*", re.DOTALL).finditer
+# One cluster or pictograph, whose width terminals dispute; or wide characters; or narrow ones.
+_DISPUTED = "\U0001f000-\U0001faff" + FIRST_CLUSTER_ID + "-\U0010ffff"
+_WIDE_SYMBOLS = "\u2300-\u2bff"
+_width_spans = re.compile(
+    f"([{_DISPUTED}]\0?|[{_WIDE_SYMBOLS}]\0)|(?:[^{_DISPUTED}{_WIDE_SYMBOLS}]\0)+|(?:[^{_DISPUTED}](?!\0))+"
+).finditer
+
+
+class Extent(NamedTuple):
+    """Row numbers. They stay valid as output scrolls, until the epoch changes on a resize."""
+
+    epoch: int
+    first: int  # the oldest row of history
+    top: int  # the first row of the screen
+    end: int  # one past the last row of the screen
+
+
+class Emulator:
+    def __init__(self, columns: int, lines: int, history: int = 10_000, *, flood_path: bool = True) -> None:
+        self._screen = Screen(columns, lines, History(history), StyleTable(), ClusterTable())
+        self._parser = Parser(self._screen)
+        self._flood_path = flood_path
+        self._collector = Collector(self._screen)
+        self.generation = 0  # rows from different generations cannot be compared
+
+    def feed(self, data: bytes) -> list[Effect]:
+        screen = self._screen
+        if self._flood_path:
+            flood.feed(self._parser, data)
+        else:
+            self._parser.feed(data)
+        self.generation += self._collector.collect_if_due()
+        effects, screen.effects = screen.effects, []
+        return effects
+
+    def resize(self, columns: int, lines: int) -> None:
+        self._screen.resize(lines, columns)
+
+    def set_default_colors(self, foreground: str, background: str) -> None:
+        """Say, as ``#rrggbb``, what the viewer draws default colours as."""
+        self._screen.default_colors = (foreground, background)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._screen.columns, self._screen.lines
+
+    @property
+    def reported(self) -> Reported:
+        return self._screen.reported
+
+    @property
+    def input_modes(self) -> InputModes:
+        screen, on = self._screen, self._screen.mode
+        return InputModes(
+            application_cursor=private(modes.APPLICATION_CURSOR) in on,
+            newline=LNM in on,
+            kitty_flags=screen.kitty_stacks[screen.alternate][-1],
+            modify_other_keys=screen.modify_other_keys,
+            bracketed_paste=private(modes.BRACKETED_PASTE) in on,
+            focus_reports=private(modes.FOCUS_REPORTS) in on,
+            mouse_tracking=next((mode for mode in modes.MOUSE_TRACKING if private(mode) in on), 0),
+            mouse_encoding=next((mode for mode in modes.MOUSE_ENCODINGS if private(mode) in on), 0),
+            wheel_as_arrows=screen.alternate and private(modes.ALTERNATE_SCROLL) in on,
+        )
+
+    @property
+    def open_update(self) -> int | None:
+        """A number for the synchronized update in progress, if any."""
+        return self._screen.holds if self._screen.held else None
+
+    def end_update(self) -> None:
+        self._screen.switch_private_modes(False, modes.SYNCHRONIZED_OUTPUT)
+
+    def view(self) -> View:
+        """The screen, or during a synchronized update, the screen as it was before."""
+        return self._screen.view()
+
+    def extent(self) -> Extent:
+        history = self._screen.history
+        held = len(history.rows())  # first, since parsing pending output can move ``history.first``
+        top = history.first + held
+        return Extent(history.epoch, history.first, top, top + self._screen.lines)
+
+    def rows(self, start: int, end: int) -> list[Row]:
+        """The rows of history and screen with these numbers, as far as they exist."""
+        _, first, top, _ = self.extent()
+        older = self._screen.history.rows()[max(start - first, 0) : max(end - first, 0)]
+        return older + self._screen.rows[max(start - top, 0) : max(end - top, 0)]
+
+    @staticmethod
+    def continues(row: Row) -> bool:
+        """Whether the row's line wraps onto the next row."""
+        return row[2]
+
+    def runs(self, row: Row) -> list[Run]:
+        text, attrs, _ = row
+        keys, texts = self._screen.styles.keys, self._screen.clusters.texts
+        runs: list[Run] = []
+        for span in _style_spans(attrs):
+            cells, key = text[span.start() : span.end()], keys[span[1]]
+            if cells.isascii():
+                runs.append((cells, key, len(cells), False))
+            else:
+                runs += [(m[0].translate(texts), key, len(m[0]), bool(m[1])) for m in _width_spans(cells)]
+        return runs
+
+    def screen_lines(self, *, ansi: bool = False) -> list[str]:
+        """One right-stripped line for each row of the screen."""
+        return [self._line([row], ansi=ansi, strip=True) for row in self._screen.rows]
+
+    def lines(self, rows: Iterable[Row], *, ansi: bool = False, strip: bool = True) -> list[str]:
+        """The text of these rows, with wrapped lines joined."""
+        lines: list[str] = []
+        line: list[Row] = []
+        for row in rows:
+            line.append(row)
+            if not row[2]:
+                lines.append(self._line(line, ansi=ansi, strip=strip))
+                line = []
+        return [*lines, self._line(line, ansi=ansi, strip=strip)] if line else lines
+
+    def _line(self, rows: list[Row], *, ansi: bool, strip: bool) -> str:
+        cells = "".join([row[0] for row in rows])
+        if not ansi:
+            return self._screen.clusters.text(cells.rstrip(" ") if strip else cells)
+        attrs = "".join([row[1] for row in rows])
+        length = max(len(cells.rstrip(" ")), len(attrs.rstrip(PLAIN)))
+        return ansi_of(cut(self.runs((cells, attrs, False)), 0, length))
+
+    def dump(self) -> dict[str, Any]:
+        return checkpoint.dump(self._parser)
+
+    @classmethod
+    def load(cls, state: dict[str, Any], history: int = 10_000) -> Self:
+        columns, lines = state["size"]
+        emulator = cls(columns, lines, history)
+        checkpoint.load(emulator._parser, state)
+        return emulator

@@ -1,0 +1,127 @@
+"""The server's link to the keeper: the POSIX implementation of ``PtyHost``."""
+
+import array
+import logging
+import os
+import socket
+import subprocess
+import sys
+from collections import deque
+from contextlib import suppress
+from dataclasses import asdict
+
+import trio
+
+from zerotui.core import address, wire
+from zerotui.core.bus import Signal
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.supervisor import Supervisor, Task
+from zerotui.terminal.pty import Launch, Pty
+
+assert sys.platform != "win32"
+
+from zerotui.terminal.posix_pty import PosixPty  # noqa: E402
+
+log = logging.getLogger(__name__)
+
+_ANSWER_SECONDS = 20
+
+
+class KeeperClient:
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.pid: int | None = None
+        self._supervisor = supervisor
+        self._stream: trio.SocketStream | None = None
+        self._task: Task | None = None
+        self._ptys: dict[str, PosixPty] = {}
+        self._failures: dict[str, str] = {}
+        self._heard = Signal()
+        self._turn = trio.Lock()
+
+    async def start(self) -> dict[str, Pty]:
+        """Take over from a keeper that is already running. Otherwise the first spawn starts one."""
+        await self._connect()
+        return dict(self._ptys)
+
+    async def stop(self) -> None:
+        if self._task:
+            await self._task.stop()
+
+    async def spawn(self, name: str, launch: Launch) -> Pty:
+        async with self._turn:
+            if not self._stream:
+                await self._start_keeper()
+            await self._send({"type": "spawn", "name": name, **asdict(launch)})
+            with trio.move_on_after(_ANSWER_SECONDS):
+                while self._stream and name not in self._ptys and name not in self._failures:
+                    await self._heard.wait()
+        if name in self._ptys:
+            return self._ptys[name]
+        cause = self._failures.pop(name, "the keeper process did not answer; try again")
+        raise ZerotuiError(f"Cannot start {launch.argv[0]}: {cause}.")
+
+    async def _release(self, name: str) -> None:
+        self._ptys.pop(name, None)
+        async with self._turn:
+            await self._send({"type": "release", "name": name})
+
+    async def _send(self, request: wire.Message) -> None:
+        if self._stream:
+            with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+                await self._stream.send_all(wire.encode(request))
+
+    async def _start_keeper(self) -> None:
+        await trio.run_process(
+            [sys.executable, "-P", "-m", "zerotui.terminal.keeper", address.socket_path("keeper")],
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+            check=False,
+        )
+        await self._connect()
+
+    async def _connect(self) -> None:
+        connection = address.connect("keeper")
+        if connection is None:
+            return
+        self._stream = stream = trio.SocketStream(trio.socket.socket(fileno=connection.detach()))
+        self._task = self._supervisor.start("keeper link", lambda: self._listen(stream), restart=False)
+        with trio.move_on_after(_ANSWER_SECONDS):
+            while self._stream and self.pid is None:
+                await self._heard.wait()
+
+    async def _listen(self, stream: trio.SocketStream) -> None:
+        received, descriptors = b"", deque[int]()
+        try:
+            with suppress(OSError):
+                while True:
+                    data, extras, _, _ = await stream.socket.recvmsg(1 << 16, socket.CMSG_SPACE(256))
+                    if not data:
+                        break
+                    for _, _, packed in extras:
+                        descriptors.extend(array.array("i", packed))
+                    *lines, received = (received + data).split(b"\n")
+                    for line in lines:
+                        self._hear(wire.decode(line), descriptors)
+                    self._heard.fire()
+            if self._ptys:
+                log.error("The keeper has gone. Its panes carry on, but will not survive a server restart.")
+            for pty in self._ptys.values():
+                pty.lose_parent()
+        finally:
+            stream.socket.close()
+            self._stream = self.pid = None
+            self._heard.fire()
+
+    def _hear(self, message: wire.Message, descriptors: deque[int]) -> None:
+        name = message.get("name", "")
+        match message["type"]:
+            case "ready":
+                self.pid = message["pid"]
+            case "held":
+                descriptor = descriptors.popleft()
+                os.set_inheritable(descriptor, False)
+                self._ptys[name] = PosixPty(descriptor, message["pid"], lambda: self._release(name))
+            case "failed":
+                self._failures[name] = message["error"]
+            case "exited" if name in self._ptys:
+                self._ptys[name].set_exit_status(message["status"])

@@ -1,0 +1,49 @@
+"""Operating system commands: titles, links, folders, notifications, the clipboard and prompts."""
+
+import base64
+import re
+from urllib.parse import unquote
+
+from zerotui.core.text import one_line
+from zerotui.terminal import reports
+from zerotui.terminal.effects import Notify, SetClipboard
+from zerotui.terminal.screen import Screen
+
+MAX_LINK_LENGTH = 2048
+_SHELL_STATES = {"A": "idle", "B": "idle", "C": "working", "D": "idle"}
+
+
+def run(screen: Screen, body: str, terminator: str) -> None:
+    command, _, rest = body.partition(";")
+    match command:
+        case "0" | "2":
+            screen.reported.title = one_line(rest)
+        case "7":
+            if url := re.fullmatch(r"file://[^/]*(/.{0,4096})", rest):
+                screen.reported.folder = unquote(url[1])
+        case "8":
+            target = rest.partition(";")[2]
+            link = one_line(target, MAX_LINK_LENGTH) if len(target) <= MAX_LINK_LENGTH else ""
+            screen.style = screen.styles.intern(screen.styles.styles[screen.style]._replace(link=link))
+        case "9" if rest and not re.match(r"\d{1,2}(;|$)", rest):  # numbers are ConEmu's, such as progress
+            screen.effects.append(Notify("", one_line(rest)))
+        case "10" | "11":
+            for number, request in zip(range(int(command), 12), rest.split(";"), strict=False):
+                if request == "?":
+                    reports.default_color(screen, number, terminator)
+        case "52":
+            _set_clipboard(screen, rest.partition(";")[2])
+        case "133":
+            screen.reported.shell_state = _SHELL_STATES.get(rest[:1], screen.reported.shell_state)
+        case "777" if rest.startswith("notify;"):
+            title, _, text = rest.removeprefix("notify;").partition(";")
+            screen.effects.append(Notify(one_line(title), one_line(text)))
+
+
+def _set_clipboard(screen: Screen, encoded: str) -> None:
+    try:
+        data = base64.b64decode("".join(encoded.split()).rstrip("=") + "==")
+    except ValueError:
+        return
+    if data:  # the request to read, "?", decodes to nothing and is never answered
+        screen.effects.append(SetClipboard(data.decode("utf-8", "replace")))

@@ -1,0 +1,140 @@
+"""Splits a program's output into text and control sequences, and applies both to a screen.
+
+The grammar is that of the DEC parser (https://vt100.net/emu/dec_ansi_parser), written as regular
+expressions so that Python code runs once per sequence and not once per byte. C1 controls are
+dropped, and a character beyond ASCII ends a CSI or ESC sequence.
+"""
+
+import codecs
+import re
+from functools import partial
+
+from zerotui.terminal.cells import NEEDS_CONTEXT, to_cells
+from zerotui.terminal.controls import Action, action_for, ignore
+from zerotui.terminal.screen import Screen
+
+MAX_SEQUENCE = 256
+MAX_STRING = 4 << 20  # OSC, DCS and the like; OSC 52 carries whole clipboards
+_MAX_ACTIONS = 8192
+
+SGR_PARAMETERS = rf"[0-9;:]{{0,{MAX_SEQUENCE - 3}}}"
+_INSIDE = r"\x00-\x17\x19\x1c-\x1f\x7f"  # controls that act in mid-sequence without ending it
+_OSC = r"\][^\x07\x18\x1a\x1b]*"
+_OTHER_STRING = r"[PX^_][^\x18\x1a\x1b]*"
+_CSI = rf"\[[ -?{_INSIDE}]*"
+_ESC = rf"(?:[ -/][ -/{_INSIDE}]*)?"
+# An ESC also ends a string. It is left in place, so ST is one more sequence that does nothing.
+_AFTER_ESC = rf"[{_INSIDE}]*(?:{_CSI}[@-~]?|{_OSC}[\x07\x18\x1a]?|{_OTHER_STRING}[\x18\x1a]?|{_ESC}[0-~]?)"
+
+# SGR sequences stay inside the text, so that a styled span is printed in one write.
+_split = re.compile(
+    rf"([\x00-\x1f\x7f](?:(?<=\x1b)(?!\[{SGR_PARAMETERS}m){_AFTER_ESC}|(?<=\r)\n|(?<!\x1b)))"
+).split
+_split_sgr = re.compile(rf"\x1b\[({SGR_PARAMETERS})m").split
+_is_unfinished = re.compile(rf"\x1b[{_INSIDE}]*(?:{_CSI}|{_OSC}|{_OTHER_STRING}|{_ESC})").fullmatch
+_string_start = re.compile(rf"\x1b([{_INSIDE}]*)(?=[\]PX^_])").match
+_may_end_string = re.compile(r"[\x07\x18\x1a\x1b]").search
+_inside = re.compile(f"[{_INSIDE}]")
+
+
+class Parser:
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self.unfinished = ""
+        self._actions: dict[str, Action] = {}
+
+    def feed(self, data: bytes) -> None:
+        text = self.decoder.decode(data)
+        if self.unfinished:
+            if _string_start(self.unfinished) and not _may_end_string(text):
+                self.unfinished += text[: MAX_STRING + 1 - len(self.unfinished)]
+                return
+            text = self.unfinished + text
+            self.unfinished = ""
+        parts = _split(text)
+        unfinished = ""
+        if len(parts) > 1 and not parts[-1] and _is_unfinished(parts[-2]):
+            unfinished = parts[-2]
+            del parts[-2:]
+
+        screen, actions, show = self.screen, self._actions, self._show
+        pieces = iter(parts)
+        for text, sequence in zip(pieces, pieces, strict=False):
+            if text:
+                show(text)
+            (actions.get(sequence) or self._compile(sequence))()
+            screen.just_printed = ""
+        if parts[-1]:
+            show(parts[-1])
+        if unfinished:
+            controls, rest = _separate_controls(unfinished)
+            self._run(controls, ignore)
+            self.unfinished = rest[: _limit(rest) + 1]  # what is too long stays too long
+
+    def _compile(self, sequence: str) -> Action:
+        controls, rest = _separate_controls(sequence)
+        action = action_for(self.screen, rest) if len(rest) <= _limit(rest) else ignore
+        if controls:
+            action = partial(self._run, controls, action)
+        if len(sequence) <= MAX_SEQUENCE:
+            if len(self._actions) >= _MAX_ACTIONS:
+                self._actions.clear()
+            self._actions[sequence] = action
+        return action
+
+    def _run(self, controls: str, then: Action) -> None:
+        for control in controls:
+            action_for(self.screen, control)()
+            self.screen.just_printed = ""
+        then()
+
+    def _show(self, text: str) -> None:
+        """Print text that may hold SGR sequences."""
+        screen = self.screen
+        if screen.translation is None:
+            if "\x1b" not in text:
+                screen.draw(text)
+                return
+            if self._show_in_one_write(text):
+                return
+        for index, part in enumerate(_split_sgr(text)):
+            if index & 1:
+                screen.apply_sgr(part)
+            else:
+                screen.draw(part.translate(screen.translation or {}))
+
+    def _show_in_one_write(self, text: str) -> bool:
+        """Return False, having changed nothing, if clusters call for more care."""
+        screen = self.screen
+        style, transitions = screen.style, screen.styles.transitions
+        parts = _split_sgr(text)
+        if not text.isascii():
+            parts[::2] = map(to_cells, parts[::2])
+        cells = "".join(parts[::2])
+        if not text.isascii() and (NEEDS_CONTEXT in cells or screen.after_joiner()):
+            return False
+        pieces = iter(parts)
+        styles = style * len(next(pieces))
+        for parameters, part in zip(pieces, pieces, strict=False):
+            style = transitions.get(style + parameters) or screen.styles.after(style, parameters)
+            styles += style * len(part)
+        if screen.cursor.x + len(cells) > screen.columns:
+            return False  # wrapping may scroll, and the new row takes the background of that moment
+        screen.style = style
+        if cells:
+            screen.put(cells, styles)
+        return True
+
+
+def _separate_controls(sequence: str) -> tuple[str, str]:
+    """Take out the control characters that stand in the middle of an escape sequence."""
+    if sequence[0] != "\x1b":
+        return "", sequence
+    if string := _string_start(sequence):
+        return string[1], "\x1b" + sequence[string.end() :]
+    return "".join(_inside.findall(sequence)), _inside.sub("", sequence)
+
+
+def _limit(sequence: str) -> int:
+    return MAX_STRING if _string_start(sequence) else MAX_SEQUENCE

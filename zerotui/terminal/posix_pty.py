@@ -1,0 +1,139 @@
+"""The master side of a POSIX terminal whose program is the keeper's child."""
+
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import psutil
+import trio
+
+from zerotui.terminal.pty import READ_SIZE
+
+assert sys.platform != "win32"
+
+import termios  # noqa: E402
+
+GRACE_SECONDS = 2.0
+_CANONICAL_LINE = 4095 if sys.platform == "linux" else 1023
+
+
+class PosixPty:
+    def __init__(self, descriptor: int, pid: int, release: Callable[[], Awaitable[None]]) -> None:
+        os.set_blocking(descriptor, False)
+        self.pid = pid
+        self._descriptor = descriptor
+        self._release = release
+        self._status: int | None = None
+        self._exited = trio.Event()
+        self._hung_up = self._orphaned = False
+
+    def set_exit_status(self, status: int) -> None:
+        self._status = status
+        self._exited.set()
+
+    def lose_parent(self) -> None:
+        """With no keeper to report the exit, the terminal closing has to stand for it."""
+        self._orphaned = True
+        if self._hung_up:
+            self._exited.set()
+
+    async def wait_for_exit(self) -> int | None:
+        await self._exited.wait()
+        return self._status
+
+    async def read(self) -> bytes:
+        data = b""
+        while not data and not self._hung_up:
+            await trio.lowlevel.wait_readable(self._descriptor)
+            while len(data) < READ_SIZE and (chunk := self._read_now(READ_SIZE - len(data))):
+                data += chunk
+        if self._hung_up and self._orphaned:
+            self._exited.set()
+        return data
+
+    def _read_now(self, size: int) -> bytes:
+        try:
+            chunk = os.read(self._descriptor, size)
+        except BlockingIOError:
+            return b""
+        except OSError:  # Linux reports the far side's close as EIO
+            chunk = b""
+        self._hung_up = not chunk
+        return chunk
+
+    async def write_some(self, data: bytes) -> int:
+        while not self._hung_up:
+            try:
+                return os.write(self._descriptor, data)
+            except BlockingIOError:
+                await trio.lowlevel.wait_writable(self._descriptor)
+            except OSError:
+                break
+        return len(data)  # nobody is left to read it
+
+    def resize(self, columns: int, lines: int) -> None:
+        with suppress(termios.error):
+            termios.tcsetwinsize(self._descriptor, (lines, columns))
+
+    def foreground_pid(self) -> int | None:
+        with suppress(OSError):
+            return os.tcgetpgrp(self._descriptor) or None
+        return None
+
+    def line_limit(self) -> int | None:
+        with suppress(termios.error):
+            if termios.tcgetattr(self._descriptor)[3] & termios.ICANON:
+                return _CANONICAL_LINE
+        return None
+
+    def holds(self, pid: int) -> bool:
+        with suppress(OSError):
+            return os.getsid(pid) == self.pid
+        return False
+
+    async def close(self, *, end_processes: bool) -> None:
+        doomed = await trio.to_thread.run_sync(self._processes) if end_processes else []
+        trio.lowlevel.notify_closing(self._descriptor)
+        os.close(self._descriptor)
+        await self._release()
+        if not doomed:
+            return
+        _signal_all(doomed, signal.SIGHUP, signal.SIGCONT)
+        await _wait_until_gone(doomed)
+        # Look again: a program that ignores the hang-up may have started more meanwhile.
+        doomed += await trio.to_thread.run_sync(self._processes) if any(map(_is_running, doomed)) else []
+        _signal_all(doomed, signal.SIGKILL)
+        await _wait_until_gone(doomed)
+
+    def _processes(self) -> list[psutil.Process]:
+        """The terminal's session and the descendants of its members."""
+        if self._exited.is_set() and psutil.pid_exists(self.pid):
+            return []  # the id has been reused, which cannot happen while the session has members
+        found: set[psutil.Process] = set()
+        for pid in filter(self.holds, psutil.pids()):
+            with suppress(psutil.Error):
+                if (member := psutil.Process(pid)) not in found:
+                    found.update((member, *member.children(recursive=True)))
+        return list(found)
+
+
+def _signal_all(processes: list[psutil.Process], *numbers: int) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            for number in numbers:
+                process.send_signal(number)  # psutil checks that the id still means the same process
+
+
+def _is_running(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+async def _wait_until_gone(processes: list[psutil.Process]) -> None:
+    # They are not our children, so there is no event to wait for.
+    with trio.move_on_after(GRACE_SECONDS):
+        while any(map(_is_running, processes)):  # noqa: ASYNC110
+            await trio.sleep(0.01)

@@ -1,0 +1,66 @@
+"""What the multiplexer needs from a platform's pseudo-terminals."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.supervisor import Supervisor
+
+READ_SIZE = 64 << 10
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]  # the first is a full path
+    folder: str
+    environment: Mapping[str, str]
+    size: tuple[int, int]
+
+
+class Pty(Protocol):
+    pid: int
+
+    async def read(self) -> bytes:
+        """All that is ready, up to ``READ_SIZE``. Empty once the program's side has closed."""
+
+    async def write_some(self, data: bytes) -> int:
+        """Wait until some can be written, and return how much was."""
+
+    def resize(self, columns: int, lines: int) -> None: ...
+
+    async def wait_for_exit(self) -> int | None:
+        """The exit status, 128 + N after signal N, or None if it cannot be known."""
+
+    def foreground_pid(self) -> int | None:
+        """The leader of the job that has the keyboard."""
+
+    def line_limit(self) -> int | None:
+        """The longest line that the program can receive in its present mode, if there is a limit."""
+
+    def holds(self, pid: int) -> bool:
+        """Whether this is the terminal of that process."""
+
+    async def close(self, *, end_processes: bool) -> None:
+        """Hang up. With ``end_processes``, also end whatever outlives that."""
+
+
+class PtyHost(Protocol):
+    pid: int | None  # of the helper process, if there is one
+
+    async def start(self) -> dict[str, Pty]:
+        """Return the terminals that an earlier server left running, by name."""
+
+    async def spawn(self, name: str, launch: Launch) -> Pty: ...
+
+    async def stop(self) -> None:
+        """Let go. Terminals that were not closed stay for the next server."""
+
+
+def platform_host(supervisor: Supervisor) -> PtyHost:
+    if sys.platform != "win32":
+        from zerotui.terminal.keeper_client import KeeperClient
+
+        return KeeperClient(supervisor)
+    raise ZerotuiError("There is no PTY back end for Windows yet. Use WSL.")

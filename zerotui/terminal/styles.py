@@ -1,0 +1,46 @@
+"""The styles in use in one terminal, each named by a single code point."""
+
+from zerotui.core.style import Style, apply_sgr
+from zerotui.terminal.rows import PLAIN
+
+_MAX_TRANSITIONS = 20_000
+
+
+class StyleTable:
+    def __init__(self) -> None:
+        self.styles: dict[str, Style] = {}
+        self.keys: dict[str, str] = {}
+        self.erasers: dict[str, str] = {}  # erasing keeps a style's background and nothing else
+        self.transitions: dict[str, str] = {}  # a style's id followed by SGR parameters -> the next id
+        self._ids: dict[Style, str] = {}
+        self._free: list[str] = []
+        self.intern(Style())
+
+    def __len__(self) -> int:
+        return len(self.styles)
+
+    def intern(self, style: Style) -> str:
+        style_id = self._ids.get(style)
+        if style_id is None:
+            style_id = self._ids[style] = self._free.pop() if self._free else chr(len(self.styles))
+            self.styles[style_id] = style
+            self.keys[style_id] = style.key
+            self.erasers[style_id] = self.intern(Style(bg=style.bg))
+        return style_id
+
+    def after(self, style_id: str, parameters: str) -> str:
+        """The style that an SGR sequence leads to. Each transition is computed once."""
+        following = self.transitions.get(style_id + parameters)
+        if following is None:
+            if len(self.transitions) >= _MAX_TRANSITIONS:
+                self.transitions.clear()
+            following = self.intern(apply_sgr(self.styles[style_id], parameters))
+            self.transitions[style_id + parameters] = following
+        return following
+
+    def keep_only(self, used: set[str]) -> None:
+        """Free every other id for reuse."""
+        self.transitions.clear()
+        for style_id in self.styles.keys() - used - {self.erasers[kept] for kept in used} - {PLAIN}:
+            del self._ids[self.styles.pop(style_id)], self.keys[style_id], self.erasers[style_id]
+            self._free.append(style_id)
