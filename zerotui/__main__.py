@@ -1,0 +1,3 @@
+from zerotui.cli.entry import main
+
+main()

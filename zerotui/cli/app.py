@@ -1,0 +1,108 @@
+"""typer in the calling process: help, usage errors, completion, and starting the server for a verb."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Literal
+
+import typer
+from typer.completion import get_completion_script  # type: ignore[attr-defined]
+
+from zerotui import __version__
+from zerotui.cli import doctor, server_control
+from zerotui.cli.relay import relay
+from zerotui.cli.topics import TOPICS
+from zerotui.core import client
+from zerotui.core.commands import Invocation, add_commands
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.text import suggestion
+from zerotui.server.catalog import GROUPS, VERBS
+from zerotui.server.verbs import SECTION
+
+_HELP = """A terminal multiplexer for driving several AI coding CLIs at once.
+
+With no command, attach and open the current folder as a workspace. Inside, press Ctrl+B then ? for the keys.
+Every command takes --json, and --no-wait to return without its result.
+"""
+
+
+def build(argv: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        help=_HELP,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+
+    def run_in_server(invocation: Invocation) -> None:
+        status = relay(client.connect_or_start(), argv)
+        if status is None:
+            raise ZerotuiError("The running server does not know this command. Run `zerotui server restart`.")
+        raise typer.Exit(status)
+
+    app.callback()(_options)
+    add_commands(app, VERBS.values(), GROUPS, run_in_server, _completer)
+    app.add_typer(server_control.app, name="server", rich_help_panel=SECTION)
+    app.command(rich_help_panel=SECTION)(doctor.doctor)
+    app.command(rich_help_panel=SECTION)(completion)
+    app.command("help", rich_help_panel=SECTION)(show_help)
+    return app
+
+
+def run(argv: list[str]) -> int:
+    """Always ends by raising ``SystemExit``, as typer does."""
+    build(argv)(argv, prog_name="zerotui")
+    return 0
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"zerotui {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def _completer(verb: str) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        with suppress(ZerotuiError):
+            if connection := client.connect():  # pressing Tab never starts a server
+                names = (
+                    entry[key]
+                    for entry in client.call(connection, verb)
+                    for key in ("name", "id")
+                    if key in entry
+                )
+                return [name for name in dict.fromkeys(names) if name.startswith(incomplete)]
+        return []
+
+    return complete
+
+
+def completion(
+    shell: Annotated[Literal["bash", "zsh", "fish", "powershell"], typer.Argument(metavar="SHELL")],
+) -> None:
+    """Print the completion script for bash, zsh, fish or powershell."""
+    print(get_completion_script(prog_name="zerotui", complete_var="_ZEROTUI_COMPLETE", shell=shell))
+
+
+def show_help(
+    topic: Annotated[
+        list[str] | None, typer.Argument(help="A command, or keys or agents.", metavar="[TOPIC]")
+    ] = None,
+) -> None:
+    """Explain a command, the `keys`, or how `agents` use zerotui."""
+    words = [word.lower() for word in topic or []]
+    if words and words[0] in TOPICS:
+        print(TOPICS[words[0]]())
+        return
+    known = {*TOPICS, *(verb.name.split()[0] for verb in VERBS.values() if verb.section)}
+    known |= {"server", "doctor", "completion", "help"}
+    if words and words[0] not in known:
+        raise UsageError(f"There is no help on {words[0]!r}. {suggestion(words[0], sorted(known))}")
+    run([*words, "--help"])

@@ -1,0 +1,106 @@
+"""``zerotui doctor``: checks the set-up without changing it."""
+
+import json
+import locale
+import os
+import platform
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import typer
+
+from zerotui import __version__
+from zerotui.core import client, clipboard
+from zerotui.core.bus import Bus
+from zerotui.core.commands import JsonFlag
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
+from zerotui.core.settings import Config, Settings
+from zerotui.core.text import table
+from zerotui.mux import launching
+from zerotui.ui.capabilities import has_true_color
+from zerotui.ui.keymap import Keymap
+from zerotui.ui.themes import load_themes, unknown_theme
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "problem"]
+    detail: str
+
+
+def _server(paths: Paths) -> Check:
+    try:
+        connection = client.connect()
+        if connection is None:
+            return Check("server", "ok", f"not running; it starts on demand. Log: {paths.log}")
+        found = client.call(connection, "status")
+    except ZerotuiError as error:
+        return Check("server", "problem", f"{error} Log: {paths.log}")
+    if found["version"] != __version__:
+        return Check(
+            "server", "note", f"version {found['version']}. Run `zerotui server restart` to upgrade it."
+        )
+    return Check("server", "ok", f"process {found['pid']}. Log: {found['log']}")
+
+
+def _files(paths: Paths, settings: Settings, problems: list[str]) -> Iterator[Check]:
+    nearest = next(folder for folder in (paths.state_folder, *paths.state_folder.parents) if folder.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield Check("state", "ok", str(paths.state_folder))
+    else:
+        yield Check(
+            "state", "problem", f"Cannot write to {nearest}. Set ZEROTUI_HOME to a folder you can write to."
+        )
+    themes, theme_problems = load_themes(paths.themes)
+    problems = problems + Keymap(settings.prefix, settings.keys, settings.direct_keys).problems
+    problems += theme_problems + unknown_theme(settings.theme, themes)
+    yield from (Check("settings", "problem", problem) for problem in problems)
+    if not problems:
+        yield Check("settings", "ok", f"{paths.config}{'' if paths.config.exists() else ' (none yet)'}")
+    yield Check("themes", "ok", ", ".join(themes))
+
+
+def _terminal() -> Iterator[Check]:
+    term = os.environ.get("TERM", "dumb")
+    if term == "dumb":
+        yield Check("terminal", "note", "TERM is unset or dumb. Attach from a real terminal.")
+    elif has_true_color():
+        yield Check("terminal", "ok", f"{term}, true colour")
+    else:
+        yield Check("terminal", "note", f"{term}, 256 colours. If it has more, set COLORTERM=truecolor.")
+    if locale.getencoding().lower().replace("-", "") != "utf8":
+        yield Check("locale", "note", "Not UTF-8, so programs may garble text. Set LANG=C.UTF-8.")
+    if command := clipboard.copy_command():
+        yield Check("clipboard", "ok", f"OSC 52 and {command[0]}")
+    else:
+        yield Check("clipboard", "note", "OSC 52 only. On a desktop, install wl-clipboard or xclip as well.")
+
+
+def _programs(settings: Settings) -> Iterator[Check]:
+    for name in launching.definitions(settings, os.environ):
+        program = launching.choose(settings, os.environ, name, []).argv[0]
+        if path := launching.locate(program, os.curdir, os.environ):
+            yield Check(name, "ok", path)
+        else:
+            yield Check(
+                name, "problem" if name == settings.default_cli else "note", f"{program} is not installed."
+            )
+
+
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check the terminal, settings, server and CLIs. Exits with status 1 on a problem."""
+    paths = Paths.from_environment()
+    settings, problems = Config(paths.config, Bus()).read()
+    version = Check(
+        "zerotui", "ok", f"{__version__} on Python {platform.python_version()}, {platform.system()}"
+    )
+    checks = [version, _server(paths), *_files(paths, settings, problems), *_terminal(), *_programs(settings)]
+    healthy = all(check.status != "problem" for check in checks)
+    if as_json:
+        print(json.dumps({"ok": healthy, "checks": [asdict(check) for check in checks]}, indent=2))
+    else:
+        print(table([(check.status, check.name, check.detail) for check in checks]))
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,46 @@
+"""The ``zerotui`` command.
+
+Agents call it constantly and typer takes ten times as long to load as Python does, so a running
+server is asked to parse and run the verb. Everything else is imported only when it is needed.
+"""
+
+import os
+import sys
+
+from zerotui.core.errors import ZerotuiError
+
+_IN_PROCESS = frozenset({"server", "doctor", "help", "completion"})
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main() -> None:
+    try:
+        status = _run(sys.argv[1:])
+    except ZerotuiError as error:
+        print(f"zerotui: {error}", file=sys.stderr)
+        status = error.status
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os._exit(_BROKEN_PIPE)
+    sys.exit(status)
+
+
+def _run(argv: list[str]) -> int:
+    completing = "_ZEROTUI_COMPLETE" in os.environ
+    if not argv and not completing:
+        from zerotui.ui.launch import attach
+
+        return attach()
+    if len(argv) > 1 and argv[0] == "--no-wait":  # AgentZero takes it before the verb too
+        words = 2 if argv[1] in ("workspace", "config") else 1
+        argv = [*argv[1 : 1 + words], argv[0], *argv[1 + words :]]
+    if not completing and argv[0] not in _IN_PROCESS and not argv[0].startswith("-"):
+        from zerotui.cli.relay import relay
+        from zerotui.core.address import connect
+
+        if (connection := connect()) and (status := relay(connection, argv)) is not None:
+            return status
+    from zerotui.cli.app import run
+
+    return run(argv)

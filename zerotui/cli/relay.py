@@ -1,0 +1,60 @@
+"""Hands a command line to the server and prints its answer. See ``zerotui.server.command_line``.
+
+Importing ``socket`` and ``json`` would double the time of a call, so their C halves serve here.
+"""
+
+import _socket
+import os
+import sys
+from _json import encode_basestring_ascii as quote
+
+from zerotui.core.address import PROTOCOL, working_folder
+from zerotui.core.errors import ZerotuiError
+
+
+def relay(connection: _socket.socket, argv: list[str]) -> int | None:
+    """Return the exit status, or None if the server could not parse the words and ran nothing."""
+    words = ",".join(map(quote, argv))
+    environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
+    context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
+    received = bytearray()
+    try:
+        _send(connection, f'{{"type":"hello",{context},"argv":[{words}]}}')
+        while True:
+            tag, body = _next_frame(connection, received)
+            if tag == b"x":
+                return int(body)
+            if tag == b"f":
+                return None
+            if tag == b"i":
+                text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
+                _send(connection, f'{{"type":"stdin","text":{quote(text)}}}')
+            else:
+                stream = sys.stdout if tag == b"o" else sys.stderr
+                stream.buffer.write(body)
+                stream.flush()
+    finally:
+        connection.close()
+
+
+def _send(connection: _socket.socket, line: str) -> None:
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        connection.sendall(line.encode() + b"\n")
+    except ConnectionError:
+        pass  # the server may have sent its reason before it hung up
+
+
+def _next_frame(connection: _socket.socket, received: bytearray) -> tuple[bytes, bytes]:
+    while True:
+        start = received.find(b"\n") + 1
+        if start and len(received) >= (end := start + int(received[1:start])):
+            frame = bytes(received[:1]), bytes(received[start:end])
+            del received[:end]
+            return frame
+        try:
+            data = connection.recv(1 << 20)
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise ZerotuiError("The server stopped before it had answered. Run the command again.")
+        received += data

@@ -1,0 +1,79 @@
+"""``zerotui server ...``, which runs in the calling process so that it can outlive the server."""
+
+import json
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import psutil
+import typer
+
+from zerotui import __version__
+from zerotui.core import client
+from zerotui.core.commands import JsonFlag
+from zerotui.core.errors import TimedOutError
+from zerotui.server.verbs import show_status
+
+_EXIT_SECONDS = 60
+_NOT_RUNNING = {"running": False, "pid": None, "version": __version__}
+
+app = typer.Typer(help="Start, stop, restart or check the server.", no_args_is_help=True)
+
+
+def _report(status: dict[str, Any], as_json: bool, sentence: str) -> None:
+    print(json.dumps(status, indent=2) if as_json else sentence)
+
+
+def _shut_down(*, keep_programs: bool) -> bool:
+    """Return whether there was a server. It has exited by then."""
+    connection = client.connect()
+    if connection is None:
+        return False
+    pid = client.call(connection, "shut-down", keep_programs=keep_programs)["pid"]
+    deadline = time.monotonic() + _EXIT_SECONDS
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        while process.status() != psutil.STATUS_ZOMBIE:  # psutil's own wait would hang on a zombie
+            if time.monotonic() > deadline:
+                raise TimedOutError(
+                    f"The server, process {pid}, is still stopping. Try again, or end it yourself."
+                )
+            time.sleep(0.01)
+    return True
+
+
+@app.command()
+def start(as_json: JsonFlag = False) -> None:
+    """Start the server, unless it is running."""
+    found = client.call(client.connect_or_start(), "status")
+    _report(found, as_json, f"The server is running as process {found['pid']}.")
+
+
+@app.command()
+def stop(as_json: JsonFlag = False) -> None:
+    """Stop the server and end every program in it."""
+    was_running = _shut_down(keep_programs=False)
+    _report(
+        _NOT_RUNNING, as_json, "The server has stopped." if was_running else "The server was not running."
+    )
+
+
+@app.command()
+def restart(as_json: JsonFlag = False) -> None:
+    """Replace the server, as after an upgrade. Every program keeps running."""
+    _shut_down(keep_programs=True)
+    start(as_json)
+
+
+@app.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Describe the server. Exits with status 1 if it is not running."""
+    if connection := client.connect():
+        found = client.call(connection, "status")
+        _report(found, as_json, show_status(found))
+        return
+    if as_json:
+        _report(_NOT_RUNNING, as_json, "")
+    print("zerotui: The server is not running. Start it with `zerotui server start`.", file=sys.stderr)
+    raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Workspaces, tabs, splits, panes and the UIs that view them."""

@@ -1,0 +1,77 @@
+"""What the dock shows: the chat, and the recent calls and log lines."""
+
+import json
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from zerotui.core.bus import Bus, Event
+from zerotui.core.errors import UsageError
+from zerotui.core.store import Store
+
+KEPT = 500  # of each kind
+MAX_CHAT_TEXT = 64_000
+
+
+@dataclass(frozen=True)
+class ChatMessage(Event):
+    time: float
+    sender: str
+    recipients: list[str]  # empty when a program speaks to the person
+    text: str
+
+
+@dataclass(frozen=True)
+class CallFinished(Event):
+    public: ClassVar[bool] = False
+    time: float
+    caller: str
+    command: str
+    status: int
+    result: str
+
+
+@dataclass(frozen=True)
+class Logged(Event):
+    public: ClassVar[bool] = False
+    time: float
+    level: str
+    message: str
+
+
+class Dock:
+    """The chat is stored. Calls are not: they can hold whatever was typed into a pane."""
+
+    def __init__(self, store: Store, bus: Bus) -> None:
+        self._store = store
+        self._bus = bus
+        self.calls: deque[CallFinished] = deque(maxlen=KEPT)
+        self._log: deque[Logged] = deque(maxlen=KEPT)
+
+    def record_call(self, call: CallFinished) -> None:
+        self.calls.append(call)
+        self._bus.publish(call)
+
+    def record_log(self, line: Logged) -> None:
+        self._log.append(line)
+        self._bus.publish(line)
+
+    @staticmethod
+    def check_length(text: str) -> None:
+        if len(text) > MAX_CHAT_TEXT:
+            raise UsageError(f"A chat message may have {MAX_CHAT_TEXT:,} characters. Put more in a file.")
+
+    async def say(self, sender: str, recipients: list[str], text: str) -> None:
+        message = ChatMessage(time.time(), sender, recipients, text.encode(errors="replace").decode())
+        self._bus.publish(message)
+        insert = "INSERT INTO chat (time, sender, recipients, text) VALUES (?, ?, ?, ?)"
+        await self._store.execute(insert, message.time, sender, json.dumps(recipients), message.text)
+        await self._store.execute("DELETE FROM chat WHERE id <= (SELECT max(id) FROM chat) - ?", KEPT)
+
+    async def backlog(self) -> list[dict[str, Any]]:
+        rows = await self._store.execute("SELECT time, sender, recipients, text FROM chat ORDER BY id")
+        chat = [
+            ChatMessage(when, sender, json.loads(recipients), text) for when, sender, recipients, text in rows
+        ]
+        return [event.as_data() for event in (*chat, *self.calls, *self._log)]

@@ -1,0 +1,65 @@
+"""Working out what one viewer has not yet seen."""
+
+from zerotui.core.wire import PaneFrame, PaneState, TabState, WorkspaceState
+from zerotui.mux.pane import Pane
+from zerotui.mux.tree import Tab, Tree, most_recent
+from zerotui.terminal.emulator import Row
+
+
+class PaneTracker:
+    """Remembers the rows last sent for a pane."""
+
+    def __init__(self, pane: Pane) -> None:
+        self.pane = pane
+        self._rows: list[Row] = []
+        self._basis: object = None
+        self._details: PaneFrame | None = None
+
+    def frame(self) -> PaneFrame | None:
+        emulator = self.pane.emulator
+        view, modes = emulator.view(), emulator.input_modes
+        basis = (emulator.size, emulator.generation)
+        changed = [
+            (y, emulator.runs(row))
+            for y, row in enumerate(view.rows)
+            if basis != self._basis or row != self._rows[y]
+        ]
+        details = PaneFrame(
+            pane=self.pane.id,
+            size=emulator.size,
+            rows=[],
+            cursor=view.cursor,
+            title=emulator.reported.title,
+            mouse=modes.mouse_tracking if self.pane.alive else 0,
+            wheel_as_arrows=modes.wheel_as_arrows and self.pane.alive,
+            kitty_flags=modes.kitty_flags,
+        )
+        if not changed and details == self._details:
+            return None
+        self._rows, self._basis, self._details = view.rows, basis, details
+        return {**details, "rows": changed}
+
+
+def describe(tree: Tree, recent: list[str]) -> list[WorkspaceState]:
+    def pane_state(pane: Pane) -> PaneState:
+        return PaneState(
+            id=pane.id,
+            name=pane.name,
+            running=pane.running,
+            alive=pane.alive,
+            exit_code=pane.exit_code,
+            bell=pane.bell,
+        )
+
+    def tab_state(tab: Tab) -> TabState:
+        return TabState(
+            id=tab.id,
+            panes=[pane_state(tree.panes[pane]) for pane in tab.pane_ids],
+            active=tab.zoomed or most_recent(tab.pane_ids, recent) or "",
+            zoomed=tab.zoomed is not None,
+        )
+
+    return [
+        WorkspaceState(id=w.id, name=w.name, folder=w.folder, tabs=[tab_state(tab) for tab in w.tabs])
+        for w in tree.workspaces
+    ]

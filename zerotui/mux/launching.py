@@ -1,0 +1,114 @@
+"""Deciding what a new pane runs, and with which environment."""
+
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+from zerotui import __version__
+from zerotui.core import address
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.settings import Definition, Settings
+from zerotui.core.text import suggestion
+
+SHELL = "shell"
+
+# These describe the terminal, multiplexer or agent session that the caller runs in, not the new pane.
+_INHERITED_IDENTITY = re.compile(
+    r"TMUX(_PANE)?|STY|WINDOW|TERMCAP|ZELLIJ(_PANE_ID|_SESSION_NAME)?|HERDR_(ENV|PANE_ID)"
+    r"|COLUMNS|LINES|COLORFGBG|WINDOWID|OLDPWD|SHLVL|_"
+    r"|TERM_SESSION_ID|LC_TERMINAL(_VERSION)?|TERMINAL_EMULATOR|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)"
+    r"|(KITTY|WEZTERM|ITERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL)_.*"
+    r"|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|CHILD_SESSION)"
+    r"|CODEX_(THREAD_ID|SANDBOX.*)|GEMINI_CLI|OPENCODE(_PID)?"
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    argv: list[str]
+    name: str
+    is_shell: bool = False  # its pane closes when it exits
+    agent: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@cache
+def _built_in() -> dict[str, Definition]:
+    table = tomllib.loads(files(__package__).joinpath("definitions.toml").read_text("utf-8"))
+    return {name: Definition.model_validate(entry) for name, entry in table.items()}
+
+
+def definitions(settings: Settings, environment: Mapping[str, str]) -> dict[str, Definition]:
+    login_shell = environment.get("SHELL") or shutil.which("bash") or "/bin/sh"
+    return {SHELL: Definition(command=settings.shell or [login_shell]), **_built_in(), **settings.cli}
+
+
+def choose(
+    settings: Settings, environment: Mapping[str, str], kind: str | None, command: Sequence[str]
+) -> Program:
+    """A command runs as given. A kind names a definition, which runs unless there is a command."""
+    if command and kind is None:
+        return Program(list(command), os.path.basename(command[0]))
+    known = definitions(settings, environment)
+    kind = (kind or settings.default_cli).lower()
+    if kind not in known:
+        raise UsageError(f"No CLI definition is called {kind!r}. {suggestion(kind, known)}")
+    definition = known[kind]
+    argv = list(command) or [os.path.expanduser(word) for word in definition.command]
+    name = os.path.basename(argv[0]) if kind == SHELL else kind
+    return Program(
+        argv, name, kind == SHELL and not command, kind if definition.agent else None, definition.env
+    )
+
+
+def locate(program: str, folder: str, environment: Mapping[str, str]) -> str | None:
+    """Find a program as a shell in that folder would."""
+    if os.path.dirname(program):
+        return shutil.which(os.path.join(folder, program))
+    entries = environment.get("PATH", os.defpath).split(os.pathsep)
+    return shutil.which(program, path=os.pathsep.join(os.path.join(folder, entry) for entry in entries))
+
+
+def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) -> list[str]:
+    """Check what can be checked before forking, and give the program its full path."""
+    check_folder(folder)
+    if any("\0" in word for word in (*argv, *environment, *environment.values())):
+        raise UsageError("A command and its environment cannot hold NUL characters.")
+    path = locate(argv[0], folder, environment)
+    if path is None:
+        remedy = (
+            "For a shell command line, use: -- sh -c '...'"
+            if " " in argv[0]
+            else "Install it, or give its path."
+        )
+        raise ZerotuiError(f"{argv[0]!r} was not found or is not executable. {remedy}")
+    return [path, *argv[1:]]
+
+
+def check_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        raise ZerotuiError(f"{folder} is not a folder. Create it, or name another.")
+
+
+def pane_environment(inherited: Mapping[str, str], pane: str, folder: str, programs: str) -> dict[str, str]:
+    environment = {
+        name: value for name, value in inherited.items() if not _INHERITED_IDENTITY.fullmatch(name)
+    }
+    path = [entry for entry in environment.get("PATH", os.defpath).split(os.pathsep) if entry != programs]
+    environment |= {
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+        "TERM_PROGRAM": "zerotui",
+        "TERM_PROGRAM_VERSION": __version__,
+        "ZEROTUI_PANE": pane,
+        "PATH": os.pathsep.join([programs, *path]),
+        "PWD": folder,
+    }
+    if home := address.home_override():
+        environment["ZEROTUI_HOME"] = home
+    return environment

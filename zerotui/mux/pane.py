@@ -1,0 +1,204 @@
+"""One program, its terminal and its emulator, and the tasks that connect them."""
+
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+import trio
+
+from zerotui.core.bus import Bus, Signal
+from zerotui.core.errors import RefusedError
+from zerotui.core.text import one_line, to_bytes
+from zerotui.core.wire import MAX_INPUT
+from zerotui.mux import events
+from zerotui.terminal.effects import Bell, Effect, Notify, Reply, SetClipboard
+from zerotui.terminal.emulator import Emulator
+from zerotui.terminal.pty import READ_SIZE, Pty
+
+UPDATE_SECONDS = 1.0  # how long a synchronized update may hide the screen
+_LAST_OUTPUT_SECONDS = 0.2  # a grandchild can hold the terminal open long after the exit
+_FOREGROUND_SECONDS = 0.3
+_ALERT_SECONDS = 0.1
+
+
+@dataclass
+class PaneRecord:
+    """What identifies a pane, and is saved with the layout."""
+
+    id: str
+    name: str
+    command: list[str]
+    folder: str
+    is_shell: bool = False
+    agent: str | None = None
+
+
+class Pane:
+    def __init__(self, record: PaneRecord, pty: Pty, emulator: Emulator, bus: Bus) -> None:
+        self.id = record.id
+        self.record = record
+        self.pty = pty
+        self.emulator = emulator
+        self.alive = True
+        self.exit_code: int | None = None
+        self.running = ""
+        self.bell = False
+        self.last_output = trio.current_time()
+        self.changed = Signal()  # the screen, or whether the program lives
+        self.painters: set[Callable[[], None]] = set()  # of the viewers that show this pane
+        self.unsent = bytearray()
+        self.turn_to_type = trio.StrictFIFOLock()
+        self._bus = bus
+        self._input_arrived = Signal()
+        self._last_alert: dict[type, float] = {}
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def state(self) -> str:
+        """Known only for a shell that marks its prompts (OSC 133)."""
+        return (self.alive and self.emulator.reported.shell_state) or "unknown"
+
+    def current_folder(self) -> str:
+        reported = self.emulator.reported.folder
+        if self.alive:
+            with suppress(psutil.Error, OSError):
+                return psutil.Process(self.pty.pid).cwd() or self.record.folder
+        return reported if os.path.isdir(reported) else self.record.folder
+
+    def foreground_program(self) -> str:
+        """The name of the job that has the keyboard, unless that is the pane's own program."""
+        pid = self.pty.foreground_pid() if self.alive else None
+        if pid is None or pid == self.pty.pid:
+            return ""
+        with suppress(psutil.Error):
+            return one_line(psutil.Process(pid).name())
+        return ""
+
+    def busy_with(self) -> str:
+        """What closing the pane would interrupt. A shell at its prompt with no jobs is nothing."""
+        if not self.alive:
+            return ""
+        with suppress(psutil.Error):
+            process = psutil.Process(self.pty.pid)
+            program = self.record.command[0]
+            # A shell that has become another program by exec counts as that program.
+            if self.record.is_shell and process.name()[:15] in _names_of(program):
+                return self.foreground_program() or next(
+                    (one_line(job.name()) for job in process.children()), ""
+                )
+            return self.foreground_program() or one_line(process.name())
+        return ""
+
+    def write(self, data: bytes) -> None:
+        """Queue input for the program: all of it, or none."""
+        if not self.alive:
+            raise RefusedError(f"The program in {self.name!r} has exited. Close the pane, or open a new one.")
+        if len(self.unsent) + len(data) > MAX_INPUT:
+            raise RefusedError(
+                f"At most {MAX_INPUT >> 20} MB of input can wait for {self.name!r}. Send less at once."
+            )
+        self.unsent += data
+        self._input_arrived.fire()
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.emulator.size:
+            self.emulator.resize(*size)
+            self.pty.resize(*size)
+            self.touch()
+
+    def touch(self) -> None:
+        self.changed.fire()
+        for paint in self.painters:
+            paint()
+
+    async def run(self, status_changed: Callable[[], None]) -> None:
+        """Serve the program until it has exited and its last output has been read."""
+        async with trio.open_nursery() as nursery:
+            hung_up = trio.Event()
+            nursery.start_soon(self._read, hung_up, status_changed)
+            nursery.start_soon(self._write)
+            nursery.start_soon(self._follow_foreground, status_changed)
+            exit_code = await self.pty.wait_for_exit()
+            with trio.move_on_after(_LAST_OUTPUT_SECONDS):
+                await hung_up.wait()
+            nursery.cancel_scope.cancel()
+        self.finish(exit_code)
+        self._bus.publish(events.PaneExited(self.id, self.name, exit_code))
+
+    def finish(self, exit_code: int | None) -> None:
+        if self.alive:
+            self.alive, self.exit_code, self.running = False, exit_code, ""
+            self.unsent.clear()
+            self.emulator.end_update()
+            self.touch()
+
+    async def _read(self, hung_up: trio.Event, status_changed: Callable[[], None]) -> None:
+        emulator = self.emulator
+        update, deadline = None, math.inf
+        while True:
+            if emulator.open_update != update:
+                update = emulator.open_update
+                deadline = math.inf if update is None else trio.current_time() + UPDATE_SECONDS
+            data = None
+            with trio.move_on_at(deadline):
+                data = await self.pty.read()
+            if data is None:
+                emulator.end_update()
+            elif data:
+                title = emulator.reported.title
+                self.last_output = trio.current_time()
+                for effect in emulator.feed(data):
+                    self._carry_out(effect, status_changed)
+                if emulator.reported.title != title:
+                    self._bus.publish(events.TitleChanged(self.id, self.name, emulator.reported.title))
+            else:
+                hung_up.set()
+                return
+            self.touch()
+
+    def _carry_out(self, effect: Effect, status_changed: Callable[[], None]) -> None:
+        match effect:
+            case Reply(text):
+                with suppress(RefusedError):  # it asks and never reads
+                    self.write(to_bytes(text))
+            case SetClipboard(text):
+                self._bus.publish(events.ClipboardSet(text))
+            case Bell() | Notify() if (
+                self.last_output - self._last_alert.get(type(effect), -math.inf) > _ALERT_SECONDS
+            ):
+                self._last_alert[type(effect)] = self.last_output
+                if isinstance(effect, Notify):
+                    self._bus.publish(events.Notified(self.id, self.name, effect.title, effect.body))
+                else:
+                    self._bus.publish(events.BellRang(self.id, self.name))
+                if not self.painters and not self.bell:
+                    self.bell = True
+                    status_changed()
+
+    async def _write(self) -> None:
+        while True:
+            while not self.unsent:
+                await self._input_arrived.wait()
+            del self.unsent[: await self.pty.write_some(bytes(self.unsent[:READ_SIZE]))]
+            await trio.lowlevel.checkpoint()
+
+    async def _follow_foreground(self, status_changed: Callable[[], None]) -> None:
+        """A job starts or ends around some output, if only an echo, so a quiet pane needs no polling."""
+        while True:
+            await trio.sleep(_FOREGROUND_SECONDS)
+            if (running := self.foreground_program()) != self.running:
+                self.running = running
+                status_changed()
+            if trio.current_time() - self.last_output > _FOREGROUND_SECONDS:
+                await self.changed.wait()
+
+
+def _names_of(program: str) -> set[str]:
+    """What the system may call a process started from this path. Linux keeps 15 characters."""
+    return {os.path.basename(path)[:15] for path in (program, os.path.realpath(program))}

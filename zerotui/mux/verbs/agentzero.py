@@ -1,0 +1,209 @@
+"""AgentZero's spellings, which address a pane by zero-based workspace and tab numbers."""
+
+import time
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from zerotui.core.bus import Bus
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import count, one_line, table, without_controls
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux import events
+from zerotui.mux.dock import Dock
+from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import MAX_NAME, Tab, most_recent
+from zerotui.mux.verbs import contents
+from zerotui.mux.viewers import Viewers
+
+SECTION = "AgentZero's spellings"
+
+Group = Annotated[int, Arg("The workspace's number, from 0.", "G"), Field(ge=0)]
+TabNumber = Annotated[int, Arg("The tab's number, from 0.", "T"), Field(ge=0)]
+
+_KEYS = {"backspace": "hex:08", "del": "hex:7f"}  # AgentZero means these bytes by them
+
+
+def _active(mux: Mux, tab: Tab) -> Pane:
+    return mux.tree.panes[tab.zoomed or most_recent(tab.pane_ids, mux.tree.recent) or ""]
+
+
+def _at(mux: Mux, group: int, tab: int) -> Pane:
+    try:
+        return _active(mux, mux.tree.workspaces[group].tabs[tab])
+    except IndexError:
+        known = ", ".join(
+            f"{g} {t} ({_active(mux, each).name})"
+            for g, workspace in enumerate(mux.tree.workspaces)
+            for t, each in enumerate(workspace.tabs)
+        )
+        raise ZerotuiError(f"Workspace {group} has no tab {tab}. Tabs: {known or 'none'}.") from None
+
+
+def _show_groups(listing: dict[str, Any]) -> str:
+    rows = [
+        (group["group_index"], tab["tab_index"], group["group_name"], tab["title"], tab["session_id"])
+        for group in listing["groups"]
+        for tab in group["tabs"]
+    ]
+    return table([("G", "T", "WORKSPACE", "NAME", "ID"), *rows])
+
+
+@verb("terminal-list", Risk.READS, EVERYONE, section=SECTION, show=_show_groups)
+async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> dict[str, Any]:
+    """List the tabs with their numbers. A split tab stands for its active pane."""
+
+    def tab_entry(number: int, pane: Pane) -> dict[str, Any]:
+        active = pane is viewers.active_pane(caller)
+        return {
+            "tab_index": number,
+            "title": pane.name,
+            "active": active,
+            "running": pane.alive,
+            "session_id": pane.id,
+        }
+
+    return {
+        "groups": [
+            {
+                "group_index": number,
+                "group_name": workspace.name,
+                "directory": workspace.folder,
+                "tabs": [tab_entry(index, _active(mux, tab)) for index, tab in enumerate(workspace.tabs)],
+            }
+            for number, workspace in enumerate(mux.tree.workspaces)
+        ]
+    }
+
+
+@verb("terminal-send", Risk.RUNS, EVERYONE, section=SECTION, show=contents.send.show)
+async def terminal_send(
+    mux: Mux,
+    caller: Caller,
+    /,
+    group: Group,
+    tab: TabNumber,
+    text: Annotated[list[str], Arg("What to type.", "TEXT...")],
+) -> Any:
+    """Type text into a tab and press Enter."""
+    return await contents.send.function(mux, caller, _at(mux, group, tab).id, " ".join(text))
+
+
+@verb("terminal-key", Risk.RUNS, PEOPLE, section=SECTION)
+async def terminal_key(
+    mux: Mux,
+    caller: Caller,
+    /,
+    group: Group,
+    tab: TabNumber,
+    key: Annotated[str, Arg("Such as cr, esc or ctrlc.")],
+) -> Any:
+    """Press a key in a tab."""
+    return await contents.key.function(mux, caller, _at(mux, group, tab).id, [_KEYS.get(key.lower(), key)])
+
+
+@verb("terminal-read", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["text"])
+async def terminal_read(
+    mux: Mux,
+    /,
+    group: Group,
+    tab: TabNumber,
+    last: Annotated[int | None, Opt("The last N characters of history and screen.", "N"), Field(ge=1)] = None,
+) -> dict[str, Any]:
+    """Print a tab's screen."""
+    pane = _at(mux, group, tab)
+    if last is None:
+        return {"id": pane.id, "text": "\n".join(pane.emulator.screen_lines()).rstrip("\n")}
+    return {"id": pane.id, "text": "\n".join(contents.all_lines(pane, last=last + 1))[-last:]}
+
+
+@verb("terminal-wait", Risk.READS, EVERYONE, section=SECTION, show=contents.wait.show)
+async def terminal_wait(
+    mux: Mux,
+    caller: Caller,
+    /,
+    group: Group,
+    tab: TabNumber,
+    idle_ms: Annotated[int, Opt("How long the tab must be quiet.", "N"), Field(ge=0, le=10**9)] = 1500,
+    timeout_ms: Annotated[
+        int, Opt("Give up with status 124 after this long.", "N"), Field(ge=0, le=10**9)
+    ] = 60_000,
+) -> Any:
+    """Wait until a tab has stopped printing."""
+    pane = _at(mux, group, tab)
+    return await contents.wait.function(mux, caller, pane.id, idle_ms=idle_ms, timeout=timeout_ms / 1000)
+
+
+@verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION)
+async def bot_chat(
+    mux: Mux,
+    dock: Dock,
+    caller: Caller,
+    /,
+    text: Annotated[list[str], Arg("The message.", "TEXT...")],
+    sender: Annotated[
+        str | None, Opt("Who it is from. The caller's pane by default.", "NAME", flag="--from")
+    ] = None,
+) -> dict[str, Any]:
+    """Show a message as a bubble in the dock."""
+    message = without_controls(" ".join(text))
+    dock.check_length(message)
+    pane = mux.tree.panes.get(caller.pane or "")
+    sender = one_line(sender or (pane.name if pane else "cli"), MAX_NAME)
+    await dock.say(sender, [], message)
+    return {"ok": True, "from": sender, "message_length": len(message)}
+
+
+def _show_calls(calls: list[dict[str, Any]]) -> str | None:
+    rows = [
+        (time.strftime("%X", time.localtime(call["time"])), call["caller"], call["status"], call["command"])
+        for call in calls
+    ]
+    return table(rows) or None
+
+
+@verb("log", Risk.READS, PEOPLE, section=SECTION, show=_show_calls)
+async def log(
+    dock: Dock,
+    /,
+    last: Annotated[int, Opt("How many calls.", "N"), Field(ge=1)] = 50,
+    clear: Annotated[bool, Opt("Forget them.")] = False,
+) -> list[dict[str, Any]]:
+    """List recent remote-control calls, with their exit statuses."""
+    if clear:
+        dock.calls.clear()
+    return [asdict(call) for call in list(dock.calls)[-last:]]
+
+
+@verb(
+    "copy",
+    Risk.WRITES,
+    PEOPLE,
+    section=SECTION,
+    show=lambda done: f"Copied {count(done['length'], 'character')}.",
+)
+async def copy(
+    mux: Mux,
+    viewers: Viewers,
+    bus: Bus,
+    caller: Caller,
+    /,
+    target: Annotated[
+        str | None, Arg("The pane. The active one by default.", "[TARGET]", complete="ls")
+    ] = None,
+    everything: Annotated[bool, Opt("Its history too.", flag="--all")] = False,
+) -> dict[str, Any]:
+    """Copy a pane's screen to the clipboard of the attached UI."""
+    pane = mux.tree.find(target, caller.pane) if target else viewers.active_pane(caller)
+    if pane is None:
+        raise ZerotuiError("There is no pane to copy from. Open one first.")
+    if not viewers:
+        raise RefusedError(
+            "The clipboard belongs to a UI, and none is attached. Run `zerotui`, or use `zerotui read`."
+        )
+    text = "\n".join(contents.all_lines(pane) if everything else pane.emulator.screen_lines()).rstrip("\n")
+    bus.publish(events.ClipboardSet(text, by_program=False))
+    return {"copied": True, "length": len(text)}

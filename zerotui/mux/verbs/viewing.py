@@ -1,0 +1,97 @@
+"""Verbs that only a UI calls."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import count
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
+from zerotui.core.wire import Direction, Rows
+from zerotui.mux import layout
+from zerotui.mux.dock import Dock
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import most_recent
+from zerotui.mux.typing_into import type_message
+from zerotui.mux.viewers import Viewers
+
+MAX_ROWS = 2000
+
+Targets = Annotated[list[str], Arg("Panes' ids or names.")]
+
+
+@verb("rows", Risk.READS, EVERYONE, section=None)
+async def rows(
+    mux: Mux,
+    caller: Caller,
+    /,
+    target: Target,
+    start: Annotated[int | None, Arg("The first row's number. By default, the top of the screen.")] = None,
+    number: Annotated[int, Arg("How many rows."), Field(ge=0, le=MAX_ROWS)] = layout.MAX_LINES,
+) -> Rows:
+    """Fetch rows of history and screen by their numbers."""
+    emulator = mux.tree.find(target, caller.pane).emulator
+    epoch, first, top, end = emulator.extent()
+    start = top if start is None else start
+    found = [(emulator.runs(row), emulator.continues(row)) for row in emulator.rows(start, start + number)]
+    return Rows(epoch=epoch, first=first, top=top, end=end, start=max(start, first), rows=found)
+
+
+@verb("busy", Risk.READS, EVERYONE, section=None)
+async def busy(mux: Mux, /, targets: Targets) -> list[str]:
+    """Name the programs that closing these panes would interrupt."""
+    return [program for target in targets if (program := mux.tree.find(target).busy_with())]
+
+
+@verb("focus-toward", Risk.WRITES, PEOPLE, section=None)
+async def focus_toward(
+    mux: Mux, viewers: Viewers, caller: Caller, /, direction: Annotated[Direction, Arg("Which neighbour.")]
+) -> None:
+    """Focus the most recently used pane on one side of the focused one."""
+    viewer = viewers.acting_for(caller)
+    if viewer and viewer.tab and viewer.pane:
+        tab = viewer.tab
+        if found := most_recent(
+            layout.neighbours(tab.root, tab.size, viewer.pane.id, direction), viewer.recent
+        ):
+            viewers.focus(caller, tab.workspace, mux.tree.panes[found])
+
+
+@verb("move-divider", Risk.WRITES, PEOPLE, section=None)
+async def move_divider(
+    viewers: Viewers,
+    caller: Caller,
+    /,
+    path: Annotated[str, Arg("The divider, as the state names it.")],
+    position: Annotated[int, Arg("Its new column or row."), Field(ge=-(10**6), le=10**6)],
+) -> None:
+    """Drag a divider of the shown tab."""
+    viewer = viewers.acting_for(caller)
+    if viewer and (tab := viewer.tab):
+        tab.root = layout.move_divider(tab.root, tab.size, path, position)
+        viewers.refit(tab, in_burst=True)
+
+
+@verb("chat", Risk.RUNS, PEOPLE, section=None)
+async def chat(mux: Mux, dock: Dock, /, targets: Targets, text: Annotated[str, Arg("The message.")]) -> None:
+    """Send one message to some panes and put it in the dock's chat."""
+    dock.check_length(text)
+    reached: list[str] = []
+    failures: list[str] = []
+    for pane in dict.fromkeys(map(mux.tree.find, targets)):
+        try:
+            await type_message(pane, text, enter=True)
+            reached.append(pane.name)
+        except ZerotuiError as error:
+            failures.append(str(error))
+    if reached:
+        await dock.say("you", reached, text)
+    if failures:
+        raise ZerotuiError(" ".join([*failures, f"Sent to {count(len(reached), 'pane')}."]))
+
+
+@verb("dock-backlog", Risk.READS, PEOPLE, section=None)
+async def dock_backlog(dock: Dock, /) -> list[dict[str, Any]]:
+    """Fetch the recent chat, calls and log lines, as events."""
+    return await dock.backlog()

@@ -1,0 +1,62 @@
+"""Adding, listing and removing workspaces."""
+
+from typing import Annotated, Any
+
+from zerotui.core.callers import Caller
+from zerotui.core.text import table
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux import launching
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import Workspace
+from zerotui.mux.verbs.arranging import SECTION
+from zerotui.mux.viewers import Viewers
+
+WorkspaceName = Annotated[str, Arg("A workspace's name, id or folder.", "WORKSPACE", complete="workspace ls")]
+
+
+def _describe(workspace: Workspace) -> dict[str, Any]:
+    return {
+        "id": workspace.id,
+        "name": workspace.name,
+        "folder": workspace.folder,
+        "tabs": len(workspace.tabs),
+        "panes": len(workspace.pane_ids),
+    }
+
+
+@verb("workspace add", Risk.WRITES, PEOPLE, section=SECTION, show=lambda workspace: workspace["name"])
+async def add(
+    mux: Mux,
+    caller: Caller,
+    /,
+    folder: Annotated[str, Arg("The folder.", "DIR")] = ".",
+    name: Annotated[str | None, Opt("What to call it. The folder's name by default.", "NAME")] = None,
+) -> dict[str, Any]:
+    """Add a folder as a workspace, unless it is one, and print its name."""
+    launching.check_folder(caller.path(folder))
+    return _describe(mux.workspace_for(caller.path(folder), name))
+
+
+def _show(workspaces: list[dict[str, Any]]) -> str:
+    return table([("ID", "NAME", "FOLDER", "TABS", "PANES"), *(tuple(each.values()) for each in workspaces)])
+
+
+@verb("workspace ls", Risk.READS, EVERYONE, section=SECTION, show=_show)
+async def ls(mux: Mux, /) -> list[dict[str, Any]]:
+    """List the workspaces."""
+    return [_describe(workspace) for workspace in mux.tree.workspaces]
+
+
+@verb("workspace focus", Risk.WRITES, PEOPLE, section=SECTION)
+async def focus(mux: Mux, viewers: Viewers, caller: Caller, /, workspace: WorkspaceName) -> None:
+    """Show a workspace in the UI that was last typed in."""
+    viewers.focus(caller, mux.tree.find_workspace(workspace, caller.path(workspace)), None)
+
+
+@verb("workspace rm", Risk.WRITES, PEOPLE, section=SECTION)
+async def remove(mux: Mux, caller: Caller, /, workspace: WorkspaceName) -> dict[str, Any]:
+    """Close a workspace and end its programs. Its folder is not touched."""
+    found = mux.tree.find_workspace(workspace, caller.path(workspace))
+    description = _describe(found)
+    await mux.remove_workspace(found)
+    return description

@@ -1,0 +1,123 @@
+"""One attached UI: where its focus is, and the frames that it is sent."""
+
+import math
+from contextlib import suppress
+
+import trio
+
+from zerotui.core.bus import Signal
+from zerotui.core.errors import RefusedError
+from zerotui.core.transport import Channel
+from zerotui.core.wire import State
+from zerotui.mux import frames, layout
+from zerotui.mux.frames import PaneTracker
+from zerotui.mux.pane import Pane
+from zerotui.mux.tree import Tab, Tree, Workspace, most_recent
+
+_FRAME_SECONDS = 1 / 60
+_ECHO_FRAMES = 2  # these follow a key at once; the rest keep to the frame rate
+
+
+class Viewer:
+    def __init__(self, tree: Tree, channel: Channel, size: layout.Size, workspace: Workspace | None) -> None:
+        self.channel = channel
+        self.size = size
+        self.colors: tuple[str, str] | None = None
+        self.has_outer_focus = True
+        self.workspace = workspace
+        self.tab: Tab | None = None
+        self.pane: Pane | None = None
+        self.recent = tree.recent[:]
+        self._tree = tree
+        self._trackers: dict[str, PaneTracker] = {}
+        self._sent_state: State | None = None
+        self._state_stale = self._frame_stale = True
+        self._awaiting_ack = False
+        self._hurried = 0
+        self._wake = Signal()
+
+    def look_at(self, workspace: Workspace | None, pane: Pane | None = None) -> None:
+        """Focus a pane, or else the one last used in the present tab or the workspace."""
+        tree = self._tree
+        if workspace not in tree.workspaces:
+            workspace = next(iter(tree.workspaces), None)
+        if pane is None and workspace:
+            among = self.tab.pane_ids if self.tab and self.tab in workspace.tabs else workspace.pane_ids
+            pane = tree.panes.get(most_recent(among, self.recent) or "")
+        self.workspace, self.tab = workspace, tree.tab_of(pane) if pane else None
+        self.pane = tree.panes[self.tab.zoomed] if self.tab and self.tab.zoomed else pane
+        first = [self.pane.id] if self.pane else []
+        self.recent = first + [other for other in self.recent if other in tree.panes and other not in first]
+        self._watch([p["pane"] for p in self.tab.arrange().placements] if self.tab else [])
+        self._state_stale = True
+        self.repaint()
+
+    def _watch(self, visible: list[str]) -> None:
+        for hidden in self._trackers.keys() - set(visible):
+            self._trackers.pop(hidden).pane.painters.discard(self.repaint)
+        for shown in set(visible) - self._trackers.keys():
+            pane = self._tree.panes[shown]
+            self._trackers[shown] = PaneTracker(pane)
+            pane.painters.add(self.repaint)
+            pane.bell = False
+
+    def leave(self) -> None:
+        self._watch([])
+
+    def repaint(self) -> None:
+        self._frame_stale = True
+        self._wake.fire()
+
+    def redraw(self) -> None:
+        self._trackers = {name: PaneTracker(tracker.pane) for name, tracker in self._trackers.items()}
+        self.repaint()
+
+    def acknowledge(self) -> None:
+        self._awaiting_ack = False
+        self._wake.fire()
+
+    def expect_echo(self) -> None:
+        self._hurried = _ECHO_FRAMES
+        self._wake.fire()
+
+    def tell(self, pane: Pane | None, focused: bool) -> None:
+        """Send a focus report, if the program wants them."""
+        if pane and pane.emulator.input_modes.focus_reports:
+            with suppress(RefusedError):
+                pane.write(b"\x1b[I" if focused else b"\x1b[O")
+
+    async def send_state(self) -> None:
+        """Send the state if it has changed. Frames that follow may rely on it."""
+        while self._state_stale:
+            self._state_stale = False
+            arrangement = self.tab.arrange() if self.tab else layout.Arrangement([], [])
+            state = State(
+                workspaces=frames.describe(self._tree, self.recent),
+                workspace=self.workspace.id if self.workspace else None,
+                tab=self.tab.id if self.tab else None,
+                pane=self.pane.id if self.pane else None,
+                previous=next((pane for pane in self.recent if not self.pane or pane != self.pane.id), None),
+                placements=arrangement.placements,
+                dividers=arrangement.dividers,
+            )
+            if state != self._sent_state:
+                self._sent_state = state
+                await self.channel.send({"type": "state", "state": state})
+
+    async def keep_painted(self) -> None:
+        """Send the latest rows whenever the viewer is ready, so that a slow one just skips frames."""
+        next_frame = -math.inf
+        while True:
+            await self.send_state()
+            if not self._frame_stale or self._awaiting_ack:
+                await self._wake.wait()
+            elif not self._hurried and trio.current_time() < next_frame:
+                with trio.move_on_at(next_frame):
+                    await self._wake.wait()
+            else:
+                self._frame_stale = False
+                if panes := [frame for tracker in self._trackers.values() if (frame := tracker.frame())]:
+                    self._awaiting_ack = True
+                    self._hurried = max(self._hurried - 1, 0)
+                    next_frame = trio.current_time() + _FRAME_SECONDS
+                    await self.channel.send({"type": "frame", "panes": panes})

@@ -1,0 +1,197 @@
+"""All attached UIs: which of them owns each tab's size, and what their input does."""
+
+import math
+import re
+
+import trio
+
+from zerotui.core.bus import Signal
+from zerotui.core.callers import Caller
+from zerotui.core.errors import UsageError
+from zerotui.core.text import to_bytes
+from zerotui.core.wire import MOUSE_MOVED, Message
+from zerotui.mux import layout
+from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import Tab, Workspace, most_recent
+from zerotui.mux.viewer import Viewer
+from zerotui.terminal.keyboard import encode_paste, encode_typed
+from zerotui.terminal.mouse import encode_mouse
+
+SETTLE_SECONDS = 0.2  # agents redraw everything on each resize, so a burst gets its first and its last
+
+
+def clamp_size(columns: int, lines: int) -> layout.Size:
+    return (
+        min(max(columns, layout.MIN_COLUMNS), layout.MAX_COLUMNS),
+        min(max(lines, layout.MIN_LINES), layout.MAX_LINES),
+    )
+
+
+class Viewers:
+    def __init__(self, mux: Mux) -> None:
+        self._mux = mux
+        self._viewers: dict[Caller, Viewer] = {}
+        self._owners: dict[Tab, Viewer] = {}
+        self._unfitted: set[Tab] = set()
+        self._last_resize = -math.inf
+        self._resize_deferred = Signal()
+        self.leader: Viewer | None = None  # the one that last typed
+        mux.observers.add(self._follow_changes)
+
+    def __len__(self) -> int:
+        return len(self._viewers)
+
+    def own(self, caller: Caller) -> Viewer | None:
+        return self._viewers.get(caller)
+
+    def acting_for(self, caller: Caller) -> Viewer | None:
+        """A UI's verbs act on that UI, and the command line's on the one last typed in."""
+        return self.own(caller) or self.leader
+
+    def active_pane(self, caller: Caller) -> Pane | None:
+        if viewer := self.acting_for(caller):
+            return viewer.pane
+        tree = self._mux.tree
+        return tree.panes.get(most_recent(list(tree.panes), tree.recent) or "")
+
+    def add(self, caller: Caller, viewer: Viewer) -> None:
+        self._viewers[caller] = viewer
+        viewer.look_at(viewer.workspace)
+        viewer.tell(viewer.pane, focused=True)
+        if self.leader is None:
+            self.leader, self._mux.tree.recent = viewer, viewer.recent[:]
+        if viewer.tab and (len(self) == 1 or not viewer.tab.shown):
+            self._claim(viewer)
+        self._mux.changed()
+
+    def remove(self, caller: Caller) -> None:
+        viewer = self._viewers.pop(caller)
+        viewer.tell(viewer.pane, focused=False)
+        viewer.leave()
+        self._owners = {tab: owner for tab, owner in self._owners.items() if owner is not viewer}
+        if self.leader is viewer:
+            self.leader = next(iter(self._viewers.values()), None)
+
+    def focus(self, caller: Caller, workspace: Workspace, pane: Pane | None) -> None:
+        """Focus a pane, or whichever was last used in the workspace."""
+        tree, viewer = self._mux.tree, self.acting_for(caller)
+        if pane and (tab := tree.tab_of(pane)).zoomed not in (None, pane.id):
+            self._mux.rearrange(tab, tab.root)
+        if viewer:
+            self._move(viewer, workspace, pane)
+            pane = viewer.pane
+        if pane:
+            tree.recent = [pane.id, *(other for other in tree.recent if other != pane.id)]
+        self._mux.changed()
+
+    def _move(self, viewer: Viewer, workspace: Workspace | None, pane: Pane | None) -> None:
+        old_tab, old_pane = viewer.tab, viewer.pane
+        viewer.look_at(workspace, pane)
+        if viewer.pane is not old_pane and viewer.has_outer_focus:
+            viewer.tell(old_pane, focused=False)
+            viewer.tell(viewer.pane, focused=True)
+        others = (other.tab for other in self._viewers.values() if other is not viewer)
+        if viewer.tab is not old_tab and (viewer.tab not in others or viewer.tab not in self._owners):
+            self._claim(viewer)
+
+    def _follow_changes(self) -> None:
+        tabs = set(self._mux.tree.tabs())
+        self._owners = {tab: owner for tab, owner in self._owners.items() if tab in tabs}
+        self._unfitted &= tabs
+        for viewer in self._viewers.values():
+            still_open = viewer.pane and viewer.workspace and viewer.pane.id in viewer.workspace.pane_ids
+            self._move(viewer, viewer.workspace, viewer.pane if still_open and viewer.tab in tabs else None)
+
+    # Size
+
+    def _claim(self, viewer: Viewer, *, in_burst: bool = False) -> None:
+        """Make the viewer's size that of the tab it shows."""
+        if tab := viewer.tab:
+            self._owners[tab], tab.shown = viewer, True
+            if tab.size != viewer.size:
+                tab.size = viewer.size
+                self.refit(tab, in_burst=in_burst)
+
+    def refit(self, tab: Tab, *, in_burst: bool) -> None:
+        """Resize a tab's panes. Within a burst the layout moves at once and the programs hear later."""
+        if in_burst:
+            quiet, self._last_resize = trio.current_time() - self._last_resize, trio.current_time()
+            if quiet < SETTLE_SECONDS:
+                self._unfitted.add(tab)
+                self._resize_deferred.fire()
+                self._mux.changed()
+                return
+        self._unfitted.discard(tab)
+        self._mux.fit(tab)
+
+    async def finish_resizes(self) -> None:
+        while True:
+            if not self._unfitted:
+                await self._resize_deferred.wait()
+            elif trio.current_time() < self._last_resize + SETTLE_SECONDS:
+                await trio.sleep_until(self._last_resize + SETTLE_SECONDS)
+            else:
+                self._mux.fit(self._unfitted.pop())
+
+    # Input
+
+    def handle(self, viewer: Viewer, message: Message) -> None:
+        match message:
+            case {"type": "ack"}:
+                viewer.acknowledge()
+            case {"type": "keys", "pane": str(pane_id), "keys": list(keys)} if all(
+                type(k) is str for k in keys
+            ):
+                if pane := self._typed_into(viewer, pane_id):
+                    modes = pane.emulator.input_modes
+                    pane.write(b"".join(encode_typed(key, modes) for key in keys))
+            case {"type": "paste", "pane": str(pane_id), "text": str(text)}:
+                if pane := self._typed_into(viewer, pane_id):
+                    pane.write(encode_paste(to_bytes(text), pane.emulator.input_modes))
+            case {"type": "mouse", "pane": str(pane_id), "event": [int(code), int(x), int(y), bool(pressed)]}:
+                self._mouse(viewer, pane_id, code & 0xFF, x, y, pressed)
+            case {"type": "size", "size": [int(columns), int(lines)]}:
+                size, viewer.size = viewer.size, clamp_size(columns, lines)
+                if (
+                    viewer.tab
+                    and size != viewer.size
+                    and (len(self) == 1 or self._owners.get(viewer.tab) is viewer)
+                ):
+                    self._claim(viewer, in_burst=True)
+            case {"type": "colors", "colors": [str(fg), str(bg)]} if re.fullmatch(
+                "(#[0-9a-f]{6}){2}", fg + bg
+            ):
+                viewer.colors = (fg, bg)
+                if viewer is self.leader:
+                    self._mux.set_default_colors(viewer.colors)
+            case {"type": "outer-focus", "focused": bool(focused)}:
+                if focused != viewer.has_outer_focus:
+                    viewer.has_outer_focus = focused
+                    viewer.tell(viewer.pane, focused)
+            case {"type": "redraw"}:
+                viewer.redraw()
+            case _:
+                raise UsageError(f"Malformed {message['type']!r} message. See docs/protocol.md.")
+
+    def lead(self, viewer: Viewer) -> None:
+        self.leader = viewer
+        if viewer.colors:
+            self._mux.set_default_colors(viewer.colors)
+
+    def _typed_into(self, viewer: Viewer, pane_id: str) -> Pane | None:
+        self.lead(viewer)
+        self._claim(viewer)
+        if viewer.tab in self._unfitted:  # what is typed must meet the size that the person sees
+            self.refit(viewer.tab, in_burst=False)
+        viewer.expect_echo()
+        pane = self._mux.tree.panes.get(pane_id)
+        return pane if pane and pane.alive else None
+
+    def _mouse(self, viewer: Viewer, pane_id: str, code: int, x: int, y: int, pressed: bool) -> None:
+        # A pointer that merely passes over a UI does not make it the owner.
+        pane = self._mux.tree.panes.get(pane_id) if code & MOUSE_MOVED else self._typed_into(viewer, pane_id)
+        if pane and pane.alive:
+            columns, lines = pane.emulator.size
+            x, y = min(max(x, 0), columns - 1), min(max(y, 0), lines - 1)
+            pane.write(encode_mouse(code, x, y, pressed, pane.emulator.input_modes))

@@ -1,0 +1,76 @@
+"""Waiting for something to happen in a pane."""
+
+from collections.abc import Callable
+
+import regex
+import trio
+
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.mux.pane import Pane
+
+_SEARCH_SECONDS = 2.0
+
+
+async def for_match(pane: Pane, pattern: str) -> str:
+    """Return the first match on the screen, or in anything printed from now on."""
+    try:
+        compiled = regex.compile(pattern, regex.MULTILINE)
+    except (regex.error, RecursionError) as error:
+        raise UsageError(
+            f"{pattern!r} is not a regular expression: {error}. Escape its symbols with \\."
+        ) from None
+    emulator = pane.emulator
+    seen = emulator.extent()
+    while True:
+        extent, last_output, alive = emulator.extent(), pane.last_output, pane.alive
+        start = max(seen.top, extent.first) if seen.epoch == extent.epoch else extent.top
+        while start > extent.first and emulator.continues(emulator.rows(start - 1, start)[0]):
+            start -= 1
+        seen = extent
+        lines = emulator.lines(emulator.rows(start, extent.end), strip=False)
+        # In a thread and with a time limit, since a pattern can take exponential time.
+        if (found := await trio.to_thread.run_sync(_search, compiled, lines)) is not None:
+            return found
+        if not alive:
+            raise _ended(pane, f"printing {pattern!r}")
+        if pane.alive and pane.last_output == last_output:
+            await pane.changed.wait()
+
+
+def _search(pattern: regex.Pattern[str], lines: list[str]) -> str | None:
+    # Both "done$" and a prompt's "\$ $" should match, whatever spaces a program left at the end.
+    try:
+        for text in {"\n".join(lines), "\n".join(line.rstrip(" ") for line in lines)}:
+            if found := pattern.search(text, timeout=_SEARCH_SECONDS, concurrent=True):
+                return found[0]
+    except TimeoutError:
+        raise UsageError(f"{pattern.pattern!r} takes too long to match. Avoid nested repeats.") from None
+    return None
+
+
+async def for_quiet(pane: Pane, seconds: float) -> None:
+    """The quiet is counted from now at the earliest, so that a wait after a send sees its output."""
+    since = trio.current_time()
+    while pane.alive and (deadline := max(since, pane.last_output) + seconds) > trio.current_time():
+        with trio.move_on_at(deadline):
+            await pane.changed.wait()
+
+
+async def for_exit(pane: Pane) -> None:
+    await _until(pane, lambda: not pane.alive)
+
+
+async def for_state(pane: Pane, state: str) -> None:
+    await _until(pane, lambda: pane.state == state or not pane.alive)
+    if pane.state != state:
+        raise _ended(pane, f"becoming {state}")
+
+
+async def _until(pane: Pane, condition: Callable[[], bool]) -> None:
+    while not condition():
+        await pane.changed.wait()
+
+
+def _ended(pane: Pane, awaited: str) -> ZerotuiError:
+    how = "was closed" if pane.exit_code is None else f"exited with status {pane.exit_code}"
+    return ZerotuiError(f"{pane.name!r} {how} before {awaited}.")

@@ -1,0 +1,1 @@
+"""Wires the features together and serves the socket."""

@@ -1,0 +1,106 @@
+"""Turning a connection into a viewer, and passing it the events that a UI shows."""
+
+from typing import Any
+
+import trio
+
+from zerotui.core.bus import Bus
+from zerotui.core.callers import Caller, Role
+from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.settings import Config, SettingsChanged
+from zerotui.core.supervisor import TaskFailed
+from zerotui.core.transport import Channel
+from zerotui.core.wire import Message
+from zerotui.mux import events, launching
+from zerotui.mux.dock import CallFinished, ChatMessage, Logged
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import Workspace
+from zerotui.mux.viewer import Viewer
+from zerotui.mux.viewers import Viewers, clamp_size
+from zerotui.server.catalog import VERBS
+from zerotui.server.verbs import describe_config
+
+_SHOWN = (
+    events.BellRang,
+    events.Notified,
+    events.ClipboardSet,
+    ChatMessage,
+    CallFinished,
+    Logged,
+    TaskFailed,
+)
+
+
+class Attachments:
+    def __init__(self, mux: Mux, viewers: Viewers, config: Config, bus: Bus) -> None:
+        self._mux = mux
+        self._viewers = viewers
+        self._config = config
+        self._bus = bus
+        self._last_folder: str | None = None
+        self._opening = trio.Lock()  # two UIs that start together open one shell
+
+    def check(self, caller: Caller) -> None:
+        if caller.pid and any(p.alive and p.pty.holds(caller.pid) for p in self._mux.tree.panes.values()):
+            raise RefusedError(
+                "This terminal is a pane of the zerotui that it would show. "
+                "Use `zerotui new --focus`, or set another ZEROTUI_HOME to nest one."
+            )
+        if caller.role is Role.AGENT:
+            raise RefusedError("Agents may not attach a UI. Use `zerotui ls`, `read`, `send` and `wait`.")
+
+    async def attach(
+        self, caller: Caller, channel: Channel, request: Message, nursery: trio.Nursery
+    ) -> Viewer:
+        match request:
+            case {"size": [int(columns), int(lines)]}:
+                viewer = Viewer(self._mux.tree, channel, clamp_size(columns, lines), None)
+            case _:
+                raise UsageError('"attach" needs a "size" of [columns, rows].')
+        self.check(caller)
+        failure = None
+        async with self._opening:
+            viewer.workspace = self._starting_workspace(caller, resuming=bool(request.get("resume")))
+            if viewer.workspace and not viewer.workspace.tabs and not request.get("resume"):
+                try:
+                    await self._open_first_pane(caller, viewer, viewer.workspace)
+                except ZerotuiError as error:
+                    failure = error
+        self._viewers.add(caller, viewer)
+        nursery.start_soon(viewer.keep_painted)
+        nursery.start_soon(self._forward_events, viewer)
+        if failure:
+            await channel.send({"type": "error", "status": failure.status, "message": str(failure)})
+        return viewer
+
+    def _starting_workspace(self, caller: Caller, *, resuming: bool) -> Workspace | None:
+        """The folder's workspace. Started from the same folder as last time, wherever the UI was left."""
+        tree, folder = self._mux.tree, caller.path(".")
+        returning = resuming or (self._last_folder in (None, folder) and tree.workspace_at(folder))
+        self._last_folder = folder
+        if returning and tree.recent:
+            return tree.tab_of(tree.panes[tree.recent[0]]).workspace
+        return tree.workspace_at(folder) if resuming else self._mux.workspace_for(folder)
+
+    async def _open_first_pane(self, caller: Caller, viewer: Viewer, workspace: Workspace) -> None:
+        program = launching.choose(self._config.settings, caller.environment, None, [])
+        await self._mux.open(
+            program, workspace.folder, caller.environment, place=workspace.folder, size=viewer.size
+        )
+
+    def settings_message(self) -> dict[str, Any]:
+        palette = [{"verb": verb.name, "title": verb.palette} for verb in VERBS.values() if verb.palette]
+        return {"type": "settings", **describe_config(self._config), "palette": palette}
+
+    async def _forward_events(self, viewer: Viewer) -> None:
+        with self._bus.subscribe(SettingsChanged, *_SHOWN, size=256) as subscription:
+            async for event in subscription:
+                if isinstance(event, SettingsChanged):
+                    await viewer.channel.send(self.settings_message())
+                elif not isinstance(event, events.ClipboardSet) or self._gets_clipboard(viewer, event):
+                    await viewer.channel.send({"type": "event", **event.as_data()})
+
+    def _gets_clipboard(self, viewer: Viewer, event: events.ClipboardSet) -> bool:
+        return viewer is self._viewers.leader and (
+            self._config.settings.program_clipboard or not event.by_program
+        )

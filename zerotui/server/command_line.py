@@ -1,0 +1,87 @@
+"""Serves ``zerotui VERB``: the calling process sends its arguments here, and prints what comes back.
+
+Replies are frames of a tag, a length, a line feed and that many bytes, so that the caller needs
+no JSON parser. ``zerotui.cli.relay`` is the other end.
+"""
+
+import json
+import shlex
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import trio
+import typer
+
+from zerotui.core.callers import Caller
+from zerotui.core.commands import Invocation, add_commands
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.transport import Channel
+from zerotui.core.verbs import Emit
+from zerotui.server.catalog import GROUPS, VERBS
+from zerotui.server.dispatch import Dispatcher
+
+
+async def send_frame(channel: Channel, tag: bytes, text: str = "") -> None:
+    body = text.encode("utf-8", "surrogateescape")
+    await channel.send_bytes(b"%s%d\n%s" % (tag, len(body), body))
+
+
+async def send_failure(channel: Channel, error: ZerotuiError) -> None:
+    await send_frame(channel, b"e", f"zerotui: {error}\n")
+    await send_frame(channel, b"x", str(error.status))
+
+
+class CommandLine:
+    def __init__(self, dispatcher: Dispatcher, supervisor: Supervisor) -> None:
+        self._dispatcher = dispatcher
+        self._supervisor = supervisor
+        app = typer.Typer(add_completion=False, context_settings={"help_option_names": []})
+        add_commands(app, VERBS.values(), GROUPS, lambda invocation: invocation)
+        self._command = typer.main.get_command(app)
+
+    def parse(self, argv: list[str]) -> Invocation | None:
+        """None stands for help or a usage error, which the caller's own typer words better."""
+        if not argv or " ".join(argv) in GROUPS:
+            return None  # typer would print a group's help here
+        with (
+            suppress(typer.TyperException, typer.Exit, typer.Abort, SystemExit),
+            self._command.make_context("zerotui", argv[:]) as context,
+        ):
+            invocation = self._command.invoke(context)
+            return invocation if isinstance(invocation, Invocation) else None
+        return None
+
+    async def serve(self, channel: Channel, caller: Caller, argv: list[str]) -> None:
+        invocation = self.parse(argv)
+        if invocation is None:
+            await send_frame(channel, b"f")
+            return
+        verb, arguments = invocation.verb, invocation.arguments
+        for name, parameter in verb.parameters.items():
+            if parameter.spec.stdin and arguments[name] == "-":
+                await send_frame(channel, b"i")
+                arguments[name] = (await channel.receive()).get("text")
+
+        emit = Emit(lambda item: send_frame(channel, b"o", json.dumps(item) + "\n"))
+        run = partial(self._dispatcher.run_and_record, verb, arguments, caller, emit, shlex.join(argv))
+        if invocation.no_wait:
+            if verb.streams:
+                raise UsageError(f"`{verb.name}` only prints, so it cannot take --no-wait.")
+            verb.check(caller, arguments)
+            self._supervisor.start(f"call {verb.name}", partial(_quietly, run), restart=False)
+        else:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(channel.receive)  # raises when the caller leaves, which cancels the verb
+                result = await run()
+                nursery.cancel_scope.cancel()
+            text = json.dumps(result, indent=2) if invocation.as_json else verb.show(result)
+            if text is not None:
+                await send_frame(channel, b"o", text + "\n")
+        await send_frame(channel, b"x", "0")
+
+
+async def _quietly(run: Callable[[], Awaitable[object]]) -> None:
+    with suppress(ZerotuiError):  # it is in `zerotui log`
+        await run()

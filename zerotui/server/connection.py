@@ -1,0 +1,144 @@
+"""One connection to the socket: the handshake, then calls and a viewer's messages."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+import trio
+
+from zerotui import __version__
+from zerotui.core.address import PROTOCOL
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.settings import Config
+from zerotui.core.supervisor import first_cause
+from zerotui.core.transport import Channel, DisconnectedError
+from zerotui.core.verbs import Emit
+from zerotui.core.wire import Message
+from zerotui.mux.tree import Tree
+from zerotui.mux.viewers import Viewers
+from zerotui.server.attachment import Attachments
+from zerotui.server.command_line import CommandLine, send_failure
+from zerotui.server.dispatch import Dispatcher, find_verb
+from zerotui.server.identity import identify
+
+MAX_CALLS = 32  # in progress on one connection; a client that sends more is not read until some finish
+_ANY_PROTOCOL = ("status", "shut-down")  # so that a newer client can always replace this server
+
+
+@dataclass(frozen=True)
+class Fronts:
+    """What every connection is served with."""
+
+    tree: Tree
+    viewers: Viewers
+    config: Config
+    dispatcher: Dispatcher
+    command_line: CommandLine
+    attachments: Attachments
+
+
+class Connection:
+    def __init__(self, stream: trio.abc.Stream, pid: int | None, fronts: Fronts) -> None:
+        self._stream = stream
+        self._channel = Channel(stream)
+        self._pid = pid
+        self._fronts = fronts
+        self._hello: Message = {}
+        self._calls = trio.Semaphore(MAX_CALLS)
+
+    async def serve(self) -> None:
+        async with self._stream:
+            try:
+                await self._converse()
+            except Exception as error:
+                cause = first_cause(error)
+                if isinstance(cause, ZerotuiError):
+                    with suppress(DisconnectedError):
+                        await self._report(cause)
+                elif not isinstance(cause, DisconnectedError):
+                    raise
+
+    async def say_goodbye(self, reason: str) -> None:
+        with suppress(DisconnectedError):
+            if "argv" not in self._hello:
+                await self._channel.send({"type": "bye", "reason": reason})
+
+    async def _report(self, error: ZerotuiError, call: object = None) -> None:
+        if "argv" in self._hello:
+            await send_failure(self._channel, error)
+        else:
+            await self._channel.send(
+                {"type": "error", "id": call, "status": error.status, "message": str(error)}
+            )
+
+    def _check_protocol(self) -> None:
+        if self._hello.get("protocol") != PROTOCOL:
+            raise RefusedError(
+                f"The running server is zerotui {__version__}, whose protocol differs from this one. "
+                "Run `zerotui server restart`; programs keep running."
+            )
+
+    async def _converse(self) -> None:
+        fronts = self._fronts
+        self._hello = await self._channel.receive()
+        caller = identify(self._hello, self._pid, fronts.tree)
+        if "argv" in self._hello:
+            self._check_protocol()
+            await fronts.command_line.serve(
+                self._channel, caller, [str(word) for word in self._hello["argv"]]
+            )
+            return
+        await self._channel.send(
+            {"type": "hello", "protocol": PROTOCOL, "version": __version__, "pid": os.getpid()}
+        )
+        try:
+            async with trio.open_nursery() as nursery:
+                while True:
+                    message = await self._channel.receive()
+                    if message.get("verb") not in _ANY_PROTOCOL:
+                        self._check_protocol()
+                    await self._handle(message, caller, nursery)
+        finally:
+            if fronts.viewers.own(caller):
+                fronts.viewers.remove(caller)
+
+    async def _handle(self, message: Message, caller: Caller, nursery: trio.Nursery) -> None:
+        fronts = self._fronts
+        viewer = fronts.viewers.own(caller)
+        if message["type"] == "call":
+            await self._calls.acquire()
+            nursery.start_soon(self._call, message, caller)
+        elif viewer:
+            try:
+                fronts.viewers.handle(viewer, message)
+            except ZerotuiError as error:
+                await self._report(error)
+        elif message["type"] == "settings":  # a UI needs these to work out the size that it attaches with
+            fronts.attachments.check(caller)
+            await fronts.config.reload()
+            await self._channel.send(fronts.attachments.settings_message())
+        elif message["type"] == "attach":
+            await fronts.attachments.attach(caller, self._channel, message, nursery)
+        else:
+            raise UsageError(f'Expected a "call" or "attach" message, not {message["type"]!r}.')
+
+    async def _call(self, message: Message, caller: Caller) -> None:
+        call, name, arguments = message.get("id"), message.get("verb"), message.get("args", {})
+        dispatcher, viewer = self._fronts.dispatcher, self._fronts.viewers.own(caller)
+        emit = Emit(lambda item: self._channel.send({"type": "item", "id": call, "value": item}))
+        try:
+            if not isinstance(name, str) or not isinstance(arguments, dict):
+                raise UsageError('A call needs a "verb" and an object of "args".')
+            if viewer:
+                value = await dispatcher.run(find_verb(name), arguments, caller, emit)
+                await viewer.send_state()  # so that the UI's next key already goes to the right pane
+            else:
+                spelling = f"{name} {json.dumps(arguments, ensure_ascii=False)}".removesuffix(" {}")
+                value = await dispatcher.run_and_record(find_verb(name), arguments, caller, emit, spelling)
+            await self._channel.send({"type": "result", "id": call, "value": value})
+        except ZerotuiError as error:
+            await self._report(error, call)
+        finally:
+            self._calls.release()

@@ -1,0 +1,54 @@
+"""The server's log, which goes to a file and to the dock's Log tab."""
+
+import logging
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import trio
+
+from zerotui.core.bus import Bus
+from zerotui.mux import events
+from zerotui.mux.dock import Dock, Logged
+
+log = logging.getLogger("zerotui")
+
+MAX_BYTES = 1 << 20
+
+
+class _DockHandler(logging.Handler):
+    def __init__(self, dock: Dock) -> None:
+        super().__init__()
+        self._dock = dock
+        self._loop = trio.lowlevel.current_trio_token()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = f": {record.exc_info[1]!r}" if record.exc_info else ""
+        line = Logged(record.created, record.levelname.lower(), record.getMessage() + cause)
+        self._loop.run_sync_soon(self._dock.record_log, line)  # a thread may be logging
+
+
+def start(path: Path, dock: Dock) -> None:
+    path.touch(mode=0o600)
+    to_file = RotatingFileHandler(path, maxBytes=MAX_BYTES, backupCount=1, encoding="utf-8", errors="replace")
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    log.setLevel(logging.INFO)
+    log.handlers = [to_file, _DockHandler(dock)]
+
+
+async def record_lifecycles(bus: Bus) -> None:
+    kinds = (
+        events.WorkspaceAdded,
+        events.WorkspaceRemoved,
+        events.PaneOpened,
+        events.PaneExited,
+        events.PaneClosed,
+    )
+    with bus.subscribe(*kinds) as subscription:
+        async for event in subscription:
+            data = event.as_data()
+            happened = data.pop("event").replace("-", " ").capitalize()
+            log.info(
+                "%s: %s",
+                happened,
+                ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in data.items()),
+            )

@@ -1,0 +1,116 @@
+"""Verbs about the server as a whole."""
+
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import trio
+
+from zerotui import __version__
+from zerotui.core import address
+from zerotui.core.bus import Bus
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
+from zerotui.core.settings import Config
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.text import table
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Emit, Risk, verb
+from zerotui.mux.service import Mux
+from zerotui.mux.verbs import agentzero
+from zerotui.mux.viewers import Viewers
+
+SECTION = "Server and settings"
+
+
+@dataclass
+class Lifetime:
+    started: float = field(default_factory=time.time)
+    ending: trio.Event = field(default_factory=trio.Event)
+    keep_programs: bool = False
+
+    def end(self, *, keep_programs: bool) -> None:
+        if not self.ending.is_set():
+            self.keep_programs = keep_programs
+            self.ending.set()
+
+
+def show_status(status: dict[str, Any]) -> str:
+    return table([(name.replace("_", " "), value) for name, value in status.items() if name != "running"])
+
+
+@verb("status", Risk.READS, EVERYONE, section=agentzero.SECTION, show=show_status)
+async def status(
+    mux: Mux, viewers: Viewers, supervisor: Supervisor, lifetime: Lifetime, paths: Paths, /
+) -> dict[str, Any]:
+    """Describe the server, starting it if need be."""
+    return {
+        "running": True,
+        "pid": os.getpid(),
+        "version": __version__,
+        "protocol": address.PROTOCOL,
+        "keeper_pid": mux.host.pid,
+        "uptime_seconds": round(time.time() - lifetime.started),
+        "workspaces": len(mux.tree.workspaces),
+        "panes": len(mux.tree.panes),
+        "viewers": len(viewers),
+        "tasks": len(supervisor.tasks),
+        "socket": address.socket_path(),
+        "log": str(paths.log),
+    }
+
+
+@verb("shut-down", Risk.WRITES, PEOPLE, section=None)
+async def shut_down(
+    lifetime: Lifetime, /, keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False
+) -> dict[str, int]:
+    """End the server. Its last act is to close its connections."""
+    lifetime.end(keep_programs=keep_programs)
+    return {"pid": os.getpid()}
+
+
+@verb("events", Risk.READS, EVERYONE, section=SECTION)
+async def events(bus: Bus, emit: Emit, /) -> None:
+    """Print what happens, as JSON lines, until interrupted."""
+    with bus.subscribe() as subscription:
+        async for event in subscription:
+            if event.public:
+                await emit.send({"time": time.time(), **event.as_data()})
+
+
+def _show_settings(result: dict[str, Any]) -> str:
+    lines = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result["settings"].items()
+    ]
+    return "\n".join([f"# {result['path']}", *(f"# {problem}" for problem in result["problems"]), *lines])
+
+
+def describe_config(config: Config) -> dict[str, Any]:
+    return {"path": str(config.path), "settings": config.settings.model_dump(), "problems": config.problems}
+
+
+@verb("config show", Risk.READS, PEOPLE, section=SECTION, show=_show_settings)
+async def config_show(config: Config, /) -> dict[str, Any]:
+    """Print the settings in force, and where their file is."""
+    await config.reload()
+    return describe_config(config)
+
+
+@verb("config set", Risk.WRITES, PEOPLE, section=SECTION)
+async def config_set(
+    config: Config,
+    /,
+    name: Annotated[str, Arg("Such as theme, or keys.split-right.")],
+    value: Annotated[str, Arg("The new value.")],
+) -> None:
+    """Change one setting in config.toml, and apply it."""
+    await config.change(name, value)
+
+
+@verb("config reload", Risk.WRITES, PEOPLE, section=SECTION, palette="Reload settings")
+async def config_reload(config: Config, /) -> None:
+    """Read config.toml again and apply it in every UI."""
+    await config.reload()
+    if config.problems:
+        raise ZerotuiError("\n".join(config.problems))
