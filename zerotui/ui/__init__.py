@@ -1,0 +1,1 @@
+"""The Textual front end. It draws what the server sends and forwards input."""

@@ -1,0 +1,52 @@
+"""Working out which panes a dock message is for."""
+
+import re
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.wire import PaneState
+from zerotui.ui.scene import Scene
+
+_MENTION = re.compile(r'@(?!@)(?:"([^"]+)"|(\S+?))[,:]?(?:\s+|$)')
+
+
+def mention(name: str) -> str:
+    return f'@"{name}"' if re.search(r"\s", name) else f"@{name}"
+
+
+def split_mentions(text: str, scene: Scene) -> tuple[list[str], str]:
+    """Return what the leading ``@name`` words stand for, and the message. ``@@`` starts it with an ``@``."""
+    targets: list[str] = []
+    while match := _MENTION.match(text):
+        name, text = match[1] or match[2], text[match.end() :]
+        if name.lower() == "all":
+            targets += [pane["id"] for pane in neighbours(scene)]
+        elif found := [pane for pane in neighbours(scene) if pane["name"].casefold() == name.casefold()]:
+            targets += [pane["id"] for pane in found]
+        elif any(name.casefold() in names for names in _spellings(scene)):
+            targets.append(name)  # the server lists the candidates if it is ambiguous
+        else:
+            raise ZerotuiError(f"No pane is called {name!r}. To start a message with @, write @@.")
+    return targets, text[1:] if text.startswith("@@") else text
+
+
+def completions(word: str, scene: Scene) -> list[str]:
+    names = ["all", *(pane["name"] for pane in (*neighbours(scene), *scene.panes.values()))]
+    return [
+        mention(name)
+        for name in dict.fromkeys(names)
+        if name.casefold().startswith(word.lstrip('@"').casefold())
+    ]
+
+
+def neighbours(scene: Scene) -> list[PaneState]:
+    """The running panes of the present workspace."""
+    return [pane for tab in scene.tabs for pane in tab["panes"] if pane["alive"]]
+
+
+def _spellings(scene: Scene) -> list[tuple[str, ...]]:
+    return [
+        (pane["id"], pane["name"].casefold(), f"{workspace['name']}/{pane['name']}".casefold())
+        for workspace in scene.state["workspaces"]
+        for tab in workspace["tabs"]
+        for pane in tab["panes"]
+    ]

@@ -1,0 +1,346 @@
+"""The Textual app: it holds the widgets together and keeps them in step with the server."""
+
+import asyncio
+import gc
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import App, ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.driver import Driver
+from textual.screen import Screen
+from textual.timer import Timer
+
+from zerotui.core import clipboard
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import count, shorten
+from zerotui.core.wire import Message
+from zerotui.ui import tab_bar, textual_internals
+from zerotui.ui.appearance import Appearance, textual_theme
+from zerotui.ui.capabilities import has_true_color
+from zerotui.ui.commands import Commands
+from zerotui.ui.dock import TAB_OF_EVENT, Dock
+from zerotui.ui.help import Hint
+from zerotui.ui.history_view import HistoryView
+from zerotui.ui.keymap import Keymap
+from zerotui.ui.link import Greeted, Link, greet
+from zerotui.ui.outer import Outer, Wishes
+from zerotui.ui.painter import Painter
+from zerotui.ui.pointer import Pointer
+from zerotui.ui.router import Router
+from zerotui.ui.scene import Scene
+from zerotui.ui.sidebar import Sidebar
+from zerotui.ui.stage import Stage
+from zerotui.ui.status import advice_when_empty, status_of
+from zerotui.ui.tab_bar import TabBar
+
+_SIDEBAR_NEEDS = 50  # columns left for the panes, or it hides itself
+_FLASH_SECONDS = 2.5
+_STATE_SECONDS = 3.0
+_MOUSE_DRAGS, _MOUSE_MOTION = 1002, 1003
+
+
+class MainScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""  # while no widget has the focus, the active pane has the keyboard
+
+
+class Zerotui(App[str], inherit_bindings=False):
+    """Its result is a few words on why it ended."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "zerotui"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT: ClassVar[bool] = False
+
+    def __init__(self, greeted: Greeted, themes: Path, driver: type[Driver] | None = None) -> None:
+        self.appearance = Appearance(themes, self._apply_theme)
+        self._problems = self._take_settings(greeted.settings)
+        super().__init__(driver_class=driver, ansi_color=True)
+        self.animation_level = "none"
+        self.attached = False
+        self.copied = ""
+        self.link = Link(self._receive, self._connection_lost)
+        self.outer = Outer(self._wishes)
+        self.scene = Scene(self.appearance.theme)
+        self.commands = commands = Commands(self)
+        self.router = Router(self)
+        self.history = HistoryView(self.scene, self.link, self._history_changed, self.copy)
+        self.pointer = Pointer(self.scene, self.link, self.history)
+        painter = Painter(self.scene.theme, true_color=has_true_color())
+        self.stage = Stage(self.scene, painter, self.outer, self._stage_resized)
+        self.sidebar = Sidebar(self.scene, lambda target: commands.run(partial(commands.go_to, target)))
+        self.tab_bar = TabBar(self.scene, self._tab_bar_clicked)
+        self.hint = Hint()
+        self.dock = Dock(
+            self.scene,
+            send=lambda text: commands.run(partial(commands.chat, text)),
+            choose_targets=lambda: commands.run(commands.choose_targets),
+            leave=self.focus_pane,
+        )
+        self._greeted: Greeted | None = greeted
+        self._sidebar_choice: bool | None = None  # the person's, which outranks the setting and the width
+        self._has_outer_focus = True
+        self._flash = ""
+        self._flash_timer: Timer | None = None
+        self._state_arrived = asyncio.Event()
+        textual_internals.set_color_depth(self, true_color=has_true_color())
+        self._register_theme()
+
+    def get_default_screen(self) -> Screen[None]:
+        return MainScreen()
+
+    def compose(self) -> ComposeResult:
+        self._fit_sidebar()
+        yield self.sidebar
+        yield Vertical(self.tab_bar, self.stage, self.dock)
+        yield self.hint
+
+    def on_unmount(self) -> None:
+        self.link.close()
+
+    # The connection
+
+    def _stage_resized(self) -> None:
+        self._fit_sidebar()
+        if greeted := self._greeted:
+            self._greeted = None
+            self.run_worker(self._join(greeted, resume=False))
+        elif self.attached:
+            self.link.send("size", size=self.stage.size)
+
+    async def _join(self, greeted: Greeted, *, resume: bool) -> None:
+        await self.link.open(greeted.connection)
+        self.link.send("attach", size=self.stage.size, resume=resume)
+        self.link.send("colors", colors=self.appearance.pane_colors)
+        with suppress(ZerotuiError):  # the server went away again, which has its own handler
+            self.dock.load(await self.link.call("dock-backlog"))
+            self.attached = True
+            self.link.send("size", size=self.stage.size)
+            self._settings_applied()
+            self.router.resume()
+            gc.freeze()  # what exists now lives as long as the UI, so spare the collector from scanning it
+
+    def _connection_lost(self) -> None:
+        self.attached = False
+        self.update_chrome()
+        self.run_worker(self._reconnect())
+
+    async def _reconnect(self) -> None:
+        try:
+            greeted = await asyncio.to_thread(greet)
+        except ZerotuiError as error:
+            self.leave(f"lost the server. {error}", 1)
+        else:
+            self._problems = self._take_settings(greeted.settings)
+            await self._join(greeted, resume=True)
+
+    def leave(self, farewell: str, status: int = 0) -> None:
+        self.attached = False
+        self.link.close()
+        self.exit(farewell, return_code=status)
+
+    def _receive(self, message: Message) -> None:
+        match message["type"]:
+            case "frame":
+                self.stage.update(set().union(*map(self.scene.apply, message["panes"])))
+                self.link.send("ack")
+            case "state":
+                self.scene.set_state(message["state"])
+                self.update_chrome()
+                self.stage.update()
+                self._state_arrived.set()
+            case "settings":
+                self._problems = self._take_settings(message)
+                self._settings_applied()
+            case "event":
+                self._show_event(message)
+            case "error":
+                self.complain(message["message"])
+            case "bye" if message["reason"] == "stop":
+                self.leave("the server stopped")
+
+    async def wait_for_state(self, condition: Callable[[], bool]) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STATE_SECONDS):
+                while not condition():
+                    self._state_arrived.clear()
+                    await self._state_arrived.wait()
+
+    def _show_event(self, event: Message) -> None:
+        kind = event["event"]
+        if kind in TAB_OF_EVENT:
+            unread = self.dock.unread
+            self.dock.add(event)
+            if self.dock.unread > unread:
+                self.notify(shorten(event["text"], 200), title=event["sender"], markup=False)
+                self.update_chrome()
+        elif kind == "clipboard-set":
+            self.copy(event["text"])
+        elif kind == "bell-rang":
+            self.outer.ring()
+        elif kind == "notified":
+            text = ": ".join(filter(None, (event["title"], event["body"])))
+            if not self.scene.placement(event["pane"]):
+                self.notify(text, title=event["name"], markup=False)
+            if not self._has_outer_focus:
+                self.outer.notify(f"{event['name']}: {text}")
+        elif kind == "task-failed":
+            self.complain(
+                f"The server's task {event['task']!r} failed: {event['error']}. See the dock's Log tab."
+            )
+
+    # Settings and theme
+
+    def _take_settings(self, message: Message) -> list[str]:
+        self.settings: dict[str, Any] = message["settings"]
+        self.palette_verbs: list[dict[str, str]] = message["palette"]
+        self.keymap = Keymap(self.settings["prefix"], self.settings["keys"], self.settings["direct_keys"])
+        return [*message["problems"], *self.keymap.problems, *self.appearance.load(self.settings["theme"])]
+
+    def _settings_applied(self) -> None:
+        self._apply_theme()
+        self._fit_sidebar()
+        self.update_chrome()
+        self.stage.update()
+        while self._problems:
+            self.complain(self._problems.pop(0))
+
+    def _register_theme(self) -> None:
+        theme = textual_theme(self.appearance.theme)
+        self.register_theme(theme)
+        self.theme = theme.name
+
+    def _apply_theme(self) -> None:
+        if self.attached:
+            self.link.send("colors", colors=self.appearance.pane_colors)
+        if self.scene.theme != self.appearance.theme:
+            self.scene.theme = self.appearance.theme
+            self.stage.painter = Painter(self.scene.theme, true_color=has_true_color())
+            self._register_theme()
+            self.redraw()
+
+    # What is shown
+
+    def redraw(self) -> None:
+        if self.stage.is_mounted:
+            self.stage.repaint_all()
+            self.screen.refresh()
+
+    async def after_refresh(self) -> None:
+        refreshed = asyncio.Event()
+        self.screen.call_after_refresh(refreshed.set)
+        await refreshed.wait()
+        await textual_internals.settle(self, self.stage)
+
+    def update_chrome(self) -> None:
+        self.hint.keymap = self.keymap
+        self.stage.advice = advice_when_empty(self.scene, self.keymap) if self.attached else []
+        self.sidebar.update(self.settings["sidebar_width"])
+        self.dock.update()
+        if self._flash or not self.attached:
+            status, urgent = (
+                Content.styled(self._flash or "connecting…", "$success" if self._flash else "$muted"),
+                True,
+            )
+        else:
+            status, urgent = status_of(self.scene, self.keymap, self.dock.unread)
+        self.tab_bar.show(status, urgent=urgent, name_workspace=not self.sidebar.display)
+
+    def _history_changed(self) -> None:
+        self.stage.update()
+        self.update_chrome()
+
+    def _fit_sidebar(self) -> None:
+        width = self.settings["sidebar_width"]
+        by_default = self.settings["sidebar"] and self.size.width - width >= _SIDEBAR_NEEDS
+        self.sidebar.styles.width = width
+        shown = by_default if self._sidebar_choice is None else self._sidebar_choice
+        if shown != self.sidebar.display:
+            self.sidebar.display = shown
+            if self.attached:
+                self.update_chrome()
+
+    async def show_sidebar(self, shown: bool) -> None:
+        self._sidebar_choice = shown
+        if self.sidebar.has_focus and not shown:
+            self.focus_pane()
+        self._fit_sidebar()
+        await self.after_refresh()
+
+    def _tab_bar_clicked(self, target: str) -> None:
+        commands = self.commands
+        on_status = partial(commands.dock_tab, "bot") if self.dock.unread else commands.help
+        jobs = {tab_bar.NEW_TAB: commands.new_tab_from, tab_bar.STATUS: on_status}
+        commands.run(jobs.get(target) or partial(commands.go_to, target))
+
+    def complain(self, message: str) -> None:
+        self.notify(message, severity="error", timeout=8, markup=False)
+
+    def copy(self, text: str) -> None:
+        self.copied = text
+        self.outer.set_clipboard(text)
+        if not self.is_headless:
+            self.run_worker(partial(clipboard.copy, text), thread=True)
+        self._set_flash(f"copied {count(len(text), 'character')}")
+
+    def _set_flash(self, text: str) -> None:
+        if self._flash_timer:
+            self._flash_timer.stop()
+        self._flash = text
+        self._flash_timer = self.set_timer(_FLASH_SECONDS, partial(self._set_flash, "")) if text else None
+        self.update_chrome()
+
+    def _wishes(self) -> Wishes:
+        scene, area = self.scene, self.stage.region
+        shown = [scene.views[p["pane"]].frame for p in scene.state["placements"] if p["pane"] in scene.views]
+        motion = any(frame["mouse"] == _MOUSE_MOTION for frame in shown)
+        names = [each["name"] for each in (scene.pane, scene.workspace) if each]
+        wishes = Wishes(
+            cursor=self.cursor_position,
+            mouse=(_MOUSE_MOTION if motion else _MOUSE_DRAGS) * self.settings["mouse"],
+            title=" · ".join([*names, "zerotui"]),
+        )
+        if self.pane_has_keyboard and (cursor := scene.cursor()) and area:
+            x, y, visible, shape = cursor
+            in_sight = x < area.width and y < area.height and not self.hint.display
+            return wishes._replace(
+                cursor=(area.x + min(x, area.width - 1), area.y + min(y, area.height - 1)),
+                cursor_visible=(visible or self.settings["ime_cursor"]) and in_sight,
+                cursor_shape=shape,
+                kitty_flags=next(
+                    frame["kitty_flags"] for frame in shown if frame["pane"] == scene.state["pane"]
+                ),
+            )
+        return wishes
+
+    # Who has the keyboard
+
+    def receive_input(self, data: bytes) -> None:
+        self.router.feed(data)
+
+    @property
+    def dialog_open(self) -> bool:
+        return len(self.screen_stack) > 1
+
+    @property
+    def pane_has_keyboard(self) -> bool:
+        return len(self.screen_stack) == 1 and self.focused is None
+
+    def key_targets(self) -> list[str]:
+        if self.dock.forwards_keys:
+            return self.dock.targets
+        return [self.scene.state["pane"]] if self.scene.state["pane"] else []
+
+    def focus_pane(self) -> None:
+        if self.stage.screen.focused:
+            self.stage.screen.set_focus(None)
+            self.call_later(self.update_chrome)
+            self.outer.paint()
+
+    def set_outer_focus(self, focused: bool) -> None:
+        self._has_outer_focus = focused
+        self.link.send("outer-focus", focused=focused)

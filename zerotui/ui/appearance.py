@@ -1,0 +1,85 @@
+"""Choosing the theme in force, and giving it to Textual."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from textual.theme import Theme as TextualTheme
+
+from zerotui.ui.splitter import ColorReport
+from zerotui.ui.themes import Theme, is_dark, load_themes, unknown_theme
+
+
+class Appearance:
+    def __init__(self, folder: Path, changed: Callable[[], None]) -> None:
+        self.themes: dict[str, Theme] = {}
+        self._folder = folder
+        self._changed = changed
+        self._wanted = ""
+        self._outer_colors = ["#e5e5e5", "#000000"]  # until the terminal says otherwise
+
+    def load(self, wanted: str) -> list[str]:
+        """Read the theme files again, and return what is wrong."""
+        self.themes, problems = load_themes(self._folder)
+        self._wanted = wanted.lower()
+        return problems + unknown_theme(wanted, self.themes)
+
+    def preview(self, name: str) -> None:
+        self._wanted = name.lower()
+        self._changed()
+
+    def learn(self, report: ColorReport) -> None:
+        self._outer_colors[report.background] = report.color
+        self._changed()
+
+    @property
+    def theme(self) -> Theme:
+        return (
+            self.themes.get(self._wanted)
+            or self.themes["dark" if is_dark(self._outer_colors[1]) else "light"]
+        )
+
+    @property
+    def pane_colors(self) -> list[str]:
+        """What default text and background really look like in a pane."""
+        themed = (self.theme.foreground, self.theme.background)
+        return [
+            own if own.startswith("#") else outer
+            for own, outer in zip(themed, self._outer_colors, strict=True)
+        ]
+
+
+def textual_theme(theme: Theme) -> TextualTheme:
+    def css(color: str) -> str:
+        return color if color.startswith("#") else f"ansi_{color}"
+
+    reverse = theme.highlight == "default"
+    variables = {
+        "rule": css(theme.border),
+        "muted": css(theme.muted),
+        "highlight": css(theme.highlight),
+        "highlight-style": "reverse" if reverse else "none",
+        "surface": css(theme.surface),
+        "ansi-background": css(theme.background),
+        "ansi-foreground": css(theme.foreground),
+        "input-cursor-background": css(theme.background),
+        "input-cursor-foreground": css(theme.foreground),
+        "input-cursor-text-style": "reverse",
+        "input-selection-background": css(theme.primary if reverse else theme.highlight),
+        "input-selection-foreground": css(theme.foreground),
+    }
+    return TextualTheme(
+        name=f"zerotui-{hash(theme) & 0xFFFFFFFF:x}",  # Textual only notices a theme whose name differs
+        dark=theme.dark,
+        ansi=not all(color.startswith("#") for color in (theme.background, theme.foreground, theme.surface)),
+        primary=css(theme.primary),
+        secondary=css(theme.primary),
+        accent=css(theme.primary),
+        success=css(theme.success),
+        warning=css(theme.warning),
+        error=css(theme.error),
+        background=css(theme.background),
+        foreground=css(theme.foreground),
+        surface=css(theme.surface),
+        panel=css(theme.surface),
+        variables=variables,
+    )

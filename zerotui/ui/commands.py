@@ -1,0 +1,329 @@
+"""What each action in the key map does."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import count, one_line
+from zerotui.core.wire import PaneState
+from zerotui.ui import addressing
+from zerotui.ui.dialogs import Choice, Confirm, Dialog, Picker, Prompt
+from zerotui.ui.help import Help
+from zerotui.ui.keymap import Action
+from zerotui.ui.themes import AUTO
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+T = TypeVar("T")
+Job = Callable[[], Awaitable[object]]
+
+_RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
+
+
+def _short_path(folder: str) -> str:
+    home = os.path.expanduser("~")
+    return one_line("~" + folder[len(home) :] if (folder + os.sep).startswith(home + os.sep) else folder)
+
+
+class Commands:
+    def __init__(self, app: "Zerotui") -> None:
+        self._app = app
+        self._scene = app.scene
+        self._call = app.link.call
+        self._running = 0
+        self._dialog: Dialog[Any] | None = None
+        self._progress = asyncio.Event()
+
+    # Running them
+
+    def start(self, action: Action) -> None:
+        self.run(self._job(action))
+
+    def _job(self, action: Action) -> Job:
+        return partial(getattr(self, action.method), *action.arguments)
+
+    def run(self, job: Job, *, holds_input: bool = True) -> None:
+        async def guarded() -> None:
+            try:
+                await job()
+            except ZerotuiError as error:
+                self._app.complain(str(error))
+            finally:
+                self._running -= holds_input
+                self._progress.set()
+
+        self._running += holds_input
+        self._app.run_worker(guarded)  # type: ignore[arg-type]
+
+    async def ready_for_input(self) -> None:
+        """Wait until no command is under way, or the one that is has asked a question."""
+        while self._running and not (self._dialog and not self._dialog.answer.done()):
+            self._progress.clear()
+            await self._progress.wait()
+
+    async def _ask(self, dialog: Dialog[T]) -> T | None:
+        await self._app.push_screen(dialog)
+        await self._app.after_refresh()
+        self._dialog = dialog
+        self._progress.set()
+        return await dialog.answer
+
+    @property
+    def _pane(self) -> PaneState:
+        if self._scene.pane is None:
+            raise ZerotuiError(f"No pane is open here. Press {self._app.keymap.chord('new-tab')} for one.")
+        return self._scene.pane
+
+    # Tabs and panes
+
+    async def go_to(self, target: str) -> None:
+        """Show a pane or a workspace, by id."""
+        self._app.focus_pane()
+        if target.startswith("w"):
+            await self._call("workspace focus", workspace=target)
+        elif target:
+            await self._call("focus", target=target)
+
+    async def on_pane(self, verb: str) -> None:
+        await self._call(verb, target=self._pane["id"])
+
+    async def new_tab(self, kind: str | None = None) -> None:
+        self._app.focus_pane()
+        await self._call("new", agent=kind, focus=True)
+
+    async def _definitions(self, wording: str) -> list[Choice[Job]]:
+        return [
+            Choice(
+                wording.format(found["name"]),
+                one_line(" ".join(found["command"])) if found["installed"] else "not installed",
+                partial(self.new_tab, found["name"]),
+            )
+            for found in sorted(await self._call("clis"), key=lambda found: not found["installed"])
+        ]
+
+    async def new_tab_from(self) -> None:
+        await self._pick("New tab", await self._definitions("{}"))
+
+    async def step_tab(self, step: int) -> None:
+        if tab := self._scene.tab:
+            await self.go_to_tab((self._scene.tabs.index(tab) + step) % len(self._scene.tabs))
+
+    async def go_to_tab(self, index: int) -> None:
+        if index < len(self._scene.tabs):
+            await self._call("focus", target=self._scene.tabs[index]["active"])
+
+    async def split(self, direction: str) -> None:
+        self._app.focus_pane()
+        await self._call("new", split=direction, of=self._pane["id"], focus=True)
+
+    async def focus_toward(self, direction: str) -> None:
+        await self._call("focus-toward", direction=direction)
+
+    async def resize(self, direction: str) -> None:
+        await self._call(
+            "resize", target=self._pane["id"], direction=direction, cells=_RESIZE_CELLS[direction]
+        )
+
+    def _sibling(self, step: int) -> str:
+        pane, panes = self._pane, self._scene.tab["panes"] if self._scene.tab else []
+        return panes[(panes.index(pane) + step) % len(panes)]["id"]
+
+    async def next_pane(self) -> None:
+        await self._call("focus", target=self._sibling(1))
+
+    async def last_pane(self) -> None:
+        await self.go_to(self._scene.state["previous"] or "")
+
+    async def swap(self, step: int) -> None:
+        await self._call("swap", target=self._pane["id"], other=self._sibling(step))
+
+    async def rename(self) -> None:
+        pane = self._pane
+        if name := await self._ask(Prompt("Rename pane", pane["name"])):
+            await self._call("rename", target=pane["id"], name=name)
+
+    # Closing
+
+    async def close_pane(self) -> None:
+        await self._close(self._pane["name"], [self._pane])
+
+    async def close_tab(self) -> None:
+        await self._close("this tab", self._scene.tab["panes"] if self._scene.tab else [self._pane])
+
+    async def close_workspace(self) -> None:
+        if workspace := self._scene.workspace:
+            panes = [pane for tab in workspace["tabs"] for pane in tab["panes"]]
+            job = partial(self._call, "workspace rm", workspace=workspace["id"])
+            await self._close(f"workspace {workspace['name']}", panes, [job])
+
+    async def _close(self, what: str, panes: list[PaneState], jobs: list[Job] | None = None) -> None:
+        programs = await self._call("busy", targets=[pane["id"] for pane in panes])
+        if programs:
+            question = f"This will end {', '.join(programs)}."
+        else:
+            question = f"Its {count(len(panes), 'pane')} will be closed."
+        if (programs or len(panes) > 1) and not await self._ask(Confirm(f"Close {what}?", question)):
+            return
+        # A stubborn program takes seconds to end. Typing waits only for its pane to go.
+        for job in jobs or [partial(self._call, "close", target=pane["id"]) for pane in panes]:
+            self.run(job, holds_input=False)
+        await self._app.wait_for_state(lambda: not any(pane["id"] in self._scene.panes for pane in panes))
+
+    # History
+
+    async def copy_mode(self, first_key: str | None = None) -> None:
+        self._app.focus_pane()
+        mode = await self._app.history.enter(self._pane["id"], keyboard=True)
+        if mode and first_key:
+            await mode.press(first_key)
+            self._app.history.changed()
+
+    async def paste(self) -> None:
+        if not self._app.copied:
+            raise ZerotuiError(
+                f"Nothing is copied yet. Drag over text, or press {self._app.keymap.chord('copy-mode')}."
+            )
+        self._app.history.leave(self._pane["id"])
+        self._app.link.send("paste", pane=self._pane["id"], text=self._app.copied.replace("\n", "\r"))
+
+    # Workspaces
+
+    def _workspace_choices(self, wording: str) -> list[Choice[Job]]:
+        return [
+            Choice(wording.format(w["name"]), _short_path(w["folder"]), partial(self.go_to, w["id"]))
+            for w in self._scene.state["workspaces"]
+        ]
+
+    async def workspaces(self) -> None:
+        add: Choice[Job] = Choice(
+            "Open a folder…", self._app.keymap.chord("add-workspace"), self.add_workspace
+        )
+        workspace, everything = self._scene.workspace, self._scene.state["workspaces"]
+        await self._pick(
+            "Workspaces",
+            [*self._workspace_choices("{}"), add],
+            everything.index(workspace) if workspace else 0,
+        )
+
+    async def add_workspace(self) -> None:
+        workspace = self._scene.workspace
+        parent = _short_path(os.path.dirname(workspace["folder"])) if workspace else "~"
+        if folder := await self._ask(
+            Prompt("Open a folder as a workspace", os.path.join(parent, ""), replace=False)
+        ):
+            added = await self._call("workspace add", folder=folder)
+            await self.go_to(added["id"])
+            if not added["panes"]:
+                await self.new_tab()
+
+    async def sidebar(self) -> None:
+        await self._app.show_sidebar(not self._app.sidebar.display)
+
+    async def browse(self) -> None:
+        await self._app.show_sidebar(True)
+        self._app.screen.set_focus(self._app.sidebar)
+
+    # The dock
+
+    async def dock(self) -> None:
+        dock = self._app.dock
+        if dock.display and dock.has_focus_within:
+            dock.display = False
+            self._app.focus_pane()
+            await self._app.after_refresh()
+        else:
+            await self.dock_tab("bot" if dock.unread else dock.tab)
+
+    async def dock_tab(self, tab: str) -> None:
+        self._app.dock.open(tab)
+        self._app.update_chrome()
+        await self._app.after_refresh()
+
+    async def chat(self, text: str) -> None:
+        dock = self._app.dock
+        try:
+            mentioned, message = addressing.split_mentions(text, self._scene)
+            if not (mentioned or dock.targets):
+                raise ZerotuiError("There is no pane to send to. Press ctrl+t to choose one.")
+            await self._call("chat", targets=mentioned or dock.targets, text=message)
+        except ZerotuiError:
+            if not dock.composer.text:
+                dock.composer.set_text(text)
+            raise
+
+    async def choose_targets(self) -> None:
+        """Each choice toggles one pane, and the list comes back until Esc or Done."""
+        dock, start = self._app.dock, 0
+        while True:
+            panes = [pane["id"] for pane in self._scene.panes.values() if pane["alive"]]
+            choices = [
+                Choice("Done", "", "done"),
+                Choice(f"{'○' if dock.chosen else '●'} Whichever pane is active", "", ""),
+            ]
+            choices += [
+                Choice(f"{'●' if p in dock.chosen else '○'} {self._scene.panes[p]['name']}", p, p)
+                for p in panes
+            ]
+            picked = await self._ask(Picker("Send to", choices, start=start or 1))
+            if picked in (None, "done"):
+                return
+            start = [choice.value for choice in choices].index(picked)
+            dock.chosen = [p for p in panes if (p in dock.chosen) != (p == picked)] if picked else []
+            dock.update()
+
+    # General
+
+    async def _pick(self, title: str, choices: list[Choice[Job]], start: int = 0) -> None:
+        if job := await self._ask(Picker(title, choices, start=start)):
+            await job()
+
+    async def palette(self) -> None:
+        app = self._app
+        panes: list[Choice[Job]] = [
+            Choice(
+                f"{workspace['name']}/{pane['name']}",
+                pane["running"] or "pane",
+                partial(self.go_to, pane["id"]),
+            )
+            for workspace in self._scene.state["workspaces"]
+            for tab in workspace["tabs"]
+            for pane in tab["panes"]
+        ]
+        actions = [
+            Choice(action.title, app.keymap.chord(action.id), self._job(action))
+            for action in app.keymap.actions
+            if action.method not in ("go_to_tab", "palette")
+        ]
+        verbs: list[Choice[Job]] = [
+            Choice(v["title"], "", partial(self._call, v["verb"])) for v in app.palette_verbs
+        ]
+        launches = await self._definitions("New tab: {}")
+        await self._pick(
+            "Palette", [*panes, *self._workspace_choices("Workspace {}"), *actions, *launches, *verbs]
+        )
+
+    async def theme(self) -> None:
+        appearance, before = self._app.appearance, self._app.settings["theme"].lower()
+        for problem in appearance.load(before):
+            self._app.complain(problem)
+        names = [AUTO, *appearance.themes]
+        choices = [Choice(name, "follows the terminal" * (name == AUTO), name) for name in names]
+        start = names.index(before) if before in names else 0
+        picked = await self._ask(Picker("Theme", choices, start=start, preview=appearance.preview))
+        appearance.preview(picked or before)
+        if picked:
+            await self._call("config set", name="theme", value=f'"{picked}"')
+
+    async def redraw(self) -> None:
+        self._app.link.send("redraw")
+        self._app.redraw()
+
+    async def help(self) -> None:
+        await self._ask(Help(self._app.keymap))
+
+    async def detach(self) -> None:
+        self._app.leave("detached")

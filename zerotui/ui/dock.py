@@ -1,0 +1,182 @@
+"""The bottom dock: the Bot tab, which brokers input to panes, and the Output and Log tabs."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from zerotui.core.text import one_line
+from zerotui.core.wire import Message
+from zerotui.ui import addressing
+from zerotui.ui.composer import Composer
+from zerotui.ui.feed import Feed
+from zerotui.ui.scene import Scene
+
+MODES = ("CHT", "KEY")
+TAB_OF_EVENT = {"chat-message": "bot", "call-finished": "output", "logged": "log"}
+_WHEN_EMPTY = {
+    "bot": "Type a message and press enter to send it to the active pane. Start with @name or @all to "
+    "address others. Programs answer here with `zerotui bot-chat`.",
+    "output": "Calls such as `zerotui send`, from scripts and agents, appear here with their results.",
+    "log": "The server has logged nothing yet.",
+}
+
+
+class KeyPad(Static, can_focus=True):
+    """Holds the focus in KEY mode. The router sends the keys on before Textual sees them."""
+
+
+class Dock(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("shift+tab", "next_mode", priority=True),
+        Binding("ctrl+o", "next_tab", priority=True),
+        Binding("ctrl+t", "choose_targets", priority=True),
+        Binding("escape", "leave", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+    ]
+
+    def __init__(
+        self,
+        scene: Scene,
+        send: Callable[[str], None],
+        choose_targets: Callable[[], None],
+        leave: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self.tab = "bot"
+        self.mode = MODES[0]
+        self.chosen: list[str] = []  # empty means the active pane
+        self.unread = 0
+        self.composer = Composer(send, lambda word: addressing.completions(word, scene))
+        self._scene = scene
+        self._choose_targets = choose_targets
+        self._leave = leave
+        self._feeds = {name: Feed(name, text) for name, text in _WHEN_EMPTY.items()}
+        self._heading = Static(id="dock-heading")
+        self._badge = Static(id="dock-badge")
+        self._key_pad = KeyPad("Every key goes there as it is. shift+tab returns to CHT.")
+        self._entry = Horizontal(self._badge, self.composer, self._key_pad, id="dock-entry")
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self._heading
+        yield from self._feeds.values()
+        yield self._entry
+
+    @property
+    def forwards_keys(self) -> bool:
+        return self.app.focused is self._key_pad
+
+    @property
+    def targets(self) -> list[str]:
+        """Chosen panes that have closed are not replaced by the active one: that could be anything."""
+        active = self._scene.state["pane"]
+        return (
+            [pane for pane in self.chosen if pane in self._scene.panes]
+            if self.chosen
+            else [active]
+            if active
+            else []
+        )
+
+    def open(self, tab: str) -> None:
+        self.tab, self.display = tab, True
+        self.unread *= tab != "bot"
+        self.update()
+        self.screen.set_focus(
+            self._feeds[tab] if tab != "bot" else self.composer if self.mode == "CHT" else self._key_pad
+        )
+        self.call_after_refresh(self._feeds[tab].lay_out)
+
+    def load(self, backlog: list[Message]) -> None:
+        for feed in self._feeds.values():
+            feed.reset()
+        for event in backlog:
+            self._feeds[TAB_OF_EVENT[event["event"]]].add(event)
+        if not self.composer.earlier:
+            for event in backlog:
+                if event.get("recipients"):
+                    self.composer.remember("@" * event["text"].startswith("@") + event["text"])
+        self._feeds[self.tab].lay_out()
+
+    def add(self, event: Message) -> None:
+        tab = TAB_OF_EVENT[event["event"]]
+        self._feeds[tab].add(event)
+        if self.display and tab == self.tab:
+            self._feeds[tab].lay_out()
+        elif tab == "bot" and not event["recipients"]:
+            self.unread += 1
+
+    def update(self) -> None:
+        if not self.display:
+            return
+        for name, feed in self._feeds.items():
+            feed.display = name == self.tab
+        self._entry.display = self.tab == "bot"
+        self.composer.display, self._key_pad.display = self.mode == "CHT", self.mode == "KEY"
+        names = ", ".join(self._scene.panes[pane]["name"] for pane in self.targets) or "no pane"
+        mode = (f" {self.mode} ", "bold reverse " + ("$primary" if self.mode == "CHT" else "$warning"))
+        self._badge.update(
+            Content.assemble(mode, (f" → {Content(one_line(names)).truncate(24, ellipsis=True)} ", "$muted"))
+        )
+        self._update_heading()
+
+    def _update_heading(self) -> None:
+        line = Content("")
+        for name in self._feeds:
+            style = ("bold $primary" if self.has_focus_within else "bold") if name == self.tab else "$muted"
+            line += Content.assemble(("─", "$rule"), (f" {name.capitalize()} ", style))
+        keys = "shift+tab mode · ctrl+t targets · " * (self.tab == "bot") + "ctrl+o tabs · esc back"
+        for advice in (f" {keys} ", " ctrl+o tabs · esc back ", ""):
+            spare = self.size.width - line.cell_length - len(advice) - 1
+            if spare > 0 and ((self.has_focus_within and not self.forwards_keys) or not advice):
+                line += Content.assemble(("─" * spare, "$rule"), (advice, "$muted"), ("─", "$rule"))
+                break
+        self._heading.update(line, layout=False)
+
+    def on_resize(self) -> None:
+        self._update_heading()
+
+    def on_descendant_focus(self) -> None:
+        self._update_heading()
+
+    def on_descendant_blur(self) -> None:
+        self._update_heading()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self._badge:
+            (
+                self.action_next_mode
+                if event.screen_x < self._badge.region.x + 5
+                else self.action_choose_targets
+            )()
+            return
+        tab, end = self.tab, 0
+        for name in self._feeds if event.widget is self._heading else ():
+            start, end = end, end + len(name) + 3
+            tab = name if start <= event.screen_x - self.region.x < end else tab
+        self.open(tab)
+
+    def action_next_mode(self) -> None:
+        self.mode = MODES[(MODES.index(self.mode) + (self.tab == "bot")) % len(MODES)]
+        self.open("bot")
+
+    def action_next_tab(self) -> None:
+        names = list(self._feeds)
+        self.open(names[(names.index(self.tab) + 1) % len(names)])
+
+    def action_choose_targets(self) -> None:
+        self._choose_targets()
+
+    def action_leave(self) -> None:
+        self._leave()
+
+    def action_page(self, direction: int) -> None:
+        feed = self._feeds[self.tab]
+        feed.scroll_relative(y=direction * max(feed.size.height - 1, 1), animate=False)

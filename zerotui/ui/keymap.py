@@ -1,0 +1,133 @@
+"""The registry of actions, and the keys that run them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from zerotui.core.keys import Key
+from zerotui.core.text import suggestion
+
+
+@dataclass(frozen=True)
+class Action:
+    """``Commands`` runs it through the method that ``method`` names."""
+
+    id: str
+    title: str
+    group: str
+    keys: tuple[str, ...]
+    method: str
+    arguments: tuple[object, ...] = ()
+    repeats: bool = False  # its key works again for a moment without the prefix
+
+
+def _action(group: str, name: str, title: str, keys: str, *call: object, repeats: bool = False) -> Action:
+    method, *arguments = call or (name.replace("-", "_"),)
+    return Action(name, title, group, tuple(keys.split()), str(method), tuple(arguments), repeats)
+
+
+_DIRECTIONS = ("left", "down", "up", "right")
+
+ACTIONS = (
+    _action("Tabs", "new-tab", "New tab", "c"),
+    _action("Tabs", "new-tab-from", "New tab from a CLI definition", "C"),
+    _action("Tabs", "next-tab", "Next tab", "n", "step_tab", 1),
+    _action("Tabs", "previous-tab", "Previous tab", "p", "step_tab", -1),
+    *(_action("Tabs", f"tab-{n}", f"Go to tab {n}", str(n), "go_to_tab", n - 1) for n in range(1, 10)),
+    _action("Tabs", "close-tab", "Close tab", "&"),
+    _action("Panes", "split-right", "Split right", "%", "split", "right"),
+    _action("Panes", "split-down", "Split down", '"', "split", "down"),
+    *(_action("Panes", f"focus-{way}", f"Focus {way}", way, "focus_toward", way) for way in _DIRECTIONS),
+    *(
+        _action(
+            "Panes", f"resize-{way}", f"Resize {way}", f"ctrl+{way} {letter}", "resize", way, repeats=True
+        )
+        for way, letter in zip(_DIRECTIONS, "HJKL", strict=True)
+    ),
+    _action("Panes", "next-pane", "Next pane", "o"),
+    _action("Panes", "last-pane", "Last used pane", "; l"),
+    _action("Panes", "zoom", "Zoom or unzoom", "z", "on_pane", "zoom"),
+    _action("Panes", "equalize", "Even out the splits", "=", "on_pane", "equalize"),
+    _action("Panes", "swap-previous", "Swap with the previous pane", "{", "swap", -1),
+    _action("Panes", "swap-next", "Swap with the next pane", "}", "swap", 1),
+    _action("Panes", "break-pane", "Move pane to its own tab", "!", "on_pane", "break"),
+    _action("Panes", "rename", "Rename pane", ","),
+    _action("Panes", "close-pane", "Close pane", "x"),
+    _action("History", "copy-mode", "Copy mode", "["),
+    _action("History", "page-up", "Scroll back a page", "pageup", "copy_mode", "pageup"),
+    _action("History", "search", "Search history", "/", "copy_mode", "?"),
+    _action("History", "paste", "Paste what was last copied", "]"),
+    _action("Workspaces", "workspaces", "Switch workspace", "w"),
+    _action("Workspaces", "add-workspace", "Open a folder as a workspace", "W"),
+    _action("Workspaces", "close-workspace", "Close workspace", "X"),
+    _action("Workspaces", "sidebar", "Show or hide the sidebar", "b"),
+    _action("Workspaces", "browse", "Browse the sidebar", "s"),
+    _action("General", "dock", "Open or fold the dock", "a"),
+    _action("General", "dock-output", "Show remote-control calls", "", "dock_tab", "output"),
+    _action("General", "dock-log", "Show the server's log", "", "dock_tab", "log"),
+    _action("General", "palette", "Command palette", ":"),
+    _action("General", "theme", "Choose a theme", "t"),
+    _action("General", "redraw", "Redraw the screen", "r"),
+    _action("General", "help", "Help", "?"),
+    _action("General", "detach", "Detach", "d"),
+)
+
+# What each letter key commits on the Korean two-set layout, so that commands work with the IME on.
+_HANGUL = dict(
+    zip(
+        "ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔㅁㄴㅇㄹㅎㅗㅓㅏㅣㅋㅌㅊㅍㅠㅜㅡㅃㅉㄸㄲㅆㅒㅖ",
+        "qwertyuiopasdfghjklzxcvbnmQWERTOP",
+        strict=True,
+    )
+)
+_GLYPHS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+def command_label(key: Key) -> str:
+    """A key's label where it is a command and not text."""
+    if key.base and not key.name.isascii():
+        key = key._replace(name=key.base, shifted="")
+    return _HANGUL.get(key.label, key.label)
+
+
+def pretty(label: str) -> str:
+    modifiers, plus, name = label[:-1].rpartition("+")
+    return modifiers + plus + _GLYPHS.get(name + label[-1], name + label[-1])
+
+
+class Keymap:
+    def __init__(
+        self, prefix: str, keys: Mapping[str, Sequence[str]], direct: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.prefix = prefix
+        self.actions = ACTIONS
+        self.by_id = {action.id: action for action in ACTIONS}
+        self.problems: list[str] = []
+        chosen = self._resolve("keys", keys)
+        defaults = {key: action for action in ACTIONS if action not in chosen for key in action.keys}
+        self.after_prefix = defaults | {key: action for action, labels in chosen.items() for key in labels}
+        self.direct = {
+            key: action for action, labels in self._resolve("direct_keys", direct).items() for key in labels
+        }
+
+    def _resolve(self, table: str, bindings: Mapping[str, Sequence[str]]) -> dict[Action, Sequence[str]]:
+        resolved = {}
+        for name, labels in bindings.items():
+            if action := self.by_id.get(name.replace("_", "-")):
+                resolved[action] = labels
+            else:
+                self.problems.append(
+                    f"config.toml: [{table}] has no action {name!r}. {suggestion(name, self.by_id)}"
+                )
+        return resolved
+
+    def keys_for(self, action_id: str) -> list[str]:
+        return [pretty(key) for key, action in self.after_prefix.items() if action.id == action_id]
+
+    def describe(self, action: Action) -> str:
+        direct = [f"{pretty(key)} (no prefix)" for key, bound in self.direct.items() if bound is action]
+        return " ".join([*self.keys_for(action.id), *direct])
+
+    def chord(self, action_id: str) -> str:
+        """All that there is to press for an action, or nothing if it has no key."""
+        direct = (pretty(key) for key, action in self.direct.items() if action.id == action_id)
+        return next(direct, None) or next((f"{self.prefix} {key}" for key in self.keys_for(action_id)), "")

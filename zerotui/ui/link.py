@@ -1,0 +1,91 @@
+"""The UI's one connection to the server, on plain asyncio."""
+
+import asyncio
+import itertools
+import socket
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from zerotui.core import client, errors, wire
+from zerotui.core.errors import ZerotuiError
+
+_GREETING_SECONDS = 30
+
+
+class Greeted(NamedTuple):
+    connection: socket.socket
+    settings: wire.Message
+
+
+def greet() -> Greeted:
+    """Connect, starting the server if need be, and get the settings. Blocks."""
+    connection = client.connect_or_start()
+    try:
+        connection.settimeout(_GREETING_SECONDS)
+        connection.sendall(wire.encode(wire.hello()) + wire.encode({"type": "settings"}))
+        with connection.makefile("rb") as lines:
+            for message in map(wire.decode, lines):
+                if message["type"] == "settings":
+                    return Greeted(connection, message)
+                if message["type"] == "error":
+                    connection.close()
+                    raise errors.from_status(message["status"], message["message"])
+    except OSError:
+        pass
+    connection.close()
+    raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+
+
+class Link(asyncio.Protocol):
+    def __init__(self, receive: Callable[[wire.Message], None], lost: Callable[[], None]) -> None:
+        self._receive = receive
+        self._lost = lost
+        self._transport: asyncio.Transport | None = None
+        self._buffer = bytearray()
+        self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._numbers = itertools.count(1)
+
+    async def open(self, connection: socket.socket) -> None:
+        self._buffer.clear()
+        self._transport, _ = await asyncio.get_running_loop().create_connection(lambda: self, sock=connection)
+
+    def close(self) -> None:
+        self._lost = lambda: None
+        if self._transport:
+            self._transport.close()
+
+    def send(self, kind: str, **fields: object) -> None:
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(wire.encode({"type": kind, **fields}))
+
+    async def call(self, verb: str, **arguments: object) -> Any:
+        if self._transport is None:
+            raise ZerotuiError("The server is restarting. Try again in a moment.")
+        number = next(self._numbers)
+        self._calls[number] = asyncio.get_running_loop().create_future()
+        self.send("call", id=number, verb=verb, args=arguments)
+        try:
+            return await self._calls[number]
+        finally:
+            del self._calls[number]
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        if b"\n" not in data:
+            return
+        *lines, self._buffer = self._buffer.split(b"\n")
+        for message in map(wire.decode, lines):
+            call = self._calls.get(message.get("id", 0))
+            if call is None or call.done():
+                self._receive(message)
+            elif message["type"] == "error":
+                call.set_exception(errors.from_status(message["status"], message["message"]))
+            else:
+                call.set_result(message["value"])
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._transport = None
+        for call in self._calls.values():
+            if not call.done():
+                call.set_exception(ZerotuiError("The server went away before it answered. Try again."))
+        self._lost()

@@ -1,0 +1,136 @@
+"""Turns runs into what is drawn: escape sequences for the terminal, or a strip for Textual."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
+
+from rich.color import Color, ColorSystem
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style as RichStyle
+from textual.strip import Strip
+
+from zerotui.core import style as sgr
+from zerotui.core.runs import Run, cut, width_of
+from zerotui.core.style import Style, style_from_key
+from zerotui.ui.themes import Theme, sgr_of
+
+_CACHED_STYLES = 8192
+
+
+class Painter:
+    def __init__(self, theme: Theme, *, true_color: bool) -> None:
+        self.theme = theme
+        self._true_color = true_color
+        self._escape = lru_cache(_CACHED_STYLES)(self._make_escape)
+        self._rich = lru_cache(_CACHED_STYLES)(self._make_rich)
+
+    def ansi(self, runs: Sequence[Run], x: int) -> str:
+        """Draw at the cursor, which stands in column x."""
+        parts: list[str] = []
+        current, link = None, ""
+        for text, key, cells, cluster in runs:
+            if key != current:
+                current = key
+                escape, new_link = self._escape(key)
+                parts.append(escape if new_link == link else f"{escape}\x1b]8;;{new_link}\x1b\\")
+                link = new_link
+            if cluster:
+                # However wide the terminal draws it, its cells are cleared and the rest stays in place.
+                parts.append(f"{' ' * cells}\x1b[{x + 1}G{text}\x1b[{x + cells + 1}G")
+            else:
+                parts.append(text)
+            x += cells
+        return "".join(parts) + ("\x1b]8;;\x1b\\" if link else "") + "\x1b[m"
+
+    def difference(self, old: Sequence[Run], new: Sequence[Run], x: int, y: int) -> str:
+        """Repaint only the part of a row that has changed. The row starts at column x of line y."""
+        start, end = _shared_cells(old, new), width_of(new)
+        if not any(run[3] for run in (*old, *new)):  # a cluster may have spilled to its right
+            end -= _shared_cells(_mirrored(old), _mirrored(new))
+        return (
+            f"\x1b[{y + 1};{x + start + 1}H{self.ansi(cut(new, start, end), x + start)}"
+            if start < end
+            else ""
+        )
+
+    def strip(self, runs: Sequence[Run], x: int) -> Strip:
+        return _RowStrip(
+            [Segment(run[0], self._rich(run[1])) for run in runs], width_of(runs), self.ansi(runs, x)
+        )
+
+    def _themed(self, key: str) -> Style:
+        style = style_from_key(key)
+        return style._replace(
+            fg=self._color(style.fg, background=False), bg=self._color(style.bg, background=True)
+        )
+
+    def _color(self, code: str, *, background: bool) -> str:
+        theme, color = self.theme, _rich_color(code)
+        if color is None:
+            code = sgr_of(theme.background if background else theme.foreground, background=background)
+        elif color.number is not None and color.number < len(theme.palette):
+            code = sgr_of(theme.palette[color.number], background=background)
+        color = _rich_color(code)
+        if color and color.triplet and not self._true_color:
+            return ";".join(color.downgrade(ColorSystem.EIGHT_BIT).get_ansi_codes(foreground=not background))
+        return code
+
+    def _make_escape(self, key: str) -> tuple[str, str]:
+        style = self._themed(key)
+        plain_underline = "4;" * (style.underline > 1)  # for terminals that know no other kind
+        return f"\x1b[0;{plain_underline}{style.sgr}".rstrip(";") + "m", style.link
+
+    def _make_rich(self, key: str) -> RichStyle:
+        style = self._themed(key)
+        return RichStyle(
+            color=_rich_color(style.fg),
+            bgcolor=_rich_color(style.bg),
+            bold=bool(style.flags & sgr.BOLD),
+            dim=bool(style.flags & sgr.DIM),
+            italic=bool(style.flags & sgr.ITALIC),
+            blink=bool(style.flags & sgr.BLINK),
+            reverse=bool(style.flags & sgr.REVERSE),
+            conceal=bool(style.flags & sgr.HIDDEN),
+            strike=bool(style.flags & sgr.STRIKE),
+            overline=bool(style.flags & sgr.OVERLINE),
+            underline=bool(style.underline),
+            link=style.link or None,
+        )
+
+
+class _RowStrip(Strip):
+    """Unless an overlay cuts it, Textual writes the very bytes that direct painting would."""
+
+    def __init__(self, segments: list[Segment], cells: int, ansi: str) -> None:
+        super().__init__(segments, cells)
+        self._exact = ansi
+
+    def render(self, console: Console) -> str:
+        return self._exact
+
+
+def _rich_color(code: str) -> Color | None:
+    if not code:
+        return None
+    first, *rest = map(int, code.split(";"))
+    if not rest:
+        return Color.from_ansi(first % 10 + 8 * (first >= 90))
+    return Color.from_ansi(rest[1]) if rest[0] == 5 else Color.from_rgb(*rest[1:])
+
+
+def _mirrored(runs: Sequence[Run]) -> list[Run]:
+    return [(text[::-1], key, cells, cluster) for text, key, cells, cluster in reversed(runs)]
+
+
+def _shared_cells(old: Sequence[Run], new: Sequence[Run]) -> int:
+    """How many cells at the start are the same."""
+    shared = 0
+    for before, after in zip(old, new, strict=False):
+        if before != after:
+            if before[1] == after[1] and not (before[3] or after[3]):
+                same = takewhile(bool, map(str.__eq__, before[0], after[0]))
+                shared += sum(same) * (after[2] // len(after[0]))
+            break
+        shared += after[2]
+    return shared

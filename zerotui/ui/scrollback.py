@@ -1,0 +1,99 @@
+"""A pane's history and screen as they were at one moment, fetched as they are needed."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.runs import Run, cells_of, text_of
+from zerotui.core.wire import Rows
+
+Fetch = Callable[[int | None, int], Awaitable[Rows]]
+
+PAGE = 500
+
+
+class Point(NamedTuple):
+    row: int
+    column: int
+
+
+class Scrollback:
+    def __init__(self, fetch: Fetch, screen: Rows) -> None:
+        self.first, self.top, self.end = screen["first"], screen["top"], screen["end"]
+        self._epoch = screen["epoch"]
+        self._fetch = fetch
+        self._rows = dict(enumerate(screen["rows"], screen["start"]))
+
+    async def load(self, start: int, end: int) -> None:
+        """Rows above the screen never change, so they can be fetched at any later time."""
+        for number in range(max(start, self.first), min(end, self.top)):
+            if number >= self.first and number not in self._rows:
+                page = number - number % PAGE
+                reply = await self._fetch(page, min(PAGE, self.top - page))
+                if reply["epoch"] != self._epoch:
+                    raise ZerotuiError("The pane was resized and its history rewrapped. Scroll back again.")
+                self._rows.update(enumerate(reply["rows"], reply["start"]))
+                if number not in self._rows:  # new output has pushed it out of history
+                    self.first = min(reply["first"], self.top)
+
+    def runs(self, row: int) -> list[Run]:
+        return self._rows[row][0] if row in self._rows else []
+
+    def cells(self, row: int) -> list[str]:
+        return cells_of(self.runs(row))
+
+    def continues(self, row: int) -> bool:
+        return row in self._rows and self._rows[row][1] and row + 1 < self.end
+
+    async def line_around(self, row: int) -> range:
+        """The rows of the line that this row is part of."""
+        start = end = row
+        await self.load(row - 1, row + 1)
+        while start > self.first and self.continues(start - 1):
+            start -= 1
+            await self.load(start - 1, start)
+        while self.continues(end):
+            end += 1
+            await self.load(end, end + 1)
+        return range(start, end + 1)
+
+    async def text(self, start: Point, end: Point, *, block: bool = False) -> str:
+        """From one cell to another, both included. A wrapped line comes out as one."""
+        await self.load(start.row, end.row + 1)
+        parts: list[str] = []
+        for row in range(max(start.row, self.first), end.row + 1):
+            cells = self.cells(row)
+            left = start.column if block or row == start.row else 0
+            right = end.column + 1 if block or row == end.row else len(cells)
+            left -= cells[left : left + 1] == [""]
+            text = "".join(cells[left:right])
+            parts.append(
+                text if self.continues(row) and not block and row < end.row else text.rstrip(" ") + "\n"
+            )
+        return "".join(parts).removesuffix("\n")
+
+    def matches(self, pattern: re.Pattern[str], rows: range) -> list[tuple[Point, Point]]:
+        """The first and last cell of each match in consecutive rows."""
+        text = "".join(text_of(self.runs(row)) for row in rows)
+        if not pattern.search(text):
+            return []
+        places = [Point(row, x) for row in rows for x, cell in enumerate(self.cells(row)) for _ in cell]
+        return [(places[match.start()], places[match.end() - 1]) for match in pattern.finditer(text)]
+
+    async def find(self, pattern: re.Pattern[str], origin: Point, *, backward: bool) -> Point | None:
+        """The nearest match in one direction, going round at the end."""
+        row, went_round = origin.row, False
+        while True:
+            line = await self.line_around(row)
+            starts = [start for start, _ in self.matches(pattern, line)]
+            ahead = [
+                start for start in starts if went_round or (start < origin if backward else start > origin)
+            ]
+            if ahead:
+                return ahead[-1 if backward else 0]
+            row = line.start - 1 if backward else line.stop
+            if not self.first <= row < self.end:
+                if went_round:
+                    return None
+                row, went_round = self.end - 1 if backward else self.first, True

@@ -1,0 +1,100 @@
+"""The tree of workspaces and their panes."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from zerotui.core.text import shorten
+from zerotui.core.wire import PaneState, WorkspaceState
+from zerotui.ui.labels import mark, with_mark
+from zerotui.ui.scene import Scene
+
+_FOLD_CELLS = 3
+
+
+class Sidebar(OptionList):
+    """Choosing a row reports its workspace's or pane's id; leaving reports an empty one."""
+
+    ALLOW_SELECT = False
+    FOCUS_ON_CLICK = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "cursor_down"),
+        Binding("k", "cursor_up"),
+        Binding("left,h", "fold(True)"),
+        Binding("right,l", "fold(False)"),
+        Binding("escape,q", "leave"),
+    ]
+
+    def __init__(self, scene: Scene, chosen: Callable[[str], None]) -> None:
+        super().__init__(markup=False)
+        self._scene = scene
+        self._chosen = chosen
+        self._folded: set[str] = set()
+        self._width = 0
+        self._rows: list[tuple[str, Content]] = []
+
+    def update(self, width: int) -> None:
+        self._width = width
+        state = self._scene.state
+        rows: list[tuple[str, Content]] = []
+        for workspace in state["workspaces"]:
+            rows.append((workspace["id"], self._workspace_label(workspace)))
+            for number, tab in enumerate([] if workspace["id"] in self._folded else workspace["tabs"], 1):
+                for index, pane in enumerate(tab["panes"]):
+                    lead = f"{number:>2}" if index == 0 else " └" if pane is tab["panes"][-1] else " ├"
+                    rows.append((pane["id"], self._pane_label(lead, pane)))
+        ids = [name for name, _ in rows]
+        browsing = self.highlighted_option.id if self.has_focus and self.highlighted_option else None
+        if ids != [name for name, _ in self._rows]:
+            self.set_options([Option(label, id=name) for name, label in rows])
+        else:
+            for (name, label), (_, old) in zip(rows, self._rows, strict=True):
+                if not label.is_same(old):
+                    self.replace_option_prompt(name, label)
+        self._rows = rows
+        wanted = (browsing, state["pane"], state["workspace"])
+        self.highlighted = next((ids.index(name) for name in wanted if name in ids), None)
+
+    def _workspace_label(self, workspace: WorkspaceState) -> Content:
+        folded, current = workspace["id"] in self._folded, workspace["id"] == self._scene.state["workspace"]
+        label = Content.assemble(
+            (" ▸ " if folded else " ▾ ", "$muted"),
+            (
+                shorten(workspace["name"], self._width - 4 - 2 * folded),
+                "bold $primary" if current else "bold",
+            ),
+        )
+        marked = [pane for tab in workspace["tabs"] for pane in tab["panes"] if mark(pane)]
+        return with_mark(label, marked[0]) if folded and marked else label
+
+    def _pane_label(self, lead: str, pane: PaneState) -> Content:
+        room = self._width - 6 - 2 * bool(mark(pane))
+        name = Content(shorten(pane["name"], room))
+        label = with_mark(Content.assemble((f"  {lead} ", "$muted"), name), pane)
+        spare = room - name.cell_length - 1
+        return label + Content.styled(f" {shorten(pane['running'], spare)}", "$muted") if spare > 2 else label
+
+    def action_fold(self, folded: bool) -> None:
+        above = [name for name, _ in self._rows[: (self.highlighted or 0) + 1] if name.startswith("w")]
+        if above:
+            self._folded = self._folded | {above[-1]} if folded else self._folded - {above[-1]}
+            self.highlighted = self.get_option_index(above[-1]) if folded else self.highlighted
+            self.update(self._width)
+
+    def action_leave(self) -> None:
+        self._chosen("")
+
+    def on_click(self, event: events.Click) -> None:
+        index = event.style.meta.get("option")
+        if index is not None and event.x < _FOLD_CELLS and self._rows[index][0].startswith("w"):
+            event.prevent_default()
+            self.highlighted = index
+            self.action_fold(self._rows[index][0] not in self._folded)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self._chosen(event.option.id or "")

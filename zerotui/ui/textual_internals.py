@@ -1,0 +1,74 @@
+"""Every use of Textual's and Rich's private API, but for the ``Driver`` attributes that a driver needs.
+
+pyproject.toml pins Textual's minor version for the sake of this module. The tests that drive the
+UI through a real PTY cover it.
+"""
+
+import asyncio
+from typing import Any
+
+from rich.color import ColorSystem
+from textual import events
+from textual.app import App
+from textual.geometry import Region
+from textual.widget import Widget
+
+from zerotui.core.keys import CTRL, SHIFT, Key
+from zerotui.core.wire import MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
+from zerotui.ui.splitter import Mouse
+
+_SETTLE_SECONDS = 1.0
+_WHEEL = (events.MouseScrollUp, events.MouseScrollDown, events.MouseScrollLeft, events.MouseScrollRight)
+
+
+def set_color_depth(app: App[Any], *, true_color: bool) -> None:
+    app.console._color_system = ColorSystem.TRUECOLOR if true_color else ColorSystem.EIGHT_BIT
+
+
+def regions_over(widget: Widget) -> list[Region]:
+    """Where toasts and other floating widgets cover this one."""
+    visible = widget.screen._compositor.visible_widgets
+    if widget not in visible:
+        return [widget.screen.region]
+    area, behind = visible[widget][0], widget.ancestors_with_self
+    return [region for other, (region, _) in visible.items() if region.overlaps(area) and other not in behind]
+
+
+def post_key(app: App[Any], key: Key) -> None:
+    key = key.without_kitty_extras()
+    character = (key.text or key.character) if not key.modifiers & ~SHIFT else ""
+    _post(app, events.Key(key.label, character or None))
+
+
+def post_paste(app: App[Any], text: str) -> None:
+    _post(app, events.Paste(text))
+
+
+def post_mouse(app: App[Any], mouse: Mouse) -> None:
+    code, x, y, pressed = mouse
+    button = 0 if code & MOUSE_WHEEL or code & 3 == MOUSE_NO_BUTTON else (code & 3) + 1
+    kind: type[events.MouseEvent] = events.MouseDown if pressed else events.MouseUp
+    if code & MOUSE_WHEEL:
+        kind = _WHEEL[code & 3]
+    elif code & MOUSE_MOVED:
+        kind = events.MouseMove
+    shift, alt, ctrl = (bool(code >> 2 & bit) for bit in (SHIFT, 2, CTRL))
+    _post(app, kind(None, x, y, 0, 0, button, shift, alt, ctrl, screen_x=x, screen_y=y))
+
+
+def _post(app: App[Any], event: events.Event) -> None:
+    app.post_message(event.set_sender(app))
+
+
+async def settle(app: App[Any], target: Widget | None = None) -> None:
+    """Wait until what was posted has been handled and has bubbled up, along with the messages it caused."""
+    path = [app, *(target or app.focused or app.screen).ancestors_with_self]
+    for node in path * 2:
+        reached = asyncio.Event()
+        if node._task and node.call_later(reached.set):
+            passing = asyncio.ensure_future(reached.wait())
+            # A widget that is being removed never gets to it.
+            await asyncio.wait(
+                [passing, node._task], timeout=_SETTLE_SECONDS, return_when=asyncio.FIRST_COMPLETED
+            )
+            passing.cancel()
