@@ -19,6 +19,7 @@ from zerotui.core.text import shorten
 
 T = TypeVar("T")
 
+_MAX_ROWS = 16
 _MAX_QUERY = 60  # fuzzy matching is exponential in the worst case
 
 
@@ -118,7 +119,7 @@ class Picker(Dialog[T]):
         self._start = start
         self._preview = preview
         self._search = FuzzySearch()
-        self._input = Input(placeholder="Type to filter", compact=True)
+        self._input = Input(placeholder=" Type to filter", compact=True)
         self._input.cursor_blink = False
         self._list = OptionList(markup=False)
         self._list.can_focus = False
@@ -139,6 +140,7 @@ class Picker(Dialog[T]):
         self._listed = [choice for _, choice in found]
         options = [Option(self._row(choice, offsets)) for (_, offsets), choice in found]
         self._list.set_options(options or [Option(" Nothing matches. Esc closes this.", disabled=True)])
+        self._list.styles.height = max(min(len(options), self.app.size.height - 8, _MAX_ROWS), 1)
         self._list.highlighted = (0 if query else self._start) if found else None
 
     def _match(self, query: str, label: str) -> tuple[float, Sequence[int]]:

@@ -65,7 +65,7 @@ class Sidebar(OptionList):
         label = Content.assemble(
             (" ▸ " if folded else " ▾ ", "$muted"),
             (
-                shorten(workspace["name"], self._width - 4 - 2 * folded),
+                shorten(workspace["name"], self._width - 5 - 2 * folded),
                 "bold $primary" if current else "bold",
             ),
         )
@@ -73,7 +73,7 @@ class Sidebar(OptionList):
         return with_mark(label, marked[0]) if folded and marked else label
 
     def _pane_label(self, lead: str, pane: PaneState) -> Content:
-        room = self._width - 6 - 2 * bool(mark(pane))
+        room = self._width - 7 - 2 * bool(mark(pane))
         name = Content(shorten(pane["name"], room))
         label = with_mark(Content.assemble((f"  {lead} ", "$muted"), name), pane)
         spare = room - name.cell_length - 1

@@ -1,0 +1,274 @@
+import json
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from tests.support.home import is_running
+from tests.support.waiting import until, until_equal
+
+
+def test_new_ls_send_wait_read(home):
+    pane = home.shell("Build", "--size", "30x6")
+    assert home.run("send", "BUILD", "echo 빌드 $((6*7))") == "delivered"
+    assert home.wait("project/build", r"빌드 \d+$") == "빌드 42"
+    home.wait(pane, r"^\$ $")
+    assert home.run("read", pane).split("\n")[-5:] == ["빌드 42", "$", "", "", ""]
+    (listed,) = home.json("ls")
+    assert is_running(listed.pop("pid"))
+    assert listed == {
+        **{"id": pane, "name": "Build", "workspace": "project", "tab": "t1", "cwd": str(home.folder)},
+        **{"command": [home.env["SHELL"]], "cols": 30, "rows": 6, "alive": True, "exit_code": None},
+        **{"agent": None, "state": "unknown", "title": ""},
+    }
+
+
+def test_reading_history_joins_wrapped_lines_and_can_keep_styles(home):
+    home.script("out", r"seq 20; printf '\e[1;31m%025d\e[m end\n' 7", "--size", "10x4")
+    assert home.run("wait", "out", "--exit") == "0"
+    long = "0" * 24 + "7"
+    assert home.run("read", "out", "--all").split("\n") == [*map(str, range(1, 21)), f"{long} end"]
+    assert home.run("read", "out", "--lines", 2) == f"20\n{long} end"
+    assert home.run("read", "out", "--lines", 1, "--ansi") == f"\x1b[1;31m{long}\x1b[0m end"
+    assert home.json("read", "out")["lines"] == ["0" * 10, "0" * 10, "00007 end", ""]
+
+
+def test_a_command_stays_after_it_exits_and_a_shell_does_not(home):
+    home.script("job", "echo last words; exit 7")
+    home.script("killed", "kill -9 $$")
+    home.run("send", home.shell("shell"), "exit")
+    assert (home.run("wait", "job", "--exit"), home.run("wait", "killed", "--exit")) == ("7", "137")
+    until_equal(home.names, ["job", "killed"])
+    assert home.run("read", "job", "--all") == "last words"
+    assert "has exited" in home.fails(3, "send", "job", "x")
+    assert "exited with status 7 before" in home.fails(1, "wait", "job", "--match", "never")
+
+
+def test_an_exit_is_noticed_while_a_grandchild_holds_the_terminal(home):
+    home.script("parent", "trap '' HUP; sleep 300 & exit 3")
+    assert home.run("wait", "parent", "--exit", "--timeout", 20) == "3"
+
+
+def test_send_and_key_write_exactly_what_they_say(home):
+    plain, pasting = home.logger("plain"), home.logger("pasting", "\x1b[?2004h\x1b[?1h")
+    home.run("send", "plain", "a\x1b[31m\x03b")
+    plain.expect(b"a[31mb\r")
+    home.run("send", "plain", "--no-enter", "--", "-x")
+    plain.expect(b"-x")
+    home.run("send", "plain", "-", "--raw", stdin=b"\x1b\xff\x00\n")
+    plain.expect(b"\x1b\xff\x00\n")
+    home.run("send", "pasting", "-", stdin=b"one\r\ntwo\r\n")
+    pasting.expect(b"\x1b[200~one\ntwo\x1b[201~\r")
+    home.run("key", "pasting", "up", "ctrl+c", "shift+tab", "F5", "hex:1b5b41", "enter")
+    pasting.expect(b"\x1bOA\x03\x1b[Z\x1b[15~\x1b[A\r")
+    assert "Did you mean 'enter'?" in home.fails(2, "key", "plain", "a", "entr")
+    home.run("key", "plain", "z")
+    plain.expect(b"z")
+
+
+def test_a_line_that_the_system_would_cut_is_refused(home):
+    home.run("new", "--name", "cat", "--", "cat")
+    assert "lines of at most" in home.fails(3, "send", "cat", "x" * 5000)
+
+
+def test_waiting(home):
+    home.script("flood", r"read; echo needle; seq 3000; printf '\e]133;A\a'; read", "--size", "20x5")
+    assert "Timed out" in home.fails(124, "wait", "flood", "--match", "needle", "--timeout", 0.1)
+    with home.connect() as raw:
+        raw.send("call", id=1, verb="wait", args={"target": "flood", "match": "ne+dle"})
+        raw.send("call", id=2, verb="ls")
+        assert raw.receive("result")["id"] == 2
+        home.run("key", "flood", "enter")
+        assert raw.receive("result")["value"]["match"] == "needle"
+    home.run("wait", "flood", "--until", "idle")
+    home.run("wait", "flood", "--idle-ms", 50)
+    assert "exactly one" in home.fails(2, "wait", "flood")
+    assert "not a regular expression" in home.fails(2, "wait", "flood", "--match", "(")
+    home.script("busy", "while :; do echo x; sleep 0.02; done")
+    home.fails(124, "wait", "busy", "--idle-ms", 2000, "--timeout", 0.5)
+
+
+def test_targets_that_are_unknown_or_ambiguous_list_the_candidates(home):
+    (home.root / "other").mkdir()
+    first = home.script("same", "cat")
+    second = home.script("same", "cat", "--cwd", "../other")
+    assert f"project/same ({first}), other/same ({second})" in home.fails(1, "read", "same")
+    assert "project/same" in home.fails(1, "close", "nothing")
+    home.run("rename", "other/same", "[b]새 이름")
+    assert home.json("read", "[B]새 이름")["id"] == second
+    assert "control characters" in home.fails(2, "rename", first, "a\x1b[2J")
+    assert "pane's id" in home.fails(2, "rename", first, second)
+
+
+def test_bad_requests_open_nothing(home):
+    assert "was not found" in home.fails(1, "new", "--", "no-such-program")
+    assert "sh -c" in home.fails(1, "new", "--", "echo hi")
+    assert "is not a folder" in home.fails(1, "new", "--cwd", "missing")
+    assert "COLSxROWS" in home.fails(2, "new", "--size", "0x0")
+    assert "Did you mean 'claude'?" in home.fails(2, "new", "--agent", "cluade")
+    assert "no pane to split" in home.fails(1, "new", "--split", "right")
+    assert "--bogus" in home.fails(2, "ls", "--bogus")
+    (home.folder / "garbage").write_bytes(b"\0\0")
+    (home.folder / "garbage").chmod(0o755)
+    assert "Cannot start" in home.fails(1, "new", "--", "./garbage")
+    assert (home.json("ls"), home.json("workspace", "ls")) == ([], [])
+
+
+def test_splits_share_the_tab_and_programs_see_their_sizes(home):
+    home.shell("a", "--size", "81x24")
+    home.script("b", "stty size; cat", "--split", "right", "--of", "a")
+    home.wait("b", "^23 40$")
+    home.script("c", "cat", "--split", "down", "--of", "b")
+    assert home.sizes() == [(40, 23), (40, 11), (40, 11)]
+    home.run("resize", "a", "left", 10)
+    home.run("swap", "a", "c")
+    assert (home.names(), home.sizes()) == (["c", "b", "a"], [(30, 23), (50, 11), (50, 11)])
+    home.run("zoom", "a")
+    home.run("send", "a", "stty size")
+    home.wait("a", "^24 81$")
+    home.run("break", "c")
+    home.run("close", "b")
+    assert home.sizes() == [(81, 24), (81, 24)]
+    home.script("tiny", "cat", "--size", "4x2")
+    assert "no room" in home.fails(3, "new", "--split", "right", "--of", "tiny")
+
+
+def test_definitions_launch_by_name(home):
+    home.configure(
+        '[cli.Greeter]\ncommand = "sh -c \'echo $WHO; cat\'"\nagent = true\nenv = { WHO = "me" }\n'
+    )
+    home.wait(home.run("new", "--agent", "greeter"), "^me$")
+    assert home.pane("greeter")["agent"] == "greeter"
+    assert {cli["name"]: cli["installed"] for cli in home.json("clis")}["greeter"]
+
+
+def test_concurrent_callers_each_get_their_own_relative_paths(home):
+    folders = [home.root / name for name in ("left", "right")]
+    for folder in folders:
+        (folder / "sub").mkdir(parents=True)
+        (folder / "sub" / "tool").write_text(f'#!/bin/sh\necho "{folder.name} $WHO $(pwd)"\n')
+        (folder / "sub" / "tool").chmod(0o755)
+    home.run("server", "start", cwd=home.root)
+
+    def call(folder):
+        pane = home.run(
+            "new", "--cwd", "sub", "--", "./tool", cwd=folder, env={**home.env, "WHO": folder.name}
+        )
+        home.run("wait", pane, "--exit")
+        return home.run("read", pane, "--all")
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(call, folders * 6)) == [f"{f.name} {f.name} {f}/sub" for f in folders * 6]
+
+
+def test_a_pane_has_its_own_identity_and_not_the_callers(home):
+    """Field report 21."""
+    home.env |= {"CLAUDECODE": "1", "TERM_PROGRAM": "outer", "TMUX": "x", "TERM": "vt100", "MINE": "kept"}
+    pane = home.script("env", "env; zerotui ls; yes | head -1", "--size", "500x100")
+    assert home.run("wait", pane, "--exit") == "0"
+    lines = home.run("read", pane, "--all").split("\n")
+    assert {"TERM=xterm-256color", "COLORTERM=truecolor", f"ZEROTUI_PANE={pane}", "MINE=kept"} <= set(lines)
+    assert not [line for line in lines if line.startswith(("CLAUDECODE=", "TMUX=", "TERM_PROGRAM=outer"))]
+    assert lines[-2].split()[:2] == [pane, "env"]
+    assert lines[-1] == "y", "an ignored SIGPIPE would make yes complain"
+
+
+def test_closing_a_workspace_leaves_no_task_descriptor_or_child(home):
+    home.run("close", home.script("warm-up", "cat"))
+
+    def footprint():
+        status = home.json("status")
+        server, keeper = psutil.Process(status["pid"]), psutil.Process(status["keeper_pid"])
+        return status["tasks"], server.num_fds(), keeper.num_fds(), keeper.children(), len(home.processes())
+
+    before = until(lambda: (first := footprint()) == footprint() and first)
+    home.run("send", home.shell("jobs"), "sleep 300 & nohup sleep 300 >/dev/null 2>&1 & sleep 300 | cat")
+    home.script(
+        "stubborn", "trap '' HUP TERM; echo up; while :; do sleep 1; done", "--split", "down", "--of", "jobs"
+    )
+    detached = (
+        "import subprocess as s; p = s.Popen(['sleep', '300'], start_new_session=True); print('up'); p.wait()"
+    )
+    home.run("new", "--name", "detaches", "--", sys.executable, "-c", detached)
+    home.script("dead", "trap '' HUP; sleep 300 & exit")
+    home.wait("stubborn", "up")
+    home.wait("detaches", "up")
+    home.wait("jobs", r"\[2\]")
+    home.run("wait", "dead", "--exit")
+    with home.start("wait", "jobs", "--match", "never") as waiter:
+        until(lambda: footprint()[0] == before[0] + 4)
+        home.run("workspace", "rm", ".")
+        assert waiter.wait() == 1
+    until_equal(footprint, before)
+    assert (home.json("workspace", "ls"), home.folder.is_dir()) == ([], True)
+
+
+def test_events_stream_until_interrupted_and_a_departed_caller_leaves_nothing(home):
+    tasks = home.json("status")["tasks"]
+    with home.start("events") as events:
+        until_equal(lambda: home.json("status")["tasks"], tasks + 1)
+        home.script("noisy", r"printf '\e]2;T\a\a\e]9;hi\a\e]52;c;c2VjcmV0\a'; exit 4")
+        seen = {}
+        while "pane-exited" not in seen:
+            event = json.loads(events.stdout.readline())
+            seen[event["event"]] = event
+        os.kill(events.pid, signal.SIGINT)
+        assert (events.wait(), events.stderr.read()) == (130, b"")
+    assert set(seen) == {
+        "workspace-added",
+        "pane-opened",
+        "title-changed",
+        "bell-rang",
+        "notified",
+        "pane-exited",
+    }
+    assert (seen["notified"]["body"], seen["pane-exited"]["exit_code"]) == ("hi", 4)
+    until_equal(lambda: home.json("status")["tasks"], tasks + 1)  # the link to the keeper
+
+
+def test_an_agent_may_message_agents_and_nothing_riskier(home):
+    shell, peer = home.logger("shell"), home.logger("peer", "\x1b[?2004h", "--agent", "codex")
+    attempts = ["ls", "read shell", "bot-chat hi", "send peer hello", "send shell rm", "send peer --raw y"]
+    attempts += [
+        "key peer enter",
+        "new",
+        "close shell",
+        "terminal-send 0 0 rm",
+        "server stop",
+        "config set mouse 0",
+    ]
+    script = "".join(
+        f"env -u ZEROTUI_PANE zerotui {words} >/dev/null 2>&1; printf $?; " for words in attempts
+    )
+    home.run("wait", home.script("agent", script, "--agent", "claude"), "--exit")
+    assert home.run("read", "agent", "--all") == "0000" + "3" * 8
+    peer.expect(b"\x1b[200~hello\x1b[201~\r")
+    assert shell.received() == b""
+
+
+def test_agentzero_spellings(home):
+    home.shell("first")
+    logger = home.logger("second")
+    assert [tab["title"] for tab in home.json("terminal-list")["groups"][0]["tabs"]] == ["first", "second"]
+    home.run("terminal-send", 0, 0, "echo", "$((6*7))")
+    home.wait("first", r"42\n\$ ")
+    home.run("terminal-wait", 0, 0, "--idle-ms", 50)
+    assert home.run("terminal-read", 0, 0, "--last", 4) == "42\n$"
+    for key in ("cr", "lf", "crlf", "esc", "shifttab", "backspace", "del", "ctrlc", "ctrld", "up", "hex:41"):
+        home.run("terminal-key", 0, 1, key)
+    logger.expect(b"\r\n\r\n\x1b\x1b[Z\x08\x7f\x03\x04\x1b[AA")
+    assert home.run("--no-wait", "terminal-send", 0, 1, "late") == ""
+    logger.expect(b"late\r")
+    assert home.json("bot-chat", "DONE(ok)", "--from", "Claude") == {
+        "ok": True,
+        "from": "Claude",
+        "message_length": 8,
+    }
+    assert "0 1 (second)" in home.fails(1, "terminal-read", 0, 5)
+    assert [(call["command"], call["status"]) for call in home.json("log", "--last", 1)] == [
+        ("terminal-read 0 5", 1)
+    ]
+    assert "none is attached" in home.fails(3, "copy")
+    assert "terminal-send" in home.run("help")

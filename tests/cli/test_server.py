@@ -1,0 +1,144 @@
+import json
+import os
+import shutil
+import signal
+import stat
+from pathlib import Path
+
+import psutil
+
+from tests.support.home import is_running
+from tests.support.waiting import until, until_equal
+
+
+def servers(home):
+    return [process for process in home.processes() if "zerotui.server" in process.cmdline()]
+
+
+def test_racing_starts_give_one_server(home):
+    racers = [home.start("status", "--json") for _ in range(4)]
+    pids = {json.loads(racer.communicate()[0])["pid"] for racer in racers}
+    until_equal(lambda: {process.pid for process in servers(home)}, pids)
+    assert len(pids) == 1
+
+
+def test_only_its_user_can_open_the_socket(home):
+    home.run("new", "--", "cat", umask=0)
+    socket = Path(home.json("status")["socket"])
+    for path in (socket.parent, socket, socket.with_name("keeper.sock"), home.state / "zerotui.db"):
+        assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
+
+
+def test_status_and_help_start_nothing_and_stop_ends_everything(home):
+    assert "not running" in home.fails(1, "server", "status")
+    home.run("server", "stop")
+    home.run("--help")
+    home.fails(2, "read")
+    assert not home.processes()
+    pid = home.pane(home.script("stubborn", "trap '' HUP; echo up; sleep 300"))["pid"]
+    home.wait("stubborn", "up")
+    home.run("server", "stop")
+    assert not is_running(pid)
+    until(lambda: not home.processes())
+    assert [workspace["name"] for workspace in home.json("workspace", "ls")] == ["project"]
+    assert home.run("new", "--", "cat") == "z2", "an id is never used twice"
+
+
+def test_a_restart_keeps_programs_layout_screens_and_modes(home):
+    home.shell("shell", "--size", "81x10")
+    logger = home.logger("app", "\x1b[?1049h\x1b[?1h\x1b[31m", "--split", "right", "--of", "shell")
+    home.run("send", "shell", "seq 100")
+    home.wait("shell", r"100\n\$ ")
+    home.run("wait", home.script("done", "echo bye; exit 5"), "--exit")
+    home.script("counter", "for n in $(seq 300); do echo $n; sleep 0.005; done; cat")
+
+    def everything():
+        return home.json("ls"), [
+            home.run("read", name, "--all", "--ansi") for name in ("shell", "app", "done")
+        ]
+
+    before, pid = everything(), home.json("status")["pid"]
+    assert home.json("server", "restart")["pid"] != pid
+    until_equal(everything, before)
+    home.run("key", "app", "up")
+    logger.expect(b"\x1bOA")
+    home.wait("counter", "^300$")
+    assert home.run("read", "counter", "--all").split() == [str(n) for n in range(1, 301)]
+
+
+def test_programs_outlive_a_killed_server(home):
+    pid = home.pane(home.shell("shell"))["pid"]
+    server = home.json("status")["pid"]
+    os.kill(server, signal.SIGKILL)
+    until(lambda: not is_running(server))
+    (pane,) = home.json("ls")
+    home.run("send", pane["id"], "echo pid $$")
+    home.wait(pane["id"], f"pid {pid}")
+
+
+def test_panes_carry_on_and_new_ones_open_when_the_keeper_dies(home):
+    home.shell("old")
+    keeper = home.json("status")["keeper_pid"]
+    os.kill(keeper, signal.SIGKILL)
+    until(lambda: home.json("status")["keeper_pid"] is None)
+    home.shell("new")
+    home.run("send", "old", "exit")
+    until_equal(home.names, ["new"])
+
+
+def test_two_homes_never_see_each_other(home):
+    other = {**home.env, "ZEROTUI_HOME": "../second"}
+    try:
+        home.script("mine", "cat")
+        pane = home.run("new", "--name", "theirs", "--", "sh", "-c", "cd /; zerotui ls", env=other)
+        home.run("wait", pane, "--exit", env=other)
+        assert "theirs" in home.run("read", pane, env=other)
+        assert home.names() == ["mine"]
+    finally:
+        home.run("server", "stop", env=other)
+
+
+def test_long_paths_and_names_work(home):
+    """Field report 20."""
+    home.env["ZEROTUI_HOME"] = str(home.root / ("h" * 80) / ("d" * 90))
+    home.env["XDG_RUNTIME_DIR"] = str(home.root / ("r" * 90))
+    home.shell("n" * 80)
+    folder = Path(home.json("status")["socket"]).parent
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    home.run("server", "stop")
+    shutil.rmtree(folder)
+
+
+def test_logins_with_and_without_a_runtime_folder_see_the_same_panes(home):
+    """Field report 20."""
+    del home.env["ZEROTUI_HOME"]
+    home.run("new", "--name", "desk", "--", "cat", env={**home.env, "XDG_RUNTIME_DIR": str(home.folder)})
+    assert home.names() == ["desk"]
+
+
+def test_a_server_that_cannot_start_says_why(home):
+    home.state.mkdir()
+    (home.state / "zerotui.db").write_text("not a database, and not to be lost" * 100)
+    assert "Move it aside" in home.fails(1, "ls")
+    assert "Cannot create" in home.fails(1, "ls", env={**home.env, "ZEROTUI_HOME": __file__})
+
+
+def test_an_idle_server_does_not_wake(home):
+    home.shell("idle")
+    server = psutil.Process(home.json("status")["pid"])
+
+    def wakeups_while_quiet():
+        before = server.num_ctx_switches().voluntary
+        server.cpu_percent(0.5)
+        return server.num_ctx_switches().voluntary - before
+
+    until_equal(wakeups_while_quiet, 0)
+
+
+def test_doctor_names_a_broken_setting(home):
+    assert home.json("doctor")["ok"]
+    home.configure('theme = "drak"\n[keys]\nzom = "f"\n')
+    report = home.attempt("doctor")
+    assert report.returncode == 1
+    assert "Did you mean 'dark'?" in report.stdout
+    assert "Did you mean 'zoom'?" in report.stdout

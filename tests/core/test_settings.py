@@ -1,0 +1,79 @@
+import pytest
+import trio
+
+from zerotui.core.bus import Bus
+from zerotui.core.errors import UsageError
+from zerotui.core.settings import Config
+
+SAMPLE = 'prefix = "ctrl+a"\nhistory_lines = 50\n[keys]\nzoom = "f"\n[cli.top]\ncommand = "htop -d 5"\n'
+
+
+def read(tmp_path, data: bytes):
+    (tmp_path / "config.toml").write_bytes(data)
+    return Config(tmp_path / "config.toml", Bus()).read()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SAMPLE.encode(),
+        SAMPLE.encode("utf-8-sig"),
+        SAMPLE.encode("utf-16"),
+        SAMPLE.replace("\n", "\r\n").encode(),
+        SAMPLE.replace("prefix", "Prefix").replace("[keys]", "[KEYS]").replace("ctrl+a", "Ctrl+A").encode(),
+        SAMPLE.replace("ctrl+a", "C-a").replace("history_lines", "history-lines").encode(),
+        SAMPLE.replace('"htop -d 5"', '["htop", "-d", "5"]').encode(),
+    ],
+)
+def test_ordinary_spellings_mean_the_same(tmp_path, data):
+    settings, problems = read(tmp_path, data)
+    assert (settings.prefix, settings.history_lines, settings.keys) == ("ctrl+a", 50, {"zoom": ["f"]})
+    assert (settings.cli["top"].command, problems) == (["htop", "-d", "5"], [])
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        ("histry_lines = 1", "line 2: histry_lines: not a setting. Did you mean 'history_lines'?"),
+        ("history_lines = -1", "line 2: history_lines: Input should be greater than or equal to 0."),
+        ('prefix = "ctrl+spcae"', "Did you mean 'space'?"),
+        ('prefix = "a"', "could no longer be typed"),
+        ("[keys]\nzoom = 5", "line 3: keys.zoom"),
+        ("[cli.x]\nagent = true", "cli.x.command: Field required."),
+        ("[cli.x]\ncommand = 'a \"b'", "No closing quotation"),
+        ("cli = 3", "cli: Input should be a valid dictionary."),
+    ],
+)
+def test_a_wrong_entry_is_named_and_the_rest_apply(tmp_path, entry, complaint):
+    settings, problems = read(tmp_path, f'theme = "light"\n{entry}\n'.encode())
+    assert settings.theme == "light"
+    assert len(problems) == 1
+    assert complaint in problems[0]
+
+
+def test_a_broken_file_keeps_the_settings_in_force(tmp_path):
+    async def main():
+        config = Config(tmp_path / "config.toml", Bus())
+        await config.change("history_lines", "7")
+        config.path.write_text("theme = dark")
+        await config.reload()
+        assert config.settings.history_lines == 7
+        assert "line 1" in config.problems[0]
+
+    trio.run(main)
+
+
+def test_changing_a_setting_keeps_comments_and_links_and_refuses_wrong_values(tmp_path):
+    async def main():
+        real = tmp_path / "dotfiles.toml"
+        real.write_text('# mine\nTheme = "dark"  # for now\n')
+        config = Config(tmp_path / "config.toml", Bus())
+        config.path.symlink_to(real)
+        await config.change("theme", "light")
+        await config.change("keys.tab-1", "0")
+        with pytest.raises(UsageError, match="valid integer"):
+            await config.change("history_lines", "lots")
+        assert real.read_text() == '# mine\nTheme = "light"  # for now\n\n[keys]\ntab-1 = "0"\n'
+        assert config.path.is_symlink()
+
+    trio.run(main)

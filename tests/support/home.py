@@ -1,0 +1,173 @@
+"""A scratch home with its own server, driven through the real command line."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tests.support import needs
+from tests.support.waiting import PATIENCE, until, until_equal
+from zerotui.core import wire
+
+ZEROTUI = str(Path(sys.executable).with_name("zerotui"))
+PROGRAMS = needs.ROOT / "tests" / "programs"
+
+
+def is_running(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = root / "project"
+        self.folder.mkdir()
+        self.state = root / "state"
+        (root / ".bashrc").write_text("PS1='$ '\nunset PROMPT_COMMAND HISTFILE\n")
+        (root / ".hushlogin").touch()
+        self.executable = ZEROTUI
+        self.env = {
+            "HOME": str(root),
+            "ZEROTUI_HOME": str(self.state),
+            "ZEROTUI_TEST": str(root),  # marks every process that this test causes
+            "PATH": os.defpath + ":/usr/local/bin:/opt/homebrew/bin",
+            "SHELL": needs.program("bash"),
+            "TERM": "xterm-256color",
+            "COLORTERM": "truecolor",
+            "LANG": "C.UTF-8",
+        }
+
+    def start(self, *words: object, cwd: Path | None = None, **options: Any) -> subprocess.Popen[bytes]:
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options = {"env": self.env, "cwd": cwd or self.folder, **pipes, **options}
+        return subprocess.Popen([self.executable, *map(str, words)], **options)
+
+    def attempt(self, *words: object, stdin: bytes = b"", **options: Any) -> subprocess.CompletedProcess[str]:
+        with self.start(*words, **options) as process:
+            try:
+                out, err = process.communicate(stdin, timeout=2 * PATIENCE)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(words, process.returncode, os.fsdecode(out), os.fsdecode(err))
+
+    def run(self, *words: object, **options: Any) -> str:
+        done = self.attempt(*words, **options)
+        assert (done.returncode, done.stderr) == (0, ""), done
+        return done.stdout.removesuffix("\n")
+
+    def fails(self, status: int, *words: object, **options: Any) -> str:
+        done = self.attempt(*words, **options)
+        assert done.returncode == status, done
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    def json(self, *words: object, **options: Any) -> Any:
+        return json.loads(self.run(*words, "--json", **options))
+
+    def configure(self, text: str) -> None:
+        self.state.mkdir(exist_ok=True)
+        (self.state / "config.toml").write_text(text)
+
+    def pane(self, target: str) -> dict[str, Any]:
+        return next(pane for pane in self.json("ls") if target in (pane["id"], pane["name"]))
+
+    def names(self) -> list[str]:
+        return [pane["name"] for pane in self.json("ls")]
+
+    def sizes(self) -> list[tuple[int, int]]:
+        return [(pane["cols"], pane["rows"]) for pane in self.json("ls")]
+
+    def wait(self, target: str, pattern: str) -> str:
+        done = self.attempt("wait", target, "--match", pattern, "--timeout", PATIENCE)
+        assert done.returncode == 0, done.stderr + self.attempt("read", target).stdout
+        return done.stdout.removesuffix("\n")
+
+    def shell(self, name: str, *options: object) -> str:
+        pane = self.run("new", "--name", name, *options)
+        self.wait(pane, r"^\$ $")
+        return pane
+
+    def script(self, name: str, script: str, *options: object) -> str:
+        return self.run("new", "--name", name, *options, "--", "bash", "-c", script)
+
+    def logger(self, name: str, setup: str = "", *options: object) -> "Logger":
+        """Start a program that prints ``setup`` and then records every byte that it is sent."""
+        log = self.root / f"{name}.bytes"
+        self.run("new", "--name", name, *options, "--", sys.executable, PROGRAMS / "logger.py", log, setup)
+        self.wait(name, "logging")
+        return Logger(log)
+
+    def connect(self) -> "Raw":
+        return Raw(self.json("status")["socket"], self)
+
+    def processes(self) -> list[psutil.Process]:
+        found = psutil.process_iter(["environ"])
+        return [p for p in found if (p.info["environ"] or {}).get("ZEROTUI_TEST") == str(self.root)]
+
+    def tear_down(self) -> None:
+        try:
+            if self.processes():
+                with suppress(OSError), self.connect() as raw:
+                    raw.call("shut-down")
+            until(lambda: not self.processes(), lambda: [p.cmdline() for p in self.processes()])
+        finally:
+            for process in self.processes():
+                with suppress(psutil.Error):
+                    process.kill()
+        for log in self.root.rglob("server.log"):
+            assert "Traceback" not in log.read_text(), log.read_text()
+
+
+class Logger:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen = 0
+
+    def received(self) -> bytes:
+        return self._path.read_bytes()[self._seen :]
+
+    def expect(self, data: bytes) -> None:
+        """These bytes, and no others, have come since the last call."""
+        until_equal(self.received, data)
+        self._seen += len(data)
+
+    def resizes(self) -> list[str]:
+        return self._path.with_suffix(".sizes").read_text().split()
+
+
+class Raw:
+    """A client of the socket protocol."""
+
+    def __init__(self, path: str, home: Home) -> None:
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(PATIENCE)
+        self.socket.connect(path)
+        self._lines = self.socket.makefile("rb")
+        self.hello = {**wire.hello(), "cwd": str(home.folder), "env": home.env}
+        self._greeted = False
+
+    def __enter__(self) -> "Raw":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lines.close()
+        self.socket.close()
+
+    def send(self, kind: str, **fields: object) -> None:
+        greeting, self._greeted = b"" if self._greeted else wire.encode(self.hello), True
+        self.socket.sendall(greeting + wire.encode({"type": kind, **fields}))
+
+    def receive(self, *kinds: str) -> wire.Message:
+        return next(message for message in map(json.loads, self._lines) if message["type"] in kinds)
+
+    def call(self, verb: str, **arguments: object) -> wire.Message:
+        self.send("call", id=1, verb=verb, args=arguments)
+        return self.receive("result", "error")

@@ -1,0 +1,187 @@
+"""Seeded property tests: how output is cut up, and which path it takes, must never show."""
+
+import json
+import random
+from itertools import pairwise
+
+import pytest
+
+from zerotui.core.runs import width_of
+from zerotui.terminal import flood
+from zerotui.terminal.emulator import Emulator
+
+TEXT = ["a", "word ", "  ", "x" * 23, "한", "글자", "é", "e\u0301", "─", "✔", "\ufe0f", "\u200d", "🧑", "🔧"]
+TEXT += ["🏽", "🇰", "🇷", "\u1112\u1161\u11ab", "का", "\U00100005", "\u200b", "\x85", "q"]
+SGR = ["", "0", "1", "4:3", "7", "31", "42", "49", "38;5;200", "48;2;1;2;3", "38:2::9:8:7", "58;5;1", "38;5"]
+LINE_PARTS = [*TEXT, *(f"\x1b[{code}m" for code in SGR), "\t", "\r", "\b", "\x1b[K", "\x1b[1K"]
+MODES = ["?1", "?6", "?7", "?25", "?45", "?47", "?1047", "?1048", "?1049", "?2026", "?1002", "4", "20"]
+OTHER = [
+    "\n",
+    "\r\n",
+    "\a",
+    "\x0e",
+    "\x0f",
+    "\x18",
+    "\x1a",
+    "\x00",
+    "\x7f",
+    "\x1b",
+    "\x1b[",
+    "\x1b]",
+    "\x1bP",
+]
+OTHER += [
+    "\x1b7",
+    "\x1b8",
+    "\x1bM",
+    "\x1bD",
+    "\x1bE",
+    "\x1bH",
+    "\x1b(0",
+    "\x1b(B",
+    "\x1b)0",
+    "\x1b#8",
+    "\x1b\\",
+]
+OTHER += [
+    "\x1b]0;t\a",
+    "\x1b]8;;u\x1b\\",
+    "\x1b]8;;\a",
+    "\x1b]11;?\a",
+    "\x1bP$qm\x1b\\",
+    "\x1b_G\x1b\\",
+    ";",
+    "5",
+]
+OTHER += ["\x1b[>1u", "\x1b[<u", "\x1b[!p", "\x1b[3\n1m", "\x1b\r[", "\x1b[" + "1;" * 127, "\x1b(", " ", "m"]
+
+
+def any_piece(rng: random.Random) -> bytes:
+    kind = rng.random()
+    if kind < 0.45:
+        return rng.choice(LINE_PARTS).encode()
+    if kind < 0.7:
+        return rng.choice(OTHER).encode()
+    if kind < 0.9:
+        numbers = ";".join(str(rng.choice([0, 1, 2, 3, 6, 9, 70000])) for _ in range(rng.randrange(3)))
+        return f"\x1b[{numbers}{rng.choice([*'@ABCDEFGHIJKLMPSTXZ`abcdefgnrsu', ' @', ' A', chr(39) + '}'])}".encode()
+    if kind < 0.97:
+        return f"\x1b[{rng.choice(MODES)}{rng.choice('hl')}".encode()
+    return rng.randbytes(rng.randrange(1, 4))
+
+
+def log_lines(rng: random.Random) -> bytes:
+    lines = ("".join(rng.choices(LINE_PARTS, k=rng.randrange(6))) for _ in range(rng.randrange(60)))
+    return "".join(line + "\r\n" for line in lines).encode()
+
+
+def stream(rng: random.Random, pieces: int, lines_share: float) -> bytes:
+    return b"".join(log_lines(rng) if rng.random() < lines_share else any_piece(rng) for _ in range(pieces))
+
+
+def cut_up(rng: random.Random, data: bytes, cuts: int) -> list[bytes]:
+    places = [0, *sorted(rng.randrange(len(data) + 1) for _ in range(cuts)), len(data)]
+    return [data[start:end] for start, end in pairwise(places)]
+
+
+def everything(emulator: Emulator) -> object:
+    extent, view = emulator.extent(), emulator.view()
+    rows = [(emulator.runs(row), emulator.continues(row)) for row in emulator.rows(extent.first, extent.end)]
+    assert all(width_of(runs) <= emulator.size[0] for runs, _ in rows)
+    assert len(view.rows) == emulator.size[1]
+    return (
+        rows,
+        [emulator.runs(row) for row in view.rows],
+        view.cursor,
+        emulator.input_modes,
+        emulator.reported,
+    )
+
+
+def play(size: tuple[int, int, int], chunks: list[bytes], *, flood_path: bool = True) -> object:
+    emulator = Emulator(*size, flood_path=flood_path)
+    effects = [effect for chunk in chunks for effect in emulator.feed(chunk)]
+    return everything(emulator), effects
+
+
+def any_size(rng: random.Random) -> tuple[int, int, int]:
+    return rng.choice([2, 3, 7, 20, 80]), rng.choice([1, 2, 5, 9]), rng.choice([0, 15, 1000])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_cutting_a_stream_anywhere_changes_nothing(seed):
+    rng = random.Random(seed)
+    for _ in range(120):
+        size, data = any_size(rng), stream(rng, 80, 0.005)
+        whole = play(size, [data])
+        assert play(size, [bytes([byte]) for byte in data]) == whole, (size, data)
+        assert play(size, cut_up(rng, data, 6)) == whole, (size, data)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_flood_path_changes_nothing(seed, monkeypatch):
+    deferred = []
+    real = flood.Unparsed
+    monkeypatch.setattr(flood, "Unparsed", lambda *fields: deferred.append(fields) or real(*fields))
+    rng = random.Random(seed)
+    for _ in range(120):
+        size = any_size(rng)
+        chunks = [part for _ in range(4) for part in cut_up(rng, stream(rng, 4, 0.5), rng.randrange(3))]
+        assert play(size, chunks) == play(size, chunks, flood_path=False), (size, chunks)
+    assert len(deferred) > 50, "these streams hardly take the flood path, so they show nothing"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_checkpoint_at_any_byte_carries_on_the_same(seed):
+    rng = random.Random(seed)
+    for _ in range(120):
+        size = any_size(rng)
+        before, after = cut_up(rng, stream(rng, 80, 0.02), 1)
+        original = Emulator(*size)
+        original.feed(before)
+        copy = Emulator.load(json.loads(json.dumps(original.dump())), size[2])
+        assert (copy.feed(after), everything(copy)) == (original.feed(after), everything(original)), (
+            before,
+            after,
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_resizes_among_any_output_agree_on_both_paths(seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        size = any_size(rng)
+        fast, slow = Emulator(*size), Emulator(*size, flood_path=False)
+        for _ in range(5):
+            data, new_size = stream(rng, 20, 0.05), any_size(rng)[:2]
+            for emulator in (fast, slow):
+                emulator.feed(data)
+                emulator.resize(*new_size)
+            assert everything(fast) == everything(slow)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rewrapping_keeps_every_line(seed):
+    rng = random.Random(seed)
+    for _ in range(40):
+        lines = ["".join(rng.choices(["a", "b c", "한", "✔\ufe0f"], k=rng.randrange(30))) for _ in range(20)]
+        emulator = Emulator(*any_size(rng)[:2])
+        emulator.feed("\r\n".join([*lines, "end"]).encode())
+        for _ in range(4):
+            emulator.resize(*any_size(rng)[:2])
+        emulator.feed(b"!")
+        extent = emulator.extent()
+        assert "\n".join(emulator.lines(emulator.rows(extent.first, extent.end))).rstrip("\n") == "\n".join(
+            [*lines, "end!"]
+        )
+
+
+def test_no_bytes_can_raise():
+    rng = random.Random(0)
+    emulator = Emulator(20, 5)
+    for _ in range(400):
+        emulator.feed(
+            rng.randbytes(200) + bytes(rng.choices(b"\x1b\x1b[[];:?>0123456789mhlHJr$p q\a\\", k=200))
+        )
+    emulator.feed(b"\x18\x1bcalive")
+    assert emulator.screen_lines()[0] == "alive"
