@@ -21,7 +21,7 @@ from zerotui.server.verbs import SECTION
 _HELP = """A terminal multiplexer for driving several AI coding CLIs at once.
 
 With no command, attach and open the current folder as a workspace. Inside, press Ctrl+B then ? for the keys.
-Every command takes --json, and --no-wait to return without its result.
+Commands take --json, and those on panes --no-wait to return without the result.
 """
 
 

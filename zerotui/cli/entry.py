@@ -33,8 +33,8 @@ def _run(argv: list[str]) -> int:
 
         return attach()
     if len(argv) > 1 and argv[0] == "--no-wait":  # AgentZero takes it before the verb too
-        words = 2 if argv[1] in ("workspace", "config") else 1
-        argv = [*argv[1 : 1 + words], argv[0], *argv[1 + words :]]
+        end = argv.index("--") if "--" in argv else len(argv)
+        argv = [*argv[1:end], argv[0], *argv[end:]]
     if not completing and argv[0] not in _IN_PROCESS and not argv[0].startswith("-"):
         from zerotui.cli.relay import relay
         from zerotui.core.address import connect

@@ -53,6 +53,7 @@ class Pane:
         self.turn_to_type = trio.StrictFIFOLock()
         self._bus = bus
         self._input_arrived = Signal()
+        self._folder_when_reported = ""
         self._last_alert: dict[type, float] = {}
 
     @property
@@ -65,11 +66,15 @@ class Pane:
         return (self.alive and self.emulator.reported.shell_state) or "unknown"
 
     def current_folder(self) -> str:
-        reported = self.emulator.reported.folder
-        if self.alive:
-            with suppress(psutil.Error, OSError):
-                return psutil.Process(self.pty.pid).cwd() or self.record.folder
-        return reported if os.path.isdir(reported) else self.record.folder
+        """What the program last reported (OSC 7), unless the process has moved on since."""
+        actual, reported = self._process_folder(), self.emulator.reported.folder
+        choices = (reported, actual) if actual in ("", self._folder_when_reported) else (actual, reported)
+        return next(filter(os.path.isdir, choices), self.record.folder)
+
+    def _process_folder(self) -> str:
+        with suppress(psutil.Error, OSError):
+            return psutil.Process(self.pty.pid).cwd() if self.alive else ""
+        return ""
 
     def foreground_program(self) -> str:
         """The name of the job that has the keyboard, unless that is the pane's own program."""
@@ -151,10 +156,12 @@ class Pane:
             if data is None:
                 emulator.end_update()
             elif data:
-                title = emulator.reported.title
+                title, folder = emulator.reported.title, emulator.reported.folder
                 self.last_output = trio.current_time()
                 for effect in emulator.feed(data):
                     self._carry_out(effect, status_changed)
+                if emulator.reported.folder != folder:
+                    self._folder_when_reported = self._process_folder()
                 if emulator.reported.title != title:
                     self._bus.publish(events.TitleChanged(self.id, self.name, emulator.reported.title))
             else:

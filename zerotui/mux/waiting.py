@@ -9,6 +9,7 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.mux.pane import Pane
 
 _SEARCH_SECONDS = 2.0
+_CONTEXT_ROWS = 200  # searched again, for a match that spans two reads
 
 
 async def for_match(pane: Pane, pattern: str) -> str:
@@ -20,21 +21,18 @@ async def for_match(pane: Pane, pattern: str) -> str:
             f"{pattern!r} is not a regular expression: {error}. Escape its symbols with \\."
         ) from None
     emulator = pane.emulator
-    seen = emulator.extent()
-    while True:
-        extent, last_output, alive = emulator.extent(), pane.last_output, pane.alive
-        start = max(seen.top, extent.first) if seen.epoch == extent.epoch else extent.top
-        while start > extent.first and emulator.continues(emulator.rows(start - 1, start)[0]):
-            start -= 1
-        seen = extent
-        lines = emulator.lines(emulator.rows(start, extent.end), strip=False)
-        # In a thread and with a time limit, since a pattern can take exponential time.
-        if (found := await trio.to_thread.run_sync(_search, compiled, lines)) is not None:
-            return found
-        if not alive:
-            raise _ended(pane, f"printing {pattern!r}")
-        if pane.alive and pane.last_output == last_output:
-            await pane.changed.wait()
+    with emulator.tap() as scrolled:
+        while True:
+            last_output, alive = pane.last_output, pane.alive
+            lines = emulator.lines(scrolled + emulator.screen_rows, strip=False)
+            del scrolled[:-_CONTEXT_ROWS]
+            # In a thread and with a time limit, since a pattern can take exponential time.
+            if (found := await trio.to_thread.run_sync(_search, compiled, lines)) is not None:
+                return found
+            if not alive:
+                raise _ended(pane, f"printing {pattern!r}")
+            if pane.alive and pane.last_output == last_output:
+                await pane.changed.wait()
 
 
 def _search(pattern: regex.Pattern[str], lines: list[str]) -> str | None:

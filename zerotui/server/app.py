@@ -19,7 +19,7 @@ from zerotui.core.bus import Bus
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.store import Store
-from zerotui.core.supervisor import Supervisor
+from zerotui.core.supervisor import Supervisor, Task
 from zerotui.mux.dock import Dock
 from zerotui.mux.restore import Archive
 from zerotui.mux.service import Mux
@@ -60,7 +60,7 @@ async def serve(paths: Paths, ready: Callable[[], None]) -> None:
             supervisor.start("resizes", viewers.finish_resizes)
             await archive.restore()
             saving = supervisor.start("saving", archive.keep_saved)
-            connections: set[Connection] = set()
+            connections: dict[Connection, Task] = {}
             with closing(await transport.listen(address.socket_path())) as listener:
                 accepting = supervisor.start(
                     "listener", partial(_accept, listener, supervisor, fronts, connections)
@@ -72,12 +72,7 @@ async def serve(paths: Paths, ready: Callable[[], None]) -> None:
                 await accepting.stop()
 
             log.info("Restarting" if lifetime.keep_programs else "Stopping")
-            with trio.move_on_after(_GOODBYE_SECONDS):
-                async with trio.open_nursery() as farewells:
-                    for connection in connections:
-                        farewells.start_soon(
-                            connection.say_goodbye, "restart" if lifetime.keep_programs else "stop"
-                        )
+            await _disconnect(connections, "restart" if lifetime.keep_programs else "stop")
             await saving.stop()
             if lifetime.keep_programs:
                 await archive.hand_over()
@@ -89,18 +84,29 @@ async def serve(paths: Paths, ready: Callable[[], None]) -> None:
 
 
 async def _accept(
-    listener: transport.Listener, supervisor: Supervisor, fronts: Fronts, connections: set[Connection]
+    listener: transport.Listener, supervisor: Supervisor, fronts: Fronts, connections: dict[Connection, Task]
 ) -> None:
     async def serve_one(connection: Connection) -> None:
-        connections.add(connection)
         try:
             await connection.serve()
         finally:
-            connections.remove(connection)
+            del connections[connection]
 
     while True:
         stream, pid = await listener.accept()
-        supervisor.start("connection", partial(serve_one, Connection(stream, pid, fronts)), restart=False)
+        connection = Connection(stream, pid, fronts)
+        connections[connection] = supervisor.start(
+            "connection", partial(serve_one, connection), restart=False
+        )
+
+
+async def _disconnect(connections: dict[Connection, Task], reason: str) -> None:
+    with trio.move_on_after(_GOODBYE_SECONDS):
+        async with trio.open_nursery() as farewells:
+            for connection in connections:
+                farewells.start_soon(connection.say_goodbye, reason)
+    for task in list(connections.values()):
+        await task.stop()
 
 
 async def _stop_on_signal(lifetime: Lifetime) -> None:

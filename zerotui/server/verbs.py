@@ -65,7 +65,7 @@ async def status(
 async def shut_down(
     lifetime: Lifetime, /, keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False
 ) -> dict[str, int]:
-    """End the server. Its last act is to close its connections."""
+    """End the server. It has finished when its process has gone."""
     lifetime.end(keep_programs=keep_programs)
     return {"pid": os.getpid()}
 

@@ -4,7 +4,8 @@ Rows are opaque to callers: compare them, or hand them back to :meth:`Emulator.r
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 from pyte.modes import LNM
@@ -51,7 +52,7 @@ class Emulator:
 
     def feed(self, data: bytes) -> list[Effect]:
         screen = self._screen
-        if self._flood_path:
+        if self._flood_path and not screen.history.taps:
             flood.feed(self._parser, data)
         else:
             self._parser.feed(data)
@@ -112,6 +113,20 @@ class Emulator:
         _, first, top, _ = self.extent()
         older = self._screen.history.rows()[max(start - first, 0) : max(end - first, 0)]
         return older + self._screen.rows[max(start - top, 0) : max(end - top, 0)]
+
+    @contextmanager
+    def tap(self) -> Iterator[list[Row]]:
+        """Collect the rows that scroll off the screen. The caller empties the list as it likes."""
+        taps, key = self._screen.history.taps, object()
+        taps[key] = []
+        try:
+            yield taps[key]
+        finally:
+            del taps[key]
+
+    @property
+    def screen_rows(self) -> list[Row]:
+        return self._screen.rows[:]
 
     @staticmethod
     def continues(row: Row) -> bool:

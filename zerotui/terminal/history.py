@@ -28,6 +28,7 @@ class History:
         self.limit = limit
         self.first = 0
         self.epoch = 0
+        self.taps: dict[object, list[Row]] = {}  # each gets every appended row, whatever the limit
         self._entries: deque[Row | Unparsed] = deque()
         self._size = 0  # a lower bound on the rows held
         self._rows: list[Row] | None = []
@@ -36,6 +37,9 @@ class History:
         self._entries.append(row)
         self._size += 1
         self._rows = None
+        if self.taps:
+            for tap in self.taps.values():
+                tap.append(row)
         if self._size > self.limit + _TRIM_SLACK:
             self._trim()
 

@@ -99,6 +99,11 @@ class Zerotui(App[str], inherit_bindings=False):
         yield Vertical(self.tab_bar, self.stage, self.dock)
         yield self.hint
 
+    def on_mount(self) -> None:
+        # Input and frames are handled in plain callbacks, whose errors asyncio would only log.
+        asyncio.get_running_loop().set_exception_handler(partial(textual_internals.crash, self))
+        self.update_chrome()
+
     def on_unmount(self) -> None:
         self.link.close()
 
@@ -162,6 +167,8 @@ class Zerotui(App[str], inherit_bindings=False):
                 self.complain(message["message"])
             case "bye" if message["reason"] == "stop":
                 self.leave("the server stopped")
+            case "bye":
+                self.attached = False  # what is typed from here on waits for the next server
 
     async def wait_for_state(self, condition: Callable[[], bool]) -> None:
         with suppress(TimeoutError):

@@ -50,6 +50,7 @@ class CopyMode:
         self.draft: Search | None = None  # the search being typed
         self.notice = ""
         self._count = 0
+        self._wanted_column = cursor[0]  # kept while the cursor passes over wide characters
 
     @property
     def at_bottom(self) -> bool:
@@ -81,7 +82,7 @@ class CopyMode:
     async def move_to(self, point: Point) -> None:
         await self.text.load(point.row - self.lines, point.row + self.lines)
         row = min(max(point.row, self.text.first), self.text.end - 1)
-        column = min(max(point.column, 0), self.columns - 1)
+        column = self._wanted_column = min(max(point.column, 0), self.columns - 1)
         self.cursor = Point(row, column - (self.text.cells(row)[column : column + 1] == [""]))
         self.top = min(max(self.top, row - self.lines + 1), row)
 
@@ -144,7 +145,7 @@ class CopyMode:
         if key in _STEPS:
             down, right = _STEPS[key]
             over_wide = right > 0 and text.cells(here.row)[here.column + 1 : here.column + 2] == [""]
-            return Point(here.row + down, here.column + right + over_wide)
+            return Point(here.row + down, self._wanted_column if down else here.column + right + over_wide)
         match key:
             case "w" | "W":
                 return motions.next_word(text, here, big=key == "W")

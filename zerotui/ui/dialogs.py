@@ -10,17 +10,17 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.fuzzy import FuzzySearch
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from zerotui.core.text import shorten
+from zerotui.ui import fuzzy
 
 T = TypeVar("T")
 
 _MAX_ROWS = 16
-_MAX_QUERY = 60  # fuzzy matching is exponential in the worst case
+_MAX_QUERY = 60
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
@@ -118,7 +118,6 @@ class Picker(Dialog[T]):
         self._choices = self._listed = choices
         self._start = start
         self._preview = preview
-        self._search = FuzzySearch()
         self._input = Input(placeholder=" Type to filter", compact=True)
         self._input.cursor_blink = False
         self._list = OptionList(markup=False)
@@ -135,19 +134,13 @@ class Picker(Dialog[T]):
         self._fill(event.value.strip()[:_MAX_QUERY])
 
     def _fill(self, query: str) -> None:
-        scored = [(self._match(query, choice.label), choice) for choice in self._choices]
-        found = sorted((entry for entry in scored if entry[0][0]), key=lambda entry: -entry[0][0])
+        found = [(match, choice) for choice in self._choices if (match := fuzzy.match(query, choice.label))]
+        found.sort(key=lambda entry: -entry[0].score)
         self._listed = [choice for _, choice in found]
-        options = [Option(self._row(choice, offsets)) for (_, offsets), choice in found]
+        options = [Option(self._row(choice, match.offsets)) for match, choice in found]
         self._list.set_options(options or [Option(" Nothing matches. Esc closes this.", disabled=True)])
         self._list.styles.height = max(min(len(options), self.app.size.height - 8, _MAX_ROWS), 1)
         self._list.highlighted = (0 if query else self._start) if found else None
-
-    def _match(self, query: str, label: str) -> tuple[float, Sequence[int]]:
-        if not query:
-            return 1.0, ()
-        score, offsets = self._search.match(query, label)
-        return score * (2 if query.lower() == label.lower() else 1), offsets
 
     def _row(self, choice: Choice[T], offsets: Sequence[int]) -> Content:
         width = min(self.app.size.width, 64) - 5

@@ -10,8 +10,6 @@ from collections import deque
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
-from textual.geometry import Offset
-
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keys import RELEASE, Key, decode_key
 from zerotui.core.text import to_bytes, without_controls
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
 Work = Awaitable[object] | None
 
 _REPEAT_SECONDS = 0.6
+_STUCK_SECONDS = 3.0
 
 
 class Router:
@@ -36,9 +35,10 @@ class Router:
         self._queue: deque[Token] = deque()
         self._waiting: asyncio.Task[None] | None = None
         self._batch: list[str] = []
-        self._held: set[str] = set()  # keys whose press a pane got, and so gets the release of
+        self._kept: set[str] = set()  # keys whose press no pane got, so that none gets their release
         self._after_prefix = False
         self._repeat_until = 0.0
+        self._last_routed = time.monotonic()
         self._textual_has_button = False
 
     @property
@@ -62,9 +62,19 @@ class Router:
             else:
                 self._queue.append(token)
         self.resume()
+        if self._queue and time.monotonic() - self._last_routed > _STUCK_SECONDS and self._ends_with_detach():
+            self._app.leave("detached from a server that is not answering")
+
+    def _ends_with_detach(self) -> bool:
+        """Input waits for a stuck server like anything else, but a person must always be able to leave."""
+        keys = (decode_key(token.text) for token in list(self._queue)[-4:] if isinstance(token, Typed))
+        *_, first, second = "", "", *(command_label(key) for key in keys if key and key.event != RELEASE)
+        keymap = self._app.keymap
+        return first == keymap.prefix and keymap.after_prefix.get(second) is keymap.by_id["detach"]
 
     def resume(self) -> None:
         while self._queue and not self._waiting and self._app.attached:
+            self._last_routed = time.monotonic()
             if work := self._route(self._queue.popleft()):
                 self._send_batch()
                 self._waiting = asyncio.get_running_loop().create_task(self._finish(work))
@@ -109,10 +119,12 @@ class Router:
             return None
         key = decode_key(text) if len(text) == 1 or not is_text else None
         if key and (key.event == RELEASE or key.is_modifier):
-            if for_panes and (key.name in self._held or key.is_modifier):
+            if for_panes and key.name not in self._kept:
                 self._batch.append(text)
-            self._held.discard(key.name)
+            self._kept.discard(key.name)
             return None
+        if key:
+            self._kept.add(key.name)
 
         label = command_label(key) if key else ""
         self._repeat_until = 0.0
@@ -148,7 +160,7 @@ class Router:
             ):  # it meant "stop scrolling", not "interrupt the agent"
                 return None
         if key:
-            self._held.add(key.name)
+            self._kept.discard(key.name)
         self._batch.append(text)
         return None
 
@@ -191,8 +203,7 @@ class Router:
         if drag and drag.kind != "program" and self._queue and _same_motion(self._queue[0], mouse):
             return None  # a later position is already waiting
         is_press = mouse.pressed and not mouse.code & (MOUSE_MOVED | MOUSE_WHEEL)
-        inside = app.screen.region.contains_point(Offset(mouse.x, mouse.y))
-        under = app.get_widget_at(mouse.x, mouse.y)[0] if inside else None
+        under = textual_internals.widget_at(app, mouse.x, mouse.y)
         if is_press:
             self._set_prefix(False)
             self._textual_has_button, app.pointer.drag = under is not app.stage, None

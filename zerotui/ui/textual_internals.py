@@ -10,6 +10,7 @@ from typing import Any
 from rich.color import ColorSystem
 from textual import events
 from textual.app import App
+from textual.errors import NoWidget
 from textual.geometry import Region
 from textual.widget import Widget
 
@@ -23,6 +24,22 @@ _WHEEL = (events.MouseScrollUp, events.MouseScrollDown, events.MouseScrollLeft, 
 
 def set_color_depth(app: App[Any], *, true_color: bool) -> None:
     app.console._color_system = ColorSystem.TRUECOLOR if true_color else ColorSystem.EIGHT_BIT
+
+
+def crash(app: App[Any], loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Treat an error in a callback as Textual treats one in a handler: restore the terminal and show it."""
+    try:
+        if "exception" in context:
+            raise context["exception"]
+    except Exception as error:
+        app._handle_exception(error)
+
+
+def widget_at(app: App[Any], x: int, y: int) -> Widget | None:
+    try:
+        return app.get_widget_at(x, y)[0]
+    except NoWidget:
+        return None
 
 
 def regions_over(widget: Widget) -> list[Region]:
