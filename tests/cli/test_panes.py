@@ -19,9 +19,19 @@ def test_new_ls_send_wait_read(home):
     (listed,) = home.json("ls")
     assert is_running(listed.pop("pid"))
     assert listed == {
-        **{"id": pane, "name": "Build", "workspace": "project", "tab": "t1", "cwd": str(home.folder)},
-        **{"command": [home.env["SHELL"]], "cols": 30, "rows": 6, "alive": True, "exit_code": None},
-        **{"agent": None, "state": "unknown", "title": ""},
+        "id": pane,
+        "name": "Build",
+        "workspace": "project",
+        "tab": "t1",
+        "cwd": str(home.folder),
+        "command": [home.env["SHELL"]],
+        "cols": 30,
+        "rows": 6,
+        "alive": True,
+        "exit_code": None,
+        "agent": None,
+        "state": "unknown",
+        "title": "",
     }
 
 
@@ -74,7 +84,9 @@ def test_a_line_that_the_system_would_cut_is_refused(home):
 
 
 def test_waiting(home):
-    home.script("flood", r"read; echo needle; seq 3000; printf '\e]133;A\a'; read", "--size", "20x5")
+    home.script(
+        "flood", r"read; seq 50000; echo needle; seq 50000; printf '\e]133;A\a'; read", "--size", "20x5"
+    )
     assert "Timed out" in home.fails(124, "wait", "flood", "--match", "needle", "--timeout", 0.1)
     with home.connect() as raw:
         raw.send("call", id=1, verb="wait", args={"target": "flood", "match": "ne+dle"})
@@ -88,6 +100,13 @@ def test_waiting(home):
     assert "not a regular expression" in home.fails(2, "wait", "flood", "--match", "(")
     home.script("busy", "while :; do echo x; sleep 0.02; done")
     home.fails(124, "wait", "busy", "--idle-ms", 2000, "--timeout", 0.5)
+
+
+def test_the_folder_is_the_reported_one_until_the_shell_moves(home):
+    home.run("send", home.shell("shell"), r"printf '\e]7;file://host/usr\a'")
+    until_equal(lambda: home.pane("shell")["cwd"], "/usr")
+    home.run("send", "shell", "cd ..")
+    until_equal(lambda: home.pane("shell")["cwd"], str(home.root))
 
 
 def test_targets_that_are_unknown_or_ambiguous_list_the_candidates(home):

@@ -14,6 +14,7 @@ TEXT = ["a", "word ", "  ", "x" * 23, "한", "글자", "é", "e\u0301", "─", "
 TEXT += ["🏽", "🇰", "🇷", "\u1112\u1161\u11ab", "का", "\U00100005", "\u200b", "\x85", "q"]
 SGR = ["", "0", "1", "4:3", "7", "31", "42", "49", "38;5;200", "48;2;1;2;3", "38:2::9:8:7", "58;5;1", "38;5"]
 LINE_PARTS = [*TEXT, *(f"\x1b[{code}m" for code in SGR), "\t", "\r", "\b", "\x1b[K", "\x1b[1K"]
+FINALS = [*"@ABCDEFGHIJKLMPSTXZ`abcdefgnrsu", " @", " A", "'}", "'~"]
 MODES = ["?1", "?6", "?7", "?25", "?45", "?47", "?1047", "?1048", "?1049", "?2026", "?1002", "4", "20"]
 OTHER = [
     "\n",
@@ -64,7 +65,7 @@ def any_piece(rng: random.Random) -> bytes:
         return rng.choice(OTHER).encode()
     if kind < 0.9:
         numbers = ";".join(str(rng.choice([0, 1, 2, 3, 6, 9, 70000])) for _ in range(rng.randrange(3)))
-        return f"\x1b[{numbers}{rng.choice([*'@ABCDEFGHIJKLMPSTXZ`abcdefgnrsu', ' @', ' A', chr(39) + '}'])}".encode()
+        return f"\x1b[{numbers}{rng.choice(FINALS)}".encode()
     if kind < 0.97:
         return f"\x1b[{rng.choice(MODES)}{rng.choice('hl')}".encode()
     return rng.randbytes(rng.randrange(1, 4))

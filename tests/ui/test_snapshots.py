@@ -1,0 +1,68 @@
+"""The main screens, drawn by the real app from a real server. Accept a change with --snapshot-update."""
+
+import asyncio
+import time
+
+import pytest
+
+from tests.support.waiting import PATIENCE
+from zerotui.ui.app import Zerotui
+from zerotui.ui.link import greet
+
+DIFF = r"\e[1mReviewing\e[m src/api.py\n\e[32m+ return user\e[m\n\e[31m- return None\e[m\n빌드 확인 ✔\n"
+
+SCREENS = {
+    "dark": ("dark", (80, 24), "", "Reviewing"),
+    "light": ("light", (80, 24), "", "Reviewing"),
+    "terminal": ("terminal", (80, 24), "", "Reviewing"),
+    "large": ("dark", (200, 50), "", "Reviewing"),
+    "narrow": ("dark", (45, 20), "", "Reviewing"),
+    "hint": ("dark", (80, 24), "\x02", "copy mode"),
+    "help": ("dark", (80, 24), "\x02?", "twice"),
+    "palette": ("light", (80, 24), "\x02:spl", "it right"),
+    "confirm": ("dark", (80, 24), "\x02x", "will end"),
+    "copy": ("dark", (80, 24), "\x02/return\rv$", "quit"),
+    "dock": ("dark", (100, 30), "\x02a@tests again\r", "you →"),
+    "exited": ("dark", (80, 24), "\x022", "closes"),
+    "empty": ("dark", (80, 24), "\x02wdocs\r", "open a shell"),
+}
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_screen(screen, home, snap_compare, monkeypatch):
+    theme, size, keys, landmark = SCREENS[screen]
+    home.configure(f'theme = "{theme}"')
+    home.script("review", f"printf '{DIFF}'; exec cat", "--focus")
+    home.script("tests", "stty -echo; echo 12 passed; exec sleep 300", "--split", "right", "--of", "review")
+    home.run("wait", home.script("lint", "echo 1 error; exit 1"), "--exit")
+    home.wait("review", "빌드")
+    home.wait("tests", "passed")
+    (home.root / "docs").mkdir()
+    home.run("workspace", "add", "../docs")
+    if screen == "dock":
+        home.run("bot-chat", "Two tests cover the change.\nReady to merge.", "--from", "review")
+    for name in ("NO_COLOR", "TMUX"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
+    monkeypatch.chdir(home.folder)
+    app = Zerotui(greet(), home.state / "themes")
+
+    def shows(text: str) -> bool:
+        views = app.scene.views
+        fitted = all(
+            (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
+            for p in app.scene.state["placements"]
+        )
+        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
+        return app.attached and app.router.idle and fitted and text in picture
+
+    async def prepare(pilot):
+        async with asyncio.timeout(PATIENCE):
+            for typed, awaited in (("", "Reviewing"), (keys, landmark)):
+                app.receive_input(typed.encode())
+                while not shows(awaited):
+                    await pilot.pause(0.02)
+
+    assert snap_compare(app, terminal_size=size, run_before=prepare)
