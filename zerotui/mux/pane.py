@@ -14,12 +14,14 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.text import one_line, to_bytes
 from zerotui.core.wire import MAX_INPUT
 from zerotui.mux import events
+from zerotui.mux.pacing import Pacer, next_read_size
 from zerotui.terminal.effects import Bell, Effect, Notify, Reply, SetClipboard
 from zerotui.terminal.emulator import Emulator
 from zerotui.terminal.pty import READ_SIZE, Pty
 
 UPDATE_SECONDS = 1.0  # how long a synchronized update may hide the screen
-_LAST_OUTPUT_SECONDS = 0.2  # a grandchild can hold the terminal open long after the exit
+# After the exit, read until the terminal closes or falls quiet. A grandchild may let it do neither.
+_LAST_OUTPUT_SECONDS, _LAST_OUTPUT_ROUNDS = 0.2, 10
 _FOREGROUND_SECONDS = 0.3
 _ALERT_SECONDS = 0.1
 
@@ -122,16 +124,20 @@ class Pane:
         for paint in self.painters:
             paint()
 
-    async def run(self, status_changed: Callable[[], None]) -> None:
+    async def run(self, pacer: Pacer, status_changed: Callable[[], None]) -> None:
         """Serve the program until it has exited and its last output has been read."""
         async with trio.open_nursery() as nursery:
             hung_up = trio.Event()
-            nursery.start_soon(self._read, hung_up, status_changed)
+            nursery.start_soon(self._read, pacer, hung_up, status_changed)
             nursery.start_soon(self._write)
             nursery.start_soon(self._follow_foreground, status_changed)
             exit_code = await self.pty.wait_for_exit()
-            with trio.move_on_after(_LAST_OUTPUT_SECONDS):
-                await hung_up.wait()
+            for _ in range(_LAST_OUTPUT_ROUNDS):
+                last_output = self.last_output
+                with trio.move_on_after(_LAST_OUTPUT_SECONDS):
+                    await hung_up.wait()
+                if hung_up.is_set() or self.last_output == last_output:
+                    break
             nursery.cancel_scope.cancel()
         self.finish(exit_code)
         self._bus.publish(events.PaneExited(self.id, self.name, exit_code))
@@ -143,16 +149,17 @@ class Pane:
             self.emulator.end_update()
             self.touch()
 
-    async def _read(self, hung_up: trio.Event, status_changed: Callable[[], None]) -> None:
+    async def _read(self, pacer: Pacer, hung_up: trio.Event, status_changed: Callable[[], None]) -> None:
         emulator = self.emulator
-        update, deadline = None, math.inf
+        update, deadline, limit = None, math.inf, READ_SIZE
         while True:
             if emulator.open_update != update:
                 update = emulator.open_update
                 deadline = math.inf if update is None else trio.current_time() + UPDATE_SECONDS
+            await pacer.give_way(self.id)
             data = None
             with trio.move_on_at(deadline):
-                data = await self.pty.read()
+                data = await self.pty.read(limit)
             if data is None:
                 emulator.end_update()
             elif data:
@@ -160,6 +167,7 @@ class Pane:
                 self.last_output = trio.current_time()
                 for effect in emulator.feed(data):
                     self._carry_out(effect, status_changed)
+                limit = next_read_size(len(data), trio.current_time() - self.last_output)
                 if emulator.reported.folder != folder:
                     self._folder_when_reported = self._process_folder()
                 if emulator.reported.title != title:

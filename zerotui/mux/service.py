@@ -14,6 +14,7 @@ from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.text import one_line
 from zerotui.mux import events, launching, layout
 from zerotui.mux.launching import Program
+from zerotui.mux.pacing import Pacer
 from zerotui.mux.pane import Pane, PaneRecord
 from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Tab, Tree, Workspace, checked_name, unique
 from zerotui.terminal.emulator import Emulator
@@ -37,6 +38,7 @@ class Mux:
     def __init__(self, host: PtyHost, supervisor: Supervisor, bus: Bus, config: Config, paths: Paths) -> None:
         self.tree = Tree()
         self.host = host
+        self.pacer = Pacer()
         self.observers: set[Callable[[], None]] = set()  # told of every change but screen contents
         self._supervisor = supervisor
         self._bus = bus
@@ -127,7 +129,7 @@ class Mux:
         self.fit(workspace.tabs[-1])
 
     async def _serve(self, pane: Pane) -> None:
-        await pane.run(self.changed)
+        await pane.run(self.pacer, self.changed)
         self.changed()
         if pane.record.is_shell and pane.id in self.tree.panes:
             self._forget(pane)

@@ -185,6 +185,7 @@ class Viewers:
         if viewer.tab in self._unfitted:  # what is typed must meet the size that the person sees
             self.refit(viewer.tab, in_burst=False)
         viewer.expect_echo()
+        self._mux.pacer.key_pressed(pane_id)
         pane = self._mux.tree.panes.get(pane_id)
         return pane if pane and pane.alive else None
 

@@ -9,8 +9,6 @@ from contextlib import suppress
 import psutil
 import trio
 
-from zerotui.terminal.pty import READ_SIZE
-
 assert sys.platform != "win32"
 
 import termios  # noqa: E402
@@ -43,11 +41,11 @@ class PosixPty:
         await self._exited.wait()
         return self._status
 
-    async def read(self) -> bytes:
+    async def read(self, limit: int) -> bytes:
         data = b""
         while not data and not self._hung_up:
             await trio.lowlevel.wait_readable(self._descriptor)
-            while len(data) < READ_SIZE and (chunk := self._read_now(READ_SIZE - len(data))):
+            while len(data) < limit and (chunk := self._read_now(limit - len(data))):
                 data += chunk
         if self._hung_up and self._orphaned:
             self._exited.set()

@@ -22,8 +22,8 @@ class Launch:
 class Pty(Protocol):
     pid: int
 
-    async def read(self) -> bytes:
-        """All that is ready, up to ``READ_SIZE``. Empty once the program's side has closed."""
+    async def read(self, limit: int) -> bytes:
+        """All that is ready, up to the limit. Empty once the program's side has closed."""
 
     async def write_some(self, data: bytes) -> int:
         """Wait until some can be written, and return how much was."""

@@ -52,19 +52,19 @@ def textual_theme(theme: Theme) -> TextualTheme:
     def css(color: str) -> str:
         return color if color.startswith("#") else f"ansi_{color}"
 
-    reverse = theme.highlight == "default"
+    plain = theme.highlight == "default"
     variables = {
         "rule": css(theme.border),
         "muted": css(theme.muted),
         "highlight": css(theme.highlight),
-        "highlight-style": "reverse" if reverse else "none",
+        "highlight-style": "bold underline" if plain else "none",
         "surface": css(theme.surface),
         "ansi-background": css(theme.background),
         "ansi-foreground": css(theme.foreground),
         "input-cursor-background": css(theme.background),
         "input-cursor-foreground": css(theme.foreground),
         "input-cursor-text-style": "reverse",
-        "input-selection-background": css(theme.primary if reverse else theme.highlight),
+        "input-selection-background": css(theme.primary if plain else theme.highlight),
         "input-selection-foreground": css(theme.foreground),
     }
     return TextualTheme(

@@ -14,6 +14,7 @@ from zerotui.core.wire import Message
 
 KEPT = 500
 _MAX_BUBBLE_LINES = 200
+_MAX_CHAT_WIDTH = 110
 _LEVELS = {"warning": "$warning", "error": "$error", "critical": "$error"}
 
 
@@ -53,7 +54,7 @@ def _bubble(event: Message, width: int) -> list[Content]:
 
 def _lines(event: Message, width: int) -> list[Content]:
     if event["event"] == "chat-message":
-        return _bubble(event, width)
+        return _bubble(event, min(width, _MAX_CHAT_WIDTH))
     if event["event"] == "call-finished":
         outcome = ("✓ ", "$success") if event["status"] == 0 else (f"✗ {event['status']} ", "$error")
         call = (f"{event['caller']} ", "$primary"), event["command"], (f"  {event['result']}", "$muted")

@@ -17,6 +17,7 @@ from zerotui.ui.keymap import Keymap
 Entry = tuple[str, str]
 
 _HINT_SECONDS = 0.35  # someone who knows the keys never sees it
+_HELP_WIDTH = 116  # as in app.tcss
 _WAYS = ("left", "down", "up", "right")
 _FAMILIES = {
     "tab-": ("Go to a tab", [f"tab-{number}" for number in range(1, 10)]),
@@ -137,7 +138,7 @@ class Help(Dialog[None]):
         with VerticalScroll():
             for title, entries in sections.items():
                 yield Static(Content(title), classes="section")
-                yield Static(_columns(entries, min(self.app.size.width, 130) - 3, *widths))
+                yield Static(_columns(entries, min(self.app.size.width, _HELP_WIDTH) - 4, *widths))
         yield Static(
             Content(f"{self._keymap.prefix} twice sends it · ↑↓ scroll · esc closes"), classes="footnote"
         )

@@ -60,17 +60,15 @@ class Painter:
         )
 
     def _themed(self, key: str) -> Style:
-        style = style_from_key(key)
-        return style._replace(
-            fg=self._color(style.fg, background=False), bg=self._color(style.bg, background=True)
-        )
+        theme, style = self.theme, style_from_key(key)
+        fg, number = style.fg or sgr_of(theme.foreground), getattr(_rich_color(style.fg), "number", None)
+        # A palette makes text readable on the theme's background. On another, the program chose the pair.
+        if not style.bg and number is not None and number < len(theme.palette):
+            fg = sgr_of(theme.palette[number])
+        bg = style.bg or sgr_of(theme.background, background=True)
+        return style._replace(fg=self._shown(fg, background=False), bg=self._shown(bg, background=True))
 
-    def _color(self, code: str, *, background: bool) -> str:
-        theme, color = self.theme, _rich_color(code)
-        if color is None:
-            code = sgr_of(theme.background if background else theme.foreground, background=background)
-        elif color.number is not None and color.number < len(theme.palette):
-            code = sgr_of(theme.palette[color.number], background=background)
+    def _shown(self, code: str, *, background: bool) -> str:
         color = _rich_color(code)
         if color and color.triplet and not self._true_color:
             return ";".join(color.downgrade(ColorSystem.EIGHT_BIT).get_ansi_codes(foreground=not background))

@@ -68,8 +68,8 @@ class TabBar(Widget):
             (extra, "$warning" if tab["zoomed"] else "$muted"),
         )
         label = with_mark(label, next((pane for pane in tab["panes"] if mark(pane)), active)) + " "
-        reverse = self._scene.theme.highlight == "default"
-        return label.stylize_before("reverse" if reverse else "on $highlight") if current else label
+        plain = self._scene.theme.highlight == "default"
+        return label.stylize_before("underline" if plain else "on $highlight") if current else label
 
     def on_click(self, event: events.Click) -> None:
         if target := next((target for end, target in self._targets if event.x < end), ""):

@@ -24,14 +24,14 @@ class Theme:
     background: str = "default"
     foreground: str = "default"
     surface: str = "default"
-    highlight: str = "default"  # behind what is selected; ``default`` means reverse video
+    highlight: str = "default"  # behind what is selected; ``default`` means an underline
     border: str = "default"
     muted: str = "default"
     primary: str = "default"
     success: str = "default"
     warning: str = "default"
     error: str = "default"
-    palette: tuple[str, ...] = ()  # stands in for the terminal's 16 colours in panes
+    palette: tuple[str, ...] = ()  # replaces the 16 ANSI colours for text on the theme's background
 
 
 def sgr_of(color: str, *, background: bool = False) -> str:
