@@ -3,7 +3,6 @@ import re
 from tests.support.needs import ROOT
 from zerotui.cli import reference
 from zerotui.core import settings
-from zerotui.ui.keymap import Keymap
 
 
 def test_the_reference_page_is_current():
@@ -15,7 +14,7 @@ def test_the_example_settings_are_valid():
     page = ROOT / "docs" / "configuration.md"
     parsed, problems = settings.parse(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)[0], page)
     assert parsed.cli
-    assert problems + Keymap(parsed.prefix, parsed.keys, parsed.direct_keys).problems == []
+    assert problems == []
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -1,5 +1,6 @@
 """The entry point, completion, and rules that hold for every verb."""
 
+import os
 import re
 import subprocess
 import sys
@@ -50,6 +51,9 @@ def test_help_and_usage_errors_work_beside_a_running_server(home):
     assert "--no-enter" in home.run("help", "send")
     assert "Split right" in home.run("help", "keys")
     assert "Did you mean" in home.fails(2, "raed")
+    assert home.fails(2, "new", "ls", "-l").split("\n")[1].startswith("Put -- before")
+    with open(os.devnull) as unwritable:
+        assert home.start("ls", stdout=unwritable).communicate()[1].count(b"\n") == 1
     assert "rm" in home.attempt("workspace").stdout
     assert "needs a terminal" in home.fails(2)
     assert "Usage" not in (home.state / "server.log").read_text()
@@ -57,8 +61,11 @@ def test_help_and_usage_errors_work_beside_a_running_server(home):
 
 def test_bash_completes_verbs_options_and_live_pane_names(home):
     home.shell("shell")
-    home.script("reviewer", "cat")
+    home.script("review one", "cat")
     home.run("send", "shell", 'eval "$(zerotui completion bash)"; echo loaded$?')
     home.wait("shell", "loaded0")
     home.run("send", "shell", "zerotui rea\trevi\t--ans\t", "--no-enter")
-    home.wait("shell", "zerotui read reviewer --ansi")
+    home.wait("shell", r"zerotui read review\\ one --ansi")
+    home.run("key", "shell", "ctrl+u")
+    home.run("send", "shell", "zerotui new --agent gem\t", "--no-enter")
+    home.wait("shell", "--agent gemini")

@@ -156,7 +156,7 @@ def test_splits_share_the_tab_and_programs_see_their_sizes(home):
 
 def test_definitions_launch_by_name(home):
     home.configure(
-        '[cli.Greeter]\ncommand = "sh -c \'echo $WHO; cat\'"\nagent = true\nenv = { WHO = "me" }\n'
+        '[cli.Greeter]\ncommand = "sh -c \'echo $Who; cat\'"\nagent = true\nenv = { Who = "me" }\n'
     )
     home.wait(home.run("new", "--agent", "greeter"), "^me$")
     assert home.pane("greeter")["agent"] == "greeter"

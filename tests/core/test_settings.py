@@ -19,6 +19,7 @@ def read(tmp_path, data: bytes):
         SAMPLE.encode(),
         SAMPLE.encode("utf-8-sig"),
         SAMPLE.encode("utf-16"),
+        SAMPLE.replace(" ", "\xa0").encode(),
         SAMPLE.replace("\n", "\r\n").encode(),
         SAMPLE.replace("prefix", "Prefix").replace("[keys]", "[KEYS]").replace("ctrl+a", "Ctrl+A").encode(),
         SAMPLE.replace("ctrl+a", "C-a").replace("history_lines", "history-lines").encode(),
@@ -37,7 +38,11 @@ def test_ordinary_spellings_mean_the_same(tmp_path, data):
         ("histry_lines = 1", "line 2: histry_lines: not a setting. Did you mean 'history_lines'?"),
         ("history_lines = -1", "line 2: history_lines: Input should be greater than or equal to 0."),
         ('prefix = "ctrl+spcae"', "Did you mean 'space'?"),
-        ('prefix = "a"', "could no longer be typed"),
+        ('prefix = "a"', "programs need 'a'"),
+        ('prefix = "ctrl+i"', "send ctrl+i as tab"),
+        ('[direct_keys]\nzoom = "enter"', "line 3: direct_keys.zoom: programs need 'enter'"),
+        ('[keys]\nzom = "f"', "line 3: keys.zom: not an action. Did you mean 'zoom'?"),
+        ('[keys]\nzoom = "f"\nnew_tab = "f"', "line 4: keys.new-tab: 'f' is already the key of zoom."),
         ("[keys]\nzoom = 5", "line 3: keys.zoom"),
         ("[cli.x]\nagent = true", "cli.x.command: Field required."),
         ("[cli.x]\ncommand = 'a \"b'", "No closing quotation"),
@@ -73,6 +78,8 @@ def test_changing_a_setting_keeps_comments_and_links_and_refuses_wrong_values(tm
         await config.change("keys.tab-1", "0")
         with pytest.raises(UsageError, match="valid integer"):
             await config.change("history_lines", "lots")
+        with pytest.raises(UsageError, match="no theme is called"):
+            await config.change("theme", "nope")
         assert real.read_text() == '# mine\nTheme = "light"  # for now\n\n[keys]\ntab-1 = "0"\n'
         assert config.path.is_symlink()
 

@@ -116,7 +116,7 @@ class Home:
         try:
             if self.processes():
                 with suppress(OSError), self.connect() as raw:
-                    raw.call("shut-down")
+                    raw.call("server stop")
             until(lambda: not self.processes(), lambda: [p.cmdline() for p in self.processes()])
         finally:
             for process in self.processes():

@@ -25,7 +25,7 @@ def test_the_outer_terminal_is_restored_on_every_exit(home, attach, way):
     outer = attach("logging")
     until_equal(lambda: outer.emulator.input_modes.mouse_tracking, 1003)
     if way == "detach":
-        outer.command("d")
+        outer.command("?\x02d")
     elif way == "server stop":
         home.run("server", "stop")
     else:
@@ -139,8 +139,8 @@ def test_a_person_can_detach_from_a_stuck_server(home, attach):
     server = psutil.Process(home.json("status")["pid"])
     server.suspend()
     try:
-        outer.command("c")
-        until(lambda: outer.command("d") or "not answering" in outer.text())
+        outer.command("c\x02d")
+        outer.see("not answering")
     finally:
         server.resume()
 

@@ -166,6 +166,9 @@ def test_themes_follow_the_terminal_or_the_setting_and_programs_are_told_the_tru
     (home.state / "themes" / "Mine.toml").write_bytes(b'\xef\xbb\xbfBackground = "#012"\r\n')
     home.run("config", "set", "theme", "mine")
     until_equal(lambda: {outer.styles()[20][x].bg for x in (5, 50)}, {"48;2;0;17;34"})
+    (home.state / "themes" / "Mine.toml").write_text('background = "#210"')
+    home.run("config", "reload")
+    until_equal(lambda: outer.styles()[20][50].bg, "48;2;34;17;0")
 
 
 def test_names_and_titles_are_text_and_never_markup_or_escapes(home, attach):

@@ -118,6 +118,15 @@ def test_mouse_and_focus_reports_are_in_the_programs_own_terms(home, attach):
     logger.expect(b"\x1b[<64;1;1M\x1b[O\x1b[I\x1b[O")
 
 
+def test_a_symbol_can_be_the_prefix(home, attach):
+    home.configure('prefix = "`"')
+    logger = home.logger("logger")
+    outer = attach("logging")
+    outer.type("a``b`c")
+    logger.expect(b"a`b")
+    until_equal(home.names, ["logger", "bash"])
+
+
 def test_keys_can_be_rebound(home, attach):
     home.configure('prefix = "C-a"\n[keys]\nsplit-right = "|"\n[direct_keys]\nlast-pane = "alt+o"\n')
     logger = home.logger("logger")

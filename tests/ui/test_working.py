@@ -63,7 +63,9 @@ def test_closing_asks_only_when_a_program_is_running(home, attach):
 def test_workspaces_by_sidebar_picker_and_palette(home, attach):
     (home.root / "api").mkdir()
     outer = attach()
-    outer.command("Wapi\recho at-${PWD##*/}\r")
+    outer.command("Wapx\r")
+    outer.see("not a folder")
+    outer.type("\x7f\t\recho at-${PWD##*/}\r")
     outer.see("at-api")
     outer.command("wproj\r")
     outer.miss("at-api")
@@ -122,6 +124,44 @@ def test_copy_mode_searches_copies_and_pastes(home, attach):
     until_equal(lambda: clipboard(outer), "찾는 말 here")
     outer.command("]")
     outer.see("$ 찾는 말 here")
+
+
+def test_copy_mode_outlasts_a_resize_so_its_keys_never_reach_the_program(home, attach):
+    logger = home.logger("logger", "".join(f"row {n}\r\n" for n in range(100)))
+    outer = attach("logging")
+    outer.command("/row 1")
+    outer.see("?row 1")
+    home.run("new", "--split", "down", "--of", "logger")
+    until(lambda: outer.see("?row 1")[1] == 15)
+    outer.type("7\ry!")
+    until_equal(lambda: clipboard(outer), "row 17")
+    logger.expect(b"!")
+    outer.command("a\x02]")
+    outer.see("→ logger row 17")
+
+
+def test_the_focus_follows_a_pane_into_its_own_tab(attach):
+    outer = attach()
+    outer.command("%\x02!echo in-$ZEROTUI_PANE\r")
+    outer.see("in-z2")
+
+
+def test_a_draft_keeps_its_recipient_and_a_bare_name_sends_nothing(home, attach):
+    logger = home.logger("meant")
+    outer = attach("logging")
+    outer.command("a@meant\r")
+    outer.see("Write a message")
+    outer.type("\x03half")
+    outer.see("→ meant half")
+    other = home.logger("other", "", "--focus")
+    outer.type(" done\r")
+    logger.expect(b"half done\r")
+    outer.see("CHT  → other")
+    home.run("wait", home.script("dead", "true"), "--exit")
+    outer.see("dead ✓")
+    outer.type("@meant @dead once\rnext\r")
+    logger.expect(b"once\r")
+    other.expect(b"next\r")
 
 
 def test_mouse_selection_copies_by_osc_52_and_to_the_system_clipboard(home, attach):

@@ -1,5 +1,9 @@
 """typer in the calling process: help, usage errors, completion, and starting the server for a verb."""
 
+import io
+import os
+import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Literal
@@ -49,9 +53,18 @@ def build(argv: list[str]) -> typer.Typer:
 
 
 def run(argv: list[str]) -> int:
-    """Always ends by raising ``SystemExit``, as typer does."""
-    build(argv)(argv, prog_name="zerotui")
-    return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale that is not UTF-8 lacks arrows and names
+    try:
+        return build(argv)(argv, prog_name="zerotui", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        if not (message := error.format_message().replace("Value error, ", "").strip()):
+            return error.exit_code  # a group with no command has printed its help
+        command = getattr(getattr(error, "ctx", None), "command_path", "zerotui")
+        remedy = "Put -- before a command or text that has options of its own. " * (
+            "No such option" in message
+        )
+        raise UsageError(f"{message}\n{remedy}See `{command} --help`.") from None
 
 
 def _print_version(wanted: bool) -> None:
@@ -78,7 +91,10 @@ def _completer(verb: str) -> Callable[[str], list[str]]:
                     for key in ("name", "id")
                     if key in entry
                 )
-                return [name for name in dict.fromkeys(names) if name.startswith(incomplete)]
+                # Unlike the others, bash inserts a completion as it is.
+                if os.environ.get("_ZEROTUI_COMPLETE") == "complete_bash":
+                    names = (re.sub(r"([^\w./-])", r"\\\1", name) for name in names)
+                return list(dict.fromkeys(names))
         return []
 
     return complete
@@ -93,7 +109,7 @@ def completion(
 
 def show_help(
     topic: Annotated[
-        list[str] | None, typer.Argument(help="A command, or keys or agents.", metavar="[TOPIC]")
+        list[str] | None, typer.Argument(help="A command, or keys or agents.", metavar="TOPIC")
     ] = None,
 ) -> None:
     """Explain a command, the `keys`, or how `agents` use zerotui."""
@@ -104,5 +120,7 @@ def show_help(
     known = {*TOPICS, *(verb.name.split()[0] for verb in VERBS.values() if verb.section)}
     known |= {"server", "doctor", "completion", "help"}
     if words and words[0] not in known:
-        raise UsageError(f"There is no help on {words[0]!r}. {suggestion(words[0], sorted(known))}")
+        raise UsageError(
+            f"There is no help on {words[0]!r}. {suggestion(words[0], known) or 'See `zerotui help`.'}"
+        )
     run([*words, "--help"])

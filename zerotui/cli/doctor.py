@@ -18,10 +18,9 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config, Settings
 from zerotui.core.text import table
+from zerotui.core.themes import load_themes
 from zerotui.mux import launching
 from zerotui.ui.capabilities import has_true_color
-from zerotui.ui.keymap import Keymap
-from zerotui.ui.themes import load_themes, unknown_theme
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,9 @@ def _files(paths: Paths, settings: Settings, problems: list[str]) -> Iterator[Ch
             "state", "problem", f"Cannot write to {nearest}. Set ZEROTUI_HOME to a folder you can write to."
         )
     themes, theme_problems = load_themes(paths.themes)
-    problems = problems + Keymap(settings.prefix, settings.keys, settings.direct_keys).problems
-    problems += theme_problems + unknown_theme(settings.theme, themes)
+    problems = problems + theme_problems
+    if settings.default_cli.lower() not in launching.definitions(settings, os.environ):
+        problems.append(f"{paths.config}: default_cli names no definition. See `zerotui clis`.")
     yield from (Check("settings", "problem", problem) for problem in problems)
     if not problems:
         yield Check("settings", "ok", f"{paths.config}{'' if paths.config.exists() else ' (none yet)'}")

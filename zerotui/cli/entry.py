@@ -23,6 +23,9 @@ def main() -> None:
         status = _INTERRUPTED
     except BrokenPipeError:
         os._exit(_BROKEN_PIPE)
+    except OSError as error:  # such as a full disk behind standard output
+        print(f"zerotui: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
     sys.exit(status)
 
 

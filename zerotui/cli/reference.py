@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, get_args, get_origin
 
 from zerotui.core.callers import Role
+from zerotui.core.keymap import ACTIONS
 from zerotui.core.settings import Settings
 from zerotui.core.verbs import Parameter, Verb
 from zerotui.server.catalog import VERBS
-from zerotui.ui.keymap import ACTIONS
 
 _INTRODUCTION = """\
 # Reference

@@ -27,10 +27,9 @@ def relay(connection: _socket.socket, argv: list[str]) -> int | None:
             if tag == b"f":
                 return None
             if tag == b"i":
-                text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
+                text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape") if sys.stdin else ""
                 _send(connection, f'{{"type":"stdin","text":{quote(text)}}}')
-            else:
-                stream = sys.stdout if tag == b"o" else sys.stderr
+            elif stream := sys.stdout if tag == b"o" else sys.stderr:
                 stream.buffer.write(body)
                 stream.flush()
     finally:

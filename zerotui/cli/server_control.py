@@ -30,7 +30,7 @@ def _shut_down(*, keep_programs: bool) -> bool:
     connection = client.connect()
     if connection is None:
         return False
-    pid = client.call(connection, "shut-down", keep_programs=keep_programs)["pid"]
+    pid = client.call(connection, "server stop", keep_programs=keep_programs)["pid"]
     deadline = time.monotonic() + _EXIT_SECONDS
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)

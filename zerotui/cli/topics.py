@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from zerotui.core.bus import Bus
+from zerotui.core.keymap import ACTIONS, Keymap
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.text import table
-from zerotui.ui.keymap import Keymap
 
 _AGENTS = """\
 Programs in a pane can use `zerotui` to work with the other panes. $ZEROTUI_PANE is their own id.
@@ -24,7 +24,7 @@ An agent cannot open or close panes, press keys, or type into a shell: those exi
 def _keys() -> str:
     settings, _ = Config(Paths.from_environment().config, Bus()).read()
     keymap = Keymap(settings.prefix, settings.keys, settings.direct_keys)
-    rows = [(keymap.describe(action), action.title, action.id) for action in keymap.actions]
+    rows = [(keymap.describe(action), action.title, action.id) for action in ACTIONS]
     return f"Press {keymap.prefix}, then:\n\n" + table([("KEY", "DOES", "ACTION"), *rows])
 
 

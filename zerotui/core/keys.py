@@ -111,7 +111,8 @@ def parse_key(spelling: str) -> Key:
             Key(rest.lower()[0], modifiers) if modifiers & (CTRL | SHIFT) else character_key(rest, modifiers)
         )
     if rest.lower() not in _NAMES:
-        raise UsageError(f"Unknown key {spelling!r}. {suggestion(rest.lower(), _NAMES)}")
+        remedy = suggestion(rest.lower(), _NAMES) or "Keys are spelled like enter, ctrl+c, shift+tab or f5."
+        raise UsageError(f"Unknown key {spelling!r}. {remedy}")
     return Key(_NAMES[rest.lower()], modifiers)
 
 

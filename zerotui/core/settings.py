@@ -4,6 +4,7 @@ import logging
 import re
 import shlex
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,11 +15,15 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.keymap import ACTIONS_BY_ID
 from zerotui.core.keys import parse_key
 from zerotui.core.text import suggestion
+from zerotui.core.themes import AUTO, theme_files
 from zerotui.core.userfiles import parse_toml, read_text
 
 log = logging.getLogger(__name__)
+
+_SAME_BYTE_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+[": "escape"}
 
 
 def _key_label(spelling: str) -> str:
@@ -28,10 +33,19 @@ def _key_label(spelling: str) -> str:
         raise ValueError(str(error)) from None
 
 
-def _chord(label: str) -> str:
-    if len(label) == 1:
-        raise ValueError(f"{label!r} could no longer be typed. Use a chord such as 'ctrl+a' or 'alt+n'")
+def _command_key(label: str, *, symbols: bool) -> str:
+    """A key that is taken from programs must be one that they can do without."""
+    if label in _SAME_BYTE_AS:
+        raise ValueError(f"many terminals send {label} as {_SAME_BYTE_AS[label]}. Choose another chord")
+    if "+" not in label[:-1] and not re.fullmatch(r"f\d+" + r"|\W" * symbols, label):
+        raise ValueError(f"programs need {label!r}. Use a chord such as 'ctrl+a' or 'alt+n'")
     return label
+
+
+def _action_id(name: str) -> str:
+    if name.replace("_", "-") not in ACTIONS_BY_ID:
+        raise ValueError(f"not an action. {suggestion(name, ACTIONS_BY_ID) or 'See `zerotui help keys`.'}")
+    return name.replace("_", "-")
 
 
 def _listed(value: object) -> object:
@@ -39,7 +53,9 @@ def _listed(value: object) -> object:
 
 
 KeyLabel = Annotated[str, AfterValidator(_key_label)]
-Chord = Annotated[KeyLabel, AfterValidator(_chord)]
+Prefix = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=True))]
+Chord = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=False))]
+ActionId = Annotated[str, AfterValidator(_action_id)]
 Command = Annotated[
     list[str], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
 ]
@@ -50,7 +66,7 @@ class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
 
     command: Annotated[Command, Field(min_length=1)]
     agent: bool = False
-    env: dict[Annotated[str, AfterValidator(str.upper)], str] = {}
+    env: dict[str, str] = {}
 
 
 class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -62,7 +78,7 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     theme: str = Field(
         default="auto", description="A theme's name. `auto` is `dark` or `light`, to match the terminal."
     )
-    prefix: Chord = Field(default="ctrl+b", description="The key that starts a zerotui command.")
+    prefix: Prefix = Field(default="ctrl+b", description="The key that starts a zerotui command.")
     escape_time_ms: int = Field(
         default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
     )
@@ -75,10 +91,10 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     program_clipboard: bool = Field(
         default=True, description="Whether programs may set the clipboard with OSC 52."
     )
-    keys: dict[str, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
+    keys: dict[ActionId, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
         default={}, description="Actions and the keys that run them after the prefix."
     )
-    direct_keys: dict[str, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
+    direct_keys: dict[ActionId, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
         default={}, description="Actions and the keys that run them without the prefix."
     )
     cli: dict[str, Definition] = Field(default={}, description="CLI definitions, added to the built-in ones.")
@@ -95,27 +111,49 @@ def parse(text: str, path: Path) -> tuple[Settings, list[str]]:
     problems: list[str] = []
     while True:
         try:
-            return Settings.model_validate(data), problems
+            settings = Settings.model_validate(data)
         except pydantic.ValidationError as invalid:
-            error = invalid.errors()[0]
-        place = [part for part in error["loc"] if isinstance(part, str)]
-        if error["type"] == "extra_forbidden":
-            known = (Definition if len(place) > 1 else Settings).model_fields
-            complaint = f"not a setting. {suggestion(place[-1], known)}"
+            place, complaint = _first_complaint(invalid)
         else:
-            complaint = error["msg"].removeprefix("Value error, ").removesuffix(".")
-            complaint += "" if complaint.endswith("?") else "."
+            if (clash := next(_clashes(settings, path), None)) is None:
+                return settings, problems
+            place, complaint = clash
         problems.append(f"{path}{_line_of(text, place)}: {'.'.join(place)}: {complaint}")
-        if len(place) > 1:
-            del data[place[0]][place[1]]
-        else:
-            del data[place[0]]
+        table = data[place[0]] if len(place) > 1 else data
+        wrong = place[min(len(place), 2) - 1].replace("_", "-")
+        del table[next(key for key in table if key.replace("_", "-") == wrong)]
+
+
+def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]:
+    error = invalid.errors()[0]
+    place = [part for part in error["loc"] if isinstance(part, str) and part != "[key]"]
+    if error["type"] == "extra_forbidden":
+        known = (Definition if len(place) > 1 else Settings).model_fields
+        return place, f"not a setting. {suggestion(place[-1], known) or 'See `zerotui config show`.'}"
+    complaint = error["msg"].removeprefix("Value error, ").rstrip(". ")
+    return place, complaint if complaint.endswith("?") else complaint + "."
+
+
+def _clashes(settings: Settings, path: Path) -> Iterator[tuple[list[str], str]]:
+    """What is wrong only in the light of other entries and files."""
+    themes = [AUTO, *(file.stem.lower() for file in theme_files(path.with_name("themes")))]
+    if settings.theme.lower() not in themes:
+        yield (
+            ["theme"],
+            f"no theme is called {settings.theme!r}. {suggestion(settings.theme.lower(), themes)}",
+        )
+    for table, bindings in (("keys", settings.keys), ("direct_keys", settings.direct_keys)):
+        taken = {settings.prefix: "the prefix"}
+        for action, keys in bindings.items():
+            for key in keys:
+                if taken.setdefault(key, action) != action:
+                    yield [table, action], f"{key!r} is already the key of {taken[key]}. Choose another."
 
 
 def _line_of(text: str, place: list[str]) -> str:
     position = 0
     for name in place:
-        pattern = "[-_]".join(map(re.escape, name.split("_")))
+        pattern = "[-_]".join(map(re.escape, re.split("[-_]", name)))
         if found := re.compile(rf"^[^#\n]*?\b(?={pattern}\b)", re.I | re.M).search(text, position):
             position = found.start()
     return f", line {len(text[:position].splitlines()) + 1}"
@@ -153,8 +191,8 @@ class Config:
 
         before = self._text()
         known_problems = len(parse(before, self.path)[1])
-        document = tomlkit.parse(before)
-        *tables, last = name.lower().split(".")
+        document = tomlkit.parse(before.replace("\xa0", " "))
+        *tables, last = name.split(".")
         table: Any = document
         for part in tables:
             table = table.setdefault(_as_spelled(part, table), tomlkit.table())
@@ -166,7 +204,9 @@ class Config:
         text = tomlkit.dumps(document)
         settings, problems = parse(text, self.path)
         if len(problems) > known_problems:
-            raise UsageError(next((p for p in problems if last in p), problems[-1]).partition(": ")[2])
+            raise UsageError(
+                next((p for p in problems if last.lower() in p), problems[-1]).partition(": ")[2]
+            )
         try:
             target = self.path.resolve()  # a link into a dotfiles repository stays a link
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -178,12 +218,15 @@ class Config:
             raise ZerotuiError(f"Cannot write {self.path}: {error.strerror}.") from None
         return settings, problems
 
+    def announce(self) -> None:
+        self._bus.publish(SettingsChanged())
+
     def _apply(self, settings: Settings, problems: list[str]) -> None:
         if (settings, problems) != (self.settings, self.problems):
             self.settings, self.problems = settings, problems
             for problem in problems:
                 log.warning("%s", problem)
-            self._bus.publish(SettingsChanged())
+            self.announce()
 
 
 def _as_spelled(name: str, table: dict[str, Any]) -> str:

@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 # C0 and C1 controls, line separators, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAX_CHOICES = 12
 _CONTROLS_BUT_LAYOUT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -42,11 +43,11 @@ def count(number: int, noun: str) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else all of them."""
+    """A sentence that offers the nearest choice, or else all of them if they are few."""
     known = list(choices)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(known)}."
+    return f"Choose from: {', '.join(known)}." if 0 < len(known) <= _MAX_CHOICES else ""
 
 
 def table(rows: Sequence[Sequence[object]]) -> str:

@@ -21,14 +21,17 @@ def read_text(path: Path) -> str:
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
-    """Parse, and put every key in lower case."""
+    """Parse, and put keys in lower case down to the third level. Deeper ones name variables."""
+    # No-break spaces come with text pasted from web pages.
+    plain = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     try:
-        return _lower_keys(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")))
+        return _lower_keys(tomllib.loads(plain))
     except tomllib.TOMLDecodeError as error:
-        raise ZerotuiError(f"{path} is not valid TOML: {error}. Text values need quotes.") from None
+        raise ZerotuiError(f'{path} is not valid TOML: {error}. Write entries as: name = "text"') from None
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _lower_keys(table: dict[str, Any], depth: int = 0) -> dict[str, Any]:
     return {
-        key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()
+        key.lower(): _lower_keys(value, depth + 1) if isinstance(value, dict) and depth < 2 else value
+        for key, value in table.items()
     }

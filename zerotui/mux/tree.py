@@ -71,14 +71,18 @@ class Tree:
         return next((workspace for workspace in self.workspaces if workspace.folder == folder), None)
 
     def add_workspace(self, folder: str, name: str | None) -> Workspace:
-        taken = [workspace.name for workspace in self.workspaces]
-        name = unique(checked_name(name) if name else one_line(os.path.basename(folder) or folder), taken)
-        self.workspaces.append(Workspace(self.new_id("w"), name, folder))
-        return self.workspaces[-1]
+        name = checked_name(name) if name else one_line(os.path.basename(folder) or folder)
+        workspace = Workspace(self.new_id("w"), "", folder)
+        self.name_workspace(workspace, name)
+        self.workspaces.append(workspace)
+        return workspace
+
+    def name_workspace(self, workspace: Workspace, name: str) -> None:
+        workspace.name = unique(name, (other.name for other in self.workspaces if other is not workspace))
 
     def find_workspace(self, given: str, folder: str) -> Workspace:
-        """By id, by name, or else by the folder that the words resolve to."""
-        named = (w for w in self.workspaces if given.casefold() in (w.id, w.name.casefold()))
+        """By name, or else by the folder that the words resolve to."""
+        named = (w for w in self.workspaces if given.casefold() == w.name.casefold())
         if found := next(named, None) or self.workspace_at(folder):
             return found
         names = ", ".join(workspace.name for workspace in self.workspaces) or "none"

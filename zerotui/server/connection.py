@@ -24,7 +24,7 @@ from zerotui.server.dispatch import Dispatcher, find_verb
 from zerotui.server.identity import identify
 
 MAX_CALLS = 32  # in progress on one connection; a client that sends more is not read until some finish
-_ANY_PROTOCOL = ("status", "shut-down")  # so that a newer client can always replace this server
+_ANY_PROTOCOL = ("status", "server stop")  # so that a newer client can always replace this server
 
 
 @dataclass(frozen=True)

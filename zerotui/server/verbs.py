@@ -61,7 +61,7 @@ async def status(
     }
 
 
-@verb("shut-down", Risk.WRITES, PEOPLE, section=None)
+@verb("server stop", Risk.WRITES, PEOPLE, section=None)
 async def shut_down(
     lifetime: Lifetime, /, keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False
 ) -> dict[str, int]:
@@ -110,7 +110,10 @@ async def config_set(
 
 @verb("config reload", Risk.WRITES, PEOPLE, section=SECTION, palette="Reload settings")
 async def config_reload(config: Config, /) -> None:
-    """Read config.toml again and apply it in every UI."""
+    """Read config.toml and the themes again, and apply them in every UI."""
+    before = config.settings, config.problems
     await config.reload()
+    if (config.settings, config.problems) == before:
+        config.announce()  # a theme file may have changed all the same
     if config.problems:
         raise ZerotuiError("\n".join(config.problems))

@@ -17,6 +17,7 @@ from textual.timer import Timer
 
 from zerotui.core import clipboard
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.keymap import Keymap
 from zerotui.core.text import count, shorten
 from zerotui.core.wire import Message
 from zerotui.ui import tab_bar, textual_internals
@@ -26,7 +27,6 @@ from zerotui.ui.commands import Commands
 from zerotui.ui.dock import TAB_OF_EVENT, Dock
 from zerotui.ui.help import Hint
 from zerotui.ui.history_view import HistoryView
-from zerotui.ui.keymap import Keymap
 from zerotui.ui.link import Greeted, Link, greet
 from zerotui.ui.outer import Outer, Wishes
 from zerotui.ui.painter import Painter
@@ -77,7 +77,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self.hint = Hint()
         self.dock = Dock(
             self.scene,
-            send=lambda text: commands.run(partial(commands.chat, text)),
+            send=lambda text: commands.run(partial(commands.chat, text, self.dock.targets)),
             choose_targets=lambda: commands.run(commands.choose_targets),
             leave=self.focus_pane,
         )
@@ -153,8 +153,11 @@ class Zerotui(App[str], inherit_bindings=False):
             case "frame":
                 self.stage.update(set().union(*map(self.scene.apply, message["panes"])))
                 self.link.send("ack")
+                for job in self.history.follow_resizes():
+                    self.commands.run(job)
             case "state":
                 self.scene.set_state(message["state"])
+                self.dock.follow_focus(by_person=self.link.is_calling)
                 self.update_chrome()
                 self.stage.update()
                 self._state_arrived.set()
@@ -206,7 +209,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self.settings: dict[str, Any] = message["settings"]
         self.palette_verbs: list[dict[str, str]] = message["palette"]
         self.keymap = Keymap(self.settings["prefix"], self.settings["keys"], self.settings["direct_keys"])
-        return [*message["problems"], *self.keymap.problems, *self.appearance.load(self.settings["theme"])]
+        return [*message["problems"], *self.appearance.load(self.settings["theme"])]
 
     def _settings_applied(self) -> None:
         self._apply_theme()

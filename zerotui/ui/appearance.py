@@ -5,8 +5,8 @@ from pathlib import Path
 
 from textual.theme import Theme as TextualTheme
 
+from zerotui.core.themes import Theme, is_dark, load_themes
 from zerotui.ui.splitter import ColorReport
-from zerotui.ui.themes import Theme, is_dark, load_themes, unknown_theme
 
 
 class Appearance:
@@ -21,7 +21,7 @@ class Appearance:
         """Read the theme files again, and return what is wrong."""
         self.themes, problems = load_themes(self._folder)
         self._wanted = wanted.lower()
-        return problems + unknown_theme(wanted, self.themes)
+        return problems
 
     def preview(self, name: str) -> None:
         self._wanted = name.lower()

@@ -7,13 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.keymap import ACTIONS, Action
 from zerotui.core.text import count, one_line
+from zerotui.core.themes import AUTO
 from zerotui.core.wire import PaneState
 from zerotui.ui import addressing
-from zerotui.ui.dialogs import Choice, Confirm, Dialog, Picker, Prompt
+from zerotui.ui.dialogs import Choice, Confirm, Dialog, FolderPrompt, Picker, Prompt
 from zerotui.ui.help import Help
-from zerotui.ui.keymap import Action
-from zerotui.ui.themes import AUTO
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -65,6 +65,10 @@ class Commands:
             self._progress.clear()
             await self._progress.wait()
 
+    def dismiss_dialog(self) -> None:
+        if self._dialog:
+            self._dialog.finish(None)
+
     async def _ask(self, dialog: Dialog[T]) -> T | None:
         await self._app.push_screen(dialog)
         await self._app.after_refresh()
@@ -83,8 +87,8 @@ class Commands:
     async def go_to(self, target: str) -> None:
         """Show a pane or a workspace, by id."""
         self._app.focus_pane()
-        if target.startswith("w"):
-            await self._call("workspace focus", workspace=target)
+        if workspace := next((w for w in self._scene.state["workspaces"] if w["id"] == target), None):
+            await self._call("workspace focus", workspace=workspace["name"])
         elif target:
             await self._call("focus", target=target)
 
@@ -157,7 +161,7 @@ class Commands:
     async def close_workspace(self) -> None:
         if workspace := self._scene.workspace:
             panes = [pane for tab in workspace["tabs"] for pane in tab["panes"]]
-            job = partial(self._call, "workspace rm", workspace=workspace["id"])
+            job = partial(self._call, "workspace rm", workspace=workspace["name"])
             await self._close(f"workspace {workspace['name']}", panes, [job])
 
     async def _close(self, what: str, panes: list[PaneState], jobs: list[Job] | None = None) -> None:
@@ -187,8 +191,7 @@ class Commands:
             raise ZerotuiError(
                 f"Nothing is copied yet. Drag over text, or press {self._app.keymap.chord('copy-mode')}."
             )
-        self._app.history.leave(self._pane["id"])
-        self._app.link.send("paste", pane=self._pane["id"], text=self._app.copied.replace("\n", "\r"))
+        self._app.router.paste_next(self._app.copied.replace("\n", "\r"))  # as terminals paste line breaks
 
     # Workspaces
 
@@ -212,11 +215,10 @@ class Commands:
     async def add_workspace(self) -> None:
         workspace = self._scene.workspace
         parent = _short_path(os.path.dirname(workspace["folder"])) if workspace else "~"
-        if folder := await self._ask(
-            Prompt("Open a folder as a workspace", os.path.join(parent, ""), replace=False)
-        ):
+        if folder := await self._ask(FolderPrompt("Open a folder as a workspace", os.path.join(parent, ""))):
             added = await self._call("workspace add", folder=folder)
-            await self.go_to(added["id"])
+            self._app.focus_pane()
+            await self._call("workspace focus", workspace=added["name"])
             if not added["panes"]:
                 await self.new_tab()
 
@@ -224,7 +226,8 @@ class Commands:
         await self._app.show_sidebar(not self._app.sidebar.display)
 
     async def browse(self) -> None:
-        await self._app.show_sidebar(True)
+        if not self._app.sidebar.display:
+            await self._app.show_sidebar(True)
         self._app.screen.set_focus(self._app.sidebar)
 
     # The dock
@@ -243,13 +246,16 @@ class Commands:
         self._app.update_chrome()
         await self._app.after_refresh()
 
-    async def chat(self, text: str) -> None:
+    async def chat(self, text: str, targets: list[str]) -> None:
         dock = self._app.dock
         try:
             mentioned, message = addressing.split_mentions(text, self._scene)
-            if not (mentioned or dock.targets):
+            if not (mentioned or targets):
                 raise ZerotuiError("There is no pane to send to. Press ctrl+t to choose one.")
-            await self._call("chat", targets=mentioned or dock.targets, text=message)
+            if not message.strip():
+                raise ZerotuiError("Write a message after the name.")
+            for failure in await self._call("chat", targets=mentioned or targets, text=message):
+                self._app.complain(failure)
         except ZerotuiError:
             if not dock.composer.text:
                 dock.composer.set_text(text)
@@ -295,7 +301,7 @@ class Commands:
         ]
         actions = [
             Choice(action.title, app.keymap.chord(action.id), self._job(action))
-            for action in app.keymap.actions
+            for action in ACTIONS
             if action.method not in ("go_to_tab", "palette")
         ]
         verbs: list[Choice[Job]] = [

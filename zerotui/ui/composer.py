@@ -13,6 +13,8 @@ class Composer(TextArea):
         Binding("shift+enter,alt+enter,ctrl+j", "new_line", priority=True),
         Binding("tab", "complete", priority=True),
         Binding("ctrl+c", "discard", priority=True),
+        Binding("alt+b,alt+left", "cursor_word_left"),
+        Binding("alt+f,alt+right", "cursor_word_right"),
     ]
 
     def __init__(self, submitted: Callable[[str], None], completions: Callable[[str], list[str]]) -> None:

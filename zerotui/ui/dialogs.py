@@ -1,6 +1,8 @@
 """Questions that take over the keyboard until they are answered."""
 
 import asyncio
+import glob
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
@@ -14,7 +16,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.core.text import shorten
+from zerotui.core.text import one_line, shorten
 from zerotui.ui import fuzzy
 
 T = TypeVar("T")
@@ -75,17 +77,48 @@ class Confirm(Dialog[bool]):
 class Prompt(Dialog[str]):
     AUTO_FOCUS = "Input"
 
-    def __init__(self, title: str, value: str = "", *, replace: bool = True) -> None:
+    def __init__(self, title: str, value: str) -> None:
         super().__init__(title)
-        self._input = Input(value, compact=True, select_on_focus=replace)
+        self._input = Input(value, compact=True)
         self._input.cursor_blink = False
+        self._footnote = Static("enter accepts · esc cancels", classes="footnote", markup=False)
 
     def compose_body(self) -> ComposeResult:
         yield self._input
-        yield Static("enter accepts · esc cancels", classes="footnote")
+        yield self._footnote
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.finish(event.value.strip() or None)
+        self.submit(event.value.strip())
+
+    def submit(self, value: str) -> None:
+        self.finish(value or None)
+
+
+class FolderPrompt(Prompt):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
+
+    def __init__(self, title: str, value: str) -> None:
+        super().__init__(title, value)
+        self._input.select_on_focus = False
+
+    def on_mount(self) -> None:
+        self._footnote.update("tab completes · enter opens · esc cancels")
+
+    def submit(self, value: str) -> None:
+        if not value or os.path.isdir(os.path.expanduser(value)):
+            super().submit(value)
+        else:
+            self._footnote.update("That is not a folder. Tab lists those that match.")
+
+    def action_complete(self) -> None:
+        typed = self._input.value
+        start = os.path.expanduser(typed)
+        found = sorted(glob.glob(glob.escape(start) + "*" + os.sep))
+        shared = os.path.commonprefix(found)  # noqa: RUF071 (a partial name is what completion wants)
+        self._input.value = typed + shared[len(start) :]
+        self._input.cursor_position = len(self._input.value)
+        names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)
+        self._footnote.update(shorten(one_line(names), 170) or "No folder starts like that.")
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ class Dock(Vertical):
         self.unread = 0
         self.composer = Composer(send, lambda word: addressing.completions(word, scene))
         self._scene = scene
+        self._active = ""
         self._choose_targets = choose_targets
         self._leave = leave
         self._feeds = {name: Feed(name, text) for name, text in _WHEN_EMPTY.items()}
@@ -76,17 +77,16 @@ class Dock(Vertical):
     @property
     def targets(self) -> list[str]:
         """Chosen panes that have closed are not replaced by the active one: that could be anything."""
-        active = self._scene.state["pane"]
-        return (
-            [pane for pane in self.chosen if pane in self._scene.panes]
-            if self.chosen
-            else [active]
-            if active
-            else []
-        )
+        return [pane for pane in self.chosen or [self._active] if pane in self._scene.panes]
+
+    def follow_focus(self, *, by_person: bool) -> None:
+        """A half-written message keeps its recipient when a script or an exit moves the focus."""
+        if by_person or not (self.composer.text or self.forwards_keys):
+            self._active = self._scene.state["pane"] or ""
 
     def open(self, tab: str) -> None:
         self.tab, self.display = tab, True
+        self.follow_focus(by_person=False)
         self.unread *= tab != "bot"
         self.update()
         self.screen.set_focus(
@@ -139,6 +139,11 @@ class Dock(Vertical):
                 line += Content.assemble(("─" * spare, "$rule"), (advice, "$muted"), ("─", "$rule"))
                 break
         self._heading.update(line, layout=False)
+
+    def on_text_area_changed(self) -> None:
+        if self._active != self._scene.state["pane"]:
+            self.follow_focus(by_person=False)
+            self.update()
 
     def on_resize(self) -> None:
         self._update_heading()

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
+from zerotui.core.keymap import ACTIONS, Keymap
 from zerotui.ui.dialogs import Dialog
-from zerotui.ui.keymap import Keymap
 
 Entry = tuple[str, str]
 
@@ -146,7 +146,7 @@ class Help(Dialog[None]):
     def _sections(self) -> dict[str, list[Entry]]:
         keymap = self._keymap
         sections: dict[str, list[Entry]] = {}
-        for group, actions in groupby(keymap.actions, lambda action: action.group):
+        for group, actions in groupby(ACTIONS, lambda action: action.group):
             entries: list[Entry] = []
             for action in actions:
                 family = next(

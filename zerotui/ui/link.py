@@ -49,6 +49,10 @@ class Link(asyncio.Protocol):
         self._buffer.clear()
         self._transport, _ = await asyncio.get_running_loop().create_connection(lambda: self, sock=connection)
 
+    @property
+    def is_calling(self) -> bool:
+        return bool(self._calls)
+
     def close(self) -> None:
         self._lost = lambda: None
         if self._transport:

@@ -13,7 +13,7 @@ from textual.strip import Strip
 from zerotui.core import style as sgr
 from zerotui.core.runs import Run, cut, width_of
 from zerotui.core.style import Style, style_from_key
-from zerotui.ui.themes import Theme, sgr_of
+from zerotui.core.themes import Theme, sgr_of
 
 _CACHED_STYLES = 8192
 

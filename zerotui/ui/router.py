@@ -11,11 +11,11 @@ from collections.abc import Awaitable
 from typing import TYPE_CHECKING
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.keymap import ACTIONS_BY_ID, Action, command_label
 from zerotui.core.keys import RELEASE, Key, decode_key
 from zerotui.core.text import to_bytes, without_controls
 from zerotui.core.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
 from zerotui.ui import textual_internals
-from zerotui.ui.keymap import Action, command_label
 from zerotui.ui.splitter import ColorReport, Focus, Mouse, Pasted, Splitter, Token, Typed
 
 if TYPE_CHECKING:
@@ -62,7 +62,15 @@ class Router:
             else:
                 self._queue.append(token)
         self.resume()
-        if self._queue and time.monotonic() - self._last_routed > _STUCK_SECONDS and self._ends_with_detach():
+        if self._queue and self._ends_with_detach():
+            asyncio.get_running_loop().call_later(_STUCK_SECONDS, self._leave_if_stuck)
+
+    def paste_next(self, text: str) -> None:
+        self._queue.appendleft(Pasted(text))
+        self.resume()
+
+    def _leave_if_stuck(self) -> None:
+        if self._ends_with_detach() and time.monotonic() - self._last_routed > _STUCK_SECONDS / 2:
             self._app.leave("detached from a server that is not answering")
 
     def _ends_with_detach(self) -> bool:
@@ -70,7 +78,7 @@ class Router:
         keys = (decode_key(token.text) for token in list(self._queue)[-4:] if isinstance(token, Typed))
         *_, first, second = "", "", *(command_label(key) for key in keys if key and key.event != RELEASE)
         keymap = self._app.keymap
-        return first == keymap.prefix and keymap.after_prefix.get(second) is keymap.by_id["detach"]
+        return first == keymap.prefix and keymap.after_prefix.get(second) is ACTIONS_BY_ID["detach"]
 
     def resume(self) -> None:
         while self._queue and not self._waiting and self._app.attached:
@@ -117,6 +125,9 @@ class Router:
         if is_text and len(text) > 1 and (self._after_prefix or repeating or not for_panes):
             self._queue.extendleft(map(Typed, reversed(text)))
             return None
+        if is_text and len(text) > 1 and len(keymap.prefix) == 1 and keymap.prefix in text:
+            self._queue.extendleft(Typed(part) for part in reversed(text.partition(keymap.prefix)) if part)
+            return None
         key = decode_key(text) if len(text) == 1 or not is_text else None
         if key and (key.event == RELEASE or key.is_modifier):
             if for_panes and key.name not in self._kept:
@@ -135,12 +146,12 @@ class Router:
                 return self._run(action) if action else None
         elif repeating and action and action.repeats:
             return self._run(action)
-        elif not app.dialog_open:
-            if label == keymap.prefix:
-                self._set_prefix(True)
-                return None
-            if label in keymap.direct:
-                return self._run(keymap.direct[label], may_repeat=False)
+        elif label == keymap.prefix and not (app.dialog_open and is_text):
+            app.commands.dismiss_dialog()
+            self._set_prefix(True)
+            return app.commands.ready_for_input()
+        elif label in keymap.direct and not app.dialog_open:
+            return self._run(keymap.direct[label], may_repeat=False)
 
         if for_panes and not (label == "shift+tab" and app.dock.forwards_keys):
             return self._to_panes(text, key, label)

@@ -10,6 +10,7 @@ from rich.cells import cell_len, split_graphemes
 from zerotui.core.runs import Run, blank, cut, fit, width_of
 from zerotui.core.style import BOLD, REVERSE, Style
 from zerotui.core.text import shorten
+from zerotui.core.themes import Theme, sgr_of
 from zerotui.core.wire import (
     Box,
     DividerState,
@@ -21,7 +22,6 @@ from zerotui.core.wire import (
     WorkspaceState,
 )
 from zerotui.ui.copy_mode import CopyMode
-from zerotui.ui.themes import Theme, sgr_of
 
 EMPTY_STATE = State(
     workspaces=[], workspace=None, tab=None, pane=None, previous=None, placements=[], dividers=[]
@@ -91,8 +91,6 @@ class Scene:
         old, view.frame = view.frame, frame
         view.rows.update(frame["rows"])
         placement = self.placement(pane)
-        if old["size"] != frame["size"]:
-            self.copy_modes.pop(pane, None)
         if placement is None:
             return set()
         _, top, _, height = placement["box"]
@@ -158,6 +156,8 @@ class Scene:
             runs = _restyled(runs, left, right, self._style(self.theme.primary, REVERSE))
         if y == 0 and (mode.keyboard or not mode.at_bottom):
             position = f"{mode.text.top - mode.top}/{mode.text.top - mode.text.first}"
+            if mode.text.overtaken and mode.top == mode.text.first:
+                position = "new output pushed out the rest"
             badge = label_runs(f" {mode.notice or position} ", self._style(self.theme.warning, REVERSE))
             runs = cut(runs, 0, width - width_of(badge)) + badge
         return runs

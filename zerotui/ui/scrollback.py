@@ -21,6 +21,7 @@ class Point(NamedTuple):
 class Scrollback:
     def __init__(self, fetch: Fetch, screen: Rows) -> None:
         self.first, self.top, self.end = screen["first"], screen["top"], screen["end"]
+        self.overtaken = False  # whether new output has pushed out rows that were never fetched
         self._epoch = screen["epoch"]
         self._fetch = fetch
         self._rows = dict(enumerate(screen["rows"], screen["start"]))
@@ -34,8 +35,9 @@ class Scrollback:
                 if reply["epoch"] != self._epoch:
                     raise ZerotuiError("The pane was resized and its history rewrapped. Scroll back again.")
                 self._rows.update(enumerate(reply["rows"], reply["start"]))
-                if number not in self._rows:  # new output has pushed it out of history
-                    self.first = min(reply["first"], self.top)
+                if number not in self._rows:
+                    kept = min((row for row in self._rows if row > number), default=self.top)
+                    self.first, self.overtaken = min(kept, self.top), True
 
     def runs(self, row: int) -> list[Run]:
         return self._rows[row][0] if row in self._rows else []

@@ -10,11 +10,11 @@ from textual.widget import Widget
 
 from zerotui.core.runs import Run, blank, fit
 from zerotui.core.style import BOLD, Style
+from zerotui.core.themes import sgr_of
 from zerotui.ui.outer import Outer
 from zerotui.ui.painter import Painter
 from zerotui.ui.scene import Scene, label_runs
 from zerotui.ui.textual_internals import regions_over
-from zerotui.ui.themes import sgr_of
 
 
 class Stage(Widget):

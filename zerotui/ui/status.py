@@ -2,8 +2,8 @@
 
 from textual.content import Content
 
+from zerotui.core.keymap import Keymap
 from zerotui.core.text import count
-from zerotui.ui.keymap import Keymap
 from zerotui.ui.scene import Scene, exit_note
 
 

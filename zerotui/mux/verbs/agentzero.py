@@ -40,7 +40,7 @@ def _at(mux: Mux, group: int, tab: int) -> Pane:
             for g, workspace in enumerate(mux.tree.workspaces)
             for t, each in enumerate(workspace.tabs)
         )
-        raise ZerotuiError(f"Workspace {group} has no tab {tab}. Tabs: {known or 'none'}.") from None
+        raise ZerotuiError(f"There is no tab {group} {tab}. Tabs: {known or 'none'}.") from None
 
 
 def _show_groups(listing: dict[str, Any]) -> str:
@@ -86,7 +86,7 @@ async def terminal_send(
     /,
     group: Group,
     tab: TabNumber,
-    text: Annotated[list[str], Arg("What to type.", "TEXT...")],
+    text: Annotated[list[str], Arg("What to type.", "TEXT")],
 ) -> Any:
     """Type text into a tab and press Enter."""
     return await contents.send.function(mux, caller, _at(mux, group, tab).id, " ".join(text))
@@ -143,7 +143,7 @@ async def bot_chat(
     dock: Dock,
     caller: Caller,
     /,
-    text: Annotated[list[str], Arg("The message.", "TEXT...")],
+    text: Annotated[list[str], Arg("The message.", "TEXT")],
     sender: Annotated[
         str | None, Opt("Who it is from. The caller's pane by default.", "NAME", flag="--from")
     ] = None,
@@ -192,7 +192,7 @@ async def copy(
     caller: Caller,
     /,
     target: Annotated[
-        str | None, Arg("The pane. The active one by default.", "[TARGET]", complete="ls")
+        str | None, Arg("The pane. The active one by default.", "TARGET", complete="ls")
     ] = None,
     everything: Annotated[bool, Opt("Its history too.", flag="--all")] = False,
 ) -> dict[str, Any]:

@@ -68,6 +68,10 @@ async def swap(
 
 
 @verb("break", Risk.WRITES, PEOPLE, section=SECTION)
-async def break_out(mux: Mux, caller: Caller, /, target: Target) -> None:
+async def break_out(mux: Mux, viewers: Viewers, caller: Caller, /, target: Target) -> None:
     """Move a pane out of its split into a tab of its own."""
-    mux.break_out(mux.tree.find(target, caller.pane))
+    pane = mux.tree.find(target, caller.pane)
+    followed = viewers.active_pane(caller) is pane
+    mux.break_out(pane)
+    if followed:
+        viewers.focus(caller, mux.tree.tab_of(pane).workspace, pane)

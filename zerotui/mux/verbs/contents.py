@@ -93,7 +93,7 @@ async def key(
     caller: Caller,
     /,
     target: Target,
-    keys: Annotated[list[str], Arg("Such as enter, ctrl+c, shift+tab, f5 or hex:1b5b41.", "KEY...")],
+    keys: Annotated[list[str], Arg("Such as enter, ctrl+c, shift+tab, f5 or hex:1b5b41.", "KEY")],
 ) -> dict[str, str]:
     """Press keys in a pane."""
     pane = mux.tree.find(target, caller.pane)

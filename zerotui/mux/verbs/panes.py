@@ -54,7 +54,7 @@ async def new(
     caller: Caller,
     /,
     command: Annotated[
-        list[str] | None, Arg("What to run, after `--`. Your shell by default.", "[-- COMMAND...]")
+        list[str] | None, Arg("What to run, after `--`. Your shell by default.", "COMMAND")
     ] = None,
     name: Annotated[str | None, Opt("What to call the pane.", "NAME")] = None,
     cwd: Annotated[

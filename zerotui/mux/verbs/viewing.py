@@ -6,7 +6,6 @@ from pydantic import Field
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import count
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
 from zerotui.core.wire import Direction, Rows
 from zerotui.mux import layout
@@ -74,8 +73,10 @@ async def move_divider(
 
 
 @verb("chat", Risk.RUNS, PEOPLE, section=None)
-async def chat(mux: Mux, dock: Dock, /, targets: Targets, text: Annotated[str, Arg("The message.")]) -> None:
-    """Send one message to some panes and put it in the dock's chat."""
+async def chat(
+    mux: Mux, dock: Dock, /, targets: Targets, text: Annotated[str, Arg("The message.")]
+) -> list[str]:
+    """Send one message to some panes and put it in the dock's chat. Returns why any did not get it."""
     dock.check_length(text)
     reached: list[str] = []
     failures: list[str] = []
@@ -85,10 +86,10 @@ async def chat(mux: Mux, dock: Dock, /, targets: Targets, text: Annotated[str, A
             reached.append(pane.name)
         except ZerotuiError as error:
             failures.append(str(error))
-    if reached:
-        await dock.say("you", reached, text)
-    if failures:
-        raise ZerotuiError(" ".join([*failures, f"Sent to {count(len(reached), 'pane')}."]))
+    if not reached:
+        raise ZerotuiError(" ".join(failures) or "There is no pane to send to.")
+    await dock.say("you", reached, text)
+    return failures
 
 
 @verb("dock-backlog", Risk.READS, PEOPLE, section=None)

@@ -7,16 +7,15 @@ from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux import launching
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Workspace
+from zerotui.mux.tree import Workspace, checked_name
 from zerotui.mux.verbs.arranging import SECTION
 from zerotui.mux.viewers import Viewers
 
-WorkspaceName = Annotated[str, Arg("A workspace's name, id or folder.", "WORKSPACE", complete="workspace ls")]
+WorkspaceName = Annotated[str, Arg("A workspace's name or folder.", "WORKSPACE", complete="workspace ls")]
 
 
 def _describe(workspace: Workspace) -> dict[str, Any]:
     return {
-        "id": workspace.id,
         "name": workspace.name,
         "folder": workspace.folder,
         "tabs": len(workspace.tabs),
@@ -32,13 +31,17 @@ async def add(
     folder: Annotated[str, Arg("The folder.", "DIR")] = ".",
     name: Annotated[str | None, Opt("What to call it. The folder's name by default.", "NAME")] = None,
 ) -> dict[str, Any]:
-    """Add a folder as a workspace, unless it is one, and print its name."""
+    """Add a folder as a workspace, or rename it if it is one, and print its name."""
     launching.check_folder(caller.path(folder))
-    return _describe(mux.workspace_for(caller.path(folder), name))
+    workspace = mux.workspace_for(caller.path(folder), name)
+    if name:
+        mux.tree.name_workspace(workspace, checked_name(name))
+        mux.changed()
+    return _describe(workspace)
 
 
 def _show(workspaces: list[dict[str, Any]]) -> str:
-    return table([("ID", "NAME", "FOLDER", "TABS", "PANES"), *(tuple(each.values()) for each in workspaces)])
+    return table([("NAME", "FOLDER", "TABS", "PANES"), *(tuple(each.values()) for each in workspaces)])
 
 
 @verb("workspace ls", Risk.READS, EVERYONE, section=SECTION, show=_show)

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from zerotui.core.keys import Key
-from zerotui.core.text import suggestion
 
 
 @dataclass(frozen=True)
 class Action:
-    """``Commands`` runs it through the method that ``method`` names."""
+    """The UI's ``Commands`` runs it through the method that ``method`` names."""
 
     id: str
     title: str
@@ -71,6 +70,8 @@ ACTIONS = (
     _action("General", "detach", "Detach", "d"),
 )
 
+ACTIONS_BY_ID = {action.id: action for action in ACTIONS}
+
 # What each letter key commits on the Korean two-set layout, so that commands work with the IME on.
 _HANGUL = dict(
     zip(
@@ -94,31 +95,20 @@ def pretty(label: str) -> str:
     return modifiers + plus + _GLYPHS.get(name + label[-1], name + label[-1])
 
 
+def _by_key(bindings: Mapping[str, Sequence[str]]) -> dict[str, Action]:
+    return {
+        key: ACTIONS_BY_ID[name] for name, keys in bindings.items() for key in keys if name in ACTIONS_BY_ID
+    }
+
+
 class Keymap:
     def __init__(
         self, prefix: str, keys: Mapping[str, Sequence[str]], direct: Mapping[str, Sequence[str]]
     ) -> None:
         self.prefix = prefix
-        self.actions = ACTIONS
-        self.by_id = {action.id: action for action in ACTIONS}
-        self.problems: list[str] = []
-        chosen = self._resolve("keys", keys)
-        defaults = {key: action for action in ACTIONS if action not in chosen for key in action.keys}
-        self.after_prefix = defaults | {key: action for action, labels in chosen.items() for key in labels}
-        self.direct = {
-            key: action for action, labels in self._resolve("direct_keys", direct).items() for key in labels
-        }
-
-    def _resolve(self, table: str, bindings: Mapping[str, Sequence[str]]) -> dict[Action, Sequence[str]]:
-        resolved = {}
-        for name, labels in bindings.items():
-            if action := self.by_id.get(name.replace("_", "-")):
-                resolved[action] = labels
-            else:
-                self.problems.append(
-                    f"config.toml: [{table}] has no action {name!r}. {suggestion(name, self.by_id)}"
-                )
-        return resolved
+        defaults = {key: action for action in ACTIONS if action.id not in keys for key in action.keys}
+        self.after_prefix = defaults | _by_key(keys)
+        self.direct = _by_key(direct)
 
     def keys_for(self, action_id: str) -> list[str]:
         return [pretty(key) for key, action in self.after_prefix.items() if action.id == action_id]

@@ -49,26 +49,23 @@ def is_dark(color: str) -> bool:
     return 0.299 * red + 0.587 * green + 0.114 * blue < 128
 
 
+def theme_files(user_folder: Path) -> list[Path]:
+    package = Path(__file__).parents[1]
+    # A wheel has the built-in ones inside the package; a checkout has them beside it.
+    built_in = package / "themes" if (package / "themes").is_dir() else package.parent / "themes"
+    return [path for folder in (built_in, user_folder) for path in sorted(folder.glob("*.[tT][oO][mM][lL]"))]
+
+
 def load_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
     """Return the themes by name, and what is wrong with those that were left out."""
-    package = Path(__file__).parents[1]
-    # A wheel has them inside the package; a checkout has them beside it.
-    built_in = package / "themes" if (package / "themes").is_dir() else package.parent / "themes"
     themes: dict[str, Theme] = {}
     problems: list[str] = []
-    for folder in (built_in, user_folder):
-        for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
-            try:
-                themes[path.stem.lower()] = _theme(path, parse_toml(read_text(path), path), themes)
-            except ZerotuiError as error:
-                problems.append(str(error))
+    for path in theme_files(user_folder):
+        try:
+            themes[path.stem.lower()] = _theme(path, parse_toml(read_text(path), path), themes)
+        except ZerotuiError as error:
+            problems.append(str(error))
     return themes, problems
-
-
-def unknown_theme(name: str, themes: dict[str, Theme]) -> list[str]:
-    if name.lower() in (AUTO, *themes):
-        return []
-    return [f"There is no theme called {name!r}. {suggestion(name.lower(), [AUTO, *themes])}"]
 
 
 def _theme(path: Path, data: dict[str, Any], known: dict[str, Theme]) -> Theme:
