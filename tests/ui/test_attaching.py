@@ -2,12 +2,14 @@
 
 import os
 import signal
+import sys
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 
-from tests.support.outer import SIDEBAR
+from tests.support.outer import SIDEBAR, Outer
 from tests.support.waiting import until, until_equal
 from zerotui.terminal.modes import InputModes
 
@@ -33,6 +35,17 @@ def test_the_outer_terminal_is_restored_on_every_exit(home, attach, way):
     assert outer.wait_for_exit() == (0 if isinstance(way, str) else 128 + way)
     assert_restored(outer)
     assert home.names() == ([] if way == "server stop" else ["demanding"])
+
+
+def test_the_outer_terminal_is_restored_after_a_fault_in_the_ui(home):
+    faulty = "from zerotui.ui.router import Router; Router._typed = None; import zerotui.__main__"
+    with closing(Outer(home, argv=[sys.executable, "-P", "-c", faulty])) as outer:
+        outer.see("$")
+        outer.type("x")
+        assert outer.wait_for_exit() == 1
+        assert b"TypeError" in outer.output
+        assert_restored(outer)
+    assert home.names() == ["bash"]
 
 
 def test_the_outer_terminal_is_restored_while_the_ui_is_suspended(attach):
@@ -123,12 +136,17 @@ def test_only_a_true_attach_to_self_is_refused(home, attach):
     attach("status3", env={"ZEROTUI_PANE": "z1"})
 
 
-def test_a_ui_rides_out_a_server_restart(home, attach):
+def test_uis_ride_out_a_server_restart_with_their_own_focus(home, attach):
     outer = attach()
     outer.command("%echo before$?\r")
     outer.see("before0")
+    other = attach("before0", (90, 20))
+    other.command("c")
+    other.miss("before0")
+    sizes = home.sizes()
     home.run("server", "restart")
-    until(lambda: home.json("status")["viewers"])
+    until_equal(lambda: home.json("status")["viewers"], 2)
+    assert home.sizes() == sizes
     outer.type("echo after-$ZEROTUI_PANE\r")
     outer.see("after-z2")
     outer.see("before0")

@@ -13,7 +13,7 @@ import typer
 
 from zerotui.core.verbs import Parameter, Verb
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+JsonFlag = Annotated[bool, typer.Option("--json", metavar="", help="Print the result as JSON.")]
 _NoWaitFlag = Annotated[bool, typer.Option("--no-wait", hidden=True)]
 
 Completer = Callable[[str], Callable[[str], list[str]]]
@@ -69,7 +69,8 @@ def _annotation(parameter: Parameter, completer: Completer | None) -> object:
     spec = parameter.spec
     complete = completer(spec.complete) if completer and spec.complete else None
     if parameter.flag:
-        info = typer.Option(parameter.flag, help=spec.help, metavar=spec.metavar, autocompletion=complete)
+        metavar = "" if parameter.kind is bool else spec.metavar
+        info = typer.Option(parameter.flag, help=spec.help, metavar=metavar, autocompletion=complete)
     else:
         info = typer.Argument(help=spec.help, metavar=parameter.label, autocompletion=complete)
     return Annotated[parameter.kind, info]

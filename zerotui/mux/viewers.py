@@ -55,13 +55,16 @@ class Viewers:
         tree = self._mux.tree
         return tree.panes.get(most_recent(list(tree.panes), tree.recent) or "")
 
-    def add(self, caller: Caller, viewer: Viewer) -> None:
+    def add(self, caller: Caller, viewer: Viewer, *, resuming: bool) -> None:
         self._viewers[caller] = viewer
         viewer.look_at(viewer.workspace)
         viewer.tell(viewer.pane, focused=True)
         if self.leader is None:
             self.leader, self._mux.tree.recent = viewer, viewer.recent[:]
-        if viewer.tab and (len(self) == 1 or not viewer.tab.shown):
+        # After a restart, the first UI back may not be the one whose size the tab has.
+        if viewer.tab and (
+            viewer.tab.size == viewer.size if resuming else len(self) == 1 or not viewer.tab.shown
+        ):
             self._claim(viewer)
         self._mux.changed()
 

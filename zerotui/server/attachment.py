@@ -58,15 +58,18 @@ class Attachments:
             case _:
                 raise UsageError('"attach" needs a "size" of [columns, rows].')
         self.check(caller)
-        failure = None
+        failure, resuming, tree = None, bool(request.get("resume")), self._mux.tree
         async with self._opening:
-            viewer.workspace = self._starting_workspace(caller, resuming=bool(request.get("resume")))
-            if viewer.workspace and not viewer.workspace.tabs and not request.get("resume"):
+            if focus := tree.panes.get(str(request.get("focus"))):
+                viewer.look_at(tree.tab_of(focus).workspace, focus)
+            else:
+                viewer.workspace = self._starting_workspace(caller, resuming=resuming)
+            if viewer.workspace and not viewer.workspace.tabs and not resuming:
                 try:
                     await self._open_first_pane(caller, viewer, viewer.workspace)
                 except ZerotuiError as error:
                     failure = error
-        self._viewers.add(caller, viewer)
+        self._viewers.add(caller, viewer, resuming=resuming)
         nursery.start_soon(viewer.keep_painted)
         nursery.start_soon(self._forward_events, viewer)
         if failure:

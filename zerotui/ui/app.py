@@ -119,7 +119,7 @@ class Zerotui(App[str], inherit_bindings=False):
 
     async def _join(self, greeted: Greeted, *, resume: bool) -> None:
         await self.link.open(greeted.connection)
-        self.link.send("attach", size=self.stage.size, resume=resume)
+        self.link.send("attach", size=self.stage.size, resume=resume, focus=self.scene.state["pane"])
         self.link.send("colors", colors=self.appearance.pane_colors)
         with suppress(ZerotuiError):  # the server went away again, which has its own handler
             self.dock.load(await self.link.call("dock-backlog"))
