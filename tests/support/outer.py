@@ -2,12 +2,11 @@
 
 import os
 import select
+import subprocess
 import termios
 import threading
 from contextlib import suppress
 from pathlib import Path
-
-from ptyprocess import PtyProcess
 
 from tests.support.home import Home
 from tests.support.waiting import until
@@ -40,22 +39,27 @@ class Outer:
         self.reading.set()
         self._lock = threading.RLock()
         self._closing = False
-        self.process = PtyProcess.spawn(
-            argv or [home.executable],
-            str(cwd or home.folder),
-            {**home.env, **(env or {})},
-            dimensions=size[::-1],
+        self._master, slave = os.openpty()
+        termios.tcsetwinsize(slave, size[::-1])
+        # A session leader that opens a terminal makes it its own. This avoids forking beside our threads.
+        take_terminal = ["sh", "-c", 'exec "$@" <>"$0" >&0 2>&0', os.ttyname(slave)]
+        self.process = subprocess.Popen(
+            [*take_terminal, *(argv or [home.executable])],
+            cwd=cwd or home.folder,
+            env={**home.env, **(env or {})},
+            stdout=slave,
+            start_new_session=True,
         )
-        self.process.delayafterclose = 0
+        os.close(slave)
         self._reader = threading.Thread(target=self._read)
         self._reader.start()
 
     def _read(self) -> None:
         with suppress(OSError):
             while not self._closing:
-                if not (self.reading.wait(0.05) and select.select([self.process.fd], [], [], 0.05)[0]):
+                if not (self.reading.wait(0.05) and select.select([self._master], [], [], 0.05)[0]):
                     continue
-                if not (data := os.read(self.process.fd, 1 << 16)):
+                if not (data := os.read(self._master, 1 << 16)):
                     return
                 with self._lock:
                     self.output += data
@@ -69,23 +73,22 @@ class Outer:
         """Close the terminal, as closing its window does."""
         self._closing = True
         self._reader.join()
-        self.process.fileobj.close()
-        self.process.closed = True
+        os.close(self._master)
 
     def close(self) -> None:
-        if not self.process.closed:
+        if not self._closing:
             self.hang_up()
         self.wait_for_exit()
 
     def wait_for_exit(self) -> int:
-        until(lambda: not self.process.isalive(), self.text)
+        until(lambda: self.process.poll() is not None, self.text)
         self._reader.join()
-        return self.process.exitstatus
+        return self.process.returncode
 
     def type(self, data: str | bytes) -> None:
         view = memoryview(data.encode() if isinstance(data, str) else data)
         while view:
-            view = view[os.write(self.process.fd, view) :]
+            view = view[os.write(self._master, view) :]
 
     def command(self, keys: str) -> None:
         self.type(PREFIX + keys)
@@ -105,7 +108,7 @@ class Outer:
     def resize(self, columns: int, lines: int) -> None:
         with self._lock:
             self.emulator.resize(columns, lines)
-            self.process.setwinsize(lines, columns)
+            termios.tcsetwinsize(self._master, (lines, columns))
 
     def rows(self) -> list[list[str]]:
         """The screen as a person sees it, one string a cell."""
@@ -142,4 +145,4 @@ class Outer:
         until(lambda: text not in self.text(), lambda: f"{text!r} is still in\n{self.text()}")
 
     def is_cooked(self) -> bool:
-        return bool(termios.tcgetattr(self.process.fd)[3] & termios.ICANON)
+        return bool(termios.tcgetattr(self._master)[3] & termios.ICANON)
