@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Any
 
 from zerotui.core import address, errors, wire
@@ -45,18 +46,24 @@ def connect_or_start() -> socket.socket:
     raise ZerotuiError(f"The server did not start. {cause}")
 
 
+def first_request(connection: socket.socket, request: wire.Message, awaited: str) -> wire.Message:
+    """Greet the server and return its answer of the awaited type. A failure closes the connection."""
+    connection.settimeout(_ANSWER_SECONDS)
+    failure = ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+    with suppress(OSError), connection.makefile("rb") as lines:
+        connection.sendall(wire.encode(wire.hello()) + wire.encode(request))
+        for message in map(wire.decode, lines):
+            if message["type"] == awaited:
+                return message
+            if message["type"] == "error":
+                failure = errors.from_status(message["status"], message["message"])
+                break
+    connection.close()
+    raise failure
+
+
 def call(connection: socket.socket, verb: str, **arguments: object) -> Any:
     """Run one verb on a new connection, and close it."""
-    connection.settimeout(_ANSWER_SECONDS)
-    request = {"type": "call", "id": 1, "verb": verb, "args": arguments}
-    try:
-        with connection, connection.makefile("rb") as lines:
-            connection.sendall(wire.encode(wire.hello()) + wire.encode(request))
-            for message in map(wire.decode, lines):
-                if message["type"] == "result":
-                    return message["value"]
-                if message["type"] == "error":
-                    raise errors.from_status(message["status"], message["message"])
-    except OSError:
-        pass
-    raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+    with connection:
+        request = {"type": "call", "id": 1, "verb": verb, "args": arguments}
+        return first_request(connection, request, "result")["value"]

@@ -81,6 +81,3 @@ class Store:
     async def load(self, name: str) -> Any:
         found = await self.execute("SELECT body FROM documents WHERE name = ?", name)
         return json.loads(found[0][0]) if found else None
-
-    async def delete(self, name: str) -> None:
-        await self.execute("DELETE FROM documents WHERE name = ?", name)

@@ -27,10 +27,6 @@ def to_bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def from_bytes(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")
-
-
 def shorten(text: str, width: int) -> str:
     """Cut to a number of cells, never inside a character."""
     if cell_len(text) <= width:

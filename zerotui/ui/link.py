@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 from zerotui.core import client, errors, wire
 from zerotui.core.errors import ZerotuiError
 
-_GREETING_SECONDS = 30
-
 
 class Greeted(NamedTuple):
     connection: socket.socket
@@ -20,20 +18,7 @@ class Greeted(NamedTuple):
 def greet() -> Greeted:
     """Connect, starting the server if need be, and get the settings. Blocks."""
     connection = client.connect_or_start()
-    try:
-        connection.settimeout(_GREETING_SECONDS)
-        connection.sendall(wire.encode(wire.hello()) + wire.encode({"type": "settings"}))
-        with connection.makefile("rb") as lines:
-            for message in map(wire.decode, lines):
-                if message["type"] == "settings":
-                    return Greeted(connection, message)
-                if message["type"] == "error":
-                    connection.close()
-                    raise errors.from_status(message["status"], message["message"])
-    except OSError:
-        pass
-    connection.close()
-    raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+    return Greeted(connection, client.first_request(connection, {"type": "settings"}, "settings"))
 
 
 class Link(asyncio.Protocol):
