@@ -66,6 +66,11 @@ def cells_of(runs: Iterable[Run]) -> list[str]:
     return columns
 
 
+def is_right_half(cells: Sequence[str], column: int) -> bool:
+    """Whether a column of :func:`cells_of` belongs to the wide character before it."""
+    return 0 <= column < len(cells) and not cells[column]
+
+
 def ansi_of(runs: Iterable[Run]) -> str:
     """The text with its styles and links as escape sequences, ending in the default style."""
     parts: list[str] = []

@@ -38,6 +38,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def exited(code: int | None) -> str:
+    return "exited" if code is None else f"exited {code}"
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else all of them if they are few."""
     known = list(choices)

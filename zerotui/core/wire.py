@@ -16,6 +16,8 @@ MAX_MESSAGE = 6 * MAX_INPUT + (1 << 20)  # JSON spends up to six bytes on one
 
 # Parts of xterm's mouse button code.
 MOUSE_NO_BUTTON, MOUSE_MOVED, MOUSE_WHEEL = 3, 32, 64
+MOUSE_SHIFT, MOUSE_ALT, MOUSE_CTRL = 4, 8, 16
+MOUSE_MODIFIERS = MOUSE_SHIFT | MOUSE_ALT | MOUSE_CTRL
 
 Direction = Literal["left", "right", "up", "down"]
 Box = tuple[int, int, int, int]  # x, y, width, height

@@ -2,7 +2,7 @@
 
 from zerotui.core.wire import PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tab, Tree, most_recent
+from zerotui.mux.tree import Tab, Tree
 from zerotui.terminal.emulator import Row
 
 
@@ -55,7 +55,7 @@ def describe(tree: Tree, recent: list[str]) -> list[WorkspaceState]:
         return TabState(
             id=tab.id,
             panes=[pane_state(tree.panes[pane]) for pane in tab.pane_ids],
-            active=tab.zoomed or most_recent(tab.pane_ids, recent) or "",
+            active=tab.active(recent),
             zoomed=tab.zoomed is not None,
         )
 

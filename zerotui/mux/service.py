@@ -134,6 +134,7 @@ class Mux:
         if pane.record.is_shell and pane.id in self.tree.panes:
             self._forget(pane)
             del self._tasks[pane.id]
+            self.changed()
             with trio.CancelScope(shield=True):
                 await pane.pty.close(end_processes=False)  # it left by itself, so nohup is honoured
 
@@ -160,7 +161,6 @@ class Mux:
         del self.tree.panes[pane.id]
         self.tree.recent = [other for other in self.tree.recent if other != pane.id]
         self._bus.publish(events.PaneClosed(pane.id, pane.name))
-        self.changed()
 
     def _take_out(self, pane: Pane) -> None:
         for tab in [tab for tab in self.tree.tabs() if pane.id in tab.pane_ids]:

@@ -28,6 +28,10 @@ class Tab:
     def pane_ids(self) -> list[str]:
         return layout.panes(self.root)
 
+    def active(self, recent: list[str]) -> str:
+        """The pane that stands for the tab: the zoomed one, or else the last used."""
+        return self.zoomed or most_recent(self.pane_ids, recent) or ""
+
     def arrange(self) -> layout.Arrangement:
         return layout.arrange(self.zoomed or self.root, self.size)
 

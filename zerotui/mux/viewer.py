@@ -19,12 +19,12 @@ _ECHO_FRAMES = 2  # these follow a key at once; the rest keep to the frame rate
 
 
 class Viewer:
-    def __init__(self, tree: Tree, channel: Channel, size: layout.Size, workspace: Workspace | None) -> None:
+    def __init__(self, tree: Tree, channel: Channel, size: layout.Size) -> None:
         self.channel = channel
         self.size = size
         self.colors: tuple[str, str] | None = None
         self.has_outer_focus = True
-        self.workspace = workspace
+        self.workspace: Workspace | None = None
         self.tab: Tab | None = None
         self.pane: Pane | None = None
         self.recent = tree.recent[:]

@@ -177,13 +177,13 @@ class Viewers:
             case _:
                 raise UsageError(f"Malformed {message['type']!r} message. See docs/protocol.md.")
 
-    def lead(self, viewer: Viewer) -> None:
+    def _lead(self, viewer: Viewer) -> None:
         self.leader = viewer
         if viewer.colors:
             self._mux.set_default_colors(viewer.colors)
 
     def _typed_into(self, viewer: Viewer, pane_id: str) -> Pane | None:
-        self.lead(viewer)
+        self._lead(viewer)
         self._claim(viewer)
         if viewer.tab in self._unfitted:  # what is typed must meet the size that the person sees
             self.refit(viewer.tab, in_burst=False)

@@ -49,12 +49,10 @@ class Attachments:
         if caller.role is Role.AGENT:
             raise RefusedError("Agents may not attach a UI. Use `zerotui ls`, `read`, `send` and `wait`.")
 
-    async def attach(
-        self, caller: Caller, channel: Channel, request: Message, nursery: trio.Nursery
-    ) -> Viewer:
+    async def attach(self, caller: Caller, channel: Channel, request: Message, nursery: trio.Nursery) -> None:
         match request:
             case {"size": [int(columns), int(lines)]}:
-                viewer = Viewer(self._mux.tree, channel, clamp_size(columns, lines), None)
+                viewer = Viewer(self._mux.tree, channel, clamp_size(columns, lines))
             case _:
                 raise UsageError('"attach" needs a "size" of [columns, rows].')
         self.check(caller)
@@ -74,7 +72,6 @@ class Attachments:
         nursery.start_soon(self._forward_events, viewer)
         if failure:
             await channel.send({"type": "error", "status": failure.status, "message": str(failure)})
-        return viewer
 
     def _starting_workspace(self, caller: Caller, *, resuming: bool) -> Workspace | None:
         """The folder's workspace. Started from the same folder as last time, wherever the UI was left."""

@@ -1,18 +1,17 @@
 """Encodes mouse events as the program in a pane has asked to receive them."""
 
 from zerotui.core.keys import Key
-from zerotui.core.wire import MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
+from zerotui.core.wire import MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
 from zerotui.terminal import modes as mode
 from zerotui.terminal.keyboard import encode_key
 from zerotui.terminal.modes import InputModes
 
-_MODIFIER_BITS = 4 | 8 | 16
 _ARROWS_PER_NOTCH = 3
 
 
 def encode_mouse(code: int, x: int, y: int, pressed: bool, modes: InputModes) -> bytes:
     """Encode xterm's button code at a zero-based cell. Events that were not asked for give no bytes."""
-    tracking, button = modes.mouse_tracking, code & ~(_MODIFIER_BITS | MOUSE_MOVED)
+    tracking, button = modes.mouse_tracking, code & ~(MOUSE_MODIFIERS | MOUSE_MOVED)
     if not tracking:
         if modes.wheel_as_arrows and button in (MOUSE_WHEEL, MOUSE_WHEEL + 1):
             return encode_key(Key("up" if button == MOUSE_WHEEL else "down"), modes) * _ARROWS_PER_NOTCH
@@ -29,7 +28,7 @@ def encode_mouse(code: int, x: int, y: int, pressed: bool, modes: InputModes) ->
     if modes.mouse_encoding == mode.MOUSE_SGR:
         return f"\x1b[<{code};{x + 1};{y + 1}{'M' if pressed else 'm'}".encode()
     if not pressed:
-        code = code & _MODIFIER_BITS | MOUSE_NO_BUTTON
+        code = code & MOUSE_MODIFIERS | MOUSE_NO_BUTTON
     if modes.mouse_encoding == mode.MOUSE_URXVT:
         return f"\x1b[{code + 32};{x + 1};{y + 1}M".encode()
     values = (code + 32, x + 33, y + 33)

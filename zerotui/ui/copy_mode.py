@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
+from zerotui.core.runs import is_right_half
 from zerotui.core.text import one_line
 from zerotui.ui import motions
 from zerotui.ui.scrollback import Point, Scrollback
@@ -83,7 +84,7 @@ class CopyMode:
         await self.text.load(point.row - self.lines, point.row + self.lines)
         row = min(max(point.row, self.text.first), self.text.end - 1)
         column = self._wanted_column = min(max(point.column, 0), self.columns - 1)
-        self.cursor = Point(row, column - (self.text.cells(row)[column : column + 1] == [""]))
+        self.cursor = Point(row, column - is_right_half(self.text.cells(row), column))
         self.top = min(max(self.top, row - self.lines + 1), row)
 
     async def select_around(self, point: Point, *, whole_line: bool) -> None:
@@ -144,7 +145,7 @@ class CopyMode:
         text, here = self.text, self.cursor
         if key in _STEPS:
             down, right = _STEPS[key]
-            over_wide = right > 0 and text.cells(here.row)[here.column + 1 : here.column + 2] == [""]
+            over_wide = right > 0 and is_right_half(text.cells(here.row), here.column + 1)
             return Point(here.row + down, self._wanted_column if down else here.column + right + over_wide)
         match key:
             case "w" | "W":

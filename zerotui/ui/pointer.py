@@ -6,7 +6,15 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from zerotui.core.wire import MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL, DividerState, Placement
+from zerotui.core.wire import (
+    MOUSE_MODIFIERS,
+    MOUSE_MOVED,
+    MOUSE_NO_BUTTON,
+    MOUSE_SHIFT,
+    MOUSE_WHEEL,
+    DividerState,
+    Placement,
+)
 from zerotui.ui.copy_mode import CopyMode
 from zerotui.ui.history_view import HistoryView
 from zerotui.ui.link import Link
@@ -16,7 +24,6 @@ from zerotui.ui.splitter import Mouse
 
 Work = Coroutine[Any, Any, None] | None
 
-_SHIFT, _MODIFIERS = 4, 4 | 8 | 16
 _WHEEL_ROWS = 3
 _MULTI_CLICK_SECONDS = 0.4
 _LINGER_SECONDS = 0.6  # a copied selection stays visible this long before the pane goes live again
@@ -74,7 +81,7 @@ class Pointer:
 
     def _wants_mouse(self, placement: Placement, mouse: Mouse) -> bool:
         view = self._scene.views.get(placement["pane"])
-        if view is None or mouse.code & _SHIFT or placement["pane"] in self._scene.copy_modes:
+        if view is None or mouse.code & MOUSE_SHIFT or placement["pane"] in self._scene.copy_modes:
             return False
         return bool(view.frame["mouse"] or (mouse.code & MOUSE_WHEEL and view.frame["wheel_as_arrows"]))
 
@@ -85,7 +92,7 @@ class Pointer:
         )
 
     async def _wheel(self, placement: Placement, mouse: Mouse) -> None:
-        pane, direction = placement["pane"], mouse.code & ~_MODIFIERS & ~MOUSE_WHEEL
+        pane, direction = placement["pane"], mouse.code & ~MOUSE_MODIFIERS & ~MOUSE_WHEEL
         if self._wants_mouse(placement, mouse):
             self._forward(placement, mouse)
             return
@@ -111,7 +118,7 @@ class Pointer:
         if self._wants_mouse(placement, mouse):
             self.drag = Drag("program", mouse, placement)
             self._forward(placement, mouse)
-        elif mouse.code & ~_MODIFIERS == 0:
+        elif mouse.code & ~MOUSE_MODIFIERS == 0:
             self.drag = Drag("selection", mouse, placement)
             await self._click(self.drag, placement, mouse)
 

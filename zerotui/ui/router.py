@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from zerotui.core.errors import ZerotuiError
@@ -75,8 +76,9 @@ class Router:
 
     def _ends_with_detach(self) -> bool:
         """Input waits for a stuck server like anything else, but a person must always be able to leave."""
-        keys = (decode_key(token.text) for token in list(self._queue)[-4:] if isinstance(token, Typed))
-        *_, first, second = "", "", *(command_label(key) for key in keys if key and key.event != RELEASE)
+        latest = islice(reversed(self._queue), 4)  # two presses and their releases
+        keys = (decode_key(token.text) for token in latest if isinstance(token, Typed))
+        second, first, *_ = *(command_label(key) for key in keys if key and key.event != RELEASE), "", ""
         keymap = self._app.keymap
         return first == keymap.prefix and keymap.after_prefix.get(second) is ACTIONS_BY_ID["detach"]
 
@@ -166,10 +168,8 @@ class Router:
         app = self._app
         if app.pane_has_keyboard and (mode := app.scene.copy_mode):
             app.history.leave(app.scene.state["pane"] or "")
-            if (
-                label == "escape" and not mode.at_bottom
-            ):  # it meant "stop scrolling", not "interrupt the agent"
-                return None
+            if label == "escape" and not mode.at_bottom:
+                return None  # it meant "stop scrolling", not "interrupt the agent"
         if key:
             self._kept.discard(key.name)
         self._batch.append(text)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len, split_graphemes
 
-from zerotui.core.runs import Run, blank, cut, fit, width_of
+from zerotui.core.runs import Run, blank, cut, fit, is_right_half, width_of
 from zerotui.core.style import BOLD, REVERSE, Style
-from zerotui.core.text import shorten
+from zerotui.core.text import exited, shorten
 from zerotui.core.themes import Theme, sgr_of
 from zerotui.core.wire import (
     Box,
@@ -145,14 +145,14 @@ class Scene:
         if search and search.text:
             cells = mode.text.cells(row)
             for start, end in mode.text.matches(search.pattern, range(row, row + 1)):
-                stop = end.column + 1 + (cells[end.column + 1 : end.column + 2] == [""])
+                stop = end.column + 1 + is_right_half(cells, end.column + 1)
                 runs = _restyled(runs, start.column, stop, self._style(self.theme.warning, REVERSE))
         if (selection := mode.selection) and selection[0].row <= row <= selection[1].row:
             (first, left), (last, right) = selection
             left = left if mode.shape == "block" or row == first else 0
             right = right + 1 if mode.shape == "block" or row == last else width
             cells = mode.text.cells(row)
-            left, right = left - (cells[left : left + 1] == [""]), right + (cells[right : right + 1] == [""])
+            left, right = left - is_right_half(cells, left), right + is_right_half(cells, right)
             runs = _restyled(runs, left, right, self._style(self.theme.primary, REVERSE))
         if y == 0 and (mode.keyboard or not mode.at_bottom):
             position = f"{mode.text.top - mode.top}/{mode.text.top - mode.text.first}"
@@ -185,7 +185,7 @@ class Scene:
 
 
 def exit_note(pane: PaneState) -> str:
-    return "" if pane["alive"] else f"exited {pane['exit_code']}".removesuffix(" None")
+    return "" if pane["alive"] else exited(pane["exit_code"])
 
 
 def _crosses(divider: DividerState, y: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.runs import Run, cells_of, text_of
+from zerotui.core.runs import Run, cells_of, is_right_half, text_of
 from zerotui.core.wire import Rows
 
 Fetch = Callable[[int | None, int], Awaitable[Rows]]
@@ -68,7 +68,7 @@ class Scrollback:
             cells = self.cells(row)
             left = start.column if block or row == start.row else 0
             right = end.column + 1 if block or row == end.row else len(cells)
-            left -= cells[left : left + 1] == [""]
+            left -= is_right_half(cells, left)
             text = "".join(cells[left:right])
             parts.append(
                 text if self.continues(row) and not block and row < end.row else text.rstrip(" ") + "\n"

@@ -7,7 +7,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from zerotui.core.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_NO_BUTTON
+from zerotui.core.wire import MAX_INPUT, MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE_NO_BUTTON
 
 
 class Typed(NamedTuple):
@@ -125,7 +125,7 @@ def _classify(text: str) -> Token | None:
         return Mouse(int(mouse[1]), int(mouse[2]) - 1, int(mouse[3]) - 1, mouse[4] == "M")
     if text.startswith("\x1b[M") and len(text) == 6:
         code, x, y = ((ord(character) & 0xFF) - 32 for character in text[3:])
-        released = code & ~(4 | 8 | 16) == MOUSE_NO_BUTTON and not code & MOUSE_MOVED
+        released = code & ~MOUSE_MODIFIERS == MOUSE_NO_BUTTON and not code & MOUSE_MOVED
         return Mouse(code & ~MOUSE_NO_BUTTON if released else code, x - 1, y - 1, not released)
     if text in ("\x1b[I", "\x1b[O"):
         return Focus(text == "\x1b[I")

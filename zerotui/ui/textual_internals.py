@@ -14,8 +14,8 @@ from textual.errors import NoWidget
 from textual.geometry import Region
 from textual.widget import Widget
 
-from zerotui.core.keys import CTRL, SHIFT, Key
-from zerotui.core.wire import MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
+from zerotui.core.keys import SHIFT, Key
+from zerotui.core.wire import MOUSE_ALT, MOUSE_CTRL, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_SHIFT, MOUSE_WHEEL
 from zerotui.ui.splitter import Mouse
 
 _SETTLE_SECONDS = 1.0
@@ -69,7 +69,7 @@ def post_mouse(app: App[Any], mouse: Mouse) -> None:
         kind = _WHEEL[code & 3]
     elif code & MOUSE_MOVED:
         kind = events.MouseMove
-    shift, alt, ctrl = (bool(code >> 2 & bit) for bit in (SHIFT, 2, CTRL))
+    shift, alt, ctrl = (bool(code & bit) for bit in (MOUSE_SHIFT, MOUSE_ALT, MOUSE_CTRL))
     _post(app, kind(None, x, y, 0, 0, button, shift, alt, ctrl, screen_x=x, screen_y=y))
 
 

@@ -15,7 +15,7 @@ from zerotui.mux import events
 from zerotui.mux.dock import Dock
 from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import MAX_NAME, Tab, most_recent
+from zerotui.mux.tree import MAX_NAME, Tab
 from zerotui.mux.verbs import contents
 from zerotui.mux.viewers import Viewers
 
@@ -28,7 +28,7 @@ _KEYS = {"backspace": "hex:08", "del": "hex:7f"}  # AgentZero means these bytes 
 
 
 def _active(mux: Mux, tab: Tab) -> Pane:
-    return mux.tree.panes[tab.zoomed or most_recent(tab.pane_ids, mux.tree.recent) or ""]
+    return mux.tree.panes[tab.active(mux.tree.recent)]
 
 
 def _at(mux: Mux, group: int, tab: int) -> Pane:

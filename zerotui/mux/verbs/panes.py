@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.settings import Config
-from zerotui.core.text import table
+from zerotui.core.text import exited, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.mux import launching, layout
 from zerotui.mux.pane import Pane
@@ -104,7 +104,7 @@ async def new(
 
 def _show_panes(panes: list[dict[str, Any]]) -> str:
     def row(pane: dict[str, Any]) -> tuple[str, ...]:
-        status = "running" if pane["alive"] else f"exited {pane['exit_code']}".removesuffix(" None")
+        status = "running" if pane["alive"] else exited(pane["exit_code"])
         size, command = f"{pane['cols']}x{pane['rows']}", shlex.join(pane["command"])
         return pane["id"], pane["name"], pane["workspace"], pane["tab"], size, status, command
 
