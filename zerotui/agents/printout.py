@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from zerotui.core.text import letters
 from zerotui.mux.pane import Pane
 from zerotui.terminal.emulator import Row
 
-_MAX_ROWS = 100_000
+_MAX_ROWS, _MAX_ROWS_BACK = 100_000, 2000
+_TAIL = 40
 
 
 class Printout:
@@ -24,6 +26,35 @@ class Printout:
     def text(self, sent: str, box_top: int | None) -> str:
         lines = self._emulator.lines(self._scrolled + self._emulator.screen_rows[:box_top])
         return "\n".join(new_lines(self._above, self._below, lines, sent)).strip("\n")
+
+
+class AfterEcho:
+    """In place of a printout that was never started: what follows the last echo of the message."""
+
+    def __init__(self, pane: Pane) -> None:
+        self._emulator = pane.emulator
+
+    def _lines(self, box_top: int | None) -> list[str]:
+        emulator = self._emulator
+        _, _, top, end = emulator.extent()
+        start = top if emulator.is_full_screen else top - _MAX_ROWS_BACK
+        return emulator.lines(emulator.rows(start, end if box_top is None else top + box_top))
+
+    def following(self, sent: str, box_top: int | None) -> list[str] | None:
+        lines, tail, seen = self._lines(box_top), letters(sent)[-_TAIL:], ""
+        after = None
+        for row, line in enumerate(lines):
+            seen = (seen + letters(line))[-_TAIL:]
+            if tail and letters(line) and seen.endswith(tail):
+                after = row + 1
+        return None if after is None else lines[after:]
+
+    def text(self, sent: str, box_top: int | None) -> str:
+        following = self.following(sent, box_top)
+        lines = self._lines(box_top)[-self._emulator.size[1] :] if following is None else following
+        while lines and not _has_words(lines[-1]):
+            lines.pop()
+        return "\n".join(lines).strip("\n")
 
 
 @contextmanager

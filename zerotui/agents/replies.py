@@ -1,7 +1,7 @@
 """Asking an agent, and collecting the whole of its reply."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from zerotui.agents import processes, transcripts
 from zerotui.agents.agent import Agent
 from zerotui.agents.messages import Message
 from zerotui.agents.post import Post
-from zerotui.agents.printout import Printout, printout_of
+from zerotui.agents.printout import AfterEcho, Printout, printout_of
 from zerotui.agents.profile import expand
 from zerotui.agents.transcripts import Turn
 from zerotui.agents.watch import Watch
@@ -27,6 +27,10 @@ _LAST_OUTPUT_SECONDS = 0.1
 _TAIL = 40
 
 
+# Awaited just before the message goes in, which an error prevents.
+Entering = Callable[[], Awaitable[None]]
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
@@ -37,10 +41,13 @@ class Reply:
 class Question:
     """One ask. It keeps the agent's next message back until it has the reply, so none is mixed up."""
 
-    def __init__(self, watch: Watch, agent: Agent, message: Message) -> None:
+    def __init__(
+        self, watch: Watch, agent: Agent, message: Message, entering: Entering | None = None
+    ) -> None:
+        self._entering = entering
         self._watch, self._pane, self._agent, self.message = watch, watch.pane, agent, message
         self._over = trio.Event()
-        self._printout: Printout | None = None
+        self._printout: Printout | AfterEcho | None = None
         self._began = self._began_by_clock = 0.0
 
     async def put(self, post: Post) -> None:
@@ -67,8 +74,27 @@ class Question:
                 with trio.CancelScope(shield=True):
                     await post.withdraw(message)
 
+    def recall(self, began: float) -> None:
+        """Take it over from an earlier server, which began to type it at that time of the clock."""
+        self._began, self._began_by_clock = trio.current_time(), began
+        self._printout = AfterEcho(self._pane)
+
+    async def has_gone_in(self) -> bool:
+        """For one that is recalled."""
+        is_active = self._pane.state in ("working", "blocked", "done") or self._ending()
+        is_echoed = AfterEcho(self._pane).following(self.message.whole, self._box_top()) is not None
+        return is_active or is_echoed or bool(await trio.to_thread.run_sync(self._recorded_turns))
+
+    async def late_answer(self) -> Reply:
+        """For one that is recalled, and has gone in."""
+        reply = await self._collect()
+        self._pane.mark_seen()
+        return reply
+
     @asynccontextmanager
     async def _escort(self) -> AsyncIterator[None]:
+        if self._entering:
+            await self._entering()
         self._began, self._began_by_clock = trio.current_time(), time.time()
         with printout_of(self._pane, self._box_top()) as self._printout:
             self._agent.awaited_turn = 0 if self._over.is_set() else self._agent.progress.turns + 1

@@ -58,6 +58,13 @@ class Submission:
             self._was_drawn = bool(self._box_text())
             self._press("enter")
 
+    async def finish(self) -> None:
+        """For text that an earlier server left in the box."""
+        self._was_drawn = True
+        self._presume_work(math.inf)
+        self._press("enter")
+        await self.confirm()
+
     async def confirm(self) -> None:
         """Raise unless there is a sign that the agent took it. The text is never sent again."""
         entered = trio.current_time()

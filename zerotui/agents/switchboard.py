@@ -10,7 +10,7 @@ from zerotui.agents.agent import Agent
 from zerotui.agents.limits import Limits
 from zerotui.agents.messages import Message
 from zerotui.agents.post import Post
-from zerotui.agents.replies import Question, Reply
+from zerotui.agents.replies import Entering, Question, Reply
 from zerotui.agents.roster import Roster
 from zerotui.agents.shell_asks import ask_program
 from zerotui.agents.watch import Watch
@@ -94,6 +94,14 @@ class Switchboard:
         question = Question(watch, agent, self._compose(caller, watch, agent, text, options, is_ask=False))
         await question.put(self._post)
         return question
+
+    def question(
+        self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, entering: Entering
+    ) -> Question:
+        """An ask that has yet to be put. A restart drops it from the queue, so its asker keeps track."""
+        return Question(
+            watch, agent, self._compose(caller, watch, agent, text, options, is_ask=True), entering
+        )
 
     async def answer(self, question: Question) -> Reply:
         if reply := await question.answer(self._post):

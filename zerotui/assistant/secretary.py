@@ -192,7 +192,10 @@ class Secretary:
     async def _think(self, request: Request, outcomes: list[Outcome], news: News | None = None) -> None:
         assert request.choice
         self.display.thinking("")
-        office, model = self._office, await self._office.models.open(request.choice)
+        office, focus = self._office, self._office.mux.tree.panes.get(request.focus or "")
+        model = await office.models.open(
+            request.choice, focus.record.folder if focus else request.caller.folder
+        )
         room = model.room - _FENCE
         desk = Desk(office, self._peers, self.display, request, room, is_woken=news is not None)
         toolbox = Toolbox(request.caller, {Desk: desk}, lambda: [entry.label for entry in desk.look_around()])

@@ -34,26 +34,33 @@ def add_commands(
     run: Callable[[Invocation], object],
     completer: Completer | None = None,
 ) -> None:
-    """Add a command for each verb. ``groups`` has the help for the first word of two-word names."""
+    """Add a command for each verb. ``groups`` has the help for the first word of two-word names.
+
+    A verb that is named as its group runs when no second word follows. It comes first, and has only options.
+    """
     parents = {"": app}
     for verb in verbs:
         if verb.section is None:
             continue
-        group, _, name = verb.name.rpartition(" ")
+        group, _, name = (verb.name, "", "") if verb.name in groups else verb.name.rpartition(" ")
         if group not in parents:
-            parents[group] = typer.Typer(help=groups[group], no_args_is_help=True)
+            parents[group] = typer.Typer(help=groups[group], no_args_is_help=bool(name))
             app.add_typer(parents[group], name=group, rich_help_panel=verb.section)
-        panel = None if group else verb.section
-        parents[group].command(name, help=verb.help, rich_help_panel=panel)(_command(verb, run, completer))
+        command, panel = _command(verb, run, completer), None if group else verb.section
+        if name:
+            parents[group].command(name, help=verb.help, rich_help_panel=panel)(command)
+        else:
+            parents[group].callback(invoke_without_command=True)(command)
 
 
 def _command(
     verb: Verb, run: Callable[[Invocation], object], completer: Completer | None
 ) -> Callable[..., object]:
-    def command(as_json: bool, no_wait: bool, **arguments: Any) -> object:
-        return run(Invocation(verb, arguments, as_json, no_wait))
+    def command(context: typer.Context, as_json: bool, no_wait: bool, **arguments: Any) -> object:
+        return None if context.invoked_subcommand else run(Invocation(verb, arguments, as_json, no_wait))
 
-    declared = [(p.name, _annotation(p, completer), p.default) for p in verb.parameters.values()]
+    declared: list[tuple[str, object, object]] = [("context", typer.Context, inspect.Parameter.empty)]
+    declared += [(p.name, _annotation(p, completer), p.default) for p in verb.parameters.values()]
     declared += [("as_json", JsonFlag, False), ("no_wait", _NoWaitFlag, False)]
     command.__annotations__ = {name: annotation for name, annotation, _ in declared}
     command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]

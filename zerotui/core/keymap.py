@@ -65,6 +65,14 @@ ACTIONS = (
     _action("Agents", "queue", "Queued messages", "q", "agents.queue"),
     _action("Agents", "auto-approve", "Auto-approval on or off", "A", "agents.auto_approve"),
     _action("Agents", "arm", "Briefing and skills", "+", "agents.arm"),
+    _action("Workbench", "new-worktree", "New worktree and agent", "g", "workbench.new_worktree"),
+    _action("Workbench", "worktrees", "Worktrees", "G", "workbench.worktrees"),
+    _action("Workbench", "review", "Review the diff", "D", "workbench.review"),
+    _action("Workbench", "graphs", "Task graphs", "O", "workbench.graphs"),
+    _action("Workbench", "automations", "Automations", "@", "workbench.automations"),
+    _action("Workbench", "cost", "Cost", "$", "workbench.cost"),
+    _action("Workbench", "notes", "Notes", "N", "dock_tab", "notes"),
+    _action("Workbench", "settings", "Settings", "S", "workbench.settings"),
     _action("Voice", "voice", "Microphone on or off", "v", "audio.toggle"),
     _action("Voice", "voice-talk", "Push to talk", "V", "audio.talk", repeats=HOLD_SECONDS),
     _action("Voice", "voice-target", "Choose who hears you", "T", "audio.choose_target"),
@@ -99,7 +107,11 @@ def command_label(key: Key) -> str:
     """A key's label where it is a command and not text."""
     if key.base and not key.name.isascii():
         key = key._replace(name=key.base, shifted="")
-    return _HANGUL.get(key.label, key.label)
+    return in_latin(key.label)
+
+
+def in_latin(label: str) -> str:
+    return _HANGUL.get(label, label)
 
 
 def pretty(label: str) -> str:

@@ -77,6 +77,7 @@ def _language(code: str) -> str:
 AnyCase = BeforeValidator(_lowered)
 Address = Annotated[str, AfterValidator(_without_secrets)]
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Dollars = Annotated[float, Field(ge=0, le=1e9)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 KeyLabel = Annotated[str, AfterValidator(_key_label)]
 Prefix = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=True))]
@@ -90,15 +91,30 @@ Command = Annotated[
 class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
     """A named way to start a CLI."""
 
-    command: Annotated[Command, Field(min_length=1)]
-    agent: bool = False
-    env: dict[str, str] = {}
-    install: str = ""
+    command: Command = Field(min_length=1, description="Its words, split as a shell would split them.")
+    agent: bool = Field(default=False, description="Whether it has a state, a queue and an agent's limits.")
+    env: dict[str, str] = Field(default={}, description='Variables to add, as in { PORT = "3001" }.')
+    install: str = Field(default="", description="A shell command that installs it.")
 
 
-class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
+class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
+    """What a model costs, in dollars."""
+
+    input: Dollars = Field(description="For a million tokens of input.")
+    output: Dollars = Field(description="For a million tokens of output, thinking included.")
+    cache_write: Dollars | None = Field(default=None, description="As for input, if unset.")
+    cache_read: Dollars | None = Field(default=None, description="As for input, if unset.")
+    cache_write_1h: Dollars | None = Field(
+        default=None, description="For Claude's one-hour cache, if it differs."
+    )
+
+
+class _Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
+    """A page of the settings screen. In the file, all settings stand side by side."""
+
+
+class _General(_Section, frozen=True, title="General"):
     shell: Command = Field(default=[], description="The shell for new panes. Empty means `$SHELL`.")
-    default_cli: str = Field(default="shell", description="The CLI definition that new tabs and splits open.")
     history_lines: int = Field(
         default=10_000, ge=0, le=1_000_000, description="Rows of history for each new pane."
     )
@@ -106,12 +122,18 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
         default=True,
         description="Whether screens and history are kept on disk, to outlive a crash or reboot.",
     )
+    program_clipboard: bool = Field(
+        default=True, description="Whether programs may set the clipboard with OSC 52."
+    )
+    macros: dict[str, str] = Field(default={}, description="Names and texts for the dock's `/` menu.")
+    worktree_folder: str = Field(
+        default="../{repo}.worktrees", description="Where new worktrees go, from the repository's folder."
+    )
+
+
+class _Look(_Section, frozen=True, title="Look"):
     theme: str = Field(
         default="auto", description="A theme's name. `auto` is `dark` or `light`, to match the terminal."
-    )
-    prefix: Prefix = Field(default="ctrl+b", description="The key that starts a zerotui command.")
-    escape_time_ms: int = Field(
-        default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
     )
     mouse: bool = Field(default=True, description="Whether zerotui asks the terminal for mouse events.")
     sidebar: bool = Field(default=True, description="Whether the sidebar starts open.")
@@ -119,15 +141,33 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     ime_cursor: bool = Field(
         default=False, description="Show the cursor even when a program hides it, as some IMEs need."
     )
-    program_clipboard: bool = Field(
-        default=True, description="Whether programs may set the clipboard with OSC 52."
-    )
     notify: Annotated[
         list[Literal["toast", "bell", "osc9", "osc777", "desktop"]], BeforeValidator(_names)
     ] = Field(
         default=["toast", "bell", "osc9"],
         description="How to tell you that a pane out of sight needs you. Also `osc777` and `desktop`.",
     )
+
+
+class _Keys(_Section, frozen=True, title="Keys"):
+    prefix: Prefix = Field(default="ctrl+b", description="The key that starts a zerotui command.")
+    escape_time_ms: int = Field(
+        default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
+    )
+    keys: dict[ActionId, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
+        default={}, description="Actions and the keys that run them after the prefix."
+    )
+    direct_keys: dict[ActionId, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
+        default={}, description="Actions and the keys that run them without the prefix."
+    )
+
+
+class _Clis(_Section, frozen=True, title="CLIs"):
+    default_cli: str = Field(default="shell", description="The CLI definition that new tabs and splits open.")
+    cli: dict[str, Definition] = Field(default={}, description="CLI definitions, added to the built-in ones.")
+
+
+class _Agents(_Section, frozen=True, title="Agents"):
     auto_approve: Annotated[list[Pattern], BeforeValidator(_listed)] = Field(
         default=[], description="The commands that a pane with auto-approval on may run."
     )
@@ -141,6 +181,9 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     max_hops: int = Field(
         default=20, ge=1, description="The longest chain of agents' messages with no word from a person."
     )
+
+
+class _Llm(_Section, frozen=True, title="LLM"):
     llm_model: str = Field(
         default="",
         description="A name from `zerotui models ls`, a GGUF file, `echo`, or an endpoint's model.",
@@ -183,6 +226,9 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     assistant_wakes: int = Field(
         default=10, ge=0, description="The most cycles that agents' replies wake with no word from you."
     )
+
+
+class _Voice(_Section, frozen=True, title="Voice"):
     audio_input: Name = Field(
         default="", description="The microphone, from `zerotui voice devices`. Empty means the system's."
     )
@@ -228,6 +274,9 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
     speech_announce: Annotated[list[Literal["blocked", "done", "error"]], BeforeValidator(_names)] = Field(
         default=[], description="The states of an agent to announce aloud: `blocked`, `done`, `error`."
     )
+
+
+class _Music(_Section, frozen=True, title="Music"):
     music_source: Annotated[Literal["system", "microphone"], AnyCase] = Field(
         default="system", description="What the Music tab hears: the `system` output, or the `microphone`."
     )
@@ -235,11 +284,22 @@ class Settings(pydantic.BaseModel, frozen=True, extra="forbid"):
         default="ast", description="`ast`, or `yamnet` from a file of yours."
     )
     music_model: str = Field(default="", description="Its ONNX file. AST can do without, once it is pulled.")
-    macros: dict[str, str] = Field(default={}, description="Names and texts for the dock's `/` menu.")
-    keys: dict[ActionId, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
-        default={}, description="Actions and the keys that run them after the prefix."
+
+
+class _Budget(_Section, frozen=True, title="Budget"):
+    monthly_cap_usd: float | None = Field(
+        default=None, gt=0, le=1e9, description="Shows the month's cost in the status bar, red from this sum."
     )
-    direct_keys: dict[ActionId, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
-        default={}, description="Actions and the keys that run them without the prefix."
+    monthly_warning_percent: int = Field(
+        default=80, ge=1, le=100, description="The share of the cap from which the status bar is amber."
     )
-    cli: dict[str, Definition] = Field(default={}, description="CLI definitions, added to the built-in ones.")
+    prices: dict[str, Price] = Field(
+        default={}, description="Dollars for a million tokens, by a part of the model's name."
+    )
+
+
+SECTIONS = (_General, _Look, _Keys, _Clis, _Agents, _Llm, _Voice, _Music, _Budget)
+
+
+class Settings(_Budget, _Music, _Voice, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):
+    """The last base's fields come first."""

@@ -4,6 +4,7 @@ import logging
 import re
 import time
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ import trio
 
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.options import Definition, Settings
+from zerotui.core.options import Definition, Price, Settings
 from zerotui.core.text import is_unicode, suggestion
 from zerotui.core.themes import AUTO, theme_files
 from zerotui.core.userfiles import parse_toml, read_text, replace_file, write_whole
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 # Their defaults could reveal or destroy history, spend money, or open the microphone.
 _NEVER_BY_MISTAKE = ("save_history", "history_lines", "llm_daily_requests", "llm_daily_usd", "voice_muted")
 _SAVE_SECONDS = 0.3
+_STRING_OR_COMMENT = r'(?s)"""(?:\\.|.)*?"""|\'{3}.*?\'{3}|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|#[^\r\n]*'
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]
         part for n, part in enumerate(error["loc"]) if isinstance(part, str) and (n, part) != (2, "[key]")
     ]
     if error["type"] == "extra_forbidden":
-        known = (Definition if len(place) > 1 else Settings).model_fields
+        known = ((Price if place[0] == "prices" else Definition) if len(place) > 1 else Settings).model_fields
         return place, f"not a setting. {suggestion(place[-1], known) or 'See `zerotui config show`.'}"
     complaint = error["msg"].removeprefix("Value error, ").rstrip(". ")
     return place, complaint if complaint.endswith("?") else complaint + "."
@@ -109,8 +111,8 @@ class Config:
         async with self._file:
             self._apply(*await trio.to_thread.run_sync(self.read))
 
-    async def change(self, name: str, spelling: str) -> None:
-        """Change one entry, keeping the file's comments and order."""
+    async def change(self, name: str, spelling: str | None) -> None:
+        """Change one entry, or with None remove it, keeping the file's comments and order."""
         async with self._file:
             self._apply(*await trio.to_thread.run_sync(self._write, name, spelling))
 
@@ -127,24 +129,30 @@ class Config:
         except ZerotuiError as error:
             return self.settings, [str(error)]
 
-    def _write(self, name: str, spelling: str) -> tuple[Settings, list[str]]:
+    def _write(self, name: str, spelling: str | None) -> tuple[Settings, list[str]]:
         import tomlkit  # slow to load, and seldom needed
 
-        if not is_unicode(name + spelling):
+        if not is_unicode(name + (spelling or "")):
             raise UsageError("A setting must be UTF-8 text.")
         before = self._text()
         known_problems = len(parse(before, self.path)[1])
         document = tomlkit.parse(before.replace("\xa0", " "))
-        *tables, last = name.split(".")
+        *tables, last = parts = _parts(name)
         table: Any = document
         for part in tables:
+            if spelling is None and _as_spelled(part, table) not in table:
+                return parse(before, self.path)
             table = table.setdefault(_as_spelled(part, table), tomlkit.table())
             if not isinstance(table, dict):
                 raise UsageError(f"{part!r} is not a table of settings. Set it without a dot.")
-        table[_as_spelled(last, table)] = _value(
-            spelling, keep_text=name.lower().startswith(("keys", "direct"))
-        )
-        text = tomlkit.dumps(document)
+        last = _as_spelled(last, table)
+        if spelling is not None:
+            table[last] = _value(spelling, keep_text=name.lower().startswith(("keys", "direct")))
+        elif last in table:
+            del table[last]
+        elif (first := parts[0].lower().replace("-", "_")) not in Settings.model_fields:
+            raise UsageError(f"{name!r} is not a setting. {suggestion(first, Settings.model_fields)}")
+        text = _with_comments_of(before, tomlkit.dumps(document))
         settings, problems = parse(text, self.path)
         if len(problems) > known_problems:
             raise UsageError(
@@ -165,6 +173,36 @@ class Config:
             for problem in problems:
                 log.warning("%s", problem)
             self.announce()
+
+
+def _parts(name: str) -> list[str]:
+    """Split at dots, but not those in quotes, as in ``prices."gpt-5.5".input``."""
+    if '"' in name:
+        with suppress(ValueError, RecursionError):
+            node, parts = tomllib.loads(f"{name} = 0"), []
+            while isinstance(node, dict) and len(node) == 1:
+                ((part, node),) = node.items()
+                parts.append(part)
+            return parts or [name]
+    return name.split(".")
+
+
+def _with_comments_of(before: str, after: str) -> str:
+    """A comment goes with the entry that it is in or beside. Put it back, on a line of its own."""
+    old, lines = before.splitlines(), after.splitlines(keepends=True)
+    ending = "\r\n" if "\r\n" in before else "\n"
+    lost = Counter(_comments(before)) - Counter(_comments(after))
+    if not lost:
+        return after
+    pairs = enumerate(zip(old, after.splitlines(), strict=False))
+    place = next((n for n, (a, b) in pairs if a != b), len(lines))
+    return "".join([*lines[:place], *(comment + ending for comment in lost.elements()), *lines[place:]])
+
+
+def _comments(text: str) -> Iterator[str]:
+    return (
+        found[0].replace("\xa0", " ") for found in re.finditer(_STRING_OR_COMMENT, text) if found[0][0] == "#"
+    )
 
 
 def _as_spelled(name: str, table: dict[str, Any]) -> str:

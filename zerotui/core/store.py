@@ -38,6 +38,26 @@ MIGRATIONS: Sequence[str] = (
     """
     CREATE TABLE spending (day TEXT PRIMARY KEY, requests INTEGER NOT NULL, usd REAL NOT NULL) STRICT;
     """,
+    """
+    CREATE TABLE comments (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
+    CREATE TABLE graphs (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
+    CREATE TABLE automations (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
+    CREATE TABLE usage_files (path BLOB PRIMARY KEY, mark TEXT NOT NULL, place TEXT NOT NULL) STRICT;
+    CREATE TABLE usage (
+        agent TEXT NOT NULL,
+        id TEXT NOT NULL,
+        time REAL NOT NULL,
+        model TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        input INTEGER NOT NULL,
+        cached INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        cache_write_1h INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        usd REAL,
+        PRIMARY KEY (agent, id)
+    ) STRICT, WITHOUT ROWID;
+    """,
 )
 
 

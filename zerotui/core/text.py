@@ -9,6 +9,13 @@ from rich.cells import cell_len, set_cell_size
 # C0 and C1 controls, line separators, bidirectional overrides, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MAX_CHOICES = 12
+_UNITS = {
+    1: "s|secs?|seconds?",
+    60: "m|mins?|minutes?",
+    3600: "h|hrs?|hours?",
+    86_400: "d|days?",
+    604_800: "w|weeks?",
+}
 MENTION = re.compile(r'@(?!@)(?:"([^"]+)"|(\S+?))[,:]?(?:\s+|$)')
 _CONTROLS_BUT_LAYOUT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -66,6 +73,33 @@ def duration(seconds: float) -> str:
         (each for each in ((86_400, "d"), (3600, "h"), (60, "m")) if seconds >= 2 * each[0]), (1, "s")
     )
     return f"{max(round(seconds / size), 0)}{unit}"
+
+
+def seconds_in(span: str) -> float | None:
+    """Read a length of time such as ``90s``, ``1h30m`` or ``2 days``. None if it is not one."""
+    total, rest = 0.0, span.strip().lower()
+    while found := re.match(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-z]+) *", rest):
+        unit = next((size for size, names in _UNITS.items() if re.fullmatch(names, found[2])), None)
+        if unit is None:
+            return None
+        total, rest = total + float(found[1]) * unit, rest[found.end() :]
+    return total if span.strip() and not rest else None
+
+
+def listing(names: Sequence[str], most: int = 3) -> str:
+    shown = ", ".join(one_line(name) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def printable(text: str) -> str:
+    """Show what would otherwise be invisible, or act on the terminal, as an escape."""
+    return _UNPRINTABLE.sub(lambda found: found[0] if found[0] == "\t" else ascii(found[0])[1:-1], text)
+
+
+def dollars(usd: float | None) -> str:
+    if usd is None:
+        return "unpriced"
+    return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}"
 
 
 def exited(code: int | None) -> str:

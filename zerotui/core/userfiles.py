@@ -1,6 +1,7 @@
 """Reading and replacing the files that people write, however their editor saved them."""
 
 import codecs
+import stat
 import tomllib
 from collections.abc import Container
 from pathlib import Path
@@ -8,17 +9,37 @@ from typing import Any
 
 from zerotui.core.errors import ZerotuiError
 
+_MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
-def read_text(path: Path) -> str:
+
+def read_text(path: Path, limit: int | None = None) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    """With a limit, it must be a plain file too, since a pipe or device might never end."""
     try:
-        data = path.read_bytes()
-        return data.decode(
-            "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
+        if limit is not None and not stat.S_ISREG((found := path.stat()).st_mode):
+            raise ZerotuiError(f"{path} is not a plain file. Name one that is.")
+        if limit is not None and found.st_size > limit:
+            raise ZerotuiError(f"{path} is larger than {limit >> 20} MB, the limit. Split it up.")
+        return path.read_bytes()
     except OSError as error:
         raise ZerotuiError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise ZerotuiError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if there is one, and the encoding of what follows it."""
+    return next((each for each in _MARKS if data.startswith(each[0])), (b"", "utf-8"))
+
+
+def decode(data: bytes, path: Path) -> str:
+    mark, encoding = encoding_of(data)
+    try:
+        return data[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ZerotuiError(f"{path} is not UTF-8 at line {line}. Save it as UTF-8.") from None
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -88,10 +88,18 @@ class TabState(TypedDict):
     zoomed: bool
 
 
+class GitState(TypedDict):
+    branch: str  # or the start of a commit's id
+    changed: int  # files with uncommitted changes
+    overlaps: int  # files that another open worktree has changed too
+    parent: str | None  # for a worktree, its repository's workspace
+
+
 class WorkspaceState(TypedDict):
     id: str
     name: str
     folder: str
+    git: GitState | None
     tabs: list[TabState]
 
 

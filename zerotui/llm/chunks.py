@@ -38,7 +38,12 @@ class _Alternative(BaseModel):
     finish_reason: str | None = None
 
 
+class _InputDetails(BaseModel):
+    cached_tokens: NonNegativeInt | None = None
+
+
 class _Usage(BaseModel):
+    prompt_tokens_details: _InputDetails | None = None
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
     cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
@@ -128,8 +133,9 @@ class Assembly:
 
     def completion(self) -> Completion:
         guess, told = guess_usage(self._prompt, "." * self._size), self._usage
+        cached = (told.prompt_tokens_details or _InputDetails()).cached_tokens or 0
         usage = Usage(
-            told.prompt_tokens or guess.input, told.completion_tokens or guess.output, usd=told.cost
+            told.prompt_tokens or guess.input, told.completion_tokens or guess.output, cached, told.cost
         )
         calls = tuple(Call(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._drafts)
         return Completion(_THOUGHT.sub("", self._text).strip(), calls, usage, self._is_cut)

@@ -39,7 +39,8 @@ class Models:
             choose, caller, settings, self._paths, model or "", base_url or ""
         )
 
-    async def open(self, choice: Choice) -> "Model":
+    async def open(self, choice: Choice, folder: str = "") -> "Model":
+        """``folder`` is the one that its cost is put down to."""
         backend: Backend = Echo()
         if choice.path:
             backend = llama.Llama(self.worker, choice.path, self._config.settings)
@@ -48,7 +49,7 @@ class Models:
             from zerotui.llm.endpoint import Endpoint
 
             backend = Endpoint(choice, self._refused_fields[choice.label])
-        return Model(choice, backend, self.ledger)
+        return Model(choice, backend, self.ledger, folder)
 
 
 class _Overheard:
@@ -68,7 +69,8 @@ class _Overheard:
 
 
 class Model:
-    def __init__(self, choice: Choice, backend: Backend, ledger: Ledger) -> None:
+    def __init__(self, choice: Choice, backend: Backend, ledger: Ledger, folder: str) -> None:
+        self._folder = folder
         self.choice = choice
         self.has_native_calls = backend.has_native_calls
         self.room = backend.room
@@ -99,5 +101,9 @@ class Model:
             return completion
         finally:
             if is_paid and (usage or heard.text is not None):
-                with trio.CancelScope(shield=True):
-                    await self._ledger.charge(usage or guess_usage(prompt, heard.text or ""))
+                usage = usage or guess_usage(prompt, heard.text or "")
+            with trio.CancelScope(shield=True):
+                if usage and is_paid:
+                    await self._ledger.charge(usage)
+                if usage and (usage.input or usage.output):
+                    await self._ledger.record(usage, self.choice.model, self._folder, is_paid=is_paid)

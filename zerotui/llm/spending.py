@@ -1,6 +1,7 @@
 """Counting each day's requests and dollars, and refusing to go past their limits."""
 
 import datetime
+import time
 from contextlib import suppress
 
 import apsw
@@ -15,6 +16,8 @@ _ADD = (
     "INSERT INTO spending VALUES (?1, ?2, ?3) "
     "ON CONFLICT (day) DO UPDATE SET requests = requests + ?2, usd = usd + ?3"
 )
+_RECORD = "INSERT INTO usage VALUES ('assistant', hex(randomblob(8)), ?, ?, ?, ?, ?, 0, 0, ?, ?)"
+_MAX_TOKENS = 10**12
 
 
 def _today() -> str:
@@ -62,6 +65,17 @@ class Ledger:
         )
         with suppress(*([] if has_limit else [StoreError])):
             await self._store.transact(count)
+
+    async def record(self, usage: Usage, model: str, folder: str, *, is_paid: bool) -> None:
+        """For `zerotui cost`. A model on this machine is free, and an endpoint with no prices is unpriced."""
+        settings, usd = self._config.settings, usage.usd if is_paid else 0.0
+        if usd is None and settings.llm_input_usd is not None and settings.llm_output_usd is not None:
+            usd = (usage.input * settings.llm_input_usd + usage.output * settings.llm_output_usd) / 1e6
+        cached = min(usage.cached, usage.input)
+        names = (text.encode(errors="replace").decode() for text in (model, folder))
+        tokens = (min(number, _MAX_TOKENS) for number in (usage.input - cached, cached, usage.output))
+        with suppress(StoreError):
+            await self._store.execute(_RECORD, time.time(), *names, *tokens, usd)
 
     async def charge(self, usage: Usage) -> None:
         settings = self._config.settings

@@ -65,6 +65,8 @@ def describe(tree: Tree, recent: list[str]) -> list[WorkspaceState]:
         )
 
     return [
-        WorkspaceState(id=w.id, name=w.name, folder=w.folder, tabs=[tab_state(tab) for tab in w.tabs])
+        WorkspaceState(
+            id=w.id, name=w.name, folder=w.folder, git=w.git, tabs=[tab_state(tab) for tab in w.tabs]
+        )
         for w in tree.workspaces
     ]

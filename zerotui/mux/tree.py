@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import one_line
+from zerotui.core.wire import GitState
 from zerotui.mux import layout
 from zerotui.mux.pane import Pane
 from zerotui.mux.saved import SavedTab
@@ -46,6 +47,7 @@ class Workspace:
     name: str
     folder: str
     tabs: list[Tab] = field(default_factory=list)
+    git: GitState | None = None  # kept up by the workbench
 
     @property
     def pane_ids(self) -> list[str]:
@@ -77,6 +79,11 @@ class Tree:
 
     def workspace_at(self, folder: str) -> Workspace | None:
         return next((workspace for workspace in self.workspaces if workspace.folder == folder), None)
+
+    def workspace_around(self, folder: str) -> Workspace | None:
+        """The innermost one that holds the folder."""
+        around = (workspace for workspace in self.workspaces if is_within(folder, workspace.folder))
+        return max(around, key=lambda workspace: len(workspace.folder), default=None)
 
     def add_workspace(self, folder: str, name: str | None) -> Workspace:
         name = checked_name(name) if name else one_line(os.path.basename(folder) or folder)
@@ -115,6 +122,10 @@ class Tree:
         if everything:
             raise ZerotuiError(f"No pane is called {target!r}. Panes: {_candidates(everything)}")
         raise ZerotuiError(f"No pane is called {target!r}, and none is open. Start one with `zerotui new`.")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def _candidates(panes: list[tuple[Tab, Pane]]) -> str:

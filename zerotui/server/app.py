@@ -56,6 +56,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
 
             log.info("Restarting" if lifetime.keep_programs else "Stopping")
             await door.disconnect("restart" if lifetime.keep_programs else "stop")
+            await parts.workbench.stop()
             await parts.post.stop()
             await saving.stop()
             if not lifetime.by_signal:

@@ -28,8 +28,9 @@ from zerotui.mux.tree import Workspace
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers, clamp_size
 from zerotui.server.catalog import VERBS
-from zerotui.server.verbs import describe_config
+from zerotui.server.setting_verbs import describe_config
 from zerotui.voice.events import VoiceChanged, VoiceHeard, VoiceLevel
+from zerotui.workbench import events as workbench_events
 
 _SHOWN = (
     events.BellRang,
@@ -47,9 +48,16 @@ _SHOWN = (
     agent_events.MessageQueued,
     agent_events.MessageUndelivered,
     agent_events.AutoApprovalStarted,
+    workbench_events.OverlapFound,
+    workbench_events.GraphChanged,
+    workbench_events.AutomationTried,
+    workbench_events.NoteChanged,
 )
 # These come many times a second, and each outdates the last of its kind.
-_LIVE = (AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum)
+_LIVE = (
+    *(AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum),
+    workbench_events.BudgetChanged,
+)
 
 
 class Lasting(Protocol):

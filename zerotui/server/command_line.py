@@ -53,7 +53,7 @@ class CommandLine:
 
     def parse(self, argv: list[str]) -> Invocation | None:
         """None stands for help or a usage error, which the caller's own typer words better."""
-        if not argv or argv[0] not in FIRST_WORDS or " ".join(argv) in GROUPS:
+        if not argv or argv[0] not in FIRST_WORDS or " ".join(argv) in GROUPS.keys() - VERBS.keys():
             return None  # typer would print a group's help here
         command = _parser(argv[0])
         with (

@@ -1,6 +1,5 @@
 """Verbs about the server as a whole."""
 
-import json
 import os
 import sys
 import time
@@ -13,16 +12,13 @@ from zerotui import __version__
 from zerotui.agents.verbs import agentzero
 from zerotui.core import address
 from zerotui.core.bus import Bus
-from zerotui.core.errors import ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Emit, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.server.reloading import Reloader
 
 SECTION = "Server and settings"
 
@@ -87,39 +83,3 @@ async def events(bus: Bus, emit: Emit, /) -> None:
         async for event in subscription:
             if event.public:
                 await emit.send({"time": time.time(), **event.as_data()})
-
-
-def _show_settings(result: dict[str, Any]) -> str:
-    lines = [
-        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result["settings"].items()
-    ]
-    return "\n".join([f"# {result['path']}", *(f"# {problem}" for problem in result["problems"]), *lines])
-
-
-def describe_config(config: Config) -> dict[str, Any]:
-    return {"path": str(config.path), "settings": config.settings.model_dump(), "problems": config.problems}
-
-
-@verb("config show", Risk.READS, PEOPLE, section=SECTION, show=_show_settings)
-async def config_show(config: Config, /) -> dict[str, Any]:
-    """Print the settings in force, and where their file is."""
-    await config.reload()
-    return describe_config(config)
-
-
-@verb("config set", Risk.WRITES, PEOPLE, section=SECTION)
-async def config_set(
-    config: Config,
-    /,
-    name: Annotated[str, Arg("Such as theme, or keys.split-right.")],
-    value: Annotated[str, Arg("The new value.")],
-) -> None:
-    """Change one setting in config.toml, and apply it."""
-    await config.change(name, value)
-
-
-@verb("config reload", Risk.WRITES, PEOPLE, section=SECTION, palette="Reload settings")
-async def config_reload(reloader: Reloader, /) -> None:
-    """Read config.toml, the themes and the profiles again. Saving one of them does the same."""
-    if problems := await reloader.reload():
-        raise ZerotuiError("\n".join(problems))

@@ -46,6 +46,7 @@ from zerotui.server.reloading import Reloader
 from zerotui.server.verbs import Lifetime
 from zerotui.terminal.pty import platform_host
 from zerotui.voice.service import Voice
+from zerotui.workbench.service import Workbench
 
 _RETRY_SECONDS = 2.0
 
@@ -57,6 +58,7 @@ class Parts:
     mux: Mux
     archive: Archive
     post: Post
+    workbench: Workbench
     fronts: Fronts
 
 
@@ -99,15 +101,18 @@ async def assemble(
     secretary = Secretary(office, in_dock)
     music = Music(config, mux, viewers, supervisor, bus)
     voice = Voice(office, secretary, dock, lambda: music.current.source == "microphone")
+    workbench = Workbench(office, launcher, secretary, store, environment)
 
     services = (
         *(approvals, bus, config, faults, lifetime, paths, reloader, store, supervisor),
         *(dock, mux, relauncher, viewers),
         *(auto, inbox, launcher, limits, post, profiles, roster, switchboard),
         *(models, office, secretary, voice, music),
+        *workbench.services,
     )
     dispatcher = Dispatcher({type(service): service for service in services}, mux.tree, dock, archive)
-    attachments = Attachments(mux, viewers, config, bus, faults, launcher, inbox, (in_dock, voice, music))
+    lasting = in_dock, voice, music, workbench.budget
+    attachments = Attachments(mux, viewers, config, bus, faults, launcher, inbox, lasting)
     command_line = CommandLine(dispatcher, supervisor)
     fronts = Fronts(Identities(roster, profiles), viewers, config, dispatcher, command_line, attachments)
 
@@ -122,7 +127,8 @@ async def assemble(
         await post.resume()
     supervisor.start("stored data", partial(_make_up_for_failures, store, approvals, post))
     supervisor.start("settings", reloader.run)
-    return Parts(mux, archive, post, fronts)
+    workbench.start()
+    return Parts(mux, archive, post, workbench, fronts)
 
 
 async def _make_up_for_failures(store: Store, approvals: Approvals, post: Post) -> None:

@@ -40,6 +40,8 @@ from zerotui.ui.sidebar import Sidebar
 from zerotui.ui.stage import Stage
 from zerotui.ui.status import advice_when_empty, status_of, title_of
 from zerotui.ui.tab_bar import TabBar
+from zerotui.ui.workbench import commands as workbench_commands
+from zerotui.ui.workbench.notes_view import NotesView
 
 _SIDEBAR_NEEDS = 50  # columns left for the panes, or it hides itself
 _FLASH_SECONDS = 2.5
@@ -93,6 +95,7 @@ class Zerotui(App[str], inherit_bindings=False):
             cancel=lambda: commands.run(commands.assistant.cancel),
             hush=commands.audio.hush,
             music=MusicView(commands.audio.toggle_music, commands.audio.other_music_source),
+            notes=NotesView(self),
         )
         self._greeted: Greeted | None = greeted
         self._sidebar_choice: bool | None = None  # the person's, which outranks the setting and the width
@@ -218,6 +221,8 @@ class Zerotui(App[str], inherit_bindings=False):
             self.dock.assistant.show_phase(event["phase"], event["detail"])
         elif kind.startswith(audio_commands.EVENTS):
             self.commands.audio.take(event)
+        elif kind in workbench_commands.EVENTS:
+            self.commands.workbench.take(event)
         elif kind == "clipboard-set":
             self.copy(event["text"])
         elif kind == "fault-found":
@@ -321,7 +326,7 @@ class Zerotui(App[str], inherit_bindings=False):
         on_status = partial(commands.dock_tab, "bot") if self.dock.unread else commands.help
         on_status = commands.agents.inbox if self.scene.state["inbox"] else on_status
         jobs = {tab_bar.NEW_TAB: commands.new_tab_from, tab_bar.STATUS: on_status}
-        jobs[tab_bar.SIGN] = commands.audio.choose_target
+        jobs |= {tab_bar.SIGN: commands.audio.choose_target, tab_bar.BUDGET: commands.workbench.cost}
         commands.run(jobs.get(target) or partial(commands.go_to, target))
 
     def complain(self, message: str, seconds: float = 8) -> None:

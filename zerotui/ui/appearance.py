@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from textual.color import Color
 from textual.theme import Theme as TextualTheme
 
 from zerotui.core.themes import Theme, is_dark, load_themes
@@ -52,6 +53,12 @@ def textual_theme(theme: Theme) -> TextualTheme:
     def css(color: str) -> str:
         return color if color.startswith("#") else f"ansi_{color}"
 
+    def tinted(color: str) -> str:
+        """The terminal's own colours cannot be mixed."""
+        if not (color.startswith("#") and theme.surface.startswith("#")):
+            return css(theme.surface)
+        return Color.parse(theme.surface).blend(Color.parse(color), 0.25).hex
+
     plain = theme.highlight == "default"
     variables = {
         "rule": css(theme.border),
@@ -59,6 +66,8 @@ def textual_theme(theme: Theme) -> TextualTheme:
         "highlight": css(theme.highlight),
         "highlight-style": "bold underline" if plain else "none",
         "surface": css(theme.surface),
+        "near-cap": tinted(theme.warning),
+        "over-cap": tinted(theme.error),
         "ansi-background": css(theme.background),
         "ansi-foreground": css(theme.foreground),
         "input-cursor-background": css(theme.background),

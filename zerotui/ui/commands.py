@@ -11,14 +11,15 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import ACTIONS, Action
 from zerotui.core.text import count, one_line
 from zerotui.core.themes import AUTO
-from zerotui.core.wire import PaneState
+from zerotui.core.wire import PaneState, WorkspaceState
 from zerotui.ui import addressing
 from zerotui.ui.agent_commands import AgentCommands
 from zerotui.ui.assistant_commands import AssistantCommands
 from zerotui.ui.audio_commands import AudioCommands
 from zerotui.ui.dialogs import Choice, Confirm, Dialog, FolderPrompt, Picker, Prompt
 from zerotui.ui.help import Help
-from zerotui.ui.labels import activity
+from zerotui.ui.labels import activity, short_path
+from zerotui.ui.workbench.commands import WorkbenchCommands
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -29,22 +30,18 @@ Job = Callable[[], Awaitable[object]]
 _RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
 
 
-def _short_path(folder: str) -> str:
-    home = os.path.expanduser("~")
-    return one_line("~" + folder[len(home) :] if (folder + os.sep).startswith(home + os.sep) else folder)
-
-
 class Commands:
     def __init__(self, app: "Zerotui") -> None:
         self._app = app
         self._scene = app.scene
         self._call = app.link.call
         self._running = 0
-        self._dialog: Dialog[Any] | None = None
+        self._dialogs: list[Dialog[Any]] = []  # each on top of the last
         self._progress = asyncio.Event()
         self.agents = AgentCommands(app, self)
         self.assistant = AssistantCommands(app)
         self.audio = AudioCommands(app)
+        self.workbench = WorkbenchCommands(app)
 
     # Running them
 
@@ -68,21 +65,60 @@ class Commands:
         self._app.run_worker(guarded)  # type: ignore[arg-type]
 
     async def ready_for_input(self) -> None:
-        """Wait until no command is under way, or the one that is has asked a question."""
-        while self._running and not (self._dialog and not self._dialog.answer.done()):
+        """Wait until no command is under way, or each that is has asked a question."""
+        while self._running > sum(not dialog.answer.done() for dialog in self._dialogs):
             self._progress.clear()
             await self._progress.wait()
 
     def dismiss_dialog(self) -> None:
-        if self._dialog:
-            self._dialog.finish(None)
+        for dialog in reversed(self._dialogs):
+            dialog.finish(None)
+
+    def tell_dialogs(self, event: str) -> bool:
+        """Return whether one that is open shows what the event is about."""
+        return any([dialog.hear(event) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
 
     async def ask(self, dialog: Dialog[T]) -> T | None:
         await self._app.push_screen(dialog)
         await self._app.after_refresh()
-        self._dialog = dialog
+        self._dialogs.append(dialog)
         self._progress.set()
-        return await dialog.answer
+        try:
+            return await dialog.answer
+        finally:
+            self._dialogs.remove(dialog)
+
+    async def ask_until_done(
+        self,
+        prompt: Callable[..., Prompt],
+        value: str,
+        act: Callable[[str], Awaitable[object]],
+        hint: str = "",
+    ) -> bool:
+        """Ask again, with what was typed and what is wrong with it, until it works or the person gives up."""
+        problem = ""
+        while (text := await self.ask(prompt(value, hint, problem=problem))) is not None:
+            try:
+                await act(text)
+            except ZerotuiError as error:
+                value, problem = text, str(error)
+            else:
+                return True
+        return False
+
+    def pane_choices(
+        self, *, agents_only: bool = False, first: WorkspaceState | None = None
+    ) -> list[Choice[str]]:
+        """The running panes' ids. The active one leads, and then the rest of its workspace."""
+        state, first = self._scene.state, first or self._scene.workspace
+        found = [(w, pane) for w in state["workspaces"] for tab in w["tabs"] for pane in tab["panes"]]
+        return [
+            Choice(pane["name"] if w is first else f"{w['name']}/{pane['name']}", activity(pane), pane["id"])
+            for w, pane in sorted(
+                found, key=lambda each: (each[0] is not first, each[1]["id"] != state["pane"])
+            )
+            if pane["alive"] and (pane["agent"] or not agents_only)
+        ]
 
     @property
     def pane(self) -> PaneState:
@@ -207,7 +243,7 @@ class Commands:
 
     def _workspace_choices(self, wording: str) -> list[Choice[Job]]:
         return [
-            Choice(wording.format(w["name"]), _short_path(w["folder"]), partial(self.go_to, w["id"]))
+            Choice(wording.format(w["name"]), short_path(w["folder"]), partial(self.go_to, w["id"]))
             for w in self._scene.state["workspaces"]
         ]
 
@@ -224,13 +260,16 @@ class Commands:
 
     async def add_workspace(self) -> None:
         workspace = self._scene.workspace
-        parent = _short_path(os.path.dirname(workspace["folder"])) if workspace else "~"
+        parent = short_path(os.path.dirname(workspace["folder"])) if workspace else "~"
         if folder := await self.ask(FolderPrompt("Open a folder as a workspace", os.path.join(parent, ""))):
-            added = await self._call("workspace add", folder=folder)
-            self._app.focus_pane()
-            await self._call("workspace focus", workspace=added["name"])
-            if not added["panes"]:
-                await self.new_tab()
+            await self.open_folder(folder)
+
+    async def open_folder(self, folder: str) -> None:
+        added = await self._call("workspace add", folder=folder)
+        self._app.focus_pane()
+        await self._call("workspace focus", workspace=added["name"])
+        if not added["panes"]:
+            await self.new_tab()
 
     async def sidebar(self) -> None:
         await self._app.show_sidebar(not self._app.sidebar.display)
@@ -247,7 +286,7 @@ class Commands:
         if dock.display and dock.has_focus_within:
             dock.display = False
             self._app.focus_pane()
-            self.audio.tell_mode()
+            self._app.update_chrome()
             await self._app.after_refresh()
         else:
             await self.dock_tab("bot" if dock.unread else dock.tab)

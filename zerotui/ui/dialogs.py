@@ -48,6 +48,10 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
             self.answer.set_result(answer)
             self.app.pop_screen()
 
+    def hear(self, event: str) -> bool:
+        """Take in that an event of this kind has come, and return whether it shows what that is about."""
+        return False
+
     def action_cancel(self) -> None:
         self.finish(None)
 
@@ -77,12 +81,18 @@ class Confirm(Dialog[bool]):
 
 class Prompt(Dialog[str]):
     AUTO_FOCUS = "Input"
+    keys = "enter accepts · esc cancels"
 
-    def __init__(self, title: str, value: str) -> None:
+    def __init__(
+        self, title: str, value: str, hint: str = "", *, problem: str = "", may_be_empty: bool = False
+    ) -> None:
         super().__init__(title)
+        self._may_be_empty = may_be_empty
         self._input = Input(value, compact=True)
         self._input.cursor_blink = False
-        self._footnote = Static("enter accepts · esc cancels", classes="footnote", markup=False)
+        self._input.select_on_focus = not problem
+        lines = (Content.styled(one_line(problem), "$error"), Content(hint), Content(self.keys))
+        self._footnote = Static(Content("\n").join(filter(None, lines)), classes="footnote", markup=False)
 
     def compose_body(self) -> ComposeResult:
         yield self._input
@@ -92,34 +102,38 @@ class Prompt(Dialog[str]):
         self.submit(event.value.strip())
 
     def submit(self, value: str) -> None:
-        self.finish(value or None)
+        self.finish(value if value or self._may_be_empty else None)
 
 
-class FolderPrompt(Prompt):
+class PathPrompt(Prompt):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
+    keys = "tab completes · enter opens · esc cancels"
+    noun = "file"
 
-    def __init__(self, title: str, value: str) -> None:
-        super().__init__(title, value)
+    def __init__(self, title: str, value: str, hint: str = "", *, problem: str = "") -> None:
+        super().__init__(title, value, hint, problem=problem)
         self._input.select_on_focus = False
 
-    def on_mount(self) -> None:
-        self._footnote.update("tab completes · enter opens · esc cancels")
+    def action_complete(self) -> None:
+        typed = self._input.value
+        start = os.path.expanduser(typed)
+        found = sorted(path + os.sep * os.path.isdir(path) for path in glob.glob(glob.escape(start) + "*"))
+        found = [path for path in found if path.endswith(os.sep) or self.noun == "file"]
+        shared = os.path.commonprefix(found)  # noqa: RUF071 (a partial name is what completion wants)
+        self._input.value = typed + shared[len(start) :]
+        self._input.cursor_position = len(self._input.value)
+        names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)
+        self._footnote.update(shorten(one_line(names), 170) or f"No {self.noun} starts like that.")
+
+
+class FolderPrompt(PathPrompt):
+    noun = "folder"
 
     def submit(self, value: str) -> None:
         if not value or os.path.isdir(os.path.expanduser(value)):
             super().submit(value)
         else:
             self._footnote.update("That is not a folder. Tab lists those that match.")
-
-    def action_complete(self) -> None:
-        typed = self._input.value
-        start = os.path.expanduser(typed)
-        found = sorted(glob.glob(glob.escape(start) + "*" + os.sep))
-        shared = os.path.commonprefix(found)  # noqa: RUF071 (a partial name is what completion wants)
-        self._input.value = typed + shared[len(start) :]
-        self._input.cursor_position = len(self._input.value)
-        names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)
-        self._footnote.update(shorten(one_line(names), 170) or "No folder starts like that.")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The bottom dock: the Bot tab, which brokers input to panes or to AI mode, and Output, Log and Music."""
+"""The bottom dock: the Bot tab, which brokers input to panes or to AI mode, and the other tabs."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -20,6 +20,8 @@ from zerotui.ui.feed import Feed
 from zerotui.ui.music_view import MusicView
 from zerotui.ui.scene import Scene
 from zerotui.ui.slash_menu import SlashMenu
+from zerotui.ui.workbench.keys import footnote
+from zerotui.ui.workbench.notes_view import NotesView
 
 MODES = ("CHT", "KEY", "AI")
 _MODE_COLORS = {"CHT": "$primary", "KEY": "$warning", "AI": "$success"}
@@ -61,6 +63,7 @@ class Dock(Vertical):
         cancel: Callable[[], None],
         hush: Callable[[], bool],
         music: MusicView,
+        notes: NotesView,
     ) -> None:
         super().__init__()
         self.tab = "bot"
@@ -68,6 +71,7 @@ class Dock(Vertical):
         self.chosen: list[str] = []  # empty means the active pane
         self.unread = 0
         self.music = music
+        self.notes = notes
         self.menu = SlashMenu()
         self.assistant = AssistantLine()
         self.composer = Composer(send, lambda word: addressing.completions(word, scene), self.menu)
@@ -84,7 +88,7 @@ class Dock(Vertical):
         self._hush = hush
         self._plus = Static(Content(" [+] "), id="dock-plus")
         self._feeds = {name: Feed(name, text) for name, text in _WHEN_EMPTY.items()}
-        self._pages: dict[str, Widget] = {**self._feeds, "music": music}
+        self._pages: dict[str, Widget] = {**self._feeds, "notes": notes, "music": music}
         self._heading = Static(id="dock-heading")
         self._badge = Static(id="dock-badge")
         self._key_pad = KeyPad("Every key goes there as it is. shift+tab moves on to AI.")
@@ -149,8 +153,10 @@ class Dock(Vertical):
             self.unread += 1
 
     def update(self) -> None:
+        self.notes.follow(is_shown=self.display and self.tab == "notes")
         if not self.display:
             return
+        self.set_class(self.tab == "notes", "on-notes")
         for name, page in self._pages.items():
             page.display = name == self.tab and not self.menu.display
         self._entry.display = self.tab == "bot"
@@ -179,6 +185,8 @@ class Dock(Vertical):
             line += Content.assemble(("─", "$rule"), (f" {name.capitalize()} ", style))
         keys = ("shift+tab mode · " + "ctrl+t targets · " * (self.mode != "AI")) * (self.tab == "bot")
         own = "enter stops · s source" if self.tab == "music" and self.music.source else ""
+        if self.tab == "notes":
+            own = footnote(self.notes.offers(), self.size.width - line.cell_length - 4, "esc")
         keys = f"{own} · " if own else keys
         for advice in (f" {keys}ctrl+o tabs · esc back ", f" {own or 'ctrl+o tabs · esc back'} ", ""):
             spare = self.size.width - line.cell_length - len(advice) - 1
@@ -255,6 +263,9 @@ class Dock(Vertical):
             self._cancel()
         elif not self._hush():
             self._leave()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "page" or self.tab != "notes"  # which pages by itself
 
     def action_page(self, direction: int) -> None:
         page = self._pages[self.tab]

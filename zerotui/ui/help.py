@@ -42,6 +42,8 @@ _HINTS = {
     "sidebar": "sidebar",
     "dock": "dock",
     "inbox": "inbox",
+    "new-worktree": "new worktree",
+    "review": "review",
     "voice": "voice",
     "palette": "palette",
     "detach": "detach",

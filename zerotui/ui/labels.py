@@ -1,10 +1,12 @@
 """How panes are labelled in the tab bar, the sidebar, the inbox and the terminal's title."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 
 from textual.content import Content
 
+from zerotui.core.text import one_line
 from zerotui.core.wire import InboxItem, PaneState
 from zerotui.ui.scene import exit_note
 
@@ -22,6 +24,11 @@ LOOKS = {
     "idle": ("○", "$muted"),
     "unknown": ("·", "$muted"),
 }
+
+
+def short_path(folder: str) -> str:
+    home = os.path.expanduser("~")
+    return one_line("~" + folder[len(home) :] if (folder + os.sep).startswith(home + os.sep) else folder)
 
 
 def has_known_state(pane: PaneState) -> bool:

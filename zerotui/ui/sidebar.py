@@ -1,6 +1,6 @@
 """The tree of workspaces and their panes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 from textual import events
@@ -10,11 +10,18 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from zerotui.core.text import shorten
-from zerotui.core.wire import PaneState, WorkspaceState
+from zerotui.core.wire import GitState, PaneState, WorkspaceState
 from zerotui.ui.labels import activity, mark, most_pressing, with_mark
 from zerotui.ui.scene import Scene
 
 _FOLD_CELLS = 3
+
+
+def _counts(git: GitState | None) -> Content:
+    changed, overlaps = (git["changed"], git["overlaps"]) if git else (0, 0)
+    return Content.assemble(
+        (f" ±{changed}" * bool(changed), "$muted"), (f" ≠{overlaps}" * bool(overlaps), "bold $warning")
+    )
 
 
 class Sidebar(OptionList):
@@ -42,12 +49,12 @@ class Sidebar(OptionList):
         self._width = width
         state = self._scene.state
         rows: list[tuple[str, Content]] = []
-        for workspace in state["workspaces"]:
-            rows.append((workspace["id"], self._workspace_label(workspace)))
+        for workspace, indent in self._in_order():
+            rows.append((workspace["id"], self._workspace_label(workspace, indent)))
             for number, tab in enumerate([] if workspace["id"] in self._folded else workspace["tabs"], 1):
                 for index, pane in enumerate(tab["panes"]):
                     lead = f"{number:>2}" if index == 0 else " └" if pane is tab["panes"][-1] else " ├"
-                    rows.append((pane["id"], self._pane_label(lead, pane)))
+                    rows.append((pane["id"], self._pane_label(indent + lead, pane)))
         ids = [name for name, _ in rows]
         browsing = self.highlighted_option.id if self.has_focus and self.highlighted_option else None
         if ids != [name for name, _ in self._rows]:
@@ -60,20 +67,45 @@ class Sidebar(OptionList):
         wanted = (browsing, state["pane"], state["workspace"])
         self.highlighted = next((ids.index(name) for name in wanted if name in ids), None)
 
-    def _workspace_label(self, workspace: WorkspaceState) -> Content:
+    def _in_order(self) -> Iterator[tuple[WorkspaceState, str]]:
+        """Each with its indent. A repository's worktrees stand under it, and fold away with it."""
+        workspaces = self._scene.state["workspaces"]
+        ids = {each["id"] for each in workspaces}
+        parents = {
+            each["id"]: git["parent"] for each in workspaces if (git := each["git"]) and git["parent"] in ids
+        }
+        for workspace in (each for each in workspaces if each["id"] not in parents):
+            yield workspace, ""
+            if workspace["id"] not in self._folded:
+                yield from ((each, "  ") for each in workspaces if parents.get(each["id"]) == workspace["id"])
+
+    def _workspace_label(self, workspace: WorkspaceState, indent: str) -> Content:
         folded, current = workspace["id"] in self._folded, workspace["id"] == self._scene.state["workspace"]
+        git, room = workspace["git"], self._width - 5 - len(indent)
+        counts = _counts(git)
+        # A worktree is usually named as its branch is, which then needs no row of its own.
+        is_brief = git is None or git["branch"] == workspace["name"]
+        name = shorten(workspace["name"], room - 2 * folded - counts.cell_length * is_brief)
         label = Content.assemble(
-            (" ▸ " if folded else " ▾ ", "$muted"),
-            (
-                shorten(workspace["name"], self._width - 5 - 2 * folded),
-                "bold $primary" if current else "bold",
-            ),
+            (indent + (" ▸ " if folded else " ▾ "), "$muted"), (name, "bold $primary" if current else "bold")
         )
-        panes = (pane for tab in workspace["tabs"] for pane in tab["panes"])
-        return with_mark(label, most_pressing(panes)) if folded else label
+        if folded:
+            family = (
+                w
+                for w in self._scene.state["workspaces"]
+                if workspace["id"] in (w["id"], w["git"] and w["git"]["parent"])
+            )
+            label = with_mark(
+                label, most_pressing(pane for w in family for tab in w["tabs"] for pane in tab["panes"])
+            )
+        if git and not is_brief:
+            label += Content.styled(
+                f"\n{indent}   {shorten(git['branch'], room - counts.cell_length)}", "$muted"
+            )
+        return label + counts
 
     def _pane_label(self, lead: str, pane: PaneState) -> Content:
-        room = self._width - 7 - (mark(pane).cell_length + 1 if mark(pane) else 0)
+        room = self._width - 5 - len(lead) - (mark(pane).cell_length + 1 if mark(pane) else 0)
         name = Content(shorten(pane["name"], room))
         label = with_mark(Content.assemble((f"  {lead} ", "$muted"), name), pane)
         spare = max(room - name.cell_length - 1, 0)

@@ -1,4 +1,4 @@
-"""The one row of chrome: the workspace's tabs, a short status, and any sign of the microphone."""
+"""The one row of chrome: the workspace's tabs, a short status, the budget and the microphone."""
 
 from collections.abc import Callable
 
@@ -13,12 +13,12 @@ from zerotui.ui.labels import most_pressing, with_mark
 from zerotui.ui.scene import Scene
 from zerotui.ui.voice_sign import VoiceSign
 
-NEW_TAB, STATUS, SIGN = "+", "?", "●"
+NEW_TAB, STATUS, BUDGET, SIGN = "+", "?", "$", "●"
 _NAME_CELLS, _SIGN_CELLS = 24, 7
 
 
 class TabBar(Widget):
-    """A click reports the tab's active pane, or ``NEW_TAB``, ``STATUS`` or ``SIGN``."""
+    """A click reports the tab's active pane, or ``NEW_TAB``, ``STATUS``, ``BUDGET`` or ``SIGN``."""
 
     ALLOW_SELECT = False
     keymap: Keymap
@@ -26,6 +26,7 @@ class TabBar(Widget):
     def __init__(self, scene: Scene, clicked: Callable[[str], None]) -> None:
         super().__init__()
         self.sign = VoiceSign()
+        self.budget = Content("")
         self._scene = scene
         self._clicked = clicked
         self._status = self._briefly = Content("")
@@ -44,7 +45,8 @@ class TabBar(Widget):
         if self._name_workspace and scene.workspace:
             lead = Content.styled(f" {shorten(scene.workspace['name'], max(width // 5, 4))} ", "bold")
         sign = self.sign.content(self.keymap, max(width * 2 // 3, _SIGN_CELLS))
-        width = max(width - sign.cell_length, 0)
+        budget = self.budget if width - sign.cell_length > 2 * self.budget.cell_length else Content("")
+        width = max(width - sign.cell_length - budget.cell_length, 0)
         parts = [(self._label(number, tab), tab["active"]) for number, tab in enumerate(scene.tabs, 1)]
         current = scene.tabs.index(scene.tab) if scene.tab else 0
         parts.append((Content.styled(" + ", "$muted"), NEW_TAB))
@@ -62,8 +64,9 @@ class TabBar(Widget):
             line += label
             self._targets.append((line.cell_length, target))
         line = line.truncate(width - status.cell_length, pad=True)
-        self._targets += [(line.cell_length, ""), (width, STATUS), (self.size.width, SIGN)]
-        return line + status + sign
+        self._targets += [(line.cell_length, ""), (width, STATUS), (width + budget.cell_length, BUDGET)]
+        self._targets.append((self.size.width, SIGN))
+        return line + status + budget + sign
 
     def _label(self, number: int, tab: TabState) -> Content:
         active = self._scene.panes[tab["active"]]

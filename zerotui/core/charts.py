@@ -1,0 +1,21 @@
+"""Bars made of block characters."""
+
+from collections.abc import Sequence
+
+
+def _eighths(value: float, most: float, cells: int) -> int:
+    """Anything above nothing shows."""
+    return max(round(8 * cells * value / most), 1) if value > 0 else 0
+
+
+def bar(value: float, most: float, cells: int) -> str:
+    whole, part = divmod(_eighths(value, most, cells), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[part].strip()
+
+
+def columns(values: Sequence[float], rows: int) -> list[str]:
+    """One character for each value, in rows from the top down."""
+    heights = [_eighths(value, max(values), rows) for value in values]
+    return [
+        "".join(" ▁▂▃▄▅▆▇█"[min(max(h - 8 * row, 0), 8)] for h in heights) for row in reversed(range(rows))
+    ]

@@ -1,0 +1,133 @@
+"""Showing and changing settings."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import trio
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.options import SECTIONS
+from zerotui.core.paths import Paths
+from zerotui.core.settings import Config
+from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.server.reloading import Reloader
+from zerotui.server.verbs import SECTION
+
+Name = Annotated[str, Arg("Such as theme, or keys.split-right.")]
+
+
+def _show_settings(result: dict[str, Any]) -> str:
+    lines = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result["settings"].items()
+    ]
+    return "\n".join([f"# {result['path']}", *(f"# {problem}" for problem in result["problems"]), *lines])
+
+
+def describe_config(config: Config) -> dict[str, Any]:
+    return {"path": str(config.path), "settings": config.settings.model_dump(), "problems": config.problems}
+
+
+@verb("config show", Risk.READS, PEOPLE, section=SECTION, show=_show_settings)
+async def config_show(config: Config, /) -> dict[str, Any]:
+    """Print the settings in force, and where their file is."""
+    await config.reload()
+    return describe_config(config)
+
+
+@verb("config set", Risk.WRITES, PEOPLE, section=SECTION)
+async def config_set(
+    config: Config,
+    /,
+    name: Name,
+    value: Annotated[str, Arg("The new value.")],
+) -> None:
+    """Change one setting in config.toml, and apply it."""
+    await config.change(name, value)
+
+
+@verb("config reload", Risk.WRITES, PEOPLE, section=SECTION, palette="Reload settings")
+async def config_reload(reloader: Reloader, /) -> None:
+    """Read config.toml, the themes and the profiles again. Saving one of them does the same."""
+    if problems := await reloader.reload():
+        raise ZerotuiError("\n".join(problems))
+
+
+@verb("config unset", Risk.WRITES, PEOPLE, section=SECTION)
+async def config_unset(config: Config, /, name: Name) -> None:
+    """Take a setting out of config.toml, so that its default applies."""
+    await config.change(name, None)
+
+
+def _kinds(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for inner in get_args(annotation) if get_origin(annotation) is not Literal else ():
+        yield from _kinds(inner)
+
+
+def _declaration(name: str, field: Any) -> dict[str, Any]:
+    kinds = list(_kinds(field.annotation))
+    choices = next((list(get_args(each)) for each in kinds if get_origin(each) is Literal), [])
+    shapes = {dict: "table", list: "list", bool: "switch", int: "number", float: "number"}
+    kind = next((shapes[each] for each in (get_origin(k) or k for k in kinds) if each in shapes), "text")
+    model = next((each for each in kinds if hasattr(each, "model_fields")), None)
+    return {
+        "name": name,
+        "kind": kind,
+        "choices": choices,
+        "is_required": field.is_required(),
+        "default": None if field.is_required() else field.default,
+        "description": field.description or "",
+        "fields": [_declaration(*each) for each in model.model_fields.items()] if model else [],
+    }
+
+
+@verb("config-declarations", Risk.READS, PEOPLE, section=None)
+async def declarations() -> dict[str, list[dict[str, Any]]]:
+    """Describe every setting, by section: its kind, choices, default and meaning."""
+    return {
+        str(section.model_config["title"]): [_declaration(*each) for each in section.model_fields.items()]
+        for section in SECTIONS
+    }
+
+
+def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, Any]:
+    # A pane has its own, which says nothing of other terminals.
+    folders = [
+        each for each in caller.environment.get("PATH", "").split(os.pathsep) if each != str(paths.programs)
+    ]
+    place = caller.path("~/.local/bin")
+    target, program = os.path.join(place, "zerotui"), os.path.join(os.path.dirname(sys.executable), "zerotui")
+    if link and not shutil.which("zerotui", path=os.pathsep.join(folders)):
+        if os.path.exists(target) and not os.path.samefile(target, program):
+            raise RefusedError(f"{target} is another program. Move it away first.")
+        try:
+            os.makedirs(place, exist_ok=True)
+            if os.path.islink(target):
+                os.unlink(target)
+            os.symlink(program if os.path.exists(program) else paths.programs / "zerotui", target)
+        except OSError as error:
+            raise ZerotuiError(f"Cannot make {target}: {error.strerror}.") from None
+    found = shutil.which("zerotui", path=os.pathsep.join(folders))
+    advice = f"Add {place} to PATH in your shell's profile." if os.path.exists(target) else ""
+    return {"path": found, "link": target, "advice": "" if found else advice}
+
+
+def _show_path(found: dict[str, Any]) -> str:
+    remedy = found["advice"] or f"`zerotui config path --link` links it as {found['link']}."
+    return f"zerotui is on PATH as {found['path']}" if found["path"] else f"zerotui is not on PATH. {remedy}"
+
+
+@verb("config path", Risk.WRITES, PEOPLE, section=SECTION, show=_show_path)
+async def config_path(
+    caller: Caller,
+    paths: Paths,
+    /,
+    link: Annotated[bool, Opt("If it is not, link it into ~/.local/bin.")] = False,
+) -> dict[str, Any]:
+    """Say whether `zerotui` is on your PATH. In a pane it always is."""
+    return await trio.to_thread.run_sync(lambda: _look_for_command(caller, paths, link=link))

@@ -1,0 +1,1 @@
+"""The workbench's screens. All but the Notes tab load at their first use."""

@@ -1,0 +1,231 @@
+"""A table that stays open while one acts on its rows. Most of the workbench's screens are one."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.keymap import in_latin
+from zerotui.ui.dialogs import Dialog
+from zerotui.ui.workbench.keys import Offer, footnote, offered
+from zerotui.ui.workbench.lines import Lines
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+STYLES = Path(__file__).with_name("screens.tcss")
+_WIDTH = 110  # as in screens.tcss
+_DETAIL_ROWS = 5
+_NARROWEST = 8
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str  # by which the cursor stays on it
+    cells: Sequence[Content | str]
+    data: Any = None
+
+
+class Board(Dialog[None]):
+    CSS_PATH = STYLES
+    AUTO_FOCUS = ""
+    when_empty = ""
+    columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
+    tabs: Sequence[str] = ()
+    follows = ""  # the kind of event that outdates it
+
+    def __init__(self, app: "Zerotui", title: str) -> None:
+        super().__init__(title)
+        self.ui = app
+        self.call = app.link.call
+        self.commands = app.commands
+        self.tab = 0
+        self.rows: list[Row] = []
+        self._widths: list[int] = []
+        self._is_loading = self._is_stale = False
+        self._top = Static(id="top")
+        self._list = Lines(self._line_at, self._clicked)
+        self._detail = Static()
+        self._scroller = VerticalScroll(self._detail, can_focus=False, id="detail")
+        self._footnote = Static(classes="footnote", markup=False)
+
+    # For a subclass to fill in
+
+    async def load(self) -> list[Row]:
+        raise NotImplementedError
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        return []
+
+    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+        """At most that many rows."""
+        return []
+
+    def detail(self, row: Row) -> Content:
+        return Content("")
+
+    # Opening and reloading
+
+    async def open(self) -> None:
+        self.rows = await self.load()
+        await self.commands.ask(self)
+
+    async def reload(self) -> None:
+        before, self.rows = self.row, await self.load()
+        ids = [row.id for row in self.rows]
+        self.lay_out(ids.index(before.id) if before and before.id in ids else None)
+
+    def reload_soon(self) -> None:
+        """However often it is called, one reload runs at a time, and keys do not wait for it."""
+
+        async def catch_up() -> None:
+            try:
+                while self._is_stale and not self.answer.done():
+                    self._is_stale = False
+                    await self.reload()
+            finally:
+                self._is_loading = False
+
+        self._is_stale = True
+        if not self._is_loading and self.ui.attached:
+            self._is_loading = True
+            self.commands.run(catch_up, holds_input=False)
+
+    def hear(self, event: str) -> bool:
+        if event == self.follows:
+            self.reload_soon()
+        return event == self.follows
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[self._list.cursor] if self._list.cursor < len(self.rows) else None
+
+    def select(self, name: str) -> None:
+        self.lay_out(next((number for number, row in enumerate(self.rows) if row.id == name), None))
+
+    # Drawing
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._top, self._list, self._scroller, self._footnote)
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def on_mount(self) -> None:
+        self.lay_out()
+
+    @property
+    def _width(self) -> int:
+        return min(self.ui.size.width, _WIDTH) - 4
+
+    def lay_out(self, cursor: int | None = None) -> None:
+        table = [*filter(None, [self.columns]), *(row.cells for row in self.rows)]
+        self._widths = [
+            max(Content.assemble(c).cell_length for c in column) for column in zip(*table, strict=False)
+        ]
+        while sum(self._widths) + 2 * len(self._widths) > self._width and max(self._widths) > _NARROWEST:
+            self._widths[self._widths.index(max(self._widths))] -= 1
+        self._list.show(len(self.rows), cursor)
+        self._describe()
+
+    def _describe(self) -> None:
+        row, room = self.row, self.ui.size.height - 4
+        detail = self.detail(row) if row else Content.styled(self.when_empty, "$muted")
+        detail_rows = min(len(self._wrapped(detail)), max(_DETAIL_ROWS, room // 4))
+        room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)
+        top = [self._tab_line()] * bool(self.tabs) + (above := self.above(row, self._width, room // 2))
+        top += [self._joined(self.columns).stylize("$muted")] * bool(self.columns and self.rows)
+        self._top.update(Content("\n").join(top))
+        self._top.styles.height = len(top)
+        self._list.styles.height = min(len(self.rows), max(room - len(above), 1))
+        self._detail.update(detail)
+        self._scroller.display, self._scroller.styles.height = (
+            bool(detail_rows),
+            detail_rows + bool(self.rows),
+        )
+        self._scroller.set_class(bool(self.rows), "ruled")
+        self._footnote.update(footnote(self._all_offers(), self._width))
+
+    def _wrapped(self, text: Content) -> list[Content]:
+        lines = text.split(allow_blank=True)[:50] if text else []
+        return [piece for line in lines for piece in line[:2000].wrap(max(self._width, 4)) or [line]]
+
+    def _tab_line(self) -> Content:
+        labels = [
+            Content.styled(f"{name}  ", "bold $primary" if n == self.tab else "$muted")
+            for n, name in enumerate(self.tabs)
+        ]
+        return Content.assemble(*labels)
+
+    def _joined(self, cells: Sequence[Content | str]) -> Content:
+        parts = []
+        for number, (cell, width) in enumerate(zip(cells, self._widths, strict=False)):
+            text = Content.assemble(cell).truncate(width, ellipsis=True)
+            padding, is_number = (
+                " " * (width - text.cell_length),
+                "".join(self.columns[number:][:1]).endswith(" "),
+            )
+            parts.append(Content.assemble(padding, text) if is_number else Content.assemble(text, padding))
+        return Content("  ").join(parts)
+
+    def _line_at(self, number: int) -> Content:
+        return Content.assemble(" ", self._joined(self.rows[number].cells if number < len(self.rows) else ()))
+
+    # Keys and clicks
+
+    def _all_offers(self) -> list[Offer]:
+        turns = [
+            Offer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
+            Offer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
+        ]
+        return [*self.offers(self.row), *turns * bool(self.tabs)]
+
+    async def turn_to(self, tab: int) -> None:
+        self.tab = tab % len(self.tabs)
+        self.rows = await self.load()
+        self.lay_out(0)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self._press(in_latin(event.key))
+
+    def _press(self, key: str) -> None:
+        if offer := offered(self._all_offers(), key):
+            self.commands.run(partial(self._act, offer.job))
+        elif key in ("J", "K", "shift+down", "shift+up"):
+            self._scroller.scroll_relative(y=1 if key in ("J", "shift+down") else -1, animate=False)
+        elif key == "q":
+            self.finish(None)
+        elif self._list.press(key):
+            self._scroller.scroll_home(animate=False)
+            self._describe()
+
+    async def _act(self, job: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await job()
+        except ZerotuiError as error:
+            self.ui.complain(str(error))
+        if not self.answer.done():
+            await self.after_action()
+
+    async def after_action(self) -> None:
+        await self.reload()
+
+    def _clicked(self, is_double: bool) -> None:
+        self._describe()
+        if is_double:
+            self._press("enter")
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self._top and self.tabs and (place := event.get_content_offset(self._top)):
+            ends = [sum(len(name) + 2 for name in self.tabs[: n + 1]) for n in range(len(self.tabs))]
+            if place.y == 0 and place.x < ends[-1]:
+                self.commands.run(partial(self.turn_to, sum(place.x >= end for end in ends)))

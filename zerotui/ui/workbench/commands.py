@@ -1,0 +1,96 @@
+"""What the workbench's actions do, and what its events show."""
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from zerotui.core.text import dollars, listing, one_line
+from zerotui.core.wire import Message
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+EVENTS = ("overlap-found", "graph-changed", "automation-tried", "budget-changed", "note-changed")
+
+_BUDGET_LOOKS = {
+    "under": ("", "$muted"),
+    "near": ("▲ ", "bold reverse $warning"),
+    "over": ("✗ ", "bold reverse $error"),
+}
+_WARNING_SECONDS = 15
+
+
+class WorkbenchCommands:
+    def __init__(self, app: "Zerotui") -> None:
+        self._app = app
+
+    async def new_worktree(self) -> None:
+        from zerotui.ui.workbench.worktrees import new_worktree
+
+        await new_worktree(self._app)
+
+    async def worktrees(self) -> None:
+        from zerotui.ui.workbench.worktrees import Worktrees
+
+        await Worktrees(self._app).open()
+
+    async def review(self, folder: str | None = None) -> None:
+        from zerotui.ui.workbench.review import Review
+
+        await Review(self._app, folder).open()
+
+    async def graphs(self) -> None:
+        from zerotui.ui.workbench.graphs import Graphs
+
+        await Graphs(self._app).open()
+
+    async def automations(self) -> None:
+        from zerotui.ui.workbench.automations import Automations
+
+        await Automations(self._app).open()
+
+    async def cost(self) -> None:
+        from zerotui.ui.workbench.cost import Cost
+
+        await Cost(self._app).open()
+
+    async def settings(self) -> None:
+        from zerotui.ui.workbench.settings import SettingsScreen
+
+        await SettingsScreen(self._app).open()
+
+    def take(self, event: Message) -> None:
+        app, kind = self._app, event["event"]
+        is_shown = app.commands.tell_dialogs(kind)
+        if kind == "note-changed":
+            app.dock.notes.reload_soon()
+        elif kind == "budget-changed":
+            self._show_budget(event)
+        elif kind == "overlap-found":
+            text = f"{one_line(' and '.join(event['branches']))} have both changed {listing(event['files'])}."
+            self._tell("Overlap", text, "worktrees")
+        elif (
+            kind == "graph-changed"
+            and not (event["task"] or is_shown)
+            and event["state"] in ("done", "failed")
+        ):
+            self._tell(
+                f"{event['name']}: {event['state']}", f"The task graph {event['graph']} has ended.", "graphs"
+            )
+        elif kind == "automation-tried" and not (event["fired"] or is_shown):
+            self._tell(
+                f"{event['automation']} has not fired",
+                one_line(f"{event['name']}: {event['outcome']}"),
+                "automations",
+            )
+
+    def _tell(self, title: str, text: str, action: str) -> None:
+        where = f" See {chord}." if (chord := self._app.keymap.chord(action)) else ""
+        self._app.notify(text + where, title=title, timeout=_WARNING_SECONDS, markup=False)
+
+    def _show_budget(self, event: Message) -> None:
+        bar, (glyph, style) = self._app.tab_bar, _BUDGET_LOOKS[event["level"]]
+        spent = dollars(round(event["spent"], 2)) + "+" * bool(event["unpriced"])
+        bar.budget = Content.styled(f" {glyph}{spent}/${event['cap']:,g} " if event["cap"] else "", style)
+        bar.set_classes(event["level"])
+        bar.refresh()

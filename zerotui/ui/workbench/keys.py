@@ -1,0 +1,24 @@
+"""What keys do on a screen, declared once for both handling and the footnote."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+
+class Offer(NamedTuple):
+    keys: str  # apart by spaces. The footnote shows the first
+    label: str  # empty to leave it out of the footnote
+    job: Callable[[], Awaitable[object]]
+
+
+def offered(offers: Iterable[Offer], key: str) -> Offer | None:
+    return next((offer for offer in offers if key in offer.keys.split()), None)
+
+
+def footnote(offers: Iterable[Offer], width: int, last: str = "esc close") -> str:
+    """The later ones give way where there is no room."""
+    parts = [f"{offer.keys.split()[0]} {offer.label}" for offer in offers if offer.label]
+    while parts and cell_len(" · ".join([*parts, last])) > width:
+        parts.pop()
+    return " · ".join([*parts, last])

@@ -1,0 +1,64 @@
+"""Drawing one block of a note with Rich."""
+
+import io
+from functools import lru_cache
+from typing import Any
+
+from rich.console import Console, RenderableType
+from rich.markdown import Markdown
+from rich.segment import Segment
+from rich.syntax import Syntax
+from rich.text import Text
+from rich.theme import Theme as RichTheme
+from textual.strip import Strip
+
+from zerotui.core.text import one_line
+from zerotui.core.themes import Theme
+
+MAX_LINES, _MAX_CHARACTERS = 1000, 60_000
+_MAX_HIGHLIGHTED = 12_000
+
+
+@lru_cache(maxsize=2)
+def _console(theme: Theme) -> Console:
+    styles = {f"markdown.h{level}": f"bold {theme.primary if level < 4 else ''}" for level in range(1, 8)}
+    styles |= dict.fromkeys(
+        ("markdown.block_quote", "markdown.hr", "markdown.link_url", "markdown.table.border"), theme.muted
+    )
+    styles |= dict.fromkeys(("markdown.item.bullet", "markdown.item.number", "markdown.link"), theme.primary)
+    styles |= {"markdown.code": theme.warning, "markdown.table.header": "bold", "markdown.list": "none"}
+    return Console(
+        file=io.StringIO(), theme=RichTheme(styles), color_system="truecolor", legacy_windows=False
+    )
+
+
+def draw(block: dict[str, Any], width: int, theme: Theme) -> list[Strip]:
+    if drawing := block.get("drawing"):
+        return [Strip([Segment(one_line(line, _MAX_CHARACTERS))]) for line in drawing[:MAX_LINES]]
+    text = "\n".join(block["text"][:_MAX_CHARACTERS].split("\n")[:MAX_LINES])
+    parts = [_renderable(block, text, theme)]
+    if problem := block.get("problem") or "The rest of this block is too long to show." * (
+        text != block["text"]
+    ):
+        parts.append(Text(problem, theme.muted))
+    console = _console(theme)
+    lines = [
+        line
+        for part in parts
+        for line in console.render_lines(part, console.options.update_width(width), pad=False)
+    ]
+    strips = [
+        Strip(Segment(one_line(each.text, _MAX_CHARACTERS), each.style) for each in line) for line in lines
+    ]
+    filled = [number for number, strip in enumerate(strips) if strip.text.strip()]
+    return strips[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _renderable(block: dict[str, Any], text: str, theme: Theme) -> RenderableType:
+    code_theme = "ansi_dark" if theme.dark else "ansi_light"
+    if block["kind"] == "message":
+        return Text(text, theme.muted)
+    if block["kind"] in ("code", "diagram"):
+        language = block["language"] if len(text) <= _MAX_HIGHLIGHTED else ""
+        return Syntax(text, language or "text", theme=code_theme, word_wrap=True, padding=(0, 0, 0, 2))
+    return Markdown(text, code_theme=code_theme, hyperlinks=False)

@@ -1,0 +1,64 @@
+"""Saving what the note editor holds, so that no edit is lost: not ours, and not another program's."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import one_line
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+
+@dataclass
+class _Draft:
+    path: str
+    version: str | None
+    text: str
+    saved: str | None = None
+
+
+class NoteEditing:
+    def __init__(self, app: "Zerotui") -> None:
+        self._app = app
+        self._unsaved: dict[str, _Draft] = {}
+
+    async def edit(self, path: str, line: int) -> None:
+        from zerotui.ui.workbench.note_editor import NoteEditor
+
+        app, draft = self._app, self._unsaved.pop(path, None)
+        is_fresh = draft is None
+        draft = draft or _Draft(path, **await app.link.call("note-source", file=path))
+        editor = NoteEditor(
+            one_line(os.path.basename(path)), draft.text, line, lambda: app.commands.run(save)
+        )
+        draft.saved = editor.area.text if is_fresh else None
+        save = partial(self._save, draft, lambda: editor.area.text)
+        if not await app.commands.ask(editor):
+            try:
+                await save()
+            except ZerotuiError as error:
+                self._unsaved[path] = draft
+                raise ZerotuiError(
+                    f"{error} Your text is kept until you detach: press e to go back to it."
+                ) from None
+
+    async def _save(self, draft: _Draft, current: Callable[[], str]) -> None:
+        draft.text = current()
+        if draft.text == draft.saved:
+            return
+        saved = await self._app.link.call(
+            "note-save", file=draft.path, text=draft.text, version=draft.version
+        )
+        draft.version, draft.saved = saved["version"], draft.text
+        if saved["beside"]:
+            draft.path = saved["beside"]
+            name = one_line(os.path.basename(draft.path))
+            self._app.complain(
+                f"The note changed as you edited it, so your text is saved beside it, as {name}.", 20
+            )
+        else:
+            self._app.notify("Saved.", timeout=1)

@@ -1,0 +1,111 @@
+"""The list of a repository's worktrees."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.errors import RefusedError
+from zerotui.core.text import listing, one_line
+from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
+from zerotui.ui.labels import short_path
+from zerotui.ui.workbench.board import Board, Row
+from zerotui.ui.workbench.keys import Offer
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+
+async def new_worktree(app: "Zerotui") -> bool:
+    """Return whether one was made."""
+    commands, call = app.commands, app.link.call
+    kinds = await call("worktree-agents")
+    if len(kinds) > 1:
+        choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
+        kinds = list(filter(None, [await commands.ask(Picker("New worktree: what to start there", choices))]))
+
+    async def add(branch: str) -> None:
+        await call("worktree add", branch=branch, agent=kinds[0], focus=True)
+        app.focus_pane()
+
+    return bool(kinds) and await commands.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+
+
+def _row(each: dict[str, Any]) -> Row:
+    shared = len({file for overlap in each["overlaps"] for file in overlap["files"]})
+    cells = (
+        Content.styled(one_line(each["name"]), "bold"),
+        "missing" if each["missing"] else str(each["changed"] or ""),
+        str(each["unmerged"] or ""),
+        Content.styled(f"≠ {shared}" if shared else "", "bold $warning"),
+        Content.styled(short_path(each["folder"]), "$muted"),
+    )
+    return Row(each["folder"], cells, each)
+
+
+class Worktrees(Board):
+    follows = "overlap-found"
+    columns = ("branch", "changed ", "unmerged ", "overlaps ", "folder")
+
+    def __init__(self, app: "Zerotui") -> None:
+        super().__init__(app, "Worktrees")
+        self._folder: str | None = None
+
+    async def load(self) -> list[Row]:
+        found = await self.call("worktree ls", folder=self._folder)
+        self._folder = next((each["folder"] for each in found if each["main"]), None)
+        return [_row(each) for each in found]
+
+    def detail(self, row: Row) -> Content:
+        lines = [
+            Content.assemble(
+                (f"{one_line(each['with'])} has also changed ", "$warning"), listing(each["files"], 20)
+            )
+            for each in row.data["overlaps"]
+        ]
+        return Content("\n").join(lines) or Content.styled(
+            "No other worktree has changed its files.", "$muted"
+        )
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("n", "new", self._new)]
+        if row and not row.data["missing"]:
+            offers.insert(0, Offer("enter", "open", partial(self._go, row.id)))
+            offers.append(Offer("r", "review", partial(self.commands.workbench.review, row.id)))
+        return offers + (
+            [Offer("x d", "remove", partial(self._remove, row.data))] if row and not row.data["main"] else []
+        )
+
+    async def _new(self) -> None:
+        if await new_worktree(self.ui):
+            self.finish(None)
+
+    async def _go(self, folder: str) -> None:
+        self.finish(None)
+        await self.commands.open_folder(folder)
+
+    async def _remove(self, worktree: dict[str, Any]) -> None:
+        name, remove = (
+            one_line(worktree["name"]),
+            partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder),
+        )
+        question = "Its programs end, and its folder goes, with any files that git ignores."
+        if not await self.commands.ask(Confirm(f"Remove {name}?", question, "Remove")):
+            return
+        try:
+            await remove()
+        except RefusedError as refusal:
+            cause = str(refusal).partition(". ")[0]
+            choices = [Choice("Keep the worktree", "", "")]
+            if worktree["branch"] and worktree["unmerged"] and not worktree["changed"]:
+                choices.append(Choice("Remove the folder, and keep the branch", "", "keep_branch"))
+            choices.append(Choice("Discard the work", "", "force"))
+            wish = await self.commands.ask(Picker(one_line(cause), choices))
+            if wish == "force" and not await self.commands.ask(
+                Confirm(
+                    f"Discard {name}?", f"{cause}. Uncommitted changes cannot be brought back.", "Discard"
+                )
+            ):
+                return
+            if wish:
+                await remove(**{wish: True})

@@ -1,0 +1,1 @@
+"""What a person needs around several agents at once. Each package has its own verbs."""

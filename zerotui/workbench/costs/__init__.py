@@ -1,0 +1,1 @@
+"""What the agent CLIs and the assistant have used, and what that costs."""

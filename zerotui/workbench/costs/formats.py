@@ -1,0 +1,109 @@
+"""What one entry of each CLI's records says of a reply's tokens. Runs in the worker."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+Entry = Mapping[str, Any]
+Context = dict[str, Any]  # what earlier entries of the file have said. It is stored with the offset
+
+_MAX_TOKENS, _MAX_TEXT, _LAST_MOMENT = 10**12, 1000, 2e11
+# A format is its CLI's own business, and one odd entry must not cost the rest.
+ODD = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+class Reply(NamedTuple):
+    """As the table ``usage`` has it. ``input`` leaves out what was read from or written to a cache."""
+
+    id: str
+    time: float
+    model: str
+    folder: str
+    input: int
+    cached: int
+    cache_write: int
+    cache_write_1h: int
+    output: int
+    usd: float | None = None
+
+
+def _reply(name: object, when: object, model: object, folder: object, *tokens: int) -> Reply | None:
+    """None for a message that cost nothing, such as an error that the CLI made up."""
+    moment = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
+    if not (name and any(tokens) and isinstance(moment, float | int) and 0 <= moment < _LAST_MOMENT):
+        return None
+    name, model, folder = (
+        str(each or "")[:_MAX_TEXT].encode(errors="replace").decode() for each in (name, model, folder)
+    )
+    fresh, cached, written, for_an_hour, output = (max(number, 0) for number in tokens)
+    return Reply(
+        name, moment, model or "unknown", folder, fresh, cached, written, min(for_an_hour, written), output
+    )
+
+
+def _counts(usage: Entry | None, *names: str) -> list[int]:
+    return [min(int((usage or {}).get(name) or 0), _MAX_TOKENS) for name in names]
+
+
+def claude(entry: Entry, context: Context) -> Reply | None:
+    """Each block of a reply is an entry with the same id."""
+    if entry["type"] != "assistant":
+        return None
+    message = entry["message"]
+    usage = message["usage"]
+    tokens = _counts(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    tokens += _counts(usage.get("cache_creation"), "ephemeral_1h_input_tokens") + _counts(
+        usage, "output_tokens"
+    )
+    return _reply(message.get("id"), entry["timestamp"], message.get("model"), entry.get("cwd"), *tokens)
+
+
+def codex(entry: Entry, context: Context) -> Reply | None:
+    kind, payload = entry["type"], entry["payload"]
+    if kind in ("session_meta", "turn_context"):
+        context |= {
+            name: payload[name] for name in ("cwd", "model", "id") if isinstance(payload.get(name), str)
+        }
+        return None
+    if kind == "token_usage_record":
+        context["has_records"] = True
+        name, usage = payload["response_id"], payload["usage"]
+    elif payload.get("type") == "token_count" and not context.get("has_records"):
+        # Older versions have only this. It repeats, but its running total then stays the same.
+        name = f"{context.get('id')}:{payload['info']['total_token_usage']['total_tokens']}"
+        usage = payload["info"]["last_token_usage"]
+    else:
+        return None
+    names = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
+    whole, cached, written, output = _counts(usage, *names)
+    tokens = whole - cached - written, cached, written, 0, output
+    return _reply(
+        name, entry["timestamp"], payload.get("model") or context.get("model"), context.get("cwd"), *tokens
+    )
+
+
+def gemini(entry: Entry, context: Context) -> Reply | None:
+    """A message is written again on each update. One that was rewound has been paid for all the same."""
+    whole, cached, output, thoughts, tool = _counts(
+        entry["tokens"], "input", "cached", "output", "thoughts", "tool"
+    )
+    tokens = whole - cached + tool, cached, 0, 0, output + thoughts
+    return _reply(entry["id"], entry["timestamp"], entry.get("model"), context.get("cwd"), *tokens)
+
+
+def opencode(name: str, message: Entry) -> Reply | None:
+    usage, stated = message["tokens"], message.get("cost")
+    fresh, output, reasoning = _counts(usage, "input", "output", "reasoning")
+    tokens = fresh, *_counts(usage.get("cache"), "read", "write"), 0, output + reasoning
+    folder = (message.get("path") or {}).get("cwd")
+    reply = _reply(name, message["time"]["created"] / 1000, message.get("modelID"), folder, *tokens)
+    # It says 0 of a model whose price it does not know.
+    return reply._replace(usd=float(stated)) if reply and stated and 0 < stated < _MAX_TOKENS else reply
+
+
+# Only a line that holds one of the words is worth parsing.
+LINES: dict[str, tuple[tuple[bytes, ...], Callable[[Entry, Context], Reply | None]]] = {
+    "claude": ((b'"usage"',), claude),
+    "codex": ((b'"token_', b'"turn_context"', b'"session_meta"'), codex),
+    "gemini": ((b'"tokens"',), gemini),
+}

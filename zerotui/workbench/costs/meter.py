@@ -1,0 +1,116 @@
+"""Bringing the table of replies up to date with the CLIs' records."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import apsw
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.store import Store
+from zerotui.core.text import one_line
+from zerotui.core.workers import Worker
+from zerotui.workbench.costs import sources
+from zerotui.workbench.costs.sources import Pattern, Source
+
+_FILES_AT_ONCE = 500
+_IDLE_SECONDS = 30
+_MAX_PATTERNS = 200
+_TELL_FROM_BYTES = 200 << 20
+# A reply is written again as it grows, and copied when its session is resumed or forked.
+_ADD = """
+    INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+    SET (input, cached, cache_write, cache_write_1h, output, usd) = (
+        excluded.input, excluded.cached, excluded.cache_write, excluded.cache_write_1h,
+        excluded.output, excluded.usd
+    ) WHERE excluded.input + excluded.cached + excluded.output >= input + cached + output
+"""
+
+
+@dataclass
+class Reading:
+    bytes: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+class Meter:
+    def __init__(self, office: Office, store: Store, environment: Mapping[str, str]) -> None:
+        self._office = office
+        self._store = store
+        self._environment = environment
+        self._worker = Worker(
+            "cost", "zerotui.workbench.costs.worker", office.supervisor, lambda: _IDLE_SECONDS
+        )
+        self._turn = trio.Lock()
+
+    async def read(self, caller: Caller | None, tell: Callable[[str], None] = lambda line: None) -> Reading:
+        """What has been read stays read if this is cancelled."""
+        async with self._turn:
+            found = await trio.to_thread.run_sync(sources.find, await self._patterns(caller))
+            due, reading = await self._store.transact(partial(_changed, found)), Reading()
+            total = sum(max(source.size - place.get("offset", 0), 0) for source, place in due)
+            if total > _TELL_FROM_BYTES:
+                tell(f"Reading {total >> 20:,} MB of new records…")
+            while due:
+                files = [(source.kind, source.path, place) for source, place in due[:_FILES_AT_ONCE]]
+                piece = await self._worker.call({"files": files})
+                read = [(source, outcome) for (source, _), outcome in zip(due, piece["files"], strict=False)]
+                await self._store.transact(partial(_keep, piece["replies"], read))
+                due[: len(read)] = [(source, each["place"]) for source, each in read if not each["is_over"]]
+                reading.bytes += piece["bytes"]
+                reading.problems += [
+                    one_line(f"Cannot read {source.path}: {each['problem']}.")
+                    for source, each in read
+                    if each["problem"]
+                ]
+            return reading
+
+    async def _patterns(self, caller: Caller | None) -> set[Pattern]:
+        """A variable that moves the records may be set for the server, the caller, a CLI or one pane."""
+        office, own = self._office, caller.environment if caller else self._environment
+        panes = office.mux.tree.panes.values()
+        settings = [
+            (self._environment, "/"),
+            (own, caller.folder if caller else "/"),
+            *(({**own, **each.env}, "/") for each in office.config.settings.cli.values()),
+            *(
+                ({**own, **talk.variables}, talk.folder)
+                for pane in panes
+                if (talk := pane.record.conversation)
+            ),
+        ]
+        known = [
+            (kind, folder, files) for kind, folder, files in await self._store.load("usage places") or ()
+        ]
+        present = {
+            each for environment, folder in settings for each in sources.patterns_for(environment, folder)
+        }
+        if new := sorted(present - set(known)):
+            await self._store.save("usage places", [*known, *new][-_MAX_PATTERNS:])
+        return present | set(known)
+
+
+def _changed(found: list[Source], database: apsw.Connection) -> list[tuple[Source, dict[str, Any]]]:
+    rows: list[Any] = database.execute("SELECT path, mark, place FROM usage_files").fetchall()
+    known = {os.fsdecode(path): (mark, place) for path, mark, place in rows}
+    return [
+        (source, json.loads(place))
+        for source in found
+        for mark, place in [known.get(source.path, ("", "{}"))]
+        if mark != source.mark
+    ]
+
+
+def _keep(
+    replies: list[list[Any]], read: list[tuple[Source, dict[str, Any]]], database: apsw.Connection
+) -> None:
+    database.executemany(_ADD, [tuple(reply) for reply in replies])
+    for source, outcome in read:
+        mark = source.mark if outcome["is_over"] and not outcome["problem"] else ""
+        row = os.fsencode(source.path), mark, json.dumps(outcome["place"])
+        database.execute("INSERT OR REPLACE INTO usage_files VALUES (?, ?, ?)", row)

@@ -1,0 +1,66 @@
+"""Adding up the replies by agent, model, workspace and day."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from zerotui.core.options import Price
+from zerotui.core.store import Store
+from zerotui.workbench.costs import prices
+
+_TOKENS = ("input", "cached", "cache_write", "cache_write_1h", "output")
+_SUMS = f"""
+    SELECT agent, model, folder, date(time, 'unixepoch', 'localtime') AS day, count(*), sum(usd),
+        {", ".join(f"total({name})" for name in _TOKENS)}
+    FROM usage WHERE time >= ? GROUP BY agent, model, folder, day, usd IS NULL
+"""
+
+
+@dataclass(frozen=True)
+class Line:
+    agent: str
+    model: str
+    folder: str
+    day: str
+    replies: int
+    tokens: Mapping[str, int]
+    usd: float | None  # None if it has no price
+
+
+async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[Line]:
+    """The person's price wins, then the sum that the record itself states, and then the list price."""
+    own_price, list_price = cache(partial(prices.own_price, own=own)), cache(prices.list_price)
+
+    def priced(row: Any) -> Line:
+        agent, model, folder, day, replies, stated, *counts = row
+        tokens = dict(zip(_TOKENS, map(int, counts), strict=True))
+        is_local = agent == "assistant" and stated == 0
+        price = None if is_local else own_price(model) or (list_price(model) if stated is None else None)
+        return Line(
+            agent, model, folder, day, replies, tokens, prices.charge(price, tokens) if price else stated
+        )
+
+    return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])
+
+
+def total(lines: Iterable[Line]) -> dict[str, Any]:
+    """``usd`` leaves out the ``unpriced`` replies, and is None if there are only those."""
+    lines = list(lines)
+    sums = [line.usd for line in lines if line.usd is not None]
+    return {
+        "replies": sum(line.replies for line in lines),
+        **{name: sum(line.tokens[name] for line in lines) for name in _TOKENS if name != "cache_write_1h"},
+        "usd": round(sum(sums), 8) if sums or not lines else None,
+        "unpriced": sum(line.replies for line in lines if line.usd is None),
+    }
+
+
+def by(lines: Iterable[Line], name_of: Callable[[Line], str]) -> dict[str, dict[str, Any]]:
+    """The dearest comes first."""
+    groups = defaultdict(list)
+    for line in lines:
+        groups[name_of(line)].append(line)
+    totals = {name: total(group) for name, group in sorted(groups.items())}
+    return dict(sorted(totals.items(), key=lambda item: -(item[1]["usd"] or 0)))

@@ -1,0 +1,1 @@
+"""Task graphs: reading them, and handing their tasks to agents."""

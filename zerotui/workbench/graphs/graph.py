@@ -1,0 +1,89 @@
+"""A task graph, and what follows from its tasks' states."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from zerotui.core.records import Record
+from zerotui.core.text import abridge
+
+MAX_PASSED_ON = 200_000  # characters of replies in one prompt
+
+# Each is stored before what it names begins. From "sending" on, a task is never sent again by itself.
+Stage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
+UNDER_WAY = ("queued", "sending", "running", "checking")
+
+
+@dataclass(eq=False)
+class Task:
+    key: str
+    prompt: str
+    deps: list[str] = field(default_factory=list)
+    agent: str | None = None
+    worktree: str | None = None  # its branch. Empty until a name has been chosen
+    check: str | None = None
+    timeout: float | None = None
+    stage: Stage = "pending"
+    pane: str | None = None
+    pane_name: str = ""
+    pid: int = 0  # of the agent that it went to
+    folder: str = ""
+    started: float | None = None
+    finished: float | None = None
+    blocked_seconds: float = 0
+    reply: str | None = None
+    reason: str = ""  # why it waits, has failed or was skipped
+
+    def reset(self) -> None:
+        self.stage, self.reason, self.pane, self.pane_name, self.blocked_seconds = "pending", "", None, "", 0
+        self.started = self.finished = self.reply = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Graph(Record):
+    table: ClassVar[str] = "graphs"
+    name: str
+    folder: str
+    tasks: list[Task]  # each after those that it depends on
+    pool: list[str] = field(default_factory=list)  # who takes the tasks that name no agent
+    is_running: bool = False
+
+    @property
+    def state(self) -> str:
+        stages = {task.stage for task in self.tasks}
+        if stages <= {"done", "failed", "skipped"}:
+            return "done" if stages == {"done"} else "failed"
+        if self.is_running:
+            return "running"
+        return "pending" if stages == {"pending"} else "stopping" if self.under_way() else "stopped"
+
+    def under_way(self) -> list[Task]:
+        return [task for task in self.tasks if task.stage in UNDER_WAY]
+
+    def ready(self) -> list[Task]:
+        done = {task.key for task in self.tasks if task.stage == "done"}
+        return [task for task in self.tasks if task.stage == "pending" and done.issuperset(task.deps)]
+
+    def skip_doomed(self) -> list[Task]:
+        """Skip what depends on a failure, however distantly, and return those tasks."""
+        causes, skipped = {}, []
+        for task in self.tasks:
+            if task.stage == "failed":
+                causes[task.key] = task.key
+            elif cause := next((causes[key] for key in task.deps if key in causes), None):
+                causes[task.key] = cause
+                if task.stage == "pending":
+                    task.stage, task.reason = "skipped", f"it depends on {cause}, which failed"
+                    skipped.append(task)
+        return skipped
+
+    def message_for(self, task: Task) -> str:
+        """The prompt as it is, after the replies to the tasks that it depends on."""
+        earlier = [each for each in self.tasks if each.key in task.deps]
+        if not earlier:
+            return task.prompt
+        parts = ["Your task follows on from others. These are their results."]
+        for each in earlier:
+            reply = abridge(each.reply or "", MAX_PASSED_ON // len(earlier)).replace("</result", "</ result")
+            where = f", done in {each.folder}" if each.folder != task.folder else ""
+            parts.append(f"<result of {each.key}{where}>\n{reply}\n</result>")
+        return "\n\n".join([*parts, f"Your task:\n{task.prompt}"])

@@ -1,0 +1,177 @@
+"""Running task graphs, each in a task of its own that outlasts its caller and resumes after a restart."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import trio
+
+from zerotui.agents.launcher import Launcher
+from zerotui.assistant.office import Office
+from zerotui.core import supervisor
+from zerotui.core.bus import Signal
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.records import Records
+from zerotui.core.store import Store, StoreError
+from zerotui.workbench.events import GraphChanged
+from zerotui.workbench.graphs.attempt import Attempt
+from zerotui.workbench.graphs.graph import Graph, Task
+from zerotui.workbench.graphs.staffing import Staffing
+
+_LOOK_SECONDS = 0.2  # while a task waits for an agent
+_RETRY_SECONDS = 2.0
+
+
+def state_of(task: Task) -> str:
+    """As people see it."""
+    if task.stage in ("queued", "sending", "running"):
+        return "blocked" if task.reason else "running"
+    return task.stage
+
+
+class Runner:
+    def __init__(
+        self, office: Office, launcher: Launcher, store: Store, environment: Mapping[str, str]
+    ) -> None:
+        self.graphs = Records(store, Graph)
+        self.changed = Signal()
+        self._office = office
+        self._launcher = launcher
+        self._environment = environment
+        self._runs: dict[Graph, supervisor.Task] = {}
+        self._taken: set[str] = set()  # panes
+        self._told: dict[Task, tuple[str, str]] = {}
+
+    async def resume(self) -> None:
+        """With the server's own environment, since a caller's can hold secrets and is never stored."""
+        while True:
+            try:
+                graphs = await self.graphs.all()
+            except StoreError:
+                await trio.sleep(_RETRY_SECONDS)
+            else:
+                break
+        for graph in graphs:
+            if graph not in self._runs and (graph.state == "running" or graph.under_way()):
+                self._begin(graph, self._environment)
+
+    async def halt(self) -> None:
+        """For a server that is ending. What is stored stays as it is, for the next one."""
+        for run in list(self._runs.values()):
+            await run.stop()
+
+    async def start(
+        self, graph: Graph, environment: Mapping[str, str], pool: list[str], *, retry: bool
+    ) -> None:
+        await self._launcher.reload()
+        again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
+        before, graph.pool = graph.pool, pool or graph.pool
+        staffing = Staffing(self._office, self._launcher, graph, Caller(graph.folder, environment))
+        for task in graph.tasks if pool or again or not graph.is_running else ():
+            try:
+                if task.stage == "pending" or task in again:
+                    staffing.check(task)
+            except ZerotuiError as error:
+                graph.pool = before
+                raise ZerotuiError(f"The task {task.key!r} cannot run. {error}") from None
+        for task in again:
+            task.reset()
+        if graph.state not in ("done", "failed"):
+            graph.is_running = True
+            if graph not in self._runs:
+                self._begin(graph, environment)
+            self._announce(graph)
+            await self.graphs.save(graph)
+
+    async def stop(self, graph: Graph) -> None:
+        graph.is_running = False
+        self._announce(graph)
+        await self.graphs.save(graph)
+
+    async def remove(self, graph: Graph) -> None:
+        await self.graphs.remove(graph)
+        graph.is_running = False
+        if run := self._runs.get(graph):
+            await run.stop()
+        self._office.bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
+
+    def is_active(self, graph: Graph) -> bool:
+        return graph in self._runs
+
+    def _begin(self, graph: Graph, environment: Mapping[str, str]) -> None:
+        self._taken |= {task.pane for task in graph.under_way() if task.pane}
+        work = partial(self._run, graph, Caller(graph.folder, environment))
+        self._runs[graph] = self._office.supervisor.start(f"graph {graph.id}", work, restart=False)
+
+    async def _run(self, graph: Graph, caller: Caller) -> None:
+        staffing = Staffing(self._office, self._launcher, graph, caller)
+        try:
+            while graph.state == "running" or graph.under_way():  # it may be started again as it ends
+                async with trio.open_nursery() as nursery:
+                    for task in graph.under_way():
+                        nursery.start_soon(self._attempt, graph, task, caller)
+                    await self._hand_out(graph, staffing, caller, nursery)
+            self._announce(graph)
+        finally:
+            del self._runs[graph]
+            for task in graph.tasks:
+                self._told.pop(task, None)
+            self.changed.fire()
+
+    async def _hand_out(
+        self, graph: Graph, staffing: Staffing, caller: Caller, nursery: trio.Nursery
+    ) -> None:
+        while graph.state in ("running", "stopping"):
+            for task in graph.ready():
+                try:
+                    found = await staffing.find(task, self._taken) if graph.is_running else ""
+                except ZerotuiError as error:
+                    task.stage, task.reason = "failed", str(error)
+                    await self._store(graph, task)
+                    continue
+                if isinstance(found, str):
+                    task.reason = found
+                    self._announce(graph, task)
+                else:
+                    task.stage, task.reason, task.pane, task.pane_name = (
+                        "queued",
+                        "",
+                        found.pane.id,
+                        found.pane.name,
+                    )
+                    self._taken.add(found.pane.id)
+                    nursery.start_soon(self._attempt, graph, task, caller)
+            if graph.is_running and graph.ready():
+                await trio.sleep(_LOOK_SECONDS)
+            elif graph.under_way():
+                await self.changed.wait()
+
+    async def _attempt(self, graph: Graph, task: Task, caller: Caller) -> None:
+        pane = task.pane or ""
+        try:
+            await Attempt(self._office, graph, task, caller, partial(self._store, graph)).run()
+        finally:
+            self._taken.discard(pane)
+            self.changed.fire()
+
+    async def _store(self, graph: Graph, task: Task) -> None:
+        """Nothing more is sent until what has happened would outlive a crash."""
+        skipped = graph.skip_doomed()
+        while True:
+            try:
+                await self.graphs.save(graph)
+            except StoreError:
+                await trio.sleep(_RETRY_SECONDS)
+            else:
+                break
+        for each in (task, *skipped):
+            self._announce(graph, each)
+
+    def _announce(self, graph: Graph, task: Task | None = None) -> None:
+        if task:
+            if self._told.get(task) == (news := (state_of(task), task.reason)):
+                return
+            self._told[task] = news
+        state = state_of(task) if task else graph.state
+        self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
+        self.changed.fire()

@@ -1,0 +1,138 @@
+"""Finding an agent for a task, and starting one or making its worktree if need be."""
+
+from collections.abc import Container
+
+import trio
+
+from zerotui.agents.launcher import Launcher
+from zerotui.agents.readiness import hold_on
+from zerotui.agents.watch import Watch
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import listing
+from zerotui.workbench.graphs.graph import Graph, Task
+from zerotui.workbench.places import agents_in, usual_agent
+from zerotui.workbench.repos import worktrees
+from zerotui.workbench.repos.checkouts import checkouts_of
+from zerotui.workbench.repos.git import Git
+from zerotui.workbench.repos.worktree_verbs import open_workspace
+
+
+class Staffing:
+    def __init__(self, office: Office, launcher: Launcher, graph: Graph, caller: Caller) -> None:
+        self._office = office
+        self._launcher = launcher
+        self._graph = graph
+        self._caller = caller
+        self._launched: set[tuple[str, str]] = set()
+
+    def _wishes(self, task: Task) -> list[str]:
+        return [task.agent] if task.agent else self._graph.pool
+
+    def _is_kind(self, wish: str) -> bool:
+        definition = self._launcher.definitions(self._caller.environment).get(wish.lower())
+        return definition is not None and definition.agent
+
+    def _named(self, wish: str) -> Watch:
+        tree = self._office.mux.tree
+        workspace = tree.workspace_around(self._graph.folder)
+        pane = tree.find(wish, next(iter(workspace.pane_ids), None) if workspace else None)
+        watch = self._office.roster.watches[pane.id]
+        if not (watch.agent or pane.record.agent or pane.is_paused):
+            raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
+        return watch
+
+    def _candidates(self, task: Task, folder: str) -> list[Watch]:
+        """A CLI's name stands for all of its kind in the workspace, and any other name for one pane."""
+        local, wishes = agents_in(self._office, folder), self._wishes(task)
+        if task.worktree is not None:
+            local = [
+                each for each in local if self._office.mux.tree.tab_of(each.pane).workspace.folder == folder
+            ]
+            wishes = [kind] if wishes and (kind := self._kind_for(task)) else []
+        found = [] if wishes else local
+        for wish in wishes:
+            same = [
+                each
+                for each in local
+                if wish.lower() in (each.pane.record.definition, each.pane.status.agent)
+            ]
+            found += same if self._is_kind(wish) else [self._named(wish)]
+        return found
+
+    def _kind_for(self, task: Task) -> str | None:
+        """The CLI to start for it, if one can be."""
+        wishes = self._wishes(task)
+        kinds = [wish.lower() for wish in wishes if self._is_kind(wish)]
+        if kinds or task.worktree is None:
+            return next(iter(kinds), None)
+        if wishes:
+            pane = self._named(wishes[0]).pane
+            kind = pane.record.definition or pane.status.agent or ""
+        else:
+            kind = usual_agent(self._office, self._launcher, self._caller, self._graph.folder)
+        if not self._is_kind(kind):
+            raise ZerotuiError(
+                "There is no agent CLI to start in its worktree. Name one from `zerotui clis`."
+            )
+        return kind
+
+    def check(self, task: Task) -> None:
+        """Raise for what would certainly fail later."""
+        if task.worktree is not None:
+            Git.around(self._graph.folder, self._caller.environment)
+        if not (self._kind_for(task) or self._candidates(task, self._graph.folder)):
+            raise ZerotuiError(
+                f"No agent is open in {self._graph.folder}. Start one, or name a pane or CLI with --agent."
+            )
+
+    async def find(self, task: Task, taken: Container[str]) -> Watch | str:
+        """An agent that is free just now, or else why there is none."""
+        folder = await self._folder_for(task)
+        candidates = self._candidates(task, folder)
+        if not candidates and (kind := self._kind_for(task)):
+            # Only once, since one that keeps exiting would fill the workspace.
+            if (kind, folder) in self._launched:
+                raise ZerotuiError(f"{kind} has exited. See its pane.")
+            self._launched.add((kind, folder))
+            candidates = [await self._launch(kind, folder)]
+        reasons = []
+        for watch in reversed(candidates):  # the one that the person last used comes last
+            if not (reason := self._why_not(watch, taken)):
+                own = self._office.mux.tree.tab_of(watch.pane).workspace
+                task.folder = folder if own is self._office.mux.tree.workspace_around(folder) else own.folder
+                return watch
+            reasons.append(f"{watch.pane.name} ({reason})")
+        return f"waits for {listing(reasons) or 'an agent to be started'}"
+
+    def _why_not(self, watch: Watch, taken: Container[str]) -> str:
+        pane = watch.pane
+        if not (pane.alive and watch.agent):
+            return "it is starting" if pane.alive else "it is not running"
+        if pane.id in taken or self._office.post.queues.get(pane.id):
+            return "it has another task"
+        hold = hold_on(watch.agent, pane.typed, trio.current_time())
+        return hold.reason if hold else ""
+
+    async def _folder_for(self, task: Task) -> str:
+        if task.worktree is None:
+            return self._graph.folder
+        if not (task.folder and await trio.Path(task.folder).is_dir()):
+            git, parent = (
+                Git.around(self._graph.folder, self._caller.environment),
+                self._office.config.settings.worktree_folder,
+            )
+            task.worktree = task.worktree or worktrees.branch_name(f"{self._graph.id} {task.key}")
+            with trio.CancelScope(shield=True):
+                existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
+                checkout = next(existing, None) or await worktrees.add(git, task.worktree, None, parent)
+                task.folder = (await open_workspace(self._office, git, checkout)).folder
+        return task.folder
+
+    async def _launch(self, kind: str, folder: str) -> Watch:
+        office, environment = self._office, self._caller.environment
+        around = office.mux.tree.workspace_around(folder) if folder == self._graph.folder else None
+        program = self._launcher.choose(environment, kind, [])
+        pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
+        return office.roster.watches[pane.id]

@@ -1,0 +1,186 @@
+"""Reading a task file, in JSON or TOML. Each complaint names the line."""
+
+import graphlib
+import json
+import re
+import tomllib
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from zerotui.agents import jsonc
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import is_unicode, one_line, seconds_in, suggestion, without_controls
+from zerotui.core.userfiles import read_text
+from zerotui.workbench.graphs.graph import Task
+
+MAX_BYTES, MAX_TASKS, MAX_PROMPT, _MAX_KEY, _MAX_SECONDS = 2 << 20, 500, 100_000, 100, 1e8
+_FIELDS = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
+_HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?tasks[\"']?[ \t]*\]\]", re.IGNORECASE | re.MULTILINE)
+
+Place = Sequence[str | int]
+
+
+def read(path: Path) -> tuple[str, list[Task]]:
+    """Return the graph's name, and its tasks with each after those that it depends on. This blocks."""
+    text = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+    # No-break spaces come with text pasted from web pages.
+    text = text.replace("\xa0", " ")
+    is_json = re.match(r"\s*(\{|//|/\*|\[\s*\{)", text) or (
+        path.suffix.lower() == ".json" and "=" not in text
+    )
+    document, offset_of = (_parse_json if is_json else _parse_toml)(text, path)
+
+    def fail(place: Place, complaint: str) -> NoReturn:
+        line = text.count("\n", 0, offset_of(place)) + 1
+        raise ZerotuiError(f"{path}, line {line}: {complaint}".strip())
+
+    return _Reader(fail).graph(document, path.stem)
+
+
+def _parse_json(text: str, path: Path) -> tuple[Any, Callable[[Place], int]]:
+    try:
+        root = jsonc.parse(text)
+    except json.JSONDecodeError as error:
+        raise ZerotuiError(
+            f"{path}, line {error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise ZerotuiError(f"{path} is nested too deeply, or has a number that is too long.") from None
+
+    def offset_of(place: Place) -> int:
+        return next(node.start for end in range(len(place), -1, -1) if (node := root.at(place[:end])))
+
+    return root.value, offset_of
+
+
+def _parse_toml(text: str, path: Path) -> tuple[Any, Callable[[Place], int]]:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        found = re.fullmatch(r"(.*) \(at (?:line (\d+), .*|end of document)\)", str(error))
+        line = found[2] if found and found[2] else text.rstrip().count("\n") + 1
+        raise ZerotuiError(f"{path}, line {line}: not valid TOML: {found[1] if found else error}.") from None
+    return document, partial(_toml_offset, text)
+
+
+def _toml_offset(text: str, place: Place) -> int:
+    """tomllib keeps no positions, so search the text, with its long strings and comments blanked out."""
+    text = re.sub(
+        r"(?s)\"\"\".*?\"\"\"|'''.*?'''|(?m:^[ \t]*#[^\n]*)", lambda found: " " * len(found[0]), text
+    )
+    starts = [found.start() for found in _HEADER.finditer(text)]
+    starts = starts or [found.start() for found in re.finditer(r"\{(?=\s*[\w\"']+\s*=)", text)]
+    start, end = 0, len(text)
+    for part in place:
+        if isinstance(part, int) and part < len(starts):
+            start, end = [*starts, len(text)][part : part + 2]
+        elif found := re.compile(rf"(?<![\w-]){re.escape(str(part))}[\"']?[ \t]*[=.\]]").search(
+            text, start, end
+        ):
+            start = found.start()
+    return start
+
+
+class _Reader:
+    def __init__(self, fail: Callable[[Place, str], NoReturn]) -> None:
+        self._fail = fail
+
+    def graph(self, document: Any, default_name: str) -> tuple[str, list[Task]]:
+        top = self._table(document, [], ("name", "tasks"), 'Write {"name": …, "tasks": [ … ]}.')
+        place, entries = top.get("tasks", ([], None))
+        if not isinstance(entries, list) or not 0 < len(entries) <= MAX_TASKS:
+            self._fail(
+                place, f"tasks must be a list of 1 to {MAX_TASKS} tasks. In TOML, start each with [[tasks]]."
+            )
+        name = self._name(*top["name"]) if "name" in top else one_line(default_name)
+        tasks: dict[str, Task] = {}
+        places: dict[str, Place] = {}
+        for number, entry in enumerate(entries):
+            fields = self._table(entry, [*place, number], _FIELDS, "A task needs a key and a prompt.")
+            task = self._task(fields, [*place, number])
+            if task.key in tasks:
+                self._fail(fields["key"][0], f"two tasks have the key {task.key!r}. Rename one.")
+            tasks[task.key], places[task.key] = task, fields.get("deps", fields["key"])[0]
+        return name, self._in_order(tasks, places)
+
+    def _table(
+        self, value: Any, place: Place, known: Sequence[str], remedy: str
+    ) -> dict[str, tuple[Place, Any]]:
+        """Each field's place and value, by its name in lower case. A null counts as left out."""
+        if not isinstance(value, dict):
+            self._fail(place, f"expected an object or a table. {remedy}")
+        for name in value:
+            if name.lower() not in known:
+                self._fail([*place, name], f"{name!r} is not known here. {suggestion(name.lower(), known)}")
+        return {name.lower(): ([*place, name], each) for name, each in value.items() if each is not None}
+
+    def _task(self, fields: dict[str, tuple[Place, Any]], place: Place) -> Task:
+        if "key" not in fields:
+            self._fail(place, 'this task has no key. Give it one, such as "build".')
+        key = self._name(*fields["key"])
+        if "prompt" not in fields:
+            self._fail(place, f"the task {key!r} has no prompt. Say what the agent is to do.")
+        task = Task(key, without_controls(self._text(*fields["prompt"])))
+        if not task.prompt.strip():
+            self._fail(fields["prompt"][0], f"the prompt of {key!r} is empty. Say what the agent is to do.")
+        given = {name: each for name, each in fields.items() if each[1] != ""}
+        if "deps" in given:
+            place, deps = given["deps"]
+            names = (self._name(place, each) for each in (deps if isinstance(deps, list) else [deps]))
+            task.deps = list(dict.fromkeys(names))
+        if "worktree" in given and (wish := given["worktree"][1]) is not False:
+            task.worktree = "" if wish is True else self._name(*given["worktree"])
+        task.agent = self._name(*given["agent"]) if "agent" in given else None
+        task.check = self._text(*given["check"]) if "check" in given else None
+        task.timeout = self._seconds(*given["timeout"]) if "timeout" in given else None
+        return task
+
+    def _text(self, place: Place, value: Any) -> str:
+        if not isinstance(value, str) or not is_unicode(value) or "\0" in value:
+            self._fail(place, f"{place[-1]} must be text, in quotes.")
+        if len(value) > MAX_PROMPT:
+            self._fail(place, f"{place[-1]} may have {MAX_PROMPT:,} characters. Put more in a file.")
+        return value
+
+    def _name(self, place: Place, value: Any) -> str:
+        # One editor composes "é" and another does not.
+        name = unicodedata.normalize(
+            "NFC", str(value) if type(value) is int else self._text(place, value)
+        ).strip()
+        if not name or one_line(name, _MAX_KEY) != name:
+            self._fail(place, f"{place[-1]} needs 1 to {_MAX_KEY} characters, on one line.")
+        return name
+
+    def _seconds(self, place: Place, value: Any) -> float:
+        if isinstance(value, str):
+            value = seconds_in(value) or seconds_in(value + "s")
+        if type(value) not in (int, float) or not 0 < value <= _MAX_SECONDS:
+            self._fail(place, 'timeout must be a number of seconds above 0, or a text such as "10m".')
+        return float(value)
+
+    def _in_order(self, tasks: dict[str, Task], places: dict[str, Place]) -> list[Task]:
+        for task in tasks.values():
+            for key in (key for key in task.deps if key not in tasks):
+                advice = suggestion(key, tasks.keys() - {task.key})
+                self._fail(
+                    places[task.key], f"{task.key!r} depends on {key!r}, which is no task's key. {advice}"
+                )
+        sorter, order = (
+            graphlib.TopologicalSorter({key: task.deps for key, task in tasks.items()}),
+            list(tasks),
+        )
+        try:
+            sorter.prepare()
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            self._fail(
+                places[circle[0]], f"these deps form a cycle: {' → '.join(circle)}. Remove one of them."
+            )
+        ordered: list[Task] = []
+        while ready := sorted(sorter.get_ready(), key=order.index):
+            ordered += [tasks[key] for key in ready]
+            sorter.done(*ready)
+        return ordered

@@ -1,0 +1,1 @@
+"""A workspace's Markdown and Pencil files."""

@@ -1,0 +1,80 @@
+"""Finding, reading and saving notes. These functions block."""
+
+import hashlib
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file
+
+MAX_BYTES, MAX_NOTES = 4 << 20, 2000
+_ENDINGS = (".md", ".markdown", ".pen")
+_NOT_NOTES = ("node_modules", "site-packages", "venv")
+_WALK_SECONDS = 1.0
+
+
+def is_note(name: str) -> bool:
+    return name.lower().endswith(_ENDINGS)
+
+
+def check_name(path: str) -> Path:
+    if not is_note(path):
+        raise UsageError(
+            f"{os.path.basename(path)!r} is not a note. Its name must end in .md, .markdown or .pen."
+        )
+    return Path(path)
+
+
+def walk(root: str) -> Iterator[str]:
+    """For a folder that git does not know. The shallowest come first, since it may have to give up."""
+    deadline, folders = time.monotonic() + _WALK_SECONDS, [""]
+    for folder in folders:
+        if time.monotonic() > deadline:
+            return
+        with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield os.path.join(folder, entry.name)
+                elif not entry.name.startswith(".") and entry.name not in _NOT_NOTES:
+                    folders.append(os.path.join(folder, entry.name))
+
+
+def among(root: str, names: list[str] | None) -> list[str]:
+    """The notes among these files, or else under the folder. At its top, even ignored ones count."""
+    top = []
+    with suppress(OSError):
+        top = os.listdir(root)
+    found = {name for name in (walk(root) if names is None else [*top, *names]) if is_note(name)}
+    in_order = sorted(found, key=lambda name: (os.sep in name, name.lower() != "readme.md", name.casefold()))
+    return [name for name in in_order[:MAX_NOTES] if os.path.isfile(os.path.join(root, name))]
+
+
+def _version(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def read(path: Path) -> tuple[str, str]:
+    """Its text with LF line ends, and its version."""
+    data = read_bytes(path, MAX_BYTES)
+    return decode(data, path).replace("\r\n", "\n").replace("\r", "\n"), _version(data)
+
+
+def save(path: Path, text: str, version: str | None) -> Path:
+    """Keeps the file's encoding and line ends. If it has changed since that version, this goes beside it."""
+    before = read_bytes(path, MAX_BYTES) if path.exists() else None
+    if before is not None and not os.access(path, os.W_OK):
+        raise ZerotuiError(f"{path} is read-only. Change its permissions.")
+    mark, encoding = encoding_of(before or b"")
+    ending = "\r\n" if "\r\n".encode(encoding) in (before or b"") else "\n"
+    data = mark + text.replace("\r\n", "\n").replace("\n", ending).encode(encoding, "replace")
+    if len(data) > MAX_BYTES:
+        raise ZerotuiError(f"A note may have {MAX_BYTES >> 20} MB. Split it up.")
+    if before not in (None, data) and _version(before or b"") != version:
+        names = (path.with_stem(f"{path.stem} (mine{f' {n}' * (n > 1)})") for n in itertools.count(1))
+        path = next(name for name in names if not name.exists())
+    replace_file(path, data, mode=0o644)
+    return path

@@ -1,0 +1,1 @@
+"""Git repositories: worktrees, the files that they share, and reviewing changes."""

@@ -1,0 +1,97 @@
+"""A checkout's changes, untracked files included, with its real index left alone."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+
+import trio
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.workbench.repos import worktrees
+from zerotui.workbench.repos.checkouts import checkouts_of
+from zerotui.workbench.repos.git import Git
+
+MAX_FILE_MB = 16  # git treats a larger one as binary
+_DIFF = (
+    *("-c", f"core.bigFileThreshold={MAX_FILE_MB}m", "-c", "diff.suppressBlankEmpty=false", "diff"),
+    *("--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--no-relative"),
+)
+_STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    old_path: str | None
+    status: str  # added, deleted, modified, renamed or untracked
+    binary: bool
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    git: Git
+    base: str  # as a person would call it
+    start: str  # the commit or tree
+    untracked: frozenset[str]
+
+    async def changes(self) -> list[Change]:
+        fields = await self.git.fields(*_DIFF, "--raw", "--numstat", "-z", self.start, "--")
+        return await trio.to_thread.run_sync(_changes, fields, self.untracked)
+
+    async def patch(self, *paths: str) -> str:
+        options = ("--unified=3", "--src-prefix=a/", "--dst-prefix=b/")
+        return (await self.git.output(*_DIFF, *options, self.start, "--", *paths)).decode(errors="replace")
+
+
+@asynccontextmanager
+async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
+    """With where it parted from ``base``. That is by default a worktree's base, and otherwise HEAD."""
+    if base is None:
+        checkouts = await checkouts_of(git)
+        own = next(each for each in checkouts if each.folder == git.folder)
+        base = await worktrees.base_of(git, own, checkouts[0]) or "HEAD"
+    if commit := await git.commit(base):
+        start = await git.attempt("merge-base", commit, "HEAD") or commit
+    elif base == "HEAD":  # before the first commit
+        start = await git.text("hash-object", "-t", "tree", os.devnull)
+    else:
+        raise ZerotuiError(f"There is no branch or commit {base!r}. See `git branch`.")
+    untracked = frozenset(await git.fields("ls-files", "-z", "--others", "--exclude-standard"))
+    with tempfile.TemporaryDirectory(prefix="zerotui-") as scratch:
+        if untracked:  # git diffs them, and finds their renames, once an index says that they will be added
+            real = os.path.join(git.folder, await git.text("rev-parse", "--git-path", "index"))
+            git = replace(git, index=os.path.join(scratch, "index"))
+            with suppress(FileNotFoundError):
+                await trio.to_thread.run_sync(shutil.copy2, real, git.index)
+            await _intend_to_add(git, untracked, os.path.join(scratch, "paths"))
+        yield Comparison(git, base, start, untracked)
+
+
+async def _intend_to_add(git: Git, paths: frozenset[str], scratch: str) -> None:
+    # Naming each path takes quadratic time, but one repository with no commit inside fails the lot.
+    add = ("-c", "core.splitIndex=false", "add", "--intent-to-add", "--ignore-removal", "--ignore-errors")
+    if await git.attempt(*add, ".") is None:
+        await trio.Path(scratch).write_bytes(os.fsencode("\0".join(p for p in paths if not p.endswith("/"))))
+        await git.attempt(*add, f"--pathspec-from-file={scratch}", "--pathspec-file-nul")
+
+
+def _changes(fields: list[str], untracked: frozenset[str]) -> list[Change]:
+    """git lists each file's status, and then each file's counts."""
+    rest, letters, changes = iter(fields), {}, []
+    for field in rest:
+        if field.startswith(":"):
+            letter = field.split()[-1][0]
+            letters[[next(rest) for _ in range(1 + (letter in "RC"))][-1]] = letter
+            continue
+        added, removed, path = field.split("\t", 2)
+        old_path, path = (None, path) if path else (next(rest), next(rest))
+        status = _STATUSES.get(letters.get(path, ""), "modified")
+        status = "untracked" if status == "added" and path in untracked else status
+        counts = (0, 0) if added == "-" else (int(added), int(removed))
+        changes.append(Change(path, old_path, status, added == "-", *counts))
+    return sorted(changes, key=lambda change: change.path)

@@ -1,0 +1,79 @@
+"""Hearing of changes in many folders at once.
+
+watchdog takes a thread for each folder, or else all that is below it, ``node_modules`` included.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import trio
+
+MAX_FOLDERS = 8000
+_GATHER_SECONDS = 0.1
+
+
+class FolderWatch:
+    """Only Linux has it. Where it is missing or full, :meth:`aim` says so and the caller polls."""
+
+    def __init__(self) -> None:
+        self._folders: dict[int, str] = {}
+        self._numbers: dict[str, int] = {}
+        self._inotify = None
+        if sys.platform == "linux":
+            from inotify_simple import INotify, flags
+
+            self._mask = flags.CREATE | flags.DELETE | flags.MODIFY | flags.ATTRIB | flags.ONLYDIR
+            self._mask |= flags.MOVED_FROM | flags.MOVED_TO | flags.MOVE_SELF
+            self._gone = flags.IGNORED | flags.MOVE_SELF
+            with suppress(OSError):
+                self._inotify = INotify(nonblocking=True)
+
+    def close(self) -> None:
+        if self._inotify:
+            self._inotify.close()
+
+    @property
+    def folders(self) -> set[str]:
+        return set(self._numbers)
+
+    async def aim(self, folders: Iterable[str]) -> bool:
+        """Watch these folders and no others, and return whether that worked for all that exist."""
+        wanted = set(folders)
+        if self._inotify is None:
+            return not wanted
+        for folder in self._numbers.keys() - wanted:
+            self._forget(self._numbers[folder])
+        for count, folder in enumerate(sorted(wanted - self._numbers.keys(), key=len), 1):
+            if len(self._numbers) >= MAX_FOLDERS:
+                return False
+            try:
+                number = self._inotify.add_watch(folder, self._mask)
+                self._numbers[folder], self._folders[number] = number, folder
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                pass
+            except OSError:
+                return False
+            if count % 50 == 0:
+                await trio.lowlevel.checkpoint()
+        return True
+
+    def _forget(self, number: int) -> None:
+        self._numbers.pop(self._folders.pop(number, ""), None)
+        if self._inotify:
+            with suppress(OSError):
+                self._inotify.rm_watch(number)
+
+    async def listen(self, changed: Callable[[str | None], None]) -> None:
+        """Report each changed path, or None if some were missed."""
+        while self._inotify:
+            await trio.lowlevel.wait_readable(self._inotify.fileno())
+            for count, (number, mask, _, name) in enumerate(self._inotify.read(timeout=0), 1):
+                if number < 0 or number in self._folders:
+                    changed(os.path.join(self._folders[number], name) if number >= 0 else None)
+                if mask & self._gone:
+                    self._forget(number)
+                if count % 200 == 0:
+                    await trio.lowlevel.checkpoint()
+            await trio.sleep(_GATHER_SECONDS)

@@ -1,0 +1,184 @@
+"""Keeping each workspace's branch and counts up to date, and warning of overlaps."""
+
+import logging
+import math
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import trio
+
+from zerotui.core.bus import Bus, Signal
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import one_line
+from zerotui.core.wire import GitState
+from zerotui.mux.service import Mux
+from zerotui.mux.tree import Workspace, is_within
+from zerotui.workbench.events import OverlapFound
+from zerotui.workbench.repos.checkouts import Checkout, Overlap, Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.folder_watch import FolderWatch
+from zerotui.workbench.repos.git import Git, checkout_around
+
+log = logging.getLogger(__name__)
+
+_REST_SECONDS, _REST_FACTOR = 0.5, 10  # between two looks, so that looking takes at most a tenth of the time
+_LONGEST_REST = 30.0
+_POLL_SECONDS = 5.0
+_PATIENCE_SECONDS = 60.0
+_MAX_NAMED = 100
+
+
+@dataclass
+class _Look:
+    checkout: Checkout
+    main: Checkout
+    folders: set[str] = field(default_factory=set)  # in which a change could matter
+
+
+class Survey:
+    def __init__(self, mux: Mux, bus: Bus, environment: Mapping[str, str]) -> None:
+        self._mux = mux
+        self._bus = bus
+        self._environment = environment
+        self._roots: dict[Workspace, str | None] = {}
+        self._looks: dict[str, _Look] = {}
+        self._stale: set[str] = set()
+        self._is_due = False
+        self._wake = Signal()
+        self._overlaps = Overlaps()
+        self._told: set[tuple[frozenset[str], str]] = set()
+        mux.observers.add(self._follow_tree)
+
+    def _follow_tree(self) -> None:
+        if list(self._roots) != self._mux.tree.workspaces:
+            self._look_again()
+
+    def _look_again(self) -> None:
+        self._is_due = True
+        self._wake.fire()
+
+    def _hear(self, path: str | None) -> None:
+        folder, name = os.path.split(path or "")
+        for root, look in self._looks.items():
+            if path is None or folder in look.folders:
+                self._stale.add(root)
+        if self._stale or name in (".git", "HEAD"):
+            self._look_again()
+
+    async def run(self) -> None:
+        while not self._mux.tree.workspaces:
+            await self._wake.wait()
+        with closing(FolderWatch()) as watch:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(watch.listen, self._hear)
+                while True:
+                    await self._take_turn(watch)
+
+    async def _take_turn(self, watch: FolderWatch) -> None:
+        began, self._is_due = trio.current_time(), False
+        await self._look_around()
+        watched = watch.folders
+        # A plain folder is watched too, for `git init`.
+        wanted = {path for each in self._roots for path in (each.folder, os.path.join(each.folder, ".git"))}
+        is_complete = await watch.aim(wanted.union(*(look.folders for look in self._looks.values())))
+        for folder in watch.folders - watched:  # it may have changed before it was watched
+            self._hear(os.path.join(folder, "HEAD"))
+        rest = min(max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began)), _LONGEST_REST)
+        with trio.move_on_after(rest):
+            while list(self._roots) == self._mux.tree.workspaces:
+                await self._wake.wait()
+        with trio.move_on_after(math.inf if is_complete else _POLL_SECONDS):
+            while not self._is_due:
+                await self._wake.wait()
+        if not is_complete:
+            self._stale |= self._looks.keys()
+
+    async def _look_around(self) -> None:
+        workspaces = self._mux.tree.workspaces[:]
+        roots = await trio.to_thread.run_sync(lambda: [checkout_around(each.folder) for each in workspaces])
+        self._roots = dict(zip(workspaces, roots, strict=True))
+        self._looks = {root: look for root, look in self._looks.items() if root in roots}
+        due = [
+            root for root in dict.fromkeys(roots) if root and (root in self._stale or root not in self._looks)
+        ]
+        self._stale.clear()
+        for root in due:
+            try:
+                with trio.fail_after(_PATIENCE_SECONDS):
+                    self._looks[root] = await self._look_at(Git(root, self._environment))
+            except (ZerotuiError, trio.TooSlowError) as error:
+                log.debug("No git status for %s: %s", root, error)
+                self._looks.pop(root, None)
+        overlaps = await self._find_overlaps()
+        states = [self._state_of(root, overlaps) for root in roots]
+        if states != [workspace.git for workspace in workspaces]:
+            for workspace, state in zip(workspaces, states, strict=True):
+                workspace.git = state
+            self._mux.changed()
+        self._warn(overlaps)
+
+    @staticmethod
+    async def _look_at(git: Git) -> _Look:
+        checkouts = await checkouts_of(git)
+        own = next(each for each in checkouts if each.folder == git.folder)
+        await read_changes(git, own)
+        history = await git.text("rev-parse", "--absolute-git-dir")
+        files = await git.output(
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--directory"
+        )
+        folders = await trio.to_thread.run_sync(_folders, git.folder, files, own.changed)
+        return _Look(own, checkouts[0], folders | {history, os.path.join(history, "logs")})
+
+    async def _find_overlaps(self) -> list[Overlap]:
+        found = []
+        for folder in {look.main.folder for look in self._looks.values()}:
+            family = [look for look in self._looks.values() if look.main.folder == folder]
+            main = self._looks[folder].checkout if folder in self._looks else family[0].main
+            git = Git(family[0].checkout.folder, self._environment)
+            found += await self._overlaps.among(git, [look.checkout for look in family], main)
+        return found
+
+    def _state_of(self, root: str | None, overlaps: list[Overlap]) -> GitState | None:
+        if (look := self._looks.get(root or "")) is None:
+            return None
+        own = look.checkout
+        parents = [
+            each for each, other in self._roots.items() if other == look.main.folder and not own.is_main
+        ]
+        parent = min(parents, key=lambda each: len(each.folder), default=None)
+        return GitState(
+            branch=one_line(own.label),
+            changed=len(own.changed),
+            overlaps=len({file for each in overlaps if own in each.pair for file in each.files}),
+            parent=parent.id if parent else None,
+        )
+
+    def _warn(self, overlaps: list[Overlap]) -> None:
+        """Once for each file, until it stops being shared."""
+        told, self._told = self._told, set()
+        for overlap in overlaps:
+            first, second = overlap.pair
+            pair = frozenset((first.folder, second.folder))
+            self._told |= {(pair, file) for file in overlap.files}
+            if files := [file for file in overlap.files if (pair, file) not in told]:
+                self._bus.publish(OverlapFound((first.label, second.label), files[:_MAX_NAMED]))
+
+
+def _folders(root: str, files: bytes, changed: set[str]) -> set[str]:
+    """Those that hold a file that git does not ignore, and the empty ones, which soon may."""
+    names = [*os.fsdecode(files).split("\0"), *changed]
+    found = {root}
+    for folder in {os.path.join(root, name.rpartition("/")[0]).rstrip(os.sep) for name in names}:
+        while folder not in found and is_within(folder, root):
+            found.add(folder)
+            folder = os.path.dirname(folder)
+    for name in names:
+        if name.endswith("/"):  # git names only the top of a new tree
+            found.update(
+                path
+                for _, (path, _, _) in zip(
+                    range(_MAX_NAMED), os.walk(os.path.join(root, name[:-1])), strict=False
+                )
+            )
+    return found

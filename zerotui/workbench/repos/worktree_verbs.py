@@ -1,0 +1,172 @@
+"""Adding, listing and removing worktrees."""
+
+import shlex
+from typing import Annotated, Any
+
+import trio
+
+from zerotui.agents.launcher import SHELL, Launcher
+from zerotui.agents.limits import Limits
+from zerotui.agents.switchboard import Options
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.text import listing, one_line, table
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux import launching
+from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace, is_within
+from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
+from zerotui.workbench.repos import worktrees
+from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.git import Git
+
+SECTION = "Workbench"
+
+
+async def open_workspace(office: Office, git: Git, checkout: Checkout) -> Workspace:
+    """Its repository gets one too, for it to stand under."""
+    mux, main = office.mux, (await checkouts_of(git))[0]
+    if main.is_there and not any(is_within(each.folder, main.folder) for each in mux.tree.workspaces):
+        mux.workspace_for(main.folder)
+    is_new = mux.tree.workspace_at(checkout.folder) is None
+    workspace = mux.workspace_for(checkout.folder)
+    if is_new:
+        mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
+        mux.changed()
+    return workspace
+
+
+def _show_added(added: dict[str, Any]) -> str:
+    return str(added["folder"])
+
+
+@verb("worktree add", Risk.RUNS, EVERYONE, section=SECTION, show=_show_added)
+async def add(
+    office: Office,
+    launcher: Launcher,
+    limits: Limits,
+    caller: Caller,
+    /,
+    branch: Annotated[str, Arg("A new branch, or one that exists.", "BRANCH")],
+    command: Annotated[list[str] | None, Arg("A command to run there, after `--`.", "COMMAND")] = None,
+    agent: Annotated[
+        str | None,
+        Opt("The CLI to start, or shell. The agent last used by default.", "KIND", complete="clis"),
+    ] = None,
+    prompt: Annotated[str | None, Opt("A first message for the agent.", "TEXT")] = None,
+    start: Annotated[
+        str | None, Opt("Where a new branch starts. HEAD by default.", "REF", flag="--from")
+    ] = None,
+    path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", "DIR")] = None,
+    folder: Folder = None,
+    focus: Annotated[bool, Opt("Show it in the UI.")] = False,
+) -> dict[str, Any]:
+    """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
+    git = Git.around(folder_for(office, caller, folder), caller.environment)
+    await launcher.reload()
+    kind = agent or (None if command else usual_agent(office, launcher, caller, git.folder))
+    program = launcher.choose(caller.environment, kind, command or [])
+    launching.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
+    if prompt and not program.agent:
+        raise UsageError("--prompt needs an agent. Name one with --agent; `zerotui clis` lists them.")
+    await limits.require_grant(caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}")
+    viewer = office.viewers.acting_for(caller) if focus and not caller.agent else None
+    with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
+        parent = office.config.settings.worktree_folder
+        made = await worktrees.add(git, branch, start, parent, path and caller.path(path))
+        workspace = await open_workspace(office, git, made)
+        size = viewer.size if viewer else DEFAULT_SIZE
+        pane = await office.mux.open(
+            program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
+        )
+    if viewer:
+        office.viewers.focus(caller, workspace, pane)
+    if prompt:
+        await office.switchboard.send(caller, await office.roster.find(pane.id, caller), prompt, Options())
+    return {"branch": branch, "folder": made.folder, "workspace": workspace.name, "pane": pane.id}
+
+
+@verb("worktree-agents", Risk.READS, PEOPLE, section=None)
+async def agents(office: Office, launcher: Launcher, caller: Caller, /) -> list[str]:
+    """List what could be started in a new worktree here, the likeliest first."""
+    git = Git.around(folder_for(office, caller, None), caller.environment)
+    await launcher.reload()
+    return [*installed_agents(office, launcher, caller, git.folder), SHELL]
+
+
+def _show_list(found: list[dict[str, Any]]) -> str:
+    rows = [
+        (each["name"], "missing" if each["missing"] else each["changed"], each["unmerged"], each["folder"])
+        for each in found
+    ]
+    warnings = [
+        f"{each['name']} and {overlap['with']} have both changed {listing(overlap['files'], 10)}"
+        for number, each in enumerate(found)
+        for overlap in each["overlaps"]
+        if overlap["with"] in [later["name"] for later in found[number + 1 :]]
+    ]
+    return "\n".join([table([("BRANCH", "CHANGED", "UNMERGED", "FOLDER"), *rows]), *map(one_line, warnings)])
+
+
+@verb("worktree ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[dict[str, Any]]:
+    """List a repository's worktrees, and the files that two of them have both changed."""
+    git = Git.around(folder_for(office, caller, folder), caller.environment)
+    main, *_ = everything = await checkouts_of(git)
+    for checkout in (checkouts := [each for each in everything if not each.is_bare]):
+        await read_changes(git, checkout)
+    overlaps = await Overlaps().among(git, checkouts, main)
+    return [
+        {
+            "name": each.label,
+            "branch": each.branch or None,
+            "folder": each.folder,
+            "main": each.is_main,
+            "missing": not each.is_there,
+            "workspace": workspace.name if (workspace := office.mux.tree.workspace_at(each.folder)) else None,
+            "changed": len(each.changed),
+            "unmerged": await worktrees.unmerged(git, each, main),
+            "overlaps": [
+                {"with": overlap.pair[overlap.pair[0] is each].label, "files": overlap.files}
+                for overlap in overlaps
+                if each in overlap.pair
+            ],
+        }
+        for each in checkouts
+    ]
+
+
+def _show_removed(gone: dict[str, Any]) -> str:
+    branch, what = gone["branch"], f"Removed {gone['folder']}"
+    if gone["branch_deleted"]:
+        return (
+            f"{what} and its branch. `git branch {shlex.quote(branch)} {gone['head'][:12]}` brings that back."
+        )
+    return f"{what}. The branch {branch} stays." if branch else f"{what}, which was at {gone['head'][:12]}."
+
+
+@verb("worktree rm", Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
+async def remove(
+    office: Office,
+    caller: Caller,
+    /,
+    name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
+    keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
+    force: Annotated[bool, Opt("Discard uncommitted and unmerged work.")] = False,
+    folder: Folder = None,
+) -> dict[str, Any]:
+    """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost."""
+    mux, git = office.mux, Git.around(folder_for(office, caller, folder), caller.environment)
+    checkouts = await checkouts_of(git)
+    checkout = worktrees.find(checkouts, name, caller.path(name))
+    inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
+    for pane in (mux.tree.panes[pane] for workspace in inside for pane in workspace.pane_ids):
+        if pane.status.agent and pane.state in ("working", "blocked") and not (force or checkout.is_main):
+            raise RefusedError(f"{pane.name!r} is {pane.state} there. Let it finish, or use --force.")
+    with trio.CancelScope(shield=True):  # the caller may be running in it
+        deleted = await worktrees.remove(git, checkout, checkouts[0], keep_branch=keep_branch, force=force)
+        for workspace in inside:
+            if workspace in mux.tree.workspaces:
+                await mux.remove_workspace(workspace)
+    branch = checkout.branch or None
+    return {"folder": checkout.folder, "branch": branch, "head": checkout.head, "branch_deleted": deleted}

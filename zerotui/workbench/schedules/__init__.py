@@ -1,0 +1,1 @@
+"""Automations: prompts that are sent on a schedule."""

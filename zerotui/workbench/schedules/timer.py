@@ -1,0 +1,168 @@
+"""Firing automations. One that is due stays due until it can fire, and then fires once."""
+
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import trio
+
+from zerotui.agents.switchboard import Options
+from zerotui.agents.watch import Watch
+from zerotui.assistant.office import Office
+from zerotui.assistant.secretary import Secretary
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.records import Record, Records
+from zerotui.core.store import Store, StoreError
+from zerotui.workbench.events import AutomationTried
+
+if TYPE_CHECKING:
+    from zerotui.workbench.schedules.schedule import Schedule
+
+log = logging.getLogger(__name__)
+
+ASSISTANT = "AI"
+_RETRY_SECONDS = 2.0
+_CLOCK_SECONDS = 30.0  # timers stand still while the machine sleeps, so the clock is read this often
+_TELL_AFTER_SECONDS = 30.0  # after a restart, panes take a while to come back
+
+
+@dataclass(eq=False, kw_only=True)
+class Automation(Record):
+    table: ClassVar[str] = "automations"
+    name: str
+    schedule: str
+    zone: str
+    text: str
+    folder: str
+    target: str  # WORKSPACE/NAME, which finds a successor once the pane has closed, or ASSISTANT
+    pane: str | None = None
+    is_for_agent: bool = True  # so that a prompt never runs in a shell that has taken the agent's place
+    created: float
+    due: float
+    is_paused: bool = False
+    fired: float | None = None
+    firings: int = 0
+    outcome: str = ""
+
+    @property
+    def timing(self) -> "Schedule":
+        from zerotui.workbench.schedules.schedule import parse
+
+        return parse(self.schedule, self.zone)
+
+    @property
+    def sender(self) -> str:
+        return f"automation {self.id}"
+
+
+class Timer:
+    def __init__(
+        self, office: Office, secretary: Secretary, store: Store, environment: Mapping[str, str]
+    ) -> None:
+        self.automations = Records(store, Automation)
+        self.waiting: dict[Automation, str] = {}  # those that are due, and why they cannot fire
+        self.environments: dict[Automation, Mapping[str, str]] = {}  # their makers', which are never stored
+        self._office = office
+        self._secretary = secretary
+        self._environment = environment
+        self._changed = trio.Event()
+        self._held_since: dict[Automation, float] = {}
+
+    def reconsider(self) -> None:
+        self._changed.set()
+
+    async def run(self) -> None:
+        while True:
+            self._changed, pause = trio.Event(), _RETRY_SECONDS
+            with suppress(StoreError):
+                pause = await self._fire_those_due()
+            with trio.move_on_after(pause):
+                await self._changed.wait()
+
+    async def _fire_those_due(self) -> float:
+        """Return how long to wait."""
+        active = [each for each in await self.automations.all() if not each.is_paused]
+        waiting = {}
+        for automation in (each for each in active if each.due <= time.time()):
+            try:
+                watch = await self._ready_target(automation)
+            except ZerotuiError as error:
+                waiting[automation] = str(error)
+            else:
+                await self._move_on(automation)
+                await self._send(automation, watch)
+        self._note_waiting(waiting)
+        pauses = (_RETRY_SECONDS if each in waiting else each.due - time.time() for each in active)
+        return max(min(_CLOCK_SECONDS, *pauses), 0) if active else float("inf")
+
+    def _note_waiting(self, waiting: dict[Automation, str]) -> None:
+        """A person hears once of one that has lost its pane. A busy pane is no news."""
+        now, self.waiting = trio.current_time(), waiting
+        self._held_since = {each: self._held_since.get(each, now) for each in waiting}
+        for automation, reason in waiting.items():
+            if now > self._held_since[automation] + _TELL_AFTER_SECONDS and not reason.startswith(
+                "it is busy"
+            ):
+                self._held_since[automation] = float("inf")
+                self._office.bus.publish(AutomationTried(automation.id, automation.name, False, reason))
+
+    async def _move_on(self, automation: Automation) -> None:
+        """Stored before anything is sent, so that a crash can lose a firing but never repeat one."""
+        before, automation.due = automation.due, automation.timing.after(time.time(), automation.created)
+        try:
+            await self.automations.save(automation)
+        except StoreError:
+            automation.due = before
+            raise
+
+    async def fire_now(self, automation: Automation) -> None:
+        try:
+            watch = await self._ready_target(automation)
+        except ZerotuiError as error:
+            raise ZerotuiError(f"{automation.id} cannot reach {automation.target}: {error}.") from None
+        if not await self._send(automation, watch):
+            raise ZerotuiError(automation.outcome)
+
+    async def _ready_target(self, automation: Automation) -> Watch | None:
+        """None stands for the assistant. An error says why it must wait."""
+        office = self._office
+        if automation.pane is None:
+            return None
+        try:
+            pane = office.mux.tree.panes.get(automation.pane) or office.mux.tree.find(automation.target)
+        except ZerotuiError:
+            raise ZerotuiError("its pane has closed") from None
+        watch = office.roster.watches[pane.id]
+        await watch.search()
+        if not pane.alive:
+            raise ZerotuiError("its pane's program is not running")
+        if automation.is_for_agent != (watch.agent is not None):
+            raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
+        if any(each.sender == automation.sender for each in office.post.queues.get(pane.id, ())):
+            raise ZerotuiError("it is busy, and the last prompt is still queued")
+        is_at_prompt = not pane.record.is_shell or watch.shell
+        if not automation.is_for_agent and (pane.typed.pending or not is_at_prompt):
+            raise ZerotuiError("it is busy with a command or a half-typed line")
+        return watch
+
+    async def _send(self, automation: Automation, watch: Watch | None) -> bool:
+        caller = Caller(automation.folder, self.environments.get(automation, self._environment))
+        try:
+            if watch is None:
+                await self._secretary.submit(caller, automation.text)
+            else:
+                await self._office.switchboard.send(
+                    caller, watch, automation.text, Options(sender=automation.sender)
+                )
+            is_sent, automation.outcome = True, "sent"
+        except ZerotuiError as error:
+            is_sent, automation.outcome = False, str(error)
+            log.warning("The automation %s failed: %s", automation.id, error)
+        automation.fired, automation.firings = time.time(), automation.firings + is_sent
+        self._office.bus.publish(AutomationTried(automation.id, automation.name, is_sent, automation.outcome))
+        await self.automations.save(automation)
+        return is_sent

@@ -1,0 +1,164 @@
+"""Creating, listing and removing automations."""
+
+import time
+from typing import Annotated, Any
+
+import trio
+
+from zerotui.agents.verbs.messaging import Text
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.text import duration, one_line, seconds_in, shorten, table, without_controls
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux.dock import MAX_CHAT_TEXT
+from zerotui.mux.tree import checked_name
+from zerotui.workbench.places import folder_for
+from zerotui.workbench.repos.worktree_verbs import SECTION
+from zerotui.workbench.schedules.timer import ASSISTANT, Automation, Timer
+
+AutomationId = Annotated[str, Arg("An automation's id or name.", "ID", complete="automation ls")]
+
+MAX_AUTOMATIONS = 200
+
+
+def _describe(timer: Timer, automation: Automation) -> dict[str, Any]:
+    timing, is_due = automation.timing, automation.due <= time.time()
+    return {
+        "id": automation.id,
+        **{
+            name: getattr(automation, name) for name in ("name", "schedule", "zone", "target", "pane", "text")
+        },
+        "state": "paused" if automation.is_paused else "due" if is_due else "scheduled",
+        "reason": timer.waiting.get(automation, "") if is_due and not automation.is_paused else "",
+        "next": None if automation.is_paused else timing.show(automation.due),
+        "seconds": None if automation.is_paused else round(automation.due - time.time(), 1),
+        "last": timing.show(automation.fired) if automation.fired else None,
+        "firings": automation.firings,
+        "outcome": automation.outcome,
+    }
+
+
+def _when(automation: dict[str, Any]) -> str:
+    if automation["state"] == "scheduled":
+        return f"{automation['next'][:16].replace('T', ' ')} (in {duration(automation['seconds'])})"
+    return ": ".join(filter(None, (automation["state"], automation["reason"])))
+
+
+def _show(found: list[dict[str, Any]]) -> str:
+    rows = [
+        (each["id"], each["schedule"], each["zone"], _when(each), each["target"], shorten(each["name"], 40))
+        for each in found
+    ]
+    failures = [
+        f"{each['id']} last failed: {each['outcome']}"
+        for each in found
+        if each["outcome"] not in ("", "sent")
+    ]
+    return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
+
+
+@verb("automation create", Risk.RUNS, PEOPLE, section=SECTION, show=lambda made: made["id"])
+async def create(
+    office: Office,
+    timer: Timer,
+    caller: Caller,
+    /,
+    schedule: Annotated[str, Arg("`every 30m`, `hourly`, `daily 09:00`, `weekdays 09:00` or cron.")],
+    target: Annotated[str, Arg("A pane, or AI for the assistant.", "TARGET", complete="ls")],
+    text: Text,
+    zone: Annotated[
+        str | None, Opt("A time zone such as Asia/Seoul. Yours by default.", "ZONE", flag="--tz")
+    ] = None,
+    name: Annotated[str | None, Opt("What to call it.", "NAME")] = None,
+) -> dict[str, Any]:
+    """Prompt a pane or the assistant on a schedule, and print the automation's id."""
+    from zerotui.workbench.schedules.schedule import parse, zone_named
+
+    text = without_controls(text).encode(errors="replace").decode().strip("\n")
+    if not text.strip() or len(text) > MAX_CHAT_TEXT:
+        raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
+    if len(await timer.automations.all()) >= MAX_AUTOMATIONS:
+        raise RefusedError(f"There are {MAX_AUTOMATIONS} automations, the limit. Remove some.")
+    zone, now = await trio.to_thread.run_sync(zone_named, zone, caller.environment), time.time()
+    automation = Automation(
+        name=checked_name(name) if name else shorten(one_line(text), 60),
+        schedule=one_line(" ".join(schedule.split())),
+        zone=zone,
+        text=text,
+        folder=folder_for(office, caller, None),
+        target=ASSISTANT,
+        created=now,
+        due=parse(schedule, zone).after(now, now),
+    )
+    if target.upper() != ASSISTANT:
+        watch = await office.roster.find(target, caller)
+        pane = watch.pane
+        automation.pane, automation.is_for_agent = pane.id, bool(watch.agent or pane.record.agent)
+        automation.target = f"{office.mux.tree.tab_of(pane).workspace.name}/{pane.name}"
+    timer.environments[automation] = caller.environment
+    await timer.automations.add(automation)
+    timer.reconsider()
+    return _describe(timer, automation)
+
+
+@verb("automation ls", Risk.READS, EVERYONE, section=SECTION, show=_show)
+async def ls(timer: Timer, /) -> list[dict[str, Any]]:
+    """List the automations, with each one's next time in its own zone."""
+    return [_describe(timer, each) for each in await timer.automations.all()]
+
+
+@verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show)
+async def due(
+    timer: Timer, /, within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s"
+) -> list[dict[str, Any]]:
+    """List the automations that are due and have yet to fire, soonest first."""
+    if (seconds := seconds_in(within)) is None:
+        raise UsageError(f"--within takes a length of time such as 30m or 2d, not {within!r}.")
+    found = [each for each in await timer.automations.all() if not each.is_paused]
+    return [
+        _describe(timer, each)
+        for each in sorted(found, key=lambda e: e.due)
+        if each.due <= time.time() + seconds
+    ]
+
+
+@verb("automation run", Risk.RUNS, PEOPLE, section=SECTION)
+async def run(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+    """Fire an automation now. Its schedule stays as it is."""
+    automation = await timer.automations.find(name)
+    await timer.fire_now(automation)
+    return _describe(timer, automation)
+
+
+async def _switch(timer: Timer, name: str, *, is_paused: bool) -> dict[str, Any]:
+    automation = await timer.automations.find(name)
+    if automation.is_paused and not is_paused:
+        automation.due = automation.timing.after(time.time(), automation.created)
+    automation.is_paused = is_paused
+    timer.reconsider()
+    await timer.automations.save(automation)
+    return _describe(timer, automation)
+
+
+@verb("automation pause", Risk.WRITES, PEOPLE, section=SECTION)
+async def pause(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+    """Keep an automation from firing."""
+    return await _switch(timer, name, is_paused=True)
+
+
+@verb("automation resume", Risk.WRITES, PEOPLE, section=SECTION)
+async def resume(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+    """Let a paused automation fire again, from its next time on."""
+    return await _switch(timer, name, is_paused=False)
+
+
+@verb("automation rm", Risk.WRITES, PEOPLE, section=SECTION)
+async def remove(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+    """Remove an automation."""
+    automation = await timer.automations.find(name)
+    description = _describe(timer, automation)
+    await timer.automations.remove(automation)
+    timer.environments.pop(automation, None)
+    timer.reconsider()
+    return description

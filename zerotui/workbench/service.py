@@ -1,0 +1,49 @@
+"""The workbench's services, and their tasks."""
+
+from collections.abc import Mapping
+
+from zerotui.agents.launcher import Launcher
+from zerotui.assistant.office import Office
+from zerotui.assistant.secretary import Secretary
+from zerotui.core.store import Store
+from zerotui.workbench.costs.budget import Budget
+from zerotui.workbench.costs.meter import Meter
+from zerotui.workbench.drawing import Drawings
+from zerotui.workbench.graphs.runner import Runner
+from zerotui.workbench.notes.following import Following
+from zerotui.workbench.repos.comments import Comment, Comments
+from zerotui.workbench.repos.survey import Survey
+from zerotui.workbench.schedules.timer import Timer
+
+
+class Workbench:
+    def __init__(
+        self,
+        office: Office,
+        launcher: Launcher,
+        secretary: Secretary,
+        store: Store,
+        environment: Mapping[str, str],
+    ) -> None:
+        meter = Meter(office, store, environment)
+        self.budget = Budget(office, meter, store)
+        self._supervisor = office.supervisor
+        self._survey = Survey(office.mux, office.bus, environment)
+        self._runner = Runner(office, launcher, store, environment)
+        self._timer = Timer(office, secretary, store, environment)
+        self.services = (
+            *(meter, self.budget, self._runner, self._timer),
+            *(Comments(store, Comment), Drawings(office.supervisor), Following(office)),
+        )
+
+    def start(self) -> None:
+        """Once the panes are back."""
+        self._supervisor.start("git status", self._survey.run)
+        self._supervisor.start("task graphs", self._runner.resume)
+        self._supervisor.start("budget", self.budget.run)
+        self._timing = self._supervisor.start("automations", self._timer.run)
+
+    async def stop(self) -> None:
+        """Before the panes go, which would count as their tasks' failure."""
+        await self._timing.stop()
+        await self._runner.halt()
