@@ -13,6 +13,7 @@ from tests.support import needs
 from tests.support.endpoint import Endpoint, serving
 from tests.support.home import Home
 from tests.support.outer import Outer
+from tests.support.repo import Repo
 from tests.support.room import Room
 
 # See docs/architecture.md.
@@ -50,6 +51,12 @@ def attach(home: Home) -> Iterator[Callable[..., Outer]]:
     for outer in opened:
         outer.close()
         assert b"Traceback" not in outer.output, outer.text()
+
+
+@pytest.fixture
+def repo(home: Home) -> Repo:
+    """The home's folder as a git repository with one commit."""
+    return Repo.create(home)
 
 
 @pytest.fixture

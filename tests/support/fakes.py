@@ -85,3 +85,12 @@ def start(
     if ready:
         home.run("wait", name, "--until", "idle")
     return fake
+
+
+def define(home: Home, name: str = "helper") -> Fake:
+    """Make it the CLI ``claude``, for what launches agents by itself. All that are launched share the log."""
+    fake = Fake(home, name)
+    command = [str(install_as_claude(home)), "--log", str(fake.log), "--report"]
+    with (home.state / "config.toml").open("a") as file:
+        file.write(f"\n[cli.claude]\ncommand = {json.dumps(command)}\n")
+    return fake

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -132,11 +133,18 @@ class Home:
     def connect(self) -> "Raw":
         return Raw(self.json("status")["socket"], self)
 
-    def crash(self) -> None:
+    def crash(self, meanwhile: Callable[[], object] | None = None) -> None:
         """Kill the server, and wait until another answers without being asked for."""
         status = self.json("status")
+        if meanwhile:
+            os.kill(status["keeper_pid"], signal.SIGSTOP)
         os.kill(status["pid"], signal.SIGKILL)
         until(lambda: not is_running(status["pid"]))
+        if meanwhile:
+            try:
+                meanwhile()
+            finally:
+                os.kill(status["keeper_pid"], signal.SIGCONT)
 
         def answers() -> bool:
             # The old socket takes connections until the last of its server's threads has gone.

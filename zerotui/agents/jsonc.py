@@ -21,6 +21,7 @@ class Node:
     value: Any = None
     comma: int | None = None  # the one that follows it
     children: dict[str | int, "Node"] = field(default_factory=dict)
+    repeats: bool = False  # its key has come before, and that entry is dropped
 
     def at(self, path: Path) -> "Node | None":
         if not path:
@@ -55,7 +56,8 @@ def _node(text: str, start: int, opening: int) -> Node:
             if not isinstance(key, str) or not text.startswith(":", colon := _skip(text, colon)):
                 raise json.JSONDecodeError("Expecting a name and a colon", text, offset)
             inner = _skip(text, colon + 1)
-        child = node.children[key] = _node(text, offset, inner)
+        child = _node(text, offset, inner)
+        child.repeats, node.children[key] = key in node.children, child
         offset = _skip(text, child.end)
         if text.startswith(",", offset):
             child.comma, offset = offset, _skip(text, offset + 1)

@@ -20,7 +20,6 @@ from zerotui.ui.feed import Feed
 from zerotui.ui.music_view import MusicView
 from zerotui.ui.scene import Scene
 from zerotui.ui.slash_menu import SlashMenu
-from zerotui.ui.workbench.keys import footnote
 from zerotui.ui.workbench.notes_view import NotesView
 
 MODES = ("CHT", "KEY", "AI")
@@ -185,8 +184,6 @@ class Dock(Vertical):
             line += Content.assemble(("─", "$rule"), (f" {name.capitalize()} ", style))
         keys = ("shift+tab mode · " + "ctrl+t targets · " * (self.mode != "AI")) * (self.tab == "bot")
         own = "enter stops · s source" if self.tab == "music" and self.music.source else ""
-        if self.tab == "notes":
-            own = footnote(self.notes.offers(), self.size.width - line.cell_length - 4, "esc")
         keys = f"{own} · " if own else keys
         for advice in (f" {keys}ctrl+o tabs · esc back ", f" {own or 'ctrl+o tabs · esc back'} ", ""):
             spare = self.size.width - line.cell_length - len(advice) - 1

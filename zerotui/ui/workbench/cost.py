@@ -117,7 +117,7 @@ class Cost(Board):
 
     def detail(self, row: Row) -> Content:
         unpriced = self._report["unpriced"]
-        lines = [f"The sums leave out {listing(unpriced)}: no price. Choose it under By model to set one."]
+        lines = [f"No price for {listing(unpriced)}. Set one under By model."]
         return Content.styled("\n".join([*lines * bool(unpriced), *self._report["problems"][:5]]), "$warning")
 
     def offers(self, row: Row | None) -> list[Offer]:

@@ -19,6 +19,6 @@ def offered(offers: Iterable[Offer], key: str) -> Offer | None:
 def footnote(offers: Iterable[Offer], width: int, last: str = "esc close") -> str:
     """The later ones give way where there is no room."""
     parts = [f"{offer.keys.split()[0]} {offer.label}" for offer in offers if offer.label]
-    while parts and cell_len(" · ".join([*parts, last])) > width:
+    while cell_len(text := " · ".join(filter(None, (*parts, last)))) > width and parts:
         parts.pop()
-    return " · ".join([*parts, last])
+    return text

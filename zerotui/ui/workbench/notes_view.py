@@ -7,14 +7,15 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from textual import events
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.widgets import Static
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
 from zerotui.core.text import one_line
 from zerotui.ui.dialogs import Choice, Picker, Prompt
-from zerotui.ui.workbench.keys import Offer, offered
+from zerotui.ui.workbench.keys import Offer, footnote, offered
 from zerotui.ui.workbench.lines import Lines
 from zerotui.ui.workbench.note_editing import NoteEditing
 from zerotui.ui.workbench.note_page import NotePage
@@ -26,7 +27,7 @@ _LIST_FROM_COLUMNS, _LIST_CELLS = 50, 28
 _WHEN_EMPTY = "There is no Markdown or Pencil file in this workspace. Press a to add a note."
 
 
-class NotesView(Horizontal, can_focus=True):
+class NotesView(Vertical, can_focus=True):
     """It asks the server for nothing while it is out of sight."""
 
     def __init__(self, app: "Zerotui") -> None:
@@ -34,6 +35,7 @@ class NotesView(Horizontal, can_focus=True):
         self._ui = app
         self._list = Lines(self._name_at, self._name_clicked)
         self._page = NotePage(app.scene, self._page_resized)
+        self._footnote = Static(markup=False)
         self._editing = NoteEditing(app)
         self._folder: str | None = None  # None while it is out of sight
         self._names: list[str] = []
@@ -51,7 +53,7 @@ class NotesView(Horizontal, can_focus=True):
             self._folder = folder
             self._followed = self._followed if self._ui.attached else []
             if not self.children:
-                self.mount(self._list, self._page)
+                self.mount(Horizontal(self._list, self._page), self._footnote)
             self.reload_soon()
 
     def reload_soon(self) -> None:
@@ -87,21 +89,23 @@ class NotesView(Horizontal, can_focus=True):
             if self._chosen.get(folder) not in names:
                 self._chosen[folder] = names[0] if names else ""
             self._names = names
-            self._ui.dock.update()
-            self._fit_list()
             self._list.show(len(names), names.index(self._chosen[folder]) if names else 0)
         await self._show_chosen()
 
-    def _fit_list(self) -> None:
+    def _lay_out(self) -> None:
         self._list.display = len(self._names) > 0 and self.size.width >= _LIST_FROM_COLUMNS
         longest = max((Content(name).cell_length for name in self._names), default=0)
         self._list.styles.width = min(longest + 4, _LIST_CELLS, self.size.width // 4 + 2)
+        name = "" if self._list.display else one_line(os.path.basename(self._path))
+        room = self.size.width - Content(name).cell_length - 4
+        self._footnote.update(" · ".join(filter(None, (name, footnote(self.offers(), room, "")))))
 
     def on_resize(self) -> None:
-        self._fit_list()
+        self._lay_out()
 
     async def _show_chosen(self) -> None:
         call, path, width = self._ui.link.call, self._path, min(self._page.room, 1000)
+        self._lay_out()
         wanted = list(filter(None, (self._folder, os.path.dirname(path), path)))
         if wanted != self._followed:
             self._followed = wanted

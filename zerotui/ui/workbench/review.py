@@ -32,7 +32,7 @@ _MARKS = {
     "deleted": ("D", "$error"),
     "unchanged": (" ", "$muted"),
 }
-_LIST_FROM_COLUMNS, _SIDEWAYS_CELLS = 70, 16
+_LIST_FROM_COLUMNS, _LIST_CELLS, _SIDEWAYS_CELLS = 70, 44, 16
 
 
 def _counts(file: File) -> Content:
@@ -125,7 +125,9 @@ class Review(Dialog[None]):
     def _lay_out(self) -> None:
         file, width = self._file, self._ui.size.width
         self._list.display = width >= _LIST_FROM_COLUMNS and bool(self._files)
-        room = width - min(width * 28 // 100, 44) * self._list.display - self._digits - 7
+        longest = max((len(each["path"]) for each in self._files), default=0)
+        self._list.styles.width = cells = min(longest + 8, width // 4, _LIST_CELLS)
+        room = width - cells * self._list.display - self._digits - 7
         self._rows = diff_rows.with_comments(self._patch, self._comments_on(file) if file else [], room)
         self._list.show(len(self._files))
         self._diff.show(len(self._rows))

@@ -50,6 +50,13 @@ def _parse_json(text: str, path: Path) -> tuple[Any, Callable[[Place], int]]:
     except (ValueError, RecursionError):
         raise ZerotuiError(f"{path} is nested too deeply, or has a number that is too long.") from None
 
+    nodes = [root]
+    for node in nodes:
+        nodes += node.children.values()
+        for name in (name for name, child in node.children.items() if child.repeats):
+            line = text.count("\n", 0, node.children[name].start) + 1
+            raise ZerotuiError(f"{path}, line {line}: {name!r} is given twice. Keep one.")
+
     def offset_of(place: Place) -> int:
         return next(node.start for end in range(len(place), -1, -1) if (node := root.at(place[:end])))
 

@@ -1,0 +1,145 @@
+import json
+import random
+
+import pytest
+from rich.cells import cell_len
+
+from tests.support import fakes
+from tests.support.waiting import until_equal
+from zerotui.core.errors import ZerotuiError
+from zerotui.workbench.notes import files, pencil
+from zerotui.workbench.notes.pages import blocks_of
+
+NOTE = """---
+title: Plan
+---
+# Plan
+
+- one
+  - inner
+- two
+
+```sh
+touch a
+touch b
+```
+
+```mermaid
+graph LR
+  Cart --> 결제
+```
+
+```Mermaid
+sankey-beta
+```
+"""
+
+
+def frame(*children, **more):
+    return {"type": "frame", "children": list(children), **more}
+
+
+def text(content):
+    return {"type": "text", "content": content}
+
+
+def drawn(*pages, width=60, **document):
+    return list(pencil.draw(json.dumps({"children": pages, **document}), "a.pen", width))
+
+
+def test_blocks_and_diagrams():
+    *blocks, flow, unknown = blocks_of(NOTE, "plan.md", 60)
+    assert [(each.kind, each.line, each.text) for each in blocks[1:]] == [
+        ("text", 4, "# Plan"),
+        ("item", 6, "- one\n  - inner"),
+        ("item", 8, "- two"),
+        ("code", 10, "touch a\ntouch b"),
+    ]
+    assert all(part in flow.drawing[1] for part in ("Cart", "►", "결제"))
+    assert (unknown.drawing, unknown.text, "sankey" in unknown.problem) == ([], "sankey-beta", True)
+
+
+def test_a_frame_is_laid_out_as_pencil_would():
+    bar = frame(text("Left"), text("$label"), width="fill_container", height=90, fill="$ink", padding=[0, 20])
+    bar |= {"layout": "horizontal", "justifyContent": "space_between", "alignItems": "center"}
+    loose = frame(
+        {"type": "ellipse", "x": 300, "width": 100, "height": 100}, {"type": "path"}, text("아래") | {"y": 50}
+    )
+    page = frame(bar, loose, name="Home", width=420, height=260, layout="vertical", padding=20, gap=10)
+    first, second = drawn(page, frame(), {"type": "note"}, variables={"label": {"value": "Right"}})
+    rows = {
+        word: next(n for n, line in enumerate(first) if word in line)
+        for word in ("Left", "Right", "╭", "아래")
+    }
+    assert rows["Left"] == rows["Right"] < rows["╭"] < rows["아래"]
+    assert (first[rows["Left"]].index("Left"), first[rows["Right"]].index("Right")) == (6, 48)
+    assert first[rows["╭"]].index("╭") == 45
+    assert {cell_len(line) for line in first} == {60}
+    assert ("Home 420×260" in first[0], "1920×1080" in second[0]) == (True, True)
+
+
+def test_no_pencil_file_breaks_the_drawing():
+    chance = random.Random(8)
+    values = [
+        0,
+        -50,
+        1e-9,
+        7,
+        300,
+        999_999,
+        float("nan"),
+        "fill_container",
+        "fit_content(9)",
+        "$x",
+        None,
+        [],
+        [1, 2, 3],
+        {},
+    ]
+    values += ["vertical", "horizontal", "center", "space_between", "\x1b[2J한\n" * 9, True]
+    names = ["x", "y", "width", "height", "layout", "gap", "padding", "justifyContent", "alignItems"]
+    names += ["content", "fontSize", "fill", "name", "children"]
+
+    def node(depth):
+        children = [node(depth + 1) for _ in range(chance.randrange(4 - depth))]
+        kind = chance.choice(["frame", "frame", "text", "ellipse", "icon_font"]) if depth else "frame"
+        return {"type": kind, "children": children} | {
+            name: chance.choice(values) for name in chance.sample(names, 5)
+        }
+
+    for _ in range(300):
+        (page,) = drawn(node(0), width=40)
+        assert max(map(cell_len, page)) <= 40
+        assert "\x1b" not in "".join(page)
+    for content, complaint in {"{\n?": "line 2", "[]": "no frame", "[" * 10**5: "too deeply"}.items():
+        with pytest.raises(ZerotuiError, match=complaint):
+            pencil.draw(content, "a.pen", 40)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_saving_keeps_the_files_ways_and_anothers_edit(tmp_path, encoding):
+    note = tmp_path / "a.md"
+    note.write_bytes("하나\r\n".encode(encoding))
+    content, version = files.read(note)
+    assert files.save(note, content + "둘\n", version) == note
+    assert files.save(note, "mine\n", version).name == "a (mine).md"
+    assert note.read_bytes() == "하나\r\n둘\r\n".encode(encoding)
+
+
+@pytest.mark.long
+def test_listing_and_sending(home, repo):
+    repo.write(
+        {"plan.MD": NOTE.replace("\n", "\r\n"), "docs/a.pen": "{}", "out/b.md": "", ".gitignore": "out\n"}
+    )
+    assert home.json("notes", "ls") == ["plan.MD", "docs/a.pen"]
+    assert "Cart" in home.run("notes", "show", "plan.MD")
+    agent = fakes.start(home, "coder")
+    home.run("notes", "send", "plan.MD", 3, "coder")
+    until_equal(agent.prompts, ["- one\n  - inner"])
+    pasting, plain = home.logger("pasting", "\x1b[?2004h"), home.logger("plain")
+    assert home.run("notes", "send", "plan.MD", 5, "pasting") == "pasted"
+    pasting.expect(b"\x1b[200~touch a\ntouch b\x1b[201~")
+    assert "would run each line" in home.fails(3, "notes", "send", "plan.MD", 5, "plain")
+    assert plain.received() == b""
+    assert "7 blocks" in home.fails(1, "notes", "send", "plan.MD", 8, "coder")
+    assert "not a note" in home.fails(2, "notes", "show", "app.py")

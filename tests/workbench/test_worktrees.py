@@ -1,0 +1,139 @@
+import json
+import shutil
+
+import pytest
+import trio
+
+from tests.support import fakes
+from tests.support.repo import APP
+from tests.support.waiting import until, until_equal
+from zerotui.core.errors import RefusedError, UsageError
+from zerotui.workbench.repos import worktrees
+from zerotui.workbench.repos.checkouts import Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.git import Git
+
+
+def add(repo, branch, start=None):
+    made = trio.run(worktrees.add, Git(str(repo.folder), repo.env), branch, start, "../{repo}.worktrees")
+    return repo.at(made.folder)
+
+
+def remove(repo, branch, *, keep_branch=False, force=False):
+    async def work():
+        checkouts = await checkouts_of(git := Git(str(repo.folder), repo.env))
+        found = worktrees.find(checkouts, branch, "")
+        return await worktrees.remove(git, found, checkouts[0], keep_branch=keep_branch, force=force)
+
+    return trio.run(work)
+
+
+def overlaps(repo):
+    async def work():
+        checkouts = await checkouts_of(git := Git(str(repo.folder), repo.env))
+        for checkout in checkouts:
+            await read_changes(git, checkout)
+        return await Overlaps().among(git, checkouts, checkouts[0])
+
+    return {" ".join(sorted(one.label for one in each.pair)): each.files for each in trio.run(work)}
+
+
+def test_removal_loses_no_work(repo):
+    tree = add(repo, "feat/한글")
+    repo.git("config", "status.showUntrackedFiles", "no")
+    tree.write({"new dir/draft.txt": "words"})
+    with pytest.raises(RefusedError, match="uncommitted changes in new dir/draft"):
+        remove(repo, "feat/한글", keep_branch=True)
+    tree.commit({})
+    repo.git("update-ref", "refs/remotes/origin/feat/한글", "feat/한글")
+    with pytest.raises(RefusedError, match="1 unmerged commit"):
+        remove(repo, "feat/한글")
+    tree.git("checkout", "--detach")
+    tree.commit({"more": ""})
+    with pytest.raises(RefusedError, match="put them on a branch"):
+        remove(repo, "feat-한글", keep_branch=True)
+    tree.git("checkout", "feat/한글")
+    assert not remove(repo, "feat/한글", keep_branch=True)
+    assert not tree.folder.parent.exists()
+    assert (add(repo, "feat/한글").folder / "new dir/draft.txt").read_text() == "words"
+    with pytest.raises(RefusedError, match="the repository itself"):
+        remove(repo, "main", force=True)
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_merged_work_goes_with_its_branch(repo, how):
+    add(repo, "fix").commit({"app.py": "fixed\n"})
+    repo.commit({"other": ""})
+    repo.git("merge", how, "--no-commit", "fix")
+    repo.commit({})
+    assert overlaps(repo) == {}
+    assert remove(repo, "fix")
+    assert repo.branches() == ["main"]
+    assert "fix" not in repo.git("config", "--list", "--local")
+
+
+def test_a_branch_that_was_not_made_here_stays(repo):
+    repo.git("branch", "develop")
+    shutil.rmtree(add(repo, "develop").folder)
+    assert not remove(repo, "DEVELOP")
+    assert repo.branches() == ["develop", "main"]
+    for name in ("two words", "--force", "a..b", ""):
+        with pytest.raises(UsageError, match="cannot be a branch's name"):
+            add(repo, name)
+
+
+def test_an_overlap_is_what_both_have_changed_themselves(repo):
+    early = add(repo, "early")
+    repo.commit({"src/util.py": "x = 2\n"})
+    late = add(repo, "late")
+    early.commit({"src/util.py": "x = 3\n", "app.py": APP + "early\n"})
+    add(repo, "stacked", "early")
+    # `late` has main's change, and `stacked` has `early`'s. Neither made them.
+    assert overlaps(repo) == {"early main": ["src/util.py"], "main stacked": ["src/util.py"]}
+    late.git("mv", "app.py", "moved.py")
+    assert overlaps(repo)["early late"] == ["app.py"]
+
+
+@pytest.mark.long
+def test_one_command_starts_an_agent_in_a_worktree(home, repo):
+    agent = fakes.define(home)
+    made = home.json("worktree", "add", "fix-login", "--prompt", "say hello", cwd=repo.folder / "src")
+    assert made["folder"] == str(home.root / "project.worktrees" / "fix-login")
+    until_equal(agent.prompts, ["say hello"])
+    assert agent.starts()[0]["folder"] == made["folder"]
+    assert [each["name"] for each in home.json("workspace", "ls")] == ["project", "fix-login"]
+    assert "already checked out" in home.fails(3, "worktree", "add", "fix-login")
+    assert "was not found" in home.fails(1, "worktree", "add", "other", "--agent", "codex")
+    assert "not in a git repository" in home.fails(1, "worktree", "ls", cwd=home.root)
+    assert repo.branches() == ["fix-login", "main"]
+
+    home.run("send", made["pane"], f"stall {home.root / 'gate'}", "--wait")
+    assert "is working there" in home.fails(3, "worktree", "rm", "fix-login")
+    repo.at(made["folder"]).commit({"app.py": "lost?"})
+    said = home.run("worktree", "rm", "fix-login", "--force")
+    assert home.json("ls") == []
+    repo.git(*said.split("`")[1].split()[1:])
+    assert repo.git("show", "fix-login:app.py") == "lost?"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("can_watch", [True, False])
+def test_an_overlap_is_told_unasked_and_once(home, repo, can_watch):
+    if not can_watch:
+        home.patch_server("from zerotui.workbench.repos import folder_watch; folder_watch.MAX_FOLDERS = 1")
+    first, second = (repo.at(home.run("worktree", "add", name, "--agent", "shell")) for name in "ab")
+    with home.connect() as raw:
+        raw.send("call", id=1, verb="events", args={})
+        home.run("status")
+
+        def next_overlap():
+            event = until(lambda: (item := raw.receive("item")["value"])["event"] == "overlap-found" and item)
+            return sorted(event["branches"]), event["files"]
+
+        for tree in (first, second):
+            tree.write({"src/util.py": str(tree.folder), "debug.log": "ignored"})
+        assert next_overlap() == (["a", "b"], ["src/util.py"])
+        first.commit({"new/deep/file": "a"})
+        second.write({"new/deep/file": "b"})
+        assert next_overlap() == (["a", "b"], ["new/deep/file"])
+    assert "a and b have both changed new/deep/file, src/util.py" in home.run("worktree", "ls")
+    assert json.dumps(home.json("worktree", "ls")[0]["overlaps"]) == "[]"
