@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import trio
 
@@ -96,3 +98,28 @@ def test_a_file_caught_in_the_middle_of_a_save_is_not_taken_for_empty(tmp_path, 
     monkeypatch.undo()
     config.path.write_text("")
     assert config.read()[0].llm_daily_usd is None
+
+
+def test_removing_a_setting_keeps_every_comment(tmp_path):
+    path = tmp_path / "config.toml"
+    lines = [
+        "# top",
+        'theme = "light" # eyes',
+        "notify = [",
+        '  "bell", # loud',
+        "]",
+        "[cli.a] # ours",
+        "# why",
+    ]
+    path.write_bytes("\r\n".join([*lines, 'command = "echo #1"', "[prices]", "# end", ""]).encode())
+    config = Config(path, Bus())
+    for name, spelling in {"theme": None, "notify": '["toast"]', "cli.a": None, "mouse": None}.items():
+        trio.run(config.change, name, spelling)
+    trio.run(config.change, 'prices."gpt-5.5"', "{ input = 1, output = 2 }")
+    text = path.read_bytes().decode()
+    assert sorted(re.findall("#[^\r\n]*", text)) == ["# end", "# eyes", "# loud", "# ours", "# top", "# why"]
+    assert text.count("\n") == text.count("\r\n")
+    assert config.settings.model_dump(exclude_defaults=True) == {
+        "notify": ["toast"],
+        "prices": {"gpt-5.5": {"input": 1, "output": 2}},
+    }

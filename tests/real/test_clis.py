@@ -28,6 +28,26 @@ def test_ask_and_approvals(kind, home, clis):
     flows.an_approval_holds_messages_until_a_person_answers(home, kind, partial(clis.prompts, kind))
 
 
+@every_cli
+def test_a_graph_runs_across_a_kill_and_its_cost_is_counted(kind, home, clis):
+    clis.launch(kind)
+    tasks = [{"key": "first", "prompt": "slow 6"}, {"key": "second", "prompt": "say 끝", "deps": ["first"]}]
+    (home.folder / "tasks.json").write_text(json.dumps({"tasks": tasks}))
+    home.run("orchestrate", "run", home.run("orchestrate", "create", "tasks.json"), "--detach")
+    until(lambda: clis.prompts(kind), patience=240)
+    home.crash()
+    clis.check_isolation()
+    done = home.attempt("orchestrate", "run", "g1", "--json", patience=240)
+    first, second = json.loads(done.stdout)["tasks"]
+    assert (first["state"], second["state"]) == ("done", "done"), done
+    assert first["reply"].startswith("tick 1 ")
+    assert first["reply"].endswith("done.")
+    assert len(clis.prompts(kind)) == 2
+    until_equal(lambda: home.json("cost")["by_agent"][kind]["replies"], 2)
+    used = home.json("cost")["by_workspace"]["project"]
+    assert (used["input"], used["cached"], used["output"]) == (2000, 400, 100)
+
+
 def test_claude_and_codex_ask_each_other_through_mcp(home, clis):
     clis.launch("claude")
     clis.launch("codex")

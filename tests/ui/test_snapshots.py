@@ -1,14 +1,10 @@
 """The main screens, drawn by the real app from a real server. Accept a change with --snapshot-update."""
 
-import asyncio
-import time
 
 import pytest
 
-from tests.support.waiting import PATIENCE
-from zerotui.core.client import greet
+from tests.support.snapshots import matches_snapshot
 from zerotui.ui import inbox
-from zerotui.ui.app import Zerotui
 
 DIFF = r"\e[1mReviewing\e[m src/api.py\n\e[32m+ return user\e[m\n\e[31m- return None\e[m\n빌드 확인 ✔\n"
 AGENTS = {
@@ -69,36 +65,5 @@ def test_screen(screen, home, snap_compare, monkeypatch):
             home.run("wait", name, "--until", state)
         home.run("send", "coder", "next")
         monkeypatch.setattr(inbox, "duration", lambda _: "2m")
-    for name in ("NO_COLOR", "TMUX"):
-        monkeypatch.delenv(name, raising=False)
-    for name, value in home.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
-    monkeypatch.chdir(home.folder)
-    app = Zerotui(greet(), home.state / "themes")
-
-    pictures = [""]
-
-    def shows(text: str) -> bool:
-        views = app.scene.views
-        fitted = all(
-            (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
-            for p in app.scene.state["placements"]
-        )
-        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
-        is_idle = app.router.idle and not app.dock.assistant.is_busy
-        # Widgets that change together can be laid out a frame apart.
-        is_steady = len({*pictures[-2:], picture}) == 1
-        pictures.append(picture)
-        return app.attached and is_idle and is_steady and fitted and text in picture
-
-    async def prepare(pilot):
-        async with asyncio.timeout(PATIENCE):
-            for typed, awaited in (("", "Reviewing"), (keys, landmark)):
-                app.receive_input(typed.encode())
-                while not shows(awaited):
-                    await pilot.pause(0.02)
-                for event in SOUNDS * (screen == "sound"):
-                    app.commands.audio.take(event)
-
-    assert snap_compare(app, terminal_size=size, run_before=prepare)
+    steps = [("", "Reviewing"), (keys, landmark)]
+    assert matches_snapshot(home, snap_compare, monkeypatch, size, steps, SOUNDS * (screen == "sound"))

@@ -6,6 +6,7 @@ import apsw
 import pytest
 
 from tests.support import fakes
+from tests.support.endpoint import says
 from tests.support.waiting import until, until_equal
 from zerotui.core.errors import UsageError
 from zerotui.workbench.schedules.schedule import parse, zone_named
@@ -60,7 +61,7 @@ def test_all_that_was_missed_while_down_fires_once(home, endpoint):
     home.run("automation", "pause", home.run("automation", "create", "every 1h", "coder", "say never"))
     assert home.json("automation", "due") == []
     assert len(home.json("automation", "due", "--within", "1h")) == 2
-    endpoint.script = ["All quiet."] * 5
+    endpoint.will(says("All quiet."))
 
     def let_three_days_pass():
         with closing(apsw.Connection(str(home.state / "zerotui.db"))) as database:

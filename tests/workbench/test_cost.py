@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from tests.support import usage
+from tests.support.endpoint import says
 from tests.support.usage import claude_reply
 from zerotui.core.options import Price
 from zerotui.workbench.costs import formats, prices
@@ -122,11 +123,11 @@ def test_days_workspaces_and_the_assistant(home, endpoint):
             home.root / usage.PLACES["claude"], claude_reply(when, when, cwd=str(cwd), output_tokens=10**6)
         )
     home.run("workspace", "add")
-    endpoint.script = ["Hello."] * 3
+    endpoint.will(says("Hello.", usage=(100, 10)))
     home.run("bot", "hello")
     report = home.json("cost")
     own = report["by_agent"]["assistant"]
-    assert own["replies"] == len(endpoint.requests)
+    assert counts(report)["assistant"] == (1, 100, 0, 10)
     assert (
         own["usd"]
         == pytest.approx((own["input"] + own["cached"] + own["output"]) / 1000)

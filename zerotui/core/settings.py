@@ -153,6 +153,7 @@ class Config:
         elif (first := parts[0].lower().replace("-", "_")) not in Settings.model_fields:
             raise UsageError(f"{name!r} is not a setting. {suggestion(first, Settings.model_fields)}")
         text = _with_comments_of(before, tomlkit.dumps(document))
+        text = re.sub("\r?\n", "\r\n", text) if "\r\n" in before else text
         settings, problems = parse(text, self.path)
         if len(problems) > known_problems:
             raise UsageError(
@@ -190,13 +191,12 @@ def _parts(name: str) -> list[str]:
 def _with_comments_of(before: str, after: str) -> str:
     """A comment goes with the entry that it is in or beside. Put it back, on a line of its own."""
     old, lines = before.splitlines(), after.splitlines(keepends=True)
-    ending = "\r\n" if "\r\n" in before else "\n"
     lost = Counter(_comments(before)) - Counter(_comments(after))
     if not lost:
         return after
     pairs = enumerate(zip(old, after.splitlines(), strict=False))
     place = next((n for n, (a, b) in pairs if a != b), len(lines))
-    return "".join([*lines[:place], *(comment + ending for comment in lost.elements()), *lines[place:]])
+    return "".join([*lines[:place], *(comment + "\n" for comment in lost.elements()), *lines[place:]])
 
 
 def _comments(text: str) -> Iterator[str]:

@@ -82,10 +82,10 @@ async def settle(app: App[Any], target: Widget | None = None) -> None:
     path = [app, *(target or app.focused or app.screen).ancestors_with_self]
     for node in path * 2:
         reached = asyncio.Event()
-        if node._task and node.call_later(reached.set):
+        # The app has no task of its own, except under test.
+        if (node._task or node is app) and node.call_later(reached.set):
             passing = asyncio.ensure_future(reached.wait())
             # A widget that is being removed never gets to it.
-            await asyncio.wait(
-                [passing, node._task], timeout=_SETTLE_SECONDS, return_when=asyncio.FIRST_COMPLETED
-            )
+            ends = filter(None, (passing, node._task))
+            await asyncio.wait(list(ends), timeout=_SETTLE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             passing.cancel()

@@ -1,6 +1,6 @@
 """The cost report, with its chart."""
 
-import datetime
+from datetime import date, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -91,13 +91,13 @@ class Cost(Board):
         return [heading, *self._chart(width, min(rows - 3, _CHART_ROWS))]
 
     def _chart(self, width: int, rows: int) -> list[Content]:
-        days, today = self._report["by_day"], datetime.date.today()
+        days, today = self._report["by_day"], date.today()
         if rows < 1 or not any(each["usd"] for each in days.values()):
             return []
-        last = max(today, datetime.date.fromisoformat(max(days)))
-        first = datetime.date.fromisoformat(self._report["since"] or min(days))
+        last = max(today, date.fromisoformat(max(days)))
+        first = date.fromisoformat(self._report["since"] or min(days))
         number = max(min((last - first).days + 1, width - _AXIS_CELLS, _MAX_DAYS), 1)
-        shown = [last - datetime.timedelta(days=back) for back in reversed(range(number))]
+        shown = [last - timedelta(days=back) for back in reversed(range(number))]
         sums = [days.get(day.isoformat(), {}).get("usd") or 0 for day in shown]
         step = max(min((width - _AXIS_CELLS) // number, 4), 1)
         bars = [

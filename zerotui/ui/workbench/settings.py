@@ -1,7 +1,7 @@
 """The settings screen. Its pages and rows come from the settings' own declarations."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,7 @@ class Entry:
     about: str
     edit: Callable[[], Awaitable[object]]
     is_set: bool = False
-    is_users_own: bool = field(default=False)  # so resetting it leaves nothing
+    is_users_own: bool = False  # so resetting it leaves nothing
 
 
 class SettingsScreen(Board):
@@ -54,10 +54,9 @@ class SettingsScreen(Board):
     # Rows
 
     def _row(self, label: str, name: str, declared: Declaration, value: Any, *, is_set: bool) -> Row:
-        default = f" Default: {shown(declared, declared['default']) or 'none'}." * (
-            is_set and "default" in declared
-        )
-        about, edit = declared["description"] + default, partial(self._edit, name, declared, value)
+        about, edit = declared["description"], partial(self._edit, name, declared, value)
+        if is_set and "default" in declared:
+            about += f" Default: {shown(declared, declared['default']) or 'none'}."
         return _row(
             label, shown(declared, value), Entry(name, about, edit, is_set, "default" not in declared)
         )

@@ -13,12 +13,13 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import listing, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.core.wire import GitState
 from zerotui.mux import launching
 from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace, is_within
 from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
-from zerotui.workbench.repos.git import Git
+from zerotui.workbench.repos.git import Git, checkout_around
 
 SECTION = "Workbench"
 
@@ -26,11 +27,15 @@ SECTION = "Workbench"
 async def open_workspace(office: Office, git: Git, checkout: Checkout) -> Workspace:
     """Its repository gets one too, for it to stand under."""
     mux, main = office.mux, (await checkouts_of(git))[0]
-    if main.is_there and not any(is_within(each.folder, main.folder) for each in mux.tree.workspaces):
-        mux.workspace_for(main.folder)
+    parent = next((each for each in mux.tree.workspaces if checkout_around(each.folder) == main.folder), None)
+    parent = parent or (mux.workspace_for(main.folder) if main.is_there else None)
     is_new = mux.tree.workspace_at(checkout.folder) is None
     workspace = mux.workspace_for(checkout.folder)
     if is_new:
+        # So that it appears in its place. The survey takes over from here.
+        workspace.git = GitState(
+            branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
+        )
         mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
         mux.changed()
     return workspace

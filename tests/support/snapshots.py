@@ -1,0 +1,45 @@
+"""Drawing the real app from a real server, for a snapshot."""
+
+import asyncio
+import time
+
+from tests.support.waiting import PATIENCE
+from zerotui.core.client import greet
+from zerotui.ui.app import Zerotui
+
+
+def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) -> bool:
+    """Each step is some keys, and a text to wait for after them."""
+    for name in ("NO_COLOR", "TMUX"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in home.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
+    monkeypatch.chdir(home.folder)
+    app = Zerotui(greet(), home.state / "themes")
+
+    pictures = [""]
+
+    def shows(text: str) -> bool:
+        views = app.scene.views
+        fitted = all(
+            (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
+            for p in app.scene.state["placements"]
+        )
+        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
+        is_idle = app.router.idle and not app.dock.assistant.is_busy
+        # Widgets that change together can be laid out a frame apart.
+        is_steady = len({*pictures[-2:], picture}) == 1
+        pictures.append(picture)
+        return app.attached and is_idle and is_steady and fitted and text in picture
+
+    async def prepare(pilot):
+        async with asyncio.timeout(PATIENCE):
+            for typed, awaited in steps:
+                app.receive_input(typed.encode())
+                while not shows(awaited):
+                    await pilot.pause(0.02)
+                for event in sounds:
+                    app.commands.audio.take(event)
+
+    return snap_compare(app, terminal_size=size, run_before=prepare)

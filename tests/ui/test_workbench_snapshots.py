@@ -1,0 +1,86 @@
+"""The workbench's screens, on a real repository. Accept a change with --snapshot-update."""
+
+import datetime
+import json
+
+import pytest
+
+from tests.support import usage
+from tests.support.repo import APP
+from tests.support.snapshots import matches_snapshot
+from zerotui.ui.workbench import automations, cost
+
+pytestmark = pytest.mark.long
+
+NOTE = (
+    "# Checkout\n\n```mermaid\ngraph LR\nCart --> Pay --> Ship\n```\n\n- Take **cards** and `iban`\n- 환불\n"
+)
+BUTTON = {"type": "frame", "fill": "#00f", "cornerRadius": 8, "padding": 20, "layout": "horizontal"}
+FRAME = {
+    "type": "frame",
+    "name": "Login",
+    "width": 420,
+    "height": 260,
+    "layout": "vertical",
+    "padding": 30,
+    "gap": 30,
+}
+FRAME["children"] = [
+    {"type": "text", "content": "Welcome back"},
+    BUTTON | {"children": [{"type": "text", "content": "Sign in"}]},
+]
+TASKS = {"plan": [], "api": ["plan"], "화면": ["plan"], "ship": ["api", "화면"]}
+SCREENS = {
+    "worktrees": ("dark", "\x02G", "has also changed"),
+    "sidebar": ("light", "", "≠1"),
+    "review": ("dark", "\x02Dn", "[b]Why?"),
+    "graph": ("dark", "\x02O\r", "╰"),
+    "automations": ("terminal", "\x02@", "Asia/Seoul"),
+    "cost": ("dark", "\x02$tttt", "in all"),
+    "notes": ("dark", "\x02Nzj", "Ship"),
+    "pencil": ("light", "\x02Nzn", "Sign in"),
+    "settings": ("light", "\x02S\t", "match the terminal"),
+}
+
+
+class Midsummer(datetime.date):
+    @classmethod
+    def today(cls):
+        return cls(2020, 6, 21)
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_screen(screen, home, repo, snap_compare, monkeypatch):
+    theme, keys, landmark = SCREENS[screen]
+    home.env["TZ"] = "UTC"
+    home.configure(f'theme = "{theme}"\nnotify = []')
+    repo.commit({"README.md": NOTE, "login.pen": json.dumps({"children": [FRAME]}), "logo.png": b"\0\1"})
+    home.script("coder", r"printf 'Ready\e]7501;state=idle\a'; exec sleep 300", "--focus")
+    home.wait("coder", "Ready")
+    repo.write(
+        {"logo.png": b"\0\2", "app.py": APP.replace("line 4\n", "line 4 of 30\n").replace("line 7\n", "")}
+    )
+    repo.write({"README.md": NOTE + "- Refunds\n", "src/new.py": "new = True\n"})
+    if screen in ("worktrees", "sidebar"):
+        for name, file in {"fix-login": "app.py", "feat/a-longer-name": "other.py"}.items():
+            repo.at(home.run("worktree", "add", name, "--", "cat")).write({file: "changed"})
+    if screen == "review":
+        home.run("review", "comment", "app.py:4", "[b]Why? 이유가 뭐죠")
+    if screen == "graph":
+        tasks = [{"key": key, "prompt": f"Do the {key}.", "deps": deps} for key, deps in TASKS.items()]
+        (home.root / "release.json").write_text(json.dumps({"tasks": tasks}))
+        home.run("orchestrate", "create", "../release.json")
+    if screen == "automations":
+        home.run("automation", "create", "weekdays 09:00", "coder", "Sum up yesterday", "--tz", "Asia/Seoul")
+        home.run("automation", "pause", home.run("automation", "create", "hourly", "AI", "Is anyone stuck?"))
+        monkeypatch.setattr(automations, "duration", lambda _: "5h")
+        monkeypatch.setattr(automations, "_clock", lambda _: "2020-06-22 09:00")
+    if screen == "cost":
+        for day in range(1, 22):
+            tokens = {"input_tokens": 9000 * day, "output_tokens": day * 7 % 11 * 40_000}
+            line = usage.claude_reply(
+                day, f"2020-06-{day:02}T12:00Z", "claude-opus-5" if day % 5 else "new", **tokens
+            )
+            usage.put(home.root / usage.PLACES["claude"], line)
+        monkeypatch.setattr(cost, "date", Midsummer)
+    assert matches_snapshot(home, snap_compare, monkeypatch, (80, 24), [("", "±4"), (keys, landmark)])
