@@ -123,3 +123,54 @@ def test_removing_a_setting_keeps_every_comment(tmp_path):
         "notify": ["toast"],
         "prices": {"gpt-5.5": {"input": 1, "output": 2}},
     }
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "value", "after"),
+    [
+        (
+            "theme = 'dark'\n\n# Mine\n[keys]\n",
+            "mouse",
+            "false",
+            "theme = 'dark'\nmouse = false\n\n# Mine\n[keys]\n",
+        ),
+        ("# Mine\n[keys]\n", "mouse", "false", "mouse = false\n\n# Mine\n[keys]\n"),
+        ("[keys]\n\n# Mine\n[macros]", "keys.zoom", "f", '[keys]\nzoom = "f"\n\n# Mine\n[macros]\n'),
+        (
+            "[cli.a_b]\ncommand = 'x'\n",
+            "cli.a-b.command",
+            "y",
+            "[cli.a_b]\ncommand = 'x'\n\n[cli.a-b]\ncommand = \"y\"\n",
+        ),
+        (
+            "cli.a.command = 'x'\nmouse = true\n",
+            "cli.a.agent",
+            "true",
+            "cli.a.command = 'x'\nmouse = true\ncli.a.agent = true\n",
+        ),
+        (
+            "cli.a.command = 'x'\nmouse = true\n",
+            "cli.a.env",
+            "{ A = 'b' }",
+            "cli.a.command = 'x'\nmouse = true\n\n[cli.a.env]\nA = \"b\"\n",
+        ),
+        (
+            "cli = {a = {command = 'x'}}\n",
+            "cli.b.command",
+            "y",
+            "cli = {a = {command = 'x'},b = {command = \"y\"}}\n",
+        ),
+        ("\ufeffMouse = true # why\r\n", "mouse", "false", "\ufeffMouse = false # why\r\n"),
+    ],
+    ids=lambda each: "",
+)
+def test_a_change_touches_nothing_else(tmp_path, before, name, value, after):
+    (path := tmp_path / "config.toml").write_bytes(before.encode())
+    trio.run(Config(path, Bus()).change, name, value)
+    assert path.read_bytes().decode() == after
+
+
+def test_one_wrong_value_does_not_excuse_another(tmp_path):
+    (path := tmp_path / "config.toml").write_text('history_lines = "lots"')
+    with pytest.raises(UsageError, match="valid integer"):
+        trio.run(Config(path, Bus()).change, "history-lines", "many")

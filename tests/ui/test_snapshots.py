@@ -1,6 +1,5 @@
 """The main screens, drawn by the real app from a real server. Accept a change with --snapshot-update."""
 
-
 import pytest
 
 from tests.support.snapshots import matches_snapshot

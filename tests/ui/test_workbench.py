@@ -36,7 +36,7 @@ def test_worktrees_from_making_to_removal(home, repo, attach):
     ui.see("other ±1")
     ui.command("Gjxy")
     ui.see("has 1 unmerged commit")
-    ui.type("keep the b\r")
+    ui.type("ykeep\r")
     ui.miss("▾ fix")
     until(lambda: not tree.folder.exists())
     assert repo.branches() == ["fix", "main", "other"]
@@ -52,7 +52,7 @@ def test_reviewing_commenting_and_sending(home, repo, attach):
     ui.click(x, y)
     ui.type("cSpell it out\rkcdrop me\rjxn")
     ui.see("A binary")
-    ui.type("nj\rand this\r")
+    ui.type("nj\r\x1b[200~and\nthis\x1b[201~\r")
     ui.see("send 2 to agent")
     ui.command("d")
     ui = attach("Type a prompt")

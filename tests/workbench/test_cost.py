@@ -56,6 +56,7 @@ def test_a_model_that_is_not_listed_has_no_price():
     ] * 4
     own = {"gpt": Price(input=1, output=1), "gpt-5.9": Price(input=2, output=2)}
     assert [prices.own_price(name, own).input for name in ("gpt-5.9-codex", "gpt-7")] == [2, 1]
+    assert prices.own_price("claude-opus-5-6", {"claude-opus-5": own["gpt"]}) is None
 
 
 def test_each_kind_of_token_has_its_price():

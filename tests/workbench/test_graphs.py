@@ -149,6 +149,14 @@ def test_tasks_get_worktrees_and_agents_of_their_own(home, repo):
     assert all(f"done in {folder}" in agent.prompts()[-1] for folder in folders[1:])
 
 
+def test_a_worktree_task_runs_in_the_same_subfolder_and_shares_with_no_namesake(home, repo):
+    fakes.define(home)
+    create(home, *(task(key, worktree=True, check="test -e util.py") for key in ("C++", "C#")))
+    home.run("orchestrate", "create", "tasks.json", "--in", "src")
+    finish(home)
+    assert repo.branches() == ["g2-C", "g2-C-2", "main"]
+
+
 def test_only_agents_here_are_used_and_a_stopped_graph_waits(home):
     (home.root / "elsewhere").mkdir()
     far = fakes.start(home, "far", pane=("--cwd", "../elsewhere"))

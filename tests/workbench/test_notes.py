@@ -126,6 +126,23 @@ def test_saving_keeps_the_files_ways_and_anothers_edit(tmp_path, encoding):
     assert note.read_bytes() == "하나\r\n둘\r\n".encode(encoding)
 
 
+def test_untouched_lines_keep_their_odd_ends(tmp_path):
+    (note := tmp_path / "a.md").write_bytes("a\r\nb\n\x0c\nc\u2028d\ne\n".encode())
+    files.save(note, "a\nB\n\n\nc\nd\ne\n", files.read(note)[1])
+    assert note.read_bytes().decode() == "a\r\nB\n\x0c\nc\u2028d\ne\n"
+
+
+def test_a_block_renders_as_it_would_in_the_whole_note():
+    first, second, inner = blocks_of(
+        "1. [a][Site]\n1. b\n   ```mermaid\n   graph LR\n   A\n   ```\n\n[site]: /x", "a.md", 40
+    )
+    assert (first.markdown, second.markdown[:4], inner.kind) == (
+        "1. [a][Site]\n\n[SITE]: </x>",
+        "2. b",
+        "diagram",
+    )
+
+
 @pytest.mark.long
 def test_listing_and_sending(home, repo):
     repo.write(
@@ -141,5 +158,7 @@ def test_listing_and_sending(home, repo):
     pasting.expect(b"\x1b[200~touch a\ntouch b\x1b[201~")
     assert "would run each line" in home.fails(3, "notes", "send", "plan.MD", 5, "plain")
     assert plain.received() == b""
+    home.run("key", home.shell("sh"), "escape")
+    assert "was Esc" in home.fails(3, "notes", "send", "plan.MD", 5, "sh")
     assert "7 blocks" in home.fails(1, "notes", "send", "plan.MD", 8, "coder")
     assert "not a note" in home.fails(2, "notes", "show", "app.py")

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 import trio
@@ -7,6 +8,7 @@ from tests.support import fakes
 from tests.support.repo import APP
 from tests.support.waiting import until
 from zerotui.ui.workbench import diff_rows
+from zerotui.workbench.repos.comments import Comment, follow_edits, surroundings
 from zerotui.workbench.repos.diffs import compare
 from zerotui.workbench.repos.git import Git
 
@@ -47,6 +49,32 @@ def test_every_kind_of_change_shows_and_the_index_is_untouched(repo):
     }
     assert [row[:3] for row in diff_rows.parse(patch)][1:] == [("+", 1, "1")]
     assert (repo.folder / ".git/index").read_bytes() == index
+
+
+def test_conflicts_and_files_outside_a_sparse_checkout(repo):
+    repo.git("switch", "-c", "other")
+    repo.git("rm", "app.py")
+    repo.commit({})
+    repo.git("switch", "main")
+    repo.commit({"app.py": "ours"})
+    repo.git("sparse-checkout", "set", "src")
+    with pytest.raises(subprocess.CalledProcessError):
+        repo.git("merge", "other")
+    repo.write({"out/new": ""})
+    assert {path: each[0] for path, each in changes(repo)[0].items()} == {
+        "app.py": "conflicted",
+        "out/new": "untracked",
+    }
+
+
+def test_a_comment_tells_its_line_from_others_that_read_the_same(tmp_path):
+    lines = ["a", "}", "b", "}", "c"]
+    comment = Comment(
+        folder=str(tmp_path), path="f", line=4, code="}", text="", around=surroundings(lines, 4)
+    )
+    (tmp_path / "f").write_text("\n".join(["x", "y", "z", *lines]))
+    follow_edits([comment])
+    assert (comment.line, comment.outdated) == (7, False)
 
 
 def test_before_the_first_commit(home, repo):

@@ -22,7 +22,7 @@ def remove(repo, branch, *, keep_branch=False, force=False):
     async def work():
         checkouts = await checkouts_of(git := Git(str(repo.folder), repo.env))
         found = worktrees.find(checkouts, branch, "")
-        return await worktrees.remove(git, found, checkouts[0], keep_branch=keep_branch, force=force)
+        return await worktrees.remove(git, found, checkouts, keep_branch=keep_branch, force=force)
 
     return trio.run(work)
 
@@ -66,9 +66,31 @@ def test_merged_work_goes_with_its_branch(repo, how):
     repo.git("merge", how, "--no-commit", "fix")
     repo.commit({})
     assert overlaps(repo) == {}
+    repo.commit({"app.py": "changed again\n"})
     assert remove(repo, "fix")
     assert repo.branches() == ["main"]
     assert "fix" not in repo.git("config", "--list", "--local")
+
+
+def test_a_refusal_names_all_that_would_be_lost(repo):
+    tree = add(repo, "outer")
+    tree.commit({".gitignore": "nested\n"})
+    tree.git("worktree", "add", "-b", "inner", "nested/inner", "main")
+    tree.git("-c", "sequence.editor=echo break >>", "rebase", "-i", "main")
+    tree.write({"draft": ""})
+    losses = "changes in draft; an unfinished rebase; the worktree inner inside it"
+    with pytest.raises(RefusedError, match=losses):
+        remove(repo, "outer")
+
+
+def test_a_bare_repository(home, repo):
+    repo.git("clone", "--bare", ".", "../bare.git")
+    bare = repo.at(home.root / "bare.git")
+    assert Git.around(str(bare.folder), repo.env).folder == str(bare.folder)
+    for name in "ab":
+        add(bare, name).commit({"app.py": name})
+    assert overlaps(bare) == {"a b": ["app.py"]}
+    assert remove(bare, "a", force=True)
 
 
 def test_a_branch_that_was_not_made_here_stays(repo):
@@ -76,7 +98,7 @@ def test_a_branch_that_was_not_made_here_stays(repo):
     shutil.rmtree(add(repo, "develop").folder)
     assert not remove(repo, "DEVELOP")
     assert repo.branches() == ["develop", "main"]
-    for name in ("two words", "--force", "a..b", ""):
+    for name in ("two words", "--force", "a..b", "", "@", "a/.b", "a.lock"):
         with pytest.raises(UsageError, match="cannot be a branch's name"):
             add(repo, name)
 
@@ -107,7 +129,7 @@ def test_one_command_starts_an_agent_in_a_worktree(home, repo):
     assert repo.branches() == ["fix-login", "main"]
 
     home.run("send", made["pane"], f"stall {home.root / 'gate'}", "--wait")
-    assert "is working there" in home.fails(3, "worktree", "rm", "fix-login")
+    assert "claude working in it" in home.fails(3, "worktree", "rm", "fix-login")
     repo.at(made["folder"]).commit({"app.py": "lost?"})
     said = home.run("worktree", "rm", "fix-login", "--force")
     assert home.json("ls") == []

@@ -4,7 +4,6 @@ import logging
 import re
 import time
 import tomllib
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,14 +18,14 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.options import Definition, Price, Settings
 from zerotui.core.text import is_unicode, suggestion
 from zerotui.core.themes import AUTO, theme_files
-from zerotui.core.userfiles import parse_toml, read_text, replace_file, write_whole
+from zerotui.core.userfiles import encoding_of, parse_toml, read_bytes, read_text, replace_file, write_whole
 
 log = logging.getLogger(__name__)
 
 # Their defaults could reveal or destroy history, spend money, or open the microphone.
 _NEVER_BY_MISTAKE = ("save_history", "history_lines", "llm_daily_requests", "llm_daily_usd", "voice_muted")
 _SAVE_SECONDS = 0.3
-_STRING_OR_COMMENT = r'(?s)"""(?:\\.|.)*?"""|\'{3}.*?\'{3}|"(?:\\.|[^"\\\n])*"|\'[^\'\n]*\'|#[^\r\n]*'
+_KEY_TABLES = ("keys", "direct_keys")
 
 
 @dataclass(frozen=True)
@@ -130,36 +129,26 @@ class Config:
             return self.settings, [str(error)]
 
     def _write(self, name: str, spelling: str | None) -> tuple[Settings, list[str]]:
-        import tomlkit  # slow to load, and seldom needed
+        from zerotui.core import toml_edit  # tomlkit is slow to load, and seldom needed
 
         if not is_unicode(name + (spelling or "")):
             raise UsageError("A setting must be UTF-8 text.")
         before = self._text()
-        known_problems = len(parse(before, self.path)[1])
-        document = tomlkit.parse(before.replace("\xa0", " "))
-        *tables, last = parts = _parts(name)
-        table: Any = document
-        for part in tables:
-            if spelling is None and _as_spelled(part, table) not in table:
-                return parse(before, self.path)
-            table = table.setdefault(_as_spelled(part, table), tomlkit.table())
-            if not isinstance(table, dict):
-                raise UsageError(f"{part!r} is not a table of settings. Set it without a dot.")
-        last = _as_spelled(last, table)
-        if spelling is not None:
-            table[last] = _value(spelling, keep_text=name.lower().startswith(("keys", "direct")))
-        elif last in table:
-            del table[last]
-        elif (first := parts[0].lower().replace("-", "_")) not in Settings.model_fields:
-            raise UsageError(f"{name!r} is not a setting. {suggestion(first, Settings.model_fields)}")
-        text = _with_comments_of(before, tomlkit.dumps(document))
-        text = re.sub("\r?\n", "\r\n", text) if "\r\n" in before else text
+        known = [problem.partition(": ")[2] for problem in parse(before, self.path)[1]]
+        plain = before.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        parts = _as_spelled(toml_edit.parts_of(name), tomllib.loads(plain))
+        value = None if spelling is None else _value(spelling, keep_text=_plain(parts[0]) in _KEY_TABLES)
+        text = toml_edit.with_entry(plain, parts, value)
+        if text == plain and _plain(parts[0]) not in Settings.model_fields:
+            raise UsageError(f"{name!r} is not a setting. {suggestion(parts[0], Settings.model_fields)}")
         settings, problems = parse(text, self.path)
-        if len(problems) > known_problems:
-            raise UsageError(
-                next((p for p in problems if last.lower() in p), problems[-1]).partition(": ")[2]
-            )
-        replace_file(self.path, text.encode())
+        for problem in (problem.partition(": ")[2] for problem in problems):
+            if problem not in known or _plain(problem).startswith(_plain(".".join(parts)) + ":"):
+                raise UsageError(problem)
+        mark, encoding = encoding_of(read_bytes(self.path) if self.path.exists() else b"")
+        replace_file(
+            self.path, mark + (text.replace("\n", "\r\n") if "\r\n" in before else text).encode(encoding)
+        )
         return settings, problems
 
     def announce(self) -> None:
@@ -176,40 +165,20 @@ class Config:
             self.announce()
 
 
-def _parts(name: str) -> list[str]:
-    """Split at dots, but not those in quotes, as in ``prices."gpt-5.5".input``."""
-    if '"' in name:
-        with suppress(ValueError, RecursionError):
-            node, parts = tomllib.loads(f"{name} = 0"), []
-            while isinstance(node, dict) and len(node) == 1:
-                ((part, node),) = node.items()
-                parts.append(part)
-            return parts or [name]
-    return name.split(".")
+def _plain(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
-def _with_comments_of(before: str, after: str) -> str:
-    """A comment goes with the entry that it is in or beside. Put it back, on a line of its own."""
-    old, lines = before.splitlines(), after.splitlines(keepends=True)
-    lost = Counter(_comments(before)) - Counter(_comments(after))
-    if not lost:
-        return after
-    pairs = enumerate(zip(old, after.splitlines(), strict=False))
-    place = next((n for n, (a, b) in pairs if a != b), len(lines))
-    return "".join([*lines[:place], *(comment + "\n" for comment in lost.elements()), *lines[place:]])
-
-
-def _comments(text: str) -> Iterator[str]:
-    return (
-        found[0].replace("\xa0", " ") for found in re.finditer(_STRING_OR_COMMENT, text) if found[0][0] == "#"
-    )
-
-
-def _as_spelled(name: str, table: dict[str, Any]) -> str:
-    def plain(key: str) -> str:
-        return key.lower().replace("-", "_")
-
-    return next((key for key in table if plain(key) == plain(name)), name)
+def _as_spelled(parts: list[str], table: Any) -> list[str]:
+    """As the file has them. A name of the person's own keeps its dashes, and a variable's its case too."""
+    spelled: list[str] = []
+    for part in parts:
+        is_ours = len(spelled) != 1 or _plain(parts[0]) in _KEY_TABLES
+        form = str if len(spelled) > 2 else _plain if is_ours else str.lower
+        table = table if isinstance(table, dict) else {}
+        spelled.append(next((key for key in table if form(key) == form(part)), part))
+        table = table.get(spelled[-1])
+    return spelled
 
 
 def _value(spelling: str, *, keep_text: bool) -> object:

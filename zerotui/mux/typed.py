@@ -26,10 +26,12 @@ class Typed:
         self.pending = ""  # the unfinished line, as far as keys can tell
         self.interrupts = 0
         self.ends_with_cancel = False
+        self.ends_with_escape = False  # a shell then takes what comes next for the rest of a key
         self.asks_to_leave = False  # whether the last keys were a way to end a shell or an agent
 
     def add(self, data: bytes, now: float) -> None:
         self.at, self.ends_with_cancel = now, data.endswith(_CANCELS)
+        self.ends_with_escape = data.endswith(b"\x1b")
         self.asks_to_leave = data.endswith(_LEAVES)
         if len(data) > _KEPT:
             self.pending = "" if data.endswith(b"\r") else "…" * _KEPT

@@ -13,6 +13,7 @@ from textual.app import App
 from textual.errors import NoWidget
 from textual.geometry import Region
 from textual.widget import Widget
+from textual.widgets import Input
 
 from zerotui.core.keys import SHIFT, Key
 from zerotui.core.wire import MOUSE_ALT, MOUSE_CTRL, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_SHIFT, MOUSE_WHEEL
@@ -58,7 +59,8 @@ def post_key(app: App[Any], key: Key) -> None:
 
 
 def post_paste(app: App[Any], text: str) -> None:
-    _post(app, events.Paste(text))
+    is_one_line = isinstance(app.focused, Input)  # which would keep only the first
+    _post(app, events.Paste(" ".join(text.splitlines()) if is_one_line else text))
 
 
 def post_mouse(app: App[Any], mouse: Mouse) -> None:

@@ -28,6 +28,7 @@ class AutomationTried(Event):
     name: str
     fired: bool
     outcome: str
+    is_news: bool  # it went otherwise the last time
 
 
 @dataclass(frozen=True)

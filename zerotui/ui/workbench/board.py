@@ -120,6 +120,7 @@ class Board(Dialog[None]):
         self.lay_out()
 
     def on_mount(self) -> None:
+        self.ui.clear_notifications()  # they would cover it
         self.lay_out()
 
     @property

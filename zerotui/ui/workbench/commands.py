@@ -77,7 +77,7 @@ class WorkbenchCommands:
             self._tell(
                 f"{event['name']}: {event['state']}", f"The task graph {event['graph']} has ended.", "graphs"
             )
-        elif kind == "automation-tried" and not (event["fired"] or is_shown):
+        elif kind == "automation-tried" and event["is_news"] and not (event["fired"] or is_shown):
             self._tell(
                 f"{event['automation']} has not fired",
                 one_line(f"{event['name']}: {event['outcome']}"),

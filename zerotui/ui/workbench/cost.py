@@ -68,7 +68,12 @@ class Cost(Board):
                     short_path(name),
                     f"{each['replies']:,}",
                     *map(_tokens, (each["input"] + each["cache_write"], each["cached"], each["output"])),
-                    Content.assemble((dollars(each["usd"]), "$warning" if each["unpriced"] else "bold")),
+                    Content.assemble(
+                        (
+                            dollars(each["usd"]) + "+" * bool(each["usd"] and each["unpriced"]),
+                            "$warning" if each["unpriced"] else "bold",
+                        )
+                    ),
                     Content.styled(charts.bar(each["usd"] or 0, most, _BAR_CELLS), "$primary"),
                 ),
                 each,

@@ -35,11 +35,10 @@ def _console(theme: Theme) -> Console:
 def draw(block: dict[str, Any], width: int, theme: Theme) -> list[Strip]:
     if drawing := block.get("drawing"):
         return [Strip([Segment(one_line(line, _MAX_CHARACTERS))]) for line in drawing[:MAX_LINES]]
-    text = "\n".join(block["text"][:_MAX_CHARACTERS].split("\n")[:MAX_LINES])
+    whole = block.get("markdown") or block["text"]
+    text = "\n".join(whole[:_MAX_CHARACTERS].split("\n")[:MAX_LINES])
     parts = [_renderable(block, text, theme)]
-    if problem := block.get("problem") or "The rest of this block is too long to show." * (
-        text != block["text"]
-    ):
+    if problem := block.get("problem") or "The rest of this block is too long to show." * (text != whole):
         parts.append(Text(problem, theme.muted))
     console = _console(theme)
     lines = [

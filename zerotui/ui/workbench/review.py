@@ -30,6 +30,7 @@ _MARKS = {
     "modified": ("M", "$primary"),
     "renamed": ("R", "$primary"),
     "deleted": ("D", "$error"),
+    "conflicted": ("U", "bold $warning"),
     "unchanged": (" ", "$muted"),
 }
 _LIST_FROM_COLUMNS, _LIST_CELLS, _SIDEWAYS_CELLS = 70, 44, 16
@@ -287,5 +288,7 @@ class Review(Dialog[None]):
         ]
         if target := local[0] if len(local) == 1 else await commands.ask(picker):
             sent = await self._ui.link.call("review send", **self._place, target=target)
-            self.finish(None)
-            self._ui.flash(f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}")
+            self._ui.notify(
+                f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}", markup=False
+            )
+            await self._reload()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.content import Content
 
-from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID
+from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
 from zerotui.core.text import one_line
 from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
 from zerotui.ui.labels import short_path
@@ -62,12 +62,15 @@ class SettingsScreen(Board):
         )
 
     def _table_rows(self, table: Declaration, values: dict[str, Any]) -> Iterator[Row]:
-        name = table["name"]
+        # A default key that has been given to another action is no longer this one's.
+        name, in_force = table["name"], Keymap("", self._config["settings"]["keys"], {}).after_prefix
         if name != "keys":
             yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
         for key in [action.id for action in ACTIONS] if name == "keys" else values:
             declared = _of_entry(table, key)
-            value = values.get(key, declared.get("default"))
+            value = (
+                values[key] if key in values else [each for each, act in in_force.items() if act.id == key]
+            )
             yield self._row(f"{name}.{key}", f"{name}.{spelled(key)}", declared, value, is_set=key in values)
 
     def _record_rows(

@@ -93,19 +93,26 @@ class Worktrees(Board):
         if not await self.commands.ask(Confirm(f"Remove {name}?", question, "Remove")):
             return
         try:
-            await remove()
+            gone = await remove()
         except RefusedError as refusal:
-            cause = str(refusal).partition(". ")[0]
-            choices = [Choice("Keep the worktree", "", "")]
-            if worktree["branch"] and worktree["unmerged"] and not worktree["changed"]:
-                choices.append(Choice("Remove the folder, and keep the branch", "", "keep_branch"))
-            choices.append(Choice("Discard the work", "", "force"))
-            wish = await self.commands.ask(Picker(one_line(cause), choices))
-            if wish == "force" and not await self.commands.ask(
-                Confirm(
-                    f"Discard {name}?", f"{cause}. Uncommitted changes cannot be brought back.", "Discard"
-                )
-            ):
+            losses, has_remedy, _ = str(refusal).partition("\n")
+            if not has_remedy:
+                raise
+            if not (wishes := await self._ask_what_may_go(worktree, losses)):
                 return
-            if wish:
-                await remove(**{wish: True})
+            gone = await remove(**wishes)
+        if gone["branch_deleted"] and worktree["unmerged"]:
+            command = f"git branch {name} {gone['head'][:12]}"
+            self.ui.notify(f"This brings its commits back: {command}", timeout=60, markup=False)
+
+    async def _ask_what_may_go(self, worktree: dict[str, Any], losses: str) -> dict[str, bool] | None:
+        if not await self.commands.ask(Confirm("Remove it all the same?", losses, "Go on")):
+            return None
+        if not (worktree["branch"] and worktree["unmerged"]):
+            return {"force": True}
+        choices = [
+            Choice("Keep the branch", "", True),
+            Choice("Delete the branch and its commits", "", False),
+        ]
+        keep = await self.commands.ask(Picker("Its unmerged commits", choices))
+        return None if keep is None else {"force": True, "keep_branch": keep}

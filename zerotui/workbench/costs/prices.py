@@ -22,16 +22,22 @@ def _plain(name: str) -> str:
     return name.lower().replace(".", "-")  # gateways write claude-opus-4.5
 
 
+def _listed_as(model: str) -> str | None:
+    matching = [
+        name for name in built_in() if re.search(re.escape(_plain(name)) + _ANOTHER_MODEL, _plain(model))
+    ]
+    return max(matching, key=len, default=None)
+
+
 def own_price(model: str, own: Mapping[str, Price]) -> Price | None:
-    """The longest name that is a part of the model's wins."""
-    matching = [name for name in own if _plain(name) in _plain(model)]
+    """The longest name that is a part of the model's wins. An edit of one list price changes no other."""
+    others = built_in().keys() - {listed} if (listed := _listed_as(model)) else set()
+    matching = [name for name in own if _plain(name) in _plain(model) and name not in others]
     return own[max(matching, key=len)] if matching else None
 
 
 def list_price(model: str) -> Price | None:
-    prices = built_in()
-    matching = [name for name in prices if re.search(re.escape(_plain(name)) + _ANOTHER_MODEL, _plain(model))]
-    return prices[max(matching, key=len)] if matching else None
+    return built_in().get(_listed_as(model) or "")
 
 
 def charge(price: Price, tokens: Mapping[str, int]) -> float:

@@ -11,6 +11,7 @@ from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import listing
+from zerotui.mux.tree import unique
 from zerotui.workbench.graphs.graph import Graph, Task
 from zerotui.workbench.places import agents_in, usual_agent
 from zerotui.workbench.repos import worktrees
@@ -47,9 +48,6 @@ class Staffing:
         """A CLI's name stands for all of its kind in the workspace, and any other name for one pane."""
         local, wishes = agents_in(self._office, folder), self._wishes(task)
         if task.worktree is not None:
-            local = [
-                each for each in local if self._office.mux.tree.tab_of(each.pane).workspace.folder == folder
-            ]
             wishes = [kind] if wishes and (kind := self._kind_for(task)) else []
         found = [] if wishes else local
         for wish in wishes:
@@ -118,21 +116,27 @@ class Staffing:
     async def _folder_for(self, task: Task) -> str:
         if task.worktree is None:
             return self._graph.folder
-        if not (task.folder and await trio.Path(task.folder).is_dir()):
-            git, parent = (
-                Git.around(self._graph.folder, self._caller.environment),
-                self._office.config.settings.worktree_folder,
-            )
-            task.worktree = task.worktree or worktrees.branch_name(f"{self._graph.id} {task.key}")
+        git = Git.around(self._graph.folder, self._caller.environment)
+        workspace = self._office.mux.tree.workspace_around(task.folder or "/")
+        if not (task.folder and workspace and workspace.git and workspace.git["branch"] == task.worktree):
+            task.worktree = task.worktree or self._branch_for(task)
             with trio.CancelScope(shield=True):
                 existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
+                parent = self._office.config.settings.worktree_folder
                 checkout = next(existing, None) or await worktrees.add(git, task.worktree, None, parent)
-                task.folder = (await open_workspace(self._office, git, checkout)).folder
+                await open_workspace(self._office, git, checkout)
+            same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)
+            task.folder = str(same) if await same.is_dir() else checkout.folder
         return task.folder
+
+    def _branch_for(self, task: Task) -> str:
+        """Keys such as C++ and C# come to the same name."""
+        name = worktrees.branch_name(f"{self._graph.id} {task.key}")
+        return unique(name, (each.worktree for each in self._graph.tasks if each.worktree))
 
     async def _launch(self, kind: str, folder: str) -> Watch:
         office, environment = self._office, self._caller.environment
-        around = office.mux.tree.workspace_around(folder) if folder == self._graph.folder else None
+        around = office.mux.tree.workspace_around(folder)
         program = self._launcher.choose(environment, kind, [])
         pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
         return office.roster.watches[pane.id]

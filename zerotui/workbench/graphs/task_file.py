@@ -15,6 +15,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import is_unicode, one_line, seconds_in, suggestion, without_controls
 from zerotui.core.userfiles import read_text
 from zerotui.workbench.graphs.graph import Task
+from zerotui.workbench.repos.worktrees import branch_name, is_branch_name
 
 MAX_BYTES, MAX_TASKS, MAX_PROMPT, _MAX_KEY, _MAX_SECONDS = 2 << 20, 500, 100_000, 100, 1e8
 _FIELDS = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
@@ -140,6 +141,11 @@ class _Reader:
             task.deps = list(dict.fromkeys(names))
         if "worktree" in given and (wish := given["worktree"][1]) is not False:
             task.worktree = "" if wish is True else self._name(*given["worktree"])
+            if task.worktree and not is_branch_name(task.worktree):
+                self._fail(
+                    given["worktree"][0],
+                    f"{wish!r} cannot be a branch's name. Try {branch_name(task.worktree)!r}.",
+                )
         task.agent = self._name(*given["agent"]) if "agent" in given else None
         task.check = self._text(*given["check"]) if "check" in given else None
         task.timeout = self._seconds(*given["timeout"]) if "timeout" in given else None

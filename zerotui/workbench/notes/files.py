@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -15,6 +16,7 @@ MAX_BYTES, MAX_NOTES = 4 << 20, 2000
 _ENDINGS = (".md", ".markdown", ".pen")
 _NOT_NOTES = ("node_modules", "site-packages", "venv")
 _WALK_SECONDS = 1.0
+_MAX_MATCHED = 20_000  # lines
 
 
 def is_note(name: str) -> bool:
@@ -63,14 +65,25 @@ def read(path: Path) -> tuple[str, str]:
     return decode(data, path).replace("\r\n", "\n").replace("\r", "\n"), _version(data)
 
 
+def _with_ends_of(before: str, text: str) -> str:
+    """The editor makes LF of every kind of line end, form feeds too. An untouched line keeps its own."""
+    usual = "\r\n" if 2 * before.count("\r\n") > before.count("\n") else "\n"
+    old, new = before.splitlines(keepends=True), text.replace("\r\n", "\n").splitlines(keepends=True)
+    plain = [bare + "\n" * (bare != line) for bare, line in zip(before.splitlines(), old, strict=True)]
+    result = [line.replace("\n", usual) for line in new]
+    if "".join(plain).replace("\n", usual) != before and len(old) < _MAX_MATCHED:
+        for start, place, size in SequenceMatcher(None, plain, new).get_matching_blocks():
+            result[place : place + size] = old[start : start + size]
+    return "".join(result)
+
+
 def save(path: Path, text: str, version: str | None) -> Path:
     """Keeps the file's encoding and line ends. If it has changed since that version, this goes beside it."""
     before = read_bytes(path, MAX_BYTES) if path.exists() else None
     if before is not None and not os.access(path, os.W_OK):
         raise ZerotuiError(f"{path} is read-only. Change its permissions.")
     mark, encoding = encoding_of(before or b"")
-    ending = "\r\n" if "\r\n".encode(encoding) in (before or b"") else "\n"
-    data = mark + text.replace("\r\n", "\n").replace("\n", ending).encode(encoding, "replace")
+    data = mark + _with_ends_of(decode(before or b"", path), text).encode(encoding, "replace")
     if len(data) > MAX_BYTES:
         raise ZerotuiError(f"A note may have {MAX_BYTES >> 20} MB. Split it up.")
     if before not in (None, data) and _version(before or b"") != version:

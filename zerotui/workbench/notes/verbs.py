@@ -97,6 +97,10 @@ async def send(
         raise RefusedError(
             f"{pane.name!r} would run each line as it came. Use `zerotui send` if you want that."
         )
+    if watch.shell and pane.typed.ends_with_escape:
+        raise RefusedError(
+            f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
+        )
     await type_text(pane, text, enter=False, as_paste=True)
     return {"id": pane.id, "name": pane.name, "status": "pasted"}
 

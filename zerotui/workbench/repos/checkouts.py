@@ -5,6 +5,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import trio
+
 from zerotui.workbench.repos.git import Git
 
 _MAX_REMEMBERED = 256
@@ -44,9 +46,18 @@ async def checkouts_of(git: Git) -> list[Checkout]:
             head, branch = facts.get("HEAD", ""), facts.get("branch", "").removeprefix("refs/heads/")
             folder, head = os.path.realpath(facts["worktree"]), head if head.strip("0") else ""  # noqa: ASYNC240
             found.append(Checkout(folder, head, branch, not number, "bare" in facts, "locked" in facts))
-    # For a submodule, git names the folder of its history and not that of its files.
-    if found and all(each.folder != git.folder for each in found):
-        found[0].folder = git.folder
+    main = found[0]
+    if main.is_bare:
+        main.head = await git.at(main.folder).commit("HEAD") or ""
+        if await trio.Path(main.folder).parent.joinpath(".git").is_file():  # a folder of worktrees around it
+            main.folder = os.path.dirname(main.folder)
+    elif not main.is_there:  # for a submodule, git names the folder of its history and not that of its files
+        is_here = all(each.folder != git.folder for each in found)
+        main.folder = (
+            git.folder
+            if is_here
+            else await git.at(main.folder).attempt("rev-parse", "--show-toplevel") or main.folder
+        )
     return found
 
 

@@ -26,7 +26,7 @@ _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 class Change:
     path: str
     old_path: str | None
-    status: str  # added, deleted, modified, renamed or untracked
+    status: str  # added, deleted, modified, renamed, untracked or conflicted
     binary: bool
     added: int
     removed: int
@@ -38,10 +38,16 @@ class Comparison:
     base: str  # as a person would call it
     start: str  # the commit or tree
     untracked: frozenset[str]
+    conflicted: frozenset[str]
 
     async def changes(self) -> list[Change]:
         fields = await self.git.fields(*_DIFF, "--raw", "--numstat", "-z", self.start, "--")
-        return await trio.to_thread.run_sync(_changes, fields, self.untracked)
+        changes = await trio.to_thread.run_sync(_changes, fields, self.untracked)
+        for path in self.conflicted:  # which may be no different from the start
+            changes[path] = replace(
+                changes.get(path, Change(path, None, "", False, 0, 0)), status="conflicted"
+            )
+        return [changes[path] for path in sorted(changes)]
 
     async def patch(self, *paths: str) -> str:
         options = ("--unified=3", "--src-prefix=a/", "--dst-prefix=b/")
@@ -62,6 +68,9 @@ async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
     else:
         raise ZerotuiError(f"There is no branch or commit {base!r}. See `git branch`.")
     untracked = frozenset(await git.fields("ls-files", "-z", "--others", "--exclude-standard"))
+    conflicted = frozenset(
+        each.partition("\t")[2] for each in await git.fields("ls-files", "-z", "--unmerged")
+    )
     with tempfile.TemporaryDirectory(prefix="zerotui-") as scratch:
         if untracked:  # git diffs them, and finds their renames, once an index says that they will be added
             real = os.path.join(git.folder, await git.text("rev-parse", "--git-path", "index"))
@@ -69,7 +78,7 @@ async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
             with suppress(FileNotFoundError):
                 await trio.to_thread.run_sync(shutil.copy2, real, git.index)
             await _intend_to_add(git, untracked, os.path.join(scratch, "paths"))
-        yield Comparison(git, base, start, untracked)
+        yield Comparison(git, base, start, untracked, conflicted)
 
 
 async def _intend_to_add(git: Git, paths: frozenset[str], scratch: str) -> None:
@@ -77,12 +86,14 @@ async def _intend_to_add(git: Git, paths: frozenset[str], scratch: str) -> None:
     add = ("-c", "core.splitIndex=false", "add", "--intent-to-add", "--ignore-removal", "--ignore-errors")
     if await git.attempt(*add, ".") is None:
         await trio.Path(scratch).write_bytes(os.fsencode("\0".join(p for p in paths if not p.endswith("/"))))
-        await git.attempt(*add, f"--pathspec-from-file={scratch}", "--pathspec-file-nul")
+        named = f"--pathspec-from-file={scratch}", "--pathspec-file-nul"
+        if await git.attempt(*add, "--sparse", *named) is None:  # from git 2.34
+            await git.attempt(*add, *named)
 
 
-def _changes(fields: list[str], untracked: frozenset[str]) -> list[Change]:
+def _changes(fields: list[str], untracked: frozenset[str]) -> dict[str, Change]:
     """git lists each file's status, and then each file's counts."""
-    rest, letters, changes = iter(fields), {}, []
+    rest, letters, changes = iter(fields), {}, {}
     for field in rest:
         if field.startswith(":"):
             letter = field.split()[-1][0]
@@ -93,5 +104,5 @@ def _changes(fields: list[str], untracked: frozenset[str]) -> list[Change]:
         status = _STATUSES.get(letters.get(path, ""), "modified")
         status = "untracked" if status == "added" and path in untracked else status
         counts = (0, 0) if added == "-" else (int(added), int(removed))
-        changes.append(Change(path, old_path, status, added == "-", *counts))
-    return sorted(changes, key=lambda change: change.path)
+        changes[path] = Change(path, old_path, status, added == "-", *counts)
+    return changes

@@ -39,7 +39,8 @@ class Git:
 
     @classmethod
     def around(cls, folder: str, environment: Mapping[str, str]) -> Self:
-        if root := checkout_around(folder):
+        is_bare = all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
+        if root := checkout_around(folder) or (is_bare and folder):
             return cls(root, environment)
         raise ZerotuiError(f"{folder} is not in a git repository. Run `git init` there, or go to one.")
 

@@ -20,7 +20,7 @@ from zerotui.mux.tree import is_within
 from zerotui.workbench.places import Folder, agents_in, folder_for
 from zerotui.workbench.repos import comments as remarks
 from zerotui.workbench.repos.comments import Comment, Comments
-from zerotui.workbench.repos.diffs import compare
+from zerotui.workbench.repos.diffs import Change, compare
 from zerotui.workbench.repos.git import Git, GitError
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
@@ -37,12 +37,14 @@ def _git(office: Office, caller: Caller, folder: str | None) -> Git:
 
 
 def _describe(comment: Comment) -> dict[str, Any]:
-    hidden = ("number", "folder")
+    hidden = ("number", "folder", "around")
     return {"id": comment.id} | {name: value for name, value in asdict(comment).items() if name not in hidden}
 
 
-async def _current(comments: Comments, git: Git) -> list[Comment]:
-    found = await comments.of(git.folder)
+async def _current(comments: Comments, git: Git, changes: list[Change]) -> list[Comment]:
+    found, renamed = await comments.of(git.folder), {each.old_path: each.path for each in changes}
+    for comment in found:
+        comment.path = renamed.get(comment.path, comment.path)
     await trio.to_thread.run_sync(remarks.follow_edits, found)
     return found
 
@@ -85,11 +87,12 @@ async def review(
     """List the changed files, untracked ones too, and the comments on them."""
     git = _git(office, caller, folder)
     async with compare(git, base) as comparison:
+        changes = await comparison.changes()
         return {
             "folder": git.folder,
             "base": comparison.base,
-            "files": [vars(change) for change in await comparison.changes()],
-            "comments": [_describe(comment) for comment in await _current(comments, git)],
+            "files": [vars(change) for change in changes],
+            "comments": [_describe(comment) for comment in await _current(comments, git, changes)],
             "patch": await comparison.patch() if patch else None,
         }
 
@@ -152,8 +155,8 @@ async def comment(
     git, text = _git(office, caller, folder), _checked(text)
     found = re.fullmatch(r"(.+):([0-9]{1,9})", place, re.DOTALL)
     path, line = _path_in(git, caller, found[1] if found else place), int(found[2]) if found else 0
+    lines = await trio.to_thread.run_sync(remarks.read_lines, os.path.join(git.folder, path))
     if code is None:
-        lines = await trio.to_thread.run_sync(remarks.read_lines, os.path.join(git.folder, path))
         is_gone = not await trio.to_thread.run_sync(os.path.lexists, os.path.join(git.folder, path))
         lines = await _old_lines(git, base, path) if (removed := removed or is_gone) else lines
         if is_gone and not lines:
@@ -169,6 +172,7 @@ async def comment(
         line=line,
         code=remarks.as_quoted(code),
         text=text,
+        around=remarks.surroundings(lines, line),
         on_removed=removed and line > 0,
     )
     await comments.add(made)
@@ -219,7 +223,9 @@ async def send(
 ) -> dict[str, Any]:
     """Give an agent the new comments as one instruction, with file and line."""
     place = folder_for(office, caller, folder)
-    everything = await _current(comments, Git.around(place, caller.environment))
+    git = Git.around(place, caller.environment)
+    async with compare(git, None) as comparison:
+        everything = await _current(comments, git, await comparison.changes())
     watch = await office.roster.find(target or _only_agent(office, place).pane.id, caller)
     watch.pane.check_alive()
     if watch.agent is None:

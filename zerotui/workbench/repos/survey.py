@@ -47,7 +47,7 @@ class Survey:
         self._is_due = False
         self._wake = Signal()
         self._overlaps = Overlaps()
-        self._told: set[tuple[frozenset[str], str]] = set()
+        self._told: set[tuple[frozenset[str], str]] | None = None
         mux.observers.add(self._follow_tree)
 
     def _follow_tree(self) -> None:
@@ -68,6 +68,7 @@ class Survey:
 
     async def run(self) -> None:
         while not self._mux.tree.workspaces:
+            self._told = set()
             await self._wake.wait()
         with closing(FolderWatch()) as watch:
             async with trio.open_nursery() as nursery:
@@ -155,13 +156,13 @@ class Survey:
         )
 
     def _warn(self, overlaps: list[Overlap]) -> None:
-        """Once for each file, until it stops being shared."""
+        """Once for each file, until it stops being shared. What an earlier server left is no news."""
         told, self._told = self._told, set()
         for overlap in overlaps:
             first, second = overlap.pair
             pair = frozenset((first.folder, second.folder))
             self._told |= {(pair, file) for file in overlap.files}
-            if files := [file for file in overlap.files if (pair, file) not in told]:
+            if told is not None and (files := [file for file in overlap.files if (pair, file) not in told]):
                 self._bus.publish(OverlapFound((first.label, second.label), files[:_MAX_NAMED]))
 
 

@@ -1,6 +1,7 @@
 """Adding, listing and removing worktrees."""
 
 import shlex
+from contextlib import suppress
 from typing import Annotated, Any
 
 import trio
@@ -10,7 +11,8 @@ from zerotui.agents.limits import Limits
 from zerotui.agents.switchboard import Options
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
-from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.errors import UsageError
+from zerotui.core.store import StoreError
 from zerotui.core.text import listing, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.core.wire import GitState
@@ -19,6 +21,7 @@ from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace, is_within
 from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.comments import Comments
 from zerotui.workbench.repos.git import Git, checkout_around
 
 SECTION = "Workbench"
@@ -153,6 +156,7 @@ def _show_removed(gone: dict[str, Any]) -> str:
 @verb("worktree rm", Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
 async def remove(
     office: Office,
+    comments: Comments,
     caller: Caller,
     /,
     name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
@@ -165,11 +169,15 @@ async def remove(
     checkouts = await checkouts_of(git)
     checkout = worktrees.find(checkouts, name, caller.path(name))
     inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
-    for pane in (mux.tree.panes[pane] for workspace in inside for pane in workspace.pane_ids):
-        if pane.status.agent and pane.state in ("working", "blocked") and not (force or checkout.is_main):
-            raise RefusedError(f"{pane.name!r} is {pane.state} there. Let it finish, or use --force.")
+    panes = (mux.tree.panes[pane] for workspace in inside for pane in workspace.pane_ids)
+    busy = [
+        f"{p.name} {p.state} in it" for p in panes if p.status.agent and p.state in ("working", "blocked")
+    ]
     with trio.CancelScope(shield=True):  # the caller may be running in it
-        deleted = await worktrees.remove(git, checkout, checkouts[0], keep_branch=keep_branch, force=force)
+        deleted = await worktrees.remove(git, checkout, checkouts, busy, keep_branch=keep_branch, force=force)
+        with suppress(StoreError):
+            for comment in await comments.of(checkout.folder):
+                await comments.remove(comment)
         for workspace in inside:
             if workspace in mux.tree.workspaces:
                 await mux.remove_workspace(workspace)

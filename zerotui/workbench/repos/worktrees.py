@@ -4,11 +4,28 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+
+import trio
 
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import count, listing, suggestion
+from zerotui.mux.tree import is_within
 from zerotui.workbench.repos.checkouts import Checkout, checkouts_of, read_changes
-from zerotui.workbench.repos.git import Git
+from zerotui.workbench.repos.git import Git, GitError
+
+_UNFINISHED = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "BISECT_LOG": "bisection",
+}
+# Always the same, so that looking again leaves no more objects.
+_NOBODY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in {"NAME": "zerotui", "EMAIL": "zerotui", "DATE": "2000-01-01T00:00:00Z"}.items()
+}
 
 
 def _base_key(branch: str) -> str:
@@ -20,6 +37,10 @@ async def base_of(git: Git, checkout: Checkout, main: Checkout) -> str | None:
     """What a worktree's work is to be merged into."""
     if checkout.is_main:
         return None
+    if main.is_bare:
+        main = replace(
+            main, branch=await git.at(main.folder).attempt("symbolic-ref", "--short", "HEAD") or ""
+        )
     made_from = await git.attempt("config", _base_key(checkout.branch)) if checkout.branch else None
     return made_from if made_from and await git.commit(made_from) else main.branch or main.head or None
 
@@ -38,6 +59,13 @@ def find(checkouts: Sequence[Checkout], name: str, path: str) -> Checkout:
     )
 
 
+def is_branch_name(name: str) -> bool:
+    """As `git check-ref-format --branch` has it."""
+    return not re.search(
+        r"^(@|HEAD|)$|^[-/]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[./]$", name
+    )
+
+
 def branch_name(words: str) -> str:
     """The nearest thing that git accepts."""
     return re.sub(r"[^\w-]+", "-", words).strip("-")[:60] or "task"
@@ -45,7 +73,7 @@ def branch_name(words: str) -> str:
 
 async def add(git: Git, branch: str, start: str | None, parent: str, path: str | None = None) -> Checkout:
     """A branch that exists, here or on one remote, is checked out as it is."""
-    if branch.startswith("-") or await git.attempt("check-ref-format", f"refs/heads/{branch}") is None:
+    if not is_branch_name(branch):
         raise UsageError(f"{branch!r} cannot be a branch's name. Try {branch_name(branch)!r}.")
     checkouts = await checkouts_of(git)
     if taken := next((each for each in checkouts if each.branch == branch), None):
@@ -58,7 +86,7 @@ async def add(git: Git, branch: str, start: str | None, parent: str, path: str |
             f"The branch {branch!r} exists. Leave out --from to use it, or choose another name."
         )
     if is_local or (len(remotes.split()) == 1 and not start):
-        await git.output("worktree", "add", "--", folder, branch)
+        await _check_out(git, branch, "--", folder, branch)
     else:
         if (commit := await git.commit(start or "HEAD")) is None:
             problem = (
@@ -66,9 +94,22 @@ async def add(git: Git, branch: str, start: str | None, parent: str, path: str |
             )
             raise ZerotuiError(f"{problem} {'See `git branch`.' if start else 'Make a first commit.'}")
         name = await git.attempt("rev-parse", "--verify", "--abbrev-ref", "--end-of-options", start or "HEAD")
-        await git.output("worktree", "add", "-b", branch, "--", folder, commit)
-        await git.output("config", _base_key(branch), name if name and name != "HEAD" else commit)
+        try:
+            await _check_out(git, branch, "-b", branch, "--", folder, commit)
+        finally:
+            if await git.commit(f"refs/heads/{branch}"):
+                await git.output("config", _base_key(branch), name if name and name != "HEAD" else commit)
     return next(each for each in await checkouts_of(git) if each.branch == branch)
+
+
+async def _check_out(git: Git, branch: str, *arguments: str) -> None:
+    try:
+        await git.output("worktree", "add", *arguments)
+    except GitError as error:
+        for made in (each for each in await checkouts_of(git) if each.branch == branch):
+            remedy = f"Open it with `zerotui workspace add {made.folder}`."
+            raise ZerotuiError(f"The worktree is made, but a hook failed: {error} {remedy}") from None
+        raise
 
 
 def _folder_for(main: str, parent: str, branch: str) -> str:
@@ -88,30 +129,70 @@ async def unmerged(git: Git, checkout: Checkout, main: Checkout) -> int:
     own = checkout.branch
     others = (f"--exclude={own}", "--branches", f"--exclude=*/{own}", "--remotes")
     number = int(await git.text("rev-list", "--count", checkout.head, "--not", *others))
-    if number and (base := await base_of(git, checkout, main)):
-        # After a squash or a rebase, merging it would change nothing. git before 2.38 cannot tell.
-        merged = await git.attempt("merge-tree", "--write-tree", base, checkout.head)
-        if merged and merged == await git.attempt("rev-parse", f"{base}^{{tree}}"):
-            return 0
-    return number
+    base = await base_of(git, checkout, main) if number else None
+    return 0 if base and await _is_absorbed(git, checkout.head, base) else number
 
 
-async def check_removal(git: Git, checkout: Checkout, main: Checkout, *, keep_branch: bool) -> None:
-    name = checkout.label
+async def _is_absorbed(git: Git, head: str, base: str) -> bool:
+    """Whether merging would change nothing, or the base has had all of it as one commit."""
+    merged = await git.attempt("merge-tree", "--write-tree", base, head)  # from git 2.38
+    if merged and merged == await git.attempt("rev-parse", f"{base}^{{tree}}"):
+        return True
+    fork, nobody = (
+        await git.attempt("merge-base", base, head),
+        replace(git, environment={**git.environment, **_NOBODY}),
+    )
+    squashed = fork and await nobody.attempt(
+        "commit-tree", "--no-gpg-sign", "-p", fork, "-m", "", f"{head}^{{tree}}"
+    )
+    return bool(squashed and (await git.attempt("cherry", base, squashed) or "").startswith("-"))
+
+
+async def _losses_in_folder(git: Git, checkout: Checkout, others: Sequence[Checkout]) -> list[str]:
+    if not checkout.is_there:
+        return []
     await read_changes(git, checkout)
-    if files := sorted(checkout.changed):
-        raise RefusedError(
-            f"{name!r} has uncommitted changes in {listing(files)}. Commit, or discard them with --force."
-        )
-    if not (keep_branch and checkout.branch) and (number := await unmerged(git, checkout, main)):
+    history = await git.at(checkout.folder).text("rev-parse", "--absolute-git-dir")
+    kept = {path.name for path in await trio.Path(history).iterdir()}
+    inside = [
+        each.label
+        for each in others
+        if each is not checkout and each.is_there and is_within(each.folder, checkout.folder)
+    ]
+    return [
+        *[f"uncommitted changes in {listing(sorted(checkout.changed))}"] * bool(checkout.changed),
+        *(f"an unfinished {what}" for name, what in _UNFINISHED.items() if name in kept),
+        *[f"the worktree {listing(inside)} inside it"] * bool(inside),
+        *["submodules, which may hold commits of their own"] * ("modules" in kept),
+    ]
+
+
+async def check_removal(
+    git: Git, checkout: Checkout, checkouts: Sequence[Checkout], busy: Sequence[str], *, keep_branch: bool
+) -> None:
+    """Refuse, naming all that would be lost."""
+    losses = [*busy, *await _losses_in_folder(git, checkout, checkouts)]
+    remedy = "Finish and commit the work"
+    if not (keep_branch and checkout.branch) and (number := await unmerged(git, checkout, checkouts[0])):
         keep = "keep the branch with --keep-branch" if checkout.branch else "put them on a branch"
+        remedy = f"{remedy}, and merge it" if losses else f"Merge, or {keep}"
+        losses.append(count(number, "unmerged commit"))
+    if losses:
         raise RefusedError(
-            f"{name!r} has {count(number, 'unmerged commit')}. Merge, {keep}, or discard it with --force."
+            f"{checkout.label!r} has {'; '.join(losses)}.\n{remedy}, or discard it with --force."
         )
 
 
-async def remove(git: Git, checkout: Checkout, main: Checkout, *, keep_branch: bool, force: bool) -> bool:
-    """Return whether its branch has gone too."""
+async def remove(
+    git: Git,
+    checkout: Checkout,
+    checkouts: Sequence[Checkout],
+    busy: Sequence[str] = (),
+    *,
+    keep_branch: bool,
+    force: bool,
+) -> bool:
+    """``busy`` describes the agents at work there. Return whether its branch has gone too."""
     if checkout.is_main:
         raise RefusedError(f"{checkout.folder} is the repository itself. Name one of its worktrees.")
     if checkout.is_locked:
@@ -119,8 +200,8 @@ async def remove(git: Git, checkout: Checkout, main: Checkout, *, keep_branch: b
             f"{checkout.label!r} is locked. Run `git worktree unlock {checkout.folder}` first."
         )
     if not force:
-        await check_removal(git, checkout, main, keep_branch=keep_branch)
-    git, branch = git.at(main.folder), checkout.branch
+        await check_removal(git, checkout, checkouts, busy, keep_branch=keep_branch)
+    git, branch = git.at(checkouts[0].folder), checkout.branch
     await git.output("worktree", "remove", *["--force"] * force, "--", checkout.folder)
     with suppress(OSError):
         if (parent := os.path.dirname(checkout.folder)).endswith(".worktrees"):

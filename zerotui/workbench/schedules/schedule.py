@@ -87,5 +87,5 @@ def zone_named(given: str | None, environment: Mapping[str, str]) -> str:
     if zone := known.get(name.lower().replace(" ", "_")):
         return zone
     cities = [zone for key, zone in known.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
-    advice = f"Did you mean {cities[0]!r}?" if cities else suggestion(name, known.values())
+    advice = f"Did you mean {cities[0]!r}?" if cities else suggestion(name, known.values()) * ("/" in name)
     raise UsageError(f"There is no time zone {name!r}. {advice or 'Give --tz a name such as Europe/Paris.'}")

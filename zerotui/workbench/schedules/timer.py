@@ -108,7 +108,7 @@ class Timer:
                 "it is busy"
             ):
                 self._held_since[automation] = float("inf")
-                self._office.bus.publish(AutomationTried(automation.id, automation.name, False, reason))
+                self._office.bus.publish(AutomationTried(automation.id, automation.name, False, reason, True))
 
     async def _move_on(self, automation: Automation) -> None:
         """Stored before anything is sent, so that a crash can lose a firing but never repeat one."""
@@ -144,13 +144,16 @@ class Timer:
             raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
         if any(each.sender == automation.sender for each in office.post.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
-        is_at_prompt = not pane.record.is_shell or watch.shell
-        if not automation.is_for_agent and (pane.typed.pending or not is_at_prompt):
+        is_at_prompt = watch.shell or not pane.record.is_shell
+        if not automation.is_for_agent and (
+            pane.typed.pending or pane.typed.ends_with_escape or not is_at_prompt
+        ):
             raise ZerotuiError("it is busy with a command or a half-typed line")
         return watch
 
     async def _send(self, automation: Automation, watch: Watch | None) -> bool:
         caller = Caller(automation.folder, self.environments.get(automation, self._environment))
+        before = automation.outcome
         try:
             if watch is None:
                 await self._secretary.submit(caller, automation.text)
@@ -163,6 +166,10 @@ class Timer:
             is_sent, automation.outcome = False, str(error)
             log.warning("The automation %s failed: %s", automation.id, error)
         automation.fired, automation.firings = time.time(), automation.firings + is_sent
-        self._office.bus.publish(AutomationTried(automation.id, automation.name, is_sent, automation.outcome))
+        self._office.bus.publish(
+            AutomationTried(
+                automation.id, automation.name, is_sent, automation.outcome, automation.outcome != before
+            )
+        )
         await self.automations.save(automation)
         return is_sent
