@@ -39,7 +39,9 @@ SAVED = {
     "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "decomposed": lambda text: text.replace("café", unicodedata.normalize("NFD", "café"), 1).encode(),
-    "capitals": lambda text: text.replace("deps", "Deps").replace("tasks", "Tasks").encode(),
+    "capitals": lambda text: (
+        text.replace("deps", "Deps").replace("tasks", "Tasks").replace("café", "CAFÉ", 1).encode()
+    ),
 }
 
 

@@ -9,13 +9,11 @@ import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trio
-import typer
 
 from zerotui.core.callers import Caller
-from zerotui.core.commands import Invocation, add_commands
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
@@ -23,6 +21,9 @@ from zerotui.core.transport import Channel
 from zerotui.core.verbs import Emit, Progress
 from zerotui.server.catalog import FIRST_WORDS, GROUPS, VERBS
 from zerotui.server.dispatch import Dispatcher
+
+if TYPE_CHECKING:
+    from zerotui.core.commands import Invocation
 
 _MAX_PROGRESS = 2000
 
@@ -40,6 +41,10 @@ async def send_failure(channel: Channel, error: ZerotuiError) -> None:
 @cache
 def _parser(first_word: str) -> Any:
     """One for each first word, since building them all would hold up the server's first call."""
+    import typer
+
+    from zerotui.core.commands import add_commands
+
     app = typer.Typer(add_completion=False, context_settings={"help_option_names": []})
     verbs = (verb for name, verb in VERBS.items() if name.split()[0] == first_word)
     add_commands(app, verbs, GROUPS, lambda invocation: invocation)
@@ -51,8 +56,12 @@ class CommandLine:
         self._dispatcher = dispatcher
         self._supervisor = supervisor
 
-    def parse(self, argv: list[str]) -> Invocation | None:
+    def parse(self, argv: list[str]) -> "Invocation | None":
         """None stands for help or a usage error, which the caller's own typer words better."""
+        import typer  # a UI's launch does without it
+
+        from zerotui.core.commands import Invocation
+
         if not argv or argv[0] not in FIRST_WORDS or " ".join(argv) in GROUPS.keys() - VERBS.keys():
             return None  # typer would print a group's help here
         command = _parser(argv[0])

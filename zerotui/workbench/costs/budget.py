@@ -69,7 +69,8 @@ class Budget:
             self._due, began = trio.Event(), trio.current_time()
             if has_cap := self._office.config.settings.monthly_cap_usd is not None:
                 try:
-                    await self.update()
+                    if not self.current.cap:
+                        await self.update()  # since the first reading may take a while
                     await self._meter.read(None)
                     await self.update()
                 except ZerotuiError as error:

@@ -103,7 +103,7 @@ class _Reader:
             self._fail(
                 place, f"tasks must be a list of 1 to {MAX_TASKS} tasks. In TOML, start each with [[tasks]]."
             )
-        name = self._name(*top["name"]) if "name" in top else one_line(default_name)
+        name = self._name(*top["name"]) if top.get("name", ([], ""))[1] != "" else one_line(default_name)
         tasks: dict[str, Task] = {}
         places: dict[str, Place] = {}
         for number, entry in enumerate(entries):
@@ -175,7 +175,11 @@ class _Reader:
         return float(value)
 
     def _in_order(self, tasks: dict[str, Task], places: dict[str, Place]) -> list[Task]:
+        folded = {key.casefold(): key for key in tasks}
         for task in tasks.values():
+            task.deps = list(
+                dict.fromkeys(k if k in tasks else folded.get(k.casefold(), k) for k in task.deps)
+            )
             for key in (key for key in task.deps if key not in tasks):
                 advice = suggestion(key, tasks.keys() - {task.key})
                 self._fail(
