@@ -125,13 +125,14 @@ async def assemble(
     await archive.restore(environment)
     with suppress(StoreError):
         await post.resume()
-    supervisor.start("stored data", partial(_make_up_for_failures, store, approvals, post))
+        await workbench.catch_up()
+    supervisor.start("stored data", partial(_make_up_for_failures, store, approvals, post, workbench))
     supervisor.start("settings", reloader.run)
     workbench.start()
     return Parts(mux, archive, post, workbench, fronts)
 
 
-async def _make_up_for_failures(store: Store, approvals: Approvals, post: Post) -> None:
+async def _make_up_for_failures(store: Store, approvals: Approvals, post: Post, workbench: Workbench) -> None:
     """Load and save what a locked, full or replaced database has missed."""
     while True:
         await store.has_missed.wait()
@@ -140,3 +141,4 @@ async def _make_up_for_failures(store: Store, approvals: Approvals, post: Post) 
         with suppress(StoreError):
             await approvals.save()
             await post.catch_up()
+            await workbench.catch_up()

@@ -36,10 +36,12 @@ class Workbench:
             *(Comments(store, Comment), Drawings(office.supervisor), Following(office)),
         )
 
+    async def catch_up(self) -> None:
+        """Once the panes are back, and again after the database has failed."""
+        await self._runner.resume()
+
     def start(self) -> None:
-        """Once the panes are back."""
         self._supervisor.start("git status", self._survey.run)
-        self._supervisor.start("task graphs", self._runner.resume)
         self._supervisor.start("budget", self.budget.run)
         self._timing = self._supervisor.start("automations", self._timer.run)
 

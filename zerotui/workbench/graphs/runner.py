@@ -44,14 +44,7 @@ class Runner:
 
     async def resume(self) -> None:
         """With the server's own environment, since a caller's can hold secrets and is never stored."""
-        while True:
-            try:
-                graphs = await self.graphs.all()
-            except StoreError:
-                await trio.sleep(_RETRY_SECONDS)
-            else:
-                break
-        for graph in graphs:
+        for graph in await self.graphs.all():
             if graph not in self._runs and (graph.state == "running" or graph.under_way()):
                 self._begin(graph, self._environment)
 
