@@ -10,8 +10,9 @@ from mcp import Client, StdioServerParameters
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
-from zerotui.agents import integration, jsonc
+from zerotui.agents import integration
 from zerotui.agents.catalog import load
+from zerotui.core import jsonc
 from zerotui.core.errors import ZerotuiError
 
 

@@ -33,7 +33,16 @@ from zerotui.server.connection import Connection
 from zerotui.server.verbs import Lifetime
 from zerotui.terminal.pty import NoPty
 
-WRITE_ELSEWHERE = ("integrate install", "integrate uninstall", "skills import", "note-save", "config path")
+WRITE_ELSEWHERE = (
+    "integrate install",
+    "integrate uninstall",
+    "skills import",
+    "note-save",
+    "config path",
+    "plan apply",
+    "plan undo",
+    "plan resume",
+)
 USE_DEVICES = ("voice on", "voice toggle", "voice say", "voice devices", "music listen", "music-tab")
 VERBS = [verb for verb in catalog.VERBS.values() if verb.name not in WRITE_ELSEWHERE + USE_DEVICES]
 TEXTS = [

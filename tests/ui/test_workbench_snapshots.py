@@ -8,7 +8,7 @@ import pytest
 from tests.support import usage
 from tests.support.repo import APP
 from tests.support.snapshots import matches_snapshot
-from zerotui.ui.workbench import automations, cost
+from zerotui.ui.workbench import automations, cost, plans
 
 pytestmark = pytest.mark.long
 
@@ -39,6 +39,8 @@ SCREENS = {
     "cost": ("dark", "\x02$tttt", "in all"),
     "notes": ("dark", "\x02Nzj", "Ship"),
     "pencil": ("light", "\x02Nzn", "Sign in"),
+    "plan": ("dark", "\x02P\rj", "irreversible"),
+    "plans": ("light", "\x02P", "undone"),
     "settings": ("light", "\x02S\t", "match the terminal"),
 }
 
@@ -75,6 +77,14 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
         home.run("automation", "pause", home.run("automation", "create", "hourly", "AI", "Is anyone stuck?"))
         monkeypatch.setattr(automations, "duration", lambda _: "5h")
         monkeypatch.setattr(automations, "_clock", lambda _: "2020-06-22 09:00")
+    if screen.startswith("plan"):
+        steps = [{"move": "logo.png", "to": "logo-old.png"}, {"edit": "app.py", "old": "of 30", "new": "[/]"}]
+        (home.root / "tidy up.json").write_text(json.dumps({"steps": [*steps, {"run": "true"}]}))
+        (home.root / "rename.json").write_text(json.dumps({"steps": steps[:1]}))
+        home.run("plan", "apply", "p1", "--digest", home.json("plan", "create", "../rename.json")["digest"])
+        home.run("plan", "undo", "p1", "--yes")
+        home.run("plan", "create", "../tidy up.json")
+        monkeypatch.setattr(plans, "duration", lambda _: "2m")
     if screen == "cost":
         for day in range(1, 22):
             tokens = {"input_tokens": 9000 * day, "output_tokens": day * 7 % 11 * 40_000}

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from zerotui.agents import jsonc
-from zerotui.agents.jsonc import Edit, leaves
+from zerotui.core import jsonc
+from zerotui.core.jsonc import Edit, leaves
 
 Addition = dict[str, Any]
 Piece = tuple[Sequence[str], Any]  # where it goes, and an entry or the items of a list

@@ -10,9 +10,9 @@ from typing import TypedDict
 
 from zerotui.agents import arming
 from zerotui.agents.config_edits import Format, Json, Piece, Toml, missing, value_at
-from zerotui.agents.jsonc import leaves
 from zerotui.agents.profile import ConfigPart, Profile, expand
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.jsonc import leaves
 from zerotui.core.userfiles import replace_file
 
 

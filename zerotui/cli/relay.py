@@ -17,7 +17,7 @@ def relay(connection: _socket.socket, argv: list[str]) -> int | None:
     words = ",".join(map(quote, argv))
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
     context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
-    received, is_repeatable = bytearray(), True
+    received, is_repeatable, has_bar = bytearray(), True, False
     try:
         _send(connection, f'{{"type":"hello",{context},"argv":[{words}]}}')
         while True:
@@ -30,12 +30,18 @@ def relay(connection: _socket.socket, argv: list[str]) -> int | None:
                 is_repeatable = False
                 text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape") if sys.stdin else ""
                 _send(connection, f'{{"type":"stdin","text":{quote(text)}}}')
+            elif tag == b"p":
+                if os.isatty(2):
+                    os.write(2, b"\r%s\x1b[K" % body)
+                    has_bar = bool(body)
             elif stream := sys.stdout if tag == b"o" else sys.stderr:
                 stream.buffer.write(body)
                 stream.flush()
     except UnheardError as error:
         raise error if is_repeatable else ZerotuiError(SERVER_LEFT) from None
     finally:
+        if has_bar:
+            os.write(2, b"\r\x1b[K")
         connection.close()
 
 

@@ -13,6 +13,10 @@ def bar(value: float, most: float, cells: int) -> str:
     return "█" * whole + " ▏▎▍▌▋▊▉"[part].strip()
 
 
+def progress_bar(doing: str, done: int, total: int) -> str:
+    return f"{doing} ▕{bar(done, total, 24):<24}▏ {done:,}/{total:,}"
+
+
 def columns(values: Sequence[float], rows: int) -> list[str]:
     """One character for each value, in rows from the top down."""
     heights = [_eighths(value, max(values), rows) for value in values]

@@ -72,6 +72,8 @@ ACTIONS = (
     _action("Workbench", "automations", "Automations", "@", "workbench.automations"),
     _action("Workbench", "cost", "Cost", "$", "workbench.cost"),
     _action("Workbench", "notes", "Notes", "N", "dock_tab", "notes"),
+    _action("Workbench", "plans", "Plans and undo", "P", "workbench.plans"),
+    _action("Workbench", "photos", "Organise photos", "", "workbench.photos"),
     _action("Workbench", "settings", "Settings", "S", "workbench.settings"),
     _action("Voice", "voice", "Microphone on or off", "v", "audio.toggle"),
     _action("Voice", "voice-talk", "Push to talk", "V", "audio.talk", repeats=HOLD_SECONDS),

@@ -298,8 +298,20 @@ class _Budget(_Section, frozen=True, title="Budget"):
     )
 
 
-SECTIONS = (_General, _Look, _Keys, _Clis, _Agents, _Llm, _Voice, _Music, _Budget)
+class _Plans(_Section, frozen=True, title="Plans"):
+    plan_expiry_seconds: float = Field(
+        default=600, gt=0, le=86_400, description="How long a plan can be approved."
+    )
+    plan_keep_days: float = Field(
+        default=30, ge=0, le=36_500, description="How long the originals of edited files are kept, for undo."
+    )
+    plan_quota_mb: float = Field(
+        default=500, ge=0, le=1e7, description="The most that they take. The oldest go."
+    )
 
 
-class Settings(_Budget, _Music, _Voice, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):
+SECTIONS = (_General, _Look, _Keys, _Clis, _Agents, _Llm, _Voice, _Music, _Budget, _Plans)
+
+
+class Settings(_Plans, _Budget, _Music, _Voice, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):
     """The last base's fields come first."""

@@ -55,6 +55,10 @@ class Paths:
         return self.state_folder / "zerotui.db"
 
     @property
+    def plans(self) -> Path:
+        return self.state_folder / "plans.db"
+
+    @property
     def journals(self) -> Path:
         return self.state_folder / "journals"
 

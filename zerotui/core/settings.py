@@ -23,7 +23,14 @@ from zerotui.core.userfiles import encoding_of, parse_toml, read_bytes, read_tex
 log = logging.getLogger(__name__)
 
 # Their defaults could reveal or destroy history, spend money, or open the microphone.
-_NEVER_BY_MISTAKE = ("save_history", "history_lines", "llm_daily_requests", "llm_daily_usd", "voice_muted")
+_NEVER_BY_MISTAKE: tuple[str, ...] = (
+    "save_history",
+    "history_lines",
+    "llm_daily_requests",
+    "llm_daily_usd",
+    "voice_muted",
+)
+_NEVER_BY_MISTAKE += ("plan_keep_days", "plan_quota_mb")
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
 

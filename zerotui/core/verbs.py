@@ -58,6 +58,7 @@ class Progress:
     """Lines for the command line's standard error. Other fronts drop them."""
 
     tell: Callable[[str], None] = lambda line: None
+    show: Callable[[str, int, int], None] = lambda doing, done, total: None  # as a bar, on a terminal only
 
 
 @dataclass(frozen=True)

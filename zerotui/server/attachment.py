@@ -27,6 +27,7 @@ from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers, clamp_size
+from zerotui.plans.service import PlanChanged, PlanProgress
 from zerotui.server.catalog import VERBS
 from zerotui.server.setting_verbs import describe_config
 from zerotui.voice.events import VoiceChanged, VoiceHeard, VoiceLevel
@@ -52,11 +53,13 @@ _SHOWN = (
     workbench_events.GraphChanged,
     workbench_events.AutomationTried,
     workbench_events.NoteChanged,
+    PlanChanged,
 )
 # These come many times a second, and each outdates the last of its kind.
 _LIVE = (
     *(AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum),
     workbench_events.BudgetChanged,
+    PlanProgress,
 )
 
 

@@ -5,6 +5,7 @@ from zerotui.assistant import verbs as assistant
 from zerotui.core.verbs import verbs_in
 from zerotui.music import verbs as music
 from zerotui.mux.verbs import arranging, contents, panes, viewing, workspaces
+from zerotui.plans import verbs as plans
 from zerotui.server import setting_verbs, verbs
 from zerotui.voice import verbs as voice
 from zerotui.workbench.costs import verbs as costs
@@ -15,7 +16,7 @@ from zerotui.workbench.schedules import verbs as schedules
 
 VERBS = verbs_in(
     *(opening, panes, contents, messaging, observing, attention, equipping, assistant, voice, music),
-    *(worktree_verbs, review_verbs, graphs, schedules, costs, notes),
+    *(worktree_verbs, review_verbs, graphs, schedules, costs, notes, plans),
     *(arranging, workspaces, verbs, setting_verbs, agentzero, viewing),
 )
 FIRST_WORDS = frozenset(name.split()[0] for name, verb in VERBS.items() if verb.section)
@@ -32,6 +33,7 @@ GROUPS = {
     "automation": "Prompt a pane or the assistant on a schedule.",
     "cost": "Add up what the agent CLIs and the assistant have used, and set prices.",
     "notes": "List, show and send the workspace's Markdown and Pencil files.",
+    "plan": "Change files exactly as you have approved, and take it back.",
     "queue": "List and remove the messages that wait for agents.",
     "integrate": "Put zerotui's hooks and MCP server in a CLI's settings.",
     "skills": "Import the starter skills, and list an agent's.",

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from zerotui.core.callers import Caller
+from zerotui.core.charts import progress_bar
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
@@ -25,7 +26,7 @@ from zerotui.server.dispatch import Dispatcher
 if TYPE_CHECKING:
     from zerotui.core.commands import Invocation
 
-_MAX_PROGRESS = 2000
+_MAX_PROGRESS, _MANY = 2000, 2000
 
 
 async def send_frame(channel: Channel, tag: bytes, text: str = "") -> None:
@@ -98,7 +99,17 @@ class CommandLine:
         else:
             result = await _attend(channel, run)
             show = partial(json.dumps, indent=2) if invocation.as_json else verb.show
-            if not verb.streams and (text := show(result)) is not None:
+            # Wording thousands of entries would hold up every terminal.
+            parts = result.values() if isinstance(result, dict) else [result]
+            is_long = any(isinstance(part, list) and len(part) > _MANY for part in parts)
+            text = (
+                None
+                if verb.streams
+                else await trio.to_thread.run_sync(show, result)
+                if is_long
+                else show(result)
+            )
+            if text is not None:
                 await send_frame(channel, b"o", text + "\n")
             if shortfall := verb.shortfall(result):
                 raise shortfall
@@ -108,10 +119,23 @@ class CommandLine:
 async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]) -> object:
     """Run a verb while its caller is there, and pass on its progress."""
     lines: list[str] = []
+    bars: list[str] = []  # only the last is worth sending
+    has_bar = False
 
     async def flush() -> None:
         text, lines[:] = "".join(lines), []
         await send_frame(channel, b"e", text)
+
+    async def draw() -> None:
+        text, bars[:] = bars[-1], []
+        await send_frame(channel, b"p", text)
+
+    def show(doing: str, done: int, total: int) -> None:
+        nonlocal has_bar
+        has_bar = True
+        bars.append(progress_bar(doing, done, total))
+        if len(bars) == 1:
+            telling.start_soon(draw)
 
     def tell(line: str) -> None:
         lines.append(one_line(line, _MAX_PROGRESS) + "\n")
@@ -122,10 +146,12 @@ async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]
         nursery.start_soon(_hear_out, channel)
         async with trio.open_nursery() as telling:
             try:
-                result, failure = await run(Progress(tell)), None
+                result, failure = await run(Progress(tell, show)), None
             except ZerotuiError as error:  # raised here, it would cut a frame of progress short
                 result, failure = None, error
         nursery.cancel_scope.cancel()
+    if has_bar:
+        await send_frame(channel, b"p")
     if failure:
         raise failure
     return result

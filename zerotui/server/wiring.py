@@ -36,6 +36,7 @@ from zerotui.mux.restore import Archive
 from zerotui.mux.saved import Copies
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.plans.service import Plans
 from zerotui.server import logs
 from zerotui.server.attachment import Attachments
 from zerotui.server.command_line import CommandLine
@@ -101,13 +102,14 @@ async def assemble(
     secretary = Secretary(office, in_dock)
     music = Music(config, mux, viewers, supervisor, bus)
     voice = Voice(office, secretary, dock, lambda: music.current.source == "microphone")
+    plans = Plans(paths, config, approvals, supervisor, bus, faults)
     workbench = Workbench(office, launcher, secretary, store, environment)
 
     services = (
         *(approvals, bus, config, faults, lifetime, paths, reloader, store, supervisor),
         *(dock, mux, relauncher, viewers),
         *(auto, inbox, launcher, limits, post, profiles, roster, switchboard),
-        *(models, office, secretary, voice, music),
+        *(models, office, secretary, voice, music, plans),
         *workbench.services,
     )
     dispatcher = Dispatcher({type(service): service for service in services}, mux.tree, dock, archive)
@@ -128,6 +130,7 @@ async def assemble(
         await workbench.catch_up()
     supervisor.start("stored data", partial(_make_up_for_failures, store, approvals, post, workbench))
     supervisor.start("settings", reloader.run)
+    supervisor.start("plans", plans.keep_up)
     workbench.start()
     return Parts(mux, archive, post, workbench, fronts)
 

@@ -151,6 +151,7 @@ class Zerotui(App[str], inherit_bindings=False):
             self.attached = True
             self.link.send("size", size=self.stage.size)
             self._settings_applied()
+            self.commands.tell_dialogs({"event": "joined"})
             self.router.resume()
         gc.freeze()  # what exists now lives as long as the UI, so spare the collector from scanning it
         gc.enable()

@@ -11,7 +11,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import ACTIONS, Action
 from zerotui.core.text import count, one_line
 from zerotui.core.themes import AUTO
-from zerotui.core.wire import PaneState, WorkspaceState
+from zerotui.core.wire import Message, PaneState, WorkspaceState
 from zerotui.ui import addressing
 from zerotui.ui.agent_commands import AgentCommands
 from zerotui.ui.assistant_commands import AssistantCommands
@@ -74,7 +74,7 @@ class Commands:
         for dialog in reversed(self._dialogs):
             dialog.finish(None)
 
-    def tell_dialogs(self, event: str) -> bool:
+    def tell_dialogs(self, event: Message) -> bool:
         """Return whether one that is open shows what the event is about."""
         return any([dialog.hear(event) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
 

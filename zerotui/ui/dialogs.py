@@ -17,6 +17,7 @@ from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from zerotui.core.text import one_line, shorten
+from zerotui.core.wire import Message
 from zerotui.ui import fuzzy
 
 T = TypeVar("T")
@@ -48,8 +49,8 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
             self.answer.set_result(answer)
             self.app.pop_screen()
 
-    def hear(self, event: str) -> bool:
-        """Take in that an event of this kind has come, and return whether it shows what that is about."""
+    def hear(self, event: Message) -> bool:
+        """Take in an event, and return whether it shows what that is about."""
         return False
 
     def action_cancel(self) -> None:

@@ -14,6 +14,7 @@ from textual.widgets import Static
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
+from zerotui.core.wire import Message
 from zerotui.ui.dialogs import Dialog
 from zerotui.ui.workbench.keys import Offer, footnote, offered
 from zerotui.ui.workbench.lines import Lines
@@ -25,6 +26,7 @@ STYLES = Path(__file__).with_name("screens.tcss")
 _WIDTH = 110  # as in screens.tcss
 _DETAIL_ROWS = 5
 _NARROWEST = 8
+_MEASURED = 500  # rows, spread over a longer list
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Board(Dialog[None]):
     when_empty = ""
     columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
     tabs: Sequence[str] = ()
+    detail_share = 4  # the detail takes up to this part of the height
     follows = ""  # the kind of event that outdates it
 
     def __init__(self, app: "Zerotui", title: str) -> None:
@@ -99,10 +102,10 @@ class Board(Dialog[None]):
             self._is_loading = True
             self.commands.run(catch_up, holds_input=False)
 
-    def hear(self, event: str) -> bool:
-        if event == self.follows:
+    def hear(self, event: Message) -> bool:
+        if event["event"] in (self.follows, "joined"):  # a new server knows of what it never saw
             self.reload_soon()
-        return event == self.follows
+        return bool(event["event"] == self.follows)
 
     @property
     def row(self) -> Row | None:
@@ -128,19 +131,21 @@ class Board(Dialog[None]):
         return min(self.ui.size.width, _WIDTH) - 4
 
     def lay_out(self, cursor: int | None = None) -> None:
-        table = [*filter(None, [self.columns]), *(row.cells for row in self.rows)]
+        measured = self.rows[:: len(self.rows) // _MEASURED + 1] + self.rows[-1:]
+        table = [*filter(None, [self.columns]), *(row.cells for row in measured)]
         self._widths = [
             max(Content.assemble(c).cell_length for c in column) for column in zip(*table, strict=False)
         ]
         while sum(self._widths) + 2 * len(self._widths) > self._width and max(self._widths) > _NARROWEST:
             self._widths[self._widths.index(max(self._widths))] -= 1
         self._list.show(len(self.rows), cursor)
-        self._describe()
+        self.describe()
 
-    def _describe(self) -> None:
+    def describe(self) -> None:
         row, room = self.row, self.ui.size.height - 4
         detail = self.detail(row) if row else Content.styled(self.when_empty, "$muted")
-        detail_rows = min(len(self._wrapped(detail)), max(_DETAIL_ROWS, room // 4))
+        wanted_rows = len(self._wrapped(detail))
+        detail_rows = min(wanted_rows, max(_DETAIL_ROWS, room // self.detail_share))
         room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)
         top = [self._tab_line()] * bool(self.tabs) + (above := self.above(row, self._width, room // 2))
         top += [self._joined(self.columns).stylize("$muted")] * bool(self.columns and self.rows)
@@ -153,7 +158,8 @@ class Board(Dialog[None]):
             detail_rows + bool(self.rows),
         )
         self._scroller.set_class(bool(self.rows), "ruled")
-        self._footnote.update(footnote(self._all_offers(), self._width))
+        last = "J/K scroll · " * (wanted_rows > detail_rows) + "esc close"
+        self._footnote.update(footnote(self._all_offers(), self._width, last))
 
     def _wrapped(self, text: Content) -> list[Content]:
         lines = text.split(allow_blank=True)[:50] if text else []
@@ -202,12 +208,13 @@ class Board(Dialog[None]):
         if offer := offered(self._all_offers(), key):
             self.commands.run(partial(self._act, offer.job))
         elif key in ("J", "K", "shift+down", "shift+up"):
-            self._scroller.scroll_relative(y=1 if key in ("J", "shift+down") else -1, animate=False)
+            rows = max(self._scroller.size.height // 2, 1)
+            self._scroller.scroll_relative(y=rows if key in ("J", "shift+down") else -rows, animate=False)
         elif key == "q":
             self.finish(None)
         elif self._list.press(key):
             self._scroller.scroll_home(animate=False)
-            self._describe()
+            self.describe()
 
     async def _act(self, job: Callable[[], Awaitable[object]]) -> None:
         try:
@@ -221,7 +228,7 @@ class Board(Dialog[None]):
         await self.reload()
 
     def _clicked(self, is_double: bool) -> None:
-        self._describe()
+        self.describe()
         if is_double:
             self._press("enter")
 

@@ -10,7 +10,14 @@ from zerotui.core.wire import Message
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
 
-EVENTS = ("overlap-found", "graph-changed", "automation-tried", "budget-changed", "note-changed")
+EVENTS: tuple[str, ...] = (
+    "overlap-found",
+    "graph-changed",
+    "automation-tried",
+    "budget-changed",
+    "note-changed",
+)
+EVENTS += ("plan-changed", "plan-progress")
 
 _BUDGET_LOOKS = {
     "under": ("", "$muted"),
@@ -54,6 +61,16 @@ class WorkbenchCommands:
 
         await Cost(self._app).open()
 
+    async def plans(self) -> None:
+        from zerotui.ui.workbench.plans import Plans
+
+        await Plans(self._app).open()
+
+    async def photos(self) -> None:
+        from zerotui.ui.workbench.plans import organise_photos
+
+        await organise_photos(self._app)
+
     async def settings(self) -> None:
         from zerotui.ui.workbench.settings import SettingsScreen
 
@@ -61,9 +78,15 @@ class WorkbenchCommands:
 
     def take(self, event: Message) -> None:
         app, kind = self._app, event["event"]
-        is_shown = app.commands.tell_dialogs(kind)
+        is_shown = app.commands.tell_dialogs(event)
         if kind == "note-changed":
             app.dock.notes.reload_soon()
+        elif kind == "plan-changed" and not is_shown and event["state"] in ("succeeded", "failed"):
+            self._tell(
+                f"{event['plan']}: {event['state']}",
+                f"{event['title']}. {one_line(event['reason'])}".strip(),
+                "plans",
+            )
         elif kind == "budget-changed":
             self._show_budget(event)
         elif kind == "overlap-found":

@@ -2,12 +2,11 @@
 
 import subprocess
 from collections.abc import Mapping
-from contextlib import suppress
 
-import psutil
 import trio
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.processes import end_tree
 from zerotui.core.text import without_controls
 
 _KEPT_BYTES = 2000
@@ -24,7 +23,6 @@ async def run_check(command: str, folder: str, environment: Mapping[str, str]) -
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
         )
     except (OSError, ValueError) as error:
         raise ZerotuiError(f"its check could not start in {folder}: {error}") from None
@@ -43,15 +41,7 @@ async def run_check(command: str, folder: str, environment: Mapping[str, str]) -
             nursery.cancel_scope.relative_deadline = _LAST_OUTPUT_SECONDS
     finally:
         if process.poll() is None:
-            _end_tree(process.pid)
+            end_tree(process.pid)
     if process.returncode:
         said = without_controls(output.decode(errors="replace")).strip()
         raise ZerotuiError(f"its check exited with status {process.returncode}\n{said}".strip())
-
-
-def _end_tree(pid: int) -> None:
-    with suppress(psutil.Error):
-        top = psutil.Process(pid)
-        for process in (top, *top.children(recursive=True)):
-            with suppress(psutil.Error):
-                process.kill()

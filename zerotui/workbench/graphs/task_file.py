@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from zerotui.agents import jsonc
+from zerotui.core import jsonc
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import is_unicode, one_line, seconds_in, suggestion, without_controls
 from zerotui.core.userfiles import read_text

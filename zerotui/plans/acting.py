@@ -1,0 +1,164 @@
+"""Carrying out one step on the files. It either takes effect whole, or raises and leaves all as it was.
+
+New content is written under a scratch name and then renamed. What it displaces is checked afterwards, since
+only then can nobody else get at it, and is put back unless it is exactly what the plan saw.
+"""
+
+import errno
+import itertools
+import os
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from zerotui.plans import renaming
+from zerotui.plans.model import ConflictError, Plan, Step, Version
+from zerotui.plans.renaming import Place
+from zerotui.plans.tree import Tree, version_at
+
+Contents = Callable[[str], bytes | None]
+
+_CHANGED = "has changed since the plan was made"
+
+
+def scratch_name(plan: Plan, number: int) -> str:
+    return f".zerotui-{plan.digest[:12]}-{number}"
+
+
+def check(tree: Tree, step: Step) -> Version | None:
+    """Return the file that the step is about to move, edit or delete, if it still is what was approved."""
+    if step.before is None:
+        return None
+    found = tree.version(step.paths[0], whole=step.before.is_whole)
+    if not step.before.matches(found):
+        raise ConflictError(step.paths[0], _CHANGED if found else "is gone")
+    return found
+
+
+def act(tree: Tree, step: Step, found: Version | None, scratch: str, contents: Contents) -> bool:
+    """Return False if there was no need to, as for a folder that someone else has made meanwhile."""
+    try:
+        with tree.place(step.path) as place:
+            if step.kind in ("mkdir", "rmdir"):
+                return _make_or_remove_folder(tree, step, place)
+            if step.kind == "move":
+                with tree.place(step.source) as source:
+                    _move(step, found, source, place)
+            else:
+                _rewrite(step, place, place.beside(scratch), contents)
+    except FileExistsError:
+        raise ConflictError(step.path, "has appeared since the plan was made") from None
+    return True
+
+
+def _make_or_remove_folder(tree: Tree, step: Step, place: Place) -> bool:
+    try:
+        (os.mkdir if step.kind == "mkdir" else os.rmdir)(place.name, dir_fd=place.folder)
+    except OSError as error:
+        if error.errno in (errno.EEXIST, errno.ENOTEMPTY) and tree.nature(step.path) == "folder":
+            return False
+        raise
+    return True
+
+
+def _move(step: Step, found: Version | None, source: Place, target: Place) -> None:
+    renaming.move(source, target)
+    # Not by inode, which some file systems change with the name.
+    if (
+        found
+        and (facts := target.facts())
+        and (facts.st_size, facts.st_mtime_ns) != (found.size, found.mtime_ns)
+    ):
+        with suppress(OSError):  # if it cannot go back, it has moved, and the receipt must say so
+            renaming.move(target, source)
+            raise ConflictError(step.source, _CHANGED)
+
+
+def _rewrite(step: Step, place: Place, scratch: Place, contents: Contents) -> None:
+    if step.after:
+        if (data := contents(step.after.digest)) is None:
+            raise ConflictError(step.path, "cannot be written, as its new content is no longer kept")
+        _write(scratch, data, step.after.mtime_ns, place if step.kind == "edit" else None)
+    if step.before is None:
+        renaming.move(scratch, place)
+        return
+    renaming.swap(scratch, place) if step.after else renaming.move(place, scratch)
+    problem = "is being written by another program" if renaming.is_being_written(scratch) else _CHANGED
+    if problem != _CHANGED or not step.before.matches(version_at(scratch, whole=True)):
+        renaming.swap(scratch, place) if step.after else renaming.move(scratch, place)
+        raise ConflictError(step.path, problem)
+
+
+def _write(scratch: Place, data: bytes, mtime_ns: int, like: Place | None) -> None:
+    with open(scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666), "wb") as file:
+        file.write(data)
+        file.flush()
+        if like:
+            _copy_attributes(like, file.fileno())
+        if mtime_ns:
+            os.utime(file.fileno(), ns=(mtime_ns, mtime_ns))
+        os.fsync(file.fileno())
+
+
+def _copy_attributes(original: Place, copy: int) -> None:
+    with open(original.open(), "rb") as file:
+        facts = os.fstat(file.fileno())
+        if sys.platform != "win32":
+            with suppress(OSError):  # each of these is beyond some users or file systems
+                os.fchown(copy, facts.st_uid, facts.st_gid)
+            with suppress(PermissionError):
+                os.fchmod(copy, stat.S_IMODE(facts.st_mode))
+        if sys.platform == "linux":
+            with suppress(OSError):
+                for name in os.listxattr(file.fileno()):
+                    os.setxattr(copy, name, os.getxattr(file.fileno(), name))
+
+
+def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
+    """Clear up after a step, however far it got. Only what is saved elsewhere is deleted.
+
+    Return a note on anything else, which is kept under a name that shows.
+    """
+    kept = []
+    with suppress(FileNotFoundError, NotADirectoryError), tree.place(step.path) as place:
+        if step.kind == "move":
+            _drop_second_link(tree, step, place)
+        own = place.beside(scratch)
+        for leftover in (
+            each for each in (renaming.spare_for(own), own) if step.kind != "move" and each.facts()
+        ):
+            is_ours = _holds_start_of(leftover, step.after, contents)
+            is_saved = bool(step.before and step.before.matches(version_at(leftover, whole=True)))
+            # The original has left its place, and nothing was meant to take it away.
+            if not place.facts() and (leftover != own or (step.kind == "delete" and not is_saved)):
+                renaming.move(leftover, place)
+            elif (is_ours or is_saved) and not renaming.is_being_written(leftover):
+                leftover.unlink()
+            else:
+                kept.append(_keep_in_sight(leftover, place))
+    return " ".join(f"Another program's version is kept as {name}." for name in kept)
+
+
+def _drop_second_link(tree: Tree, step: Step, target: Place) -> None:
+    """Where a move takes two calls, a crash can leave the file under both names."""
+    first, second = tree.facts(step.source), target.facts()
+    if first and second and first.st_nlink > 1 and os.path.samestat(first, second):
+        target.unlink()
+
+
+def _holds_start_of(place: Place, version: Version | None, contents: Contents) -> bool:
+    if version is None or (whole := contents(version.digest)) is None:
+        return False
+    with open(place.open(), "rb") as file:
+        return whole.startswith(file.read(len(whole) + 1))
+
+
+def _keep_in_sight(leftover: Place, place: Place) -> str:
+    stem, ending = os.path.splitext(place.name)
+    for number in itertools.count(1):
+        with suppress(FileExistsError):
+            name = f"{stem[:50]} (kept{f' {number}' * (number > 1)}){ending[:10]}"
+            renaming.move(leftover, place.beside(name))
+            return name
+    raise AssertionError

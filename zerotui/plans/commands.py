@@ -1,0 +1,41 @@
+"""Running a plan's command."""
+
+import subprocess
+import tempfile
+from collections.abc import Callable, Generator, Mapping
+from contextlib import suppress
+
+from zerotui.core.processes import end_tree
+from zerotui.core.text import without_controls
+
+_KEPT_BYTES = 2000
+_LOOK_SECONDS = 0.1
+
+
+def run(
+    command: str, folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
+) -> Generator[None, None, tuple[int | None, str]]:
+    """Return its status, or None if it was stopped, and the end of its output."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", command],
+            cwd=folder,
+            env={**environment, "PWD": folder},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        status = None
+        try:
+            while status is None and not must_stop():
+                with suppress(subprocess.TimeoutExpired):
+                    status = process.wait(_LOOK_SECONDS)
+                if status is None:
+                    yield None
+        finally:
+            if status is None:
+                end_tree(process.pid)
+                process.wait()
+        output.seek(max(output.seek(0, 2) - _KEPT_BYTES, 0))
+        return status, without_controls(output.read().decode(errors="replace")).strip()

@@ -1,0 +1,154 @@
+"""Putting a plan together. It follows what each step would do, and touches nothing."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from zerotui.plans.model import Body, ConflictError, Step, Version, parents_of
+from zerotui.plans.tree import Nature, Tree, nature_of
+
+MAX_FILE, MAX_STEPS = 16 << 20, 200_000
+_NOT_A_FILE = {"nothing": "is gone", "folder": "is a folder", "other": "is a link or a special file"}
+
+
+@dataclass
+class _Node:
+    nature: Nature
+    on_disk: str = ""  # where a file is just now, unless the plan has written it
+    content: bytes | None = None
+
+
+class Draft:
+    """A method that raises ``ConflictError`` has added no step but folders."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.steps: list[Step] = []
+        self.notes: list[str] = []
+        self.contents: dict[str, bytes] = {}  # what its steps write and replace, by digest
+        self.goal: dict[str, Any] = {}
+        self._observed = {"": tree.stamp("")}
+        self._nodes: dict[str, _Node] = {"": _Node("folder")}
+        self._wanted: dict[str, Version | str] = {}
+        self._folders: dict[str, tuple[int, str]] = {}
+
+    # Looking
+
+    def _node(self, path: str) -> _Node:
+        if path not in self._nodes:
+            parent = path.rpartition("/")[0]
+            if self.nature(parent) not in ("folder", "nothing"):
+                raise ConflictError(parent, "is a link or a file, and not a folder")
+            self._observed[path] = self.tree.stamp(path)
+            self._nodes[path] = _Node(nature_of(self.tree.facts(path)), path)
+        return self._nodes[path]
+
+    def nature(self, path: str) -> Nature:
+        return self._node(path).nature
+
+    def _file(self, path: str) -> _Node:
+        if (node := self._node(path)).nature != "file":
+            raise ConflictError(path, _NOT_A_FILE[node.nature])
+        return node
+
+    def content(self, path: str) -> bytes:
+        node = self._file(path)
+        return self.tree.read(node.on_disk, MAX_FILE) if node.content is None else node.content
+
+    def version(self, path: str, *, whole: bool = False) -> Version:
+        node = self._file(path)
+        found = (
+            self.tree.version(node.on_disk, whole=whole) if node.content is None else Version.of(node.content)
+        )
+        if found is None:
+            raise ConflictError(path, "is gone")
+        return found
+
+    def has(self, path: str, version: Version | None) -> bool:
+        return bool(
+            version
+            and self.nature(path) == "file"
+            and version.matches(self.version(path, whole=version.is_whole))
+        )
+
+    def is_empty(self, folder: str) -> bool:
+        inside = {f"{folder}/{name}" for name in self.tree.names(folder)}
+        return all(path in self._nodes and self.nature(path) == "nothing" for path in inside) and not any(
+            node.nature != "nothing" and path.startswith(folder + "/") for path, node in self._nodes.items()
+        )
+
+    # Steps. Each takes more of a step's fields by name
+
+    def _add(self, step: Step, results: dict[str, tuple[_Node, Version | str]]) -> None:
+        if len(self.steps) >= MAX_STEPS:
+            raise ConflictError(
+                step.path, f"would be one more than the {MAX_STEPS:,} steps that a plan may have"
+            )
+        for parent in (path.rpartition("/")[0] for path in step.paths):
+            if (
+                parent not in self._folders
+                and self._observed.get(parent)
+                and (facts := self.tree.facts(parent))
+            ):
+                self._folders[parent] = facts.st_mtime_ns, self.tree.listing(parent)
+        self.steps.append(step)
+        for path, (node, wanted) in results.items():
+            self._nodes[path], self._wanted[path] = node, wanted
+
+    def _make_room(self, path: str) -> None:
+        if self.nature(path) != "nothing":
+            raise ConflictError(path, "already exists")
+        for parent in parents_of(path):
+            self.mkdir(parent)
+
+    def _keep(self, data: bytes) -> Version:
+        self.contents[(version := Version.of(data)).digest] = data
+        return version
+
+    def mkdir(self, path: str, **more: Any) -> None:
+        if self.nature(path) != "folder":
+            self._make_room(path)
+            self._add(Step("mkdir", path, **more), {path: (_Node("folder"), "folder")})
+
+    def rmdir(self, path: str, **more: Any) -> None:
+        self._add(Step("rmdir", path, **more), {path: (_Node("nothing"), "no empty folder")})
+
+    def move(self, source: str, path: str, *, whole: bool = False, **more: Any) -> None:
+        version, node = self.version(source, whole=whole), self._file(source)
+        self._make_room(path)
+        results: dict[str, tuple[_Node, Version | str]] = {
+            source: (_Node("nothing"), "nothing"),
+            path: (node, version),
+        }
+        self._add(Step("move", path, source, version, **more), results)
+
+    def write(self, path: str, data: bytes, **more: Any) -> None:
+        self._make_room(path)
+        after = self._keep(data)
+        self._add(Step("write", path, after=after, **more), {path: (_Node("file", content=data), after)})
+
+    def edit(self, path: str, data: bytes, mtime_ns: int = 0, **more: Any) -> None:
+        old, on_disk = self.content(path), self._file(path).on_disk
+        facts = self.tree.facts(on_disk) if on_disk else None
+        if facts and facts.st_nlink > 1:
+            raise ConflictError(path, "has other hard links, which an edit would part from it")
+        if facts and not (
+            facts.st_mode & 0o200 and os.access(os.path.join(self.tree.root, on_disk), os.W_OK)
+        ):
+            raise ConflictError(path, "is read-only")
+        before = self._keep(old)._replace(mtime_ns=facts.st_mtime_ns if facts else 0)
+        after = self._keep(data)._replace(mtime_ns=mtime_ns)
+        self._add(Step("edit", path, "", before, after, **more), {path: (_Node("file", content=data), after)})
+
+    def delete(self, path: str, **more: Any) -> None:
+        before = self._keep(self.content(path))
+        self._add(Step("delete", path, "", before, **more), {path: (_Node("nothing"), "nothing")})
+
+    def run(self, command: str, **more: Any) -> None:
+        self._add(Step("run", command=command, **more), {})
+        self._wanted.clear()  # it may change any of them
+
+    def body(self) -> Body:
+        return Body(
+            self.steps, self._observed, self.goal | {"paths": self._wanted}, self._folders, self.notes
+        )

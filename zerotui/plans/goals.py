@@ -1,0 +1,30 @@
+"""Whether a plan has reached its goal. This looks only at the files, and never at the receipts."""
+
+from zerotui.core.text import printable
+from zerotui.plans import dates, photos
+from zerotui.plans.model import Plan, version_from
+from zerotui.plans.progress import Work, counted
+from zerotui.plans.tree import Tree
+
+
+def _is_met(tree: Tree, path: str, wanted: object) -> bool:
+    if wanted == "no empty folder":
+        return tree.nature(path) != "folder" or bool(tree.names(path))
+    return tree.nature(path) == wanted if isinstance(wanted, str) else tree.has(path, version_from(wanted))
+
+
+def check(tree: Tree, plan: Plan) -> Work[list[str]]:
+    """Return what is not as it should be."""
+    goal, unmet = plan.body.goal, []
+    moves = {step.path: step for step in plan.body.steps if step.kind == "move" and "zone" in goal}
+    with dates.in_zone(goal.get("zone")):
+        for tick, (path, wanted) in counted("Checking", list(goal["paths"].items())):
+            yield tick
+            try:
+                if not _is_met(tree, path, wanted):
+                    unmet.append(f"{printable(path)} is not as planned")
+                elif path in moves and (problem := photos.misfiling(tree, path, moves[path].twin)):
+                    unmet.append(f"{printable(path)} {problem}")
+            except OSError as error:
+                unmet.append(f"{printable(path)} cannot be checked: {error.strerror}")
+    return unmet

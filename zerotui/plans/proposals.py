@@ -1,0 +1,115 @@
+"""Reading a plan that a person or an agent has written, in JSON. Each complaint names the line."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from zerotui.core import jsonc
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import is_unicode, one_line, suggestion
+from zerotui.core.userfiles import decode, encoding_of
+from zerotui.plans.draft import MAX_FILE, Draft
+from zerotui.plans.model import ConflictError
+
+VERSION_LENGTH = 16
+# Each kind of step, with the fields that it needs and those that it may have.
+_FIELDS = {
+    "mkdir": ((), ()),
+    "move": (("to",), ("version",)),
+    "write": (("content",), ()),
+    "edit": ((), ("old", "new", "content", "version")),
+    "run": ((), ()),
+}
+
+
+def read(draft: Draft, text: str, name: str) -> str:
+    """Add its steps to the draft, and return its title."""
+    try:
+        root = jsonc.parse(text)
+    except json.JSONDecodeError as error:
+        raise ZerotuiError(
+            f"{name}, line {error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise ZerotuiError(f"{name} is nested too deeply, or has a number that is too long.") from None
+    top = {str(key).lower(): node for key, node in root.children.items()}
+    if not top.keys() <= {"title", "steps"} or "steps" not in top or not isinstance(top["steps"].value, list):
+        raise ZerotuiError(f'{name}, line 1: a plan is {{"title": "…", "steps": [{{"mkdir": "docs"}}, …]}}.')
+    for node in top["steps"].children.values():
+        try:
+            _add(draft, _checked(node))
+        except (ZerotuiError, OSError) as error:
+            line, cause = text.count("\n", 0, node.start) + 1, str(getattr(error, "strerror", error))
+            kind = RefusedError if isinstance(error, RefusedError) else ZerotuiError
+            raise kind(f"{name}, line {line}: {cause}{'.' * (not cause.endswith(('.', '?')))}") from None
+    return one_line(str(top["title"].value or "") if "title" in top else "", 200) or Path(name).stem
+
+
+def _checked(node: jsonc.Node) -> dict[str, str]:
+    given: dict[str, Any] = node.value if isinstance(node.value, dict) else {}
+    fields = {name.lower(): value for name, value in given.items()}
+    if len(kinds := fields.keys() & _FIELDS.keys()) != 1 or any(
+        each.repeats for each in node.children.values()
+    ):
+        raise ZerotuiError(f"a step needs exactly one of: {', '.join(_FIELDS)}")
+    needed, optional = _FIELDS[kind := kinds.pop()]
+    for name, value in fields.items():
+        if name not in (kind, *needed, *optional):
+            raise ZerotuiError(
+                f"{name!r} is no part of {kind}. {suggestion(name, (*needed, *optional))}".strip()
+            )
+        if not isinstance(value, str) or not (is_unicode(value) or name in (kind, "to")):
+            raise ZerotuiError(f"{name} must be text, in quotes")
+    for name in (name for name in needed if name not in fields):
+        raise ZerotuiError(f"{kind} needs {name!r}")
+    if kind == "edit" and fields.keys() - {"edit", "version"} not in ({"old", "new"}, {"content"}):
+        raise ZerotuiError("edit needs 'old' and 'new', or else the whole 'content'")
+    return fields
+
+
+def _add(draft: Draft, fields: dict[str, str]) -> None:
+    if "run" in fields:
+        if not fields["run"].strip() or "\0" in fields["run"] or not is_unicode(fields["run"]):
+            raise ZerotuiError("run needs a shell command")
+        draft.run(fields["run"])
+        return
+    kind = next(name for name in _FIELDS if name in fields)
+    path = draft.tree.inside(fields[kind])
+    if "version" in fields and version_of(draft, path) != fields["version"]:
+        raise ConflictError(path, "is no longer at that version. View it again")
+    if kind == "mkdir":
+        draft.mkdir(path)
+    elif kind == "move":
+        draft.move(path, draft.tree.inside(fields["to"]))
+    elif kind == "write":
+        draft.write(path, _within_limit(path, fields["content"].encode()))
+    elif (data := _edited(path, old := draft.content(path), fields)) != old:
+        draft.edit(path, _within_limit(path, data))
+
+
+def version_of(draft: Draft, path: str) -> str:
+    """As `plan view` shows it."""
+    return draft.version(path, whole=draft.version(path).size <= MAX_FILE).digest[:VERSION_LENGTH]
+
+
+def _within_limit(path: str, data: bytes) -> bytes:
+    if len(data) > MAX_FILE:
+        raise ConflictError(path, f"would be larger than {MAX_FILE >> 20} MB, the most that can be written")
+    return data
+
+
+def _edited(path: str, data: bytes, fields: dict[str, str]) -> bytes:
+    """The file keeps its encoding and its line ends."""
+    (mark, encoding), text = encoding_of(data), decode(data, Path(path))
+    has_crlf = 2 * text.count("\r\n") > text.count("\n")
+
+    def fitted(name: str) -> str:
+        return fields[name].replace("\r\n", "\n").replace("\n", "\r\n") if has_crlf else fields[name]
+
+    if "content" in fields:
+        return mark + fitted("content").encode(encoding)
+    if not fields["old"] or (times := text.count(fitted("old"))) > 1:
+        raise ConflictError(path, "has the old text more than once. Give more of what surrounds it")
+    if not times:
+        raise ConflictError(path, "does not have the old text. View it again")
+    return mark + text.replace(fitted("old"), fitted("new")).encode(encoding)

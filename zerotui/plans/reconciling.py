@@ -1,0 +1,97 @@
+"""Ending a run, and working out from the files what became of a step that has no receipt."""
+
+import os
+import time
+from contextlib import closing, nullcontext, suppress
+from functools import partial
+
+import psutil
+
+from zerotui.core.text import count
+from zerotui.plans import acting
+from zerotui.plans.ledger import Ledger
+from zerotui.plans.model import ConflictError, Outcome, Plan, Receipt, State, Step, Version
+from zerotui.plans.tree import Tree
+
+
+def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
+    if step.kind == "run":
+        return "unknown"
+    here = tree.facts(step.path)
+    if step.kind in ("mkdir", "rmdir"):
+        is_after = (tree.nature(step.path) == "folder") == (step.kind == "mkdir")
+        return "applied" if is_after else "not_applied"
+    if step.kind == "move":
+        there, version = tree.facts(step.source), found or step.before
+        is_after, is_before = tree.has(step.path, version), tree.has(step.source, version)
+        if is_after == is_before and version:  # it has been edited since, or has an equal
+            is_after, is_before = (bool(facts and facts.st_ino == version.inode) for facts in (here, there))
+    else:
+        is_after = tree.has(step.path, step.after) if step.after else here is None
+        is_before = tree.has(step.path, step.before) if step.before else here is None
+    return "not_applied" if is_before else "applied" if is_after else "unknown"
+
+
+def _reconcile(ledger: Ledger, plan: Plan, tree: Tree | None, number: int, found: Version | None) -> Receipt:
+    step, outcome, note = plan.body.steps[number], "unknown", ""
+    with suppress(OSError):
+        if tree:
+            note = acting.tidy(
+                tree, step, acting.scratch_name(plan, number), partial(ledger.content, plan.family)
+            )
+            outcome = evidence(tree, step, found)
+    how = (
+        "The command was cut short." if step.command else "Worked out from the files, after an interruption."
+    )
+    return Receipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())  # type: ignore[arg-type]
+
+
+def conclude(ledger: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:
+    tree = None
+    with suppress(ConflictError):
+        tree = Tree(plan.head.root)
+    with closing(tree) if tree else nullcontext():
+        receipts = ledger.receipts(plan.number)
+        for number, intent in receipts.items():
+            if intent.outcome == "intended":
+                receipts[number] = _reconcile(ledger, plan, tree, number, intent.before)
+                ledger.record(plan, number, receipts[number])
+        # A power cut can lose the last records, and keep what their steps did.
+        for number in range(len(receipts), len(plan.body.steps)) if after_reboot else ():
+            if (receipt := _reconcile(ledger, plan, tree, number, None)).outcome == "not_applied":
+                break
+            ledger.record(plan, number, receipts.setdefault(number, receipt))
+        effects, outcomes = ledger.effects(plan.family), [receipt.outcome for receipt in receipts.values()]
+        if tree and (plan.head.kind == "undo" or not effects):
+            _restore_folder_times(tree, ledger.plan(plan.family) if plan.head.of else plan)
+    if unknown := outcomes.count("unknown"):
+        reason += f" The outcome of {count(unknown, 'step')} is unknown."
+    with ledger.transaction(must_outlive_power_cut=True):
+        ledger.update(
+            plan.number, state=state, reason=reason, finished=time.time(), done=outcomes.count("applied")
+        )
+        ledger.update(plan.family, in_effect=len(effects), followed_by=plan.number if plan.head.of else None)
+
+
+def _restore_folder_times(tree: Tree, original: Plan) -> None:
+    """Of those that again hold just the names that they held."""
+    for path, (mtime_ns, listing) in original.body.folders.items():
+        with suppress(OSError), tree.folder(path) as descriptor:
+            if tree.listing(path) == listing:
+                os.utime(descriptor, ns=(os.fstat(descriptor).st_atime_ns, mtime_ns))
+
+
+def settle_abandoned(ledger: Ledger) -> list[str]:
+    """Reconcile each plan whose process has died, and return their ids."""
+    settled = []
+    for entry in (each for each in ledger.entries("state = 'running'") if each.is_abandoned):
+        with ledger.transaction():
+            if not ledger.entry(entry.number).is_abandoned:
+                continue
+            ledger.take(entry.number)
+        after_reboot = psutil.boot_time() > (entry.started or 0)
+        conclude(
+            ledger, ledger.plan(entry.number), "interrupted", "Its process died.", after_reboot=after_reboot
+        )
+        settled.append(entry.id)
+    return settled

@@ -1,0 +1,136 @@
+"""Looking at what is under a plan's root, without ever following a link."""
+
+import errno
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from typing import Literal
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import printable
+from zerotui.plans.model import ConflictError, Version, hash_of
+from zerotui.plans.renaming import NO_LINK, ONLY_FOLDER, Place
+
+_END_BYTES = 64 << 10
+_FOLDER = os.O_RDONLY | ONLY_FOLDER
+
+Nature = Literal["nothing", "file", "folder", "other"]
+
+
+def nature_of(facts: os.stat_result | None) -> Nature:
+    if facts is None:
+        return "nothing"
+    return "file" if stat.S_ISREG(facts.st_mode) else "folder" if stat.S_ISDIR(facts.st_mode) else "other"
+
+
+def version_at(place: Place, *, whole: bool) -> Version | None:
+    """None unless it is a plain file."""
+    if nature_of(place.facts()) != "file":
+        return None
+    with open(place.open(), "rb") as file:
+        facts = os.fstat(file.fileno())
+        if whole := whole or facts.st_size <= 2 * _END_BYTES:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        else:
+            start, _ = file.read(_END_BYTES), file.seek(max(facts.st_size - _END_BYTES, 0))
+            digest = hash_of(start + file.read(_END_BYTES))
+    return Version(facts.st_size, digest, whole, facts.st_mtime_ns, facts.st_ino)
+
+
+class Tree:
+    def __init__(self, root: str) -> None:
+        if os.open not in os.supports_dir_fd:
+            raise ZerotuiError("Plans need a POSIX system. On Windows, use WSL.")
+        self.root = root
+        try:
+            # The root was resolved when its plan was made, so a link there now is a new one.
+            if os.path.realpath(root) != root:
+                raise OSError(errno.ELOOP, "It has become a link")
+            self._descriptor = os.open(root, _FOLDER)
+        except OSError as error:
+            raise ConflictError(root, f"cannot be opened as a folder: {error.strerror}") from None
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+    @contextmanager
+    def folder(self, path: str) -> Iterator[int]:
+        descriptor = os.dup(self._descriptor)
+        try:
+            for name in filter(None, path.split("/")):
+                try:
+                    inner = os.open(name, _FOLDER | NO_LINK, dir_fd=descriptor)
+                except OSError as error:
+                    if error.errno == errno.ELOOP:  # as some systems say of a link
+                        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR)) from None
+                    raise
+                os.close(descriptor)
+                descriptor = inner
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    @contextmanager
+    def place(self, path: str) -> Iterator[Place]:
+        parent, _, name = path.rpartition("/")
+        with self.folder(parent) as descriptor:
+            yield Place(descriptor, name or ".")
+
+    def facts(self, path: str) -> os.stat_result | None:
+        try:
+            with self.place(path) as place:
+                return place.facts()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def nature(self, path: str) -> Nature:
+        return nature_of(self.facts(path))
+
+    def stamp(self, path: str) -> str | None:
+        """It differs after any change to a file, even one that puts the modified time back."""
+        if (facts := self.facts(path)) is None:
+            return None
+        if stat.S_ISDIR(facts.st_mode):
+            return f"folder {facts.st_ino}"
+        return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+
+    def version(self, path: str, *, whole: bool) -> Version | None:
+        try:
+            with self.place(path) as place:
+                return version_at(place, whole=whole)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def has(self, path: str, version: Version | None) -> bool:
+        return version is not None and version.matches(self.version(path, whole=version.is_whole))
+
+    def open(self, path: str) -> BufferedReader:
+        with self.place(path) as place:
+            return open(place.open(), "rb")
+
+    def read(self, path: str, limit: int) -> bytes:
+        with self.open(path) as file:
+            if len(data := file.read(limit + 1)) > limit:
+                raise ConflictError(path, f"is larger than {limit >> 20} MB, the most that can be edited")
+            return data
+
+    def names(self, path: str) -> list[str]:
+        with self.folder(path) as descriptor:
+            return sorted(os.listdir(descriptor))
+
+    def listing(self, path: str) -> str:
+        return hash_of(os.fsencode("/".join(self.names(path))))
+
+    def inside(self, given: str) -> str:
+        """A path as a step has it."""
+        try:
+            path = os.path.relpath(os.path.join(self.root, given), self.root)
+            is_valid = bool(os.fsencode(path)) and "\0" not in path
+        except ValueError:
+            is_valid = False
+        if not is_valid or path.split("/")[0] in (".", ".."):
+            raise ZerotuiError(f"'{printable(given)}' is not a path inside {printable(self.root)}")
+        return path
