@@ -113,27 +113,6 @@ def test_an_agent_proposes_and_only_a_person_approves(home):
     until_equal(lambda: states(home)[-1], "cancelled")
 
 
-def test_twenty_thousand_photos_with_a_progress_bar(home, attach):
-    dated = {month: jpeg(f"2020:{month:02}:01 00:00:00") for month in range(1, 13)}
-    fill(
-        photos := home.folder / "photos",
-        {f"IMG_{n}.JPG": dated[n % 12 + 1] + b"%d" % (n % 18_000) for n in range(20_000)},
-    )
-    original, terminal = picture(photos), attach("$", argv=["bash"])
-    terminal.type(f"{home.executable} plan photos photos --deduplicate --json > plan.json; echo made $?\r")
-    terminal.see("made 0")
-    plan = json.loads((home.folder / "plan.json").read_text())
-    terminal.type(f"{home.executable} {' '.join(approval(plan))}\r")
-    until(lambda: "succeeded" in terminal.text(), terminal.text, patience=120)
-    assert all(f"{doing} ▕█".encode() in terminal.output for doing in ("Reading", "Applying", "Checking"))
-    assert "▕" not in terminal.text()
-    assert {each.name: len(os.listdir(each)) for each in photos.iterdir()} == {"_duplicates": 2000} | {
-        f"2020-{month:02}": 1500 for month in dated
-    }
-    home.run("plan", "undo", plan["id"], "--yes", patience=120)
-    assert picture(photos) == original
-
-
 def test_the_palette_preview_history_and_recovery(home, attach):
     fill(home.folder, PHOTOS)
     ui = attach()

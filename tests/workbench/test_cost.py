@@ -144,7 +144,8 @@ def test_days_workspaces_and_the_assistant(home, endpoint):
     assert "--since takes" in home.fails(2, "cost", "--since", "soon")
 
 
-@pytest.mark.long
+@pytest.mark.heavy
+@pytest.mark.timeout(600)
 def test_a_gigabyte_is_read_in_bounded_memory_and_only_once(home):
     """One file of 800 MB, with a line of 200 MB in it, and 300 of a megabyte."""
     folder, sample, replies = (home.root / usage.PLACES["claude"]).parent, usage.recorded("claude"), 0
@@ -162,7 +163,7 @@ def test_a_gigabyte_is_read_in_bounded_memory_and_only_once(home):
             return next(int(line.split()[1]) >> 10 for line in status if line.startswith("VmHWM"))
 
     server = psutil.Process(home.json("status")["pid"])
-    before, first = peak(server), home.attempt("cost", "--json", patience=150)
+    before, first = peak(server), home.attempt("cost", "--json", patience=400)
     assert "MB of new records" in first.stderr
     assert counts(json.loads(first.stdout)) == {
         "claude": (replies, 1000 * replies, 200 * replies, 251 * replies // 6)

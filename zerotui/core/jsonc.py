@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from zerotui.core.errors import ZerotuiError
+
 _GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _scalar = json.JSONDecoder().raw_decode
 
@@ -35,6 +37,23 @@ def parse(text: str) -> Node:
     if _skip(text, root.end) < len(text):
         raise json.JSONDecodeError("Extra data", text, _skip(text, root.end))
     return root
+
+
+def read(text: str, name: object) -> Node:
+    """For a file that someone wrote. A complaint names its line, and a key may not be given twice."""
+    try:
+        nodes = [parse(text)]
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at")
+        raise ZerotuiError(f"{name}, line {error.lineno}: not valid JSON: {cause}.") from None
+    except (ValueError, RecursionError):
+        raise ZerotuiError(f"{name} is nested too deeply, or has a number that is too long.") from None
+    for node in nodes:
+        nodes += node.children.values()
+        for key in (key for key, child in node.children.items() if child.repeats):
+            line = text.count("\n", 0, node.children[key].start) + 1
+            raise ZerotuiError(f"{name}, line {line}: {key!r} is given twice. Keep one.")
+    return nodes[0]
 
 
 def _skip(text: str, offset: int) -> int:

@@ -36,6 +36,14 @@ def tally(plan: Plan) -> str:
     return ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items()) or "nothing to do"
 
 
+def destinations(plan: Plan) -> str:
+    """For photos, how many go to each folder."""
+    moves = (each for each in plan["actions"] if plan["kind"] == "photos" and each["source"])
+    folders = Counter(each["path"].partition("/")[0] for each in moves)
+    in_order = sorted(folders, key=lambda name: (name[0].isdigit(), name))
+    return " · ".join(f"{name}: {folders[name]:,}" for name in in_order)
+
+
 def subject(action: dict[str, Any]) -> str:
     return printable(action["command"] or " → ".join(filter(None, (action["source"], action["path"]))))
 
@@ -50,7 +58,7 @@ def outcome(action: dict[str, Any]) -> str:
 
 def preview(plan: Plan, most_moves: int | None = None) -> list[str]:
     """Only moves that went as planned are ever left out."""
-    lines, moves = [f"In {printable(plan['root'])}: {tally(plan)}"], 0
+    lines, moves = [f"In {printable(plan['root'])}: {tally(plan)}", *filter(None, [destinations(plan)])], 0
     for action in plan["actions"]:
         detail = action["receipt"]["detail"] if action["receipt"] else ""
         moves += (is_plain := action["kind"] == "move" and not detail)

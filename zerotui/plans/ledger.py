@@ -13,7 +13,7 @@ import apsw
 import psutil
 
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.plans.model import Body, Head, Plan, Receipt, State, hash_of, version_from
+from zerotui.plans.model import Body, Head, Named, Plan, Receipt, State, hash_of, version_from
 
 _BUSY_MILLISECONDS = 30_000
 
@@ -60,12 +60,9 @@ _ENTRY = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(Named):
     """A plan's standing, which is all of it that ever changes."""
 
-    number: int
-    digest: str
-    head: Head
     state: State
     reason: str
     runner: str | None
@@ -75,14 +72,6 @@ class Entry:
     in_effect: int  # of the steps of the first plan of its family
     followed_by: int | None  # the last plan that undid or resumed it
     must_stop: bool
-
-    @property
-    def id(self) -> str:
-        return f"p{self.number}"
-
-    @property
-    def family(self) -> int:
-        return self.head.of or self.number
 
     @property
     def has_expired(self) -> bool:

@@ -97,11 +97,10 @@ class Body:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Named:
     number: int
     digest: str
     head: Head
-    body: Body
 
     @property
     def id(self) -> str:
@@ -111,6 +110,11 @@ class Plan:
     def family(self) -> int:
         """A plan, and all that undo or resume it, share their saved contents and their account of steps."""
         return self.head.of or self.number
+
+
+@dataclass(frozen=True)
+class Plan(Named):
+    body: Body
 
 
 class Receipt(NamedTuple):

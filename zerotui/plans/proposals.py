@@ -1,6 +1,5 @@
 """Reading a plan that a person or an agent has written, in JSON. Each complaint names the line."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +23,7 @@ _FIELDS = {
 
 def read(draft: Draft, text: str, name: str) -> str:
     """Add its steps to the draft, and return its title."""
-    try:
-        root = jsonc.parse(text)
-    except json.JSONDecodeError as error:
-        raise ZerotuiError(
-            f"{name}, line {error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}."
-        ) from None
-    except (ValueError, RecursionError):
-        raise ZerotuiError(f"{name} is nested too deeply, or has a number that is too long.") from None
+    root = jsonc.read(text, name)
     top = {str(key).lower(): node for key, node in root.children.items()}
     if not top.keys() <= {"title", "steps"} or "steps" not in top or not isinstance(top["steps"].value, list):
         raise ZerotuiError(f'{name}, line 1: a plan is {{"title": "…", "steps": [{{"mkdir": "docs"}}, …]}}.')
@@ -48,9 +40,7 @@ def read(draft: Draft, text: str, name: str) -> str:
 def _checked(node: jsonc.Node) -> dict[str, str]:
     given: dict[str, Any] = node.value if isinstance(node.value, dict) else {}
     fields = {name.lower(): value for name, value in given.items()}
-    if len(kinds := fields.keys() & _FIELDS.keys()) != 1 or any(
-        each.repeats for each in node.children.values()
-    ):
+    if len(kinds := fields.keys() & _FIELDS.keys()) != 1:
         raise ZerotuiError(f"a step needs exactly one of: {', '.join(_FIELDS)}")
     needed, optional = _FIELDS[kind := kinds.pop()]
     for name, value in fields.items():

@@ -40,6 +40,7 @@ class Board(Dialog[None]):
     CSS_PATH = STYLES
     AUTO_FOCUS = ""
     when_empty = ""
+    problem = ""  # why it has no rows
     columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
     tabs: Sequence[str] = ()
     detail_share = 4  # the detail takes up to this part of the height
@@ -124,7 +125,13 @@ class Board(Dialog[None]):
 
     def on_mount(self) -> None:
         self.ui.clear_notifications()  # they would cover it
+        for below in self.ui.screen_stack[:-1]:
+            if isinstance(below, Board):
+                below.query_one("#dialog").visible = False
         self.lay_out()
+
+    def on_screen_resume(self) -> None:
+        self.query_one("#dialog").visible = True
 
     @property
     def _width(self) -> int:
@@ -143,7 +150,11 @@ class Board(Dialog[None]):
 
     def describe(self) -> None:
         row, room = self.row, self.ui.size.height - 4
-        detail = self.detail(row) if row else Content.styled(self.when_empty, "$muted")
+        detail = (
+            self.detail(row)
+            if row
+            else Content.styled(self.problem or self.when_empty, "$error" if self.problem else "$muted")
+        )
         wanted_rows = len(self._wrapped(detail))
         detail_rows = min(wanted_rows, max(_DETAIL_ROWS, room // self.detail_share))
         room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)

@@ -52,9 +52,9 @@ class Cost(Board):
         since = list(_PERIODS)[self._period]
         try:
             self._report = await self.call("cost", since=since) | {"period": _PERIODS[since]}
-            self.when_empty = "Nothing was used in this time. Press t for another."
+            self.when_empty, self.problem = "Nothing was used in this time. Press t for another.", ""
         except ZerotuiError as error:
-            self.when_empty = str(error)
+            self.problem = str(error)
         await super().reload()
 
     async def load(self) -> list[Row]:

@@ -88,7 +88,7 @@ class PlanView(Board):
         self._making: tuple[str, dict[str, object]] | None = verb, arguments
         self._refused: tuple[str, dict[str, object]] | None = None
         self._plan: dict[str, Any] = {}
-        self._bar = ""
+        self._bar = self._destinations = ""
 
     async def open(self) -> None:
         await self.commands.ask(self)
@@ -112,13 +112,14 @@ class PlanView(Board):
                     "There is nothing to do.",
                 )
             except ZerotuiError as error:
-                self._plan, self.when_empty = {}, str(error)
+                self._plan, self.problem = {}, str(error)
                 self._refused = (
                     making if isinstance(error, RefusedError) and "--skip-conflicts" in str(error) else None
                 )
             self._making = None
         elif self._plan:
             self._plan = await self.call("plan show", name=self._plan["id"])
+        self._destinations = plan_text.destinations(self._plan) if self._plan else ""
         self._bar *= self._plan.get("state") == "running"
         return [Row(str(action["step"]), _cells(action), action) for action in self._plan.get("actions", ())]
 
@@ -135,6 +136,7 @@ class PlanView(Board):
             Content.assemble((f"{plan['id']} ", "bold"), _state(plan), "  ", (plan["title"], "bold")),
             Content.styled(f"{plan_text.tally(plan)}, in {short_path(plan['root'])}", "$muted"),
             *bar,
+            *[Content.styled(self._destinations, "$muted")] * bool(self._destinations and not bar),
             *(line for remark in remarks for line in remark.wrap(max(width, 10))),
         ][: max(rows, 1)]
 
@@ -192,7 +194,7 @@ class PlanView(Board):
 
     async def _turn_into(self, verb: str, **arguments: object) -> None:
         self._making, self._refused, self._plan, self.rows = (verb, arguments), None, {}, []
-        self.when_empty = "Looking at the files…"
+        self.when_empty, self.problem = "Looking at the files…", ""
         self.lay_out(0)
 
     async def _approve(self) -> None:

@@ -1,7 +1,6 @@
 """Reading a task file, in JSON or TOML. Each complaint names the line."""
 
 import graphlib
-import json
 import re
 import tomllib
 import unicodedata
@@ -42,21 +41,7 @@ def read(path: Path) -> tuple[str, list[Task]]:
 
 
 def _parse_json(text: str, path: Path) -> tuple[Any, Callable[[Place], int]]:
-    try:
-        root = jsonc.parse(text)
-    except json.JSONDecodeError as error:
-        raise ZerotuiError(
-            f"{path}, line {error.lineno}: not valid JSON: {error.msg.removesuffix(' at')}."
-        ) from None
-    except (ValueError, RecursionError):
-        raise ZerotuiError(f"{path} is nested too deeply, or has a number that is too long.") from None
-
-    nodes = [root]
-    for node in nodes:
-        nodes += node.children.values()
-        for name in (name for name, child in node.children.items() if child.repeats):
-            line = text.count("\n", 0, node.children[name].start) + 1
-            raise ZerotuiError(f"{path}, line {line}: {name!r} is given twice. Keep one.")
+    root = jsonc.read(text, path)
 
     def offset_of(place: Place) -> int:
         return next(node.start for end in range(len(place), -1, -1) if (node := root.at(place[:end])))
