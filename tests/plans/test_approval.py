@@ -116,6 +116,7 @@ def test_the_goal_and_not_the_receipts_decides_success(desk):
     ("step", "complaint"),
     [
         ({"write": "../out", "content": ""}, "not a path inside"),
+        ({"write": "~/x", "content": ""}, "not a path inside"),
         ({"write": "/etc/x", "content": ""}, "not a path inside"),
         ({"write": "link/x", "content": ""}, "link is a link"),
         ({"edit": "file-link", "content": ""}, "is a link"),

@@ -66,7 +66,7 @@ def test_eight_concurrent_applies_and_one_after_a_restart_run_once(home):
     assert contents(home.folder) == {"log": b"ran\n"}
 
 
-@pytest.mark.parametrize("ending", ["crash", "ctrl+c", "cancel"])
+@pytest.mark.parametrize("ending", ["crash", "worker", "ctrl+c", "cancel"])
 def test_a_plan_that_is_cut_short_can_be_finished(home, ending):
     home.shell("kept")
     waiting = "touch waits; until test -e go; do sleep 0.05; done"
@@ -76,12 +76,19 @@ def test_a_plan_that_is_cut_short_can_be_finished(home, ending):
         assert "p1 is at work" in home.fails(3, *approval(create(home, {"mkdir": "x"})))
         if ending == "crash":
             home.crash()
+        elif ending == "worker":
+            next(
+                each
+                for each in home.processes()
+                if each.cmdline()[-1:] == [waiting] and each.parent().name() != "sh"
+            ).parent().kill()
+            assert b"plan resume p1" in applying.stderr.read()
         elif ending == "cancel":
             home.run("plan", "cancel", "p1")
         else:
             os.kill(applying.pid, signal.SIGINT)
         assert applying.wait() == (130 if ending == "ctrl+c" else 1)
-    until_equal(lambda: states(home)[0], "interrupted" if ending == "crash" else "cancelled")
+    until_equal(lambda: states(home)[0], "interrupted" if ending in ("crash", "worker") else "cancelled")
     (home.folder / "go").touch()
     assert "plan resume p1" in home.fails(1, *approval(plan))
     assert not (home.folder / "b").exists()

@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.plans import Desk, contents, fill, picture
 from zerotui.core.errors import RefusedError
-from zerotui.plans.merging import ClashError, revert
+from zerotui.plans.merging import revert
+from zerotui.plans.merging_text import ClashError
 
 TEXT = "".join(f"line {n}\n" for n in range(1, 9))
 
@@ -55,6 +56,17 @@ def test_later_work_is_left_alone_or_named(desk):
     assert contents(desk.root) == {name: text.encode() for name, text in expected.items()}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_that_was_moved_and_edited_goes_back_with_later_edits(desk, order):
+    fill(desk.root, {"n.txt": TEXT})
+    edit = {"edit": "n.txt" if order == 1 else "docs/n.txt", "old": "line 1", "new": "ours"}
+    plan = desk.do(*[edit, {"move": "n.txt", "to": "docs/"}][::order])
+    fill(desk.root, {"docs/n.txt": TEXT.replace("line 1", "ours") + "theirs\n"})
+    with pytest.raises(RefusedError, match="is an undo"):
+        desk.follow_up("undo", desk.undo(plan))
+    assert contents(desk.root) == {"n.txt": f"{TEXT}theirs\n".encode()}
+
+
 def test_dependencies_between_steps_and_between_plans(desk):
     fill(desk.root, {"a": "first"})
     plan = desk.do(
@@ -77,6 +89,7 @@ def test_a_command_is_irreversible_and_a_failing_one_stops_the_plan(desk):
     assert [each["irreversible"] for each in plan["actions"]] == [False, True, False]
     assert "Step 2: the command exited with status 3" in desk.apply(plan)["reason"]
     assert "oops" in desk("show", plan=plan["id"])["actions"][1]["receipt"]["detail"]
+    assert [each["kind"] for each in desk.follow_up("resume", plan)["actions"]] == ["run", "mkdir"]
     assert desk.undo(plan)["notes"][0].startswith("Irreversible")
     assert os.listdir(desk.root) == ["made"]
 
@@ -92,13 +105,18 @@ def test_a_file_that_is_open_for_writing_is_not_replaced(desk):
 
 def test_originals_have_a_quota_and_a_retention_period(tmp_path, monkeypatch):
     desk = Desk(tmp_path, quota_mb=1, keep_days=2)
-    fill(desk.root, {name: name * 400_000 for name in "abc"} | {"huge": "h" * 2_000_000, "m": ""})
+    fill(
+        desk.root,
+        {name: name * 400_000 for name in "abc"} | {"huge": "h" * 2_000_000, "m": "", "m2": "m" * 400_000},
+    )
     first, second, third = (desk.do({"edit": name, "content": "x"}) for name in "abc")
     moved = desk.do({"move": "m", "to": "n"})
     with pytest.raises(RefusedError, match="past plan_quota_mb"):
         desk.create({"edit": "huge", "content": ""})
     with pytest.raises(RefusedError, match="a has no saved copy"):
         desk.follow_up("undo", first)
+    preview = desk.create({"edit": "m2", "content": ""})
+    assert "edits of p2 cannot be undone" in preview["notes"][0]
     desk.undo(second)
     later = time.time() + 3 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
@@ -134,6 +152,29 @@ def test_originals_have_a_quota_and_a_retention_period(tmp_path, monkeypatch):
         ("a\nb", "a\nB", "a\nB\nc\n", "a\nb\nc\n"),
         ("a\nb\n", "a\nB\n", "a\nB!\n", "line 2 was"),
         ("a\n", "a\nours\n", "theirs\na\n", "theirs\na\n"),
+        (
+            "def a():\n  return x\n",
+            "def a():\n  return 0\n",
+            "def a():\n  pass\ndef b():\n  return 0\n",
+            "at line 2 was",
+        ),
+        ("[p]\nssl = off\n", "[p]\nssl = on\n", "[p]\nssl = off\nssl = on\n", "at line 2 was"),
+        ("[p]\noff\n[d]\non\n", "[p]\non\n[d]\non\n", "[d]\non\n[p]\non\n", "was"),
+        ("a\nb\nc\n", "a\nB\nc\n", "a\nB\nc\nd\r\n", "a\nb\nc\nd\r\n"),
+        (
+            '[{"n": 1, "x": 1}, {"n": 2, "x": 0}]',
+            '[{"n": 1, "x": 0}, {"n": 2, "x": 0}]',
+            '[{"n": 2, "x": 0}, {"n": 1, "x": 0}]',
+            "field 0 was",
+        ),
+        (
+            '{\n// why\n"a": 1,\n"b": 2\n}',
+            '{\n"a": 5,\n"b": 2\n}',
+            '{\n"a": 5,\n"b": 7\n}',
+            '{\n// why\n"a": 1,\n"b": 7\n}',
+        ),
+        ('{"a": 1e400, "b": 2}', '{"b": 2}', '{"b": 3}', '{"b": 3,\n  "a": 1e400}'),
+        ("x = 1\n", "x = 2\n", "x = 2\nx2 = 2\n", "x = 1\nx2 = 2\n"),
         ("a\0", "b\0", "c\nb\0", "not text"),
     ],
 )

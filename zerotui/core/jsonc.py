@@ -93,7 +93,9 @@ def appending(text: str, container: Node, key: str | None, value: object) -> Edi
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     line = text[text.rfind("\n", 0, container.opening) + 1 : container.opening]
     outer = newline + line[: len(line) - len(line.lstrip(" \t"))]
-    member = (f"{json.dumps(key)}: " if key else "") + json.dumps(value, indent=unit, ensure_ascii=False)
+    member = (f"{json.dumps(key)}: " if key is not None else "") + json.dumps(
+        value, indent=unit, ensure_ascii=False
+    )
     member = f"\n{member}".replace("\n", outer + unit)
     if container.children:
         return max(child.end for child in container.children.values()), "," + member

@@ -20,6 +20,8 @@ _NOUNS = {
 
 def standing(plan: Plan) -> str:
     """Its state, unless it has since been undone or completed by other plans."""
+    if not plan["total"]:
+        return "nothing to do"
     if not plan["followed_by"]:
         return str(plan["state"])
     return (

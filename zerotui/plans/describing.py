@@ -56,7 +56,9 @@ def whole(ledger: Ledger, number: int) -> dict[str, Any]:
                 "diff": _diff(ledger, plan, step),
                 "receipt": receipt
                 and {"outcome": receipt.outcome, "time": receipt.time, "detail": receipt.detail},
-                "in_effect": None if plan.head.kind == "undo" else origin in effects,
+                "in_effect": None
+                if plan.head.kind == "undo"
+                else origin in effects and effects[origin].receipt.outcome != "failed",
             }
         )
     return summary(ledger.entry(number)) | {"actions": actions, "notes": plan.body.notes}
@@ -66,16 +68,17 @@ def _diff(ledger: Ledger, plan: Plan, step: Step) -> list[str] | None:
     """All of it, since it is what a person approves."""
     if step.kind not in ("write", "edit", "delete"):
         return None
-    sides = []
+    texts = []
     for version in (step.before, step.after):
         if (data := ledger.content(plan.family, version.digest) if version else b"") is None:
             return ["The contents are no longer kept."]
         mark, encoding = encoding_of(data)
-        text = data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n")
-        sides.append(text.removesuffix("\n").split("\n") if text else [])
-    return list(difflib.unified_diff(sides[0], sides[1], n=2, lineterm=""))[2:] or [
-        f"{step.after.size if step.after else 0} bytes; no line differs."
-    ]
+        texts.append(data[len(mark) :].decode(encoding, "replace"))
+    if all(text.count("\r\n") == text.count("\n") for text in texts):  # or else a change of line ends shows
+        texts = [text.replace("\r\n", "\n") for text in texts]
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in texts)
+    lines = list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
+    return lines or ["No line differs." if any(texts) else "An empty file."]
 
 
 def view(ledger: Ledger, tree: Tree, path: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from zerotui.core.errors import RefusedError
+from zerotui.core.text import listing
 from zerotui.plans.draft import Draft
 from zerotui.plans.ledger import Entry, Ledger
 from zerotui.plans.model import Head, Plan
@@ -26,7 +27,7 @@ def store(ledger: Ledger, terms: Terms, draft: Draft, **head: Any) -> Plan:
     )
     with ledger.transaction():
         if made.of is None:  # undoing is never refused for want of room, and costs no other plan its undo
-            _make_room(ledger, terms, needed)
+            _check_room(ledger, terms, draft, needed)
         return ledger.add(made, draft.body(), draft.contents)
 
 
@@ -42,24 +43,50 @@ def _is_open(entry: Entry) -> bool:
     return entry.state == "running" or (entry.state == "ready" and not entry.has_expired)
 
 
-def _make_room(ledger: Ledger, terms: Terms, needed: int) -> None:
+def _to_evict(ledger: Ledger, terms: Terms, needed: int, spared: int = 0) -> tuple[list[Entry], bool]:
+    """The plans whose contents must go, oldest first, and whether that is enough."""
     sizes = dict(ledger.run("SELECT family, sum(length(data)) FROM contents GROUP BY family"))
-    excess = needed and needed + sum(sizes.values()) - terms.quota_mb * (1 << 20)
+    excess, victims = needed + sum(sizes.values()) - terms.quota_mb * (1 << 20), []
     # What never ran goes first. What was interrupted may still need its contents.
     for family, entries in sorted(_families(ledger).items(), key=lambda item: item[1][0].started is not None):
-        has_run = [each for each in entries if each.started]
+        is_interrupted = [each.state for each in entries if each.started][-1:] == ["interrupted"]
         if (
             excess > 0
-            and not any(map(_is_open, entries))
-            and not any(e.state == "interrupted" for e in has_run[-1:])
+            and family in sizes
+            and not (family == spared or is_interrupted or any(map(_is_open, entries)))
         ):
-            ledger.run("DELETE FROM contents WHERE family = ?", family)
-            excess -= sizes.get(family, 0)
-    if excess > 0:
+            victims.append(entries[0])
+            excess -= sizes[family]
+    return victims, excess <= 0
+
+
+def _check_room(ledger: Ledger, terms: Terms, draft: Draft, needed: int) -> None:
+    """A mere preview costs no plan its undo. It says whose approval would."""
+    victims, fits = _to_evict(ledger, terms, needed) if needed else ([], True)
+    if not fits:
         raise RefusedError(
             f"This plan would save {needed / (1 << 20):.1f} MB, past plan_quota_mb ({terms.quota_mb:g}). "
             "Raise that, or cancel the plans that wait."
         )
+    for unused in (each for each in victims if each.started is None):
+        ledger.run("DELETE FROM contents WHERE family = ?", unused.number)
+    if names := [each.id for each in victims if each.started]:
+        draft.notes.append(
+            f"Once it has run, the edits of {listing(names)} cannot be undone (plan_quota_mb)."
+        )
+
+
+def evict(ledger: Ledger, terms: Terms, applied: int) -> None:
+    """After a plan has run, make room for what it has saved."""
+    with ledger.transaction():
+        if ledger.run("SELECT 1 FROM contents WHERE family = ? LIMIT 1", applied):
+            waiting = [each.number for each in ledger.entries("state = 'ready'") if not each.head.of]
+            unapproved = "SELECT coalesce(sum(length(data)), 0) FROM contents WHERE family = ?"
+            credit = sum(
+                ledger.run(unapproved, number)[0][0] for number in waiting if _is_open(ledger.entry(number))
+            )
+            for victim in _to_evict(ledger, terms, -credit, applied)[0]:
+                ledger.run("DELETE FROM contents WHERE family = ?", victim.number)
 
 
 def prune(ledger: Ledger, terms: Terms) -> None:

@@ -4,22 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from zerotui.core import jsonc
 from zerotui.core.jsonc import Node
 from zerotui.core.userfiles import encoding_of
+from zerotui.plans.merging_text import ClashError, revert_lines
 
-
-class ClashError(Exception):
-    """Both changed the same thing, which the message names."""
-
-
-class _Hunk(NamedTuple):
-    start: int  # among the lines as we left them
-    end: int
-    lines: list[str]
+_STRING_OR_COMMENT = r'"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/'
 
 
 def revert(before: bytes, after: bytes, current: bytes, name: str) -> bytes:
@@ -34,7 +25,7 @@ def revert(before: bytes, after: bytes, current: bytes, name: str) -> bytes:
             if name.lower().endswith((".json", ".jsonc"))
             else None
         )
-    merged = _revert_json(old, ours, theirs, *trees) if trees else _revert_lines(old, ours, theirs)
+    merged = _revert_json(old, ours, theirs, *trees) if trees else revert_lines(old, ours, theirs)
     mark, encoding = encoding_of(current)
     return mark + merged.encode(encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass")
 
@@ -47,58 +38,6 @@ def _text(data: bytes) -> str:
         )
     except UnicodeError:
         raise ClashError("it is not text") from None
-
-
-# Text
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
-    """Blind to line ends, which an editor may have changed throughout."""
-    first, second = ([line.rstrip("\r\n") for line in lines] for lines in (old, new))
-    same = next(
-        (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(old), len(new))
-    )
-    pairs = zip(
-        first[: same - 1 if same else None : -1], second[: same - 1 if same else None : -1], strict=False
-    )
-    tail = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(old), len(new)) - same)
-    middles = first[same : len(old) - tail], second[same : len(new) - tail]
-    codes = SequenceMatcher(None, *middles, autojunk=max(map(len, middles)) > 5000).get_opcodes()
-    return [
-        _Hunk(same + a, same + b, new[same + c : same + d]) for kind, a, b, c, d in codes if kind != "equal"
-    ]
-
-
-def _revert_lines(old: str, ours: str, theirs: str) -> str:
-    base, result = _lines(ours), _lines(theirs)
-    their_hunks, ending = _hunks(base, result), "\r\n" if "\r\n" in theirs else "\n"
-    for hunk in reversed(_hunks(base, _lines(old))):
-        shift, is_done = 0, False
-        for other in their_hunks:
-            if (other[:2], [line.rstrip("\r\n") for line in other.lines]) == (
-                hunk[:2],
-                [line.rstrip("\r\n") for line in hunk.lines],
-            ):
-                is_done = True  # they have taken it back themselves
-            elif (other.start < hunk.end and hunk.start < other.end) or other[:2] == hunk[:2]:
-                raise ClashError(f"line {other.start + shift + 1} was changed by both")
-            elif other.end <= hunk.start:
-                shift += len(other.lines) - (other.end - other.start)
-        if not is_done:
-            result[hunk.start + shift : hunk.end + shift] = [
-                re.sub(r"\r?\n", ending, line) for line in hunk.lines
-            ]
-    # A last line that is no longer the last needs an end.
-    return "".join(line if line.endswith("\n") else line + ending for line in result[:-1]) + "".join(
-        result[-1:]
-    )
-
-
-# JSON
 
 
 def _meaning(node: Node | None) -> str | None:
@@ -127,20 +66,35 @@ def _differences(
 
 
 def _revert_json(old: str, ours: str, theirs: str, old_root: Node, our_root: Node, their_root: Node) -> str:
-    """Field by field, in their text, so that their layout and comments stay."""
+    """By lines where that means the same as by fields, since it brings back our comments and layout too."""
     text, their_changes = theirs, list(_differences(our_root, their_root))
     for path in _differences(old_root, our_root):
-        root = jsonc.parse(text)
-        was, now = old_root.at(path), root.at(path)
-        if _meaning(now) == _meaning(was):
+        # An item of a list has only its place to be known by, so it must be untouched.
+        whole = next((path[: n + 1] for n, part in enumerate(path) if isinstance(part, int)), path)
+        if _meaning(their_root.at(whole)) == _meaning(old_root.at(whole)):
             continue
-        if any(other[: len(path)] == path[: len(other)] for other in their_changes):
-            raise ClashError(f"the field {'.'.join(map(str, path)) or 'at its top'} was changed by both")
-        if was is None:
-            text = jsonc.without(text, path)
-        elif now:
-            text = text[: now.opening] + old[was.opening : was.end] + text[now.end :]
-        elif parent := root.at(path[:-1]):
-            offset, member = jsonc.appending(text, parent, str(path[-1]), was.value)
-            text = text[:offset] + member + text[offset:]
+        if any(other[: len(whole)] == whole[: len(other)] for other in their_changes):
+            raise ClashError(f"the field {'.'.join(map(str, whole)) or 'at its top'} was changed by both")
+        text = _restored(text, path, old, old_root.at(path))
+    with suppress(ClashError, ValueError):
+        if _meaning(jsonc.parse(by_lines := revert_lines(old, ours, theirs))) == _meaning(jsonc.parse(text)):
+            return by_lines
+    if _comments(old) != _comments(ours):
+        raise ClashError("the comments that the plan changed cannot be told apart from that")
     return text
+
+
+def _comments(text: str) -> list[str]:
+    return [found for found in re.findall(_STRING_OR_COMMENT, text) if found[0] == "/"]
+
+
+def _restored(text: str, path: tuple[str | int, ...], old: str, was: Node | None) -> str:
+    if was is None:
+        return jsonc.without(text, path)
+    root, spelling = jsonc.parse(text), old[was.opening : was.end]
+    if now := root.at(path):
+        return text[: now.opening] + spelling + text[now.end :]
+    parent = root.at(path[:-1])
+    assert parent, "or they would have changed it"
+    offset, member = jsonc.appending(text, parent, str(path[-1]), None)
+    return text[:offset] + spelling.join(member.rsplit("null", 1)) + text[offset:]

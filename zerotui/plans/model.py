@@ -10,7 +10,7 @@ from zerotui.core.text import printable
 
 # The last two only ever undo.
 Kind = Literal["mkdir", "move", "write", "edit", "run", "rmdir", "delete"]
-Outcome = Literal["intended", "applied", "not_applied", "unknown"]
+Outcome = Literal["intended", "applied", "not_applied", "unknown", "failed"]  # the last, of a command
 State = Literal["ready", "running", "succeeded", "failed", "cancelled", "interrupted"]
 
 

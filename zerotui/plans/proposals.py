@@ -8,6 +8,7 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import is_unicode, one_line, suggestion
 from zerotui.core.userfiles import decode, encoding_of
 from zerotui.plans.draft import MAX_FILE, Draft
+from zerotui.plans.merging_text import usual_ending
 from zerotui.plans.model import ConflictError
 
 VERSION_LENGTH = 16
@@ -70,7 +71,9 @@ def _add(draft: Draft, fields: dict[str, str]) -> None:
     if kind == "mkdir":
         draft.mkdir(path)
     elif kind == "move":
-        draft.move(path, draft.tree.inside(fields["to"]))
+        draft.move(
+            path, draft.tree.inside(fields["to"] + path.rpartition("/")[2] * fields["to"].endswith("/"))
+        )
     elif kind == "write":
         draft.write(path, _within_limit(path, fields["content"].encode()))
     elif (data := _edited(path, old := draft.content(path), fields)) != old:
@@ -91,15 +94,19 @@ def _within_limit(path: str, data: bytes) -> bytes:
 def _edited(path: str, data: bytes, fields: dict[str, str]) -> bytes:
     """The file keeps its encoding and its line ends."""
     (mark, encoding), text = encoding_of(data), decode(data, Path(path))
-    has_crlf = 2 * text.count("\r\n") > text.count("\n")
+    ending = usual_ending(text)
 
     def fitted(name: str) -> str:
-        return fields[name].replace("\r\n", "\n").replace("\n", "\r\n") if has_crlf else fields[name]
+        return fields[name].replace("\r\n", "\n").replace("\n", ending)
 
     if "content" in fields:
         return mark + fitted("content").encode(encoding)
-    if not fields["old"] or (times := text.count(fitted("old"))) > 1:
-        raise ConflictError(path, "has the old text more than once. Give more of what surrounds it")
-    if not times:
+    if not fields["old"]:
+        raise ZerotuiError("old is empty. Give the text to replace, or the whole 'content'")
+    # In a file of mixed line ends, that part may have the other kind.
+    old, new = (fitted("old"), fitted("new")) if fitted("old") in text else (fields["old"], fields["new"])
+    if old not in text:
         raise ConflictError(path, "does not have the old text. View it again")
-    return mark + text.replace(fitted("old"), fitted("new")).encode(encoding)
+    if text.count(old) > 1:
+        raise ConflictError(path, "has the old text more than once. Give more of what surrounds it")
+    return mark + text.replace(old, new).encode(encoding)

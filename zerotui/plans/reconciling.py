@@ -47,7 +47,7 @@ def _reconcile(ledger: Ledger, plan: Plan, tree: Tree | None, number: int, found
 
 
 def conclude(ledger: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:
-    tree = None
+    tree, original = None, ledger.plan(plan.family) if plan.head.of else plan
     with suppress(ConflictError):
         tree = Tree(plan.head.root)
     with closing(tree) if tree else nullcontext():
@@ -63,14 +63,17 @@ def conclude(ledger: Ledger, plan: Plan, state: State, reason: str, *, after_reb
             ledger.record(plan, number, receipts.setdefault(number, receipt))
         effects, outcomes = ledger.effects(plan.family), [receipt.outcome for receipt in receipts.values()]
         if tree and (plan.head.kind == "undo" or not effects):
-            _restore_folder_times(tree, ledger.plan(plan.family) if plan.head.of else plan)
+            _restore_folder_times(tree, original)
+    # Commands cannot be undone, so they do not keep a plan from counting as undone.
+    commands = {n for n, step in enumerate(original.body.steps) if step.command and plan.head.kind == "undo"}
+    in_effect = sum(each.receipt.outcome == "applied" for n, each in effects.items() if n not in commands)
     if unknown := outcomes.count("unknown"):
         reason += f" The outcome of {count(unknown, 'step')} is unknown."
     with ledger.transaction(must_outlive_power_cut=True):
         ledger.update(
             plan.number, state=state, reason=reason, finished=time.time(), done=outcomes.count("applied")
         )
-        ledger.update(plan.family, in_effect=len(effects), followed_by=plan.number if plan.head.of else None)
+        ledger.update(plan.family, in_effect=in_effect, followed_by=plan.number if plan.head.of else None)
 
 
 def _restore_folder_times(tree: Tree, original: Plan) -> None:
@@ -82,7 +85,7 @@ def _restore_folder_times(tree: Tree, original: Plan) -> None:
 
 
 def settle_abandoned(ledger: Ledger) -> list[str]:
-    """Reconcile each plan whose process has died, and return their ids."""
+    """Reconcile each plan whose process has died, and return the ids of their families."""
     settled = []
     for entry in (each for each in ledger.entries("state = 'running'") if each.is_abandoned):
         with ledger.transaction():
@@ -93,5 +96,5 @@ def settle_abandoned(ledger: Ledger) -> list[str]:
         conclude(
             ledger, ledger.plan(entry.number), "interrupted", "Its process died.", after_reboot=after_reboot
         )
-        settled.append(entry.id)
+        settled.append(f"p{entry.family}")
     return settled

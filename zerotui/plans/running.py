@@ -89,9 +89,8 @@ def _run_command(ledger: Ledger, plan: Plan, number: int, environment: Mapping[s
         ledger.record(plan, number, Receipt("not_applied", time.time(), None, str(error)))
         return f"the command could not start: {error.strerror}."
     ending = "was stopped" if status is None else f"exited with status {status}"
-    receipt = Receipt(
-        "unknown" if status is None else "applied", time.time(), None, f"It {ending}.\n{output}".strip()
-    )
+    outcome: Outcome = "unknown" if status is None else "failed" if status else "applied"
+    receipt = Receipt(outcome, time.time(), None, f"It {ending}.\n{output}".strip())
     ledger.record(plan, number, receipt)
     return "" if status == 0 else f"the command {ending}."
 

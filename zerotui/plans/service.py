@@ -122,11 +122,16 @@ class Plans:
             plan: dict[str, Any] = await self._work("apply", caller, show, **fields)
         except RefusedError:
             raise
+        except ZerotuiError:  # as when its worker has died
+            if (plan := await self.ask("status", caller, plan=name))["state"] != "interrupted":
+                raise
+            plan["ran"] = True
         except BaseException:
             self._supervisor.start("plan", partial(self._announce_end, name), restart=False)
             raise
         self._withdraw(plan["id"])
         self._announce(plan)
+        self._faults.end(f"plan {plan['of']}")
         return plan
 
     async def _announce_end(self, name: str) -> None:
@@ -204,9 +209,8 @@ class Plans:
                 try:
                     worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
                     for name in await worker.call(self._request("upkeep", None)):
-                        self._faults.tell(
-                            f"The plan {name} was interrupted. Open Plans to resume or undo it."
-                        )
+                        advice = "Open Plans from the palette to resume or undo it."
+                        self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
                 except ZerotuiError as error:
                     log.warning("No upkeep of plans: %s", error)
             await trio.sleep(_UPKEEP_SECONDS)

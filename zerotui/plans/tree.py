@@ -131,6 +131,6 @@ class Tree:
             is_valid = bool(os.fsencode(path)) and "\0" not in path
         except ValueError:
             is_valid = False
-        if not is_valid or path.split("/")[0] in (".", ".."):
+        if not is_valid or path.split("/")[0] in (".", "..", "~"):
             raise ZerotuiError(f"'{printable(given)}' is not a path inside {printable(self.root)}")
         return path

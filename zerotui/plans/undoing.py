@@ -9,6 +9,7 @@ from zerotui.core.text import printable
 from zerotui.plans import merging
 from zerotui.plans.draft import Draft
 from zerotui.plans.ledger import Ledger
+from zerotui.plans.merging_text import ClashError
 from zerotui.plans.model import ConflictError, Plan, Receipt, Step, Version, dependencies, parents_of
 from zerotui.plans.progress import Work, counted
 
@@ -23,6 +24,7 @@ class _FollowUp:
         self.steps = original.body.steps
         self.needs = dependencies(self.steps)
         self.effects = ledger.effects(original.number)
+        self.edited = {step.path for step in self.steps if step.kind == "edit"}
         self.conflicts: list[str] = []
 
     def attempt(self, step: Step, plan_it: Callable[[], None]) -> bool:
@@ -112,7 +114,10 @@ def _reverse(work: _FollowUp, step: Step, number: int, receipt: Receipt) -> None
     """What is already as it was needs no step."""
     draft, path, before = work.draft, step.path, receipt.before or step.before
     if step.kind == "move" and before:
-        if draft.has(path, before):
+        # A file that the plan has edited too is a text to merge, and takes its later edits along.
+        if draft.has(path, before) or (
+            draft.nature(path) == "file" and not work.edited.isdisjoint(step.paths)
+        ):
             draft.move(path, step.source, whole=before.is_whole, origin=number)
         elif draft.nature(path) != "nothing" or not draft.has(step.source, before):
             raise ConflictError(path, "is gone" if draft.nature(path) == "nothing" else "has changed since")
@@ -127,7 +132,7 @@ def _reverse(work: _FollowUp, step: Step, number: int, receipt: Receipt) -> None
         current = draft.content(path)
         try:
             merged = merging.revert(work.saved(path, before), work.saved(path, step.after), current, path)
-        except merging.ClashError as clash:
+        except ClashError as clash:
             raise ConflictError(path, f"has changed since, and {printable(str(clash))}") from None
         if merged != current:
             draft.edit(path, merged, origin=number, note="keeps the later edits")
@@ -141,7 +146,7 @@ def resume(ledger: Ledger, original: Plan, draft: Draft, *, skip_conflicts: bool
         step, effect = work.steps[number], work.effects.get(number)
         if effect and effect.receipt.outcome == "applied":
             continue
-        if step.kind == "run" and effect:
+        if step.kind == "run" and effect and effect.receipt.outcome != "failed":
             work.conflicts.append(f"the command {printable(step.command)} may have run, and is not run again")
         elif not missing.isdisjoint(work.needs[number]) or not work.attempt(
             step, partial(_redo, work, step, number)

@@ -28,8 +28,9 @@ def handle(request: Request) -> Work[object]:
             settled = []
             with suppress(apsw.FullError, apsw.IOError):  # history can still be read
                 settled = reconciling.settle_abandoned(ledger)
+                if request["job"] in ("upkeep", "create", "undo", "resume"):
+                    keeping.prune(ledger, Terms(**request["terms"]))
             if request["job"] == "upkeep":
-                keeping.prune(ledger, Terms(**request["terms"]))
                 return settled
             return (yield from _serve(ledger, request))
     except (apsw.CorruptError, apsw.NotADBError):
@@ -60,6 +61,10 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
         raise RefusedError(f"{entry.id} is not yours. Agents may look only at the plans that they proposed.")
     if job == "show":
         return describing.whole(ledger, entry.number)
+    if (job, entry.head.kind, entry.state) == ("undo", "undo", "succeeded"):
+        raise RefusedError(
+            f"{entry.id} is an undo. `zerotui plan resume p{entry.family}` does those steps again."
+        )
     if job in ("undo", "resume"):
         return describing.whole(ledger, (yield from _follow_up(ledger, entry.family, request)))
     ran = False
@@ -67,6 +72,8 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
         running.cancel(ledger, entry.number)
     elif job == "apply":
         ran = yield from running.apply(ledger, entry.number, request["digest"], request["environment"])
+        if ran and not entry.head.of:
+            keeping.evict(ledger, Terms(**request["terms"]), entry.number)
     return describing.summary(ledger.entry(entry.number)) | {"ran": ran}
 
 

@@ -28,7 +28,12 @@ _LOOKS = {
     "interrupted": ("▲", "bold $warning"),
     "partly in effect": ("◑", "$warning"),
 }
-_OUTCOME_STYLES = {"applied": "$success", "unknown": "bold $warning", "not applied": "$error"}
+_OUTCOME_STYLES = {
+    "applied": "$success",
+    "unknown": "bold $warning",
+    "not applied": "$error",
+    "failed": "$error",
+}
 _DIFF_STYLES = {"+": "$success", "-": "$error", "@": "$primary"}
 _MAX_NOTES = 3
 
@@ -174,8 +179,18 @@ class PlanView(Board):
         if plan["state"] in ("ready", "running"):
             label = "stop" if plan["state"] == "running" else "withdraw"
             return [*offers, Offer("c", label, partial(self.call, "plan cancel", name=plan["id"]))]
+        if plan["kind"] == "undo" and plan["state"] == "succeeded":
+            return [
+                Offer("r", f"do {plan['of']} again", partial(self._turn_into, "plan resume", name=plan["id"]))
+            ]
         if plan["approved"] and plan_text.standing(plan) != "undone":
-            offers.append(Offer("u", "undo", partial(self._turn_into, "plan undo", name=plan["id"])))
+            offers.append(
+                Offer(
+                    "u",
+                    f"undo {plan['of'] or ''}".strip(),
+                    partial(self._turn_into, "plan undo", name=plan["id"]),
+                )
+            )
             if row and row.data["in_effect"] and row.data["path"]:
                 only = [os.path.join(plan["root"], row.data["path"])]
                 offers.append(
