@@ -27,7 +27,7 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
             for p in app.scene.state["placements"]
         )
         picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
-        is_idle = app.router.idle and not app.dock.assistant.is_busy
+        is_idle = app.router.idle and not app.dock.assistant.is_busy and app.dock.notes.is_current.is_set()
         # Widgets that change together can be laid out a frame apart.
         is_steady = len({*pictures[-2:], picture}) == 1
         pictures.append(picture)

@@ -39,7 +39,7 @@ SCREENS = {
     "cost": ("dark", "\x02$tttt", "in all"),
     "notes": ("dark", "\x02Nzj", "Ship"),
     "pencil": ("light", "\x02Nzn", "Sign in"),
-    "plan": ("dark", "\x02P\rj", "irreversible"),
+    "plan": ("dark", "\x02P\r", "irreversible"),
     "plans": ("light", "\x02P", "undone"),
     "settings": ("light", "\x02S\t", "match the terminal"),
 }
@@ -64,7 +64,7 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
     )
     repo.write({"README.md": NOTE + "- Refunds\n", "src/new.py": "new = True\n"})
     if screen in ("worktrees", "sidebar"):
-        for name, file in {"fix-login": "app.py", "feat/a-longer-name": "other.py"}.items():
+        for name, file in {"feat/a-longer-name": "other.py", "fix-login": "app.py"}.items():
             repo.at(home.run("worktree", "add", name, "--", "cat")).write({file: "changed"})
     if screen == "review":
         home.run("review", "comment", "app.py:4", "[b]Why? 이유가 뭐죠")
@@ -93,4 +93,5 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
             )
             usage.put(home.root / usage.PLACES["claude"], line)
         monkeypatch.setattr(cost, "date", Midsummer)
-    assert matches_snapshot(home, snap_compare, monkeypatch, (80, 24), [("", "±4"), (keys, landmark)])
+    steps = [("", "±4"), (keys, landmark), *[("j", "@@")] * (screen == "plan")]
+    assert matches_snapshot(home, snap_compare, monkeypatch, (80, 24), steps)

@@ -125,6 +125,8 @@ def test_time_stands_still_while_a_person_is_asked(home):
     home.run("orchestrate", "run", "job", "--detach")
     until(lambda: states(home) == {"asks": "blocked", "stalls": "failed", "hangs": "pending"})
     until(lambda: tasks(home)["asks"]["seconds"] > 7)
+    home.crash()
+    until(lambda: tasks(home)["asks"]["seconds"] > 14)
     home.run("approve", "asker")
     done = finish(home, 1)
     assert done["asks"]["state"] == "done"

@@ -71,7 +71,7 @@ ACTIONS = (
     _action("Workbench", "graphs", "Task graphs", "O", "workbench.graphs"),
     _action("Workbench", "automations", "Automations", "@", "workbench.automations"),
     _action("Workbench", "cost", "Cost", "$", "workbench.cost"),
-    _action("Workbench", "notes", "Notes", "N", "dock_tab", "notes"),
+    _action("Workbench", "notes", "Notes", "N", "workbench.notes"),
     _action("Workbench", "plans", "Plans and undo", "P", "workbench.plans"),
     _action("Workbench", "photos", "Organise photos", "", "workbench.photos"),
     _action("Workbench", "settings", "Settings", "S", "workbench.settings"),

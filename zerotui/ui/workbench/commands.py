@@ -61,6 +61,10 @@ class WorkbenchCommands:
 
         await Cost(self._app).open()
 
+    async def notes(self) -> None:
+        await self._app.commands.dock_tab("notes")
+        await self._app.dock.notes.is_current.wait()  # so that keys typed ahead find the note
+
     async def plans(self) -> None:
         from zerotui.ui.workbench.plans import Plans
 

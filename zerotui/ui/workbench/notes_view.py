@@ -1,5 +1,6 @@
 """The dock's Notes tab: the workspace's notes, and the chosen one drawn."""
 
+import asyncio
 import os
 from contextlib import suppress
 from functools import partial
@@ -42,7 +43,9 @@ class NotesView(Vertical, can_focus=True):
         self._chosen: dict[str, str] = {}  # by folder
         self._shown: tuple[str, str, int] = ("", "", 0)  # path, version and width
         self._followed: list[str] = []
-        self._is_loading = self._is_stale = False
+        self._is_stale = False
+        self.is_current = asyncio.Event()
+        self.is_current.set()
 
     # Keeping up
 
@@ -63,11 +66,11 @@ class NotesView(Vertical, can_focus=True):
                     self._is_stale = False
                     await self._reload()
             finally:
-                self._is_loading = False
+                self.is_current.set()
 
         self._is_stale = True
-        if not self._is_loading:
-            self._is_loading = True
+        if self.is_current.is_set():
+            self.is_current.clear()
             self._ui.commands.run(catch_up, holds_input=False)
 
     def _page_resized(self) -> None:

@@ -132,7 +132,7 @@ class Attempt:
 
     async def _follow_agent(self, watch: Watch) -> None:
         """Note that the agent has taken the task, and stop the clock while it waits for a person."""
-        task, blocked_at = self._task, None
+        task = self._task
         self._set_deadline()
         while True:
             state, before = watch.pane.state, (task.stage, task.reason)
@@ -140,14 +140,14 @@ class Attempt:
             if task.stage == "sending" and is_taken:
                 task.stage = "running"
             if task.stage == "running" and state == "blocked":
-                blocked_at, task.reason = blocked_at or time.time(), f"waits for you: {watch.summary}"
-                self._limit.deadline = math.inf
-            elif blocked_at:
-                task.blocked_seconds, task.reason, blocked_at = (
-                    task.blocked_seconds + time.time() - blocked_at,
-                    "",
-                    None,
+                task.blocked_at, task.reason = (
+                    task.blocked_at or time.time(),
+                    f"waits for you: {watch.summary}",
                 )
+                self._limit.deadline = math.inf
+            elif task.blocked_at:
+                task.blocked_seconds += time.time() - task.blocked_at
+                task.blocked_at, task.reason = None, ""
                 self._set_deadline()
             if (task.stage, task.reason) != before:
                 await self._changed(task)
@@ -156,6 +156,6 @@ class Attempt:
 
     def _set_deadline(self) -> None:
         task = self._task
-        if task.timeout and task.started:
+        if task.timeout and task.started and not task.blocked_at:
             left = task.started + task.blocked_seconds + task.timeout - time.time()
             self._limit.deadline = max(trio.current_time() + left, self._grace_until)

@@ -29,13 +29,14 @@ class Task:
     folder: str = ""
     started: float | None = None
     finished: float | None = None
+    blocked_at: float | None = None
     blocked_seconds: float = 0
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
 
     def reset(self) -> None:
         self.stage, self.reason, self.pane, self.pane_name, self.blocked_seconds = "pending", "", None, "", 0
-        self.started = self.finished = self.reply = None
+        self.started = self.finished = self.blocked_at = self.reply = None
 
 
 @dataclass(eq=False, kw_only=True)

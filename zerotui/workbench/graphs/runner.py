@@ -126,12 +126,8 @@ class Runner:
                     task.reason = found
                     self._announce(graph, task)
                 else:
-                    task.stage, task.reason, task.pane, task.pane_name = (
-                        "queued",
-                        "",
-                        found.pane.id,
-                        found.pane.name,
-                    )
+                    task.stage, task.reason = "queued", ""
+                    task.pane, task.pane_name = found.pane.id, found.pane.name
                     self._taken.add(found.pane.id)
                     nursery.start_soon(self._attempt, graph, task, caller)
             if graph.is_running and graph.ready():

@@ -61,10 +61,10 @@ async def checkouts_of(git: Git) -> list[Checkout]:
     return found
 
 
-async def read_changes(git: Git, checkout: Checkout) -> None:
+async def read_changes(git: Git, checkout: Checkout, *, untracked: bool = True) -> None:
     """Untracked files count one by one. A rename counts as two, since both names have changed."""
     if checkout.is_there:
-        status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        status = ("status", "--porcelain", "-z", "-uall" if untracked else "-uno", "--no-renames")
         entries = await git.at(checkout.folder).fields(*status, "--ignore-submodules=none")
         checkout.changed = {entry[3:] for entry in entries}
 

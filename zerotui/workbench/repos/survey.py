@@ -1,5 +1,6 @@
 """Keeping each workspace's branch and counts up to date, and warning of overlaps."""
 
+import itertools
 import logging
 import math
 import os
@@ -23,10 +24,9 @@ from zerotui.workbench.repos.git import Git, checkout_around
 log = logging.getLogger(__name__)
 
 _REST_SECONDS, _REST_FACTOR = 0.5, 10  # between two looks, so that looking takes at most a tenth of the time
-_LONGEST_REST = 30.0
 _POLL_SECONDS = 5.0
 _PATIENCE_SECONDS = 60.0
-_MAX_NAMED = 100
+_MAX_NAMED, _MAX_NEW_FOLDERS = 100, 100
 
 
 @dataclass
@@ -85,7 +85,7 @@ class Survey:
         is_complete = await watch.aim(wanted.union(*(look.folders for look in self._looks.values())))
         for folder in watch.folders - watched:  # it may have changed before it was watched
             self._hear(os.path.join(folder, "HEAD"))
-        rest = min(max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began)), _LONGEST_REST)
+        rest = max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began))
         with trio.move_on_after(rest):
             while list(self._roots) == self._mux.tree.workspaces:
                 await self._wake.wait()
@@ -123,11 +123,12 @@ class Survey:
     async def _look_at(git: Git) -> _Look:
         checkouts = await checkouts_of(git)
         own = next(each for each in checkouts if each.folder == git.folder)
-        await read_changes(git, own)
+        # As in a home folder that is a repository of dotfiles, where looking for them would never end.
+        untracked = await git.attempt("config", "status.showUntrackedFiles") not in ("no", "false")
+        await read_changes(git, own, untracked=untracked)
         history = await git.text("rev-parse", "--absolute-git-dir")
-        files = await git.output(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--directory"
-        )
+        others = ("--others", "--exclude-standard", "--directory") * untracked
+        files = await git.output("ls-files", "-z", "--cached", *others)
         folders = await trio.to_thread.run_sync(_folders, git.folder, files, own.changed)
         return _Look(own, checkouts[0], folders | {history, os.path.join(history, "logs")})
 
@@ -176,10 +177,6 @@ def _folders(root: str, files: bytes, changed: set[str]) -> set[str]:
             folder = os.path.dirname(folder)
     for name in names:
         if name.endswith("/"):  # git names only the top of a new tree
-            found.update(
-                path
-                for _, (path, _, _) in zip(
-                    range(_MAX_NAMED), os.walk(os.path.join(root, name[:-1])), strict=False
-                )
-            )
+            below = os.walk(os.path.join(root, name[:-1]))
+            found.update(path for path, _, _ in itertools.islice(below, _MAX_NEW_FOLDERS))
     return found
