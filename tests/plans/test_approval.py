@@ -138,6 +138,11 @@ def test_what_cannot_be_planned_is_named_with_its_line(desk, step, complaint):
         desk("create", text='{"steps": [{"mkdir": "ok"},\n' + json.dumps(step) + "]}", name="plan.json")
 
 
+def test_an_unknown_field_of_a_plan_is_named(desk):
+    with pytest.raises(ZerotuiError, match="line 2: 'name' is no part of a plan"):
+        desk("create", text='{"steps": [],\n"name": "x"}', name="plan.json")
+
+
 def test_a_link_slipped_in_as_it_runs_is_not_followed(desk):
     (outside := desk.root.parent / "outside").mkdir()
     plan = desk.create({"write": "sub/a", "content": "x"})

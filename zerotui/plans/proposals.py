@@ -26,7 +26,10 @@ def read(draft: Draft, text: str, name: str) -> str:
     """Add its steps to the draft, and return its title."""
     root = jsonc.read(text, name)
     top = {str(key).lower(): node for key, node in root.children.items()}
-    if not top.keys() <= {"title", "steps"} or "steps" not in top or not isinstance(top["steps"].value, list):
+    for key in top.keys() - {"title", "steps"} if isinstance(root.value, dict) else ():
+        line = text.count("\n", 0, top[key].start) + 1
+        raise ZerotuiError(f"{name}, line {line}: {key!r} is no part of a plan. Use title and steps.")
+    if "steps" not in top or not isinstance(top["steps"].value, list):
         raise ZerotuiError(f'{name}, line 1: a plan is {{"title": "…", "steps": [{{"mkdir": "docs"}}, …]}}.')
     for node in top["steps"].children.values():
         try:
