@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from zerotui.core.text import letters
+from zerotui.core.text import letters, shared_start
 from zerotui.mux.pane import Pane
 from zerotui.terminal.emulator import Row
 
@@ -75,7 +75,7 @@ def new_lines(above: list[str], below: list[str], now: list[str], sent: str) -> 
     filled = [row for row, line in enumerate(now) if line]
     texts = [now[row] for row in filled]
     # The old lines may have scrolled away in part, and those around an input box move down with it.
-    kept = max(_shared_start(old[gone:], texts) for gone in range(len(old) + 1))
+    kept = max(shared_start(old[gone:], texts) for gone in range(len(old) + 1))
     lines = now[filled[kept - 1] + 1 :] if kept else now[:]
     while lines and (
         not lines[-1] or (lines[-1] in frame and (lines[-1] in below or not _has_words(lines[-1])))
@@ -86,11 +86,6 @@ def new_lines(above: list[str], below: list[str], now: list[str], sent: str) -> 
 
 def _has_words(line: str) -> bool:
     return any(map(str.isalnum, line))
-
-
-def _shared_start(first: list[str], second: list[str]) -> int:
-    pairs = zip(first, second, strict=False)
-    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
 
 
 def _echo_length(lines: list[str], sent: str, prompt: str) -> int:

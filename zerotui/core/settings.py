@@ -18,19 +18,28 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.options import Definition, Price, Settings
 from zerotui.core.text import is_unicode, suggestion
 from zerotui.core.themes import AUTO, theme_files
-from zerotui.core.userfiles import encoding_of, parse_toml, read_bytes, read_text, replace_file, write_whole
+from zerotui.core.userfiles import (
+    encoding_of,
+    parse_toml,
+    plain_toml,
+    read_bytes,
+    read_text,
+    replace_file,
+    write_whole,
+)
 
 log = logging.getLogger(__name__)
 
 # Their defaults could reveal or destroy history, spend money, or open the microphone.
-_NEVER_BY_MISTAKE: tuple[str, ...] = (
+_NEVER_BY_MISTAKE = (
     "save_history",
     "history_lines",
     "llm_daily_requests",
     "llm_daily_usd",
     "voice_muted",
+    "plan_keep_days",
+    "plan_quota_mb",
 )
-_NEVER_BY_MISTAKE += ("plan_keep_days", "plan_quota_mb")
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
 
@@ -142,7 +151,7 @@ class Config:
             raise UsageError("A setting must be UTF-8 text.")
         before = self._text()
         known = [problem.partition(": ")[2] for problem in parse(before, self.path)[1]]
-        plain = before.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        plain = plain_toml(before)
         parts = _as_spelled(toml_edit.parts_of(name), tomllib.loads(plain))
         value = None if spelling is None else _value(spelling, keep_text=_plain(parts[0]) in _KEY_TABLES)
         text = toml_edit.with_entry(plain, parts, value)

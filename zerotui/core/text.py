@@ -30,6 +30,12 @@ def without_controls(text: str) -> str:
     return _CONTROLS_BUT_LAYOUT.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def shared_start(first: list[str], second: list[str]) -> int:
+    """How many lines both begin with."""
+    pairs = zip(first, second, strict=False)
+    return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
+
+
 def literal(text: str) -> re.Pattern[str]:
     """A pattern for searching, which is blind to case unless the text has a capital."""
     return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)

@@ -42,6 +42,10 @@ def decode(data: bytes, path: Path) -> str:
         raise ZerotuiError(f"{path} is not UTF-8 at line {line}. Save it as UTF-8.") from None
 
 
+def usual_ending(text: str) -> str:
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
     """All at once, and keeping the permissions of a file that is there."""
     try:
@@ -64,12 +68,15 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
         raise
 
 
+def plain_toml(text: str) -> str:
+    """With LF line ends, and without the no-break spaces that come with text pasted from web pages."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+
+
 def parse_toml(text: str, path: Path, keep_case: Container[str] = ("env",)) -> dict[str, Any]:
     """Parse, and put keys in lower case, except inside the tables named in ``keep_case``."""
-    # No-break spaces come with text pasted from web pages.
-    plain = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     try:
-        return dict(_lower_keys(tomllib.loads(plain), keep_case))
+        return dict(_lower_keys(tomllib.loads(plain_toml(text)), keep_case))
     except (ValueError, RecursionError) as error:
         raise ZerotuiError(f'{path} is not valid TOML: {error}. Write entries as: name = "text"') from None
 

@@ -80,11 +80,9 @@ def evict(ledger: Ledger, terms: Terms, applied: int) -> None:
     """After a plan has run, make room for what it has saved."""
     with ledger.transaction():
         if ledger.run("SELECT 1 FROM contents WHERE family = ? LIMIT 1", applied):
-            waiting = [each.number for each in ledger.entries("state = 'ready'") if not each.head.of]
+            waiting = [each for each in ledger.entries("state = 'ready'") if not each.head.of]
             unapproved = "SELECT coalesce(sum(length(data)), 0) FROM contents WHERE family = ?"
-            credit = sum(
-                ledger.run(unapproved, number)[0][0] for number in waiting if _is_open(ledger.entry(number))
-            )
+            credit = sum(ledger.run(unapproved, each.number)[0][0] for each in waiting if _is_open(each))
             for victim in _to_evict(ledger, terms, -credit, applied)[0]:
                 ledger.run("DELETE FROM contents WHERE family = ?", victim.number)
 

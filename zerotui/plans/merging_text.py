@@ -4,6 +4,9 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from zerotui.core.text import shared_start
+from zerotui.core.userfiles import usual_ending
+
 _ALIKE = 0.5
 _COMPARED = 20  # lines of each side
 _EXACT_LINES = 5000  # past which difflib may cut corners
@@ -23,10 +26,6 @@ class _Hunk(NamedTuple):
         return len(self.lines) - (self.end - self.start)
 
 
-def usual_ending(text: str) -> str:
-    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
-
-
 def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
@@ -35,14 +34,9 @@ def _bare(lines: list[str]) -> list[str]:
     return [line.rstrip("\r\n") for line in lines]
 
 
-def _shared_start(first: list[str], second: list[str]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((number for number, (a, b) in pairs if a != b), min(len(first), len(second)))
-
-
 def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     first, second = old[head : len(old) - tail], new[head : len(new) - tail]
     codes = SequenceMatcher(None, first, second, autojunk=len(second) > _EXACT_LINES).get_opcodes()
     return [_Hunk(head + a, head + b, second[c:d]) for kind, a, b, c, d in codes if kind != "equal"]

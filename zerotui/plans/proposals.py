@@ -6,9 +6,8 @@ from typing import Any
 from zerotui.core import jsonc
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import is_unicode, one_line, suggestion
-from zerotui.core.userfiles import decode, encoding_of
+from zerotui.core.userfiles import decode, encoding_of, usual_ending
 from zerotui.plans.draft import MAX_FILE, Draft
-from zerotui.plans.merging_text import usual_ending
 from zerotui.plans.model import ConflictError
 
 VERSION_LENGTH = 16

@@ -33,7 +33,8 @@ def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
 
 
 def _reconcile(ledger: Ledger, plan: Plan, tree: Tree | None, number: int, found: Version | None) -> Receipt:
-    step, outcome, note = plan.body.steps[number], "unknown", ""
+    step, note = plan.body.steps[number], ""
+    outcome: Outcome = "unknown"
     with suppress(OSError):
         if tree:
             note = acting.tidy(
@@ -43,7 +44,7 @@ def _reconcile(ledger: Ledger, plan: Plan, tree: Tree | None, number: int, found
     how = (
         "The command was cut short." if step.command else "Worked out from the files, after an interruption."
     )
-    return Receipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())  # type: ignore[arg-type]
+    return Receipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())
 
 
 def conclude(ledger: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:

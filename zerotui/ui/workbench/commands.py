@@ -10,14 +10,15 @@ from zerotui.core.wire import Message
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
 
-EVENTS: tuple[str, ...] = (
+EVENTS = (
     "overlap-found",
     "graph-changed",
     "automation-tried",
     "budget-changed",
     "note-changed",
+    "plan-changed",
+    "plan-progress",
 )
-EVENTS += ("plan-changed", "plan-progress")
 
 _BUDGET_LOOKS = {
     "under": ("", "$muted"),

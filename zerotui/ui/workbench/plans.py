@@ -93,7 +93,7 @@ class PlanView(Board):
         self._making: tuple[str, dict[str, object]] | None = verb, arguments
         self._refused: tuple[str, dict[str, object]] | None = None
         self._plan: dict[str, Any] = {}
-        self._bar = self._destinations = ""
+        self._bar = self._destinations = self._tally = ""
 
     async def open(self) -> None:
         await self.commands.ask(self)
@@ -125,6 +125,7 @@ class PlanView(Board):
         elif self._plan:
             self._plan = await self.call("plan show", name=self._plan["id"])
         self._destinations = plan_text.destinations(self._plan) if self._plan else ""
+        self._tally = plan_text.tally(self._plan) if self._plan else ""
         self._bar *= self._plan.get("state") == "running"
         return [Row(str(action["step"]), _cells(action), action) for action in self._plan.get("actions", ())]
 
@@ -139,7 +140,7 @@ class PlanView(Board):
         )
         return [
             Content.assemble((f"{plan['id']} ", "bold"), _state(plan), "  ", (plan["title"], "bold")),
-            Content.styled(f"{plan_text.tally(plan)}, in {short_path(plan['root'])}", "$muted"),
+            Content.styled(f"{self._tally}, in {short_path(plan['root'])}", "$muted"),
             *bar,
             *[Content.styled(self._destinations, "$muted")] * bool(self._destinations and not bar),
             *(line for remark in remarks for line in remark.wrap(max(width, 10))),
@@ -215,7 +216,7 @@ class PlanView(Board):
     async def _approve(self) -> None:
         """The digest is that of the steps in sight."""
         plan = self._plan
-        question = f"{plan_text.tally(plan).capitalize()}, in {short_path(plan['root'])}."
+        question = f"{self._tally.capitalize()}, in {short_path(plan['root'])}."
         if await self.commands.ask(Confirm(f"Apply {plan['id']}?", question, "Apply", "Not yet")):
             self.commands.run(
                 partial(self.call, "plan apply", name=plan["id"], digest=plan["digest"], detach=True),

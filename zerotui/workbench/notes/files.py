@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file
+from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file, usual_ending
 
 MAX_BYTES, MAX_NOTES = 4 << 20, 2000
 _ENDINGS = (".md", ".markdown", ".pen")
@@ -67,7 +67,7 @@ def read(path: Path) -> tuple[str, str]:
 
 def _with_ends_of(before: str, text: str) -> str:
     """The editor makes LF of every kind of line end, form feeds too. An untouched line keeps its own."""
-    usual = "\r\n" if 2 * before.count("\r\n") > before.count("\n") else "\n"
+    usual = usual_ending(before)
     old, new = before.splitlines(keepends=True), text.replace("\r\n", "\n").splitlines(keepends=True)
     plain = [bare + "\n" * (bare != line) for bare, line in zip(before.splitlines(), old, strict=True)]
     result = [line.replace("\n", usual) for line in new]
