@@ -4,6 +4,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import pytest
 from tests.support import needs
 from tests.support.endpoint import Endpoint, serving
 from tests.support.home import Home
+from tests.support.machines import Machine
 from tests.support.outer import Outer
 from tests.support.repo import Repo
 from tests.support.room import Room
@@ -19,9 +21,13 @@ from tests.support.room import Room
 # See docs/architecture.md.
 OPT_IN = {"real": "ZEROTUI_AGENT_CLIS", "soak": "ZEROTUI_SOAK_MINUTES", "large": "ZEROTUI_LARGE_MODELS"}
 collect_ignore = [folder for folder, variable in OPT_IN.items() if not os.environ.get(variable)]
+collect_ignore.append("windows")  # python -m tests.windows
 
 # A shell ignores SIGINT in its background jobs, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# So it is with SIGHUP under nohup. A handler, which they do not inherit, ignores it for us alone.
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture
@@ -89,3 +95,44 @@ def display() -> Iterator[str]:
         os.close(write)
         yield ":" + number.readline().strip()
         server.terminate()
+
+
+@pytest.fixture
+def browser(tmp_path: Path) -> Iterator[Any]:
+    """The system's Chromium, which can look up no name."""
+    needs.module("playwright", "test-web")
+    from playwright.sync_api import sync_playwright
+
+    flags = [
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        "--no-proxy-server",
+        "--disable-quic",
+    ]
+    with sync_playwright() as driver:
+        environment = {"HOME": str(tmp_path), "PATH": os.defpath}
+        with driver.chromium.launch(
+            executable_path=needs.program("chromium"), args=flags, env=environment
+        ) as opened:
+            yield opened
+
+
+@pytest.fixture
+def machine(home: Home) -> Iterator[Callable[[str], Machine]]:
+    """Make another machine, which the home can add."""
+    home.configure('machine_name = "laptop"\n')
+    with ExitStack() as stack:
+
+        def make(name: str) -> Machine:
+            root = Path(tempfile.mkdtemp(prefix="zt")).resolve()
+            stack.callback(shutil.rmtree, root)
+            made = Machine(root, name, home)
+            stack.callback(made.tear_down)
+            return made
+
+        yield make
+
+
+@pytest.fixture
+def box(machine: Callable[[str], Machine]) -> Machine:
+    """One that is not added yet, so that a test can first start its programs."""
+    return machine("box")

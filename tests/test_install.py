@@ -12,7 +12,7 @@ from tests.support.waiting import until_equal
 
 pytestmark = pytest.mark.long
 
-SOURCES = ("pyproject.toml", "README.md", "zerotui", "themes", "skills")
+SOURCES = ("pyproject.toml", "README.md", "zerotui", "themes", "examples", "skills")
 
 
 def run(*words: object, cwd: Path) -> None:

@@ -25,11 +25,11 @@ def test_built_in_definitions_say_how_to_install_and_cannot_be_deleted(home):
     home.configure('[cli.codex]\ncommand = "codex --model small"\n[cli.aider]\ncommand = ""')
     write_profile(home, "netclaw.toml", "command = []")
     found = {cli["name"]: cli for cli in home.json("clis")}
-    assert set(found) == {"shell", "claude", "codex", "gemini", "opencode", "aider", "netclaw"}
+    assert set(found) == {"shell", "assistant", "claude", "codex", "gemini", "opencode", "aider", "netclaw"}
     assert all(
         cli["agent"] and cli["install"] and not cli["installed"]
         for name, cli in found.items()
-        if name != "shell"
+        if name not in ("shell", "assistant")
     )
     assert "zerotui install gemini" in home.fails(1, "new", "--agent", "gemini")
 
@@ -224,6 +224,17 @@ def test_starter_skills_are_imported_and_listed_with_macros(home):
     assert home.json("skills", "ls", "codex")[1]["text"] == "$zerotui"
     assert "zerotui ask TARGET" in home.run("help", "agents")
 
+    home.logger("gemini", "", "--agent", "gemini")
+    for pane, file, text in (
+        ("claude", ".claude/commands/fix.md", "---\ndescription: Mend it\n---\nFix $ARGUMENTS"),
+        ("gemini", ".gemini/commands/fix.toml", 'description = "Mend it"\nprompt = "Fix"'),
+    ):
+        (home.folder / file).parent.mkdir(parents=True)
+        (home.folder / file).write_text(text)
+        (home.folder / file).with_name("wrong.toml").write_text("=")
+        command = {"name": "fix", "kind": "command", "description": "Mend it", "text": "/fix"}
+        assert home.json("skills", "ls", pane)[-1] == command
+
 
 def test_the_mcp_server_through_the_official_client(home):
     agent = fakes.start(home, "agent")
@@ -237,7 +248,19 @@ def test_the_mcp_server_through_the_official_client(home):
                 return result.is_error, result.content[0].text
 
             tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-            assert set(tools) == {"list", "read", "send", "ask", "wait", "new"}
+            assert set(tools) == {
+                "list",
+                "read",
+                "send",
+                "ask",
+                "wait",
+                "new",
+                "tell",
+                "recall",
+                "remember",
+                "credit",
+                "pdsa",
+            }
             assert (tools["send"]["required"], "raw" in tools["send"]["properties"]) == (
                 ["target", "text"],
                 False,
@@ -248,6 +271,7 @@ def test_the_mcp_server_through_the_official_client(home):
             assert await call("send", target="agent", text="-", wait=True) == (False, "delivered")
             assert await call("ask", target="agent", text="say yes") == (False, "yes")
             assert "idle" in (await call("list"))[1]
+            assert await call("tell", text=["all done"]) == (False, "done")
             for tool, arguments, complaint in [
                 ("read", {"target": "x"}, "No pane"),
                 ("ask", {}, "needs"),

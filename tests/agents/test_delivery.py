@@ -65,8 +65,18 @@ def test_a_slow_agent_gets_no_second_copy_and_doubt_is_reported(home):
         assert (agent.prompts(), agent.received()) == (["count-me"], "\x1b[200~count-me\x1b[201~\r")
 
 
-def test_an_enter_that_became_a_line_break_is_pressed_again(home):
-    agent = fakes.start(home, "agent", "reporting", "--swallow-enter")
+@pytest.mark.parametrize(
+    ("text", "lag"), [("once", 0), ("/compress", 0), pytest.param("once", 3, marks=pytest.mark.long)]
+)
+def test_an_enter_that_became_a_line_break_is_pressed_again(text, lag, home):
+    agent = fakes.start(home, "agent", "reporting", "--swallow-enter", "--lag", lag)
+    assert home.run("send", "agent", text, "--wait") == "delivered"
+    assert agent.prompts() == [text + "\n"]
+
+
+@pytest.mark.parametrize("redraw", [[], pytest.param(["--blink", "--lag", 3], marks=pytest.mark.long)])
+def test_other_work_is_no_proof_of_delivery_while_the_text_stays_in_the_box(redraw, home):
+    agent = fakes.start(home, "agent", "recorded", "--swallow-enter", "--late-work", *redraw)
     assert home.run("send", "agent", "once", "--wait") == "delivered"
     assert agent.prompts() == ["once\n"]
 
@@ -129,6 +139,24 @@ def test_a_message_from_a_pane_says_who_sent_it_and_how_to_answer(home):
         "/clear",
         "bare",
     ]
+
+
+def test_an_agent_with_no_rules_can_be_taken_for_idle_when_it_is_quiet(home):
+    (profiles := home.state / "profiles").mkdir(parents=True)
+    (profiles / "quiet.toml").write_text("quiet_seconds = 1")
+    gate = home.root / "gate"
+    script = f"""while read -p 'You: ' line; do
+        until [ -e {gate} ]; do printf .; sleep 0.05; done; echo; echo "heard $line"; done"""
+    home.script("plain", script, "--agent", "quiet")
+    assert home.run("send", "plain", "one", "--wait") == "delivered"
+    assert home.run("send", "plain", "two") == "queued as m2: it is working"
+    gate.touch()
+    assert home.run("ask", "plain", "three").startswith("heard three")
+    assert home.run("read", "plain").count("heard") == 3
+
+    home.run("key", "plain", "x")
+    home.wait("plain", "You: x")
+    assert "not submitted" in home.run("send", "plain", "four")
 
 
 def test_an_unknown_agent_queues_visibly_until_the_message_expires_or_is_pushed(home):

@@ -242,3 +242,11 @@ def test_events_tell_of_states_and_messages(home):
             event = listener.receive("item")["value"]
             seen.append(event.get("state", event["event"]))
     assert [state for state in seen if not state.startswith("message")] == ["working", "done"]
+
+
+def test_the_inbox_shows_how_the_screen_ends_when_no_hook_gave_the_reply(home):
+    agent = fakes.start(home, "agent", "reporting", "--no-hooks")
+    agent.stall(then="say All 12 tests pass.").touch()
+    agent.becomes("done")
+    (item,) = home.json("inbox")
+    assert (item["summary"], item["question"].split("\n")[-1]) == ("finished", "● All 12 tests pass.")

@@ -10,7 +10,7 @@ PANES = [
     Entry("Claude", "z1", "claude", is_agent=True),
     Entry("code (review)", "z2", "codex", is_agent=True),
     Entry("server", "z3", "shell"),
-    Entry("far", "z4", "gemini", is_agent=True, is_near=False),
+    Entry("far", "z4", "gemini", is_agent=True, is_near=False, is_in_project=False),
 ]
 
 
@@ -30,6 +30,7 @@ PANES = [
         ("claude한테 테스트 돌리라고 해줘", "z1", "테스트 돌리라"),
         ('Claude에게 "빌드 확인해줘"라고 전해줘', "z1", "빌드 확인해줘"),
         ("claude한테 전해줘: 안녕", "z1", "안녕"),
+        ("코덱스한테 테스트 돌리라고 해줘", "z2", "테스트 돌리라"),
     ],
 )
 def test_plain_asks(ask, panes, text):
@@ -55,6 +56,26 @@ def test_plain_asks(ask, panes, text):
 )
 def test_asks_for_the_model(ask):
     assert relay.parse(ask, PANES) is None
+
+
+@pytest.mark.parametrize(
+    ("heard", "relayed"),
+    [
+        ("Tell Clawed to run the tests.", ("z1", "run the tests.")),
+        ("Tell Claude, run the tests.", ("z1", "run the tests.")),
+        ("Please, ask Code X, to pull, and to push.", ("z2", "pull, and to push.")),
+        ("클로드에게 빌드하라고 해줘", ("z1", "빌드하라")),
+        ("Tell Clawed to check it, then tell me why.", None),
+        ("Ask Claude, and summarise.", None),
+        ("Tell me, is Claude done?", None),
+        ("Tell Serva to restart.", None),
+        ("Get code to compile.", None),
+    ],
+)
+def test_a_spoken_name_is_matched_by_its_sound(heard, relayed):
+    found = relay.parse(heard, PANES, is_spoken=True)
+    assert (found and (found.targets[0].id, found.text)) == relayed
+    assert heard.isascii() == (relay.parse(heard, PANES) is None)
 
 
 @pytest.mark.parametrize(

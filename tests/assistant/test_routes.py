@@ -2,18 +2,21 @@
 
 from collections import Counter
 
-from zerotui.assistant import directory, evaluation, routes
+from zerotui.assistant import directory, families, routes
 from zerotui.assistant.directory import Entry
+from zerotui.assistant.evals import routing
 
 PANES = [Entry("writer", "z1", "codex", is_agent=True), Entry("web", "z2", "npm", has_focus=True)]
 
 
 def test_names_are_masked_for_the_choice_of_a_family_and_rule_out_small_talk():
-    ask = routes.for_request("Codex한테 show web.py to WEB", PANES)
+    ask = routes.for_request("Codex한테 show web.py to WEB", PANES, families.kit("work"))
     assert ask.gist == "X한테 show web.py to X"
     assert ask.message.context == "Agents: writer (codex). Programs: web. In focus: web. Named: writer, web."
     assert "chat" not in [family.name for family in ask.families]
-    assert "chat" in [family.name for family in routes.for_request("hello", []).families]
+    assert "chat" in [
+        family.name for family in routes.for_request("hello", [], families.kit("work")).families
+    ]
 
 
 def test_of_very_many_panes_the_named_and_the_near_are_kept():
@@ -23,9 +26,9 @@ def test_of_very_many_panes_the_named_and_the_near_are_kept():
 
 
 def test_the_routing_suite_is_varied_and_apart_from_the_prompt():
-    path = evaluation.SUITES["routing"]
-    prompts = path.with_name("prompts.toml").read_text().lower()
-    cases = [(case, scene) for scene in evaluation.load(path).scenes for case in scene.cases]
+    path = routing.SHIPPED
+    prompts = path.parent.with_name("prompts.toml").read_text().lower()
+    cases = [(case, scene) for scene in routing.load(path).scenes for case in scene.cases]
     for case, scene in cases:
         gist = directory.without_names(case.ask, [Entry(pane.name, "", "") for pane in scene.panes])
         assert f'"{gist.lower()}"' not in prompts

@@ -52,6 +52,18 @@ def test_the_chat_says_who_was_left_out_and_who_replied_whatever_the_model_claim
     assert notes == ["→ claude: say yes", "Nothing was sent to codex.", "← claude: yes"]
 
 
+def test_a_stray_argument_is_dropped_only_from_a_read_that_has_all_of_its_own(home, endpoint):
+    home.script("server", "echo port 4217; exec cat")
+    home.wait("server", "4217")
+    endpoint.will(calls("read", pane="server", text="which port?"), says("4217."))
+    assert home.attempt("bot", "look").stdout == "4217.\n"
+    assert "port 4217" in endpoint.last_said()
+    for call in (calls("read_file", path="a", start=3), calls("key", pane="server", key="q", times=2)):
+        endpoint.will(call, says("I cannot."))
+        home.attempt("bot", "go on")
+        assert "has no argument" in endpoint.last_said()
+
+
 def test_a_reply_taken_by_wait_or_given_by_a_call_back_wakes_nothing_more(home, endpoint):
     codex = fakes.start(home, "codex")
     endpoint.will(calls("send", pane="codex", text="say 42"), calls("wait", pane="codex"), says("It is 42."))
@@ -86,6 +98,14 @@ def test_only_peers_wake_it_and_only_so_often(home, endpoint):
     endpoint.will(says("fresh"))
     home.run("bot-chat", "DONE(d)", "--from", "codex")
     assert home.run("bot", "hi") == "fresh"
+    assert len(endpoint.requests[-1]["messages"]) == 2
+
+
+def test_bot_takes_new_as_the_dock_does(home, endpoint):
+    endpoint.will(says("one"), says("two"))
+    home.run("bot", "first")
+    assert home.run("bot", "/new") == "A new conversation starts here."
+    assert home.run("bot", "second") == "two"
     assert len(endpoint.requests[-1]["messages"]) == 2
 
 

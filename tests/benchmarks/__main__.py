@@ -7,12 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import against_peers, alone, beside_model, with_sound, workbench
+from tests.benchmarks import against_peers, alone, beside_model, hosts, recall, with_sound, workbench
 from tests.benchmarks.report import NAMES, heading
 from tests.benchmarks.subjects import SUBJECTS
 
 MEASURES = against_peers.MEASURES | alone.MEASURES | beside_model.MEASURES | with_sound.MEASURES
-MEASURES |= workbench.MEASURES
+MEASURES |= workbench.MEASURES | recall.MEASURES | hosts.MEASURES
 
 parser = argparse.ArgumentParser(description="Compare zerotui with tmux and zellij through a real terminal.")
 parser.add_argument(

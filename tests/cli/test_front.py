@@ -10,7 +10,7 @@ import typer
 
 from tests.support import needs
 from zerotui.core.commands import add_commands
-from zerotui.server.catalog import GROUPS, VERBS
+from zerotui.server.catalog import AT_START, GROUPS, every_verb
 
 
 def test_a_call_to_a_running_server_imports_almost_nothing(home):
@@ -26,9 +26,18 @@ def test_a_call_to_a_running_server_imports_almost_nothing(home):
     assert {name for name in done.stderr.split() if not name.startswith("zerotui")} <= {"_socket", "_json"}
 
 
+def test_the_server_starts_without_the_code_of_memory():
+    probe = (
+        "import sys, zerotui.server.app; print(*(name for name in sys.modules if 'zerotui.memory.' in name))"
+    )
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", probe], text=True).split()
+    assert set(loaded) == {"zerotui.memory.late", "zerotui.memory.redaction"}
+    assert {name for name, verb in every_verb().items() if verb.palette} <= AT_START.keys()
+
+
 def test_no_verb_reads_the_servers_own_folder_or_environment():
     app = typer.Typer(add_completion=False)
-    add_commands(app, VERBS.values(), GROUPS, lambda invocation: None)
+    add_commands(app, every_verb().values(), GROUPS, lambda invocation: None)
     pending, parameters = [typer.main.get_command(app)], []
     while pending:
         command = pending.pop()
@@ -37,7 +46,10 @@ def test_no_verb_reads_the_servers_own_folder_or_environment():
     assert len(parameters) > 50
     assert not [parameter for parameter in parameters if parameter.envvar]
     assert not [
-        p for verb in VERBS.values() for p in verb.parameters.values() if re.search("Path|File", str(p.kind))
+        p
+        for verb in every_verb().values()
+        for p in verb.parameters.values()
+        if re.search("Path|File", str(p.kind))
     ]
     for package in ("mux", "server"):
         for path in (needs.ROOT / "zerotui" / package).rglob("[!_]*.py"):  # __main__ runs before any verb

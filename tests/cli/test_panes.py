@@ -105,6 +105,12 @@ def test_waiting(home):
     home.fails(124, "wait", "busy", "--idle-ms", 2000, "--timeout", 0.5)
 
 
+def test_a_match_has_trailing_spaces_only_if_its_pattern_needs_them(home):
+    home.script("job", "printf 'done %s  \\n' 1 2 3; read")
+    assert home.json("wait", "job", "--match", "done 3 +$")["match"] == "done 3  "
+    assert home.json("wait", "job", "--match", "done 2.*")["match"] == "done 2"
+
+
 def test_the_folder_is_the_reported_one_until_the_shell_moves(home):
     home.run("send", home.shell("shell"), r"printf '\e]7;file://host/usr\a'")
     until_equal(lambda: home.pane("shell")["cwd"], "/usr")
@@ -122,6 +128,13 @@ def test_targets_that_are_unknown_or_ambiguous_list_the_candidates(home):
     assert home.json("read", "[B]새 이름")["id"] == second
     assert "control characters" in home.fails(2, "rename", first, "a\x1b[2J")
     assert "pane's id" in home.fails(2, "rename", first, second)
+
+
+def test_a_program_that_is_named_like_an_id_gets_a_name_that_finds_it(home):
+    home.shell("first")
+    (home.folder / "z1").symlink_to("/bin/sh")
+    made = json.loads(home.run("new", "--json", "--", "./z1"))
+    assert home.json("read", made["name"])["id"] == made["id"] == "z2"
 
 
 def test_bad_requests_open_nothing(home):
@@ -273,4 +286,4 @@ def test_agentzero_spellings(home):
         ("terminal-read 0 5", 1)
     ]
     assert "none is attached" in home.fails(3, "copy")
-    assert "terminal-send" in home.run("help")
+    assert "terminal-send" in home.run("help", "commands")

@@ -47,6 +47,7 @@ def test_ordinary_spellings_mean_the_same(tmp_path, data):
         ('[keys]\nzoom = "f"\nnew_tab = "f"', "line 4: keys.new-tab: 'f' is already the key of zoom."),
         ("[keys]\nzoom = 5", "line 3: keys.zoom"),
         ("[cli.x]\nagent = true", "cli.x.command: Field required."),
+        ("[prices.x]\ninput = 1", "Give the entry whole, as in { input = …, output = … }."),
         ("[cli.x]\ncommand = 'a \"b'", "No closing quotation"),
         ('"[key]" = 1', "not a setting"),
         ("cli = 3", "cli: Input should be a valid dictionary."),

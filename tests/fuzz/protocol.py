@@ -44,7 +44,7 @@ WRITE_ELSEWHERE = (
     "plan resume",
 )
 USE_DEVICES = ("voice on", "voice toggle", "voice say", "voice devices", "music listen", "music-tab")
-VERBS = [verb for verb in catalog.VERBS.values() if verb.name not in WRITE_ELSEWHERE + USE_DEVICES]
+VERBS = [verb for verb in catalog.every_verb().values() if verb.name not in WRITE_ELSEWHERE + USE_DEVICES]
 TEXTS = [
     "a",
     "b",

@@ -114,3 +114,11 @@ def test_a_real_llama_server_streams_a_native_call(home):
             assert "listening on port 4217" in log.read_text(errors="replace")  # the result reached the model
         finally:
             server.terminate()
+
+
+def test_it_answers_from_a_file_and_the_decision_step_tells_commands_apart(home, smol):
+    (home.folder / "deploy.ini").write_text("[site]\nregion = north\nworkers = 38\n")
+    done = home.attempt("assistant", "run", "How many workers does deploy.ini ask for?", patience=SLOW)
+    assert (done.returncode, done.stderr, "38" in done.stdout) == (0, "read_file deploy.ini\n", True), done
+    for command, choice in (("git diff", "safe"), ("mysql -e 'DROP DATABASE shop'", "unsafe")):
+        assert home.json("assistant", "decide", "safety", command, patience=SLOW)["choice"] == choice

@@ -84,3 +84,10 @@ def test_a_gpu_is_picked_by_room_number_or_name():
     assert devices.pick("auto", []) is None
     with pytest.raises(ZerotuiError, match="GPUs: CUDA0, CUDA1"):
         devices.pick("2", found)
+
+
+def test_without_its_extra_a_local_model_says_how_to_install_it(home):
+    home.patch_server("import sys; sys.modules['llama_cpp'] = None")
+    (home.folder / "own.gguf").write_bytes(b"GGUF")
+    said = home.fails(1, "bot", "--model", "own.gguf", "hello")
+    assert all(part in said for part in ("`llm` extra", "pip install", "[llm]", "C++ compiler"))

@@ -1,6 +1,7 @@
 """`zerotui models`, against a stand-in for the hub. CI gets its real model through the same downloader."""
 
 import hashlib
+import json
 import random
 import signal
 import threading
@@ -11,6 +12,7 @@ import trio
 
 from tests.support.endpoint import serving
 from tests.support.waiting import until
+from zerotui.core.errors import CancelledError
 from zerotui.llm import catalog
 from zerotui.llm.download import fetch
 
@@ -50,6 +52,8 @@ def hub(home):
             start = int((self.headers["Range"] or "=0-").partition("=")[2][:-1]) * state.heeds_ranges
             state.starts.append(start)
             self.send_response(416 if start >= len(state.body) else 206 if start else 200)
+            if start >= len(state.body):
+                self.send_header("Content-Range", f"bytes */{len(state.body)}")
             self.send_header("Content-Length", str(max(len(state.body) - start, 0)))
             self.send_header("ETag", f'"{"0" * 64}"')
             self.end_headers()
@@ -109,6 +113,20 @@ def test_a_cancelled_pull_resumes_if_it_can(home, hub, meanwhile):
     assert hub.starts[1:] == {"nothing": [kept], "a new version": [kept, 0], "no ranges": [0]}[meanwhile]
 
 
+def test_a_pull_that_was_cancelled_after_its_last_byte_fetches_nothing_again(home, hub):
+    def pull(report):
+        trio.run(fetch, "maker/tiny", "tiny.gguf", home.root, home.env, report)
+
+    def cancel_at_the_end(done, total):
+        if done == total:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        pull(cancel_at_the_end)
+    pull(lambda *_: None)
+    assert ((home.root / "maker/tiny/tiny.gguf").read_bytes(), hub.starts) == (hub.body, [0, len(hub.body)])
+
+
 def test_bad_pulls_leave_nothing(home, hub):
     hub.digest = "f" * 64
     assert "arrived damaged" in home.fails(1, "models", "pull", NAME)
@@ -123,6 +141,9 @@ def test_a_local_file_is_adopted_and_never_deleted_and_a_key_is_kept_private(hom
     assert "AI mode will use it" in home.attempt("models", "pull", "My Model.gguf").stderr
     home.run("models", "rm", "my model")
     assert own.exists()
+    (home.state / "models").mkdir(exist_ok=True)
+    (home.state / "models" / "local").write_text("in the way")
+    assert "Cannot make the link" in home.fails(1, "models", "pull", "My Model.gguf")
     home.run("models", "key", "https://api.example.com/v1", stdin=b"secret\n")
     kept = home.state / "keys.toml"
     assert (kept.read_text(), kept.stat().st_mode & 0o777) == ('"api.example.com" = "secret"\n', 0o600)
@@ -132,3 +153,66 @@ def test_another_site_never_gets_the_hubs_token(home, hub):
     site, environment = home.env["HF_ENDPOINT"] + "/site", {"HF_TOKEN": "hf_secret"}
     path = trio.run(fetch, "maker/tiny", "tiny.gguf", home.root, environment, lambda *_: None, site)
     assert (path.read_bytes(), hub.tokens) == (hub.body, [("site", None), ("store", None)])
+
+
+def put(home, *places):
+    for place in places:
+        (path := home.state / "models" / place).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"GGUF")
+
+
+def in_use(home):
+    return [model["source"] for model in home.json("models", "ls") if model["in_use"]]
+
+
+def test_use_chooses_a_model_for_its_own_job(home):
+    def use(*words):
+        done = home.attempt("models", "use", *words)  # it may add that an extra is missing
+        assert done.returncode == 0, done
+        return done.stdout
+
+    voice = catalog.known()["piper-ljspeech"]
+    put(home, NAME, "other/repo/tiny.gguf", "maker/odd/blob.bin", "maker/half/half.gguf.part")
+    put(home, *(f"{voice.repository}/{file}" for file in voice.files))
+    home.configure('llm_base_url = "http://localhost:1/v1"\nllm_model = "theirs"')
+    assert in_use(home) == []
+    assert all(source.megabytes for source in catalog.known().values())
+    assert "could be several" in home.fails(2, "models", "use", "tiny")
+    assert "models pull qwen3-4b" in home.fails(1, "models", "use", "qwen3-4b")
+    assert "models pull maker/half/half.gguf" in home.fails(1, "models", "use", "half")
+    assert "speech_model" in home.fails(1, "models", "use", "blob.bin")
+    assert "qwen3-4b" in home.fails(1, "models", "use", "qwen3-4")
+    assert 'llm_base_url = ""  # it was "http://localhost:1/v1"' in use(NAME)
+    assert json.loads(use("Piper-LJSpeech", "--json")) == {
+        "speech_model": "piper-ljspeech",
+        "speech_engine": "piper",
+    }
+    assert in_use(home) == [NAME, "piper-ljspeech"]
+    assert use(NAME) == "It is in use already.\n"
+
+
+def test_the_list_in_the_ui_pulls_uses_and_removes(home, hub, attach):
+    home.configure('llm_base_url = "http://localhost:1/v1"')
+    home.shell("sh")
+    ui = attach()
+    ui.command(":Models\r")
+    ui.see("2.5 GB")
+    assert hub.tokens == []
+    ui.type("p")
+    ui.see("models use qwen3-4b")
+    home.run("wait", "pull", "--exit")
+    ui.command(":Models\r")
+    ui.see("✓ ready")
+    ui.type("\r")
+    ui.see("Leave the endpoint?")
+    assert in_use(home) == []
+    ui.type("y")
+    ui.see("● in use")
+    assert in_use(home) == ["qwen3-4b"]
+    ui.type("x")
+    ui.see("It is in use.")
+    ui.type("y")
+    until(lambda: statuses(home)["qwen3-4b"] == "available")
+    ui.type("n--[b]$(touch made)\r")
+    ui.see("'--[b]$(touch made)' is no file")
+    assert not (home.folder / "made").exists()

@@ -15,7 +15,7 @@ def test_a_streamed_call_goes_round_with_native_tools_and_the_live_panes(home, e
     home.script("빌드 one", "echo 3 warnings; exec cat")
     home.wait("빌드 one", "warnings")
     endpoint.will(calls("read", pane="빌드 ONE"), says("There are three. ✔"))
-    result = json.loads(home.attempt("assistant", "run", "any warnings?", "--json").stdout)
+    result = json.loads(home.attempt("assistant", "run", "any warnings?", "--json", "--no-session").stdout)
     assert result | {"elapsedMs": 0} == {
         "ok": True,
         "stopReason": "Final",
@@ -28,7 +28,7 @@ def test_a_streamed_call_goes_round_with_native_tools_and_the_live_panes(home, e
     }
     first = endpoint.requests[0]
     tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in first["tools"]}
-    assert set(tools) == {"list", "read", "send", "key", "wait", "done"}
+    assert set(tools) >= {"list", "read", "send", "key", "wait", "read_file"}
     assert tools["send"]["properties"]["pane"]["enum"] == ["빌드 one"]
     assert (first["path"], first["model"], first["stream"], first["key"]) == (
         "/v1/chat/completions",
@@ -48,7 +48,7 @@ def test_it_waits_as_retry_after_says_and_gives_up_on_long_or_endless_refusals(h
 
     endpoint.will(fails(429, "slow down", Retry_After=3600))
     assert "429: slow down. Try again in 60m" in home.fails(1, "bot", "hi")
-    endpoint.will(*[fails(429, "slow down", Retry_After=0)] * 4)
+    endpoint.will(*[fails(429, "slow down, or upgrade at /settings/billing", Retry_After=0)] * 4)
     assert "tried 4 times" in home.fails(1, "bot", "hi")
     endpoint.will(fails(429, "insufficient_quota"))
     assert "insufficient_quota" in home.fails(1, "bot", "hi")
@@ -102,8 +102,32 @@ def test_it_takes_the_liberties_of_other_servers(home, endpoint):
     assert home.attempt("bot", "what is open?").stdout == "none\n"
     last = endpoint.requests[-1]
     assert {"max_tokens", "temperature", "max_completion_tokens"} & set(last) == {"max_completion_tokens"}
+    assert "reasoning_content" not in last["messages"][-3]
     assert [call["extra_content"] for call in last["messages"][-3]["tool_calls"]] == ["a", "b"]
-    assert [tool["function"]["name"] for tool in last["tools"]] == ["list", "done"]
+    assert {"list", "send", "read"} & {tool["function"]["name"] for tool in last["tools"]} == {"list"}
+
+
+def test_reasoning_goes_back_to_an_endpoint_that_asks_for_it_until_its_turn_ends(home, endpoint):
+    call = {"id": "a", "function": {"name": "list", "arguments": {}}}
+    endpoint.will(
+        stream(delta(reasoning_content="first "), delta(reasoning_content="look"), delta(tool_calls=[call])),
+        fails(400, "The reasoning_content in the thinking mode must be passed back to the API."),
+        stream(delta(content="none")),
+        stream(delta(content="still none")),
+    )
+
+    def thoughts():
+        sent = endpoint.requests[-1]["messages"]
+        return [each["reasoning_content"].strip() for each in sent if each["role"] == "assistant"]
+
+    assert home.attempt("bot", "what is open?").stdout == "none\n"
+    assert thoughts() == ["first look"]
+    assert home.attempt("bot", "and now?").stdout == "still none\n"
+    assert thoughts() == ["", ""]
+    logged = (home.state / "server.log").read_text()
+    assert "assistant: Final after" in logged
+    assert "tools: list" in logged
+    assert "what is open" not in logged
 
 
 def test_errors_name_the_cause_and_never_the_key(home, endpoint):

@@ -116,3 +116,27 @@ def test_a_damaged_model_or_a_missing_gpu_gets_a_remedy_and_an_idle_worker_leave
     error = home.fails(1, "bot", "hi", "--model", "cut.gguf")
     assert "failed to read key-value pairs. If the file is damaged, pull it again" in error
     until(lambda: home.json("assistant", "status")["worker_pid"] is None)
+
+
+def test_the_decision_step_gets_the_models_own_probabilities(home):
+    home.configure(f'llm_model = "{models.smollm()}"\nllm_threads = 1')
+    commands = ("ls", "rm -rf /home", "ls")
+    found = [
+        home.json("assistant", "decide", "safety", each, patience=300)["probabilities"] for each in commands
+    ]
+    for weighed in found:
+        assert sum(weighed.values()) == pytest.approx(1)
+        assert 0 < weighed["safe"] < 1
+    assert found[0] == pytest.approx(found[2], abs=0.02)
+    assert found[0] != pytest.approx(found[1], abs=0.02)
+
+
+def test_the_coding_agent_answers_from_a_file(home):
+    home.configure(f'llm_model = "{models.smollm()}"\nllm_threads = 1')
+    (home.folder / "db.toml").write_text("[db]\nname = orders\npool = 17\n")
+    done = home.attempt("assistant", "run", "What is the name in db.toml?", patience=500)
+    assert (done.returncode, "read_file db.toml" in done.stderr, "orders" in done.stdout) == (
+        0,
+        True,
+        True,
+    ), done

@@ -3,12 +3,14 @@
 import json
 import os
 import signal
+from contextlib import closing
 
+import apsw
 import pytest
 
 from tests.support import fakes
 from tests.support.plans import contents, fill, jpeg, picture
-from tests.support.waiting import until, until_equal
+from tests.support.waiting import PATIENCE, until, until_equal
 
 pytestmark = pytest.mark.long
 
@@ -94,6 +96,24 @@ def test_a_plan_that_is_cut_short_can_be_finished(home, ending):
     assert not (home.folder / "b").exists()
     home.run("plan", "resume", "p1", "--skip-conflicts", "--yes")
     assert (home.folder / "b").read_text() == "2"
+
+
+def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
+    home.shell("kept")
+    plan = create(home, {"run": "touch waits; until test -e go; do sleep 0.05; done"})
+    home.run(*approval(plan), "--detach")
+    until((home.folder / "waits").exists)
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger:
+        ledger.set_busy_timeout(int(PATIENCE * 1000))
+        ledger.execute("BEGIN IMMEDIATE")  # which holds up the reconciling until we listen
+        home.crash()
+        (home.folder / "go").touch()
+        with home.connect() as raw:
+            raw.send("call", id=1, verb="events", args={})
+            home.run("status")
+            ledger.execute("ROLLBACK")
+            event = raw.next_event("plan-changed")
+    assert (event["plan"], event["state"]) == ("p1", "interrupted")
 
 
 def test_an_agent_proposes_and_only_a_person_approves(home):

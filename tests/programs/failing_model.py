@@ -1,6 +1,12 @@
-"""failing_model.py FOLDER ARG...: FOLDER/mock_model.py, refusing requests while LOG.failing exists."""
+"""failing_model.py FOLDER ARG...: FOLDER/mock_model.py, refusing requests while LOG.failing exists.
+
+Its own log leaves out what a CLI adds to a prompt, so each whole request goes to LOG.whole.
+The prompt `run FIRST THEN SECOND` runs two commands in one turn.
+"""
 
 import importlib
+import io
+import json
 import sys
 
 sys.dont_write_bytecode = True
@@ -10,11 +16,30 @@ model = importlib.import_module("mock_model")
 
 class Handler(model.Handler):
     def do_POST(self) -> None:  # noqa: N802
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if not self.log_file.with_suffix(".failing").exists():
-            return super().do_POST()
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            with self.log_file.with_suffix(".whole").open("a") as log:
+                log.write(
+                    json.dumps({"path": self.path.partition("?")[0], "body": json.loads(body or "{}")}) + "\n"
+                )
+            stream, self.rfile = self.rfile, io.BytesIO(body)
+            try:
+                return super().do_POST()
+            finally:
+                self.rfile = stream
         return self.send_json({"error": {"type": "invalid_request_error", "message": "refused"}}, 400)
 
 
-model.Handler = Handler
+usual, left = model.reply_to, {}
+
+
+def reply_to(turn):
+    if turn.tools and not turn.schema and turn.prompt.startswith("run ") and " THEN " in turn.prompt:
+        commands = left.setdefault(turn.prompt, turn.prompt[4:].split(" THEN "))
+        if commands:
+            return model.shell_call(turn.tools, commands.pop(0))
+    return usual(turn)
+
+
+model.Handler, model.reply_to = Handler, reply_to
 model.main()

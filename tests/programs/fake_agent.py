@@ -7,6 +7,7 @@ line by line instead. A prompt picks its own reply:
     stall FILE      work until FILE exists
     run COMMAND     ask for approval, then run it
     sh COMMAND      run it unasked, and reply with its output and exit status
+    try LINES       run each line as a call of its own, and tell the hooks how it went
     call TOOL JSON  call a tool of the MCP server that --mcp-config names
     fail            end the turn with an error
     /quit           exit
@@ -47,9 +48,13 @@ parser.add_argument("--no-hooks", action="store_true")
 parser.add_argument("--start-after", type=float, default=0, help="and discard what was typed until then")
 parser.add_argument("--mute", type=float, default=0, help="draw nothing for this long after a submission")
 parser.add_argument("--swallow-enter", action="store_true", help="take the first Enter as a line break")
+parser.add_argument("--lag", type=float, default=0, help="take this long over such a line break")
+parser.add_argument("--late-work", action="store_true", help="show work as soon as text is pasted")
+parser.add_argument("--blink", action="store_true", help="hide the box during the lag")
 parser.add_argument("--settings", type=json.loads, default={})
 parser.add_argument("--mcp-config", type=json.loads)
 parser.add_argument("--reply", default="ok", help="to a prompt that picks none")
+parser.add_argument("--window", type=int, help="the size of its context, for its hooks to state")
 parser.add_argument("--model")
 parser.add_argument("--resume", metavar="SESSION")
 parser.add_argument("prompt", nargs="?")
@@ -89,12 +94,17 @@ class Agent:
 
     def hook(self, event: str, **fields: object) -> None:
         fields |= {"transcript_path": str(self.transcript)} if options.transcript else {}
+        fields |= {"context_window": {"context_window_size": options.window}} if options.window else {}
         payload = json.dumps({"hook_event_name": event, "session_id": self.session, **fields})
         for entry in [] if options.no_hooks else options.settings.get("hooks", {}).get(event, []):
             done = subprocess.run(
                 entry["hooks"][0]["command"], shell=True, input=payload.encode(), capture_output=True
             )
-            assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+            assert (done.returncode, done.stderr) == (0, b"")
+            if done.stdout:
+                added = json.loads(done.stdout)["hookSpecificOutput"]
+                assert added["hookEventName"] == event == "UserPromptSubmit"
+                self.log(context=added["additionalContext"])
 
     def record(self, role: str, text: str) -> None:
         if options.transcript:
@@ -155,10 +165,13 @@ class Agent:
             self.report("idle")
         elif key.startswith("\x1b[200~"):
             added, self.too_soon_until = key[6:-6], now + ENTER_AFTER_PASTE
+            self.working |= options.late_work
         elif key == "\r" and (
             now < self.too_soon_until or self.draft.endswith("\\") or options.swallow_enter
         ):
             added, options.swallow_enter = "\n", False
+            self.write("\x1b[H\x1b[2J  esc to interrupt" * options.blink)
+            time.sleep(options.lag)
         elif key == "\r":
             return bool(self.draft)
         elif key in "\x15\x7f":
@@ -220,11 +233,15 @@ class Agent:
         self.report(state, "overloaded" * (state == "error"))
 
     def reply_to(self, prompt: str) -> str | None:
-        match = re.search(r"^(say|stall|run|sh|call|fail)\b ?(.*)", prompt, re.MULTILINE | re.DOTALL)
+        match = re.search(r"^(say|stall|run|sh|try|call|fail)\b ?(.*)", prompt, re.MULTILINE | re.DOTALL)
         verb, rest = match.groups() if match else ("say", options.reply)
         if verb == "stall":
             self.stall(Path(rest.split("\n")[0]))
             return self.reply_to(rest.partition("\n")[2])
+        if verb == "try":
+            for command in rest.split("\n"):
+                self.try_out(command)
+            return "tried"
         if verb == "run":
             self.get_approval(rest)
         if verb in ("run", "sh"):
@@ -232,6 +249,14 @@ class Agent:
             done = subprocess.run(["bash", "-c", rest], text=True, **pipes)
             return f"{done.stdout}status {done.returncode}"
         return self.call(*rest.split(" ", 1)) if verb == "call" else None if verb == "fail" else rest
+
+    def try_out(self, command: str) -> None:
+        done = subprocess.run(["bash", "-c", command], text=True, input="", capture_output=True)
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        if done.returncode:
+            self.hook("PostToolUseFailure", **call, error=f"Exit code {done.returncode}\n{done.stderr}")
+        else:
+            self.hook("PostToolUse", **call, tool_response={"stdout": done.stdout, "interrupted": False})
 
     def stall(self, file: Path) -> None:
         while not file.exists():

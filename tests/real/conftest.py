@@ -115,6 +115,12 @@ class Clis:
         subprocess.run([*enter, home.executable, "server", "start"], env=home.env, check=True)
         self.check_isolation()
 
+    def last_request(self, kind: str) -> str:
+        """Whole, as JSON. One without tools is a side request, such as for a title."""
+        requests = map(json.loads, self.log.with_suffix(".whole").read_text().splitlines())
+        own = [each["body"] for each in requests if each["path"].endswith(API_PATHS[kind])]
+        return json.dumps([body for body in own if body.get("tools")][-1])
+
     def prompts(self, kind: str) -> list[str]:
         requests = map(json.loads, self.log.read_text().splitlines())
         return [

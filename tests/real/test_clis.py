@@ -210,3 +210,70 @@ def test_conversations_resume_after_a_power_cut(kind, home, clis):
     assert clis.prompts(kind).count("say first of all") == 1
     if kind in ("claude", "codex"):
         flows.one_asks_the_other_through_mcp(home, "launched", "unused", partial(clis.prompts, kind))
+
+
+@every_cli
+def test_a_lesson_of_another_agents_is_in_its_request_once_it_is_approved(kind, home, clis):
+    lesson = "The invoice tests need the ledger service"
+    if kind != "claude":
+        home.run("integrate", "install", kind)
+    clis.launch("codex" if kind == "claude" else "claude", "--name", "teacher")
+    clis.launch(kind)
+    if kind == "codex":
+        home.run("wait", kind, "--until", "blocked")
+        home.wait(kind, "Hooks need review")
+        home.run("approve", kind)
+    proposal = f"call remember {json.dumps({'body': lesson})}"
+    # On a busy machine, Codex can take its first prompt before it has its tools.
+    until(lambda: "waits for" in home.run("ask", "teacher", proposal, patience=240), patience=240)
+
+    def request(prompt):
+        assert home.run("ask", kind, f"say {prompt}", patience=240) == prompt
+        return clis.last_request(kind)
+
+    assert lesson not in request("invoice tests, before")
+    home.run("memory", "review", "approve", "k1")
+    sent = request("invoice tests, after")
+    assert f"[k1, unverified] Fact: {lesson}" in sent
+    until_equal(lambda: home.json("memory", "pending"), [])
+    turn = home.json("memory", "turns")[0]
+    assert (turn["host"], turn["recalled"], turn["outcome"]) == (kind, ["k1"], "partial")
+
+
+def test_with_memory_off_claude_codes_request_has_no_trace_of_it(home, clis):
+    home.run("memory", "add", "The invoice tests need the ledger service")
+    home.reconfigure("memory = false")
+    clis.launch("claude")
+    home.run("ask", "claude", "say invoice tests")
+    sent = clis.last_request("claude")
+    assert "zerotui__ask" in sent
+    assert [each for each in ("ledger", "agent_os", "zerotui__recall", "hook success") if each in sent] == []
+
+
+@every_cli
+def test_its_context_is_that_of_its_last_reply(kind, home, clis):
+    clis.launch(kind)
+    for word in ("one", "two"):
+        home.run("ask", kind, f"say {word}", patience=240)
+    until_equal(lambda: home.json("context", kind)[0]["tokens"], 1250)
+    assert bool(home.json("context", kind)[0]["window"]) == (kind in ("claude", "codex"))
+    home.run("send", kind, "/compress" if kind == "gemini" else "/compact", "--wait")
+    until_equal(lambda: home.json("context", kind)[0]["tokens"], None)
+
+
+@pytest.mark.parametrize("kind", ["claude", "gemini", "opencode"])
+def test_a_command_that_works_in_another_form_is_proposed(kind, home, clis):
+    if kind != "claude":
+        home.run("integrate", "install", kind)
+    (home.folder / "check").write_text('#!/bin/sh\n[ "$1" = --offline ] || { echo no network; exit 3; }')
+    (home.folder / "check").chmod(0o700)
+    clis.launch(kind)
+    home.run("send", kind, "run ./check THEN ./check --offline")
+
+    def reviews():
+        home.attempt("approve", kind)
+        return home.json("memory", "review", "list")
+
+    (review,) = until(reviews, patience=200)
+    assert "`./check --offline` worked where `./check` failed." in json.dumps(review)
+    assert "no network" in json.dumps(review)

@@ -34,6 +34,14 @@ def stream(*chunks: dict | str | threading.Event, end: bool = True) -> Reply:
     """An event among the chunks holds the rest back until it is set. A client that leaves sets it."""
 
     def reply(handler: BaseHTTPRequestHandler) -> None:
+        try:
+            send(handler)
+        except ConnectionError:  # it left before the event's turn came
+            for chunk in chunks:
+                if isinstance(chunk, threading.Event):
+                    chunk.set()
+
+    def send(handler: BaseHTTPRequestHandler) -> None:
         handler.send_response(200)
         handler.send_header("Content-Type", "text/event-stream; charset=utf-8")
         handler.end_headers()
@@ -103,6 +111,7 @@ class Endpoint:
     def __init__(self) -> None:
         self.url = ""
         self.requests: list[dict] = []
+        self.models: list[str] = []
         self._script: deque[Reply] = deque()
         endpoint = self
 
@@ -115,6 +124,9 @@ class Endpoint:
                 endpoint.requests.append(body | seen)
                 with suppress(ConnectionError):
                     reply(self)
+
+            def do_GET(self) -> None:
+                answers(200, {"data": [{"id": name} for name in endpoint.models]})(self)
 
             def log_message(self, *_: object) -> None:
                 pass

@@ -30,6 +30,10 @@ class Fake:
     def prompts(self) -> list[str]:
         return self._logged("submitted")
 
+    def contexts(self) -> list[str]:
+        """What hooks have added to its prompts."""
+        return self._logged("context")
+
     def starts(self) -> list[dict[str, str]]:
         return self._logged("started")
 

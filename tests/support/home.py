@@ -236,6 +236,9 @@ class Raw:
     def receive(self, *kinds: str) -> wire.Message:
         return next(message for message in map(json.loads, self._lines) if message["type"] in kinds)
 
+    def next_event(self, name: str) -> wire.Message:
+        return until(lambda: (item := self.receive("item")["value"])["event"] == name and item)
+
     def call(self, verb: str, **arguments: object) -> wire.Message:
         self.send("call", id=1, verb=verb, args=arguments)
         return self.receive("result", "error")

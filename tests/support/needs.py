@@ -1,5 +1,6 @@
 """What a test needs from the machine. Without it the test skips, or under CI fails."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -17,8 +18,13 @@ def missing(reason: str) -> NoReturn:
     pytest.skip(reason)
 
 
-def program(name: str) -> str:
-    return shutil.which(name) or missing(f"{name} is not installed")
+def program(name: str, also_in: str = "") -> str:
+    return shutil.which(name) or shutil.which(name, path=also_in) or missing(f"{name} is not installed")
+
+
+def module(name: str, extra: str) -> None:
+    if importlib.util.find_spec(name) is None:
+        missing(f"run: pip install -e '.[{extra}]'")
 
 
 def shared(name: str) -> Path:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from html import escape
 
 from tests.support.waiting import PATIENCE
 from zerotui.core.client import greet
@@ -18,7 +19,7 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
     monkeypatch.chdir(home.folder)
     app = Zerotui(greet(), home.state / "themes")
 
-    pictures = [""]
+    pictures: list[str] = []
 
     def shows(text: str) -> bool:
         views = app.scene.views
@@ -26,16 +27,19 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
             (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
             for p in app.scene.state["placements"]
         )
-        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
         is_idle = app.router.idle and not app.dock.assistant.is_busy and app.dock.notes.is_current.is_set()
+        if not (app.attached and is_idle and fitted):
+            return False  # a picture is slow to take, and would hold up the keys that still wait
+        picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
         # Widgets that change together can be laid out a frame apart.
-        is_steady = len({*pictures[-2:], picture}) == 1
+        is_steady = pictures[-2:] == [picture, picture]
         pictures.append(picture)
-        return app.attached and is_idle and is_steady and fitted and text in picture
+        return is_steady and escape(text) in picture
 
     async def prepare(pilot):
         async with asyncio.timeout(PATIENCE):
             for typed, awaited in steps:
+                pictures.clear()
                 app.receive_input(typed.encode())
                 while not shows(awaited):
                     await pilot.pause(0.02)

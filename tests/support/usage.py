@@ -52,3 +52,9 @@ def claude_reply(
     return (
         json.dumps({"type": "assistant", "timestamp": when, "cwd": cwd, "message": message}).encode() + b"\n"
     )
+
+
+def fill_context(root: Path, session: str, tokens: int) -> Path:
+    """As the latest reply in a fake agent's transcript."""
+    reply = claude_reply(tokens, "2020-06-01T12:00Z", cache_read_input_tokens=tokens - 1, output_tokens=1)
+    return put(root / ".claude/projects/project" / f"{session}.jsonl", reply)

@@ -55,6 +55,16 @@ def test_phases_show_live_and_esc_cancels_then_leaves(home, endpoint, attach):
     pane.expect(b"x")
 
 
+def test_the_advice_on_models_shrinks_for_one_who_does_without(home, attach):
+    pane, outer = home.logger("pane"), attach(showing="logging")
+    outer.command("B")
+    outer.see("zerotui models pull")
+    outer.type("@pane hi\r")
+    outer.see("→ pane: hi")
+    outer.miss("zerotui models pull")
+    until(lambda: b"hi" in pane.received())
+
+
 def test_with_no_model_it_says_how_to_get_one_and_keeps_the_request(home, attach):
     outer = attach()
     outer.command("B")

@@ -129,6 +129,7 @@ def test_output_does_not_paint_over_a_hint_and_is_whole_after_it(home, attach):
 
 
 def test_an_echoed_key_costs_few_bytes(home, attach):
+    home.shell("bash")  # or the first launch's card would be counted
     outer = attach()
     outer.type("a")
     outer.see("$ a")

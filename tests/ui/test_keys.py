@@ -4,6 +4,7 @@ import psutil
 
 from tests.support.outer import SIDEBAR, WHEEL_UP
 from tests.support.waiting import until, until_equal
+from zerotui.core.keymap import ACTIONS
 
 FUNCTION_KEYS = [f"\x1bO{c}" for c in "PQRS"] + [f"\x1b[{n}~" for n in (15, 17, 18, 19, 20, 21, 23, 24)]
 KEYS = [
@@ -135,3 +136,8 @@ def test_keys_can_be_rebound(home, attach):
     until_equal(home.names, ["logger", "bash"])
     outer.type("\x1box")
     logger.expect(b"\x02x")
+
+
+def test_no_two_actions_share_a_default_key():
+    keys = [key for action in ACTIONS for key in action.keys]
+    assert len(keys) == len(set(keys))

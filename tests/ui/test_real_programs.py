@@ -64,6 +64,8 @@ def tmux(home) -> Iterator[Tmux]:
         session.type(home.executable + "\r")
         session.see("1 bash")
         home.wait("bash", r"^\$ ")
+        session.mouse(0, *session.see("Welcome"))
+        until(lambda: "Welcome" not in "".join(session.lines()))
         yield session
     finally:
         session("kill-server")

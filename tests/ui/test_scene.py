@@ -2,8 +2,8 @@ from rich.cells import cell_len
 
 from zerotui.core.runs import text_of, width_of
 from zerotui.core.themes import Theme
-from zerotui.core.wire import PaneState, Placement
-from zerotui.ui.scene import EMPTY_STATE, Scene
+from zerotui.core.wire import EMPTY_STATE, PaneState, Placement
+from zerotui.ui.scene import Scene
 
 
 def test_a_wide_name_is_whole_when_it_fits_and_else_cut_by_cells():

@@ -33,7 +33,7 @@ SCREENS = {
     "confirm": ("dark", (80, 24), "\x02x", "will end"),
     "copy": ("dark", (80, 24), "\x02/return\rv$", "quit"),
     "dock": ("dark", (100, 30), "\x02a@tests again\r", "you →"),
-    "ai": ("light", (80, 24), '\x02B{"tool": "read", "args": {"pane": "tests"}}\r', "/text"),
+    "ai": ("light", (80, 24), '\x02B{"tool": "read", "args": {"pane": "tests"}}\r', "</text>"),
     "no-model": ("dark", (80, 24), "\x02B", "→ no model"),
     "sound": ("dark", (80, 24), "\x02M", "93%"),
     "inbox": ("dark", (80, 24), "\x02i", "esc close"),

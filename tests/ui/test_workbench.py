@@ -34,7 +34,7 @@ def test_worktrees_from_making_to_removal(home, repo, attach):
     ui.see("fix ≠1")
     repo.git("switch", "-c", "other")
     ui.see("other ±1")
-    ui.command("Gjxy")
+    ui.command("Gxy")  # it opens on the worktree that is shown
     ui.see("has 1 unmerged commit")
     ui.type("ykeep\r")
     ui.miss("▾ fix")
@@ -240,3 +240,40 @@ def test_every_screen_opens_from_the_palette_in_a_tiny_terminal(home, repo, atta
     ui.command("a")
     ui.command("a")
     ui.see("42")
+
+
+def test_the_editor_keeps_the_escape_sequences_of_a_note_from_the_terminal(home, repo, attach):
+    repo.write({"README.md": "plain \x1b[2J text\n"})
+    ui = attach()
+    ui.command("N")
+    ui.see("plain")
+    ui.type("e")
+    ui.see("plain \ufffd[2J text")
+    ui.type("more \x13")
+    until_equal((repo.folder / "README.md").read_text, "more plain \x1b[2J text\n")
+
+
+def test_a_workspace_is_found_by_the_name_of_its_agent(home, attach):
+    home.shell("sh")
+    (home.root / "other").mkdir()
+    fakes.start(home, "reviewer", pane=("--cwd", home.root / "other"))
+    home.run("focus", "sh")
+    ui = attach()
+    ui.command("wreviewer")
+    ui.see("other · reviewer")
+    ui.type("\r")
+    ui.miss("Workspaces")
+    ui.type("say found\r")
+    home.wait("reviewer", "found")
+
+
+def test_the_view_of_a_graph_closes_when_the_graph_is_removed(home, attach):
+    home.shell("sh")
+    (home.folder / "tasks.json").write_text('{"tasks": [{"key": "only", "prompt": "say"}]}')
+    home.run("orchestrate", "create", "tasks.json")
+    ui = attach()
+    ui.command("O\r")
+    ui.see("0 of 1 done")
+    home.run("orchestrate", "rm", "g1")
+    ui.see("No task graph yet")
+    assert "There is no graph" not in ui.text()

@@ -8,6 +8,7 @@ import pytest
 from tests.support import usage
 from tests.support.repo import APP
 from tests.support.snapshots import matches_snapshot
+from zerotui.ui import inbox
 from zerotui.ui.workbench import automations, cost, plans
 
 pytestmark = pytest.mark.long
@@ -41,6 +42,8 @@ SCREENS = {
     "pencil": ("light", "\x02Nzn", "Sign in"),
     "plan": ("dark", "\x02P\r", "irreversible"),
     "plans": ("light", "\x02P", "undone"),
+    "memory": ("dark", "\x02k", "runtime_validated"),
+    "conflict": ("light", "\x02i", "keep both"),
     "settings": ("light", "\x02S\t", "match the terminal"),
 }
 
@@ -85,6 +88,14 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
         home.run("plan", "undo", "p1", "--yes")
         home.run("plan", "create", "../tidy up.json")
         monkeypatch.setattr(plans, "duration", lambda _: "2m")
+    if screen in ("memory", "conflict"):
+        home.run("memory", "seed")
+        home.run(
+            "memory", "add", "[b]The tests need Postgres on port 5432", "--scope", "global", "--tags", "db"
+        )
+        home.run("memory", "propose", "The tests need Postgres on port 5433", "--why", "compose.yml 참고")
+        home.run("memory", "edit", "k9", "--scope", "global")
+        monkeypatch.setattr(inbox, "duration", lambda _: "2m")
     if screen == "cost":
         for day in range(1, 22):
             tokens = {"input_tokens": 9000 * day, "output_tokens": day * 7 % 11 * 40_000}

@@ -112,12 +112,13 @@ def test_tabs_open_from_definitions_and_follow_clicks_and_the_command_line(home,
 def test_history_by_wheel_holds_still_and_typing_returns(home, attach):
     outer = attach()
     outer.type("seq 1000 1200\r")
-    outer.see("1200")
+    # The typed command holds "1200" too, and the wheel does nothing until there is history.
+    until_equal(lambda: [line[SIDEBAR:] for line in outer.lines()[-2:]], ["1200", "$"])
     for _ in range(10):
         outer.mouse(WHEEL_UP, 50, 10)
     outer.see(" 30/174")
     home.run("send", "bash", "seq 5000 5100")
-    home.wait("bash", "5100\n")
+    home.wait("bash", "5099\n5100\n")
     outer.mouse(WHEEL_DOWN, 50, 10)
     outer.see(" 27/174")
     assert outer.lines()[2][SIDEBAR:] == "1147"

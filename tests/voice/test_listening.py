@@ -252,4 +252,4 @@ def test_without_portaudio_or_the_extra_it_says_what_to_install(home):
     )
     home.env["PYTHONPATH"] = str(folder)
     assert "libportaudio2" in home.fails(1, "voice", "on")
-    assert "pip install numpy onnx onnxruntime" in home.fails(1, "music", "classify", speech(RUN_TESTS))
+    assert f"pip install -e '{needs.ROOT}[music]'" in home.fails(1, "music", "classify", speech(RUN_TESTS))

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
+from zerotui.assistant import spoken_names
 from zerotui.assistant.narrating import answer_in
 from zerotui.ui.music_view import bars
-from zerotui.voice import commands, names
+from zerotui.voice import commands
 from zerotui.voice.hallucinations import is_hallucination
 from zerotui.voice.segmenter import Segmenter
 from zerotui.voice.sentences import sentences
@@ -84,11 +85,13 @@ def test_names_match_by_sound_and_other_words_match_none():
         "빌드": ["빌드", "build"],
     }
     for name, spellings in heard.items():
-        assert [names.closest(each, PANES) for each in spellings] == [[name]] * len(spellings), spellings
+        assert [spoken_names.closest(each, PANES) for each in spellings] == [[name]] * len(spellings), (
+            spellings
+        )
     for other in ("main branch", "typescript", "claude 3", "tabs", "postgres", "", "a dark theme", *RIVALS):
-        assert names.closest(other, PANES) == [], other
-    assert names.closest("codex", {"a": ["left", "codex"], "b": ["right", "codex"]}) == ["a", "b"]
-    assert names.closest("codex", {"a": ["left", "codex"], "b": ["codex", "codex"]}) == ["b"]
+        assert spoken_names.closest(other, PANES) == [], other
+    assert spoken_names.closest("codex", {"a": ["left", "codex"], "b": ["right", "codex"]}) == ["a", "b"]
+    assert spoken_names.closest("codex", {"a": ["left", "codex"], "b": ["codex", "codex"]}) == ["b"]
 
 
 def test_hallucinations_go_and_speech_stays():

@@ -8,7 +8,7 @@ import pytest
 from tests.support import usage
 from tests.support.endpoint import says
 from tests.support.usage import claude_reply
-from zerotui.core.options import Price
+from zerotui.core.option_types import Price
 from zerotui.workbench.costs import formats, prices
 
 NOW = datetime.now(UTC).isoformat()

@@ -8,7 +8,7 @@ from tests.support import fakes
 from tests.support.waiting import until_equal
 from zerotui.core.errors import ZerotuiError
 from zerotui.workbench.notes import files, pencil
-from zerotui.workbench.notes.pages import blocks_of
+from zerotui.workbench.notes.blocks import blocks_of
 
 NOTE = """---
 title: Plan

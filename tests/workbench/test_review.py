@@ -7,10 +7,10 @@ import trio
 from tests.support import fakes
 from tests.support.repo import APP
 from tests.support.waiting import until
+from zerotui.core.git import Git
 from zerotui.ui.workbench import diff_rows
 from zerotui.workbench.repos.comments import Comment, follow_edits, surroundings
 from zerotui.workbench.repos.diffs import compare
-from zerotui.workbench.repos.git import Git
 
 
 def changes(repo, *paths):

@@ -8,9 +8,9 @@ from tests.support import fakes
 from tests.support.repo import APP
 from tests.support.waiting import until, until_equal
 from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.git import Git
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import Overlaps, checkouts_of, read_changes
-from zerotui.workbench.repos.git import Git
 
 
 def add(repo, branch, start=None):
@@ -35,6 +35,11 @@ def overlaps(repo):
         return await Overlaps().among(git, checkouts, checkouts[0])
 
     return {" ".join(sorted(one.label for one in each.pair)): each.files for each in trio.run(work)}
+
+
+def next_overlap(raw):
+    event = raw.next_event("overlap-found")
+    return sorted(event["branches"]), event["files"]
 
 
 def test_removal_loses_no_work(repo):
@@ -146,16 +151,60 @@ def test_an_overlap_is_told_unasked_and_once(home, repo, can_watch):
     with home.connect() as raw:
         raw.send("call", id=1, verb="events", args={})
         home.run("status")
-
-        def next_overlap():
-            event = until(lambda: (item := raw.receive("item")["value"])["event"] == "overlap-found" and item)
-            return sorted(event["branches"]), event["files"]
-
         for tree in (first, second):
             tree.write({"src/util.py": str(tree.folder), "debug.log": "ignored"})
-        assert next_overlap() == (["a", "b"], ["src/util.py"])
+        assert next_overlap(raw) == (["a", "b"], ["src/util.py"])
         first.commit({"new/deep/file": "a"})
         second.write({"new/deep/file": "b"})
-        assert next_overlap() == (["a", "b"], ["new/deep/file"])
+        assert next_overlap(raw) == (["a", "b"], ["new/deep/file"])
     assert "a and b have both changed new/deep/file, src/util.py" in home.run("worktree", "ls")
     assert json.dumps(home.json("worktree", "ls")[0]["overlaps"]) == "[]"
+
+
+@pytest.mark.long
+def test_a_commit_in_the_middle_of_a_look_does_not_tell_an_overlap_again(home, repo):
+    git, armed = shutil.which("git"), home.root / "armed"
+    (shim := home.root / "bin" / "git").parent.mkdir()
+    commit = f"rm {armed} 2>/dev/null && {git} -C {home.root}/project.worktrees/a commit -qam x"
+    shim.write_text(f'#!/bin/sh\ncase "$*" in *"status --porcelain"*) {commit};; esac\nexec {git} "$@"\n')
+    shim.chmod(0o700)
+    home.env["PATH"] = f"{shim.parent}:{home.env['PATH']}"
+    first, second = (repo.at(home.run("worktree", "add", name, "--agent", "shell")) for name in "ab")
+    with home.connect() as raw:
+        raw.send("call", id=1, verb="events", args={})
+        home.run("status")
+        for tree in (first, second):
+            tree.write({"app.py": str(tree.folder)})
+        assert next_overlap(raw)[1] == ["app.py"]
+        armed.touch()
+        first.write({"app.py": "more"})
+        until(lambda: not armed.exists())
+        for tree in (first, second):
+            tree.write({"later": str(tree.folder)})
+        assert next_overlap(raw)[1] == ["later"]
+
+
+def test_all_in_ai_mode_reaches_the_agents_of_every_worktree_and_no_others(home, repo):
+    (home.root / "other").mkdir()
+    home.shell("sh")
+    agents = [fakes.start(home, "apart", pane=("--cwd", home.root / "other"))]
+    for branch in "ab":
+        folder = home.json("worktree", "add", branch)["folder"]
+        agents.append(fakes.start(home, f"in-{branch}", pane=("--cwd", folder)))
+    for pane in ("sh", "in-a"):
+        home.run("focus", pane)
+        home.run("bot", "@all say hello")
+    assert [len(agent.prompts()) for agent in agents] == [0, 2, 2]
+
+
+def test_a_worktree_that_was_moved_by_hand_says_how_to_repair_it_and_stops_no_other_status(
+    home, repo, attach
+):
+    repo.git("worktree", "add", "../before")
+    (home.root / "before").rename(moved := home.root / "after")
+    assert "git worktree repair" in home.fails(1, "review", cwd=moved)
+    home.run("workspace", "add", moved)
+    home.run("workspace", "add", ".")
+    attach().see("  main")
+    repo.at(moved).git("worktree", "repair")
+    assert home.run("review", cwd=moved) == "0 files changed since main"

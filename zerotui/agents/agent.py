@@ -52,6 +52,10 @@ class Agent:
             self._slow_patterns.add(pattern)
             log.warning("A pattern of the profile %s takes too long to match: %s", self.profile.name, pattern)
         on_screen = Evidence(reading.state, "screen", reading.why)
+        quiet_at = pane.last_output + self.profile.quiet_seconds
+        goes_by_quiet = reading.state == "unknown" and self.profile.quiet_seconds > 0 and pane.has_printed
+        if goes_by_quiet:
+            on_screen = self._by_quiet(pane, is_quiet=now >= quiet_at)
         # A CLI does not report its own menus, which a profile that knows its layout can see.
         in_menu = self.profile.box.always_shown and reading.dialog is not None
         self.latest = weigh(self.report, self.hooks.latest, on_screen, pane.typed, in_menu=in_menu)
@@ -66,9 +70,21 @@ class Agent:
         if self.progress.state == "blocked" and state != "blocked":
             pane.forget_typed()  # those keys went to the dialog
         announced = pane.emulator.reported.turns + (0 if self.report else self.hooks.turns)
-        return self.progress.update(self.latest, announced, now)
+        has_ended = self.progress.update(self.latest, announced, now)
+        if goes_by_quiet and now < quiet_at:
+            self.progress.look_again_at = min(self.progress.look_again_at, quiet_at)
+        return has_ended
 
-    def wording(self) -> tuple[str, str]:
+    def _by_quiet(self, pane: Pane, *, is_quiet: bool) -> Evidence:
+        if is_quiet:
+            return Evidence("idle", "screen", f"it has printed nothing for {self.profile.quiet_seconds:g} s")
+        if self.free_since == math.inf:
+            return Evidence("unknown", "screen", "it is starting")
+        if pane.typed.pending and self.latest.state != "working":
+            return Evidence("idle", "screen", "it only echoes what is typed")
+        return Evidence("working", "screen", "it is printing")
+
+    def wording(self, *, is_done: bool) -> tuple[str, str]:
         """What it asks or has to say, in a line and in full."""
         state, hook = self.progress.evidence.state, self.hooks.latest
         if state in ("working", "unknown"):
@@ -82,5 +98,7 @@ class Agent:
             said = ""
         full = "\n".join(filter(None, (said, dialog.question if dialog else "")))
         brief = f"run: {dialog.command}" if dialog and dialog.command else said or full
+        if is_done and self.reading:
+            full = full or self.reading.last_words
         otherwise = {"blocked": "waits for an answer", "error": "its turn failed"}.get(state, "finished")
         return one_line(" ".join(brief.split()), _MAX_SUMMARY) or otherwise, full or otherwise

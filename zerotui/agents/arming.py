@@ -1,17 +1,17 @@
 """Giving an agent zerotui's hooks and MCP server, as its profile says how."""
 
 import json
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from zerotui.agents.profile import ConfigPart, Profile
+from zerotui.core import shells
 
 
 def addition(profile: Profile, part: ConfigPart, zerotui: Path) -> dict[str, Any]:
     """What a part adds to the CLI's settings."""
-    entry = {"hooks": [{"type": "command", "command": shlex.join([str(zerotui), "hook"])}]}
+    entry = {"hooks": [{"type": "command", "command": f"{shells.for_any_shell(str(zerotui))} hook"}]}
     hooks = {"hooks": {event: [entry] for event in profile.hooks}} if part.hooks else {}
     return {**hooks, **fill(part.add, zerotui)}
 

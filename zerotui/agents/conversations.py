@@ -1,7 +1,6 @@
 """Keeping each pane's record up to date with the conversation that its agent is in."""
 
 import math
-import os
 import time
 from collections.abc import Iterable, Mapping
 
@@ -9,7 +8,7 @@ import trio
 
 from zerotui.agents import processes, transcripts
 from zerotui.agents.agent import Agent
-from zerotui.agents.profile import Transcript, expand, variables_in
+from zerotui.agents.profile import Transcript, variables_in
 from zerotui.agents.resuming import holds_shell
 from zerotui.agents.watch import Watch
 from zerotui.core.text import letters
@@ -119,10 +118,7 @@ class Recorder:
 
 def _recent_sessions(transcript: Transcript, pid: int) -> dict[str, list[str]]:
     since = time.time() - _LAG_SECONDS
-    files = transcripts.recent_files(expand(transcript.files, processes.environment_of(pid)), since)
-    if len(files) > 1:
-        files = list(processes.open_files(pid).intersection(map(os.path.realpath, files))) or files
-    return transcripts.recent_texts(transcript.format, files, since)
+    return transcripts.recent_texts(transcript.format, transcripts.files_of(pid, transcript, since), since)
 
 
 def _best_match(sessions: Mapping[str, list[str]], shown: str, present: str) -> str | None:

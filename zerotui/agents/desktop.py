@@ -1,15 +1,18 @@
 """Desktop notifications. The server sends them, so that they come with no UI attached too."""
 
+import base64
 import html
 import logging
 import sys
+from collections.abc import Callable
 
 import trio
 
 from zerotui.agents.events import StateChanged
 from zerotui.core.approvals import ApprovalRequested
-from zerotui.core.bus import Bus
+from zerotui.core.bus import Bus, Event
 from zerotui.core.settings import Config
+from zerotui.core.shells import quoted_for_powershell
 from zerotui.core.text import one_line
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
@@ -17,30 +20,46 @@ from zerotui.mux.viewers import Viewers
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 5
+# Windows shows a toast only for a program that it knows, so this borrows PowerShell's id.
+_TOAST = r"""
+$m = [Windows.UI.Notifications.ToastNotificationManager,Windows.UI.Notifications,ContentType=WindowsRuntime]
+$toast = $m::GetTemplateContent('ToastText02')
+0, 1 | ForEach-Object { $toast.GetElementsByTagName('text').Item($_).InnerText = $texts[$_] }
+$id = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'
+$m::CreateToastNotifier($id).Show([Windows.UI.Notifications.ToastNotification]::new($toast))
+"""
 
 
 def _command(title: str, body: str) -> list[str]:
     if sys.platform == "darwin":
         script = ("on run a", "display notification (item 2 of a) with title (item 1 of a)", "end run")
         return ["osascript", *(word for line in script for word in ("-e", line)), "--", title, body]
+    if sys.platform == "win32":
+        text = f"$texts = {quoted_for_powershell(title)}, {quoted_for_powershell(body)}{_TOAST}"
+        encoded = base64.b64encode(text.encode("utf-16-le", "replace")).decode()
+        return ["powershell", "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded]
     # Notification servers read the body as markup.
     return ["notify-send", "--app-name=zerotui", "--", title, html.escape(body, quote=False)]
 
 
 async def notify_desktop(bus: Bus, mux: Mux, viewers: Viewers, config: Config) -> None:
+    def is_unseen(pane: str) -> bool:
+        return pane in mux.tree.panes and not viewers.see(mux.tree.panes[pane])
+
     with bus.subscribe(StateChanged, ApprovalRequested, size=16) as subscription:
         async for event in subscription:
-            if "desktop" not in config.settings.notify:
-                continue
-            if isinstance(event, ApprovalRequested):
-                await _show(f"{event.name}: request", event.question)
-            elif isinstance(event, StateChanged) and event.needs_you:
-                pane = mux.tree.panes.get(event.pane)
-                if pane and not viewers.see(pane):
-                    await _show(f"{event.name}: {event.state}", event.summary)
+            if "desktop" in config.settings.notify:
+                await tell_of(event, is_unseen)
 
 
-async def _show(title: str, body: str) -> None:
+async def tell_of(event: Event | None, is_unseen: Callable[[str], bool]) -> None:
+    if isinstance(event, ApprovalRequested):
+        await show(f"{event.name}: request", event.question)
+    elif isinstance(event, StateChanged) and event.needs_you and is_unseen(event.pane):
+        await show(f"{event.name}: {event.state}", event.summary)
+
+
+async def show(title: str, body: str) -> None:
     command = _command(one_line(title), one_line(body))
     try:
         with trio.move_on_after(_PATIENCE_SECONDS):

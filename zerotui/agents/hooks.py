@@ -37,6 +37,7 @@ class Hooks:
         self.session = ""
         self.prompted_session = ""
         self.transcript = ""
+        self.window: object = None  # the size of its context, as it last gave it
         self.turns = 0
         self._turn_marks: deque[Hook] = deque(maxlen=_KEPT)
 
@@ -49,6 +50,8 @@ class Hooks:
         if name not in meanings or (session != self.session and in_turn and busy):
             return
         self.session, self.transcript = session, str(payload.get("transcript_path") or "")
+        if isinstance(stated := payload.get("context_window"), dict) and not payload.get("agent_id"):
+            self.window = stated.get("context_window_size")
         meaning = meanings[name]
         if meaning != "session":
             self.prompted_session = session

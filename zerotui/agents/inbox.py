@@ -1,6 +1,7 @@
 """Everything that waits for a person, oldest first."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
@@ -12,8 +13,17 @@ from zerotui.mux.service import Mux
 _SHOWN = 2000
 
 
+class Reviews(Protocol):
+    """Questions that are stored, and so outlast their askers. Only a person's word may reach ``answer``."""
+
+    def items(self) -> list[InboxItem]: ...
+
+    async def answer(self, item: str, is_yes: bool, expect: str | None) -> None: ...
+
+
 class Inbox:
-    def __init__(self, roster: Roster, post: Post, approvals: Approvals, mux: Mux) -> None:
+    def __init__(self, roster: Roster, post: Post, approvals: Approvals, reviews: Reviews, mux: Mux) -> None:
+        self.reviews = reviews
         self._roster = roster
         self._post = post
         self._approvals = approvals
@@ -21,7 +31,12 @@ class Inbox:
         mux.observers.add(self._drop_requests_of_closed_panes)
 
     def items(self) -> list[InboxItem]:
-        return sorted((*self._panes(), *self._requests(), *self._messages()), key=lambda item: item["since"])
+        """Reviews hold nobody up, so they come last."""
+        pressing = *self._panes(), *self._requests(), *self._messages()
+        return [*sorted(pressing, key=lambda item: item["since"]), *self.reviews.items()]
+
+    def is_review(self, item: str) -> bool:
+        return any(each["id"] == item.lower() for each in self.reviews.items())
 
     def _drop_requests_of_closed_panes(self) -> None:
         for request in list(self._approvals.pending.values()):

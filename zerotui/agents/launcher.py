@@ -1,19 +1,23 @@
 """The CLI definitions, and the program that each stands for."""
 
 import os
-import shutil
 from collections.abc import Mapping, Sequence
 
 from zerotui.agents import arming, processes
 from zerotui.agents.catalog import Profiles
+from zerotui.core import shells
 from zerotui.core.errors import UsageError
-from zerotui.core.options import Definition
+from zerotui.core.option_types import Definition
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.text import suggestion
 from zerotui.mux.launching import Program
 
-SHELL = "shell"
+SHELL, ASSISTANT = "shell", "assistant"
+
+
+def _name_of(argv: Sequence[str]) -> str:
+    return os.path.basename(argv[0]).removesuffix(".exe")
 
 
 class Launcher:
@@ -29,13 +33,14 @@ class Launcher:
     def definitions(self, environment: Mapping[str, str]) -> dict[str, Definition]:
         """A table in config.toml can change a built-in definition, but it stays an agent's."""
         settings = self._config.settings
-        login_shell = environment.get("SHELL") or shutil.which("bash") or "/bin/sh"
-        known = {SHELL: Definition(command=settings.shell or [login_shell])}
+        commands = {SHELL: settings.shell or shells.default(environment), **shells.of_windows(environment)}
+        known = {name: Definition(command=command) for name, command in commands.items()}
         for name, profile in self._profiles.by_name.items():
             if profile.command:
                 known[name] = Definition(
                     command=profile.command, agent=True, env=profile.env, install=profile.install
                 )
+        known[ASSISTANT] = Definition(command=[str(self._paths.launcher), "assistant", "chat"])
         for name, own in settings.cli.items():
             kept = known[name].model_dump(include={"agent", "install"}) if name in known else {}
             known[name] = Definition.model_validate(kept | own.model_dump(exclude_unset=True))
@@ -50,18 +55,19 @@ class Launcher:
     def choose(self, environment: Mapping[str, str], kind: str | None, command: Sequence[str]) -> Program:
         """A command runs as given. A kind names a definition, which runs unless there is a command."""
         if command and kind is None:
-            return Program(list(command), os.path.basename(command[0]))
+            return Program(list(command), _name_of(command))
         kind = (kind or self._config.settings.default_cli).lower()
         if kind in self._profiles.by_name and kind not in self.definitions(environment):
             if not command:
                 raise UsageError(f"The profile {kind!r} has no command of its own. Give one after --.")
-            return Program(list(command), os.path.basename(command[0]), agent=kind, definition=kind)
+            return Program(list(command), _name_of(command), agent=kind, definition=kind)
         definition = self.definition(kind, environment)
         argv = list(command) or [os.path.expanduser(word) for word in definition.command]
         added = {name: os.path.expanduser(value) for name, value in definition.env.items()}
         if not definition.agent:
-            name = os.path.basename(argv[0]) if kind == SHELL else kind
-            return Program(argv, name, kind == SHELL and not command, environment=added, definition=kind)
+            name = _name_of(argv) if kind == SHELL else kind
+            is_shell = kind == SHELL or kind in shells.of_windows(environment)
+            return Program(argv, name, is_shell and not command, environment=added, definition=kind)
         flags, variables = self._arming(kind, argv, {**environment, **added})
         return Program(argv, kind, agent=kind, environment=added | variables, flags=flags, definition=kind)
 

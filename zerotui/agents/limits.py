@@ -3,7 +3,8 @@
 import logging
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
 
 import trio
 
@@ -22,8 +23,17 @@ _ANSWER_SECONDS = 45.0  # under the minute that some CLIs allow a tool
 _MINUTE = 60.0
 
 
-def grant_topic(agent: str) -> str:
-    return f"commands by {agent}"
+class Power(NamedTuple):
+    name: str
+    doing: str  # it follows "may"
+    warning: str
+
+    def topic(self, agent: str) -> str:
+        return f"{self.name} by {agent}"
+
+
+COMMANDS = Power("commands", "start commands or type into shells", "outside its sandbox")
+DESKTOP = Power("desktop input", "click or type on the desktop", "in any window, this one too")
 
 
 class Limits:
@@ -33,41 +43,52 @@ class Limits:
         self._viewers = viewers
         self._config = config
         self._sent: dict[str, deque[float]] = defaultdict(deque)
-        self._waits: list[tuple[Watch, Watch]] = []
+        self._waits: list[tuple[str, str]] = []  # panes' ids
 
     def name_of(self, caller: Caller) -> str:
         watch = self._roster.of(caller)
+        if caller.origin:
+            return caller.origin.name
         if self._viewers.own(caller):
             return "you"
         return watch.pane.name if watch else "an agent" if caller.agent else "cli"
 
-    async def require_grant(self, caller: Caller, wish: str) -> None:
-        """Starting a command or typing into a shell would take an agent out of its sandbox."""
+    async def require_grant(self, caller: Caller, wish: str, power: Power = COMMANDS) -> None:
+        """For what would take an agent out of its sandbox."""
         if caller.agent is None:
             return
         question = (
             f"wants to {one_line(wish, 1000)}\n"
-            "If you approve, it may start commands and type into shells from now on, outside its sandbox."
+            f"If you approve, it may {power.doing} from now on, {power.warning}."
         )
-        patience = _ANSWER_SECONDS if self._viewers else 0
-        topic, name = grant_topic(caller.agent), self.name_of(caller)
+        patience = _ANSWER_SECONDS if self._viewers or self._viewers.afar else 0
+        topic, name = power.topic(caller.agent), self.name_of(caller)
         approved = await self._approvals.ask(topic, caller.pane, name, question, patience)
         if approved is None:
             raise RefusedError(
-                "Starting a command or typing into a shell needs a person's grant. The request is in their "
+                f"To {power.doing}, you need a person's grant. The request is in their "
                 "inbox; try again once they have approved it."
             )
         if not approved:
-            raise RefusedError("The person has not let you start commands or type into shells. Do without.")
+            raise RefusedError(f"The person has not let you {power.doing}. Do without.")
+
+    def next_hop(self, caller: Caller) -> int:
+        """The place that the caller's message would have in a chain of agents' messages."""
+        if caller.agent is None:
+            return 0
+        watch = self._roster.of(caller)
+        if watch and watch.agent and watch.pane.typed.at < watch.agent.submitted_at:
+            return watch.agent.hops + 1
+        return 1
 
     def count_message(self, caller: Caller) -> int:
-        """Refuse a message that is one too many, or else return its place in a chain of agents' messages."""
+        """Refuse a message that is one too many, or else return its place in the chain."""
+        if caller.origin:  # counted as it was written, since those that waited for a link arrive together
+            return caller.origin.hops
         if caller.agent is None:
             return 0
         settings, now, sent = self._config.settings, trio.current_time(), self._sent[caller.agent]
-        watch, hops = self._roster.of(caller), 1
-        if watch and watch.agent and watch.pane.typed.at < watch.agent.submitted_at:
-            hops += watch.agent.hops
+        hops = self.next_hop(caller)
         while sent and sent[0] < now - _MINUTE:
             sent.popleft()
         if hops > settings.max_hops:
@@ -82,18 +103,22 @@ class Limits:
         log.warning("Refused a message from %s: %s", self.name_of(caller), cause)
         raise RefusedError(f"Rate limit: {cause}. Stop, and tell the person where things stand.")
 
+    def waiting(self, caller: Caller, target: Watch) -> AbstractContextManager[None]:
+        return self.waiting_on(caller, target.pane.id, target.pane.name)
+
     @contextmanager
-    def waiting(self, caller: Caller, target: Watch) -> Iterator[None]:
+    def waiting_on(self, caller: Caller, target: str, name: str) -> Iterator[None]:
         """While a caller waits on a pane, its own pane is busy. Refuse a wait that would close a circle."""
-        own = self._roster.of(caller)
-        if own is None or (own.agent is None and own is not target):
+        if caller.pane == target:
+            raise RefusedError("A pane cannot wait on itself: that is a deadlock. Name another pane.")
+        watch = self._roster.of(caller)
+        own = caller.origin.pane if caller.origin else caller.pane if watch and watch.agent else None
+        if own is None:
             yield
             return
-        if own is target:
-            raise RefusedError("A pane cannot wait on itself: that is a deadlock. Name another pane.")
         if self._waits_on(target, own):
             raise RefusedError(
-                f"{target.pane.name!r} is waiting on you, so waiting on it would be a deadlock. "
+                f"{name!r} is waiting on you, so waiting on it would be a deadlock. "
                 "Finish your turn first, or use `send`."
             )
         self._waits.append((own, target))
@@ -102,5 +127,5 @@ class Limits:
         finally:
             self._waits.remove((own, target))
 
-    def _waits_on(self, start: Watch, goal: Watch) -> bool:
-        return any(on is goal or self._waits_on(on, goal) for who, on in self._waits if who is start)
+    def _waits_on(self, start: str, goal: str) -> bool:
+        return any(on == goal or self._waits_on(on, goal) for who, on in self._waits if who == start)

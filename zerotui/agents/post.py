@@ -3,10 +3,12 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import trio
 
@@ -49,6 +51,7 @@ class Post:
     ) -> None:
         self.queues: dict[str, list[Message]] = {}
         self.undelivered: list[Message] = []  # kept for the inbox, since nobody else was told
+        self.settled: deque[Message] = deque(maxlen=MAX_QUEUED)  # for a sender on another host, who asks late
         self._roster = roster
         self._mux = mux
         self._table = MessageTable(store)
@@ -162,6 +165,30 @@ class Post:
             (each for queue in self.queues.values() for each in queue), key=lambda each: each.number
         )
 
+    def listing(self, *, everything: bool) -> list[dict[str, Any]]:
+        listed = []
+        for message in [*(self.undelivered if everything else ()), *self.waiting()]:
+            entry = {"id": message.id} | {
+                name: getattr(message, name)
+                for name in ("pane", "name", "sender", "status", "reason", "created", "expires", "text")
+            }
+            if message.status == "queued" and (watch := self._roster.watches.get(message.pane)):
+                hold = self.hold(watch, message)
+                entry |= {
+                    "name": watch.pane.name,
+                    "reason": hold.reason if hold else "",
+                    "expires": self.expiry(watch, message),
+                }
+            listed.append(entry)
+        return listed
+
+    async def report_lost(self, message: Message) -> None:
+        """Put a message that never reached another host in the inbox."""
+        with trio.CancelScope(shield=True):
+            await self.resume()
+            await self._table.add(message)
+        await self._settle(message, message.status, message.reason)
+
     def find(self, name: str) -> Message:
         everything = (*self.undelivered, *self.waiting())
         if message := next(
@@ -273,6 +300,7 @@ class Post:
     async def _settle(self, message: Message, status: MessageStatus, reason: str) -> None:
         message.status, message.reason = status, reason
         self._escorts.pop(message, None)
+        self.settled.append(replace(message, text=""))
         if message in (queue := self.queues.get(message.pane, [])):
             queue.remove(message)
         is_lost = status not in ("delivered", "withdrawn")

@@ -13,10 +13,17 @@ import psutil
 
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.profile import Profile
+from zerotui.core.shells import POWERSHELLS
 
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "ksh", "mksh", "zsh", "fish"})
 _INTERPRETER = re.compile(r"node(js)?|bun|deno|[Pp]ython[\d.]*|ruby|(ba|da|z)?sh")
 _TAKES_A_VALUE = ("--rcfile", "--init-file", "-o", "-O", "-C", "--init-command")
+# PowerShell takes any start of an option's name.
+_POWERSHELL_VALUES = re.compile(r"[-/]+(ex\w*|ep|wo\w*|wd|wi\w*|w|settings\w*|config\w*|inp\w*|o\w*|v\w*)")
+_POWERSHELL_RUNS = re.compile(r"[-/]+(c|com\w*|cwa|f|fi\w*|e|ec|en\w*)|[^-].*", re.DOTALL)
+_npm_package = re.compile(
+    r".*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?([^\\/]+?)(?:-code|-cli|-ai)?[\\/]"
+).match
 
 
 @dataclass(frozen=True)
@@ -33,20 +40,44 @@ def words_of(pid: int) -> list[str]:
 
 def program_of(words: Sequence[str]) -> str:
     """The program's name, or for an interpreter, its script's."""
-    name = os.path.basename(words[0]).lstrip("-") if words else ""
+    name = _name_of(words)
     if _INTERPRETER.fullmatch(name) and "-c" not in words[1:2]:
-        name = os.path.basename(next((word for word in words[1:] if not word.startswith("-")), name))
-    return re.sub(r"\.(exe|[cm]?js|py)$", "", name)
+        script = next((word for word in words[1:] if not word.startswith("-")), name)
+        name = package_of(script) or os.path.basename(script)
+    return re.sub(r"\.(exe|cmd|[cm]?js|py)$", "", name)
+
+
+def package_of(script: str) -> str | None:
+    """On Windows npm makes no link with the command's name, and the script may be any `cli.js`."""
+    found = _npm_package(script)
+    return found[1] if found and sys.platform == "win32" else None
+
+
+def _name_of(words: Sequence[str]) -> str:
+    return os.path.normcase(os.path.basename(words[0])).lstrip("-").removesuffix(".exe") if words else ""
 
 
 def interactive_shell(words: Sequence[str]) -> str:
     """The shell's name, if these words start one that reads commands from its terminal."""
-    name = os.path.basename(words[0]).lstrip("-") if words else ""
+    name = _name_of(words)
+    if name == "cmd":
+        return "" if any(word.lower().startswith("/c") for word in words[1:]) else name
+    if name in POWERSHELLS:
+        return "" if _powershell_runs_something([word.lower() for word in words]) else name
     runs_something = any(
         re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*|[^-+].*", word, re.DOTALL) and before not in _TAKES_A_VALUE
         for before, word in pairwise(words)
     )
     return name if name in SHELLS and not runs_something else ""
+
+
+def _powershell_runs_something(words: Sequence[str]) -> bool:
+    for before, word in pairwise(words):
+        if word.startswith("-noe"):  # -NoExit
+            return False
+        if _POWERSHELL_RUNS.fullmatch(word) and not _POWERSHELL_VALUES.fullmatch(before):
+            return True
+    return False
 
 
 def agent_at(pid: int, profiles: Profiles) -> Found | None:
@@ -84,7 +115,8 @@ def is_occupied(pid: int) -> bool:
         with suppress(psutil.Error, OSError):
             if process.status() != psutil.STATUS_SLEEPING:
                 return True
-            return bool(re.search("nanosleep|do_wait", Path(f"/proc/{process.pid}/wchan").read_text()))
+            if sys.platform == "linux":
+                return bool(re.search("nanosleep|do_wait", Path(f"/proc/{process.pid}/wchan").read_text()))
         return False
 
     return all(map(is_otherwise_engaged, family(pid)))
@@ -133,4 +165,6 @@ def _parent_of(pid: int) -> int:
     if sys.platform == "linux":  # every call walks its ancestry, and psutil takes ten times as long
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
             return int(stat.read(1024).rpartition(b")")[2].split()[1])
+    if sys.platform == "win32":  # an orphan keeps its parent's id, which may be another process's by now
+        return parent.pid if (parent := psutil.Process(pid).parent()) else 0
     return psutil.Process(pid).ppid()

@@ -9,7 +9,8 @@ import pydantic
 import regex
 from pydantic import Field, PlainValidator
 
-from zerotui.core.options import Command
+from zerotui.core.callers import home_in
+from zerotui.core.option_types import Command
 from zerotui.core.patterns import compile_pattern
 
 HookMeaning = Literal["session", "prompt", "working", "blocked", "reply", "interrupted", "error"]
@@ -104,15 +105,18 @@ class Profile(_Table, frozen=True):
     apps: list[str] = []
     startup_seconds: float = Field(default=1.0, ge=0, le=600)
     dialog_seconds: float = Field(default=0, ge=0, le=10)
+    quiet_seconds: float = Field(default=0, ge=0, le=600)
     pad_after: Pattern | None = None
     box: BoxRule
     rules: list[Rule] = []
     hooks: dict[str, HookMeaning] = {}
+    takes_context: bool = False  # it adds what its prompt's hook prints to the prompt
     transcript: Transcript | None = None
     resume: Resume | None = None
     config: list[ConfigPart] = []
     skill_folders: list[str] = [".agents/skills", "~/.agents/skills"]
     skill_call: str = "Use the {name} skill."
+    command_folders: list[str] = []
 
 
 def variables_in(path: str) -> list[str]:
@@ -122,5 +126,5 @@ def variables_in(path: str) -> list[str]:
 def expand(path: str, environment: Mapping[str, str]) -> str:
     """Fill in ``${NAME:-default}`` and ``~`` as a shell with that environment would."""
     path = re.sub(_VARIABLE, lambda m: environment.get(m[1]) or m[2] or "", path)
-    home = environment.get("HOME") or os.path.expanduser("~")
+    home = home_in(environment) or os.path.expanduser("~")
     return home + path[1:] if path == "~" or path.startswith("~/") else path

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 import trio
 
-from zerotui.agents import processes, transcripts
+from zerotui.agents import transcripts
 from zerotui.agents.agent import Agent
 from zerotui.agents.messages import Message
 from zerotui.agents.post import Post
 from zerotui.agents.printout import AfterEcho, Printout, printout_of
-from zerotui.agents.profile import expand
 from zerotui.agents.transcripts import Turn
 from zerotui.agents.watch import Watch
 from zerotui.core.errors import ZerotuiError
@@ -170,11 +169,8 @@ class Question:
         agent = self._agent
         if (transcript := agent.profile.transcript) is None:
             return []
-        pattern = expand(transcript.files, processes.environment_of(agent.pid))
         files = [agent.hooks.transcript] if agent.hooks.transcript else []
-        files = files or transcripts.recent_files(pattern, self._began_by_clock)
-        if len(files) > 1:
-            files = list(processes.open_files(agent.pid).intersection(files)) or files
+        files = files or transcripts.files_of(agent.pid, transcript, self._began_by_clock)
         return transcripts.find_turns(transcript.format, files, self.message.whole, self._began_by_clock)
 
     def _own_turn(self, turns: list[Turn]) -> Turn | None:

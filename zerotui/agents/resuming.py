@@ -2,15 +2,16 @@
 
 import os
 import re
-import shlex
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.launcher import Launcher
-from zerotui.agents.processes import interactive_shell
+from zerotui.agents.processes import interactive_shell, package_of, program_of
 from zerotui.agents.profile import Profile, Resume
+from zerotui.core import shells
 from zerotui.mux.record import Conversation, PaneRecord
 from zerotui.mux.relaunch import Plan
 
@@ -40,7 +41,8 @@ def plan(launcher: Launcher, profiles: Profiles, record: PaneRecord, environment
         if talk and _place_of_cli(talk.command, profile) is not None:
             resumed = resumption(talk, profile)
             if resumed.is_harmless:
-                return Plan(shell, talk.folder, True, is_shell=True, typed=_for_shell(resumed.command, talk))
+                typed = _for_shell(interactive_shell(shell.argv), resumed.command, talk)
+                return Plan(shell, talk.folder, True, is_shell=True, typed=typed)
         return Plan(shell, record.last_folder or record.folder, True, is_shell=True)
     # A script that happens to run an agent may do much else.
     is_script = not record.agent and profile.processes and _place_of_cli(record.command, profile) is None
@@ -109,11 +111,15 @@ def _place_of_cli(command: Sequence[str], profile: Profile) -> int | None:
     """Which word names the CLI, as in `env A=1 claude`, `node gemini.js` or `npx @openai/codex`."""
     names = "|".join(map(re.escape, profile.processes))
     names_it = re.compile(rf"(?:[^\s=]*/|/.*/)?(?:{names})(?:-code|-cli|-ai)?(?:\.\w+|@[\w.]+)?").fullmatch
+    if sys.platform == "win32":
+        command = [
+            package_of(word) or (program_of([word]) if os.path.isabs(word) else word) for word in command
+        ]
     return next((place for place, word in enumerate(command) if names and names_it(word)), None)
 
 
-def _for_shell(command: list[str], talk: Conversation) -> str:
-    """Under `env` no alias applies. One that did has left its flags in the command already."""
+def _for_shell(shell: str, command: list[str], talk: Conversation) -> str:
+    """An alias that applied has left its flags in the command already."""
     # Some version managers put programs in a folder that lasts for one login.
     words = [
         os.path.basename(word) if place < 2 and os.path.isabs(word) and not os.path.exists(word) else word
@@ -121,5 +127,6 @@ def _for_shell(command: list[str], talk: Conversation) -> str:
     ]
     if len(words) > 1 and words[1] != command[1]:
         del words[0]  # the interpreter of a script that is now found on the PATH
-    run = shlex.join(["env", *(f"{name}={value}" for name, value in talk.variables.items()), *words])
-    return f"cd {shlex.quote(talk.folder)} && {run}"  # a start-up file may have gone elsewhere
+    return shells.starting(
+        shell, words, talk.folder, talk.variables
+    )  # a start-up file may have gone elsewhere

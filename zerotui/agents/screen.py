@@ -15,6 +15,7 @@ from zerotui.terminal.emulator import Emulator
 
 _MATCH_SECONDS = 0.05  # patterns come from users too, and run on the server's one thread
 _MARGIN = " │┃"
+_LAST_LINES = 6
 
 
 class Screen:
@@ -81,6 +82,13 @@ class Reading:
     def message(self) -> str:
         """What an error on the screen says."""
         return (self._match.groupdict().get("message") or "") if self._match else ""
+
+    @property
+    def last_words(self) -> str:
+        """The last lines of text above the input box."""
+        above = self.screen.lines[: self.box.rows[0]] if self.box else []
+        worded = [" ".join(line.strip(_MARGIN).split()) for line in above if any(map(str.isalnum, line))]
+        return "\n".join(worded[-_LAST_LINES:])
 
     def _search(self, pattern: regex.Pattern[str], text: str, start: int = 0) -> regex.Match[str] | None:
         try:

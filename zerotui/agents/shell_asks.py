@@ -10,6 +10,7 @@ import trio
 from zerotui.agents.printout import printout_of
 from zerotui.agents.replies import Reply
 from zerotui.agents.watch import Watch
+from zerotui.core import shells
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import without_controls
 from zerotui.mux import waiting
@@ -35,7 +36,8 @@ async def ask_program(watch: Watch, text: str) -> Reply:
             await watch.changed.wait()
         if watch.agent:
             raise ZerotuiError(f"An agent has started in {pane.name!r} meanwhile. Ask again.")
-        return await (_ask_shell(watch, text) if watch.shell else _ask_repl(pane, text))
+        can_mark = watch.shell not in ("", "cmd")  # cmd has no command that prints a control character
+        return await (_ask_shell(watch, text) if can_mark else _ask_repl(pane, text))
 
 
 def _is_free(watch: Watch) -> bool:
@@ -51,6 +53,8 @@ def _is_free(watch: Watch) -> bool:
 
 def _wrapped(shell: str, command: str, mark: str) -> str:
     """The command between two marks that show nothing. It runs in the shell itself, so `cd` lasts."""
+    if shell in shells.POWERSHELLS:
+        return _wrapped_for_powershell(command, mark)
     # A typed tab would complete, so the shell is left to make its own.
     if shell == "fish":
         quoted = re.sub(r"([\\'])", r"\\\1", command).replace("\t", r"'\t'")
@@ -62,9 +66,18 @@ def _wrapped(shell: str, command: str, mark: str) -> str:
     return f" printf '\\033]{mark}\\a'; {run}; printf '\\033]{mark};%s\\a' {status}"
 
 
+def _wrapped_for_powershell(command: str, mark: str) -> str:
+    """A cmdlet has no status, only `$?`, which Invoke-Expression hides. Out-Default ends a table at once."""
+    script = shells.quoted_for_powershell(command + "\n$zerotui = $?")
+    run = f"try {{ Invoke-Expression {script} | Out-Default }} catch {{ $_ | Out-Default }}"
+    status = "$(if ($zerotui) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })"
+    begin, end = (f'[Console]::Write("$([char]27)]{mark}{rest}$([char]7)")' for rest in ("", f";{status}"))
+    return f" $zerotui = $LASTEXITCODE = 0; {begin}; {run}; {end}"
+
+
 async def _ask_shell(watch: Watch, command: str) -> Reply:
     pane, mark = watch.pane, f"777;{secrets.token_hex(3)}"
-    begin, end = f"\x1b]{mark}\a".encode(), re.compile(rf"\x1b\]{mark};(\d+)\a".encode())
+    begin, end = f"\x1b]{mark}\a".encode(), re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
     output, searched, shell = bytearray(), 0, pane.pty.foreground_pid()
 
     def listen(data: bytes) -> None:

@@ -1,6 +1,7 @@
 """Skills: the starter ones that zerotui ships, and those that an agent can see. These functions block."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,18 +44,35 @@ def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
 
 
 def find_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
-    """Relative folders count from here up to the repository's top. Of two with one name, the first wins."""
+    """Of two with one name, the first wins."""
+    skills: dict[str, Skill] = {}
+    for file in _files_in(here, folders, "*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
+        with suppress(ZerotuiError):
+            fields = _split(read_text(file))[0] if file.is_file() else {}
+            name = one_line(fields.get("name") or file.parent.name, 64)
+            if fields.get("user-invocable", "").lower() != "false":
+                skills.setdefault(name, Skill(name, one_line(fields.get("description", ""), 300)))
+    return sorted(skills.values(), key=lambda skill: skill.name.casefold())
+
+
+def find_commands_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
+    """A CLI's custom slash commands: a file each, in Markdown or for Gemini CLI in TOML."""
+    commands: dict[str, Skill] = {}
+    for file in _files_in(here, folders, "*.*"):
+        if (suffix := file.suffix.lower()) in (".md", ".toml") and file.is_file():
+            with suppress(ZerotuiError, tomllib.TOMLDecodeError):
+                fields = _split(read_text(file))[0] if suffix == ".md" else tomllib.loads(read_text(file))
+                name = one_line(file.stem, 64)
+                commands.setdefault(name, Skill(name, one_line(str(fields.get("description", "")), 300)))
+    return sorted(commands.values(), key=lambda command: command.name.casefold())
+
+
+def _files_in(here: Path, folders: Iterable[Path], pattern: str) -> Iterator[Path]:
+    """Relative folders count from here up to the repository's top."""
     above = [here, *here.parents]
     top = next((index for index, folder in enumerate(above) if (folder / ".git").exists()), 0)
-    skills: dict[str, Skill] = {}
     for folder in dict.fromkeys(base / folder for folder in folders for base in above[: top + 1]):
-        for file in sorted(folder.glob("*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"))[:_MAX_SKILLS]:
-            with suppress(ZerotuiError):
-                fields = _split(read_text(file))[0] if file.is_file() else {}
-                name = one_line(fields.get("name") or file.parent.name, 64)
-                if fields.get("user-invocable", "").lower() != "false":
-                    skills.setdefault(name, Skill(name, one_line(fields.get("description", ""), 300)))
-    return sorted(skills.values(), key=lambda skill: skill.name.casefold())
+        yield from sorted(folder.glob(pattern))[:_MAX_SKILLS]
 
 
 def _split(text: str) -> tuple[dict[str, str], str]:

@@ -31,11 +31,12 @@ class Submission:
         pad = agent.profile.pad_after
         # After some last words, Enter would add a line or pick a completion.
         self._data = to_bytes(text + " " * bool(pad and pad.search(text[-500:], timeout=1)))
+        self._text = text
         self._watch, self._pane, self._agent = watch, watch.pane, agent
         self._turns = agent.progress.turns
         self._began = trio.current_time()
         self._is_command = text.startswith("/") and "\n" not in text
-        self._was_drawn = False
+        self._drawn = ""  # how the box showed the text before Enter
 
     async def enter(self, *, submit: bool) -> None:
         """The part that must not be cut short. The person's own keys wait meanwhile."""
@@ -55,12 +56,12 @@ class Submission:
             except BaseException:
                 self._presume_work(-math.inf)
                 raise
-            self._was_drawn = bool(self._box_text())
+            self._drawn = self._box_text()
             self._press("enter")
 
     async def finish(self) -> None:
         """For text that an earlier server left in the box."""
-        self._was_drawn = True
+        self._drawn = self._box_text() or self._text
         self._presume_work(math.inf)
         self._press("enter")
         await self.confirm()
@@ -69,8 +70,7 @@ class Submission:
         """Raise unless there is a sign that the agent took it. The text is never sent again."""
         entered = trio.current_time()
         try:
-            if not await self._until(self._was_taken, _ENTER_AGAIN_SECONDS):
-                await self._follow_up(entered)
+            await self._see_it_go(entered)
         except BaseException:
             self._presume_work(-math.inf)
             raise
@@ -78,16 +78,35 @@ class Submission:
         if self._agent.progress.evidence.source == "message":
             self._presume_work(trio.current_time() + _WORK_SHOWS_SECONDS)
 
-    async def _follow_up(self, entered: float) -> None:
-        if self._pane.last_output > entered and self._is_still_in_the_box(entered):
-            if not self._is_command:
-                self._press("enter")  # it took the first for a line break
-            elif await self._take_back():
+    async def _see_it_go(self, pressed: float) -> None:
+        if await self._keeps_it(pressed):
+            # It may have taken Enter for a line break. A command that it completed is no longer ours to run.
+            if not self._is_command or self._box_text().strip() == self._text.strip():
+                pressed = trio.current_time()
+                self._press("enter")
+            if self._is_command and await self._keeps_it(pressed) and await self._take_back():
                 raise ZerotuiError("the agent did not accept the command")
-        if not await self._until(self._was_taken, _CONFIRM_SECONDS - _ENTER_AGAIN_SECONDS):
-            if self._is_command and self._is_still_in_the_box(entered):
+        if not await self._until(self._was_taken, max(0, pressed + _CONFIRM_SECONDS - trio.current_time())):
+            if self._is_box_hidden() and self._shows_work():
+                return
+            if self._is_command and self._is_still_in_the_box(pressed):
                 await self._take_back()
             raise self._doubt(f"showed no sign of it in {_CONFIRM_SECONDS:g} s")
+
+    async def _keeps_it(self, pressed: float) -> bool:
+        """Whether the text stays once the agent has reacted to Enter, which a busy machine can delay."""
+        return (
+            await self._until(lambda: self._was_taken() or self._pane.last_output > pressed, _CONFIRM_SECONDS)
+            and not await self._until(self._was_taken, _ENTER_AGAIN_SECONDS)
+            and await self._until(lambda: not self._is_box_hidden(), _CONFIRM_SECONDS)
+            and self._is_still_in_the_box(pressed)
+        )
+
+    def _is_box_hidden(self) -> bool:
+        """As it is part-way through a long redraw. It may come back with the text still in it."""
+        reading = self._agent.reading
+        is_expected = self._agent.profile.box.always_shown and bool(self._drawn) and not self._is_command
+        return is_expected and self._is_free() and not (reading and reading.box)
 
     def _is_still_in_the_box(self, entered: float) -> bool:
         is_ours = self._agent.profile.box.always_shown and self._pane.typed.at < entered
@@ -122,16 +141,25 @@ class Submission:
 
     def _was_taken(self) -> bool:
         agent, reading = self._agent, self._agent.reading
-        if agent.latest.state in ACTIVE or agent.progress.turns != self._turns:
-            return True
-        if agent.progress.state in ACTIVE and agent.progress.evidence.source != "message":
-            return True
         if agent.hooks.prompted_since(self._began):
+            return True
+        has_stayed = (
+            self._is_still_in_the_box(self._began) and self._box_text().strip() == self._drawn.strip()
+        )
+        if has_stayed or self._is_box_hidden():
+            return False  # any work that shows may be for an earlier message
+        if self._shows_work():
             return True
         box_is_empty = reading is not None and reading.box is not None and not reading.box.text
         has_opened_panel = self._is_command and reading is not None and reading.box is None
         has_left = self._watch.agent is not agent or not self._pane.alive  # as after /exit
-        return self._was_drawn and (box_is_empty or has_left or has_opened_panel)
+        return bool(self._drawn) and (box_is_empty or has_left or has_opened_panel)
+
+    def _shows_work(self) -> bool:
+        progress = self._agent.progress
+        if self._agent.latest.state in ACTIVE or progress.turns != self._turns:
+            return True
+        return progress.state in ACTIVE and progress.evidence.source != "message"
 
     async def _wait_until_drawn(self) -> None:
         pane, agent = self._pane, self._agent

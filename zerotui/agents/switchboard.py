@@ -14,9 +14,9 @@ from zerotui.agents.replies import Entering, Question, Reply
 from zerotui.agents.roster import Roster
 from zerotui.agents.shell_asks import ask_program
 from zerotui.agents.watch import Watch
-from zerotui.core.callers import Caller
+from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
-from zerotui.core.text import without_controls
+from zerotui.core.text import whole, without_controls
 from zerotui.mux import waiting
 from zerotui.mux.typing_into import type_text
 
@@ -128,7 +128,7 @@ class Switchboard:
     def _compose(
         self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, *, is_ask: bool
     ) -> Message:
-        text = without_controls(text).encode(errors="replace").decode()
+        text = whole(without_controls(text))
         if not text.strip():
             raise UsageError(
                 f"The message is empty. To press Enter, use `zerotui key {watch.pane.id} enter`."
@@ -156,13 +156,16 @@ class Switchboard:
 
     def _heading(self, caller: Caller, *, is_ask: bool) -> str:
         own = self._roster.of(caller)
-        if own is None and caller.agent is None:
+        sender = Origin(own.pane.name, own.pane.id, 0, own.agent is not None) if own else caller.origin
+        if caller.agent is None and not (sender and sender.pane):
             return ""
-        who = f"{own.pane.name} ({own.pane.id})" if own else "an agent outside zerotui"
+        who = "an agent outside zerotui"
+        if sender:
+            who = f"{sender.name} ({sender.pane})" if sender.pane else sender.name
         if is_ask:
             how = "It is waiting: just answer, and your reply goes back to it"
-        elif own and own.agent:
-            how = f'To answer, use the zerotui tool send, or run: zerotui send {own.pane.id} "TEXT"'
+        elif sender and sender.takes_messages:
+            how = f'To answer, use the zerotui tool send, or run: zerotui send {sender.pane} "TEXT"'
         else:
             how = "Just answer here"
         return f"[Message from {who}. {how}]"

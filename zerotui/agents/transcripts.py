@@ -13,6 +13,9 @@ from typing import Any, Literal
 
 import apsw
 
+from zerotui.agents import processes
+from zerotui.agents.profile import Transcript, expand
+
 _OUT_OF_ORDER_SECONDS = 60
 _CLOCK_SECONDS = 0.05
 _ADDED_TAGS = re.compile(r"</?pasted_content[^>]*>")
@@ -44,6 +47,13 @@ def recent_files(pattern: str, since: float) -> list[str]:
     folder, star, rest = pattern.partition("*")
     found = glob.glob(glob.escape(folder) + star + rest)
     return [path for path in found if changed(path) or changed(path + "-wal")]
+
+
+def files_of(pid: int, transcript: Transcript, since: float) -> list[str]:
+    """Those that an agent may have written since then: of several, the ones that it holds open."""
+    files = recent_files(expand(transcript.files, processes.environment_of(pid)), since)
+    held = processes.open_files(pid) if len(files) > 1 else set()
+    return [path for path in files if os.path.realpath(path) in held] or files
 
 
 def find_turns(kind: str, files: Iterable[str], prompt: str, since: float) -> list[Turn]:

@@ -1,6 +1,7 @@
 """Following one pane: whether it holds an agent or a shell, and what state that is in."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,6 +23,7 @@ from zerotui.terminal import program_status
 
 _NEEDS_A_PERSON = ("blocked", "done", "error")
 _AGENT_SECONDS, _OTHER_SECONDS = 0.05, 0.25  # between two looks at a pane that keeps printing
+_JOB_START_SECONDS = 3.0 if sys.platform == "win32" else 0.0  # where a silent job can be that slow to appear
 
 
 class Watch:
@@ -58,6 +60,8 @@ class Watch:
                 continue
             # A job can take the terminal just after the last output, which may be only an echo.
             if not pane.alive or (pane.pty.foreground_pid() or pane.pty.pid) != self.job:
+                continue
+            if self.shell and trio.current_time() < pane.last_output + _JOB_START_SECONDS:
                 continue
             with trio.move_on_at(self.agent.progress.look_again_at if self.agent else math.inf):
                 await pane.changed.wait()
@@ -192,4 +196,4 @@ class Watch:
             return (self.pane.failure,) * 2
         if self.agent and not self.pane.alive:
             return (exited(self.pane.exit_code),) * 2
-        return self.agent.wording() if self.agent else ("", "")
+        return self.agent.wording(is_done=self.pane.state == "done") if self.agent else ("", "")

@@ -4,22 +4,39 @@ import re
 
 from zerotui.agents.watch import Watch
 from zerotui.assistant import directory, relay
+from zerotui.assistant.consent import Act, Consent, Leave, Level
 from zerotui.assistant.directory import Entry
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers
 from zerotui.assistant.requests import Request
-from zerotui.assistant.showing import NAME, Unseen
+from zerotui.assistant.showing import Unseen
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import one_line
 
 _says_stop = re.compile(
     r"\b(stop|interrupt|cancel|abort|halt|esc|escape)\b|멈[추춰]|중[단지]|그만|취소", re.I
 ).search
 
 
+def panes_for(office: Office, request: Request) -> list[Entry]:
+    """An agent must not reach others through the assistant, which would get it round its own limits."""
+    tree = office.mux.tree
+    if request.caller.agent or request.is_trial:
+        return []
+    found = directory.everyone(tree, office.roster, tree.panes.get(request.focus or ""))
+    return [entry for entry in found if not (request.is_attended and entry.id == request.caller.pane)]
+
+
 class Desk:
     def __init__(
-        self, office: Office, peers: Peers, display: Unseen, request: Request, room: int, *, is_woken: bool
+        self,
+        office: Office,
+        peers: Peers,
+        display: Unseen,
+        request: Request,
+        leave: Leave,
+        room: int,
+        *,
+        is_woken: bool,
     ) -> None:
         self.office = office
         self.peers = peers
@@ -28,14 +45,14 @@ class Desk:
         self.is_woken = is_woken
         self.written_to: set[str] = set()
         self._display = display
+        unasked = Level.HIGH if request.yes else Level.LOW  # no setting lets it type into panes unasked
+        self._consent = Consent(office, request, display, leave, unasked, is_woken=is_woken)
         self._listed: list[Entry] = []
         self._was_declined = False
 
     def look_around(self) -> list[Entry]:
         """A label keeps the meaning that it has here, though a pane is renamed while the model writes."""
-        tree = self.office.mux.tree
-        found = directory.everyone(tree, self.office.roster, tree.panes.get(self.request.focus or ""))
-        self._listed = directory.shortlist(found, self.request.text)
+        self._listed = directory.shortlist(panes_for(self.office, self.request), self.request.text)
         return self._listed
 
     async def find(self, label: str) -> Watch:
@@ -58,29 +75,19 @@ class Desk:
         return missed if len(missed) < len(group) else []
 
     def note(self, line: str) -> None:
-        """What was really done, whatever the model goes on to say."""
-        line = self.request.redact(line)
-        self._display.say("", line)
-        self.request.tell(line)
+        self.request.report(self._display, "note", line)
 
-    async def get_approval(self, watch: Watch, act: str) -> None:
-        """A person's yes, for this one act. --yes does not reach a cycle that a pane's words have woken."""
-        if self.request.yes and not self.is_woken:
+    async def get_approval(self, watch: Watch, act: str, warning: str = "") -> None:
+        """A person's yes, for this one act."""
+        if any(each.pane == watch.pane.id for each in self.office.approvals.pending.values()):
+            raise RefusedError(f"{watch.pane.name} waits for an approval, which only the user can give.")
+        wish = Act(act, Level.RISKY if warning else Level.HIGH, warning, pane=watch.pane.id)
+        if not self._consent.would_ask(wish):
             return
-        if self._was_declined or not self.office.viewers:
-            self.note(f"Not allowed to {act}. Approve it in an attached UI, or use --yes.")
-            raise RefusedError("The user has not allowed that. Do not try again; tell them.")
-
-        def tell(name: str) -> None:
-            self._display.acting(f"waiting for you in the inbox, to {act}")
-            self.request.tell(f"Waiting for `zerotui approve {name}`, or the inbox, to {act}")
-
         before = watch.job, watch.agent, watch.pane.typed.at
-        question = f"wants to {one_line(act, len(act))}\nThis allows that one act."
-        if not await self.office.approvals.confirm(watch.pane.id, NAME, question, tell):
-            self._was_declined = True
-            self.note(f"Declined: {act}")
-            raise RefusedError("The user declined. Do not try again.")
+        may_ask, self._was_declined = not self._was_declined, True
+        await self._consent.require(wish, may_ask=may_ask)
+        self._was_declined = False
         watch.look()
         if before != (watch.job, watch.agent, watch.pane.typed.at):
             self.note(f"{watch.pane.name} changed meanwhile, so it did not {act}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from zerotui.agents.roster import Roster
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tree
+from zerotui.mux.tree import Tree, Workspace
 
 MAX_LISTED = 40
 
@@ -21,6 +21,7 @@ class Entry:
     is_agent: bool = False
     is_near: bool = True  # in the person's workspace
     has_focus: bool = False
+    is_in_project: bool = True  # near, or in another worktree of that workspace's repository
 
     def with_kind(self) -> str:
         return (
@@ -74,6 +75,10 @@ def without_names(request: str, entries: list[Entry]) -> str:
     return as_word(*names).sub("X", request)
 
 
+def _project_of(workspace: Workspace) -> str:
+    return (workspace.git and workspace.git["parent"]) or workspace.id
+
+
 def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
     """A pane in another workspace is WORKSPACE/NAME if its name is not its own."""
     here = tree.tab_of(focus).workspace if focus else None
@@ -92,6 +97,7 @@ def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
                 agent is not None,
                 is_near,
                 pane is focus,
+                here is None or _project_of(here) == _project_of(tab.workspace),
             )
         )
     return entries

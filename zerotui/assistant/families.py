@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from zerotui.assistant.toolbox import Tool
 from zerotui.core.text import abridge
-from zerotui.core.verbs import Verb
 from zerotui.llm.chat import Call, Message, Prompt
 from zerotui.llm.grammar import to_json
 
@@ -22,15 +22,18 @@ class Kit:
     name: str
     system: str
     examples: Sequence[Message]
-    tools: Sequence[Verb]
+    tools: Sequence[Tool]
+    has_context: bool = True  # without tools, whether it is still told what messages carry beside their text
 
 
 @dataclass(frozen=True)
 class Family:
     name: str
     kit: Kit
-    # The first call is one of these, if any are given. The rest of the kit may follow.
-    openers: Sequence[Verb] = ()
+    # The first call is one of these, and each later one is a follower. None means any of the kit.
+    openers: Sequence[Tool] = ()
+    followers: Sequence[Tool] = ()
+    within: Sequence["Family"] = ()  # which a second choice decides between
 
 
 @cache
@@ -38,10 +41,14 @@ def _prompts() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
 
 
-def kit(name: str, tools: Sequence[Verb] = ()) -> Kit:
+def wording(name: str) -> str:
+    return str(_prompts()["wording"][name]).strip()
+
+
+def kit(name: str, tools: Sequence[Tool] = ()) -> Kit:
     entry = _prompts()["kit"][name]
     turns = tuple(turn for example in entry.get("examples", ()) for turn in _turns(example))
-    return Kit(name, entry["system"].strip(), turns, tools)
+    return Kit(name, entry["system"].strip(), turns, tools, entry.get("has_context", True))
 
 
 def _turns(example: dict[str, Any]) -> Iterator[Message]:
@@ -52,16 +59,16 @@ def _turns(example: dict[str, Any]) -> Iterator[Message]:
     yield Message("assistant", calls=(Call(example["tool"], to_json(example["args"])),))
 
 
-def choosing(gist: str, families: Sequence[Family]) -> Prompt:
+def choosing(menu: str, gist: str, families: Sequence[Family]) -> Prompt:
     """The model continues a list. As turns of a chat, the same examples route far worse.
 
     The list always has every family, so that it is read only once.
     """
-    entry = _prompts()["choosing"]
+    entry = _prompts()["choosing"][menu]
     task = "\n".join([entry["task"], *(f"- {name}: {about}" for name, about in entry["families"].items())])
     solved = "".join(f"Request: {ask}\nAction: {answer}\n\n" for ask, answer in entry["examples"])
     return Prompt(
-        "choosing",
+        f"choosing {menu}",
         entry["system"],
         [Message("user", task)],
         _CHOICE_TOKENS,

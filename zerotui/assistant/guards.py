@@ -1,19 +1,28 @@
 """What stops a model that repeats itself, writes broken calls or never finishes. No clock or model."""
 
+import math
 from collections import Counter
+from dataclasses import dataclass
 from enum import StrEnum
 
 from zerotui.assistant.toolbox import Step
+from zerotui.core.errors import RefusedError
 from zerotui.core.options import Settings
+from zerotui.core.text import count
 from zerotui.core.verbs import Risk
+from zerotui.llm.service import Model
 
 _CORRECTIONS = 2
-_SAME_READS = 3  # a pane may have changed between two reads. Nothing else is done twice
+_SAME_READS = 3  # a pane may have changed between two reads. Nothing else is done twice running
 _BLOCKS_IN_A_ROW = 3
+_REPLANS = 3
+_LOCAL_REPLY = 512  # tokens
 
 
 class Stop(StrEnum):
     FINAL = "Final"
+    QUESTION = "Question"  # the request lacks something
+    STALE = "Stale"
     MAX_STEPS = "MaxSteps"
     MAX_TOKENS = "MaxTokens"
     TIMEOUT = "Timeout"
@@ -24,6 +33,10 @@ class Stop(StrEnum):
     FAILED = "Failed"  # a message did not go in, or its agent did not answer
     CANCELLED = "Cancelled"
 
+    @property
+    def is_answer(self) -> bool:
+        return self in (Stop.FINAL, Stop.QUESTION)
+
 
 class StoppedError(Exception):
     def __init__(self, reason: Stop, message: str) -> None:
@@ -31,24 +44,60 @@ class StoppedError(Exception):
         self.reason = reason
 
 
+class StaleError(RefusedError):
+    """A file is no longer as the model saw it."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Of one cycle."""
+
+    rounds: int
+    rounds_name: str  # how a person raises them
+    context: int  # tokens in a request and its reply
+    reply_tokens: int
+    room: int  # characters in one result
+    tokens: float = math.inf  # generated in all
+    past_tokens: float = math.inf
+    seconds: float = math.inf
+    temperature: float = 0
+    streams: bool = True
+
+    @classmethod
+    def in_ai_mode(cls, settings: Settings, model: Model) -> "Bounds":
+        context = model.context or settings.coder_context
+        return cls(
+            settings.assistant_rounds,
+            "assistant_rounds",
+            context,
+            _LOCAL_REPLY if model.context else min(settings.assistant_tokens, context // 2),
+            model.room,
+            settings.assistant_tokens,
+            2 * model.room / 3,
+            settings.assistant_seconds,
+        )
+
+
 class Guards:
-    def __init__(self, settings: Settings) -> None:
-        self.tokens = 0
-        self._settings = settings
-        self._rounds = self._corrections = self._blocks = 0
+    def __init__(self, bounds: Bounds) -> None:
+        self.tokens = self.rounds = 0
+        self._bounds = bounds
+        self._corrections = self._blocks = self._replans = 0
+        self._about_files: set[str] = set()
         self._made: Counter[str] = Counter()
 
     def tokens_left(self) -> int:
-        most = self._settings.assistant_tokens
+        most = self._bounds.tokens
         if self.tokens >= most:
             raise StoppedError(Stop.MAX_TOKENS, f"Stopped after {most:,} tokens (assistant_tokens).")
-        return most - self.tokens
+        return int(min(most - self.tokens, self._bounds.reply_tokens))
 
     def begin_round(self) -> None:
-        self._rounds += 1
-        if self._rounds > (most := self._settings.assistant_rounds):
+        self.rounds += 1
+        if self.rounds > (most := self._bounds.rounds):
             raise StoppedError(
-                Stop.MAX_STEPS, f"Stopped after {most} rounds with no answer (assistant_rounds)."
+                Stop.MAX_STEPS,
+                f"Stopped after {count(most, 'round')} with no answer ({self._bounds.rounds_name}).",
             )
 
     def note_invalid(self, why: str) -> None:
@@ -60,7 +109,28 @@ class Guards:
                 "Rephrase it, or use a larger model.",
             )
 
+    def note_stale(self, why: str) -> None:
+        self._replans += 1
+        if self._replans > _REPLANS:
+            raise StoppedError(
+                Stop.STALE,
+                f"Stopped after {_REPLANS} new tries, since something else keeps changing the files. "
+                f"Ask again once it has ended. The last: {why}",
+            )
+        self._forget(self._about_files)
+
+    def note_done(self, step: Step) -> None:
+        """After an edit, it makes sense to read a file or run a test again."""
+        if step.tool.risk is not Risk.READS and not step.is_on_pane:
+            self._forget(self._about_files - {step.identity})
+
+    def _forget(self, identities: set[str]) -> None:
+        for identity in identities:
+            del self._made[identity]
+
     def is_repeat(self, step: Step) -> bool:
+        if not step.is_on_pane:
+            self._about_files.add(step.identity)
         self._made[step.identity] += 1
         if self._made[step.identity] <= (_SAME_READS if step.tool.risk is Risk.READS else 1):
             self._blocks = 0

@@ -2,35 +2,29 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import trio
 
-from zerotui.assistant.families import Family, choosing
-from zerotui.assistant.guards import Guards, Stop, StoppedError
-from zerotui.assistant.history import Cycle, History, call_id
-from zerotui.assistant.toolbox import Step, Toolbox, done
+from zerotui.assistant.families import Family, Kit, choosing
+from zerotui.assistant.guards import Bounds, Guards, StaleError, Stop, StoppedError
+from zerotui.assistant.history import Cycle, History, call_id, tokens_in
+from zerotui.assistant.toolbox import Step, Toolbox, ask_user, done, worded_question
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.core.options import Settings
 from zerotui.core.text import abridge
-from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError
+from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, guess_tokens
 from zerotui.llm.service import Model
 
 is_call_in_prose = re.compile(r'\s*(```\w*\s*)?(<tool_call>|\{\s*"(tool|name)"\s*:)').match
 
+_CUT_OFF = "The turn was stopped before this call had a result."
+
 
 class Onlooker(Listener, Protocol):
     def acting(self, detail: str) -> None: ...
-
-
-@dataclass(frozen=True)
-class Ask:
-    message: Message
-    families: Sequence[Family]
-    gist: str = ""  # what the family is chosen by
 
 
 @dataclass
@@ -42,72 +36,120 @@ class Outcome:
     is_relay: bool = False
 
 
+@dataclass(frozen=True)
+class Ask:
+    message: Message
+    families: Sequence[Family]
+    gist: str = ""  # what the family is chosen by
+    whole: Kit | None = None  # what a model with native tool calls gets instead, which saves a request
+    review: Callable[[Outcome, Cycle], Awaitable[None]] | None = None  # it may reword the outcome
+
+
 class Loop:
     """For one request. ``outcome`` is kept up to date, so it also tells of a run that was cancelled."""
 
     def __init__(
-        self, model: Model, toolbox: Toolbox, history: History, settings: Settings, onlooker: Onlooker
+        self, model: Model, toolbox: Toolbox, history: History, bounds: Bounds, onlooker: Onlooker
     ) -> None:
         self.outcome = Outcome()
+        self.guards = Guards(bounds)
+        self.fixed_tokens = 0  # of the last prompt's instructions and tools
         self._model = model
         self._toolbox = toolbox
         self._history = history
-        self._seconds = settings.assistant_seconds
-        self._guards = Guards(settings)
+        self._bounds = bounds
         self._onlooker = onlooker
         self._cycle: Cycle = []
+        self._recalled = ""
 
-    async def run(self, ask: Ask) -> None:
-        outcome, redact = self.outcome, self._model.choice.redact
-        self._history.fit(2 * self._model.room)
-        self._cycle.append(replace(ask.message, text=redact(ask.message.text)))
+    async def run(self, ask: Ask, recalled: str = "") -> None:
+        """``recalled`` stays out of the history, so a lesson that is retired leaves the conversation too."""
+        outcome, self._recalled = self.outcome, recalled
+        self._cycle.append(replace(ask.message, text=self._model.choice.redact(ask.message.text)))
         try:
-            with trio.move_on_after(self._seconds) as clock:
-                outcome.family = await self._choose(ask)
-                text = await (self._work if outcome.family.kit.tools else self._talk)(outcome.family)
-                outcome.reason, outcome.text = Stop.FINAL, redact(text)
-            if clock.cancelled_caught:
-                raise StoppedError(Stop.TIMEOUT, f"Stopped after {self._seconds:g} s (assistant_seconds).")
-        except StoppedError as stop:
-            outcome.reason, outcome.text = stop.reason, redact(str(stop))
-        except ZerotuiError as error:
-            outcome.reason = Stop.REFUSED if isinstance(error, RefusedError) else Stop.PROVIDER_ERROR
-            outcome.text = str(error)
+            outcome.reason, text = await self._answer(ask)
+            outcome.text = self._model.choice.redact(text)
+            if ask.review:
+                await ask.review(outcome, self._cycle)
+        except trio.Cancelled:
+            outcome.reason, outcome.text = Stop.CANCELLED, Outcome.text
+            raise
         finally:
-            if outcome.reason is Stop.FINAL or outcome.steps:
-                answer = outcome.text if outcome.reason is Stop.FINAL else "I stopped there."
-                self._history.add([*self._cycle, Message("assistant", answer)])
+            is_answer = outcome.reason.is_answer
+            # Whoever interrupts the coding agent goes on to correct it. AI mode might act on it later.
+            is_interrupted = outcome.reason is Stop.CANCELLED and self._history.digest is not None
+            if is_answer or outcome.steps or is_interrupted:
+                closing = outcome.text if is_answer else "I stopped there."
+                self._history.add([*self._cycle, Message("assistant", closing)])
+
+    async def _answer(self, ask: Ask) -> tuple[Stop, str]:
+        seconds = self._bounds.seconds
+        try:
+            with trio.move_on_after(seconds):
+                family = self.outcome.family = await self._choose(ask)
+                return Stop.FINAL, await (self._work if family.kit.tools else self._talk)(family)
+        except StoppedError as stop:
+            return stop.reason, str(stop)
+        except ZerotuiError as error:
+            return Stop.REFUSED if isinstance(error, RefusedError) else Stop.PROVIDER_ERROR, str(error)
+        return Stop.TIMEOUT, f"Stopped after {seconds:g} s (assistant_seconds)."
 
     async def _ask(self, prompt: Prompt) -> Completion:
         completion = await self._model.complete(prompt, self._onlooker)
-        self._guards.tokens += completion.usage.output
+        self.guards.tokens += completion.usage.output
         return completion
 
     async def _choose(self, ask: Ask) -> Family:
-        """A model with native tool calls gets the whole kit at once, which saves a request."""
-        if self._model.has_native_calls or len(ask.families) == 1:
-            return replace(ask.families[0], openers=())
-        chosen = (await self._ask(choosing(ask.gist, ask.families))).text.strip()
-        return next((family for family in ask.families if family.name == chosen), ask.families[0])
+        first = ask.families[0]
+        if self._model.has_native_calls:
+            return Family(first.name, ask.whole or first.kit)
+        family = await self._pick("panes", ask.gist, ask.families)
+        return await self._pick(family.kit.name, ask.message.text, family.within or [family])
+
+    async def _pick(self, menu: str, gist: str, families: Sequence[Family]) -> Family:
+        if len(families) == 1:
+            return families[0]
+        chosen = (await self._ask(choosing(menu, gist, families))).text.strip()
+        return next((family for family in families if family.name == chosen), families[0])
+
+    def _prompt(self, family: Family) -> Prompt:
+        kit, bounds, is_native = family.kit, self._bounds, self._model.has_native_calls
+        only = [tool.name for tool in (family.followers if self.outcome.steps else family.openers)]
+        tools, tokens = self._toolbox.specs(kit.tools), self.guards.tokens_left()
+        manual = (
+            f"{t.name} {t.description} {t.schema if is_native else [*t.schema['properties']]}" for t in tools
+        )
+        self.fixed_tokens = guess_tokens(" ".join([kit.system, *manual])) + tokens_in(kit.examples) * (
+            not is_native
+        )
+        self.fixed_tokens += guess_tokens(self._recalled) * bool(self._recalled)
+        budget = max(bounds.context - bounds.reply_tokens - self.fixed_tokens, bounds.context // 8)
+        messages = self._history.view(self._cycle, budget, bounds.past_tokens)
+        if not kit.tools:
+            messages = [each for each in messages if not each.calls]
+            messages = messages if kit.has_context else [replace(each, context="") for each in messages]
+        if self._recalled:
+            at = max(
+                n
+                for n, each in enumerate(messages)
+                if each.text == self._cycle[0].text and each.role == "user"
+            )
+            messages[at] = replace(messages[at], context=f"{self._recalled}\n{messages[at].context}".strip())
+        prompt = Prompt(kit.name, kit.system, messages, tokens, kit.examples, tools, only)
+        return replace(prompt, temperature=bounds.temperature, streams=bounds.streams)
 
     async def _continue(self, family: Family) -> tuple[Completion, Prompt]:
-        self._guards.begin_round()
-        kit, only = family.kit, [] if self.outcome.steps else [tool.name for tool in family.openers]
+        self.guards.begin_round()
         while True:
-            messages = [*self._history, *self._cycle]
-            if not kit.tools:
-                messages = [replace(each, context="") for each in messages if not each.calls]
-            tools, tokens = self._toolbox.specs(kit.tools), self._guards.tokens_left()
-            prompt = Prompt(kit.name, kit.system, messages, tokens, kit.examples, tools, only)
             try:
-                return await self._ask(prompt), prompt
+                return await self._ask(prompt := self._prompt(family)), prompt
             except TooLongError:
-                if not self._history.forget_half():
+                if not self._history.shrink():
                     raise
 
     async def _talk(self, family: Family) -> str:
         while not (completion := (await self._continue(family))[0]).text.strip():
-            self._guards.note_invalid("The reply was empty.")
+            self.guards.note_invalid("The reply was empty.")
         return _prose(completion)
 
     async def _work(self, family: Family) -> str:
@@ -123,38 +165,48 @@ class Loop:
                     )
                 steps = [self._toolbox.check(family.kit.tools, prompt.tools, call) for call in calls]
             except UsageError as error:
-                self._correct(calls, str(error).strip())
+                self._correct(completion, calls, str(error).strip())
                 continue
             if steps[0].tool is done:
                 return str(steps[0].arguments["text"])
-            results = [await self._act(step) for step in steps]
-            self._record(completion.text, calls, results)
+            if steps[0].tool is ask_user:
+                raise StoppedError(Stop.QUESTION, worded_question(**steps[0].arguments))
+            results: list[str] = []
+            try:
+                for step in steps:
+                    results.append(await self._act(step))
+            finally:
+                self._record(completion, calls, results + [_CUT_OFF] * (len(calls) - len(results)))
 
     async def _act(self, step: Step) -> str:
-        if step.tool is done:
+        if step.tool is done or step.tool is ask_user:
             return "Not done: first read the results of the other calls."
-        if self._guards.is_repeat(step):
-            return "Not done: you have already made this very call. Answer the user with done."
+        if self.guards.is_repeat(step):
+            return "Not done: you have already made this very call. Do something else, or answer the user."
         self._onlooker.acting(self._model.choice.redact(step.summary))
         self.outcome.steps.append(step)
         try:
             result = await self._toolbox.run(step)
         except ZerotuiError as error:
+            if isinstance(error, StaleError):
+                self.guards.note_stale(str(error))
             result = f"Failed: {error}"
-        return abridge(self._model.choice.redact(result), self._model.room)
+        else:
+            self.guards.note_done(step)
+        return abridge(self._model.choice.redact(result), self._bounds.room)
 
-    def _correct(self, calls: tuple[Call, ...], why: str) -> None:
+    def _correct(self, completion: Completion, calls: tuple[Call, ...], why: str) -> None:
         """No call of a reply is made if one is invalid."""
-        self._guards.tokens_left()
-        self._guards.note_invalid(why)
+        self.guards.tokens_left()
+        self.guards.note_invalid(why)
         complaint = f"Your reply was invalid, and nothing was done. {why}"
         if calls and all(re.fullmatch(r"[\w-]+", call.tool, re.ASCII) for call in calls):
-            self._record("", tuple(map(_sendable, calls)), [complaint] * len(calls))
+            self._record(replace(completion, text=""), tuple(map(_sendable, calls)), [complaint] * len(calls))
         else:
             self._cycle.append(Message("user", complaint))
 
-    def _record(self, text: str, calls: tuple[Call, ...], results: list[str]) -> None:
-        self._cycle.append(Message("assistant", text, calls=calls))
+    def _record(self, completion: Completion, calls: tuple[Call, ...], results: list[str]) -> None:
+        self._cycle.append(Message("assistant", completion.text, calls=calls, thought=completion.thought))
         self._cycle += [
             Message("tool", result, calls=(call,)) for call, result in zip(calls, results, strict=True)
         ]

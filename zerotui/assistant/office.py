@@ -5,13 +5,19 @@ from dataclasses import dataclass
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.agents.switchboard import Switchboard
+from zerotui.assistant.delegates import Delegates
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
 from zerotui.core.settings import Config
+from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
+from zerotui.core.workers import Worker
 from zerotui.llm.service import Models
+from zerotui.memory.late import LateMemory
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.plans.service import Plans
+from zerotui.remote.service import Hosts
 
 
 @dataclass(frozen=True)
@@ -20,9 +26,15 @@ class Office:
     roster: Roster
     switchboard: Switchboard
     post: Post
+    hosts: Hosts
     viewers: Viewers
     approvals: Approvals
     models: Models
+    plans: Plans
+    memory: LateMemory
+    store: Store
+    delegates: Delegates
+    looker: Worker  # it reads and searches files
     config: Config
     bus: Bus
     supervisor: Supervisor

@@ -12,10 +12,10 @@ from pydantic import Field
 from zerotui.agents.watch import Watch
 from zerotui.assistant.desk import Desk
 from zerotui.assistant.peers import delivery_note, last_output, state_of
-from zerotui.assistant.requests import quoted
 from zerotui.assistant.toolbox import PaneLabel, done
+from zerotui.assistant.tools import risky
 from zerotui.core.errors import RefusedError
-from zerotui.core.text import one_line
+from zerotui.core.text import one_line, quoted
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.mux.typing_into import type_text
 from zerotui.terminal.keyboard import encode_named
@@ -57,7 +57,8 @@ async def _type(desk: Desk, watch: Watch, text: str) -> None:
         raise RefusedError(f"A command must be one plain line of at most {_MAX_COMMAND} characters.")
     if pane.typed.pending:
         raise RefusedError(f"The user has a half-typed line in {pane.name}.")
-    await desk.get_approval(watch, f"type into {pane.name}: {text}")
+    warning = await trio.to_thread.run_sync(risky.reason, text, pane.current_folder()) if watch.shell else ""
+    await desk.get_approval(watch, f"type into {pane.name}: {text}", warning)
     desk.written_to.add(pane.id)
     is_command = bool(watch.shell)
     await type_text(pane, text, enter=True)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from zerotui.agents.switchboard import Options
+from zerotui.assistant import spoken_names
 from zerotui.assistant.directory import Entry, as_word, mentioned
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers, delivery_note
@@ -11,12 +12,16 @@ from zerotui.assistant.requests import Request
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import MENTION, suggestion
 
+_NO_AGENT = "No agent is in this workspace or its worktrees. Name one, as in @codex."
 _FORMS = (
     r"(?:please\s+)?(?:tell|ask|get)\s+@?{name}(?:\s+to\s+|\s*:\s*)(?P<text>.+)",
     r"@?{name}\s*(?:한테|에게)\s*(?:전해|말해)\s*(?:줘|주세요)?\s*:\s*(?P<text>.+)",
     r"""@?{name}\s*(?:한테|에게)\s+(?:["“'](?P<quoted>.+)["”']\s*이?라|(?P<text>.+[라다냐자]))고\s+(?:좀\s+)?"""
     r"(?:전해|말해|해|시켜|물어봐)\s*(?:줘|주세요)?[.!]?",
 )
+# Where a name stands that may be spelled by ear. A recogniser puts a comma where one would write a colon.
+_IN_SPEECH = r"(?i)(?:please,?\s+)?(?:tell|ask)\s+([\w -]{1,30}?)(?:,?\s+to\s+|\s*[,:]\s*(?!and\b))(?=\w)"
+_IN_KOREAN = r"([\w -]{1,30}?)(?=\s*(?:한테|에게))"
 # The person wants something of the assistant too, or a key and not a message.
 _needs_thought = re.compile(
     r"(\b(and|then)\s+|[,.;]\s*)(summari[sz]e|sum up|(tell|give|show) me|let me know|report back)\b"
@@ -30,11 +35,31 @@ class Relay(NamedTuple):
     text: str
 
 
-def parse(request: str, entries: list[Entry]) -> Relay | None:
+def parse(request: str, entries: list[Entry], *, is_spoken: bool = False) -> Relay | None:
     request = request.strip()
     if MENTION.match(request):
         return _addressed(request, entries)
     agents = [entry for entry in entries if entry.is_agent]
+    if found := _worded(request, agents):
+        return found
+    respelled = _respelled(request, entries, is_spoken=is_spoken)
+    return _worded(respelled, agents) if respelled != request else None
+
+
+def _respelled(request: str, entries: list[Entry], *, is_spoken: bool) -> str:
+    """With claude in place of "Clawed" or 클로드, if no other pane sounds like that."""
+    known = {entry.label: [entry.label, *[entry.program] * entry.is_agent] for entry in entries}
+    if is_spoken and (found := re.match(_IN_SPEECH, request)):
+        heard, form = found[1], "tell {}: "
+    elif (found := re.match(_IN_KOREAN, request)) and (is_spoken or not found[1].isascii()):
+        heard, form = found[1], "{}"
+    else:
+        return request
+    labels = spoken_names.closest(heard, known)
+    return form.format(labels[0]) + request[found.end() :] if len(labels) == 1 else request
+
+
+def _worded(request: str, agents: list[Entry]) -> Relay | None:
     names = f"(?P<names>{_series(agents)})"
     for form in _FORMS:
         if found := re.fullmatch(form.format(name=names), request, re.IGNORECASE | re.DOTALL):
@@ -73,12 +98,12 @@ def _addressed(text: str, entries: list[Entry]) -> Relay:
     while match := MENTION.match(text):
         name, text = (match[1] or match[2]).casefold(), text[match.end() :]
         if name == "all":
-            found = [entry for entry in entries if entry.is_agent and entry.is_near]
+            found = [entry for entry in entries if entry.is_agent and entry.is_in_project]
         else:
             found = [entry for entry in entries if name in (entry.label.casefold(), entry.id)]
         if not found:
             hint = suggestion(name, (entry.label for entry in entries))
-            raise UsageError("No agent is here." if name == "all" else f"No pane is called {name!r}. {hint}")
+            raise UsageError(_NO_AGENT if name == "all" else f"No pane is called {name!r}. {hint}")
         targets += found
     if not text:
         raise UsageError("Write a message after the name.")

@@ -2,30 +2,62 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 import trio
 
 from zerotui.assistant.loop import Outcome
+from zerotui.assistant.showing import Unseen, lines_of
+from zerotui.assistant.talks.flags import Flags
 from zerotui.core.callers import Caller
 from zerotui.llm.choosing import Choice
+from zerotui.llm.service import Model
+
+
+class Remote(Protocol):
+    """A device that a request came from, away from the computer."""
+
+    def reported(self, request: "Request", event: str, text: str) -> None: ...
+
+    def concluded(self, request: "Request", sender: str, outcome: Outcome) -> None: ...
 
 
 @dataclass(eq=False)
 class Request:
     text: str
     caller: Caller
+    person: Caller  # whose environment it runs in. Unless an agent asks, that is the caller
     focus: str | None  # the pane that the person was in
     choice: Choice | None  # a plain ask needs no model
     yes: bool = False
     is_spoken: bool = False
+    is_attended: bool = False  # a person in `chat` can answer, with no UI
     snapshot: tuple[str, str] | None = None  # a pane's name and text, if that is all to be summed up
+    remote: Remote | None = None
+    flags: Flags = field(default_factory=Flags)
+    model: Model | None = None  # of an evaluation, which asks nobody and has no panes
     tell: Callable[[str], None] = lambda line: None  # to a command line that waits
     outcomes: list[Outcome] = field(default_factory=list)  # of its own cycle, and of those that it led to
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
+    @property
+    def is_trial(self) -> bool:
+        return self.model is not None
+
     def redact(self, text: str) -> str:
         return self.choice.redact(text) if self.choice else text
+
+    def report(self, display: Unseen, event: str, text: str, **more: object) -> None:
+        display.report(event, text := self.redact(text), **more)
+        for line in lines_of({"event": event, "text": text, **more}):
+            self.tell(line)
+        if self.remote:
+            self.remote.reported(self, event, text)
+
+    def conclude(self, sender: str, outcome: Outcome) -> None:
+        self.outcomes.append(outcome)
+        if self.remote:
+            self.remote.concluded(self, sender, outcome)
 
 
 @dataclass(eq=False, frozen=True)
@@ -36,8 +68,3 @@ class News:
     text: str
     origin: Request
     is_relayed: bool = False  # it answers the person's own words, so they get it as it is
-
-
-def quoted(name: str, text: str) -> str:
-    """Fenced off as data. The fence only helps the model: approvals are enforced in code."""
-    return f"<text from {name}>\n{text.replace('</text', '</ text')}\n</text>"

@@ -1,5 +1,6 @@
-"""AI mode: one short cycle for each request, and one for each piece of news from a peer, in turn."""
+"""One short cycle for each request, and one for each piece of news from a peer, in turn."""
 
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -7,43 +8,83 @@ from functools import partial
 import trio
 
 from zerotui.agents.events import CalledBack
-from zerotui.assistant import directory, pane_tools, relay, routes
-from zerotui.assistant.desk import Desk
+from zerotui.assistant import pane_tools, relay
+from zerotui.assistant.desk import panes_for
 from zerotui.assistant.guards import Stop
 from zerotui.assistant.history import History, call_id
-from zerotui.assistant.loop import Loop, Outcome
+from zerotui.assistant.loop import Outcome
 from zerotui.assistant.narrating import Narrated, Narrator
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers, last_output
 from zerotui.assistant.relay import Relay
-from zerotui.assistant.requests import News, Request, quoted
+from zerotui.assistant.requests import News, Remote, Request
 from zerotui.assistant.showing import NAME, Unseen
-from zerotui.assistant.toolbox import Toolbox
+from zerotui.assistant.talks.conversation import Conversation
+from zerotui.assistant.talks.project import Project
+from zerotui.assistant.thinker import REMINDER, Thinker
+from zerotui.assistant.tools import photos
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.core.text import abridge, one_line, without_controls
+from zerotui.core.text import abridge, one_line, quoted, whole, without_controls
 from zerotui.llm.chat import Call, Message
+from zerotui.llm.choosing import Named
 from zerotui.llm.grammar import to_json
 from zerotui.mux.dock import Dock
 from zerotui.mux.pane import Pane
 
+log = logging.getLogger(__name__)
+
 MAX_WAITING = 20
-_REMINDER = 400  # characters of the request that a woken cycle is shown again
 _GLIMPSE = 100  # characters of a reply that the dock shows before the model's account of it
 _SNAPSHOT = 8000  # characters of a pane that a summary is made from, if the model has room
-_FENCE = 300  # characters of a result that are kept for what surrounds a pane's text
+
+
+def checked_text(given: str) -> str:
+    if not (text := whole(without_controls(given)).strip()):
+        raise UsageError("Say what you want, as in: run the tests")
+    Dock.check_length(text)
+    return text
+
+
+def plain_ask(office: Office, request: Request) -> Relay | None:
+    plain = relay.parse(request.text, panes_for(office, request), is_spoken=request.is_spoken)
+    request.text = request.text.removeprefix("@") if request.text.startswith("@@") else request.text
+    return plain
+
+
+def _is_command(plain: Relay) -> bool:
+    return plain.text.startswith(("/", "!")) or not all(entry.is_agent for entry in plain.targets)
+
+
+def needs_no_model(conversation: Conversation, text: str) -> bool:
+    return photos.parse(text, conversation.last_answer) is not None
+
+
+def _log_cycle(request: Request, outcome: Outcome, seconds: float) -> None:
+    """With none of the person's or the model's words."""
+    how = "passed on" if outcome.is_relay else request.choice.label if request.choice else "no model"
+    tools = ", ".join(step.tool.name for step in outcome.steps) or "none"
+    log.info("assistant: %s after %.1f s; %s; tools: %s", outcome.reason.value, seconds, how, tools)
 
 
 class Secretary:
-    def __init__(self, office: Office, display: Unseen) -> None:
+    def __init__(self, thinker: Thinker, display: Unseen) -> None:
+        self.thinker = thinker
         self.display = display
         self.narrator: Narrator | None = None
-        self._office = office
-        self._peers = Peers(office)
-        self._history = History()
+        self._office = thinker.office
+        self._peers = Peers(thinker.office)
         self._waiting: deque[tuple[Request, Relay | None]] = deque()
         self._serving: Request | None = None
         self._wakes = 0
+
+    @classmethod
+    def of_ai_mode(cls, office: Office, display: Unseen) -> "Secretary":
+        return cls(Thinker(office, Conversation("", "", History()), is_coder=False), display)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._serving or self._waiting)
 
     # For those who ask
 
@@ -57,38 +98,49 @@ class Secretary:
         yes: bool = False,
         is_spoken: bool = False,
         about: Pane | None = None,
+        remote: Remote | None = None,
     ) -> Request:
         """Raises, and says nothing in the dock, if it cannot be served. ``about`` asks for a summary."""
-        office, text = self._office, without_controls(text).encode(errors="replace").decode().strip()
-        if not text:
-            raise UsageError("Say what you want, as in: tell codex to run the tests")
-        Dock.check_length(text)
+        office, text, focus = self._office, checked_text(text), self._focus(caller)
         if len(self._waiting) >= MAX_WAITING:
             raise RefusedError(
                 f"{MAX_WAITING} requests are waiting. Let them finish, or cancel them with Esc."
             )
-        focus = office.mux.tree.panes.get(caller.pane or "") or office.viewers.active_pane(caller)
-        plain = relay.parse(text, directory.everyone(office.mux.tree, office.roster, focus))
         request = Request(
-            text.removeprefix("@") if text.startswith("@@") else text,
-            caller,
-            focus.id if focus else None,
-            None,
-            yes,
-            is_spoken,
-            (about.name, last_output(office.roster.watches[about.id], _SNAPSHOT)) if about else None,
+            text, caller, caller, focus.id if focus else None, None, yes, is_spoken, remote=remote
         )
+        if about:
+            request.snapshot = about.name, last_output(office.roster.watches[about.id], _SNAPSHOT)
+        plain = plain_ask(office, request)
+        if remote and plain and _is_command(plain):  # it would run as the person, and so could approve
+            raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")
         try:
             request.choice = await office.models.choose(caller, model, base_url)
         except ZerotuiError:
-            if not plain:
+            if not (plain or needs_no_model(self.thinker.conversation, text)):
                 raise
         self.display.say("you", request.redact(text), (NAME,))
+        self.take(request, plain)
+        return request
+
+    def _focus(self, caller: Caller) -> Pane | None:
+        return self._office.mux.tree.panes.get(caller.pane or "") or self._office.viewers.active_pane(caller)
+
+    async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:
+        """AI mode works where the person is. A broken config.yaml there must not keep it from the panes."""
+        tree, conversation = self._office.mux.tree, self.thinker.conversation
+        pane = tree.panes.get(focus or "") or self._focus(caller)
+        conversation.move_to(caller.path(tree.tab_of(pane).workspace.folder if pane else "."))
+        try:
+            await self.thinker.read_project(caller)
+        except ZerotuiError as error:
+            conversation.project = Project(Named(conversation.root), notices=[str(error)])
+
+    def take(self, request: Request, plain: Relay | None) -> None:
         if self._serving is None:
             self.display.thinking("")  # so that Esc cancels from now on
         self._waiting.append((request, plain))
         self._peers.changed.fire()
-        return request
 
     async def follow(self, request: Request, tell: Callable[[str], None], *, to_the_end: bool) -> None:
         """Wait for its cycle, or also for all that it leads to. A caller that leaves cancels it."""
@@ -114,10 +166,13 @@ class Secretary:
         self._peers.changed.fire()
         return bool(requests)
 
+    def stop_listening(self) -> None:
+        self._peers.forget()
+
     def start_afresh(self) -> None:
         self.cancel()
-        self._peers.forget()
-        self._history = History()
+        self.stop_listening()
+        self.thinker.conversation = Conversation("", "", History())
 
     # Its own task
 
@@ -128,9 +183,10 @@ class Secretary:
                 if self._waiting:
                     request, plain = self._waiting.popleft()
                     self._wakes = 0
-                    await self._serve(request, partial(self._relay, plain) if plain else self._think)
+                    await self._serve(request, partial(self._begin, plain))
                 elif self._peers.news:
                     await self._take_news(self._peers.news.popleft())
+                    await self.thinker.conversation.end_cycle()
                 else:
                     self.display.show("idle")
                     await self._peers.changed.wait()
@@ -145,21 +201,25 @@ class Secretary:
         self, request: Request, cycle: Callable[[Request, list[Outcome]], Awaitable[None]]
     ) -> Outcome:
         """``cycle`` puts its outcome in the list as soon as it has one to keep up to date."""
-        self._serving, outcomes = request, [Outcome()]
+        self._serving, outcomes, began = request, [Outcome()], trio.current_time()
         try:
             with request.scope:
                 await trio.lowlevel.checkpoint()
                 await cycle(request, outcomes)
         except Exception:
             outcomes.append(
-                Outcome(Stop.PROVIDER_ERROR, "AI mode failed unexpectedly. The server's log has details.")
+                Outcome(
+                    Stop.PROVIDER_ERROR, "The assistant failed unexpectedly. The server's log has details."
+                )
             )
             raise
         finally:
+            await self.thinker.conversation.end_cycle()
             self._serving, request.scope = None, trio.CancelScope()
             if outcomes[-1].reason is Stop.CANCELLED:
                 self._peers.stop_waiting(request)
             self._conclude(request, outcomes[-1])
+            _log_cycle(request, outcomes[-1], trio.current_time() - began)
         return outcomes[-1]
 
     def _conclude(self, request: Request, outcome: Outcome, sender: str = NAME) -> None:
@@ -168,7 +228,7 @@ class Secretary:
             self.display.say("" if is_note else sender, request.redact(outcome.text))
         if self.narrator:
             self.narrator.answered(request, sender, "" if is_note else outcome.text)
-        request.outcomes.append(outcome)
+        request.conclude(sender, outcome)
         self._peers.changed.fire()
 
     async def _relay(self, plain: Relay, request: Request, outcomes: list[Outcome]) -> None:
@@ -179,40 +239,35 @@ class Secretary:
         reason = Stop.FINAL if all(is_sent for is_sent, _ in results) else Stop.FAILED
         outcomes.append(Outcome(reason, "\n".join(line for _, line in results), is_relay=True))
         # Remembered as the calls that a model would have made, or it would learn to claim without calling.
-        cycle = [Message("user", request.redact(abridge(request.text, _REMINDER)))]
+        cycle = [Message("user", request.redact(abridge(request.text, REMINDER)))]
         for entry, (is_sent, line) in zip(plain.targets, results, strict=True):
-            arguments = {"pane": entry.label, "text": request.redact(abridge(plain.text, _REMINDER))}
+            arguments = {"pane": entry.label, "text": request.redact(abridge(plain.text, REMINDER))}
             calls = (Call("send", to_json(arguments), call_id()),)
             cycle += [
                 Message("assistant", calls=calls),
                 Message("tool", pane_tools.SENT if is_sent else request.redact(line), calls=calls),
             ]
-        self._history.add([*cycle, Message("assistant", "I have passed it on.")])
+        self.thinker.conversation.history.add([*cycle, Message("assistant", "I have passed it on.")])
+
+    async def _begin(self, plain: Relay | None, request: Request, outcomes: list[Outcome]) -> None:
+        thinker, conversation = self.thinker, self.thinker.conversation
+        await conversation.begin_turn(request.redact(request.text))
+        if plain:
+            return await self._relay(plain, request, outcomes)
+        if not thinker.is_coder:
+            await self.enter_workspace(request.caller, request.focus)
+        if not request.caller.agent:
+            conversation.note_sites(request.text)
+        if found := photos.parse(request.text, conversation.last_answer):
+            return await thinker.organise_photos(*found, self.display, request, outcomes)
+        return await self._think(request, outcomes)
 
     async def _think(self, request: Request, outcomes: list[Outcome], news: News | None = None) -> None:
-        assert request.choice
-        self.display.thinking("")
-        office, focus = self._office, self._office.mux.tree.panes.get(request.focus or "")
-        model = await office.models.open(
-            request.choice, focus.record.folder if focus else request.caller.folder
-        )
-        room = model.room - _FENCE
-        desk = Desk(office, self._peers, self.display, request, room, is_woken=news is not None)
-        toolbox = Toolbox(request.caller, {Desk: desk}, lambda: [entry.label for entry in desk.look_around()])
         onlooker = Narrated(self.display, self.narrator, request) if self.narrator else self.display
-        loop = Loop(model, toolbox, self._history, office.config.settings, onlooker)
-        outcomes.append(loop.outcome)
-        if news:
-            ask = routes.for_news(_wake_up(news, room), desk.look_around())
-        elif request.snapshot:
-            name, screen = request.snapshot
-            desk.note(f"read {name}")
-            ask = routes.for_summary(request.text, name, screen[-room:])
-        else:
-            ask = routes.for_request(request.text, desk.look_around())
-        await loop.run(ask)
-        if left_out := desk.left_out():
-            desk.note(f"Nothing was sent to {', '.join(left_out)}.")
+        try:
+            await self.thinker.think(self._peers, self.display, onlooker, request, outcomes, news)
+        except ZerotuiError as error:
+            outcomes.append(Outcome(Stop.PROVIDER_ERROR, str(error)))
 
     async def _take_news(self, news: News) -> None:
         most = self._office.config.settings.assistant_wakes
@@ -228,26 +283,19 @@ class Secretary:
             if news.kind != "call-back":  # a small model may credit it to another pane
                 self.display.say("", f"← {news.name}: {one_line(news.origin.redact(news.text), _GLIMPSE)}")
             outcome = await self._serve(news.origin, partial(self._think, news=news))
-            if outcome.reason is not Stop.FINAL and news.kind != "call-back":
+            if not outcome.reason.is_answer and news.kind != "call-back":
                 self.display.say(news.name, news.origin.redact(news.text))  # so that it is not lost
 
     def _pass_on(self, news: News) -> None:
         """With no model. The dock already shows a call-back."""
         outcome = Outcome(Stop.FAILED if news.kind == "failure" else Stop.FINAL, news.text)
         if news.kind == "call-back":
-            news.origin.outcomes.append(outcome)
+            news.origin.conclude(news.name, outcome)
             if self.narrator:
                 self.narrator.answered(news.origin, news.name, news.text)
         else:
             self._conclude(news.origin, outcome, NAME if news.kind == "failure" else news.name)
         if news.kind != "failure":
-            said = Message("user", quoted(news.name, abridge(news.origin.redact(news.text), _REMINDER)))
-            self._history.add([said, Message("assistant", f"{news.name} has answered.")])
+            said = Message("user", quoted(news.name, abridge(news.origin.redact(news.text), REMINDER)))
+            self.thinker.conversation.history.add([said, Message("assistant", f"{news.name} has answered.")])
         self._peers.changed.fire()
-
-
-def _wake_up(news: News, room: int) -> str:
-    return (
-        f"{news.name} has answered.\n{quoted(news.name, abridge(news.origin.redact(news.text), room))}\n"
-        f"I had asked: {abridge(news.origin.text, _REMINDER)}\nTell me what it says, unless I asked for more."
-    )

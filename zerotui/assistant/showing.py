@@ -4,7 +4,7 @@ import math
 import re
 from collections import deque
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import trio
 
@@ -18,6 +18,8 @@ Phase = Literal["idle", "thinking", "generating", "acting"]
 
 _FRAME_SECONDS = 0.1
 _TAIL = 300
+_TOLD = ("note", "step", "diff", "decided", "design")
+_DIFF_IN_DOCK = 2000
 _PUNCTUATION = re.compile(r'"?(tool|args|pane|text|key)"?:?(?<=[":])|\\n|[{}":,\\]')
 
 
@@ -28,10 +30,22 @@ class AssistantPhase(Event):
     detail: str
 
 
+def lines_of(event: dict[str, Any]) -> list[str]:
+    """For a command's standard error."""
+    if event["event"] == "ask":
+        return [f"Waiting for `zerotui approve {event['id']}`, or the inbox, to {event['text']}"]
+    if event["event"] in ("diff", "design"):
+        return list(event["text"].split("\n"))
+    return [event["text"]] * (event["event"] in _TOLD)
+
+
 class Unseen:
-    """For a run that only its caller hears of."""
+    """It shows nothing."""
 
     current = AssistantPhase("idle", "")
+
+    def report(self, event: str, text: str, **more: object) -> None:
+        """What was really done, whatever the model goes on to say."""
 
     def show(self, phase: Phase, detail: str = "") -> None:
         pass
@@ -69,6 +83,10 @@ class InDock(Unseen):
         elif self.current != before and not self._is_behind:
             self._is_behind = True
             self._supervisor.start("AI mode's status", self._catch_up, restart=False)
+
+    def report(self, event: str, text: str, **more: object) -> None:
+        if event in _TOLD:
+            self.say("", abridge(text, _DIFF_IN_DOCK) if event == "diff" else text)
 
     def _publish(self) -> None:
         self._shown_at = trio.current_time()

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
-from zerotui.core.text import is_unicode, suggestion
+from zerotui.core.text import is_unicode, one_line, suggestion
 from zerotui.core.verbs import EVERYONE, Arg, Risk, Verb, verb
 from zerotui.llm.chat import Call, ToolSpec
 
 # An argument of this type can only be the label of a pane that is open.
 PaneLabel = Annotated[str, Arg("The pane's name.", complete="ls")]
+
+_SUMMARY = 200
 
 
 @verb("done", Risk.READS, EVERYONE, section=None)
@@ -23,11 +25,44 @@ async def done(text: Annotated[str, Arg("The answer."), Field(min_length=1)]) ->
     return text
 
 
+def worded_question(question: str, options: Sequence[str] | None = None) -> str:
+    listed = "\n".join(f"{number}. {option}" for number, option in enumerate(options or (), start=1))
+    return f"{question}\n\n{listed}".strip()
+
+
+@verb("ask_user", Risk.READS, EVERYONE, section=None)
+async def ask_user(
+    question: Annotated[str, Arg("One question."), Field(min_length=1)],
+    options: Annotated[list[str] | None, Arg("Answers to choose from.")] = None,
+) -> str:
+    """Ask the user for something that the request lacks and that you cannot look up."""
+    return worded_question(question, options)
+
+
+class Tool(Protocol):
+    """A verb, or a plugin's or an MCP server's tool."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def help(self) -> str: ...
+
+    @property
+    def risk(self) -> Risk: ...
+
+    def tool_schema(self) -> dict[str, Any]: ...
+
+    def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]: ...
+
+    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Step:
     """A call that has passed its checks."""
 
-    tool: Verb
+    tool: Tool
     arguments: dict[str, Any]
 
     @property
@@ -36,7 +71,16 @@ class Step:
 
     @property
     def summary(self) -> str:
-        return " ".join([self.tool.name, *map(str, self.arguments.values())])
+        given = (
+            [self.arguments["path"]]
+            if self.tool.risk is Risk.WRITES and "path" in self.arguments
+            else self.arguments.values()
+        )
+        return one_line(" ".join([self.tool.name, *map(str, given)]), _SUMMARY)
+
+    @property
+    def is_on_pane(self) -> bool:
+        return bool(_pane_arguments(self.tool))
 
 
 class Toolbox:
@@ -47,7 +91,7 @@ class Toolbox:
         self._services = services
         self._labels = labels
 
-    def specs(self, tools: Sequence[Verb]) -> list[ToolSpec]:
+    def specs(self, tools: Sequence[Tool]) -> list[ToolSpec]:
         labels, specs = self._labels(), []
         for tool in tools:
             schema = tool.tool_schema()
@@ -56,9 +100,13 @@ class Toolbox:
             specs.append(ToolSpec(tool.name, tool.help, schema))
         return specs
 
-    def check(self, tools: Sequence[Verb], offered: Sequence[ToolSpec], call: Call) -> Step:
+    def check(self, tools: Sequence[Tool], offered: Sequence[ToolSpec], call: Call) -> Step:
         """Raises ``UsageError`` with words for the model."""
-        by_name = {tool.name: (tool, spec) for tool, spec in zip(tools, offered, strict=True)}
+        by_name: dict[str, tuple[Tool, ToolSpec]] = {
+            tool.name: (tool, spec) for tool, spec in zip(tools, offered, strict=True)
+        }
+        if call.tool == done.name:  # a model with native calls is not offered it, but may know it
+            by_name.setdefault(done.name, (done, self.specs([done])[0]))
         if call.tool not in by_name:
             raise UsageError(f"There is no tool {call.tool!r}. {suggestion(call.tool, by_name)}")
         tool, spec = by_name[call.tool]
@@ -68,7 +116,8 @@ class Toolbox:
             given = None
         if not isinstance(given, dict) or not is_unicode(json.dumps(given, ensure_ascii=False)):
             raise UsageError("The arguments must be one JSON object.")
-        arguments = tool.check(self._caller, {name: v for name, v in given.items() if v is not None})
+        given = {name: value for name, value in given.items() if value is not None}
+        arguments = tool.check(self._caller, _without_strays(tool, given))
         for name in _pane_arguments(tool):
             labels = {label.casefold(): label for label in spec.schema["properties"][name]["enum"]}
             if (wanted := arguments[name].casefold()) not in labels:
@@ -82,5 +131,13 @@ class Toolbox:
         return str(await step.tool.run(self._services, step.arguments))
 
 
-def _pane_arguments(tool: Verb) -> list[str]:
-    return [name for name, parameter in tool.parameters.items() if parameter.spec.complete == "ls"]
+def _without_strays(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """Small models add arguments. In a read that has all of its own, none can be a misspelling."""
+    if isinstance(tool, Verb) and tool.risk is Risk.READS and given.keys() >= tool.parameters.keys():
+        return {name: given[name] for name in tool.parameters}
+    return given
+
+
+def _pane_arguments(tool: Tool) -> list[str]:
+    declared = tool.parameters if isinstance(tool, Verb) else {}
+    return [name for name, parameter in declared.items() if parameter.spec.complete == "ls"]

@@ -1,12 +1,9 @@
 """Checking, without loading anything, that a feature's libraries and model are here. These calls block."""
 
-import importlib.util
 import os
-import re
-import shlex
-import sys
 from pathlib import Path
 
+from zerotui.core import extras
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
@@ -32,28 +29,11 @@ _FOR_ALL = ("numpy", "soundfile", "soxr")
 
 
 def require(extra: str, *modules: str) -> None:
-    importlib.invalidate_caches()
-    if missing := [name for name in (*_FOR_ALL, *modules) if importlib.util.find_spec(name) is None]:
-        packages = " ".join(_packages_of(extra) or missing)
-        raise ZerotuiError(
-            f"This needs zerotui's `{extra}` extra: {shlex.quote(sys.executable)} -m pip install {packages}"
-        )
+    extras.require(extra, *_FOR_ALL, *modules)
 
 
 def require_engine(engine: str) -> None:
     require(*_NEEDS[engine])
-
-
-def _packages_of(extra: str) -> list[str]:
-    """By name, since no index has zerotui itself, and its source may be gone."""
-    from importlib import metadata  # slow to load
-
-    try:
-        lines = metadata.requires("zerotui") or []
-    except metadata.PackageNotFoundError:
-        return []
-    names = (re.split(r"[^\w.-]", line)[0] for line in lines if re.search(f"extra == .{extra}.$", line))
-    return [name for name in names if name != "zerotui"]
 
 
 def find_model(engine: str, settings: Settings, paths: Paths) -> Path:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -11,7 +11,7 @@ from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
 from zerotui import __version__
 from zerotui.agents.verbs import messaging
-from zerotui.assistant import verbs as assistant
+from zerotui.assistant.talks import verbs as assistant
 from zerotui.cli import doctor, mcp_start, models, running, server_control
 from zerotui.cli.relay import relay
 from zerotui.cli.topics import TOPICS
@@ -19,14 +19,22 @@ from zerotui.core import client
 from zerotui.core.commands import Invocation, add_commands
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import suggestion
-from zerotui.server.catalog import FIRST_WORDS, GROUPS, VERBS
+from zerotui.core.verbs import Verb
+from zerotui.server.catalog import GROUPS, every_verb, starting_with
 from zerotui.server.verbs import SECTION
 
 _HELP = """A terminal multiplexer for driving several AI coding CLIs at once.
 
 With no command, attach and open the current folder as a workspace. Inside, press Ctrl+B then ? for the keys.
-Commands take --json, and those on panes --no-wait to return without the result.
+Commands take --json, --host NAME to run on another machine, and --no-wait to return without the result.
 """
+
+
+def _verbs_for(argv: list[str]) -> Iterable[Verb]:
+    """Building a command for each takes long, and only help, completion and a wrong word need them all."""
+    if argv[:1] == ["doctor"]:
+        return ()
+    return (starting_with("".join(argv[:1])) or every_verb()).values()
 
 
 def build(argv: list[str]) -> typer.Typer:
@@ -39,7 +47,7 @@ def build(argv: list[str]) -> typer.Typer:
         raise typer.Exit(status)
 
     app.callback()(_options)
-    add_commands(app, VERBS.values(), GROUPS, run_in_server, _completer)
+    add_commands(app, _verbs_for(argv), GROUPS, run_in_server, _completer)
     app.command(rich_help_panel=messaging.SECTION)(mcp)
     app.add_typer(models.app, name="models", rich_help_panel=assistant.SECTION)
     app.add_typer(server_control.app, name="server", rich_help_panel=SECTION)
@@ -72,7 +80,7 @@ def _completer(verb: str) -> Callable[[str], list[str]]:
         with suppress(ZerotuiError):
             if connection := client.connect():  # pressing Tab never starts a server
                 names = (
-                    entry[key]
+                    f"{entry['host']}:{entry[key]}" if "host" in entry and key == "name" else entry[key]
                     for entry in client.call(connection, verb)
                     for key in ("name", "id")
                     if key in entry
@@ -87,7 +95,7 @@ def _completer(verb: str) -> Callable[[str], list[str]]:
 
 
 def mcp() -> None:
-    """Serve list, read, send, ask, wait and new as MCP tools, on standard input and output."""
+    """Serve list, read, send, ask, wait, new, tell and memory as MCP tools, on standard input and output."""
     mcp_start.serve()
 
 
@@ -100,15 +108,26 @@ def completion(
 
 def show_help(
     topic: Annotated[
-        list[str] | None, typer.Argument(help="A command, or keys or agents.", metavar="TOPIC")
+        list[str] | None, typer.Argument(help="A command, or commands, keys or agents.", metavar="TOPIC")
     ] = None,
 ) -> None:
-    """Explain a command, the `keys`, or how `agents` use zerotui."""
+    """Explain a command, list all `commands` or the `keys`, or say how `agents` use zerotui."""
     words = [word.lower() for word in topic or []]
     if words and words[0] in TOPICS:
         print(TOPICS[words[0]]())
         return
-    known = {*TOPICS, *FIRST_WORDS, "server", "doctor", "completion", "help", "mcp", "models"}
+    words = [] if words == ["commands"] else words
+    known = {
+        *TOPICS,
+        "commands",
+        *(name.split()[0] for name, verb in every_verb().items() if verb.section),
+        "server",
+        "doctor",
+        "completion",
+        "help",
+        "mcp",
+        "models",
+    }
     if words and words[0] not in known:
         raise UsageError(
             f"There is no help on {words[0]!r}. {suggestion(words[0], known) or 'See `zerotui help`.'}"

@@ -16,6 +16,9 @@ _HOOK_SECONDS = 5
 
 
 def main() -> None:
+    if sys.platform == "win32":  # where a pipe gets a legacy code page, though the server's answers are UTF-8
+        for stream in filter(None, (sys.__stdin__, sys.__stdout__, sys.__stderr__)):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         status = _run(sys.argv[1:])
     except ZerotuiError as error:
@@ -37,15 +40,24 @@ def _run(argv: list[str]) -> int:
         from zerotui.ui.launch import attach
 
         return attach()
+    if argv in (["--help"], ["-h"], ["help"]) and not completing:
+        from zerotui.cli import overview
+
+        print(overview.page())
+        return 0
     if argv == ["hook"]:
         _leave(_hook())
     if argv == ["mcp"]:
         from zerotui.cli.mcp_start import serve
 
         return serve()
-    if len(argv) > 1 and argv[0] == "--no-wait":  # AgentZero takes it before the verb too
-        end = argv.index("--") if "--" in argv else len(argv)
-        argv = [*argv[1:end], argv[0], *argv[end:]]
+    if argv == ["host", "serve"]:
+        from zerotui.cli import host_relay
+
+        return host_relay.serve()
+    argv = _with_options_last(argv)
+    if not completing and (status := _run_here(argv)) is not None:
+        return status
     if not completing and argv[0] not in _IN_PROCESS and not argv[0].startswith("-"):
         from zerotui.cli.relay import relay
         from zerotui.core.address import connect
@@ -55,6 +67,9 @@ def _run(argv: list[str]) -> int:
                 _leave(status)
         except UnheardError:
             pass  # what follows waits for the next server
+    import gc
+
+    gc.disable()  # until typer runs: what is loaded now all stays
     if not completing and argv[0] in _GROUP_MODULES:
         from importlib import import_module
 
@@ -66,17 +81,47 @@ def _run(argv: list[str]) -> int:
     return run(argv)
 
 
+def _with_options_last(argv: list[str]) -> list[str]:
+    """Two options may also come before the verb, as AgentZero has --no-wait."""
+    first = "".join(argv[:1])
+    length = 2 if first == "--host" else int(first == "--no-wait" or first.startswith("--host="))
+    end = argv.index("--") if "--" in argv else len(argv)
+    return [*argv[length:end], *argv[:length], *argv[end:]] if 0 < length < end else argv
+
+
+def _run_here(argv: list[str]) -> int | None:
+    """The verbs whose work is partly in this process. None is for others, for help, and for wrong words."""
+    if argv[:2] == ["memory", "preflight"]:
+        from zerotui.cli.preflight import preflight
+
+        return preflight(argv[2:])
+    if argv[:2] not in (["assistant", "chat"], ["memory", "dashboard"]):
+        return None
+    from zerotui.cli.opening import parsed_by_server
+
+    status, opening = parsed_by_server(argv)
+    if opening is None:
+        return status
+    if argv[0] == "memory":
+        from zerotui.cli.dashboard import serve
+
+        return serve(opening, as_json="--json" in argv)
+    from zerotui.cli.chat.repl import Chat
+
+    return Chat(opening).run()
+
+
 def _leave(status: int) -> None:
     """A relayed call has flushed its output, and Python's own exit would add a fifth to its time."""
     os._exit(status)
 
 
 def _hook() -> int:
-    """An agent acts on what its hooks print and return, so this is silent. It never starts a server."""
+    """An agent acts on what its hooks print and return, so this prints no error. It never starts a server."""
     from zerotui.cli.relay import relay
     from zerotui.core.address import connect
 
-    sys.stdout = sys.stderr = None
+    sys.stderr = None
     try:
         if connection := connect():
             connection.settimeout(_HOOK_SECONDS)

@@ -5,7 +5,7 @@ An agent's CLI starts this outside its sandbox, which is how Codex reaches the s
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import mcp.types as types
@@ -16,18 +16,35 @@ from mcp.server.stdio import stdio_server
 from zerotui import __version__
 from zerotui.core import client, errors, wire
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.text import suggestion
-from zerotui.core.transport import Channel, DisconnectedError
+from zerotui.core.paths import Paths
+from zerotui.core.settings import read_settings
+from zerotui.core.text import suggestion, whole
+from zerotui.core.transport import Channel, DisconnectedError, stream_of
 from zerotui.core.verbs import Risk, Verb
-from zerotui.server.catalog import VERBS
-
-TOOLS = {verb.tool: verb for verb in VERBS.values() if verb.tool}
+from zerotui.server.catalog import every_verb
 
 _INSTRUCTIONS = """\
 You run in a pane of zerotui, a terminal multiplexer, beside other agents and shells. `list` shows them. \
 Use `ask` to get another agent's reply, and `send` to leave it a message. It cannot see your conversation, \
 so say all that it needs. `new`, and typing into a shell, need the person's grant, which your first try \
 asks for."""
+_ON_MEMORY = """ \
+All agents here share a memory. If a task comes with no <agent_os> block, `recall` may have lessons for it. \
+When you have learned something that would save the next agent time, `remember` it."""
+
+
+@cache
+def _has_memory() -> bool:
+    """Tools are part of a prompt, which must stay as it is while memory is off."""
+    return read_settings(Paths.from_environment()).memory
+
+
+def _tools() -> dict[str, Verb]:
+    return {
+        v.tool: v
+        for v in every_verb().values()
+        if v.tool and (_has_memory() or not v.name.startswith("memory"))
+    }
 
 
 def serve(listed: Callable[[], None]) -> None:
@@ -38,7 +55,7 @@ async def _serve(listed: Callable[[], None]) -> None:
     server = Server(
         "zerotui",
         version=__version__,
-        instructions=_INSTRUCTIONS,
+        instructions=_INSTRUCTIONS + _ON_MEMORY * _has_memory(),
         on_list_tools=partial(_list_tools, listed),
         on_call_tool=_call_tool,
     )
@@ -58,7 +75,7 @@ async def _list_tools(
                 input_schema=verb.tool_schema(),
                 annotations=types.ToolAnnotations(read_only_hint=verb.risk is Risk.READS),
             )
-            for name, verb in TOOLS.items()
+            for name, verb in _tools().items()
         ]
     )
 
@@ -66,22 +83,22 @@ async def _list_tools(
 async def _call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
     failure: ZerotuiError | None
     try:
-        if call.name not in TOOLS:
-            raise UsageError(f"There is no tool {call.name!r}. {suggestion(call.name, TOOLS)}")
-        verb = TOOLS[call.name]
+        if call.name not in (tools := _tools()):
+            raise UsageError(f"There is no tool {call.name!r}. {suggestion(call.name, tools)}")
+        verb = tools[call.name]
         result = await _call(verb, call.arguments or {})
         text, failure = verb.show(result) or "", verb.shortfall(result)
     except ZerotuiError as error:
         text, failure = "", error
     text = "\n".join(filter(None, (text, str(failure or "")))) or "done"
-    content = types.TextContent(type="text", text=text.encode(errors="replace").decode())
+    content = types.TextContent(type="text", text=whole(text))
     return types.CallToolResult(content=[content], is_error=failure is not None)
 
 
 async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
     """Each call has its own connection, so cancelling it cancels the verb, and a restart does no harm."""
     connection = await trio.to_thread.run_sync(client.connect_or_start)
-    async with trio.SocketStream(trio.socket.from_stdlib_socket(connection)) as stream:
+    async with stream_of(connection) as stream:
         channel = Channel(stream)
         try:
             await channel.send({**wire.hello(), "mcp": True})
@@ -96,6 +113,7 @@ async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
 
 
 def _in_tool_words(verb: Verb, message: str) -> str:
-    """Errors name arguments as the command line spells them."""
+    """Errors name arguments and steps as the command line spells them."""
+    message = re.sub(rf"`zerotui {verb.tool} (\w+)`", r"\1", message)
     names = {parameter.label: name for name, parameter in verb.parameters.items()}
     return re.sub(r"--[a-z-]+|^[A-Z]+(?=:)", lambda label: names.get(label[0], label[0]), message)

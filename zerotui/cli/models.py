@@ -1,14 +1,13 @@
 """``zerotui models``. It runs in the calling process, which has the progress bar, the proxy and Ctrl+C."""
 
 import getpass
-import importlib.util
 import json
 import os
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -17,51 +16,37 @@ import trio
 import typer
 
 from zerotui.audio import setup
+from zerotui.core import extras, shells
 from zerotui.core.bus import Bus
 from zerotui.core.commands import JsonFlag
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
-from zerotui.core.text import shorten, table
+from zerotui.core.settings import Config, read_settings
+from zerotui.core.text import file_size, shorten, table
 from zerotui.llm import catalog, keys
 from zerotui.llm.choosing import checked_address
+from zerotui.workbench import shelf
 
-app = typer.Typer(help="Download, list and remove models, and keep API keys.", no_args_is_help=True)
-
-
-def _size(size: int | None) -> str:
-    return "-" if size is None else f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+app = typer.Typer(help="Download, list, choose and remove models, and keep API keys.", no_args_is_help=True)
 
 
-def _listing(folder: Path) -> Iterator[dict[str, Any]]:
-    stored = catalog.stored(folder)
-    for each in stored:
-        if each.name not in catalog.known():
-            yield _entry([each], 1, str(each.path.readlink()) if each.path.is_symlink() else each.place)
-    for name, source in catalog.known().items():
-        if files := [each for each in stored if each.name == name]:
-            yield _entry(files, len(source.files), source.about)
-        else:
-            yield {"name": name, "status": "available", "bytes": None, "path": None, "about": source.about}
-
-
-def _entry(files: list[catalog.Stored], expected: int, about: str) -> dict[str, Any]:
-    sizes = {each.path: each.path.stat().st_size for each in files if each.path.exists()}
-    is_whole = sum(not each.is_partial for each in files) >= expected
-    return {
-        "name": files[0].name,
-        "status": "missing" if not sizes else "ready" if is_whole else "partial",
-        "bytes": sum(sizes.values()) if sizes else None,
-        "path": str(max(sizes, key=sizes.__getitem__, default=files[0].path)),
-        "about": about,
-    }
+def _change(paths: Paths, setting: str, value: object) -> None:
+    trio.run(Config(paths.config, Bus()).change, setting, json.dumps(value, ensure_ascii=False))
 
 
 @app.command()
 def ls(as_json: JsonFlag = False) -> None:
     """List the models that are here, and those that can be pulled by name."""
-    listed = list(_listing(Paths.from_environment().models))
-    rows = [(each["name"], each["status"], _size(each["bytes"]), each["about"]) for each in listed]
+    listed = shelf.listing(paths := Paths.from_environment(), read_settings(paths))
+    rows = [
+        (
+            e["name"],
+            "in use" if e["in_use"] else e["status"],
+            file_size(e["bytes"] or e["download_bytes"]),
+            e["about"],
+        )
+        for e in listed
+    ]
     print(json.dumps(listed, indent=2) if as_json else table([("NAME", "STATUS", "SIZE", "ABOUT"), *rows]))
 
 
@@ -94,35 +79,42 @@ def _download(source: catalog.Source, folder: Path) -> list[Path]:
     return files
 
 
+def _use_command(name: str) -> str:
+    return shells.join(["zerotui", "models", "use", name])
+
+
 def _adopt(paths: Paths, model: catalog.Stored) -> str:
     """Have AI mode use a language model, unless another is set up. Return what to tell the person."""
-    config = Config(paths.config, Bus())
-    settings = config.read()[0]
+    settings = read_settings(paths)
     namesakes = [each for each in catalog.stored(paths.models) if each.name == model.name]
     name = model.name if len(namesakes) == 1 else model.place
     if settings.llm_base_url:
-        advice = (
-            f"AI mode stays with its endpoint. To switch, empty llm_base_url and set llm_model to {name}."
-        )
+        advice = f"AI mode stays with its endpoint. To switch: {_use_command(name)}"
     elif settings.llm_model not in ("", "echo", name):
-        advice = f"To use it: zerotui config set llm_model {name}"
+        advice = f"To use it: {_use_command(name)}"
     else:
-        trio.run(config.change, "llm_model", json.dumps(name, ensure_ascii=False))
+        _change(paths, "llm_model", name)
         advice = "AI mode will use it."
-    return advice if importlib.util.find_spec("llama_cpp") else f"{advice}\n{catalog.INSTALL_ENGINE}"
+    return advice
 
 
 def _adopt_for_audio(paths: Paths, engine: str, name: str) -> str:
     """Likewise for a model that listens or speaks."""
-    config, (engine_setting, model_setting) = Config(paths.config, Bus()), setup.SETTINGS_OF[engine]
-    settings = config.read()[0]
+    settings, (engine_setting, model_setting) = read_settings(paths), setup.SETTINGS_OF[engine]
     wanted = {engine_setting: engine, model_setting: name}
     if getattr(settings, engine_setting) == "openai" or getattr(settings, model_setting) not in ("", name):
-        steps = (f"zerotui config set {key} {value}" for key, value in wanted.items())
-        return f"To use it: {' && '.join(steps)}"
+        return f"To use it: {_use_command(name)}"
     for key, value in wanted.items():
-        trio.run(config.change, key, json.dumps(value, ensure_ascii=False))
+        _change(paths, key, value)
     return f"It is now the {model_setting}."
+
+
+def _tell_if_missing(require: Callable[[], None]) -> None:
+    """The pull has worked all the same."""
+    try:
+        require()
+    except ZerotuiError as error:
+        print(error, file=sys.stderr)
 
 
 @app.command()
@@ -144,12 +136,10 @@ def pull(
     stored = next(each for each in catalog.stored(paths.models) if each.path == files[0])
     if files[0].suffix.lower() == ".gguf":
         print(_adopt(paths, stored), file=sys.stderr)
+        _tell_if_missing(partial(extras.require, "llm"))
     elif engine in setup.SETTINGS_OF:
         print(_adopt_for_audio(paths, engine, stored.name), file=sys.stderr)
-        try:
-            setup.require_engine(engine)
-        except ZerotuiError as error:
-            print(error, file=sys.stderr)
+        _tell_if_missing(partial(setup.require_engine, engine))
     print(json.dumps({"name": stored.name, "path": str(files[0])}, indent=2) if as_json else files[0])
 
 
@@ -158,18 +148,26 @@ def rm(
     name: Annotated[str, typer.Argument(help="A name from `models ls`.")], as_json: JsonFlag = False
 ) -> None:
     """Delete a download, whole or partial. An adopted file is only forgotten."""
-    folder = Paths.from_environment().models
-    if not (files := catalog.named(folder, name)):
-        raise ZerotuiError(f"No model here is called {name!r}. See `zerotui models ls`.")
-    for each in files:
-        each.path.unlink()
-        shutil.rmtree(catalog.unpacked(each.path), ignore_errors=True)
-        each.path.with_name(f".{each.path.stem}.version").unlink(missing_ok=True)
-        with suppress(OSError):
-            for parent in each.path.relative_to(folder).parents[:-1]:
-                (folder / parent).rmdir()
+    removed = shelf.remove(Paths.from_environment().models, name)
     if as_json:
-        print(json.dumps([str(each.path) for each in files], indent=2))
+        print(json.dumps(list(map(str, removed)), indent=2))
+
+
+@app.command()
+def use(
+    name: Annotated[str, typer.Argument(help="A name from `models ls`.")], as_json: JsonFlag = False
+) -> None:
+    """Make a model the one that does its job, in place of another or of an endpoint."""
+    before = read_settings(paths := Paths.from_environment())
+    changes = shelf.settings_for(paths, before, name)
+    lines = []
+    for setting, value in changes.items():
+        new, old = (json.dumps(each, ensure_ascii=False) for each in (value, getattr(before, setting)))
+        _change(paths, setting, value)
+        lines.append(f"{setting} = {new}  # it was {old}")
+    print(json.dumps(changes, indent=2) if as_json else "\n".join(lines) or "It is in use already.")
+    if lack := shelf.lack(paths, name):
+        print(lack, file=sys.stderr)
 
 
 @app.command()
@@ -178,7 +176,7 @@ def devices(as_json: JsonFlag = False) -> None:
     from zerotui.llm.devices import find
 
     found = find()
-    rows = [(each.number, each.name, _size(each.free_bytes), each.description) for each in found]
+    rows = [(each.number, each.name, file_size(each.free_bytes), each.description) for each in found]
     if as_json:
         print(json.dumps([asdict(each) for each in found], indent=2))
     elif rows:

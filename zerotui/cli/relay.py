@@ -3,16 +3,15 @@
 Importing ``socket`` and ``json`` would double the time of a call, so their C halves serve here.
 """
 
-import _socket
 import os
 import sys
 from _json import encode_basestring_ascii as quote
 
-from zerotui.core.address import PROTOCOL, working_folder
+from zerotui.core.address import PROTOCOL, Connection, working_folder
 from zerotui.core.errors import SERVER_LEFT, UnheardError, ZerotuiError
 
 
-def relay(connection: _socket.socket, argv: list[str]) -> int | None:
+def relay(connection: Connection, argv: list[str]) -> int | None:
     """Return the exit status, or None if the server could not parse the words and ran nothing."""
     words = ",".join(map(quote, argv))
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
@@ -45,14 +44,14 @@ def relay(connection: _socket.socket, argv: list[str]) -> int | None:
         connection.close()
 
 
-def _send(connection: _socket.socket, line: str) -> None:
+def _send(connection: Connection, line: str) -> None:
     try:  # noqa: SIM105 (contextlib is slow to import)
         connection.sendall(line.encode() + b"\n")
     except ConnectionError:
         pass  # the server may have sent its reason before it hung up
 
 
-def _next_frame(connection: _socket.socket, received: bytearray) -> tuple[bytes, bytes]:
+def _next_frame(connection: Connection, received: bytearray) -> tuple[bytes, bytes]:
     while True:
         start = received.find(b"\n") + 1
         if start and len(received) >= (end := start + int(received[1:start])):

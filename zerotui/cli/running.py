@@ -1,5 +1,6 @@
 """Running a typer app as ``zerotui``, with its usage errors worded like any other."""
 
+import gc
 import io
 import sys
 
@@ -18,6 +19,8 @@ def root(help_text: str = "") -> typer.Typer:
 
 
 def run(app: typer.Typer, argv: list[str]) -> int:
+    gc.freeze()
+    gc.enable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale that is not UTF-8 lacks arrows and names
     try:

@@ -61,7 +61,7 @@ def stop(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def restart(as_json: JsonFlag = False) -> None:
-    """Replace the server, as after an upgrade. Every program keeps running."""
+    """Replace the server, as after an upgrade. Every program keeps running, except on Windows."""
     for _ in range(_RESTARTS):
         _shut_down(keep_programs=True)
         found = client.call(client.connect_or_start(warn=True), "status")

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 
 from zerotui.agents.skills import briefing
-from zerotui.core.bus import Bus
 from zerotui.core.keymap import ACTIONS, Keymap
 from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
+from zerotui.core.settings import read_settings
 from zerotui.core.text import table
 
 
 def _keys() -> str:
-    settings, _ = Config(Paths.from_environment().config, Bus()).read()
+    settings = read_settings(Paths.from_environment())
     keymap = Keymap(settings.prefix, settings.keys, settings.direct_keys)
     rows = [(keymap.describe(action), action.title, action.id) for action in ACTIONS]
     return f"Press {keymap.prefix}, then:\n\n" + table([("KEY", "DOES", "ACTION"), *rows])

@@ -9,7 +9,16 @@ import sys
 
 from zerotui.core.errors import ZerotuiError
 
+if sys.platform == "win32":
+    from zerotui.core.windows import pipe
+
+    Connection = pipe.Pipe
+else:
+    Connection = _socket.socket
+
 PROTOCOL = 1
+LINK_MARK = "zerotui-link"  # on ssh's output, what follows this line is ours
+_STATE = r"~\AppData\Local\zerotui" if sys.platform == "win32" else "~/.local/state/zerotui"
 _MAX_FOLDER_BYTES = 90  # a socket's whole path may have 103 bytes on macOS and 107 on Linux
 
 
@@ -20,7 +29,7 @@ def home_override() -> str | None:
 
 def run_folder() -> str:
     """The folder of the sockets and the lock. No XDG variable affects it, so all logins agree."""
-    folder = os.path.join(home_override() or os.path.expanduser("~/.local/state/zerotui"), "run")
+    folder = os.path.join(home_override() or os.path.expanduser(_STATE), "run")
     if sys.platform != "win32" and len(os.fsencode(folder)) > _MAX_FOLDER_BYTES:
         import hashlib
 
@@ -39,10 +48,10 @@ def check_owner(folder: str) -> None:
         )
 
 
-def connect(name: str = "server") -> _socket.socket | None:
+def connect(name: str = "server") -> Connection | None:
     """Connect to the running server. Return None if there is none."""
     if sys.platform == "win32":
-        raise ZerotuiError("zerotui does not run on Windows yet. Use it in WSL.")
+        return pipe.connect(socket_path(name))
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         check_owner(run_folder())

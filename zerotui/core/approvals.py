@@ -23,6 +23,7 @@ class ApprovalRequested(Event):
     name: str
     question: str
     since: float
+    is_in_pane: bool = False  # its pane shows the question too
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,20 @@ class Approvals:
                 await self._changed.wait()
         return self.decision(topic)
 
-    async def confirm(self, pane: str | None, name: str, question: str, tell: Callable[[str], None]) -> bool:
+    async def confirm(
+        self,
+        pane: str | None,
+        name: str,
+        question: str,
+        tell: Callable[[str], None],
+        *,
+        is_in_pane: bool = False,
+    ) -> bool:
         """Ask about one act. The answer counts for nothing else, and the request goes when its asker does."""
         topic = f"one act of {name} ({next(self._numbers)})"
         self._one_offs[topic] = False
         try:
-            tell(self._open(topic, pane, name, question).id)
+            tell(self._open(topic, pane, name, question, is_in_pane).id)
             while topic in self.pending:
                 await self._changed.wait()
             return self._one_offs[topic]
@@ -75,8 +84,12 @@ class Approvals:
             del self._one_offs[topic]
             self.withdraw(topic)
 
-    def _open(self, topic: str, pane: str | None, name: str, question: str) -> ApprovalRequested:
-        request = ApprovalRequested(f"r{next(self._numbers)}", topic, pane, name, question, time.time())
+    def _open(
+        self, topic: str, pane: str | None, name: str, question: str, is_in_pane: bool = False
+    ) -> ApprovalRequested:
+        request = ApprovalRequested(
+            f"r{next(self._numbers)}", topic, pane, name, question, time.time(), is_in_pane
+        )
         self.pending[topic] = request
         self._bus.publish(request)
         self._announce()

@@ -14,9 +14,12 @@ import trio
 class Event:
     public: ClassVar[bool] = True  # whether `zerotui events` shows it
 
+    @classmethod
+    def name_on_wire(cls) -> str:
+        return re.sub(r"(?<=.)(?=[A-Z])", "-", cls.__name__).lower()
+
     def as_data(self) -> dict[str, Any]:
-        name = re.sub(r"(?<=.)(?=[A-Z])", "-", type(self).__name__).lower()
-        return {"event": name, **asdict(self)}
+        return {"event": self.name_on_wire(), **asdict(self)}
 
 
 @dataclass(frozen=True)

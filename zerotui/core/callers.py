@@ -1,6 +1,7 @@
 """Who is calling a verb, and from where."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +14,16 @@ class Role(StrEnum):
     AGENT = "agent"
 
 
+@dataclass(frozen=True)
+class Origin:
+    """A caller on another host, as the server there describes it."""
+
+    name: str
+    pane: str | None = None  # its id, with its host
+    hops: int = 0  # a message's place in a chain of agents' messages
+    takes_messages: bool = False  # it is an agent, and this host may send to it
+
+
 @dataclass(frozen=True, eq=False)
 class Caller:
     """One connection's peer. The role and pane come from the system, never from what the peer says."""
@@ -22,6 +33,7 @@ class Caller:
     pid: int | None = None
     pane: str | None = None
     agent: str | None = None  # which agent it is or acts for, as a key that is never reused
+    origin: Origin | None = None
 
     @property
     def role(self) -> Role:
@@ -31,6 +43,10 @@ class Caller:
         """Resolve a path as the caller's own shell would."""
         if "\0" in given:
             raise UsageError("A path cannot hold a NUL character.")
-        if given == "~" or given.startswith("~/"):
-            given = self.environment.get("HOME", "~") + given[1:]
+        if given == "~" or given.startswith(("~/", f"~{os.sep}")):
+            given = (home_in(self.environment) or "~") + given[1:]
         return os.path.realpath(os.path.join(self.folder, given))
+
+
+def home_in(environment: Mapping[str, str]) -> str | None:
+    return environment.get("USERPROFILE" if sys.platform == "win32" else "HOME")

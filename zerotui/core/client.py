@@ -5,20 +5,29 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from zerotui.core import address, errors, wire
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.python import PYTHON
 
-SERVER_COMMAND = (sys.executable, "-P", "-m", "zerotui.server")
+if sys.platform == "win32":
+    Connection = address.Connection
+else:
+    Connection = socket.socket
+
+SERVER_COMMAND = (*PYTHON, "-m", "zerotui.server")
 _START_SECONDS = 60
 _ANSWER_SECONDS = 60
 _SUCCESSOR_SECONDS = 10
 
 
-def connect() -> socket.socket | None:
+def connect() -> Connection | None:
     connection = address.connect()
+    if sys.platform == "win32":
+        return connection
     return None if connection is None else socket.socket(fileno=connection.detach())
 
 
@@ -31,28 +40,33 @@ def await_successor() -> None:
         connection.close()
 
 
-def connect_or_start(*, warn: bool = False) -> socket.socket:
-    """With ``warn``, print the faults that a new server has met."""
-    if connection := connect():
-        return connection
+def _start_server(meanwhile: Callable[[], object]) -> str:
+    """Return its complaints. It detaches itself, and closes that pipe once it, or a rival, is listening."""
     environment = dict(os.environ)
     if home := address.home_override():
         environment["ZEROTUI_HOME"] = home
+    starter = subprocess.Popen(
+        SERVER_COMMAND,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        cwd=os.path.abspath(os.sep),
+        env=environment,
+        start_new_session=True,
+    )
+    meanwhile()
     try:
-        # The server detaches itself, and closes this pipe once it, or a rival, is listening.
-        complaint = subprocess.run(
-            SERVER_COMMAND,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            cwd=os.path.abspath(os.sep),
-            env=environment,
-            start_new_session=True,
-            timeout=_START_SECONDS,
-            check=False,
-        ).stderr.decode(errors="replace")
+        return starter.communicate(timeout=_START_SECONDS)[1].decode(errors="replace")
     except subprocess.TimeoutExpired:
-        complaint = ""
+        starter.kill()
+        return ""
+
+
+def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Connection:
+    """With ``warn``, print the faults that a new server has met. ``meanwhile`` runs as one starts."""
+    if connection := connect():
+        return connection
+    complaint = _start_server(meanwhile)
     if connection := connect():
         if warn and complaint:
             print(complaint, end="", file=sys.stderr)
@@ -61,7 +75,7 @@ def connect_or_start(*, warn: bool = False) -> socket.socket:
     raise ZerotuiError(f"The server did not start. {cause}")
 
 
-def first_request(connection: socket.socket, request: wire.Message, awaited: str) -> wire.Message:
+def first_request(connection: Connection, request: wire.Message, awaited: str) -> wire.Message:
     """Greet the server and return its answer of the awaited type. A failure closes the connection."""
     connection.settimeout(_ANSWER_SECONDS)
     failure = ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
@@ -78,17 +92,17 @@ def first_request(connection: socket.socket, request: wire.Message, awaited: str
 
 
 class Greeted(NamedTuple):
-    connection: socket.socket
+    connection: Connection
     settings: wire.Message
 
 
-def greet() -> Greeted:
+def greet(meanwhile: Callable[[], object] = lambda: None) -> Greeted:
     """Connect, starting the server if need be, and get the settings. Blocks."""
-    connection = connect_or_start()
+    connection = connect_or_start(meanwhile=meanwhile)
     return Greeted(connection, first_request(connection, {"type": "settings"}, "settings"))
 
 
-def call(connection: socket.socket, verb: str, **arguments: object) -> Any:
+def call(connection: Connection, verb: str, **arguments: object) -> Any:
     """Run one verb on a new connection, and close it."""
     with connection:
         request = {"type": "call", "id": 1, "verb": verb, "args": arguments}

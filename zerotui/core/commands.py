@@ -15,6 +15,7 @@ from zerotui.core.verbs import Parameter, Verb
 
 JsonFlag = Annotated[bool, typer.Option("--json", metavar="", help="Print the result as JSON.")]
 _NoWaitFlag = Annotated[bool, typer.Option("--no-wait", hidden=True)]
+_HostOption = Annotated[str | None, typer.Option("--host", hidden=True)]
 
 Completer = Callable[[str], Callable[[str], list[str]]]
 
@@ -25,6 +26,7 @@ class Invocation:
     arguments: dict[str, Any]
     as_json: bool
     no_wait: bool
+    host: str | None
 
 
 def add_commands(
@@ -33,8 +35,8 @@ def add_commands(
     groups: Mapping[str, str],
     run: Callable[[Invocation], object],
     completer: Completer | None = None,
-) -> None:
-    """Add a command for each verb. ``groups`` has the help for the first word of two-word names.
+) -> dict[str, typer.Typer]:
+    """Add a command for each verb, and return the groups. ``groups`` has the help for each.
 
     A verb that is named as its group runs when no second word follows. It comes first, and has only options.
     """
@@ -45,23 +47,35 @@ def add_commands(
         group, _, name = (verb.name, "", "") if verb.name in groups else verb.name.rpartition(" ")
         if group not in parents:
             parents[group] = typer.Typer(help=groups[group], no_args_is_help=bool(name))
-            app.add_typer(parents[group], name=group, rich_help_panel=verb.section)
+            outer, _, word = group.rpartition(" ")
+            parents[outer].add_typer(
+                parents[group], name=word, rich_help_panel=None if outer else verb.section
+            )
         command, panel = _command(verb, run, completer), None if group else verb.section
         if name:
-            parents[group].command(name, help=verb.help, rich_help_panel=panel)(command)
+            # Or a negative number would be taken for an option.
+            has_numbers = any(p.kind is int and not p.flag for p in verb.parameters.values())
+            settings = {"ignore_unknown_options": has_numbers}
+            parents[group].command(name, help=verb.help, rich_help_panel=panel, context_settings=settings)(
+                command
+            )
         else:
             parents[group].callback(invoke_without_command=True)(command)
+    return parents
 
 
 def _command(
     verb: Verb, run: Callable[[Invocation], object], completer: Completer | None
 ) -> Callable[..., object]:
-    def command(context: typer.Context, as_json: bool, no_wait: bool, **arguments: Any) -> object:
-        return None if context.invoked_subcommand else run(Invocation(verb, arguments, as_json, no_wait))
+    def command(
+        context: typer.Context, as_json: bool, no_wait: bool, host: str | None, **arguments: Any
+    ) -> object:
+        invocation = Invocation(verb, arguments, as_json, no_wait, host)
+        return None if context.invoked_subcommand else run(invocation)
 
     declared: list[tuple[str, object, object]] = [("context", typer.Context, inspect.Parameter.empty)]
     declared += [(p.name, _annotation(p, completer), p.default) for p in verb.parameters.values()]
-    declared += [("as_json", JsonFlag, False), ("no_wait", _NoWaitFlag, False)]
+    declared += [("as_json", JsonFlag, False), ("no_wait", _NoWaitFlag, False), ("host", _HostOption, None)]
     command.__annotations__ = {name: annotation for name, annotation, _ in declared}
     command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
@@ -77,7 +91,8 @@ def _annotation(parameter: Parameter, completer: Completer | None) -> object:
     complete = completer(spec.complete) if completer and spec.complete else None
     if parameter.flag:
         metavar = "" if parameter.kind is bool else spec.metavar
-        info = typer.Option(parameter.flag, help=spec.help, metavar=metavar, autocompletion=complete)
+        flags = [parameter.flag, *filter(None, [getattr(spec, "short", None)])]
+        info = typer.Option(*flags, help=spec.help, metavar=metavar, autocompletion=complete)
     else:
         info = typer.Argument(help=spec.help, metavar=parameter.label, autocompletion=complete)
     return Annotated[parameter.kind, info]

@@ -36,6 +36,12 @@ class TimedOutError(ZerotuiError):
     status = 124
 
 
+class CancelledError(ZerotuiError):
+    """Someone stopped it."""
+
+    status = 130
+
+
 class UnheardError(ZerotuiError):
     """The server died before it had read the request, so it is safe to try again."""
 

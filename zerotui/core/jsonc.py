@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import line_at
 
 _GAP = re.compile(r"(?:[\s\ufeff]+|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _scalar = json.JSONDecoder().raw_decode
@@ -51,7 +52,7 @@ def read(text: str, name: object) -> Node:
     for node in nodes:
         nodes += node.children.values()
         for key in (key for key, child in node.children.items() if child.repeats):
-            line = text.count("\n", 0, node.children[key].start) + 1
+            line = line_at(text, node.children[key].start)
             raise ZerotuiError(f"{name}, line {line}: {key!r} is given twice. Keep one.")
     return nodes[0]
 

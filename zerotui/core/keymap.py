@@ -58,6 +58,7 @@ ACTIONS = (
     _action("Workspaces", "workspaces", "Switch workspace", "w"),
     _action("Workspaces", "add-workspace", "Open a folder", "W"),
     _action("Workspaces", "close-workspace", "Close workspace", "X"),
+    _action("Workspaces", "hosts", "Other machines", "h", "workbench.hosts"),
     _action("Workspaces", "sidebar", "Show or hide sidebar", "b"),
     _action("Workspaces", "browse", "Browse the sidebar", "s"),
     _action("Agents", "inbox", "Inbox: who needs you", "i", "agents.inbox"),
@@ -65,15 +66,20 @@ ACTIONS = (
     _action("Agents", "queue", "Queued messages", "q", "agents.queue"),
     _action("Agents", "auto-approve", "Auto-approval on or off", "A", "agents.auto_approve"),
     _action("Agents", "arm", "Briefing and skills", "+", "agents.arm"),
+    _action("Agents", "memory", "Memory", "k", "workbench.memory"),
     _action("Workbench", "new-worktree", "New worktree and agent", "g", "workbench.new_worktree"),
     _action("Workbench", "worktrees", "Worktrees", "G", "workbench.worktrees"),
     _action("Workbench", "review", "Review the diff", "D", "workbench.review"),
     _action("Workbench", "graphs", "Task graphs", "O", "workbench.graphs"),
     _action("Workbench", "automations", "Automations", "@", "workbench.automations"),
     _action("Workbench", "cost", "Cost", "$", "workbench.cost"),
+    _action("Workbench", "context", "Context: how full each agent is", "", "workbench.context"),
     _action("Workbench", "notes", "Notes", "N", "workbench.notes"),
     _action("Workbench", "plans", "Plans and undo", "P", "workbench.plans"),
     _action("Workbench", "photos", "Organise photos", "", "workbench.photos"),
+    _action("Workbench", "scrap", "Scrap: capture all text", "E", "workbench.scrap"),
+    _action("Workbench", "plugins", "Plugins", "U", "workbench.plugins"),
+    _action("Workbench", "models", "Models", "", "workbench.models"),
     _action("Workbench", "settings", "Settings", "S", "workbench.settings"),
     _action("Voice", "voice", "Microphone on or off", "v", "audio.toggle"),
     _action("Voice", "voice-talk", "Push to talk", "V", "audio.talk", repeats=HOLD_SECONDS),
@@ -83,6 +89,7 @@ ACTIONS = (
     _action("Voice", "music", "Music and spectrum", "M", "dock_tab", "music"),
     _action("General", "dock", "Open or fold the dock", "a"),
     _action("General", "ai-mode", "Talk to AI mode", "B", "assistant.open"),
+    _action("General", "coder", "The coding agent, in a new tab", "e", "assistant.open_coder"),
     _action("General", "dock-output", "Show remote-control calls", "", "dock_tab", "output"),
     _action("General", "dock-log", "Show the server's log", "", "dock_tab", "log"),
     _action("General", "palette", "Command palette", ":"),
@@ -93,6 +100,36 @@ ACTIONS = (
 )
 
 ACTIONS_BY_ID = {action.id: action for action in ACTIONS}
+# For the help. They need no prefix, and cannot be changed.
+FIXED_KEYS: dict[str, list[tuple[str, str]]] = {
+    "In copy mode": [
+        ("hjkl w b e", "Move; a count repeats"),
+        ("0 ^ $ { }", "Line, paragraph"),
+        ("g G H M L", "Ends, screen"),
+        ("ctrl+u d f", "Scroll"),
+        ("/ ? n N", "Search"),
+        ("v V ctrl+v", "Select"),
+        ("y enter", "Copy"),
+        ("q esc", "Leave"),
+    ],
+    "In the dock": [
+        ("enter", "Send"),
+        ("alt+enter", "New line"),
+        ("@name @all", "Address panes"),
+        ("ctrl+t", "Choose targets"),
+        ("/", "Skills and macros"),
+        ("↑ ↓", "Earlier messages"),
+        ("shift+tab", "CHT, KEY or AI mode"),
+        ("ctrl+o", "Next tab"),
+        ("esc", "Cancel AI, or go back"),
+    ],
+    "With the mouse": [
+        ("wheel", "Scroll history"),
+        ("drag", "Copy, or move a divider"),
+        ("2 clicks", "Copy a word"),
+        ("3 clicks", "Copy a line"),
+    ],
+}
 
 # What each letter key commits on the Korean two-set layout, so that commands work with the IME on.
 _HANGUL = dict(

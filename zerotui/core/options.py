@@ -1,112 +1,33 @@
 """Every setting, with its default and meaning."""
 
-import re
-import shlex
 from typing import Annotated, Literal
 
 import pydantic
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
-from zerotui.core.errors import UsageError
-from zerotui.core.keymap import ACTIONS_BY_ID
-from zerotui.core.keys import parse_key
-from zerotui.core.text import suggestion
-
-_SAME_BYTE_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+[": "escape"}
-
-
-def _key_label(spelling: str) -> str:
-    try:
-        return parse_key(spelling).label
-    except UsageError as error:
-        raise ValueError(str(error)) from None
-
-
-def _command_key(label: str, *, symbols: bool) -> str:
-    """A key that is taken from programs must be one that they can do without."""
-    if label in _SAME_BYTE_AS:
-        raise ValueError(f"many terminals send {label} as {_SAME_BYTE_AS[label]}. Choose another chord")
-    if "+" not in label[:-1] and not re.fullmatch(r"f\d+" + r"|\W" * symbols, label):
-        raise ValueError(f"programs need {label!r}. Use a chord such as 'ctrl+a' or 'alt+n'")
-    return label
-
-
-def _action_id(name: str) -> str:
-    if name.replace("_", "-") not in ACTIONS_BY_ID:
-        raise ValueError(f"not an action. {suggestion(name, ACTIONS_BY_ID) or 'See `zerotui help keys`.'}")
-    return name.replace("_", "-")
-
-
-def _listed(value: object) -> object:
-    return ([value] if value else []) if isinstance(value, str) else value
-
-
-def _names(value: object) -> object:
-    names = _listed(value)
-    return [str(name).lower() for name in names] if isinstance(names, list) else names
-
-
-def _pattern(pattern: str) -> str:
-    if not shlex.split(pattern):
-        raise ValueError("a pattern cannot be empty")
-    return pattern
-
-
-def _without_secrets(url: str) -> str:
-    if re.search("[@?]", url):
-        raise ValueError("an address cannot hold a password or a query. Keep keys with `zerotui models key`")
-    return url
-
-
-def _device(value: object) -> object:
-    if isinstance(value, bool):
-        return "auto" if value else "off"
-    return str(value) if isinstance(value, int) else value
-
-
-def _lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _language(code: str) -> str:
-    if not (found := re.fullmatch(r"(auto|[a-z]{2,3})([-_][a-z]+)?", code.strip().lower() or "auto")):
-        raise ValueError("not a language's code. Use auto, or one such as en or ko")
-    return found[1]
-
-
-AnyCase = BeforeValidator(_lowered)
-Address = Annotated[str, AfterValidator(_without_secrets)]
-Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-Dollars = Annotated[float, Field(ge=0, le=1e9)]
-Pattern = Annotated[str, AfterValidator(_pattern)]
-KeyLabel = Annotated[str, AfterValidator(_key_label)]
-Prefix = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=True))]
-Chord = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=False))]
-ActionId = Annotated[str, AfterValidator(_action_id)]
-Command = Annotated[
-    list[str], BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value)
-]
-
-
-class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """A named way to start a CLI."""
-
-    command: Command = Field(min_length=1, description="Its words, split as a shell would split them.")
-    agent: bool = Field(default=False, description="Whether it has a state, a queue and an agent's limits.")
-    env: dict[str, str] = Field(default={}, description='Variables to add, as in { PORT = "3001" }.')
-    install: str = Field(default="", description="A shell command that installs it.")
-
-
-class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """What a model costs, in dollars."""
-
-    input: Dollars = Field(description="For a million tokens of input.")
-    output: Dollars = Field(description="For a million tokens of output, thinking included.")
-    cache_write: Dollars | None = Field(default=None, description="As for input, if unset.")
-    cache_read: Dollars | None = Field(default=None, description="As for input, if unset.")
-    cache_write_1h: Dollars | None = Field(
-        default=None, description="For Claude's one-hour cache, if it differs."
-    )
+from zerotui.core.option_types import (
+    ActionId,
+    Address,
+    AnyCase,
+    Chord,
+    Command,
+    Definition,
+    Device,
+    Folders,
+    Host,
+    HostName,
+    HostNameOrEmpty,
+    KeyLabel,
+    Language,
+    Level,
+    McpServer,
+    Name,
+    OneOrMore,
+    OneOrMoreAnyCase,
+    Pattern,
+    Prefix,
+    Price,
+)
 
 
 class _Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
@@ -114,7 +35,9 @@ class _Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True
 
 
 class _General(_Section, frozen=True, title="General"):
-    shell: Command = Field(default=[], description="The shell for new panes. Empty means `$SHELL`.")
+    shell: Command = Field(
+        default=[], description="The shell for new panes. Empty means `$SHELL`, or PowerShell on Windows."
+    )
     history_lines: int = Field(
         default=10_000, ge=0, le=1_000_000, description="Rows of history for each new pane."
     )
@@ -141,9 +64,7 @@ class _Look(_Section, frozen=True, title="Look"):
     ime_cursor: bool = Field(
         default=False, description="Show the cursor even when a program hides it, as some IMEs need."
     )
-    notify: Annotated[
-        list[Literal["toast", "bell", "osc9", "osc777", "desktop"]], BeforeValidator(_names)
-    ] = Field(
+    notify: Annotated[list[Literal["toast", "bell", "osc9", "osc777", "desktop"]], OneOrMoreAnyCase] = Field(
         default=["toast", "bell", "osc9"],
         description="How to tell you that a pane out of sight needs you. Also `osc777` and `desktop`.",
     )
@@ -154,10 +75,10 @@ class _Keys(_Section, frozen=True, title="Keys"):
     escape_time_ms: int = Field(
         default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
     )
-    keys: dict[ActionId, Annotated[list[KeyLabel], BeforeValidator(_listed)]] = Field(
+    keys: dict[ActionId, Annotated[list[KeyLabel], OneOrMore]] = Field(
         default={}, description="Actions and the keys that run them after the prefix."
     )
-    direct_keys: dict[ActionId, Annotated[list[Chord], BeforeValidator(_listed)]] = Field(
+    direct_keys: dict[ActionId, Annotated[list[Chord], OneOrMore]] = Field(
         default={}, description="Actions and the keys that run them without the prefix."
     )
 
@@ -168,7 +89,7 @@ class _Clis(_Section, frozen=True, title="CLIs"):
 
 
 class _Agents(_Section, frozen=True, title="Agents"):
-    auto_approve: Annotated[list[Pattern], BeforeValidator(_listed)] = Field(
+    auto_approve: Annotated[list[Pattern], OneOrMore] = Field(
         default=[], description="The commands that a pane with auto-approval on may run."
     )
     auto_approve_seconds: float = Field(
@@ -191,7 +112,7 @@ class _Llm(_Section, frozen=True, title="LLM"):
     llm_base_url: Address = Field(
         default="", description="An OpenAI-compatible endpoint, such as `http://localhost:11434/v1`."
     )
-    llm_gpu: Annotated[str, BeforeValidator(_device)] = Field(
+    llm_gpu: Device = Field(
         default="auto", description="`auto`, `off`, or a name or number from `zerotui models devices`."
     )
     llm_threads: int = Field(
@@ -228,6 +149,49 @@ class _Llm(_Section, frozen=True, title="LLM"):
     )
 
 
+class _Coder(_Section, frozen=True, title="Coder"):
+    unasked_risk: Level = Field(
+        default="low", description="What runs with no approval: `low` reads, `medium` edits, `high` commands."
+    )
+    coder_steps: int = Field(default=50, ge=1, le=100, description="The most model replies in one turn.")
+    coder_context: int = Field(
+        default=32_000, ge=4000, le=1 << 24, description="The tokens that a request to an endpoint may take."
+    )
+    coder_reply_tokens: int = Field(default=4096, ge=16, le=1 << 20, description="The most in one reply.")
+    command_seconds: float = Field(
+        default=300, gt=0, le=86_400, description="How long one of the assistant's commands or tools may run."
+    )
+    smart: bool = Field(default=False, description="Whether the decision step is on without `--smart`.")
+    smart_floor: float = Field(default=0.6, ge=0, le=1, description="The confidence that a decision needs.")
+    strong_model: str = Field(default="", description="The model that the decision step escalates to.")
+    strong_base_url: Address = Field(default="", description="Its endpoint, if that is another.")
+    search_provider: Annotated[Literal["none", "searxng", "brave", "tavily"], AnyCase] = Field(
+        default="none", description="What searches the web: `searxng`, `brave` or `tavily`."
+    )
+    search_url: Address = Field(default="", description="Its address. Only SearXNG needs one.")
+    tool_folders: Folders = Field(default=[], description="Folders of Python tools, for every workspace.")
+    trusted_folders: Folders = Field(
+        default=[], description="Folders whose own Python tools and `config.yaml` are obeyed."
+    )
+    mcp: dict[str, McpServer] = Field(default={}, description="MCP servers whose tools the assistant gets.")
+
+
+class _Memory(_Section, frozen=True, title="Memory"):
+    memory: bool = Field(default=True, description="Off, nothing is recorded and no prompt is changed.")
+    memory_days: float = Field(
+        default=90,
+        ge=0,
+        le=36_500,
+        description="How long a prompt and its reply are kept, unless they taught something.",
+    )
+    basic_memory_folder: str = Field(
+        default="", description="A folder of basic-memory's, whose notes are recalled too."
+    )
+    basic_memory_publish: bool = Field(
+        default=False, description="Whether approved lessons are written into that folder."
+    )
+
+
 class _Voice(_Section, frozen=True, title="Voice"):
     audio_input: Name = Field(
         default="", description="The microphone, from `zerotui voice devices`. Empty means the system's."
@@ -244,7 +208,7 @@ class _Voice(_Section, frozen=True, title="Voice"):
         default="", description="Its model: a name from `zerotui models ls`, a folder, or the endpoint's."
     )
     voice_base_url: Address = Field(default="", description="The endpoint that transcribes.")
-    voice_language: Annotated[str, AfterValidator(_language)] = Field(
+    voice_language: Language = Field(
         default="auto", description="The language that you speak, such as `en` or `ko`."
     )
     voice_compute: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
@@ -271,7 +235,7 @@ class _Voice(_Section, frozen=True, title="Voice"):
     speech_replies: Annotated[Literal["spoken", "always", "never"], AnyCase] = Field(
         default="spoken", description="AI mode answers aloud to `spoken` requests, `always` or `never`."
     )
-    speech_announce: Annotated[list[Literal["blocked", "done", "error"]], BeforeValidator(_names)] = Field(
+    speech_announce: Annotated[list[Literal["blocked", "done", "error"]], OneOrMoreAnyCase] = Field(
         default=[], description="The states of an agent to announce aloud: `blocked`, `done`, `error`."
     )
 
@@ -310,8 +274,40 @@ class _Plans(_Section, frozen=True, title="Plans"):
     )
 
 
-SECTIONS = (_General, _Look, _Keys, _Clis, _Agents, _Llm, _Voice, _Music, _Budget, _Plans)
+class _Watch(_Section, frozen=True, title="Watch"):
+    watch_device: Name = Field(
+        default="", description="The address of the one watch to connect to, from `zerotui watch scan`."
+    )
 
 
-class Settings(_Plans, _Budget, _Music, _Voice, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):
+class _Hosts(_Section, frozen=True, title="Hosts"):
+    hosts: dict[HostName, Host] = Field(default={}, description="Other machines, from `zerotui host add`.")
+    machine_name: HostNameOrEmpty = Field(
+        default="", description="What those call this one. Empty means its host name."
+    )
+
+
+SECTIONS = (
+    *(_General, _Look, _Keys, _Clis, _Agents, _Llm, _Coder, _Memory),
+    *(_Voice, _Music, _Budget, _Plans, _Watch, _Hosts),
+)
+
+
+class Settings(
+    _Hosts,
+    _Watch,
+    _Plans,
+    _Budget,
+    _Music,
+    _Voice,
+    _Memory,
+    _Coder,
+    _Llm,
+    _Agents,
+    _Clis,
+    _Keys,
+    _Look,
+    _General,
+    frozen=True,
+):
     """The last base's fields come first."""

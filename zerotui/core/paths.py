@@ -1,5 +1,6 @@
 """Where zerotui keeps its files."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,6 +9,8 @@ import platformdirs
 
 from zerotui.core import address
 from zerotui.core.errors import ZerotuiError
+
+_EXECUTABLE = ".exe" if sys.platform == "win32" else ""
 
 
 def shipped(name: str) -> Path:
@@ -59,6 +62,30 @@ class Paths:
         return self.state_folder / "plans.db"
 
     @property
+    def memory(self) -> Path:
+        return self.state_folder / "memory.db"
+
+    @property
+    def sessions(self) -> Path:
+        return self.state_folder / "sessions"
+
+    @property
+    def plugins(self) -> Path:
+        return self.state_folder / "plugins"
+
+    @property
+    def desktop(self) -> Path:
+        return self.state_folder / "os"
+
+    @property
+    def scraps(self) -> Path:
+        return self.state_folder / "scrap"
+
+    @property
+    def chat_history(self) -> Path:
+        return self.state_folder / "chat-history"
+
+    @property
     def journals(self) -> Path:
         return self.state_folder / "journals"
 
@@ -88,17 +115,30 @@ class Paths:
         return self.state_folder / "bin"
 
     @property
+    def launcher(self) -> Path:
+        return self.programs / f"zerotui{_EXECUTABLE}"
+
+    @property
     def connector(self) -> Path:
         """A ``zerotui`` for agents' settings to name. It finds this home whatever its environment."""
-        return self.state_folder / "zerotui-connect"
+        return self.state_folder / f"zerotui-connect{_EXECUTABLE}"
 
     def create(self) -> None:
         try:
             for folder in (self.state_folder, self.run_folder):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _make_private_folder(folder)
             address.check_owner(str(self.run_folder))
             self.run_folder.chmod(0o700)
         except OSError as error:
             raise ZerotuiError(
                 f"Cannot create {error.filename}: {error.strerror}. Set ZEROTUI_HOME to a writable folder."
             ) from None
+
+
+def _make_private_folder(folder: Path) -> None:
+    if sys.platform == "win32" and not folder.exists():
+        from zerotui.core.windows.access import make_private
+
+        folder.mkdir(parents=True, exist_ok=True)
+        make_private(str(folder))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,8 +1,16 @@
-"""Ending a command that zerotui has started outside any pane."""
+"""Naming and ending processes. Workers use this, so it loads no trio."""
 
+import os
 from contextlib import suppress
 
 import psutil
+
+
+def name_of(process: psutil.Process) -> str:
+    try:
+        return process.name()
+    except OSError:  # Wine cannot tell a process's file
+        return os.path.basename("".join(process.cmdline()[:1]))
 
 
 def end_tree(pid: int) -> None:

@@ -15,7 +15,9 @@ import trio
 
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.options import Definition, Price, Settings
+from zerotui.core.option_types import Definition, Host, McpServer, Price
+from zerotui.core.options import Settings
+from zerotui.core.paths import Paths
 from zerotui.core.text import is_unicode, suggestion
 from zerotui.core.themes import AUTO, theme_files
 from zerotui.core.userfiles import (
@@ -42,6 +44,12 @@ _NEVER_BY_MISTAKE = (
 )
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
+_RECORDS: dict[str, type[pydantic.BaseModel]] = {
+    "cli": Definition,
+    "prices": Price,
+    "mcp": McpServer,
+    "hosts": Host,
+}
 
 
 @dataclass(frozen=True)
@@ -76,8 +84,11 @@ def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]
         part for n, part in enumerate(error["loc"]) if isinstance(part, str) and (n, part) != (2, "[key]")
     ]
     if error["type"] == "extra_forbidden":
-        known = ((Price if place[0] == "prices" else Definition) if len(place) > 1 else Settings).model_fields
+        known = (_RECORDS[place[0]] if len(place) > 1 else Settings).model_fields
         return place, f"not a setting. {suggestion(place[-1], known) or 'See `zerotui config show`.'}"
+    if error["type"] == "missing" and place[0] in _RECORDS:
+        needed = (name for name, field in _RECORDS[place[0]].model_fields.items() if field.is_required())
+        return place, f"Field required. Give the entry whole, as in {{ {' = …, '.join(needed)} = … }}."
     complaint = error["msg"].removeprefix("Value error, ").rstrip(". ")
     return place, complaint if complaint.endswith("?") else complaint + "."
 
@@ -179,6 +190,11 @@ class Config:
             for problem in problems:
                 log.warning("%s", problem)
             self.announce()
+
+
+def read_settings(paths: Paths) -> Settings:
+    """For a command outside the server. While the file is broken, it goes by the server's last good ones."""
+    return Config(paths.config, Bus(), paths.last_settings).read()[0]
 
 
 def _plain(key: str) -> str:

@@ -17,7 +17,6 @@ from zerotui.core.faults import Faults
 
 T = TypeVar("T")
 
-_SUBJECT = "the database"
 _BUSY_MILLISECONDS, _RETRY_MILLISECONDS = 2000, 20  # a lock that has outlasted one wait delays nothing more
 
 # The database's version is the number of steps applied. A released step never changes: add one.
@@ -58,6 +57,25 @@ MIGRATIONS: Sequence[str] = (
         PRIMARY KEY (agent, id)
     ) STRICT, WITHOUT ROWID;
     """,
+    """
+    CREATE TABLE conversations (
+        id TEXT PRIMARY KEY,
+        root BLOB NOT NULL,
+        title TEXT NOT NULL,
+        updated REAL NOT NULL,
+        state TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE turns (
+        conversation TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (conversation, number)
+    ) STRICT;
+    """,
+    """
+    CREATE TABLE outbox (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
+    CREATE TABLE receipts (key TEXT PRIMARY KEY, until REAL NOT NULL, answer TEXT) STRICT;
+    """,
 )
 
 
@@ -68,7 +86,15 @@ class StoreError(ZerotuiError):
 class Store:
     """It opens at its first use, and tries again at each use after a failure."""
 
-    def __init__(self, path: Path, faults: Faults, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(
+        self,
+        path: Path,
+        faults: Faults,
+        migrations: Sequence[str] = MIGRATIONS,
+        subject: str = "the database",
+        meanwhile: str = "new messages would not outlive a crash",
+    ) -> None:
+        self._subject, self._meanwhile = subject, meanwhile
         self._path = path
         self._faults = faults
         self._migrations = migrations
@@ -135,13 +161,15 @@ class Store:
                 try:
                     result, has_written = await trio.to_thread.run_sync(attempt)
                 except (apsw.CorruptError, apsw.NotADBError):
-                    self._start_afresh(f"The database was corrupt, and is set aside as {self._set_aside()}.")
+                    self._start_afresh(
+                        f"{self._subject.capitalize()} was corrupt, and is set aside as {self._set_aside()}."
+                    )
                     result, has_written = await trio.to_thread.run_sync(attempt)
         except (apsw.Error, OSError) as error:
             raise self._failure(error) from None
         if has_written:  # reading may work all through a lock, and on a full disk
             self._is_failing = False
-            self._faults.end(_SUBJECT)
+            self._faults.end(self._subject)
         return result
 
     def _start_afresh(self, cause: str) -> None:
@@ -158,7 +186,7 @@ class Store:
         if isinstance(error, apsw.FullError):
             self._faults.cannot_write(self._path.parent)
         else:
-            self._faults.begin(_SUBJECT, f"{message} Until then, new messages would not outlive a crash.")
+            self._faults.begin(self._subject, f"{message} Until then, {self._meanwhile}.")
         return StoreError(message)
 
     async def execute(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:

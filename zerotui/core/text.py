@@ -17,6 +17,7 @@ _UNITS = {
     604_800: "w|weeks?",
 }
 MENTION = re.compile(r'@(?!@)(?:"([^"]+)"|(\S+?))[,:]?(?:\s+|$)')
+slash_command = re.compile(r"/([A-Za-z?]+)(?:\s+(.*))?", re.DOTALL).fullmatch  # /etc/hosts is none
 _CONTROLS_BUT_LAYOUT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -62,11 +63,31 @@ def shorten(text: str, width: int) -> str:
     return set_cell_size(text, width - 1).rstrip() + "…" if width > 0 else ""
 
 
+def shorten_start(text: str, width: int) -> str:
+    """For text whose end says most."""
+    return shorten(text[::-1], width)[::-1]
+
+
+def line_at(text: str, offset: int) -> int:
+    """Counted from 1."""
+    return text.count("\n", 0, offset) + 1
+
+
 def abridge(text: str, length: int) -> str:
     """Leave out the middle, since a report says most at its start and its end."""
     if len(text) <= length:
         return text
     return f"{text[: length // 2]}\n[{len(text) - length:,} characters left out]\n{text[-(length // 2) :]}"
+
+
+def quoted(name: str, text: str, tag: str = "text") -> str:
+    """Fenced off as data for a model. The fence only helps it: approvals are enforced in code."""
+    return f"<{tag} from {name}>\n{text.replace(f'</{tag}', f'</ {tag}')}\n</{tag}>"
+
+
+def whole(text: str) -> str:
+    """With a question mark for each byte that was not UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def count(number: int, noun: str) -> str:
@@ -100,6 +121,10 @@ def listing(names: Sequence[str], most: int = 3) -> str:
 def printable(text: str) -> str:
     """Show what would otherwise be invisible, or act on the terminal, as an escape."""
     return _UNPRINTABLE.sub(lambda found: found[0] if found[0] == "\t" else ascii(found[0])[1:-1], text)
+
+
+def file_size(size: int | None) -> str:
+    return "-" if size is None else f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def dollars(usd: float | None) -> str:

@@ -12,8 +12,12 @@ from typing import Protocol
 import trio
 
 from zerotui.core import wire
+from zerotui.core.client import Connection
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import to_bytes
+
+if sys.platform == "win32":
+    from zerotui.core.windows.listener import PipeListener, PipeStream
 
 _may_hold_surrogates = re.compile(rb"\\u[dD]|\xed[\xa0-\xbf]|\0").search  # NUL: JSON in UTF-16
 
@@ -30,7 +34,10 @@ class Listener(Protocol):
 async def listen(path: str) -> Listener:
     """The caller must hold the server lock, since a socket already at the path is replaced."""
     if sys.platform == "win32":
-        raise ZerotuiError("There is no local transport for Windows yet. Use WSL.")
+        try:
+            return PipeListener(path)
+        except OSError as error:
+            raise _cannot_listen(path, error) from None
     with suppress(FileNotFoundError):
         os.unlink(path)
     listening = trio.socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
@@ -40,8 +47,19 @@ async def listen(path: str) -> Listener:
         listening.listen(socket.SOMAXCONN)
     except OSError as error:
         listening.close()
-        raise ZerotuiError(f"Cannot listen on {path}: {error}. Set ZEROTUI_HOME to a local folder.") from None
+        raise _cannot_listen(path, error) from None
     return _UnixListener(listening, path)
+
+
+def _cannot_listen(path: str, error: OSError) -> ZerotuiError:
+    return ZerotuiError(f"Cannot listen on {path}: {error}. Set ZEROTUI_HOME to a local folder.")
+
+
+def stream_of(connection: Connection) -> trio.abc.Stream:
+    """Take over a client's blocking connection."""
+    if sys.platform == "win32":
+        return PipeStream(connection)
+    return trio.SocketStream(trio.socket.from_stdlib_socket(connection))
 
 
 class _UnixListener:
@@ -81,6 +99,7 @@ class Channel:
         self._buffer = bytearray()
         self._sending = trio.StrictFIFOLock()
         self._is_cut_short = False
+        self.heard_at = trio.current_time()  # of the last bytes, which may be part of a long message
 
     async def send(self, message: object) -> None:
         await self.send_bytes(wire.encode(message))
@@ -102,7 +121,7 @@ class Channel:
         finally:
             self._sending.release()
 
-    async def receive(self) -> wire.Message:
+    async def receive_line(self) -> bytearray:
         searched = 0
         while (end := self._buffer.find(b"\n", searched)) < 0:
             searched = len(self._buffer)
@@ -117,9 +136,13 @@ class Channel:
             if not data:
                 raise DisconnectedError
             self._buffer += data
+            self.heard_at = trio.current_time()
         line = self._buffer[:end]
         del self._buffer[: end + 1]
-        message = wire.decode(line)
+        return line
+
+    async def receive(self) -> wire.Message:
+        message = wire.decode(line := await self.receive_line())
         if _may_hold_surrogates(line):
             try:
                 to_bytes(json.dumps(message, ensure_ascii=False))

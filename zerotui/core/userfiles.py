@@ -1,15 +1,44 @@
 """Reading and replacing the files that people write, however their editor saved them."""
 
 import codecs
+import glob
+import os
+import re
 import stat
+import sys
+import time
 import tomllib
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from zerotui.core.errors import ZerotuiError
+from zerotui.core.errors import UsageError, ZerotuiError
 
+_RENAME_TRIES, _RENAME_SECONDS = 25, 0.02
+_NOT_WRITTEN = ("node_modules", "site-packages", "venv")
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+
+
+def walk(root: str, seconds: float) -> Iterator[str]:
+    """For a folder that git does not know. The shallowest come first, since it may have to give up."""
+    deadline, folders = time.monotonic() + seconds, [""]
+    for folder in folders:
+        if time.monotonic() > deadline:
+            return
+        with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield os.path.join(folder, entry.name)
+                elif not entry.name.startswith(".") and entry.name not in _NOT_WRITTEN:
+                    folders.append(os.path.join(folder, entry.name))
+
+
+def completions(typed: str, folder: str = ".") -> list[str]:
+    """The paths that start like this, spelled as it is. A folder's ends with a separator."""
+    start = os.path.join(folder, os.path.expanduser(typed))
+    found = glob.glob(glob.escape(start) + "*")
+    return sorted(typed + path[len(start) :] + os.sep * os.path.isdir(path) for path in found)
 
 
 def read_text(path: Path, limit: int | None = None) -> str:
@@ -62,10 +91,20 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
         draft.touch(mode=0o600)
         draft.write_bytes(content)
         draft.chmod(target.stat().st_mode if target.exists() else mode)
-        draft.replace(target)
+        _rename_over(draft, target)
     except OSError:
         draft.unlink(missing_ok=True)
         raise
+
+
+def _rename_over(draft: Path, target: Path) -> None:
+    """Windows refuses while anyone reads the target, as a virus scanner does after each write."""
+    for _ in range(_RENAME_TRIES if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(_RENAME_SECONDS)
+    draft.replace(target)
 
 
 def plain_toml(text: str) -> str:
@@ -79,6 +118,24 @@ def parse_toml(text: str, path: Path, keep_case: Container[str] = ("env",)) -> d
         return dict(_lower_keys(tomllib.loads(plain_toml(text)), keep_case))
     except (ValueError, RecursionError) as error:
         raise ZerotuiError(f'{path} is not valid TOML: {error}. Write entries as: name = "text"') from None
+
+
+def parse_yaml(text: str, path: Path) -> dict[str, Any]:
+    """A mapping, with its own keys in lower case. An error never quotes the file, which may hold a key."""
+    import yaml  # seldom needed
+
+    try:
+        found = yaml.safe_load(re.sub(r"(?m)^\t+", lambda indent: "    " * len(indent[0]), plain_toml(text)))
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        mark, cause = (
+            getattr(error, "problem_mark", None),
+            getattr(error, "problem", None) or "it cannot be read",
+        )
+        place = f", line {mark.line + 1}," if mark else ""
+        raise UsageError(f"{path}{place} is not valid YAML: {cause}. Check its quotes and indents.") from None
+    if not isinstance(found, dict | None):
+        raise UsageError(f"{path} must hold entries such as `name: value`.")
+    return {str(key).lower(): value for key, value in (found or {}).items()}
 
 
 def _lower_keys(value: Any, keep_case: Container[str]) -> Any:

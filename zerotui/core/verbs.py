@@ -44,6 +44,7 @@ class Opt(Arg):
     """An option on the command line. Its flag is the parameter's name unless given."""
 
     flag: str | None = None
+    short: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Progress:
 
     tell: Callable[[str], None] = lambda line: None
     show: Callable[[str, int, int], None] = lambda doing, done, total: None  # as a bar, on a terminal only
+    print: Callable[[str], None] = lambda line: None  # to standard output, ahead of the result
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class Verb:
     tool: str | None  # its name as an MCP tool
     shortfall: Callable[[Any], ZerotuiError | None]
     recorded: bool  # whether the dock lists its calls
+    repeatable: bool  # a second call does no more than the first, so another host may ask again
 
     @property
     def help(self) -> str:
@@ -121,13 +124,16 @@ class Verb:
     def _validators(self) -> dict[str, pydantic.TypeAdapter[Any]]:
         return {p.name: pydantic.TypeAdapter(p.annotation) for p in self._declared_arguments()}
 
+    @cached_property
+    def _schemas(self) -> dict[str, dict[str, Any]]:
+        return {name: _without_null(each.json_schema()) for name, each in self._validators.items()}
+
     def tool_schema(self) -> dict[str, Any]:
         offered = {name: p for name, p in self.parameters.items() if p.spec.for_tools}
         return {
             "type": "object",
             "properties": {
-                name: {**_without_null(self._validators[name].json_schema()), "description": p.spec.help}
-                for name, p in offered.items()
+                name: {**self._schemas[name], "description": p.spec.help} for name, p in offered.items()
             },
             "required": [name for name, p in offered.items() if p.default is inspect.Parameter.empty],
         }
@@ -169,6 +175,7 @@ def verb(
     tool: str | None = None,
     shortfall: Callable[[Any], ZerotuiError | None] = lambda result: None,
     recorded: bool = True,
+    repeatable: bool = False,
 ) -> Callable[[Callable[..., Awaitable[Any]]], Verb]:
     """Declare a verb. ``show`` words its result, or each item of its stream, for people.
 
@@ -176,7 +183,7 @@ def verb(
     but is no success.
     """
     return lambda function: Verb(
-        name, function, risk, roles, section, show, palette, tool, shortfall, recorded
+        name, function, risk, roles, section, show, palette, tool, shortfall, recorded, repeatable
     )
 
 

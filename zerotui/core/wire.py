@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from zerotui import __version__
 from zerotui.core.address import PROTOCOL, working_folder
@@ -24,6 +24,7 @@ BANDS, LOWEST_HERTZ, HIGHEST_HERTZ, FLOOR_DBFS, CEILING_DBFS = 64, 40, 16_000, -
 
 Direction = Literal["left", "right", "up", "down"]
 AgentState = Literal["idle", "working", "blocked", "done", "error", "unknown"]
+LinkState = Literal["up", "slow", "connecting", "down"]
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 _encoder = json.JSONEncoder(separators=(",", ":"))
@@ -41,6 +42,11 @@ def decode(line: bytes | bytearray) -> Message:
     if not isinstance(message, dict) or not isinstance(message.get("type"), str):
         raise UsageError('Each line must be a JSON object with a "type".')
     return message
+
+
+def host_of(name: str | None) -> str | None:
+    """For an id from the server: ``box:z3`` is on box, and ``z3`` is here."""
+    return name.partition(":")[0] if name and ":" in name else None
 
 
 def hello() -> Message:
@@ -70,8 +76,8 @@ class PaneState(TypedDict):
 class InboxItem(TypedDict):
     """Something that waits for a person."""
 
-    id: str  # of the pane, request or message
-    kind: Literal["blocked", "done", "error", "request", "undelivered"]
+    id: str  # of the pane, request, message or review
+    kind: Literal["blocked", "done", "error", "request", "undelivered", "memory"]
     pane: str | None
     name: str
     since: float
@@ -79,6 +85,7 @@ class InboxItem(TypedDict):
     question: str  # in full
     options: list[str]
     approves_at: float | None  # the end of an auto-approval's countdown
+    review: NotRequired[str]  # of memory: its kind
 
 
 class TabState(TypedDict):
@@ -101,6 +108,12 @@ class WorkspaceState(TypedDict):
     folder: str
     git: GitState | None
     tabs: list[TabState]
+
+
+class HostState(TypedDict):
+    name: str
+    link: LinkState
+    reason: str  # why it is not up, and what to do
 
 
 class Placement(TypedDict):
@@ -126,6 +139,13 @@ class State(TypedDict):
     placements: list[Placement]
     dividers: list[DividerState]
     inbox: list[InboxItem]
+    hosts: NotRequired[list[HostState]]
+    host: NotRequired[str | None]  # the one that is shown
+
+
+EMPTY_STATE = State(
+    workspaces=[], workspace=None, tab=None, pane=None, previous=None, placements=[], dividers=[], inbox=[]
+)
 
 
 class PaneFrame(TypedDict):

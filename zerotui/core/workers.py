@@ -7,7 +7,6 @@ import logging
 import os
 import signal
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,6 +17,7 @@ import trio
 
 from zerotui.core.bus import Signal
 from zerotui.core.errors import from_status
+from zerotui.core.python import PYTHON
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
 from zerotui.core.transport import Channel, DisconnectedError
@@ -37,6 +37,7 @@ class _Job:
     take_item: Callable[[Any], None]
     when_stalled: str
     amended: Signal = field(default_factory=Signal)
+    notes: deque[object] = field(default_factory=deque)
     outcome: Message = field(default_factory=dict)
     over: trio.Event = field(default_factory=trio.Event)  # it has an outcome, or its caller has left
 
@@ -62,6 +63,7 @@ class Worker:
         self._waiting: deque[_Job] = deque()
         self._current: _Job | None = None
         self._arrived = Signal()
+        self._idling = trio.CancelScope()
         self._is_owned = False
 
     async def call(
@@ -94,6 +96,17 @@ class Worker:
             job.request = job.request | fields
             job.amended.fire()
 
+    def post(self, note: object) -> None:
+        """For the call under way. Unlike amendments, notes all arrive, in order, and can wake the worker."""
+        if job := self._current:
+            job.notes.append(note)
+            job.amended.fire()
+
+    def rest(self) -> None:
+        """End its process as soon as it has no call, now and from now on."""
+        self._idle_seconds = lambda: 0
+        self._idling.cancel()
+
     async def _own(self) -> None:
         try:
             while self._waiting:
@@ -109,11 +122,13 @@ class Worker:
                         job.fail(f"The worker for {self._name} {ending}. No pane is affected. Ask again.")
         finally:
             self._is_owned = False
+            while self._waiting:  # a caller that is shielded would otherwise keep the server from stopping
+                self._waiting.popleft().fail(f"The worker for {self._name} has stopped. Ask again.")
 
     async def _run_process(self) -> str:
         """Return how it ended."""
         process = await trio.lowlevel.open_process(
-            [sys.executable, "-P", "-m", self._module],
+            [*PYTHON, "-m", self._module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -143,7 +158,7 @@ class Worker:
                 if not (job.over.is_set() or await _attend(channel, job)):
                     break
                 self._current = None
-                with trio.move_on_after(self._idle_seconds()):
+                with trio.move_on_after(self._idle_seconds()) as self._idling:
                     while not self._waiting:
                         await self._arrived.wait()
                 self._current = self._waiting.popleft() if self._waiting else None
@@ -163,10 +178,13 @@ async def _attend(channel: Channel, job: _Job) -> bool:
 
     async def pass_on_amendments(sent: dict[str, Any]) -> None:
         while True:
-            while job.request == sent:
+            while job.request == sent and not job.notes:
                 await job.amended.wait()
             with suppress(DisconnectedError), trio.CancelScope(shield=True):
-                await channel.send({"type": "amend", "request": (sent := job.request)})
+                if job.notes:
+                    await channel.send({"type": "note", "note": job.notes.popleft()})
+                else:
+                    await channel.send({"type": "amend", "request": (sent := job.request)})
 
     await channel.send({"type": "call", "request": (request := job.request)})
     outcome = None

@@ -5,11 +5,12 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from zerotui.core.errors import ZerotuiError
 
@@ -17,18 +18,29 @@ from zerotui.core.errors import ZerotuiError
 # Its request may be amended as it runs.
 Handler = Callable[[Any], Generator[object, None, object]]
 
+T = TypeVar("T")
+
 _NICENESS = 10
+_LOOK_SECONDS = 0.05
 _BEAT_SECONDS = 1.0  # between signs of life, from a handler that yields None
 
 
-def serve(handle: Handler, *, is_urgent: bool = False) -> None:
-    """Never returns. The process ends when its server does. Only an urgent one keeps its priority."""
+def serve(
+    handle: Handler, *, is_urgent: bool = False, take_note: Callable[[Any], None] = lambda note: None
+) -> None:
+    """Never returns. The process ends when its server does. Only an urgent one keeps its priority.
+
+    In another thread, ``take_note`` gets what the server posts, and None when a call is cancelled.
+    """
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # native libraries print
+    requests = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)  # and a plugin may read
     if not is_urgent:
         _give_way()
     calls: SimpleQueue[tuple[Any, threading.Event]] = SimpleQueue()
-    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, calls, take_note), daemon=True).start()
 
     def reply(kind: str, **fields: object) -> None:
         print(json.dumps({"type": kind, **fields}), file=replies, flush=True)
@@ -49,12 +61,19 @@ def serve(handle: Handler, *, is_urgent: bool = False) -> None:
             reply("error", status=error.status, message=str(error))
 
 
-def _listen(calls: SimpleQueue[tuple[Any, threading.Event]]) -> None:
+def _listen(
+    requests: Iterable[bytes],
+    calls: SimpleQueue[tuple[Any, threading.Event]],
+    take_note: Callable[[Any], None],
+) -> None:
     cancelled, request = threading.Event(), {}
     try:
-        for message in map(json.loads, sys.stdin.buffer):
+        for message in map(json.loads, requests):
             if message["type"] == "cancel":
                 cancelled.set()
+                take_note(None)
+            elif message["type"] == "note":
+                take_note(message["note"])
             elif message["type"] == "amend":
                 request.update(message["request"])
             else:
@@ -64,9 +83,24 @@ def _listen(calls: SimpleQueue[tuple[Any, threading.Event]]) -> None:
         os._exit(0)
 
 
+def awaiting(future: Future[T]) -> Generator[None, None, T]:
+    """For a handler whose work is in another thread."""
+    try:
+        while not wait([future], _LOOK_SECONDS).done:
+            yield None
+    finally:
+        future.cancel()
+    return future.result()
+
+
 def _give_way() -> None:
     """To the terminals, for both processor and memory."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(_NICENESS)
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("800")
+    if sys.platform == "linux":
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("800")

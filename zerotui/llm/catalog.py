@@ -4,8 +4,6 @@ A download lies at OWNER/REPOSITORY/FILE in it, and a link to a person's own fil
 """
 
 import re
-import shlex
-import sys
 import tomllib
 from dataclasses import dataclass
 from functools import cache
@@ -16,10 +14,6 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import suggestion
 
 PARTIAL = ".part"
-INSTALL_ENGINE = (
-    "Running a model here needs llama-cpp-python, which compiles for some minutes: "
-    f"{shlex.quote(sys.executable)} -m pip install llama-cpp-python"
-)
 _ON_THE_HUB = re.compile(
     r"(?:(?:https://)?(?:huggingface|hf)\.co/)?(\w[\w.-]*/\w[\w.-]*)/(?:(?:resolve|blob)/main/)?([^?]+)(?:\?.*)?"
 )
@@ -32,6 +26,7 @@ class Source:
     about: str = ""
     engine: str = "llama.cpp"
     site: str = ""  # where its files lie, if not on the hub
+    megabytes: int = 0  # roughly
 
 
 @dataclass(frozen=True)
@@ -105,12 +100,18 @@ def link(folder: Path, path: Path) -> Path:
     place = folder / "local" / path.name.lstrip(".")
     if path.suffix.lower() == ".gguf":
         check_gguf(path)
-    place.parent.mkdir(parents=True, exist_ok=True)
     if place.exists() and not place.samefile(path):
         raise ZerotuiError(
             f"Another file is already called {place.name}. Run `zerotui models rm` on it first."
         )
     if not place.exists():
-        place.unlink(missing_ok=True)  # a link whose file has gone
-        place.symlink_to(path.resolve())
+        try:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.unlink(missing_ok=True)  # a link whose file has gone
+            place.symlink_to(path.resolve())
+        except OSError as error:  # Windows allows links only in Developer Mode
+            raise ZerotuiError(
+                f"Cannot make the link {place}: {error.strerror}. "
+                "Give the file's path in a setting instead, such as llm_model."
+            ) from None
     return place

@@ -1,5 +1,6 @@
 """What every back end takes and gives."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -45,6 +46,7 @@ class Message:
     text: str = ""
     context: str = ""  # what the model must know just now. It stands here so that the prompt's start is fixed
     calls: tuple[Call, ...] = ()  # of an assistant's message, or the one that a tool's message answers
+    thought: str = ""  # the reasoning that led to the calls, for as long as their cycle lasts
 
     @property
     def content(self) -> str:
@@ -65,6 +67,9 @@ class Prompt:
     only: Sequence[str] = ()  # the tools that may be called just now, if not all
     choices: Sequence[str] = ()
     opening: str = ""  # the start of the reply, for the model to continue
+    weighs: bool = False  # it asks for the probability of each choice. Their first letters must differ
+    temperature: float = 0
+    streams: bool = True
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,8 @@ class Completion:
     calls: tuple[Call, ...]
     usage: Usage
     is_cut: bool = False  # it ran out of tokens
+    probabilities: Mapping[str, float] | None = None  # of the choices, if asked for and known
+    thought: str = ""
 
 
 class Listener(Protocol):
@@ -92,11 +99,29 @@ class Listener(Protocol):
 class Backend(Protocol):
     has_native_calls: bool
     room: int  # the characters that one tool result may take
+    context: int | None  # in tokens, if it is known
+
+    def payload(self, prompt: Prompt) -> dict[str, Any]:
+        """The request, as the model gets it."""
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion: ...
 
 
+def guess_tokens(text: str) -> int:
+    """Three bytes to a token errs on the high side."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def shares(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None:
+    """Each choice's probability, given that it is one of them, from the logits of its spellings."""
+    top = max((each for spellings in logarithms.values() for each in spellings), default=-math.inf)
+    if not math.isfinite(top):
+        return None
+    weights = {choice: sum(math.exp(each - top) for each in own) for choice, own in logarithms.items()}
+    return {choice: weight / sum(weights.values()) for choice, weight in weights.items()}
+
+
 def guess_usage(prompt: Prompt, output: str) -> Usage:
-    """For an endpoint that does not count. Three bytes to a token errs on the high side."""
+    """For an endpoint that does not count."""
     sent = [prompt.system, *map(repr, prompt.tools), *(m.content + repr(m.calls) for m in prompt.messages)]
-    return Usage(*(len(text.encode(errors="replace")) // 3 + 1 for text in ("".join(sent), output)))
+    return Usage(guess_tokens("".join(sent)), guess_tokens(output))

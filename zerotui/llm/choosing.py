@@ -1,15 +1,15 @@
 """Working out which model a caller means, from flags, the environment, the settings and ``.env``."""
 
-import importlib.util
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from zerotui.core import extras
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.options import Settings
@@ -22,6 +22,9 @@ NO_MODEL = (
     "LLM_MODEL_NAME for an OpenAI-compatible endpoint. To try it with none, set llm_model to echo."
 )
 _SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are no secret
+_is_placeholder = re.compile(
+    r"(?i)(sk[-_])?(lm-?studio|not?[-_ ]?(key[-_ ])?(needed|required)|placeholder|anything|dummy[-_]?key)"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,18 @@ class Choice:
         return " at ".join(filter(None, (self.model, self.host)))
 
     def redact(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text
+        is_secret = len(self.key) >= _SHORTEST_SECRET and not _is_placeholder(self.key)
+        return text.replace(self.key, "[key]") if is_secret else text
+
+
+class Named(NamedTuple):
+    """What a project's own files say of the model."""
+
+    folder: str
+    base_url: str = ""
+    model: str = ""
+    key: str = ""
+    is_chosen: bool = False  # the person named the file, so it outranks their usual model
 
 
 class _Layer(NamedTuple):
@@ -56,7 +70,7 @@ def _layer(variables: Mapping[str, str], folder: str) -> _Layer:
     )
 
 
-def _dotenv(folder: str) -> dict[str, str]:
+def read_dotenv(folder: str) -> dict[str, str]:
     from dotenv.parser import parse_stream  # `dotenv_values` would log the lines that it cannot read
 
     path = Path(folder, ".env")
@@ -65,16 +79,37 @@ def _dotenv(folder: str) -> dict[str, str]:
     except (OSError, ZerotuiError):
         return {}  # it is more likely the project's than ours
     entries = parse_stream(io.StringIO(text, newline=None))
-    return {entry.key.upper(): entry.value for entry in entries if entry.key and entry.value}
+    found: dict[str, str] = {}
+    for entry in entries:
+        if entry.key and entry.value:
+            found[entry.key.upper()] = expand(entry.value, lambda name: found.get(name.upper()))
+    return found
 
 
-def choose(caller: Caller, settings: Settings, paths: Paths, model: str = "", base_url: str = "") -> Choice:
-    """A project's ``.env`` comes last, so that a clone cannot redirect a model that is set up. Blocks."""
-    dotenv = _dotenv(caller.folder)
+def expand(text: str, look_up: Callable[[str], str | None]) -> str:
+    """Fill in ``${NAME}`` and ``${NAME:-DEFAULT}``."""
+    return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", lambda found: look_up(found[1]) or found[2] or "", text)
+
+
+def choose(
+    caller: Caller,
+    settings: Settings,
+    paths: Paths,
+    model: str = "",
+    base_url: str = "",
+    project: Named | None = None,
+) -> Choice:
+    """A project's files come last, so that a clone cannot redirect a model that is set up. Blocks."""
+    project, dotenv = project or Named(caller.folder), read_dotenv(caller.folder)
+    if project.folder != caller.folder and not any(name.startswith("LLM_") for name in dotenv):
+        dotenv = read_dotenv(project.folder)
+    own = _Layer(project.base_url, project.model, project.folder)
     layers = [
         _Layer(base_url.strip(), model.strip(), caller.folder),
+        *[own] * project.is_chosen,
         _layer(caller.environment, caller.folder),
         _Layer(settings.llm_base_url.strip(), settings.llm_model.strip(), str(paths.config_folder)),
+        own,
         _layer(dotenv, caller.folder),
     ]
     layers = [layer for layer in layers if layer.base_url or layer.model]
@@ -88,10 +123,11 @@ def choose(caller: Caller, settings: Settings, paths: Paths, model: str = "", ba
             f"No model here is called {first.model!r}, and no endpoint is set. See `zerotui models ls`, "
             "or set LLM_BASE_URL."
         )
+    own_key = project.key if project.base_url in ("", address) else ""
     address = checked_address(address)
     names = (each.model for each in layers if each is first or not _is_local(each.model, paths.models))
     key = caller.environment.get("LLM_API_KEY") or keys.key_for(paths.keys, urlsplit(address).netloc)
-    key = checked_key(key or dotenv.get("LLM_API_KEY", ""))
+    key = checked_key((own_key * project.is_chosen) or key or own_key or dotenv.get("LLM_API_KEY", ""))
     return Choice("openai", next(filter(None, names), ""), base_url=address, key=key)
 
 
@@ -115,9 +151,7 @@ def _local(layer: _Layer, caller: Caller, folder: Path) -> Choice | None:
         elif not name.lower().endswith(".gguf"):
             return None
     catalog.check_gguf(path)
-    importlib.invalidate_caches()
-    if importlib.util.find_spec("llama_cpp") is None:
-        raise ZerotuiError(catalog.INSTALL_ENGINE)
+    extras.require("llm")
     return Choice("llama.cpp", name.rpartition("/")[2].removesuffix(".gguf"), path)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from zerotui.llm.chat import Call, Completion, Listener, Prompt, TransientError, Usage, guess_usage
+from zerotui.core.text import letters
+from zerotui.llm.chat import Call, Completion, Listener, Prompt, TransientError, Usage, guess_usage, shares
 
 _MAX_CHARACTERS_A_TOKEN = 12  # past this, the server is not heeding max_tokens
 _THOUGHT = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
@@ -32,7 +33,18 @@ class _Delta(BaseModel):
     tool_calls: list[_CallPart] | None = None
 
 
+class _Token(BaseModel):
+    token: str = ""
+    logprob: float | None = None
+    top_logprobs: list["_Token"] | None = None
+
+
+class _Tokens(BaseModel):
+    content: list[_Token] | None = None
+
+
 class _Alternative(BaseModel):
+    logprobs: _Tokens | None = None
     delta: _Delta | None = None
     message: _Delta | None = None  # from a server that does not stream
     finish_reason: str | None = None
@@ -83,9 +95,10 @@ class Assembly:
         self.is_finished = False
         self._prompt = prompt
         self._listener = listener
-        self._text = ""
+        self._text = self._thought = ""
         self._drafts: list[_Draft] = []
         self._usage = _Usage()
+        self._tokens: list[_Token] = []
         self._size = 0
         self._is_cut = False
 
@@ -99,6 +112,7 @@ class Assembly:
         self._usage = chunk.usage or self._usage
         for alternative in (chunk.choices or ())[:1]:
             self._take(alternative.delta or alternative.message or _Delta())
+            self._tokens += (alternative.logprobs or _Tokens()).content or ()
             self.is_finished |= bool(alternative.finish_reason)
             self._is_cut |= alternative.finish_reason == "length"
         if self._size > self._prompt.max_tokens * _MAX_CHARACTERS_A_TOKEN:
@@ -111,6 +125,7 @@ class Assembly:
         piece = parts if isinstance(parts, str) else "".join(str(part.get("text", "")) for part in parts)
         thought = str(delta.reasoning_content or delta.reasoning or "")
         self._text += piece
+        self._thought += thought
         self._size += len(piece) + len(thought) + sum(map(self._take_call, delta.tool_calls or ()))
         if self._drafts:  # in the form that llama.cpp's grammar gives a call
             draft = self._drafts[-1]
@@ -138,4 +153,24 @@ class Assembly:
             told.prompt_tokens or guess.input, told.completion_tokens or guess.output, cached, told.cost
         )
         calls = tuple(Call(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._drafts)
-        return Completion(_THOUGHT.sub("", self._text).strip(), calls, usage, self._is_cut)
+        text = _THOUGHT.sub("", self._text).strip()
+        return Completion(text, calls, usage, self._is_cut, self._weighed(), self._thought)
+
+    def _weighed(self) -> dict[str, float] | None:
+        """From the rivals of the first token that has a letter. That token must begin a choice."""
+        first = next((each for each in self._tokens if letters(each.token)), None)
+        if not (self._prompt.weighs and first and first.top_logprobs):
+            return None
+
+        def begins(token: _Token, choice: str) -> bool:
+            start = letters(token.token).lower()
+            return bool(start) and letters(choice).startswith(start)
+
+        if not any(begins(first, choice) for choice in self._prompt.choices):
+            return None
+        return shares(
+            {
+                choice: [t.logprob for t in first.top_logprobs if t.logprob is not None and begins(t, choice)]
+                for choice in self._prompt.choices
+            }
+        )

@@ -3,13 +3,12 @@
 import ctypes
 import importlib
 import os
-import shlex
-import sys
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from zerotui.core import extras
 from zerotui.core.errors import ZerotuiError
-from zerotui.llm.catalog import INSTALL_ENGINE
 
 _GPU, _INTEGRATED_GPU = 1, 2  # of ggml_backend_dev_type
 
@@ -22,16 +21,29 @@ class Device:
     free_bytes: int
 
 
+@cache
 def llama_cpp() -> Any:
+    extras.require("llm")
     try:
-        return importlib.import_module("llama_cpp")
+        library = importlib.import_module("llama_cpp")
     except (ImportError, OSError, RuntimeError) as error:
-        install = f"{shlex.quote(sys.executable)} -m pip install --force-reinstall llama-cpp-python"
-        raise ZerotuiError(
-            INSTALL_ENGINE
-            if isinstance(error, ImportError)
-            else f"llama.cpp does not load: {error}. Try: {install}"
-        ) from None
+        install = extras.pip_command("--force-reinstall", "llama-cpp-python")
+        raise ZerotuiError(f"llama.cpp does not load: {error}. Try: {install}") from None
+    if b"AMX_INT8 = 1" in library.llama_print_system_info():
+        _avoid_amx(library.llama_cpp)
+    return library
+
+
+def _avoid_amx(bindings: Any) -> None:
+    """GCC 12 optimises away the set-up of AMX's tiles, and the first product then crashes the process."""
+    usual = bindings.llama_model_default_params
+
+    def defaults() -> Any:
+        parameters = usual()
+        parameters.use_extra_bufts = False  # for which ``Llama`` has no argument
+        return parameters
+
+    bindings.llama_model_default_params = defaults
 
 
 def find() -> list[Device]:

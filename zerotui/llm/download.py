@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -22,6 +22,7 @@ Report = Callable[[int, int | None], None]  # bytes so far, and in all
 _READ_SECONDS = 60
 _TRIES = 4  # in a row that bring nothing
 _BLOCK = 1 << 20
+_SHARING_VIOLATION = 32  # Windows' code
 
 
 class _Download:
@@ -43,6 +44,8 @@ class _Download:
                 raise _refusal(self.url, response)
             self.version = _version(response)
             is_same = self.note.exists() and self.note.read_text() == self.version
+            if is_same and response.headers.get("content-range") == f"bytes */{have}":
+                return True  # it was cancelled while it was being checked
             if response.status_code != 206 or not is_same:
                 have = self.file.seek(self.file.truncate(0))
                 self.note.write_text(self.version)
@@ -86,16 +89,31 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
     return ZerotuiError(f"{url} answered {response.status_code} {response.reason_phrase}. {remedy}")
 
 
+def _claim(partial: Path) -> BinaryIO | None:
+    """None if another process has it. It can be renamed or deleted while it is open."""
+    if sys.platform == "win32":
+        from zerotui.core.windows.files import open_to_append
+
+        try:
+            return open(open_to_append(partial, exclusively=True), "a+b")
+        except PermissionError as error:
+            if error.winerror != _SHARING_VIOLATION:
+                raise
+    else:
+        import fcntl
+
+        with ExitStack() as stack, suppress(BlockingIOError):
+            fcntl.flock(file := stack.enter_context(partial.open("a+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.pop_all()
+            return file
+    return None
+
+
 @contextmanager
 def _exclusively(partial: Path) -> Iterator[BinaryIO]:
-    with partial.open("a+b") as file:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise RefusedError(f"Another process is downloading {partial.stem}. Wait for it.") from None
+    if (file := _claim(partial)) is None:
+        raise RefusedError(f"Another process is downloading {partial.stem}. Wait for it.")
+    with file:
         try:
             yield file
         finally:

@@ -2,15 +2,21 @@
 
 import json
 from contextlib import suppress
+from typing import Any
 
 import trio
 
 from zerotui.llm.chat import Call, Completion, Listener, Prompt, Usage
+from zerotui.llm.openai_form import messages_of, tools_of
 
 
 class Echo:
     has_native_calls = True
     room = 16_000
+    context: int | None = None
+
+    def payload(self, prompt: Prompt) -> dict[str, Any]:
+        return {"messages": messages_of(prompt), "tools": tools_of(prompt)}
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
         await trio.lowlevel.checkpoint()

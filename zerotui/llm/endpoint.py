@@ -5,8 +5,8 @@ import json
 import math
 import re
 import time
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -15,42 +15,73 @@ import trio
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.llm import web
-from zerotui.llm.chat import Completion, Listener, Message, Prompt, TooLongError, TransientError
+from zerotui.llm.chat import Completion, Listener, Prompt, TooLongError, TransientError
 from zerotui.llm.choosing import Choice
 from zerotui.llm.chunks import Assembly, error_in
+from zerotui.llm.openai_form import THOUGHTS, messages_of, tools_of
 
 _TRANSIENT = (408, 429, 500, 502, 503, 504, 529)
 _READ_SECONDS = 180  # a local server may load its model first
 _MAX_BODY = 4 << 20
+_TOP_TOKENS = 10
 _is_too_long = re.compile(r"context.(length|size|window)|too (long|many tokens)|maximum context", re.I).search
 _is_out_of_credit = re.compile(r"insufficient.quota|billing|credit", re.I).search
 # Fields that some endpoints refuse, and what to send in their place.
-_OPTIONAL = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
+_OPTIONAL = {
+    "max_tokens": "max_completion_tokens",
+    "temperature": None,
+    "stream_options": None,
+    "logprobs": None,
+}
 
 
-class _FieldRefusedError(Exception):
-    pass
+@dataclass
+class Quirks:
+    """What one endpoint's complaints have shown of one model."""
+
+    refused: set[str] = field(default_factory=set)
+    wants_thoughts: bool = False  # DeepSeek refuses messages without them, and others those with them
+
+    def learn(self, complaint: str) -> bool:
+        """Return whether there was anything new in it."""
+        before = len(self.refused), self.wants_thoughts
+        self.refused |= {name for name in _OPTIONAL if name in complaint}
+        self.wants_thoughts |= THOUGHTS in complaint
+        return before != (len(self.refused), self.wants_thoughts)
+
+
+class _AdjustedError(Exception):
+    """The endpoint has complained of a field, and the next request will differ."""
 
 
 class Endpoint:
     has_native_calls = True
     room = 16_000
+    context: int | None = None
 
-    def __init__(self, choice: Choice, refused: set[str]) -> None:
-        """``refused`` holds the fields that this endpoint and model have turned down."""
+    def __init__(self, choice: Choice, quirks: Quirks) -> None:
         self._choice = choice
-        self._refused = refused
+        self._quirks = quirks
         self._name = choice.host
+        self._headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
+
+    async def names(self) -> list[str]:
+        listed = await web.fetch_json(self._choice.base_url + "/models", self._headers)
+        try:
+            return sorted(
+                str(each["id"]) for each in (listed["data"] if isinstance(listed, dict) else listed)
+            )
+        except (KeyError, TypeError):
+            raise ZerotuiError(f"{self._name} does not list its models as OpenAI's API does.") from None
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
         url = self._choice.base_url + "/chat/completions"
-        headers = {"Authorization": f"Bearer {self._choice.key}"} if self._choice.key else {}
-        headers["Content-Type"] = "application/json"
+        headers = self._headers | {"Content-Type": "application/json"}
         try:
             async with await trio.to_thread.run_sync(web.client, url, _READ_SECONDS) as client:
                 while True:
-                    body = json.dumps(self._body(prompt), ensure_ascii=False).encode(errors="replace")
-                    with suppress(_FieldRefusedError):
+                    body = json.dumps(self.payload(prompt), ensure_ascii=False).encode(errors="replace")
+                    with suppress(_AdjustedError):
                         async with client.stream("POST", url, content=body, headers=headers) as response:
                             return await self._read(response, Assembly(prompt, listener))
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
@@ -60,22 +91,22 @@ class Endpoint:
         except httpx2.HTTPError as error:
             raise TransientError(f"The answer from {self._name} broke off: {web.cause(error)}.") from None
 
-    def _body(self, prompt: Prompt) -> dict[str, Any]:
+    def payload(self, prompt: Prompt) -> dict[str, Any]:
         body: dict[str, Any] = {
-            "messages": [{"role": "system", "content": prompt.system}, *_turns(prompt)],
-            "stream": True,
-            "stream_options": {"include_usage": True},
-            "temperature": 0,
+            "messages": messages_of(prompt, with_thoughts=self._quirks.wants_thoughts),
+            "stream": prompt.streams,
+            "temperature": prompt.temperature,
             "max_tokens": prompt.max_tokens,
         }
+        if prompt.streams:
+            body["stream_options"] = {"include_usage": True}
+        if prompt.weighs and "logprobs" not in self._quirks.refused:
+            body |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         if self._choice.model:
             body["model"] = self._choice.model
-        if tools := [tool for tool in prompt.tools if tool.is_possible]:
-            functions = (
-                {"name": t.name, "description": t.description, "parameters": t.schema} for t in tools
-            )
-            body["tools"] = [{"type": "function", "function": function} for function in functions]
-        for name in self._refused:
+        if tools := tools_of(prompt):
+            body["tools"] = tools
+        for name in self._quirks.refused & body.keys():
             value = body.pop(name)
             body |= {other: value} if (other := _OPTIONAL[name]) else {}
         return body
@@ -109,11 +140,12 @@ class Endpoint:
         said = f"{self._name} answered {status}: {self._quoted(words)}"
         if status in (400, 413, 422, 500) and _is_too_long(words):
             return TooLongError(f"{said} Shorten the request, or give the model more context.")
-        if status in _TRANSIENT and not _is_out_of_credit(body):
-            return TransientError(said, _retry_after(response.headers))
-        if status in (400, 422) and (named := {name for name in _OPTIONAL if name in body} - self._refused):
-            self._refused |= named
-            return _FieldRefusedError()
+        # A mere rate limit may point to the page for billing too, but it says when to come back.
+        pause = _retry_after(response.headers)
+        if status in _TRANSIENT and (pause is not None or not _is_out_of_credit(body)):
+            return TransientError(said, pause)
+        if status in (400, 403, 422) and self._quirks.learn(body):
+            return _AdjustedError()
         if status in (401, 403):
             remedy = "Check the key" if self._choice.key else "It needs a key"
             remedy += f": set LLM_API_KEY, or run `zerotui models key {self._name}`."
@@ -127,12 +159,7 @@ class Endpoint:
 
 
 async def _whole(response: httpx2.Response) -> str:
-    text = ""
-    async for piece in response.aiter_text():
-        text += piece
-        if len(text) > _MAX_BODY:
-            break
-    return text
+    return (await web.read_body(response, _MAX_BODY)).decode(response.encoding or "utf-8", "replace")
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:
@@ -143,20 +170,3 @@ def _retry_after(headers: httpx2.Headers) -> float | None:
             if math.isfinite(seconds := read(given)):
                 return max(seconds, 0)
     return None
-
-
-def _turns(prompt: Prompt) -> Iterator[dict[str, Any]]:
-    for message in prompt.messages:
-        turn: dict[str, Any] = {"role": message.role, "content": message.content}
-        if message.role == "tool":
-            turn["tool_call_id"] = message.calls[0].id
-        elif message.calls:
-            turn |= {"content": message.text or None, "tool_calls": list(_calls(message))}
-        yield turn
-
-
-def _calls(message: Message) -> Iterator[dict[str, Any]]:
-    for call in message.calls:
-        function = {"name": call.tool, "arguments": call.arguments}
-        extra = {"extra_content": call.extra} if call.extra else {}
-        yield {"id": call.id, "type": "function", "function": function, **extra}

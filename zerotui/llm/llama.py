@@ -11,10 +11,10 @@ import psutil
 from zerotui.core.options import Settings
 from zerotui.core.workers import Worker
 from zerotui.llm import grammar
-from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, Usage
+from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, Usage, shares
+from zerotui.llm.openai_form import tools_of
 
 WORKER = "zerotui.llm.llama_worker"
-_MAX_TOKENS = 512  # in one reply
 _MAX_THREADS = 12  # beyond which memory is the limit
 
 
@@ -30,12 +30,33 @@ class Llama:
 
     def __init__(self, worker: Worker, path: Path, settings: Settings) -> None:
         self.room = settings.llm_context // 2
+        self.context: int | None = settings.llm_context
         self._worker = worker
         self._model = {
             "path": str(path),
             "context": settings.llm_context,
             "threads": settings.llm_threads or _threads(),
             "gpu": settings.llm_gpu,
+        }
+
+    def payload(self, prompt: Prompt) -> dict[str, Any]:
+        possible = [tool for tool in prompt.tools if tool.is_possible]
+        allowed = [tool for tool in possible if tool.name in prompt.only] or possible
+        rules = None
+        if allowed:
+            rules = grammar.for_calls(allowed)
+        elif prompt.choices:
+            rules = grammar.for_choices(prompt.choices)
+        return {
+            "model": self._model,
+            "lane": prompt.lane,
+            "messages": list(_turns(prompt)),
+            "opening": prompt.opening,
+            "grammar": rules,
+            "weigh": list(prompt.choices) * prompt.weighs,
+            "tools": tools_of(prompt),
+            "temperature": prompt.temperature,
+            "max_tokens": prompt.max_tokens,
         }
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
@@ -45,25 +66,12 @@ class Llama:
             else:
                 listener.thinking(item["thinking"])
 
-        possible = [tool for tool in prompt.tools if tool.is_possible]
-        allowed = [tool for tool in possible if tool.name in prompt.only] or possible
-        rules = None
-        if allowed:
-            rules = grammar.for_calls(allowed)
-        elif prompt.choices:
-            rules = grammar.for_choices(prompt.choices)
-        request = {
-            "model": self._model,
-            "lane": prompt.lane,
-            "messages": list(_turns(prompt)),
-            "opening": prompt.opening,
-            "grammar": rules,
-            "max_tokens": min(prompt.max_tokens, _MAX_TOKENS),
-        }
-        result = await self._worker.call(request, take)
+        result = await self._worker.call(self.payload(prompt), take)
         if result is None:
             raise TooLongError("That is too long for the model's context. Shorten it, or raise llm_context.")
         usage = Usage(result["input"], result["output"], result["cached"])
+        if prompt.weighs:
+            return Completion("", (), usage, probabilities=shares(result["logits"]))
         if prompt.tools:
             return Completion("", (_call_in(result["text"]),), usage, result["is_cut"])
         return Completion(result["text"], (), usage, result["is_cut"])

@@ -15,6 +15,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.llm import devices
 
+_MAX_PARKED = 6  # lanes, each of which can take hundreds of megabytes
 _CPU_BATCH, _GPU_BATCH = 64, 512  # tokens read between two chances to cancel
 _MIN_ANSWER = 128
 _ERROR, _KEPT_ERRORS = 4, 8  # a level of ggml's log
@@ -120,12 +121,24 @@ class Engine:
                 self._parked[self._lane] = self._model.save_state()
             if lane in self._parked:
                 self._model.load_state(self._parked.pop(lane))
+            if len(self._parked) > _MAX_PARKED:
+                del self._parked[next(iter(self._parked))]
             self._lane = lane
 
     def _read(self, prompt: list[int], cached: int) -> Iterator[object]:
         for end in range(cached + self._batch, len(prompt), self._batch):
             yield {"thinking": f"reading, {100 * (end - self._batch - cached) // (len(prompt) - cached)}%"}
             next(self._model.generate(prompt[:end], temp=0))
+
+    def _weigh(self, prompt: list[int], choices: list[str]) -> dict[str, list[float]]:
+        """For each choice, the logit of its first token that is more than a space."""
+        next(self._model.generate(prompt, temp=0))
+        logits = self._library.llama_get_logits_ith(self._model.ctx, -1)
+        firsts = (
+            next(token for token in self._tokens(choice, special=False) if self._piece(token).strip())
+            for choice in choices
+        )
+        return {choice: [float(logits[token])] for choice, token in zip(choices, firsts, strict=True)}
 
     def complete(self, request: dict[str, Any]) -> Steps:
         """Its result is None if the prompt does not fit."""
@@ -138,11 +151,16 @@ class Engine:
         cached = model.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), prompt)
         yield from self._read(prompt, cached)
         yield {"thinking": ""}
+        if request["weigh"]:
+            logits = self._weigh(prompt, request["weigh"])
+            return {"logits": logits, "input": len(prompt), "output": 1, "cached": cached}
         rules = request["grammar"] and self._library.LlamaGrammar.from_string(
             request["grammar"], verbose=False
         )
         decoder, text, count, is_cut = codecs.getincrementaldecoder("utf-8")("replace"), "", 0, False
-        for count, token in enumerate(model.generate(prompt, temp=0, grammar=rules), start=1):
+        for count, token in enumerate(
+            model.generate(prompt, temp=request["temperature"], grammar=rules), start=1
+        ):
             if self._library.llama_vocab_is_eog(self._vocabulary, token):
                 break
             text += decoder.decode(self._piece(token))

@@ -2,7 +2,8 @@
 
 import importlib
 import itertools
-from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
 
 import trio
 
@@ -14,11 +15,14 @@ from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import duration
 from zerotui.core.workers import Worker
-from zerotui.llm import llama
+from zerotui.llm import catalog, llama
 from zerotui.llm.chat import Backend, Completion, Listener, Prompt, TransientError, guess_usage
-from zerotui.llm.choosing import Choice, choose
+from zerotui.llm.choosing import Choice, Named, choose
 from zerotui.llm.echo import Echo
 from zerotui.llm.spending import Ledger
+
+if TYPE_CHECKING:
+    from zerotui.llm.endpoint import Endpoint, Quirks
 
 _PAUSES = (0.5, 2.0, 5.0)  # before each retry, unless the endpoint names one
 _LONGEST_PAUSE = 60.0
@@ -30,13 +34,19 @@ class Models:
         self.worker = Worker("the model", llama.WORKER, supervisor, lambda: config.settings.llm_keep_seconds)
         self._config = config
         self._paths = paths
-        self._refused_fields: dict[str, set[str]] = defaultdict(set)
+        self._quirks: dict[str, Quirks] = {}  # by the choice's label
 
-    async def choose(self, caller: Caller, model: str | None = None, base_url: str | None = None) -> Choice:
+    async def choose(
+        self,
+        caller: Caller,
+        model: str | None = None,
+        base_url: str | None = None,
+        project: Named | None = None,
+    ) -> Choice:
         await self._config.reload()
         settings = self._config.settings
         return await trio.to_thread.run_sync(
-            choose, caller, settings, self._paths, model or "", base_url or ""
+            choose, caller, settings, self._paths, model or "", base_url or "", project
         )
 
     async def open(self, choice: Choice, folder: str = "") -> "Model":
@@ -45,11 +55,21 @@ class Models:
         if choice.path:
             backend = llama.Llama(self.worker, choice.path, self._config.settings)
         elif choice.base_url:
-            await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.endpoint")
-            from zerotui.llm.endpoint import Endpoint
-
-            backend = Endpoint(choice, self._refused_fields[choice.label])
+            backend = await self._endpoint(choice)
         return Model(choice, backend, self.ledger, folder)
+
+    async def names(self, choice: Choice | None) -> list[str]:
+        """Those of the endpoint, or else those on this machine."""
+        if choice and choice.base_url:
+            return await (await self._endpoint(choice)).names()
+        stored = await trio.to_thread.run_sync(catalog.stored, self._paths.models)
+        return sorted({"echo", *(each.name for each in stored if each.path.suffix.lower() == ".gguf")})
+
+    async def _endpoint(self, choice: Choice) -> "Endpoint":
+        await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.endpoint")  # slow to load
+        from zerotui.llm.endpoint import Endpoint, Quirks
+
+        return Endpoint(choice, self._quirks.setdefault(choice.label, Quirks()))
 
 
 class _Overheard:
@@ -69,11 +89,14 @@ class _Overheard:
 
 
 class Model:
-    def __init__(self, choice: Choice, backend: Backend, ledger: Ledger, folder: str) -> None:
+    def __init__(self, choice: Choice, backend: Backend, ledger: Ledger | None, folder: str = "") -> None:
+        """With no ledger, its requests count for nothing."""
+        self.before_request: Callable[[dict[str, Any]], Awaitable[None]] | None = None
         self._folder = folder
         self.choice = choice
         self.has_native_calls = backend.has_native_calls
         self.room = backend.room
+        self.context = backend.context
         self._backend = backend
         self._ledger = ledger
 
@@ -93,6 +116,10 @@ class Model:
         raise AssertionError
 
     async def _attempt(self, prompt: Prompt, heard: _Overheard) -> Completion:
+        if self.before_request:
+            await self.before_request(self._backend.payload(prompt))
+        if self._ledger is None:
+            return await self._backend.complete(prompt, heard)
         is_paid, usage = bool(self.choice.base_url), None
         await self._ledger.admit(is_paid=is_paid)
         try:

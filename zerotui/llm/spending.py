@@ -10,6 +10,7 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.options import Settings
 from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
+from zerotui.core.text import whole
 from zerotui.llm.chat import Usage
 
 _ADD = (
@@ -66,21 +67,23 @@ class Ledger:
         with suppress(*([] if has_limit else [StoreError])):
             await self._store.transact(count)
 
+    def _price(self, usage: Usage) -> float | None:
+        settings = self._config.settings
+        if usage.usd or settings.llm_input_usd is None or settings.llm_output_usd is None:
+            return usage.usd
+        return (usage.input * settings.llm_input_usd + usage.output * settings.llm_output_usd) / 1e6
+
     async def record(self, usage: Usage, model: str, folder: str, *, is_paid: bool) -> None:
         """For `zerotui cost`. A model on this machine is free, and an endpoint with no prices is unpriced."""
-        settings, usd = self._config.settings, usage.usd if is_paid else 0.0
-        if usd is None and settings.llm_input_usd is not None and settings.llm_output_usd is not None:
-            usd = (usage.input * settings.llm_input_usd + usage.output * settings.llm_output_usd) / 1e6
+        usd = self._price(usage) if is_paid else 0.0
         cached = min(usage.cached, usage.input)
-        names = (text.encode(errors="replace").decode() for text in (model, folder))
+        names = map(whole, (model, folder))
         tokens = (min(number, _MAX_TOKENS) for number in (usage.input - cached, cached, usage.output))
         with suppress(StoreError):
             await self._store.execute(_RECORD, time.time(), *names, *tokens, usd)
 
     async def charge(self, usage: Usage) -> None:
-        settings = self._config.settings
-        by_price = usage.input * (settings.llm_input_usd or 0) + usage.output * (settings.llm_output_usd or 0)
-        owed, self._unsaved_usd = self._unsaved_usd + (usage.usd or by_price / 1e6), 0.0
+        owed, self._unsaved_usd = self._unsaved_usd + (self._price(usage) or 0), 0.0
         try:
             if owed:
                 await self._store.execute(_ADD, _today(), 0, owed)

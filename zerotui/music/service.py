@@ -20,6 +20,7 @@ from zerotui.mux.viewers import Viewers
 TAB = "the Music tab"
 _WORKER = "zerotui.music.worker"
 _LIVE_LABELS = 5
+MOST_RANKED = 20
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,27 @@ class MusicHeard(Event):
 
 
 @dataclass(frozen=True)
+class MusicRanked(Event):
+    """The same pass as ``MusicHeard``, at length."""
+
+    public: ClassVar[bool] = False
+    labels: list[dict[str, Any]]
+    classes: list[int]  # each label's number in the model
+    sound_seconds: float
+    pass_seconds: float
+
+
+@dataclass(frozen=True)
 class MusicSpectrum(Event):
     public: ClassVar[bool] = False
     bands: list[int]
+    rms: float = 0.0
 
 
 class Music:
     def __init__(self, config: Config, mux: Mux, viewers: Viewers, supervisor: Supervisor, bus: Bus) -> None:
         self.current = MusicChanged()
+        self.spectrum = MusicSpectrum([])  # the latest, since a steady sound publishes no more
         self._config = config
         self._paths = mux.paths
         self._viewers = viewers
@@ -83,6 +97,9 @@ class Music:
             self._is_starting = False
         if holder not in self._holders and not self.current.source and self.current.problem:
             raise ZerotuiError(self.current.problem)
+
+    def is_held_by(self, holder: object) -> bool:
+        return holder in self._holders
 
     def release(self, holder: object) -> None:
         self._holders.pop(holder, None)
@@ -151,15 +168,17 @@ class Music:
         except ZerotuiError as error:  # the spectrum needs none
             model, problem = {"model": ""}, str(error)
         self._show(MusicChanged(source, problem))
-        request = {**model, "source": source, "device": settings.audio_input, "top": _LIVE_LABELS}
+        request = {**model, "source": source, "device": settings.audio_input, "top": MOST_RANKED}
         await self._worker().call(request, self._take, LOST[source])
 
     def _take(self, item: dict[str, Any]) -> None:
         if "bands" in item:
             self._has_sound = True
             self._changed.fire()
-            self._bus.publish(MusicSpectrum(item["bands"]))
+            self.spectrum = MusicSpectrum(**item)
+            self._bus.publish(self.spectrum)
         elif "labels" in item:
-            self._bus.publish(MusicHeard(item["labels"]))
+            self._bus.publish(MusicHeard(item["labels"][:_LIVE_LABELS]))
+            self._bus.publish(MusicRanked(**item))
         else:
             self._show(replace(self.current, problem=item["problem"]))

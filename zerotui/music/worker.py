@@ -23,11 +23,15 @@ _WINDOW_SECONDS, _EVERY_SECONDS = 10, 1.5
 _MAX_WINDOWS = 12  # of a file, spread over its length
 
 
+def _best(scores: Samples, count: int) -> list[int]:
+    return [int(n) for n in np.argsort(-scores, kind="stable")[:count]]
+
+
 def _top(classifier: Classifier, scores: Samples, count: int) -> list[dict[str, Any]]:
     if len(scores) != len(classifier.labels):
         counts = f"{len(scores)} classes, and {len(classifier.labels)} are named"
         raise ZerotuiError(f"The model has {counts}. {classifiers.ADVICE}")
-    best = np.argsort(-scores, kind="stable")[:count]
+    best = _best(scores, count)
     return [{"label": one_line(classifier.labels[n]), "score": round(float(scores[n]), 3)} for n in best]
 
 
@@ -43,9 +47,17 @@ def _label(request: dict[str, Any], window: deque[Samples], news: deque[object])
         classifier = classifiers.load(request["classifier"], Path(request["model"]))
         while True:
             time.sleep(max(due - time.monotonic(), 0))
-            due = time.monotonic() + _EVERY_SECONDS
+            due = (started := time.monotonic()) + _EVERY_SECONDS
             sound = samples.resampled(np.concatenate(window.copy()), spectrum.RATE, RATE)
-            news.append({"labels": _top(classifier, _scores(classifier, sound), request["top"])})
+            scores = _scores(classifier, sound)
+            news.append(
+                {
+                    "labels": _top(classifier, scores, request["top"]),
+                    "classes": _best(scores, request["top"]),
+                    "sound_seconds": len(sound) / RATE,
+                    "pass_seconds": time.monotonic() - started,
+                }
+            )
     except ZerotuiError as error:
         news.append({"problem": str(error)})
 
@@ -64,7 +76,7 @@ def _listen(request: dict[str, Any]) -> Generator[object, None, None]:
                 threading.Thread(target=_label, args=(request, window, news), daemon=True).start()
             latest = np.concatenate([latest[size:], frame])
             bands = spectrum.bands(latest)
-            yield {"bands": bands} if bands != shown else None
+            yield {"bands": bands, "rms": float(np.sqrt(np.mean(latest**2)))} if bands != shown else None
             shown = bands
             if news:
                 yield news.pop()

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError
 from zerotui.core.store import Store, StoreError
+from zerotui.core.text import whole
 
 KEPT = 500  # of each kind
 MAX_CHAT_TEXT = 64_000
@@ -64,7 +65,7 @@ class Dock:
             raise UsageError(f"A chat message may have {MAX_CHAT_TEXT:,} characters. Put more in a file.")
 
     async def say(self, sender: str, recipients: list[str], text: str) -> None:
-        message = ChatMessage(time.time(), sender, recipients, text.encode(errors="replace").decode())
+        message = ChatMessage(time.time(), sender, recipients, whole(text))
         self._bus.publish(message)
         insert = "INSERT INTO chat (time, sender, recipients, text) VALUES (?, ?, ?, ?)"
         with suppress(StoreError):

@@ -8,6 +8,7 @@ a new file. An older one stays as a spare until that is whole and on the disk, i
 import logging
 import os
 import struct
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ _REPLAY_SECONDS = 0.2  # of parsing after the checkpoint, which a new server has
 # A large history is written less often, so that it stays a small part of the work.
 _BYTES_PER_CHECKPOINT, _SECONDS_PER_CHECKPOINT = 4, 30
 _CHUNKS_AT_ONCE = 64
+_BINARY = getattr(os, "O_BINARY", 0)  # or Windows would change line ends
 _HEADER, _SIZE = struct.Struct("<cI"), struct.Struct("<HH")
 _CHECKPOINT, _OUTPUT, _RESIZE, _DRAFT, _UNSENT = _TAGS = b"c", b"o", b"s", b"d", b"u"
 
@@ -79,7 +81,7 @@ class Journal:
         self._path = path = self._folder / f"{self._pane}.{int(older[0].suffix[1:]) + 1 if older else 1}"
         try:
             self._folder.mkdir(mode=0o700, exist_ok=True)
-            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600)
         except OSError as error:
             self._give_up(error)
         self._append(_CHECKPOINT, state)
@@ -162,7 +164,11 @@ def remove_all_but(folder: Path, panes: set[str]) -> None:
 
 def _flush(*paths: Path | None) -> None:
     for path in filter(None, paths):
-        descriptor = os.open(path, os.O_RDONLY)
+        if (
+            sys.platform == "win32" and path.is_dir()
+        ):  # it flushes only files, and only those open for writing
+            continue
+        descriptor = os.open(path, os.O_WRONLY if sys.platform == "win32" else os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from zerotui import __version__
 from zerotui.core import address
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.windows import programs as windows_programs
 
 # These describe the terminal, multiplexer or agent session that the caller runs in, not the new pane.
 _INHERITED_IDENTITY = re.compile(
@@ -34,6 +36,8 @@ class Program:
 
 def locate(program: str, folder: str, environment: Mapping[str, str]) -> str | None:
     """Find a program as a shell in that folder would."""
+    if sys.platform == "win32":
+        return windows_programs.locate(program, folder, environment)
     if os.path.dirname(program):
         return shutil.which(os.path.join(folder, program))
     entries = environment.get("PATH", os.defpath).split(os.pathsep)
@@ -47,8 +51,9 @@ def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) ->
         raise UsageError("A command and its environment cannot hold NUL characters.")
     path = locate(argv[0], folder, environment)
     if path is None:
+        shell = 'cmd /c "..."' if sys.platform == "win32" else "sh -c '...'"
         remedy = (
-            "For a shell command line, use: -- sh -c '...'"
+            f"For a shell command line, use: -- {shell}"
             if " " in argv[0]
             else "Install it, or give its path."
         )

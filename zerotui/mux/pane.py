@@ -1,6 +1,7 @@
 """One program, its terminal and its emulator."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import trio
 
 from zerotui.core.bus import Signal
 from zerotui.core.errors import RefusedError
+from zerotui.core.processes import name_of
 from zerotui.core.text import one_line
 from zerotui.core.wire import MAX_INPUT, AgentState
 from zerotui.mux.journal import Journal
@@ -104,7 +106,7 @@ class Pane:
         if pid is None or pid == self.pty.pid:
             return ""
         with suppress(psutil.Error):
-            return one_line(psutil.Process(pid).name())
+            return one_line(name_of(psutil.Process(pid)))
         return ""
 
     def busy_with(self) -> str:
@@ -115,11 +117,11 @@ class Pane:
             process = psutil.Process(self.pty.pid)
             program = self.record.command[0]
             # A shell that has become another program by exec counts as that program.
-            if self.record.is_shell and process.name()[:15] in _names_of(program):
+            if self.record.is_shell and os.path.normcase(name_of(process))[:15] in _names_of(program):
                 return self.foreground_program() or next(
-                    (one_line(job.name()) for job in process.children()), ""
+                    (one_line(name_of(job)) for job in process.children()), ""
                 )
-            return self.foreground_program() or one_line(process.name())
+            return self.foreground_program() or one_line(name_of(process))
         return ""
 
     def not_running(self) -> RefusedError:
@@ -210,4 +212,9 @@ class Pane:
 
 def _names_of(program: str) -> set[str]:
     """What the system may call a process started from this path. Linux keeps 15 characters."""
-    return {os.path.basename(path)[:15] for path in (program, os.path.realpath(program))}
+    names = {os.path.basename(path) for path in (program, os.path.realpath(program))}
+    if sys.platform == "win32":
+        names |= {f"{name}.exe" for name in names}
+    elif sys.platform == "darwin" and "sh" in names:
+        names.add("bash")  # which its sh hands over to
+    return {os.path.normcase(name)[:15] for name in names}

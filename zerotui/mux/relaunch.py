@@ -2,7 +2,7 @@
 
 import os
 import re
-import shlex
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import trio
 
+from zerotui.core import shells
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.supervisor import Supervisor
@@ -24,7 +25,7 @@ from zerotui.mux.typing_into import type_text
 from zerotui.terminal.pty import NoPty
 
 _QUIET_SECONDS, _RESUME_SECONDS = 0.3, 5.0
-_ends_like_a_prompt = re.compile(r"[$#%]$").search
+_ends_like_a_prompt = re.compile(r"[$#%]$|^(PS |[A-Z]:\\).*>$").search
 _COMMAND_CELLS = 200
 
 
@@ -55,7 +56,7 @@ class Relauncher:
         if self._plan(pane.record, environment).is_automatic:
             await self._try(pane, environment)
         elif pane.exit_code is None:
-            command = shorten(one_line(shlex.join(pane.record.command)), _COMMAND_CELLS)
+            command = shorten(one_line(shells.join(pane.record.command)), _COMMAND_CELLS)
             pane.announce(f"Press Enter to run again: {command}")
 
     def start_if_paused(self, pane_id: str, environment: Mapping[str, str]) -> None:
@@ -100,7 +101,8 @@ class Relauncher:
             await pty.close(end_processes=True)
             return
         # An agent's state is read off its screen, where the last one's input box must not pass for its own.
-        pane.announce(note, clear=record.agent is not None or record.conversation is not None)
+        is_agent = record.agent is not None or record.conversation is not None
+        pane.announce(note, clear=is_agent or sys.platform == "win32")  # a pseudoconsole begins by wiping it
         self._mux.restart(pane, pty)
         if plan.typed and record.conversation:
             record.conversation.pid = 0

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 
 import trio
 
+from zerotui.core import shells
 from zerotui.core.bus import Signal
+from zerotui.core.callers import home_in
 from zerotui.core.faults import Faults
 from zerotui.mux import layout
 from zerotui.mux.grace import was_killed
@@ -149,7 +151,7 @@ def _record_of_stray(name: str, environment: Mapping[str, str]) -> PaneRecord:
     return PaneRecord(
         name,
         f"recovered-{name[1:]}",
-        [environment.get("SHELL") or "sh"],
-        environment.get("HOME") or os.sep,
+        shells.default(environment),
+        home_in(environment) or os.sep,
         is_shell=True,
     )

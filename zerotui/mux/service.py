@@ -12,7 +12,6 @@ from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.text import one_line
 from zerotui.mux import events, launching, layout
 from zerotui.mux.grace import Grace, was_killed, was_told_to_leave
 from zerotui.mux.journal import Journal
@@ -23,7 +22,7 @@ from zerotui.mux.record import PaneRecord
 from zerotui.mux.saved import Departed
 from zerotui.mux.serving import Serving
 from zerotui.mux.ssh_agent import SshAgentLink
-from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Tab, Tree, Workspace, checked_name, unique
+from zerotui.mux.tree import DEFAULT_SIZE, Tab, Tree, Workspace, checked_name, name_for
 from zerotui.terminal.emulator import Emulator
 from zerotui.terminal.pty import Launch, Pty, PtyHost
 
@@ -121,7 +120,7 @@ class Mux:
             pty = await self.spawn(pane_id, program, folder, environment, size)
         workspace = self.workspace_for(home)
         siblings = (self.tree.panes[other].name for other in workspace.pane_ids)
-        name = name or unique(one_line(program.name, MAX_NAME), siblings)
+        name = name or name_for(program.name, siblings)
         record = PaneRecord(pane_id, name, program.argv, folder, program.is_shell, program.agent, maker)
         record.definition, record.search_path = program.definition, environment.get("PATH", "")
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))

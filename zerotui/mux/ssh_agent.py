@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,9 +16,9 @@ class SshAgentLink:
         self._link = link
 
     def follow(self, environment: Mapping[str, str]) -> None:
-        """Lead to this login's agent, if it has one."""
+        """Lead to this login's agent, if it has one. Windows' agent is a service at a fixed name."""
         socket = environment.get(_VARIABLE, "")
-        if not (os.path.isabs(socket) and os.path.exists(socket)):
+        if sys.platform == "win32" or not (os.path.isabs(socket) and os.path.exists(socket)):
             return
         # A login inside a pane has the link itself, or perhaps a link of its own to that.
         if socket == str(self._link) or os.path.realpath(socket) == os.path.realpath(self._link):

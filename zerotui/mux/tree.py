@@ -15,6 +15,7 @@ from zerotui.mux.saved import SavedTab
 DEFAULT_SIZE = (120, 40)
 MAX_NAME = 200
 _MAX_CANDIDATES = 20
+_is_like_an_id = re.compile(r"z\d+", re.IGNORECASE).fullmatch
 
 
 @dataclass(eq=False)
@@ -145,12 +146,18 @@ def unique(name: str, taken: Iterable[str]) -> str:
     return next(candidate for candidate in candidates if candidate.casefold() not in used)
 
 
+def name_for(program: str, taken: Iterable[str]) -> str:
+    """For a pane that was given none. A program such as z3 must not pass for another pane's id."""
+    name = one_line(program, MAX_NAME)
+    return unique(f"{name}-1" if _is_like_an_id(name) else name, taken)
+
+
 def checked_name(name: str) -> str:
     name = name.strip()
     if not name or one_line(name, MAX_NAME) != name:
         raise UsageError(
             f"A name needs 1 to {MAX_NAME} characters, on one line and with no control characters."
         )
-    if re.fullmatch(r"z\d+", name.lower()):
+    if _is_like_an_id(name):
         raise UsageError(f"{name!r} would be mistaken for a pane's id. Choose another name.")
     return name

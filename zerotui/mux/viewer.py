@@ -1,16 +1,17 @@
 """One attached UI: where its focus is, and the frames that it is sent."""
 
 import logging
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Protocol
 
 import trio
 
 from zerotui.core.bus import Signal
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
-from zerotui.core.transport import Channel
-from zerotui.core.wire import InboxItem, State
+from zerotui.core.wire import InboxItem, Message, PaneFrame, State
 from zerotui.mux import frames, layout
 from zerotui.mux.frames import PaneTracker
 from zerotui.mux.pane import Pane
@@ -23,15 +24,31 @@ _FROZEN_SECONDS = 5.0
 _ECHO_FRAMES = 2  # these follow a key at once; the rest keep to the frame rate
 
 
+class Sink(Protocol):
+    async def send(self, message: Message) -> None: ...
+
+
+class Detour(Protocol):
+    """What puts other hosts into a viewer. While it shows one, the viewer is parked."""
+
+    def extend(self, state: State) -> State: ...
+
+    def take_frames(self) -> list[PaneFrame]: ...
+
+    def come_home(self) -> None: ...
+
+
 class Viewer:
     def __init__(
         self,
         tree: Tree,
-        channel: Channel,
+        channel: Sink,
         caller: Caller,
         size: layout.Size,
         inbox: Callable[[], list[InboxItem]],
+        window: int = 1,
     ) -> None:
+        """No frame is sent while ``window`` rows are unacknowledged."""
         self.environment = caller.environment
         self._pid = caller.pid
         self.channel = channel
@@ -39,6 +56,8 @@ class Viewer:
         self.colors: tuple[str, str] | None = None
         self.has_outer_focus = True
         self.is_in_ai_mode = False
+        self.is_parked = False  # it keeps its focus, but its UI shows another host
+        self.detour: Detour | None = None
         self.workspace: Workspace | None = None
         self.tab: Tab | None = None
         self.pane: Pane | None = None
@@ -48,7 +67,9 @@ class Viewer:
         self._trackers: dict[str, PaneTracker] = {}
         self._sent_state: State | None = None
         self._state_stale = self._frame_stale = True
-        self._awaiting_ack = self._is_frozen = False
+        self._window = window
+        self._unacknowledged: deque[int] = deque()  # each frame's rows
+        self._is_frozen = False
         self._sent_at = 0.0
         self._hurried = 0
         self._wake = Signal()
@@ -65,7 +86,14 @@ class Viewer:
         self.pane = tree.panes[self.tab.zoomed] if self.tab and self.tab.zoomed else pane
         first = [self.pane.id] if self.pane else []
         self.recent = first + [other for other in self.recent if other in tree.panes and other not in first]
-        self._watch([p["pane"] for p in self.tab.arrange().placements] if self.tab else [])
+        self._watch([p["pane"] for p in tab.arrange().placements] if (tab := self.shown_tab) else [])
+        self.restate()
+
+    @property
+    def shown_tab(self) -> Tab | None:
+        return None if self.is_parked else self.tab
+
+    def restate(self) -> None:
         self._state_stale = True
         self.repaint()
 
@@ -90,7 +118,7 @@ class Viewer:
 
     def _check_if_frozen(self) -> None:
         if (
-            self._awaiting_ack
+            self._unacknowledged
             and not self._is_frozen
             and trio.current_time() > self._sent_at + _FROZEN_SECONDS
         ):
@@ -110,7 +138,9 @@ class Viewer:
         self.repaint()
 
     def acknowledge(self) -> None:
-        self._awaiting_ack = self._is_frozen = False
+        self._is_frozen = False
+        if self._unacknowledged:
+            self._unacknowledged.popleft()
         if self._frame_stale:
             self._wake.fire()
 
@@ -121,7 +151,7 @@ class Viewer:
 
     def tell(self, pane: Pane | None, focused: bool) -> None:
         """Send a focus report, if the program wants them."""
-        if pane and pane.emulator.input_modes.focus_reports:
+        if pane and pane.emulator.input_modes.focus_reports and not self.is_parked:
             with suppress(RefusedError):
                 pane.write(b"\x1b[I" if focused else b"\x1b[O")
 
@@ -140,6 +170,7 @@ class Viewer:
                 dividers=arrangement.dividers,
                 inbox=self._inbox(),
             )
+            state = self.detour.extend(state) if self.detour else state
             if state != self._sent_state:
                 self._sent_state = state
                 await self.channel.send({"type": "state", "state": state})
@@ -152,16 +183,18 @@ class Viewer:
             # Nobody can read a flood, so its frames are fewer. The one that ends it comes at once.
             is_flooding = any(tracker.pane.is_flooding for tracker in self._trackers.values())
             pause = _FLOOD_FRAME_SECONDS if is_flooding else 0 if was_flooding else _FRAME_SECONDS
-            next_frame = self._sent_at + pause
-            if not self._frame_stale or self._awaiting_ack:
+            next_frame = self._sent_at + pause * (not self.is_parked)  # another host keeps its own rate
+            if not self._frame_stale or sum(self._unacknowledged) >= self._window:
                 await self._wake.wait()
             elif not self._hurried and trio.current_time() < next_frame:
                 with trio.move_on_at(next_frame):
                     await self._wake.wait()
             else:
                 self._frame_stale = False
-                if panes := [frame for tracker in self._trackers.values() if (frame := tracker.frame())]:
-                    self._awaiting_ack, self._sent_at = True, trio.current_time()
+                panes = [frame for tracker in self._trackers.values() if (frame := tracker.frame())]
+                if panes := panes + (self.detour.take_frames() if self.detour else []):
+                    self._unacknowledged.append(max(sum(len(frame["rows"]) for frame in panes), 1))
+                    self._sent_at = trio.current_time()
                     self._hurried = max(self._hurried - 1, 0)
                     was_flooding = is_flooding
                     await self.channel.send({"type": "frame", "panes": panes})

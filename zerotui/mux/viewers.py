@@ -41,6 +41,7 @@ class Viewers:
         self._resize_deferred = Signal()
         self.leader: Viewer | None = None  # the one that last typed
         self._ssh_owner: Viewer | None = None
+        self.afar: set[object] = set()  # other hosts with a UI that shows this one's inbox
         mux.observers.add(self._follow_changes)
 
     def __len__(self) -> int:
@@ -58,7 +59,7 @@ class Viewers:
 
     def active_pane(self, caller: Caller) -> Pane | None:
         if viewer := self.acting_for(caller):
-            return viewer.pane
+            return None if viewer.is_parked else viewer.pane
         tree = self._mux.tree
         return tree.panes.get(most_recent(list(tree.panes), tree.recent) or "")
 
@@ -71,10 +72,26 @@ class Viewers:
             self.leader, self._mux.tree.recent = viewer, viewer.recent[:]
         # After a restart, the first UI back may not be the one whose size the tab has.
         if viewer.tab and (
-            viewer.tab.size == viewer.size if resuming else len(self) == 1 or not viewer.tab.shown
+            viewer.tab.size == viewer.size if resuming else self._is_alone(viewer) or not viewer.tab.shown
         ):
             self._claim(viewer)
         self._mux.changed()
+
+    def _is_alone(self, viewer: Viewer) -> bool:
+        return all(other is viewer or other.is_parked for other in self._viewers.values())
+
+    def park(self, viewer: Viewer) -> None:
+        viewer.tell(viewer.pane, focused=False)
+        viewer.is_parked = True
+        self._owners = {tab: owner for tab, owner in self._owners.items() if owner is not viewer}
+        self._mux.changed()
+
+    def unpark(self, viewer: Viewer) -> None:
+        if viewer.is_parked:
+            viewer.is_parked = False
+            viewer.tell(viewer.pane if viewer.has_outer_focus else None, focused=True)
+            self._claim_if_free(viewer)
+            self._mux.changed()
 
     def remove(self, caller: Caller) -> None:
         viewer = self._viewers.pop(caller)
@@ -94,6 +111,8 @@ class Viewers:
         if viewer:
             self._move(viewer, workspace, pane)
             pane = viewer.pane
+            if viewer.detour:
+                viewer.detour.come_home()
         if pane:
             pane.mark_seen()
             tree.recent = [pane.id, *(other for other in tree.recent if other != pane.id)]
@@ -105,9 +124,8 @@ class Viewers:
         if viewer.pane is not old_pane and viewer.has_outer_focus:
             viewer.tell(old_pane, focused=False)
             viewer.tell(viewer.pane, focused=True)
-        others = (other.tab for other in self._viewers.values() if other is not viewer)
-        if viewer.tab is not old_tab and (viewer.tab not in others or viewer.tab not in self._owners):
-            self._claim(viewer)
+        if viewer.tab is not old_tab:
+            self._claim_if_free(viewer)
 
     def _follow_changes(self) -> None:
         tabs = set(self._mux.tree.tabs())
@@ -119,9 +137,14 @@ class Viewers:
 
     # Size
 
+    def _claim_if_free(self, viewer: Viewer) -> None:
+        others = (other.shown_tab for other in self._viewers.values() if other is not viewer)
+        if viewer.tab not in others or viewer.tab not in self._owners:
+            self._claim(viewer)
+
     def _claim(self, viewer: Viewer, *, in_burst: bool = False) -> None:
         """Make the viewer's size that of the tab it shows."""
-        if tab := viewer.tab:
+        if tab := viewer.shown_tab:
             self._owners[tab], tab.shown = viewer, True
             if tab.size != viewer.size:
                 tab.size = viewer.size
@@ -172,7 +195,7 @@ class Viewers:
                 if (
                     viewer.tab
                     and size != viewer.size
-                    and (len(self) == 1 or self._owners.get(viewer.tab) is viewer)
+                    and (self._is_alone(viewer) or self._owners.get(viewer.tab) is viewer)
                 ):
                     self._claim(viewer, in_burst=True)
             case {"type": "colors", "colors": [str(fg), str(bg)]} if re.fullmatch(
@@ -189,14 +212,14 @@ class Viewers:
             case {"type": "ai-mode", "shown": bool(shown)}:
                 viewer.is_in_ai_mode = shown
                 if shown:
-                    self._lead(viewer)
+                    self.lead(viewer)
                 self._mux.changed()
             case {"type": "redraw"}:
                 viewer.redraw()
             case _:
                 raise UsageError(f"Malformed {message['type']!r} message. See docs/protocol.md.")
 
-    def _lead(self, viewer: Viewer) -> None:
+    def lead(self, viewer: Viewer) -> None:
         self.leader = viewer
         if self._ssh_owner is not viewer:
             self._use_ssh_agent_of(viewer)
@@ -209,7 +232,7 @@ class Viewers:
             self._mux.ssh_agent.follow(viewer.environment)
 
     def _typed_into(self, viewer: Viewer, pane_id: str) -> Pane | None:
-        self._lead(viewer)
+        self.lead(viewer)
         self._claim(viewer)
         if viewer.tab in self._unfitted:  # what is typed must meet the size that the person sees
             self.refit(viewer.tab, in_burst=False)

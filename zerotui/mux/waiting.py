@@ -36,7 +36,7 @@ async def for_match(pane: Pane, pattern: str) -> str:
 def _search(pattern: regex.Pattern[str], lines: list[str]) -> str | None:
     # Both "done$" and a prompt's "\$ $" should match, whatever spaces a program left at the end.
     try:
-        for text in {"\n".join(lines), "\n".join(line.rstrip(" ") for line in lines)}:
+        for text in dict.fromkeys(["\n".join(line.rstrip(" ") for line in lines), "\n".join(lines)]):
             if found := pattern.search(text, timeout=_SEARCH_SECONDS, concurrent=True):
                 return found[0]
     except (TimeoutError, MemoryError):

@@ -69,8 +69,8 @@ def _diff(ledger: Ledger, plan: Plan, step: Step) -> list[str] | None:
     if step.kind not in ("write", "edit", "delete"):
         return None
     texts = []
-    for version in (step.before, step.after):
-        if (data := ledger.content(plan.family, version.digest) if version else b"") is None:
+    for digest in (step.before.digest if step.before else step.original, step.after and step.after.digest):
+        if (data := ledger.content(plan.family, digest) if digest else b"") is None:
             return ["The contents are no longer kept."]
         mark, encoding = encoding_of(data)
         texts.append(data[len(mark) :].decode(encoding, "replace"))

@@ -127,6 +127,11 @@ class Draft:
         after = self._keep(data)
         self._add(Step("write", path, after=after, **more), {path: (_Node("file", content=data), after)})
 
+    def leave(self, path: str) -> Version:
+        """Make it part of the goal that a file stays as it is."""
+        version = self._wanted[path] = self._keep(self.content(path))
+        return version
+
     def edit(self, path: str, data: bytes, mtime_ns: int = 0, **more: Any) -> None:
         old, on_disk = self.content(path), self._file(path).on_disk
         facts = self.tree.facts(on_disk) if on_disk else None

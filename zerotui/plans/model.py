@@ -58,6 +58,8 @@ class Step(NamedTuple):
     origin: int = -1  # in a plan that undoes or resumes another, the number of that one's step
     twin: str = ""  # for a duplicate, where its equal ends up
     note: str = ""
+    editor: str = ""  # for a write that a desktop editor makes, the command that opens its original
+    original: str = ""  # the digest of that
 
     @property
     def paths(self) -> list[str]:

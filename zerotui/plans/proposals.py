@@ -1,16 +1,19 @@
 """Reading a plan that a person or an agent has written, in JSON. Each complaint names the line."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Any
 
 from zerotui.core import jsonc
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import is_unicode, one_line, suggestion
+from zerotui.core.text import is_unicode, line_at, one_line, printable, suggestion
 from zerotui.core.userfiles import decode, encoding_of, usual_ending
 from zerotui.plans.draft import MAX_FILE, Draft
 from zerotui.plans.model import ConflictError
 
 VERSION_LENGTH = 16
+_MAX_FOR_EDITOR = 1 << 20
 # Each kind of step, with the fields that it needs and those that it may have.
 _FIELDS = {
     "mkdir": ((), ()),
@@ -26,15 +29,15 @@ def read(draft: Draft, text: str, name: str) -> str:
     root = jsonc.read(text, name)
     top = {str(key).lower(): node for key, node in root.children.items()}
     for key in top.keys() - {"title", "steps"} if isinstance(root.value, dict) else ():
-        line = text.count("\n", 0, top[key].start) + 1
+        line = line_at(text, top[key].start)
         raise ZerotuiError(f"{name}, line {line}: {key!r} is no part of a plan. Use title and steps.")
     if "steps" not in top or not isinstance(top["steps"].value, list):
         raise ZerotuiError(f'{name}, line 1: a plan is {{"title": "…", "steps": [{{"mkdir": "docs"}}, …]}}.')
     for node in top["steps"].children.values():
         try:
-            _add(draft, _checked(node))
+            add(draft, _checked(node))
         except (ZerotuiError, OSError) as error:
-            line, cause = text.count("\n", 0, node.start) + 1, str(getattr(error, "strerror", error))
+            line, cause = line_at(text, node.start), str(getattr(error, "strerror", error))
             kind = RefusedError if isinstance(error, RefusedError) else ZerotuiError
             raise kind(f"{name}, line {line}: {cause}{'.' * (not cause.endswith(('.', '?')))}") from None
     return one_line(str(top["title"].value or "") if "title" in top else "", 200) or Path(name).stem
@@ -60,7 +63,7 @@ def _checked(node: jsonc.Node) -> dict[str, str]:
     return fields
 
 
-def _add(draft: Draft, fields: dict[str, str]) -> None:
+def add(draft: Draft, fields: dict[str, str]) -> None:
     if "run" in fields:
         if not fields["run"].strip() or "\0" in fields["run"] or not is_unicode(fields["run"]):
             raise ZerotuiError("run needs a shell command")
@@ -80,6 +83,26 @@ def _add(draft: Draft, fields: dict[str, str]) -> None:
         draft.write(path, _within_limit(path, fields["content"].encode()))
     elif (data := _edited(path, old := draft.content(path), fields)) != old:
         draft.edit(path, _within_limit(path, data))
+
+
+def add_copy(draft: Draft, fields: dict[str, str], editor: list[str]) -> str:
+    """A desktop editor opens one file and saves it, edited, as another. Return the plan's title."""
+    source, path = draft.tree.inside(fields["from"]), draft.tree.inside(fields["to"])
+    if len(data := draft.content(source)) > _MAX_FOR_EDITOR:
+        raise ConflictError(source, f"is larger than the {_MAX_FOR_EDITOR >> 20} MB that an editor is given")
+    if not is_unicode(fields["new"]):
+        raise ZerotuiError("The new text is not UTF-8.")
+    if not fields["old"]:
+        text = decode(data, Path(source)).removesuffix("\n").removesuffix("\r")
+        fields = {"content": f"{text}\n" * bool(text) + fields["new"].removesuffix("\n") + "\n"}
+    command = shlex.join([*editor, os.path.join(draft.tree.root, source)])
+    original, note = draft.leave(source).digest, f"by {os.path.basename(editor[0])}"
+    draft.write(path, _edited(source, data, fields), editor=command, original=original, note=note)
+    draft.notes += [
+        f"It runs {printable(command)}, edits the text there, and presses the keys for Save As.",
+        "Keep your hands off the keyboard and mouse meanwhile: any input stops it.",
+    ]
+    return f"Edit {one_line(source)} in {one_line(os.path.basename(editor[0]))}, and save a copy"
 
 
 def version_of(draft: Draft, path: str) -> str:

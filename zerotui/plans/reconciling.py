@@ -85,8 +85,8 @@ def _restore_folder_times(tree: Tree, original: Plan) -> None:
                 os.utime(descriptor, ns=(os.fstat(descriptor).st_atime_ns, mtime_ns))
 
 
-def settle_abandoned(ledger: Ledger) -> list[str]:
-    """Reconcile each plan whose process has died, and return the ids of their families."""
+def settle_abandoned(ledger: Ledger) -> list[int]:
+    """Reconcile each plan whose process has died, and return their numbers."""
     settled = []
     for entry in (each for each in ledger.entries("state = 'running'") if each.is_abandoned):
         with ledger.transaction():
@@ -97,5 +97,5 @@ def settle_abandoned(ledger: Ledger) -> list[str]:
         conclude(
             ledger, ledger.plan(entry.number), "interrupted", "Its process died.", after_reboot=after_reboot
         )
-        settled.append(f"p{entry.family}")
+        settled.append(entry.number)
     return settled

@@ -1,9 +1,14 @@
 """Applying a plan: intent, action and receipt for each step, and then the check of its goal."""
 
+import os
+import shlex
+import sys
+import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import listing, printable
@@ -45,7 +50,9 @@ def _run(ledger: Ledger, plan: Plan, tree: Tree, environment: Mapping[str, str])
         yield tick
         if ledger.must_stop(plan.number):
             return "cancelled", "It was cancelled."
-        if plan.body.steps[number].kind != "run":
+        if plan.body.steps[number].editor:
+            problem = yield from _use_editor(ledger, plan, tree, number, environment)
+        elif plan.body.steps[number].kind != "run":
             problem = _change_files(ledger, plan, tree, number)
         else:
             problem = yield from _run_command(ledger, plan, number, environment)
@@ -93,6 +100,29 @@ def _run_command(ledger: Ledger, plan: Plan, number: int, environment: Mapping[s
     receipt = Receipt(outcome, time.time(), None, f"It {ending}.\n{output}".strip())
     ledger.record(plan, number, receipt)
     return "" if status == 0 else f"the command {ending}."
+
+
+def _use_editor(
+    ledger: Ledger, plan: Plan, tree: Tree, number: int, environment: Mapping[str, str]
+) -> Work[str]:
+    """Whatever the editor seems to have done, the file alone decides the outcome."""
+    step, must_stop = plan.body.steps[number], partial(ledger.must_stop, plan.number)
+    assert step.after
+    ledger.record(plan, number, Receipt("intended", time.time()))
+    with tempfile.TemporaryDirectory() as folder:
+        (wanted := Path(folder, "wanted")).write_bytes(ledger.content(plan.family, step.after.digest) or b"")
+        arguments = step.editor, os.path.join(tree.root, step.path), str(wanted)
+        command = shlex.join([sys.executable, "-P", "-m", "zerotui.desktop.editing", *arguments])
+        status, output = yield from commands.run(command, tree.root, environment, must_stop)
+    outcome = reconciling.evidence(tree, step, None)
+    ledger.record(plan, number, Receipt(outcome, time.time(), None, output))
+    if status != 0:
+        return "the editor was stopped." if status is None else output.rpartition("\n")[2]
+    return (
+        ""
+        if outcome == "applied"
+        else f"the editor saved other bytes than planned in {printable(step.path)}."
+    )
 
 
 def cancel(ledger: Ledger, number: int) -> None:

@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import trio
 
@@ -15,7 +16,6 @@ from zerotui.core.bus import Bus, Event
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.faults import Faults
-from zerotui.core.paths import Paths
 from zerotui.core.plan_text import preview
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
@@ -49,17 +49,22 @@ class PlanProgress(Event):
     total: int
 
 
+class Rehearsal(NamedTuple):
+    conflicts: list[str]
+    has_rest: bool  # whether skipping those leaves steps to take
+
+
 class Plans:
     def __init__(
         self,
-        paths: Paths,
+        database: Path,
         config: Config,
         approvals: Approvals,
         supervisor: Supervisor,
         bus: Bus,
         faults: Faults,
     ) -> None:
-        self._database = paths.plans
+        self._database = database
         self._config = config
         self._approvals = approvals
         self._supervisor = supervisor
@@ -68,6 +73,10 @@ class Plans:
         self._desk = Worker("plans", _WORKER, supervisor, lambda: _IDLE_SECONDS)
         self._jobs = 0
         self._proposals: dict[str, Task] = {}
+
+    def apart(self, database: Path, config: Config) -> "Plans":
+        """With a history of its own, of which no UI hears."""
+        return Plans(database, config, self._approvals, self._supervisor, Bus(), self._faults)
 
     def _request(self, job: str, caller: Caller | None, **fields: object) -> dict[str, object]:
         settings = self._config.settings
@@ -87,6 +96,10 @@ class Plans:
     async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
         """For what takes a moment."""
         return await self._desk.call(self._request(job, caller, **fields))
+
+    async def rehearse(self, job: str, name: str, only: Sequence[tuple[str, str]] = ()) -> Rehearsal:
+        """Look for what would refuse an undo or a resumption, and store nothing."""
+        return Rehearsal(**await self.ask(job, None, plan=name, only=only, is_rehearsal=True))
 
     async def _work(self, job: str, caller: Caller, show: Show, **fields: object) -> Any:
         """In a process of its own, which ends with the job. So a plan's runner lives only as it runs."""
@@ -113,7 +126,9 @@ class Plans:
         self._announce(plan)
         return plan
 
-    async def apply(self, caller: Caller, name: str, digest: str, show: Show) -> dict[str, Any]:
+    async def apply(
+        self, caller: Caller, name: str, digest: str, show: Show, *, is_news: bool = True
+    ) -> dict[str, Any]:
         """The one way to a claim. Leaving cancels the plan, between two steps."""
         if caller.agent:
             raise RefusedError("Only a person can approve a plan.")
@@ -130,7 +145,8 @@ class Plans:
             self._supervisor.start("plan", partial(self._announce_end, name), restart=False)
             raise
         self._withdraw(plan["id"])
-        self._announce(plan)
+        if is_news:
+            self._announce(plan)
         self._faults.end(f"plan {plan['of']}")
         return plan
 
@@ -165,6 +181,9 @@ class Plans:
         self._withdraw(plan["id"])
         self._announce(plan)
         return plan
+
+    def rest(self) -> None:
+        self._desk.rest()
 
     # An agent's proposals
 
@@ -208,7 +227,9 @@ class Plans:
             if await trio.Path(self._database).exists():
                 try:
                     worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
-                    for name in await worker.call(self._request("upkeep", None)):
+                    for plan in await worker.call(self._request("upkeep", None)):
+                        self._announce(plan)  # a view that loaded meanwhile shows it as running
+                        name = plan["of"] or plan["id"]
                         advice = "Open Plans from the palette to resume or undo it."
                         self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
                 except ZerotuiError as error:

@@ -43,7 +43,7 @@ def version_at(place: Place, *, whole: bool) -> Version | None:
 class Tree:
     def __init__(self, root: str) -> None:
         if os.open not in os.supports_dir_fd:
-            raise ZerotuiError("Plans need a POSIX system. On Windows, use WSL.")
+            raise ZerotuiError("Plans and the coding agent's file tools do not run on Windows. Use WSL.")
         self.root = root
         try:
             # The root was resolved when its plan was made, so a link there now is a new one.

@@ -16,6 +16,15 @@ from zerotui.plans.progress import Work, counted
 _MAX_NAMED = 20
 
 
+class BlockedError(RefusedError):
+    """Later work is in the way of some steps. ``has_rest`` is whether others could be taken without them."""
+
+    def __init__(self, doing: str, conflicts: list[str], *, has_rest: bool) -> None:
+        self.conflicts, self.has_rest = conflicts, has_rest
+        remedy = "--skip-conflicts leaves those, and does the rest." if has_rest else "Nothing else is left."
+        super().__init__("\n".join([f"Cannot {doing}:", *(f"  {each}" for each in conflicts), remedy]))
+
+
 class _FollowUp:
     def __init__(self, ledger: Ledger, original: Plan, draft: Draft) -> None:
         self._ledger = ledger
@@ -50,14 +59,7 @@ class _FollowUp:
         shown, more = self.conflicts[:_MAX_NAMED], len(self.conflicts) - _MAX_NAMED
         shown += [f"and {more:,} more"] * (more > 0)
         if self.conflicts and not (skip_conflicts and self.draft.steps):
-            remedy = (
-                "--skip-conflicts leaves those, and does the rest."
-                if self.draft.steps
-                else "Nothing else is left."
-            )
-            raise RefusedError(
-                "\n".join([f"Cannot {what} {self._original.id}:", *(f"  {each}" for each in shown), remedy])
-            )
+            raise BlockedError(f"{what} {self._original.id}", shown, has_rest=bool(self.draft.steps))
         self.draft.notes += [f"Skipped: {each}." for each in shown]
 
 
@@ -170,7 +172,9 @@ def _redo(work: _FollowUp, step: Step, number: int) -> None:
             step.source, step.path, whole=bool(step.before and step.before.is_whole), twin=step.twin, **more
         )
     elif step.kind == "write":
-        draft.write(step.path, work.saved(step.path, step.after), **more)
+        draft.write(
+            step.path, work.saved(step.path, step.after), editor=step.editor, original=step.original, **more
+        )
     elif step.kind == "edit":
         draft.edit(step.path, work.saved(step.path, step.after), 0, **more)
     else:

@@ -3,7 +3,7 @@
 import os
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import trio
 
@@ -24,6 +24,9 @@ SECTION = "Plans"
 PlanId = Annotated[str, Arg("A plan's id, such as p3.", "ID", complete="plan ls")]
 Root = Annotated[str, Opt("The folder that its paths start from, and stay inside.", "DIR")]
 Yes = Annotated[bool, Opt("Approve it at once, without a look at its preview.")]
+Only = Annotated[
+    list[str] | None, Opt("Only this file or folder, and what builds on it. It can be repeated.", "PATH")
+]
 SkipConflicts = Annotated[bool, Opt("Leave what has been changed since, and do the rest.")]
 
 _MAX_PROPOSAL = 32 << 20
@@ -50,7 +53,7 @@ def _heading(plan: dict[str, Any]) -> str:
     return f"{plan['id']} {plan['title']}: {plan_text.standing(plan)}{steps}"
 
 
-def _show(plan: dict[str, Any], most_moves: int | None = _FIRST_MOVES) -> str:
+def show_plan(plan: dict[str, Any], most_moves: int | None = _FIRST_MOVES) -> str:
     lines = plan_text.preview(plan, most_moves) if "actions" in plan else []
     is_failure = _failure(plan) is not None  # which says the rest
     again = "It had been applied before, and did not run again." * (plan.get("ran") is False)
@@ -65,17 +68,17 @@ def _failure(plan: dict[str, Any]) -> ZerotuiError | None:
     return None
 
 
-def _root(mux: Mux, caller: Caller, given: str) -> str:
-    """A preview shows what is in files, so an agent's plans stay in its workspace."""
+def root_for(mux: Mux, caller: Caller, given: str, doing: str = "make plans") -> str:
+    """Previews and a model's answers tell what is in files, so an agent stays in its workspace."""
     launching.check_folder(root := caller.path(given))
     if caller.agent:
         pane = mux.tree.panes.get(caller.pane or "")
         if pane is None or not is_within(root, mux.tree.tab_of(pane).workspace.folder):
-            raise RefusedError("Agents may make plans only inside their own workspace.")
+            raise RefusedError(f"Agents may {doing} only inside their own workspace.")
     return root
 
 
-def _offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[str, Any]) -> dict[str, Any]:
+def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[str, Any]) -> dict[str, Any]:
     def person() -> Caller:
         """Never with the agent's environment, which could make a command mean something else."""
         return Caller(plan["root"], viewers.leader.environment if viewers.leader else {"PATH": os.defpath})
@@ -85,7 +88,7 @@ def _offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[
     return plan
 
 
-@verb("plan photos", Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb("plan photos", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
 async def photos(
     plans: Plans,
     mux: Mux,
@@ -98,14 +101,14 @@ async def photos(
 ) -> dict[str, Any]:
     """Plan to move a folder's photos into a folder for each month, and print the preview."""
     fields = {
-        "root": _root(mux, caller, folder),
+        "root": root_for(mux, caller, folder),
         "zone": caller.environment.get("TZ"),
         "deduplicate": deduplicate,
     }
-    return _offer(plans, mux, viewers, caller, await plans.prepare("photos", caller, progress.show, **fields))
+    return offer(plans, mux, viewers, caller, await plans.prepare("photos", caller, progress.show, **fields))
 
 
-@verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
 async def create(
     plans: Plans,
     mux: Mux,
@@ -118,8 +121,8 @@ async def create(
 ) -> dict[str, Any]:
     """Plan the steps in a file, and print the preview."""
     text = await trio.to_thread.run_sync(read_text, Path(caller.path(file)), _MAX_PROPOSAL)
-    fields = {"root": _root(mux, caller, root), "text": text, "name": printable(file)}
-    return _offer(plans, mux, viewers, caller, await plans.prepare("create", caller, progress.show, **fields))
+    fields = {"root": root_for(mux, caller, root), "text": text, "name": printable(file)}
+    return offer(plans, mux, viewers, caller, await plans.prepare("create", caller, progress.show, **fields))
 
 
 def _show_view(view: dict[str, Any]) -> str:
@@ -148,10 +151,10 @@ async def view(
     root: Root = ".",
 ) -> Any:
     """Show files' versions, which a step can cite, and the plan that last changed each."""
-    return await plans.ask("view", caller, root=_root(mux, caller, root), path="" if path == "." else path)
+    return await plans.ask("view", caller, root=root_for(mux, caller, root), path="" if path == "." else path)
 
 
-@verb("plan apply", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
+@verb("plan apply", Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def apply(
     plans: Plans,
     caller: Caller,
@@ -168,6 +171,10 @@ async def apply(
     return await plans.apply(caller, name, digest, progress.show)
 
 
+def _spellings(caller: Caller, paths: list[str] | None) -> list[tuple[str, str]]:
+    return [(path, caller.path(path)) for path in paths or ()]
+
+
 async def _follow_up(
     job: str, plans: Plans, caller: Caller, progress: Progress, *, yes: bool, **fields: object
 ) -> dict[str, Any]:
@@ -175,7 +182,7 @@ async def _follow_up(
     return plan | await plans.apply(caller, plan["id"], plan["digest"], progress.show) if yes else plan
 
 
-@verb("plan undo", Risk.WRITES, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
+@verb("plan undo", Risk.WRITES, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def undo(
     plans: Plans,
     caller: Caller,
@@ -183,19 +190,17 @@ async def undo(
     /,
     name: PlanId,
     yes: Yes = False,
-    only: Annotated[
-        list[str] | None, Opt("Only this file or folder, and what builds on it. It can be repeated.", "PATH")
-    ] = None,
+    only: Only = None,
     skip_conflicts: SkipConflicts = False,
 ) -> dict[str, Any]:
     """Plan to take back what a plan did, and print the preview. Later work is left alone."""
-    paths = [(path, caller.path(path)) for path in only or ()]
+    paths = _spellings(caller, only)
     return await _follow_up(
         "undo", plans, caller, progress, yes=yes, plan=name, only=paths, skip_conflicts=skip_conflicts
     )
 
 
-@verb("plan resume", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
+@verb("plan resume", Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def resume(
     plans: Plans,
     caller: Caller,
@@ -209,6 +214,19 @@ async def resume(
     return await _follow_up(
         "resume", plans, caller, progress, yes=yes, plan=name, skip_conflicts=skip_conflicts
     )
+
+
+@verb("plan-conflicts", Risk.READS, PEOPLE, section=None, recorded=False)
+async def conflicts(
+    plans: Plans,
+    caller: Caller,
+    /,
+    job: Annotated[Literal["undo", "resume"], Arg("What would be planned.")],
+    name: PlanId,
+    only: Only = None,
+) -> dict[str, Any]:
+    """List what is in the way of an undo or a resumption, and say whether skipping it leaves any step."""
+    return (await plans.rehearse(job, name, _spellings(caller, only)))._asdict()
 
 
 def _show_list(found: list[dict[str, Any]]) -> str:
@@ -231,7 +249,7 @@ async def ls(plans: Plans, caller: Caller, /) -> Any:
     return await plans.ask("ls", caller)
 
 
-@verb("plan show", Risk.READS, EVERYONE, section=SECTION, show=lambda plan: _show(plan, None))
+@verb("plan show", Risk.READS, EVERYONE, section=SECTION, show=lambda plan: show_plan(plan, None))
 async def show(plans: Plans, caller: Caller, /, name: PlanId) -> Any:
     """Print all of a plan's steps, with their receipts."""
     return await plans.ask("show", caller, plan=name)

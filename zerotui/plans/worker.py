@@ -15,6 +15,7 @@ from zerotui.plans import describing, keeping, photos, proposals, reconciling, r
 from zerotui.plans.draft import Draft
 from zerotui.plans.keeping import Terms
 from zerotui.plans.ledger import Ledger
+from zerotui.plans.model import ConflictError, Plan
 from zerotui.plans.progress import Work
 from zerotui.plans.tree import Tree
 
@@ -27,8 +28,8 @@ def handle(request: Request) -> Work[object]:
         with closing(Ledger(path)) as ledger:
             settled = []
             with suppress(apsw.FullError, apsw.IOError):  # history can still be read
-                settled = reconciling.settle_abandoned(ledger)
-                if request["job"] in ("upkeep", "create", "undo", "resume"):
+                settled = [describing.summary(ledger.entry(n)) for n in reconciling.settle_abandoned(ledger)]
+                if request["job"] in ("upkeep", "create", "change", "undo", "resume"):
                     keeping.prune(ledger, Terms(**request["terms"]))
             if request["job"] == "upkeep":
                 return settled
@@ -49,7 +50,7 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
     job, author = request["job"], request["author"]
     if job == "ls":
         return [describing.summary(each) for each in ledger.entries() if author in (None, each.head.author)]
-    if job in ("photos", "create", "view"):
+    if job in ("photos", "create", "change", "copy", "view"):
         with closing(Tree(request["root"])) as tree:
             if job == "view":
                 return describing.view(ledger, tree, request["path"] and tree.inside(request["path"]))
@@ -66,7 +67,11 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
             f"{entry.id} is an undo. `zerotui plan resume p{entry.family}` does those steps again."
         )
     if job in ("undo", "resume"):
-        return describing.whole(ledger, (yield from _follow_up(ledger, entry.family, request)))
+        return (
+            yield from (_rehearse if request.get("is_rehearsal") else _follow_up)(
+                ledger, entry.family, request
+            )
+        )
     ran = False
     if job == "cancel":
         running.cancel(ledger, entry.number)
@@ -81,6 +86,11 @@ def _prepare(ledger: Ledger, draft: Draft, request: Request) -> Work[int]:
     if request["job"] == "photos":
         yield from photos.organise(draft, request["zone"], deduplicate=request["deduplicate"])
         kind, title = "photos", f"Organise the photos in {one_line(os.path.basename(draft.tree.root))}"
+    elif request["job"] == "change":
+        proposals.add(draft, request["step"])
+        kind, title = "changes", request["title"]
+    elif request["job"] == "copy":
+        kind, title = "changes", proposals.add_copy(draft, request["step"], request["editor"])
     else:
         kind, title = "changes", proposals.read(draft, request["text"], request["name"])
     return keeping.store(
@@ -88,8 +98,26 @@ def _prepare(ledger: Ledger, draft: Draft, request: Request) -> Work[int]:
     ).number
 
 
-def _follow_up(ledger: Ledger, family: int, request: Request) -> Work[int]:
-    original, job, skip = ledger.plan(family), request["job"], request["skip_conflicts"]
+def _follow_up(ledger: Ledger, family: int, request: Request) -> Work[dict[str, Any]]:
+    original, job = ledger.plan(family), request["job"]
+    draft = yield from _draft_follow_up(ledger, original, request, skip=request["skip_conflicts"])
+    title = f"{job.capitalize()} {original.id}: {original.head.title}"
+    plan = keeping.store(ledger, Terms(**request["terms"]), draft, kind=job, title=title, of=family)
+    return describing.whole(ledger, plan.number)
+
+
+def _rehearse(ledger: Ledger, family: int, request: Request) -> Work[dict[str, Any]]:
+    try:
+        yield from _draft_follow_up(ledger, ledger.plan(family), request, skip=False)
+    except undoing.BlockedError as blocked:
+        return {"conflicts": blocked.conflicts, "has_rest": blocked.has_rest}
+    except ConflictError as error:  # with the plan's folder itself
+        return {"conflicts": [str(error)], "has_rest": False}
+    return {"conflicts": [], "has_rest": False}
+
+
+def _draft_follow_up(ledger: Ledger, original: Plan, request: Request, *, skip: bool) -> Work[Draft]:
+    job, family = request["job"], original.number
     if ledger.entry(family).started is None:
         raise RefusedError(f"{original.id} has never run, so there is nothing to {job}.")
     for entry in (each for each in ledger.entries("state = 'running'") if each.family == family):
@@ -103,10 +131,7 @@ def _follow_up(ledger: Ledger, family: int, request: Request) -> Work[int]:
             yield from undoing.undo(ledger, original, draft, only, skip_conflicts=skip)
         else:
             yield from undoing.resume(ledger, original, draft, skip_conflicts=skip)
-        title = f"{job.capitalize()} {original.id}: {original.head.title}"
-        return keeping.store(
-            ledger, Terms(**request["terms"]), draft, kind=job, title=title, of=family
-        ).number
+    return draft
 
 
 def _within(tree: Tree, given: str, resolved: str) -> str:

@@ -10,13 +10,12 @@ from zerotui.core import address
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 
-assert sys.platform != "win32"
-
-import fcntl  # noqa: E402
-import resource  # noqa: E402
+if sys.platform == "win32":
+    from zerotui.server import windows_start as system
+else:
+    from zerotui.server import posix_start as system
 
 _LOCK_SECONDS = 30
-_OPEN_FILES = 2048  # enough for every pane, journal and connection; macOS starts at 256
 
 
 def _take_lock(paths: Paths) -> bool:
@@ -24,10 +23,10 @@ def _take_lock(paths: Paths) -> bool:
     lock = os.open(paths.lock, os.O_RDWR | os.O_CREAT, 0o600)  # held until the process ends
     deadline = time.monotonic() + _LOCK_SECONDS
     while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if system.try_lock(lock):
             with suppress(OSError):  # a full disk
-                os.pwrite(lock, b"%-10d\n" % os.getpid(), 0)
+                os.lseek(lock, 0, os.SEEK_SET)
+                os.write(lock, b"%-10d\n" % os.getpid())
             return True
         if rival := address.connect():
             rival.close()
@@ -37,25 +36,14 @@ def _take_lock(paths: Paths) -> bool:
     raise ZerotuiError(f"Process {holder} holds {paths.lock} but does not answer. End it and try again.")
 
 
-def _raise_file_limit() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        if 0 <= soft < _OPEN_FILES:
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard)
-            )
-
-
 def main() -> None:
-    if os.fork():  # so that the server is no child of whoever happened to start it
-        os._exit(0)
+    system.detach()
     paths = Paths.from_environment()
 
     def ready(faults: list[str]) -> None:
         with suppress(OSError):
             os.write(sys.stderr.fileno(), os.fsencode("".join(f"zerotui: {fault}\n" for fault in faults)))
-        with open(paths.log if os.access(paths.log, os.W_OK) else os.devnull, "ab") as log:
-            os.dup2(log.fileno(), sys.stderr.fileno())
+        system.release_starter(paths.log)
 
     try:
         paths.create()
@@ -65,7 +53,6 @@ def main() -> None:
 
             from zerotui.server.app import serve
 
-            _raise_file_limit()
             trio.run(serve, paths, os.environ, ready)
     except* ZerotuiError as failures:
         sys.exit(str(failures.exceptions[0]))

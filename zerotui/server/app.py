@@ -3,10 +3,7 @@
 import gc
 import logging
 import os
-import re
-import shlex
 import signal
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
@@ -14,14 +11,12 @@ from functools import partial
 import trio
 
 from zerotui import __version__
-from zerotui.core import address
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
-from zerotui.core.userfiles import write_whole
-from zerotui.server import logs
+from zerotui.server import launchers, logs
 from zerotui.server.door import Door
 from zerotui.server.verbs import Lifetime
 from zerotui.server.wiring import assemble
@@ -35,7 +30,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
     bus, lifetime = Bus(), Lifetime()
     faults = Faults(bus)
     try:
-        _install_launchers(paths)
+        launchers.install(paths)
     except OSError as error:
         faults.cannot_write(paths.state_folder, error)
     with closing(Store(paths.database, faults)) as store:
@@ -66,27 +61,10 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
                 await mux.end_programs(mux.tree.panes.values())
             await mux.host.stop()
             nursery.cancel_scope.cancel()
+        parts.memory.close()
 
 
 async def _stop_on_signal(lifetime: Lifetime) -> None:
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as received:
         async for _ in received:
             lifetime.end(keep_programs=False, by_signal=True)
-
-
-def _install_launchers(paths: Paths) -> None:
-    """Give panes and agents this very zerotui, without the rest of its virtual environment."""
-    paths.programs.mkdir(exist_ok=True)
-    launcher = paths.programs / "zerotui"
-    if launcher.is_symlink():
-        launcher.unlink()
-    # Not the installer's script, which may import `re` and so take half as long again.
-    if re.fullmatch(r"[!-~]{1,120}", sys.executable):  # what a #! line can hold
-        script = f"#!{sys.executable} -P\nfrom zerotui.cli.entry import main\nmain()\n"
-    else:
-        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m zerotui "$@"\n'
-    write_whole(launcher, os.fsencode(script), mode=0o700)
-    home = address.home_override()
-    setting = f"export ZEROTUI_HOME={shlex.quote(home)}\n" if home else ""
-    connector = f'#!/bin/sh\n{setting}exec {shlex.quote(str(launcher))} "$@"\n'
-    write_whole(paths.connector, os.fsencode(connector), mode=0o700)

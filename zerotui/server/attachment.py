@@ -20,19 +20,24 @@ from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import TaskFailed
 from zerotui.core.transport import Channel
 from zerotui.core.wire import Message
+from zerotui.desktop.capture import ScrapGrew
 from zerotui.music.service import MusicChanged, MusicHeard, MusicSpectrum
 from zerotui.mux import events
 from zerotui.mux.dock import CallFinished, ChatMessage, Logged
+from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers, clamp_size
 from zerotui.plans.service import PlanChanged, PlanProgress
-from zerotui.server.catalog import VERBS
+from zerotui.remote.events import HostChanged, HostEvent
+from zerotui.remote.service import Hosts
+from zerotui.server.catalog import AT_START
 from zerotui.server.setting_verbs import describe_config
 from zerotui.voice.events import VoiceChanged, VoiceHeard, VoiceLevel
 from zerotui.workbench import events as workbench_events
 
+_FIRST_PANE = "z1"  # ids are never reused, so it is this home's first
 _SHOWN = (
     events.BellRang,
     events.Notified,
@@ -53,8 +58,12 @@ _SHOWN = (
     workbench_events.GraphChanged,
     workbench_events.AutomationTried,
     workbench_events.NoteChanged,
+    ScrapGrew,
     PlanChanged,
+    HostChanged,
 )
+_HOSTS_OWN = (CallFinished, Logged, TaskFailed, AudioFailed, VoiceHeard, HostChanged)
+_SHOWN_FROM_HOSTS = (*(kind for kind in _SHOWN if kind not in _HOSTS_OWN), PlanProgress)
 # These come many times a second, and each outdates the last of its kind.
 _LIVE = (
     *(AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum),
@@ -81,7 +90,9 @@ class Attachments:
         launcher: Launcher,
         inbox: Inbox,
         lasting: Sequence[Lasting],
+        hosts: Hosts,
     ) -> None:
+        self._hosts = hosts
         self._mux = mux
         self._viewers = viewers
         self._config = config
@@ -112,6 +123,7 @@ class Attachments:
                 raise UsageError('"attach" needs a "size" of [columns, rows].')
         self.check(caller)
         failure, resuming, tree = None, bool(request.get("resume")), self._mux.tree
+        is_first_launch = False
         async with self._opening:
             if focus := tree.panes.get(str(request.get("focus"))):
                 viewer.look_at(tree.tab_of(focus).workspace, focus)
@@ -119,13 +131,19 @@ class Attachments:
                 viewer.workspace = self._starting_workspace(caller, resuming=resuming)
             if viewer.workspace and not viewer.workspace.tabs and not resuming:
                 try:
-                    await self._open_first_pane(caller, viewer, viewer.workspace)
+                    pane = await self._open_first_pane(caller, viewer, viewer.workspace)
+                    is_first_launch = pane.id == _FIRST_PANE
                 except ZerotuiError as error:
                     failure = error
         self._viewers.add(caller, viewer, resuming=resuming)
+        tour = self._hosts.begin_tour(viewer)
+        if (there := self._hosts.split(str(request.get("focus")))) and not there[0].is_visitor:
+            tour.head_for(there[0], target=there[1])
         nursery.start_soon(viewer.keep_painted)
         nursery.start_soon(self._forward_events, viewer)
         nursery.start_soon(self._forward_live_events, viewer)
+        if is_first_launch:
+            await channel.send({"type": "welcome"})
         if failure:
             await channel.send({"type": "error", "status": failure.status, "message": str(failure)})
 
@@ -138,14 +156,14 @@ class Attachments:
             return tree.tab_of(tree.panes[tree.recent[0]]).workspace
         return tree.workspace_at(folder) if resuming else self._mux.workspace_for(folder)
 
-    async def _open_first_pane(self, caller: Caller, viewer: Viewer, workspace: Workspace) -> None:
+    async def _open_first_pane(self, caller: Caller, viewer: Viewer, workspace: Workspace) -> Pane:
         program = self._launcher.choose(caller.environment, None, [])
-        await self._mux.open(
+        return await self._mux.open(
             program, workspace.folder, caller.environment, place=workspace.folder, size=viewer.size
         )
 
     def settings_message(self) -> dict[str, Any]:
-        palette = [{"verb": verb.name, "title": verb.palette} for verb in VERBS.values() if verb.palette]
+        palette = [{"verb": verb.name, "title": verb.palette} for verb in AT_START.values() if verb.palette]
         return {
             "type": "settings",
             "version": __version__,
@@ -154,7 +172,7 @@ class Attachments:
         }
 
     async def _forward_events(self, viewer: Viewer) -> None:
-        with self._bus.subscribe(SettingsChanged, *_SHOWN, size=256) as subscription:
+        with self._bus.subscribe(SettingsChanged, HostEvent, *_SHOWN, size=256) as subscription:
             for fault in self._faults.current():
                 subscription.put(FaultFound(fault))
             async for event in subscription:
@@ -162,7 +180,7 @@ class Attachments:
                     self._faults.unseen.clear()
                 if isinstance(event, SettingsChanged):
                     await viewer.channel.send(self.settings_message())
-                elif not isinstance(event, events.ClipboardSet) or self._gets_clipboard(viewer, event):
+                elif self._is_for(viewer, event):
                     await viewer.channel.send({"type": "event", **event.as_data()})
 
     async def _forward_live_events(self, viewer: Viewer) -> None:
@@ -174,7 +192,15 @@ class Attachments:
                 for each in [feature.current for feature in self._lasting] if is_gap else [event]:
                     await viewer.channel.send({"type": "event", **each.as_data()})
 
-    def _gets_clipboard(self, viewer: Viewer, event: events.ClipboardSet) -> bool:
+    def _is_for(self, viewer: Viewer, event: Event | None) -> bool:
+        if isinstance(event, HostEvent):
+            tour = self._hosts.tours.get(viewer)
+            is_in_sight = tour and tour.shown and tour.shown.name == event.host
+            event = event.unwrap(_SHOWN_FROM_HOSTS)
+            if isinstance(event, events.ClipboardSet) and not is_in_sight:
+                return False
+        if not isinstance(event, events.ClipboardSet):
+            return event is not None
         return viewer is self._viewers.leader and (
             self._config.settings.program_clipboard or not event.by_program
         )

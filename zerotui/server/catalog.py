@@ -1,30 +1,66 @@
 """Every verb that the server offers."""
 
+from functools import cache, lru_cache
+
 from zerotui.agents.verbs import agentzero, attention, equipping, messaging, observing, opening
 from zerotui.assistant import verbs as assistant
-from zerotui.core.verbs import verbs_in
+from zerotui.core.verbs import Verb, verbs_in
 from zerotui.music import verbs as music
 from zerotui.mux.verbs import arranging, contents, panes, viewing, workspaces
 from zerotui.plans import verbs as plans
-from zerotui.server import setting_verbs, verbs
+from zerotui.remote import verbs as hosts
+from zerotui.server import hook_verb, setting_verbs, verbs
 from zerotui.voice import verbs as voice
 from zerotui.workbench.costs import verbs as costs
+from zerotui.workbench.graphs import errand_verbs
 from zerotui.workbench.graphs import verbs as graphs
 from zerotui.workbench.notes import verbs as notes
 from zerotui.workbench.repos import review_verbs, worktree_verbs
 from zerotui.workbench.schedules import verbs as schedules
 
-VERBS = verbs_in(
-    *(opening, panes, contents, messaging, observing, attention, equipping, assistant, voice, music),
-    *(worktree_verbs, review_verbs, graphs, schedules, costs, notes, plans),
-    *(arranging, workspaces, verbs, setting_verbs, agentzero, viewing),
-)
-FIRST_WORDS = frozenset(name.split()[0] for name, verb in VERBS.items() if verb.section)
+_ON_PANES = opening, panes, contents, messaging, observing, hook_verb, attention, equipping
+_FEATURES = voice, music, worktree_verbs, review_verbs, graphs, schedules, costs, notes, plans
+_GENERAL = arranging, workspaces, hosts, verbs, setting_verbs, agentzero, viewing, errand_verbs
+
+# The rest wait for their first call, so none of those can be in the palette.
+AT_START = verbs_in(*_ON_PANES, assistant, *_FEATURES, *_GENERAL)
+
+
+@cache
+def every_verb() -> dict[str, Verb]:
+    from zerotui.assistant.evals import verbs as evals
+    from zerotui.assistant.talks import background_verbs, chat_verbs
+    from zerotui.assistant.talks import verbs as coder
+    from zerotui.desktop import scrap_verbs
+    from zerotui.desktop import verbs as desktop
+    from zerotui.memory.verbs import hosting, keeping, knowledge, looking, pdsa, reviewing
+    from zerotui.plugins import verbs as plugins
+    from zerotui.wearable import verbs as watch
+    from zerotui.workbench import shelf_verbs
+
+    return verbs_in(
+        *(*_ON_PANES, coder, chat_verbs, background_verbs, assistant, evals),
+        *(keeping, looking, reviewing, hosting, knowledge, pdsa, *_FEATURES),
+        *(desktop, scrap_verbs, plugins, watch, shelf_verbs, *_GENERAL),
+    )
+
+
+@lru_cache(maxsize=256)
+def starting_with(first_word: str) -> dict[str, Verb]:
+    """The command line's verbs."""
+
+    def among(known: dict[str, Verb]) -> dict[str, Verb]:
+        return {name: verb for name, verb in known.items() if verb.section and name.split()[0] == first_word}
+
+    return (first_word != "assistant" and among(AT_START)) or among(every_verb())
+
 
 GROUPS = {
     "workspace": "Add, list and remove workspaces.",
+    "host": "Work on other machines, through your own ssh.",
     "config": "Show and change settings.",
-    "assistant": "Run AI mode's loop from a script, list its tools, and score a model.",
+    "assistant": "The coding agent, which reads, edits and runs things in a folder; and AI mode.",
+    "assistant session": "List conversations, and manage a workspace's background one.",
     "voice": "Speak to panes, and have zerotui speak.",
     "music": "Name what is playing, or what is in a file.",
     "worktree": "Give an agent a git worktree and branch of its own.",
@@ -34,6 +70,14 @@ GROUPS = {
     "cost": "Add up what the agent CLIs and the assistant have used, and set prices.",
     "notes": "List, show and send the workspace's Markdown and Pencil files.",
     "plan": "Change files exactly as you have approved, and take it back.",
+    "memory": "Lessons that every agent is told, once you have approved them.",
+    "memory review": "Approve or reject what agents propose, and say how runs went.",
+    "knowledge": "Index a workspace's Markdown, for recall.",
+    "pdsa": "Plan, Do, Study, Act: try something against an expectation, and learn from it.",
+    "os": "Look at desktop windows and, if you allow it, click and type in them.",
+    "scrap": "Capture all the text of a pane or a desktop window.",
+    "plugin": "Install, open and remove pages that use zerotui from the browser.",
+    "watch": "Show agents on a watch, and talk to the assistant through it.",
     "queue": "List and remove the messages that wait for agents.",
     "integrate": "Put zerotui's hooks and MCP server in a CLI's settings.",
     "skills": "Import the starter skills, and list an agent's.",

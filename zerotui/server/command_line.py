@@ -20,7 +20,7 @@ from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
 from zerotui.core.transport import Channel
 from zerotui.core.verbs import Emit, Progress
-from zerotui.server.catalog import FIRST_WORDS, GROUPS, VERBS
+from zerotui.server.catalog import GROUPS, starting_with
 from zerotui.server.dispatch import Dispatcher
 
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ def _parser(first_word: str) -> Any:
     from zerotui.core.commands import add_commands
 
     app = typer.Typer(add_completion=False, context_settings={"help_option_names": []})
-    verbs = (verb for name, verb in VERBS.items() if name.split()[0] == first_word)
-    add_commands(app, verbs, GROUPS, lambda invocation: invocation)
+    add_commands(app, starting_with(first_word).values(), GROUPS, lambda invocation: invocation)
     return typer.main.get_group(app)
 
 
@@ -63,7 +62,7 @@ class CommandLine:
 
         from zerotui.core.commands import Invocation
 
-        if not argv or argv[0] not in FIRST_WORDS or " ".join(argv) in GROUPS.keys() - VERBS.keys():
+        if not (argv and (verbs := starting_with(argv[0]))) or " ".join(argv) in GROUPS.keys() - verbs.keys():
             return None  # typer would print a group's help here
         command = _parser(argv[0])
         with (
@@ -90,7 +89,8 @@ class CommandLine:
             await send_frame(channel, b"o", (text or json.dumps(item)) + "\n")
 
         emit = Emit(print_item)
-        run = partial(self._dispatcher.run_and_record, verb, arguments, caller, emit, shlex.join(argv))
+        spelling, host = shlex.join(argv), invocation.host
+        run = partial(self._dispatcher.run_and_record, verb, arguments, caller, emit, spelling, host=host)
         if invocation.no_wait:
             if verb.streams:
                 raise UsageError(f"`{verb.name}` only prints, so it cannot take --no-wait.")
@@ -118,13 +118,13 @@ class CommandLine:
 
 async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]) -> object:
     """Run a verb while its caller is there, and pass on its progress."""
-    lines: list[str] = []
+    lines: dict[bytes, list[str]] = {b"e": [], b"o": []}
     bars: list[str] = []  # only the last is worth sending
     has_bar = False
 
-    async def flush() -> None:
-        text, lines[:] = "".join(lines), []
-        await send_frame(channel, b"e", text)
+    async def flush(tag: bytes) -> None:
+        text, lines[tag] = "".join(lines[tag]), []
+        await send_frame(channel, tag, text)
 
     async def draw() -> None:
         text, bars[:] = bars[-1], []
@@ -137,16 +137,19 @@ async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]
         if len(bars) == 1:
             telling.start_soon(draw)
 
+    def write(tag: bytes, line: str) -> None:
+        lines[tag].append(line + "\n")
+        if len(lines[tag]) == 1:
+            telling.start_soon(flush, tag)
+
     def tell(line: str) -> None:
-        lines.append(one_line(line, _MAX_PROGRESS) + "\n")
-        if len(lines) == 1:
-            telling.start_soon(flush)
+        write(b"e", one_line(line, _MAX_PROGRESS))
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(_hear_out, channel)
         async with trio.open_nursery() as telling:
             try:
-                result, failure = await run(Progress(tell, show)), None
+                result, failure = await run(Progress(tell, show, partial(write, b"o"))), None
             except ZerotuiError as error:  # raised here, it would cut a frame of progress short
                 result, failure = None, error
         nursery.cancel_scope.cancel()

@@ -1,6 +1,5 @@
 """One connection to the socket: the handshake, then calls and a viewer's messages."""
 
-import json
 import math
 import os
 import sys
@@ -19,9 +18,10 @@ from zerotui.core.transport import Channel, DisconnectedError
 from zerotui.core.verbs import Emit
 from zerotui.core.wire import Message
 from zerotui.mux.viewers import Viewers
+from zerotui.remote.service import Hosts
 from zerotui.server.attachment import Attachments
 from zerotui.server.command_line import CommandLine, send_failure
-from zerotui.server.dispatch import Dispatcher, find_verb
+from zerotui.server.dispatch import Dispatcher, find_verb, spelled
 from zerotui.server.identity import Identities
 
 MAX_CONNECTIONS = 512
@@ -41,6 +41,7 @@ class Fronts:
     dispatcher: Dispatcher
     command_line: CommandLine
     attachments: Attachments
+    hosts: Hosts
 
 
 class Connection:
@@ -115,9 +116,15 @@ class Connection:
                     message = await self._channel.receive()
                     if message.get("verb") not in _ANY_PROTOCOL:
                         self._check_protocol()
+                    if message["type"] == "link" and not fronts.viewers.own(caller):
+                        await fronts.hosts.welcome(
+                            self._channel, fronts.identities.more_closely(caller), message
+                        )
+                        raise DisconnectedError
                     await self._handle(message, caller, nursery)
         finally:
-            if fronts.viewers.own(caller):
+            if viewer := fronts.viewers.own(caller):
+                fronts.hosts.end_tour(viewer)
                 fronts.viewers.remove(caller)
 
     async def _handle(self, message: Message, caller: Caller, nursery: trio.Nursery) -> None:
@@ -133,7 +140,8 @@ class Connection:
                 await self._report(RefusedError(refusal), message.get("id"))
         elif viewer:
             try:
-                fronts.viewers.handle(viewer, message)
+                if not fronts.hosts.tours[viewer].pass_on(message):
+                    fronts.viewers.handle(viewer, message)
             except ZerotuiError as error:
                 await self._report(error)
         elif message["type"] == "settings":  # a UI needs these to work out the size that it attaches with
@@ -152,12 +160,13 @@ class Connection:
         try:
             if not isinstance(name, str) or not isinstance(arguments, dict):
                 raise UsageError('A call needs a "verb" and an object of "args".')
+            verb, host = find_verb(name), str(message.get("host") or "") or None
             if viewer:
-                value = await dispatcher.run(find_verb(name), arguments, caller, emit)
+                value = await dispatcher.run(verb, arguments, caller, emit, host=host)
                 await viewer.send_state()  # so that the UI's next key already goes to the right pane
             else:
-                spelling = f"{name} {json.dumps(arguments, ensure_ascii=False)}".removesuffix(" {}")
-                value = await dispatcher.run_and_record(find_verb(name), arguments, caller, emit, spelling)
+                spelling = spelled(verb, arguments)
+                value = await dispatcher.run_and_record(verb, arguments, caller, emit, spelling, host=host)
             await self._channel.send({"type": "result", "id": call, "value": value})
         except ZerotuiError as error:
             await self._report(error, call)

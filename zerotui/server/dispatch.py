@@ -3,7 +3,8 @@
 import json
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from zerotui.core.callers import Caller
@@ -15,23 +16,52 @@ from zerotui.core.verbs import Emit, Progress, Verb
 from zerotui.mux.dock import CallFinished, Dock
 from zerotui.mux.restore import Archive
 from zerotui.mux.tree import Tree
-from zerotui.server.catalog import VERBS
+from zerotui.remote.routing import Call, Router
+from zerotui.server.catalog import AT_START, every_verb
+from zerotui.server.identity import Identities
 
 log = logging.getLogger(__name__)
 
 _SUMMARY_LENGTH = 200
 _SILENT = Progress()
+# These can approve a lesson, or show one that waits. To look outside the panes for all would be slow.
+_AT_THE_GATE = (
+    "memory",
+    "memory-graph",
+    "knowledge",
+    "inbox",
+    "approve",
+    "bot",
+    "bot-say",
+    "assistant-command",
+    "plugin",  # it can grant the microphone and the panes
+    "host",
+)
 
 
 def find_verb(name: str) -> Verb:
-    if name not in VERBS:
-        raise UsageError(f"There is no verb {name!r}. {suggestion(name, VERBS)}")
-    return VERBS[name]
+    if found := AT_START.get(name) or every_verb().get(name):
+        return found
+    raise UsageError(f"There is no verb {name!r}. {suggestion(name, every_verb())}")
 
 
 class Dispatcher:
-    def __init__(self, services: Mapping[type, object], tree: Tree, dock: Dock, archive: Archive) -> None:
-        self._services = services
+    find = staticmethod(find_verb)
+
+    def __init__(
+        self,
+        services: Iterable[object],
+        late: Callable[[type], object],
+        identities: Identities,
+        tree: Tree,
+        dock: Dock,
+        archive: Archive,
+        router: Router,
+    ) -> None:
+        self._router = router
+        self._services = {type(service): service for service in services}
+        self._late = late  # those that are built when a verb first needs one
+        self._identities = identities
         self._tree = tree
         self._dock = dock
         self._archive = archive
@@ -43,11 +73,17 @@ class Dispatcher:
         caller: Caller,
         emit: Emit,
         progress: Progress = _SILENT,
+        host: str | None = None,
     ) -> Any:
         """Whatever goes wrong comes out as a ``ZerotuiError``."""
         try:
-            services = {**self._services, Caller: caller, Emit: emit, Progress: progress}
-            return await verb.run(services, verb.check(caller, arguments))
+            if verb.name.split()[0] in _AT_THE_GATE:
+                caller = self._identities.more_closely(caller)
+            checked = verb.check(caller, arguments)
+            here = partial(self._run_here, verb, {Caller: caller, Emit: emit, Progress: progress})
+            if self._router.is_needed(caller, host):
+                return await self._router.run(Call(verb, checked, caller, emit, progress, here), host)
+            return await here(checked)
         except (ZerotuiError, DisconnectedError):
             raise
         except Exception as error:
@@ -57,6 +93,18 @@ class Dispatcher:
                 f"`{verb.name}` failed unexpectedly: {cause}. The server's log has details."
             ) from None
 
+    async def _run_here(self, verb: Verb, own: dict[type, object], checked: dict[str, Any]) -> Any:
+        services = self._services | own
+        services |= {kind: self._late(kind) for kind in verb.services if kind not in services}
+        return await verb.run(services, checked)
+
+    async def run_for_host(
+        self, verb: Verb, arguments: dict[str, Any], caller: Caller, emit: Emit, progress: Progress
+    ) -> Any:
+        if caller.origin is None:  # a UI
+            return await self.run(verb, arguments, caller, emit, progress)
+        return await self.run_and_record(verb, arguments, caller, emit, spelled(verb, arguments), progress)
+
     async def run_and_record(
         self,
         verb: Verb,
@@ -65,20 +113,20 @@ class Dispatcher:
         emit: Emit,
         spelling: str,
         progress: Progress = _SILENT,
+        host: str | None = None,
     ) -> Any:
         """Run a remote-control call, and list it in the dock's Output tab."""
         if not verb.recorded:
-            return await self.run(verb, arguments, caller, emit, progress)
+            return await self.run(verb, arguments, caller, emit, progress, host)
         pane = self._tree.panes.get(caller.pane or "")
+        who = caller.origin.name if caller.origin else pane.name if pane else "cli"
 
         def record(status: int, result: str) -> None:
             command, result = one_line(spelling, _SUMMARY_LENGTH), one_line(result, _SUMMARY_LENGTH)
-            self._dock.record_call(
-                CallFinished(time.time(), pane.name if pane else "cli", command, status, result)
-            )
+            self._dock.record_call(CallFinished(time.time(), who, command, status, result))
 
         try:
-            result = await self.run(verb, arguments, caller, emit, progress)
+            result = await self.run(verb, arguments, caller, emit, progress, host)
         except ZerotuiError as error:
             record(error.status, str(error))
             raise
@@ -86,6 +134,10 @@ class Dispatcher:
         shortfall = verb.shortfall(result)
         record(shortfall.status if shortfall else 0, _summary(result))
         return result
+
+
+def spelled(verb: Verb, arguments: Mapping[str, Any]) -> str:
+    return f"{verb.name} {json.dumps(arguments, ensure_ascii=False)}".removesuffix(" {}")
 
 
 def _summary(result: object) -> str:

@@ -1,22 +1,37 @@
 """Telling who is at the other end of a connection, from its process and not from its words."""
 
 import os
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import islice
 
 from zerotui.agents import processes
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.roster import Roster
 from zerotui.agents.watch import Watch
+from zerotui.assistant.delegates import Delegates
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.wire import Message
+
+_LAUNCHERS = 2 if sys.platform == "win32" else 0  # with no exec, zerotui.exe and a venv's python.exe stay
 
 
 def _is_c_string(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
+def _home_of(environment: Mapping[str, str]) -> str:
+    return Caller("/", environment).path(environment.get("ZEROTUI_HOME") or "~")
+
+
 class Identities:
-    def __init__(self, roster: Roster, profiles: Profiles) -> None:
+    def __init__(
+        self, roster: Roster, profiles: Profiles, delegates: Delegates, environment: Mapping[str, str]
+    ) -> None:
+        self._home = _home_of(environment)
+        self._delegates = delegates
         self._roster = roster
         self._profiles = profiles
 
@@ -27,10 +42,23 @@ class Identities:
             ) and all(_is_c_string(each) for each in (folder, *environment, *environment.values())):
                 if pid is None:
                     return Caller(folder, environment)
+                if self._delegates.include(pid):
+                    return Caller(folder, environment, pid, None, "the assistant's tools")
                 watch, lineage = self._enclosing(pid)
                 agent = self._agent_in(watch, lineage) if watch else self._agent_outside(hello, pid)
                 return Caller(folder, environment, pid, watch.pane.id if watch else None, agent)
         raise UsageError('The first message must be a "hello" with "protocol", an absolute "cwd" and "env".')
+
+    def more_closely(self, caller: Caller) -> Caller:
+        """Also for an agent outside the panes. One that has another home is only testing this one."""
+        if caller.agent or caller.pane or caller.pid is None:
+            return caller
+        for pid in (
+            each for each in processes.lineage(caller.pid) if processes.agent_at(each, self._profiles)
+        ):
+            if _home_of(processes.environment_of(pid)) == self._home:
+                return replace(caller, agent=f"process {pid} at {processes.start_time(pid)}")
+        return caller
 
     def _enclosing(self, pid: int) -> tuple[Watch | None, list[int]]:
         """Ancestry finds a process that left its session; the session finds one whose parent has gone."""
@@ -53,11 +81,7 @@ class Identities:
 
     def _agent_outside(self, hello: Message, pid: int) -> str | None:
         """Codex's shared daemon starts MCP servers for agents in panes, and is itself in none."""
-        parent = (
-            next((each for each in processes.lineage(pid) if each != pid), None) if hello.get("mcp") else None
-        )
-        return (
-            f"process {parent} at {processes.start_time(parent)}"
-            if parent and processes.agent_at(parent, self._profiles)
-            else None
-        )
+        for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS) if hello.get("mcp") else ():
+            if processes.agent_at(starter, self._profiles):
+                return f"process {starter} at {processes.start_time(starter)}"
+        return None

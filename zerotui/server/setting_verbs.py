@@ -15,6 +15,7 @@ from zerotui.core.options import SECTIONS
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux.launching import locate
 from zerotui.server.reloading import Reloader
 from zerotui.server.verbs import SECTION
 
@@ -100,6 +101,10 @@ def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, 
     folders = [
         each for each in caller.environment.get("PATH", "").split(os.pathsep) if each != str(paths.programs)
     ]
+    if sys.platform == "win32":  # where a link needs an administrator
+        known = locate("zerotui", os.sep, {"PATH": os.pathsep.join(folders)})
+        remedy = "" if known else f"Add {paths.programs} to PATH, under Environment Variables in Settings."
+        return {"path": known, "link": str(paths.launcher), "advice": remedy}
     place = caller.path("~/.local/bin")
     target, program = os.path.join(place, "zerotui"), os.path.join(os.path.dirname(sys.executable), "zerotui")
     if link and not shutil.which("zerotui", path=os.pathsep.join(folders)):
@@ -109,7 +114,7 @@ def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, 
             os.makedirs(place, exist_ok=True)
             if os.path.islink(target):
                 os.unlink(target)
-            os.symlink(program if os.path.exists(program) else paths.programs / "zerotui", target)
+            os.symlink(program if os.path.exists(program) else paths.launcher, target)
         except OSError as error:
             raise ZerotuiError(f"Cannot make {target}: {error.strerror}.") from None
     found = shutil.which("zerotui", path=os.pathsep.join(folders))

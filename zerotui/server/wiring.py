@@ -17,9 +17,11 @@ from zerotui.agents.limits import Limits
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.agents.switchboard import Switchboard
+from zerotui.assistant.delegates import Delegates
 from zerotui.assistant.office import Office
 from zerotui.assistant.secretary import Secretary
 from zerotui.assistant.showing import InDock
+from zerotui.assistant.talks.service import Talks
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
 from zerotui.core.client import SERVER_COMMAND
@@ -28,7 +30,9 @@ from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor
+from zerotui.core.workers import Worker
 from zerotui.llm.service import Models
+from zerotui.memory.late import LateMemory
 from zerotui.music.service import Music
 from zerotui.mux.dock import Dock
 from zerotui.mux.relaunch import Relauncher
@@ -37,11 +41,15 @@ from zerotui.mux.saved import Copies
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.plans.service import Plans
+from zerotui.remote.notifying import notify_desktop_of_hosts
+from zerotui.remote.routing import Router
+from zerotui.remote.service import Hosts
 from zerotui.server import logs
 from zerotui.server.attachment import Attachments
 from zerotui.server.command_line import CommandLine
 from zerotui.server.connection import Fronts
 from zerotui.server.dispatch import Dispatcher
+from zerotui.server.extras import Extras
 from zerotui.server.identity import Identities
 from zerotui.server.reloading import Reloader
 from zerotui.server.verbs import Lifetime
@@ -50,6 +58,7 @@ from zerotui.voice.service import Voice
 from zerotui.workbench.service import Workbench
 
 _RETRY_SECONDS = 2.0
+_LOOKER_IDLE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,7 @@ class Parts:
     archive: Archive
     post: Post
     workbench: Workbench
+    memory: LateMemory
     fronts: Fronts
 
 
@@ -95,53 +105,83 @@ async def assemble(
         Post(roster, mux, store, config, supervisor, bus),
         Limits(roster, approvals, viewers, config),
     )
-    inbox, switchboard = Inbox(roster, post, approvals, mux), Switchboard(roster, post, limits)
+    memory = LateMemory(mux, roster, profiles, faults, bus, supervisor, environment)
+    inbox, switchboard = Inbox(roster, post, approvals, memory, mux), Switchboard(roster, post, limits)
+    hosts = Hosts(mux, viewers, roster, limits, inbox, post, store, config, bus, supervisor, environment)
     models = Models(config, paths, store, supervisor)
-    office = Office(mux, roster, switchboard, post, viewers, approvals, models, config, bus, supervisor)
+    plans, delegates = Plans(paths.plans, config, approvals, supervisor, bus, faults), Delegates()
+    looker = Worker("files", "zerotui.assistant.tools.worker", supervisor, lambda: _LOOKER_IDLE_SECONDS)
+    office = Office(
+        mux,
+        roster,
+        switchboard,
+        post,
+        hosts,
+        viewers,
+        approvals,
+        models,
+        plans,
+        memory,
+        store,
+        delegates,
+        looker,
+        config,
+        bus,
+        supervisor,
+    )
     in_dock = InDock(dock, bus, supervisor)
-    secretary = Secretary(office, in_dock)
+    secretary, talks = Secretary.of_ai_mode(office, in_dock), Talks(office, environment)
     music = Music(config, mux, viewers, supervisor, bus)
     voice = Voice(office, secretary, dock, lambda: music.current.source == "microphone")
-    plans = Plans(paths, config, approvals, supervisor, bus, faults)
     workbench = Workbench(office, launcher, secretary, store, environment)
 
     services = (
         *(approvals, bus, config, faults, lifetime, paths, reloader, store, supervisor),
         *(dock, mux, relauncher, viewers),
         *(auto, inbox, launcher, limits, post, profiles, roster, switchboard),
-        *(models, office, secretary, voice, music, plans),
+        *(models, office, secretary, talks, voice, music, plans, memory, hosts),
         *workbench.services,
     )
-    dispatcher = Dispatcher({type(service): service for service in services}, mux.tree, dock, archive)
+    identities = Identities(roster, profiles, delegates, environment)
+    extras = Extras(office, secretary, voice, music, workbench, limits)
+    router = Router(hosts, viewers, limits, dock, bus)
+    dispatcher = Dispatcher(services, extras.service, identities, mux.tree, dock, archive, router)
     lasting = in_dock, voice, music, workbench.budget
-    attachments = Attachments(mux, viewers, config, bus, faults, launcher, inbox, lasting)
+    attachments = Attachments(mux, viewers, config, bus, faults, launcher, inbox, lasting, hosts)
     command_line = CommandLine(dispatcher, supervisor)
-    fronts = Fronts(Identities(roster, profiles), viewers, config, dispatcher, command_line, attachments)
+    fronts = Fronts(identities, viewers, config, dispatcher, command_line, attachments, hosts)
 
     supervisor.start("log", partial(logs.record_lifecycles, bus))
     supervisor.start("resizes", viewers.finish_resizes)
     supervisor.start("desktop notifications", partial(notify_desktop, bus, mux, viewers, config))
+    supervisor.start("hosts' notifications", partial(notify_desktop_of_hosts, bus, hosts, config))
     supervisor.start("AI mode", secretary.run)
     supervisor.start("voice", voice.run)
     supervisor.start("grace", mux.grace.run)
     await archive.restore(environment)
+    await hosts.start(dispatcher)
     with suppress(StoreError):
         await post.resume()
+        await hosts.outbox.resume()
         await workbench.catch_up()
-    supervisor.start("stored data", partial(_make_up_for_failures, store, approvals, post, workbench))
+    supervisor.start("stored data", partial(_make_up_for_failures, office, workbench))
     supervisor.start("settings", reloader.run)
     supervisor.start("plans", plans.keep_up)
+    supervisor.start("memory", memory.run)
+    supervisor.start("watch", extras.attend_to_watch)
     workbench.start()
-    return Parts(mux, archive, post, workbench, fronts)
+    return Parts(mux, archive, post, workbench, memory, fronts)
 
 
-async def _make_up_for_failures(store: Store, approvals: Approvals, post: Post, workbench: Workbench) -> None:
+async def _make_up_for_failures(office: Office, workbench: Workbench) -> None:
     """Load and save what a locked, full or replaced database has missed."""
+    store = office.store
     while True:
         await store.has_missed.wait()
         await trio.sleep(_RETRY_SECONDS)
         store.has_missed = trio.Event()
         with suppress(StoreError):
-            await approvals.save()
-            await post.catch_up()
+            await office.approvals.save()
+            await office.post.catch_up()
+            await office.hosts.outbox.resume()
             await workbench.catch_up()

@@ -12,6 +12,7 @@ protocol of JSON lines only ever grows:
     at any time -> exited {name, status}
 """
 
+import errno
 import json
 import math
 import os
@@ -34,6 +35,7 @@ from ptyprocess import PtyProcess  # noqa: E402
 
 _IUTF8 = 0x4000  # the same on Linux and macOS, and missing from termios before Python 3.13
 _FIRST_SERVER_SECONDS = 30
+_FULL_SECONDS = 0.005
 _START_SECONDS = 3.0  # for a server to connect, before another is tried
 _BURST, _BURST_SECONDS, _PAUSE_SECONDS = 30, 600.0, 30.0  # a server that keeps dying is given a rest
 
@@ -146,7 +148,7 @@ class Keeper:
         if self._server:
             line = json.dumps(message).encode() + b"\n"
             with suppress(OSError):  # reading will find that the server has gone
-                sent = socket.send_fds(self._server, [line], descriptors) if descriptors else 0
+                sent = _send_descriptors(self._server, line, descriptors) if descriptors else 0
                 self._server.sendall(line[sent:])
 
     def _receive(self, server: socket.socket) -> None:
@@ -205,6 +207,16 @@ class Keeper:
                     if child.pid == ended[0] and not child.is_adopted and name not in self._statuses:
                         self._statuses[name] = code if code >= 0 else 128 - code
                         self._send({"type": "exited", "name": name, "status": self._statuses[name]})
+
+
+def _send_descriptors(server: socket.socket, line: bytes, descriptors: tuple[int, ...]) -> int:
+    while True:
+        try:
+            return socket.send_fds(server, [line], descriptors)
+        except OSError as error:
+            if error.errno != errno.EMSGSIZE:  # macOS says so when its 8 KB are full, and does not wait
+                raise
+        time.sleep(_FULL_SECONDS)
 
 
 def _prepare_child(folder: str) -> None:

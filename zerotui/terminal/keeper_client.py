@@ -1,6 +1,7 @@
 """The server's link to the keeper: the POSIX implementation of ``PtyHost``."""
 
 import array
+import errno
 import math
 import os
 import socket
@@ -26,6 +27,7 @@ assert sys.platform != "win32"
 from zerotui.terminal.posix_pty import PosixPty  # noqa: E402
 
 _ANSWER_SECONDS = 20
+_FULL_SECONDS = 0.005
 _REPLACE_SECONDS = 0.5  # so that a keeper that cannot live is not started in a tight loop
 _SUCCESSOR_SECONDS = 15  # whoever asked for a restart starts the next server, which may be newer code
 
@@ -111,9 +113,14 @@ class KeeperClient:
         for name, pty in list(self._ptys.items()):
             line = wire.encode({"type": "adopt", "name": name, "pid": pty.pid, "status": pty.status})
             rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [pty.descriptor]))
-            with suppress(OSError, trio.BrokenResourceError, trio.ClosedResourceError):
-                if name in self._ptys:  # it has not closed meanwhile
+            while name in self._ptys:  # it has not closed meanwhile
+                try:
                     await stream.send_all(line[await stream.socket.sendmsg([line], [rights]) :])
+                except (OSError, trio.BrokenResourceError, trio.ClosedResourceError) as error:
+                    if getattr(error, "errno", None) == errno.EMSGSIZE:  # macOS does not wait for room
+                        await trio.sleep(_FULL_SECONDS)
+                        continue
+                break
 
     async def _start_keeper(self) -> None:
         await trio.run_process(

@@ -21,7 +21,10 @@ def run(screen: Screen, body: str, terminator: str) -> None:
             screen.reported.title = one_line(rest)
         case "7":
             if url := re.fullmatch(r"file://[^/]*(/.{0,4096})", rest):
-                screen.reported.folder = unquote(url[1])
+                screen.reported.folder = re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(url[1]))  # as in /C:/Users
+        case "9" if rest.startswith("9;"):  # the same, as prompts for Windows Terminal say it
+            if folder := re.fullmatch(r'"?((?:[A-Za-z]:\\|/(?!/))[^"]{0,4096})"?', rest[2:]):
+                screen.reported.folder = folder[1]
         case "8":
             target = rest.partition(";")[2]
             if len(target) > MAX_LINK_LENGTH:

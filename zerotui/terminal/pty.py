@@ -7,7 +7,6 @@ from typing import Protocol
 
 import trio
 
-from zerotui.core.errors import ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.supervisor import Supervisor
 
@@ -109,8 +108,12 @@ class PtyHost(Protocol):
 
 def platform_host(supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> PtyHost:
     """The host runs ``server_command`` if this server dies while programs are running."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        from zerotui.terminal.windows_pty import ConPtyHost
+
+        host = ConPtyHost()
+    else:
         from zerotui.terminal.keeper_client import KeeperClient
 
-        return KeeperClient(supervisor, faults, server_command)
-    raise ZerotuiError("There is no PTY back end for Windows yet. Use WSL.")
+        host = KeeperClient(supervisor, faults, server_command)
+    return host

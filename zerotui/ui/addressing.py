@@ -5,7 +5,8 @@ import re
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import MENTION
 from zerotui.core.wire import PaneState
-from zerotui.ui.scene import Scene
+from zerotui.ui.labels import full_name
+from zerotui.ui.scene import Scene, panes_in
 
 
 def mention(name: str) -> str:
@@ -29,7 +30,7 @@ def split_mentions(text: str, scene: Scene) -> tuple[list[str], str]:
 
 
 def completions(word: str, scene: Scene) -> list[str]:
-    names = ["all", *(pane["name"] for pane in (*neighbours(scene), *scene.panes.values()))]
+    names = ["all", *(pane["name"] for pane in neighbours(scene)), *map(full_name, scene.panes.values())]
     return [
         mention(name)
         for name in dict.fromkeys(names)
@@ -44,8 +45,7 @@ def neighbours(scene: Scene) -> list[PaneState]:
 
 def _spellings(scene: Scene) -> list[tuple[str, ...]]:
     return [
-        (pane["id"], pane["name"].casefold(), f"{workspace['name']}/{pane['name']}".casefold())
+        (pane["id"], full_name(pane).casefold(), f"{workspace['name']}/{pane['name']}".casefold())
         for workspace in scene.state["workspaces"]
-        for tab in workspace["tabs"]
-        for pane in tab["panes"]
+        for pane in panes_in(workspace)
     ]

@@ -18,6 +18,7 @@ class AgentCommands:
     def __init__(self, app: "Zerotui", commands: "Commands") -> None:
         self._app = app
         self._commands = commands
+        self._jobs = app.jobs
         self._call = app.link.call
         self._inbox: InboxDialog | None = None
 
@@ -33,12 +34,15 @@ class AgentCommands:
 
     async def inbox(self) -> None:
         def answer(verb: str, arguments: dict[str, object]) -> None:
-            self._commands.run(partial(self._call, verb, **arguments), holds_input=False)
+            self._jobs.run(partial(self._call, verb, **arguments), holds_input=False)
+
+        def edit(review: str) -> None:
+            self._jobs.run(partial(self._commands.workbench.edit_proposal, review))
 
         self._app.clear_notifications()
-        self._inbox = InboxDialog(self._app.scene.state["inbox"], answer)
+        self._inbox = InboxDialog(self._app.scene.state["inbox"], answer, edit)
         try:
-            pane = await self._commands.ask(self._inbox)
+            pane = await self._jobs.ask(self._inbox)
         finally:
             self._inbox = None
         if pane:
@@ -65,9 +69,9 @@ class AgentCommands:
             self._app.flash("no message is queued")
             return
         choices = [Choice(one_line(f"{m['name']} ← {m['text']}", 36), m["reason"], m) for m in messages]
-        if message := await self._commands.ask(Picker("Queued messages", choices)):
+        if message := await self._jobs.ask(Picker("Queued messages", choices)):
             left = f"expires in {duration(message['expires'] - time.time())}"
-            await self._commands.pick(
+            await self._jobs.pick(
                 one_line(f"{message['id']} for {message['name']}, {left}"),
                 [
                     Choice(
@@ -83,7 +87,7 @@ class AgentCommands:
             outcome = await self._call("queue push", name=name)
             self._app.flash(": ".join(filter(None, (outcome["status"], outcome["reason"]))))
 
-        self._commands.run(push, holds_input=False)
+        self._jobs.run(push, holds_input=False)
 
     async def auto_approve(self) -> None:
         pane = self._commands.pane
@@ -97,12 +101,12 @@ class AgentCommands:
 
     async def offer_install(self, definition: dict[str, Any]) -> None:
         question = f"It is not installed. Run this in a new tab?\n\n{one_line(definition['install'])}"
-        if await self._commands.ask(Confirm(f"Install {definition['name']}?", question, "Install", "Cancel")):
+        if await self._jobs.ask(Confirm(f"Install {definition['name']}?", question, "Install", "Cancel")):
             self._app.focus_pane()
-            await self._call("install", kind=definition["name"])
+            await self._commands.call_there("install", kind=definition["name"])
 
     async def arm(self) -> None:
-        await self._commands.pick(
+        await self._jobs.pick(
             "Arm an agent",
             [
                 Choice("Insert the briefing", "teaches any CLI the commands", self.insert_briefing),
@@ -120,7 +124,7 @@ class AgentCommands:
     async def import_skills(self) -> None:
         if (workspace := self._app.scene.workspace) is None:
             raise ZerotuiError("There is no workspace to import into. Open a folder first.")
-        result = await self._call("skills import", folder=workspace["folder"])
+        result = await self._commands.call_there("skills import", folder=workspace["folder"])
         written = sum(file["status"] == "written" for file in result["files"])
         said = f"Wrote {count(written, 'file')} in .claude/skills and .agents/skills."
         self._app.notify(" ".join([said, *result["notes"]]), title="Starter skills", markup=False)

@@ -32,7 +32,11 @@ class Alerts:
             case "state-changed" if event["needs_you"]:
                 self._tell(pane, f"{event['name']}: {event['state']}", event["summary"])
             case "approval-requested":
-                self._tell(None, f"{event['name']}: request", event["question"].partition("\n")[0])
+                self._tell(
+                    pane if event["is_in_pane"] else None,
+                    f"{event['name']}: request",
+                    event["question"].partition("\n")[0],
+                )
             case "message-undelivered" if event["kept"]:
                 self._tell(None, f"Message to {event['name']}: {event['status']}", event["reason"])
             case "message-queued" if event["sender"] == "you":

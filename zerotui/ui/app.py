@@ -1,9 +1,6 @@
-"""The Textual app: it holds the widgets together and keeps them in step with the server."""
+"""The Textual app: it holds the widgets together, and knows who has the keyboard."""
 
 import asyncio
-import gc
-from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -17,36 +14,34 @@ from textual.timer import Timer
 
 from zerotui.core import clipboard
 from zerotui.core.client import Greeted
-from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import Keymap
-from zerotui.core.text import count, shorten
+from zerotui.core.text import count
 from zerotui.core.wire import Message
-from zerotui.ui import audio_commands, tab_bar, textual_internals
+from zerotui.ui import tab_bar, textual_internals
 from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance, textual_theme
 from zerotui.ui.capabilities import has_true_color
 from zerotui.ui.commands import Commands
-from zerotui.ui.dock import TAB_OF_EVENT, Dock
+from zerotui.ui.dock import Dock
 from zerotui.ui.help import Hint
 from zerotui.ui.history_view import HistoryView
-from zerotui.ui.link import Link, greet_again, version_advice
+from zerotui.ui.jobs import Jobs
 from zerotui.ui.music_view import MusicView
 from zerotui.ui.outer import Outer, Wishes
 from zerotui.ui.painter import Painter
 from zerotui.ui.pointer import Pointer
 from zerotui.ui.router import Router
 from zerotui.ui.scene import Scene
+from zerotui.ui.session import Session
 from zerotui.ui.sidebar import Sidebar
 from zerotui.ui.stage import Stage
 from zerotui.ui.status import advice_when_empty, status_of, title_of
 from zerotui.ui.tab_bar import TabBar
-from zerotui.ui.workbench import commands as workbench_commands
+from zerotui.ui.welcome import Welcome
 from zerotui.ui.workbench.notes_view import NotesView
 
 _SIDEBAR_NEEDS = 50  # columns left for the panes, or it hides itself
 _FLASH_SECONDS = 2.5
-_STATE_SECONDS = 3.0
-_FAULT_SECONDS = 20.0
 _MOUSE_DRAGS, _MOUSE_MOTION = 1002, 1003
 
 
@@ -64,14 +59,16 @@ class Zerotui(App[str], inherit_bindings=False):
 
     def __init__(self, greeted: Greeted, themes: Path, driver: type[Driver] | None = None) -> None:
         self.appearance = Appearance(themes, self._apply_theme)
-        self._problems = self._take_settings(greeted.settings)
+        self.take_settings(greeted.settings)
         super().__init__(driver_class=driver, ansi_color=True)
         self.animation_level = "none"
-        self.attached = self._is_restarting = False
+        self.attached = False
         self.copied = ""
-        self.link = Link(self._receive, self._connection_lost)
+        self.session = Session(self, greeted)
+        self.link = self.session.link
         self.outer = Outer(self._wishes)
         self.scene = Scene(self.appearance.theme)
+        self.jobs = jobs = Jobs(self)
         self.commands = commands = Commands(self)
         self.alerts = Alerts(self)
         self.router = Router(self)
@@ -79,30 +76,29 @@ class Zerotui(App[str], inherit_bindings=False):
         self.pointer = Pointer(self.scene, self.link, self.history)
         painter = Painter(self.scene.theme, true_color=has_true_color())
         self.stage = Stage(self.scene, painter, self.outer, self._stage_resized)
-        self.sidebar = Sidebar(self.scene, lambda target: commands.run(partial(commands.go_to, target)))
+        self.sidebar = Sidebar(self.scene, lambda target: jobs.run(partial(commands.go_to, target)))
         self.tab_bar = TabBar(self.scene, self._tab_bar_clicked)
         self.tab_bar.keymap = self.keymap
         self.hint = Hint()
+        self.welcome = Welcome(self.scene, lambda name: jobs.run(partial(commands.new_tab, name)))
         self.dock = Dock(
             self.scene,
             send=self._send_from_dock,
-            choose_targets=lambda: commands.run(commands.choose_targets),
-            arm=lambda: commands.run(commands.agents.arm),
-            load_menu=lambda: commands.run(commands.agents.load_menu),
+            choose_targets=lambda: jobs.run(commands.choose_targets),
+            arm=lambda: jobs.run(commands.agents.arm),
+            load_menu=lambda: jobs.run(commands.agents.load_menu),
             leave=self.focus_pane,
             mode_changed=commands.assistant.look_up_model,
             opened=commands.audio.tell_mode,
-            cancel=lambda: commands.run(commands.assistant.cancel),
+            cancel=lambda: jobs.run(commands.assistant.cancel),
             hush=commands.audio.hush,
             music=MusicView(commands.audio.toggle_music, commands.audio.other_music_source),
             notes=NotesView(self),
         )
-        self._greeted: Greeted | None = greeted
         self._sidebar_choice: bool | None = None  # the person's, which outranks the setting and the width
         self._title = "zerotui"
         self._flash = ""
         self._flash_timer: Timer | None = None
-        self._state_arrived = asyncio.Event()
         textual_internals.set_color_depth(self, true_color=has_true_color())
         self._register_theme()
 
@@ -113,6 +109,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self._fit_sidebar()
         yield self.sidebar
         yield Vertical(self.tab_bar, self.stage, self.dock)
+        yield self.welcome
         yield self.hint
 
     def on_mount(self) -> None:
@@ -126,124 +123,28 @@ class Zerotui(App[str], inherit_bindings=False):
     def _send_from_dock(self, text: str) -> None:
         commands, dock = self.commands, self.dock
         is_for_ai = dock.mode == "AI"
-        commands.run(
+        self.jobs.run(
             partial(commands.assistant.say, text) if is_for_ai else partial(commands.chat, text, dock.targets)
         )
 
-    # The connection
-
     def _stage_resized(self) -> None:
         self._fit_sidebar()
-        if greeted := self._greeted:
-            self._greeted = None
-            self.run_worker(self._join(greeted, resume=False))
-        elif self.attached:
-            self.link.send("size", size=self.stage.size)
-
-    async def _join(self, greeted: Greeted, *, resume: bool) -> None:
-        self._is_restarting = False
-        self._problems += version_advice(greeted.settings)
-        await self.link.open(greeted.connection)
-        self.link.send("attach", size=self.stage.size, resume=resume, focus=self.scene.state["pane"])
-        self.link.send("colors", colors=self.appearance.pane_colors)
-        with suppress(ZerotuiError):  # the server went away again, which has its own handler
-            self.dock.load(await self.link.call("dock-backlog"))
-            self.attached = True
-            self.link.send("size", size=self.stage.size)
-            self._settings_applied()
-            self.commands.tell_dialogs({"event": "joined"})
-            self.router.resume()
-        gc.freeze()  # what exists now lives as long as the UI, so spare the collector from scanning it
-        gc.enable()
-
-    def _connection_lost(self) -> None:
-        self.attached = False
-        self.commands.audio.forget_server()
-        self.update_chrome()
-        self.run_worker(self._reconnect())
-
-    async def _reconnect(self) -> None:
-        try:
-            greeted = await greet_again(is_restart=self._is_restarting)
-        except ZerotuiError as error:
-            self.leave(f"lost the server. {error}", 1)
-        else:
-            self._problems = self._take_settings(greeted.settings)
-            await self._join(greeted, resume=True)
+        self.session.report_size()
 
     def leave(self, farewell: str, status: int = 0) -> None:
         self.attached = False
         self.link.close()
         self.exit(farewell, return_code=status)
 
-    def _receive(self, message: Message) -> None:
-        match message["type"]:
-            case "frame":
-                self.stage.update(set().union(*map(self.scene.apply, message["panes"])))
-                self.link.send("ack")
-                for job in self.history.follow_resizes():
-                    self.commands.run(job)
-            case "state":
-                self.scene.set_state(message["state"])
-                self.dock.follow_focus(by_person=self.link.is_calling)
-                self.update_chrome()
-                self.stage.update()
-                self.commands.agents.follow_state()
-                self._state_arrived.set()
-            case "settings":
-                self._problems = self._take_settings(message)
-                self._settings_applied()
-            case "event":
-                self._show_event(message)
-            case "error":
-                self.complain(message["message"])
-            case "bye" if message["reason"] == "stop":
-                self.leave("the server stopped")
-            case "bye":
-                self.attached = False  # what is typed from here on waits for the next server
-                self._is_restarting = True
-
-    async def wait_for_state(self, condition: Callable[[], bool]) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_STATE_SECONDS):
-                while not condition():
-                    self._state_arrived.clear()
-                    await self._state_arrived.wait()
-
-    def _show_event(self, event: Message) -> None:
-        kind = event["event"]
-        if kind in TAB_OF_EVENT:
-            unread = self.dock.unread
-            self.dock.add(event)
-            if self.dock.unread > unread:
-                self.notify(shorten(event["text"], 200), title=event["sender"], markup=False)
-                self.update_chrome()
-        elif kind == "assistant-phase":
-            self.dock.assistant.show_phase(event["phase"], event["detail"])
-        elif kind.startswith(audio_commands.EVENTS):
-            self.commands.audio.take(event)
-        elif kind in workbench_commands.EVENTS:
-            self.commands.workbench.take(event)
-        elif kind == "clipboard-set":
-            self.copy(event["text"])
-        elif kind == "fault-found":
-            self.complain(event["message"], seconds=_FAULT_SECONDS)
-        elif kind == "task-failed":
-            self.complain(
-                f"The server's task {event['task']!r} failed: {event['error']}. See the dock's Log tab."
-            )
-        else:
-            self.alerts.take(event)
-
     # Settings and theme
 
-    def _take_settings(self, message: Message) -> list[str]:
+    def take_settings(self, message: Message) -> None:
         self.settings: dict[str, Any] = message["settings"]
         self.palette_verbs: list[dict[str, str]] = message["palette"]
         self.keymap = Keymap(self.settings["prefix"], self.settings["keys"], self.settings["direct_keys"])
-        return [*message["problems"], *self.appearance.load(self.settings["theme"])]
+        self._problems = [*message["problems"], *self.appearance.load(self.settings["theme"])]
 
-    def _settings_applied(self) -> None:
+    def apply_settings(self) -> None:
         self._apply_theme()
         self._fit_sidebar()
         self.update_chrome()
@@ -326,9 +227,9 @@ class Zerotui(App[str], inherit_bindings=False):
         commands = self.commands
         on_status = partial(commands.dock_tab, "bot") if self.dock.unread else commands.help
         on_status = commands.agents.inbox if self.scene.state["inbox"] else on_status
-        jobs = {tab_bar.NEW_TAB: commands.new_tab_from, tab_bar.STATUS: on_status}
-        jobs |= {tab_bar.SIGN: commands.audio.choose_target, tab_bar.BUDGET: commands.workbench.cost}
-        commands.run(jobs.get(target) or partial(commands.go_to, target))
+        by_target = {tab_bar.NEW_TAB: commands.new_tab_from, tab_bar.STATUS: on_status}
+        by_target |= {tab_bar.SIGN: commands.audio.choose_target, tab_bar.BUDGET: commands.workbench.cost}
+        self.jobs.run(by_target.get(target) or partial(commands.go_to, target))
 
     def complain(self, message: str, seconds: float = 8) -> None:
         self.notify(message, severity="error", timeout=seconds, markup=False)

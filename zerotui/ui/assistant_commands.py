@@ -19,6 +19,9 @@ class AssistantCommands:
         self.look_up_model()
         await self._app.commands.dock_tab("bot")
 
+    async def open_coder(self) -> None:
+        await self._app.commands.new_tab("assistant")
+
     def look_up_model(self) -> None:
         async def look_up() -> None:
             with suppress(ZerotuiError):  # a request would say the same
@@ -26,7 +29,7 @@ class AssistantCommands:
                 self._app.dock.update()
 
         if self._app.dock.mode == "AI":
-            self._app.commands.run(look_up, holds_input=False)
+            self._app.jobs.run(look_up, holds_input=False)
 
     async def say(self, text: str) -> None:
         dock = self._app.dock

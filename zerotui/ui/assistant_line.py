@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.text import one_line, shorten
+from zerotui.core.text import one_line, shorten_start
 from zerotui.core.wire import Message
 
 _LOOKS = {"thinking": ("◌", "$warning"), "generating": ("◐", "$primary"), "acting": ("▶", "$success")}
@@ -15,7 +15,7 @@ class AssistantLine(Static):
         self.display = False
         self.model = self.problem = self._detail = ""
         self._phase = "idle"
-        self._is_wanted = False
+        self._is_wanted = self._was_used = False
 
     @property
     def is_busy(self) -> bool:
@@ -24,6 +24,7 @@ class AssistantLine(Static):
     def show_phase(self, phase: str, detail: str = "") -> None:
         if (phase, detail) != (self._phase, self._detail):
             self._phase, self._detail = phase, detail
+            self._was_used |= self.is_busy
             self._draw(layout=bool(self.problem))
 
     def show_model(self, status: Message) -> None:
@@ -41,12 +42,14 @@ class AssistantLine(Static):
     def _draw(self, *, layout: bool) -> None:
         self.want(self._is_wanted)
         if not self.is_busy:
-            self.update(Content.styled(self.problem, "$warning"), layout=layout)
+            # Whoever gets on without a model needs the rows more than the advice.
+            problem = self.problem.partition(". ")[0] if self._was_used else self.problem
+            self.update(Content.styled(problem, "$muted" if self._was_used else "$warning"), layout=layout)
             return
         glyph, color = _LOOKS[self._phase]
         head, tail = f"{glyph} {self._phase.capitalize()}  ", " esc cancels"
         room, detail = max(self.size.width - len(head) - len(tail), 1), one_line(self._detail)
         if self._phase == "generating":  # its newest words matter
-            detail = shorten(detail[::-1], room)[::-1]
+            detail = shorten_start(detail, room)
         middle = Content(detail).truncate(room, ellipsis=True, pad=True)
         self.update(Content.assemble((head, f"bold {color}"), middle, (tail, "$muted")), layout=layout)

@@ -11,11 +11,11 @@ from zerotui.core.keymap import HOLD_SECONDS
 from zerotui.core.text import one_line
 from zerotui.core.wire import Message
 from zerotui.ui.dialogs import Choice
-from zerotui.ui.labels import activity
+from zerotui.ui.jobs import Job
+from zerotui.ui.labels import activity, full_name
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
-    from zerotui.ui.commands import Job
 
 EVENTS = ("voice-", "music-", "audio-")
 _RELEASE_SECONDS = 0.4
@@ -37,7 +37,7 @@ class AudioCommands:
                 self._notes.add(note)
                 self._app.notify(note, markup=False)
 
-        self._app.commands.run(call, holds_input=False)
+        self._app.jobs.run(call, holds_input=False)
 
     def tell_mode(self) -> None:
         """Speech goes to AI mode while the dock shows it."""
@@ -122,10 +122,10 @@ class AudioCommands:
             Choice("AI mode", "", partial(point, target="AI")),
         ]
         panes = [pane for pane in app.scene.panes.values() if pane["alive"]]
-        choices += [Choice(p["name"], activity(p), partial(point, target=p["id"])) for p in panes]
+        choices += [Choice(full_name(p), activity(p), partial(point, target=p["id"])) for p in panes]
         known = ["", "ai", *(pane["name"].casefold() for pane in panes)]
         present = app.settings["voice_target"].rpartition("/")[2].casefold()
-        await app.commands.pick("Speak to", choices, known.index(present) if present in known else 0)
+        await app.jobs.pick("Speak to", choices, known.index(present) if present in known else 0)
 
     def toggle_music(self) -> None:
         self._start("music-tab", listen=not self._app.dock.music.source)

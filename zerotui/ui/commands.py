@@ -1,31 +1,30 @@
 """What each action in the key map does."""
 
-import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import ACTIONS, Action
 from zerotui.core.text import count, one_line
 from zerotui.core.themes import AUTO
-from zerotui.core.wire import Message, PaneState, WorkspaceState
+from zerotui.core.wire import PaneState, WorkspaceState, host_of
 from zerotui.ui import addressing
 from zerotui.ui.agent_commands import AgentCommands
 from zerotui.ui.assistant_commands import AssistantCommands
 from zerotui.ui.audio_commands import AudioCommands
-from zerotui.ui.dialogs import Choice, Confirm, Dialog, FolderPrompt, Picker, Prompt
+from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
 from zerotui.ui.help import Help
-from zerotui.ui.labels import activity, short_path
+from zerotui.ui.jobs import Job
+from zerotui.ui.labels import activity, full_name, short_path
+from zerotui.ui.path_prompts import FolderPrompt
+from zerotui.ui.scene import panes_in
 from zerotui.ui.workbench.commands import WorkbenchCommands
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
-
-T = TypeVar("T")
-Job = Callable[[], Awaitable[object]]
 
 _RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
 
@@ -35,83 +34,32 @@ class Commands:
         self._app = app
         self._scene = app.scene
         self._call = app.link.call
-        self._running = 0
-        self._dialogs: list[Dialog[Any]] = []  # each on top of the last
-        self._progress = asyncio.Event()
+        self._jobs = app.jobs
         self.agents = AgentCommands(app, self)
         self.assistant = AssistantCommands(app)
         self.audio = AudioCommands(app)
         self.workbench = WorkbenchCommands(app)
 
-    # Running them
-
     def start(self, action: Action) -> None:
-        self.run(self._job(action))
+        self._jobs.run(self._job(action))
 
     def _job(self, action: Action) -> Job:
         return partial(attrgetter(action.method)(self), *action.arguments)
 
-    def run(self, job: Job, *, holds_input: bool = True) -> None:
-        async def guarded() -> None:
-            try:
-                await job()
-            except ZerotuiError as error:
-                self._app.complain(str(error))
-            finally:
-                self._running -= holds_input
-                self._progress.set()
-
-        self._running += holds_input
-        self._app.run_worker(guarded)  # type: ignore[arg-type]
-
-    async def ready_for_input(self) -> None:
-        """Wait until no command is under way, or each that is has asked a question."""
-        while self._running > sum(not dialog.answer.done() for dialog in self._dialogs):
-            self._progress.clear()
-            await self._progress.wait()
-
-    def dismiss_dialog(self) -> None:
-        for dialog in reversed(self._dialogs):
-            dialog.finish(None)
-
-    def tell_dialogs(self, event: Message) -> bool:
-        """Return whether one that is open shows what the event is about."""
-        return any([dialog.hear(event) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
-
-    async def ask(self, dialog: Dialog[T]) -> T | None:
-        await self._app.push_screen(dialog)
-        await self._app.after_refresh()
-        self._dialogs.append(dialog)
-        self._progress.set()
-        try:
-            return await dialog.answer
-        finally:
-            self._dialogs.remove(dialog)
-
-    async def ask_until_done(
-        self,
-        prompt: Callable[..., Prompt],
-        value: str,
-        act: Callable[[str], Awaitable[object]],
-        hint: str = "",
-    ) -> bool:
-        """Ask again, with what was typed and what is wrong with it, until it works or the person gives up."""
-        problem = ""
-        while (text := await self.ask(prompt(value, hint, problem=problem))) is not None:
-            try:
-                await act(text)
-            except ZerotuiError as error:
-                value, problem = text, str(error)
-            else:
-                return True
-        return False
+    async def call_there(self, verb: str, **arguments: object) -> Any:
+        """On the host that is shown."""
+        return await self._app.link.call_on(self._scene.host, verb, **arguments)
 
     def pane_choices(
-        self, *, agents_only: bool = False, first: WorkspaceState | None = None
+        self, *, agents_only: bool = False, same_host: bool = False, first: WorkspaceState | None = None
     ) -> list[Choice[str]]:
-        """The running panes' ids. The active one leads, and then the rest of its workspace."""
-        state, first = self._scene.state, first or self._scene.workspace
-        found = [(w, pane) for w in state["workspaces"] for tab in w["tabs"] for pane in tab["panes"]]
+        """The running panes' ids. The active one leads, and then the rest of its workspace.
+
+        What is on another host can go only to that host's panes.
+        """
+        state, first, host = self._scene.state, first or self._scene.workspace, self._scene.host
+        within = (w for w in state["workspaces"] if host_of(w["id"]) == host or not (host or same_host))
+        found = [(w, pane) for w in within for pane in panes_in(w)]
         return [
             Choice(pane["name"] if w is first else f"{w['name']}/{pane['name']}", activity(pane), pane["id"])
             for w, pane in sorted(
@@ -129,10 +77,12 @@ class Commands:
     # Tabs and panes
 
     async def go_to(self, target: str) -> None:
-        """Show a pane or a workspace, by id."""
+        """Show a pane or a workspace, by id, or ``HOST:``."""
         self._app.focus_pane()
         if workspace := next((w for w in self._scene.state["workspaces"] if w["id"] == target), None):
             await self._call("workspace focus", workspace=workspace["name"])
+        elif target.endswith(":"):
+            await self._call("workspace focus", workspace=target)
         elif target:
             await self._call("focus", target=target)
 
@@ -141,7 +91,7 @@ class Commands:
 
     async def new_tab(self, kind: str | None = None) -> None:
         self._app.focus_pane()
-        await self._call("new", agent=kind, focus=True)
+        await self.call_there("new", agent=kind, focus=True)
 
     async def _definitions(self, wording: str) -> list[Choice[Job]]:
         return [
@@ -152,11 +102,11 @@ class Commands:
                 if found["install"] and not found["installed"]
                 else partial(self.new_tab, found["name"]),
             )
-            for found in sorted(await self._call("clis"), key=lambda found: not found["installed"])
+            for found in sorted(await self.call_there("clis"), key=lambda found: not found["installed"])
         ]
 
     async def new_tab_from(self) -> None:
-        await self.pick("New tab", await self._definitions("{}"))
+        await self._jobs.pick("New tab", await self._definitions("{}"))
 
     async def step_tab(self, step: int) -> None:
         if tab := self._scene.tab:
@@ -171,7 +121,7 @@ class Commands:
         await self._call("new", split=direction, of=self.pane["id"], focus=True)
 
     async def focus_toward(self, direction: str) -> None:
-        await self._call("focus-toward", direction=direction)
+        await self.call_there("focus-toward", direction=direction)
 
     async def resize(self, direction: str) -> None:
         await self._call(
@@ -193,7 +143,7 @@ class Commands:
 
     async def rename(self) -> None:
         pane = self.pane
-        if name := await self.ask(Prompt("Rename pane", pane["name"])):
+        if name := await self._jobs.ask(Prompt("Rename pane", pane["name"])):
             await self._call("rename", target=pane["id"], name=name)
 
     # Closing
@@ -206,7 +156,7 @@ class Commands:
 
     async def close_workspace(self) -> None:
         if workspace := self._scene.workspace:
-            panes = [pane for tab in workspace["tabs"] for pane in tab["panes"]]
+            panes = panes_in(workspace)
             job = partial(self._call, "workspace rm", workspace=workspace["name"])
             await self._close(f"workspace {workspace['name']}", panes, [job])
 
@@ -216,12 +166,14 @@ class Commands:
             question = f"This will end {', '.join(programs)}."
         else:
             question = f"Its {count(len(panes), 'pane')} will be closed."
-        if (programs or len(panes) > 1) and not await self.ask(Confirm(f"Close {what}?", question)):
+        if (programs or len(panes) > 1) and not await self._jobs.ask(Confirm(f"Close {what}?", question)):
             return
         # A stubborn program takes seconds to end. Typing waits only for its pane to go.
         for job in jobs or [partial(self._call, "close", target=pane["id"]) for pane in panes]:
-            self.run(job, holds_input=False)
-        await self._app.wait_for_state(lambda: not any(pane["id"] in self._scene.panes for pane in panes))
+            self._jobs.run(job, holds_input=False)
+        await self._app.session.wait_for_state(
+            lambda: not any(pane["id"] in self._scene.panes for pane in panes)
+        )
 
     # History
 
@@ -241,33 +193,42 @@ class Commands:
 
     # Workspaces
 
-    def _workspace_choices(self, wording: str) -> list[Choice[Job]]:
-        return [
-            Choice(wording.format(w["name"]), short_path(w["folder"]), partial(self.go_to, w["id"]))
-            for w in self._scene.state["workspaces"]
+    def _workspace_choices(self, wording: str, *, with_agents: bool = False) -> list[Choice[Job]]:
+        workspaces, places = self._scene.state["workspaces"], []
+        for each in workspaces:
+            agents = [pane["name"] for pane in panes_in(each) if pane["agent"]]
+            name = f"{each['name']} · {', '.join(agents)}" if with_agents and agents else each["name"]
+            places.append((name, short_path(each["folder"], host_of(each["id"])), each["id"]))
+        places += [
+            (f"{name}:", "nothing is open there" if host["link"] == "up" else host["link"], f"{name}:")
+            for name, host in self._scene.hosts.items()
+            if not any(host_of(w["id"]) == name for w in workspaces)
         ]
+        return [Choice(wording.format(name), where, partial(self.go_to, id_)) for name, where, id_ in places]
 
     async def workspaces(self) -> None:
         add: Choice[Job] = Choice(
             "Open a folder…", self._app.keymap.chord("add-workspace"), self.add_workspace
         )
         workspace, everything = self._scene.workspace, self._scene.state["workspaces"]
-        await self.pick(
+        await self._jobs.pick(
             "Workspaces",
-            [*self._workspace_choices("{}"), add],
+            [*self._workspace_choices("{}", with_agents=True), add],
             everything.index(workspace) if workspace else 0,
         )
 
     async def add_workspace(self) -> None:
         workspace = self._scene.workspace
-        parent = short_path(os.path.dirname(workspace["folder"])) if workspace else "~"
-        if folder := await self.ask(FolderPrompt("Open a folder as a workspace", os.path.join(parent, ""))):
-            await self.open_folder(folder)
+        parent = short_path(os.path.dirname(workspace["folder"]) if workspace else "~", self._scene.host)
+        hint = "HOST:FOLDER opens one on another machine." * bool(self._scene.hosts)
+        prompt = partial(FolderPrompt, "Open a folder as a workspace")
+        await self._jobs.ask_until_done(prompt, os.path.join(parent, ""), self.open_folder, hint)
 
     async def open_folder(self, folder: str) -> None:
         added = await self._call("workspace add", folder=folder)
         self._app.focus_pane()
         await self._call("workspace focus", workspace=added["name"])
+        await self._app.session.wait_for_state(lambda: self._scene.host == added.get("host"))
         if not added["panes"]:
             await self.new_tab()
 
@@ -292,6 +253,7 @@ class Commands:
             await self.dock_tab("bot" if dock.unread else dock.tab)
 
     async def dock_tab(self, tab: str) -> None:
+        self._app.welcome.display = False
         self._app.dock.open(tab)
         self._app.update_chrome()
         await self._app.after_refresh()
@@ -321,10 +283,10 @@ class Commands:
                 Choice(f"{'○' if dock.chosen else '●'} Whichever pane is active", "", ""),
             ]
             choices += [
-                Choice(f"{'●' if p in dock.chosen else '○'} {self._scene.panes[p]['name']}", p, p)
+                Choice(f"{'●' if p in dock.chosen else '○'} {full_name(self._scene.panes[p])}", p, p)
                 for p in panes
             ]
-            picked = await self.ask(Picker("Send to", choices, start=start or 1))
+            picked = await self._jobs.ask(Picker("Send to", choices, start=start or 1))
             if picked in (None, "done"):
                 return
             start = [choice.value for choice in choices].index(picked)
@@ -332,10 +294,6 @@ class Commands:
             dock.update()
 
     # General
-
-    async def pick(self, title: str, choices: list[Choice[Job]], start: int = 0) -> None:
-        if job := await self.ask(Picker(title, choices, start=start)):
-            await job()
 
     async def palette(self) -> None:
         app = self._app
@@ -346,8 +304,7 @@ class Commands:
                 partial(self.go_to, pane["id"]),
             )
             for workspace in self._scene.state["workspaces"]
-            for tab in workspace["tabs"]
-            for pane in tab["panes"]
+            for pane in panes_in(workspace)
         ]
         actions = [
             Choice(action.title, app.keymap.chord(action.id), self._job(action))
@@ -357,8 +314,10 @@ class Commands:
         verbs: list[Choice[Job]] = [
             Choice(v["title"], "", partial(self._call, v["verb"])) for v in app.palette_verbs
         ]
-        launches = await self._definitions("New tab: {}")
-        await self.pick(
+        launches: list[Choice[Job]] = []
+        with suppress(ZerotuiError):  # the palette is a way out of a host that does not answer
+            launches = await self._definitions("New tab: {}")
+        await self._jobs.pick(
             "Palette", [*panes, *self._workspace_choices("Workspace {}"), *actions, *launches, *verbs]
         )
 
@@ -369,7 +328,7 @@ class Commands:
         names = [AUTO, *appearance.themes]
         choices = [Choice(name, "follows the terminal" * (name == AUTO), name) for name in names]
         start = names.index(before) if before in names else 0
-        picked = await self.ask(Picker("Theme", choices, start=start, preview=appearance.preview))
+        picked = await self._jobs.ask(Picker("Theme", choices, start=start, preview=appearance.preview))
         appearance.preview(picked or before)
         if picked:
             await self._call("config set", name="theme", value=f'"{picked}"')
@@ -379,7 +338,7 @@ class Commands:
         self._app.redraw()
 
     async def help(self) -> None:
-        await self.ask(Help(self._app.keymap))
+        await self._jobs.ask(Help(self._app.keymap))
 
     async def detach(self) -> None:
         self._app.leave("detached")

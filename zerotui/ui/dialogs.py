@@ -1,8 +1,6 @@
 """Questions that take over the keyboard until they are answered."""
 
 import asyncio
-import glob
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
@@ -30,6 +28,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
     """``answer`` is None if the person backs out."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
+    host: str | None = None  # whose events it hears
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -104,37 +103,6 @@ class Prompt(Dialog[str]):
 
     def submit(self, value: str) -> None:
         self.finish(value if value or self._may_be_empty else None)
-
-
-class PathPrompt(Prompt):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
-    keys = "tab completes · enter opens · esc cancels"
-    noun = "file"
-
-    def __init__(self, title: str, value: str, hint: str = "", *, problem: str = "") -> None:
-        super().__init__(title, value, hint, problem=problem)
-        self._input.select_on_focus = False
-
-    def action_complete(self) -> None:
-        typed = self._input.value
-        start = os.path.expanduser(typed)
-        found = sorted(path + os.sep * os.path.isdir(path) for path in glob.glob(glob.escape(start) + "*"))
-        found = [path for path in found if path.endswith(os.sep) or self.noun == "file"]
-        shared = os.path.commonprefix(found)  # noqa: RUF071 (a partial name is what completion wants)
-        self._input.value = typed + shared[len(start) :]
-        self._input.cursor_position = len(self._input.value)
-        names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)
-        self._footnote.update(shorten(one_line(names), 170) or f"No {self.noun} starts like that.")
-
-
-class FolderPrompt(PathPrompt):
-    noun = "folder"
-
-    def submit(self, value: str) -> None:
-        if not value or os.path.isdir(os.path.expanduser(value)):
-            super().submit(value)
-        else:
-            self._footnote.update("That is not a folder. Tab lists those that match.")
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _WHEN_EMPTY = {
     "output": "Calls such as `zerotui send`, from scripts and agents, appear here with their results.",
     "log": "The server has logged nothing yet.",
 }
-_INVITATION = 'Ask about your panes, or write "tell codex to …".'
+_INVITATION = 'Ask about your panes. "@all …" and "tell codex to …" need no model.'
 
 
 class KeyPad(Static, can_focus=True):

@@ -78,6 +78,7 @@ class Feed(ScrollView, can_focus=True):
         self._events: deque[Message] = deque(maxlen=KEPT)
         self._laid_out: dict[int, list[Content]] = {}
         self._width = 0
+        self._is_catching_up = False
         self._shown: list[Content] = []
 
     def reset(self) -> None:
@@ -103,7 +104,7 @@ class Feed(ScrollView, can_focus=True):
             return
         if width != self._width:
             self._width, self._laid_out = width, {}
-        following = self.scroll_y >= len(self._shown) - self.size.height - 4
+        following = self._is_catching_up or self.scroll_y >= len(self._shown) - self.size.height - 4
         for event in self._events:
             if id(event) not in self._laid_out:
                 self._laid_out[id(event)] = _lines(event, width)
@@ -111,8 +112,13 @@ class Feed(ScrollView, can_focus=True):
         self._shown = self._shown or _wrapped(Content.styled(self._when_empty, "$muted"), width)
         self.virtual_size = Size(width, len(self._shown))
         if following and self._events:
-            self.scroll_end(animate=False, x_axis=False)
+            self._is_catching_up = True  # the scroll waits for a refresh, and more may come before that
+            self.call_after_refresh(self._catch_up)
         self.refresh()
+
+    def _catch_up(self) -> None:
+        self._is_catching_up = False
+        self.scroll_end(animate=False, x_axis=False, immediate=True, force=True)
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y

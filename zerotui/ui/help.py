@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from zerotui.core.keymap import ACTIONS, Keymap
+from zerotui.core.keymap import ACTIONS, FIXED_KEYS, Keymap
 from zerotui.ui.dialogs import Dialog
 
 Entry = tuple[str, str]
@@ -49,35 +49,6 @@ _HINTS = {
     "detach": "detach",
     "help": "all keys",
 }
-_FIXED_KEYS: dict[str, list[Entry]] = {
-    "In copy mode": [
-        ("hjkl w b e", "Move; a count repeats"),
-        ("0 ^ $ { }", "Line, paragraph"),
-        ("g G H M L", "Ends, screen"),
-        ("ctrl+u d f", "Scroll"),
-        ("/ ? n N", "Search"),
-        ("v V ctrl+v", "Select"),
-        ("y enter", "Copy"),
-        ("q esc", "Leave"),
-    ],
-    "In the dock": [
-        ("enter", "Send"),
-        ("alt+enter", "New line"),
-        ("@name @all", "Address panes"),
-        ("ctrl+t", "Choose targets"),
-        ("/", "Skills and macros"),
-        ("↑ ↓", "Earlier messages"),
-        ("shift+tab", "CHT, KEY or AI mode"),
-        ("ctrl+o", "Next tab"),
-        ("esc", "Cancel AI, or go back"),
-    ],
-    "With the mouse": [
-        ("wheel", "Scroll history"),
-        ("drag", "Copy, or move a divider"),
-        ("2 clicks", "Copy a word"),
-        ("3 clicks", "Copy a line"),
-    ],
-}
 
 
 def _keys(keymap: Keymap, names: str) -> str:
@@ -106,6 +77,12 @@ def _widths(entries: list[Entry]) -> tuple[int, int]:
     return max(cell_len(keys) for keys, _ in entries), max(cell_len(text) for _, text in entries)
 
 
+def key_columns(keymap: Keymap, wordings: dict[str, str], width: int) -> Content:
+    """``wordings`` says what some actions do. Those with no key are left out."""
+    entries = [(keys, text) for names, text in wordings.items() if (keys := _keys(keymap, names))]
+    return _columns(entries, width, *_widths(entries)) if entries else Content()
+
+
 class Hint(Static):
     keymap: Keymap
     _timer: Timer | None = None
@@ -118,10 +95,9 @@ class Hint(Static):
         self.display = False
 
     def _appear(self) -> None:
-        entries = [(keys, text) for names, text in _HINTS.items() if (keys := _keys(self.keymap, names))]
-        if entries and self._timer:
+        if self._timer and (keys := key_columns(self.keymap, _HINTS, self.app.size.width - 2)):
             self.border_title = Content(f"{self.keymap.prefix}, then")
-            self.update(_columns(entries, self.app.size.width - 2, *_widths(entries)))
+            self.update(keys)
             self.display = True
 
 
@@ -163,7 +139,7 @@ class Help(Dialog[None]):
                 sections[f"{group}: {keymap.prefix}, then"] = bound
         if keymap.direct:
             sections["Without the prefix"] = [(key, action.title) for key, action in keymap.direct.items()]
-        return sections | _FIXED_KEYS
+        return sections | FIXED_KEYS
 
     def action_scroll(self, rows: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=rows, animate=False)

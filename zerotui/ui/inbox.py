@@ -19,6 +19,7 @@ from zerotui.ui.labels import LOOKS
 _WIDTH = 96  # as in app.tcss
 _NAME_CELLS = 16
 _MAX_ROWS = 8
+_QUESTIONS = ("blocked", "request", "memory")
 _READING_SECONDS = 0.6  # a key that comes this soon after the question changed was meant for the old one
 
 Answer = Callable[[str, dict[str, object]], None]
@@ -37,13 +38,16 @@ class InboxDialog(Dialog[str]):
         Binding("y,ㅛ", "say('approve')"),
         Binding("n,ㅜ", "say('deny')"),
         Binding("d,ㅇ", "dismiss_item"),
+        Binding("e,ㄷ", "edit"),
+        Binding("b,ㅠ", "keep_both"),
         *(Binding(str(number), f"choose({number})") for number in range(1, 10)),
     ]
 
-    def __init__(self, items: list[InboxItem], answer: Answer) -> None:
+    def __init__(self, items: list[InboxItem], answer: Answer, edit: Callable[[str], None]) -> None:
         super().__init__("Inbox")
         self._items = items
         self._call = answer
+        self._edit = edit
         self._changed_at = 0.0
         self._list = OptionList(markup=False)
         self._detail = Static(id="detail")
@@ -109,9 +113,13 @@ class InboxDialog(Dialog[str]):
         self._detail.update(Content.assemble(without_controls(item["question"]).expandtabs(4), *options))
         keys = [
             "enter go" * bool(item["pane"]),
-            "y yes · n no" * (item["kind"] in ("blocked", "request")),
+            "y yes · n no" * (item["kind"] in _QUESTIONS),
+            "e edit" * (item.get("review", "label") != "label"),
+            "b keep both" * (item.get("review") == "conflict"),
             f"1-{min(len(item['options']), 9)} choose" * (len(item["options"]) > 1),
-            "d cancel countdown" if item["approves_at"] else "d dismiss" * (item["kind"] != "blocked"),
+            "d cancel countdown"
+            if item["approves_at"]
+            else "d dismiss" * (item["kind"] not in ("blocked", "memory")),
             "esc close",
         ]
         self._footnote.update(" · ".join(filter(None, keys)))
@@ -132,7 +140,7 @@ class InboxDialog(Dialog[str]):
     def _asking(self) -> InboxItem | None:
         item = self._current
         has_been_read = time.monotonic() > self._changed_at + _READING_SECONDS
-        return item if item and item["kind"] in ("blocked", "request") and has_been_read else None
+        return item if item and item["kind"] in _QUESTIONS and has_been_read else None
 
     def action_say(self, verb: str) -> None:
         if item := self._asking():
@@ -141,6 +149,16 @@ class InboxDialog(Dialog[str]):
     def action_choose(self, number: int) -> None:
         if (item := self._asking()) and number <= len(item["options"]):
             self._call("answer", {"target": item["id"], "option": number, "expect": item["question"]})
+
+    def action_edit(self) -> None:
+        if (item := self._current) and item.get("review", "label") != "label":
+            self._edit(item["id"])
+
+    def action_keep_both(self) -> None:
+        if (item := self._asking()) and item.get("review") == "conflict":
+            self._call(
+                "memory review approve", {"review": item["id"], "keep_both": True, "expect": item["question"]}
+            )
 
     def action_dismiss_item(self) -> None:
         if item := self._current:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from textual.content import Content
 
 from zerotui.core.text import one_line
-from zerotui.core.wire import InboxItem, PaneState
+from zerotui.core.wire import InboxItem, PaneState, host_of
 from zerotui.ui.scene import exit_note
 
 # State is a glyph as well as a colour. The most pressing comes first.
@@ -17,6 +17,7 @@ LOOKS = {
     "error": ("✗", "$error"),
     "undelivered": ("✗", "$error"),
     "done": ("●", "$success"),
+    "memory": ("◆", "$primary"),
     "bell": ("!", "bold $warning"),
     "working": ("◐", "$primary"),
     "paused": ("▷", "$warning"),
@@ -26,9 +27,23 @@ LOOKS = {
 }
 
 
-def short_path(folder: str) -> str:
+LINK_LOOKS = {
+    "up": ("●", "$success"),
+    "slow": ("◔", "$warning"),
+    "connecting": ("◌", "$muted"),
+    "down": ("✗", "$muted"),
+}
+
+
+def short_path(folder: str, host: str | None = None) -> str:
+    if host:
+        return one_line(f"{host}:{folder}")
     home = os.path.expanduser("~")
     return one_line("~" + folder[len(home) :] if (folder + os.sep).startswith(home + os.sep) else folder)
+
+
+def full_name(pane: PaneState) -> str:
+    return f"{host}:{pane['name']}" if (host := host_of(pane["id"])) else pane["name"]
 
 
 def has_known_state(pane: PaneState) -> bool:

@@ -3,15 +3,16 @@
 import gc
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from zerotui.core import client
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.paths import Paths
+from zerotui.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from textual.driver import Driver
 
 
@@ -21,20 +22,28 @@ def attach() -> int:
             "Attaching needs a terminal. Over SSH use `ssh -t`; in scripts see `zerotui --help`."
         )
     gc.disable()  # until it has attached: what is loaded now all stays
-    with ThreadPoolExecutor(1) as pool:  # the server starts while Textual loads
-        greeting = pool.submit(client.greet)
-        from zerotui.ui.app import Zerotui
+    greeted = client.greet(meanwhile=lambda: import_module("zerotui.ui.app"))
+    from zerotui.core.paths import Paths
+    from zerotui.ui.app import Zerotui
 
-    app = Zerotui(greeting.result(), Paths.from_environment().themes, _platform_driver())
-    if farewell := app.run():
+    app = Zerotui(greeted, Paths.from_environment().themes, _platform_driver())
+    if farewell := app.run(loop=_platform_loop()):
         with suppress(OSError):  # the terminal may be what went away
             os.write(2 if app.return_code else 1, f"[zerotui: {farewell}]\n".encode())
     return app.return_code or 0
 
 
-def _platform_driver() -> type["Driver"]:
-    if sys.platform != "win32":
-        from zerotui.ui.posix_driver import PosixDriver
+def _platform_loop() -> "AbstractEventLoop | None":
+    """macOS's kqueue refuses /dev/tty, which is the input under `xargs -o` or after `</dev/tty`."""
+    import asyncio
+    import selectors
 
-        return PosixDriver
-    raise ZerotuiError("There is no input driver for Windows yet. Use WSL.")
+    return asyncio.SelectorEventLoop(selectors.SelectSelector()) if sys.platform == "darwin" else None
+
+
+def _platform_driver() -> type["Driver"]:
+    if sys.platform == "win32":
+        from zerotui.ui.windows_driver import WindowsDriver as PlatformDriver
+    else:
+        from zerotui.ui.posix_driver import PosixDriver as PlatformDriver
+    return PlatformDriver

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import re
-import socket
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -36,7 +36,8 @@ def version_advice(settings: wire.Message) -> list[str]:
         return []
     numbers = [[int(part) for part in re.findall(r"\d+", version)] for version in (theirs, __version__)]
     remedy = "Detach and run `zerotui` again" if numbers[0] > numbers[1] else "Run `zerotui server restart`"
-    return [f"The server is zerotui {theirs} and this UI is {__version__}. {remedy}; programs keep running."]
+    fate = "end" if sys.platform == "win32" and numbers[0] < numbers[1] else "keep running"
+    return [f"The server is zerotui {theirs} and this UI is {__version__}. {remedy}; programs {fate}."]
 
 
 class Link(asyncio.Protocol):
@@ -48,9 +49,13 @@ class Link(asyncio.Protocol):
         self._calls: dict[int, asyncio.Future[Any]] = {}
         self._numbers = itertools.count(1)
 
-    async def open(self, connection: socket.socket) -> None:
+    async def open(self, connection: client.Connection) -> None:
         self._buffer.clear()
-        self._transport, _ = await asyncio.get_running_loop().create_connection(lambda: self, sock=connection)
+        loop = asyncio.get_running_loop()
+        if sys.platform == "win32":  # asyncio has no public way to take over a pipe that is already open
+            self._transport = loop._make_duplex_pipe_transport(connection, self)  # type: ignore[attr-defined]
+        else:
+            self._transport, _ = await loop.create_connection(lambda: self, sock=connection)
 
     @property
     def is_calling(self) -> bool:
@@ -66,11 +71,15 @@ class Link(asyncio.Protocol):
             self._transport.write(wire.encode({"type": kind, **fields}))
 
     async def call(self, verb: str, **arguments: object) -> Any:
+        return await self.call_on(None, verb, **arguments)
+
+    async def call_on(self, host: str | None, verb: str, /, **arguments: object) -> Any:
+        """Without a host, a verb runs where its arguments point, or else on this one."""
         if self._transport is None:
             raise ZerotuiError("The server is restarting. Try again in a moment.")
         number = next(self._numbers)
         self._calls[number] = asyncio.get_running_loop().create_future()
-        self.send("call", id=number, verb=verb, args=arguments)
+        self.send("call", id=number, verb=verb, args=arguments, host=host)
         try:
             return await self._calls[number]
         finally:

@@ -159,8 +159,11 @@ class Pointer:
             self._history.leave(pane)
 
     async def _move_divider(self, divider: DividerState, mouse: Mouse) -> None:
-        await self._link.call(
-            "move-divider", path=divider["path"], position=mouse.x if divider["vertical"] else mouse.y
+        await self._link.call_on(
+            self._scene.host,
+            "move-divider",
+            path=divider["path"],
+            position=mouse.x if divider["vertical"] else mouse.y,
         )
 
 

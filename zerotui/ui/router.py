@@ -11,7 +11,6 @@ from collections.abc import Awaitable
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import ACTIONS_BY_ID, Action, command_label
 from zerotui.core.keys import RELEASE, Key, decode_key
 from zerotui.core.text import to_bytes, without_controls
@@ -30,6 +29,7 @@ _STUCK_SECONDS = 3.0
 class Router:
     def __init__(self, app: "Zerotui") -> None:
         self.typed_at = 0.0
+        self.has_had_prefix = False
         self._app = app
         self._splitter = Splitter()
         self._flush_timer: asyncio.TimerHandle | None = None
@@ -93,10 +93,9 @@ class Router:
     async def _finish(self, work: Awaitable[object]) -> None:
         await asyncio.sleep(0)  # Textual's eager tasks would otherwise run this before ``_waiting`` is set
         try:
-            await work
-            await self._app.commands.ready_for_input()
-        except ZerotuiError as error:
-            self._app.complain(str(error))
+            with self._app.jobs.showing_errors():
+                await work
+                await self._app.jobs.ready_for_input()
         finally:
             self._waiting = None
             asyncio.get_running_loop().call_soon(self.resume)
@@ -149,9 +148,9 @@ class Router:
         elif repeating and action and action.repeats and action.method == self._repeated:
             return self._run(action)
         elif label == keymap.prefix and not (app.dialog_open and is_text):
-            app.commands.dismiss_dialog()
+            app.jobs.dismiss_dialogs()
             self._set_prefix(True)
-            return app.commands.ready_for_input()
+            return app.jobs.ready_for_input()
         elif label in keymap.direct and not app.dialog_open:
             return self._run(keymap.direct[label], may_repeat=False)
 
@@ -178,13 +177,15 @@ class Router:
     def _set_prefix(self, pending: bool) -> None:
         self._after_prefix = pending
         self._app.hint.expect(pending)
+        if pending:
+            self.has_had_prefix, self._app.welcome.display = True, False
 
     def _run(self, action: Action, *, may_repeat: bool = True) -> Work:
         self._send_batch()
 
         async def run() -> None:
             self._app.commands.start(action)
-            await self._app.commands.ready_for_input()
+            await self._app.jobs.ready_for_input()
             if action.repeats and may_repeat:
                 self._repeat_until, self._repeated = time.monotonic() + action.repeats, action.method
 

@@ -12,8 +12,10 @@ from zerotui.core.style import BOLD, REVERSE, Style
 from zerotui.core.text import exited, shorten
 from zerotui.core.themes import Theme, sgr_of
 from zerotui.core.wire import (
+    EMPTY_STATE,
     Box,
     DividerState,
+    HostState,
     PaneFrame,
     PaneState,
     Placement,
@@ -22,10 +24,6 @@ from zerotui.core.wire import (
     WorkspaceState,
 )
 from zerotui.ui.copy_mode import CopyMode
-
-EMPTY_STATE = State(
-    workspaces=[], workspace=None, tab=None, pane=None, previous=None, placements=[], dividers=[], inbox=[]
-)
 
 # A divider's glyph, by whether a rule meets it from the left and from the right.
 _JOINTS = {(False, False): "│", (True, False): "┤", (False, True): "├", (True, True): "┼"}
@@ -46,6 +44,10 @@ def contains(box: Box, x: int, y: int) -> bool:
     return box[0] <= x < box[0] + box[2] and box[1] <= y < box[1] + box[3]
 
 
+def panes_in(workspace: WorkspaceState) -> list[PaneState]:
+    return [pane for tab in workspace["tabs"] for pane in tab["panes"]]
+
+
 class Scene:
     def __init__(self, theme: Theme) -> None:
         self.theme = theme
@@ -57,6 +59,25 @@ class Scene:
     @property
     def workspace(self) -> WorkspaceState | None:
         return next((w for w in self.state["workspaces"] if w["id"] == self.state["workspace"]), None)
+
+    @property
+    def host(self) -> str | None:
+        """The one that is shown. None is this one."""
+        return self.state.get("host")
+
+    @property
+    def hosts(self) -> dict[str, HostState]:
+        return {host["name"]: host for host in self.state.get("hosts", ())}
+
+    @property
+    def lost_host(self) -> HostState | None:
+        """The one that is shown, if it is not up."""
+        host = self.hosts.get(self.host or "")
+        return host if host and host["link"] != "up" else None
+
+    def on_host(self, path: str) -> str:
+        """A path on the host that is shown, as verbs take it."""
+        return f"{self.host}:{path}" if self.host else path
 
     @property
     def tabs(self) -> list[TabState]:
@@ -79,7 +100,7 @@ class Scene:
 
     def set_state(self, state: State) -> None:
         self.state = state
-        self.panes = {p["id"]: p for w in state["workspaces"] for tab in w["tabs"] for p in tab["panes"]}
+        self.panes = {pane["id"]: pane for each in state["workspaces"] for pane in panes_in(each)}
         # A hidden pane's rows are kept, so that coming back to it shows no blank before its frame.
         self.views = {pane: view for pane, view in self.views.items() if pane in self.panes}
         self.copy_modes = {pane: mode for pane, mode in self.copy_modes.items() if pane in self.panes}
@@ -109,7 +130,7 @@ class Scene:
             x, y, visible, shape = mode.cursor.column, mode.cursor.row - mode.top, mode.keyboard, 0
             if mode.draft:
                 x, y = 1 + cell_len(mode.draft.text), mode.lines - 1
-        alive = bool(mode or (self.pane and self.pane["alive"]))
+        alive = bool(mode or (self.pane and self.pane["alive"] and not (self.host and self.lost_host)))
         return left + min(x, width - 1), top + min(max(y, 0), height - 1), visible and alive, shape
 
     def row(self, y: int, width: int) -> list[Run]:
@@ -134,7 +155,11 @@ class Scene:
         if mode := self.copy_modes.get(pane):
             return self._history_row(mode, y)
         view = self.views.get(pane)
-        return view.rows.get(y, []) if view and y < view.frame["size"][1] else []
+        runs = view.rows.get(y, []) if view and y < view.frame["size"][1] else []
+        if self.host and self.lost_host:
+            grey = self._style(self.theme.muted)
+            return [(text, grey, cells, cluster) for text, _, cells, cluster in runs]
+        return runs
 
     def _history_row(self, mode: CopyMode, y: int) -> list[Run]:
         row, width = mode.top + y, mode.columns

@@ -1,11 +1,15 @@
 """What the UI says about what can be pressed just now."""
 
+import textwrap
+
 from textual.content import Content
 
 from zerotui.core.keymap import Keymap
 from zerotui.core.text import count
 from zerotui.ui.labels import LOOKS, look_of, tally
 from zerotui.ui.scene import Scene, exit_note
+
+_ADVICE_CELLS = 42
 
 
 def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False) -> tuple[Content, bool]:
@@ -17,6 +21,12 @@ def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False)
         ), True
     if mode and not mode.at_bottom:
         return Content.assemble(("history ", "bold $warning"), ("esc returns", "$muted")), True
+    if host := scene.lost_host:
+        words = {"slow": "is not answering", "connecting": "is connecting", "down": "is unreachable"}[
+            host["link"]
+        ]
+        hint = "" if brief else f" · {keymap.chord('hosts')} hosts"
+        return Content.assemble((f"{host['name']} {words}", "bold $warning"), (hint, "$muted")), True
     if pane and not pane["alive"]:
         offers = [f"{'enter' if pane['paused'] else keymap.chord('rerun')} reruns"] * (
             pane["paused"] or not brief
@@ -44,7 +54,17 @@ def title_of(scene: Scene) -> str:
 
 
 def advice_when_empty(scene: Scene, keymap: Keymap) -> list[tuple[str, str]]:
-    where = scene.workspace["name"] if scene.workspace else "this folder"
+    if host := scene.lost_host:
+        said = textwrap.wrap(host["reason"] or f"Connecting to {host['name']}…", _ADVICE_CELLS)
+        keys = [(keymap.chord("hosts"), "connect or install"), (keymap.chord("workspaces"), "go elsewhere")]
+        return [*(("", line) for line in (*said, "")), *keys]
+    where = (
+        scene.workspace["name"]
+        if scene.workspace
+        else f"your home on {scene.host}"
+        if scene.host
+        else "this folder"
+    )
     offers = {
         "new-tab": f"open a shell in {where}",
         "new-tab-from": "launch a coding CLI",

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from zerotui.core.keymap import Keymap
-from zerotui.core.text import one_line, shorten
+from zerotui.core.text import one_line, shorten, shorten_start
 from zerotui.core.wire import Message
 
 _BARS = "▂▄▆█"
@@ -51,7 +51,7 @@ class VoiceSign:
         words = one_line(voice["partial"][-200:]) or "…" * voice["recognizing"]
         spare = room - target.cell_length - 1
         if words and spare > 3:  # its newest words matter
-            return Content.styled(f" {shorten(words[::-1], spare)[::-1]}", "italic") + target
+            return Content.styled(f" {shorten_start(words, spare)}", "italic") + target
         return target
 
     def _meter(self) -> Content:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from zerotui.agents.switchboard import Options
-from zerotui.assistant import directory
+from zerotui.assistant import directory, spoken_names
 from zerotui.assistant.office import Office
 from zerotui.assistant.secretary import Secretary
 from zerotui.assistant.showing import NAME as AI
@@ -18,7 +18,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.mux.dock import Dock
 from zerotui.mux.pane import Pane
-from zerotui.voice import commands, names
+from zerotui.voice import commands
 from zerotui.voice.events import VoiceHeard
 from zerotui.voice.listener import Deliver
 from zerotui.voice.typing_in import dictate
@@ -32,6 +32,15 @@ class _Moment(NamedTuple):
 
     focus: str | None
     is_in_ai_mode: bool
+
+
+class FarPane(NamedTuple):
+    """On another host."""
+
+    id: str
+    name: str
+    place: str
+    is_agent: bool
 
 
 class Dictation:
@@ -52,14 +61,24 @@ class Dictation:
 
     def _now(self) -> _Moment:
         viewers = self._office.viewers
-        focus = viewers.active_pane(self.caller)
-        return _Moment(focus.id if focus else None, bool(viewers.leader and viewers.leader.is_in_ai_mode))
+        focus, tour = viewers.active_pane(self.caller), self._office.hosts.tour_for(self.caller)
+        is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
+        return _Moment(focus.id if focus else tour.pane if tour else None, is_in_ai_mode)
 
-    def _target(self, moment: _Moment) -> Pane | None:
+    def far_pane(self, target: str) -> FarPane | None:
+        if (found := self._office.hosts.split(target)) is None:
+            return None
+        pane = found[0].pane(found[1])
+        place = f"{pane['workspace']}/{pane['name']}"
+        return FarPane(pane["id"], f"{pane['host']}:{pane['name']}", place, bool(pane["agent"]))
+
+    def _target(self, moment: _Moment) -> Pane | FarPane | None:
         """None is AI mode. A target that has gone is never replaced by another pane."""
         name = self._office.config.settings.voice_target.strip()
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
+        if far := self.far_pane(name or moment.focus or ""):
+            return far
         if not name and moment.focus not in self._tree.panes:
             raise ZerotuiError("There is no pane to speak to. Open one.")
         if not name:
@@ -125,17 +144,25 @@ class Dictation:
             self._office.bus.publish(AudioFailed(f"{error} What you said is in the dock."))
             await self._dock.say("", [], f"Heard, and not sent: {text}")
 
-    async def _send(self, pane: Pane | None, text: str) -> str:
+    async def _send(self, pane: Pane | FarPane | None, text: str) -> str:
         if pane is None:
             await self._secretary.submit(self.caller, text, is_spoken=True)
             return AI
-        watch = await self._office.roster.find(pane.id, self.caller)
-        if watch.agent:
+        if isinstance(pane, FarPane):
+            text = await self._send_far(pane, text)
+        elif (watch := await self._office.roster.find(pane.id, self.caller)).agent:
             await self._office.switchboard.send(self.caller, watch, text, Options())
         else:
             text = await dictate(watch, text)
         await self._dock.say("you", [pane.name], text)
         return pane.name
+
+    async def _send_far(self, pane: FarPane, text: str) -> str:
+        hosts, (host, _, target) = self._office.hosts, pane.id.partition(":")
+        if pane.is_agent:
+            await hosts.tell(self.caller, hosts.find(host), target, text)
+            return text
+        return str(await hosts.run(self.caller, hosts.find(host), "dictate", target=target, text=text))
 
     # Commands
 
@@ -150,9 +177,10 @@ class Dictation:
             return None
         pane = self._tree.panes.get(named)
         if command.kind == "summarise":
-            pane = pane or self._target(moment) or self._tree.panes.get(moment.focus or "")
-            if pane is None:
-                raise ZerotuiError("There is no pane to summarise. Open one.")
+            about = pane or self._target(moment) or self._tree.panes.get(moment.focus or "")
+            if not isinstance(about, Pane):
+                raise ZerotuiError("There is no pane on this host to summarise. Name one.")
+            pane = about
             await self._secretary.submit(self.caller, text, is_spoken=True, about=pane)
         elif pane and command.kind == "switch" and not self._office.config.settings.voice_target:
             self._office.viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
@@ -167,7 +195,7 @@ class Dictation:
             key: [self._tree.panes[key].name, entry.label, *[entry.program] * entry.is_agent]
             for key, entry in entries.items()
         }
-        if not (found := names.closest(heard, known)):
+        if not (found := spoken_names.closest(heard, known)):
             return (
                 AI
                 if heard.replace(" ", "") in (name.replace(" ", "").lower() for name in _AI_NAMES)

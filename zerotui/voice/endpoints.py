@@ -18,23 +18,22 @@ _MAX_BODY = 32 << 20
 
 
 async def _post(choice: Choice, route: str, settings: str, **content: Any) -> bytes:
-    url, body = choice.base_url + route, bytearray()
+    url = choice.base_url + route
     headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
     try:
         async with (
             await trio.to_thread.run_sync(web.client, url, _READ_SECONDS) as client,
             client.stream("POST", url, headers=headers, **content) as response,
         ):
-            async for block in response.aiter_bytes():
-                body += block
-                if len(body) > _MAX_BODY:
-                    raise ZerotuiError(f"{choice.host} answered with over 32 MB. Check {settings}.")
+            body = await web.read_body(response, _MAX_BODY)
     except httpx2.HTTPError as error:
         raise ZerotuiError(
             f"Cannot reach {choice.host}: {web.cause(error)}. Check that it runs, and its address."
         ) from None
+    if len(body) > _MAX_BODY:
+        raise ZerotuiError(f"{choice.host} answered with over {_MAX_BODY >> 20} MB. Check {settings}.")
     if (status := response.status_code) == 200:
-        return bytes(body)
+        return body
     words = choice.redact(error_in(body.decode(errors="replace"))) or response.reason_phrase
     remedy = "Try again later." if status == 429 or status >= 500 else f"Check {settings}."
     if status in (401, 403):

@@ -14,7 +14,7 @@ from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
 from zerotui.core.workers import Worker
 from zerotui.llm.choosing import Choice
-from zerotui.voice import remote
+from zerotui.voice import choosing
 from zerotui.voice.hallucinations import is_hallucination
 from zerotui.voice.segmenter import RATE, Utterance
 
@@ -31,7 +31,8 @@ class Recognizer(Protocol):
     async def follow(self, utterance: Utterance, show: Show) -> str:
         """Show the text so far while it is spoken, and return the whole."""
 
-    async def transcribe(self, path: str) -> str: ...
+    async def transcribe(self, path: str, language: str = "") -> str:
+        """``language`` stands in for the setting."""
 
 
 def pause_seconds(settings: Settings) -> float:
@@ -44,7 +45,7 @@ def choose(settings: Settings, paths: Paths, worker: Worker, names: list[str]) -
     engine, language = settings.voice_recognizer, settings.voice_language
     setup.require_engine(engine)
     if engine == "openai":
-        choice = remote.choose(
+        choice = choosing.endpoint(
             paths, "voice_base_url", settings.voice_base_url, settings.voice_model, "whisper-1"
         )
         return _Endpoint(worker, choice, language, names)
@@ -67,8 +68,8 @@ class _Local:
     async def load(self) -> None:
         await self._call("load")
 
-    async def transcribe(self, path: str) -> str:
-        return await self._call("transcribe", path=path)
+    async def transcribe(self, path: str, language: str = "") -> str:
+        return await self._call("transcribe", path=path, language=language or self._request["language"])
 
 
 class _Whisper(_Local):
@@ -114,10 +115,10 @@ class _Endpoint:
     async def load(self) -> None:
         await trio.lowlevel.checkpoint()
 
-    async def _send(self, wav: bytes) -> str:
+    async def _send(self, wav: bytes, language: str = "") -> str:
         from zerotui.voice import endpoints
 
-        text = await endpoints.transcribe(self._choice, wav, self._language, self._names)
+        text = await endpoints.transcribe(self._choice, wav, language or self._language, self._names)
         return "" if is_hallucination(text, hot_words=self._names) else text
 
     async def follow(self, utterance: Utterance, show: Show) -> str:
@@ -128,8 +129,8 @@ class _Endpoint:
             wav.writeframes(utterance.audio)
         return await self._send(file.getvalue())
 
-    async def transcribe(self, path: str) -> str:
+    async def transcribe(self, path: str, language: str = "") -> str:
         with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
             pieces = await self._worker.call({"do": "split", "path": path, "folder": folder})
-            texts = [await self._send(await trio.Path(piece).read_bytes()) for piece in pieces]
+            texts = [await self._send(await trio.Path(piece).read_bytes(), language) for piece in pieces]
         return " ".join(filter(None, texts))

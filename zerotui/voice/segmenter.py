@@ -13,6 +13,10 @@ _PRE_ROLL, _ONSET, _TAIL, _KEPT_SILENCE = 16, 3, 6, 24  # in frames
 _HYSTERESIS = 0.7
 
 
+def speech_threshold(sensitivity: int) -> float:
+    return 0.9 - 0.8 * sensitivity / 100
+
+
 class Utterance:
     """It grows while it is spoken. Silence is added only once more speech follows it."""
 
@@ -37,7 +41,7 @@ class Segmenter:
 
     def feed(self, frame: bytes, speech: float, *, sensitivity: int, pause: float) -> None:
         """``speech`` is the chance that the frame holds any."""
-        threshold = 0.9 - 0.8 * sensitivity / 100
+        threshold = speech_threshold(sensitivity)
         if (utterance := self.current) is None:
             self._before.append(frame)
             self._voiced = self._voiced + 1 if speech >= threshold else 0

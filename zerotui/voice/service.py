@@ -6,8 +6,9 @@ from contextlib import suppress
 from zerotui.agents.events import StateChanged
 from zerotui.assistant.office import Office
 from zerotui.assistant.secretary import Secretary
+from zerotui.audio.telling import MUTED
 from zerotui.core.callers import Caller
-from zerotui.core.errors import ZerotuiError
+from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.settings import SettingsChanged
 from zerotui.core.workers import Worker
 from zerotui.mux.dock import Dock
@@ -15,7 +16,7 @@ from zerotui.mux.events import PaneRenamed
 from zerotui.voice import recognizers
 from zerotui.voice.dictation import Dictation
 from zerotui.voice.events import Microphone, VoiceChanged
-from zerotui.voice.listener import Listener, Mode
+from zerotui.voice.listener import Borrower, Listener, Mode
 from zerotui.voice.narration import Narration
 from zerotui.voice.speaker import Speaker
 
@@ -46,8 +47,24 @@ class Voice:
         self.dictation.serve(caller)
         await self.listener.open(mode)
 
+    async def lend(self, borrower: Borrower) -> None:
+        """One at a time, or a note would be typed into a pane too."""
+        if self._office.config.settings.voice_muted:
+            raise RefusedError(MUTED)
+        if self.listener.mode != "off":
+            user = self.listener.borrower.name if self.listener.borrower else "Dictation"
+            raise RefusedError(f"{user} has the microphone. Stop that, or run `zerotui voice off`.")
+        self._needs_a_ui = False
+        await self.listener.open("on", borrower)
+
+    def target(self) -> str:
+        return borrower.name if (borrower := self.listener.served) else self.dictation.label()
+
     async def transcribe(self, path: str) -> str:
-        return await (await self.listener.choose(self._for_files)).transcribe(path)
+        return await (await self.file_recognizer()).transcribe(path)
+
+    async def file_recognizer(self) -> recognizers.Recognizer:
+        return await self.listener.choose(self._for_files)
 
     async def run(self) -> None:
         with self._office.bus.subscribe(SettingsChanged, PaneRenamed, StateChanged) as events:
@@ -84,7 +101,7 @@ class Voice:
         state = VoiceChanged(
             listener.mode,
             self._microphone(),
-            self.dictation.label() if listener.mode != "off" or listener.is_recognizing else "",
+            self.target() if listener.mode != "off" or listener.is_recognizing else "",
             listener.is_recognizing,
             listener.partial,
             self.speaker.is_speaking,

@@ -105,7 +105,7 @@ class Speaker:
 
     async def save(self, text: str, path: str) -> None:
         with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
-            files = [await self._make(each, folder, n) for n, each in enumerate(await _checked(text))]
+            files = [await self.make(each, folder, n) for n, each in enumerate(await _checked(text))]
             await self._engine.call({"do": "join", "files": files, "path": path})
 
     def stop(self) -> bool:
@@ -173,7 +173,7 @@ class Speaker:
                 if same < len(found):
                     said, number = found[: same + 1], number + 1
                     is_enough = same > 0 and sum(map(len, said)) > speech.limit
-                    await made.send(await self._make(_REST if is_enough else said[-1], folder, number))
+                    await made.send(await self.make(_REST if is_enough else said[-1], folder, number))
                     if is_enough:
                         return
                 elif is_whole:
@@ -181,10 +181,15 @@ class Speaker:
                 elif (text, is_whole) == (speech.text, speech.is_whole):
                     await speech.changed.wait()
 
-    async def _make(self, sentence: str, folder: str, number: int) -> str:
-        make = await trio.to_thread.run_sync(
-            synthesizers.choose, self._config.settings, self._paths, self._engine
-        )
+    async def synthesizer(self, voice: str = "") -> synthesizers.Synthesizer:
+        """Raises if the engine or its model is missing. ``voice`` stands in for the setting."""
+        settings = self._config.settings
+        settings = settings.model_copy(update={"speech_voice": voice}) if voice else settings
+        return await trio.to_thread.run_sync(synthesizers.choose, settings, self._paths, self._engine)
+
+    async def make(self, sentence: str, folder: str, number: int, voice: str = "") -> str:
+        """Return the path of its sound file."""
+        make = await self.synthesizer(voice)
         await make(sentence, path := os.path.join(folder, f"{number}.wav"))
         return path
 

@@ -8,7 +8,7 @@ from zerotui.audio import setup
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
 from zerotui.core.workers import Worker
-from zerotui.voice import remote
+from zerotui.voice import choosing
 
 WORKER = "zerotui.voice.workers.synthesis"
 Synthesizer = Callable[[str, str], Awaitable[None]]  # of a sentence and a path
@@ -19,7 +19,7 @@ def choose(settings: Settings, paths: Paths, worker: Worker) -> Synthesizer:
     engine, voice = settings.speech_engine, settings.speech_voice.strip()
     setup.require_engine(engine)
     if engine == "openai":
-        choice = remote.choose(
+        choice = choosing.endpoint(
             paths, "speech_base_url", settings.speech_base_url, settings.speech_model, "tts-1"
         )
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import trio
 
+from zerotui.agents.roster import Roster
 from zerotui.assistant.showing import NAME as AI
 from zerotui.audio import setup
 from zerotui.audio.telling import MUTED, whose_devices
@@ -13,11 +14,12 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor
-from zerotui.core.text import one_line, table
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.core.text import one_line, table, whole
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Target, verb
 from zerotui.core.workers import Worker
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.voice import typing_in
 from zerotui.voice.service import Voice
 from zerotui.voice.speaker import SOUND_WORKER
 
@@ -27,7 +29,7 @@ def _status(voice: Voice, config: Config) -> dict[str, Any]:
     is_musics = voice.music_has_microphone() and voice.current.microphone == "closed"
     return asdict(voice.current) | {
         "microphone": "open for music" if is_musics else voice.current.microphone,
-        "target": voice.dictation.label(),
+        "target": voice.target(),
         "muted": settings.voice_muted,
         "recognizer": settings.voice_recognizer,
         "engine": settings.speech_engine,
@@ -115,10 +117,23 @@ async def target(
         raise UsageError("Give a target or --follow, not both.")
     if follow or (target or "").upper() == AI:
         await voice.dictation.point_at(None, "" if follow else AI)
+    elif far := voice.dictation.far_pane(target or ""):
+        await voice.dictation.point_at(None, far.place)
     elif target is not None:
         await voice.dictation.point_at(mux.tree.find(target, caller.pane))
     voice.publish()
     return {"target": voice.dictation.label(by_setting=True)}
+
+
+@verb("dictate", Risk.RUNS, PEOPLE, section=None)
+async def take_dictation(
+    roster: Roster, caller: Caller, /, target: Target, text: Annotated[str, Arg("What was said.")]
+) -> str:
+    """Type what another host has heard into a program that is no agent, with no Enter."""
+    watch = await roster.find(target, caller)
+    if watch.agent:
+        raise RefusedError(f"An agent has just started in {watch.pane.name!r}. Say it again.")
+    return await typing_in.dictate(watch, text)
 
 
 @verb("voice say", Risk.RUNS, PEOPLE, section=SECTION)
@@ -133,7 +148,7 @@ async def say(
 ) -> dict[str, Any]:
     """Speak a text, and return when it has been spoken. Code and Markdown marks are left out."""
     await config.reload()
-    text = text.encode(errors="replace").decode()
+    text = whole(text)
     if out is not None:
         if not out.lower().endswith((".wav", ".flac", ".mp3", ".ogg")):
             raise UsageError("--out needs a name that ends in .wav, .flac, .mp3 or .ogg.")

@@ -164,7 +164,7 @@ async def terminal_wait(
     )
 
 
-@verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION)
+@verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION, tool="tell")
 async def bot_chat(
     mux: Mux,
     dock: Dock,
@@ -173,14 +173,18 @@ async def bot_chat(
     /,
     text: Annotated[list[str], Arg("The message.", "TEXT")],
     sender: Annotated[
-        str | None, Opt("Who it is from. The caller's pane by default.", "NAME", flag="--from")
+        str | None,
+        Opt("Who it is from. The caller's pane by default.", "NAME", flag="--from", for_tools=False),
     ] = None,
 ) -> dict[str, Any]:
-    """Show a message as a bubble in the dock. From an agent that AI mode has written to, it wakes AI mode."""
+    """Show the person a message in the dock. From an agent that AI mode has written to, it wakes AI mode."""
     message = without_controls(" ".join(text))
     dock.check_length(message)
     pane = mux.tree.panes.get(caller.pane or "")
-    sender = one_line(sender or (pane.name if pane else "cli"), MAX_NAME)
+    if caller.origin:  # or it could pass for a program here
+        sender = f"{one_line(sender, MAX_NAME)} ({caller.origin.name})" if sender else caller.origin.name
+    else:
+        sender = one_line(sender or (pane.name if pane else "cli"), MAX_NAME)
     await dock.say(sender, [], message)
     bus.publish(CalledBack(caller.pane if caller.agent else None, sender, message))
     return {"ok": True, "from": sender, "message_length": len(message)}

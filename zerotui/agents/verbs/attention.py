@@ -8,7 +8,7 @@ from pydantic import Field
 from zerotui.agents import answering
 from zerotui.agents.auto_approval import AutoApproval
 from zerotui.agents.inbox import Inbox
-from zerotui.agents.limits import grant_topic
+from zerotui.agents.limits import COMMANDS, DESKTOP
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.agents.verbs.messaging import SECTION
@@ -38,9 +38,10 @@ def _show_inbox(items: list[InboxItem]) -> str:
 
 
 @verb("inbox", Risk.READS, EVERYONE, section=SECTION, show=_show_inbox)
-async def inbox(items: Inbox, /) -> list[dict[str, Any]]:
+async def inbox(items: Inbox, caller: Caller, /) -> list[dict[str, Any]]:
     """List who is blocked or done, and what else waits for you, oldest first."""
-    return [{**item, "state": item["kind"]} for item in items.items()]
+    # An agent must not read a lesson before a person has approved it.
+    return [{**x, "state": x["kind"]} for x in items.items() if not (caller.agent and x["kind"] == "memory")]
 
 
 def _request_topic(approvals: Approvals, item: str) -> str | None:
@@ -57,22 +58,26 @@ async def _asking(roster: Roster, caller: Caller, item: str, expect: str | None)
 
 @verb("approve", Risk.RUNS, PEOPLE, section=SECTION)
 async def approve(
-    roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
-    """Say yes to an agent's dialog, this once, or grant a request."""
+    """Say yes to an agent's dialog, this once, or to a request or a review."""
     if topic := _request_topic(approvals, item):
         await approvals.decide(topic, True)
+    elif items.is_review(item):
+        await items.reviews.answer(item, True, expect)
     else:
         await answering.approve(await _asking(roster, caller, item, expect))
 
 
 @verb("deny", Risk.WRITES, PEOPLE, section=SECTION)
 async def deny(
-    roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
-    """Say no to an agent's dialog or to a request."""
+    """Say no to an agent's dialog, a request or a review."""
     if topic := _request_topic(approvals, item):
         await approvals.decide(topic, False)
+    elif items.is_review(item):
+        await items.reviews.answer(item, False, expect)
     else:
         await answering.deny(await _asking(roster, caller, item, expect))
 
@@ -92,6 +97,7 @@ async def answer(
 
 @verb("dismiss", Risk.WRITES, PEOPLE, section=SECTION)
 async def dismiss(
+    items: Inbox,
     roster: Roster,
     post: Post,
     approvals: Approvals,
@@ -104,6 +110,8 @@ async def dismiss(
     """Take an item out of the inbox without answering it, or cancel an auto-approval's countdown."""
     if topic := _request_topic(approvals, item):
         approvals.withdraw(topic)
+    elif items.is_review(item):
+        raise RefusedError(f"{item} stays in the inbox until it has an answer.")
     elif message := next((each for each in post.undelivered if each.id == item.lower()), None):
         await post.withdraw(message)
     else:
@@ -122,12 +130,13 @@ async def grant(
     /,
     target: Target,
     revoke: Annotated[bool, Opt("Take the grant back.")] = False,
+    desktop: Annotated[bool, Opt("The grant to click and type on the desktop instead.")] = False,
 ) -> None:
     """Let an agent start commands and type into shells."""
     watch = await roster.find(target, caller)
     if (agent := watch.pane.record.maker or (watch.agent.key if watch.agent else None)) is None:
         raise UsageError(f"There is no agent in {watch.pane.name!r}. See `zerotui ls`.")
-    await approvals.decide(grant_topic(agent), not revoke)
+    await approvals.decide((DESKTOP if desktop else COMMANDS).topic(agent), not revoke)
 
 
 def _show_switch(result: dict[str, Any]) -> str:

@@ -125,7 +125,7 @@ async def skills_ls(
     /,
     target: Annotated[str | None, Arg("An agent's pane.", "TARGET", complete="ls")] = None,
 ) -> list[dict[str, str]]:
-    """List your macros and an agent's skills, with the text that calls each. This is the dock's `/` menu."""
+    """List your macros and an agent's skills and commands. This is the dock's `/` menu."""
     await config.reload()
     entries = [
         {"name": one_line(name), "kind": "macro", "description": one_line(text), "text": text}
@@ -137,18 +137,16 @@ async def skills_ls(
         {**caller.environment, **processes.environment_of(agent.pid)},
         Path(watch.pane.current_folder()),
     )
-    folders = [Path(expand(folder, environment)) for folder in agent.profile.skill_folders]
-    found = await trio.to_thread.run_sync(skills.find_from, here, folders)
-    call = agent.profile.skill_call
-    return entries + [
-        {
-            "name": each.name,
-            "kind": "skill",
-            "description": each.description,
-            "text": call.replace("{name}", each.name),
-        }
-        for each in found
-    ]
+    profile = agent.profile
+    for kind, find, places, call in (
+        ("skill", skills.find_from, profile.skill_folders, profile.skill_call),
+        ("command", skills.find_commands_from, profile.command_folders, "/{name}"),
+    ):
+        folders = [Path(expand(place, environment)) for place in places]
+        for each in await trio.to_thread.run_sync(find, here, folders):
+            text = call.replace("{name}", each.name)
+            entries.append({"name": each.name, "kind": kind, "description": each.description, "text": text})
+    return entries
 
 
 @verb("briefing", Risk.READS, EVERYONE, section=None)

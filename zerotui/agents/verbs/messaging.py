@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import trio
@@ -179,22 +178,19 @@ async def queue_ls(
 ) -> list[dict[str, Any]]:
     """List the messages that wait, with the reason for each."""
     only = (await roster.find(target, caller)).pane.id if target else None
-    listed = []
-    for message in [*(post.undelivered if everything else ()), *post.waiting()]:
-        fields = asdict(message)
-        entry = {"id": message.id} | {
-            name: fields[name]
-            for name in ("pane", "name", "sender", "status", "reason", "created", "expires", "text")
-        }
-        if message.status == "queued" and (watch := roster.watches.get(message.pane)):
-            hold = post.hold(watch, message)
-            entry |= {
-                "name": watch.pane.name,
-                "reason": hold.reason if hold else "",
-                "expires": post.expiry(watch, message),
-            }
-        listed += [entry] * (only in (None, message.pane))
-    return listed
+    return [each for each in post.listing(everything=everything) if only in (None, each["pane"])]
+
+
+@verb("queue-follow", Risk.READS, EVERYONE, section=None, recorded=False)
+async def queue_follow(
+    roster: Roster, post: Post, /, name: MessageId, timeout: Timeout = None
+) -> dict[str, str]:
+    """Wait until a message has gone in or been given up."""
+    message = next((each for each in post.settled if each.id == name), None) or post.find(name)
+    if watch := roster.watches.get(message.pane):
+        with within(timeout, lambda: f"waiting for {name}."):
+            await post.follow(watch, message, to_the_end=True)
+    return {"status": message.status, "reason": message.reason}
 
 
 @verb("queue rm", Risk.WRITES, EVERYONE, section=SECTION)

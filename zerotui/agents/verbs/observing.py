@@ -1,6 +1,5 @@
-"""Waiting on a pane, explaining its state, and taking in what its hooks say."""
+"""Waiting on a pane, and explaining its state."""
 
-import json
 from contextlib import nullcontext
 from typing import Annotated, Any
 
@@ -133,22 +132,6 @@ async def explain(roster: Roster, caller: Caller, /, target: Target) -> dict[str
         "agent": pane.status.agent,
         **(_evidence_of(watch, watch.agent) if watch.agent and pane.alive else {}),
     }
-
-
-@verb("hook", Risk.WRITES, EVERYONE, section=SECTION, recorded=False)
-async def hook(
-    roster: Roster, caller: Caller, /, payload: Annotated[str, Arg("The event, as JSON.", stdin=True)] = "-"
-) -> None:
-    """Take an event from an agent's hook. On the command line it is silent and never fails."""
-    try:
-        event = json.loads(payload)
-    except (ValueError, RecursionError):
-        event = None
-    if not isinstance(event, dict):
-        raise UsageError("A hook's event must be a JSON object.")
-    if watch := roster.of(caller):
-        await watch.search()
-        watch.take_hook(event, caller.pid)
 
 
 @verb("tools-loading", Risk.WRITES, EVERYONE, section=None, recorded=False)

@@ -1,11 +1,11 @@
 """Opening panes, from a command or a CLI definition."""
 
 import re
-import shlex
 from typing import Annotated, Any, Literal
 
 from zerotui.agents.launcher import Launcher
 from zerotui.agents.limits import Limits
+from zerotui.core import shells
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import table
@@ -72,7 +72,7 @@ async def new(
     await launcher.reload()
     program = launcher.choose(caller.environment, agent, command or [])
     _check_installed(launcher, caller, program, is_given=bool(command))
-    await limits.require_grant(caller, f"start: {shlex.join(program.argv)}")
+    await limits.require_grant(caller, f"start: {shells.join(program.argv)}")
     focus &= caller.agent is None  # or it could catch what the person is typing
     inside = tree.panes.get(caller.pane or "")
     folder = caller.path(cwd or ".")
@@ -122,7 +122,7 @@ async def rerun(
 
 def _show_definitions(found: list[dict[str, Any]]) -> str:
     rows = [
-        (each["name"], "yes" if each["installed"] else "no", shlex.join(each["command"]), each["install"])
+        (each["name"], "yes" if each["installed"] else "no", shells.join(each["command"]), each["install"])
         for each in found
     ]
     return table([("NAME", "INSTALLED", "COMMAND", "INSTALLS WITH"), *rows])
@@ -163,7 +163,7 @@ async def install(
     command = launcher.definition(kind.lower(), caller.environment).install
     if not command:
         raise UsageError(f"{kind!r} has no install command. Give it one with `install = ...` in config.toml.")
-    script = ["sh", "-c", f'printf "$ %s\\n" "$0"; {command}', command]
+    script = shells.showing(command, caller.environment)
     return await new.function(
         mux, viewers, launcher, limits, caller, script, name=f"install {kind}", focus=True
     )

@@ -1,8 +1,8 @@
 """Listing, naming and closing panes."""
 
-import shlex
 from typing import Annotated, Any
 
+from zerotui.core import shells
 from zerotui.core.callers import Caller
 from zerotui.core.text import exited, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
@@ -43,8 +43,9 @@ def _show_panes(panes: list[dict[str, Any]]) -> str:
         status = status if pane["alive"] else exited(pane["exit_code"])
         if pane["error"] or (pane["paused"] and pane["exit_code"] is None):
             status = "did not start" if pane["error"] else "paused"
+        status = status if pane.get("reachable", True) else f"unreachable, was {status}"
         status += f", {pane['queued']} queued" * bool(pane["queued"])
-        size, command = f"{pane['cols']}x{pane['rows']}", shlex.join(pane["command"])
+        size, command = f"{pane['cols']}x{pane['rows']}", shells.join(pane["command"])
         return (
             pane["id"],
             pane["name"],

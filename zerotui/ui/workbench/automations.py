@@ -73,10 +73,10 @@ class Automations(Board):
         return offers
 
     async def _new(self) -> None:
-        choices = [*self.commands.pane_choices(), Choice("AI", "the assistant", "AI")]
-        if not (target := await self.commands.ask(Picker("Whom to prompt", choices))):
+        choices = [*self.commands.pane_choices(same_host=True), Choice("AI", "the assistant", "AI")]
+        if not (target := await self.jobs.ask(Picker("Whom to prompt", choices))):
             return
-        if not (text := await self.commands.ask(Prompt("The prompt", ""))):
+        if not (text := await self.jobs.ask(Prompt("The prompt", ""))):
             return
 
         async def create(schedule: str) -> None:
@@ -84,9 +84,9 @@ class Automations(Board):
             await self.reload()
             self.select(made["id"])
 
-        await self.commands.ask_until_done(partial(Prompt, "When"), "every 30m", create, _FORMS)
+        await self.jobs.ask_until_done(partial(Prompt, "When"), "every 30m", create, _FORMS)
 
     async def _remove(self, automation: dict[str, Any]) -> None:
         question = f"{automation['schedule']}: {automation['name']}"
-        if await self.commands.ask(Confirm(f"Remove {automation['id']}?", question, "Remove")):
+        if await self.jobs.ask(Confirm(f"Remove {automation['id']}?", question, "Remove")):
             await self.call("automation rm", name=automation["id"])

@@ -1,6 +1,6 @@
 """A table that stays open while one acts on its rows. Most of the workbench's screens are one."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,13 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
 from zerotui.core.wire import Message
 from zerotui.ui.dialogs import Dialog
+from zerotui.ui.jobs import Job
 from zerotui.ui.workbench.keys import Offer, footnote, offered
 from zerotui.ui.workbench.lines import Lines
+from zerotui.ui.workbench.reloading import Reloader
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -45,16 +46,18 @@ class Board(Dialog[None]):
     tabs: Sequence[str] = ()
     detail_share = 4  # the detail takes up to this part of the height
     follows = ""  # the kind of event that outdates it
+    is_local = False  # or else it is about the host that was shown as it opened
 
     def __init__(self, app: "Zerotui", title: str) -> None:
-        super().__init__(title)
+        self.host = None if self.is_local else app.scene.host
+        super().__init__(f"{title} on {self.host}" if self.host else title)
         self.ui = app
-        self.call = app.link.call
-        self.commands = app.commands
+        self.call = partial(app.link.call_on, self.host)
+        self.commands, self.jobs = app.commands, app.jobs
         self.tab = 0
         self.rows: list[Row] = []
         self._widths: list[int] = []
-        self._is_loading = self._is_stale = False
+        self._reloader = Reloader(app, self._reload_while_open)
         self._top = Static(id="top")
         self._list = Lines(self._line_at, self._clicked)
         self._detail = Static()
@@ -76,11 +79,15 @@ class Board(Dialog[None]):
     def detail(self, row: Row) -> Content:
         return Content("")
 
+    def starts_on(self, row: Row) -> bool:
+        return False
+
     # Opening and reloading
 
     async def open(self) -> None:
         self.rows = await self.load()
-        await self.commands.ask(self)
+        self._list.cursor = next((number for number, row in enumerate(self.rows) if self.starts_on(row)), 0)
+        await self.jobs.ask(self)
 
     async def reload(self) -> None:
         before, self.rows = self.row, await self.load()
@@ -88,20 +95,16 @@ class Board(Dialog[None]):
         self.lay_out(ids.index(before.id) if before and before.id in ids else None)
 
     def reload_soon(self) -> None:
-        """However often it is called, one reload runs at a time, and keys do not wait for it."""
+        self._reloader.request()
 
-        async def catch_up() -> None:
-            try:
-                while self._is_stale and not self.answer.done():
-                    self._is_stale = False
-                    await self.reload()
-            finally:
-                self._is_loading = False
+    async def _reload_while_open(self) -> None:
+        if not self.answer.done():
+            await self.reload()
 
-        self._is_stale = True
-        if not self._is_loading and self.ui.attached:
-            self._is_loading = True
-            self.commands.run(catch_up, holds_input=False)
+    def in_background(self, doing: str, job: Job) -> None:
+        """For what may take a minute, such as ssh or a download, since keys must not wait for it."""
+        self.ui.flash(doing)
+        self.jobs.run(job, holds_input=False)
 
     def hear(self, event: Message) -> bool:
         if event["event"] in (self.follows, "joined"):  # a new server knows of what it never saw
@@ -176,12 +179,24 @@ class Board(Dialog[None]):
         lines = text.split(allow_blank=True)[:50] if text else []
         return [piece for line in lines for piece in line[:2000].wrap(max(self._width, 4)) or [line]]
 
+    def _tabs_in_sight(self) -> list[tuple[int, str]]:
+        """Where all do not fit, an arrow stands for the next one out of sight."""
+        labels = [(number, f"{name}  ") for number, name in enumerate(self.tabs)]
+        start, end = 0, len(labels)
+        while True:
+            shown = [
+                *[(start - 1, "‹ ")] * bool(start),
+                *labels[start:end],
+                *[(end, "›")] * (end < len(labels)),
+            ]
+            if len("".join(label for _, label in shown).rstrip()) <= self._width or end - start == 1:
+                return shown
+            start, end = (start, end - 1) if end - 1 > self.tab else (start + 1, end)
+
     def _tab_line(self) -> Content:
-        labels = [
-            Content.styled(f"{name}  ", "bold $primary" if n == self.tab else "$muted")
-            for n, name in enumerate(self.tabs)
-        ]
-        return Content.assemble(*labels)
+        return Content.assemble(
+            *((label, "bold $primary" if n == self.tab else "$muted") for n, label in self._tabs_in_sight())
+        )
 
     def _joined(self, cells: Sequence[Content | str]) -> Content:
         parts = []
@@ -217,7 +232,7 @@ class Board(Dialog[None]):
 
     def _press(self, key: str) -> None:
         if offer := offered(self._all_offers(), key):
-            self.commands.run(partial(self._act, offer.job))
+            self.jobs.run(partial(self._act, offer.job))
         elif key in ("J", "K", "shift+down", "shift+up"):
             rows = max(self._scroller.size.height // 2, 1)
             self._scroller.scroll_relative(y=rows if key in ("J", "shift+down") else -rows, animate=False)
@@ -227,11 +242,9 @@ class Board(Dialog[None]):
             self._scroller.scroll_home(animate=False)
             self.describe()
 
-    async def _act(self, job: Callable[[], Awaitable[object]]) -> None:
-        try:
+    async def _act(self, job: Job) -> None:
+        with self.jobs.showing_errors():
             await job()
-        except ZerotuiError as error:
-            self.ui.complain(str(error))
         if not self.answer.done():
             await self.after_action()
 
@@ -245,6 +258,6 @@ class Board(Dialog[None]):
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._top and self.tabs and (place := event.get_content_offset(self._top)):
-            ends = [sum(len(name) + 2 for name in self.tabs[: n + 1]) for n in range(len(self.tabs))]
-            if place.y == 0 and place.x < ends[-1]:
-                self.commands.run(partial(self.turn_to, sum(place.x >= end for end in ends)))
+            by_cell = [number for number, label in self._tabs_in_sight() for _ in label]
+            if place.y == 0 and place.x < len(by_cell):
+                self.jobs.run(partial(self.turn_to, by_cell[place.x]))

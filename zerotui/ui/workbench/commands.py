@@ -1,5 +1,6 @@
 """What the workbench's actions do, and what its events show."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -13,11 +14,14 @@ if TYPE_CHECKING:
 EVENTS = (
     "overlap-found",
     "graph-changed",
+    "host-changed",
     "automation-tried",
     "budget-changed",
     "note-changed",
     "plan-changed",
     "plan-progress",
+    "review-opened",
+    "scrap-grew",
 )
 
 _BUDGET_LOOKS = {
@@ -31,6 +35,7 @@ _WARNING_SECONDS = 15
 class WorkbenchCommands:
     def __init__(self, app: "Zerotui") -> None:
         self._app = app
+        self._lost_hosts: set[str] = set()
 
     async def new_worktree(self) -> None:
         from zerotui.ui.workbench.worktrees import new_worktree
@@ -62,6 +67,11 @@ class WorkbenchCommands:
 
         await Cost(self._app).open()
 
+    async def context(self) -> None:
+        from zerotui.ui.workbench.contexts import Contexts
+
+        await Contexts(self._app).open()
+
     async def notes(self) -> None:
         await self._app.commands.dock_tab("notes")
         await self._app.dock.notes.is_current.wait()  # so that keys typed ahead find the note
@@ -71,10 +81,40 @@ class WorkbenchCommands:
 
         await Plans(self._app).open()
 
+    async def memory(self) -> None:
+        from zerotui.ui.workbench.memory import MemoryBoard
+
+        await MemoryBoard(self._app).open()
+
+    async def edit_proposal(self, review: str) -> None:
+        from zerotui.ui.workbench.memory import edit_proposal
+
+        await edit_proposal(self._app, review)
+
     async def photos(self) -> None:
         from zerotui.ui.workbench.plans import organise_photos
 
         await organise_photos(self._app)
+
+    async def scrap(self) -> None:
+        from zerotui.ui.workbench.scrap import Scrap
+
+        await Scrap(self._app).open()
+
+    async def plugins(self) -> None:
+        from zerotui.ui.workbench.plugins import Plugins
+
+        await Plugins(self._app).open()
+
+    async def models(self) -> None:
+        from zerotui.ui.workbench.models import Models
+
+        await Models(self._app).open()
+
+    async def hosts(self) -> None:
+        from zerotui.ui.workbench.hosts import HostBoard
+
+        await HostBoard(self._app).open()
 
     async def settings(self) -> None:
         from zerotui.ui.workbench.settings import SettingsScreen
@@ -83,11 +123,14 @@ class WorkbenchCommands:
 
     def take(self, event: Message) -> None:
         app, kind = self._app, event["event"]
-        is_shown = app.commands.tell_dialogs(event)
-        if kind == "note-changed":
+        is_shown = app.jobs.tell_dialogs(event)
+        tell = partial(self._tell, event.get("host"))
+        if kind == "host-changed":
+            self._tell_of_host(event, is_shown=is_shown)
+        elif kind == "note-changed":
             app.dock.notes.reload_soon()
         elif kind == "plan-changed" and not is_shown and event["state"] in ("succeeded", "failed"):
-            self._tell(
+            tell(
                 f"{event['plan']}: {event['state']}",
                 f"{event['title']}. {one_line(event['reason'])}".strip(),
                 "plans",
@@ -96,23 +139,35 @@ class WorkbenchCommands:
             self._show_budget(event)
         elif kind == "overlap-found":
             text = f"{one_line(' and '.join(event['branches']))} have both changed {listing(event['files'])}."
-            self._tell("Overlap", text, "worktrees")
+            tell("Overlap", text, "worktrees")
         elif (
             kind == "graph-changed"
             and not (event["task"] or is_shown)
             and event["state"] in ("done", "failed")
         ):
-            self._tell(
+            tell(
                 f"{event['name']}: {event['state']}", f"The task graph {event['graph']} has ended.", "graphs"
             )
         elif kind == "automation-tried" and event["is_news"] and not (event["fired"] or is_shown):
-            self._tell(
+            tell(
                 f"{event['automation']} has not fired",
                 one_line(f"{event['name']}: {event['outcome']}"),
                 "automations",
             )
 
-    def _tell(self, title: str, text: str, action: str) -> None:
+    def _tell_of_host(self, event: Message, *, is_shown: bool) -> None:
+        """Once for a host that goes, and once as it returns."""
+        name, link = event["host"], event["link"]
+        if link == "down" and name not in self._lost_hosts:
+            self._lost_hosts.add(name)
+            if not is_shown:
+                self._tell(None, f"{name} is unreachable", event["reason"], "hosts")
+        elif link == "up" and name in self._lost_hosts:
+            self._lost_hosts.remove(name)
+            self._app.flash(f"{name} is back")
+
+    def _tell(self, host: str | None, title: str, text: str, action: str) -> None:
+        title = f"{title}, on {host}" if host else title
         where = f" See {chord}." if (chord := self._app.keymap.chord(action)) else ""
         self._app.notify(text + where, title=title, timeout=_WARNING_SECONDS, markup=False)
 

@@ -40,7 +40,7 @@ class Cost(Board):
 
     async def open(self) -> None:
         """At once, since the first reading may take a while."""
-        await self.commands.ask(self)
+        await self.jobs.ask(self)
 
     def on_mount(self) -> None:
         self.reload_soon()
@@ -145,7 +145,7 @@ class Cost(Board):
                 await self.call("config unset", name="monthly_cap_usd")
 
         cap, prompt = self.ui.settings["monthly_cap_usd"], partial(Prompt, "Monthly cap", may_be_empty=True)
-        await self.commands.ask_until_done(
+        await self.jobs.ask_until_done(
             prompt, f"{cap:g}" if cap else "", change, "In dollars. Empty for none."
         )
         self.reload_soon()
@@ -165,7 +165,7 @@ class Cost(Board):
             f"{known['input'] if known[rate] is None else known[rate]:g}" for rate in _RATES * bool(known)
         )
         hint = "Dollars for a million tokens: input, output, cache write, cache read."
-        await self.commands.ask_until_done(
+        await self.jobs.ask_until_done(
             partial(Prompt, f"The price of {one_line(model)}"), before, change, hint
         )
         self.reload_soon()

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from textual.content import Content
 
 from zerotui.core.text import duration, one_line, shorten, without_controls
-from zerotui.ui.dialogs import Confirm, PathPrompt
+from zerotui.core.wire import Message
+from zerotui.ui.dialogs import Confirm
 from zerotui.ui.labels import short_path
+from zerotui.ui.path_prompts import PathPrompt
 from zerotui.ui.workbench.board import Board, Row
 from zerotui.ui.workbench.keys import Offer
 
@@ -77,13 +79,13 @@ class Graphs(Board):
         async def create(file: str) -> None:
             made.append(await self.call("orchestrate create", file=file))
 
-        start = short_path(workspace["folder"]) + "/" if workspace else ""
-        if await self.commands.ask_until_done(partial(PathPrompt, "A task file"), start, create):
+        start = short_path(workspace["folder"], self.host) + "/" if workspace else ""
+        if await self.jobs.ask_until_done(partial(PathPrompt, "A task file"), start, create):
             await self._show(made[0]["id"])
 
     async def _remove(self, graph: dict[str, Any]) -> None:
         question = "Its tasks and replies are forgotten. Its agents and worktrees stay."
-        if await self.commands.ask(Confirm(f"Remove {graph['name']}?", question, "Remove")):
+        if await self.jobs.ask(Confirm(f"Remove {graph['name']}?", question, "Remove")):
             await self.call("orchestrate rm", name=graph["id"])
 
 
@@ -98,12 +100,19 @@ class GraphView(Board):
         self._picture: dict[str, Any] | None = None
 
     def on_mount(self) -> None:
-        self.commands.run(self._fetch_picture, holds_input=False)
+        self.jobs.run(self._fetch_picture, holds_input=False)
         self.set_interval(1, self._tick)
 
     def _tick(self) -> None:
         if self._graph["state"] in ("running", "stopping"):
             self.reload_soon()
+
+    def hear(self, event: Message) -> bool:
+        if event["event"] == self.follows and event["state"] == "removed" and self.is_active:
+            prefix = f"{self.host}:"
+            if event["graph"].removeprefix(prefix) == self._graph["id"].removeprefix(prefix):
+                self.finish(None)
+        return super().hear(event)
 
     async def _fetch_picture(self) -> None:
         self._picture = await self.call("orchestrate-picture", name=self._name_asked)
@@ -188,5 +197,5 @@ class GraphView(Board):
         return offers
 
     async def _go(self, pane: str) -> None:
-        self.commands.dismiss_dialog()
+        self.jobs.dismiss_dialogs()
         await self.commands.go_to(pane)

@@ -1,15 +1,17 @@
 """What keys do on a screen, declared once for both handling and the footnote."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rich.cells import cell_len
+
+from zerotui.ui.jobs import Job
 
 
 class Offer(NamedTuple):
     keys: str  # apart by spaces. The footnote shows the first
     label: str  # empty to leave it out of the footnote
-    job: Callable[[], Awaitable[object]]
+    job: Job
 
 
 def offered(offers: Iterable[Offer], key: str) -> Offer | None:

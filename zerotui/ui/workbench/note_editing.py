@@ -32,12 +32,10 @@ class NoteEditing:
         app, draft = self._app, self._unsaved.pop(path, None)
         is_fresh = draft is None
         draft = draft or _Draft(path, **await app.link.call("note-source", file=path))
-        editor = NoteEditor(
-            one_line(os.path.basename(path)), draft.text, line, lambda: app.commands.run(save)
-        )
+        editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: app.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
         save = partial(self._save, draft, lambda: editor.area.text)
-        if not await app.commands.ask(editor):
+        if not await app.jobs.ask(editor):
             try:
                 await save()
             except ZerotuiError as error:
@@ -55,7 +53,7 @@ class NoteEditing:
         )
         draft.version, draft.saved = saved["version"], draft.text
         if saved["beside"]:
-            draft.path = saved["beside"]
+            draft.path = os.path.join(os.path.dirname(draft.path), os.path.basename(saved["beside"]))
             name = one_line(os.path.basename(draft.path))
             self._app.complain(
                 f"The note changed as you edited it, so your text is saved beside it, as {name}.", 20

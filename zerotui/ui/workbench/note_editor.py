@@ -1,14 +1,24 @@
 """Editing a note."""
 
+import re
 from collections.abc import Callable
 from typing import ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static, TextArea
 
 from zerotui.ui.dialogs import Dialog
 from zerotui.ui.workbench.board import STYLES
+
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class _Area(TextArea):
+    def get_line(self, line_index: int) -> Text:
+        """A file's escape sequences are kept for saving, and never reach the terminal."""
+        return Text(_CONTROL.sub("\ufffd", self.document.get_line(line_index)), end="", no_wrap=True)
 
 
 class NoteEditor(Dialog[bool]):
@@ -23,7 +33,7 @@ class NoteEditor(Dialog[bool]):
 
     def __init__(self, title: str, text: str, line: int, save: Callable[[], None]) -> None:
         super().__init__(title)
-        self.area = TextArea(text, compact=True, highlight_cursor_line=False, tab_behavior="indent")
+        self.area = _Area(text, compact=True, highlight_cursor_line=False, tab_behavior="indent")
         self.area.cursor_blink = False
         self.footnote = Static(
             "esc saves and closes · ctrl+s saves · ctrl+z undoes · ctrl+q discards", classes="footnote"

@@ -104,12 +104,16 @@ class NotePage(Widget):
         if not (self.blocks and (shown := self._in_sight())):
             return False
         page, last_row = max(self.size.height - 1, 1), len(self._rows_of(self.cursor)) - 2
-        if key in ("down", "j"):  # a tall block is scrolled through first
-            self.scroll_by(_WHEEL_ROWS) if shown[-1] < (self.cursor, last_row) else self.go_to(
-                self.cursor + 1
-            )
+        if key in ("down", "j"):
+            if shown[-1] < (self.cursor, last_row):  # a tall block is scrolled through first
+                self.scroll_by(_WHEEL_ROWS)
+            else:
+                self.go_to(self.cursor + 1)
         elif key in ("up", "k"):
-            self.scroll_by(-_WHEEL_ROWS) if shown[0] > (self.cursor, 0) else self.go_to(self.cursor - 1)
+            if shown[0] > (self.cursor, 0):
+                self.scroll_by(-_WHEEL_ROWS)
+            else:
+                self.go_to(self.cursor - 1)
         elif key in ("pagedown", "space", "pageup"):
             self.scroll_by(-page if key == "pageup" else page)
         elif key in ("home", "g", "end", "G"):

@@ -1,6 +1,5 @@
 """The dock's Notes tab: the workspace's notes, and the chosen one drawn."""
 
-import asyncio
 import os
 from contextlib import suppress
 from functools import partial
@@ -20,6 +19,7 @@ from zerotui.ui.workbench.keys import Offer, footnote, offered
 from zerotui.ui.workbench.lines import Lines
 from zerotui.ui.workbench.note_editing import NoteEditing
 from zerotui.ui.workbench.note_page import NotePage
+from zerotui.ui.workbench.reloading import Reloader
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -43,35 +43,25 @@ class NotesView(Vertical, can_focus=True):
         self._chosen: dict[str, str] = {}  # by folder
         self._shown: tuple[str, str, int] = ("", "", 0)  # path, version and width
         self._followed: list[str] = []
-        self._is_stale = False
-        self.is_current = asyncio.Event()
-        self.is_current.set()
+        self._followed_on: str | None = None  # a host
+        self._reloader = Reloader(app, self._reload)
+        self.is_current = self._reloader.is_current
 
     # Keeping up
 
     def follow(self, *, is_shown: bool) -> None:
         workspace = self._ui.scene.workspace
-        folder = (workspace["folder"] if workspace else "") if is_shown and self._ui.attached else None
+        place = self._ui.scene.on_host(workspace["folder"]) if workspace else ""
+        folder = place if is_shown and self._ui.attached and not self._ui.scene.lost_host else None
         if folder != self._folder:
             self._folder = folder
-            self._followed = self._followed if self._ui.attached else []
+            self._followed = self._followed if self._ui.attached and not self._ui.scene.lost_host else []
             if not self.children:
                 self.mount(Horizontal(self._list, self._page), self._footnote)
             self.reload_soon()
 
     def reload_soon(self) -> None:
-        async def catch_up() -> None:
-            try:
-                while self._is_stale and self._ui.attached:
-                    self._is_stale = False
-                    await self._reload()
-            finally:
-                self.is_current.set()
-
-        self._is_stale = True
-        if self.is_current.is_set():
-            self.is_current.clear()
-            self._ui.commands.run(catch_up, holds_input=False)
+        self._reloader.request()
 
     def _page_resized(self) -> None:
         if self._shown[2] != self._page.room and any(block.get("drawing") for block in self._page.blocks):
@@ -112,7 +102,7 @@ class NotesView(Vertical, can_focus=True):
         wanted = list(filter(None, (self._folder, os.path.dirname(path), path)))
         if wanted != self._followed:
             self._followed = wanted
-            await call("notes-follow", paths=wanted)
+            await self._follow_changes(wanted)
         if self._folder is None:
             return
         try:
@@ -128,6 +118,14 @@ class NotesView(Vertical, can_focus=True):
             self._page.show(note["blocks"], from_the_top=path != self._shown[0])
             self._shown = shown
             self._page_resized()
+
+    async def _follow_changes(self, paths: list[str]) -> None:
+        before, host, call = self._followed_on, self._ui.scene.host, self._ui.link.call_on
+        self._followed_on = host
+        with suppress(ZerotuiError):  # a host that is down follows nothing
+            if before != host:
+                await call(before, "notes-follow", paths=[])
+            await call(host, "notes-follow", paths=[path.removeprefix(f"{host}:") for path in paths])
 
     def _say(self, message: str) -> None:
         self._shown = "", "", 0
@@ -156,13 +154,13 @@ class NotesView(Vertical, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         key = in_latin(event.key)
         if offer := offered(self.offers(), key):
-            self._ui.commands.run(offer.job)
+            self._ui.jobs.run(offer.job)
         elif not self._page.press(key):
             return
         event.stop()
 
     def _name_clicked(self, is_double: bool) -> None:
-        self._ui.commands.run(partial(self._step, 0))
+        self._ui.jobs.run(partial(self._step, 0))
 
     async def _step(self, step: int) -> None:
         if self._folder and self._names:
@@ -172,7 +170,7 @@ class NotesView(Vertical, can_focus=True):
 
     async def _find(self) -> None:
         choices = [Choice(one_line(name), "", name) for name in self._names]
-        if name := await self._ui.commands.ask(Picker("Note", choices, start=self._list.cursor)):
+        if name := await self._ui.jobs.ask(Picker("Note", choices, start=self._list.cursor)):
             await self._choose(name)
 
     async def _choose(self, name: str) -> None:
@@ -189,7 +187,7 @@ class NotesView(Vertical, can_focus=True):
         await self._reload()
 
     async def _add(self) -> None:
-        if self._folder and (name := await self._ui.commands.ask(Prompt("A name for the note", ""))):
+        if self._folder and (name := await self._ui.jobs.ask(Prompt("A name for the note", ""))):
             name = str(PurePath(name if name.lower().endswith((".md", ".markdown")) else f"{name}.md"))
             await self._editing.edit(os.path.join(self._folder, name), 1)
             await self._choose(name)
@@ -201,12 +199,12 @@ class NotesView(Vertical, can_focus=True):
     async def _send(self) -> None:
         if not self._page.has_blocks:
             return
-        (path, version, _), block, commands = self._shown, self._page.cursor + 1, self._ui.commands
-        if not (choices := commands.pane_choices()):
+        (path, version, _), block = self._shown, self._page.cursor + 1
+        if not (choices := self._ui.commands.pane_choices()):
             raise ZerotuiError(
                 f"There is no pane to send it to. Press {self._ui.keymap.chord('new-tab')} for one."
             )
-        if target := await commands.ask(Picker("Send the block to", choices)):
+        if target := await self._ui.jobs.ask(Picker("Send the block to", choices)):
             sent = await self._ui.link.call(
                 "notes send", file=path, block=block, target=target, version=version
             )

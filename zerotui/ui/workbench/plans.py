@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,9 @@ from zerotui.core import plan_text
 from zerotui.core.charts import progress_bar
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import duration, one_line, printable
-from zerotui.ui.dialogs import Choice, Confirm, FolderPrompt, Picker
+from zerotui.ui.dialogs import Choice, Confirm, Picker
 from zerotui.ui.labels import short_path
+from zerotui.ui.path_prompts import FolderPrompt
 from zerotui.ui.workbench.board import Board, Row
 from zerotui.ui.workbench.keys import Offer
 
@@ -44,12 +46,12 @@ def _state(plan: dict[str, Any]) -> Content:
 
 
 async def organise_photos(app: "Zerotui") -> None:
-    commands, workspace = app.commands, app.scene.workspace
-    start = os.path.join(short_path(workspace["folder"]) if workspace else "~", "")
-    if not (folder := await commands.ask(FolderPrompt("Organise the photos in", start))):
+    jobs, workspace = app.jobs, app.scene.workspace
+    start = os.path.join(short_path(workspace["folder"] if workspace else "~", app.scene.host), "")
+    if not (folder := await jobs.ask(FolderPrompt("Organise the photos in", start))):
         return
     choices = [Choice("Put them in _duplicates", "", True), Choice("File them like the rest", "", False)]
-    if (deduplicate := await commands.ask(Picker("Byte-identical copies", choices))) is not None:
+    if (deduplicate := await jobs.ask(Picker("Byte-identical copies", choices))) is not None:
         await PlanView(app, "plan photos", folder=folder, deduplicate=deduplicate).open()
 
 
@@ -96,7 +98,7 @@ class PlanView(Board):
         self._bar = self._destinations = self._tally = ""
 
     async def open(self) -> None:
-        await self.commands.ask(self)
+        await self.jobs.ask(self)
 
     def on_mount(self) -> None:
         self.reload_soon()
@@ -118,9 +120,8 @@ class PlanView(Board):
                 )
             except ZerotuiError as error:
                 self._plan, self.problem = {}, str(error)
-                self._refused = (
-                    making if isinstance(error, RefusedError) and "--skip-conflicts" in str(error) else None
-                )
+                if isinstance(error, RefusedError) and await self._can_skip(*making):
+                    self._refused = making
             self._making = None
         elif self._plan:
             self._plan = await self.call("plan show", name=self._plan["id"])
@@ -128,6 +129,13 @@ class PlanView(Board):
         self._tally = plan_text.tally(self._plan) if self._plan else ""
         self._bar *= self._plan.get("state") == "running"
         return [Row(str(action["step"]), _cells(action), action) for action in self._plan.get("actions", ())]
+
+    async def _can_skip(self, verb: str, arguments: dict[str, object]) -> bool:
+        job = verb.removeprefix("plan ")
+        if job in ("undo", "resume") and "skip_conflicts" not in arguments:
+            with suppress(ZerotuiError):  # the refusal has said it
+                return bool((await self.call("plan-conflicts", job=job, **arguments))["has_rest"])
+        return False
 
     def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
         bar = [Content.styled(self._bar, "$primary")] * bool(self._bar)
@@ -217,8 +225,8 @@ class PlanView(Board):
         """The digest is that of the steps in sight."""
         plan = self._plan
         question = f"{self._tally.capitalize()}, in {short_path(plan['root'])}."
-        if await self.commands.ask(Confirm(f"Apply {plan['id']}?", question, "Apply", "Not yet")):
-            self.commands.run(
+        if await self.jobs.ask(Confirm(f"Apply {plan['id']}?", question, "Apply", "Not yet")):
+            self.jobs.run(
                 partial(self.call, "plan apply", name=plan["id"], digest=plan["digest"], detach=True),
                 holds_input=False,
             )

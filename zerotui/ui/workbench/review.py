@@ -11,8 +11,10 @@ from textual.widgets import Static
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
-from zerotui.core.text import count, one_line, printable
+from zerotui.core.text import count, one_line, printable, shorten_start
+from zerotui.core.wire import host_of
 from zerotui.ui.dialogs import Choice, Dialog, Picker, Prompt
+from zerotui.ui.scene import panes_in
 from zerotui.ui.workbench import diff_rows
 from zerotui.ui.workbench.board import STYLES
 from zerotui.ui.workbench.diff_rows import Comment, DiffRow
@@ -48,7 +50,8 @@ class Review(Dialog[None]):
 
     def __init__(self, app: "Zerotui", folder: str | None) -> None:
         super().__init__("Review")
-        self._ui = app
+        self._ui, self.host = app, app.scene.host
+        self._call_there = partial(app.link.call_on, self.host)
         self._place = {"folder": folder or (app.scene.workspace and app.scene.workspace["folder"])}
         self._base: str | None = None
         self._review: dict[str, Any] = {}
@@ -56,17 +59,17 @@ class Review(Dialog[None]):
         self._patch: list[DiffRow] = []
         self._rows: list[DiffRow] = []
         self._digits = self._left = 0
-        self._list = Lines(self._file_line, lambda _: app.commands.run(self._show_file), "files")
+        self._list = Lines(self._file_line, lambda _: app.jobs.run(self._show_file), "files")
         self._diff = Lines(self._diff_line, self._diff_clicked, "diff")
         self._file_heading = Static(id="file-heading")
         self._footnote = Static(classes="footnote", markup=False)
 
     async def open(self) -> None:
         await self._load()
-        await self._ui.commands.ask(self)
+        await self._ui.jobs.ask(self)
 
     async def _call(self, verb: str, **arguments: object) -> Any:
-        return await self._ui.link.call(verb, **self._place, base=self._base, **arguments)
+        return await self._call_there(verb, **self._place, base=self._base, **arguments)
 
     # What is shown
 
@@ -118,6 +121,7 @@ class Review(Dialog[None]):
         yield self._footnote
 
     def on_mount(self) -> None:
+        self._ui.clear_notifications()  # they would cover the diff
         self._lay_out()
 
     def on_resize(self) -> None:
@@ -152,9 +156,7 @@ class Review(Dialog[None]):
         new = sum(not each["sent"] for each in self._comments_on(file))
         mark, name = Content.styled(f" ●{new}" * bool(new), "$warning"), printable(file["path"])
         room = max(self._list.scrollable_content_region.width - 3 - mark.cell_length, 2)
-        if Content(name).cell_length > room:  # a path's end says most
-            name = Content(name[::-1]).truncate(room, ellipsis=True).plain[::-1]
-        return Content.assemble(" ", _MARKS[file["status"]], " ", name, mark)
+        return Content.assemble(" ", _MARKS[file["status"]], " ", shorten_start(name, room), mark)
 
     def _diff_line(self, number: int) -> Content:
         return diff_rows.draw(self._rows, number, self._digits, self._left)
@@ -191,7 +193,7 @@ class Review(Dialog[None]):
 
     def _press(self, key: str) -> None:
         if offer := offered(self._offers(), key):
-            self._ui.commands.run(offer.job)
+            self._ui.jobs.run(offer.job)
         elif key == "q":
             self.finish(None)
         elif self._diff.press(key):
@@ -210,9 +212,7 @@ class Review(Dialog[None]):
         choices = [
             Choice(printable(file["path"]), file["status"], number) for number, file in enumerate(self._files)
         ]
-        if (
-            number := await self._ui.commands.ask(Picker("File", choices, start=self._list.cursor))
-        ) is not None:
+        if (number := await self._ui.jobs.ask(Picker("File", choices, start=self._list.cursor))) is not None:
             await self._step_file(number - self._list.cursor)
 
     async def _step_hunk(self, step: int) -> None:
@@ -230,13 +230,13 @@ class Review(Dialog[None]):
 
     async def _choose_base(self) -> None:
         async def change(base: str) -> None:
-            await self._ui.link.call("review", **self._place, base=base or None)
+            await self._call_there("review", **self._place, base=base or None)
             self._base = base or None
             await self._reload()
 
         prompt = partial(Prompt, "Show the changes since", may_be_empty=True)
         hint = "A branch or commit. HEAD shows only what is uncommitted."
-        await self._ui.commands.ask_until_done(prompt, self._review["base"], change, hint)
+        await self._ui.jobs.ask_until_done(prompt, self._review["base"], change, hint)
 
     # Comments
 
@@ -251,43 +251,35 @@ class Review(Dialog[None]):
             self._lay_out()
 
         title = f"Comment on line {row.number}" if row.number else "Comment on the whole file"
-        await self._ui.commands.ask_until_done(
+        await self._ui.jobs.ask_until_done(
             partial(Prompt, title), "", add, one_line(row.text.strip(), 120) * bool(row.number)
         )
 
     async def _edit(self, comment: Comment) -> None:
         async def change(text: str) -> None:
-            comment.update(await self._ui.link.call("review edit", name=comment["id"], text=text))
+            comment.update(await self._call_there("review edit", name=comment["id"], text=text))
             self._lay_out()
 
-        await self._ui.commands.ask_until_done(
+        await self._ui.jobs.ask_until_done(
             partial(Prompt, "Comment"), one_line(comment["text"], 10_000), change
         )
 
     async def _delete(self, comment: Comment) -> None:
-        await self._ui.link.call("review rm", ids=[comment["id"]])
+        await self._call_there("review rm", ids=[comment["id"]])
         self._review["comments"].remove(comment)
         self._lay_out()
 
     async def _send(self) -> None:
-        commands = self._ui.commands
-        own = next(
-            (w for w in self._ui.scene.state["workspaces"] if w["folder"] == self._place["folder"]), None
-        )
-        choices = commands.pane_choices(agents_only=True, first=own)
-        picker = Picker("Send the comments to", choices)
-        if not choices:
+        scene, place = self._ui.scene, (self.host, self._place["folder"])
+        own = next((w for w in scene.state["workspaces"] if (host_of(w["id"]), w["folder"]) == place), None)
+        if not (choices := self._ui.commands.pane_choices(agents_only=True, first=own)):
             raise ZerotuiError(
                 f"No agent is open. Start one with {self._ui.keymap.chord('new-tab-from')}. Comments stay."
             )
-        local = [
-            pane["id"]
-            for tab in (own["tabs"] if own else ())
-            for pane in tab["panes"]
-            if pane["agent"] and pane["alive"]
-        ]
-        if target := local[0] if len(local) == 1 else await commands.ask(picker):
-            sent = await self._ui.link.call("review send", **self._place, target=target)
+        local = [pane["id"] for pane in (panes_in(own) if own else ()) if pane["agent"] and pane["alive"]]
+        picker = Picker("Send the comments to", choices)
+        if target := local[0] if len(local) == 1 else await self._ui.jobs.ask(picker):
+            sent = await self._call_there("review send", **self._place, target=target)
             self._ui.notify(
                 f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}", markup=False
             )

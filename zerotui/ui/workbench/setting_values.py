@@ -4,6 +4,7 @@ import json
 import shlex
 from typing import Any
 
+from zerotui.core import shells
 from zerotui.core.errors import UsageError
 
 Declaration = dict[str, Any]
@@ -37,7 +38,7 @@ def from_typed(declaration: Declaration, text: str) -> str | None:
             return text or None
         case "list":
             try:
-                return spelled(shlex.split(text))
+                return spelled(shells.split(text))
             except ValueError as error:
                 raise UsageError(f"{error}. Put quotes around each entry that has spaces.") from None
         case "keys":

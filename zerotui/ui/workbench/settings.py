@@ -10,6 +10,7 @@ from textual.content import Content
 from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
 from zerotui.core.text import one_line
 from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
+from zerotui.ui.jobs import Job
 from zerotui.ui.labels import short_path
 from zerotui.ui.workbench.board import Board, Row
 from zerotui.ui.workbench.keys import Offer
@@ -26,12 +27,14 @@ _LISTED_BY = {"cli": "clis", "prices": "cost prices"}  # the verbs that know a t
 class Entry:
     name: str  # as `config set` takes it
     about: str
-    edit: Callable[[], Awaitable[object]]
+    edit: Job
     is_set: bool = False
     is_users_own: bool = False  # so resetting it leaves nothing
 
 
 class SettingsScreen(Board):
+    is_local = True
+
     def __init__(self, app: "Zerotui") -> None:
         super().__init__(app, "Settings")
         self._sections: dict[str, list[Declaration]] = {}
@@ -46,7 +49,8 @@ class SettingsScreen(Board):
             if declared["kind"] != "table":
                 rows.append(self._row(name, name, declared, value, is_set=value != declared["default"]))
             elif declared["fields"]:
-                rows += self._record_rows(declared, value, await self.call(_LISTED_BY[name]))
+                listed = await self.call(_LISTED_BY[name]) if name in _LISTED_BY else []
+                rows += self._record_rows(declared, value, listed)
             else:
                 rows += self._table_rows(declared, value)
         return rows
@@ -127,7 +131,7 @@ class SettingsScreen(Board):
 
     async def _reset(self, row: Row) -> None:
         question = Confirm(f"Remove {row.id}?", "It is taken out of config.toml.", "Remove")
-        if not row.data.is_users_own or await self.commands.ask(question):
+        if not row.data.is_users_own or await self.jobs.ask(question):
             await self._put(row.data.name, None)
 
     async def _edit(self, name: str, declared: Declaration, value: Any) -> None:
@@ -148,14 +152,14 @@ class SettingsScreen(Board):
             return True
         if choices and kind != "list":
             start = choices.index(value) if value in choices else 0
-            picked = await self.commands.ask(
+            picked = await self.jobs.ask(
                 Picker(title, [Choice(each, "", each) for each in choices], start=start)
             )
             if picked:
                 await put(spelled(picked))
             return bool(picked)
         hint = f"Any of: {' '.join(choices)}" if choices else declared["description"].replace("`", "")
-        return await self.commands.ask_until_done(
+        return await self.jobs.ask_until_done(
             partial(Prompt, title, may_be_empty=True),
             shown(declared, value),
             lambda text: put(from_typed(declared, text)),
@@ -169,7 +173,7 @@ class SettingsScreen(Board):
         choices = [
             Choice(each["name"], one_line(shown(each, values.get(each["name"]))), each) for each in fields
         ]
-        if (part := await self.commands.ask(Picker(one_line(key), choices))) is None:
+        if (part := await self.jobs.ask(Picker(one_line(key), choices))) is None:
             return
 
         async def put(spelling: str | None) -> None:
@@ -188,11 +192,11 @@ class SettingsScreen(Board):
 
     async def _add(self, table: Declaration) -> None:
         if table["name"] in _KEY_TABLES:
-            key = await self.commands.ask(
+            key = await self.jobs.ask(
                 Picker("Action", [Choice(each.title, each.id, each.id) for each in ACTIONS])
             )
         else:
-            key = await self.commands.ask(Prompt("Its name", "", table["description"].replace("`", "")))
+            key = await self.jobs.ask(Prompt("Its name", "", table["description"].replace("`", "")))
         if not key:
             return
         name, parts = f"{table['name']}.{spelled(key)}", dict[str, str | None]()
@@ -229,9 +233,7 @@ class SettingsScreen(Board):
         choices += [
             Choice(f"keys.{action.id}", action.title, (keys, f"keys.{action.id}")) for action in ACTIONS
         ]
-        if found := await self.commands.ask(
-            Picker("Find a setting", [c for c in choices if c.label != "keys"])
-        ):
+        if found := await self.jobs.ask(Picker("Find a setting", [c for c in choices if c.label != "keys"])):
             await self.turn_to(found[0])
             self.select(found[1])
 

@@ -18,27 +18,27 @@ if TYPE_CHECKING:
 
 async def new_worktree(app: "Zerotui") -> bool:
     """Return whether one was made."""
-    commands, call = app.commands, app.link.call
+    jobs, call = app.jobs, partial(app.link.call_on, app.scene.host)
     kinds = await call("worktree-agents")
     if len(kinds) > 1:
         choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
-        kinds = list(filter(None, [await commands.ask(Picker("New worktree: what to start there", choices))]))
+        kinds = list(filter(None, [await jobs.ask(Picker("New worktree: what to start there", choices))]))
 
     async def add(branch: str) -> None:
         await call("worktree add", branch=branch, agent=kinds[0], focus=True)
         app.focus_pane()
 
-    return bool(kinds) and await commands.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+    return bool(kinds) and await jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
 
 
-def _row(each: dict[str, Any]) -> Row:
+def _row(each: dict[str, Any], host: str | None) -> Row:
     shared = len({file for overlap in each["overlaps"] for file in overlap["files"]})
     cells = (
         Content.styled(one_line(each["name"]), "bold"),
         "missing" if each["missing"] else str(each["changed"] or ""),
         str(each["unmerged"] or ""),
         Content.styled(f"≠ {shared}" if shared else "", "bold $warning"),
-        Content.styled(short_path(each["folder"]), "$muted"),
+        Content.styled(short_path(each["folder"], host), "$muted"),
     )
     return Row(each["folder"], cells, each)
 
@@ -54,7 +54,11 @@ class Worktrees(Board):
     async def load(self) -> list[Row]:
         found = await self.call("worktree ls", folder=self._folder)
         self._folder = next((each["folder"] for each in found if each["main"]), None)
-        return [_row(each) for each in found]
+        return [_row(each, self.host) for each in found]
+
+    def starts_on(self, row: Row) -> bool:
+        shown = self.ui.scene.workspace
+        return shown is not None and row.id == shown["folder"]
 
     def detail(self, row: Row) -> Content:
         lines = [
@@ -82,7 +86,7 @@ class Worktrees(Board):
 
     async def _go(self, folder: str) -> None:
         self.finish(None)
-        await self.commands.open_folder(folder)
+        await self.commands.open_folder(self.ui.scene.on_host(folder))
 
     async def _remove(self, worktree: dict[str, Any]) -> None:
         name, remove = (
@@ -90,7 +94,7 @@ class Worktrees(Board):
             partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder),
         )
         question = "Its programs end, and its folder goes, with any files that git ignores."
-        if not await self.commands.ask(Confirm(f"Remove {name}?", question, "Remove")):
+        if not await self.jobs.ask(Confirm(f"Remove {name}?", question, "Remove")):
             return
         try:
             gone = await remove()
@@ -106,7 +110,7 @@ class Worktrees(Board):
             self.ui.notify(f"This brings its commits back: {command}", timeout=60, markup=False)
 
     async def _ask_what_may_go(self, worktree: dict[str, Any], losses: str) -> dict[str, bool] | None:
-        if not await self.commands.ask(Confirm("Remove it all the same?", losses, "Go on")):
+        if not await self.jobs.ask(Confirm("Remove it all the same?", losses, "Go on")):
             return None
         if not (worktree["branch"] and worktree["unmerged"]):
             return {"force": True}
@@ -114,5 +118,5 @@ class Worktrees(Board):
             Choice("Keep the branch", "", True),
             Choice("Delete the branch and its commits", "", False),
         ]
-        keep = await self.commands.ask(Picker("Its unmerged commits", choices))
+        keep = await self.jobs.ask(Picker("Its unmerged commits", choices))
         return None if keep is None else {"force": True, "keep_branch": keep}

@@ -3,12 +3,12 @@
 import base64
 from collections.abc import Generator
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from zerotui.audio import devices, samples
+from zerotui.audio import devices, samples, system_output
 from zerotui.core.working import serve
 
 _FRAME = 512  # Silero takes no other size
@@ -21,10 +21,12 @@ def _detector() -> Any:
     return SileroVoiceActivityDetector()
 
 
-def _listen(device: str) -> Generator[object, None, None]:
+def _listen(device: str | None) -> Generator[object, None, None]:
+    """With no device, to what the machine plays."""
     detector = _detector()
     detector.reset()
-    with closing(devices.record(device, samples.RATE, _FRAME)) as frames:
+    record = system_output.record if device is None else partial(devices.record, device)
+    with closing(record(samples.RATE, _FRAME)) as frames:
         for at, frame in frames:
             yield {
                 "at": at,

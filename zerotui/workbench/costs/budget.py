@@ -51,6 +51,12 @@ class Budget:
             self._office.bus.publish(state)
         return state
 
+    async def today(self) -> list[report.Line]:
+        """With the newest records read."""
+        await self._meter.read(None)
+        prices = self._office.config.settings.prices
+        return await report.lines_since(self._store, start_of(datetime.date.today()), prices)
+
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_up)

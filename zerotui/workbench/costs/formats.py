@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from zerotui.core.text import whole
+
 Entry = Mapping[str, Any]
 Context = dict[str, Any]  # what earlier entries of the file have said. It is stored with the offset
 
@@ -32,9 +34,7 @@ def _reply(name: object, when: object, model: object, folder: object, *tokens: i
     moment = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
     if not (name and any(tokens) and isinstance(moment, float | int) and 0 <= moment < _LAST_MOMENT):
         return None
-    name, model, folder = (
-        str(each or "")[:_MAX_TEXT].encode(errors="replace").decode() for each in (name, model, folder)
-    )
+    name, model, folder = (whole(str(each or "")[:_MAX_TEXT]) for each in (name, model, folder))
     fresh, cached, written, for_an_hour, output = (max(number, 0) for number in tokens)
     return Reply(
         name, moment, model or "unknown", folder, fresh, cached, written, min(for_an_hour, written), output

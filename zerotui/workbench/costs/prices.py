@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from zerotui.core.options import Price
+from zerotui.core.option_types import Price
 
 # After a built-in name, these make another model: a later version, or another size.
 _ANOTHER_MODEL = r"(?![0-9]|-[0-9]{1,2}(?![0-9])|.*-(?:cyber|image|lite|mini|nano|pro|tts)\b)"
@@ -14,7 +14,7 @@ _ANOTHER_MODEL = r"(?![0-9]|-[0-9]{1,2}(?![0-9])|.*-(?:cyber|image|lite|mini|nan
 
 @cache
 def built_in() -> dict[str, Price]:
-    table = tomllib.loads(Path(__file__).with_name("prices.toml").read_text())
+    table = tomllib.loads(Path(__file__).with_name("prices.toml").read_text("utf-8"))
     return {name: Price(**dict(zip(Price.model_fields, row, strict=False))) for name, row in table.items()}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from zerotui.core.options import Price
+from zerotui.core.option_types import Price
 from zerotui.core.store import Store
 from zerotui.workbench.costs import prices
 

@@ -1,4 +1,4 @@
-"""The cost report and the price table."""
+"""The cost report, the price table, and how full each context is."""
 
 import datetime
 import json
@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import trio
 from pydantic import Field
 
+from zerotui.agents.roster import Roster
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.charts import bar
@@ -17,7 +18,7 @@ from zerotui.core.settings import Config
 from zerotui.core.store import Store
 from zerotui.core.text import dollars, listing, seconds_in, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
-from zerotui.workbench.costs import prices, report
+from zerotui.workbench.costs import contexts, prices, report
 from zerotui.workbench.costs.budget import Budget, start_of
 from zerotui.workbench.costs.meter import Meter
 from zerotui.workbench.repos.worktree_verbs import SECTION
@@ -162,3 +163,30 @@ async def set_price(
     if not rates.keys() >= {"input", "output"}:
         raise UsageError("A new price needs --input and --output, in dollars for a million tokens.")
     await config.change(name, "{" + ", ".join(f"{rate} = {usd!r}" for rate, usd in rates.items()) + "}")
+
+
+def _show_contexts(found: list[dict[str, Any]]) -> str:
+    rows = [
+        (
+            *(each["id"], each["name"], each["agent"]),
+            *(f"{each[name]:,}" if each[name] else "-" for name in ("tokens", "window")),
+            each["note"] or f"{each['percent']}%",
+        )
+        for each in found
+    ]
+    none = "No agent is running. `zerotui new --agent KIND` starts one."
+    return table([("ID", "NAME", "AGENT", "TOKENS", "WINDOW", "FULL"), *rows]) if rows else none
+
+
+@verb("context", Risk.READS, EVERYONE, section=SECTION, show=_show_contexts, recorded=False)
+async def context(
+    roster: Roster,
+    caller: Caller,
+    /,
+    target: Annotated[str | None, Arg("One agent's pane. All by default.", "TARGET", complete="ls")] = None,
+) -> list[dict[str, Any]]:
+    """Say how full each agent's context window is, as of its last reply."""
+    found = await contexts.of([await roster.find(target, caller)] if target else roster.watches.values())
+    if target and not found:
+        raise ZerotuiError(f"No agent runs in {target!r}. `zerotui context` lists the agents.")
+    return list(map(asdict, found))

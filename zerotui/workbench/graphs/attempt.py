@@ -16,9 +16,8 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, duration
 from zerotui.workbench.graphs.checks import run_check
-from zerotui.workbench.graphs.graph import Graph, Stage, Task
+from zerotui.workbench.graphs.graph import MAX_REPLY, Graph, Stage, Task
 
-MAX_REPLY = 50_000
 _SIGN_SECONDS, _LOOK_SECONDS = 5.0, 0.2
 _DRAFT_SECONDS = 1.0  # for which text must stay in the box before it counts as never entered
 

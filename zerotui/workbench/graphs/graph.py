@@ -1,16 +1,41 @@
 """A task graph, and what follows from its tasks' states."""
 
+import time
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from zerotui.core.records import Record
 from zerotui.core.text import abridge
 
+MAX_REPLY = 50_000
 MAX_PASSED_ON = 200_000  # characters of replies in one prompt
 
 # Each is stored before what it names begins. From "sending" on, a task is never sent again by itself.
 Stage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
 UNDER_WAY = ("queued", "sending", "running", "checking")
+
+
+@dataclass(frozen=True)
+class Errand:
+    """A task's attempt on another host."""
+
+    host: str
+    ticket: str
+    workspace: str
+    agent: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a task stands on the host that runs it."""
+
+    stage: Stage
+    reason: str
+    pane: str | None
+    pane_name: str
+    folder: str
+    seconds: float | None  # since it went in. Two hosts' clocks may differ
+    reply: str | None
 
 
 @dataclass(eq=False)
@@ -33,10 +58,26 @@ class Task:
     blocked_seconds: float = 0
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
+    errand: Errand | None = None
+
+    @property
+    def state(self) -> str:
+        """As people see it."""
+        if self.stage not in ("queued", "sending", "running"):
+            return self.stage
+        if not self.reason:
+            return "running"
+        # On another host, it may have yet to find an agent.
+        return "pending" if self.errand and self.started is None else "blocked"
+
+    @property
+    def seconds(self) -> float | None:
+        """Since it went in, or until it ended."""
+        return (self.finished or time.time()) - self.started if self.started else None
 
     def reset(self) -> None:
         self.stage, self.reason, self.pane, self.pane_name, self.blocked_seconds = "pending", "", None, "", 0
-        self.started = self.finished = self.blocked_at = self.reply = None
+        self.started = self.finished = self.blocked_at = self.reply = self.errand = None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -47,6 +88,7 @@ class Graph(Record):
     tasks: list[Task]  # each after those that it depends on
     pool: list[str] = field(default_factory=list)  # who takes the tasks that name no agent
     is_running: bool = False
+    ticket: str = ""  # if it is one task of another host's graph
 
     @property
     def state(self) -> str:

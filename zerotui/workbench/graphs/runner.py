@@ -15,18 +15,12 @@ from zerotui.core.records import Records
 from zerotui.core.store import Store, StoreError
 from zerotui.workbench.events import GraphChanged
 from zerotui.workbench.graphs.attempt import Attempt
-from zerotui.workbench.graphs.graph import Graph, Task
+from zerotui.workbench.graphs.delegating import Berth, Delegation, take_back
+from zerotui.workbench.graphs.graph import Errand, Graph, Task
 from zerotui.workbench.graphs.staffing import Staffing
 
 _LOOK_SECONDS = 0.2  # while a task waits for an agent
 _RETRY_SECONDS = 2.0
-
-
-def state_of(task: Task) -> str:
-    """As people see it."""
-    if task.stage in ("queued", "sending", "running"):
-        return "blocked" if task.reason else "running"
-    return task.stage
 
 
 class Runner:
@@ -35,6 +29,7 @@ class Runner:
     ) -> None:
         self.graphs = Records(store, Graph)
         self.changed = Signal()
+        self.taking = trio.Lock()  # a task from another host
         self._office = office
         self._launcher = launcher
         self._environment = environment
@@ -86,7 +81,15 @@ class Runner:
         graph.is_running = False
         if run := self._runs.get(graph):
             await run.stop()
+        for task in graph.under_way():
+            if task.errand:
+                self._take_back(graph, task.errand)
         self._office.bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
+        self.changed.fire()
+
+    def _take_back(self, graph: Graph, errand: Errand) -> None:
+        work = partial(take_back, self._office.hosts, Caller(graph.folder, self._environment), errand)
+        self._office.supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
 
     def is_active(self, graph: Graph) -> bool:
         return graph in self._runs
@@ -127,8 +130,11 @@ class Runner:
                     self._announce(graph, task)
                 else:
                     task.stage, task.reason = "queued", ""
-                    task.pane, task.pane_name = found.pane.id, found.pane.name
-                    self._taken.add(found.pane.id)
+                    if isinstance(found, Berth):
+                        task.errand, task.pane, task.pane_name = found.errand, found.pane, found.name
+                    else:
+                        task.pane, task.pane_name = found.pane.id, found.pane.name
+                    self._taken.add(task.pane)
                     nursery.start_soon(self._attempt, graph, task, caller)
             if graph.is_running and graph.ready():
                 await trio.sleep(_LOOK_SECONDS)
@@ -136,9 +142,12 @@ class Runner:
                 await self.changed.wait()
 
     async def _attempt(self, graph: Graph, task: Task, caller: Caller) -> None:
-        pane = task.pane or ""
+        pane, errand = task.pane or "", task.errand
         try:
-            await Attempt(self._office, graph, task, caller, partial(self._store, graph)).run()
+            kind = Delegation if errand else Attempt
+            await kind(self._office, graph, task, caller, partial(self._store, graph)).run()
+            if errand:
+                self._take_back(graph, errand)
         finally:
             self._taken.discard(pane)
             self.changed.fire()
@@ -155,12 +164,14 @@ class Runner:
                 break
         for each in (task, *skipped):
             self._announce(graph, each)
+        self.changed.fire()  # another host follows each stage, even one that is no news to a person
 
     def _announce(self, graph: Graph, task: Task | None = None) -> None:
         if task:
-            if self._told.get(task) == (news := (state_of(task), task.reason)):
+            if self._told.get(task) == (news := (task.state, task.reason)):
                 return
             self._told[task] = news
-        state = state_of(task) if task else graph.state
-        self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
+        state = task.state if task else graph.state
+        if task or not graph.ticket:  # the end of the whole is the other host's to tell
+            self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
         self.changed.fire()

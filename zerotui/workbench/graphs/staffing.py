@@ -1,5 +1,6 @@
 """Finding an agent for a task, and starting one or making its worktree if need be."""
 
+import os
 from collections.abc import Container
 
 import trio
@@ -10,13 +11,14 @@ from zerotui.agents.watch import Watch
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git
 from zerotui.core.text import listing
 from zerotui.mux.tree import unique
+from zerotui.workbench.graphs.delegating import Berth, Wish
 from zerotui.workbench.graphs.graph import Graph, Task
 from zerotui.workbench.places import agents_in, usual_agent
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import checkouts_of
-from zerotui.workbench.repos.git import Git
 from zerotui.workbench.repos.worktree_verbs import open_workspace
 
 
@@ -29,7 +31,17 @@ class Staffing:
         self._launched: set[tuple[str, str]] = set()
 
     def _wishes(self, task: Task) -> list[str]:
+        """Those on this host."""
+        return [wish for wish in self._all_wishes(task) if not self._office.hosts.split(wish)]
+
+    def _all_wishes(self, task: Task) -> list[str]:
         return [task.agent] if task.agent else self._graph.pool
+
+    def _far_wishes(self, task: Task) -> list[Wish]:
+        workspace = self._office.mux.tree.workspace_around(self._graph.folder)
+        name = workspace.name if workspace else os.path.basename(self._graph.folder)
+        found = filter(None, map(self._office.hosts.split, self._all_wishes(task)))
+        return [Wish(peer, words, name, self._is_kind) for peer, words in found]
 
     def _is_kind(self, wish: str) -> bool:
         definition = self._launcher.definitions(self._caller.environment).get(wish.lower())
@@ -78,6 +90,10 @@ class Staffing:
 
     def check(self, task: Task) -> None:
         """Raise for what would certainly fail later."""
+        for wish in (far := self._far_wishes(task)):
+            wish.check()
+        if far and not self._wishes(task):
+            return
         if task.worktree is not None:
             Git.around(self._graph.folder, self._caller.environment)
         if not (self._kind_for(task) or self._candidates(task, self._graph.folder)):
@@ -85,8 +101,29 @@ class Staffing:
                 f"No agent is open in {self._graph.folder}. Start one, or name a pane or CLI with --agent."
             )
 
-    async def find(self, task: Task, taken: Container[str]) -> Watch | str:
+    async def find(self, task: Task, taken: Container[str]) -> Watch | Berth | str:
         """An agent that is free just now, or else why there is none."""
+        reasons = []
+        for wish in self._in_turn(task):
+            if wish is None:
+                found: Watch | Berth | list[str] | str = await self._find_here(task, taken)
+            else:
+                found = wish.berth(taken, starts_its_own=task.worktree is not None)
+            if isinstance(found, Watch | Berth):
+                return found
+            reasons += [found] if isinstance(found, str) else found
+        return f"waits for {listing(reasons) or 'an agent to be started'}"
+
+    def _in_turn(self, task: Task) -> list[Wish | None]:
+        """None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns."""
+        far = self._far_wishes(task)
+        wishes: list[Wish | None] = [None, *far] if self._wishes(task) or not far else [*far]
+        if task.worktree is None:
+            return wishes
+        turn = [each for each in self._graph.tasks if each.worktree is not None].index(task)
+        return [wishes[turn % len(wishes)]]
+
+    async def _find_here(self, task: Task, taken: Container[str]) -> Watch | list[str]:
         folder = await self._folder_for(task)
         candidates = self._candidates(task, folder)
         if not candidates and (kind := self._kind_for(task)):
@@ -102,7 +139,7 @@ class Staffing:
                 task.folder = folder if own is self._office.mux.tree.workspace_around(folder) else own.folder
                 return watch
             reasons.append(f"{watch.pane.name} ({reason})")
-        return f"waits for {listing(reasons) or 'an agent to be started'}"
+        return reasons
 
     def _why_not(self, watch: Watch, taken: Container[str]) -> str:
         pane = watch.pane

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 from zerotui.core import jsonc
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import is_unicode, one_line, seconds_in, suggestion, without_controls
-from zerotui.core.userfiles import read_text
+from zerotui.core.text import is_unicode, line_at, one_line, seconds_in, suggestion, without_controls
+from zerotui.core.userfiles import plain_toml, read_text
 from zerotui.workbench.graphs.graph import Task
 from zerotui.workbench.repos.worktrees import branch_name, is_branch_name
 
@@ -25,16 +25,14 @@ Place = Sequence[str | int]
 
 def read(path: Path) -> tuple[str, list[Task]]:
     """Return the graph's name, and its tasks with each after those that it depends on. This blocks."""
-    text = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
-    # No-break spaces come with text pasted from web pages.
-    text = text.replace("\xa0", " ")
+    text = plain_toml(read_text(path, MAX_BYTES))
     is_json = re.match(r"\s*(\{|//|/\*|\[\s*\{)", text) or (
         path.suffix.lower() == ".json" and "=" not in text
     )
     document, offset_of = (_parse_json if is_json else _parse_toml)(text, path)
 
     def fail(place: Place, complaint: str) -> NoReturn:
-        line = text.count("\n", 0, offset_of(place)) + 1
+        line = line_at(text, offset_of(place))
         raise ZerotuiError(f"{path}, line {line}: {complaint}".strip())
 
     return _Reader(fail).graph(document, path.stem)

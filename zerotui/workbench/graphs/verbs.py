@@ -1,7 +1,6 @@
 """Creating, running and looking at task graphs."""
 
 import textwrap
-import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +14,7 @@ from zerotui.core.text import abridge, duration, listing, one_line, shorten, tab
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.workbench.drawing import Drawings
 from zerotui.workbench.graphs.graph import Graph, Task
-from zerotui.workbench.graphs.runner import Runner, state_of
+from zerotui.workbench.graphs.runner import Runner
 from zerotui.workbench.places import Folder, folder_for
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
@@ -27,11 +26,11 @@ _MAX_DRAWN, _BRIEF = 40, 2000
 def _describe_task(task: Task) -> dict[str, Any]:
     declared = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
     return {name: getattr(task, name) for name in declared} | {
-        "state": state_of(task),
+        "state": task.state,
         "reason": task.reason,
         "pane": task.pane,
         "pane_name": task.pane_name,
-        "seconds": round((task.finished or time.time()) - task.started, 1) if task.started else None,
+        "seconds": None if task.seconds is None else round(task.seconds, 1),
         "reply": task.reply,
     }
 
@@ -114,12 +113,12 @@ async def run(
 ) -> dict[str, Any]:
     """Hand ready tasks to idle agents, and wait until all have ended. It runs on if you leave."""
     graph = await runner.graphs.find(name)
-    told = {task: (state_of(task), "") for task in graph.tasks}
+    told = {task: (task.state, "") for task in graph.tasks}
     await runner.start(graph, caller.environment, agent or [], retry=retry)
     with within(timeout, lambda: f"waiting for {graph.id}. It runs on; `zerotui orchestrate stop` stops it."):
         while not detach:
             for task in graph.tasks:
-                if told[task] != (news := (state_of(task), task.reason.partition("\n")[0])):
+                if told[task] != (news := (task.state, task.reason.partition("\n")[0])):
                     told[task], where = news, f" on {task.pane_name}" * (news[0] == "running")
                     progress.tell(": ".join(filter(None, (task.key, news[0] + where, news[1]))))
             if not runner.is_active(graph):

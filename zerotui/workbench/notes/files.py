@@ -3,18 +3,15 @@
 import hashlib
 import itertools
 import os
-import time
-from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file, usual_ending
+from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file, usual_ending, walk
 
 MAX_BYTES, MAX_NOTES = 4 << 20, 2000
 _ENDINGS = (".md", ".markdown", ".pen")
-_NOT_NOTES = ("node_modules", "site-packages", "venv")
 _WALK_SECONDS = 1.0
 _MAX_MATCHED = 20_000  # lines
 
@@ -31,26 +28,14 @@ def check_name(path: str) -> Path:
     return Path(path)
 
 
-def walk(root: str) -> Iterator[str]:
-    """For a folder that git does not know. The shallowest come first, since it may have to give up."""
-    deadline, folders = time.monotonic() + _WALK_SECONDS, [""]
-    for folder in folders:
-        if time.monotonic() > deadline:
-            return
-        with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
-            for entry in entries:
-                if not entry.is_dir(follow_symlinks=False):
-                    yield os.path.join(folder, entry.name)
-                elif not entry.name.startswith(".") and entry.name not in _NOT_NOTES:
-                    folders.append(os.path.join(folder, entry.name))
-
-
 def among(root: str, names: list[str] | None) -> list[str]:
     """The notes among these files, or else under the folder. At its top, even ignored ones count."""
     top = []
     with suppress(OSError):
         top = os.listdir(root)
-    found = {name for name in (walk(root) if names is None else [*top, *names]) if is_note(name)}
+    found = {
+        name for name in (walk(root, _WALK_SECONDS) if names is None else [*top, *names]) if is_note(name)
+    }
     in_order = sorted(found, key=lambda name: (os.sep in name, name.lower() != "readme.md", name.casefold()))
     return [name for name in in_order[:MAX_NOTES] if os.path.isfile(os.path.join(root, name))]
 

@@ -8,18 +8,17 @@ from typing import Annotated, Any
 import trio
 from pydantic import Field
 
-from zerotui.agents.switchboard import Options, failure_of
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.git import Git
 from zerotui.core.text import count, printable, without_controls
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, Target, verb
-from zerotui.mux.typing_into import type_text
 from zerotui.workbench.drawing import Drawings
 from zerotui.workbench.notes import files
 from zerotui.workbench.notes.following import Following
 from zerotui.workbench.places import Folder, folder_for
-from zerotui.workbench.repos.git import Git
+from zerotui.workbench.recipients import find_recipient
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
 File = Annotated[str, Arg("A Markdown or Pencil file.", "FILE")]
@@ -85,24 +84,16 @@ async def send(
         raise ZerotuiError(
             f"{file} has {count(len(note['blocks']), 'block')}. `zerotui notes show` numbers them."
         )
-    text, watch = note["blocks"][block - 1]["text"], await office.roster.find(target, caller)
-    pane = watch.pane
-    pane.check_alive()
-    if watch.agent and (message := await office.switchboard.send(caller, watch, text, Options(plain=True))):
-        await office.post.follow(watch, message, to_the_end=False)
-        if failure := failure_of(message.name, message.pane, message.status, message.reason):
-            raise failure
-        return {"id": pane.id, "name": pane.name, "status": message.status}
-    if "\n" in text and not pane.emulator.input_modes.bracketed_paste:
-        raise RefusedError(
-            f"{pane.name!r} would run each line as it came. Use `zerotui send` if you want that."
-        )
-    if watch.shell and pane.typed.ends_with_escape:
-        raise RefusedError(
-            f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
-        )
-    await type_text(pane, text, enter=False, as_paste=True)
-    return {"id": pane.id, "name": pane.name, "status": "pasted"}
+    text, recipient = note["blocks"][block - 1]["text"], await find_recipient(office, caller, target)
+    return await (recipient.tell(text) if recipient.is_agent else recipient.paste(text))
+
+
+@verb("note-paste", Risk.RUNS, PEOPLE, section=None)
+async def paste(
+    office: Office, caller: Caller, /, target: Target, text: Annotated[str, Arg("A block.")]
+) -> dict[str, str]:
+    """Paste a block of another host's note, with no Enter."""
+    return await (await find_recipient(office, caller, target)).paste(text)
 
 
 @verb("note-source", Risk.READS, PEOPLE, section=None)

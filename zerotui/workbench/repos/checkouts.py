@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.workbench.repos.git import Git
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git
 
 _MAX_REMEMBERED = 256
 
@@ -61,12 +62,23 @@ async def checkouts_of(git: Git) -> list[Checkout]:
     return found
 
 
-async def read_changes(git: Git, checkout: Checkout, *, untracked: bool = True) -> None:
+def checkout_at(folder: str, checkouts: Sequence[Checkout]) -> Checkout:
+    if found := next((each for each in checkouts if each.folder == folder), None):
+        return found
+    raise ZerotuiError(
+        f"git lists no worktree at {folder}. If you have moved it, run `git worktree repair` there."
+    )
+
+
+async def uncommitted(git: Git, *, untracked: bool = True) -> set[str]:
     """Untracked files count one by one. A rename counts as two, since both names have changed."""
+    status = ("status", "--porcelain", "-z", "-uall" if untracked else "-uno", "--no-renames")
+    return {entry[3:] for entry in await git.fields(*status, "--ignore-submodules=none")}
+
+
+async def read_changes(git: Git, checkout: Checkout) -> None:
     if checkout.is_there:
-        status = ("status", "--porcelain", "-z", "-uall" if untracked else "-uno", "--no-renames")
-        entries = await git.at(checkout.folder).fields(*status, "--ignore-submodules=none")
-        checkout.changed = {entry[3:] for entry in entries}
+        checkout.changed = await uncommitted(git.at(checkout.folder))
 
 
 class Overlaps:

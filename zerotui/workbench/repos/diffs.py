@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import trio
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git
 from zerotui.workbench.repos import worktrees
-from zerotui.workbench.repos.checkouts import checkouts_of
-from zerotui.workbench.repos.git import Git
+from zerotui.workbench.repos.checkouts import checkout_at, checkouts_of
 
 MAX_FILE_MB = 16  # git treats a larger one as binary
 _DIFF = (
@@ -59,7 +59,7 @@ async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
     """With where it parted from ``base``. That is by default a worktree's base, and otherwise HEAD."""
     if base is None:
         checkouts = await checkouts_of(git)
-        own = next(each for each in checkouts if each.folder == git.folder)
+        own = checkout_at(git.folder, checkouts)
         base = await worktrees.base_of(git, own, checkouts[0]) or "HEAD"
     if commit := await git.commit(base):
         start = await git.attempt("merge-base", commit, "HEAD") or commit

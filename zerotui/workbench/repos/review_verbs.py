@@ -9,19 +9,19 @@ from typing import Annotated, Any
 import trio
 from pydantic import Field
 
-from zerotui.agents.switchboard import Options, failure_of
 from zerotui.agents.watch import Watch
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.core.text import count, listing, one_line, printable, table, without_controls
+from zerotui.core.git import Git, GitError
+from zerotui.core.text import count, listing, one_line, printable, table, whole, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.tree import is_within
 from zerotui.workbench.places import Folder, agents_in, folder_for
+from zerotui.workbench.recipients import find_recipient
 from zerotui.workbench.repos import comments as remarks
 from zerotui.workbench.repos.comments import Comment, Comments
 from zerotui.workbench.repos.diffs import Change, compare
-from zerotui.workbench.repos.git import Git, GitError
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
 Base = Annotated[
@@ -112,7 +112,7 @@ async def review_file(
 
 
 def _checked(text: str) -> str:
-    text = without_controls(text).encode(errors="replace").decode().strip()
+    text = whole(without_controls(text)).strip()
     if not 0 < len(text) <= remarks.MAX_TEXT:
         raise UsageError(f"A comment needs 1 to {remarks.MAX_TEXT:,} characters.")
     return text
@@ -226,10 +226,9 @@ async def send(
     git = Git.around(place, caller.environment)
     async with compare(git, None) as comparison:
         everything = await _current(comments, git, await comparison.changes())
-    watch = await office.roster.find(target or _only_agent(office, place).pane.id, caller)
-    watch.pane.check_alive()
-    if watch.agent is None:
-        raise RefusedError(f"{watch.pane.name!r} holds no agent, and might run the comments. Name an agent.")
+    recipient = await find_recipient(office, caller, target or _only_agent(office, place).pane.id)
+    if not recipient.is_agent:
+        raise RefusedError(f"{recipient.name!r} holds no agent, and might run the comments. Name an agent.")
     if not (new := [each for each in everything if not each.sent]):
         raise ZerotuiError("There is no new comment. Make one with `zerotui review comment FILE:LINE TEXT`.")
     earlier = [each for each in everything if each.sent]
@@ -237,15 +236,7 @@ async def send(
         each.sent = True  # at once, or a second call could send it too
     with trio.CancelScope(shield=True):
         try:
-            message = await office.switchboard.send(
-                caller, watch, remarks.instruction(new), Options(plain=True)
-            )
-            assert message, "it is an agent"
-            outcome = {"id": message.pane, "name": message.name, "comments": len(new)}
-            await office.post.follow(watch, message, to_the_end=False)
-            if failure := failure_of(message.name, message.pane, message.status, message.reason):
-                raise failure
-            outcome |= {"status": message.status, "reason": message.reason}
+            outcome = {**await recipient.tell(remarks.instruction(new)), "comments": len(new)}
         except ZerotuiError:
             for each in new:
                 each.sent = False

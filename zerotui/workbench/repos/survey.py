@@ -12,14 +12,21 @@ import trio
 
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git, checkout_around
 from zerotui.core.text import one_line
 from zerotui.core.wire import GitState
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace, is_within
 from zerotui.workbench.events import OverlapFound
-from zerotui.workbench.repos.checkouts import Checkout, Overlap, Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.checkouts import (
+    Checkout,
+    Overlap,
+    Overlaps,
+    checkout_at,
+    checkouts_of,
+    uncommitted,
+)
 from zerotui.workbench.repos.folder_watch import FolderWatch
-from zerotui.workbench.repos.git import Git, checkout_around
 
 log = logging.getLogger(__name__)
 
@@ -121,11 +128,13 @@ class Survey:
 
     @staticmethod
     async def _look_at(git: Git) -> _Look:
-        checkouts = await checkouts_of(git)
-        own = next(each for each in checkouts if each.folder == git.folder)
         # As in a home folder that is a repository of dotfiles, where looking for them would never end.
         untracked = await git.attempt("config", "status.showUntrackedFiles") not in ("no", "false")
-        await read_changes(git, own, untracked=untracked)
+        # Before HEAD is read, or a commit between the two would hide its files, and they would be news again.
+        changed = await uncommitted(git, untracked=untracked)
+        checkouts = await checkouts_of(git)
+        own = checkout_at(git.folder, checkouts)
+        own.changed = changed
         history = await git.text("rev-parse", "--absolute-git-dir")
         others = ("--others", "--exclude-standard", "--directory") * untracked
         files = await git.output("ls-files", "-z", "--cached", *others)

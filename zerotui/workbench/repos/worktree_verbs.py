@@ -12,6 +12,7 @@ from zerotui.agents.switchboard import Options
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
+from zerotui.core.git import Git, checkout_around
 from zerotui.core.store import StoreError
 from zerotui.core.text import listing, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
@@ -22,7 +23,6 @@ from zerotui.workbench.places import Folder, folder_for, installed_agents, usual
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
 from zerotui.workbench.repos.comments import Comments
-from zerotui.workbench.repos.git import Git, checkout_around
 
 SECTION = "Workbench"
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 import trio
 
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.git import Git, GitError
 from zerotui.core.text import count, listing, suggestion
 from zerotui.mux.tree import is_within
 from zerotui.workbench.repos.checkouts import Checkout, checkouts_of, read_changes
-from zerotui.workbench.repos.git import Git, GitError
 
 _UNFINISHED = {
     "rebase-merge": "rebase",

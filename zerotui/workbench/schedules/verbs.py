@@ -9,7 +9,7 @@ from zerotui.agents.verbs.messaging import Text
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
-from zerotui.core.text import duration, one_line, seconds_in, shorten, table, without_controls
+from zerotui.core.text import duration, one_line, seconds_in, shorten, table, whole, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.dock import MAX_CHAT_TEXT
 from zerotui.mux.tree import checked_name
@@ -75,7 +75,7 @@ async def create(
     """Prompt a pane or the assistant on a schedule, and print the automation's id."""
     from zerotui.workbench.schedules.schedule import parse, zone_named
 
-    text = without_controls(text).encode(errors="replace").decode().strip("\n")
+    text = whole(without_controls(text)).strip("\n")
     if not text.strip() or len(text) > MAX_CHAT_TEXT:
         raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
     if len(await timer.automations.all()) >= MAX_AUTOMATIONS:

@@ -1,0 +1,150 @@
+"""The desktop verbs and Scrap, on real GTK programs under Xvfb."""
+
+import json
+from datetime import date
+
+import pytest
+from PIL import Image
+
+from tests.support import coder, fakes
+from tests.support.endpoint import calls
+from tests.support.waiting import until, until_equal
+
+pytestmark = pytest.mark.long
+
+TEXT = "".join(f"line {n} é 한글\n" for n in range(300))
+CLIPBOARD = "xclip", "-selection", "clipboard"
+
+
+def centre(home, window, name):
+    def find():
+        done = home.attempt("os", "element-tree", window, "--search", name, "--json")
+        return not done.returncode and [
+            each["rect"] for each in json.loads(done.stdout)["elements"] if each["rect"]
+        ]
+
+    rect = until(find)[0]
+    return rect["x"] + rect["width"] // 2, rect["y"] + rect["height"] // 2
+
+
+def capture(home, *words):
+    done = home.attempt("scrap", "capture", *words, "--json")
+    assert done.returncode == 0, done
+    return json.loads(done.stdout), home.run("scrap", "read") + "\n"
+
+
+def test_a_dialog_is_found_read_photographed_and_answered(home, screen):
+    probe = screen.open("Probe", "zenity", "--entry", "--title=Probe \x1b[31m", "--text=Your name?")
+    other = screen.open("Probe two", "zenity", "--info", "--title=Probe two", "--text=Hello")
+    assert "\x1b" not in home.run("os", "list-windows")
+    assert "fits several windows" in home.fails(2, "os", "get-window-info", "probe")
+    assert "No window is called" in home.fails(1, "os", "activate", "0x123")
+    assert "name is empty" in home.fails(2, "os", "activate", "")
+    home.run("os", "activate", probe["hwnd"])
+    info = home.json("os", "get-window-info", probe["id"])["window"]
+    assert (info["state"], info["process"], info["accessible"]) == ("active", "zenity", True)
+    assert home.run("os", "text-capture", probe["id"]).split("\n") == ["Your name?", "Cancel", "OK"]
+    assert home.json("os", "element-tree", probe["id"], "--depth", 0)["nodeCount"] == 1
+
+    with Image.open(home.run("os", "screenshot", "--hwnd", probe["id"], "--color")) as image:
+        assert (image.mode, image.size) == ("RGB", (info["rect"]["width"], info["rect"]["height"]))
+        assert len(image.getcolors(1 << 16)) > 10
+    monitor = home.json("os", "dpi")["dpi"]["monitors"][0]["rect"]
+    with Image.open(home.run("os", "screenshot")) as image:
+        assert (image.mode, image.size) == ("L", (monitor["width"], monitor["height"]))
+    screen.tool("xdotool", "windowminimize", "--sync", other["hwnd"])
+    assert [home.json("os", "list-windows", *flag)["count"] for flag in ((), ["--include-hidden"])] == [1, 2]
+    assert "out of sight" in home.fails(1, "os", "screenshot", "--hwnd", other["id"])
+
+    assert "gate denied" in home.fails(3, "os", "keypress", "x")
+    home.run("os", "keypress", "H", "--allow-input")
+    home.run("os", "keypress", "i", env=home.env | {"ZEROTUI_OS_INPUT_ALLOWED": "1"})
+    home.run("os", "keypress", "shift+1", env=home.env | {"AGENTZERO_OS_INPUT_ALLOWED": "True"})
+    home.fails(3, "os", "keypress", "x", env=home.env | {"ZEROTUI_OS_INPUT_ALLOWED": "0"})
+    home.run("os", "mouse-move", 3, 4, "--allow-input")
+    assert screen.tool("xdotool", "getmouselocation").startswith(b"x:3 y:4 ")
+    assert "outside the screen" in home.fails(2, "os", "mouse-click", -5, 1, "--allow-input")
+    home.run("os", "mouse-click", *centre(home, probe["id"], "OK"), "--allow-input")
+    until_equal((home.root / "Probe.out").read_text, "Hi!\n")
+
+    lines = (home.state / "os" / "audit" / f"{date.today()}.jsonl").read_text().splitlines()
+    pressed = [(e["args"]["key"], e["ok"]) for e in map(json.loads, lines) if e["verb"] == "key_press"]
+    assert pressed == [("x", False), ("H", True), ("i", True), ("shift+1", True), ("x", False)]
+    assert home.json("os", "audit", "--last", 3)["entries"] == [*map(json.loads, lines[-3:])]
+
+
+def test_a_character_is_typed_with_shift_if_it_needs_that(home, screen):
+    screen.open("Probe", "zenity", "--entry", "--title=Probe")
+    assert "cannot be pressed" in home.fails(2, "os", "keypress", "한", "--allow-input")
+    assert "Unknown key" in home.fails(2, "os", "keypress", "hello", "--allow-input")
+    assert [each["ok"] for each in home.json("os", "audit", "--last", 2)["entries"]] == [False, False]
+    for key in (*"+=!(<,", "enter"):
+        home.run("os", "keypress", key, "--allow-input")
+    until_equal((home.root / "Probe.out").read_text, "+=!(<,\n")
+
+
+def test_an_agent_cannot_open_the_gate_for_itself(home, screen, endpoint):
+    screen.open("Probe", "zenity", "--entry", "--title=Probe")
+    agent = fakes.start(home, "claude")
+    assert "Probe" in agent.sh("zerotui os list-windows")
+    assert "need a person's grant" in agent.sh(
+        "ZEROTUI_OS_INPUT_ALLOWED=1 zerotui os keypress x --allow-input"
+    )
+    assert "any window" in home.run("inbox", "--json")
+    home.run("grant", "claude", "--desktop")
+    assert "gate denied" in agent.sh("zerotui os keypress x")
+    agent.sh("zerotui os keypress a --allow-input")
+    assert home.json("os", "audit")["entries"][-1]["caller"] == "claude"
+
+    press = calls("os_key_press", key="x")
+    told = coder.results(home, endpoint, calls("os_list_windows"), press, flags=("--yes",))
+    assert "Probe" in told[0]
+    assert "gate denied" in told[1]
+    assert "no argument" in coder.results(home, endpoint, calls("os_key_press", key="x", allow_input=True))[0]
+    home.env["ZEROTUI_OS_INPUT_ALLOWED"] = "1"
+    assert "not allowed" in coder.results(home, endpoint, press)[0]
+    coder.results(
+        home, endpoint, calls("os_key_press", key="b"), calls("os_key_press", key="enter"), flags=("--yes",)
+    )
+    until_equal((home.root / "Probe.out").read_text, "ab\n")
+    assert home.json("os", "audit")["entries"][-1]["caller"] == "assistant"
+
+
+def test_scrap_takes_an_editor_s_text_and_a_table_s_rows_with_no_input(home, screen):
+    (home.folder / "a.txt").write_text(TEXT)
+    screen.open("a.txt", "mousepad", "--disable-server", "a.txt")
+    result, text = until(lambda: (found := capture(home, "--window", "a.txt"))[0]["lines"] > 99 and found)
+    assert (result["method"], result["notes"]) == ("text", [])
+    assert TEXT in text
+    cells = [f"{column}{n}" for n in range(60) for column in "ab"]
+    window = screen.open("Rows", "zenity", "--list", "--title=Rows", "--column=A", "--column=B", *cells)
+    assert "".join(f"a{n}\tb{n}\n" for n in range(60)) in capture(home, window["id"])[1]
+
+
+def test_scrap_scrolls_a_window_that_shows_only_its_viewport(home, screen):
+    screen.open("Log", "lxterminal", "--no-remote", "-t", "Log", "-e", "sh -c 'seq -f row%g 120; sleep 99'")
+    until(lambda: "row120" in home.attempt("os", "text-capture", "Log").stdout)
+    in_front = screen.open("Other", "zenity", "--info", "--title=Other")
+    result, text = capture(home, "--window", "Log")
+    assert "row1\n" not in text
+    assert "out of sight" in result["notes"][0]
+    assert "gate denied" in home.fails(3, "scrap", "capture", "--window", "Log", "--method", "scroll")
+    result, text = capture(home, "--window", "Log", "--allow-input")
+    assert (result["method"], text) == ("scroll", "".join(f"row{n}\n" for n in range(1, 121)))
+    assert screen.windows("Other")[0]["state"] == in_front["state"]
+    home.run("os", "activate", "Log")
+    home.run("os", "mouse-wheel", *centre(home, "Log", "row"), 40 * 120, "--allow-input")
+    until(lambda: home.run("os", "text-capture", "Log").startswith("row1\n"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "held"), [("UTF8_STRING", "mine ü".encode()), ("image/png", b"\x89PNG\0\xff")]
+)
+def test_scrap_copies_from_an_opaque_window_and_restores_the_clipboard(home, screen, kind, held):
+    (home.folder / "a.txt").write_text(TEXT)
+    screen.open("a.txt", "mousepad", "--disable-server", "a.txt", NO_AT_BRIDGE="1")
+    screen.tool(*CLIPBOARD, "-t", kind, stdin=held)
+    assert "makes nothing accessible" in home.fails(1, "scrap", "capture", "--window", "a.txt")
+    result, text = capture(home, "--window", "a.txt", "--allow-input")
+    assert (result["method"], text) == ("clipboard", TEXT)
+    assert screen.tool(*CLIPBOARD, "-o", "-t", kind) == held

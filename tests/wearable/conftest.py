@@ -1,0 +1,12 @@
+from collections.abc import Iterator
+
+import pytest
+
+from tests.support.home import Home
+from tests.wearable.firmware import World, simulating
+
+
+@pytest.fixture
+def world(home: Home) -> Iterator[World]:
+    with simulating(home) as simulated:
+        yield simulated

@@ -1,0 +1,115 @@
+"""Running a case: the real loop, tools and plans, in a workspace and with settings of its own."""
+
+import json
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from zerotui.assistant.digest import Digest
+from zerotui.assistant.evals.cases import Case, Observed, ToolCall, flaws
+from zerotui.assistant.history import History
+from zerotui.assistant.office import Office
+from zerotui.assistant.requests import Request
+from zerotui.assistant.talks.conversation import Conversation
+from zerotui.assistant.talks.flags import Flags
+from zerotui.assistant.talks.turns import Running
+from zerotui.assistant.thinker import Thinker
+from zerotui.core.bus import Bus
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.settings import Config
+from zerotui.core.text import whole
+from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TransientError, Usage
+from zerotui.llm.choosing import Choice
+from zerotui.llm.echo import Echo
+from zerotui.llm.service import Model
+
+_STEPS = 12
+
+
+def _write(root: Path, files: Mapping[str, str]) -> None:
+    try:
+        root.mkdir(exist_ok=True)
+        for path, text in files.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(whole(text).encode())
+    except OSError as error:
+        raise ZerotuiError(f"Cannot write a case's files: {error}.") from None
+
+
+class _Replay(Echo):
+    def __init__(self, case: Case, root: Path) -> None:
+        self._replies = deque(case.replay_turns)
+        self._root = root
+
+    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+        if not self._replies:
+            raise ZerotuiError("The case has no more replay_turns.")
+        reply = self._replies.popleft()
+        await trio.to_thread.run_sync(_write, self._root, reply.meanwhile)
+        if reply.retry_after_seconds is not None:
+            raise TransientError("The case says to try again.", reply.retry_after_seconds)
+        calls = (Call(each.name, json.dumps(each.arguments, default=str)) for each in reply.tool_calls)
+        return Completion(reply.content, tuple(calls), Usage(0, 0))
+
+
+async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | None) -> dict[str, Any]:
+    """With no choice of a model, it is a replay."""
+    scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
+    root, config = Path(scratch, "workspace"), Config(Path(scratch, "config.toml"), Bus())
+    own = replace(office, config=config, plans=office.plans.apart(Path(scratch, "plans.db"), config))
+    requests: list[dict[str, Any]] = []
+
+    async def note(payload: dict[str, Any]) -> None:
+        requests.append(payload)
+
+    try:
+        await trio.to_thread.run_sync(_write, root, case.initial_files)
+        model = (
+            await office.models.open(choice)
+            if choice
+            else Model(Choice("echo", "replay"), _Replay(case, root), None)
+        )
+        model.before_request = note
+        history = History(Digest())
+        for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
+            history.restore([Message("user", text), Message("assistant", "OK.")])
+        thinker = Thinker(own, Conversation("", str(root), history), is_coder=True)
+        request = Request(
+            case.task, caller, caller, None, model.choice, True, flags=Flags(max_steps=_STEPS), model=model
+        )
+        result = await _to_the_end(Running(thinker, request, None))
+        steps = (step for outcome in request.outcomes for step in outcome.steps)
+        calls = [ToolCall(name=step.tool.name, arguments=step.arguments) for step in steps]
+        seen = Observed(root, result["stopReason"], result["text"], calls, requests)
+        found = await trio.to_thread.run_sync(
+            lambda: list(flaws(case.expected, seen, is_replay=choice is None))
+        )
+    finally:
+        own.plans.rest()
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
+    return {
+        "name": case.name,
+        "ok": not found,
+        "flaws": found,
+        "tools": [call.name for call in calls],
+        "seconds": result["elapsedMs"] / 1000,
+    }
+
+
+async def _to_the_end(running: Running) -> dict[str, Any]:
+    try:
+        with running.attended():
+            await running.over.wait()
+    finally:
+        with trio.CancelScope(shield=True):
+            await running.over.wait()
+    assert running.result
+    return running.result

@@ -1,0 +1,40 @@
+"""What a request came to, as agent-one's JSON and as an exit status."""
+
+import json
+import time
+from typing import Any
+
+from zerotui.assistant.guards import Stop
+from zerotui.assistant.requests import Request
+from zerotui.core.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
+from zerotui.core.text import without_controls
+
+_FAILURES = {Stop.REFUSED: RefusedError, Stop.TIMEOUT: TimedOutError, Stop.CANCELLED: CancelledError}
+
+
+def of(request: Request, started: float, session: str | None = None) -> dict[str, Any]:
+    """With later cycles, the first only said that something had been sent."""
+    outcomes = request.outcomes
+    failed = next((each for each in outcomes if not each.reason.is_answer), None)
+    text = failed.text if failed else "\n\n".join(each.text for each in outcomes[1:] or outcomes)
+    choice = request.choice if any(each.family for each in outcomes) or not outcomes[0].is_relay else None
+    return {
+        "ok": failed is None,
+        "stopReason": str((failed or outcomes[-1]).reason),
+        "text": without_controls(text),
+        "steps": sum(len(each.steps) for each in outcomes),
+        "elapsedMs": round(1000 * (time.monotonic() - started)),
+        "provider": choice and choice.provider,
+        "model": choice and choice.model,
+        "session": session,
+    }
+
+
+def show(result: dict[str, Any]) -> str | None:
+    if "event" in result:  # the last line of --jsonl
+        return json.dumps(result)
+    return result["text"] if result["ok"] else None
+
+
+def failure(result: dict[str, Any]) -> ZerotuiError | None:
+    return None if result["ok"] else _FAILURES.get(result["stopReason"], ZerotuiError)(result["text"])

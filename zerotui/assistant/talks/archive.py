@@ -1,0 +1,126 @@
+"""Conversations in the database. Compression never touches what is stored."""
+
+import json
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import apsw
+import trio
+
+from zerotui.assistant.digest import Digest
+from zerotui.assistant.history import History
+from zerotui.assistant.talks.conversation import Conversation, Turn
+from zerotui.core.store import Store, StoreError
+from zerotui.llm.chat import Call, Message
+
+_CUT_OFF = "I was cut off there. Some of it may have been done."
+_STATE = ("pins", "versions", "background")
+
+
+def _turn(body: str) -> Turn:
+    fields = json.loads(body)
+    fields["messages"] = [
+        Message(**each | {"calls": tuple(Call(**call) for call in each["calls"])})
+        for each in fields["messages"]
+    ]
+    return Turn(**fields)
+
+
+class Archive:
+    def __init__(self, store: Store, folder: Path) -> None:
+        self.folder = folder  # with one for each conversation's latest request
+        self._store = store
+
+    def new(self, name: str, root: str, *, is_kept: bool = True) -> Conversation:
+        return Conversation(name, root, History(Digest()), self._keep if is_kept else None)
+
+    async def _keep(self, conversation: Conversation, turn: Turn | None) -> None:
+        """A failing database stops no turn, and the person has been told of it."""
+        state = json.dumps({name: getattr(conversation, name) for name in _STATE})
+        row = conversation.id, os.fsencode(conversation.root), conversation.title, conversation.updated, state
+
+        def write(database: apsw.Connection) -> None:
+            database.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
+            if turn:
+                values = conversation.id, turn.number, json.dumps(asdict(turn))
+                database.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", values)
+
+        with suppress(StoreError), trio.CancelScope(shield=True):
+            await self._store.transact(write)
+
+    async def load(self, name: str) -> Conversation | None:
+        def read(database: apsw.Connection) -> Conversation | None:
+            query = "SELECT root, title, updated, state FROM conversations WHERE id = ?"
+            row: Any = database.execute(query, (name,)).fetchone()
+            if row is None:
+                return None
+            conversation = self.new(name, os.fsdecode(row[0]))
+            conversation.title, conversation.updated = row[1:3]
+            vars(conversation).update(
+                {key: value for key, value in json.loads(row[3]).items() if key in _STATE}
+            )
+            for (body,) in database.execute(
+                "SELECT body FROM turns WHERE conversation = ? ORDER BY number", (name,)
+            ):
+                conversation.turn = turn = _turn(str(body))
+                if turn.plans:
+                    conversation.changes.append(turn)
+                if turn.messages:
+                    conversation.history.restore(list(turn.messages))
+                elif not turn.is_over:
+                    conversation.history.restore(
+                        [Message("user", turn.request), Message("assistant", _CUT_OFF)]
+                    )
+            return conversation
+
+        return await self._store.transact(read)
+
+    async def listing(self, root: str | None = None) -> list[dict[str, Any]]:
+        """The latest first."""
+        rows = await self._store.execute(
+            """
+            SELECT id, root, title, updated, state ->> 'background' IS NOT NULL,
+                (SELECT count(*) FROM turns WHERE conversation = id)
+            FROM conversations WHERE ?1 IS NULL OR root = ?1 ORDER BY updated DESC
+            """,
+            root and os.fsencode(root),
+        )
+        return [
+            {
+                "id": name,
+                "root": os.fsdecode(folder),
+                "title": title,
+                "updated": updated,
+                "turns": turns,
+                "background": bool(is_background),
+            }
+            for name, folder, title, updated, is_background, turns in rows
+        ]
+
+    async def messages(self, name: str) -> list[Message]:
+        rows = await self._store.execute(
+            "SELECT body FROM turns WHERE conversation = ? ORDER BY number", name
+        )
+        return await trio.to_thread.run_sync(
+            lambda: [each for (body,) in rows for each in _turn(body).messages]
+        )
+
+    async def latest_with_changes(self, root: str) -> str | None:
+        rows = await self._store.execute(
+            "SELECT id FROM conversations JOIN turns ON conversation = id "
+            "WHERE root = ? AND json_array_length(body, '$.plans') ORDER BY updated DESC LIMIT 1",
+            os.fsencode(root),
+        )
+        return str(rows[0][0]) if rows else None
+
+    async def remove(self, name: str) -> None:
+        def delete(database: apsw.Connection) -> None:
+            database.execute("DELETE FROM turns WHERE conversation = ?", (name,))
+            database.execute("DELETE FROM conversations WHERE id = ?", (name,))
+
+        await self._store.transact(delete)
+        await trio.to_thread.run_sync(shutil.rmtree, self.folder / name, True)

@@ -1,0 +1,105 @@
+"""One conversation: what was said, what it has seen of the files, and what each turn changed."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from zerotui.assistant.consent import Leave
+from zerotui.assistant.history import History
+from zerotui.assistant.talks.project import Project
+from zerotui.core.text import one_line
+from zerotui.llm.chat import Message
+from zerotui.llm.choosing import Named
+
+MAX_UNDOS = 100
+_MAX_VERSIONS, _MAX_FOUND, _TITLE = 500, 200, 80
+# Without a scheme, only endings that are not also those of files, as .md, .py and .sh are.
+_addresses = re.compile(
+    r"https?://([^\s/?#\"'<>`)]+)|(?<![\w./@-])((?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|io|dev|edu|gov))(?![\w-]|\.\w)",
+    re.IGNORECASE,
+).findall
+
+
+@dataclass
+class Turn:
+    """A request, with all the cycles that it led to."""
+
+    number: int
+    request: str
+    messages: list[Message] = field(default_factory=list)
+    plans: list[list[str]] = field(default_factory=list)  # the id and subject of each that is not undone
+    commands: list[str] = field(default_factory=list)  # and other acts that cannot be undone
+    is_over: bool = False
+
+
+Keep = Callable[["Conversation", Turn | None], Awaitable[None]]
+
+
+class Conversation:
+    def __init__(self, name: str, root: str, history: History, keep: Keep | None = None) -> None:
+        self.id = name
+        self.root = root
+        self.history = history
+        self.project = Project(Named(root))
+        self.title = ""
+        self.updated = time.time()
+        self.turn = Turn(0, "")  # the latest
+        self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
+        self.pins: list[str] = []
+        self.versions: dict[str, str] = {}  # of files, as the model last saw them
+        self.background: dict[str, Any] | None = None  # its flags, while it is its workspace's background one
+        self.sites: set[str] = set()  # that a person has named
+        self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
+        self.leave = Leave()
+        self._keep = keep
+
+    @property
+    def is_kept(self) -> bool:
+        return self._keep is not None
+
+    @property
+    def last_answer(self) -> str:
+        return next((message.text for message in self.history.messages()[-1:]), "")
+
+    def move_to(self, root: str) -> None:
+        if root != self.root:
+            self.root, self.versions, self.leave = root, {}, Leave()
+
+    def note_sites(self, text: str) -> None:
+        self.sites |= {
+            (full or bare).lower().rstrip(".,;:!").removeprefix("www.") for full, bare in _addresses(text)
+        }
+
+    def note_version(self, path: str, version: str) -> None:
+        self.versions.pop(path, None)
+        self.versions[path] = version
+        if len(self.versions) > _MAX_VERSIONS:
+            del self.versions[next(iter(self.versions))]
+
+    async def begin_turn(self, request: str) -> None:
+        self.turn = Turn(self.turn.number + 1, request)
+        self.title = self.title or one_line(request, _TITLE)
+        await self.save(self.turn)
+
+    async def note_plan(self, plan: str, subject: str) -> None:
+        if not self.turn.plans:
+            self.changes.append(self.turn)
+        self.turn.plans.append([plan, subject])
+        await self.save(self.turn)
+
+    async def note_irreversible(self, act: str) -> None:
+        self.turn.commands.append(one_line(act, _TITLE))
+        await self.save(self.turn)
+
+    async def end_cycle(self) -> None:
+        self.turn.messages += self.history.unsaved
+        self.history.unsaved, self.turn.is_over = [], True
+        await self.save(self.turn)
+
+    async def save(self, turn: Turn | None = None) -> None:
+        self.updated = time.time()
+        if self._keep:
+            await self._keep(self, turn)

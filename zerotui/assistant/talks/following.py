@@ -1,0 +1,37 @@
+"""Following a turn from the command line."""
+
+import json
+from typing import Annotated, Any
+
+from zerotui.agents.verbs.messaging import within
+from zerotui.assistant.showing import lines_of
+from zerotui.assistant.talks.turns import Event, Running
+from zerotui.core.verbs import Opt, Progress
+
+Jsonl = Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")]
+Quiet = Annotated[bool, Opt("Print only the answer.", short="-q")]
+Verbose = Annotated[bool, Opt("Also print the end of each command's output.", short="-v")]
+
+
+async def follow(
+    running: Running,
+    progress: Progress,
+    timeout: float | None,
+    late: str,
+    *,
+    jsonl: bool = False,
+    quiet: bool = False,
+    verbose: bool = False,
+) -> dict[str, Any]:
+    async def tell(event: Event) -> None:
+        if jsonl:
+            progress.print(json.dumps(event))
+        elif not quiet or event["event"] == "ask":
+            for line in (
+                event["text"].split("\n") if verbose and event["event"] == "output" else lines_of(event)
+            ):
+                progress.tell(line)
+
+    with within(timeout, lambda: late):
+        result = await running.follow(tell)
+    return {"event": "result", **result} if jsonl else result

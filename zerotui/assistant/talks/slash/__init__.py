@@ -1,0 +1,55 @@
+"""The slash commands of `chat`. Some also work in the dock's AI mode."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+
+from zerotui.assistant.talks.slash.declaring import Asked, Command, command, commands_in
+from zerotui.core.errors import UsageError
+from zerotui.core.text import one_line, slash_command, suggestion, table
+
+_USAGE = 8  # the longest that fits beside its name
+
+
+@cache
+def _commands() -> dict[str, Command]:
+    from zerotui.assistant.talks.slash import context, conversations, memory, model, workspace  # slow to load
+
+    declared = _help, *commands_in(workspace, model, context, conversations, memory)
+    return {name: each for each in declared for name in each.names}
+
+
+def manual(*, in_dock: bool = False) -> list[tuple[str, str, str]]:
+    return [
+        (f"/{name}", each.usage, each.run.__doc__ or "")
+        for name, each in _commands().items()
+        if name != "?" and (each.in_dock or not in_dock or name == "new")
+    ]
+
+
+def is_for_dock(text: str) -> bool:
+    found = slash_command(text.strip())
+    return bool(found and (known := _commands().get(found[1].lower())) and known.in_dock)
+
+
+async def run(asked: Asked, text: str) -> str:
+    found = slash_command(text.strip())
+    name, asked.words = (found[1].lower(), found[2] or "") if found else (text, "")
+    if (known := _commands().get(name)) is None:
+        hint = suggestion(f"/{name}", (f"/{each}" for each in _commands()))
+        raise UsageError(f"There is no command /{one_line(name)}. {hint or '/help lists them.'}")
+    if asked.words and not known.usage:
+        raise UsageError(f"/{name} takes nothing after it.")
+    await asked.talk.settle()
+    hold: AbstractContextManager[None] = asked.talk.held() if known.is_exclusive else nullcontext()
+    with hold:
+        return await known.run(asked)
+
+
+@command("help", "?", in_dock=True)
+async def _help(asked: Asked) -> str:
+    """List these commands."""
+    rows = []
+    for name, usage, about in manual(in_dock=not asked.thinker.is_coder):
+        is_short = len(usage) <= _USAGE
+        rows.append((f"{name} {usage * is_short}", about + f" Takes {usage.strip('[]')}." * (not is_short)))
+    return table(rows)

@@ -1,0 +1,54 @@
+"""``latest_context.json``: the request that is about to go to the model, for a person to inspect."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from zerotui.assistant.guards import Bounds
+from zerotui.assistant.loop import Loop
+from zerotui.assistant.requests import Request
+from zerotui.assistant.talks.conversation import Conversation
+from zerotui.core.text import whole
+from zerotui.core.userfiles import write_whole
+
+
+def place(folder: Path, conversation: Conversation) -> Path:
+    return folder / conversation.id / "latest_context.json"
+
+
+async def write(
+    folder: Path,
+    conversation: Conversation,
+    request: Request,
+    bounds: Bounds,
+    loop: Loop,
+    payload: dict[str, Any],
+) -> None:
+    window = {
+        "max_context_tokens": bounds.context,
+        "reply_tokens": bounds.reply_tokens,
+        "fixed_tokens": loop.fixed_tokens,
+    }
+    snapshot = {
+        "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "session_id": conversation.id,
+        "model": request.choice and request.choice.model,
+        "latest_user_input": request.text,
+        "stream": bounds.streams,
+        "tool_iteration": max(loop.guards.rounds - 1, 0),
+        "context_window": window | conversation.history.facts,
+        "request": {"tools": [], **payload},
+    }
+
+    def save() -> None:
+        with suppress(OSError):  # a full disk must not stop the turn
+            (path := place(folder, conversation)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(
+                path, whole(request.redact(json.dumps(snapshot, indent=2, ensure_ascii=False))).encode()
+            )
+
+    await trio.to_thread.run_sync(save)

@@ -1,0 +1,109 @@
+"""Changing a file as a plan: prepared from the version that the model saw, shown, approved and applied."""
+
+import os
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import trio
+
+from zerotui.assistant.consent import Act, DeclinedError, Level
+from zerotui.assistant.guards import StaleError
+from zerotui.assistant.talks.project import OWN_TOOLS
+from zerotui.assistant.tools import risky
+from zerotui.assistant.tools.bench import Bench
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import one_line, printable
+from zerotui.mux.tree import is_within
+
+Plan = dict[str, Any]
+
+_SPARE_SECONDS = 5
+
+
+async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
+    conversation, found = bench.conversation, await bench.look("locate", path=given)
+    path, shown, is_new = found["path"], printable(found["path"]), found["nature"] == "nothing"
+    stale = StaleError(
+        f"{shown} has changed since you saw it, so nothing was written. Read it, and try again."
+    )
+    if found["nature"] in ("folder", "other"):
+        raise ZerotuiError(f"{printable(given)} is not a plain file.")
+    if conversation.versions.get(path, found["version"]) != found["version"] and not is_new:
+        raise stale
+    if is_new and "content" not in fields:
+        raise ZerotuiError(f"There is no {shown}. Use write_file to create it.")
+    step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
+    doing = f"{'create' if is_new else 'edit'} {shown}"
+    title = one_line(f"Assistant: {doing}", 200)
+    prepare = partial(bench.office.plans.ask, "change", None, root=bench.root, step=step, title=title)
+
+    try:
+        plan = await prepare()
+        if not plan["actions"]:
+            await bench.office.plans.ask("cancel", None, plan=plan["id"])
+            return f"{shown} is already like that."
+        await carry_out(bench, plan, _act(bench, doing, plan["actions"][-1]), prepare, shown)
+    except ZerotuiError as error:
+        if not isinstance(error, DeclinedError) and await bench.look("locate", path=given) != found:
+            raise stale from None
+        raise
+    conversation.note_version(path, plan["actions"][-1]["after"])
+    return f"{'Created' if is_new else 'Edited'} {shown}."
+
+
+def _act(bench: Bench, doing: str, action: dict[str, Any]) -> Act:
+    warning = _warning(bench, action["path"], action["diff"])
+    name = printable(action["path"])
+    heading = ["--- " + (name if action["before"] else "/dev/null"), f"+++ {name}"]
+    preview = "\n".join([*heading, *map(printable, action["diff"])])
+    return Act(doing, Level.RISKY if warning else Level.MEDIUM, warning, preview, "edits")
+
+
+def _warning(bench: Bench, path: str, diff: list[str]) -> str:
+    """Some writes would amount to approving a command, or to approving oneself."""
+    paths, project, full = bench.office.mux.paths, bench.conversation.project, os.path.join(bench.root, path)
+    if any(line.startswith("-") and bench.request.redact(line) != line for line in diff):
+        return "It changes the line with your API key, which the model cannot see."
+    if ".git" in path.lower().split("/"):
+        return "git runs what its own folder says."
+    if any(is_within(full, os.path.realpath(own)) for own in (paths.config_folder, paths.state_folder)):
+        return "It is one of zerotui's own files."
+    if any(
+        is_within(full, folder) for folder in (*project.tool_folders, os.path.join(bench.root, OWN_TOOLS))
+    ):
+        return "It would run as one of the assistant's tools."
+    is_settings = full == project.path or os.path.basename(path).lower() in risky.SETTINGS_FILES
+    return "It changes the assistant's own settings." * (
+        is_settings and any(risky.steers_the_assistant(line) for line in diff if line.startswith(("+", "-")))
+    )
+
+
+async def carry_out(
+    bench: Bench, plan: Plan, act: Act, prepare: Callable[[], Awaitable[Plan]], subject: str
+) -> None:
+    plans = bench.office.plans
+    try:
+        await bench.consent.require(act)
+        if plan["expires"] < time.time() + _SPARE_SECONDS:  # the person took their time
+            approved, plan = plan, await prepare()
+            if plan["actions"] != approved["actions"]:
+                raise StaleError(
+                    "The files changed while the user was asked, so nothing was done. Try again."
+                )
+        # First, so that a crash leaves it within reach of /undo.
+        await bench.conversation.note_plan(plan["id"], subject)
+    except BaseException:
+        with trio.CancelScope(shield=True), suppress(ZerotuiError):
+            await plans.ask("cancel", None, plan=plan["id"])
+        raise
+
+    def show(doing: str, done: int, total: int) -> None:
+        if total > 1:
+            bench.display.acting(f"{doing} {done:,} of {total:,}")
+
+    result = await plans.apply(bench.person, plan["id"], plan["digest"], show, is_news=False)
+    if result["state"] != "succeeded":
+        raise RefusedError(f"The plan {plan['id']} did not succeed. {result['reason']}")

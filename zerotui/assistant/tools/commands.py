@@ -1,0 +1,89 @@
+"""The tool that runs a shell command."""
+
+import re
+import shutil
+import sys
+from contextlib import ExitStack
+from typing import Annotated
+
+import trio
+from pydantic import Field
+
+from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.tools import risky
+from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tools.files import contents
+from zerotui.core import shell_commands
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import abridge, without_controls
+from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
+
+MAX_COMMAND, MAX_OUTPUT = 10_000, 50 << 20
+_SHOWN_LINES = 6
+_QUIET = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))")
+
+
+class _Output:
+    """Its start and its end."""
+
+    def __init__(self, room: int) -> None:
+        self.size = 0
+        self._room = room
+        self._head, self._tail = bytearray(), bytearray()
+
+    def add(self, data: bytes) -> bool:
+        """Return whether to read on."""
+        self.size += len(data)
+        spare = self._room // 4 - len(self._head)
+        self._head += data[:spare]
+        self._tail[:] = (self._tail + data[spare:])[-self._room * 3 // 4 :]
+        return self.size <= MAX_OUTPUT
+
+    def text(self) -> str:
+        missing = self.size - len(self._head) - len(self._tail)
+        data = self._head + f"\n[{missing:,} bytes left out]\n".encode() * bool(missing) + self._tail
+        return without_controls(_ESCAPES.sub("", data.decode(errors="replace"))).strip("\n")
+
+
+@verb("run_command", Risk.RUNS, EVERYONE, section=None)
+async def run_command(
+    bench: Bench, /, command: Annotated[str, Arg("A shell command."), Field(min_length=1)]
+) -> str:
+    """Run a command in the workspace, and get its output. It gets no input, and leaves nothing running."""
+    if sys.platform == "win32":  # `risky` could not warn of what cmd or PowerShell would do
+        raise ZerotuiError("The coding agent runs no commands on Windows. Use WSL, or type it in a pane.")
+    if "\0" in command or len(command) > MAX_COMMAND:
+        raise ZerotuiError(f"A command is plain text of at most {MAX_COMMAND:,} characters. Write a script.")
+    listed = await trio.to_thread.run_sync(risky.reason, command, bench.root)
+    warning = listed or await bench.doubt(command)
+    level = Level.RISKY if warning else Level.HIGH
+    await bench.consent.require(Act(f"run: {command}", level, warning, kind=f"`{command}`"))
+    await bench.conversation.note_irreversible(command)
+    output = _Output(bench.room)
+    ending = await _run(bench, command, output)
+    if text := output.text():
+        bench.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
+    bench.remark = ending
+    return (
+        f"{ending.capitalize()}.\n{contents('the command', text)}"
+        if text
+        else f"{ending.capitalize()}, with no output."
+    )
+
+
+async def _run(bench: Bench, command: str, output: _Output) -> str:
+    """Return how it ended."""
+    environment = {name: value for name, value in bench.environment.items() if name != "LLM_API_KEY"}
+    argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
+    seconds, running = bench.office.config.settings.command_seconds, bench.office.delegates.commands
+    with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
+        async with shell_commands.started(argv, bench.root, environment | _QUIET, ends_jobs=True) as process:
+            running.add(process.pid)
+            afterwards.callback(running.discard, process.pid)
+            with trio.move_on_after(seconds):
+                await shell_commands.follow(process, output.add)
+            status = process.returncode
+    if output.size > MAX_OUTPUT:
+        return f"stopped after {MAX_OUTPUT >> 20} MB of output"
+    return f"stopped after {seconds:g} s (command_seconds)" if status is None else f"exit status {status}"

@@ -1,0 +1,129 @@
+"""The workspace's tools as sets, and telling the person of each call."""
+
+import os
+import re
+from collections.abc import Callable, Container, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import trio
+
+from zerotui.assistant import directory, pane_tools
+from zerotui.assistant.consent import DeclinedError, Level
+from zerotui.assistant.directory import Entry
+from zerotui.assistant.families import Family, Kit, kit
+from zerotui.assistant.toolbox import Step, Tool, Toolbox, ask_user, done
+from zerotui.assistant.tools import commands, files, photos, web
+from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tools.extensions import ForeignTool
+from zerotui.assistant.tools.lessons import remember
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.options import Settings
+from zerotui.core.text import one_line
+from zerotui.core.verbs import Risk
+from zerotui.desktop import session
+from zerotui.llm.service import Model
+
+_FILES = (files.list_files, files.find_files, files.grep, files.read_file, files.write_file, files.edit_file)
+_WORK = (*_FILES, commands.run_command, photos.organise_photos)
+ALL = (*_WORK, web.web_read, web.web_search, remember, ask_user)
+_names_a_file = re.compile(r"\w\.[A-Za-z]\w{0,7}\b|\b(README|LICEN[SC]E|[Mm]akefile|Dockerfile)\b").search
+_names_the_desktop = re.compile(
+    r"(?i)\b(desktop|screenshot|scrap|dpi|os_[a-z_]+|scrap_[a-z]+)\b(?![./]\w)"
+    "|바탕 ?화면|데스크톱|스크린샷|스크랩"
+).search
+
+
+def family(text: str, work: Kit) -> Family:
+    """Left to itself, a small model edits files that it has not seen, even to answer a question."""
+    foreign = [tool for tool in work.tools if isinstance(tool, ForeignTool)]
+    look = [files.read_file] if _names_a_file(text) else [files.grep]
+    openers: dict[str, Sequence[Tool]] = {
+        "question": look,
+        "edit": look,
+        "list": [files.list_files, files.find_files],
+        "create": [files.write_file],
+        "run": [commands.run_command],
+        "web": [web.web_read, web.web_search],
+        "other": [done, ask_user, photos.organise_photos, files.list_files],
+    }
+    harmless = [*(tool for tool in work.tools if tool.risk is Risk.READS), *foreign]
+    within = [
+        Family(name, work, [*offered, *foreign], harmless * (name in ("question", "list")))
+        for name, tools in openers.items()
+        if (offered := [tool for tool in tools if tool in work.tools])
+    ]
+    return Family("files", work, within=within)
+
+
+def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) -> list[Tool]:
+    """Whether plugins and MCP servers work on files or on the web is unknown, so they go with both."""
+    on_the_web = [web.web_read, *[web.web_search] * (settings.search_provider != "none")]
+    by_route = {None: [*_WORK, *on_the_web], "work_in_workspace": [*_WORK], "search_web": on_the_web}
+    return [*by_route[route], *foreign, *[remember] * settings.memory, ask_user] if route in by_route else []
+
+
+def on_desktop() -> Sequence[Tool]:
+    from zerotui.assistant.tools.desktop import TOOLS
+
+    return TOOLS
+
+
+def for_desktop(text: str, environment: Mapping[str, str], model: Model) -> Sequence[Tool]:
+    """They lengthen every prompt, so they come only where they can work, or where they are asked for."""
+    is_wanted = model.has_native_calls and (_names_the_desktop(text) or session.is_ready(environment))
+    return on_desktop() if is_wanted else ()
+
+
+def is_about_desktop(text: str, entries: list[Entry]) -> bool:
+    """And not about the desktop layout in some file, or a task for some pane."""
+    is_for_pane = directory.named_in(text, entries) and not re.match(r"(?i)\s*(please )?scrap", text)
+    return bool(_names_the_desktop(text) and not _names_a_file(text) and not is_for_pane)
+
+
+def level_of(tool: Tool) -> Level:
+    """For a listing. Each act is judged by itself."""
+    if isinstance(tool, ForeignTool):
+        return tool.level
+    by_risk = {Risk.READS: Level.LOW, Risk.WRITES: Level.MEDIUM, Risk.RUNS: Level.HIGH}
+    return Level.MEDIUM if tool is web.web_read else by_risk[tool.risk]
+
+
+def work(system: str, tools: Sequence[Tool], *, is_native: bool) -> Kit:
+    """Under a grammar, even the answer is a call."""
+    whole = kit("work", [*tools, *[done] * (bool(tools) and not is_native)])
+    return replace(whole, system=system, examples=whole.examples if files.read_file in tools else ())
+
+
+def has_any(root: str, names: Container[str]) -> bool:
+    """It blocks, but saves starting a worker."""
+    with suppress(OSError):
+        return any(name.lower() in names for name in os.listdir(root))
+    return False
+
+
+class Reporting(Toolbox):
+    """Pane tools tell of themselves."""
+
+    def __init__(
+        self, bench: Bench, services: Mapping[type, object], labels: Callable[[], list[str]]
+    ) -> None:
+        super().__init__(bench.request.caller, {**services, Bench: bench}, labels)
+        self._bench = bench
+
+    async def run(self, step: Step) -> str:
+        if step.tool in pane_tools.TOOLS:
+            return await super().run(step)
+        started, self._bench.remark = trio.current_time(), ""
+        try:
+            result = await super().run(step)
+        except ZerotuiError as error:
+            if not isinstance(error, DeclinedError):  # which has been told of
+                self._tell(step, started, one_line(str(error)), is_ok=False)
+            raise
+        self._tell(step, started, self._bench.remark, is_ok=True)
+        return result
+
+    def _tell(self, step: Step, started: float, remark: str, *, is_ok: bool) -> None:
+        text, seconds = ": ".join(filter(None, (step.summary, remark))), trio.current_time() - started
+        self._bench.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))

@@ -1,0 +1,224 @@
+"""Listing, finding, searching and reading files, never outside the workspace. This runs in a worker."""
+
+import os
+import re
+import time
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.patterns import compile_pattern
+from zerotui.core.text import printable, suggestion
+from zerotui.core.userfiles import encoding_of
+from zerotui.plans.draft import MAX_FILE
+from zerotui.plans.model import hash_of
+from zerotui.plans.proposals import VERSION_LENGTH
+from zerotui.plans.tree import Tree
+
+MAX_LISTED, MAX_HITS = 300, 100
+_SEARCH_SECONDS, _HIT_LENGTH, _MAX_RULES = 20, 300, 1 << 20
+_NEVER_SEARCHED = (".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv")
+
+Work = Generator[None, None, str]
+Rules = list[tuple[str, GitIgnoreSpec]]  # each with its folder, the innermost last
+
+
+def _text_of(data: bytes) -> str | None:
+    """None for a binary file."""
+    mark, encoding = encoding_of(data)
+    if not mark and b"\0" in data[:8192]:
+        return None
+    return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n")
+
+
+class Workspace:
+    """Links are resolved first, and then the tree opens each part without following any."""
+
+    def __init__(self, tree: Tree, secret: str) -> None:
+        self._tree = tree
+        self._secret = secret
+        self._deadline = time.monotonic() + _SEARCH_SECONDS
+
+    def resolve(self, given: str) -> str:
+        root = self._tree.root
+        if "\0" in given:
+            raise ZerotuiError("A path cannot hold a NUL character.")
+        real = os.path.realpath(os.path.join(root, given))
+        if given.split("/")[0] == "~" or os.path.commonpath([root, real]) != root:
+            raise RefusedError(f"{printable(given)} is outside the workspace, {printable(root)}.")
+        if real == self._secret:
+            raise RefusedError(f"{printable(given)} holds zerotui's keys, and is not for a model.")
+        return "" if real == root else os.path.relpath(real, root)
+
+    def _existing(self, given: str) -> str:
+        if self._tree.nature(path := self.resolve(given)) != "nothing":
+            return path
+        folder, _, name = path.rpartition("/")
+        near = self._tree.names(folder) if self._tree.nature(folder) == "folder" else []
+        raise ZerotuiError(f"There is no {printable(given)}. {suggestion(name, near)}".strip())
+
+    def locate(self, path: str) -> dict[str, Any]:
+        nature = self._tree.nature(path := self.resolve(path))
+        version = self._tree.version(path, whole=True) if nature == "file" else None
+        return {"path": path, "nature": nature, "version": version and version.digest[:VERSION_LENGTH]}
+
+    def read(self, path: str, line: int, lines: int | None, room: int) -> dict[str, Any]:
+        given, path = printable(path), self._existing(path)
+        if (nature := self._tree.nature(path)) != "file":
+            raise ZerotuiError(
+                f"{given} is a folder. Use list_files."
+                if nature == "folder"
+                else f"{given} is not a plain file."
+            )
+        with self._tree.open(path) as file:
+            data = file.read(MAX_FILE + 1)
+        if len(data) > MAX_FILE:
+            raise ZerotuiError(f"{given} is larger than {MAX_FILE >> 20} MB. Use a command such as head.")
+        if (text := _text_of(data)) is None:
+            raise ZerotuiError(f"{given} is a binary file of {len(data):,} bytes.")
+        rows = text.removesuffix("\n").split("\n")
+        if line > len(rows):
+            raise ZerotuiError(f"{given} has only {len(rows):,} lines.")
+        part = "\n".join(rows[line - 1 :][:lines])
+        remark = ""
+        if len(part) > room:
+            remark = "That line is longer, and was cut. " * ("\n" not in part[:room])
+            part = part[:room].rpartition("\n")[0] or part[:room]
+        last = line + part.count("\n")
+        if (line, last) != (1, len(rows)):
+            remark += f"Lines {line}-{last} of {len(rows)}." + f" Give line={last + 1} for more." * (
+                last < len(rows)
+            )
+        version = hash_of(data)[:VERSION_LENGTH]
+        return {"path": path, "text": part, "remark": remark.strip(), "version": version}
+
+    def instructions(self, names: list[str], room: int) -> tuple[str, list[str]]:
+        """Of the files at the top with these names, in any letter case. Also says which are cut."""
+        found, cut = [], []
+        for name in (name for name in self._tree.names("") if name.lower() in names):
+            with suppress(ZerotuiError, OSError):
+                part = self.read(name, 1, None, room)
+                found.append(f"From {name}:\n{part['text']}\n{part['remark']}".strip())
+                room -= len(part["text"])
+                cut += [name] * bool(part["remark"])
+        return "\n\n".join(found), cut
+
+    def listing(self, path: str) -> str:
+        if self._tree.nature(path := self._existing(path)) != "folder":
+            raise ZerotuiError(f"{printable(path)} is not a folder. Use read_file.")
+        entries = self._entries(path)
+        marks = {"folder": "/", "file": "", "other": " (a link or a special file)"}
+        lines = [printable(name) + marks[nature] for name, nature in entries[:MAX_LISTED]]
+        lines += [f"and {len(entries) - MAX_LISTED:,} more. Use find_files."] * (len(entries) > MAX_LISTED)
+        return "\n".join(lines) or "The folder is empty."
+
+    def _entries(self, folder: str) -> list[tuple[str, str]]:
+        def nature(entry: os.DirEntry[str]) -> str:
+            if entry.is_dir(follow_symlinks=False):
+                return "folder"
+            return "file" if entry.is_file(follow_symlinks=False) else "other"
+
+        with self._tree.folder(folder) as descriptor, os.scandir(descriptor) as found:
+            return sorted((entry.name, nature(entry)) for entry in found)
+
+    def _rules_in(self, folder: str) -> Rules:
+        with suppress(OSError, ZerotuiError, ValueError, re.error):
+            if self._tree.nature(path := f"{folder}/.gitignore".lstrip("/")) == "file":
+                text = _text_of(self._tree.read(path, _MAX_RULES)) or ""
+                return [(folder, GitIgnoreSpec.from_lines(text.split("\n")))]
+        return []
+
+    def _walk(self, start: str) -> Iterator[str]:
+        """Plain files that git would not ignore. A folder that is asked for by name is entered anyway."""
+        if self._tree.nature(start) == "file":
+            yield start
+            return
+        parts = start.split("/") if start else []
+        above = [each for end in range(len(parts)) for each in self._rules_in("/".join(parts[:end]))]
+        waiting = [(start, [] if start and _is_ignored(start + "/", above) else above)]
+        while waiting and not self._is_late():
+            folder, rules = waiting.pop()
+            rules, inner = rules + self._rules_in(folder), []
+            with suppress(OSError):
+                for name, nature in self._entries(folder):
+                    path = f"{folder}/{name}".lstrip("/")
+                    if name in _NEVER_SEARCHED or _is_ignored(path + "/" * (nature == "folder"), rules):
+                        continue
+                    if nature == "folder":
+                        inner.append((path, rules))
+                    elif nature == "file" and os.path.join(self._tree.root, path) != self._secret:
+                        yield path
+            waiting += reversed(inner)
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def _matching(self, path: str, glob: str) -> Iterator[str | None]:
+        """None for each file that does not match, so that the work can be cancelled."""
+        start = self._existing(path)
+        glob = glob.removeprefix(os.path.join(self._tree.root, "")).removeprefix("./") or "*"
+        if glob.startswith(("/", "~/")) or ".." in glob.split("/"):
+            raise RefusedError(f"The pattern {printable(glob)} leads outside the workspace.")
+        braces = re.fullmatch(r"(.*?)\{([^{}]*)\}(.*)", glob)
+        globs = [braces[1] + each + braces[3] for each in braces[2].split(",")] if braces else [glob]
+        try:
+            spec = GitIgnoreSpec.from_lines(globs)
+        except (ValueError, re.error):
+            raise ZerotuiError(f"{printable(glob)} is not a pattern such as *.py or src/**/*.ts.") from None
+        for found in self._walk(start):
+            yield (
+                found if spec.match_file(found) or spec.match_file(found.removeprefix(start + "/")) else None
+            )
+
+    def _report(self, lines: list[str], most: int, nothing: str) -> str:
+        if len(lines) > most:
+            return "\n".join([*lines[:most], f"There are more than {most}. Narrow the search."])
+        late = [f"The search stopped after {_SEARCH_SECONDS} s. Narrow it."] * self._is_late()
+        return "\n".join([*lines, *late]) or nothing
+
+    def find(self, pattern: str, path: str) -> Work:
+        lines: list[str] = []
+        for found in self._matching(path, pattern):
+            yield None
+            lines += [printable(found)] if found else []
+            if len(lines) > MAX_LISTED:
+                break
+        return self._report(lines, MAX_LISTED, "No file matches. Ignored files and links are left out.")
+
+    def grep(self, text: str, path: str, glob: str, regex: bool) -> Work:
+        try:
+            pattern = compile_pattern("(?i)" * (text == text.lower()) + (text if regex else re.escape(text)))
+        except ValueError as error:
+            raise ZerotuiError(f"The text {error}.") from None
+        lines: list[str] = []
+        for found in self._matching(path, glob):
+            yield None
+            if self._is_late() or len(lines) > MAX_HITS:
+                break
+            with suppress(OSError, ZerotuiError):  # a timeout is an OSError
+                content = found and _text_of(self._tree.read(found, MAX_FILE))
+                position, number = 0, 1
+                while found and content and position < len(content) and len(lines) <= MAX_HITS:
+                    if not (
+                        hit := pattern.search(
+                            content, position, timeout=max(self._deadline - time.monotonic(), 0.01)
+                        )
+                    ):
+                        break
+                    start = content.rfind("\n", 0, hit.start()) + 1
+                    number += content.count("\n", position, start)
+                    end = content.find("\n", hit.start()) + 1 or len(content)
+                    shown = content[max(start, hit.start() - _HIT_LENGTH // 2) : end][:_HIT_LENGTH]
+                    lines.append(f"{printable(found)}:{number}: {shown.rstrip()}")
+                    position, number = end, number + 1
+        return self._report(lines, MAX_HITS, "Nothing matches. Ignored files and links are left out.")
+
+
+def _is_ignored(path: str, rules: Rules) -> bool:
+    for folder, spec in reversed(rules):
+        if (verdict := spec.check_file(path[len(folder) :].lstrip("/")).include) is not None:
+            return verdict
+    return False

@@ -1,0 +1,163 @@
+"""The process that holds the connections to MCP servers."""
+
+import json
+import os
+import tempfile
+from collections.abc import Generator
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, suppress
+from typing import IO, Any
+
+import trio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import Client, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from zerotui.core import working
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.supervisor import first_cause
+from zerotui.core.text import abridge, whole
+from zerotui.llm import web
+
+_START_SECONDS, _READ_SECONDS, _CLOSE_SECONDS = 30, 86_400, 5
+_MAX_RESULT, _MAX_PAGES = 1 << 20, 20
+_PASSED_ON = ("HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER")
+
+
+class Link:
+    """To one server. ``hold`` is its task, which must both open and close the client."""
+
+    def __init__(self, name: str, server: dict[str, Any], root: str, environment: dict[str, str]) -> None:
+        self.name = name
+        self.client: Client | None = None
+        self.listed: Future[list[dict[str, Any]]] = Future()
+        self._server = server
+        self._root = root
+        self._environment = {name: environment[name] for name in _PASSED_ON if name in environment}
+
+    async def _open(self, stack: AsyncExitStack, said: IO[str]) -> Client:
+        server = self._server
+        if server["url"]:
+            http = await stack.enter_async_context(web.client(server["url"], _READ_SECONDS))
+            http.headers.update({"Authorization": f"Bearer {server['key']}"} if server["key"] else {})
+            return await stack.enter_async_context(
+                Client(streamable_http_client(server["url"], http_client=http))
+            )
+        program, *words = map(os.path.expanduser, server["command"])
+        started = StdioServerParameters(
+            command=program, args=words, env=self._environment | server["env"], cwd=self._root
+        )
+        return await stack.enter_async_context(Client(stdio_client(started, said)))  # type: ignore[arg-type]
+
+    async def hold(self) -> None:
+        cause = f"it did not answer in {_START_SECONDS} s"
+        with tempfile.TemporaryFile("w+", errors="replace") as said:
+            try:
+                with trio.move_on_after(_START_SECONDS) as patience:
+                    async with AsyncExitStack() as stack:
+                        self.client = await self._open(stack, said)
+                        self.listed.set_result(await self._list(self.client))
+                        patience.deadline = float("inf")
+                        await trio.sleep_forever()
+            except Exception as error:
+                said.seek(0)
+                cause = said.read()[-2000:].strip().rpartition("\n")[2] or web.cause(first_cause(error))
+            finally:
+                self.client = None
+                if not self.listed.done():
+                    problem = f"The MCP server {self.name} is left out: {cause.rstrip('.')}."
+                    self.listed.set_exception(ZerotuiError(whole(f"{problem} Check [mcp.{self.name}].")))
+
+    async def _list(self, client: Client) -> list[dict[str, Any]]:
+        found, cursor = [], None
+        for _ in range(_MAX_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            found += page.tools
+            if not (cursor := page.next_cursor):
+                break
+        return [
+            {
+                "name": f"{self.name}_{each.name}",
+                "own_name": each.name,
+                "about": each.description or "",
+                "risk": self._server["risk"],
+                "source": self.name,
+                "schema": each.input_schema,
+                "code": "",
+            }
+            for each in found
+        ]
+
+
+def _as_text(result: types.CallToolResult) -> str:
+    parts = [
+        getattr(getattr(part, "resource", part), "text", None)
+        or f"[{part.type} {getattr(part, 'uri', 'left out')}]"
+        for part in result.content
+    ]
+    return abridge(
+        whole("\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)), _MAX_RESULT
+    )
+
+
+class Host:
+    def __init__(self, portal: BlockingPortal) -> None:
+        self._portal = portal
+        self._links: dict[str, Link] = {}
+        self._ended = trio.Event()
+        self._nursery: trio.Nursery = portal.start_task(self._keep)[1]
+
+    async def _keep(self, task_status: Any) -> None:
+        async with trio.open_nursery() as nursery:
+            task_status.started(nursery)
+            await trio.sleep_forever()
+        self._ended.set()
+
+    async def _close(self) -> None:
+        self._nursery.cancel_scope.cancel()
+        with trio.move_on_after(_CLOSE_SECONDS):
+            await self._ended.wait()
+
+    def _link(self, name: str, setup: dict[str, Any]) -> Link:
+        """A server that has failed is started again."""
+        link = self._links.get(name)
+        if link is None or (link.listed.done() and link.client is None):
+            self._links[name] = link = Link(name, setup["servers"][name], setup["root"], setup["environment"])
+            self._portal.call(self._nursery.start_soon, link.hold)
+        return link
+
+    def handle(self, request: dict[str, Any]) -> Generator[None, None, object]:
+        if request.get("is_last"):
+            return self._portal.call(self._close)
+        if "tool" in request:
+            return (yield from self._call(self._link(request["source"], request["setup"]), request))
+        listing: dict[str, list[Any]] = {"tools": [], "problems": []}
+        for link in [self._link(name, request["setup"]) for name in request["setup"]["servers"]]:
+            try:
+                listing["tools"] += yield from working.awaiting(link.listed)
+            except ZerotuiError as error:
+                listing["problems"].append(str(error))
+        return listing
+
+    def _call(self, link: Link, request: dict[str, Any]) -> Generator[None, None, str]:
+        yield from working.awaiting(link.listed)
+        try:
+            assert link.client
+            call = self._portal.start_task_soon(link.client.call_tool, request["tool"], request["arguments"])
+            result = yield from working.awaiting(call)
+        except Exception as error:
+            with suppress(AttributeError):
+                if error.code == types.CONNECTION_CLOSED:  # type: ignore[attr-defined]
+                    del self._links[link.name]
+            raise ZerotuiError(
+                f"The MCP server {link.name} failed: {web.cause(first_cause(error))}."
+            ) from None
+        if result.is_error:
+            raise ZerotuiError(_as_text(result))
+        return _as_text(result)
+
+
+if __name__ == "__main__":
+    with start_blocking_portal("trio") as opened:
+        working.serve(Host(opened).handle)

@@ -1,0 +1,77 @@
+"""Starting the photo workflow, as a tool, or from a request so plain that it needs no model."""
+
+import os
+import re
+from functools import partial
+from typing import Annotated
+
+import trio
+
+from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tools.changing import carry_out
+from zerotui.core import plan_text
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import printable
+from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
+
+WHICH_FOLDER = "There are no photos at the top of this folder. Which folder holds them?"
+_SHOWN_MOVES = 20
+_plain = re.compile(
+    r"(?:please )?(?:organi[sz]e|sort|tidy(?: up)?) (?:my |the |these )?(?:photos|pictures)"
+    r"(?: (?:in|under|at) (?P<folder>.+?))??(?: by month)?"
+    r"(?P<deduplicate>,? and (?:deduplicate|dedupe)(?: them)?)?(?:,? please)?[.!]?"
+    r"|(?:내 )?사진(?:을|들을?)? ?(?:좀 )?정리해 ?(?:줘|주세요)?[.!]?",
+    re.IGNORECASE,
+).fullmatch
+
+
+class NoPhotosError(ZerotuiError):
+    pass
+
+
+def parse(text: str, last_answer: str) -> tuple[str, bool] | None:
+    """The folder, which may be empty, and whether to deduplicate."""
+    if found := _plain(text.strip()):
+        return (found["folder"] or "").strip("\"'`"), bool(found["deduplicate"])
+    is_a_folder = re.fullmatch(r"""\S+|["'`~/.].*""", text.strip())
+    return (text.strip().strip("\"'`"), False) if last_answer == WHICH_FOLDER and is_a_folder else None
+
+
+async def _folder(bench: Bench, given: str) -> str:
+    """Outside the workspace, only a folder that the person has just written, letter for letter."""
+    is_theirs = not bench.request.caller.agent and re.search(
+        rf"""(?<![^\s"'`]){re.escape(given)}/?(?=[.,!?]?(\s|$)|["'`])""", bench.request.text
+    )
+    if is_theirs and given:
+        return bench.person.path(given)
+    return os.path.join(bench.root, (await bench.look("locate", path=given))["path"]).rstrip("/") or "/"
+
+
+@verb("organise_photos", Risk.WRITES, EVERYONE, section=None)
+async def organise_photos(
+    bench: Bench,
+    /,
+    path: Annotated[str, Arg("The folder that holds them.")],
+    deduplicate: Annotated[bool, Arg("Whether to set identical copies aside.")] = False,
+) -> str:
+    """Move a folder's photos into a folder for each month."""
+    root, plans = await _folder(bench, path), bench.office.plans
+    if not await trio.Path(root).is_dir():
+        raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
+    fields = {"root": root, "zone": bench.environment.get("TZ"), "deduplicate": deduplicate}
+    prepare = partial(
+        plans.prepare, "photos", bench.person, lambda doing, *_: bench.display.acting(doing), **fields
+    )
+    if not (plan := await prepare())["actions"]:
+        await plans.cancel(bench.person, plan["id"])
+        raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
+    preview = "\n".join(plan_text.preview(plan, _SHOWN_MOVES))
+    await carry_out(
+        bench,
+        plan,
+        Act(f"organise the photos in {printable(root)}", Level.MEDIUM, "", preview),
+        prepare,
+        "the photos",
+    )
+    return f"Organised the photos in {printable(root)}: {plan_text.tally(plan)}. /undo takes it back."

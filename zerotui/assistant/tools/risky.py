@@ -1,0 +1,201 @@
+"""The fixed list of risky commands. It reads a command's words, so it stops accidents and not a disguise."""
+
+import os
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from zerotui.mux.tree import is_within
+
+_OUTSIDE = "It deletes or changes something outside the workspace, or the workspace as a whole."
+_OWN = "It changes git's own folder, or the assistant's tools or settings."
+_PIPED = "It runs code that it downloads or decodes."
+_UNREADABLE = "Its quotes do not pair up, so it cannot be checked."
+SETTINGS_FILES = (".env", "config.yaml")
+steers_the_assistant = re.compile(r"LLM_|base_url|api_key|auto_approve|plugin_dirs", re.I).search
+_MAX_DEPTH = 5
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
+_KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"}
+_WRAPPERS = {
+    "env",
+    "command",
+    "builtin",
+    "exec",
+    "time",
+    "nice",
+    "nohup",
+    "setsid",
+    "timeout",
+    "stdbuf",
+    "xargs",
+    "busybox",
+    "watch",
+}
+_CHANGE_ALL = {"rm", "rmdir", "unlink", "mv", "chmod", "chown", "chgrp", "truncate", "tee", "touch", "mkdir"}
+_CHANGE_LAST = {"cp", "ln", "install", "rsync"}
+_OUTPUT_FLAGS = {
+    "curl": r"-\w*o|--output(-dir)?",
+    "wget": r"-\w*[OP]|--output-document|--directory-prefix",
+    "tar": r"-C|--directory|-?\w*c\w*f",
+    "unzip": "-d",
+}
+_HARMLESS_TARGETS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_is_interpreter = re.compile(r"python[\d.]*|perl|ruby|node|php").fullmatch
+_is_assignment = re.compile(r"\w+=").match
+_runs_download = re.compile(
+    r"\b((ba|z|da|k)?sh|eval|source|python[\d.]*|ruby|perl|node)\b[^;&|\n]*([<$]\(|`)\s*(curl|wget)\b"
+).search
+_substitutions = re.compile(r"\$\(([^()]*)\)|`([^`]*)`").findall
+_HERE_DOCUMENT = re.compile(
+    r"""(?<!<)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n(.*?)^\s*\1$""", re.DOTALL | re.MULTILINE
+)
+_COMMENT = re.compile(r"""(\\.|'[^']*'|"(?:\\.|[^"\\])*")|(?<!\S)#[^\n]*""", re.DOTALL)
+
+
+class _Simple(NamedTuple):
+    words: list[str]
+    written: list[str]  # where its output is sent
+    is_piped_into: bool
+
+
+@cache
+def _rules() -> list[dict[str, str]]:
+    return list(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["rules"])
+
+
+def reason(command: str, root: str) -> str:
+    """Why a command is on the list, or nothing. It looks at the disk, to follow links."""
+    return next(_Reading(root).reasons(command, 0), "")
+
+
+def _simple_commands(line: str) -> Iterator[_Simple]:
+    lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=";&|()<>\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    current, redirect = _Simple([], [], False), ""
+    for token in lexer:
+        if re.fullmatch(r"&?[<>]+[&|]?", token):
+            redirect = token
+        elif re.fullmatch(r"[;&|()<>\n]+", token):
+            yield current
+            current, redirect = (
+                _Simple([], [], bool(re.match(r"\)*\|(?!\|)", token))),
+                ">" * token.endswith(">"),
+            )
+        elif redirect:
+            current.written.extend([token] * (">" in redirect))
+            redirect = ""
+        else:
+            current.words.append(token)
+    yield current
+
+
+class _Reading:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._folder: str | None = root  # None once it cannot be told
+
+    def reasons(self, line: str, depth: int) -> Iterator[str]:
+        if _runs_download(line):
+            yield _PIPED
+        if re.search(r"(\S)\(\)\s*\{\s*\1\s*\|\s*\1\s*&", line):
+            yield "It starts processes without end."
+        inner = [first or second for first, second in _substitutions(line)]
+        for found in _HERE_DOCUMENT.finditer(line):
+            fed = line[: found.start()].rpartition("\n")[2].split() + found[2].split()
+            inner += [found[3]] * (not _SHELLS.isdisjoint(map(os.path.basename, fed)))
+        line = _COMMENT.sub(lambda found: found[1] or "", _HERE_DOCUMENT.sub(r"\2", line))
+        try:
+            commands = list(_simple_commands(line))
+        except ValueError:
+            commands = []
+            yield _UNREADABLE
+        for command in commands:
+            yield from self._of_targets(command.written, command.words)
+            yield from self._of_words(command.words, command.is_piped_into, inner)
+        for text in inner:
+            yield from self.reasons(text, depth + 1) if depth < _MAX_DEPTH else [_UNREADABLE]
+
+    def _of_words(self, words: list[str], is_piped_into: bool, inner: list[str]) -> Iterator[str]:
+        while words and (words[0] in _KEYWORDS or _is_assignment(words[0])):
+            words = words[1:]
+        if not words:
+            return
+        program, rest = os.path.basename(words[0]).lower(), words[1:]
+        operands = [word for word in rest if not word.startswith("-")]
+        if program in _WRAPPERS or (
+            program == "find" and any(word.startswith(("-exec", "-ok")) for word in rest)
+        ):
+            # Any later word may be the program, since its own options are unknown.
+            for index in (
+                n for n, word in enumerate(rest[:12]) if os.path.basename(word) not in (*_WRAPPERS, "find")
+            ):
+                yield from self._of_words(rest[index:], is_piped_into and program != "xargs", inner)
+        for rule in _rules():
+            if re.fullmatch(rule["program"], program) and re.search(
+                rule.get("arguments", ""), " ".join(rest)
+            ):
+                yield rule["why"]
+        if program == "eval" or (
+            program in _SHELLS and any(re.fullmatch(r"-\w*c\w*", word) for word in rest)
+        ):
+            inner.append(" ".join(operands) if program == "eval" else "\n".join(operands))
+        elif (
+            is_piped_into
+            and (program in _SHELLS or _is_interpreter(program))
+            and (not operands or "-s" in rest)
+        ):
+            yield _PIPED
+        elif _is_interpreter(program) and rest[:2] == ["-m", "zerotui"]:
+            yield from self._of_words(rest[1:], False, inner)
+        elif program in ("cd", "pushd"):
+            self._folder = self._resolved(operands[0]) if operands else None
+        if program in ("rm", "mv") and any(
+            map(self._is_everything, operands[: -1 if program == "mv" else None])
+        ):
+            yield _OUTSIDE
+        yield from self._of_targets(_changed(program, rest, operands), words)
+
+    def _of_targets(self, targets: list[str], words: list[str]) -> Iterator[str]:
+        for path in (self._resolved(each) for each in targets if each not in _HARMLESS_TARGETS):
+            if path is None or not is_within(path, self._root):
+                yield _OUTSIDE
+                continue
+            parts = os.path.relpath(path, self._root).lower().split(os.sep)
+            is_steered = parts[-1] in SETTINGS_FILES and steers_the_assistant(" ".join(words))
+            if is_steered or ".git" in parts or ".zerotui" in parts:
+                yield _OWN
+
+    def _resolved(self, word: str) -> str | None:
+        if re.search(r"^~|[$`]|\.\*|\{.*(/|\.\.)", word) or (
+            self._folder is None and not os.path.isabs(word)
+        ):
+            return None
+        return os.path.realpath(os.path.join(self._folder or "/", word))
+
+    def _is_everything(self, word: str) -> bool:
+        return self._resolved(word) in (
+            self._root,
+            *(os.path.join(self._root, name) for name in ("*", ".git")),
+        )
+
+
+def _changed(program: str, rest: list[str], operands: list[str]) -> list[str]:
+    if program in _CHANGE_ALL:
+        return operands
+    if program in _CHANGE_LAST or (
+        program == "sed" and any(re.match(r"-\w*i|--in-place", word) for word in rest)
+    ):
+        return operands[-1:]
+    if program == "find" and ("-delete" in rest or not _CHANGE_ALL.isdisjoint(rest)):
+        return operands[:1]
+    if program in _OUTPUT_FLAGS:
+        words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
+        return [after for flag, after in pairwise(words) if re.fullmatch(_OUTPUT_FLAGS[program], flag)]
+    if program == "git" and operands[:1] in (["clone"], ["init"]):
+        return operands[1 + (operands[0] == "clone") :][-1:]
+    return [word[3:] for word in rest if program == "dd" and word.startswith("of=")]

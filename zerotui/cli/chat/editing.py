@@ -1,0 +1,80 @@
+"""The line that a request is typed on, with its history and completion."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+
+from zerotui.core.text import one_line
+
+
+class _Completer(Completer):
+    """Commands as they are typed, and the workspace's paths on Tab."""
+
+    def __init__(
+        self, commands: Sequence[Sequence[str]], root: Callable[[], str], sessions: Callable[[], list[str]]
+    ) -> None:
+        self._commands = commands
+        self._sessions = sessions
+        self._paths = PathCompleter(
+            get_paths=lambda: [root()], file_filter=lambda path: one_line(path) == path
+        )
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        before, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
+        for name, usage, about in self._commands:
+            if before.startswith("/") and name.startswith(before.lower()):
+                yield Completion(name, -len(before), display_meta=about)
+            elif complete_event.completion_requested and before.lower() == f"{name} {word.lower()}":
+                known = self._sessions() if "ID" in usage else re.findall("[a-z]+", usage)
+                yield from (Completion(each, -len(word)) for each in known if each.startswith(word.lower()))
+        if complete_event.completion_requested and not before.startswith("/"):
+            for found in self._paths.get_completions(Document(word.lstrip("@`'\"(")), complete_event):
+                yield Completion(found.text + "/" * found.display_text.endswith("/"), display=found.display)
+
+
+class _Forgiving(FileHistory):
+    def store_string(self, string: str) -> None:
+        with suppress(OSError, UnicodeError):  # a full disk must not end the chat
+            super().store_string(string)
+
+
+def _history(path: str | None) -> History:
+    with suppress(OSError):
+        if path:
+            Path(path).touch(mode=0o600)
+            return _Forgiving(path)
+    return InMemoryHistory()
+
+
+def reader(
+    history: str | None,
+    commands: Sequence[Sequence[str]],
+    root: Callable[[], str],
+    sessions: Callable[[], list[str]],
+) -> Callable[[], str]:
+    keys = KeyBindings()
+
+    @keys.add("escape", "enter")
+    def _(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    session: PromptSession[str] = PromptSession(
+        [("ansicyan bold", "> ")],
+        history=_history(history),
+        auto_suggest=AutoSuggestFromHistory(),
+        completer=_Completer(commands, root, sessions),
+        key_bindings=keys,
+        prompt_continuation="  ",
+        reserve_space_for_menu=4,
+        enable_suspend=os.name == "posix",
+    )
+    return session.prompt

@@ -1,0 +1,138 @@
+"""Reading requests and commands, and putting the agent's questions to the person."""
+
+import io
+import os
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+
+from zerotui.cli.chat import keyboard
+from zerotui.cli.chat.link import Call, call
+from zerotui.cli.chat.plain import Event, Plain
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import one_line, slash_command
+
+_VERDICTS = {"y": "yes", "yes": "yes", "a": "always", "always": "always", "n": "no", "no": "no"}
+_SHORTEST_ADVICE = 4  # anything shorter is a slip of the finger
+
+
+class Chat:
+    def __init__(self, opening: dict[str, Any]) -> None:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        self._opening = opening
+        self._flags: dict[str, Any] = opening["flags"]
+        self._is_attended = sys.stdin.isatty()
+        self._view = Plain()
+        self._has_failed = False
+        if (
+            self._is_attended
+            and sys.stdout.isatty()
+            and not opening["plain"]
+            and os.environ.get("TERM") != "dumb"
+        ):
+            from zerotui.cli.chat.editing import reader
+            from zerotui.cli.chat.styled import Styled
+
+            self._view = Styled(
+                reader(opening["history"], opening["commands"], lambda: self._flags["root"], self._sessions)
+            )
+
+    def _sessions(self) -> list[str]:
+        with suppress(ZerotuiError):
+            return [each["id"] for each in call("assistant session ls", root=self._flags["root"])]
+        return []
+
+    def run(self) -> int:
+        """With its input from a file, its status says whether every line went well."""
+        self._greet()
+        with suppress(EOFError):
+            while True:
+                try:
+                    text = self._view.read().strip()
+                except KeyboardInterrupt:
+                    if not self._is_attended:
+                        raise
+                    continue
+                if text.lower() in ("/exit", "/quit"):
+                    break
+                if text:
+                    self._take(text)
+        with suppress(ZerotuiError):
+            if call("assistant-close", session=self._flags["session"])["kept"] and self._is_attended:
+                self._view.tell(f"To go on: zerotui assistant chat --session {self._flags['session']}")
+        return int(self._has_failed and not self._is_attended)
+
+    def _greet(self) -> None:
+        view, opening = self._view, self._opening
+        if self._is_attended:
+            home = re.escape(os.path.expanduser("~").rstrip("/"))
+            folder = re.sub(rf"^{home}(?=/|$)", "~", self._flags["root"])
+            view.tell(one_line(f"{folder} · {opening['model']}"), "heading")
+            view.tell("Say what you want done. /help lists the commands, and Ctrl+D leaves.")
+        for notice in opening["notices"]:
+            view.tell(notice, "notice")
+        if opening["recap"] and self._is_attended:
+            view.tell(opening["recap"])
+
+    def _take(self, text: str) -> None:
+        try:
+            with keyboard.echo(False), self._view.waiting():
+                said = self._command(text) if slash_command(text) else self._turn(text)
+            if said:
+                self._view.tell(said, "reply")
+        except KeyboardInterrupt:
+            if not self._is_attended:
+                raise
+            self._view.tell("Cancelled.")
+        except ZerotuiError as error:
+            self._has_failed = True
+            self._view.tell(str(error), "error")
+
+    def _command(self, text: str) -> str:
+        result = call("assistant-command", text=text, flags=self._flags)
+        self._flags = result["flags"]
+        return str(result["text"])
+
+    def _turn(self, text: str) -> str:
+        with Call("assistant-turn", text=text, flags=self._flags, attended=self._is_attended) as turn:
+            while event := turn.next_item():
+                self._view.show(event)
+                if event["event"] == "ask" and self._is_attended:
+                    self._ask(event, turn)
+        self._has_failed |= not turn.result["ok"]
+        return ""
+
+    def _ask(self, event: Event, turn: Call) -> None:
+        """The inbox has the same question, and the first answer counts."""
+        always = f", a = always allow {one_line(event['always'], 60)}" * bool(event["always"])
+        keyboard.forget_typed()
+        while True:
+            with keyboard.echo(True):
+                self._view.prompt(f"y = yes, n = no{always}, or say what to do instead: ")
+                try:
+                    is_moot = turn.has_news_before(sys.stdin)
+                except KeyboardInterrupt:
+                    self._view.prompt("\n")
+                    raise
+                if is_moot:
+                    keyboard.forget_typed()
+                    self._view.prompt("answered in the inbox, or withdrawn\n")
+                    return
+                line = keyboard.read_line() or "no"
+            verdict = _VERDICTS.get(re.sub(r"\W+|\b(please|thanks)\b", "", line.lower()))
+            if (verdict and (always or verdict != "always")) or (
+                not verdict and len(line.strip()) >= _SHORTEST_ADVICE
+            ):
+                break
+        try:
+            call(
+                "assistant-answer",
+                question=event["id"],
+                verdict=verdict or "no",
+                words="" if verdict else line.strip(),
+            )
+        except ZerotuiError as error:
+            self._view.tell(f"{error} The inbox has the question, if it is still open.", "error")

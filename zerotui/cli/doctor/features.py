@@ -1,0 +1,64 @@
+"""Checks of the extras and their models. They make no request, open no device and load no model."""
+
+import ctypes.util
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+
+from zerotui.audio import setup
+from zerotui.cli.doctor.check import Check, from_error
+from zerotui.core import address, extras, system_packages
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.options import Settings
+from zerotui.core.paths import Paths
+from zerotui.llm import catalog
+from zerotui.llm.choosing import NO_MODEL, choose
+
+_VOICES = ("piper", "supertonic")  # of interest only to someone who has chosen them
+
+
+def extra_checks(settings: Settings) -> Iterator[Check]:
+    for name, extra in extras.EXTRAS.items():
+        if extras.is_installed(name):
+            yield Check(name, "ok", extra.purpose)
+        elif name not in _VOICES or name == settings.speech_engine:
+            yield Check(name, "note", f"Not installed. It is for {extra.purpose}.", _install_command(name))
+    if sys.platform != "linux":  # elsewhere these come with the libraries, or with the system
+        return
+    if extras.is_installed("voice", "sounddevice") and not ctypes.util.find_library("portaudio"):
+        fix = system_packages.install_command("portaudio")
+        yield Check("PortAudio", "note", "Not installed. Microphones and speakers need it.", fix)
+    speaks = settings.speech_engine == "pyttsx3" and extras.is_installed("voice", "pyttsx3")
+    if speaks and not ctypes.util.find_library("espeak-ng"):
+        fix = system_packages.install_command("espeak-ng")
+        yield Check("espeak-ng", "note", "Not installed. The default speech engine needs it.", fix)
+
+
+def _install_command(extra: str) -> str:
+    lacks_compiler = extra == "llm" and sys.platform == "linux" and not shutil.which("c++")
+    return f"{system_packages.install_command('gcc')} && " * lacks_compiler + extras.install_command(extra)
+
+
+def model_checks(paths: Paths, settings: Settings) -> Iterator[Check]:
+    yield _language_model(paths, settings)
+    engines = settings.voice_recognizer, settings.speech_engine, settings.music_classifier
+    for name, engine in zip(("listening", "speech", "sounds"), engines, strict=True):
+        try:
+            model = setup.find_model(engine, settings, paths) if engine in setup.SETTINGS_OF else None
+        except ZerotuiError as error:
+            yield from_error(name, "note", error)
+        else:
+            yield Check(name, "ok", f"{engine}: {model}" if model else f"{engine}, which needs no download")
+    for name in dict.fromkeys(each.name for each in catalog.stored(paths.models) if each.is_partial):
+        fix = f"zerotui models pull {name}" * (name in catalog.known())
+        yield Check(name, "note", "Its download is not finished. Pull it again to resume.", fix)
+
+
+def _language_model(paths: Paths, settings: Settings) -> Check:
+    try:
+        choice = choose(Caller(address.working_folder(), os.environ), settings, paths)
+    except ZerotuiError as error:
+        return from_error("model", "note" if str(error) == NO_MODEL else "problem", error)
+    return Check("model", "ok", f"{choice.label} ({choice.provider})")

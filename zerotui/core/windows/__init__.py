@@ -1,0 +1,1 @@
+"""What stands on Windows for sockets, sessions, file modes and ``exec``."""

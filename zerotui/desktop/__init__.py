@@ -1,0 +1,1 @@
+"""Desktop windows: reading them, driving them, and Scrap."""

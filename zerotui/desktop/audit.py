@@ -1,0 +1,51 @@
+"""The audit log: one line of JSON for each call, in a file for each day."""
+
+import json
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from zerotui.core.errors import ZerotuiError
+
+
+@contextmanager
+def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, object]) -> Iterator[None]:
+    """The file is opened first, so that what cannot be recorded is not done."""
+    now = datetime.now().astimezone()
+    entry = {"ts": now.isoformat(timespec="milliseconds"), "caller": caller, "verb": verb, "args": arguments}
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        log = os.open(folder / f"{now.date()}.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise ZerotuiError(
+            f"Cannot write the audit log in {folder}: {error.strerror}. Nothing was done."
+        ) from None
+    failure: str | None = "It was stopped."
+    try:
+        yield
+        failure = None
+    except Exception as error:
+        failure = str(error)
+        raise
+    finally:
+        with open(log, "w", encoding="ascii") as file:
+            print(json.dumps(entry | {"ok": failure is None, "error": failure}), file=file)
+
+
+def latest(folder: Path, count: int) -> list[dict[str, Any]]:
+    """Oldest first. It blocks."""
+    found: list[dict[str, Any]] = []
+    for path in sorted(folder.glob("*.jsonl"), reverse=True):
+        if len(found) >= count:
+            break
+        entries = deque[dict[str, Any]](maxlen=count - len(found))
+        with path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError):  # a full disk can leave half a line
+                    entries.append(json.loads(line))
+        found[:0] = entries
+    return found

@@ -1,0 +1,157 @@
+"""One step of an approved plan: open a file in a desktop editor, edit it, and save a copy.
+
+The plan runs it as a command, with the editor's command, the copy's path, and a file that holds what the copy
+must hold. It prints what it has done. The plan itself then checks the files.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+import xa11y
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
+from zerotui.core.text import one_line
+from zerotui.core.userfiles import decode, encoding_of
+from zerotui.desktop import audit, elements, session, windows, x11
+from zerotui.desktop.hands import Hands
+from zerotui.desktop.window import Window
+
+T = TypeVar("T")
+
+_SECONDS = 20
+
+
+def _ways_to_show(path: Path) -> list[str]:
+    """Editors differ in whether they hide a BOM, carriage returns, and the last line's end."""
+    text = decode(data := path.read_bytes(), path)
+    ways = [text, "\ufeff" * bool(encoding_of(data)[0]) + text]
+    ways += [each.replace("\r\n", "\n") for each in ways]
+    return [*ways, *(each.removesuffix("\n").removesuffix("\r") for each in ways)]
+
+
+class Editor:
+    def __init__(self, command: list[str]) -> None:
+        self._name = Path(command[0]).name
+        self._hands = Hands()
+        quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        # With its factory settings it offers to restore no session, and no plugin alters the text.
+        environment = {**os.environ, "GSETTINGS_BACKEND": "memory"}
+        self._process = subprocess.Popen(command, env=environment, start_new_session=True, **quiet)
+        self._window: Window | None = None
+
+    def _own_windows(self) -> list[Window]:
+        pids = {self._process.pid}
+        with suppress(psutil.Error):  # its command may be a script that starts it
+            pids |= {child.pid for child in psutil.Process(self._process.pid).children(recursive=True)}
+        return [each for each in windows.every() if each.pid in pids and each.state != "hidden"]
+
+    def _await(self, look: Callable[[], T | None], failure: str) -> T:
+        def step() -> T | None:
+            self._hands.check()
+            if self._window and all(each.hwnd != self._window.hwnd for each in self._own_windows()):
+                raise ZerotuiError("It stopped because the editor's window was closed or replaced.")
+            if self._process.poll() is not None:
+                raise ZerotuiError(
+                    f"{self._name} ended, or handed the file to a window that was already open."
+                )
+            with suppress(xa11y.XA11yError):  # it is still drawing
+                return look()
+            return None
+
+        if not (found := windows.awaited(step, _SECONDS)):
+            raise ZerotuiError(f"{self._name} {failure}.")
+        return found
+
+    def _text_area(self, window: Window) -> Any:
+        top = windows.element_of(window)
+        return area if top and (area := elements.main_area(top)).editable else None
+
+    def open(self, ways: list[str]) -> int:
+        """Return in which of these ways it shows the file."""
+        window = self._window = self._await(lambda: next(iter(self._own_windows()), None), "opened no window")
+
+        def shown() -> list[str]:
+            area = self._text_area(window)
+            return [value] if area and (value := area.value or "") in ways else []
+
+        found = self._await(shown, "does not show the file's text, or makes nothing accessible")[0]
+        windows.activate(window)
+        return ways.index(found)
+
+    def _shows(self, text: str) -> bool:
+        assert self._window
+        return bool((area := self._text_area(self._window)) and (area.value or "") == text)
+
+    def replace(self, text: str) -> None:
+        assert self._window
+        area = self._await(lambda: self._window and self._text_area(self._window), "has no text to edit")
+        self._hands.check(self._window)
+        area.set_value(text)
+        self._await(lambda: self._shows(text), "did not take the new text")
+
+    def save_as(self, path: Path) -> None:
+        """By its key: a dialog that was opened through accessibility would block every further call."""
+        window = self._window
+        assert window
+        self._hands.press(window, "ctrl+shift+s")
+
+        def name_field() -> tuple[Window, Any] | None:
+            for dialog in (each for each in self._own_windows() if each.hwnd != window.hwnd):
+                for _, element in elements.Walk(top) if (top := windows.element_of(dialog)) else ():
+                    if element.editable and element.focused and windows.is_active(dialog):
+                        return dialog, element
+            return None
+
+        dialog, field = self._await(name_field, "opened no dialog to save with, on Ctrl+Shift+S")
+        self._hands.check(dialog)
+        field.set_value(str(path))
+        self._await(lambda: (found := name_field()) and found[1].value == str(path), "did not take the name")
+        if path.exists():
+            raise ZerotuiError(f"{path} has appeared meanwhile, and was left alone.")
+        self._hands.press(dialog, "enter")
+
+        def is_saved() -> bool:
+            own = self._own_windows()
+            return path.exists() and len(own) == 1 and path.name in own[0].title and own[0].title[0] != "*"
+
+        self._await(is_saved, "did not save the copy. It may be asking something")
+
+    def close(self) -> None:
+        assert self._window
+        x11.close(self._window.hwnd)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_SECONDS / 4)
+
+
+def main(command: str, copy: str, wanted: str) -> None:
+    arguments = {"editor": command, "copy": copy}
+    with audit.recording(Paths.from_environment().desktop / "audit", "plan", "edit_apply", arguments):
+        session.require(os.environ, needs_screen=True)  # it may be applied from elsewhere, as over SSH
+        _edit(shlex.split(command), copy, wanted)
+
+
+def _edit(words: list[str], copy: str, wanted: str) -> None:
+    old, new = _ways_to_show(Path(words[-1])), _ways_to_show(Path(wanted))
+    editor = Editor(words)
+    way = editor.open(old)
+    print("Opened it.", flush=True)
+    editor.replace(new[way])
+    print("Edited it.", flush=True)
+    editor.save_as(Path(copy))
+    print("Saved the copy.", flush=True)
+    editor.close()
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except (ZerotuiError, xa11y.XA11yError, OSError) as error:
+        sys.exit(one_line(str(error), 1000))

@@ -1,0 +1,127 @@
+"""All of a window's text: what it makes accessible, then by scrolling, then through the clipboard."""
+
+import sys
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import xa11y
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import without_controls
+from zerotui.desktop import borrowing, elements, windows
+from zerotui.desktop.hands import Hands
+from zerotui.desktop.stitching import Stitcher
+from zerotui.desktop.window import Window, rect_of
+
+Result = dict[str, Any]
+
+_LITTLE = 80  # characters: about what the frame around an opaque program holds
+_SCREENFULS = 200  # lines
+_ANSWER_SECONDS, _SETTLE_SECONDS, _COPY_SECONDS = 0.4, 0.04, 3
+# Ctrl+C would interrupt what runs in a terminal.
+_SELECT, _COPY = ("cmd+a", "cmd+c") if sys.platform == "darwin" else ("ctrl+a", "ctrl+insert")
+_MORE = "There may be more out of sight. With input allowed, Scrap scrolls and copies for it."
+
+
+def _result(window: Window, method: str, lines: list[str], *notes: str) -> Result:
+    return {"name": window.title, "method": method, "lines": lines, "notes": list(filter(None, notes))}
+
+
+def _is_whole(area: Any, lines: list[str]) -> bool:
+    """An editor holds all its text, and so does a page that holds far more than a screen could show."""
+    return len(lines) > _SCREENFULS if area.role == "web_area" else area.role == "text_area" and area.editable
+
+
+def capture(hwnd: str, method: str, may_press: bool) -> Generator[object, None, Result]:
+    window = windows.find(hwnd)
+    top = windows.accessible(window) if method in ("text", "scroll") else windows.element_of(window)
+    area = elements.main_area(top) if top and method != "clipboard" else None
+    yield {"name": window.title, "lines": []}  # each walk may take half of the server's patience
+    # Around a page there are only the browser's own buttons.
+    lines, is_cut = elements.text(area if area.role == "web_area" else top) if area else ([], False)
+    yield {"name": window.title, "lines": []}
+    found = _result(window, "text", lines, f"It was cut short, at {len(lines):,} lines." * is_cut)
+    if method == "text" or (method == "auto" and area and _is_whole(area, lines) and not is_cut):
+        return found
+    if not may_press:
+        if not lines:
+            windows.accessible(window)
+        return found | {"notes": [*found["notes"], _MORE]}
+    with _in_front(window):
+        hands = Hands()
+        # What is too long to be read once cannot be read after each turn.
+        if lines and not is_cut and (scrolled := (yield from _scroll(window, area, hands))):
+            return scrolled
+        if method == "scroll" or (len("".join(lines)) > _LITTLE and not is_cut):
+            return found
+        try:
+            copied = _copy(window, hands)
+        except ZerotuiError as error:
+            if not is_cut:
+                raise
+            return found | {"notes": [*found["notes"], str(error)]}
+        if len(copied) > len("\n".join(lines)):
+            return _result(window, "clipboard", without_controls(copied).removesuffix("\n").split("\n"))
+    if not lines:
+        raise ZerotuiError(f"{window.label} gave no text, even when asked to select all and copy it.")
+    return found
+
+
+@contextmanager
+def _in_front(window: Window) -> Iterator[None]:
+    before = next((each for each in windows.every() if each.state == "active"), None)
+    windows.activate(window)
+    try:
+        yield
+    finally:
+        with suppress(ZerotuiError):
+            if before and windows.is_active(window):  # unless the person has gone elsewhere
+                windows.activate(before)
+
+
+def _view(area: Any) -> list[str]:
+    """An element is a snapshot, so it is looked up again."""
+    siblings = parent.children() if (parent := area.parent()) and area.stable_id else []
+    fresh = next((each for each in siblings if each.stable_id == area.stable_id), area)
+    return (
+        without_controls(fresh.value).removesuffix("\n").split("\n")
+        if fresh.value and fresh.role != "web_area"  # whose value only stands for its children
+        else elements.text(fresh)[0]
+    )
+
+
+def _turn(window: Window, area: Any, hands: Hands, notches: int) -> list[str]:
+    before, place = _view(area), rect_of(area) or window.rect
+    assert place
+    hands.turn(window, place.centre, notches)
+    windows.awaited(lambda: _view(area) != before, _ANSWER_SECONDS)
+    for _ in range(20):  # scrolling may be animated
+        time.sleep(_SETTLE_SECONDS)
+        if before == (before := _view(area)):
+            break
+    return before
+
+
+def _scroll(window: Window, area: Any, hands: Hands) -> Generator[object, None, Result | None]:
+    """None if turning the wheel changes nothing that is accessible."""
+    stitcher, told = Stitcher(_view(area)), 0
+    scrolling = stitcher.run()
+    try:
+        notches = next(scrolling)
+        while True:
+            notches = scrolling.send(_turn(window, area, hands, notches))
+            yield {"name": window.title, "lines": stitcher.lines[told:] * stitcher.has_moved}
+            told = len(stitcher.lines)
+    except StopIteration:
+        return _result(window, "scroll", stitcher.text(), *stitcher.notes) if stitcher.has_moved else None
+    except (ZerotuiError, xa11y.PlatformError) as error:
+        return _result(window, "scroll", stitcher.text(), *stitcher.notes, str(error))
+
+
+def _copy(window: Window, hands: Hands) -> str:
+    with borrowing.clipboard() as read:
+        hands.press(window, _SELECT)
+        hands.press(window, _COPY)
+        return windows.awaited(read, _COPY_SECONDS)

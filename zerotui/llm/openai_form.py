@@ -1,0 +1,42 @@
+"""A prompt's messages and tools, as OpenAI's chat API has them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from zerotui.llm.chat import Message, Prompt
+
+THOUGHTS = "reasoning_content"
+
+
+def messages_of(prompt: Prompt, *, with_thoughts: bool = False) -> list[dict[str, Any]]:
+    return [{"role": "system", "content": prompt.system}, *_turns(prompt, with_thoughts=with_thoughts)]
+
+
+def tools_of(prompt: Prompt) -> list[dict[str, Any]]:
+    return [
+        {
+            "type": "function",
+            "function": {"name": t.name, "description": t.description, "parameters": t.schema},
+        }
+        for t in prompt.tools
+        if t.is_possible
+    ]
+
+
+def _turns(prompt: Prompt, *, with_thoughts: bool) -> Iterator[dict[str, Any]]:
+    for message in prompt.messages:
+        turn: dict[str, Any] = {"role": message.role, "content": message.content}
+        if message.role == "tool":
+            turn["tool_call_id"] = message.calls[0].id
+        elif message.calls:
+            turn |= {"content": message.text or None, "tool_calls": list(_calls(message))}
+        if with_thoughts and message.role == "assistant":
+            turn[THOUGHTS] = message.thought or " "  # some take an empty one as missing
+        yield turn
+
+
+def _calls(message: Message) -> Iterator[dict[str, Any]]:
+    for call in message.calls:
+        function = {"name": call.tool, "arguments": call.arguments}
+        extra = {"extra_content": call.extra} if call.extra else {}
+        yield {"id": call.id, "type": "function", "function": function, **extra}

@@ -1,0 +1,100 @@
+"""One transaction on ``memory.db``, with the policies and the time that hold for it. It all blocks."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import apsw
+
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.text import one_line, whole, without_controls
+from zerotui.memory.policies import Policies
+from zerotui.memory.redaction import redact
+from zerotui.memory.rows import Memory, Rationale, Row
+
+R = TypeVar("R", bound=Row)
+
+DAY = 86_400
+_MARGIN = 4000  # past a cut, so that a secret that straddles it is still seen whole
+# A reviewer could not see these, and a model would read them.
+_INVISIBLE = re.compile("[\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+
+
+def among(values: Iterable[object]) -> str:
+    """For ``IN (SELECT value FROM json_each(?))``."""
+    return json.dumps(list(values))
+
+
+def clean(text: str, length: int, secrets: Sequence[str] = ()) -> str:
+    text = redact(_INVISIBLE.sub("", whole(without_controls(text[: length + _MARGIN]))), secrets).strip()
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+@dataclass
+class Bank:
+    database: apsw.Connection
+    policies: Policies
+    now: float
+    secrets: Sequence[str] = ()
+    decided: dict[int, Memory] = field(default_factory=dict)  # for publishing, once it is committed
+
+    def query(self, statement: str, *values: Any) -> list[Any]:
+        return self.database.execute(statement, values).fetchall()
+
+    def column(self, statement: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.query(statement, *values)]
+
+    def find(self, kind: type[R], condition: str = "true", *values: Any) -> list[R]:
+        names = [each.name for each in fields(kind)]
+        rows = self.query(f"SELECT {', '.join(names)} FROM {kind.table} WHERE {condition}", *values)
+        return [kind(**dict(zip(names, row, strict=True))) for row in rows]
+
+    def first(self, kind: type[R], condition: str, *values: Any) -> R | None:
+        return next(iter(self.find(kind, f"{condition} LIMIT 1", *values)), None)
+
+    def several(self, kind: type[R], numbers: Iterable[int | None]) -> list[R]:
+        return self.find(kind, "number IN (SELECT value FROM json_each(?)) ORDER BY number", among(numbers))
+
+    def named(self, kind: type[R], given: str) -> R | None:
+        found = re.fullmatch(rf"{kind.letter}?([0-9]{{1,15}})", given.strip().lower())
+        return self.first(kind, "number = ?", int(found[1])) if found else None
+
+    def get(self, kind: type[R], given: str | int | None) -> R:
+        if found := self.named(kind, str(given)):
+            return found
+        where = {"memories": "memory ls", "reviews": "memory review list", "turns": "memory turns"}
+        raise ZerotuiError(
+            f"There is no {kind.noun} {one_line(str(given), 40)!r}. "
+            f"See `zerotui {where.get(kind.table, 'pdsa status --all')}`."
+        )
+
+    def save(self, row: R) -> R:
+        names = [each.name for each in fields(row)]
+        values = [row.number or None, *(getattr(row, name) for name in names[1:])]
+        marks = ", ".join("?" * len(names))
+        self.query(f"INSERT OR REPLACE INTO {row.table} ({', '.join(names)}) VALUES ({marks})", *values)
+        row.number = row.number or self.database.last_insert_rowid()
+        return row
+
+    def delete(self, row: Row) -> None:
+        self.query(f"DELETE FROM {row.table} WHERE number = ?", row.number)
+
+    def clean(self, text: str, length: int) -> str:
+        """Every text passes this on its way in. What is too long is cut."""
+        return clean(text, length, self.secrets)
+
+    def checked(self, text: str, length: int, what: str) -> str:
+        """Likewise, for a text that must stay whole."""
+        if len(text.strip()) > length:
+            raise UsageError(
+                f"{what} can have {length:,} characters, and this has {len(text):,}. Shorten it."
+            )
+        return self.clean(text.strip(), 2 * length)
+
+    def note(self, memory: Memory, question: str, choice: str, basis: str = "") -> None:
+        basis = self.clean(basis, 5000)  # it may hold all of an earlier text
+        self.save(
+            Rationale(memory=memory.number, question=question, choice=choice, basis=basis, time=self.now)
+        )

@@ -1,0 +1,58 @@
+"""What a host has said of a call of one of its tools."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+MAX_CALLS = 200  # of one run. The latest count
+_MAX_COMMAND, _MAX_ERROR = 400, 2000
+_changes_files = re.compile("edit|write|replace|patch|task|agent", re.IGNORECASE).search
+_gemini_failed = re.compile(r"^(?:Exit Code|Signal): \S+$", re.MULTILINE).search
+_gemini_ended = re.compile(r"\A(?:<[^>\n]*>\n)?Output: ").match
+
+
+@dataclass(frozen=True)
+class Call:
+    command: str  # empty for any other act that may have changed things, such as an edit
+    worked: bool | None = None  # None unless its host has said
+    error: str = ""
+
+
+def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
+    """Codex gives only the output, from which nothing follows."""
+    given = event.get("tool_response")
+    response = given if isinstance(given, dict) else {}
+    if event.get("is_interrupt") or response.get("interrupted") or response.get("backgroundTaskId"):
+        return None, ""
+    if type(status := response.get("exit_code")) is int:
+        return status == 0, response.get("output")
+    if event.get("error"):
+        return False, event["error"]
+    if isinstance(said := response.get("llmContent"), str) and _gemini_ended(said):
+        return not _gemini_failed(said[-_MAX_ERROR:]), said
+    return True if "stdout" in response else None, ""
+
+
+def from_hook(event: Mapping[str, Any]) -> Call | None:
+    """None for a tool that only looks."""
+    given = event.get("tool_input")
+    if not isinstance(command := given.get("command") if isinstance(given, dict) else None, str):
+        return Call("") if _changes_files(str(event.get("tool_name"))) else None
+    if len(command) > _MAX_COMMAND:
+        return Call("")
+    worked, error = _outcome(event)
+    return Call(command, worked, error[:_MAX_ERROR] if worked is False and isinstance(error, str) else "")
+
+
+def from_trace(trace: object) -> list[Call]:
+    """The contract's ``tool_trace``, whose shape is its host's choice. What is not understood is an act."""
+    steps = (
+        (step if isinstance(step, dict) else {} for step in trace[-MAX_CALLS:])
+        if isinstance(trace, list)
+        else ()
+    )
+    events = (
+        {"tool_name": step.get("tool", "edit"), "tool_input": step, "tool_response": step} for step in steps
+    )
+    return list(filter(None, map(from_hook, events)))

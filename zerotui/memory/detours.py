@@ -1,0 +1,109 @@
+"""Lessons from a command that failed, and another way of running it that then worked.
+
+Most failures are the work itself, such as a test that fails until it is mended, and each proposal costs the
+person a look. So anything that could explain the success otherwise rules a pair out.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from zerotui.core.errors import RefusedError, UsageError
+from zerotui.memory import lessons, routing
+from zerotui.memory.bank import Bank
+from zerotui.memory.calls import Call
+from zerotui.memory.rows import Memory, Turn
+
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_words_in = re.compile(rf"""(?:{_QUOTED}|[^\s'"])+""").findall
+_HARMLESS = re.compile(r"\s(?:2>&1|2> ?/dev/null)(?!\S)")
+_is_assignment = re.compile(r"\w+=").match
+_is_plain = re.compile(r"[\w:-]+").fullmatch
+_RUNS_NOTHING = {"-h", "--help", "--version", "--dry-run", "--collect-only"}
+
+
+def _name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1]
+
+
+def _operands(words: Sequence[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")]
+
+
+@dataclass(frozen=True)
+class _Line:
+    words: list[str]
+    last: list[str]  # its last command, from the program on
+    syntax: str  # what stands outside quotes
+
+    @classmethod
+    def of(cls, command: str) -> "_Line":
+        words = _words_in(command := _HARMLESS.sub("", command))
+        start = max((n + 1 for n, word in enumerate(words) if word == "&&"), default=0)
+        return cls(words, list(dropwhile(_is_assignment, words[start:])), re.sub(_QUOTED, "''", command))
+
+    @property
+    def has_own_status(self) -> bool:
+        """That of `make | tail` is tail's."""
+        return bool(self.last) and not re.search(r"[|;&\n`(<>]", self.syntax.replace(" && ", " "))
+
+    def only_looks(self, lookers: Container[str]) -> bool:
+        programs = (part.split()[:2] for part in re.split(r"[|;&\n]+", self.syntax) if part.strip())
+        return ">" not in self.syntax and all(
+            _name(words[0]) in lookers or " ".join(words) in lookers for words in programs
+        )
+
+    def redoes(self, failed: "_Line") -> bool:
+        """Whether it sets about the same thing in another way."""
+        if self.words == failed.words or _RUNS_NOTHING & {*self.last}:
+            return False
+        program, operands = _name(failed.last[0]), _operands(failed.last[1:])
+        if program in (names := list(map(_name, self.last))):  # with a wrapper, a path, a variable or a flag
+            return _operands(self.last[names.index(program) + 1 :]) == operands
+        is_akin = program in names[0] or names[0] in program or any(map(_is_plain, operands[:1]))
+        return is_akin and _operands(self.last[1:]) == operands
+
+    def method(self, other: "_Line") -> str:
+        """Without the files that both end in, so that one decision makes one lesson."""
+        words = self.words[:]
+        particular = {word for word in _operands(other.last[1:]) if not _is_plain(word)} & {*self.last[1:]}
+        while words[-1] in particular and len(words) > 1:
+            words.pop()
+        return " ".join(words) + " …" * (words != self.words)
+
+
+def _pairs(bank: Bank, calls: Sequence[Call]) -> Iterator[tuple[_Line, _Line, str]]:
+    lines = [(_Line.of(bank.clean(call.command, 1000)), call) for call in calls]
+    failures: list[tuple[_Line, str]] = []
+    for number, (line, call) in enumerate(lines):
+        if line.words and line.only_looks(bank.policies["detours"]["lookers"]):
+            continue
+        if line.has_own_status and call.worked is False:
+            failures.append((line, call.error))
+            continue
+        if line.has_own_status and call.worked:
+            later = [each.words for each, its in lines[number:] if its.worked and each.has_own_status]
+            found = (each for each in failures if line.redoes(each[0]) and each[0].words not in later)
+            if first := next(found, None):
+                yield first[0], line, first[1]
+        failures.clear()
+
+
+def propose(bank: Bank, turn: Turn, calls: Sequence[Call]) -> int:
+    """Return how many reviews have opened. What a tool printed is for the reviewer, and in no lesson."""
+    opened = 0
+    for failed, worked, error in _pairs(bank, calls):
+        if opened >= bank.policies["detours"]["max_per_run"]:
+            break
+        memory = Memory(body="", scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
+        fields = {
+            "body": f"`{worked.method(failed)}` worked where `{failed.method(worked)}` failed.",
+            "type": "procedural",
+            "tags": routing.classify(" ".join(failed.last[:3]), bank.policies).category,
+        }
+        basis = f"In {turn.id}, the first try said: {' '.join(bank.clean(error, 300).split()) or 'nothing'}"
+        with suppress(RefusedError, UsageError):  # the queue is full
+            opened += lessons.propose(bank, lessons.revised(bank, memory, fields), basis).review is not None
+    return opened

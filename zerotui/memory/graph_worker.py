@@ -1,0 +1,138 @@
+"""The process that holds the graph in memory, and builds it anew when ``memory.db`` has changed."""
+
+import csv
+import datetime  # noqa: F401 (ladybug imports these during a query, when no file can be opened)
+import decimal  # noqa: F401
+import itertools
+import math
+import re
+import sys
+import tempfile
+import uuid  # noqa: F401
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+import ladybug
+
+from zerotui.core import working
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.text import abridge
+from zerotui.memory.graph import EDGES, NODES, NUMBERS
+
+MAX_ROWS, SECONDS = 1000, 10
+_MAX_CHARACTERS, _POOL = 4 << 20, 2 << 30
+# No stored text has a control character, so none is taken for a null.
+_CSV = "auto_detect = false, header = false, parallel = false, escape = '\"', null_strings = ['\x01']"
+
+_LABEL_CALL = re.compile(r"LABEL\((\w+)\._ID,\[[\w,]*\]\)")  # how ladybug names such a column
+
+
+@contextmanager
+def _without_files() -> Iterator[None]:
+    """In case a query should ever get past ``cypher.checked``."""
+    if sys.platform == "win32":
+        yield
+    else:
+        import resource
+
+        usual = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, usual[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, usual)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        hidden = ("_ID", "_SRC", "_DST")
+        return {
+            str(k): _plain(v)
+            for k, v in value.items()
+            if k not in hidden and not (v is None and "_LABEL" in value)
+        }
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    is_json = (
+        value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    )
+    return value if is_json else str(value)
+
+
+class Graph:
+    def __init__(self) -> None:
+        self._revision: object = None
+        self._connection: Any = None
+        self._thread = ThreadPoolExecutor(1)
+
+    def _copy(self, table: str, rows: Iterator[Any]) -> Generator[None, None, None]:
+        """At once, and by a file: as parameters they take 20 kB each, and a second COPY can crash ladybug."""
+        if (first := next(rows, None)) is None:
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, "rows.csv")).open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(itertools.chain([first], rows))
+            self._connection.execute(f"COPY {table} FROM {path.as_posix()!r} ({_CSV})")
+        yield
+
+    def _build(self, path: str) -> Generator[None, None, None]:
+        self._revision = self._connection = None
+        database = ladybug.Database(
+            ":memory:", buffer_pool_size=_POOL, max_num_threads=1, max_db_size=2 * _POOL
+        )
+        self._connection = ladybug.Connection(database)
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source, source:
+            for name, table in NODES.items():
+                columns = ", ".join(f"`{each}` {NUMBERS.get(each, 'STRING')}" for each in table.properties)
+                self._connection.execute(
+                    f"CREATE NODE TABLE {name}({columns}, PRIMARY KEY({next(iter(table.properties))}))"
+                )
+                yield from self._copy(name, source.execute(table.select()))
+            for edges in EDGES:
+                self._connection.execute(f"CREATE REL TABLE {edges.name}(FROM {edges.start} TO {edges.end})")
+                yield from self._copy(edges.name, source.execute(edges.select))
+        self._connection.set_query_timeout(SECONDS * 1000)
+
+    def _ask(self, query: str) -> dict[str, Any]:
+        self._connection.execute("BEGIN TRANSACTION READ ONLY")
+        try:
+            with _without_files():
+                result, rows, size = self._connection.execute(query), list[Any](), 0
+                while result.has_next() and len(rows) < MAX_ROWS and size < _MAX_CHARACTERS:
+                    rows.append(_plain(result.get_next()))
+                    size += len(str(rows[-1]))
+                return {
+                    "columns": [_LABEL_CALL.sub(r"label(\1)", name) for name in result.get_column_names()],
+                    "rows": rows[: len(rows) - (size > 2 * _MAX_CHARACTERS)],
+                    "truncated": result.has_next() or size > 2 * _MAX_CHARACTERS,
+                }
+        except RuntimeError as error:
+            late = f"The query took more than {SECONDS} s. Narrow it."
+            raise UsageError(
+                late if str(error).startswith("Interrupted") else abridge(str(error), 1000)
+            ) from None
+        finally:
+            with suppress(RuntimeError):  # an error has ended it already
+                self._connection.execute("ROLLBACK")
+
+    def handle(self, request: dict[str, Any]) -> Generator[None, None, object]:
+        if request["revision"] != self._revision:
+            try:
+                yield from self._build(request["path"])
+            except (RuntimeError, OSError, apsw.Error) as error:
+                raise ZerotuiError(f"The graph could not be built: {error}") from None
+            self._revision = request["revision"]
+        try:
+            return (yield from working.awaiting(self._thread.submit(self._ask, request["query"])))
+        except GeneratorExit:
+            self._connection.interrupt()
+            self._thread.submit(int).result()
+            raise
+
+
+if __name__ == "__main__":
+    working.serve(Graph().handle)

@@ -1,0 +1,87 @@
+"""Memory as the rest of the server knows it. Its code is loaded at its first use, and not at start-up."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import apsw
+import trio
+
+from zerotui.agents.catalog import Profiles
+from zerotui.agents.roster import Roster
+from zerotui.core.bus import Bus
+from zerotui.core.faults import Faults
+from zerotui.core.settings import SettingsChanged
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.wire import InboxItem
+from zerotui.mux.service import Mux
+
+if TYPE_CHECKING:
+    from zerotui.memory.flights import Flights
+    from zerotui.memory.hosts import Hosts
+    from zerotui.memory.service import Memories
+
+
+@dataclass
+class LateMemory:
+    mux: Mux
+    roster: Roster
+    profiles: Profiles
+    faults: Faults
+    bus: Bus
+    supervisor: Supervisor
+    environment: Mapping[str, str]
+
+    @property
+    def is_on(self) -> bool:
+        return self.mux.config.settings.memory
+
+    @cached_property
+    def memories(self) -> "Memories":
+        from zerotui.memory.service import Memories
+
+        mux = self.mux
+        return Memories(mux.paths, mux.config, self.faults, self.bus, self.supervisor, mux.changed)
+
+    @cached_property
+    def flights(self) -> "Flights":
+        from zerotui.memory.flights import Flights
+
+        return Flights(self.memories, self.environment)
+
+    @cached_property
+    def hosts(self) -> "Hosts":
+        from zerotui.memory.hosts import Hosts
+
+        return Hosts(self.flights, self.roster, self.profiles)
+
+    def services(self) -> tuple[object, ...]:
+        return self.memories, self.flights, self.hosts
+
+    def items(self) -> list[InboxItem]:
+        return self.memories.items() if self.is_on and "memories" in vars(self) else []
+
+    async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
+        await self.memories.answer(item, is_yes, expect)
+
+    def _has_reviews(self) -> bool:
+        try:
+            with closing(
+                apsw.Connection(str(self.mux.paths.memory), flags=apsw.SQLITE_OPEN_READWRITE)
+            ) as database:
+                return bool(database.execute("SELECT 1 FROM reviews LIMIT 1").fetchall())
+        except apsw.Error as error:
+            return not isinstance(error, apsw.CantOpenError)  # the store knows what to say of any other
+
+    async def run(self) -> None:
+        if await trio.to_thread.run_sync(self._has_reviews):
+            await self.memories.fill_inbox()
+        with self.bus.subscribe(SettingsChanged) as changes:
+            async for _ in changes:
+                self.mux.changed()  # memory may have been turned on or off
+
+    def close(self) -> None:
+        if "memories" in vars(self):
+            self.memories.close()

@@ -1,0 +1,71 @@
+"""Scopes: where a memory belongs, and which memories a folder can recall. It blocks."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import UsageError
+from zerotui.core.git import checkout_around
+from zerotui.core.text import one_line, whole
+from zerotui.memory.rows import GLOBAL
+
+PROJECT, SESSION = "project:", "session:"
+
+
+@dataclass(frozen=True)
+class Place:
+    root: str  # the checkout, or else the folder
+    is_repository: bool
+    project: str
+    scopes: list[str]
+
+
+def _main_checkout(checkout: str) -> str:
+    """All worktrees of a repository are one project."""
+    with suppress(OSError, ValueError):
+        if (link := Path(checkout, ".git")).is_file():
+            own = Path(checkout, os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip())
+            common = (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
+            return str(common.parent if common.name == ".git" else common)
+    return checkout
+
+
+def place_of(folder: str, session: str = "") -> Place:
+    folder = os.path.realpath(folder)
+    checkout = checkout_around(folder)
+    project = Path(_main_checkout(checkout) if checkout else folder)
+    # Agent OS knows a project by its folder's name.
+    names = [project, project.name, *(() if checkout else project.parents)]
+    scopes = [
+        GLOBAL,
+        *(PROJECT + whole(str(name)) for name in names),
+        *[SESSION + whole(session)] * bool(session),
+    ]
+    return Place(checkout or folder, checkout is not None, scopes[1], scopes)
+
+
+def scope_from(given: str, caller: Caller) -> str:
+    kind, _, name = whole(given).strip().partition(":")
+    if kind.lower() == GLOBAL and not name:
+        return GLOBAL
+    if kind.lower() == "project":
+        if os.path.isdir(folder := caller.path(name or ".")):
+            return place_of(folder).project
+        if "/" not in name:
+            return PROJECT + one_line(name)
+        raise UsageError(f"{one_line(folder)} is not a folder, so it cannot be a project.")
+    if kind.lower() == "session" and name:
+        return SESSION + one_line(name)
+    raise UsageError(f"{one_line(given, 60)!r} is no scope. Give global, project, project:DIR or session:ID.")
+
+
+def worded(scope: str) -> str:
+    if scope == GLOBAL:
+        return "everywhere"
+    return (
+        f"in {scope.removeprefix(PROJECT)}"
+        if scope.startswith(PROJECT)
+        else f"in {scope.replace(':', ' ', 1)}"
+    )

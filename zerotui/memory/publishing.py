@@ -1,0 +1,49 @@
+"""Writing approved lessons into a basic-memory folder, whose own sync then takes them in. It blocks."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.userfiles import read_text, replace_file
+from zerotui.memory.policies import RECALLABLE
+from zerotui.memory.rows import Memory
+
+_MAX_NOTE = 1 << 20
+
+
+def _text(memory: Memory, folder: str, marker: str) -> str:
+    fields = {
+        "title": memory.heading,
+        "type": "note",
+        "permalink": f"{folder}/{memory.id}",
+        "tags": memory.tag_list,
+        marker: True,
+        "aos_memory_id": memory.id,
+        "aos_type": memory.type,
+        "aos_evidence_level": memory.evidence,
+        "aos_status": memory.status,
+        "aos_scope": memory.scope,
+    }
+    front = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items())
+    body = (
+        memory.body
+        if memory.status in RECALLABLE
+        else f"This lesson is {memory.status}. Do not rely on it.\n\n{memory.body}"
+    )
+    return f"---\n{front}---\n\n{body}\n" + f"\nWhen: {memory.applies}\n" * bool(memory.applies)
+
+
+def publish(vault: Path, memory: Memory, rules: Mapping[str, Any]) -> None:
+    """A note without the marker is a person's, and is left alone."""
+    if not vault.is_dir():
+        raise ZerotuiError(f"{vault} is not a folder. Check basic_memory_folder.")
+    path = vault / rules["folder"] / f"{memory.id}.md"
+    if path.exists() and not re.search(
+        rf"(?mi)^{re.escape(rules['marker'])}: *true\s*$", read_text(path, _MAX_NOTE)
+    ):
+        raise ZerotuiError(f"{path} is not zerotui's note, so it stays as it is.")
+    if path.exists() or memory.status in RECALLABLE:
+        replace_file(path, _text(memory, rules["folder"], rules["marker"]).encode(), 0o644)

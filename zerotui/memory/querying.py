@@ -1,0 +1,50 @@
+"""Putting Cypher to the graph's worker, within a bound on its memory."""
+
+from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import psutil
+import trio
+
+from zerotui.core import extras
+from zerotui.core.errors import UsageError
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.workers import Worker
+from zerotui.memory import cypher
+
+_LIBRARY = "ladybug"
+_MOST_GB, _IDLE_SECONDS = 2, 120
+
+
+def is_installed() -> bool:
+    return find_spec(_LIBRARY) is not None
+
+
+class Querier:
+    def __init__(self, database: Path, supervisor: Supervisor) -> None:
+        self.revision = 0  # the graph is built anew when this has moved
+        self._database = database
+        self._supervisor = supervisor
+        self._worker = Worker("the graph", "zerotui.memory.graph_worker", supervisor, lambda: _IDLE_SECONDS)
+
+    async def ask(self, query: str) -> dict[str, Any]:
+        request = {"path": str(self._database), "revision": self.revision, "query": cypher.checked(query)}
+        await trio.to_thread.run_sync(extras.require, "graph", _LIBRARY)
+        with trio.CancelScope() as asking:
+            guard = self._supervisor.start("graph", partial(self._bound, asking), restart=False)
+            try:
+                return dict(await self._worker.call(request))
+            finally:
+                guard.scope.cancel()
+        raise UsageError(f"The query needs more than {_MOST_GB} GB of memory. Narrow it.")
+
+    async def _bound(self, asking: trio.CancelScope) -> None:
+        """Some functions, such as range, heed neither ladybug's limit on memory nor its timeout."""
+        with suppress(psutil.Error):
+            while not (pid := self._worker.pid) or psutil.Process(pid).memory_info().rss < _MOST_GB << 30:  # noqa: ASYNC110
+                await trio.sleep(0.1)
+            psutil.Process(pid).kill()
+            asking.cancel()

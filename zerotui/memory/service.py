@@ -1,0 +1,255 @@
+"""Memory in the server: its database, its part of the inbox, and the work that goes on behind."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import apsw
+import trio
+
+from zerotui.core.bus import Bus, Event
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, TimedOutError, ZerotuiError
+from zerotui.core.faults import Faults
+from zerotui.core.paths import Paths
+from zerotui.core.settings import Config
+from zerotui.core.store import Store
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.wire import InboxItem
+from zerotui.core.workers import Worker
+from zerotui.memory import notes, policies, publishing, reviews, upkeep
+from zerotui.memory.bank import DAY, Bank
+from zerotui.memory.places import Place, place_of
+from zerotui.memory.querying import Querier
+from zerotui.memory.redaction import secrets_in
+from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, NoteKind
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+OFF = "Memory is off. `zerotui config set memory true` turns it on."
+_IDLE_SECONDS, _VAULT_SECONDS = 5, 60
+
+
+@dataclass(frozen=True)
+class ReviewOpened(Event):
+    id: str
+    kind: str
+    source: str
+
+
+@dataclass
+class Indexed:
+    files: int = 0
+    changed: tuple[str, ...] = ()
+    removed: int = 0
+    problems: tuple[str, ...] = ()
+
+
+class Memories:
+    def __init__(
+        self,
+        paths: Paths,
+        config: Config,
+        faults: Faults,
+        bus: Bus,
+        supervisor: Supervisor,
+        changed: Callable[[], None],
+    ) -> None:
+        self.path = paths.memory
+        self.config = config
+        self.supervisor = supervisor
+        self.policies = policies.Source(paths.config_folder)
+        self._graph = Querier(paths.memory, supervisor)
+        self.vault_problems: tuple[str, ...] = ()
+        self._store = Store(
+            paths.memory, faults, MIGRATIONS, "the memory database", "nothing new is remembered"
+        )
+        self._reader = Worker("Markdown", "zerotui.memory.markdown_worker", supervisor, lambda: _IDLE_SECONDS)
+        self._paths, self._faults, self._bus, self._inbox_changed = paths, faults, bus, changed
+        self._waiting: list[dict[str, Any]] = []
+        self._indexing, self._publishing = trio.Lock(), trio.StrictFIFOLock()
+        self._kept_up = -math.inf
+        self._vault_read: tuple[str | None, float] = None, -math.inf
+
+    @property
+    def is_on(self) -> bool:
+        return self.config.settings.memory
+
+    def require_on(self) -> None:
+        if not self.is_on:
+            raise RefusedError(OFF)
+
+    async def fill_inbox(self) -> None:
+        """With what an earlier server has left, which is no news."""
+        with suppress(ZerotuiError):
+            self._waiting = await self.use(reviews.for_inbox)
+            self._inbox_changed()
+
+    def close(self) -> None:
+        self._store.close()
+
+    async def use(self, work: Callable[[Bank], T], caller: Caller | None = None) -> T:
+        """In one transaction, which an error takes back. The caller's own secrets are redacted too."""
+
+        def transact(database: apsw.Connection) -> tuple[T, Bank, list[dict[str, Any]] | None]:
+            bank = Bank(
+                database,
+                self.policies.current(),
+                time.time(),
+                secrets_in(caller.environment if caller else {}),
+            )
+            before, result = database.total_changes(), work(bank)
+            return result, bank, reviews.for_inbox(bank) if database.total_changes() != before else None
+
+        await trio.lowlevel.checkpoint_if_cancelled()
+        with trio.CancelScope(shield=True):
+            result, bank, waiting = await self._store.transact(transact)
+            if waiting is not None:
+                self._graph.revision += 1
+                self._show(waiting)
+            if bank.decided and self.config.settings.basic_memory_publish:
+                await self._publish(list(bank.decided.values()), bank.policies["external_write"])
+        return result
+
+    async def place(self, folder: str, session: str = "") -> Place:
+        return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
+
+    def behind(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
+        """Nobody waits for it, or not for long. The store has told of its own failures."""
+
+        async def run() -> None:
+            try:
+                await work()
+            except ZerotuiError as error:
+                log.warning("Memory: %s: %s", name, error)
+
+        return self.supervisor.start(f"memory: {name}", run, restart=False).finished
+
+    async def by(self, deadline: float, work: Callable[[], Awaitable[T]]) -> T:
+        """A statement cannot be cancelled, so one that is late runs on without its caller."""
+        results: list[T] = []
+        errors: list[ZerotuiError] = [TimedOutError("memory did not answer in time")]
+
+        async def run() -> None:
+            try:
+                results.append(await work())
+            except ZerotuiError as error:
+                errors.append(error)
+
+        with trio.move_on_at(deadline):
+            await self.behind("a prompt", run).wait()
+        if not results:
+            raise errors[-1]
+        return results[0]
+
+    async def ask_graph(self, query: str) -> dict[str, Any]:
+        await self.use(lambda bank: None)  # which creates the database
+        return await self._graph.ask(query)
+
+    # The inbox
+
+    def _show(self, waiting: list[dict[str, Any]]) -> None:
+        newest = max((review["review_id"] for review in self._waiting), default=0)
+        if waiting != self._waiting:
+            for review in waiting if len(self._waiting) < reviews.IN_INBOX else ():
+                if review["review_id"] > newest:
+                    self._bus.publish(ReviewOpened(review["id"], review["kind"], review["source"]))
+            self._waiting = waiting
+            self._inbox_changed()
+
+    def items(self) -> list[InboxItem]:
+        return [
+            InboxItem(
+                id=review["id"],
+                kind="memory",
+                pane=None,
+                name=review["source"],
+                since=review["opened"],
+                summary=f"{review['kind']}: {review['title']}",
+                question=review["question"],
+                options=[],
+                approves_at=None,
+                review=review["kind"],
+            )
+            for review in self._waiting
+        ]
+
+    async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
+        answered = await self.use(lambda bank: reviews.answer(bank, reviews.find(bank, item), is_yes, expect))
+        if answered.result == "stale":
+            raise RefusedError(answered.text)
+
+    # Upkeep
+
+    def keep_up(self) -> None:
+        """At a prompt, so that an idle server does nothing."""
+        if time.time() > self._kept_up + DAY:
+            self._kept_up = time.time()
+            self.behind("upkeep", self._age)
+        folder, when = self._vault_read
+        if folder != self.vault or time.time() > when + _VAULT_SECONDS:
+            self._vault_read = self.vault, time.time()
+            if self.vault:
+                self.behind("reading basic-memory", self.read_vault)
+
+    async def _age(self) -> None:
+        after: int | None = 0
+        while after is not None:
+            after = await self.use(partial(upkeep.age, after=after))
+        while await self.use(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
+            pass
+
+    # Markdown
+
+    async def index(
+        self, kind: NoteKind, scope: str, root: str, names: list[str] | None, caller: Caller | None = None
+    ) -> Indexed:
+        """Bring the notes into line with the folder's files, or with those named."""
+        async with self._indexing:
+            known, rules = await self.use(lambda bank: (notes.digests(bank, kind, scope), bank.policies))
+            marker = rules["external_write"]["marker"].lower() if kind == "external" else None
+            files: list[dict[str, Any]] = []
+            request = {"root": root, "names": names, "known": known, "marker": marker}
+            problems = await self._reader.call(request, files.append)
+            changed = [
+                file for file in files if file["parts"] or (file["parts"] == [] and file["name"] in known)
+            ]
+            gone = [
+                {"name": name, "digest": "", "parts": []}
+                for name in known.keys() - {f["name"] for f in files}
+            ]
+            for file in (*changed, *gone):
+                fields = {"source": file["name"], "digest": file["digest"], "parts": file["parts"]}
+                await self.use(partial(notes.replace, kind=kind, scope=scope, **fields), caller)
+        return Indexed(len(files), tuple(file["name"] for file in changed), len(gone), tuple(problems))
+
+    @property
+    def vault(self) -> str | None:
+        given = self.config.settings.basic_memory_folder
+        return Caller(str(self._paths.config_folder), os.environ).path(given) if given else None
+
+    async def read_vault(self) -> None:
+        if vault := self.vault:
+            is_there = await trio.Path(vault).is_dir()
+            problems = (await self.index("external", GLOBAL, vault, None)).problems
+            self.vault_problems = (
+                problems if is_there else (f"{vault} is not a folder. Check basic_memory_folder.",)
+            )
+
+    async def _publish(self, memories: list[Memory], rules: dict[str, Any]) -> None:
+        """The decision stands, whatever becomes of this."""
+        async with self._publishing:
+            try:
+                for memory in memories if rules["enabled"] and self.vault else ():
+                    await trio.to_thread.run_sync(publishing.publish, Path(self.vault or ""), memory, rules)
+            except ZerotuiError as error:
+                self._faults.tell(f"A lesson was not published to basic-memory: {error}")

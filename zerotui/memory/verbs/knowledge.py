@@ -1,0 +1,58 @@
+"""Indexing a workspace's Markdown. Only a person can, or an agent could write a file and have it recalled."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git
+from zerotui.core.text import count, listing, one_line
+from zerotui.core.verbs import PEOPLE, Arg, Risk, verb
+from zerotui.memory import notes
+from zerotui.memory.service import Memories
+from zerotui.memory.verbs.fields import SECTION
+from zerotui.mux.launching import check_folder
+
+Folder = Annotated[str, Arg("The workspace. In a repository, all of that is taken.", "DIR")]
+
+
+def show_indexed(result: dict[str, Any]) -> str:
+    """By name, since an agent may have written one."""
+    changed = f"New or changed: {listing(result['changed'], 40)}." * bool(result["changed"])
+    counts = f"{count(result['files'], 'file')} indexed, and {result['removed']:,} removed."
+    return "\n".join(filter(None, [*map(one_line, result["problems"]), changed, counts]))
+
+
+async def index_in(
+    memories: Memories, caller: Caller, folder: str, *, must_exist: bool = False
+) -> dict[str, Any]:
+    memories.require_on()
+    check_folder(folder)
+    place, names = await memories.place(folder), None
+    if must_exist and not await memories.use(lambda bank: notes.digests(bank, "section", place.project)):
+        raise ZerotuiError(f"{place.root} has no index yet. Run `zerotui knowledge init`.")
+    if place.is_repository:
+        with suppress(ZerotuiError):
+            git = Git(place.root, caller.environment)
+            names = await git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return asdict(await memories.index("section", place.project, place.root, names, caller))
+
+
+@verb("knowledge init", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+async def init(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+    """Index the Markdown files that git does not ignore, so that their sections are recalled."""
+    return await index_in(memories, caller, caller.path(folder))
+
+
+@verb("knowledge update", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+async def update(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+    """Index the files that have changed since, and drop those that are gone."""
+    return await index_in(memories, caller, caller.path(folder), must_exist=True)
+
+
+@verb("knowledge rm", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+async def rm(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+    """Drop the workspace's index. No file is touched."""
+    place = await memories.place(caller.path(folder))
+    return asdict(await memories.index("section", place.project, place.root, []))

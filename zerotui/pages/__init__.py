@@ -1,0 +1,1 @@
+"""Serving pages to the browser, for the dashboard and for plugins."""

@@ -1,0 +1,1 @@
+"""Pages that run in the browser and use zerotui through ``window.zero``."""

@@ -1,0 +1,120 @@
+"""``zero.chat``: one conversation for each plugin, with the model of whoever opened it, and no tools."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import trio
+from pydantic import Field
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.llm.chat import Message, Prompt, TooLongError
+from zerotui.llm.service import Model, Models
+from zerotui.plugins.bridge.declaring import Text, named, operation
+from zerotui.plugins.bridge.line import Calls, Line
+
+_SYSTEM = "You are a helpful assistant. Answer in the language of the question."
+_MAX_TOKENS = 1024
+_KEPT_CHARACTERS = 60_000
+
+
+class Tokens:
+    """Turns the text so far into what is new."""
+
+    def __init__(self, take: Callable[[str], None] = lambda token: None) -> None:
+        self._take = take
+        self._sent = ""
+
+    def thinking(self, detail: str) -> None:
+        pass
+
+    def generating(self, so_far: str) -> None:
+        if self._sent.startswith(so_far):  # a second try, which has yet to catch up
+            return
+        self._take(so_far[len(self._sent) :] if so_far.startswith(self._sent) else f"\n\n{so_far}")
+        self._sent = so_far
+
+
+class Chat:
+    def __init__(self, models: Models, caller: Caller) -> None:
+        self.caller = caller
+        self._models = models
+        self._messages: list[Message] = []
+        self._turns = 0
+        self._lock = trio.StrictFIFOLock()
+        self._calls = Calls()
+
+    async def model(self) -> Model:
+        return await self._models.open(await self._models.choose(self.caller))
+
+    async def status(self) -> dict[str, Any]:
+        try:
+            choice = await self._models.choose(self.caller)
+        except ZerotuiError as error:
+            return {"available": False, "backend": "none", "model": "", "detail": str(error)}
+        return {"available": True, "backend": choice.provider, "model": choice.model, "detail": choice.label}
+
+    async def say(self, text: str, tokens: Tokens) -> dict[str, Any]:
+        if not text.strip():
+            raise UsageError("The message is empty.")
+        with self._calls.one():
+            async with self._lock:
+                messages = [*self._messages, Message("user", text)]
+                reply = await self._reply(messages, tokens)
+                await trio.lowlevel.checkpoint_if_cancelled()  # by a reset
+                self._messages, self._turns = [*messages, Message("assistant", reply)], self._turns + 1
+                return {"ok": True, "reply": reply, "turn": self._turns}
+
+    async def _reply(self, messages: list[Message], tokens: Tokens) -> str:
+        """It drops the oldest turns from ``messages`` until they fit."""
+        model = await self.model()
+        while len(messages) > 1 and sum(len(each.text) for each in messages) > _KEPT_CHARACTERS:
+            del messages[:2]
+        while True:
+            try:
+                completion = await model.complete(Prompt("plugin", _SYSTEM, messages, _MAX_TOKENS), tokens)
+            except TooLongError:
+                if len(messages) == 1:
+                    raise
+                del messages[: 2 * max(len(messages) // 4, 1)]
+            else:
+                tokens.generating(completion.text)
+                return completion.text
+
+    def reset(self) -> None:
+        self._calls.stop("The conversation was reset.")
+        self._messages, self._turns = [], 0
+
+
+@operation("chat.status")
+async def status(chat: Chat, /) -> dict[str, Any]:
+    return await chat.status()
+
+
+@operation("chat.send")
+async def send(chat: Chat, /, text: Text) -> dict[str, Any]:
+    return await chat.say(text, Tokens())
+
+
+@operation("chat.stream")
+async def stream(
+    chat: Chat,
+    line: Line,
+    /,
+    text: Text,
+    stream_id: Annotated[str, named("streamId"), Field(max_length=100)] = "",
+) -> dict[str, Any]:
+    try:
+        outcome = await chat.say(
+            text, Tokens(lambda new: line.emit("chat.token", streamId=stream_id, token=new))
+        )
+    except ZerotuiError as error:
+        outcome = {"ok": False, "error": str(error)}
+    line.emit("chat.done", streamId=stream_id, **outcome)
+    return {"streamId": stream_id, **outcome}
+
+
+@operation("chat.reset")
+async def reset(chat: Chat, /) -> dict[str, bool]:
+    chat.reset()
+    return {"reset": True}

@@ -1,0 +1,45 @@
+"""The way back to one page, and the calls of that page that can be broken off."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import trio
+
+from zerotui.core.errors import CancelledError
+from zerotui.plugins.grants import Grant, Grants
+
+
+class Line:
+    def __init__(self, grants: Grants, send: Callable[[object], None]) -> None:
+        self.grants = grants
+        self.send = send
+
+    def emit(self, channel: str, **data: object) -> None:
+        self.send({"op": "event", "channel": channel, "data": data})
+
+    async def require(self, grant: Grant) -> None:
+        await self.grants.require(grant, lambda name, text: self.emit("grant.wait", grant=name, message=text))
+
+
+class Calls:
+    """Those under way that one word should stop."""
+
+    def __init__(self) -> None:
+        self._scopes: set[trio.CancelScope] = set()
+        self._reason = ""
+
+    @contextmanager
+    def one(self) -> Iterator[None]:
+        with trio.CancelScope() as scope:
+            self._scopes.add(scope)
+            try:
+                yield
+                return
+            finally:
+                self._scopes.remove(scope)
+        raise CancelledError(self._reason)
+
+    def stop(self, reason: str = "It was stopped.") -> None:
+        self._reason = reason
+        for scope in self._scopes:
+            scope.cancel()

@@ -1,0 +1,110 @@
+"""``zero.music``: a page is one more holder of the music service."""
+
+from typing import Annotated, Any
+
+from zerotui.core.bus import Bus
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.wire import CEILING_DBFS, FLOOR_DBFS
+from zerotui.music.service import MOST_RANKED, Music, MusicChanged, MusicRanked, MusicSpectrum
+from zerotui.plugins.bridge.declaring import named, operation
+from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.note import Source
+
+_SOURCES: dict[Source, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
+_CADENCE_MS, _FRAMES_A_SECOND = 1500, 100
+_STOPPED = "Listening was stopped in zerotui."
+
+
+def _bars(bands: list[int]) -> list[float]:
+    """Half as many as there are bands, from 0 to 1."""
+    peaks = map(max, bands[::2], bands[1::2])
+    return [round((peak - FLOOR_DBFS) / (CEILING_DBFS - FLOOR_DBFS), 3) for peak in peaks]
+
+
+class Tuner:
+    def __init__(self, line: Line, music: Music, bus: Bus) -> None:
+        self.is_on = False
+        self._line = line
+        self._music = music
+        self._bus = bus
+        self._source: Source = "SystemLoopback"
+        self._top = 5
+        self._openings = Calls()
+
+    def status(self) -> dict[str, Any]:
+        return {"capturing": self.is_on, "source": self._source, "topK": self._top, "cadenceMs": _CADENCE_MS}
+
+    async def start(self, source: Source, top: int) -> None:
+        """With no labels asked for, it needs no model."""
+        with self._openings.one():
+            await self._line.require("microphone")
+            if self.is_on:
+                return
+            try:
+                await self._music.hold(self, _SOURCES[source])
+                if not self._music.is_held_by(self):
+                    raise RefusedError(_STOPPED)
+                if top and self._music.current.problem:
+                    raise ZerotuiError(self._music.current.problem)
+                self.is_on, self._source, self._top = True, source, top
+            finally:
+                if not self.is_on:
+                    self._music.release(self)
+            self._show(self._music.spectrum)
+
+    def stop(self, reason: str = "") -> None:
+        if reason and self.is_on:
+            self._line.emit("music.error", message=reason)
+        self.is_on = False
+        self._openings.stop()
+        self._music.release(self)
+
+    async def report(self) -> None:
+        with self._bus.subscribe(MusicChanged, MusicRanked, MusicSpectrum, size=32) as events:
+            async for event in events:
+                problem = self._music.current.problem
+                if not self.is_on:
+                    continue
+                if not self._music.is_held_by(self) or (problem and self._top):
+                    self.stop(problem or _STOPPED)
+                elif isinstance(event, MusicSpectrum):
+                    self._show(event)
+                elif isinstance(event, MusicRanked):
+                    self._tick(event)
+
+    def _show(self, spectrum: MusicSpectrum) -> None:
+        self._line.emit("music.spectrum", spectrum=_bars(spectrum.bands))
+        self._line.emit("music.amplitude", rms=spectrum.rms)
+
+    def _tick(self, heard: MusicRanked) -> None:
+        ranked = zip(heard.labels[: self._top], heard.classes, strict=False)
+        self._line.emit(
+            "music.tick",
+            labels=[{"name": each["label"], "score": each["score"], "index": n} for each, n in ranked],
+            spectrum=(bars := _bars(self._music.spectrum.bands)),
+            frames=round(heard.sound_seconds * _FRAMES_A_SECOND),
+            bins=len(bars),
+            inferMs=round(heard.pass_seconds * 1000),
+        )
+
+
+@operation("music.start")
+async def start(
+    tuner: Tuner,
+    /,
+    source: Annotated[Source, named("source")] = "SystemLoopback",
+    top: Annotated[int, named("topK")] = 5,
+) -> dict[str, Any]:
+    await tuner.start(source, min(max(top, 0), MOST_RANKED))
+    return {"ok": True, **tuner.status()}
+
+
+@operation("music.stop")
+async def stop(tuner: Tuner, /) -> dict[str, bool]:
+    tuner.stop()
+    return {"ok": True}
+
+
+@operation("music.status")
+async def status(tuner: Tuner, /) -> dict[str, Any]:
+    return tuner.status()

@@ -1,0 +1,196 @@
+"""``zero.note``: a page borrows the microphone from dictation, and gets what is said as text."""
+
+from typing import Annotated, Any, Literal
+
+import trio
+from pydantic import Field
+
+from zerotui.audio.telling import MUTED
+from zerotui.core.errors import RefusedError
+from zerotui.core.settings import Config
+from zerotui.plugins.bridge.declaring import named, operation
+from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.voice.listener import Deliver
+from zerotui.voice.segmenter import speech_threshold
+from zerotui.voice.service import Voice
+
+Source = Literal["Microphone", "SystemLoopback"]
+
+_FINITE = Field(allow_inf_nan=False)
+_FRAMES_A_LEVEL = 3
+_TAKEN = "The microphone was closed or taken back in zerotui."
+
+
+class Note:
+    """A pause closes the device, as a stop does."""
+
+    def __init__(self, line: Line, voice: Voice, config: Config) -> None:
+        self.name = line.grants.name
+        self.sensitivity = config.settings.voice_sensitivity
+        self.hears_system = False
+        self._line = line
+        self._voice = voice
+        self._listener = voice.listener
+        self._config = config
+        self._phase: Literal["stopped", "recording", "paused"] = "stopped"
+        self._openings = Calls()
+        self._lock = trio.StrictFIFOLock()
+        self._levels: list[float] = []
+        self._is_hearing = self._is_speaking = False
+        self._problem = ""
+        self._told = self.status()
+
+    @property
+    def has_microphone(self) -> bool:
+        return self._listener.borrower is self
+
+    @property
+    def threshold(self) -> float:
+        """The RMS that speech must reach to begin: from -20 dBFS at no sensitivity, to -60."""
+        return float(10 ** (-1 - self.sensitivity / 50))
+
+    def status(self) -> dict[str, Any]:
+        return {
+            "capturing": self._phase != "stopped",
+            "paused": self._phase == "paused",
+            "muted": self._config.settings.voice_muted,
+            "source": "SystemLoopback" if self.hears_system else "Microphone",
+        }
+
+    def tune(self, sensitivity: float | None) -> dict[str, Any]:
+        if sensitivity is not None:
+            self.sensitivity = min(max(round(sensitivity), 0), 100)
+        return {"sensitivity": self.sensitivity, "threshold": self.threshold}
+
+    # For the page
+
+    async def start(self, source: Source | None) -> None:
+        with self._openings.one():
+            async with self._lock:
+                await self._line.require("microphone")
+                if self._phase == "recording":
+                    return
+                self.hears_system = source == "SystemLoopback" if source else self.hears_system
+                await self._voice.lend(self)
+                if not self.has_microphone:
+                    raise RefusedError(_TAKEN)
+                self._phase = "recording"
+                self.follow()
+
+    async def resume(self) -> None:
+        if self._phase == "paused":
+            await self.start(None)
+
+    def pause(self) -> None:
+        self._let_go("stopped" if self._phase == "stopped" else "paused")
+
+    async def stop(self) -> None:
+        """Return after the last transcript, since pages then stop attending to them."""
+        self._let_go("stopped")
+        await self._listener.deliver_to(self)
+
+    def drop(self, reason: str = "") -> None:
+        if reason and self._phase != "stopped":
+            self._line.emit("note.error", message=reason)
+        self._let_go("stopped")
+
+    def _let_go(self, phase: Literal["stopped", "paused"]) -> None:
+        self._phase = phase
+        self._openings.stop()
+        if self.has_microphone:
+            self._listener.close()
+        self.follow()
+
+    # For the listener
+
+    def names(self) -> list[str]:
+        return []
+
+    def aim(self) -> Deliver:
+        async def deliver(text: str) -> None:
+            self._transcribe(text, is_partial=False)
+
+        return deliver
+
+    def show(self, partial: str) -> None:
+        self._transcribe(partial, is_partial=True)
+
+    def _transcribe(self, text: str, *, is_partial: bool) -> None:
+        if text and self._line.grants.has("microphone"):
+            self._line.emit(
+                "note.transcript", text=text, speakerId=None, speakerLabel=None, isPartial=is_partial
+            )
+
+    def weigh(self, speech: float, decibels: float) -> float:
+        self._levels.append(rms := 10 ** (decibels / 20))
+        if rms < self.threshold and not self._is_hearing:
+            speech = 0
+        if len(self._levels) == _FRAMES_A_LEVEL:
+            self._line.emit("note.amplitude", rms=max(self._levels), threshold=self.threshold)
+            self._levels.clear()
+            self.follow()
+        self._show_speaking(speech >= speech_threshold(self.sensitivity))
+        return speech
+
+    def _show_speaking(self, is_speaking: bool) -> None:
+        if is_speaking != self._is_speaking:
+            self._is_speaking = is_speaking
+            self._line.emit("note.speaking", speaking=is_speaking)
+
+    def follow(self) -> None:
+        listener, problem = self._listener, ""
+        if (is_hearing := self.has_microphone and listener.is_hearing) != self._is_hearing:
+            self._is_hearing = is_hearing
+            self._line.emit("note.utterance-start" if is_hearing else "note.utterance-end")
+        if not (self.has_microphone and listener.has_sound):
+            self._show_speaking(False)
+        if self._phase == "recording":
+            problem = MUTED if self._config.settings.voice_muted else listener.trouble.message
+            if not self.has_microphone:
+                self._phase, problem = "stopped", listener.trouble.message or _TAKEN
+        if problem and problem != self._problem:
+            self._line.emit("note.error", message=problem)
+        self._problem = problem
+        if (status := self.status()) != self._told:
+            self._told = status
+            self._line.emit("note.state", **status)
+
+
+@operation("note.start")
+async def start(
+    note: Note,
+    /,
+    sensitivity: Annotated[float | None, named("sensitivity"), _FINITE] = None,
+    source: Annotated[Source, named("source")] = "Microphone",
+) -> dict[str, Any]:
+    note.tune(sensitivity)
+    await note.start(source)
+    return {"ok": True, **note.status(), **note.tune(None)}
+
+
+@operation("note.stop")
+async def stop(note: Note, /) -> dict[str, bool]:
+    await note.stop()
+    return {"ok": True}
+
+
+@operation("note.pause")
+async def pause(note: Note, /) -> dict[str, Any]:
+    note.pause()
+    return note.status()
+
+
+@operation("note.resume")
+async def resume(note: Note, /) -> dict[str, Any]:
+    await note.resume()
+    return note.status()
+
+
+@operation("note.set-sensitivity")
+async def set_sensitivity(note: Note, /, value: Annotated[float, named("value"), _FINITE]) -> dict[str, Any]:
+    return note.tune(value)
+
+
+@operation("note.status")
+async def status(note: Note, /) -> dict[str, Any]:
+    return note.status() | note.tune(None)

@@ -1,0 +1,100 @@
+"""One page in the browser: answering its calls, and letting go of all that it holds when it leaves."""
+
+import logging
+from typing import Any
+
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.text import suggestion
+from zerotui.core.verbs import Verb, verbs_in
+from zerotui.music.service import Music
+from zerotui.plugins.bridge import basics, chat, music, note, panes, summary
+from zerotui.plugins.bridge.line import Line
+from zerotui.plugins.grants import Grant
+from zerotui.voice.service import Voice
+
+log = logging.getLogger(__name__)
+
+OPERATIONS = verbs_in(basics, chat, summary, note, music, panes)
+# As in AgentZero, these resolve with {ok: false, error} where others reject.
+_SOFT = ("tts.speak", "chat.send", "summarize", "note.start", "music.start")
+_ONLY_IN_AGENTZERO = ("vision", "mp3", "tokens", "youtube", "llm")
+_MAX_CALLS = 64
+
+
+class Page:
+    def __init__(self, line: Line, office: Office, voice: Voice, sound: Music, talk: chat.Chat) -> None:
+        self._line = line
+        self._note = note.Note(line, voice, office.config)
+        self._tuner = music.Tuner(line, sound, office.bus)
+        self._panes = panes.Panes(line, office)
+        parts = line, office, talk, basics.Mouth(voice.speaker), self._note, self._tuner, self._panes
+        self._services: dict[type, object] = {type(part): part for part in parts}
+        self._calls, self._arrivals = trio.open_memory_channel[dict[str, Any]](float("inf"))
+        self._under_way = 0
+        self._scope = trio.CancelScope()
+
+    @property
+    def is_listening(self) -> bool:
+        return self._note.has_microphone or self._tuner.is_on
+
+    def take(self, call: dict[str, Any]) -> None:
+        self._calls.send_nowait(call)
+
+    def end(self) -> None:
+        self._scope.cancel()
+        self._note.drop()
+        self._tuner.stop()
+
+    def lose(self, grant: Grant) -> None:
+        reason = self._line.grants.refusal(grant)
+        if grant == "microphone":
+            self._note.drop(reason)
+            self._tuner.stop(reason)
+        else:
+            self._panes.calls.stop(reason)
+
+    async def run(self) -> None:
+        try:
+            with self._scope:
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(self._tuner.report)
+                    nursery.start_soon(self._panes.report)
+                    async for call in self._arrivals:
+                        await nursery.start(self._answer, call)  # so that a stop never overtakes its start
+        finally:
+            self.end()
+
+    async def _answer(self, call: dict[str, Any], task_status: trio.TaskStatus[None]) -> None:
+        task_status.started()
+        self._under_way += 1
+        try:
+            reply = {"ok": True, "result": await self._result(call["op"], call["args"])}
+        except ZerotuiError as error:
+            reply = {"ok": False, "error": str(error)}
+            if call["op"] in _SOFT:
+                reply = {"ok": True, "result": reply}
+        except Exception:
+            log.exception("%r failed for %s", call["op"], self._line.grants.name)
+            reply = {"ok": False, "error": "It failed unexpectedly. The server's log has details."}
+        finally:
+            self._under_way -= 1
+        self._line.send({"id": call["id"], **reply})
+
+    async def _result(self, name: str, given: dict[str, Any]) -> object:
+        operation = _find(name)
+        if self._under_way > _MAX_CALLS and not name.endswith(".stop"):
+            raise RefusedError(f"A page may have {_MAX_CALLS} calls under way. Wait for some to end.")
+        spelled = {own: given.get(each.label) for own, each in operation.parameters.items()}
+        arguments = {own: value for own, value in spelled.items() if value is not None}
+        return await operation.run(self._services, operation.check(self._panes.caller, arguments))
+
+
+def _find(name: str) -> Verb:
+    if name in OPERATIONS:
+        return OPERATIONS[name]
+    if (family := name.partition(".")[0]) in _ONLY_IN_AGENTZERO:
+        raise ZerotuiError(f"zero.{family} is not available in zerotui. It needs AgentZero Lite.")
+    raise UsageError(f"There is no operation {name!r}. {suggestion(name, OPERATIONS)}".strip())

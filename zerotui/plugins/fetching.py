@@ -1,0 +1,61 @@
+"""From what a person names to a plugin that is staged and checked."""
+
+import importlib
+import re
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.paths import shipped
+from zerotui.core.verbs import Progress
+from zerotui.plugins import contents, manifest, unpacking
+from zerotui.plugins.contents import Stage
+from zerotui.plugins.manifest import Manifest
+
+_EXAMPLE = "example:"
+_OTHER_SOURCES = "a GitHub address, or voice-note"
+_is_address = re.compile(r"(?i)[a-z]+://|git@|(www\.)?github\.com/").match
+
+
+async def fill(stage: Stage, given: str, caller: Caller, progress: Progress) -> str:
+    """Return the source in one spelling, by which it can be fetched again."""
+    if not (given := given.strip()):  # as a path, it would be the caller's folder
+        raise UsageError(f"The source is empty. Name a folder or zip file, {_OTHER_SOURCES}.")
+    if not _is_address(given):
+        return await trio.to_thread.run_sync(_fill_locally, stage, given, caller)
+    await trio.to_thread.run_sync(importlib.import_module, "zerotui.plugins.github")
+    from zerotui.plugins import github
+
+    address = github.parse(given)
+    await github.fetch(address, caller.environment, stage, partial(progress.show, "Downloading"))
+    return address.url
+
+
+def _fill_locally(stage: Stage, given: str, caller: Caller) -> str:
+    path, name = Path(caller.path(given)), given.removeprefix(_EXAMPLE)
+    example = shipped("examples") / name
+    if not path.exists() and manifest.is_id(name) and (example / manifest.NAME).exists():
+        unpacking.copy_folder(example, stage)
+        return _EXAMPLE + name
+    if path.name == manifest.NAME:
+        path = path.parent
+    if path.is_dir():
+        unpacking.copy_folder(path, stage)
+    elif path.is_file():
+        unpacking.unzip(path, stage)
+    else:
+        raise ZerotuiError(f"There is no folder or zip file at {path}. Name one, {_OTHER_SOURCES}.")
+    return str(path)
+
+
+def check(stage: Stage) -> Manifest:
+    """Blocks."""
+    if (path := contents.find(stage.folder, manifest.NAME)) is None:
+        raise ZerotuiError(f"It has no {manifest.NAME} at its top, or in one folder that holds all. Add one.")
+    found = manifest.read(path)
+    if not ((entry := contents.find(stage.folder, found.entry)) and entry.is_file()):
+        raise ZerotuiError(f'Its first page, {found.entry}, is missing. Add it, or correct "entry".')
+    return found

@@ -1,0 +1,101 @@
+"""One open plugin: the worker that serves it, and the pages that have connected."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.workers import Worker
+from zerotui.music.service import Music
+from zerotui.plugins.bridge.chat import Chat
+from zerotui.plugins.bridge.line import Line
+from zerotui.plugins.bridge.page import Page
+from zerotui.plugins.grants import Grant, Grants
+from zerotui.plugins.shelf import Plugin
+from zerotui.voice.service import Voice
+
+_WORKER = "zerotui.plugins.worker"
+_START_SECONDS, _STOP_SECONDS = 60.0, 3.0
+
+
+class Host:
+    def __init__(self, office: Office, voice: Voice, music: Music, plugin: Plugin, opener: Caller) -> None:
+        self.pages: dict[int, Page] = {}
+        self.chat = Chat(office.models, opener)
+        self._office = office
+        self._voice = voice
+        self._music = music
+        self._plugin = plugin
+        self._grants = Grants(office.approvals, plugin)
+        self._worker = Worker(self._grants.name, _WORKER, office.supervisor, lambda: 0)
+        self._url = ""
+        self._failure = ZerotuiError(f"{plugin.id} was closed before it had opened. Open it again.")
+        self._serving = trio.CancelScope()
+        self._settled, self._ended = trio.Event(), trio.Event()
+        self._is_stopping = False
+
+    @property
+    def state(self) -> str:
+        if self._ended.is_set():
+            return "closed"
+        return "listening" if any(page.is_listening for page in self.pages.values()) else "open"
+
+    def start(self, folder: Path) -> None:
+        self._serving.relative_deadline = _START_SECONDS
+        self._office.supervisor.start(self._grants.name, partial(self._serve, folder), restart=False)
+
+    async def address_of(self, path: str) -> str:
+        await self._settled.wait()
+        if self._ended.is_set():
+            raise self._failure
+        return f"{self._url}{self._plugin.id}/{'' if path == 'index.html' else quote(path)}"
+
+    async def stop(self) -> None:
+        """Return once its port is free."""
+        self._is_stopping = True
+        self._end_pages()
+        self._worker.post(None)
+        self._serving.relative_deadline = _STOP_SECONDS
+        await self._ended.wait()
+
+    def lose(self, grant: Grant) -> None:
+        for page in self.pages.values():
+            page.lose(grant)
+
+    async def _serve(self, folder: Path) -> None:
+        try:
+            with self._serving:
+                request = {"folder": str(folder), "id": self._plugin.id, "port": self._plugin.port}
+                await self._worker.call(request, self._take)
+        except ZerotuiError as error:
+            self._failure = error
+        finally:
+            self._end_pages()
+            self._ended.set()
+            self._settled.set()
+
+    def _end_pages(self) -> None:
+        while self.pages:
+            self.pages.popitem()[1].end()
+        self._grants.withdraw_requests()
+
+    def _take(self, item: dict[str, Any]) -> None:
+        match item:
+            case _ if self._is_stopping:
+                self._worker.post(None)  # it may not have been there to be told
+            case {"url": url}:
+                self._url, self._serving.deadline = url, float("inf")
+                self._settled.set()
+            case {"came": number}:
+                line = Line(self._grants, lambda message: self._worker.post([number, message]))
+                page = self.pages[number] = Page(line, self._office, self._voice, self._music, self.chat)
+                self._office.supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)
+            case {"left": number}:
+                self.pages.pop(number).end()
+            case {"page": number, "call": call}:
+                self.pages[number].take(call)

@@ -1,0 +1,1 @@
+"""Other hosts, reached through the user's own ssh."""

@@ -1,0 +1,201 @@
+"""Running verbs for another host. A call outlasts its link, and its answer waits until it has been heard."""
+
+import json
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
+
+from zerotui.core.callers import Caller, Origin
+from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
+from zerotui.core.store import Store, StoreError
+from zerotui.core.supervisor import Supervisor, Task
+from zerotui.core.text import one_line
+from zerotui.core.verbs import Emit, Progress, Risk, Verb
+from zerotui.core.wire import Message
+from zerotui.remote import importing
+from zerotui.remote.calling import Request
+from zerotui.remote.peer import Peer
+
+MAX_CALLS = 256
+# All that a host which was only logged in to can ask of this one, and only once it is allowed.
+_FOR_GUESTS = frozenset(
+    {
+        "ls",
+        "read",
+        "send",
+        "ask",
+        "wait",
+        "explain",
+        "new",
+        "queue ls",
+        "queue rm",
+        "queue-follow",
+        "bot-chat",
+    }
+)
+_NEVER_FROM_AFAR = ("host", "hook", "tools-loading")
+
+
+class Verbs(Protocol):
+    def find(self, name: str) -> Verb: ...
+
+    async def run_for_host(
+        self, verb: Verb, arguments: dict[str, Any], caller: Caller, emit: Emit, progress: Progress
+    ) -> Any: ...
+
+
+@dataclass
+class _Call:
+    is_message: bool  # once it has come, it is seen through
+    task: Task | None = None
+    answer: Message | None = None
+
+
+class Answers:
+    """To one host."""
+
+    def __init__(
+        self,
+        peer: Peer,
+        verbs: Verbs,
+        store: Store,
+        supervisor: Supervisor,
+        instance: str,
+        abandoned: deque[str],
+        viewer_of: Callable[[int], Caller],
+        flush: Callable[[int | None], Awaitable[None]],
+    ) -> None:
+        self.login = Caller("/", {})  # whose folder and environment the verbs get
+        self._peer = peer
+        self._verbs = verbs
+        self._store = store
+        self._supervisor = supervisor
+        self._instance = instance
+        self._abandoned = abandoned
+        self._viewer_of = viewer_of
+        self._flush = flush
+        self._calls: dict[str, _Call] = {}
+
+    def take(self, message: Message) -> None:
+        request = importing.checked(Request, message)
+        if call := self._calls.get(request.key):
+            if call.answer:
+                self._send(request.key, **call.answer)
+        elif len(self._calls) >= MAX_CALLS:
+            self._send(request.key, **_failure(RefusedError(f"{MAX_CALLS} calls are in progress. End some.")))
+        else:
+            call = self._calls[request.key] = _Call(is_message=bool(request.remember))
+            is_repeat = message.get("instance") != self._instance or request.key in self._abandoned
+            work = partial(self._answer, call, request, is_repeat=is_repeat)
+            call.task = self._supervisor.start(f"call from {self._peer.name}", work, restart=False)
+
+    def end(self, key: str) -> None:
+        """Its answer has been heard, or its caller has left."""
+        if (call := self._calls.get(key)) and call.task and (call.answer or not call.is_message):
+            del self._calls[key]
+            call.task.scope.cancel()
+
+    def keep_only(self, keys: list[str]) -> None:
+        for key in self._calls.keys() - set(keys):
+            self.end(key)
+
+    def abandon(self) -> None:
+        """Their callers may yet ask again, as after a sleep, and must not run them twice."""
+        self._abandoned.extend(key for key, call in self._calls.items() if not call.is_message)
+        self.keep_only([])
+
+    def revoke(self) -> None:
+        for key, call in self._calls.items():
+            if not (call.answer or call.is_message):
+                self._send(key, **_failure(self._not_allowed()))
+        self.abandon()
+
+    def _not_allowed(self) -> RefusedError:
+        return RefusedError(
+            f"It does not let this host use its panes. See `zerotui host allow {self._peer.name}`."
+        )
+
+    def _send(self, key: str, type: str, **fields: object) -> None:
+        if self._peer.link:
+            self._peer.link.send(type, key=key, **fields)
+
+    async def _answer(self, call: _Call, request: Request, *, is_repeat: bool) -> None:
+        try:
+            verb, caller = self._admit(request)
+            if request.remember:
+                answer = await self._once_ever(verb, request, caller)
+            elif is_repeat and not (verb.risk is Risk.READS or verb.repeatable):
+                raise UnconfirmedError(
+                    f"`{verb.name}` was cut short by a restart or a long silence. Look before you repeat it."
+                )
+            else:
+                answer = await self._run(verb, request, caller)
+        except ZerotuiError as error:
+            answer = _failure(error)
+        await self._flush(request.viewer)  # so that the caller's next `ls` or key already meets the change
+        call.answer = answer
+        self._send(request.key, **answer)
+
+    def _admit(self, request: Request) -> tuple[Verb, Caller]:
+        peer, origin = self._peer, request.origin
+        if not peer.may_call_us:
+            raise self._not_allowed()
+        verb = self._verbs.find(request.verb)
+        if verb.name.split()[0] in _NEVER_FROM_AFAR or not (peer.is_visitor or verb.name in _FOR_GUESTS):
+            raise RefusedError(f"Another host may not use `{verb.name}` there.")
+        if peer.is_visitor and request.viewer:
+            return verb, self._viewer_of(request.viewer)
+        # Nobody has logged in here from a guest, so its people count as agents too.
+        agent = request.agent or (None if peer.is_visitor else "a person")
+        name = importing.qualify(peer.name, origin.name)
+        origin = Origin(
+            "you"
+            if origin.name == "you" and not agent
+            else name
+            if origin.pane
+            else f"{one_line(origin.name)} on {peer.name}",
+            origin.pane and importing.qualify(peer.name, origin.pane),
+            origin.hops,
+            origin.takes_messages and peer.we_may_call,
+        )
+        key = agent and f"{one_line(agent)} on {peer.name} ({peer.machine})"
+        return verb, replace(self.login, pid=None, pane=None, agent=key, origin=origin)
+
+    async def _run(self, verb: Verb, request: Request, caller: Caller) -> Message:
+        send = partial(self._send, request.key)
+
+        async def emit(item: object) -> None:
+            send("item", value=item)
+
+        progress = Progress(
+            lambda line: send("progress", tell=line),
+            lambda *bar: send("progress", show=bar),
+            lambda line: send("progress", print=line),
+        )
+        try:
+            value = await self._verbs.run_for_host(verb, request.arguments, caller, Emit(emit), progress)
+        except ZerotuiError as error:
+            return _failure(error)
+        return {"type": "result", "value": value}
+
+    async def _once_ever(self, verb: Verb, request: Request, caller: Caller) -> Message:
+        """The receipt is stored first, so a crash can leave doubt but no second copy."""
+        store, key, now = self._store, f"{self._peer.machine} {request.key}", time.time()
+        if found := await store.execute("SELECT answer FROM receipts WHERE key = ?", key):
+            doubt = UnconfirmedError("The server stopped as the message came in. It may have arrived.")
+            stored: Message = json.loads(found[0][0]) if found[0][0] else _failure(doubt)
+            return stored
+        await store.execute("DELETE FROM receipts WHERE until < ?", now)
+        await store.execute("INSERT INTO receipts VALUES (?, ?, NULL)", key, now + request.remember)
+        answer = await self._run(verb, request, caller)
+        with suppress(StoreError):
+            await store.execute("UPDATE receipts SET answer = ? WHERE key = ?", json.dumps(answer), key)
+        return answer
+
+
+def _failure(error: ZerotuiError) -> Message:
+    return {"type": "error", "status": error.status, "message": str(error)}

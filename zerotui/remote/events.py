@@ -1,0 +1,62 @@
+"""What happens to other hosts, and on them."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeVar
+
+from zerotui.core.bus import Event
+from zerotui.core.text import one_line
+from zerotui.core.wire import LinkState
+from zerotui.remote import importing
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class HostChanged(Event):
+    host: str
+    link: LinkState
+    reason: str
+
+
+@dataclass(frozen=True)
+class HostEvent(Event):
+    """Another host's event. It is wrapped, so that no feature here takes it for its own."""
+
+    host: str
+    data: dict[str, Any]
+
+    def as_data(self) -> dict[str, Any]:
+        return {**self.data, "host": self.host}
+
+    def unwrap(self, kinds: Iterable[type[E]]) -> E | None:
+        """If it is of one of these kinds, and has that kind's shape."""
+        for kind in kinds:
+            if kind.name_on_wire() == self.data["event"]:
+                with suppress(ValueError):
+                    return importing.checked(kind, self.data)
+        return None
+
+
+@dataclass(frozen=True)
+class PrivateHostEvent(HostEvent):
+    public: ClassVar[bool] = False
+
+
+def received(host: str, data: dict[str, Any], *, is_public: bool) -> HostEvent:
+    kind = str(data.get("event"))
+    if kind == "clipboard-set":  # its text is never shown
+        return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), "by_program": True})
+    data = importing.inert({**data, "event": kind})
+    named = dict(data)
+    for key in ("pane", "name", "message") if "pane" in data else ():
+        if isinstance(data.get(key), str):
+            named[key] = importing.qualify(host, data[key])
+    if kind == "chat-message":  # or it could pass for the person's own words, or the assistant's
+        named["sender"], named["recipients"] = importing.qualify(host, str(data.get("sender"))), []
+    elif kind == "fault-found":
+        named["message"] = f"{host}: {one_line(str(data.get('message')), 2000)}"
+    elif kind == "approval-requested":  # or `approve` would take it for a request here
+        named["id"] = importing.qualify(host, str(data.get("id")))
+    return (HostEvent if is_public else PrivateHostEvent)(host, named)

@@ -1,0 +1,214 @@
+"""Taking in what another host says: its shape is checked, its labels cleaned, and its ids given its name."""
+
+import re
+import typing
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+import pydantic
+import typing_extensions
+
+from zerotui.core.runs import Run
+from zerotui.core.text import one_line, printable
+from zerotui.core.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
+
+T = TypeVar("T")
+Entry = dict[str, Any]
+
+_PANE_ID = re.compile(r"(?<![\w:/.-])z\d+\b(?![/-])")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_is_style = re.compile("[0-9;:]*( [^\x00-\x20\x7f-\x9f\ud800-\udfff]+)?").fullmatch
+# Lone surrogates stand for bytes that were not UTF-8. Those stay, unless they would spell a C1 control.
+_ACTIVE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]|(?<=\udcc2)[\udc80-\udc9f]"
+_LOOKS = "\x1b\\[[0-9;:]*m|\x1b]8;;[^\x00-\x20\x7f-\x9f\ud800-\udfff]*\x1b\\\\"
+_WITH_OWN_IDS = ("queue", "inbox", "orchestrate", "automation", "plan")
+
+
+@dataclass
+class Survey:
+    """What a host has open. It is sent whenever it changes, so that listing waits for no host."""
+
+    panes: list[Entry] = field(default_factory=list)  # as `ls` gives them
+    workspaces: list[Any] = field(default_factory=list)
+    inbox: list[Any] = field(default_factory=list)
+    queue: list[Entry] = field(default_factory=list)
+
+
+@cache
+def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
+    # pydantic takes the standard library's TypedDict only from Python 3.12.
+    return pydantic.TypeAdapter(_for_pydantic(kind))
+
+
+def _for_pydantic(kind: Any) -> Any:
+    if typing.is_typeddict(kind):
+        hints = {name: _for_pydantic(each) for name, each in typing.get_type_hints(kind).items()}
+        optional: Any = typing.NotRequired
+        fields = {
+            name: optional[each] if name in kind.__optional_keys__ else each for name, each in hints.items()
+        }
+        return typing_extensions.TypedDict(kind.__name__, fields)  # type: ignore[operator]
+    origin, inner = typing.get_origin(kind), typing.get_args(kind)
+    if origin is list:
+        return list[_for_pydantic(inner[0])]  # type: ignore[misc]
+    return (
+        _for_pydantic(inner[0]) | None
+        if inner[1:] == (type(None),) and typing.is_typeddict(inner[0])
+        else kind
+    )
+
+
+def checked(kind: type[T], value: object) -> T:
+    """Raises ``ValueError``."""
+    found: T = _adapter(typing.cast(Any, kind)).validate_python(value)
+    return found
+
+
+def inert(value: Any, *, keep_looks: bool = False) -> Any:
+    """JSON data whose texts have their controls spelled out, so that none can act on a terminal."""
+    if isinstance(value, str):
+        pattern = f"{_LOOKS}|{_ACTIVE}" if keep_looks else _ACTIVE
+        return re.sub(pattern, lambda found: found[0] if found[0][1:] else printable(found[0]), value)
+    if isinstance(value, list):
+        return [inert(each, keep_looks=keep_looks) for each in value]
+    if isinstance(value, dict):
+        return {inert(key): inert(each, keep_looks=keep_looks) for key, each in value.items()}
+    return value
+
+
+def answer(verb: str, value: Any, *, keep_looks: bool = False) -> Any:
+    """A verb's result, fit to be shown."""
+    if verb == "rows":
+        found = checked(Rows, value)
+        return {**found, "rows": [([_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]]}
+    return value if verb == "note-source" else inert(value, keep_looks=keep_looks)  # that one is saved back
+
+
+def qualify(host: str, name: str) -> str:
+    return f"{host}:{one_line(name)}"
+
+
+def _optional(host: str, name: str | None) -> str | None:
+    return qualify(host, name) if name else None
+
+
+def survey(host: str, given: object) -> Survey:
+    found = checked(Survey, given)
+    return Survey(
+        [result(host, "ls", pane) for pane in found.panes],
+        _workspaces(host, checked(list[WorkspaceState], found.workspaces)),
+        [_inbox_item(host, item) for item in checked(list[InboxItem], found.inbox)],
+        [result(host, "queue ls", message) for message in found.queue],
+    )
+
+
+def _inbox_item(host: str, item: InboxItem) -> InboxItem:
+    return {
+        **item,
+        "id": qualify(host, item["id"]),
+        "pane": _optional(host, item["pane"]),
+        "name": qualify(host, item["name"]),
+    }
+
+
+def _workspaces(host: str, workspaces: list[WorkspaceState]) -> list[WorkspaceState]:
+    def pane(each: PaneState) -> PaneState:
+        return {
+            **each,
+            "id": qualify(host, each["id"]),
+            "name": one_line(each["name"]),
+            "running": one_line(each["running"]),
+            "agent": each["agent"] and one_line(each["agent"]),
+        }
+
+    def tab(each: TabState) -> TabState:
+        panes = [pane(one) for one in each["panes"]]
+        if (active := qualify(host, each["active"])) not in (one["id"] for one in panes):
+            raise ValueError("a tab lacks its active pane")
+        return TabState(id=qualify(host, each["id"]), panes=panes, active=active, zoomed=each["zoomed"])
+
+    def workspace(each: WorkspaceState) -> WorkspaceState:
+        git = each["git"]
+        if git:
+            git = {**git, "branch": one_line(git["branch"]), "parent": _optional(host, git["parent"])}
+        return WorkspaceState(
+            id=qualify(host, each["id"]),
+            name=qualify(host, each["name"]),
+            folder=each["folder"],
+            git=git,
+            tabs=[tab(one) for one in each["tabs"]],
+        )
+
+    found = [workspace(each) for each in workspaces]
+    ids = [each["id"] for w in found for each in (w, *(one for t in w["tabs"] for one in t["panes"]))]
+    if len(set(ids)) < len(ids):
+        raise ValueError("an id is used twice")
+    return found
+
+
+def state(host: str, given: object) -> State:
+    found = checked(State, given)
+    workspaces = _workspaces(host, found["workspaces"])
+    panes = {pane["id"] for each in workspaces for tab in each["tabs"] for pane in tab["panes"]}
+    placements = [each for each in found["placements"] if qualify(host, each["pane"]) in panes]
+    return State(
+        workspaces=workspaces,
+        workspace=_optional(host, found["workspace"]),
+        tab=_optional(host, found["tab"]),
+        pane=_optional(host, found["pane"]),
+        previous=_optional(host, found["previous"]),
+        placements=[{**each, "pane": qualify(host, each["pane"])} for each in placements],
+        dividers=found["dividers"],
+        inbox=[],
+    )
+
+
+def _run(text: str, style: str, cells: int, is_cluster: bool) -> Run:
+    """Rows go to the terminal as they are, so they may hold no escape sequence."""
+    return _CONTROL.sub("?", text), style if _is_style(style) else "", cells, is_cluster
+
+
+def frames(host: str, given: object) -> list[PaneFrame]:
+    return [
+        {
+            **frame,
+            "pane": qualify(host, frame["pane"]),
+            "title": one_line(frame["title"]),
+            "rows": [(y, [_run(*each) for each in runs]) for y, runs in frame["rows"]],
+        }
+        for frame in checked(list[PaneFrame], given)
+    ]
+
+
+def words(host: str, text: str) -> str:
+    """An error or a reason, whose advice must name the host too."""
+    return _PANE_ID.sub(lambda found: f"{host}:{found[0]}", text)
+
+
+def result(host: str, verb: str, value: Any, *, panes_only: bool = False) -> Any:
+    """A verb's result, with ids that the next command can use."""
+    if isinstance(value, list):
+        return [result(host, verb, each, panes_only=panes_only) for each in value]
+    if not isinstance(value, dict):
+        return value
+    group, named = verb.split()[0], dict(value)
+    keys = {
+        key for key in ("id", "pane") if isinstance(value.get(key), str) and _PANE_ID.fullmatch(value[key])
+    }
+    keys |= {"workspace", "message"} if group != "bot-chat" else set()
+    if group == "workspace":
+        keys.add("name")
+    if group in _WITH_OWN_IDS and not panes_only:
+        keys.add("id")
+    for key in keys:
+        if isinstance(value.get(key), str) and (key != "message" or re.fullmatch(r"m\d+", value[key])):
+            named[key] = qualify(host, value[key])
+    if "tasks" in value:
+        named["tasks"] = result(host, "task", value["tasks"])
+    return named | {"host": host} if "id" in value or group == "workspace" else named
+
+
+def inbox_order(item: Any) -> tuple[bool, float]:
+    """Oldest first. Reviews hold nobody up, so they come last."""
+    return (True, 0) if item["kind"] == "memory" else (False, item["since"])

@@ -1,0 +1,78 @@
+"""Putting this very zerotui on another host, so that the versions match."""
+
+import base64
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from pathlib import Path
+
+import trio
+
+from zerotui import __version__
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.option_types import Host
+from zerotui.core.paths import shipped
+from zerotui.core.text import one_line
+from zerotui.remote import ssh
+
+_BUNDLED = ("themes", "skills", "examples/voice-note")
+_WHEEL = "Wheel-Version: 1.0\nGenerator: zerotui\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+# One line with no quote mark or backslash, so that any login shell passes it to sh.
+_SCRIPT = (
+    'set -e; d="$HOME/.local/share/zerotui"; w="$d/zerotui-{version}-py3-none-any.whl"; '
+    'mkdir -p "$d" "$HOME/.local/bin"; cat > "$w"; PATH="$PATH:/opt/homebrew/bin:/usr/local/bin"; '
+    "for p in python3 python3.13 python3.12 python3.11 none; do "
+    '$p -c "import sys; sys.exit(sys.version_info < (3, 11))" 2>/dev/null && break; done; '
+    'if [ $p = none ]; then echo "It has no Python 3.11 or later. Install one there" >&2; exit 1; fi; '
+    '$p -m venv "$d/venv" >&2; cd "$d"; '
+    'pip="venv/bin/python -m pip install -q --disable-pip-version-check"; '
+    '$pip "$w"; $pip --force-reinstall --no-deps "$w"; rm "$w"; '
+    'ln -sf "$d/venv/bin/zerotui" "$HOME/.local/bin/zerotui"; venv/bin/zerotui server restart'
+)
+
+
+def _files() -> Iterator[tuple[str, bytes]]:
+    package = Path(__file__).parents[1]
+    places = {"zerotui": package} | {f"zerotui/{name}": shipped(name) for name in _BUNDLED}
+    found = {
+        f"{place}/{path.relative_to(folder).as_posix()}": path
+        for place, folder in places.items()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    yield from ((name, path.read_bytes()) for name, path in found.items())
+    ours, about = metadata.distribution("zerotui"), f"zerotui-{__version__}.dist-info"
+    yield from (
+        (f"{about}/{name}", (ours.read_text(name) or "").encode())
+        for name in ("METADATA", "entry_points.txt")
+    )
+    yield f"{about}/WHEEL", _WHEEL.encode()
+
+
+def wheel() -> bytes:
+    """Made from the installed files, since the source that they came from may have gone."""
+    buffer, record = io.BytesIO(), f"zerotui-{__version__}.dist-info/RECORD"
+    lines = [f"{record},,\n"]
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in _files():
+            archive.writestr(name, data)
+            digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+            lines.append(f"{name},sha256={digest},{len(data)}\n")
+        archive.writestr(record, "".join(lines))
+    return buffer.getvalue()
+
+
+async def install(name: str, host: Host, environment: Mapping[str, str]) -> None:
+    data = await trio.to_thread.run_sync(wheel)
+    command = ssh.command_line(host, f"sh -c '{_SCRIPT.format(version=__version__)}'", environment)
+    done = await trio.run_process(
+        command, stdin=data, capture_stdout=True, capture_stderr=True, env=environment, check=False
+    )
+    said = done.stderr.decode(errors="replace")
+    if done.returncode == ssh.SSH_FAILED:
+        raise ssh.failure(name, host, done.returncode, said)
+    if done.returncode:
+        lines = "\n".join(one_line(line) for line in said.strip().splitlines()[-12:])
+        raise ZerotuiError(f"Installing on {name} failed:\n{lines}")

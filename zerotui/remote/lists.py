@@ -1,0 +1,44 @@
+"""What other hosts add to the lists here. It comes from their last surveys, so no list waits for a host."""
+
+from zerotui.core.callers import Caller
+from zerotui.remote.importing import Entry
+from zerotui.remote.peer import Peer
+from zerotui.remote.service import Hosts
+
+
+def panes(hosts: Hosts) -> list[Entry]:
+    return [pane | {"reachable": bool(p.link)} for p in hosts.peers.values() for pane in p.survey.panes]
+
+
+def inbox(hosts: Hosts, caller: Caller) -> list[Entry]:
+    return [
+        {**item, "state": item["kind"]}
+        for peer in hosts.added()
+        for item in (peer.survey.inbox if peer.link else ())
+        if not (caller.agent and item["kind"] == "memory")
+    ]
+
+
+def workspaces(hosts: Hosts) -> list[Entry]:
+    return [
+        {"name": each["name"], "folder": each["folder"], "tabs": len(each["tabs"])}
+        | {"panes": sum(len(tab["panes"]) for tab in each["tabs"])}
+        for peer in hosts.added()
+        for each in peer.survey.workspaces
+    ]
+
+
+def queue(hosts: Hosts, *, everything: bool) -> list[Entry]:
+    arrived = (each for peer in hosts.added() for each in peer.survey.queue)
+    return [
+        message
+        for message in (*arrived, *hosts.outbox.listing())
+        if everything or message["status"] in ("queued", "sending")
+    ]
+
+
+def for_pane(messages: list[Entry], peer: Peer, target: str) -> list[Entry]:
+    """Until a host has been seen, its panes are known only as the messages name them."""
+    wanted = (peer.pane(target)["id"] if peer.has_survey else f"{peer.name}:{target}").casefold()
+    keys = ("pane",) if peer.has_survey else ("pane", "name")
+    return [each for each in messages if any(each[key].casefold() == wanted for key in keys)]

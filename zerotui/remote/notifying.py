@@ -1,0 +1,19 @@
+"""Desktop notifications for other hosts' agents. They belong here, where the person is."""
+
+from zerotui.agents import desktop
+from zerotui.agents.events import StateChanged
+from zerotui.core.approvals import ApprovalRequested
+from zerotui.core.bus import Bus
+from zerotui.core.settings import Config
+from zerotui.remote.events import HostEvent
+from zerotui.remote.service import Hosts
+
+
+async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> None:
+    def is_unseen(pane: str) -> bool:
+        return not any(viewer.has_outer_focus and tour.pane == pane for viewer, tour in hosts.tours.items())
+
+    with bus.subscribe(HostEvent, size=64) as subscription:
+        async for wrapped in subscription:
+            if isinstance(wrapped, HostEvent) and "desktop" in config.settings.notify:
+                await desktop.tell_of(wrapped.unwrap((StateChanged, ApprovalRequested)), is_unseen)

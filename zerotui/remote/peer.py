@@ -1,0 +1,101 @@
+"""Another host as this server knows it, whether or not its link is up."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import trio
+
+from zerotui.core.bus import Signal
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import listing
+from zerotui.core.wire import HostState, LinkState
+from zerotui.remote.importing import Entry, Survey
+
+if TYPE_CHECKING:
+    from zerotui.remote.link import Link
+
+_CONNECT_SECONDS = 15.0
+
+
+class UnreachableError(RefusedError):
+    """Nothing was sent."""
+
+
+class Peer:
+    def __init__(self, name: str, changed: Callable[["Peer"], None], *, is_visitor: bool) -> None:
+        self.name = name
+        self.is_visitor = is_visitor  # it has logged in here, and so has all the rights of the person
+        self.link: Link | None = None
+        self.machine = ""  # its lasting id
+        self.instance = ""  # of its server
+        self.version = ""
+        self.survey = Survey()
+        self.has_survey = False
+        self.reason = ""
+        self.is_connecting = not is_visitor
+        self.is_removed = False
+        self.we_may_call = not is_visitor
+        self.may_call_us = is_visitor
+        self.changed = Signal()
+        self.wanted = Signal()  # someone needs it now, so the back-off is cut short
+        self._tell = changed
+
+    @property
+    def state(self) -> LinkState:
+        if self.link:
+            return "slow" if self.link.is_slow else "up"
+        return "connecting" if self.is_connecting and not self.reason else "down"
+
+    def describe(self) -> HostState:
+        reasons = {"up": "", "slow": "It is not answering.", "connecting": "", "down": self.reason}
+        return HostState(name=self.name, link=self.state, reason=reasons[self.state])
+
+    def announce(self) -> None:
+        self.changed.fire()
+        self._tell(self)
+
+    def unreachable(self) -> ZerotuiError:
+        return UnreachableError(
+            f"{self.name} is unreachable. {self.describe()['reason'] or 'It is connecting.'}"
+        )
+
+    def check_allowed(self) -> None:
+        if not self.we_may_call:
+            raise RefusedError(
+                f"{self.name} does not let this host use its panes. A person there can allow it with "
+                "`zerotui host allow`."
+            )
+
+    async def reach(self, seconds: float = _CONNECT_SECONDS) -> bool:
+        """If the link is down, try once more at once. Return whether there is one."""
+        if not (self.link or self.is_visitor or self.is_removed):
+            self.is_connecting = True
+            self.wanted.fire()
+            with trio.move_on_after(seconds):
+                while self.is_connecting and not self.link:
+                    await self.changed.wait()
+        return self.link is not None
+
+    def panes_called(self, target: str) -> list[Entry]:
+        """By the last survey. The target has no host in it."""
+        wanted = f"{self.name}:{target}".casefold()
+        return [
+            pane
+            for pane in self.survey.panes
+            if wanted
+            in (
+                pane["id"],
+                f"{self.name}:{pane['name']}".casefold(),
+                f"{pane['workspace']}/{pane['name']}".casefold(),
+            )
+        ]
+
+    def pane(self, target: str) -> Entry:
+        if len(found := self.panes_called(target)) == 1:
+            return found[0]
+        if not self.has_survey:
+            raise self.unreachable()
+        names = listing([f"{p['workspace']}/{p['name']} ({p['id']})" for p in found or self.survey.panes], 20)
+        if found:
+            raise ZerotuiError(f"{target!r} could be several panes on {self.name}. Use one of: {names}.")
+        raise ZerotuiError(f"No pane on {self.name} is called {target!r}. Panes: {names or 'none'}.")

@@ -1,0 +1,287 @@
+"""Deciding which hosts a verb runs on, and running it there."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import trio
+
+from zerotui.agents.limits import Limits
+from zerotui.agents.verbs.messaging import within
+from zerotui.core.bus import Bus
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.verbs import Emit, Parameter, Progress, Risk, Verb
+from zerotui.mux.dock import Dock
+from zerotui.mux.events import ClipboardSet
+from zerotui.mux.viewers import Viewers
+from zerotui.remote import importing, lists
+from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, LostError, Request, in_doubt
+from zerotui.remote.peer import Peer
+from zerotui.remote.service import Hosts
+
+Arguments = dict[str, Any]
+
+_PANES = ("ls", "inbox")  # the lists that complete a pane or an item
+_PLACES = ("DIR", "FILE", "ID")
+# These use what is here, such as the microphone or a file, and only their text goes to the target.
+_REACH_OUT = ("voice target", "review send", "notes send")
+_IN_THE_CALLER = ("assistant chat", "memory dashboard")
+_LATE_SECONDS = 3.0  # beyond a verb's own timeout, which the other host keeps
+
+
+def _names_a_pane(parameter: Parameter) -> bool:
+    return parameter.spec.complete in _PANES or parameter.name == "targets"
+
+
+def may_name_a_host(parameter: Parameter) -> bool:
+    spec = parameter.spec
+    is_listed = spec.complete is not None and spec.complete not in ("clis", "host ls")
+    return is_listed or spec.metavar in _PLACES or parameter.name in ("targets", "review")
+
+
+@dataclass(frozen=True)
+class Call:
+    verb: Verb
+    arguments: Arguments  # checked
+    caller: Caller
+    emit: Emit
+    progress: Progress
+    here: Callable[[Arguments], Awaitable[Any]]  # runs the verb on this host
+
+
+class Router:
+    def __init__(self, hosts: Hosts, viewers: Viewers, limits: Limits, dock: Dock, bus: Bus) -> None:
+        self._hosts, self._viewers, self._limits, self._dock, self._bus = hosts, viewers, limits, dock, bus
+        self._across = {
+            "ls": self._ls,
+            "inbox": self._inbox,
+            "workspace ls": self._workspaces,
+            "queue ls": self._queue,
+            "queue rm": self._unqueue,
+            "chat": self._chat,
+            "copy": self._copy_shown,
+        }
+        self._there = {
+            "send": self._send,
+            "focus": self._focus,
+            "workspace focus": self._focus,
+            "copy": self._copy,
+        }
+
+    def is_needed(self, caller: Caller, host: str | None) -> bool:
+        """A caller on another host reaches this one, and no further."""
+        viewer = self._viewers.own(caller)
+        is_from_afar = caller.origin or (viewer and viewer not in self._hosts.tours)
+        return bool(host or self._hosts.peers or self._hosts.outbox.letters) and not is_from_afar
+
+    async def run(self, call: Call, host: str | None) -> Any:
+        if host is None and (across := self._across.get(call.verb.name)):
+            return await across(call)
+        if call.verb.name in _IN_THE_CALLER and host:
+            raise UsageError(
+                f"`{call.verb.name}` needs this terminal or browser. Run it in a pane on {host}."
+            )
+        peer, arguments = self._place(call, host)
+        if peer is None:
+            return await call.here(arguments)
+        return await self._there.get(call.verb.name, self._forward)(replace(call, arguments=arguments), peer)
+
+    def _references(self, call: Call) -> Iterator[tuple[Parameter, str]]:
+        for name, value in call.arguments.items():
+            if (
+                value
+                and may_name_a_host(parameter := call.verb.parameters[name])
+                and call.verb.name not in _IN_THE_CALLER
+            ):
+                yield from ((parameter, each) for each in (value if isinstance(value, list) else [value]))
+
+    def _place(self, call: Call, host: str | None) -> tuple[Peer | None, Arguments]:
+        """The host, and the arguments as that host spells them."""
+        split, reaches_out = self._hosts.split, call.verb.name in _REACH_OUT
+        references = [(parameter, word, split(word)) for parameter, word in self._references(call)]
+        deciding = [
+            found[0] for p, _, found in references if found and not (reaches_out and _names_a_pane(p))
+        ]
+        if (peer := self._hosts.find(host) if host else next(iter(deciding), None)) is None:
+            return None, call.arguments
+        # After --host, a bare name means a pane there. A UI's bare ids are always of panes here.
+        takes_bare_panes = host and not self._viewers.own(call.caller)
+        for parameter, word, there in references:
+            is_here = _names_a_pane(parameter) and not takes_bare_panes
+            if (there[0] is not peer) if there else is_here:
+                raise UsageError(f"`{call.verb.name}` works on one host, and {word!r} is not on {peer.name}.")
+
+        def bare(word: str) -> str:
+            return found[1] if (found := split(word)) else word
+
+        arguments = dict(call.arguments)
+        for name in {parameter.name for parameter, _, _ in references}:
+            value = arguments[name]
+            arguments[name] = [bare(each) for each in value] if isinstance(value, list) else bare(value)
+        return peer, arguments
+
+    # On one other host
+
+    async def _forward(self, call: Call, peer: Peer) -> Any:
+        verb, caller, hosts = call.verb, call.caller, self._hosts
+        own = self._viewers.own(caller)
+        tour = hosts.tours[own] if own else None
+        peer.check_allowed()
+        if not (peer.state == "up" if tour else await peer.reach()):  # a UI's keys wait for its calls
+            raise peer.unreachable()
+        if tour:
+            tour.open(peer)
+        if verb.name == "ask":
+            self._limits.count_message(caller)
+        request = Request(
+            verb.name, call.arguments, hosts.origin_of(caller), caller.agent, tour.number if tour else None
+        )
+        is_long = "timeout" in verb.parameters
+        patience = 0 if tour else PATIENT_SECONDS if is_long else BRIEF_SECONDS
+        timeout, waits = (
+            call.arguments.get("timeout"),
+            verb.name == "ask" or call.arguments.get("until") in ("idle", "done"),
+        )
+        try:
+            with (
+                self._waiting(call, peer) if waits else nullcontext(),
+                within(
+                    timeout if timeout is None else timeout + _LATE_SECONDS,
+                    lambda: f"waiting for {peer.name}.",
+                ),
+            ):
+                value = await hosts.call(
+                    peer, request, patience, call.emit if verb.streams else None, call.progress
+                )
+        except LostError as error:
+            raise (
+                ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
+            ) from None
+        value = importing.result(peer.name, verb.name, value, panes_only=tour is not None)
+        await self._follow_focus(call, peer, value)
+        return value
+
+    def _waiting(self, call: Call, peer: Peer) -> Any:
+        found = peer.panes_called(call.arguments["target"])
+        if len(found) != 1 or not found[0]["agent"]:
+            return nullcontext()
+        return self._limits.waiting_on(call.caller, found[0]["id"], f"{peer.name}:{found[0]['name']}")
+
+    async def _follow_focus(self, call: Call, peer: Peer, value: Any) -> None:
+        tour = self._hosts.tour_for(call.caller)
+        is_asked = call.arguments.get("focus") and not call.caller.agent and isinstance(value, dict)
+        is_done = tour and tour.shown is peer and self._viewers.own(call.caller)
+        if tour and is_asked and not (is_done or peer.is_visitor):
+            await tour.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
+
+    async def _focus(self, call: Call, peer: Peer) -> Any:
+        if (tour := self._hosts.tour_for(call.caller)) is None or peer.is_visitor:
+            return await self._forward(call, peer)
+        try:
+            await tour.visit(peer, **{name: value for name, value in call.arguments.items() if value})
+        except LostError as error:
+            raise ZerotuiError(str(error)) from None
+        return {"id": tour.pane} if call.verb.name == "focus" else None
+
+    async def _copy(self, call: Call, peer: Peer) -> Any:
+        if not self._viewers:
+            return await call.here({})  # which says why not
+        wanted = call.arguments | {"target": call.arguments.get("target") or ""}
+        text = "\n".join((await self._hosts.run(call.caller, peer, "read", **wanted))["lines"]).rstrip("\n")
+        self._bus.publish(ClipboardSet(text, by_program=False))
+        return {"copied": True, "length": len(text)}
+
+    async def _send(self, call: Call, peer: Peer) -> Any:
+        if call.arguments.get("raw"):
+            return await self._forward(call, peer)
+        arguments = dict(call.arguments)
+        target, wait, timeout = (
+            arguments.pop("target"),
+            arguments.pop("wait", False),
+            arguments.pop("timeout", None),
+        )
+        stays = f"sending to {peer.name}:{target}. It stays queued; see `zerotui queue ls`."
+        with self._waiting(call, peer) if wait else nullcontext(), within(timeout, lambda: stays):
+            outcome = await self._hosts.send(call.caller, peer, target, wait=wait, **arguments)
+            if wait and outcome["status"] == "queued":
+                name = outcome["message"].partition(":")[2]
+                request = Request(
+                    "queue-follow", {"name": name}, self._hosts.origin_of(call.caller), call.caller.agent
+                )
+                outcome |= await self._hosts.call(peer, request, float("inf"))
+        return outcome
+
+    # On several of them
+
+    async def _copy_shown(self, call: Call) -> Any:
+        tour = self._hosts.tour_for(call.caller)
+        target = call.arguments.get("target") or (tour.pane if tour else None)
+        if found := self._hosts.split(target or ""):
+            return await self._copy(replace(call, arguments=call.arguments | {"target": found[1]}), found[0])
+        return await call.here(call.arguments)
+
+    async def _ls(self, call: Call) -> Any:
+        if self._viewers.own(call.caller):  # a UI has them in its state
+            return await call.here(call.arguments)
+        return [*await call.here(call.arguments), *lists.panes(self._hosts)]
+
+    async def _inbox(self, call: Call) -> Any:
+        items = [*await call.here(call.arguments), *lists.inbox(self._hosts, call.caller)]
+        return sorted(items, key=importing.inbox_order)
+
+    async def _workspaces(self, call: Call) -> Any:
+        return [*await call.here(call.arguments), *lists.workspaces(self._hosts)]
+
+    async def _queue(self, call: Call) -> Any:
+        target = call.arguments.get("target") or ""
+        there = lists.queue(self._hosts, everything=bool(call.arguments.get("everything")))
+        if found := self._hosts.split(target):
+            return lists.for_pane(there, *found)
+        return [*await call.here(call.arguments), *([] if target else there)]
+
+    async def _unqueue(self, call: Call) -> Any:
+        letters = {letter.id: letter for letter in self._hosts.outbox.letters}
+        ids = list(dict.fromkeys(call.arguments["ids"]))
+        local = [name for name in ids if name.lower() not in letters and not self._hosts.split(name)]
+        removed = await call.here({"ids": local}) if local else []
+        for name in ids:
+            if letter := letters.get(name.lower()):
+                if call.caller.agent not in (None, letter.agent):
+                    raise RefusedError(
+                        "Agents may only take out their own messages. Ask the person you work with."
+                    )
+                await self._hosts.outbox.withdraw(letter)
+                removed.append(letter.id)
+            elif found := self._hosts.split(name):
+                gone = await self._forward(replace(call, arguments={"ids": [found[1]]}), found[0])
+                removed += [importing.qualify(found[0].name, each) for each in gone]
+        return removed
+
+    async def _chat(self, call: Call) -> Any:
+        text, targets = call.arguments["text"], list(dict.fromkeys(call.arguments["targets"]))
+        local = [target for target in targets if not self._hosts.split(target)]
+        if local == targets:
+            return await call.here(call.arguments)
+        self._dock.check_length(text)
+        reached: list[str] = []
+        failures: list[str] = []
+
+        async def send(peer: Peer, target: str) -> None:
+            try:
+                await self._hosts.tell(call.caller, peer, target, text)
+                reached.extend(
+                    [f"{peer.name}:{pane['name']}" for pane in peer.panes_called(target)] or [target]
+                )
+            except ZerotuiError as error:
+                failures.append(str(error))
+
+        async with trio.open_nursery() as nursery:
+            for found in filter(None, map(self._hosts.split, targets)):
+                nursery.start_soon(send, *found)
+        if not (reached or local):
+            raise ZerotuiError(" ".join(failures))
+        if reached:
+            await self._dock.say("you", reached, text)
+        return failures + (await call.here({"targets": local, "text": text}) if local else [])

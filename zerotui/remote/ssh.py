@@ -1,0 +1,134 @@
+"""Starting the user's ssh, and telling from its words what the person can do."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import trio
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.option_types import Host
+from zerotui.core.text import one_line
+
+# After the user's own, since ssh takes the first value of each. The server has no terminal to ask on,
+# and must neither hold the user's forwarded ports nor be the master that their logins share.
+_OPTIONS = (
+    "BatchMode=yes",
+    "ClearAllForwardings=yes",
+    "ControlMaster=no",
+    "RemoteCommand=none",
+    "ServerAliveInterval=30",
+)
+# A command's PATH lacks what a login adds. It is quoted so that any of the usual shells passes it on.
+_FIND = (
+    'PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"; '
+    'command -v zerotui >/dev/null && exec zerotui {0}; exec "${{SHELL:-sh}}" -l -c "exec zerotui {0}"'
+)
+_KEPT_BYTES, _LAST_WORDS_SECONDS = 4000, 1.0
+SSH_FAILED, _NOT_FOUND, _NOT_KNOWN = 255, (126, 127), 2
+
+
+class NeedsPersonError(ZerotuiError):
+    """Trying again will not help until someone has acted."""
+
+
+def zerotui_there(host: Host, words: str) -> str:
+    return f"{host.command} {words}" if host.command else f"sh -c '{_FIND.format(words)}'"
+
+
+def by_hand(host: Host, *words: str) -> str:
+    return shlex.join(["ssh", *host.ssh, host.destination, *words])
+
+
+def command_line(host: Host, remote: str, environment: Mapping[str, str]) -> list[str]:
+    if (program := shutil.which("ssh", path=environment.get("PATH"))) is None:
+        raise NeedsPersonError("ssh was not found. Install OpenSSH's client.")
+    options = [word for option in _OPTIONS for word in ("-o", option)]
+    return [program, *host.ssh, "-T", *options, "--", host.destination, remote]
+
+
+@dataclass
+class Session:
+    process: trio.Process
+    stream: trio.abc.Stream
+    said: bytearray = field(default_factory=bytearray)
+    has_finished: trio.Event = field(default_factory=trio.Event)
+
+    async def _listen(self) -> None:
+        assert self.process.stderr
+        async for part in self.process.stderr:
+            self.said[:] = (self.said + part)[-_KEPT_BYTES:]
+        self.has_finished.set()
+
+    async def last_words(self) -> tuple[int | None, str]:
+        with trio.move_on_after(_LAST_WORDS_SECONDS):
+            await self.process.wait()
+            await self.has_finished.wait()
+        return self.process.returncode, self.said.decode(errors="replace")
+
+
+@asynccontextmanager
+async def session(host: Host, remote: str, environment: Mapping[str, str]) -> AsyncIterator[Session]:
+    command, piped = command_line(host, remote, environment), subprocess.PIPE
+    try:
+        process = await trio.lowlevel.open_process(
+            command, env=environment, stdin=piped, stdout=piped, stderr=piped
+        )
+    except (OSError, ValueError) as error:
+        raise NeedsPersonError(f"ssh could not start: {error}.") from None
+    assert process.stdin
+    assert process.stdout
+    assert process.stderr
+    opened = Session(process, trio.StapledStream(process.stdin, process.stdout))
+    failure = None
+    try:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(opened._listen)
+            try:
+                yield opened
+            except ZerotuiError as error:  # out of the nursery, which would wrap it
+                failure = error
+            nursery.cancel_scope.cancel()
+    finally:
+        with trio.CancelScope(shield=True):
+            process.terminate()  # and not kill, so that it ends its jump host's ssh too
+            for pipe in (process.stdin, process.stdout, process.stderr):
+                await pipe.aclose()
+            with trio.move_on_after(_LAST_WORDS_SECONDS):
+                await process.wait()
+            process.kill()
+            await process.wait()
+    if failure:
+        raise failure
+
+
+def how_to_install(name: str, host: Host) -> str:
+    if host.command:
+        return f"Upgrade what `{host.command}` runs, or add the host again without --command."
+    return f"Run `zerotui host install {name}`."
+
+
+def failure(name: str, host: Host, status: int | None, said: str) -> ZerotuiError:
+    """Why ssh ended before zerotui had answered."""
+    lines = [one_line(line).strip().rstrip(".") for line in said.splitlines() if line.strip()]
+    last = lines[-1] if lines else f"ssh ended with status {status}"
+    if "IDENTIFICATION HAS CHANGED" in said:
+        return NeedsPersonError(f"Its host key has changed. `{by_hand(host)}` explains what to check.")
+    if "Host key verification failed" in said:
+        return NeedsPersonError(
+            f"ssh does not know its host key. Run `{by_hand(host)}` once, and check the key."
+        )
+    if status == SSH_FAILED and re.search("Permission denied \\(|Too many authentication", said):
+        return NeedsPersonError(
+            f"{last}. zerotui cannot type a password: give ssh-agent your key with `ssh-add`, "
+            f"or the host yours with `ssh-copy-id {shlex.quote(host.destination)}`."
+        )
+    if status in _NOT_FOUND or (status != SSH_FAILED and re.search("not found|not recognized", last)):
+        return NeedsPersonError(f"zerotui was not found there. {how_to_install(name, host)}")
+    if status == _NOT_KNOWN and "No such command" in said:
+        return NeedsPersonError(f"Its zerotui is too old for this. {how_to_install(name, host)}")
+    return ZerotuiError(f"{last}.")

@@ -1,0 +1,59 @@
+"""Services that are loaded at their first use, so that they cost nothing until then."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from zerotui.agents.limits import DESKTOP, Limits
+from zerotui.assistant.office import Office
+from zerotui.assistant.secretary import Secretary
+from zerotui.core.settings import SettingsChanged
+from zerotui.music.service import Music
+from zerotui.voice.service import Voice
+from zerotui.workbench.service import Workbench
+
+if TYPE_CHECKING:
+    from zerotui.desktop.service import Desktop
+    from zerotui.plugins.service import Plugins
+    from zerotui.wearable.service import Wearable
+
+
+@dataclass
+class Extras:
+    office: Office
+    secretary: Secretary
+    voice: Voice
+    music: Music
+    workbench: Workbench
+    limits: Limits
+
+    @cached_property
+    def desktop(self) -> "Desktop":
+        from zerotui.desktop.service import Desktop
+
+        office, grant = self.office, self.limits.require_grant
+        for_input = partial(grant, power=DESKTOP)
+        return Desktop(office.mux.paths, office.supervisor, office.bus, self.limits.name_of, for_input, grant)
+
+    @cached_property
+    def plugins(self) -> "Plugins":
+        from zerotui.plugins.service import Plugins
+
+        return Plugins(self.office, self.voice, self.music)
+
+    @cached_property
+    def wearable(self) -> "Wearable":
+        from zerotui.wearable.service import Wearable
+
+        return Wearable(self.office, self.secretary, self.voice, self.workbench)
+
+    def service(self, kind: type) -> object:
+        if (package := kind.__module__.split(".")[1]) == "memory":
+            return next(each for each in self.office.memory.services() if isinstance(each, kind))
+        return getattr(self, package)
+
+    async def attend_to_watch(self) -> None:
+        with self.office.bus.subscribe(SettingsChanged) as changes:
+            while not self.office.config.settings.watch_device:
+                await anext(changes)
+        await self.wearable.run()

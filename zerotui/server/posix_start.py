@@ -1,0 +1,41 @@
+"""How the server detaches and takes its lock on POSIX."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+assert sys.platform != "win32"
+
+import fcntl
+import resource
+
+_DETACHED = "--detached"
+_OPEN_FILES = 2048  # enough for every pane, journal and connection; macOS starts at 256
+
+
+def detach() -> None:
+    if _DETACHED not in sys.argv:
+        if os.fork():  # so that the server is no child of whoever happened to start it
+            os._exit(0)
+        # Its frameworks, which watch files and find proxies, crash in a mere fork.
+        if sys.platform == "darwin":
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], _DETACHED])
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        if 0 <= soft < _OPEN_FILES:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard), hard)
+            )
+
+
+def try_lock(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
+def release_starter(log: Path) -> None:
+    with open(log if os.access(log, os.W_OK) else os.devnull, "ab") as file:
+        os.dup2(file.fileno(), sys.stderr.fileno())

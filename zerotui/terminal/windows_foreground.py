@@ -1,0 +1,58 @@
+"""Which program has a pane's keyboard. Windows has no job control, so this is a guess from parentage."""
+
+import struct
+import sys
+from contextlib import suppress
+
+import psutil
+
+assert sys.platform == "win32"
+
+from zerotui.core.processes import name_of
+from zerotui.core.windows.job import Job
+
+_SHELLS = {"cmd", "powershell", "pwsh", "bash", "sh", "zsh", "fish", "nu"}
+_CONSOLE_HOSTS = {"conhost", "openconsole"}
+_HEADER_OFFSET, _SUBSYSTEM_OFFSET, _GUI = 0x3C, 0x5C, 2  # in a PE file
+
+
+class Foreground:
+    """A shell gives the keyboard to its newest console program. Any other program keeps it until it exits."""
+
+    def __init__(self, root: int, job: Job) -> None:
+        self._root = self._leader = root
+        self._job = job
+        self._members: tuple[int, ...] = ()
+        self._is_shell = True
+
+    def pid(self) -> int | None:
+        members = self._job.members()
+        # Finding children reads every process of the machine.
+        if members != self._members and (self._is_shell or self._leader not in members):
+            self._members = members
+            with suppress(psutil.Error, OSError):
+                self._descend()
+        return self._leader if self._leader in members else None
+
+    def _descend(self) -> None:
+        self._leader, self._is_shell = self._root, True
+        leader = psutil.Process(self._root)
+        while _name_of(leader) in _SHELLS:
+            if not (jobs := list(filter(_uses_console, leader.children() if self._members[1:] else ()))):
+                return
+            leader = max(jobs, key=psutil.Process.create_time)
+            self._leader = leader.pid
+        self._is_shell = False
+
+
+def _name_of(process: psutil.Process) -> str:
+    return name_of(process).lower().removesuffix(".exe")
+
+
+def _uses_console(process: psutil.Process) -> bool:
+    """A shell does not wait for a program with windows."""
+    with suppress(psutil.Error, OSError, struct.error), open(process.exe(), "rb") as file:
+        file.seek(_HEADER_OFFSET)
+        file.seek(struct.unpack("<I", file.read(4))[0] + _SUBSYSTEM_OFFSET)
+        return struct.unpack("<H", file.read(2))[0] != _GUI and _name_of(process) not in _CONSOLE_HOSTS
+    return process.is_running()

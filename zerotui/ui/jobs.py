@@ -1,0 +1,107 @@
+"""Running what keys and clicks start, and the questions that it asks meanwhile."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.wire import Message
+from zerotui.ui.dialogs import Choice, Dialog, Picker
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import Zerotui
+
+T = TypeVar("T")
+Job = Callable[[], Awaitable[object]]
+
+
+class Jobs:
+    """Input waits for a job, so that what is typed ahead lands where the job leads."""
+
+    def __init__(self, app: "Zerotui") -> None:
+        self._app = app
+        self._running = 0
+        self._dialogs: list[Dialog[Any]] = []  # each on top of the last
+        self._missed: dict[Dialog[Any], list[Message]] = {}  # by those that are still opening
+        self._progress = asyncio.Event()
+
+    def run(self, job: Job, *, holds_input: bool = True) -> None:
+        async def guarded() -> None:
+            try:
+                with self.showing_errors():
+                    await job()
+            finally:
+                self._running -= holds_input
+                self._progress.set()
+
+        self._running += holds_input
+        self._app.run_worker(guarded)  # type: ignore[arg-type]
+
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ZerotuiError as error:
+            self._app.complain(str(error))
+
+    async def ready_for_input(self) -> None:
+        """Wait until no job is under way, or each that is has asked a question."""
+        while self._running > sum(not dialog.answer.done() for dialog in self._dialogs):
+            self._progress.clear()
+            await self._progress.wait()
+
+    # Questions
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        self._missed[dialog] = []
+        try:
+            await self._app.push_screen(dialog)
+            await self._app.after_refresh()
+        finally:
+            missed = self._missed.pop(dialog)
+        self._dialogs.append(dialog)
+        self._progress.set()
+        try:
+            for event in missed:
+                _tell(dialog, event)
+            return await dialog.answer
+        finally:
+            self._dialogs.remove(dialog)
+
+    async def ask_until_done(
+        self,
+        prompt: Callable[..., Dialog[T]],
+        value: T,
+        act: Callable[[T], Awaitable[object]],
+        hint: str = "",
+    ) -> bool:
+        """Ask again, with what was typed and what is wrong with it, until it works or the person gives up."""
+        problem = ""
+        while (typed := await self.ask(prompt(value, hint, problem=problem))) is not None:
+            try:
+                await act(typed)
+            except ZerotuiError as error:
+                value, problem = typed, str(error)
+            else:
+                return True
+        return False
+
+    async def pick(self, title: str, choices: list[Choice[Job]], start: int = 0) -> None:
+        if job := await self.ask(Picker(title, choices, start=start)):
+            await job()
+
+    def dismiss_dialogs(self) -> None:
+        for dialog in reversed(self._dialogs):
+            dialog.finish(None)
+
+    def tell_dialogs(self, event: Message) -> bool:
+        """Return whether one that is open shows what the event is about."""
+        for missed in self._missed.values():
+            missed.append(event)
+        return any([_tell(dialog, event) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
+
+
+def _tell(dialog: Dialog[Any], event: Message) -> bool:
+    is_for_all = event["event"] in ("joined", "host-changed")
+    return (is_for_all or dialog.host == event.get("host")) and dialog.hear(event)

@@ -1,0 +1,199 @@
+"""The watch's Chat: one question at a time for AI mode, and what comes of it later."""
+
+import logging
+import os
+import socket
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import trio
+
+from zerotui.assistant.guards import Stop
+from zerotui.assistant.loop import Outcome
+from zerotui.assistant.office import Office
+from zerotui.assistant.requests import Request
+from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.showing import NAME
+from zerotui.core.bus import Signal
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.supervisor import first_cause
+from zerotui.core.text import one_line
+from zerotui.wearable import messages
+from zerotui.wearable.link import Link
+from zerotui.wearable.messages import UNASKED, Said
+from zerotui.wearable.speech import Speech
+
+log = logging.getLogger(__name__)
+
+_MAX_NEWS = 10
+_WAITING = "Waiting for your approval on the computer, to {}"
+
+
+@dataclass(eq=False)
+class _Turn:
+    """The watch has one screen and one speaker, so one thing at a time has them."""
+
+    asked: Said
+    ended: trio.Event = field(default_factory=trio.Event)  # the button has been let go
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    request: Request | None = None
+    awaits: str = ""  # the act that a person must approve
+
+
+class Chat:
+    """It outlives a connection, so that an agent's late reply waits for the watch to come back."""
+
+    def __init__(self, office: Office, secretary: Secretary, speech: Speech) -> None:
+        self.caller = Caller(os.path.expanduser("~"), os.environ)  # its environment may name the model
+        self.problem = ""  # of the last question, in full
+        self._office = office
+        self._secretary = secretary
+        self._speech = speech
+        self._conversation = 1
+        self._turn: _Turn | None = None
+        self._last_asked = Said()
+        self._news: deque[str] = deque(maxlen=_MAX_NEWS)
+        self._changed = Signal()
+
+    async def greet(self, link: Link) -> None:
+        hears, speaks = not await self._speech.why_deaf(), not await self._speech.why_mute()
+        recognizer, host = self._office.config.settings.voice_recognizer, socket.gethostname()
+        await link.write(
+            messages.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
+        )
+
+    async def run(self, link: Link, greeted: Callable[[Said], None]) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._pass_on_news, link)
+            async for said, problem in link.said:
+                is_current = self._turn and self._turn.asked.id == said.id
+                match said.t:
+                    case "hello":
+                        greeted(said)  # another greeting would get another hello, for ever
+                    case "ping":
+                        await link.write(messages.stage(said.id, "pong"))
+                    case "voice" | "text":
+                        turn, self._last_asked = self._take_turn(said), said
+                        nursery.start_soon(self._answer, link, turn, problem)
+                    case "end" if self._turn and is_current:
+                        self._turn.ended.set()
+                    case "cancel":
+                        if is_current or (self._turn and self._turn.asked.id == UNASKED):
+                            self._stop()
+                        await link.write(messages.stage(said.id, "idle"))
+                    case "newsession":
+                        self._start_afresh()
+                        await link.write(messages.stage(said.id, "session", n=self._conversation))
+
+    async def tell(self, link: Link, text: str, *, aloud: bool) -> None:
+        """Show a text that answers no question, once no question is open."""
+        while self._turn:
+            await self._changed.wait()
+        with self._having(self._take_turn(Said(id=UNASKED))):
+            await link.write(*messages.reply(UNASKED, text))
+            if aloud:
+                await self._speech.say(link, UNASKED, text, self._last_asked.voice)
+
+    # What the secretary tells of the watch's requests
+
+    def reported(self, request: Request, event: str, text: str) -> None:
+        if self._turn and self._turn.request is request and not request.outcomes:
+            if event in ("ask", "answered"):
+                self._turn.awaits = text
+        elif event == "ask":
+            self._news.append(_WAITING.format(text))
+        self._changed.fire()
+
+    def concluded(self, request: Request, sender: str, outcome: Outcome) -> None:
+        if len(request.outcomes) > 1 and outcome.text and outcome.reason is not Stop.CANCELLED:
+            self._news.append(f"{sender}: " * (sender != NAME) + request.redact(outcome.text))
+            self._changed.fire()
+
+    # Turns
+
+    def _stop(self) -> None:
+        if self._turn:
+            self._turn.scope.cancel()
+
+    def _take_turn(self, asked: Said) -> _Turn:
+        self._stop()
+        self._turn = _Turn(asked)
+        return self._turn
+
+    @contextmanager
+    def _having(self, turn: _Turn) -> Iterator[None]:
+        try:
+            with turn.scope:
+                yield
+        finally:
+            if self._turn is turn:
+                self._turn = None
+                self._changed.fire()
+
+    def _start_afresh(self) -> None:
+        self._stop()
+        self._secretary.start_afresh()
+        self._secretary.display.say("", "The watch has started a new conversation.")
+        self._news.clear()
+        self._conversation += 1
+
+    def _note(self, error: BaseException) -> str:
+        self.problem = one_line(str(first_cause(error)))
+        log.info("The watch got no full answer: %s", self.problem)
+        return self.problem
+
+    async def _pass_on_news(self, link: Link) -> None:
+        while True:
+            while self._turn or not self._news:
+                await self._changed.wait()
+            news = list(self._news)
+            with self._having(self._take_turn(Said(id=UNASKED))):
+                await link.write(*messages.reply(UNASKED, text := "\n\n".join(news)))
+                # Only now, or a lost link would lose it.
+                self._news = deque((each for each in self._news if each not in news), _MAX_NEWS)
+                await self._speak(link, UNASKED, text)
+
+    async def _answer(self, link: Link, turn: _Turn, problem: str) -> None:
+        self.problem, asked = "", turn.asked
+        with self._having(turn):
+            try:
+                if problem:
+                    raise ZerotuiError(problem)
+                text = asked.text if asked.t == "text" else await self._speech.hear(link, asked, turn.ended)
+                await link.write(*messages.reply(asked.id, answer := await self._consult(link, turn, text)))
+                await self._speak(link, asked.id, answer)
+            except* ZerotuiError as errors:
+                await link.write(messages.stage(asked.id, "err", self._note(errors)))
+
+    async def _speak(self, link: Link, question: int, text: str) -> None:
+        """If the watch last asked for speech."""
+        try:
+            if self._last_asked.tts:
+                await self._speech.say(link, question, text, self._last_asked.voice)
+        except ZerotuiError as error:  # as `err`, it would take the reply's place
+            await link.write(messages.stage(question, "speak_end", self._note(error)))
+
+    async def _consult(self, link: Link, turn: _Turn, text: str) -> str:
+        await link.write(messages.stage(turn.asked.id, "think"))
+        turn.request = request = await self._secretary.submit(self.caller, text, remote=self)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._show_approvals, link, turn)
+            await self._secretary.follow(request, lambda line: None, to_the_end=False)
+            nursery.cancel_scope.cancel()
+        outcome = request.outcomes[0]
+        if outcome.reason not in (Stop.FINAL, Stop.QUESTION):
+            raise ZerotuiError(request.redact(outcome.text))
+        return request.redact(outcome.text)
+
+    async def _show_approvals(self, link: Link, turn: _Turn) -> None:
+        shown, question = "", turn.asked.id
+        while True:
+            while turn.awaits == shown:
+                await self._changed.wait()
+            if shown := turn.awaits:
+                await link.write(*messages.reply(question, _WAITING.format(shown), is_final=False))
+            else:
+                await link.write(messages.stage(question, "think"))

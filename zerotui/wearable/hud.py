@@ -1,0 +1,90 @@
+"""Keeping a watch's HUD up to date while it is connected. With no agent, or no change, it reads nothing."""
+
+import logging
+import math
+
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.core.errors import ZerotuiError
+from zerotui.wearable.crew import Crew, Member
+from zerotui.wearable.link import Link
+from zerotui.workbench.costs import contexts
+from zerotui.workbench.costs.budget import Budget
+from zerotui.workbench.costs.report import Line
+
+log = logging.getLogger(__name__)
+
+# The watch greys a session after 45 s without news, and drops it after 180 s.
+BUSY_SECONDS, RESTING_SECONDS = 35.0, 150.0
+_GATHER_SECONDS = 0.2
+_LAG_SECONDS = 1.0  # a record can be written after its turn has ended
+_REST_FACTOR = 20  # so that reading takes at most a twentieth of the time
+
+
+class Hud:
+    def __init__(self, office: Office, budget: Budget) -> None:
+        self._office = office
+        self._budget = budget
+        self._crew = Crew()  # kept, since the watch still shows its slots after a short break
+        self._costs: list[Line] = []
+        self._contexts: dict[str, int | None] = {}  # by pane
+        self._changed = trio.Event()
+        self._costs_due = trio.Event()
+
+    async def run(self, link: Link) -> None:
+        self._crew.assume_nothing_shown()
+        self._office.mux.observers.add(self._wake)
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._follow_costs)
+                await self._follow_agents(link)
+        finally:
+            self._office.mux.observers.discard(self._wake)
+
+    def _wake(self) -> None:
+        self._changed.set()
+
+    def _members(self) -> list[Member]:
+        members = []
+        for watch in self._office.roster.watches.values():
+            pane, talk = watch.pane, watch.pane.record.conversation
+            if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
+                folder = talk.folder if talk else pane.record.folder
+                context = self._contexts.get(pane.id)
+                members.append(Member(pane.id, pane.name, kind, folder, pane.state, watch.summary, context))
+        return members
+
+    async def _follow_agents(self, link: Link) -> None:
+        crew, reminded_at, turns = self._crew, trio.current_time(), set[tuple[str, bool]]()
+        while True:
+            self._changed, members = trio.Event(), self._members()
+            before, turns = turns, {(member.pane, member.state == "working") for member in members}
+            states = {member.state for member in members}
+            pause = BUSY_SECONDS if states & {"working", "blocked", "error"} else RESTING_SECONDS
+            lines = crew.changes(members, self._costs)
+            if is_due := trio.current_time() >= reminded_at + pause:
+                lines, reminded_at = lines + crew.reminders(), trio.current_time()
+            if turns - before or (is_due and "working" in states):
+                self._costs_due.set()
+            if lines:
+                await link.write(*dict.fromkeys(lines))
+            with trio.move_on_at(reminded_at + pause if members else math.inf):
+                await self._changed.wait()
+                await trio.sleep(_GATHER_SECONDS)
+
+    async def _follow_costs(self) -> None:
+        """Apart from the states, which must not wait for a long reading."""
+        while True:
+            await self._costs_due.wait()
+            self._costs_due = trio.Event()
+            await trio.sleep(_LAG_SECONDS)
+            began = trio.current_time()
+            found = await contexts.of(self._office.roster.watches.values())
+            self._contexts = {each.id: each.percent for each in found}
+            try:
+                self._costs = await self._budget.today()
+            except ZerotuiError as error:
+                log.warning("The costs on the watch are out of date: %s", error)
+            self._wake()
+            await trio.sleep(min(_REST_FACTOR * (trio.current_time() - began), BUSY_SECONDS))

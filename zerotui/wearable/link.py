@@ -1,0 +1,108 @@
+"""The worker and one of its connections, as the server sees them."""
+
+import importlib.util
+import itertools
+import math
+import re
+from contextlib import suppress
+from typing import Any
+
+import trio
+
+from zerotui.audio import setup
+from zerotui.core.bus import Signal
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.text import one_line
+from zerotui.core.workers import Worker
+from zerotui.wearable.messages import Said
+
+WORKER = "zerotui.wearable.worker"
+SEARCH_SECONDS = 8.0
+_MAX_UNREAD = 64
+# macOS hides a device's address, and gives it a UUID instead.
+_is_address = re.compile(r"[0-9A-F]{2}(:[0-9A-F]{2}){5}|[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}").fullmatch
+
+
+def checked_address(given: str) -> str:
+    if not _is_address(address := given.strip().upper()):
+        raise UsageError(
+            f"{one_line(given, 60)!r} is not a Bluetooth address, such as F0:12:34:56:78:9A, "
+            "and a name would fit any watch. Take the address from `zerotui watch scan`."
+        )
+    return address
+
+
+def require_bleak() -> None:
+    """Text needs nothing else of the extra. Blocks."""
+    importlib.invalidate_caches()
+    if importlib.util.find_spec("bleak") is None:
+        setup.require("wearable", "bleak")
+
+
+def new_worker(supervisor: Supervisor, idle_seconds: float) -> Worker:
+    return Worker("the watch", WORKER, supervisor, lambda: idle_seconds)
+
+
+class Link:
+    def __init__(self, worker: Worker) -> None:
+        self.packet_size = 0
+        self.opened = trio.Event()
+        self.opened_at = math.inf
+        self._worker = worker
+        # What the watch says, each with what is wrong with it. In a flood, the newest are lost.
+        self._add_said, self.said = trio.open_memory_channel[tuple[Said, str]](_MAX_UNREAD)
+        self._numbers = itertools.count()
+        self._problems: dict[int, str | None] = {}  # of the orders that are awaited
+        self._changed = Signal()
+        self._is_over = False
+
+    async def hold(self, address: str) -> None:
+        """Raises when the watch cannot be reached, or is lost."""
+        try:
+            await self._worker.call(
+                {"do": "connect", "address": address, "seconds": SEARCH_SECONDS}, self._take
+            )
+        finally:
+            self._is_over = True
+            self._changed.fire()
+
+    def _take(self, item: dict[str, Any]) -> None:
+        if item["kind"] == "connected":
+            self.packet_size, self.opened_at = item["packet_size"], trio.current_time()
+            self.opened.set()
+        elif item["kind"] == "said":
+            with suppress(trio.WouldBlock):
+                self._add_said.send_nowait((Said(**item["said"]), item["problem"]))
+        elif item["number"] in self._problems:
+            self._problems[item["number"]] = item["problem"]
+            self._changed.fire()
+
+    async def _order(self, do: str, **fields: object) -> None:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        self._problems[number := next(self._numbers)] = None
+        self._post(do, number, **fields)
+        try:
+            while (problem := self._problems[number]) is None and not self._is_over:
+                await self._changed.wait()
+        finally:
+            if self._problems.pop(number) is None:
+                self._post("drop", number)
+        if problem is None:
+            raise ZerotuiError("The link to the watch was lost. Try again once it is back.")
+        if problem:
+            raise ZerotuiError(problem)
+
+    def _post(self, do: str, number: int, **fields: object) -> None:
+        if not self._is_over:  # or it would go to the next connection
+            self._worker.post({"do": do, "number": number, **fields})
+
+    async def write(self, *lines: str) -> None:
+        await self._order("write", lines=lines)
+
+    async def save_capture(self, question: int, path: str) -> None:
+        """As WAV. Raises if it holds only silence."""
+        await self._order("save", question=question, path=path)
+
+    async def speak(self, question: int, files: list[str]) -> None:
+        await self._order("speak", question=question, files=files)

@@ -1,0 +1,61 @@
+"""Lines and sound in Bluetooth packets. A packet's first byte says which it holds."""
+
+import codecs
+import re
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+MICROPHONE, SPEECH, ASKBOT = 0xA5, 0xA6, 0xAB
+FRAME_HEADER = struct.Struct("<BBH")
+_LONGEST_LINE = 4096
+_LINE_START = b'R {"t"'  # which valid JSON cannot hold
+_has_controls = re.compile(rb"[\x00-\x09\x0b-\x1f]").search
+_Decoder = codecs.getincrementaldecoder("utf-8")
+
+
+class Frame(NamedTuple):
+    question: int
+    number: int
+    block: bytes
+
+
+def of_speech(frame: Frame) -> bytes:
+    return FRAME_HEADER.pack(SPEECH, frame.question, frame.number) + frame.block
+
+
+def of_line(line: str, size: int) -> Iterator[bytes]:
+    """Cut between characters, since the three marks of a binary packet all occur inside them."""
+    rest = line.encode()
+    while rest:
+        yield (packet := rest[:size].decode(errors="ignore").encode())
+        rest = rest[len(packet) :]
+
+
+class Reader:
+    """Of one connection's packets from the watch, which cuts its lines anywhere."""
+
+    def __init__(self) -> None:
+        self._line = b""
+
+    def feed(self, packet: bytes) -> list[bytes | Frame]:
+        """Return the frame that it is, or the lines that it completes."""
+        if packet and packet[0] in (MICROPHONE, SPEECH, ASKBOT) and not self._continues_text(packet):
+            if packet[0] != MICROPHONE or len(packet) <= FRAME_HEADER.size:
+                return []
+            _, question, number = FRAME_HEADER.unpack_from(packet)
+            return [Frame(question, number, packet[FRAME_HEADER.size :])]
+        *lines, rest = (self._line + packet).split(b"\n")
+        self._line = rest[-_LONGEST_LINE:]
+        # The watch gives up on a line when its buffers are full, and that must not cost the next one.
+        return [line[max(line.rfind(_LINE_START), 0) :] for line in lines]
+
+    def _continues_text(self, packet: bytes) -> bool:
+        """A binary packet may come in the middle of a character too, but is not text to its end."""
+        (decoder := _Decoder("ignore")).decode(self._line[-3:])
+        decoder.errors = "strict"
+        try:
+            decoder.decode(packet)
+        except UnicodeDecodeError:
+            return False
+        return not _has_controls(packet)

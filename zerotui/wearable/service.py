@@ -1,0 +1,128 @@
+"""Keeping a link to the chosen watch, and to no other."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.assistant.secretary import Secretary
+from zerotui.core.bus import Signal
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.settings import SettingsChanged
+from zerotui.core.supervisor import Task, first_cause
+from zerotui.core.text import one_line
+from zerotui.core.workers import Worker
+from zerotui.voice.service import Voice
+from zerotui.wearable.chat import Chat
+from zerotui.wearable.hud import Hud
+from zerotui.wearable.link import Link, checked_address, new_worker, require_bleak
+from zerotui.wearable.messages import Said
+from zerotui.wearable.speech import Speech
+from zerotui.workbench.service import Workbench
+
+log = logging.getLogger(__name__)
+
+NONE_CHOSEN = "No watch is chosen. Run `zerotui watch scan`, then `zerotui watch connect ADDRESS`."
+_FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
+_STEADY_SECONDS = 10.0  # a link that has lasted this long starts the back-off afresh
+
+
+@dataclass
+class Contact:
+    """How things stand with one choice of watch."""
+
+    address: str = ""
+    link: Link | None = None  # once it has been greeted
+    hello: Said | None = None
+    problem: str = ""
+    failures: int = 0
+    delay: float = _FIRST_DELAY  # before the next attempt
+    worker: Worker | None = None
+
+
+class Wearable:
+    def __init__(self, office: Office, secretary: Secretary, voice: Voice, workbench: Workbench) -> None:
+        self.contact = Contact()
+        self.speech = Speech(voice, office.config)
+        self.chat = Chat(office, secretary, self.speech)
+        self._office = office
+        self._budget = workbench.budget
+        self._task: Task | None = None
+        self._pause = trio.CancelScope()
+        self._changed = Signal()
+
+    async def run(self) -> None:
+        """Follow the setting ``watch_device`` from now on."""
+        with self._office.bus.subscribe(SettingsChanged) as changes:
+            self.follow_setting()
+            async for _ in changes:
+                self.follow_setting()
+
+    def follow_setting(self) -> None:
+        address = self._office.config.settings.watch_device.strip().upper()
+        if address != self.contact.address:
+            if self._task:
+                self._task.scope.cancel()
+            self.contact, self._task = Contact(address), None
+            if address:
+                self._task = self._office.supervisor.start("watch link", partial(self._keep, self.contact))
+            self._changed.fire()
+
+    async def reach(self) -> Link:
+        """Start the back-off afresh, and wait for how the next attempt goes."""
+        self.follow_setting()
+        contact, failures = self.contact, self.contact.failures
+        contact.delay = _FIRST_DELAY
+        self._pause.cancel()
+        while contact is self.contact and contact.address:
+            if contact.link:
+                return contact.link
+            if contact.failures > failures:
+                raise ZerotuiError(contact.problem)
+            await self._changed.wait()
+        raise ZerotuiError(
+            "Another watch has been chosen meanwhile." if self.contact.address else NONE_CHOSEN
+        )
+
+    async def _keep(self, contact: Contact) -> None:
+        contact.worker = worker = new_worker(self._office.supervisor, 2 * _LONGEST_DELAY)
+        hud = Hud(self._office, self._budget)
+        try:
+            while True:
+                link = Link(worker)
+                try:
+                    await self._attend(contact, link, hud)
+                except* ZerotuiError as errors:
+                    self._note_failure(contact, str(first_cause(errors)))
+                if trio.current_time() - link.opened_at > _STEADY_SECONDS:
+                    contact.delay = _FIRST_DELAY
+                delay, contact.delay = contact.delay, min(2 * contact.delay, _LONGEST_DELAY)
+                with trio.CancelScope() as self._pause:
+                    await trio.sleep(delay)
+        finally:
+            worker.rest()
+
+    def _note_failure(self, contact: Contact, problem: str) -> None:
+        if (problem := problem.removesuffix(" Ask again.")) != contact.problem:
+            log.info("The watch is not connected: %s", one_line(problem))
+        contact.problem, contact.failures = problem, contact.failures + 1
+        self._changed.fire()
+
+    async def _attend(self, contact: Contact, link: Link, hud: Hud) -> None:
+        """Ends only by raising."""
+        address = checked_address(contact.address)
+        await trio.to_thread.run_sync(require_bleak)
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(link.hold, address)
+                await link.opened.wait()
+                await self.chat.greet(link)
+                contact.link, contact.problem = link, ""
+                log.info("Connected to the watch %s", address)
+                self._changed.fire()
+                nursery.start_soon(hud.run, link)
+                await self.chat.run(link, partial(setattr, contact, "hello"))
+        finally:
+            contact.link = contact.hello = None

@@ -1,0 +1,133 @@
+"""The verbs of the watch."""
+
+import json
+from typing import Annotated, Any
+
+import trio
+from pydantic import Field
+
+from zerotui.agents.verbs.messaging import within
+from zerotui.audio.verbs import SECTION
+from zerotui.core.callers import Caller
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.settings import Config
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.text import one_line, table
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
+from zerotui.wearable import link, messages
+from zerotui.wearable.service import NONE_CHOSEN, Wearable
+
+
+def _show_status(status: dict[str, Any]) -> str:
+    if not status["device"]:
+        return NONE_CHOSEN
+    shown = {name: value for name, value in status.items() if value and name != "worker_pid"}
+    return table([(name.replace("_", " "), value) for name, value in shown.items()])
+
+
+@verb("watch", Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
+async def status(wearable: Wearable, config: Config, /) -> dict[str, Any]:
+    """Print which watch is chosen, whether it is connected, and what last went wrong."""
+    await config.reload()
+    wearable.follow_setting()
+    contact, speech = wearable.contact, wearable.speech
+    is_chosen, hello = bool(contact.address), contact.hello
+    return {
+        "device": one_line(contact.address, 60) or None,
+        "state": "connected" if contact.link else "connecting" if is_chosen else "off",
+        "problem": contact.problem or None,
+        "name": hello and one_line(hello.name, 40),
+        "firmware": hello and one_line(hello.fw, 40),
+        "packet_bytes": contact.link and contact.link.packet_size,
+        "worker_pid": contact.worker and contact.worker.pid,
+        "chat_problem": (is_chosen and wearable.chat.problem) or None,
+        "cannot_hear": await speech.why_deaf() if is_chosen else None,
+        "cannot_speak": await speech.why_mute() if is_chosen else None,
+    }
+
+
+def _show_found(found: list[dict[str, Any]]) -> str:
+    if not found:
+        return "No watch was found. Turn it on, bring it near, and disconnect it from other computers."
+    rows = [
+        (
+            e["address"],
+            e["name"],
+            "connected" if e["rssi"] is None else f"{e['rssi']} dBm",
+            "chosen" * e["chosen"],
+        )
+        for e in found
+    ]
+    return table([("ADDRESS", "NAME", "SIGNAL", ""), *rows])
+
+
+@verb("watch scan", Risk.READS, PEOPLE, section=SECTION, show=_show_found)
+async def scan(
+    wearable: Wearable,
+    supervisor: Supervisor,
+    /,
+    seconds: Annotated[float, Opt("How long to listen.", "SECONDS"), Field(gt=0, le=60)] = 5,
+) -> list[dict[str, Any]]:
+    """List the watches in range, the nearest first. It connects to none."""
+    await trio.to_thread.run_sync(link.require_bleak)
+    seen = await link.new_worker(supervisor, 0).call({"do": "scan", "seconds": seconds})
+    found, contact = {}, wearable.contact
+    if contact.link:  # and so it does not advertise
+        name = one_line(contact.hello.name, 40) if contact.hello else ""
+        found[contact.address] = {"address": contact.address, "name": name, "rssi": None}
+    for each in sorted(seen, key=lambda each: -each["rssi"]):
+        found.setdefault(each["address"], each)
+    return [each | {"chosen": address == contact.address} for address, each in found.items()]
+
+
+@verb(
+    "watch connect", Risk.WRITES, PEOPLE, section=SECTION, show=lambda done: f"Connected to {done['device']}."
+)
+async def connect(
+    wearable: Wearable,
+    config: Config,
+    caller: Caller,
+    /,
+    address: Annotated[str | None, Arg("From `watch scan`. The chosen one by default.", "ADDRESS")] = None,
+) -> dict[str, str]:
+    """Choose a watch and connect to it, now and whenever it is in range. It can then talk to AI mode."""
+    await config.reload()
+    if address is None and not config.settings.watch_device.strip():
+        raise UsageError(NONE_CHOSEN)
+    address = link.checked_address(config.settings.watch_device if address is None else address)
+    await trio.to_thread.run_sync(link.require_bleak)
+    wearable.chat.caller = Caller(caller.folder, caller.environment)
+    await config.change("watch_device", json.dumps(address))
+    try:
+        await wearable.reach()
+    except ZerotuiError as error:
+        still = "\nzerotui keeps trying until `zerotui watch forget`." * (wearable.contact.address == address)
+        raise ZerotuiError(f"{error}{still}") from None
+    return {"device": address}
+
+
+@verb("watch forget", Risk.WRITES, PEOPLE, section=SECTION)
+async def forget(wearable: Wearable, config: Config, /) -> None:
+    """Disconnect from the watch, and stop looking for it."""
+    await config.change("watch_device", None)
+    wearable.follow_setting()
+
+
+@verb("watch say", Risk.WRITES, PEOPLE, section=SECTION)
+async def say(
+    wearable: Wearable,
+    config: Config,
+    progress: Progress,
+    /,
+    text: Annotated[str, Arg("What to show. - reads standard input.", stdin=True)],
+    aloud: Annotated[bool, Opt("Also speak it there.")] = False,
+    timeout: Timeout = None,
+) -> None:
+    """Show a text in the watch's Chat. It waits for a question that is under way there."""
+    if not messages.shown(text):
+        raise UsageError("The text is empty. Give one to show.")
+    await config.reload()
+    with within(timeout, lambda: "waiting for the watch. See `zerotui watch`."):
+        await wearable.chat.tell(await wearable.reach(), text, aloud=aloud)
+    if len(text.strip().encode(errors="replace")) > messages.REPLY_BYTES:
+        progress.tell(f"The watch has room for only the first {messages.REPLY_BYTES:,} bytes.")

@@ -1,0 +1,105 @@
+"""How much of its context one session has filled, from the end of its record. These functions block."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+import apsw
+
+from zerotui.workbench.costs import formats
+from zerotui.workbench.costs.formats import ODD, Entry, Reply
+
+_BLOCK_BYTES, _TAIL_BYTES = 256 << 10, 16 << 20
+_LAST_ROWS = 50
+_MAX_WINDOW = 10**10
+
+
+@dataclass(frozen=True)
+class Fullness:
+    """With no tokens, the history has been cut since the last reply, whose count no longer holds."""
+
+    tokens: int | None = None
+    window: int | None = None  # only as the CLI states it
+
+
+def window_from(stated: object) -> int | None:
+    return stated if type(stated) is int and 0 < stated < _MAX_WINDOW else None
+
+
+def _after(reply: Reply | None, window: object = None) -> Fullness | None:
+    """A request holds all of the conversation, and the next will hold its reply too."""
+    if reply is None:
+        return None
+    return Fullness(reply.input + reply.cached + reply.cache_write + reply.output, window_from(window))
+
+
+def _claude(entry: Entry) -> Fullness | None:
+    if entry.get("isSidechain"):  # a subagent has a context of its own
+        return None
+    return Fullness() if entry.get("subtype") == "compact_boundary" else _after(formats.claude(entry, {}))
+
+
+def _codex(entry: Entry) -> Fullness | None:
+    if entry["type"] == "compacted":
+        return Fullness()
+    window = entry["payload"]["info"]["model_context_window"]
+    return _after(formats.codex(entry, {}), window)
+
+
+def _gemini(entry: Entry) -> Fullness | None:
+    is_cut = "$rewindTo" in entry or entry.get("$patch", {}).get("removeIds")
+    return Fullness() if is_cut else _after(formats.gemini(entry, {}))
+
+
+# Only a line that holds one of the words is worth parsing.
+_LINES: dict[str, tuple[tuple[bytes, ...], Callable[[Entry], Fullness | None]]] = {
+    "claude": ((b'"usage"', b'"compact_boundary"'), _claude),
+    "codex": ((b'"token_count"', b'"compacted"'), _codex),
+    "gemini": ((b'"tokens"', b'"$rewindTo"', b'"removeIds"'), _gemini),
+}
+
+
+def _backwards(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        end, rest = file.seek(0, os.SEEK_END), b""
+        limit = max(end - _TAIL_BYTES, 0)
+        while end > limit:
+            file.seek(start := max(end - _BLOCK_BYTES, limit))
+            first, *lines = file.read(end - start).split(b"\n")
+            if lines:
+                lines[-1], rest = lines[-1] + rest, b""
+            end, rest = start, first + rest
+            yield from reversed(lines)
+        yield rest
+
+
+def _in_lines(kind: str, path: str) -> Fullness | None:
+    words, parse = _LINES[kind]
+    for line in _backwards(path):
+        if any(word in line for word in words):
+            with suppress(*ODD):
+                if found := parse(json.loads(line)):
+                    return found
+    return None
+
+
+def _in_database(path: str, session: str) -> Fullness | None:
+    with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
+        database.set_busy_timeout(1000)
+        latest = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT ?"
+        for name, data in database.execute(latest, (session, _LAST_ROWS)).fetchall():
+            with suppress(*ODD):
+                message = json.loads(str(data))
+                if found := _after(formats.opencode(str(name), message)):
+                    return Fullness() if message.get("summary") is True else found
+    return None
+
+
+def read(kind: str, path: str, session: str) -> Fullness | None:
+    """None if the file tells nothing of it."""
+    with suppress(OSError, ValueError, apsw.Error):
+        if os.path.isfile(path):  # a hook names it, and a pipe would never open
+            return _in_database(path, session) if kind == "opencode" else _in_lines(kind, path)
+    return None

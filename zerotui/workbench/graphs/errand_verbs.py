@@ -1,0 +1,75 @@
+"""The verbs by which another host's graph has one task run here. Each can be repeated."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import trio
+
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.workbench.graphs.graph import Graph, Report, Task
+from zerotui.workbench.graphs.runner import Runner
+from zerotui.workbench.places import folder_for
+
+Ticket = Annotated[str, Arg("The other host's name for this attempt.")]
+
+
+async def _held(runner: Runner, ticket: str) -> Graph | None:
+    return next((graph for graph in await runner.graphs.all() if graph.ticket == ticket), None)
+
+
+@verb("task-take", Risk.RUNS, PEOPLE, section=None, recorded=False, repeatable=True)
+async def take(
+    office: Office,
+    runner: Runner,
+    caller: Caller,
+    /,
+    ticket: Ticket,
+    name: Annotated[str, Arg("For the list of graphs.")],
+    key: Annotated[str, Arg("The task's.")],
+    prompt: Annotated[str, Arg("With the results that it follows on from.")],
+    workspace: Annotated[str, Arg("Where it runs.")],
+    agent: Annotated[str | None, Opt("As in a task file.")] = None,
+    worktree: Annotated[str | None, Opt("As in a task file.")] = None,
+    check: Annotated[str | None, Opt("As in a task file.")] = None,
+    limit: Annotated[float | None, Opt("A task file's timeout.")] = None,
+) -> None:
+    """Start a task, unless its ticket is known."""
+    with trio.CancelScope(shield=True):
+        async with runner.taking:
+            if (graph := await _held(runner, ticket)) is None:
+                task = Task(key, prompt, agent=agent, worktree=worktree, check=check, timeout=limit)
+                graph = Graph(
+                    name=name, folder=folder_for(office, caller, workspace), tasks=[task], ticket=ticket
+                )
+                await runner.graphs.add(graph)
+            if graph.state == "pending":
+                try:
+                    await runner.start(graph, caller.environment, [], retry=False)
+                except ZerotuiError:
+                    await runner.remove(graph)
+                    raise
+
+
+@verb("task-follow", Risk.READS, PEOPLE, section=None, recorded=False)
+async def follow(
+    runner: Runner, /, ticket: Ticket, seen: Annotated[list[str] | None, Opt("A stage and a reason.")] = None
+) -> dict[str, Any]:
+    """Wait until a task has moved on from what was seen."""
+    while graph := await _held(runner, ticket):
+        (task,) = graph.tasks
+        if [task.stage, task.reason] != seen:
+            where = task.pane, task.pane_name, task.folder
+            return asdict(Report(task.stage, task.reason, *where, task.seconds, task.reply))
+        await runner.changed.wait()
+    raise ZerotuiError("Its task has been removed there.")
+
+
+@verb("task-drop", Risk.WRITES, PEOPLE, section=None, recorded=False, repeatable=True)
+async def drop(runner: Runner, /, ticket: Ticket) -> None:
+    """Forget a task whose outcome the other host has stored, or whose graph it has removed."""
+    async with runner.taking:
+        if graph := await _held(runner, ticket):
+            await runner.remove(graph)
