@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from contextlib import closing
 
 import apsw
@@ -114,6 +115,19 @@ def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
             ledger.execute("ROLLBACK")
             event = raw.next_event("plan-changed")
     assert (event["plan"], event["state"]) == ("p1", "interrupted")
+
+
+@pytest.mark.parametrize("job", [["ls"], ["show", "p9"], ["create", "../steps.json"]])
+def test_any_job_that_finds_a_plan_interrupted_announces_it(home, job):
+    create(home, {"mkdir": "made"})
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.connect() as raw:
+        raw.send("call", id=1, verb="events", args={})
+        home.run("status")
+        ledger.execute("UPDATE plans SET state = 'running', started = ?", [time.time()])  # with no runner
+        assert home.attempt("plan", *job).returncode == ("p9" in job)
+        event = raw.next_event("plan-changed")
+    assert (event["plan"], event["state"]) == ("p1", "interrupted")
+    assert "The plan p1 was interrupted" in home.run("status")
 
 
 def test_an_agent_proposes_and_only_a_person_approves(home):

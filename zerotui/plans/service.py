@@ -76,7 +76,8 @@ class Plans:
 
     def apart(self, database: Path, config: Config) -> "Plans":
         """With a history of its own, of which no UI hears."""
-        return Plans(database, config, self._approvals, self._supervisor, Bus(), self._faults)
+        unheard = Bus()
+        return Plans(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
 
     def _request(self, job: str, caller: Caller | None, **fields: object) -> dict[str, object]:
         settings = self._config.settings
@@ -93,9 +94,22 @@ class Plans:
             **fields,
         }
 
+    async def _call(
+        self, worker: Worker, request: dict[str, object], take_tick: Callable[[Any], None] = lambda _: None
+    ) -> Any:
+        """Every job first reconciles what was interrupted, so any may bring that news."""
+
+        def take(item: dict[str, Any]) -> None:
+            if plan := item.get("interrupted"):
+                self._announce_interruption(plan)
+            else:
+                take_tick(item)
+
+        return await worker.call(request, take)
+
     async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
         """For what takes a moment."""
-        return await self._desk.call(self._request(job, caller, **fields))
+        return await self._call(self._desk, self._request(job, caller, **fields))
 
     async def rehearse(self, job: str, name: str, only: Sequence[tuple[str, str]] = ()) -> Rehearsal:
         """Look for what would refuse an undo or a resumption, and store nothing."""
@@ -114,12 +128,18 @@ class Plans:
         try:
             await self._config.reload()
             worker = Worker("a plan", _WORKER, self._supervisor, lambda: 0)
-            return await worker.call(self._request(job, caller, **fields), take)
+            return await self._call(worker, self._request(job, caller, **fields), take)
         finally:
             self._jobs -= 1
 
     def _announce(self, plan: dict[str, Any]) -> None:
         self._bus.publish(PlanChanged(plan["id"], plan["title"], plan["state"], plan["reason"]))
+
+    def _announce_interruption(self, plan: dict[str, Any]) -> None:
+        self._announce(plan)  # a view that loaded meanwhile shows it as running
+        name = plan["of"] or plan["id"]
+        advice = "Open Plans from the palette to resume or undo it."
+        self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
 
     async def prepare(self, job: str, caller: Caller, show: Show, **fields: object) -> dict[str, Any]:
         plan: dict[str, Any] = await self._work(job, caller, show, **fields)
@@ -145,9 +165,10 @@ class Plans:
             self._supervisor.start("plan", partial(self._announce_end, name), restart=False)
             raise
         self._withdraw(plan["id"])
-        if is_news:
-            self._announce(plan)
-        self._faults.end(f"plan {plan['of']}")
+        if plan["state"] != "interrupted":  # which the job that reconciled it has announced
+            if is_news:
+                self._announce(plan)
+            self._faults.end(f"plan {plan['of']}")
         return plan
 
     async def _announce_end(self, name: str) -> None:
@@ -227,11 +248,7 @@ class Plans:
             if await trio.Path(self._database).exists():
                 try:
                     worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
-                    for plan in await worker.call(self._request("upkeep", None)):
-                        self._announce(plan)  # a view that loaded meanwhile shows it as running
-                        name = plan["of"] or plan["id"]
-                        advice = "Open Plans from the palette to resume or undo it."
-                        self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
+                    await self._call(worker, self._request("upkeep", None))
                 except ZerotuiError as error:
                     log.warning("No upkeep of plans: %s", error)
             await trio.sleep(_UPKEEP_SECONDS)

@@ -26,13 +26,13 @@ def handle(request: Request) -> Work[object]:
     path = Path(request["database"])
     try:
         with closing(Ledger(path)) as ledger:
-            settled = []
             with suppress(apsw.FullError, apsw.IOError):  # history can still be read
-                settled = [describing.summary(ledger.entry(n)) for n in reconciling.settle_abandoned(ledger)]
+                for number in reconciling.settle_abandoned(ledger):
+                    yield {"interrupted": describing.summary(ledger.entry(number))}
                 if request["job"] in ("upkeep", "create", "change", "undo", "resume"):
                     keeping.prune(ledger, Terms(**request["terms"]))
             if request["job"] == "upkeep":
-                return settled
+                return None
             return (yield from _serve(ledger, request))
     except (apsw.CorruptError, apsw.NotADBError):
         raise ZerotuiError(
