@@ -81,6 +81,14 @@ def test_other_work_is_no_proof_of_delivery_while_the_text_stays_in_the_box(redr
     assert agent.prompts() == ["once\n"]
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(("footer", "outcome"), [("  esc to interrupt", "delivered"), ("  ", "unconfirmed")])
+def test_a_box_that_stays_hidden_needs_a_sign_of_work(footer, outcome, home):
+    agent = fakes.start(home, "agent", "hooked", "--no-hooks", "--hide-box", footer)
+    assert home.attempt("send", "agent", "stall go", "--wait").stdout == outcome + "\n"
+    assert (agent.prompts(), agent.received()) == (["stall go"], "\x1b[200~stall go\x1b[201~\r")
+
+
 @pytest.mark.parametrize("kind", ["reporting", "inline"])
 def test_a_persons_draft_is_left_alone(kind, home, attach):
     """Field report 4. The first kind's empty box shows a dim placeholder."""

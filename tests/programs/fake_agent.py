@@ -51,6 +51,7 @@ parser.add_argument("--swallow-enter", action="store_true", help="take the first
 parser.add_argument("--lag", type=float, default=0, help="take this long over such a line break")
 parser.add_argument("--late-work", action="store_true", help="show work as soon as text is pasted")
 parser.add_argument("--blink", action="store_true", help="hide the box during the lag")
+parser.add_argument("--hide-box", metavar="FOOTER", help="during a turn, show this and no box")
 parser.add_argument("--settings", type=json.loads, default={})
 parser.add_argument("--mcp-config", type=json.loads)
 parser.add_argument("--reply", default="ok", help="to a prompt that picks none")
@@ -130,6 +131,8 @@ class Agent:
             menu = [f" {'❯' if n == selected else ' '} {n + 1}. {label}" for n, label in enumerate(OPTIONS)]
             fence = "╌" * columns
             bottom = [rule, " Bash command", fence, f" {command}", fence, " Do you want to proceed?", *menu]
+        elif self.working and options.hide_box:
+            bottom = [rule, options.hide_box]
         else:
             typed = (
                 [f"[Pasted text +{len(typed)} lines]"] if len(typed) > 3 or len(self.draft) > 60 else typed
