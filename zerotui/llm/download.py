@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, aclosing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -58,9 +58,10 @@ class _Download:
                     f"{self.note.parent} lacks {lack / 1e6:,.0f} MB. Make room, and pull again."
                 )
             self._report(have, total)
-            async for block in response.aiter_bytes():
-                await trio.to_thread.run_sync(self.file.write, block)
-                self._report(self.file.tell(), total)
+            async with aclosing(response.aiter_bytes()) as blocks:
+                async for block in blocks:
+                    await trio.to_thread.run_sync(self.file.write, block)
+                    self._report(self.file.tell(), total)
         return True
 
     def is_intact(self) -> bool:
