@@ -2,12 +2,28 @@
 
 import json
 import threading
+from contextlib import closing
 
+import apsw
 import pytest
 
 from tests.support import coder, fakes
 from tests.support.endpoint import calls, delta, says, stream
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
+
+# Holds up the choice of a model, the last step before a turn begins.
+SLOW_TO_CHOOSE = """
+import trio
+from zerotui.assistant.talks.service import Talks
+choose = Talks.choose
+async def held_up(*arguments):
+    home = await trio.Path.home()
+    await (home / "choosing").touch()
+    while not await (home / "go").exists():
+        await trio.sleep(0.01)
+    return await choose(*arguments)
+Talks.choose = held_up
+"""
 
 
 def test_a_second_agent_drives_it_with_only_the_rights_that_a_person_gave(home, endpoint):
@@ -68,6 +84,30 @@ def test_a_turn_outlives_its_caller_and_a_second_one_is_refused(home, endpoint):
     assert coder.outcome(home, "ask", "five", "-r", "other")["session"] != session
     home.run("assistant", "session", "stop")
     assert [each["background"] for each in home.json("assistant", "session", "ls", "--all")] == [False, True]
+
+
+@pytest.mark.long
+def test_a_stop_that_fails_leaves_a_conversation_that_works(home, endpoint):
+    session = home.json("assistant", "session", "start")["session"]
+    with closing(apsw.Connection(str(home.state / "zerotui.db"))) as database:
+        database.set_busy_timeout(int(PATIENCE * 1000))
+        database.execute("BEGIN IMMEDIATE")
+        assert "has locked" in home.fails(1, "assistant", "session", "stop")
+    endpoint.will(says("still here"))
+    answer = coder.outcome(home, "ask", "hello")
+    assert (answer["session"], answer["text"]) == (session, "still here")
+
+
+@pytest.mark.long
+def test_no_turn_begins_once_it_has_been_stopped(home, endpoint):
+    home.patch_server(SLOW_TO_CHOOSE)
+    endpoint.will(says("too late"))
+    with home.start("assistant", "ask", "hello") as asking:
+        until((home.root / "choosing").exists)
+        home.run("assistant", "session", "stop")
+        (home.root / "go").touch()
+        assert b"was stopped" in asking.communicate()[1]
+    assert (asking.returncode, endpoint.requests, home.json("assistant", "session", "ls")) == (3, [], [])
 
 
 @pytest.mark.long

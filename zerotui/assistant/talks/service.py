@@ -36,6 +36,7 @@ class Talk:
     thinker: Thinker
     running: Running | None = None  # the latest turn, which may be over
     is_held: bool = False
+    is_stopped: bool = False
     driver: int | None = None  # the process whose answers of "always" count
     environment: Mapping[str, str] | None = None  # of the person who started it in the background
 
@@ -176,13 +177,17 @@ class Talks:
             del self._open[talk.conversation.id]
 
     async def stop(self, talk: Talk) -> None:
-        await talk.cancel()
-        talk.conversation.background = None
-        if talk.conversation.turn.number:
-            await talk.conversation.save()
-        else:
-            await self.archive.remove(talk.conversation.id)
-        self._drop(talk)
+        """It goes on if the caller leaves, and nobody opens the conversation while it is half stored."""
+        talk.is_stopped = True
+        with trio.CancelScope(shield=True):
+            await talk.cancel()
+            async with self._opening:
+                self._drop(talk)
+                talk.conversation.background = None
+                if talk.conversation.turn.number:
+                    await talk.conversation.save()
+                else:
+                    await self.archive.remove(talk.conversation.id)
 
     def reply_to(self, question: str) -> Reply | None:
         replies = (talk.conversation.leave.replies for talk in self._open.values())
@@ -228,6 +233,8 @@ class Talks:
             except ZerotuiError:
                 if not (plain or needs_no_model(conversation, text)):
                     raise
+            if talk.is_stopped:
+                raise RefusedError(f"The conversation {conversation.id} was stopped meanwhile. Ask again.")
             talk.running = Running(talk.thinker, request, plain)
         return talk.running
 
