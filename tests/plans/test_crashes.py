@@ -66,10 +66,11 @@ def apply_until_killed(desk, plan, moment, portable):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("way", ["undo", "resume"])
 @pytest.mark.parametrize("portable", [False, True])
 @pytest.mark.parametrize("phase", ["apply", "undo"])
 @pytest.mark.parametrize("kind", PLANS)
-def test_after_a_kill_at_any_moment_both_ways_are_open(tmp_path, kind, phase, portable):
+def test_after_a_kill_at_any_moment_both_ways_are_open(tmp_path, kind, phase, portable, way):
     def prepared(name):
         desk = Desk(tmp_path.resolve() / name)
         fill(desk.root, FILES)
@@ -78,8 +79,8 @@ def test_after_a_kill_at_any_moment_both_ways_are_open(tmp_path, kind, phase, po
     desk, _, plan = prepared("whole")
     desk.apply(plan)
     goal, seen = picture(desk.root, times=False), set()
-    for moment, way in ((moment, way) for moment in itertools.count() for way in ("undo", "resume")):
-        desk, original, plan = prepared(f"{moment}-{way}")
+    for moment in itertools.count():
+        desk, original, plan = prepared(str(moment))
         killed = plan if phase == "apply" else desk.apply(plan) and desk.follow_up("undo", plan)
         if not apply_until_killed(desk, killed, moment, portable):
             break
