@@ -40,6 +40,7 @@ def test_any_view_fits_keeps_its_request_and_pairs_its_calls():
 
 
 @pytest.mark.long
+@pytest.mark.timeout(600)
 def test_500_turns_stay_within_the_context_and_resume_after_a_crash(home, endpoint):
     home.configure("coder_context = 8000\ncoder_reply_tokens = 1000")
     (home.folder / "Agents.MD").write_bytes("\ufeffUse tabs.\r\n".encode())
