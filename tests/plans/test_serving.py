@@ -130,6 +130,17 @@ def test_any_job_that_finds_a_plan_interrupted_announces_it(home, job):
     assert "The plan p1 was interrupted" in home.run("status")
 
 
+def test_a_plan_whose_ledger_fails_under_it_is_announced_as_interrupted(home):
+    plan = create(home, {"mkdir": "made"})
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.connect() as raw:
+        raw.send("call", id=1, verb="events", args={})
+        home.run("status")
+        ledger.execute("CREATE TRIGGER broken BEFORE INSERT ON receipts BEGIN SELECT raise(ABORT, 'no'); END")
+        home.fails(1, *approval(plan))
+        event = raw.next_event("plan-changed")
+    assert (event["plan"], event["state"]) == ("p1", "interrupted")
+
+
 def test_an_agent_proposes_and_only_a_person_approves(home):
     agent, theirs = fakes.start(home, "coder"), create(home, {"write": "a.txt", "content": "hello\n"})
     plan = json.loads(agent.sh("zerotui plan create ../steps.json --json").removesuffix("status 0"))

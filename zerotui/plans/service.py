@@ -165,9 +165,9 @@ class Plans:
             self._supervisor.start("plan", partial(self._announce_end, name), restart=False)
             raise
         self._withdraw(plan["id"])
-        if plan["state"] != "interrupted":  # which the job that reconciled it has announced
-            if is_news:
-                self._announce(plan)
+        if is_news:
+            self._announce(plan)
+        if plan["state"] != "interrupted":
             self._faults.end(f"plan {plan['of']}")
         return plan
 
