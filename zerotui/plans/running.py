@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from zerotui.core.errors import RefusedError
+from zerotui.core.python import PYTHON
 from zerotui.core.text import listing, printable
 from zerotui.plans import acting, claiming, commands, goals, reconciling
 from zerotui.plans.ledger import Ledger
@@ -112,7 +112,7 @@ def _use_editor(
     with tempfile.TemporaryDirectory() as folder:
         (wanted := Path(folder, "wanted")).write_bytes(ledger.content(plan.family, step.after.digest) or b"")
         arguments = step.editor, os.path.join(tree.root, step.path), str(wanted)
-        command = shlex.join([sys.executable, "-P", "-m", "zerotui.desktop.editing", *arguments])
+        command = shlex.join([*PYTHON, "-m", "zerotui.desktop.editing", *arguments])
         status, output = yield from commands.run(command, tree.root, environment, must_stop)
     outcome = reconciling.evidence(tree, step, None)
     ledger.record(plan, number, Receipt(outcome, time.time(), None, output))

@@ -22,6 +22,11 @@ def _is_c_string(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
+def _key_of(pid: int) -> str:
+    """For an agent outside the panes. A later process with its id gets another."""
+    return f"process {pid} at {processes.start_time(pid)}"
+
+
 def _home_of(environment: Mapping[str, str]) -> str:
     return Caller("/", environment).path(environment.get("ZEROTUI_HOME") or "~")
 
@@ -57,7 +62,7 @@ class Identities:
             each for each in processes.lineage(caller.pid) if processes.agent_at(each, self._profiles)
         ):
             if _home_of(processes.environment_of(pid)) == self._home:
-                return replace(caller, agent=f"process {pid} at {processes.start_time(pid)}")
+                return replace(caller, agent=_key_of(pid))
         return caller
 
     def _enclosing(self, pid: int) -> tuple[Watch | None, list[int]]:
@@ -83,5 +88,5 @@ class Identities:
         """Codex's shared daemon starts MCP servers for agents in panes, and is itself in none."""
         for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS) if hello.get("mcp") else ():
             if processes.agent_at(starter, self._profiles):
-                return f"process {starter} at {processes.start_time(starter)}"
+                return _key_of(starter)
         return None

@@ -19,6 +19,7 @@ from zerotui.core import address, wire
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.faults import Faults
+from zerotui.core.python import PYTHON
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.terminal.pty import Launch, Pty
 
@@ -124,7 +125,7 @@ class KeeperClient:
 
     async def _start_keeper(self) -> None:
         await trio.run_process(
-            [sys.executable, "-P", "-m", "zerotui.terminal.keeper", address.socket_path("keeper")],
+            [*PYTHON, "-m", "zerotui.terminal.keeper", address.socket_path("keeper")],
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,  # during a restore, ours is still a pipe whose end the starter awaits
             start_new_session=True,
