@@ -5,12 +5,12 @@ from collections import deque
 
 from textual.content import Content
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
 from zerotui.core.text import abridge, one_line, without_controls
 from zerotui.core.wire import Message
+from zerotui.ui.scrolling import ScrollingList
 
 KEPT = 500
 _MAX_BUBBLE_LINES = 200
@@ -67,7 +67,7 @@ def _lines(event: Message, width: int) -> list[Content]:
     return _wrapped(_clock(event) + message, width)
 
 
-class Feed(ScrollView, can_focus=True):
+class Feed(ScrollingList, can_focus=True):
     """Lays its events out only while it can be seen, so a folded dock costs nothing."""
 
     ALLOW_SELECT = False

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
+
+from zerotui.ui.scrolling import ScrollingList
 
 _STEPS = {"down": 1, "j": 1, "up": -1, "k": -1}
 _PAGES = {"pagedown": 1.0, "space": 1.0, "pageup": -1.0, "ctrl+d": 0.5, "ctrl+u": -0.5}
 _MARGIN = 2  # rows kept in sight beyond the cursor
 
 
-class Lines(ScrollView, can_focus=False):
+class Lines(ScrollingList, can_focus=False):
     """Its owner passes it keys. A click reports whether it was a double one."""
 
     ALLOW_SELECT = False
