@@ -109,9 +109,7 @@ def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
         ledger.execute("BEGIN IMMEDIATE")  # which holds up the reconciling until we listen
         home.crash()
         (home.folder / "go").touch()
-        with home.connect() as raw:
-            raw.send("call", id=1, verb="events", args={})
-            home.run("status")
+        with home.listen() as raw:
             ledger.execute("ROLLBACK")
             event = raw.next_event("plan-changed")
     assert (event["plan"], event["state"]) == ("p1", "interrupted")
@@ -120,9 +118,7 @@ def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
 @pytest.mark.parametrize("job", [["ls"], ["show", "p9"], ["create", "../steps.json"]])
 def test_any_job_that_finds_a_plan_interrupted_announces_it(home, job):
     create(home, {"mkdir": "made"})
-    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.connect() as raw:
-        raw.send("call", id=1, verb="events", args={})
-        home.run("status")
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.listen() as raw:
         ledger.execute("UPDATE plans SET state = 'running', started = ?", [time.time()])  # with no runner
         assert home.attempt("plan", *job).returncode == ("p9" in job)
         event = raw.next_event("plan-changed")
@@ -132,9 +128,7 @@ def test_any_job_that_finds_a_plan_interrupted_announces_it(home, job):
 
 def test_a_plan_whose_ledger_fails_under_it_is_announced_as_interrupted(home):
     plan = create(home, {"mkdir": "made"})
-    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.connect() as raw:
-        raw.send("call", id=1, verb="events", args={})
-        home.run("status")
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.listen() as raw:
         ledger.execute("CREATE TRIGGER broken BEFORE INSERT ON receipts BEGIN SELECT raise(ABORT, 'no'); END")
         home.fails(1, *approval(plan))
         event = raw.next_event("plan-changed")

@@ -133,6 +133,13 @@ class Home:
     def connect(self) -> "Raw":
         return Raw(self.json("status")["socket"], self)
 
+    def listen(self) -> "Raw":
+        """A client that is sent every event from now on."""
+        raw = self.connect()
+        raw.send("call", id=1, verb="events", args={})
+        self.run("status")  # by its answer, the server has taken the call above
+        return raw
+
     def crash(self, meanwhile: Callable[[], object] | None = None) -> None:
         """Kill the server, and wait until another answers without being asked for."""
         status = self.json("status")

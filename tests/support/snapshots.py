@@ -1,8 +1,9 @@
 """Drawing the real app from a real server, for a snapshot."""
 
 import asyncio
+import re
 import time
-from html import escape
+from html import escape, unescape
 
 from tests.support.waiting import PATIENCE
 from zerotui.core.client import greet
@@ -46,4 +47,11 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
                 for event in sounds:
                     app.commands.audio.take(event)
 
-    return snap_compare(app, terminal_size=size, run_before=prepare)
+    try:
+        return snap_compare(app, terminal_size=size, run_before=prepare)
+    finally:  # for the log of a failure, which may be read where the report is not
+        print(*map(_words_in, pictures[-1:]))
+
+
+def _words_in(picture: str) -> str:
+    return unescape("".join(re.findall(r"<text [^>]*clip-path[^>]*>([^<]*)", picture)))

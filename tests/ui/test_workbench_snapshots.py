@@ -67,8 +67,10 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
     )
     repo.write({"README.md": NOTE + "- Refunds\n", "src/new.py": "new = True\n"})
     if screen in ("worktrees", "sidebar"):
-        for name, file in {"feat/a-longer-name": "other.py", "fix-login": "app.py"}.items():
-            repo.at(home.run("worktree", "add", name, "--", "cat")).write({file: "changed"})
+        with home.listen() as raw:
+            for name, file in {"feat/a-longer-name": "other.py", "fix-login": "app.py"}.items():
+                repo.at(home.run("worktree", "add", name, "--", "cat")).write({file: "changed"})
+            raw.next_event("overlap-found")  # found after the UI attaches, it would add a toast
     if screen == "review":
         home.run("review", "comment", "app.py:4", "[b]Why? 이유가 뭐죠")
     if screen == "graph":

@@ -148,9 +148,7 @@ def test_an_overlap_is_told_unasked_and_once(home, repo, can_watch):
     if not can_watch:
         home.patch_server("from zerotui.workbench.repos import folder_watch; folder_watch.MAX_FOLDERS = 1")
     first, second = (repo.at(home.run("worktree", "add", name, "--agent", "shell")) for name in "ab")
-    with home.connect() as raw:
-        raw.send("call", id=1, verb="events", args={})
-        home.run("status")
+    with home.listen() as raw:
         for tree in (first, second):
             tree.write({"src/util.py": str(tree.folder), "debug.log": "ignored"})
         assert next_overlap(raw) == (["a", "b"], ["src/util.py"])
@@ -170,9 +168,7 @@ def test_a_commit_in_the_middle_of_a_look_does_not_tell_an_overlap_again(home, r
     shim.chmod(0o700)
     home.env["PATH"] = f"{shim.parent}:{home.env['PATH']}"
     first, second = (repo.at(home.run("worktree", "add", name, "--agent", "shell")) for name in "ab")
-    with home.connect() as raw:
-        raw.send("call", id=1, verb="events", args={})
-        home.run("status")
+    with home.listen() as raw:
         for tree in (first, second):
             tree.write({"app.py": str(tree.folder)})
         assert next_overlap(raw)[1] == ["app.py"]
