@@ -17,6 +17,7 @@ from tests.support.machines import Machine
 from tests.support.outer import Outer
 from tests.support.repo import Repo
 from tests.support.room import Room
+from tests.support.waiting import PATIENCE
 
 # See docs/architecture.md.
 OPT_IN = {"real": "ZEROTUI_AGENT_CLIS", "soak": "ZEROTUI_SOAK_MINUTES", "large": "ZEROTUI_LARGE_MODELS"}
@@ -72,6 +73,13 @@ def endpoint(home: Home) -> Iterator[Endpoint]:
     with serving(scripted.handler) as scripted.url:
         home.env |= {"LLM_BASE_URL": f"{scripted.url}/v1", "LLM_MODEL_NAME": "scripted"}
         yield scripted
+
+
+@pytest.fixture
+def unhurried(home: Home) -> None:
+    """For tests of what memory recalls. On a busy machine it would miss its deadline, and recall nothing."""
+    home.patch_server(f"from zerotui.memory import flights; flights._SECONDS = {PATIENCE}")
+    home.patch("preflight", f"from zerotui.memory import documents; documents.BUDGET_SECONDS = {PATIENCE}")
 
 
 @pytest.fixture

@@ -134,6 +134,7 @@ def test_memory(home, reader):
     home.run("memory", "add", "Keep commits small", "--type", "tip")
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_memory_contract(home, reader):
     for lesson in ("Use tabs in makefiles", "Releases are tagged", "The login test is flaky without a clock"):
         home.run("memory", "add", lesson)

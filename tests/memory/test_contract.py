@@ -37,6 +37,7 @@ def check_shape(document):
     return document
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_a_run_from_preflight_to_a_lesson_in_the_next(home, repo):
     repo.write({"untouched.txt": "dirty before"})
     home.run("server", "start")
@@ -88,6 +89,7 @@ def test_a_run_from_preflight_to_a_lesson_in_the_next(home, repo):
     assert injected(home, "write a migration", memory_mode="disabled") == ""
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_bad_requests_get_their_status_and_a_fallback(home):
     home.run("server", "start")
     for phase, payload, complaint in (

@@ -39,6 +39,7 @@ def test_only_a_query_that_reads_gets_through(query):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("unhurried")
 def test_the_graph_answers_real_cypher_and_follows_the_store(home, repo):
     def rows(query):
         return home.json("memory", "cypher", query)["rows"]
@@ -137,6 +138,7 @@ def test_it_answers_only_with_its_token_at_its_own_address(dashboard):
 
 
 @pytest.mark.long
+@pytest.mark.usefixtures("unhurried")
 def test_every_tab_in_chromium_shows_stored_text_as_text(home, repo, endpoint, dashboard, browser):
     from playwright.sync_api import expect
 

@@ -92,6 +92,7 @@ def test_only_an_outcome_that_a_cli_has_stated_counts():
     assert [calls.from_hook({"tool_name": name}) for name in ("Read", "Edit")] == [None, Call("")]
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_a_hooked_agents_detour_reaches_the_next_only_once_it_is_approved(home):
     secret = "sk-ant-" + "a1B2" * 10
     (check := home.folder / "pytest").write_text(

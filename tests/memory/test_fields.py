@@ -29,6 +29,7 @@ def all_that_is_shown(raw, loops):
     return [*shown, raw.call("knowledge update"), raw.call("memory review approve", review="k2")]
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_the_product_writes_each_field_and_shows_something_else_if_it_changes(home, repo):
     home.expects_tracebacks = True  # nonsense goes into the database
     memory.fill(home)

@@ -18,6 +18,7 @@ from zerotui.server.catalog import every_verb
 LESSON = "The invoice tests need the ledger service to be running"
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_one_agents_lesson_reaches_another_only_after_a_person_approves_it(home, repo):
     monday, tuesday = fakes.start(home, "monday"), fakes.start(home, "tuesday")
     assert "waits for the person" in home.run(
@@ -149,6 +150,7 @@ def test_with_memory_off_no_prompt_changes_and_nothing_is_recorded(home, endpoin
     assert "Memory is off" in home.fails(3, "memory", "add", "more")
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_the_assistant_remembers_recalls_proposes_and_forgets(home, endpoint):
     def sent():
         return json.dumps(endpoint.requests[-1]["messages"])

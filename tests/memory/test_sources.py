@@ -11,6 +11,7 @@ from zerotui.core.errors import UsageError
 from zerotui.memory import expectations
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_markdown_is_indexed_by_section_and_updated(home, repo):
     guide = "---\ntitle: x\n---\n# Setup\n\n```sh\n# Releasing\nmake\n```\n\n"
     guide += "배포\n---\n\n배포는 파란 클러스터로 한다\n"
@@ -32,6 +33,7 @@ def test_markdown_is_indexed_by_section_and_updated(home, repo):
     assert home.json("memory", "search", "yak") == []
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_basic_memory_is_read_and_only_approved_lessons_are_published(home):
     (vault := home.root / "vault").mkdir()
     (note := vault / "coffee.md").write_text(
@@ -57,6 +59,7 @@ def test_basic_memory_is_read_and_only_approved_lessons_are_published(home):
     assert (published.read_text(), note.read_text()) == ("mine now", text)
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_seeds_go_in_once_and_all_or_none(home):
     assert home.json("memory", "seed")["added"] == 7
     home.run("memory", "retire", "k1")
@@ -94,6 +97,7 @@ def test_a_vague_expectation_is_refused(vague):
         expectations.parse(vague)
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_a_cycle_keeps_its_order_links_to_the_next_and_teaches_through_the_gate(home):
     def refuses(*steps):
         for words in steps:

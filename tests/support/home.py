@@ -39,6 +39,7 @@ class Home:
         (root / ".hushlogin").touch()
         self.executable = ZEROTUI
         self.expects_tracebacks = False
+        self._patches: dict[str, str] = {}
         self.env = {
             "HOME": str(root),
             "ZEROTUI_HOME": str(self.state),
@@ -94,11 +95,14 @@ class Home:
         self.attempt("config", "reload")
 
     def patch_server(self, code: str) -> None:
-        """Have every server that starts from now on run this code first."""
+        self.patch("zerotui.server", code)
+
+    def patch(self, argument: str, code: str) -> None:
+        """Have every Python program that starts from now on with this argument run this code first."""
         folder = self.root / "patch"
         folder.mkdir(exist_ok=True)
-        hook = f"import sys\nif 'zerotui.server' in sys.orig_argv:\n    exec({code!r}, {{}})\n"
-        (folder / "sitecustomize.py").write_text(hook)
+        self._patches[argument] = f"if {argument!r} in sys.orig_argv:\n    exec({code!r}, {{}})\n"
+        (folder / "sitecustomize.py").write_text("import sys\n" + "".join(self._patches.values()))
         self.env |= {"PYTHONPATH": str(folder)}
 
     def pane(self, target: str) -> dict[str, Any]:
