@@ -37,6 +37,9 @@ class Screen:
             for p in psutil.process_iter(["environ"])
             if (p.info["environ"] or {}).get("ZEROTUI_TEST_SCREEN") == mark
         ]
+        for started in self._started:  # Chromium writes over its environment, and so over the mark
+            parent = psutil.Process(started.pid)
+            own += [parent, *parent.children(recursive=True)]
         for process in own:
             with suppress(psutil.Error):
                 process.kill()
