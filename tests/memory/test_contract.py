@@ -146,6 +146,7 @@ def test_preflight_fails_open_within_its_budget(home):
     other.close()
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_no_secret_reaches_the_disk(home):
     home.env["MY_SERVICE_TOKEN"] = own = "plainwordsnopattern"
     leak = f"deploy with ghp_{'a1B2' * 9} and {own}"
