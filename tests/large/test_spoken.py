@@ -6,6 +6,10 @@ from tests.support import chat, fakes, models, sounds
 from tests.support.waiting import until
 
 
+def heard(tape, home):
+    return sounds.words_on(tape, home).replace("disc", "disk")  # they sound alike
+
+
 @pytest.mark.timeout(900)
 def test_a_spoken_request_and_a_spoken_summary_are_answered_aloud(home, room):
     settings = {"speech_engine": "piper", "voice_language": "en", "voice_target": "AI"}
@@ -22,7 +26,7 @@ def test_a_spoken_request_and_a_spoken_summary_are_answered_aloud(home, room):
                 lambda: chat.lines(home),
                 patience=300,
             )
-            until(lambda word=word: tape.falls_silent() and word in sounds.words_on(tape, home))
+            until(lambda word=word: tape.falls_silent() and word in heard(tape, home))
             until(lambda: tape.falls_silent(1) and not home.json("voice", "status")["speaking"])
     print(chat.lines(home))
     assert len(codex.prompts()) == 1
