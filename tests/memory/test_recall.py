@@ -6,8 +6,8 @@ import unicodedata
 import pytest
 
 from tests.support.memory import Scratch
+from zerotui.core.redaction import MARK, redact
 from zerotui.memory import index, lessons
-from zerotui.memory.redaction import MARK, redact
 from zerotui.memory.rows import Memory
 
 FORMS = [

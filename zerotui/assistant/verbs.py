@@ -14,10 +14,10 @@ from zerotui.assistant.talks.slash.declaring import Asked
 from zerotui.assistant.talks.verbs import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.redaction import redact
 from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.llm.service import Models
-from zerotui.memory.redaction import redact
 
 Yes = Annotated[bool, Opt("Let it edit, run commands and press keys unasked. It still answers no dialog.")]
 

@@ -1,5 +1,6 @@
 """Where zerotui keeps its files."""
 
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,10 @@ from zerotui.core import address
 from zerotui.core.errors import ZerotuiError
 
 _EXECUTABLE = ".exe" if sys.platform == "win32" else ""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def shipped(name: str) -> Path:

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import apsw
 
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.redaction import redact
 from zerotui.core.text import one_line, whole, without_controls
 from zerotui.memory.policies import Policies
-from zerotui.memory.redaction import redact
 from zerotui.memory.rows import Memory, Rationale, Row
 
 R = TypeVar("R", bound=Row)

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 from zerotui.core.errors import RefusedError, UsageError
+from zerotui.core.redaction import MARK
 from zerotui.core.text import suggestion
 from zerotui.memory import index
 from zerotui.memory.bank import Bank
@@ -13,7 +14,6 @@ from zerotui.memory.block import is_hypothesis
 from zerotui.memory.likeness import compare
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.recall import ALWAYS
-from zerotui.memory.redaction import MARK
 from zerotui.memory.rows import Memory, Review, ReviewKind, Status
 from zerotui.memory.words import terms_of, words_of
 

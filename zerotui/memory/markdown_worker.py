@@ -13,9 +13,9 @@ from markdown_it import MarkdownIt
 
 from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.redaction import redact
 from zerotui.core.text import is_unicode, printable
 from zerotui.core.userfiles import decode, parse_yaml, read_bytes, walk
-from zerotui.memory.redaction import redact
 
 MAX_FILE, MAX_FILES, MAX_SECTIONS = 1 << 20, 5000, 300
 _PART, _WALK_SECONDS = 1500, 20

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from zerotui.core.redaction import MARK
 from zerotui.memory import index
 from zerotui.memory.bank import Bank
-from zerotui.memory.redaction import MARK
 from zerotui.memory.rows import Note, NoteKind
 from zerotui.memory.words import terms_of
 

@@ -19,6 +19,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, TimedOutError, ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
+from zerotui.core.redaction import secrets_in
 from zerotui.core.settings import Config
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
@@ -28,7 +29,6 @@ from zerotui.memory import notes, policies, publishing, reviews, upkeep
 from zerotui.memory.bank import DAY, Bank
 from zerotui.memory.places import Place, place_of
 from zerotui.memory.querying import Querier
-from zerotui.memory.redaction import secrets_in
 from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, NoteKind
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.paths import is_within
 from zerotui.core.text import one_line
 from zerotui.core.wire import GitState
 from zerotui.mux import layout
@@ -123,10 +124,6 @@ class Tree:
         if everything:
             raise ZerotuiError(f"No pane is called {target!r}. Panes: {_candidates(everything)}")
         raise ZerotuiError(f"No pane is called {target!r}, and none is open. Start one with `zerotui new`.")
-
-
-def is_within(path: str, folder: str) -> bool:
-    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def _candidates(panes: list[tuple[Tab, Pane]]) -> str:

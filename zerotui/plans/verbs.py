@@ -10,12 +10,12 @@ import trio
 from zerotui.core import plan_text
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.paths import is_within
 from zerotui.core.text import duration, printable, shorten, table
 from zerotui.core.userfiles import read_text
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.mux import launching
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import is_within
 from zerotui.mux.viewers import Viewers
 from zerotui.plans.service import Plans
 

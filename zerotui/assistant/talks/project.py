@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,10 +14,11 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.option_types import Name
 from zerotui.core.options import Settings
+from zerotui.core.paths import is_within
 from zerotui.core.text import printable, whole
+from zerotui.core.trust import Trust, folders_in
 from zerotui.core.userfiles import parse_yaml, read_text
 from zerotui.llm.choosing import Named, expand, read_dotenv
-from zerotui.mux.tree import is_within
 
 OWN_TOOLS = os.path.join(".zerotui", "tools")
 _MAX_CONFIG = 1 << 20
@@ -75,17 +75,8 @@ class Project:
     notices: list[str] = field(default_factory=list)
 
 
-def folders_in(given: Iterable[str], config_folder: Path, environment: Mapping[str, str]) -> list[str]:
-    """Of a setting."""
-    return [Caller(str(config_folder), environment).path(each) for each in given]
-
-
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
-    trusted = folders_in(settings.trusted_folders, config_folder, person.environment)
-
-    def is_trusted(path: str) -> bool:
-        return any(is_within(os.path.realpath(path), each) for each in trusted)
-
+    is_trusted = Trust(tuple(folders_in(settings.trusted_folders, config_folder, person.environment))).covers
     project = Project(Named(root), is_trusted=is_trusted(root))
     chosen = given or person.environment.get("ZZM_AGENT_CONFIG")
     path = person.path(chosen) if chosen else os.path.join(root, "config.yaml")

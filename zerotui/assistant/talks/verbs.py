@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from zerotui.agents.verbs.messaging import Text
 from zerotui.assistant import decisions, results
-from zerotui.assistant.talks import listings, trusting, undoing
+from zerotui.assistant.talks import listings, undoing
 from zerotui.assistant.talks.flags import (
     BaseUrl,
     ConfigFile,
@@ -19,6 +19,7 @@ from zerotui.assistant.tools import kits
 from zerotui.core.callers import Caller
 from zerotui.core.settings import Config
 from zerotui.core.text import table
+from zerotui.core.trust import set_trust
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.mux.launching import check_folder
 
@@ -114,7 +115,7 @@ async def trust(
     """Let a folder's Python tools run, and its config.yaml approve things."""
     if not remove:
         check_folder(caller.path(folder))
-    return {"text": await trusting.trust(config, caller, caller.path(folder), remove=remove)}
+    return {"text": await set_trust(config, caller, caller.path(folder), remove=remove)}
 
 
 def _show_decision(decision: dict[str, Any]) -> str:

@@ -15,8 +15,8 @@ from zerotui.assistant.talks.project import OWN_TOOLS
 from zerotui.assistant.tools import risky
 from zerotui.assistant.tools.bench import Bench
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.paths import is_within
 from zerotui.core.text import one_line, printable
-from zerotui.mux.tree import is_within
 
 Plan = dict[str, Any]
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import trio
 
 from zerotui.core.callers import Caller
+from zerotui.core.redaction import MARK
 from zerotui.core.text import one_line
 from zerotui.core.verbs import Arg, Opt
 from zerotui.memory import places
 from zerotui.memory.bank import Bank
 from zerotui.memory.block import as_data
 from zerotui.memory.lessons import Entered
-from zerotui.memory.redaction import MARK
 
 SECTION = "Memory"
 

@@ -14,9 +14,9 @@ from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
+from zerotui.core.paths import is_within
 from zerotui.core.text import count, listing, one_line, printable, table, whole, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.mux.tree import is_within
 from zerotui.workbench.places import Folder, agents_in, folder_for
 from zerotui.workbench.recipients import find_recipient
 from zerotui.workbench.repos import comments as remarks

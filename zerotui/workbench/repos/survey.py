@@ -13,10 +13,11 @@ import trio
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git, checkout_around
+from zerotui.core.paths import is_within
 from zerotui.core.text import one_line
 from zerotui.core.wire import GitState
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Workspace, is_within
+from zerotui.mux.tree import Workspace
 from zerotui.workbench.events import OverlapFound
 from zerotui.workbench.repos.checkouts import (
     Checkout,

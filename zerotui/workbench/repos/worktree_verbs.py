@@ -13,12 +13,13 @@ from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.git import Git, checkout_around
+from zerotui.core.paths import is_within
 from zerotui.core.store import StoreError
 from zerotui.core.text import listing, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.core.wire import GitState
 from zerotui.mux import launching
-from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace, is_within
+from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace
 from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes

@@ -10,8 +10,8 @@ import trio
 
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
+from zerotui.core.paths import is_within
 from zerotui.core.text import count, listing, suggestion
-from zerotui.mux.tree import is_within
 from zerotui.workbench.repos.checkouts import Checkout, checkouts_of, read_changes
 
 _UNFINISHED = {

@@ -1,12 +1,13 @@
 """The slash commands for the workspace's files and tools."""
 
-from zerotui.assistant.talks import trusting, undoing
+from zerotui.assistant.talks import undoing
 from zerotui.assistant.talks.listings import described, show_tools
 from zerotui.assistant.talks.slash.declaring import Asked, command
 from zerotui.core.errors import UsageError
 from zerotui.core.text import (
     listing,
 )
+from zerotui.core.trust import set_trust
 
 
 @command("undo", usage="[skip]", in_dock=True, is_exclusive=True)
@@ -50,6 +51,6 @@ async def _reload(asked: Asked) -> str:
 @command("trust", in_dock=True, is_exclusive=True)
 async def _trust(asked: Asked) -> str:
     """Obey this workspace's own Python tools and config.yaml."""
-    said = await trusting.trust(asked.talks.office.config, asked.caller, asked.conversation.root)
+    said = await set_trust(asked.talks.office.config, asked.caller, asked.conversation.root)
     await asked.thinker.read_project(asked.caller, asked.flags.config)
     return f"{said}\n{await _reload.run(asked)}"
