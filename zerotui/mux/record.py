@@ -26,6 +26,7 @@ class PaneRecord:
     agent: str | None = None
     maker: str | None = None  # the agent that opened it
     driver: str | None = None  # the agent that typed in it, until a person does
+    last_agent: str = ""  # the kind of agent that it holds or held, until a person releases the pane
     unseen: bool = False  # a turn has ended, and nobody has looked since
     auto_approve: bool = False
     definition: str | None = None  # the CLI definition that it came from

@@ -10,11 +10,13 @@ from contextlib import suppress
 import psutil
 import trio
 
-from zerotui.terminal.pty import READ_SIZE
+from zerotui.terminal.pty import READ_SIZE, InputQueue
 
 assert sys.platform != "win32"
 
 import termios  # noqa: E402
+
+from zerotui.terminal.posix_input import PosixInput  # noqa: E402
 
 GRACE_SECONDS = 2.0
 _LINGER_MILLISECONDS = 1
@@ -89,6 +91,17 @@ class PosixPty:
         with suppress(termios.error):
             if termios.tcgetattr(self.descriptor)[3] & termios.ICANON:
                 return _CANONICAL_LINE
+        return None
+
+    def hides_typing(self) -> bool:
+        with suppress(termios.error):
+            modes = termios.tcgetattr(self.descriptor)[3]
+            return bool(modes & termios.ICANON and not modes & termios.ECHO)
+        return False
+
+    def open_input(self) -> InputQueue | None:
+        with suppress(OSError):  # as for a terminal that `su` has given to another user
+            return None if self.has_hung_up else PosixInput(self.descriptor)
         return None
 
     def holds(self, pid: int) -> bool:

@@ -21,6 +21,17 @@ class Launch:
     size: tuple[int, int]
 
 
+class InputQueue(Protocol):
+    """What has been written to a terminal, and no program has read yet."""
+
+    def has_unread(self) -> bool: ...
+
+    def take_back(self) -> bytes:
+        """Empty it, and return what a program could have read."""
+
+    def close(self) -> None: ...
+
+
 class Pty(Protocol):
     pid: int
     has_hung_up: bool  # the program's side has closed, and all that it wrote has been read
@@ -46,6 +57,12 @@ class Pty(Protocol):
 
     def line_limit(self) -> int | None:
         """The longest line that the program can receive in its present mode, if there is a limit."""
+
+    def hides_typing(self) -> bool:
+        """Whether the program reads a line without showing it, as one does for a password."""
+
+    def open_input(self) -> InputQueue | None:
+        """None where the system gives no access to it."""
 
     def holds(self, pid: int) -> bool:
         """Whether this is the terminal of that process."""
@@ -82,6 +99,12 @@ class NoPty:
         return None
 
     def line_limit(self) -> int | None:
+        return None
+
+    def hides_typing(self) -> bool:
+        return False
+
+    def open_input(self) -> InputQueue | None:
         return None
 
     def holds(self, pid: int) -> bool:

@@ -16,7 +16,7 @@ import trio
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.windows import programs
-from zerotui.terminal.pty import READ_SIZE, Launch, Pty
+from zerotui.terminal.pty import READ_SIZE, InputQueue, Launch, Pty
 
 assert sys.platform == "win32"
 
@@ -160,6 +160,12 @@ class ConPty:
         return self._foreground.pid()
 
     def line_limit(self) -> int | None:
+        return None
+
+    def hides_typing(self) -> bool:
+        return False
+
+    def open_input(self) -> InputQueue | None:
         return None
 
     def holds(self, pid: int) -> bool:

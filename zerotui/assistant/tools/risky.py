@@ -10,6 +10,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from zerotui.core.paths import is_within
+
 _OUTSIDE = "It deletes or changes something outside the workspace, or the workspace as a whole."
 _OWN = "It changes git's own folder, or the assistant's tools or settings."
 _PIPED = "It runs code that it downloads or decodes."
