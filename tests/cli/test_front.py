@@ -31,7 +31,7 @@ def test_the_server_starts_without_the_code_of_memory():
         "import sys, zerotui.server.app; print(*(name for name in sys.modules if 'zerotui.memory.' in name))"
     )
     loaded = subprocess.check_output([sys.executable, "-P", "-c", probe], text=True).split()
-    assert set(loaded) == {"zerotui.memory.late", "zerotui.core.redaction"}
+    assert set(loaded) == {"zerotui.memory.late"}
     assert {name for name, verb in every_verb().items() if verb.palette} <= AT_START.keys()
 
 
