@@ -90,7 +90,7 @@ def test_one_started_by_hand_resumes_in_its_shell_even_if_it_died_first(home):
     home.run("send", "shell", "/quit", "--wait")
     until_equal(lambda: home.pane("shell")["agent"], None)
     home.run("server", "stop")
-    assert (home.run("ask", "shell", "echo plain"), len(fake.starts())) == ("plain", 3)
+    assert (home.run("ask", "shell", "--shell", "echo plain"), len(fake.starts())) == ("plain", 3)
 
 
 def test_one_started_by_hand_outlasts_a_missing_program_and_waits_out_a_start_up_file(home):

@@ -211,7 +211,7 @@ def test_an_agent_started_by_hand_is_recognised_and_forgotten(how, home):
     assert "Agents may not" in agent.sh("zerotui close mine")
     home.run("send", "mine", "/quit", "--wait")
     until_equal(lambda: (home.pane("mine")["agent"], home.pane("mine")["state"]), (None, "idle"))
-    assert home.run("ask", "mine", "zerotui rename mine again; echo $?") == "0"
+    assert home.run("ask", "mine", "--shell", "zerotui rename mine again; echo $?") == "0"
 
 
 def test_a_child_agents_hooks_do_not_end_its_parents_turn(home):

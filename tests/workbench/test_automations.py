@@ -97,6 +97,25 @@ def test_after_sleep_the_clock_counts_and_not_the_timer(home):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(("schedule", "seconds"), [("every 2s", 2), ("hourly", 3600)])
+def test_a_clock_that_is_set_ahead_and_back_does_not_stall_it(schedule, seconds, home):
+    leap = home.root / "leap"
+    home.patch_server(
+        "import os, time; from zerotui.workbench.schedules import timer; timer._CLOCK_SECONDS = 0.1\n"
+        f"real = time.time; time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
+    )
+    home.logger("program")
+    leap.touch()
+    home.run("automation", "create", schedule, "program", "tick")
+    home.run("automation", "run", "a1")
+    leap.unlink()
+    until(lambda: home.json("automation", "ls")[0]["seconds"] <= seconds)
+    if seconds == 2:
+        (before,) = firings(home)
+        until(lambda: firings(home)[0] > before)
+
+
+@pytest.mark.long
 def test_prompts_neither_pile_up_nor_reach_a_shell(home):
     program, agent = fakes.install_as_claude(home), fakes.Fake(home, "sh")
     home.shell("sh")

@@ -1,4 +1,4 @@
-"""A message for an agent, and the table that keeps it until it has gone in."""
+"""A message for a pane's program, and the table that keeps it until it has gone in."""
 
 import json
 import logging
@@ -18,17 +18,22 @@ MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expire
 class Message:
     pane: str
     name: str  # of the pane, which may have closed
-    agent: str  # the key of the agent that it is for. It goes to no other program in that pane
+    agent: str  # the key of the agent or other program that it is for. It goes to no other in that pane
     sender: str
     text: str
     created: float
     expires: float
-    pid: int = 0  # of that agent
+    pid: int = 0  # of that program
+    workspace: str = ""
+    is_for_agent: bool = True
+    may_answer: bool = False  # a person's own `send`, which may answer a program's line prompt
+    as_paste: bool = False
     author: str | None = None  # the key of the agent that sent it
     heading: str = ""  # who sent it, and how to answer
     submit: bool = True
     hops: int = 0
     is_ask: bool = False  # it is worth nothing without its sender, who waits
+    is_retried: bool = False  # its sender finds it another reader, if it was never typed
     pushed: bool = False
     status: MessageStatus = "queued"
     reason: str = ""
@@ -41,6 +46,11 @@ class Message:
     @property
     def whole(self) -> str:
         return f"{self.heading}\n{self.text}" if self.heading else self.text
+
+    @property
+    def lane(self) -> tuple[str, bool]:
+        """Messages keep their order within a lane. An answer must get past what waits for that answer."""
+        return self.agent, self.may_answer
 
     @property
     def is_settled(self) -> bool:

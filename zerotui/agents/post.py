@@ -1,4 +1,8 @@
-"""Each agent's queue, and the task that empties it: once each, in order, and only when the agent is free."""
+"""Each pane's queue of messages, and the task that empties it.
+
+A message goes in once, in order, when its program is free, and to no other program. One that cannot is
+kept for the inbox until a person dismisses it.
+"""
 
 import logging
 import math
@@ -8,12 +12,14 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import trio
 
-from zerotui.agents import events, processes
+from zerotui.agents import events, processes, programs
 from zerotui.agents.agent import Agent
+from zerotui.agents.guarded_input import UnreadError, discard_unread
 from zerotui.agents.messages import Message, MessageStatus, MessageTable
 from zerotui.agents.readiness import Hold, hold_on
 from zerotui.agents.roster import Roster
@@ -24,16 +30,18 @@ from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.text import to_bytes
+from zerotui.core.text import to_bytes, whole
 from zerotui.mux.service import Mux
 from zerotui.mux.typing_into import check_line_lengths
 
 log = logging.getLogger(__name__)
 
 MAX_QUEUED = 200  # for one pane
-MAX_UNDELIVERED = 100
 MAX_BYTES = 1 << 20
+AGENT_LEFT = "the agent has left"
 _RETRY_SECONDS = 2.0
+_STALL_SECONDS = 5.0  # before a program that left a message unread is offered it again
+_POLL_SECONDS = 0.5  # a program can change its terminal's modes without printing anything
 _BRIEF_SECONDS = 1.0  # a sender sits out a hold this short, and is told of a longer one
 
 # Entered just before a message goes in. The next message waits until it has been left.
@@ -45,12 +53,24 @@ async def _unescorted() -> AsyncIterator[None]:
     yield
 
 
+def outcome_of(error: ZerotuiError) -> tuple[MessageStatus, str]:
+    """The status and reason of a message whose typing ended in this error."""
+    if isinstance(error, UnreadError):
+        return "failed" if error.read_nothing else "unconfirmed", f"its program {error}"
+    return "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error).rstrip(".")
+
+
+def _firsts(queue: list[Message]) -> list[Message]:
+    """The oldest message of each lane."""
+    return sorted({message.lane: message for message in reversed(queue)}.values(), key=queue.index)
+
+
 class Post:
     def __init__(
         self, roster: Roster, mux: Mux, store: Store, config: Config, supervisor: Supervisor, bus: Bus
     ) -> None:
         self.queues: dict[str, list[Message]] = {}
-        self.undelivered: list[Message] = []  # kept for the inbox, since nobody else was told
+        self.undelivered: list[Message] = []  # kept for the inbox
         self.settled: deque[Message] = deque(maxlen=MAX_QUEUED)  # for a sender on another host, who asks late
         self._roster = roster
         self._mux = mux
@@ -60,7 +80,6 @@ class Post:
         self._bus = bus
         self._couriers: dict[str, Task] = {}
         self._escorts: dict[Message, Escort] = {}
-        self._attended: set[Message] = set()
         self._changed = Signal()
         self._resuming = trio.Lock()
         self._stuck_until = -math.inf
@@ -74,17 +93,28 @@ class Post:
     async def _take_over(self, messages: list[Message]) -> None:
         for message in messages:
             watch = self._roster.watches.get(message.pane)
-            if message.is_ask:
-                await self._table.remove(message)
-            elif message.is_settled:
+            if watch and message.status == "sending":
+                self._note_interruption(watch)
+            if message.is_settled:
                 self.undelivered.append(message)
+            elif message.is_retried:
+                await self._table.remove(message)
             elif message.status == "sending":
                 await self._settle(message, "unconfirmed", "the server stopped as it went in")
+            elif message.is_ask:
+                await self._settle(message, "failed", "the server stopped while its sender waited")
             elif watch is None:
                 await self._settle(message, "failed", "its pane has closed")
             else:
                 await watch.search()
                 self._enqueue(watch, message)
+
+    @staticmethod
+    def _note_interruption(watch: Watch) -> None:
+        """The pane's journal tells whether Enter was still to come. With no journal, it may have been."""
+        if watch.pane.alive and (watch.pane.typed.pending or watch.pane.journal is None):
+            discard_unread(watch.pane)
+            watch.pane.note_doubtful_draft()
 
     async def stop(self) -> None:
         for courier in list(self._couriers.values()):
@@ -108,6 +138,7 @@ class Post:
             raise RefusedError(
                 f"{MAX_QUEUED} messages already wait for {message.name!r}. See `zerotui queue ls`."
             )
+        message.text = whole(message.text)
         with trio.CancelScope(shield=True):
             await self.resume()  # or it could overtake those in a database that was locked at the start
             await self._table.add(message)
@@ -119,14 +150,10 @@ class Post:
 
     async def follow(self, watch: Watch, message: Message, *, to_the_end: bool) -> None:
         """Wait until a message is settled, or else only until it is clear that it has to wait."""
-        self._attended.add(message)
-        try:
-            while not message.is_settled:
-                if not to_the_end and message.status == "queued" and self._has_to_wait(watch, message):
-                    return
-                await self._changed.wait()
-        finally:
-            self._attended.discard(message)
+        while not message.is_settled:
+            if not to_the_end and message.status == "queued" and self._has_to_wait(watch, message):
+                return
+            await self._changed.wait()
 
     def _has_to_wait(self, watch: Watch, message: Message) -> bool:
         hold = self.hold(watch, message)
@@ -134,28 +161,45 @@ class Post:
         return hold is not None and hold.until > trio.current_time() + _BRIEF_SECONDS
 
     def hold(self, watch: Watch, message: Message) -> Hold | None:
-        queue = self.queues.get(message.pane, [])
-        agent, now = watch.agent, trio.current_time()
-        own = hold_on(agent, watch.pane.typed, now, pushed=message.pushed) if agent else None
+        """Why a message cannot go in just now. It need not have been queued."""
+        own = self._own_hold(watch, message)
+        earlier = takewhile(lambda each: each is not message, self.queues.get(message.pane, ()))
+        if ahead := [each for each in earlier if each.lane == message.lane]:
+            behind = f"behind {ahead[-1].id}"
+            return Hold(f"{own.reason}; {behind}" if own else behind)
+        return own
+
+    def _own_hold(self, watch: Watch, message: Message) -> Hold | None:
+        pane, now = watch.pane, trio.current_time()
         if not self._is_for(watch, message):
-            own = Hold("its pane is paused" if watch.pane.is_paused else "it is suspended")
-        elif own is None and now < self._stuck_until:
-            own = Hold("the database cannot be written", self._stuck_until)
-        if message in queue[1:]:
-            ahead = f"behind {queue[queue.index(message) - 1].id}"
-            return Hold(f"{own.reason}; {ahead}" if own else ahead)
+            if pane.is_paused:
+                return Hold("its pane is paused")
+            is_suspended = processes.is_suspended(message.pid)
+            return Hold(
+                "it is suspended" if is_suspended else f"{pane.foreground_program() or 'a job'} is running"
+            )
+        if watch.agent:
+            own = hold_on(watch.agent, pane.typed, now, pushed=message.pushed)
+        else:
+            own = programs.hold_on_program(watch, message, now)
+        if own is None and now < watch.stalled_until:
+            return Hold("it is not reading its input", watch.stalled_until)
+        if own is None and message.number and now < self._stuck_until:
+            return Hold("the database cannot be written", self._stuck_until)
         return own
 
     @staticmethod
     def _is_for(watch: Watch, message: Message) -> bool:
-        return watch.pane.alive and watch.agent is not None and watch.agent.key == message.agent
+        if not watch.pane.alive or message.is_for_agent != (watch.agent is not None):
+            return False
+        return message.agent == (watch.agent.key if watch.agent else programs.reader_at(watch.job).key)
 
     def is_about_to_deliver(self, watch: Watch) -> bool:
-        queue = self.queues.get(watch.pane.id, [])
-        return any(first.status == "sending" or not self._has_to_wait(watch, first) for first in queue[:1])
+        firsts = _firsts(self.queues.get(watch.pane.id, []))
+        return any(first.status == "sending" or not self._has_to_wait(watch, first) for first in firsts)
 
     def expiry(self, watch: Watch, message: Message) -> float:
-        if watch.pane.state != "unknown":
+        if watch.pane.state != "unknown" or not message.is_for_agent:
             return message.expires
         patience = self._config.settings.unknown_expiry_seconds
         return min(message.expires, max(message.created, watch.since) + patience)
@@ -183,7 +227,14 @@ class Post:
         return listed
 
     async def report_lost(self, message: Message) -> None:
-        """Put a message that never reached another host in the inbox."""
+        """Put a message that was never queued in the inbox. A sender that tries again adds no second copy."""
+        message.text = whole(message.text)
+        for kept in self.undelivered if message.reason == AGENT_LEFT else ():
+            if all(
+                getattr(kept, name) == getattr(message, name) for name in ("pane", "sender", "text", "reason")
+            ):
+                message.number = kept.number
+                return
         with trio.CancelScope(shield=True):
             await self.resume()
             await self._table.add(message)
@@ -235,24 +286,28 @@ class Post:
             self._changed.fire()
             if dead := self._dead_letter(watch, queue):
                 await self._settle(*dead)
-            elif (hold := self.hold(watch, queue[0])) is None and watch.agent:
-                await self._deliver(watch, watch.agent, queue[0])
-            else:
-                expires_in = min(self.expiry(watch, message) for message in queue) - time.time()
-                with trio.move_on_at(
-                    min(hold.until if hold else math.inf, trio.current_time() + expires_in)
-                ) as timer:
-                    await watch.changed.wait()
-                if timer.cancelled_caught:
-                    watch.look()
+                continue
+            holds = {first: self._own_hold(watch, first) for first in _firsts(queue)}
+            if ready := next((message for message, hold in holds.items() if hold is None), None):
+                await self._deliver(watch, ready)
+                continue
+            pause = min(self.expiry(watch, message) for message in queue) - time.time()
+            if not all(message.is_for_agent for message in holds):
+                pause = min(pause, _POLL_SECONDS)
+            ends = (hold.until for hold in holds.values() if hold)
+            with trio.move_on_at(min(trio.current_time() + pause, *ends)) as timer:
+                await watch.changed.wait()
+            if timer.cancelled_caught:
+                watch.look()
         del self.queues[watch.pane.id], self._couriers[watch.pane.id]
 
     def _dead_letter(self, watch: Watch, queue: list[Message]) -> tuple[Message, MessageStatus, str] | None:
-        for message in queue:
+        for message in _firsts(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
             if not (self._is_for(watch, message) or self._may_return(watch, message)):
-                return message, "failed", "the agent has left"
+                return message, "failed", AGENT_LEFT if message.is_for_agent else "its program has left"
+        for message in queue:
             if time.time() >= self.expiry(watch, message):
                 hold = self.hold(watch, message)
                 return message, "expired", hold.reason if hold else "it was not its turn in time"
@@ -260,28 +315,46 @@ class Post:
 
     def _may_return(self, watch: Watch, message: Message) -> bool:
         pane = watch.pane
-        if pane.alive:
+        if not pane.alive:
+            return pane.is_paused and message.agent == pane.id and pane.id in self._roster.watches
+        if message.is_for_agent:
             return processes.is_suspended(message.pid)
-        return pane.is_paused and message.agent == pane.id and pane.id in self._roster.watches
+        return watch.agent is None and programs.reader_at(message.pid).key == message.agent
 
-    async def _deliver(self, watch: Watch, agent: Agent, message: Message) -> None:
+    async def _deliver(self, watch: Watch, message: Message) -> None:
         try:
             await check_line_lengths(watch.pane, to_bytes(message.whole))
-            if not await self._claim(watch, agent, message):
+            if not await self._claim(watch, message):
                 return
-            async with self._escorts.pop(message, _unescorted)():
-                agent.hops = message.hops
-                submission = Submission(watch, agent, message.whole)
-                await submission.enter(submit=message.submit)
-                if message.submit:
-                    await submission.confirm()
+            if watch.agent:
+                await self._submit(watch, watch.agent, message)
+            else:
+                await programs.type_into(watch, message)
                 await self._settle(message, "delivered", "")
         except ZerotuiError as error:
-            if not message.is_settled:
-                status: MessageStatus = "unconfirmed" if isinstance(error, UnconfirmedError) else "failed"
-                await self._settle(message, status, str(error).rstrip("."))
+            if isinstance(error, UnreadError) and error.read_nothing and message.is_for_agent:
+                await self._put_back(watch, message)
+            elif not message.is_settled:
+                await self._settle(message, *outcome_of(error))
 
-    async def _claim(self, watch: Watch, agent: Agent, message: Message) -> bool:
+    async def _submit(self, watch: Watch, agent: Agent, message: Message) -> None:
+        async with self._escorts.get(message, _unescorted)():
+            agent.hops = message.hops
+            submission = Submission(watch, agent, message.whole)
+            await submission.enter(submit=message.submit)
+            if message.submit:
+                await submission.confirm()
+            await self._settle(message, "delivered", "")
+
+    async def _put_back(self, watch: Watch, message: Message) -> None:
+        """For one that the agent has not begun to read, which can safely be offered again."""
+        message.status, watch.stalled_until = "queued", trio.current_time() + _STALL_SECONDS
+        with trio.CancelScope(shield=True):
+            await self._table.update(message)
+        watch.look()
+        self._show_count(message.pane)
+
+    async def _claim(self, watch: Watch, message: Message) -> bool:
         """Record that it is going in, before it does. Meanwhile the agent may have become busy."""
         if message.is_settled:
             return False
@@ -290,7 +363,7 @@ class Post:
             if not await self._table.update(message):  # it would be sent again after a crash
                 self._stuck_until = trio.current_time() + _RETRY_SECONDS
             watch.look()
-            is_free = watch.agent is agent and watch.pane.alive and self.hold(watch, message) is None
+            is_free = self.hold(watch, message) is None
             if not is_free:
                 message.status = "queued"
                 await self._table.update(message)
@@ -304,7 +377,7 @@ class Post:
         if message in (queue := self.queues.get(message.pane, [])):
             queue.remove(message)
         is_lost = status not in ("delivered", "withdrawn")
-        keep = is_lost and message not in self._attended and not message.is_ask
+        keep = is_lost and not (message.is_retried and status == "failed")
         if keep:
             self.undelivered.append(message)
         if is_lost:
@@ -315,8 +388,6 @@ class Post:
         self._show_count(message.pane)
         with trio.CancelScope(shield=True):
             await (self._table.update if keep else self._table.remove)(message)
-            if len(self.undelivered) > MAX_UNDELIVERED:
-                await self.withdraw(self.undelivered[0])
 
     def _publish(self, kind: Callable[..., events.MessageEvent], message: Message) -> None:
         self._bus.publish(kind(message.pane, message.name, message.id, message.sender, message.reason))

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -102,6 +103,28 @@ def family(pid: int) -> list[psutil.Process]:
     return []
 
 
+def is_shell(pid: int) -> bool:
+    """Also one that runs a script."""
+    return _name_of(words_of(pid)) in SHELLS
+
+
+def is_running(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def behind_wrappers(pid: int, age: float) -> int:
+    """The program that a shell script waits for, if that has run for ``age`` seconds. Otherwise ``pid``."""
+    with suppress(psutil.Error):
+        while is_shell(pid) and "do_wait" in _sleeps_on(pid):
+            children = psutil.Process(pid).children()
+            if len(children) != 1 or time.time() - children[0].create_time() < age:
+                break
+            pid = children[0].pid
+    return pid
+
+
 def is_suspended(pid: int) -> bool:
     with suppress(psutil.Error):
         return pid > 0 and psutil.Process(pid).status() == psutil.STATUS_STOPPED
@@ -109,17 +132,23 @@ def is_suspended(pid: int) -> bool:
 
 
 def is_occupied(pid: int) -> bool:
-    """Whether a program is surely not waiting for input. Only Linux says what a process sleeps on."""
+    """Whether a program is surely not waiting for input."""
 
     def is_otherwise_engaged(process: psutil.Process) -> bool:
         with suppress(psutil.Error, OSError):
             if process.status() != psutil.STATUS_SLEEPING:
                 return True
-            if sys.platform == "linux":
-                return bool(re.search("nanosleep|do_wait", Path(f"/proc/{process.pid}/wchan").read_text()))
+            return bool(re.search("nanosleep|do_wait", _sleeps_on(process.pid)))
         return False
 
     return all(map(is_otherwise_engaged, family(pid)))
+
+
+def _sleeps_on(pid: int) -> str:
+    """The kernel function in which a process waits. Only Linux says."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/wchan").read_text()
+    return ""
 
 
 def environment_of(pid: int) -> dict[str, str]:

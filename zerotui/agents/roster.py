@@ -1,14 +1,17 @@
 """A watch on every pane."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.conversations import Recorder
+from zerotui.agents.guarded_input import release_stopped_shells
 from zerotui.agents.watch import Watch
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.supervisor import Supervisor
+from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
 
 
@@ -29,6 +32,8 @@ class Roster:
             if self._runs.get(name) != (run := (pane.exited, pane.failure)):
                 if name in self.watches:
                     self.watches[name].changed.fire()
+                elif pane.alive and pane.opened_at == -math.inf:  # it ran under an earlier server
+                    release_stopped_shells(pane)
                 self.watches[name] = watch = self._new_watch(pane)
                 self._runs[name] = run
                 self._supervisor.start(f"watch {name}", partial(watch.run, self._mux.pacer))
@@ -36,6 +41,11 @@ class Roster:
         for name in self.watches.keys() - panes.keys():
             self.watches.pop(name).changed.fire()
             del self._runs[name]
+
+    def workspace_name(self, pane: Pane) -> str:
+        """Empty for a pane that has closed."""
+        tree = self._mux.tree
+        return tree.tab_of(pane).workspace.name if pane.id in tree.panes else ""
 
     def of(self, caller: Caller) -> Watch | None:
         return self.watches.get(caller.pane or "")

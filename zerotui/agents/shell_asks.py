@@ -4,47 +4,71 @@ import math
 import re
 import secrets
 import shlex
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 import trio
 
+from zerotui.agents import programs
 from zerotui.agents.printout import printout_of
+from zerotui.agents.questions import Sight
 from zerotui.agents.replies import Reply
 from zerotui.agents.watch import Watch
 from zerotui.core import shells
-from zerotui.core.errors import ZerotuiError
+from zerotui.core.errors import RefusedError
 from zerotui.core.text import without_controls
 from zerotui.mux import waiting
 from zerotui.mux.pane import Pane
-from zerotui.mux.typing_into import type_text
 
 MAX_OUTPUT = 16 << 20
 _INTERRUPTED = 130
 _SETTLE_SECONDS = 0.1
 _NO_PROMPT_SECONDS, _OTHER_PROMPT_SECONDS = 1.0, 2.0
 _START_SECONDS = 3.0
+_POLL_SECONDS = 0.5  # a program can change its terminal's modes without printing anything
 _LIKE_A_PROMPT = re.compile(r"(?:[>$#%❯›»]|\]:|\w\))$")
 _SEQUENCES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^].*?(?:\x07|\x1b\\)|[ -/]*[0-~])", re.DOTALL)
 
 
-async def ask_program(watch: Watch, text: str) -> Reply:
+TypeLine = Callable[[str], Awaitable[None]]
+
+
+@asynccontextmanager
+async def turn_at(watch: Watch, *, may_answer: bool) -> AsyncIterator[None]:
     """Asks take turns. A shell that runs a job is waited for, unless the job shows a REPL's prompt."""
     pane = watch.pane
+    # What takes single keys may be an agent that nothing recognises, whose prompt the shell must not run.
+    bound_to = programs.reader_at(watch.job) if programs.reads_keys(watch) else None
     async with watch.turn_to_ask:
-        while not _is_free(watch):
+        while not (watch.agent or _is_free(watch, may_answer=may_answer)):
             if not pane.alive:
                 raise waiting.ended(pane, "it could be asked")
-            await watch.changed.wait()
-        if watch.agent:
-            raise ZerotuiError(f"An agent has started in {pane.name!r} meanwhile. Ask again.")
-        can_mark = watch.shell not in ("", "cmd")  # cmd has no command that prints a control character
-        return await (_ask_shell(watch, text) if can_mark else _ask_repl(pane, text))
+            with trio.move_on_after(_POLL_SECONDS):
+                await watch.changed.wait()
+        if bound_to and bound_to != programs.reader_at(watch.job):
+            raise RefusedError(
+                f"The program in {pane.name!r} left before it could be asked. Nothing was typed."
+            )
+        yield
 
 
-def _is_free(watch: Watch) -> bool:
+async def ask_program(watch: Watch, text: str, type_line: TypeLine) -> Reply:
+    can_mark = watch.shell not in ("", "cmd")  # cmd has no command that prints a control character
+    return await (_ask_shell(watch, text, type_line) if can_mark else _ask_repl(watch.pane, text, type_line))
+
+
+def _is_free(watch: Watch, *, may_answer: bool) -> bool:
     pane = watch.pane
     reads_keys = pane.alive and pane.pty.line_limit() is None  # first, or it could be the shell's, just back
     watch.look()
-    if not pane.alive or (pane.typed.pending and not watch.agent):
+    if not pane.alive or pane.typed.pending:
+        return False
+    sight = Sight.of(pane)
+    if programs.shows_menu(watch, sight) or programs.takes_one_key(watch, sight):
+        return False
+    # A shell's command is never the answer to what its `read` asks.
+    is_asked = bool(sight.before_cursor) or pane.pty.hides_typing()
+    if (watch.shell or not may_answer) and is_asked and programs.asks_question(watch, sight):
         return False
     if watch.shell:
         return pane.state == "idle"
@@ -75,7 +99,7 @@ def _wrapped_for_powershell(command: str, mark: str) -> str:
     return f" $zerotui = $LASTEXITCODE = 0; {begin}; {run}; {end}"
 
 
-async def _ask_shell(watch: Watch, command: str) -> Reply:
+async def _ask_shell(watch: Watch, command: str, type_line: TypeLine) -> Reply:
     pane, mark = watch.pane, f"777;{secrets.token_hex(3)}"
     begin, end = f"\x1b]{mark}\a".encode(), re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
     output, searched, shell = bytearray(), 0, pane.pty.foreground_pid()
@@ -85,7 +109,7 @@ async def _ask_shell(watch: Watch, command: str) -> Reply:
 
     pane.listeners.add(listen)
     try:
-        await type_text(pane, _wrapped(watch.shell, without_controls(command), mark), enter=True)
+        await type_line(_wrapped(watch.shell, without_controls(command), mark))
         interrupts = pane.typed.interrupts
         while not (ending := end.search(output, searched)):
             if len(output) > 2 * MAX_OUTPUT:
@@ -111,7 +135,7 @@ def _printed(output: bytearray, begin: bytes) -> str:
     return without_controls("\n".join(lines)).removesuffix("\n")
 
 
-async def _ask_repl(pane: Pane, text: str) -> Reply:
+async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
     """It has answered when its prompt is back. With no prompt, when it falls quiet."""
     with trio.move_on_after(_START_SECONDS if pane.typed.at == -math.inf else 0):
         while not _prompt(pane):
@@ -120,7 +144,7 @@ async def _ask_repl(pane: Pane, text: str) -> Reply:
     with printout_of(pane) as printout:
         sent_at = trio.current_time()
         # An indented block needs an empty line to end it.
-        await type_text(pane, text + "\n" * bool(prompt and re.search(r"\n[ \t]+\S.*\Z", text)), enter=True)
+        await type_line(text + "\n" * bool(prompt and re.search(r"\n[ \t]+\S.*\Z", text)))
         while pane.alive:
             now_shown = _prompt(pane)
             if pane.last_output < sent_at or (prompt and not now_shown):

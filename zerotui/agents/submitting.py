@@ -5,12 +5,15 @@ the agent to draw it, pause, and only then press Enter.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import trio
 
+from zerotui.agents import processes
 from zerotui.agents.agent import Agent
 from zerotui.agents.evidence import ACTIVE
+from zerotui.agents.guarded_input import GuardedInput, UnreadError, guarding
 from zerotui.agents.watch import Watch
 from zerotui.core.errors import UnconfirmedError, ZerotuiError
 from zerotui.core.text import to_bytes
@@ -34,47 +37,56 @@ class Submission:
         self._text = text
         self._watch, self._pane, self._agent = watch, watch.pane, agent
         self._turns = agent.progress.turns
-        self._began = trio.current_time()
+        self._began = self._entered = trio.current_time()
         self._is_command = text.startswith("/") and "\n" not in text
+        # A script's child that is younger than the agent's first rest is only a tool of that agent.
+        self._reader = processes.behind_wrappers(agent.pid, age=max(self._began - agent.free_since, 0))
         self._drawn = ""  # how the box showed the text before Enter
 
     async def enter(self, *, submit: bool) -> None:
-        """The part that must not be cut short. The person's own keys wait meanwhile."""
+        """The part that must not be cut short. UnreadError means that the agent has read none of it."""
         pane, modes = self._pane, self._pane.emulator.input_modes
-        with trio.CancelScope(shield=True), pane.holding_keys():
-            pane.write(encode_paste(self._data, modes))
-            if not submit:
-                pane.note_typed(self._data)
-                return
-            self._presume_work(math.inf)
+        with self._guarding() as guarded:
+            pane.note_half_in(True)
+            if submit:
+                self._presume_work(math.inf)
             try:
+                await guarded.write(encode_paste(self._data, modes))
+                if not submit:
+                    pane.note_typed(self._data)
+                    return
                 await self._wait_until_drawn()
                 await self._pause(_PAUSE_AFTER_PASTE if modes.bracketed_paste else _PAUSE_AFTER_TYPING)
                 self._watch.look()
-                if not self._is_free():
+                if not (self._is_free() or guarded.has_left()):
                     raise self._doubt("changed its screen as the text went in, so Enter was not pressed")
-            except BaseException:
+                self._drawn, self._entered = self._box_text(), trio.current_time()
+                await guarded.write(encode_named("enter", pane.emulator.input_modes))
+            except BaseException as error:
                 self._presume_work(-math.inf)
+                if isinstance(error, UnreadError) and not error.read_nothing:
+                    raise self._doubt(f"{error}, with the text part-way in") from None
                 raise
-            self._drawn = self._box_text()
-            self._press("enter")
+            finally:
+                pane.note_half_in(False)
 
     async def finish(self) -> None:
         """For text that an earlier server left in the box."""
         self._drawn = self._box_text() or self._text
         self._presume_work(math.inf)
-        self._press("enter")
+        self._pane.forget_typed()
+        self._entered = trio.current_time()
+        await self._press("enter")
         await self.confirm()
 
     async def confirm(self) -> None:
         """Raise unless there is a sign that the agent took it. The text is never sent again."""
-        entered = trio.current_time()
         try:
-            await self._see_it_go(entered)
+            await self._see_it_go(self._entered)
         except BaseException:
             self._presume_work(-math.inf)
             raise
-        self._agent.submitted_at = entered
+        self._agent.submitted_at = self._entered
         if self._agent.progress.evidence.source == "message":
             self._presume_work(trio.current_time() + _WORK_SHOWS_SECONDS)
 
@@ -83,7 +95,7 @@ class Submission:
             # It may have taken Enter for a line break. A command that it completed is no longer ours to run.
             if not self._is_command or self._box_text().strip() == self._text.strip():
                 pressed = trio.current_time()
-                self._press("enter")
+                await self._press("enter")
             if self._is_command and await self._keeps_it(pressed) and await self._take_back():
                 raise ZerotuiError("the agent did not accept the command")
         if not await self._until(self._was_taken, max(0, pressed + _CONFIRM_SECONDS - trio.current_time())):
@@ -91,7 +103,10 @@ class Submission:
                 return
             if self._is_command and self._is_still_in_the_box(pressed):
                 await self._take_back()
-            raise self._doubt(f"showed no sign of it in {_CONFIRM_SECONDS:g} s")
+            has_left = self._has_left()
+            raise self._doubt(
+                "left as it went in" if has_left else f"showed no sign of it in {_CONFIRM_SECONDS:g} s"
+            )
 
     async def _keeps_it(self, pressed: float) -> bool:
         """Whether the text stays once the agent has reacted to Enter, which a busy machine can delay."""
@@ -114,12 +129,13 @@ class Submission:
 
     async def _take_back(self) -> bool:
         """A command that the agent does not know would stay in its box, and hold up the queue."""
-        self._press("end")
-        self._press("ctrl+u")
+        await self._press("end")
+        await self._press("ctrl+u")
         return await self._until(lambda: not self._box_text(), _ENTER_AGAIN_SECONDS)
 
     def _doubt(self, what: str) -> UnconfirmedError:
-        self._pane.note_typed(b"")  # what is left in the box is now a draft
+        if not self._has_left():
+            self._pane.note_doubtful_draft()
         return UnconfirmedError(f"the agent {what}")
 
     def _presume_work(self, until: float) -> None:
@@ -127,8 +143,27 @@ class Submission:
         self._watch.look()
         self._pane.changed.fire()
 
-    def _press(self, key: str) -> None:
-        self._pane.write(encode_named(key, self._pane.emulator.input_modes))
+    @contextmanager
+    def _guarding(self) -> Iterator[GuardedInput]:
+        """The person's own keys wait meanwhile."""
+        pane = self._pane
+        with (
+            trio.CancelScope(shield=True),
+            pane.holding_keys(),
+            guarding(pane, self._reader, self._is_free) as guarded,
+        ):
+            self._watch.look()
+            if self._watch.agent is not self._agent:
+                raise UnreadError(has_left=True, read_nothing=True)
+            yield guarded
+
+    async def _press(self, key: str) -> None:
+        with suppress(UnreadError), self._guarding() as guarded:  # its effect is looked for next
+            await guarded.write(encode_named(key, self._pane.emulator.input_modes))
+
+    def _has_left(self) -> bool:
+        is_replaced = self._watch.agent is not self._agent or not self._pane.alive
+        return is_replaced or not processes.is_running(self._reader)
 
     def _box_text(self) -> str:
         reading = self._agent.reading
@@ -152,8 +187,9 @@ class Submission:
             return True
         box_is_empty = reading is not None and reading.box is not None and not reading.box.text
         has_opened_panel = self._is_command and reading is not None and reading.box is None
-        has_left = self._watch.agent is not agent or not self._pane.alive  # as after /exit
-        return bool(self._drawn) and (box_is_empty or has_left or has_opened_panel)
+        if self._has_left():
+            return self._is_command or self._text.strip() in ("exit", "quit")
+        return bool(self._drawn) and (box_is_empty or has_opened_panel)
 
     def _shows_work(self) -> bool:
         progress = self._agent.progress
@@ -180,6 +216,6 @@ class Submission:
 
     async def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
         with trio.move_on_after(seconds):
-            while not condition() and self._pane.alive:
+            while not (condition() or self._has_left()):
                 await self._watch.changed.wait()
         return condition()

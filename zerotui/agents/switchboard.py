@@ -1,27 +1,32 @@
-"""The one path for text on its way to a pane: from the command line, MCP and the dock alike."""
+"""The one path for text on its way to a pane, whoever sends it. It decides which program the text is for."""
 
+import math
+import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import trio
 
-from zerotui.agents import processes
+from zerotui.agents import processes, programs
 from zerotui.agents.agent import Agent
+from zerotui.agents.guarded_input import UnreadError
 from zerotui.agents.limits import Limits
 from zerotui.agents.messages import Message
-from zerotui.agents.post import Post
+from zerotui.agents.post import AGENT_LEFT, MAX_BYTES, Post, outcome_of
+from zerotui.agents.readiness import Hold
 from zerotui.agents.replies import Entering, Question, Reply
 from zerotui.agents.roster import Roster
-from zerotui.agents.shell_asks import ask_program
+from zerotui.agents.shell_asks import ask_program, turn_at
 from zerotui.agents.watch import Watch
 from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
-from zerotui.core.text import whole, without_controls
+from zerotui.core.text import to_bytes, whole, without_controls
 from zerotui.mux import waiting
-from zerotui.mux.typing_into import type_text
 
 KEPT_SECONDS = 24 * 3600
 _START_SECONDS, _LOOK_SECONDS = 6.0, 0.1
+_COMMAND_SECONDS = 0.5  # for a shell to start what it was given
+_is_fg = re.compile(r"fg( %?\d+)?").fullmatch  # which brings back a suspended agent, and is no prompt
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,9 @@ class Options:
     expire: float = KEPT_SECONDS
     sender: str = ""  # these two stand in for what would be said of the caller
     heading: str = ""
+    may_answer: bool = False  # only for a person's own `send` and `ask`, on which their scripts rely
+    is_for_shell: bool = False  # the sender knows that no agent is there, even if one was
+    as_paste: bool = False
 
 
 def failure_of(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
@@ -61,7 +69,23 @@ async def _let_it_start(watch: Watch) -> None:
         if pane.has_printed:
             await waiting.for_quiet(pane, _LOOK_SECONDS)
     await watch.search()
-    pane.check_alive()
+
+
+async def _let_agent_return(watch: Watch) -> None:
+    """A command that has just been typed where an agent was may be starting it again."""
+    pane = watch.pane
+    while pane.alive and pane.record.last_agent and watch.agent is None:
+        waited = trio.current_time() - pane.typed.at
+        if waited > (_COMMAND_SECONDS if watch.shell else _START_SECONDS):
+            return
+        await trio.sleep(_LOOK_SECONDS)
+        await watch.search()
+
+
+def _failure_of(message: Message) -> ZerotuiError:
+    failure = failure_of(message.name, message.pane, message.status, message.reason)
+    assert failure, "a message that did not go in says why"
+    return failure
 
 
 class Switchboard:
@@ -71,21 +95,53 @@ class Switchboard:
         self._limits = limits
 
     async def send(self, caller: Caller, watch: Watch, text: str, options: Options) -> Message | None:
-        """Queue a message for an agent, and return it. Any other program gets the text at once."""
-        if agent := await self._agent_in(caller, watch, text):
+        """Queue a message, and return it. None means that a program that is no agent took it at once."""
+        if agent := await self._agent_in(caller, watch, text, options):
             message = self._compose(caller, watch, agent, text, options, is_ask=False)
             await self._post.add(watch, message)
             return message
-        await type_text(watch.pane, text, enter=options.submit)
+        message = self._address(
+            caller, watch, await programs.addressee(watch, options.may_answer), text, options
+        )
+        watch.look()
+        if self._post.hold(watch, message):
+            await self._post.add(watch, message)
+            return message
+        await self._type_at_once(watch, message)
         return None
 
     async def ask(self, caller: Caller, watch: Watch, text: str, options: Options) -> Reply:
         with self._limits.waiting(caller, watch):
-            if (agent := await self._agent_in(caller, watch, text)) is None:
-                return await ask_program(watch, text)
+            if (agent := await self._agent_in(caller, watch, text, options)) is None:
+                async with turn_at(watch, may_answer=options.may_answer):
+                    if await self._agent_in(caller, watch, text, options):
+                        raise ZerotuiError(
+                            f"An agent has started in {watch.pane.name!r} meanwhile. Ask again."
+                        )
+                    reader = programs.reader_at(watch.job)
+
+                    async def type_line(line: str) -> None:
+                        await self._type_at_once(watch, self._address(caller, watch, reader, line, options))
+
+                    return await ask_program(watch, text, type_line)
             question = Question(watch, agent, self._compose(caller, watch, agent, text, options, is_ask=True))
             await question.put(self._post)
             return await self.answer(question)
+
+    def hold_on_line(self, watch: Watch, text: str) -> Hold | None:
+        """Why an unattended line for a program that is no agent would have to wait for more than a moment."""
+        message = self._address(Caller("/", {}), watch, programs.reader_at(watch.job), text, Options())
+        hold = self._post.hold(watch, message)
+        return hold if hold and hold.until == math.inf else None
+
+    async def _type_at_once(self, watch: Watch, message: Message) -> None:
+        """It is stored only if it is lost, since it may be a password."""
+        try:
+            await programs.type_into(watch, message)
+        except (UnreadError, UnconfirmedError) as error:
+            message.status, message.reason = outcome_of(error)
+            await self._post.report_lost(message)
+            raise _failure_of(message) from None
 
     async def consult(
         self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options
@@ -99,31 +155,80 @@ class Switchboard:
         self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, entering: Entering
     ) -> Question:
         """An ask that has yet to be put. A restart drops it from the queue, so its asker keeps track."""
-        return Question(
-            watch, agent, self._compose(caller, watch, agent, text, options, is_ask=True), entering
-        )
+        message = self._compose(caller, watch, agent, text, options, is_ask=True)
+        return Question(watch, agent, replace(message, is_retried=True), entering)
 
     async def answer(self, question: Question) -> Reply:
         if reply := await question.answer(self._post):
             return reply
-        message = question.message
-        failure = failure_of(message.name, message.pane, message.status, message.reason)
-        assert failure, "a message that did not go in says why"
-        raise failure
+        raise _failure_of(question.message)
 
-    async def _agent_in(self, caller: Caller, watch: Watch, text: str) -> Agent | None:
-        """None if the pane holds some other program, and the caller may type into it."""
+    async def _agent_in(self, caller: Caller, watch: Watch, text: str, options: Options) -> Agent | None:
+        """None if the pane holds some other program, and the text may go to that."""
         pane = watch.pane
-        pane.check_alive()
-        if watch.agent is None:
+        if options.is_for_shell and caller.agent:
+            raise RefusedError("Only a person can say that text is for the shell that an agent left.")
+        if watch.agent is None and pane.alive:
             await _let_it_start(watch)
-        if watch.agent is None:
+        if not (options.is_for_shell or (options.may_answer and _is_fg(text))):
+            await _let_agent_return(watch)
+            await self._refuse_if_agent_left(caller, watch, text, options)
+        pane.check_alive()
+        if watch.agent is None and caller.agent:
             await self._limits.require_grant(caller, f"type into {pane.name}: {text}")
             watch.look()
-        if watch.agent is None:
-            # Or an agent could have a person's shell approve things for it.
-            pane.record.driver = caller.agent
+            await self._refuse_if_agent_left(caller, watch, text, options)
+        if watch.agent and options.is_for_shell:
+            raise RefusedError(
+                f"An agent has the keyboard in {pane.name!r}, so its shell would not get this."
+            )
         return watch.agent
+
+    async def _refuse_if_agent_left(self, caller: Caller, watch: Watch, text: str, options: Options) -> None:
+        pane = watch.pane
+        if not pane.record.last_agent or (pane.alive and watch.agent):
+            return
+        message = self._address(caller, watch, programs.Reader(pane.id, 0), text, options)
+        message.status, message.reason, message.is_for_agent = "failed", AGENT_LEFT, True
+        kept = ""
+        if message.text.strip() and len(to_bytes(message.text)) <= MAX_BYTES:
+            self._limits.count_message(caller)
+            await self._post.report_lost(message)
+            kept = f" The text is in the inbox as {message.id}."
+        if not pane.alive:
+            raise RefusedError(f"{pane.not_running()}{kept}")
+        remedy = (
+            "Tell the person."
+            if caller.agent
+            else f"To start it again or run any command there: `zerotui send --shell {pane.id} COMMAND`. "
+            f"`zerotui release {pane.id}` makes it an ordinary pane again."
+        )
+        raise RefusedError(
+            f"The agent in {pane.name!r} ({pane.record.last_agent}) has left or is suspended, and "
+            f"{watch.shell or 'another program'} would get this instead, so nothing was typed.{kept} {remedy}"
+        )
+
+    def _address(
+        self, caller: Caller, watch: Watch, reader: programs.Reader, text: str, options: Options
+    ) -> Message:
+        """A message of the bare text, for a program that is no agent."""
+        now, pane = time.time(), watch.pane
+        return Message(
+            pane=pane.id,
+            name=pane.name,
+            workspace=self._roster.workspace_name(pane),
+            agent=reader.key,
+            pid=reader.pid,
+            is_for_agent=False,
+            sender=options.sender or self._limits.name_of(caller),
+            author=caller.agent,
+            text=without_controls(text),
+            created=now,
+            expires=now + options.expire,
+            submit=options.submit,
+            may_answer=options.may_answer,
+            as_paste=options.as_paste,
+        )
 
     def _compose(
         self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, *, is_ask: bool
@@ -135,21 +240,14 @@ class Switchboard:
             )
         if caller.agent and (options.plain or not options.submit):
             raise RefusedError("Agents may only send whole messages that say who they are from.")
-        now, pane = time.time(), watch.pane
         # A person's /command or !command works only at the very start.
         is_bare = options.plain or not options.submit or (not caller.agent and text.startswith(("/", "!")))
-        return Message(
-            pane=pane.id,
-            name=pane.name,
-            agent=agent.key,
-            sender=options.sender or self._limits.name_of(caller),
-            text=text,
-            created=now,
-            expires=now + options.expire,
-            pid=agent.pid,
-            author=caller.agent,
+        watch.pane.record.last_agent = agent.kind
+        return replace(
+            self._address(caller, watch, programs.Reader(agent.key, agent.pid), text, options),
+            is_for_agent=True,
+            may_answer=False,
             heading=options.heading or ("" if is_bare else self._heading(caller, is_ask=is_ask)),
-            submit=options.submit,
             hops=self._limits.count_message(caller),
             is_ask=is_ask,
         )

@@ -15,6 +15,7 @@ from zerotui.agents.catalog import GENERIC, Profiles
 from zerotui.agents.events import StateChanged
 from zerotui.agents.evidence import ACTIVE, NO_EVIDENCE, Evidence
 from zerotui.agents.processes import Found
+from zerotui.agents.questions import Sight
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.text import exited
 from zerotui.mux.pacing import Pacer
@@ -23,7 +24,22 @@ from zerotui.terminal import program_status
 
 _NEEDS_A_PERSON = ("blocked", "done", "error")
 _AGENT_SECONDS, _OTHER_SECONDS = 0.05, 0.25  # between two looks at a pane that keeps printing
-_JOB_START_SECONDS = 3.0 if sys.platform == "win32" else 0.0  # where a silent job can be that slow to appear
+_IS_WINDOWS = sys.platform == "win32"
+_JOB_START_SECONDS = 3.0 if _IS_WINDOWS else 0.0  # where a silent job can be that slow to appear
+# These give their program a terminal of its own.
+_RELAYS = {
+    "ssh",
+    "mosh-client",
+    "et",
+    "docker",
+    "podman",
+    "kubectl",
+    "script",
+    "sudo",
+    "su",
+    "tmux",
+    "screen",
+}
 
 
 class Watch:
@@ -32,6 +48,8 @@ class Watch:
         self.agent: Agent | None = None
         self.shell = ""  # the name of the shell that has the keyboard, if one has
         self.job = 0  # the leader of the job that has the keyboard
+        self.job_since = -math.inf
+        self.stalled_until = -math.inf  # its program left a message unread, and gets no other till then
         self.evidence = NO_EVIDENCE
         self.since = time.time()  # of the present state
         self.summary = self.question = ""
@@ -42,7 +60,9 @@ class Watch:
         self._bus = bus
         self._status_changed = status_changed
         self._announced = pane.emulator.reported.turns
+        self._declared = pane.record.agent  # the kind that its command was said to be, until that ends
         self._in_job: Found | None = None
+        self._draft = ""  # as it was when no dialog showed
         self._searched: object = None
         self._unechoed_at = math.inf
         self._published = pane.state
@@ -98,7 +118,7 @@ class Watch:
         state = "idle" if self.evidence.state == "done" else self.evidence.state
         if state != pane.status.state:
             self.since = time.time()
-        kind = self.agent.kind if self.agent else pane.record.agent
+        kind = self.agent.kind if self.agent else self._declared
         pane.status = replace(pane.status, agent=kind, state=state)
         self.summary, self.question = self._wording()
         if before != (pane.status, pane.state, self.question):
@@ -137,44 +157,88 @@ class Watch:
             line = pane.emulator.screen_lines()[pane.emulator.view().cursor[1]]
             if not line.endswith(pane.typed.pending.strip()[-1:]):
                 pane.forget_typed()
+        has_reporter_left = job != self.job and self._has_reporter_left()
+        if job != self.job:
+            self.job_since = trio.current_time()
         if job != self.job or (self._in_job and not processes.words_of(self._in_job.pid)):
             self.job, self._in_job = job, None
         words = processes.words_of(job)
-        self.shell = "" if record.agent else processes.interactive_shell(words)
-        if self.shell:
-            reported.status.clear()  # whatever reported has left, and the shell must not pass for it
+        self.shell = processes.interactive_shell(words)
+        if self.shell or has_reporter_left or self._shows_far_shell(words):
+            reported.status.clear()  # whatever reported has left, and what follows must not pass for it
+            self._declared = None if self.shell or self._shows_far_shell(words) else self._declared
         own = self._profiles.of_program(processes.program_of(words))
         found = Found(own, job) if own else self._in_job
         report = program_status.summary(reported.status)
         app = report["app"] if report else ""
-        key = pane.id if record.agent or job == pane.pty.pid else f"{pane.id}:{job}"
-        if not (record.agent or found or report):
+        key = pane.id if self._declared or job == pane.pty.pid else f"{pane.id}:{job}"
+        if not (self._declared or found or report):
             self.agent, self._announced, record.unseen = None, reported.turns, False
             return
         profile = (
-            self._profiles.by_name.get(record.agent or "")
+            self._profiles.by_name.get(self._declared or "")
             or (found.profile if found else None)
             or self._profiles.of_app(app)
             or self._profiles.generic
         )
-        kind = record.agent or (app if app and profile.name == GENERIC else profile.name)
+        kind = self._declared or (app if app and profile.name == GENERIC else profile.name)
         if self.agent is None or self.agent.key != key:
             self.agent = Agent(key, kind, profile, self._announced)
         self.agent.kind, self.agent.profile, self.agent.report = kind, profile, report
         self.agent.pid = found.pid if found else job
+        if record.last_agent != kind and self._takes_prompts(self.agent):
+            record.last_agent = kind
+            self._status_changed()
+
+    def _has_reporter_left(self) -> bool:
+        """Whether the last report is that of a job which has ended."""
+        report = program_status.summary(self.pane.emulator.reported.status)
+        is_old = self.agent is not None and report is not None and self.agent.report is report
+        return is_old and not processes.is_running(self.job)
+
+    def _shows_far_shell(self, words: list[str]) -> bool:
+        """Behind ssh there is no process to see, so a dead agent's shell is told by its prompt."""
+        agent = self.agent
+        if agent is None or agent.free_since == math.inf or processes.program_of(words) not in _RELAYS:
+            return False
+        sight, is_at_rest = Sight.of(self.pane), agent.latest.state != "working"
+        return is_at_rest and not self.pane.typed.pending and sight.before_cursor.endswith(("$", "#", "%"))
+
+    def _takes_prompts(self, agent: Agent) -> bool:
+        """Unlike `claude -p`, or a build that reports its progress."""
+        pty = self.pane.pty
+        reads_keys = pty.line_limit() is None and (pty.foreground_pid() or pty.pid) == self.job
+        has_said_so = agent.report is not None and agent.report["state"] == "idle"
+        return bool(self._declared) or has_said_so or (agent.has_shown_box if _IS_WINDOWS else reads_keys)
 
     # Its state
 
     def _judge(self, agent: Agent) -> Evidence:
         pane = self.pane
+        was_blocked = agent.progress.state == "blocked"
         ended, evidence = agent.observe(pane, trio.current_time()), agent.progress.evidence
+        self._keep_draft(was_blocked=was_blocked, is_blocked=evidence.state == "blocked")
         self._announced = pane.emulator.reported.turns
+        if pane.typed.is_in_doubt and agent.latest.state == "working":
+            pane.forget_typed()  # it did take that message
         # Reports and hooks say `idle` of a turn that was interrupted, and of one that was looked at.
         if evidence.state in ACTIVE or (evidence.state == "idle" and evidence.source != "screen"):
             pane.record.unseen = False
         elif ended and agent.progress.turns != agent.awaited_turn:
             pane.record.unseen, self.since = True, time.time()
         return evidence
+
+    def _keep_draft(self, *, was_blocked: bool, is_blocked: bool) -> None:
+        """Keys that a dialog got are forgotten, but a draft from before it is still in the input line."""
+        typed = self.pane.typed
+        if is_blocked and not was_blocked:
+            is_still_there = typed.pending.startswith(self._draft)
+            self._draft = typed.pending if typed.is_in_doubt else self._draft if is_still_there else ""
+        elif was_blocked and not is_blocked and self._draft:
+            typed.pending = self._draft
+            self.pane.note_half_in(False)
+        elif not is_blocked:
+            self._draft = typed.pending
 
     def _judge_shell(self) -> Evidence:
         marked = self.pane.emulator.reported.shell_state

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from zerotui.agents.roster import Roster
+from zerotui.core.wire import project_of
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tree, Workspace
+from zerotui.mux.tree import Tree
 
 MAX_LISTED = 40
 
@@ -75,10 +76,6 @@ def without_names(request: str, entries: list[Entry]) -> str:
     return as_word(*names).sub("X", request)
 
 
-def _project_of(workspace: Workspace) -> str:
-    return (workspace.git and workspace.git["parent"]) or workspace.id
-
-
 def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
     """A pane in another workspace is WORKSPACE/NAME if its name is not its own."""
     here = tree.tab_of(focus).workspace if focus else None
@@ -97,7 +94,8 @@ def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
                 agent is not None,
                 is_near,
                 pane is focus,
-                here is None or _project_of(here) == _project_of(tab.workspace),
+                here is None
+                or project_of(here.id, here.git) == project_of(tab.workspace.id, tab.workspace.git),
             )
         )
     return entries

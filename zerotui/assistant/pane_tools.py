@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import trio
 from pydantic import Field
 
+from zerotui.agents.programs import reader_at
 from zerotui.agents.watch import Watch
 from zerotui.assistant.desk import Desk
 from zerotui.assistant.peers import delivery_note, last_output, state_of
@@ -17,7 +18,6 @@ from zerotui.assistant.tools import risky
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import one_line, quoted
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
-from zerotui.mux.typing_into import type_text
 from zerotui.terminal.keyboard import encode_named
 
 SENT = "Sent. No reply yet; you will be woken for it."
@@ -55,14 +55,22 @@ async def _type(desk: Desk, watch: Watch, text: str) -> None:
     pane = watch.pane
     if one_line(text, _MAX_COMMAND) != text:
         raise RefusedError(f"A command must be one plain line of at most {_MAX_COMMAND} characters.")
+    if pane.record.last_agent:
+        raise RefusedError(f"The agent in {pane.name} has left, so nothing was sent. Tell the user.")
     if pane.typed.pending:
         raise RefusedError(f"The user has a half-typed line in {pane.name}.")
     warning = await trio.to_thread.run_sync(risky.reason, text, pane.current_folder()) if watch.shell else ""
+    reader = reader_at(watch.job)
     await desk.get_approval(watch, f"type into {pane.name}: {text}", warning)
+    watch.look()
+    if watch.agent or reader != reader_at(watch.job):
+        raise RefusedError(f"Another program has the keyboard in {pane.name} by now, so nothing was typed.")
     desk.written_to.add(pane.id)
     is_command = bool(watch.shell)
-    await type_text(pane, text, enter=True)
-    desk.note(f"→ {pane.name}: {text}")
+    message = await desk.peers.type_line(desk.request, watch, text)
+    desk.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
+    if message and message.status != "delivered":
+        raise RefusedError(f"The line for {pane.name} is {message.status}: {message.reason}. Tell the user.")
     desk.peers.await_rest(desk.request, watch, desk.room, by_quiet=not is_command)
 
 

@@ -127,6 +127,13 @@ class Peers:
         await office.post.follow(watch, message, to_the_end=False)
         return message
 
+    async def type_line(self, origin: Request, watch: Watch, text: str) -> Message | None:
+        """Send an approved line to a program that is no agent. None means that it went in at once."""
+        office = self._office
+        if message := await office.switchboard.send(origin.caller, watch, text, Options(sender=SENDER)):
+            await office.post.follow(watch, message, to_the_end=False)
+        return message
+
     def await_rest(self, origin: Request, watch: Watch, characters: int, *, by_quiet: bool = False) -> None:
         """Have it be news when the pane has finished what it is doing, unless news is due anyway.
 

@@ -117,9 +117,11 @@ async def send(office: Office, peers: Peers, request: Request, entry: Entry, tex
         if watch.agent and watch.pane.alive:
             message = await peers.send(request, watch, watch.agent, text, is_relayed=True)
             return message.status in ("delivered", "queued"), delivery_note(message)
-        if entry.is_agent:
+        if entry.is_agent and not watch.pane.record.last_agent:
             return False, f"The agent in {entry.label!r} has left, so nothing was sent."
-        await office.switchboard.send(request.caller, watch, text, Options())
+        if queued := await office.switchboard.send(request.caller, watch, text, Options()):
+            await office.post.follow(watch, queued, to_the_end=False)
+            return queued.status in ("delivered", "queued"), delivery_note(queued)
         return True, f"→ {entry.label}: {text}"
     except ZerotuiError as error:
         return False, str(error)

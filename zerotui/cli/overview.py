@@ -16,7 +16,7 @@ JOBS = {
         "zoom resize equalize swap break": "Arrange splits",
     },
     "Agents": {
-        "send ask queue": "Message one, get its reply, see what waits",
+        "send ask queue release": "Message one, get its reply, see what waits",
         "inbox explain": "See who needs you, and why",
         "approve deny answer dismiss": "Answer them",
         "grant auto-approve": "Say what they may do unasked",

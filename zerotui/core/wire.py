@@ -110,6 +110,11 @@ class WorkspaceState(TypedDict):
     tabs: list[TabState]
 
 
+def project_of(workspace: str, git: GitState | None) -> str:
+    """The id of the workspace that stands for a repository with its worktrees. `@all` means its agents."""
+    return (git and git["parent"]) or workspace
+
+
 class HostState(TypedDict):
     name: str
     link: LinkState

@@ -144,25 +144,33 @@ class Pane:
             self.unsent += data
             self.input_arrived.fire()
 
-    def press(self, data: bytes) -> None:
+    def press(self, data: bytes, *, by_hand: bool = False) -> None:
         """Like :meth:`write`, for keys and text that someone types."""
         if self._held_back is not None and len(self._held_back) + len(data) <= MAX_INPUT:
             self._held_back += data
         else:
             self.write(data)
-            self.note_typed(data)
+            self.note_typed(data, by_hand=by_hand)
             self.changed.fire()
 
-    def note_typed(self, data: bytes) -> None:
-        self.typed.add(data, trio.current_time())
+    def note_typed(self, data: bytes, *, by_hand: bool = False) -> None:
+        self.typed.add(data, trio.current_time(), by_hand=by_hand)
+        self.note_half_in(False)
+
+    def note_half_in(self, is_half_in: bool) -> None:
+        """Record whether a message has been typed without its Enter, for a server that follows a crash."""
         if self.journal:
-            self.journal.note_draft(bool(self.typed.pending))
+            self.journal.note_draft(is_half_in or bool(self.typed.pending))
+
+    def note_doubtful_draft(self) -> None:
+        """A message may have stayed in the program's input line, where the next must not join it."""
+        self.note_typed(b"?")
+        self.typed.is_in_doubt = True
 
     def forget_typed(self) -> None:
         """What was typed went to something that has gone, such as a dialog."""
-        self.typed.pending = ""
-        if self.journal:
-            self.journal.note_draft(False)
+        self.typed.pending, self.typed.is_in_doubt = "", False
+        self.note_half_in(False)
 
     @contextmanager
     def holding_keys(self) -> Iterator[None]:
@@ -174,7 +182,7 @@ class Pane:
             self._held_back = None
             with suppress(RefusedError):
                 if held:
-                    self.press(bytes(held))
+                    self.press(bytes(held), by_hand=True)
 
     def resize(self, size: tuple[int, int]) -> None:
         if size != self.emulator.size:

@@ -4,6 +4,7 @@ import math
 import re
 
 _KEPT = 4096
+_UNKNOWN = "…"  # a line of any length
 _CANCELS = (b"\x1b", b"\x1b[27u", b"\x03", b"\x1b[99;5u")  # Esc and Ctrl+C
 _LEAVES = (b"\x03", b"\x04", b"\x1b[99;5u", b"\x1b[100;5u")  # Ctrl+C and Ctrl+D
 _is_farewell = re.compile(r" */?(exit|quit|logout)( +\d+)? *").fullmatch
@@ -11,6 +12,7 @@ _tokens = re.compile(
     # Enter, Ctrl+C and Ctrl+U come in the legacy, kitty and modifyOtherKeys encodings.
     r"\x1b\[200~(?P<paste>.*?)\x1b\[201~"
     r"|(?P<end>[\r\x03\x15]|\x1b\[(?:13(?:;1)?|(?:99|117);5)u|\x1b\[27;5;(?:99|117)~)"
+    r"|(?P<recall>[\x10\x12\x19]|\x1b[\[O]A|\x1b\.)"  # these bring back earlier text
     r"|(?P<word>\x17|\x1b\x7f)|\x1b(?:\[[0-?]*[@-~]|O?.)|(?P<erase>[\x7f\x08])|(?P<text>[^\x00-\x1f\x7f]+)",
     re.DOTALL,
 ).finditer
@@ -24,12 +26,15 @@ class Typed:
     def __init__(self) -> None:
         self.at = -math.inf  # when anything was last typed
         self.pending = ""  # the unfinished line, as far as keys can tell
+        self.is_by_hand = False  # whether a person has typed part of that line in a UI
+        self.is_in_doubt = False  # that line is a message of ours, which the program may have taken
         self.interrupts = 0
         self.ends_with_cancel = False
         self.ends_with_escape = False  # a shell then takes what comes next for the rest of a key
         self.asks_to_leave = False  # whether the last keys were a way to end a shell or an agent
 
-    def add(self, data: bytes, now: float) -> None:
+    def add(self, data: bytes, now: float, *, by_hand: bool = False) -> None:
+        self.is_by_hand, self.is_in_doubt = by_hand or (self.is_by_hand and bool(self.pending)), False
         self.at, self.ends_with_cancel = now, data.endswith(_CANCELS)
         self.ends_with_escape = data.endswith(b"\x1b")
         self.asks_to_leave = data.endswith(_LEAVES)
@@ -41,9 +46,11 @@ class Typed:
                 self.asks_to_leave |= bool(_is_farewell(self.pending))
                 self.pending = ""
                 self.interrupts += token["end"] == "\x03"
+            elif token["recall"]:
+                self.pending = _UNKNOWN
             elif token["word"]:
                 self.pending = self.pending[: self.pending.rstrip().rfind(" ") + 1]
             elif token["erase"]:
-                self.pending = self.pending[:-1]
+                self.pending = self.pending if self.pending == _UNKNOWN else self.pending[:-1]
             elif text := token["text"] or token["paste"]:
                 self.pending = self.pending[-_KEPT:] + text

@@ -7,19 +7,23 @@ from zerotui.core.keys import Key
 from zerotui.core.text import to_bytes, without_controls
 from zerotui.mux.pane import Pane
 from zerotui.terminal.keyboard import encode_key, encode_paste
+from zerotui.terminal.modes import InputModes
 
 _START_SECONDS = 2.0
 
 
-async def type_text(pane: Pane, text: str, *, enter: bool, as_paste: bool = False) -> None:
+async def type_text(pane: Pane, text: str, *, enter: bool) -> None:
     """Texts go in whole and in order. Control characters are dropped, so text stays text."""
-    data = to_bytes(without_controls(text))
+    text = without_controls(text)
     async with pane.turn_to_type:
-        await check_line_lengths(pane, data)
+        await check_line_lengths(pane, to_bytes(text))
         modes = pane.emulator.input_modes
-        # One line is typed, since an editor would insert a pasted ":wq" and not run it.
-        typed = encode_paste(data, modes) if as_paste or b"\n" in data else data
-        pane.press(typed + encode_key(Key("enter"), modes) * enter)
+        pane.press(encode_text(text, modes) + encode_key(Key("enter"), modes) * enter)
+
+
+def encode_text(text: str, modes: InputModes, *, as_paste: bool = False) -> bytes:
+    """One line is typed, since an editor would insert a pasted ":wq" and not run it."""
+    return encode_paste(to_bytes(text), modes) if as_paste or "\n" in text else to_bytes(text)
 
 
 async def check_line_lengths(pane: Pane, data: bytes) -> None:

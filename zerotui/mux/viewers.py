@@ -182,12 +182,12 @@ class Viewers:
             ):
                 if pane := self._typed_into(viewer, pane_id):
                     modes = pane.emulator.input_modes
-                    pane.press(b"".join(encode_typed(key, modes) for key in keys))
+                    pane.press(b"".join(encode_typed(key, modes) for key in keys), by_hand=True)
                 elif any(is_enter(to_bytes(key)) for key in keys):
                     self._relauncher.start_if_paused(pane_id, viewer.environment)
             case {"type": "paste", "pane": str(pane_id), "text": str(text)}:
                 if pane := self._typed_into(viewer, pane_id):
-                    pane.press(encode_paste(to_bytes(text), pane.emulator.input_modes))
+                    pane.press(encode_paste(to_bytes(text), pane.emulator.input_modes), by_hand=True)
             case {"type": "mouse", "pane": str(pane_id), "event": [int(code), int(x), int(y), bool(pressed)]}:
                 self._mouse(viewer, pane_id, code & 0xFF, x, y, pressed)
             case {"type": "size", "size": [int(columns), int(lines)]}:

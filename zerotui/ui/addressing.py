@@ -4,7 +4,7 @@ import re
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import MENTION
-from zerotui.core.wire import PaneState
+from zerotui.core.wire import PaneState, project_of
 from zerotui.ui.labels import full_name
 from zerotui.ui.scene import Scene, panes_in
 
@@ -19,7 +19,11 @@ def split_mentions(text: str, scene: Scene) -> tuple[list[str], str]:
     while match := MENTION.match(text):
         name, text = match[1] or match[2], text[match.end() :]
         if name.lower() == "all":
-            targets += [pane["id"] for pane in neighbours(scene)]
+            if not (agents := project_agents(scene)):
+                raise ZerotuiError(
+                    "No agent is in this workspace or its worktrees. Name a pane, as in @bash."
+                )
+            targets += [pane["id"] for pane in agents]
         elif found := [pane for pane in neighbours(scene) if pane["name"].casefold() == name.casefold()]:
             targets += [pane["id"] for pane in found]
         elif any(name.casefold() in names for names in _spellings(scene)):
@@ -41,6 +45,15 @@ def completions(word: str, scene: Scene) -> list[str]:
 def neighbours(scene: Scene) -> list[PaneState]:
     """The running panes of the present workspace."""
     return [pane for tab in scene.tabs for pane in tab["panes"] if pane["alive"]]
+
+
+def project_agents(scene: Scene) -> list[PaneState]:
+    """The running agents of the present workspace, and of the other worktrees of its repository."""
+    project = project_of(scene.workspace["id"], scene.workspace["git"]) if scene.workspace else None
+    workspaces = (
+        each for each in scene.state["workspaces"] if project_of(each["id"], each["git"]) == project
+    )
+    return [pane for each in workspaces for pane in panes_in(each) if pane["alive"] and pane["agent"]]
 
 
 def _spellings(scene: Scene) -> list[tuple[str, ...]]:

@@ -153,7 +153,7 @@ class Dictation:
         elif (watch := await self._office.roster.find(pane.id, self.caller)).agent:
             await self._office.switchboard.send(self.caller, watch, text, Options())
         else:
-            text = await dictate(watch, text)
+            text = await dictate(self._office.switchboard, self.caller, watch, text)
         await self._dock.say("you", [pane.name], text)
         return pane.name
 

@@ -2,11 +2,10 @@
 
 import re
 
+from zerotui.agents.switchboard import Options, Switchboard
 from zerotui.agents.watch import Watch
+from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
-from zerotui.mux.typing_into import type_text
-
-_asks_for_a_key = re.compile(r"\by(es)?\s*[/,|]\s*no?\b.{0,40}$", re.IGNORECASE).search
 
 
 def for_a_shell(text: str) -> str:
@@ -15,20 +14,13 @@ def for_a_shell(text: str) -> str:
     return re.sub(r"^[A-Z](?=[a-z]*\b)", lambda first: first[0].lower(), text)
 
 
-def _takes_letters_as_commands(watch: Watch) -> bool:
-    emulator = watch.pane.emulator
-    rows, (_, y, *_) = emulator.view()
-    return emulator.is_full_screen or bool(_asks_for_a_key(emulator.lines([rows[y]])[0]))
-
-
-async def dictate(watch: Watch, text: str) -> str:
-    """Return what was typed. An editor gets it as a paste, which is text in any of its modes."""
+async def dictate(switchboard: Switchboard, caller: Caller, watch: Watch, text: str) -> str:
+    """Return what was typed, or waits to be. An editor gets a paste, which is text in any of its modes."""
     pane = watch.pane
-    pane.check_alive()
-    takes_pastes = pane.emulator.input_modes.bracketed_paste
-    if not (takes_pastes or pane.pty.line_limit()) and _takes_letters_as_commands(watch):
+    takes_text = pane.emulator.input_modes.bracketed_paste or pane.pty.line_limit()
+    if pane.alive and pane.emulator.is_full_screen and not takes_text:
         raise RefusedError(f"The program in {pane.name!r} would take letters as commands. Use the keyboard.")
-    text = for_a_shell(text) if watch.shell else text
+    text = for_a_shell(text) if watch.shell and not pane.record.last_agent else text
     space = " " * bool(pane.typed.pending and not pane.typed.pending.endswith(" "))
-    await type_text(pane, space + text, enter=False, as_paste=not watch.shell)
+    await switchboard.send(caller, watch, space + text, Options(submit=False, as_paste=not watch.shell))
     return text

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import trio
 
 from zerotui.agents.roster import Roster
+from zerotui.agents.switchboard import Switchboard
 from zerotui.assistant.showing import NAME as AI
 from zerotui.audio import setup
 from zerotui.audio.telling import MUTED, whose_devices
@@ -127,13 +128,18 @@ async def target(
 
 @verb("dictate", Risk.RUNS, PEOPLE, section=None)
 async def take_dictation(
-    roster: Roster, caller: Caller, /, target: Target, text: Annotated[str, Arg("What was said.")]
+    roster: Roster,
+    switchboard: Switchboard,
+    caller: Caller,
+    /,
+    target: Target,
+    text: Annotated[str, Arg("What was said.")],
 ) -> str:
     """Type what another host has heard into a program that is no agent, with no Enter."""
     watch = await roster.find(target, caller)
     if watch.agent:
         raise RefusedError(f"An agent has just started in {watch.pane.name!r}. Say it again.")
-    return await typing_in.dictate(watch, text)
+    return await typing_in.dictate(switchboard, caller, watch, text)
 
 
 @verb("voice say", Risk.RUNS, PEOPLE, section=SECTION)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from zerotui.agents.messages import Message
 from zerotui.agents.switchboard import Options, failure_of
 from zerotui.agents.watch import Watch
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
-from zerotui.mux.typing_into import type_text
 from zerotui.remote.peer import Peer
 
 
@@ -21,11 +21,16 @@ class _Near:
 
     async def tell(self, text: str) -> dict[str, str]:
         message = await self.office.switchboard.send(self.caller, self.watch, text, Options(plain=True))
-        assert message, "it is an agent"
+        return await self._outcome(message, "delivered")
+
+    async def _outcome(self, message: Message | None, done: str) -> dict[str, str]:
+        if message is None:
+            return {"id": self.watch.pane.id, "name": self.name, "status": done}
         await self.office.post.follow(self.watch, message, to_the_end=False)
         if failure := failure_of(message.name, message.pane, message.status, message.reason):
             raise failure
-        return {"id": message.pane, "name": message.name, "status": message.status, "reason": message.reason}
+        status = done if message.status == "delivered" else message.status
+        return {"id": message.pane, "name": message.name, "status": status, "reason": message.reason}
 
     async def paste(self, text: str) -> dict[str, str]:
         pane = self.watch.pane
@@ -37,8 +42,10 @@ class _Near:
             raise RefusedError(
                 f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
             )
-        await type_text(pane, text, enter=False, as_paste=True)
-        return {"id": pane.id, "name": pane.name, "status": "pasted"}
+        options = Options(submit=False, as_paste=True)
+        return await self._outcome(
+            await self.office.switchboard.send(self.caller, self.watch, text, options), "pasted"
+        )
 
 
 @dataclass(frozen=True)
@@ -71,4 +78,4 @@ async def find_recipient(office: Office, caller: Caller, target: str) -> _Near |
         return _Far(office, caller, peer, pane["id"].partition(":")[2], name, bool(pane["agent"]))
     watch = await office.roster.find(target, caller)
     watch.pane.check_alive()
-    return _Near(office, caller, watch, watch.pane.name, watch.agent is not None)
+    return _Near(office, caller, watch, watch.pane.name, bool(watch.agent or watch.pane.record.last_agent))

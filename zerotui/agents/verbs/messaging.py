@@ -19,12 +19,16 @@ from zerotui.core.errors import CommandFailedError, RefusedError, TimedOutError,
 from zerotui.core.text import duration, shorten, table, to_bytes
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, Timeout, verb
 from zerotui.mux.dock import Dock
+from zerotui.mux.service import Mux
 from zerotui.mux.verbs.viewing import Targets
 
 SECTION = "Agents"
 
 Text = Annotated[str, Arg("The text, or on the command line - for standard input.", stdin=True)]
 Plain = Annotated[bool, Opt("Leave out the line that says which pane it is from.", for_tools=False)]
+ForShell = Annotated[
+    bool, Opt("It is for the shell that an agent has left, and not for that agent.", for_tools=False)
+]
 MessageId = Annotated[str, Arg("A message's id, such as m7.", "ID")]
 
 
@@ -78,8 +82,9 @@ async def send(
         float, Opt("Drop it if it has not gone in by then.", "SECONDS", for_tools=False), Field(gt=0, le=1e9)
     ] = KEPT_SECONDS,
     plain: Plain = False,
+    shell: ForShell = False,
 ) -> dict[str, str]:
-    """Type text into a pane and press Enter. An agent gets it once it is free; until then it is queued."""
+    """Type text into a pane and press Enter. It is queued while an agent is busy, or a menu is open."""
     watch = await roster.find(target, caller)
     if raw:
         if caller.agent:
@@ -88,7 +93,8 @@ async def send(
         return _outcome(watch, None)
     text = text if no_enter else _without_last_break(text)
     with limits.waiting(caller, watch) if wait and watch.agent else nullcontext():
-        message = await switchboard.send(caller, watch, text, Options(not no_enter, plain, expire))
+        options = Options(not no_enter, plain, expire, may_answer=not caller.agent, is_for_shell=shell)
+        message = await switchboard.send(caller, watch, text, options)
         if message:
             stays = f"sending to {message.name!r}. It stays queued; `zerotui queue rm {message.id}` drops it."
             with within(timeout, lambda: stays):
@@ -118,6 +124,7 @@ async def ask(
     text: Text,
     timeout: Timeout = None,
     plain: Plain = False,
+    shell: ForShell = False,
 ) -> dict[str, Any]:
     """Prompt an agent and print its whole reply. A shell gives the command's output and exit status."""
     watch = await roster.find(target, caller)
@@ -125,8 +132,20 @@ async def ask(
     with within(
         timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. See `zerotui explain {pane.id}`."
     ):
-        reply = await switchboard.ask(caller, watch, _without_last_break(text), Options(plain=plain))
+        options = Options(plain=plain, may_answer=not caller.agent, is_for_shell=shell)
+        reply = await switchboard.ask(caller, watch, _without_last_break(text), options)
     return {"id": pane.id, "source": reply.source, "exit_code": reply.exit_code, "reply": reply.text}
+
+
+@verb("release", Risk.WRITES, PEOPLE, section=SECTION)
+async def release(roster: Roster, mux: Mux, caller: Caller, /, target: Target) -> dict[str, str]:
+    """Let messages reach the shell that an agent has left, as they reach any other."""
+    watch = await roster.find(target, caller)
+    if watch.agent and watch.pane.alive:
+        raise RefusedError(f"The agent in {watch.pane.name!r} is running. Quit it first.")
+    watch.pane.record.last_agent = ""
+    mux.changed()
+    return {"id": watch.pane.id}
 
 
 @verb("chat", Risk.RUNS, PEOPLE, section=None)
@@ -208,7 +227,7 @@ async def queue_rm(
 
 @verb("queue push", Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome, shortfall=_failure)
 async def queue_push(roster: Roster, post: Post, /, name: MessageId) -> dict[str, str]:
-    """Let a message in though the agent's state is unknown. It still waits for a dialog, turn or draft."""
+    """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
     message = post.find(name)
     if message.is_settled or message.pane not in roster.watches:
         raise UsageError(f"{message.id} is {message.status}, and is never sent again. Send its text anew.")

@@ -39,8 +39,8 @@ class Panes:
         with self.calls.one():
             await self._line.require("panes")
             watch = await self._office.roster.find(target, self.caller)
-            watch.pane.check_alive()
-            if watch.agent is None:  # the switchboard would ask the same, but not by the plugin's name
+            # The switchboard would ask the same, but not by the plugin's name.
+            if watch.pane.alive and not (watch.agent or watch.pane.record.last_agent):
                 await self._line.require("shells")
             yield watch
 

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 ASSISTANT = "AI"
 _RETRY_SECONDS = 2.0
 _CLOCK_SECONDS = 30.0  # timers stand still while the machine sleeps, so the clock is read this often
+_CORRECTION_SECONDS = 3 * 3600
 _TELL_AFTER_SECONDS = 30.0  # after a restart, panes take a while to come back
 
 
@@ -87,6 +88,8 @@ class Timer:
         """Return how long to wait."""
         active = [each for each in await self.automations.all() if not each.is_paused]
         waiting = {}
+        for automation in active:
+            await self._follow_clock_back(automation)
         for automation in (each for each in active if each.due <= time.time()):
             try:
                 watch = await self._ready_target(automation)
@@ -98,6 +101,16 @@ class Timer:
         self._note_waiting(waiting)
         pauses = (_RETRY_SECONDS if each in waiting else each.due - time.time() for each in active)
         return max(min(_CLOCK_SECONDS, *pauses), 0) if active else float("inf")
+
+    async def _follow_clock_back(self, automation: Automation) -> None:
+        """After the clock was set back, what it had scheduled may be many firings away."""
+        now, timing = time.time(), automation.timing
+        if automation.due <= (soonest := timing.after(now, automation.created)):
+            return
+        # As in cron, a small correction does not repeat a time of day.
+        if not (timing.cron and automation.fired and 0 <= automation.fired - now < _CORRECTION_SECONDS):
+            automation.due = soonest
+            await self.automations.save(automation)
 
     def _note_waiting(self, waiting: dict[Automation, str]) -> None:
         """A person hears once of one that has lost its pane. A busy pane is no news."""
@@ -144,11 +157,12 @@ class Timer:
             raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
         if any(each.sender == automation.sender for each in office.post.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
-        is_at_prompt = watch.shell or not pane.record.is_shell
-        if not automation.is_for_agent and (
-            pane.typed.pending or pane.typed.ends_with_escape or not is_at_prompt
-        ):
-            raise ZerotuiError("it is busy with a command or a half-typed line")
+        if not automation.is_for_agent:
+            is_at_prompt = watch.shell or not pane.record.is_shell
+            if not is_at_prompt:
+                raise ZerotuiError("it is busy with a command")
+            if hold := office.switchboard.hold_on_line(watch, automation.text):
+                raise ZerotuiError(f"it is busy: {hold.reason}")
         return watch
 
     async def _send(self, automation: Automation, watch: Watch | None) -> bool:
@@ -158,9 +172,8 @@ class Timer:
             if watch is None:
                 await self._secretary.submit(caller, automation.text)
             else:
-                await self._office.switchboard.send(
-                    caller, watch, automation.text, Options(sender=automation.sender)
-                )
+                options = Options(sender=automation.sender, is_for_shell=not automation.is_for_agent)
+                await self._office.switchboard.send(caller, watch, automation.text, options)
             is_sent, automation.outcome = True, "sent"
         except ZerotuiError as error:
             is_sent, automation.outcome = False, str(error)

@@ -94,7 +94,10 @@ async def create(
     if target.upper() != ASSISTANT:
         watch = await office.roster.find(target, caller)
         pane = watch.pane
-        automation.pane, automation.is_for_agent = pane.id, bool(watch.agent or pane.record.agent)
+        automation.pane, automation.is_for_agent = (
+            pane.id,
+            bool(watch.agent or pane.record.agent or pane.record.last_agent),
+        )
         automation.target = f"{office.mux.tree.tab_of(pane).workspace.name}/{pane.name}"
     timer.environments[automation] = caller.environment
     await timer.automations.add(automation)

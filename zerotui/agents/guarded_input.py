@@ -1,0 +1,150 @@
+"""Writing to one program in a terminal, so that no other program gets what it leaves unread.
+
+Unread input goes to whoever reads the terminal next. That is usually the shell that started the program,
+and it reads the moment the program ends. So the shells above the program are stopped while text is on its
+way, and they go on only once it has been read or taken back.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import psutil
+import trio
+
+from zerotui.agents import processes
+from zerotui.core.errors import ZerotuiError
+from zerotui.mux.pane import Pane
+from zerotui.terminal.pty import InputQueue
+
+_START_SECONDS = 3.0  # for the program to begin reading
+_FINISH_SECONDS, _BYTES_PER_SECOND = 8.0, 2000
+_FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.001, 0.02
+
+
+class UnreadError(ZerotuiError):
+    """The program left input unread, which has been taken back."""
+
+    def __init__(self, *, has_left: bool, read_nothing: bool) -> None:
+        super().__init__("has left" if has_left else "is not reading its input")
+        self.has_left = has_left
+        self.read_nothing = read_nothing
+
+
+class GuardedInput:
+    """The way into a pane for one message. ``guarding`` makes one."""
+
+    def __init__(
+        self, pane: Pane, reader: int, queue: InputQueue | None, is_free: Callable[[], bool]
+    ) -> None:
+        self._pane = pane
+        self._reader = reader
+        self._queue = queue
+        self._is_free = is_free
+        self._job = pane.pty.foreground_pid()
+        self._has_read = False
+
+    def has_left(self) -> bool:
+        pane = self._pane
+        if not pane.alive or not processes.is_running(self._reader):
+            return True
+        return self._queue is not None and pane.pty.foreground_pid() != self._job
+
+    async def write(self, data: bytes) -> None:
+        """Return once the program has read it all. Otherwise take the rest back, and raise UnreadError."""
+        if self.has_left():
+            raise UnreadError(has_left=True, read_nothing=not self._has_read)
+        self._pane.write(data)
+        if not self._has_read and not await self._is_read_within(_START_SECONDS):
+            rest = self.take_back()
+            if self._pane.pty.line_limit() and not data.endswith(b"\r"):  # its unfinished line was dropped
+                rest = rest[: rest.rfind(b"\n") + 1] + data[data.rfind(b"\n") + 1 :]
+            if len(rest) >= len(data) or self.has_left() or not self._is_free():
+                raise UnreadError(has_left=self.has_left(), read_nothing=len(rest) >= len(data))
+            self._pane.write(rest)
+        # A program that takes whole lines has read nothing of a line that has no end yet.
+        self._has_read |= self._pane.pty.line_limit() is None or b"\n" in data
+        if not await self._is_read_within(_FINISH_SECONDS + len(data) / _BYTES_PER_SECOND):
+            self.take_back()
+            raise UnreadError(has_left=self.has_left(), read_nothing=False)
+
+    def take_back(self) -> bytes:
+        """Empty the terminal's input, and return what was in it."""
+        rest = (self._queue.take_back() if self._queue else b"") + self._pane.unsent
+        self._pane.unsent.clear()
+        return rest
+
+    async def _is_read_within(self, seconds: float) -> bool:
+        if self._queue is None:
+            return True
+        pause, deadline = _FIRST_LOOK_SECONDS, trio.current_time() + seconds
+        while self._pane.unsent or self._queue.has_unread():  # the system has no event for this
+            if self.has_left() or not self._is_free() or trio.current_time() > deadline:
+                return False
+            await trio.sleep(pause)
+            pause = min(2 * pause, _LOOK_SECONDS)
+        return True
+
+
+@contextmanager
+def guarding(pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True) -> Iterator[GuardedInput]:
+    """Keep the shells above the process ``reader`` from the terminal.
+
+    Unread text is also taken back once ``is_free`` is false, as when a dialog has opened.
+    """
+    with ExitStack() as stack:
+        if queue := pane.pty.open_input():
+            stack.enter_context(closing(queue))
+            # From the outside in, and back in reverse, so that no shell sees its child stop.
+            for shell in reversed(shells_above(pane, reader)):
+                with suppress(psutil.Error):
+                    shell.suspend()
+                    stack.callback(_resume, shell)
+        guarded = GuardedInput(pane, reader, queue, is_free)
+        is_complete = False
+        try:
+            yield guarded
+            is_complete = True
+        finally:
+            if guarded.has_left() or not is_complete:
+                guarded.take_back()
+
+
+def shells_above(pane: Pane, reader: int) -> list[psutil.Process]:
+    """The processes that wait for the reader to end and may then read its terminal, the nearest first."""
+    if sys.platform == "win32":
+        return []
+    found, root = [], pane.pty.pid
+    with suppress(psutil.Error, OSError):
+        job = pane.pty.foreground_pid() or root
+        for pid in processes.lineage(reader if pane.pty.holds(reader) else job):
+            if not pane.pty.holds(pid):
+                break
+            # Any other member of the job may be what passes the input on.
+            if pid != reader and (os.getpgid(pid) != job or processes.is_shell(pid)):
+                found.append(psutil.Process(pid))
+    # A later server knows by the pane's own process that there are some to let go.
+    return found if found and found[-1].pid == root else []
+
+
+def discard_unread(pane: Pane) -> None:
+    if queue := pane.pty.open_input():
+        with closing(queue):
+            queue.take_back()
+
+
+def release_stopped_shells(pane: Pane) -> None:
+    """Finish for a server that was killed while it guarded a message."""
+    if sys.platform == "win32" or not processes.is_suspended(pane.pty.pid):
+        return
+    discard_unread(pane)
+    waiting = set(processes.lineage(pane.pty.foreground_pid() or 0))
+    for process in reversed(processes.family(pane.pty.pid)):
+        if process.pid in waiting or process.pid == pane.pty.pid or processes.is_shell(process.pid):
+            _resume(process)
+
+
+def _resume(process: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        process.resume()

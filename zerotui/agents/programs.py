@@ -1,0 +1,157 @@
+"""Text for a program that is no agent: who it is for, when it must wait, and typing it."""
+
+import re
+import sys
+from typing import NamedTuple
+
+import trio
+
+from zerotui.agents import processes
+from zerotui.agents.guarded_input import guarding, shells_above
+from zerotui.agents.messages import Message
+from zerotui.agents.questions import Sight
+from zerotui.agents.readiness import Hold
+from zerotui.agents.watch import Watch
+from zerotui.core.errors import UnconfirmedError
+from zerotui.core.text import letters, to_bytes
+from zerotui.mux.pane import Pane
+from zerotui.mux.typing_into import check_line_lengths, encode_text
+from zerotui.terminal.keyboard import encode_named
+
+_SETTLE_SECONDS = 0.3  # for the last line typed to start its program, which may ask something
+_DRAW_SECONDS = 3.0
+_EXCERPT = 12
+_AT_QUESTION = Hold("it waits for an answer to a question")
+# Their screens show any text, also that of a menu.
+_EDITORS = re.compile(r"n?vim?(\.\w+)?|view|nano|pico|emacs.*|hx|micro|kak|less|more|most|man|pager")
+_is_short_answer = re.compile(r"(?i)\s*(\w?|yes|no)\s*").fullmatch
+
+
+class Reader(NamedTuple):
+    key: str  # it changes if the process becomes another program, or if its id is used again
+    pid: int
+
+
+def reader_at(pid: int) -> Reader:
+    words = processes.words_of(pid)
+    name = processes.interactive_shell(words) or f"job {processes.program_of(words)}"
+    return Reader(f"{name} {pid} at {processes.start_time(pid):.0f}", pid)
+
+
+def reads_keys(watch: Watch) -> bool:
+    """Whether a job other than the shell has the keyboard and takes single keys, as an agent would."""
+    pty = watch.pane.pty
+    # In this order, or the mode could be that of the shell, just back.
+    is_raw = sys.platform != "win32" and pty.line_limit() is None
+    return is_raw and not watch.shell and (pty.foreground_pid() or pty.pid) == watch.job
+
+
+async def addressee(watch: Watch, may_answer: bool) -> Reader:
+    """Whoever has the keyboard. But if that is a command which reads nothing, the shell that waits for it."""
+    pane, job = watch.pane, watch.job
+    is_command = not (watch.shell or reads_keys(watch)) and pane.typed.at <= watch.job_since
+    shells = shells_above(pane, job) if is_command and not may_answer else []
+    if shells and processes.interactive_shell(processes.words_of(shells[0].pid)):
+        is_occupied: bool = await trio.to_thread.run_sync(processes.is_occupied, job)
+        return reader_at(shells[0].pid if is_occupied else job)
+    return reader_at(job)
+
+
+def shows_menu(watch: Watch, sight: Sight) -> bool:
+    is_editor = _EDITORS.fullmatch(processes.program_of(processes.words_of(watch.job)))
+    return not (watch.shell or is_editor) and sight.shows_menu()
+
+
+def takes_one_key(watch: Watch, sight: Sight) -> bool:
+    """Whether the first letter of any text would be taken for the answer to a question."""
+    return (
+        sight.reads_keys
+        and not watch.pane.typed.pending
+        and sight.asks_for_a_letter()
+        and not sight.shows_command_prompt
+    )
+
+
+def asks_question(watch: Watch, sight: Sight) -> bool:
+    """Whether a line that is typed now would be taken for an answer, such as a password."""
+    pane = watch.pane
+    if pane.pty.hides_typing() and not (watch.shell and sight.shows_prompt):
+        return True
+    if pane.typed.pending:
+        return False
+    if watch.shell and not sight.before_cursor:  # it is busy, in `read`, or about to draw its prompt
+        return not sight.reads_keys
+    return sight.asks_outright() if watch.shell and sight.reads_keys else sight.asks_for_a_line()
+
+
+def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
+    """Why the program that has the keyboard cannot be given this text just now."""
+    typed, sight = watch.pane.typed, Sight.of(watch.pane)
+    if message.pushed:
+        return None
+    if shows_menu(watch, sight):
+        return Hold("it shows a menu, which `zerotui key` can answer")
+    if message.may_answer:  # a script may build a line in several parts
+        is_half_typed = bool(watch.shell and typed.pending and typed.is_by_hand)
+    else:
+        is_begun = watch.shell and (typed.ends_with_escape or sight.continues_a_command)
+        is_half_typed = message.submit and bool(typed.pending or is_begun)
+    if is_half_typed:
+        return Hold("there is a half-typed line")
+    # One that has had to wait was not written for whatever is asked by now.
+    if message.may_answer and not message.number:
+        is_misread = takes_one_key(watch, sight) and not _is_short_answer(message.text)
+        return _AT_QUESTION if is_misread else None
+    if asks_question(watch, sight):
+        return _AT_QUESTION
+    if not typed.pending and now < typed.at + _SETTLE_SECONDS:
+        return Hold("it has just been given a line", typed.at + _SETTLE_SECONDS)
+    return None
+
+
+async def type_into(watch: Watch, message: Message) -> None:
+    """Type a message that nothing holds. Raise UnreadError if a shell would have got it instead."""
+    pane = watch.pane
+    pane.record.driver = message.author  # or an agent could have a person's shell approve things for it
+    async with pane.turn_to_type:
+        await check_line_lengths(pane, to_bytes(message.text))
+        modes = pane.emulator.input_modes
+        is_blind = _may_hide_dialog(watch, message)
+        text = encode_text(message.text, modes, as_paste=message.as_paste or is_blind)
+        enter = encode_named("enter", modes) * message.submit
+        # A person's script may type ahead of a command, as their hands would.
+        types_ahead = message.may_answer and not reads_keys(watch)
+        if not is_blind and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
+            pane.press(text + enter)
+            return
+        with trio.CancelScope(shield=True), pane.holding_keys(), guarding(pane, message.pid) as guarded:
+            if is_blind:
+                before = _shown(pane)
+                await guarded.write(text)
+                await _see_it_drawn(watch, message.text, before)
+            await guarded.write(enter if is_blind else text + enter)
+            pane.note_typed(text + enter)
+        pane.changed.fire()
+
+
+def _may_hide_dialog(watch: Watch, message: Message) -> bool:
+    """Whether this is a sentence for a program that hides the cursor, as agents and their dialogs do."""
+    is_sentence = message.submit and len(message.text.split()) > 1
+    return is_sentence and reads_keys(watch) and not Sight.of(watch.pane).shows_cursor
+
+
+def _shown(pane: Pane) -> str:
+    return letters("".join(pane.emulator.screen_lines())).casefold()
+
+
+async def _see_it_drawn(watch: Watch, text: str, before: str) -> None:
+    """A dialog that no rule knows still gives itself away: it does not show what is typed."""
+    pane, typed = watch.pane, letters(text).casefold()
+    signs = typed[:_EXCERPT], typed[-_EXCERPT:], "paste"  # a long one is shown as "[Pasted text]"
+    with trio.move_on_after(_DRAW_SECONDS):
+        while pane.alive and not any(_shown(pane).count(sign) > before.count(sign) for sign in signs):
+            await pane.changed.wait()
+        await trio.sleep(_SETTLE_SECONDS / 2)  # some take a quicker Enter for part of the text
+        if not shows_menu(watch, Sight.of(pane)):
+            return
+    raise UnconfirmedError("the program did not show the text as it was typed, so Enter was not pressed")

@@ -1,0 +1,162 @@
+"""Recognising a menu or a question on the screen of a program that has no profile.
+
+These are guesses from the look of common dialogs. A wrong "yes" only makes a message wait.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+from zerotui.agents.screen import Screen
+from zerotui.mux.pane import Pane
+
+_DIALOG_ROWS = 16  # of text, from the end. Further up, a program that scrolls shows answered ones
+_QUESTION_ROWS = 8  # between a question and its options
+_FRAME = re.compile(r"[─-╿▀-▟|]")
+_POINTER = "[❯›>▶►▸➤➜→]"
+_YES = r"(?:yes|ok|allow|approve|accept|confirm|continue|proceed|trust|overwrite|delete|run|install)\b"
+_NO = r"(?:no|cancel|deny|reject|decline|abort|skip|quit|exit|don't|do not)\b"
+_KEY = r"[\[(](?:\w|enter|esc|tab)[\])]"
+
+_numbered = re.compile(
+    rf" *(?P<pointer>(?:{_POINTER}|[●◉*]) *)?[\[(]?(?P<number>\d\d?)[.)\]] +(?P<label>.*)"
+).fullmatch
+_pointed = re.compile(rf" *{_POINTER}(?: +|$)").match
+_has_radio_buttons = re.compile(r"^ *[●◉] .*\n *[○◯] |^ *[○◯] .*\n *[●◉] ", re.MULTILINE).search
+_says_yes = re.compile(rf"\W*{_YES}", re.IGNORECASE).match
+_says_no = re.compile(rf"\W*{_NO}", re.IGNORECASE).match
+_offers_choices = re.compile(
+    rf"""{_KEY}\ ?\w+.{{0,60}}{_KEY}\ ?\w+                                  # [y] Approve  [n] Deny
+    | [<\[]\ *(?:{_YES}|{_NO})\ *[>\]]\ *(?:$|[<\[])                        # <Yes>  <No>
+    | ^\W*{_YES}.{{0,50}}\ \ \W*{_NO}.{{0,30}}$ | ^\W*{_NO}.{{0,50}}\ \ \W*{_YES}.{{0,30}}$
+    | \b(?:enter|return)\W{{0,3}}(?:to\ )?(?:select|choose|{_YES})(?!\ (?:a|an|the|your)\b)
+    | [↑↓]\W{{0,4}}(?:to\ )?(?:navigate|select|move|choose) | \buse\ arrow\ keys | \bpress\ any\ key""",
+    re.IGNORECASE | re.VERBOSE,
+).search
+_asks_yes_or_no = re.compile(
+    r"(?:\by(?:es)?\)?\w{0,2} *(?:[/,|]|or) *[\[(]?no?\b|\bno? */ *y(?:es)?\b|\[nyae\]).{0,60}$",
+    re.IGNORECASE,
+).search
+_asks_for_a_secret = re.compile(
+    r"(?:pass(?:word|phrase|code)|\bpin|token|secret|암호|비밀번호).{0,80}: *$", re.I
+).search
+_ends_like_a_question = re.compile(r"\?(?: *[\[(].*[\])])?[ :>]*$").search
+_ends_like_a_prompt = re.compile(r"(?:[>$#%❯›»λ]|\d\]:|^\(\w+\))$").search
+# Unlike a lone arrow, which an agent also shows under its dialogs.
+_is_a_command_prompt = re.compile(r"(?:[$#%]|>>>|^[^<]*\w>|\d\]:|^\(\w+\))$").search
+_continues_a_command = re.compile(
+    r"(?:(?:[bd]?quote|heredoc|for|while|if|then|pipe|cmdand|cmdsubst) ?)*>"
+).fullmatch
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one look at a pane shows."""
+
+    lines: list[str]
+    cursor_row: int
+    before_cursor: str  # on its row, without the spaces around it
+    shows_cursor: bool = True
+    is_full_screen: bool = False
+    reads_keys: bool = False  # one by one, and not whole lines
+
+    @classmethod
+    def of(cls, pane: Pane) -> Self:
+        screen = Screen(pane.emulator)
+        return cls(
+            screen.lines,
+            screen.cursor_row,
+            screen.lines[screen.cursor_row][: screen.cursor_index].strip(),
+            screen.shows_cursor,
+            pane.emulator.is_full_screen,
+            pane.pty.line_limit() is None,
+        )
+
+    @property
+    def shows_prompt(self) -> bool:
+        return bool(_ends_like_a_prompt(self.before_cursor)) and not _asks_yes_or_no(self.before_cursor)
+
+    @property
+    def shows_command_prompt(self) -> bool:
+        """Whether the screen ends in the prompt of a shell or a REPL."""
+        is_last = not any(self.lines[self.cursor_row + 1 :])
+        return self.shows_cursor and is_last and bool(_is_a_command_prompt(self.before_cursor))
+
+    @property
+    def continues_a_command(self) -> bool:
+        return bool(_continues_a_command(self.before_cursor))
+
+    def shows_menu(self) -> bool:
+        if self.shows_command_prompt:
+            return False
+        rows = [_FRAME.sub(" ", line).rstrip() for line in self.lines]
+        if not self.is_full_screen:
+            with_text = [number for number, row in enumerate(rows) if row][-_DIALOG_ROWS:]
+            rows = rows[min(with_text, default=0) :]
+        if not self.reads_keys:  # what takes whole lines is mostly just printing
+            return not self.before_cursor and _has_numbered_menu(rows, needs_pointer=True)
+        # A question at a cursor that shows can be answered with text.
+        others = [row for row in rows if not (self.shows_cursor and row.strip() == self._question_row)]
+        return (
+            _has_numbered_menu(rows, needs_pointer=False)
+            or _has_pointed_menu(rows)
+            or bool(_has_radio_buttons("\n".join(rows)))
+            or any(_says_yes(one) and _says_no(other) for one, other in _short_neighbours(rows))
+            or any(map(_offers_choices, others))
+            or (not self.shows_cursor and any(map(_asks_yes_or_no, rows)))
+        )
+
+    def asks_for_a_letter(self) -> bool:
+        return bool(_asks_yes_or_no(self._question_row) or _offers_choices(self._question_row))
+
+    def asks_outright(self) -> bool:
+        """Whether the screen ends in what can only be a question."""
+        row = self._question_row
+        if self.shows_prompt and not row.endswith(("?>", "? >")):
+            return False
+        return self.asks_for_a_letter() or bool(_asks_for_a_secret(row) or _ends_like_a_question(row))
+
+    def asks_for_a_line(self) -> bool:
+        """Whether the screen ends in anything but a prompt that a typed line would answer."""
+        if self.asks_outright() or self.shows_prompt:
+            return self.asks_outright()
+        # A program that edits its own line may have any prompt, and an editor's cursor may be anywhere.
+        if self.reads_keys:
+            return not self.is_full_screen and self.before_cursor.endswith(":")
+        return bool(self.before_cursor) or self._question_row.endswith(":")
+
+    @property
+    def _question_row(self) -> str:
+        """The cursor's row, or if that is empty, the last text above it."""
+        above = (line.strip() for line in reversed(self.lines[: self.cursor_row + 1]))
+        return next(filter(None, above), "")
+
+
+def _has_numbered_menu(rows: list[str], *, needs_pointer: bool) -> bool:
+    found = [match for row in rows if (match := _numbered(row))]
+    for one, other in pairwise(found):
+        if int(other["number"]) == int(one["number"]) + 1:
+            answers = any(_says_yes(each["label"]) for each in found) and any(
+                _says_no(each["label"]) for each in found
+            )
+            if bool(one["pointer"]) != bool(other["pointer"]) or (answers and not needs_pointer):
+                return True
+    return False
+
+
+def _has_pointed_menu(rows: list[str]) -> bool:
+    """The last marked row is under a question, with an unmarked one in line with it."""
+    for number in reversed(range(len(rows))):
+        if pointer := _pointed(rows[number]):
+            is_aligned = re.compile(rf"[ ○◯]{{{pointer.end()}}}\S").match
+            neighbours = rows[max(number - 1, 0) : number + 2] if rows[number][pointer.end() :] else []
+            above = rows[max(number - _QUESTION_ROWS, 0) : number]
+            return any(map(is_aligned, neighbours)) and any("?" in row or row.endswith(":") for row in above)
+    return False
+
+
+def _short_neighbours(rows: list[str]) -> list[tuple[str, str]]:
+    """In both orders."""
+    pairs = [pair for pair in pairwise(rows) if all(len(row.split()) <= 6 for row in pair)]
+    return pairs + [(other, one) for one, other in pairs]
