@@ -55,9 +55,10 @@ class Run:
         return answer["value"]
 
     def story(self) -> str:
-        return (
-            f"seed {self.seed} in {self.shell}: {' '.join(self.taken)}\n{self.agent.log.read_text()[-1500:]}"
+        logged = "".join(
+            line for line in self.agent.log.read_text().splitlines(True) if '"draft"' not in line
         )
+        return f"seed {self.seed} in {self.shell}: {' '.join(self.taken)}\n{logged[-1500:]}"
 
     def queue(self) -> list[dict]:
         return [each for each in self.call("queue ls", everything=True) if each["pane"] == self.pane]
@@ -94,7 +95,7 @@ class Run:
         sender.send("call", id=1, verb=verb, args=arguments)
 
         def explain() -> str:
-            said = sender.receive("result", "error") if select.select([sender.socket], [], [], 0)[0] else ""
+            said = sender.socket.recv(2000) if select.select([sender.socket], [], [], 0)[0] else ""
             return f"{verb} {mark} is nowhere: {said}\n{self.story()}"
 
         until(lambda: self.places(mark), explain)
@@ -138,7 +139,7 @@ class Run:
         if self.shell and not (self.agent.starts() and self.is_up()):
             until(lambda: not self.is_seen(), self.story)
             starts, self.is_hung = len(self.agent.starts()), False
-            self.keys(f"\r{self.agent.command}\r")  # the first Enter runs whatever the shell was left
+            self.keys(f"\n{self.agent.command}\n")  # the first Enter runs whatever the shell was left
             until(lambda: len(self.agent.starts()) > starts, self.story)
             until(self.is_seen, self.story)
 
@@ -181,7 +182,7 @@ class Run:
         self.kill()
         until(lambda: not self.waiting(), self.story)
         if self.shell:
-            self.keys("\recho done-$((6 * 7))\r")
+            self.keys("\necho done-$((6 * 7))\n")
             self.call("wait", target=self.name, match="done-42", timeout=20)
         assert not list(self.home.folder.glob("leak-*.")), self.story()
         assert "leak" not in "".join(self.agent.dialog_keys()), self.story()

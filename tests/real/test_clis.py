@@ -1,5 +1,6 @@
 import json
 import shlex
+from contextlib import suppress
 from functools import partial
 
 import psutil
@@ -74,6 +75,31 @@ def test_two_started_by_hand_are_recognised_and_told_apart(kind, home, clis):
     assert all(b'"transcript"' in ask.communicate()[0] for ask in asks)
     home.run("send", "first", "/exit" if kind == "opencode" else "/quit", "--wait")
     until_equal(lambda: home.pane("first")["agent"], None)
+
+
+@every_cli
+def test_text_for_one_that_dies_never_reaches_its_shell(kind, home, clis):
+    clis.check_isolation()
+    (notes := home.folder / "notes.txt").write_text("a day's work")
+    home.shell("own")
+    home.run("send", "own", kind)
+    until_equal(lambda: home.pane("own")["agent"], kind)
+    assert home.run("ask", "own", "say ready", patience=240) == "ready"
+    job = psutil.Process(home.pane("own")["pid"]).children(recursive=True)
+    with home.start("send", "own", "First this:\n> notes.txt", "--wait") as sender:
+        until(lambda: home.json("queue", "ls"))
+        for process in job:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        assert sender.wait() in (1, 4)
+    until_equal(lambda: home.pane("own")["agent"], None)
+    assert "--shell" in home.fails(3, "send", "own", "Review this:\n> notes.txt")
+    assert [item["kind"] for item in home.json("inbox")][:2] == ["undelivered"] * 2
+
+    home.run("key", "own", "hex:0a")
+    home.run("send", "--shell", "own", f"clear; {kind}")
+    assert home.run("ask", "own", "say again", patience=240) == "again"
+    assert notes.read_text() == "a day's work"
 
 
 @every_cli

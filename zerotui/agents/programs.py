@@ -57,9 +57,12 @@ async def addressee(watch: Watch, may_answer: bool) -> Reader:
     return reader_at(job)
 
 
+def _is_editor(watch: Watch) -> bool:
+    return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(watch.job))))
+
+
 def shows_menu(watch: Watch, sight: Sight) -> bool:
-    is_editor = _EDITORS.fullmatch(processes.program_of(processes.words_of(watch.job)))
-    return not (watch.shell or is_editor) and sight.shows_menu()
+    return not (watch.shell or _is_editor(watch)) and sight.shows_menu()
 
 
 def takes_one_key(watch: Watch, sight: Sight) -> bool:
@@ -116,28 +119,32 @@ async def type_into(watch: Watch, message: Message) -> None:
     async with pane.turn_to_type:
         await check_line_lengths(pane, to_bytes(message.text))
         modes = pane.emulator.input_modes
-        is_blind = _may_hide_dialog(watch, message)
-        text = encode_text(message.text, modes, as_paste=message.as_paste or is_blind)
+        must_show = _may_be_unknown_agent(watch, message)
+        # With no cursor there may be no input line, and a paste sets off no hotkeys.
+        as_paste = message.as_paste or (must_show and not Sight.of(pane).shows_cursor)
+        text = encode_text(message.text, modes, as_paste=as_paste)
         enter = encode_named("enter", modes) * message.submit
         # A person's script may type ahead of a command, as their hands would.
         types_ahead = message.may_answer and not reads_keys(watch)
-        if not is_blind and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
+        if not must_show and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
             pane.press(text + enter)
             return
         with trio.CancelScope(shield=True), pane.holding_keys(), guarding(pane, message.pid) as guarded:
-            if is_blind:
+            if must_show:
                 before = _shown(pane)
                 await guarded.write(text)
                 await _see_it_drawn(watch, message.text, before)
-            await guarded.write(enter if is_blind else text + enter)
+            await guarded.write(enter if must_show else text + enter)
             pane.note_typed(text + enter)
         pane.changed.fire()
 
 
-def _may_hide_dialog(watch: Watch, message: Message) -> bool:
-    """Whether this is a sentence for a program that hides the cursor, as agents and their dialogs do."""
-    is_sentence = message.submit and len(message.text.split()) > 1
-    return is_sentence and reads_keys(watch) and not Sight.of(watch.pane).shows_cursor
+def _may_be_unknown_agent(watch: Watch, message: Message) -> bool:
+    """Whether this is a sentence for a program that draws its own screen, as agents and their dialogs do."""
+    if not (message.submit and len(message.text.split()) > 1 and reads_keys(watch)) or _is_editor(watch):
+        return False
+    sight = Sight.of(watch.pane)
+    return sight.is_full_screen or not sight.shows_cursor
 
 
 def _shown(pane: Pane) -> str:
