@@ -40,6 +40,7 @@ JOBS = {
     },
     "Set-up": {
         "doctor config completion": "Check the set-up, change settings, complete",
+        "trust": "Let a folder's commands and settings apply",
         "server status log events": "Control the server, and see what it does",
     },
 }

@@ -2,16 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from zerotui.core.callers import Caller
+from zerotui.core.callers import Caller, Role
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.git import Git, checkout_around, repository_of
 from zerotui.core.paths import is_within
 from zerotui.core.settings import Config
-from zerotui.core.text import printable
+from zerotui.core.text import listing, printable
 
 
 def folders_in(given: Iterable[str], config_folder: Path, environment: Mapping[str, str]) -> list[str]:
@@ -31,7 +32,29 @@ class Trust:
 
     def covers(self, path: str) -> bool:
         """Whether a file or folder is trusted. A link counts as what it leads to."""
-        return any(is_within(os.path.realpath(path), each) for each in self.folders)
+        return self.granted_by(path) is not None
+
+    def granted_by(self, path: str) -> str | None:
+        """The trusted folder that holds a path, or that holds the same path in a worktree's repository."""
+        found = (each for each in self.folders for same in _spellings(path) if is_within(same, each))
+        return next(found, None)
+
+
+def _spellings(path: str) -> Iterator[str]:
+    real = Path(os.path.realpath(path))
+    yield str(real)
+    for folder in (real, *real.parents):
+        if repository := repository_of(str(folder)):
+            yield str(repository / real.relative_to(folder))
+
+
+def git_for(config: Config, caller: Caller, folder: str, *, is_asked: bool = False) -> Git:
+    """git in the checkout around a folder. ``is_asked`` counts only if the caller is a person."""
+    return replace(
+        Git.around(folder, caller.environment),
+        trusts=Trust.of(config, caller.environment).covers,
+        is_asked=is_asked and caller.role is Role.PERSON,
+    )
 
 
 async def set_trust(config: Config, person: Caller, folder: str, *, remove: bool = False) -> str:
@@ -39,10 +62,22 @@ async def set_trust(config: Config, person: Caller, folder: str, *, remove: bool
     await config.reload()
     given = config.settings.trusted_folders
     resolved = folders_in(given, config.path.parent, person.environment)
-    others = [spelling for spelling, each in zip(given, resolved, strict=True) if each != folder]
-    for outer in (each for each in resolved if remove and each != folder and is_within(folder, each)):
-        raise ZerotuiError(f"It is inside {printable(outer)}, which is trusted. Remove that.")
-    await config.change("trusted_folders", json.dumps(others + [folder] * (not remove), ensure_ascii=False))
+    others = {spelling: each for spelling, each in zip(given, resolved, strict=True) if each != folder}
+    rest = Trust(tuple(others.values()))
+    if remove and (outer := rest.granted_by(folder)):
+        where = "inside" if is_within(folder, outer) else "in a worktree of"
+        raise ZerotuiError(f"It is {where} {printable(outer)}, which is trusted. Remove that.")
+    wanted = list(others) if remove else [*others, folder]
+    await config.change("trusted_folders", json.dumps(wanted, ensure_ascii=False))
     if remove:
-        return f"{printable(folder)} is not trusted."
-    return f"{printable(folder)} is trusted: its Python tools run, and its config.yaml is obeyed."
+        inner = [printable(each) for each in rest.folders if is_within(each, folder)]
+        still = f" Inside it, these still are: {listing(inner)}." if inner else ""
+        return f"{printable(folder)} is not trusted.{still}"
+    said = (
+        f"{printable(folder)} is trusted, with all that is inside it: "
+        "its git commands and Python tools run, and its .env and config.yaml are obeyed."
+    )
+    checkout = checkout_around(folder)
+    if checkout and checkout != folder and not rest.covers(checkout):
+        said += f"\nThe repository around it, {printable(checkout)}, is not, so its git commands stay off."
+    return said

@@ -1,13 +1,12 @@
 """Scopes: where a memory belongs, and which memories a folder can recall. It blocks."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
-from zerotui.core.git import checkout_around
+from zerotui.core.git import checkout_around, repository_of
 from zerotui.core.text import one_line, whole
 from zerotui.memory.rows import GLOBAL
 
@@ -22,20 +21,11 @@ class Place:
     scopes: list[str]
 
 
-def _main_checkout(checkout: str) -> str:
-    """All worktrees of a repository are one project."""
-    with suppress(OSError, ValueError):
-        if (link := Path(checkout, ".git")).is_file():
-            own = Path(checkout, os.fsdecode(link.read_bytes()).removeprefix("gitdir:").strip())
-            common = (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
-            return str(common.parent if common.name == ".git" else common)
-    return checkout
-
-
 def place_of(folder: str, session: str = "") -> Place:
     folder = os.path.realpath(folder)
     checkout = checkout_around(folder)
-    project = Path(_main_checkout(checkout) if checkout else folder)
+    # All worktrees of a repository are one project.
+    project = Path((repository_of(checkout) or checkout) if checkout else folder)
     # Agent OS knows a project by its folder's name.
     names = [project, project.name, *(() if checkout else project.parents)]
     scopes = [

@@ -9,18 +9,18 @@ from zerotui.music import verbs as music
 from zerotui.mux.verbs import arranging, contents, panes, viewing, workspaces
 from zerotui.plans import verbs as plans
 from zerotui.remote import verbs as hosts
-from zerotui.server import hook_verb, setting_verbs, verbs
+from zerotui.server import hook_verb, setting_verbs, trust_verb, verbs
 from zerotui.voice import verbs as voice
 from zerotui.workbench.costs import verbs as costs
 from zerotui.workbench.graphs import errand_verbs
 from zerotui.workbench.graphs import verbs as graphs
 from zerotui.workbench.notes import verbs as notes
-from zerotui.workbench.repos import review_verbs, worktree_verbs
+from zerotui.workbench.repos import review_verbs, trash_verbs, worktree_verbs
 from zerotui.workbench.schedules import verbs as schedules
 
 _ON_PANES = opening, panes, contents, messaging, observing, hook_verb, attention, equipping
-_FEATURES = voice, music, worktree_verbs, review_verbs, graphs, schedules, costs, notes, plans
-_GENERAL = arranging, workspaces, hosts, verbs, setting_verbs, agentzero, viewing, errand_verbs
+_FEATURES = voice, music, worktree_verbs, trash_verbs, review_verbs, graphs, schedules, costs, notes, plans
+_GENERAL = arranging, workspaces, hosts, verbs, setting_verbs, trust_verb, agentzero, viewing, errand_verbs
 
 # The rest wait for their first call, so none of those can be in the palette.
 AT_START = verbs_in(*_ON_PANES, assistant, *_FEATURES, *_GENERAL)

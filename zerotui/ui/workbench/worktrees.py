@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from textual.content import Content
 
 from zerotui.core.errors import RefusedError
-from zerotui.core.text import listing, one_line
+from zerotui.core.text import listing, one_line, printable
 from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
 from zerotui.ui.labels import short_path
 from zerotui.ui.workbench.board import Board, Row
@@ -93,7 +93,7 @@ class Worktrees(Board):
             one_line(worktree["name"]),
             partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder),
         )
-        question = "Its programs end, and its folder goes, with any files that git ignores."
+        question = "Its panes close, and its folder goes. Files that git ignores are kept in the trash."
         if not await self.jobs.ask(Confirm(f"Remove {name}?", question, "Remove")):
             return
         try:
@@ -105,6 +105,8 @@ class Worktrees(Board):
             if not (wishes := await self._ask_what_may_go(worktree, losses)):
                 return
             gone = await remove(**wishes)
+        if kept := gone.get("trash"):  # another host may have an older zerotui
+            self.ui.notify(printable(kept["text"]), timeout=30, markup=False)
         if gone["branch_deleted"] and worktree["unmerged"]:
             command = f"git branch {name} {gone['head'][:12]}"
             self.ui.notify(f"This brings its commits back: {command}", timeout=60, markup=False)

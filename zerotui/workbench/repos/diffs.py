@@ -16,6 +16,7 @@ from zerotui.workbench.repos.checkouts import checkout_at, checkouts_of
 
 MAX_FILE_MB = 16  # git treats a larger one as binary
 _DIFF = (
+    "--literal-pathspecs",
     *("-c", f"core.bigFileThreshold={MAX_FILE_MB}m", "-c", "diff.suppressBlankEmpty=false", "diff"),
     *("--find-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--no-relative"),
 )
@@ -83,7 +84,8 @@ async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
 
 async def _intend_to_add(git: Git, paths: frozenset[str], scratch: str) -> None:
     # Naming each path takes quadratic time, but one repository with no commit inside fails the lot.
-    add = ("-c", "core.splitIndex=false", "add", "--intent-to-add", "--ignore-removal", "--ignore-errors")
+    options = ("--literal-pathspecs", "-c", "core.splitIndex=false")
+    add = (*options, "add", "--intent-to-add", "--ignore-removal", "--ignore-errors")
     if await git.attempt(*add, ".") is None:
         await trio.Path(scratch).write_bytes(os.fsencode("\0".join(p for p in paths if not p.endswith("/"))))
         named = f"--pathspec-from-file={scratch}", "--pathspec-file-nul"

@@ -16,6 +16,7 @@ from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
 from zerotui.core.paths import is_within
 from zerotui.core.text import count, listing, one_line, printable, table, whole, without_controls
+from zerotui.core.trust import git_for
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.workbench.places import Folder, agents_in, folder_for
 from zerotui.workbench.recipients import find_recipient
@@ -33,7 +34,7 @@ CommentId = Annotated[str, Arg("A comment's id, such as c3.", "ID")]
 
 
 def _git(office: Office, caller: Caller, folder: str | None) -> Git:
-    return Git.around(folder_for(office, caller, folder), caller.environment)
+    return git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
 
 
 def _describe(comment: Comment) -> dict[str, Any]:
@@ -223,7 +224,7 @@ async def send(
 ) -> dict[str, Any]:
     """Give an agent the new comments as one instruction, with file and line."""
     place = folder_for(office, caller, folder)
-    git = Git.around(place, caller.environment)
+    git = git_for(office.config, caller, place, is_asked=True)
     async with compare(git, None) as comparison:
         everything = await _current(comments, git, await comparison.changes())
     recipient = await find_recipient(office, caller, target or _only_agent(office, place).pane.id)

@@ -14,7 +14,9 @@ from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git, checkout_around
 from zerotui.core.paths import is_within
+from zerotui.core.settings import SettingsChanged
 from zerotui.core.text import one_line
+from zerotui.core.trust import Trust
 from zerotui.core.wire import GitState
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace
@@ -45,10 +47,13 @@ class _Look:
 
 
 class Survey:
+    """The git status of every workspace. Nobody has asked for it, so only trust lifts git's guard."""
+
     def __init__(self, mux: Mux, bus: Bus, environment: Mapping[str, str]) -> None:
         self._mux = mux
         self._bus = bus
         self._environment = environment
+        self._trust = Trust()
         self._roots: dict[Workspace, str | None] = {}
         self._looks: dict[str, _Look] = {}
         self._stale: set[str] = set()
@@ -61,6 +66,19 @@ class Survey:
     def _follow_tree(self) -> None:
         if list(self._roots) != self._mux.tree.workspaces:
             self._look_again()
+
+    async def _follow_trust(self, task_status: trio.TaskStatus[None]) -> None:
+        with self._bus.subscribe(SettingsChanged) as changes:
+            self._trust = Trust.of(self._mux.config, self._environment)
+            task_status.started()
+            async for _ in changes:
+                if (trust := Trust.of(self._mux.config, self._environment)) != self._trust:
+                    self._trust = trust
+                    self._stale.update(filter(None, self._roots.values()))
+                    self._look_again()
+
+    def _git(self, folder: str) -> Git:
+        return Git(folder, self._environment, trusts=lambda path: self._trust.covers(path))
 
     def _look_again(self) -> None:
         self._is_due = True
@@ -80,6 +98,7 @@ class Survey:
             await self._wake.wait()
         with closing(FolderWatch()) as watch:
             async with trio.open_nursery() as nursery:
+                await nursery.start(self._follow_trust)
                 nursery.start_soon(watch.listen, self._hear)
                 while True:
                     await self._take_turn(watch)
@@ -115,7 +134,7 @@ class Survey:
         for root in due:
             try:
                 with trio.fail_after(_PATIENCE_SECONDS):
-                    self._looks[root] = await self._look_at(Git(root, self._environment))
+                    self._looks[root] = await self._look_at(self._git(root))
             except (ZerotuiError, trio.TooSlowError) as error:
                 log.debug("No git status for %s: %s", root, error)
                 self._looks.pop(root, None)
@@ -147,7 +166,7 @@ class Survey:
         for folder in {look.main.folder for look in self._looks.values()}:
             family = [look for look in self._looks.values() if look.main.folder == folder]
             main = self._looks[folder].checkout if folder in self._looks else family[0].main
-            git = Git(family[0].checkout.folder, self._environment)
+            git = self._git(family[0].checkout.folder)
             found += await self._overlaps.among(git, [look.checkout for look in family], main)
         return found
 

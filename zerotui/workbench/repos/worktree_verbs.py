@@ -16,14 +16,16 @@ from zerotui.core.git import Git, checkout_around
 from zerotui.core.paths import is_within
 from zerotui.core.store import StoreError
 from zerotui.core.text import listing, one_line, table
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.core.trust import git_for
+from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.core.wire import GitState
 from zerotui.mux import launching
 from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace
 from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
-from zerotui.workbench.repos import worktrees
+from zerotui.workbench.repos import trash, worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
-from zerotui.workbench.repos.comments import Comments
+from zerotui.workbench.repos.comments import Comments, instruction
+from zerotui.workbench.repos.jobs import running_in
 
 SECTION = "Workbench"
 
@@ -55,6 +57,7 @@ async def add(
     launcher: Launcher,
     limits: Limits,
     caller: Caller,
+    progress: Progress,
     /,
     branch: Annotated[str, Arg("A new branch, or one that exists.", "BRANCH")],
     command: Annotated[list[str] | None, Arg("A command to run there, after `--`.", "COMMAND")] = None,
@@ -71,7 +74,7 @@ async def add(
     focus: Annotated[bool, Opt("Show it in the UI.")] = False,
 ) -> dict[str, Any]:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
-    git = Git.around(folder_for(office, caller, folder), caller.environment)
+    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
     await launcher.reload()
     kind = agent or (None if command else usual_agent(office, launcher, caller, git.folder))
     program = launcher.choose(caller.environment, kind, command or [])
@@ -88,6 +91,8 @@ async def add(
         pane = await office.mux.open(
             program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
         )
+    if git.is_guarded:
+        progress.tell("The repository's own hooks and filters did not run, since it is not trusted.")
     if viewer:
         office.viewers.focus(caller, workspace, pane)
     if prompt:
@@ -120,7 +125,8 @@ def _show_list(found: list[dict[str, Any]]) -> str:
 @verb("worktree ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
 async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[dict[str, Any]]:
     """List a repository's worktrees, and the files that two of them have both changed."""
-    git = Git.around(folder_for(office, caller, folder), caller.environment)
+    # Not as asked for: completion calls this, and so does a screen that refreshes by itself.
+    git = git_for(office.config, caller, folder_for(office, caller, folder))
     main, *_ = everything = await checkouts_of(git)
     for checkout in (checkouts := [each for each in everything if not each.is_bare]):
         await read_changes(git, checkout)
@@ -146,6 +152,10 @@ async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[d
 
 
 def _show_removed(gone: dict[str, Any]) -> str:
+    return "\n".join([_what_went(gone), *([gone["trash"]["text"]] if gone["trash"] else [])])
+
+
+def _what_went(gone: dict[str, Any]) -> str:
     branch, what = gone["branch"], f"Removed {gone['folder']}"
     if gone["branch_deleted"]:
         return (
@@ -162,25 +172,45 @@ async def remove(
     /,
     name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
     keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
-    force: Annotated[bool, Opt("Discard uncommitted and unmerged work.")] = False,
+    force: Annotated[bool, Opt("End what runs there, and discard uncommitted and unmerged work.")] = False,
     folder: Folder = None,
 ) -> dict[str, Any]:
-    """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost."""
-    mux, git = office.mux, Git.around(folder_for(office, caller, folder), caller.environment)
+    """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost.
+
+    Files that git ignores go to the trash.
+    """
+    mux, git = office.mux, git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
     checkouts = await checkouts_of(git)
     checkout = worktrees.find(checkouts, name, caller.path(name))
     inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
-    panes = (mux.tree.panes[pane] for workspace in inside for pane in workspace.pane_ids)
-    busy = [
-        f"{p.name} {p.state} in it" for p in panes if p.status.agent and p.state in ("working", "blocked")
-    ]
+    closing = {pane for workspace in inside for pane in workspace.pane_ids}
+    busy = [] if force or checkout.is_main else await running_in(checkout.folder, mux.tree, closing, caller)
+    remarks = []
+    with suppress(StoreError):
+        remarks = await comments.of(checkout.folder)
+    unsent = [each for each in remarks if not each.sent]
+    kept: list[trash.Entry] = []
     with trio.CancelScope(shield=True):  # the caller may be running in it
-        deleted = await worktrees.remove(git, checkout, checkouts, busy, keep_branch=keep_branch, force=force)
+        deleted = await worktrees.remove(
+            git,
+            checkout,
+            checkouts,
+            busy,
+            keep_branch=keep_branch,
+            force=force,
+            comments=instruction(unsent) if unsent else "",
+            on_kept=kept.append,
+        )
         with suppress(StoreError):
-            for comment in await comments.of(checkout.folder):
+            for comment in remarks:
                 await comments.remove(comment)
         for workspace in inside:
             if workspace in mux.tree.workspaces:
                 await mux.remove_workspace(workspace)
-    branch = checkout.branch or None
-    return {"folder": checkout.folder, "branch": branch, "head": checkout.head, "branch_deleted": deleted}
+    return {
+        "folder": checkout.folder,
+        "branch": checkout.branch or None,
+        "head": checkout.head,
+        "branch_deleted": deleted,
+        "trash": {**kept[0].describe(), "text": kept[0].notice()} if kept else None,
+    }

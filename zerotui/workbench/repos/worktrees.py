@@ -2,24 +2,17 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import trio
-
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
-from zerotui.core.paths import is_within
-from zerotui.core.text import count, listing, suggestion
-from zerotui.workbench.repos.checkouts import Checkout, checkouts_of, read_changes
+from zerotui.core.text import count, suggestion
+from zerotui.workbench.repos import trash
+from zerotui.workbench.repos.checkouts import Checkout, checkouts_of
+from zerotui.workbench.repos.losses import unfinished_work
 
-_UNFINISHED = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "BISECT_LOG": "bisection",
-}
 # Always the same, so that looking again leaves no more objects.
 _NOBODY = {
     f"GIT_{role}_{part}": value
@@ -103,12 +96,26 @@ async def add(git: Git, branch: str, start: str | None, parent: str, path: str |
 
 
 async def _check_out(git: Git, branch: str, *arguments: str) -> None:
+    if git.is_guarded:
+        await _check_out_guarded(git, branch, *arguments)
+        return
     try:
         await git.output("worktree", "add", *arguments)
     except GitError as error:
         for made in (each for each in await checkouts_of(git) if each.branch == branch):
             remedy = f"Open it with `zerotui workspace add {made.folder}`."
             raise ZerotuiError(f"The worktree is made, but a hook failed: {error} {remedy}") from None
+        raise
+
+
+async def _check_out_guarded(git: Git, branch: str, *arguments: str) -> None:
+    """In two steps, since a config can include more filters for the new branch or folder alone."""
+    await git.output("worktree", "add", "--no-checkout", *arguments)
+    folder = next(each.folder for each in await checkouts_of(git) if each.branch == branch)
+    try:
+        await Git(folder, git.environment).output("reset", "--hard", "--no-recurse-submodules")
+    except GitError:
+        await git.attempt("worktree", "remove", "--force", "--", folder)
         raise
 
 
@@ -148,32 +155,17 @@ async def _is_absorbed(git: Git, head: str, base: str) -> bool:
     return bool(squashed and (await git.attempt("cherry", base, squashed) or "").startswith("-"))
 
 
-async def _losses_in_folder(git: Git, checkout: Checkout, others: Sequence[Checkout]) -> list[str]:
-    if not checkout.is_there:
-        return []
-    await read_changes(git, checkout)
-    history = await git.at(checkout.folder).text("rev-parse", "--absolute-git-dir")
-    kept = {path.name for path in await trio.Path(history).iterdir()}
-    inside = [
-        each.label
-        for each in others
-        if each is not checkout and each.is_there and is_within(each.folder, checkout.folder)
-    ]
-    return [
-        *[f"uncommitted changes in {listing(sorted(checkout.changed))}"] * bool(checkout.changed),
-        *(f"an unfinished {what}" for name, what in _UNFINISHED.items() if name in kept),
-        *[f"the worktree {listing(inside)} inside it"] * bool(inside),
-        *["submodules, which may hold commits of their own"] * ("modules" in kept),
-    ]
-
-
 async def check_removal(
     git: Git, checkout: Checkout, checkouts: Sequence[Checkout], busy: Sequence[str], *, keep_branch: bool
 ) -> None:
     """Refuse, naming all that would be lost."""
-    losses = [*busy, *await _losses_in_folder(git, checkout, checkouts)]
+    is_kept = keep_branch and checkout.branch
+    number = 0 if is_kept else await unmerged(git, checkout, checkouts[0])
+    losses = [*busy, *await unfinished_work(git, checkout, checkouts)]
     remedy = "Finish and commit the work"
-    if not (keep_branch and checkout.branch) and (number := await unmerged(git, checkout, checkouts[0])):
+    if busy:
+        remedy = "End what runs there, " + remedy.lower() if losses[len(busy) :] else "End what runs there"
+    if number:
         keep = "keep the branch with --keep-branch" if checkout.branch else "put them on a branch"
         remedy = f"{remedy}, and merge it" if losses else f"Merge, or {keep}"
         losses.append(count(number, "unmerged commit"))
@@ -191,8 +183,13 @@ async def remove(
     *,
     keep_branch: bool,
     force: bool,
+    comments: str = "",
+    on_kept: Callable[[trash.Entry], None] = lambda entry: None,
 ) -> bool:
-    """``busy`` describes the agents at work there. Return whether its branch has gone too."""
+    """Remove a worktree, and return whether its branch has gone too.
+
+    ``busy`` describes what runs there. The review ``comments``, and what git does not track, go to the trash.
+    """
     if checkout.is_main:
         raise RefusedError(f"{checkout.folder} is the repository itself. Name one of its worktrees.")
     if checkout.is_locked:
@@ -202,7 +199,14 @@ async def remove(
     if not force:
         await check_removal(git, checkout, checkouts, busy, keep_branch=keep_branch)
     git, branch = git.at(checkouts[0].folder), checkout.branch
-    await git.output("worktree", "remove", *["--force"] * force, "--", checkout.folder)
+    entry = await trash.keep(git, checkout, comments)
+    try:
+        # git's own check is weaker than ours, and would take what is now in the trash for a change.
+        await git.output("worktree", "remove", "--force", "--", checkout.folder)
+    except ZerotuiError as error:
+        raise await trash.take_back(git, entry, str(error)) from None
+    if entry:
+        on_kept(entry)
     with suppress(OSError):
         if (parent := os.path.dirname(checkout.folder)).endswith(".worktrees"):
             os.rmdir(parent)

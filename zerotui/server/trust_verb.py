@@ -1,0 +1,42 @@
+"""Trusting a folder."""
+
+from typing import Annotated, Any
+
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError
+from zerotui.core.paths import is_within
+from zerotui.core.settings import Config
+from zerotui.core.text import printable
+from zerotui.core.trust import Trust, set_trust
+from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux.launching import check_folder
+from zerotui.server.verbs import SECTION
+
+
+@verb("trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
+async def trust(
+    config: Config,
+    caller: Caller,
+    /,
+    folder: Annotated[
+        str | None, Arg("The folder, with all that is inside it. The current one by default.", "DIR")
+    ] = None,
+    revoke: Annotated[bool, Opt("Trust it no longer.")] = False,
+) -> dict[str, Any]:
+    """Let a folder's own git commands and Python tools run, and its .env and config.yaml be obeyed."""
+    path = caller.path(folder or ".")
+    if not revoke:
+        check_folder(path)
+        if not folder and is_within(caller.path("~"), path):
+            raise RefusedError(
+                f"That would trust all of {printable(path)}, with whatever you download or clone there. "
+                "Go to a project's folder, or name this one if you mean it."
+            )
+    text = await set_trust(config, caller, path, remove=revoke)
+    return {"folder": path, "trusted": not revoke, "text": text}
+
+
+@verb("trust-state", Risk.READS, PEOPLE, section=None)
+async def state(config: Config, caller: Caller, /, folder: Annotated[str, Arg("A folder.", "DIR")]) -> bool:
+    """Say whether a folder is trusted."""
+    return Trust.of(config, caller.environment).covers(caller.path(folder))

@@ -1,0 +1,88 @@
+"""Listing, restoring and deleting what removed worktrees have left in the trash."""
+
+import time
+from typing import Annotated, Any
+
+from zerotui.assistant.office import Office
+from zerotui.core.callers import Caller
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import listing, printable, suggestion, table
+from zerotui.core.trust import git_for
+from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.workbench.places import Folder, folder_for
+from zerotui.workbench.repos import trash
+from zerotui.workbench.repos.checkouts import checkouts_of
+from zerotui.workbench.repos.worktree_verbs import SECTION
+
+_ENTRY = "A name from `worktree trash`."
+
+
+def _find(entries: list[trash.Entry], name: str) -> trash.Entry:
+    if found := next((each for each in entries if each.name == name), None):
+        return found
+    hint = suggestion(name, [each.name for each in entries]) or "See `zerotui worktree trash`."
+    raise ZerotuiError(f"Nothing in the trash is called {name!r}. {hint}")
+
+
+def _show_list(found: list[dict[str, Any]]) -> str:
+    rows = [
+        (each["name"], time.strftime("%Y-%m-%d %H:%M", time.localtime(each["removed"])), each["contents"])
+        for each in found
+    ]
+    return table([("NAME", "REMOVED", "KEPT"), *rows]) if rows else "The trash is empty."
+
+
+@verb("worktree trash", Risk.READS, PEOPLE, section=SECTION, show=_show_list)
+async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[dict[str, Any]]:
+    """List what was kept of a repository's removed worktrees."""
+    git = git_for(office.config, caller, folder_for(office, caller, folder))
+    return [entry.describe() for entry in await trash.entries(git)]
+
+
+def _show_restored(done: dict[str, Any]) -> str:
+    return printable(f"Restored to {done['folder']}: {listing(done['restored']) or 'no file'}.")
+
+
+def _left_behind(done: dict[str, Any]) -> ZerotuiError | None:
+    if not done["left"]:
+        return None
+    names = printable(listing(done["left"]))
+    return RefusedError(f"These stay in the trash, since their places are taken: {names}. Use another --to.")
+
+
+@verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_left_behind)
+async def restore(
+    office: Office,
+    caller: Caller,
+    /,
+    name: Annotated[str, Arg(_ENTRY, "NAME", complete="worktree trash")],
+    to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", "DIR")] = None,
+    folder: Folder = None,
+) -> dict[str, Any]:
+    """Move a removed worktree's files out of the trash. No file is overwritten."""
+    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    entry = _find(await trash.entries(git), name)
+    target = caller.path(to) if to else entry.about.worktree
+    if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
+        raise ZerotuiError(
+            f"There is no worktree at {printable(target)}. Add it again, or name a folder with --to."
+        )
+    restored = await trash.restore(entry, target)
+    if entry.is_empty:
+        await trash.delete(git, entry)
+    return {"folder": target, "restored": restored, "left": entry.paths}
+
+
+@verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
+async def purge(
+    office: Office,
+    caller: Caller,
+    /,
+    names: Annotated[list[str], Arg(_ENTRY, "NAME", complete="worktree trash")],
+    folder: Folder = None,
+) -> None:
+    """Delete what the trash has kept of these worktrees, for good."""
+    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    entries = await trash.entries(git)
+    for entry in [_find(entries, name) for name in dict.fromkeys(names)]:
+        await trash.delete(git, entry)
