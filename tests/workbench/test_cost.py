@@ -178,3 +178,15 @@ def test_a_gigabyte_is_read_in_bounded_memory_and_only_once(home):
     report = home.json("cost")
     assert (report["replies"], report["bytes_read"]) == (replies + 1, len(last))
     assert sum(each.io_counters().read_chars for each in (server, *server.children())) < 100 << 20
+
+
+@pytest.mark.long
+def test_a_large_session_of_an_older_gemini_counts_and_a_huge_one_is_reported(home):
+    (chats := home.root / ".gemini/tmp/p/chats").mkdir(parents=True)
+    reply = {"id": "a", "timestamp": NOW, "model": "m", "tokens": {"input": 7}, "content": "x" * (17 << 20)}
+    (chats / "session-1.json").write_text(json.dumps({"messages": [reply]}))
+    with (chats / "session-2.json").open("wb") as huge:
+        huge.truncate(257 << 20)
+    cost = json.loads(home.attempt("cost", "--json").stdout)
+    assert cost["by_agent"]["gemini"]["input"] == 7
+    assert "larger than 256 MB" in cost["problems"][0]

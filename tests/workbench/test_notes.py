@@ -162,3 +162,20 @@ def test_listing_and_sending(home, repo):
     assert "was Esc" in home.fails(3, "notes", "send", "plan.MD", 5, "sh")
     assert "7 blocks" in home.fails(1, "notes", "send", "plan.MD", 8, "coder")
     assert "not a note" in home.fails(2, "notes", "show", "app.py")
+
+
+@pytest.mark.long
+def test_a_text_that_cannot_be_saved_is_kept_in_a_file(home):
+    (home.folder / "docs").touch()
+    with home.connect() as raw:
+        assert "A copy of your text" in str(raw.call("note-save", file="docs/PLAN.md", text="An hour's work"))
+    assert [path.read_text() for path in home.state.glob("unsaved-notes/*")] == ["An hour's work"]
+
+
+@pytest.mark.parametrize("link", [".PLAN.md.new", "PLAN (mine).md"])
+def test_saving_follows_no_link_that_came_with_the_folder(home, link):
+    (note := home.folder / "PLAN.md").write_text("theirs")
+    (home.folder / link).symlink_to(outside := home.root / ".profile")
+    version = files.read(note)[1] if link.endswith(".new") else "older"
+    assert files.save(note, "mine", version).read_text() == "mine"
+    assert not outside.exists()

@@ -40,9 +40,7 @@ class NoteEditing:
                 await save()
             except ZerotuiError as error:
                 self._unsaved[path] = draft
-                raise ZerotuiError(
-                    f"{error} Your text is kept until you detach: press e to go back to it."
-                ) from None
+                raise ZerotuiError(f"{error} Until you detach, e goes back to your text.") from None
 
     async def _save(self, draft: _Draft, current: Callable[[], str]) -> None:
         draft.text = current()

@@ -18,7 +18,7 @@ from zerotui.core.working import serve
 from zerotui.workbench.costs import formats
 from zerotui.workbench.costs.formats import ODD, Reply
 
-MAX_LINE = 16 << 20
+MAX_LINE, _MAX_DOCUMENT = 16 << 20, 256 << 20
 _PIECE_BYTES, _PIECE_REPLIES = 64 << 20, 2000
 _FINGERPRINT_BYTES = 256
 _UPDATE_MILLISECONDS = 60_000  # a row may be committed some time after it was stamped
@@ -85,13 +85,14 @@ def _read_lines(kind: str, path: str, place: Place, piece: _Piece) -> tuple[Plac
 
 def _read_document(path: str, piece: _Piece) -> None:
     """Older versions of Gemini CLI write a session whole."""
-    if (size := os.path.getsize(path)) <= MAX_LINE:
-        piece.size += size
-        context = {"cwd": _gemini_project(path)}
-        with suppress(*ODD):
-            for message in json.loads(Path(path).read_bytes())["messages"]:
-                with suppress(*ODD):
-                    piece.add("gemini", formats.gemini(message, context))
+    if (size := os.path.getsize(path)) > _MAX_DOCUMENT:
+        raise OSError(f"it is larger than {_MAX_DOCUMENT >> 20} MB")
+    piece.size += size
+    context = {"cwd": _gemini_project(path)}
+    with suppress(*ODD):
+        for message in json.loads(Path(path).read_bytes())["messages"]:
+            with suppress(*ODD):
+                piece.add("gemini", formats.gemini(message, context))
 
 
 def _read_database(path: str, place: Place, piece: _Piece) -> tuple[Place, bool]:

@@ -72,7 +72,18 @@ def save(path: Path, text: str, version: str | None) -> Path:
     if len(data) > MAX_BYTES:
         raise ZerotuiError(f"A note may have {MAX_BYTES >> 20} MB. Split it up.")
     if before not in (None, data) and _version(before or b"") != version:
-        names = (path.with_stem(f"{path.stem} (mine{f' {n}' * (n > 1)})") for n in itertools.count(1))
-        path = next(name for name in names if not name.exists())
+        path = _unused_beside(path)
     replace_file(path, data, mode=0o644)
+    return path
+
+
+def _unused_beside(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem} (mine{f' {n}' * (n > 1)})") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def rescue(folder: Path, name: str, text: str) -> Path:
+    """Keep a text that could not be saved in its note, in a new private file."""
+    path = _unused_beside(folder / name)
+    replace_file(path, text.encode(errors="replace"))
     return path

@@ -12,6 +12,7 @@ from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.git import Git
+from zerotui.core.paths import Paths
 from zerotui.core.text import count, printable, without_controls
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.workbench.drawing import Drawings
@@ -21,6 +22,7 @@ from zerotui.workbench.places import Folder, folder_for
 from zerotui.workbench.recipients import find_recipient
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
+_UNSAVED = "unsaved-notes"
 File = Annotated[str, Arg("A Markdown or Pencil file.", "FILE")]
 Width = Annotated[int, Opt("The columns that a drawing may take.", "N"), Field(ge=10, le=1000)]
 
@@ -108,6 +110,7 @@ async def source(caller: Caller, /, file: File) -> dict[str, str | None]:
 
 @verb("note-save", Risk.WRITES, PEOPLE, section=None)
 async def save(
+    paths: Paths,
     caller: Caller,
     /,
     file: File,
@@ -116,7 +119,14 @@ async def save(
 ) -> dict[str, Any]:
     """Save a note. If it has changed since that version, the text goes to a file `beside` it."""
     path = _path(caller, file)
-    saved = await trio.to_thread.run_sync(files.save, path, text, version)
+    try:
+        saved = await trio.to_thread.run_sync(files.save, path, text, version)
+    except ZerotuiError as error:
+        try:
+            copy = await trio.to_thread.run_sync(files.rescue, paths.state_folder / _UNSAVED, path.name, text)
+        except ZerotuiError:
+            raise error from None
+        raise ZerotuiError(f"{error} A copy of your text is in {copy}.") from None
     return {
         "beside": None if saved == path else str(saved),
         "version": (await source.function(caller, str(saved)))["version"],
