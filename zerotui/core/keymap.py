@@ -58,6 +58,7 @@ ACTIONS = (
     _action("Workspaces", "workspaces", "Switch workspace", "w"),
     _action("Workspaces", "add-workspace", "Open a folder", "W"),
     _action("Workspaces", "close-workspace", "Close workspace", "X"),
+    _action("Workspaces", "trust", "Trust this folder, or stop", "", "workbench.trust"),
     _action("Workspaces", "hosts", "Other machines", "h", "workbench.hosts"),
     _action("Workspaces", "sidebar", "Show or hide sidebar", "b"),
     _action("Workspaces", "browse", "Browse the sidebar", "s"),

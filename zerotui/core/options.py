@@ -171,7 +171,7 @@ class _Coder(_Section, frozen=True, title="Coder"):
     search_url: Address = Field(default="", description="Its address. Only SearXNG needs one.")
     tool_folders: Folders = Field(default=[], description="Folders of Python tools, for every workspace.")
     trusted_folders: Folders = Field(
-        default=[], description="Folders whose own Python tools and `config.yaml` are obeyed."
+        default=[], description="Folders whose own commands and settings apply. See `zerotui trust`."
     )
     mcp: dict[str, McpServer] = Field(default={}, description="MCP servers whose tools the assistant gets.")
 

@@ -88,7 +88,8 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
     target = path.resolve()  # a link into a dotfiles repository stays a link
     draft = target.with_name(f".{target.name}.new")
     try:
-        draft.touch(mode=0o600)
+        draft.unlink(missing_ok=True)  # in a cloned folder it could be a link to any file
+        draft.touch(mode=0o600, exist_ok=False)
         draft.write_bytes(content)
         draft.chmod(target.stat().st_mode if target.exists() else mode)
         _rename_over(draft, target)

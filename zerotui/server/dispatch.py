@@ -36,6 +36,7 @@ _AT_THE_GATE = (
     "assistant-command",
     "plugin",  # it can grant the microphone and the panes
     "host",
+    "trust",
 )
 
 

@@ -47,6 +47,11 @@ class WorkbenchCommands:
 
         await Worktrees(self._app).open()
 
+    async def trust(self) -> None:
+        from zerotui.ui.workbench.trust import change_trust
+
+        await change_trust(self._app)
+
     async def review(self, folder: str | None = None) -> None:
         from zerotui.ui.workbench.review import Review
 

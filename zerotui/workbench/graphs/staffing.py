@@ -13,6 +13,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
 from zerotui.core.text import listing
+from zerotui.core.trust import git_for
 from zerotui.mux.tree import unique
 from zerotui.workbench.graphs.delegating import Berth, Wish
 from zerotui.workbench.graphs.graph import Graph, Task
@@ -153,7 +154,7 @@ class Staffing:
     async def _folder_for(self, task: Task) -> str:
         if task.worktree is None:
             return self._graph.folder
-        git = Git.around(self._graph.folder, self._caller.environment)
+        git = git_for(self._office.config, self._caller, self._graph.folder, is_asked=True)
         workspace = self._office.mux.tree.workspace_around(task.folder or "/")
         if not (task.folder and workspace and workspace.git and workspace.git["branch"] == task.worktree):
             task.worktree = task.worktree or self._branch_for(task)
