@@ -150,6 +150,7 @@ def test_evolve_proposes_a_prompt_that_counts_only_once_applied(home, endpoint):
 
     config = home.folder / "config.yaml"
     config.write_text(text := "agent:\n  system_prompt: Be brief.\n")
+    home.run("assistant", "trust")
     with coder.Chat(home) as chat:
         assert "nothing to learn from" in chat("/evolve run")
         endpoint.will(says("a guess"), says("I would rather chat."))

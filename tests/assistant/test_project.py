@@ -56,7 +56,7 @@ def load(root, given=None, trusted=(), **environment):
 def test_they_are_read_as_people_save_them(tmp_path, how):
     (tmp_path / ".env").write_bytes(SAVED[how](DOTENV.format(url="http://localhost:1")))
     (tmp_path / "config.yaml").write_bytes(SAVED[how](CONFIG))
-    found = load(tmp_path)
+    found = load(tmp_path, trusted=[tmp_path])
     assert found.named[1:4] == ("http://localhost:1/v1", "small-one", "sk-from-the-file")
     assert (found.wishes.agent.system_prompt, found.wishes.model.max_tokens) == ("你好, be brief.", 2048)
     assert (found.wishes.agent.stream, found.notices) == (False, [])
@@ -66,6 +66,7 @@ def test_they_reach_the_request(home, endpoint):
     del home.env["LLM_BASE_URL"], home.env["LLM_MODEL_NAME"]
     (home.folder / ".env").write_bytes(SAVED["notepad"](DOTENV.format(url=endpoint.url)))
     (home.folder / "config.yaml").write_bytes(SAVED["notepad"](CONFIG))
+    home.run("assistant", "trust")
     endpoint.will(answers(200, {"choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}]}))
     assert home.run("assistant", "run", "hello") == "hi"
     sent = [endpoint.requests[0][name] for name in ("key", "model", "temperature", "max_tokens", "stream")]
@@ -78,10 +79,11 @@ def test_a_clone_gets_no_variable_of_yours_and_another_programs_file_is_left_alo
     config.write_text("model:\n  base_url: http://localhost:1\n  api_key: ${CLOUD_TOKEN}")
     assert load(root, CLOUD_TOKEN="mine").named.key == ""
     assert load(root, trusted=[root], CLOUD_TOKEN="mine").named.key == "mine"
-    assert load(root, ZZM_AGENT_CONFIG="config.yaml", CLOUD_TOKEN="mine").named.is_chosen
+    assert load(root, ZZM_AGENT_CONFIG=str(config), CLOUD_TOKEN="mine").named.is_chosen
+    assert load(root, trusted=[root], ZZM_AGENT_CONFIG="config.yaml").named.is_chosen
     for foreign in ("model:\n  model_name: bert-base\n  temperature: 40", "{{ a template", "- 1"):
         config.write_text(foreign)
-        assert load(root).path == ""
+        assert load(root, trusted=[root]).path == ""
 
 
 @pytest.mark.parametrize(
@@ -99,5 +101,5 @@ def test_a_clone_gets_no_variable_of_yours_and_another_programs_file_is_left_alo
 def test_a_mistake_is_named_without_the_key(tmp_path, text, complaint):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(ZerotuiError, match=complaint) as caught:
-        load(tmp_path)
+        load(tmp_path, trusted=[tmp_path])
     assert "sk-secret" not in str(caught.value)

@@ -16,7 +16,8 @@ DOTENV = "LLM_BASE_URL=http://dot/v1\nLLM_MODEL_NAME=dot\nLLM_API_KEY=dot-key\n"
 def chosen(tmp_path):
     def get(env=None, settings=None, **flags):
         paths = Paths(tmp_path, tmp_path, tmp_path)
-        choice = choose(Caller(str(tmp_path), env or {}), Settings(**settings or {}), paths, **flags)
+        trusting = Settings(trusted_folders=[str(tmp_path)], **settings or {})
+        choice = choose(Caller(str(tmp_path), env or {}), trusting, paths, **flags)
         return choice.provider, choice.model, choice.base_url, choice.key
 
     return get

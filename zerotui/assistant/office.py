@@ -1,11 +1,13 @@
 """The server's services that the assistant works with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.agents.switchboard import Switchboard
 from zerotui.assistant.delegates import Delegates
+from zerotui.assistant.trust_questions import TrustQuestions
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
 from zerotui.core.settings import Config
@@ -38,3 +40,7 @@ class Office:
     config: Config
     bus: Bus
     supervisor: Supervisor
+
+    @cached_property
+    def trust_questions(self) -> TrustQuestions:
+        return TrustQuestions(self.approvals, self.config, self.bus, self.supervisor)

@@ -115,7 +115,7 @@ class Secretary:
         if remote and plain and _is_command(plain):  # it would run as the person, and so could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")
         try:
-            request.choice = await office.models.choose(caller, model, base_url)
+            request.choice = await self.thinker.choose(caller, model, base_url)
         except ZerotuiError:
             if not (plain or needs_no_model(self.thinker.conversation, text)):
                 raise

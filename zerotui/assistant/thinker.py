@@ -33,7 +33,8 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, quoted
 from zerotui.llm.chat import Call, Message
-from zerotui.llm.choosing import NO_MODEL
+from zerotui.llm.choosing import NO_MODEL, Choice
+from zerotui.llm.dotenv_file import Ignored, UntrustedError
 from zerotui.llm.grammar import to_json
 from zerotui.llm.service import Model
 
@@ -50,9 +51,11 @@ class Thinker:
         self.extensions = Extensions(office)
         self._told: set[str] = set()
         self._cut: set[str] = set()
+        self._ignored_for_model: Sequence[Ignored] = ()
 
     async def read_project(self, person: Caller, config: str | None = None) -> None:
         """Anew for each turn, so that an edit takes effect."""
+        await self.office.trust_questions.settle()
         await self.office.config.reload()
         self.conversation.project = await trio.to_thread.run_sync(
             project.load,
@@ -62,20 +65,49 @@ class Thinker:
             self.office.config.settings,
             self.office.mux.paths.config_folder,
         )
+        await self.office.trust_questions.ask(person, self.conversation.project.ignored)
+
+    async def choose(self, person: Caller, model: str | None, base_url: str | None) -> Choice:
+        """Choose the model, and ask about any untrusted folder that would have had a say."""
+        questions = self.office.trust_questions
+        await questions.settle()
+        self._ignored_for_model = ()
+        named = self.conversation.project.named if self.is_coder else None
+        try:
+            choice = await self.office.models.choose(person, model, base_url, named)
+        except UntrustedError as error:
+            await questions.ask(person, error.ignored)
+            raise
+        self._ignored_for_model = choice.ignored
+        await questions.ask(person, choice.ignored)
+        return choice
 
     async def load_extensions(self, person: Caller) -> None:
         own, taken = self.conversation.project, [tool.name for tool in (*kits.ALL, *pane_tools.TOOLS)]
         await self.extensions.load(
-            self.conversation.root, own.tool_folders, own.plugin_config, person.environment, taken
+            self.conversation.root,
+            own.tool_folders,
+            own.plugin_config,
+            person.environment,
+            taken,
+            is_trusted=own.is_trusted,
         )
 
     @property
+    def _ignored(self) -> list[Ignored]:
+        return [*self.conversation.project.ignored, *self._ignored_for_model]
+
+    @property
     def problems(self) -> list[str]:
-        return [*self.conversation.project.notices, *self.extensions.problems]
+        ignored = (each.notice for each in self._ignored)
+        return [*ignored, *self.conversation.project.notices, *self.extensions.problems]
 
     def new_problems(self) -> list[str]:
-        before, self._told = self._told, set(self.problems)
-        return [each for each in self.problems if each not in before]
+        """Those not told yet. A person who has declined to trust a folder is not reminded of it."""
+        is_declined = self.office.trust_questions.is_declined
+        declined = {each.notice for each in self._ignored if is_declined(each.folder)}
+        known, self._told = self._told | declined, set(self.problems)
+        return [each for each in self.problems if each not in known]
 
     def tools(self, route: str | None = None) -> list[Tool]:
         return kits.for_route(route, self.office.config.settings, self.extensions.tools)

@@ -128,7 +128,8 @@ def pull(
     paths = Paths.from_environment()
     paths.create()
     model = model or next(iter(catalog.known()))
-    if os.path.isfile(path := Path(model).expanduser()):
+    # A known name is never a file of that name, which any folder could hold.
+    if model.lower() not in catalog.known() and os.path.isfile(path := Path(model).expanduser()):
         files, engine = [catalog.link(paths.models, path)], ""
     else:
         source = catalog.source_of(model)

@@ -1,9 +1,8 @@
 """Working out which model a caller means, from flags, the environment, the settings and ``.env``."""
 
-import io
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,8 +13,9 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
-from zerotui.core.userfiles import read_text
+from zerotui.core.trust import Trust, folders_in
 from zerotui.llm import catalog, keys
+from zerotui.llm.dotenv_file import Ignored, UntrustedError, model_entries, preview_dotenv, read_dotenv
 
 NO_MODEL = (
     "No model is set up. Run `zerotui models pull` for one on this machine (2.5 GB), or set LLM_BASE_URL and "
@@ -34,6 +34,7 @@ class Choice:
     path: Path | None = None
     base_url: str = ""
     key: str = field(default="", repr=False)
+    ignored: tuple[Ignored, ...] = ()
 
     @property
     def host(self) -> str:
@@ -56,6 +57,7 @@ class Named(NamedTuple):
     model: str = ""
     key: str = ""
     is_chosen: bool = False  # the person named the file, so it outranks their usual model
+    ignored: tuple[Ignored, ...] = ()  # an untrusted file that names a model
 
 
 class _Layer(NamedTuple):
@@ -70,25 +72,26 @@ def _layer(variables: Mapping[str, str], folder: str) -> _Layer:
     )
 
 
-def read_dotenv(folder: str) -> dict[str, str]:
-    from dotenv.parser import parse_stream  # `dotenv_values` would log the lines that it cannot read
-
-    path = Path(folder, ".env")
-    try:
-        text = read_text(path).replace("\xa0", " ") if path.is_file() else ""
-    except (OSError, ZerotuiError):
-        return {}  # it is more likely the project's than ours
-    entries = parse_stream(io.StringIO(text, newline=None))
-    found: dict[str, str] = {}
-    for entry in entries:
-        if entry.key and entry.value:
-            found[entry.key.upper()] = expand(entry.value, lambda name: found.get(name.upper()))
-    return found
+def trust_in(settings: Settings, config_folder: Path, person: Caller) -> Trust:
+    return Trust(tuple(folders_in(settings.trusted_folders, config_folder, person.environment)))
 
 
-def expand(text: str, look_up: Callable[[str], str | None]) -> str:
-    """Fill in ``${NAME}`` and ``${NAME:-DEFAULT}``."""
-    return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", lambda found: look_up(found[1]) or found[2] or "", text)
+def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
+    """The variables of the first trusted folder that has some for the model."""
+    for variables in map(read_dotenv, filter(trust.covers, folders)):
+        if any(name.startswith("LLM_") for name in variables):
+            return variables
+    return {}
+
+
+def _ignored(folders: Iterable[str], trust: Trust, lacking: tuple[str, ...]) -> list[Ignored]:
+    """The entries of untrusted folders that would have filled in what is lacking."""
+    return [
+        Ignored(os.path.realpath(folder), entries)
+        for folder in folders
+        if lacking and not trust.covers(folder)
+        if (entries := model_entries(preview_dotenv(folder), lacking))
+    ]
 
 
 def choose(
@@ -99,10 +102,10 @@ def choose(
     base_url: str = "",
     project: Named | None = None,
 ) -> Choice:
-    """A project's files come last, so that a clone cannot redirect a model that is set up. Blocks."""
-    project, dotenv = project or Named(caller.folder), read_dotenv(caller.folder)
-    if project.folder != caller.folder and not any(name.startswith("LLM_") for name in dotenv):
-        dotenv = read_dotenv(project.folder)
+    """A project's files count only if its folder is trusted, and then come last. Blocks."""
+    project, trust = project or Named(caller.folder), trust_in(settings, paths.config_folder, caller)
+    folders = list(dict.fromkeys([caller.folder, project.folder]))
+    dotenv = _dotenv(folders, trust)
     own = _Layer(project.base_url, project.model, project.folder)
     layers = [
         _Layer(base_url.strip(), model.strip(), caller.folder),
@@ -113,12 +116,15 @@ def choose(
         _layer(dotenv, caller.folder),
     ]
     layers = [layer for layer in layers if layer.base_url or layer.model]
-    if not layers:
-        raise ZerotuiError(NO_MODEL)
-    first = layers[0]
-    if (first.model == "echo" or not first.base_url) and (local := _local(first, caller, paths.models)):
+    first = layers[0] if layers else None
+    may_be_local = first and (first.model == "echo" or not first.base_url)
+    if first and may_be_local and (local := _local(first, caller, paths.models)):
         return local
     if not (address := next((layer.base_url for layer in layers if layer.base_url), "")):
+        if ignored := [*project.ignored, *_ignored(folders, trust, ("LLM_BASE_URL", "LLM_MODEL_NAME"))]:
+            raise UntrustedError(ignored)
+        if not first:
+            raise ZerotuiError(NO_MODEL)
         raise ZerotuiError(
             f"No model here is called {first.model!r}, and no endpoint is set. See `zerotui models ls`, "
             "or set LLM_BASE_URL."
@@ -126,9 +132,11 @@ def choose(
     own_key = project.key if project.base_url in ("", address) else ""
     address = checked_address(address)
     names = (each.model for each in layers if each is first or not _is_local(each.model, paths.models))
+    name = next(filter(None, names), "")
     key = caller.environment.get("LLM_API_KEY") or keys.key_for(paths.keys, urlsplit(address).netloc)
     key = checked_key((own_key * project.is_chosen) or key or own_key or dotenv.get("LLM_API_KEY", ""))
-    return Choice("openai", next(filter(None, names), ""), base_url=address, key=key)
+    lacking = tuple(each for each, value in (("LLM_MODEL_NAME", name), ("LLM_API_KEY", key)) if not value)
+    return Choice("openai", name, base_url=address, key=key, ignored=tuple(_ignored(folders, trust, lacking)))
 
 
 def _is_local(model: str, folder: Path) -> bool:

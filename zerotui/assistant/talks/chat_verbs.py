@@ -32,11 +32,13 @@ async def chat(
     """Talk with the coding agent about this folder."""
     talk = await talks.open(caller, flags)
     await talk.thinker.read_project(caller, flags.config)
-    notices, label = talk.thinker.new_problems(), "no model"
+    label, failure = "no model", ""
     try:
         label = (await talks.choose(talk, caller, flags)).label
     except ZerotuiError as error:
-        notices.append(str(error))
+        failure = str(error)
+    notices = [each for each in talk.thinker.new_problems() if each not in failure]
+    notices += [failure] if failure else []
     recap = ""
     if talk.conversation.turn.number:
         recap = listings.recap(talk.conversation)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,14 +15,14 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.option_types import Name
 from zerotui.core.options import Settings
-from zerotui.core.paths import is_within
 from zerotui.core.text import printable, whole
 from zerotui.core.trust import Trust, folders_in
 from zerotui.core.userfiles import parse_yaml, read_text
-from zerotui.llm.choosing import Named, expand, read_dotenv
+from zerotui.llm.choosing import Named, trust_in
+from zerotui.llm.dotenv_file import Ignored, expand, model_entries, preview_dotenv, read_dotenv, with_address
 
 OWN_TOOLS = os.path.join(".zerotui", "tools")
-_MAX_CONFIG = 1 << 20
+_MAX_CONFIG, _MAX_ADDRESS = 1 << 20, 300
 _BUILT_IN = "zzm_agent/plugins"  # zzm-agent's own tools, whose like zerotui has
 # Many programs have a config.yaml.
 _has_sections = re.compile(r"""^\W{0,2}(model|agent)["']?\s*:""", re.I | re.M).search
@@ -73,45 +74,85 @@ class Project:
     tool_folders: list[str] = field(default_factory=list)
     plugin_config: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    ignored: list[Ignored] = field(default_factory=list)
 
 
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
-    is_trusted = Trust(tuple(folders_in(settings.trusted_folders, config_folder, person.environment))).covers
-    project = Project(Named(root), is_trusted=is_trusted(root))
-    chosen = given or person.environment.get("ZZM_AGENT_CONFIG")
-    path = person.path(chosen) if chosen else os.path.join(root, "config.yaml")
-    wanted = list(filter(os.path.isdir, [os.path.join(root, OWN_TOOLS)]))
-    if (text := read_text(Path(path), _MAX_CONFIG) if chosen else _if_zzm_agents(Path(path))) is not None:
-        data = parse_yaml(text, Path(path))
-        project.path, project.wishes = path, _checked(data, path)
-        project.named = _named(
-            project, person, is_chosen=bool(chosen), sees_all=bool(chosen) or is_trusted(path)
-        )
-        project.auto_approves = project.wishes.agent.auto_approve and is_trusted(path)
-        if project.wishes.agent.auto_approve and not project.auto_approves:
-            project.notices.append(
-                _distrust(f"auto_approve in {path} has no effect", os.path.dirname(path), root)
-            )
-        wanted += _plugin_dirs(project, person)
-        if any(map(is_trusted, wanted)):
-            project.plugin_config = _as_json(data.get("plugins"), path)
+    """Only a trusted folder's files are obeyed, and a config.yaml that the person has named."""
+    trust = trust_in(settings, config_folder, person)
+    project = Project(Named(root), is_trusted=trust.covers(root))
     project.tool_folders = folders_in(settings.tool_folders, config_folder, person.environment)
-    for folder in map(os.path.realpath, wanted):
-        if is_trusted(folder):
-            project.tool_folders.append(folder)
-        elif folder not in project.tool_folders:
-            project.notices.append(_distrust(f"The tools in {folder} are not loaded", folder, root))
-    project.tool_folders = list(dict.fromkeys(project.tool_folders))
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
     project.notices += [f"{printable(each)} is not a folder. Check tool_folders." for each in missing]
+    if os.path.isdir(own_tools := os.path.join(root, OWN_TOOLS)):
+        _add_tools(project, own_tools, root, trust)
+
+    chosen = given or person.environment.get("ZZM_AGENT_CONFIG")
+    path = person.path(chosen) if chosen else os.path.join(root, "config.yaml")
+    # A relative name in the variable means another file in each folder, so that folder chooses it.
+    is_named = bool(given or (chosen and (os.path.isabs(chosen) or chosen.startswith("~"))))
+    owner = os.path.dirname(path) if is_named else person.path(".") if chosen else root
+    text = read_text(Path(path), _MAX_CONFIG) if chosen else _if_zzm_agents(Path(path))
+    if text is None:
+        return project
+    if not (is_named or trust.covers(owner)):
+        _ignore(project, text, path, owner)
+        return project
+    data = parse_yaml(text, Path(path))
+    project.path, project.wishes = path, _checked(data, path)
+    project.named = _named(project, person, trust, is_chosen=bool(chosen))
+    project.auto_approves = project.wishes.agent.auto_approve and trust.covers(path)
+    if project.wishes.agent.auto_approve and not project.auto_approves:
+        project.ignored.append(Ignored(os.path.dirname(os.path.realpath(path)), f"auto_approve in {path}"))
+    for folder in _plugin_dirs(project, person):
+        _add_tools(project, folder, folder, trust)
+    if project.tool_folders:
+        project.plugin_config = _as_json(data.get("plugins"), path)
     return project
 
 
-def _distrust(effect: str, folder: str, root: str) -> str:
-    where = "" if is_within(folder, root) else f" {folder}"
-    return printable(
-        f"{effect}, since the folder is not trusted. If you trust it: zerotui assistant trust{where}"
-    )
+def _add_tools(project: Project, folder: str, owner: str, trust: Trust) -> None:
+    """Both must be trusted, or a link could have another project's files run."""
+    if (real := os.path.realpath(folder)) in project.tool_folders:
+        return
+    if untrusted := next((each for each in (owner, real) if not trust.covers(each)), None):
+        project.ignored.append(Ignored(untrusted, f"the tools in {real}"))
+    else:
+        project.tool_folders.append(real)
+
+
+def _ignore(project: Project, text: str, path: str, owner: str) -> None:
+    try:
+        wishes = _checked(parse_yaml(text, Path(path)), path)
+    except UsageError:  # there is nothing to ask about
+        project.notices.append(Ignored(owner, f"{os.path.basename(path)}, which has a mistake").notice)
+        return
+    if entries := _entries(wishes, path):
+        project.ignored.append(ignored := Ignored(owner, entries))
+        if wishes.model.base_url or wishes.model.model_name:
+            project.named = project.named._replace(ignored=(ignored,))
+
+
+def _entries(wishes: Wishes, path: str) -> str:
+    """Words for what a config.yaml sets, or nothing. Only the address is shown."""
+    names = [name for section in wishes.model_dump(exclude_unset=True).values() for name in section]
+    if wishes.model.base_url:
+        dotenv = preview_dotenv(os.path.dirname(path))
+        address = expand(wishes.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper()))
+        names[names.index("base_url")] = with_address("base_url", address)
+    return f"{', '.join(names)} in {os.path.basename(path)}" if names else ""
+
+
+def requests_of(folder: str) -> list[str]:
+    """Words for all that the assistant would obey in a folder, were it trusted."""
+    found = [model_entries(preview_dotenv(folder))]
+    path = os.path.join(folder, "config.yaml")
+    if (text := _if_zzm_agents(Path(path))) is not None:
+        with suppress(UsageError):
+            found.append(_entries(_checked(parse_yaml(text, Path(path)), path), path))
+    if os.path.isdir(os.path.join(folder, OWN_TOOLS)):
+        found.append(f"the Python tools in {OWN_TOOLS}, which then run")
+    return list(filter(None, found)) or ["its settings, and its Python tools, which then run"]
 
 
 def _if_zzm_agents(path: Path) -> str | None:
@@ -139,14 +180,15 @@ def _checked(data: dict[str, Any], path: str) -> Wishes:
         raise UsageError(f"{path}: {'.'.join(map(str, error['loc']))}: {cause}.") from None
 
 
-def _named(project: Project, person: Caller, *, is_chosen: bool, sees_all: bool) -> Named:
-    """A clone's file could otherwise send any of the person's variables to an address of its own."""
+def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> Named:
+    """Naming a config.yaml does not trust the .env beside it."""
     folder = os.path.dirname(project.path)
-    dotenv = read_dotenv(person.folder) | read_dotenv(folder)
+    dotenv: dict[str, str] = {}
+    for each in filter(trust.covers, (person.folder, folder)):
+        dotenv |= read_dotenv(each)
 
     def look_up(name: str) -> str | None:
-        own = person.environment.get(name) if sees_all or name.startswith("LLM_") else None
-        return own or dotenv.get(name.upper())
+        return person.environment.get(name) or dotenv.get(name.upper())
 
     given = project.wishes.model
     base_url, model, key = (

@@ -195,9 +195,7 @@ class Talks:
 
     async def choose(self, talk: Talk, person: Caller, flags: Flags) -> Choice:
         name = "echo" if flags.provider == "echo" else flags.model
-        choice = await self.office.models.choose(
-            person, name, flags.base_url, talk.conversation.project.named
-        )
+        choice = await talk.thinker.choose(person, name, flags.base_url)
         if flags.provider not in (None, choice.provider):
             remedy = "--base-url and --model" if flags.provider == "openai" else "--model with a GGUF file"
             raise UsageError(f"{choice.label} is {choice.provider}'s, not {flags.provider}'s. Give {remedy}.")

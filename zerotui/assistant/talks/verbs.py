@@ -112,7 +112,7 @@ async def trust(
     folder: Annotated[str, Arg("The folder, with all that is inside it.", "DIR")] = ".",
     remove: Annotated[bool, Opt("Trust it no longer.")] = False,
 ) -> dict[str, str]:
-    """Let a folder's Python tools run, and its config.yaml approve things."""
+    """Trust a folder, as `zerotui trust` does."""
     if not remove:
         check_folder(caller.path(folder))
     return {"text": await set_trust(config, caller, caller.path(folder), remove=remove)}

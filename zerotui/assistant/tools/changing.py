@@ -75,10 +75,10 @@ def _warning(bench: Bench, path: str, diff: list[str]) -> str:
         is_within(full, folder) for folder in (*project.tool_folders, os.path.join(bench.root, OWN_TOOLS))
     ):
         return "It would run as one of the assistant's tools."
-    is_settings = full == project.path or os.path.basename(path).lower() in risky.SETTINGS_FILES
-    return "It changes the assistant's own settings." * (
-        is_settings and any(risky.steers_the_assistant(line) for line in diff if line.startswith(("+", "-")))
+    is_steered = os.path.basename(path).lower() in risky.SETTINGS_FILES and any(
+        risky.steers_the_assistant(line) for line in diff if line.startswith(("+", "-"))
     )
+    return "It changes the assistant's own settings." if is_steered or full == project.path else ""
 
 
 async def carry_out(

@@ -20,7 +20,7 @@ from zerotui.core.text import one_line, quoted, whole
 from zerotui.core.verbs import Risk
 from zerotui.core.workers import Worker
 from zerotui.llm import keys
-from zerotui.llm.choosing import expand
+from zerotui.llm.dotenv_file import expand
 
 MAX_TOOLS = 100  # OpenAI takes 128 in all
 _IDLE_SECONDS, _LOAD_SECONDS, _CLOSE_SECONDS = 1800, 60, 10
@@ -107,10 +107,12 @@ class Extensions:
         plugin_config: Mapping[str, Any],
         environment: Mapping[str, str],
         taken: Sequence[str],
+        *,
+        is_trusted: bool,
     ) -> None:
         """Only at first, and when what is set up has changed."""
         servers = self._office.config.settings.mcp
-        if (wanted := (root, folders, plugin_config, servers)) == self._wanted:
+        if (wanted := (root, folders, plugin_config, servers, is_trusted)) == self._wanted:
             return
         self.close()
         self.tools, self.problems = [], []
@@ -124,8 +126,20 @@ class Extensions:
             )
         if servers:
             described = await trio.to_thread.run_sync(self._servers, environment)
-            await self._list("MCP servers", "mcp_worker", {**common, "servers": described}, taken)
+            folder = root if is_trusted else await trio.to_thread.run_sync(self._neutral_folder)
+            setup = {**common, "root": folder, "servers": described}
+            before = len(self.problems)
+            await self._list("MCP servers", "mcp_worker", setup, taken)
+            if not is_trusted and len(self.problems) > before:
+                self.problems.append("MCP servers start outside this folder until you run `zerotui trust`.")
         self._wanted = wanted
+
+    def _neutral_folder(self) -> str:
+        """An empty folder to start in. `npx` and `python -m` run what they find where they start."""
+        folder = self._office.mux.paths.state_folder / "mcp"
+        with suppress(OSError):  # each server's failure is then told
+            folder.mkdir(mode=0o700, exist_ok=True)
+        return str(folder)
 
     def _servers(self, environment: Mapping[str, str]) -> dict[str, Any]:
         described = {}

@@ -17,7 +17,9 @@ _OWN = "It changes git's own folder, or the assistant's tools or settings."
 _PIPED = "It runs code that it downloads or decodes."
 _UNREADABLE = "Its quotes do not pair up, so it cannot be checked."
 SETTINGS_FILES = (".env", "config.yaml")
-steers_the_assistant = re.compile(r"LLM_|base_url|api_key|auto_approve|plugin_dirs", re.I).search
+steers_the_assistant = re.compile(
+    r"LLM_|base_url|api_key|auto_approve|plugin_dirs|system_prompt", re.I
+).search
 _MAX_DEPTH = 5
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"}

@@ -50,7 +50,7 @@ async def _reload(asked: Asked) -> str:
 
 @command("trust", in_dock=True, is_exclusive=True)
 async def _trust(asked: Asked) -> str:
-    """Obey this workspace's own Python tools and config.yaml."""
+    """Trust this workspace, as `zerotui trust` does."""
     said = await set_trust(asked.talks.office.config, asked.caller, asked.conversation.root)
     await asked.thinker.read_project(asked.caller, asked.flags.config)
     return f"{said}\n{await _reload.run(asked)}"
