@@ -146,6 +146,7 @@ def test_undo_takes_a_whole_turn_keeps_later_work_and_outlives_a_crash(home, end
     edits = [calls("edit_file", path="a.txt", old=old, new=new) for old, new in (("19", "x"), ("x", "y"))]
     coder.results(home, endpoint, *edits, calls("write_file", path="new/c.txt", content="c"), flags=("-y",))
     second = (
+        calls("read_file", path="b.txt"),
         calls("write_file", path="b.txt", content="two\n"),
         calls("write_file", path="d.txt", content="d"),
     )

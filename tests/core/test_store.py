@@ -45,3 +45,11 @@ def test_damage_found_in_use_sets_the_file_aside_unchanged(tmp_path):
         trio.run(store.save, "new", 1)
         assert trio.run(store.load, "new") == 1
     assert [file.read_bytes() for file in tmp_path.glob("db.corrupt-*[0-9]")] == [damaged]
+
+
+def test_a_deleted_row_is_left_in_neither_the_file_nor_its_log(tmp_path):
+    with opened(tmp_path / "db") as store:
+        trio.run(store.execute, "INSERT INTO queue (body) VALUES (?)", "a walrus waits " * 999)
+        trio.run(store.execute, "UPDATE queue SET body = 'a walrus is sent'")
+        trio.run(store.execute, "DELETE FROM queue WHERE number = 1")
+        assert [path.name for path in tmp_path.iterdir() if b"walrus" in path.read_bytes()] == []

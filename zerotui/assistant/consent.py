@@ -54,6 +54,7 @@ class Leave:
     """What a conversation's person has allowed for good, and what they are being asked."""
 
     kinds: set[str] = field(default_factory=set)
+    secret_files: set[tuple[str, str]] = field(default_factory=set)  # each with the version that it may read
     replies: dict[str, Reply] = field(default_factory=dict)  # by the request's id
 
 

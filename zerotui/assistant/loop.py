@@ -171,6 +171,7 @@ class Loop:
                 return str(steps[0].arguments["text"])
             if steps[0].tool is ask_user:
                 raise StoppedError(Stop.QUESTION, worded_question(**steps[0].arguments))
+            self._toolbox.note_request(prompt)
             results: list[str] = []
             try:
                 for step in steps:

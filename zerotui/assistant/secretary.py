@@ -25,6 +25,7 @@ from zerotui.assistant.thinker import REMINDER, Thinker
 from zerotui.assistant.tools import photos
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.redaction import redact, remember, secrets_found
 from zerotui.core.text import abridge, one_line, quoted, whole, without_controls
 from zerotui.llm.chat import Call, Message
 from zerotui.llm.choosing import Named
@@ -43,6 +44,7 @@ def checked_text(given: str) -> str:
     if not (text := whole(without_controls(given)).strip()):
         raise UsageError("Say what you want, as in: run the tests")
     Dock.check_length(text)
+    remember(secrets_found(text))  # the model may repeat one without its label
     return text
 
 
@@ -281,7 +283,7 @@ class Secretary:
         else:
             self._wakes += 1
             if news.kind != "call-back":  # a small model may credit it to another pane
-                self.display.say("", f"← {news.name}: {one_line(news.origin.redact(news.text), _GLIMPSE)}")
+                self.display.say("", f"← {news.name}: {one_line(redact(news.text), _GLIMPSE)}")
             outcome = await self._serve(news.origin, partial(self._think, news=news))
             if not outcome.reason.is_answer and news.kind != "call-back":
                 self.display.say(news.name, news.origin.redact(news.text))  # so that it is not lost
@@ -296,6 +298,6 @@ class Secretary:
         else:
             self._conclude(news.origin, outcome, NAME if news.kind == "failure" else news.name)
         if news.kind != "failure":
-            said = Message("user", quoted(news.name, abridge(news.origin.redact(news.text), REMINDER)))
+            said = Message("user", quoted(news.name, abridge(redact(news.text), REMINDER)))
             self.thinker.conversation.history.add([said, Message("assistant", f"{news.name} has answered.")])
         self._peers.changed.fire()

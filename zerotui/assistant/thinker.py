@@ -25,12 +25,13 @@ from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.evolving import Evolution
 from zerotui.assistant.talks.flags import Flags
 from zerotui.assistant.toolbox import Tool
-from zerotui.assistant.tools import kits, photos
+from zerotui.assistant.tools import kits, photos, secrecy
 from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.extensions import Extensions
 from zerotui.assistant.tools.lessons import remember
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.redaction import redact
 from zerotui.core.text import abridge, quoted
 from zerotui.llm.chat import Call, Message
 from zerotui.llm.choosing import NO_MODEL, Choice
@@ -180,7 +181,7 @@ class Thinker:
         if request.snapshot:
             name, screen = request.snapshot
             desk.note(f"read {name}")
-            ask = routes.for_summary(request.text, name, screen[-bench.room :])
+            ask = routes.for_summary(request.text, name, secrecy.hide(bench, screen)[-bench.room :])
         elif news and not (self.is_coder and model.has_native_calls):
             ask = routes.for_news(_wake_up(news, bench.room), desk.look_around())
         elif not model.has_native_calls and kits.is_about_desktop(request.text, desk.look_around()):
@@ -277,6 +278,6 @@ class Thinker:
 
 def _wake_up(news: News, room: int) -> str:
     return (
-        f"{news.name} has answered.\n{quoted(news.name, abridge(news.origin.redact(news.text), room))}\n"
+        f"{news.name} has answered.\n{quoted(news.name, abridge(redact(news.text), room))}\n"
         f"I had asked: {abridge(news.origin.text, REMINDER)}\nTell me what it says, unless I asked for more."
     )

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
+from zerotui.core.redaction import redact
 from zerotui.core.text import is_unicode, one_line, suggestion
 from zerotui.core.verbs import EVERYONE, Arg, Risk, Verb, verb
-from zerotui.llm.chat import Call, ToolSpec
+from zerotui.llm.chat import Call, Prompt, ToolSpec
 
 # An argument of this type can only be the label of a pane that is open.
 PaneLabel = Annotated[str, Arg("The pane's name.", complete="ls")]
@@ -76,7 +77,7 @@ class Step:
             if self.tool.risk is Risk.WRITES and "path" in self.arguments
             else self.arguments.values()
         )
-        return one_line(" ".join([self.tool.name, *map(str, given)]), _SUMMARY)
+        return one_line(redact(" ".join([self.tool.name, *map(str, given)])), _SUMMARY)
 
     @property
     def is_on_pane(self) -> bool:
@@ -126,6 +127,9 @@ class Toolbox:
                 )
             arguments[name] = labels[wanted]
         return Step(tool, arguments)
+
+    def note_request(self, prompt: Prompt) -> None:
+        """Hear what the model was sent, before the calls of its reply are made."""
 
     async def run(self, step: Step) -> str:
         return str(await step.tool.run(self._services, step.arguments))

@@ -14,7 +14,6 @@ from zerotui.assistant.talks.slash.declaring import Asked
 from zerotui.assistant.talks.verbs import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.redaction import redact
 from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.llm.service import Models
@@ -38,7 +37,7 @@ async def _as_command(secretary: Secretary, talks: Talks, caller: Caller, text: 
         raise RefusedError("AI mode is busy. Let it finish, or cancel it with Esc.")
     await secretary.enter_workspace(caller)
     said = await slash.run(Asked(talks, Talk(secretary.thinker), caller), text := checked_text(text))
-    secretary.display.say("you", redact(text), (NAME,))
+    secretary.display.say("you", text, (NAME,))
     secretary.display.say("", said)
     return said
 

@@ -101,12 +101,14 @@ class Store:
         self._database: apsw.Connection | None = None
         self._turn = trio.CapacityLimiter(1)
         self._is_ready = self._is_failing = False
+        self._has_deleted = False  # rows that the write-ahead log may still hold
         self.has_missed = trio.Event()  # a write has failed or been lost. Whoever makes up for it renews this
 
     def _open(self) -> apsw.Connection:
         if self._database is None:
             self._path.touch(mode=0o600)
             self._database, self._is_ready = apsw.Connection(str(self._path)), False
+            self._database.set_update_hook(self._note_change)
         database = self._database
         database.set_busy_timeout(_RETRY_MILLISECONDS if self._is_failing else _BUSY_MILLISECONDS)
         if not self._is_ready:
@@ -116,6 +118,31 @@ class Store:
             self._migrate(database)
             self._is_ready = True
         return database
+
+    def _note_change(self, kind: int, *_: object) -> None:
+        self._has_deleted |= kind == apsw.SQLITE_DELETE
+
+    def _empty_log(self, database: apsw.Connection) -> None:
+        """A deleted row is overwritten, but its earlier copies last until the write-ahead log is emptied."""
+        database.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+        self._has_deleted = False
+
+    async def purge(self) -> None:
+        """Write the file anew, so that nothing that was deleted or changed is left anywhere in it."""
+
+        def rebuild() -> None:
+            database = self._open()
+            database.execute("VACUUM")
+            self._empty_log(database)
+
+        try:
+            async with self._turn:
+                await trio.to_thread.run_sync(rebuild)
+        except (apsw.Error, OSError) as error:
+            raise StoreError(
+                f"Deleted text may be left in {self._path}: {error}. "
+                "Close any other program that has it open, and check that its disk has room."
+            ) from None
 
     def _migrate(self, database: apsw.Connection) -> None:
         version = database.pragma("user_version")
@@ -151,6 +178,10 @@ class Store:
             before = database.total_changes()
             with database:
                 result = work(database)
+            if self._has_deleted:
+                database.set_busy_timeout(0)
+                with suppress(apsw.Error):  # another program is reading. The next transaction tries again
+                    self._empty_log(database)
             return result, database.total_changes() != before
 
         try:

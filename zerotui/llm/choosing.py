@@ -13,6 +13,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
+from zerotui.core.redaction import is_placeholder
 from zerotui.core.trust import Trust, folders_in
 from zerotui.llm import catalog, keys
 from zerotui.llm.dotenv_file import Ignored, UntrustedError, model_entries, preview_dotenv, read_dotenv
@@ -22,9 +23,6 @@ NO_MODEL = (
     "LLM_MODEL_NAME for an OpenAI-compatible endpoint. To try it with none, set llm_model to echo."
 )
 _SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are no secret
-_is_placeholder = re.compile(
-    r"(?i)(sk[-_])?(lm-?studio|not?[-_ ]?(key[-_ ])?(needed|required)|placeholder|anything|dummy[-_]?key)"
-).fullmatch
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Choice:
         return " at ".join(filter(None, (self.model, self.host)))
 
     def redact(self, text: str) -> str:
-        is_secret = len(self.key) >= _SHORTEST_SECRET and not _is_placeholder(self.key)
+        is_secret = len(self.key) >= _SHORTEST_SECRET and not is_placeholder(self.key)
         return text.replace(self.key, "[key]") if is_secret else text
 
 

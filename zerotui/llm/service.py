@@ -10,6 +10,7 @@ import trio
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
+from zerotui.core.redaction import remember
 from zerotui.core.settings import Config
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
@@ -45,9 +46,11 @@ class Models:
     ) -> Choice:
         await self._config.reload()
         settings = self._config.settings
-        return await trio.to_thread.run_sync(
+        choice = await trio.to_thread.run_sync(
             choose, caller, settings, self._paths, model or "", base_url or "", project
         )
+        remember([choice.key])
+        return choice
 
     async def open(self, choice: Choice, folder: str = "") -> "Model":
         """``folder`` is the one that its cost is put down to."""

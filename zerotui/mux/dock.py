@@ -4,11 +4,12 @@ import json
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError
+from zerotui.core.redaction import redact
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import whole
 
@@ -43,7 +44,7 @@ class Logged(Event):
 
 
 class Dock:
-    """The chat is stored. Calls are not: they can hold whatever was typed into a pane."""
+    """All is redacted, and only the chat is stored: calls can hold whatever was typed into a pane."""
 
     def __init__(self, store: Store, bus: Bus) -> None:
         self._store = store
@@ -52,10 +53,12 @@ class Dock:
         self._log: deque[Logged] = deque(maxlen=KEPT)
 
     def record_call(self, call: CallFinished) -> None:
+        call = replace(call, command=redact(call.command), result=redact(call.result))
         self.calls.append(call)
         self._bus.publish(call)
 
     def record_log(self, line: Logged) -> None:
+        line = replace(line, message=redact(line.message))
         self._log.append(line)
         self._bus.publish(line)
 
@@ -65,7 +68,7 @@ class Dock:
             raise UsageError(f"A chat message may have {MAX_CHAT_TEXT:,} characters. Put more in a file.")
 
     async def say(self, sender: str, recipients: list[str], text: str) -> None:
-        message = ChatMessage(time.time(), sender, recipients, whole(text))
+        message = ChatMessage(time.time(), sender, recipients, redact(whole(text)))
         self._bus.publish(message)
         insert = "INSERT INTO chat (time, sender, recipients, text) VALUES (?, ?, ?, ?)"
         with suppress(StoreError):

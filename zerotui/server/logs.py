@@ -8,6 +8,7 @@ from pathlib import Path
 import trio
 
 from zerotui.core.bus import Bus
+from zerotui.core.redaction import redact
 from zerotui.mux import events
 from zerotui.mux.dock import Dock, Logged
 
@@ -32,6 +33,9 @@ class _FileHandler(RotatingFileHandler):
     def _open(self) -> TextIOWrapper:
         Path(self.baseFilename).touch(mode=0o600)
         return super()._open()
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
 
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
         """The disk is full, most likely. The dock has the line all the same."""

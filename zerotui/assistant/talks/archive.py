@@ -1,11 +1,10 @@
-"""Conversations in the database. Compression never touches what is stored."""
+"""Conversations in the database. Secrets are taken out, and compression never touches what is stored."""
 
 import json
 import os
 import shutil
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import apsw
@@ -13,7 +12,13 @@ import trio
 
 from zerotui.assistant.digest import Digest
 from zerotui.assistant.history import History
+from zerotui.assistant.sight import Part, Sight
+from zerotui.assistant.talks import chat_history
 from zerotui.assistant.talks.conversation import Conversation, Turn
+from zerotui.assistant.talks.scrubbing import scrubbed
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
+from zerotui.core.redaction import redact
 from zerotui.core.store import Store, StoreError
 from zerotui.llm.chat import Call, Message
 
@@ -31,8 +36,9 @@ def _turn(body: str) -> Turn:
 
 
 class Archive:
-    def __init__(self, store: Store, folder: Path) -> None:
-        self.folder = folder  # with one for each conversation's latest request
+    def __init__(self, store: Store, paths: Paths) -> None:
+        self.folder = paths.sessions  # with one for each conversation's latest request
+        self._chat_history = paths.chat_history
         self._store = store
 
     def new(self, name: str, root: str, *, is_kept: bool = True) -> Conversation:
@@ -40,13 +46,15 @@ class Archive:
 
     async def _keep(self, conversation: Conversation, turn: Turn | None) -> None:
         """A failing database stops no turn, and the person has been told of it."""
-        state = json.dumps({name: getattr(conversation, name) for name in _STATE})
-        row = conversation.id, os.fsencode(conversation.root), conversation.title, conversation.updated, state
+        state = {name: getattr(conversation, name) for name in _STATE}
+        state |= {"pins": scrubbed(conversation.pins), "seen": conversation.sight.parts}
+        title, root = redact(conversation.title), os.fsencode(conversation.root)
+        row = conversation.id, root, title, conversation.updated, json.dumps(state)
 
         def write(database: apsw.Connection) -> None:
             database.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
             if turn:
-                values = conversation.id, turn.number, json.dumps(asdict(turn))
+                values = conversation.id, turn.number, json.dumps(scrubbed(asdict(turn)))
                 database.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", values)
 
         with suppress(StoreError), trio.CancelScope(shield=True):
@@ -63,6 +71,7 @@ class Archive:
             vars(conversation).update(
                 {key: value for key, value in json.loads(row[3]).items() if key in _STATE}
             )
+            conversation.sight = Sight(Part(*each) for each in json.loads(row[3]).get("seen", ()))
             for (body,) in database.execute(
                 "SELECT body FROM turns WHERE conversation = ? ORDER BY number", (name,)
             ):
@@ -118,9 +127,22 @@ class Archive:
         return str(rows[0][0]) if rows else None
 
     async def remove(self, name: str) -> None:
+        """Delete it from the database, with its latest request and its lines in `chat`'s history."""
+
         def delete(database: apsw.Connection) -> None:
             database.execute("DELETE FROM turns WHERE conversation = ?", (name,))
             database.execute("DELETE FROM conversations WHERE id = ?", (name,))
 
+        def delete_files(requests: list[tuple[Any, ...]]) -> None:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.folder / name)
+            chat_history.rewrite(self._chat_history, name, {redact(text or "") for (text,) in requests})
+
+        query = "SELECT body ->> 'request' FROM turns WHERE conversation = ? AND json_valid(body)"
+        try:  # the files go first, so that it can be tried again
+            await trio.to_thread.run_sync(delete_files, await self._store.execute(query, name))
+        except OSError as error:
+            raise ZerotuiError(
+                f"Cannot change {error.filename}: {error.strerror}. Check its folder."
+            ) from None
         await self._store.transact(delete)
-        await trio.to_thread.run_sync(shutil.rmtree, self.folder / name, True)

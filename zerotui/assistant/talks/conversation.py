@@ -9,7 +9,9 @@ from typing import Any
 
 from zerotui.assistant.consent import Leave
 from zerotui.assistant.history import History
+from zerotui.assistant.sight import Sight
 from zerotui.assistant.talks.project import Project
+from zerotui.core.redaction import redact
 from zerotui.core.text import one_line
 from zerotui.llm.chat import Message
 from zerotui.llm.choosing import Named
@@ -50,6 +52,7 @@ class Conversation:
         self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
         self.pins: list[str] = []
         self.versions: dict[str, str] = {}  # of files, as the model last saw them
+        self.sight = Sight()
         self.background: dict[str, Any] | None = None  # its flags, while it is its workspace's background one
         self.sites: set[str] = set()  # that a person has named
         self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
@@ -67,21 +70,25 @@ class Conversation:
     def move_to(self, root: str) -> None:
         if root != self.root:
             self.root, self.versions, self.leave = root, {}, Leave()
+            self.sight = Sight()
 
     def note_sites(self, text: str) -> None:
         self.sites |= {
             (full or bare).lower().rstrip(".,;:!").removeprefix("www.") for full, bare in _addresses(text)
         }
 
-    def note_version(self, path: str, version: str) -> None:
-        self.versions.pop(path, None)
+    def note_version(self, path: str, version: str, *, is_own_edit: bool = False) -> None:
+        if self.versions.pop(path, None) != version and not is_own_edit:
+            self.sight.forget(path)
         self.versions[path] = version
         if len(self.versions) > _MAX_VERSIONS:
-            del self.versions[next(iter(self.versions))]
+            del self.versions[oldest := next(iter(self.versions))]
+            self.sight.forget(oldest)
 
     async def begin_turn(self, request: str) -> None:
+        self.sight.note_call(None)
         self.turn = Turn(self.turn.number + 1, request)
-        self.title = self.title or one_line(request, _TITLE)
+        self.title = self.title or one_line(redact(request), _TITLE)
         await self.save(self.turn)
 
     async def note_plan(self, plan: str, subject: str) -> None:
@@ -91,7 +98,7 @@ class Conversation:
         await self.save(self.turn)
 
     async def note_irreversible(self, act: str) -> None:
-        self.turn.commands.append(one_line(act, _TITLE))
+        self.turn.commands.append(one_line(redact(act), _TITLE))
         await self.save(self.turn)
 
     async def end_cycle(self) -> None:

@@ -12,6 +12,7 @@ from zerotui.assistant.showing import Unseen
 from zerotui.assistant.toolbox import Toolbox
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.redaction import redact_data
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import abridge, one_line, printable, quoted, without_controls
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
@@ -71,7 +72,8 @@ class Evolution:
     async def run(self, model: Model, caller: Caller, persona: str, messages: list[Message]) -> str:
         if not messages:
             raise ZerotuiError("There is nothing to learn from yet. Have a turn or two first.")
-        proposal, state = await _proposal(model, caller, persona, messages), await self._load()
+        proposal = redact_data(await _proposal(model, caller, persona, messages))
+        state = await self._load()
         if (prompt := without_controls(model.choice.redact(proposal["prompt"])).strip()) in ("", persona):
             return f"{_grades(proposal)} The model proposes no change."
         earlier = state["candidates"][1 - _CANDIDATES :]

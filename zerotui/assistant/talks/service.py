@@ -80,7 +80,7 @@ class Talk:
 class Talks:
     def __init__(self, office: Office, environment: Mapping[str, str]) -> None:
         self.office = office
-        self.archive = Archive(office.store, office.mux.paths.sessions)
+        self.archive = Archive(office.store, office.mux.paths)
         self._environment = environment
         self._open: dict[str, Talk] = {}  # the longest unused first
         self._opening = trio.Lock()

@@ -1,4 +1,4 @@
-"""``latest_context.json``: the request that is about to go to the model, for a person to inspect."""
+"""``latest_context.json``: a redacted copy of the request that is about to go to the model."""
 
 import json
 from contextlib import suppress
@@ -12,6 +12,7 @@ from zerotui.assistant.guards import Bounds
 from zerotui.assistant.loop import Loop
 from zerotui.assistant.requests import Request
 from zerotui.assistant.talks.conversation import Conversation
+from zerotui.assistant.talks.scrubbing import scrubbed
 from zerotui.core.text import whole
 from zerotui.core.userfiles import write_whole
 
@@ -48,7 +49,8 @@ async def write(
         with suppress(OSError):  # a full disk must not stop the turn
             (path := place(folder, conversation)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_whole(
-                path, whole(request.redact(json.dumps(snapshot, indent=2, ensure_ascii=False))).encode()
+                path,
+                whole(request.redact(json.dumps(scrubbed(snapshot), indent=2, ensure_ascii=False))).encode(),
             )
 
     await trio.to_thread.run_sync(save)

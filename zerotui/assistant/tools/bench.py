@@ -13,6 +13,7 @@ from zerotui.assistant.showing import Unseen
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.redaction import is_distinctive, secrets_in
 
 _LOOK_SECONDS = 60
 
@@ -43,6 +44,12 @@ class Bench:
         """In whose name an approved plan is applied."""
         return Caller(self.root, self.environment)
 
+    @property
+    def own_secrets(self) -> list[str]:
+        """The values of the person's secret variables, and the key in use."""
+        key = self.request.choice.key if self.request.choice else ""
+        return list(filter(is_distinctive, [key, *secrets_in(self.environment)]))
+
     def report(self, event: str, text: str, **more: object) -> None:
         self.request.report(self.display, event, text, **more)
 
@@ -50,5 +57,5 @@ class Bench:
         secret = await trio.Path(self.office.mux.paths.keys).resolve()
         with trio.move_on_after(_LOOK_SECONDS):
             request = {"job": job, "root": self.root, "secret": str(secret), "arguments": arguments}
-            return await self.office.looker.call(request)
+            return await self.office.looker.call(request | {"known": self.own_secrets})
         raise ZerotuiError(f"It took more than {_LOOK_SECONDS} s. Ask for less.")

@@ -11,11 +11,13 @@ import trio
 
 from zerotui.assistant.consent import Act, DeclinedError, Level
 from zerotui.assistant.guards import StaleError
+from zerotui.assistant.sight import Part, digest_of
 from zerotui.assistant.talks.project import OWN_TOOLS
-from zerotui.assistant.tools import risky
+from zerotui.assistant.tools import risky, secrecy, secret_files
 from zerotui.assistant.tools.bench import Bench
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.paths import is_within
+from zerotui.core.redaction import remember
 from zerotui.core.text import one_line, printable
 
 Plan = dict[str, Any]
@@ -35,6 +37,11 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
         raise stale
     if is_new and "content" not in fields:
         raise ZerotuiError(f"There is no {shown}. Use write_file to create it.")
+    is_replaced = "content" in fields and not found["is_empty"]
+    if is_replaced and not conversation.sight.has_read_through(path):
+        raise unseen(bench, path)
+    if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
+        await secrecy.allow_reading(bench, path, found["version"])
     step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
@@ -45,13 +52,44 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
         if not plan["actions"]:
             await bench.office.plans.ask("cancel", None, plan=plan["id"])
             return f"{shown} is already like that."
-        await carry_out(bench, plan, _act(bench, doing, plan["actions"][-1]), prepare, shown)
+        action = plan["actions"][-1]
+        if found["is_secret"]:  # the diff is stored in the dock's chat
+            remember(secret_files.values_in("\n".join(line[1:] for line in action["diff"])))
+        try:
+            _check_diff(bench, path, action["diff"], is_replaced=is_replaced)
+        except RefusedError:
+            await bench.office.plans.ask("cancel", None, plan=plan["id"])
+            raise
+        await carry_out(bench, plan, _act(bench, doing, action), prepare, shown)
     except ZerotuiError as error:
         if not isinstance(error, DeclinedError) and await bench.look("locate", path=given) != found:
             raise stale from None
         raise
-    conversation.note_version(path, plan["actions"][-1]["after"])
+    conversation.note_version(path, version := action["after"], is_own_edit="content" not in fields)
+    if "content" in fields:
+        conversation.sight.add(Part(path, version, 1, 1, 1, digest_of(fields["content"])))
+    if found["is_secret"]:
+        conversation.leave.secret_files.add((path, version))
     return f"{'Created' if is_new else 'Edited'} {shown}."
+
+
+def unseen(bench: Bench, path: str) -> RefusedError:
+    line = bench.conversation.sight.first_unseen(path)
+    return RefusedError(
+        f"You have not seen all of {printable(path)}, so it was not replaced. "
+        f"Change a piece with edit_file, or read it from line {line} to its end first."
+    )
+
+
+def _check_diff(bench: Bench, path: str, diff: list[str], *, is_replaced: bool) -> None:
+    added, removed, kept = ([line[1:] for line in diff if line.startswith(sign)] for sign in "+- ")
+    secrecy.refuse_placeholders(bench, "\n".join(added), "\n".join(removed))
+    # A file that outgrows the context can be replaced by another, but not written again from memory.
+    is_shortened = kept and len(added) < len(removed)
+    if is_replaced and is_shortened and bench.conversation.sight.first_unseen(path):
+        raise RefusedError(
+            f"Not all of {printable(path)} fits in your context, so it was not replaced. Use edit_file."
+        )
 
 
 def _act(bench: Bench, doing: str, action: dict[str, Any]) -> Act:

@@ -13,9 +13,11 @@ import trio
 
 from zerotui.assistant.consent import Act, Level
 from zerotui.assistant.office import Office
+from zerotui.assistant.tools import secrecy
 from zerotui.assistant.tools.bench import Bench
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.redaction import redact_keys
 from zerotui.core.text import one_line, quoted, whole
 from zerotui.core.verbs import Risk
 from zerotui.core.workers import Worker
@@ -62,6 +64,8 @@ class ForeignTool:
     async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
         bench = cast("Bench", services[Bench])
         call = f"{self.name} {json.dumps(checked, ensure_ascii=False)}"
+        if self.level > Level.LOW:
+            secrecy.refuse_placeholders(bench, call)
         await bench.consent.require(Act(f"use {call}", self.level, kind=f"the tool {self.name}"))
         if self.level > Level.LOW:
             await bench.conversation.note_irreversible(call)
@@ -74,7 +78,8 @@ class ForeignTool:
                 "tool": self.own_name,
                 "arguments": checked,
             }
-            return quoted(self.name, whole(await self.host.worker.call(request)), "contents")
+            result = whole(await self.host.worker.call(request))
+            return quoted(self.name, redact_keys(result, bench.own_secrets), "contents")
         raise ZerotuiError(f"It was stopped after {seconds:g} s (command_seconds).")
 
 

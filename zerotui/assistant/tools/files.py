@@ -1,11 +1,15 @@
 """The tools for files. A docstring is what the model reads, so each is short and plain."""
 
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
-from zerotui.assistant.tools import changing
+from zerotui.assistant.consent import DeclinedError
+from zerotui.assistant.sight import Part, digest_of
+from zerotui.assistant.tools import changing, secrecy, secret_files
 from zerotui.assistant.tools.bench import Bench
+from zerotui.core.redaction import remember
 from zerotui.core.text import printable, quoted, whole
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 
@@ -54,14 +58,33 @@ async def read_file(
     lines: Annotated[int | None, Arg("How many."), Field(ge=1)] = None,
 ) -> str:
     """Read a text file."""
-    found = await bench.look("read", path=path, line=line or 1, lines=lines, room=bench.room)
+    read = partial(bench.look, "read", path=path, line=line or 1, lines=lines, room=bench.room)
+    found, remark = await read(), ""
+    if found["secrets"]:
+        is_ordinary = found["secrets"] == "some"
+        try:
+            otherwise = "If you decline, it gets the file without them." * is_ordinary
+            await secrecy.allow_reading(bench, found["path"], found["version"], otherwise)
+        except DeclinedError:
+            if not is_ordinary:
+                raise
+            found, remark = await read(hides=True), secrecy.HIDDEN
+        else:
+            remember(found["values"])
+            remark = secret_files.REMARK
+    result = "\n".join(filter(None, (contents(path, found["text"]), found["remark"], remark)))
     bench.conversation.note_version(found["path"], found["version"])
-    return f"{contents(path, found['text'])}\n{found['remark']}".strip()
+    if found["whole_lines"]:
+        first, last, total = found["whole_lines"]
+        bench.conversation.sight.add(
+            Part(found["path"], found["version"], first, last, total, digest_of(result))
+        )
+    return result
 
 
 @verb("write_file", Risk.WRITES, EVERYONE, section=None)
 async def write_file(bench: Bench, /, path: File, content: Annotated[str, Arg("All of its text.")]) -> str:
-    """Create a file, or replace all of one."""
+    """Create a file, or replace all of one that you have read."""
     return await changing.change(bench, path, {"content": content})
 
 

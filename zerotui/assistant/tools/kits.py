@@ -13,7 +13,7 @@ from zerotui.assistant.consent import DeclinedError, Level
 from zerotui.assistant.directory import Entry
 from zerotui.assistant.families import Family, Kit, kit
 from zerotui.assistant.toolbox import Step, Tool, Toolbox, ask_user, done
-from zerotui.assistant.tools import commands, files, photos, web
+from zerotui.assistant.tools import commands, files, photos, secrecy, web
 from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.extensions import ForeignTool
 from zerotui.assistant.tools.lessons import remember
@@ -22,6 +22,7 @@ from zerotui.core.options import Settings
 from zerotui.core.text import one_line
 from zerotui.core.verbs import Risk
 from zerotui.desktop import session
+from zerotui.llm.chat import Prompt
 from zerotui.llm.service import Model
 
 _FILES = (files.list_files, files.find_files, files.grep, files.read_file, files.write_file, files.edit_file)
@@ -111,9 +112,14 @@ class Reporting(Toolbox):
         super().__init__(bench.request.caller, {**services, Bench: bench}, labels)
         self._bench = bench
 
+    def note_request(self, prompt: Prompt) -> None:
+        self._bench.conversation.sight.note_request(prompt)
+
     async def run(self, step: Step) -> str:
+        is_whole_file = step.tool in (files.read_file, files.write_file)
+        self._bench.conversation.sight.note_call(step.arguments["path"] if is_whole_file else None)
         if step.tool in pane_tools.TOOLS:
-            return await super().run(step)
+            return secrecy.hide(self._bench, await super().run(step))
         started, self._bench.remark = trio.current_time(), ""
         try:
             result = await super().run(step)

@@ -3,15 +3,17 @@
 import os
 import re
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from zerotui.assistant.tools.secret_files import THIRD_PARTY, is_secret_path, values_in
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.patterns import compile_pattern
-from zerotui.core.text import printable, suggestion
+from zerotui.core.redaction import redact, redact_keys, secrets_found
+from zerotui.core.text import listing, printable, suggestion
 from zerotui.core.userfiles import encoding_of
 from zerotui.plans.draft import MAX_FILE
 from zerotui.plans.model import hash_of
@@ -37,9 +39,10 @@ def _text_of(data: bytes) -> str | None:
 class Workspace:
     """Links are resolved first, and then the tree opens each part without following any."""
 
-    def __init__(self, tree: Tree, secret: str) -> None:
+    def __init__(self, tree: Tree, secret: str, known: Sequence[str]) -> None:
         self._tree = tree
         self._secret = secret
+        self._known = known  # the person's own secrets
         self._deadline = time.monotonic() + _SEARCH_SECONDS
 
     def resolve(self, given: str) -> str:
@@ -63,10 +66,37 @@ class Workspace:
     def locate(self, path: str) -> dict[str, Any]:
         nature = self._tree.nature(path := self.resolve(path))
         version = self._tree.version(path, whole=True) if nature == "file" else None
-        return {"path": path, "nature": nature, "version": version and version.digest[:VERSION_LENGTH]}
+        return {
+            "path": path,
+            "nature": nature,
+            "version": version and version.digest[:VERSION_LENGTH],
+            "is_empty": not (version and version.size),
+            "is_secret": self._is_secret(path),
+        }
 
-    def read(self, path: str, line: int, lines: int | None, room: int) -> dict[str, Any]:
-        given, path = printable(path), self._existing(path)
+    def _is_secret(self, path: str) -> bool:
+        return is_secret_path(os.path.join(self._tree.root, path))
+
+    def _is_private(self, path: str) -> bool:
+        """Whether git keeps a file of the person's out of the repository, as is done with passwords."""
+        parts, rules = path.split("/"), []
+        if not set(parts).isdisjoint(THIRD_PARTY):
+            return False
+        for end in range(len(parts)):
+            rules += self._rules_in("/".join(parts[:end]))
+            if _is_ignored("/".join(parts[: end + 1]) + "/" * (end + 1 < len(parts)), rules):
+                return True
+        return ".git" in parts
+
+    def _without_secrets(self, path: str, text: str) -> str:
+        """Source code loses only what is a key beyond doubt, since an edit must quote it exactly."""
+        text = redact_keys(text, self._known)
+        return redact(text) if self._is_private(path) else text
+
+    def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> dict[str, Any]:
+        """Read some lines. ``secrets`` is ``file`` for a secret file, or ``some`` if they have any."""
+        given, path, is_secret = printable(path), self._existing(path), is_secret_path(path)
+        is_secret |= self._is_secret(path)
         if (nature := self._tree.nature(path)) != "file":
             raise ZerotuiError(
                 f"{given} is a folder. Use list_files."
@@ -80,27 +110,38 @@ class Workspace:
         if (text := _text_of(data)) is None:
             raise ZerotuiError(f"{given} is a binary file of {len(data):,} bytes.")
         rows = text.removesuffix("\n").split("\n")
+        clean_rows = self._without_secrets(path, "\n".join(rows)).split("\n")
+        rows = clean_rows if hides else rows
         if line > len(rows):
             raise ZerotuiError(f"{given} has only {len(rows):,} lines.")
         part = "\n".join(rows[line - 1 :][:lines])
-        remark = ""
+        is_cut = len(part) > room and "\n" not in part[:room]
+        remark = "That line is longer, and was cut. " * is_cut
         if len(part) > room:
-            remark = "That line is longer, and was cut. " * ("\n" not in part[:room])
             part = part[:room].rpartition("\n")[0] or part[:room]
         last = line + part.count("\n")
         if (line, last) != (1, len(rows)):
             remark += f"Lines {line}-{last} of {len(rows)}." + f" Give line={last + 1} for more." * (
                 last < len(rows)
             )
-        version = hash_of(data)[:VERSION_LENGTH]
-        return {"path": path, "text": part, "remark": remark.strip(), "version": version}
+        has_some = rows[line - 1 : last] != clean_rows[line - 1 : last]
+        return {
+            "path": path,
+            "text": part,
+            "remark": remark.strip(),
+            "version": hash_of(data)[:VERSION_LENGTH],
+            "whole_lines": None if is_cut or hides else (line, last, len(rows)),
+            "secrets": "file" if is_secret else "some" if has_some else None,
+            "values": values_in(part) if is_secret else secrets_found(part) if has_some else [],
+        }
 
     def instructions(self, names: list[str], room: int) -> tuple[str, list[str]]:
         """Of the files at the top with these names, in any letter case. Also says which are cut."""
         found, cut = [], []
         for name in (name for name in self._tree.names("") if name.lower() in names):
             with suppress(ZerotuiError, OSError):
-                part = self.read(name, 1, None, room)
+                if (part := self.read(name, 1, None, room, hides=True))["secrets"]:
+                    continue  # a link to a secret file
                 found.append(f"From {name}:\n{part['text']}\n{part['remark']}".strip())
                 room -= len(part["text"])
                 cut += [name] * bool(part["remark"])
@@ -156,6 +197,9 @@ class Workspace:
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
+    def _time_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0.01)
+
     def _matching(self, path: str, glob: str) -> Iterator[str | None]:
         """None for each file that does not match, so that the work can be cancelled."""
         start = self._existing(path)
@@ -194,19 +238,23 @@ class Workspace:
         except ValueError as error:
             raise ZerotuiError(f"The text {error}.") from None
         lines: list[str] = []
+        skipped: list[str] = []
         for found in self._matching(path, glob):
             yield None
             if self._is_late() or len(lines) > MAX_HITS:
                 break
+            if found and (self._is_secret(found) or is_secret_path(path)):
+                skipped.append(found)
+                continue
             with suppress(OSError, ZerotuiError):  # a timeout is an OSError
                 content = found and _text_of(self._tree.read(found, MAX_FILE))
+                if not (found and content and pattern.search(content, timeout=self._time_left())):
+                    continue
+                # A hit must not depend on a secret, or that could be guessed piece by piece.
+                content = self._without_secrets(found, content)
                 position, number = 0, 1
-                while found and content and position < len(content) and len(lines) <= MAX_HITS:
-                    if not (
-                        hit := pattern.search(
-                            content, position, timeout=max(self._deadline - time.monotonic(), 0.01)
-                        )
-                    ):
+                while position < len(content) and len(lines) <= MAX_HITS:
+                    if not (hit := pattern.search(content, position, timeout=self._time_left())):
                         break
                     start = content.rfind("\n", 0, hit.start()) + 1
                     number += content.count("\n", position, start)
@@ -214,7 +262,10 @@ class Workspace:
                     shown = content[max(start, hit.start() - _HIT_LENGTH // 2) : end][:_HIT_LENGTH]
                     lines.append(f"{printable(found)}:{number}: {shown.rstrip()}")
                     position, number = end, number + 1
-        return self._report(lines, MAX_HITS, "Nothing matches. Ignored files and links are left out.")
+        report = self._report(lines, MAX_HITS, "Nothing matches. Ignored files and links are left out.")
+        if skipped:
+            report += f"\nSecret files were not searched: {listing(skipped)}. read_file asks the user."
+        return report
 
 
 def _is_ignored(path: str, rules: Rules) -> bool:

@@ -1,26 +1,29 @@
 """The fixed list of risky commands. It reads a command's words, so it stops accidents and not a disguise."""
 
+import glob
 import os
 import re
 import shlex
 import tomllib
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from zerotui.assistant.tools.secret_files import is_secret_path
 from zerotui.core.paths import is_within
 
 _OUTSIDE = "It deletes or changes something outside the workspace, or the workspace as a whole."
 _OWN = "It changes git's own folder, or the assistant's tools or settings."
 _PIPED = "It runs code that it downloads or decodes."
 _UNREADABLE = "Its quotes do not pair up, so it cannot be checked."
+SECRET = "It reads a file of secrets, which could then go to the model."
 SETTINGS_FILES = (".env", "config.yaml")
 steers_the_assistant = re.compile(
     r"LLM_|base_url|api_key|auto_approve|plugin_dirs|system_prompt", re.I
 ).search
-_MAX_DEPTH = 5
+_MAX_DEPTH, _MAX_MATCHES = 5, 1000
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"}
 _WRAPPERS = {
@@ -39,6 +42,7 @@ _WRAPPERS = {
     "watch",
 }
 _CHANGE_ALL = {"rm", "rmdir", "unlink", "mv", "chmod", "chown", "chgrp", "truncate", "tee", "touch", "mkdir"}
+_READ_NO_FILE = {"ls", "stat", "test", "[", "echo", "printf", "rm", "touch", "chmod", "find", "realpath"}
 _CHANGE_LAST = {"cp", "ln", "install", "rsync"}
 _OUTPUT_FLAGS = {
     "curl": r"-\w*o|--output(-dir)?",
@@ -63,6 +67,8 @@ class _Simple(NamedTuple):
     words: list[str]
     written: list[str]  # where its output is sent
     is_piped_into: bool
+    read: list[str]  # where its input comes from
+    replaced: list[str]  # those of `written` that it does not append to
 
 
 @cache
@@ -75,21 +81,30 @@ def reason(command: str, root: str) -> str:
     return next(_Reading(root).reasons(command, 0), "")
 
 
+def replaced_by(command: str, root: str) -> list[str]:
+    """The files that a command replaces with text of its own, as `echo >` and `cat > FILE <<END` do."""
+    reading = _Reading(root)
+    list(reading.reasons(command, 0))
+    return reading.replaced
+
+
 def _simple_commands(line: str) -> Iterator[_Simple]:
     lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=";&|()<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    current, redirect = _Simple([], [], False), ""
+    current, redirect = _Simple([], [], False, [], []), ""
     for token in lexer:
         if re.fullmatch(r"&?[<>]+[&|]?", token):
             redirect = token
         elif re.fullmatch(r"[;&|()<>\n]+", token):
             yield current
             current, redirect = (
-                _Simple([], [], bool(re.match(r"\)*\|(?!\|)", token))),
+                _Simple([], [], bool(re.match(r"\)*\|(?!\|)", token)), [], []),
                 ">" * token.endswith(">"),
             )
         elif redirect:
             current.written.extend([token] * (">" in redirect))
+            current.read.extend([token] * (redirect == "<"))
+            current.replaced.extend([token] * (redirect in (">", ">|", "&>")))
             redirect = ""
         else:
             current.words.append(token)
@@ -100,6 +115,7 @@ class _Reading:
     def __init__(self, root: str) -> None:
         self._root = root
         self._folder: str | None = root  # None once it cannot be told
+        self.replaced: list[str] = []
 
     def reasons(self, line: str, depth: int) -> Iterator[str]:
         if _runs_download(line):
@@ -116,7 +132,13 @@ class _Reading:
         except ValueError:
             commands = []
             yield _UNREADABLE
+        is_own_text = False
         for command in commands:
+            is_own_text = _prints_own_text(command, is_fed_it=is_own_text or not command.is_piped_into)
+            if is_own_text:
+                self.replaced += filter(None, map(self._resolved, _replaced(command)))
+            if any(map(self._names_secret, _read(command))):
+                yield SECRET
             yield from self._of_targets(command.written, command.words)
             yield from self._of_words(command.words, command.is_piped_into, inner)
         for text in inner:
@@ -179,11 +201,45 @@ class _Reading:
             return None
         return os.path.realpath(os.path.join(self._folder or "/", word))
 
+    def _names_secret(self, word: str) -> bool:
+        """A file that exists, also by a link, a pattern or `~`, or in a form such as `--file=NAME`."""
+        for name in {word, *re.split(r"""[\s=@:,'"()]+""", word)}:
+            name = os.path.expanduser(re.sub(r"^\$\{?HOME\b\}?", "~", name))
+            if "$" in name or (self._folder is None and not os.path.isabs(name)):
+                if is_secret_path(name):
+                    return True
+                continue
+            pattern = os.path.join(glob.escape(self._folder or "/"), name)
+            for path in islice(glob.iglob(pattern), _MAX_MATCHES):
+                if os.path.isfile(path) and any(map(is_secret_path, (path, os.path.realpath(path)))):
+                    return True
+        return False
+
     def _is_everything(self, word: str) -> bool:
         return self._resolved(word) in (
             self._root,
             *(os.path.join(self._root, name) for name in ("*", ".git")),
         )
+
+
+def _read(command: _Simple) -> list[str]:
+    """The words that may name a file that it reads."""
+    program, *rest = command.words or [""]
+    if program in _READ_NO_FILE and not any(word.startswith(("-exec", "-ok")) for word in rest):
+        return command.read
+    return [*command.read, *(rest[:-1] if program in _CHANGE_LAST else command.words)]
+
+
+def _prints_own_text(command: _Simple, *, is_fed_it: bool) -> bool:
+    program, *rest = command.words or [""]
+    passes_input_on = program == "tee" or (program == "cat" and not rest)
+    return program in (":", "echo", "printf") or (passes_input_on and is_fed_it and not command.read)
+
+
+def _replaced(command: _Simple) -> list[str]:
+    program, *rest = command.words or [""]
+    is_teeing = program == "tee" and {"-a", "--append"}.isdisjoint(rest)
+    return [*command.replaced, *(rest if is_teeing else ())]
 
 
 def _changed(program: str, rest: list[str], operands: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import re
 import socket
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.parse import unquote, urlencode, urljoin, urlsplit
 
 import trio
 from pydantic import Field
@@ -15,6 +15,7 @@ from zerotui.assistant.consent import Act, Level
 from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.files import contents
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.redaction import redact_keys, remembered
 from zerotui.core.text import one_line
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.llm import keys
@@ -53,9 +54,15 @@ async def _is_private(host: str) -> bool:
     return False
 
 
+async def _allow_secrets(bench: Bench, act: str) -> None:
+    if redact_keys(plain := unquote(act), remembered()) != plain:
+        await bench.consent.require(Act(act, Level.RISKY, "It would send a secret to that site."))
+
+
 async def _allow(bench: Bench, url: str) -> None:
     """An address can carry data away, or reach this network. So only a site that the person named is free."""
     site, conversation = _site_of(url), bench.conversation
+    await _allow_secrets(bench, f"read {url}")
     if site in conversation.sites:
         return
     act = Act(f"read {url}", Level.MEDIUM, kind=f"pages of {site}")
@@ -139,6 +146,7 @@ async def web_search(
     bench: Bench, /, query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)]
 ) -> str:
     """Search the web."""
+    await _allow_secrets(bench, f"search the web for {query}")
     try:
         results = [
             (each.get("title") or "", each["url"], each.get("content") or each.get("description") or "")

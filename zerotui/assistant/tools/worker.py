@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from zerotui.assistant.tools.looking import Workspace
+from zerotui.assistant.tools.secret_files import values_under
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.working import serve
 from zerotui.plans.tree import Tree
@@ -37,9 +38,11 @@ def handle(request: dict[str, Any]) -> Generator[None, None, object]:
     job, arguments = request["job"], request["arguments"]
     if job == "page":
         return _as_markdown(**arguments)
+    if job == "secret_values":
+        return values_under(request["root"])
     try:
         with closing(Tree(request["root"])) as tree:
-            result = getattr(Workspace(tree, request["secret"]), job)(**arguments)
+            result = getattr(Workspace(tree, request["secret"], request.get("known", ())), job)(**arguments)
             return (yield from result) if isinstance(result, Generator) else result
     except OSError as error:
         raise ZerotuiError(

@@ -13,6 +13,8 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from zerotui.assistant.talks import chat_history
+from zerotui.core.redaction import remember, secrets_in
 from zerotui.core.text import one_line
 
 
@@ -41,17 +43,25 @@ class _Completer(Completer):
                 yield Completion(found.text + "/" * found.display_text.endswith("/"), display=found.display)
 
 
-class _Forgiving(FileHistory):
+class _Redacted(FileHistory):
+    """The history file, in which each request is redacted and names its conversation."""
+
+    def __init__(self, path: str, session: Callable[[], str]) -> None:
+        super().__init__(path)
+        self._path = Path(path)
+        self._session = session
+        remember(secrets_in(os.environ))
+
     def store_string(self, string: str) -> None:
-        with suppress(OSError, UnicodeError):  # a full disk must not end the chat
-            super().store_string(string)
+        with suppress(OSError):  # a full disk must not end the chat
+            chat_history.append(self._path, self._session(), string)
 
 
-def _history(path: str | None) -> History:
+def _history(path: str | None, session: Callable[[], str]) -> History:
     with suppress(OSError):
         if path:
             Path(path).touch(mode=0o600)
-            return _Forgiving(path)
+            return _Redacted(path, session)
     return InMemoryHistory()
 
 
@@ -59,6 +69,7 @@ def reader(
     history: str | None,
     commands: Sequence[Sequence[str]],
     root: Callable[[], str],
+    session: Callable[[], str],
     sessions: Callable[[], list[str]],
 ) -> Callable[[], str]:
     keys = KeyBindings()
@@ -67,9 +78,9 @@ def reader(
     def _(event: KeyPressEvent) -> None:
         event.current_buffer.insert_text("\n")
 
-    session: PromptSession[str] = PromptSession(
+    editor: PromptSession[str] = PromptSession(
         [("ansicyan bold", "> ")],
-        history=_history(history),
+        history=_history(history, session),
         auto_suggest=AutoSuggestFromHistory(),
         completer=_Completer(commands, root, sessions),
         key_bindings=keys,
@@ -77,4 +88,4 @@ def reader(
         reserve_space_for_menu=4,
         enable_suspend=os.name == "posix",
     )
-    return session.prompt
+    return editor.prompt

@@ -37,7 +37,13 @@ class Chat:
             from zerotui.cli.chat.styled import Styled
 
             self._view = Styled(
-                reader(opening["history"], opening["commands"], lambda: self._flags["root"], self._sessions)
+                reader(
+                    opening["history"],
+                    opening["commands"],
+                    lambda: self._flags["root"],
+                    lambda: self._flags["session"],
+                    self._sessions,
+                )
             )
 
     def _sessions(self) -> list[str]:

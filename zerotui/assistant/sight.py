@@ -1,0 +1,95 @@
+"""Which lines of which files the model has been sent, so that it replaces nothing unseen."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from zerotui.llm.chat import Message, Prompt
+
+_MAX_PARTS = 200
+
+
+class Part(NamedTuple):
+    """Whole lines of one version of a file, which the model has read or written."""
+
+    path: str
+    version: str
+    first: int
+    last: int
+    total: int
+    digest: str  # of the text in the conversation that holds them
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def _texts(messages: Iterable[Message]) -> Iterable[str]:
+    """The results that it got, and the files that it wrote."""
+    for message in messages:
+        if message.role == "tool":
+            yield message.text
+        for call in message.calls if message.role == "assistant" else ():
+            with suppress(ValueError, KeyError, TypeError, RecursionError):
+                yield str(json.loads(call.arguments)["content"])
+
+
+class Sight:
+    """A part counts only while the request holds it unchanged: not cut, left out or redacted."""
+
+    def __init__(self, parts: Iterable[Part] = ()) -> None:
+        self.parts = list(parts)
+        self._sent: Sequence[Message] = ()
+        self._in_request: set[str] = set()
+        self._reading: str | None = None  # the file that it has been reading, with no other call between
+        self._read_through: set[str] = set()
+
+    def note_request(self, prompt: Prompt) -> None:
+        self._sent = [Message("user", prompt.system), *prompt.messages]
+        self._in_request = set(map(digest_of, _texts(prompt.messages)))
+        self._read_through |= self._in_request
+
+    def note_call(self, path: str | None) -> None:
+        """``path`` is that of a read or a whole write, and None for anything else."""
+        if path is None or path != self._reading:
+            self._reading, self._read_through = path, set(self._in_request)
+
+    def add(self, part: Part) -> None:
+        self.parts = [*(each for each in self.parts if each != part), part][-_MAX_PARTS:]
+
+    def forget(self, path: str) -> None:
+        """For a file that someone else has changed. The model's own edits leave its parts as good."""
+        self.parts = [each for each in self.parts if each.path != path]
+
+    def was_shown(self, text: str) -> bool:
+        """Whether the last request held this text anywhere."""
+        return any(
+            text in message.content or any(text in call.arguments for call in message.calls)
+            for message in self._sent
+        )
+
+    def first_unseen(self, path: str) -> int | None:
+        """The first line of a file that the last request lacked, or None if it held them all."""
+        return self._first_missing(path, self._in_request)
+
+    def has_read_through(self, path: str) -> bool:
+        """Whether it has just read all of a file, though the start may have made way for the end."""
+        return self._first_missing(path, self._read_through) is None
+
+    def _first_missing(self, path: str, digests: Container[str]) -> int | None:
+        by_version: dict[str, list[Part]] = defaultdict(list)
+        for part in self.parts:
+            if part.path == path and part.digest in digests:
+                by_version[part.version].append(part)
+        line = 1
+        for parts in by_version.values():
+            line = 1
+            for part in sorted(parts):
+                if part.first <= line:
+                    line = max(line, part.last + 1)
+            if line > parts[0].total:
+                return None
+        return line
