@@ -112,10 +112,12 @@ def test_a_removed_conversation_leaves_nothing(home, endpoint, attach):
     outer = attach()
     home.run("send", home.names()[0], "zerotui assistant chat --session gone")
     outer.see("Say what you want done")
-    endpoint.will(calls("read_file", path="a.txt"), says("A walrus it is."), says("Stays."))
+    proposal = calls("remember", lesson="The walrus file is long.")
+    endpoint.will(calls("read_file", path="a.txt"), proposal, says("A walrus it is."), says("Stays."))
     outer.type(f"tell me of the walrus {TOKEN}\r")
     outer.see("A walrus it is.")
     home.run("assistant", "run", "an otter", "--session", "kept")
+    home.fails(1, "assistant", "run", "the walrus again, which fails", "--session", "gone")
     assert {"chat-history", "latest_context.json"} <= set(holding(home, "walrus"))
     typed = holding(home)
 

@@ -30,7 +30,8 @@ def _question(folder: str) -> str:
         "If so, it obeys these from now on, and whatever they are changed to:",
         *(f"- {each}" for each in project.requests_of(folder)),
         "An address there gets your conversations and your API key.",
-        "This is `zerotui trust`, which covers all that is inside the folder. You are asked only once.",
+        "As with `zerotui trust`, all folders inside it are trusted too, and its git commands run.",
+        "You are asked only once.",
     ]
     return "\n".join(map(printable, lines))
 

@@ -9,7 +9,8 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 MARK = "[redacted]"
-_SHORTEST, _MAX_REMEMBERED, _WORTH_CACHING = 8, 2000, 500
+_SHORTEST, _MAX_REMEMBERED = 8, 2000
+_CACHED_LENGTHS = range(500, 100_000)
 _PASSWORD = r"passw(?:or)?d|passphrase|(?<=_)pwd|(?<=_)pass|비밀번호|비번|패스워드|암호"
 _TOKEN = r"secret(?:_key_base)?|token|credentials?|(?:api|access|account|private|secret|signing)[ _-]?key"
 _TOKEN += "|토큰|API 키"
@@ -179,7 +180,7 @@ def _by_values(text: str, known: Iterable[str]) -> str:
 def redact(text: str, known: Iterable[str] = ()) -> str:
     """Take out all that looks like a secret, the ``known`` values, and the remembered ones."""
     text = _by_values(text, [*known, *remembered()])
-    return _by_rules_cached(text) if len(text) > _WORTH_CACHING else _by_rules(text)
+    return _by_rules_cached(text) if len(text) in _CACHED_LENGTHS else _by_rules(text)
 
 
 def redact_keys(text: str, known: Iterable[str] = ()) -> str:

@@ -78,7 +78,7 @@ def _redact_files(paths: Paths) -> None:
 
 async def redact_earlier_data(store: Store, paths: Paths, environment: Mapping[str, str]) -> None:
     """It runs behind the server's start. After a failure, the next server tries again."""
-    columns = [
+    columns: list[tuple[str, str, Callable[[str], str]]] = [
         ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
         ("conversations", "state", _old_document),
         ("conversations", "title", redact),
