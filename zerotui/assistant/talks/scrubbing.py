@@ -93,7 +93,8 @@ async def redact_earlier_data(store: Store, paths: Paths, environment: Mapping[s
             while after is not None:
                 after = await store.transact(partial(_redact_batch, table, column, clean, after))
         await trio.to_thread.run_sync(_redact_files, paths)
-        await store.purge()
+        if await store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
+            await store.purge()
         await store.save(_DONE, True)
     except (StoreError, OSError) as error:
         log.warning("Earlier conversations are not yet redacted: %s", error)
