@@ -9,6 +9,7 @@ from typing import Any
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.redaction import remember, secrets_in
 from zerotui.core.supervisor import first_cause
 from zerotui.core.text import one_line, suggestion
 from zerotui.core.transport import DisconnectedError
@@ -77,6 +78,7 @@ class Dispatcher:
         host: str | None = None,
     ) -> Any:
         """Whatever goes wrong comes out as a ``ZerotuiError``."""
+        remember(secrets_in(caller.environment))  # so that they are never stored
         try:
             if verb.name.split()[0] in _AT_THE_GATE:
                 caller = self._identities.more_closely(caller)

@@ -21,6 +21,7 @@ from zerotui.assistant.delegates import Delegates
 from zerotui.assistant.office import Office
 from zerotui.assistant.secretary import Secretary
 from zerotui.assistant.showing import InDock
+from zerotui.assistant.talks.scrubbing import redact_earlier_data
 from zerotui.assistant.talks.service import Talks
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
@@ -165,6 +166,7 @@ async def assemble(
         await hosts.outbox.resume()
         await workbench.catch_up()
     supervisor.start("stored data", partial(_make_up_for_failures, office, workbench))
+    supervisor.start("redacting", partial(redact_earlier_data, store, paths, environment))
     supervisor.start("settings", reloader.run)
     supervisor.start("plans", plans.keep_up)
     supervisor.start("memory", memory.run)
