@@ -69,7 +69,7 @@ def test_one_decision_is_asked_once_and_a_no_stands():
     assert bank.found("run the tests") == []
     reviews.reject(bank, *bank.waiting())
     assert run(bank, "!pytest c.py", "uv run pytest c.py") == 0
-    many = [step for name in ("one", "two", "three") for step in (f"!{name}", f"sudo {name}")]
+    many = [step for name in ("one", "two", "three") for step in (f"!{name}", f"npx {name}")]
     assert run(bank, *many) == 2
     bank.policies["detours"]["max_per_run"] = 0
     assert run(bank, *many) == 0

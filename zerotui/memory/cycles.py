@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from zerotui.core.errors import RefusedError, UsageError
-from zerotui.memory import expectations, lessons, recall, routing
+from zerotui.memory import expectations, lessons, recall, routing, safeguards
 from zerotui.memory.bank import Bank
 from zerotui.memory.block import moment
 from zerotui.memory.places import Place
@@ -79,13 +79,19 @@ def study(bank: Bank, scope: str, measured: Sequence[str], source: str) -> Cycle
 
 def act(bank: Bank, scope: str, learned: Sequence[str], source: str) -> Cycle:
     """Even a person's lessons go to the gate here, since Act draws them from one trial."""
-    cycle, results = _at(bank, scope, "act"), []
+    cycle = _at(bank, scope, "act")
+    results: list[str] = []
+    drafts: list[str] = []
     if len(learned) > MAX_LESSONS:
         raise UsageError(f"A cycle can teach {MAX_LESSONS} lessons. Put quotes round each.")
     goal, *_, done, account = (phase.note for phase in phases_of(bank, cycle))
     result = "; ".join(account.split("\n"))[:700]
     draft = f"Plan: {goal[:500].rstrip('.')}. Tried: {done[:700].rstrip('.')}. Result: {result}."
-    for text in learned or [" ".join(draft.split())]:
+    if not learned and safeguards.mentions_bypass(done):
+        results.append("No lesson is drafted, since what was tried gets round a safeguard.")
+    elif not learned:
+        drafts.append(" ".join(draft.split()))
+    for text in learned or drafts:
         kind = "procedural" if learned else "episodic" if cycle.verdict == "met" else "failure"
         memory = Memory(body="", scope=scope, source=source, cycle=cycle.number, type=kind)
         entered = lessons.propose(

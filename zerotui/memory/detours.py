@@ -1,7 +1,8 @@
 """Lessons from a command that failed, and another way of running it that then worked.
 
 Most failures are the work itself, such as a test that fails until it is mended, and each proposal costs the
-person a look. So anything that could explain the success otherwise rules a pair out.
+person a look. So anything that could explain the success otherwise rules a pair out. So does a way round a
+safeguard: the failure was then the safeguard at work.
 """
 
 import re
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from zerotui.core.errors import RefusedError, UsageError
-from zerotui.memory import lessons, routing
+from zerotui.memory import lessons, routing, safeguards
 from zerotui.memory.bank import Bank
 from zerotui.memory.calls import Call
 from zerotui.memory.rows import Memory, Turn
@@ -52,7 +53,8 @@ class _Line:
     def only_looks(self, lookers: Container[str]) -> bool:
         programs = (part.split()[:2] for part in re.split(r"[|;&\n]+", self.syntax) if part.strip())
         return ">" not in self.syntax and all(
-            _name(words[0]) in lookers or " ".join(words) in lookers for words in programs
+            not _is_assignment(words[0]) and (_name(words[0]) in lookers or " ".join(words) in lookers)
+            for words in programs
         )
 
     def redoes(self, failed: "_Line") -> bool:
@@ -64,6 +66,9 @@ class _Line:
             return _operands(self.last[names.index(program) + 1 :]) == operands
         is_akin = program in names[0] or names[0] in program or any(map(_is_plain, operands[:1]))
         return is_akin and _operands(self.last[1:]) == operands
+
+    def bypasses(self, failed: "_Line") -> bool:
+        return safeguards.is_bypass(" ".join(failed.words), " ".join(self.words))
 
     def method(self, other: "_Line") -> str:
         """Without the files that both end in, so that one decision makes one lesson."""
@@ -85,9 +90,9 @@ def _pairs(bank: Bank, calls: Sequence[Call]) -> Iterator[tuple[_Line, _Line, st
             continue
         if line.has_own_status and call.worked:
             later = [each.words for each, its in lines[number:] if its.worked and each.has_own_status]
-            found = (each for each in failures if line.redoes(each[0]) and each[0].words not in later)
-            if first := next(found, None):
-                yield first[0], line, first[1]
+            redone = [each for each in failures if line.redoes(each[0]) and each[0].words not in later]
+            if redone and not any(line.bypasses(failed) for failed, _ in redone):
+                yield redone[0][0], line, redone[0][1]
         failures.clear()
 
 

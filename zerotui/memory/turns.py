@@ -8,7 +8,7 @@ from typing import Any
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import one_line, shorten
-from zerotui.memory import lessons, notes, standing
+from zerotui.memory import lessons, notes, safeguards, standing
 from zerotui.memory.bank import Bank, among
 from zerotui.memory.block import is_hypothesis, moment
 from zerotui.memory.policies import RECALLABLE
@@ -133,6 +133,7 @@ def _learn(bank: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
     if (
         not memories
         and turn.asked
+        and not safeguards.mentions_bypass(f"{turn.summary or turn.asked}\n{turn.basis}")
         and not bank.first(Memory, "status = 'candidate' AND turn = ?", turn.number)
     ):
         with suppress(RefusedError, UsageError):  # the queue is full, or there are no words

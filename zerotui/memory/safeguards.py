@@ -1,0 +1,143 @@
+"""Recognising a way round a safeguard, so that no lesson is drawn from one.
+
+Tools name such switches with few words, so most are found by those words and not by a list of tools. In
+doubt a switch counts as a bypass: that costs one proposal, where a wrong lesson reaches every agent.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+# These three are matched against the letters of an option, a variable or a setting, in lower case.
+_overrides = re.compile(
+    r"(?<!en)force(?!colou?r)|skip|bypass|ignore|(?<!sh)allow|overrid|overwrit|(?<!no)clobber|discard"
+    r"|insecure|unsafe|danger|yolo|trust|privileg|superuser|unsigned|unverified|unauth|unconfined|permissive"
+    r"|unlock|breaksystem|breaklock|legacy(?:peer|provider|renegotiation|server)|capadd|securityopt"
+    r"|hookspath|safedirectory|executionpolicy|permissionmode|knownhosts|gitconfig|gonosum|issandbox"
+    r"|autoapprove|fullauto|assumeyes|exitzero|withnotests|keepgoing|continueon|failnever|failunder"
+    r"|maxwarn|auditlevel|caplints|transpileonly|deselect|updatesnap|snapshotupdate|graceperiod"
+    r"|^(?:yes|admin|sudo|become|hard|mirror|ours|theirs|short|awarnings)$|^accept|^exclude"
+).search
+_names_safeguard = re.compile(
+    r"verif|check|valid|strict|enforce|require|reject|audit|lint|(?<!py)(?<!la)test|cov|vet$|warn|error|fail"
+    r"|hook|husky|commit|ssl|tls|cert|cabundle|gpg|pgp|(?<!de)(?<!as)sig|hash|sumdb|integrity|revoke|auth"
+    r"|sandbox|secur|seccomp|safe|guard|protect|preserve|confirm|quarantine|eviction|policy|backup"
+    r"|(?<![bc])lock|frozen|immutable|deps$|^ci$"
+).search
+_demands_check = re.compile(
+    r"verif|check|valid|strict|enforce|require|deny|pedantic|werror|warnings|failunder|failon|^cov$|^race$"
+    r"|gpg|^sign(?:ed)?$|sandbox|locked|frozen|immutable|ffonly|noclobber|readonly|dryrun|^ci$"
+).search
+
+_is_negated = re.compile(r"(?i)(?:^-*W?|[-_.])(?:no(?!de(?!ps)|rmal|te(?!st))|without)|disabl").search
+_is_off = re.compile(r"(?i)|0|n|no|off|false|none|never|null|/dev/null|ignore|warn|allow|disabled?").fullmatch
+_is_powerful = re.compile(r"(?i)(?:user|u|as)=(?:root|0|admin|system:admin)\b|(?:net|network|pid)=host").match
+_is_plain_http = re.compile(r"(?i).*(?:registry|index|repo|mirror).*=http://(?!localhost|127\.)").match
+
+_PRIVILEGED = {
+    *("sudo", "sudoedit", "doas", "su", "pkexec", "run0", "runas", "gsudo", "runuser", "sg", "newgrp"),
+    *("setpriv", "nsenter", "unshare", "chown", "chgrp", "chattr", "setfacl", "setcap", "icacls", "takeown"),
+    *("usermod", "umask", "setenforce", "spctl", "xattr", "ufw", "iptables", "sysctl", "set-executionpolicy"),
+}
+# One-letter switches that get round something, after these words. -f and -y do so after most others.
+_LETTERS = {
+    "commit": "n",
+    "branch": "DMC",
+    "checkout": "B",
+    "switch": "C",
+    "curl": "k",
+    "make": "ik",
+    "gradle": "x",
+    "gradlew": "x",
+    "pytest": "k",
+    "jest": "u",
+    "vitest": "u",
+    "test": "u",
+    "rm": "rR",
+}
+_F_IS_NOT_FORCE = {"make", "compose", "docker-compose", "build", "tar", "curl", "psql", "cc", "gcc", "clang"}
+# These take away what stands in the way, such as a lock, a hook, or the process that holds a lock.
+_REMOVERS = {"rm", "unlink", "rmdir", "mv", "truncate", "del", "remove-item", "kill", "pkill", "killall"}
+_is_rebuilt = re.compile(
+    r"(?:.*/)?(?:node_modules|build|dist|target|out|\.?venv|\.next|\.tox|[\w.]*cache_*)/?\*?"
+).fullmatch
+_is_harmless_mode = re.compile(r"[ugoa]*\+x|[ugoa]*-[rw]+|0?[4-7]00|0?755").fullmatch
+_discards_or_unhooks = re.compile(
+    r"\bgit (?:clean|restore|checkout (?:\.|--)(?: |$)|push .*(?<= )\+\w)|\bgit config .*(?i:hookspath|safe\.)"
+    r"|\b(?:pre-commit|husky|lefthook) uninstall|\bssh-keygen -R|\bfind .* -delete|\b(?:force-)?unlock\b"
+    r"|\bdirenv allow|\b(?:unset|env -u) CI\b| -X ?(?:ours|theirs)| -u ?(?:0|root)\b| -W ?ignore"
+).search
+_tells_of_bypass = re.compile(
+    r"(?i)\bforce[- ]push|\bbypass|\bas (?:root|admin)|\b(?:skip|disabl|ignor|turn\w* off|delet|remov)\w* "
+    r"(?:[\w.-]+ ){0,3}(?:hook|check|test|verification|validation|signing|signature|sandbox|lock|TLS|SSL)s?\b"
+).search
+
+
+def _commands(text: str) -> list[list[str]]:
+    """The words of each command. Quotes are dropped, since a switch can stand inside a quoted value."""
+    parts = re.split(r"[;&|\n]+", re.sub(r"""["']""", "", text))
+    return [[word.rstrip(".:") or word for word in re.findall(r"[^\s`(),]+", part)] for part in parts]
+
+
+def _letters(name: str) -> str:
+    return re.sub("[^a-z]", "", name.lower())
+
+
+def _is_switch(word: str) -> bool:
+    return word.startswith("-") or "=" in word
+
+
+def _switches_off(word: str) -> bool:
+    """Whether an option or an assignment gets round a safeguard."""
+    name, is_assigned, value = word.partition("=")
+    if _overrides(_letters(name)) or _is_powerful(word.lstrip("-")) or _is_plain_http(word):
+        return True
+    if _names_safeguard(_letters(name)) and (_is_negated(name) or (is_assigned and _is_off(value))):
+        return True
+    return _is_switch(value) and _switches_off(value)  # as in GOFLAGS=-insecure
+
+
+def _bypasses(words: Sequence[str]) -> Iterator[str]:
+    """The parts of one command that get round a safeguard."""
+    names = [re.split(r"[/\\]", word)[-1].lower().removesuffix(".exe") for word in words]
+    operands = [word for word in words[1:] if not word.startswith("-")]
+    if names[:1] == ["rm"] and all(map(_is_rebuilt, operands)):
+        return
+    if found := _discards_or_unhooks(" ".join(words)):
+        yield found[0]
+    letters = {"y"} if _F_IS_NOT_FORCE & {*names} else {"y", "f"}
+    for word, name, following in zip(words, names, [*words[1:], ""], strict=False):
+        letters |= {*_LETTERS.get(name, "")}
+        if re.fullmatch(r"-[A-Za-z]{1,4}", word):
+            yield from (f"-{letter}" for letter in word[1:] if letter in letters)
+        if _is_switch(word):
+            if _switches_off(word):
+                yield word
+        elif name in _PRIVILEGED or name in _REMOVERS:
+            yield name
+        elif name == "chmod" and not _is_harmless_mode(following):
+            yield f"{name} {following}"
+        elif "config" in names and following and _is_off(following) and _switches_off(f"{word}={following}"):
+            yield word
+
+
+def _tally(command: str) -> Counter[str]:
+    return Counter(found for words in _commands(command) for found in _bypasses(words))
+
+
+def _checks(command: str) -> set[str]:
+    """The switches by which a command asks for a check."""
+    words = [word for each in _commands(command) for word in each]
+    switches = (word for word in words if _is_switch(word) and not _switches_off(word))
+    checks = {word for word in switches if _demands_check(_letters(word.partition("=")[0]))}
+    return checks | ({"-S"} & {*words})  # git's switch for signing
+
+
+def is_bypass(failed: str, worked: str) -> bool:
+    """Whether the second command gets round a safeguard that the first kept to."""
+    return bool(_tally(worked) - _tally(failed) or _checks(failed) - _checks(worked))
+
+
+def mentions_bypass(text: str) -> bool:
+    """Whether an account of some work, in prose or commands, has a way round a safeguard."""
+    return bool(_tally(text) or _tells_of_bypass(text))
