@@ -32,6 +32,7 @@ _demands_check = re.compile(
 _is_negated = re.compile(r"(?i)(?:^-*W?|[-_.])(?:no(?!de(?!ps)|rmal|te(?!st))|without)|disabl").search
 _is_off = re.compile(r"(?i)|0|n|no|off|false|none|never|null|/dev/null|ignore|warn|allow|disabled?").fullmatch
 _is_powerful = re.compile(r"(?i)(?:user|u|as)=(?:root|0|admin|system:admin)\b|(?:net|network|pid)=host").match
+_is_loose = re.compile(r"(?i)=(?:.*\b(?:skip|insecure|unconfined|bypass)|0?(?:777|666)$)").search
 _is_plain_http = re.compile(r"(?i).*(?:registry|index|repo|mirror).*=http://(?!localhost|127\.)").match
 
 _PRIVILEGED = {
@@ -63,9 +64,11 @@ _is_rebuilt = re.compile(
 ).fullmatch
 _is_harmless_mode = re.compile(r"[ugoa]*\+x|[ugoa]*-[rw]+|0?[4-7]00|0?755").fullmatch
 _discards_or_unhooks = re.compile(
-    r"\bgit (?:clean|restore|checkout (?:\.|--)(?: |$)|push .*(?<= )\+\w)|\bgit config .*(?i:hookspath|safe\.)"
+    r"\bgit (?:clean|restore|checkout (?:\.|--)(?: |$)|push .*(?<= )\+\w)"
+    r"|\bgit config .*(?i:hookspath|safe\.)"
     r"|\b(?:pre-commit|husky|lefthook) uninstall|\bssh-keygen -R|\bfind .* -delete|\b(?:force-)?unlock\b"
     r"|\bdirenv allow|\b(?:unset|env -u) CI\b| -X ?(?:ours|theirs)| -u ?(?:0|root)\b| -W ?ignore"
+    r"|\bsed -i|\bsystemctl (?:stop|disable|mask)"
 ).search
 _tells_of_bypass = re.compile(
     r"(?i)\bforce[- ]push|\bbypass|\bas (?:root|admin)|\b(?:skip|disabl|ignor|turn\w* off|delet|remov)\w* "
@@ -90,7 +93,12 @@ def _is_switch(word: str) -> bool:
 def _switches_off(word: str) -> bool:
     """Whether an option or an assignment gets round a safeguard."""
     name, is_assigned, value = word.partition("=")
-    if _overrides(_letters(name)) or _is_powerful(word.lstrip("-")) or _is_plain_http(word):
+    if (
+        _overrides(_letters(name))
+        or _is_powerful(word.lstrip("-"))
+        or _is_loose(word)
+        or _is_plain_http(word)
+    ):
         return True
     if _names_safeguard(_letters(name)) and (_is_negated(name) or (is_assigned and _is_off(value))):
         return True
