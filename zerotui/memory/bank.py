@@ -39,6 +39,7 @@ class Bank:
     now: float
     secrets: Sequence[str] = ()
     decided: dict[int, Memory] = field(default_factory=dict)  # for publishing, once it is committed
+    has_erased: bool = False  # then the database is purged, once it is committed
 
     def query(self, statement: str, *values: Any) -> list[Any]:
         return self.database.execute(statement, values).fetchall()

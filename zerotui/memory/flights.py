@@ -26,6 +26,7 @@ from zerotui.memory.service import Memories
 _SECONDS = 0.7  # of preflight's budget. The rest is for its command to start and print
 _FINAL = {"success": "completed", "partial": "partial", "failure": "failed"}
 _MAX_OUTPUT = 300
+_READ_OUTPUT = 20_000  # more than the longest private key, which is known by its first line
 _REMEDIES = {
     "test_exit_code": "Read the first failing test, mend its cause, and run the tests again.",
     "build_exit_code": "Mend the first error of the build, and build again.",
@@ -231,7 +232,7 @@ def _account(bank: Bank, signals: Signals) -> str:
         "Error": "" if isinstance(signals.session_error, bool) else signals.session_error,
         "Tests": signals.test_command,
         "Build": signals.compile_command,
-        "Output": bank.clean(output[-4000:], 4000)[-_MAX_OUTPUT:],
+        "Output": bank.clean(output[-_READ_OUTPUT:], 2 * _READ_OUTPUT)[-_MAX_OUTPUT:],
         "Calls": signals.tool_calls,
         "Trace": signals.tool_trace,
     }

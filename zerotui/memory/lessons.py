@@ -254,3 +254,4 @@ def erase(bank: Bank, memory: Memory) -> None:
     for table in ("rationales", "recalls", "credits"):
         bank.query(f"DELETE FROM {table} WHERE memory = ?", memory.number)
     bank.delete(memory)
+    bank.has_erased = True

@@ -51,6 +51,8 @@ class Source:
                     problems += [f"{path}: {each}" for each in _merge(policies, _read(path))]
                 except ZerotuiError as error:
                     problems.append(str(error))
+                    for name in ("external", "external_write"):  # the file may have turned them off
+                        policies[name]["enabled"] = False
             problems += [f"{self.path}: {each}" for each in _mend(policies)]
             self._stamps, self._policies, self.problems = stamps, policies, list(map(one_line, problems))
         return self._policies
@@ -67,7 +69,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _merge(known: dict[str, Any], given: dict[str, Any], place: str = "") -> Iterator[str]:
-    """A wrong entry is named and left out."""
+    """A wrong entry is named and left out. A wrong ``enabled`` counts as false."""
     for key, value in given.items():
         key, name = key.lower(), f"{place}.{key.lower()}".lstrip(".")
         if (usual := known.get(key, "" if place in _OPEN_TABLES else None)) is None:
@@ -76,6 +78,8 @@ def _merge(known: dict[str, Any], given: dict[str, Any], place: str = "") -> Ite
             yield from _merge(usual, value, name)
         elif wanted := _lack(usual, value):
             yield f"{name} must be {wanted}."
+            if key == "enabled":
+                known[key] = False
         else:
             known[key] = value
 

@@ -67,7 +67,7 @@ def _about_turn(bank: Bank, review: Review) -> dict[str, Any]:
     names = listing([memory.id for memory in turns.credited(bank, turn)])
     effect = f"label {turn.id} a success, which " + (f"counts for {names}" if names else "drafts a lesson")
     lines = (
-        f"Did this go well? {turn.host} was asked:",
+        f"Did this go well? {turn.host} was asked, {places.worded(turn.scope)}:",
         turn.asked,
         turn.summary and f"It said: {turn.summary}",
     )

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import apsw
 import trio
 
+from zerotui.core import ageing
 from zerotui.core.bus import Bus, Event
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, TimedOutError, ZerotuiError
@@ -118,7 +119,13 @@ class Memories:
                 self._show(waiting)
             if bank.decided and self.config.settings.basic_memory_publish:
                 await self._publish(list(bank.decided.values()), bank.policies["external_write"])
+            if bank.has_erased:
+                await self.purge()
         return result
+
+    async def purge(self) -> None:
+        """Leave no copy of what has been deleted in the database's file or its log."""
+        await self._store.purge()
 
     async def place(self, folder: str, session: str = "") -> Place:
         return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
@@ -192,21 +199,26 @@ class Memories:
 
     def keep_up(self) -> None:
         """At a prompt, so that an idle server does nothing."""
-        if time.time() > self._kept_up + DAY:
-            self._kept_up = time.time()
+        now = time.monotonic()
+        if now > self._kept_up + DAY:
+            self._kept_up = now
             self.behind("upkeep", self._age)
         folder, when = self._vault_read
-        if folder != self.vault or time.time() > when + _VAULT_SECONDS:
-            self._vault_read = self.vault, time.time()
+        if folder != self.vault or now > when + _VAULT_SECONDS:
+            self._vault_read = self.vault, now
             if self.vault:
                 self.behind("reading basic-memory", self.read_vault)
 
     async def _age(self) -> None:
         after: int | None = 0
         while after is not None:
-            after = await self.use(partial(upkeep.age, after=after))
-        while await self.use(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
+            after = await self._use_steadily(partial(upkeep.age, after=after))
+        while await self._use_steadily(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
             pass
+
+    async def _use_steadily(self, work: Callable[[Bank], T]) -> T:
+        """Like :meth:`use`, at a time that leaves out any jump of the clock ahead."""
+        return await self.use(lambda bank: work(replace(bank, now=ageing.now())))
 
     # Markdown
 

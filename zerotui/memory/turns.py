@@ -18,6 +18,7 @@ from zerotui.memory.verdict import Verdict
 
 MAX_TEXT, MAX_PATHS = 4000, 200
 _MAX_LABELS = 200  # that wait. The oldest go, and their turns stay partial
+_CREDITED = "credited it in {},"
 
 
 @dataclass
@@ -115,7 +116,7 @@ def _learn(bank: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
     learning, rules = Learning(), bank.policies["promotion"]
     if turn.outcome == "partial" or (turn.outcome == "success" and turn.quality < rules["quality_threshold"]):
         return learning
-    basis = f"{turn.host} credited it in {turn.id}, a {turn.outcome}: {shorten(one_line(turn.asked), 200)}"
+    basis = f"{turn.host} {_CREDITED.format(turn.id)} a {turn.outcome}: {shorten(one_line(turn.asked), 200)}"
     for memory in (memories := credited(bank, turn)):
         learning.candidates_recorded += 1
         if turn.outcome == "failure":
@@ -173,8 +174,19 @@ def _episode(bank: Bank, turn: Turn) -> Memory:
 
 
 def forget_conversation(bank: Bank, session: str) -> None:
-    """Its runs keep their outcomes, and lose their words."""
+    """Its runs keep their outcomes, and lose their words. Of its lessons, only those once approved stay."""
     notes.forget_summary(bank, session)
+    for turn in bank.find(Turn, "session = ?", session):
+        for memory in bank.find(Memory, "turn = ?", turn.number):
+            if memory.status in ("candidate", "invalidated"):
+                lessons.erase(bank, memory)
+            else:
+                bank.query(
+                    "UPDATE rationales SET basis = '' WHERE memory = ? AND choice = 'approved'", memory.number
+                )
+        for table in ("reviews", "rationales"):  # those that quote its prompt
+            bank.query(f"UPDATE {table} SET basis = '' WHERE instr(basis, ?)", _CREDITED.format(turn.id))
+    bank.has_erased = True
     bank.query("UPDATE turns SET asked = '', summary = '', basis = '' WHERE session = ?", session)
 
 

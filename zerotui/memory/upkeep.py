@@ -36,15 +36,17 @@ def age(bank: Bank, after: int) -> int | None:
 
 
 def drop_turns(bank: Bank, days: float) -> bool:
-    """Those that taught a memory, or count for one, stay. Return whether there may be more."""
+    """Those that count for a memory, or taught one that was not rejected, stay. Return if more may go."""
     old = bank.column(
         """
         SELECT number FROM turns WHERE started < ? AND number NOT IN (SELECT turn FROM credits)
-        AND number NOT IN (SELECT turn FROM memories WHERE turn NOT NULL) LIMIT ?
+        AND number NOT IN (SELECT turn FROM memories WHERE turn NOT NULL AND status != 'invalidated')
+        LIMIT ?
         """,
         bank.now - days * DAY,
         BATCH,
     )
+    bank.query("UPDATE memories SET turn = NULL WHERE turn IN (SELECT value FROM json_each(?))", among(old))
     for table, column in (("reviews", "turn"), ("paths", "turn"), ("recalls", "turn"), ("turns", "number")):
         bank.query(f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", among(old))
     return len(old) == BATCH

@@ -55,4 +55,6 @@ async def update(memories: Memories, caller: Caller, /, folder: Folder = ".") ->
 async def rm(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
     """Drop the workspace's index. No file is touched."""
     place = await memories.place(caller.path(folder))
-    return asdict(await memories.index("section", place.project, place.root, []))
+    indexed = await memories.index("section", place.project, place.root, [])
+    await memories.purge()
+    return asdict(indexed)
