@@ -193,3 +193,10 @@ def test_the_palette_preview_history_and_recovery(home, attach):
     ui.type("ay")
     until((home.folder / "last").exists)
     assert home.json("plan", "show", plan["id"])["actions"][0]["receipt"]["outcome"] == "unknown"
+
+
+def test_a_plan_names_the_agent_that_proposed_it(home):
+    agent, theirs = fakes.start(home, "coder"), create(home, {"mkdir": "docs"})
+    agent.sh("zerotui plan create ../steps.json")
+    assert "proposed by coder in project" in home.run("plan", "show", "p2")
+    assert "proposed by" not in home.run("plan", "show", theirs["id"])

@@ -107,23 +107,19 @@ def test_originals_have_a_quota_and_a_retention_period(tmp_path, monkeypatch):
     desk = Desk(tmp_path, quota_mb=1, keep_days=2)
     fill(
         desk.root,
-        {name: name * 400_000 for name in "abc"} | {"huge": "h" * 2_000_000, "m": "", "m2": "m" * 400_000},
+        {name: name * 400_000 for name in "ab"} | {"huge": "h" * 2_000_000, "m": ""},
     )
-    first, second, third = (desk.do({"edit": name, "content": "x"}) for name in "abc")
+    first, second = (desk.do({"edit": name, "content": "x"}) for name in "ab")
     moved = desk.do({"move": "m", "to": "n"})
     with pytest.raises(RefusedError, match="past plan_quota_mb"):
         desk.create({"edit": "huge", "content": ""})
-    with pytest.raises(RefusedError, match="a has no saved copy"):
-        desk.follow_up("undo", first)
-    preview = desk.create({"edit": "m2", "content": ""})
-    assert "edits of p2 cannot be undone" in preview["notes"][0]
     desk.undo(second)
     later = time.time() + 3 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     desk("upkeep")
     assert desk.database.stat().st_size < 200_000
-    with pytest.raises(RefusedError, match="c has no saved copy"):
-        desk.follow_up("undo", third)
+    with pytest.raises(RefusedError, match="a has no saved copy"):
+        desk.follow_up("undo", first)
     desk.undo(moved)
 
 

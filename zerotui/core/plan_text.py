@@ -33,6 +33,11 @@ def standing(plan: Plan) -> str:
     )
 
 
+def proposed_by(plan: Plan) -> str:
+    """Words to add to a sentence about a plan, if an agent proposed it."""
+    return f", proposed by {printable(plan.get('proposer') or 'an agent')}" if plan["author"] else ""
+
+
 def tally(plan: Plan) -> str:
     kinds = Counter(action["kind"] for action in plan["actions"])
     return ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items()) or "nothing to do"

@@ -35,7 +35,7 @@ def claim(ledger: Ledger, plan: Plan, digest: str) -> bool:
             "coalesce(head ->> 'of', number) = ? AND started > ?", plan.family, plan.head.created
         ):
             raise RefusedError(f"{plan.id} is stale: {later[-1].id} ran after it was made. Make a new plan.")
-        ledger.take(plan.number, state="running", started=time.time())
+        ledger.take(plan.number, state="running", started=ledger.next_time(plan.family))
     return True
 
 

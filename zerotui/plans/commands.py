@@ -6,16 +6,18 @@ from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 
 from zerotui.core.processes import end_tree
+from zerotui.core.redaction import redact, secrets_in
 from zerotui.core.text import without_controls
 
-_KEPT_BYTES = 2000
+_KEPT_CHARACTERS = 2000
+_READ_BYTES = 20_000  # more, so that a secret that straddles the cut is seen whole
 _LOOK_SECONDS = 0.1
 
 
 def run(
     command: str, folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
 ) -> Generator[None, None, tuple[int | None, str]]:
-    """Return its status, or None if it was stopped, and the end of its output."""
+    """Return its status, or None if it was stopped, and the end of its output, without secrets."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             ["/bin/sh", "-c", command],
@@ -37,5 +39,7 @@ def run(
             if status is None:
                 end_tree(process.pid)
                 process.wait()
-        output.seek(max(output.seek(0, 2) - _KEPT_BYTES, 0))
-        return status, without_controls(output.read().decode(errors="replace")).strip()
+        output.seek(max(output.seek(0, 2) - _READ_BYTES, 0))
+        text = without_controls(output.read().decode(errors="replace"))
+        # It is stored, and the agent that proposed the plan can read it.
+        return status, redact(text, secrets_in(environment))[-_KEPT_CHARACTERS:].strip()

@@ -28,7 +28,7 @@ def summary(entry: Entry) -> dict[str, Any]:
         "reason": entry.reason,
         **{
             name: getattr(head, name)
-            for name in ("kind", "title", "root", "author", "created", "expires", "total")
+            for name in ("kind", "title", "root", "author", "proposer", "created", "expires", "total")
         },
         "of": f"p{head.of}" if head.of else None,
         "approved": entry.started,

@@ -1,6 +1,7 @@
 """The database of plans, their claims, receipts and saved contents. Several processes use it at once."""
 
 import json
+import math
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -180,6 +181,12 @@ class Ledger:
         for entry in self.entries("number = ?", number):
             return entry
         raise ZerotuiError(f"There is no plan p{number}. See `zerotui plan ls`.")
+
+    def next_time(self, family: int) -> float:
+        """Now, or later if the clock has been set back. These times order a family's plans and runs."""
+        entries = self.entries("coalesce(head ->> 'of', number) = ?", family)
+        latest = max(max(each.head.created, each.started or 0) for each in entries)
+        return max(time.time(), math.nextafter(latest, math.inf))
 
     def update(self, number: int, **columns: Any) -> None:
         self.run(

@@ -78,6 +78,7 @@ class Head:
     total: int  # steps
     of: int | None = None  # the plan that it undoes or resumes
     author: str | None = None  # the agent that proposed it
+    proposer: str = ""  # that agent's pane and workspace, for the person
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import trio
 
+from zerotui.core import ageing
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus, Event
 from zerotui.core.callers import Caller
@@ -85,6 +86,7 @@ class Plans:
             "expiry_seconds": settings.plan_expiry_seconds,
             "keep_days": settings.plan_keep_days,
             "quota_mb": settings.plan_quota_mb,
+            "steady_time": ageing.now(),
         }
         return {
             "job": job,

@@ -52,7 +52,7 @@ class _FollowUp:
 
     def saved(self, path: str, version: Version | None) -> bytes:
         if version is None or (data := self._ledger.content(self._original.number, version.digest)) is None:
-            raise ConflictError(path, "has no saved copy any more (plan_keep_days, plan_quota_mb)")
+            raise ConflictError(path, "has no saved copy any more (plan_keep_days)")
         return data
 
     def settle(self, what: str, *, skip_conflicts: bool) -> None:

@@ -50,7 +50,7 @@ def _heading(plan: dict[str, Any]) -> str:
     steps = f", {plan['done']:,} of {plan['total']:,} steps applied" * bool(
         plan["finished"] and plan["approved"]
     )
-    return f"{plan['id']} {plan['title']}: {plan_text.standing(plan)}{steps}"
+    return f"{plan['id']} {plan['title']}{plan_text.proposed_by(plan)}: {plan_text.standing(plan)}{steps}"
 
 
 def show_plan(plan: dict[str, Any], most_moves: int | None = _FIRST_MOVES) -> str:
@@ -76,6 +76,13 @@ def root_for(mux: Mux, caller: Caller, given: str, doing: str = "make plans") ->
         if pane is None or not is_within(root, mux.tree.tab_of(pane).workspace.folder):
             raise RefusedError(f"Agents may {doing} only inside their own workspace.")
     return root
+
+
+def proposer_of(mux: Mux, caller: Caller) -> str:
+    """How a plan names the agent that proposes it. Empty for a person's."""
+    if caller.agent and (pane := mux.tree.panes.get(caller.pane or "")):
+        return f"{pane.name} in {mux.tree.tab_of(pane).workspace.name}"
+    return ""
 
 
 def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[str, Any]) -> dict[str, Any]:
@@ -104,6 +111,7 @@ async def photos(
         "root": root_for(mux, caller, folder),
         "zone": caller.environment.get("TZ"),
         "deduplicate": deduplicate,
+        "proposer": proposer_of(mux, caller),
     }
     return offer(plans, mux, viewers, caller, await plans.prepare("photos", caller, progress.show, **fields))
 
@@ -122,6 +130,7 @@ async def create(
     """Plan the steps in a file, and print the preview."""
     text = await trio.to_thread.run_sync(read_text, Path(caller.path(file)), _MAX_PROPOSAL)
     fields = {"root": root_for(mux, caller, root), "text": text, "name": printable(file)}
+    fields["proposer"] = proposer_of(mux, caller)
     return offer(plans, mux, viewers, caller, await plans.prepare("create", caller, progress.show, **fields))
 
 

@@ -77,8 +77,6 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
         running.cancel(ledger, entry.number)
     elif job == "apply":
         ran = yield from running.apply(ledger, entry.number, request["digest"], request["environment"])
-        if ran and not entry.head.of:
-            keeping.evict(ledger, Terms(**request["terms"]), entry.number)
     return describing.summary(ledger.entry(entry.number)) | {"ran": ran}
 
 
@@ -93,9 +91,8 @@ def _prepare(ledger: Ledger, draft: Draft, request: Request) -> Work[int]:
         kind, title = "changes", proposals.add_copy(draft, request["step"], request["editor"])
     else:
         kind, title = "changes", proposals.read(draft, request["text"], request["name"])
-    return keeping.store(
-        ledger, Terms(**request["terms"]), draft, kind=kind, title=title, author=request["author"]
-    ).number
+    by = {"author": request["author"], "proposer": request.get("proposer", "")}
+    return keeping.store(ledger, Terms(**request["terms"]), draft, kind=kind, title=title, **by).number
 
 
 def _follow_up(ledger: Ledger, family: int, request: Request) -> Work[dict[str, Any]]:

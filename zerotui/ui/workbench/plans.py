@@ -148,11 +148,15 @@ class PlanView(Board):
         )
         return [
             Content.assemble((f"{plan['id']} ", "bold"), _state(plan), "  ", (plan["title"], "bold")),
-            Content.styled(f"{self._tally}, in {short_path(plan['root'])}", "$muted"),
+            Content.styled(self._scope(), "$muted"),
             *bar,
             *[Content.styled(self._destinations, "$muted")] * bool(self._destinations and not bar),
             *(line for remark in remarks for line in remark.wrap(max(width, 10))),
         ][: max(rows, 1)]
+
+    def _scope(self) -> str:
+        """What the plan does, where, and who asks."""
+        return f"{self._tally}, in {short_path(self._plan['root'])}{plan_text.proposed_by(self._plan)}"
 
     def detail(self, row: Row) -> Content:
         action = row.data
@@ -224,7 +228,7 @@ class PlanView(Board):
     async def _approve(self) -> None:
         """The digest is that of the steps in sight."""
         plan = self._plan
-        question = f"{self._tally.capitalize()}, in {short_path(plan['root'])}."
+        question = f"{self._scope()}."
         if await self.jobs.ask(Confirm(f"Apply {plan['id']}?", question, "Apply", "Not yet")):
             self.jobs.run(
                 partial(self.call, "plan apply", name=plan["id"], digest=plan["digest"], detach=True),
