@@ -161,3 +161,16 @@ def test_the_ui_previews_a_capture_as_it_grows_and_reads_it_again(home, attach):
     outer.see("There is no display here")
     outer.type("\t\r")
     outer.see("2026-03-01 [b]line[/b] 0")
+
+
+@pytest.mark.long
+def test_a_yes_to_scrolling_lets_an_agent_run_no_command(home):
+    pager(home, "less", lines=LINES[:30])
+    agent = fakes.start(home, "claude")
+    agent.sh("zerotui scrap capture pager")
+    (request,) = (each for each in home.json("inbox") if each["kind"] == "request")
+    home.run("approve", request["id"])
+    assert "Captured" in agent.sh("zerotui scrap capture pager")
+    assert "need a person's grant" in agent.sh("zerotui new -- true")
+    home.run("grant", "claude", "--revoke")
+    assert "has not let you scroll" in agent.sh("zerotui scrap capture pager")

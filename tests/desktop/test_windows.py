@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from PIL import Image
 
-from tests.support import coder, fakes
+from tests.support import coder, fakes, needs
 from tests.support.endpoint import calls
 from tests.support.waiting import until, until_equal
 
@@ -148,3 +148,39 @@ def test_scrap_copies_from_an_opaque_window_and_restores_the_clipboard(home, scr
     result, text = capture(home, "--window", "a.txt", "--allow-input")
     assert (result["method"], text) == ("clipboard", TEXT)
     assert screen.tool(*CLIPBOARD, "-o", "-t", kind) == held
+
+
+def test_a_window_is_read_only_with_a_persons_leave_which_allows_no_input(home, screen, endpoint):
+    screen.open("Probe", "zenity", "--info", "--title=Probe", "--text=zanzibar")
+    until(lambda: "zanzibar" in home.attempt("os", "text-capture", "Probe").stdout)
+    agent = fakes.start(home, "claude")
+    for words in ("os text-capture", "os element-tree", "os activate", "os screenshot --hwnd"):
+        assert "need a person's grant" in agent.sh(f"zerotui {words} Probe"), words
+    assert "need a person's grant" in agent.sh("zerotui scrap capture --window Probe")
+    home.run("approve", next(each["id"] for each in home.json("inbox") if each["kind"] == "request"))
+    assert "zanzibar" in agent.sh("zerotui os text-capture Probe")
+    assert "need a person's grant" in agent.sh("zerotui os keypress x --allow-input")
+    assert "not allowed" in coder.results(home, endpoint, calls("os_text_capture", hwnd="Probe"))[0]
+
+
+def test_an_agent_does_not_see_the_keys_that_others_have_pressed(home):
+    home.attempt("os", "keypress", "f7")
+    agent = fakes.start(home, "claude")
+    agent.sh("zerotui os keypress f8")
+    shown = agent.sh("zerotui os audit")
+    assert ("key=f7" in shown, "key=f8" in shown) == (False, True)
+
+
+def test_scrap_leaves_alone_a_clipboard_that_it_could_not_put_back(home, screen):
+    # One xclip offers one format, so a stand-in adds a second, as a file manager or a browser does.
+    (xclip := home.root / "programs" / "xclip").parent.mkdir()
+    real = needs.program("xclip")
+    xclip.write_text(f'#!/bin/sh\ncase "$*" in *TARGETS) echo text/uri-list;; esac\nexec {real} "$@"\n')
+    xclip.chmod(0o700)
+    home.env["PATH"] = f"{xclip.parent}:{home.env['PATH']}"
+    (home.folder / "a.txt").write_text(TEXT)
+    screen.open("a.txt", "mousepad", "--disable-server", "a.txt", NO_AT_BRIDGE="1")
+    screen.tool(*CLIPBOARD, stdin=b"/photos/a.jpg")
+    words = "--window", "a.txt", "--allow-input"
+    assert "would lose text/uri-list" in home.fails(3, "scrap", "capture", *words)
+    assert capture(home, *words, "--method", "clipboard")[1] == TEXT

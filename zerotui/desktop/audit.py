@@ -36,8 +36,8 @@ def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, obje
             print(json.dumps(entry | {"ok": failure is None, "error": failure}), file=file)
 
 
-def latest(folder: Path, count: int) -> list[dict[str, Any]]:
-    """Oldest first. It blocks."""
+def latest(folder: Path, count: int, caller: str | None = None) -> list[dict[str, Any]]:
+    """The latest entries, of one caller or of all, oldest first. It blocks."""
     found: list[dict[str, Any]] = []
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
         if len(found) >= count:
@@ -46,6 +46,8 @@ def latest(folder: Path, count: int) -> list[dict[str, Any]]:
         with path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError):  # a full disk can leave half a line
-                    entries.append(json.loads(line))
+                    entry = json.loads(line)
+                    if caller in (None, entry["caller"]):
+                        entries.append(entry)
         found[:0] = entries
     return found

@@ -8,10 +8,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from zerotui.core.clipboard import PBCOPY, PBPASTE, put
-from zerotui.core.errors import ZerotuiError
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import listing
 
 _XCLIP = ["xclip", "-selection", "clipboard"]
 _SECONDS = 5
+_SECRET_MARK = "x-kde-passwordManagerHint"  # it keeps a password out of clipboard histories
+_WOULD_LOSE = (
+    "This window's text can only be copied, and the clipboard would lose {}. "
+    "Paste what it holds first, and then use --method clipboard."
+)
 
 
 def _output(command: list[str]) -> bytes:
@@ -23,9 +29,11 @@ def _output(command: list[str]) -> bytes:
         ) from None
 
 
-def _commands() -> tuple[list[str], list[str], list[str]]:
+def _commands(*, may_lose: bool) -> tuple[list[str], list[str], list[str]]:
     """To read and to write it, and the option for the format that it holds now."""
     if sys.platform == "darwin":
+        if not may_lose:  # pbpaste sees only text
+            raise RefusedError(_WOULD_LOSE.format("anything but plain text"))
         return PBPASTE, PBCOPY, []
     if sys.platform == "win32":
         raise ZerotuiError("Copying a window's text does not work on Windows. Capture it another way.")
@@ -35,13 +43,23 @@ def _commands() -> tuple[list[str], list[str], list[str]]:
         )
     formats = _output([*_XCLIP, "-o", "-t", "TARGETS"]).decode(errors="replace").split()
     other = [each for each in sorted(formats, key=lambda each: each != "image/png") if "/" in each]
-    return [*_XCLIP, "-o"], _XCLIP, ["-t", other[0]] if other and "UTF8_STRING" not in formats else []
+    kept = other[:1] if "UTF8_STRING" not in formats else []
+    is_picture = any(each.startswith("image/") for each in kept)  # then other pictures are copies of it
+    same = ("text/plain", "image/") if is_picture else ("text/plain",)
+    lost = [each for each in other if each not in kept and not each.startswith(same)]
+    lost += [each for each in formats if each == _SECRET_MARK]
+    if lost and not may_lose:
+        raise RefusedError(_WOULD_LOSE.format(listing(lost)))
+    return [*_XCLIP, "-o"], _XCLIP, ["-t", *kept] if kept else []
 
 
 @contextmanager
-def clipboard() -> Iterator[Callable[[], str]]:
-    """Yields a function that gives what has been copied since, if anything."""
-    read, write, in_its_format = _commands()
+def clipboard(*, may_lose: bool) -> Iterator[Callable[[], str]]:
+    """Yields a function that gives what has been copied since, if anything.
+
+    Only one format can be put back. Unless ``may_lose``, a clipboard that holds more is refused.
+    """
+    read, write, in_its_format = _commands(may_lose=may_lose)
     held, marker = _output([*read, *in_its_format]), secrets.token_hex().encode()
     try:
         put(write, marker)

@@ -54,6 +54,8 @@ async def _from_window(
     await desktop.check(caller, needs_screen=may_press)
     if may_press:
         await desktop.permit_input(caller, f"scroll through and copy from the window {window}")
+    else:
+        await desktop.permit_reading(caller, f"read the window {window}")
     arguments: dict[str, object] = {"hwnd": window, "method": method, "may_press": may_press}
     vars(capture).update(await desktop.work(caller, "capture", arguments, take))
 

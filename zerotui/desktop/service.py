@@ -43,6 +43,7 @@ class Desktop:
     name_of: Callable[[Caller], str]
     permit_input: Permit
     permit_scrolling: Permit  # of a pane
+    permit_reading: Permit  # of a window
     # Scrap's, by their sources. The assistant has a Desktop of its own, and its captures can be stopped too.
     captures: ClassVar[dict[str, trio.CancelScope]] = {}
 
@@ -51,6 +52,13 @@ class Desktop:
 
     async def call(self, caller: Caller, job: str, **arguments: object) -> dict[str, Any]:
         with self.recording(caller, job, **arguments):
+            return {"ok": True, **await self.work(caller, job, arguments)}
+
+    async def look(self, caller: Caller, job: str, wish: str, **arguments: object) -> dict[str, Any]:
+        """Like :meth:`call`, for what shows a window's contents, which may be secret."""
+        with self.recording(caller, job, **arguments):
+            await self.check(caller, needs_screen=job not in _ONLY_READING)
+            await self.permit_reading(caller, wish)
             return {"ok": True, **await self.work(caller, job, arguments)}
 
     async def press(

@@ -78,7 +78,9 @@ async def screenshot(
     full: Annotated[bool, Opt("At full size, and not within 1920x1080.")] = False,
 ) -> Result:
     """Save a PNG of the screen or a window, and print its path."""
-    return await desktop.call(caller, "screenshot", hwnd="" if hwnd == "0" else hwnd, color=color, full=full)
+    hwnd = "" if hwnd == "0" else hwnd
+    wish = f"take a screenshot of the window {hwnd}" if hwnd else "take a screenshot of the whole screen"
+    return await desktop.look(caller, "screenshot", wish, hwnd=hwnd, color=color, full=full)
 
 
 def _show_tree(result: Result) -> str:
@@ -111,13 +113,14 @@ async def element_tree(
     search: Annotated[str, Opt("Only elements whose role, name or value has this.", "TEXT")] = "",
 ) -> Result:
     """List a window's buttons, fields and other elements, with their places."""
-    return await desktop.call(caller, "element_tree", hwnd=hwnd, depth=depth, search=search)
+    wish = f"read the window {hwnd}"
+    return await desktop.look(caller, "element_tree", wish, hwnd=hwnd, depth=depth, search=search)
 
 
 @verb("os text-capture", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["text"])
 async def text_capture(desktop: Desktop, caller: Caller, /, hwnd: Window) -> Result:
     """Print the text that a window makes accessible."""
-    return await desktop.call(caller, "text_capture", hwnd=hwnd)
+    return await desktop.look(caller, "text_capture", f"read the window {hwnd}", hwnd=hwnd)
 
 
 def _show_dpi(result: Result) -> str:
@@ -136,7 +139,7 @@ async def dpi(desktop: Desktop, caller: Caller, /) -> Result:
 @verb("os activate", Risk.WRITES, EVERYONE, section=SECTION)
 async def activate(desktop: Desktop, caller: Caller, /, hwnd: Window) -> Result:
     """Bring a window to the front."""
-    return await desktop.call(caller, "activate", hwnd=hwnd)
+    return await desktop.look(caller, "activate", f"bring the window {hwnd} to the front", hwnd=hwnd)
 
 
 @verb("os mouse-click", Risk.RUNS, EVERYONE, section=SECTION)
@@ -227,19 +230,28 @@ def _show_audit(result: Result) -> str:
 
 @verb("os audit", Risk.READS, EVERYONE, section=SECTION, show=_show_audit)
 async def audit_log(
-    desktop: Desktop, /, last: Annotated[int, Opt("How many.", "N"), Field(ge=1, le=100_000)] = 20
+    desktop: Desktop,
+    caller: Caller,
+    /,
+    last: Annotated[int, Opt("How many.", "N"), Field(ge=1, le=100_000)] = 20,
 ) -> Result:
-    """List the latest desktop calls, refused ones too."""
-    folder = desktop.paths.desktop / "audit"
+    """List the latest desktop calls, refused ones too. An agent sees only its own."""
+    folder, only = desktop.paths.desktop / "audit", desktop.name_of(caller) if caller.agent else None
     return {
         "ok": True,
         "folder": str(folder),
-        "entries": await trio.to_thread.run_sync(audit.latest, folder, last),
+        "entries": await trio.to_thread.run_sync(audit.latest, folder, last, only),
     }
 
 
 async def prepare_edit(
-    desktop: Desktop, plans: Plans, caller: Caller, root: str, fields: dict[str, str], editor: str
+    desktop: Desktop,
+    plans: Plans,
+    caller: Caller,
+    root: str,
+    fields: dict[str, str],
+    editor: str,
+    proposer: str = "",
 ) -> Result:
     await desktop.check(caller, needs_screen=True)
     if not await trio.Path(fields["from"]).exists():
@@ -247,7 +259,9 @@ async def prepare_edit(
     if await trio.Path(fields["to"]).exists():
         raise RefusedError(f"{fields['to']} already exists. Give the copy a new name.")
     command = await trio.to_thread.run_sync(editors.command, editor, caller.environment)
-    return await plans.prepare("copy", caller, lambda *_: None, root=root, step=fields, editor=command)
+    return await plans.prepare(
+        "copy", caller, lambda *_: None, root=root, step=fields, editor=command, proposer=proposer
+    )
 
 
 @verb("os edit", Risk.READS, EVERYONE, section=SECTION, show=plan_verbs.show_plan)
@@ -271,5 +285,6 @@ async def edit(
         check_gate(caller, allow_input=allow_input)
         shared = os.path.commonpath([os.path.dirname(fields[end]) for end in ("from", "to")])
         root = plan_verbs.root_for(mux, caller, shared)
-        plan = await prepare_edit(desktop, plans, caller, root, fields, editor)
+        proposer = plan_verbs.proposer_of(mux, caller)
+        plan = await prepare_edit(desktop, plans, caller, root, fields, editor, proposer)
         return plan_verbs.offer(plans, mux, viewers, caller, plan)

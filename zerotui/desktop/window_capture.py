@@ -57,7 +57,7 @@ def capture(hwnd: str, method: str, may_press: bool) -> Generator[object, None, 
         if method == "scroll" or (len("".join(lines)) > _LITTLE and not is_cut):
             return found
         try:
-            copied = _copy(window, hands)
+            copied = _copy(window, hands, may_lose=method == "clipboard")
         except ZerotuiError as error:
             if not is_cut:
                 raise
@@ -120,8 +120,8 @@ def _scroll(window: Window, area: Any, hands: Hands) -> Generator[object, None, 
         return _result(window, "scroll", stitcher.text(), *stitcher.notes, str(error))
 
 
-def _copy(window: Window, hands: Hands) -> str:
-    with borrowing.clipboard() as read:
+def _copy(window: Window, hands: Hands, *, may_lose: bool) -> str:
+    with borrowing.clipboard(may_lose=may_lose) as read:
         hands.press(window, _SELECT)
         hands.press(window, _COPY)
         return windows.awaited(read, _COPY_SECONDS)
