@@ -253,3 +253,11 @@ def test_a_failed_update_changes_nothing(home, hub):
     assert "hello" in home.fails(2, "plugin", "rm", "helo")
     home.run("plugin", "rm", "hello")
     assert os.listdir(home.state / "plugins") == ["origins.json"]
+
+
+@pytest.mark.long
+def test_a_folder_cannot_pose_as_the_plugin_that_ships(home):
+    write(home.folder / "voice-note", files_of("voice-note"))
+    assert home.json("plugin", "install", "voice-note")["source"] == "example:voice-note"
+    own = home.json("plugin", "install", "./voice-note", "--replace")
+    assert own["source"] == str(home.folder / "voice-note")

@@ -1,5 +1,6 @@
 """Origins, tokens and guards, against the real server and its worker."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -150,3 +151,21 @@ def test_the_board_installs_opens_grants_and_removes(home, attach):
     outer.see("○ closed  nothing")
     outer.type("xy")
     outer.see("No plugin yet")
+
+
+@pytest.mark.long
+def test_another_user_is_refused_even_with_the_token(home):
+    own = os.geteuid()
+    if own:  # only root can connect as another user, so the worker takes itself for one
+        home.patch("zerotui.plugins.worker", f"import os\nos.getuid = lambda: {own + 1}")
+    url = launch(home)
+    os.seteuid(own or 65534)
+    try:
+        client = socket.socket()
+    finally:
+        os.seteuid(own)
+    place = urlsplit(url)
+    with client, client.makefile("rb") as reply:
+        client.connect(("127.0.0.1", place.port))
+        client.sendall(f"GET {place.path} HTTP/1.1\r\nHost: {place.netloc}\r\n\r\n".encode())
+        assert reply.readline().split()[1] == b"403"

@@ -15,6 +15,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.pages import peers
 
 MAX_MESSAGE = 8 << 20  # on a WebSocket
 _HEADERS = {
@@ -52,6 +53,9 @@ class Site:
 
     def _answerer(self, request: HTTPConnection) -> ASGIApp | str:
         """Or else the objection."""
+        # Other users can read the token in the browser's command line.
+        if request.client and peers.may_be_another_user(self.port, request.client.port):
+            return "This page answers only the user who opened it."
         # A name of someone else's can be made to resolve to this machine.
         if (host := request.headers.get("host")) not in self._hosts:
             return "This page answers only at 127.0.0.1 and localhost."
