@@ -160,7 +160,9 @@ def test_the_watch_hears_of_an_approval_and_cannot_give_it(home, world, endpoint
         question = watch.type("make the file")
         assert "approval on the computer" in watch.reaches(question, "reply", done=False)["text"]
         assert "touch made" in watch.replies[question]
-        return question, home.json("inbox")[0]["id"]
+        request = home.json("inbox")[0]
+        assert "came from the watch" in request["question"]
+        return question, request["id"]
 
     sly = watch.type(f"@sh zerotui approve {ask()[1]}")
     assert "only at the computer" in watch.reaches(sly, "err")["text"]
@@ -223,3 +225,10 @@ def test_the_hud_follows_agents_and_their_cost_and_a_late_reply_waits_for_the_wa
         until_equal(watch.hud, {"빌더": ("session", f"needs you ${usd:.2f}: run: rm -r build")})
         home.run("close", "빌더")
         until_equal(watch.hud, {"빌더": ("idle", "closed")})
+
+
+@pytest.mark.long
+def test_no_secret_goes_on_the_air(home, world):
+    watch = connected(home, world)
+    home.run("watch", "say", f"The key is ghp_{'a1B2' * 9}")
+    assert until(lambda: watch.replies.get(0)) == "The key is [redacted]"

@@ -1,9 +1,13 @@
-"""The lines of the watch's protocol: a tag, a space and JSON. The sizes are the firmware's."""
+"""The lines of the watch's protocol: a tag, a space and JSON. The sizes are the firmware's.
+
+The link is not encrypted, so every text is redacted on its way out.
+"""
 
 import json
 from dataclasses import dataclass, fields
 from typing import Any
 
+from zerotui.core.redaction import redact
 from zerotui.core.text import one_line, whole, without_controls
 
 RATE = 16_000
@@ -12,6 +16,7 @@ CAPTURE_SECONDS, SPEECH_SECONDS = 60, 20
 REPLY_BYTES = 1199
 _CHUNK_BYTES = 400
 _TEXT_BYTES = {"stt": 255, "err": 95, "speak_end": 95}
+_READ = 20_000  # characters, so that a secret that straddles a cut is seen whole
 _VERSION = 3
 _CUT = "..."
 
@@ -62,7 +67,7 @@ def _head(text: str, size: int) -> str:
 
 
 def _label(text: str, size: int) -> str:
-    text = one_line(text)
+    text = one_line(redact(text[:_READ]))
     return text if _head(text, size) == text else _head(text, size - len(_CUT)) + _CUT
 
 
@@ -83,7 +88,7 @@ def stage(question: int, name: str, text: str = "", **more: object) -> str:
 
 def shown(text: str) -> str:
     """What the watch has room for, of a reply."""
-    data = _plain(text[: 2 * REPLY_BYTES]).strip().encode()
+    data = redact(_plain(text[:_READ])).strip().encode()
     is_cut = len(data) > REPLY_BYTES
     return data[: REPLY_BYTES - is_cut * len(_CUT)].decode(errors="ignore") + _CUT * is_cut
 
