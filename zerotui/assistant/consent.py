@@ -134,7 +134,14 @@ class Consent:
             always = act.kind if act.level < Level.RISKY else ""
             self._report("ask", words, id=name, risk=act.level.word, warning=act.warning, always=always)
 
-        lines = f"wants to {words}", act.warning, abridge(act.preview, _IN_INBOX), "This allows that one act."
+        source = "The request came from the watch." if request.remote else ""
+        lines = (
+            f"wants to {words}",
+            source,
+            act.warning,
+            abridge(act.preview, _IN_INBOX),
+            "This allows that one act.",
+        )
         question = request.redact("\n".join(filter(None, lines)))
         pane = act.pane or (request.caller.pane if request.is_attended else None)
         try:

@@ -270,7 +270,7 @@ class _Plans(_Section, frozen=True, title="Plans"):
         default=30, ge=0, le=36_500, description="How long the originals of edited files are kept, for undo."
     )
     plan_quota_mb: float = Field(
-        default=500, ge=0, le=1e7, description="The most that they take. The oldest go."
+        default=500, ge=0, le=1e7, description="The most that they take. Past it, edits are refused."
     )
 
 

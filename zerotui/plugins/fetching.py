@@ -37,7 +37,8 @@ async def fill(stage: Stage, given: str, caller: Caller, progress: Progress) -> 
 def _fill_locally(stage: Stage, given: str, caller: Caller) -> str:
     path, name = Path(caller.path(given)), given.removeprefix(_EXAMPLE)
     example = shipped("examples") / name
-    if not path.exists() and manifest.is_id(name) and (example / manifest.NAME).exists():
+    # Before a folder of that name, which may be anyone's. That one is ./NAME.
+    if manifest.is_id(name) and (example / manifest.NAME).exists():
         unpacking.copy_folder(example, stage)
         return _EXAMPLE + name
     if path.name == manifest.NAME:

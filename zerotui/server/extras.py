@@ -29,11 +29,19 @@ class Extras:
 
     @cached_property
     def desktop(self) -> "Desktop":
+        from zerotui.desktop import grants
         from zerotui.desktop.service import Desktop
 
-        office, grant = self.office, self.limits.require_grant
-        for_input = partial(grant, power=DESKTOP)
-        return Desktop(office.mux.paths, office.supervisor, office.bus, self.limits.name_of, for_input, grant)
+        office, limits = self.office, self.limits
+        return Desktop(
+            office.mux.paths,
+            office.supervisor,
+            office.bus,
+            limits.name_of,
+            partial(limits.require_grant, power=DESKTOP),
+            partial(grants.require, limits, office.approvals, grants.SCROLLING),
+            partial(grants.require, limits, office.approvals, grants.READING),
+        )
 
     @cached_property
     def plugins(self) -> "Plugins":

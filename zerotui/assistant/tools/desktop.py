@@ -37,6 +37,7 @@ def _desktop(bench: Bench) -> Desktop:
         lambda caller: "assistant",
         partial(permit, Level.HIGH, "desktop input"),
         partial(permit, Level.MEDIUM, "scrolling panes"),
+        partial(permit, Level.MEDIUM, "reading windows"),
     )
 
 
