@@ -16,7 +16,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.style import style_from_key
 from zerotui.terminal import flood
 from zerotui.terminal.cells import FIRST_CLUSTER_ID
-from zerotui.terminal.history import Unparsed
+from zerotui.terminal.history import Entry, Unparsed
 from zerotui.terminal.parser import Parser
 from zerotui.terminal.rows import Row
 from zerotui.terminal.screen import Reported, SavedCursor, View
@@ -37,6 +37,7 @@ def dump(parser: Parser) -> dict[str, Any]:
         "stale": stale,
         "history": history,
         "numbering": [screen.history.first, screen.history.epoch],
+        "room": [screen.history.limit, screen.history.widest, screen.history.extra_lines],
         "rows": screen.rows[:],
         "other_rows": screen.other_rows[:],
         "held": screen.held and [screen.held.rows[:], screen.held.cursor],
@@ -83,7 +84,11 @@ def load(parser: Parser, state: dict[str, Any]) -> None:
         [flood.deferred(screen, *each) if len(each) == 2 else row(each) for each in state.get(name, ())]
         for name in ("stale", "history")
     )
-    screen.history.restore(stale, recent, screen.columns)
+    room = state.get("room") or (0, max([screen.columns, *map(_width_of, stale)]), 0)  # early ones lack it
+    limit, screen.history.widest, screen.history.extra_lines = room
+    screen.history.limit = max(screen.history.limit, limit)  # a lower setting is for new panes only
+    screen.history.extend(stale, is_stale=True)
+    screen.history.extend(recent)
     screen.rows, screen.other_rows = rows(state["rows"]), rows(state["other_rows"])
     screen.held = state["held"] and View(rows(state["held"][0]), tuple(state["held"][1]))
     screen.alternate = state["alternate"]
@@ -98,6 +103,10 @@ def load(parser: Parser, state: dict[str, Any]) -> None:
     screen.reported = Reported(**state["reported"])
     parser.unfinished = state["unfinished"]
     parser.decoder.setstate((bytes.fromhex(state["undecoded"]), 0))
+
+
+def _width_of(entry: Entry) -> int:
+    return entry.source[1] if isinstance(entry, Unparsed) else len(entry[0])
 
 
 class _PlainUnpickler(pickle.Unpickler):

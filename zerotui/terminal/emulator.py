@@ -47,7 +47,7 @@ class Extent(NamedTuple):
 
 class Emulator:
     def __init__(self, columns: int, lines: int, history: int = 10_000, *, flood_path: bool = True) -> None:
-        self._screen = Screen(columns, lines, History(history), StyleTable(), ClusterTable())
+        self._screen = Screen(columns, lines, History(history, columns), StyleTable(), ClusterTable())
         self._parser = Parser(self._screen)
         self._flood_path = flood_path
         self._collector = Collector(self._screen)
@@ -164,7 +164,7 @@ class Emulator:
 
     @contextmanager
     def tap(self) -> Iterator[list[Row]]:
-        """Collect the rows that scroll off the screen. The caller empties the list as it likes."""
+        """Collect the rows that leave the screen. The caller may drop the oldest as it likes."""
         taps, key = self._screen.history.taps, object()
         taps[key] = []
         try:

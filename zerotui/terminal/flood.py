@@ -22,7 +22,7 @@ from zerotui.terminal.styles import StyleTable
 _TEXT = bytes([*b"\b\t\r", *range(32, 256)])
 _other_sequence = re.compile(rf"\x1b(?!\[{SGR_PARAMETERS}[mK])".encode()).search
 _all_sgr = re.compile(rf"\x1b\[({SGR_PARAMETERS})m".encode()).findall
-_MAX_BYTES_PER_COLUMN = 16  # history counts unparsed lines as one row each, so cap what a line may weigh
+_MAX_BYTES_PER_COLUMN = 16  # history does not count the cells of unparsed lines, so cap what one may weigh
 _MAX_BLOCK = 256 << 10
 
 
@@ -117,7 +117,7 @@ def _parse(
     block: bytes, columns: int, style: str, tabs: set[int], styles: StyleTable, clusters: ClusterTable
 ) -> list[Row]:
     rows: list[Row] = []
-    scratch = Screen(columns, 1, History(0), styles, clusters)
+    scratch = Screen(columns, 1, History(0, columns), styles, clusters)
     scratch.save_row = rows.append
     scratch.style, scratch.tabstops = styles.intern(style_from_key(style)), tabs
     scratch.rows[0] = blank_row(columns, scratch.eraser)

@@ -13,16 +13,16 @@ class Reflowed(NamedTuple):
 
 
 def reflow(history: list[Row], screen: list[Row], x: int, y: int, columns: int, lines: int) -> Reflowed:
-    """Lay the same text out in a new size, with the cursor still on its character."""
+    """Lay the same text out in a new size, with the cursor still on its character if that is on screen."""
     used = max((index for index, row in enumerate(screen) if row[0].strip(" ")), default=0)
     used = max(used, y) + 1
     marks = [(len(history), 0), (len(history) + y, x)]
     rows, ((top, _), (cursor_row, x)) = _rewrap(history + screen[:used], marks, columns)
     # A full screen stays anchored at the bottom. One that was cleared must not pull history back.
     bottom_anchored = max(len(rows) - lines, 0)
-    top = min(bottom_anchored if used == len(screen) else max(top, bottom_anchored), cursor_row)
-    visible = rows[top : top + lines]
-    return Reflowed(rows[:top], visible + [EMPTY] * (lines - len(visible)), x, cursor_row - top)
+    top = bottom_anchored if used == len(screen) else max(min(top, cursor_row), bottom_anchored)
+    visible = rows[top:]
+    return Reflowed(rows[:top], visible + [EMPTY] * (lines - len(visible)), x, max(cursor_row - top, 0))
 
 
 def rewrapped(rows: list[Row], columns: int) -> list[Row]:

@@ -322,8 +322,9 @@ class Screen(Grid):
             x, y = min(saved.x, self.columns), min(saved.y, self.lines - 1)
         else:
             main, alternate, x, y = self.rows, self.other_rows, cursor.x, cursor.y
-        result = reflow(self.history.take_for_resize(lines, columns), main, x, y, columns, lines)
-        self.history.extend(result.history)
+        taken = self.history.take_for_resize(lines, columns)
+        result = reflow(taken, main, x, y, columns, lines)
+        self.history.put_back(taken, result.history)
         alternate = [(*crop(row, columns)[:2], False) for row in alternate[:lines]]
         alternate += [EMPTY] * (lines - len(alternate))
         if self.alternate:
