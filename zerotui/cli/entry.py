@@ -124,10 +124,13 @@ def _hook() -> int:
     sys.stderr = None
     try:
         if connection := connect():
-            connection.settimeout(_HOOK_SECONDS)
-            relay(connection, ["hook"])
-        elif sys.stdin:
-            sys.stdin.buffer.read()  # or the agent would write to a closed pipe
+            relay(connection, ["hook"], patience=_HOOK_SECONDS)
+            return 0
     except (ZerotuiError, OSError):
+        pass
+    try:
+        if sys.stdin:
+            sys.stdin.buffer.read()  # or the agent would write to a closed pipe
+    except OSError:
         pass
     return 0

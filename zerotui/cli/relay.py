@@ -9,18 +9,22 @@ from _json import encode_basestring_ascii as quote
 
 from zerotui.core.address import PROTOCOL, Connection, working_folder
 from zerotui.core.errors import SERVER_LEFT, UnheardError, ZerotuiError
+from zerotui.core.liveness import NEVER, Probe, receive, send
+
+_TIMEOUT_OPTIONS = {"--timeout": 1.0, "--timeout-ms": 0.001}  # with their units, in seconds
 
 
-def relay(connection: Connection, argv: list[str]) -> int | None:
+def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -> int | None:
     """Return the exit status, or None if the server could not parse the words and ran nothing."""
     words = ",".join(map(quote, argv))
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
     context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
     received, is_repeatable, has_bar = bytearray(), True, False
+    probe = Probe(_timeout_in(argv))
     try:
         _send(connection, f'{{"type":"hello",{context},"argv":[{words}]}}')
         while True:
-            tag, body = _next_frame(connection, received)
+            tag, body = _next_frame(connection, received, probe, patience)
             if tag == b"x":
                 return int(body)
             if tag == b"f":
@@ -44,14 +48,28 @@ def relay(connection: Connection, argv: list[str]) -> int | None:
         connection.close()
 
 
+def _timeout_in(argv: list[str]) -> float | None:
+    """The server keeps this time. Here it only shortens the wait for one that does not answer."""
+    for index, word in enumerate(argv[: argv.index("--")] if "--" in argv else argv):
+        option, _, value = word.partition("=")
+        if option in _TIMEOUT_OPTIONS:
+            try:
+                return float(value or argv[index + 1]) * _TIMEOUT_OPTIONS[option]
+            except (ValueError, IndexError):
+                break
+    return None
+
+
 def _send(connection: Connection, line: str) -> None:
     try:  # noqa: SIM105 (contextlib is slow to import)
-        connection.sendall(line.encode() + b"\n")
+        send(connection, line.encode() + b"\n")
     except ConnectionError:
         pass  # the server may have sent its reason before it hung up
 
 
-def _next_frame(connection: Connection, received: bytearray) -> tuple[bytes, bytes]:
+def _next_frame(
+    connection: Connection, received: bytearray, probe: Probe, patience: float
+) -> tuple[bytes, bytes]:
     while True:
         start = received.find(b"\n") + 1
         if start and len(received) >= (end := start + int(received[1:start])):
@@ -59,7 +77,7 @@ def _next_frame(connection: Connection, received: bytearray) -> tuple[bytes, byt
             del received[:end]
             return frame
         try:
-            data = connection.recv(1 << 20)
+            data = receive(connection, probe, patience=patience)
         except ConnectionError:  # as when the other side closes with our request unread
             raise UnheardError(SERVER_LEFT) from None
         if not data:

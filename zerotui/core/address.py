@@ -6,6 +6,7 @@ Every CLI call imports this module, so it loads nothing that Python has not load
 import _socket
 import os
 import sys
+import time
 
 from zerotui.core.errors import ZerotuiError
 
@@ -18,8 +19,10 @@ else:
 
 PROTOCOL = 1
 LINK_MARK = "zerotui-link"  # on ssh's output, what follows this line is ours
+LOCK_NAME = "server.lock"  # the running server holds this file, and keeps its process id in it
 _STATE = r"~\AppData\Local\zerotui" if sys.platform == "win32" else "~/.local/state/zerotui"
 _MAX_FOLDER_BYTES = 90  # a socket's whole path may have 103 bytes on macOS and 107 on Linux
+_CONNECT_TRIES, _CONNECT_PAUSE_SECONDS = 100, 0.03
 
 
 def home_override() -> str | None:
@@ -52,14 +55,22 @@ def connect(name: str = "server") -> Connection | None:
     """Connect to the running server. Return None if there is none."""
     if sys.platform == "win32":
         return pipe.connect(socket_path(name))
-    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-    try:
-        check_owner(run_folder())
-        connection.connect(socket_path(name))
-    except OSError:
-        connection.close()
-        return None
-    return connection
+    for _ in range(_CONNECT_TRIES):
+        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        try:
+            check_owner(run_folder())
+            connection.setblocking(False)  # or it would wait for ever behind a full queue of connections
+            connection.connect(socket_path(name))
+            connection.setblocking(True)
+            return connection
+        except OSError as error:
+            connection.close()
+            if not isinstance(error, BlockingIOError):
+                return None
+        time.sleep(_CONNECT_PAUSE_SECONDS)
+    from zerotui.core.liveness import unresponsive
+
+    raise unresponsive()
 
 
 def working_folder() -> str:

@@ -5,11 +5,11 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from zerotui.core import address, errors, wire
+from zerotui.core import address, errors, liveness, wire
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.python import PYTHON
 
@@ -19,7 +19,7 @@ else:
     Connection = socket.socket
 
 SERVER_COMMAND = (*PYTHON, "-m", "zerotui.server")
-_START_SECONDS = 60
+_START_SECONDS, _LOOK_SECONDS = 60, 3
 _ANSWER_SECONDS = 60
 _SUCCESSOR_SECONDS = 10
 
@@ -55,11 +55,13 @@ def _start_server(meanwhile: Callable[[], object]) -> str:
         start_new_session=True,
     )
     meanwhile()
-    try:
-        return starter.communicate(timeout=_START_SECONDS)[1].decode(errors="replace")
-    except subprocess.TimeoutExpired:
-        starter.kill()
-        return ""
+    for _ in range(_START_SECONDS // _LOOK_SECONDS):
+        with suppress(subprocess.TimeoutExpired):
+            return starter.communicate(timeout=_LOOK_SECONDS)[1].decode(errors="replace")
+        if liveness.is_suspended():
+            break
+    starter.kill()
+    return ""
 
 
 def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Connection:
@@ -71,24 +73,35 @@ def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = la
         if warn and complaint:
             print(complaint, end="", file=sys.stderr)
         return connection
+    if liveness.is_suspended():  # before it listened, or after it had stopped listening
+        raise liveness.unresponsive()
     cause = complaint.strip().rpartition("\n")[2] or "Run `zerotui doctor`."
     raise ZerotuiError(f"The server did not start. {cause}")
 
 
 def first_request(connection: Connection, request: wire.Message, awaited: str) -> wire.Message:
     """Greet the server and return its answer of the awaited type. A failure closes the connection."""
-    connection.settimeout(_ANSWER_SECONDS)
-    failure = ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
-    with suppress(OSError), connection.makefile("rb") as lines:
-        connection.sendall(wire.encode(wire.hello()) + wire.encode(request))
-        for message in map(wire.decode, lines):
-            if message["type"] == awaited:
-                return message
-            if message["type"] == "error":
-                failure = errors.from_status(message["status"], message["message"])
-                break
-    connection.close()
-    raise failure
+    try:
+        with suppress(OSError):
+            liveness.send(connection, wire.encode(wire.hello()) + wire.encode(request))
+            for message in _messages(connection):
+                if message["type"] == awaited:
+                    return message
+                if message["type"] == "error":
+                    raise errors.from_status(message["status"], message["message"])
+        raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+    except ZerotuiError:
+        connection.close()
+        raise
+
+
+def _messages(connection: Connection) -> Iterator[wire.Message]:
+    received = bytearray()
+    while data := liveness.receive(connection, patience=_ANSWER_SECONDS):
+        received += data
+        if b"\n" in data:
+            *lines, received = received.split(b"\n")
+            yield from map(wire.decode, lines)
 
 
 class Greeted(NamedTuple):

@@ -6,12 +6,13 @@ import re
 import socket
 import struct
 import sys
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Protocol
 
 import trio
 
-from zerotui.core import wire
+from zerotui.core import liveness, wire
 from zerotui.core.client import Connection
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import to_bytes
@@ -60,6 +61,25 @@ def stream_of(connection: Connection) -> trio.abc.Stream:
     if sys.platform == "win32":
         return PipeStream(connection)
     return trio.SocketStream(trio.socket.from_stdlib_socket(connection))
+
+
+@asynccontextmanager
+async def watching_server(timeout: object = None) -> AsyncIterator[None]:
+    """End a client's call with ``UnresponsiveError`` if the server stops answering during it."""
+
+    async def watch() -> None:
+        with closing(liveness.Probe(timeout if isinstance(timeout, int | float) else None)) as probe:
+            while True:
+                await trio.sleep(liveness.TICK_SECONDS)
+                probe.tick()
+
+    try:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(watch)
+            yield
+            nursery.cancel_scope.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 class _UnixListener:
@@ -120,6 +140,14 @@ class Channel:
             raise DisconnectedError from None
         finally:
             self._sending.release()
+
+    async def check_peer(self) -> None:
+        """Raise ``DisconnectedError`` if the peer has hung up, and has left nothing to be read."""
+        if isinstance(self._stream, trio.SocketStream) and self._stream.socket.is_readable():
+            with suppress(OSError):
+                if await self._stream.socket.recv(1, socket.MSG_PEEK):
+                    return
+            raise DisconnectedError
 
     async def receive_line(self) -> bytearray:
         searched = 0

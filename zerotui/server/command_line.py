@@ -78,6 +78,7 @@ class CommandLine:
         if invocation is None:
             await send_frame(channel, b"f")
             return
+        await channel.check_peer()  # a caller who gave up on a suspended server was told that it failed
         verb, arguments = invocation.verb, invocation.arguments
         for name, parameter in verb.parameters.items():
             if parameter.spec.stdin and arguments[name] == "-":

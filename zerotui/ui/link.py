@@ -5,10 +5,11 @@ import itertools
 import re
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 from zerotui import __version__
-from zerotui.core import client, errors, wire
+from zerotui.core import client, errors, liveness, wire
 from zerotui.core.client import Greeted
 from zerotui.core.errors import ZerotuiError
 
@@ -24,6 +25,8 @@ async def greet_again(*, is_restart: bool) -> Greeted:
             return await asyncio.to_thread(client.greet)
         except errors.RefusedError:
             break
+        except liveness.UnresponsiveError:
+            raise
         except ZerotuiError:
             await asyncio.sleep(_RETRY_SECONDS)
     return await asyncio.to_thread(client.greet)
@@ -41,9 +44,14 @@ def version_advice(settings: wire.Message) -> list[str]:
 
 
 class Link(asyncio.Protocol):
-    def __init__(self, receive: Callable[[wire.Message], None], lost: Callable[[], None]) -> None:
+    def __init__(
+        self, receive: Callable[[wire.Message], None], lost: Callable[[], None], stuck: Callable[[str], None]
+    ) -> None:
         self._receive = receive
         self._lost = lost
+        self._stuck = stuck
+        self._watching: asyncio.Task[None] | None = None
+        self._has_heard = True  # since the last message that was sent
         self._transport: asyncio.Transport | None = None
         self._buffer = bytearray()
         self._calls: dict[int, asyncio.Future[Any]] = {}
@@ -69,6 +77,23 @@ class Link(asyncio.Protocol):
     def send(self, kind: str, **fields: object) -> None:
         if self._transport and not self._transport.is_closing():
             self._transport.write(wire.encode({"type": kind, **fields}))
+            if kind != "ack":
+                self._has_heard = False
+                self._watching = self._watching or asyncio.create_task(self._watch())
+
+    async def _watch(self) -> None:
+        """Say so if the server stops answering. Calls wait on, since what was typed ahead relies on them."""
+        try:
+            with closing(liveness.Probe()) as probe:
+                while True:
+                    await asyncio.sleep(liveness.TICK_SECONDS)
+                    if not self._transport or (not self._calls and (self._has_heard or probe.is_answered)):
+                        return
+                    probe.tick()
+        except liveness.UnresponsiveError as error:
+            self._stuck(str(error))
+        finally:
+            self._watching = None
 
     async def call(self, verb: str, **arguments: object) -> Any:
         return await self.call_on(None, verb, **arguments)
@@ -87,6 +112,7 @@ class Link(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._buffer += data
+        self._has_heard = True
         if b"\n" not in data:
             return
         *lines, self._buffer = self._buffer.split(b"\n")

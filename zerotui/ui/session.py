@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from zerotui.core.client import Greeted
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import shorten
+from zerotui.core.text import count, shorten
 from zerotui.core.wire import Message
 from zerotui.ui import audio_commands
 from zerotui.ui.dock import TAB_OF_EVENT
@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 _STATE_SECONDS = 3.0
 _FAULT_SECONDS = 20.0
+_NAME_CELLS = 20
 
 
 class Session:
     def __init__(self, app: "Zerotui", greeted: Greeted) -> None:
-        self.link = Link(self._receive, self._connection_lost)
+        self.link = Link(self._receive, self._connection_lost, self._server_stuck)
         self._app = app
         self._greeted: Greeted | None = greeted
         self._is_restarting = False
@@ -68,6 +69,9 @@ class Session:
         app.commands.audio.forget_server()
         app.update_chrome()
         app.run_worker(self._reconnect())
+
+    def _server_stuck(self, message: str) -> None:
+        self._app.complain(message, seconds=_FAULT_SECONDS)
 
     async def _reconnect(self) -> None:
         try:
@@ -130,7 +134,7 @@ class Session:
         elif kind in workbench_commands.EVENTS:
             app.commands.workbench.take(event)
         elif kind == "clipboard-set":
-            app.copy(event["text"])
+            self._set_clipboard(event)
         elif kind == "fault-found":
             app.complain(event["message"], seconds=_FAULT_SECONDS)
         elif kind == "task-failed":
@@ -139,3 +143,12 @@ class Session:
             )
         else:
             app.alerts.take(event)
+
+    def _set_clipboard(self, event: Message) -> None:
+        """The server knows which panes are shown, but not whether a dialog covers them."""
+        app, text = self._app, event["text"]
+        if not event.get("pane"):
+            app.copy(text)
+        elif not app.dialog_open:
+            app.copy(text)
+            app.flash(f"{shorten(event['name'], _NAME_CELLS)} copied {count(len(text), 'character')}")
