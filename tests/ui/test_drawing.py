@@ -7,7 +7,7 @@ import pyte
 from tests.support.outer import SIDEBAR
 from tests.support.waiting import until, until_equal
 from zerotui.core.style import BOLD, Style
-from zerotui.terminal.effects import Bell, Notify, SetClipboard
+from zerotui.terminal.effects import Bell, Notify
 from zerotui.terminal.emulator import Emulator
 
 
@@ -184,18 +184,13 @@ def test_names_and_titles_are_text_and_never_markup_or_escapes(home, attach):
     outer.see(f"Close {name}?")
 
 
-def test_bells_notifications_and_the_clipboard_reach_the_person(home, attach):
+def test_bells_and_notifications_reach_the_person(home, attach):
     outer = attach()
     outer.type("\x1b[O\r")
     until(lambda: outer.text().count("$") == 2)
-    home.script("hidden", r"printf '\a\033]777;notify;Build;finished\a\033]52;c;Y29waWVk\a'; cat")
+    home.script("hidden", r"printf '\a\033]777;notify;Build;finished\a'; cat")
     outer.see("Build: finished")
     outer.see("hidden !")
-    until(
-        lambda: (
-            {Bell(), SetClipboard("copied"), Notify("", "zerotui: hidden: Build: finished")}
-            <= set(outer.effects)
-        )
-    )
+    until(lambda: {Bell(), Notify("", "zerotui: hidden: Build: finished")} <= set(outer.effects))
     outer.command("n")
     outer.miss("hidden !")

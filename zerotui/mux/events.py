@@ -69,3 +69,5 @@ class ClipboardSet(Event):
     public: ClassVar[bool] = False  # a listener could otherwise read the clipboard
     text: str
     by_program: bool = True
+    pane: str | None = None  # whose output asked for it, which only a UI that shows that pane obeys
+    name: str = ""

@@ -143,8 +143,8 @@ class Serving:
             case Reply(text):
                 with suppress(RefusedError):  # it asks and never reads
                     pane.write(to_bytes(text))
-            case SetClipboard(text):
-                self._bus.publish(events.ClipboardSet(text))
+            case SetClipboard(text) if pane.painters:  # or it could come into sight before a UI hears of it
+                self._bus.publish(events.ClipboardSet(text, pane=pane.id, name=pane.name))
             case LimitPassed(what):
                 self._tell(what)
             case Bell() | Notify() if not self._is_repeat(effect):
@@ -188,11 +188,11 @@ class Serving:
             if not (pane.journal and pane.journal.needs_tending):
                 await self._journal_changed.wait()
             await trio.sleep(_JOURNAL_SECONDS)
+            if pane.journal:
+                await pane.journal.drop_spare()
             if pane.journal and pane.journal.is_broken:
                 pane.journal.checkpoint(pane.emulator)
                 self._status_changed()
-            elif pane.journal:
-                await pane.journal.drop_spare()
 
     async def _ask_for_redraw(self) -> None:
         """Only a change of size makes a program draw itself afresh."""

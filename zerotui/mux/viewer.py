@@ -111,6 +111,11 @@ class Viewer:
     def sees(self, pane: Pane) -> bool:
         return pane.id in self._trackers and self._is_looking()
 
+    def has_in_sight(self, pane_id: str) -> bool:
+        """Like :meth:`sees`, but going by what the UI has been sent, which covers other hosts' panes."""
+        placements = self._sent_state["placements"] if self._sent_state else []
+        return any(each["pane"] == pane_id for each in placements) and self._is_looking()
+
     def _is_looking(self) -> bool:
         """A frozen UI must not count as a person who has seen what an agent said."""
         self._check_if_frozen()

@@ -180,7 +180,7 @@ class Attachments:
                     self._faults.unseen.clear()
                 if isinstance(event, SettingsChanged):
                     await viewer.channel.send(self.settings_message())
-                elif self._is_for(viewer, event):
+                elif await self._is_for(viewer, event):
                     await viewer.channel.send({"type": "event", **event.as_data()})
 
     async def _forward_live_events(self, viewer: Viewer) -> None:
@@ -192,7 +192,7 @@ class Attachments:
                 for each in [feature.current for feature in self._lasting] if is_gap else [event]:
                     await viewer.channel.send({"type": "event", **each.as_data()})
 
-    def _is_for(self, viewer: Viewer, event: Event | None) -> bool:
+    async def _is_for(self, viewer: Viewer, event: Event | None) -> bool:
         if isinstance(event, HostEvent):
             tour = self._hosts.tours.get(viewer)
             is_in_sight = tour and tour.shown and tour.shown.name == event.host
@@ -201,6 +201,11 @@ class Attachments:
                 return False
         if not isinstance(event, events.ClipboardSet):
             return event is not None
-        return viewer is self._viewers.leader and (
-            self._config.settings.program_clipboard or not event.by_program
-        )
+        if event.by_program and not self._config.settings.program_clipboard:
+            return False
+        if event.pane is None:  # `zerotui copy`
+            return viewer is self._viewers.leader
+        await viewer.send_state()
+        # Of several UIs that show the pane, the one last typed in is where the person sits.
+        leader = self._viewers.leader or viewer
+        return viewer.has_in_sight(event.pane) and (viewer is leader or not leader.has_in_sight(event.pane))
