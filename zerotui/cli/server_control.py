@@ -4,19 +4,22 @@ import json
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 import psutil
 import typer
 
 from zerotui import __version__
-from zerotui.core import client
+from zerotui.core import client, liveness
 from zerotui.core.commands import JsonFlag
-from zerotui.core.errors import TimedOutError
+from zerotui.core.errors import RefusedError, TimedOutError, UsageError
 
 _EXIT_SECONDS = 60
 _RESTARTS = 3
 _NOT_RUNNING = {"running": False, "pid": None, "version": __version__}
+_CANNOT_SAVE = ("Cannot write in", "Cannot use", "Another program has locked")
+
+ForceFlag = Annotated[bool, typer.Option("--force", help="Go ahead even if something cannot be saved.")]
 
 app = typer.Typer(help="Start, stop, restart or check the server.", no_args_is_help=True)
 
@@ -25,16 +28,36 @@ def _report(status: dict[str, Any], as_json: bool, sentence: str) -> None:
     print(json.dumps(status, indent=2) if as_json else sentence)
 
 
-def _shut_down(*, keep_programs: bool) -> bool:
-    """Return whether there was a server. It has exited by then."""
+def _call(verb: str, **arguments: object) -> Any:
+    """None if there is no server."""
     connection = client.connect()
-    if connection is None:
+    return connection and client.call(connection, verb, **arguments)
+
+
+def _ask_to_end(*, keep_programs: bool, force: bool) -> Any:
+    if not force:
+        with suppress(UsageError):
+            return _call("server stop", keep_programs=keep_programs, if_saved=True)
+        # The server that an upgrade replaces may have no such check, but it knows when writes fail.
+        for fault in (_call("status") or {}).get("faults", ()):
+            if fault.startswith(_CANNOT_SAVE):
+                raise RefusedError(f"The server was left running. {fault} --force goes ahead all the same.")
+    return _call("server stop", keep_programs=keep_programs)
+
+
+def _shut_down(*, keep_programs: bool, force: bool) -> bool:
+    """Return whether there was a server. It has exited by then."""
+    if not (answer := _ask_to_end(keep_programs=keep_programs, force=force)):
+        if liveness.is_suspended():  # while it was starting or stopping
+            raise liveness.unresponsive()
         return False
-    pid = client.call(connection, "server stop", keep_programs=keep_programs)["pid"]
+    pid = answer["pid"]
     deadline = time.monotonic() + _EXIT_SECONDS
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        while process.status() != psutil.STATUS_ZOMBIE:  # psutil's own wait would hang on a zombie
+        while (state := process.status()) != psutil.STATUS_ZOMBIE:  # psutil's wait would hang on a zombie
+            if state == psutil.STATUS_STOPPED:
+                raise liveness.unresponsive()
             if time.monotonic() > deadline:
                 raise TimedOutError(
                     f"The server, process {pid}, is still stopping. Try again, or end it yourself."
@@ -51,19 +74,19 @@ def start(as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def stop(as_json: JsonFlag = False) -> None:
+def stop(force: ForceFlag = False, as_json: JsonFlag = False) -> None:
     """End every program and the server. The next start brings the panes back."""
-    was_running = _shut_down(keep_programs=False)
+    was_running = _shut_down(keep_programs=False, force=force)
     _report(
         _NOT_RUNNING, as_json, "The server has stopped." if was_running else "The server was not running."
     )
 
 
 @app.command()
-def restart(as_json: JsonFlag = False) -> None:
+def restart(force: ForceFlag = False, as_json: JsonFlag = False) -> None:
     """Replace the server, as after an upgrade. Every program keeps running, except on Windows."""
     for _ in range(_RESTARTS):
-        _shut_down(keep_programs=True)
+        _shut_down(keep_programs=True, force=force)
         found = client.call(client.connect_or_start(warn=True), "status")
         # An agent's call in the gap may have started the old installation again.
         if (found["version"], found.get("python")) == (__version__, sys.executable):

@@ -3,6 +3,9 @@
 Each read is appended before it is parsed, so a crash loses at most the one in hand. A file is a row of
 records, each a tag, a length and a body, and its first record is the checkpoint. A new checkpoint starts
 a new file. An older one stays as a spare until that is whole and on the disk, in case the power is cut.
+
+A write that fails deletes nothing. The file stays as far as it got, and an empty one after it says that
+output is missing from there on.
 """
 
 import logging
@@ -12,7 +15,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -40,11 +43,12 @@ class Recovered:
     emulator: Emulator
     has_draft: bool  # whether a line had been typed and not entered. The keys themselves are not kept
     unsent: bytes  # what a restart found waiting for the program
+    is_behind: bool = False  # the program may have printed more
 
 
 class Journal:
     def __init__(self, folder: Path, pane: str, faults: Faults) -> None:
-        self.is_broken = False
+        self.failure: OSError | None = None  # why it lacks the latest output, until the next checkpoint
         self._faults = faults
         self._folder = folder
         self._pane = pane
@@ -54,6 +58,10 @@ class Journal:
         self._room = 0
         self._seconds_left = 0.0
         self._has_draft = False
+
+    @property
+    def is_broken(self) -> bool:
+        return self.failure is not None
 
     def _files(self) -> list[Path]:
         """The newest first."""
@@ -72,24 +80,48 @@ class Journal:
         return self.is_broken or self._spare is not None
 
     def checkpoint(self, emulator: Emulator) -> None:
-        started = time.thread_time()
-        older, state = self._files(), emulator.to_bytes()
-        self.close()
-        self._room = max(MAX_BYTES, _BYTES_PER_CHECKPOINT * len(state))
-        self._seconds_left = max(_REPLAY_SECONDS, _SECONDS_PER_CHECKPOINT * (time.thread_time() - started))
-        self._spare, self.is_broken = self._spare or next(iter(older), None), False
-        self._path = path = self._folder / f"{self._pane}.{int(older[0].suffix[1:]) + 1 if older else 1}"
         try:
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600)
+            self._start_file(emulator)
         except OSError as error:
             self._give_up(error)
-        self._append(_CHECKPOINT, state)
-        self._append(_DRAFT, bytes([self._has_draft]))
+
+    def hand_over(self, emulator: Emulator, unsent: bytes) -> None:
+        """Make it ready for the next server."""
+        if self._descriptor is None:
+            self.checkpoint(emulator)
+        else:
+            with suppress(OSError):  # the present file has everything, and only takes longer to replay
+                self._start_file(emulator)
+        self._append(_UNSENT, unsent)
+
+    def _start_file(self, emulator: Emulator) -> None:
+        """If this raises, the files are as they were."""
+        started = time.thread_time()
+        older, state = self._files(), emulator.to_bytes()
+        self._room = max(MAX_BYTES, _BYTES_PER_CHECKPOINT * len(state))
+        self._seconds_left = max(_REPLAY_SECONDS, _SECONDS_PER_CHECKPOINT * (time.thread_time() - started))
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        path = self._name_after(older)
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o600)
+        try:
+            _write(descriptor, _CHECKPOINT, state)
+            _write(descriptor, _DRAFT, bytes([self._has_draft]))
+        except OSError:
+            os.close(descriptor)
+            _remove([path])
+            raise
+        self.close()
+        self._descriptor, self._path, self.failure = descriptor, path, None
+        self._spare = self._spare or next(filter(_has_checkpoint, older), None)
         _remove([file for file in older if file != self._spare])
+
+    def _name_after(self, files: list[Path]) -> Path:
+        return self._folder / f"{self._pane}.{int(files[0].suffix[1:]) + 1 if files else 1}"
 
     async def drop_spare(self) -> None:
         path = self._path
+        if self._spare is None:
+            return
         with suppress(OSError):  # it may have been replaced meanwhile
             await trio.to_thread.run_sync(_flush, path, self._folder)
             if path == self._path and self._spare:
@@ -103,26 +135,25 @@ class Journal:
     def add_resize(self, columns: int, lines: int) -> None:
         self._append(_RESIZE, _SIZE.pack(columns, lines))
 
-    def add_unsent(self, data: bytes) -> None:
-        self._append(_UNSENT, data)
-
     def note_draft(self, has_draft: bool) -> None:
         if has_draft != self._has_draft:
             self._has_draft = has_draft
             self._append(_DRAFT, bytes([has_draft]))
 
     def _append(self, tag: bytes, body: bytes) -> None:
-        record = _HEADER.pack(tag, len(body)) + body
         try:
-            while record and self._descriptor is not None:
-                record = record[os.write(self._descriptor, record) :]
+            if self._descriptor is not None:
+                _write(self._descriptor, tag, body)
         except OSError as error:
             self._give_up(error)
 
     def _give_up(self, error: OSError) -> None:
         """Until the next checkpoint. A journal with a gap would bring back a screen that was never there."""
-        self.remove()
-        self.is_broken = True
+        self.close()
+        self.failure = error
+        with suppress(OSError):
+            if (files := self._files()) and files[0].stat().st_size:
+                self._name_after(files).touch(mode=0o600)
         self._faults.cannot_write(self._folder.parent, error)
 
     def close(self) -> None:
@@ -134,32 +165,54 @@ class Journal:
     def remove(self) -> None:
         self.close()
         self._spare = None
-        _remove(self._files())
+        _remove(list(self._folder.glob(f"{self._pane}.*")))
 
     # Reading
 
     def recover(self, history: int) -> Recovered | None:
         """Replay the newest file that has a whole checkpoint. Replies, bells and the like are dropped."""
-        for path in (files := self._files()):
+        files, found, unreadable = self._files(), None, []
+        for path in files:
             try:
                 records = _records(path.read_bytes())
                 if (first := next(records, None)) and first[0] == _CHECKPOINT:
-                    return _replay(Emulator.from_bytes(first[1], history), records)
+                    found = _replay(Emulator.from_bytes(first[1], history), records)
+                    if path != files[0]:  # a later server has run, and has sent what was waiting
+                        found = replace(found, unsent=b"", is_behind=True)
+                    break
             except (OSError, ZerotuiError) as error:
                 log.warning("Cannot read %s: %s", path, error)
-        if files:
+                unreadable.append(path)
+        if damaged := unreadable if found else files:
+            what = "its latest output is" if found else "its screen and history are"
             self._faults.tell(
-                f"The journal of pane {self._pane} is damaged, so its screen and history are lost."
+                f"The journal of pane {self._pane} is damaged or cannot be read, so {what} missing. "
+                f"It is kept as {', '.join(map(str, map(_set_aside, damaged)))} until the pane closes."
             )
-        return None
+        return found
+
+
+def _set_aside(path: Path) -> Path:
+    with suppress(OSError):
+        return path.rename(path.with_suffix(f".damaged-{time.strftime('%Y%m%d-%H%M%S')}-{path.suffix[1:]}"))
+    return path
+
+
+def _has_checkpoint(path: Path) -> bool:
+    with suppress(OSError, struct.error), path.open("rb") as file:
+        tag, length = _HEADER.unpack(file.read(_HEADER.size))
+        return bool(tag == _CHECKPOINT and _HEADER.size + length <= path.stat().st_size)
+    return False
+
+
+def _write(descriptor: int, tag: bytes, body: bytes) -> None:
+    record = _HEADER.pack(tag, len(body)) + body
+    while record:
+        record = record[os.write(descriptor, record) :]
 
 
 def panes_in(folder: Path) -> set[str]:
     return {path.stem for path in folder.glob("z*.*") if path.stem[1:].isdecimal()}
-
-
-def remove_all_but(folder: Path, panes: set[str]) -> None:
-    _remove([path for path in folder.glob("z*.*") if path.stem not in panes])
 
 
 def _flush(*paths: Path | None) -> None:

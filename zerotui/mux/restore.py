@@ -10,9 +10,10 @@ from zerotui.core import shells
 from zerotui.core.bus import Signal
 from zerotui.core.callers import home_in
 from zerotui.core.faults import Faults
+from zerotui.core.text import listing
 from zerotui.mux import layout
 from zerotui.mux.grace import was_killed
-from zerotui.mux.journal import panes_in, remove_all_but
+from zerotui.mux.journal import Journal, panes_in
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
 from zerotui.mux.relaunch import Relauncher
@@ -34,6 +35,7 @@ class Archive:
         self._faults = faults
         self._stale = self._has_news = False  # for the file, and for the task that keeps both copies
         self._is_in_file = True
+        self._next_mending = -math.inf
         self._changed = Signal()
         self._turn = trio.Lock()
         mux.observers.add(self._note_change)
@@ -49,14 +51,22 @@ class Archive:
             self._has_news = False
             await self.save()
             is_saved = await self._copies.write_store() and self._is_in_file
+            self._mend_journals_of_ended_panes()
             journals = [pane.journal for pane in self._mux.tree.panes.values() if pane.journal]
-            if is_saved and not any(journal.is_broken for journal in journals):
-                is_saved = self._faults.can_write()
+            is_saved = is_saved and not any(each.is_broken for each in journals) and self._faults.can_write()
             await trio.sleep(_SAVE_SECONDS)
             if not self._has_news:
                 with trio.move_on_after(math.inf if is_saved else _RETRY_SECONDS):
                     await self._changed.wait()
             self._stale |= not self._is_in_file
+
+    def _mend_journals_of_ended_panes(self) -> None:
+        """These have no task of their own to do it."""
+        if trio.current_time() >= self._next_mending:
+            self._next_mending = trio.current_time() + _RETRY_SECONDS
+            for pane in self._mux.tree.panes.values():
+                if pane.journal and pane.journal.is_broken and not pane.alive:
+                    pane.journal.checkpoint(pane.emulator)
 
     async def save(self) -> None:
         if self._stale or self._turn.locked():
@@ -78,37 +88,69 @@ class Archive:
             list(self._mux.departed.values()),
         )
 
+    async def catch_up(self, *, keep_programs: bool) -> list[str]:
+        """Save what failed writes have left unsaved. Return what still fails, with causes and remedies."""
+        problems = []
+        self._note_change()
+        await self.save()
+        if not (self._is_in_file or await self._copies.write_store()):
+            problems.append(f"The layout cannot be saved in {self._mux.paths.layout}.")
+        failures, trials = {}, []
+        for pane in self._mux.tree.panes.values():
+            if journal := self._journal_to_hand_over(pane, keep_programs):
+                if journal is not pane.journal:
+                    trials.append(journal)
+                if journal.is_broken or journal is not pane.journal:
+                    journal.checkpoint(pane.emulator)
+                if journal.failure:
+                    failures[repr(pane.name)] = journal.failure.strerror
+        for journal in trials:
+            journal.remove()
+        if failures:
+            problems.append(
+                f"The history of {listing(list(failures), 5)} cannot be saved in {self._mux.paths.journals}: "
+                f"{next(iter(failures.values()))}. Check its permissions, and that its disk is not full."
+            )
+        return problems
+
+    def _journal_to_hand_over(self, pane: Pane, keep_programs: bool) -> Journal | None:
+        """A restart needs one even where history is not saved. The next server removes it at once."""
+        return pane.journal or (self._mux.journal_of(pane.id) if keep_programs else None)
+
     async def hand_over(self, *, keep_programs: bool) -> None:
         """Stop serving the panes, and save all that the next server needs. Nothing is saved after this."""
         await self._mux.pause()
-        for pane in self._mux.tree.panes.values():
+        panes = list(self._mux.tree.panes.values())
+        for pane in panes:
             pane.note_folder()
-            # For a restart, even where history is not saved: the next server removes it at once.
-            if journal := pane.journal or (self._mux.journal_of(pane.id) if keep_programs else None):
-                journal.note_draft(bool(pane.typed.pending))
-                journal.checkpoint(pane.emulator)
-                journal.add_unsent(bytes(pane.unsent) * keep_programs)
         self._note_change()
         await self.save()
         await self._copies.write_store()
+        # Room may be short, so those that have something unsaved come first.
+        for pane in sorted(panes, key=lambda each: bool(each.journal and not each.journal.is_broken)):
+            if journal := self._journal_to_hand_over(pane, keep_programs):
+                journal.note_draft(bool(pane.typed.pending))
+                journal.hand_over(pane.emulator, bytes(pane.unsent) if keep_programs else b"")
 
     # Restoring
 
     async def restore(self, environment: Mapping[str, str]) -> None:
         mux, tree = self._mux, self._mux.tree
         saved = await self._copies.load()
+        departed = {gone.record.id for gone in saved.departed}
         saved.bring_back_departed()
         ptys = await mux.host.start()
         records = {record.id: record for record in saved.panes}
-        # With both copies of the layout lost, the journals still have the panes' history.
-        known = ptys.keys() | (set() if saved.counters else panes_in(mux.paths.journals))
+        for name in departed - records.keys():  # its workspace was removed
+            mux.journal_of(name).remove()
+        # A closed pane has no journal. So one that the layout lacks means that the layout is lost or behind.
+        known = ptys.keys() | panes_in(mux.paths.journals)
         strays = {name: _record_of_stray(name, environment) for name in sorted(known - records.keys())}
         panes = [self._revive(record, ptys.get(name)) for name, record in (records | strays).items()]
 
         tree.counters |= saved.counters
         tree.counters["z"] = max([tree.counters["z"], *(int(pane.id[1:]) for pane in panes)])
         tree.recent = [pane for pane in saved.recent if pane in records]
-        remove_all_but(mux.paths.journals, {pane.id for pane in panes})
         for pane in panes:
             mux.adopt(pane)
         for entry in saved.workspaces:
@@ -140,6 +182,7 @@ class Archive:
         elif found is None:
             pane.needs_redraw = True
         else:
+            pane.needs_redraw = found.is_behind
             pane.unsent += found.unsent
             if found.has_draft:
                 pane.note_typed(b"?")

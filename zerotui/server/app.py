@@ -18,6 +18,7 @@ from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
 from zerotui.server import launchers, logs
 from zerotui.server.door import Door
+from zerotui.server.shutdown import Reserve, Shutdown, tell_of_unsaved_messages
 from zerotui.server.verbs import Lifetime
 from zerotui.server.wiring import assemble
 
@@ -33,6 +34,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
         launchers.install(paths)
     except OSError as error:
         faults.cannot_write(paths.state_folder, error)
+    tell_of_unsaved_messages(paths.state_folder, faults)
     with closing(Store(paths.database, faults)) as store:
         async with trio.open_nursery() as nursery:
             supervisor = Supervisor(nursery, bus)
@@ -40,6 +42,11 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             parts = await assemble(paths, store, bus, faults, supervisor, lifetime, environment)
             mux, archive = parts.mux, parts.archive
             saving = supervisor.start("saving", archive.keep_saved)
+            reserve = Reserve(paths.state_folder, faults)
+            reserve.take()  # here, so that whoever started the server hears of a full disk
+            reserving = supervisor.start("reserve", reserve.keep)
+            shutdown = Shutdown(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
+            lifetime.save_or_refuse = shutdown.save_or_refuse
             door = Door(paths, parts.fronts, mux.host, supervisor, faults)
             await door.open()
             log.info("zerotui %s started as process %d", __version__, os.getpid())
@@ -54,6 +61,8 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             await parts.workbench.stop()
             await parts.post.stop()
             await saving.stop()
+            await reserving.stop()
+            await shutdown.save_at_last()
             if not lifetime.by_signal:
                 mux.grace.settle_all()
             await archive.hand_over(keep_programs=lifetime.keep_programs)

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -29,6 +30,7 @@ class Lifetime:
     ending: trio.Event = field(default_factory=trio.Event)
     keep_programs: bool = False
     by_signal: bool = False  # as when the machine shuts down
+    save_or_refuse: Callable[[bool], Awaitable[None]] = field(init=False)  # given ``keep_programs``
 
     def end(self, *, keep_programs: bool, by_signal: bool = False) -> None:
         if not self.ending.is_set():
@@ -69,9 +71,14 @@ async def status(
 # Not recorded, since that would wait for a save, and the connection would close before the answer.
 @verb("server stop", Risk.WRITES, PEOPLE, section=None, recorded=False)
 async def shut_down(
-    lifetime: Lifetime, /, keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False
+    lifetime: Lifetime,
+    /,
+    keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False,
+    if_saved: Annotated[bool, Arg("Refuse if anything cannot be saved.")] = False,
 ) -> dict[str, int]:
     """End the server. It has finished when its process has gone."""
+    if if_saved:
+        await lifetime.save_or_refuse(keep_programs)
     lifetime.end(keep_programs=keep_programs)
     return {"pid": os.getpid()}
 
