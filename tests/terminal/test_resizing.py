@@ -100,3 +100,18 @@ def test_a_lower_setting_takes_nothing_from_a_pane_that_is_brought_back():
     emulator, lines = Emulator(120, 40, 2000), numbered(2000)
     emulator.feed(printed(lines))
     assert all_lines(Emulator.from_bytes(emulator.to_bytes(), 100)) == lines
+
+
+def test_a_full_screen_that_nothing_redraws_is_whole_again_at_its_old_size():
+    emulator = Emulator(40, 8)
+    emulator.feed(b"\x1b[?1049h\x1b[31m" + printed(numbered(7, 40)))
+    before = emulator.screen_lines(ansi=True), emulator.view().cursor
+    for size in ((10, 8), (20, 3), (40, 8)):
+        emulator.resize(*size)
+        emulator = Emulator.from_bytes(emulator.to_bytes())
+    assert (emulator.screen_lines(ansi=True), emulator.view().cursor) == before
+
+    emulator.resize(10, 8)
+    emulator.feed(b"\x1b[H\x1b[2Jredrawn")
+    emulator.resize(40, 8)
+    assert emulator.screen_lines() == ["redrawn", *[""] * 7]

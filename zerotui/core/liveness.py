@@ -62,9 +62,9 @@ class Probe:
     def _ask(self) -> None:
         self._connection, self._unanswered = address.connect(), 0
         if self._connection:
-            self._connection.settimeout(0)
             try:
                 self._connection.sendall(b"\n")
+                self._connection.settimeout(0)
             except OSError:
                 self.close()
         elif is_suspended():  # as it was shutting down

@@ -41,6 +41,7 @@ def dump(parser: Parser) -> dict[str, Any]:
         "rows": screen.rows[:],
         "other_rows": screen.other_rows[:],
         "held": screen.held and [screen.held.rows[:], screen.held.cursor],
+        "uncropped": screen.uncropped and tuple(screen.uncropped),
         "styles": dict(keys),
         "clusters": {chr(code): text for code, text in screen.clusters.texts.items() if text},
         "cursors": [list(c._replace(style=keys[c.style])) for c in (screen.cursor_state(), *screen.saved)],
@@ -91,6 +92,8 @@ def load(parser: Parser, state: dict[str, Any]) -> None:
     screen.history.extend(recent)
     screen.rows, screen.other_rows = rows(state["rows"]), rows(state["other_rows"])
     screen.held = state["held"] and View(rows(state["held"][0]), tuple(state["held"][1]))
+    if uncropped := state.get("uncropped"):
+        screen.uncropped = View(rows(uncropped[0]), uncropped[1])
     screen.alternate = state["alternate"]
     screen.save_row = None if screen.alternate else screen.history.append
     screen.mode, screen.tabstops = set(state["modes"]), set(state["tabs"])

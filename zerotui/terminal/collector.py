@@ -33,6 +33,7 @@ class Collector:
         screen = self._screen
         history = screen.history.rows()
         live = [*screen.rows, *screen.other_rows, *screen.view().rows]
+        live += screen.uncropped.rows if screen.uncropped else []
         styles = {screen.style, *(saved.style for saved in screen.saved)}.union(*(row[1] for row in live))
         cells = set(screen.just_printed).union(*(row[0] for row in live))
         bases = {

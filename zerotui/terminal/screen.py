@@ -58,6 +58,15 @@ def _without_blank_end(rows: list[Row]) -> list[Row]:
     return [*used[:-1], *((text, styles, False) for text, styles, _ in used[-1:])]
 
 
+def _cropped(whole: View, columns: int, lines: int) -> View:
+    """As much as fits, with the cursor's row."""
+    x, y = whole.cursor[:2]
+    rows = [(*crop(row, columns)[:2], False) for row in whole.rows[max(y + 1 - lines, 0) :][:lines]]
+    return View(
+        rows + [EMPTY] * (lines - len(rows)), (min(x, columns - 1), min(y, lines - 1), *whole.cursor[2:])
+    )
+
+
 class Screen(Grid):
     def __init__(
         self, columns: int, lines: int, history: History, styles: StyleTable, clusters: ClusterTable
@@ -84,6 +93,7 @@ class Screen(Grid):
         self.modify_other_keys = 0
         self.cursor_shape = 0
         self.held: View | None = None
+        self.uncropped: View | None = None  # the alternate screen as it was before resizes cropped it
 
     def soft_reset(self) -> None:
         self.mode -= {IRM, DECOM, private(modes.APPLICATION_CURSOR), private(modes.REVERSE_WRAP)}
@@ -277,7 +287,7 @@ class Screen(Grid):
         if not on and number == 1047 and self.alternate:
             self.erase_in_display(2)
         if on != self.alternate:
-            self.alternate = on
+            self.alternate, self.uncropped = on, None
             self.rows, self.other_rows = self.other_rows, self.rows
             self.save_row = None if on else self.history.append
         if number == 1049 and on:
@@ -316,24 +326,23 @@ class Screen(Grid):
         lines, columns = lines or self.lines, columns or self.columns
         if (lines, columns) == (self.lines, self.columns):
             return
+        self.switch_private_modes(False, modes.SYNCHRONIZED_OUTPUT)
         cursor, saved = self.cursor, self.saved[False]
         if self.alternate:
-            main, alternate = self.other_rows, self.rows[max(cursor.y + 1 - lines, 0) :]
-            x, y = min(saved.x, self.columns), min(saved.y, self.lines - 1)
+            main, x, y = self.other_rows, min(saved.x, self.columns), min(saved.y, self.lines - 1)
         else:
-            main, alternate, x, y = self.rows, self.other_rows, cursor.x, cursor.y
+            main, x, y = self.rows, cursor.x, cursor.y
         taken = self.history.take_for_resize(lines, columns)
         result = reflow(taken, main, x, y, columns, lines)
         self.history.put_back(taken, result.history)
-        alternate = [(*crop(row, columns)[:2], False) for row in alternate[:lines]]
-        alternate += [EMPTY] * (lines - len(alternate))
         if self.alternate:
-            self.rows, self.other_rows = alternate, result.screen
-            self.saved[False] = saved._replace(x=result.x, y=result.y)
-            cursor.x, cursor.y = min(cursor.x, columns - 1), min(cursor.y, lines - 1)
+            # If its program has not redrawn, as when it has died, what was cropped can come back.
+            if not self.uncropped or _cropped(self.uncropped, self.columns, self.lines) != self.view():
+                self.uncropped = self.view()
+            self.rows, (cursor.x, cursor.y, *_) = _cropped(self.uncropped, columns, lines)
+            self.other_rows, self.saved[False] = result.screen, saved._replace(x=result.x, y=result.y)
         else:
-            self.rows, self.other_rows = result.screen, alternate
-            cursor.x, cursor.y = result.x, result.y
+            self.other_rows = _cropped(View(self.other_rows, (0, 0, False, 0)), columns, lines).rows
+            self.rows, cursor.x, cursor.y = result.screen, result.x, result.y
         self.tabstops |= {stop for stop in range(8, columns, 8) if stop >= self.columns}
         self.lines, self.columns, self.margins = lines, columns, None
-        self.switch_private_modes(False, modes.SYNCHRONIZED_OUTPUT)
