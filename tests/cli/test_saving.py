@@ -7,11 +7,16 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import trio
 
 from tests.cli.test_faults import locked, small_disk  # noqa: F401
 from tests.support import fakes
 from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
+from zerotui.core.bus import Bus
+from zerotui.core.faults import Faults
+from zerotui.mux.journal import Journal
+from zerotui.terminal.emulator import Emulator
 
 pytestmark = pytest.mark.long
 
@@ -113,6 +118,25 @@ def test_a_damaged_journal_is_kept_until_its_pane_closes(home):
     assert any(b"early2" in file.read_bytes() for file in journals.iterdir())
     home.run("close", "shell")
     assert list(journals.iterdir()) == []
+
+
+def test_a_journal_damaged_in_the_middle_gives_its_start_and_keeps_the_rest(tmp_path):
+    faults, emulator = Faults(Bus()), Emulator(20, 3)
+    writer = Journal(tmp_path, "z1", faults)
+    writer.checkpoint(emulator)
+    for output in (b"start", b" middle", b" precious"):
+        writer.add_output(output)
+    writer.close()
+    file = tmp_path / "z1.1"
+    file.write_bytes(file.read_bytes().replace(b"starto", b"start?"))  # the next record's tag
+
+    journal = Journal(tmp_path, "z1", faults)
+    assert journal.recover(100).emulator.screen_lines()[0] == "start"
+    journal.checkpoint(emulator)
+    trio.run(journal.drop_spare)
+    journal.close()
+    assert any(b"precious" in each.read_bytes() for each in tmp_path.iterdir())
+    assert ["damaged" in fault for fault in faults.current()] == [True]
 
 
 def test_a_pane_that_an_outdated_layout_lacks_comes_back_with_its_history(home):

@@ -36,6 +36,7 @@ _CHUNKS_AT_ONCE = 64
 _BINARY = getattr(os, "O_BINARY", 0)  # or Windows would change line ends
 _HEADER, _SIZE = struct.Struct("<cI"), struct.Struct("<HH")
 _CHECKPOINT, _OUTPUT, _RESIZE, _DRAFT, _UNSENT = _TAGS = b"c", b"o", b"s", b"d", b"u"
+_DAMAGE = b"!"  # never written: it stands for the rest of a file that cannot be read to its end
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Recovered:
     has_draft: bool  # whether a line had been typed and not entered. The keys themselves are not kept
     unsent: bytes  # what a restart found waiting for the program
     is_behind: bool = False  # the program may have printed more
+    is_damaged: bool = False  # so only its start was replayed
 
 
 class Journal:
@@ -177,6 +179,8 @@ class Journal:
                 records = _records(path.read_bytes())
                 if (first := next(records, None)) and first[0] == _CHECKPOINT:
                     found = _replay(Emulator.from_bytes(first[1], history), records)
+                    if found.is_damaged:
+                        unreadable.append(path)
                     if path != files[0]:  # a later server has run, and has sent what was waiting
                         found = replace(found, unsent=b"", is_behind=True)
                     break
@@ -241,7 +245,11 @@ def _records(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         tag, length = _HEADER.unpack_from(data, end)
         end += _HEADER.size + length
         if tag not in _TAGS:
-            return  # such as the zeros that a power cut leaves
+            if data[end - length - _HEADER.size :].strip(
+                b"\0"
+            ):  # more than the zeros that a power cut leaves
+                yield _DAMAGE, b""
+            return
         if end <= len(data):
             yield tag, data[end - length : end]
 
@@ -253,7 +261,7 @@ def _feed(emulator: Emulator, chunks: Iterator[bytes]) -> None:
 
 
 def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recovered:
-    has_draft, unsent = False, b""
+    has_draft, unsent, is_damaged = False, b"", False
     for tag, group in groupby(records, key=itemgetter(0)):
         bodies = map(itemgetter(1), group)
         if tag == _OUTPUT:
@@ -266,4 +274,6 @@ def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recov
                 has_draft = any(body)
             elif tag == _UNSENT:
                 unsent = body
-    return Recovered(emulator, has_draft, unsent)
+            elif tag == _DAMAGE:
+                is_damaged = True
+    return Recovered(emulator, has_draft, unsent, is_behind=is_damaged, is_damaged=is_damaged)

@@ -30,7 +30,7 @@ class Lifetime:
     ending: trio.Event = field(default_factory=trio.Event)
     keep_programs: bool = False
     by_signal: bool = False  # as when the machine shuts down
-    save_or_refuse: Callable[[bool], Awaitable[None]] = field(init=False)  # given ``keep_programs``
+    save_or_refuse: Callable[[bool], Awaitable[None]] | None = None  # it is given ``keep_programs``
 
     def end(self, *, keep_programs: bool, by_signal: bool = False) -> None:
         if not self.ending.is_set():
@@ -77,7 +77,7 @@ async def shut_down(
     if_saved: Annotated[bool, Arg("Refuse if anything cannot be saved.")] = False,
 ) -> dict[str, int]:
     """End the server. It has finished when its process has gone."""
-    if if_saved:
+    if if_saved and lifetime.save_or_refuse:
         await lifetime.save_or_refuse(keep_programs)
     lifetime.end(keep_programs=keep_programs)
     return {"pid": os.getpid()}
