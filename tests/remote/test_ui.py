@@ -255,6 +255,15 @@ def test_a_host_out_of_sight_does_not_set_the_clipboard(home, box, there):
     assert base64.b64encode(b"from afar") not in there.output
 
 
+@long
+def test_a_hidden_pane_of_the_host_in_sight_does_not_set_the_clipboard(home, box, there):
+    box.run("wait", box.script("hidden", r"printf '\e]52;c;%s\a' $(printf unseen | base64)"), "--exit")
+    there.type(r"printf '\e]52;c;%s\a' $(printf 'from afar' | base64)" + "\r")
+    until(lambda: base64.b64encode(b"from afar") in there.output)
+    assert base64.b64encode(b"unseen") not in there.output
+    there.see("box:far copied 9 characters")
+
+
 RETITLE = "\x1b]2;retitled\a"
 CARELESS = f"""
 from zerotui.agents.verbs import agentzero

@@ -19,7 +19,7 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.settings import read_settings
 from zerotui.core.text import suggestion, whole
-from zerotui.core.transport import Channel, DisconnectedError, stream_of
+from zerotui.core.transport import Channel, DisconnectedError, stream_of, watching_server
 from zerotui.core.verbs import Risk, Verb
 from zerotui.server.catalog import every_verb
 
@@ -98,7 +98,7 @@ async def _call_tool(context: object, call: types.CallToolRequestParams) -> type
 async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
     """Each call has its own connection, so cancelling it cancels the verb, and a restart does no harm."""
     connection = await trio.to_thread.run_sync(client.connect_or_start)
-    async with stream_of(connection) as stream:
+    async with stream_of(connection) as stream, watching_server(arguments.get("timeout")):
         channel = Channel(stream)
         try:
             await channel.send({**wire.hello(), "mcp": True})

@@ -39,14 +39,14 @@ class _General(_Section, frozen=True, title="General"):
         default=[], description="The shell for new panes. Empty means `$SHELL`, or PowerShell on Windows."
     )
     history_lines: int = Field(
-        default=10_000, ge=0, le=1_000_000, description="Rows of history for each new pane."
+        default=10_000, ge=0, le=1_000_000, description="Lines of history for each new pane."
     )
     save_history: bool = Field(
         default=True,
         description="Whether screens and history are kept on disk, to outlive a crash or reboot.",
     )
     program_clipboard: bool = Field(
-        default=True, description="Whether programs may set the clipboard with OSC 52."
+        default=True, description="Whether a program in sight may set the clipboard with OSC 52."
     )
     macros: dict[str, str] = Field(default={}, description="Names and texts for the dock's `/` menu.")
     worktree_folder: str = Field(

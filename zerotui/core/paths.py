@@ -112,7 +112,7 @@ class Paths:
 
     @property
     def lock(self) -> Path:
-        return self.run_folder / "server.lock"
+        return self.run_folder / address.LOCK_NAME
 
     @property
     def programs(self) -> Path:

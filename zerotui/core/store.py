@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -100,8 +101,10 @@ class Store:
         self._migrations = migrations
         self._database: apsw.Connection | None = None
         self._turn = trio.CapacityLimiter(1)
+        self._catching_up = trio.Lock()
         self._is_ready = self._is_failing = False
         self._has_deleted = False  # rows that the write-ahead log may still hold
+        self._backlog: deque[Callable[[apsw.Connection], object]] = deque()  # writes that have yet to work
         self.has_missed = trio.Event()  # a write has failed or been lost. Whoever makes up for it renews this
 
     def _open(self) -> apsw.Connection:
@@ -173,6 +176,29 @@ class Store:
         return aside
 
     async def transact(self, work: Callable[[apsw.Connection], T]) -> T:
+        with suppress(StoreError):
+            await self.catch_up()  # so that this sees, or removes, what came before it
+        return await self._transact(work)
+
+    async def write_when_possible(self, work: Callable[[apsw.Connection], object]) -> None:
+        """For a write whose failure must stop nothing. It waits in memory until the database works."""
+        self._backlog.append(work)
+        with suppress(StoreError):
+            await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """Do the writes that wait, in order."""
+        if self._backlog or self._catching_up.locked():
+            async with self._catching_up:
+                while self._backlog:
+                    work = self._backlog.popleft()
+                    try:
+                        await self._transact(work)
+                    except (StoreError, trio.Cancelled):  # either way it has not been done
+                        self._backlog.appendleft(work)
+                        raise
+
+    async def _transact(self, work: Callable[[apsw.Connection], T]) -> T:
         def attempt() -> tuple[T, bool]:
             database = self._open()
             before = database.total_changes()

@@ -79,8 +79,8 @@ class Ledger:
         cached = min(usage.cached, usage.input)
         names = map(whole, (model, folder))
         tokens = (min(number, _MAX_TOKENS) for number in (usage.input - cached, cached, usage.output))
-        with suppress(StoreError):
-            await self._store.execute(_RECORD, time.time(), *names, *tokens, usd)
+        values = time.time(), *names, *tokens, usd
+        await self._store.write_when_possible(lambda database: database.execute(_RECORD, values))
 
     async def charge(self, usage: Usage) -> None:
         owed, self._unsaved_usd = self._unsaved_usd + (self._price(usage) or 0), 0.0

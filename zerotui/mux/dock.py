@@ -71,9 +71,9 @@ class Dock:
         message = ChatMessage(time.time(), sender, recipients, redact(whole(text)))
         self._bus.publish(message)
         insert = "INSERT INTO chat (time, sender, recipients, text) VALUES (?, ?, ?, ?)"
-        with suppress(StoreError):
-            await self._store.execute(insert, message.time, sender, json.dumps(recipients), message.text)
-            await self._store.execute("DELETE FROM chat WHERE id <= (SELECT max(id) FROM chat) - ?", KEPT)
+        trim = "DELETE FROM chat WHERE id <= (SELECT max(id) FROM chat) - ?"
+        values = message.time, sender, json.dumps(recipients), message.text, KEPT
+        await self._store.write_when_possible(lambda database: database.execute(f"{insert}; {trim}", values))
 
     async def backlog(self) -> list[dict[str, Any]]:
         rows = []

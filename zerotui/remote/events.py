@@ -47,7 +47,9 @@ class PrivateHostEvent(HostEvent):
 def received(host: str, data: dict[str, Any], *, is_public: bool) -> HostEvent:
     kind = str(data.get("event"))
     if kind == "clipboard-set":  # its text is never shown
-        return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), "by_program": True})
+        pane = importing.qualify(host, str(data.get("pane"))) if data.get("by_program") else None
+        source = {"by_program": True, "pane": pane, "name": importing.qualify(host, str(data.get("name")))}
+        return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), **source})
     data = importing.inert({**data, "event": kind})
     named = dict(data)
     for key in ("pane", "name", "message") if "pane" in data else ():

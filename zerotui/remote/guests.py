@@ -36,6 +36,10 @@ class Guests:
     def has_the_leader(self) -> bool:
         return any(viewer is self._viewers.leader for _, viewer, _ in self._guests.values())
 
+    def have_in_sight(self, pane_id: str) -> bool:
+        pane = self._mux.tree.panes.get(pane_id)
+        return pane is not None and any(viewer.sees(pane) for _, viewer, _ in self._guests.values())
+
     def caller(self, number: int) -> Caller:
         if number not in self._guests:
             raise RefusedError(f"It shows at most {MAX_VIEWERS} UIs of one host. Detach some.")

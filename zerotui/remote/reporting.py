@@ -70,7 +70,7 @@ class Reporter:
             async for event in events:
                 name = event.name_on_wire()
                 if isinstance(event, ClipboardSet):
-                    is_wanted = guests.has_the_leader
+                    is_wanted = guests.have_in_sight(event.pane) if event.pane else guests.has_the_leader
                 else:
                     is_wanted = (event.public and name not in _TOO_FREQUENT) or name in _PRIVATE_BUT_SHOWN
                 if is_wanted and not isinstance(event, HostEvent | HostChanged):

@@ -1,6 +1,6 @@
 """Building the server's services and the fronts that serve them."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -72,6 +72,7 @@ class Parts:
     workbench: Workbench
     memory: LateMemory
     fronts: Fronts
+    catch_up: Callable[[], Awaitable[None]]
 
 
 async def assemble(
@@ -172,7 +173,7 @@ async def assemble(
     supervisor.start("memory", memory.run)
     supervisor.start("watch", extras.attend_to_watch)
     workbench.start()
-    return Parts(mux, archive, post, workbench, memory, fronts)
+    return Parts(mux, archive, post, workbench, memory, fronts, partial(_save_missed, office))
 
 
 async def _make_up_for_failures(office: Office, workbench: Workbench) -> None:
@@ -183,7 +184,13 @@ async def _make_up_for_failures(office: Office, workbench: Workbench) -> None:
         await trio.sleep(_RETRY_SECONDS)
         store.has_missed = trio.Event()
         with suppress(StoreError):
-            await office.approvals.save()
-            await office.post.catch_up()
+            await _save_missed(office)
             await office.hosts.outbox.resume()
             await workbench.catch_up()
+
+
+async def _save_missed(office: Office) -> None:
+    """Raises ``StoreError`` while anything is unsaved."""
+    await office.post.catch_up()
+    await office.approvals.save()
+    await office.store.catch_up()

@@ -19,7 +19,7 @@ from zerotui.assistant.talks.scrubbing import scrubbed
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.redaction import redact
-from zerotui.core.store import Store, StoreError
+from zerotui.core.store import Store
 from zerotui.llm.chat import Call, Message
 
 _CUT_OFF = "I was cut off there. Some of it may have been done."
@@ -57,8 +57,8 @@ class Archive:
                 values = conversation.id, turn.number, json.dumps(scrubbed(asdict(turn)))
                 database.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", values)
 
-        with suppress(StoreError), trio.CancelScope(shield=True):
-            await self._store.transact(write)
+        with trio.CancelScope(shield=True):
+            await self._store.write_when_possible(write)
 
     async def load(self, name: str) -> Conversation | None:
         def read(database: apsw.Connection) -> Conversation | None:

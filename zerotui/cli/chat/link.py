@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO, Any, Self
 
 from zerotui.cli.chat import keyboard
-from zerotui.core import client, errors, wire
+from zerotui.core import client, errors, liveness, wire
 
 _LEFT = "The server stopped. The conversation is kept, and /undo reaches what this turn changed."
 
@@ -30,9 +30,8 @@ class Call:
         return self
 
     def _send(self) -> None:
-        self._connection.settimeout(None)
         with suppress(OSError):  # reading tells what has happened
-            self._connection.sendall(self._request)
+            liveness.send(self._connection, self._request)
 
     def __exit__(self, *_: object) -> None:
         self._connection.close()
@@ -57,7 +56,7 @@ class Call:
     def _receive(self) -> wire.Message:
         while not self._lines:
             try:
-                data = self._connection.recv(1 << 20)
+                data = liveness.receive(self._connection)
             except OSError as error:
                 data = b""
                 if isinstance(error, ConnectionResetError) and self._tries:  # it died with the request unread
