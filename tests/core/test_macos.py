@@ -2,7 +2,9 @@
 
 import os
 import re
+import resource
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import psutil
@@ -87,7 +89,9 @@ def test_the_server_starts_afresh_after_its_fork_and_raises_the_limit_on_files(h
     home.patch_server(AS_MACOS)
     home.shell("work")
     assert psutil.Process(home.json("status")["pid"]).cmdline()[-1] == "--detached"
-    assert home.run("ask", "work", "ulimit -n") == "2048"
+    assert home.run("ask", "work", "ulimit -n") == str(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    if sys.platform == "linux":
+        assert psutil.Process(home.json("status")["pid"]).rlimit(resource.RLIMIT_NOFILE)[0] == 2048
 
 
 def test_terminals_are_handed_over_although_a_full_socket_refuses_them(home):

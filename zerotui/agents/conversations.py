@@ -11,7 +11,9 @@ from zerotui.agents.agent import Agent
 from zerotui.agents.profile import Transcript, variables_in
 from zerotui.agents.resuming import holds_shell
 from zerotui.agents.watch import Watch
+from zerotui.core import marks
 from zerotui.core.text import letters
+from zerotui.mux import rights
 from zerotui.mux.grace import was_told_to_leave
 from zerotui.mux.record import Conversation
 from zerotui.mux.service import Mux
@@ -52,18 +54,29 @@ class Recorder:
         """Return False if the session is in doubt, and another look may settle it."""
         agent = self._watch.agent
         if agent is None:
+            rights.mark_program(self._pane)
             self._note_absence()
             return True
+        is_new = agent is not self._agent
         talk, before = self._conversation_of(agent), self._record.conversation
         was = talk.session, talk.had_task, talk.profile
         self._record.conversation, talk.profile = talk, agent.profile.name
         is_unprompted = agent.free_since == math.inf and self._pane.typed.at < self._pane.opened_at
         talk.had_task |= agent.has_worked and is_unprompted
+        if is_new:
+            await self._mark(agent)
         session = await self._session_of(agent, talk)
         talk.session = talk.session if session is None else session
         if talk is not before or was != (talk.session, talk.had_task, talk.profile):
             self._mux.changed()
         return session is not None
+
+    async def _mark(self, agent: Agent) -> None:
+        """Mark the agent, and what it started before it was recognised."""
+        mark, job = marks.mark_for(self._pane.id, self._record.maker or agent.key), self._watch.job
+        marks.put(agent.pid, mark)
+        for process in await trio.to_thread.run_sync(processes.family, job):
+            marks.put(process.pid, mark)
 
     def _note_absence(self) -> None:
         talk = self._record.conversation

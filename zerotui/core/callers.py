@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 from zerotui.core.errors import UsageError
 
@@ -34,10 +35,15 @@ class Caller:
     pane: str | None = None
     agent: str | None = None  # which agent it is or acts for, as a key that is never reused
     origin: Origin | None = None
+    agent_environment: Mapping[str, str] | None = None  # for an agent's tool, what the agent started with
 
     @property
     def role(self) -> Role:
         return Role.AGENT if self.agent else Role.PERSON
+
+    def as_parent(self) -> Self:
+        """The caller for what starts a pane. An agent's tools lack some of its variables, and add others."""
+        return replace(self, environment=self.agent_environment) if self.agent_environment else self
 
     def path(self, given: str) -> str:
         """Resolve a path as the caller's own shell would."""

@@ -5,6 +5,7 @@ import os
 from typing import Any, Literal, NotRequired, TypedDict
 
 from zerotui import __version__
+from zerotui.core import own_traits
 from zerotui.core.address import PROTOCOL, working_folder
 from zerotui.core.errors import UsageError
 from zerotui.core.runs import Run
@@ -56,6 +57,7 @@ def hello() -> Message:
         "version": __version__,
         "cwd": working_folder(),
         "env": dict(os.environ),
+        "traits": own_traits.statement(),
     }
 
 

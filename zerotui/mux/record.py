@@ -1,6 +1,9 @@
 """What is saved of a pane with the layout: enough to name it, and to start its program again."""
 
+import json
 from dataclasses import dataclass, field
+
+from zerotui.core.traits import Traits
 
 
 @dataclass
@@ -31,7 +34,19 @@ class PaneRecord:
     auto_approve: bool = False
     definition: str | None = None  # the CLI definition that it came from
     search_path: str = ""  # its PATH. The rest of an environment can hold secrets, and is never saved
+    variables: str = ""  # the names in its environment, from ``zerotui.mux.variables``
+    traits: str = "{}"  # its umask, limits and so on, as JSON, which the layout saves far faster than a table
     last_folder: str = ""
     conversation: Conversation | None = None
     exit_code: int | None = None
     is_over: bool = False  # its program ended by itself, and not because the machine was going down
+
+    def __post_init__(self) -> None:
+        self.started_with()  # so that a damaged layout is noticed as it is read
+
+    def started_with(self) -> Traits:
+        traits: Traits = json.loads(self.traits)
+        return traits
+
+    def note_traits(self, traits: Traits) -> None:
+        self.traits = json.dumps(traits, separators=(",", ":"))

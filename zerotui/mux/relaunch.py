@@ -16,7 +16,8 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line, shorten
-from zerotui.mux import waiting
+from zerotui.core.traits import Environment, traits_in
+from zerotui.mux import variables, waiting
 from zerotui.mux.launching import Program
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
@@ -50,11 +51,13 @@ class Relauncher:
         self._starting: set[str] = set()
 
     async def restore(self, pane: Pane, environment: Mapping[str, str]) -> None:
-        """For a pane whose program ended with an earlier server."""
+        """For a pane whose program ended with an earlier server. It keeps its own umask and limits."""
         if pane.exit_code is not None and pane.record.is_over and not pane.record.is_shell:
             return
         if self._plan(pane.record, environment).is_automatic:
-            await self._try(pane, environment)
+            await self._try(
+                pane, Environment(environment, pane.record.started_with() or traits_in(environment))
+            )
         elif pane.exit_code is None:
             command = shorten(one_line(shells.join(pane.record.command)), _COMMAND_CELLS)
             pane.announce(f"Press Enter to run again: {command}")
@@ -84,7 +87,9 @@ class Relauncher:
             self._mux.changed()
 
     async def _launch(self, pane: Pane, environment: Mapping[str, str]) -> None:
-        record = pane.record
+        record, traits = pane.record, traits_in(environment)
+        offered = {**self._mux.ssh_agent.for_pane(environment), **environment}
+        environment = variables.only_named(record.variables, offered, pane.pty.environment)
         plan = self._plan(record, environment)
         if not plan.is_shell:  # a shell finds its own way to its programs
             entries = os.pathsep.join([record.search_path, environment.get("PATH", "")]).split(os.pathsep)
@@ -94,9 +99,13 @@ class Relauncher:
         if plan.is_shell and (nearest := _nearest_folder(folder)) != folder:
             folder, note = nearest, f"{note}, but {one_line(folder)} is gone"
 
-        old, pane.pty = pane.pty, NoPty()
+        old, pane.pty = pane.pty, NoPty(pane.pty.environment)
         await old.close(end_processes=False)
-        pty = await self._mux.spawn(pane.id, plan.program, folder, environment, pane.emulator.size)
+        inherited = Environment(environment, traits)
+        pty = await self._mux.spawn(
+            pane.id, plan.program, folder, inherited, pane.emulator.size, record.maker
+        )
+        record.note_traits(traits)
         if pane.id not in self._mux.tree.panes:
             await pty.close(end_processes=True)
             return

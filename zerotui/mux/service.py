@@ -6,13 +6,15 @@ from functools import partial
 
 import trio
 
+from zerotui.core import marks
 from zerotui.core.bus import Bus
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
-from zerotui.mux import events, launching, layout
+from zerotui.core.traits import traits_in
+from zerotui.mux import events, launching, layout, variables
 from zerotui.mux.grace import Grace, was_killed, was_told_to_leave
 from zerotui.mux.journal import Journal
 from zerotui.mux.launching import Program
@@ -117,12 +119,14 @@ class Mux:
             home = place
         # Once asked for, the program must get its pane, even if the caller has left.
         with trio.CancelScope(shield=True):
-            pty = await self.spawn(pane_id, program, folder, environment, size)
+            pty = await self.spawn(pane_id, program, folder, environment, size, maker)
         workspace = self.workspace_for(home)
         siblings = (self.tree.panes[other].name for other in workspace.pane_ids)
         name = name or name_for(program.name, siblings)
         record = PaneRecord(pane_id, name, program.argv, folder, program.is_shell, program.agent, maker)
         record.definition, record.search_path = program.definition, environment.get("PATH", "")
+        record.variables = variables.names_in(environment)
+        record.note_traits(traits_in(environment))
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))
         self.adopt(pane)
         if isinstance(place, Beside) and place.pane.id in self.tree.panes:
@@ -134,12 +138,26 @@ class Mux:
         return pane
 
     async def spawn(
-        self, pane_id: str, program: Program, folder: str, inherited: Mapping[str, str], size: layout.Size
+        self,
+        pane_id: str,
+        program: Program,
+        folder: str,
+        inherited: Mapping[str, str],
+        size: layout.Size,
+        maker: str | None,
     ) -> Pty:
+        """Start a program with the variables and traits that a child of its caller would inherit."""
+        mark = marks.mark_for(pane_id, maker or (program.agent and pane_id))
+        traits = traits_in(inherited).copy()
+        traits["limits"] = marks.in_limits(traits.get("limits", ()), mark)
         environment = launching.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
-        environment |= {**self.ssh_agent.for_pane(inherited), **program.environment}
+        environment |= {
+            **self.ssh_agent.in_place_of(inherited),
+            **program.environment,
+            marks.VARIABLE: str(mark),
+        }
         argv = launching.resolve([program.argv[0], *program.flags, *program.argv[1:]], folder, environment)
-        return await self.host.spawn(pane_id, Launch(argv, folder, environment, size))
+        return await self.host.spawn(pane_id, Launch(argv, folder, environment, size, traits))
 
     def journal_of(self, pane_id: str) -> Journal:
         return Journal(self.paths.journals, pane_id, self._faults)
@@ -157,6 +175,8 @@ class Mux:
     def adopt(self, pane: Pane) -> None:
         """Start serving a pane. The caller puts it in a tab before it next yields."""
         pane.emulator.set_default_colors(*self._colors)
+        # A record from before names were stored learns them from its program.
+        pane.record.variables = pane.record.variables or variables.names_in(pane.pty.environment)
         self.keep_journal(pane)
         self.tree.panes[pane.id] = pane
         if pane.alive:

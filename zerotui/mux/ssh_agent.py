@@ -36,3 +36,13 @@ class SshAgentLink:
         if not os.path.exists(self._link):
             self.follow(environment)
         return {_VARIABLE: str(self._link)} if os.path.exists(self._link) else {}
+
+    def in_place_of(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """The link, if it stands for this caller's agent. A pane gets no keys that its caller cannot use."""
+        own = environment.get(_VARIABLE)
+        if not own:
+            return {}
+        linked = self.for_pane(environment)
+        is_another = os.path.exists(own) and os.path.realpath(own) != os.path.realpath(self._link)
+        # Each SSH login has a socket of its own, which leads to the same keys and ends with the login.
+        return {} if is_another and "SSH_CONNECTION" not in environment else linked

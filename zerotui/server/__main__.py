@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
-from zerotui.core import address
+from zerotui.core import address, marks, own_traits, traits
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 
@@ -38,6 +38,10 @@ def _take_lock(paths: Paths) -> bool:
 
 def main() -> None:
     system.detach()
+    os.environ.pop(marks.VARIABLE, None)  # an agent's call may have started it
+    environment = traits.Environment(os.environ, traits.of_process(os.getpid(), own_traits.statement()))
+    if sys.platform != "win32":
+        system.settle()
     paths = Paths.from_environment()
 
     def ready(faults: list[str]) -> None:
@@ -53,7 +57,7 @@ def main() -> None:
 
             from zerotui.server.app import serve
 
-            trio.run(serve, paths, os.environ, ready)
+            trio.run(serve, paths, environment, ready)
     except* ZerotuiError as failures:
         sys.exit(str(failures.exceptions[0]))
 

@@ -1,13 +1,15 @@
 """The server's socket, and the connections that come through it."""
 
+import errno
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import trio
 
-from zerotui.core import address, transport, watching
+from zerotui.core import address, open_files, transport, watching
+from zerotui.core.errors import RefusedError
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.supervisor import Supervisor, Task
@@ -15,6 +17,8 @@ from zerotui.server.connection import MAX_CONNECTIONS, Connection, Fronts
 from zerotui.terminal.pty import PtyHost
 
 _GOODBYE_SECONDS = 1.0
+_RETRY_SECONDS = 0.02
+_SPARE_FILES = 4
 
 
 class Door:
@@ -27,6 +31,7 @@ class Door:
         self._supervisor = supervisor
         self._faults = faults
         self._connections: dict[Connection, Task] = {}
+        self._spares: list[int] = []  # open files to give up, so that a caller is answered when none is left
 
     async def open(self) -> None:
         await self._listen()
@@ -54,11 +59,34 @@ class Door:
 
     async def _accept(self) -> None:
         while True:
-            stream, pid = await self._listener.accept()
-            is_too_many = len(self._connections) >= MAX_CONNECTIONS
-            connection = Connection(stream, pid, self._fronts, is_too_many=is_too_many)
+            stream, pid = await self._next_caller()
+            connection = Connection(stream, pid, self._fronts, refusal=self._refusal())
             work = partial(self._serve, connection)
             self._connections[connection] = self._supervisor.start("connection", work, restart=False)
+
+    async def _next_caller(self) -> tuple[trio.abc.Stream, int | None]:
+        if not self._spares and open_files.are_free(open_files.FOR_A_CONNECTION):
+            with suppress(OSError):
+                self._spares.extend(os.open(os.devnull, os.O_RDONLY) for _ in range(_SPARE_FILES))
+        while True:
+            try:
+                return await self._listener.accept()
+            except OSError as error:
+                if error.errno not in (errno.EMFILE, errno.ENFILE):
+                    raise
+            while self._spares:
+                os.close(self._spares.pop())
+            await trio.sleep(_RETRY_SECONDS)
+
+    def _refusal(self) -> RefusedError | None:
+        if len(self._connections) >= MAX_CONNECTIONS:
+            return RefusedError(
+                f"The server has {MAX_CONNECTIONS} connections, its limit. End some waits or UIs."
+            )
+        # One connection may use the reserve, or nobody could close a pane.
+        if not open_files.are_free(open_files.FOR_A_CONNECTION if self._connections else 1):
+            return open_files.refusal("End some waits or UIs")
+        return None
 
     async def _serve(self, connection: Connection) -> None:
         try:

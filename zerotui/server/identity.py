@@ -4,31 +4,50 @@ import os
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from zerotui.agents import processes
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.roster import Roster
 from zerotui.agents.watch import Watch
-from zerotui.assistant.delegates import Delegates
+from zerotui.assistant.delegates import DELEGATE, Delegates
+from zerotui.core import marks, traits
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
+from zerotui.core.traits import Environment
 from zerotui.core.wire import Message
 
 _LAUNCHERS = 2 if sys.platform == "win32" else 0  # with no exec, zerotui.exe and a venv's python.exe stay
+
+
+class _Identity(NamedTuple):
+    watch: Watch | None = None
+    agent: str | None = None
+    agent_pid: int | None = None  # of the agent whose tool the caller is
 
 
 def _is_c_string(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
-def _key_of(pid: int) -> str:
-    """For an agent outside the panes. A later process with its id gets another."""
-    return f"process {pid} at {processes.start_time(pid)}"
+def _outside_the_panes(agent_pid: int) -> _Identity:
+    """A later process with the agent's id gets another key."""
+    return _Identity(None, f"process {agent_pid} at {processes.start_time(agent_pid)}", agent_pid)
 
 
 def _home_of(environment: Mapping[str, str]) -> str:
     return Caller("/", environment).path(environment.get("ZEROTUI_HOME") or "~")
+
+
+def _started_with(agent_pid: int, watch: Watch | None) -> Environment | None:
+    """An agent that was started by hand has variables of its own, unless the system hides them."""
+    is_own_program = watch is not None and watch.pane.pty.pid == agent_pid and not watch.pane.record.is_shell
+    if not is_own_program and (variables := processes.environment_of(agent_pid)):
+        return Environment(variables, traits.of_process(agent_pid))
+    if watch and (variables := dict(watch.pane.pty.environment)):
+        return Environment(variables, watch.pane.record.started_with() or traits.of_process(agent_pid))
+    return None
 
 
 class Identities:
@@ -42,16 +61,14 @@ class Identities:
 
     def identify(self, hello: Message, pid: int | None) -> Caller:
         match hello:
-            case {"type": "hello", "cwd": str(folder), "env": dict(environment)} if os.path.isabs(
+            case {"type": "hello", "cwd": str(folder), "env": dict(variables)} if os.path.isabs(
                 folder
-            ) and all(_is_c_string(each) for each in (folder, *environment, *environment.values())):
+            ) and all(_is_c_string(each) for each in (folder, *variables, *variables.values())):
                 if pid is None:
-                    return Caller(folder, environment)
-                if self._delegates.include(pid):
-                    return Caller(folder, environment, pid, None, "the assistant's tools")
-                watch, lineage = self._enclosing(pid)
-                agent = self._agent_in(watch, lineage) if watch else self._agent_outside(hello, pid)
-                return Caller(folder, environment, pid, watch.pane.id if watch else None, agent)
+                    return Caller(folder, variables)
+                # Read now, since what it asks for may start after it has gone.
+                environment = Environment(variables, traits.of_process(pid, hello.get("traits")))
+                return self._caller(Caller(folder, environment, pid), pid, is_mcp=bool(hello.get("mcp")))
         raise UsageError('The first message must be a "hello" with "protocol", an absolute "cwd" and "env".')
 
     def more_closely(self, caller: Caller) -> Caller:
@@ -62,31 +79,104 @@ class Identities:
             each for each in processes.lineage(caller.pid) if processes.agent_at(each, self._profiles)
         ):
             if _home_of(processes.environment_of(pid)) == self._home:
-                return replace(caller, agent=_key_of(pid))
+                return replace(caller, agent=_outside_the_panes(pid).agent)
         return caller
 
-    def _enclosing(self, pid: int) -> tuple[Watch | None, list[int]]:
-        """Ancestry finds a process that left its session; the session finds one whose parent has gone."""
-        by_pid = {watch.pane.pty.pid: watch for watch in self._roster.watches.values() if watch.pane.alive}
+    def _caller(self, caller: Caller, pid: int, *, is_mcp: bool) -> Caller:
+        if leader := self._delegates.leader_of(pid):
+            return replace(caller, agent=DELEGATE, agent_environment=self._delegates.commands.get(leader))
+        watch, agent, agent_pid = (
+            self._by_ancestry(pid)
+            or self._by_mark(pid, caller.environment)
+            or self._by_session(pid)
+            or (self._by_starter(pid) if is_mcp else None)
+            or _Identity()
+        )
+        own = _started_with(agent_pid, watch) if agent_pid else None
+        return replace(caller, pane=watch.pane.id if watch else None, agent=agent, agent_environment=own)
+
+    def _live_watches(self) -> list[Watch]:
+        return [watch for watch in self._roster.watches.values() if watch.pane.alive]
+
+    def _by_ancestry(self, pid: int) -> _Identity | None:
+        by_pid = {watch.pane.pty.pid: watch for watch in self._live_watches()}
         lineage = []
         for ancestor in processes.lineage(pid) if by_pid else ():
             lineage.append(ancestor)
             if ancestor in by_pid:
-                return by_pid[ancestor], lineage
-        return next((watch for watch in by_pid.values() if watch.pane.pty.holds(pid)), None), lineage[:1]
+                return self._in_pane(by_pid[ancestor], lineage)
+        return None
 
-    def _agent_in(self, watch: Watch, lineage: list[int]) -> str | None:
+    def _by_session(self, pid: int) -> _Identity | None:
+        """For a process whose parent has gone."""
+        watch = next((watch for watch in self._live_watches() if watch.pane.pty.holds(pid)), None)
+        return self._in_pane(watch, [pid]) if watch else None
+
+    def _by_mark(self, pid: int, environment: Mapping[str, str]) -> _Identity | None:
+        """For a process that has detached itself from an agent, or from a pane in which one now runs."""
+        if (mark := marks.find(pid, environment)) is None:
+            return None
+        lineage = [
+            pid,
+            *takewhile(lambda each: _has_mark(each, mark), islice(processes.lineage(pid), 1, None)),
+        ]
+        found = self._owner_of(mark) if marks.has_agent(mark) else self._holder_of(mark, lineage[-1])
+        # A detached agent acts for itself. Codex's shared daemon serves other panes than its starter's.
+        if found and (agent_pid := self._outermost_agent(lineage)) and not self._by_session(pid):
+            return _outside_the_panes(agent_pid)
+        return found
+
+    def _owner_of(self, mark: int) -> _Identity:
+        if marks.stands_for(mark, "", DELEGATE):
+            return _Identity(agent=DELEGATE)
+        for name, watch in self._roster.watches.items():
+            record, agent = watch.pane.record, watch.agent if watch.pane.alive else None
+            for key in filter(None, (record.maker, agent and agent.key, record.driver)):
+                if marks.stands_for(mark, name, key):
+                    return _Identity(watch, key, _process_of(watch))
+        return _Identity(agent=f"detached {mark:x}")  # its agent has gone, and that one's grants with it
+
+    def _holder_of(self, mark: int, detached: int) -> _Identity | None:
+        """A pane's own mark says nothing of an agent. What detached before one started is the person's."""
+        if os.getpid() in processes.lineage(detached):  # such as a task's check, with its caller's variables
+            return None
+        for watch in self._live_watches():
+            if marks.stands_for(mark, watch.pane.id, None):
+                found = self._in_pane(
+                    watch, [each.pid for each in reversed(processes.family(watch.pane.pty.pid))]
+                )
+                since = processes.start_time(found.agent_pid or watch.job)
+                return found if found.agent and processes.start_time(detached) >= since else None
+        return None
+
+    def _by_starter(self, pid: int) -> _Identity | None:
+        """For an MCP server whose agent is in no pane."""
+        for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS):
+            if processes.agent_at(starter, self._profiles):
+                return _outside_the_panes(starter)
+        return None
+
+    def _in_pane(self, watch: Watch, lineage: list[int]) -> _Identity:
         watch.look()
         record = watch.pane.record
-        if known := record.maker or (watch.agent and watch.agent.key) or record.driver:
-            return known
+        if watch.agent:
+            return _Identity(watch, record.maker or watch.agent.key, _process_of(watch))
         # An agent need not have the keyboard: it may be a background job, or run under a script.
-        found = next((pid for pid in reversed(lineage) if processes.agent_at(pid, self._profiles)), None)
-        return f"{record.id}:{found}" if found else None
+        found = self._outermost_agent(lineage)
+        return _Identity(
+            watch, record.maker or record.driver or (f"{record.id}:{found}" if found else None), found
+        )
 
-    def _agent_outside(self, hello: Message, pid: int) -> str | None:
-        """Codex's shared daemon starts MCP servers for agents in panes, and is itself in none."""
-        for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS) if hello.get("mcp") else ():
-            if processes.agent_at(starter, self._profiles):
-                return _key_of(starter)
+    def _outermost_agent(self, lineage: list[int]) -> int | None:
+        return next((pid for pid in reversed(lineage) if processes.agent_at(pid, self._profiles)), None)
+
+
+def _process_of(watch: Watch) -> int | None:
+    """The pane's program if it was launched as an agent. Otherwise the CLI itself, under any wrapper."""
+    if watch.agent is None or not watch.pane.alive:
         return None
+    return watch.pane.pty.pid if watch.pane.record.agent else watch.agent.pid
+
+
+def _has_mark(pid: int, mark: int) -> bool:
+    return marks.find(pid, processes.environment_of(pid)) == mark

@@ -5,6 +5,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from zerotui.core import marks
+
 assert sys.platform != "win32"
 
 import fcntl
@@ -21,6 +23,12 @@ def detach() -> None:
         # Its frameworks, which watch files and find proxies, crash in a mere fork.
         if sys.platform == "darwin":
             os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], _DETACHED])
+
+
+def settle() -> None:
+    """Undo what the server should not inherit from whoever happened to start it."""
+    os.umask(os.umask(0o077) & 0o077 | 0o022)  # the user can use all that it makes, and nobody else can write
+    marks.put(os.getpid(), None)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         if 0 <= soft < _OPEN_FILES:

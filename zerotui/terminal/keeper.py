@@ -4,9 +4,10 @@ The server gets a copy of each master descriptor, so programs outlive it. The ke
 has neither a server nor a terminal. A keeper must keep working with later servers, so this
 protocol of JSON lines only ever grows:
 
-    on connect  -> held {name, pid, adopted} + descriptor, and exited if so, for each terminal; ready {pid}
-    spawn {name, argv, folder, environment, size}  -> held + descriptor, or failed {name, error}
-    adopt {name, pid, status} + descriptor  holds a terminal whose own keeper has died
+    on connect  -> held {name, pid, adopted, environment} + descriptor, and exited if so, for each terminal;
+                   then ready {pid, traits}, where traits says that spawn applies them
+    spawn {name, argv, folder, environment, size, traits}  -> held + descriptor, or failed {name, error}
+    adopt {name, pid, status, environment} + descriptor  holds a terminal whose own keeper has died
     revive {argv, environment, seconds}  says how to start a server, and how soon after this one has gone
     release {name}  closes the keeper's copy
     at any time -> exited {name, status}
@@ -33,6 +34,8 @@ import termios  # noqa: E402
 
 from ptyprocess import PtyProcess  # noqa: E402
 
+from zerotui.terminal import posix_traits  # noqa: E402
+
 _IUTF8 = 0x4000  # the same on Linux and macOS, and missing from termios before Python 3.13
 _FIRST_SERVER_SECONDS = 30
 _FULL_SECONDS = 0.005
@@ -50,6 +53,7 @@ class Held:
     pid: int
     descriptor: int
     is_adopted: bool  # it is not our child, so its exit is not heard of
+    environment: dict[str, str]  # kept for later servers, since it is never saved
 
 
 class Reviver:
@@ -128,13 +132,12 @@ class Keeper:
             self._hand_over(name)
             if name in self._statuses:
                 self._send({"type": "exited", "name": name, "status": self._statuses[name]})
-        self._send({"type": "ready", "pid": os.getpid()})
+        self._send({"type": "ready", "pid": os.getpid(), "traits": True})
 
     def _hand_over(self, name: str) -> None:
         held = self._children[name]
-        self._send(
-            {"type": "held", "name": name, "pid": held.pid, "adopted": held.is_adopted}, held.descriptor
-        )
+        about = {"pid": held.pid, "adopted": held.is_adopted, "environment": held.environment}
+        self._send({"type": "held", "name": name, **about}, held.descriptor)
 
     def _drop_server(self) -> None:
         if self._server:
@@ -177,7 +180,7 @@ class Keeper:
     def _adopt(self, request: dict[str, Any]) -> None:
         name, descriptor = request["name"], self._descriptors.popleft()
         os.set_inheritable(descriptor, False)
-        self._children[name] = Held(request["pid"], descriptor, is_adopted=True)
+        self._children[name] = Held(request["pid"], descriptor, True, request.get("environment", {}))
         if request["status"] is not None:
             self._statuses[name] = request["status"]
 
@@ -188,14 +191,14 @@ class Keeper:
                 request["argv"],
                 env=request["environment"],
                 dimensions=request["size"][::-1],
-                preexec_fn=lambda: _prepare_child(request["folder"]),
+                preexec_fn=lambda: _prepare_child(request),
             )
         except Exception as error:
             if os.getpid() != keeper:  # ptyprocess lets some errors escape in the forked child
                 os._exit(127)
             self._send({"type": "failed", "name": name, "error": str(error)})
         else:
-            self._children[name] = Held(child.pid, os.dup(child.fd), is_adopted=False)
+            self._children[name] = Held(child.pid, os.dup(child.fd), False, request["environment"])
             child.fileobj.close()
             self._hand_over(name)
 
@@ -219,15 +222,13 @@ def _send_descriptors(server: socket.socket, line: bytes, descriptors: tuple[int
         time.sleep(_FULL_SECONDS)
 
 
-def _prepare_child(folder: str) -> None:
-    os.chdir(folder)
+def _prepare_child(request: dict[str, Any]) -> None:
+    os.chdir(request["folder"])
     signal.set_wakeup_fd(-1)
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
-        signal.signal(number, signal.SIG_DFL)  # ignored signals, such as SIGPIPE, survive exec
     attributes = termios.tcgetattr(0)
     attributes[0] |= _IUTF8
     termios.tcsetattr(0, termios.TCSANOW, attributes)
+    posix_traits.take_on(request.get("traits", {}))
 
 
 def main(path: str) -> None:

@@ -2,6 +2,7 @@
 
 import array
 import errno
+import json
 import math
 import os
 import socket
@@ -10,12 +11,13 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
+import psutil
 import trio
 
-from zerotui.core import address, wire
+from zerotui.core import address, open_files, traits, wire
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.faults import Faults
@@ -25,10 +27,11 @@ from zerotui.terminal.pty import Launch, Pty
 
 assert sys.platform != "win32"
 
+from zerotui.terminal import posix_traits  # noqa: E402
 from zerotui.terminal.posix_pty import PosixPty  # noqa: E402
 
 _ANSWER_SECONDS = 20
-_FULL_SECONDS = 0.005
+_FULL_SECONDS = _EXEC_SECONDS = 0.005
 _REPLACE_SECONDS = 0.5  # so that a keeper that cannot live is not started in a tight loop
 _SUCCESSOR_SECONDS = 15  # whoever asked for a restart starts the next server, which may be newer code
 
@@ -45,12 +48,18 @@ class KeeperClient:
         self._failures: dict[str, str] = {}
         self._abandoned: set[str] = set()  # spawns that were given up on
         self._replaced_at = -math.inf
+        self._applies_traits = True  # a keeper from before an upgrade may not
         self._heard = Signal()
         self._turn = trio.Lock()
 
     async def start(self) -> dict[str, Pty]:
         """Take over from a keeper that is already running. Otherwise the first spawn starts one."""
         await self._connect()
+        # Each also needs a journal. One that did not arrive would have its program started a second time.
+        if self._failures or (
+            self._ptys and not open_files.are_free(len(self._ptys) + open_files.FOR_A_START)
+        ):
+            raise open_files.refusal("The running panes need more. Wait for the keeper to start a server")
         return dict(self._ptys)
 
     async def stop(self) -> None:
@@ -69,19 +78,37 @@ class KeeperClient:
 
     async def spawn(self, name: str, launch: Launch) -> Pty:
         async with self._turn:
+            if not open_files.are_free(open_files.FOR_A_PANE):
+                raise open_files.refusal("Close some panes")
             if not self._stream:
                 await self._start_keeper()
             self._abandoned.discard(name)
-            await self._send({"type": "spawn", "name": name, **asdict(launch)})
+            await self._send({"type": "spawn", "name": name, **asdict(self._for_keeper(launch))})
             with trio.move_on_after(_ANSWER_SECONDS):
                 while self._stream and name not in self._ptys and name not in self._failures:
                     await self._heard.wait()
-        if name in self._ptys:
-            return self._ptys[name]
+        if pty := self._ptys.get(name):
+            if not self._applies_traits:
+                await _await_program(pty.pid)
+            pty.environment = launch.environment
+            return pty
         if name not in self._failures:
             self._abandoned.add(name)
+        else:
+            await self._release(name)  # the keeper holds it, if only its descriptor was lost
         cause = self._failures.pop(name, "the keeper process did not answer; try again")
+        if cause.startswith(f"[Errno {errno.EMFILE}]"):
+            cause = "the keeper process is at its limit of open files. Close some panes"
         raise ZerotuiError(f"Cannot start {launch.argv[0]}: {cause}.")
+
+    def _for_keeper(self, launch: Launch) -> Launch:
+        wanted, inherited = launch.traits.copy(), traits.of_process(self.pid or os.getpid())
+        for slow in ("io_priority", "personality"):  # setting these delays the program
+            if wanted.get(slow) == inherited.get(slow):
+                wanted.pop(slow, None)
+        if self._applies_traits:
+            return replace(launch, traits=wanted)
+        return replace(launch, argv=[*PYTHON, "-E", posix_traits.__file__, json.dumps(wanted), *launch.argv])
 
     async def _release(self, name: str) -> None:
         self._ptys.pop(name, None)
@@ -112,7 +139,8 @@ class KeeperClient:
 
     async def _hand_over(self, stream: trio.SocketStream) -> None:
         for name, pty in list(self._ptys.items()):
-            line = wire.encode({"type": "adopt", "name": name, "pid": pty.pid, "status": pty.status})
+            about = {"pid": pty.pid, "status": pty.status, "environment": pty.environment}
+            line = wire.encode({"type": "adopt", "name": name, **about})
             rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [pty.descriptor]))
             while name in self._ptys:  # it has not closed meanwhile
                 try:
@@ -177,10 +205,16 @@ class KeeperClient:
         match message["type"]:
             case "ready":
                 self.pid = message["pid"]
+                self._applies_traits = bool(message.get("traits"))
+            case "held" if not descriptors:  # the system drops one for which this process has no room
+                self._failures[name] = "the server has too many open files"
             case "held":
                 descriptor = descriptors.popleft()
                 os.set_inheritable(descriptor, False)
-                self._ptys[name] = PosixPty(descriptor, message["pid"], lambda: self._release(name))
+                environment = message.get("environment") or _environment_of(message["pid"])
+                self._ptys[name] = PosixPty(
+                    descriptor, message["pid"], environment, partial(self._release, name)
+                )
                 if message.get("adopted"):
                     self._ptys[name].lose_parent()
                 if name in self._abandoned:
@@ -191,3 +225,16 @@ class KeeperClient:
                 self._failures[name] = message["error"]
             case "exited" if name in self._ptys:
                 self._ptys[name].set_exit_status(message["status"])
+
+
+def _environment_of(pid: int) -> dict[str, str]:
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).environ()
+    return {}
+
+
+async def _await_program(pid: int) -> None:
+    """Wait until the script that applies the traits has become the program, which a pane is known by."""
+    with trio.move_on_after(_ANSWER_SECONDS), suppress(psutil.Error, OSError):
+        while posix_traits.__file__ in psutil.Process(pid).cmdline():  # noqa: ASYNC110
+            await trio.sleep(_EXEC_SECONDS)

@@ -4,7 +4,7 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 import psutil
@@ -24,9 +24,16 @@ _CANONICAL_LINE = 4095 if sys.platform == "linux" else 1023
 
 
 class PosixPty:
-    def __init__(self, descriptor: int, pid: int, release: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        descriptor: int,
+        pid: int,
+        environment: Mapping[str, str],
+        release: Callable[[], Awaitable[None]],
+    ) -> None:
         os.set_blocking(descriptor, False)
         self.pid = pid
+        self.environment = environment
         self.descriptor = descriptor
         self._release = release
         self.status: int | None = None

@@ -9,6 +9,7 @@ import trio
 
 from zerotui.core.faults import Faults
 from zerotui.core.supervisor import Supervisor
+from zerotui.core.traits import Traits
 
 READ_SIZE = 64 << 10
 
@@ -19,6 +20,7 @@ class Launch:
     folder: str
     environment: Mapping[str, str]
     size: tuple[int, int]
+    traits: Traits
 
 
 class InputQueue(Protocol):
@@ -34,6 +36,7 @@ class InputQueue(Protocol):
 
 class Pty(Protocol):
     pid: int
+    environment: Mapping[str, str]  # what its program started with, if that is known
     has_hung_up: bool  # the program's side has closed, and all that it wrote has been read
 
     async def wait_readable(self) -> None: ...
@@ -76,6 +79,9 @@ class NoPty:
 
     pid = 0
     has_hung_up = True
+
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+        self.environment = environment or {}
 
     async def wait_readable(self) -> None:
         await trio.sleep_forever()

@@ -8,7 +8,7 @@ import codecs
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import trio
@@ -36,7 +36,7 @@ class ConPtyHost:
         return {}
 
     async def spawn(self, name: str, launch: Launch) -> Pty:
-        return ConPty(*await trio.to_thread.run_sync(_start, launch))
+        return ConPty(*await trio.to_thread.run_sync(_start, launch), launch.environment)
 
     async def repair(self) -> None:
         """No later server can find these terminals in any case."""
@@ -60,8 +60,9 @@ def _start(launch: Launch) -> tuple[winpty.PTY, int, Job]:
 
 
 class ConPty:
-    def __init__(self, console: winpty.PTY, pid: int, job: Job) -> None:
+    def __init__(self, console: winpty.PTY, pid: int, job: Job, environment: Mapping[str, str]) -> None:
         self.pid = pid
+        self.environment = environment
         self.has_hung_up = False
         self._console: winpty.PTY | None = console
         self._job = job

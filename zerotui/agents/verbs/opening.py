@@ -10,7 +10,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
-from zerotui.mux import launching, layout
+from zerotui.mux import launching, layout, variables
 from zerotui.mux.launching import Program
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.service import Beside, Mux
@@ -70,8 +70,9 @@ async def new(
     if size and split:
         raise UsageError("A split takes its size from its tab. Leave out --size, or use `zerotui resize`.")
     await launcher.reload()
-    program = launcher.choose(caller.environment, agent, command or [])
-    _check_installed(launcher, caller, program, is_given=bool(command))
+    parent = caller.as_parent()
+    program = launcher.choose(parent.environment, agent, command or [])
+    _check_installed(launcher, parent, program, is_given=bool(command))
     await limits.require_grant(caller, f"start: {shells.join(program.argv)}")
     focus &= caller.agent is None  # or it could catch what the person is typing
     inside = tree.panes.get(caller.pane or "")
@@ -91,7 +92,7 @@ async def new(
     shown_in = viewers.acting_for(caller) if focus else None
     tab_size = _parse_size(size) if size else shown_in.size if shown_in else DEFAULT_SIZE
     pane = await mux.open(
-        program, folder, caller.environment, place=place, name=name, size=tab_size, maker=caller.agent
+        program, folder, parent.environment, place=place, name=name, size=tab_size, maker=caller.agent
     )
     tab = tree.tab_of(pane)
     if focus:
@@ -110,12 +111,17 @@ async def rerun(
     fresh: Annotated[
         bool, Opt("Start an agent as it first was, and do not resume its conversation.")
     ] = False,
+    all_variables: Annotated[
+        bool, Opt("Give it all your environment variables, and not only those that it had.")
+    ] = False,
 ) -> dict[str, Any]:
     """Start the program of a pane that has exited or is paused, under what it printed."""
     await launcher.reload()
     pane = mux.tree.find(target, caller.pane)
     if fresh and not pane.alive:
         pane.record.conversation = None
+    if all_variables and not pane.alive:
+        pane.record.variables = variables.names_in(caller.environment)
     await relauncher.start(pane, caller.environment)
     return describe(mux.tree.tab_of(pane), pane)
 

@@ -1,0 +1,20 @@
+"""What a client tells the server of its umask and limits, where the server cannot read them itself.
+
+Every CLI call imports this module, so it loads nothing that it does not need.
+"""
+
+import os
+import sys
+
+
+def statement() -> list[object]:
+    """The umask, and a list of ``[resource, soft, hard]``. Its ``repr`` is JSON."""
+    stated: list[object] = []
+    if sys.platform != "linux" and sys.platform != "win32":
+        import resource
+
+        umask = os.umask(0o077)  # which is the only way to read it
+        os.umask(umask)
+        kinds = {getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")}
+        stated += umask, [[kind, *resource.getrlimit(kind)] for kind in sorted(kinds)]
+    return stated
