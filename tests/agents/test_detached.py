@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support import fakes
+from tests.support.endpoint import calls, says
 from tests.support.home import Home
 from tests.support.waiting import until, until_equal
 
@@ -103,3 +104,12 @@ def test_a_variable_serves_where_processes_cannot_be_marked(home):
         agent.sh((approval := Detached(home, WAYS[0], "approve peer")).command)
         assert approval.status() == 3
     assert peer.choices() == []
+
+
+def test_what_detaches_from_a_command_of_the_assistant_approves_nothing(home, endpoint):
+    peer = blocked_peer(home)
+    approval = Detached(home, WAYS[0], "approve peer")
+    (home.folder / "job.sh").write_text(f"{approval.command}\nuntil [ -e ../detached-0/started ]; do :; done")
+    endpoint.will(calls("run_command", command="sh job.sh"), says("over"))
+    home.attempt("assistant", "run", "go", "--yes")
+    assert (approval.status(), peer.choices()) == (3, [])

@@ -1,5 +1,6 @@
 """The branches for macOS, with stand-ins for its programs. They show what is asked of it, not its answer."""
 
+import json
 import os
 import re
 import resource
@@ -13,7 +14,7 @@ import trio
 
 from tests.support.waiting import until
 from zerotui.agents import desktop, processes
-from zerotui.core import address, clipboard
+from zerotui.core import address, clipboard, own_traits, traits
 from zerotui.core.paths import Paths
 from zerotui.desktop import borrowing
 
@@ -83,6 +84,18 @@ def test_ancestry_needs_no_proc(programs, monkeypatch):
     monkeypatch.setattr(processes, "open", None, raising=False)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
         assert list(processes.lineage(child.pid))[:2] == [child.pid, os.getpid()]
+
+
+def test_a_client_states_the_umask_and_limits_that_the_server_cannot_read(monkeypatch):
+    for module in (own_traits, traits):
+        monkeypatch.setattr(module, "sys", SimpleNamespace(platform="darwin"))
+    before = os.umask(0o027)
+    stated = json.loads(repr(own_traits.statement()))
+    assert os.umask(before) == 0o027
+    found = traits.of_process(os.getpid(), stated)
+    assert found["umask"] == 0o027
+    assert [resource.RLIMIT_NOFILE, *resource.getrlimit(resource.RLIMIT_NOFILE)] in found["limits"]
+    assert "umask" not in traits.of_process(os.getpid(), [0, [["files", 1, 1]]])
 
 
 def test_the_server_starts_afresh_after_its_fork_and_raises_the_limit_on_files(home):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import psutil
 
@@ -48,9 +48,10 @@ def traits_in(environment: Mapping[str, str]) -> Traits:
     return environment.traits if isinstance(environment, Environment) else {}
 
 
-def umask_in(environment: Mapping[str, str]) -> int:
-    """The ``umask`` argument of ``subprocess``, for which -1 means no change."""
-    return traits_in(environment).get("umask", -1)
+def umask_option(environment: Mapping[str, str]) -> dict[str, Any]:
+    """The option of ``subprocess`` that gives a child this environment's umask, if it has one."""
+    traits = traits_in(environment)
+    return {"umask": traits["umask"]} if "umask" in traits else {}
 
 
 def of_process(pid: int, stated: object = None) -> Traits:

@@ -131,7 +131,7 @@ class Identities:
             return _Identity(agent=DELEGATE)
         for name, watch in self._roster.watches.items():
             record, agent = watch.pane.record, watch.agent if watch.pane.alive else None
-            for key in filter(None, (record.maker, agent and agent.key, record.driver)):
+            for key in filter(None, (record.maker, agent.key if agent else None, record.driver)):
                 if marks.stands_for(mark, name, key):
                     return _Identity(watch, key, _process_of(watch))
         return _Identity(agent=f"detached {mark:x}")  # its agent has gone, and that one's grants with it

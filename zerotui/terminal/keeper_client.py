@@ -103,9 +103,11 @@ class KeeperClient:
 
     def _for_keeper(self, launch: Launch) -> Launch:
         wanted, inherited = launch.traits.copy(), traits.of_process(self.pid or os.getpid())
-        for slow in ("io_priority", "personality"):  # setting these delays the program
-            if wanted.get(slow) == inherited.get(slow):
-                wanted.pop(slow, None)
+        # Setting these two delays the program, so they are left out if it would inherit them.
+        if wanted.get("io_priority") == inherited.get("io_priority"):
+            wanted.pop("io_priority", None)
+        if wanted.get("personality") == inherited.get("personality"):
+            wanted.pop("personality", None)
         if self._applies_traits:
             return replace(launch, traits=wanted)
         return replace(launch, argv=[*PYTHON, "-E", posix_traits.__file__, json.dumps(wanted), *launch.argv])
