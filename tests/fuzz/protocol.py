@@ -111,6 +111,7 @@ class EchoPty(NoPty):
     has_hung_up = False
 
     def __init__(self) -> None:
+        super().__init__()
         self._unread, self._written = b"", Signal()
 
     async def wait_readable(self):

@@ -14,6 +14,7 @@ from zerotui.agents.readiness import Hold
 from zerotui.agents.watch import Watch
 from zerotui.core.errors import UnconfirmedError
 from zerotui.core.text import letters, to_bytes
+from zerotui.mux import rights
 from zerotui.mux.pane import Pane
 from zerotui.mux.typing_into import check_line_lengths, encode_text
 from zerotui.terminal.keyboard import encode_named
@@ -115,7 +116,7 @@ def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
 async def type_into(watch: Watch, message: Message) -> None:
     """Type a message that nothing holds. Raise UnreadError if a shell would have got it instead."""
     pane = watch.pane
-    pane.record.driver = message.author  # or an agent could have a person's shell approve things for it
+    rights.set_driver(pane, message.author)  # or an agent could have a person's shell approve things for it
     async with pane.turn_to_type:
         await check_line_lengths(pane, to_bytes(message.text))
         modes = pane.emulator.input_modes

@@ -2,25 +2,28 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from weakref import WeakSet
 
 from zerotui.agents import processes
 from zerotui.core.workers import Worker
 
+DELEGATE = "the assistant's tools"  # their key as an agent
+
 
 class Delegates:
     def __init__(self) -> None:
-        self.commands: set[int] = set()  # each leads a session
+        self.commands: dict[int, Mapping[str, str]] = {}  # each leads a session, and has a person's variables
         self.workers: WeakSet[Worker] = WeakSet()
 
-    def include(self, pid: int) -> bool:
+    def leader_of(self, pid: int) -> int | None:
         """Ancestry finds a process that left its session; the session finds one whose parent has gone."""
-        own = self.commands | {worker.pid for worker in self.workers if worker.pid}
+        own = self.commands.keys() | {worker.pid for worker in self.workers if worker.pid}
         if not own:
-            return False
+            return None
         if sys.platform != "win32":
             with suppress(OSError):
-                if os.getsid(pid) in own:
-                    return True
-        return not own.isdisjoint(processes.lineage(pid))
+                if (session := os.getsid(pid)) in own:
+                    return session
+        return next((each for each in processes.lineage(pid) if each in own), None)

@@ -12,12 +12,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import trio
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
+from zerotui.core.traits import umask_option
 
 MAX_OUTPUT = 64 << 20
 # A caller inside a git hook has these, and they would outrank the folder.
@@ -111,8 +112,9 @@ class Git:
         environment = {name: value for name, value in self.environment.items() if name not in _REDIRECTING}
         environment |= _VARIABLES | ({} if self.is_asked else {"GIT_NO_LAZY_FETCH": "1"})
         index = {"GIT_INDEX_FILE": self.index} if self.index else {}
+        umask = umask_option(self.environment)
         if not self.is_guarded:
-            return await _run(self.folder, arguments, environment | index)
+            return await _run(self.folder, arguments, environment | index, **umask)
         environment["GIT_ALLOW_PROTOCOL"] = ""  # an older git fetches for a partial clone all the same
         # git starts the person's own filters in the folder, where a relative entry would find its files.
         entries = environment.get("PATH", os.defpath).split(os.pathsep)
@@ -124,7 +126,7 @@ class Git:
                 # Not -c, which would cut a filter's name at an equals sign.
                 options.append(f"--config-env={key}=ZEROTUI_GIT_{number}")
                 environment[f"ZEROTUI_GIT_{number}"] = value
-        return await _run(self.folder, [*options, *arguments], environment | index)
+        return await _run(self.folder, [*options, *arguments], environment | index, **umask)
 
     async def text(self, *arguments: str) -> str:
         return os.fsdecode(await self.output(*arguments)).removesuffix("\n")
@@ -186,7 +188,9 @@ async def _submodules(folder: str, environment: dict[str, str]) -> list[str]:
     )
 
 
-async def _run(folder: str, arguments: Sequence[str], environment: Mapping[str, str]) -> bytes:
+async def _run(
+    folder: str, arguments: Sequence[str], environment: Mapping[str, str], **options: Any
+) -> bytes:
     try:
         process = await trio.lowlevel.open_process(
             ["git", "-C", folder, *_OPTIONS, *arguments],
@@ -194,6 +198,7 @@ async def _run(folder: str, arguments: Sequence[str], environment: Mapping[str, 
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=environment,
+            **options,
         )
     except FileNotFoundError:
         raise ZerotuiError("git was not found. Install it, and put it on the PATH.") from None

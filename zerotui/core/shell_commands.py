@@ -12,6 +12,7 @@ import trio
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.processes import end_tree
+from zerotui.core.traits import umask_option
 
 OWN_SESSION: dict[str, Any] = {} if sys.platform == "win32" else {"start_new_session": True}
 _LAST_OUTPUT_SECONDS = 0.2  # a job that it left behind may hold the pipe for ever
@@ -31,6 +32,7 @@ async def started(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             **OWN_SESSION,
+            **umask_option(environment),
         )
     except (OSError, ValueError) as error:
         raise ZerotuiError(f"Cannot run a shell in {folder}: {error}.") from None

@@ -10,7 +10,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.text import to_bytes
 from zerotui.core.wire import MOUSE_MOVED, Message
-from zerotui.mux import layout
+from zerotui.mux import layout, rights
 from zerotui.mux.pane import Pane
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.service import Mux
@@ -241,7 +241,7 @@ class Viewers:
         pane = self._mux.tree.panes.get(pane_id)
         if pane is None or not pane.alive:
             return None
-        pane.record.driver = None
+        rights.set_driver(pane, None)
         return pane
 
     def _mouse(self, viewer: Viewer, pane_id: str, code: int, x: int, y: int, pressed: bool) -> None:

@@ -46,9 +46,9 @@ class Fronts:
 
 class Connection:
     def __init__(
-        self, stream: trio.abc.Stream, pid: int | None, fronts: Fronts, *, is_too_many: bool = False
+        self, stream: trio.abc.Stream, pid: int | None, fronts: Fronts, *, refusal: RefusedError | None = None
     ) -> None:
-        self._is_too_many = is_too_many
+        self._refusal = refusal
         self._stream = stream
         self._channel = Channel(stream)
         self._pid = pid
@@ -92,12 +92,10 @@ class Connection:
 
     async def _converse(self) -> None:
         fronts = self._fronts
-        with trio.move_on_after(_HELLO_SECONDS if self._is_too_many else math.inf):
+        with trio.move_on_after(_HELLO_SECONDS if self._refusal else math.inf):
             self._hello = await self._channel.receive()
-        if self._is_too_many:
-            raise RefusedError(
-                f"The server has {MAX_CONNECTIONS} connections, its limit. End some waits or UIs."
-            )
+        if self._refusal:
+            raise self._refusal
         caller = fronts.identities.identify(self._hello, self._pid)
         if "argv" in self._hello:
             self._check_protocol()

@@ -15,7 +15,7 @@ _SCRIPT = "from zerotui.cli.entry import main\nmain()\n"
 
 
 def install(paths: Paths) -> None:
-    paths.programs.mkdir(exist_ok=True)
+    paths.programs.mkdir(mode=0o700, exist_ok=True)
     home = address.home_override()
     if sys.platform == "win32":
         _write_executable(paths.launcher, _SCRIPT)

@@ -10,14 +10,16 @@ import trio
 from pydantic import Field
 
 from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.delegates import DELEGATE
 from zerotui.assistant.tools import changing, risky, secrecy, secret_files
 from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.files import contents
-from zerotui.core import shell_commands
+from zerotui.core import marks, shell_commands
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import is_within
 from zerotui.core.redaction import remember
 from zerotui.core.text import abridge, without_controls
+from zerotui.core.traits import Environment, traits_in
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 
 MAX_COMMAND, MAX_OUTPUT = 10_000, 50 << 20
@@ -96,10 +98,13 @@ async def _run(bench: Bench, command: str, output: _Output) -> str:
     environment = {name: value for name, value in bench.environment.items() if name != "LLM_API_KEY"}
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
     seconds, running = bench.office.config.settings.command_seconds, bench.office.delegates.commands
+    mark, traits = marks.mark_for("", DELEGATE), traits_in(bench.environment)
+    quiet = Environment(environment | _QUIET | {marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
-        async with shell_commands.started(argv, bench.root, environment | _QUIET, ends_jobs=True) as process:
-            running.add(process.pid)
-            afterwards.callback(running.discard, process.pid)
+        async with shell_commands.started(argv, bench.root, quiet, ends_jobs=True) as process:
+            marks.put(process.pid, mark)
+            running[process.pid] = Environment(environment, traits)
+            afterwards.callback(running.pop, process.pid)
             with trio.move_on_after(seconds):
                 await shell_commands.follow(process, output.add)
             status = process.returncode

@@ -89,6 +89,7 @@ class Graph(Record):
     pool: list[str] = field(default_factory=list)  # who takes the tasks that name no agent
     is_running: bool = False
     ticket: str = ""  # if it is one task of another host's graph
+    variables: str = ""  # the names in the environment that it was started with
 
     @property
     def state(self) -> str:

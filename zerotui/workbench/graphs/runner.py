@@ -13,6 +13,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.records import Records
 from zerotui.core.store import Store, StoreError
+from zerotui.mux import variables
 from zerotui.workbench.events import GraphChanged
 from zerotui.workbench.graphs.attempt import Attempt
 from zerotui.workbench.graphs.delegating import Berth, Delegation, take_back
@@ -38,10 +39,10 @@ class Runner:
         self._told: dict[Task, tuple[str, str]] = {}
 
     async def resume(self) -> None:
-        """With the server's own environment, since a caller's can hold secrets and is never stored."""
+        """With those of the server's variables that its caller had too, since values are never stored."""
         for graph in await self.graphs.all():
             if graph not in self._runs and (graph.state == "running" or graph.under_way()):
-                self._begin(graph, self._environment)
+                self._begin(graph, variables.only_named(graph.variables, self._environment, {}))
 
     async def halt(self) -> None:
         """For a server that is ending. What is stored stays as it is, for the next one."""
@@ -67,6 +68,7 @@ class Runner:
         if graph.state not in ("done", "failed"):
             graph.is_running = True
             if graph not in self._runs:
+                graph.variables = variables.names_in(environment)
                 self._begin(graph, environment)
             self._announce(graph)
             await self.graphs.save(graph)

@@ -74,6 +74,7 @@ async def add(
     focus: Annotated[bool, Opt("Show it in the UI.")] = False,
 ) -> dict[str, Any]:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
+    caller = caller.as_parent()
     git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
     await launcher.reload()
     kind = agent or (None if command else usual_agent(office, launcher, caller, git.folder))
