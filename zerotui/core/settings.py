@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pydantic
 import trio
 
 from zerotui.core.bus import Bus, Event
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.holds import Edit, Holds
 from zerotui.core.option_types import Definition, Host, McpServer, Price
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
+from zerotui.core.safety_settings import closed, despite_mistakes, restrain
 from zerotui.core.text import is_unicode, suggestion
 from zerotui.core.themes import AUTO, theme_files
 from zerotui.core.userfiles import (
@@ -32,16 +34,6 @@ from zerotui.core.userfiles import (
 
 log = logging.getLogger(__name__)
 
-# Their defaults could reveal or destroy history, spend money, or open the microphone.
-_NEVER_BY_MISTAKE = (
-    "save_history",
-    "history_lines",
-    "llm_daily_requests",
-    "llm_daily_usd",
-    "voice_muted",
-    "plan_keep_days",
-    "plan_quota_mb",
-)
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
 _RECORDS: dict[str, type[pydantic.BaseModel]] = {
@@ -58,24 +50,35 @@ class SettingsChanged(Event):
 
 
 def parse(text: str, path: Path, before: Settings | None = None) -> tuple[Settings, list[str]]:
-    """Return the settings and what is wrong with them. A wrong entry is left out; the rest apply."""
+    """Return the settings and what is wrong with them. A wrong entry is left out, and loosens nothing.
+
+    ``before`` are the settings in force, if any are known.
+    """
     data = {key.replace("-", "_"): value for key, value in parse_toml(text, path).items()}
     problems: list[str] = []
+    wrong_names: list[str] = []
     while True:
         try:
             settings = Settings.model_validate(data)
         except pydantic.ValidationError as invalid:
             place, complaint = _first_complaint(invalid)
         else:
-            if (clash := next(_clashes(settings, path), None)) is None:
-                return settings, problems
+            if (clash := next(_clashes(settings, data, path), None)) is None:
+                return (despite_mistakes(settings, before, wrong_names) if problems else settings), problems
             place, complaint = clash
         problems.append(f"{path}{line_of(text, place)}: {'.'.join(place)}: {complaint}")
         table = data[place[0]] if len(place) > 1 else data
         wrong = place[min(len(place), 2) - 1].replace("_", "-")
-        del table[next(key for key in table if key.replace("_", "-") == wrong)]
-        if before and place[0] in _NEVER_BY_MISTAKE:
-            data[place[0]] = getattr(before, place[0])
+        left_out = table.pop(next(key for key in table if key.replace("_", "-") == wrong))
+        is_a_record = len(place) > 1 and isinstance(left_out, dict)  # named by the person, as in [mcp.memory]
+        wrong_names += [*(place[2:] if is_a_record else place), *_names_in(left_out)]
+
+
+def _names_in(value: object) -> Iterator[str]:
+    """An entry that is written below a table's heading belongs to that table."""
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        yield name
+        yield from _names_in(inner)
 
 
 def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]:
@@ -93,8 +96,11 @@ def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]
     return place, complaint if complaint.endswith("?") else complaint + "."
 
 
-def _clashes(settings: Settings, path: Path) -> Iterator[tuple[list[str], str]]:
-    """What is wrong only in the light of other entries and files."""
+def _clashes(settings: Settings, data: dict[str, Any], path: Path) -> Iterator[tuple[list[str], str]]:
+    """What is wrong although each entry has passed its own check."""
+    for name, value in data.items():
+        if isinstance(value, bool) and type(getattr(settings, name)) in (int, float):  # false would be 0
+            yield [name], "Input should be a number."
     themes = [AUTO, *(file.stem.lower() for file in theme_files(path.with_name("themes")))]
     if settings.theme.lower() not in themes:
         yield (
@@ -118,44 +124,68 @@ def line_of(text: str, place: list[str]) -> str:
     return f", line {len(text[:position].splitlines()) + 1}"
 
 
+class _Reading(NamedTuple):
+    settings: Settings
+    problems: list[str]
+    held: list[Edit]
+
+
 class Config:
-    """The settings in force. A copy in ``spare`` keeps them so for a server that starts on a broken file."""
+    """The settings in force. A copy in ``spare`` tells the next server what they were."""
 
     def __init__(self, path: Path, bus: Bus, spare: Path | None = None) -> None:
         self.path = path
         self.settings = Settings()
+        self.holds = Holds(spare.with_name("held-edits.json") if spare else None)
         self._spare = spare
+        self._saved: bytes | None = None  # the settings in force as the spare has them, once any are known
         if spare:
             with suppress(OSError, ValueError):
-                self.settings = Settings.model_validate_json(spare.read_bytes())
+                saved = spare.read_bytes()
+                self.settings, self._saved = Settings.model_validate_json(saved), saved
         self.problems: list[str] = []
         self._bus = bus
+        self._was_blank = False
         self._file = trio.Lock()  # held until a reading is applied, so that an older one never wins
 
     async def reload(self) -> None:
         """If the file cannot be read at all, the present settings stay."""
         async with self._file:
-            self._apply(*await trio.to_thread.run_sync(self.read))
+            self._apply(await trio.to_thread.run_sync(self._read))
 
     async def change(self, name: str, spelling: str | None) -> None:
-        """Change one entry, or with None remove it, keeping the file's comments and order."""
+        """A person's change of one entry, or with None its removal. The file keeps its comments."""
         async with self._file:
-            self._apply(*await trio.to_thread.run_sync(self._write, name, spelling))
+            self._apply(await trio.to_thread.run_sync(self._write, name, spelling))
 
     def _text(self) -> str:
-        # An editor empties the file before it writes, and no limit may lapse meanwhile.
-        with suppress(OSError):
-            if not self.path.stat().st_size and self.settings != Settings():
-                time.sleep(_SAVE_SECONDS)
+        # An editor empties or moves the file before it writes, and no limit may lapse meanwhile.
+        if self._is_blank() and not self._was_blank and self.settings != Settings():
+            time.sleep(_SAVE_SECONDS)
+        self._was_blank = self._is_blank()
         return read_text(self.path) if self.path.exists() else ""
 
-    def read(self) -> tuple[Settings, list[str]]:
-        try:
-            return parse(self._text(), self.path, self.settings)
-        except ZerotuiError as error:
-            return self.settings, [str(error)]
+    def _is_blank(self) -> bool:
+        with suppress(OSError):
+            return not self.path.stat().st_size
+        return True
 
-    def _write(self, name: str, spelling: str | None) -> tuple[Settings, list[str]]:
+    def read(self) -> tuple[Settings, list[str]]:
+        """What a reload would put in force, and what is wrong with the file."""
+        return self._read()[:2]
+
+    def _read(self) -> _Reading:
+        is_known = self._saved is not None
+        try:
+            wanted, problems = parse(self._text(), self.path, self.settings if is_known else None)
+        except ZerotuiError as error:
+            return _Reading(
+                self.settings if is_known else closed(), [str(error)], self.holds.edits("settings")
+            )
+        settings, held = restrain(self.settings, wanted, self.holds.stops)
+        return _Reading(settings, problems, held)
+
+    def _write(self, name: str, spelling: str | None) -> _Reading:
         from zerotui.core import toml_edit  # tomlkit is slow to load, and seldom needed
 
         if not is_unicode(name + (spelling or "")):
@@ -176,24 +206,55 @@ class Config:
         replace_file(
             self.path, mark + (text.replace("\n", "\r\n") if "\r\n" in before else text).encode(encoding)
         )
-        return settings, problems
+        # Only this entry is the person's. The rest of the file is judged as at any other reading.
+        accepted = _with_entry_of(settings, self.settings, parts, is_removed=spelling is None)
+        wanted, _ = parse(text, self.path, accepted)
+        settings, held = restrain(accepted, wanted, self.holds.stops)
+        return _Reading(settings, problems, held)
 
     def announce(self) -> None:
         self._bus.publish(SettingsChanged())
 
-    def _apply(self, settings: Settings, problems: list[str]) -> None:
-        if (settings, problems) != (self.settings, self.problems):
-            if self._spare and settings != self.settings:
+    def _apply(self, reading: _Reading) -> None:
+        is_news = reading[:2] != (self.settings, self.problems)
+        self.settings, self.problems = reading.settings, reading.problems
+        self.holds.note_edits("settings", reading.held)
+        if (saved := self.settings.model_dump_json(exclude_unset=True).encode()) != self._saved:
+            self._saved = saved
+            if self._spare:
                 with suppress(OSError):
-                    write_whole(self._spare, settings.model_dump_json(exclude_defaults=True).encode())
-            self.settings, self.problems = settings, problems
-            for problem in problems:
+                    write_whole(self._spare, saved)
+        if is_news:
+            for problem in self.problems:
                 log.warning("%s", problem)
             self.announce()
 
 
+def _with_entry_of(source: Settings, settings: Settings, parts: list[str], *, is_removed: bool) -> Settings:
+    """Copy one entry, however deep, from ``source``. If it cannot stand alone, nothing is copied."""
+    path = [_plain(parts[0]), *map(str.lower, parts[1:2]), *map(_plain, parts[2:3]), *parts[3:]]
+    if path[0] == "mcp" and path[2:] in (["url"], ["args"]):
+        path[2] = "command"
+    data = table = settings.model_dump(exclude_unset=True)
+    given = source.model_dump(exclude_unset=True)
+    for part in path[:-1]:
+        table, given = table.setdefault(part, {}), given.get(part, {})
+        if not (isinstance(table, dict) and isinstance(given, dict)):  # a part of a wrong entry has gone
+            return settings
+    if is_removed or path[-1] not in given:
+        table.pop(path[-1], None)
+    else:
+        table[path[-1]] = given[path[-1]]
+    if len(path) > 2 and not data[path[0]][path[1]]:  # a table goes with its last entry
+        del data[path[0]][path[1]]
+    try:
+        return Settings.model_validate(data)
+    except pydantic.ValidationError:
+        return settings
+
+
 def read_settings(paths: Paths) -> Settings:
-    """For a command outside the server. While the file is broken, it goes by the server's last good ones."""
+    """For a command outside the server. It lets in nothing that the server would not."""
     return Config(paths.config, Bus(), paths.last_settings).read()[0]
 
 

@@ -33,6 +33,11 @@ class Reloader:
         self._roster.look_at_all()
         return config.problems + self._profiles.problems
 
+    async def read_files(self) -> None:
+        """Like :meth:`reload`, but a UI hears of it only if a setting has changed."""
+        await self._config.reload()
+        await self._profiles.reload()
+
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._follow_files)

@@ -14,6 +14,7 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.options import SECTIONS
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
+from zerotui.core.text import printable
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.launching import locate
 from zerotui.server.reloading import Reloader
@@ -26,7 +27,21 @@ def _show_settings(result: dict[str, Any]) -> str:
     lines = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result["settings"].items()
     ]
-    return "\n".join([f"# {result['path']}", *(f"# {problem}" for problem in result["problems"]), *lines])
+    notes = (result["path"], *result["problems"], *result["held"])
+    return "\n".join([*(f"# {note}" for note in notes), *lines])
+
+
+def _held(config: Config) -> list[str]:
+    """A sentence for each edit that is in a file, and not in force."""
+    return [
+        f"{printable(edit.name)} was edited while agents ran, and "
+        + (
+            "you denied that. Set it, or change it back."
+            if config.holds.is_denied(edit)
+            else "waits for your yes in the inbox."
+        )
+        for edit in config.holds.edits()
+    ]
 
 
 def describe_config(config: Config) -> dict[str, Any]:
@@ -37,7 +52,7 @@ def describe_config(config: Config) -> dict[str, Any]:
 async def config_show(config: Config, /) -> dict[str, Any]:
     """Print the settings in force, and where their file is."""
     await config.reload()
-    return describe_config(config)
+    return describe_config(config) | {"held": _held(config)}
 
 
 @verb("config set", Risk.WRITES, PEOPLE, section=SECTION)
@@ -51,11 +66,19 @@ async def config_set(
     await config.change(name, value)
 
 
-@verb("config reload", Risk.WRITES, PEOPLE, section=SECTION, palette="Reload settings")
-async def config_reload(reloader: Reloader, /) -> None:
+@verb(
+    "config reload",
+    Risk.WRITES,
+    PEOPLE,
+    section=SECTION,
+    palette="Reload settings",
+    show=lambda held: held and "\n".join(held),
+)
+async def config_reload(reloader: Reloader, config: Config, /) -> list[str] | None:
     """Read config.toml, the themes and the profiles again. Saving one of them does the same."""
     if problems := await reloader.reload():
         raise ZerotuiError("\n".join(problems))
+    return _held(config) or None
 
 
 @verb("config unset", Risk.WRITES, PEOPLE, section=SECTION)

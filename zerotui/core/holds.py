@@ -1,0 +1,93 @@
+"""Edits of the settings and profiles that loosen something, and so wait for a person's yes.
+
+An agent can write those files as well as a person can, and nothing shows who did.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+import pydantic
+
+from zerotui.core.userfiles import write_whole
+
+Source = Literal["settings", "profiles"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One entry that a file would loosen. Its values are spelled for a person."""
+
+    name: str
+    before: str
+    after: str
+
+
+class _Saved(pydantic.BaseModel, defer_build=True):
+    agents: list[int] = []  # process ids
+    waiting: dict[Source, list[Edit]] = {}
+    denied: list[Edit] = []
+    launch_keys: dict[str, dict[str, Any]] = {}
+
+
+class Holds:
+    """What is held back, and whether agents run. It is saved, so that a restart lets nothing in."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.observers: set[Callable[[], None]] = set()
+        self.approved: set[Edit] = set()  # until the files have been read again
+        self._path = path
+        self._saved = _Saved()
+        if path:
+            with suppress(OSError, ValueError):
+                self._saved = _Saved.model_validate_json(path.read_bytes())
+        self._saved.agents = [pid for pid in self._saved.agents if psutil.pid_exists(pid)]
+
+    @property
+    def agents(self) -> list[int]:
+        return self._saved.agents
+
+    @property
+    def launch_keys(self) -> dict[str, dict[str, Any]]:
+        """Of each of the user's profiles, the keys in force that say what runs."""
+        return self._saved.launch_keys
+
+    def edits(self, source: Source | None = None) -> list[Edit]:
+        return [
+            edit for each, edits in self._saved.waiting.items() if source in (None, each) for edit in edits
+        ]
+
+    def stops(self, edit: Edit) -> bool:
+        """What was held once stays held after the agents have gone, or one need only exit."""
+        was_held = any(each.name == edit.name for each in self.edits())
+        return edit not in self.approved and (was_held or bool(self.agents))
+
+    def is_denied(self, edit: Edit) -> bool:
+        return edit in self._saved.denied
+
+    def note_agents(self, pids: Iterable[int]) -> None:
+        self._update(agents=sorted(pids))
+
+    def note_launch_keys(self, launch_keys: dict[str, dict[str, Any]]) -> None:
+        self._update(launch_keys=launch_keys)
+
+    def note_edits(self, source: Source, edits: list[Edit]) -> None:
+        if edits != self.edits(source):
+            gone = set(self.edits(source)) - set(edits)
+            denied = [edit for edit in self._saved.denied if edit not in gone]
+            self._update(waiting=self._saved.waiting | {source: edits}, denied=denied)
+            for observer in self.observers:
+                observer()
+
+    def deny(self, edit: Edit) -> None:
+        self._update(denied=[*self._saved.denied, edit])
+
+    def _update(self, **changes: Any) -> None:
+        if (saved := self._saved.model_copy(update=changes)) != self._saved:
+            self._saved = saved
+            if self._path:
+                with suppress(OSError):
+                    write_whole(self._path, saved.model_dump_json().encode())

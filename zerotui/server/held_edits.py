@@ -1,0 +1,88 @@
+"""Asking the person about edits that loosen a setting or a profile while agents run."""
+
+from functools import partial
+
+from zerotui.agents.roster import Roster
+from zerotui.core.approvals import Approvals
+from zerotui.core.bus import Signal
+from zerotui.core.holds import Edit
+from zerotui.core.redaction import redact
+from zerotui.core.settings import Config
+from zerotui.core.supervisor import Supervisor, Task
+from zerotui.core.text import printable
+from zerotui.mux.service import Mux
+from zerotui.server.reloading import Reloader
+
+
+class HeldEdits:
+    """Tells the holds which agents run, and keeps one request in the inbox for each edit that waits."""
+
+    def __init__(
+        self,
+        config: Config,
+        reloader: Reloader,
+        roster: Roster,
+        mux: Mux,
+        approvals: Approvals,
+        supervisor: Supervisor,
+    ) -> None:
+        self._config = config
+        self._holds = config.holds
+        self._reloader = reloader
+        self._roster = roster
+        self._approvals = approvals
+        self._supervisor = supervisor
+        self._asking: dict[Edit, Task] = {}
+        self._changed = Signal()
+        mux.observers.add(self._changed.fire)
+        self._holds.observers.add(self._ask_about_edits)
+
+    async def run(self) -> None:
+        self._ask_about_edits()
+        for watch in list(self._roster.watches.values()):
+            await watch.search()  # for the agents that have outlived the last server
+        while True:
+            if self._holds.agents and not self._agents():
+                await self._reloader.read_files()  # the last one may have written just before it left
+            self._holds.note_agents(self._agents())
+            await self._changed.wait()
+
+    def _agents(self) -> list[int]:
+        """A pane that an agent opened counts as one."""
+        return [
+            watch.agent.pid if watch.agent else watch.pane.pty.pid
+            for watch in self._roster.watches.values()
+            if watch.pane.alive and (watch.agent or watch.pane.record.agent or watch.pane.record.maker)
+        ]
+
+    def _ask_about_edits(self) -> None:
+        waiting = [edit for edit in self._holds.edits() if not self._holds.is_denied(edit)]
+        for edit in self._asking.keys() - waiting:
+            self._asking.pop(edit).scope.cancel()
+        for edit in waiting:
+            if edit not in self._asking:
+                ask = partial(self._ask, edit)
+                self._asking[edit] = self._supervisor.start(f"edit of {edit.name}", ask, restart=False)
+
+    async def _ask(self, edit: Edit) -> None:
+        is_setting = edit in self._holds.edits("settings")
+        file = self._config.path if is_setting else "A profile"
+        lines = (
+            f"would change {edit.name} to {edit.after}",
+            f"In force: {edit.before}",
+            f"{file} was edited outside zerotui while agents ran.",
+            "This could loosen what protects you, so it applies only if you approve.",
+        )
+        question = "\n".join(printable(redact(line)) for line in lines)
+        name = self._config.path.name if is_setting else "profiles"
+        is_approved = await self._approvals.confirm(None, name, question, lambda _: None)
+        self._asking.pop(edit, None)
+        if not is_approved:
+            self._holds.deny(edit)
+            return
+        self._holds.approved.add(edit)
+        try:
+            await self._reloader.read_files()
+        finally:
+            self._holds.approved.discard(edit)
+        self._ask_about_edits()  # again, if the file could not be read
