@@ -118,7 +118,8 @@ def test_a_person_answers_by_option_and_never_a_question_that_has_changed(home):
 def test_auto_approval_is_off_by_default_limited_cancellable_and_logged(home):
     agent, other = fakes.start(home, "agent"), fakes.start(home, "other")
     assert "allow-list is empty" in home.fails(3, "auto-approve", "agent", "on")
-    home.configure('auto_approve = "echo *"\nauto_approve_seconds = 0.2')
+    home.run("config", "set", "auto_approve", "echo *")
+    home.run("config", "set", "auto_approve_seconds", 0.2)
     home.run("auto-approve", "agent", "on")
     other.block("echo elsewhere")
     assert home.run("ask", "agent", "run echo fine") == "fine\nstatus 0"

@@ -6,6 +6,8 @@ line by line instead. A prompt picks its own reply:
     say TEXT        reply with TEXT
     stall FILE      work until FILE exists
     run COMMAND     ask for approval, then run it
+    offer A|B|C     ask for approval with these options
+    write FILE N    ask for approval to write N lines, of which the dialog shows those that fit
     sh COMMAND      run it unasked, and reply with its output and exit status
     try LINES       run each line as a call of its own, and tell the hooks how it went
     call TOOL JSON  call a tool of the MCP server that --mcp-config names
@@ -26,6 +28,7 @@ import termios
 import time
 import tty
 import uuid
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -74,6 +77,8 @@ class Agent:
         self.draft = ""
         self.working = self.reporting = False
         self.dialog: tuple[str, int] | None = None
+        self.labels = OPTIONS
+        self.content: list[str] = []  # of the file that the dialog is about
         self.unread = ""
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.too_soon_until = 0.0
@@ -128,9 +133,22 @@ class Agent:
         rule, typed = "─" * columns, self.draft.split("\n")
         if self.dialog:
             command, selected = self.dialog
-            menu = [f" {'❯' if n == selected else ' '} {n + 1}. {label}" for n, label in enumerate(OPTIONS)]
+            menu = [
+                f" {'❯' if n == selected else ' '} {n + 1}. {label}" for n, label in enumerate(self.labels)
+            ]
             fence = "╌" * columns
             bottom = [rule, " Bash command", fence, f" {command}", fence, " Do you want to proceed?", *menu]
+            if self.content:
+                numbered = [f" {n:3} {line}" for n, line in enumerate(self.content, 1)]
+                bottom = [
+                    rule,
+                    " Create file",
+                    fence,
+                    *numbered,
+                    fence,
+                    f" Do you want to create {command}?",
+                    *menu,
+                ]
         elif self.working and options.hide_box:
             bottom = [rule, options.hide_box]
         else:
@@ -236,7 +254,9 @@ class Agent:
         self.report(state, "overloaded" * (state == "error"))
 
     def reply_to(self, prompt: str) -> str | None:
-        match = re.search(r"^(say|stall|run|sh|try|call|fail)\b ?(.*)", prompt, re.MULTILINE | re.DOTALL)
+        match = re.search(
+            r"^(say|stall|run|offer|write|sh|try|call|fail)\b ?(.*)", prompt, re.MULTILINE | re.DOTALL
+        )
         verb, rest = match.groups() if match else ("say", options.reply)
         if verb == "stall":
             self.stall(Path(rest.split("\n")[0]))
@@ -245,6 +265,11 @@ class Agent:
             for command in rest.split("\n"):
                 self.try_out(command)
             return "tried"
+        if verb == "offer":
+            self.get_approval("true", rest.split("|"))
+        if verb == "write":
+            file, length = rest.split()
+            self.get_approval(file, content=[f"line {n} of {file}" for n in range(1, int(length) + 1)])
         if verb == "run":
             self.get_approval(rest)
         if verb in ("run", "sh"):
@@ -269,10 +294,11 @@ class Agent:
                 self.edit(key)
                 self.draw()
 
-    def get_approval(self, command: str) -> None:
+    def get_approval(self, command: str, labels: list[str] = OPTIONS, content: Sequence[str] = ()) -> None:
         """Enter approves, whatever was typed before it."""
-        self.dialog = (command, 0)
-        self.hook("PermissionRequest", tool_input={"command": command})
+        self.dialog, self.labels, self.content = (command, 0), labels, list(content)
+        call = {"file_path": command, "content": "\n".join(content)} if content else {"command": command}
+        self.hook("PermissionRequest", tool_input=call)
         self.write(f"Run {command}? [y/N] " * options.inline)
         self.draw()
         self.report("blocked:kind=permission", f"approve {command}" * options.inline)
@@ -282,10 +308,10 @@ class Agent:
                 last, key = key, pressed
                 self.dialog = (
                     command,
-                    (self.dialog[1] + {"\x1b[B": 1, "\x1b[A": -1}.get(key, 0)) % len(OPTIONS),
+                    (self.dialog[1] + {"\x1b[B": 1, "\x1b[A": -1}.get(key, 0)) % len(labels),
                 )
             self.draw()
-        choice, self.dialog = OPTIONS[self.dialog[1]], None
+        choice, self.dialog = labels[self.dialog[1]], None
         self.log(chose="No" if key == "\x1b" or last == "n" else choice)
         self.write("\n" * options.inline)
         if key == "\x1b" or choice == "No" or last == "n":

@@ -32,13 +32,13 @@ def test_state_shows_everywhere_and_alerts_only_for_what_is_out_of_sight(home, a
     assert alerts(outer) == []
 
     home.run("send", "hidden", "say [b]all[/] good", "--wait")
-    outer.see("hidden: done")
+    outer.see("project/hidden: done")
     outer.see("│ [b]all[/] good")
-    assert outer.lines()[0].split("│")[1].startswith(" 1 hidden ●  2 shown ○")
+    until(lambda: outer.lines()[0].split("│")[1].startswith(" 1 hidden ●  2 shown ○"), outer.text)
     told = [
         Bell(),
-        Notify("", "zerotui: hidden: done: [b]all[/] good"),
-        Notify("hidden: done", "[b]all[/] good"),
+        Notify("", "zerotui: project/hidden: done: [b]all[/] good"),
+        Notify("project/hidden: done", "[b]all[/] good"),
     ]
     until_equal(lambda: alerts(outer), told)
     outer.command("j")
@@ -144,7 +144,7 @@ def test_a_desktop_notification_comes_with_no_ui_attached(home, display):
         until(lambda: start("dunstctl", "count").wait() == 0)
         fakes.start(home, "agent").block("echo <b>")
         shown = "".join(iter(dunst.stdout.readline, "}\n"))
-    assert "summary: 'agent: blocked'" in shown
+    assert "summary: 'project/agent: blocked'" in shown
     assert "run: echo &lt;b&gt;" in shown
 
 

@@ -8,13 +8,15 @@ from zerotui.agents.evidence import NO_EVIDENCE, Evidence, Progress, weigh
 from zerotui.agents.hooks import Hooks
 from zerotui.agents.profile import Profile
 from zerotui.agents.screen import Reading, Screen
-from zerotui.core.text import one_line
+from zerotui.agents.tool_requests import ToolRequest, question_with, request_shown
+from zerotui.core.approvals import MAX_QUESTION
+from zerotui.core.text import abridge, one_line, shorten
 from zerotui.mux.pane import Pane
 from zerotui.terminal.program_status import Record
 
 log = logging.getLogger(__name__)
 
-_MAX_QUESTION, _MAX_SUMMARY = 2000, 300
+_MAX_REPLY, _MAX_SUMMARY = 2000, 300
 
 
 class Agent:
@@ -38,6 +40,9 @@ class Agent:
         self.awaited_turn = 0  # an ask takes its reply, so no person need look at it
         self.recorded_in = ""  # its session among the transcripts, once a reply has shown which
         self.hops = 0  # how many agents' messages lie between its task and a person's word
+        self.request: ToolRequest | None = None  # what its dialog is about, if a hook has said
+        self._asked = ""  # the dialog's question, with all of that request
+        self._asked_basis: object = None
         self._slow_patterns: set[str] = set()
 
     @property
@@ -65,6 +70,7 @@ class Agent:
             self.free_since = min(self.free_since, now)
         if state != "blocked" or (self.dialog.question if self.dialog else None) != asked:
             self.dialog_since = now
+        self._find_request()
         self.has_shown_box |= reading.box is not None
         self.has_worked |= state == "working"
         if self.progress.state == "blocked" and state != "blocked":
@@ -74,6 +80,24 @@ class Agent:
         if goes_by_quiet and now < quiet_at:
             self.progress.look_again_at = min(self.progress.look_again_at, quiet_at)
         return has_ended
+
+    def _find_request(self) -> None:
+        dialog, hooks, is_blocked = self.dialog, self.hooks, self.latest.state == "blocked"
+        if self.request and not is_blocked:
+            hooks.forget(self.request)  # no hook says that it was denied
+        # A request can be long, and some CLIs keep drawing while they wait.
+        if (basis := (is_blocked, dialog, hooks.requests)) == self._asked_basis:
+            return
+        self._asked_basis = basis
+        if dialog:
+            self.request = request_shown(
+                hooks.requests, dialog, self.report["message"] if self.report else ""
+            )
+            asked = question_with(self.request, dialog) if self.request else _as_far_as_shown(dialog)
+        else:
+            self.request = hooks.requests[0] if is_blocked and len(hooks.requests) == 1 else None
+            asked = self.request.text if self.request else ""
+        self._asked = abridge(asked, MAX_QUESTION)
 
     def _by_quiet(self, pane: Pane, *, is_quiet: bool) -> Evidence:
         if is_quiet:
@@ -91,14 +115,31 @@ class Agent:
             return "", ""
         dialog, said = self.dialog, self.report["message"] if self.report else ""
         if hook and hook.state == state and not dialog:
-            said = said or (hook.text or "")[:_MAX_QUESTION]
+            said = said or abridge(hook.text or "", _MAX_REPLY)
         if state == "error" and self.reading:
             said = said or self.reading.message
         if dialog and (self.latest.source == "screen" or (dialog.command and dialog.command in said)):
             said = ""
-        full = "\n".join(filter(None, (said, dialog.question if dialog else "")))
-        brief = f"run: {dialog.command}" if dialog and dialog.command else said or full
+        full = "\n".join(filter(None, (said, self._asked)))
+        brief = self._brief(dialog, said) if dialog else said or full
         if is_done and self.reading:
             full = full or self.reading.last_words
         otherwise = {"blocked": "waits for an answer", "error": "its turn failed"}.get(state, "finished")
-        return one_line(" ".join(brief.split()), _MAX_SUMMARY) or otherwise, full or otherwise
+        summary = shorten(one_line(" ".join(brief[:_MAX_REPLY].split())), _MAX_SUMMARY)
+        return summary or otherwise, full or otherwise
+
+    def _brief(self, dialog: Dialog, said: str) -> str:
+        if self.request:
+            return f"run: {self.request.command or dialog.command}" if dialog.command else said or self._asked
+        if said and not dialog.command:
+            return said
+        shown = f"run: {dialog.command}" if dialog.command else dialog.question
+        return shown if dialog.cut is None else f"[partial] {shown}"
+
+
+def _as_far_as_shown(dialog: Dialog) -> str:
+    if dialog.cut is None:
+        return dialog.question
+    sign = f" ({dialog.cut})" if dialog.cut else ""
+    warning = f"[Partial: its screen may not show the whole request{sign}. Read it in its pane.]"
+    return f"{warning}\n{dialog.question}"

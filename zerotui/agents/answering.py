@@ -5,6 +5,7 @@ import trio
 from zerotui.agents.dialogs import Dialog
 from zerotui.agents.watch import Watch
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError
+from zerotui.core.text import one_line
 from zerotui.terminal.keyboard import encode_named
 
 _REACTION_SECONDS = 3.0
@@ -20,8 +21,14 @@ def open_dialog(watch: Watch) -> Dialog | None:
 
 async def approve(watch: Watch) -> None:
     dialog = open_dialog(watch)
-    if dialog is None or dialog.approval is None:
+    if dialog is None or not dialog.options:
         raise _unreadable(watch, "has no plain yes")
+    if dialog.approval is None:
+        listed = "".join(f"\n  {n}. {one_line(label)}" for n, label in enumerate(dialog.options, 1))
+        raise RefusedError(
+            f"The dialog in {watch.pane.name!r} has no plain yes: none of its options clearly allows just "
+            f"this. Pick one with `zerotui answer {watch.pane.id} NUMBER`, or in the inbox:{listed}"
+        )
     await choose(watch, dialog.approval)
 
 
@@ -50,6 +57,9 @@ async def choose(watch: Watch, option: int) -> None:
     for _ in first.options:
         dialog = open_dialog(watch)
         if dialog is None or dialog.selected is None or dialog.question != first.question:
+            break
+        # The options can change under the same question. Labels are no test, since some gain a hint.
+        if (len(dialog.options), dialog.approval) != (len(first.options), first.approval):
             break
         if dialog.selected == option:
             await _finish(watch, "enter")

@@ -22,7 +22,8 @@ from zerotui.mux.service import Mux
 log = logging.getLogger(__name__)
 
 # Whatever could start a second command, redirect, expand, or show that the command was cut short.
-_NOT_PLAIN = re.compile(r"[\n;&|<>`$(){}\\!…]|(?:^|[\s/=])\.\.(?:$|[\s/])")
+_NOT_PLAIN = re.compile(r"[\n;&|<>`$(){}\\!…]")
+_GOES_UP = re.compile(r"(?:^|[\s/=])\.\.(?:$|[\s/])")
 
 
 def is_allowed(command: str, patterns: Sequence[str]) -> bool:
@@ -30,6 +31,8 @@ def is_allowed(command: str, patterns: Sequence[str]) -> bool:
     try:
         words = [] if _NOT_PLAIN.search(command) else shlex.split(command)
     except ValueError:
+        return False
+    if any(map(_GOES_UP.search, words)):  # after the quotes have gone, as in tests/'..'/x
         return False
     for pattern in map(shlex.split, patterns) if words else ():
         fixed = pattern[:-1] if pattern[-1] == "*" else pattern
@@ -59,12 +62,13 @@ class AutoApproval:
         """The command that the pane waits to run, if it may be approved."""
         if not (watch.pane.record.auto_approve and watch.pane.state == "blocked" and watch.agent):
             return ""
-        dialog = watch.agent.dialog
-        return (
-            dialog.command
-            if dialog and is_allowed(dialog.command, self._config.settings.auto_approve)
-            else ""
-        )
+        dialog, request = watch.agent.dialog, watch.agent.request
+        if dialog is None or dialog.cut is not None or dialog.approval is None:
+            return ""
+        # The screen drops what it cannot draw, so the command that a hook gave must pass too.
+        commands = [dialog.command, request.command] if request and request.command else [dialog.command]
+        patterns = self._config.settings.auto_approve
+        return dialog.command if all(is_allowed(each, patterns) for each in commands) else ""
 
     def _follow(self) -> None:
         for name, watch in self._roster.watches.items():

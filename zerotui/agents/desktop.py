@@ -11,15 +11,18 @@ import trio
 from zerotui.agents.events import StateChanged
 from zerotui.core.approvals import ApprovalRequested
 from zerotui.core.bus import Bus, Event
+from zerotui.core.naming import with_workspace
 from zerotui.core.settings import Config
 from zerotui.core.shells import quoted_for_powershell
-from zerotui.core.text import one_line
+from zerotui.core.text import one_line, shorten
+from zerotui.core.wire import host_of
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 5
+_BODY_CELLS = 300
 # Windows shows a toast only for a program that it knows, so this borrows PowerShell's id.
 _TOAST = r"""
 $m = [Windows.UI.Notifications.ToastNotificationManager,Windows.UI.Notifications,ContentType=WindowsRuntime]
@@ -46,21 +49,28 @@ async def notify_desktop(bus: Bus, mux: Mux, viewers: Viewers, config: Config) -
     def is_unseen(pane: str) -> bool:
         return pane in mux.tree.panes and not viewers.see(mux.tree.panes[pane])
 
+    def workspace_of(pane: str) -> str:
+        return mux.tree.tab_of(mux.tree.panes[pane]).workspace.name
+
     with bus.subscribe(StateChanged, ApprovalRequested, size=16) as subscription:
         async for event in subscription:
             if "desktop" in config.settings.notify:
-                await tell_of(event, is_unseen)
+                await tell_of(event, is_unseen, workspace_of)
 
 
-async def tell_of(event: Event | None, is_unseen: Callable[[str], bool]) -> None:
+async def tell_of(
+    event: Event | None, is_unseen: Callable[[str], bool], workspace_of: Callable[[str], str]
+) -> None:
     if isinstance(event, ApprovalRequested):
-        await show(f"{event.name}: request", event.question)
+        who = with_workspace(event.name, event.workspace, host_of(event.id))
+        await show(f"{who}: request", event.question)
     elif isinstance(event, StateChanged) and event.needs_you and is_unseen(event.pane):
-        await show(f"{event.name}: {event.state}", event.summary)
+        who = with_workspace(event.name, workspace_of(event.pane), host_of(event.pane))
+        await show(f"{who}: {event.state}", event.summary)
 
 
 async def show(title: str, body: str) -> None:
-    command = _command(one_line(title), one_line(body))
+    command = _command(one_line(title), shorten(one_line(body), _BODY_CELLS))
     try:
         with trio.move_on_after(_PATIENCE_SECONDS):
             done = await trio.run_process(command, check=False, capture_stdout=True, capture_stderr=True)

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from zerotui.agents.least_yes import least_yes
 from zerotui.core.style import Style
 
 _NUMBERED = re.compile(r" *(?:(?P<pointer>[❯›>●]) +)?(?P<number>\d\d?)[.)] +(?P<label>.*)")
 _POINTED = re.compile(r" *[❯›] (?=\S)")
 _FRAME = re.compile(r"^ *[│┃](?: │)?|(?:│ )?│$")
 _RULE = re.compile(r"[ ─╌▔━╭╮╰╯│]*")
-_APPROVES = re.compile(r"(?i)(yes|allow|approve|accept|confirm|proceed|trust)\b")
+_CONFIRMS_A_LASTING_YES = re.compile(r"(?i)\W*always allow$", re.MULTILINE)  # opencode's second step
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,12 @@ class Dialog:
     sideways: bool = False
     typed: bool = False  # it takes y or n, and Enter
     by_digit: bool = False  # an option's number picks it
+    cut: str | None = None  # set if the screen may lack a part of it: the CLI's own words for that, or ""
 
     @property
     def approval(self) -> int | None:
-        """The first option that says yes. The CLIs put the one that allows least first."""
-        return next((index for index, label in enumerate(self.options) if _APPROVES.match(label)), None)
+        """The option that a plain yes picks, if one grants no more than what is asked."""
+        return None if _CONFIRMS_A_LASTING_YES.match(self.question) else least_yes(self.options)
 
     def key_toward(self, option: int) -> str:
         back, forward = ("left", "right") if self.sideways else ("up", "down")

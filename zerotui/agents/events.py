@@ -38,6 +38,7 @@ class MessageDelivered(MessageEvent):
 class MessageUndelivered(MessageEvent):
     status: str
     kept: bool  # in the inbox, since its sender was no longer waiting
+    workspace: str = ""  # its pane's, which may have closed
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from zerotui.agents.profile import HookMeaning
+from zerotui.agents.tool_requests import ToolRequest, request_in
 from zerotui.core.wire import AgentState
 
 _STATES: dict[HookMeaning, AgentState] = {
@@ -39,6 +40,7 @@ class Hooks:
         self.transcript = ""
         self.window: object = None  # the size of its context, as it last gave it
         self.turns = 0
+        self.requests: tuple[ToolRequest, ...] = ()  # calls that may still wait for approval
         self._turn_marks: deque[Hook] = deque(maxlen=_KEPT)
 
     def add(
@@ -59,9 +61,21 @@ class Hooks:
         if meaning == "session" or (meaning == "reply" and not in_turn and _text(payload) is None):
             return
         self.latest = Hook(name, meaning, now, _text(payload))
+        self._note_request(meaning, request_in(payload), busy)
         self.turns += meaning in ("reply", "error")
         if meaning not in ("working", "blocked"):
             self._turn_marks.append(self.latest)
+
+    def _note_request(self, meaning: HookMeaning, request: ToolRequest | None, busy: bool) -> None:
+        if meaning in ("blocked", "working"):
+            if request:
+                self.forget(request)
+                self.requests = (*self.requests, request)[-_KEPT:] if meaning == "blocked" else self.requests
+        elif meaning != "prompt" or not busy:  # a prompt can be queued behind an open dialog
+            self.requests = ()
+
+    def forget(self, request: ToolRequest) -> None:
+        self.requests = tuple(each for each in self.requests if each.arguments != request.arguments)
 
     def prompted_since(self, moment: float) -> bool:
         return any(hook.meaning == "prompt" and hook.at >= moment for hook in self._turn_marks)

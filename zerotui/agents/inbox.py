@@ -1,16 +1,25 @@
-"""Everything that waits for a person, oldest first."""
+"""Everything that waits for a person."""
 
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
 
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.core.approvals import Approvals
-from zerotui.core.text import one_line
+from zerotui.core.text import abridge, one_line, shorten
 from zerotui.core.wire import InboxItem
 from zerotui.mux.service import Mux
 
-_SHOWN = 2000
+_SHOWN, _MAX_SUMMARY = 2000, 300
+
+
+def inbox_order(item: Mapping[str, Any]) -> tuple[int, float]:
+    """Oldest first. Lost messages, which can be many, and then reviews come last, as they hold nobody up."""
+    return (2, 0) if item["kind"] == "memory" else (int(item["kind"] == "undelivered"), item["since"])
+
+
+def _summary(text: str) -> str:
+    return shorten(one_line(text), _MAX_SUMMARY)
 
 
 class Reviews(Protocol):
@@ -27,13 +36,22 @@ class Inbox:
         self._roster = roster
         self._post = post
         self._approvals = approvals
+        self._tree = mux.tree
+        approvals.workspace_of = self._workspace_of
         approvals.observers.add(mux.changed)
         mux.observers.add(self._drop_requests_of_closed_panes)
 
     def items(self) -> list[InboxItem]:
-        """Reviews hold nobody up, so they come last."""
-        pressing = *self._panes(), *self._requests(), *self._messages()
-        return [*sorted(pressing, key=lambda item: item["since"]), *self.reviews.items()]
+        places = {pane: each.name for each in self._tree.workspaces for pane in each.pane_ids}
+        items = [*self._panes(), *self._requests(), *self._messages(), *self.reviews.items()]
+        for item in items:
+            item["workspace"] = places.get(item["pane"] or "") or item.get("workspace") or None
+        return sorted(items, key=inbox_order)
+
+    def _workspace_of(self, pane: str | None, folder: str) -> str:
+        holding = next((each for each in self._tree.workspaces if pane in each.pane_ids), None)
+        workspace = holding or (self._tree.workspace_around(folder) if folder else None)
+        return workspace.name if workspace else ""
 
     def is_review(self, item: str) -> bool:
         return any(each["id"] == item.lower() for each in self.reviews.items())
@@ -70,7 +88,8 @@ class Inbox:
                 pane=request.pane,
                 name=request.name,
                 since=request.since,
-                summary=request.question.partition("\n")[0],
+                workspace=request.workspace,
+                summary=_summary(request.question.partition("\n")[0]),
                 question=request.question,
                 options=[],
                 approves_at=None,
@@ -79,14 +98,16 @@ class Inbox:
     def _messages(self) -> Iterator[InboxItem]:
         for message in self._post.undelivered:
             what = f"A message from {message.sender} is {message.status}: {message.reason}."
+            where = "\n[`zerotui queue ls --all --json` has all of it.]" if len(message.text) > _SHOWN else ""
             yield InboxItem(
                 id=message.id,
                 kind="undelivered",
                 pane=message.pane if message.pane in self._roster.watches else None,
                 name=message.name,
                 since=message.created,
-                summary=one_line(f"{message.status}: {message.text}", 300),
-                question=f"{what}\n{message.text[:_SHOWN]}",
+                workspace=message.workspace,
+                summary=_summary(f"{message.status}: {message.text}"),
+                question=f"{what}\n{abridge(message.text, _SHOWN)}{where}",
                 options=[],
                 approves_at=None,
             )

@@ -14,7 +14,7 @@ from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 from zerotui.core.settings import Config
-from zerotui.core.text import one_line
+from zerotui.core.text import printable
 from zerotui.mux.viewers import Viewers
 
 log = logging.getLogger(__name__)
@@ -58,8 +58,7 @@ class Limits:
         if caller.agent is None:
             return
         question = (
-            f"wants to {one_line(wish, 1000)}\n"
-            f"If you approve, it may {power.doing} from now on, {power.warning}."
+            f"wants to {printable(wish)}\nIf you approve, it may {power.doing} from now on, {power.warning}."
         )
         patience = _ANSWER_SECONDS if self._viewers or self._viewers.afar else 0
         topic, name = power.topic(caller.agent), self.name_of(caller)

@@ -107,6 +107,7 @@ class Profile(_Table, frozen=True):
     dialog_seconds: float = Field(default=0, ge=0, le=10)
     quiet_seconds: float = Field(default=0, ge=0, le=600)
     pad_after: Pattern | None = None
+    cut: Pattern | None = None  # a sign that a dialog is not all on the screen
     box: BoxRule
     rules: list[Rule] = []
     hooks: dict[str, HookMeaning] = {}

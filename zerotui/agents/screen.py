@@ -1,7 +1,7 @@
 """Reading an agent's title and screen by the rules of its profile."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import regex
@@ -52,6 +52,7 @@ class Reading:
     def __init__(self, screen: Screen, profile: Profile) -> None:
         self.screen = screen
         self.too_slow: list[str] = []
+        self._cut = profile.cut
         self.box = self._find_box(profile.box)
         self.state: AgentState = "unknown"
         self.why = "no rule matches its screen"
@@ -62,7 +63,12 @@ class Reading:
             if rule.screen is None or (match := self._search(rule.screen, screen.text)):
                 self.state, self.why, self._match = rule.state, rule.why, match if rule.screen else None
                 return
-        if self.box and profile.box.means_idle:
+        blocking = (
+            each for rule in profile.rules if rule.state == "blocked" for each in (rule.title, rule.screen)
+        )
+        if self.too_slow and any(each and each.pattern in self.too_slow for each in blocking):
+            self.why = "a rule for its dialogs takes too long to match"
+        elif self.box and profile.box.means_idle:
             self.state, self.why = "idle", "its input box shows, with no sign of work"
 
     @cached_property
@@ -76,7 +82,11 @@ class Reading:
         if "choices" in groups:
             row, index = self.screen.place_of(self._match.start("choices"))
             styles = self.screen.styles(row)[index:]
-        return read_dialog({"dialog": self._match[0]} | groups, styles)
+        dialog = read_dialog({"dialog": self._match[0]} | groups, styles)
+        sign = self._search(self._cut, self.screen.text, self._match.start()) if self._cut else None
+        if self._cut and self._cut.pattern in self.too_slow:
+            return replace(dialog, cut="")
+        return replace(dialog, cut=sign[0].strip()) if sign else dialog
 
     @property
     def message(self) -> str:

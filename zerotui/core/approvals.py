@@ -11,8 +11,11 @@ import trio
 
 from zerotui.core.bus import Bus, Event, Signal
 from zerotui.core.store import Store, StoreError
+from zerotui.core.text import abridge
 
 log = logging.getLogger(__name__)
+
+MAX_QUESTION = 200_000  # characters. A longer one says how many it leaves out
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class ApprovalRequested(Event):
     question: str
     since: float
     is_in_pane: bool = False  # its pane shows the question too
+    workspace: str = ""  # the name of the one that it comes from
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Approvals:
     def __init__(self, store: Store, bus: Bus) -> None:
         self.pending: dict[str, ApprovalRequested] = {}  # by topic
         self.observers: set[Callable[[], None]] = set()
+        self.workspace_of: Callable[[str | None, str], str] = lambda pane, folder: ""
         self._store = store
         self._bus = bus
         self._decisions: dict[str, bool] = {}
@@ -71,12 +76,16 @@ class Approvals:
         tell: Callable[[str], None],
         *,
         is_in_pane: bool = False,
+        folder: str = "",
     ) -> bool:
-        """Ask about one act. The answer counts for nothing else, and the request goes when its asker does."""
+        """Ask about one act. The answer counts for nothing else, and the request goes when its asker does.
+
+        ``folder`` is where an asker with no pane works.
+        """
         topic = f"one act of {name} ({next(self._numbers)})"
         self._one_offs[topic] = False
         try:
-            tell(self._open(topic, pane, name, question, is_in_pane).id)
+            tell(self._open(topic, pane, name, question, is_in_pane, folder).id)
             while topic in self.pending:
                 await self._changed.wait()
             return self._one_offs[topic]
@@ -85,10 +94,17 @@ class Approvals:
             self.withdraw(topic)
 
     def _open(
-        self, topic: str, pane: str | None, name: str, question: str, is_in_pane: bool = False
+        self,
+        topic: str,
+        pane: str | None,
+        name: str,
+        question: str,
+        is_in_pane: bool = False,
+        folder: str = "",
     ) -> ApprovalRequested:
+        question, workspace = abridge(question, MAX_QUESTION), self.workspace_of(pane, folder)
         request = ApprovalRequested(
-            f"r{next(self._numbers)}", topic, pane, name, question, time.time(), is_in_pane
+            f"r{next(self._numbers)}", topic, pane, name, question, time.time(), is_in_pane, workspace
         )
         self.pending[topic] = request
         self._bus.publish(request)

@@ -5,9 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import count, duration, one_line
+from zerotui.core.text import count, duration, one_line, printable
 from zerotui.ui.dialogs import Choice, Confirm, Picker
 from zerotui.ui.inbox import InboxDialog
+from zerotui.ui.labels import placed_name
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -39,14 +40,23 @@ class AgentCommands:
         def edit(review: str) -> None:
             self._jobs.run(partial(self._commands.workbench.edit_proposal, review))
 
+        def clear(messages: list[str]) -> None:
+            self._jobs.run(partial(self._dismiss_messages, messages))
+
         self._app.clear_notifications()
-        self._inbox = InboxDialog(self._app.scene.state["inbox"], answer, edit)
+        self._inbox = InboxDialog(self._app.scene.state["inbox"], answer, edit, clear)
         try:
             pane = await self._jobs.ask(self._inbox)
         finally:
             self._inbox = None
         if pane:
             await self._commands.go_to(pane)
+
+    async def _dismiss_messages(self, messages: list[str]) -> None:
+        question = f"Dismiss {count(len(messages), 'undelivered message')}? Their texts are deleted."
+        if await self._jobs.ask(Confirm("Dismiss them all?", question, "Dismiss")):
+            for message in messages:
+                await self._call("dismiss", item=message)
 
     async def next_waiting(self) -> None:
         """Pressed again, it moves on, since a blocked pane stays in the inbox when it is looked at."""
@@ -68,11 +78,12 @@ class AgentCommands:
         if not messages:
             self._app.flash("no message is queued")
             return
-        choices = [Choice(one_line(f"{m['name']} ← {m['text']}", 36), m["reason"], m) for m in messages]
+        names = {m["id"]: placed_name(self._app.scene, m["pane"], m["name"]) for m in messages}
+        choices = [Choice(one_line(f"{names[m['id']]} ← {m['text']}", 44), m["reason"], m) for m in messages]
         if message := await self._jobs.ask(Picker("Queued messages", choices)):
             left = f"expires in {duration(message['expires'] - time.time())}"
             await self._jobs.pick(
-                one_line(f"{message['id']} for {message['name']}, {left}"),
+                one_line(f"{message['id']} for {names[message['id']]}, {left}"),
                 [
                     Choice(
                         "Go to its pane", message["reason"], partial(self._commands.go_to, message["pane"])
@@ -100,7 +111,7 @@ class AgentCommands:
     # Installing and arming
 
     async def offer_install(self, definition: dict[str, Any]) -> None:
-        question = f"It is not installed. Run this in a new tab?\n\n{one_line(definition['install'])}"
+        question = f"It is not installed. Run this in a new tab?\n\n{printable(definition['install'])}"
         if await self._jobs.ask(Confirm(f"Install {definition['name']}?", question, "Install", "Cancel")):
             self._app.focus_pane()
             await self._commands.call_there("install", kind=definition["name"])

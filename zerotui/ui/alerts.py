@@ -3,9 +3,10 @@
 import time
 from typing import TYPE_CHECKING
 
+from zerotui.core.naming import with_workspace
 from zerotui.core.text import shorten
-from zerotui.core.wire import Message
-from zerotui.ui.labels import has_known_state
+from zerotui.core.wire import Message, host_of
+from zerotui.ui.labels import has_known_state, placed_name
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -19,6 +20,7 @@ class Alerts:
         self.has_outer_focus = True
         self._app = app
         self._told: dict[str, float] = {}
+        self._lost_at: dict[str, float] = {}  # when a message for each pane was last lost
 
     def take(self, event: Message) -> None:
         app, pane = self._app, event.get("pane")
@@ -28,24 +30,35 @@ class Alerts:
                 app.outer.ring()
             case "notified" if not was_told:
                 text = ": ".join(filter(None, (event["title"], event["body"])))
-                self._tell(pane, event["name"], text, ring=False, to_terminal=not self.has_outer_focus)
+                self._tell(pane, self._who(event), text, ring=False, to_terminal=not self.has_outer_focus)
             case "state-changed" if event["needs_you"]:
-                self._tell(pane, f"{event['name']}: {event['state']}", event["summary"])
+                self._tell(pane, f"{self._who(event)}: {event['state']}", event["summary"])
             case "approval-requested":
+                who = with_workspace(event["name"], event.get("workspace"), host_of(event["id"]))
                 self._tell(
                     pane if event["is_in_pane"] else None,
-                    f"{event['name']}: request",
+                    f"{who}: request",
                     event["question"].partition("\n")[0],
                 )
             case "message-undelivered" if event["kept"]:
-                self._tell(None, f"Message to {event['name']}: {event['status']}", event["reason"])
+                self._tell_of_lost(event)
             case "message-queued" if event["sender"] == "you":
                 app.flash(f"queued for {event['name']}: {event['reason']}")
             case "auto-approval-started":
-                title = f"{event['name']}: approves in {event['seconds']:g} s"
+                title = f"{self._who(event)}: approves in {event['seconds']:g} s"
                 how = f"A key in its pane cancels, as does {app.keymap.chord('inbox')} then d."
                 text = f"{shorten(event['command'], _TOAST_CELLS)}\n{how}"
                 app.notify(text, title=title, timeout=max(event["seconds"], 2), markup=False)
+
+    def _who(self, event: Message) -> str:
+        return placed_name(self._app.scene, event["pane"], event["name"], event.get("workspace", ""))
+
+    def _tell_of_lost(self, event: Message) -> None:
+        """A whole queue can be lost at once, and is worth one alert."""
+        now, pane = time.monotonic(), event["pane"]
+        if now > self._lost_at.get(pane, -_REPEAT_SECONDS) + _REPEAT_SECONDS:
+            self._tell(None, f"Message to {self._who(event)}: {event['status']}", event["reason"])
+        self._lost_at[pane] = now
 
     def _state_speaks_for(self, pane_id: str | None) -> bool:
         """Codex rings at the end of every turn out of sight, even one whose reply an ask takes."""

@@ -11,18 +11,38 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.core.text import duration, one_line, shorten, without_controls
-from zerotui.core.wire import InboxItem
+from zerotui.core.naming import with_workspace
+from zerotui.core.text import count, duration, one_line, printable, shorten, shorten_start, without_controls
+from zerotui.core.wire import InboxItem, host_of
 from zerotui.ui.dialogs import Dialog
 from zerotui.ui.labels import LOOKS
 
 _WIDTH = 96  # as in app.tcss
-_NAME_CELLS = 16
+_NAME_CELLS = 30
 _MAX_ROWS = 8
 _QUESTIONS = ("blocked", "request", "memory")
 _READING_SECONDS = 0.6  # a key that comes this soon after the question changed was meant for the old one
 
 Answer = Callable[[str, dict[str, object]], None]
+
+
+def _who(item: InboxItem) -> str:
+    return one_line(with_workspace(item["name"], item.get("workspace"), host_of(item["id"])))
+
+
+def _fitted(who: str, cells: int) -> str:
+    """Worktrees' names often differ only at their ends, so the middle goes."""
+    if Content(who).cell_length <= cells:
+        return who
+    start = shorten(who, cells // 3)
+    return start + shorten_start(who, cells - Content(start).cell_length + 1)[1:]
+
+
+def _detail(item: InboxItem | None) -> Content:
+    if item is None:
+        return Content.styled("Nobody needs you. Agents that ask or finish appear here.", "$muted")
+    lines = without_controls(item["question"]).expandtabs(4).split("\n")
+    return Content("\n".join(map(printable, lines)))
 
 
 class InboxDialog(Dialog[str]):
@@ -38,29 +58,43 @@ class InboxDialog(Dialog[str]):
         Binding("y,ㅛ", "say('approve')"),
         Binding("n,ㅜ", "say('deny')"),
         Binding("d,ㅇ", "dismiss_item"),
+        Binding("D", "dismiss_messages"),
         Binding("e,ㄷ", "edit"),
         Binding("b,ㅠ", "keep_both"),
         *(Binding(str(number), f"choose({number})") for number in range(1, 10)),
     ]
 
-    def __init__(self, items: list[InboxItem], answer: Answer, edit: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        items: list[InboxItem],
+        answer: Answer,
+        edit: Callable[[str], None],
+        clear: Callable[[list[str]], None],
+    ) -> None:
         super().__init__("Inbox")
         self._items = items
         self._call = answer
         self._edit = edit
+        self._clear = clear
         self._changed_at = 0.0
+        self._rows: list[Content] = []
+        self._shown: object = None  # what the detail holds
         self._list = OptionList(markup=False)
         self._detail = Static(id="detail")
         self._scroller = VerticalScroll(self._detail, can_focus=False)
+        self._options = Static(id="options")
         self._footnote = Static(classes="footnote", markup=False)
 
     def compose_body(self) -> ComposeResult:
         yield self._list
         yield self._scroller
+        yield self._options
         yield self._footnote
 
     def on_mount(self) -> None:
         self.show(self._items)
+        self.watch(self._scroller, "scroll_y", self._show_keys)
+        self.watch(self._scroller, "virtual_size", self._show_keys)
         self.set_interval(1, lambda: self.show(self._items))
 
     def on_resize(self) -> None:
@@ -71,11 +105,19 @@ class InboxDialog(Dialog[str]):
         index = self._list.highlighted
         return self._items[index] if index is not None and index < len(self._items) else None
 
+    @property
+    def _list_height(self) -> int:
+        return min(len(self._items), _MAX_ROWS, max(self.app.size.height // 4, 2))
+
     def show(self, items: list[InboxItem]) -> None:
         before, index, was_empty = self._current, self._list.highlighted or 0, not self._items
         self._items, ids = items, [item["id"] for item in items]
-        self._list.set_options([Option(self._row(item)) for item in items])
-        self._list.styles.height = min(len(items), _MAX_ROWS, max(self.app.size.height // 4, 2))
+        widest = max((Content(_who(item)).cell_length for item in items), default=0)
+        name_cells = min(widest, _NAME_CELLS, self.app.size.width // 3)
+        if (rows := [self._row(item, name_cells) for item in items]) != self._rows:
+            self._rows = rows
+            self._list.set_options(map(Option, rows))
+        self._list.styles.height = self._list_height
         if items:
             self._list.highlighted = (
                 ids.index(before["id"]) if before and before["id"] in ids else min(index, len(ids) - 1)
@@ -85,10 +127,9 @@ class InboxDialog(Dialog[str]):
             self._changed_at = time.monotonic()
         self._show_detail()
 
-    def _row(self, item: InboxItem) -> Content:
+    def _row(self, item: InboxItem, name_cells: int) -> Content:
         glyph, style = LOOKS[item["kind"]]
-        name_cells = max(Content(shorten(each["name"], _NAME_CELLS)).cell_length for each in self._items)
-        name = Content.styled(shorten(item["name"], _NAME_CELLS), "bold").truncate(name_cells, pad=True)
+        name = Content.styled(_fitted(_who(item), name_cells), "bold").truncate(name_cells, pad=True)
         when = f"{duration(time.time() - item['since']):>4}"
         if item["approves_at"]:
             when = f"approves in {duration(item['approves_at'] - time.time())}"
@@ -99,18 +140,36 @@ class InboxDialog(Dialog[str]):
 
     def _show_detail(self) -> None:
         item = self._current
-        self._scroller.styles.max_height = max(self.app.size.height - min(len(self._items), _MAX_ROWS) - 6, 3)
-        if item is None:
-            self._detail.update(
-                Content.styled("Nobody needs you. Agents that ask or finish appear here.", "$muted")
-            )
+        labels = item["options"] if item else []
+        # A long request scrolls, and its options stay in sight.
+        width = max(min(self.app.size.width, _WIDTH) - 4, 1)
+        options = [
+            Content.assemble((f"{number} ", "bold $primary"), one_line(label))
+            for number, label in enumerate(labels, 1)
+        ]
+        taken = self._list_height + sum(each.cell_length // width + 1 for each in options)
+        self._scroller.styles.max_height = max(self.app.size.height - taken - 6, 3)
+        if (shown := item and (item["id"], item["question"], labels)) != self._shown or item is None:
+            self._shown = shown
+            self._detail.update(_detail(item))
+            self._options.update(Content("\n").join(options))
+            self._options.display = bool(options)
+            self._scroller.scroll_home(animate=False, immediate=True)
+        self._show_keys()
+
+    def _lost_with_current(self) -> list[str]:
+        """The undelivered messages that were for the same pane as the chosen one."""
+        item = self._current
+        if item is None or item["kind"] != "undelivered":
+            return []
+        who = _who(item)
+        return [each["id"] for each in self._items if each["kind"] == "undelivered" and _who(each) == who]
+
+    def _show_keys(self) -> None:
+        if (item := self._current) is None:
             self._footnote.update("esc closes")
             return
-        options = (
-            Content.assemble("\n", (f"{number} ", "bold $primary"), one_line(label))
-            for number, label in enumerate(item["options"], 1)
-        )
-        self._detail.update(Content.assemble(without_controls(item["question"]).expandtabs(4), *options))
+        below, lost = round(self._scroller.max_scroll_y - self._scroller.scroll_y), self._lost_with_current()
         keys = [
             "enter go" * bool(item["pane"]),
             "y yes · n no" * (item["kind"] in _QUESTIONS),
@@ -120,9 +179,11 @@ class InboxDialog(Dialog[str]):
             "d cancel countdown"
             if item["approves_at"]
             else "d dismiss" * (item["kind"] not in ("blocked", "memory")),
+            f"D all {len(lost)}" * (len(lost) > 1),
             "esc close",
         ]
-        self._footnote.update(" · ".join(filter(None, keys)))
+        more = (f"↓ {count(below, 'more line')}: pgdn · ", "bold $warning") if below > 0 else ""
+        self._footnote.update(Content.assemble(more, " · ".join(filter(None, keys))))
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_detail()
@@ -135,7 +196,8 @@ class InboxDialog(Dialog[str]):
         (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
 
     def action_page(self, direction: int) -> None:
-        self._scroller.scroll_relative(y=direction * max(self._scroller.size.height - 1, 1), animate=False)
+        rows = direction * max(self._scroller.size.height - 1, 1)
+        self._scroller.scroll_relative(y=rows, animate=False, immediate=True)  # or quick presses count as one
 
     def _asking(self) -> InboxItem | None:
         item = self._current
@@ -159,6 +221,10 @@ class InboxDialog(Dialog[str]):
             self._call(
                 "memory review approve", {"review": item["id"], "keep_both": True, "expect": item["question"]}
             )
+
+    def action_dismiss_messages(self) -> None:
+        if messages := self._lost_with_current():
+            self._clear(messages)
 
     def action_dismiss_item(self) -> None:
         if item := self._current:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
+from zerotui.core.naming import with_workspace
 from zerotui.core.text import one_line
 from zerotui.core.wire import InboxItem, PaneState, host_of
-from zerotui.ui.scene import exit_note
+from zerotui.ui.scene import Scene, exit_note, panes_in
 
 # State is a glyph as well as a colour. The most pressing comes first.
 LOOKS = {
@@ -44,6 +45,14 @@ def short_path(folder: str, host: str | None = None) -> str:
 
 def full_name(pane: PaneState) -> str:
     return f"{host}:{pane['name']}" if (host := host_of(pane["id"])) else pane["name"]
+
+
+def placed_name(scene: Scene, pane_id: str | None, name: str, workspace: str = "") -> str:
+    """A pane's name with its workspace's. ``workspace`` serves for a pane that has closed."""
+    for each in scene.state["workspaces"]:
+        if any(pane["id"] == pane_id for pane in panes_in(each)):
+            workspace = each["name"]
+    return with_workspace(name, workspace, host_of(pane_id))
 
 
 def has_known_state(pane: PaneState) -> bool:

@@ -17,7 +17,7 @@ from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.settings import Config
-from zerotui.core.text import duration, one_line, table
+from zerotui.core.text import duration, one_line, printable, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.core.wire import InboxItem
 from zerotui.mux.service import Mux
@@ -29,23 +29,34 @@ Expected = Annotated[str | None, Opt("Refuse unless the question still has this 
 def _show_inbox(items: list[InboxItem]) -> str:
     if not items:
         return "Nobody needs you."
-    rows = [(i["id"], i["name"], i["kind"], duration(time.time() - i["since"]), i["summary"]) for i in items]
-    heading, *lines = table([("ID", "NAME", "STATE", "FOR", "ABOUT"), *rows]).split("\n")
-    options = (
-        "".join(f"\n    {n}. {one_line(label)}" for n, label in enumerate(i["options"], 1)) for i in items
-    )
-    return "\n".join([heading, *map(str.__add__, lines, options)])
+    now = time.time()
+    rows = [
+        (i["id"], i["name"], i["kind"], duration(now - i["since"]), i.get("workspace") or "-", i["summary"])
+        for i in items
+    ]
+    heading, *lines = table([("ID", "NAME", "STATE", "FOR", "WORKSPACE", "ABOUT"), *rows]).split("\n")
+    return "\n".join([heading, *map(str.__add__, lines, map(_all_that_it_asks, items))])
+
+
+def _all_that_it_asks(item: InboxItem) -> str:
+    asks_more = item["kind"] in ("blocked", "request") and item["question"] != item["summary"]
+    lines = [f"│ {printable(line)}" for line in item["question"].split("\n")] if asks_more else []
+    lines += [f"{number}. {one_line(label)}" for number, label in enumerate(item["options"], 1)]
+    return "".join(f"\n    {line}" for line in lines)
 
 
 @verb("inbox", Risk.READS, EVERYONE, section=SECTION, show=_show_inbox)
 async def inbox(items: Inbox, caller: Caller, /) -> list[dict[str, Any]]:
-    """List who is blocked or done, and what else waits for you, oldest first."""
+    """List who is blocked or done, and what else waits for you, with all that each asks."""
     # An agent must not read a lesson before a person has approved it.
     return [{**x, "state": x["kind"]} for x in items.items() if not (caller.agent and x["kind"] == "memory")]
 
 
-def _request_topic(approvals: Approvals, item: str) -> str | None:
-    return next((request.topic for request in approvals.pending.values() if request.id == item.lower()), None)
+def _request_topic(approvals: Approvals, item: str, expect: str | None = None) -> str | None:
+    request = next((each for each in approvals.pending.values() if each.id == item.lower()), None)
+    if request and expect is not None and expect not in request.question:
+        raise RefusedError(f"{request.id} asks something else. Read it, and answer again.")
+    return request.topic if request else None
 
 
 async def _asking(roster: Roster, caller: Caller, item: str, expect: str | None) -> Watch:
@@ -61,7 +72,7 @@ async def approve(
     items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say yes to an agent's dialog, this once, or to a request or a review."""
-    if topic := _request_topic(approvals, item):
+    if topic := _request_topic(approvals, item, expect):
         await approvals.decide(topic, True)
     elif items.is_review(item):
         await items.reviews.answer(item, True, expect)
@@ -74,7 +85,7 @@ async def deny(
     items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say no to an agent's dialog, a request or a review."""
-    if topic := _request_topic(approvals, item):
+    if topic := _request_topic(approvals, item, expect):
         await approvals.decide(topic, False)
     elif items.is_review(item):
         await items.reviews.answer(item, False, expect)
@@ -160,6 +171,11 @@ async def auto_approve(
     pane = watch.pane
     await config.reload()
     if switch == "on" and not config.settings.auto_approve:
+        if any(edit.name == "auto_approve" for edit in config.holds.edits()):
+            raise RefusedError(
+                "The allow-list is empty until you approve its change in the inbox, or set it with "
+                "`zerotui config set auto_approve`."
+            )
         raise RefusedError(
             "The allow-list is empty. Fill it first, as in: zerotui config set auto_approve 'git status'"
         )
