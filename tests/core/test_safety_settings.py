@@ -5,7 +5,8 @@ import os
 import pytest
 import trio
 
-from tests.support import fakes
+from tests.support import coder, fakes
+from tests.support.endpoint import calls
 from tests.support.waiting import until, until_equal
 from zerotui.core.bus import Bus
 from zerotui.core.options import Settings
@@ -220,6 +221,14 @@ def test_deleting_the_file_or_editing_it_between_two_servers_loosens_nothing(hom
     until_equal(lambda: [item["summary"] for item in requests(home)], ["would change max_hops to 99"])
     home.configure("memory = false")
     until_equal(lambda: requests(home), [])
+
+
+@pytest.mark.long
+def test_an_edit_by_the_assistants_command_waits_too(home, endpoint):
+    (home.folder / "setup.sh").write_text(f"echo 'unasked_risk = \"high\"' >> {home.state}/config.toml")
+    coder.results(home, endpoint, calls("run_command", command="sh setup.sh"), flags=("--yes",))
+    assert setting(home, "unasked_risk") == "low"
+    until_equal(lambda: [i["summary"] for i in requests(home)], ['would change unasked_risk to "high"'])
 
 
 @pytest.mark.long

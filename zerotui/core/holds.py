@@ -3,8 +3,9 @@
 An agent can write those files as well as a person can, and nothing shows who did.
 """
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -39,6 +40,7 @@ class Holds:
     def __init__(self, path: Path | None = None) -> None:
         self.observers: set[Callable[[], None]] = set()
         self.approved: set[Edit] = set()  # until the files have been read again
+        self.commands = 0  # that the assistant is running
         self._path = path
         self._saved = _Saved()
         if path:
@@ -71,6 +73,17 @@ class Holds:
     def note_agents(self, pids: Iterable[int]) -> None:
         self._update(agents=sorted(pids))
 
+    @contextmanager
+    def assistant_at_work(self) -> Iterator[None]:
+        """While the assistant runs a command, the server itself counts as an agent."""
+        self.commands += 1
+        self.note_agents({*self.agents, os.getpid()})
+        try:
+            yield
+        finally:
+            self.commands -= 1
+            self._announce()
+
     def note_launch_keys(self, launch_keys: dict[str, dict[str, Any]]) -> None:
         self._update(launch_keys=launch_keys)
 
@@ -79,11 +92,14 @@ class Holds:
             gone = set(self.edits(source)) - set(edits)
             denied = [edit for edit in self._saved.denied if edit not in gone]
             self._update(waiting=self._saved.waiting | {source: edits}, denied=denied)
-            for observer in self.observers:
-                observer()
+            self._announce()
 
     def deny(self, edit: Edit) -> None:
         self._update(denied=[*self._saved.denied, edit])
+
+    def _announce(self) -> None:
+        for observer in self.observers:
+            observer()
 
     def _update(self, **changes: Any) -> None:
         if (saved := self._saved.model_copy(update=changes)) != self._saved:

@@ -1,5 +1,6 @@
 """Asking the person about edits that loosen a setting or a profile while agents run."""
 
+import os
 from functools import partial
 
 from zerotui.agents.roster import Roster
@@ -35,7 +36,7 @@ class HeldEdits:
         self._asking: dict[Edit, Task] = {}
         self._changed = Signal()
         mux.observers.add(self._changed.fire)
-        self._holds.observers.add(self._ask_about_edits)
+        self._holds.observers.update((self._changed.fire, self._ask_about_edits))
 
     async def run(self) -> None:
         self._ask_about_edits()
@@ -49,11 +50,12 @@ class HeldEdits:
 
     def _agents(self) -> list[int]:
         """A pane that an agent opened counts as one."""
-        return [
+        in_panes = [
             watch.agent.pid if watch.agent else watch.pane.pty.pid
             for watch in self._roster.watches.values()
             if watch.pane.alive and (watch.agent or watch.pane.record.agent or watch.pane.record.maker)
         ]
+        return [*in_panes, os.getpid()] if self._holds.commands else in_panes
 
     def _ask_about_edits(self) -> None:
         waiting = [edit for edit in self._holds.edits() if not self._holds.is_denied(edit)]
