@@ -34,7 +34,7 @@ def test_a_second_agent_drives_it_with_only_the_rights_that_a_person_gave(home, 
     assert "send" not in coder.offered(endpoint)
 
     edit = calls("edit_file", path="a.txt", old="41", new="42")
-    home.reconfigure('unasked_risk = "high"')
+    home.run("config", "set", "unasked_risk", "high")
     endpoint.will(edit, says("I may not."))
     assert "Not allowed to edit a.txt" in codex.sh("zerotui assistant ask 'add one'")
     assert "It holds 41." in str(endpoint.requests[-1]["messages"])

@@ -139,7 +139,7 @@ def test_with_memory_off_no_prompt_changes_and_nothing_is_recorded(home, endpoin
     home.configure("memory = false")
     agent, untouched = fakes.start(home, "agent"), request()
     assert not (home.state / "memory.db").exists()
-    home.reconfigure("")
+    home.run("config", "unset", "memory")
     home.run("memory", "add", LESSON)
     home.reconfigure("memory = false")
     home.run("ask", "agent", "look at the invoice tests")

@@ -35,7 +35,7 @@ def test_two_hosts_in_one_ui(home, machine, attach):
 
     agent.block("touch made")
     outer.see("▲ 1 blocked")
-    outer.see("two:second: blocked")
+    outer.see("two:project/second: blocked")
     outer.command("i")
     outer.see("y yes")
     outer.type("y")
@@ -222,7 +222,7 @@ def test_plain_ssh(home, box, end):
         until(lambda: b"\x1b]52;c;" + base64.b64encode(b"over ssh") in outer.output)
         agent = fakes.start(box, "far")
         agent.block()
-        until(lambda: b"\x1b]9;zerotui: far: blocked" in outer.output)
+        until(lambda: b"\x1b]9;zerotui: project/far: blocked" in outer.output)
         if end == "cut":
             box.cable.cut()
         elif end == "logout":

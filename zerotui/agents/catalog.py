@@ -10,8 +10,10 @@ from typing import Any
 import pydantic
 import trio
 
+from zerotui.agents import launch_keys
 from zerotui.agents.profile import BoxRule, ConfigPart, Profile, Resume, Rule, Transcript
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.holds import Edit, Holds
 from zerotui.core.settings import line_of
 from zerotui.core.text import suggestion
 from zerotui.core.userfiles import parse_toml, read_text
@@ -44,19 +46,29 @@ def _built_in_profiles() -> dict[str, Profile]:
 
 def load(folder: Path) -> tuple[dict[str, Profile], list[str]]:
     """Return the profiles and what is wrong. A wrong file is left out, and the built-in one stays."""
-    profiles, problems = dict(_built_in_profiles()), []
+    _, profiles, problems = _read_folder(folder)
+    return _built_in_profiles() | profiles, problems
+
+
+def _read_folder(folder: Path) -> tuple[dict[str, Table | None], dict[str, Profile], list[str]]:
+    """Return each file's table, or None if it is wrong, the profiles that they make, and what is wrong."""
+    tables: dict[str, Table | None] = {}
+    profiles, problems = {}, []
     for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
+        name = path.stem.lower()
         try:
-            profiles[path.stem.lower()] = _from_file(path)
+            text = read_text(path)
+            own = parse_toml(text, path, keep_case=("env", "hooks", "add"))
+            own = {key.replace("-", "_"): value for key, value in own.items()}
+            profiles[name], tables[name] = _from_table(own, path, text), own
         except ZerotuiError as error:
+            tables[name] = None
             problems.append(str(error))
-    return profiles, problems
+    return tables, profiles, problems
 
 
-def _from_file(path: Path) -> Profile:
-    name, text = path.stem.lower(), read_text(path)
-    own = parse_toml(text, path, keep_case=("env", "hooks", "add"))
-    own = {key.replace("-", "_"): value for key, value in own.items()}
+def _from_table(own: Table, path: Path, text: str = "") -> Profile:
+    name, own = path.stem.lower(), dict(own)
     base = str(own.pop("extends", name if name in _built_in() else GENERIC)).lower()
     if base not in _built_in():
         raise UsageError(f"{path}: extends: {base!r} is not built in. {suggestion(base, _built_in())}")
@@ -85,19 +97,33 @@ def _from_file(path: Path) -> Profile:
 
 
 class Profiles:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, holds: Holds | None = None) -> None:
         self.by_name: dict[str, Profile] = {}
         self.problems: list[str] = []
         self._folder = folder
+        self._holds = holds or Holds()
+        self._files = trio.Lock()
 
-    def read(self) -> None:
-        before = self.problems
-        self.by_name, self.problems = load(self._folder)
+    async def reload(self) -> None:
+        async with self._files:
+            before = self.problems
+            self.by_name, self.problems, tables, held = await trio.to_thread.run_sync(self._read)
+            self._holds.note_launch_keys(launch_keys.launch_keys_of(tables))
+            self._holds.note_edits("profiles", held)
         for problem in self.problems if self.problems != before else ():
             log.warning("%s", problem)
 
-    async def reload(self) -> None:
-        await trio.to_thread.run_sync(self.read)
+    def _read(self) -> tuple[dict[str, Profile], list[str], dict[str, Table], list[Edit]]:
+        found, profiles, problems = _read_folder(self._folder)
+        tables, held = launch_keys.settle(found, self._holds.launch_keys, self._holds.stops)
+        for name, table in tables.items():
+            if table != found.get(name):
+                profiles.pop(name, None)
+                try:
+                    profiles[name] = _from_table(table, self._folder / f"{name}.toml")
+                except ZerotuiError as error:
+                    problems.append(str(error))
+        return _built_in_profiles() | profiles, problems, tables, held
 
     @property
     def generic(self) -> Profile:

@@ -37,7 +37,7 @@ class MessageDelivered(MessageEvent):
 @dataclass(frozen=True)
 class MessageUndelivered(MessageEvent):
     status: str
-    kept: bool  # in the inbox, since its sender was no longer waiting
+    kept: bool  # in the inbox. Not so for a task that its graph gives to another agent
     workspace: str = ""  # its pane's, which may have closed
 
 

@@ -24,7 +24,7 @@ class Message:
     created: float
     expires: float
     pid: int = 0  # of that program
-    workspace: str = ""
+    workspace: str = ""  # the name of that pane's
     is_for_agent: bool = True
     may_answer: bool = False  # a person's own `send`, which may answer a program's line prompt
     as_paste: bool = False

@@ -382,7 +382,10 @@ class Post:
             self.undelivered.append(message)
         if is_lost:
             log.warning("Message %s for %s is %s: %s", message.id, message.name, status, reason)
-            self._publish(partial(events.MessageUndelivered, status=status, kept=keep), message)
+            self._publish(
+                partial(events.MessageUndelivered, status=status, kept=keep, workspace=message.workspace),
+                message,
+            )
         elif status == "delivered":
             self._publish(events.MessageDelivered, message)
         self._show_count(message.pane)

@@ -146,7 +146,12 @@ class Consent:
         pane = act.pane or (request.caller.pane if request.is_attended else None)
         try:
             return await self._office.approvals.confirm(
-                pane, NAME, question, tell, is_in_pane=request.is_attended and not act.pane
+                pane,
+                NAME,
+                question,
+                tell,
+                is_in_pane=request.is_attended and not act.pane,
+                folder=request.caller.folder,
             )
         finally:
             for name in asked:

@@ -87,6 +87,7 @@ class InboxItem(TypedDict):
     question: str  # in full
     options: list[str]
     approves_at: float | None  # the end of an auto-approval's countdown
+    workspace: NotRequired[str | None]  # its name, if it belongs to one
     review: NotRequired[str]  # of memory: its kind
 
 

@@ -109,6 +109,7 @@ def _inbox_item(host: str, item: InboxItem) -> InboxItem:
         "id": qualify(host, item["id"]),
         "pane": _optional(host, item["pane"]),
         "name": qualify(host, item["name"]),
+        "workspace": _optional(host, item.get("workspace")),
     }
 
 
@@ -207,8 +208,3 @@ def result(host: str, verb: str, value: Any, *, panes_only: bool = False) -> Any
     if "tasks" in value:
         named["tasks"] = result(host, "task", value["tasks"])
     return named | {"host": host} if "id" in value or group == "workspace" else named
-
-
-def inbox_order(item: Any) -> tuple[bool, float]:
-    """Oldest first. Reviews hold nobody up, so they come last."""
-    return (True, 0) if item["kind"] == "memory" else (False, item["since"])

@@ -13,7 +13,13 @@ async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> Non
     def is_unseen(pane: str) -> bool:
         return not any(viewer.has_outer_focus and tour.pane == pane for viewer, tour in hosts.tours.items())
 
+    def workspace_of(pane: str) -> str:
+        listed = (each for peer in hosts.peers.values() for each in peer.survey.panes)
+        return next((str(each.get("workspace") or "") for each in listed if each.get("id") == pane), "")
+
     with bus.subscribe(HostEvent, size=64) as subscription:
         async for wrapped in subscription:
             if isinstance(wrapped, HostEvent) and "desktop" in config.settings.notify:
-                await desktop.tell_of(wrapped.unwrap((StateChanged, ApprovalRequested)), is_unseen)
+                await desktop.tell_of(
+                    wrapped.unwrap((StateChanged, ApprovalRequested)), is_unseen, workspace_of
+                )

@@ -7,6 +7,7 @@ from typing import Any
 
 import trio
 
+from zerotui.agents.inbox import inbox_order
 from zerotui.agents.limits import Limits
 from zerotui.agents.verbs.messaging import within
 from zerotui.core.bus import Bus
@@ -229,7 +230,7 @@ class Router:
 
     async def _inbox(self, call: Call) -> Any:
         items = [*await call.here(call.arguments), *lists.inbox(self._hosts, call.caller)]
-        return sorted(items, key=importing.inbox_order)
+        return sorted(items, key=inbox_order)
 
     async def _workspaces(self, call: Call) -> Any:
         return [*await call.here(call.arguments), *lists.workspaces(self._hosts)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from zerotui.agents.inbox import inbox_order
 from zerotui.core.callers import Origin
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.supervisor import Supervisor
@@ -67,7 +68,7 @@ class Tour:
         for peer in hosts:
             workspaces += there["workspaces"] if there and peer is self.shown else peer.survey.workspaces
             inbox += peer.survey.inbox if peer.link else []
-        inbox.sort(key=importing.inbox_order)
+        inbox.sort(key=inbox_order)
         view = (there or EMPTY_STATE) if self.shown else state
         if view["pane"] and view["pane"] not in self._trail[-1:]:
             self._trail = [*self._trail[-1:], view["pane"]]

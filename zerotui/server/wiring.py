@@ -51,6 +51,7 @@ from zerotui.server.command_line import CommandLine
 from zerotui.server.connection import Fronts
 from zerotui.server.dispatch import Dispatcher
 from zerotui.server.extras import Extras
+from zerotui.server.held_edits import HeldEdits
 from zerotui.server.identity import Identities
 from zerotui.server.reloading import Reloader
 from zerotui.server.verbs import Lifetime
@@ -85,11 +86,8 @@ async def assemble(
     environment: Mapping[str, str],
 ) -> Parts:
     """Build everything, and bring back what an earlier server left, in this environment."""
-    config, profiles, dock = (
-        Config(paths.config, bus, paths.last_settings),
-        Profiles(paths.profiles),
-        Dock(store, bus),
-    )
+    config = Config(paths.config, bus, paths.last_settings)
+    profiles, dock = Profiles(paths.profiles, config.holds), Dock(store, bus)
     logs.show_in(dock)
     launcher, approvals = Launcher(config, profiles, paths), Approvals(store, bus)
     await launcher.reload()
@@ -169,6 +167,7 @@ async def assemble(
     supervisor.start("stored data", partial(_make_up_for_failures, office, workbench))
     supervisor.start("redacting", partial(redact_earlier_data, store, paths, environment))
     supervisor.start("settings", reloader.run)
+    supervisor.start("held edits", HeldEdits(config, reloader, roster, mux, approvals, supervisor).run)
     supervisor.start("plans", plans.keep_up)
     supervisor.start("memory", memory.run)
     supervisor.start("watch", extras.attend_to_watch)

@@ -12,7 +12,7 @@ from zerotui.core.text import one_line
 from zerotui.core.wire import Message
 from zerotui.ui.dialogs import Choice
 from zerotui.ui.jobs import Job
-from zerotui.ui.labels import activity, full_name
+from zerotui.ui.labels import activity, placed_name
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -122,7 +122,10 @@ class AudioCommands:
             Choice("AI mode", "", partial(point, target="AI")),
         ]
         panes = [pane for pane in app.scene.panes.values() if pane["alive"]]
-        choices += [Choice(full_name(p), activity(p), partial(point, target=p["id"])) for p in panes]
+        choices += [
+            Choice(placed_name(app.scene, p["id"], p["name"]), activity(p), partial(point, target=p["id"]))
+            for p in panes
+        ]
         known = ["", "ai", *(pane["name"].casefold() for pane in panes)]
         present = app.settings["voice_target"].rpartition("/")[2].casefold()
         await app.jobs.pick("Speak to", choices, known.index(present) if present in known else 0)

@@ -18,7 +18,7 @@ from zerotui.ui.audio_commands import AudioCommands
 from zerotui.ui.dialogs import Choice, Confirm, Picker, Prompt
 from zerotui.ui.help import Help
 from zerotui.ui.jobs import Job
-from zerotui.ui.labels import activity, full_name, short_path
+from zerotui.ui.labels import activity, placed_name, short_path
 from zerotui.ui.path_prompts import FolderPrompt
 from zerotui.ui.scene import panes_in
 from zerotui.ui.workbench.commands import WorkbenchCommands
@@ -61,7 +61,7 @@ class Commands:
         within = (w for w in state["workspaces"] if host_of(w["id"]) == host or not (host or same_host))
         found = [(w, pane) for w in within for pane in panes_in(w)]
         return [
-            Choice(pane["name"] if w is first else f"{w['name']}/{pane['name']}", activity(pane), pane["id"])
+            Choice(f"{w['name']}/{pane['name']}", activity(pane), pane["id"])
             for w, pane in sorted(
                 found, key=lambda each: (each[0] is not first, each[1]["id"] != state["pane"])
             )
@@ -282,10 +282,8 @@ class Commands:
                 Choice("Done", "", "done"),
                 Choice(f"{'○' if dock.chosen else '●'} Whichever pane is active", "", ""),
             ]
-            choices += [
-                Choice(f"{'●' if p in dock.chosen else '○'} {full_name(self._scene.panes[p])}", p, p)
-                for p in panes
-            ]
+            names = {p: placed_name(self._scene, p, self._scene.panes[p]["name"]) for p in panes}
+            choices += [Choice(f"{'●' if p in dock.chosen else '○'} {names[p]}", p, p) for p in panes]
             picked = await self._jobs.ask(Picker("Send to", choices, start=start or 1))
             if picked in (None, "done"):
                 return

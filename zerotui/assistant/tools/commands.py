@@ -101,6 +101,7 @@ async def _run(bench: Bench, command: str, output: _Output) -> str:
     mark, traits = marks.mark_for("", DELEGATE), traits_in(bench.environment)
     quiet = Environment(environment | _QUIET | {marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
+        afterwards.enter_context(bench.office.config.holds.assistant_at_work())
         async with shell_commands.started(argv, bench.root, quiet, ends_jobs=True) as process:
             marks.put(process.pid, mark)
             running[process.pid] = Environment(environment, traits)
