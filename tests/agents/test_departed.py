@@ -118,6 +118,14 @@ def test_what_a_hung_agent_never_read_is_taken_back(shell, flags, line, home, no
     assert undelivered(home) == [REVIEW + "\nThanks."]
 
 
+def test_the_shells_above_an_agent_do_not_notice_that_they_were_stopped(home):
+    agent = frail.in_shell(home, "mine", line='sh -c "{}; true"')
+    for number in range(10):
+        assert home.run("send", "mine", f"message {number}", "--wait") == "delivered"
+    assert len(agent.prompts()) == 10
+    assert "Stopped" not in home.run("read", "mine", "--all")
+
+
 def test_a_message_that_follows_a_slow_quit_is_taken_back(home, notes):
     frail.in_shell(home, "mine", "--no-paste")
     home.run("send", "mine", "/quit 2.5")

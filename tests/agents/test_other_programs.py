@@ -115,6 +115,17 @@ def test_a_dock_message_waits_for_a_half_typed_line(keys, home, attach):
     home.wait("mine", "^42$")
 
 
+def test_a_dock_message_waits_for_a_half_typed_line_in_a_repl(home):
+    home.run("new", "--name", "repl", "--", sys.executable, "-q")
+    home.wait("repl", ">>> $")
+    home.run("send", "repl", "--raw", "1 + ")
+    home.wait("repl", r"1 \+ $")
+    from_the_dock(home, "repl", "6 * 7")
+    assert statuses(home) == [("queued", "there is a half-typed line")]
+    home.run("key", "repl", "1", "enter")
+    home.wait("repl", r"(?s)^2$.*^42$")
+
+
 def test_a_script_builds_a_line_in_parts_but_does_not_join_a_persons(home, attach):
     home.shell("mine", "--focus")
     home.run("send", "mine", "--no-enter", "echo $((6 *")

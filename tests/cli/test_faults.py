@@ -139,6 +139,17 @@ def test_a_server_starts_beside_a_locked_database_and_takes_its_queue_later(home
     until(lambda: fake.prompts()[1:] == ["say stored"])
 
 
+@pytest.mark.long
+def test_a_layout_that_could_not_be_read_at_the_start_is_not_written_over(home):
+    home.shell("precious")
+    home.run("server", "stop")
+    (home.state / "layout.json").write_text("{")
+    with locked(home, against_readers=True):
+        home.attempt("ls")
+    until((home.state / "layout.earlier").exists)
+    assert "precious" in (home.state / "layout.earlier").read_text()
+
+
 @pytest.fixture
 def small_disk(home):
     """The state folder is a 2 MB file system that only the server sees. Yields a path that leads there."""

@@ -15,6 +15,7 @@ import trio
 from tests.support.waiting import until
 from zerotui.agents import desktop, processes
 from zerotui.core import address, clipboard, own_traits, traits
+from zerotui.core.errors import RefusedError
 from zerotui.core.paths import Paths
 from zerotui.desktop import borrowing
 
@@ -65,7 +66,9 @@ def test_copying_goes_to_pbcopy_as_utf8_but_not_over_ssh(programs, monkeypatch):
 
 def test_a_borrowed_clipboard_is_given_back(programs):
     clipboard.copy("mine")
-    with borrowing.clipboard() as copied:
+    with pytest.raises(RefusedError, match="--method clipboard"), borrowing.clipboard(may_lose=False):
+        pass
+    with borrowing.clipboard(may_lose=True) as copied:
         assert copied() == ""
         clipboard.copy(AWKWARD)
         assert copied() == AWKWARD

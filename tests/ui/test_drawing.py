@@ -191,6 +191,6 @@ def test_bells_and_notifications_reach_the_person(home, attach):
     home.script("hidden", r"printf '\a\033]777;notify;Build;finished\a'; cat")
     outer.see("Build: finished")
     outer.see("hidden !")
-    until(lambda: {Bell(), Notify("", "zerotui: hidden: Build: finished")} <= set(outer.effects))
+    until(lambda: {Bell(), Notify("", "zerotui: project/hidden: Build: finished")} <= set(outer.effects))
     outer.command("n")
     outer.miss("hidden !")

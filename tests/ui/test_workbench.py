@@ -253,6 +253,19 @@ def test_the_editor_keeps_the_escape_sequences_of_a_note_from_the_terminal(home,
     until_equal((repo.folder / "README.md").read_text, "more plain \x1b[2J text\n")
 
 
+def test_an_edit_outlives_the_loss_of_the_terminal(home, repo, attach):
+    repo.write({"README.md": "plain\n"})
+    ui = attach()
+    ui.command("N")
+    ui.see("plain")
+    ui.type("ean hour's ")
+    ui.see("an hour's plain")
+    ui.hang_up()
+    until_equal(
+        lambda: [each.read_text() for each in home.state.glob("unsaved-notes/*.md")], ["an hour's plain\n"]
+    )
+
+
 def test_a_workspace_is_found_by_the_name_of_its_agent(home, attach):
     home.shell("sh")
     (home.root / "other").mkdir()

@@ -7,8 +7,8 @@ way, and they go on only once it has been read or taken back.
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 import psutil
 import trio
@@ -20,6 +20,7 @@ from zerotui.terminal.pty import InputQueue
 
 _START_SECONDS = 3.0  # for the program to begin reading
 _FINISH_SECONDS, _BYTES_PER_SECOND = 8.0, 2000
+_STOP_SECONDS = 2.0
 _FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.001, 0.02
 
 
@@ -53,8 +54,8 @@ class GuardedInput:
 
     async def write(self, data: bytes) -> None:
         """Return once the program has read it all. Otherwise take the rest back, and raise UnreadError."""
-        if self.has_left():
-            raise UnreadError(has_left=True, read_nothing=not self._has_read)
+        if self.has_left() or not self._is_free():
+            raise UnreadError(has_left=self.has_left(), read_nothing=not self._has_read)
         self._pane.write(data)
         if not self._has_read and not await self._is_read_within(_START_SECONDS):
             rest = self.take_back()
@@ -87,8 +88,10 @@ class GuardedInput:
         return True
 
 
-@contextmanager
-def guarding(pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True) -> Iterator[GuardedInput]:
+@asynccontextmanager
+async def guarding(
+    pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True
+) -> AsyncIterator[GuardedInput]:
     """Keep the shells above the process ``reader`` from the terminal.
 
     Unread text is also taken back once ``is_free`` is false, as when a dialog has opened.
@@ -96,11 +99,7 @@ def guarding(pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True
     with ExitStack() as stack:
         if queue := pane.pty.open_input():
             stack.enter_context(closing(queue))
-            # From the outside in, and back in reverse, so that no shell sees its child stop.
-            for shell in reversed(shells_above(pane, reader)):
-                with suppress(psutil.Error):
-                    shell.suspend()
-                    stack.callback(_resume, shell)
+            await _stop(shells_above(pane, reader), stack)
         guarded = GuardedInput(pane, reader, queue, is_free)
         is_complete = False
         try:
@@ -109,6 +108,16 @@ def guarding(pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True
         finally:
             if guarded.has_left() or not is_complete:
                 guarded.take_back()
+
+
+async def _stop(shells: list[psutil.Process], afterwards: ExitStack) -> None:
+    """From the outside in, and back in reverse: a shell that saw its child stop would take the terminal."""
+    with suppress(psutil.Error), trio.move_on_after(_STOP_SECONDS):
+        for shell in reversed(shells):
+            shell.suspend()
+            afterwards.callback(_resume, shell)
+            while shell is not shells[0] and shell.status() != psutil.STATUS_STOPPED:  # noqa: ASYNC110
+                await trio.sleep(_FIRST_LOOK_SECONDS)
 
 
 def shells_above(pane: Pane, reader: int) -> list[psutil.Process]:

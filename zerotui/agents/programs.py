@@ -16,6 +16,7 @@ from zerotui.core.errors import UnconfirmedError
 from zerotui.core.text import letters, to_bytes
 from zerotui.mux import rights
 from zerotui.mux.pane import Pane
+from zerotui.mux.typed import UNKNOWN_LINE
 from zerotui.mux.typing_into import check_line_lengths, encode_text
 from zerotui.terminal.keyboard import encode_named
 
@@ -25,6 +26,7 @@ _EXCERPT = 12
 _AT_QUESTION = Hold("it waits for an answer to a question")
 # Their screens show any text, also that of a menu.
 _EDITORS = re.compile(r"n?vim?(\.\w+)?|view|nano|pico|emacs.*|hx|micro|kak|less|more|most|man|pager")
+_has_text_after_prompt = re.compile(r"[>$#%:❯›] +\S").search
 _is_short_answer = re.compile(r"(?i)\s*(\w?|yes|no)\s*").fullmatch
 
 
@@ -66,11 +68,22 @@ def shows_menu(watch: Watch, sight: Sight) -> bool:
     return not (watch.shell or _is_editor(watch)) and sight.shows_menu()
 
 
+def has_half_typed_line(watch: Watch, sight: Sight) -> bool:
+    """Where single keys may be commands, they count as a line only if they show."""
+    pending = watch.pane.typed.pending
+    if watch.shell or not sight.reads_keys or not pending:
+        return bool(pending)
+    if pending.startswith(UNKNOWN_LINE):
+        return bool(_has_text_after_prompt(sight.before_cursor))
+    ending = pending.strip()[-_EXCERPT:]
+    return sight.before_cursor.endswith(ending) if sight.shows_cursor else ending in "".join(sight.lines)
+
+
 def takes_one_key(watch: Watch, sight: Sight) -> bool:
     """Whether the first letter of any text would be taken for the answer to a question."""
     return (
         sight.reads_keys
-        and not watch.pane.typed.pending
+        and not has_half_typed_line(watch, sight)
         and sight.asks_for_a_letter()
         and not sight.shows_command_prompt
     )
@@ -81,7 +94,7 @@ def asks_question(watch: Watch, sight: Sight) -> bool:
     pane = watch.pane
     if pane.pty.hides_typing() and not (watch.shell and sight.shows_prompt):
         return True
-    if pane.typed.pending:
+    if has_half_typed_line(watch, sight):
         return False
     if watch.shell and not sight.before_cursor:  # it is busy, in `read`, or about to draw its prompt
         return not sight.reads_keys
@@ -99,7 +112,7 @@ def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
         is_half_typed = bool(watch.shell and typed.pending and typed.is_by_hand)
     else:
         is_begun = watch.shell and (typed.ends_with_escape or sight.continues_a_command)
-        is_half_typed = message.submit and bool(typed.pending or is_begun)
+        is_half_typed = message.submit and bool(is_begun or has_half_typed_line(watch, sight))
     if is_half_typed:
         return Hold("there is a half-typed line")
     # One that has had to wait was not written for whatever is asked by now.
@@ -108,8 +121,8 @@ def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
         return _AT_QUESTION if is_misread else None
     if asks_question(watch, sight):
         return _AT_QUESTION
-    if not typed.pending and now < typed.at + _SETTLE_SECONDS:
-        return Hold("it has just been given a line", typed.at + _SETTLE_SECONDS)
+    if (message.submit or not typed.pending) and now < typed.at + _SETTLE_SECONDS:
+        return Hold("something has just been typed in it", typed.at + _SETTLE_SECONDS)
     return None
 
 
@@ -130,12 +143,13 @@ async def type_into(watch: Watch, message: Message) -> None:
         if not must_show and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
             pane.press(text + enter)
             return
-        with trio.CancelScope(shield=True), pane.holding_keys(), guarding(pane, message.pid) as guarded:
-            if must_show:
-                before = _shown(pane)
-                await guarded.write(text)
-                await _see_it_drawn(watch, message.text, before)
-            await guarded.write(enter if must_show else text + enter)
+        with trio.CancelScope(shield=True), pane.holding_keys():
+            async with guarding(pane, message.pid) as guarded:
+                if must_show:
+                    before = _shown(pane)
+                    await guarded.write(text)
+                    await _see_it_drawn(watch, message.text, before)
+                await guarded.write(enter if must_show else text + enter)
             pane.note_typed(text + enter)
         pane.changed.fire()
 

@@ -5,8 +5,8 @@ the agent to draw it, pause, and only then press Enter.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import trio
 
@@ -46,7 +46,7 @@ class Submission:
     async def enter(self, *, submit: bool) -> None:
         """The part that must not be cut short. UnreadError means that the agent has read none of it."""
         pane, modes = self._pane, self._pane.emulator.input_modes
-        with self._guarding() as guarded:
+        async with self._guarding() as guarded:
             pane.note_half_in(True)
             if submit:
                 self._presume_work(math.inf)
@@ -143,23 +143,18 @@ class Submission:
         self._watch.look()
         self._pane.changed.fire()
 
-    @contextmanager
-    def _guarding(self) -> Iterator[GuardedInput]:
+    @asynccontextmanager
+    async def _guarding(self) -> AsyncIterator[GuardedInput]:
         """The person's own keys wait meanwhile."""
-        pane = self._pane
-        with (
-            trio.CancelScope(shield=True),
-            pane.holding_keys(),
-            guarding(pane, self._reader, self._is_free) as guarded,
-        ):
-            self._watch.look()
-            if self._watch.agent is not self._agent:
-                raise UnreadError(has_left=True, read_nothing=True)
-            yield guarded
+        with trio.CancelScope(shield=True), self._pane.holding_keys():
+            async with guarding(self._pane, self._reader, self._is_free) as guarded:
+                self._watch.look()
+                yield guarded
 
     async def _press(self, key: str) -> None:
-        with suppress(UnreadError), self._guarding() as guarded:  # its effect is looked for next
-            await guarded.write(encode_named(key, self._pane.emulator.input_modes))
+        with suppress(UnreadError):  # its effect is looked for next
+            async with self._guarding() as guarded:
+                await guarded.write(encode_named(key, self._pane.emulator.input_modes))
 
     def _has_left(self) -> bool:
         is_replaced = self._watch.agent is not self._agent or not self._pane.alive

@@ -83,6 +83,10 @@ class Paths:
         return self.state_folder / "os"
 
     @property
+    def unsaved_notes(self) -> Path:
+        return self.state_folder / "unsaved-notes"
+
+    @property
     def scraps(self) -> Path:
         return self.state_folder / "scrap"
 

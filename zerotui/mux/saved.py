@@ -100,6 +100,7 @@ class Copies:
         self._in_file: dict[str, Any] = {}
         self._latest: dict[str, Any] = {}
         self._revision_in_store = 0
+        self._has_unread_copy = False  # the database may hold the only layout, and could not be read
 
     async def load(self) -> SavedTree:
         found = []
@@ -110,8 +111,10 @@ class Copies:
             try:
                 if document := await read():
                     found.append(_adapter.validate_python(document))
-            except (FileNotFoundError, StoreError):
+            except FileNotFoundError:
                 pass
+            except StoreError:
+                self._has_unread_copy = not found
             except (OSError, ValueError, LookupError, TypeError) as error:
                 log.warning("The layout in %s cannot be read: %s", place, error)
                 if place == self._file:
@@ -144,8 +147,19 @@ class Copies:
         """Copy what :meth:`write_file` was last given, and return whether that worked."""
         if self._latest and (revision := self._revision) != self._revision_in_store:
             try:
+                if self._has_unread_copy:
+                    await self._set_unread_copy_aside()
                 await self._store.save("tree", self._latest)
-            except StoreError:
+            except (StoreError, OSError):
                 return False
             self._revision_in_store = revision
         return True
+
+    async def _set_unread_copy_aside(self) -> None:
+        if document := await self._store.load("tree"):
+            aside = self._file.with_suffix(".earlier")
+            await trio.to_thread.run_sync(write_whole, aside, json.dumps(document).encode())
+            self._faults.tell(
+                f"The server started while no layout could be read. The earlier one is kept in {aside}."
+            )
+        self._has_unread_copy = False

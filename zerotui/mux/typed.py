@@ -4,7 +4,7 @@ import math
 import re
 
 _KEPT = 4096
-_UNKNOWN = "…"  # a line of any length
+UNKNOWN_LINE = "…"  # a line of any length
 _CANCELS = (b"\x1b", b"\x1b[27u", b"\x03", b"\x1b[99;5u")  # Esc and Ctrl+C
 _LEAVES = (b"\x03", b"\x04", b"\x1b[99;5u", b"\x1b[100;5u")  # Ctrl+C and Ctrl+D
 _is_farewell = re.compile(r" */?(exit|quit|logout)( +\d+)? *").fullmatch
@@ -47,10 +47,10 @@ class Typed:
                 self.pending = ""
                 self.interrupts += token["end"] == "\x03"
             elif token["recall"]:
-                self.pending = _UNKNOWN
+                self.pending = UNKNOWN_LINE
             elif token["word"]:
                 self.pending = self.pending[: self.pending.rstrip().rfind(" ") + 1]
             elif token["erase"]:
-                self.pending = self.pending if self.pending == _UNKNOWN else self.pending[:-1]
+                self.pending = self.pending if self.pending == UNKNOWN_LINE else self.pending[:-1]
             elif text := token["text"] or token["paste"]:
                 self.pending = self.pending[-_KEPT:] + text

@@ -1,13 +1,17 @@
 """Saving what the note editor holds, so that no edit is lost: not ours, and not another program's."""
 
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
 from zerotui.core.text import one_line
+from zerotui.core.userfiles import replace_file
 
 if TYPE_CHECKING:
     from zerotui.ui.app import Zerotui
@@ -19,6 +23,13 @@ class _Draft:
     version: str | None
     text: str
     saved: str | None = None
+
+
+def _rescue(path: str, text: str) -> None:
+    """Keep the text of an editor that is open as the UI ends, when the server can no longer be asked."""
+    name = f"{time.strftime('%Y%m%d-%H%M%S')} {os.path.basename(path)}"
+    with suppress(ZerotuiError):
+        replace_file(Paths.from_environment().unsaved_notes / name, text.encode(errors="replace"))
 
 
 class NoteEditing:
@@ -35,7 +46,12 @@ class NoteEditing:
         editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: app.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
         save = partial(self._save, draft, lambda: editor.area.text)
-        if not await app.jobs.ask(editor):
+        try:
+            is_discarded = await app.jobs.ask(editor)
+        finally:
+            if not app.attached and editor.area.text != draft.saved:  # as when the terminal is lost
+                _rescue(draft.path, editor.area.text)
+        if not is_discarded:
             try:
                 await save()
             except ZerotuiError as error:

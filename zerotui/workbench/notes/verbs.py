@@ -22,7 +22,6 @@ from zerotui.workbench.places import Folder, folder_for
 from zerotui.workbench.recipients import find_recipient
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
-_UNSAVED = "unsaved-notes"
 File = Annotated[str, Arg("A Markdown or Pencil file.", "FILE")]
 Width = Annotated[int, Opt("The columns that a drawing may take.", "N"), Field(ge=10, le=1000)]
 
@@ -123,7 +122,7 @@ async def save(
         saved = await trio.to_thread.run_sync(files.save, path, text, version)
     except ZerotuiError as error:
         try:
-            copy = await trio.to_thread.run_sync(files.rescue, paths.state_folder / _UNSAVED, path.name, text)
+            copy = await trio.to_thread.run_sync(files.rescue, paths.unsaved_notes, path.name, text)
         except ZerotuiError:
             raise error from None
         raise ZerotuiError(f"{error} A copy of your text is in {copy}.") from None
