@@ -86,6 +86,7 @@ def test_another_version_gets_the_command_that_fixes_it(home, box, script, said)
 def test_install_puts_this_zerotui_there(home, box):
     """pip there finds the libraries that these tests use, so that it needs no index."""
     box.link.unlink()
+    box.link.write_text("a file of the person's own")
     libraries = next(path for path in sys.path if os.path.isdir(f"{path}/trio"))
     python = box.root / "tools" / "python3"
     python.parent.mkdir()
@@ -102,6 +103,7 @@ def test_install_puts_this_zerotui_there(home, box):
     done = home.attempt("host", "install", "box", patience=150)
     assert done.stdout == "box is connected.\n", done
     assert box.seen()["version"] == __version__
+    assert [each.read_text() for each in box.link.parent.glob("*.before-*")] == ["a file of the person's own"]
     program = psutil.Process(box.json("status")["pid"]).cmdline()[0]
     assert program.startswith(str(box.root))
     where = subprocess.check_output(

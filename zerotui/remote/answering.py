@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
+from zerotui.agents.roster import Roster
 from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.core.store import Store, StoreError
@@ -17,10 +18,12 @@ from zerotui.core.text import one_line
 from zerotui.core.verbs import Emit, Progress, Risk, Verb
 from zerotui.core.wire import Message
 from zerotui.remote import importing
-from zerotui.remote.calling import Request
+from zerotui.remote.addressing import check_reader
+from zerotui.remote.calling import MisaddressedError, Request
 from zerotui.remote.peer import Peer
 
 MAX_CALLS = 256
+_KEPT_RECEIPTS = 10_000  # however old the clock says they are, since it may have jumped
 # All that a host which was only logged in to can ask of this one, and only once it is allowed.
 _FOR_GUESTS = frozenset(
     {
@@ -62,6 +65,7 @@ class Answers:
         self,
         peer: Peer,
         verbs: Verbs,
+        roster: Roster,
         store: Store,
         supervisor: Supervisor,
         instance: str,
@@ -72,6 +76,7 @@ class Answers:
         self.login = Caller("/", {})  # whose folder and environment the verbs get
         self._peer = peer
         self._verbs = verbs
+        self._roster = roster
         self._store = store
         self._supervisor = supervisor
         self._instance = instance
@@ -133,6 +138,7 @@ class Answers:
                     f"`{verb.name}` was cut short by a restart or a long silence. Look before you repeat it."
                 )
             else:
+                await self._check_addressee(request, caller)
                 answer = await self._run(verb, request, caller)
         except ZerotuiError as error:
             answer = _failure(error)
@@ -161,9 +167,15 @@ class Answers:
             origin.pane and importing.qualify(peer.name, origin.pane),
             origin.hops,
             origin.takes_messages and peer.we_may_call,
+            origin.may_answer,
         )
         key = agent and f"{one_line(agent)} on {peer.name} ({peer.machine})"
         return verb, replace(self.login, pid=None, pane=None, agent=key, origin=origin)
+
+    async def _check_addressee(self, request: Request, caller: Caller) -> None:
+        if request.addressee:
+            watch = await self._roster.find(str(request.arguments.get("target")), caller)
+            check_reader(watch, request.addressee)
 
     async def _run(self, verb: Verb, request: Request, caller: Caller) -> Message:
         send = partial(self._send, request.key)
@@ -189,7 +201,12 @@ class Answers:
             doubt = UnconfirmedError("The server stopped as the message came in. It may have arrived.")
             stored: Message = json.loads(found[0][0]) if found[0][0] else _failure(doubt)
             return stored
-        await store.execute("DELETE FROM receipts WHERE until < ?", now)
+        await store.execute(
+            "DELETE FROM receipts WHERE until < ? AND rowid <= (SELECT max(rowid) FROM receipts) - ?",
+            now,
+            _KEPT_RECEIPTS,
+        )
+        await self._check_addressee(request, caller)  # with no receipt, so that it can be addressed anew
         await store.execute("INSERT INTO receipts VALUES (?, ?, NULL)", key, now + request.remember)
         answer = await self._run(verb, request, caller)
         with suppress(StoreError):
@@ -198,4 +215,5 @@ class Answers:
 
 
 def _failure(error: ZerotuiError) -> Message:
-    return {"type": "error", "status": error.status, "message": str(error)}
+    answer = {"type": "error", "status": error.status, "message": str(error)}
+    return answer | {"is_misaddressed": isinstance(error, MisaddressedError)}

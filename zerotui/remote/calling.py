@@ -10,7 +10,7 @@ import trio
 
 from zerotui.core import errors
 from zerotui.core.callers import Origin
-from zerotui.core.errors import UnconfirmedError, ZerotuiError
+from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.core.text import without_controls
 from zerotui.core.verbs import Emit, Progress
 from zerotui.core.wire import Message
@@ -23,6 +23,14 @@ _MAX_NEWS = 4096
 
 
 @dataclass(frozen=True)
+class Addressee:
+    """The program that a text was written to."""
+
+    names: list[str]  # from its host's survey. With none, it is whichever was running by then
+    age: float = 0  # seconds since the text was written, because two hosts' clocks may differ
+
+
+@dataclass(frozen=True)
 class Request:
     verb: str
     arguments: dict[str, Any]
@@ -31,6 +39,11 @@ class Request:
     viewer: int | None = None  # it is a UI's, and acts on what that shows
     key: str = field(default_factory=lambda: secrets.token_hex(12))
     remember: float = 0  # seconds for which the other host keeps a receipt on disk
+    addressee: Addressee | None = None  # in the pane that its arguments name
+
+
+class MisaddressedError(RefusedError):
+    """Another program has taken the addressee's place. Nothing was typed."""
 
 
 class LostError(ZerotuiError):
@@ -88,7 +101,10 @@ class Calls:
             return (message["value"],)
         match importing.inert(message):
             case {"type": "error", "status": int(status), "message": str(text)}:
-                raise errors.from_status(status, f"{host}: {importing.words(host, without_controls(text))}")
+                text = f"{host}: {importing.words(host, without_controls(text))}"
+                if message.get("is_misaddressed"):
+                    raise MisaddressedError(text)
+                raise errors.from_status(status, text)
             case {"type": "item", "value": value} if emit:
                 await emit.send(value)
             case {"type": "progress", "tell": str(line)}:

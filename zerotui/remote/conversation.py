@@ -8,6 +8,7 @@ import trio
 
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.post import Post
+from zerotui.agents.roster import Roster
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
@@ -37,6 +38,7 @@ class Home:
 
     mux: Mux
     viewers: Viewers
+    roster: Roster
     inbox: Inbox
     post: Post
     store: Store
@@ -57,6 +59,7 @@ class Conversation:
         self._answers = Answers(
             peer,
             home.verbs,
+            home.roster,
             home.store,
             home.supervisor,
             home.instance,
@@ -96,7 +99,7 @@ class Conversation:
             self._orphans.cancel()
             self._answers.login, self._is_stopping, self._has_ui = login, False, None
             self._guests = guests = Guests(link, login, home.mux, home.viewers, home.supervisor)
-            self._reporter = reporter = Reporter(peer, link, home.mux, home.inbox, home.post)
+            self._reporter = reporter = Reporter(peer, link, home.mux, home.roster, home.inbox, home.post)
             link.send("keep", keys=self.calls.keys)
             self.report()
             try:

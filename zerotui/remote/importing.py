@@ -33,6 +33,7 @@ class Survey:
     workspaces: list[Any] = field(default_factory=list)
     inbox: list[Any] = field(default_factory=list)
     queue: list[Entry] = field(default_factory=list)
+    readers: dict[str, list[str]] = field(default_factory=dict)  # by pane: names for the program in it
 
 
 @cache
@@ -100,6 +101,7 @@ def survey(host: str, given: object) -> Survey:
         _workspaces(host, checked(list[WorkspaceState], found.workspaces)),
         [_inbox_item(host, item) for item in checked(list[InboxItem], found.inbox)],
         [result(host, "queue ls", message) for message in found.queue],
+        {qualify(host, pane): names for pane, names in found.readers.items()},
     )
 
 

@@ -29,7 +29,8 @@ _SCRIPT = (
     '$p -m venv "$d/venv" >&2; cd "$d"; '
     'pip="venv/bin/python -m pip install -q --disable-pip-version-check"; '
     '$pip "$w"; $pip --force-reinstall --no-deps "$w"; rm "$w"; '
-    'ln -sf "$d/venv/bin/zerotui" "$HOME/.local/bin/zerotui"; venv/bin/zerotui server restart'
+    'z="$HOME/.local/bin/zerotui"; [ -L "$z" ] || [ ! -e "$z" ] || mv "$z" "$z.before-$(date +%s)"; '
+    'ln -sf "$d/venv/bin/zerotui" "$z"; venv/bin/zerotui server restart'
 )
 
 

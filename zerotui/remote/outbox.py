@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -22,7 +22,8 @@ from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.text import to_bytes
 from zerotui.remote import importing
-from zerotui.remote.calling import LostError, Request
+from zerotui.remote.addressing import call_reader
+from zerotui.remote.calling import Addressee, LostError, Request
 from zerotui.remote.peer import Peer, UnreachableError
 
 SHELL_SECONDS = 600.0  # a command that turns up much later than this would be a surprise
@@ -44,6 +45,8 @@ class Letter(Record):
     key: str = field(default_factory=lambda: secrets.token_hex(12))
     has_left: bool = False  # so it may have arrived
     is_blind: bool = False  # it was written before the host's panes were known
+    address: str = ""  # by which ssh reached the host. It stands in for a machine that was not known
+    reader: list[str] = field(default_factory=list)  # the host's names for the program that it is for
 
 
 @dataclass
@@ -70,6 +73,7 @@ class Outbox:
         self._lanes: dict[tuple[str, str], list[Letter]] = {}  # in order for each pane
         self._couriers: dict[tuple[str, str], Task] = {}
         self._senders: dict[Letter, _Sender] = {}
+        self._written: dict[Letter, float] = {}  # by trio's clock, which nobody can set back
         self._is_loaded = False
 
     @property
@@ -115,6 +119,8 @@ class Outbox:
             created=now,
             expires=now + (min(life, SHELL_SECONDS) if pane and not pane["agent"] else life),
             is_blind=pane is None,
+            address=peer.address,
+            reader=peer.names_of_reader(target),
         )
         with trio.CancelScope(shield=True):
             await self._records.add(letter)
@@ -170,7 +176,15 @@ class Outbox:
 
     # The couriers
 
+    def _age(self, letter: Letter) -> float:
+        """By both clocks, since trio's stands still while this machine sleeps."""
+        return max(time.time() - letter.created, trio.current_time() - self._written[letter])
+
+    def _time_left(self, letter: Letter) -> float:
+        return max(letter.expires - letter.created - self._age(letter), 0)
+
     def _enqueue(self, letter: Letter) -> None:
+        self._written[letter] = trio.current_time() - max(time.time() - letter.created, 0)
         self._lanes.setdefault((letter.host, letter.target), []).append(letter)
         self._dispatch((letter.host, letter.target))
 
@@ -179,49 +193,48 @@ class Outbox:
             self._couriers[lane] = self._supervisor.start(f"outbox {lane[0]}", partial(self._serve, lane))
 
     async def _serve(self, lane: tuple[str, str]) -> None:
+        taken: Letter | None = None  # the one before, if its program was there a moment ago
         while letters := self._lanes.get(lane):
-            letter = letters[0]
+            letter, had_left = letters[0], letters[0].has_left
+            # That one may have started another program, as a command does, and this one is typed after it.
+            follows = taken is not None and taken.reader == letter.reader
+            taken, since = None, trio.current_time() if follows else self._written[letter]
             try:
-                with trio.move_on_after(max(letter.expires - time.time(), 0)) as life:
-                    result = await self._hand_over(letter, life)
+                with trio.move_on_after(self._time_left(letter)) as life:
+                    result = await self._hand_over(letter, life, since)
                 if life.cancelled_caught:
-                    late = f"{letter.host} was unreachable for too long."
-                    error = (
-                        UnconfirmedError(f"{late} It may have arrived.")
-                        if letter.has_left
-                        else ZerotuiError(late)
-                    )
+                    error = _given_up(letter, f"{letter.host} was unreachable for too long.")
                     await self._settle(letter, error=error, status="expired")
                 else:
+                    taken = None if had_left else letter
                     await self._settle(letter, result=result)
             except ZerotuiError as error:
                 await self._settle(letter, error=error)
         del self._couriers[lane]
 
-    async def _hand_over(self, letter: Letter, life: trio.CancelScope) -> dict[str, str]:
+    async def _hand_over(self, letter: Letter, life: trio.CancelScope, since: float) -> dict[str, str]:
         deadline = life.deadline
         while True:
             life.deadline = deadline
             await trio.lowlevel.checkpoint()
             while not ((peer := self._peer_called(letter.host)) and self._is_due(letter, peer)):
                 await self.changed.wait()
-            if letter.machine not in ("", peer.machine):
-                raise ZerotuiError(f"{letter.host} is now another machine.")
+            if letter.machine != peer.machine if letter.machine else letter.address not in ("", peer.address):
+                raise _given_up(letter, f"{letter.host} now names another machine.")
             if letter.is_blind and any(not pane["agent"] for pane in peer.panes_called(letter.target)):
                 letter.expires = min(letter.expires, letter.created + SHELL_SECONDS)
-            if time.time() >= letter.expires:  # the deadline's clock stands still while this machine sleeps
+            if not self._time_left(letter):
                 life.cancel()
                 continue
-            life.deadline, left = math.inf, max(letter.expires - time.time(), 1)
+            life.deadline = math.inf
             try:
                 if not letter.has_left:
                     letter.has_left = True
                     await self._records.save(letter)
-                arguments = letter.arguments | {"target": letter.target, "expire": left}
-                request = Request(
-                    "send", arguments, letter.origin, letter.agent, None, letter.key, left + KEPT_SECONDS
+                answer = await call_reader(
+                    partial(self._call, peer), peer, self._request(letter, peer), since
                 )
-                found: dict[str, str] = importing.result(peer.name, "send", await self._call(peer, request))
+                found: dict[str, str] = importing.result(peer.name, "send", answer)
             except (LostError, UnreachableError):
                 continue
             except StoreError:
@@ -229,6 +242,23 @@ class Outbox:
                 await trio.sleep(_CONNECT_SECONDS)
             else:
                 return found
+
+    def _request(self, letter: Letter, peer: Peer) -> Request:
+        left = max(self._time_left(letter), 1)
+        return Request(
+            "send",
+            letter.arguments | {"target": letter.target, "expire": left},
+            replace(
+                letter.origin, may_answer=letter.origin.may_answer and not self._has_waited(letter, peer)
+            ),
+            letter.agent,
+            key=letter.key,
+            remember=left + KEPT_SECONDS,
+            addressee=Addressee(letter.reader, self._age(letter)),
+        )
+
+    def _has_waited(self, letter: Letter, peer: Peer | None) -> bool:
+        return not (peer and peer.is_up_since(self._written[letter]))
 
     def _is_due(self, letter: Letter, peer: Peer) -> bool:
         """A blind letter names its pane as it was typed, so one pane may have several lanes."""
@@ -245,7 +275,7 @@ class Outbox:
         for lane in [each for each in self._lanes if each[0] == host]:
             await self._couriers.pop(lane).stop()
             for letter in list(self._lanes.get(lane, ())):
-                await self._settle(letter, error=ZerotuiError(f"{host} has been removed."))
+                await self._settle(letter, error=_given_up(letter, f"{host} has been removed."))
 
     async def _settle(
         self,
@@ -259,14 +289,21 @@ class Outbox:
         lane.remove(letter)
         if not lane:
             del self._lanes[letter.host, letter.target]
+        # Whoever has waited for a link may no longer be reading, and has nowhere else to find the text.
+        is_kept = letter not in self._senders or self._has_waited(letter, self._peer_called(letter.host))
+        del self._written[letter]
         with trio.CancelScope(shield=True):
+            if is_kept and status != "withdrawn" and (lost := _loss(letter, result, error, status)):
+                await self._post.report_lost(lost)
             if sender := self._senders.get(letter):
                 sender.result, sender.error = result, error
-            elif status != "withdrawn" and (lost := _loss(letter, result, error, status)):
-                await self._post.report_lost(lost)
             self.changed.fire()
             with suppress(StoreError):  # the next server would send it again, and its receipt answer
                 await self._records.remove(letter)
+
+
+def _given_up(letter: Letter, reason: str) -> ZerotuiError:
+    return UnconfirmedError(f"{reason} It may have arrived.") if letter.has_left else ZerotuiError(reason)
 
 
 def _loss(

@@ -1,5 +1,6 @@
 """Another host as this server knows it, whether or not its link is up."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ class Peer:
         self.name = name
         self.is_visitor = is_visitor  # it has logged in here, and so has all the rights of the person
         self.link: Link | None = None
+        self.address = ""  # the words by which ssh reaches it
         self.machine = ""  # its lasting id
         self.instance = ""  # of its server
         self.version = ""
@@ -39,6 +41,7 @@ class Peer:
         self.changed = Signal()
         self.wanted = Signal()  # someone needs it now, so the back-off is cut short
         self._tell = changed
+        self._came_up = math.inf
 
     @property
     def state(self) -> LinkState:
@@ -50,7 +53,12 @@ class Peer:
         reasons = {"up": "", "slow": "It is not answering.", "connecting": "", "down": self.reason}
         return HostState(name=self.name, link=self.state, reason=reasons[self.state])
 
+    def is_up_since(self, moment: float) -> bool:
+        """Whether the link has been neither down nor slow since then, by trio's clock."""
+        return self._came_up <= moment
+
     def announce(self) -> None:
+        self._came_up = min(self._came_up, trio.current_time()) if self.state == "up" else math.inf
         self.changed.fire()
         self._tell(self)
 
@@ -89,6 +97,11 @@ class Peer:
                 f"{pane['workspace']}/{pane['name']}".casefold(),
             )
         ]
+
+    def names_of_reader(self, target: str) -> list[str]:
+        """How the last survey names the program in that pane, if it has the pane."""
+        found = self.panes_called(target)
+        return self.survey.readers.get(found[0]["id"], []) if len(found) == 1 else []
 
     def pane(self, target: str) -> Entry:
         if len(found := self.panes_called(target)) == 1:

@@ -6,12 +6,14 @@ import trio
 
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.post import Post
+from zerotui.agents.roster import Roster
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.text import abridge
 from zerotui.mux import frames
 from zerotui.mux.events import ClipboardSet
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs.panes import describe
+from zerotui.remote.addressing import names_of_reader
 from zerotui.remote.events import HostChanged, HostEvent
 from zerotui.remote.guests import Guests
 from zerotui.remote.link import Link
@@ -26,9 +28,9 @@ _TOO_FREQUENT = ("title-changed",)  # agents animate theirs
 class Reporter:
     """For as long as one link lasts. A host that has only been logged in to hears of no more than panes."""
 
-    def __init__(self, peer: Peer, link: Link, mux: Mux, inbox: Inbox, post: Post) -> None:
+    def __init__(self, peer: Peer, link: Link, mux: Mux, roster: Roster, inbox: Inbox, post: Post) -> None:
         self._peer, self._link = peer, link
-        self._mux, self._inbox, self._post = mux, inbox, post
+        self._mux, self._roster, self._inbox, self._post = mux, roster, inbox, post
         self._sent: dict[str, Any] | None = None
         self._is_stale = True
         self._changed = Signal()
@@ -42,6 +44,7 @@ class Reporter:
         tree, survey = self._mux.tree, dict[str, Any]()
         if self._peer.may_call_us:
             survey["panes"] = [describe(tab, pane) for tab, pane in tree.in_order()]
+            survey["readers"] = {pane: names_of_reader(watch) for pane, watch in self._roster.watches.items()}
         if self._peer.is_visitor:
             queue = self._post.listing(everything=True)
             survey |= {

@@ -1,8 +1,9 @@
 """Deciding which hosts a verb runs on, and running it there."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import trio
@@ -18,7 +19,8 @@ from zerotui.mux.dock import Dock
 from zerotui.mux.events import ClipboardSet
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import importing, lists
-from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, LostError, Request, in_doubt
+from zerotui.remote.addressing import call_reader
+from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LostError, Request, in_doubt
 from zerotui.remote.peer import Peer
 from zerotui.remote.service import Hosts
 
@@ -40,6 +42,12 @@ def may_name_a_host(parameter: Parameter) -> bool:
     spec = parameter.spec
     is_listed = spec.complete is not None and spec.complete not in ("clis", "host ls")
     return is_listed or spec.metavar in _PLACES or parameter.name in ("targets", "review")
+
+
+def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
+    return within(
+        timeout if timeout is None else timeout + _LATE_SECONDS, lambda: f"waiting for {peer.name}."
+    )
 
 
 @dataclass(frozen=True)
@@ -130,32 +138,27 @@ class Router:
         own = self._viewers.own(caller)
         tour = hosts.tours[own] if own else None
         peer.check_allowed()
-        if not (peer.state == "up" if tour else await peer.reach()):  # a UI's keys wait for its calls
-            raise peer.unreachable()
+        timeout = call.arguments.get("timeout")
+        with _in_time(timeout, peer):
+            if not (peer.state == "up" if tour else await peer.reach()):  # a UI's keys wait for its calls
+                raise peer.unreachable()
         if tour:
             tour.open(peer)
-        if verb.name == "ask":
-            self._limits.count_message(caller)
         request = Request(
             verb.name, call.arguments, hosts.origin_of(caller), caller.agent, tour.number if tour else None
         )
+        if verb.name == "ask":
+            self._limits.count_message(caller)
+            if names := peer.names_of_reader(call.arguments["target"]):  # a cut link can make it late
+                request = replace(request, addressee=Addressee(names))
         is_long = "timeout" in verb.parameters
         patience = 0 if tour else PATIENT_SECONDS if is_long else BRIEF_SECONDS
-        timeout, waits = (
-            call.arguments.get("timeout"),
-            verb.name == "ask" or call.arguments.get("until") in ("idle", "done"),
-        )
+        waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
+        emit = call.emit if verb.streams else None
+        run = partial(hosts.call, peer, patience=patience, emit=emit, progress=call.progress)
         try:
-            with (
-                self._waiting(call, peer) if waits else nullcontext(),
-                within(
-                    timeout if timeout is None else timeout + _LATE_SECONDS,
-                    lambda: f"waiting for {peer.name}.",
-                ),
-            ):
-                value = await hosts.call(
-                    peer, request, patience, call.emit if verb.streams else None, call.progress
-                )
+            with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
+                value = await call_reader(run, peer, request, trio.current_time())
         except LostError as error:
             raise (
                 ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
@@ -205,7 +208,9 @@ class Router:
         )
         stays = f"sending to {peer.name}:{target}. It stays queued; see `zerotui queue ls`."
         with self._waiting(call, peer) if wait else nullcontext(), within(timeout, lambda: stays):
-            outcome = await self._hosts.send(call.caller, peer, target, wait=wait, **arguments)
+            outcome = await self._hosts.send(
+                call.caller, peer, target, wait=wait, may_answer=True, **arguments
+            )
             if wait and outcome["status"] == "queued":
                 name = outcome["message"].partition(":")[2]
                 request = Request(

@@ -8,6 +8,7 @@ import secrets
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -29,11 +30,12 @@ from zerotui.core.transport import Channel
 from zerotui.core.userfiles import write_whole
 from zerotui.core.verbs import Emit, Progress
 from zerotui.core.wire import LinkState, Message
+from zerotui.mux import variables
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import unique
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers
-from zerotui.remote import dialling
+from zerotui.remote import dialling, ssh
 from zerotui.remote.answering import Verbs
 from zerotui.remote.calling import BRIEF_SECONDS, Request
 from zerotui.remote.conversation import Conversation, Home
@@ -64,7 +66,7 @@ class Hosts:
         self.outbox = Outbox(store, post, supervisor, self.peers.get, self._call_once)
         self.tours: dict[Viewer, Tour] = {}
         self.environment = environment  # of whoever last asked to connect, since ssh needs a login's
-        self._parts = mux, viewers, inbox, post, store, bus, supervisor
+        self._parts = mux, viewers, roster, inbox, post, store, bus, supervisor
         self._mux, self._viewers, self._roster, self._limits = mux, viewers, roster, limits
         self._config, self._bus, self._supervisor = config, bus, supervisor
         self._instance = secrets.token_hex(8)
@@ -126,20 +128,19 @@ class Hosts:
         return await self.call(peer, request, 0)
 
     async def send(
-        self, caller: Caller, peer: Peer, target: str, *, wait: bool = False, **arguments: Any
+        self, caller: Caller, peer: Peer, target: str, *, wait: bool, may_answer: bool, **arguments: Any
     ) -> dict[str, str]:
         """As `send` does, but ``wait`` lasts only until that host has the message."""
         peer.check_allowed()
         self._limits.count_message(caller)
-        return await self.outbox.send(
-            peer, target, arguments, self.origin_of(caller), caller.agent, wait=wait
-        )
+        origin = replace(self.origin_of(caller), may_answer=may_answer)
+        return await self.outbox.send(peer, target, arguments, origin, caller.agent, wait=wait)
 
     async def tell(
         self, caller: Caller, peer: Peer, target: str, text: str, *, plain: bool = False
     ) -> dict[str, str]:
-        """Send, and raise unless it is queued or delivered."""
-        sent = await self.send(caller, peer, target, text=text, plain=plain)
+        """Send a feature's text, which answers no prompt. Raise unless it is queued or delivered."""
+        sent = await self.send(caller, peer, target, wait=False, may_answer=False, text=text, plain=plain)
         if failure := failure_of(sent.get("name", ""), sent["id"], sent["status"], sent.get("reason", "")):
             raise failure
         return sent
@@ -256,6 +257,7 @@ class Hosts:
                 if name in self.peers:  # a visitor, which gets another name when it returns
                     self._remove(self.peers[name])
                 peer = self._add(name, is_visitor=False)
+                peer.address = ssh.by_hand(host)
                 self._dialled[name] = (
                     host,
                     self._supervisor.start(f"host {name}", partial(self._dial, peer, host)),
@@ -279,7 +281,8 @@ class Hosts:
         conversation = self._conversations[peer]
 
         async def converse(channel: Channel, theirs: Message) -> str:
-            login = Caller(self.environment.get("HOME", "/"), self.environment)
+            # That host has not logged in here, so the panes that it opens get none of the person's keys.
+            login = Caller(self.environment.get("HOME", "/"), variables.only_named("", self.environment, {}))
             return await conversation.hold(channel, login, theirs)
 
         await dialling.keep_linked(peer, host, self.ssh_environment, partial(self._greeting, peer), converse)

@@ -14,11 +14,13 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.option_types import Host
 from zerotui.core.text import one_line
 
+CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and says nothing
 # After the user's own, since ssh takes the first value of each. The server has no terminal to ask on,
 # and must neither hold the user's forwarded ports nor be the master that their logins share.
 _OPTIONS = (
     "BatchMode=yes",
     "ClearAllForwardings=yes",
+    f"ConnectTimeout={CONNECT_SECONDS}",
     "ControlMaster=no",
     "RemoteCommand=none",
     "ServerAliveInterval=30",
