@@ -274,3 +274,21 @@ def test_installing_on_a_host_that_says_nothing_ends(home, box, silent_port):
     )
     add_silent_host(home, box, silent_port)
     assert "timed out" in home.fails(1, "host", "install", "box", patience=20)
+
+
+@pytest.mark.parametrize("sender", ["dock", "outbox"])
+def test_unattended_text_answers_no_question_on_another_host(home, box, sender):
+    box.script("far", 'read -rp "Delete everything? [y/N] " answer; echo "answered $answer."; cat')
+    box.wait("far", "Delete everything")
+    box.add()
+    if sender == "dock":
+        with home.connect() as raw:
+            assert raw.call("chat", targets=["box:far"], text="y")["value"] == []
+    else:
+        box.cut()
+        home.run("send", "box:far", "y")
+        reconnect(home, box)
+    empty_outbox(home)
+    assert [each["text"] for each in box.json("queue", "ls")] == ["y"]
+    assert home.run("send", "box:far", "n") == "delivered"
+    assert box.wait("far", "answered .*") == "answered n."

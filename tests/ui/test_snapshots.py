@@ -48,7 +48,9 @@ def test_screen(screen, home, snap_compare, monkeypatch):
     theme, size, keys, landmark = SCREENS[screen]
     home.configure(f'theme = "{theme}"\nmacros.ship = "Run the tests, then commit."')
     home.script("review", f"printf '{DIFF}'; exec cat", "--focus")
-    home.script("tests", "stty -echo -icanon; echo 12 passed; exec sleep 300", "--split", "right", "--of", "review")
+    home.script(
+        "tests", "stty -echo -icanon; echo 12 passed; exec sleep 300", "--split", "right", "--of", "review"
+    )
     home.run("wait", home.script("lint", "echo 1 error; exit 1"), "--exit")
     home.wait("review", "빌드")
     home.wait("tests", "passed")

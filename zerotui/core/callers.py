@@ -23,6 +23,7 @@ class Origin:
     pane: str | None = None  # its id, with its host
     hops: int = 0  # a message's place in a chain of agents' messages
     takes_messages: bool = False  # it is an agent, and this host may send to it
+    may_answer: bool = True  # its text is a person's own `send` or `ask`, and has not waited for the link
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,11 @@ class Caller:
     @property
     def role(self) -> Role:
         return Role.AGENT if self.agent else Role.PERSON
+
+    @property
+    def may_answer(self) -> bool:
+        """Whether the text of its `send` or `ask` may answer a prompt."""
+        return not self.agent and (self.origin is None or self.origin.may_answer)
 
     def as_parent(self) -> Self:
         """The caller for what starts a pane. An agent's tools lack some of its variables, and add others."""

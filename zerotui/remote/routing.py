@@ -95,6 +95,10 @@ class Router:
         peer, arguments = self._place(call, host)
         if peer is None:
             return await call.here(arguments)
+        # Defaults are left out, since a host with an earlier version would refuse an option that it lacks.
+        arguments = {
+            name: each for name, each in arguments.items() if each != call.verb.parameters[name].default
+        }
         return await self._there.get(call.verb.name, self._forward)(replace(call, arguments=arguments), peer)
 
     def _references(self, call: Call) -> Iterator[tuple[Parameter, str]]:

@@ -93,7 +93,7 @@ async def send(
         return _outcome(watch, None)
     text = text if no_enter else _without_last_break(text)
     with limits.waiting(caller, watch) if wait and watch.agent else nullcontext():
-        options = Options(not no_enter, plain, expire, may_answer=not caller.agent, is_for_shell=shell)
+        options = Options(not no_enter, plain, expire, may_answer=caller.may_answer, is_for_shell=shell)
         message = await switchboard.send(caller, watch, text, options)
         if message:
             stays = f"sending to {message.name!r}. It stays queued; `zerotui queue rm {message.id}` drops it."
@@ -132,7 +132,7 @@ async def ask(
     with within(
         timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. See `zerotui explain {pane.id}`."
     ):
-        options = Options(plain=plain, may_answer=not caller.agent, is_for_shell=shell)
+        options = Options(plain=plain, may_answer=caller.may_answer, is_for_shell=shell)
         reply = await switchboard.ask(caller, watch, _without_last_break(text), options)
     return {"id": pane.id, "source": reply.source, "exit_code": reply.exit_code, "reply": reply.text}
 
