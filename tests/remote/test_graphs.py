@@ -1,6 +1,7 @@
 """Task graphs that spread over hosts."""
 
 import json
+import time
 
 import pytest
 
@@ -114,10 +115,13 @@ def test_a_task_there_is_pending_until_it_goes_in_and_is_timed_until_it_ends(hom
     far, gate = fakes.start(box, "far"), box.root / "gate"
     box.add()
     box.run("send", "far", "draft", "--no-enter")
+    box.wait("far", "❯ draft")
+    takes_enter_at = time.monotonic() + 0.15  # the fake takes a quicker one for a line break
     create(home, {"key": "a", "prompt": f"stall {gate}", "agent": "box:far"})
     home.run("orchestrate", "run", "job", "--detach")
     until(lambda: "draft" in tasks(home)["a"]["reason"])
     assert tasks(home)["a"]["state"] == "pending"
+    until(lambda: time.monotonic() > takes_enter_at)
     box.run("key", "far", "enter")
     until(lambda: len(far.prompts()) == 2)
     until(lambda: tasks(home)["a"]["seconds"])
