@@ -113,8 +113,9 @@ def test_what_a_hung_agent_never_read_is_taken_back(shell, flags, line, home, no
     with home.start("send", "mine", REVIEW + "\nThanks.", "--wait") as sender:
         until(lambda: [each for each in home.json("queue", "ls") if each["status"] == "sending"])
         agent.kill()
-        assert sender.wait() == 1
+        status = sender.wait()
     check_shell_is_untouched(home, "mine", notes)
+    assert status == 1
     assert undelivered(home) == [REVIEW + "\nThanks."]
 
 
@@ -129,8 +130,9 @@ def test_the_shells_above_an_agent_do_not_notice_that_they_were_stopped(home):
 def test_a_message_that_follows_a_slow_quit_is_taken_back(home, notes):
     frail.in_shell(home, "mine", "--no-paste")
     home.run("send", "mine", "/quit 2.5")
-    assert home.attempt("send", "mine", REVIEW, "--wait").returncode in (1, 3)
+    status = home.attempt("send", "mine", REVIEW, "--wait").returncode
     check_shell_is_untouched(home, "mine", notes)
+    assert status in (1, 3)
     assert undelivered(home) == [REVIEW]
 
 
@@ -185,3 +187,19 @@ def test_every_queued_message_reaches_the_inbox(ending, home):
     until_equal(lambda: undelivered(home), texts)
     home.run("server", "restart")
     assert undelivered(home) == texts
+
+
+def test_a_clock_that_is_set_ahead_and_back_expires_no_message(home):
+    leap = home.root / "leap"
+    home.patch_server(
+        "import os, time; real = time.time\n"
+        f"time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
+    )
+    agent = fakes.start(home, "agent")
+    gate = agent.stall()
+    home.run("send", "agent", "before")
+    leap.touch()
+    home.run("send", "agent", "during")
+    leap.unlink()
+    gate.touch()
+    until_equal(lambda: agent.prompts()[1:], ["before", "during"])

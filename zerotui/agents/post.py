@@ -6,25 +6,27 @@ kept for the inbox until a person dismisses it.
 
 import logging
 import math
-import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 import trio
 
-from zerotui.agents import events, processes, programs
+from zerotui.agents import events, programs
 from zerotui.agents.agent import Agent
 from zerotui.agents.guarded_input import UnreadError, discard_unread
+from zerotui.agents.holds import has_its_reader, hold_for, reader_may_return
 from zerotui.agents.messages import Message, MessageStatus, MessageTable
-from zerotui.agents.readiness import Hold, hold_on
+from zerotui.agents.readiness import Hold
 from zerotui.agents.roster import Roster
 from zerotui.agents.submitting import Submission
 from zerotui.agents.watch import Watch
+from zerotui.core import ageing
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.core.settings import Config
@@ -80,6 +82,7 @@ class Post:
         self._bus = bus
         self._couriers: dict[str, Task] = {}
         self._escorts: dict[Message, Escort] = {}
+        self._clocks: dict[Message, Callable[[], float]] = {}  # so that setting the time expires none
         self._changed = Signal()
         self._resuming = trio.Lock()
         self._stuck_until = -math.inf
@@ -170,29 +173,11 @@ class Post:
         return own
 
     def _own_hold(self, watch: Watch, message: Message) -> Hold | None:
-        pane, now = watch.pane, trio.current_time()
-        if not self._is_for(watch, message):
-            if pane.is_paused:
-                return Hold("its pane is paused")
-            is_suspended = processes.is_suspended(message.pid)
-            return Hold(
-                "it is suspended" if is_suspended else f"{pane.foreground_program() or 'a job'} is running"
-            )
-        if watch.agent:
-            own = hold_on(watch.agent, pane.typed, now, pushed=message.pushed)
-        else:
-            own = programs.hold_on_program(watch, message, now)
-        if own is None and now < watch.stalled_until:
-            return Hold("it is not reading its input", watch.stalled_until)
+        now = trio.current_time()
+        own = hold_for(watch, message, now)
         if own is None and message.number and now < self._stuck_until:
             return Hold("the database cannot be written", self._stuck_until)
         return own
-
-    @staticmethod
-    def _is_for(watch: Watch, message: Message) -> bool:
-        if not watch.pane.alive or message.is_for_agent != (watch.agent is not None):
-            return False
-        return message.agent == (watch.agent.key if watch.agent else programs.reader_at(watch.job).key)
 
     def is_about_to_deliver(self, watch: Watch) -> bool:
         firsts = _firsts(self.queues.get(watch.pane.id, []))
@@ -229,10 +214,9 @@ class Post:
     async def report_lost(self, message: Message) -> None:
         """Put a message that was never queued in the inbox. A sender that tries again adds no second copy."""
         message.text = whole(message.text)
+        about = attrgetter("pane", "sender", "text", "reason")
         for kept in self.undelivered if message.reason == AGENT_LEFT else ():
-            if all(
-                getattr(kept, name) == getattr(message, name) for name in ("pane", "sender", "text", "reason")
-            ):
+            if about(kept) == about(message):
                 message.number = kept.number
                 return
         with trio.CancelScope(shield=True):
@@ -263,6 +247,7 @@ class Post:
     def _enqueue(self, watch: Watch, message: Message) -> None:
         queue = self.queues.setdefault(message.pane, [])
         queue.append(message)
+        self._clocks[message] = ageing.steady_clock()
         queue.sort(key=lambda each: each.number)
         self._show_count(message.pane)
         if message.pane not in self._couriers:
@@ -291,7 +276,7 @@ class Post:
             if ready := next((message for message, hold in holds.items() if hold is None), None):
                 await self._deliver(watch, ready)
                 continue
-            pause = min(self.expiry(watch, message) for message in queue) - time.time()
+            pause = min(self._seconds_left(watch, message) for message in queue)
             if not all(message.is_for_agent for message in holds):
                 pause = min(pause, _POLL_SECONDS)
             ends = (hold.until for hold in holds.values() if hold)
@@ -305,21 +290,17 @@ class Post:
         for message in _firsts(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
-            if not (self._is_for(watch, message) or self._may_return(watch, message)):
+            is_open = watch.pane.id in self._roster.watches
+            if not (has_its_reader(watch, message) or (is_open and reader_may_return(watch, message))):
                 return message, "failed", AGENT_LEFT if message.is_for_agent else "its program has left"
         for message in queue:
-            if time.time() >= self.expiry(watch, message):
+            if self._seconds_left(watch, message) <= 0:
                 hold = self.hold(watch, message)
                 return message, "expired", hold.reason if hold else "it was not its turn in time"
         return None
 
-    def _may_return(self, watch: Watch, message: Message) -> bool:
-        pane = watch.pane
-        if not pane.alive:
-            return pane.is_paused and message.agent == pane.id and pane.id in self._roster.watches
-        if message.is_for_agent:
-            return processes.is_suspended(message.pid)
-        return watch.agent is None and programs.reader_at(message.pid).key == message.agent
+    def _seconds_left(self, watch: Watch, message: Message) -> float:
+        return self.expiry(watch, message) - self._clocks[message]()
 
     async def _deliver(self, watch: Watch, message: Message) -> None:
         try:
@@ -373,6 +354,7 @@ class Post:
     async def _settle(self, message: Message, status: MessageStatus, reason: str) -> None:
         message.status, message.reason = status, reason
         self._escorts.pop(message, None)
+        self._clocks.pop(message, None)
         self.settled.append(replace(message, text=""))
         if message in (queue := self.queues.get(message.pane, [])):
             queue.remove(message)

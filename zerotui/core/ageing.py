@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 
 def _elapsed() -> float:
@@ -13,9 +14,15 @@ def _elapsed() -> float:
     return seconds
 
 
-_OFFSET = time.time() - _elapsed()  # the server imports this module as it starts
+def steady_clock() -> Callable[[], float]:
+    """A clock that shows the system's time now, and takes no notice when that is set."""
+    offset = time.time() - _elapsed()
+    return lambda: offset + _elapsed()
+
+
+_since_start = steady_clock()  # the server imports this module as it starts
 
 
 def now() -> float:
     """The time, without any jump ahead that the system's clock has made since this process started."""
-    return min(time.time(), _OFFSET + _elapsed())
+    return min(time.time(), _since_start())

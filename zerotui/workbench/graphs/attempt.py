@@ -1,7 +1,6 @@
 """Seeing one task through: sending it once, collecting its reply and running its check."""
 
 import math
-import time
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -12,6 +11,7 @@ from zerotui.agents.submitting import Submission
 from zerotui.agents.switchboard import Options
 from zerotui.agents.watch import Watch
 from zerotui.assistant.office import Office
+from zerotui.core import ageing
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, duration
@@ -36,6 +36,7 @@ class Attempt:
         self._task = task
         self._caller = caller
         self._changed = changed  # returns once the task is stored
+        self._clock = ageing.steady_clock()  # so that setting the time fails no task
         self._limit = trio.CancelScope()
         # After a restart, an answer that is already there still counts.
         self._grace_until = trio.current_time() + _SIGN_SECONDS * (task.stage != "queued")
@@ -57,7 +58,7 @@ class Attempt:
             reason = (
                 reason if stage else late + ". Its agent was not interrupted" * (task.stage != "checking")
             )
-            task.stage, task.reason, task.finished = stage or "failed", reason, time.time()
+            task.stage, task.reason, task.finished = stage or "failed", reason, self._clock()
         await self._changed(task)
 
     async def _outcome(self, watch: Watch | None) -> tuple[Stage, str]:
@@ -82,7 +83,8 @@ class Attempt:
         return self._office.switchboard.question(self._caller, watch, agent, text, options, self._entering)
 
     async def _entering(self) -> None:
-        self._task.stage, self._task.started = "sending", time.time()
+        self._clock = ageing.steady_clock()  # the agent's records are found by this time
+        self._task.stage, self._task.started = "sending", self._clock()
         await self._changed(self._task)
         self._set_deadline()
 
@@ -140,12 +142,12 @@ class Attempt:
                 task.stage = "running"
             if task.stage == "running" and state == "blocked":
                 task.blocked_at, task.reason = (
-                    task.blocked_at or time.time(),
+                    task.blocked_at or self._clock(),
                     f"waits for you: {watch.summary}",
                 )
                 self._limit.deadline = math.inf
             elif task.blocked_at:
-                task.blocked_seconds += time.time() - task.blocked_at
+                task.blocked_seconds += self._clock() - task.blocked_at
                 task.blocked_at, task.reason = None, ""
                 self._set_deadline()
             if (task.stage, task.reason) != before:
@@ -156,5 +158,5 @@ class Attempt:
     def _set_deadline(self) -> None:
         task = self._task
         if task.timeout and task.started and not task.blocked_at:
-            left = task.started + task.blocked_seconds + task.timeout - time.time()
+            left = task.started + task.blocked_seconds + task.timeout - self._clock()
             self._limit.deadline = max(trio.current_time() + left, self._grace_until)

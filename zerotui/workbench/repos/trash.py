@@ -17,6 +17,7 @@ from typing import Any
 
 import trio
 
+from zerotui.core import ageing
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
 from zerotui.core.text import count, listing, printable
@@ -112,7 +113,7 @@ async def keep(git: Git, checkout: Checkout, comments: str) -> Entry | None:
     """Move what git does not track out of a worktree that is about to go: all of it, or none."""
     trash, entry = await history_folder(git) / _FOLDER, None
     for earlier in await entries(git):
-        if time.time() - earlier.about.removed > _CACHE_SECONDS:
+        if ageing.now() - earlier.about.removed > _CACHE_SECONDS:
             await trio.to_thread.run_sync(_drop_caches, earlier)
     try:
         paths, commits = await untracked_paths(git, checkout), await stray_commits(git, checkout)
