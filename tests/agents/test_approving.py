@@ -48,6 +48,8 @@ def asks(home, agent: fakes.Fake, prompt: str, words: str) -> dict:
         (("Yes (always)", "No"), None),
         (("Allow for 1 hour", "No"), None),
         (("Yes, and enable turbo", "No"), None),
+        (("Yes, disable the sandbox", "No"), None),
+        (("Approve this command prefix", "Deny"), None),
         (("Yes, an…", "No"), None),
         (("Yes, to staging", "Yes, to production"), None),
     ],

@@ -102,8 +102,9 @@ def test_nothing_passes_for_the_agent_that_it_follows(how, home, notes):
         ("bash", ["--no-paste"], "{}"),
         ("dash", ["--lines"], "{}"),
         ("bash", ["--no-paste"], 'bash -c "{}; stty sane; bash"'),
+        ("bash", ["--no-paste"], 'echo context | sh -c "exec {} <>/dev/tty"'),
     ],
-    ids=["pasted", "typed", "lines", "wrapped"],
+    ids=["pasted", "typed", "lines", "wrapped", "piped"],
 )
 def test_what_a_hung_agent_never_read_is_taken_back(shell, flags, line, home, notes):
     agent = frail.in_shell(
@@ -125,6 +126,25 @@ def test_the_shells_above_an_agent_do_not_notice_that_they_were_stopped(home):
         assert home.run("send", "mine", f"message {number}", "--wait") == "delivered"
     assert len(agent.prompts()) == 10
     assert "Stopped" not in home.run("read", "mine", "--all")
+
+
+def test_a_named_agent_counts_whatever_its_mode_and_a_one_shot_run_does_not(home, notes):
+    (programs := home.root / "programs").mkdir()
+    (programs / "claude").write_text(
+        '#!/bin/sh\necho started $1\nwhile [ ! -e "$HOME/gate$1" ]; do sleep 0.05; done'
+    )
+    (programs / "claude").chmod(0o700)
+    home.env["PATH"] = f"{programs}:{home.env['PATH']}"
+    home.shell("mine")
+    for flag in ("-p", ""):
+        home.run("send", "mine", f"claude {flag}")
+        until_equal(lambda: home.pane("mine")["agent"], "claude")
+        if flag:
+            home.run("send", "mine", "meanwhile")
+        (home.root / f"gate{flag}").touch()
+        until_equal(lambda: home.pane("mine")["agent"], None)
+    home.fails(3, "send", "mine", REVIEW)
+    check_shell_is_untouched(home, "mine", notes)
 
 
 def test_a_message_that_follows_a_slow_quit_is_taken_back(home, notes):

@@ -180,3 +180,28 @@ def test_all_in_the_dock_means_the_projects_agents(home, repo, attach):
     outer.type("\r")
     until_equal(lambda: near.prompts() + in_worktree.prompts(), ["commit your work"] * 2)
     assert (elsewhere.prompts(), bystander.received()) == ([], b"")
+
+
+def test_the_last_program_of_a_pipeline_takes_text(home):
+    home.shell("mine")
+    home.run("send", "mine", f"echo hi there | {needs.program('vim')} -u NONE -")
+    home.wait("mine", "^~")
+    assert home.run("send", "mine", ":wq out.txt") == "delivered"
+    until((home.folder / "out.txt").exists)
+
+
+def test_a_persons_number_answers_a_menu_that_ends_in_a_line_prompt(home):
+    code = "import readline; print('1) Yes\\n2) No'); print('chose', input('Choice: ')); input()"
+    home.run("new", "--name", "tool", "--", sys.executable, "-c", code)
+    home.wait("tool", "Choice: $")
+    assert "menu" in home.run("send", "tool", "run the tests")
+    home.run("queue", "rm", "m1")
+    home.run("send", "tool", "2")
+    home.wait("tool", "chose 2")
+
+
+def test_a_sentence_does_not_answer_a_shells_read_of_one_key(home):
+    home.shell("mine")
+    home.run("send", "mine", "read -n1 -s -p 'Delete all? ' key")
+    home.wait("mine", r"^Delete all\? $")
+    assert "question" in home.run("send", "mine", "yesterday is done")

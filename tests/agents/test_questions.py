@@ -25,6 +25,9 @@ def sight(screen: str, *, reads_keys: bool = True) -> Sight:
         "Trust this folder\n  Trust\n  Exit",
         "Pick a colour\n red\n green\n↑↓ navigate",
         "Try the new plan\nEnter to continue",
+        "Run rm -rf build?\n y - run it\n n - refuse\n_",
+        "명령을 실행할까요?\n 1. 예\n 2. 아니오\n_",
+        "Delete everything? [y/N]\nThis cannot be undone.\n_",
         "Proceed (y/n)\n\nmodel, 12% used",
     ],
 )
@@ -39,6 +42,7 @@ def test_a_menu_is_recognised(screen):
         "● Tip: /app\n  └ Prefer a workspace? Try it\n────\n❯ _\n────\n← open sidebar · ? help",
         "Shall I go on?\n● First point\n  and its second line\n● Second point\n────\n> _",
         "Shall I go on?\n❯ yes, and then\n  run the tests\n● Done\n────\n❯ _\n────\n  mock-model",
+        "ok 1 - adds\nskip 2 - net\n[a] add  [d] delete\n> _",
         "The plan:\n1. Read the code\n2. Run the tests\n\n> _\nEnter to send",
         "❯ 1. Yes\n  2. No\nuser@far:~$ _",
         ">>> print('[y] Approve [n] Deny')\n[y] Approve [n] Deny\n>>> _",
@@ -59,6 +63,11 @@ def test_other_screens_are_no_menus(screen):
         ("[sudo] password for kim: _", True, True),
         ("1) one\n2) two\n#? _", False, True),
         ("Type the name to confirm _", False, True),
+        ("Press Enter to wipe the disk, or Ctrl-C to abort.\n_", False, True),
+        ("Type the name of the database to drop\n> _", False, True),
+        ("Branch to delete: _", True, True),
+        ("read> _", True, True),
+        ("an answer\n> _", False, False),
         (">>> _", True, False),
         ("In [3]: _", True, False),
         ("(Pdb) _", True, False),
@@ -68,3 +77,17 @@ def test_other_screens_are_no_menus(screen):
 )
 def test_a_question_is_told_from_a_prompt(screen, reads_keys, is_question):
     assert sight(screen, reads_keys=reads_keys).asks_for_a_line() == is_question
+
+
+@pytest.mark.parametrize(
+    ("screen", "is_shell"),
+    [
+        ("far:~$ _", True),
+        ("Killed\n❯ _", True),
+        ("zsh: killed     claude\n\n~/api on main\n❯ _", True),
+        ("Done\n❯ _", False),
+        ("Killed\n❯ claude\n> _", False),
+    ],
+)
+def test_a_far_shell_is_told_from_an_agents_own_prompt(screen, is_shell):
+    assert sight(screen).shows_shell_after_program() == is_shell

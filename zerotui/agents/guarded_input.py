@@ -127,7 +127,7 @@ def shells_above(pane: Pane, reader: int) -> list[psutil.Process]:
     found, root = [], pane.pty.pid
     with suppress(psutil.Error, OSError):
         job = pane.pty.foreground_pid() or root
-        for pid in processes.lineage(reader if pane.pty.holds(reader) else job):
+        for pid in processes.lineage(reader if pane.pty.holds(reader) else processes.member_of(job, root)):
             if not pane.pty.holds(pid):
                 break
             # Any other member of the job may be what passes the input on.
@@ -148,7 +148,8 @@ def release_stopped_shells(pane: Pane) -> None:
     if sys.platform == "win32" or not processes.is_suspended(pane.pty.pid):
         return
     discard_unread(pane)
-    waiting = set(processes.lineage(pane.pty.foreground_pid() or 0))
+    job = pane.pty.foreground_pid() or pane.pty.pid
+    waiting = set(processes.lineage(processes.member_of(job, pane.pty.pid)))
     for process in reversed(processes.family(pane.pty.pid)):
         if process.pid in waiting or process.pid == pane.pty.pid or processes.is_shell(process.pid):
             _resume(process)

@@ -10,7 +10,7 @@ def has_its_reader(watch: Watch, message: Message) -> bool:
     """Whether the program that the message is for has the keyboard."""
     if not watch.pane.alive or message.is_for_agent != (watch.agent is not None):
         return False
-    return message.agent == (watch.agent.key if watch.agent else programs.reader_at(watch.job).key)
+    return message.agent == (watch.agent.key if watch.agent else programs.reader_at(watch.program).key)
 
 
 def reader_may_return(watch: Watch, message: Message) -> bool:

@@ -17,9 +17,11 @@ _PLAIN = re.compile(
 _GRANTS_MORE = re.compile(
     r"""(?ix) \b( always | again | never | forever | permanent\w* | remember\w* | future | from\ now | save\w*
     | session | conversation | project | workspace | parent | directory | global\w* | all | any\w* | every\w*
-    | auto\w* | bypass\w* | skip\w* | yolo | mode | full | edits | clear\w* | ask\w* | \w+list )\b"""
+    | auto\w* | bypass\w* | skip\w* | yolo | mode | full | edits | clear\w* | ask\w*
+    | persist\w* | disable | \w+list )\b"""
 )
-_HAS_A_CONDITION = re.compile(r"(?i)\b(and|then|also|for|until|during|with|without)\b|[…+&]|\.\.\.")
+# Any longer label that is not known might grant more in words that are not listed.
+_BRIEF = re.compile(r"\w+,? \w+")
 
 
 def least_yes(options: Sequence[str]) -> int | None:
@@ -35,7 +37,7 @@ def least_yes(options: Sequence[str]) -> int | None:
             continue
         elif _ONCE.fullmatch(label):
             once.append(index)
-        elif not _HAS_A_CONDITION.search(label):
+        elif _BRIEF.fullmatch(label):
             others.append(index)
     best = once or plain or others
     return best[0] if len(best) == 1 else None

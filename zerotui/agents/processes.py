@@ -114,6 +114,16 @@ def is_running(pid: int) -> bool:
     return False
 
 
+def member_of(job: int, root: int) -> int:
+    """A job's leader. Or if that has ended, as the first command of a pipeline may, one of the others."""
+    if sys.platform != "win32" and not is_running(job):
+        for process in family(root):
+            with suppress(OSError):
+                if os.getpgid(process.pid) == job and is_running(process.pid):
+                    return process.pid
+    return job
+
+
 def behind_wrappers(pid: int, age: float) -> int:
     """The program that a shell script waits for, if that has run for ``age`` seconds. Otherwise ``pid``."""
     with suppress(psutil.Error):

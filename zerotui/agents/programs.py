@@ -27,7 +27,7 @@ _AT_QUESTION = Hold("it waits for an answer to a question")
 # Their screens show any text, also that of a menu.
 _EDITORS = re.compile(r"n?vim?(\.\w+)?|view|nano|pico|emacs.*|hx|micro|kak|less|more|most|man|pager")
 _has_text_after_prompt = re.compile(r"[>$#%:❯›] +\S").search
-_is_short_answer = re.compile(r"(?i)\s*(\w?|yes|no)\s*").fullmatch
+_is_short_answer = re.compile(r"(?i)\s*(\w?|\d+|yes|no)\s*").fullmatch
 
 
 class Reader(NamedTuple):
@@ -51,7 +51,7 @@ def reads_keys(watch: Watch) -> bool:
 
 async def addressee(watch: Watch, may_answer: bool) -> Reader:
     """Whoever has the keyboard. But if that is a command which reads nothing, the shell that waits for it."""
-    pane, job = watch.pane, watch.job
+    pane, job = watch.pane, watch.program
     is_command = not (watch.shell or reads_keys(watch)) and pane.typed.at <= watch.job_since
     shells = shells_above(pane, job) if is_command and not may_answer else []
     if shells and processes.interactive_shell(processes.words_of(shells[0].pid)):
@@ -61,7 +61,7 @@ async def addressee(watch: Watch, may_answer: bool) -> Reader:
 
 
 def _is_editor(watch: Watch) -> bool:
-    return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(watch.job))))
+    return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(watch.program))))
 
 
 def shows_menu(watch: Watch, sight: Sight) -> bool:
@@ -81,12 +81,11 @@ def has_half_typed_line(watch: Watch, sight: Sight) -> bool:
 
 def takes_one_key(watch: Watch, sight: Sight) -> bool:
     """Whether the first letter of any text would be taken for the answer to a question."""
-    return (
-        sight.reads_keys
-        and not has_half_typed_line(watch, sight)
-        and sight.asks_for_a_letter()
-        and not sight.shows_command_prompt
-    )
+    if not sight.reads_keys or sight.shows_command_prompt or has_half_typed_line(watch, sight):
+        return False
+    if watch.shell:  # its own prompt takes pastes, and `read -n1` does not
+        return not watch.pane.emulator.input_modes.bracketed_paste and sight.asks_outright()
+    return sight.asks_for_a_letter()
 
 
 def asks_question(watch: Watch, sight: Sight) -> bool:
@@ -98,7 +97,7 @@ def asks_question(watch: Watch, sight: Sight) -> bool:
         return False
     if watch.shell and not sight.before_cursor:  # it is busy, in `read`, or about to draw its prompt
         return not sight.reads_keys
-    return sight.asks_outright() if watch.shell and sight.reads_keys else sight.asks_for_a_line()
+    return sight.asks_for_a_line()
 
 
 def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
@@ -106,7 +105,15 @@ def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
     typed, sight = watch.pane.typed, Sight.of(watch.pane)
     if message.pushed:
         return None
-    if shows_menu(watch, sight):
+    # One that has had to wait was not written for whatever is asked by now.
+    may_answer = message.may_answer and not message.number
+    is_choice = (
+        may_answer
+        and _is_short_answer(message.text)
+        and sight.ends_at_cursor
+        and sight.before_cursor.endswith((":", "?"))
+    )
+    if shows_menu(watch, sight) and not is_choice:
         return Hold("it shows a menu, which `zerotui key` can answer")
     if message.may_answer:  # a script may build a line in several parts
         is_half_typed = bool(watch.shell and typed.pending and typed.is_by_hand)
@@ -115,8 +122,7 @@ def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
         is_half_typed = message.submit and bool(is_begun or has_half_typed_line(watch, sight))
     if is_half_typed:
         return Hold("there is a half-typed line")
-    # One that has had to wait was not written for whatever is asked by now.
-    if message.may_answer and not message.number:
+    if may_answer:
         is_misread = takes_one_key(watch, sight) and not _is_short_answer(message.text)
         return _AT_QUESTION if is_misread else None
     if asks_question(watch, sight):

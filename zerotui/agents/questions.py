@@ -13,6 +13,7 @@ from zerotui.mux.pane import Pane
 
 _DIALOG_ROWS = 16  # of text, from the end. Further up, a program that scrolls shows answered ones
 _QUESTION_ROWS = 8  # between a question and its options
+_OPTION_WORDS = 6
 _FRAME = re.compile(r"[─-╿▀-▟|]")
 _POINTER = "[❯›>▶►▸➤➜→]"
 _YES = r"(?:yes|ok|allow|approve|accept|confirm|continue|proceed|trust|overwrite|delete|run|install)\b"
@@ -41,7 +42,13 @@ _asks_yes_or_no = re.compile(
 _asks_for_a_secret = re.compile(
     r"(?:pass(?:word|phrase|code)|\bpin|token|secret|암호|비밀번호).{0,80}: *$", re.I
 ).search
-_ends_like_a_question = re.compile(r"\?(?: *[\[(].*[\])])?[ :>]*$").search
+_ends_like_a_question = re.compile(r"(?:[?？](?: *[\[(].*[\])])?[ :>]*|^read>)$").search
+_asks_for_enter = re.compile(r"(?i)\b(?:press|hit)\W+(?:enter|return|any key)\b").search
+_asks_to_type = re.compile(r"(?i)^(?:please )?(?:type|enter|choose|select|confirm)\b|[?:\]]$").search
+_tells_of_a_kill = re.compile(
+    r"(?:Killed|Terminated|Aborted|Segmentation fault)(?: \(core dumped\))?$"
+    r"|zsh: (?:killed|terminated|abort|seg)|fish: Job "
+).search
 _ends_like_a_prompt = re.compile(r"(?:[>$#%❯›»λ]|\d\]:|^\(\w+\))$").search
 # Unlike a lone arrow, which an agent also shows under its dialogs.
 _is_a_command_prompt = re.compile(r"(?:[$#%]|>>>|^[^<]*\w>|\d\]:|^\(\w+\))$").search
@@ -78,10 +85,23 @@ class Sight:
         return bool(_ends_like_a_prompt(self.before_cursor)) and not _asks_yes_or_no(self.before_cursor)
 
     @property
+    def ends_at_cursor(self) -> bool:
+        """Whether the cursor shows, with nothing below it."""
+        return self.shows_cursor and not any(self.lines[self.cursor_row + 1 :])
+
+    @property
     def shows_command_prompt(self) -> bool:
         """Whether the screen ends in the prompt of a shell or a REPL."""
-        is_last = not any(self.lines[self.cursor_row + 1 :])
-        return self.shows_cursor and is_last and bool(_is_a_command_prompt(self.before_cursor))
+        return self.ends_at_cursor and bool(_is_a_command_prompt(self.before_cursor))
+
+    def shows_shell_after_program(self) -> bool:
+        """An arrow may be an agent's own prompt, so it counts only under a shell's word of a killed job."""
+        if self.before_cursor.endswith(("$", "#", "%")):
+            return True
+        above = self._text_rows[-3:-1]
+        if above and not (_tells_of_a_kill(above[-1]) or re.search(r"[❯➜»>$#%]", above[-1])):
+            above.pop()  # the first line of a prompt of two
+        return bool(self.before_cursor and above and _tells_of_a_kill(above[-1]))
 
     @property
     def continues_a_command(self) -> bool:
@@ -96,6 +116,10 @@ class Sight:
             rows = rows[min(with_text, default=0) :]
         if not self.reads_keys:  # what takes whole lines is mostly just printing
             return not self.before_cursor and _has_numbered_menu(rows, needs_pointer=True)
+        if self.ends_at_cursor and self.before_cursor == ">":  # a REPL, which may have printed anything
+            return _has_numbered_menu(rows, needs_pointer=True)
+        if self.ends_at_cursor and not self.before_cursor and _ends_in_options(self._text_rows):
+            return True
         # A question at a cursor that shows can be answered with text.
         others = [row for row in rows if not (self.shows_cursor and row.strip() == self._question_row)]
         return (
@@ -113,12 +137,16 @@ class Sight:
     def asks_outright(self) -> bool:
         """Whether the screen ends in what can only be a question."""
         row = self._question_row
-        if self.shows_prompt and not row.endswith(("?>", "? >")):
+        if self.shows_prompt and not row.endswith(("?>", "? >", "read>")):
             return False
-        return self.asks_for_a_letter() or bool(_asks_for_a_secret(row) or _ends_like_a_question(row))
+        return self.asks_for_a_letter() or any(
+            asks(row) for asks in (_asks_for_a_secret, _ends_like_a_question, _asks_for_enter)
+        )
 
     def asks_for_a_line(self) -> bool:
         """Whether the screen ends in anything but a prompt that a typed line would answer."""
+        if self.before_cursor == ">" and not self.reads_keys and len(self._text_rows) > 1:
+            return bool(_asks_to_type(self._text_rows[-2]))
         if self.asks_outright() or self.shows_prompt:
             return self.asks_outright()
         # A program that edits its own line may have any prompt, and an editor's cursor may be anywhere.
@@ -127,10 +155,24 @@ class Sight:
         return bool(self.before_cursor) or self._question_row.endswith(":")
 
     @property
+    def _text_rows(self) -> list[str]:
+        """Those that are not empty, down to the cursor's."""
+        return [row for line in self.lines[: self.cursor_row + 1] if (row := line.strip())]
+
+    @property
     def _question_row(self) -> str:
         """The cursor's row, or if that is empty, the last text above it."""
-        above = (line.strip() for line in reversed(self.lines[: self.cursor_row + 1]))
-        return next(filter(None, above), "")
+        return "".join(self._text_rows[-1:])
+
+
+def _ends_in_options(rows: list[str]) -> bool:
+    """Whether a question is followed by nothing but a few short rows."""
+    for count, row in enumerate(reversed(rows[-_QUESTION_ROWS:])):
+        if _ends_like_a_question(row) or _asks_yes_or_no(row):
+            return count > 0
+        if len(row.split()) > _OPTION_WORDS or _ends_like_a_prompt(row):
+            break
+    return False
 
 
 def _has_numbered_menu(rows: list[str], *, needs_pointer: bool) -> bool:
@@ -158,5 +200,5 @@ def _has_pointed_menu(rows: list[str]) -> bool:
 
 def _short_neighbours(rows: list[str]) -> list[tuple[str, str]]:
     """In both orders."""
-    pairs = [pair for pair in pairwise(rows) if all(len(row.split()) <= 6 for row in pair)]
+    pairs = [pair for pair in pairwise(rows) if all(len(row.split()) <= _OPTION_WORDS for row in pair)]
     return pairs + [(other, one) for one, other in pairs]

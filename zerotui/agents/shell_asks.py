@@ -38,14 +38,14 @@ async def turn_at(watch: Watch, *, may_answer: bool) -> AsyncIterator[None]:
     """Asks take turns. A shell that runs a job is waited for, unless the job shows a REPL's prompt."""
     pane = watch.pane
     # What takes single keys may be an agent that nothing recognises, whose prompt the shell must not run.
-    bound_to = programs.reader_at(watch.job) if programs.reads_keys(watch) else None
+    bound_to = programs.reader_at(watch.program) if programs.reads_keys(watch) else None
     async with watch.turn_to_ask:
         while not (watch.agent or _is_free(watch, may_answer=may_answer)):
             if not pane.alive:
                 raise waiting.ended(pane, "it could be asked")
             with trio.move_on_after(_POLL_SECONDS):
                 await watch.changed.wait()
-        if bound_to and bound_to != programs.reader_at(watch.job):
+        if bound_to and bound_to != programs.reader_at(watch.program):
             raise RefusedError(
                 f"The program in {pane.name!r} left before it could be asked. Nothing was typed."
             )

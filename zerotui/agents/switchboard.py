@@ -17,7 +17,7 @@ from zerotui.agents.readiness import Hold
 from zerotui.agents.replies import Entering, Question, Reply
 from zerotui.agents.roster import Roster
 from zerotui.agents.shell_asks import ask_program, turn_at
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import Watch, is_one_shot
 from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
 from zerotui.core.text import to_bytes, whole, without_controls
@@ -118,7 +118,7 @@ class Switchboard:
                         raise ZerotuiError(
                             f"An agent has started in {watch.pane.name!r} meanwhile. Ask again."
                         )
-                    reader = programs.reader_at(watch.job)
+                    reader = programs.reader_at(watch.program)
 
                     async def type_line(line: str) -> None:
                         await self._type_at_once(watch, self._address(caller, watch, reader, line, options))
@@ -130,7 +130,7 @@ class Switchboard:
 
     def hold_on_line(self, watch: Watch, text: str) -> Hold | None:
         """Why an unattended line for a program that is no agent would have to wait for more than a moment."""
-        message = self._address(Caller("/", {}), watch, programs.reader_at(watch.job), text, Options())
+        message = self._address(Caller("/", {}), watch, programs.reader_at(watch.program), text, Options())
         hold = self._post.hold(watch, message)
         return hold if hold and hold.until == math.inf else None
 
@@ -242,7 +242,8 @@ class Switchboard:
             raise RefusedError("Agents may only send whole messages that say who they are from.")
         # A person's /command or !command works only at the very start.
         is_bare = options.plain or not options.submit or (not caller.agent and text.startswith(("/", "!")))
-        watch.pane.record.last_agent = agent.kind
+        if not is_one_shot(agent):
+            watch.pane.record.last_agent = agent.kind
         return replace(
             self._address(caller, watch, programs.Reader(agent.key, agent.pid), text, options),
             is_for_agent=True,

@@ -26,6 +26,23 @@ _NEEDS_A_PERSON = ("blocked", "done", "error")
 _AGENT_SECONDS, _OTHER_SECONDS = 0.05, 0.25  # between two looks at a pane that keeps printing
 _IS_WINDOWS = sys.platform == "win32"
 _JOB_START_SECONDS = 3.0 if _IS_WINDOWS else 0.0  # where a silent job can be that slow to appear
+# The CLIs' own flags and subcommands for what is no work of an agent.
+_CHORES = (
+    *(
+        "--help",
+        "-h",
+        "--version",
+        "-v",
+        "-V",
+        "help",
+        "completion",
+        "doctor",
+        "install",
+        "update",
+        "upgrade",
+    ),
+    *("auth", "login", "logout", "setup-token", "config", "extensions", "mcp", "models", "plugin"),
+)
 # These give their program a terminal of its own.
 _RELAYS = {
     "ssh",
@@ -42,12 +59,20 @@ _RELAYS = {
 }
 
 
+def is_one_shot(agent: Agent) -> bool:
+    """Whether its command line does one thing and ends, without reading prompts."""
+    batch = agent.profile.resume.batch if agent.profile.resume else ()
+    words = {word.partition("=")[0] for word in processes.words_of(agent.pid)[1:]}
+    return not words.isdisjoint({*batch, *_CHORES})
+
+
 class Watch:
     def __init__(self, pane: Pane, profiles: Profiles, bus: Bus, status_changed: Callable[[], None]) -> None:
         self.pane = pane
         self.agent: Agent | None = None
         self.shell = ""  # the name of the shell that has the keyboard, if one has
         self.job = 0  # the leader of the job that has the keyboard
+        self.program = 0  # the process that stands for that job
         self.job_since = -math.inf
         self.stalled_until = -math.inf  # its program left a message unread, and gets no other till then
         self.evidence = NO_EVIDENCE
@@ -160,15 +185,17 @@ class Watch:
         has_reporter_left = job != self.job and self._has_reporter_left()
         if job != self.job:
             self.job_since = trio.current_time()
+        if job != self.job or not (words := processes.words_of(self.program)):
+            self.program = processes.member_of(job, pane.pty.pid)
+            words = processes.words_of(self.program)
         if job != self.job or (self._in_job and not processes.words_of(self._in_job.pid)):
             self.job, self._in_job = job, None
-        words = processes.words_of(job)
         self.shell = processes.interactive_shell(words)
         if self.shell or has_reporter_left or self._shows_far_shell(words):
             reported.status.clear()  # whatever reported has left, and what follows must not pass for it
             self._declared = None if self.shell or self._shows_far_shell(words) else self._declared
         own = self._profiles.of_program(processes.program_of(words))
-        found = Found(own, job) if own else self._in_job
+        found = Found(own, self.program) if own else self._in_job
         report = program_status.summary(reported.status)
         app = report["app"] if report else ""
         key = pane.id if self._declared or job == pane.pty.pid else f"{pane.id}:{job}"
@@ -185,8 +212,8 @@ class Watch:
         if self.agent is None or self.agent.key != key:
             self.agent = Agent(key, kind, profile, self._announced)
         self.agent.kind, self.agent.profile, self.agent.report = kind, profile, report
-        self.agent.pid = found.pid if found else job
-        if record.last_agent != kind and self._takes_prompts(self.agent):
+        self.agent.pid = found.pid if found else self.program
+        if record.last_agent != kind and self._takes_prompts(self.agent, is_named=found is not None):
             record.last_agent = kind
             self._status_changed()
 
@@ -194,22 +221,25 @@ class Watch:
         """Whether the last report is that of a job which has ended."""
         report = program_status.summary(self.pane.emulator.reported.status)
         is_old = self.agent is not None and report is not None and self.agent.report is report
-        return is_old and not processes.is_running(self.job)
+        return is_old and not processes.is_running(self.program)
 
     def _shows_far_shell(self, words: list[str]) -> bool:
         """Behind ssh there is no process to see, so a dead agent's shell is told by its prompt."""
         agent = self.agent
         if agent is None or agent.free_since == math.inf or processes.program_of(words) not in _RELAYS:
             return False
-        sight, is_at_rest = Sight.of(self.pane), agent.latest.state != "working"
-        return is_at_rest and not self.pane.typed.pending and sight.before_cursor.endswith(("$", "#", "%"))
+        is_at_rest = agent.latest.state != "working" and not self.pane.typed.pending
+        return is_at_rest and Sight.of(self.pane).shows_shell_after_program()
 
-    def _takes_prompts(self, agent: Agent) -> bool:
-        """Unlike `claude -p`, or a build that reports its progress."""
+    def _takes_prompts(self, agent: Agent, *, is_named: bool) -> bool:
+        """Unlike `claude -p`, `claude --help`, or a build that reports its progress."""
+        if self._declared or (agent.report is not None and agent.report["state"] == "idle"):
+            return True
+        if is_named and agent.profile.resume:
+            return (agent.has_shown_box and agent.profile.box.always_shown) or not is_one_shot(agent)
         pty = self.pane.pty
         reads_keys = pty.line_limit() is None and (pty.foreground_pid() or pty.pid) == self.job
-        has_said_so = agent.report is not None and agent.report["state"] == "idle"
-        return bool(self._declared) or has_said_so or (agent.has_shown_box if _IS_WINDOWS else reads_keys)
+        return agent.has_shown_box or (reads_keys and not _IS_WINDOWS)
 
     # Its state
 

@@ -60,10 +60,10 @@ async def _type(desk: Desk, watch: Watch, text: str) -> None:
     if pane.typed.pending:
         raise RefusedError(f"The user has a half-typed line in {pane.name}.")
     warning = await trio.to_thread.run_sync(risky.reason, text, pane.current_folder()) if watch.shell else ""
-    reader = reader_at(watch.job)
+    reader = reader_at(watch.program)
     await desk.get_approval(watch, f"type into {pane.name}: {text}", warning)
     watch.look()
-    if watch.agent or reader != reader_at(watch.job):
+    if watch.agent or reader != reader_at(watch.program):
         raise RefusedError(f"Another program has the keyboard in {pane.name} by now, so nothing was typed.")
     desk.written_to.add(pane.id)
     is_command = bool(watch.shell)

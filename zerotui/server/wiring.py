@@ -164,8 +164,7 @@ async def assemble(
         await post.resume()
         await hosts.outbox.resume()
         await workbench.catch_up()
-    supervisor.start("stored data", partial(_make_up_for_failures, office, workbench))
-    supervisor.start("redacting", partial(redact_earlier_data, store, paths, environment))
+    supervisor.start("stored data", partial(_tend_stored_data, office, workbench, environment))
     supervisor.start("settings", reloader.run)
     supervisor.start("held edits", HeldEdits(config, reloader, roster, mux, approvals, supervisor).run)
     supervisor.start("plans", plans.keep_up)
@@ -175,9 +174,10 @@ async def assemble(
     return Parts(mux, archive, post, workbench, memory, fronts, partial(_save_missed, office))
 
 
-async def _make_up_for_failures(office: Office, workbench: Workbench) -> None:
-    """Load and save what a locked, full or replaced database has missed."""
+async def _tend_stored_data(office: Office, workbench: Workbench, environment: Mapping[str, str]) -> None:
+    """Redact what a release left unredacted. Then load and save what a locked or full database has missed."""
     store = office.store
+    await redact_earlier_data(store, office.mux.paths, environment)
     while True:
         await store.has_missed.wait()
         await trio.sleep(_RETRY_SECONDS)
