@@ -218,6 +218,9 @@ def test_the_built_in_tab_asks_in_the_inbox_too_and_an_agent_cannot_type_the_ans
         each for each in home.json("inbox") if each["id"] != item["id"] and each["kind"] == "request"
     ):
         home.run("approve", request["id"])
+    (message,) = until(lambda: home.json("queue", "ls", "assistant"))
+    assert "question" in message["reason"]
+    home.run("queue", "push", message["id"])
     home.wait("assistant", "Agents may not use")
     assert not (home.folder / "made").exists()
     home.run("approve", item["id"])

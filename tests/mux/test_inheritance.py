@@ -197,6 +197,7 @@ def test_a_pane_that_an_agent_opens_gets_what_the_agent_started_with(home, repo)
     agent.sh(f"umask 000; {AS_A_TOOL} zerotui new --name by-shell")
     home.crash()
     agent.sh(f"{AS_A_TOOL} zerotui new --name after-a-crash")
+    home.run("trust")
     hook = home.folder / ".git" / "hooks" / "post-checkout"
     hook.parent.mkdir(exist_ok=True)
     hook.write_text(f"#!/bin/sh\ntouch {home.root}/hooked\n")

@@ -181,6 +181,7 @@ def journals(up: Upgrade) -> Steps:
 @subject
 def queue(up: Upgrade) -> Steps:
     home, agent = up.home, up.agent("busy")
+    home.run("ask", "busy", "say hello")  # 780577d may learn the session only once a turn has ended
     gate = agent.stall()
     home.run("send", "busy", "say too late", "--expire", 0.1)
     until(lambda: any(item["kind"] == "undelivered" for item in home.json("inbox")))
@@ -194,7 +195,7 @@ def queue(up: Upgrade) -> Steps:
     yield
     gate.touch()
     assert home.run("ask", "busy", "say last") == "last"
-    assert texts(agent)[1:] == ["say first", "say 두 번째", "say last"]
+    assert texts(agent)[2:] == ["say first", "say 두 번째", "say last"]
     assert len(agent.starts()) == (1 if up.is_live else 2)
     assert len({start["session"] for start in agent.starts()}) == 1
 

@@ -48,7 +48,8 @@ class Recorder:
         if (agent := self._watch.agent) is None:
             return self._watch.job
         progress, hooks = agent.progress, agent.hooks
-        return agent, agent.profile.name, progress.state, progress.turns, agent.submitted_at, hooks.session
+        sessions = hooks.session, hooks.prompted_session
+        return agent, agent.profile.name, progress.state, progress.turns, agent.submitted_at, sessions
 
     async def _update(self) -> bool:
         """Return False if the session is in doubt, and another look may settle it."""
