@@ -160,3 +160,53 @@ def test_a_panes_secrets_are_hidden_and_none_goes_into_an_address_unasked(home, 
     told = coder.results(home, endpoint, *steps, text=f"see build and {endpoint.url}", flags=("--yes",))
     assert "DB_PASSWORD=[redacted] [redacted] [redacted] built" in told[0]
     assert told[1] == REFUSED
+
+
+def test_a_password_in_any_file_is_hidden_and_the_file_can_be_edited(home, endpoint):
+    files = {
+        ".mcp.json": '{"env":{"DB_PASSWORD":"q7Zr3kdLp02Zx"}}\n',
+        "compose.yml": "image: old\nPOSTGRES_PASSWORD: q7Zr_plain\nurl: postgres://app:q7ZrkdPq11Zs@db\n",
+        "app/config.yaml": "password: q7Zr\napi_key: q7Zr0a1b2c3d\n",
+        "settings.py": 'PASSWORD = "q7Zr 1"\n',
+    }
+    code = 'HEAD = "-----BEGIN RSA PRIVATE KEY-----"\nsql = "CONSTRAINT pk_order_line_items_2024"\n'
+    fill(home.folder, files | {"code.py": code})
+    steps = [calls("read_file", path=path) for path in files]
+    steps += [calls("grep", text="pass"), calls("write_file", path="compose.yml", content="new\n")]
+    steps += [calls("edit_file", path="compose.yml", old="image: old", new="image: new")]
+    steps += [calls("read_file", path="code.py"), calls("write_file", path="code.py", content="new\n")]
+    told = coder.results(home, endpoint, *steps, flags=("--yes",))
+    assert "q7Zr" not in str(endpoint.requests)
+    assert "secrets that were hidden from you" in told[5]
+    assert (home.folder / "compose.yml").read_text() == files["compose.yml"].replace("old", "new")
+    assert code in told[-2]
+    assert told[-1] == "Edited code.py."
+
+
+def test_a_command_that_prints_none_of_a_secret_file_is_not_asked_about(home, endpoint):
+    fill(home.folder, FILES | {".npmrc": "a=b\n"})
+    quiet = ["git check-ignore .env", "git rm --cached .env", "git add .npmrc", "chmod 600 .env; stat .env"]
+    quiet += ["if test -f .env; then ls -l .env; fi"]
+    loud = ["git add -p .npmrc", "git diff .npmrc", "git add .npmrc && cat .npmrc"]
+    steps = [calls("run_command", command=each) for each in (*quiet, *loud)]
+    told = coder.results(home, endpoint, *steps, flags=("--yes",))
+    assert [each == REFUSED for each in told] == [False] * len(quiet) + [True] * len(loud)
+
+
+def test_a_removed_conversation_takes_its_plans_with_it(home, endpoint):
+    def write(path, content, *flags):
+        step = calls("write_file", path=path, content=content)
+        coder.results(home, endpoint, step, text=f"write {content}", flags=flags)
+
+    write("other.txt", "an otter", "--yes", "--session", "kept")
+    write("undone.txt", TOKEN, "--yes", "--session", "gone")
+    home.run("assistant", "undo", "--session", "gone")
+    write("declined.txt", TOKEN, "--session", "gone")
+    write("key.txt", TOKEN, "--yes", "--session", "gone")
+    assert holding(home)
+
+    home.run("assistant", "session", "rm", "gone")
+    assert holding(home) == []
+    assert (home.folder / "key.txt").read_text() == TOKEN
+    home.run("assistant", "undo", "--session", "kept")
+    assert not (home.folder / "other.txt").exists()

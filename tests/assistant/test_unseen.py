@@ -69,3 +69,39 @@ def test_a_read_counts_across_own_edits_and_a_restart_until_it_leaves_the_contex
     home.attempt("assistant", "run", "go on", *flags)
     assert (home.folder / "b").read_text() == numbered(30)
     assert "You have not seen all of b" in endpoint.last_said()
+
+
+def test_no_command_removes_a_partly_read_file_unasked(home, endpoint):
+    small = dict.fromkeys(("refused", "whole", "unread", "big.txt"), "small\n")
+    fill(home.folder, small | {"data/big.txt": numbered(3000)})
+    commands = [
+        *(
+            "mv big.txt data/big.txt",
+            "cp big.txt data",
+            "rm data/*.txt",
+            "cd data && rm big.txt",
+            "rm -r data",
+        ),
+        *("install -m 644 whole data/big.txt", "truncate -s 0 data/big.txt", "cat whole > data/big.txt"),
+        *("dd if=whole of=data/big.txt", "find . -name 'big.*' -delete", "rm refused"),
+    ]
+    steps = [calls("read_file", path="data/big.txt"), calls("read_file", path="whole"), replacing("refused")]
+    flags = ("--yes", "--session", "one")
+    coder.results(home, endpoint, *steps, flags=flags)
+    home.run("server", "restart")
+    ordinary = "cp data/big.txt copy; mv whole unread; rm unread copy; mv big.txt data/other.txt"
+    steps = [calls("run_command", command=each) for each in (*commands, ordinary)]
+    told = coder.results(home, endpoint, *steps, flags=flags)
+    assert ["not allowed" in each for each in told] == [True] * len(commands) + [False]
+    assert (home.folder / "data/big.txt").read_text() == numbered(3000)
+    assert sorted(path.name for path in home.folder.iterdir()) == ["data", "refused"]
+
+
+def test_a_file_that_its_own_command_made_can_be_replaced(home, endpoint):
+    fill(home.folder, {"mine.log": "the person's\n"})
+    commands = ("echo 1 > o.log", "echo 2 > o.log", "date >> o.log", "echo 3 | tee o.log")
+    commands += ("echo 1 >> mine.log", "echo 2 > mine.log")
+    steps = [calls("run_command", command=each) for each in commands]
+    told = coder.results(home, endpoint, *steps, replacing("o.log"), flags=("--yes",))
+    assert ["not seen all" in each for each in told] == [False] * 5 + [True, False]
+    assert (home.folder / "o.log").read_text() == "new\n"

@@ -160,6 +160,17 @@ def test_loosening_waits_and_tightening_does_not(tmp_path, tight, loose, name):
     assert (config.settings.model_dump(), held(config)) == (before, [])
 
 
+@pytest.mark.parametrize(
+    "line", ["save_history = false", "history_lines = 5", "memory_days = 0", "plan_keep_days = 0"]
+)
+def test_an_edit_that_deletes_data_waits_only_while_agents_run(tmp_path, line):
+    config = with_an_agent(tmp_path, "")
+    before = config.settings.model_dump()
+    assert (edited(config, line).settings.model_dump(), held(config)) == (before, line.split()[:1])
+    (other := tmp_path / "other").mkdir()
+    assert edited(loaded(other, ""), line).settings.model_dump() != before
+
+
 def test_one_edit_can_both_tighten_and_loosen(tmp_path):
     config = with_an_agent(tmp_path, "auto_approve = ['ls', 'make']\n[cli.claude]\ncommand = 'claude'")
     edited(config, "auto_approve = ['ls', 'rm *']\n[cli.claude]\ncommand = 'claude'\nagent = false")

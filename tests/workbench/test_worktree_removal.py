@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -146,6 +147,18 @@ def test_a_trash_that_came_with_the_repository_leads_to_no_other_files(home, rep
         kept(repo, name).with_name("about.json").write_text(json.dumps(about))
     assert remove(repo, "fix")
     assert outside.exists()
+
+
+@pytest.mark.long
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who holds a pipe")
+def test_a_scripts_own_pipeline_is_no_job_and_its_background_job_is(home, repo):
+    folder = home.json("worktree", "add", "fix", "--agent", "shell")["folder"]
+    remove = f"{home.executable} worktree rm fix 2>&1 | cat | cat"
+    script = f"sleep 600 & {remove}; kill $!; wait; {remove}"
+    said = subprocess.check_output(["sh", "-c", script], cwd=folder, env=home.env, text=True)
+    assert "sleep (process" in said
+    assert "cat (process" not in said
+    assert not Path(folder).exists()
 
 
 @pytest.mark.long

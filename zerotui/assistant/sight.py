@@ -40,8 +40,11 @@ def _texts(messages: Iterable[Message]) -> Iterable[str]:
 class Sight:
     """A part counts only while the request holds it unchanged: not cut, left out or redacted."""
 
-    def __init__(self, parts: Iterable[Part] = ()) -> None:
+    def __init__(self, parts: Iterable[Part] = (), incomplete: Iterable[str] = ()) -> None:
         self.parts = list(parts)
+        self.incomplete = set(incomplete)  # files that it has read only in part, or was not let replace
+        self.redacted: set[str] = set()  # files that it was given without their secrets
+        self.made: dict[str, str] = {}  # the versions of the files that its own commands wrote whole
         self._sent: Sequence[Message] = ()
         self._in_request: set[str] = set()
         self._reading: str | None = None  # the file that it has been reading, with no other call between
@@ -59,6 +62,20 @@ class Sight:
 
     def add(self, part: Part) -> None:
         self.parts = [*(each for each in self.parts if each != part), part][-_MAX_PARTS:]
+
+    def note_read(self, path: str, *, is_redacted: bool) -> None:
+        """After the lines that were read have been added."""
+        if self._first_missing(path, {part.digest for part in self.parts}) is None and not is_redacted:
+            self.note_whole(path)
+        else:
+            self.incomplete.add(path)
+        if is_redacted:
+            self.redacted.add(path)
+
+    def note_whole(self, path: str) -> None:
+        """For a file that holds nothing that the model has not seen."""
+        self.incomplete.discard(path)
+        self.redacted.discard(path)
 
     def forget(self, path: str) -> None:
         """For a file that someone else has changed. The model's own edits leave its parts as good."""

@@ -1,6 +1,7 @@
 """The settings that bear on safety, and which way each one loosens.
 
-One belongs here if it approves, trusts, runs a command, names an endpoint, lifts a limit or stores more.
+One belongs here if it approves, trusts, runs a command, names an endpoint, lifts a limit, stores more
+or deletes what is stored.
 """
 
 import json
@@ -102,11 +103,11 @@ TIGHTER: dict[str, Tighter] = {
     "coder_reply_tokens": _HIGHER,
     "command_seconds": _HIGHER,
     "monthly_cap_usd": _HIGHER,
-    # What is stored. For plans, less destroys what undo needs.
-    "save_history": _ON,
-    "history_lines": _HIGHER,
+    # What is stored. More can leak, and less deletes what is there.
+    "save_history": _CHANGED,
+    "history_lines": _CHANGED,
     "memory": _ON,
-    "memory_days": _HIGHER,
+    "memory_days": _CHANGED,
     "basic_memory_folder": _looser_if_changed(""),
     "basic_memory_publish": _ON,
     "plan_keep_days": _CHANGED,

@@ -75,3 +75,24 @@ def prune(ledger: Ledger, terms: Terms) -> None:
                     ledger.run("DELETE FROM plans WHERE number = ?", unused)
                     ledger.run("DELETE FROM bodies WHERE plan = ?", unused)
         ledger.run("PRAGMA incremental_vacuum")
+
+
+def forget(ledger: Ledger, conversation: str, plans: list[str]) -> None:
+    """Delete a conversation's plans and their undos, and leave nothing of them in the file."""
+    with ledger.transaction():
+        for family, entries in _families(ledger).items():
+            if entries[0].head.conversation != conversation and entries[0].id not in plans:
+                continue
+            for entry in entries:
+                if entry.state == "running":
+                    raise RefusedError(f"{entry.id} is running. Wait for it, and try again.")
+                ledger.run("DELETE FROM plans WHERE number = ?", entry.number)
+                ledger.run("DELETE FROM bodies WHERE plan = ?", entry.number)
+            ledger.run("DELETE FROM receipts WHERE family = ?", family)
+            ledger.run("DELETE FROM contents WHERE family = ?", family)
+    ledger.run("VACUUM")
+    ((is_busy, *_),) = ledger.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    if is_busy:
+        raise RefusedError(
+            "Deleted text is left in the plans' database while another program uses it. Try again."
+        )

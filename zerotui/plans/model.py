@@ -79,6 +79,7 @@ class Head:
     of: int | None = None  # the plan that it undoes or resumes
     author: str | None = None  # the agent that proposed it
     proposer: str = ""  # that agent's pane and workspace, for the person
+    conversation: str = ""  # the assistant's conversation that made it
 
 
 @dataclass(frozen=True)

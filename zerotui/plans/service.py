@@ -113,6 +113,11 @@ class Plans:
         """For what takes a moment."""
         return await self._call(self._desk, self._request(job, caller, **fields))
 
+    async def forget(self, conversation: str, plans: list[str]) -> None:
+        """Delete a conversation's plans with the contents that they saved, and these ``plans`` too."""
+        if await trio.Path(self._database).exists():
+            await self.ask("forget", None, conversation=conversation, plans=plans)
+
     async def rehearse(self, job: str, name: str, only: Sequence[tuple[str, str]] = ()) -> Rehearsal:
         """Look for what would refuse an undo or a resumption, and store nothing."""
         return Rehearsal(**await self.ask(job, None, plan=name, only=only, is_rehearsal=True))

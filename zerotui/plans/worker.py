@@ -50,6 +50,9 @@ def _serve(ledger: Ledger, request: Request) -> Work[object]:
     job, author = request["job"], request["author"]
     if job == "ls":
         return [describing.summary(each) for each in ledger.entries() if author in (None, each.head.author)]
+    if job == "forget":
+        keeping.forget(ledger, request["conversation"], request["plans"])
+        return None
     if job in ("photos", "create", "change", "copy", "view"):
         with closing(Tree(request["root"])) as tree:
             if job == "view":
@@ -92,6 +95,7 @@ def _prepare(ledger: Ledger, draft: Draft, request: Request) -> Work[int]:
     else:
         kind, title = "changes", proposals.read(draft, request["text"], request["name"])
     by = {"author": request["author"], "proposer": request.get("proposer", "")}
+    by["conversation"] = request.get("conversation", "")
     return keeping.store(ledger, Terms(**request["terms"]), draft, kind=kind, title=title, **by).number
 
 

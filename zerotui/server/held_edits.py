@@ -73,7 +73,7 @@ class HeldEdits:
             f"would change {edit.name} to {edit.after}",
             f"In force: {edit.before}",
             f"{file} was edited outside zerotui while agents ran.",
-            "This could loosen what protects you, so it applies only if you approve.",
+            "This could loosen what protects you or delete data, so it applies only if you approve.",
         )
         question = "\n".join(printable(redact(line)) for line in lines)
         name = self._config.path.name if is_setting else "profiles"

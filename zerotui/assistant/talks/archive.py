@@ -48,6 +48,7 @@ class Archive:
         """A failing database stops no turn, and the person has been told of it."""
         state = {name: getattr(conversation, name) for name in _STATE}
         state |= {"pins": scrubbed(conversation.pins), "seen": conversation.sight.parts}
+        state["incomplete"] = sorted(conversation.sight.incomplete)
         title, root = redact(conversation.title), os.fsencode(conversation.root)
         row = conversation.id, root, title, conversation.updated, json.dumps(state)
 
@@ -68,10 +69,11 @@ class Archive:
                 return None
             conversation = self.new(name, os.fsdecode(row[0]))
             conversation.title, conversation.updated = row[1:3]
-            vars(conversation).update(
-                {key: value for key, value in json.loads(row[3]).items() if key in _STATE}
+            state = json.loads(row[3])
+            vars(conversation).update({key: value for key, value in state.items() if key in _STATE})
+            conversation.sight = Sight(
+                (Part(*each) for each in state.get("seen", ())), state.get("incomplete", ())
             )
-            conversation.sight = Sight(Part(*each) for each in json.loads(row[3]).get("seen", ()))
             for (body,) in database.execute(
                 "SELECT body FROM turns WHERE conversation = ? ORDER BY number", (name,)
             ):
@@ -125,6 +127,11 @@ class Archive:
             os.fsencode(root),
         )
         return str(rows[0][0]) if rows else None
+
+    async def plans(self, name: str) -> list[str]:
+        """The ids of a conversation's plans that have not been undone."""
+        query = "SELECT value ->> 0 FROM turns, json_each(body, '$.plans') WHERE conversation = ?"
+        return [str(plan) for (plan,) in await self._store.execute(f"{query} AND json_valid(body)", name)]
 
     async def remove(self, name: str) -> None:
         """Delete it from the database, with its latest request and its lines in `chat`'s history."""

@@ -232,12 +232,13 @@ async def show(talks: Talks, /, session: SessionId) -> list[dict[str, str]]:
 
 @verb("assistant session rm", Risk.WRITES, PEOPLE, section=SECTION)
 async def rm(talks: Talks, /, session: SessionId) -> None:
-    """Delete a conversation, and every stored copy of it. Its edits stay in `plan ls`."""
+    """Delete a conversation, and every stored copy of it. Its edits can then no longer be undone."""
     name = await _stored(talks, session)
     if talk := talks.find(name):
         await talks.stop(talk)  # first, since memory records a turn as it ends
     memories = talks.office.memory.memories
     await memories.use(partial(turns.forget_conversation, session=name))
+    await talks.office.plans.forget(name, await talks.archive.plans(name))
     await talks.archive.remove(name)
     await talks.office.store.purge()
     await memories.purge()

@@ -38,14 +38,16 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
     if is_new and "content" not in fields:
         raise ZerotuiError(f"There is no {shown}. Use write_file to create it.")
     is_replaced = "content" in fields and not found["is_empty"]
-    if is_replaced and not conversation.sight.has_read_through(path):
+    is_own = conversation.sight.made.get(path) == found["version"]
+    if is_replaced and not (is_own or conversation.sight.has_read_through(path)):
         raise unseen(bench, path)
     if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
         await secrecy.allow_reading(bench, path, found["version"])
     step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
-    prepare = partial(bench.office.plans.ask, "change", None, root=bench.root, step=step, title=title)
+    about = {"root": bench.root, "title": title, "conversation": conversation.id}
+    prepare = partial(bench.office.plans.ask, "change", None, step=step, **about)
 
     try:
         plan = await prepare()
@@ -56,7 +58,7 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
         if found["is_secret"]:  # the diff is stored in the dock's chat
             remember(secret_files.values_in("\n".join(line[1:] for line in action["diff"])))
         try:
-            _check_diff(bench, path, action["diff"], is_replaced=is_replaced)
+            _check_diff(bench, path, action["diff"], is_replaced=is_replaced and not is_own)
         except RefusedError:
             await bench.office.plans.ask("cancel", None, plan=plan["id"])
             raise
@@ -68,13 +70,22 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
     conversation.note_version(path, version := action["after"], is_own_edit="content" not in fields)
     if "content" in fields:
         conversation.sight.add(Part(path, version, 1, 1, 1, digest_of(fields["content"])))
+        conversation.sight.note_whole(path)
     if found["is_secret"]:
         conversation.leave.secret_files.add((path, version))
     return f"{'Created' if is_new else 'Edited'} {shown}."
 
 
 def unseen(bench: Bench, path: str) -> RefusedError:
-    line = bench.conversation.sight.first_unseen(path)
+    """The refusal to replace a file. From now on, a command that would remove it needs a person's yes."""
+    sight = bench.conversation.sight
+    sight.incomplete.add(path)
+    if path in sight.redacted:
+        return RefusedError(
+            f"{printable(path)} holds secrets that were hidden from you, so it was not replaced. "
+            "Use edit_file on pieces that have no secret, or ask the user to change it."
+        )
+    line = sight.first_unseen(path)
     return RefusedError(
         f"You have not seen all of {printable(path)}, so it was not replaced. "
         f"Change a piece with edit_file, or read it from line {line} to its end first."
@@ -87,6 +98,7 @@ def _check_diff(bench: Bench, path: str, diff: list[str], *, is_replaced: bool) 
     # A file that outgrows the context can be replaced by another, but not written again from memory.
     is_shortened = kept and len(added) < len(removed)
     if is_replaced and is_shortened and bench.conversation.sight.first_unseen(path):
+        bench.conversation.sight.incomplete.add(path)
         raise RefusedError(
             f"Not all of {printable(path)} fits in your context, so it was not replaced. Use edit_file."
         )

@@ -11,12 +11,11 @@ from pydantic import Field
 
 from zerotui.assistant.consent import Act, Level
 from zerotui.assistant.delegates import DELEGATE
-from zerotui.assistant.tools import changing, risky, secrecy, secret_files
+from zerotui.assistant.tools import overwriting, risky, secrecy, secret_files
 from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.files import contents
 from zerotui.core import marks, shell_commands
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.paths import is_within
 from zerotui.core.redaction import remember
 from zerotui.core.text import abridge, without_controls
 from zerotui.core.traits import Environment, traits_in
@@ -60,18 +59,21 @@ async def run_command(
     if "\0" in command or len(command) > MAX_COMMAND:
         raise ZerotuiError(f"A command is plain text of at most {MAX_COMMAND:,} characters. Write a script.")
     secrecy.refuse_placeholders(bench, command)
-    await _refuse_replacing_unseen(bench, command)
+    effects = await trio.to_thread.run_sync(risky.effects_of, command, bench.root)
+    await overwriting.refuse_replacing_unseen(bench, effects)
     listed = await trio.to_thread.run_sync(risky.reason, command, bench.root)
-    warning = listed or await bench.doubt(command)
+    warning = f"{listed} {await overwriting.warning(bench, effects)}".strip() or await bench.doubt(command)
     level = Level.RISKY if warning else Level.HIGH
     await bench.consent.require(Act(f"run: {command}", level, warning, kind=f"`{command}`"))
     await bench.conversation.note_irreversible(command)
     output = _Output(bench.room)
+    made = await overwriting.files_to_make(bench, effects)
     ending = bench.remark = await _run(bench, command, output)
+    await overwriting.note_made(bench, made)
     if not (text := output.text()):
         return f"{ending.capitalize()}, with no output."
     known = await bench.look("secret_values")
-    if warning == risky.SECRET:  # the person has allowed just that
+    if listed == risky.SECRET:  # the person has allowed just that
         remember(each for each in (*known, *secret_files.values_in(text)) if each in text)
         remark = secret_files.REMARK
     else:
@@ -79,18 +81,6 @@ async def run_command(
         remark = secrecy.HIDDEN * (text != whole_text)
     bench.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
     return f"{ending.capitalize()}.\n{contents('the command', text)}\n{remark}".strip()
-
-
-async def _refuse_replacing_unseen(bench: Bench, command: str) -> None:
-    """A model that `write_file` has refused would otherwise turn to `cat > FILE`."""
-    conversation = bench.conversation
-    for path in await trio.to_thread.run_sync(risky.replaced_by, command, bench.root):
-        if is_within(path, bench.root):
-            found = await bench.look("locate", path=path)
-            if conversation.versions.get(found["path"]) != found["version"]:
-                conversation.sight.forget(found["path"])
-            if not found["is_empty"] and conversation.sight.first_unseen(found["path"]):
-                raise changing.unseen(bench, found["path"])
 
 
 async def _run(bench: Bench, command: str, output: _Output) -> str:

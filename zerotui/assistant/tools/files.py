@@ -79,6 +79,8 @@ async def read_file(
         bench.conversation.sight.add(
             Part(found["path"], found["version"], first, last, total, digest_of(result))
         )
+    is_redacted = remark == secrecy.HIDDEN or bench.request.redact(result) != result
+    bench.conversation.sight.note_read(found["path"], is_redacted=is_redacted)
     return result
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from zerotui.assistant.tools.secret_files import THIRD_PARTY, is_secret_path, values_in
+from zerotui.assistant.tools.secret_files import THIRD_PARTY, is_secret_path, is_settings_path, values_in
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.patterns import compile_pattern
-from zerotui.core.redaction import redact, redact_keys, secrets_found
+from zerotui.core.redaction import redact_file, redact_keys, secrets_found
 from zerotui.core.text import listing, printable, suggestion
 from zerotui.core.userfiles import encoding_of
 from zerotui.plans.draft import MAX_FILE
@@ -77,21 +77,11 @@ class Workspace:
     def _is_secret(self, path: str) -> bool:
         return is_secret_path(os.path.join(self._tree.root, path))
 
-    def _is_private(self, path: str) -> bool:
-        """Whether git keeps a file of the person's out of the repository, as is done with passwords."""
-        parts, rules = path.split("/"), []
-        if not set(parts).isdisjoint(THIRD_PARTY):
-            return False
-        for end in range(len(parts)):
-            rules += self._rules_in("/".join(parts[:end]))
-            if _is_ignored("/".join(parts[: end + 1]) + "/" * (end + 1 < len(parts)), rules):
-                return True
-        return ".git" in parts
-
     def _without_secrets(self, path: str, text: str) -> str:
-        """Source code loses only what is a key beyond doubt, since an edit must quote it exactly."""
-        text = redact_keys(text, self._known)
-        return redact(text) if self._is_private(path) else text
+        """An installed package holds no password of the person's, so it loses only keys."""
+        if not set(path.split("/")).isdisjoint(THIRD_PARTY):
+            return redact_keys(text, self._known)
+        return redact_file(text, self._known, is_settings=is_settings_path(path))
 
     def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> dict[str, Any]:
         """Read some lines. ``secrets`` is ``file`` for a secret file, or ``some`` if they have any."""

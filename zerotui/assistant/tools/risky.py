@@ -7,7 +7,7 @@ import shlex
 import tomllib
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice, pairwise
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,13 @@ _WRAPPERS = {
     "watch",
 }
 _CHANGE_ALL = {"rm", "rmdir", "unlink", "mv", "chmod", "chown", "chgrp", "truncate", "tee", "touch", "mkdir"}
-_READ_NO_FILE = {"ls", "stat", "test", "[", "echo", "printf", "rm", "touch", "chmod", "find", "realpath"}
+_READ_NO_FILE = {
+    *("ls", "stat", "test", "[", "[[", "echo", "printf", "find", "du", "wc", "realpath", "readlink"),
+    *("basename", "dirname", "rm", "unlink", "touch", "truncate", "chmod", "chown", "chgrp"),
+}
+_GIT_READS_NO_FILE = {"add", "rm", "check-ignore", "check-attr", "ls-files", "status", "reset", "restore"}
+_makes_git_print = re.compile(r"-[A-Za-z]*[pei][A-Za-z]*|--(pat|edit|inter).*").fullmatch
+_DESTROY_ALL = {"rm", "unlink", "shred", "truncate", "tee", "sponge"}
 _CHANGE_LAST = {"cp", "ln", "install", "rsync"}
 _OUTPUT_FLAGS = {
     "curl": r"-\w*o|--output(-dir)?",
@@ -71,6 +77,14 @@ class _Simple(NamedTuple):
     replaced: list[str]  # those of `written` that it does not append to
 
 
+class Effects(NamedTuple):
+    """What a command does to files, by their full paths."""
+
+    written: list[str]  # its output is sent there
+    replaced: list[str]  # with text of its own, as by `echo >` and `cat > FILE <<END`
+    destroyed: list[str]  # files and folders that it removes or overwrites in any way
+
+
 @cache
 def _rules() -> list[dict[str, str]]:
     return list(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["rules"])
@@ -81,11 +95,10 @@ def reason(command: str, root: str) -> str:
     return next(_Reading(root).reasons(command, 0), "")
 
 
-def replaced_by(command: str, root: str) -> list[str]:
-    """The files that a command replaces with text of its own, as `echo >` and `cat > FILE <<END` do."""
+def effects_of(command: str, root: str) -> Effects:
     reading = _Reading(root)
     list(reading.reasons(command, 0))
-    return reading.replaced
+    return reading.effects
 
 
 def _simple_commands(line: str) -> Iterator[_Simple]:
@@ -115,7 +128,7 @@ class _Reading:
     def __init__(self, root: str) -> None:
         self._root = root
         self._folder: str | None = root  # None once it cannot be told
-        self.replaced: list[str] = []
+        self.effects = Effects([], [], [])
 
     def reasons(self, line: str, depth: int) -> Iterator[str]:
         if _runs_download(line):
@@ -136,7 +149,11 @@ class _Reading:
         for command in commands:
             is_own_text = _prints_own_text(command, is_fed_it=is_own_text or not command.is_piped_into)
             if is_own_text:
-                self.replaced += filter(None, map(self._resolved, _replaced(command)))
+                self.effects.replaced.extend(filter(None, map(self._resolved, _replaced(command))))
+            self.effects.written.extend(
+                filter(None, map(self._resolved, [*command.written, *_replaced(command)]))
+            )
+            self.effects.destroyed.extend(self._matches(command.replaced))
             if any(map(self._names_secret, _read(command))):
                 yield SECRET
             yield from self._of_targets(command.written, command.words)
@@ -182,7 +199,37 @@ class _Reading:
             map(self._is_everything, operands[: -1 if program == "mv" else None])
         ):
             yield _OUTSIDE
+        self.effects.destroyed.extend(self._destroyed(program, rest, operands))
         yield from self._of_targets(_changed(program, rest, operands), words)
+
+    def _matches(self, words: list[str]) -> Iterator[str]:
+        """What exists under these names or patterns."""
+        for word in words:
+            if self._folder or os.path.isabs(word):
+                path = os.path.join(self._folder or "/", word)
+                found = islice(glob.iglob(os.path.join(glob.escape(self._folder or "/"), word)), _MAX_MATCHES)
+                yield from map(os.path.realpath, [*found, *[path] * os.path.exists(path)])
+
+    def _destroyed(self, program: str, rest: list[str], operands: list[str]) -> Iterator[str]:
+        if program == "git" and operands[:1] in (["rm"], ["mv"]) and "--cached" not in rest:
+            program, operands = operands[0], operands[1:]
+        if program in _DESTROY_ALL and {"-a", "--append"}.isdisjoint(rest):
+            yield from self._matches(operands)
+        elif program in ("mv", *_CHANGE_LAST):
+            named = [after for flag, after in pairwise(rest) if flag in ("-t", "--target-directory")]
+            for target in self._matches(named or operands[-1:]):
+                if os.path.isdir(target):
+                    sources = (each for each in self._matches(operands) if each != target)
+                    yield from (os.path.join(target, os.path.basename(each)) for each in sources)
+                else:
+                    yield target
+        elif program in ("dd", "curl", "wget"):
+            yield from filter(os.path.isfile, self._matches(_changed(program, rest, operands)))
+        elif program == "find" and ("-delete" in rest or "rm" in rest):
+            names = [after for flag, after in pairwise(rest) if flag == "-name"] or ["*"]
+            for folder in self._matches(operands[:1]):
+                for name in names:
+                    yield from glob.iglob(os.path.join(glob.escape(folder), "**", name), recursive=True)
 
     def _of_targets(self, targets: list[str], words: list[str]) -> Iterator[str]:
         for path in (self._resolved(each) for each in targets if each not in _HARMLESS_TARGETS):
@@ -224,10 +271,20 @@ class _Reading:
 
 def _read(command: _Simple) -> list[str]:
     """The words that may name a file that it reads."""
-    program, *rest = command.words or [""]
-    if program in _READ_NO_FILE and not any(word.startswith(("-exec", "-ok")) for word in rest):
+    words = list(dropwhile(_KEYWORDS.__contains__, command.words))
+    program, *rest = words or [""]
+    if program in _READ_NO_FILE and not any(word.startswith(("-exec", "-ok", "--files0")) for word in rest):
         return command.read
-    return [*command.read, *(rest[:-1] if program in _CHANGE_LAST else command.words)]
+    if program == "git" and _git_prints_no_file(rest):
+        return command.read
+    return [*command.read, *(rest[:-1] if program in _CHANGE_LAST else words)]
+
+
+def _git_prints_no_file(words: list[str]) -> bool:
+    action, *rest = (words[2:] if words[:1] == ["-C"] else words) or [""]
+    is_verbose = action == "status" and any(re.match(r"-\w*v|--verb", word) for word in rest)
+    prints = action in ("add", "rm", "reset", "restore") and any(map(_makes_git_print, rest))
+    return action in _GIT_READS_NO_FILE and not (is_verbose or prints)
 
 
 def _prints_own_text(command: _Simple, *, is_fed_it: bool) -> bool:

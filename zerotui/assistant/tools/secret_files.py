@@ -36,6 +36,10 @@ def is_secret_path(path: str) -> bool:
     return bool(re.search(_SECRET, path)) and not re.search(_PUBLIC, path)
 
 
+def is_settings_path(path: str) -> bool:
+    return path.lower().endswith((".yml", ".yaml", ".ini", ".cfg", ".conf", ".cnf", ".properties"))
+
+
 def values_in(text: str) -> list[str]:
     """The values in a secret file that must not show elsewhere. Words, paths and addresses may."""
     entries = {name: value.strip("\"'") for name, value in re.findall(_ASSIGNMENT, text)}

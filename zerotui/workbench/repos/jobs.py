@@ -78,9 +78,31 @@ def _parts_of_agent(pid: int) -> set[int]:
 def _command_line_of(caller: int | None) -> set[int]:
     """The process that asks for the removal, what started it, and the rest of its pipeline."""
     lineage = list(processes.lineage(caller)) if caller else []
+    own = {*lineage, *(_piped_to(caller) if caller else ())}
     if len(lineage) < 2 or (group := _group_of(lineage[0])) == _group_of(lineage[1]):
-        return set(lineage)
-    return {*lineage, *(each.pid for each in processes.family(lineage[1]) if _group_of(each.pid) == group)}
+        return own  # a script's pipelines and jobs share one group
+    return {*own, *(each.pid for each in processes.family(lineage[1]) if _group_of(each.pid) == group)}
+
+
+def _piped_to(caller: int) -> set[int]:
+    """The processes that feed the caller or read its output, also through others. Only Linux tells."""
+    inputs = {pid: _pipes(pid, 0) for pid in psutil.pids()}
+    outputs = {pid: _pipes(pid, 1, 2) for pid in inputs}
+    found = set()
+    for near, far in ((outputs, inputs), (inputs, outputs)):
+        chain = [caller]
+        for pid in chain:
+            chain += [each for each in far if far[each] & near.get(pid, set()) and each not in chain]
+        found.update(chain)
+    return found
+
+
+def _pipes(pid: int, *descriptors: int) -> set[str]:
+    found = set()
+    for descriptor in descriptors:
+        with suppress(OSError):
+            found.add(os.readlink(f"/proc/{pid}/fd/{descriptor}"))
+    return {each for each in found if each.startswith("pipe:")}
 
 
 def _session_of(pid: int) -> int | None:
