@@ -77,9 +77,9 @@ _discards_or_unhooks = re.compile(
     r"|\bsed -i|\bsystemctl (?:stop|disable|mask)"
 ).search
 _destroys_data = re.compile(
-    r"(?i)[ :](?:reset|drop|wipe|destroy|flush(?:all|db)?|prune|fresh|dropdatabase)(?: |$)|\bdrop(?:db|user)\b"
+    r"(?i)[ :](?:reset|drop|wipe|destroy|flush(?:all|db)?|prune|fresh|dropdatabase)(?: |$)"
     r"|\b(?:drop|truncate) (?:table|database|schema)\b|\bdelete from\b|\b(?:db|migrate):(?:purge|refresh)"
-    r"|\bflyway clean|\bdowngrade base|\bkubectl delete|\bdown .*--volumes"
+    r"|\bflyway clean|\bdowngrade base|\bkubectl delete|\bdown .*--volumes|\bdrop(?:db|user)\b"
 ).search
 _selects_tests = re.compile(r"\b(?:test|phpunit|pest) (?:.* )?(?:-run|--filter)\b").search
 _tells_of_bypass = re.compile(

@@ -39,7 +39,7 @@ async def refuse_replacing_unseen(bench: Bench, effects: Effects) -> None:
 async def warning(bench: Bench, effects: Effects) -> str:
     """For a command that removes or overwrites a file that the model has seen only in part."""
     paths = [os.path.join(bench.root, path) for path in sorted(bench.conversation.sight.incomplete)]
-    at_risk = [path for path in paths if any(is_within(path, each) for each in effects.destroyed)]
+    at_risk = list(filter(effects.destroys, paths))
     lost = [each["path"] for each in await _located(bench, at_risk) if _has_foreign_text(bench, each)]
     if not lost:
         return ""

@@ -6,8 +6,9 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cache
-from itertools import dropwhile, islice, pairwise
+from itertools import dropwhile, islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,6 +84,14 @@ class Effects(NamedTuple):
     written: list[str]  # its output is sent there
     replaced: list[str]  # with text of its own, as by `echo >` and `cat > FILE <<END`
     destroyed: list[str]  # files and folders that it removes or overwrites in any way
+    swept: list[tuple[str, str]]  # folders in which `find` deletes, each with a pattern for the names
+
+    def destroys(self, path: str) -> bool:
+        return any(is_within(path, each) for each in self.destroyed) or any(
+            is_within(path, folder)
+            and any(fnmatchcase(part, name) for part in Path(path).relative_to(folder).parts)
+            for folder, name in self.swept
+        )
 
 
 @cache
@@ -128,7 +137,7 @@ class _Reading:
     def __init__(self, root: str) -> None:
         self._root = root
         self._folder: str | None = root  # None once it cannot be told
-        self.effects = Effects([], [], [])
+        self.effects = Effects([], [], [], [])
 
     def reasons(self, line: str, depth: int) -> Iterator[str]:
         if _runs_download(line):
@@ -227,9 +236,7 @@ class _Reading:
             yield from filter(os.path.isfile, self._matches(_changed(program, rest, operands)))
         elif program == "find" and ("-delete" in rest or "rm" in rest):
             names = [after for flag, after in pairwise(rest) if flag == "-name"] or ["*"]
-            for folder in self._matches(operands[:1]):
-                for name in names:
-                    yield from glob.iglob(os.path.join(glob.escape(folder), "**", name), recursive=True)
+            self.effects.swept.extend(product(self._matches(operands[:1]), names))
 
     def _of_targets(self, targets: list[str], words: list[str]) -> Iterator[str]:
         for path in (self._resolved(each) for each in targets if each not in _HARMLESS_TARGETS):
