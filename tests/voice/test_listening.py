@@ -122,7 +122,8 @@ def test_words_never_act_as_keys_and_speech_never_cuts_them_short(home, room):
     home.wait("question", "Overwrite")
     home.run("voice", "on")
     room.say(speech(RUN_TESTS))
-    chat.shows(home, "", "Heard, and not sent")
+    (waiting,) = until(lambda: home.json("queue", "ls"))
+    assert "question" in waiting["reason"]
     assert "answered" not in home.run("read", "question")
 
     home.run("new", "--name", "editor", "--focus", "--", needs.program("vim"), "-N", "-u", "NONE", "notes")
