@@ -22,7 +22,8 @@ PER_SERVER, STEPS = min(10, len(SEEDS) // 2), 14
 # A hang is then noticed within a step or two.
 QUICKER = """
 from zerotui.agents import guarded_input, post, submitting
-guarded_input._START_SECONDS = post._STALL_SECONDS = 0.4
+guarded_input._START_SECONDS = 0.4
+post._STALL_SECONDS = 1.5  # a sender would sit out a hold of under a second, again and again
 guarded_input._FINISH_SECONDS = submitting._CONFIRM_SECONDS = 2
 """
 

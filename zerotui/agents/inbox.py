@@ -97,7 +97,8 @@ class Inbox:
 
     def _messages(self) -> Iterator[InboxItem]:
         for message in self._post.undelivered:
-            what = f"A message from {message.sender} is {message.status}: {message.reason}."
+            outcome = "is unconfirmed" if message.status == "unconfirmed" else f"has {message.status}"
+            what = f"A message from {message.sender} {outcome}: {message.reason}."
             where = "\n[`zerotui queue ls --all --json` has all of it.]" if len(message.text) > _SHOWN else ""
             yield InboxItem(
                 id=message.id,
