@@ -7,6 +7,7 @@ POSIX_ONLY = {
     "server.posix_start",
     "terminal.keeper",
     "terminal.keeper_client",
+    "terminal.posix_input",
     "terminal.posix_pty",
     "ui.posix_driver",
 }
