@@ -7,8 +7,6 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from tests.support import needs
 from tests.support.home import ZEROTUI, Home
 from tests.support.waiting import until, until_equal
@@ -165,13 +163,14 @@ class Machine(Home):
     def tear_down(self) -> None:
         self.cable.close()
         self.sshd.stop()
-        # A link that was just coming up would start the server again after it has been stopped.
-        until(lambda: not any("host serve" in line for line in self._command_lines()))
-        super().tear_down()
 
-    def _command_lines(self) -> list[str]:
-        lines = []
-        for process in self.processes():
-            with suppress(psutil.Error):
-                lines.append(" ".join(process.cmdline()))
-        return lines
+        def has_stopped() -> bool:
+            """A link that was just coming up may start the server again, so one stop is not enough."""
+            with suppress(StopIteration):  # it was already leaving
+                self.stop()
+            return not self.processes()
+
+        try:
+            until(has_stopped)
+        finally:
+            super().tear_down()

@@ -9,6 +9,7 @@ POSIX_ONLY = {
     "terminal.keeper_client",
     "terminal.posix_input",
     "terminal.posix_pty",
+    "terminal.posix_traits",
     "ui.posix_driver",
 }
 PROGRAMS = {"__main__", "server.__main__"}  # importing one runs it

@@ -97,7 +97,7 @@ class Inbox:
 
     def _messages(self) -> Iterator[InboxItem]:
         for message in self._post.undelivered:
-            outcome = "is unconfirmed" if message.status == "unconfirmed" else f"has {message.status}"
+            outcome = "has failed" if message.status == "failed" else f"is {message.status}"
             what = f"A message from {message.sender} {outcome}: {message.reason}."
             where = "\n[`zerotui queue ls --all --json` has all of it.]" if len(message.text) > _SHOWN else ""
             yield InboxItem(

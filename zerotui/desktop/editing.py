@@ -56,9 +56,12 @@ class Editor:
     def _await(self, look: Callable[[], T | None], failure: str) -> T:
         def step() -> T | None:
             self._hands.check()
-            if self._window and all(each.hwnd != self._window.hwnd for each in self._own_windows()):
+            has_ended = self._process.poll() is not None  # first, or it could end between the two looks
+            if self._window and (
+                has_ended or all(each.hwnd != self._window.hwnd for each in self._own_windows())
+            ):
                 raise ZerotuiError("It stopped because the editor's window was closed or replaced.")
-            if self._process.poll() is not None:
+            if has_ended:
                 raise ZerotuiError(
                     f"{self._name} ended, or handed the file to a window that was already open."
                 )
