@@ -4,6 +4,8 @@ import itertools
 import os
 import shutil
 import signal
+import socket
+import threading
 
 import pytest
 
@@ -217,3 +219,19 @@ def test_enter_in_the_ui_runs_a_paused_command(home, attach):
     outer.command("R")
     outer.miss("exited 0")
     home.wait("job", "^3")
+
+
+@pytest.mark.long
+def test_a_ui_that_meets_a_dying_server_attaches_to_the_next(home, attach):
+    home.shell("mine")
+    path = home.json("status")["socket"]
+    home.kill_everything()
+    os.unlink(path)
+    dying = socket.create_server(path, family=socket.AF_UNIX)
+
+    def hang_up() -> None:
+        with dying.accept()[0]:
+            dying.close()
+
+    threading.Thread(target=hang_up, daemon=True).start()
+    attach("mine")

@@ -185,7 +185,7 @@ class Home:
         """Never start a server for this, since it would start the panes' programs again."""
         with mock.patch.dict(os.environ, self.env, clear=True):
             path = address.socket_path()
-        with suppress(OSError), Raw(path, self) as raw:
+        with suppress(OSError, StopIteration), Raw(path, self) as raw:  # it may be leaving already
             raw.call("server stop")
 
     def tear_down(self) -> None:

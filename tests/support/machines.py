@@ -166,8 +166,7 @@ class Machine(Home):
 
         def has_stopped() -> bool:
             """A link that was just coming up may start the server again, so one stop is not enough."""
-            with suppress(StopIteration):  # it was already leaving
-                self.stop()
+            self.stop()
             return not self.processes()
 
         try:

@@ -79,6 +79,10 @@ def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = la
     raise ZerotuiError(f"The server did not start. {cause}")
 
 
+class _HungUpError(ZerotuiError):
+    """The server closed the connection without an answer."""
+
+
 def first_request(connection: Connection, request: wire.Message, awaited: str) -> wire.Message:
     """Greet the server and return its answer of the awaited type. A failure closes the connection."""
     try:
@@ -89,7 +93,7 @@ def first_request(connection: Connection, request: wire.Message, awaited: str) -
                     return message
                 if message["type"] == "error":
                     raise errors.from_status(message["status"], message["message"])
-        raise ZerotuiError("The server did not answer. Run `zerotui doctor` to find its log.")
+        raise _HungUpError("The server did not answer. Run `zerotui doctor` to find its log.")
     except ZerotuiError:
         connection.close()
         raise
@@ -111,8 +115,14 @@ class Greeted(NamedTuple):
 
 def greet(meanwhile: Callable[[], object] = lambda: None) -> Greeted:
     """Connect, starting the server if need be, and get the settings. Blocks."""
-    connection = connect_or_start(meanwhile=meanwhile)
-    return Greeted(connection, first_request(connection, {"type": "settings"}, "settings"))
+
+    def attempt() -> Greeted:
+        connection = connect_or_start(meanwhile=meanwhile)
+        return Greeted(connection, first_request(connection, {"type": "settings"}, "settings"))
+
+    with suppress(_HungUpError):  # a server that is dying still takes connections, until its socket closes
+        return attempt()
+    return attempt()
 
 
 def call(connection: Connection, verb: str, **arguments: object) -> Any:
