@@ -102,7 +102,8 @@ def test_nothing_passes_for_the_agent_that_it_follows(how, home, notes):
         ("bash", ["--no-paste"], "{}"),
         ("dash", ["--lines"], "{}"),
         ("bash", ["--no-paste"], 'bash -c "{}; stty sane; bash"'),
-        ("bash", ["--no-paste"], 'echo context | sh -c "exec {} <>/dev/tty"'),
+        # Under load bash can stop a job whose pipeline begins with a builtin, hence env.
+        ("bash", ["--no-paste"], 'env echo context | sh -c "exec {} <>/dev/tty"'),
     ],
     ids=["pasted", "typed", "lines", "wrapped", "piped"],
 )

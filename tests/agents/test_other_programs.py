@@ -184,7 +184,7 @@ def test_all_in_the_dock_means_the_projects_agents(home, repo, attach):
 
 def test_the_last_program_of_a_pipeline_takes_text(home):
     home.shell("mine")
-    home.run("send", "mine", f"echo hi there | {needs.program('vim')} -u NONE -")
+    home.run("send", "mine", f"env echo hi there | {needs.program('vim')} -u NONE -")
     home.wait("mine", "^~")
     assert home.run("send", "mine", ":wq out.txt") == "delivered"
     until((home.folder / "out.txt").exists)
