@@ -2,14 +2,14 @@
 
 import pytest
 
-from zerotui.agents.questions import Sight
+from zerotui.agents.questions import ScreenView
 
 
-def sight(screen: str, *, reads_keys: bool = True) -> Sight:
+def sight(screen: str, *, reads_keys: bool = True) -> ScreenView:
     lines = screen.split("\n")
     row = next((number for number, line in enumerate(lines) if line.endswith("_")), len(lines) - 1)
     lines[row] = lines[row].removesuffix("_")
-    return Sight(lines, row, lines[row].strip(), "_" in screen, False, reads_keys)
+    return ScreenView(lines, row, lines[row].strip(), "_" in screen, False, reads_keys)
 
 
 @pytest.mark.parametrize(

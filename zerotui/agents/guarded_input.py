@@ -29,7 +29,6 @@ class UnreadError(ZerotuiError):
 
     def __init__(self, *, has_left: bool, read_nothing: bool) -> None:
         super().__init__("has left" if has_left else "is not reading its input")
-        self.has_left = has_left
         self.read_nothing = read_nothing
 
 

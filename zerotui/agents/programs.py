@@ -1,7 +1,6 @@
 """Text for a program that is no agent: who it is for, when it must wait, and typing it."""
 
 import re
-import sys
 from typing import NamedTuple
 
 import trio
@@ -9,7 +8,7 @@ import trio
 from zerotui.agents import processes
 from zerotui.agents.guarded_input import guarding, shells_above
 from zerotui.agents.messages import Message
-from zerotui.agents.questions import Sight
+from zerotui.agents.questions import ScreenView
 from zerotui.agents.readiness import Hold
 from zerotui.agents.watch import Watch
 from zerotui.core.errors import UnconfirmedError
@@ -41,18 +40,10 @@ def reader_at(pid: int) -> Reader:
     return Reader(f"{name} {pid} at {processes.start_time(pid):.0f}", pid)
 
 
-def reads_keys(watch: Watch) -> bool:
-    """Whether a job other than the shell has the keyboard and takes single keys, as an agent would."""
-    pty = watch.pane.pty
-    # In this order, or the mode could be that of the shell, just back.
-    is_raw = sys.platform != "win32" and pty.line_limit() is None
-    return is_raw and not watch.shell and (pty.foreground_pid() or pty.pid) == watch.job
-
-
 async def addressee(watch: Watch, may_answer: bool) -> Reader:
     """Whoever has the keyboard. But if that is a command which reads nothing, the shell that waits for it."""
     pane, job = watch.pane, watch.program
-    is_command = not (watch.shell or reads_keys(watch)) and pane.typed.at <= watch.job_since
+    is_command = not (watch.shell or watch.job_reads_keys()) and pane.typed.at <= watch.job_since
     shells = shells_above(pane, job) if is_command and not may_answer else []
     if shells and processes.interactive_shell(processes.words_of(shells[0].pid)):
         is_occupied: bool = await trio.to_thread.run_sync(processes.is_occupied, job)
@@ -64,68 +55,68 @@ def _is_editor(watch: Watch) -> bool:
     return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(watch.program))))
 
 
-def shows_menu(watch: Watch, sight: Sight) -> bool:
-    return not (watch.shell or _is_editor(watch)) and sight.shows_menu()
+def shows_menu(watch: Watch, view: ScreenView) -> bool:
+    return not (watch.shell or _is_editor(watch)) and view.shows_menu()
 
 
-def has_half_typed_line(watch: Watch, sight: Sight) -> bool:
+def has_half_typed_line(watch: Watch, view: ScreenView) -> bool:
     """Where single keys may be commands, they count as a line only if they show."""
     pending = watch.pane.typed.pending
-    if watch.shell or not sight.reads_keys or not pending:
+    if watch.shell or not view.reads_keys or not pending:
         return bool(pending)
     if pending.startswith(UNKNOWN_LINE):
-        return bool(_has_text_after_prompt(sight.before_cursor))
+        return bool(_has_text_after_prompt(view.before_cursor))
     ending = pending.strip()[-_EXCERPT:]
-    return sight.before_cursor.endswith(ending) if sight.shows_cursor else ending in "".join(sight.lines)
+    return view.before_cursor.endswith(ending) if view.shows_cursor else ending in "".join(view.lines)
 
 
-def takes_one_key(watch: Watch, sight: Sight) -> bool:
+def takes_one_key(watch: Watch, view: ScreenView) -> bool:
     """Whether the first letter of any text would be taken for the answer to a question."""
-    if not sight.reads_keys or sight.shows_command_prompt or has_half_typed_line(watch, sight):
+    if not view.reads_keys or view.shows_command_prompt or has_half_typed_line(watch, view):
         return False
     if watch.shell:  # its own prompt takes pastes, and `read -n1` does not
-        return not watch.pane.emulator.input_modes.bracketed_paste and sight.asks_outright()
-    return sight.asks_for_a_letter()
+        return not watch.pane.emulator.input_modes.bracketed_paste and view.asks_outright()
+    return view.asks_for_a_letter()
 
 
-def asks_question(watch: Watch, sight: Sight) -> bool:
+def asks_question(watch: Watch, view: ScreenView) -> bool:
     """Whether a line that is typed now would be taken for an answer, such as a password."""
     pane = watch.pane
-    if pane.pty.hides_typing() and not (watch.shell and sight.shows_prompt):
+    if pane.pty.hides_typing() and not (watch.shell and view.shows_prompt):
         return True
-    if has_half_typed_line(watch, sight):
+    if has_half_typed_line(watch, view):
         return False
-    if watch.shell and not sight.before_cursor:  # it is busy, in `read`, or about to draw its prompt
-        return not sight.reads_keys
-    return sight.asks_for_a_line()
+    if watch.shell and not view.before_cursor:  # it is busy, in `read`, or about to draw its prompt
+        return not view.reads_keys
+    return view.asks_for_a_line()
 
 
 def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
     """Why the program that has the keyboard cannot be given this text just now."""
-    typed, sight = watch.pane.typed, Sight.of(watch.pane)
     if message.pushed:
         return None
+    typed, view = watch.pane.typed, ScreenView.of(watch.pane)
     # One that has had to wait was not written for whatever is asked by now.
     may_answer = message.may_answer and not message.number
     is_choice = (
         may_answer
         and _is_short_answer(message.text)
-        and sight.ends_at_cursor
-        and sight.before_cursor.endswith((":", "?"))
+        and view.ends_at_cursor
+        and view.before_cursor.endswith((":", "?"))
     )
-    if shows_menu(watch, sight) and not is_choice:
+    if shows_menu(watch, view) and not is_choice:
         return Hold("it shows a menu, which `zerotui key` can answer")
     if message.may_answer:  # a script may build a line in several parts
         is_half_typed = bool(watch.shell and typed.pending and typed.is_by_hand)
     else:
-        is_begun = watch.shell and (typed.ends_with_escape or sight.continues_a_command)
-        is_half_typed = message.submit and bool(is_begun or has_half_typed_line(watch, sight))
+        is_begun = watch.shell and (typed.ends_with_escape or view.continues_a_command)
+        is_half_typed = message.submit and bool(is_begun or has_half_typed_line(watch, view))
     if is_half_typed:
         return Hold("there is a half-typed line")
     if may_answer:
-        is_misread = takes_one_key(watch, sight) and not _is_short_answer(message.text)
+        is_misread = takes_one_key(watch, view) and not _is_short_answer(message.text)
         return _AT_QUESTION if is_misread else None
-    if asks_question(watch, sight):
+    if asks_question(watch, view):
         return _AT_QUESTION
     if (message.submit or not typed.pending) and now < typed.at + _SETTLE_SECONDS:
         return Hold("something has just been typed in it", typed.at + _SETTLE_SECONDS)
@@ -141,11 +132,11 @@ async def type_into(watch: Watch, message: Message) -> None:
         modes = pane.emulator.input_modes
         must_show = _may_be_unknown_agent(watch, message)
         # With no cursor there may be no input line, and a paste sets off no hotkeys.
-        as_paste = message.as_paste or (must_show and not Sight.of(pane).shows_cursor)
+        as_paste = message.as_paste or (must_show and not ScreenView.of(pane).shows_cursor)
         text = encode_text(message.text, modes, as_paste=as_paste)
         enter = encode_named("enter", modes) * message.submit
         # A person's script may type ahead of a command, as their hands would.
-        types_ahead = message.may_answer and not reads_keys(watch)
+        types_ahead = message.may_answer and not watch.job_reads_keys()
         if not must_show and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
             pane.press(text + enter)
             return
@@ -162,10 +153,10 @@ async def type_into(watch: Watch, message: Message) -> None:
 
 def _may_be_unknown_agent(watch: Watch, message: Message) -> bool:
     """Whether this is a sentence for a program that draws its own screen, as agents and their dialogs do."""
-    if not (message.submit and len(message.text.split()) > 1 and reads_keys(watch)) or _is_editor(watch):
+    if not (message.submit and len(message.text.split()) > 1 and watch.job_reads_keys()) or _is_editor(watch):
         return False
-    sight = Sight.of(watch.pane)
-    return sight.is_full_screen or not sight.shows_cursor
+    view = ScreenView.of(watch.pane)
+    return view.is_full_screen or not view.shows_cursor
 
 
 def _shown(pane: Pane) -> str:
@@ -176,10 +167,15 @@ async def _see_it_drawn(watch: Watch, text: str, before: str) -> None:
     """A dialog that no rule knows still gives itself away: it does not show what is typed."""
     pane, typed = watch.pane, letters(text).casefold()
     signs = typed[:_EXCERPT], typed[-_EXCERPT:], "paste"  # a long one is shown as "[Pasted text]"
+
+    def is_drawn() -> bool:
+        shown = _shown(pane)
+        return any(shown.count(sign) > before.count(sign) for sign in signs)
+
     with trio.move_on_after(_DRAW_SECONDS):
-        while pane.alive and not any(_shown(pane).count(sign) > before.count(sign) for sign in signs):
+        while pane.alive and not is_drawn():
             await pane.changed.wait()
         await trio.sleep(_SETTLE_SECONDS / 2)  # some take a quicker Enter for part of the text
-        if not shows_menu(watch, Sight.of(pane)):
+        if not shows_menu(watch, ScreenView.of(pane)):
             return
     raise UnconfirmedError("the program did not show the text as it was typed, so Enter was not pressed")

@@ -58,8 +58,8 @@ _continues_a_command = re.compile(
 
 
 @dataclass(frozen=True)
-class Sight:
-    """What one look at a pane shows."""
+class ScreenView:
+    """A pane's screen text, cursor and input mode at one moment."""
 
     lines: list[str]
     cursor_row: int
@@ -147,8 +147,10 @@ class Sight:
         """Whether the screen ends in anything but a prompt that a typed line would answer."""
         if self.before_cursor == ">" and not self.reads_keys and len(self._text_rows) > 1:
             return bool(_asks_to_type(self._text_rows[-2]))
-        if self.asks_outright() or self.shows_prompt:
-            return self.asks_outright()
+        if self.asks_outright():
+            return True
+        if self.shows_prompt:
+            return False
         # A program that edits its own line may have any prompt, and an editor's cursor may be anywhere.
         if self.reads_keys:
             return not self.is_full_screen and self.before_cursor.endswith(":")
@@ -177,14 +179,13 @@ def _ends_in_options(rows: list[str]) -> bool:
 
 def _has_numbered_menu(rows: list[str], *, needs_pointer: bool) -> bool:
     found = [match for row in rows if (match := _numbered(row))]
-    for one, other in pairwise(found):
-        if int(other["number"]) == int(one["number"]) + 1:
-            answers = any(_says_yes(each["label"]) for each in found) and any(
-                _says_no(each["label"]) for each in found
-            )
-            if bool(one["pointer"]) != bool(other["pointer"]) or (answers and not needs_pointer):
-                return True
-    return False
+    labels = [each["label"] for each in found]
+    offers_yes_and_no = not needs_pointer and any(map(_says_yes, labels)) and any(map(_says_no, labels))
+    return any(
+        offers_yes_and_no or bool(one["pointer"]) != bool(other["pointer"])
+        for one, other in pairwise(found)
+        if int(other["number"]) == int(one["number"]) + 1
+    )
 
 
 def _has_pointed_menu(rows: list[str]) -> bool:

@@ -11,7 +11,7 @@ import trio
 
 from zerotui.agents import programs
 from zerotui.agents.printout import printout_of
-from zerotui.agents.questions import Sight
+from zerotui.agents.questions import ScreenView
 from zerotui.agents.replies import Reply
 from zerotui.agents.watch import Watch
 from zerotui.core import shells
@@ -38,7 +38,7 @@ async def turn_at(watch: Watch, *, may_answer: bool) -> AsyncIterator[None]:
     """Asks take turns. A shell that runs a job is waited for, unless the job shows a REPL's prompt."""
     pane = watch.pane
     # What takes single keys may be an agent that nothing recognises, whose prompt the shell must not run.
-    bound_to = programs.reader_at(watch.program) if programs.reads_keys(watch) else None
+    bound_to = programs.reader_at(watch.program) if watch.job_reads_keys() else None
     async with watch.turn_to_ask:
         while not (watch.agent or _is_free(watch, may_answer=may_answer)):
             if not pane.alive:
@@ -63,12 +63,12 @@ def _is_free(watch: Watch, *, may_answer: bool) -> bool:
     watch.look()
     if not pane.alive or pane.typed.pending:
         return False
-    sight = Sight.of(pane)
-    if programs.shows_menu(watch, sight) or programs.takes_one_key(watch, sight):
+    view = ScreenView.of(pane)
+    if programs.shows_menu(watch, view) or programs.takes_one_key(watch, view):
         return False
     # A shell's command is never the answer to what its `read` asks.
-    is_asked = bool(sight.before_cursor) or pane.pty.hides_typing()
-    if (watch.shell or not may_answer) and is_asked and programs.asks_question(watch, sight):
+    is_asked = bool(view.before_cursor) or pane.pty.hides_typing()
+    if (watch.shell or not may_answer) and is_asked and programs.asks_question(watch, view):
         return False
     if watch.shell:
         return pane.state == "idle"

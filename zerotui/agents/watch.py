@@ -15,7 +15,7 @@ from zerotui.agents.catalog import GENERIC, Profiles
 from zerotui.agents.events import StateChanged
 from zerotui.agents.evidence import ACTIVE, NO_EVIDENCE, Evidence
 from zerotui.agents.processes import Found
-from zerotui.agents.questions import Sight
+from zerotui.agents.questions import ScreenView
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.text import exited
 from zerotui.mux.pacing import Pacer
@@ -191,9 +191,11 @@ class Watch:
         if job != self.job or (self._in_job and not processes.words_of(self._in_job.pid)):
             self.job, self._in_job = job, None
         self.shell = processes.interactive_shell(words)
-        if self.shell or has_reporter_left or self._shows_far_shell(words):
+        is_at_shell = bool(self.shell) or self._shows_far_shell(words)
+        if is_at_shell or has_reporter_left:
             reported.status.clear()  # whatever reported has left, and what follows must not pass for it
-            self._declared = None if self.shell or self._shows_far_shell(words) else self._declared
+        if is_at_shell:
+            self._declared = None
         own = self._profiles.of_program(processes.program_of(words))
         found = Found(own, self.program) if own else self._in_job
         report = program_status.summary(reported.status)
@@ -229,7 +231,7 @@ class Watch:
         if agent is None or agent.free_since == math.inf or processes.program_of(words) not in _RELAYS:
             return False
         is_at_rest = agent.latest.state != "working" and not self.pane.typed.pending
-        return is_at_rest and Sight.of(self.pane).shows_shell_after_program()
+        return is_at_rest and ScreenView.of(self.pane).shows_shell_after_program()
 
     def _takes_prompts(self, agent: Agent, *, is_named: bool) -> bool:
         """Unlike `claude -p`, `claude --help`, or a build that reports its progress."""
@@ -237,9 +239,14 @@ class Watch:
             return True
         if is_named and agent.profile.resume:
             return (agent.has_shown_box and agent.profile.box.always_shown) or not is_one_shot(agent)
+        return agent.has_shown_box or self.job_reads_keys()
+
+    def job_reads_keys(self) -> bool:
+        """Whether a job other than the shell has the keyboard and takes single keys, as an agent would."""
         pty = self.pane.pty
-        reads_keys = pty.line_limit() is None and (pty.foreground_pid() or pty.pid) == self.job
-        return agent.has_shown_box or (reads_keys and not _IS_WINDOWS)
+        # In this order, or the mode could be that of the shell, just back.
+        is_raw = not _IS_WINDOWS and pty.line_limit() is None
+        return is_raw and not self.shell and (pty.foreground_pid() or pty.pid) == self.job
 
     # Its state
 

@@ -22,7 +22,7 @@ from zerotui.mux.launching import Program
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
 from zerotui.mux.service import Mux
-from zerotui.mux.typing_into import type_text
+from zerotui.mux.typing_into import type_line
 from zerotui.terminal.pty import NoPty
 
 _QUIET_SECONDS, _RESUME_SECONDS = 0.3, 5.0
@@ -122,7 +122,7 @@ class Relauncher:
     async def _resume(self, pane: Pane, command: str) -> None:
         await _await_prompt(pane)
         with suppress(RefusedError):
-            await type_text(pane, command, enter=True)
+            await type_line(pane, command)
             await trio.sleep(_RESUME_SECONDS)
             if pane.alive and (talk := pane.record.conversation) and not talk.pid:
                 self._faults.tell(

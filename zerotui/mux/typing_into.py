@@ -12,13 +12,13 @@ from zerotui.terminal.modes import InputModes
 _START_SECONDS = 2.0
 
 
-async def type_text(pane: Pane, text: str, *, enter: bool) -> None:
-    """Texts go in whole and in order. Control characters are dropped, so text stays text."""
+async def type_line(pane: Pane, text: str) -> None:
+    """Type a text and press Enter. Control characters are dropped, so text stays text."""
     text = without_controls(text)
     async with pane.turn_to_type:
         await check_line_lengths(pane, to_bytes(text))
         modes = pane.emulator.input_modes
-        pane.press(encode_text(text, modes) + encode_key(Key("enter"), modes) * enter)
+        pane.press(encode_text(text, modes) + encode_key(Key("enter"), modes))
 
 
 def encode_text(text: str, modes: InputModes, *, as_paste: bool = False) -> bytes:
