@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import trio
 from trio.testing import MockClock, wait_all_tasks_blocked
 
-from zerotui.core.bus import Bus, Event, EventsDropped
+from zerotui.core.bus import Bus, EventsDropped
+from zerotui.core.events import Event
 from zerotui.core.supervisor import Supervisor, TaskFailed
 
 

@@ -10,7 +10,8 @@ import trio
 
 from zerotui.agents.events import StateChanged
 from zerotui.core.approvals import ApprovalRequested
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
+from zerotui.core.events import Event
 from zerotui.core.naming import with_workspace
 from zerotui.core.settings import Config
 from zerotui.core.shells import quoted_for_powershell

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 from zerotui.core.wire import AgentState
 from zerotui.mux.events import PaneEvent
 

@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal
 
 import trio
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
+from zerotui.core.events import Event
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import abridge, one_line, without_controls
 from zerotui.mux.dock import MAX_CHAT_TEXT, Dock

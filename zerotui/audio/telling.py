@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError, from_status
+from zerotui.core.events import Event
 
 log = logging.getLogger(__name__)
 

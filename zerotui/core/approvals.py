@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import trio
 
-from zerotui.core.bus import Bus, Event, Signal
+from zerotui.core.bus import Bus, Signal
+from zerotui.core.events import Event
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import abridge
 

@@ -1,25 +1,14 @@
 """The message bus: typed, frozen events from any feature to any subscriber."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Self
 
 import trio
 
-
-@dataclass(frozen=True)
-class Event:
-    public: ClassVar[bool] = True  # whether `zerotui events` shows it
-
-    @classmethod
-    def name_on_wire(cls) -> str:
-        return re.sub(r"(?<=.)(?=[A-Z])", "-", cls.__name__).lower()
-
-    def as_data(self) -> dict[str, Any]:
-        return {"event": self.name_on_wire(), **asdict(self)}
+from zerotui.core.events import Event
 
 
 @dataclass(frozen=True)

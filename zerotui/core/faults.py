@@ -7,7 +7,8 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
+from zerotui.core.events import Event
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import pydantic
 import trio
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.events import Event
 from zerotui.core.holds import Edit, Holds
 from zerotui.core.option_types import Definition, Host, McpServer, Price
 from zerotui.core.options import Settings

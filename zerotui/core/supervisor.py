@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
+from zerotui.core.events import Event
 
 log = logging.getLogger(__name__)
 

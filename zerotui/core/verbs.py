@@ -13,10 +13,14 @@ from types import ModuleType
 from typing import Annotated, Any, get_args
 
 import pydantic
+from typing_extensions import TypeVar
 
 from zerotui.core.callers import Caller, Role
+from zerotui.core.calls import Call
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import suggestion
+
+Result = TypeVar("Result", default=Any)
 
 EVERYONE = frozenset(Role)
 PEOPLE = frozenset({Role.PERSON})
@@ -165,7 +169,7 @@ def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def verb(
-    name: str,
+    name: Call[Result] | str,
     risk: Risk,
     roles: frozenset[Role],
     *,
@@ -176,14 +180,14 @@ def verb(
     shortfall: Callable[[Any], ZerotuiError | None] = lambda result: None,
     recorded: bool = True,
     repeatable: bool = False,
-) -> Callable[[Callable[..., Awaitable[Any]]], Verb]:
+) -> Callable[[Callable[..., Awaitable[Result]]], Verb]:
     """Declare a verb. ``show`` words its result, or each item of its stream, for people.
 
     ``palette`` lists it in the UI. ``shortfall`` finds the error in a result that is worth printing,
     but is no success.
     """
     return lambda function: Verb(
-        name, function, risk, roles, section, show, palette, tool, shortfall, recorded, repeatable
+        str(name), function, risk, roles, section, show, palette, tool, shortfall, recorded, repeatable
     )
 
 

@@ -11,12 +11,13 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import trio
 
 from zerotui.core.bus import Signal
 from zerotui.core.errors import from_status
+from zerotui.core.operations import Item, Operation, Request, Result
 from zerotui.core.python import PYTHON
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
@@ -33,6 +34,7 @@ _LAST_WORDS = 2000
 
 @dataclass(eq=False)
 class _Job:
+    operation: str
     request: dict[str, Any]
     take_item: Callable[[Any], None]
     when_stalled: str
@@ -72,11 +74,20 @@ class Worker:
         take_item: Callable[[Any], None] = lambda item: None,
         when_stalled: str = "",
     ) -> Any:
+        return await self.run(Operation[Any, Any, Any](""), request, take_item, when_stalled)
+
+    async def run(
+        self,
+        operation: Operation[Request, Item, Result],
+        request: Request,
+        take_item: Callable[[Item], None] = lambda item: None,
+        when_stalled: str = "",
+    ) -> Result:
         """Cancelling this returns at once, and stops the work.
 
         If the worker has begun to yield and then stops, ``when_stalled`` has it killed, and is the error.
         """
-        job = _Job(dict(request), take_item, when_stalled)
+        job = _Job(operation.name, dict(request), take_item, when_stalled)
         self._waiting.append(job)
         self._arrived.fire()
         if not self._is_owned:
@@ -88,7 +99,7 @@ class Worker:
             job.over.set()
         if job.outcome["type"] == "error":
             raise from_status(job.outcome["status"], job.outcome["message"])
-        return job.outcome["value"]
+        return cast(Result, job.outcome["value"])
 
     def amend(self, **fields: object) -> None:
         """Change the requests that wait, and the one that the worker is in the middle of."""
@@ -186,7 +197,7 @@ async def _attend(channel: Channel, job: _Job) -> bool:
                 else:
                     await channel.send({"type": "amend", "request": (sent := job.request)})
 
-    await channel.send({"type": "call", "request": (request := job.request)})
+    await channel.send({"type": "call", "operation": job.operation, "request": (request := job.request)})
     outcome = None
     async with trio.open_nursery() as nursery:
         nursery.start_soon(pass_on_cancel)

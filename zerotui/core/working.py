@@ -13,10 +13,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from zerotui.core.errors import ZerotuiError
-
-# It yields progress or None, and returns the result. It can be cancelled only where it yields.
-# Its request may be amended as it runs.
-Handler = Callable[[Any], Generator[object, None, object]]
+from zerotui.core.operations import Handler
 
 T = TypeVar("T")
 
@@ -26,7 +23,9 @@ _BEAT_SECONDS = 1.0  # between signs of life, from a handler that yields None
 
 
 def serve(
-    handle: Handler, *, is_urgent: bool = False, take_note: Callable[[Any], None] = lambda note: None
+    *handlers: Handler | Callable[[Any], Generator[object, None, object]],
+    is_urgent: bool = False,
+    take_note: Callable[[Any], None] = lambda note: None,
 ) -> None:
     """Never returns. The process ends when its server does. Only an urgent one keeps its priority.
 
@@ -39,17 +38,18 @@ def serve(
         os.dup2(nothing.fileno(), 0)  # and a plugin may read
     if not is_urgent:
         _give_way()
-    calls: SimpleQueue[tuple[Any, threading.Event]] = SimpleQueue()
+    calls: SimpleQueue[tuple[str, Any, threading.Event]] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, calls, take_note), daemon=True).start()
 
     def reply(kind: str, **fields: object) -> None:
         print(json.dumps({"type": kind, **fields}), file=replies, flush=True)
 
+    by_name = dict(each if isinstance(each, Handler) else ("", each) for each in handlers)
     while True:
-        request, cancelled = calls.get()
+        operation, request, cancelled = calls.get()
         told_at = -_BEAT_SECONDS
         try:
-            with closing(handle(request)) as steps:
+            with closing(by_name[operation](request)) as steps:
                 while not cancelled.is_set():
                     if (item := next(steps)) is not None or time.monotonic() > told_at + _BEAT_SECONDS:
                         reply("item", value=item)
@@ -63,7 +63,7 @@ def serve(
 
 def _listen(
     requests: Iterable[bytes],
-    calls: SimpleQueue[tuple[Any, threading.Event]],
+    calls: SimpleQueue[tuple[str, Any, threading.Event]],
     take_note: Callable[[Any], None],
 ) -> None:
     cancelled, request = threading.Event(), {}
@@ -78,7 +78,7 @@ def _listen(
                 request.update(message["request"])
             else:
                 cancelled, request = threading.Event(), message["request"]
-                calls.put((request, cancelled))
+                calls.put((message["operation"], request, cancelled))
     finally:
         os._exit(0)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ import apsw
 import trio
 
 from zerotui.core import ageing
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, TimedOutError, ZerotuiError
+from zerotui.core.events import Event
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.redaction import secrets_in

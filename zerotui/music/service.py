@@ -8,8 +8,9 @@ import trio
 from zerotui.audio import setup
 from zerotui.audio.losses import LOST
 from zerotui.audio.telling import MUTED, AudioFailed
-from zerotui.core.bus import Bus, Event, Signal
+from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.events import Event
 from zerotui.core.options import Settings
 from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import Supervisor

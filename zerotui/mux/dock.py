@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
 from zerotui.core.errors import UsageError
+from zerotui.core.events import Event
 from zerotui.core.redaction import redact
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import whole

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ import trio
 
 from zerotui.core import ageing
 from zerotui.core.approvals import Approvals
-from zerotui.core.bus import Bus, Event
+from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.events import Event
 from zerotui.core.faults import Faults
 from zerotui.core.plan_text import preview
 from zerotui.core.settings import Config

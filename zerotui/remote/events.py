@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 from zerotui.core.text import one_line
 from zerotui.core.wire import LinkState
 from zerotui.remote import importing

@@ -12,9 +12,10 @@ from zerotui.agents.launcher import Launcher
 from zerotui.assistant.showing import AssistantPhase
 from zerotui.audio.telling import AudioFailed
 from zerotui.core.approvals import ApprovalRequested
-from zerotui.core.bus import Bus, Event, EventsDropped
+from zerotui.core.bus import Bus, EventsDropped
 from zerotui.core.callers import Caller, Role
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.core.events import Event
 from zerotui.core.faults import FaultFound, Faults
 from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import TaskFailed

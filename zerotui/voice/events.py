@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 
 # While it is "paused" the microphone is open, but ignored for zerotui's own speech.
 Microphone = Literal["closed", "muted", "opening", "listening", "hearing", "paused"]

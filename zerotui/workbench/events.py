@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from zerotui.core.bus import Event
+from zerotui.core.events import Event
 
 
 @dataclass(frozen=True)
