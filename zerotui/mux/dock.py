@@ -4,44 +4,20 @@ import json
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import replace
 
 from zerotui.core.bus import Bus
 from zerotui.core.errors import UsageError
-from zerotui.core.events import Event
 from zerotui.core.redaction import redact
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import whole
+from zerotui.core.wire import Message
+from zerotui.mux.schema import CallFinished as CallFinished
+from zerotui.mux.schema import ChatMessage as ChatMessage
+from zerotui.mux.schema import Logged as Logged
 
 KEPT = 500  # of each kind
 MAX_CHAT_TEXT = 64_000
-
-
-@dataclass(frozen=True)
-class ChatMessage(Event):
-    time: float
-    sender: str  # empty for a note of what AI mode did
-    recipients: list[str]  # empty when a program speaks to the person
-    text: str
-
-
-@dataclass(frozen=True)
-class CallFinished(Event):
-    public: ClassVar[bool] = False
-    time: float
-    caller: str
-    command: str
-    status: int
-    result: str
-
-
-@dataclass(frozen=True)
-class Logged(Event):
-    public: ClassVar[bool] = False
-    time: float
-    level: str
-    message: str
 
 
 class Dock:
@@ -76,7 +52,7 @@ class Dock:
         values = message.time, sender, json.dumps(recipients), message.text, KEPT
         await self._store.write_when_possible(lambda database: database.execute(f"{insert}; {trim}", values))
 
-    async def backlog(self) -> list[dict[str, Any]]:
+    async def backlog(self) -> list[Message]:
         rows = []
         with suppress(StoreError):
             rows = await self._store.execute("SELECT time, sender, recipients, text FROM chat ORDER BY id")

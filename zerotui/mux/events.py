@@ -1,9 +1,12 @@
 """What the multiplexer publishes on the bus."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from zerotui.core.events import Event
+from zerotui.mux.schema import BellRang as BellRang
+from zerotui.mux.schema import ClipboardSet as ClipboardSet
+from zerotui.mux.schema import Notified as Notified
+from zerotui.mux.schema import PaneEvent as PaneEvent
 
 
 @dataclass(frozen=True)
@@ -15,12 +18,6 @@ class WorkspaceAdded(Event):
 @dataclass(frozen=True)
 class WorkspaceRemoved(Event):
     workspace: str
-
-
-@dataclass(frozen=True)
-class PaneEvent(Event):
-    pane: str
-    name: str
 
 
 @dataclass(frozen=True)
@@ -51,23 +48,3 @@ class PaneRenamed(PaneEvent):
 @dataclass(frozen=True)
 class TitleChanged(PaneEvent):
     title: str
-
-
-@dataclass(frozen=True)
-class BellRang(PaneEvent):
-    pass
-
-
-@dataclass(frozen=True)
-class Notified(PaneEvent):
-    title: str
-    body: str
-
-
-@dataclass(frozen=True)
-class ClipboardSet(Event):
-    public: ClassVar[bool] = False  # a listener could otherwise read the clipboard
-    text: str
-    by_program: bool = True
-    pane: str | None = None  # whose output asked for it, which only a UI that shows that pane obeys
-    name: str = ""

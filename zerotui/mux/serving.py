@@ -14,6 +14,7 @@ from zerotui.core.text import one_line, to_bytes
 from zerotui.mux import events
 from zerotui.mux.pacing import SLICE_SECONDS, SLICE_WHILE_TYPING, Pacer
 from zerotui.mux.pane import Pane
+from zerotui.mux.schema import BellRang, ClipboardSet, Notified
 from zerotui.terminal.effects import Bell, EchoedQuery, Effect, LimitPassed, Notify, Reply, SetClipboard
 from zerotui.terminal.pty import READ_SIZE
 
@@ -144,14 +145,14 @@ class Serving:
                 with suppress(RefusedError):  # it asks and never reads
                     pane.write(to_bytes(text))
             case SetClipboard(text) if pane.painters:  # or it could come into sight before a UI hears of it
-                self._bus.publish(events.ClipboardSet(text, pane=pane.id, name=pane.name))
+                self._bus.publish(ClipboardSet(text, pane=pane.id, name=pane.name))
             case LimitPassed(what):
                 self._tell(what)
             case Bell() | Notify() if not self._is_repeat(effect):
                 if isinstance(effect, Notify):
-                    self._bus.publish(events.Notified(pane.id, pane.name, effect.title, effect.body))
+                    self._bus.publish(Notified(pane.id, pane.name, effect.title, effect.body))
                 else:
-                    self._bus.publish(events.BellRang(pane.id, pane.name))
+                    self._bus.publish(BellRang(pane.id, pane.name))
                 if not pane.painters and not pane.bell:
                     pane.bell = True
                     self._status_changed()

@@ -3,21 +3,15 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from zerotui.core.events import Event
 from zerotui.core.text import one_line
-from zerotui.core.wire import LinkState
+from zerotui.core.wire import Message
 from zerotui.remote import importing
+from zerotui.remote.schema import HostChanged as HostChanged
 
 E = TypeVar("E", bound=Event)
-
-
-@dataclass(frozen=True)
-class HostChanged(Event):
-    host: str
-    link: LinkState
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -25,9 +19,9 @@ class HostEvent(Event):
     """Another host's event. It is wrapped, so that no feature here takes it for its own."""
 
     host: str
-    data: dict[str, Any]
+    data: Message
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> Message:
         return {**self.data, "host": self.host}
 
     def unwrap(self, kinds: Iterable[type[E]]) -> E | None:
@@ -44,7 +38,7 @@ class PrivateHostEvent(HostEvent):
     public: ClassVar[bool] = False
 
 
-def received(host: str, data: dict[str, Any], *, is_public: bool) -> HostEvent:
+def received(host: str, data: Message, *, is_public: bool) -> HostEvent:
     kind = str(data.get("event"))
     if kind == "clipboard-set":  # its text is never shown
         pane = importing.qualify(host, str(data.get("pane"))) if data.get("by_program") else None

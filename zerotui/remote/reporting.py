@@ -10,14 +10,15 @@ from zerotui.agents.roster import Roster
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.text import abridge
 from zerotui.mux import frames
-from zerotui.mux.events import ClipboardSet
+from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.service import Mux
-from zerotui.mux.verbs.panes import describe
+from zerotui.mux.verbs.panes import pane_row
 from zerotui.remote.addressing import names_of_reader
-from zerotui.remote.events import HostChanged, HostEvent
+from zerotui.remote.events import HostEvent
 from zerotui.remote.guests import Guests
 from zerotui.remote.link import Link
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import HostChanged
 
 _PAUSE_SECONDS = 0.05
 _QUEUED_TEXT = 400
@@ -43,7 +44,7 @@ class Reporter:
         self._is_stale = False
         tree, survey = self._mux.tree, dict[str, Any]()
         if self._peer.may_call_us:
-            survey["panes"] = [describe(tab, pane) for tab, pane in tree.in_order()]
+            survey["panes"] = [pane_row(tab, pane) for tab, pane in tree.in_order()]
             survey["readers"] = {pane: names_of_reader(watch) for pane, watch in self._roster.watches.items()}
         if self._peer.is_visitor:
             queue = self._post.listing(everything=True)

@@ -16,7 +16,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.verbs import Emit, Parameter, Progress, Risk, Verb
 from zerotui.mux.dock import Dock
-from zerotui.mux.events import ClipboardSet
+from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import importing, lists
 from zerotui.remote.addressing import call_reader

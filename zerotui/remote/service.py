@@ -39,9 +39,9 @@ from zerotui.remote import dialling, ssh
 from zerotui.remote.answering import Verbs
 from zerotui.remote.calling import BRIEF_SECONDS, Request
 from zerotui.remote.conversation import Conversation, Home
-from zerotui.remote.events import HostChanged
 from zerotui.remote.outbox import Outbox
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import HostChanged
 from zerotui.remote.tours import Tour
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -16,9 +16,10 @@ from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.remote import ssh
+from zerotui.remote import schema, ssh
 from zerotui.remote.dialling import LOGIN_SECONDS
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import HostRow
 from zerotui.remote.service import Hosts
 
 SECTION = "Hosts"
@@ -26,9 +27,9 @@ SECTION = "Hosts"
 Name = Annotated[str, Arg("A host's name.", "NAME", complete="host ls")]
 
 
-def _describe(hosts: Hosts, config: Config, peer: Peer) -> dict[str, Any]:
+def _describe(hosts: Hosts, config: Config, peer: Peer) -> HostRow:
     host = None if peer.is_visitor else config.settings.hosts.get(peer.name)
-    described = {
+    return {
         "name": peer.name,
         "destination": host.destination if host else None,
         "state": peer.state,
@@ -38,41 +39,33 @@ def _describe(hosts: Hosts, config: Config, peer: Peer) -> dict[str, Any]:
         "queued": sum(letter.host == peer.name for letter in hosts.outbox.letters),
         "allowed": peer.may_call_us,
         "visitor": peer.is_visitor,
+        "note": _note(peer),
     }
-    return described | {"note": _note(described)}
 
 
-def _note(host: dict[str, Any]) -> str:
-    if host["visitor"]:
-        return "It has logged in here." if host["state"] == "up" else "It has left."
-    if host["reason"] or host["version"] in (None, __version__):
-        return str(host["reason"])
-    return f"It has zerotui {host['version']}. `zerotui host install {host['name']}` gives it {__version__}."
+def _note(peer: Peer) -> str:
+    if peer.is_visitor:
+        return "It has logged in here." if peer.state == "up" else "It has left."
+    if (reason := peer.describe()["reason"]) or peer.version in ("", __version__):
+        return reason
+    return f"It has zerotui {peer.version}. `zerotui host install {peer.name}` gives it {__version__}."
 
 
-def _show_list(hosts: list[dict[str, Any]]) -> str:
-    rows = [
-        (
-            h["name"],
-            h["destination"] or "-",
-            h["state"],
-            h["panes"],
-            h["queued"],
-            "yes" if h["allowed"] else "no",
-        )
-        for h in hosts
-    ]
-    notes = [f"{host['name']}: {host['note']}" for host in hosts if host["note"]]
-    if not rows:
+def _show_list(hosts: list[HostRow]) -> str:
+    if not hosts:
         return "There is no host yet. Add one with `zerotui host add NAME DESTINATION`."
-    return "\n".join([table([("NAME", "DESTINATION", "STATE", "PANES", "QUEUED", "ALLOWED"), *rows]), *notes])
+    rows: list[tuple[object, ...]] = [("NAME", "DESTINATION", "STATE", "PANES", "QUEUED", "ALLOWED")]
+    for host in hosts:
+        state = host["state"], host["panes"], host["queued"], "yes" if host["allowed"] else "no"
+        rows.append((host["name"], host["destination"] or "-", *state))
+    return "\n".join([table(rows), *(f"{host['name']}: {host['note']}" for host in hosts if host["note"])])
 
 
-def _show_link(host: dict[str, Any]) -> str | None:
+def _show_link(host: HostRow) -> str | None:
     return f"{host['name']} is connected. {host['note']}".strip() if host["state"] == "up" else None
 
 
-def _not_up(host: dict[str, Any]) -> ZerotuiError | None:
+def _not_up(host: HostRow) -> ZerotuiError | None:
     name = host["name"]
     if host["state"] == "up":
         return None
@@ -82,26 +75,26 @@ def _not_up(host: dict[str, Any]) -> ZerotuiError | None:
     )
 
 
-def _added(hosts: Hosts, config: Config, name: str) -> tuple[Peer, Host]:
+def _find_added(hosts: Hosts, config: Config, name: str) -> tuple[Peer, Host]:
     if (peer := hosts.find(name)).is_visitor:
         raise UsageError(f"{peer.name} has logged in here, so it is that host that manages the link.")
     return peer, config.settings.hosts[peer.name]
 
 
-async def _connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, name: str) -> dict[str, Any]:
+async def _connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, name: str) -> HostRow:
     hosts.environment = caller.environment
     mux.ssh_agent.follow(caller.environment)
     await hosts.apply_settings()
-    peer, _ = _added(hosts, config, name)
+    peer, _ = _find_added(hosts, config, name)
     await peer.reach(LOGIN_SECONDS + 5)
     return _describe(hosts, config, peer)
 
 
-def _entry(name: str) -> str:
+def _setting_key(name: str) -> str:
     return f"hosts.{json.dumps(name.lower(), ensure_ascii=False)}"
 
 
-@verb("host add", Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+@verb(schema.ADD_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
 async def add(
     hosts: Hosts,
     config: Config,
@@ -112,60 +105,52 @@ async def add(
     destination: Annotated[str, Arg("As you give it to ssh, such as me@example.org.", "DESTINATION")],
     options: Annotated[list[str] | None, Arg("Options for ssh, after `--`.", "SSH_OPTION")] = None,
     command: Annotated[str, Opt("What runs zerotui there, if it is not on the PATH.", "COMMAND")] = "",
-) -> dict[str, Any]:
+) -> HostRow:
     """Connect to another machine through your ssh, and keep connected. Adding a name again changes it."""
     await config.reload()
     before = config.settings.hosts.get(name.lower())
     # An option such as -p can lead to another machine.
     is_same = before and (before.destination, list(before.ssh)) == (destination, options or [])
     stays_allowed = bool(before and before.allow and is_same)
-    fields = {
-        "destination": destination,
-        "ssh": shlex.join(options or []),
-        "command": command,
-        "allow": stays_allowed,
-    }
-    entries = (
-        f"{key} = {json.dumps(value, ensure_ascii=False)}"
-        for key, value in fields.items()
-        if value or key == "destination"
-    )
+    optional = {"ssh": shlex.join(options or []), "command": command, "allow": stays_allowed}
+    fields = {"destination": destination} | {key: value for key, value in optional.items() if value}
+    entries = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     hosts.environment = caller.environment
-    await config.change(_entry(name), f"{{ {', '.join(entries)} }}")
+    await config.change(_setting_key(name), f"{{ {', '.join(entries)} }}")
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb("host ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(hosts: Hosts, config: Config, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_HOSTS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(hosts: Hosts, config: Config, /) -> list[HostRow]:
     """List the hosts, and why any is not connected."""
     return [_describe(hosts, config, peer) for peer in hosts.peers.values()]
 
 
-@verb("host connect", Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
-async def connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, /, name: Name) -> dict[str, Any]:
+@verb(schema.CONNECT_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+async def connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, /, name: Name) -> HostRow:
     """Try a host again now, with this login's ssh-agent."""
     await config.reload()
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb("host allow", Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE, section=SECTION)
 async def allow(
     hosts: Hosts, config: Config, /, name: Name, revoke: Annotated[bool, Opt("Take it back.")] = False
 ) -> None:
     """Let a host list, read and message the panes here, with an agent's rights."""
-    peer, _ = _added(hosts, config, name)
-    await config.change(f"{_entry(peer.name)}.allow", None if revoke else "true")
+    peer, _ = _find_added(hosts, config, name)
+    await config.change(f"{_setting_key(peer.name)}.allow", None if revoke else "true")
     await hosts.apply_settings()
 
 
-@verb("host install", Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+@verb(schema.INSTALL_ON_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
 async def install(
     hosts: Hosts, config: Config, mux: Mux, caller: Caller, progress: Progress, /, name: Name
-) -> dict[str, Any]:
+) -> HostRow:
     """Copy this zerotui to a host, which fetches its libraries with pip. Programs there keep running."""
     from zerotui.remote import installing
 
-    peer, host = _added(hosts, config, name)
+    peer, host = _find_added(hosts, config, name)
     if host.command:
         raise UsageError(f"{peer.name} would not use it. {ssh.how_to_install(peer.name, host)}")
     progress.tell(f"Installing zerotui {__version__} in ~/.local/share/zerotui on {peer.name}…")
@@ -173,15 +158,15 @@ async def install(
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb("host rm", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE, section=SECTION)
 async def remove(hosts: Hosts, config: Config, /, name: Name) -> None:
     """Forget a host. Its programs keep running, and messages that have not reached it go to the inbox."""
-    peer, _ = _added(hosts, config, name)
-    await config.change(_entry(peer.name), None)
+    peer, _ = _find_added(hosts, config, name)
+    await config.change(_setting_key(peer.name), None)
     await hosts.apply_settings()
 
 
-@verb("paths-like", Risk.READS, PEOPLE, section=None)
+@verb(schema.COMPLETE_PATH, Risk.READS, PEOPLE, section=None)
 async def paths_like(caller: Caller, /, start: Annotated[str, Arg("The start of a path.")]) -> list[str]:
     """Complete a path for a UI on another host. Each is spelled as its start was."""
     return await trio.to_thread.run_sync(userfiles.completions, start, caller.folder, abandon_on_cancel=True)

@@ -8,15 +8,17 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.verbs import PEOPLE, Arg, Risk, Target, verb
 from zerotui.core.wire import Direction
-from zerotui.mux import layout
+from zerotui.mux import layout, schema
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 
 SECTION = "Layout"
 
+OtherPane = Annotated[str, Arg("Another pane of that tab.", complete="ls")]
 
-@verb("zoom", Risk.WRITES, PEOPLE, section=SECTION)
-async def zoom(mux: Mux, caller: Caller, /, target: Target) -> dict[str, bool]:
+
+@verb(schema.ZOOM_PANE, Risk.WRITES, PEOPLE, section=SECTION)
+async def zoom(mux: Mux, caller: Caller, /, target: Target) -> schema.ZoomState:
     """Let a pane fill its tab, or put the splits back."""
     pane = mux.tree.find(target, caller.pane)
     tab = mux.tree.tab_of(pane)
@@ -25,7 +27,7 @@ async def zoom(mux: Mux, caller: Caller, /, target: Target) -> dict[str, bool]:
     return {"zoomed": tab.zoomed is not None}
 
 
-@verb("resize", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.RESIZE_PANE, Risk.WRITES, PEOPLE, section=SECTION)
 async def resize(
     mux: Mux,
     viewers: Viewers,
@@ -38,25 +40,20 @@ async def resize(
     """Move the nearest divider around a pane."""
     pane = mux.tree.find(target, caller.pane)
     tab = mux.tree.tab_of(pane)
-    tab.root, tab.zoomed = layout.nudge(tab.root, tab.size, pane.id, direction, cells), None
+    tab.root = layout.nudge(tab.root, tab.size, pane.id, direction, cells)
+    tab.zoomed = None
     viewers.refit(tab, in_burst=viewers.own(caller) is not None)
 
 
-@verb("equalize", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.EQUALIZE_PANES, Risk.WRITES, PEOPLE, section=SECTION)
 async def equalize(mux: Mux, caller: Caller, /, target: Target) -> None:
     """Share a pane's tab evenly among its panes."""
     tab = mux.tree.tab_of(mux.tree.find(target, caller.pane))
     mux.rearrange(tab, layout.equalize(tab.root))
 
 
-@verb("swap", Risk.WRITES, PEOPLE, section=SECTION)
-async def swap(
-    mux: Mux,
-    caller: Caller,
-    /,
-    target: Target,
-    other: Annotated[str, Arg("Another pane of that tab.", complete="ls")],
-) -> None:
+@verb(schema.SWAP_PANES, Risk.WRITES, PEOPLE, section=SECTION)
+async def swap(mux: Mux, caller: Caller, /, target: Target, other: OtherPane) -> None:
     """Let two panes of one tab change places."""
     first, second = (mux.tree.find(name, caller.pane) for name in (target, other))
     tab = mux.tree.tab_of(first)
@@ -67,11 +64,11 @@ async def swap(
     mux.rearrange(tab, layout.substitute(tab.root, {first.id: second.id, second.id: first.id}))
 
 
-@verb("break", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.BREAK_PANE, Risk.WRITES, PEOPLE, section=SECTION)
 async def break_out(mux: Mux, viewers: Viewers, caller: Caller, /, target: Target) -> None:
     """Move a pane out of its split into a tab of its own."""
     pane = mux.tree.find(target, caller.pane)
-    followed = viewers.active_pane(caller) is pane
+    had_focus = viewers.active_pane(caller) is pane
     mux.break_out(pane)
-    if followed:
+    if had_focus:
         viewers.focus(caller, mux.tree.tab_of(pane).workspace, pane)

@@ -1,6 +1,6 @@
 """Reading from a pane, and pressing keys in it."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from zerotui.core.errors import UsageError
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.mux.pane import Pane
 from zerotui.mux.relaunch import Relauncher
+from zerotui.mux.schema import PaneId, PaneText
 from zerotui.mux.service import Mux
 from zerotui.mux.typed import is_enter
 from zerotui.mux.verbs.panes import SECTION
@@ -38,14 +39,11 @@ def _without_blank_end(pane: Pane, rows: list[Row]) -> list[Row]:
     return rows
 
 
-@verb(
-    "read",
-    Risk.READS,
-    EVERYONE,
-    section=SECTION,
-    tool="read",
-    show=lambda result: "\n".join(result["lines"]) if result["lines"] else None,
-)
+def _show_text(text: PaneText) -> str | None:
+    return "\n".join(text["lines"]) if text["lines"] else None
+
+
+@verb("read", Risk.READS, EVERYONE, section=SECTION, tool="read", show=_show_text)
 async def read(
     mux: Mux,
     caller: Caller,
@@ -54,7 +52,7 @@ async def read(
     lines: Annotated[int | None, Opt("The last N lines of history and screen.", "N"), Field(ge=0)] = None,
     everything: Annotated[bool, Opt("All of history and screen.", flag="--all")] = False,
     ansi: Annotated[bool, Opt("Keep colours and styles as escape sequences.", for_tools=False)] = False,
-) -> dict[str, Any]:
+) -> PaneText:
     """Print a pane's screen, or its history with wrapped lines joined."""
     if everything and lines is not None:
         raise UsageError("Give --lines or --all, not both.")
@@ -72,7 +70,7 @@ async def key(
     /,
     target: Target,
     keys: Annotated[list[str], Arg("Such as enter, ctrl+c, shift+tab, f5 or hex:1b5b41.", "KEY")],
-) -> dict[str, str]:
+) -> PaneId:
     """Press keys in a pane."""
     pane = mux.tree.find(target, caller.pane)
     data = b"".join([encode_named(name, pane.emulator.input_modes) for name in keys])

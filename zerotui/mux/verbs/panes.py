@@ -6,7 +6,9 @@ from zerotui.core import shells
 from zerotui.core.callers import Caller
 from zerotui.core.text import exited, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
+from zerotui.mux import schema
 from zerotui.mux.pane import Pane
+from zerotui.mux.schema import NamedPane, PaneId, PaneRow
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Tab
 from zerotui.mux.viewers import Viewers
@@ -15,6 +17,10 @@ SECTION = "Panes"
 
 
 def describe(tab: Tab, pane: Pane) -> dict[str, Any]:
+    return dict(pane_row(tab, pane))
+
+
+def pane_row(tab: Tab, pane: Pane) -> PaneRow:
     columns, lines = pane.emulator.size
     return {
         "id": pane.id,
@@ -37,57 +43,55 @@ def describe(tab: Tab, pane: Pane) -> dict[str, Any]:
     }
 
 
-def _show_panes(panes: list[dict[str, Any]]) -> str:
-    def row(pane: dict[str, Any]) -> tuple[str, ...]:
-        status = pane["state"] if pane["agent"] or pane["state"] != "unknown" else "running"
-        status = status if pane["alive"] else exited(pane["exit_code"])
-        if pane["error"] or (pane["paused"] and pane["exit_code"] is None):
-            status = "did not start" if pane["error"] else "paused"
-        status = status if pane.get("reachable", True) else f"unreachable, was {status}"
-        status += f", {pane['queued']} queued" * bool(pane["queued"])
-        size, command = f"{pane['cols']}x{pane['rows']}", shells.join(pane["command"])
-        return (
-            pane["id"],
-            pane["name"],
-            pane["workspace"],
-            pane["tab"],
-            size,
-            pane["agent"] or "-",
-            status,
-            command,
-        )
-
-    return table([("ID", "NAME", "WORKSPACE", "TAB", "SIZE", "AGENT", "STATUS", "COMMAND"), *map(row, panes)])
+def _status(pane: PaneRow) -> str:
+    if pane["error"]:
+        return "did not start"
+    if pane["paused"] and pane["exit_code"] is None:
+        return "paused"
+    if not pane["alive"]:
+        return exited(pane["exit_code"])
+    return pane["state"] if pane["agent"] or pane["state"] != "unknown" else "running"
 
 
-@verb("ls", Risk.READS, EVERYONE, section=SECTION, show=_show_panes, tool="list")
-async def ls(mux: Mux, /) -> list[dict[str, Any]]:
+def _show_panes(panes: list[PaneRow]) -> str:
+    rows = [("ID", "NAME", "WORKSPACE", "TAB", "SIZE", "AGENT", "STATUS", "COMMAND")]
+    for pane in panes:
+        status = _status(pane) if pane.get("reachable", True) else f"unreachable, was {_status(pane)}"
+        if pane["queued"]:
+            status += f", {pane['queued']} queued"
+        place = pane["id"], pane["name"], pane["workspace"], pane["tab"], f"{pane['cols']}x{pane['rows']}"
+        rows.append((*place, pane["agent"] or "-", status, shells.join(pane["command"])))
+    return table(rows)
+
+
+@verb(schema.LIST_PANES, Risk.READS, EVERYONE, section=SECTION, show=_show_panes, tool="list")
+async def ls(mux: Mux, /) -> list[PaneRow]:
     """List the panes, with the agent in each and its state."""
     if sum(pane.note_folder() for pane in mux.tree.panes.values()):
         mux.changed()
-    return [describe(tab, pane) for tab, pane in mux.tree.in_order()]
+    return [pane_row(tab, pane) for tab, pane in mux.tree.in_order()]
 
 
-@verb("focus", Risk.WRITES, PEOPLE, section=SECTION)
-async def focus(mux: Mux, viewers: Viewers, caller: Caller, /, target: Target) -> dict[str, str]:
+@verb(schema.FOCUS_PANE, Risk.WRITES, PEOPLE, section=SECTION)
+async def focus(mux: Mux, viewers: Viewers, caller: Caller, /, target: Target) -> PaneId:
     """Show a pane in the UI that was last typed in, or at the next attach."""
     pane = mux.tree.find(target, caller.pane)
     viewers.focus(caller, mux.tree.tab_of(pane).workspace, pane)
     return {"id": pane.id}
 
 
-@verb("rename", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.RENAME_PANE, Risk.WRITES, PEOPLE, section=SECTION)
 async def rename(
     mux: Mux, caller: Caller, /, target: Target, name: Annotated[str, Arg("The new name.")]
-) -> dict[str, str]:
+) -> NamedPane:
     """Give a pane another name."""
     pane = mux.tree.find(target, caller.pane)
     mux.rename(pane, name)
     return {"id": pane.id, "name": pane.name}
 
 
-@verb("close", Risk.WRITES, PEOPLE, section=SECTION)
-async def close(mux: Mux, caller: Caller, /, target: Target) -> dict[str, str]:
+@verb(schema.CLOSE_PANE, Risk.WRITES, PEOPLE, section=SECTION)
+async def close(mux: Mux, caller: Caller, /, target: Target) -> PaneId:
     """Close a pane, ending its program and all that it started."""
     pane = mux.tree.find(target, caller.pane)
     await mux.close(pane)

@@ -1,6 +1,6 @@
 """Verbs that only a UI calls."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -8,8 +8,8 @@ from pydantic import Field
 from zerotui.core.callers import Caller
 from zerotui.core.text import literal
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
-from zerotui.core.wire import Direction, Rows
-from zerotui.mux import layout
+from zerotui.core.wire import Direction, Message, Rows
+from zerotui.mux import layout, schema
 from zerotui.mux.dock import Dock
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import most_recent
@@ -20,7 +20,7 @@ MAX_ROWS = 2000
 Targets = Annotated[list[str], Arg("Panes' ids or names.")]
 
 
-@verb("rows", Risk.READS, EVERYONE, section=None)
+@verb(schema.FETCH_ROWS, Risk.READS, EVERYONE, section=None)
 async def rows(
     mux: Mux,
     caller: Caller,
@@ -37,7 +37,7 @@ async def rows(
     return Rows(epoch=epoch, first=first, top=top, end=end, start=max(start, first), rows=found)
 
 
-@verb("find", Risk.READS, EVERYONE, section=None)
+@verb(schema.FIND_TEXT, Risk.READS, EVERYONE, section=None)
 async def find(
     mux: Mux,
     caller: Caller,
@@ -51,7 +51,8 @@ async def find(
     """Return the number of the row in which a match starts."""
     emulator = mux.tree.find(target, caller.pane).emulator
     _, first, _, last = emulator.extent()
-    pages, overlap = range(max(start, first), min(end, last), MAX_ROWS), len(text) // emulator.size[0] * 2 + 2
+    pages = range(max(start, first), min(end, last), MAX_ROWS)
+    overlap = len(text) // emulator.size[0] * 2 + 2
     for page in reversed(pages) if backward else pages:
         found = emulator.find(literal(text), page, min(page + MAX_ROWS + overlap, end), backward=backward)
         if found is not None:
@@ -60,27 +61,25 @@ async def find(
     return None
 
 
-@verb("busy", Risk.READS, EVERYONE, section=None)
+@verb(schema.BUSY_PROGRAMS, Risk.READS, EVERYONE, section=None)
 async def busy(mux: Mux, /, targets: Targets) -> list[str]:
     """Name the programs that closing these panes would interrupt."""
     return [program for target in targets if (program := mux.tree.find(target).busy_with())]
 
 
-@verb("focus-toward", Risk.WRITES, PEOPLE, section=None)
+@verb(schema.FOCUS_TOWARD, Risk.WRITES, PEOPLE, section=None)
 async def focus_toward(
     mux: Mux, viewers: Viewers, caller: Caller, /, direction: Annotated[Direction, Arg("Which neighbour.")]
 ) -> None:
     """Focus the most recently used pane on one side of the focused one."""
     viewer = viewers.acting_for(caller)
-    if viewer and viewer.tab and viewer.pane:
-        tab = viewer.tab
-        if found := most_recent(
-            layout.neighbours(tab.root, tab.size, viewer.pane.id, direction), viewer.recent
-        ):
+    if viewer and (tab := viewer.tab) and viewer.pane:
+        neighbours = layout.neighbours(tab.root, tab.size, viewer.pane.id, direction)
+        if found := most_recent(neighbours, viewer.recent):
             viewers.focus(caller, tab.workspace, mux.tree.panes[found])
 
 
-@verb("move-divider", Risk.WRITES, PEOPLE, section=None)
+@verb(schema.MOVE_DIVIDER, Risk.WRITES, PEOPLE, section=None)
 async def move_divider(
     viewers: Viewers,
     caller: Caller,
@@ -95,7 +94,7 @@ async def move_divider(
         viewers.refit(tab, in_burst=True)
 
 
-@verb("dock-backlog", Risk.READS, PEOPLE, section=None)
-async def dock_backlog(dock: Dock, /) -> list[dict[str, Any]]:
+@verb(schema.DOCK_BACKLOG, Risk.READS, PEOPLE, section=None)
+async def dock_backlog(dock: Dock, /) -> list[Message]:
     """Fetch the recent chat, calls and log lines, as events."""
     return await dock.backlog()

@@ -1,11 +1,12 @@
 """Adding, listing and removing workspaces."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.core.callers import Caller
 from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.mux import launching
+from zerotui.mux import launching, schema
+from zerotui.mux.schema import WorkspaceRow
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace, checked_name
 from zerotui.mux.verbs.arranging import SECTION
@@ -14,23 +15,19 @@ from zerotui.mux.viewers import Viewers
 WorkspaceName = Annotated[str, Arg("A workspace's name or folder.", "WORKSPACE", complete="workspace ls")]
 
 
-def _describe(workspace: Workspace) -> dict[str, Any]:
-    return {
-        "name": workspace.name,
-        "folder": workspace.folder,
-        "tabs": len(workspace.tabs),
-        "panes": len(workspace.pane_ids),
-    }
+def _describe(workspace: Workspace) -> WorkspaceRow:
+    tabs, panes = len(workspace.tabs), len(workspace.pane_ids)
+    return WorkspaceRow(name=workspace.name, folder=workspace.folder, tabs=tabs, panes=panes)
 
 
-@verb("workspace add", Risk.WRITES, PEOPLE, section=SECTION, show=lambda workspace: workspace["name"])
+@verb(schema.ADD_WORKSPACE, Risk.WRITES, PEOPLE, section=SECTION, show=lambda workspace: workspace["name"])
 async def add(
     mux: Mux,
     caller: Caller,
     /,
     folder: Annotated[str, Arg("The folder.", "DIR")] = ".",
     name: Annotated[str | None, Opt("What to call it. The folder's name by default.", "NAME")] = None,
-) -> dict[str, Any]:
+) -> WorkspaceRow:
     """Add a folder as a workspace, or rename it if it is one, and print its name."""
     launching.check_folder(caller.path(folder))
     workspace = mux.workspace_for(caller.path(folder), name)
@@ -40,24 +37,25 @@ async def add(
     return _describe(workspace)
 
 
-def _show(workspaces: list[dict[str, Any]]) -> str:
-    return table([("NAME", "FOLDER", "TABS", "PANES"), *(tuple(each.values()) for each in workspaces)])
+def _show(workspaces: list[WorkspaceRow]) -> str:
+    rows = [(each["name"], each["folder"], each["tabs"], each["panes"]) for each in workspaces]
+    return table([("NAME", "FOLDER", "TABS", "PANES"), *rows])
 
 
 @verb("workspace ls", Risk.READS, EVERYONE, section=SECTION, show=_show)
-async def ls(mux: Mux, /) -> list[dict[str, Any]]:
+async def ls(mux: Mux, /) -> list[WorkspaceRow]:
     """List the workspaces."""
     return [_describe(workspace) for workspace in mux.tree.workspaces]
 
 
-@verb("workspace focus", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.FOCUS_WORKSPACE, Risk.WRITES, PEOPLE, section=SECTION)
 async def focus(mux: Mux, viewers: Viewers, caller: Caller, /, workspace: WorkspaceName) -> None:
     """Show a workspace in the UI that was last typed in."""
     viewers.focus(caller, mux.tree.find_workspace(workspace, caller.path(workspace)), None)
 
 
-@verb("workspace rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(mux: Mux, caller: Caller, /, workspace: WorkspaceName) -> dict[str, Any]:
+@verb(schema.REMOVE_WORKSPACE, Risk.WRITES, PEOPLE, section=SECTION)
+async def remove(mux: Mux, caller: Caller, /, workspace: WorkspaceName) -> WorkspaceRow:
     """Close a workspace and end its programs. Its folder is not touched."""
     found = mux.tree.find_workspace(workspace, caller.path(workspace))
     description = _describe(found)
