@@ -1,4 +1,4 @@
-"""typer in the calling process: help, usage errors, completion, and starting the server for a verb."""
+"""typer runs here in the calling process for help, usage errors, completion and starting the server."""
 
 import os
 import re
@@ -31,7 +31,7 @@ Commands take --json, --host NAME to run on another machine, and --no-wait to re
 
 
 def _verbs_for(argv: list[str]) -> Iterable[Verb]:
-    """Building a command for each takes long, and only help, completion and a wrong word need them all."""
+    """Pick the verbs to build, which is slow. Only help, completion and a wrong word need them all."""
     if argv[:1] == ["doctor"]:
         return ()
     return (starting_with("".join(argv[:1])) or every_verb()).values()

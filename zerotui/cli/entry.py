@@ -1,4 +1,4 @@
-"""The ``zerotui`` command.
+"""The ``zerotui`` command starts here. Launchers that a release has written import this module.
 
 Agents call it constantly and typer takes ten times as long to load as Python does, so a running
 server is asked to parse and run the verb. Everything else is imported only when it is needed.
@@ -82,7 +82,7 @@ def _run(argv: list[str]) -> int:
 
 
 def _with_options_last(argv: list[str]) -> list[str]:
-    """Two options may also come before the verb, as AgentZero has --no-wait."""
+    """Move to the end the two options that may come before the verb, as AgentZero has --no-wait."""
     first = "".join(argv[:1])
     length = 2 if first == "--host" else int(first == "--no-wait" or first.startswith("--host="))
     end = argv.index("--") if "--" in argv else len(argv)
@@ -112,12 +112,12 @@ def _run_here(argv: list[str]) -> int | None:
 
 
 def _leave(status: int) -> None:
-    """A relayed call has flushed its output, and Python's own exit would add a fifth to its time."""
+    """Exit at once. A relayed call has flushed its output, and Python's own exit would add a fifth."""
     os._exit(status)
 
 
 def _hook() -> int:
-    """An agent acts on what its hooks print and return, so this prints no error. It never starts a server."""
+    """Relay an agent's hook. The agent acts on its output, so this prints no error. It starts no server."""
     from zerotui.cli.relay import relay
     from zerotui.core.address import connect
 

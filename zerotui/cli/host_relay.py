@@ -1,4 +1,4 @@
-"""``zerotui host serve``, which ssh runs for another host: it joins its standard streams to the server."""
+"""ssh runs ``zerotui host serve`` for another host, and it joins its standard streams to the server."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ _CHUNK = 1 << 16
 
 
 def _login_path() -> list[str]:
-    """ssh gives a command a bare PATH, which lacks the agent CLIs that a login would find."""
+    """Return a login's PATH. ssh gives a command a bare one, which lacks the agent CLIs."""
     if sys.platform != "win32" and (shell := os.environ.get("SHELL")):
         with suppress(OSError, subprocess.TimeoutExpired):
             printed = subprocess.run(

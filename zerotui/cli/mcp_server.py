@@ -1,4 +1,4 @@
-"""``zerotui mcp``: the verbs that are tools, over MCP on standard input and output.
+"""``zerotui mcp`` serves the verbs that are tools, over MCP on standard input and output.
 
 An agent's CLI starts this outside its sandbox, which is how Codex reaches the socket at all.
 """
@@ -96,7 +96,7 @@ async def _call_tool(context: object, call: types.CallToolRequestParams) -> type
 
 
 async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
-    """Each call has its own connection, so cancelling it cancels the verb, and a restart does no harm."""
+    """Run a verb on a connection of its own, so that cancelling cancels it and a restart does no harm."""
     connection = await trio.to_thread.run_sync(client.connect_or_start)
     async with stream_of(connection) as stream, watching_server(arguments.get("timeout")):
         channel = Channel(stream)
@@ -113,7 +113,7 @@ async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
 
 
 def _in_tool_words(verb: Verb, message: str) -> str:
-    """Errors name arguments and steps as the command line spells them."""
+    """Respell an error, which names arguments and steps as the command line does."""
     message = re.sub(rf"`zerotui {verb.tool} (\w+)`", r"\1", message)
     names = {parameter.label: name for name, parameter in verb.parameters.items()}
     return re.sub(r"--[a-z-]+|^[A-Z]+(?=:)", lambda label: names.get(label[0], label[0]), message)

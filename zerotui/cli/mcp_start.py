@@ -1,4 +1,4 @@
-"""Starting ``zerotui mcp``. The SDK takes seconds to load, so first the server hears that tools are due."""
+"""``zerotui mcp`` starts by telling the server that tools are due, since the SDK takes seconds to load."""
 
 from contextlib import suppress
 from functools import partial

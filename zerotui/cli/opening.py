@@ -1,4 +1,4 @@
-"""For a command that runs in the calling process, once the server has read and allowed it."""
+"""Some commands run in the calling process, once the server has parsed and allowed them."""
 
 import io
 import json
@@ -10,7 +10,7 @@ from zerotui.core import client
 
 
 def parsed_by_server(argv: list[str]) -> tuple[int | None, dict[str, Any] | None]:
-    """Its status and its result. No status means that it is a call for help, or a wrong one."""
+    """Return a command's status and result. No status means that it is a call for help, or a wrong one."""
     with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO())) as wrapper:
         status = relay(client.connect_or_start(warn=True), [*argv, "--json"])
         wrapper.flush()

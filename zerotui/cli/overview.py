@@ -1,4 +1,4 @@
-"""``zerotui --help``: every command, grouped by job, on two screens."""
+"""``zerotui --help`` lists every command, grouped by job, on two screens."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Prints docs/reference.md from the declarations of verbs and settings, or with `keys`, docs/keys.md."""
+"""This program prints docs/reference.md from the declarations, or with `keys`, docs/keys.md."""
 
 import inspect
 import json
@@ -46,7 +46,7 @@ def _parameter(parameter: Parameter) -> tuple[str, str, str]:
 def _verb(verb: Verb) -> Iterator[str]:
     callers = "people and agents" if Role.AGENT in verb.roles else "people"
     yield f"### `{verb.name}`\n"
-    yield f"{verb.help} *({verb.risk}{', streams' * verb.streams}; for {callers})*\n"
+    yield f"{verb.help} *({verb.risk}{', streams' if verb.streams else ''}; for {callers})*\n"
     if verb.parameters:
         yield _table(("Argument", "On the socket", "Meaning"), map(_parameter, verb.parameters.values()))
 

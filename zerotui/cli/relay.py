@@ -1,4 +1,4 @@
-"""Hands a command line to the server and prints its answer. See ``zerotui.server.command_line``.
+"""The relay hands a command line to ``zerotui.server.command_line``, and prints its answer.
 
 Importing ``socket`` and ``json`` would double the time of a call, so their C halves serve here.
 """
@@ -16,7 +16,7 @@ _TIMEOUT_OPTIONS = {"--timeout": 1.0, "--timeout-ms": 0.001}  # with their units
 
 
 def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -> int | None:
-    """Return the exit status, or None if the server could not parse the words and ran nothing."""
+    """Run words in the server, and return the exit status, or None if it could not parse them."""
     words = ",".join(map(quote, argv))
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
     context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
@@ -51,7 +51,7 @@ def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -
 
 
 def _timeout_in(argv: list[str]) -> float | None:
-    """The server keeps this time. Here it only shortens the wait for one that does not answer."""
+    """Find the verb's timeout. The server keeps it: here it only shortens the wait for a silent one."""
     for index, word in enumerate(argv[: argv.index("--")] if "--" in argv else argv):
         option, _, value = word.partition("=")
         if option in _TIMEOUT_OPTIONS:

@@ -1,4 +1,4 @@
-"""Running a typer app as ``zerotui``, with its usage errors worded like any other."""
+"""These functions run a typer app as ``zerotui``, with its usage errors worded like any other."""
 
 import gc
 import io
@@ -7,6 +7,8 @@ import sys
 import typer
 
 from zerotui.core.errors import UsageError
+
+_OWN_OPTIONS = "Put -- before a command or text that has options of its own. "
 
 
 def root(help_text: str = "") -> typer.Typer:
@@ -29,14 +31,12 @@ def run(app: typer.Typer, argv: list[str]) -> int:
         if not (message := error.format_message().replace("Value error, ", "").strip()):
             return error.exit_code  # a group with no command has printed its help
         command = getattr(getattr(error, "ctx", None), "command_path", "zerotui")
-        remedy = "Put -- before a command or text that has options of its own. " * (
-            "No such option" in message
-        )
+        remedy = _OWN_OPTIONS if "No such option" in message else ""
         raise UsageError(f"{message}\n{remedy}See `{command} --help`.") from None
 
 
 def run_group(group: typer.Typer, argv: list[str]) -> int:
-    """For a group that needs none of the server's verbs, which are slow to load."""
+    """Run a group that needs none of the server's verbs, which are slow to load."""
     app = root()
     app.add_typer(group, name=argv[0])
     return run(app, argv)

@@ -1,18 +1,20 @@
-"""``zerotui server ...``, which runs in the calling process so that it can outlive the server."""
+"""``zerotui server ...`` runs in the calling process, so that it can outlive the server."""
 
 import json
 import sys
 import time
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import psutil
 import typer
 
 from zerotui import __version__
 from zerotui.core import client, liveness
+from zerotui.core.calls import Call, Result
 from zerotui.core.commands import JsonFlag
 from zerotui.core.errors import RefusedError, TimedOutError, UsageError
+from zerotui.core.server_schema import STATUS, STOP_SERVER, StoppingServer
 
 _EXIT_SECONDS = 60
 _RESTARTS = 3
@@ -24,29 +26,30 @@ ForceFlag = Annotated[bool, typer.Option("--force", help="Go ahead even if somet
 app = typer.Typer(help="Start, stop, restart or check the server.", no_args_is_help=True)
 
 
-def _report(status: dict[str, Any], as_json: bool, sentence: str) -> None:
+def _report(status: object, as_json: bool, sentence: str) -> None:
     print(json.dumps(status, indent=2) if as_json else sentence)
 
 
-def _call(verb: str, **arguments: object) -> Any:
-    """None if there is no server."""
+def _call(verb: Call[Result], **arguments: object) -> Result | None:
+    """Run a verb, or return None if there is no server."""
     connection = client.connect()
-    return connection and client.call(connection, verb, **arguments)
+    return client.call(connection, verb, **arguments) if connection else None
 
 
-def _ask_to_end(*, keep_programs: bool, force: bool) -> Any:
+def _ask_to_end(*, keep_programs: bool, force: bool) -> StoppingServer | None:
     if not force:
         with suppress(UsageError):
-            return _call("server stop", keep_programs=keep_programs, if_saved=True)
+            return _call(STOP_SERVER, keep_programs=keep_programs, if_saved=True)
         # The server that an upgrade replaces may have no such check, but it knows when writes fail.
-        for fault in (_call("status") or {}).get("faults", ()):
+        status = _call(STATUS)
+        for fault in status["faults"] if status else ():
             if fault.startswith(_CANNOT_SAVE):
                 raise RefusedError(f"The server was left running. {fault} --force goes ahead all the same.")
-    return _call("server stop", keep_programs=keep_programs)
+    return _call(STOP_SERVER, keep_programs=keep_programs)
 
 
 def _shut_down(*, keep_programs: bool, force: bool) -> bool:
-    """Return whether there was a server. It has exited by then."""
+    """End the server and wait until it has exited. Return whether there was one."""
     if not (answer := _ask_to_end(keep_programs=keep_programs, force=force)):
         if liveness.is_suspended():  # while it was starting or stopping
             raise liveness.unresponsive()
@@ -69,7 +72,7 @@ def _shut_down(*, keep_programs: bool, force: bool) -> bool:
 @app.command()
 def start(as_json: JsonFlag = False) -> None:
     """Start the server, unless it is running."""
-    found = client.call(client.connect_or_start(warn=True), "status")
+    found = client.call(client.connect_or_start(warn=True), STATUS)
     _report(found, as_json, f"The server is running as process {found['pid']}.")
 
 
@@ -87,7 +90,7 @@ def restart(force: ForceFlag = False, as_json: JsonFlag = False) -> None:
     """Replace the server, as after an upgrade. Every program keeps running, except on Windows."""
     for _ in range(_RESTARTS):
         _shut_down(keep_programs=True, force=force)
-        found = client.call(client.connect_or_start(warn=True), "status")
+        found = client.call(client.connect_or_start(warn=True), STATUS)
         # An agent's call in the gap may have started the old installation again.
         if (found["version"], found.get("python")) == (__version__, sys.executable):
             break
@@ -98,7 +101,7 @@ def restart(force: ForceFlag = False, as_json: JsonFlag = False) -> None:
 def status(as_json: JsonFlag = False) -> None:
     """Describe the server. Exits with status 1 if it is not running."""
     if connection := client.connect():
-        found = client.call(connection, "status")
+        found = client.call(connection, STATUS)
         from zerotui.server.verbs import show_status  # slow to load
 
         _report(found, as_json, show_status(found))

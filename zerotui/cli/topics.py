@@ -1,4 +1,4 @@
-"""Help pages that are not about one command."""
+"""These help pages are not about one command."""
 
 from collections.abc import Callable
 

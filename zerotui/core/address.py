@@ -1,4 +1,4 @@
-"""Where a home's server listens, and the client's side of that transport.
+"""This module says where a home's server listens, and connects a client to it.
 
 Every CLI call imports this module, so it loads nothing that Python has not loaded already.
 """
@@ -31,7 +31,7 @@ def home_override() -> str | None:
 
 
 def run_folder() -> str:
-    """The folder of the sockets and the lock. No XDG variable affects it, so all logins agree."""
+    """Return the folder of the sockets and the lock. No XDG variable affects it, so all logins agree."""
     folder = os.path.join(home_override() or os.path.expanduser(_STATE), "run")
     if sys.platform != "win32" and len(os.fsencode(folder)) > _MAX_FOLDER_BYTES:
         import hashlib
@@ -74,7 +74,7 @@ def connect(name: str = "server") -> Connection | None:
 
 
 def working_folder() -> str:
-    """The caller's folder, or its home folder if that was deleted."""
+    """Return the caller's folder, or its home folder if that was deleted."""
     try:
         return os.getcwd()
     except OSError:

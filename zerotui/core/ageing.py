@@ -1,4 +1,4 @@
-"""The clock by which stored things grow old. Setting the system's clock ahead must not make them expire."""
+"""Stored things grow old by this clock, so that setting the system's clock ahead expires nothing."""
 
 import sys
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 
 def _elapsed() -> float:
-    """Seconds on a clock that cannot be set. On Linux it also counts time asleep."""
+    """Return seconds on a clock that cannot be set. On Linux it also counts time asleep."""
     if sys.platform == "linux":
         seconds = time.clock_gettime(time.CLOCK_BOOTTIME)
     else:
@@ -15,7 +15,7 @@ def _elapsed() -> float:
 
 
 def steady_clock() -> Callable[[], float]:
-    """A clock that shows the system's time now, and takes no notice when that is set."""
+    """Return a clock that shows the system's time now, and takes no notice when that is set."""
     offset = time.time() - _elapsed()
     return lambda: offset + _elapsed()
 
@@ -24,5 +24,5 @@ _since_start = steady_clock()  # the server imports this module as it starts
 
 
 def now() -> float:
-    """The time, without any jump ahead that the system's clock has made since this process started."""
+    """Return the time, less any jump ahead that the system's clock has made since this process started."""
     return min(time.time(), _since_start())

@@ -1,4 +1,4 @@
-"""Things that only a person may allow. Any feature asks here, and the inbox shows the requests."""
+"""An approval is a person's yes to a request. Any feature asks here, and the inbox shows the requests."""
 
 import itertools
 import logging
@@ -21,6 +21,8 @@ MAX_QUESTION = 200_000  # characters. A longer one says how many it leaves out
 
 @dataclass(frozen=True)
 class ApprovalRequested(Event):
+    """This event is a request that now waits for a person's yes or no."""
+
     id: str
     topic: str  # what an answer applies to. Each topic is asked about once
     pane: str | None
@@ -33,12 +35,17 @@ class ApprovalRequested(Event):
 
 @dataclass(frozen=True)
 class ApprovalDecided(Event):
+    """This event tells that a person has answered a request."""
+
     topic: str
     approved: bool
 
 
 class Approvals:
-    """Its callers see to it that only a person's word reaches :meth:`decide`."""
+    """This service holds the requests that wait for a person, and the decisions that were made.
+
+    Its callers see to it that only a person's word reaches :meth:`decide`.
+    """
 
     def __init__(self, store: Store, bus: Bus) -> None:
         self.pending: dict[str, ApprovalRequested] = {}  # by topic

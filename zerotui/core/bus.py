@@ -1,4 +1,4 @@
-"""The message bus: typed, frozen events from any feature to any subscriber."""
+"""The server announces change in two ways: an event says what happened, and a signal says "look again"."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -13,13 +13,13 @@ from zerotui.core.events import Event
 
 @dataclass(frozen=True)
 class EventsDropped(Event):
-    """Stands in a subscription where it overflowed."""
+    """This event stands in a subscription at the place where it overflowed."""
 
     count: int
 
 
 class Signal:
-    """Wakes every task that waits for the next change. Changes that nobody waits for cost nothing."""
+    """A signal wakes every task that waits for the next change. With no waiter it costs nothing."""
 
     def __init__(self) -> None:
         self._lot = trio.lowlevel.ParkingLot()
@@ -33,7 +33,10 @@ class Signal:
 
 
 class Subscription:
-    """A bounded queue. When it is full the oldest event goes, and the reader is told how many went."""
+    """A subscription is one reader's bounded queue of events.
+
+    When it is full the oldest event goes, and the reader is told how many went.
+    """
 
     def __init__(self, kinds: tuple[type[Event], ...], size: int) -> None:
         self.kinds = kinds
@@ -60,11 +63,13 @@ class Subscription:
 
 
 class Bus:
+    """The bus passes each event, from any publisher, to every subscriber to its kind."""
+
     def __init__(self) -> None:
         self._subscriptions: list[Subscription] = []
 
     def publish(self, event: Event) -> None:
-        """Never blocks, whatever the subscribers are doing."""
+        """Queue an event for its subscribers. It never blocks, whatever they are doing."""
         for subscription in self._subscriptions:
             if isinstance(event, subscription.kinds):
                 subscription.put(event)

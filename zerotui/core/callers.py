@@ -1,4 +1,4 @@
-"""Who is calling a verb, and from where."""
+"""A caller is whoever runs a verb: a person or an agent, here or on another host."""
 
 import os
 import sys
@@ -11,13 +11,15 @@ from zerotui.core.errors import UsageError
 
 
 class Role(StrEnum):
+    """A role is the kind of caller, which decides the verbs that it may use."""
+
     PERSON = "person"
     AGENT = "agent"
 
 
 @dataclass(frozen=True)
 class Origin:
-    """A caller on another host, as the server there describes it."""
+    """An origin is a caller on another host, as the server there describes it."""
 
     name: str
     pane: str | None = None  # its id, with its host
@@ -28,7 +30,10 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Caller:
-    """One connection's peer. The role and pane come from the system, never from what the peer says."""
+    """A caller is one connection's peer.
+
+    Its role and pane come from the system, never from what the peer says.
+    """
 
     folder: str
     environment: Mapping[str, str]
@@ -48,7 +53,10 @@ class Caller:
         return not self.agent and (self.origin is None or self.origin.may_answer)
 
     def as_parent(self) -> Self:
-        """The caller for what starts a pane. An agent's tools lack some of its variables, and add others."""
+        """Return this caller as the parent of a new pane.
+
+        An agent's tools lack some of its variables and add others, so the agent's own are used.
+        """
         return replace(self, environment=self.agent_environment) if self.agent_environment else self
 
     def path(self, given: str) -> str:

@@ -1,4 +1,4 @@
-"""Starting the server on demand, and simple blocking calls to it."""
+"""This client starts the server on demand, and makes simple blocking calls to it."""
 
 import os
 import socket
@@ -7,9 +7,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+
+from typing_extensions import TypeVar
 
 from zerotui.core import address, errors, liveness, wire
+from zerotui.core.calls import Call
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.python import PYTHON
 
@@ -17,6 +20,8 @@ if sys.platform == "win32":
     Connection = address.Connection
 else:
     Connection = socket.socket
+
+Result = TypeVar("Result", default=Any)
 
 SERVER_COMMAND = (*PYTHON, "-m", "zerotui.server")
 _START_SECONDS, _LOOK_SECONDS = 60, 3
@@ -32,7 +37,7 @@ def connect() -> Connection | None:
 
 
 def await_successor() -> None:
-    """Whoever asked for a restart starts the next server, perhaps from newer code. Leave them the time."""
+    """Wait for the next server. Whoever asked for a restart starts it, perhaps from newer code."""
     deadline = time.monotonic() + _SUCCESSOR_SECONDS
     while (connection := connect()) is None and time.monotonic() < deadline:
         time.sleep(0.02)
@@ -41,7 +46,10 @@ def await_successor() -> None:
 
 
 def _start_server(meanwhile: Callable[[], object]) -> str:
-    """Return its complaints. It detaches itself, and closes that pipe once it, or a rival, is listening."""
+    """Start a server, and return its complaints.
+
+    It detaches itself, and closes that pipe once it, or a rival, is listening.
+    """
     environment = dict(os.environ)
     if home := address.home_override():
         environment["ZEROTUI_HOME"] = home
@@ -65,7 +73,10 @@ def _start_server(meanwhile: Callable[[], object]) -> str:
 
 
 def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = lambda: None) -> Connection:
-    """With ``warn``, print the faults that a new server has met. ``meanwhile`` runs as one starts."""
+    """Connect to the server, starting it if need be.
+
+    With ``warn``, print the faults that a new server has met. ``meanwhile`` runs as one starts.
+    """
     if connection := connect():
         return connection
     complaint = _start_server(meanwhile)
@@ -109,12 +120,14 @@ def _messages(connection: Connection) -> Iterator[wire.Message]:
 
 
 class Greeted(NamedTuple):
+    """This is a new connection, with the settings that the server sent on it."""
+
     connection: Connection
     settings: wire.Message
 
 
 def greet(meanwhile: Callable[[], object] = lambda: None) -> Greeted:
-    """Connect, starting the server if need be, and get the settings. Blocks."""
+    """Connect, starting the server if need be, and get the settings. This call blocks."""
 
     def attempt() -> Greeted:
         connection = connect_or_start(meanwhile=meanwhile)
@@ -125,8 +138,8 @@ def greet(meanwhile: Callable[[], object] = lambda: None) -> Greeted:
     return attempt()
 
 
-def call(connection: Connection, verb: str, **arguments: object) -> Any:
+def call(connection: Connection, verb: Call[Result] | str, **arguments: object) -> Result:
     """Run one verb on a new connection, and close it."""
     with connection:
-        request = {"type": "call", "id": 1, "verb": verb, "args": arguments}
-        return first_request(connection, request, "result")["value"]
+        request = {"type": "call", "id": 1, "verb": str(verb), "args": arguments}
+        return cast(Result, first_request(connection, request, "result")["value"])

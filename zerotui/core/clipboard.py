@@ -1,4 +1,4 @@
-"""The system clipboard, through whichever of the usual programs fits this session."""
+"""This module sets the system's clipboard, through whichever of the usual programs fits the desktop."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ PBCOPY, PBPASTE = (["env", "LC_ALL=en_US.UTF-8", name] for name in ("pbcopy", "p
 
 
 def means() -> str | None:
-    """What reaches the clipboard here, besides OSC 52."""
+    """Name what reaches the clipboard here, besides OSC 52."""
     if sys.platform == "win32":
         return None if "SSH_CONNECTION" in os.environ else "the Windows clipboard"
     command = copy_command()
@@ -30,7 +30,7 @@ def copy_command() -> list[str] | None:
 
 
 def copy(text: str) -> None:
-    """Blocks briefly. A failure is quiet, since the caller also sends OSC 52."""
+    """Set the clipboard. This call blocks briefly, and fails quietly since the caller also sends OSC 52."""
     if sys.platform == "win32":
         from zerotui.core.windows import clipboard
 

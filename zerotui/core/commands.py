@@ -1,4 +1,4 @@
-"""Builds typer commands from verb declarations, for the server and for the calling process alike.
+"""This module builds typer commands from verbs, for the server and for the calling process alike.
 
 The server parses for every caller, so nothing here may read the process's own folder or
 environment: no ``Path`` types, ``resolve_path``, ``exists`` or ``envvar``.
@@ -22,6 +22,8 @@ Completer = Callable[[str], Callable[[str], list[str]]]
 
 @dataclass(frozen=True)
 class Invocation:
+    """An invocation is a parsed command line: a verb, its arguments and the common options."""
+
     verb: Verb
     arguments: dict[str, Any]
     as_json: bool

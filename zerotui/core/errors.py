@@ -1,4 +1,4 @@
-"""Errors meant for people: each names its cause and remedy, and maps to an exit status."""
+"""These errors are meant for people: each names its cause and remedy, and maps to an exit status."""
 
 SERVER_LEFT = (
     "The server stopped before it had answered. Run the command again, but look before you resend a message: "
@@ -25,7 +25,7 @@ class RefusedError(ZerotuiError):
 
 
 class UnconfirmedError(ZerotuiError):
-    """It was sent, but there is no sign that it arrived."""
+    """A message was sent, but there is no sign that it arrived."""
 
     status = 4
 
@@ -37,7 +37,7 @@ class TimedOutError(ZerotuiError):
 
 
 class CancelledError(ZerotuiError):
-    """Someone stopped it."""
+    """Someone stopped the request."""
 
     status = 130
 

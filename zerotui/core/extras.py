@@ -1,4 +1,4 @@
-"""Telling whether an optional part of zerotui is installed, without loading it. These calls block."""
+"""An extra is an optional set of libraries. These blocking calls look for one without loading it."""
 
 import importlib.util
 import json
@@ -11,6 +11,8 @@ from zerotui.core.errors import ZerotuiError
 
 
 class Extra(NamedTuple):
+    """An extra is what pip installs for one optional purpose."""
+
     purpose: str
     modules: tuple[str, ...]  # by which to tell that it is installed
 
@@ -29,25 +31,28 @@ EXTRAS = {
 
 
 def is_installed(extra: str, *modules: str) -> bool:
-    """``modules`` are those that the caller needs, if it can do without the rest."""
+    """Tell whether an extra is there. ``modules`` are those needed, if the caller can do without the rest."""
     importlib.invalidate_caches()
     return all(importlib.util.find_spec(name) for name in modules or EXTRAS[extra].modules)
 
 
 def require(extra: str, *modules: str) -> None:
     if not is_installed(extra, *modules):
-        patience = ", which a C++ compiler builds in some minutes" * (extra == "llm")
+        patience = ", which a C++ compiler builds in some minutes" if extra == "llm" else ""
         raise ZerotuiError(f"This needs zerotui's `{extra}` extra{patience}: {install_command(extra)}")
 
 
 def install_command(extra: str) -> str:
-    """No index has zerotui itself, so a copy gets the libraries by name."""
+    """Return the command that installs an extra.
+
+    No index has zerotui itself, so a copy gets the libraries by name.
+    """
     clone = _clone()
     return pip_command(*(["-e", f"{clone}[{extra}]"] if clone else _requirements(extra)))
 
 
 def pip_command(*arguments: str) -> str:
-    """What installs into this very environment."""
+    """Return the command that installs into this very environment."""
     if importlib.util.find_spec("pip"):
         installer = [sys.executable, "-m", "pip", "install"]
     else:  # as under `uv tool`

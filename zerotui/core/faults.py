@@ -1,4 +1,4 @@
-"""Things that have gone wrong in the server while the rest runs on. Each is told once."""
+"""A fault is something that has gone wrong in the server while the rest runs on."""
 
 import errno
 import logging
@@ -19,10 +19,14 @@ _HEALED_SECONDS = 6.0
 
 @dataclass(frozen=True)
 class FaultFound(Event):
+    """This event tells of a new fault."""
+
     message: str
 
 
 class Faults:
+    """This service tells people of each fault once, and remembers those that last or went unseen."""
+
     def __init__(self, bus: Bus) -> None:
         self.unseen: deque[str] = deque(maxlen=_MAX_UNSEEN)  # past events that no UI has shown
         self._standing: dict[str, str] = {}
@@ -33,18 +37,18 @@ class Faults:
         return [*self._standing.values(), *self.unseen]
 
     def tell(self, message: str, cause: BaseException | None = None) -> None:
-        """For something that is over."""
+        """Report a fault that is over."""
         self.unseen.append(message)
         self._announce(message, cause)
 
     def begin(self, subject: str, message: str, cause: BaseException | None = None) -> None:
-        """For something that lasts until :meth:`end`. Every UI that attaches meanwhile shows it."""
+        """Report a fault that lasts until :meth:`end`. Every UI that attaches meanwhile shows it."""
         if subject not in self._standing:
             self._standing[subject] = message
             self._announce(message, cause)
 
     def cannot_write(self, folder: Path, error: OSError | None = None) -> None:
-        """One message serves for all that a full disk stops. With no error given, it is full."""
+        """Report a failed write, in one message for all that a full disk stops. No error means it is full."""
         is_full = error is None or error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full. Make room" if is_full else f"{error and error.strerror}. Check the folder"
         consequence = "Everything runs on, but a crash or reboot would lose screens and recent changes."

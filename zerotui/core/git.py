@@ -1,4 +1,4 @@
-"""Running git, and the one rule for when it may run a repository's own commands.
+"""This module runs git, and holds the one rule for when git may run a repository's own commands.
 
 A repository's config and hooks can name programs, which even ``git status`` starts. They run only if a person
 has asked for the command, or trusts the folder. Otherwise git is *guarded*, which is the default.
@@ -48,7 +48,7 @@ class GitError(ZerotuiError):
 
 
 def checkout_around(folder: str) -> str | None:
-    """Without starting git, which most folders never need."""
+    """Find the top of the checkout around a folder, without starting git, which most folders never need."""
     while not os.path.exists(os.path.join(folder, ".git")):
         if folder == (folder := os.path.dirname(folder)):
             return None
@@ -56,7 +56,7 @@ def checkout_around(folder: str) -> str | None:
 
 
 def _path_in(file: Path, prefix: str = "") -> Path:
-    """The path that one of git's one-line files names."""
+    """Read the path that one of git's one-line files names."""
     if not file.is_file():  # a pipe would never end
         raise FileNotFoundError(file)
     with file.open("rb") as opened:
@@ -64,14 +64,14 @@ def _path_in(file: Path, prefix: str = "") -> Path:
 
 
 def worktree_of(record: Path) -> str | None:
-    """The folder that a repository has recorded in ``.git/worktrees/NAME``."""
+    """Return the folder that a repository has recorded in ``.git/worktrees/NAME``."""
     with suppress(OSError, ValueError):
         return os.path.realpath(_path_in(record / "gitdir").parent)
     return None
 
 
 def repository_of(worktree: str) -> str | None:
-    """The folder of the repository that lists this worktree. Any folder could claim to be one of its own."""
+    """Return the repository that lists this worktree. Any folder could claim to be a repository's own."""
     with suppress(OSError, ValueError):
         record = Path(os.path.realpath(_path_in(Path(worktree, ".git"), "gitdir: ")))
         if record.parent.name == "worktrees" and worktree_of(record) == worktree:
@@ -86,7 +86,7 @@ def _trusts_nothing(folder: str) -> bool:
 
 @dataclass(frozen=True)
 class Git:
-    """git in one folder."""
+    """This object runs git commands in one folder."""
 
     folder: str
     environment: Mapping[str, str]
@@ -132,11 +132,11 @@ class Git:
         return os.fsdecode(await self.output(*arguments)).removesuffix("\n")
 
     async def fields(self, *arguments: str) -> list[str]:
-        """For a command with ``-z``."""
+        """Run a command that has ``-z``, and return its output's fields."""
         return os.fsdecode(await self.output(*arguments)).split("\0")[:-1]
 
     async def attempt(self, *arguments: str) -> str | None:
-        """None if git refuses."""
+        """Run a command, and return its output, or None if git refuses."""
         try:
             return await self.text(*arguments)
         except GitError:
@@ -149,7 +149,7 @@ class Git:
 
 
 async def _overrides(folder: str, environment: dict[str, str], index: dict[str, str]) -> dict[str, str]:
-    """For each program that a repository or its submodules name, the person's own setting, or else none."""
+    """Replace each program that a repository or its submodules name by the person's own, or by none."""
     overrides: dict[str, str] = {}
     places: list[tuple[str, dict[str, str]]] = [(folder, index)]
     for place, variables in places:
@@ -176,7 +176,7 @@ async def _overrides(folder: str, environment: dict[str, str], index: dict[str, 
 
 
 async def _submodules(folder: str, environment: dict[str, str]) -> list[str]:
-    """Those that are checked out. The index decides, since ``.gitmodules`` need not list them."""
+    """List the checked-out submodules. The index decides, since ``.gitmodules`` need not have them."""
     everything = ("--no-literal-pathspecs", "ls-files", "-z", "--stage", "--full-name", "--", ":/")
     names = re.findall(rb"\x00160000 [^\t]+\t([^\0]+)", b"\0" + await _run(folder, everything, environment))
     if not names:

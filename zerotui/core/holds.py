@@ -1,4 +1,4 @@
-"""Edits of the settings and profiles that loosen something, and so wait for a person's yes.
+"""An edit that loosens a setting or a profile while agents run is held until a person approves it.
 
 An agent can write those files as well as a person can, and nothing shows who did.
 """
@@ -20,7 +20,7 @@ Source = Literal["settings", "profiles"]
 
 @dataclass(frozen=True)
 class Edit:
-    """One entry that a file would loosen. Its values are spelled for a person."""
+    """An edit is one entry that a file would loosen. Its values are spelled for a person."""
 
     name: str
     before: str
@@ -35,7 +35,10 @@ class _Saved(pydantic.BaseModel, defer_build=True):
 
 
 class Holds:
-    """What is held back, and whether agents run. It is saved, so that a restart lets nothing in."""
+    """This object knows which edits are held, and whether agents run.
+
+    It is saved, so that a restart lets nothing in.
+    """
 
     def __init__(self, path: Path | None = None) -> None:
         self.observers: set[Callable[[], None]] = set()
@@ -54,7 +57,7 @@ class Holds:
 
     @property
     def launch_keys(self) -> dict[str, dict[str, Any]]:
-        """Of each of the user's profiles, the keys in force that say what runs."""
+        """The keys in force that say what runs, for each of the user's profiles."""
         return self._saved.launch_keys
 
     def edits(self, source: Source | None = None) -> list[Edit]:
@@ -63,7 +66,7 @@ class Holds:
         ]
 
     def stops(self, edit: Edit) -> bool:
-        """What was held once stays held after the agents have gone, or one need only exit."""
+        """Tell whether an edit must wait. Once held it stays held, or an agent need only exit."""
         was_held = any(each.name == edit.name for each in self.edits())
         return edit not in self.approved and (was_held or bool(self.agents))
 
@@ -75,7 +78,7 @@ class Holds:
 
     @contextmanager
     def assistant_at_work(self) -> Iterator[None]:
-        """While the assistant runs a command, the server itself counts as an agent."""
+        """Count the server itself as an agent while the assistant runs a command."""
         self.commands += 1
         self.note_agents({*self.agents, os.getpid()})
         try:

@@ -1,4 +1,4 @@
-"""Adding to and taking from JSON text, and leaving the rest of it, comments included, as it is."""
+"""These functions add to and take from JSON text, and leave the rest, comments included, as it is."""
 
 import json
 import re
@@ -18,6 +18,8 @@ Edit = tuple[int, str]  # an offset, and the text to put there
 
 @dataclass
 class Node:
+    """A node is one JSON value, with its place in the text."""
+
     start: int  # with its key, if it has one
     opening: int  # of the value itself
     end: int = 0
@@ -33,7 +35,7 @@ class Node:
 
 
 def parse(text: str) -> Node:
-    """Comments and trailing commas are allowed. Raises ``json.JSONDecodeError``."""
+    """Parse JSON that may have comments and trailing commas. Raises ``json.JSONDecodeError``."""
     root = _node(text, _skip(text, 0), _skip(text, 0))
     if _skip(text, root.end) < len(text):
         raise json.JSONDecodeError("Extra data", text, _skip(text, root.end))
@@ -41,7 +43,7 @@ def parse(text: str) -> Node:
 
 
 def read(text: str, name: object) -> Node:
-    """For a file that someone wrote. A complaint names its line, and a key may not be given twice."""
+    """Parse a file that someone wrote. A complaint names its line, and a key may not be given twice."""
     try:
         nodes = [parse(text)]
     except json.JSONDecodeError as error:
@@ -89,7 +91,7 @@ def _node(text: str, start: int, opening: int) -> Node:
 
 
 def appending(text: str, container: Node, key: str | None, value: object) -> Edit:
-    """The edit that adds a last member or item, laid out as the text around it is."""
+    """Return the edit that adds a last member or item, laid out as the text around it is."""
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     line = text[text.rfind("\n", 0, container.opening) + 1 : container.opening]

@@ -1,4 +1,4 @@
-"""Keys: their names, and the byte sequences by which terminals report them.
+"""This module names keys, and reads the byte sequences by which terminals report them.
 
 Three dialects are read: legacy xterm, xterm's modifyOtherKeys, and the kitty keyboard
 protocol (https://sw.kovidgoyal.net/kitty/keyboard-protocol/).
@@ -49,6 +49,8 @@ _CSI_KEY = re.compile(
 
 
 class Key(NamedTuple):
+    """A key is one press, repeat or release, with its modifiers."""
+
     name: str  # one unshifted character, or a word such as "enter"
     modifiers: int = 0
     event: int = PRESS

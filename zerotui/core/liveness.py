@@ -1,4 +1,4 @@
-"""Telling a server that is busy with a long call from one that has stopped answering.
+"""This module tells a server that is busy with a long call from one that has stopped answering.
 
 A client that hears nothing for a while sends an empty line on a second connection, which a working server
 of any version answers at once. Every CLI call imports this module, so it loads nothing until then.
@@ -26,7 +26,10 @@ class UnresponsiveError(TimedOutError):
 
 
 class Probe:
-    """Checks on a silent server, and never blocks. A caller with a ``timeout`` gives up soon after it."""
+    """A probe checks on a silent server, and never blocks.
+
+    A caller with a ``timeout`` gives up soon after it.
+    """
 
     def __init__(self, timeout: float | None = None) -> None:
         self._deadline = NEVER if timeout is None else time.monotonic() + timeout
@@ -43,7 +46,7 @@ class Probe:
             connection.close()
 
     def tick(self) -> None:
-        """Call this after each ``TICK_SECONDS`` of silence. Raises ``UnresponsiveError``."""
+        """Count one more ``TICK_SECONDS`` of silence. Raises ``UnresponsiveError``."""
         is_late = time.monotonic() >= self._deadline
         if self._connection is None:
             self._rest -= 1
@@ -107,7 +110,7 @@ def receive(connection: Connection, probe: Probe | None = None, *, patience: flo
 
 
 def _server_process() -> tuple[int, bool] | None:
-    """The id in the lock file, if that is a server's, and whether it is suspended."""
+    """Return the id in the lock file, if that is a server's, and whether it is suspended."""
     import psutil
 
     try:
@@ -125,7 +128,7 @@ def is_suspended() -> bool:
 
 
 def unresponsive() -> UnresponsiveError:
-    """The error for a server that does not answer, with the cause and remedy as far as they can be seen."""
+    """Make the error for a silent server, with the cause and remedy as far as they can be seen."""
     match _server_process():
         case (pid, True) if sys.platform != "win32":
             advice = f"Its process, {pid}, is suspended (stopped). Resume it with `kill -CONT {pid}`."

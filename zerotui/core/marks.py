@@ -1,4 +1,4 @@
-"""Marks by which the server knows where a detached process came from.
+"""A process carries a mark, by which the server knows where it came from after it has detached.
 
 A mark is a number that stands for a home, a pane, and the agent whose rights a process has, if any.
 Every pane has one in a variable. On Linux an agent's processes also have one as their soft limit on file
@@ -45,7 +45,7 @@ def _is_mark(number: int) -> bool:
 
 
 def find(pid: int, environment: Mapping[str, str]) -> int | None:
-    """A process's mark. One from another home does not count: that process is only testing this one."""
+    """Return a process's mark. One from another home does not count: that process only tests this one."""
     numbers = []
     if sys.platform == "linux":
         with suppress(OSError):
@@ -65,7 +65,7 @@ def _soft_limit(soft: int, hard: int, mark: int | None) -> int:
 
 
 def in_limits(limits: Iterable[tuple[int, int, int]], mark: int | None) -> list[tuple[int, int, int]]:
-    """These limits with an agent's mark, or else with none."""
+    """Return these resource limits with an agent's mark, or else with none."""
     carrier = _RLIMIT_LOCKS if sys.platform == "linux" else None
     return [
         (kind, _soft_limit(soft, hard, mark) if kind == carrier else soft, hard)

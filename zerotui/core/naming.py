@@ -1,8 +1,8 @@
-"""Naming a pane so that a person can tell it from one of the same name in another workspace."""
+"""A pane's full name tells it from one of the same name in another workspace."""
 
 
 def with_workspace(name: str, workspace: str | None, host: str | None = None) -> str:
-    """Spelled as a target is: ``api/claude``, or ``box:api/claude``. Either part may have the host."""
+    """Spell a name as a target is: ``api/claude``, or ``box:api/claude``. Either part may have the host."""
     if not workspace:
         return name
     prefix = f"{host}:" if host else ""

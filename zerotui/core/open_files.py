@@ -1,4 +1,4 @@
-"""The server's limit on open files. Some are kept free, so that it can always save and answer."""
+"""The server keeps some open files free under its limit, so that it can always save and answer."""
 
 import sys
 
@@ -14,7 +14,7 @@ FOR_A_PANE, FOR_A_CONNECTION, FOR_A_START = 64, 12, 8
 
 
 def _limit() -> int:
-    """Negative if there is none."""
+    """Return the limit on open files, which is negative if there is none."""
     limit = -1
     if sys.platform != "win32":
         limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]

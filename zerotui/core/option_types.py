@@ -1,4 +1,4 @@
-"""The kinds of value that a setting can have, each with its check."""
+"""These are the kinds of value that a setting can have, each with its check."""
 
 import re
 import shlex
@@ -24,7 +24,7 @@ def _key_label(spelling: str) -> str:
 
 
 def _command_key(label: str, *, symbols: bool) -> str:
-    """A key that is taken from programs must be one that they can do without."""
+    """Check a key that is taken from programs: it must be one that they can do without."""
     if label in _SAME_BYTE_AS:
         raise ValueError(f"many terminals send {label} as {_SAME_BYTE_AS[label]}. Choose another chord")
     if "+" not in label[:-1] and not re.fullmatch(r"f\d+" + r"|\W" * symbols, label):
@@ -96,7 +96,7 @@ Command = Annotated[
 
 
 class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """A named way to start a CLI."""
+    """A definition is a named way to start a CLI."""
 
     command: Command = Field(min_length=1, description="Its words, split as a shell would split them.")
     agent: bool = Field(default=False, description="Whether it has a state, a queue and an agent's limits.")
@@ -105,7 +105,7 @@ class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
 
 
 class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """What a model costs, in dollars."""
+    """A price is what a model costs, in dollars."""
 
     input: Dollars = Field(description="For a million tokens of input.")
     output: Dollars = Field(description="For a million tokens of output, thinking included.")
@@ -117,7 +117,7 @@ class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
 
 
 class McpServer(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """An MCP server whose tools the assistant gets."""
+    """This entry names an MCP server whose tools the assistant gets."""
 
     command: Command = Field(min_length=1, description="What starts it, or else its http or https address.")
     env: dict[str, str] = Field(default={}, description="Variables to add. `${NAME}` is one of yours.")
@@ -151,7 +151,7 @@ HostNameOrEmpty = Annotated[str, AfterValidator(lambda name: name and _host_name
 
 
 class Host(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """Another machine with zerotui."""
+    """A host is another machine with zerotui."""
 
     destination: Annotated[str, AfterValidator(_destination)] = Field(description="As you give it to ssh.")
     ssh: Command = Field(default=[], description="Options for ssh, as in -p 2222.")

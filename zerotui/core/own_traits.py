@@ -1,4 +1,4 @@
-"""What a client tells the server of its umask and limits, where the server cannot read them itself.
+"""A client states its umask and limits with this, where the server cannot read them itself.
 
 Every CLI call imports this module, so it loads nothing that it does not need.
 """
@@ -8,7 +8,7 @@ import sys
 
 
 def statement() -> list[object]:
-    """The umask, and a list of ``[resource, soft, hard]``. Its ``repr`` is JSON."""
+    """Return the umask, and a list of ``[resource, soft, hard]``. The result's ``repr`` is JSON."""
     stated: list[object] = []
     if sys.platform != "linux" and sys.platform != "win32":
         import resource

@@ -1,4 +1,4 @@
-"""Where zerotui keeps its files."""
+"""This module says where zerotui keeps its files."""
 
 import os
 import sys
@@ -19,13 +19,15 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def shipped(name: str) -> Path:
-    """A folder that is inside the package once installed, and beside it in a checkout."""
+    """Find a folder that is inside the package once installed, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
 
 
 @dataclass(frozen=True)
 class Paths:
+    """These are the folders and files of one home."""
+
     config_folder: Path
     state_folder: Path
     run_folder: Path
@@ -120,7 +122,7 @@ class Paths:
 
     @property
     def programs(self) -> Path:
-        """Put on each pane's PATH. It holds ``zerotui`` and nothing else."""
+        """The folder that is put on each pane's PATH. It holds ``zerotui`` and nothing else."""
         return self.state_folder / "bin"
 
     @property

@@ -1,4 +1,4 @@
-"""Compiling users' regular expressions. Whoever searches with one gives it a time limit."""
+"""This module compiles users' regular expressions. Whoever searches with one gives it a time limit."""
 
 import re
 
@@ -11,7 +11,7 @@ _tokens = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{(\d+)(?:,\d*)?\}|.", re.
 
 
 def compile_pattern(pattern: str) -> regex.Pattern[str]:
-    """Raises ValueError with the rest of a sentence whose subject is the pattern."""
+    """Compile a pattern, or raise ValueError with the rest of a sentence whose subject is the pattern."""
     if len(pattern) > MAX_LENGTH:
         raise ValueError(f"has more than {MAX_LENGTH:,} characters. Shorten it")
     if _unrolled_size(pattern) > MAX_UNROLLED:
@@ -23,7 +23,10 @@ def compile_pattern(pattern: str) -> regex.Pattern[str]:
 
 
 def _unrolled_size(pattern: str) -> int:
-    """Compiling writes out the least count of each repeat, holds the GIL, and has no time limit."""
+    """Estimate a compiled pattern's size.
+
+    Compiling writes out the least count of each repeat, holds the GIL, and has no time limit.
+    """
     groups, last = [0], 0
     for token in _tokens(pattern):
         if token[0] == "(":

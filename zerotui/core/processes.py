@@ -1,4 +1,4 @@
-"""Naming and ending processes. Workers use this, so it loads no trio."""
+"""These functions name and end processes. Workers use them, so they load no trio."""
 
 import os
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""How zerotui starts its own processes."""
+"""This is the command by which zerotui starts its own Python processes."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""A table of numbered dataclasses, each stored whole as JSON."""
+"""A record table holds numbered dataclasses, each stored whole as JSON."""
 
 import json
 import logging
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(eq=False, kw_only=True)
 class Record:
+    """A record is a dataclass that is stored as one numbered row."""
+
     table: ClassVar[str]  # its first letter starts the ids
     number: int = 0
 
@@ -30,7 +32,7 @@ R = TypeVar("R", bound=Record)
 
 
 class Records(Generic[R]):
-    """They are read once, and then live in memory. A failure to write raises ``StoreError``."""
+    """A record table is read once, and then lives in memory. A failure to write raises ``StoreError``."""
 
     def __init__(self, store: Store, kind: type[R]) -> None:
         self._store = store
@@ -63,7 +65,7 @@ class Records(Generic[R]):
             return None
 
     async def find(self, given: str) -> R:
-        """By id or number, or else by name, the latest first."""
+        """Find a record by its id or number, or else by its name, the latest first."""
         records, wanted = await self.all(), given.casefold()
         by_id = (each for each in records if wanted in (each.id, str(each.number)))
         by_name = (
@@ -88,7 +90,7 @@ class Records(Generic[R]):
                 records.append(record)
 
     async def save(self, record: R) -> None:
-        """Does nothing for one that has been removed."""
+        """Store a changed record, unless it has been removed."""
         with trio.CancelScope(shield=True):
             async with self._turn:
                 if record in await self._loaded():

@@ -1,4 +1,4 @@
-"""The one redactor, which takes secrets out of a text. Code and prose that only speak of one stay whole."""
+"""The one redactor takes secrets out of a text. Code and prose that only speak of one stay whole."""
 
 import json
 import re
@@ -58,7 +58,7 @@ is_placeholder = re.compile(
 
 
 def is_distinctive(value: str) -> bool:
-    """Whether a secret can be taken out wherever it stands. A password such as `postgres` cannot."""
+    """Tell whether a secret can be taken out wherever it stands. A password such as `postgres` cannot."""
     return len(value) >= _SHORTEST and not (re.fullmatch("[a-z]{,11}", value) or is_placeholder(value))
 
 
@@ -148,7 +148,7 @@ def remembered() -> list[str]:
 
 
 def secrets_in(environment: Mapping[str, str]) -> list[str]:
-    """The values of the variables that are named as secrets are, and the passwords in addresses."""
+    """List the values of the variables that are named as secrets are, and the passwords in addresses."""
     found = []
     for name, value in environment.items():
         if len(value) >= _SHORTEST and _is_secret_name(name.upper()) and not _is_path(value):
@@ -177,7 +177,7 @@ def _found(text: str, rules: Iterable[_Rule]) -> Iterator[str]:
 
 
 def secrets_found(text: str) -> list[str]:
-    """The secrets in a text that are unusual enough to be known again without their labels."""
+    """List the secrets in a text that are unusual enough to be known again without their labels."""
     return [each.rstrip(".,;") for each in _found(text, _RULES) if is_odd(each)]
 
 

@@ -1,4 +1,4 @@
-"""Rows as they cross the socket: runs of text that share a style and a character width.
+"""A row crosses the socket as runs: pieces of text that share a style and a character width.
 
 A viewer can place, cut and select runs without knowing any Unicode width table.
 """
@@ -62,7 +62,7 @@ def fit(runs: Sequence[Run], width: int) -> list[Run]:
 
 
 def cells_of(runs: Iterable[Run]) -> list[str]:
-    """One string per column; the right half of a wide character is empty."""
+    """Return one string for each column. The right half of a wide character is empty."""
     columns: list[str] = []
     for text, _, cells, cluster in runs:
         characters = [text] if cluster else text
@@ -72,12 +72,12 @@ def cells_of(runs: Iterable[Run]) -> list[str]:
 
 
 def is_right_half(cells: Sequence[str], column: int) -> bool:
-    """Whether a column of :func:`cells_of` belongs to the wide character before it."""
+    """Tell whether a column of :func:`cells_of` belongs to the wide character before it."""
     return 0 <= column < len(cells) and not cells[column]
 
 
 def ansi_of(runs: Iterable[Run]) -> str:
-    """The text with its styles and links as escape sequences, ending in the default style."""
+    """Write runs as text with escape sequences for styles and links, ending in the default style."""
     parts: list[str] = []
     sgr = link = ""
     for text, key, _, _ in (*runs, blank(0)):

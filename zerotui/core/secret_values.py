@@ -1,4 +1,4 @@
-"""Telling a secret from the code or prose that can stand in its place, as after `password =`."""
+"""These functions tell a secret from the code or prose that can stand in its place, as after `key =`."""
 
 import re
 
@@ -27,7 +27,7 @@ def is_literal(value: str) -> bool:
 
 
 def is_odd(value: str, shortest: int = 6) -> bool:
-    """No word, no sentence, no number with a unit, and no term such as base64-encoded."""
+    """Tell whether a value is no word, sentence, number with a unit, or term such as base64-encoded."""
     is_a_literal, value = is_literal(value), value.strip("\"'.,;)")
     is_word = re.fullmatch(
         r"[A-Za-z]{1,15}|[a-z]+\d{0,3}(?:[-_/][a-z]+\d?)+|\d{1,4}\D*|\W*|[A-Z]+(?:_[A-Z]+)+"
@@ -39,7 +39,7 @@ def is_odd(value: str, shortest: int = 6) -> bool:
 
 
 def is_code(found: re.Match[str]) -> bool:
-    """Whether what is assigned is a variable, a type or an expression, to judge by the line around it."""
+    """Tell whether what is assigned is a variable, a type or an expression, by the line around it."""
     text, (start, end) = found.string, found.span("secret")
     value, before = found["secret"], text[max(start - 200, 0) : start].rpartition("\n")[2]
     if value[0] in "\"'":  # as in input("Password: "), where the quote ends a text

@@ -1,4 +1,4 @@
-"""Reading and changing ``config.toml``."""
+"""This module reads and changes ``config.toml``."""
 
 import logging
 import re
@@ -47,7 +47,7 @@ _RECORDS: dict[str, type[pydantic.BaseModel]] = {
 
 @dataclass(frozen=True)
 class SettingsChanged(Event):
-    pass
+    """This event tells that the settings, or a theme, may have changed."""
 
 
 def parse(text: str, path: Path, before: Settings | None = None) -> tuple[Settings, list[str]]:
@@ -76,7 +76,7 @@ def parse(text: str, path: Path, before: Settings | None = None) -> tuple[Settin
 
 
 def _names_in(value: object) -> Iterator[str]:
-    """An entry that is written below a table's heading belongs to that table."""
+    """Yield every key inside a value. An entry written below a table's heading belongs to that table."""
     for name, inner in value.items() if isinstance(value, dict) else ():
         yield name
         yield from _names_in(inner)
@@ -98,7 +98,7 @@ def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]
 
 
 def _clashes(settings: Settings, data: dict[str, Any], path: Path) -> Iterator[tuple[list[str], str]]:
-    """What is wrong although each entry has passed its own check."""
+    """Yield what is wrong although each entry has passed its own check."""
     for name, value in data.items():
         if isinstance(value, bool) and type(getattr(settings, name)) in (int, float):  # false would be 0
             yield [name], "Input should be a number."
@@ -132,7 +132,7 @@ class _Reading(NamedTuple):
 
 
 class Config:
-    """The settings in force. A copy in ``spare`` tells the next server what they were."""
+    """This service holds the settings in force. A copy in ``spare`` tells the next server what they were."""
 
     def __init__(self, path: Path, bus: Bus, spare: Path | None = None) -> None:
         self.path = path
@@ -150,12 +150,12 @@ class Config:
         self._file = trio.Lock()  # held until a reading is applied, so that an older one never wins
 
     async def reload(self) -> None:
-        """If the file cannot be read at all, the present settings stay."""
+        """Read the file again. If it cannot be read at all, the present settings stay."""
         async with self._file:
             self._apply(await trio.to_thread.run_sync(self._read))
 
     async def change(self, name: str, spelling: str | None) -> None:
-        """A person's change of one entry, or with None its removal. The file keeps its comments."""
+        """Change one entry for a person, or with None remove it. The file keeps its comments."""
         async with self._file:
             self._apply(await trio.to_thread.run_sync(self._write, name, spelling))
 
@@ -172,7 +172,7 @@ class Config:
         return True
 
     def read(self) -> tuple[Settings, list[str]]:
-        """What a reload would put in force, and what is wrong with the file."""
+        """Return what a reload would put in force, and what is wrong with the file."""
         return self._read()[:2]
 
     def _read(self) -> _Reading:
@@ -255,7 +255,7 @@ def _with_entry_of(source: Settings, settings: Settings, parts: list[str], *, is
 
 
 def read_settings(paths: Paths) -> Settings:
-    """For a command outside the server. It lets in nothing that the server would not."""
+    """Read the settings for a command outside the server. It lets in nothing that the server would not."""
     return Config(paths.config, Bus(), paths.last_settings).read()[0]
 
 
@@ -264,7 +264,10 @@ def _plain(key: str) -> str:
 
 
 def _as_spelled(parts: list[str], table: Any) -> list[str]:
-    """As the file has them. A name of the person's own keeps its dashes, and a variable's its case too."""
+    """Spell the parts of a name as the file has them.
+
+    A name of the person's own keeps its dashes, and a variable's its case too.
+    """
     spelled: list[str] = []
     for part in parts:
         is_ours = len(spelled) != 1 or _plain(parts[0]) in _KEY_TABLES
@@ -276,7 +279,7 @@ def _as_spelled(parts: list[str], table: Any) -> list[str]:
 
 
 def _value(spelling: str, *, keep_text: bool) -> object:
-    """Numbers, booleans and lists as in TOML; anything else is text that needs no quotes."""
+    """Read numbers, booleans and lists as in TOML. Anything else is text that needs no quotes."""
     try:
         value = tomllib.loads(f"value = {spelling}")["value"]
     except (ValueError, RecursionError):

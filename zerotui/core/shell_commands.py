@@ -1,4 +1,4 @@
-"""Running a command outside any pane."""
+"""These functions run a command outside any pane, and read its output."""
 
 import os
 import signal
@@ -22,7 +22,10 @@ _LAST_OUTPUT_SECONDS = 0.2  # a job that it left behind may hold the pipe for ev
 async def started(
     argv: Sequence[str] | str, folder: str, environment: Mapping[str, str], *, ends_jobs: bool
 ) -> AsyncIterator[trio.Process]:
-    """With no input. Leaving ends it if it still runs. ``ends_jobs`` is for what it has left behind."""
+    """Start a command with no input, and end it on leaving if it still runs.
+
+    ``ends_jobs`` also ends what it has left behind.
+    """
     try:
         process = await trio.lowlevel.open_process(
             argv,

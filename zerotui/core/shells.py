@@ -1,4 +1,4 @@
-"""Command lines as this system's shells read them."""
+"""These functions split and quote command lines as this system's shells read them."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def default(environment: Mapping[str, str]) -> list[str]:
 
 
 def of_windows(environment: Mapping[str, str]) -> dict[str, list[str]]:
-    """The commands of Windows' own shells, by their definitions' names. Elsewhere there are none."""
+    """Return the commands of Windows' own shells, by their definitions' names. Elsewhere there are none."""
     if sys.platform != "win32":
         return {}
     powershell = "pwsh" if programs.locate("pwsh", os.sep, environment) else "powershell"
@@ -32,7 +32,7 @@ def of_windows(environment: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def split(line: str) -> list[str]:
-    """On Windows a backslash belongs to a path, and escapes nothing."""
+    """Split a line into words. On Windows a backslash belongs to a path, and escapes nothing."""
     if sys.platform != "win32":
         return shlex.split(line)
     lexer = shlex.shlex(line, posix=True)
@@ -41,12 +41,12 @@ def split(line: str) -> list[str]:
 
 
 def join(words: Sequence[str]) -> str:
-    """For a person to read or to paste."""
+    """Join words into a line for a person to read or to paste."""
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def running(line: str, environment: Mapping[str, str]) -> str | list[str]:
-    """What ``subprocess`` needs to run a line with sh, or with cmd."""
+    """Return what ``subprocess`` needs to run a line with sh, or with cmd."""
     if sys.platform != "win32":
         return ["/bin/sh", "-c", line]
     program, rest = programs.command_line([programs.cmd(environment), "/d", "/c", line], environment)
@@ -54,7 +54,7 @@ def running(line: str, environment: Mapping[str, str]) -> str | list[str]:
 
 
 def showing(line: str, environment: Mapping[str, str]) -> list[str]:
-    """A pane's command that prints a line and runs it."""
+    """Return a pane's command that prints a line and runs it."""
     if sys.platform != "win32":
         return ["sh", "-c", f'printf "$ %s\\n" "$0"; {line}', line]
     return [
@@ -66,7 +66,10 @@ def showing(line: str, environment: Mapping[str, str]) -> list[str]:
 
 
 def for_any_shell(program: str) -> str:
-    """A hook may run in cmd, PowerShell or Git Bash. They agree only on a bare path with slashes."""
+    """Spell a program for a hook, which may run in cmd, PowerShell or Git Bash.
+
+    They agree only on a bare path with slashes.
+    """
     if sys.platform != "win32":
         return shlex.quote(program)
     import pywintypes
@@ -81,14 +84,14 @@ def for_any_shell(program: str) -> str:
 
 
 def quoted_for_powershell(text: str) -> str:
-    """An expression. PowerShell takes curly quotes for quotes too, and a typed tab would complete."""
+    """Quote text as an expression. PowerShell takes curly quotes for quotes, and a typed tab completes."""
     quoted = "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
     spelled = quoted.replace("\t", """'+"`t"+'""").replace("\n", """'+"`n"+'""")
     return quoted if spelled == quoted else f"({spelled})"
 
 
 def starting(shell: str, words: Sequence[str], folder: str, variables: Mapping[str, str]) -> str:
-    """What to type into that shell, to run a program in a folder. No alias applies."""
+    """Return what to type into a shell to run a program in a folder. No alias applies."""
     if shell in POWERSHELLS:
         quote = quoted_for_powershell
         settings = "".join(f"${{env:{name}}} = {quote(value)}; " for name, value in variables.items())

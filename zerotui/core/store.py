@@ -1,4 +1,4 @@
-"""The SQLite database. Statements run in a thread, one transaction at a time."""
+"""The store is the SQLite database. Statements run in a thread, one transaction at a time."""
 
 import itertools
 import json
@@ -85,7 +85,7 @@ class StoreError(ZerotuiError):
 
 
 class Store:
-    """It opens at its first use, and tries again at each use after a failure."""
+    """A store is one database file. It opens at its first use, and tries again after each failure."""
 
     def __init__(
         self,
@@ -126,7 +126,7 @@ class Store:
         self._has_deleted |= kind == apsw.SQLITE_DELETE
 
     def _empty_log(self, database: apsw.Connection) -> None:
-        """A deleted row is overwritten, but its earlier copies last until the write-ahead log is emptied."""
+        """Empty the write-ahead log, in which the earlier copies of a deleted row would last."""
         database.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
         self._has_deleted = False
 
@@ -165,7 +165,7 @@ class Store:
                 database.close()
 
     def _set_aside(self) -> Path:
-        """Move it before closing it, which would write to it and delete its log."""
+        """Move a corrupt file away before closing it, which would write to it and delete its log."""
         stem = f"{self._path.name}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}"
         names = (self._path.with_name(stem + "+" * tries) for tries in itertools.count())
         aside = next(name for name in names if not name.exists())
@@ -181,7 +181,7 @@ class Store:
         return await self._transact(work)
 
     async def write_when_possible(self, work: Callable[[apsw.Connection], object]) -> None:
-        """For a write whose failure must stop nothing. It waits in memory until the database works."""
+        """Do a write whose failure must stop nothing. It waits in memory until the database works."""
         self._backlog.append(work)
         with suppress(StoreError):
             await self.catch_up()

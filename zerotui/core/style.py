@@ -1,4 +1,4 @@
-"""The look of a cell, and SGR (ECMA-48 8.3.117, with xterm's and kitty's extensions)."""
+"""This module holds a cell's style, and reads SGR (ECMA-48 8.3.117, with xterm's and kitty's additions)."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,7 +12,10 @@ _UNDERLINES = {4: 1, 21: 2, 24: 0}
 
 
 class Style(NamedTuple):
-    """Colours are kept as the SGR parameters that chose them, such as ``31`` or ``38;5;1``."""
+    """A style is the look of a cell.
+
+    Colours are kept as the SGR parameters that chose them, such as ``31`` or ``38;5;1``.
+    """
 
     fg: str = ""
     bg: str = ""

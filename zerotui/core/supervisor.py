@@ -1,4 +1,4 @@
-"""Runs the server's tasks so that one failing does not take the others with it."""
+"""The supervisor runs the server's tasks, so that one failing does not take the others with it."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -16,12 +16,16 @@ FIRST_DELAY, LONGEST_DELAY = 0.1, 30.0
 
 @dataclass(frozen=True)
 class TaskFailed(Event):
+    """This event tells that a supervised task has raised an error."""
+
     task: str
     error: str
 
 
 @dataclass(eq=False)
 class Task:
+    """A task is one piece of supervised work, which can be stopped."""
+
     name: str
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     finished: trio.Event = field(default_factory=trio.Event)
@@ -32,6 +36,8 @@ class Task:
 
 
 class Supervisor:
+    """This service starts background tasks, and logs, publishes and retries their failures."""
+
     def __init__(self, nursery: trio.Nursery, bus: Bus) -> None:
         self._nursery = nursery
         self._bus = bus

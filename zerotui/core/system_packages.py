@@ -1,4 +1,4 @@
-"""The command that installs a program or library with this system's package manager."""
+"""This module words the command that installs a program with this system's package manager."""
 
 import os
 import shutil
@@ -23,8 +23,10 @@ _NAMES = {
 
 
 def install_command(package: str) -> str:
-    """With no known manager, it is Debian's command, which at least names the package."""
+    """Return the command. With no known manager it is Debian's, which at least names the package."""
     usual = {"darwin": "brew", "win32": "winget"}.get(sys.platform)
     manager = usual or next(filter(shutil.which, _MANAGERS), "apt-get")
     needs_root = sys.platform != "win32" and manager != "brew" and os.geteuid() != 0
-    return f"{'sudo ' * needs_root}{_MANAGERS[manager]} {_NAMES.get(package, {}).get(manager, package)}"
+    return (
+        f"{'sudo ' if needs_root else ''}{_MANAGERS[manager]} {_NAMES.get(package, {}).get(manager, package)}"
+    )

@@ -1,4 +1,4 @@
-"""Keeping text from users and programs as plain text."""
+"""These functions clean, cut and word text, so that what users and programs write stays plain text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -32,18 +32,18 @@ def without_controls(text: str) -> str:
 
 
 def shared_start(first: list[str], second: list[str]) -> int:
-    """How many lines both begin with."""
+    """Count the lines that both lists begin with."""
     pairs = zip(first, second, strict=False)
     return next((index for index, (a, b) in enumerate(pairs) if a != b), min(len(first), len(second)))
 
 
 def literal(text: str) -> re.Pattern[str]:
-    """A pattern for searching, which is blind to case unless the text has a capital."""
+    """Make a pattern that finds this text, and is blind to case unless the text has a capital."""
     return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)
 
 
 def letters(text: str) -> str:
-    """What is left of a text however it has been wrapped, indented or rendered from Markdown."""
+    """Keep what is left of a text however it has been wrapped, indented or rendered from Markdown."""
     return re.sub(r"[\W_]+", "", text)
 
 
@@ -64,12 +64,12 @@ def shorten(text: str, width: int) -> str:
 
 
 def shorten_start(text: str, width: int) -> str:
-    """For text whose end says most."""
+    """Cut from the front, for text whose end says most."""
     return shorten(text[::-1], width)[::-1]
 
 
 def line_at(text: str, offset: int) -> int:
-    """Counted from 1."""
+    """Return the number of the line at an offset, counted from 1."""
     return text.count("\n", 0, offset) + 1
 
 
@@ -81,12 +81,12 @@ def abridge(text: str, length: int) -> str:
 
 
 def quoted(name: str, text: str, tag: str = "text") -> str:
-    """Fenced off as data for a model. The fence only helps it: approvals are enforced in code."""
+    """Fence text off as data for a model. The fence only helps it: approvals are enforced in code."""
     return f"<{tag} from {name}>\n{text.replace(f'</{tag}', f'</ {tag}')}\n</{tag}>"
 
 
 def whole(text: str) -> str:
-    """With a question mark for each byte that was not UTF-8."""
+    """Put a question mark for each byte that was not UTF-8."""
     return text.encode(errors="replace").decode()
 
 
@@ -95,11 +95,11 @@ def count(number: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Roughly, in one unit."""
-    size, unit = next(
-        (each for each in ((86_400, "d"), (3600, "h"), (60, "m")) if seconds >= 2 * each[0]), (1, "s")
-    )
-    return f"{max(round(seconds / size), 0)}{unit}"
+    """Word a length of time roughly, in one unit."""
+    for size, unit in ((86_400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= 2 * size:
+            return f"{round(seconds / size)}{unit}"
+    return f"{max(round(seconds), 0)}s"
 
 
 def seconds_in(span: str) -> float | None:
@@ -124,7 +124,9 @@ def printable(text: str) -> str:
 
 
 def file_size(size: int | None) -> str:
-    return "-" if size is None else f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+    if size is None:
+        return "-"
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def dollars(usd: float | None) -> str:
@@ -138,7 +140,7 @@ def exited(code: int | None) -> str:
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else all of them if they are few."""
+    """Return a sentence that offers the nearest choice, or else all of them if they are few."""
     known = list(choices)
     if nearest := get_close_matches(word, known, n=1):
         return f"Did you mean {nearest[0]!r}?"

@@ -1,4 +1,4 @@
-"""Theme files: the built-in ones, and the user's own."""
+"""This module loads theme files: the built-in ones, and the user's own."""
 
 import re
 from dataclasses import dataclass, fields, replace
@@ -18,7 +18,7 @@ ANSI_NAMES = (*_BASIC, *(f"bright_{name}" for name in _BASIC))
 
 @dataclass(frozen=True)
 class Theme:
-    """Each colour is ``#rrggbb``, an ANSI name, or ``default``."""
+    """A theme is a named set of colours. Each is ``#rrggbb``, an ANSI name, or ``default``."""
 
     name: str
     dark: bool = True
@@ -69,7 +69,7 @@ def load_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
 
 
 def _theme(path: Path, data: dict[str, Any], known: dict[str, Theme]) -> Theme:
-    """What a file leaves out comes from the dark or the light theme."""
+    """Check a theme's file. What it leaves out comes from the dark or the light theme."""
     keys = [field.name for field in fields(Theme)][1:]
     values: dict[str, Any] = {}
     for key, value in data.items():

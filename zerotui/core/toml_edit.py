@@ -1,4 +1,4 @@
-"""Changing one entry of a TOML text, and nothing else: no other value, and no comment.
+"""This module changes one entry of a TOML text, and nothing else: no other value, and no comment.
 
 tomlkit puts a new entry under the next table's comment, or where it captures the lines that follow. So
 several ways are tried, and the first whose result means exactly what was asked for is taken.
@@ -31,7 +31,7 @@ def parts_of(name: str) -> list[str]:
 
 
 def with_entry(text: str, parts: Sequence[str], value: object) -> str:
-    """The text has LF line ends. A value of None removes the entry."""
+    """Set an entry, or with None remove it. The text must have LF line ends."""
     wanted = table = tomllib.loads(text)
     for part in parts[:-1]:
         table = table.setdefault(part, {})
@@ -49,7 +49,7 @@ def with_entry(text: str, parts: Sequence[str], value: object) -> str:
 
 
 def _essence(value: object) -> object:
-    """A table goes with its last entry, and a NaN equals itself."""
+    """Reduce a value for comparing: a table goes with its last entry, and a NaN equals itself."""
     if not isinstance(value, dict):
         return None if value is None else repr(value)
     return {name: inner for name, each in value.items() if (inner := _essence(each))}
@@ -76,7 +76,7 @@ def _additions(text: str, parts: Sequence[str], value: object) -> Iterator[str]:
     }
 
     def under(start: int, rest: Sequence[str]) -> str:
-        """After the last entry that follows a header, or with -1 the top of the file."""
+        """Put lines after the last entry that follows a header, or with -1 the top of the file."""
         end = min((number for number in headers if number > start), default=len(lines))
         filled = [n + 1 for n in range(start + 1, end) if lines[n].strip()[:1] not in ("", "#")]
         blank = [n + 1 for n in range(end) if not lines[n].strip()]
@@ -115,7 +115,7 @@ def _by_tomlkit(text: str, parts: Sequence[str], value: object) -> Iterator[str]
 
 
 def _with_comments_of(before: str, after: str) -> str:
-    """tomlkit drops a comment with the entry that it is in or beside. Put it back, on a line of its own."""
+    """Put back, on lines of their own, the comments that tomlkit dropped with an entry."""
     lost, lines = Counter(_comments(before)) - Counter(_comments(after)), after.split("\n")
     pairs = enumerate(zip(before.split("\n"), lines, strict=False))
     place = next((n for n, (old, new) in pairs if old != new), len(lines) - 1)

@@ -1,4 +1,4 @@
-"""What a child inherits from its parent besides variables: its umask, limits, priorities and signals."""
+"""Traits are what a child inherits besides variables: its umask, limits, priorities and signals."""
 
 import os
 import signal
@@ -20,7 +20,7 @@ _ORDINARY_SIGNALS = 31
 
 
 class Traits(TypedDict, total=False):
-    """Each is left out where the system does not tell it."""
+    """These are one process's traits. Each is left out where the system does not tell it."""
 
     umask: int
     limits: list[tuple[int, int, int]]  # the resource, and its soft and hard limits
@@ -36,7 +36,7 @@ class Traits(TypedDict, total=False):
 
 
 class Environment(dict[str, str]):
-    """A process's variables, together with the traits that its children would inherit."""
+    """An environment is a process's variables, together with the traits that its children inherit."""
 
     def __init__(self, variables: Mapping[str, str], traits: Traits) -> None:
         super().__init__(variables)
@@ -44,18 +44,18 @@ class Environment(dict[str, str]):
 
 
 def traits_in(environment: Mapping[str, str]) -> Traits:
-    """Plain variables have none, so a child that gets them keeps the server's."""
+    """Return an environment's traits. Plain variables have none, so their child keeps the server's."""
     return environment.traits if isinstance(environment, Environment) else {}
 
 
 def umask_option(environment: Mapping[str, str]) -> dict[str, Any]:
-    """The option of ``subprocess`` that gives a child this environment's umask, if it has one."""
+    """Return the option of ``subprocess`` that gives a child this environment's umask, if it has one."""
     traits = traits_in(environment)
     return {"umask": traits["umask"]} if "umask" in traits else {}
 
 
 def of_process(pid: int, stated: object = None) -> Traits:
-    """``stated`` is what the process says of itself, from ``zerotui.core.own_traits``."""
+    """Read a process's traits. ``stated`` is what it says of itself, from ``zerotui.core.own_traits``."""
     traits = _from_statement(stated)
     if sys.platform != "win32":
         with suppress(OSError):

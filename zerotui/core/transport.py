@@ -1,4 +1,4 @@
-"""The server's side of the local transport, and JSON lines over it."""
+"""The transport is the server's private socket or pipe, and JSON lines over it on trio."""
 
 import json
 import os
@@ -24,7 +24,7 @@ _may_hold_surrogates = re.compile(rb"\\u[dD]|\xed[\xa0-\xbf]|\0").search  # NUL:
 
 
 class Listener(Protocol):
-    """Accepts connections from this user's processes only."""
+    """A listener accepts connections from this user's processes only."""
 
     async def accept(self) -> tuple[trio.abc.Stream, int | None]:
         """Return the next connection, and its peer's pid where the system tells."""
@@ -33,7 +33,7 @@ class Listener(Protocol):
 
 
 async def listen(path: str) -> Listener:
-    """The caller must hold the server lock, since a socket already at the path is replaced."""
+    """Listen at a path. The caller must hold the server lock, since a socket there is replaced."""
     if sys.platform == "win32":
         try:
             return PipeListener(path)
@@ -112,7 +112,7 @@ class DisconnectedError(Exception):
 
 
 class Channel:
-    """Messages over a stream. Any number of tasks may send; one may receive."""
+    """A channel carries messages over a stream. Any number of tasks may send, and one may receive."""
 
     def __init__(self, stream: trio.abc.Stream) -> None:
         self._stream = stream

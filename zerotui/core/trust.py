@@ -1,4 +1,4 @@
-"""Which folders the person trusts. Every feature that would run or obey something in a folder asks here."""
+"""This module knows which folders are trusted. Whatever would run or obey something in one asks here."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def folders_in(given: Iterable[str], config_folder: Path, environment: Mapping[s
 
 @dataclass(frozen=True)
 class Trust:
-    """The trusted folders, as they were when it was made."""
+    """This is the set of trusted folders, as it was when the object was made."""
 
     folders: tuple[str, ...] = ()
 
@@ -31,13 +31,13 @@ class Trust:
         return cls(tuple(folders_in(config.settings.trusted_folders, config.path.parent, environment)))
 
     def covers(self, path: str) -> bool:
-        """Whether a file or folder is trusted. A link counts as what it leads to."""
+        """Tell whether a file or folder is trusted. A link counts as what it leads to."""
         return self.granted_by(path) is not None
 
     def granted_by(self, path: str) -> str | None:
-        """The trusted folder that holds a path, or that holds the same path in a worktree's repository."""
-        found = (each for each in self.folders for same in _spellings(path) if is_within(same, each))
-        return next(found, None)
+        """Find the trusted folder that holds a path, or the same path in a worktree's repository."""
+        spellings = list(_spellings(path)) if self.folders else []
+        return next((each for each in self.folders for same in spellings if is_within(same, each)), None)
 
 
 def _spellings(path: str) -> Iterator[str]:
@@ -49,7 +49,7 @@ def _spellings(path: str) -> Iterator[str]:
 
 
 def git_for(config: Config, caller: Caller, folder: str, *, is_asked: bool = False) -> Git:
-    """git in the checkout around a folder. ``is_asked`` counts only if the caller is a person."""
+    """Return git in the checkout around a folder. ``is_asked`` counts only if the caller is a person."""
     return replace(
         Git.around(folder, caller.environment),
         trusts=Trust.of(config, caller.environment).covers,

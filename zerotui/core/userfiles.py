@@ -1,4 +1,4 @@
-"""Reading and replacing the files that people write, however their editor saved them."""
+"""These functions read and replace the files that people write, however their editor saved them."""
 
 import codecs
 import glob
@@ -21,7 +21,7 @@ _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codec
 
 
 def walk(root: str, seconds: float) -> Iterator[str]:
-    """For a folder that git does not know. The shallowest come first, since it may have to give up."""
+    """Yield the files in a folder that git does not know, the shallowest first since time may run out."""
     deadline, folders = time.monotonic() + seconds, [""]
     for folder in folders:
         if time.monotonic() > deadline:
@@ -35,10 +35,10 @@ def walk(root: str, seconds: float) -> Iterator[str]:
 
 
 def completions(typed: str, folder: str = ".") -> list[str]:
-    """The paths that start like this, spelled as it is. A folder's ends with a separator."""
+    """List the paths that start like this, spelled as it is. A folder's ends with a separator."""
     start = os.path.join(folder, os.path.expanduser(typed))
     found = glob.glob(glob.escape(start) + "*")
-    return sorted(typed + path[len(start) :] + os.sep * os.path.isdir(path) for path in found)
+    return sorted(typed + path[len(start) :] + (os.sep if os.path.isdir(path) else "") for path in found)
 
 
 def read_text(path: Path, limit: int | None = None) -> str:
@@ -46,7 +46,7 @@ def read_text(path: Path, limit: int | None = None) -> str:
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
-    """With a limit, it must be a plain file too, since a pipe or device might never end."""
+    """Read a file. With a limit it must be a plain one, since a pipe or device might never end."""
     try:
         if limit is not None and not stat.S_ISREG((found := path.stat()).st_mode):
             raise ZerotuiError(f"{path} is not a plain file. Name one that is.")
@@ -58,7 +58,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark, if there is one, and the encoding of what follows it."""
+    """Return the byte order mark, if there is one, and the encoding of what follows it."""
     return next((each for each in _MARKS if data.startswith(each[0])), (b"", "utf-8"))
 
 
@@ -76,7 +76,7 @@ def usual_ending(text: str) -> str:
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """All at once, and keeping the permissions of a file that is there."""
+    """Write a file all at once, keeping the permissions of one that is there."""
     try:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, content, mode)
@@ -99,7 +99,7 @@ def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 
 def _rename_over(draft: Path, target: Path) -> None:
-    """Windows refuses while anyone reads the target, as a virus scanner does after each write."""
+    """Rename, with retries on Windows, which refuses while a virus scanner reads the target."""
     for _ in range(_RENAME_TRIES if sys.platform == "win32" else 0):
         with suppress(PermissionError):
             draft.replace(target)
@@ -109,7 +109,7 @@ def _rename_over(draft: Path, target: Path) -> None:
 
 
 def plain_toml(text: str) -> str:
-    """With LF line ends, and without the no-break spaces that come with text pasted from web pages."""
+    """Give text LF line ends, and take out the no-break spaces that come with pastes from web pages."""
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
@@ -122,16 +122,17 @@ def parse_toml(text: str, path: Path, keep_case: Container[str] = ("env",)) -> d
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """A mapping, with its own keys in lower case. An error never quotes the file, which may hold a key."""
+    """Parse a mapping, and put its own keys in lower case.
+
+    An error never quotes the file, which may hold a key.
+    """
     import yaml  # seldom needed
 
     try:
         found = yaml.safe_load(re.sub(r"(?m)^\t+", lambda indent: "    " * len(indent[0]), plain_toml(text)))
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark, cause = (
-            getattr(error, "problem_mark", None),
-            getattr(error, "problem", None) or "it cannot be read",
-        )
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or "it cannot be read"
         place = f", line {mark.line + 1}," if mark else ""
         raise UsageError(f"{path}{place} is not valid YAML: {cause}. Check its quotes and indents.") from None
     if not isinstance(found, dict | None):

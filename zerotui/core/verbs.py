@@ -1,4 +1,4 @@
-"""One declaration per verb. The socket API, command line, palette and reference page derive from it.
+"""A verb is declared once, and the socket API, command line, palette and reference derive from that.
 
 A verb is an async function. Its positional-only parameters are services, handed over by type.
 The rest are its arguments, each annotated with :class:`Arg` or :class:`Opt`. It returns JSON data.
@@ -27,6 +27,8 @@ PEOPLE = frozenset({Role.PERSON})
 
 
 class Risk(StrEnum):
+    """A risk is the most that a verb can do to things."""
+
     READS = "reads"
     WRITES = "writes"
     RUNS = "runs commands"
@@ -34,7 +36,7 @@ class Risk(StrEnum):
 
 @dataclass(frozen=True)
 class Arg:
-    """A positional argument on the command line."""
+    """This annotation makes a parameter a positional argument on the command line."""
 
     help: str
     metavar: str | None = None
@@ -45,7 +47,7 @@ class Arg:
 
 @dataclass(frozen=True)
 class Opt(Arg):
-    """An option on the command line. Its flag is the parameter's name unless given."""
+    """This annotation makes a parameter an option. Its flag is the parameter's name unless given."""
 
     flag: str | None = None
     short: str | None = None
@@ -53,14 +55,14 @@ class Opt(Arg):
 
 @dataclass(frozen=True)
 class Emit:
-    """Asking for this service makes a verb a streaming one."""
+    """This service sends an item to the caller. Asking for it makes a verb a streaming one."""
 
     send: Callable[[object], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Lines for the command line's standard error. Other fronts drop them."""
+    """This service writes lines to the command line's standard error. Other fronts drop them."""
 
     tell: Callable[[str], None] = lambda line: None
     show: Callable[[str, int, int], None] = lambda doing, done, total: None  # as a bar, on a terminal only
@@ -69,6 +71,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter is one declared argument of a verb."""
+
     name: str
     kind: Any  # the bare type
     spec: Arg
@@ -87,6 +91,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Verb:
+    """A verb is one thing that a caller can ask of the server, with all that is declared about it."""
+
     name: str
     function: Callable[..., Awaitable[Any]]
     risk: Risk
@@ -146,7 +152,8 @@ class Verb:
         """Refuse the wrong caller or arguments, and return the arguments in their declared types."""
         if caller.role not in self.roles:
             raise RefusedError(f"Agents may not use `{self.name}`. Ask the person you work with to do it.")
-        for name in arguments.keys() - self.parameters.keys():
+        if unknown := arguments.keys() - self.parameters.keys():
+            name = unknown.pop()
             raise UsageError(f"`{self.name}` has no argument {name!r}. {suggestion(name, self.parameters)}")
         checked = {}
         for name, parameter in self.parameters.items():
@@ -164,7 +171,7 @@ class Verb:
 
 
 def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
-    """An optional argument can simply be left out, and some models' APIs refuse unions."""
+    """Take null out of a schema: an optional argument can be left out, and some APIs refuse unions."""
     return dict(schema["anyOf"][0]) if "anyOf" in schema else schema
 
 

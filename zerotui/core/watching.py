@@ -1,4 +1,4 @@
-"""Hearing of changes to the files that people edit, from the system and so with no polling."""
+"""The file watcher hears from the system of changes to the files that people edit, with no polling."""
 
 import os
 from collections.abc import Awaitable, Callable, Sequence

@@ -1,4 +1,4 @@
-"""The socket protocol: one JSON object a line, told apart by ``type``. See docs/protocol.md."""
+"""The socket protocol is one JSON object a line, told apart by ``type``. See docs/protocol.md."""
 
 import json
 import os
@@ -46,7 +46,7 @@ def decode(line: bytes | bytearray) -> Message:
 
 
 def host_of(name: str | None) -> str | None:
-    """For an id from the server: ``box:z3`` is on box, and ``z3`` is here."""
+    """Return the host in an id from the server: ``box:z3`` is on box, and ``z3`` is here."""
     return name.partition(":")[0] if name and ":" in name else None
 
 
@@ -62,6 +62,8 @@ def hello() -> Message:
 
 
 class PaneState(TypedDict):
+    """This is a pane as a UI shows it, without its screen."""
+
     id: str
     name: str
     running: str  # the foreground program
@@ -76,7 +78,7 @@ class PaneState(TypedDict):
 
 
 class InboxItem(TypedDict):
-    """Something that waits for a person."""
+    """An inbox item is something that waits for a person."""
 
     id: str  # of the pane, request, message or review
     kind: Literal["blocked", "done", "error", "request", "undelivered", "memory"]
@@ -92,6 +94,8 @@ class InboxItem(TypedDict):
 
 
 class TabState(TypedDict):
+    """This is a tab with its panes."""
+
     id: str
     panes: list[PaneState]
     active: str
@@ -99,6 +103,8 @@ class TabState(TypedDict):
 
 
 class GitState(TypedDict):
+    """This is the state of a workspace's git checkout."""
+
     branch: str  # or the start of a commit's id
     changed: int  # files with uncommitted changes
     overlaps: int  # files that another open worktree has changed too
@@ -106,6 +112,8 @@ class GitState(TypedDict):
 
 
 class WorkspaceState(TypedDict):
+    """This is a workspace with its tabs."""
+
     id: str
     name: str
     folder: str
@@ -114,30 +122,36 @@ class WorkspaceState(TypedDict):
 
 
 def project_of(workspace: str, git: GitState | None) -> str:
-    """The id of the workspace that stands for a repository with its worktrees. `@all` means its agents."""
+    """Return the id of the workspace that stands for a repository with its worktrees, as `@all` means."""
     return (git and git["parent"]) or workspace
 
 
 class HostState(TypedDict):
+    """This is another host, with the state of the link to it."""
+
     name: str
     link: LinkState
     reason: str  # why it is not up, and what to do
 
 
 class Placement(TypedDict):
+    """A placement is where one pane stands on the screen."""
+
     pane: str
     box: Box
     header: bool  # a title row stands above the box
 
 
 class DividerState(TypedDict):
+    """A divider is the line between two sides of a split."""
+
     path: str
     vertical: bool
     box: Box
 
 
 class State(TypedDict):
-    """Everything but screen contents, as one viewer should show it."""
+    """The state is everything but screen contents, as one viewer should show it."""
 
     workspaces: list[WorkspaceState]
     workspace: str | None
@@ -157,6 +171,8 @@ EMPTY_STATE = State(
 
 
 class PaneFrame(TypedDict):
+    """A frame is what has changed on one pane's screen."""
+
     pane: str
     size: tuple[int, int]
     rows: list[tuple[int, list[Run]]]  # only those that changed
@@ -168,7 +184,7 @@ class PaneFrame(TypedDict):
 
 
 class Rows(TypedDict):
-    """A range of history and screen, by row number."""
+    """This is a range of a pane's history and screen, by row number."""
 
     epoch: int
     first: int

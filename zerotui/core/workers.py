@@ -1,4 +1,4 @@
-"""Running native code in a process of its own, so that a crash or a held GIL never reaches a terminal.
+"""A worker is a process for native code, so that a crash or a held GIL never reaches a terminal.
 
 ``zerotui.core.working`` is the other end.
 """
@@ -52,7 +52,10 @@ class _Job:
 
 
 class Worker:
-    """Its process starts at the first call, takes one call at a time, and ends when it has long been idle."""
+    """This is the server's end of one worker.
+
+    Its process starts at the first call, takes one call at a time, and ends when it has long been idle.
+    """
 
     def __init__(
         self, name: str, module: str, supervisor: Supervisor, idle_seconds: Callable[[], float]
@@ -83,7 +86,7 @@ class Worker:
         take_item: Callable[[Item], None] = lambda item: None,
         when_stalled: str = "",
     ) -> Result:
-        """Cancelling this returns at once, and stops the work.
+        """Run an operation in the worker. Cancelling this returns at once, and stops the work.
 
         If the worker has begun to yield and then stops, ``when_stalled`` has it killed, and is the error.
         """
@@ -108,7 +111,7 @@ class Worker:
             job.amended.fire()
 
     def post(self, note: object) -> None:
-        """For the call under way. Unlike amendments, notes all arrive, in order, and can wake the worker."""
+        """Send a note to the call under way. Unlike amendments, notes all arrive, and can wake the worker."""
         if job := self._current:
             job.notes.append(note)
             job.amended.fire()
@@ -137,7 +140,7 @@ class Worker:
                 self._waiting.popleft().fail(f"The worker for {self._name} has stopped. Ask again.")
 
     async def _run_process(self) -> str:
-        """Return how it ended."""
+        """Run the process, and return how it ended."""
         process = await trio.lowlevel.open_process(
             [*PYTHON, "-m", self._module],
             stdin=subprocess.PIPE,
@@ -179,7 +182,7 @@ class Worker:
 
 
 async def _attend(channel: Channel, job: _Job) -> bool:
-    """Return False if the worker is stuck."""
+    """See one call through, and return False if the worker is stuck."""
 
     async def pass_on_cancel() -> None:
         await job.over.wait()

@@ -1,4 +1,4 @@
-"""A worker process's end of ``zerotui.core.workers``: JSON lines on standard input and output."""
+"""This is the main loop of a worker's process, which talks JSON lines on standard input and output."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def serve(
     is_urgent: bool = False,
     take_note: Callable[[Any], None] = lambda note: None,
 ) -> None:
-    """Never returns. The process ends when its server does. Only an urgent one keeps its priority.
+    """Handle operations until the server ends, and the process with it.
 
     In another thread, ``take_note`` gets what the server posts, and None when a call is cancelled.
     """
@@ -84,7 +84,7 @@ def _listen(
 
 
 def awaiting(future: Future[T]) -> Generator[None, None, T]:
-    """For a handler whose work is in another thread."""
+    """Wait, in a handler that can be cancelled, for work in another thread."""
     try:
         while not wait([future], _LOOK_SECONDS).done:
             yield None
@@ -94,7 +94,7 @@ def awaiting(future: Future[T]) -> Generator[None, None, T]:
 
 
 def _give_way() -> None:
-    """To the terminals, for both processor and memory."""
+    """Lower this process's claim on the processor and on memory, in favour of the terminals."""
     if sys.platform == "win32":
         import psutil
 

@@ -1,1 +1,1 @@
-"""Wires the features together and serves the socket."""
+"""The server owns all state, and serves verbs and UIs on its socket. It knows no feature by name."""

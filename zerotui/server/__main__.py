@@ -1,4 +1,7 @@
-"""Becomes a home's one server. Standard error stays open, for the starter to read, until it listens."""
+"""This program becomes a home's one server. A running keeper starts it by this module's name.
+
+Standard error stays open, for the starter to read, until it listens.
+"""
 
 import gc
 import os
@@ -19,7 +22,7 @@ _LOCK_SECONDS = 30
 
 
 def _take_lock(paths: Paths) -> bool:
-    """Return False if a rival is serving. A rival that is still starting or stopping is waited for."""
+    """Take the lock, or return False if a rival serves. One that is starting or stopping is waited for."""
     lock = os.open(paths.lock, os.O_RDWR | os.O_CREAT, 0o600)  # held until the process ends
     deadline = time.monotonic() + _LOCK_SECONDS
     while time.monotonic() < deadline:

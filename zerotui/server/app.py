@@ -1,4 +1,4 @@
-"""The server's life: start, serve, and shut down in order."""
+"""The server starts, serves, and shuts down in this order."""
 
 import gc
 import logging

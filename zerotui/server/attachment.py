@@ -1,4 +1,4 @@
-"""Turning a connection into a viewer, and passing it the events that a UI shows."""
+"""Attaching turns a connection into a viewer, which then gets the events that a UI shows."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -81,6 +81,8 @@ class Lasting(Protocol):
 
 
 class Attachments:
+    """This service attaches UIs, and sends them settings and events."""
+
     def __init__(
         self,
         mux: Mux,
@@ -149,7 +151,7 @@ class Attachments:
             await channel.send({"type": "error", "status": failure.status, "message": str(failure)})
 
     def _starting_workspace(self, caller: Caller, *, resuming: bool) -> Workspace | None:
-        """The folder's workspace. Started from the same folder as last time, wherever the UI was left."""
+        """Pick the folder's workspace or, if the folder is the same as last time, where the UI was left."""
         tree, folder = self._mux.tree, caller.path(".")
         returning = resuming or (self._last_folder in (None, folder) and tree.workspace_at(folder))
         self._last_folder = folder
@@ -185,7 +187,7 @@ class Attachments:
                     await viewer.channel.send({"type": "event", **event.as_data()})
 
     async def _forward_live_events(self, viewer: Viewer) -> None:
-        """Apart from the rest, so that they crowd out no message."""
+        """Send frequent events by a queue of their own, so that they crowd out no message."""
         with self._bus.subscribe(*_LIVE, size=16) as subscription:
             subscription.put(EventsDropped(0))
             async for event in subscription:

@@ -1,4 +1,4 @@
-"""Serves ``zerotui VERB``: the calling process sends its arguments here, and prints what comes back.
+"""The server runs ``zerotui VERB``: the calling process sends its words, and prints what comes back.
 
 Replies are frames of a tag, a length, a line feed and that many bytes, so that the caller needs
 no JSON parser. ``zerotui.cli.relay`` is the other end.
@@ -41,7 +41,7 @@ async def send_failure(channel: Channel, error: ZerotuiError) -> None:
 
 @cache
 def _parser(first_word: str) -> Any:
-    """One for each first word, since building them all would hold up the server's first call."""
+    """Build the parser for one first word, since building all would hold up the server's first call."""
     import typer
 
     from zerotui.core.commands import add_commands
@@ -52,12 +52,14 @@ def _parser(first_word: str) -> Any:
 
 
 class CommandLine:
+    """This front parses a caller's words, runs the verb, and sends what to print."""
+
     def __init__(self, dispatcher: Dispatcher, supervisor: Supervisor) -> None:
         self._dispatcher = dispatcher
         self._supervisor = supervisor
 
     def parse(self, argv: list[str]) -> "Invocation | None":
-        """None stands for help or a usage error, which the caller's own typer words better."""
+        """Parse words. None is for help or a usage error, which the caller's own typer words better."""
         import typer  # a UI's launch does without it
 
         from zerotui.core.commands import Invocation
@@ -103,13 +105,9 @@ class CommandLine:
             # Wording thousands of entries would hold up every terminal.
             parts = result.values() if isinstance(result, dict) else [result]
             is_long = any(isinstance(part, list) and len(part) > _MANY for part in parts)
-            text = (
-                None
-                if verb.streams
-                else await trio.to_thread.run_sync(show, result)
-                if is_long
-                else show(result)
-            )
+            text = None
+            if not verb.streams:
+                text = await trio.to_thread.run_sync(show, result) if is_long else show(result)
             if text is not None:
                 await send_frame(channel, b"o", text + "\n")
             if shortfall := verb.shortfall(result):
@@ -162,7 +160,7 @@ async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]
 
 
 async def _hear_out(channel: Channel) -> None:
-    """Raises when the caller leaves, which cancels its verb."""
+    """Wait until the caller leaves, and then raise, which cancels its verb."""
     while True:
         await channel.receive()
 

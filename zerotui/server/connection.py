@@ -1,4 +1,4 @@
-"""One connection to the socket: the handshake, then calls and a viewer's messages."""
+"""A connection to the socket begins with a handshake, and then carries calls or a viewer's messages."""
 
 import math
 import os
@@ -33,7 +33,7 @@ _ANY_PROTOCOL = ("status", "server stop")  # so that a newer client can always r
 
 @dataclass(frozen=True)
 class Fronts:
-    """What every connection is served with."""
+    """These are the services that every connection is served with."""
 
     identities: Identities
     viewers: Viewers
@@ -45,6 +45,8 @@ class Fronts:
 
 
 class Connection:
+    """This object serves one client from its hello until it leaves."""
+
     def __init__(
         self, stream: trio.abc.Stream, pid: int | None, fronts: Fronts, *, refusal: RefusedError | None = None
     ) -> None:

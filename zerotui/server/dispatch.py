@@ -1,4 +1,4 @@
-"""Running a verb for a caller, whichever front it came through."""
+"""The dispatcher runs a verb for a caller, whichever front it came through."""
 
 import json
 import logging
@@ -48,6 +48,8 @@ def find_verb(name: str) -> Verb:
 
 
 class Dispatcher:
+    """This service checks a call, picks its host, hands the verb its services, and records the result."""
+
     find = staticmethod(find_verb)
 
     def __init__(
@@ -77,7 +79,7 @@ class Dispatcher:
         progress: Progress = _SILENT,
         host: str | None = None,
     ) -> Any:
-        """Whatever goes wrong comes out as a ``ZerotuiError``."""
+        """Run a verb. Whatever goes wrong comes out as a ``ZerotuiError``."""
         remember(secrets_in(caller.environment))  # so that they are never stored
         try:
             if verb.name.split()[0] in _AT_THE_GATE:

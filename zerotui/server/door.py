@@ -1,4 +1,4 @@
-"""The server's socket, and the connections that come through it."""
+"""The listener owns the server's socket, and starts a task for each connection."""
 
 import errno
 import os
@@ -22,6 +22,8 @@ _SPARE_FILES = 4
 
 
 class Door:
+    """This object accepts connections, refuses those over a limit, and keeps the socket in place."""
+
     def __init__(
         self, paths: Paths, fronts: Fronts, host: PtyHost, supervisor: Supervisor, faults: Faults
     ) -> None:
@@ -95,7 +97,7 @@ class Door:
             del self._connections[connection]
 
     async def _guard(self) -> None:
-        """A cleaner of temporary files may delete the sockets, and nobody could reach the programs."""
+        """Make the sockets again if a cleaner of temporary files deletes them, cutting off the programs."""
         sockets = [Path(address.socket_path(name)) for name in ("server", "keeper")]
         try:
             await watching.follow(sockets, self._repair)

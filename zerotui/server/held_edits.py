@@ -1,4 +1,4 @@
-"""Asking the person about edits that loosen a setting or a profile while agents run."""
+"""The person is asked about each edit that loosens a setting or a profile while agents run."""
 
 import os
 from functools import partial
@@ -16,7 +16,7 @@ from zerotui.server.reloading import Reloader
 
 
 class HeldEdits:
-    """Tells the holds which agents run, and keeps one request in the inbox for each edit that waits."""
+    """This service notes which agents run, and keeps one request in the inbox for each held edit."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class HeldEdits:
             await self._changed.wait()
 
     def _agents(self) -> list[int]:
-        """A pane that an agent opened counts as one."""
+        """List the process ids of agents. A pane that an agent opened counts as one."""
         in_panes = [
             watch.agent.pid if watch.agent else watch.pane.pty.pid
             for watch in self._roster.watches.values()

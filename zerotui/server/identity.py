@@ -1,4 +1,4 @@
-"""Telling who is at the other end of a connection, from its process and not from its words."""
+"""The server tells who is at the other end of a connection from its process, and not from its words."""
 
 import os
 import sys
@@ -27,12 +27,13 @@ class _Identity(NamedTuple):
     agent_pid: int | None = None  # of the agent whose tool the caller is
 
 
-def _is_c_string(value: object) -> bool:
-    return isinstance(value, str) and "\0" not in value
+def _is_sound(folder: str, variables: dict[str, str]) -> bool:
+    texts = (folder, *variables, *variables.values())
+    return os.path.isabs(folder) and all(isinstance(each, str) and "\0" not in each for each in texts)
 
 
 def _outside_the_panes(agent_pid: int) -> _Identity:
-    """A later process with the agent's id gets another key."""
+    """Identify an agent that is in no pane. A later process with its id gets another key."""
     return _Identity(None, f"process {agent_pid} at {processes.start_time(agent_pid)}", agent_pid)
 
 
@@ -41,7 +42,7 @@ def _home_of(environment: Mapping[str, str]) -> str:
 
 
 def _started_with(agent_pid: int, watch: Watch | None) -> Environment | None:
-    """An agent that was started by hand has variables of its own, unless the system hides them."""
+    """Return an agent's variables. One started by hand has its own, unless the system hides them."""
     is_own_program = watch is not None and watch.pane.pty.pid == agent_pid and not watch.pane.record.is_shell
     if not is_own_program and (variables := processes.environment_of(agent_pid)):
         return Environment(variables, traits.of_process(agent_pid))
@@ -51,6 +52,8 @@ def _started_with(agent_pid: int, watch: Watch | None) -> Environment | None:
 
 
 class Identities:
+    """This service finds the pane and agent, if any, that a calling process belongs to."""
+
     def __init__(
         self, roster: Roster, profiles: Profiles, delegates: Delegates, environment: Mapping[str, str]
     ) -> None:
@@ -61,9 +64,9 @@ class Identities:
 
     def identify(self, hello: Message, pid: int | None) -> Caller:
         match hello:
-            case {"type": "hello", "cwd": str(folder), "env": dict(variables)} if os.path.isabs(
-                folder
-            ) and all(_is_c_string(each) for each in (folder, *variables, *variables.values())):
+            case {"type": "hello", "cwd": str(folder), "env": dict(variables)} if _is_sound(
+                folder, variables
+            ):
                 if pid is None:
                     return Caller(folder, variables)
                 # Read now, since what it asks for may start after it has gone.
@@ -72,13 +75,14 @@ class Identities:
         raise UsageError('The first message must be a "hello" with "protocol", an absolute "cwd" and "env".')
 
     def more_closely(self, caller: Caller) -> Caller:
-        """Also for an agent outside the panes. One that has another home is only testing this one."""
+        """Look for an agent outside the panes too. One that has another home is only testing this one."""
         if caller.agent or caller.pane or caller.pid is None:
             return caller
-        for pid in (
-            each for each in processes.lineage(caller.pid) if processes.agent_at(each, self._profiles)
-        ):
-            if _home_of(processes.environment_of(pid)) == self._home:
+        for pid in processes.lineage(caller.pid):
+            if (
+                processes.agent_at(pid, self._profiles)
+                and _home_of(processes.environment_of(pid)) == self._home
+            ):
                 return replace(caller, agent=_outside_the_panes(pid).agent)
         return caller
 
@@ -108,12 +112,12 @@ class Identities:
         return None
 
     def _by_session(self, pid: int) -> _Identity | None:
-        """For a process whose parent has gone."""
+        """Find the pane of a process whose parent has gone."""
         watch = next((watch for watch in self._live_watches() if watch.pane.pty.holds(pid)), None)
         return self._in_pane(watch, [pid]) if watch else None
 
     def _by_mark(self, pid: int, environment: Mapping[str, str]) -> _Identity | None:
-        """For a process that has detached itself from an agent, or from a pane in which one now runs."""
+        """Identify a process that has detached itself from an agent, or from a pane in which one now runs."""
         if (mark := marks.find(pid, environment)) is None:
             return None
         lineage = [
@@ -137,7 +141,7 @@ class Identities:
         return _Identity(agent=f"detached {mark:x}")  # its agent has gone, and that one's grants with it
 
     def _holder_of(self, mark: int, detached: int) -> _Identity | None:
-        """A pane's own mark says nothing of an agent. What detached before one started is the person's."""
+        """Identify a process by a pane's own mark. What detached before an agent started is the person's."""
         if os.getpid() in processes.lineage(detached):  # such as a task's check, with its caller's variables
             return None
         for watch in self._live_watches():
@@ -150,7 +154,7 @@ class Identities:
         return None
 
     def _by_starter(self, pid: int) -> _Identity | None:
-        """For an MCP server whose agent is in no pane."""
+        """Identify an MCP server whose agent is in no pane."""
         for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS):
             if processes.agent_at(starter, self._profiles):
                 return _outside_the_panes(starter)
@@ -172,7 +176,7 @@ class Identities:
 
 
 def _process_of(watch: Watch) -> int | None:
-    """The pane's program if it was launched as an agent. Otherwise the CLI itself, under any wrapper."""
+    """Return the pane's program if it was launched as an agent, or else the CLI under any wrapper."""
     if watch.agent is None or not watch.pane.alive:
         return None
     return watch.pane.pty.pid if watch.pane.record.agent else watch.agent.pid

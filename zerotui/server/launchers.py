@@ -1,4 +1,4 @@
-"""Giving panes and agents this very zerotui, without the rest of its virtual environment."""
+"""Launcher scripts give panes and agents this very zerotui, without the rest of its environment."""
 
 import os
 import re
@@ -22,8 +22,6 @@ def install(paths: Paths) -> None:
         setting = f"from os import environ\nenviron['ZEROTUI_HOME'] = {home!r}\n" if home else ""
         _write_executable(paths.connector, setting + _SCRIPT)
         return
-    if paths.launcher.is_symlink():
-        paths.launcher.unlink()
     if re.fullmatch(r"[!-~]{1,120}", sys.executable):  # what a #! line can hold
         script = f"#!{sys.executable} -P\n{_SCRIPT}"
     else:
@@ -35,7 +33,7 @@ def install(paths: Paths) -> None:
 
 
 def _write_executable(path: Path, script: str) -> None:
-    """As pip makes them. A batch file would let cmd act on a message's & and %."""
+    """Write an executable as pip does. A batch file would let cmd act on a message's & and %."""
     from distlib.scripts import ScriptMaker
 
     maker = ScriptMaker(None, str(path.parent))

@@ -1,4 +1,4 @@
-"""The server's log, which goes to a file and to the dock's Log tab."""
+"""The server's log goes to a file and to the dock's Log tab."""
 
 import logging
 from io import TextIOWrapper
@@ -38,7 +38,7 @@ class _FileHandler(RotatingFileHandler):
         return redact(super().format(record))
 
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
-        """The disk is full, most likely. The dock has the line all the same."""
+        """Ignore a failed write. The disk is full, most likely, and the dock has the line all the same."""
 
 
 def start(path: Path) -> None:
@@ -67,8 +67,5 @@ async def record_lifecycles(bus: Bus) -> None:
         async for event in subscription:
             data = event.as_data()
             happened = data.pop("event").replace("-", " ").capitalize()
-            log.info(
-                "%s: %s",
-                happened,
-                ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in data.items()),
-            )
+            details = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in data.items())
+            log.info("%s: %s", happened, details)

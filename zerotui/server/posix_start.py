@@ -1,4 +1,4 @@
-"""How the server detaches and takes its lock on POSIX."""
+"""On POSIX the server detaches and takes its lock in this way."""
 
 import os
 import sys

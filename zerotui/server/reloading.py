@@ -1,4 +1,4 @@
-"""Applying the settings, themes and profiles as soon as their files change."""
+"""Settings, themes and profiles are applied as soon as their files change."""
 
 import trio
 
@@ -12,6 +12,8 @@ from zerotui.mux.service import Mux
 
 
 class Reloader:
+    """This service reads the settings and profiles again, when asked or when a file changes."""
+
     def __init__(
         self, config: Config, profiles: Profiles, roster: Roster, mux: Mux, bus: Bus, faults: Faults
     ) -> None:
@@ -24,7 +26,7 @@ class Reloader:
         self._has_started = False
 
     async def reload(self) -> list[str]:
-        """Return what is wrong with the files."""
+        """Read all the files again, and return what is wrong with them."""
         config, before = self._config, (self._config.settings, self._config.problems)
         await config.reload()
         if (config.settings, config.problems) == before:
@@ -34,7 +36,7 @@ class Reloader:
         return config.problems + self._profiles.problems
 
     async def read_files(self) -> None:
-        """Like :meth:`reload`, but a UI hears of it only if a setting has changed."""
+        """Reload, but let a UI hear of it only if a setting has changed."""
         await self._config.reload()
         await self._profiles.reload()
 

@@ -1,4 +1,4 @@
-"""Showing and changing settings."""
+"""These verbs show and change settings."""
 
 import json
 import os
@@ -9,10 +9,12 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import trio
 
+from zerotui.core import server_schema
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.options import SECTIONS
 from zerotui.core.paths import Paths
+from zerotui.core.server_schema import CommandPath, ConfigReport, SettingDeclaration, SettingKind
 from zerotui.core.settings import Config
 from zerotui.core.text import printable
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
@@ -20,10 +22,17 @@ from zerotui.mux.launching import locate
 from zerotui.server.reloading import Reloader
 from zerotui.server.verbs import SECTION
 
+_EDITORS: dict[type, SettingKind] = {
+    dict: "table",
+    list: "list",
+    bool: "switch",
+    int: "number",
+    float: "number",
+}
 Name = Annotated[str, Arg("Such as theme, or keys.split-right.")]
 
 
-def _show_settings(result: dict[str, Any]) -> str:
+def _show_settings(result: ConfigReport) -> str:
     lines = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in result["settings"].items()
     ]
@@ -32,7 +41,7 @@ def _show_settings(result: dict[str, Any]) -> str:
 
 
 def _held(config: Config) -> list[str]:
-    """A sentence for each edit that is in a file, and not in force."""
+    """Return a sentence for each edit that is in a file, and not in force."""
     return [
         f"{printable(edit.name)} was edited while agents ran, and "
         + (
@@ -44,18 +53,18 @@ def _held(config: Config) -> list[str]:
     ]
 
 
-def describe_config(config: Config) -> dict[str, Any]:
+def describe_config(config: Config) -> ConfigReport:
     return {"path": str(config.path), "settings": config.settings.model_dump(), "problems": config.problems}
 
 
-@verb("config show", Risk.READS, PEOPLE, section=SECTION, show=_show_settings)
-async def config_show(config: Config, /) -> dict[str, Any]:
+@verb(server_schema.SHOW_CONFIG, Risk.READS, PEOPLE, section=SECTION, show=_show_settings)
+async def config_show(config: Config, /) -> ConfigReport:
     """Print the settings in force, and where their file is."""
     await config.reload()
     return describe_config(config) | {"held": _held(config)}
 
 
-@verb("config set", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(server_schema.SET_SETTING, Risk.WRITES, PEOPLE, section=SECTION)
 async def config_set(
     config: Config,
     /,
@@ -81,7 +90,7 @@ async def config_reload(reloader: Reloader, config: Config, /) -> list[str] | No
     return _held(config) or None
 
 
-@verb("config unset", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(server_schema.UNSET_SETTING, Risk.WRITES, PEOPLE, section=SECTION)
 async def config_unset(config: Config, /, name: Name) -> None:
     """Take a setting out of config.toml, so that its default applies."""
     await config.change(name, None)
@@ -93,11 +102,11 @@ def _kinds(annotation: Any) -> Iterator[Any]:
         yield from _kinds(inner)
 
 
-def _declaration(name: str, field: Any) -> dict[str, Any]:
+def _declaration(name: str, field: Any) -> SettingDeclaration:
     kinds = list(_kinds(field.annotation))
     choices = next((list(get_args(each)) for each in kinds if get_origin(each) is Literal), [])
-    shapes = {dict: "table", list: "list", bool: "switch", int: "number", float: "number"}
-    kind = next((shapes[each] for each in (get_origin(k) or k for k in kinds) if each in shapes), "text")
+    shapes = (get_origin(each) or each for each in kinds)
+    kind: SettingKind = next((_EDITORS[each] for each in shapes if each in _EDITORS), "text")
     model = next((each for each in kinds if hasattr(each, "model_fields")), None)
     return {
         "name": name,
@@ -110,8 +119,8 @@ def _declaration(name: str, field: Any) -> dict[str, Any]:
     }
 
 
-@verb("config-declarations", Risk.READS, PEOPLE, section=None)
-async def declarations() -> dict[str, list[dict[str, Any]]]:
+@verb(server_schema.DESCRIBE_SETTINGS, Risk.READS, PEOPLE, section=None)
+async def declarations() -> dict[str, list[SettingDeclaration]]:
     """Describe every setting, by section: its kind, choices, default and meaning."""
     return {
         str(section.model_config["title"]): [_declaration(*each) for each in section.model_fields.items()]
@@ -119,7 +128,7 @@ async def declarations() -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, Any]:
+def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> CommandPath:
     # A pane has its own, which says nothing of other terminals.
     folders = [
         each for each in caller.environment.get("PATH", "").split(os.pathsep) if each != str(paths.programs)
@@ -129,7 +138,8 @@ def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, 
         remedy = "" if known else f"Add {paths.programs} to PATH, under Environment Variables in Settings."
         return {"path": known, "link": str(paths.launcher), "advice": remedy}
     place = caller.path("~/.local/bin")
-    target, program = os.path.join(place, "zerotui"), os.path.join(os.path.dirname(sys.executable), "zerotui")
+    target = os.path.join(place, "zerotui")
+    program = os.path.join(os.path.dirname(sys.executable), "zerotui")
     if link and not shutil.which("zerotui", path=os.pathsep.join(folders)):
         if os.path.exists(target) and not os.path.samefile(target, program):
             raise RefusedError(f"{target} is another program. Move it away first.")
@@ -145,17 +155,17 @@ def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> dict[str, 
     return {"path": found, "link": target, "advice": "" if found else advice}
 
 
-def _show_path(found: dict[str, Any]) -> str:
+def _show_path(found: CommandPath) -> str:
     remedy = found["advice"] or f"`zerotui config path --link` links it as {found['link']}."
     return f"zerotui is on PATH as {found['path']}" if found["path"] else f"zerotui is not on PATH. {remedy}"
 
 
-@verb("config path", Risk.WRITES, PEOPLE, section=SECTION, show=_show_path)
+@verb(server_schema.FIND_COMMAND, Risk.WRITES, PEOPLE, section=SECTION, show=_show_path)
 async def config_path(
     caller: Caller,
     paths: Paths,
     /,
     link: Annotated[bool, Opt("If it is not, link it into ~/.local/bin.")] = False,
-) -> dict[str, Any]:
+) -> CommandPath:
     """Say whether `zerotui` is on your PATH. In a pane it always is."""
     return await trio.to_thread.run_sync(lambda: _look_for_command(caller, paths, link=link))

@@ -1,4 +1,4 @@
-"""Making sure that a server takes nothing with it as it ends."""
+"""Before the server ends, it saves all that failed writes have left in memory."""
 
 import json
 import logging
@@ -27,7 +27,7 @@ _UNSAVED = "unsaved-messages"
 
 
 class Reserve:
-    """A file that holds some room on the disk, so that the last writes can work even when it is full."""
+    """The reserve is a file that holds room on the disk, so that the last writes work when it is full."""
 
     def __init__(self, folder: Path, faults: Faults) -> None:
         self._path = folder / "reserve"
@@ -35,7 +35,7 @@ class Reserve:
         self._released = trio.Event()
 
     def take(self) -> bool:
-        """Return whether it is held. It leaves at least as much again for everything else."""
+        """Write the file, and return whether it is there. It leaves as much room again for all else."""
         with suppress(OSError):
             if self._path.exists() and self._path.stat().st_size == _RESERVE_BYTES:
                 return True
@@ -62,7 +62,7 @@ class Reserve:
 
 
 class Shutdown:
-    """Saves what is unsaved before the server ends, or says why it cannot."""
+    """This object saves what is unsaved before the server ends, or says why it cannot."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Shutdown:
         self._post = post
 
     async def save_or_refuse(self, keep_programs: bool) -> None:
-        """The server goes on as before, whichever happens."""
+        """Save all, or refuse to end. Either way the server goes on as before."""
         if problems := await self._save(keep_programs=keep_programs):
             raise RefusedError(
                 f"The server was left running. {' '.join(problems)} "
@@ -88,7 +88,7 @@ class Shutdown:
             )
 
     async def save_at_last(self) -> None:
-        """The last try, with no way back. Messages that the database will not take go into a file."""
+        """Try for the last time. Messages that the database will not take go into a file."""
         if not await self._save(keep_programs=False):
             return
         deadline = trio.current_time() + _LAST_TRY_SECONDS

@@ -1,10 +1,12 @@
-"""Trusting a folder."""
+"""These verbs trust a folder, and say whether one is trusted."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
+from zerotui.core import server_schema
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 from zerotui.core.paths import is_within
+from zerotui.core.server_schema import TrustChange
 from zerotui.core.settings import Config
 from zerotui.core.text import printable
 from zerotui.core.trust import Trust, set_trust
@@ -13,7 +15,7 @@ from zerotui.mux.launching import check_folder
 from zerotui.server.verbs import SECTION
 
 
-@verb("trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
+@verb(server_schema.TRUST, Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
 async def trust(
     config: Config,
     caller: Caller,
@@ -22,7 +24,7 @@ async def trust(
         str | None, Arg("The folder, with all that is inside it. The current one by default.", "DIR")
     ] = None,
     revoke: Annotated[bool, Opt("Trust it no longer.")] = False,
-) -> dict[str, Any]:
+) -> TrustChange:
     """Let a folder's own git commands and Python tools run, and its .env and config.yaml be obeyed."""
     path = caller.path(folder or ".")
     if not revoke:
@@ -36,7 +38,7 @@ async def trust(
     return {"folder": path, "trusted": not revoke, "text": text}
 
 
-@verb("trust-state", Risk.READS, PEOPLE, section=None)
+@verb(server_schema.IS_TRUSTED, Risk.READS, PEOPLE, section=None)
 async def state(config: Config, caller: Caller, /, folder: Annotated[str, Arg("A folder.", "DIR")]) -> bool:
     """Say whether a folder is trusted."""
     return Trust.of(config, caller.environment).covers(caller.path(folder))

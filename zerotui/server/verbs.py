@@ -1,20 +1,21 @@
-"""Verbs about the server as a whole."""
+"""These verbs are about the server as a whole: its status, its events and its end."""
 
 import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
 from zerotui import __version__
 from zerotui.agents.verbs import agentzero
-from zerotui.core import address
+from zerotui.core import address, server_schema
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
+from zerotui.core.server_schema import ServerStatus, StoppingServer
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Emit, Risk, verb
@@ -26,6 +27,8 @@ SECTION = "Server and settings"
 
 @dataclass
 class Lifetime:
+    """This service says when the server started, and whether and how it is to end."""
+
     started: float = field(default_factory=time.time)
     ending: trio.Event = field(default_factory=trio.Event)
     keep_programs: bool = False
@@ -38,17 +41,17 @@ class Lifetime:
             self.ending.set()
 
 
-def show_status(status: dict[str, Any]) -> str:
+def show_status(status: ServerStatus) -> str:
     rows = [
         (name.replace("_", " "), value) for name, value in status.items() if name not in ("running", "faults")
     ]
-    return table([*rows, *(("fault", fault) for fault in status.get("faults", ()))])
+    return table([*rows, *(("fault", fault) for fault in status["faults"])])
 
 
-@verb("status", Risk.READS, EVERYONE, section=agentzero.SECTION, show=show_status)
+@verb(server_schema.STATUS, Risk.READS, EVERYONE, section=agentzero.SECTION, show=show_status)
 async def status(
     mux: Mux, viewers: Viewers, supervisor: Supervisor, lifetime: Lifetime, paths: Paths, faults: Faults, /
-) -> dict[str, Any]:
+) -> ServerStatus:
     """Describe the server, starting it if need be."""
     return {
         "running": True,
@@ -69,13 +72,13 @@ async def status(
 
 
 # Not recorded, since that would wait for a save, and the connection would close before the answer.
-@verb("server stop", Risk.WRITES, PEOPLE, section=None, recorded=False)
+@verb(server_schema.STOP_SERVER, Risk.WRITES, PEOPLE, section=None, recorded=False)
 async def shut_down(
     lifetime: Lifetime,
     /,
     keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False,
     if_saved: Annotated[bool, Arg("Refuse if anything cannot be saved.")] = False,
-) -> dict[str, int]:
+) -> StoppingServer:
     """End the server. It has finished when its process has gone."""
     if if_saved and lifetime.save_or_refuse:
         await lifetime.save_or_refuse(keep_programs)

@@ -1,4 +1,4 @@
-"""How the server detaches and takes its lock on Windows."""
+"""On Windows the server detaches and takes its lock in this way."""
 
 import ctypes
 import os
@@ -20,7 +20,7 @@ _LOCKED_BYTE = 1 << 10  # past the holder's pid, since nobody else can read a lo
 
 
 def detach() -> None:
-    """There is no fork, so this process starts the server, passes on what it says, and exits."""
+    """Start the server, pass on what it says, and exit, since there is no fork."""
     if _DETACHED in sys.argv:
         # Panes would inherit a starter's choice to ignore Ctrl+C.
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)

@@ -1,4 +1,4 @@
-"""``zerotui doctor``: checks the set-up without changing it."""
+"""``zerotui doctor`` checks the set-up without changing it."""
 
 import json
 import shutil
@@ -38,7 +38,7 @@ def doctor(as_json: JsonFlag = False) -> None:
             for check in checks:
                 typer.echo(_worded(check))
         problems = count(tally["problem"], "problem") if tally["problem"] else "No problems"
-        typer.echo(f"\n{problems}.{' Notes are about optional parts.' * bool(tally['note'])}")
+        typer.echo(f"\n{problems}.{' Notes are about optional parts.' if tally['note'] else ''}")
     raise typer.Exit(1 if tally["problem"] else 0)
 
 
@@ -58,7 +58,7 @@ def _examine() -> dict[str, list[Check]]:
 
 
 def _worded(check: Check) -> str:
-    """A command is never wrapped, so that it can be pasted."""
+    """Word a check. A command is never wrapped, so that it can be pasted."""
     status, name = f"{check.status:<7}", f"{one_line(check.name):<10}"
     indent = " " * (len(status) + len(name) + 4)
     width = max(shutil.get_terminal_size().columns - len(indent), 30) if sys.stdout.isatty() else sys.maxsize

@@ -1,4 +1,4 @@
-"""One finding of the doctor's."""
+"""A check is one finding of ``zerotui doctor``."""
 
 import re
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ Status = Literal["ok", "note", "problem"]
 
 @dataclass(frozen=True)
 class Check:
+    """A check says how one thing stands, and what would fix it."""
+
     name: str
     status: Status
     detail: str
@@ -19,6 +21,6 @@ class Check:
 
 
 def from_error(name: str, status: Status, error: ZerotuiError) -> Check:
-    """The command that the error recommends becomes the fix."""
+    """Make a check from an error. The command that the error recommends becomes the fix."""
     command = re.search(r"Run `([^`]+)`", str(error))
     return Check(name, status, str(error), command[1] if command else "")

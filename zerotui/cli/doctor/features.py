@@ -1,4 +1,4 @@
-"""Checks of the extras and their models. They make no request, open no device and load no model."""
+"""These checks are of the extras and models. They make no request, open no device and load no model."""
 
 import ctypes.util
 import os

@@ -1,4 +1,4 @@
-"""Checks of zerotui itself: its server, folders and settings."""
+"""These checks are of zerotui itself: its server, folders and settings."""
 
 import os
 import platform
@@ -12,6 +12,7 @@ from zerotui.core import client
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
+from zerotui.core.server_schema import STATUS
 from zerotui.core.themes import load_themes
 
 
@@ -37,10 +38,10 @@ def _server(paths: Paths) -> Check:
         connection = client.connect()
         if connection is None:
             return Check("server", "ok", f"not running; it starts on demand. Log: {paths.log}")
-        found = client.call(connection, "status")
+        found = client.call(connection, STATUS)
     except ZerotuiError as error:
         return Check("server", "problem", f"{error} Log: {paths.log}")
-    if faults := found.get("faults"):
+    if faults := found["faults"]:
         return Check("server", "problem", " ".join(faults))
     if found["version"] != __version__:
         return Check("server", "note", f"It is version {found['version']}.", "zerotui server restart")

@@ -1,4 +1,4 @@
-"""Whether systemd-logind would end the server at logout."""
+"""This module asks whether systemd-logind would end the server at logout."""
 
 import subprocess
 from contextlib import suppress

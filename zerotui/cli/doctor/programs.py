@@ -1,4 +1,4 @@
-"""Checks of the agent CLIs, and of the other programs that zerotui runs."""
+"""These checks are of the agent CLIs, and of the other programs that zerotui runs."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Checks of the terminal and the desktop around it."""
+"""These checks are of the terminal and the desktop around it."""
 
 import locale
 import os

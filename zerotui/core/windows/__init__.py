@@ -1,1 +1,1 @@
-"""What stands on Windows for sockets, sessions, file modes and ``exec``."""
+"""These modules stand on Windows for sockets, process groups, file modes and ``exec``."""

@@ -1,4 +1,4 @@
-"""Keeping other users out of a pipe or folder."""
+"""These functions keep other users out of a pipe or folder."""
 
 import sys
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ import win32security
 
 @contextmanager
 def as_os_errors(path: str | None = None) -> Iterator[None]:
-    """pywin32's errors are no ``OSError``."""
+    """Raise pywin32's errors as ``OSError``, which they are not."""
     try:
         yield
     except pywintypes.error as error:
@@ -37,7 +37,10 @@ def _described(text: str) -> Any:
 
 
 def for_this_user() -> Any:
-    """An administrator's is also closed to that user's ordinary programs, whose rights it would raise."""
+    """Return security attributes that let in only this user.
+
+    An administrator's also keep out that user's ordinary programs, whose rights they would raise.
+    """
     attributes = win32security.SECURITY_ATTRIBUTES()
     label = "S:(ML;;NWNR;;;HI)" if _own(win32security.TokenElevation) else ""
     attributes.SECURITY_DESCRIPTOR = _described(f"O:{user()}D:P(A;;GA;;;{user()}){label}")
@@ -53,7 +56,7 @@ def owner_of(handle: int) -> str:
 
 
 def make_private(folder: str) -> None:
-    """For it and for what is made in it from now on."""
+    """Close a folder to other users, with what is made in it from now on."""
     with as_os_errors(folder):
         only_ours = _described(f"D:P(A;OICI;FA;;;{user()})(A;OICI;FA;;;SY)")
         win32security.SetFileSecurity(folder, win32security.DACL_SECURITY_INFORMATION, only_ours)

@@ -1,4 +1,4 @@
-"""Windows' clipboard."""
+"""This module sets Windows' clipboard."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Opening a file so that it can be renamed or deleted meanwhile, as any can on POSIX."""
+"""This module opens a file so that it can be renamed or deleted meanwhile, as any can on POSIX."""
 
 import os
 import sys

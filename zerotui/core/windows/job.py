@@ -1,4 +1,4 @@
-"""A job object: a program and all that it starts, however their parents come and go."""
+"""A job object holds a program and all that it starts, however their parents come and go."""
 
 import sys
 from contextlib import suppress
@@ -18,7 +18,7 @@ _KILLED = 137
 
 
 class Job:
-    """Its members end when this process does, in whatever way. None can leave it."""
+    """A job is a group of processes that end when this process does, in whatever way. None can leave."""
 
     def __init__(self, pid: int) -> None:
         self._handle: Any = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value]

@@ -1,4 +1,4 @@
-"""The server's named pipe, and trio streams on its connections."""
+"""The server listens on a named pipe, and serves its connections as trio streams."""
 
 import secrets
 import sys
@@ -22,6 +22,8 @@ _BUFFER = 64 << 10
 
 
 class PipeStream(trio.abc.Stream):
+    """A pipe stream is one connection to the named pipe, on trio."""
+
     def __init__(self, pipe: Pipe) -> None:
         self._pipe = pipe
         trio.lowlevel.register_with_iocp(pipe.fileno())
@@ -55,7 +57,10 @@ class PipeStream(trio.abc.Stream):
 
 
 class PipeListener:
-    """Its name is random, so nobody can take it first. Clients read it from the file at ``path``."""
+    """This listener accepts connections on a named pipe.
+
+    Its name is random, so nobody can take it first. Clients read it from the file at ``path``.
+    """
 
     def __init__(self, path: str) -> None:
         self._path, secret = Path(path), secrets.token_bytes(16)

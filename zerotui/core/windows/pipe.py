@@ -1,4 +1,4 @@
-"""The client's end of the server's named pipe, which behaves as a blocking socket does."""
+"""This is the client's end of the server's named pipe, which behaves as a blocking socket does."""
 
 import io
 import sys
@@ -20,7 +20,7 @@ _FLAGS = _winapi.FILE_FLAG_OVERLAPPED | 0x100000 | 0x10000  # SECURITY_SQOS_PRES
 
 
 class Pipe:
-    """One thread may read while another writes. Closing it wakes both."""
+    """A pipe is one connection. One thread may read while another writes, and closing it wakes both."""
 
     def __init__(self, handle: int) -> None:
         self._handle = handle
@@ -98,7 +98,7 @@ class _Reader(io.RawIOBase):
 
 
 def connect(path: str) -> Pipe | None:
-    """The file at the path holds the pipe's name. Return None if no server of this user's is there."""
+    """Connect to the pipe that a file names. Return None if no server of this user's is there."""
     try:
         with open(path, "rb") as file:
             name = PREFIX + file.read(32).hex()

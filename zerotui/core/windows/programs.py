@@ -1,4 +1,4 @@
-"""Finding a program, and making the one line of text that Windows hands it in place of arguments."""
+"""These functions find a program, and make the one line that Windows hands it in place of arguments."""
 
 import ntpath
 import os
@@ -16,7 +16,7 @@ _npm_target = re.compile(r'(?:"%_prog%"((?: +-\S+)*) +|^)"%dp0%\\([^"%]+)" +%\*'
 
 
 def locate(program: str, folder: str, environment: Mapping[str, str]) -> str | None:
-    """``shutil.which`` would look in the server's own folder, and can pick npm's script for Git Bash."""
+    """Find a program. ``shutil.which`` would look in the server's folder, and can pick a Git Bash script."""
     places = [""] if os.path.dirname(program) else filter(None, environment.get("PATH", "").split(os.pathsep))
     endings = [""] if program.lower().endswith(_ENDINGS) else _ENDINGS
     paths = (os.path.join(folder, place.strip('"'), program + end) for place in places for end in endings)
@@ -31,7 +31,7 @@ def cmd(environment: Mapping[str, str]) -> str:
 
 
 def command_line(argv: Sequence[str], environment: Mapping[str, str]) -> tuple[str, str]:
-    """The executable for these words, and the text that gives it the rest unchanged."""
+    """Return the executable for these words, and the text that gives it the rest unchanged."""
     program, *words = argv
     if program.lower().endswith(_BATCH):
         if direct := _behind_npm_shim(program, environment):
@@ -44,7 +44,7 @@ def command_line(argv: Sequence[str], environment: Mapping[str, str]) -> tuple[s
 
 
 def _behind_npm_shim(shim: str, environment: Mapping[str, str]) -> list[str] | None:
-    """npm installs each agent as a batch file, and cmd would cut a prompt at its first line break."""
+    """Find what an agent's batch file from npm runs, since cmd would cut a prompt at its first line break."""
     try:
         with open(shim, encoding="utf-8", errors="replace") as file:
             text = file.read(_MAX_SHIM)
@@ -71,7 +71,7 @@ def _for_batch(word: str, script: str) -> str:
 
 
 def quoted_for_cmd(word: str) -> str:
-    """A quote is doubled, since cmd would take a lone one for the end of the quoting."""
+    """Quote a word. A quote in it is doubled, since cmd would take a lone one for the end."""
     if re.fullmatch(r"[\w#$*+\-./:?@\\]+", word):
         return word
     return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'
