@@ -90,8 +90,8 @@ def test_supertonic_is_called_as_its_library_declares(tmp_path):
         model.sample_rate, model.model = 44_100, mock.Mock()
         model.model.text_processor.validate_text.return_value = (False, ["☃"])
         model.synthesize.return_value = (numpy.zeros((1, 44_100), "float32"), [1])
-        request = {"do": "speak", "model": ["supertonic", str(files[0])], "voice": "m2", "text": "안녕☃"}
-        list(synthesis.handle(request | {"path": str(tmp_path / "out.wav")}))
+        request = {"model": ["supertonic", str(files[0])], "voice": "m2", "text": "안녕☃"}
+        synthesis.synthesize(request | {"path": str(tmp_path / "out.wav")})
     assert (kind.call_args.args[1], kind.call_args.kwargs["auto_download"]) == (tmp_path, False)
     model.get_voice_style.assert_called_once_with("M2")
     model.synthesize.assert_called_once_with("안녕", model.get_voice_style.return_value, lang="ko")

@@ -1,1 +1,1 @@
-"""What voice and music share: devices, sound files, and finding their libraries and models."""
+"""This package holds what voice and music share: devices, sound files, and finding libraries and models."""

@@ -1,4 +1,4 @@
-"""The queue between a sound device's thread and a worker."""
+"""This module passes recorded sound from a device's thread to a worker."""
 
 import threading
 import time
@@ -17,7 +17,10 @@ _STALL_SECONDS = 4.0  # a Bluetooth headset takes a while to change its profile
 
 
 class Capture:
-    """The device never waits: when the reader is two seconds behind, the oldest sound goes."""
+    """A capture queue holds recorded sound until the worker reads it.
+
+    The device never waits: when the reader is two seconds behind, the oldest sound goes.
+    """
 
     def __init__(self, when_lost: str) -> None:
         self.is_over = False
@@ -36,7 +39,7 @@ class Capture:
             self._arrived.notify()
 
     def frames(self, rate: int, wanted: int, size: int) -> Iterator[tuple[float, Samples]]:
-        """Frames of one size at the wanted rate, each with the time at which it was heard."""
+        """Yield frames of one size at the wanted rate, each with the time at which it was heard."""
         resampler = soxr.ResampleStream(rate, wanted, 1, quality="MQ") if rate != wanted else None
         rest = np.zeros(0, np.float32)
         while True:

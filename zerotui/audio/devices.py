@@ -1,4 +1,4 @@
-"""Microphones and speakers, through PortAudio. For workers only."""
+"""These functions list, record from and play to sound devices through PortAudio. They are for workers."""
 
 import math
 import time
@@ -12,6 +12,7 @@ from zerotui.audio import pulse
 from zerotui.audio.capture import BLOCKS_A_SECOND, Capture
 from zerotui.audio.losses import LOST
 from zerotui.audio.samples import Samples, resampled
+from zerotui.audio.schema import AudioDevice
 from zerotui.core.errors import ZerotuiError
 
 Kind = Literal["input", "output"]
@@ -36,7 +37,7 @@ def _portaudio() -> Any:
     return sounddevice
 
 
-def listing() -> list[dict[str, Any]]:
+def listing() -> list[AudioDevice]:
     library = _portaudio()
     return [
         {"kind": noun, "name": each["name"], "default": each["index"] == library.default.device[kind]}
@@ -47,7 +48,10 @@ def listing() -> list[dict[str, Any]]:
 
 
 def _find(library: Any, kind: Kind, name: str) -> Any:
-    """Windows lists a device once for each of its sound systems, so the first match serves."""
+    """Return the device with this name, or the default one.
+
+    Windows lists a device once for each of its sound systems, so the first match serves.
+    """
     found = [each for each in library.query_devices() if each[f"max_{kind}_channels"]]
     if not found:
         raise ZerotuiError(f"No {_NOUNS[kind]} was found. Plug one in, and check that the sound server runs.")
@@ -62,10 +66,10 @@ def _find(library: Any, kind: Kind, name: str) -> Any:
 
 @contextmanager
 def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
-    """In mono at this rate if the device can, or else in its own format."""
+    """Open a device in mono at this rate if it can, or else in its own format."""
     global _closed_at
     library = _portaudio()
-    device, stream = _find(library, kind, name), None
+    device = _find(library, kind, name)
     opener = library.InputStream if kind == "input" else library.OutputStream
     own_rate, own_channels = int(device["default_samplerate"]), min(device[f"max_{kind}_channels"], 2)
     for each, channels in ((rate, 1), (own_rate, 1), (own_rate, own_channels)):
@@ -74,7 +78,7 @@ def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
             break
         except library.PortAudioError as error:
             cause = error.args[0]
-    if stream is None:
+    else:
         raise ZerotuiError(
             f"Cannot open the {_NOUNS[kind]} {device['name']!r} ({cause}). Close the program that holds it, "
             f"or set audio_{kind} from `zerotui voice devices`."
@@ -90,18 +94,14 @@ def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
         stream.close()
 
 
-def _portaudio_name(stream: Any) -> str:
-    import sounddevice
-
-    return str(sounddevice.query_devices(stream.device)["name"])
-
-
 def record(name: str, rate: int, size: int) -> Generator[tuple[float, Samples], None, None]:
     capture = Capture(LOST["microphone"])
     callbacks = {"callback": lambda block, *_: capture.put(block), "finished_callback": capture.end}
     with _stream("input", name, rate, latency=2 / BLOCKS_A_SECOND, **callbacks) as stream:
         try:
-            if _portaudio_name(stream) in pulse.DEVICES:
+            import sounddevice  # only now is it known to load
+
+            if sounddevice.query_devices(stream.device)["name"] in pulse.DEVICES:
                 pulse.follow_default_source(capture)
             yield from capture.frames(int(stream.samplerate), rate, size)
         finally:
@@ -111,7 +111,7 @@ def record(name: str, rate: int, size: int) -> Generator[tuple[float, Samples], 
 def play(
     name: str, samples: Samples, rate: int, gain: Callable[[], float], is_paused: Callable[[], bool]
 ) -> Generator[None, None, None]:
-    """It yields after each block. Closing it drops what the device has not yet played."""
+    """Play sound, and yield after each block. Closing this drops what the device has not yet played."""
     with _stream("output", name, rate, latency=_LATENCY) as stream:
         own_rate, size = int(stream.samplerate), stream.blocksize
         # Silence pushes the end out of the device's buffer, which closing would drop.
@@ -123,6 +123,7 @@ def play(
                 stream.start()
                 position = max(position - int((stream.latency + _REPEATED_SECONDS) * own_rate), 0)
             block = sound[position : position + size] * np.float32(0 if must_pause else gain())
-            position, was_paused = position + size * (not must_pause), must_pause
+            position += 0 if must_pause else size
+            was_paused = must_pause
             stream.write(np.repeat(block[:, None], stream.channels, axis=1))
             yield

@@ -1,4 +1,4 @@
-"""What is said when a device goes. The server says it too, since PortAudio can hang on one."""
+"""These messages say that a device has gone. The server needs them too, since PortAudio can hang then."""
 
 _REMEDY = "check that the sound server runs, and try again."
 LOST = {

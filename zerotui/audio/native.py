@@ -1,4 +1,4 @@
-"""Loading native models in a worker."""
+"""These helpers load native models in a worker, offline and with readable errors."""
 
 import os
 from collections.abc import Iterator
@@ -11,13 +11,16 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 
 def stay_offline() -> None:
-    """Before the libraries load. Some would fetch a missing file, and onnxruntime would report its use."""
+    """Keep the model libraries off the network. Call this before they load.
+
+    Some would fetch a missing file, and onnxruntime would report its use.
+    """
     os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
 
 
 @contextmanager
 def blaming(what: str, remedy: str) -> Iterator[None]:
-    """These libraries raise errors of any kind for a file that they cannot use."""
+    """Turn any error into advice, since these libraries raise all kinds for a file that they cannot use."""
     try:
         yield
     except ZerotuiError:

@@ -1,4 +1,4 @@
-"""Noticing that a microphone has gone under PulseAudio or PipeWire. For workers only.
+"""This module notices that a microphone has gone under PulseAudio or PipeWire. It is for workers.
 
 They move its recorders to another source unasked, and that may be the speakers' own sound.
 """
@@ -17,7 +17,7 @@ DEVICES = ("default", "pulse", "pipewire")  # PortAudio's names for the sound se
 _EVERY_SECONDS = 0.4
 
 
-def _ask(*words: str) -> str:
+def _pactl(*words: str) -> str:
     with suppress(OSError, subprocess.SubprocessError):
         environment = {**os.environ, "LC_ALL": "C"}
         done = subprocess.run(
@@ -29,16 +29,16 @@ def _ask(*words: str) -> str:
 
 def follow_default_source(capture: Capture) -> None:
     """End the capture when that source goes. Without pactl, it does nothing."""
-    defaults = dict(re.findall(r"^Default (Sink|Source): (.+)$", _ask("info"), re.MULTILINE))
+    defaults = dict(re.findall(r"^Default (Sink|Source): (.+)$", _pactl("info"), re.MULTILINE))
     if not (source := os.environ.get("PULSE_SOURCE") or defaults.get("Source")):
         return
     if source == f"{defaults.get('Sink')}.monitor":
         raise ZerotuiError("No microphone was found: the system's input is its own speaker. Plug one in.")
 
-    def watch() -> None:
+    def poll() -> None:
         while not capture.is_over:
             time.sleep(_EVERY_SECONDS)
-            if (sources := _ask("list", "short", "sources")) and f"\t{source}\t" not in sources:
+            if (sources := _pactl("list", "short", "sources")) and f"\t{source}\t" not in sources:
                 capture.end()
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=poll, daemon=True).start()

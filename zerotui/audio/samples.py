@@ -1,4 +1,4 @@
-"""Sound as mono floats, and reading it from files. For workers only."""
+"""These functions read, convert and write sound as mono floats. They are for workers."""
 
 import base64
 from collections.abc import Iterator
@@ -48,20 +48,21 @@ def rate_of(path: str) -> int:
 
 
 def read(path: str, rate: int = RATE) -> Samples:
-    """A block at a time, so that only the result need fit in memory."""
+    """Read a sound file a block at a time, so that only the result need fit in memory."""
     parts, length = [], 0
     with _opened(path) as file:
         resampler = soxr.ResampleStream(file.samplerate, rate, 1)
         while len(block := file.read(_BLOCK, dtype="float32", always_2d=True)):
             parts.append(resampler.resample_chunk(np.nan_to_num(block, posinf=1, neginf=-1).mean(axis=1)))
-            if (length := length + len(parts[-1])) > MAX_HOURS * 3600 * rate:
+            length += len(parts[-1])
+            if length > MAX_HOURS * 3600 * rate:
                 raise ZerotuiError(f"{path} lasts over {MAX_HOURS} hours. Split it first.")
         parts.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
     return np.concatenate(parts)
 
 
 def write(path: str, samples: Samples, rate: int) -> None:
-    """In the format that the name's ending gives."""
+    """Write a sound file, in the format that its name's ending gives."""
     kind = path.rpartition(".")[2].upper()
     try:
         with (

@@ -1,4 +1,4 @@
-"""Checking, without loading anything, that a feature's libraries and model are here. These calls block."""
+"""These blocking calls check that an engine's libraries and model are here, and load none of them."""
 
 import os
 from pathlib import Path
@@ -37,13 +37,13 @@ def require_engine(engine: str) -> None:
 
 
 def find_model(engine: str, settings: Settings, paths: Paths) -> Path:
-    """A download's main file, or the file or folder that the engine's setting names."""
+    """Return a download's main file, or the file or folder that the engine's setting names."""
     engine_setting, setting = SETTINGS_OF[engine]
     offered = [name for name, source in catalog.known().items() if source.engine == engine]
     remedy = f"Run `zerotui models pull {offered[0]}`, or set" if offered else "Set"
     remedy += f" {setting} to the path of a model."
     if not (name := str(getattr(settings, setting)).strip()):
-        if found := next(filter(None, (_download(paths, each) for each in offered)), None):
+        if found := next(filter(None, (_downloaded(paths, each) for each in offered)), None):
             return found
         raise ZerotuiError(f"No model for {engine} is set up. {remedy}")
     if source := catalog.known().get(name.lower()):
@@ -52,7 +52,7 @@ def find_model(engine: str, settings: Settings, paths: Paths) -> Path:
                 f"{setting} is {name}, which is for {source.engine}, but {engine_setting} is {engine}. "
                 "Change one of them."
             )
-        if found := _download(paths, name.lower()):
+        if found := _downloaded(paths, name.lower()):
             return found
         raise ZerotuiError(f"{name} has not been downloaded. Run `zerotui models pull {name}`.")
     if os.path.exists(path := paths.config_folder / os.path.expanduser(name)):
@@ -62,7 +62,7 @@ def find_model(engine: str, settings: Settings, paths: Paths) -> Path:
     raise ZerotuiError(f"{setting} names {path}, which does not exist. {remedy}")
 
 
-def _download(paths: Paths, name: str) -> Path | None:
+def _downloaded(paths: Paths, name: str) -> Path | None:
     source = catalog.known()[name]
     files = [paths.models / source.repository / file for file in source.files]
     return files[0] if all(file.exists() for file in files) else None

@@ -1,4 +1,4 @@
-"""Hearing what the machine plays. PortAudio cannot, so this uses soundcard. For workers only."""
+"""This module records what the machine plays, with soundcard since PortAudio cannot. It is for workers."""
 
 import sys
 import threading
@@ -14,7 +14,7 @@ _INSTEAD = "set music_source to microphone."
 
 
 def _source() -> Any:
-    """The default speaker's monitor source on Linux, and its WASAPI loopback on Windows."""
+    """Return the default speaker's monitor source on Linux, or its WASAPI loopback on Windows."""
     if sys.platform == "darwin":
         raise ZerotuiError(
             f"macOS does not offer its output. Name a loopback device, such as BlackHole, in audio_input, "

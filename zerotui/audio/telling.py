@@ -1,14 +1,13 @@
-"""Telling the person about the audio devices, and about what has gone wrong with them."""
+"""This module tells the person whose audio devices are in use, and what has gone wrong with them."""
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
+from zerotui.audio.schema import AudioFailed as AudioFailed
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError, from_status
-from zerotui.core.events import Event
 
 log = logging.getLogger(__name__)
 
@@ -16,20 +15,15 @@ MUTED = "The microphone is muted. Run `zerotui voice unmute`."
 _OVER_SSH = "Over SSH, the microphone and speakers are the server's, not those of the machine you sit at."
 
 
-@dataclass(frozen=True)
-class AudioFailed(Event):
-    message: str
-
-
 class Trouble:
-    """One part's latest failure. It is told once, however often it recurs."""
+    """A problem reporter keeps one part's latest failure, and tells it once however often it recurs."""
 
     def __init__(self, bus: Bus) -> None:
         self.message = ""
         self._bus = bus
 
     def tell(self, message: str, *, is_known: bool = False) -> None:
-        """``is_known`` means that a caller gets it as an error."""
+        """Log a new failure and publish it, unless ``is_known`` says that a caller gets it as an error."""
         if message != self.message:
             self.message = message
             log.warning("%s", message)
@@ -42,8 +36,8 @@ class Trouble:
 
 @contextmanager
 def whose_devices(caller: Caller, tell: Callable[[str], None]) -> Iterator[str]:
-    """Give a caller over SSH one note on that: as progress, or as part of the error."""
-    note = _OVER_SSH * any(caller.environment.get(name) for name in ("SSH_CONNECTION", "SSH_TTY"))
+    """Tell a caller over SSH, once, that the devices are the server's: as progress, or in the error."""
+    note = _OVER_SSH if any(map(caller.environment.get, ("SSH_CONNECTION", "SSH_TTY"))) else ""
     try:
         yield note
     except ZerotuiError as error:

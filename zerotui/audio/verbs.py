@@ -1,4 +1,4 @@
-"""What the verbs of voice and music have in common."""
+"""The verbs of voice and music share this help section and this sound file argument."""
 
 import os
 from typing import Annotated
@@ -14,6 +14,7 @@ SoundFile = Annotated[str, Arg("WAV, FLAC, MP3 or Ogg, at any rate and with any 
 
 
 async def existing(caller: Caller, file: str) -> str:
-    if not await trio.to_thread.run_sync(os.path.isfile, path := caller.path(file)):
+    path = caller.path(file)
+    if not await trio.to_thread.run_sync(os.path.isfile, path):
         raise ZerotuiError(f"There is no file {path}. Name a WAV, FLAC, MP3 or Ogg file.")
     return path

@@ -1,1 +1,1 @@
-"""Music: a live spectrum, and the names of what is playing."""
+"""This feature shows a live spectrum, and names what is playing."""

@@ -1,4 +1,4 @@
-"""The AudioSet classifiers, on onnxruntime. For the worker only."""
+"""These classifiers give sound its AudioSet labels, on onnxruntime. They are for the worker."""
 
 import csv
 import io
@@ -18,10 +18,12 @@ ADVICE = "Check music_classifier and music_model."
 
 
 class Classifier(Protocol):
+    """A classifier scores sound against a fixed list of labels."""
+
     labels: list[str]
 
     def scores(self, sound: Samples) -> Samples:
-        """From 0 to 1 for each label, for up to 10 s at 16 kHz. Several labels may hold at once."""
+        """Score up to 10 s at 16 kHz from 0 to 1 for each label. Several labels may hold at once."""
 
 
 def _session(path: Path) -> Any:
@@ -47,6 +49,8 @@ def _sigmoid(logits: Any) -> Samples:
 
 
 class Ast:
+    """This classifier is the Audio Spectrogram Transformer."""
+
     def __init__(self, path: Path) -> None:
         names = json.loads(read_text(_labels_file(path, "config.json")))["id2label"]
         self.labels = [str(names[key]) for key in sorted(names, key=int)]
@@ -58,7 +62,10 @@ class Ast:
 
 
 class Yamnet:
-    """An export takes either the sound, and gives scores, or one patch, in floats or 8 bits, and logits."""
+    """This classifier is YAMNet.
+
+    An export takes either the sound, and gives scores, or one patch, in floats or 8 bits, and logits.
+    """
 
     def __init__(self, path: Path) -> None:
         text = read_text(_labels_file(path, "yamnet_class_map.csv"))
@@ -94,7 +101,7 @@ class Yamnet:
 
 
 def _quantisation(path: Path) -> dict[str, tuple[Any, Any]]:
-    """The scale and zero point of each 8-bit tensor."""
+    """Return the scale and zero point of each 8-bit tensor."""
     import onnx
 
     graph = onnx.load(str(path)).graph

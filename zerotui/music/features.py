@@ -1,4 +1,4 @@
-"""What the classifiers take: log-mel frames of 25 ms, every 10 ms, from sound at 16 kHz."""
+"""These functions make the classifiers' input: log-mel frames of 25 ms, every 10 ms, from 16 kHz sound."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,7 +17,7 @@ def _mels(hertz: ArrayLike) -> NDArray[np.float64]:
 
 
 def _filters(bins: int, lowest: float, highest: float) -> NDArray[np.float64]:
-    """Triangles on the mel scale, each with a peak of 1."""
+    """Return triangular filters on the mel scale, each with a peak of 1."""
     points, step = np.linspace(_mels(lowest), _mels(highest), bins + 2, retstep=True)
     distances = np.abs(_mels(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - points[1:-1])
     return np.asarray(np.maximum(1 - distances / step, 0))
@@ -29,7 +29,10 @@ def _frames(sound: Samples, at_least: int) -> NDArray[np.float64]:
 
 
 def kaldi_filter_bank(sound: Samples) -> Samples:
-    """As AST was trained: no dither, the symmetric Hann window and not Povey's, and samples within ±1."""
+    """Return log-mel frames like those that AST was trained on.
+
+    That means no dither, the symmetric Hann window and not Povey's, and samples within ±1.
+    """
     frames = _frames(sound, 1)
     frames = frames - frames.mean(axis=1, keepdims=True)
     frames -= _PRE_EMPHASIS * np.pad(frames[:, :-1], ((0, 0), (1, 0)), "edge")
@@ -38,14 +41,14 @@ def kaldi_filter_bank(sound: Samples) -> Samples:
 
 
 def for_ast(sound: Samples) -> Samples:
-    """Padded to its length first, and normalised afterwards."""
+    """Return AST's input, which is padded to its length first and normalised afterwards."""
     bank = kaldi_filter_bank(sound)[:_AST_FRAMES]
     padded = np.pad(bank, ((0, _AST_FRAMES - len(bank)), (0, 0)))
     return np.asarray((padded - _AST_MEAN) / (2 * _AST_DEVIATION), np.float32)
 
 
 def for_yamnet(sound: Samples) -> Samples:
-    """Patches of 96 frames by 64 bins, which overlap by half."""
+    """Return patches of 96 frames by 64 bins, which overlap by half."""
     frames = _frames(sound, _PATCH) * np.hanning(_FRAME + 1)[:-1]
     bank = np.log(np.abs(np.fft.rfft(frames, _FFT)) @ _filters(64, 125, 7500) + 0.001)
     starts = range(0, len(bank) - _PATCH + 1, _PATCH_HOP)

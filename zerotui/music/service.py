@@ -1,20 +1,29 @@
-"""Listening to music, for as long as the Music tab or a command wants it."""
-
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+"""This service listens to music for as long as the Music tab, a command or a plugin wants it."""
 
 import trio
 
 from zerotui.audio import setup
 from zerotui.audio.losses import LOST
-from zerotui.audio.telling import MUTED, AudioFailed
+from zerotui.audio.schema import AudioFailed
+from zerotui.audio.telling import MUTED
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.events import Event
 from zerotui.core.options import Settings
 from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import Supervisor
+from zerotui.core.wire import Message
 from zerotui.core.workers import Worker
+from zerotui.music.operations import (
+    CLASSIFY,
+    LISTEN,
+    ClassifierChoice,
+    ClassifyFileRequest,
+    ListenToMusicRequest,
+)
+from zerotui.music.schema import MusicChanged as MusicChanged
+from zerotui.music.schema import MusicHeard as MusicHeard
+from zerotui.music.schema import MusicLabel, MusicRanked
+from zerotui.music.schema import MusicSpectrum as MusicSpectrum
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 
@@ -24,36 +33,9 @@ _LIVE_LABELS = 5
 MOST_RANKED = 20
 
 
-@dataclass(frozen=True)
-class MusicChanged(Event):
-    source: str = ""  # empty while it does not listen
-    problem: str = ""  # why it has stopped, or names nothing
-
-
-@dataclass(frozen=True)
-class MusicHeard(Event):
-    labels: list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class MusicRanked(Event):
-    """The same pass as ``MusicHeard``, at length."""
-
-    public: ClassVar[bool] = False
-    labels: list[dict[str, Any]]
-    classes: list[int]  # each label's number in the model
-    sound_seconds: float
-    pass_seconds: float
-
-
-@dataclass(frozen=True)
-class MusicSpectrum(Event):
-    public: ClassVar[bool] = False
-    bands: list[int]
-    rms: float = 0.0
-
-
 class Music:
+    """The music service shares one listening worker among its holders, and classifies files."""
+
     def __init__(self, config: Config, mux: Mux, viewers: Viewers, supervisor: Supervisor, bus: Bus) -> None:
         self.current = MusicChanged()
         self.spectrum = MusicSpectrum([])  # the latest, since a steady sound publishes no more
@@ -64,26 +46,27 @@ class Music:
         self._bus = bus
         self._holders: dict[object, str | None] = {}  # each may insist on a source
         self._scope: trio.CancelScope | None = None
-        self._plan: object = None
+        self._configuration: object = None
         self._has_sound = False
         self._is_starting = False
         self._changed = Signal()
         mux.observers.add(self._follow_viewers)
 
     def _worker(self) -> Worker:
-        """A process for each call, since a lost sound server cannot be found again from the same one."""
+        """Return a new worker, since a lost sound server cannot be found again from the same process."""
         return Worker("music", _WORKER, self._supervisor, lambda: 0)
 
-    def _model(self, settings: Settings) -> dict[str, str]:
-        setup.require_engine(name := settings.music_classifier)
-        return {"classifier": name, "model": str(setup.find_model(name, settings, self._paths))}
+    def _choose(self, settings: Settings, top: int) -> ClassifierChoice:
+        name = settings.music_classifier
+        setup.require_engine(name)
+        return {"classifier": name, "model": str(setup.find_model(name, settings, self._paths)), "top": top}
 
-    async def classify(self, path: str, top: int) -> Any:
-        model = await trio.to_thread.run_sync(self._model, self._config.settings)
-        return await self._worker().call({**model, "path": path, "top": top})
+    async def classify(self, path: str, top: int) -> list[MusicLabel]:
+        choice = await trio.to_thread.run_sync(self._choose, self._config.settings, top)
+        return await self._worker().run(CLASSIFY, ClassifyFileRequest(**choice, path=path))
 
     async def hold(self, holder: object, source: str | None = None) -> None:
-        """Return once it hears. It listens until every holder has let go."""
+        """Start listening, and return once there is sound. It goes on until every holder has let go."""
         if self._holders and source not in (None, self._source()):
             raise RefusedError(f"Music already listens, with the source {self._source()}. Stop that first.")
         self._holders[holder] = source
@@ -104,7 +87,7 @@ class Music:
 
     def release(self, holder: object) -> None:
         self._holders.pop(holder, None)
-        self._follow_plan()
+        self._restart_if_outdated()
         self._changed.fire()
 
     def stop(self) -> None:
@@ -118,13 +101,13 @@ class Music:
     def _source(self) -> str:
         return next(filter(None, self._holders.values()), self._config.settings.music_source)
 
-    def _present_plan(self) -> object:
+    def _wanted_configuration(self) -> object:
         settings, source = self._config.settings, self._source()
         device = (settings.audio_input, settings.voice_muted) if source == "microphone" else None
         return self._holders and (source, device, settings.music_classifier, settings.music_model)
 
-    def _follow_plan(self) -> None:
-        if self._scope and self._plan != self._present_plan():
+    def _restart_if_outdated(self) -> None:
+        if self._scope and self._configuration != self._wanted_configuration():
             self._has_sound = False
             self._scope.cancel()
 
@@ -140,8 +123,8 @@ class Music:
             nursery.start_soon(self._follow_settings)
             try:
                 while self._holders:
-                    self._plan, self._scope = self._present_plan(), trio.CancelScope()
-                    with self._scope:
+                    self._configuration = self._wanted_configuration()
+                    with trio.CancelScope() as self._scope:
                         await self._listen(self._config.settings, self._source())
             except ZerotuiError as error:
                 problem = str(error)
@@ -156,30 +139,31 @@ class Music:
     async def _follow_settings(self) -> None:
         with self._bus.subscribe(SettingsChanged) as changes:
             async for _ in changes:
-                self._follow_plan()
+                self._restart_if_outdated()
 
     async def _listen(self, settings: Settings, source: str) -> None:
         if source == "microphone" and settings.voice_muted:
             raise RefusedError(MUTED)
-        await trio.to_thread.run_sync(
-            setup.require, "music", "soundcard" if source == "system" else "sounddevice"
-        )
+        library = "soundcard" if source == "system" else "sounddevice"
+        await trio.to_thread.run_sync(setup.require, "music", library)
         try:
-            model, problem = await trio.to_thread.run_sync(self._model, settings), ""
-        except ZerotuiError as error:  # the spectrum needs none
-            model, problem = {"model": ""}, str(error)
-        self._show(MusicChanged(source, problem))
-        request = {**model, "source": source, "device": settings.audio_input, "top": MOST_RANKED}
-        await self._worker().call(request, self._take, LOST[source])
+            choice = await trio.to_thread.run_sync(self._choose, settings, MOST_RANKED)
+            self._show(MusicChanged(source))
+        except ZerotuiError as error:  # the spectrum needs no model
+            choice = ClassifierChoice(classifier="", model="", top=0)
+            self._show(MusicChanged(source, str(error)))
+        request = ListenToMusicRequest(**choice, source=source, device=settings.audio_input)
+        await self._worker().run(LISTEN, request, self._take, LOST[source])
 
-    def _take(self, item: dict[str, Any]) -> None:
-        if "bands" in item:
+    def _take(self, item: Message) -> None:
+        if item["event"] == MusicSpectrum.name_on_wire():
             self._has_sound = True
             self._changed.fire()
-            self.spectrum = MusicSpectrum(**item)
+            self.spectrum = MusicSpectrum.from_data(item)
             self._bus.publish(self.spectrum)
-        elif "labels" in item:
-            self._bus.publish(MusicHeard(item["labels"][:_LIVE_LABELS]))
-            self._bus.publish(MusicRanked(**item))
+        elif item["event"] == MusicRanked.name_on_wire():
+            ranked = MusicRanked.from_data(item)
+            self._bus.publish(MusicHeard(ranked.labels[:_LIVE_LABELS]))
+            self._bus.publish(ranked)
         else:
-            self._show(replace(self.current, problem=item["problem"]))
+            self._show(MusicChanged.from_data(item))

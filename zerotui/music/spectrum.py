@@ -1,4 +1,4 @@
-"""The spectrum: 64 bands of equal musical width."""
+"""This module computes the spectrum, in 64 bands of equal musical width."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _STARTS = np.ceil(_EDGES * _PADDED / RATE).astype(int)
 
 
 def bands(latest: Samples) -> list[int]:
-    """Each band's peak in dBFS, where a full-scale sine is 0, held between the floor and the ceiling."""
+    """Return each band's peak in dBFS, between the floor and the ceiling. A full-scale sine is 0."""
     amplitudes = np.abs(np.fft.rfft(latest[-SIZE:] * _WINDOW, _PADDED)) * 2 / _WINDOW.sum()
     peaks = np.maximum.reduceat(amplitudes[: _STARTS[-1]], _STARTS[:-1])
     decibels = np.clip(20 * np.log10(peaks + 1e-9), FLOOR_DBFS, CEILING_DBFS)

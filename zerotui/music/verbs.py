@@ -1,11 +1,12 @@
-"""The verbs of music."""
+"""These verbs name what is playing, or what is in a sound file."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import trio
 from pydantic import Field
 
+from zerotui.audio.schema import DeviceNote
 from zerotui.audio.telling import whose_devices
 from zerotui.audio.verbs import SECTION, SoundFile, existing
 from zerotui.core.bus import Bus
@@ -14,10 +15,12 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.settings import Config
 from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Emit, Opt, Progress, Risk, verb
-from zerotui.music.service import TAB, Music, MusicChanged, MusicHeard, MusicSpectrum
+from zerotui.music import schema
+from zerotui.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicSpectrum, MusicUpdate
+from zerotui.music.service import TAB, Music
 
 
-def _show_item(item: dict[str, Any]) -> str | None:
+def _show_item(item: MusicUpdate) -> str | None:
     return ", ".join(f"{each['label']} {each['score']:.0%}" for each in item.get("labels", ())) or None
 
 
@@ -39,8 +42,9 @@ async def listen(
     """Print what is playing, every 1.5 s, until interrupted."""
     await config.reload()
     holder = object()
+    extra = [MusicSpectrum] if spectrum else []
     try:
-        with bus.subscribe(MusicChanged, MusicHeard, *[MusicSpectrum] * spectrum, size=32) as events:
+        with bus.subscribe(MusicChanged, MusicHeard, *extra, size=32) as events:
             with whose_devices(caller, progress.tell):
                 await music.hold(holder, source)
             events.put(music.current)
@@ -51,14 +55,14 @@ async def listen(
                     if not music.current.source:
                         return  # the Music tab has stopped it
                     if isinstance(event, MusicHeard):
-                        await emit.send({"labels": event.labels})
+                        await emit.send(MusicUpdate(labels=event.labels))
                     elif isinstance(event, MusicSpectrum):
-                        await emit.send({"bands": event.bands})
+                        await emit.send(MusicUpdate(bands=event.bands))
     finally:
         music.release(holder)
 
 
-def _show_labels(labels: list[dict[str, Any]]) -> str:
+def _show_labels(labels: list[MusicLabel]) -> str:
     return table([(f"{each['score']:6.1%}", each["label"]) for each in labels])
 
 
@@ -70,16 +74,16 @@ async def classify(
     /,
     file: SoundFile,
     top: Annotated[int, Opt("How many labels to print.", "N"), Field(ge=1, le=1000)] = 5,
-) -> Any:
+) -> list[MusicLabel]:
     """Print the AudioSet labels that best fit a sound file."""
     await config.reload()
     return await music.classify(await existing(caller, file), top)
 
 
-@verb("music-tab", Risk.READS, PEOPLE, section=None)
+@verb(schema.SWITCH_MUSIC_TAB, Risk.READS, PEOPLE, section=None)
 async def tab(
     music: Music, caller: Caller, /, listen: Annotated[bool, Opt("Whether it should listen.")]
-) -> dict[str, str | None]:
+) -> DeviceNote:
     """Start or stop the Music tab. It also stops when the last UI leaves."""
     if not listen:
         music.stop()

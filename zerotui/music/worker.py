@@ -1,12 +1,12 @@
-"""The music worker. It serves one call, and ends."""
+"""This worker computes the spectrum and runs the classifier. It serves one call, and ends."""
 
+import math
 import threading
 import time
 from collections import deque
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,12 @@ from zerotui.audio import devices, native, samples, system_output
 from zerotui.audio.samples import RATE, Samples
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
+from zerotui.core.wire import Message
 from zerotui.core.working import serve
 from zerotui.music import classifiers, spectrum
 from zerotui.music.classifiers import Classifier
+from zerotui.music.operations import CLASSIFY, LISTEN, ClassifyFileRequest, ListenToMusicRequest
+from zerotui.music.schema import MusicChanged, MusicLabel, MusicRanked, MusicSpectrum
 
 _FRAMES_A_SECOND = 30
 _WINDOW_SECONDS, _EVERY_SECONDS = 10, 1.5
@@ -27,7 +30,7 @@ def _best(scores: Samples, count: int) -> list[int]:
     return [int(n) for n in np.argsort(-scores, kind="stable")[:count]]
 
 
-def _top(classifier: Classifier, scores: Samples, count: int) -> list[dict[str, Any]]:
+def _top(classifier: Classifier, scores: Samples, count: int) -> list[MusicLabel]:
     if len(scores) != len(classifier.labels):
         counts = f"{len(scores)} classes, and {len(classifier.labels)} are named"
         raise ZerotuiError(f"The model has {counts}. {classifiers.ADVICE}")
@@ -40,54 +43,54 @@ def _scores(classifier: Classifier, sound: Samples) -> Samples:
         return classifier.scores(sound)
 
 
-def _label(request: dict[str, Any], window: deque[Samples], news: deque[object]) -> None:
-    """Each pass takes the window as it is then, so a slow model is late but never behind."""
+def _keep_labelling(request: ListenToMusicRequest, window: deque[Samples], news: deque[Message]) -> None:
+    """Classify the window as it is at each pass, so that a slow model is late but never behind."""
     try:
         due = time.monotonic() + _EVERY_SECONDS
         classifier = classifiers.load(request["classifier"], Path(request["model"]))
         while True:
             time.sleep(max(due - time.monotonic(), 0))
-            due = (started := time.monotonic()) + _EVERY_SECONDS
+            started = time.monotonic()
+            due = started + _EVERY_SECONDS
             sound = samples.resampled(np.concatenate(window.copy()), spectrum.RATE, RATE)
             scores = _scores(classifier, sound)
-            news.append(
-                {
-                    "labels": _top(classifier, scores, request["top"]),
-                    "classes": _best(scores, request["top"]),
-                    "sound_seconds": len(sound) / RATE,
-                    "pass_seconds": time.monotonic() - started,
-                }
-            )
+            labels, classes = _top(classifier, scores, request["top"]), _best(scores, request["top"])
+            news.append(MusicRanked(labels, classes, len(sound) / RATE, time.monotonic() - started).as_data())
     except ZerotuiError as error:
-        news.append({"problem": str(error)})
+        news.append(MusicChanged(request["source"], str(error)).as_data())
 
 
-def _listen(request: dict[str, Any]) -> Generator[object, None, None]:
+def _listen(request: ListenToMusicRequest) -> Generator[Message | None, None, None]:
     rate, size = spectrum.RATE, spectrum.RATE // _FRAMES_A_SECOND
     is_system = request["source"] == "system"
     source = system_output.record(rate, size) if is_system else devices.record(request["device"], rate, size)
     window: deque[Samples] = deque(maxlen=_WINDOW_SECONDS * _FRAMES_A_SECOND)
-    news: deque[object] = deque(maxlen=1)
-    latest, shown = np.zeros(spectrum.SIZE, np.float32), None
+    news: deque[Message] = deque(maxlen=1)
+    latest = np.zeros(spectrum.SIZE, np.float32)
+    shown = None
     with closing(source) as frames:
         for _, frame in frames:
             window.append(frame)
             if shown is None and request["model"]:
-                threading.Thread(target=_label, args=(request, window, news), daemon=True).start()
+                threading.Thread(target=_keep_labelling, args=(request, window, news), daemon=True).start()
             latest = np.concatenate([latest[size:], frame])
             bands = spectrum.bands(latest)
-            yield {"bands": bands, "rms": float(np.sqrt(np.mean(latest**2)))} if bands != shown else None
+            yield (
+                MusicSpectrum(bands, float(np.sqrt(np.mean(latest**2)))).as_data() if bands != shown else None
+            )
             shown = bands
             if news:
                 yield news.pop()
 
 
-def _classify(request: dict[str, Any]) -> Generator[object, None, object]:
-    sound, size = samples.read(request["path"]), _WINDOW_SECONDS * RATE
+def _classify(request: ClassifyFileRequest) -> Generator[None, None, list[MusicLabel]]:
+    sound = samples.read(request["path"])
+    size = _WINDOW_SECONDS * RATE
     if not len(sound):
         raise ZerotuiError(f"{request['path']} holds no sound. Name another file.")
-    classifier, found = classifiers.load(request["classifier"], Path(request["model"])), []
-    count = min(-(-len(sound) // size), _MAX_WINDOWS)
+    classifier = classifiers.load(request["classifier"], Path(request["model"]))
+    found = []
+    count = min(math.ceil(len(sound) / size), _MAX_WINDOWS)
     for start in np.linspace(0, max(len(sound) - size, 0), count, dtype=int):
         found.append(_scores(classifier, sound[start : start + size]))
         yield None
@@ -96,4 +99,4 @@ def _classify(request: dict[str, Any]) -> Generator[object, None, object]:
 
 if __name__ == "__main__":
     native.stay_offline()
-    serve(lambda request: _classify(request) if "path" in request else _listen(request))
+    serve(CLASSIFY.streamed_by(_classify), LISTEN.streamed_by(_listen))

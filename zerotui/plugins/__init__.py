@@ -1,1 +1,1 @@
-"""Pages that run in the browser and use zerotui through ``window.zero``."""
+"""This feature installs and serves pages that run in the browser and use zerotui through ``window.zero``."""

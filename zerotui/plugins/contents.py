@@ -1,4 +1,4 @@
-"""What a plugin's folder may hold, and finding a file in it."""
+"""This module checks what a plugin's folder may hold, and finds a file in it."""
 
 import os
 import re
@@ -30,7 +30,7 @@ def not_plain(path: str, kind: str) -> ZerotuiError:
 
 
 def find(root: Path, path: str) -> Path | None:
-    """Blind to case, for pages that were written on Windows. It follows only listed names, and no link."""
+    """Find a file in any case, for pages written on Windows. This follows only listed names, and no link."""
     try:
         for part in map(folded, filter(None, path.split("/"))):
             with os.scandir(root) as entries:
@@ -44,7 +44,7 @@ def find(root: Path, path: str) -> Path | None:
 
 
 class Stage:
-    """A new folder that takes only what is safe and within the limits, whatever its source."""
+    """A staging folder takes only files that are safe and within the limits, whatever their source."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -54,7 +54,7 @@ class Stage:
         folder.mkdir()
 
     def admit(self, path: str, size: int) -> None:
-        """Before anything is unpacked or fetched."""
+        """Check a file's name and size, before anything is unpacked or fetched."""
         parts = path.split("/")
         if {"", ".", ".."} & set(parts):
             raise ZerotuiError(f"{path!r} is no path inside the plugin's folder. Take it out.")

@@ -1,4 +1,4 @@
-"""From what a person names to a plugin that is staged and checked."""
+"""This module turns the source that a person names into a plugin that is staged and checked."""
 
 import importlib
 import re
@@ -21,7 +21,7 @@ _is_address = re.compile(r"(?i)[a-z]+://|git@|(www\.)?github\.com/").match
 
 
 async def fill(stage: Stage, given: str, caller: Caller, progress: Progress) -> str:
-    """Return the source in one spelling, by which it can be fetched again."""
+    """Stage a plugin's files, and return its source in one spelling, by which it can be fetched again."""
     if not (given := given.strip()):  # as a path, it would be the caller's folder
         raise UsageError(f"The source is empty. Name a folder or zip file, {_OTHER_SOURCES}.")
     if not _is_address(given):
@@ -53,7 +53,7 @@ def _fill_locally(stage: Stage, given: str, caller: Caller) -> str:
 
 
 def check(stage: Stage) -> Manifest:
-    """Blocks."""
+    """Return the staged plugin's manifest, or raise if that or its first page is missing. This blocks."""
     if (path := contents.find(stage.folder, manifest.NAME)) is None:
         raise ZerotuiError(f"It has no {manifest.NAME} at its top, or in one folder that holds all. Add one.")
     found = manifest.read(path)

@@ -1,4 +1,4 @@
-"""Staging a plugin from a folder on GitHub, over HTTP alone. Every file comes from one commit."""
+"""This module stages a plugin from a folder on GitHub, over HTTP alone. Every file comes from one commit."""
 
 import hashlib
 import json
@@ -32,6 +32,8 @@ _ADDRESS = re.compile(
 
 
 class Address(NamedTuple):
+    """An address names a folder in a repository on GitHub."""
+
     repository: str
     parts: tuple[str, ...]  # a branch, tag or commit, and then a path. Only GitHub knows where one ends
 
@@ -77,7 +79,7 @@ class _Repository:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def _get(self, url: str, most: int, accept: str = "*/*") -> bytes:
-        """It stops reading once it has more than ``most``."""
+        """Return a response's body. This stops reading once it has more than ``most`` bytes."""
         headers = self._headers | {"Accept": accept}
         try:
             async with self._client.stream("GET", url, headers=headers, follow_redirects=True) as response:
@@ -93,7 +95,7 @@ class _Repository:
         return ZerotuiError(f"{urlsplit(self._api).netloc} did not answer as GitHub does. Check your proxy.")
 
     async def resolve(self, address: Address) -> tuple[str, tuple[str, ...]]:
-        """The commit, and the path in it."""
+        """Return the commit that an address names, and the path in it."""
         parts = address.parts or ("HEAD",)
         for end in range(1, len(parts) + 1):
             url = f"{self._api}/commits/{quote('/'.join(parts[:end]))}"
@@ -149,7 +151,8 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
     is_spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (is_spent or "retry-after" in headers)):
         pause, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
-        seconds = int(pause) if pause.isdecimal() else int(reset) - time.time() if reset.isdecimal() else 0
+        until_reset = int(reset) - time.time() if reset.isdecimal() else 0
+        seconds = int(pause) if pause.isdecimal() else until_reset
         when = f"in {duration(seconds)}" if seconds > 0 else "later"
         return ZerotuiError(f"GitHub's rate limit is used up. Try again {when}, or set GITHUB_TOKEN.")
     if status in (401, 403):
@@ -161,7 +164,7 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
 async def fetch(
     address: Address, environment: Mapping[str, str], stage: Stage, report: Callable[[int, int], None]
 ) -> None:
-    """``report`` is told how many files have come, and how many there are."""
+    """Download a plugin's files. ``report`` is told how many have come, and how many there are."""
     api = (environment.get("ZEROTUI_GITHUB_API") or "https://api.github.com").rstrip("/")
     raw = (environment.get("ZEROTUI_GITHUB_RAW") or "https://raw.githubusercontent.com").rstrip("/")
     token = re.sub(r"[^!-~]", "", environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN", ""))
@@ -190,7 +193,7 @@ async def fetch(
 
 
 async def _files(repository: _Repository, tree: str, folder: tuple[str, ...], url: str) -> list[_Entry]:
-    """Only the plugin's folder is listed, so the size of the repository does not matter."""
+    """List the plugin's folder alone, so that the size of the repository does not matter."""
     for name in folder:
         inside = {each.path: each.sha for each in await repository.children(tree) if each.type == "tree"}
         if name not in inside:

@@ -1,18 +1,18 @@
-"""What a person has let one plugin do. The approval service keeps the answers."""
+"""This module asks for and checks what a plugin may do. The approval service keeps the answers."""
 
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import get_args
 
 from zerotui.agents.limits import COMMANDS
 from zerotui.core.approvals import Approvals
 from zerotui.core.errors import RefusedError
+from zerotui.plugins.schema import Grant, GrantState
 from zerotui.plugins.shelf import Plugin
 
-Grant = Literal["microphone", "panes", "shells"]
 GRANTS: tuple[Grant, ...] = get_args(Grant)
 
 _ANSWER_SECONDS = 120.0
-_WISHES: dict[Grant, str] = {
+_PURPOSES: dict[Grant, str] = {
     "microphone": "listen to the microphone, and to what this machine plays",
     "panes": "read every pane, and send messages to agents",
     "shells": "type into shells, and so run any command as you",
@@ -20,6 +20,8 @@ _WISHES: dict[Grant, str] = {
 
 
 class Grants:
+    """A plugin's grants are what a person has let one installation of it do."""
+
     def __init__(self, approvals: Approvals, plugin: Plugin) -> None:
         self.name = f"plugin {plugin.id}"
         self.agent = f"{self.name} ({plugin.key})"  # what it is to the panes
@@ -32,26 +34,30 @@ class Grants:
     def has(self, grant: Grant) -> bool:
         return self._approvals.decision(self._topic(grant)) is True
 
-    def state(self, grant: Grant) -> str | None:
-        if (decision := self._approvals.decision(topic := self._topic(grant))) is None:
+    def state(self, grant: Grant) -> GrantState:
+        topic = self._topic(grant)
+        if (decision := self._approvals.decision(topic)) is None:
             return "asked" if topic in self._approvals.pending else None
         return "granted" if decision else "denied"
 
     def refusal(self, grant: Grant) -> str:
         remedy = f"`zerotui plugin grant {self._plugin.id} {grant}`"
-        return f"This plugin may not {_WISHES[grant]}. To let it, run {remedy}."
+        return f"This plugin may not {_PURPOSES[grant]}. To let it, run {remedy}."
 
     async def require(self, grant: Grant, show: Callable[[Grant, str | None], None]) -> None:
-        """``show`` is told what the person should do, and then None when the wait is over."""
-        if self._approvals.decision(topic := self._topic(grant)) is None:
+        """Raise unless the plugin has this grant, after asking for it if nobody has decided.
+
+        ``show`` is told what the person should do, and then None when the wait is over.
+        """
+        if self._approvals.decision(self._topic(grant)) is None:
             plugin = self._plugin
             question = (
-                f"wants to {_WISHES[grant]}\nIt comes from {plugin.source}, and its page can reach the "
+                f"wants to {_PURPOSES[grant]}\nIt comes from {plugin.source}, and its page can reach the "
                 f"network. If you approve, it may do so until `zerotui plugin revoke {plugin.id}`."
             )
-            show(grant, f"This plugin wants to {_WISHES[grant]}. Answer in zerotui's inbox.")
+            show(grant, f"This plugin wants to {_PURPOSES[grant]}. Answer in zerotui's inbox.")
             try:
-                await self._approvals.ask(topic, None, self.name, question, _ANSWER_SECONDS)
+                await self._approvals.ask(self._topic(grant), None, self.name, question, _ANSWER_SECONDS)
             finally:
                 show(grant, None)
         if self.state(grant) == "asked":

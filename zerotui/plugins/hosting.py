@@ -1,8 +1,7 @@
-"""One open plugin: the worker that serves it, and the pages that have connected."""
+"""This module runs one open plugin: the worker that serves it, and the pages that have connected."""
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import trio
@@ -15,7 +14,9 @@ from zerotui.music.service import Music
 from zerotui.plugins.bridge.chat import Chat
 from zerotui.plugins.bridge.line import Line
 from zerotui.plugins.bridge.page import Page
-from zerotui.plugins.grants import Grant, Grants
+from zerotui.plugins.grants import Grants
+from zerotui.plugins.operations import SERVE, PluginNews, ServePluginRequest
+from zerotui.plugins.schema import Grant, PluginState
 from zerotui.plugins.shelf import Plugin
 from zerotui.voice.service import Voice
 
@@ -24,6 +25,8 @@ _START_SECONDS, _STOP_SECONDS = 60.0, 3.0
 
 
 class Host:
+    """A plugin site is one open plugin, as the server sees it."""
+
     def __init__(self, office: Office, voice: Voice, music: Music, plugin: Plugin, opener: Caller) -> None:
         self.pages: dict[int, Page] = {}
         self.chat = Chat(office.models, opener)
@@ -40,7 +43,7 @@ class Host:
         self._is_stopping = False
 
     @property
-    def state(self) -> str:
+    def state(self) -> PluginState:
         if self._ended.is_set():
             return "closed"
         return "listening" if any(page.is_listening for page in self.pages.values()) else "open"
@@ -56,7 +59,7 @@ class Host:
         return f"{self._url}{self._plugin.id}/{'' if path == 'index.html' else quote(path)}"
 
     async def stop(self) -> None:
-        """Return once its port is free."""
+        """Stop serving, and return once the port is free."""
         self._is_stopping = True
         self._end_pages()
         self._worker.post(None)
@@ -70,8 +73,8 @@ class Host:
     async def _serve(self, folder: Path) -> None:
         try:
             with self._serving:
-                request = {"folder": str(folder), "id": self._plugin.id, "port": self._plugin.port}
-                await self._worker.call(request, self._take)
+                request = ServePluginRequest(folder=str(folder), id=self._plugin.id, port=self._plugin.port)
+                await self._worker.run(SERVE, request, self._take)
         except ZerotuiError as error:
             self._failure = error
         finally:
@@ -84,12 +87,13 @@ class Host:
             self.pages.popitem()[1].end()
         self._grants.withdraw_requests()
 
-    def _take(self, item: dict[str, Any]) -> None:
+    def _take(self, item: PluginNews) -> None:
         match item:
             case _ if self._is_stopping:
                 self._worker.post(None)  # it may not have been there to be told
             case {"url": url}:
-                self._url, self._serving.deadline = url, float("inf")
+                self._url = url
+                self._serving.deadline = float("inf")
                 self._settled.set()
             case {"came": number}:
                 line = Line(self._grants, lambda message: self._worker.post([number, message]))

@@ -1,4 +1,4 @@
-"""A plugin's ``manifest.json``."""
+"""This module reads and checks a plugin's ``manifest.json``."""
 
 import re
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ is_id = re.compile(r"[a-z0-9][a-z0-9-]{0,62}").fullmatch
 
 @dataclass(frozen=True)
 class Manifest:
+    """A manifest names a plugin and its first page."""
+
     id: str
     name: str
     entry: str
@@ -45,7 +47,7 @@ def read(path: Path) -> Manifest:
 
 
 def _fields(text: str) -> dict[str, str]:
-    """Names are blind to case, as they are for AgentZero."""
+    """Return the known fields. Their names may be in any case, as for AgentZero."""
     text = re.sub(r"\r\n?", "\n", text)
     root = jsonc.read(text, NAME)
     if not isinstance(root.value, dict):

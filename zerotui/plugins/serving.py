@@ -1,4 +1,4 @@
-"""Answering for a plugin's files, and giving each of its pages the bridge. For the worker only."""
+"""This module serves a plugin's files, and gives each of its pages the bridge. It is for the worker."""
 
 import mimetypes
 import re
@@ -27,7 +27,7 @@ _AGENTZERO_HOSTS = re.compile(rb"https://(?:zero|plugin)\.local/")
 
 
 class Files:
-    """The plugin is at ``/TOKEN/ID/``, and the bridge beside it, as AgentZero lays them out."""
+    """A file server has the plugin at ``/TOKEN/ID/`` and the bridge beside it, as AgentZero lays them out."""
 
     def __init__(self, folder: Path, plugin_id: str) -> None:
         self._folder = folder
@@ -40,7 +40,7 @@ class Files:
         if not path.startswith(f"{self._id}/"):
             return _redirect(request, f"{root}/{self._id}/{'' if path == self._id else path}")
         path = path.removeprefix(self._id)
-        file = contents.find(self._folder, path + "index.html" * path.endswith("/"))
+        file = contents.find(self._folder, f"{path}index.html" if path.endswith("/") else path)
         if file and file.is_dir() and not path.endswith("/"):
             return _redirect(request, f"{root}/{self._id}{path}/")
         if not (file and file.is_file()):
@@ -53,7 +53,7 @@ class Files:
 
 def _redirect(request: Request, path: str) -> Response:
     query = request.scope["query_string"].decode("latin-1")
-    return RedirectResponse(f"{quote(path)}{'?' * bool(query)}{query}")
+    return RedirectResponse(f"{quote(path)}?{query}" if query else quote(path))
 
 
 def _with_bridge(page: bytes, root: str) -> Response:
@@ -64,5 +64,5 @@ def _with_bridge(page: bytes, root: str) -> Response:
     start = found.end() if (found := _PROLOGUE.match(page)) else 0  # before a doctype, it would bring quirks
     script = f'<script src="{root}/{_BRIDGE}"></script>'.encode()
     is_utf_8 = page.decode(errors="replace").encode() == page  # any other page names its own encoding
-    headers = _HEADERS | {"Content-Type": "text/html" + "; charset=utf-8" * is_utf_8}
+    headers = _HEADERS | {"Content-Type": "text/html; charset=utf-8" if is_utf_8 else "text/html"}
     return Response(page[:start] + script + page[start:], headers=headers)

@@ -1,4 +1,4 @@
-"""The installed plugins on disk, and the port that gives each its origin. These calls block.
+"""These blocking calls keep installed plugins on disk, with the port that gives each its origin.
 
 ``ID/files`` is what was installed and ``ID/plugin.json`` is its record, so one rename changes both.
 """
@@ -24,6 +24,8 @@ _PORTS = range(20_000, 32_768)  # below those that systems hand out
 
 @dataclass(frozen=True)
 class Plugin:
+    """A plugin is a manifest, with where it came from and the port that it is served on."""
+
     manifest: Manifest
     source: str
     port: int
@@ -35,6 +37,8 @@ class Plugin:
 
 
 class Shelf:
+    """The plugin store is the folder of installed plugins."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -53,17 +57,19 @@ class Shelf:
         return sorted(each.name for each in self._folder.glob("*") if is_id(each.name) and each.is_dir())
 
     def known(self, name: str) -> str:
-        """The id of the plugin that has this id, or else alone has this name, in any case."""
+        """Return the id of the plugin that has this id, or else alone has this name, in any case."""
         if name.lower() in (ids := self.ids()):
             return name.lower()
         whole = filter(None, map(self.get_if_whole, ids))
-        if len(named := [each.id for each in whole if each.manifest.name.lower() == name.lower()]) != 1:
+        named = [each.id for each in whole if each.manifest.name.lower() == name.lower()]
+        if len(named) != 1:
             remedy = suggestion(name, named or ids) or "See `zerotui plugin ls`."
             raise UsageError(f"No plugin has the id {name!r}. {remedy}")
         return named[0]
 
     def get(self, name: str) -> Plugin:
-        if (plugin := self.get_if_whole(plugin_id := self.known(name))) is None:
+        plugin_id = self.known(name)
+        if (plugin := self.get_if_whole(plugin_id)) is None:
             raise ZerotuiError(f"The record of {plugin_id} is damaged. Install it again.")
         return plugin
 
@@ -77,7 +83,8 @@ class Shelf:
     # Installing and removing
 
     def new_draft(self) -> Path:
-        (draft := self._folder / f"{_STAGED}{secrets.token_hex(4)}").mkdir(parents=True)
+        draft = self._folder / f"{_STAGED}{secrets.token_hex(4)}"
+        draft.mkdir(parents=True)
         return draft
 
     def discard(self, draft: Path) -> None:
@@ -86,7 +93,7 @@ class Shelf:
     def put(
         self, draft: Path, manifest: Manifest, source: str, *, replaces: bool, keeps_data: bool
     ) -> Plugin:
-        """The draft has its files already."""
+        """Move a draft, which has its files already, into place."""
         old = self.get_if_whole(manifest.id)
         if old and old.source == source:
             plugin = replace(old, manifest=manifest)
@@ -119,13 +126,13 @@ class Shelf:
     # Origins
 
     def move(self, plugin: Plugin) -> Plugin:
-        """To a port that no plugin has had."""
-        moved = replace(plugin, port=self._port_for(plugin.id, plugin.source, _unused(self._origins())))
+        """Move a plugin to a port that no plugin has had."""
+        moved = replace(plugin, port=self._port_for(plugin.id, plugin.source, _unused_port(self._origins())))
         _write(self._folder / plugin.id / _RECORD, asdict(moved))
         return moved
 
     def _origins(self) -> list[tuple[int, str, str]]:
-        """Each port that was ever given, with an id and a source. The browser may still have its data."""
+        """Return each port ever given, with an id and a source. The browser may still have its data."""
         if not (path := self._folder / _ORIGINS).exists():
             return []
         try:
@@ -139,7 +146,7 @@ class Shelf:
         own = [port for port, _, _ in origins if owners[port] == (plugin_id, source)]
         if chosen is None and own:
             return own[-1]
-        port = chosen or _unused(origins)
+        port = chosen or _unused_port(origins)
         _write(self._folder / _ORIGINS, [*origins, (port, plugin_id, source)])
         return port
 
@@ -148,8 +155,8 @@ def _write(path: Path, document: object) -> None:
     userfiles.replace_file(path, json.dumps(document, indent=2).encode())
 
 
-def _unused(origins: list[tuple[int, str, str]]) -> int:
-    """By chance, since other homes and other programs use the same browser."""
+def _unused_port(origins: list[tuple[int, str, str]]) -> int:
+    """Pick a free port at random, since other homes and other programs use the same browser."""
     ports = list(set(_PORTS) - {port for port, _, _ in origins})
     for port in secrets.SystemRandom().sample(ports, min(len(ports), 100)):
         with suppress(OSError), socket.socket() as probe:

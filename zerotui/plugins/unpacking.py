@@ -1,4 +1,4 @@
-"""Staging a plugin from a folder or a zip file. These calls block."""
+"""These blocking calls stage a plugin from a folder or a zip file."""
 
 import os
 import stat
@@ -28,7 +28,8 @@ def copy_folder(source: Path, stage: Stage) -> None:
     files, folders = [], [""]
     for folder in folders:
         for name in sorted(os.listdir(source / folder)):
-            if contents.is_litter(path := folder + name):
+            path = folder + name
+            if contents.is_litter(path):
                 continue
             found = (source / path).lstat()
             if stat.S_ISDIR(found.st_mode):
@@ -64,7 +65,7 @@ def unzip(source: Path, stage: Stage) -> None:
 
 
 def _name(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 and does not say so, and PowerShell writes backslashes."""
+    """Return a member's path. macOS writes UTF-8 and does not say so, and PowerShell writes backslashes."""
     name = member.filename
     if not member.flag_bits & _UTF_8:
         with suppress(UnicodeError):
@@ -73,7 +74,7 @@ def _name(member: zipfile.ZipInfo) -> str:
 
 
 def _wrapper(paths: list[str]) -> str:
-    """The one folder that holds everything, as when a folder is zipped whole."""
+    """Return the one folder that holds everything, as when a folder is zipped whole."""
     tops = {path.partition("/")[0] for path in paths}
     is_wrapped = len(tops) == 1 and all("/" in path for path in paths) and tops.isdisjoint(("", ".."))
     return f"{tops.pop()}/" if is_wrapped else ""

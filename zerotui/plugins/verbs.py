@@ -1,6 +1,6 @@
-"""The verbs of plugins. Only a person may install, open or allow anything."""
+"""These verbs install, open and remove plugins. Only a person may install, open or allow anything."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -8,7 +8,9 @@ from zerotui.core.callers import Caller
 from zerotui.core.text import one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.pages import browser
-from zerotui.plugins.grants import GRANTS, Grant
+from zerotui.plugins import schema
+from zerotui.plugins.grants import GRANTS
+from zerotui.plugins.schema import DamagedPluginRow, Grant, InstalledPlugin, OpenedPlugin, PluginId, PluginRow
 from zerotui.plugins.service import Plugins
 from zerotui.plugins.shelf import Plugin
 
@@ -17,20 +19,20 @@ SECTION = "Beyond the terminal"
 Name = Annotated[str, Arg("A plugin's id or name.", "PLUGIN", complete="plugin ls")]
 
 
-def _outcome(plugins: Plugins, old: Plugin | None, new: Plugin) -> dict[str, Any]:
-    change = "installed" if old is None else "updated" if old.key == new.key else "replaced"
-    return plugins.describe(new) | {"change": change}
+def _outcome(plugins: Plugins, old: Plugin | None, new: Plugin) -> InstalledPlugin:
+    if old is None:
+        return {**plugins.describe(new), "change": "installed"}
+    return {**plugins.describe(new), "change": "updated" if old.key == new.key else "replaced"}
 
 
-def _show_outcome(result: dict[str, Any]) -> str:
+def _show_outcome(result: InstalledPlugin) -> str:
     name = f"{result['id']} {result['version']}".strip()
-    next_step = (
-        "Reload its page." if result["pages"] else f"Open it with `zerotui plugin open {result['id']}`."
-    )
+    opening = f"Open it with `zerotui plugin open {result['id']}`."
+    next_step = "Reload its page." if result["pages"] else opening
     return f"{result['change'].capitalize()} {name}. {next_step}"
 
 
-@verb("plugin install", Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
+@verb(schema.INSTALL_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
 async def install(
     plugins: Plugins,
     caller: Caller,
@@ -39,36 +41,38 @@ async def install(
     source: Annotated[str, Arg("A folder, a zip file, a folder's address on GitHub, or voice-note.")],
     replace: Annotated[bool, Opt("Replace a plugin that has its id and another source.")] = False,
     keep_data: Annotated[bool, Opt("Also give it what that one has saved in the browser.")] = False,
-) -> dict[str, Any]:
+) -> InstalledPlugin:
     """Install a plugin, whole or not at all. From the same source again, it keeps its grants and data."""
     old, new = await plugins.install(source, caller, progress, replaces=replace, keeps_data=keep_data)
     return _outcome(plugins, old, new)
 
 
-@verb("plugin update", Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
-async def update(plugins: Plugins, caller: Caller, progress: Progress, /, name: Name) -> dict[str, Any]:
+@verb(schema.UPDATE_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
+async def update(plugins: Plugins, caller: Caller, progress: Progress, /, name: Name) -> InstalledPlugin:
     """Install a plugin again from where it came."""
     return _outcome(plugins, *await plugins.install((await plugins.find(name)).source, caller, progress))
 
 
-def _show_plugins(listed: list[dict[str, Any]]) -> str:
-    def row(each: dict[str, Any]) -> tuple[str, ...]:
+def _show_plugins(listed: list[PluginRow | DamagedPluginRow]) -> str:
+    def row(each: PluginRow | DamagedPluginRow) -> tuple[str, ...]:
+        if each["state"] == "damaged":
+            return each["id"], each["name"], "-", "damaged", "-", "-"
         granted = ",".join(grant for grant, state in each["grants"].items() if state == "granted")
-        known = each["id"], each["name"], each.get("version") or "-", each["state"], granted or "-"
-        return *known, one_line(each.get("source", "-"))
+        known = each["id"], each["name"], each["version"] or "-", each["state"], granted or "-"
+        return *known, one_line(each["source"])
 
     if not listed:
         return "No plugin is installed. Try `zerotui plugin install voice-note`."
     return table([("ID", "NAME", "VERSION", "STATE", "GRANTS", "SOURCE"), *map(row, listed)])
 
 
-@verb("plugin ls", Risk.READS, EVERYONE, section=SECTION, show=_show_plugins, recorded=False)
-async def ls(plugins: Plugins, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_PLUGINS, Risk.READS, EVERYONE, section=SECTION, show=_show_plugins, recorded=False)
+async def ls(plugins: Plugins, /) -> list[PluginRow | DamagedPluginRow]:
     """List the plugins, whether they are open, and what you have let them do."""
     return await plugins.listing()
 
 
-@verb("plugin open", Risk.RUNS, PEOPLE, section=SECTION, show=lambda result: result["url"])
+@verb(schema.OPEN_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=lambda result: result["url"])
 async def open_(
     plugins: Plugins,
     caller: Caller,
@@ -77,7 +81,7 @@ async def open_(
     name: Name,
     no_browser: Annotated[bool, Opt("Only print the address.")] = False,
     new_port: Annotated[bool, Opt("Move it to another port, without what it has saved.")] = False,
-) -> dict[str, Any]:
+) -> OpenedPlugin:
     """Serve a plugin until it is closed, show it in your browser, and print its address."""
     plugin, url = await plugins.open(name, caller, moves=new_port)
     is_shown = not no_browser and await trio.to_thread.run_sync(browser.show, url, caller.environment)
@@ -87,13 +91,13 @@ async def open_(
     return {"id": plugin.id, "port": plugin.port, "shown": is_shown, "url": url, "note": note or None}
 
 
-@verb("plugin close", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.CLOSE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
 async def close(plugins: Plugins, /, name: Name) -> None:
     """Stop serving a plugin. Its pages are cut off, and its address stops working."""
     await plugins.close(name)
 
 
-@verb("plugin grant", Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.GRANT_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION)
 async def grant(
     plugins: Plugins, /, name: Name, what: Annotated[Grant, Arg("microphone, panes or shells.")]
 ) -> None:
@@ -101,7 +105,7 @@ async def grant(
     await plugins.grant(await plugins.find(name), [what])
 
 
-@verb("plugin revoke", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REVOKE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
 async def revoke(
     plugins: Plugins,
     /,
@@ -112,7 +116,7 @@ async def revoke(
     await plugins.revoke(await plugins.find(name), [what] if what else GRANTS)
 
 
-@verb("plugin rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def rm(plugins: Plugins, /, name: Name) -> dict[str, str]:
+@verb(schema.REMOVE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
+async def rm(plugins: Plugins, /, name: Name) -> PluginId:
     """Remove a plugin and its grants. What it has saved stays in the browser."""
     return {"id": await plugins.remove(name)}

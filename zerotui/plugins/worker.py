@@ -1,4 +1,4 @@
-"""The worker that serves one plugin, and carries messages between its pages and the server."""
+"""This worker serves one plugin, and carries messages between its pages and the server."""
 
 import asyncio
 import itertools
@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
 
 from starlette.applications import Starlette
 from starlette.routing import Route, WebSocketRoute
@@ -18,6 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
 from zerotui.pages.site import PortError, Site
+from zerotui.plugins.operations import SERVE, PageCall, PluginNews, ServePluginRequest
 from zerotui.plugins.serving import Files
 
 _MAX_PAGES, _MAX_UNSENT = 16, 10_000
@@ -25,26 +25,27 @@ _LOOK_SECONDS = 1.0
 _UNFIT, _TOO_MANY = 1008, 1013  # WebSocket's codes for closing
 
 
-class Relay:
+class _PageRelay:
     def __init__(self) -> None:
-        self.news: SimpleQueue[object] = SimpleQueue()  # for the server. None ends it
+        self.news: SimpleQueue[PluginNews | None] = SimpleQueue()  # for the server. None ends it
         self._pages: dict[int, tuple[asyncio.AbstractEventLoop, asyncio.Queue[object]]] = {}
         self._numbers = itertools.count()
 
     def take_note(self, note: tuple[int, object] | None) -> None:
-        """A page's number and a message for it, from another thread. None is the word to stop."""
+        """Take a page's number and a message for it, in another thread. None is the word to stop."""
         if note is None:
             self.news.put(None)
         elif page := self._pages.get(note[0]):
             with suppress(RuntimeError):  # its loop has just closed
                 page[0].call_soon_threadsafe(page[1].put_nowait, note[1])
 
-    async def attend(self, socket: WebSocket) -> None:
+    async def serve_page(self, socket: WebSocket) -> None:
         await socket.accept()
         if len(self._pages) == _MAX_PAGES:
             await socket.close(_TOO_MANY, f"A plugin may have {_MAX_PAGES} pages open. Close one.")
             return
-        number, unsent = next(self._numbers), asyncio.Queue[object]()
+        number = next(self._numbers)
+        unsent = asyncio.Queue[object]()
         self._pages[number] = asyncio.get_running_loop(), unsent
         self.news.put({"came": number})
         tasks = [asyncio.create_task(each) for each in (self._read(socket, number), _write(socket, unsent))]
@@ -58,7 +59,7 @@ class Relay:
 
     async def _read(self, socket: WebSocket, number: int) -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
-            if (call := _call_in(message.get("text") or "")) is None:
+            if (call := _parse_call(message.get("text") or "")) is None:
                 await socket.close(_UNFIT, "A request is JSON with a whole number id, an op and args.")
                 return
             self.news.put({"page": number, "call": call})
@@ -70,8 +71,8 @@ async def _write(socket: WebSocket, unsent: asyncio.Queue[object]) -> None:
             await socket.send_text(json.dumps(await unsent.get()))
 
 
-def _call_in(text: str) -> dict[str, Any] | None:
-    """No operation takes a nested value, so the server is spared them."""
+def _parse_call(text: str) -> PageCall | None:
+    """Parse a page's call. No operation takes a nested value, so the server is spared them."""
     with suppress(ValueError, RecursionError):
         match found := json.loads(text):
             case {"id": int(number), "op": str(op)} if isinstance(given := found.get("args") or {}, dict):
@@ -82,9 +83,9 @@ def _call_in(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _serve(relay: Relay, request: dict[str, Any]) -> Generator[object, None, None]:
+def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews | None, None, None]:
     files = Files(Path(request["folder"]), request["id"])
-    routes = [WebSocketRoute("/bridge", relay.attend), Route("/{path:path}", files.respond)]
+    routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files.respond)]
     try:
         site = Site(Starlette(routes=routes), [request["port"]], is_folder=True)
     except PortError as error:
@@ -92,7 +93,8 @@ def _serve(relay: Relay, request: dict[str, Any]) -> Generator[object, None, Non
             f"{error.problem} What {request['id']} has saved in the browser belongs to that port, so end the "
             "program that has it. Or add --new-port, to start afresh."
         ) from None
-    (server := threading.Thread(target=site.serve, daemon=True)).start()
+    server = threading.Thread(target=site.serve, daemon=True)
+    server.start()
     try:
         yield {"url": site.url}
         while server.is_alive():
@@ -109,4 +111,5 @@ def _serve(relay: Relay, request: dict[str, Any]) -> Generator[object, None, Non
 
 
 if __name__ == "__main__":
-    working.serve(partial(_serve, relay := Relay()), take_note=relay.take_note)
+    relay = _PageRelay()
+    working.serve(SERVE.streamed_by(partial(_serve, relay)), take_note=relay.take_note)

@@ -1,1 +1,1 @@
-"""Speech in and out: the microphone, recognisers, spoken commands, and spoken replies."""
+"""This feature holds speech in and out: the microphone, recognisers, spoken commands and spoken replies."""

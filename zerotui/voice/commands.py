@@ -1,4 +1,4 @@
-"""The spoken commands. Only a whole utterance is one, so "stop the server" is dictation."""
+"""This module parses spoken commands. Only a whole utterance is one, so "stop the server" is dictation."""
 
 import re
 from typing import Literal, NamedTuple
@@ -31,13 +31,17 @@ _LONGEST = 100
 
 
 class Command(NamedTuple):
+    """A spoken command has a kind, and may name a pane."""
+
     kind: Kind
     name: str  # of a pane, as it was heard
 
 
 def parse(text: str) -> Command | None:
     words = " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", text.casefold())))
-    for kind, form in _FORMS if len(words) <= _LONGEST else ():
+    if len(words) > _LONGEST:
+        return None
+    for kind, form in _FORMS:
         if found := re.fullmatch(_POLITE.format(form), words):
             return Command(kind, found.groupdict().get("name", ""))
     return None

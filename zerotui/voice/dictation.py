@@ -1,4 +1,4 @@
-"""Where recognised speech goes: to a pane, to AI mode, or into a spoken command."""
+"""This module decides where recognised speech goes: to a pane, to AI mode, or into a spoken command."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from zerotui.assistant import directory, spoken_names
 from zerotui.assistant.office import Office
 from zerotui.assistant.secretary import Secretary
 from zerotui.assistant.showing import NAME as AI
-from zerotui.audio.telling import AudioFailed
+from zerotui.audio.schema import AudioFailed
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
@@ -28,14 +28,14 @@ _AI_NAMES = (AI, "assistant", "the assistant", "AI mode", "에이아이", "비�
 
 
 class _Moment(NamedTuple):
-    """Where the person was as they began to speak. Their hands may have moved on since."""
+    """A moment is where the person was as they began to speak. Their hands may have moved on since."""
 
     focus: str | None
     is_in_ai_mode: bool
 
 
 class FarPane(NamedTuple):
-    """On another host."""
+    """A remote target is a pane on another host that speech goes to."""
 
     id: str
     name: str
@@ -44,6 +44,8 @@ class FarPane(NamedTuple):
 
 
 class Dictation:
+    """Dictation keeps the voice target, and delivers each utterance to it or runs it as a command."""
+
     def __init__(self, office: Office, secretary: Secretary, dock: Dock, silence: Callable[[], bool]) -> None:
         self.caller = Caller("/", {})
         self._office = office
@@ -54,7 +56,7 @@ class Dictation:
         self._known = ("", "", "")  # the target's setting, and the id and place of the pane that it meant
 
     def serve(self, caller: Caller) -> None:
-        """With this person's environment, but from wherever they now are."""
+        """Act with this person's environment, but from wherever they now are."""
         self.caller = replace(caller, pane=None, pid=None)
 
     # The target
@@ -63,7 +65,8 @@ class Dictation:
         viewers = self._office.viewers
         focus, tour = viewers.active_pane(self.caller), self._office.hosts.tour_for(self.caller)
         is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
-        return _Moment(focus.id if focus else tour.pane if tour else None, is_in_ai_mode)
+        far_focus = tour.pane if tour else None
+        return _Moment(focus.id if focus else far_focus, is_in_ai_mode)
 
     def far_pane(self, target: str) -> FarPane | None:
         if (found := self._office.hosts.split(target)) is None:
@@ -73,7 +76,7 @@ class Dictation:
         return FarPane(pane["id"], f"{pane['host']}:{pane['name']}", place, bool(pane["agent"]))
 
     def _target(self, moment: _Moment) -> Pane | FarPane | None:
-        """None is AI mode. A target that has gone is never replaced by another pane."""
+        """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
         name = self._office.config.settings.voice_target.strip()
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
@@ -92,7 +95,7 @@ class Dictation:
         return pane
 
     def _place_of(self, pane: Pane) -> str:
-        """With its workspace, so that another project's pane of that name never takes over."""
+        """Name a pane with its workspace, so that another project's pane of that name never takes over."""
         return f"{self._tree.tab_of(pane).workspace.name}/{pane.name}"
 
     def label(self, *, by_setting: bool = False) -> str:
@@ -109,18 +112,15 @@ class Dictation:
         self._known = (name, pane.id if pane else "", name)
 
     async def follow_rename(self, pane_id: str) -> None:
-        if (
-            self._known[:2] == (self._office.config.settings.voice_target, pane_id)
-            and pane_id in self._tree.panes
-        ):
+        is_target = self._known[:2] == (self._office.config.settings.voice_target, pane_id)
+        if is_target and pane_id in self._tree.panes:
             await self.point_at(self._tree.panes[pane_id])
 
     # For the listener
 
     def _entries(self) -> list[directory.Entry]:
-        return directory.everyone(
-            self._tree, self._office.roster, self._office.viewers.active_pane(self.caller)
-        )
+        focus = self._office.viewers.active_pane(self.caller)
+        return directory.everyone(self._tree, self._office.roster, focus)
 
     def names(self) -> list[str]:
         entries = sorted(self._entries(), key=lambda entry: (not entry.is_near, not entry.is_agent))
@@ -136,7 +136,7 @@ class Dictation:
         text = one_line(heard, _MAX_TEXT).strip()
         try:
             command = commands.parse(text)
-            if command and (target := await self._obey(command, moment, text)) is not None:
+            if command and (target := await self._run_command(command, moment, text)) is not None:
                 self._office.bus.publish(VoiceHeard(text, command.kind, target))
             else:
                 self._office.bus.publish(VoiceHeard(text, None, await self._send(self._target(moment), text)))
@@ -150,15 +150,16 @@ class Dictation:
             return AI
         if isinstance(pane, FarPane):
             text = await self._send_far(pane, text)
-        elif (watch := await self._office.roster.find(pane.id, self.caller)).agent:
-            await self._office.switchboard.send(self.caller, watch, text, Options())
+        elif (monitor := await self._office.roster.find(pane.id, self.caller)).agent:
+            await self._office.switchboard.send(self.caller, monitor, text, Options())
         else:
-            text = await dictate(self._office.switchboard, self.caller, watch, text)
+            text = await dictate(self._office.switchboard, self.caller, monitor, text)
         await self._dock.say("you", [pane.name], text)
         return pane.name
 
     async def _send_far(self, pane: FarPane, text: str) -> str:
-        hosts, (host, _, target) = self._office.hosts, pane.id.partition(":")
+        hosts = self._office.hosts
+        host, _, target = pane.id.partition(":")
         if pane.is_agent:
             await hosts.tell(self.caller, hosts.find(host), target, text)
             return text
@@ -166,14 +167,14 @@ class Dictation:
 
     # Commands
 
-    async def _obey(self, command: commands.Command, moment: _Moment, text: str) -> str | None:
+    async def _run_command(self, command: commands.Command, moment: _Moment, text: str) -> str | None:
         """Return what it acted on, or None if it names no pane, and so was no command after all."""
         if command.kind == "stop":
             if self.label() == AI:
                 self._secretary.cancel()
             self._silence()
             return ""
-        if (named := self._named(command.name) if command.name else "") is None:
+        if (named := self._find_by_name(command.name) if command.name else "") is None:
             return None
         pane = self._tree.panes.get(named)
         if command.kind == "summarise":
@@ -188,22 +189,18 @@ class Dictation:
             await self.point_at(pane, AI)
         return pane.name if pane else AI
 
-    def _named(self, heard: str) -> str | None:
-        """A pane's id, or AI. Among namesakes, the one in the person's workspace."""
+    def _find_by_name(self, heard: str) -> str | None:
+        """Return a pane's id, or AI. Among namesakes, the one in the person's workspace wins."""
         entries = {entry.id: entry for entry in self._entries()}
         known = {
-            key: [self._tree.panes[key].name, entry.label, *[entry.program] * entry.is_agent]
+            key: [self._tree.panes[key].name, entry.label, *([entry.program] if entry.is_agent else [])]
             for key, entry in entries.items()
         }
         if not (found := spoken_names.closest(heard, known)):
-            return (
-                AI
-                if heard.replace(" ", "") in (name.replace(" ", "").lower() for name in _AI_NAMES)
-                else None
-            )
+            names_ai = heard.replace(" ", "") in (name.replace(" ", "").lower() for name in _AI_NAMES)
+            return AI if names_ai else None
         found = [key for key in found if entries[key].is_near] or found
         if len(found) > 1:
-            raise ZerotuiError(
-                f"{heard!r} could be {' or '.join(entries[key].label for key in found)}. Rename one."
-            )
+            labels = " or ".join(entries[key].label for key in found)
+            raise ZerotuiError(f"{heard!r} could be {labels}. Rename one.")
         return found[0]

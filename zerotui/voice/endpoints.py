@@ -1,20 +1,41 @@
-"""Transcription and speech by an OpenAI-compatible endpoint. It is slow to import."""
+"""This module transcribes and speaks through an OpenAI-compatible endpoint. It is slow to import."""
 
+import io
 import json
-from collections.abc import Sequence
+import tempfile
+import wave
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 import trio
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
 from zerotui.core.text import one_line
-from zerotui.llm import web
-from zerotui.llm.choosing import Choice
+from zerotui.core.workers import Worker
+from zerotui.llm import catalog, keys, web
+from zerotui.llm.choosing import Choice, checked_address, checked_key
 from zerotui.llm.chunks import error_in
+from zerotui.voice.hallucinations import is_hallucination
+from zerotui.voice.operations import SPLIT, SplitRequest
+from zerotui.voice.segmenter import RATE, Utterance
 
 _READ_SECONDS = 120
 _MAX_BODY = 32 << 20
+
+
+def choose(paths: Paths, setting: str, address: str, model: str, usual_model: str) -> Choice:
+    """Check an endpoint's address, and find the key kept for it, which is never AI mode's. This blocks."""
+    if not address.strip():
+        raise ZerotuiError(f"No endpoint is set. Set {setting} to one, such as https://api.openai.com/v1.")
+    address = checked_address(address.strip(), setting).partition("/audio/")[0]
+    # A pulled model's name is left over from another engine.
+    model = usual_model if model.strip().lower() in ("", *catalog.known()) else model.strip()
+    key = checked_key(keys.key_for(paths.keys, urlsplit(address).netloc))
+    return Choice("openai", model, base_url=address, key=key)
 
 
 async def _post(choice: Choice, route: str, settings: str, **content: Any) -> bytes:
@@ -41,26 +62,56 @@ async def _post(choice: Choice, route: str, settings: str, **content: Any) -> by
     raise ZerotuiError(f"{choice.host} answered {status}: {one_line(words, 300).rstrip('.')}. {remedy}")
 
 
-async def transcribe(choice: Choice, wav: bytes, language: str, names: Sequence[str]) -> str:
-    fields = {"model": choice.model, "language": language.removeprefix("auto"), "prompt": ", ".join(names)}
-    body = await _post(
-        choice,
-        "/audio/transcriptions",
-        "voice_base_url and voice_model",
-        data={"response_format": "json"} | {name: value for name, value in fields.items() if value},
-        files={"file": ("speech.wav", wav, "audio/wav")},
-    )
-    try:
-        return " ".join(json.loads(body)["text"].split())
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ZerotuiError(f"{choice.host} did not answer with a transcript. Check voice_base_url.") from None
+@dataclass(eq=False)
+class EndpointRecognizer:
+    """This recogniser posts sound to an endpoint. Its worker only cuts files into pieces."""
+
+    worker: Worker
+    choice: Choice
+    language: str
+    names: list[str]
+
+    async def load(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    async def follow(self, utterance: Utterance, show: Callable[[str], None]) -> str:
+        while not utterance.is_over:
+            await utterance.changed.wait()
+        file = io.BytesIO()
+        with wave.open(file, "wb") as wav:
+            wav.setparams((1, 2, RATE, 0, "NONE", ""))
+            wav.writeframes(utterance.audio)
+        return await self._send(file.getvalue())
+
+    async def transcribe(self, path: str, language: str = "") -> str:
+        with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
+            pieces = await self.worker.run(SPLIT, SplitRequest(path=path, folder=folder))
+            texts = [await self._send(await trio.Path(piece).read_bytes(), language) for piece in pieces]
+        return " ".join(filter(None, texts))
+
+    async def _send(self, wav: bytes, language: str = "") -> str:
+        language = (language or self.language).removeprefix("auto")
+        fields = {"model": self.choice.model, "language": language, "prompt": ", ".join(self.names)}
+        body = await _post(
+            self.choice,
+            "/audio/transcriptions",
+            "voice_base_url and voice_model",
+            data={"response_format": "json"} | {name: value for name, value in fields.items() if value},
+            files={"file": ("speech.wav", wav, "audio/wav")},
+        )
+        try:
+            text = " ".join(json.loads(body)["text"].split())
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            host = self.choice.host
+            raise ZerotuiError(f"{host} did not answer with a transcript. Check voice_base_url.") from None
+        return "" if is_hallucination(text, hot_words=self.names) else text
 
 
-async def speak(choice: Choice, text: str, voice: str) -> bytes:
+async def speak(choice: Choice, voice: str, text: str, path: str) -> None:
     request = {"model": choice.model, "input": text, "voice": voice or "alloy", "response_format": "wav"}
     body = await _post(
         choice, "/audio/speech", "speech_base_url, speech_model and speech_voice", json=request
     )
     if body.lstrip()[:1] in (b"", b"<", b"{"):
         raise ZerotuiError(f"{choice.host} did not answer with sound. Check speech_base_url.")
-    return body
+    await trio.Path(path).write_bytes(body)

@@ -1,4 +1,4 @@
-"""What Whisper writes when it hears noise, music or nothing. It learned from subtitles."""
+"""This module spots what Whisper, which learned from subtitles, writes for noise, music or silence."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _LOOP = re.compile(r"(.{2,40}?)\1{7,}|(.{12,80}?)\2{3,}")
 
 
 def is_hallucination(text: str, no_speech: float | None = None, hot_words: Sequence[str] = ()) -> bool:
-    """``no_speech`` is the model's own guess that nobody spoke, if it gives one."""
+    """Tell whether a text was made up. ``no_speech`` is any guess of the model's that nobody spoke."""
     said = letters(_CAPTIONS.sub("", text[:2000])).casefold()
     if not said or _STOCK.fullmatch(said):
         return not said or no_speech is None or no_speech >= _SURE

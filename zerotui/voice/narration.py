@@ -1,4 +1,4 @@
-"""What zerotui says unasked: AI mode's answers, and news of agents."""
+"""This module decides what zerotui says unasked: AI mode's answers, and news of agents."""
 
 from zerotui.agents.events import StateChanged
 from zerotui.assistant.requests import Request
@@ -11,6 +11,8 @@ _NEWS = {"blocked": "needs you", "done": "has finished", "error": "has failed"}
 
 
 class Narration:
+    """Narration hands answers and announcements to the speaker, as far as the settings ask for that."""
+
     def __init__(self, config: Config, speaker: Speaker) -> None:
         self._config = config
         self._speaker = speaker
@@ -30,7 +32,7 @@ class Narration:
         self._speak(request, so_far, is_whole=False)
 
     def acting(self) -> None:
-        """Words before a tool call are all that there will be for a while."""
+        """End the answer so far, since words before a tool call are all that there will be for a while."""
         if self._answer:
             self._answer.update(self._answer.text, is_whole=True)
         self._answer = None
@@ -38,9 +40,9 @@ class Narration:
     def answered(self, request: Request, sender: str, text: str) -> None:
         if self._answer and not text:
             self._answer.scope.cancel()
-        self._speak(
-            request, text if sender == NAME or not text else f"{sender} says:\n\n{text}", is_whole=True
-        )
+        if text and sender != NAME:
+            text = f"{sender} says:\n\n{text}"
+        self._speak(request, text, is_whole=True)
         self._answer = None
 
     def announce(self, event: StateChanged) -> None:

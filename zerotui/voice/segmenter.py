@@ -1,4 +1,4 @@
-"""Cutting the microphone's frames into utterances."""
+"""This module cuts the microphone's frames into utterances."""
 
 from collections import deque
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def speech_threshold(sensitivity: int) -> float:
 
 
 class Utterance:
-    """It grows while it is spoken. Silence is added only once more speech follows it."""
+    """An utterance is speech that grows while it is spoken. Silence is added only once speech follows it."""
 
     def __init__(self, audio: bytes) -> None:
         self.audio = bytearray(audio)  # 16-bit mono
@@ -32,6 +32,8 @@ class Utterance:
 
 
 class Segmenter:
+    """A segmenter begins an utterance at speech, and ends it at a pause or when it grows too long."""
+
     def __init__(self, begun: Callable[[Utterance], None]) -> None:
         self.current: Utterance | None = None
         self._begun = begun
@@ -40,7 +42,7 @@ class Segmenter:
         self._voiced = self._quiet = 0  # frames in a row
 
     def feed(self, frame: bytes, speech: float, *, sensitivity: int, pause: float) -> None:
-        """``speech`` is the chance that the frame holds any."""
+        """Take the next frame. ``speech`` is the chance that it holds any."""
         threshold = speech_threshold(sensitivity)
         if (utterance := self.current) is None:
             self._before.append(frame)

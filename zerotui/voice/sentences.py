@@ -1,4 +1,4 @@
-"""Turning a reply in Markdown, whole or still growing, into sentences to speak."""
+"""This module turns a reply in Markdown, whole or still growing, into sentences to speak."""
 
 import re
 import textwrap
@@ -36,11 +36,13 @@ def _parser() -> "MarkdownIt":
 def _words(token: "Token") -> str:
     if token.type == "code_inline":  # a sentence needs the names in it
         return found[1] if (found := _as_a_name(token.content)) else ""
-    return token.content if token.type == "text" else " " * token.type.endswith("break")
+    if token.type.endswith("break"):
+        return " "
+    return token.content if token.type == "text" else ""
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """The prose of each paragraph, heading, item and table row. A block of code has none."""
+    """Yield the prose of each paragraph, heading, item and table row. A block of code has none."""
     cells: list[str] | None = None
     for token in _parser().parse(without_controls(text)):
         if token.type == "inline":
@@ -70,7 +72,7 @@ def _split(prose: str) -> list[str]:
 
 
 def sentences(text: str, *, is_whole: bool = True) -> list[str]:
-    """Of a text that still grows, only those that have ended. Blocks for a long text."""
+    """Return a text's sentences: if it still grows, only those that have ended. A long text blocks."""
     if not is_whole:
         text = re.sub(r"~~[^~]*~?\Z", "", text)
         if (line := text.rpartition("\n")[2]).count("`") % 2 and "```" not in line:

@@ -1,4 +1,4 @@
-"""Voice as a whole: its parts, and the state that UIs show."""
+"""This service joins the parts of voice, and publishes the state that UIs show."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,15 +24,17 @@ _FILE_KEEP_SECONDS = 60.0
 
 
 class Voice:
+    """The voice service owns the listener, the speaker, dictation and narration."""
+
     def __init__(
-        self, office: Office, secretary: Secretary, dock: Dock, music_has_it: Callable[[], bool]
+        self, office: Office, secretary: Secretary, dock: Dock, music_has_microphone: Callable[[], bool]
     ) -> None:
         parts = office.config, office.mux.paths, office.supervisor, office.bus
         self.current = VoiceChanged()
         self.speaker = Speaker(*parts, self.publish)
         self.dictation = Dictation(office, secretary, dock, self.speaker.stop)
         self.listener = Listener(*parts, self.speaker, self.dictation, self.publish)
-        self.music_has_microphone = music_has_it
+        self.music_has_microphone = music_has_microphone
         self._office = office
         self._narration = secretary.narrator = Narration(office.config, self.speaker)
         # Its own, so that a long file holds up no dictation.
@@ -48,7 +50,7 @@ class Voice:
         await self.listener.open(mode)
 
     async def lend(self, borrower: Borrower) -> None:
-        """One at a time, or a note would be typed into a pane too."""
+        """Lend the microphone if it is free. Were it shared, a note would be typed into a pane too."""
         if self._office.config.settings.voice_muted:
             raise RefusedError(MUTED)
         if self.listener.mode != "off":
@@ -59,9 +61,6 @@ class Voice:
 
     def target(self) -> str:
         return borrower.name if (borrower := self.listener.served) else self.dictation.label()
-
-    async def transcribe(self, path: str) -> str:
-        return await (await self.file_recognizer()).transcribe(path)
 
     async def file_recognizer(self) -> recognizers.Recognizer:
         return await self.listener.choose(self._for_files)
@@ -82,7 +81,7 @@ class Voice:
         self.speaker.follow_settings()
 
     def _follow_viewers(self) -> None:
-        """A microphone that a UI opened closes when none is left to show that it is open."""
+        """Close a microphone that a UI opened, once no UI is left to show that it is open."""
         if self.listener.mode != "off" and self._needs_a_ui and not self._office.viewers:
             self.listener.close()
         elif self.listener.mode != "off":
@@ -90,8 +89,10 @@ class Voice:
 
     def _microphone(self) -> Microphone:
         listener = self.listener
+        if listener.has_sound and listener.is_deaf:
+            return "paused"
         if listener.has_sound:
-            return "paused" if listener.is_deaf else "hearing" if listener.is_hearing else "listening"
+            return "hearing" if listener.is_hearing else "listening"
         if listener.mode == "off" and not listener.is_open:
             return "closed"
         return "muted" if self._office.config.settings.voice_muted and not listener.is_open else "opening"

@@ -1,4 +1,4 @@
-"""Speaking texts in turn. Each sentence is made while the one before it plays."""
+"""This module speaks texts in turn. Each sentence is made while the one before it plays."""
 
 import math
 import os
@@ -21,6 +21,7 @@ from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task, first_cause
 from zerotui.core.workers import Worker
 from zerotui.voice import synthesizers
+from zerotui.voice.operations import JOIN, PLAY, WARM_UP, JoinRequest, PlayRequest
 from zerotui.voice.sentences import sentences
 
 SOUND_WORKER = "zerotui.voice.workers.sound"
@@ -33,7 +34,7 @@ _REST = "The rest is in the dock."
 
 
 class Speech:
-    """A text to speak, which may still be growing."""
+    """A speech is a text to speak, which may still be growing."""
 
     def __init__(self, limit: float = math.inf, *, is_awaited: bool = False) -> None:
         self.text = ""
@@ -50,7 +51,7 @@ class Speech:
         self.changed.fire()
 
 
-async def _checked(text: str) -> list[str]:
+async def _checked_sentences(text: str) -> list[str]:
     if len(text) > MAX_TEXT:
         raise UsageError(f"A text to speak may have {MAX_TEXT:,} characters. Split it.")
     if not (found := await trio.to_thread.run_sync(sentences, text)):
@@ -59,6 +60,8 @@ async def _checked(text: str) -> list[str]:
 
 
 class Speaker:
+    """The speaker keeps a queue of speeches, and plays each through the engine and the sound device."""
+
     def __init__(
         self, config: Config, paths: Paths, supervisor: Supervisor, bus: Bus, changed: Callable[[], None]
     ) -> None:
@@ -89,8 +92,8 @@ class Speaker:
         self._added.fire()
 
     async def say(self, text: str) -> bool:
-        """Return whether it was spoken to its end. A caller that leaves stops it."""
-        await _checked(text)
+        """Speak a text, and return whether it was spoken to its end. A caller that leaves stops it."""
+        await _checked_sentences(text)
         speech = Speech(is_awaited=True)
         speech.update(text, is_whole=True)
         self.add(speech)
@@ -105,34 +108,35 @@ class Speaker:
 
     async def save(self, text: str, path: str) -> None:
         with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
-            files = [await self.make(each, folder, n) for n, each in enumerate(await _checked(text))]
-            await self._engine.call({"do": "join", "files": files, "path": path})
+            files = [
+                await self.make(each, folder, n) for n, each in enumerate(await _checked_sentences(text))
+            ]
+            await self._engine.run(JOIN, JoinRequest(files=files, path=path))
 
     def stop(self) -> bool:
-        """Return whether there was anything to stop."""
+        """Drop every speech, and return whether there was any."""
         for speech in self._queue:
             speech.scope.cancel()
         return bool(self._queue)
 
     def pause(self, is_paused: bool) -> None:
-        """While the person speaks."""
+        """Pause while the person speaks, or go on."""
         if is_paused != self._is_paused:
             self._is_paused = is_paused
             self._resumed.fire()
             self.follow_settings()
 
     def follow_settings(self) -> None:
-        self._player.amend(**self._controls())
+        gain, is_paused = self._controls()
+        self._player.amend(gain=gain, is_paused=is_paused)
 
     def was_audible(self, at: float) -> bool:
         return self._audible[0] <= at <= self._audible[1]
 
-    def _controls(self) -> dict[str, object]:
+    def _controls(self) -> tuple[float, bool]:
+        """Return the player's gain, and whether it should pause in the middle of a sentence."""
         settings = self._config.settings
-        return {
-            "gain": settings.speech_volume / 100,
-            "is_paused": self._is_paused and settings.voice_headphones,
-        }
+        return settings.speech_volume / 100, self._is_paused and settings.voice_headphones
 
     async def _speak_all(self) -> None:
         while True:
@@ -143,7 +147,7 @@ class Speaker:
                 with speech.scope:
                     await self._speak(speech)
             except* (ZerotuiError, OSError) as errors:
-                speech.failure = _worded(first_cause(errors))
+                speech.failure = _as_user_error(first_cause(errors))
                 self.trouble.tell(str(speech.failure), is_known=speech.is_awaited)
             finally:
                 self._queue.popleft()
@@ -157,7 +161,7 @@ class Speaker:
             async with trio.open_nursery() as nursery:
                 await trio.to_thread.run_sync(setup.require, "voice", "sounddevice")
                 nursery.start_soon(self._make_all, speech, folder, made)
-                await self._player.call({"do": "start"})
+                await self._player.run(WARM_UP, {})
                 async for path in to_play:
                     await self._play(path)
 
@@ -171,7 +175,8 @@ class Speaker:
                 # A reply that is tried again may start afresh. What it repeats is not spoken twice.
                 same = sum(takewhile(bool, map(str.__eq__, said, found)))
                 if same < len(found):
-                    said, number = found[: same + 1], number + 1
+                    said = found[: same + 1]
+                    number += 1
                     is_enough = same > 0 and sum(map(len, said)) > speech.limit
                     await made.send(await self.make(_REST if is_enough else said[-1], folder, number))
                     if is_enough:
@@ -182,34 +187,37 @@ class Speaker:
                     await speech.changed.wait()
 
     async def synthesizer(self, voice: str = "") -> synthesizers.Synthesizer:
-        """Raises if the engine or its model is missing. ``voice`` stands in for the setting."""
+        """Return the engine, or raise if it or its model is missing. ``voice`` stands in for the setting."""
         settings = self._config.settings
         settings = settings.model_copy(update={"speech_voice": voice}) if voice else settings
         return await trio.to_thread.run_sync(synthesizers.choose, settings, self._paths, self._engine)
 
     async def make(self, sentence: str, folder: str, number: int, voice: str = "") -> str:
-        """Return the path of its sound file."""
+        """Put a sentence in a sound file, and return its path."""
         make = await self.synthesizer(voice)
-        await make(sentence, path := os.path.join(folder, f"{number}.wav"))
+        path = os.path.join(folder, f"{number}.wav")
+        await make(sentence, path)
         return path
 
     async def _play(self, path: str) -> None:
         while self._is_paused:
             await self._resumed.wait()
             await trio.sleep(_BREATH_SECONDS)
-        now, self.is_speaking = time.monotonic(), True
+        now = time.monotonic()
+        self.is_speaking = True
         self._audible = (self._audible[0] if self.was_audible(now) else now, math.inf)
         self._changed()
         try:
             device = self._config.settings.audio_output
-            request = {"do": "play", "path": path, "device": device, **self._controls()}
-            await self._player.call(request, when_stalled=LOST["speaker"])
+            gain, is_paused = self._controls()
+            request = PlayRequest(path=path, device=device, gain=gain, is_paused=is_paused)
+            await self._player.run(PLAY, request, when_stalled=LOST["speaker"])
         finally:
             self._audible = (self._audible[0], time.monotonic() + _ECHO_SECONDS)
         self.trouble.clear()
 
 
-def _worded(error: BaseException) -> ZerotuiError:
+def _as_user_error(error: BaseException) -> ZerotuiError:
     if isinstance(error, ZerotuiError):
         return error
     return ZerotuiError(f"Cannot write speech in {tempfile.gettempdir()}: {error}. Make room there.")

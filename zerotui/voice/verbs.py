@@ -1,7 +1,6 @@
-"""The verbs of voice."""
+"""These verbs open the microphone, choose where speech goes, speak, and transcribe."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -9,6 +8,7 @@ from zerotui.agents.roster import Roster
 from zerotui.agents.switchboard import Switchboard
 from zerotui.assistant.showing import NAME as AI
 from zerotui.audio import setup
+from zerotui.audio.schema import AudioDevice, DeviceNote
 from zerotui.audio.telling import MUTED, whose_devices
 from zerotui.audio.verbs import SECTION, SoundFile, existing
 from zerotui.core.callers import Caller
@@ -20,17 +20,25 @@ from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Targe
 from zerotui.core.workers import Worker
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.voice import events as schema
 from zerotui.voice import typing_in
+from zerotui.voice.events import VoiceStatus
+from zerotui.voice.listener import Mode
+from zerotui.voice.operations import LIST_DEVICES
 from zerotui.voice.service import Voice
 from zerotui.voice.speaker import SOUND_WORKER
 
 
-def _status(voice: Voice, config: Config) -> dict[str, Any]:
-    settings = config.settings
-    is_musics = voice.music_has_microphone() and voice.current.microphone == "closed"
-    return asdict(voice.current) | {
-        "microphone": "open for music" if is_musics else voice.current.microphone,
+def _status(voice: Voice, config: Config) -> VoiceStatus:
+    settings, current = config.settings, voice.current
+    is_open_for_music = voice.music_has_microphone() and current.microphone == "closed"
+    return {
+        "mode": current.mode,
+        "microphone": "open for music" if is_open_for_music else current.microphone,
         "target": voice.target(),
+        "recognizing": current.recognizing,
+        "partial": current.partial,
+        "speaking": current.speaking,
         "muted": settings.voice_muted,
         "recognizer": settings.voice_recognizer,
         "engine": settings.speech_engine,
@@ -38,15 +46,13 @@ def _status(voice: Voice, config: Config) -> dict[str, Any]:
     }
 
 
-def _show_listening(status: dict[str, Any]) -> str:
-    return (
-        f"{MUTED} It will then listen."
-        if status["muted"]
-        else f"Listening. Speech goes to {status['target']}."
-    )
+def _show_listening(status: VoiceStatus) -> str:
+    if status["muted"]:
+        return f"{MUTED} It will then listen."
+    return f"Listening. Speech goes to {status['target']}."
 
 
-@verb("voice on", Risk.RUNS, PEOPLE, section=SECTION, show=_show_listening)
+@verb(schema.VOICE_ON, Risk.RUNS, PEOPLE, section=SECTION, show=_show_listening)
 async def on(
     voice: Voice,
     viewers: Viewers,
@@ -56,7 +62,7 @@ async def on(
     /,
     once: Annotated[bool, Opt("Close the microphone after one message.")] = False,
     hold: Annotated[bool, Opt("Take all that is said until `voice off` as one message.")] = False,
-) -> dict[str, Any]:
+) -> schema.VoiceOpened:
     """Open the microphone. What you say goes to the voice target."""
     if once and hold:
         raise UsageError("Give --once or --hold, not both.")
@@ -64,19 +70,20 @@ async def on(
         await config.reload()
     if (once or hold) and config.settings.voice_muted:
         raise RefusedError(MUTED)
+    mode: Mode = "hold" if hold else "on"
     with whose_devices(caller, progress.tell) as note:
-        await voice.open(caller, "once" if once else "hold" if hold else "on")
-    return _status(voice, config) | {"note": note or None}
+        await voice.open(caller, "once" if once else mode)
+    return {**_status(voice, config), "note": note or None}
 
 
-@verb("voice off", Risk.WRITES, EVERYONE, section=SECTION)
+@verb(schema.VOICE_OFF, Risk.WRITES, EVERYONE, section=SECTION)
 async def off(voice: Voice, /) -> None:
     """Close the microphone. What has been said is still delivered."""
     voice.listener.close()
 
 
-@verb("voice toggle", Risk.RUNS, PEOPLE, section=SECTION)
-async def toggle(voice: Voice, caller: Caller, progress: Progress, /) -> dict[str, str | None]:
+@verb(schema.VOICE_TOGGLE, Risk.RUNS, PEOPLE, section=SECTION)
+async def toggle(voice: Voice, caller: Caller, progress: Progress, /) -> DeviceNote:
     """Open the microphone if it is off, and close it if it is on."""
     if voice.listener.mode != "off":
         voice.listener.close()
@@ -86,7 +93,7 @@ async def toggle(voice: Voice, caller: Caller, progress: Progress, /) -> dict[st
     return {"note": note or None}
 
 
-@verb("voice mute", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.VOICE_MUTE, Risk.WRITES, PEOPLE, section=SECTION)
 async def mute(voice: Voice, config: Config, /) -> None:
     """Keep the microphone closed until `voice unmute`, even past a restart."""
     try:
@@ -97,14 +104,14 @@ async def mute(voice: Voice, config: Config, /) -> None:
     voice.follow_settings()
 
 
-@verb("voice unmute", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.VOICE_UNMUTE, Risk.WRITES, PEOPLE, section=SECTION)
 async def unmute(voice: Voice, config: Config, /) -> None:
     """Let the microphone open again."""
     await config.change("voice_muted", "false")
     voice.follow_settings()
 
 
-@verb("voice target", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["target"])
+@verb(schema.VOICE_TARGET, Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["target"])
 async def target(
     voice: Voice,
     mux: Mux,
@@ -112,7 +119,7 @@ async def target(
     /,
     target: Annotated[str | None, Arg("A pane, or AI.", "TARGET", complete="ls")] = None,
     follow: Annotated[bool, Opt("Whichever pane has the focus.")] = False,
-) -> dict[str, str]:
+) -> schema.VoiceTarget:
     """Choose where speech goes, whatever pane has the keyboard. With no argument, print it."""
     if follow and target:
         raise UsageError("Give a target or --follow, not both.")
@@ -136,10 +143,10 @@ async def take_dictation(
     text: Annotated[str, Arg("What was said.")],
 ) -> str:
     """Type what another host has heard into a program that is no agent, with no Enter."""
-    watch = await roster.find(target, caller)
-    if watch.agent:
-        raise RefusedError(f"An agent has just started in {watch.pane.name!r}. Say it again.")
-    return await typing_in.dictate(switchboard, caller, watch, text)
+    monitor = await roster.find(target, caller)
+    if monitor.agent:
+        raise RefusedError(f"An agent has just started in {monitor.pane.name!r}. Say it again.")
+    return await typing_in.dictate(switchboard, caller, monitor, text)
 
 
 @verb("voice say", Risk.RUNS, PEOPLE, section=SECTION)
@@ -151,52 +158,56 @@ async def say(
     /,
     text: Annotated[str, Arg("Plain text or Markdown. - reads standard input.", stdin=True)],
     out: Annotated[str | None, Opt("Write it to this sound file, and play nothing.", "FILE")] = None,
-) -> dict[str, Any]:
+) -> schema.SpeechOutcome:
     """Speak a text, and return when it has been spoken. Code and Markdown marks are left out."""
     await config.reload()
     text = whole(text)
     if out is not None:
         if not out.lower().endswith((".wav", ".flac", ".mp3", ".ogg")):
             raise UsageError("--out needs a name that ends in .wav, .flac, .mp3 or .ogg.")
-        await voice.speaker.save(text, path := caller.path(out))
+        path = caller.path(out)
+        await voice.speaker.save(text, path)
         return {"finished": True, "path": path}
     with whose_devices(caller, progress.tell):
         return {"finished": await voice.speaker.say(text), "path": None}
 
 
-@verb("voice stop", Risk.WRITES, EVERYONE, section=SECTION)
-async def stop(voice: Voice, /) -> dict[str, bool]:
+@verb(schema.VOICE_STOP, Risk.WRITES, EVERYONE, section=SECTION)
+async def stop(voice: Voice, /) -> schema.SpeechStopped:
     """Stop speaking, and drop what waits to be spoken."""
     return {"stopped": voice.speaker.stop()}
 
 
 @verb("voice transcribe", Risk.READS, PEOPLE, section=SECTION, show=lambda result: result["text"])
-async def transcribe(voice: Voice, config: Config, caller: Caller, /, file: SoundFile) -> dict[str, str]:
+async def transcribe(
+    voice: Voice, config: Config, caller: Caller, /, file: SoundFile
+) -> schema.VoiceTranscript:
     """Print the speech in a sound file."""
     await config.reload()
-    text = await voice.transcribe(await existing(caller, file))
+    path = await existing(caller, file)
+    text = await (await voice.file_recognizer()).transcribe(path)
     return {"text": one_line(text, len(text))}
 
 
-def _show_status(status: dict[str, Any]) -> str:
+def _show_status(status: VoiceStatus) -> str:
     rows = ((name, "yes" if value is True else value) for name, value in status.items())
     return table([(name, value) for name, value in rows if value])
 
 
 @verb("voice status", Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(voice: Voice, config: Config, /) -> dict[str, Any]:
+async def status(voice: Voice, config: Config, /) -> VoiceStatus:
     """Print whether the microphone is open, where speech goes, and what last went wrong."""
     return _status(voice, config)
 
 
-def _show_devices(found: list[dict[str, Any]]) -> str:
-    rows = [(each["kind"], each["name"], "default" * each["default"]) for each in found]
+def _show_devices(found: list[AudioDevice]) -> str:
+    rows = [(each["kind"], each["name"], "default" if each["default"] else "") for each in found]
     return table(rows) if rows else "No microphone or speaker was found."
 
 
 @verb("voice devices", Risk.READS, PEOPLE, section=SECTION, show=_show_devices)
-async def devices(supervisor: Supervisor, caller: Caller, progress: Progress, /) -> Any:
+async def devices(supervisor: Supervisor, caller: Caller, progress: Progress, /) -> list[AudioDevice]:
     """List the microphones and speakers, for the settings `audio_input` and `audio_output`."""
     await trio.to_thread.run_sync(setup.require, "voice", "sounddevice")
     with whose_devices(caller, progress.tell):
-        return await Worker("sound devices", SOUND_WORKER, supervisor, lambda: 0).call({"do": "list"})
+        return await Worker("sound devices", SOUND_WORKER, supervisor, lambda: 0).run(LIST_DEVICES, {})

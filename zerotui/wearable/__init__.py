@@ -1,1 +1,1 @@
-"""The watch: agents on its HUD and the assistant in its Chat, over Bluetooth Low Energy."""
+"""This feature puts agents on a watch's HUD and the assistant in its Chat, over Bluetooth Low Energy."""

@@ -1,4 +1,6 @@
-"""IMA ADPCM in blocks that stand alone: each starts with the coder's state, and the low nibble comes first.
+"""This codec is IMA ADPCM, in blocks that stand alone.
+
+Each starts with the coder's state, and the low nibble comes first.
 
 Python's own codec, audioop, is gone from 3.13, and libsndfile's counts the header as a sample.
 """
@@ -36,7 +38,8 @@ def _advance(sample: int, index: int, code: int) -> tuple[int, int]:
 
 
 def _code(difference: int, step: int) -> int:
-    code, left = _SIGN * (difference < 0), abs(difference)
+    code = _SIGN if difference < 0 else 0
+    left = abs(difference)
     for bit, halvings in _BITS:
         if left >= step >> halvings:
             code, left = code | bit, left - (step >> halvings)
@@ -44,7 +47,7 @@ def _code(difference: int, step: int) -> int:
 
 
 def encode(samples: Sequence[int], per_block: int) -> Iterator[bytes]:
-    """``per_block`` is even. An odd sample at the very end is dropped."""
+    """Yield blocks of ``per_block`` samples, an even number. An odd sample at the very end is dropped."""
     guess = index = 0
     for start in range(0, len(samples) - 1, per_block):
         header, codes = HEADER.pack(guess, index), []

@@ -1,4 +1,4 @@
-"""The watch's Chat: one question at a time for AI mode, and what comes of it later."""
+"""The watch's Chat gives AI mode one question at a time, and shows what comes of it later."""
 
 import logging
 import os
@@ -34,7 +34,7 @@ _WAITING = "Waiting for your approval on the computer, to {}"
 
 @dataclass(eq=False)
 class _Turn:
-    """The watch has one screen and one speaker, so one thing at a time has them."""
+    """A turn has the watch's one screen and one speaker to itself."""
 
     asked: Said
     ended: trio.Event = field(default_factory=trio.Event)  # the button has been let go
@@ -44,7 +44,7 @@ class _Turn:
 
 
 class Chat:
-    """It outlives a connection, so that an agent's late reply waits for the watch to come back."""
+    """The watch chat outlives a connection, so that an agent's late reply waits for the watch to return."""
 
     def __init__(self, office: Office, secretary: Secretary, speech: Speech) -> None:
         self.caller = Caller(os.path.expanduser("~"), os.environ)  # its environment may name the model
@@ -76,8 +76,8 @@ class Chat:
                     case "ping":
                         await link.write(messages.stage(said.id, "pong"))
                     case "voice" | "text":
-                        turn, self._last_asked = self._take_turn(said), said
-                        nursery.start_soon(self._answer, link, turn, problem)
+                        self._last_asked = said
+                        nursery.start_soon(self._answer, link, self._take_turn(said), problem)
                     case "end" if self._turn and is_current:
                         self._turn.ended.set()
                     case "cancel":
@@ -92,7 +92,7 @@ class Chat:
         """Show a text that answers no question, once no question is open."""
         while self._turn:
             await self._changed.wait()
-        with self._having(self._take_turn(Said(id=UNASKED))):
+        with self._during(self._take_turn(Said(id=UNASKED))):
             await link.write(*messages.reply(UNASKED, text))
             if aloud:
                 await self._speech.say(link, UNASKED, text, self._last_asked.voice)
@@ -109,7 +109,8 @@ class Chat:
 
     def concluded(self, request: Request, sender: str, outcome: Outcome) -> None:
         if len(request.outcomes) > 1 and outcome.text and outcome.reason is not Stop.CANCELLED:
-            self._news.append(f"{sender}: " * (sender != NAME) + request.redact(outcome.text))
+            text = request.redact(outcome.text)
+            self._news.append(text if sender == NAME else f"{sender}: {text}")
             self._changed.fire()
 
     # Turns
@@ -124,7 +125,7 @@ class Chat:
         return self._turn
 
     @contextmanager
-    def _having(self, turn: _Turn) -> Iterator[None]:
+    def _during(self, turn: _Turn) -> Iterator[None]:
         try:
             with turn.scope:
                 yield
@@ -140,7 +141,7 @@ class Chat:
         self._news.clear()
         self._conversation += 1
 
-    def _note(self, error: BaseException) -> str:
+    def _record_problem(self, error: BaseException) -> str:
         self.problem = one_line(str(first_cause(error)))
         log.info("The watch got no full answer: %s", self.problem)
         return self.problem
@@ -150,33 +151,36 @@ class Chat:
             while self._turn or not self._news:
                 await self._changed.wait()
             news = list(self._news)
-            with self._having(self._take_turn(Said(id=UNASKED))):
-                await link.write(*messages.reply(UNASKED, text := "\n\n".join(news)))
+            with self._during(self._take_turn(Said(id=UNASKED))):
+                text = "\n\n".join(news)
+                await link.write(*messages.reply(UNASKED, text))
                 # Only now, or a lost link would lose it.
                 self._news = deque((each for each in self._news if each not in news), _MAX_NEWS)
                 await self._speak(link, UNASKED, text)
 
     async def _answer(self, link: Link, turn: _Turn, problem: str) -> None:
-        self.problem, asked = "", turn.asked
-        with self._having(turn):
+        self.problem = ""
+        asked = turn.asked
+        with self._during(turn):
             try:
                 if problem:
                     raise ZerotuiError(problem)
                 text = asked.text if asked.t == "text" else await self._speech.hear(link, asked, turn.ended)
-                await link.write(*messages.reply(asked.id, answer := await self._consult(link, turn, text)))
+                answer = await self._ask_assistant(link, turn, text)
+                await link.write(*messages.reply(asked.id, answer))
                 await self._speak(link, asked.id, answer)
             except* ZerotuiError as errors:
-                await link.write(messages.stage(asked.id, "err", self._note(errors)))
+                await link.write(messages.stage(asked.id, "err", self._record_problem(errors)))
 
     async def _speak(self, link: Link, question: int, text: str) -> None:
-        """If the watch last asked for speech."""
+        """Speak a text, if the watch last asked for speech."""
         try:
             if self._last_asked.tts:
                 await self._speech.say(link, question, text, self._last_asked.voice)
         except ZerotuiError as error:  # as `err`, it would take the reply's place
-            await link.write(messages.stage(question, "speak_end", self._note(error)))
+            await link.write(messages.stage(question, "speak_end", self._record_problem(error)))
 
-    async def _consult(self, link: Link, turn: _Turn, text: str) -> str:
+    async def _ask_assistant(self, link: Link, turn: _Turn, text: str) -> str:
         await link.write(messages.stage(turn.asked.id, "think"))
         turn.request = request = await self._secretary.submit(self.caller, text, remote=self)
         async with trio.open_nursery() as nursery:

@@ -1,4 +1,4 @@
-"""What the watch's HUD should show of the agents, and the lines that make it so."""
+"""This module decides what the watch's HUD shows of the agents, and makes the lines that show it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
@@ -25,6 +25,8 @@ _LOOKS = {
 
 @dataclass(frozen=True)
 class Member:
+    """A HUD agent is what the watch can show of one agent."""
+
     pane: str
     name: str
     kind: str
@@ -39,12 +41,12 @@ class Member:
 
 
 def _most_urgent(members: Iterable[Member]) -> list[Member]:
-    """Those that there is room for."""
+    """Return the most urgent agents, as many as there is room for."""
     return sorted(members, key=lambda member: list(_LOOKS).index(member.state))[:SLOTS]
 
 
 def _lines_by_place(places: Container[Place], lines: Iterable[report.Line]) -> dict[Place, list[report.Line]]:
-    """A record names a CLI and a folder, but no pane. It goes to the nearest folder with such an agent."""
+    """Give each cost to the nearest folder with such an agent, since a record names no pane."""
     found = defaultdict(list)
     for line in lines:
         around = ((line.agent, each) for each in (PurePath(line.folder), *PurePath(line.folder).parents))
@@ -54,7 +56,7 @@ def _lines_by_place(places: Container[Place], lines: Iterable[report.Line]) -> d
 
 
 class Crew:
-    """The watch cannot be told to remove an agent, so its sessions are slots that agents take turns in."""
+    """The HUD's slots are sessions that agents take turns in, since the watch cannot remove an agent."""
 
     def __init__(self) -> None:
         self._slots: list[Member | None] = [None] * SLOTS
@@ -65,7 +67,7 @@ class Crew:
         self._shown.clear()
 
     def reminders(self) -> list[str]:
-        """The watch forgets a session that it has not heard of for a while."""
+        """Return lines to send again, since the watch forgets a session that it has not heard of lately."""
         return [self._shown[slot, "S"] for slot, member in enumerate(self._slots) if member]
 
     def changes(self, members: Sequence[Member], costs: Iterable[report.Line]) -> list[str]:
@@ -73,7 +75,8 @@ class Crew:
         slots = [member and wanted.pop(member.pane, None) for member in before]
         self._slots = [member or (wanted.pop(next(iter(wanted))) if wanted else None) for member in slots]
         sharers = Counter(member.place for member in members)
-        by_place, changed = _lines_by_place(sharers, costs), []
+        by_place = _lines_by_place(sharers, costs)
+        changed = []
         for slot, (member, last) in enumerate(zip(self._slots, before, strict=True)):
             session, lines = f"zerotui-{slot}", list[str]()
             if member and member.context is not None:
@@ -94,10 +97,12 @@ class Crew:
 def _describe(
     session: str, member: Member, costs: list[report.Line], sharers: int, context: int | None
 ) -> list[str]:
-    """The HUD shows only the sum of its sessions' costs, so each one's own goes in its words too."""
-    usd, (kind, words) = report.total(costs)["usd"], _LOOKS[member.state]
+    """Return an agent's lines. The HUD shows only the sum of costs, so its own goes in its words too."""
+    usd = report.total(costs)["usd"]
+    kind, words = _LOOKS[member.state]
     model = max(costs, key=lambda line: line.replies).model if costs else member.kind
-    cost = f" {dollars(usd)}" + f" for {sharers}" * (sharers > 1) if costs else ""
+    shared = f" for {sharers}" if sharers > 1 else ""
+    cost = f" {dollars(usd)}{shared}" if costs else ""
     why = f": {member.summary}" if member.summary and kind == "session" else ""
     return [
         messages.status(session, member.name, model, (usd or 0) / sharers, context),

@@ -1,4 +1,4 @@
-"""Keeping a watch's HUD up to date while it is connected. With no agent, or no change, it reads nothing."""
+"""This module keeps a connected watch's HUD up to date. With no agent, or no change, it reads nothing."""
 
 import logging
 import math
@@ -23,6 +23,8 @@ _REST_FACTOR = 20  # so that reading takes at most a twentieth of the time
 
 
 class Hud:
+    """The HUD follows the agents and their costs, and writes each change to the watch."""
+
     def __init__(self, office: Office, budget: Budget) -> None:
         self._office = office
         self._budget = budget
@@ -47,24 +49,27 @@ class Hud:
 
     def _members(self) -> list[Member]:
         members = []
-        for watch in self._office.roster.watches.values():
-            pane, talk = watch.pane, watch.pane.record.conversation
+        for monitor in self._office.roster.watches.values():
+            pane, conversation = monitor.pane, monitor.pane.record.conversation
             if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
-                folder = talk.folder if talk else pane.record.folder
+                folder = conversation.folder if conversation else pane.record.folder
                 context = self._contexts.get(pane.id)
-                members.append(Member(pane.id, pane.name, kind, folder, pane.state, watch.summary, context))
+                members.append(Member(pane.id, pane.name, kind, folder, pane.state, monitor.summary, context))
         return members
 
     async def _follow_agents(self, link: Link) -> None:
-        crew, reminded_at, turns = self._crew, trio.current_time(), set[tuple[str, bool]]()
+        reminded_at = trio.current_time()
+        turns: set[tuple[str, bool]] = set()
         while True:
-            self._changed, members = trio.Event(), self._members()
+            self._changed = trio.Event()
+            members = self._members()
             before, turns = turns, {(member.pane, member.state == "working") for member in members}
             states = {member.state for member in members}
             pause = BUSY_SECONDS if states & {"working", "blocked", "error"} else RESTING_SECONDS
-            lines = crew.changes(members, self._costs)
+            lines = self._crew.changes(members, self._costs)
             if is_due := trio.current_time() >= reminded_at + pause:
-                lines, reminded_at = lines + crew.reminders(), trio.current_time()
+                lines += self._crew.reminders()
+                reminded_at = trio.current_time()
             if turns - before or (is_due and "working" in states):
                 self._costs_due.set()
             if lines:
@@ -74,7 +79,7 @@ class Hud:
                 await trio.sleep(_GATHER_SECONDS)
 
     async def _follow_costs(self) -> None:
-        """Apart from the states, which must not wait for a long reading."""
+        """Read the costs apart from the states, which must not wait for a long reading."""
         while True:
             await self._costs_due.wait()
             self._costs_due = trio.Event()

@@ -1,11 +1,10 @@
-"""The worker and one of its connections, as the server sees them."""
+"""This module is the server's side of the watch's worker."""
 
 import importlib.util
 import itertools
 import math
 import re
 from contextlib import suppress
-from typing import Any
 
 import trio
 
@@ -16,6 +15,7 @@ from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
 from zerotui.core.workers import Worker
 from zerotui.wearable.messages import Said
+from zerotui.wearable.operations import CONNECT, ConnectRequest, WatchNews, WatchOrder
 
 WORKER = "zerotui.wearable.worker"
 SEARCH_SECONDS = 8.0
@@ -34,7 +34,7 @@ def checked_address(given: str) -> str:
 
 
 def require_bleak() -> None:
-    """Text needs nothing else of the extra. Blocks."""
+    """Raise unless bleak is installed. Text needs nothing else of the extra. This call blocks."""
     importlib.invalidate_caches()
     if importlib.util.find_spec("bleak") is None:
         setup.require("wearable", "bleak")
@@ -45,6 +45,8 @@ def new_worker(supervisor: Supervisor, idle_seconds: float) -> Worker:
 
 
 class Link:
+    """A watch link is one connection, as the server sees it."""
+
     def __init__(self, worker: Worker) -> None:
         self.packet_size = 0
         self.opened = trio.Event()
@@ -57,19 +59,20 @@ class Link:
         self._changed = Signal()
         self._is_over = False
 
-    async def hold(self, address: str) -> None:
-        """Raises when the watch cannot be reached, or is lost."""
+    async def stay_connected(self, address: str) -> None:
+        """Connect, and raise when the watch cannot be reached or is lost."""
         try:
-            await self._worker.call(
-                {"do": "connect", "address": address, "seconds": SEARCH_SECONDS}, self._take
+            await self._worker.run(
+                CONNECT, ConnectRequest(address=address, seconds=SEARCH_SECONDS), self._take
             )
         finally:
             self._is_over = True
             self._changed.fire()
 
-    def _take(self, item: dict[str, Any]) -> None:
+    def _take(self, item: WatchNews) -> None:
         if item["kind"] == "connected":
-            self.packet_size, self.opened_at = item["packet_size"], trio.current_time()
+            self.packet_size = item["packet_size"]
+            self.opened_at = trio.current_time()
             self.opened.set()
         elif item["kind"] == "said":
             with suppress(trio.WouldBlock):
@@ -78,31 +81,32 @@ class Link:
             self._problems[item["number"]] = item["problem"]
             self._changed.fire()
 
-    async def _order(self, do: str, **fields: object) -> None:
+    async def _order(self, order: WatchOrder) -> None:
         await trio.lowlevel.checkpoint_if_cancelled()
-        self._problems[number := next(self._numbers)] = None
-        self._post(do, number, **fields)
+        number = next(self._numbers)
+        self._problems[number] = None
+        self._post(number, order)
         try:
             while (problem := self._problems[number]) is None and not self._is_over:
                 await self._changed.wait()
         finally:
             if self._problems.pop(number) is None:
-                self._post("drop", number)
+                self._post(number, None)
         if problem is None:
             raise ZerotuiError("The link to the watch was lost. Try again once it is back.")
         if problem:
             raise ZerotuiError(problem)
 
-    def _post(self, do: str, number: int, **fields: object) -> None:
+    def _post(self, number: int, order: WatchOrder | None) -> None:
         if not self._is_over:  # or it would go to the next connection
-            self._worker.post({"do": do, "number": number, **fields})
+            self._worker.post((number, order))
 
     async def write(self, *lines: str) -> None:
-        await self._order("write", lines=lines)
+        await self._order({"do": "write", "lines": lines})
 
     async def save_capture(self, question: int, path: str) -> None:
-        """As WAV. Raises if it holds only silence."""
-        await self._order("save", question=question, path=path)
+        """Save a question's sound as WAV, or raise if it holds only silence."""
+        await self._order({"do": "save", "question": question, "path": path})
 
     async def speak(self, question: int, files: list[str]) -> None:
-        await self._order("speak", question=question, files=files)
+        await self._order({"do": "speak", "question": question, "files": files})

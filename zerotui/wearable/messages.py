@@ -1,4 +1,4 @@
-"""The lines of the watch's protocol: a tag, a space and JSON. The sizes are the firmware's.
+"""These are the lines of the watch's protocol: a tag, a space and JSON. The sizes are the firmware's.
 
 The link is not encrypted, so every text is redacted on its way out.
 """
@@ -23,7 +23,7 @@ _CUT = "..."
 
 @dataclass(frozen=True)
 class Said:
-    """A line from the watch. The names are the protocol's."""
+    """A watch request is one line from the watch. The names of its fields are the protocol's."""
 
     t: str = ""
     id: int = 0
@@ -39,7 +39,7 @@ class Said:
 
 
 def parse(line: bytes) -> Said | None:
-    """None for anything but a request. A field of the wrong type counts as absent."""
+    """Parse a line, or return None for anything but a request. A field of the wrong type counts as absent."""
     try:
         found = json.loads(line[2:].decode(errors="replace"), strict=False)
     except (ValueError, RecursionError):
@@ -59,7 +59,7 @@ def _plain(text: str) -> str:
 
 
 def _head(text: str, size: int) -> str:
-    """As much of its start as takes that many bytes in JSON."""
+    """Return as much of a text's start as takes that many bytes in JSON."""
     head = text.encode()[:size].decode(errors="ignore")
     while (excess := len(json.dumps(head, ensure_ascii=False).encode()) - 2 - size) > 0:
         head = head[: -max(excess // 4, 1)]
@@ -81,20 +81,21 @@ def greeting(host: str, provider: str, recognizer: str, chat: int, *, hears: boo
 
 
 def stage(question: int, name: str, text: str = "", **more: object) -> str:
-    return _line(
-        "A", id=question, st=name, **more, **{"text": _label(text, _TEXT_BYTES[name])} if text else {}
-    )
+    if text:
+        more["text"] = _label(text, _TEXT_BYTES[name])
+    return _line("A", id=question, st=name, **more)
 
 
 def shown(text: str) -> str:
-    """What the watch has room for, of a reply."""
+    """Return as much of a reply as the watch has room for."""
     data = redact(_plain(text[:_READ])).strip().encode()
-    is_cut = len(data) > REPLY_BYTES
-    return data[: REPLY_BYTES - is_cut * len(_CUT)].decode(errors="ignore") + _CUT * is_cut
+    if len(data) <= REPLY_BYTES:
+        return data.decode()
+    return data[: REPLY_BYTES - len(_CUT)].decode(errors="ignore") + _CUT
 
 
 def reply(question: int, text: str, *, is_final: bool = True) -> list[str]:
-    """Its first chunk replaces whatever reply the watch shows."""
+    """Return a reply in chunks. The first replaces whatever reply the watch shows."""
     rest, chunks = shown(text), list[str]()
     while rest or not chunks:
         chunks.append(_head(rest, _CHUNK_BYTES))

@@ -1,4 +1,4 @@
-"""Lines and sound in Bluetooth packets. A packet's first byte says which it holds."""
+"""This module puts lines and sound in Bluetooth packets. A packet's first byte says which it holds."""
 
 import codecs
 import re
@@ -15,6 +15,8 @@ _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
 class Frame(NamedTuple):
+    """A sound frame is one numbered block of a question or of its answer."""
+
     question: int
     number: int
     block: bytes
@@ -25,15 +27,16 @@ def of_speech(frame: Frame) -> bytes:
 
 
 def of_line(line: str, size: int) -> Iterator[bytes]:
-    """Cut between characters, since the three marks of a binary packet all occur inside them."""
+    """Cut a line between characters, since the three marks of a binary packet all occur inside them."""
     rest = line.encode()
     while rest:
-        yield (packet := rest[:size].decode(errors="ignore").encode())
+        packet = rest[:size].decode(errors="ignore").encode()
+        yield packet
         rest = rest[len(packet) :]
 
 
 class Reader:
-    """Of one connection's packets from the watch, which cuts its lines anywhere."""
+    """A packet reader takes one connection's packets from the watch, which cuts its lines anywhere."""
 
     def __init__(self) -> None:
         self._line = b""
@@ -51,8 +54,9 @@ class Reader:
         return [line[max(line.rfind(_LINE_START), 0) :] for line in lines]
 
     def _continues_text(self, packet: bytes) -> bool:
-        """A binary packet may come in the middle of a character too, but is not text to its end."""
-        (decoder := _Decoder("ignore")).decode(self._line[-3:])
+        """Tell whether a packet is text to its end. A binary one may come inside a character too."""
+        decoder = _Decoder("ignore")
+        decoder.decode(self._line[-3:])
         decoder.errors = "strict"
         try:
             decoder.decode(packet)

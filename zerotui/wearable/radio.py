@@ -1,4 +1,4 @@
-"""Finding and reaching a watch with bleak, and saying why that failed. For the worker."""
+"""This module finds and reaches a watch with bleak, and says why that failed. It is for the worker."""
 
 import asyncio
 import sys
@@ -12,6 +12,7 @@ from bleak.exc import BleakBluetoothNotAvailableError, BleakDBusError, BleakErro
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
+from zerotui.wearable.schema import FoundWatch
 
 # The Nordic UART service.
 SERVICE, TO_WATCH, FROM_WATCH = (f"6e40000{n}-b5a3-f393-e0a9-e50e24dcca9e" for n in (1, 2, 3))
@@ -48,7 +49,7 @@ def _explain(error: Exception) -> str:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Each system's back end raises errors of its own kinds."""
+    """Turn any error into advice, since each system's back end raises its own kinds."""
     try:
         yield
     except ZerotuiError:
@@ -58,7 +59,7 @@ def explained() -> Iterator[None]:
 
 
 class Port:
-    """The watch's end of the link, while it is connected."""
+    """A UART port is the watch's end of the link, while it is connected."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -70,7 +71,10 @@ class Port:
 
     @property
     def packet_size(self) -> int:
-        """It may grow soon after connecting. No attribute holds more than 512 bytes, whatever the MTU."""
+        """Return the largest packet, which may grow soon after connecting.
+
+        No attribute holds more than 512 bytes, whatever the MTU.
+        """
         return min(int(self._inlet.max_write_without_response_size), 512)
 
     async def listen(self, take: Callable[[bytes], None]) -> None:
@@ -84,14 +88,17 @@ class Port:
 
 @dataclass(frozen=True)
 class Radio:
-    """The fields are more arguments for bleak's classes, by which tests give it another ``backend``."""
+    """A Bluetooth adapter scans for watches and connects to one.
+
+    The fields are more arguments for bleak's classes, by which tests give it another ``backend``.
+    """
 
     adapter: Mapping[str, Any] = field(default_factory=dict)
     scanner: Mapping[str, Any] = field(default_factory=dict)
     client: Mapping[str, Any] = field(default_factory=dict)
 
-    async def scan(self, seconds: float) -> list[dict[str, Any]]:
-        """The service is named only in a scan response, which may be missed."""
+    async def scan(self, seconds: float) -> list[FoundWatch]:
+        """Find watches by service or by name, since the response that names the service may be missed."""
         found = await BleakScanner.discover(seconds, return_adv=True, **self.scanner)
         return [
             {"address": device.address.upper(), "name": one_line(device.name or "", 40), "rssi": seen.rssi}
@@ -113,7 +120,7 @@ class Radio:
 
     @asynccontextmanager
     async def connect(self, address: str, seconds: float, lost: Callable[[], None]) -> AsyncIterator[Port]:
-        """``seconds`` is how long to look for it."""
+        """Connect to a watch, after looking for it for up to ``seconds``."""
         device = await self._find(address, seconds)
         client = BleakClient(device, lambda _: lost(), timeout=_CONNECT_SECONDS, **self.client)
         try:

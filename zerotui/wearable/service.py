@@ -1,4 +1,4 @@
-"""Keeping a link to the chosen watch, and to no other."""
+"""This service keeps a link to the chosen watch, and to no other."""
 
 import logging
 from dataclasses import dataclass
@@ -30,8 +30,8 @@ _STEADY_SECONDS = 10.0  # a link that has lasted this long starts the back-off a
 
 
 @dataclass
-class Contact:
-    """How things stand with one choice of watch."""
+class WatchConnectionState:
+    """This state tells how things stand with one choice of watch."""
 
     address: str = ""
     link: Link | None = None  # once it has been greeted
@@ -43,8 +43,10 @@ class Contact:
 
 
 class Wearable:
+    """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
+
     def __init__(self, office: Office, secretary: Secretary, voice: Voice, workbench: Workbench) -> None:
-        self.contact = Contact()
+        self.contact = WatchConnectionState()
         self.speech = Speech(voice, office.config)
         self.chat = Chat(office, secretary, self.speech)
         self._office = office
@@ -65,9 +67,11 @@ class Wearable:
         if address != self.contact.address:
             if self._task:
                 self._task.scope.cancel()
-            self.contact, self._task = Contact(address), None
+            self.contact, self._task = WatchConnectionState(address), None
             if address:
-                self._task = self._office.supervisor.start("watch link", partial(self._keep, self.contact))
+                self._task = self._office.supervisor.start(
+                    "watch link", partial(self._keep_connected, self.contact)
+                )
             self._changed.fire()
 
     async def reach(self) -> Link:
@@ -86,14 +90,14 @@ class Wearable:
             "Another watch has been chosen meanwhile." if self.contact.address else NONE_CHOSEN
         )
 
-    async def _keep(self, contact: Contact) -> None:
+    async def _keep_connected(self, contact: WatchConnectionState) -> None:
         contact.worker = worker = new_worker(self._office.supervisor, 2 * _LONGEST_DELAY)
         hud = Hud(self._office, self._budget)
         try:
             while True:
                 link = Link(worker)
                 try:
-                    await self._attend(contact, link, hud)
+                    await self._run_connection(contact, link, hud)
                 except* ZerotuiError as errors:
                     self._note_failure(contact, str(first_cause(errors)))
                 if trio.current_time() - link.opened_at > _STEADY_SECONDS:
@@ -104,19 +108,20 @@ class Wearable:
         finally:
             worker.rest()
 
-    def _note_failure(self, contact: Contact, problem: str) -> None:
+    def _note_failure(self, contact: WatchConnectionState, problem: str) -> None:
         if (problem := problem.removesuffix(" Ask again.")) != contact.problem:
             log.info("The watch is not connected: %s", one_line(problem))
-        contact.problem, contact.failures = problem, contact.failures + 1
+        contact.problem = problem
+        contact.failures += 1
         self._changed.fire()
 
-    async def _attend(self, contact: Contact, link: Link, hud: Hud) -> None:
-        """Ends only by raising."""
+    async def _run_connection(self, contact: WatchConnectionState, link: Link, hud: Hud) -> None:
+        """Connect, and serve the watch. This ends only by raising."""
         address = checked_address(contact.address)
         await trio.to_thread.run_sync(require_bleak)
         try:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(link.hold, address)
+                nursery.start_soon(link.stay_connected, address)
                 await link.opened.wait()
                 await self.chat.greet(link)
                 contact.link, contact.problem = link, ""

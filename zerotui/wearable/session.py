@@ -1,18 +1,18 @@
-"""One connection, in the worker. It passes on what the watch says, and carries out the server's orders."""
+"""This module is the worker's side of one connection to the watch."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.wearable import adpcm, messages, packets, sound
 from zerotui.wearable.messages import RATE, Said
+from zerotui.wearable.operations import WatchNews, WatchOrder
 from zerotui.wearable.packets import Frame
 from zerotui.wearable.radio import Port, explained
 from zerotui.wearable.sound import Capture
 
-Tell = Callable[[dict[str, Any]], None]  # the server
+Tell = Callable[[WatchNews], None]  # the server
 
 # Nothing acknowledges a write, so speech must go no faster than the radio and the watch can take it.
 _SPEED = 4  # times that of playing it
@@ -20,6 +20,8 @@ _LEAST_GAP_SECONDS = 0.003
 
 
 class Session:
+    """A watch connection passes on what the watch says, and carries out the server's orders."""
+
     def __init__(self, port: Port, tell: Tell, fail: Callable[[str], None]) -> None:
         self._port = port
         self._tell = tell
@@ -60,14 +62,14 @@ class Session:
 
     # From the server
 
-    def take_order(self, order: dict[str, Any]) -> None:
-        if order["do"] != "drop":
-            self._orders[order["number"]] = task = asyncio.create_task(self._carry_out(order))
-            task.add_done_callback(lambda _: self._orders.pop(order["number"]))
-        elif dropped := self._orders.get(order["number"]):
+    def take_order(self, number: int, order: WatchOrder | None) -> None:
+        if order:
+            self._orders[number] = task = asyncio.create_task(self._carry_out(number, order))
+            task.add_done_callback(lambda _: self._orders.pop(number))
+        elif dropped := self._orders.get(number):
             dropped.cancel()
 
-    async def _carry_out(self, order: dict[str, Any]) -> None:
+    async def _carry_out(self, number: int, order: WatchOrder) -> None:
         problem = ""
         try:
             with explained():
@@ -80,15 +82,15 @@ class Session:
                         await self._speak(order["question"], order["files"])
         except ZerotuiError as error:
             problem = str(error)
-        self._tell({"kind": "done", "number": order["number"], "problem": problem})
+        self._tell({"kind": "done", "number": number, "problem": problem})
 
     async def _write_lines(self, *lines: str) -> None:
-        """Whole even if cancelled, since half a line would spoil the next."""
+        """Write lines whole, even if cancelled, since half a line would spoil the next."""
         size = self._port.packet_size
         await asyncio.shield(self._write([part for line in lines for part in packets.of_line(line, size)]))
 
     async def _write(self, parts: list[bytes]) -> None:
-        """A failure ends the connection, which the server then hears of."""
+        """Write packets. A failure ends the connection, which the server then hears of."""
         async with self._writing:
             try:
                 with explained():

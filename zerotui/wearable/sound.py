@@ -1,4 +1,4 @@
-"""A question as the watch's microphone sends it, and an answer as its speaker takes it. For the worker."""
+"""This module converts sound from the watch's microphone, and for its speaker. It is for the worker."""
 
 import math
 import struct
@@ -26,6 +26,8 @@ _DECODERS = {"adpcm": adpcm.decode, "pcm16": _from_pcm}
 
 
 class Capture:
+    """A watch recording collects the frames of one spoken question."""
+
     def __init__(self, start: Said) -> None:
         if start.fmt not in _DECODERS or start.ch != 1 or not 8000 <= start.rate <= 48_000:
             kind = one_line(f"{start.fmt}, {start.rate} Hz, {start.ch} ch", 30)
@@ -46,7 +48,7 @@ class Capture:
             self._room -= len(block)
 
     def samples(self) -> "array[int]":
-        """Silence takes the place of lost frames, up to half a second of it."""
+        """Return the sound in order. Silence takes the place of lost frames, up to half a second of it."""
         joined, expected, most = array("h"), 0, CAPTURE_SECONDS * self._rate
         for number, block in sorted(self._blocks.items()):
             if len(joined) < most:
@@ -69,7 +71,7 @@ class Capture:
 
 
 def _loudest(samples: Sequence[int], window: int) -> float:
-    """In dBFS. The mean of the whole would lose a short word in a long hold."""
+    """Return the loudest window's level in dBFS. The mean of all would lose a short word in a long hold."""
     parts = (samples[start : start + window] for start in range(0, len(samples), window))
     return 10 * math.log10(max(sum(map(mul, part, part)) for part in parts) / window / 32768**2 + 1e-12)
 
@@ -79,7 +81,7 @@ def samples_per_frame(packet_size: int) -> int:
 
 
 def speech_in(files: list[str]) -> "array[int]":
-    """As many sentences as the watch has room for. Only a first one is ever cut."""
+    """Join as many sentences as the watch has room for. Only a first one is ever cut."""
     from zerotui.audio import samples  # text needs none of the voice extra
 
     speech, room = array("h"), SPEECH_SECONDS * RATE

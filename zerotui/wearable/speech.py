@@ -1,4 +1,4 @@
-"""Hearing and speaking for the watch, with voice's recogniser and engine, and no sound device."""
+"""This module hears and speaks for the watch, with voice's recogniser and engine, and no sound device."""
 
 import os
 import re
@@ -41,6 +41,8 @@ async def _obstacle(choice: Awaitable[object]) -> str | None:
 
 
 class Speech:
+    """Watch speech turns a question's sound into text, and an answer's text into sound."""
+
     def __init__(self, voice: Voice, config: Config) -> None:
         self._voice = voice
         self._config = config
@@ -52,7 +54,10 @@ class Speech:
         return await _obstacle(self._voice.speaker.synthesizer())
 
     async def hear(self, link: Link, asked: Said, ended: trio.Event) -> str:
-        """The model loads while the person speaks. An end that is lost holds it up for only a minute."""
+        """Return a spoken question's text.
+
+        The model loads while the person speaks. An end that is lost holds it up for only a minute.
+        """
         recognizer = await self._voice.file_recognizer()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(recognizer.load)
@@ -61,7 +66,8 @@ class Speech:
                 await ended.wait()
             await link.write(messages.stage(asked.id, "stt"))
         with _scratch() as folder:
-            await link.save_capture(asked.id, path := os.path.join(folder, "question.wav"))
+            path = os.path.join(folder, "question.wav")
+            await link.save_capture(asked.id, path)
             text = await recognizer.transcribe(path, asked.lang if _is_language(asked.lang) else "")
         if not text.strip():
             raise ZerotuiError("I heard no words. Hold the button, and speak again.")
@@ -69,7 +75,7 @@ class Speech:
         return text
 
     async def say(self, link: Link, question: int, text: str, voice: str = "") -> None:
-        """Its first sentences, if it has any."""
+        """Speak a text's first sentences on the watch, if it has any."""
         is_known = self._config.settings.speech_engine == "supertonic" and _is_supertonics(voice)
         found = await trio.to_thread.run_sync(sentences, messages.shown(text))
         count = sum(length <= _MAX_SPOKEN for length in accumulate(map(len, found)))

@@ -1,7 +1,7 @@
-"""The verbs of the watch."""
+"""These verbs find, choose and write to a watch."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -15,10 +15,12 @@ from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.wearable import link, messages
+from zerotui.wearable.operations import SCAN, ScanRequest
+from zerotui.wearable.schema import FoundWatch, WatchChoice, WatchStatus
 from zerotui.wearable.service import NONE_CHOSEN, Wearable
 
 
-def _show_status(status: dict[str, Any]) -> str:
+def _show_status(status: WatchStatus) -> str:
     if not status["device"]:
         return NONE_CHOSEN
     shown = {name: value for name, value in status.items() if value and name != "worker_pid"}
@@ -26,39 +28,36 @@ def _show_status(status: dict[str, Any]) -> str:
 
 
 @verb("watch", Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(wearable: Wearable, config: Config, /) -> dict[str, Any]:
+async def status(wearable: Wearable, config: Config, /) -> WatchStatus:
     """Print which watch is chosen, whether it is connected, and what last went wrong."""
     await config.reload()
     wearable.follow_setting()
     contact, speech = wearable.contact, wearable.speech
     is_chosen, hello = bool(contact.address), contact.hello
+    unconnected = "connecting" if is_chosen else "off"
     return {
         "device": one_line(contact.address, 60) or None,
-        "state": "connected" if contact.link else "connecting" if is_chosen else "off",
+        "state": "connected" if contact.link else unconnected,
         "problem": contact.problem or None,
-        "name": hello and one_line(hello.name, 40),
-        "firmware": hello and one_line(hello.fw, 40),
-        "packet_bytes": contact.link and contact.link.packet_size,
-        "worker_pid": contact.worker and contact.worker.pid,
+        "name": one_line(hello.name, 40) if hello else None,
+        "firmware": one_line(hello.fw, 40) if hello else None,
+        "packet_bytes": contact.link.packet_size if contact.link else None,
+        "worker_pid": contact.worker.pid if contact.worker else None,
         "chat_problem": (is_chosen and wearable.chat.problem) or None,
         "cannot_hear": await speech.why_deaf() if is_chosen else None,
         "cannot_speak": await speech.why_mute() if is_chosen else None,
     }
 
 
-def _show_found(found: list[dict[str, Any]]) -> str:
+def _row(watch: FoundWatch) -> tuple[str, ...]:
+    signal = "connected" if watch["rssi"] is None else f"{watch['rssi']} dBm"
+    return watch["address"], watch["name"], signal, "chosen" if watch["chosen"] else ""
+
+
+def _show_found(found: list[FoundWatch]) -> str:
     if not found:
         return "No watch was found. Turn it on, bring it near, and disconnect it from other computers."
-    rows = [
-        (
-            e["address"],
-            e["name"],
-            "connected" if e["rssi"] is None else f"{e['rssi']} dBm",
-            "chosen" * e["chosen"],
-        )
-        for e in found
-    ]
-    return table([("ADDRESS", "NAME", "SIGNAL", ""), *rows])
+    return table([("ADDRESS", "NAME", "SIGNAL", ""), *map(_row, found)])
 
 
 @verb("watch scan", Risk.READS, PEOPLE, section=SECTION, show=_show_found)
@@ -67,15 +66,16 @@ async def scan(
     supervisor: Supervisor,
     /,
     seconds: Annotated[float, Opt("How long to listen.", "SECONDS"), Field(gt=0, le=60)] = 5,
-) -> list[dict[str, Any]]:
+) -> list[FoundWatch]:
     """List the watches in range, the nearest first. It connects to none."""
     await trio.to_thread.run_sync(link.require_bleak)
-    seen = await link.new_worker(supervisor, 0).call({"do": "scan", "seconds": seconds})
-    found, contact = {}, wearable.contact
+    seen = await link.new_worker(supervisor, 0).run(SCAN, ScanRequest(seconds=seconds))
+    found: dict[str, FoundWatch] = {}
+    contact = wearable.contact
     if contact.link:  # and so it does not advertise
         name = one_line(contact.hello.name, 40) if contact.hello else ""
         found[contact.address] = {"address": contact.address, "name": name, "rssi": None}
-    for each in sorted(seen, key=lambda each: -each["rssi"]):
+    for each in sorted(seen, key=lambda each: -(each["rssi"] or 0)):
         found.setdefault(each["address"], each)
     return [each | {"chosen": address == contact.address} for address, each in found.items()]
 
@@ -89,7 +89,7 @@ async def connect(
     caller: Caller,
     /,
     address: Annotated[str | None, Arg("From `watch scan`. The chosen one by default.", "ADDRESS")] = None,
-) -> dict[str, str]:
+) -> WatchChoice:
     """Choose a watch and connect to it, now and whenever it is in range. It can then talk to AI mode."""
     await config.reload()
     if address is None and not config.settings.watch_device.strip():
@@ -101,8 +101,9 @@ async def connect(
     try:
         await wearable.reach()
     except ZerotuiError as error:
-        still = "\nzerotui keeps trying until `zerotui watch forget`." * (wearable.contact.address == address)
-        raise ZerotuiError(f"{error}{still}") from None
+        if wearable.contact.address != address:
+            raise
+        raise ZerotuiError(f"{error}\nzerotui keeps trying until `zerotui watch forget`.") from None
     return {"device": address}
 
 

@@ -1,37 +1,41 @@
-"""The worker that holds bleak. Its asyncio loop has a thread of its own. A call lasts for one connection."""
+"""This worker holds bleak, on an asyncio loop in a thread of its own. A call lasts for one connection."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Generator
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
-from typing import Any
+from typing import TypeVar
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.working import serve
+from zerotui.wearable.operations import CONNECT, SCAN, ConnectRequest, WatchNews, WatchOrder
 from zerotui.wearable.radio import Radio, explained
 from zerotui.wearable.session import Session, Tell
 
-OpenRadio = Callable[[], Coroutine[Any, Any, Radio]]
+T = TypeVar("T")
+OpenRadio = Callable[[], Awaitable[Radio]]
 
 _LOST = "The link to the watch was lost. Check that it is on and near."
 
 
-class _Station:
+class _BluetoothLoop:
     def __init__(self, open_radio: OpenRadio) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._open_radio = open_radio
-        self._items: SimpleQueue[object] = SimpleQueue()  # None only wakes the handler
+        self._items: SimpleQueue[WatchNews | None] = SimpleQueue()  # None only wakes the handler
         self._session: Session | None = None
-        self._turn = asyncio.Lock()  # a cancelled call may still be disconnecting
+        self._lock = asyncio.Lock()  # a cancelled call may still be disconnecting
 
-    def handle(self, request: dict[str, Any]) -> Generator[object, None, object]:
+    def run(self, job: Callable[[Radio, Tell], Awaitable[T]]) -> Generator[WatchNews | None, None, T]:
+        """Run a job on the asyncio loop, and yield what it tells."""
         if not self._thread.is_alive():  # only now, so that it inherits the worker's low priority
             self._thread.start()
-        self._items = items = SimpleQueue[object]()
+        self._items = items = SimpleQueue[WatchNews | None]()
         yield None  # a cancel may have gone to the queue before this one
-        work = asyncio.run_coroutine_threadsafe(self._work(request, items.put), self._loop)
+        work = asyncio.run_coroutine_threadsafe(self._work(job, items.put), self._loop)
         work.add_done_callback(lambda _: items.put(None))
         try:
             while not (work.done() and items.empty()):
@@ -41,54 +45,55 @@ class _Station:
                 asyncio.run_coroutine_threadsafe(self._settle(), self._loop).result()
         return work.result()
 
-    def take_note(self, order: dict[str, Any] | None) -> None:
-        if order is None:
+    def take_note(self, note: tuple[int, WatchOrder | None] | None) -> None:
+        if note is None:
             self._items.put(None)
         else:
-            self._loop.call_soon_threadsafe(self._pass_on, order)
+            self._loop.call_soon_threadsafe(self._pass_on, *note)
 
-    def _pass_on(self, order: dict[str, Any]) -> None:
+    def _pass_on(self, number: int, order: WatchOrder | None) -> None:
         if self._session:
-            self._session.take_order(order)
+            self._session.take_order(number, order)
 
     async def _settle(self) -> None:
-        async with self._turn:
+        async with self._lock:
             pass
 
-    async def _work(self, request: dict[str, Any], tell: Tell) -> object:
-        async with self._turn:
+    async def _work(self, job: Callable[[Radio, Tell], Awaitable[T]], tell: Tell) -> T:
+        async with self._lock:
             with explained():
-                radio, seconds = await self._open_radio(), request["seconds"]
-                if request["do"] == "scan":
-                    return await radio.scan(seconds)
-                raise ZerotuiError(await self._stay_connected(radio, request["address"], seconds, tell))
+                return await job(await self._open_radio(), tell)
 
-    async def _stay_connected(self, radio: Radio, address: str, seconds: float, tell: Tell) -> str:
-        """Return why it ended."""
+    async def stay_connected(self, request: ConnectRequest, radio: Radio, tell: Tell) -> None:
+        """Stay connected until the link ends, and then raise the reason."""
         ending: asyncio.Future[str] = self._loop.create_future()
 
         def end(why: str = _LOST) -> None:
             with suppress(asyncio.InvalidStateError):
                 ending.set_result(why)
 
-        async with radio.connect(address, seconds, end) as port:
+        async with radio.connect(request["address"], request["seconds"], end) as port:
             self._session = session = Session(port, tell, end)
             try:
                 await port.listen(session.take_packet)
                 tell({"kind": "connected", "packet_size": port.packet_size})
-                return await ending
+                raise ZerotuiError(await ending)
             finally:
                 self._session = None
                 session.close()
 
 
-async def _the_systems() -> Radio:
+async def _system_radio() -> Radio:
     return Radio()
 
 
-def main(open_radio: OpenRadio = _the_systems) -> None:
-    station = _Station(open_radio)
-    serve(station.handle, take_note=station.take_note)
+def main(open_radio: OpenRadio = _system_radio) -> None:
+    loop = _BluetoothLoop(open_radio)
+    serve(
+        SCAN.streamed_by(lambda request: loop.run(lambda radio, _: radio.scan(request["seconds"]))),
+        CONNECT.streamed_by(lambda request: loop.run(partial(loop.stay_connected, request))),
+        take_note=loop.take_note,
+    )
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The server's end of ``window.zero``."""
+"""This package is the server's end of ``window.zero``."""

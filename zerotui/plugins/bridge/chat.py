@@ -1,7 +1,7 @@
-"""``zero.chat``: one conversation for each plugin, with the model of whoever opened it, and no tools."""
+"""``zero.chat`` gives each plugin one conversation, with the model of whoever opened it, and no tools."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -12,6 +12,7 @@ from zerotui.llm.chat import Message, Prompt, TooLongError
 from zerotui.llm.service import Model, Models
 from zerotui.plugins.bridge.declaring import Text, named, operation
 from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.schema import ChatResult, ChatStatus
 
 _SYSTEM = "You are a helpful assistant. Answer in the language of the question."
 _MAX_TOKENS = 1024
@@ -19,7 +20,7 @@ _KEPT_CHARACTERS = 60_000
 
 
 class Tokens:
-    """Turns the text so far into what is new."""
+    """A token stream turns a model's text so far into what is new."""
 
     def __init__(self, take: Callable[[str], None] = lambda token: None) -> None:
         self._take = take
@@ -36,6 +37,8 @@ class Tokens:
 
 
 class Chat:
+    """The chat API keeps one plugin's conversation, which all its pages share."""
+
     def __init__(self, models: Models, caller: Caller) -> None:
         self.caller = caller
         self._models = models
@@ -47,14 +50,14 @@ class Chat:
     async def model(self) -> Model:
         return await self._models.open(await self._models.choose(self.caller))
 
-    async def status(self) -> dict[str, Any]:
+    async def status(self) -> ChatStatus:
         try:
             choice = await self._models.choose(self.caller)
         except ZerotuiError as error:
             return {"available": False, "backend": "none", "model": "", "detail": str(error)}
         return {"available": True, "backend": choice.provider, "model": choice.model, "detail": choice.label}
 
-    async def say(self, text: str, tokens: Tokens) -> dict[str, Any]:
+    async def say(self, text: str, tokens: Tokens) -> ChatResult:
         if not text.strip():
             raise UsageError("The message is empty.")
         with self._calls.one():
@@ -62,11 +65,12 @@ class Chat:
                 messages = [*self._messages, Message("user", text)]
                 reply = await self._reply(messages, tokens)
                 await trio.lowlevel.checkpoint_if_cancelled()  # by a reset
-                self._messages, self._turns = [*messages, Message("assistant", reply)], self._turns + 1
+                self._messages = [*messages, Message("assistant", reply)]
+                self._turns += 1
                 return {"ok": True, "reply": reply, "turn": self._turns}
 
     async def _reply(self, messages: list[Message], tokens: Tokens) -> str:
-        """It drops the oldest turns from ``messages`` until they fit."""
+        """Ask the model, dropping the oldest turns from ``messages`` until they fit."""
         model = await self.model()
         while len(messages) > 1 and sum(len(each.text) for each in messages) > _KEPT_CHARACTERS:
             del messages[:2]
@@ -87,12 +91,12 @@ class Chat:
 
 
 @operation("chat.status")
-async def status(chat: Chat, /) -> dict[str, Any]:
+async def status(chat: Chat, /) -> ChatStatus:
     return await chat.status()
 
 
 @operation("chat.send")
-async def send(chat: Chat, /, text: Text) -> dict[str, Any]:
+async def send(chat: Chat, /, text: Text) -> ChatResult:
     return await chat.say(text, Tokens())
 
 
@@ -103,15 +107,14 @@ async def stream(
     /,
     text: Text,
     stream_id: Annotated[str, named("streamId"), Field(max_length=100)] = "",
-) -> dict[str, Any]:
+) -> ChatResult:
+    tokens = Tokens(lambda new: line.emit("chat.token", streamId=stream_id, token=new))
     try:
-        outcome = await chat.say(
-            text, Tokens(lambda new: line.emit("chat.token", streamId=stream_id, token=new))
-        )
+        outcome: ChatResult = {"streamId": stream_id, **await chat.say(text, tokens)}
     except ZerotuiError as error:
-        outcome = {"ok": False, "error": str(error)}
-    line.emit("chat.done", streamId=stream_id, **outcome)
-    return {"streamId": stream_id, **outcome}
+        outcome = {"streamId": stream_id, "ok": False, "error": str(error)}
+    line.emit("chat.done", **outcome)
+    return outcome
 
 
 @operation("chat.reset")

@@ -1,7 +1,7 @@
-"""An operation of the bridge is a verb, which checks its arguments."""
+"""This module declares each operation of the bridge as a verb, so that its arguments are checked."""
 
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,12 +10,12 @@ from zerotui.core.verbs import EVERYONE, Opt, Risk, Verb, verb
 MAX_TEXT = 1_000_000
 
 
-def operation(name: str) -> Callable[[Callable[..., Awaitable[Any]]], Verb]:
+def operation(name: str) -> Callable[[Callable[..., Awaitable[object]]], Verb]:
     return verb(name, Risk.RUNS, EVERYONE, section=None)
 
 
 def named(name: str) -> Opt:
-    """An argument, as JavaScript spells it."""
+    """Declare an argument, as JavaScript spells it."""
     return Opt("", flag=name)
 
 

@@ -1,4 +1,4 @@
-"""The way back to one page, and the calls of that page that can be broken off."""
+"""This module holds the connection to one page, and the calls of that page that can be broken off."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,10 +6,13 @@ from contextlib import contextmanager
 import trio
 
 from zerotui.core.errors import CancelledError
-from zerotui.plugins.grants import Grant, Grants
+from zerotui.plugins.grants import Grants
+from zerotui.plugins.schema import Grant
 
 
 class Line:
+    """A page connection sends replies and events to one page, and asks for the grants that it needs."""
+
     def __init__(self, grants: Grants, send: Callable[[object], None]) -> None:
         self.grants = grants
         self.send = send
@@ -22,7 +25,7 @@ class Line:
 
 
 class Calls:
-    """Those under way that one word should stop."""
+    """Stoppable calls are those under way that are broken off together, with one reason."""
 
     def __init__(self) -> None:
         self._scopes: set[trio.CancelScope] = set()

@@ -1,14 +1,15 @@
-"""``zero.music``: a page is one more holder of the music service."""
+"""``zero.music`` makes a page one more holder of the music service."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.core.bus import Bus
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.wire import CEILING_DBFS, FLOOR_DBFS
-from zerotui.music.service import MOST_RANKED, Music, MusicChanged, MusicRanked, MusicSpectrum
+from zerotui.music.schema import MusicChanged, MusicRanked, MusicSpectrum
+from zerotui.music.service import MOST_RANKED, Music
 from zerotui.plugins.bridge.declaring import named, operation
 from zerotui.plugins.bridge.line import Calls, Line
-from zerotui.plugins.bridge.note import Source
+from zerotui.plugins.bridge.schema import MusicStarted, MusicStatus, Source
 
 _SOURCES: dict[Source, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
 _CADENCE_MS, _FRAMES_A_SECOND = 1500, 100
@@ -16,12 +17,14 @@ _STOPPED = "Listening was stopped in zerotui."
 
 
 def _bars(bands: list[int]) -> list[float]:
-    """Half as many as there are bands, from 0 to 1."""
+    """Return half as many bars as there are bands, each from 0 to 1."""
     peaks = map(max, bands[::2], bands[1::2])
     return [round((peak - FLOOR_DBFS) / (CEILING_DBFS - FLOOR_DBFS), 3) for peak in peaks]
 
 
 class Tuner:
+    """The music API sends one page the spectrum and the labels of what is playing."""
+
     def __init__(self, line: Line, music: Music, bus: Bus) -> None:
         self.is_on = False
         self._line = line
@@ -31,11 +34,11 @@ class Tuner:
         self._top = 5
         self._openings = Calls()
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> MusicStatus:
         return {"capturing": self.is_on, "source": self._source, "topK": self._top, "cadenceMs": _CADENCE_MS}
 
     async def start(self, source: Source, top: int) -> None:
-        """With no labels asked for, it needs no model."""
+        """Start listening. With no labels asked for, this needs no model."""
         with self._openings.one():
             await self._line.require("microphone")
             if self.is_on:
@@ -78,10 +81,11 @@ class Tuner:
 
     def _tick(self, heard: MusicRanked) -> None:
         ranked = zip(heard.labels[: self._top], heard.classes, strict=False)
+        bars = _bars(self._music.spectrum.bands)
         self._line.emit(
             "music.tick",
             labels=[{"name": each["label"], "score": each["score"], "index": n} for each, n in ranked],
-            spectrum=(bars := _bars(self._music.spectrum.bands)),
+            spectrum=bars,
             frames=round(heard.sound_seconds * _FRAMES_A_SECOND),
             bins=len(bars),
             inferMs=round(heard.pass_seconds * 1000),
@@ -90,21 +94,21 @@ class Tuner:
 
 @operation("music.start")
 async def start(
-    tuner: Tuner,
+    music: Tuner,
     /,
     source: Annotated[Source, named("source")] = "SystemLoopback",
     top: Annotated[int, named("topK")] = 5,
-) -> dict[str, Any]:
-    await tuner.start(source, min(max(top, 0), MOST_RANKED))
-    return {"ok": True, **tuner.status()}
+) -> MusicStarted:
+    await music.start(source, min(max(top, 0), MOST_RANKED))
+    return {"ok": True, **music.status()}
 
 
 @operation("music.stop")
-async def stop(tuner: Tuner, /) -> dict[str, bool]:
-    tuner.stop()
+async def stop(music: Tuner, /) -> dict[str, bool]:
+    music.stop()
     return {"ok": True}
 
 
 @operation("music.status")
-async def status(tuner: Tuner, /) -> dict[str, Any]:
-    return tuner.status()
+async def status(music: Tuner, /) -> MusicStatus:
+    return music.status()

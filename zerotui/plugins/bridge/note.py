@@ -1,6 +1,6 @@
-"""``zero.note``: a page borrows the microphone from dictation, and gets what is said as text."""
+"""``zero.note`` lets a page borrow the microphone from dictation, and get what is said as text."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import trio
 from pydantic import Field
@@ -10,11 +10,16 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.settings import Config
 from zerotui.plugins.bridge.declaring import named, operation
 from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.schema import (
+    RecorderSensitivity,
+    RecorderStarted,
+    RecorderState,
+    RecorderStatus,
+    Source,
+)
 from zerotui.voice.listener import Deliver
 from zerotui.voice.segmenter import speech_threshold
 from zerotui.voice.service import Voice
-
-Source = Literal["Microphone", "SystemLoopback"]
 
 _FINITE = Field(allow_inf_nan=False)
 _FRAMES_A_LEVEL = 3
@@ -22,7 +27,7 @@ _TAKEN = "The microphone was closed or taken back in zerotui."
 
 
 class Note:
-    """A pause closes the device, as a stop does."""
+    """The recorder API borrows the microphone for one page. A pause closes the device, as a stop does."""
 
     def __init__(self, line: Line, voice: Voice, config: Config) -> None:
         self.name = line.grants.name
@@ -46,10 +51,10 @@ class Note:
 
     @property
     def threshold(self) -> float:
-        """The RMS that speech must reach to begin: from -20 dBFS at no sensitivity, to -60."""
+        """Return the RMS that speech must reach to begin: from -20 dBFS at no sensitivity, to -60."""
         return float(10 ** (-1 - self.sensitivity / 50))
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> RecorderState:
         return {
             "capturing": self._phase != "stopped",
             "paused": self._phase == "paused",
@@ -57,7 +62,7 @@ class Note:
             "source": "SystemLoopback" if self.hears_system else "Microphone",
         }
 
-    def tune(self, sensitivity: float | None) -> dict[str, Any]:
+    def tune(self, sensitivity: float | None) -> RecorderSensitivity:
         if sensitivity is not None:
             self.sensitivity = min(max(round(sensitivity), 0), 100)
         return {"sensitivity": self.sensitivity, "threshold": self.threshold}
@@ -85,7 +90,7 @@ class Note:
         self._let_go("stopped" if self._phase == "stopped" else "paused")
 
     async def stop(self) -> None:
-        """Return after the last transcript, since pages then stop attending to them."""
+        """Stop, and return after the last transcript, since pages then stop attending to them."""
         self._let_go("stopped")
         await self._listener.deliver_to(self)
 
@@ -122,7 +127,8 @@ class Note:
             )
 
     def weigh(self, speech: float, decibels: float) -> float:
-        self._levels.append(rms := 10 ** (decibels / 20))
+        rms = 10 ** (decibels / 20)
+        self._levels.append(rms)
         if rms < self.threshold and not self._is_hearing:
             speech = 0
         if len(self._levels) == _FRAMES_A_LEVEL:
@@ -162,7 +168,7 @@ async def start(
     /,
     sensitivity: Annotated[float | None, named("sensitivity"), _FINITE] = None,
     source: Annotated[Source, named("source")] = "Microphone",
-) -> dict[str, Any]:
+) -> RecorderStarted:
     note.tune(sensitivity)
     await note.start(source)
     return {"ok": True, **note.status(), **note.tune(None)}
@@ -175,22 +181,24 @@ async def stop(note: Note, /) -> dict[str, bool]:
 
 
 @operation("note.pause")
-async def pause(note: Note, /) -> dict[str, Any]:
+async def pause(note: Note, /) -> RecorderState:
     note.pause()
     return note.status()
 
 
 @operation("note.resume")
-async def resume(note: Note, /) -> dict[str, Any]:
+async def resume(note: Note, /) -> RecorderState:
     await note.resume()
     return note.status()
 
 
 @operation("note.set-sensitivity")
-async def set_sensitivity(note: Note, /, value: Annotated[float, named("value"), _FINITE]) -> dict[str, Any]:
+async def set_sensitivity(
+    note: Note, /, value: Annotated[float, named("value"), _FINITE]
+) -> RecorderSensitivity:
     return note.tune(value)
 
 
 @operation("note.status")
-async def status(note: Note, /) -> dict[str, Any]:
-    return note.status() | note.tune(None)
+async def status(note: Note, /) -> RecorderStatus:
+    return {**note.status(), **note.tune(None)}

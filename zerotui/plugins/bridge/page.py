@@ -1,7 +1,6 @@
-"""One page in the browser: answering its calls, and letting go of all that it holds when it leaves."""
+"""This module answers a page's calls, and lets go of all that the page holds when it leaves."""
 
 import logging
-from typing import Any
 
 import trio
 
@@ -12,7 +11,8 @@ from zerotui.core.verbs import Verb, verbs_in
 from zerotui.music.service import Music
 from zerotui.plugins.bridge import basics, chat, music, note, panes, summary
 from zerotui.plugins.bridge.line import Line
-from zerotui.plugins.grants import Grant
+from zerotui.plugins.operations import PageCall
+from zerotui.plugins.schema import Grant
 from zerotui.voice.service import Voice
 
 log = logging.getLogger(__name__)
@@ -25,34 +25,38 @@ _MAX_CALLS = 64
 
 
 class Page:
-    def __init__(self, line: Line, office: Office, voice: Voice, sound: Music, talk: chat.Chat) -> None:
+    """A plugin page is one tab or frame in the browser that has connected to the bridge."""
+
+    def __init__(
+        self, line: Line, office: Office, voice: Voice, sound: Music, conversation: chat.Chat
+    ) -> None:
         self._line = line
         self._note = note.Note(line, voice, office.config)
-        self._tuner = music.Tuner(line, sound, office.bus)
+        self._music = music.Tuner(line, sound, office.bus)
         self._panes = panes.Panes(line, office)
-        parts = line, office, talk, basics.Mouth(voice.speaker), self._note, self._tuner, self._panes
+        parts = line, office, conversation, basics.Mouth(voice.speaker), self._note, self._music, self._panes
         self._services: dict[type, object] = {type(part): part for part in parts}
-        self._calls, self._arrivals = trio.open_memory_channel[dict[str, Any]](float("inf"))
+        self._calls, self._arrivals = trio.open_memory_channel[PageCall](float("inf"))
         self._under_way = 0
         self._scope = trio.CancelScope()
 
     @property
     def is_listening(self) -> bool:
-        return self._note.has_microphone or self._tuner.is_on
+        return self._note.has_microphone or self._music.is_on
 
-    def take(self, call: dict[str, Any]) -> None:
+    def take(self, call: PageCall) -> None:
         self._calls.send_nowait(call)
 
     def end(self) -> None:
         self._scope.cancel()
         self._note.drop()
-        self._tuner.stop()
+        self._music.stop()
 
     def lose(self, grant: Grant) -> None:
         reason = self._line.grants.refusal(grant)
         if grant == "microphone":
             self._note.drop(reason)
-            self._tuner.stop(reason)
+            self._music.stop(reason)
         else:
             self._panes.calls.stop(reason)
 
@@ -60,14 +64,14 @@ class Page:
         try:
             with self._scope:
                 async with trio.open_nursery() as nursery:
-                    nursery.start_soon(self._tuner.report)
+                    nursery.start_soon(self._music.report)
                     nursery.start_soon(self._panes.report)
                     async for call in self._arrivals:
                         await nursery.start(self._answer, call)  # so that a stop never overtakes its start
         finally:
             self.end()
 
-    async def _answer(self, call: dict[str, Any], task_status: trio.TaskStatus[None]) -> None:
+    async def _answer(self, call: PageCall, task_status: trio.TaskStatus[None]) -> None:
         task_status.started()
         self._under_way += 1
         try:
@@ -83,7 +87,7 @@ class Page:
             self._under_way -= 1
         self._line.send({"id": call["id"], **reply})
 
-    async def _result(self, name: str, given: dict[str, Any]) -> object:
+    async def _result(self, name: str, given: dict[str, object]) -> object:
         operation = _find(name)
         if self._under_way > _MAX_CALLS and not name.endswith(".stop"):
             raise RefusedError(f"A page may have {_MAX_CALLS} calls under way. Wait for some to end.")

@@ -1,4 +1,4 @@
-"""``zero.panes``. To the panes a plugin is an agent, so it has an agent's limits and can answer no dialog."""
+"""``zero.panes`` treats a plugin as an agent, so it has an agent's permissions and can answer no dialog."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -17,11 +17,14 @@ from zerotui.mux.service import Mux
 from zerotui.mux.verbs import contents, panes
 from zerotui.plugins.bridge.declaring import Text, named, operation
 from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.schema import PaneAskResult
 
 Target = Annotated[str, named("target"), Field(max_length=500)]
 
 
 class Panes:
+    """The panes API reads and writes to panes for one page, and tells it of their states."""
+
     def __init__(self, line: Line, office: Office) -> None:
         self.caller = Caller("/", {}, agent=line.grants.agent)
         self.calls = Calls()
@@ -30,19 +33,18 @@ class Panes:
 
     async def run(self, verb: Verb, **arguments: object) -> Any:
         await self._line.require("panes")
-        return await verb.run(
-            {Mux: self._office.mux, Caller: self.caller}, verb.check(self.caller, arguments)
-        )
+        services = {Mux: self._office.mux, Caller: self.caller}
+        return await verb.run(services, verb.check(self.caller, arguments))
 
     @asynccontextmanager
     async def writing_to(self, target: str) -> AsyncIterator[Watch]:
         with self.calls.one():
             await self._line.require("panes")
-            watch = await self._office.roster.find(target, self.caller)
+            monitor = await self._office.roster.find(target, self.caller)
             # The switchboard would ask the same, but not by the plugin's name.
-            if watch.pane.alive and not (watch.agent or watch.pane.record.last_agent):
+            if monitor.pane.alive and not (monitor.agent or monitor.pane.record.last_agent):
                 await self._line.require("shells")
-            yield watch
+            yield monitor
 
     @property
     def options(self) -> Options:
@@ -53,13 +55,8 @@ class Panes:
         with self._office.bus.subscribe(StateChanged, size=64) as events:
             async for event in events:
                 if isinstance(event, StateChanged) and self._line.grants.has("panes"):
-                    self._line.emit(
-                        "panes.state",
-                        id=event.pane,
-                        name=event.name,
-                        state=event.state,
-                        previous=event.previous,
-                    )
+                    change = {"state": event.state, "previous": event.previous}
+                    self._line.emit("panes.state", id=event.pane, name=event.name, **change)
 
 
 @operation("panes.list")
@@ -76,11 +73,11 @@ async def read(
 
 @operation("panes.send")
 async def send(own: Panes, office: Office, /, target: Target, text: Text) -> dict[str, str]:
-    async with own.writing_to(target) as watch:
-        if message := await office.switchboard.send(own.caller, watch, text, own.options):
-            await office.post.follow(watch, message, to_the_end=False)
+    async with own.writing_to(target) as monitor:
+        if message := await office.switchboard.send(own.caller, monitor, text, own.options):
+            await office.post.follow(monitor, message, to_the_end=False)
     status, reason = (message.status, message.reason) if message else ("delivered", "")
-    return {"id": watch.pane.id, "status": status, "reason": reason}
+    return {"id": monitor.pane.id, "status": status, "reason": reason}
 
 
 @operation("panes.ask")
@@ -91,8 +88,8 @@ async def ask(
     target: Target,
     text: Text,
     seconds: Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)] = None,
-) -> dict[str, Any]:
-    async with own.writing_to(target) as watch:
-        with within(seconds, lambda: f"asking {watch.pane.name!r}, which is {watch.pane.state}."):
-            reply = await office.switchboard.ask(own.caller, watch, text, own.options)
-    return {"id": watch.pane.id, "reply": reply.text, "exitCode": reply.exit_code}
+) -> PaneAskResult:
+    async with own.writing_to(target) as monitor:
+        with within(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
+            reply = await office.switchboard.ask(own.caller, monitor, text, own.options)
+    return {"id": monitor.pane.id, "reply": reply.text, "exitCode": reply.exit_code}

@@ -1,7 +1,7 @@
-"""``zero.summarize``: each piece of a text, then the pieces' summaries, and so on until one is left."""
+"""``zero.summarize`` summarises each piece of a text, then those summaries, until one is left."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import quoted
@@ -9,6 +9,7 @@ from zerotui.llm.chat import Message, Prompt, TooLongError
 from zerotui.llm.service import Model
 from zerotui.plugins.bridge.chat import Chat, Tokens
 from zerotui.plugins.bridge.declaring import Text, named, operation
+from zerotui.plugins.bridge.schema import SummaryResult
 
 USUAL_SIZE, SMALLEST_SIZE, MAX_PIECES = 6000, 100, 200
 _MAX_TOKENS = 512
@@ -21,7 +22,7 @@ _BREAKS = (("\n", ". ", "? ", "! ", "。", "？", "！"), (" ",))  # the better 
 
 
 def pieces(text: str, size: int) -> Iterator[str]:
-    """Each ends with a sentence, or else with a word, if one ends in its second half."""
+    """Cut a text into pieces. Each ends with a sentence, or else a word, if one ends in its second half."""
     start = 0
     while start < len(text):
         end = start + size
@@ -34,7 +35,10 @@ def pieces(text: str, size: int) -> Iterator[str]:
 
 
 def groups(summaries: list[str], size: int) -> list[list[str]]:
-    """All but the last have two or more, so it ends even with a model that shortens nothing."""
+    """Group summaries for merging.
+
+    All but the last group have two or more, so merging ends even with a model that shortens nothing.
+    """
     found: list[list[str]] = [[]]
     for summary in summaries:
         if len(found[-1]) > 1 and sum(map(len, found[-1])) + len(summary) > size:
@@ -62,12 +66,14 @@ async def _summary(model: Model, parts: list[str], size: int) -> str:
 
 
 @operation("summarize")
-async def summarize(chat: Chat, /, text: Text, most: Annotated[int, named("maxChars")] = 0) -> dict[str, Any]:
+async def summarize(chat: Chat, /, text: Text, most: Annotated[int, named("maxChars")] = 0) -> SummaryResult:
     if not text.strip():
         raise UsageError("There is nothing to summarise.")
-    model, size = await chat.model(), max(most, SMALLEST_SIZE) if most > 0 else USUAL_SIZE
+    model = await chat.model()
+    size = max(most, SMALLEST_SIZE) if most > 0 else USUAL_SIZE
     while True:
-        if len(parts := list(pieces(text, size))) > MAX_PIECES:
+        parts = list(pieces(text, size))
+        if len(parts) > MAX_PIECES:
             raise UsageError(
                 f"That would be {len(parts):,} pieces, and {MAX_PIECES} are the limit. Give less text, or a "
                 "larger maxChars and a model that can take it."

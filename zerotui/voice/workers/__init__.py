@@ -1,1 +1,1 @@
-"""What runs in the voice workers. The server never imports these."""
+"""These modules run in the voice workers. The server never imports them."""

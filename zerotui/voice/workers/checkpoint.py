@@ -1,4 +1,4 @@
-"""Turning OpenAI's own Whisper checkpoints into faster-whisper's format, without torch."""
+"""This module turns OpenAI's own Whisper checkpoints into faster-whisper's format, without torch."""
 
 import json
 import shutil
@@ -23,7 +23,7 @@ class _Weights:
         spec.gamma, spec.beta = self[f"{name}.weight"], self[f"{name}.bias"]
 
     def linear(self, spec: Any, *names: str) -> None:
-        """Several layers are stacked into one. Key projections have no bias."""
+        """Fill a linear layer, stacking several into one. Key projections have no bias."""
         matrices = {name: self[f"{name}.weight"] for name in names}
         spec.weight = np.concatenate(list(matrices.values()))
         spec.bias = np.concatenate(
@@ -60,7 +60,7 @@ def _vocabulary(tokenizer: Any, size: int) -> list[str]:
 
 
 def convert(file: Path, target: Path) -> None:
-    """With 8-bit weights."""
+    """Write the model in ``file`` to the folder ``target``, with 8-bit weights."""
     config, generation, tokenizer = (
         json.loads(file.with_name(f"{name}.json").read_bytes())
         for name in ("config", "generation_config", "tokenizer")

@@ -1,4 +1,4 @@
-"""The worker that turns speech into text, with faster-whisper or vosk."""
+"""This worker turns speech into text, with faster-whisper or vosk."""
 
 import base64
 import json
@@ -10,7 +10,6 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,9 +18,10 @@ from zerotui.audio.samples import RATE, Samples
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.working import serve
 from zerotui.llm import catalog
+from zerotui.voice import operations
 from zerotui.voice.hallucinations import is_hallucination
+from zerotui.voice.operations import HearRequest, RecognizerChoice, SplitRequest, TranscribeRequest
 
-Request = dict[str, Any]
 Steps = Generator[None, None, str]
 
 _PIECE_SECONDS = 600  # as WAV, 19 MB. OpenAI takes 25
@@ -30,7 +30,7 @@ _ADVICE = "Check voice_model, or remove the model and pull it again."
 
 
 def _unpack(file: Path, fill: Callable[[Path, Path], None]) -> Path:
-    """Once, and whole or not at all."""
+    """Return the folder that ``fill`` makes from a file. It is made once, and whole or not at all."""
     if not (target := catalog.unpacked(file)).exists():
         with tempfile.TemporaryDirectory(prefix=".", dir=file.parent) as scratch:
             (made := Path(scratch, "model")).mkdir()
@@ -76,7 +76,7 @@ class _Whisper:
         if language != "auto" and language not in self._model.supported_languages:
             raise ZerotuiError(f"This Whisper model does not know {language!r}. Change voice_language.")
 
-    def _decode(self, sound: Samples, request: Request, **options: object) -> Steps:
+    def _decode(self, sound: Samples, request: RecognizerChoice, **options: object) -> Steps:
         language, names = request["language"], request["names"]
         self.check(language)
         segments, _ = self._model.transcribe(
@@ -95,14 +95,14 @@ class _Whisper:
             yield
         return " ".join("".join(kept).split())
 
-    def hear(self, request: Request) -> Steps:
+    def hear(self, request: HearRequest) -> Steps:
         sound = samples.from_base64(request["pcm"])
         tokens = min(_TOKENS_A_SECOND * (1 + len(sound) // RATE), _MAX_TOKENS)
         return self._decode(
             sound, request, beam_size=1, temperature=0, without_timestamps=True, max_new_tokens=tokens
         )
 
-    def transcribe(self, sound: Samples, request: Request) -> Steps:
+    def transcribe(self, sound: Samples, request: RecognizerChoice) -> Steps:
         return self._decode(sound, request, vad_filter=True)
 
 
@@ -130,13 +130,13 @@ class _Vosk:
             self._said.append(json.loads(recognizer.FinalResult())["text"])
         return " ".join(re.sub(r"\[\w+]|<\w+>", "", " ".join([*self._said, guess])).split())  # such as [unk]
 
-    def hear(self, request: Request) -> Steps:
+    def hear(self, request: HearRequest) -> Steps:
         yield
         return self._feed(
             base64.b64decode(request["pcm"]), is_first=request["is_first"], is_last=request["is_last"]
         )
 
-    def transcribe(self, sound: Samples, request: Request) -> Steps:
+    def transcribe(self, sound: Samples, request: RecognizerChoice) -> Steps:
         for start in range(0, len(sound) + 1, RATE // 4):
             self._feed(samples.to_pcm(sound[start : start + RATE // 4]), is_first=not start, is_last=False)
             yield
@@ -144,7 +144,7 @@ class _Vosk:
 
 
 def _vosk_root(path: Path) -> Path:
-    """Its archives hold one folder, which people name as often as the folder around it."""
+    """Find the model. An archive holds one folder, which people name as often as the folder around it."""
     for folder in (path, *path.glob("*/")):
         if (folder / "am" / "final.mdl").exists() or (folder / "final.mdl").exists():
             return folder
@@ -157,8 +157,9 @@ def _engine(name: str, path: str, compute: str) -> _Whisper | _Vosk:
         return _Whisper(Path(path), compute) if name == "whisper" else _Vosk(Path(path))
 
 
-def _split(sound: Samples, folder: str) -> Generator[None, None, list[str]]:
-    """For an endpoint. Each cut is at the quietest tenth of a second near the limit."""
+def _split(request: SplitRequest) -> Generator[None, None, list[str]]:
+    """Cut a file for an endpoint, each time at the quietest tenth of a second near the limit."""
+    sound = samples.read(request["path"])
     pieces: list[str] = []
     limit, near = _PIECE_SECONDS * RATE, 10 * RATE
     while len(sound):
@@ -166,28 +167,28 @@ def _split(sound: Samples, folder: str) -> Generator[None, None, list[str]]:
         if cut > limit:
             tenths = np.abs(sound[limit - near : limit]).reshape(-1, RATE // 10).mean(axis=1)
             cut = limit - near + int(tenths.argmin()) * RATE // 10
-        pieces.append(os.path.join(folder, f"{len(pieces)}.wav"))
+        pieces.append(os.path.join(request["folder"], f"{len(pieces)}.wav"))
         samples.write(pieces[-1], sound[:cut], RATE)
         sound = sound[cut:]
         yield
     return pieces
 
 
-def handle(request: Request) -> Generator[object, None, object]:
-    match request["do"]:
-        case "load":
-            if isinstance(engine := _engine(*request["model"]), _Whisper):
-                engine.check(request["language"])
-        case "hear":
-            return (yield from _engine(*request["model"]).hear(request))
-        case "transcribe":
-            sound = samples.read(request["path"])
-            return (yield from _engine(*request["model"]).transcribe(sound, request))
-        case "split":
-            return (yield from _split(samples.read(request["path"]), request["folder"]))
-    return None
+def _load(request: RecognizerChoice) -> None:
+    if isinstance(engine := _engine(*request["model"]), _Whisper):
+        engine.check(request["language"])
+
+
+def _transcribe(request: TranscribeRequest) -> Steps:
+    sound = samples.read(request["path"])
+    return _engine(*request["model"]).transcribe(sound, request)
 
 
 if __name__ == "__main__":
     native.stay_offline()
-    serve(handle)
+    serve(
+        operations.LOAD.answered_by(_load),
+        operations.HEAR.streamed_by(lambda request: _engine(*request["model"]).hear(request)),
+        operations.TRANSCRIBE.streamed_by(_transcribe),
+        operations.SPLIT.streamed_by(_split),
+    )

@@ -1,4 +1,4 @@
-"""The worker at a sound device. One listens, with Silero's guess at each frame, and another plays."""
+"""This worker holds a sound device. One records, with Silero's guess at each frame, and another plays."""
 
 import base64
 from collections.abc import Generator
@@ -10,6 +10,8 @@ import numpy as np
 
 from zerotui.audio import devices, samples, system_output
 from zerotui.core.working import serve
+from zerotui.voice import operations
+from zerotui.voice.operations import PlayRequest, RecordedFrame, RecordRequest
 
 _FRAME = 512  # Silero takes no other size
 
@@ -21,8 +23,8 @@ def _detector() -> Any:
     return SileroVoiceActivityDetector()
 
 
-def _listen(device: str | None) -> Generator[object, None, None]:
-    """With no device, to what the machine plays."""
+def _record(request: RecordRequest) -> Generator[RecordedFrame, None, None]:
+    device = request["device"]
     detector = _detector()
     detector.reset()
     record = system_output.record if device is None else partial(devices.record, device)
@@ -36,20 +38,19 @@ def _listen(device: str | None) -> Generator[object, None, None]:
             }
 
 
-def handle(request: dict[str, Any]) -> Generator[object, None, object]:
-    match request["do"]:
-        case "listen":
-            yield from _listen(request["device"])
-        case "play":
-            rate = samples.rate_of(request["path"])
-            clip = samples.read(request["path"], rate)
-            yield from devices.play(
-                request["device"], clip, rate, lambda: request["gain"], lambda: request["is_paused"]
-            )
-        case "list":
-            return devices.listing()
-    return None
+def _play(request: PlayRequest) -> Generator[None, None, None]:
+    rate = samples.rate_of(request["path"])
+    clip = samples.read(request["path"], rate)
+    yield from devices.play(
+        request["device"], clip, rate, lambda: request["gain"], lambda: request["is_paused"]
+    )
 
 
 if __name__ == "__main__":
-    serve(handle, is_urgent=True)
+    serve(
+        operations.WARM_UP.answered_by(lambda _: None),
+        operations.LIST_DEVICES.answered_by(lambda _: devices.listing()),
+        operations.RECORD.streamed_by(_record),
+        operations.PLAY.streamed_by(_play),
+        is_urgent=True,
+    )

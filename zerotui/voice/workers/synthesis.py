@@ -1,10 +1,9 @@
-"""The worker that turns a sentence into a sound file, with pyttsx3, Piper or Supertonic."""
+"""This worker turns a sentence into a sound file, with pyttsx3, Piper or Supertonic."""
 
 import os
 import re
 import tempfile
 import threading
-from collections.abc import Generator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +15,7 @@ from zerotui.audio.samples import Samples
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import suggestion
 from zerotui.core.working import serve
+from zerotui.voice.operations import JOIN, SYNTHESIZE, JoinRequest, SynthesizeRequest
 
 _PATIENCE_SECONDS = 10
 _GAP_SECONDS = 0.15
@@ -27,13 +27,13 @@ class _Engine(Protocol):
     def speak(self, text: str, voice: str) -> tuple[Samples, int]: ...
 
 
-def _unknown(voice: str, known: list[str]) -> ZerotuiError:
+def _unknown_voice(voice: str, known: list[str]) -> ZerotuiError:
     return ZerotuiError(
         f"There is no voice {voice!r}. Change speech_voice. {suggestion(voice, known)}".strip()
     )
 
 
-class _System:
+class _SystemVoices:
     """pyttsx3 drives espeak-ng on Linux, SAPI on Windows, and macOS's own voices."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class _System:
         self._voices = self._engine.getProperty("voices")
 
     def _find(self, wanted: str) -> Any:
-        """By id, language or name, or else by a part of one."""
+        """Find a voice by its id, language or name, or else by a part of one."""
         names = {
             each.id: [str(n).casefold() for n in (each.id, *each.languages, each.name)]
             for each in self._voices
@@ -59,15 +59,17 @@ class _System:
     def speak(self, text: str, voice: str) -> tuple[Samples, int]:
         chosen = self._find(voice.casefold()) if voice else _is_korean(text) and self._find("ko")
         if voice and not chosen:
-            raise _unknown(voice, [each.name for each in self._voices])
+            raise _unknown_voice(voice, [each.name for each in self._voices])
         if chosen or self._default:
             self._engine.setProperty("voice", chosen or self._default)
         with tempfile.TemporaryDirectory() as folder:
             self._finished.clear()
-            self._engine.save_to_file(text, path := os.path.join(folder, "speech.wav"))
+            path = os.path.join(folder, "speech.wav")
+            self._engine.save_to_file(text, path)
             self._engine.runAndWait()
             self._finished.wait(_PATIENCE_SECONDS)  # that can return before the file is written
-            return samples.read(path, rate := samples.rate_of(path)), rate
+            rate = samples.rate_of(path)
+            return samples.read(path, rate), rate
 
 
 class _Piper:
@@ -82,7 +84,7 @@ class _Piper:
         config = self._model.config
         speakers = {name.casefold(): number for name, number in config.speaker_id_map.items()}
         if voice and speakers and voice.casefold() not in speakers:
-            raise _unknown(voice, list(config.speaker_id_map))
+            raise _unknown_voice(voice, list(config.speaker_id_map))
         chunks = self._model.synthesize(text, SynthesisConfig(speaker_id=speakers.get(voice.casefold())))
         parts = [np.zeros(0, np.float32), *(chunk.audio_float_array for chunk in chunks)]
         return np.concatenate(parts), config.sample_rate
@@ -100,30 +102,31 @@ class _Supertonic:
     def speak(self, text: str, voice: str) -> tuple[Samples, int]:
         model, name = self._model, voice.upper() or "F1"
         if name not in model.voice_style_names:
-            raise _unknown(name, model.voice_style_names)
+            raise _unknown_voice(name, model.voice_style_names)
         for character in model.model.text_processor.validate_text(text)[1]:  # it refuses a text with any
             text = text.replace(character, " ")
-        language = "ko" if _is_korean(text) else "en" if text.isascii() else None
+        language = "en" if text.isascii() else None
+        if _is_korean(text):
+            language = "ko"
         sound, _ = model.synthesize(text.strip() or ".", model.get_voice_style(name), lang=language)
         return np.asarray(sound[0], np.float32), model.sample_rate
 
 
 @lru_cache(1)
 def _engine(name: str, path: str) -> _Engine:
-    return _System() if name == "pyttsx3" else (_Piper if name == "piper" else _Supertonic)(Path(path))
+    if name == "pyttsx3":
+        return _SystemVoices()
+    return _Piper(Path(path)) if name == "piper" else _Supertonic(Path(path))
 
 
-def _join(files: list[str], out: str) -> None:
-    rate = samples.rate_of(files[0])
+def _join(request: JoinRequest) -> None:
+    rate = samples.rate_of(request["files"][0])
     gap = (0, int(_GAP_SECONDS * rate))
-    samples.write(out, np.concatenate([np.pad(samples.read(file, rate), gap) for file in files]), rate)
+    clips = [np.pad(samples.read(file, rate), gap) for file in request["files"]]
+    samples.write(request["path"], np.concatenate(clips), rate)
 
 
-def handle(request: dict[str, Any]) -> Generator[object, None, None]:
-    yield None
-    if request["do"] == "join":
-        _join(request["files"], request["path"])
-        return
+def synthesize(request: SynthesizeRequest) -> None:
     name, path = request["model"]
     with native.blaming(path or name, _ADVICE):
         sound = _engine(name, path).speak(request["text"], request["voice"])
@@ -132,4 +135,4 @@ def handle(request: dict[str, Any]) -> Generator[object, None, None]:
 
 if __name__ == "__main__":
     native.stay_offline()
-    serve(handle)
+    serve(SYNTHESIZE.answered_by(synthesize), JOIN.answered_by(_join))

@@ -1,0 +1,27 @@
+"""These results and events are shared by voice and music."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from zerotui.core.events import Event
+
+
+@dataclass(frozen=True)
+class AudioFailed(Event):
+    """A device or an engine has failed, with no caller there to get the error."""
+
+    message: str
+
+
+class AudioDevice(TypedDict):
+    """An audio device is a microphone or a speaker."""
+
+    kind: str
+    name: str
+    default: bool
+
+
+class DeviceNote(TypedDict):
+    """A device note is what a person should know about the device that was just opened."""
+
+    note: str | None

@@ -1,0 +1,89 @@
+"""These are the results of ``window.zero``, with the keys that AgentZero gives them."""
+
+from typing import Literal, TypedDict
+
+Source = Literal["Microphone", "SystemLoopback"]
+
+
+class Success(TypedDict):
+    """A result says ``ok`` where the call could also have resolved with an error."""
+
+    ok: bool
+
+
+class SpeakResult(Success):
+    """This is the result of ``tts.speak``."""
+
+    provider: str
+    finished: bool
+
+
+class ChatStatus(TypedDict):
+    """This status names the model that a chat would use, or says why there is none."""
+
+    available: bool
+    backend: str
+    model: str
+    detail: str
+
+
+class ChatResult(Success, total=False):
+    """A chat's result has a reply and its turn, or else an error."""
+
+    streamId: str  # only from chat.stream
+    reply: str
+    turn: int
+    error: str
+
+
+class SummaryResult(Success):
+    """This is the result of ``summarize``."""
+
+    summary: str
+    inputChars: int
+    chunks: int
+
+
+class MusicStatus(TypedDict):
+    """This status tells whether a page listens to music, and how."""
+
+    capturing: bool
+    source: Source
+    topK: int
+    cadenceMs: int
+
+
+class MusicStarted(Success, MusicStatus):
+    """This is the result of ``music.start``."""
+
+
+class RecorderState(TypedDict):
+    """This state tells whether a page has the microphone."""
+
+    capturing: bool
+    paused: bool
+    muted: bool
+    source: Source
+
+
+class RecorderSensitivity(TypedDict):
+    """The sensitivity goes from 0 to 100, and sets the RMS that speech must reach."""
+
+    sensitivity: int
+    threshold: float
+
+
+class RecorderStatus(RecorderState, RecorderSensitivity):
+    """This is the result of ``note.status``."""
+
+
+class RecorderStarted(Success, RecorderStatus):
+    """This is the result of ``note.start``."""
+
+
+class PaneAskResult(TypedDict):
+    """This is the result of ``panes.ask``."""
+
+    id: str
+    reply: str
+    exitCode: int | None
