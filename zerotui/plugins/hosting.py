@@ -96,8 +96,10 @@ class Host:
                 self._serving.deadline = float("inf")
                 self._settled.set()
             case {"came": number}:
-                line = Line(self._grants, lambda message: self._worker.post([number, message]))
-                page = self.pages[number] = Page(line, self._office, self._voice, self._music, self.chat)
+                connection = Line(self._grants, lambda message: self._worker.post([number, message]))
+                page = self.pages[number] = Page(
+                    connection, self._office, self._voice, self._music, self.chat
+                )
                 self._office.supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)
             case {"left": number}:
                 self.pages.pop(number).end()

@@ -148,9 +148,8 @@ class Plugins:
         if site := self._sites.pop(plugin_id, None):
             await site.stop()
 
-    async def grant(self, plugin: Plugin, grants: Iterable[Grant]) -> None:
-        for grant in grants:
-            await Grants(self._office.approvals, plugin).decide(grant, True)
+    async def grant(self, plugin: Plugin, grant: Grant) -> None:
+        await Grants(self._office.approvals, plugin).decide(grant, True)
 
     async def revoke(self, plugin: Plugin, grants: Iterable[Grant]) -> None:
         async with self._exclusively():

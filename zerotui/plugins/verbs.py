@@ -102,7 +102,7 @@ async def grant(
     plugins: Plugins, /, name: Name, what: Annotated[Grant, Arg("microphone, panes or shells.")]
 ) -> None:
     """Let a plugin listen, use the panes, or also type into shells."""
-    await plugins.grant(await plugins.find(name), [what])
+    await plugins.grant(await plugins.find(name), what)
 
 
 @verb(schema.REVOKE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)

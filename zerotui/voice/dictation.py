@@ -129,7 +129,7 @@ class Dictation:
         )
         return list(dict.fromkeys(word[0].upper() + word[1:] for word in words if word))[:_MAX_NAMES]
 
-    def aim(self) -> Deliver:
+    def prepare_delivery(self) -> Deliver:
         return partial(self._deliver, self._now())
 
     async def _deliver(self, moment: _Moment, heard: str) -> None:

@@ -43,7 +43,7 @@ class Addressee(Protocol):
     def names(self) -> list[str]:
         """Return the words that the recogniser should expect."""
 
-    def aim(self) -> Deliver:
+    def prepare_delivery(self) -> Deliver:
         """Return the function that will deliver an utterance which begins now."""
 
 
@@ -54,7 +54,7 @@ class Borrower(Addressee, Protocol):
     sensitivity: int
     hears_system: bool  # what the machine plays, and not the microphone
 
-    def weigh(self, speech: float, decibels: float) -> float:
+    def judge_frame(self, speech: float, decibels: float) -> float:
         """Take note of a frame, and return the chance that it holds speech which counts."""
 
     def show(self, partial: str) -> None: ...
@@ -87,7 +87,7 @@ class Listener:
         self.is_deaf = False  # to zerotui's own speech
         self.partial = ""
         self.borrower: Borrower | None = None
-        self.trouble = Trouble(self._bus)
+        self.problems = Trouble(self._bus)
         self._microphone = Worker("the microphone", SOUND_WORKER, self._supervisor, lambda: KEEP_SECONDS)
         # A process for each call, since the system's output cannot be closed safely.
         self._loopback = Worker("the system's output", SOUND_WORKER, self._supervisor, lambda: 0)
@@ -139,7 +139,7 @@ class Listener:
             self._supervisor.start("recognition", self._recognize)
         if mode != "on":
             self._speaker.stop()  # or it would not hear whoever pushed to talk
-        self.trouble.clear()
+        self.problems.clear()
         self.mode, self.borrower = mode, borrower
         self._silent_frames = 0
         self._openers += 1
@@ -149,8 +149,8 @@ class Listener:
                 await self._changed.wait()
             if self.mode != "off" and not self.is_recognizing:
                 await (await self.choose(self._engine)).load()
-            if self.mode == "off" and self.trouble.message:
-                raise ZerotuiError(self.trouble.message)
+            if self.mode == "off" and self.problems.message:
+                raise ZerotuiError(self.problems.message)
         except ZerotuiError as error:
             self._fail(error)
             raise
@@ -191,7 +191,7 @@ class Listener:
             self._recognizing.cancel()
 
     def _fail(self, error: ZerotuiError) -> None:
-        self.trouble.tell(str(error), is_known=self._openers > 0)
+        self.problems.tell(str(error), is_known=self._openers > 0)
         self.close()
 
     def _announce_change(self) -> None:
@@ -249,7 +249,7 @@ class Listener:
             pause = math.inf if self.mode == "hold" else recognizers.pause_seconds(settings)
             speech, sensitivity = frame["speech"], settings.voice_sensitivity
             if self.borrower:
-                speech = self.borrower.weigh(speech, frame["decibels"])
+                speech = self.borrower.judge_frame(speech, frame["decibels"])
                 sensitivity = self.borrower.sensitivity
             self._segmenter.feed(base64.b64decode(frame["pcm"]), speech, sensitivity=sensitivity, pause=pause)
             self._silent_frames += 1
@@ -275,10 +275,12 @@ class Listener:
     def _begin(self, utterance: Utterance) -> None:
         if len(self._waiting) == MAX_WAITING:
             self._waiting.popleft()
-            self.trouble.tell(
+            self.problems.tell(
                 "Recognition cannot keep up, so the oldest speech was dropped. Use a smaller model."
             )
-        self._waiting.append((utterance, (self.borrower or self._addressee).aim(), self.borrower))
+        self._waiting.append(
+            (utterance, (self.borrower or self._addressee).prepare_delivery(), self.borrower)
+        )
 
     # Recognising
 
@@ -307,11 +309,11 @@ class Listener:
         try:
             text = await recognizer.follow(utterance, self._show_partial)
         except ZerotuiError as error:  # the next may fare better
-            self.trouble.tell(str(error))
+            self.problems.tell(str(error))
             return ""
         log.info("voice: %d characters from %.1f s of sound", len(text), utterance.seconds)
         if not self._waiting and self.mode != "off":
-            self.trouble.clear()
+            self.problems.clear()
         return text
 
     def _show_partial(self, text: str) -> None:

@@ -66,7 +66,7 @@ class Speaker:
         self, config: Config, paths: Paths, supervisor: Supervisor, bus: Bus, changed: Callable[[], None]
     ) -> None:
         self.is_speaking = False
-        self.trouble = Trouble(bus)
+        self.problems = Trouble(bus)
         self._config = config
         self._paths = paths
         self._supervisor = supervisor
@@ -148,7 +148,7 @@ class Speaker:
                     await self._speak(speech)
             except* (ZerotuiError, OSError) as errors:
                 speech.failure = _as_user_error(first_cause(errors))
-                self.trouble.tell(str(speech.failure), is_known=speech.is_awaited)
+                self.problems.tell(str(speech.failure), is_known=speech.is_awaited)
             finally:
                 self._queue.popleft()
                 speech.over.set()
@@ -214,7 +214,7 @@ class Speaker:
             await self._player.run(PLAY, request, when_stalled=LOST["speaker"])
         finally:
             self._audible = (self._audible[0], time.monotonic() + _ECHO_SECONDS)
-        self.trouble.clear()
+        self.problems.clear()
 
 
 def _as_user_error(error: BaseException) -> ZerotuiError:

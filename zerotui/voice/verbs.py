@@ -42,7 +42,7 @@ def _status(voice: Voice, config: Config) -> VoiceStatus:
         "muted": settings.voice_muted,
         "recognizer": settings.voice_recognizer,
         "engine": settings.speech_engine,
-        "problem": voice.listener.trouble.message or voice.speaker.trouble.message or None,
+        "problem": voice.listener.problems.message or voice.speaker.problems.message or None,
     }
 
 

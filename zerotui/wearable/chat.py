@@ -59,7 +59,7 @@ class Chat:
         self._changed = Signal()
 
     async def greet(self, link: Link) -> None:
-        hears, speaks = not await self._speech.why_deaf(), not await self._speech.why_mute()
+        hears, speaks = not await self._speech.why_cannot_hear(), not await self._speech.why_cannot_speak()
         recognizer, host = self._office.config.settings.voice_recognizer, socket.gethostname()
         await link.write(
             messages.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
@@ -97,7 +97,7 @@ class Chat:
             if aloud:
                 await self._speech.say(link, UNASKED, text, self._last_asked.voice)
 
-    # What the secretary tells of the watch's requests
+    # What the request queue tells of the watch's requests
 
     def reported(self, request: Request, event: str, text: str) -> None:
         if self._turn and self._turn.request is request and not request.outcomes:

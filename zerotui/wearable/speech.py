@@ -47,10 +47,10 @@ class Speech:
         self._voice = voice
         self._config = config
 
-    async def why_deaf(self) -> str | None:
+    async def why_cannot_hear(self) -> str | None:
         return await _obstacle(self._voice.file_recognizer())
 
-    async def why_mute(self) -> str | None:
+    async def why_cannot_speak(self) -> str | None:
         return await _obstacle(self._voice.speaker.synthesizer())
 
     async def hear(self, link: Link, asked: Said, ended: trio.Event) -> str:

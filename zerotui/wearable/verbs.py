@@ -44,8 +44,8 @@ async def status(wearable: Wearable, config: Config, /) -> WatchStatus:
         "packet_bytes": contact.link.packet_size if contact.link else None,
         "worker_pid": contact.worker.pid if contact.worker else None,
         "chat_problem": (is_chosen and wearable.chat.problem) or None,
-        "cannot_hear": await speech.why_deaf() if is_chosen else None,
-        "cannot_speak": await speech.why_mute() if is_chosen else None,
+        "cannot_hear": await speech.why_cannot_hear() if is_chosen else None,
+        "cannot_speak": await speech.why_cannot_speak() if is_chosen else None,
     }
 
 

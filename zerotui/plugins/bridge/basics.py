@@ -33,7 +33,7 @@ async def providers(office: Office, chat: Chat, /) -> dict[str, str]:
 
 @operation("tts.speak")
 async def speak(office: Office, speech: Mouth, /, text: Text) -> SpeakResult:
-    with speech.calls.one():
+    with speech.calls.track():
         is_finished = await speech.speaker.say(text)
     return {"ok": True, "provider": office.config.settings.speech_engine, "finished": is_finished}
 

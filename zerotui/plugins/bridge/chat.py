@@ -60,7 +60,7 @@ class Chat:
     async def say(self, text: str, tokens: Tokens) -> ChatResult:
         if not text.strip():
             raise UsageError("The message is empty.")
-        with self._calls.one():
+        with self._calls.track():
             async with self._lock:
                 messages = [*self._messages, Message("user", text)]
                 reply = await self._reply(messages, tokens)
@@ -103,17 +103,17 @@ async def send(chat: Chat, /, text: Text) -> ChatResult:
 @operation("chat.stream")
 async def stream(
     chat: Chat,
-    line: Line,
+    connection: Line,
     /,
     text: Text,
     stream_id: Annotated[str, named("streamId"), Field(max_length=100)] = "",
 ) -> ChatResult:
-    tokens = Tokens(lambda new: line.emit("chat.token", streamId=stream_id, token=new))
+    tokens = Tokens(lambda new: connection.emit("chat.token", streamId=stream_id, token=new))
     try:
         outcome: ChatResult = {"streamId": stream_id, **await chat.say(text, tokens)}
     except ZerotuiError as error:
         outcome = {"streamId": stream_id, "ok": False, "error": str(error)}
-    line.emit("chat.done", **outcome)
+    connection.emit("chat.done", **outcome)
     return outcome
 
 

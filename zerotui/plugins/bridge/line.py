@@ -32,7 +32,7 @@ class Calls:
         self._reason = ""
 
     @contextmanager
-    def one(self) -> Iterator[None]:
+    def track(self) -> Iterator[None]:
         with trio.CancelScope() as scope:
             self._scopes.add(scope)
             try:

@@ -25,9 +25,9 @@ def _bars(bands: list[int]) -> list[float]:
 class Tuner:
     """The music API sends one page the spectrum and the labels of what is playing."""
 
-    def __init__(self, line: Line, music: Music, bus: Bus) -> None:
+    def __init__(self, connection: Line, music: Music, bus: Bus) -> None:
         self.is_on = False
-        self._line = line
+        self._connection = connection
         self._music = music
         self._bus = bus
         self._source: Source = "SystemLoopback"
@@ -39,8 +39,8 @@ class Tuner:
 
     async def start(self, source: Source, top: int) -> None:
         """Start listening. With no labels asked for, this needs no model."""
-        with self._openings.one():
-            await self._line.require("microphone")
+        with self._openings.track():
+            await self._connection.require("microphone")
             if self.is_on:
                 return
             try:
@@ -57,7 +57,7 @@ class Tuner:
 
     def stop(self, reason: str = "") -> None:
         if reason and self.is_on:
-            self._line.emit("music.error", message=reason)
+            self._connection.emit("music.error", message=reason)
         self.is_on = False
         self._openings.stop()
         self._music.release(self)
@@ -76,13 +76,13 @@ class Tuner:
                     self._tick(event)
 
     def _show(self, spectrum: MusicSpectrum) -> None:
-        self._line.emit("music.spectrum", spectrum=_bars(spectrum.bands))
-        self._line.emit("music.amplitude", rms=spectrum.rms)
+        self._connection.emit("music.spectrum", spectrum=_bars(spectrum.bands))
+        self._connection.emit("music.amplitude", rms=spectrum.rms)
 
     def _tick(self, heard: MusicRanked) -> None:
         ranked = zip(heard.labels[: self._top], heard.classes, strict=False)
         bars = _bars(self._music.spectrum.bands)
-        self._line.emit(
+        self._connection.emit(
             "music.tick",
             labels=[{"name": each["label"], "score": each["score"], "index": n} for each, n in ranked],
             spectrum=bars,

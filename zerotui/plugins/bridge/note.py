@@ -29,11 +29,11 @@ _TAKEN = "The microphone was closed or taken back in zerotui."
 class Note:
     """The recorder API borrows the microphone for one page. A pause closes the device, as a stop does."""
 
-    def __init__(self, line: Line, voice: Voice, config: Config) -> None:
-        self.name = line.grants.name
+    def __init__(self, connection: Line, voice: Voice, config: Config) -> None:
+        self.name = connection.grants.name
         self.sensitivity = config.settings.voice_sensitivity
         self.hears_system = False
-        self._line = line
+        self._connection = connection
         self._voice = voice
         self._listener = voice.listener
         self._config = config
@@ -70,9 +70,9 @@ class Note:
     # For the page
 
     async def start(self, source: Source | None) -> None:
-        with self._openings.one():
+        with self._openings.track():
             async with self._lock:
-                await self._line.require("microphone")
+                await self._connection.require("microphone")
                 if self._phase == "recording":
                     return
                 self.hears_system = source == "SystemLoopback" if source else self.hears_system
@@ -96,7 +96,7 @@ class Note:
 
     def drop(self, reason: str = "") -> None:
         if reason and self._phase != "stopped":
-            self._line.emit("note.error", message=reason)
+            self._connection.emit("note.error", message=reason)
         self._let_go("stopped")
 
     def _let_go(self, phase: Literal["stopped", "paused"]) -> None:
@@ -111,7 +111,7 @@ class Note:
     def names(self) -> list[str]:
         return []
 
-    def aim(self) -> Deliver:
+    def prepare_delivery(self) -> Deliver:
         async def deliver(text: str) -> None:
             self._transcribe(text, is_partial=False)
 
@@ -121,18 +121,18 @@ class Note:
         self._transcribe(partial, is_partial=True)
 
     def _transcribe(self, text: str, *, is_partial: bool) -> None:
-        if text and self._line.grants.has("microphone"):
-            self._line.emit(
+        if text and self._connection.grants.has("microphone"):
+            self._connection.emit(
                 "note.transcript", text=text, speakerId=None, speakerLabel=None, isPartial=is_partial
             )
 
-    def weigh(self, speech: float, decibels: float) -> float:
+    def judge_frame(self, speech: float, decibels: float) -> float:
         rms = 10 ** (decibels / 20)
         self._levels.append(rms)
         if rms < self.threshold and not self._is_hearing:
             speech = 0
         if len(self._levels) == _FRAMES_A_LEVEL:
-            self._line.emit("note.amplitude", rms=max(self._levels), threshold=self.threshold)
+            self._connection.emit("note.amplitude", rms=max(self._levels), threshold=self.threshold)
             self._levels.clear()
             self.follow()
         self._show_speaking(speech >= speech_threshold(self.sensitivity))
@@ -141,25 +141,25 @@ class Note:
     def _show_speaking(self, is_speaking: bool) -> None:
         if is_speaking != self._is_speaking:
             self._is_speaking = is_speaking
-            self._line.emit("note.speaking", speaking=is_speaking)
+            self._connection.emit("note.speaking", speaking=is_speaking)
 
     def follow(self) -> None:
         listener, problem = self._listener, ""
         if (is_hearing := self.has_microphone and listener.is_hearing) != self._is_hearing:
             self._is_hearing = is_hearing
-            self._line.emit("note.utterance-start" if is_hearing else "note.utterance-end")
+            self._connection.emit("note.utterance-start" if is_hearing else "note.utterance-end")
         if not (self.has_microphone and listener.has_sound):
             self._show_speaking(False)
         if self._phase == "recording":
-            problem = MUTED if self._config.settings.voice_muted else listener.trouble.message
+            problem = MUTED if self._config.settings.voice_muted else listener.problems.message
             if not self.has_microphone:
-                self._phase, problem = "stopped", listener.trouble.message or _TAKEN
+                self._phase, problem = "stopped", listener.problems.message or _TAKEN
         if problem and problem != self._problem:
-            self._line.emit("note.error", message=problem)
+            self._connection.emit("note.error", message=problem)
         self._problem = problem
         if (status := self.status()) != self._told:
             self._told = status
-            self._line.emit("note.state", **status)
+            self._connection.emit("note.state", **status)
 
 
 @operation("note.start")

@@ -28,13 +28,21 @@ class Page:
     """A plugin page is one tab or frame in the browser that has connected to the bridge."""
 
     def __init__(
-        self, line: Line, office: Office, voice: Voice, sound: Music, conversation: chat.Chat
+        self, connection: Line, office: Office, voice: Voice, sound: Music, conversation: chat.Chat
     ) -> None:
-        self._line = line
-        self._note = note.Note(line, voice, office.config)
-        self._music = music.Tuner(line, sound, office.bus)
-        self._panes = panes.Panes(line, office)
-        parts = line, office, conversation, basics.Mouth(voice.speaker), self._note, self._music, self._panes
+        self._connection = connection
+        self._note = note.Note(connection, voice, office.config)
+        self._music = music.Tuner(connection, sound, office.bus)
+        self._panes = panes.Panes(connection, office)
+        parts = (
+            connection,
+            office,
+            conversation,
+            basics.Mouth(voice.speaker),
+            self._note,
+            self._music,
+            self._panes,
+        )
         self._services: dict[type, object] = {type(part): part for part in parts}
         self._calls, self._arrivals = trio.open_memory_channel[PageCall](float("inf"))
         self._under_way = 0
@@ -53,7 +61,7 @@ class Page:
         self._music.stop()
 
     def lose(self, grant: Grant) -> None:
-        reason = self._line.grants.refusal(grant)
+        reason = self._connection.grants.refusal(grant)
         if grant == "microphone":
             self._note.drop(reason)
             self._music.stop(reason)
@@ -81,11 +89,11 @@ class Page:
             if call["op"] in _SOFT:
                 reply = {"ok": True, "result": reply}
         except Exception:
-            log.exception("%r failed for %s", call["op"], self._line.grants.name)
+            log.exception("%r failed for %s", call["op"], self._connection.grants.name)
             reply = {"ok": False, "error": "It failed unexpectedly. The server's log has details."}
         finally:
             self._under_way -= 1
-        self._line.send({"id": call["id"], **reply})
+        self._connection.send({"id": call["id"], **reply})
 
     async def _result(self, name: str, given: dict[str, object]) -> object:
         operation = _find(name)

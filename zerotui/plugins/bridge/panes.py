@@ -13,6 +13,7 @@ from zerotui.agents.watch import Watch
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.verbs import Verb
+from zerotui.mux.schema import PaneRow, PaneText
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs import contents, panes
 from zerotui.plugins.bridge.declaring import Text, named, operation
@@ -25,56 +26,58 @@ Target = Annotated[str, named("target"), Field(max_length=500)]
 class Panes:
     """The panes API reads and writes to panes for one page, and tells it of their states."""
 
-    def __init__(self, line: Line, office: Office) -> None:
-        self.caller = Caller("/", {}, agent=line.grants.agent)
+    def __init__(self, connection: Line, office: Office) -> None:
+        self.caller = Caller("/", {}, agent=connection.grants.agent)
         self.calls = Calls()
-        self._line = line
+        self._connection = connection
         self._office = office
 
     async def run(self, verb: Verb, **arguments: object) -> Any:
-        await self._line.require("panes")
+        await self._connection.require("panes")
         services = {Mux: self._office.mux, Caller: self.caller}
         return await verb.run(services, verb.check(self.caller, arguments))
 
     @asynccontextmanager
     async def writing_to(self, target: str) -> AsyncIterator[Watch]:
-        with self.calls.one():
-            await self._line.require("panes")
+        with self.calls.track():
+            await self._connection.require("panes")
             monitor = await self._office.roster.find(target, self.caller)
-            # The switchboard would ask the same, but not by the plugin's name.
+            # The message router would ask the same, but not by the plugin's name.
             if monitor.pane.alive and not (monitor.agent or monitor.pane.record.last_agent):
-                await self._line.require("shells")
+                await self._connection.require("shells")
             yield monitor
 
     @property
     def options(self) -> Options:
-        name = self._line.grants.name
+        name = self._connection.grants.name
         return Options(sender=name, heading=f"[Message from the {name}. Just answer here]")
 
     async def report(self) -> None:
         with self._office.bus.subscribe(StateChanged, size=64) as events:
             async for event in events:
-                if isinstance(event, StateChanged) and self._line.grants.has("panes"):
+                if isinstance(event, StateChanged) and self._connection.grants.has("panes"):
                     change = {"state": event.state, "previous": event.previous}
-                    self._line.emit("panes.state", id=event.pane, name=event.name, **change)
+                    self._connection.emit("panes.state", id=event.pane, name=event.name, **change)
 
 
 @operation("panes.list")
-async def ls(own: Panes, /) -> Any:
-    return await own.run(panes.ls)
+async def ls(api: Panes, /) -> list[PaneRow]:
+    rows: list[PaneRow] = await api.run(panes.ls)
+    return rows
 
 
 @operation("panes.read")
 async def read(
-    own: Panes, /, target: Target, lines: Annotated[int | None, named("lines"), Field(ge=0)] = None
-) -> Any:
-    return await own.run(contents.read, target=target, lines=lines)
+    api: Panes, /, target: Target, lines: Annotated[int | None, named("lines"), Field(ge=0)] = None
+) -> PaneText:
+    text: PaneText = await api.run(contents.read, target=target, lines=lines)
+    return text
 
 
 @operation("panes.send")
-async def send(own: Panes, office: Office, /, target: Target, text: Text) -> dict[str, str]:
-    async with own.writing_to(target) as monitor:
-        if message := await office.switchboard.send(own.caller, monitor, text, own.options):
+async def send(api: Panes, office: Office, /, target: Target, text: Text) -> dict[str, str]:
+    async with api.writing_to(target) as monitor:
+        if message := await office.switchboard.send(api.caller, monitor, text, api.options):
             await office.post.follow(monitor, message, to_the_end=False)
     status, reason = (message.status, message.reason) if message else ("delivered", "")
     return {"id": monitor.pane.id, "status": status, "reason": reason}
@@ -82,14 +85,14 @@ async def send(own: Panes, office: Office, /, target: Target, text: Text) -> dic
 
 @operation("panes.ask")
 async def ask(
-    own: Panes,
+    api: Panes,
     office: Office,
     /,
     target: Target,
     text: Text,
     seconds: Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)] = None,
 ) -> PaneAskResult:
-    async with own.writing_to(target) as monitor:
+    async with api.writing_to(target) as monitor:
         with within(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
-            reply = await office.switchboard.ask(own.caller, monitor, text, own.options)
+            reply = await office.switchboard.ask(api.caller, monitor, text, api.options)
     return {"id": monitor.pane.id, "reply": reply.text, "exitCode": reply.exit_code}
