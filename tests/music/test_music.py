@@ -91,7 +91,7 @@ def test_every_band_has_its_own_pitch():
     assert max(spectrum.bands(numpy.sin(2 * numpy.pi * 1000 * times))) == -3
 
 
-def test_asts_features_match_kaldis(tmp_path):
+def test_the_filter_bank_for_ast_matches_kaldi(tmp_path):
     numpy, kaldi = sounds.library("numpy"), sounds.library("kaldi_native_fbank")
     from zerotui.audio import samples
     from zerotui.music import features
@@ -127,8 +127,8 @@ def save_model(path, name: str, shape: list, nodes: list, constants: dict) -> No
     onnx.save(make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 13)]), path)
 
 
-def test_other_exports_run_through_stand_ins_with_their_interfaces(home):
-    """AST's weights, and a YAMNet that takes the sound itself, are not to be had here."""
+def test_ast_runs_through_a_stand_in_with_its_interface(home):
+    """Its weights are not to be had here."""
     numpy = sounds.library("numpy")
     folder = home.state / "models" / "onnx-community" / "ast-finetuned-audioset-10-10-0.4593-ONNX"
     mean = ("ReduceMean", ["input_values"], "mean", {"axes": [1], "keepdims": 0})
@@ -144,11 +144,16 @@ def test_other_exports_run_through_stand_ins_with_their_interfaces(home):
         home.json("music", "classify", tone)[0]["label"] == "bin 43"
     )  # (1000 - 32) mel / 21.8 a bin, less one
 
+
+def test_a_yamnet_that_takes_the_sound_itself_runs_through_a_stand_in(home):
+    """Such an export is not to be had here."""
+    tone = sounds.tone(home.root, 1000, 0.5, 10)
+
     nodes = [("ReduceMax", ["waveform"], "peak", {}), ("Mul", ["peak", "shares"], "scores", {})]
     save_model(
         own := home.root / "own" / "yamnet.onnx", "waveform", ["n"], nodes, {"shares": [[0.2, 1], [0.2, 0.6]]}
     )
-    home.reconfigure(f'music_classifier = "YAMNet"\nmusic_model = "{own}"')
+    home.configure(f'music_classifier = "YAMNet"\nmusic_model = "{own}"')
     assert "Put yamnet_class_map.csv beside it" in home.fails(1, "music", "classify", tone)
     own.with_name("yamnet_class_map.csv").write_bytes(
         b'\xef\xbb\xbfindex,mid,display_name\r\n0,a,Hum\r\n1,b,"Tone, pure"\r\n'

@@ -21,6 +21,9 @@ def test_pieces_end_at_sentences_and_lose_nothing():
         "seven eight nine.",
     ]
     assert list(pieces("你好世界。再见世界。" + "x" * 9, 7)) == ["你好世界。", "再见世界。", "x" * 7, "xx"]
+
+
+def test_summaries_are_merged_in_pairs_even_when_too_long():
     assert [len(group) for group in groups(["long" * 9] * 5, 10)] == [2, 2, 1]
 
 

@@ -38,18 +38,26 @@ def test_files_of_any_format_rate_and_channels_are_transcribed(home):
     (home.folder / "c.mp3").rename(home.folder / "misnamed.wav")
     assert "unit tests again" in home.json("voice", "transcribe", "misnamed.wav")["text"]
 
+
+def test_silence_noise_and_music_give_no_text(home):
+    numpy, soundfile = map(sounds.library, ("numpy", "soundfile"))
+    sounds.equip(home)
     soundfile.write(home.folder / "empty.wav", [], 16_000)
     soundfile.write(home.folder / "noise.wav", numpy.random.default_rng(0).normal(0, 0.1, 48_000), 16_000)
     for name in ("empty.wav", "noise.wav", sounds.song(home.folder)):
         assert home.run("voice", "transcribe", name) == ""
+
+
+def test_a_bad_file_model_or_compute_setting_is_explained(home):
+    sounds.equip(home)
     (home.folder / "notes.wav").write_text("no sound")
     assert "is not WAV, FLAC, MP3 or Ogg" in home.fails(1, "voice", "transcribe", "notes.wav")
     assert "There is no file" in home.fails(1, "voice", "transcribe", "absent.wav")
     sounds.equip(home, voice_compute="cuda")
     if not sounds.library("ctranslate2").get_cuda_device_count():
-        assert "set voice_compute to cpu" in home.fails(1, "voice", "transcribe", "d.ogg")
+        assert "set voice_compute to cpu" in home.fails(1, "voice", "transcribe", speech(RUN_TESTS))
     sounds.equip(home, voice_model=home.folder)
-    assert "is no Whisper model" in home.fails(1, "voice", "transcribe", "d.ogg")
+    assert "is no Whisper model" in home.fails(1, "voice", "transcribe", speech(RUN_TESTS))
 
 
 def test_each_local_engine_writes_a_file(home):

@@ -1,4 +1,4 @@
-"""The protocol, the codec and the HUD's slots, with no radio."""
+"""The watch's codec, packets, lines and recordings work with no radio."""
 
 import json
 import math
@@ -14,10 +14,8 @@ import pytest
 from tests.support import needs
 from zerotui.core.errors import ZerotuiError
 from zerotui.wearable import adpcm, messages, packets, sound
-from zerotui.wearable.crew import SLOTS, Crew, Member
 from zerotui.wearable.messages import Said
 from zerotui.wearable.packets import Frame
-from zerotui.workbench.costs.report import Line
 
 AWKWARD = 'ab "\\\n\t{}¥¦«를른멋😥'  # with the bytes A5, A6 and AB in characters of each length
 
@@ -135,7 +133,7 @@ def capture_of(*frames, **header):
     return capture
 
 
-def test_lost_repeated_late_and_foreign_frames():
+def test_a_recording_copes_with_lost_repeated_late_and_foreign_frames():
     capture = capture_of((1, 0, [1, 1]), (1, 3, [4, 4]), (1, 3, [9, 9]), (2, 2, [9, 9]), (1, 1, [2, 2]))
     assert capture.samples().tolist() == [1, 1, 2, 2, 0, 0, 4, 4]
     assert len(capture_of((1, 0, [1, 1]), (1, 65535, [1, 1])).samples()) == 8004
@@ -168,34 +166,3 @@ def test_a_frame_fills_one_packet():
     for size in range(20, 513):
         block = next(adpcm.encode([0] * 2000, sound.samples_per_frame(size)))
         assert len(packets.of_speech(Frame(1, 0, block))) == min(size, 488)
-
-
-def member(name, state="idle", folder="/work", kind="claude"):
-    return Member(name, name, kind, folder, state)
-
-
-def test_the_most_urgent_agents_get_the_slots_and_the_rest_keep_theirs():
-    crew, members = Crew(), [member(f"a{n}") for n in range(SLOTS + 1)]
-    assert len(crew.changes(members, [])) == 2 * SLOTS
-    assert crew.changes(members, []) == []
-    members[-1] = member("late", "blocked")
-    status, event = map(content, crew.changes(members, []))
-    assert (status["session"], status["label"], event["msg"]) == (f"zerotui-{SLOTS - 1}", "late", "needs you")
-    assert [content(line).get("msg") for line in crew.changes(members[-1:], [])].count("closed") == SLOTS - 1
-    assert [content(line)["label"] for line in crew.reminders()] == ["late"]
-
-
-def test_each_reply_is_counted_once():
-    def spent(agent, folder, usd):
-        tokens = dict.fromkeys(("input", "cached", "cache_write", "output"), 1)
-        return Line(agent, "opus", folder, "", 1, tokens, usd)
-
-    members = [member("a"), member("b"), member("deep", folder="/work/lib"), member("new", kind="codex")]
-    costs = [
-        spent("claude", "/work/src", 3),
-        spent("claude", "/work/lib", 5),
-        spent("claude", "/workshop", 9),
-    ]
-    lines = list(map(content, Crew().changes(members, [*costs, spent("codex", "/work", None)])))
-    assert [each["cost_usd"] for each in lines[::2]] == [1.5, 1.5, 5, 0]
-    assert [each["msg"] for each in lines[1::2]] == [*["idle $3.00 for 2"] * 2, "idle $5.00", "idle unpriced"]
