@@ -1,1 +1,1 @@
-"""Workspaces, tabs, splits, panes and the UIs that view them."""
+"""The multiplexer holds workspaces, tabs, splits and panes, and the viewers that show them."""

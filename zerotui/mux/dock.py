@@ -1,4 +1,4 @@
-"""What the dock shows: the chat, and the recent calls and log lines."""
+"""The dock shows the chat, and the recent calls and log lines."""
 
 import json
 import time
@@ -21,7 +21,10 @@ MAX_CHAT_TEXT = 64_000
 
 
 class Dock:
-    """All is redacted, and only the chat is stored: calls can hold whatever was typed into a pane."""
+    """This keeps what a UI's dock shows, and publishes each new entry.
+
+    All is redacted, and only the chat is stored: calls can hold whatever was typed into a pane.
+    """
 
     def __init__(self, store: Store, bus: Bus) -> None:
         self._store = store
@@ -56,7 +59,5 @@ class Dock:
         rows = []
         with suppress(StoreError):
             rows = await self._store.execute("SELECT time, sender, recipients, text FROM chat ORDER BY id")
-        chat = [
-            ChatMessage(when, sender, json.loads(recipients), text) for when, sender, recipients, text in rows
-        ]
+        chat = [ChatMessage(when, sender, json.loads(to), text) for when, sender, to, text in rows]
         return [event.as_data() for event in (*chat, *self.calls, *self._log)]

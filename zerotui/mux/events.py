@@ -1,4 +1,4 @@
-"""What the multiplexer publishes on the bus."""
+"""The multiplexer publishes these events on the bus. Those that a UI receives are in ``schema``."""
 
 from dataclasses import dataclass
 
@@ -11,40 +11,50 @@ from zerotui.mux.schema import PaneEvent as PaneEvent
 
 @dataclass(frozen=True)
 class WorkspaceAdded(Event):
+    """A folder has become a workspace."""
+
     workspace: str
     folder: str
 
 
 @dataclass(frozen=True)
 class WorkspaceRemoved(Event):
+    """A workspace has been closed."""
+
     workspace: str
 
 
 @dataclass(frozen=True)
 class PaneOpened(PaneEvent):
+    """A program has started in a new pane."""
+
     workspace: str
 
 
 @dataclass(frozen=True)
 class PaneExited(PaneEvent):
+    """A pane's program has ended."""
+
     exit_code: int | None
 
 
 @dataclass(frozen=True)
 class PaneRestarted(PaneEvent):
-    pass
+    """A pane whose program had ended has a new one."""
 
 
 @dataclass(frozen=True)
 class PaneClosed(PaneEvent):
-    pass
+    """A pane has left the layout."""
 
 
 @dataclass(frozen=True)
 class PaneRenamed(PaneEvent):
-    pass
+    """A pane has been given another name."""
 
 
 @dataclass(frozen=True)
 class TitleChanged(PaneEvent):
+    """A pane's program has set the terminal's title."""
+
     title: str

@@ -1,4 +1,4 @@
-"""Working out what one viewer has not yet seen."""
+"""This builds what a viewer is sent: the rows that have changed, and the state of the workspaces."""
 
 from zerotui.core.wire import PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.mux.pane import Pane
@@ -7,7 +7,7 @@ from zerotui.terminal.emulator import Row
 
 
 class PaneTracker:
-    """Remembers the rows last sent for a pane."""
+    """A pane tracker remembers the rows last sent for a pane, so that a frame holds only changes."""
 
     def __init__(self, pane: Pane) -> None:
         self.pane = pane
@@ -65,8 +65,6 @@ def describe(tree: Tree, recent: list[str]) -> list[WorkspaceState]:
         )
 
     return [
-        WorkspaceState(
-            id=w.id, name=w.name, folder=w.folder, git=w.git, tabs=[tab_state(tab) for tab in w.tabs]
-        )
+        WorkspaceState(id=w.id, name=w.name, folder=w.folder, git=w.git, tabs=list(map(tab_state, w.tabs)))
         for w in tree.workspaces
     ]

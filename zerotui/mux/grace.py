@@ -1,4 +1,4 @@
-"""Putting off what follows from a program's end, until it is clear that the server is not about to end too.
+"""What follows from a program's end waits until it is clear that the server is not ending too.
 
 When a machine shuts down, programs may be killed before the server is. They must come back all the same.
 """
@@ -25,6 +25,8 @@ def was_told_to_leave(typed: Typed) -> bool:
 
 
 class Grace:
+    """A grace period delays actions by key, and lets each be cancelled until it is due."""
+
     def __init__(self) -> None:
         self._pending: dict[str, tuple[float, Callable[[], None]]] = {}  # the earliest first
         self._added = Signal()
@@ -41,7 +43,11 @@ class Grace:
 
     def settle_all(self) -> None:
         while self._pending:
-            self._pending.pop(next(iter(self._pending)))[1]()
+            self._carry_out(next(iter(self._pending)))
+
+    def _carry_out(self, key: str) -> None:
+        _, action = self._pending.pop(key)
+        action()
 
     async def run(self) -> None:
         while True:
@@ -50,5 +56,5 @@ class Grace:
                 continue
             key, (due, _) = next(iter(self._pending.items()))
             if due <= trio.current_time():
-                self._pending.pop(key)[1]()
+                self._carry_out(key)
             await trio.sleep_until(due)

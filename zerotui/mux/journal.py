@@ -1,4 +1,4 @@
-"""A pane's journal: a checkpoint of its emulator, and everything that has happened to it since.
+"""A pane's journal holds a checkpoint of its emulator, and all that has happened to it since.
 
 Each read is appended before it is parsed, so a crash loses at most the one in hand. A file is a row of
 records, each a tag, a length and a body, and its first record is the checkpoint. A new checkpoint starts
@@ -41,6 +41,8 @@ _DAMAGE = b"!"  # never written: it stands for the rest of a file that cannot be
 
 @dataclass(frozen=True)
 class Recovered:
+    """This is what replaying a journal brings back."""
+
     emulator: Emulator
     has_draft: bool  # whether a line had been typed and not entered. The keys themselves are not kept
     unsent: bytes  # what a restart found waiting for the program
@@ -49,6 +51,8 @@ class Recovered:
 
 
 class Journal:
+    """A journal writes one pane's files, and replays them for a later server."""
+
     def __init__(self, folder: Path, pane: str, faults: Faults) -> None:
         self.failure: OSError | None = None  # why it lacks the latest output, until the next checkpoint
         self._faults = faults
@@ -57,7 +61,7 @@ class Journal:
         self._descriptor: int | None = None
         self._path: Path | None = None
         self._spare: Path | None = None
-        self._room = 0
+        self._bytes_left = 0
         self._seconds_left = 0.0
         self._has_draft = False
 
@@ -66,7 +70,7 @@ class Journal:
         return self.failure is not None
 
     def _files(self) -> list[Path]:
-        """The newest first."""
+        """Return the pane's files, the newest first."""
         found = (path for path in self._folder.glob(f"{self._pane}.*") if path.suffix[1:].isdigit())
         return sorted(found, key=lambda path: -int(path.suffix[1:]))
 
@@ -75,7 +79,7 @@ class Journal:
     def is_due(self, parsing_seconds: float) -> bool:
         """Count the time that the last output took, and say whether to take a checkpoint."""
         self._seconds_left -= parsing_seconds
-        return self._room <= 0 or self._seconds_left <= 0
+        return self._bytes_left <= 0 or self._seconds_left <= 0
 
     @property
     def needs_tending(self) -> bool:
@@ -85,10 +89,10 @@ class Journal:
         try:
             self._start_file(emulator)
         except OSError as error:
-            self._give_up(error)
+            self._stop_writing(error)
 
     def hand_over(self, emulator: Emulator, unsent: bytes) -> None:
-        """Make it ready for the next server."""
+        """Make the journal ready for the next server."""
         if self._descriptor is None:
             self.checkpoint(emulator)
         else:
@@ -97,10 +101,11 @@ class Journal:
         self._append(_UNSENT, unsent)
 
     def _start_file(self, emulator: Emulator) -> None:
-        """If this raises, the files are as they were."""
+        """Start a new file with a checkpoint. If this raises, the files are as they were."""
         started = time.thread_time()
-        older, state = self._files(), emulator.to_bytes()
-        self._room = max(MAX_BYTES, _BYTES_PER_CHECKPOINT * len(state))
+        older = self._files()
+        state = emulator.to_bytes()
+        self._bytes_left = max(MAX_BYTES, _BYTES_PER_CHECKPOINT * len(state))
         self._seconds_left = max(_REPLAY_SECONDS, _SECONDS_PER_CHECKPOINT * (time.thread_time() - started))
         self._folder.mkdir(mode=0o700, exist_ok=True)
         path = self._name_after(older)
@@ -113,7 +118,8 @@ class Journal:
             _remove([path])
             raise
         self.close()
-        self._descriptor, self._path, self.failure = descriptor, path, None
+        self._descriptor, self._path = descriptor, path
+        self.failure = None
         self._spare = self._spare or next(filter(_has_checkpoint, older), None)
         _remove([file for file in older if file != self._spare])
 
@@ -131,7 +137,7 @@ class Journal:
                 self._spare = None
 
     def add_output(self, data: bytes) -> None:
-        self._room -= _HEADER.size + len(data)
+        self._bytes_left -= _HEADER.size + len(data)
         self._append(_OUTPUT, data)
 
     def add_resize(self, columns: int, lines: int) -> None:
@@ -147,10 +153,10 @@ class Journal:
             if self._descriptor is not None:
                 _write(self._descriptor, tag, body)
         except OSError as error:
-            self._give_up(error)
+            self._stop_writing(error)
 
-    def _give_up(self, error: OSError) -> None:
-        """Until the next checkpoint. A journal with a gap would bring back a screen that was never there."""
+    def _stop_writing(self, error: OSError) -> None:
+        """Stop until the next checkpoint, since a gap would bring back a screen that was never there."""
         self.close()
         self.failure = error
         with suppress(OSError):
@@ -173,7 +179,9 @@ class Journal:
 
     def recover(self, history: int) -> Recovered | None:
         """Replay the newest file that has a whole checkpoint. Replies, bells and the like are dropped."""
-        files, found, unreadable = self._files(), None, []
+        files = self._files()
+        found = None
+        unreadable = []
         for path in files:
             try:
                 records = _records(path.read_bytes())
@@ -221,10 +229,8 @@ def panes_in(folder: Path) -> set[str]:
 
 def _flush(*paths: Path | None) -> None:
     for path in filter(None, paths):
-        if (
-            sys.platform == "win32" and path.is_dir()
-        ):  # it flushes only files, and only those open for writing
-            continue
+        if sys.platform == "win32" and path.is_dir():
+            continue  # it flushes only files, and only those open for writing
         descriptor = os.open(path, os.O_WRONLY if sys.platform == "win32" else os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -239,16 +245,14 @@ def _remove(paths: list[Path]) -> None:
 
 
 def _records(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """The last may be half written."""
+    """Yield each whole record's tag and body. The last may be half written, and is left out."""
     end = 0
     while end + _HEADER.size <= len(data):
         tag, length = _HEADER.unpack_from(data, end)
         end += _HEADER.size + length
         if tag not in _TAGS:
-            if data[end - length - _HEADER.size :].strip(
-                b"\0"
-            ):  # more than the zeros that a power cut leaves
-                yield _DAMAGE, b""
+            if data[end - length - _HEADER.size :].strip(b"\0"):
+                yield _DAMAGE, b""  # it is more than the zeros that a power cut leaves
             return
         if end <= len(data):
             yield tag, data[end - length : end]
@@ -261,7 +265,8 @@ def _feed(emulator: Emulator, chunks: Iterator[bytes]) -> None:
 
 
 def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recovered:
-    has_draft, unsent, is_damaged = False, b"", False
+    has_draft = is_damaged = False
+    unsent = b""
     for tag, group in groupby(records, key=itemgetter(0)):
         bodies = map(itemgetter(1), group)
         if tag == _OUTPUT:

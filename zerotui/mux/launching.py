@@ -1,4 +1,4 @@
-"""Finding the program that a new pane runs, and making its environment."""
+"""These functions find the program that a new pane runs, and make its environment."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.windows import programs as windows_programs
 
 # These describe the terminal, multiplexer or agent session that the caller runs in, not the new pane.
-_INHERITED_IDENTITY = re.compile(
+_CALLER_ONLY = re.compile(
     r"TMUX(_PANE)?|STY|WINDOW|TERMCAP|ZELLIJ(_PANE_ID|_SESSION_NAME)?|HERDR_(ENV|PANE_ID)"
     r"|COLUMNS|LINES|COLORFGBG|WINDOWID|OLDPWD|SHLVL|_"
     r"|TERM_SESSION_ID|LC_TERMINAL(_VERSION)?|TERMINAL_EMULATOR|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)"
@@ -25,6 +25,8 @@ _INHERITED_IDENTITY = re.compile(
 
 @dataclass(frozen=True)
 class Program:
+    """A program is the command that a pane runs, with what zerotui knows about it."""
+
     argv: list[str]
     name: str
     is_shell: bool = False  # its pane closes when it exits
@@ -52,11 +54,9 @@ def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) ->
     path = locate(argv[0], folder, environment)
     if path is None:
         shell = 'cmd /c "..."' if sys.platform == "win32" else "sh -c '...'"
-        remedy = (
-            f"For a shell command line, use: -- {shell}"
-            if " " in argv[0]
-            else "Install it, or give its path."
-        )
+        remedy = "Install it, or give its path."
+        if " " in argv[0]:
+            remedy = f"For a shell command line, use: -- {shell}"
         raise ZerotuiError(f"{argv[0]!r} was not found or is not executable. {remedy}")
     return [path, *argv[1:]]
 
@@ -67,9 +67,7 @@ def check_folder(folder: str) -> None:
 
 
 def pane_environment(inherited: Mapping[str, str], pane: str, folder: str, programs: str) -> dict[str, str]:
-    environment = {
-        name: value for name, value in inherited.items() if not _INHERITED_IDENTITY.fullmatch(name)
-    }
+    environment = {name: value for name, value in inherited.items() if not _CALLER_ONLY.fullmatch(name)}
     path = [entry for entry in environment.get("PATH", os.defpath).split(os.pathsep) if entry != programs]
     environment |= {
         "TERM": "xterm-256color",

@@ -1,4 +1,4 @@
-"""How a tab's area is shared among its panes: an immutable binary tree of splits.
+"""A layout shares a tab's area among its panes, as an immutable binary tree of splits.
 
 Side-by-side panes have a one-column divider. When a tab is split, each pane has a title row
 above it, which also divides it from the pane above.
@@ -16,6 +16,8 @@ MAX_COLUMNS, MAX_LINES = 1000, 500
 
 @dataclass(frozen=True)
 class Split:
+    """A split divides an area between two nodes."""
+
     side_by_side: bool
     first: "Node"
     second: "Node"
@@ -24,9 +26,12 @@ class Split:
 
 Node = Split | str  # a leaf is a pane's id
 Size = tuple[int, int]
+SavedNode = Any  # a node as JSON: a leaf, or a split's four fields. ``load`` fails on anything else
 
 
 class Arrangement(NamedTuple):
+    """An arrangement says where each pane and divider lies at one size."""
+
     placements: list[Placement]
     dividers: list[DividerState]
 
@@ -38,9 +43,8 @@ def panes(node: Node) -> list[str]:
 def substitute(node: Node, replacements: dict[str, Node]) -> Node:
     if isinstance(node, str):
         return replacements.get(node, node)
-    return replace(
-        node, first=substitute(node.first, replacements), second=substitute(node.second, replacements)
-    )
+    first, second = substitute(node.first, replacements), substitute(node.second, replacements)
+    return replace(node, first=first, second=second)
 
 
 def remove(node: Node, pane: str) -> Node | None:
@@ -58,7 +62,7 @@ def equalize(node: Node) -> Node:
 
 
 def fits(node: Node, size: Size) -> bool:
-    return _least(node, side_by_side=True) <= size[0] and _least(node, side_by_side=False) <= size[1]
+    return _min_length(node, True) <= size[0] and _min_length(node, False) <= size[1]
 
 
 def arrange(node: Node, size: Size) -> Arrangement:
@@ -83,7 +87,7 @@ def move_divider(node: Node, size: Size, path: str, position: int) -> Node:
             length, start = (width, x) if part.side_by_side else (height, y)
             room = length - part.side_by_side
             wanted = replace(part, share=(position - start) / room)
-            return _graft(node, path, replace(part, share=_first_length(wanted, length) / room))
+            return _replace_at(node, path, replace(part, share=_first_length(wanted, length) / room))
     return node
 
 
@@ -91,11 +95,8 @@ def nudge(node: Node, size: Size, pane: str, direction: Direction, cells: int) -
     """Move the nearest divider around a pane that can move in this direction."""
     vertical = direction in ("left", "right")
     own_path = next(path for path, part, _ in _walk(node, size) if part == pane)
-    around = [
-        d
-        for d in arrange(node, size).dividers
-        if d["vertical"] == vertical and own_path.startswith(d["path"])
-    ]
+    dividers = arrange(node, size).dividers
+    around = [each for each in dividers if each["vertical"] == vertical and own_path.startswith(each["path"])]
     if not around:
         return node
     divider = around[-1]
@@ -104,56 +105,53 @@ def nudge(node: Node, size: Size, pane: str, direction: Direction, cells: int) -
 
 
 def neighbours(node: Node, size: Size, pane: str, direction: Direction) -> list[str]:
-    """The panes that touch one side of a pane."""
+    """Return the panes that touch one side of a pane."""
     boxes = {placement["pane"]: placement["box"] for placement in arrange(node, size).placements}
     along, across = (0, 1) if direction in ("left", "right") else (1, 0)
 
     def touches(other: Box) -> bool:
         own = boxes[pane]
         before, after = (own, other) if direction in ("right", "down") else (other, own)
-        overlap = (
-            own[across] <= other[across] + other[across + 2]
-            and other[across] <= own[across] + own[across + 2]
-        )
+        start = max(own[across], other[across])
+        overlap = start <= min(own[across] + own[across + 2], other[across] + other[across + 2])
         return overlap and before[along] + before[along + 2] + 1 == after[along]
 
     return [name for name, box in boxes.items() if touches(box)]
 
 
-def dump(node: Node) -> Any:
-    return (
-        node
-        if isinstance(node, str)
-        else [node.side_by_side, dump(node.first), dump(node.second), node.share]
-    )
+def dump(node: Node) -> SavedNode:
+    if isinstance(node, str):
+        return node
+    return [node.side_by_side, dump(node.first), dump(node.second), node.share]
 
 
-def load(data: Any) -> Node:
+def load(data: SavedNode) -> Node:
     return data if isinstance(data, str) else Split(data[0], load(data[1]), load(data[2]), data[3])
 
 
 def _span(node: Node, side_by_side: bool) -> int:
-    """How many panes lie along one axis."""
+    """Return how many panes lie along one axis."""
     if isinstance(node, str):
         return 1
     first, second = _span(node.first, side_by_side), _span(node.second, side_by_side)
     return first + second if node.side_by_side == side_by_side else max(first, second)
 
 
-def _least(node: Node, side_by_side: bool) -> int:
+def _min_length(node: Node, side_by_side: bool) -> int:
     count = _span(node, side_by_side)
     return count * (MIN_COLUMNS + 1) - 1 if side_by_side else count * (MIN_LINES + 1)
 
 
 def _first_length(split: Split, length: int) -> int:
     room = length - split.side_by_side
-    most = room - _least(split.second, split.side_by_side)
-    return max(min(int(room * split.share + 0.5), most), _least(split.first, split.side_by_side))
+    most = room - _min_length(split.second, split.side_by_side)
+    return max(min(int(room * split.share + 0.5), most), _min_length(split.first, split.side_by_side))
 
 
 def _walk(root: Node, size: Size) -> Iterator[tuple[str, Node, Box]]:
-    """Every node, parents first, with its path ("0" for first, "1" for second) and outer box."""
-    pending = [("", root, (0, 0, max(size[0], _least(root, True)), max(size[1], _least(root, False))))]
+    """Yield every node, parents first, with its path ("0" for first, "1" for second) and outer box."""
+    outer = 0, 0, max(size[0], _min_length(root, True)), max(size[1], _min_length(root, False))
+    pending = [("", root, outer)]
     while pending:
         path, node, (x, y, width, height) = entry = pending.pop()
         yield entry
@@ -166,9 +164,9 @@ def _walk(root: Node, size: Size) -> Iterator[tuple[str, Node, Box]]:
             pending += [(path + "1", node.second, second), (path + "0", node.first, first)]
 
 
-def _graft(node: Node, path: str, branch: Node) -> Node:
+def _replace_at(node: Node, path: str, branch: Node) -> Node:
     if not path or isinstance(node, str):
         return branch
     if path[0] == "0":
-        return replace(node, first=_graft(node.first, path[1:], branch))
-    return replace(node, second=_graft(node.second, path[1:], branch))
+        return replace(node, first=_replace_at(node.first, path[1:], branch))
+    return replace(node, second=_replace_at(node.second, path[1:], branch))

@@ -1,4 +1,4 @@
-"""Sharing the server's one thread, and the machine, so that a busy pane does not slow typing in another."""
+"""Panes share the server's one thread, and the machine, so that a busy one slows no typing."""
 
 import math
 
@@ -12,6 +12,8 @@ _LONGEST_REST = 0.02
 
 
 class Pacer:
+    """The pacer knows where the last key went, and makes other work wait for its echo."""
+
     def __init__(self) -> None:
         self._typed_in = ""
         self._typed_at = -math.inf
@@ -20,7 +22,7 @@ class Pacer:
         self._typed_in, self._typed_at = pane, trio.current_time()
 
     async def give_way(self, pane: str = "") -> None:
-        """Just after a key, other work pauses for its echo. It pauses once, so none can starve."""
+        """Pause just after a key in another pane, for its echo. Work pauses once, so none can starve."""
         if pane != self._typed_in and trio.current_time() < (until := self._typed_at + _GIVE_WAY_SECONDS):
             await trio.sleep_until(until)
 
@@ -28,6 +30,6 @@ class Pacer:
         return pane != self._typed_in and trio.current_time() < self._typed_at + _TYPING_SECONDS
 
     async def rest(self, pane: str, seconds_worked: float) -> None:
-        """A flood that rests blocks its program too, which frees a core."""
+        """Rest while someone types elsewhere. A flood's program then blocks too, which frees a core."""
         if self.is_in_the_way(pane):
             await trio.sleep(min(_REST_WHILE_TYPING * seconds_worked, _LONGEST_REST))

@@ -1,4 +1,4 @@
-"""One program, its terminal and its emulator."""
+"""A pane joins one program, its terminal and its emulator."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ from zerotui.terminal.pty import Pty
 
 @dataclass(frozen=True)
 class Status:
-    """What ``zerotui.agents`` makes of the pane's program."""
+    """A status is what ``zerotui.agents`` makes of the pane's program."""
 
     agent: str | None = None
     state: AgentState = "unknown"
@@ -31,6 +31,8 @@ class Status:
 
 
 class Pane:
+    """A pane holds a program's terminal and screen, and the input that waits for it."""
+
     def __init__(self, record: PaneRecord, pty: Pty, emulator: Emulator) -> None:
         self.id = record.id
         self.record = record
@@ -49,7 +51,7 @@ class Pane:
         self.begin(pty)
 
     def begin(self, pty: Pty) -> None:
-        """Take on a program."""
+        """Take on a program, and reset all that described the last one."""
         self.pty = pty
         self.alive = True
         self.is_paused = False  # it has no program, and Enter starts one
@@ -80,7 +82,7 @@ class Pane:
             self.changed.fire()
 
     def current_folder(self) -> str:
-        """What the program last reported (OSC 7), unless the process has moved on since."""
+        """Return the folder that the program last reported (OSC 7), unless it has moved on since."""
         actual, reported = self._process_folder(), self.emulator.reported.folder
         choices = (reported, actual) if actual in ("", self._folder_when_reported) else (actual, reported)
         return next(filter(os.path.isdir, choices), self.record.last_folder or self.record.folder)
@@ -101,7 +103,7 @@ class Pane:
         return ""
 
     def foreground_program(self) -> str:
-        """The name of the job that has the keyboard, unless that is the pane's own program."""
+        """Name the job that has the keyboard, unless that is the pane's own program."""
         pid = self.pty.foreground_pid() if self.alive else None
         if pid is None or pid == self.pty.pid:
             return ""
@@ -110,7 +112,7 @@ class Pane:
         return ""
 
     def busy_with(self) -> str:
-        """What closing the pane would interrupt. A shell at its prompt with no jobs is nothing."""
+        """Name what closing the pane would interrupt. A shell at its prompt with no jobs is nothing."""
         if not self.alive:
             return ""
         with suppress(psutil.Error):
@@ -118,15 +120,16 @@ class Pane:
             program = self.record.command[0]
             # A shell that has become another program by exec counts as that program.
             if self.record.is_shell and os.path.normcase(name_of(process))[:15] in _names_of(program):
-                return self.foreground_program() or next(
-                    (one_line(name_of(job)) for job in process.children()), ""
-                )
+                if foreground := self.foreground_program():
+                    return foreground
+                return next((one_line(name_of(job)) for job in process.children()), "")
             return self.foreground_program() or one_line(name_of(process))
         return ""
 
     def not_running(self) -> RefusedError:
-        what = f"did not start. {self.failure}" if self.failure else "has exited."
-        what = "waits to be run again." if self.is_paused and not self.failure else what
+        what = "waits to be run again." if self.is_paused else "has exited."
+        if self.failure:
+            what = f"did not start. {self.failure}"
         return RefusedError(f"The program in {self.name!r} {what} `zerotui rerun {self.id}` starts it.")
 
     def check_alive(self) -> None:
@@ -145,7 +148,7 @@ class Pane:
             self.input_arrived.fire()
 
     def press(self, data: bytes, *, by_hand: bool = False) -> None:
-        """Like :meth:`write`, for keys and text that someone types."""
+        """Write keys or text that someone types, and note them as typed."""
         if self._held_back is not None and len(self._held_back) + len(data) <= MAX_INPUT:
             self._held_back += data
         else:
@@ -163,13 +166,14 @@ class Pane:
             self.journal.note_draft(is_half_in or bool(self.typed.pending))
 
     def note_doubtful_draft(self) -> None:
-        """A message may have stayed in the program's input line, where the next must not join it."""
+        """Note that a message may have stayed in the input line, where the next must not join it."""
         self.note_typed(b"?")
         self.typed.is_in_doubt = True
 
     def forget_typed(self) -> None:
-        """What was typed went to something that has gone, such as a dialog."""
-        self.typed.pending, self.typed.is_in_doubt = "", False
+        """Forget what was typed, since it went to something that has gone, such as a dialog."""
+        self.typed.pending = ""
+        self.typed.is_in_doubt = False
         self.note_half_in(False)
 
     @contextmanager
@@ -194,7 +198,8 @@ class Pane:
 
     def announce(self, note: str, *, clear: bool = False) -> None:
         """Write a line of our own under what the last program left. ``clear`` moves it all into history."""
-        emulator, line = self.emulator, f"[zerotui: {note}]"
+        emulator = self.emulator
+        line = f"[zerotui: {note}]"
         emulator.retire()
         if not "".join(emulator.lines(emulator.last_rows(0))).endswith(line):
             emulator.feed(f"\x1b[2m{line}\x1b[m\r\n".encode(errors="replace"))
@@ -211,7 +216,9 @@ class Pane:
 
     def finish(self, exit_code: int | None) -> None:
         if self.alive:
-            self.alive, self.exit_code, self.running = False, exit_code, ""
+            self.alive = False
+            self.exit_code = exit_code
+            self.running = ""
             self.exited.set()
             self.unsent.clear()
             self.emulator.end_update()
@@ -219,7 +226,7 @@ class Pane:
 
 
 def _names_of(program: str) -> set[str]:
-    """What the system may call a process started from this path. Linux keeps 15 characters."""
+    """Return what the system may call a process started from this path. Linux keeps 15 characters."""
     names = {os.path.basename(path) for path in (program, os.path.realpath(program))}
     if sys.platform == "win32":
         names |= {f"{name}.exe" for name in names}

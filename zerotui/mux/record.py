@@ -1,4 +1,4 @@
-"""What is saved of a pane with the layout: enough to name it, and to start its program again."""
+"""A pane's record is saved with the layout. It is enough to name it and start its program again."""
 
 import json
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from zerotui.core.traits import Traits
 
 @dataclass
 class Conversation:
-    """The agent that a pane holds, as ``zerotui.agents`` last saw it."""
+    """This describes the agent that a pane holds, as ``zerotui.agents`` last saw it."""
 
     profile: str
     command: list[str]
@@ -21,6 +21,8 @@ class Conversation:
 
 @dataclass
 class PaneRecord:
+    """A pane record is the part of a pane that outlasts the server and the program."""
+
     id: str
     name: str
     command: list[str]

@@ -1,11 +1,11 @@
-"""Starting a program again in the pane that it had, under what it left there."""
+"""A program can start again in the pane that it had, under what it left there."""
 
 import os
 import re
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +32,8 @@ _COMMAND_CELLS = 200
 
 @dataclass(frozen=True)
 class Plan:
+    """This says what to run in a pane whose program has ended, and where."""
+
     program: Program
     folder: str
     is_automatic: bool  # whether it may start with nobody asking for it
@@ -42,36 +44,41 @@ class Plan:
 Planner = Callable[[PaneRecord, Mapping[str, str]], Plan]
 
 
+@dataclass(eq=False)
 class Relauncher:
-    def __init__(self, mux: Mux, plan: Planner, supervisor: Supervisor, faults: Faults) -> None:
-        self._faults = faults
-        self._mux = mux
-        self._plan = plan
-        self._supervisor = supervisor
-        self._starting: set[str] = set()
+    """The relauncher starts a pane's program again, after a restore or when someone asks."""
+
+    _mux: Mux
+    _plan: Planner
+    _supervisor: Supervisor
+    _faults: Faults
+    _starting: set[str] = field(default_factory=set)
 
     async def restore(self, pane: Pane, environment: Mapping[str, str]) -> None:
-        """For a pane whose program ended with an earlier server. It keeps its own umask and limits."""
+        """Restart a program that ended with an earlier server, or else offer to.
+
+        The pane keeps its own umask and limits.
+        """
         if pane.exit_code is not None and pane.record.is_over and not pane.record.is_shell:
             return
         if self._plan(pane.record, environment).is_automatic:
-            await self._try(
-                pane, Environment(environment, pane.record.started_with() or traits_in(environment))
-            )
+            traits = pane.record.started_with() or traits_in(environment)
+            await self._try_to_start(pane, Environment(environment, traits))
         elif pane.exit_code is None:
             command = shorten(one_line(shells.join(pane.record.command)), _COMMAND_CELLS)
             pane.announce(f"Press Enter to run again: {command}")
 
     def start_if_paused(self, pane_id: str, environment: Mapping[str, str]) -> None:
         if (pane := self._mux.tree.panes.get(pane_id)) and pane.is_paused:
-            self._supervisor.start(f"rerun {pane_id}", partial(self._try, pane, environment), restart=False)
+            start = partial(self._try_to_start, pane, environment)
+            self._supervisor.start(f"rerun {pane_id}", start, restart=False)
 
-    async def _try(self, pane: Pane, environment: Mapping[str, str]) -> None:
+    async def _try_to_start(self, pane: Pane, environment: Mapping[str, str]) -> None:
         with suppress(ZerotuiError):  # the pane shows it
             await self.start(pane, environment)
 
     async def start(self, pane: Pane, environment: Mapping[str, str]) -> None:
-        """If it cannot start, the pane says why and keeps its record for another try."""
+        """Start the program again. If it fails, the pane says why and keeps its record for another try."""
         if pane.alive or pane.id in self._starting:
             raise RefusedError(f"{pane.name!r} is running. End its program first.")
         self._starting.add(pane.id)
@@ -79,7 +86,9 @@ class Relauncher:
             with trio.CancelScope(shield=True):
                 await self._launch(pane, environment)
         except ZerotuiError as error:
-            pane.failure, pane.is_paused, pane.record.unseen = one_line(str(error)), True, True
+            pane.failure = one_line(str(error))
+            pane.is_paused = True
+            pane.record.unseen = True
             pane.announce(f"{pane.failure} Press Enter to try again.")
             raise
         finally:
@@ -87,24 +96,26 @@ class Relauncher:
             self._mux.changed()
 
     async def _launch(self, pane: Pane, environment: Mapping[str, str]) -> None:
-        record, traits = pane.record, traits_in(environment)
+        record = pane.record
+        traits = traits_in(environment)
         offered = {**self._mux.ssh_agent.for_pane(environment), **environment}
         environment = variables.only_named(record.variables, offered, pane.pty.environment)
         plan = self._plan(record, environment)
         if not plan.is_shell:  # a shell finds its own way to its programs
             entries = os.pathsep.join([record.search_path, environment.get("PATH", "")]).split(os.pathsep)
             environment = {**environment, "PATH": os.pathsep.join(dict.fromkeys(filter(None, entries)))}
-        folder, note = plan.folder, "restored" if pane.is_paused else "started again"
+        folder = plan.folder
+        note = "restored" if pane.is_paused else "started again"
         # Any program but a shell could do harm in another folder.
         if plan.is_shell and (nearest := _nearest_folder(folder)) != folder:
-            folder, note = nearest, f"{note}, but {one_line(folder)} is gone"
+            folder = nearest
+            note = f"{note}, but {one_line(folder)} is gone"
 
         old, pane.pty = pane.pty, NoPty(pane.pty.environment)
         await old.close(end_processes=False)
         inherited = Environment(environment, traits)
-        pty = await self._mux.spawn(
-            pane.id, plan.program, folder, inherited, pane.emulator.size, record.maker
-        )
+        size = pane.emulator.size
+        pty = await self._mux.spawn(pane.id, plan.program, folder, inherited, size, record.maker)
         record.note_traits(traits)
         if pane.id not in self._mux.tree.panes:
             await pty.close(end_processes=True)
@@ -115,16 +126,15 @@ class Relauncher:
         self._mux.restart(pane, pty)
         if plan.typed and record.conversation:
             record.conversation.pid = 0
-            self._supervisor.start(
-                f"resume {pane.id}", partial(self._resume, pane, plan.typed), restart=False
-            )
+            resume = partial(self._resume, pane, plan.typed)
+            self._supervisor.start(f"resume {pane.id}", resume, restart=False)
 
     async def _resume(self, pane: Pane, command: str) -> None:
         await _await_prompt(pane)
         with suppress(RefusedError):
             await type_line(pane, command)
             await trio.sleep(_RESUME_SECONDS)
-            if pane.alive and (talk := pane.record.conversation) and not talk.pid:
+            if pane.alive and pane.record.conversation and not pane.record.conversation.pid:
                 self._faults.tell(
                     f"The agent in {pane.name!r} did not resume, and its pane shows why. "
                     "Run the command there again, or zerotui will at its next restore."
@@ -136,14 +146,15 @@ def _nearest_folder(folder: str) -> str:
 
 
 async def _await_prompt(pane: Pane) -> None:
-    """Not a start-up file's question. Most shells turn on bracketed paste; the rest are told by sight."""
+    """Wait for the shell's prompt, and not for a start-up file's question.
+
+    Most shells turn on bracketed paste; the rest are told by sight.
+    """
     while pane.alive:
         await waiting.for_quiet(pane, _QUIET_SECONDS)
-        emulator = pane.emulator
-        rows, (_, row, *_) = emulator.view()
-        is_prompt = emulator.input_modes.bracketed_paste or _ends_like_a_prompt(
-            emulator.lines([rows[row]])[0]
-        )
+        view = pane.emulator.view()
+        line = pane.emulator.lines([view.rows[view.cursor[1]]])[0]
+        is_prompt = pane.emulator.input_modes.bracketed_paste or _ends_like_a_prompt(line)
         if is_prompt and pane.pty.foreground_pid() == pane.pty.pid:
             return
         await pane.changed.wait()

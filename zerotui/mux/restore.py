@@ -1,4 +1,4 @@
-"""Keeping the tree saved, and bringing it back: with the programs that still run, and then with the rest."""
+"""The workspaces are kept saved, and come back with the programs that still run, then the rest."""
 
 import math
 import os
@@ -17,7 +17,7 @@ from zerotui.mux.journal import Journal, panes_in
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
 from zerotui.mux.relaunch import Relauncher
-from zerotui.mux.saved import Copies, SavedTree, SavedWorkspace
+from zerotui.mux.saved import Copies, SavedTree
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import DEFAULT_SIZE, Tab, Workspace
 from zerotui.terminal.emulator import Emulator
@@ -28,65 +28,60 @@ _RETRY_SECONDS = 2.0
 
 
 class Archive:
+    """This saves the layout on every change, and restores it and its panes when a server starts."""
+
     def __init__(self, mux: Mux, copies: Copies, relauncher: Relauncher, faults: Faults) -> None:
         self._mux = mux
         self._copies = copies
         self._relauncher = relauncher
         self._faults = faults
-        self._stale = self._has_news = False  # for the file, and for the task that keeps both copies
+        self._stale = self._has_changes = False  # for the file, and for the task that keeps both copies
         self._is_in_file = True
-        self._next_mending = -math.inf
+        self._next_repair = -math.inf
         self._changed = Signal()
-        self._turn = trio.Lock()
+        self._save_lock = trio.Lock()
         mux.observers.add(self._note_change)
 
     # Saving
 
     def _note_change(self) -> None:
-        self._stale = self._has_news = True
+        self._stale = self._has_changes = True
         self._changed.fire()
 
     async def keep_saved(self) -> None:
         while True:
-            self._has_news = False
+            self._has_changes = False
             await self.save()
             is_saved = await self._copies.write_store() and self._is_in_file
-            self._mend_journals_of_ended_panes()
+            self._repair_journals_of_ended_panes()
             journals = [pane.journal for pane in self._mux.tree.panes.values() if pane.journal]
             is_saved = is_saved and not any(each.is_broken for each in journals) and self._faults.can_write()
             await trio.sleep(_SAVE_SECONDS)
-            if not self._has_news:
+            if not self._has_changes:
                 with trio.move_on_after(math.inf if is_saved else _RETRY_SECONDS):
                     await self._changed.wait()
             self._stale |= not self._is_in_file
 
-    def _mend_journals_of_ended_panes(self) -> None:
-        """These have no task of their own to do it."""
-        if trio.current_time() >= self._next_mending:
-            self._next_mending = trio.current_time() + _RETRY_SECONDS
+    def _repair_journals_of_ended_panes(self) -> None:
+        """Checkpoint the broken journals of panes that have no task of their own to do it."""
+        if trio.current_time() >= self._next_repair:
+            self._next_repair = trio.current_time() + _RETRY_SECONDS
             for pane in self._mux.tree.panes.values():
                 if pane.journal and pane.journal.is_broken and not pane.alive:
                     pane.journal.checkpoint(pane.emulator)
 
     async def save(self) -> None:
-        if self._stale or self._turn.locked():
-            async with self._turn:
+        if self._stale or self._save_lock.locked():
+            async with self._save_lock:
                 self._stale = False
                 with trio.CancelScope(shield=True):
                     self._is_in_file = await self._copies.write_file(self._snapshot())
 
     def _snapshot(self) -> SavedTree:
         tree = self._mux.tree
-        return SavedTree(
-            tree.counters,
-            tree.recent,
-            [pane.record for pane in tree.panes.values()],
-            [
-                SavedWorkspace(w.id, w.name, w.folder, [tab.saved() for tab in w.tabs])
-                for w in tree.workspaces
-            ],
-            list(self._mux.departed.values()),
-        )
+        records = [pane.record for pane in tree.panes.values()]
+        workspaces = [workspace.saved() for workspace in tree.workspaces]
+        return SavedTree(tree.counters, tree.recent, records, workspaces, list(self._mux.departed.values()))
 
     async def catch_up(self, *, keep_programs: bool) -> list[str]:
         """Save what failed writes have left unsaved. Return what still fails, with causes and remedies."""
@@ -95,7 +90,8 @@ class Archive:
         await self.save()
         if not (self._is_in_file or await self._copies.write_store()):
             problems.append(f"The layout cannot be saved in {self._mux.paths.layout}.")
-        failures, trials = {}, []
+        failures = {}
+        trials = []
         for pane in self._mux.tree.panes.values():
             if journal := self._journal_to_hand_over(pane, keep_programs):
                 if journal is not pane.journal:
@@ -114,7 +110,10 @@ class Archive:
         return problems
 
     def _journal_to_hand_over(self, pane: Pane, keep_programs: bool) -> Journal | None:
-        """A restart needs one even where history is not saved. The next server removes it at once."""
+        """Return the journal that the next server is to read, if any.
+
+        A restart needs one even where history is not saved. The next server removes it at once.
+        """
         return pane.journal or (self._mux.journal_of(pane.id) if keep_programs else None)
 
     async def hand_over(self, *, keep_programs: bool) -> None:
@@ -145,8 +144,8 @@ class Archive:
             mux.journal_of(name).remove()
         # A closed pane has no journal. So one that the layout lacks means that the layout is lost or behind.
         known = ptys.keys() | panes_in(mux.paths.journals)
-        strays = {name: _record_of_stray(name, environment) for name in sorted(known - records.keys())}
-        panes = [self._revive(record, ptys.get(name)) for name, record in (records | strays).items()]
+        unlisted = {name: _record_for_unlisted(name, environment) for name in sorted(known - records.keys())}
+        panes = [self._rebuild_pane(record, ptys.get(name)) for name, record in (records | unlisted).items()]
 
         tree.counters |= saved.counters
         tree.counters["z"] = max([tree.counters["z"], *(int(pane.id[1:]) for pane in panes)])
@@ -162,7 +161,7 @@ class Archive:
                     workspace.tabs.append(Tab(tab.id, workspace, root, tab.size, zoomed, tab.shown))
         placed = {pane.id for _, pane in tree.in_order()}
         for pane in (pane for pane in panes if pane.id not in placed):
-            if pane.id in strays:
+            if pane.id in unlisted:
                 pane.record.folder = pane.current_folder()
             mux.add_tab(mux.workspace_for(pane.record.folder), pane, DEFAULT_SIZE)
         for each in tree.tabs():
@@ -171,7 +170,7 @@ class Archive:
             if pane.is_paused:
                 await self._relauncher.restore(pane, environment)
 
-    def _revive(self, record: PaneRecord, pty: Pty | None) -> Pane:
+    def _rebuild_pane(self, record: PaneRecord, pty: Pty | None) -> Pane:
         history = self._mux.config.settings.history_lines
         found = self._mux.journal_of(record.id).recover(history)
         pane = Pane(record, pty or NoPty(), found.emulator if found else Emulator(*DEFAULT_SIZE, history))
@@ -189,12 +188,10 @@ class Archive:
         return pane
 
 
-def _record_of_stray(name: str, environment: Mapping[str, str]) -> PaneRecord:
-    """As for a program that started just before a crash. If it is lost, a shell takes its place."""
-    return PaneRecord(
-        name,
-        f"recovered-{name[1:]}",
-        shells.default(environment),
-        home_in(environment) or os.sep,
-        is_shell=True,
-    )
+def _record_for_unlisted(name: str, environment: Mapping[str, str]) -> PaneRecord:
+    """Make a record for a pane that the layout lacks, such as one opened just before a crash.
+
+    If its program is lost, a shell takes its place.
+    """
+    folder = home_in(environment) or os.sep
+    return PaneRecord(name, f"recovered-{name[1:]}", shells.default(environment), folder, is_shell=True)

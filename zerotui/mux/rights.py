@@ -1,4 +1,4 @@
-"""Marking a pane's processes with the agent that they act for, so that one that detaches stays its."""
+"""A pane's processes are marked with the agent that they act for, so the mark outlasts a detach."""
 
 from zerotui.core import marks
 from zerotui.mux.pane import Pane

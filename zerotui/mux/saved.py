@@ -1,4 +1,4 @@
-"""The layout as plain data, and its two copies on disk. Either serves if the other is lost."""
+"""The layout is saved as plain data, in two copies on disk. Either serves if the other is lost."""
 
 import json
 import logging
@@ -6,7 +6,6 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pydantic
 import trio
@@ -22,8 +21,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class SavedTab:
+    """This is a tab as it is saved."""
+
     id: str
-    root: Any  # from ``layout.dump``
+    root: layout.SavedNode
     size: tuple[int, int]
     zoomed: str | None = None
     shown: bool = False
@@ -34,7 +35,8 @@ class SavedTab:
     def only(self, panes: Container[str]) -> layout.Node | None:
         root: layout.Node | None = layout.load(self.root)
         for pane in self.pane_ids():
-            root = root if pane in panes else root and layout.remove(root, pane)
+            if root and pane not in panes:
+                root = layout.remove(root, pane)
         return root
 
     def pane_ids(self) -> set[str]:
@@ -43,6 +45,8 @@ class SavedTab:
 
 @dataclass(frozen=True)
 class SavedWorkspace:
+    """This is a workspace as it is saved."""
+
     id: str
     name: str
     folder: str
@@ -51,7 +55,7 @@ class SavedWorkspace:
 
 @dataclass(frozen=True)
 class Departed:
-    """A shell that has just ended, and its tab as it was. See ``zerotui.mux.grace``."""
+    """This keeps a shell that has just ended, and its tab as it was. See ``zerotui.mux.grace``."""
 
     record: PaneRecord
     workspace: str
@@ -61,6 +65,8 @@ class Departed:
 
 @dataclass
 class SavedTree:
+    """This is the whole layout as it is saved."""
+
     counters: dict[str, int] = field(default_factory=dict)
     recent: list[str] = field(default_factory=list)
     panes: list[PaneRecord] = field(default_factory=list)
@@ -69,7 +75,10 @@ class SavedTree:
     revision: int = 0
 
     def bring_back_departed(self) -> None:
-        """The last to leave returns first, so that each finds its tab as it left it."""
+        """Put the shells that had just ended back in their tabs.
+
+        The last to leave returns first, so that each finds its tab as it left it.
+        """
         while self.departed:
             gone = self.departed.pop()
             tabs = next((each.tabs for each in self.workspaces if each.id == gone.workspace), None)
@@ -90,26 +99,27 @@ _adapter = pydantic.TypeAdapter(SavedTree)
 
 
 class Copies:
-    """The file is written first and is quick. The database may be locked, but outlives a power cut better."""
+    """This reads and writes the layout's two copies, in a file and in the database.
+
+    The file is written first and is quick. The database may be locked, but outlives a power cut better.
+    """
 
     def __init__(self, file: Path, store: Store, faults: Faults) -> None:
         self._file = file
         self._store = store
         self._faults = faults
         self._revision = 0
-        self._in_file: dict[str, Any] = {}
-        self._latest: dict[str, Any] = {}
+        self._in_file: dict[str, object] = {}
+        self._latest: dict[str, object] = {}
         self._revision_in_store = 0
         self._has_unread_copy = False  # the database may hold the only layout, and could not be read
 
     async def load(self) -> SavedTree:
         found = []
-        for place, read in (
-            (self._file, self._read_file),
-            ("the database", lambda: self._store.load("tree")),
-        ):
+        for place in (self._file, "the database"):
             try:
-                if document := await read():
+                document = await (self._read_file() if place == self._file else self._store.load("tree"))
+                if document:
                     found.append(_adapter.validate_python(document))
             except FileNotFoundError:
                 pass
@@ -125,11 +135,11 @@ class Copies:
         self._revision = saved.revision
         return saved
 
-    async def _read_file(self) -> Any:
+    async def _read_file(self) -> object:
         return json.loads(await trio.Path(self._file).read_bytes())
 
     async def write_file(self, saved: SavedTree) -> bool:
-        """Return whether the file is up to date."""
+        """Write the layout if it has changed, and return whether the file is up to date."""
         document = asdict(saved) | {"revision": self._revision}
         if document != self._latest:
             document["revision"] = self._revision = self._revision + 1

@@ -1,4 +1,4 @@
-"""Opening, arranging and closing panes and workspaces."""
+"""The multiplexer's service opens, arranges and closes panes and workspaces."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ _START_SECONDS = 3.0
 
 @dataclass(frozen=True)
 class Beside:
-    """Where a split goes."""
+    """This says where a split goes: to the right of a pane, or below it."""
 
     pane: Pane
     side_by_side: bool
@@ -44,6 +44,8 @@ class Beside:
 
 
 class Mux:
+    """The multiplexer owns the panes: their programs, their journals and their places in tabs."""
+
     def __init__(
         self, host: PtyHost, supervisor: Supervisor, bus: Bus, faults: Faults, config: Config, paths: Paths
     ) -> None:
@@ -77,7 +79,7 @@ class Mux:
                 pane.emulator.set_default_colors(*colors)
 
     def workspace_for(self, folder: str, name: str | None = None) -> Workspace:
-        """The folder's workspace, which is added if it is new."""
+        """Return the folder's workspace, which is added if it is new."""
         workspace = self.tree.workspace_at(folder)
         if workspace is None:
             workspace = self.tree.add_workspace(folder, name)
@@ -124,7 +126,8 @@ class Mux:
         siblings = (self.tree.panes[other].name for other in workspace.pane_ids)
         name = name or name_for(program.name, siblings)
         record = PaneRecord(pane_id, name, program.argv, folder, program.is_shell, program.agent, maker)
-        record.definition, record.search_path = program.definition, environment.get("PATH", "")
+        record.definition = program.definition
+        record.search_path = environment.get("PATH", "")
         record.variables = variables.names_in(environment)
         record.note_traits(traits_in(environment))
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))
@@ -151,11 +154,8 @@ class Mux:
         traits = traits_in(inherited).copy()
         traits["limits"] = marks.in_limits(traits.get("limits", ()), mark)
         environment = launching.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
-        environment |= {
-            **self.ssh_agent.in_place_of(inherited),
-            **program.environment,
-            marks.VARIABLE: str(mark),
-        }
+        environment |= self.ssh_agent.in_place_of(inherited)
+        environment |= {**program.environment, marks.VARIABLE: str(mark)}
         argv = launching.resolve([program.argv[0], *program.flags, *program.argv[1:]], folder, environment)
         return await self.host.spawn(pane_id, Launch(argv, folder, environment, size, traits))
 
@@ -185,7 +185,8 @@ class Mux:
     def restart(self, pane: Pane, pty: Pty) -> None:
         """Give a pane whose program has ended a new one."""
         record = pane.record
-        record.exit_code, record.is_over, record.unseen, record.driver = None, False, False, None
+        record.exit_code = record.driver = None
+        record.is_over = record.unseen = False
         self.grace.cancel(pane.id)
         pane.begin(pty)
         pty.resize(*pane.emulator.size)  # the layout may have changed while it started
@@ -193,29 +194,30 @@ class Mux:
         self._bus.publish(events.PaneRestarted(pane.id, pane.name))
 
     def _start_serving(self, pane: Pane, *, is_restarted: bool) -> None:
-        serving = Serving(pane, self._bus, self._faults, self.pacer, self.changed)
-        work = partial(self._serve, pane, serving, is_restarted)
+        pane_io = Serving(pane, self._bus, self._faults, self.pacer, self.changed)
+        work = partial(self._serve, pane, pane_io, is_restarted)
         self._tasks[pane.id] = self._supervisor.start(f"pane {pane.id}", work)
 
     def add_tab(self, workspace: Workspace, pane: Pane, size: layout.Size) -> None:
         workspace.tabs.append(Tab(self.tree.new_id("t"), workspace, pane.id, size))
         self.fit(workspace.tabs[-1])
 
-    async def _serve(self, pane: Pane, serving: Serving, is_restarted: bool) -> None:
-        await serving.run()
+    async def _serve(self, pane: Pane, pane_io: Serving, is_restarted: bool) -> None:
+        await pane_io.run()
         if self._tasks.pop(pane.id, None) is None:
             return  # it is being closed
         is_certain = was_told_to_leave(pane.typed) and not was_killed(pane.exit_code)
         pane.record.exit_code = pane.exit_code
         # A shell that cannot start any more must not take the pane's history with it.
-        is_stillborn = is_restarted and pane.typed.at < pane.opened_at > trio.current_time() - _START_SECONDS
+        is_new = pane.opened_at > trio.current_time() - _START_SECONDS
+        failed_to_start = is_restarted and is_new and pane.typed.at < pane.opened_at
         if not pane.record.is_shell:
             self.grace.put_off(pane.id, partial(self._mark_over, pane), is_certain=is_certain)
-        elif is_stillborn:
+        elif failed_to_start:
             pane.is_paused = True
             pane.announce("The shell ended at once. Press Enter to try again.")
         else:
-            self._see_off(pane, is_certain=is_certain)
+            self._close_ended_shell(pane, is_certain=is_certain)
         self.changed()
         if pane.id not in self.tree.panes:
             with trio.CancelScope(shield=True):
@@ -225,15 +227,15 @@ class Mux:
         pane.record.is_over = True
         self.changed()
 
-    def _see_off(self, shell: Pane, *, is_certain: bool) -> None:
+    def _close_ended_shell(self, shell: Pane, *, is_certain: bool) -> None:
         def forget_for_good() -> None:
             del self.departed[shell.id]
             self.journal_of(shell.id).remove()
             self.changed()
 
         tab = self.tree.tab_of(shell)
-        place = tab.workspace.id, tab.saved(), tab.workspace.tabs.index(tab)
-        self.departed[shell.id] = Departed(shell.record, *place)
+        index = tab.workspace.tabs.index(tab)
+        self.departed[shell.id] = Departed(shell.record, tab.workspace.id, tab.saved(), index)
         if journal := shell.journal:
             shell.journal = None
             journal.close()
@@ -264,7 +266,7 @@ class Mux:
         await pane.pty.close(end_processes=True)
 
     def _forget(self, pane: Pane) -> None:
-        self._take_out(pane)
+        self._remove_from_tab(pane)
         del self.tree.panes[pane.id]
         if pane.journal:
             pane.journal.remove()
@@ -272,7 +274,7 @@ class Mux:
         self.tree.recent = [other for other in self.tree.recent if other != pane.id]
         self._bus.publish(events.PaneClosed(pane.id, pane.name))
 
-    def _take_out(self, pane: Pane) -> None:
+    def _remove_from_tab(self, pane: Pane) -> None:
         for tab in [tab for tab in self.tree.tabs() if pane.id in tab.pane_ids]:
             if root := layout.remove(tab.root, pane.id):
                 self.rearrange(tab, root)
@@ -283,7 +285,7 @@ class Mux:
         tab = self.tree.tab_of(pane)
         if tab.root == pane.id:
             raise ZerotuiError(f"{pane.name!r} already has a tab to itself.")
-        self._take_out(pane)
+        self._remove_from_tab(pane)
         self.add_tab(tab.workspace, pane, tab.size)
 
     def rename(self, pane: Pane, name: str) -> None:
@@ -292,7 +294,8 @@ class Mux:
         self.changed()
 
     def rearrange(self, tab: Tab, root: layout.Node) -> None:
-        tab.root, tab.zoomed = root, None
+        tab.root = root
+        tab.zoomed = None
         self.fit(tab)
 
     def fit(self, tab: Tab) -> None:

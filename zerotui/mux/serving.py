@@ -1,9 +1,10 @@
-"""The tasks that connect a pane's terminal to its emulator, for one run of its program."""
+"""These tasks connect a pane's terminal to its emulator, for one run of its program."""
 
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import trio
 
@@ -30,18 +31,18 @@ _REDRAW_SECONDS = 0.1
 _JOURNAL_SECONDS = 5.0
 
 
+@dataclass(eq=False)
 class Serving:
-    def __init__(
-        self, pane: Pane, bus: Bus, faults: Faults, pacer: Pacer, status_changed: Callable[[], None]
-    ) -> None:
-        self._pane = pane
-        self._bus = bus
-        self._faults = faults
-        self._pacer = pacer
-        self._status_changed = status_changed
-        self._last_alert: dict[type, float] = {}
-        self._told: set[str] = set()
-        self._journal_changed = Signal()
+    """This reads a program's output into its pane, and writes the pane's input to the program."""
+
+    _pane: Pane
+    _bus: Bus
+    _faults: Faults
+    _pacer: Pacer
+    _status_changed: Callable[[], None]
+    _last_alert: dict[type, float] = field(default_factory=dict)
+    _reported_faults: set[str] = field(default_factory=set)
+    _journal_changed: Signal = field(default_factory=Signal)
 
     async def run(self) -> None:
         """Serve the program until it has exited and its last output has been read."""
@@ -93,7 +94,7 @@ class Serving:
         return not waiting.cancelled_caught
 
     def _reads(self, data: bytes) -> Iterator[bytes]:
-        """This one, and then those that are ready within one slice of time."""
+        """Yield this read, and then those that are ready within one slice of time."""
         pane, size, is_done = self._pane, 0, False
         is_in_the_way = self._pacer.is_in_the_way(pane.id)
         may_linger = pane.is_flooding and not is_in_the_way
@@ -110,7 +111,7 @@ class Serving:
         pane.is_flooding = size >= _FLOOD_SIZE and (is_done or not may_linger)
 
     def _take(self, data: bytes) -> float:
-        """Return how long it took."""
+        """Feed output to the emulator, act on its effects, and return how long that took."""
         pane, emulator, journal = self._pane, self._pane.emulator, self._pane.journal
         title, folder = emulator.reported.title, emulator.reported.folder
         pane.last_output, started = trio.current_time(), time.monotonic()
@@ -118,7 +119,7 @@ class Serving:
             for effect in emulator.feed_all(self._reads(data)):
                 self._carry_out(effect)
         except Exception as error:  # a program that is not read from would block
-            self._tell("printed something that zerotui failed on, so its screen may be wrong", error)
+            self._report_fault("printed something that zerotui failed on, so its screen may be wrong", error)
         seconds = time.monotonic() - started
         if journal and journal.is_due(seconds):
             journal.checkpoint(emulator)
@@ -130,10 +131,10 @@ class Serving:
             self._bus.publish(events.TitleChanged(pane.id, pane.name, emulator.reported.title))
         return seconds
 
-    def _tell(self, what: str, cause: Exception | None = None) -> None:
-        if what not in self._told:
-            self._told.add(what)
-            details = f" Please report it, with the server's log: {one_line(repr(cause))}" * bool(cause)
+    def _report_fault(self, what: str, cause: Exception | None = None) -> None:
+        if what not in self._reported_faults:
+            self._reported_faults.add(what)
+            details = f" Please report it, with the server's log: {one_line(repr(cause))}" if cause else ""
             self._faults.tell(f"The program in {self._pane.name!r} {what}.{details}", cause)
 
     def _carry_out(self, effect: Effect) -> None:
@@ -147,7 +148,7 @@ class Serving:
             case SetClipboard(text) if pane.painters:  # or it could come into sight before a UI hears of it
                 self._bus.publish(ClipboardSet(text, pane=pane.id, name=pane.name))
             case LimitPassed(what):
-                self._tell(what)
+                self._report_fault(what)
             case Bell() | Notify() if not self._is_repeat(effect):
                 if isinstance(effect, Notify):
                     self._bus.publish(Notified(pane.id, pane.name, effect.title, effect.body))
@@ -173,11 +174,16 @@ class Serving:
             await trio.lowlevel.checkpoint()
 
     async def _follow_foreground(self) -> None:
-        """A job or a change of folder comes with some output, if only an echo, so this needs no polling."""
+        """Keep the pane's folder and foreground program up to date.
+
+        A job or a change of folder comes with some output, if only an echo, so this needs no polling.
+        """
         pane = self._pane
         while True:
             await trio.sleep(_FOREGROUND_SECONDS)
-            if pane.note_folder() | ((running := pane.foreground_program()) != pane.running):
+            has_moved = pane.note_folder()
+            running = pane.foreground_program()
+            if has_moved or running != pane.running:
                 pane.running = running
                 self._status_changed()
             if trio.current_time() - pane.last_output > _FOREGROUND_SECONDS:
@@ -196,7 +202,7 @@ class Serving:
                 self._status_changed()
 
     async def _ask_for_redraw(self) -> None:
-        """Only a change of size makes a program draw itself afresh."""
+        """Resize a pane whose screen was lost, since only that makes a program draw itself afresh."""
         pane = self._pane
         if pane.needs_redraw:
             pane.needs_redraw = False

@@ -1,4 +1,4 @@
-"""One path for panes' SSH_AUTH_SOCK: a link that follows the person from login to login."""
+"""Panes get one path for SSH_AUTH_SOCK: a symlink that follows the person from login to login."""
 
 import logging
 import os
@@ -12,6 +12,8 @@ _VARIABLE = "SSH_AUTH_SOCK"
 
 
 class SshAgentLink:
+    """This keeps a symlink pointing at the SSH agent of the login that is in use."""
+
     def __init__(self, link: Path) -> None:
         self._link = link
 
@@ -32,13 +34,19 @@ class SshAgentLink:
             log.warning("Cannot point %s at the SSH agent: %s", self._link, error.strerror)
 
     def for_pane(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """With no agent anywhere the variable stays unset, since many start-up files then start one."""
+        """Return the variable that names the symlink.
+
+        With no agent anywhere the variable stays unset, since many start-up files then start one.
+        """
         if not os.path.exists(self._link):
             self.follow(environment)
         return {_VARIABLE: str(self._link)} if os.path.exists(self._link) else {}
 
     def in_place_of(self, environment: Mapping[str, str]) -> dict[str, str]:
-        """The link, if it stands for this caller's agent. A pane gets no keys that its caller cannot use."""
+        """Return the variable that names the symlink, if that stands for this caller's agent.
+
+        A pane gets no keys that its caller cannot use.
+        """
         own = environment.get(_VARIABLE)
         if not own:
             return {}

@@ -1,4 +1,4 @@
-"""Workspaces, their tabs and their panes, and finding them by what people call them."""
+"""Workspaces hold tabs, and tabs hold panes. Each can be found by what people call it."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from zerotui.core.text import one_line
 from zerotui.core.wire import GitState
 from zerotui.mux import layout
 from zerotui.mux.pane import Pane
-from zerotui.mux.saved import SavedTab
+from zerotui.mux.saved import SavedTab, SavedWorkspace
 
 DEFAULT_SIZE = (120, 40)
 MAX_NAME = 200
@@ -21,6 +21,8 @@ _is_like_an_id = re.compile(r"z\d+", re.IGNORECASE).fullmatch
 
 @dataclass(eq=False)
 class Tab:
+    """A tab is a layout of panes, which a viewer shows together."""
+
     id: str
     workspace: "Workspace" = field(repr=False)
     root: layout.Node
@@ -33,7 +35,7 @@ class Tab:
         return layout.panes(self.root)
 
     def active(self, recent: list[str]) -> str:
-        """The pane that stands for the tab: the zoomed one, or else the last used."""
+        """Return the pane that stands for the tab: the zoomed one, or else the last used."""
         return self.zoomed or most_recent(self.pane_ids, recent) or ""
 
     def saved(self) -> SavedTab:
@@ -45,18 +47,25 @@ class Tab:
 
 @dataclass(eq=False)
 class Workspace:
+    """A workspace is a folder with its tabs."""
+
     id: str
     name: str
     folder: str
     tabs: list[Tab] = field(default_factory=list)
-    git: GitState | None = None  # kept up by the workbench
+    git: GitState | None = None  # kept up to date by the worktrees feature
 
     @property
     def pane_ids(self) -> list[str]:
         return [pane for tab in self.tabs for pane in tab.pane_ids]
 
+    def saved(self) -> SavedWorkspace:
+        return SavedWorkspace(self.id, self.name, self.folder, [tab.saved() for tab in self.tabs])
+
 
 class Tree:
+    """The pane tree holds every workspace, tab and pane, and gives out their ids."""
+
     def __init__(self) -> None:
         self.workspaces: list[Workspace] = []
         self.panes: dict[str, Pane] = {}
@@ -83,7 +92,7 @@ class Tree:
         return next((workspace for workspace in self.workspaces if workspace.folder == folder), None)
 
     def workspace_around(self, folder: str) -> Workspace | None:
-        """The innermost one that holds the folder."""
+        """Return the innermost workspace that holds the folder."""
         around = (workspace for workspace in self.workspaces if is_within(folder, workspace.folder))
         return max(around, key=lambda workspace: len(workspace.folder), default=None)
 
@@ -98,7 +107,7 @@ class Tree:
         workspace.name = unique(name, (other.name for other in self.workspaces if other is not workspace))
 
     def find_workspace(self, given: str, folder: str) -> Workspace:
-        """By name, or else by the folder that the words resolve to."""
+        """Find a workspace by name, or else by the folder that the words resolve to."""
         named = (w for w in self.workspaces if given.casefold() == w.name.casefold())
         if found := next(named, None) or self.workspace_at(folder):
             return found
@@ -106,7 +115,7 @@ class Tree:
         raise ZerotuiError(f"No workspace is called {given!r}. Workspaces: {names}.")
 
     def find(self, target: str, near: str | None = None) -> Pane:
-        """Among panes of the same name, one in the workspace of the pane ``near`` wins."""
+        """Find a pane by id or name. Among namesakes, one in the workspace of the pane ``near`` wins."""
         wanted = target.casefold()
         if wanted in self.panes:
             return self.panes[wanted]
@@ -127,9 +136,8 @@ class Tree:
 
 
 def _candidates(panes: list[tuple[Tab, Pane]]) -> str:
-    listed = ", ".join(
-        f"{tab.workspace.name}/{pane.name} ({pane.id})" for tab, pane in panes[:_MAX_CANDIDATES]
-    )
+    shown = panes[:_MAX_CANDIDATES]
+    listed = ", ".join(f"{tab.workspace.name}/{pane.name} ({pane.id})" for tab, pane in shown)
     return listed + (" and more; see `zerotui ls`." if len(panes) > _MAX_CANDIDATES else ".")
 
 
@@ -144,7 +152,7 @@ def unique(name: str, taken: Iterable[str]) -> str:
 
 
 def name_for(program: str, taken: Iterable[str]) -> str:
-    """For a pane that was given none. A program such as z3 must not pass for another pane's id."""
+    """Name a pane after its program. A program such as z3 must not pass for another pane's id."""
     name = one_line(program, MAX_NAME)
     return unique(f"{name}-1" if _is_like_an_id(name) else name, taken)
 

@@ -1,4 +1,4 @@
-"""Following what has been typed into a pane, for programs whose input line cannot be read."""
+"""What is typed into a pane is followed here, for programs whose input line cannot be read."""
 
 import math
 import re
@@ -7,7 +7,7 @@ _KEPT = 4096
 UNKNOWN_LINE = "…"  # a line of any length
 _CANCELS = (b"\x1b", b"\x1b[27u", b"\x03", b"\x1b[99;5u")  # Esc and Ctrl+C
 _LEAVES = (b"\x03", b"\x04", b"\x1b[99;5u", b"\x1b[100;5u")  # Ctrl+C and Ctrl+D
-_is_farewell = re.compile(r" */?(exit|quit|logout)( +\d+)? *").fullmatch
+_is_exit_command = re.compile(r" */?(exit|quit|logout)( +\d+)? *").fullmatch
 _tokens = re.compile(
     # Enter, Ctrl+C and Ctrl+U come in the legacy, kitty and modifyOtherKeys encodings.
     r"\x1b\[200~(?P<paste>.*?)\x1b\[201~"
@@ -23,6 +23,8 @@ def is_enter(data: bytes) -> bool:
 
 
 class Typed:
+    """This is what a pane's keys tell of its unfinished line, and of how the last keys ended."""
+
     def __init__(self) -> None:
         self.at = -math.inf  # when anything was last typed
         self.pending = ""  # the unfinished line, as far as keys can tell
@@ -34,16 +36,18 @@ class Typed:
         self.asks_to_leave = False  # whether the last keys were a way to end a shell or an agent
 
     def add(self, data: bytes, now: float, *, by_hand: bool = False) -> None:
-        self.is_by_hand, self.is_in_doubt = by_hand or (self.is_by_hand and bool(self.pending)), False
-        self.at, self.ends_with_cancel = now, data.endswith(_CANCELS)
+        self.is_by_hand = by_hand or (self.is_by_hand and bool(self.pending))
+        self.is_in_doubt = False
+        self.at = now
+        self.ends_with_cancel = data.endswith(_CANCELS)
         self.ends_with_escape = data.endswith(b"\x1b")
         self.asks_to_leave = data.endswith(_LEAVES)
         if len(data) > _KEPT:
-            self.pending = "" if data.endswith(b"\r") else "…" * _KEPT
+            self.pending = "" if data.endswith(b"\r") else UNKNOWN_LINE * _KEPT
             return
         for token in _tokens(data.decode(errors="replace")):
             if token["end"]:
-                self.asks_to_leave |= bool(_is_farewell(self.pending))
+                self.asks_to_leave |= bool(_is_exit_command(self.pending))
                 self.pending = ""
                 self.interrupts += token["end"] == "\x03"
             elif token["recall"]:

@@ -1,4 +1,4 @@
-"""Typing text into a pane on someone's behalf."""
+"""These functions type text into a pane on someone's behalf."""
 
 import trio
 
@@ -22,12 +22,15 @@ async def type_line(pane: Pane, text: str) -> None:
 
 
 def encode_text(text: str, modes: InputModes, *, as_paste: bool = False) -> bytes:
-    """One line is typed, since an editor would insert a pasted ":wq" and not run it."""
+    """Encode several lines as a paste, and one as keys: an editor would only insert a pasted ":wq"."""
     return encode_paste(to_bytes(text), modes) if as_paste or "\n" in text else to_bytes(text)
 
 
 async def check_line_lengths(pane: Pane, data: bytes) -> None:
-    """The system cuts long lines for a program that reads line by line. A shell does so while it starts."""
+    """Refuse a line that the system would cut, as it does for a program that reads line by line.
+
+    A shell reads so while it starts, so this waits a little first.
+    """
     longest = max(map(len, data.split(b"\n")))
     deadline = trio.current_time() + _START_SECONDS
     while pane.alive and (limit := pane.pty.line_limit()) and longest > limit:

@@ -1,4 +1,4 @@
-"""Which variables a program gets when it starts again: those that it had. Only their names are stored."""
+"""A program that starts again gets the variables that it had. Only their names are stored."""
 
 import re
 from collections.abc import Mapping
@@ -16,12 +16,15 @@ _is_about_the_login = re.compile(
 
 
 def names_in(environment: Mapping[str, str]) -> str:
-    """The names, joined by ``=``, which no name holds. The layout saves a text far faster than a list."""
+    """Join the names by ``=``, which no name holds. The layout saves a text far faster than a list."""
     return "=".join(sorted(environment))
 
 
 def only_named(names: str, offered: Mapping[str, str], before: Mapping[str, str]) -> dict[str, str]:
-    """The offered variables that it had, or that describe the login. ``before`` fills in any that it had."""
+    """Keep the offered variables that are named, or that describe the login.
+
+    ``before`` fills in any named one that is not offered.
+    """
     had = set(names.split("="))
     kept = {name: value for name, value in before.items() if name in had}
     return kept | {name: value for name, value in offered.items() if name in had or _is_about_the_login(name)}

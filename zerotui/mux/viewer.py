@@ -1,4 +1,4 @@
-"""One attached UI: where its focus is, and the frames that it is sent."""
+"""A viewer is one attached UI as the server knows it."""
 
 import logging
 from collections import deque
@@ -25,20 +25,24 @@ _ECHO_FRAMES = 2  # these follow a key at once; the rest keep to the frame rate
 
 
 class Sink(Protocol):
+    """A sink carries a viewer's messages to its UI."""
+
     async def send(self, message: Message) -> None: ...
 
 
 class Detour(Protocol):
-    """What puts other hosts into a viewer. While it shows one, the viewer is parked."""
+    """This puts other hosts into a viewer. While it shows one, the viewer is parked."""
 
     def extend(self, state: State) -> State: ...
 
     def take_frames(self) -> list[PaneFrame]: ...
 
-    def come_home(self) -> None: ...
+    def show_this_host(self) -> None: ...
 
 
 class Viewer:
+    """A viewer keeps one UI's focus, and sends it the state and the frames that it lacks."""
+
     def __init__(
         self,
         tree: Tree,
@@ -48,7 +52,7 @@ class Viewer:
         inbox: Callable[[], list[InboxItem]],
         window: int = 1,
     ) -> None:
-        """No frame is sent while ``window`` rows are unacknowledged."""
+        """Make a viewer that sends no frame while ``window`` rows are unacknowledged."""
         self.environment = caller.environment
         self._pid = caller.pid
         self.channel = channel
@@ -57,7 +61,7 @@ class Viewer:
         self.has_outer_focus = True
         self.is_in_ai_mode = False
         self.is_parked = False  # it keeps its focus, but its UI shows another host
-        self.detour: Detour | None = None
+        self.other_hosts: Detour | None = None
         self.workspace: Workspace | None = None
         self.tab: Tab | None = None
         self.pane: Pane | None = None
@@ -82,22 +86,24 @@ class Viewer:
         if pane is None and workspace:
             among = self.tab.pane_ids if self.tab and self.tab in workspace.tabs else workspace.pane_ids
             pane = tree.panes.get(most_recent(among, self.recent) or "")
-        self.workspace, self.tab = workspace, tree.tab_of(pane) if pane else None
+        self.workspace = workspace
+        self.tab = tree.tab_of(pane) if pane else None
         self.pane = tree.panes[self.tab.zoomed] if self.tab and self.tab.zoomed else pane
         first = [self.pane.id] if self.pane else []
         self.recent = first + [other for other in self.recent if other in tree.panes and other not in first]
-        self._watch([p["pane"] for p in tab.arrange().placements] if (tab := self.shown_tab) else [])
-        self.restate()
+        tab = self.shown_tab
+        self._track([each["pane"] for each in tab.arrange().placements] if tab else [])
+        self.mark_state_stale()
 
     @property
     def shown_tab(self) -> Tab | None:
         return None if self.is_parked else self.tab
 
-    def restate(self) -> None:
+    def mark_state_stale(self) -> None:
         self._state_stale = True
         self.repaint()
 
-    def _watch(self, visible: list[str]) -> None:
+    def _track(self, visible: list[str]) -> None:
         for hidden in self._trackers.keys() - set(visible):
             self._trackers.pop(hidden).pane.painters.discard(self.repaint)
         for shown in set(visible) - self._trackers.keys():
@@ -105,33 +111,34 @@ class Viewer:
             self._trackers[shown] = PaneTracker(pane)
             pane.painters.add(self.repaint)
             pane.bell = False
-        for tracker in self._trackers.values() if self._is_looking() else ():
-            tracker.pane.mark_seen()
+        if self._is_looking():
+            for tracker in self._trackers.values():
+                tracker.pane.mark_seen()
 
     def sees(self, pane: Pane) -> bool:
         return pane.id in self._trackers and self._is_looking()
 
     def has_in_sight(self, pane_id: str) -> bool:
-        """Like :meth:`sees`, but going by what the UI has been sent, which covers other hosts' panes."""
+        """Like :meth:`sees`, tell whether a pane is seen, but by what the UI has been sent.
+
+        That covers other hosts' panes.
+        """
         placements = self._sent_state["placements"] if self._sent_state else []
         return any(each["pane"] == pane_id for each in placements) and self._is_looking()
 
     def _is_looking(self) -> bool:
-        """A frozen UI must not count as a person who has seen what an agent said."""
+        """Tell whether a person can see this UI. A frozen one has not shown what an agent said."""
         self._check_if_frozen()
         return self.has_outer_focus and not self._is_frozen
 
     def _check_if_frozen(self) -> None:
-        if (
-            self._unacknowledged
-            and not self._is_frozen
-            and trio.current_time() > self._sent_at + _FROZEN_SECONDS
-        ):
+        is_awaited = self._unacknowledged and not self._is_frozen
+        if is_awaited and trio.current_time() > self._sent_at + _FROZEN_SECONDS:
             self._is_frozen = True
             log.warning("The UI in process %s has stopped drawing. It catches up if it wakes.", self._pid)
 
     def leave(self) -> None:
-        self._watch([])
+        self._track([])
 
     def repaint(self) -> None:
         self._frame_stale = True
@@ -154,7 +161,7 @@ class Viewer:
         if self._frame_stale:
             self._wake.fire()
 
-    def tell(self, pane: Pane | None, focused: bool) -> None:
+    def report_focus(self, pane: Pane | None, focused: bool) -> None:
         """Send a focus report, if the program wants them."""
         if pane and pane.emulator.input_modes.focus_reports and not self.is_parked:
             with suppress(RefusedError):
@@ -175,7 +182,7 @@ class Viewer:
                 dividers=arrangement.dividers,
                 inbox=self._inbox(),
             )
-            state = self.detour.extend(state) if self.detour else state
+            state = self.other_hosts.extend(state) if self.other_hosts else state
             if state != self._sent_state:
                 self._sent_state = state
                 await self.channel.send({"type": "state", "state": state})
@@ -187,8 +194,9 @@ class Viewer:
             await self.send_state()
             # Nobody can read a flood, so its frames are fewer. The one that ends it comes at once.
             is_flooding = any(tracker.pane.is_flooding for tracker in self._trackers.values())
-            pause = _FLOOD_FRAME_SECONDS if is_flooding else 0 if was_flooding else _FRAME_SECONDS
-            next_frame = self._sent_at + pause * (not self.is_parked)  # another host keeps its own rate
+            next_frame = self._sent_at
+            if not self.is_parked and (is_flooding or not was_flooding):  # another host keeps its own rate
+                next_frame += _FLOOD_FRAME_SECONDS if is_flooding else _FRAME_SECONDS
             if not self._frame_stale or sum(self._unacknowledged) >= self._window:
                 await self._wake.wait()
             elif not self._hurried and trio.current_time() < next_frame:
@@ -197,7 +205,7 @@ class Viewer:
             else:
                 self._frame_stale = False
                 panes = [frame for tracker in self._trackers.values() if (frame := tracker.frame())]
-                if panes := panes + (self.detour.take_frames() if self.detour else []):
+                if panes := panes + (self.other_hosts.take_frames() if self.other_hosts else []):
                     self._unacknowledged.append(max(sum(len(frame["rows"]) for frame in panes), 1))
                     self._sent_at = trio.current_time()
                     self._hurried = max(self._hurried - 1, 0)

@@ -1,4 +1,4 @@
-"""All attached UIs: which of them owns each tab's size, and what their input does."""
+"""The attached UIs are managed together here, since they share tabs and panes."""
 
 import math
 import re
@@ -21,16 +21,17 @@ from zerotui.terminal.keyboard import encode_paste, encode_typed
 from zerotui.terminal.mouse import encode_mouse
 
 SETTLE_SECONDS = 0.2  # agents redraw everything on each resize, so a burst gets its first and its last
+_are_two_colors = re.compile("(#[0-9a-f]{6}){2}").fullmatch
 
 
 def clamp_size(columns: int, lines: int) -> layout.Size:
-    return (
-        min(max(columns, layout.MIN_COLUMNS), layout.MAX_COLUMNS),
-        min(max(lines, layout.MIN_LINES), layout.MAX_LINES),
-    )
+    columns = min(max(columns, layout.MIN_COLUMNS), layout.MAX_COLUMNS)
+    return columns, min(max(lines, layout.MIN_LINES), layout.MAX_LINES)
 
 
 class Viewers:
+    """This holds all viewers, decides which one sets each tab's size, and applies their input."""
+
     def __init__(self, mux: Mux, relauncher: Relauncher) -> None:
         self._mux = mux
         self._relauncher = relauncher
@@ -54,7 +55,7 @@ class Viewers:
         return any(viewer.sees(pane) for viewer in self._viewers.values())
 
     def acting_for(self, caller: Caller) -> Viewer | None:
-        """A UI's verbs act on that UI, and the command line's on the one last typed in."""
+        """Return the viewer that a verb acts on: a UI's own, or else the one last typed in."""
         return self.own(caller) or self.leader
 
     def active_pane(self, caller: Caller) -> Pane | None:
@@ -67,13 +68,13 @@ class Viewers:
         self._viewers[caller] = viewer
         self._use_ssh_agent_of(viewer)
         viewer.look_at(viewer.workspace)
-        viewer.tell(viewer.pane, focused=True)
+        viewer.report_focus(viewer.pane, focused=True)
         if self.leader is None:
-            self.leader, self._mux.tree.recent = viewer, viewer.recent[:]
+            self.leader = viewer
+            self._mux.tree.recent = viewer.recent[:]
         # After a restart, the first UI back may not be the one whose size the tab has.
-        if viewer.tab and (
-            viewer.tab.size == viewer.size if resuming else self._is_alone(viewer) or not viewer.tab.shown
-        ):
+        tab = viewer.tab
+        if tab and (tab.size == viewer.size if resuming else self._is_alone(viewer) or not tab.shown):
             self._claim(viewer)
         self._mux.changed()
 
@@ -81,7 +82,7 @@ class Viewers:
         return all(other is viewer or other.is_parked for other in self._viewers.values())
 
     def park(self, viewer: Viewer) -> None:
-        viewer.tell(viewer.pane, focused=False)
+        viewer.report_focus(viewer.pane, focused=False)
         viewer.is_parked = True
         self._owners = {tab: owner for tab, owner in self._owners.items() if owner is not viewer}
         self._mux.changed()
@@ -89,13 +90,13 @@ class Viewers:
     def unpark(self, viewer: Viewer) -> None:
         if viewer.is_parked:
             viewer.is_parked = False
-            viewer.tell(viewer.pane if viewer.has_outer_focus else None, focused=True)
+            viewer.report_focus(viewer.pane if viewer.has_outer_focus else None, focused=True)
             self._claim_if_free(viewer)
             self._mux.changed()
 
     def remove(self, caller: Caller) -> None:
         viewer = self._viewers.pop(caller)
-        viewer.tell(viewer.pane, focused=False)
+        viewer.report_focus(viewer.pane, focused=False)
         viewer.leave()
         self._owners = {tab: owner for tab, owner in self._owners.items() if owner is not viewer}
         if self.leader is viewer:
@@ -105,14 +106,15 @@ class Viewers:
 
     def focus(self, caller: Caller, workspace: Workspace, pane: Pane | None) -> None:
         """Focus a pane, or whichever was last used in the workspace."""
-        tree, viewer = self._mux.tree, self.acting_for(caller)
+        tree = self._mux.tree
+        viewer = self.acting_for(caller)
         if pane and (tab := tree.tab_of(pane)).zoomed not in (None, pane.id):
             self._mux.rearrange(tab, tab.root)
         if viewer:
             self._move(viewer, workspace, pane)
             pane = viewer.pane
-            if viewer.detour:
-                viewer.detour.come_home()
+            if viewer.other_hosts:
+                viewer.other_hosts.show_this_host()
         if pane:
             pane.mark_seen()
             tree.recent = [pane.id, *(other for other in tree.recent if other != pane.id)]
@@ -122,8 +124,8 @@ class Viewers:
         old_tab, old_pane = viewer.tab, viewer.pane
         viewer.look_at(workspace, pane)
         if viewer.pane is not old_pane and viewer.has_outer_focus:
-            viewer.tell(old_pane, focused=False)
-            viewer.tell(viewer.pane, focused=True)
+            viewer.report_focus(old_pane, focused=False)
+            viewer.report_focus(viewer.pane, focused=True)
         if viewer.tab is not old_tab:
             self._claim_if_free(viewer)
 
@@ -145,7 +147,8 @@ class Viewers:
     def _claim(self, viewer: Viewer, *, in_burst: bool = False) -> None:
         """Make the viewer's size that of the tab it shows."""
         if tab := viewer.shown_tab:
-            self._owners[tab], tab.shown = viewer, True
+            self._owners[tab] = viewer
+            tab.shown = True
             if tab.size != viewer.size:
                 tab.size = viewer.size
                 self.refit(tab, in_burst=in_burst)
@@ -153,7 +156,8 @@ class Viewers:
     def refit(self, tab: Tab, *, in_burst: bool) -> None:
         """Resize a tab's panes. Within a burst the layout moves at once and the programs hear later."""
         if in_burst:
-            quiet, self._last_resize = trio.current_time() - self._last_resize, trio.current_time()
+            quiet = trio.current_time() - self._last_resize
+            self._last_resize = trio.current_time()
             if quiet < SETTLE_SECONDS:
                 self._unfitted.add(tab)
                 self._resize_deferred.fire()
@@ -191,23 +195,18 @@ class Viewers:
             case {"type": "mouse", "pane": str(pane_id), "event": [int(code), int(x), int(y), bool(pressed)]}:
                 self._mouse(viewer, pane_id, code & 0xFF, x, y, pressed)
             case {"type": "size", "size": [int(columns), int(lines)]}:
-                size, viewer.size = viewer.size, clamp_size(columns, lines)
-                if (
-                    viewer.tab
-                    and size != viewer.size
-                    and (self._is_alone(viewer) or self._owners.get(viewer.tab) is viewer)
-                ):
+                before, viewer.size = viewer.size, clamp_size(columns, lines)
+                owns_tab = viewer.tab and (self._is_alone(viewer) or self._owners.get(viewer.tab) is viewer)
+                if owns_tab and viewer.size != before:
                     self._claim(viewer, in_burst=True)
-            case {"type": "colors", "colors": [str(fg), str(bg)]} if re.fullmatch(
-                "(#[0-9a-f]{6}){2}", fg + bg
-            ):
+            case {"type": "colors", "colors": [str(fg), str(bg)]} if _are_two_colors(fg + bg):
                 viewer.colors = (fg, bg)
                 if viewer is self.leader:
                     self._mux.set_default_colors(viewer.colors)
             case {"type": "outer-focus", "focused": bool(focused)}:
                 if focused != viewer.has_outer_focus:
                     viewer.has_outer_focus = focused
-                    viewer.tell(viewer.pane, focused)
+                    viewer.report_focus(viewer.pane, focused)
                     self._mux.changed()
             case {"type": "ai-mode", "shown": bool(shown)}:
                 viewer.is_in_ai_mode = shown

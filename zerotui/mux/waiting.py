@@ -1,4 +1,4 @@
-"""Waiting for something to happen in a pane."""
+"""These functions wait for a pane to print a match, or to fall quiet."""
 
 import regex
 import trio
@@ -45,7 +45,10 @@ def _search(pattern: regex.Pattern[str], lines: list[str]) -> str | None:
 
 
 async def for_quiet(pane: Pane, seconds: float) -> None:
-    """The quiet is counted from now at the earliest, so that a wait after a send sees its output."""
+    """Wait until the pane has printed nothing for so long.
+
+    The quiet is counted from now at the earliest, so that a wait after a send sees its output.
+    """
     since = trio.current_time()
     while pane.alive and (deadline := max(since, pane.last_output) + seconds) > trio.current_time():
         with trio.move_on_at(deadline):

@@ -1,1 +1,1 @@
-"""Other hosts, reached through the user's own ssh."""
+"""This package links the server to other hosts, through the user's own ssh."""

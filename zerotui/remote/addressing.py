@@ -1,4 +1,4 @@
-"""Keeping text that crosses a link for the program that it was written to.
+"""Text that crosses a link reaches only the program that it was written to.
 
 Each survey names the program in each pane. A request repeats those names, and the pane's host checks them.
 """
@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
 
 import psutil
 import trio
@@ -16,17 +15,18 @@ from zerotui.agents import processes
 from zerotui.agents.watch import Watch
 from zerotui.remote.calling import Addressee, MisaddressedError, Request
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import VerbResult
 
 _PROMPT_SECONDS = 2.0
 
 
-def names_of_reader(watch: Watch) -> list[str]:
-    """Names for the program that has the keyboard. An agent is also its session, which outlasts a reboot."""
-    pane, agent, conversation = watch.pane, watch.agent, watch.pane.record.conversation
+def program_names(monitor: Watch) -> list[str]:
+    """Name the program that has the keyboard. An agent is also its session, which outlasts a reboot."""
+    pane, agent = monitor.pane, monitor.agent
     if agent is None:
-        return [f"{watch.shell or 'job'} {watch.job or pane.pty.pid}"]
+        return [f"{monitor.shell or 'job'} {monitor.job or pane.pty.pid}"]
     names = [f"agent {agent.key} under {pane.pty.pid}"]
-    if conversation and conversation.session:
+    if (conversation := pane.record.conversation) and conversation.session:
         names.append(f"agent {agent.key} in {conversation.session}")
     return names
 
@@ -37,22 +37,22 @@ def _seconds_running(pid: int) -> float:
     return time.time() - processes.start_time(pid)
 
 
-def check_reader(watch: Watch, addressee: Addressee) -> None:
+def check_addressee(monitor: Watch, addressee: Addressee) -> None:
     """Refuse text for a program that no longer has the pane's keyboard."""
     if addressee.names:
-        is_there = not set(addressee.names).isdisjoint(names_of_reader(watch))
+        is_there = not set(addressee.names).isdisjoint(program_names(monitor))
     else:
-        is_there = _seconds_running(watch.job or watch.pane.pty.pid) > addressee.age
+        is_there = _seconds_running(monitor.job or monitor.pane.pty.pid) > addressee.age
     if not is_there:
         raise MisaddressedError(
-            f"The program in {watch.pane.name!r} is not the one that this was written to, so nothing was "
-            f"typed. Look with `zerotui read {watch.pane.id}` before you send it again."
+            f"The program in {monitor.pane.name!r} is not the one that this was written to, so nothing was "
+            f"typed. Look with `zerotui read {monitor.pane.id}` before you send it again."
         )
 
 
-async def call_reader(
-    call: Callable[[Request], Awaitable[Any]], peer: Peer, request: Request, written: float
-) -> Any:
+async def call_addressee(
+    call: Callable[[Request], Awaitable[VerbResult]], peer: Peer, request: Request, written: float
+) -> VerbResult:
     """Make a call that has an addressee. ``written`` is by trio's clock.
 
     A survey is always a moment old. So text that has not had to wait is treated as if sent on that host.

@@ -1,89 +1,50 @@
-"""Running verbs for another host. A call outlasts its link, and its answer waits until it has been heard."""
+"""This runs verbs for another host. A call outlasts its link, and its answer waits to be heard."""
 
 import json
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Protocol
 
-from zerotui.agents.roster import Roster
-from zerotui.core.callers import Caller, Origin
+from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
-from zerotui.core.store import Store, StoreError
-from zerotui.core.supervisor import Supervisor, Task
+from zerotui.core.store import StoreError
+from zerotui.core.supervisor import Task
 from zerotui.core.text import one_line
 from zerotui.core.verbs import Emit, Progress, Risk, Verb
 from zerotui.core.wire import Message
 from zerotui.remote import importing
-from zerotui.remote.addressing import check_reader
+from zerotui.remote.addressing import check_addressee
 from zerotui.remote.calling import MisaddressedError, Request
+from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 
 MAX_CALLS = 256
 _KEPT_RECEIPTS = 10_000  # however old the clock says they are, since it may have jumped
 # All that a host which was only logged in to can ask of this one, and only once it is allowed.
-_FOR_GUESTS = frozenset(
-    {
-        "ls",
-        "read",
-        "send",
-        "ask",
-        "wait",
-        "explain",
-        "new",
-        "queue ls",
-        "queue rm",
-        "queue-follow",
-        "bot-chat",
-    }
-)
-_NEVER_FROM_AFAR = ("host", "hook", "tools-loading")
-
-
-class Verbs(Protocol):
-    def find(self, name: str) -> Verb: ...
-
-    async def run_for_host(
-        self, verb: Verb, arguments: dict[str, Any], caller: Caller, emit: Emit, progress: Progress
-    ) -> Any: ...
+_FOR_GUESTS = {"ls", "read", "send", "ask", "wait", "explain", "new", "bot-chat"}
+_FOR_GUESTS |= {"queue ls", "queue rm", "queue-follow"}
+_NEVER_FOR_OTHER_HOSTS = ("host", "hook", "tools-loading")
 
 
 @dataclass
-class _Call:
+class _InboundCall:
     is_message: bool  # once it has come, it is seen through
     task: Task | None = None
     answer: Message | None = None
 
 
+@dataclass(eq=False)
 class Answers:
-    """To one host."""
+    """This runs the calls that one host makes here, and sends it their answers."""
 
-    def __init__(
-        self,
-        peer: Peer,
-        verbs: Verbs,
-        roster: Roster,
-        store: Store,
-        supervisor: Supervisor,
-        instance: str,
-        abandoned: deque[str],
-        viewer_of: Callable[[int], Caller],
-        flush: Callable[[int | None], Awaitable[None]],
-    ) -> None:
-        self.login = Caller("/", {})  # whose folder and environment the verbs get
-        self._peer = peer
-        self._verbs = verbs
-        self._roster = roster
-        self._store = store
-        self._supervisor = supervisor
-        self._instance = instance
-        self._abandoned = abandoned
-        self._viewer_of = viewer_of
-        self._flush = flush
-        self._calls: dict[str, _Call] = {}
+    _peer: Peer
+    _local: LocalServices
+    _caller_of_viewer: Callable[[int], Caller]
+    _flush: Callable[[int | None], Awaitable[None]]
+    login: Caller = field(default_factory=lambda: Caller("/", {}))  # verbs get its folder and environment
+    _calls: dict[str, _InboundCall] = field(default_factory=dict)
 
     def take(self, message: Message) -> None:
         request = importing.checked(Request, message)
@@ -93,13 +54,14 @@ class Answers:
         elif len(self._calls) >= MAX_CALLS:
             self._send(request.key, **_failure(RefusedError(f"{MAX_CALLS} calls are in progress. End some.")))
         else:
-            call = self._calls[request.key] = _Call(is_message=bool(request.remember))
-            is_repeat = message.get("instance") != self._instance or request.key in self._abandoned
+            call = self._calls[request.key] = _InboundCall(is_message=bool(request.remember))
+            is_same_server = message.get("instance") == self._local.instance
+            is_repeat = not is_same_server or request.key in self._local.abandoned
             work = partial(self._answer, call, request, is_repeat=is_repeat)
-            call.task = self._supervisor.start(f"call from {self._peer.name}", work, restart=False)
+            call.task = self._local.supervisor.start(f"call from {self._peer.name}", work, restart=False)
 
     def end(self, key: str) -> None:
-        """Its answer has been heard, or its caller has left."""
+        """Drop a call whose answer has been heard, or whose caller has left."""
         if (call := self._calls.get(key)) and call.task and (call.answer or not call.is_message):
             del self._calls[key]
             call.task.scope.cancel()
@@ -109,8 +71,11 @@ class Answers:
             self.end(key)
 
     def abandon(self) -> None:
-        """Their callers may yet ask again, as after a sleep, and must not run them twice."""
-        self._abandoned.extend(key for key, call in self._calls.items() if not call.is_message)
+        """End the calls, but remember their keys.
+
+        Their callers may yet ask again, as after a sleep, and must not run them twice.
+        """
+        self._local.abandoned.extend(key for key, call in self._calls.items() if not call.is_message)
         self.keep_only([])
 
     def revoke(self) -> None:
@@ -128,11 +93,11 @@ class Answers:
         if self._peer.link:
             self._peer.link.send(type, key=key, **fields)
 
-    async def _answer(self, call: _Call, request: Request, *, is_repeat: bool) -> None:
+    async def _answer(self, call: _InboundCall, request: Request, *, is_repeat: bool) -> None:
         try:
             verb, caller = self._admit(request)
             if request.remember:
-                answer = await self._once_ever(verb, request, caller)
+                answer = await self._run_at_most_once(verb, request, caller)
             elif is_repeat and not (verb.risk is Risk.READS or verb.repeatable):
                 raise UnconfirmedError(
                     f"`{verb.name}` was cut short by a restart or a long silence. Look before you repeat it."
@@ -150,32 +115,30 @@ class Answers:
         peer, origin = self._peer, request.origin
         if not peer.may_call_us:
             raise self._not_allowed()
-        verb = self._verbs.find(request.verb)
-        if verb.name.split()[0] in _NEVER_FROM_AFAR or not (peer.is_visitor or verb.name in _FOR_GUESTS):
+        verb = self._local.verbs.find(request.verb)
+        is_offered = peer.is_visitor or verb.name in _FOR_GUESTS
+        if verb.name.split()[0] in _NEVER_FOR_OTHER_HOSTS or not is_offered:
             raise RefusedError(f"Another host may not use `{verb.name}` there.")
         if peer.is_visitor and request.viewer:
-            return verb, self._viewer_of(request.viewer)
+            return verb, self._caller_of_viewer(request.viewer)
         # Nobody has logged in here from a guest, so its people count as agents too.
         agent = request.agent or (None if peer.is_visitor else "a person")
-        name = importing.qualify(peer.name, origin.name)
-        origin = Origin(
-            "you"
-            if origin.name == "you" and not agent
-            else name
-            if origin.pane
-            else f"{one_line(origin.name)} on {peer.name}",
-            origin.pane and importing.qualify(peer.name, origin.pane),
-            origin.hops,
-            origin.takes_messages and peer.we_may_call,
-            origin.may_answer,
-        )
+        if origin.name == "you" and not agent:
+            name = "you"
+        elif origin.pane:
+            name = importing.qualify(peer.name, origin.name)
+        else:
+            name = f"{one_line(origin.name)} on {peer.name}"
+        pane = origin.pane and importing.qualify(peer.name, origin.pane)
+        takes_messages = origin.takes_messages and peer.we_may_call
+        origin = replace(origin, name=name, pane=pane, takes_messages=takes_messages)
         key = agent and f"{one_line(agent)} on {peer.name} ({peer.machine})"
         return verb, replace(self.login, pid=None, pane=None, agent=key, origin=origin)
 
     async def _check_addressee(self, request: Request, caller: Caller) -> None:
         if request.addressee:
-            watch = await self._roster.find(str(request.arguments.get("target")), caller)
-            check_reader(watch, request.addressee)
+            monitor = await self._local.roster.find(str(request.arguments.get("target")), caller)
+            check_addressee(monitor, request.addressee)
 
     async def _run(self, verb: Verb, request: Request, caller: Caller) -> Message:
         send = partial(self._send, request.key)
@@ -188,24 +151,27 @@ class Answers:
             lambda *bar: send("progress", show=bar),
             lambda line: send("progress", print=line),
         )
+        verbs = self._local.verbs
         try:
-            value = await self._verbs.run_for_host(verb, request.arguments, caller, Emit(emit), progress)
+            value = await verbs.run_for_host(verb, request.arguments, caller, Emit(emit), progress)
         except ZerotuiError as error:
             return _failure(error)
         return {"type": "result", "value": value}
 
-    async def _once_ever(self, verb: Verb, request: Request, caller: Caller) -> Message:
-        """The receipt is stored first, so a crash can leave doubt but no second copy."""
-        store, key, now = self._store, f"{self._peer.machine} {request.key}", time.time()
+    async def _run_at_most_once(self, verb: Verb, request: Request, caller: Caller) -> Message:
+        """Run the verb, or repeat its stored answer.
+
+        The receipt is stored first, so a crash can leave doubt but no second copy.
+        """
+        store = self._local.store
+        key = f"{self._peer.machine} {request.key}"
+        now = time.time()
         if found := await store.execute("SELECT answer FROM receipts WHERE key = ?", key):
             doubt = UnconfirmedError("The server stopped as the message came in. It may have arrived.")
             stored: Message = json.loads(found[0][0]) if found[0][0] else _failure(doubt)
             return stored
-        await store.execute(
-            "DELETE FROM receipts WHERE until < ? AND rowid <= (SELECT max(rowid) FROM receipts) - ?",
-            now,
-            _KEPT_RECEIPTS,
-        )
+        trim = "DELETE FROM receipts WHERE until < ? AND rowid <= (SELECT max(rowid) FROM receipts) - ?"
+        await store.execute(trim, now, _KEPT_RECEIPTS)
         await self._check_addressee(request, caller)  # with no receipt, so that it can be addressed anew
         await store.execute("INSERT INTO receipts VALUES (?, ?, NULL)", key, now + request.remember)
         answer = await self._run(verb, request, caller)

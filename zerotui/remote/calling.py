@@ -1,10 +1,9 @@
-"""Running a verb on another host. After a cut, its key joins the call and never repeats it."""
+"""This runs a verb on another host. After a cut, its key joins the call and never repeats it."""
 
 import math
 import secrets
 from collections import deque
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 import trio
 
@@ -15,16 +14,16 @@ from zerotui.core.text import without_controls
 from zerotui.core.verbs import Emit, Progress
 from zerotui.core.wire import Message
 from zerotui.remote import importing
-from zerotui.remote.link import Link
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import VerbArguments, VerbResult
 
 BRIEF_SECONDS, PATIENT_SECONDS = 10.0, 600.0  # for which a call outlasts a host that does not answer
-_MAX_NEWS = 4096
+_MAX_REPLIES = 4096
 
 
 @dataclass(frozen=True)
 class Addressee:
-    """The program that a text was written to."""
+    """An addressee is the program that a text was written to."""
 
     names: list[str]  # from its host's survey. With none, it is whichever was running by then
     age: float = 0  # seconds since the text was written, because two hosts' clocks may differ
@@ -32,8 +31,10 @@ class Addressee:
 
 @dataclass(frozen=True)
 class Request:
+    """A request is one call of a verb, as it crosses a link."""
+
     verb: str
-    arguments: dict[str, Any]
+    arguments: VerbArguments
     origin: Origin
     agent: str | None = None
     viewer: int | None = None  # it is a UI's, and acts on what that shows
@@ -51,39 +52,44 @@ class LostError(ZerotuiError):
 
 
 class Calls:
-    """To one host."""
+    """This makes calls to one host, and hands each its replies."""
 
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
-        self._news: dict[str, deque[Message]] = {}
+        self._replies: dict[str, deque[Message]] = {}
 
     @property
     def keys(self) -> list[str]:
-        return list(self._news)
+        return list(self._replies)
 
     def take(self, message: Message) -> None:
-        if (news := self._news.get(str(message.get("key")))) is not None:
-            news.append(message)
+        if (replies := self._replies.get(str(message.get("key")))) is not None:
+            replies.append(message)
             self._peer.changed.fire()
 
     async def run(
         self, request: Request, patience: float, emit: Emit | None = None, progress: Progress | None = None
-    ) -> Any:
-        """The result's ids are as the other host gave them."""
-        peer, news = self._peer, deque[Message](maxlen=_MAX_NEWS)
-        sent_on, first_instance, give_up_at = None, None, math.inf
-        keep_looks = bool(request.arguments.get("ansi"))
-        self._news[request.key] = news
+    ) -> VerbResult:
+        """Make a call and return its result, whose ids are as the other host gave them."""
+        peer = self._peer
+        sent_on = first_instance = None
+        give_up_at = math.inf
+        keep_styles = bool(request.arguments.get("ansi"))
+        replies = self._replies[request.key] = deque(maxlen=_MAX_REPLIES)
         try:
             while True:
-                while news:
-                    if (answer := await self._hear(news.popleft(), emit, progress or Progress())) is not None:
-                        return importing.answer(request.verb, answer[0], keep_looks=keep_looks)
+                while replies:
+                    message = replies.popleft()
+                    if message["type"] == "result" and "value" in message:
+                        return importing.answer(request.verb, message["value"], keep_styles=keep_styles)
+                    await self._relay(message, emit, progress or Progress())
                 if peer.link and peer.link is not sent_on:
                     if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone
                         raise LostError(f"The link to {peer.name} was cut. Try again.")
-                    sent_on, first_instance = peer.link, first_instance or peer.instance
-                    _send(peer.link, request, first_instance)
+                    sent_on = peer.link
+                    first_instance = first_instance or peer.instance
+                    sent_on.send("call", **asdict(request), instance=first_instance)
+                    sent_on.probe()
                 is_up = peer.state == "up"
                 give_up_at = math.inf if is_up else min(give_up_at, trio.current_time() + patience)
                 if peer.is_removed or trio.current_time() >= give_up_at:
@@ -91,14 +97,13 @@ class Calls:
                 with trio.move_on_at(give_up_at):
                     await peer.changed.wait()
         finally:
-            del self._news[request.key]
+            del self._replies[request.key]
             if peer.link and sent_on:
                 peer.link.send("end", key=request.key)
 
-    async def _hear(self, message: Message, emit: Emit | None, progress: Progress) -> tuple[Any] | None:
+    async def _relay(self, message: Message, emit: Emit | None, progress: Progress) -> None:
+        """Pass an item or a line of progress on to the caller, or raise an error."""
         host = self._peer.name
-        if message["type"] == "result" and "value" in message:
-            return (message["value"],)
         match importing.inert(message):
             case {"type": "error", "status": int(status), "message": str(text)}:
                 text = f"{host}: {importing.words(host, without_controls(text))}"
@@ -113,12 +118,6 @@ class Calls:
                 progress.print(line)
             case {"type": "progress", "show": [str(doing), int(done), int(total)]}:
                 progress.show(doing, done, total)
-        return None
-
-
-def _send(link: Link, request: Request, first_instance: str) -> None:
-    link.send("call", **asdict(request), instance=first_instance)
-    link.probe()
 
 
 def in_doubt(error: LostError, verb: str) -> UnconfirmedError:

@@ -1,4 +1,4 @@
-"""Keeping a link to one host, with back-off."""
+"""The dialer logs in to one host, and does so again with back-off whenever the link ends."""
 
 import math
 import random
@@ -24,7 +24,7 @@ LOGIN_SECONDS = 45.0
 
 
 class StoppedError(NeedsPersonError):
-    """Connecting would start its programs again, which somebody has just ended."""
+    """The host's server was stopped. Connecting would restart programs that somebody has just ended."""
 
 
 async def keep_linked(
@@ -32,24 +32,26 @@ async def keep_linked(
     host: Host,
     environment: Callable[[], Mapping[str, str]],
     greeting: Callable[[], Message],
-    converse: Callable[[Channel, Message], Awaitable[str]],
+    serve_link: Callable[[Channel, Message], Awaitable[str]],
 ) -> None:
     delay = FIRST_DELAY
     while True:
-        peer.is_connecting, began = True, trio.current_time()
+        peer.is_connecting = True
+        began = trio.current_time()
         try:
             async with ssh.session(host, ssh.zerotui_there(host, "host serve"), environment()) as session:
                 channel = Channel(session.stream)
-                reason = await converse(
-                    channel, await _shake_hands(peer.name, host, session, channel, greeting())
-                )
-            delay = FIRST_DELAY if trio.current_time() > began + LONGEST_DELAY else delay
+                theirs = await _shake_hands(peer.name, host, session, channel, greeting())
+                reason = await serve_link(channel, theirs)
+            if trio.current_time() > began + LONGEST_DELAY:
+                delay = FIRST_DELAY
             pause = delay
         except ZerotuiError as error:
             reason = str(error)
             pause = _NEEDS_PERSON_SECONDS if isinstance(error, NeedsPersonError) else delay
             pause = math.inf if isinstance(error, StoppedError) else pause
-        peer.reason, peer.is_connecting = reason, False
+        peer.reason = reason
+        peer.is_connecting = False
         peer.announce()
         # Spread out, so that hosts behind one jump host do not all knock together.
         with trio.move_on_after(pause * random.uniform(1, 1.25)):
@@ -65,14 +67,13 @@ async def _shake_hands(
         try:
             while LINK_MARK.encode() not in (line := await channel.receive_line()):
                 pass  # start-up files may print
-            _check_version(
-                name, host, one_line(line.decode(errors="replace")).partition(LINK_MARK)[2].split()
-            )
+            mark = one_line(line.decode(errors="replace")).partition(LINK_MARK)[2]
+            _check_version(name, host, mark.split())
             await channel.send(greeting)
             while (answer := wire.decode(await channel.receive_line()))["type"] == "hello":
                 theirs = str(answer.get("version"))
         except DisconnectedError:
-            raise ssh.failure(name, host, *await session.last_words()) from None
+            raise ssh.failure(name, host, *await session.status_and_errors()) from None
         if answer["type"] == "link":
             return answer
         if answer.get("status") == 2 or "protocol" in str(answer.get("message")):
@@ -88,10 +89,7 @@ def _check_version(name: str, host: Host, mark: list[str]) -> None:
     protocol, version, *_ = *mark, "", ""
     if protocol == str(PROTOCOL):
         return
-    is_newer = protocol.isdecimal() and int(protocol) > PROTOCOL
-    remedy = (
-        f"Upgrade this one. Or: {ssh.how_to_install(name, host)}"
-        if is_newer
-        else ssh.how_to_install(name, host)
-    )
+    remedy = ssh.how_to_install(name, host)
+    if protocol.isdecimal() and int(protocol) > PROTOCOL:
+        remedy = f"Upgrade this one. Or: {remedy}"
     raise NeedsPersonError(f"It has zerotui {version}, which cannot work with {__version__}. {remedy}")

@@ -1,4 +1,4 @@
-"""What happens to other hosts, and on them."""
+"""Events that happen on other hosts are checked, named and wrapped here."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +16,7 @@ E = TypeVar("E", bound=Event)
 
 @dataclass(frozen=True)
 class HostEvent(Event):
-    """Another host's event. It is wrapped, so that no feature here takes it for its own."""
+    """This wraps another host's event, so that no feature here takes it for its own."""
 
     host: str
     data: Message
@@ -25,7 +25,7 @@ class HostEvent(Event):
         return {**self.data, "host": self.host}
 
     def unwrap(self, kinds: Iterable[type[E]]) -> E | None:
-        """If it is of one of these kinds, and has that kind's shape."""
+        """Return the event inside, if it is of one of these kinds and has that kind's shape."""
         for kind in kinds:
             if kind.name_on_wire() == self.data["event"]:
                 with suppress(ValueError):
@@ -35,6 +35,8 @@ class HostEvent(Event):
 
 @dataclass(frozen=True)
 class PrivateHostEvent(HostEvent):
+    """This wraps an event that ``zerotui events`` does not show."""
+
     public: ClassVar[bool] = False
 
 
@@ -46,11 +48,12 @@ def received(host: str, data: Message, *, is_public: bool) -> HostEvent:
         return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), **source})
     data = importing.inert({**data, "event": kind})
     named = dict(data)
-    for key in ("pane", "name", "message") if "pane" in data else ():
-        if isinstance(data.get(key), str):
+    for key in ("pane", "name", "message"):
+        if "pane" in data and isinstance(data.get(key), str):
             named[key] = importing.qualify(host, data[key])
     if kind == "chat-message":  # or it could pass for the person's own words, or the assistant's
-        named["sender"], named["recipients"] = importing.qualify(host, str(data.get("sender"))), []
+        named["sender"] = importing.qualify(host, str(data.get("sender")))
+        named["recipients"] = []
     elif kind == "fault-found":
         named["message"] = f"{host}: {one_line(str(data.get('message')), 2000)}"
     elif kind == "approval-requested":  # or `approve` would take it for a request here

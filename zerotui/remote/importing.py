@@ -1,4 +1,4 @@
-"""Taking in what another host says: its shape is checked, its labels cleaned, and its ids given its name."""
+"""What another host says is taken in here: shapes are checked, labels cleaned, and ids prefixed."""
 
 import re
 import typing
@@ -12,22 +12,23 @@ import typing_extensions
 from zerotui.core.runs import Run
 from zerotui.core.text import one_line, printable
 from zerotui.core.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
+from zerotui.remote.schema import VerbResult
 
 T = TypeVar("T")
-Entry = dict[str, Any]
+Entry = dict[str, Any]  # a row of one of its lists. It is open, since that host may have another version
 
 _PANE_ID = re.compile(r"(?<![\w:/.-])z\d+\b(?![/-])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _is_style = re.compile("[0-9;:]*( [^\x00-\x20\x7f-\x9f\ud800-\udfff]+)?").fullmatch
 # Lone surrogates stand for bytes that were not UTF-8. Those stay, unless they would spell a C1 control.
 _ACTIVE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]|(?<=\udcc2)[\udc80-\udc9f]"
-_LOOKS = "\x1b\\[[0-9;:]*m|\x1b]8;;[^\x00-\x20\x7f-\x9f\ud800-\udfff]*\x1b\\\\"
+_STYLES = "\x1b\\[[0-9;:]*m|\x1b]8;;[^\x00-\x20\x7f-\x9f\ud800-\udfff]*\x1b\\\\"
 _WITH_OWN_IDS = ("queue", "inbox", "orchestrate", "automation", "plan")
 
 
 @dataclass
 class Survey:
-    """What a host has open. It is sent whenever it changes, so that listing waits for no host."""
+    """A survey lists what a host has open. It is sent on each change, so no list waits for a host."""
 
     panes: list[Entry] = field(default_factory=list)  # as `ls` gives them
     workspaces: list[Any] = field(default_factory=list)
@@ -46,44 +47,42 @@ def _for_pydantic(kind: Any) -> Any:
     if typing.is_typeddict(kind):
         hints = {name: _for_pydantic(each) for name, each in typing.get_type_hints(kind).items()}
         optional: Any = typing.NotRequired
-        fields = {
-            name: optional[each] if name in kind.__optional_keys__ else each for name, each in hints.items()
-        }
+        fields = hints | {name: optional[hints[name]] for name in kind.__optional_keys__}
         return typing_extensions.TypedDict(kind.__name__, fields)  # type: ignore[operator]
     origin, inner = typing.get_origin(kind), typing.get_args(kind)
     if origin is list:
         return list[_for_pydantic(inner[0])]  # type: ignore[misc]
-    return (
-        _for_pydantic(inner[0]) | None
-        if inner[1:] == (type(None),) and typing.is_typeddict(inner[0])
-        else kind
-    )
+    is_optional = inner[1:] == (type(None),) and typing.is_typeddict(inner[0])
+    return _for_pydantic(inner[0]) | None if is_optional else kind
 
 
 def checked(kind: type[T], value: object) -> T:
-    """Raises ``ValueError``."""
+    """Return the value as that type, or raise ``ValueError``."""
     found: T = _adapter(typing.cast(Any, kind)).validate_python(value)
     return found
 
 
-def inert(value: Any, *, keep_looks: bool = False) -> Any:
-    """JSON data whose texts have their controls spelled out, so that none can act on a terminal."""
+def inert(value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+    """Spell out the controls in all texts of some JSON data, so that none can act on a terminal."""
     if isinstance(value, str):
-        pattern = f"{_LOOKS}|{_ACTIVE}" if keep_looks else _ACTIVE
+        pattern = f"{_STYLES}|{_ACTIVE}" if keep_styles else _ACTIVE
         return re.sub(pattern, lambda found: found[0] if found[0][1:] else printable(found[0]), value)
     if isinstance(value, list):
-        return [inert(each, keep_looks=keep_looks) for each in value]
+        return [inert(each, keep_styles=keep_styles) for each in value]
     if isinstance(value, dict):
-        return {inert(key): inert(each, keep_looks=keep_looks) for key, each in value.items()}
+        return {inert(key): inert(each, keep_styles=keep_styles) for key, each in value.items()}
     return value
 
 
-def answer(verb: str, value: Any, *, keep_looks: bool = False) -> Any:
-    """A verb's result, fit to be shown."""
+def answer(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+    """Make a verb's result fit to be shown."""
     if verb == "rows":
         found = checked(Rows, value)
-        return {**found, "rows": [([_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]]}
-    return value if verb == "note-source" else inert(value, keep_looks=keep_looks)  # that one is saved back
+        return {
+            **found,
+            "rows": [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]],
+        }
+    return value if verb == "note-source" else inert(value, keep_styles=keep_styles)  # that one is saved back
 
 
 def qualify(host: str, name: str) -> str:
@@ -167,8 +166,8 @@ def state(host: str, given: object) -> State:
     )
 
 
-def _run(text: str, style: str, cells: int, is_cluster: bool) -> Run:
-    """Rows go to the terminal as they are, so they may hold no escape sequence."""
+def _clean_run(text: str, style: str, cells: int, is_cluster: bool) -> Run:
+    """Take any escape sequence out of a run, since rows go to the terminal as they are."""
     return _CONTROL.sub("?", text), style if _is_style(style) else "", cells, is_cluster
 
 
@@ -178,28 +177,28 @@ def frames(host: str, given: object) -> list[PaneFrame]:
             **frame,
             "pane": qualify(host, frame["pane"]),
             "title": one_line(frame["title"]),
-            "rows": [(y, [_run(*each) for each in runs]) for y, runs in frame["rows"]],
+            "rows": [(y, [_clean_run(*each) for each in runs]) for y, runs in frame["rows"]],
         }
         for frame in checked(list[PaneFrame], given)
     ]
 
 
 def words(host: str, text: str) -> str:
-    """An error or a reason, whose advice must name the host too."""
+    """Put the host on the pane ids in an error or a reason, whose advice must name it too."""
     return _PANE_ID.sub(lambda found: f"{host}:{found[0]}", text)
 
 
-def result(host: str, verb: str, value: Any, *, panes_only: bool = False) -> Any:
-    """A verb's result, with ids that the next command can use."""
+def result(host: str, verb: str, value: VerbResult, *, panes_only: bool = False) -> VerbResult:
+    """Put the host on the ids in a verb's result, so that the next command can use them."""
     if isinstance(value, list):
         return [result(host, verb, each, panes_only=panes_only) for each in value]
     if not isinstance(value, dict):
         return value
-    group, named = verb.split()[0], dict(value)
-    keys = {
-        key for key in ("id", "pane") if isinstance(value.get(key), str) and _PANE_ID.fullmatch(value[key])
-    }
-    keys |= {"workspace", "message"} if group != "bot-chat" else set()
+    group = verb.split()[0]
+    named = dict(value)
+    keys = {key for key in ("id", "pane") if _PANE_ID.fullmatch(str(value.get(key)))}
+    if group != "bot-chat":
+        keys |= {"workspace", "message"}
     if group == "workspace":
         keys.add("name")
     if group in _WITH_OWN_IDS and not panes_only:

@@ -1,4 +1,4 @@
-"""Putting this very zerotui on another host, so that the versions match."""
+"""The installer puts this very zerotui on another host, so that the versions match."""
 
 import base64
 import hashlib
@@ -44,17 +44,16 @@ def _files() -> Iterator[tuple[str, bytes]]:
         if path.is_file() and "__pycache__" not in path.parts
     }
     yield from ((name, path.read_bytes()) for name, path in found.items())
-    ours, about = metadata.distribution("zerotui"), f"zerotui-{__version__}.dist-info"
-    yield from (
-        (f"{about}/{name}", (ours.read_text(name) or "").encode())
-        for name in ("METADATA", "entry_points.txt")
-    )
+    about = f"zerotui-{__version__}.dist-info"
+    for name in ("METADATA", "entry_points.txt"):
+        yield f"{about}/{name}", (metadata.distribution("zerotui").read_text(name) or "").encode()
     yield f"{about}/WHEEL", _WHEEL.encode()
 
 
 def wheel() -> bytes:
-    """Made from the installed files, since the source that they came from may have gone."""
-    buffer, record = io.BytesIO(), f"zerotui-{__version__}.dist-info/RECORD"
+    """Build a wheel from the installed files, since the source that they came from may have gone."""
+    buffer = io.BytesIO()
+    record = f"zerotui-{__version__}.dist-info/RECORD"
     lines = [f"{record},,\n"]
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in _files():
@@ -71,9 +70,9 @@ async def install(name: str, host: Host, environment: Mapping[str, str]) -> None
     done = await trio.run_process(
         command, stdin=data, capture_stdout=True, capture_stderr=True, env=environment, check=False
     )
-    said = done.stderr.decode(errors="replace")
+    errors = done.stderr.decode(errors="replace")
     if done.returncode == ssh.SSH_FAILED:
-        raise ssh.failure(name, host, done.returncode, said)
+        raise ssh.failure(name, host, done.returncode, errors)
     if done.returncode:
-        lines = "\n".join(one_line(line) for line in said.strip().splitlines()[-12:])
+        lines = "\n".join(one_line(line) for line in errors.strip().splitlines()[-12:])
         raise ZerotuiError(f"Installing on {name} failed:\n{lines}")

@@ -1,4 +1,4 @@
-"""One connection between two servers. Sending never waits, so a slow host holds up nobody."""
+"""A link is one stream between two servers. Sending never waits, so a slow host holds up nobody."""
 
 from collections.abc import Callable
 
@@ -19,6 +19,8 @@ _MAX_UNSENT = 2 * wire.MAX_MESSAGE
 
 
 class Link:
+    """A link sends and receives messages, and notices when the other side is slow or gone."""
+
     def __init__(self, channel: Channel, changed: Callable[[], None]) -> None:
         self.is_slow = False
         self._channel = channel
@@ -26,7 +28,7 @@ class Link:
         self._unsent = bytearray()
         self._sent_at = trio.current_time()
         self._probed_at: float | None = None
-        self._to_send, self._to_listen = Signal(), Signal()
+        self._to_send, self._to_check = Signal(), Signal()
         self._scope = trio.CancelScope()
         self._reason = "The connection was closed."
 
@@ -37,24 +39,24 @@ class Link:
             self.close("It has stopped reading.")
 
     def probe(self) -> None:
-        """Someone waits for the other side, so find out soon if it is there."""
+        """Find out soon whether the other side is there, since someone waits for it."""
         now = trio.current_time()
         if self._probed_at is None and now > self._channel.heard_at + _FRESH_SECONDS:
             self._probed_at = now
             self.send("ping")
-            self._to_listen.fire()
+            self._to_check.fire()
 
     def close(self, reason: str) -> None:
         self._reason = reason
         self._scope.cancel()
 
     async def run(self, take: Callable[[Message], None]) -> str:
-        """Return why it ended. ``take`` raises ``ValueError`` for a message that makes no sense."""
+        """Carry messages, and return why that ended. ``take`` raises ``ValueError`` for nonsense."""
         try:
             with self._scope:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(self._write)
-                    nursery.start_soon(self._listen)
+                    nursery.start_soon(self._keep_alive)
                     await self._read(take)
         except Exception as error:
             cause = first_cause(error)
@@ -70,7 +72,7 @@ class Link:
             self._probed_at = None
             if self.is_slow:
                 self._set_slow(False)
-                self._to_listen.fire()
+                self._to_check.fire()
             if message["type"] == "ping":
                 self.send("beat")
             elif message["type"] != "beat":
@@ -84,9 +86,10 @@ class Link:
             self._sent_at = trio.current_time()
             await self._channel.send_bytes(data)
 
-    async def _listen(self) -> None:
+    async def _keep_alive(self) -> None:
         while True:
-            now, heard = trio.current_time(), self._channel.heard_at
+            now = trio.current_time()
+            heard = self._channel.heard_at
             if now >= heard + SILENCE_SECONDS:
                 self.close(f"It has been silent for {SILENCE_SECONDS:g} s.")
             if now >= self._sent_at + BEAT_SECONDS:
@@ -97,7 +100,7 @@ class Link:
                 self._set_slow(True)
                 late = heard + SILENCE_SECONDS
             with trio.move_on_at(min(late, self._sent_at + BEAT_SECONDS)):
-                await self._to_listen.wait()
+                await self._to_check.wait()
 
     def _set_slow(self, is_slow: bool) -> None:
         if is_slow != self.is_slow:

@@ -1,6 +1,9 @@
-"""What other hosts add to the lists here. It comes from their last surveys, so no list waits for a host."""
+"""Other hosts add these rows to the lists here. They come from surveys, so no list waits for a host."""
+
+from collections.abc import Iterator
 
 from zerotui.core.callers import Caller
+from zerotui.mux.schema import WorkspaceRow
 from zerotui.remote.importing import Entry
 from zerotui.remote.peer import Peer
 from zerotui.remote.service import Hosts
@@ -14,31 +17,29 @@ def inbox(hosts: Hosts, caller: Caller) -> list[Entry]:
     return [
         {**item, "state": item["kind"]}
         for peer in hosts.added()
-        for item in (peer.survey.inbox if peer.link else ())
-        if not (caller.agent and item["kind"] == "memory")
+        for item in peer.survey.inbox
+        if peer.link and not (caller.agent and item["kind"] == "memory")
     ]
 
 
-def workspaces(hosts: Hosts) -> list[Entry]:
-    return [
-        {"name": each["name"], "folder": each["folder"], "tabs": len(each["tabs"])}
-        | {"panes": sum(len(tab["panes"]) for tab in each["tabs"])}
-        for peer in hosts.added()
-        for each in peer.survey.workspaces
-    ]
+def workspaces(hosts: Hosts) -> Iterator[WorkspaceRow]:
+    for peer in hosts.added():
+        for each in peer.survey.workspaces:
+            count = sum(len(tab["panes"]) for tab in each["tabs"])
+            yield WorkspaceRow(name=each["name"], folder=each["folder"], tabs=len(each["tabs"]), panes=count)
 
 
 def queue(hosts: Hosts, *, everything: bool) -> list[Entry]:
     arrived = (each for peer in hosts.added() for each in peer.survey.queue)
-    return [
-        message
-        for message in (*arrived, *hosts.outbox.listing())
-        if everything or message["status"] in ("queued", "sending")
-    ]
+    messages = (*arrived, *hosts.outbox.listing())
+    return [message for message in messages if everything or message["status"] in ("queued", "sending")]
 
 
 def for_pane(messages: list[Entry], peer: Peer, target: str) -> list[Entry]:
-    """Until a host has been seen, its panes are known only as the messages name them."""
+    """Keep the messages for one pane.
+
+    Until a host has been seen, its panes are known only as the messages name them.
+    """
     wanted = (peer.pane(target)["id"] if peer.has_survey else f"{peer.name}:{target}").casefold()
     keys = ("pane",) if peer.has_survey else ("pane", "name")
     return [each for each in messages if any(each[key].casefold() == wanted for key in keys)]

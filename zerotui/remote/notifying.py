@@ -1,4 +1,4 @@
-"""Desktop notifications for other hosts' agents. They belong here, where the person is."""
+"""Other hosts' agents raise their desktop notifications here, where the person is."""
 
 from zerotui.agents import desktop
 from zerotui.agents.events import StateChanged
@@ -20,6 +20,5 @@ async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> Non
     with bus.subscribe(HostEvent, size=64) as subscription:
         async for wrapped in subscription:
             if isinstance(wrapped, HostEvent) and "desktop" in config.settings.notify:
-                await desktop.tell_of(
-                    wrapped.unwrap((StateChanged, ApprovalRequested)), is_unseen, workspace_of
-                )
+                event = wrapped.unwrap((StateChanged, ApprovalRequested))
+                await desktop.tell_of(event, is_unseen, workspace_of)

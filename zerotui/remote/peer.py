@@ -1,8 +1,7 @@
-"""Another host as this server knows it, whether or not its link is up."""
+"""A peer is another host as this server knows it, whether or not its link is up."""
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import trio
 
@@ -11,18 +10,18 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import listing
 from zerotui.core.wire import HostState, LinkState
 from zerotui.remote.importing import Entry, Survey
-
-if TYPE_CHECKING:
-    from zerotui.remote.link import Link
+from zerotui.remote.link import Link
 
 _CONNECT_SECONDS = 15.0
 
 
 class UnreachableError(RefusedError):
-    """Nothing was sent."""
+    """The host cannot be reached, and nothing was sent."""
 
 
 class Peer:
+    """A peer holds a host's identity, the state of its link, who may call whom, and its last survey."""
+
     def __init__(self, name: str, changed: Callable[["Peer"], None], *, is_visitor: bool) -> None:
         self.name = name
         self.is_visitor = is_visitor  # it has logged in here, and so has all the rights of the person
@@ -40,7 +39,7 @@ class Peer:
         self.may_call_us = is_visitor
         self.changed = Signal()
         self.wanted = Signal()  # someone needs it now, so the back-off is cut short
-        self._tell = changed
+        self._on_change = changed
         self._came_up = math.inf
 
     @property
@@ -54,18 +53,17 @@ class Peer:
         return HostState(name=self.name, link=self.state, reason=reasons[self.state])
 
     def is_up_since(self, moment: float) -> bool:
-        """Whether the link has been neither down nor slow since then, by trio's clock."""
+        """Tell whether the link has been neither down nor slow since then, by trio's clock."""
         return self._came_up <= moment
 
     def announce(self) -> None:
         self._came_up = min(self._came_up, trio.current_time()) if self.state == "up" else math.inf
         self.changed.fire()
-        self._tell(self)
+        self._on_change(self)
 
     def unreachable(self) -> ZerotuiError:
-        return UnreachableError(
-            f"{self.name} is unreachable. {self.describe()['reason'] or 'It is connecting.'}"
-        )
+        reason = self.describe()["reason"] or "It is connecting."
+        return UnreachableError(f"{self.name} is unreachable. {reason}")
 
     def check_allowed(self) -> None:
         if not self.we_may_call:
@@ -85,21 +83,17 @@ class Peer:
         return self.link is not None
 
     def panes_called(self, target: str) -> list[Entry]:
-        """By the last survey. The target has no host in it."""
+        """Find the panes that a target names, by the last survey. The target has no host in it."""
         wanted = f"{self.name}:{target}".casefold()
-        return [
-            pane
-            for pane in self.survey.panes
-            if wanted
-            in (
-                pane["id"],
-                f"{self.name}:{pane['name']}".casefold(),
-                f"{pane['workspace']}/{pane['name']}".casefold(),
-            )
-        ]
 
-    def names_of_reader(self, target: str) -> list[str]:
-        """How the last survey names the program in that pane, if it has the pane."""
+        def names(pane: Entry) -> tuple[str, ...]:
+            short, long = f"{self.name}:{pane['name']}", f"{pane['workspace']}/{pane['name']}"
+            return pane["id"], short.casefold(), long.casefold()
+
+        return [pane for pane in self.survey.panes if wanted in names(pane)]
+
+    def program_names(self, target: str) -> list[str]:
+        """Return the last survey's names for the program in that pane, if it has the pane."""
         found = self.panes_called(target)
         return self.survey.readers.get(found[0]["id"], []) if len(found) == 1 else []
 

@@ -1,10 +1,9 @@
-"""Deciding which hosts a verb runs on, and running it there."""
+"""This decides which hosts a verb runs on, and runs it there."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import trio
 
@@ -19,12 +18,11 @@ from zerotui.mux.dock import Dock
 from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import importing, lists
-from zerotui.remote.addressing import call_reader
-from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LostError, Request, in_doubt
+from zerotui.remote.addressing import call_addressee
+from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LostError, in_doubt
 from zerotui.remote.peer import Peer
+from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
-
-Arguments = dict[str, Any]
 
 _PANES = ("ls", "inbox")  # the lists that complete a pane or an item
 _PLACES = ("DIR", "FILE", "ID")
@@ -45,25 +43,32 @@ def may_name_a_host(parameter: Parameter) -> bool:
 
 
 def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
-    return within(
-        timeout if timeout is None else timeout + _LATE_SECONDS, lambda: f"waiting for {peer.name}."
-    )
+    limit = None if timeout is None else timeout + _LATE_SECONDS
+    return within(limit, lambda: f"waiting for {peer.name}.")
 
 
 @dataclass(frozen=True)
 class Call:
+    """This is a call of a verb that has yet to be given its host."""
+
     verb: Verb
-    arguments: Arguments  # checked
+    arguments: VerbArguments  # checked
     caller: Caller
     emit: Emit
     progress: Progress
-    here: Callable[[Arguments], Awaitable[Any]]  # runs the verb on this host
+    here: Callable[[VerbArguments], Awaitable[VerbResult]]  # runs the verb on this host
 
 
 class Router:
+    """The router runs a verb here, on one other host, or on several with their results merged."""
+
     def __init__(self, hosts: Hosts, viewers: Viewers, limits: Limits, dock: Dock, bus: Bus) -> None:
-        self._hosts, self._viewers, self._limits, self._dock, self._bus = hosts, viewers, limits, dock, bus
-        self._across = {
+        self._hosts = hosts
+        self._viewers = viewers
+        self._limits = limits
+        self._dock = dock
+        self._bus = bus
+        self._on_several_hosts = {
             "ls": self._ls,
             "inbox": self._inbox,
             "workspace ls": self._workspaces,
@@ -72,7 +77,7 @@ class Router:
             "chat": self._chat,
             "copy": self._copy_shown,
         }
-        self._there = {
+        self._on_one_host = {
             "send": self._send,
             "focus": self._focus,
             "workspace focus": self._focus,
@@ -80,13 +85,13 @@ class Router:
         }
 
     def is_needed(self, caller: Caller, host: str | None) -> bool:
-        """A caller on another host reaches this one, and no further."""
+        """Tell whether a call may concern other hosts. A caller on one reaches this one, and no further."""
         viewer = self._viewers.own(caller)
-        is_from_afar = caller.origin or (viewer and viewer not in self._hosts.tours)
-        return bool(host or self._hosts.peers or self._hosts.outbox.letters) and not is_from_afar
+        is_from_another_host = caller.origin or (viewer and viewer not in self._hosts.tours)
+        return bool(host or self._hosts.peers or self._hosts.outbox.messages) and not is_from_another_host
 
-    async def run(self, call: Call, host: str | None) -> Any:
-        if host is None and (across := self._across.get(call.verb.name)):
+    async def run(self, call: Call, host: str | None) -> VerbResult:
+        if host is None and (across := self._on_several_hosts.get(call.verb.name)):
             return await across(call)
         if call.verb.name in _IN_THE_CALLER and host:
             raise UsageError(
@@ -96,23 +101,21 @@ class Router:
         if peer is None:
             return await call.here(arguments)
         # Defaults are left out, since a host with an earlier version would refuse an option that it lacks.
-        arguments = {
-            name: each for name, each in arguments.items() if each != call.verb.parameters[name].default
-        }
-        return await self._there.get(call.verb.name, self._forward)(replace(call, arguments=arguments), peer)
+        declared = call.verb.parameters
+        arguments = {name: each for name, each in arguments.items() if each != declared[name].default}
+        run = self._on_one_host.get(call.verb.name, self._forward)
+        return await run(replace(call, arguments=arguments), peer)
 
     def _references(self, call: Call) -> Iterator[tuple[Parameter, str]]:
         for name, value in call.arguments.items():
-            if (
-                value
-                and may_name_a_host(parameter := call.verb.parameters[name])
-                and call.verb.name not in _IN_THE_CALLER
-            ):
+            parameter = call.verb.parameters[name]
+            if value and may_name_a_host(parameter) and call.verb.name not in _IN_THE_CALLER:
                 yield from ((parameter, each) for each in (value if isinstance(value, list) else [value]))
 
-    def _place(self, call: Call, host: str | None) -> tuple[Peer | None, Arguments]:
-        """The host, and the arguments as that host spells them."""
-        split, reaches_out = self._hosts.split, call.verb.name in _REACH_OUT
+    def _place(self, call: Call, host: str | None) -> tuple[Peer | None, VerbArguments]:
+        """Return the host, and the arguments as that host spells them."""
+        split = self._hosts.split
+        reaches_out = call.verb.name in _REACH_OUT
         references = [(parameter, word, split(word)) for parameter, word in self._references(call)]
         deciding = [
             found[0] for p, _, found in references if found and not (reaches_out and _names_a_pane(p))
@@ -137,7 +140,7 @@ class Router:
 
     # On one other host
 
-    async def _forward(self, call: Call, peer: Peer) -> Any:
+    async def _forward(self, call: Call, peer: Peer) -> VerbResult:
         verb, caller, hosts = call.verb, call.caller, self._hosts
         own = self._viewers.own(caller)
         tour = hosts.tours[own] if own else None
@@ -148,43 +151,39 @@ class Router:
                 raise peer.unreachable()
         if tour:
             tour.open(peer)
-        request = Request(
-            verb.name, call.arguments, hosts.origin_of(caller), caller.agent, tour.number if tour else None
-        )
+        request = hosts.request(caller, verb.name, call.arguments, viewer=tour.number if tour else None)
         if verb.name == "ask":
             self._limits.count_message(caller)
-            if names := peer.names_of_reader(call.arguments["target"]):  # a cut link can make it late
+            if names := peer.program_names(call.arguments["target"]):  # a cut link can make it late
                 request = replace(request, addressee=Addressee(names))
-        is_long = "timeout" in verb.parameters
-        patience = 0 if tour else PATIENT_SECONDS if is_long else BRIEF_SECONDS
+        patience = PATIENT_SECONDS if "timeout" in verb.parameters else BRIEF_SECONDS
         waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
         emit = call.emit if verb.streams else None
-        run = partial(hosts.call, peer, patience=patience, emit=emit, progress=call.progress)
+        run = partial(hosts.call, peer, patience=0 if tour else patience, emit=emit, progress=call.progress)
         try:
             with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
-                value = await call_reader(run, peer, request, trio.current_time())
+                value = await call_addressee(run, peer, request, trio.current_time())
         except LostError as error:
-            raise (
-                ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
-            ) from None
+            failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
+            raise failure from None
         value = importing.result(peer.name, verb.name, value, panes_only=tour is not None)
         await self._follow_focus(call, peer, value)
         return value
 
-    def _waiting(self, call: Call, peer: Peer) -> Any:
+    def _waiting(self, call: Call, peer: Peer) -> AbstractContextManager[None]:
         found = peer.panes_called(call.arguments["target"])
         if len(found) != 1 or not found[0]["agent"]:
             return nullcontext()
         return self._limits.waiting_on(call.caller, found[0]["id"], f"{peer.name}:{found[0]['name']}")
 
-    async def _follow_focus(self, call: Call, peer: Peer, value: Any) -> None:
+    async def _follow_focus(self, call: Call, peer: Peer, value: VerbResult) -> None:
         tour = self._hosts.tour_for(call.caller)
         is_asked = call.arguments.get("focus") and not call.caller.agent and isinstance(value, dict)
         is_done = tour and tour.shown is peer and self._viewers.own(call.caller)
         if tour and is_asked and not (is_done or peer.is_visitor):
             await tour.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
 
-    async def _focus(self, call: Call, peer: Peer) -> Any:
+    async def _focus(self, call: Call, peer: Peer) -> VerbResult:
         if (tour := self._hosts.tour_for(call.caller)) is None or peer.is_visitor:
             return await self._forward(call, peer)
         try:
@@ -193,7 +192,7 @@ class Router:
             raise ZerotuiError(str(error)) from None
         return {"id": tour.pane} if call.verb.name == "focus" else None
 
-    async def _copy(self, call: Call, peer: Peer) -> Any:
+    async def _copy(self, call: Call, peer: Peer) -> VerbResult:
         if not self._viewers:
             return await call.here({})  # which says why not
         wanted = call.arguments | {"target": call.arguments.get("target") or ""}
@@ -201,15 +200,13 @@ class Router:
         self._bus.publish(ClipboardSet(text, by_program=False))
         return {"copied": True, "length": len(text)}
 
-    async def _send(self, call: Call, peer: Peer) -> Any:
+    async def _send(self, call: Call, peer: Peer) -> VerbResult:
         if call.arguments.get("raw"):
             return await self._forward(call, peer)
         arguments = dict(call.arguments)
-        target, wait, timeout = (
-            arguments.pop("target"),
-            arguments.pop("wait", False),
-            arguments.pop("timeout", None),
-        )
+        target = arguments.pop("target")
+        wait = arguments.pop("wait", False)
+        timeout = arguments.pop("timeout", None)
         stays = f"sending to {peer.name}:{target}. It stays queued; see `zerotui queue ls`."
         with self._waiting(call, peer) if wait else nullcontext(), within(timeout, lambda: stays):
             outcome = await self._hosts.send(
@@ -217,60 +214,59 @@ class Router:
             )
             if wait and outcome["status"] == "queued":
                 name = outcome["message"].partition(":")[2]
-                request = Request(
-                    "queue-follow", {"name": name}, self._hosts.origin_of(call.caller), call.caller.agent
-                )
+                request = self._hosts.request(call.caller, "queue-follow", {"name": name})
                 outcome |= await self._hosts.call(peer, request, float("inf"))
         return outcome
 
     # On several of them
 
-    async def _copy_shown(self, call: Call) -> Any:
+    async def _copy_shown(self, call: Call) -> VerbResult:
         tour = self._hosts.tour_for(call.caller)
         target = call.arguments.get("target") or (tour.pane if tour else None)
         if found := self._hosts.split(target or ""):
             return await self._copy(replace(call, arguments=call.arguments | {"target": found[1]}), found[0])
         return await call.here(call.arguments)
 
-    async def _ls(self, call: Call) -> Any:
+    async def _ls(self, call: Call) -> VerbResult:
         if self._viewers.own(call.caller):  # a UI has them in its state
             return await call.here(call.arguments)
         return [*await call.here(call.arguments), *lists.panes(self._hosts)]
 
-    async def _inbox(self, call: Call) -> Any:
+    async def _inbox(self, call: Call) -> VerbResult:
         items = [*await call.here(call.arguments), *lists.inbox(self._hosts, call.caller)]
         return sorted(items, key=inbox_order)
 
-    async def _workspaces(self, call: Call) -> Any:
+    async def _workspaces(self, call: Call) -> VerbResult:
         return [*await call.here(call.arguments), *lists.workspaces(self._hosts)]
 
-    async def _queue(self, call: Call) -> Any:
+    async def _queue(self, call: Call) -> VerbResult:
         target = call.arguments.get("target") or ""
         there = lists.queue(self._hosts, everything=bool(call.arguments.get("everything")))
         if found := self._hosts.split(target):
             return lists.for_pane(there, *found)
         return [*await call.here(call.arguments), *([] if target else there)]
 
-    async def _unqueue(self, call: Call) -> Any:
-        letters = {letter.id: letter for letter in self._hosts.outbox.letters}
+    async def _unqueue(self, call: Call) -> VerbResult:
+        messages = {message.id: message for message in self._hosts.outbox.messages}
         ids = list(dict.fromkeys(call.arguments["ids"]))
-        local = [name for name in ids if name.lower() not in letters and not self._hosts.split(name)]
+        local = [name for name in ids if name.lower() not in messages and not self._hosts.split(name)]
         removed = await call.here({"ids": local}) if local else []
         for name in ids:
-            if letter := letters.get(name.lower()):
-                if call.caller.agent not in (None, letter.agent):
+            if message := messages.get(name.lower()):
+                if call.caller.agent not in (None, message.agent):
                     raise RefusedError(
                         "Agents may only take out their own messages. Ask the person you work with."
                     )
-                await self._hosts.outbox.withdraw(letter)
-                removed.append(letter.id)
+                await self._hosts.outbox.withdraw(message)
+                removed.append(message.id)
             elif found := self._hosts.split(name):
                 gone = await self._forward(replace(call, arguments={"ids": [found[1]]}), found[0])
                 removed += [importing.qualify(found[0].name, each) for each in gone]
         return removed
 
-    async def _chat(self, call: Call) -> Any:
-        text, targets = call.arguments["text"], list(dict.fromkeys(call.arguments["targets"]))
+    async def _chat(self, call: Call) -> VerbResult:
+        text = call.arguments["text"]
+        targets = list(dict.fromkeys(call.arguments["targets"]))
         local = [target for target in targets if not self._hosts.split(target)]
         if local == targets:
             return await call.here(call.arguments)
@@ -281,9 +277,8 @@ class Router:
         async def send(peer: Peer, target: str) -> None:
             try:
                 await self._hosts.tell(call.caller, peer, target, text)
-                reached.extend(
-                    [f"{peer.name}:{pane['name']}" for pane in peer.panes_called(target)] or [target]
-                )
+                names = [f"{peer.name}:{pane['name']}" for pane in peer.panes_called(target)]
+                reached.extend(names or [target])
             except ZerotuiError as error:
                 failures.append(str(error))
 

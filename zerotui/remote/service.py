@@ -1,4 +1,4 @@
-"""Every other host: those that this server logs in to, and those that have logged in here."""
+"""This service knows every other host: those that it logs in to, and those that log in here."""
 
 import itertools
 import logging
@@ -36,18 +36,20 @@ from zerotui.mux.tree import unique
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import dialling, ssh
-from zerotui.remote.answering import Verbs
 from zerotui.remote.calling import BRIEF_SECONDS, Request
-from zerotui.remote.conversation import Conversation, Home
+from zerotui.remote.conversation import Conversation
+from zerotui.remote.local_services import LocalServices, VerbRunner
 from zerotui.remote.outbox import Outbox
 from zerotui.remote.peer import Peer
-from zerotui.remote.schema import HostChanged
+from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
 from zerotui.remote.tours import Tour
 
 log = logging.getLogger(__name__)
 
 
 class Hosts:
+    """This keeps a connection to each host, and lets features and UIs call them."""
+
     def __init__(
         self,
         mux: Mux,
@@ -63,23 +65,23 @@ class Hosts:
         environment: Mapping[str, str],
     ) -> None:
         self.peers: dict[str, Peer] = {}
-        self.outbox = Outbox(store, post, supervisor, self.peers.get, self._call_once)
+        self.outbox = Outbox(store, post, supervisor, self.peers.get, self.call)
         self.tours: dict[Viewer, Tour] = {}
         self.environment = environment  # of whoever last asked to connect, since ssh needs a login's
-        self._parts = mux, viewers, roster, inbox, post, store, bus, supervisor
-        self._mux, self._viewers, self._roster, self._limits = mux, viewers, roster, limits
-        self._config, self._bus, self._supervisor = config, bus, supervisor
-        self._instance = secrets.token_hex(8)
-        self._conversations: dict[Peer, Conversation] = {}
+        self._services = mux, viewers, roster, inbox, post, store, bus, supervisor
+        self._viewers = viewers
+        self._limits = limits
+        self._config = config
+        self._connections: dict[Peer, Conversation] = {}
         self._dialled: dict[str, tuple[Host, Task]] = {}
         self._visitors: dict[tuple[str, str], Peer] = {}
-        self._told: dict[Peer, LinkState] = {}
+        self._published_states: dict[Peer, LinkState] = {}
         self._numbers = itertools.count(1)
 
-    async def start(self, verbs: Verbs) -> None:
-        self._home = Home(*self._parts, verbs, self._instance, self._tour_numbered)
+    async def start(self, verbs: VerbRunner) -> None:
+        self._local = LocalServices(*self._services, verbs, instance=secrets.token_hex(8))
         await self.apply_settings()
-        self._supervisor.start("hosts", self._follow_settings)
+        self._local.supervisor.start("hosts", self._follow_settings)
 
     # Finding them
 
@@ -90,50 +92,48 @@ class Hosts:
         if peer := self.peers.get(name.lower()):
             return peer
         known = listing(list(self.peers), 20)
-        raise UsageError(
-            f"No host is called {name!r}. " + (f"Hosts: {known}." if known else "See `zerotui host add`.")
-        )
+        hint = f"Hosts: {known}." if known else "See `zerotui host add`."
+        raise UsageError(f"No host is called {name!r}. {hint}")
 
     def split(self, target: str) -> tuple[Peer, str] | None:
-        """The host in HOST:TARGET, and the rest. A colon after any other word is part of a name."""
+        """Return the host in HOST:TARGET, and the rest. A colon after any other word is part of a name."""
         name, colon, rest = target.partition(":")
         is_drive = sys.platform == "win32" and len(name) == 1 and rest.startswith(("/", "\\"))
-        return (
-            (self.peers[name.lower()], rest)
-            if colon and name.lower() in self.peers and not is_drive
-            else None
-        )
+        peer = self.peers.get(name.lower())
+        return (peer, rest) if colon and peer and not is_drive else None
 
     # Calling them
 
-    def origin_of(self, caller: Caller) -> Origin:
-        watch = self._roster.of(caller)
-        is_agent = watch is not None and watch.agent is not None
+    def _origin_of(self, caller: Caller) -> Origin:
+        monitor = self._local.roster.of(caller)
+        is_agent = monitor is not None and monitor.agent is not None
         return Origin(self._limits.name_of(caller), caller.pane, self._limits.next_hop(caller), is_agent)
+
+    def request(
+        self, caller: Caller, verb: str, arguments: VerbArguments, viewer: int | None = None
+    ) -> Request:
+        return Request(verb, arguments, self._origin_of(caller), caller.agent, viewer)
 
     async def call(
         self,
         peer: Peer,
         request: Request,
-        patience: float,
+        patience: float = 0,
         emit: Emit | None = None,
         progress: Progress | None = None,
-    ) -> Any:
+    ) -> VerbResult:
         peer.check_allowed()
         if peer.is_removed:
             raise peer.unreachable()
-        return await self._conversations[peer].calls.run(request, patience, emit, progress)
-
-    async def _call_once(self, peer: Peer, request: Request) -> Any:
-        return await self.call(peer, request, 0)
+        return await self._connections[peer].calls.run(request, patience, emit, progress)
 
     async def send(
         self, caller: Caller, peer: Peer, target: str, *, wait: bool, may_answer: bool, **arguments: Any
     ) -> dict[str, str]:
-        """As `send` does, but ``wait`` lasts only until that host has the message."""
+        """Send as `send` does, but ``wait`` lasts only until that host has the message."""
         peer.check_allowed()
         self._limits.count_message(caller)
-        origin = replace(self.origin_of(caller), may_answer=may_answer)
+        origin = replace(self._origin_of(caller), may_answer=may_answer)
         return await self.outbox.send(peer, target, arguments, origin, caller.agent, wait=wait)
 
     async def tell(
@@ -145,25 +145,23 @@ class Hosts:
             raise failure
         return sent
 
-    async def call_now(self, caller: Caller, peer: Peer, verb: str, /, **arguments: Any) -> Any:
-        """For a caller that waits for the link by itself."""
+    async def call_now(self, caller: Caller, peer: Peer, verb: str, /, **arguments: Any) -> VerbResult:
+        """Run a verb there if the link is up, for a caller that waits for the link by itself."""
         if peer.state != "up":
             raise peer.unreachable()
-        return await self._call_once(peer, Request(verb, arguments, self.origin_of(caller), caller.agent))
+        return await self.call(peer, self.request(caller, verb, arguments))
 
-    async def run(self, caller: Caller, peer: Peer, verb: str, /, **arguments: Any) -> Any:
-        """For a feature here. The result's ids are as that host gave them."""
+    async def run(self, caller: Caller, peer: Peer, verb: str, /, **arguments: Any) -> VerbResult:
+        """Run a verb there for a feature here. The result's ids are as that host gave them."""
         if not await peer.reach():
             raise peer.unreachable()
-        return await self.call(
-            peer, Request(verb, arguments, self.origin_of(caller), caller.agent), BRIEF_SECONDS
-        )
+        return await self.call(peer, self.request(caller, verb, arguments), BRIEF_SECONDS)
 
     # UIs
 
     def begin_tour(self, viewer: Viewer) -> Tour:
-        tour = Tour(next(self._numbers), viewer, self._viewers, self._supervisor, self.added, self._call_once)
-        self.tours[viewer] = viewer.detour = tour
+        tour = Tour(next(self._numbers), viewer, self._local, self.added, self.call)
+        self.tours[viewer] = viewer.other_hosts = tour
         return tour
 
     def end_tour(self, viewer: Viewer) -> None:
@@ -177,9 +175,9 @@ class Hosts:
     def _tour_numbered(self, number: int) -> Tour | None:
         return next((tour for tour in self.tours.values() if tour.number == number), None)
 
-    def tell_of_uis(self) -> None:
-        for conversation in self._conversations.values():
-            conversation.tell_of_uis()
+    def report_attendance(self) -> None:
+        for connection in self._connections.values():
+            connection.report_attendance()
 
     def _changed(self, peer: Peer) -> None:
         self.outbox.changed.fire()
@@ -187,17 +185,18 @@ class Hosts:
             return
         for tour in self.tours.values():
             tour.follow(peer)
-        if not peer.is_removed and self._told.get(peer) != peer.state:
-            self._told[peer], reason = peer.state, peer.describe()["reason"]
+        if not peer.is_removed and self._published_states.get(peer) != peer.state:
+            self._published_states[peer] = peer.state
+            reason = peer.describe()["reason"]
             log.info("Host %s is %s. %s", peer.name, peer.state, reason)
-            self._bus.publish(HostChanged(peer.name, peer.state, reason))
+            self._local.bus.publish(HostChanged(peer.name, peer.state, reason))
 
     # Links
 
     @cached_property
     def _machine(self) -> str:
-        """It ties grants and receipts to this home, whatever others call it."""
-        path = self._mux.paths.state_folder / "machine-id"
+        """Return the id that ties grants and receipts to this home, whatever others call it."""
+        path = self._local.mux.paths.state_folder / "machine-id"
         with suppress(OSError, ValueError):
             if known := path.read_text().strip():
                 return known
@@ -210,79 +209,82 @@ class Hosts:
         return {
             "type": "link",
             "machine": self._machine,
-            "instance": self._instance,
+            "instance": self._local.instance,
             "version": __version__,
             "name": self._config.settings.machine_name or platform.node().partition(".")[0],
             "alias": peer.name,
         }
 
     def ssh_environment(self) -> dict[str, str]:
-        return {**self.environment, **self._mux.ssh_agent.for_pane(self.environment)}
+        return {**self.environment, **self._local.mux.ssh_agent.for_pane(self.environment)}
 
     def _add(self, name: str, *, is_visitor: bool) -> Peer:
         peer = self.peers[name] = Peer(name, self._changed, is_visitor=is_visitor)
-        self._conversations[peer] = Conversation(peer, self._home)
-        self._mux.observers.add(self.tell_of_uis)
+        self._connections[peer] = Conversation(peer, self._local, self._tour_numbered)
+        self._local.mux.observers.add(self.report_attendance)
         return peer
 
     async def welcome(self, channel: Channel, caller: Caller, theirs: Message) -> None:
         """Serve a host that has logged in here, until it leaves."""
         if caller.agent:
             raise RefusedError("Agents may not link hosts, since a link has the rights of a person.")
-        if theirs.get("instance") == self._instance:
+        if theirs.get("instance") == self._local.instance:
             raise RefusedError("That is this very zerotui. Name another machine, or another user there.")
         key = str(theirs.get("machine")), str(theirs.get("alias"))
         if (peer := self._visitors.get(key)) is None or peer.is_removed:
             name = re.sub(r"[^\w.-]", "", str(theirs.get("name")))[:40].lower() or "visitor"
             peer = self._visitors[key] = self._add(unique(name, self.peers), is_visitor=True)
         await channel.send(self._greeting(peer))
-        await self._conversations[peer].hold(channel, caller, theirs)
+        await self._connections[peer].serve_link(channel, caller, theirs)
 
     async def _follow_settings(self) -> None:
-        with self._bus.subscribe(SettingsChanged) as changes:
+        with self._local.bus.subscribe(SettingsChanged) as changes:
             while True:
                 await self.apply_settings()
                 await anext(changes)
 
     async def apply_settings(self) -> None:
-        wanted, gone = self._config.settings.hosts, []
+        wanted = self._config.settings.hosts
+        gone = []
         for name, (host, task) in list(self._dialled.items()):
             if name not in wanted or wanted[name].model_copy(update={"allow": host.allow}) != host:
                 task.scope.cancel()
                 del self._dialled[name]
                 self._remove(self.peers[name])
-                gone += [name] * (name not in wanted)
+                if name not in wanted:
+                    gone.append(name)
         for name, host in wanted.items():
             if name not in self._dialled:
                 if name in self.peers:  # a visitor, which gets another name when it returns
                     self._remove(self.peers[name])
                 peer = self._add(name, is_visitor=False)
                 peer.address = ssh.by_hand(host)
-                self._dialled[name] = (
-                    host,
-                    self._supervisor.start(f"host {name}", partial(self._dial, peer, host)),
-                )
+                task = self._local.supervisor.start(f"host {name}", partial(self._dial, peer, host))
+                self._dialled[name] = host, task
                 peer.announce()
             self.peers[name].may_call_us = host.allow
             if not host.allow:
-                self._conversations[self.peers[name]].revoke()
-            self._conversations[self.peers[name]].report()
+                self._connections[self.peers[name]].answers.revoke()
+            self._connections[self.peers[name]].report()
         for name in gone:
             await self.outbox.abandon(name)
 
     def _remove(self, peer: Peer) -> None:
         del self.peers[peer.name]
-        self._told.pop(peer, None)
-        peer.is_removed, peer.is_connecting, peer.reason = True, False, "It has been removed."
-        self._conversations.pop(peer).end(peer.reason)
+        self._published_states.pop(peer, None)
+        peer.is_removed = True
+        peer.is_connecting = False
+        peer.reason = "It has been removed."
+        self._connections.pop(peer).end(peer.reason)
         peer.announce()
 
     async def _dial(self, peer: Peer, host: Host) -> None:
-        conversation = self._conversations[peer]
+        connection = self._connections[peer]
 
-        async def converse(channel: Channel, theirs: Message) -> str:
+        async def serve_link(channel: Channel, theirs: Message) -> str:
             # That host has not logged in here, so the panes that it opens get none of the person's keys.
             login = Caller(self.environment.get("HOME", "/"), variables.only_named("", self.environment, {}))
-            return await conversation.hold(channel, login, theirs)
+            return await connection.serve_link(channel, login, theirs)
 
-        await dialling.keep_linked(peer, host, self.ssh_environment, partial(self._greeting, peer), converse)
+        greeting = partial(self._greeting, peer)
+        await dialling.keep_linked(peer, host, self.ssh_environment, greeting, serve_link)

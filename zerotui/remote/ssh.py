@@ -1,12 +1,12 @@
-"""Starting the user's ssh, and telling from its words what the person can do."""
+"""These functions start the user's ssh, and tell from its errors what the person can do."""
 
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from subprocess import PIPE
 
 import trio
 
@@ -30,7 +30,8 @@ _FIND = (
     'PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"; '
     'command -v zerotui >/dev/null && exec zerotui {0}; exec "${{SHELL:-sh}}" -l -c "exec zerotui {0}"'
 )
-_KEPT_BYTES, _LAST_WORDS_SECONDS = 4000, 1.0
+_KEPT_BYTES = 4000
+_EXIT_SECONDS = 1.0
 SSH_FAILED, _NOT_FOUND, _NOT_KNOWN = 255, (126, 127), 2
 
 
@@ -55,30 +56,32 @@ def command_line(host: Host, remote: str, environment: Mapping[str, str]) -> lis
 
 @dataclass
 class Session:
+    """This is a running ssh, with its stream and the end of its standard error."""
+
     process: trio.Process
     stream: trio.abc.Stream
-    said: bytearray = field(default_factory=bytearray)
+    errors: bytearray = field(default_factory=bytearray)
     has_finished: trio.Event = field(default_factory=trio.Event)
 
-    async def _listen(self) -> None:
+    async def _collect_errors(self) -> None:
         assert self.process.stderr
         async for part in self.process.stderr:
-            self.said[:] = (self.said + part)[-_KEPT_BYTES:]
+            self.errors[:] = (self.errors + part)[-_KEPT_BYTES:]
         self.has_finished.set()
 
-    async def last_words(self) -> tuple[int | None, str]:
-        with trio.move_on_after(_LAST_WORDS_SECONDS):
+    async def status_and_errors(self) -> tuple[int | None, str]:
+        with trio.move_on_after(_EXIT_SECONDS):
             await self.process.wait()
             await self.has_finished.wait()
-        return self.process.returncode, self.said.decode(errors="replace")
+        return self.process.returncode, self.errors.decode(errors="replace")
 
 
 @asynccontextmanager
 async def session(host: Host, remote: str, environment: Mapping[str, str]) -> AsyncIterator[Session]:
-    command, piped = command_line(host, remote, environment), subprocess.PIPE
+    command = command_line(host, remote, environment)
     try:
         process = await trio.lowlevel.open_process(
-            command, env=environment, stdin=piped, stdout=piped, stderr=piped
+            command, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE
         )
     except (OSError, ValueError) as error:
         raise NeedsPersonError(f"ssh could not start: {error}.") from None
@@ -89,7 +92,7 @@ async def session(host: Host, remote: str, environment: Mapping[str, str]) -> As
     failure = None
     try:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(opened._listen)
+            nursery.start_soon(opened._collect_errors)
             try:
                 yield opened
             except ZerotuiError as error:  # out of the nursery, which would wrap it
@@ -100,7 +103,7 @@ async def session(host: Host, remote: str, environment: Mapping[str, str]) -> As
             process.terminate()  # and not kill, so that it ends its jump host's ssh too
             for pipe in (process.stdin, process.stdout, process.stderr):
                 await pipe.aclose()
-            with trio.move_on_after(_LAST_WORDS_SECONDS):
+            with trio.move_on_after(_EXIT_SECONDS):
                 await process.wait()
             process.kill()
             await process.wait()
@@ -114,23 +117,23 @@ def how_to_install(name: str, host: Host) -> str:
     return f"Run `zerotui host install {name}`."
 
 
-def failure(name: str, host: Host, status: int | None, said: str) -> ZerotuiError:
-    """Why ssh ended before zerotui had answered."""
-    lines = [one_line(line).strip().rstrip(".") for line in said.splitlines() if line.strip()]
+def failure(name: str, host: Host, status: int | None, errors: str) -> ZerotuiError:
+    """Explain why ssh ended before zerotui had answered."""
+    lines = [one_line(line).strip().rstrip(".") for line in errors.splitlines() if line.strip()]
     last = lines[-1] if lines else f"ssh ended with status {status}"
-    if "IDENTIFICATION HAS CHANGED" in said:
+    if "IDENTIFICATION HAS CHANGED" in errors:
         return NeedsPersonError(f"Its host key has changed. `{by_hand(host)}` explains what to check.")
-    if "Host key verification failed" in said:
+    if "Host key verification failed" in errors:
         return NeedsPersonError(
             f"ssh does not know its host key. Run `{by_hand(host)}` once, and check the key."
         )
-    if status == SSH_FAILED and re.search("Permission denied \\(|Too many authentication", said):
+    if status == SSH_FAILED and re.search("Permission denied \\(|Too many authentication", errors):
         return NeedsPersonError(
             f"{last}. zerotui cannot type a password: give ssh-agent your key with `ssh-add`, "
             f"or the host yours with `ssh-copy-id {shlex.quote(host.destination)}`."
         )
     if status in _NOT_FOUND or (status != SSH_FAILED and re.search("not found|not recognized", last)):
         return NeedsPersonError(f"zerotui was not found there. {how_to_install(name, host)}")
-    if status == _NOT_KNOWN and "No such command" in said:
+    if status == _NOT_KNOWN and "No such command" in errors:
         return NeedsPersonError(f"Its zerotui is too old for this. {how_to_install(name, host)}")
     return ZerotuiError(f"{last}.")

@@ -1,4 +1,4 @@
-"""Adding, listing and removing hosts."""
+"""These verbs add, list, connect and remove hosts, and serve the UIs of other hosts."""
 
 import json
 import shlex
@@ -36,7 +36,7 @@ def _describe(hosts: Hosts, config: Config, peer: Peer) -> HostRow:
         "reason": peer.describe()["reason"],
         "version": peer.version or None,
         "panes": len(peer.survey.panes),
-        "queued": sum(letter.host == peer.name for letter in hosts.outbox.letters),
+        "queued": sum(message.host == peer.name for message in hosts.outbox.messages),
         "allowed": peer.may_call_us,
         "visitor": peer.is_visitor,
         "note": _note(peer),

@@ -1,1 +1,1 @@
-"""The terminal emulator, input encoding and PTY back ends."""
+"""This package holds the terminal emulator, input encoding and the PTY back ends."""

@@ -1,4 +1,4 @@
-"""Turning text into cells and back: character widths and grapheme clusters (UAX #29)."""
+"""Text becomes cells and back here, by character widths and grapheme clusters (UAX #29)."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ _MAX_REMEMBERED_WIDTHS = 50_000
 
 
 class _CellForms(dict[int, str]):
-    """A ``str.translate`` table that learns each character's cells when it first appears."""
+    """This ``str.translate`` table learns each character's cells when it first appears."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -35,7 +35,7 @@ class _CellForms(dict[int, str]):
 
 
 def _extends_emoji(code: int) -> bool:
-    """Regional indicators and skin tones have a width alone, but join what precedes them."""
+    """Tell regional indicators and skin tones, which have a width alone but join what precedes them."""
     return 0x1F1E6 <= code <= 0x1F1FF or 0x1F3FB <= code <= 0x1F3FF
 
 
@@ -49,7 +49,7 @@ def to_cells(text: str) -> str:
 
 
 def joins(cluster: str, character: str) -> bool:
-    """Whether a character belongs in the cell that holds this cluster."""
+    """Tell whether a character belongs in the cell that holds this cluster."""
     if wcwidth(character) == 0:
         return True
     may_join = _extends_emoji(ord(character)) or (cluster.endswith(ZWJ) and not character.isalpha())
@@ -61,6 +61,8 @@ def cluster_width(cluster: str) -> int:
 
 
 class ClusterTable:
+    """A cluster table names each cluster by one code point, so that it fits in a cell."""
+
     def __init__(self) -> None:
         self.texts: dict[int, str] = {ord(WIDE_TAIL): ""}  # a ``str.translate`` table from cells to text
         self._ids: dict[str, str] = {}
@@ -71,7 +73,7 @@ class ClusterTable:
         return len(self._ids)
 
     def intern(self, cluster: str) -> str:
-        """The one code point that stands for this cluster in a row."""
+        """Return the one code point that stands for this cluster in a row."""
         if len(cluster) == 1 and cluster < FIRST_CLUSTER_ID:
             return cluster
         cell = self._ids.get(cluster)

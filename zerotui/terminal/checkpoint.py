@@ -1,4 +1,4 @@
-"""An emulator's whole state as plain data, so that another process can carry on from it.
+"""A checkpoint is an emulator's whole state as plain data, from which another process can go on.
 
 It is taken on the server's one thread, so rows are stored as they are, beside the tables that explain
 them. pickle is several times quicker with them than JSON, and here it may build nothing but plain data.
@@ -23,8 +23,10 @@ from zerotui.terminal.screen import Reported, SavedCursor, View
 
 FORMAT = 2
 
+Checkpoint = dict[str, Any]  # as ``dump`` makes it. It is open, since an earlier version may lack a key
 
-def dump(parser: Parser) -> dict[str, Any]:
+
+def dump(parser: Parser) -> Checkpoint:
     screen = parser.screen
     keys = screen.styles.keys
     stale, history = (
@@ -59,7 +61,7 @@ def dump(parser: Parser) -> dict[str, Any]:
     }
 
 
-def load(parser: Parser, state: dict[str, Any]) -> None:
+def load(parser: Parser, state: Checkpoint) -> None:
     """Restore into the parser of a new screen of the same size."""
     screen = parser.screen
     cells = {ord(cell): screen.clusters.intern(text) for cell, text in state["clusters"].items()}
@@ -71,7 +73,6 @@ def load(parser: Parser, state: dict[str, Any]) -> None:
         return text.translate(cells) if cells and max(text, default="") >= FIRST_CLUSTER_ID else text
 
     styles = {ord(old): style(key) for old, key in state["styles"].items()}
-
     restyled = cache(lambda attrs: attrs.translate(styles))  # rows share equal styles
 
     def row(stored: Row) -> Row:
@@ -96,12 +97,14 @@ def load(parser: Parser, state: dict[str, Any]) -> None:
         screen.uncropped = View(rows(uncropped[0]), uncropped[1])
     screen.alternate = state["alternate"]
     screen.save_row = None if screen.alternate else screen.history.append
-    screen.mode, screen.tabstops = set(state["modes"]), set(state["tabs"])
+    screen.mode = set(state["modes"])
+    screen.tabstops = set(state["tabs"])
     screen.margins = state["margins"] and Margins(*state["margins"])
     cursor, *screen.saved = (SavedCursor(*c)._replace(style=style(c[2])) for c in state["cursors"])
     screen.set_cursor_state(cursor)
     screen.kitty_stacks = state["kitty_stacks"]
-    screen.modify_other_keys, screen.cursor_shape = state["modify_other_keys"], state["cursor_shape"]
+    screen.modify_other_keys = state["modify_other_keys"]
+    screen.cursor_shape = state["cursor_shape"]
     screen.just_printed = renumber(state["just_printed"])
     screen.reported = Reported(**state["reported"])
     parser.unfinished = state["unfinished"]
@@ -117,12 +120,12 @@ class _PlainUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{name} is not plain data")
 
 
-def encode(state: dict[str, Any]) -> bytes:
+def encode(state: Checkpoint) -> bytes:
     return pickle.dumps(state, protocol=5)
 
 
-def decode(data: bytes) -> dict[str, Any]:
-    state: dict[str, Any] = _PlainUnpickler(io.BytesIO(data)).load()
+def decode(data: bytes) -> Checkpoint:
+    state: Checkpoint = _PlainUnpickler(io.BytesIO(data)).load()
     if state["format"] != FORMAT:
         raise ZerotuiError("It comes from another version of zerotui.")
     return state

@@ -1,4 +1,4 @@
-"""Keeps a screen's style and cluster tables bounded."""
+"""Garbage collection keeps a screen's style and cluster tables bounded."""
 
 from zerotui.terminal.cells import FIRST_CLUSTER_ID
 from zerotui.terminal.effects import LimitPassed
@@ -14,6 +14,8 @@ _TOO_VARIED = LimitPassed(
 
 
 class Collector:
+    """A collector frees the unused ids in one screen's tables when they have grown too large."""
+
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._style_budget, self._cluster_budget = MAX_STYLES, MAX_CLUSTERS
@@ -53,6 +55,6 @@ class Collector:
         kept.reverse()
         if kept != history:
             screen.effects.append(_TOO_VARIED)
-        screen.history.hold(kept)
+        screen.history.replace_rows(kept)
         screen.styles.keep_only(styles)
         screen.clusters.keep_only(cells)

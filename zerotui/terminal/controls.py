@@ -1,4 +1,4 @@
-"""What each control character and escape sequence does.
+"""These tables say what each control character and escape sequence does.
 
 The reference is "XTerm Control Sequences" (https://invisible-island.net/xterm/ctlseqs/).
 docs/terminal.md lists the deviations. Whatever is not in these tables is ignored.
@@ -23,8 +23,10 @@ _CSI = re.compile(r"\x1b\[([<=>?]?)([0-9;:]*)([ -/]*[@-~])")
 def _window(screen: Screen, operation: int, which: int) -> None:
     if operation == 18:
         reports.size(screen)
-    elif operation in (22, 23) and which != 1:
-        (screen.push_title if operation == 22 else screen.pop_title)()
+    elif operation == 22 and which != 1:
+        screen.push_title()
+    elif operation == 23 and which != 1:
+        screen.pop_title()
 
 
 def _set_key_modifiers(screen: Screen, resource: int, level: int) -> None:
@@ -127,7 +129,7 @@ _CSI_HANDLERS: dict[str, tuple[Callable[..., object], tuple[int, ...] | None]] =
 
 
 def ignore() -> None:
-    pass
+    """Do nothing, as the action of a sequence that has no effect."""
 
 
 def action_for(screen: Screen, sequence: str) -> Action:
@@ -148,7 +150,7 @@ def action_for(screen: Screen, sequence: str) -> Action:
 
 
 def _move(screen: Screen, line: int, column: int) -> Action:
-    """CUP, by far the most common sequence after SGR."""
+    """Make a quick action for CUP, by far the most common sequence after SGR."""
 
     def move() -> None:
         if DECOM in screen.mode or line > screen.lines or column > screen.columns:

@@ -1,4 +1,4 @@
-"""The emulator as the rest of zerotui sees it: bytes in; rows, modes and effects out.
+"""This is the emulator as the rest of zerotui sees it: bytes in; rows, modes and effects out.
 
 Rows are opaque to callers: compare them, or hand them back to :meth:`Emulator.runs`.
 """
@@ -37,7 +37,7 @@ _width_spans = re.compile(
 
 
 class Extent(NamedTuple):
-    """Row numbers. They stay valid as output scrolls, until the epoch changes on a resize."""
+    """An extent gives row numbers. They stay valid as output scrolls, until a resize ends the epoch."""
 
     epoch: int
     first: int  # the oldest row of history
@@ -46,6 +46,8 @@ class Extent(NamedTuple):
 
 
 class Emulator:
+    """An emulator turns a program's output into a screen and a history."""
+
     def __init__(self, columns: int, lines: int, history: int = 10_000, *, flood_path: bool = True) -> None:
         self._screen = Screen(columns, lines, History(history, columns), StyleTable(), ClusterTable())
         self._parser = Parser(self._screen)
@@ -58,7 +60,7 @@ class Emulator:
         return self.feed_all([data])
 
     def feed_all(self, chunks: Iterable[bytes]) -> list[Effect]:
-        """Far quicker than feeding them one by one, if they are many lines."""
+        """Feed several chunks. This is far quicker than one by one, if they are many lines."""
         screen = self._screen
         if self._flood_path and not screen.history.taps:
             flood.feed(self._parser, chunks)
@@ -122,14 +124,14 @@ class Emulator:
 
     @property
     def open_update(self) -> int | None:
-        """A number for the synchronized update in progress, if any."""
+        """Return a number for the synchronized update in progress, if any."""
         return self._screen.holds if self._screen.held else None
 
     def end_update(self) -> None:
         self._screen.switch_private_modes(False, modes.SYNCHRONIZED_OUTPUT)
 
     def view(self) -> View:
-        """The screen, or during a synchronized update, the screen as it was before."""
+        """Return the screen, or during a synchronized update, the screen as it was before."""
         return self._screen.view()
 
     def extent(self) -> Extent:
@@ -139,33 +141,36 @@ class Emulator:
         return Extent(history.epoch, history.first, top, top + self._screen.lines)
 
     def rows(self, start: int, end: int) -> list[Row]:
-        """The rows of history and screen with these numbers, as far as they exist."""
+        """Return the rows of history and screen with these numbers, as far as they exist."""
         _, first, top, _ = self.extent()
         older = self._screen.history.rows()[max(start - first, 0) : max(end - first, 0)]
         return older + self._screen.rows[max(start - top, 0) : max(end - top, 0)]
 
     def last_rows(self, count: int) -> list[Row]:
-        """The screen, after up to this many rows of history."""
+        """Return the screen, after up to this many rows of history."""
         return self._screen.history.last(count) + self._screen.rows
 
     def find(self, pattern: re.Pattern[str], start: int, end: int, *, backward: bool) -> int | None:
-        """The row where the first or last match starts, among the rows with these numbers."""
+        """Return the row where the first or last match starts, among the rows with these numbers."""
         start = max(start, self.extent().first)
-        rows, text = self.rows(start, end), self._screen.clusters.text
+        rows = self.rows(start, end)
+        text = self._screen.clusters.text
         whole = text("".join([cells if wraps else cells + "\n" for cells, _, wraps in rows]))
         matches = deque(pattern.finditer(whole), 1) if backward else [*islice(pattern.finditer(whole), 1)]
         if not matches:
             return None
         offset = matches[0].start()
         for number, (cells, _, wraps) in enumerate(rows, start):
-            if (offset := offset - len(text(cells)) - (not wraps)) < 0:
+            offset -= len(text(cells)) + (0 if wraps else 1)
+            if offset < 0:
                 return number
         return None
 
     @contextmanager
     def tap(self) -> Iterator[list[Row]]:
         """Collect the rows that leave the screen. The caller may drop the oldest as it likes."""
-        taps, key = self._screen.history.taps, object()
+        taps = self._screen.history.taps
+        key = object()
         taps[key] = []
         try:
             yield taps[key]
@@ -178,7 +183,7 @@ class Emulator:
 
     @staticmethod
     def continues(row: Row) -> bool:
-        """Whether the row's line wraps onto the next row."""
+        """Tell whether the row's line wraps onto the next row."""
         return row[2]
 
     def runs(self, row: Row) -> list[Run]:
@@ -196,11 +201,11 @@ class Emulator:
         return runs
 
     def screen_lines(self, *, ansi: bool = False) -> list[str]:
-        """One right-stripped line for each row of the screen."""
+        """Return one right-stripped line for each row of the screen."""
         return [self._line([row], ansi=ansi, strip=True) for row in self._screen.rows]
 
     def lines(self, rows: Iterable[Row], *, ansi: bool = False, strip: bool = True) -> list[str]:
-        """The text of these rows, with wrapped lines joined."""
+        """Return the text of these rows, with wrapped lines joined."""
         lines: list[str] = []
         line: list[Row] = []
         for row in rows:

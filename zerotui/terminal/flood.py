@@ -1,4 +1,4 @@
-"""The flood path: lines that would scroll straight off the screen stay raw until someone looks.
+"""The flood path leaves lines raw that would scroll straight off the screen, until someone looks.
 
 It applies only to output whose lines cannot affect each other except through the style, so
 parsing them later on a scratch screen gives exactly the rows that parsing them now would.
@@ -55,7 +55,7 @@ def feed(parser: Parser, chunks: Iterable[bytes]) -> None:
 
 
 def _independent_lines(data: bytes, columns: int) -> int:
-    """How many there are, or 0 unless all are."""
+    """Count the lines, or return 0 unless all are independent of each other."""
     lines = data.count(b"\r\n")
     if len(data) > lines * columns * _MAX_BYTES_PER_COLUMN:
         return 0

@@ -1,4 +1,4 @@
-"""pyte's screen on fast row storage: printing, erasing and scrolling.
+"""The grid is pyte's screen on fast row storage.
 
 pyte keeps the cursor, modes, margins and tab stops. As there, a cursor at ``x == columns``
 has printed in the last column and wraps before the next character.
@@ -24,6 +24,8 @@ from zerotui.terminal.styles import StyleTable
 
 
 class Grid(pyte.Screen):
+    """A grid holds the rows of a screen, and prints, erases and scrolls in them."""
+
     def __init__(self, columns: int, lines: int, styles: StyleTable, clusters: ClusterTable) -> None:
         self.styles = styles
         self.clusters = clusters
@@ -35,10 +37,6 @@ class Grid(pyte.Screen):
         self.rows: list[Row] = [EMPTY] * self.lines
         self.style = PLAIN
         self.just_printed = ""  # what REP may repeat
-
-    @property
-    def display(self) -> list[str]:
-        return [self.clusters.text(row[0]) for row in self.rows]
 
     @property
     def region(self) -> tuple[int, int]:
@@ -108,7 +106,7 @@ class Grid(pyte.Screen):
                 cursor.x = columns - (2 if cells[start + 1 : start + 2] == WIDE_TAIL else 1)
 
     def after_joiner(self) -> bool:
-        """Whether the next character might continue an emoji sequence."""
+        """Tell whether the next character might continue an emoji sequence."""
         return self.clusters.has_joiners and self._previous_cell()[1].endswith(ZWJ)
 
     def _previous_cell(self) -> tuple[int, str]:

@@ -1,4 +1,4 @@
-"""Rows that have scrolled off the top of the screen."""
+"""History holds the rows that have scrolled off the top of the screen."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ Source = tuple[bytes, int, str, set[int]]  # the output, the columns, the first 
 
 @dataclass(frozen=True, slots=True)
 class Unparsed:
-    """Output that scrolled straight past the screen. Each line will become at least one row."""
+    """This is output that scrolled straight past the screen. Each line will become at least one row."""
 
     lines: int
     parse: Callable[[], list[Row]]
@@ -30,7 +30,7 @@ Entry = Row | Unparsed
 
 @dataclass(slots=True)
 class _Batch:
-    """Rows that follow each other, and what they count for against the limit."""
+    """A batch holds rows that follow each other, and what they count for against the limit."""
 
     content: list[Row] | Unparsed
     lines: int
@@ -39,7 +39,7 @@ class _Batch:
 
     @property
     def height(self) -> int:
-        """Its rows, or the fewest that it can make."""
+        """Return the number of its rows, or the fewest that it can make."""
         return self.lines if isinstance(self.content, Unparsed) else len(self.content)
 
     def rows(self) -> list[Row]:
@@ -50,7 +50,7 @@ class _Batch:
 
 
 class History:
-    """Keeps the newest ``limit`` lines, and numbers their rows from the first that was ever saved.
+    """A history keeps the newest ``limit`` lines, and numbers their rows from the first ever saved.
 
     So that long lines take bounded memory, it keeps no more cells than fill ``limit`` rows of the widest
     screen so far. Neither count depends on how the lines are wrapped, so only output pushes anything out.
@@ -90,7 +90,7 @@ class History:
         self._trim()
 
     def entries(self) -> tuple[list[Entry], list[Entry]]:
-        """What is stale and what is not, without parsing any of it."""
+        """Return what is stale and what is not, without parsing any of it."""
         stale: list[Entry] = []
         recent: list[Entry] = []
         for batch in self._batches:
@@ -98,7 +98,7 @@ class History:
         return stale, [*recent, *self._newest]
 
     def rows(self) -> list[Row]:
-        """Every row held, oldest first. The list must not be changed, and lasts until the next output."""
+        """Return every row, oldest first. The list must not be changed, and lasts until the next output."""
         self._batch_newest()
         stale: list[Row] = []
         while self._batches and self._batches[0].is_stale:
@@ -119,7 +119,7 @@ class History:
         return rows
 
     def last(self, count: int) -> list[Row]:
-        """The newest rows, with no more work than they need."""
+        """Return the newest rows, with no more work than they need."""
         if count > self.limit:  # the oldest of them may be past the limit
             return self.rows()[-count:]
         parts, missing = [self._newest], count - len(self._newest)
@@ -162,9 +162,9 @@ class History:
 
     def clear(self) -> None:
         self.first += len(self._newest) + sum(batch.height for batch in self._batches)
-        self.hold([])
+        self.replace_rows([])
 
-    def hold(self, rows: list[Row]) -> None:
+    def replace_rows(self, rows: list[Row]) -> None:
         """Keep these rows in place of the present ones, under the same numbers."""
         self._batches, self._newest = deque(), []
         self._lines = self._cells = 0
@@ -192,7 +192,7 @@ class History:
         return batch
 
     def _excess(self) -> tuple[int, int]:
-        """By how many lines and cells it is over the limit."""
+        """Return by how many lines and cells it is over the limit."""
         allowed = self.limit + self.extra_lines
         return self._lines - allowed, self._cells - allowed * self.widest
 
@@ -225,7 +225,7 @@ class History:
 
 
 def _measure(rows: list[Row]) -> tuple[int, int]:
-    """Lines and cells. A row counts as a line unless it has text and wraps, so that none is free."""
+    """Count lines and cells. A row counts as a line unless it has text and wraps, so none is free."""
     return len(rows) - sum(map(all, rows)), sum(map(len, map(itemgetter(0), rows)))
 
 
@@ -239,5 +239,5 @@ def _replace_end(tap: list[Row], taken: list[Row], rows: list[Row]) -> None:
 
 
 def _line_starts(rows: list[Row]) -> list[int]:
-    """The last is that of the line which goes on beyond these rows."""
+    """Return where each line starts. The last is the line which goes on beyond these rows."""
     return [0, *(index + 1 for index, row in enumerate(rows) if not row[2])]

@@ -1,4 +1,6 @@
-"""The keeper: a small single-threaded process that spawns programs and holds their terminals.
+"""The keeper is a small single-threaded process that spawns programs and holds their terminals.
+
+A running server starts a new keeper by this module's name, even after an upgrade, so the name must stay.
 
 The server gets a copy of each master descriptor, so programs outlive it. The keeper exits when it
 has neither a server nor a terminal. A keeper must keep working with later servers, so this
@@ -42,39 +44,41 @@ _FULL_SECONDS = 0.005
 _START_SECONDS = 3.0  # for a server to connect, before another is tried
 _BURST, _BURST_SECONDS, _PAUSE_SECONDS = 30, 600.0, 30.0  # a server that keeps dying is given a rest
 
+Message = dict[str, Any]  # a line of the protocol. It is open, since the other side may have another version
 
-class Child(PtyProcess):  # type: ignore[misc]
+
+class _DetachedProcess(PtyProcess):  # type: ignore[misc]
     def __del__(self) -> None:
-        """ptyprocess would kill the program here, as on any exception in the keeper."""
+        """Do nothing. ptyprocess would kill the program here, as on any exception in the keeper."""
 
 
 @dataclass(frozen=True)
-class Held:
+class HeldTerminal:
+    """This is a terminal that the keeper holds open, with its program."""
+
     pid: int
     descriptor: int
     is_adopted: bool  # it is not our child, so its exit is not heard of
     environment: dict[str, str]  # kept for later servers, since it is never saved
 
 
-class Reviver:
-    """Starts a server when there is none, since a program that nobody reads from soon blocks."""
+class ServerStarter:
+    """This starts a server when there is none, since a program that nobody reads from soon blocks."""
 
     def __init__(self, path: str) -> None:
-        self.request: dict[str, Any] | None = None
+        self.request: Message | None = None
         self.due = math.inf
         self._path = path
         self._starts: deque[float] = deque([-math.inf] * _BURST, maxlen=_BURST)
 
-    def found(self) -> None:
-        self.due = math.inf
-
-    def lost(self) -> None:
+    def schedule(self) -> None:
         if self.request:
             self._wait(self.request["seconds"])
 
     def _wait(self, seconds: float) -> None:
         now = time.monotonic()
-        self.due = now + max(seconds, _PAUSE_SECONDS * (now - self._starts[0] < _BURST_SECONDS))
+        keeps_dying = now - self._starts[0] < _BURST_SECONDS
+        self.due = now + max(seconds, _PAUSE_SECONDS if keeps_dying else 0)
 
     def start_if_due(self) -> None:
         if self.request is None or time.monotonic() < self.due:
@@ -91,13 +95,15 @@ class Reviver:
 
 
 class Keeper:
+    """The keeper serves one server at a time, and reports the exits of its programs."""
+
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
         self._server: socket.socket | None = None
         self._received = b""
         self._descriptors: deque[int] = deque()
-        self._reviver = Reviver(listener.getsockname())
-        self._children: dict[str, Held] = {}
+        self._server_starter = ServerStarter(listener.getsockname())
+        self._children: dict[str, HeldTerminal] = {}
         self._statuses: dict[str, int] = {}
 
     def run(self) -> None:
@@ -112,7 +118,7 @@ class Keeper:
             poller = select.poll()
             for source in filter(None, (woken, self._listener, self._server)):
                 poller.register(source, select.POLLIN)
-            patience = max(self._reviver.due - time.monotonic(), 0) * 1000
+            patience = max(self._server_starter.due - time.monotonic(), 0) * 1000
             ready = {descriptor for descriptor, _ in poller.poll(None if math.isinf(patience) else patience)}
             if woken.fileno() in ready:
                 woken.recv(4096)
@@ -122,12 +128,12 @@ class Keeper:
             elif self._listener.fileno() in ready:
                 self._accept()
             if self._children and not self._server:
-                self._reviver.start_if_due()
+                self._server_starter.start_if_due()
 
     def _accept(self) -> None:
         self._drop_server()
         self._server, _ = self._listener.accept()
-        self._reviver.found()
+        self._server_starter.due = math.inf
         for name in self._children:
             self._hand_over(name)
             if name in self._statuses:
@@ -142,12 +148,13 @@ class Keeper:
     def _drop_server(self) -> None:
         if self._server:
             self._server.close()
-            self._reviver.lost()
+            self._server_starter.schedule()
         while self._descriptors:
             os.close(self._descriptors.pop())
-        self._server, self._received = None, b""
+        self._server = None
+        self._received = b""
 
-    def _send(self, message: dict[str, Any], *descriptors: int) -> None:
+    def _send(self, message: Message, *descriptors: int) -> None:
         if self._server:
             line = json.dumps(message).encode() + b"\n"
             with suppress(OSError):  # reading will find that the server has gone
@@ -172,22 +179,24 @@ class Keeper:
                 elif request["type"] == "adopt":
                     self._adopt(request)
                 elif request["type"] == "revive":
-                    self._reviver.request = request
+                    self._server_starter.request = request
                 elif request["type"] == "release":
                     self._statuses.pop(request["name"], None)
                     os.close(self._children.pop(request["name"]).descriptor)
 
-    def _adopt(self, request: dict[str, Any]) -> None:
-        name, descriptor = request["name"], self._descriptors.popleft()
+    def _adopt(self, request: Message) -> None:
+        name = request["name"]
+        descriptor = self._descriptors.popleft()
         os.set_inheritable(descriptor, False)
-        self._children[name] = Held(request["pid"], descriptor, True, request.get("environment", {}))
+        self._children[name] = HeldTerminal(request["pid"], descriptor, True, request.get("environment", {}))
         if request["status"] is not None:
             self._statuses[name] = request["status"]
 
-    def _spawn(self, request: dict[str, Any]) -> None:
-        name, keeper = request["name"], os.getpid()
+    def _spawn(self, request: Message) -> None:
+        name = request["name"]
+        keeper = os.getpid()
         try:
-            child = Child.spawn(
+            child = _DetachedProcess.spawn(
                 request["argv"],
                 env=request["environment"],
                 dimensions=request["size"][::-1],
@@ -198,7 +207,7 @@ class Keeper:
                 os._exit(127)
             self._send({"type": "failed", "name": name, "error": str(error)})
         else:
-            self._children[name] = Held(child.pid, os.dup(child.fd), False, request["environment"])
+            self._children[name] = HeldTerminal(child.pid, os.dup(child.fd), False, request["environment"])
             child.fileobj.close()
             self._hand_over(name)
 
@@ -222,7 +231,7 @@ def _send_descriptors(server: socket.socket, line: bytes, descriptors: tuple[int
         time.sleep(_FULL_SECONDS)
 
 
-def _prepare_child(request: dict[str, Any]) -> None:
+def _prepare_child(request: Message) -> None:
     os.chdir(request["folder"])
     signal.set_wakeup_fd(-1)
     attributes = termios.tcgetattr(0)

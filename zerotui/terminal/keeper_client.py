@@ -1,4 +1,4 @@
-"""The server's link to the keeper: the POSIX implementation of ``PtyHost``."""
+"""On POSIX, the server gets its terminals from the keeper through this client."""
 
 import array
 import errno
@@ -37,6 +37,8 @@ _SUCCESSOR_SECONDS = 15  # whoever asked for a restart starts the next server, w
 
 
 class KeeperClient:
+    """This PTY back end starts the keeper, asks it for terminals, and replaces it if it dies."""
+
     def __init__(self, supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> None:
         self.pid: int | None = None
         self._supervisor = supervisor
@@ -50,34 +52,33 @@ class KeeperClient:
         self._replaced_at = -math.inf
         self._applies_traits = True  # a keeper from before an upgrade may not
         self._heard = Signal()
-        self._turn = trio.Lock()
+        self._send_lock = trio.Lock()
 
     async def start(self) -> dict[str, Pty]:
         """Take over from a keeper that is already running. Otherwise the first spawn starts one."""
         await self._connect()
         # Each also needs a journal. One that did not arrive would have its program started a second time.
-        if self._failures or (
-            self._ptys and not open_files.are_free(len(self._ptys) + open_files.FOR_A_START)
-        ):
+        needed = len(self._ptys) + open_files.FOR_A_START
+        if self._failures or (self._ptys and not open_files.are_free(needed)):
             raise open_files.refusal("The running panes need more. Wait for the keeper to start a server")
         return dict(self._ptys)
 
     async def stop(self) -> None:
-        async with self._turn:
+        async with self._send_lock:
             await self._say_how_to_revive(_SUCCESSOR_SECONDS)
         if self._task:
             await self._task.stop()
 
     async def repair(self) -> None:
-        """A keeper whose socket has been deleted is sent away empty-handed, and a new one takes its place."""
-        async with self._turn:
+        """Send away empty-handed a keeper whose socket has been deleted, so a new one takes its place."""
+        async with self._send_lock:
             if self._stream and not await trio.Path(address.socket_path("keeper")).exists():
                 for name in list(self._ptys):
                     await self._send({"type": "release", "name": name})
                 await self._stream.send_eof()
 
     async def spawn(self, name: str, launch: Launch) -> Pty:
-        async with self._turn:
+        async with self._send_lock:
             if not open_files.are_free(open_files.FOR_A_PANE):
                 raise open_files.refusal("Close some panes")
             if not self._stream:
@@ -102,7 +103,8 @@ class KeeperClient:
         raise ZerotuiError(f"Cannot start {launch.argv[0]}: {cause}.")
 
     def _for_keeper(self, launch: Launch) -> Launch:
-        wanted, inherited = launch.traits.copy(), traits.of_process(self.pid or os.getpid())
+        wanted = launch.traits.copy()
+        inherited = traits.of_process(self.pid or os.getpid())
         # Setting these two delays the program, so they are left out if it would inherit them.
         if wanted.get("io_priority") == inherited.get("io_priority"):
             wanted.pop("io_priority", None)
@@ -114,7 +116,7 @@ class KeeperClient:
 
     async def _release(self, name: str) -> None:
         self._ptys.pop(name, None)
-        async with self._turn:
+        async with self._send_lock:
             await self._send({"type": "release", "name": name})
 
     async def _send(self, request: wire.Message) -> None:
@@ -123,19 +125,13 @@ class KeeperClient:
                 await self._stream.send_all(wire.encode(request))
 
     async def _say_how_to_revive(self, seconds: float) -> None:
-        await self._send(
-            {
-                "type": "revive",
-                "argv": self._server_command,
-                "environment": dict(os.environ),
-                "seconds": seconds,
-            }
-        )
+        how = {"argv": self._server_command, "environment": dict(os.environ), "seconds": seconds}
+        await self._send({"type": "revive", **how})
 
     async def _replace_keeper(self) -> None:
         await trio.sleep_until(self._replaced_at + _REPLACE_SECONDS)
         self._replaced_at = trio.current_time()
-        async with self._turn:
+        async with self._send_lock:
             if self._ptys and not self._stream:
                 await self._start_keeper()
 
@@ -177,7 +173,8 @@ class KeeperClient:
         await self._say_how_to_revive(0)
 
     async def _listen(self, stream: trio.SocketStream) -> None:
-        received, descriptors = b"", deque[int]()
+        received = b""
+        descriptors = deque[int]()
         try:
             with suppress(OSError):
                 while True:
@@ -188,7 +185,7 @@ class KeeperClient:
                         descriptors.extend(array.array("i", packed))
                     *lines, received = (received + data).split(b"\n")
                     for line in lines:
-                        self._hear(wire.decode(line), descriptors)
+                        self._handle(wire.decode(line), descriptors)
                     self._heard.fire()
             if self._ptys:
                 self._faults.tell(
@@ -202,7 +199,7 @@ class KeeperClient:
             self._stream = self.pid = None
             self._heard.fire()
 
-    def _hear(self, message: wire.Message, descriptors: deque[int]) -> None:
+    def _handle(self, message: wire.Message, descriptors: deque[int]) -> None:
         name = message.get("name", "")
         match message["type"]:
             case "ready":
@@ -214,15 +211,12 @@ class KeeperClient:
                 descriptor = descriptors.popleft()
                 os.set_inheritable(descriptor, False)
                 environment = message.get("environment") or _environment_of(message["pid"])
-                self._ptys[name] = PosixPty(
-                    descriptor, message["pid"], environment, partial(self._release, name)
-                )
+                release = partial(self._release, name)
+                pty = self._ptys[name] = PosixPty(descriptor, message["pid"], environment, release)
                 if message.get("adopted"):
-                    self._ptys[name].lose_parent()
+                    pty.lose_parent()
                 if name in self._abandoned:
-                    self._supervisor.start(
-                        f"late {name}", partial(self._ptys[name].close, end_processes=True)
-                    )
+                    self._supervisor.start(f"late {name}", partial(pty.close, end_processes=True))
             case "failed":
                 self._failures[name] = message["error"]
             case "exited" if name in self._ptys:

@@ -1,4 +1,4 @@
-"""Encodes keys and pastes as the program in a pane has asked to receive them."""
+"""Keys and pastes are encoded here as the program in a pane has asked to receive them."""
 
 from zerotui.core.errors import UsageError
 from zerotui.core.keys import (

@@ -1,4 +1,4 @@
-"""The DEC private modes that the emulator implements, and the state that input encoding needs."""
+"""These are the DEC private modes that the emulator implements, and those that shape input."""
 
 from typing import NamedTuple
 
@@ -28,12 +28,12 @@ SWITCHES = frozenset(
 
 
 def private(mode: int) -> int:
-    """How pyte tells a private mode from an ANSI one in its set of modes."""
+    """Return the number by which pyte tells a private mode from an ANSI one in its set of modes."""
     return mode << 5
 
 
 class InputModes(NamedTuple):
-    """How the program has asked to be told about keys, pastes, focus and the mouse."""
+    """These modes say how the program wants to be told about keys, pastes, focus and the mouse."""
 
     application_cursor: bool = False
     newline: bool = False

@@ -1,4 +1,4 @@
-"""Encodes mouse events as the program in a pane has asked to receive them."""
+"""Mouse events are encoded here as the program in a pane has asked to receive them."""
 
 from zerotui.core.keys import Key
 from zerotui.core.wire import MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
@@ -16,9 +16,8 @@ def encode_mouse(code: int, x: int, y: int, pressed: bool, modes: InputModes) ->
         if modes.wheel_as_arrows and button in (MOUSE_WHEEL, MOUSE_WHEEL + 1):
             return encode_key(Key("up" if button == MOUSE_WHEEL else "down"), modes) * _ARROWS_PER_NOTCH
         return b""
-    if code & MOUSE_MOVED and tracking < (
-        mode.MOUSE_MOTION if button == MOUSE_NO_BUTTON else mode.MOUSE_DRAGS
-    ):
+    needed_for_moves = mode.MOUSE_MOTION if button == MOUSE_NO_BUTTON else mode.MOUSE_DRAGS
+    if code & MOUSE_MOVED and tracking < needed_for_moves:
         return b""
     if tracking == mode.MOUSE_X10:
         if not pressed:

@@ -1,4 +1,4 @@
-"""Operating system commands: titles, links, folders, notifications, the clipboard, prompts and status."""
+"""Operating system commands set titles, links, folders, notices, the clipboard, prompts and status."""
 
 import base64
 import re

@@ -1,4 +1,4 @@
-"""Splits a program's output into text and control sequences, and applies both to a screen.
+"""The parser splits a program's output into text and control sequences, and applies both.
 
 The grammar is that of the DEC parser (https://vt100.net/emu/dec_ansi_parser), written as regular
 expressions so that Python code runs once per sequence and not once per byte. C1 controls are
@@ -49,6 +49,8 @@ _inside = re.compile(f"[{_INSIDE}]")
 
 
 class Parser:
+    """A parser feeds one screen, and keeps a half-read sequence until the rest comes."""
+
     def __init__(self, screen: Screen) -> None:
         self.screen = screen
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -1,4 +1,4 @@
-"""The input that waits in a POSIX terminal, seen from the program's side."""
+"""This looks at the input that waits in a POSIX terminal, from the program's side."""
 
 import ctypes
 import os
@@ -17,11 +17,15 @@ _ptsname.restype = ctypes.c_char_p
 
 
 class PosixInput:
-    """While it is open the terminal cannot hang up, so close it soon."""
+    """This is a POSIX terminal's input queue. The terminal cannot hang up while it is open.
+
+    So close it soon.
+    """
 
     def __init__(self, master: int) -> None:
         if (path := _ptsname(master)) is None:
-            raise OSError(number := ctypes.get_errno(), os.strerror(number))
+            number = ctypes.get_errno()
+            raise OSError(number, os.strerror(number))
         self._descriptor = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
 
     def has_unread(self) -> bool:

@@ -1,4 +1,4 @@
-"""The master side of a POSIX terminal whose program is the keeper's child."""
+"""The server holds the master side of each POSIX terminal, whose program is the keeper's child."""
 
 import os
 import select
@@ -22,15 +22,13 @@ GRACE_SECONDS = 2.0
 _LINGER_MILLISECONDS = 1
 _CANONICAL_LINE = 4095 if sys.platform == "linux" else 1023
 
+_Release = Callable[[], Awaitable[None]]  # tells the keeper to close its copy
+
 
 class PosixPty:
-    def __init__(
-        self,
-        descriptor: int,
-        pid: int,
-        environment: Mapping[str, str],
-        release: Callable[[], Awaitable[None]],
-    ) -> None:
+    """This reads, writes, resizes and closes the master side of one terminal."""
+
+    def __init__(self, descriptor: int, pid: int, environment: Mapping[str, str], release: _Release) -> None:
         os.set_blocking(descriptor, False)
         self.pid = pid
         self.environment = environment
@@ -47,7 +45,7 @@ class PosixPty:
         self._exited.set()
 
     def lose_parent(self) -> None:
-        """With no keeper to report the exit, the terminal closing has to stand for it."""
+        """Let the terminal's closing stand for the exit, since no keeper can report it."""
         self._orphaned = True
         if self.has_hung_up:
             self._exited.set()
@@ -117,22 +115,23 @@ class PosixPty:
         return False
 
     async def close(self, *, end_processes: bool) -> None:
-        doomed = await trio.to_thread.run_sync(self._processes) if end_processes else []
+        processes = await trio.to_thread.run_sync(self._processes) if end_processes else []
         self.has_hung_up = True  # its descriptor's number may soon be another's
         trio.lowlevel.notify_closing(self.descriptor)
         os.close(self.descriptor)
         await self._release()
-        if not doomed:
+        if not processes:
             return
-        _signal_all(doomed, signal.SIGHUP, signal.SIGCONT)
-        await _wait_until_gone(doomed)
+        _signal_all(processes, signal.SIGHUP, signal.SIGCONT)
+        await _wait_until_gone(processes)
         # Look again: a program that ignores the hang-up may have started more meanwhile.
-        doomed += await trio.to_thread.run_sync(self._processes) if any(map(_is_running, doomed)) else []
-        _signal_all(doomed, signal.SIGKILL)
-        await _wait_until_gone(doomed)
+        if any(map(_is_running, processes)):
+            processes += await trio.to_thread.run_sync(self._processes)
+        _signal_all(processes, signal.SIGKILL)
+        await _wait_until_gone(processes)
 
     def _processes(self) -> list[psutil.Process]:
-        """The terminal's session and the descendants of its members."""
+        """Return the terminal's session and the descendants of its members."""
         if self._exited.is_set() and psutil.pid_exists(self.pid):
             return []  # the id has been reused, which cannot happen while the session has members
         found: set[psutil.Process] = set()

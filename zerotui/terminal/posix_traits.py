@@ -1,4 +1,4 @@
-"""Giving a process the traits of ``zerotui.core.traits``, just before it becomes a pane's program.
+"""A process takes on the traits of ``zerotui.core.traits`` just before it becomes a pane's program.
 
 What the system refuses, such as a higher hard limit or priority, is met as nearly as it allows.
 Run as a script with the traits as JSON and then a command, it takes them on and becomes that command.
@@ -50,7 +50,7 @@ def _set_limit(kind: int, soft: int, hard: int) -> None:
 if sys.platform == "linux":
 
     def _take_on_linux(traits: "Traits") -> None:
-        """Libraries load only for a trait that needs them, since that delays the program."""
+        """Take on Linux's own traits. A library loads only if one needs it, since that takes time."""
         if "scheduler" in traits:
             policy, priority = traits["scheduler"]
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The Program Status Protocol (OSC 7501), by which a program says what it is doing.
+"""By the Program Status Protocol (OSC 7501), a program says what it is doing.
 
 A report is ``key=value`` pairs joined by colons. Its ``id`` is a path that names a record, and a
 report with no id is about the program as a whole.
@@ -17,6 +17,8 @@ _MAX_MESSAGE = 2048
 
 
 class Record(TypedDict):
+    """This is the last status that a program has reported, of itself or of one part."""
+
     state: AgentState
     kind: str  # what a blocked program needs: permission, question or auth
     app: str
@@ -43,7 +45,10 @@ def apply(records: dict[str, Record], report: str) -> bool:
 
 
 def summary(records: dict[str, Record]) -> Record | None:
-    """A blocked part blocks the whole. Other parts, such as background jobs, count only with no whole."""
+    """Return the record that stands for the program.
+
+    A blocked part blocks the whole. Other parts, such as background jobs, count only with no whole.
+    """
     urgent = min(records.values(), key=lambda record: _BY_URGENCY.index(record["state"]), default=None)
     return urgent if urgent and urgent["state"] == "blocked" else records.get("", urgent)
 

@@ -1,4 +1,4 @@
-"""What the multiplexer needs from a platform's pseudo-terminals."""
+"""These interfaces say what the multiplexer needs from a platform's pseudo-terminals."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -16,6 +16,8 @@ READ_SIZE = 64 << 10
 
 @dataclass(frozen=True)
 class Launch:
+    """This holds all that is needed to start a program in a new terminal."""
+
     argv: Sequence[str]  # the first is a full path
     folder: str
     environment: Mapping[str, str]
@@ -24,7 +26,7 @@ class Launch:
 
 
 class InputQueue(Protocol):
-    """What has been written to a terminal, and no program has read yet."""
+    """An input queue holds what has been written to a terminal, and no program has read yet."""
 
     def has_unread(self) -> bool: ...
 
@@ -35,6 +37,11 @@ class InputQueue(Protocol):
 
 
 class Pty(Protocol):
+    """A PTY is the server's side of one program's terminal.
+
+    What only some systems can tell has a default here.
+    """
+
     pid: int
     environment: Mapping[str, str]  # what its program started with, if that is known
     has_hung_up: bool  # the program's side has closed, and all that it wrote has been read
@@ -42,7 +49,7 @@ class Pty(Protocol):
     async def wait_readable(self) -> None: ...
 
     def read_now(self, *, linger: bool) -> bytes:
-        """What is ready, if anything. With ``linger`` it may block for a millisecond."""
+        """Return what is ready, if anything. With ``linger`` it may block for a millisecond."""
 
     def write_now(self, data: bytes) -> int:
         """Write what there is room for, and return how much that was."""
@@ -53,29 +60,32 @@ class Pty(Protocol):
     def resize(self, columns: int, lines: int) -> None: ...
 
     async def wait_for_exit(self) -> int | None:
-        """The exit status, 128 + N after signal N, or None if it cannot be known."""
+        """Return the exit status, 128 + N after signal N, or None if it cannot be known."""
 
     def foreground_pid(self) -> int | None:
-        """The leader of the job that has the keyboard."""
+        """Return the leader of the job that has the keyboard."""
 
     def line_limit(self) -> int | None:
-        """The longest line that the program can receive in its present mode, if there is a limit."""
+        """Return the longest line that the program can receive in its present mode, if there is a limit."""
+        return None
 
     def hides_typing(self) -> bool:
-        """Whether the program reads a line without showing it, as one does for a password."""
+        """Tell whether the program reads a line without showing it, as one does for a password."""
+        return False
 
     def open_input(self) -> InputQueue | None:
-        """None where the system gives no access to it."""
+        """Open the terminal's input queue, or return None where the system gives no access to it."""
+        return None
 
     def holds(self, pid: int) -> bool:
-        """Whether this is the terminal of that process."""
+        """Tell whether this is the terminal of that process."""
 
     async def close(self, *, end_processes: bool) -> None:
         """Hang up. With ``end_processes``, also end whatever outlives that."""
 
 
-class NoPty:
-    """Stands in for the terminal of a pane whose program ended with an earlier server."""
+class NoPty(Pty):
+    """This stands in for the terminal of a pane whose program ended with an earlier server."""
 
     pid = 0
     has_hung_up = True
@@ -96,7 +106,7 @@ class NoPty:
         return len(data)
 
     def resize(self, columns: int, lines: int) -> None:
-        pass
+        """Do nothing, since there is no program to tell."""
 
     async def wait_for_exit(self) -> int | None:
         return None
@@ -104,23 +114,16 @@ class NoPty:
     def foreground_pid(self) -> int | None:
         return None
 
-    def line_limit(self) -> int | None:
-        return None
-
-    def hides_typing(self) -> bool:
-        return False
-
-    def open_input(self) -> InputQueue | None:
-        return None
-
     def holds(self, pid: int) -> bool:
         return False
 
     async def close(self, *, end_processes: bool) -> None:
-        pass
+        """Do nothing, since nothing is open."""
 
 
 class PtyHost(Protocol):
+    """A PTY back end starts programs in terminals, and finds those that an earlier server left."""
+
     pid: int | None  # of the helper process, if there is one
 
     async def start(self) -> dict[str, Pty]:
@@ -136,7 +139,7 @@ class PtyHost(Protocol):
 
 
 def platform_host(supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> PtyHost:
-    """The host runs ``server_command`` if this server dies while programs are running."""
+    """Return this system's back end. It runs ``server_command`` if the server dies under programs."""
     if sys.platform == "win32":
         from zerotui.terminal.windows_pty import ConPtyHost
 

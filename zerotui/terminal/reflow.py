@@ -1,4 +1,4 @@
-"""Rewrapping history and screen for a new size."""
+"""Reflow rewraps history and screen for a new size."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,8 @@ from zerotui.terminal.rows import EMPTY, Row, fitting
 
 
 class Reflowed(NamedTuple):
+    """This is the history, the screen and the cursor after a reflow."""
+
     history: list[Row]
     screen: list[Row]
     x: int

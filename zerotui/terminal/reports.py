@@ -1,4 +1,4 @@
-"""Answers to a program's questions about the terminal. Each claims only what is implemented."""
+"""These functions answer a program's queries to the terminal. Each claims only what is implemented."""
 
 from pyte.modes import IRM, LNM
 
@@ -37,7 +37,9 @@ def private_status(screen: Screen, request: int) -> None:
 
 
 def ansi_mode(screen: Screen, number: int) -> None:
-    state = _UNKNOWN if number not in (IRM, LNM) else _SET if number in screen.mode else _RESET
+    state = _UNKNOWN
+    if number in (IRM, LNM):
+        state = _SET if number in screen.mode else _RESET
     screen.write_process_input(f"\x1b[{number};{state}$y")
 
 
@@ -65,7 +67,7 @@ def size(screen: Screen) -> None:
 
 
 def setting(screen: Screen, name: str) -> None:
-    """DECRQSS, by which editors find out about true colour and curly underlines."""
+    """Answer DECRQSS, by which editors find out about true colour and curly underlines."""
     top, bottom = screen.region
     value = {
         "m": f"0;{screen.styles.styles[screen.style].sgr}".rstrip(";"),
@@ -76,7 +78,7 @@ def setting(screen: Screen, name: str) -> None:
 
 
 def default_color(screen: Screen, number: int, terminator: str) -> None:
-    """OSC 10 is the foreground and OSC 11 the background."""
+    """Answer OSC 10 with the foreground, or OSC 11 with the background."""
     digits = screen.default_colors[number - 10].removeprefix("#")
     channels = "/".join(digits[start : start + 2] * 2 for start in (0, 2, 4))
     screen.write_process_input(f"\x1b]{number};rgb:{channels}{terminator}")

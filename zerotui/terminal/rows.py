@@ -1,4 +1,4 @@
-"""Row storage.
+"""These functions make, splice and crop the rows that a screen stores.
 
 A row is an immutable tuple: its cells, their style ids, and whether the text continues on the
 next row. Both strings have one code point per column and stop where the content stops, so
@@ -34,7 +34,7 @@ def crop(row: Row, columns: int) -> Row:
 
 
 def fitting(cells: str, start: int, room: int) -> int:
-    """Where to end a slice of at most ``room`` cells so that no wide character is split."""
+    """Return where to end a slice of at most ``room`` cells so that no wide character is split."""
     end = start + room
     if end >= len(cells):
         return len(cells)

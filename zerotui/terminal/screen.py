@@ -1,4 +1,4 @@
-"""The whole state of a terminal: the grid, plus cursor motion, modes, history and two buffers."""
+"""The screen is the whole state of a terminal."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ _SYNCHRONIZED = private(modes.SYNCHRONIZED_OUTPUT)
 
 
 class SavedCursor(NamedTuple):
+    """This is what DECSC saves: the cursor's place, its style and the character sets."""
+
     x: int = 0
     y: int = 0
     style: str = PLAIN
@@ -35,7 +37,7 @@ class SavedCursor(NamedTuple):
 
 
 class View(NamedTuple):
-    """What a viewer should show."""
+    """A view is what a viewer should show."""
 
     rows: list[Row]
     cursor: tuple[int, int, bool, int]  # column, row, visible, DECSCUSR shape
@@ -43,7 +45,7 @@ class View(NamedTuple):
 
 @dataclass
 class Reported:
-    """What the program has said about itself."""
+    """This is what the program has said about itself."""
 
     title: str = ""
     title_stack: list[str] = field(default_factory=list)
@@ -59,7 +61,7 @@ def _without_blank_end(rows: list[Row]) -> list[Row]:
 
 
 def _cropped(whole: View, columns: int, lines: int) -> View:
-    """As much as fits, with the cursor's row."""
+    """Return as much as fits, with the cursor's row."""
     x, y = whole.cursor[:2]
     rows = [(*crop(row, columns)[:2], False) for row in whole.rows[max(y + 1 - lines, 0) :][:lines]]
     return View(
@@ -68,6 +70,8 @@ def _cropped(whole: View, columns: int, lines: int) -> View:
 
 
 class Screen(Grid):
+    """A screen adds cursor motion, modes, history and two buffers to the grid."""
+
     def __init__(
         self, columns: int, lines: int, history: History, styles: StyleTable, clusters: ClusterTable
     ) -> None:
@@ -145,12 +149,12 @@ class Screen(Grid):
         self.cursor_position(line, self.cursor.x + 1)
 
     def cursor_down_freely(self, count: int) -> None:
-        """VPR, which unlike CUD passes the bottom margin."""
+        """Carry out VPR, which unlike CUD passes the bottom margin."""
         self.cursor_to_line(self.line_number + count)
 
     @property
     def line_number(self) -> int:
-        """The cursor's row as the program counts it."""
+        """Return the cursor's row as the program counts it."""
         return max(self.cursor.y + 1 - (self.region[0] if DECOM in self.mode else 0), 1)
 
     def cursor_up(self, count: int | None = None) -> None:
@@ -167,7 +171,7 @@ class Screen(Grid):
         cursor.x -= cursor.x == self.columns
 
     def erase_upward(self, count: int) -> None:
-        """EL 2 and then CUU, that many times."""
+        """Carry out EL 2 and then CUU, that many times."""
         cursor = self.cursor
         if self.margins or count > cursor.y:
             for _ in range(count):

@@ -1,4 +1,4 @@
-"""Turning text with SGR sequences in it into cells and styles. Programs that redraw repeat most of theirs."""
+"""Text with SGR sequences becomes cells and styles here. It is cached, since redraws repeat it."""
 
 from zerotui.terminal.cells import NEEDS_CONTEXT, to_cells
 from zerotui.terminal.styles import Span, StyleTable
@@ -7,7 +7,10 @@ _MAX_SPANS, _MAX_LENGTH = 1024, 400
 
 
 def span_of(text: str, style: str, table: StyleTable) -> Span | None:
-    """None if a character's place depends on the cell before it. Every ESC must start an SGR sequence."""
+    """Return the text's span, or None if a character's place depends on the cell before it.
+
+    Every ESC must start an SGR sequence.
+    """
     key = style + text
     if not text.isascii() and NEEDS_CONTEXT in (text := to_cells(text)):
         return None

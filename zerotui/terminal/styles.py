@@ -1,4 +1,4 @@
-"""The styles in use in one terminal, each named by a single code point."""
+"""Each style in use in one terminal is named by a single code point."""
 
 from zerotui.core.style import Style, apply_sgr
 from zerotui.terminal.rows import PLAIN
@@ -9,6 +9,8 @@ Span = tuple[str, str, str]  # cells, their styles, and the style that follows
 
 
 class StyleTable:
+    """A style table gives out the ids of styles, and caches what SGR sequences do to them."""
+
     def __init__(self) -> None:
         self.styles: dict[str, Style] = {}
         self.keys: dict[str, str] = {}
@@ -32,7 +34,7 @@ class StyleTable:
         return style_id
 
     def after(self, style_id: str, parameters: str) -> str:
-        """The style that an SGR sequence leads to. Each transition is computed once."""
+        """Return the style that an SGR sequence leads to. Each transition is computed once."""
         following = self.transitions.get(style_id + parameters)
         if following is None:
             if len(self.transitions) >= _MAX_TRANSITIONS:

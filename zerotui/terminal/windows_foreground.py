@@ -1,4 +1,4 @@
-"""Which program has a pane's keyboard. Windows has no job control, so this is a guess from parentage."""
+"""Windows has no job control, so which program has a pane's keyboard is guessed from parentage."""
 
 import struct
 import sys
@@ -17,7 +17,10 @@ _HEADER_OFFSET, _SUBSYSTEM_OFFSET, _GUI = 0x3C, 0x5C, 2  # in a PE file
 
 
 class Foreground:
-    """A shell gives the keyboard to its newest console program. Any other program keeps it until it exits."""
+    """This finds the program that has one pane's keyboard.
+
+    A shell gives the keyboard to its newest console program. Any other program keeps it until it exits.
+    """
 
     def __init__(self, root: int, job: Job) -> None:
         self._root = self._leader = root
@@ -35,10 +38,12 @@ class Foreground:
         return self._leader if self._leader in members else None
 
     def _descend(self) -> None:
-        self._leader, self._is_shell = self._root, True
+        self._leader = self._root
+        self._is_shell = True
         leader = psutil.Process(self._root)
         while _name_of(leader) in _SHELLS:
-            if not (jobs := list(filter(_uses_console, leader.children() if self._members[1:] else ()))):
+            children = leader.children() if len(self._members) > 1 else []
+            if not (jobs := list(filter(_uses_console, children))):
                 return
             leader = max(jobs, key=psutil.Process.create_time)
             self._leader = leader.pid
@@ -50,7 +55,7 @@ def _name_of(process: psutil.Process) -> str:
 
 
 def _uses_console(process: psutil.Process) -> bool:
-    """A shell does not wait for a program with windows."""
+    """Tell a console program from one with windows, which a shell does not wait for."""
     with suppress(psutil.Error, OSError, struct.error), open(process.exe(), "rb") as file:
         file.seek(_HEADER_OFFSET)
         file.seek(struct.unpack("<I", file.read(4))[0] + _SUBSYSTEM_OFFSET)

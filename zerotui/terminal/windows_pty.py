@@ -1,4 +1,4 @@
-"""ConPTY through pywinpty: the Windows implementation of ``PtyHost`` and ``Pty``.
+"""On Windows, terminals come from ConPTY through pywinpty.
 
 There is no keeper. A pseudoconsole belongs to the process that made it, so programs end with the server.
 pywinpty's calls block, so each terminal has a thread to read and one to write.
@@ -16,7 +16,7 @@ import trio
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.windows import programs
-from zerotui.terminal.pty import READ_SIZE, InputQueue, Launch, Pty
+from zerotui.terminal.pty import READ_SIZE, Launch, Pty
 
 assert sys.platform == "win32"
 
@@ -30,6 +30,8 @@ _EMPTY_READ_SECONDS = 0.01
 
 
 class ConPtyHost:
+    """This PTY back end starts each program in a pseudoconsole and a job of its own."""
+
     pid: int | None = None
 
     async def start(self) -> dict[str, Pty]:
@@ -39,10 +41,10 @@ class ConPtyHost:
         return ConPty(*await trio.to_thread.run_sync(_start, launch), launch.environment)
 
     async def repair(self) -> None:
-        """No later server can find these terminals in any case."""
+        """Do nothing, since no later server can find these terminals in any case."""
 
     async def stop(self) -> None:
-        """Each job ends its programs when this process has gone."""
+        """Do nothing, since each job ends its programs when this process has gone."""
 
 
 def _start(launch: Launch) -> tuple[winpty.PTY, int, Job]:
@@ -59,7 +61,9 @@ def _start(launch: Launch) -> tuple[winpty.PTY, int, Job]:
     return console, console.pid, Job(console.pid)
 
 
-class ConPty:
+class ConPty(Pty):
+    """This is one pseudoconsole, whose threads pass bytes to and from the server's loop."""
+
     def __init__(self, console: winpty.PTY, pid: int, job: Job, environment: Mapping[str, str]) -> None:
         self.pid = pid
         self.environment = environment
@@ -137,7 +141,8 @@ class ConPty:
         if self.has_hung_up:
             return len(data)
         with self._shared:
-            self._input += (taken := data[: READ_SIZE - len(self._input)])
+            taken = data[: READ_SIZE - len(self._input)]
+            self._input += taken
             self._shared.notify_all()
         return len(taken)
 
@@ -160,20 +165,11 @@ class ConPty:
     def foreground_pid(self) -> int | None:
         return self._foreground.pid()
 
-    def line_limit(self) -> int | None:
-        return None
-
-    def hides_typing(self) -> bool:
-        return False
-
-    def open_input(self) -> InputQueue | None:
-        return None
-
     def holds(self, pid: int) -> bool:
         return self._job.holds(pid)
 
     async def close(self, *, end_processes: bool) -> None:
-        """pywinpty cannot hang up on a program that runs, so it is ended with no warning."""
+        """End a program that still runs, with no warning, since pywinpty cannot hang up on one."""
         if not (console := self._console):
             return
         if end_processes or console.isalive():
@@ -183,7 +179,8 @@ class ConPty:
         else:
             self._job.spare()
         with self._shared:
-            self._console, self.has_hung_up = None, True
+            self._console = None
+            self.has_hung_up = True
             self._shared.notify_all()
         with suppress(winpty.WinptyError):  # no read was under way
             console.cancel_io()

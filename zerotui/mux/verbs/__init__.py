@@ -1,1 +1,1 @@
-"""The verbs of the multiplexer, by subject."""
+"""These are the verbs of the multiplexer, by subject."""

@@ -1,4 +1,4 @@
-"""Changing the layout of a tab."""
+"""These verbs change the layout of a tab."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Reading from a pane, and pressing keys in it."""
+"""These verbs read from a pane, and press keys in it."""
 
 from typing import Annotated
 
@@ -18,7 +18,7 @@ from zerotui.terminal.keyboard import encode_named
 
 
 def all_lines(pane: Pane, *, last: int | None = None, ansi: bool = False) -> list[str]:
-    """History and screen, with wrapped lines joined and the blank rows at the end left out."""
+    """Return history and screen, with wrapped lines joined and the blank rows at the end left out."""
     emulator = pane.emulator
     if last is None:
         extent = emulator.extent()

@@ -1,4 +1,4 @@
-"""Listing, naming and closing panes."""
+"""These verbs list, focus, rename and close panes."""
 
 from typing import Annotated, Any
 

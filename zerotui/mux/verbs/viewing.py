@@ -1,4 +1,4 @@
-"""Verbs that only a UI calls."""
+"""Only a UI calls these verbs, and the command line does not offer them."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Adding, listing and removing workspaces."""
+"""These verbs add, list, focus and remove workspaces."""
 
 from typing import Annotated
 

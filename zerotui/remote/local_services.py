@@ -1,0 +1,47 @@
+"""These are the parts of this server that its connections to other hosts use."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from zerotui.agents.inbox import Inbox
+from zerotui.agents.post import Post
+from zerotui.agents.roster import Roster
+from zerotui.core.bus import Bus
+from zerotui.core.callers import Caller
+from zerotui.core.store import Store
+from zerotui.core.supervisor import Supervisor
+from zerotui.core.verbs import Emit, Progress, Verb
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.remote.schema import VerbArguments, VerbResult
+
+_MAX_ABANDONED = 4096
+
+
+class VerbRunner(Protocol):
+    """A verb runner finds this server's verbs, and runs them for another host."""
+
+    def find(self, name: str) -> Verb: ...
+
+    async def run_for_host(
+        self, verb: Verb, arguments: VerbArguments, caller: Caller, emit: Emit, progress: Progress
+    ) -> VerbResult: ...
+
+
+@dataclass(frozen=True)
+class LocalServices:
+    """These services are shared by the connections to all hosts."""
+
+    mux: Mux
+    viewers: Viewers
+    roster: Roster
+    inbox: Inbox
+    post: Post
+    store: Store
+    bus: Bus
+    supervisor: Supervisor
+    verbs: VerbRunner
+    instance: str
+    # Keys of calls. They are kept here, since a host that is added again gets a new connection.
+    abandoned: deque[str] = field(default_factory=lambda: deque(maxlen=_MAX_ABANDONED))
