@@ -1,4 +1,4 @@
-"""Turns a fuzzer's bytes into choices, so that a small change to them is a small change to a test."""
+"""A fuzzer's bytes become choices, so that a small change to them is a small change to a test."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Choices:
+    """This makes each choice from the next bytes of a fuzzer's input."""
+
     def __init__(self, data: bytes) -> None:
         self._data, self._place = data, 0
 
@@ -24,7 +26,7 @@ class Choices:
         return options[self.below(len(options))]
 
     def piece(self, vocabulary: Sequence[str]) -> bytes:
-        """A known word, or some bytes as they come."""
+        """Return a known word, or some bytes as they come."""
         if self.below(5):
             return self.pick(vocabulary).encode(errors="surrogateescape")
         return self.take(self.below(12))

@@ -1,4 +1,4 @@
-"""The input parser: whatever a terminal sends is cut into the same tokens, and each can be encoded again."""
+"""Whatever a terminal sends is cut into the same tokens, and each can be encoded again."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The emulator: any output, cut up anyhow, among resizes and checkpoints, on the flood path or off it."""
+"""The emulator takes any output, cut up anyhow, among resizes and checkpoints, on either path."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The socket protocol: any messages get answers or errors, and never an unexpected failure.
+"""Any messages on the socket get answers or errors, and never an unexpected failure.
 
 The server's parts are the real ones, in a thread. Its terminals only echo, so that no fuzzed command runs.
 """

@@ -1,3 +1,5 @@
+"""The fuzz targets pass on seeded inputs, and damaged messages harm no other client."""
+
 import importlib
 import random
 

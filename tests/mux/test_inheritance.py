@@ -1,4 +1,4 @@
-"""What a pane inherits: from its caller, from the agent that opens it, and when it starts again."""
+"""A pane inherits from its caller, from the agent that opens it, and from its earlier run."""
 
 import json
 import os
@@ -97,7 +97,7 @@ def test_the_keyboards_signals_work_whatever_the_callers_shell_ignored(home):
 
 
 def test_a_low_hard_limit_or_priority_of_the_server_does_not_stop_a_pane(home):
-    unprivileged = "setpriv --bounding-set=-sys_resource,-sys_nice" * (os.getuid() == 0)
+    unprivileged = "setpriv --bounding-set=-sys_resource,-sys_nice" if os.getuid() == 0 else ""
     under(home, f"ulimit -n 400; exec nice -n 19 {unprivileged}", home.executable, "server", "start")
     command = reporting(file := home.root / "traits", "umask; ulimit -Sn; ulimit -Hn")
     under(home, "umask 027; ulimit -Sn 500; exec", home.executable, "new", "--", *command)

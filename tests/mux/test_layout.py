@@ -1,3 +1,5 @@
+"""Splits share a tab's area among its panes."""
+
 import random
 from collections import Counter
 
@@ -42,10 +44,16 @@ def test_nudging_moves_the_nearest_divider_on_that_axis():
     assert layout.nudge(THREE, (81, 24), "a", "up", 1) == THREE
 
 
-def test_neighbours_removal_and_evening_out():
+def test_neighbours_are_the_panes_that_touch_a_side():
     assert layout.neighbours(THREE, (81, 24), "a", "right") == ["b", "c"]
     assert layout.neighbours(THREE, (81, 24), "c", "up") == ["b"]
     assert layout.neighbours(THREE, (81, 24), "a", "left") == []
+
+
+def test_removing_a_pane_gives_its_room_to_its_sibling():
     assert layout.remove(THREE, "b") == Split(True, "a", "c")
+
+
+def test_equalizing_gives_each_pane_of_a_row_the_same_width():
     row = layout.equalize(Split(True, "a", Split(True, "b", "c")))
     assert [box[2] for box in boxes(row, (92, 24)).values()] == [30, 30, 30]

@@ -1,4 +1,4 @@
-"""The socket protocol, spoken directly."""
+"""These tests speak the socket protocol directly."""
 
 import pytest
 

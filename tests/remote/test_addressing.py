@@ -52,9 +52,9 @@ def with_clock(machine, module):
     shift = machine.root / "shift"
     shift.write_text("0")
     machine.patch_server(
-        f"import pathlib, time, types\nfrom zerotui.remote import {module}\n"
+        f"import pathlib, time, types\nimport {module} as module\n"
         f"shift = pathlib.Path('{shift}')\n"
-        f"{module}.time = types.SimpleNamespace(time=lambda: time.time() + int(shift.read_text()))"
+        "module.time = types.SimpleNamespace(time=lambda: time.time() + int(shift.read_text()))"
     )
 
     def move(seconds):
@@ -156,7 +156,7 @@ def test_lines_that_waited_together_follow_each_other_into_a_program(home, box):
 
 
 def test_a_script_is_not_refused_because_the_last_survey_is_old(home, box):
-    box.patch_server("from zerotui.remote import reporting; reporting._PAUSE_SECONDS = 600")
+    box.patch_server("import zerotui.remote.reporting as reporter; reporter._PAUSE_SECONDS = 600")
     box.shell("far")
     box.add()
     type_line(box, "far", "echo ready; cat")
@@ -200,7 +200,7 @@ def test_a_message_that_expires_under_a_waiting_sender_is_in_the_inbox(home, box
 
 
 def test_a_clock_that_jumps_ahead_there_brings_no_second_copy(home, box):
-    move_clock = with_clock(box, "answering")
+    move_clock = with_clock(box, "zerotui.remote.answering")
     log, other = box.logger("log"), box.logger("other")
     box.add()
     box.cable.homeward.clear()
@@ -222,7 +222,7 @@ def test_a_clock_that_jumps_ahead_there_brings_no_second_copy(home, box):
 
 
 def test_a_clock_that_is_set_back_here_keeps_no_command_waiting(home, box):
-    move_clock = with_clock(home, "outbox")
+    move_clock = with_clock(home, "zerotui.remote.outbox")
     log = box.logger("log")
     box.add()
     box.cut()

@@ -1,4 +1,4 @@
-"""Task graphs that spread over hosts."""
+"""Task graphs spread over hosts."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""What becomes of another host's words."""
+"""What another host sends is made safe, and gets that host's name."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Adding hosts, and what a person is told when that fails."""
+"""Hosts are added and connected, and a person is told what to do when that fails."""
 
 import os
 import subprocess
@@ -33,7 +33,7 @@ def test_a_host_is_added_listed_kept_and_removed(home, box):
     until(lambda: not [p for p in home.processes() if p.name() == "ssh"])
 
 
-def test_a_jump_host_and_a_talkative_shell(home, box, machine):
+def test_a_link_passes_a_jump_host_and_a_shell_that_prints(home, box, machine):
     gate = machine("gate")
     config = box.sshd.folder / "config"
     jump = (gate.sshd.folder / "config").read_text().replace("Host there", "Host gate")
@@ -137,19 +137,19 @@ def test_a_restart_or_a_crash_there_is_bridged(home, box):
         (("ls", "--host", "nobody"), "No host is called 'nobody'"),
     ],
 )
-def test_bad_words(home, words, said):
+def test_a_bad_name_or_destination_is_refused(home, words, said):
     done = home.attempt(*words)
     assert done.returncode in (1, 2)
     assert said in done.stderr
     assert home.json("host", "ls") == []
 
 
-def test_without_ssh(home):
+def test_a_missing_ssh_names_the_remedy(home):
     home.env["PATH"] = str(home.root)
     assert "Install OpenSSH's client" in home.fails(1, "host", "add", "box", "there")
 
 
-def test_hosts_written_by_hand(home, box):
+def test_hosts_written_by_hand_in_the_settings_are_followed(home, box):
     needs.program("ssh")
     text = f'\ufeff[Hosts.Box]\r\nDestination = "there"\r\nssh = "{" ".join(box.options)}"\r\n'
     home.configure(text)

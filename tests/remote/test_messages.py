@@ -1,4 +1,4 @@
-"""Messages between hosts, over links that fail."""
+"""Messages pass between hosts once and in order, over links that fail."""
 
 import json
 import signal
@@ -45,7 +45,7 @@ def test_a_link_cut_mid_delivery_brings_the_message_once(home, box, far, lost):
     assert home.json("queue", "ls", "--all") == []
 
 
-def test_once_even_if_both_servers_die_meanwhile(home, box, far):
+def test_a_message_arrives_once_even_if_both_servers_die_meanwhile(home, box, far):
     home.shell("near")  # for which the keeper starts the next server
     box.cable.homeward.clear()
     assert home.run("send", "box:far", "say only").startswith("queued")
@@ -61,7 +61,7 @@ def test_once_even_if_both_servers_die_meanwhile(home, box, far):
     assert [item for item in home.json("inbox") if item["kind"] == "undelivered"] == []
 
 
-def test_many_messages_through_many_cuts(home, box):
+def test_messages_keep_their_order_through_many_cuts(home, box):
     log = box.logger("log")
     box.add()
     for number in range(24):
@@ -230,7 +230,7 @@ def test_a_command_for_a_shell_expires_while_this_machine_sleeps(home, box, is_s
 
 def test_an_ask_that_the_other_host_has_given_up_is_not_run_again(home, box):
     """It gives up first when this machine has slept."""
-    box.patch_server("from zerotui.remote import conversation; conversation.PATIENT_SECONDS = 0")
+    box.patch_server("import zerotui.remote.conversation as connection; connection.PATIENT_SECONDS = 0")
     far = fakes.start(box, "far")
     box.add()
     gate = box.root / "gate"
@@ -260,7 +260,7 @@ def test_revoking_ends_a_call_in_progress(home, box):
     assert asker.returncode == 3
 
 
-def test_leave_does_not_pass_to_what_other_options_reach(home, box):
+def test_a_host_added_again_with_other_options_is_no_longer_allowed(home, box):
     box.add()
     home.run("host", "allow", "box")
     assert box.add().seen()["allowed"]
@@ -268,7 +268,7 @@ def test_leave_does_not_pass_to_what_other_options_reach(home, box):
     assert not box.seen()["allowed"]
 
 
-def test_a_hosts_word_in_the_dock_says_where_it_is_from(home, box):
+def test_a_hosts_chat_message_says_where_it_is_from(home, box):
     box.add()
     home.run("host", "allow", "box")
     until(lambda: box.attempt("ls", "--host", "laptop").returncode == 0)

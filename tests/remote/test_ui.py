@@ -1,4 +1,4 @@
-"""Other hosts in the UI, and the UI over plain ssh."""
+"""The UI shows other hosts, and also runs over plain ssh."""
 
 import base64
 import signal
@@ -17,7 +17,7 @@ def sidebar(outer):
     return [text for line in outer.lines() if (text := line[: SIDEBAR - 1].strip())]
 
 
-def test_two_hosts_in_one_ui(home, machine, attach):
+def test_one_ui_shows_and_drives_two_hosts(home, machine, attach):
     one, two = machine("one"), machine("two")
     one.shell("first")
     agent = fakes.start(two, "second")
@@ -162,7 +162,7 @@ def test_a_folder_there_is_completed_and_opened(home, box, there):
 
 
 @long
-def test_the_workbench_and_the_dock_follow_the_host(home, box, there):
+def test_review_worktrees_notes_and_the_dock_follow_the_host(home, box, there):
     Repo.create(box)
     note = box.folder / "plan.md"
     note.write_text("# Written afar\n")
@@ -210,7 +210,7 @@ def test_hosts_are_managed_from_the_ui(home, box, attach):
 
 @long
 @pytest.mark.parametrize("end", ["cut", "logout", "hang-up"])
-def test_plain_ssh(home, box, end):
+def test_a_ui_over_plain_ssh_can_end_in_any_way_and_attach_again(home, box, end):
     def log_in():
         command = f"cd {box.folder}; {box.link}"
         return Outer(home, argv=[needs.program("ssh"), *box.options, "-t", "there", command])

@@ -1,4 +1,4 @@
-"""HOST:TARGET, and --host."""
+"""Verbs reach other hosts by HOST:TARGET and by --host."""
 
 import json
 import subprocess
@@ -27,7 +27,7 @@ def test_every_argument_that_names_a_pane_takes_a_host():
 
 
 @long
-def test_panes_and_workspaces(home, box):
+def test_pane_verbs_reach_the_host_that_their_target_names(home, box):
     home.shell("same")
     box.shell("same")
     box.add()
@@ -43,9 +43,16 @@ def test_panes_and_workspaces(home, box):
     assert box.names() == ["same"]
     assert "box:z1" in home.fails(1, "read", "box:nobody")
 
+
+@long
+def test_workspaces_there_are_added_listed_and_used(home, box):
+    home.shell("same")
+    box.shell("same")
+    box.add()
     (box.root / "other").mkdir()
     home.run("workspace", "add", "box:~/other")
     assert [each["name"] for each in home.json("workspace", "ls")] == ["project", "box:project", "box:other"]
+    assert home.run("workspace", "ls", "--host", "box").split("\n")[-1].split()[0] == "box:other"
     home.run("--host", "box", "new", "--name", "third", "--cwd", "other")
     assert box.pane("third")["workspace"] == "other"
     assert "box:project" in home.run("ls")
@@ -61,7 +68,7 @@ def test_text_from_standard_input_arrives_whole(home, box):
 
 
 @long
-def test_the_inbox_and_events(home, box):
+def test_a_blocked_agent_there_is_in_the_inbox_and_the_events_here(home, box):
     far = fakes.start(box, "far")
     box.add()
     with home.start("events", "--json", stderr=subprocess.DEVNULL) as events:
@@ -77,28 +84,42 @@ def test_the_inbox_and_events(home, box):
 
 
 @long
-def test_a_review_and_a_note_go_to_another_hosts_pane(home, repo, box):
-    far, log = fakes.start(box, "far"), box.logger("log")
+def test_a_review_goes_to_another_hosts_agent(home, repo, box):
+    far = fakes.start(box, "far")
+    box.logger("log")
     box.add()
     (home.folder / "plan.md").write_text("say the plan\n")
     home.run("review", "comment", "plan.md:1", "Say more.")
     assert "holds no agent" in home.fails(3, "review", "send", "box:log")
     home.run("review", "send", "box:far")
     until(lambda: far.prompts() and "Say more." in far.prompts()[0])
+
+
+@long
+def test_a_note_goes_to_another_hosts_pane(home, box):
+    far, log = fakes.start(box, "far"), box.logger("log")
+    box.add()
+    (home.folder / "plan.md").write_text("say the plan\n")
     home.run("notes", "send", "plan.md", 1, "box:far")
-    until_equal(lambda: far.prompts()[1:], ["say the plan"])
+    until_equal(far.prompts, ["say the plan"])
     assert home.run("notes", "send", "plan.md", 1, "box:log") == "pasted"
     log.expect(b"say the plan")
 
 
 @long
-def test_an_automation_and_a_worktree_live_on_their_host(home, box):
-    Repo.create(box)
+def test_an_automation_lives_on_its_targets_host(home, box):
     far = fakes.start(box, "far")
     box.add()
     made = home.json("automation", "create", "every 1h", "box:far", "say hi")
     assert (made["id"], home.json("automation", "ls")) == ("box:a1", [])
     home.run("automation", "run", made["id"])
     until(far.prompts)
+
+
+@long
+def test_a_worktree_is_made_on_its_workspaces_host(home, box):
+    Repo.create(box)
+    box.run("workspace", "add", ".")
+    box.add()
     home.run("worktree", "add", "fix", "--in", "box:project", "--agent", "shell")
     assert [each["name"] for each in box.json("workspace", "ls")] == ["project", "fix"]

@@ -1,4 +1,4 @@
-"""Other machines: each a scratch home behind a real sshd on loopback, and a cable that can be cut."""
+"""Another machine is a scratch home behind a real sshd on loopback, with a cable that can be cut."""
 
 import os
 import socket
@@ -22,7 +22,7 @@ def _key(path: Path) -> str:
 
 
 class Sshd:
-    """It lets the present user in with one key, and gives the session the home's environment."""
+    """This sshd lets the present user in with one key, and gives the session the home's environment."""
 
     def __init__(self, home: Home) -> None:
         self.folder = folder = home.root / "ssh"
@@ -46,7 +46,7 @@ class Sshd:
         until(lambda: "listening" in log.read_text(), log.read_text)
 
     def options(self, port: int | None = None) -> list[str]:
-        """For ssh, which then knows it as `there`."""
+        """Return options for ssh, which then knows it as `there`."""
         (self.folder / "known").write_text(f"there {self.host_key}")
         (self.folder / "config").write_text(
             f"Host there\nHostName 127.0.0.1\nPort {port or self.port}\nHostKeyAlias there\n"
@@ -61,13 +61,15 @@ class Sshd:
 
 
 class Cable:
-    """Carries connections to a port. While a direction's event is clear, its bytes are held."""
+    """A cable carries connections to a port. While a direction's event is clear, its bytes are held."""
 
     def __init__(self, port: int) -> None:
         self.outward, self.homeward = threading.Event(), threading.Event()
         self.attempts = self.held = 0
-        self._is_plugged, self._target = True, port
-        self._listener, self._ends = _listener(), []
+        self._is_plugged = True
+        self._target = port
+        self._listener = _listener()
+        self._ends = []
         self.port = self._listener.getsockname()[1]
         self.mend()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -89,7 +91,8 @@ class Cable:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
-                self.held += len(data) * (not is_open.is_set())
+                if not is_open.is_set():
+                    self.held += len(data)
                 is_open.wait()
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
@@ -99,7 +102,7 @@ class Cable:
         self.homeward.clear()
 
     def cut(self) -> None:
-        """What it holds is lost."""
+        """End all connections and refuse new ones. What it holds is lost."""
         self._is_plugged = False
         ends, self._ends = self._ends, []
         for end in ends:
@@ -119,9 +122,12 @@ class Cable:
 
 
 class Machine(Home):
+    """A machine is a home that the test's own home, the hub, can add as a host."""
+
     def __init__(self, root: Path, name: str, hub: Home) -> None:
         super().__init__(root)
-        self.name, self._hub = name, hub
+        self.name = name
+        self._hub = hub
         self.link = root / ".local" / "bin" / "zerotui"
         self.link.parent.mkdir(parents=True)
         self.link.symlink_to(ZEROTUI)
@@ -148,7 +154,7 @@ class Machine(Home):
         self.becomes("down")
 
     def mend(self) -> None:
-        """The hub comes back by itself."""
+        """Mend the cable, and wait for the hub to come back by itself."""
         self.cable.mend()
         self.becomes("up")
 

@@ -1,4 +1,4 @@
-"""Random program output, and all that can be seen of an emulator."""
+"""These helpers make random program output, and gather all that can be seen of an emulator."""
 
 import random
 from itertools import pairwise

@@ -1,3 +1,5 @@
+"""The emulator draws, answers and remembers what a program prints."""
+
 import base64
 
 import pytest
@@ -41,7 +43,7 @@ def first_row(emulator: Emulator):
         ("31;38;5;999;38;2;1", "31"),
     ],
 )
-def test_sgr(parameters, key):
+def test_sgr_parameters_give_their_style(parameters, key):
     assert first_row(fed(f"\x1b[{parameters}mx")) == [("x", key, 1, False)]
 
 
@@ -69,7 +71,7 @@ def test_erasing_keeps_only_the_background():
         ("한글\x1b[1G\x1b[P", [" ", "글", ""]),
     ],
 )
-def test_wide_characters_and_clusters(text, cells):
+def test_wide_characters_and_clusters_fill_their_cells(text, cells):
     assert cells_of(first_row(fed(text))) == cells
 
 
@@ -127,10 +129,14 @@ def test_a_program_can_set_the_clipboard_and_never_read_it():
     assert emulator.feed(b"\x1b]52;c;?\a\x1b]52;;?\x1b\\\x1b[21t\x1b]52;c;\xff\a") == []
 
 
-def test_bells_notifications_and_what_a_program_reports():
+def test_bells_and_notifications_become_effects():
     emulator = Emulator(20, 4)
     effects = emulator.feed(b"\a\x1b]9;done\a\x1b]9;4;1;50\a\x1b]777;notify;Build;a;b\x1b\\")
     assert effects == [Bell(), Notify("", "done"), Notify("Build", "a;b")]
+
+
+def test_a_program_reports_its_title_folder_shell_state_and_cursor_shape():
+    emulator = Emulator(20, 4)
     emulator.feed(b"\x1b]0;one\a\x1b[22t\x1b]2;two\x01\a\x1b]7;file://host/a%20b\a\x1b]133;C\a\x1b[5 q")
     reported = emulator.reported
     assert (reported.title, reported.folder, reported.shell_state) == ("two", "/a b", "working")
@@ -140,7 +146,6 @@ def test_bells_notifications_and_what_a_program_reports():
 
 
 def test_rows_leaving_a_region_at_the_top_are_saved():
-    """Field report 13."""
     rows = [f"row{number:03}" for number in range(1, 101)]
     emulator = fed(
         "\x1b[2J\x1b[H\x1b[1;6r\x1b[6;1H" + "".join(f"\r\n{row}" for row in rows) + "\x1b[r", lines=24
@@ -149,13 +154,11 @@ def test_rows_leaving_a_region_at_the_top_are_saved():
 
 
 def test_nothing_is_saved_from_the_alternate_screen_or_a_lower_region():
-    """Field report 13."""
     emulator = fed("kept\x1b[?1049h" + "gone\r\n" * 50 + "\x1b[?1049l\x1b[2;4r\x1b[4H" + "lost\r\n" * 9)
     assert all_lines(emulator) == ["kept", "lost", "lost"]
 
 
 def test_erasing_saved_lines_is_honoured():
-    """Field report 14."""
     assert all_lines(fed("".join(f"{n}\r\n" for n in range(200)) + "\x1b[H\x1b[2J\x1b[3Jafter")) == ["after"]
 
 

@@ -1,3 +1,5 @@
+"""Keys, pastes and mouse events are encoded as a program has asked."""
+
 import pytest
 
 from zerotui.core.errors import UsageError
@@ -64,7 +66,7 @@ def test_the_command_line_and_both_extended_keyboards_encode_alike(name, legacy,
         ("\x1b[13;2u", InputModes(modify_other_keys=1), "\x1b[27;2;13~"),
     ],
 )
-def test_typed_sequences(typed, modes, expected):
+def test_typed_sequences_are_encoded_again_for_the_programs_modes(typed, modes, expected):
     assert encode_typed(typed, modes) == expected.encode()
 
 
@@ -99,5 +101,5 @@ def test_a_paste_cannot_end_itself():
         ((35, 4, 2, True), 1003, 1006, b"\x1b[<35;5;3M"),
     ],
 )
-def test_mouse(event, tracking, encoding, expected):
+def test_mouse_events_follow_the_tracking_mode_and_encoding(event, tracking, encoding, expected):
     assert encode_mouse(*event, InputModes(mouse_tracking=tracking, mouse_encoding=encoding)) == expected

@@ -1,4 +1,4 @@
-"""Public emulator tests, and recordings of the real agent CLIs."""
+"""Public emulator tests, and recordings of the real agent CLIs, give their screens."""
 
 import json
 from pathlib import Path
