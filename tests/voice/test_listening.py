@@ -26,7 +26,7 @@ def plain(texts: list[str]) -> list[str]:
 
 
 def worker(home, name: str):
-    return until(lambda: next((p for p in home.processes() if p.cmdline()[-1].endswith(name)), None))
+    return until(lambda: next((p for p in home.processes() if f"workers.{name}" in p.cmdline()[-1]), None))
 
 
 @contextmanager

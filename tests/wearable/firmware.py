@@ -182,7 +182,7 @@ def simulating(home: Home, patch: str = "") -> Iterator[World]:
     needs.module("bumble", "test-audio")
     world, path = World(), str(home.root / "watches")
     home.patch_server(
-        "from zerotui.wearable import hud, link\n"
+        "import zerotui.wearable.hud as hud, zerotui.wearable.link as link\n"
         f"link.WORKER, link.SEARCH_SECONDS = 'tests.wearable.air', 1\n{patch}"
     )
     home.env |= {"SIMULATED_WATCHES": path, "PYTHONPATH": f"{home.env['PYTHONPATH']}:{needs.ROOT}"}
