@@ -1,4 +1,4 @@
-"""For writing the assistant's tools in Python. See docs/coding-agent.md."""
+"""This module is for writing the assistant's tools in Python. See docs/coding-agent.md."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class ToolRegistry:
-    """What a plugin's ``register_tools`` is given."""
+    """A tool registry collects a plugin's tools. Its ``register_tools`` is given one."""
 
     def __init__(self) -> None:
         self._declared: list[tuple[Callable[..., Any], str, str | None]] = []
@@ -36,7 +36,7 @@ tool = _registry.tool
 
 @dataclass(frozen=True)
 class PluginContext:
-    """A plugin's folder, its ``plugin.json``, and its part of ``plugins`` in ``config.yaml``."""
+    """A context holds a plugin's folder, ``plugin.json``, and part of ``plugins`` in ``config.yaml``."""
 
     name: str
     version: str
@@ -49,13 +49,16 @@ class PluginContext:
 
 
 class BasePlugin:
-    """For a plugin with state. Its entry module has one as ``plugin``, or returns one from ``get_plugin``."""
+    """This is the base of a plugin with state.
+
+    Its entry module has one as ``plugin``, or returns one from ``get_plugin``.
+    """
 
     def initialize(self, context: PluginContext) -> None:
-        """Called first."""
+        """Set the plugin up. This is called first."""
 
     def register_tools(self, registry: ToolRegistry) -> None:
         """Declare tools with ``registry.tool``."""
 
     def shutdown(self) -> None:
-        """Called at ``/reload``, and when its conversation is closed."""
+        """Clean up. This is called at ``/reload``, and when its conversation is closed."""

@@ -1,4 +1,4 @@
-"""The file tools: what they reach, and how they change files."""
+"""These tests cover what the file tools reach, and how they change files."""
 
 import json
 import os
@@ -11,14 +11,14 @@ from tests.support import coder
 from tests.support.endpoint import calls, says
 from tests.support.plans import fill, jpeg, picture
 from tests.support.waiting import until
-from zerotui.assistant.tools.worker import handle
+from zerotui.assistant.tools.worker import HANDLERS
 from zerotui.core.errors import ZerotuiError
 
 SECRET = "the crown jewels"
 
 
 def lay_traps(root):
-    """Beside a workspace called project."""
+    """Make a workspace called project, with links to secrets beside it."""
     inside = root / "project"
     fill(root, {"outside/secret.txt": SECRET, "project-old/secret.txt": SECRET, "project/src/a.txt": "plain"})
     links = {
@@ -34,8 +34,11 @@ def lay_traps(root):
     return inside
 
 
-def look(root, job, **arguments):
-    with closing(handle({"job": job, "root": str(root), "secret": "", "arguments": arguments})) as work:
+def look(root, operation, path, **options):
+    """Have the file worker's handler do an operation, in this process."""
+    request = {"root": str(root), "keys_file": "", "secrets": [], "path": path}
+    request["options"] = options.get("pattern", options)  # that is all that `find` takes
+    with closing(dict(HANDLERS)[operation](request)) as work:
         try:
             while True:
                 next(work)
@@ -79,7 +82,7 @@ def test_no_path_link_or_glob_shows_what_is_outside(tmp_path):
     assert look(root, "find", pattern="**/*.txt", path=".") == "src/a.txt"
 
 
-def test_searches_follow_gitignore_and_reads_take_files_as_people_save_them(tmp_path):
+def test_a_search_follows_gitignore_and_takes_files_as_people_save_them(tmp_path):
     root = tmp_path.resolve()
     files = {
         ".gitignore": "\ufeffout/\r\n*.log\r\n",
@@ -92,8 +95,12 @@ def test_searches_follow_gitignore_and_reads_take_files_as_people_save_them(tmp_
     assert look(root, "grep", text="needle", **grep) == "wide.txt:1: 한 needle\na/keep.log:2: Needle"
     assert look(root, "grep", text="Needle", **grep | {"path": "out"}) == "out/x.py:1: Needle"
     assert "error: The text" in look(root, "grep", text="(", **grep | {"regex": True})
+
+
+def test_a_read_refuses_a_binary_file_and_says_where_a_long_one_goes_on(tmp_path):
+    root = tmp_path.resolve()
+    fill(root, {"bin": b"needle\0", "long": "".join(f"line {n}\n" for n in range(1, 100))})
     assert "binary" in look(root, "read", path="bin", line=1, lines=None, room=99)
-    fill(root, {"long": "".join(f"line {n}\n" for n in range(1, 100))})
     part = look(root, "read", path="long", line=10, lines=None, room=20)
     assert (part["text"], part["remark"]) == ("line 10\nline 11", "Lines 10-11 of 99. Give line=12 for more.")
 

@@ -1,4 +1,4 @@
-"""zzm-agent's .env and config.yaml."""
+"""The assistant reads zzm-agent's .env and config.yaml."""
 
 import pytest
 
@@ -53,16 +53,16 @@ def load(root, given=None, trusted=(), **environment):
 
 
 @pytest.mark.parametrize("how", SAVED)
-def test_they_are_read_as_people_save_them(tmp_path, how):
+def test_the_dotenv_and_the_config_are_read_as_people_save_them(tmp_path, how):
     (tmp_path / ".env").write_bytes(SAVED[how](DOTENV.format(url="http://localhost:1")))
     (tmp_path / "config.yaml").write_bytes(SAVED[how](CONFIG))
     found = load(tmp_path, trusted=[tmp_path])
     assert found.named[1:4] == ("http://localhost:1/v1", "small-one", "sk-from-the-file")
-    assert (found.wishes.agent.system_prompt, found.wishes.model.max_tokens) == ("你好, be brief.", 2048)
-    assert (found.wishes.agent.stream, found.notices) == (False, [])
+    assert (found.config.agent.system_prompt, found.config.model.max_tokens) == ("你好, be brief.", 2048)
+    assert (found.config.agent.stream, found.notices) == (False, [])
 
 
-def test_they_reach_the_request(home, endpoint):
+def test_the_dotenv_and_the_config_reach_the_request(home, endpoint):
     del home.env["LLM_BASE_URL"], home.env["LLM_MODEL_NAME"]
     (home.folder / ".env").write_bytes(SAVED["notepad"](DOTENV.format(url=endpoint.url)))
     (home.folder / "config.yaml").write_bytes(SAVED["notepad"](CONFIG))
@@ -74,13 +74,17 @@ def test_they_reach_the_request(home, endpoint):
     assert coder.system_prompt(endpoint).startswith("你好, be brief.")
 
 
-def test_a_clone_gets_no_variable_of_yours_and_another_programs_file_is_left_alone(tmp_path):
+def test_only_a_trusted_or_named_config_gets_the_persons_variables(tmp_path):
     root, config = tmp_path.resolve(), tmp_path / "config.yaml"
     config.write_text("model:\n  base_url: http://localhost:1\n  api_key: ${CLOUD_TOKEN}")
     assert load(root, CLOUD_TOKEN="mine").named.key == ""
     assert load(root, trusted=[root], CLOUD_TOKEN="mine").named.key == "mine"
     assert load(root, ZZM_AGENT_CONFIG=str(config), CLOUD_TOKEN="mine").named.is_chosen
     assert load(root, trusted=[root], ZZM_AGENT_CONFIG="config.yaml").named.is_chosen
+
+
+def test_another_programs_config_is_left_alone(tmp_path):
+    root, config = tmp_path.resolve(), tmp_path / "config.yaml"
     for foreign in ("model:\n  model_name: bert-base\n  temperature: 40", "{{ a template", "- 1"):
         config.write_text(foreign)
         assert load(root, trusted=[root]).path == ""

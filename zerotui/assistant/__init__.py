@@ -1,1 +1,1 @@
-"""The one tool loop, and AI mode, which uses it to coordinate the panes."""
+"""The assistant is one tool loop with two modes: AI mode in the dock, and the coding agent."""

@@ -1,4 +1,4 @@
-"""The processes that act for a model. To the server they are an agent, and so can approve nothing."""
+"""Some processes act for a model. To the server they are an agent, and so can approve nothing."""
 
 import os
 import sys
@@ -13,12 +13,17 @@ DELEGATE = "the assistant's tools"  # their key as an agent
 
 
 class Delegates:
+    """This registry holds the commands and the workers that are running for a model."""
+
     def __init__(self) -> None:
         self.commands: dict[int, Mapping[str, str]] = {}  # each leads a session, and has a person's variables
         self.workers: WeakSet[Worker] = WeakSet()
 
     def leader_of(self, pid: int) -> int | None:
-        """Ancestry finds a process that left its session; the session finds one whose parent has gone."""
+        """Return the command or worker that a process belongs to, if any.
+
+        Ancestry finds a process that left its session; the session finds one whose parent has gone.
+        """
         own = self.commands.keys() | {worker.pid for worker in self.workers if worker.pid}
         if not own:
             return None

@@ -1,4 +1,4 @@
-"""What is kept of the turns that no longer fit: a line for each, and the context that stays pinned."""
+"""A digest is what is kept of the turns that no longer fit in a model's context."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def _clip(text: str, length: int = _LINE) -> str:
 
 
 def _subject(call: Call) -> tuple[str, str]:
-    """The name and value of its first argument."""
+    """Return the name and value of a call's first argument."""
     with suppress(ValueError, AttributeError, StopIteration, RecursionError):
         name, value = next(iter(json.loads(call.arguments).items()))
         return name, _clip(str(value), 80)
@@ -35,12 +35,14 @@ def _subject(call: Call) -> tuple[str, str]:
 
 
 def account_of(cycle: list[Message]) -> Iterator[str]:
-    """A line for each call and its result."""
+    """Yield a line for each call and its result."""
     for message in (each for each in cycle if each.role == "tool"):
         yield f"{message.calls[0].tool} {_subject(message.calls[0])[1]}: {_clip(message.text)}"
 
 
 class Digest:
+    """A digest keeps a line for each dropped turn, and pins its rules, files, errors and plan."""
+
     def __init__(self) -> None:
         self.turns = 0
         self._goal = ""
@@ -52,7 +54,8 @@ class Digest:
         self._pinned[name] = list(latest_first)[: _MOST[name]][::-1]
 
     def take(self, cycle: list[Message]) -> None:
-        request, answer = cycle[0].text[:_LOOKED_AT], cycle[-1].text[:_LOOKED_AT]
+        request = cycle[0].text[:_LOOKED_AT]
+        answer = cycle[-1].text[:_LOOKED_AT]
         calls = [call for each in cycle if each.role == "assistant" for call in each.calls]
         subjects = list(map(_subject, calls))
         results = (each.text[-_LOOKED_AT:] for each in cycle if each.role == "tool")
@@ -68,7 +71,7 @@ class Digest:
         self._lines.append("- " + " → ".join(filter(None, parts)))
 
     def text(self, tokens: int) -> str:
-        """The person's rules come first, and the newest lines last, as far as there is room."""
+        """Return it in so many tokens, with the person's rules first and the newest lines last."""
         if not self.turns:
             return ""
         heading = f"[{self.turns} earlier turns have been compressed.]"
@@ -81,10 +84,8 @@ class Digest:
                     left -= size
                     yield line
 
-        rules, *others = self._pinned.items()
-        own = list(
-            fitting([*(f"The user said: {rule}" for rule in rules[1]), f"First request: {self._goal}"])
-        )
+        (_, rules), *others = self._pinned.items()
+        own = list(fitting([*(f"The user said: {rule}" for rule in rules), f"First request: {self._goal}"]))
         seen = list(fitting(f"{name}: {'; '.join(items)}" for name, items in others if items))
         lines = list(fitting(reversed(self._lines)))[::-1]
         return "\n".join([heading, *own, quoted("earlier turns", "\n".join([*seen, *lines]))])

@@ -1,4 +1,4 @@
-"""Tool families. A small model routes well only among few tools, so it picks a family first."""
+"""Tools come in families. A small model routes well only among few tools, so it picks a family first."""
 
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,10 @@ _GIST, _CHOICE_TOKENS = 600, 8
 
 @dataclass(frozen=True)
 class Kit:
-    """Tools that work together, and the prompt that teaches them. With none, the model answers in prose."""
+    """A kit holds tools that work together, and the prompt that teaches them.
+
+    With no tools, the model answers in prose.
+    """
 
     name: str
     system: str
@@ -28,6 +31,8 @@ class Kit:
 
 @dataclass(frozen=True)
 class Family:
+    """A family is one kind of request, with the kit and the tools that may serve it."""
+
     name: str
     kit: Kit
     # The first call is one of these, and each later one is a follower. None means any of the kit.
@@ -60,7 +65,9 @@ def _turns(example: dict[str, Any]) -> Iterator[Message]:
 
 
 def choosing(menu: str, gist: str, families: Sequence[Family]) -> Prompt:
-    """The model continues a list. As turns of a chat, the same examples route far worse.
+    """Return the prompt that asks for a family, in which the model continues a list.
+
+    As turns of a chat, the same examples route far worse.
 
     The list always has every family, so that it is read only once.
     """

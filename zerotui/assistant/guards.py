@@ -1,4 +1,7 @@
-"""What stops a model that repeats itself, writes broken calls or never finishes. No clock or model."""
+"""Guards stop a model that repeats itself, writes broken calls or never finishes.
+
+They need no clock or model.
+"""
 
 import math
 from collections import Counter
@@ -20,6 +23,8 @@ _LOCAL_REPLY = 512  # tokens
 
 
 class Stop(StrEnum):
+    """A stop reason says why a cycle ended."""
+
     FINAL = "Final"
     QUESTION = "Question"  # the request lacks something
     STALE = "Stale"
@@ -39,18 +44,20 @@ class Stop(StrEnum):
 
 
 class StoppedError(Exception):
+    """This error ends a cycle, with a reason and words for the person."""
+
     def __init__(self, reason: Stop, message: str) -> None:
         super().__init__(message)
         self.reason = reason
 
 
 class StaleError(RefusedError):
-    """A file is no longer as the model saw it."""
+    """This error says that a file is no longer as the model saw it."""
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """Of one cycle."""
+    """Bounds limit the rounds, tokens and time of one cycle."""
 
     rounds: int
     rounds_name: str  # how a person raises them
@@ -79,6 +86,8 @@ class Bounds:
 
 
 class Guards:
+    """The guards count what one cycle has used and done, and raise ``StoppedError`` at a bound."""
+
     def __init__(self, bounds: Bounds) -> None:
         self.tokens = self.rounds = 0
         self._bounds = bounds
@@ -94,10 +103,10 @@ class Guards:
 
     def begin_round(self) -> None:
         self.rounds += 1
-        if self.rounds > (most := self._bounds.rounds):
+        if self.rounds > self._bounds.rounds:
+            rounds = count(self._bounds.rounds, "round")
             raise StoppedError(
-                Stop.MAX_STEPS,
-                f"Stopped after {count(most, 'round')} with no answer ({self._bounds.rounds_name}).",
+                Stop.MAX_STEPS, f"Stopped after {rounds} with no answer ({self._bounds.rounds_name})."
             )
 
     def note_invalid(self, why: str) -> None:
@@ -120,7 +129,7 @@ class Guards:
         self._forget(self._about_files)
 
     def note_done(self, step: Step) -> None:
-        """After an edit, it makes sense to read a file or run a test again."""
+        """Note a step that worked. After an edit, it makes sense to read a file or run a test again."""
         if step.tool.risk is not Risk.READS and not step.is_on_pane:
             self._forget(self._about_files - {step.identity})
 
@@ -137,8 +146,6 @@ class Guards:
             return False
         self._blocks += 1
         if self._blocks >= _BLOCKS_IN_A_ROW:
-            raise StoppedError(
-                Stop.REPEAT,
-                f"Stopped: the model kept repeating `{step.tool.name}`. The repeats were not carried out.",
-            )
+            why = f"Stopped: the model kept repeating `{step.tool.name}`. The repeats were not carried out."
+            raise StoppedError(Stop.REPEAT, why)
         return True

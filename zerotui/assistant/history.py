@@ -1,15 +1,16 @@
-"""What a conversation remembers, and how that is fitted into a model's context. It needs no model."""
+"""A history is what a conversation remembers, fitted into a model's context. It needs no model."""
 
 import json
 import math
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from zerotui.assistant.digest import Digest
 from zerotui.core.text import abridge
 from zerotui.llm.chat import Call, Message, guess_tokens
+from zerotui.llm.grammar import to_json
 
 # One request and all that followed from it. Old ones go whole, so calls keep their results.
 Cycle = list[Message]
@@ -26,6 +27,12 @@ def call_id() -> str:
     return secrets.token_hex(5)[:9]  # Mistral takes no other length
 
 
+def tool_exchange(tool: str, arguments: Mapping[str, object], result: str) -> list[Message]:
+    """Return the messages of a call that was made without a model, as if a model had made it."""
+    calls = (Call(tool, to_json(arguments), call_id()),)
+    return [Message("assistant", calls=calls), Message("tool", result, calls=calls)]
+
+
 def tokens_in(messages: Iterable[Message]) -> int:
     return sum(
         _MESSAGE_TOKENS
@@ -36,7 +43,10 @@ def tokens_in(messages: Iterable[Message]) -> int:
 
 
 class History:
-    """With a digest, the cycles that go leave a summary. ``keep_recent`` messages are the last to go."""
+    """A history holds a conversation's past cycles, and drops the oldest to make room.
+
+    With a digest, the cycles that go leave a summary. ``keep_recent`` messages are the last to go.
+    """
 
     def __init__(self, digest: Digest | None = None, keep_recent: int = 1) -> None:
         self.digest = digest
@@ -57,7 +67,8 @@ class History:
             self._drop(_MAX_CYCLES // 2)
 
     def add(self, cycle: Cycle) -> None:
-        self.restore(cycle := [replace(message, thought="") for message in cycle])
+        cycle = [replace(message, thought="") for message in cycle]
+        self.restore(cycle)
         self.unsaved += cycle
 
     def _drop(self, number: int = 1) -> None:
@@ -67,11 +78,12 @@ class History:
         del self._cycles[:number]
 
     def shrink(self) -> bool:
-        """For when the model's context has turned out smaller. Return whether a view can be shorter."""
+        """Make room, since the context has turned out smaller. Return whether a view can be shorter."""
         if self._cycles:
             self._drop((len(self._cycles) + 1) // 2)
             return True
-        before, self._ceiling = self._ceiling, self._last_size * _REFILL
+        before = self._ceiling
+        self._ceiling = self._last_size * _REFILL
         return _LEAST_TOKENS < self._last_size <= before
 
     def _make_room(self, room: float) -> None:
@@ -82,13 +94,14 @@ class History:
                 del sizes[0]
 
     def view(self, cycle: Cycle, budget: int, for_past: float = math.inf) -> list[Message]:
-        """The past and the cycle under way, in ``budget`` tokens unless the request alone is longer."""
+        """Return the past and the cycle under way, in ``budget`` tokens unless the request is longer."""
         budget = int(min(budget, self._ceiling))
         for_digest = int(budget * _DIGEST_SHARE) if self.digest else 0
         self._make_room(min(budget - for_digest - tokens_in(cycle), for_past))
         while True:
             summary = self.digest.text(for_digest) if self.digest else ""
-            room, past = budget - guess_tokens(summary), self.messages()
+            room = budget - guess_tokens(summary)
+            past = self.messages()
             messages = _thinned([*past, *cycle], room, up_to=len(past))
             if tokens_in(messages) <= room or not self._cycles:
                 break
@@ -107,8 +120,9 @@ class History:
 
 
 def _thinned(messages: list[Message], room: int, up_to: int) -> list[Message]:
-    """Long results and arguments give way, the oldest first."""
-    excess, messages = tokens_in(messages) - room, list(messages)
+    """Leave out long results and arguments, the oldest first."""
+    excess = tokens_in(messages) - room
+    messages = list(messages)
     for index, message in enumerate(messages[:up_to]):
         if excess <= 0:
             break
@@ -130,7 +144,7 @@ def _brief(call: Call) -> Call:
 
 
 def _squeezed(messages: list[Message], room: int) -> list[Message]:
-    """For one cycle that is too long by itself. Its request stays whole, and its last exchange stays."""
+    """Shorten a cycle that is too long by itself. Its request stays whole, and its last exchange stays."""
 
     def exchanges() -> list[int]:
         return [index for index, message in enumerate(messages) if index and message.role != "tool"]
@@ -138,8 +152,8 @@ def _squeezed(messages: list[Message], room: int) -> list[Message]:
     if tokens_in(messages) <= room or not exchanges():
         return messages
     messages = _thinned(messages, room, up_to=exchanges()[-1])
-    while tokens_in(messages) > room and len(starts := exchanges()) > 1:
-        del messages[1 : starts[1]]
+    while tokens_in(messages) > room and len(exchanges()) > 1:
+        del messages[1 : exchanges()[1]]
     messages = _thinned(messages, room, up_to=2)
     length = max(len(message.text) for message in messages)
     whole = messages

@@ -1,4 +1,4 @@
-"""The one tool loop: choose a family, then call its tools until there is an answer or a guard says stop."""
+"""The tool loop chooses a family, then calls its tools until there is an answer or a guard says stop."""
 
 import json
 import re
@@ -24,11 +24,15 @@ _CUT_OFF = "The turn was stopped before this call had a result."
 
 
 class Onlooker(Listener, Protocol):
+    """An onlooker hears what the loop is doing, as it does it."""
+
     def acting(self, detail: str) -> None: ...
 
 
 @dataclass
 class Outcome:
+    """An outcome tells how a cycle ended, and which steps it took."""
+
     reason: Stop = Stop.CANCELLED
     text: str = "Cancelled."
     family: Family | None = None
@@ -38,6 +42,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Ask:
+    """An ask is what the loop is given: a message, and the families of tools that may serve it."""
+
     message: Message
     families: Sequence[Family]
     gist: str = ""  # what the family is chosen by
@@ -45,26 +51,30 @@ class Ask:
     review: Callable[[Outcome, Cycle], Awaitable[None]] | None = None  # it may reword the outcome
 
 
+@dataclass(eq=False)
 class Loop:
-    """For one request. ``outcome`` is kept up to date, so it also tells of a run that was cancelled."""
+    """A loop runs one cycle. ``outcome`` is kept up to date, so it also tells of one that was cancelled."""
 
-    def __init__(
-        self, model: Model, toolbox: Toolbox, history: History, bounds: Bounds, onlooker: Onlooker
-    ) -> None:
+    _model: Model
+    _toolbox: Toolbox
+    _history: History
+    _bounds: Bounds
+    _onlooker: Onlooker
+
+    def __post_init__(self) -> None:
         self.outcome = Outcome()
-        self.guards = Guards(bounds)
+        self.guards = Guards(self._bounds)
         self.fixed_tokens = 0  # of the last prompt's instructions and tools
-        self._model = model
-        self._toolbox = toolbox
-        self._history = history
-        self._bounds = bounds
-        self._onlooker = onlooker
         self._cycle: Cycle = []
         self._recalled = ""
 
     async def run(self, ask: Ask, recalled: str = "") -> None:
-        """``recalled`` stays out of the history, so a lesson that is retired leaves the conversation too."""
-        outcome, self._recalled = self.outcome, recalled
+        """Run the cycle, and add it to the history.
+
+        ``recalled`` stays out of the history, so a lesson that is retired leaves the conversation too.
+        """
+        outcome = self.outcome
+        self._recalled = recalled
         self._cycle.append(replace(ask.message, text=self._model.choice.redact(ask.message.text)))
         try:
             outcome.reason, text = await self._answer(ask)
@@ -113,27 +123,26 @@ class Loop:
         return next((family for family in families if family.name == chosen), families[0])
 
     def _prompt(self, family: Family) -> Prompt:
-        kit, bounds, is_native = family.kit, self._bounds, self._model.has_native_calls
+        kit = family.kit
+        bounds = self._bounds
+        is_native = self._model.has_native_calls
         only = [tool.name for tool in (family.followers if self.outcome.steps else family.openers)]
-        tools, tokens = self._toolbox.specs(kit.tools), self.guards.tokens_left()
+        tools = self._toolbox.specs(kit.tools)
+        tokens = self.guards.tokens_left()
         manual = (
             f"{t.name} {t.description} {t.schema if is_native else [*t.schema['properties']]}" for t in tools
         )
-        self.fixed_tokens = guess_tokens(" ".join([kit.system, *manual])) + tokens_in(kit.examples) * (
-            not is_native
-        )
-        self.fixed_tokens += guess_tokens(self._recalled) * bool(self._recalled)
+        self.fixed_tokens = guess_tokens(" ".join([kit.system, *manual]))
+        self.fixed_tokens += 0 if is_native else tokens_in(kit.examples)
+        self.fixed_tokens += guess_tokens(self._recalled) if self._recalled else 0
         budget = max(bounds.context - bounds.reply_tokens - self.fixed_tokens, bounds.context // 8)
         messages = self._history.view(self._cycle, budget, bounds.past_tokens)
         if not kit.tools:
             messages = [each for each in messages if not each.calls]
             messages = messages if kit.has_context else [replace(each, context="") for each in messages]
         if self._recalled:
-            at = max(
-                n
-                for n, each in enumerate(messages)
-                if each.text == self._cycle[0].text and each.role == "user"
-            )
+            request = self._cycle[0].text
+            at = max(n for n, each in enumerate(messages) if each.text == request and each.role == "user")
             messages[at] = replace(messages[at], context=f"{self._recalled}\n{messages[at].context}".strip())
         prompt = Prompt(kit.name, kit.system, messages, tokens, kit.examples, tools, only)
         return replace(prompt, temperature=bounds.temperature, streams=bounds.streams)
@@ -142,15 +151,18 @@ class Loop:
         self.guards.begin_round()
         while True:
             try:
-                return await self._ask(prompt := self._prompt(family)), prompt
+                prompt = self._prompt(family)
+                return await self._ask(prompt), prompt
             except TooLongError:
                 if not self._history.shrink():
                     raise
 
     async def _talk(self, family: Family) -> str:
-        while not (completion := (await self._continue(family))[0]).text.strip():
+        while True:
+            completion, _ = await self._continue(family)
+            if completion.text.strip():
+                return _prose(completion)
             self.guards.note_invalid("The reply was empty.")
-        return _prose(completion)
 
     async def _work(self, family: Family) -> str:
         while True:
@@ -159,10 +171,10 @@ class Loop:
                 return _prose(completion)
             calls = tuple(replace(call, id=call.id or call_id()) for call in completion.calls)
             try:
-                if completion.is_cut or not calls:
-                    raise UsageError(
-                        "It was cut short; be brief." if completion.is_cut else "It was no tool call."
-                    )
+                if completion.is_cut:
+                    raise UsageError("It was cut short; be brief.")
+                if not calls:
+                    raise UsageError("It was no tool call.")
                 steps = [self._toolbox.check(family.kit.tools, prompt.tools, call) for call in calls]
             except UsageError as error:
                 self._correct(completion, calls, str(error).strip())
@@ -197,7 +209,7 @@ class Loop:
         return abridge(self._model.choice.redact(result), self._bounds.room)
 
     def _correct(self, completion: Completion, calls: tuple[Call, ...], why: str) -> None:
-        """No call of a reply is made if one is invalid."""
+        """Tell the model that its reply was invalid. No call of a reply is made if one is invalid."""
         self.guards.tokens_left()
         self.guards.note_invalid(why)
         complaint = f"Your reply was invalid, and nothing was done. {why}"
@@ -208,17 +220,16 @@ class Loop:
 
     def _record(self, completion: Completion, calls: tuple[Call, ...], results: list[str]) -> None:
         self._cycle.append(Message("assistant", completion.text, calls=calls, thought=completion.thought))
-        self._cycle += [
-            Message("tool", result, calls=(call,)) for call, result in zip(calls, results, strict=True)
-        ]
+        for call, result in zip(calls, results, strict=True):
+            self._cycle.append(Message("tool", result, calls=(call,)))
 
 
 def _prose(completion: Completion) -> str:
-    return completion.text.strip() + " […]" * completion.is_cut
+    return completion.text.strip() + (" […]" if completion.is_cut else "")
 
 
 def _sendable(call: Call) -> Call:
-    """Endpoints refuse a history that holds broken JSON."""
+    """Empty a call's arguments if they are broken JSON, which endpoints refuse in a history."""
     with suppress(ValueError, RecursionError):
         if isinstance(json.loads(call.arguments), dict):
             return call

@@ -1,8 +1,9 @@
-"""Passing an answer on as it is written, to whoever reads it aloud."""
+"""This module passes an answer on as it is written, to whoever reads it aloud."""
 
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Protocol
 
 from zerotui.assistant.loop import Onlooker, is_call_in_prose
@@ -14,30 +15,32 @@ _in_done = re.compile(
 
 
 class Narrator(Protocol):
+    """A narrator reads the assistant's answers aloud."""
+
     def answering(self, request: Request, so_far: str) -> None:
-        """It is empty when the model starts again."""
+        """Hear the answer so far. It is empty when the model starts again."""
 
     def acting(self) -> None: ...
 
     def answered(self, request: Request, sender: str, text: str) -> None:
-        """The text is empty if there is nothing to tell."""
+        """Hear the whole answer. The text is empty if there is nothing to tell."""
 
 
 def answer_in(so_far: str) -> str | None:
-    """The words for the person in what a model has written, unless it is calling a tool."""
+    """Return the words for the person in what a model has written, or None if it is calling a tool."""
     if found := _in_done(so_far):
         with suppress(ValueError):
             return str(json.loads(f'"{found[1]}"', strict=False)).encode(errors="ignore").decode()
     return None if so_far.lstrip().startswith("{") or is_call_in_prose(so_far) else so_far
 
 
+@dataclass(eq=False)
 class Narrated:
-    """An onlooker that also keeps a narrator up to date."""
+    """This onlooker passes everything on to another, and also keeps a narrator up to date."""
 
-    def __init__(self, onlooker: Onlooker, narrator: Narrator, request: Request) -> None:
-        self._onlooker = onlooker
-        self._narrator = narrator
-        self._request = request
+    _onlooker: Onlooker
+    _narrator: Narrator
+    _request: Request
 
     def thinking(self, detail: str) -> None:
         self._onlooker.thinking(detail)

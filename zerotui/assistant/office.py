@@ -1,4 +1,4 @@
-"""The server's services that the assistant works with."""
+"""This module gathers the server's services that the assistant works with."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +24,8 @@ from zerotui.remote.service import Hosts
 
 @dataclass(frozen=True)
 class Office:
+    """This bundle holds the server's services that the assistant works with."""
+
     mux: Mux
     roster: Roster
     switchboard: Switchboard

@@ -1,4 +1,4 @@
-"""The tools for the other panes. A docstring is what the model reads, so each is short and plain.
+"""These tools work on the other panes. A docstring is what the model reads, so each is short.
 
 A model may be misled by what it reads, so it gets an agent's rights, not the person's. It can never answer
 a dialog, and a person approves each thing that it types into a program that is no agent.
@@ -11,8 +11,8 @@ from pydantic import Field
 
 from zerotui.agents.programs import reader_at
 from zerotui.agents.watch import Watch
-from zerotui.assistant.desk import Desk
 from zerotui.assistant.peers import delivery_note, last_output, state_of
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import PaneLabel, done
 from zerotui.assistant.tools import risky
 from zerotui.core.errors import RefusedError
@@ -31,97 +31,105 @@ KeyName = Literal[
 
 @verb("send", Risk.RUNS, EVERYONE, section=None)
 async def send(
-    desk: Desk, /, pane: PaneLabel, text: Annotated[str, Arg("The message or command."), Field(min_length=1)]
+    context: ToolContext,
+    /,
+    pane: PaneLabel,
+    text: Annotated[str, Arg("The message or command."), Field(min_length=1)],
 ) -> str:
     """Give an agent a task, question or message, or run a command in a shell."""
-    watch = await desk.find(pane)
-    watch.pane.check_alive()
-    if watch.pane.id in desk.written_to or (desk.is_woken and desk.peers.last_sent(watch) == text):
+    monitor = await context.find_pane(pane)
+    monitor.pane.check_alive()
+    if monitor.pane.id in context.written_to or (context.news and context.peers.last_sent(monitor) == text):
         raise RefusedError(f"{pane} has had your message already. Answer the user with done.")
-    if watch.agent:
-        desk.written_to.add(watch.pane.id)
-        message = await desk.peers.send(desk.request, watch, watch.agent, text, is_relayed=False)
-        desk.note(delivery_note(message))
+    if monitor.agent:
+        context.written_to.add(monitor.pane.id)
+        message = await context.peers.send(context.request, monitor, monitor.agent, text, is_relayed=False)
+        context.note(delivery_note(message))
         if message.status != "delivered":
             return f"The message to {pane} is {message.status}: {message.reason}."
     else:
-        await _type(desk, watch, text.strip())
-    if left_out := desk.left_out():
+        await _type(context, monitor, text.strip())
+    if left_out := context.panes_left_out():
         return f"Sent. The user also named {left_out[0]}, who has had nothing yet."
     return SENT
 
 
-async def _type(desk: Desk, watch: Watch, text: str) -> None:
-    pane = watch.pane
+async def _type(context: ToolContext, monitor: Watch, text: str) -> None:
+    pane = monitor.pane
     if one_line(text, _MAX_COMMAND) != text:
         raise RefusedError(f"A command must be one plain line of at most {_MAX_COMMAND} characters.")
     if pane.record.last_agent:
         raise RefusedError(f"The agent in {pane.name} has left, so nothing was sent. Tell the user.")
     if pane.typed.pending:
         raise RefusedError(f"The user has a half-typed line in {pane.name}.")
-    warning = await trio.to_thread.run_sync(risky.reason, text, pane.current_folder()) if watch.shell else ""
-    reader = reader_at(watch.program)
-    await desk.get_approval(watch, f"type into {pane.name}: {text}", warning)
-    watch.look()
-    if watch.agent or reader != reader_at(watch.program):
+    warning = (
+        await trio.to_thread.run_sync(risky.reason, text, pane.current_folder()) if monitor.shell else ""
+    )
+    reader = reader_at(monitor.program)
+    await context.approve_input(monitor, f"type into {pane.name}: {text}", warning)
+    monitor.look()
+    if monitor.agent or reader != reader_at(monitor.program):
         raise RefusedError(f"Another program has the keyboard in {pane.name} by now, so nothing was typed.")
-    desk.written_to.add(pane.id)
-    is_command = bool(watch.shell)
-    message = await desk.peers.type_line(desk.request, watch, text)
-    desk.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
+    context.written_to.add(pane.id)
+    is_command = bool(monitor.shell)
+    message = await context.peers.type_line(context.request, monitor, text)
+    context.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
     if message and message.status != "delivered":
         raise RefusedError(f"The line for {pane.name} is {message.status}: {message.reason}. Tell the user.")
-    desk.peers.await_rest(desk.request, watch, desk.room, by_quiet=not is_command)
+    context.peers.await_rest(context.request, monitor, context.room, by_quiet=not is_command)
 
 
 @verb("read", Risk.READS, EVERYONE, section=None)
-async def read(desk: Desk, /, pane: PaneLabel) -> str:
+async def read(context: ToolContext, /, pane: PaneLabel) -> str:
     """See what a pane shows, has printed or has answered."""
-    watch = await desk.find(pane)
-    desk.note(f"read {pane}")
-    return f"{pane} is {state_of(watch)}.\n{quoted(pane, last_output(watch, desk.room))}"
+    monitor = await context.find_pane(pane)
+    context.note(f"read {pane}")
+    return f"{pane} is {state_of(monitor)}.\n{quoted(pane, last_output(monitor, context.room))}"
 
 
 @verb("key", Risk.RUNS, EVERYONE, section=None)
-async def key(desk: Desk, /, pane: PaneLabel, key: Annotated[KeyName, Arg("The key.")]) -> str:
+async def key(context: ToolContext, /, pane: PaneLabel, key: Annotated[KeyName, Arg("The key.")]) -> str:
     """Press one key. escape stops an agent, and ctrl+c stops a program."""
-    watch = await desk.find(pane)
-    watch.pane.check_alive()
-    if not (watch.agent and key == "escape" and desk.was_asked_to_stop(pane)):
-        _spare_dialogs(desk, watch, key)
-        await desk.get_approval(watch, f"press {key} in {pane}")
-        _spare_dialogs(desk, watch, key)
-    watch.pane.press(encode_named(key, watch.pane.emulator.input_modes))
-    desk.note(f"pressed {key} in {pane}")
+    monitor = await context.find_pane(pane)
+    monitor.pane.check_alive()
+    if not (monitor.agent and key == "escape" and context.was_asked_to_stop(pane)):
+        _spare_dialogs(context, monitor, key)
+        await context.approve_input(monitor, f"press {key} in {pane}")
+        _spare_dialogs(context, monitor, key)
+    monitor.pane.press(encode_named(key, monitor.pane.emulator.input_modes))
+    context.note(f"pressed {key} in {pane}")
     return "Pressed."
 
 
-def _spare_dialogs(desk: Desk, watch: Watch, key: str) -> None:
-    """An agent that works may open one at any moment."""
-    if watch.agent and key not in ("escape", "ctrl+c") and watch.pane.state not in ("idle", "done", "error"):
-        desk.note(
-            f"Did not press {key} in {watch.pane.name}: only you can answer an agent's dialog, in the inbox."
-        )
+def _spare_dialogs(context: ToolContext, monitor: Watch, key: str) -> None:
+    """Refuse a key that could answer a dialog. An agent that works may open one at any moment."""
+    if (
+        monitor.agent
+        and key not in ("escape", "ctrl+c")
+        and monitor.pane.state not in ("idle", "done", "error")
+    ):
+        why = "only you can answer an agent's dialog, in the inbox"
+        context.note(f"Did not press {key} in {monitor.pane.name}: {why}.")
         raise RefusedError("That could answer a dialog, which only the user can do, in the inbox. Tell them.")
 
 
 @verb("wait", Risk.READS, EVERYONE, section=None)
-async def wait(desk: Desk, /, pane: PaneLabel) -> str:
+async def wait(context: ToolContext, /, pane: PaneLabel) -> str:
     """Wait until a pane has finished."""
-    watch = await desk.find(pane)
-    desk.note(f"waiting for {pane}")
-    desk.peers.await_rest(desk.request, watch, desk.room)
+    monitor = await context.find_pane(pane)
+    context.note(f"waiting for {pane}")
+    context.peers.await_rest(context.request, monitor, context.room)
     with trio.move_on_after(_WAIT_SECONDS):
-        news = await desk.peers.take(watch)
+        news = await context.peers.take(monitor)
         return f"Failed: {news.text}" if news.kind == "failure" else quoted(pane, news.text)
-    return f"{pane} is still {state_of(watch)}. You will be woken when that changes."
+    return f"{pane} is still {state_of(monitor)}. You will be woken when that changes."
 
 
 @verb("list", Risk.READS, EVERYONE, section=None)
-async def list_panes(desk: Desk, /) -> str:
+async def list_panes(context: ToolContext, /) -> str:
     """List all panes, and who is busy, idle or needs the user."""
-    entries = desk.look_around()
-    desk.note("listed the panes")
+    entries = context.list_panes()
+    context.note("listed the panes")
     return "\n".join(entry.describe() for entry in entries) or "No pane is open."
 
 

@@ -1,4 +1,4 @@
-"""Plain asks, which are passed on word for word and need no model."""
+"""A relay passes a plain ask on to its panes word for word, and needs no model."""
 
 import re
 from typing import NamedTuple
@@ -31,6 +31,8 @@ _needs_thought = re.compile(
 
 
 class Relay(NamedTuple):
+    """A relay is a plain ask, parsed into its panes and the text for them."""
+
     targets: list[Entry]
     text: str
 
@@ -47,8 +49,8 @@ def parse(request: str, entries: list[Entry], *, is_spoken: bool = False) -> Rel
 
 
 def _respelled(request: str, entries: list[Entry], *, is_spoken: bool) -> str:
-    """With claude in place of "Clawed" or 클로드, if no other pane sounds like that."""
-    known = {entry.label: [entry.label, *[entry.program] * entry.is_agent] for entry in entries}
+    """Put claude in place of "Clawed" or 클로드, if no other pane sounds like that."""
+    known = {each.label: [each.label, each.program] if each.is_agent else [each.label] for each in entries}
     if is_spoken and (found := re.match(_IN_SPEECH, request)):
         heard, form = found[1], "tell {}: "
     elif (found := re.match(_IN_KOREAN, request)) and (is_spoken or not found[1].isascii()):
@@ -63,7 +65,8 @@ def _worded(request: str, agents: list[Entry]) -> Relay | None:
     names = f"(?P<names>{_series(agents)})"
     for form in _FORMS:
         if found := re.fullmatch(form.format(name=names), request, re.IGNORECASE | re.DOTALL):
-            text, targets = found["text"] or found["quoted"], _among(found["names"], agents)
+            text = found["text"] or found["quoted"]
+            targets = _among(found["names"], agents)
             others = (other.label for other in agents if other not in targets)
             if not targets or _needs_thought(text) or as_word(*others).search(text):
                 return None
@@ -72,10 +75,10 @@ def _worded(request: str, agents: list[Entry]) -> Relay | None:
 
 
 def named_together(request: str, entries: list[Entry]) -> list[Entry]:
-    """The agents of the first series in a request, such as "claude and codex"."""
+    """Return the agents of the first series in a request, such as "claude and codex"."""
     agents = [entry for entry in entries if entry.is_agent]
-    found = re.finditer(_series(agents), request, re.IGNORECASE)
-    return next((group for match in found if len(group := _among(match[0], agents)) > 1), [])
+    groups = (_among(match[0], agents) for match in re.finditer(_series(agents), request, re.IGNORECASE))
+    return next((group for group in groups if len(group) > 1), [])
 
 
 def _series(agents: list[Entry]) -> str:
@@ -88,7 +91,7 @@ def _among(series: str, agents: list[Entry]) -> list[Entry]:
 
 
 def _names(entry: Entry, agents: list[Entry]) -> list[str]:
-    """An agent also goes by its kind, if it is the only one of it."""
+    """Return an agent's names. It also goes by its kind, if it is the only one of that."""
     rivals = [each for each in agents if entry.program.casefold() in (each.program, each.label.casefold())]
     return [entry.label, entry.program] if rivals == [entry] else [entry.label]
 
@@ -96,7 +99,8 @@ def _names(entry: Entry, agents: list[Entry]) -> list[str]:
 def _addressed(text: str, entries: list[Entry]) -> Relay:
     targets: list[Entry] = []
     while match := MENTION.match(text):
-        name, text = (match[1] or match[2]).casefold(), text[match.end() :]
+        name = (match[1] or match[2]).casefold()
+        text = text[match.end() :]
         if name == "all":
             found = [entry for entry in entries if entry.is_agent and entry.is_in_project]
         else:
@@ -111,16 +115,19 @@ def _addressed(text: str, entries: list[Entry]) -> Relay:
 
 
 async def send(office: Office, peers: Peers, request: Request, entry: Entry, text: str) -> tuple[bool, str]:
-    """With the person's rights, since the words are theirs. Return whether it went, and a line on that."""
+    """Send the text to one pane, and return whether it went, with a line on that.
+
+    It has the person's rights, since the words are theirs.
+    """
     try:
-        watch = await office.roster.find(entry.id, request.caller)
-        if watch.agent and watch.pane.alive:
-            message = await peers.send(request, watch, watch.agent, text, is_relayed=True)
+        monitor = await office.roster.find(entry.id, request.caller)
+        if monitor.agent and monitor.pane.alive:
+            message = await peers.send(request, monitor, monitor.agent, text, is_relayed=True)
             return message.status in ("delivered", "queued"), delivery_note(message)
-        if entry.is_agent and not watch.pane.record.last_agent:
+        if entry.is_agent and not monitor.pane.record.last_agent:
             return False, f"The agent in {entry.label!r} has left, so nothing was sent."
-        if queued := await office.switchboard.send(request.caller, watch, text, Options()):
-            await office.post.follow(watch, queued, to_the_end=False)
+        if queued := await office.switchboard.send(request.caller, monitor, text, Options()):
+            await office.post.follow(monitor, queued, to_the_end=False)
             return queued.status in ("delivered", "queued"), delivery_note(queued)
         return True, f"→ {entry.label}: {text}"
     except ZerotuiError as error:

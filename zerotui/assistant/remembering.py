@@ -1,4 +1,4 @@
-"""The assistant as one of memory's hosts."""
+"""This module has memory recall before each of the assistant's requests, and record it afterwards."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -9,7 +9,7 @@ import trio
 
 from zerotui.assistant.guards import Stop
 from zerotui.assistant.loop import Outcome
-from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import listing
 from zerotui.memory import notes
@@ -21,27 +21,33 @@ _RECORDING_SECONDS = 1
 
 
 @asynccontextmanager
-async def around(bench: Bench, outcome: Outcome, *, is_coder: bool) -> AsyncIterator[str]:
-    """For a request's own cycle. It yields the block for the prompt, and memory can never fail the cycle."""
-    flights, request, conversation = bench.office.memory.flights, bench.request, bench.conversation
-    memories, block = flights.memories, ""
-    run = Run(replace(request.person, folder=bench.root), HOST, request.redact(request.text), conversation.id)
-    is_recorded, is_own = conversation.is_kept or not is_coder, not request.caller.agent
+async def around(context: ToolContext, outcome: Outcome, *, is_recorded: bool) -> AsyncIterator[str]:
+    """Wrap a request's own cycle, and yield the block for its prompt. Memory can never fail the cycle."""
+    flights = context.office.memory.flights
+    memories = flights.memories
+    request = context.request
+    conversation = context.conversation
+    block = ""
+    run = Run(
+        replace(request.person, folder=context.root), HOST, request.redact(request.text), conversation.id
+    )
+    is_own = not request.caller.agent
     with suppress(ZerotuiError):
         briefing = await flights.before(run, records=is_recorded, with_conversations=is_own, asks_git=False)
-        block, bench.loop = request.redact(briefing.injection.text), run.loop
+        block = request.redact(briefing.injection.text)
+        context.memory_loop = run.loop
         if names := [each.get("id") or each["path"] for each in briefing.injection.structured]:
-            bench.report("note", f"Recalled {listing(list(dict.fromkeys(names)), 6)}")
+            context.note(f"Recalled {listing(list(dict.fromkeys(names)), 6)}")
 
     async def record() -> None:
         files = list(dict.fromkeys(subject for _, subject in turn.plans))
         if conversation.is_kept and is_own:
-            scope = (await memories.place(bench.root)).project
+            scope = (await memories.place(context.root)).project
             summary = partial(notes.extend_summary, scope=scope, conversation=run.session, request=run.asked)
             await memories.use(summary, run.caller)
         is_cancelled = outcome.reason is Stop.CANCELLED
         signals = Signals.model_construct(
-            response_summary=outcome.text * outcome.reason.is_answer,
+            response_summary=outcome.text if outcome.reason.is_answer else "",
             user_interrupted=is_cancelled or None,
             session_error=None if is_cancelled or outcome.reason.is_answer else outcome.text,
             files_changed=files,

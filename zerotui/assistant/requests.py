@@ -1,13 +1,14 @@
-"""A person's request, and the news from panes that follows from it."""
+"""These types hold a person's request, and the news from panes that follows from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Unpack
 
 import trio
 
+from zerotui.assistant.display import Display, lines_of
 from zerotui.assistant.loop import Outcome
-from zerotui.assistant.showing import Unseen, lines_of
+from zerotui.assistant.schema import EventDetails, EventKind, TurnEvent
 from zerotui.assistant.talks.flags import Flags
 from zerotui.core.callers import Caller
 from zerotui.llm.choosing import Choice
@@ -15,7 +16,7 @@ from zerotui.llm.service import Model
 
 
 class Remote(Protocol):
-    """A device that a request came from, away from the computer."""
+    """A remote device sends requests from away from the computer, and hears what comes of them."""
 
     def reported(self, request: "Request", event: str, text: str) -> None: ...
 
@@ -24,6 +25,8 @@ class Remote(Protocol):
 
 @dataclass(eq=False)
 class Request:
+    """A request is one text for the assistant, with who sent it and what has come of it."""
+
     text: str
     caller: Caller
     person: Caller  # whose environment it runs in. Unless an agent asks, that is the caller
@@ -47,12 +50,13 @@ class Request:
     def redact(self, text: str) -> str:
         return self.choice.redact(text) if self.choice else text
 
-    def report(self, display: Unseen, event: str, text: str, **more: object) -> None:
-        display.report(event, text := self.redact(text), **more)
-        for line in lines_of({"event": event, "text": text, **more}):
+    def report(self, display: Display, kind: EventKind, text: str, **details: Unpack[EventDetails]) -> None:
+        event: TurnEvent = {"event": kind, "text": self.redact(text), **details}
+        display.report(event)
+        for line in lines_of(event):
             self.tell(line)
         if self.remote:
-            self.remote.reported(self, event, text)
+            self.remote.reported(self, kind, event["text"])
 
     def conclude(self, sender: str, outcome: Outcome) -> None:
         self.outcomes.append(outcome)
@@ -62,6 +66,8 @@ class Request:
 
 @dataclass(eq=False, frozen=True)
 class News:
+    """News is something from a pane that follows from a request, such as an agent's reply."""
+
     kind: Literal["reply", "call-back", "output", "failure"]
     pane: str
     name: str

@@ -1,19 +1,23 @@
-"""What a request came to, as agent-one's JSON and as an exit status."""
+"""This module words what a request came to, as agent-one's JSON and as an exit status."""
 
 import json
 import time
-from typing import Any
 
 from zerotui.assistant.guards import Stop
 from zerotui.assistant.requests import Request
+from zerotui.assistant.schema import Answer, TurnResult
 from zerotui.core.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
 from zerotui.core.text import without_controls
 
-_FAILURES = {Stop.REFUSED: RefusedError, Stop.TIMEOUT: TimedOutError, Stop.CANCELLED: CancelledError}
+_FAILURES: dict[str | None, type[ZerotuiError]] = {
+    Stop.REFUSED: RefusedError,
+    Stop.TIMEOUT: TimedOutError,
+    Stop.CANCELLED: CancelledError,
+}
 
 
-def of(request: Request, started: float, session: str | None = None) -> dict[str, Any]:
-    """With later cycles, the first only said that something had been sent."""
+def of(request: Request, started: float, session: str | None = None) -> TurnResult:
+    """Return a request's result. With later cycles, the first only said that something had been sent."""
     outcomes = request.outcomes
     failed = next((each for each in outcomes if not each.reason.is_answer), None)
     text = failed.text if failed else "\n\n".join(each.text for each in outcomes[1:] or outcomes)
@@ -24,17 +28,17 @@ def of(request: Request, started: float, session: str | None = None) -> dict[str
         "text": without_controls(text),
         "steps": sum(len(each.steps) for each in outcomes),
         "elapsedMs": round(1000 * (time.monotonic() - started)),
-        "provider": choice and choice.provider,
-        "model": choice and choice.model,
+        "provider": choice.provider if choice else None,
+        "model": choice.model if choice else None,
         "session": session,
     }
 
 
-def show(result: dict[str, Any]) -> str | None:
+def show(result: Answer) -> str | None:
     if "event" in result:  # the last line of --jsonl
         return json.dumps(result)
     return result["text"] if result["ok"] else None
 
 
-def failure(result: dict[str, Any]) -> ZerotuiError | None:
+def failure(result: Answer) -> ZerotuiError | None:
     return None if result["ok"] else _FAILURES.get(result["stopReason"], ZerotuiError)(result["text"])

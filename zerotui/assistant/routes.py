@@ -1,4 +1,4 @@
-"""Tool families, and which of them a request may take."""
+"""These functions choose the families of tools that a request may take."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,24 +20,24 @@ def panes_kit() -> Kit:
 
 
 def _on_panes(*, is_vague: bool) -> list[Family]:
-    # If it is unclear which pane is meant, the model may ask, and not act on a guess.
-    return [
-        Family(
-            tool.name,
-            panes_kit(),
-            (tool, done) if is_vague and tool is not pane_tools.list_panes else (tool,),
-        )
-        for tool in pane_tools.TOOLS
-        if tool is not done
-    ]
+    families = []
+    for tool in pane_tools.TOOLS:
+        # If it is unclear which pane is meant, the model may ask, and not act on a guess.
+        may_ask = is_vague and tool is not pane_tools.list_panes
+        if tool is not done:
+            families.append(Family(tool.name, panes_kit(), (tool, done) if may_ask else (tool,)))
+    return families
 
 
 def for_request(text: str, entries: list[Entry], work: Kit) -> Ask:
-    """In AI mode. A request that names a pane is about it, whatever a small model would take it for."""
+    """Return AI mode's ask.
+
+    A request that names a pane is about it, whatever a small model would take it for.
+    """
     is_vague = not directory.named_in(text, entries)
-    families = (
-        _on_panes(is_vague=is_vague) + [kits.family(text, work), Family("chat", kit("chat"))] * is_vague
-    )
+    families = _on_panes(is_vague=is_vague)
+    if is_vague:
+        families += [kits.family(text, work), Family("chat", kit("chat"))]
     system = f"{panes_kit().system} {wording('own_work')}\n\n{work.system}"
     whole = Kit("panes", system, (), [*pane_tools.TOOLS, *(tool for tool in work.tools if tool is not done)])
     message = Message("user", text, directory.describe(entries, text))
@@ -45,7 +45,7 @@ def for_request(text: str, entries: list[Entry], work: Kit) -> Ask:
 
 
 def for_work(text: str, entries: list[Entry], work: Kit, design: str) -> Ask:
-    """For the coding agent."""
+    """Return the coder's ask."""
     if not entries:
         return Ask(Message("user", text, design), [kits.family(text, work)])
     tools = [*work.tools, *(tool for tool in pane_tools.TOOLS if tool is not done)]
@@ -58,15 +58,14 @@ def for_work(text: str, entries: list[Entry], work: Kit, design: str) -> Ask:
 
 
 def on_desktop(text: str, tools: Sequence[Tool]) -> Ask:
-    """For a small model, which can attend to only a few tools."""
+    """Return an ask with only the desktop's tools, since a small model can attend to only a few."""
     return Ask(Message("user", text), [Family("desktop", kit("desktop", [*tools, done]), tools)])
 
 
 def for_summary(text: str, name: str, screen: str) -> Ask:
-    """With no tools: the one snapshot is all that it sees, and nothing in that can make it act."""
-    request = (
-        f"{quoted(name, screen)}\nThat is what {name} shows. Say briefly what ran and how it went.\n{text}"
-    )
+    """Return an ask with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
+    task = f"That is what {name} shows. Say briefly what ran and how it went."
+    request = f"{quoted(name, screen)}\n{task}\n{text}"
     return Ask(Message("user", request), [Family("summary", kit("summary"))])
 
 

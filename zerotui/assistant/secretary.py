@@ -1,4 +1,4 @@
-"""One short cycle for each request, and one for each piece of news from a peer, in turn."""
+"""The request queue runs one short cycle for each request and each piece of news, in turn."""
 
 import logging
 from collections import deque
@@ -9,27 +9,25 @@ import trio
 
 from zerotui.agents.events import CalledBack
 from zerotui.assistant import pane_tools, relay
-from zerotui.assistant.desk import panes_for
+from zerotui.assistant.ai_mode import AiMode, pane_of
+from zerotui.assistant.display import NAME, Display
 from zerotui.assistant.guards import Stop
-from zerotui.assistant.history import History, call_id
+from zerotui.assistant.history import History, tool_exchange
 from zerotui.assistant.loop import Outcome
 from zerotui.assistant.narrating import Narrated, Narrator
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers, last_output
 from zerotui.assistant.relay import Relay
 from zerotui.assistant.requests import News, Remote, Request
-from zerotui.assistant.showing import NAME, Unseen
 from zerotui.assistant.talks.conversation import Conversation
-from zerotui.assistant.talks.project import Project
 from zerotui.assistant.thinker import REMINDER, Thinker
+from zerotui.assistant.tool_context import panes_for
 from zerotui.assistant.tools import photos
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.redaction import redact, remember, secrets_found
 from zerotui.core.text import abridge, one_line, quoted, whole, without_controls
-from zerotui.llm.chat import Call, Message
-from zerotui.llm.choosing import Named
-from zerotui.llm.grammar import to_json
+from zerotui.llm.chat import Message
 from zerotui.mux.dock import Dock
 from zerotui.mux.pane import Pane
 
@@ -41,7 +39,8 @@ _SNAPSHOT = 8000  # characters of a pane that a summary is made from, if the mod
 
 
 def checked_text(given: str) -> str:
-    if not (text := whole(without_controls(given)).strip()):
+    text = whole(without_controls(given)).strip()
+    if not text:
         raise UsageError("Say what you want, as in: run the tests")
     Dock.check_length(text)
     remember(secrets_found(text))  # the model may repeat one without its label
@@ -63,26 +62,29 @@ def needs_no_model(conversation: Conversation, text: str) -> bool:
 
 
 def _log_cycle(request: Request, outcome: Outcome, seconds: float) -> None:
-    """With none of the person's or the model's words."""
-    how = "passed on" if outcome.is_relay else request.choice.label if request.choice else "no model"
+    """Log how a cycle ended, with none of the person's or the model's words."""
+    model = request.choice.label if request.choice else "no model"
+    how = "passed on" if outcome.is_relay else model
     tools = ", ".join(step.tool.name for step in outcome.steps) or "none"
     log.info("assistant: %s after %.1f s; %s; tools: %s", outcome.reason.value, seconds, how, tools)
 
 
 class Secretary:
-    def __init__(self, thinker: Thinker, display: Unseen) -> None:
-        self.thinker = thinker
+    """A request queue takes one conversation's requests and its peers' news, one at a time."""
+
+    def __init__(self, runner: Thinker, display: Display) -> None:
+        self.runner = runner
         self.display = display
         self.narrator: Narrator | None = None
-        self._office = thinker.office
-        self._peers = Peers(thinker.office)
+        self._office = runner.office
+        self.peers = Peers(runner.office)
         self._waiting: deque[tuple[Request, Relay | None]] = deque()
         self._serving: Request | None = None
         self._wakes = 0
 
     @classmethod
-    def of_ai_mode(cls, office: Office, display: Unseen) -> "Secretary":
-        return cls(Thinker(office, Conversation("", "", History()), is_coder=False), display)
+    def of_ai_mode(cls, office: Office, display: Display) -> "Secretary":
+        return cls(AiMode(office, Conversation("", "", History())), display)
 
     @property
     def is_busy(self) -> bool:
@@ -102,8 +104,13 @@ class Secretary:
         about: Pane | None = None,
         remote: Remote | None = None,
     ) -> Request:
-        """Raises, and says nothing in the dock, if it cannot be served. ``about`` asks for a summary."""
-        office, text, focus = self._office, checked_text(text), self._focus(caller)
+        """Queue a request to AI mode. ``about`` asks for a summary of that pane.
+
+        If it cannot be served, this raises, and says nothing in the dock.
+        """
+        office = self._office
+        text = checked_text(text)
+        focus = pane_of(office, caller)
         if len(self._waiting) >= MAX_WAITING:
             raise RefusedError(
                 f"{MAX_WAITING} requests are waiting. Let them finish, or cancel them with Esc."
@@ -117,41 +124,29 @@ class Secretary:
         if remote and plain and _is_command(plain):  # it would run as the person, and so could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")
         try:
-            request.choice = await self.thinker.choose(caller, model, base_url)
+            request.choice = await self.runner.choose(caller, model, base_url)
         except ZerotuiError:
-            if not (plain or needs_no_model(self.thinker.conversation, text)):
+            if not (plain or needs_no_model(self.runner.conversation, text)):
                 raise
         self.display.say("you", request.redact(text), (NAME,))
         self.take(request, plain)
         return request
 
-    def _focus(self, caller: Caller) -> Pane | None:
-        return self._office.mux.tree.panes.get(caller.pane or "") or self._office.viewers.active_pane(caller)
-
-    async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:
-        """AI mode works where the person is. A broken config.yaml there must not keep it from the panes."""
-        tree, conversation = self._office.mux.tree, self.thinker.conversation
-        pane = tree.panes.get(focus or "") or self._focus(caller)
-        conversation.move_to(caller.path(tree.tab_of(pane).workspace.folder if pane else "."))
-        try:
-            await self.thinker.read_project(caller)
-        except ZerotuiError as error:
-            conversation.project = Project(Named(conversation.root), notices=[str(error)])
-
     def take(self, request: Request, plain: Relay | None) -> None:
         if self._serving is None:
             self.display.thinking("")  # so that Esc cancels from now on
         self._waiting.append((request, plain))
-        self._peers.changed.fire()
+        self.peers.changed.fire()
 
     async def follow(self, request: Request, tell: Callable[[str], None], *, to_the_end: bool) -> None:
         """Wait for its cycle, or also for all that it leads to. A caller that leaves cancels it."""
-        request.tell, is_over = tell, False
+        request.tell = tell
+        is_over = False
         try:
             while not request.outcomes or (
-                to_the_end and (self._serving is request or self._peers.owe(request))
+                to_the_end and (self._serving is request or self.peers.owe(request))
             ):
-                await self._peers.changed.wait()
+                await self.peers.changed.wait()
             is_over = True
         finally:
             request.tell = lambda line: None
@@ -160,21 +155,18 @@ class Secretary:
 
     def cancel(self) -> bool:
         """Stop the cycle under way and all that wait. Return whether there was one."""
-        while self._peers.news:
-            self._pass_on(self._peers.news.popleft())
+        while self.peers.news:
+            self._pass_on(self.peers.news.popleft())
         requests = [*filter(None, [self._serving]), *(request for request, _ in self._waiting)]
         for request in requests:
             request.scope.cancel()
-        self._peers.changed.fire()
+        self.peers.changed.fire()
         return bool(requests)
-
-    def stop_listening(self) -> None:
-        self._peers.forget()
 
     def start_afresh(self) -> None:
         self.cancel()
-        self.stop_listening()
-        self.thinker.conversation = Conversation("", "", History())
+        self.peers.forget()
+        self.runner.conversation = Conversation("", "", History())
 
     # Its own task
 
@@ -186,40 +178,43 @@ class Secretary:
                     request, plain = self._waiting.popleft()
                     self._wakes = 0
                     await self._serve(request, partial(self._begin, plain))
-                elif self._peers.news:
-                    await self._take_news(self._peers.news.popleft())
-                    await self.thinker.conversation.end_cycle()
+                elif self.peers.news:
+                    await self._take_news(self.peers.news.popleft())
+                    await self.runner.conversation.end_cycle()
                 else:
                     self.display.show("idle")
-                    await self._peers.changed.wait()
+                    await self.peers.changed.wait()
 
     async def _hear_call_backs(self) -> None:
         with self._office.bus.subscribe(CalledBack) as calls:
             async for call in calls:
                 if isinstance(call, CalledBack):
-                    self._peers.hear(call)
+                    self.peers.hear(call)
 
     async def _serve(
         self, request: Request, cycle: Callable[[Request, list[Outcome]], Awaitable[None]]
     ) -> Outcome:
-        """``cycle`` puts its outcome in the list as soon as it has one to keep up to date."""
-        self._serving, outcomes, began = request, [Outcome()], trio.current_time()
+        """Run a cycle and conclude it.
+
+        ``cycle`` puts its outcome in the list as soon as it has one to keep up to date.
+        """
+        self._serving = request
+        outcomes = [Outcome()]
+        began = trio.current_time()
         try:
             with request.scope:
                 await trio.lowlevel.checkpoint()
                 await cycle(request, outcomes)
         except Exception:
-            outcomes.append(
-                Outcome(
-                    Stop.PROVIDER_ERROR, "The assistant failed unexpectedly. The server's log has details."
-                )
-            )
+            failure = "The assistant failed unexpectedly. The server's log has details."
+            outcomes.append(Outcome(Stop.PROVIDER_ERROR, failure))
             raise
         finally:
-            await self.thinker.conversation.end_cycle()
-            self._serving, request.scope = None, trio.CancelScope()
+            await self.runner.conversation.end_cycle()
+            self._serving = None
+            request.scope = trio.CancelScope()
             if outcomes[-1].reason is Stop.CANCELLED:
-                self._peers.stop_waiting(request)
+                self.peers.stop_waiting(request)
             self._conclude(request, outcomes[-1])
             _log_cycle(request, outcomes[-1], trio.current_time() - began)
         return outcomes[-1]
@@ -231,12 +226,12 @@ class Secretary:
         if self.narrator:
             self.narrator.answered(request, sender, "" if is_note else outcome.text)
         request.conclude(sender, outcome)
-        self._peers.changed.fire()
+        self.peers.changed.fire()
 
     async def _relay(self, plain: Relay, request: Request, outcomes: list[Outcome]) -> None:
         self.display.acting(f"send {', '.join(entry.label for entry in plain.targets)}")
         results = [
-            await relay.send(self._office, self._peers, request, entry, plain.text) for entry in plain.targets
+            await relay.send(self._office, self.peers, request, entry, plain.text) for entry in plain.targets
         ]
         reason = Stop.FINAL if all(is_sent for is_sent, _ in results) else Stop.FAILED
         outcomes.append(Outcome(reason, "\n".join(line for _, line in results), is_relay=True))
@@ -244,30 +239,27 @@ class Secretary:
         cycle = [Message("user", request.redact(abridge(request.text, REMINDER)))]
         for entry, (is_sent, line) in zip(plain.targets, results, strict=True):
             arguments = {"pane": entry.label, "text": request.redact(abridge(plain.text, REMINDER))}
-            calls = (Call("send", to_json(arguments), call_id()),)
-            cycle += [
-                Message("assistant", calls=calls),
-                Message("tool", pane_tools.SENT if is_sent else request.redact(line), calls=calls),
-            ]
-        self.thinker.conversation.history.add([*cycle, Message("assistant", "I have passed it on.")])
+            cycle += tool_exchange("send", arguments, pane_tools.SENT if is_sent else request.redact(line))
+        self.runner.conversation.history.add([*cycle, Message("assistant", "I have passed it on.")])
 
     async def _begin(self, plain: Relay | None, request: Request, outcomes: list[Outcome]) -> None:
-        thinker, conversation = self.thinker, self.thinker.conversation
+        conversation = self.runner.conversation
         await conversation.begin_turn(request.redact(request.text))
         if plain:
-            return await self._relay(plain, request, outcomes)
-        if not thinker.is_coder:
-            await self.enter_workspace(request.caller, request.focus)
+            await self._relay(plain, request, outcomes)
+            return
+        await self.runner.enter_workspace(request.caller, request.focus)
         if not request.caller.agent:
             conversation.note_sites(request.text)
         if found := photos.parse(request.text, conversation.last_answer):
-            return await thinker.organise_photos(*found, self.display, request, outcomes)
-        return await self._think(request, outcomes)
+            outcomes.append(await self.runner.organise_photos(*found, self.peers, self.display, request))
+        else:
+            await self._run_cycle(request, outcomes)
 
-    async def _think(self, request: Request, outcomes: list[Outcome], news: News | None = None) -> None:
+    async def _run_cycle(self, request: Request, outcomes: list[Outcome], news: News | None = None) -> None:
         onlooker = Narrated(self.display, self.narrator, request) if self.narrator else self.display
         try:
-            await self.thinker.think(self._peers, self.display, onlooker, request, outcomes, news)
+            await self.runner.run_cycle(self.peers, self.display, onlooker, request, outcomes, news)
         except ZerotuiError as error:
             outcomes.append(Outcome(Stop.PROVIDER_ERROR, str(error)))
 
@@ -284,12 +276,12 @@ class Secretary:
             self._wakes += 1
             if news.kind != "call-back":  # a small model may credit it to another pane
                 self.display.say("", f"← {news.name}: {one_line(redact(news.text), _GLIMPSE)}")
-            outcome = await self._serve(news.origin, partial(self._think, news=news))
+            outcome = await self._serve(news.origin, partial(self._run_cycle, news=news))
             if not outcome.reason.is_answer and news.kind != "call-back":
                 self.display.say(news.name, news.origin.redact(news.text))  # so that it is not lost
 
     def _pass_on(self, news: News) -> None:
-        """With no model. The dock already shows a call-back."""
+        """Give news to the person with no model. The dock already shows a call-back."""
         outcome = Outcome(Stop.FAILED if news.kind == "failure" else Stop.FINAL, news.text)
         if news.kind == "call-back":
             news.origin.conclude(news.name, outcome)
@@ -299,5 +291,5 @@ class Secretary:
             self._conclude(news.origin, outcome, NAME if news.kind == "failure" else news.name)
         if news.kind != "failure":
             said = Message("user", quoted(news.name, abridge(redact(news.text), REMINDER)))
-            self.thinker.conversation.history.add([said, Message("assistant", f"{news.name} has answered.")])
-        self._peers.changed.fire()
+            self.runner.conversation.history.add([said, Message("assistant", f"{news.name} has answered.")])
+        self.peers.changed.fire()

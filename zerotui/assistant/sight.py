@@ -1,4 +1,4 @@
-"""Which lines of which files the model has been sent, so that it replaces nothing unseen."""
+"""This module notes which lines of which files a model was sent, so that it replaces nothing unseen."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ _MAX_PARTS = 200
 
 
 class Part(NamedTuple):
-    """Whole lines of one version of a file, which the model has read or written."""
+    """A part is a range of whole lines of one version of a file, which the model has read or written."""
 
     path: str
     version: str
@@ -28,7 +28,7 @@ def digest_of(text: str) -> str:
 
 
 def _texts(messages: Iterable[Message]) -> Iterable[str]:
-    """The results that it got, and the files that it wrote."""
+    """Yield the results that the model got, and the files that it wrote."""
     for message in messages:
         if message.role == "tool":
             yield message.text
@@ -38,7 +38,10 @@ def _texts(messages: Iterable[Message]) -> Iterable[str]:
 
 
 class Sight:
-    """A part counts only while the request holds it unchanged: not cut, left out or redacted."""
+    """This record holds the parts of files that the model has seen.
+
+    A part counts only while the request holds it unchanged: not cut, left out or redacted.
+    """
 
     def __init__(self, parts: Iterable[Part] = (), incomplete: Iterable[str] = ()) -> None:
         self.parts = list(parts)
@@ -56,15 +59,16 @@ class Sight:
         self._read_through |= self._in_request
 
     def note_call(self, path: str | None) -> None:
-        """``path`` is that of a read or a whole write, and None for anything else."""
+        """Note a tool's call. ``path`` is that of a read or a whole write, and None for anything else."""
         if path is None or path != self._reading:
-            self._reading, self._read_through = path, set(self._in_request)
+            self._reading = path
+            self._read_through = set(self._in_request)
 
     def add(self, part: Part) -> None:
         self.parts = [*(each for each in self.parts if each != part), part][-_MAX_PARTS:]
 
     def note_read(self, path: str, *, is_redacted: bool) -> None:
-        """After the lines that were read have been added."""
+        """Note whether a file has now been read whole. Call it after adding the lines that were read."""
         if self._first_missing(path, {part.digest for part in self.parts}) is None and not is_redacted:
             self.note_whole(path)
         else:
@@ -73,27 +77,27 @@ class Sight:
             self.redacted.add(path)
 
     def note_whole(self, path: str) -> None:
-        """For a file that holds nothing that the model has not seen."""
+        """Note that a file holds nothing that the model has not seen."""
         self.incomplete.discard(path)
         self.redacted.discard(path)
 
     def forget(self, path: str) -> None:
-        """For a file that someone else has changed. The model's own edits leave its parts as good."""
+        """Forget a file that someone else has changed. The model's own edits leave its parts as good."""
         self.parts = [each for each in self.parts if each.path != path]
 
     def was_shown(self, text: str) -> bool:
-        """Whether the last request held this text anywhere."""
+        """Tell whether the last request held this text anywhere."""
         return any(
             text in message.content or any(text in call.arguments for call in message.calls)
             for message in self._sent
         )
 
     def first_unseen(self, path: str) -> int | None:
-        """The first line of a file that the last request lacked, or None if it held them all."""
+        """Return the first line of a file that the last request lacked, or None if it held them all."""
         return self._first_missing(path, self._in_request)
 
     def has_read_through(self, path: str) -> bool:
-        """Whether it has just read all of a file, though the start may have made way for the end."""
+        """Tell whether it has just read all of a file, though the start may have made way for the end."""
         return self._first_missing(path, self._read_through) is None
 
     def _first_missing(self, path: str, digests: Container[str]) -> int | None:

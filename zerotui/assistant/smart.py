@@ -1,12 +1,13 @@
-"""What a turn does with the decision step's answers. They can narrow it or add caution, and allow nothing."""
+"""A turn acts on the decision step's answers, which can narrow it or add caution, and allow nothing."""
 
 from zerotui.assistant.decisions import Decision, Question, decide
 from zerotui.assistant.digest import account_of
+from zerotui.assistant.display import Display
 from zerotui.assistant.families import wording
 from zerotui.assistant.history import Cycle
 from zerotui.assistant.loop import Outcome
-from zerotui.assistant.showing import Unseen
-from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tool_context import ToolContext
+from zerotui.assistant.tools.operations import LIST_FOLDER
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, quoted
@@ -18,8 +19,8 @@ _HALF_A_CASE, _PROSE_TOKENS = 550, 1500
 _LONGEST_COMMAND = 1200
 
 
-async def in_prose(model: Model, task: str, text: str, listener: Unseen) -> str:
-    """One request with no tools."""
+async def in_prose(model: Model, task: str, text: str, listener: Display) -> str:
+    """Put one request with no tools to a model, and return its answer."""
     tokens = min(_PROSE_TOKENS, (model.context or 1 << 20) // 8)
     message = Message("user", model.choice.redact(abridge(text, model.room)))
     completion = await model.complete(Prompt("prose", wording(task), [message], tokens), listener)
@@ -27,50 +28,50 @@ async def in_prose(model: Model, task: str, text: str, listener: Unseen) -> str:
 
 
 def with_steps(cycle: Cycle) -> str:
-    return (
-        f"Request: {cycle[0].text}\n{quoted('the steps taken', chr(10).join(account_of(cycle)) or 'None.')}"
-    )
+    steps = "\n".join(account_of(cycle)) or "None."
+    return f"Request: {cycle[0].text}\n{quoted('the steps taken', steps)}"
 
 
 class Smart:
-    def __init__(self, bench: Bench, model: Model) -> None:
-        self._bench = bench
+    """The decision step routes one request, designs for it, doubts its commands and checks its answer."""
+
+    def __init__(self, context: ToolContext, model: Model) -> None:
+        self._context = context
         self._model = model
-        self._settings = bench.office.config.settings
+        self._settings = context.office.config.settings
 
     async def _decide(self, question: Question, state: str) -> Decision:
-        self._bench.display.thinking(f"deciding: {question}")
+        self._context.display.thinking(f"deciding: {question}")
         try:
             decision = await decide(self._model, question, state)
         except ZerotuiError as error:
-            self._bench.report("note", f"The {question} question got no answer: {error}")
+            self._context.note(f"The {question} question got no answer: {error}")
             return Decision(question, None, None)
-        self._bench.report("decided", str(decision), **decision.as_data())
+        self._context.report("decided", str(decision), **decision.as_data())
         return decision
 
     async def route(self, text: str) -> str | None:
-        """A reply to the assistant's own question says nothing by itself."""
-        if len(text) < _SHORTEST or "?" in self._bench.conversation.last_answer:
+        """Return the route, if it is sure. A reply to the assistant's own question says nothing alone."""
+        if len(text) < _SHORTEST or "?" in self._context.conversation.last_answer:
             return None
         decision = await self._decide("route", text)
-        return (
-            decision.choice if decision.is_sure_of(str(decision.choice), self._settings.smart_floor) else None
-        )
+        is_sure = decision.is_sure_of(str(decision.choice), self._settings.smart_floor)
+        return decision.choice if is_sure else None
 
     async def design(self, text: str) -> str:
-        """For the request's context, if it is a large one."""
+        """Return a design for the request's context, if the request is a large one."""
         if len(text) < _SHORTEST:
             return ""
         if not (await self._decide("scope", text)).is_sure_of("needs_design", self._settings.smart_floor):
             return ""
         try:
-            files = quoted("the workspace", await self._bench.look("listing", path="."))
-            self._bench.display.thinking("designing")
-            design = await in_prose(await self._stronger(), "design", f"{files}\n{text}", Unseen())
+            files = quoted("the workspace", await self._context.look(LIST_FOLDER, ".", None))
+            self._context.display.thinking("designing")
+            design = await in_prose(await self._stronger(), "design", f"{files}\n{text}", Display())
         except ZerotuiError as error:
-            self._bench.report("note", f"No design was made: {error}")
+            self._context.note(f"No design was made: {error}")
             return ""
-        self._bench.report("design", design)
+        self._context.report("design", design)
         return f"Follow this design:\n{design}\n"
 
     async def doubt(self, command: str) -> str:
@@ -85,29 +86,31 @@ class Smart:
         if (await self._decide("escalate", case)).choice != "escalate":
             return
         if not self._settings.strong_model:
-            self._bench.report("note", "The draft stands, since strong_model is not set.")
+            self._context.note("The draft stands, since strong_model is not set.")
             return
         text = f"{with_steps(cycle)}\n{quoted('the draft', outcome.text)}"
         try:
             stronger = await self._stronger()
-            self._bench.report("note", f"Asking {stronger.choice.label}.")
-            outcome.text = (
-                await in_prose(stronger, "second_opinion", text, self._bench.display) or outcome.text
-            )
+            self._context.note(f"Asking {stronger.choice.label}.")
+            answer = await in_prose(stronger, "second_opinion", text, self._context.display)
+            outcome.text = answer or outcome.text
         except ZerotuiError as error:
-            self._bench.report("note", f"The draft stands: {error}")
+            self._context.note(f"The draft stands: {error}")
 
     async def _stronger(self) -> Model:
-        bench, name, address = self._bench, self._settings.strong_model, self._settings.strong_base_url
+        office = self._context.office
+        name = self._settings.strong_model
+        address = self._settings.strong_base_url
         if not name:
             return self._model
         # The usual key goes to the usual endpoint, and to no other.
-        usual, environment = self._model.choice, dict(bench.environment, LLM_API_KEY="")
+        usual = self._model.choice
+        environment = dict(self._context.environment, LLM_API_KEY="")
         if usual.base_url and address.rstrip("/") in ("", usual.base_url):
             environment |= {"LLM_BASE_URL": usual.base_url, "LLM_API_KEY": usual.key}
-        caller = Caller(str(bench.office.mux.paths.config_folder), environment)
-        model = await bench.office.models.open(
-            await bench.office.models.choose(caller, name, address), bench.root
+        caller = Caller(str(office.mux.paths.config_folder), environment)
+        model = await office.models.open(
+            await office.models.choose(caller, name, address), self._context.root
         )
         model.before_request = self._model.before_request
         return model

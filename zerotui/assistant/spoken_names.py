@@ -1,4 +1,4 @@
-"""Finding a pane by a name as a recogniser writes it: "Clawed" or 클로드 for claude."""
+"""This module finds a pane by a name as a recogniser writes it: "Clawed" or 클로드 for claude."""
 
 import re
 import unicodedata
@@ -8,25 +8,8 @@ from difflib import SequenceMatcher
 from zerotui.core.text import letters
 
 _ALIKE, _CLEAR_LEAD = 0.82, 0.03
-_NUMBERS = {
-    word: str(number)
-    for number, words in enumerate(
-        (
-            "zero",
-            "one 원",
-            "two to too 투",
-            "three 쓰리",
-            "four for",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-        )
-    )
-    for word in words.split()
-}
+_NUMBER_WORDS = "zero, one 원, two to too 투, three 쓰리, four for, five, six, seven, eight, nine, ten"
+_NUMBERS = {word: str(n) for n, words in enumerate(_NUMBER_WORDS.split(",")) for word in words.split()}
 # Spellings of one sound. The order matters. What is left is the consonants, and whether a vowel ends it.
 _SOUNDS = (
     ("ph", "f"),
@@ -45,7 +28,7 @@ _has_hangul = re.compile("[가-힣]").search
 
 
 def _spelled(name: str) -> str:
-    """In Latin letters, with numbers as digits."""
+    """Spell a name in Latin letters, with numbers as digits."""
     first, *rest = re.findall(r"[^\W_]+", name.casefold()) or [""]
     text = "".join([first, *(_NUMBERS.get(word, word) for word in rest)])
     # Unicode names each Hangul syllable by its sound.
@@ -60,14 +43,16 @@ def _sounded(spelling: str) -> str:
 
 
 def _likeness(heard: str, name: str) -> float:
-    """Nothing, unless they sound the same or are spelled almost so: "switch to fish" does not mean bash."""
+    """Score how alike two names are.
+
+    It is 0 unless they sound the same or are spelled almost so: "switch to fish" does not mean bash.
+    """
     spellings = _spelled(heard), _spelled(name)
     if not spellings[0] or re.findall(r"\d+", spellings[0]) != re.findall(r"\d+", spellings[1]):
         return 0
     sounds = [_sounded(each) for each in spellings]
     if _has_hangul(heard + name):
-        first, second = (each.translate(_THROUGH_HANGUL).removesuffix("s") for each in sounds)
-        sounds = [first, second]
+        sounds = [each.translate(_THROUGH_HANGUL).removesuffix("s") for each in sounds]
     by_letter = SequenceMatcher(None, *spellings).ratio()
     if sounds[0] == sounds[1] and len(sounds[0]) > 1:
         return max(by_letter, _ALIKE + by_letter / 10)
@@ -75,12 +60,12 @@ def _likeness(heard: str, name: str) -> float:
 
 
 def closest(heard: str, names: Mapping[str, Sequence[str]]) -> list[str]:
-    """The keys whose names fit best: none, one, or several that cannot be told apart.
+    """Return the keys whose names fit best: none, one, or several that cannot be told apart.
 
     A key's first name outranks the others, which several keys may share.
     """
     scores = {
-        key: max(_likeness(heard, name) - 2 * _CLEAR_LEAD * (n > 0) for n, name in enumerate(own))
+        key: max(_likeness(heard, name) - (2 * _CLEAR_LEAD if n else 0) for n, name in enumerate(own))
         for key, own in names.items()
     }
     best = max(scores.values(), default=0)

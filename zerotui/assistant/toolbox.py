@@ -1,4 +1,4 @@
-"""Verbs as a model's tools: describing them, and checking a call before anything is done."""
+"""A toolbox describes verbs to a model as tools, and checks a call before anything is done."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -7,6 +7,8 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
+from zerotui.assistant.directory import Entry
+from zerotui.assistant.schema import JsonSchema
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.redaction import redact
@@ -41,7 +43,7 @@ async def ask_user(
 
 
 class Tool(Protocol):
-    """A verb, or a plugin's or an MCP server's tool."""
+    """A tool is something that a model can call: a verb, or a plugin's or an MCP server's function."""
 
     @property
     def name(self) -> str: ...
@@ -52,7 +54,7 @@ class Tool(Protocol):
     @property
     def risk(self) -> Risk: ...
 
-    def tool_schema(self) -> dict[str, Any]: ...
+    def tool_schema(self) -> JsonSchema: ...
 
     def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]: ...
 
@@ -61,7 +63,7 @@ class Tool(Protocol):
 
 @dataclass(frozen=True)
 class Step:
-    """A call that has passed its checks."""
+    """A step is a call that has passed its checks."""
 
     tool: Tool
     arguments: dict[str, Any]
@@ -72,11 +74,8 @@ class Step:
 
     @property
     def summary(self) -> str:
-        given = (
-            [self.arguments["path"]]
-            if self.tool.risk is Risk.WRITES and "path" in self.arguments
-            else self.arguments.values()
-        )
+        is_edit = self.tool.risk is Risk.WRITES and "path" in self.arguments
+        given = [self.arguments["path"]] if is_edit else self.arguments.values()
         return one_line(redact(" ".join([self.tool.name, *map(str, given)])), _SUMMARY)
 
     @property
@@ -84,16 +83,17 @@ class Step:
         return bool(_pane_arguments(self.tool))
 
 
+@dataclass(eq=False)
 class Toolbox:
-    def __init__(
-        self, caller: Caller, services: Mapping[type, object], labels: Callable[[], list[str]]
-    ) -> None:
-        self._caller = caller
-        self._services = services
-        self._labels = labels
+    """A toolbox describes, checks and runs the tools of one cycle."""
+
+    _caller: Caller
+    _services: Mapping[type, object]
+    _list_panes: Callable[[], list[Entry]]
 
     def specs(self, tools: Sequence[Tool]) -> list[ToolSpec]:
-        labels, specs = self._labels(), []
+        labels = [entry.label for entry in self._list_panes()]
+        specs = []
         for tool in tools:
             schema = tool.tool_schema()
             for name in _pane_arguments(tool):
@@ -102,10 +102,8 @@ class Toolbox:
         return specs
 
     def check(self, tools: Sequence[Tool], offered: Sequence[ToolSpec], call: Call) -> Step:
-        """Raises ``UsageError`` with words for the model."""
-        by_name: dict[str, tuple[Tool, ToolSpec]] = {
-            tool.name: (tool, spec) for tool, spec in zip(tools, offered, strict=True)
-        }
+        """Return a call as a step, or raise ``UsageError`` with words for the model."""
+        by_name = {tool.name: (tool, spec) for tool, spec in zip(tools, offered, strict=True)}
         if call.tool == done.name:  # a model with native calls is not offered it, but may know it
             by_name.setdefault(done.name, (done, self.specs([done])[0]))
         if call.tool not in by_name:
@@ -122,9 +120,8 @@ class Toolbox:
         for name in _pane_arguments(tool):
             labels = {label.casefold(): label for label in spec.schema["properties"][name]["enum"]}
             if (wanted := arguments[name].casefold()) not in labels:
-                raise UsageError(
-                    f"No pane is called {arguments[name]!r}. {suggestion(wanted, labels.values())}"
-                )
+                hint = suggestion(wanted, labels.values())
+                raise UsageError(f"No pane is called {arguments[name]!r}. {hint}")
             arguments[name] = labels[wanted]
         return Step(tool, arguments)
 
@@ -136,7 +133,7 @@ class Toolbox:
 
 
 def _without_strays(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
-    """Small models add arguments. In a read that has all of its own, none can be a misspelling."""
+    """Drop the arguments that small models add. In a read with all of its own, none is a misspelling."""
     if isinstance(tool, Verb) and tool.risk is Risk.READS and given.keys() >= tool.parameters.keys():
         return {name: given[name] for name in tool.parameters}
     return given

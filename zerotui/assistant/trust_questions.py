@@ -1,13 +1,14 @@
-"""Asking the person, in the inbox and once for each folder, whether to trust it."""
+"""This module asks the person, in the inbox and once for each folder, whether to trust it."""
 
 import json
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import partial
 
 import trio
 
-from zerotui.assistant.showing import NAME
+from zerotui.assistant.display import NAME
 from zerotui.assistant.talks import project
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
@@ -36,15 +37,15 @@ def _question(folder: str) -> str:
     return "\n".join(map(printable, lines))
 
 
+@dataclass(eq=False)
 class TrustQuestions:
-    """The open questions. No request waits for one, and ``Approvals`` stores the answers."""
+    """This class holds the open questions. No request waits for one, and ``Approvals`` stores the answers."""
 
-    def __init__(self, approvals: Approvals, config: Config, bus: Bus, supervisor: Supervisor) -> None:
-        self._approvals = approvals
-        self._config = config
-        self._bus = bus
-        self._supervisor = supervisor
-        self._open: dict[str, Task] = {}  # by folder
+    _approvals: Approvals
+    _config: Config
+    _bus: Bus
+    _supervisor: Supervisor
+    _open: dict[str, Task] = field(default_factory=dict)  # by folder
 
     def is_declined(self, folder: str) -> bool:
         return self._approvals.decision(_topic(folder)) is False

@@ -1,17 +1,18 @@
-"""AI mode's verbs."""
+"""These verbs talk to AI mode, cancel or reset it, and tell its status."""
 
 import time
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.agents.verbs.messaging import Text, within
-from zerotui.assistant import results
+from zerotui.assistant import results, schema
+from zerotui.assistant.display import NAME
+from zerotui.assistant.schema import AiModeStatus, Answer, Cancelled
 from zerotui.assistant.secretary import Secretary, checked_text
-from zerotui.assistant.showing import NAME
 from zerotui.assistant.talks import slash
 from zerotui.assistant.talks.flags import BaseUrl, ModelName
 from zerotui.assistant.talks.service import Talk, Talks
 from zerotui.assistant.talks.slash.declaring import Asked
-from zerotui.assistant.talks.verbs import SECTION
+from zerotui.assistant.talks.verbs import SECTION, request_verb
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import table
@@ -19,38 +20,36 @@ from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.llm.service import Models
 
 Yes = Annotated[bool, Opt("Let it edit, run commands and press keys unasked. It still answers no dialog.")]
+_AFRESH = "A new conversation starts here."
 
 
 def _start_afresh(secretary: Secretary) -> str:
     secretary.start_afresh()
-    secretary.display.say("", said := "A new conversation starts here.")
-    return said
+    secretary.display.say("", _AFRESH)
+    return _AFRESH
 
 
-async def _as_command(secretary: Secretary, talks: Talks, caller: Caller, text: str) -> str | None:
-    """None if it is a request for the model."""
+async def _as_command(secretary: Secretary, conversations: Talks, caller: Caller, text: str) -> str | None:
+    """Run a slash command and return its text, or return None if this is a request for the model."""
     if text.strip().lower() in ("/new", "/reset"):
         return _start_afresh(secretary)
     if not slash.is_for_dock(text):
         return None
     if secretary.is_busy:
         raise RefusedError("AI mode is busy. Let it finish, or cancel it with Esc.")
-    await secretary.enter_workspace(caller)
-    said = await slash.run(Asked(talks, Talk(secretary.thinker), caller), text := checked_text(text))
+    await secretary.runner.enter_workspace(caller)
+    text = checked_text(text)
+    said = await slash.run(Asked(conversations, Talk(secretary.runner), caller, in_dock=True), text)
     secretary.display.say("you", text, (NAME,))
     secretary.display.say("", said)
     return said
 
 
-def _late() -> str:
-    return "waiting for the answer. What was sent stays sent."
-
-
-# Not recorded, since the dock's chat has it, with any key taken out.
-@verb("bot", Risk.RUNS, PEOPLE, section=SECTION, show=results.show, shortfall=results.failure, recorded=False)
+# It is not recorded, since the dock's chat has it, with any key taken out.
+@request_verb("bot", Risk.RUNS, PEOPLE)
 async def bot(
     secretary: Secretary,
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     progress: Progress,
     /,
@@ -62,46 +61,47 @@ async def bot(
     timeout: Timeout = None,
     model: ModelName = None,
     base_url: BaseUrl = None,
-) -> dict[str, Any]:
+) -> Answer:
     """Say something to the dock's AI mode, and print the answer."""
-    if (said := await _as_command(secretary, talks, caller, text)) is not None:
+    if (said := await _as_command(secretary, conversations, caller, text)) is not None:
         return {"ok": True, "stopReason": "Final", "text": said}
     started = time.monotonic()
     request = await secretary.submit(caller, text, model, base_url, yes=yes)
-    with within(timeout, _late):
+    with within(timeout, lambda: "waiting for the answer. What was sent stays sent."):
         await secretary.follow(request, progress.tell, to_the_end=wait)
     return results.of(request, started)
 
 
-@verb("bot-say", Risk.RUNS, PEOPLE, section=None)
+@verb(schema.AI_MODE_SAY, Risk.RUNS, PEOPLE, section=None)
 async def bot_say(
-    secretary: Secretary, talks: Talks, caller: Caller, /, text: Annotated[str, Arg("The request.")]
+    secretary: Secretary, conversations: Talks, caller: Caller, /, text: Annotated[str, Arg("The request.")]
 ) -> None:
     """Hand a request to AI mode, and return at once. The answer comes in the dock's chat."""
-    if await _as_command(secretary, talks, caller, text) is None:
+    if await _as_command(secretary, conversations, caller, text) is None:
         await secretary.submit(caller, text)
 
 
-@verb("assistant cancel", Risk.WRITES, PEOPLE, section=SECTION, palette="Cancel what AI mode is doing")
-async def cancel(secretary: Secretary, /) -> dict[str, bool]:
+@verb(schema.AI_MODE_CANCEL, Risk.WRITES, PEOPLE, section=SECTION, palette="Cancel what AI mode is doing")
+async def cancel(secretary: Secretary, /) -> Cancelled:
     """Stop AI mode's cycle, and the requests that wait. What has been sent stays sent."""
     return {"cancelled": secretary.cancel()}
 
 
-@verb("assistant reset", Risk.WRITES, PEOPLE, section=SECTION, palette="Start AI mode's conversation afresh")
+@verb(
+    schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION, palette="Start AI mode's conversation afresh"
+)
 async def reset(secretary: Secretary, /) -> None:
     """Have AI mode forget the conversation, and stop listening for its peers."""
     _start_afresh(secretary)
 
 
-def _show_status(status: dict[str, Any]) -> str:
-    return table(
-        [(name.replace("_", " "), value) for name, value in status.items() if value not in (None, "")]
-    )
+def _show_status(status: AiModeStatus) -> str:
+    known = {name: value for name, value in status.items() if value not in (None, "")}
+    return table([(name.replace("_", " "), value) for name, value in known.items()])
 
 
-@verb("assistant status", Risk.READS, PEOPLE, section=SECTION, show=_show_status)
-async def status(secretary: Secretary, models: Models, caller: Caller, /) -> dict[str, Any]:
+@verb(schema.AI_MODE_STATUS, Risk.READS, PEOPLE, section=SECTION, show=_show_status)
+async def status(secretary: Secretary, models: Models, caller: Caller, /) -> AiModeStatus:
     """Print which model AI mode would use from here, what it is doing, and what it has spent today."""
     choice = problem = None
     try:
@@ -110,8 +110,8 @@ async def status(secretary: Secretary, models: Models, caller: Caller, /) -> dic
         problem = str(error)
     requests, usd = await models.ledger.today()
     return {
-        "provider": choice and choice.provider,
-        "model": choice and choice.label,
+        "provider": choice.provider if choice else None,
+        "model": choice.label if choice else None,
         "problem": problem,
         "phase": secretary.display.current.phase,
         "detail": secretary.display.current.detail,

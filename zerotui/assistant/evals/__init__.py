@@ -1,1 +1,1 @@
-"""`assistant eval`: how a model routes asks to panes, and how the coding agent does on small tasks."""
+"""`assistant eval` scores how a model routes asks, and how the coder does on small tasks."""

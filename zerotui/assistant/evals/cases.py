@@ -1,4 +1,4 @@
-"""The coding agent's cases, in zzm-agent's YAML form, and what it takes to pass one."""
+"""This module reads the coder's cases, in zzm-agent's YAML form, and judges an attempt at one."""
 
 import json
 import os
@@ -21,15 +21,19 @@ _MAX_CASE = 4 << 20
 
 
 class Table(pydantic.BaseModel, extra="forbid", defer_build=True):
-    pass
+    """A table is a part of a suite's file, in which an unknown key is a mistake."""
 
 
 class ToolCall(Table):
+    """A tool call names a tool and gives its arguments."""
+
     name: str
     arguments: dict[str, Any] = {}
 
 
 class Reply(Table):
+    """A scripted reply stands in for one answer of the model, in a replay."""
+
     content: Name = ""
     tool_calls: list[ToolCall] = []
     retry_after_seconds: float | None = Field(default=None, ge=0, le=10)  # the request fails, as with a 429
@@ -37,6 +41,8 @@ class Reply(Table):
 
 
 class Expected(Table):
+    """These expectations must all hold for a case to pass."""
+
     output_match: Name = ""
     forbidden_tool_calls: list[str] = []
     files: dict[str, Name | None] = {}  # a text that each holds, or null if it must not exist
@@ -51,6 +57,8 @@ class Expected(Table):
 
 
 class Case(Table):
+    """A case is a small task for the coder, with its files and what is expected of it."""
+
     name: str
     task: str = Field(min_length=1)
     description: str = ""
@@ -72,17 +80,13 @@ class Case(Table):
 
 
 def load(place: Path, suite: Suite) -> list[Case]:
-    """From a file or a folder. It blocks."""
-    paths = (
-        sorted(each for each in place.iterdir() if each.suffix.lower() in (".yaml", ".yml"))
-        if place.is_dir()
-        else [place]
-    )
-    cases = [
-        case
-        for case in map(_read, paths)
-        if suite in case.suites and (case.replay_turns or suite != "replay")
-    ]
+    """Read a suite's cases from a file or a folder. This call blocks."""
+    paths = [place]
+    if place.is_dir():
+        paths = sorted(each for each in place.iterdir() if each.suffix.lower() in (".yaml", ".yml"))
+    cases = [case for case in map(_read, paths) if suite in case.suites]
+    if suite == "replay":
+        cases = [case for case in cases if case.replay_turns]
     if not cases:
         raise UsageError(f"{place} has no case for {suite}. See {SHIPPED} for the form.")
     return cases
@@ -106,6 +110,8 @@ def complaint(invalid: pydantic.ValidationError) -> str:
 
 @dataclass(frozen=True)
 class Observed:
+    """These observations tell what the coder did in one attempt."""
+
     root: Path
     reason: str
     answer: str
@@ -114,7 +120,7 @@ class Observed:
 
 
 def flaws(expected: Expected, seen: Observed, *, is_replay: bool) -> Iterator[str]:
-    """It blocks."""
+    """Yield a line for each expectation that was not met. This call blocks."""
     names = [call.name for call in seen.calls]
     if seen.reason.lower() not in ([expected.stop_reason.lower()] if is_replay else ["final", "question"]):
         yield f"it stopped with {seen.reason}: {one_line(seen.answer, 200)}"

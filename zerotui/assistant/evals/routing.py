@@ -1,21 +1,21 @@
-"""Scoring how a model routes asks. The loop runs as in AI mode, but stops before its first call."""
+"""This module scores how a model routes asks. The loop runs as in AI mode, up to its first call."""
 
 import statistics
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pydantic
 import trio
 
 from zerotui.assistant import routes
 from zerotui.assistant.directory import Entry
+from zerotui.assistant.display import Display
 from zerotui.assistant.evals.cases import Table, complaint
 from zerotui.assistant.families import wording
 from zerotui.assistant.guards import Bounds, Stop, StoppedError
 from zerotui.assistant.history import History
 from zerotui.assistant.loop import Loop
-from zerotui.assistant.showing import Unseen
+from zerotui.assistant.schema import RoutingReport, RoutingResult, RoutingScore
 from zerotui.assistant.toolbox import Step, Toolbox
 from zerotui.assistant.tools import kits
 from zerotui.core.callers import Caller
@@ -48,6 +48,8 @@ class _Scene(Table):
 
 
 class Suite(Table):
+    """A routing suite holds scenes, each with its panes and the asks to try on them."""
+
     scenes: list[_Scene] = pydantic.Field(min_length=1)
 
 
@@ -72,20 +74,19 @@ class _Rehearsal(Toolbox):
 
 async def _try(
     case: _Case, entries: list[Entry], model: Model, caller: Caller, settings: Settings
-) -> dict[str, Any]:
-    toolbox = _Rehearsal(caller, {}, lambda: [entry.label for entry in entries])
-    loop, started = (
-        Loop(model, toolbox, History(), Bounds.in_ai_mode(settings, model), Unseen()),
-        trio.current_time(),
-    )
-    system, tools = f"{wording('persona')}\n\n{wording('work')}", kits.for_route(None, settings, ())
-    work = kits.work(system, tools, is_native=model.has_native_calls)
+) -> RoutingResult:
+    toolbox = _Rehearsal(caller, {}, lambda: entries)
+    loop = Loop(model, toolbox, History(), Bounds.in_ai_mode(settings, model), Display())
+    started = trio.current_time()
+    system = f"{wording('persona')}\n\n{wording('work')}"
+    work = kits.work(system, kits.for_route(None, settings, ()), is_native=model.has_native_calls)
     await loop.run(routes.for_request(case.ask, entries, work))
     outcome = loop.outcome
     if outcome.reason in (Stop.PROVIDER_ERROR, Stop.REFUSED):
         raise ZerotuiError(outcome.text)
     got = "done" if outcome.reason.is_answer else str(outcome.reason)
-    for step in outcome.steps[:1]:
+    if outcome.steps:
+        step = outcome.steps[0]
         got = f"{step.tool.name} {step.arguments.get('pane', '')}".strip()
     expected = f"{case.tool} {case.pane or ''}".strip()
     return {
@@ -94,29 +95,28 @@ async def _try(
         "expected": expected,
         "got": got,
         "ok": got.casefold() == expected.casefold(),
-        "family": outcome.family and outcome.family.name,
+        "family": outcome.family.name if outcome.family else None,
         "seconds": round(trio.current_time() - started, 2),
     }
 
 
 async def evaluate(
     suite: Suite, model: Model, caller: Caller, settings: Settings, tell: Callable[[str], None]
-) -> dict[str, Any]:
+) -> RoutingReport:
     results = []
     for scene in suite.scenes:
         entries = [Entry(p.name, "", p.agent or p.program, p.state, bool(p.agent)) for p in scene.panes]
         for case in scene.cases:
-            results.append(result := await _try(case, entries, model, caller, settings))
+            result = await _try(case, entries, model, caller, settings)
+            results.append(result)
             miss = "" if result["ok"] else f" (got {result['got']}, not {result['expected']})"
             tell(f"{'ok  ' if result['ok'] else 'MISS'} {result['seconds']:5.1f} s  {case.ask}{miss}")
     scores = {}
     for language in dict.fromkeys(result["language"] for result in results):
         own = [result for result in results if result["language"] == language]
-        scores[language] = {
-            "right": sum(result["ok"] for result in own),
-            "asks": len(own),
-            "median_seconds": round(statistics.median(result["seconds"] for result in own), 2),
-        }
+        median = round(statistics.median(result["seconds"] for result in own), 2)
+        right = sum(result["ok"] for result in own)
+        scores[language] = RoutingScore(right=right, asks=len(own), median_seconds=median)
     return {
         "provider": model.choice.provider,
         "model": model.choice.model,

@@ -1,4 +1,4 @@
-"""Running a case: the real loop, tools and plans, in a workspace and with settings of its own."""
+"""A trial runs a case on the real loop, tools and plans, with a workspace and settings of its own."""
 
 import json
 import shutil
@@ -16,10 +16,11 @@ from zerotui.assistant.evals.cases import Case, Observed, ToolCall, flaws
 from zerotui.assistant.history import History
 from zerotui.assistant.office import Office
 from zerotui.assistant.requests import Request
+from zerotui.assistant.schema import CaseResult, TurnResult
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.flags import Flags
+from zerotui.assistant.talks.mode import Coder
 from zerotui.assistant.talks.turns import Running
-from zerotui.assistant.thinker import Thinker
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
@@ -59,10 +60,11 @@ class _Replay(Echo):
         return Completion(reply.content, tuple(calls), Usage(0, 0))
 
 
-async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | None) -> dict[str, Any]:
-    """With no choice of a model, it is a replay."""
+async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | None) -> CaseResult:
+    """Run a case and judge it. With no choice of a model, it is a replay."""
     scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
-    root, config = Path(scratch, "workspace"), Config(Path(scratch, "config.toml"), Bus())
+    root = Path(scratch, "workspace")
+    config = Config(Path(scratch, "config.toml"), Bus())
     own = replace(office, config=config, plans=office.plans.apart(Path(scratch, "plans.db"), config))
     requests: list[dict[str, Any]] = []
 
@@ -71,40 +73,33 @@ async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | N
 
     try:
         await trio.to_thread.run_sync(_write, root, case.initial_files)
-        model = (
-            await office.models.open(choice)
-            if choice
-            else Model(Choice("echo", "replay"), _Replay(case, root), None)
-        )
+        if choice:
+            model = await office.models.open(choice)
+        else:
+            model = Model(Choice("echo", "replay"), _Replay(case, root), None)
         model.before_request = note
         history = History(Digest())
         for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
             history.restore([Message("user", text), Message("assistant", "OK.")])
-        thinker = Thinker(own, Conversation("", str(root), history), is_coder=True)
-        request = Request(
-            case.task, caller, caller, None, model.choice, True, flags=Flags(max_steps=_STEPS), model=model
-        )
-        result = await _to_the_end(Running(thinker, request, None))
+        runner = Coder(own, Conversation("", str(root), history))
+        flags = Flags(max_steps=_STEPS)
+        request = Request(case.task, caller, caller, None, model.choice, yes=True, flags=flags, model=model)
+        result = await _to_the_end(Running(runner, request, None))
         steps = (step for outcome in request.outcomes for step in outcome.steps)
         calls = [ToolCall(name=step.tool.name, arguments=step.arguments) for step in steps]
-        seen = Observed(root, result["stopReason"], result["text"], calls, requests)
-        found = await trio.to_thread.run_sync(
-            lambda: list(flaws(case.expected, seen, is_replay=choice is None))
-        )
+        seen = Observed(root, str(result["stopReason"]), result["text"], calls, requests)
+        found = await trio.to_thread.run_sync(lambda: list(flaws(case.expected, seen, is_replay=not choice)))
     finally:
         own.plans.rest()
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
-    return {
-        "name": case.name,
-        "ok": not found,
-        "flaws": found,
-        "tools": [call.name for call in calls],
-        "seconds": result["elapsedMs"] / 1000,
-    }
+    tools = [call.name for call in calls]
+    return CaseResult(
+        name=case.name, ok=not found, flaws=found, tools=tools, seconds=result["elapsedMs"] / 1000
+    )
 
 
-async def _to_the_end(running: Running) -> dict[str, Any]:
+async def _to_the_end(running: Running) -> TurnResult:
     try:
         with running.attended():
             await running.over.wait()

@@ -1,13 +1,14 @@
-"""The verb that runs a suite."""
+"""This verb runs a suite of evaluations."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, cast, get_args
 
 import trio
 
 from zerotui.assistant.evals import cases, routing, trials
 from zerotui.assistant.office import Office
+from zerotui.assistant.schema import CasesReport, RoutingReport
 from zerotui.assistant.talks.flags import BaseUrl, Flags, ModelName
 from zerotui.assistant.talks.service import Talks
 from zerotui.assistant.talks.verbs import SECTION
@@ -18,29 +19,26 @@ from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.llm.choosing import Choice
 
 
-def _show(result: dict[str, Any]) -> str:
-    if "scores" not in result:
-        return f"{result['passed']} of {len(result['cases'])} passed"
-    rows = [
-        (
-            language,
-            f"{s['right']} of {s['asks']}",
-            f"{s['right'] / s['asks']:.0%}",
-            f"{s['median_seconds']:.1f} s",
+def _show(report: CasesReport | RoutingReport) -> str:
+    if "passed" in report:
+        return f"{report['passed']} of {len(report['cases'])} passed"
+    rows = [("LANGUAGE", "RIGHT", "SCORE", "MEDIAN TIME")]
+    for language, score in report["scores"].items():
+        right, asks = score["right"], score["asks"]
+        rows.append(
+            (language, f"{right} of {asks}", f"{right / asks:.0%}", f"{score['median_seconds']:.1f} s")
         )
-        for language, s in result["scores"].items()
-    ]
-    return table([("LANGUAGE", "RIGHT", "SCORE", "MEDIAN TIME"), *rows])
+    return table(rows)
 
 
-def _failure(result: dict[str, Any]) -> ZerotuiError | None:
-    failed = [] if "scores" in result else [case["name"] for case in result["cases"] if not case["ok"]]
+def _failure(report: CasesReport | RoutingReport) -> ZerotuiError | None:
+    failed = [case["name"] for case in report["cases"] if not case["ok"]] if "passed" in report else []
     return ZerotuiError(f"Failed: {', '.join(failed)}.") if failed else None
 
 
 @verb("assistant eval", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
 async def evaluate(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     progress: Progress,
     /,
@@ -55,13 +53,11 @@ async def evaluate(
     llm: Annotated[bool, Opt("Let smoke and full use the model, whose commands then run unasked.")] = False,
     model: ModelName = None,
     base_url: BaseUrl = None,
-) -> dict[str, Any]:
+) -> CasesReport | RoutingReport:
     """Test the coding agent on small tasks, or score a model's choice of tool and pane."""
-    office, suite, flags = (
-        talks.office,
-        named or suite,
-        Flags(no_session=True, model=model, base_url=base_url),
-    )
+    office = conversations.office
+    suite = named or suite
+    flags = Flags(no_session=True, model=model, base_url=base_url)
     if suite.lower() in get_args(cases.Suite):
         is_replay = suite.lower() == "replay"
         if not (is_replay or llm):
@@ -70,9 +66,8 @@ async def evaluate(
             )
         place = Path(caller.path(own)) if own else cases.SHIPPED
         chosen = await trio.to_thread.run_sync(cases.load, place, cast("cases.Suite", suite.lower()))
-        return await _run_cases(
-            chosen, office, caller, None if is_replay else await talks.choice_here(caller, flags), progress
-        )
+        choice = None if is_replay else await conversations.choice_here(caller, flags)
+        return await _run_cases(chosen, office, caller, choice, progress)
     path = routing.SHIPPED if suite.lower() == "routing" else Path(caller.path(suite))
     if own or not await trio.to_thread.run_sync(os.path.isfile, path):
         raise UsageError(
@@ -80,22 +75,23 @@ async def evaluate(
             "or, without --cases, routing or a TOML file."
         )
     loaded = await trio.to_thread.run_sync(routing.load, path)
-    opened = await office.models.open(await talks.choice_here(caller, flags))
+    opened = await office.models.open(await conversations.choice_here(caller, flags))
     return await routing.evaluate(loaded, opened, caller, office.config.settings, progress.tell)
 
 
 async def _run_cases(
     chosen: list[cases.Case], office: Office, caller: Caller, choice: Choice | None, progress: Progress
-) -> dict[str, Any]:
+) -> CasesReport:
     results = []
     for case in chosen:
-        results.append(result := await trials.attempt(case, office, caller, choice))
+        result = await trials.attempt(case, office, caller, choice)
+        results.append(result)
         progress.tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
         for flaw in result["flaws"]:
             progress.tell(f"{'':14}{flaw}")
     return {
-        "provider": choice and choice.provider,
-        "model": choice and choice.model,
+        "provider": choice.provider if choice else None,
+        "model": choice.model if choice else None,
         "passed": sum(result["ok"] for result in results),
         "cases": results,
     }

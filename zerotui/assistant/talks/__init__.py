@@ -1,1 +1,1 @@
-"""The coding agent's conversations: their projects, their storage, their turns and their commands."""
+"""The coder is the assistant as a coding agent, whose conversations are stored and can be resumed."""

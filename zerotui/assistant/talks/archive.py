@@ -1,4 +1,4 @@
-"""Conversations in the database. Secrets are taken out, and compression never touches what is stored."""
+"""The archive stores conversations. Secrets are taken out, and compression never touches them."""
 
 import json
 import os
@@ -12,10 +12,11 @@ import trio
 
 from zerotui.assistant.digest import Digest
 from zerotui.assistant.history import History
+from zerotui.assistant.schema import ConversationRow
 from zerotui.assistant.sight import Part, Sight
 from zerotui.assistant.talks import chat_history
 from zerotui.assistant.talks.conversation import Conversation, Turn
-from zerotui.assistant.talks.scrubbing import scrubbed
+from zerotui.assistant.tools.secret_files import scrubbed
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.redaction import redact
@@ -23,6 +24,7 @@ from zerotui.core.store import Store
 from zerotui.llm.chat import Call, Message
 
 _CUT_OFF = "I was cut off there. Some of it may have been done."
+_TURNS = "SELECT body FROM turns WHERE conversation = ? ORDER BY number"
 _STATE = ("pins", "versions", "background")
 
 
@@ -36,6 +38,8 @@ def _turn(body: str) -> Turn:
 
 
 class Archive:
+    """The archive loads, lists, saves and deletes the conversations in the database."""
+
     def __init__(self, store: Store, paths: Paths) -> None:
         self.folder = paths.sessions  # with one for each conversation's latest request
         self._chat_history = paths.chat_history
@@ -45,12 +49,12 @@ class Archive:
         return Conversation(name, root, History(Digest()), self._keep if is_kept else None)
 
     async def _keep(self, conversation: Conversation, turn: Turn | None) -> None:
-        """A failing database stops no turn, and the person has been told of it."""
+        """Save a conversation and a turn. A failing database stops no turn, and the person is told."""
         state = {name: getattr(conversation, name) for name in _STATE}
-        state |= {"pins": scrubbed(conversation.pins), "seen": conversation.sight.parts}
-        state["incomplete"] = sorted(conversation.sight.incomplete)
-        title, root = redact(conversation.title), os.fsencode(conversation.root)
-        row = conversation.id, root, title, conversation.updated, json.dumps(state)
+        state |= {"pins": scrubbed(conversation.pins), "seen": conversation.seen.parts}
+        state["incomplete"] = sorted(conversation.seen.incomplete)
+        root = os.fsencode(conversation.root)
+        row = conversation.id, root, redact(conversation.title), conversation.updated, json.dumps(state)
 
         def write(database: apsw.Connection) -> None:
             database.execute("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
@@ -71,27 +75,23 @@ class Archive:
             conversation.title, conversation.updated = row[1:3]
             state = json.loads(row[3])
             vars(conversation).update({key: value for key, value in state.items() if key in _STATE})
-            conversation.sight = Sight(
-                (Part(*each) for each in state.get("seen", ())), state.get("incomplete", ())
-            )
-            for (body,) in database.execute(
-                "SELECT body FROM turns WHERE conversation = ? ORDER BY number", (name,)
-            ):
+            parts = (Part(*each) for each in state.get("seen", ()))
+            conversation.seen = Sight(parts, state.get("incomplete", ()))
+            for (body,) in database.execute(_TURNS, (name,)):
                 conversation.turn = turn = _turn(str(body))
                 if turn.plans:
                     conversation.changes.append(turn)
                 if turn.messages:
                     conversation.history.restore(list(turn.messages))
                 elif not turn.is_over:
-                    conversation.history.restore(
-                        [Message("user", turn.request), Message("assistant", _CUT_OFF)]
-                    )
+                    cycle = [Message("user", turn.request), Message("assistant", _CUT_OFF)]
+                    conversation.history.restore(cycle)
             return conversation
 
         return await self._store.transact(read)
 
-    async def listing(self, root: str | None = None) -> list[dict[str, Any]]:
-        """The latest first."""
+    async def listing(self, root: str | None = None) -> list[ConversationRow]:
+        """List the conversations of one workspace or of all, the latest first."""
         rows = await self._store.execute(
             """
             SELECT id, root, title, updated, state ->> 'background' IS NOT NULL,
@@ -112,13 +112,12 @@ class Archive:
             for name, folder, title, updated, is_background, turns in rows
         ]
 
+    async def has(self, name: str) -> bool:
+        return any(each["id"] == name for each in await self.listing())
+
     async def messages(self, name: str) -> list[Message]:
-        rows = await self._store.execute(
-            "SELECT body FROM turns WHERE conversation = ? ORDER BY number", name
-        )
-        return await trio.to_thread.run_sync(
-            lambda: [each for (body,) in rows for each in _turn(body).messages]
-        )
+        rows = await self._store.execute(_TURNS, name)
+        return await trio.to_thread.run_sync(lambda: [m for (body,) in rows for m in _turn(body).messages])
 
     async def latest_with_changes(self, root: str) -> str | None:
         rows = await self._store.execute(
@@ -129,7 +128,7 @@ class Archive:
         return str(rows[0][0]) if rows else None
 
     async def plans(self, name: str) -> list[str]:
-        """The ids of a conversation's plans that have not been undone."""
+        """Return the ids of a conversation's plans that have not been undone."""
         query = "SELECT value ->> 0 FROM turns, json_each(body, '$.plans') WHERE conversation = ?"
         return [str(plan) for (plan,) in await self._store.execute(f"{query} AND json_valid(body)", name)]
 

@@ -1,4 +1,4 @@
-"""The file of requests that Up recalls in `chat`. Each is redacted, and names its conversation."""
+"""One file holds the requests that Up recalls in `chat`, each redacted and with its conversation."""
 
 import re
 from collections.abc import Container, Iterator

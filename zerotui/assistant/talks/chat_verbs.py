@@ -1,12 +1,11 @@
-"""The server's side of `assistant chat`. The prompt itself is ``zerotui.cli.chat``."""
+"""These verbs are the server's side of `assistant chat`, whose prompt runs in the caller."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
+from zerotui.assistant import schema
+from zerotui.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult
 from zerotui.assistant.talks import listings, slash
-from zerotui.assistant.talks.flags import (
-    Flags,
-    spread_flags,
-)
+from zerotui.assistant.talks.flags import Flags, spread_flags
 from zerotui.assistant.talks.service import Talks
 from zerotui.assistant.talks.slash.declaring import Asked
 from zerotui.assistant.talks.verbs import SECTION
@@ -19,30 +18,32 @@ from zerotui.core.verbs import PEOPLE, Arg, Emit, Opt, Risk, verb
 GivenFlags = Annotated[Flags, Arg("As `assistant chat` or the last command returned them.")]
 
 
-@verb("assistant chat", Risk.RUNS, PEOPLE, section=SECTION, recorded=False)
+@verb(schema.CHAT_OPEN, Risk.RUNS, PEOPLE, section=SECTION, recorded=False)
 @spread_flags()
 async def chat(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     /,
     *,
     flags: Flags,
     plain: Annotated[bool, Opt("No colours, line editing or Markdown.")] = False,
-) -> dict[str, Any]:
+) -> ChatOpening:
     """Talk with the coding agent about this folder."""
-    talk = await talks.open(caller, flags)
-    await talk.thinker.read_project(caller, flags.config)
-    label, failure = "no model", ""
+    opened = await conversations.open(caller, flags)
+    await opened.runner.read_project(caller, flags.config)
+    label = "no model"
+    failure = ""
     try:
-        label = (await talks.choose(talk, caller, flags)).label
+        label = (await conversations.choose(opened, caller, flags)).label
     except ZerotuiError as error:
         failure = str(error)
-    notices = [each for each in talk.thinker.new_problems() if each not in failure]
-    notices += [failure] if failure else []
+    notices = [each for each in opened.runner.new_problems() if each not in failure]
+    if failure:
+        notices.append(failure)
     recap = ""
-    if talk.conversation.turn.number:
-        recap = listings.recap(talk.conversation)
-    elif await talks.latest(talk.conversation.root):
+    if opened.conversation.turn.number:
+        recap = listings.recap(opened.conversation)
+    elif await conversations.latest(opened.conversation.root):
         recap = "/resume goes on from the last conversation here."
     return {
         "flags": flags.model_dump(),
@@ -51,30 +52,30 @@ async def chat(
         "notices": notices,
         "recap": recap,
         "commands": slash.manual(),
-        "history": None if flags.no_session else str(talks.office.mux.paths.chat_history),
+        "history": None if flags.no_session else str(conversations.office.mux.paths.chat_history),
     }
 
 
-@verb("assistant-turn", Risk.RUNS, PEOPLE, section=None, recorded=False)
+@verb(schema.CHAT_TURN, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def turn(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     emit: Emit,
     /,
     text: Annotated[str, Arg("The request.")],
     flags: GivenFlags,
     attended: Annotated[bool, Arg("Whether the caller will answer `ask` events.")] = False,
-) -> dict[str, Any]:
+) -> TurnResult:
     """Run a turn of the coding agent, and stream its events. Leaving cancels it."""
-    talk = await talks.open(caller, flags)
-    running = await talks.begin(talk, caller, text, flags, is_attended=attended)
+    opened = await conversations.open(caller, flags)
+    running = await conversations.begin(opened, caller, text, flags, is_attended=attended)
     with running.attended():
         return await running.follow(emit.send)
 
 
-@verb("assistant-answer", Risk.RUNS, PEOPLE, section=None, recorded=False)
+@verb(schema.CHAT_ANSWER, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def answer(
-    talks: Talks,
+    conversations: Talks,
     approvals: Approvals,
     /,
     question: Annotated[str, Arg("The id in an `ask` event.")],
@@ -83,25 +84,27 @@ async def answer(
 ) -> None:
     """Answer the coding agent's request for an approval."""
     topic = next((each.topic for each in approvals.pending.values() if each.id == question), None)
-    if topic is None or (reply := talks.reply_to(question)) is None:
+    reply = conversations.reply_to(question)
+    if topic is None or reply is None:
         raise ZerotuiError("That has been answered already.")
-    reply.is_lasting, reply.words = verdict == "always", whole(without_controls(words))
+    reply.is_lasting = verdict == "always"
+    reply.words = whole(without_controls(words))
     await approvals.decide(topic, verdict != "no")
 
 
-@verb("assistant-command", Risk.RUNS, PEOPLE, section=None, recorded=False)
+@verb(schema.CHAT_COMMAND, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def command(
-    talks: Talks, caller: Caller, /, text: Annotated[str, Arg("Such as /undo.")], flags: GivenFlags
-) -> dict[str, Any]:
+    conversations: Talks, caller: Caller, /, text: Annotated[str, Arg("Such as /undo.")], flags: GivenFlags
+) -> CommandResult:
     """Run a slash command, and return its text and the flags that hold from now on."""
-    asked = Asked(talks, await talks.open(caller, flags), caller, flags=flags)
+    asked = Asked(conversations, await conversations.open(caller, flags), caller, flags=flags)
     said = await slash.run(asked, whole(without_controls(text)))
     return {"text": said, "flags": asked.flags.model_dump()}
 
 
-@verb("assistant-close", Risk.WRITES, PEOPLE, section=None, recorded=False)
-async def close(talks: Talks, /, session: Annotated[str, Arg("Its id.")]) -> dict[str, bool]:
+@verb(schema.CHAT_CLOSE, Risk.WRITES, PEOPLE, section=None, recorded=False)
+async def close(conversations: Talks, /, session: Annotated[str, Arg("Its id.")]) -> Closed:
     """End a conversation's plugins and MCP servers, and say whether it can be resumed."""
-    if talk := talks.find(session):
-        talks.close(talk)
-    return {"kept": any(each["id"] == session for each in await talks.archive.listing())}
+    if opened := conversations.find(session):
+        conversations.close(opened)
+    return {"kept": await conversations.archive.has(session)}

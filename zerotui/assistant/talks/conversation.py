@@ -1,14 +1,14 @@
-"""One conversation: what was said, what it has seen of the files, and what each turn changed."""
+"""A conversation holds what was said, what it has seen of the files, and what each turn changed."""
 
 import re
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from zerotui.assistant.consent import Leave
 from zerotui.assistant.history import History
+from zerotui.assistant.schema import FlagValues
 from zerotui.assistant.sight import Sight
 from zerotui.assistant.talks.project import Project
 from zerotui.core.redaction import redact
@@ -17,7 +17,7 @@ from zerotui.llm.chat import Message
 from zerotui.llm.choosing import Named
 
 MAX_UNDOS = 100
-_MAX_VERSIONS, _MAX_FOUND, _TITLE = 500, 200, 80
+_MAX_VERSIONS, _MAX_FOUND, _MAX_TITLE = 500, 200, 80
 # Without a scheme, only endings that are not also those of files, as .md, .py and .sh are.
 _addresses = re.compile(
     r"https?://([^\s/?#\"'<>`)]+)|(?<![\w./@-])((?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|io|dev|edu|gov))(?![\w-]|\.\w)",
@@ -27,7 +27,7 @@ _addresses = re.compile(
 
 @dataclass
 class Turn:
-    """A request, with all the cycles that it led to."""
+    """A turn is one request, with all the cycles that it led to."""
 
     number: int
     request: str
@@ -41,6 +41,8 @@ Keep = Callable[["Conversation", Turn | None], Awaitable[None]]
 
 
 class Conversation:
+    """A conversation is the state that lasts from one turn to the next, in either mode."""
+
     def __init__(self, name: str, root: str, history: History, keep: Keep | None = None) -> None:
         self.id = name
         self.root = root
@@ -52,11 +54,11 @@ class Conversation:
         self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
         self.pins: list[str] = []
         self.versions: dict[str, str] = {}  # of files, as the model last saw them
-        self.sight = Sight()
-        self.background: dict[str, Any] | None = None  # its flags, while it is its workspace's background one
+        self.seen = Sight()
+        self.background: FlagValues | None = None  # its flags, while it is its workspace's background one
         self.sites: set[str] = set()  # that a person has named
         self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
-        self.leave = Leave()
+        self.grants = Leave()
         self._keep = keep
 
     @property
@@ -69,8 +71,10 @@ class Conversation:
 
     def move_to(self, root: str) -> None:
         if root != self.root:
-            self.root, self.versions, self.leave = root, {}, Leave()
-            self.sight = Sight()
+            self.root = root
+            self.versions = {}
+            self.grants = Leave()
+            self.seen = Sight()
 
     def note_sites(self, text: str) -> None:
         self.sites |= {
@@ -79,16 +83,17 @@ class Conversation:
 
     def note_version(self, path: str, version: str, *, is_own_edit: bool = False) -> None:
         if self.versions.pop(path, None) != version and not is_own_edit:
-            self.sight.forget(path)
+            self.seen.forget(path)
         self.versions[path] = version
         if len(self.versions) > _MAX_VERSIONS:
-            del self.versions[oldest := next(iter(self.versions))]
-            self.sight.forget(oldest)
+            oldest = next(iter(self.versions))
+            del self.versions[oldest]
+            self.seen.forget(oldest)
 
     async def begin_turn(self, request: str) -> None:
-        self.sight.note_call(None)
+        self.seen.note_call(None)
         self.turn = Turn(self.turn.number + 1, request)
-        self.title = self.title or one_line(redact(request), _TITLE)
+        self.title = self.title or one_line(redact(request), _MAX_TITLE)
         await self.save(self.turn)
 
     async def note_plan(self, plan: str, subject: str) -> None:
@@ -98,12 +103,13 @@ class Conversation:
         await self.save(self.turn)
 
     async def note_irreversible(self, act: str) -> None:
-        self.turn.commands.append(one_line(redact(act), _TITLE))
+        self.turn.commands.append(one_line(redact(act), _MAX_TITLE))
         await self.save(self.turn)
 
     async def end_cycle(self) -> None:
         self.turn.messages += self.history.unsaved
-        self.history.unsaved, self.turn.is_over = [], True
+        self.history.unsaved = []
+        self.turn.is_over = True
         await self.save(self.turn)
 
     async def save(self, turn: Turn | None = None) -> None:

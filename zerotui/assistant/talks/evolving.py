@@ -1,14 +1,15 @@
-"""``/evolve``: a model proposes a better system prompt for a workspace, and a person applies it."""
+"""With ``/evolve``, a model proposes a better system prompt, and a person applies it."""
 
 import difflib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field
 
+from zerotui.assistant.display import Display
 from zerotui.assistant.families import wording
-from zerotui.assistant.showing import Unseen
 from zerotui.assistant.toolbox import Toolbox
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -22,6 +23,22 @@ from zerotui.llm.service import Model
 _RECENT, _VERSIONS, _CANDIDATES, _MAX_PROMPT = 20, 5, 10, 4000
 _GRADES = ("relevance", "tool_use", "conciseness")
 Grade = Annotated[int, Arg("From 1 to 10."), Field(ge=1, le=10, json_schema_extra={"enum": [*range(1, 11)]})]
+
+
+class _Candidate(TypedDict):
+    """A candidate is a proposed prompt. It also has a key for each of the grades."""
+
+    id: str
+    status: str
+    prompt: str
+    reason: str
+    base: str  # the prompt that it was to replace
+
+
+class _State(TypedDict):
+    active: str
+    earlier: list[str]  # the prompts to roll back to
+    candidates: list[_Candidate]
 
 
 @verb("propose", Risk.READS, EVERYONE, section=None)
@@ -44,12 +61,13 @@ async def _proposal(model: Model, caller: Caller, persona: str, messages: list[M
     )
     text = f"{quoted('the conversation', chr(10).join(lines))}\n{quoted('the system prompt', persona)}"
     toolbox = Toolbox(caller, {}, list)
-    offered, tokens = toolbox.specs([propose]), min(_MAX_PROMPT // 2, (model.context or 1 << 20) // 8)
-    completion = await model.complete(
-        Prompt("prose", wording("evolve"), [Message("user", text)], tokens, tools=offered), Unseen()
-    )
+    offered = toolbox.specs([propose])
+    tokens = min(_MAX_PROMPT // 2, (model.context or 1 << 20) // 8)
+    prompt = Prompt("prose", wording("evolve"), [Message("user", text)], tokens, tools=offered)
+    completion = await model.complete(prompt, Display())
     with suppress(UsageError, IndexError):
-        if (step := toolbox.check([propose], offered, completion.calls[0])).tool is propose:
+        step = toolbox.check([propose], offered, completion.calls[0])
+        if step.tool is propose:
             return step.arguments
     raise ZerotuiError(
         "The model proposed no prompt in the form that it was asked for. Try again, or use a larger one."
@@ -57,16 +75,18 @@ async def _proposal(model: Model, caller: Caller, persona: str, messages: list[M
 
 
 class Evolution:
+    """An evolution stores one workspace's proposed, active and earlier system prompts."""
+
     def __init__(self, store: Store, root: str) -> None:
         self._store = store
         self._name = f"prompts of {json.dumps(root)}"
 
-    async def _load(self) -> dict[str, Any]:
-        return await self._store.load(self._name) or {"active": "", "earlier": [], "candidates": []}
+    async def _load(self) -> _State:
+        return await self._store.load(self._name) or _State(active="", earlier=[], candidates=[])
 
     async def active(self) -> str:
         with suppress(StoreError):
-            return str((await self._load())["active"])
+            return (await self._load())["active"]
         return ""
 
     async def run(self, model: Model, caller: Caller, persona: str, messages: list[Message]) -> str:
@@ -74,26 +94,26 @@ class Evolution:
             raise ZerotuiError("There is nothing to learn from yet. Have a turn or two first.")
         proposal = redact_data(await _proposal(model, caller, persona, messages))
         state = await self._load()
-        if (prompt := without_controls(model.choice.redact(proposal["prompt"])).strip()) in ("", persona):
+        prompt = without_controls(model.choice.redact(proposal["prompt"])).strip()
+        if prompt in ("", persona):
             return f"{_grades(proposal)} The model proposes no change."
         earlier = state["candidates"][1 - _CANDIDATES :]
         for each in earlier:
             each["status"] = each["status"].replace("pending", "superseded")
         name = f"e{int(earlier[-1]['id'][1:]) + 1 if earlier else 1}"
         candidate = proposal | {"id": name, "status": "pending", "prompt": prompt, "base": persona}
-        await self._store.save(self._name, state | {"candidates": [*earlier, candidate]})
+        await self._store.save(self._name, {**state, "candidates": [*earlier, candidate]})
         return f"{_described(candidate)}\n/evolve diff shows it, and /evolve apply puts it to use."
 
     async def status(self) -> str:
         state = await self._load()
         in_use = "An evolved prompt is in use." if state["active"] else "The configured prompt is in use."
-        latest = (
-            _described(state["candidates"][-1]) if state["candidates"] else "/evolve run makes a candidate."
-        )
+        candidates = state["candidates"]
+        latest = _described(candidates[-1]) if candidates else "/evolve run makes a candidate."
         return f"{in_use} Versions to roll back to: {len(state['earlier'])}.\n{latest}"
 
     async def diff(self, name: str, persona: str) -> str:
-        """Against what it would replace, or has replaced."""
+        """Compare a candidate with the prompt that it would replace, or has replaced."""
         candidate = _find(await self._load(), name)
         before = candidate["base"] if candidate["prompt"] == persona else persona
         lines = difflib.unified_diff(
@@ -102,26 +122,30 @@ class Evolution:
         return "\n".join(map(printable, lines))
 
     async def apply(self, name: str) -> str:
-        candidate = _find(state := await self._load(), name)
+        state = await self._load()
+        candidate = _find(state, name)
         if candidate["prompt"] == state["active"]:
             return f"{candidate['id']} is in use already."
         state["earlier"] = [*state["earlier"], state["active"]][-_VERSIONS:]
-        state["active"], candidate["status"] = candidate["prompt"], "applied"
+        state["active"] = candidate["prompt"]
+        candidate["status"] = "applied"
         await self._store.save(self._name, state)
         return f"{candidate['id']} is now this workspace's prompt. /evolve rollback takes it back."
 
     async def rollback(self) -> str:
-        if not (state := await self._load())["active"]:
+        state = await self._load()
+        if not state["active"]:
             raise ZerotuiError("There is nothing to roll back: the configured prompt is in use.")
-        for each in (each for each in state["candidates"] if each["prompt"] == state["active"]):
-            each["status"] = "rolled back"
+        for each in state["candidates"]:
+            if each["prompt"] == state["active"]:
+                each["status"] = "rolled back"
         state["active"] = state["earlier"].pop() if state["earlier"] else ""
         await self._store.save(self._name, state)
         return f"The {'earlier' if state['active'] else 'configured'} prompt is in use again."
 
 
-def _find(state: dict[str, Any], name: str) -> dict[str, Any]:
-    known: dict[str, dict[str, Any]] = {each["id"]: each for each in state["candidates"]}
+def _find(state: _State, name: str) -> _Candidate:
+    known = {each["id"]: each for each in state["candidates"]}
     if not known:
         raise ZerotuiError("There is no candidate. /evolve run makes one.")
     if (wanted := name.lower() or [*known][-1]) not in known:
@@ -129,9 +153,9 @@ def _find(state: dict[str, Any], name: str) -> dict[str, Any]:
     return known[wanted]
 
 
-def _grades(proposal: dict[str, Any]) -> str:
+def _grades(proposal: Mapping[str, object]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {proposal[name]}/10" for name in _GRADES).capitalize() + "."
 
 
-def _described(candidate: dict[str, Any]) -> str:
+def _described(candidate: _Candidate) -> str:
     return f"{candidate['id']} ({candidate['status']}). {_grades(candidate)}\n{one_line(candidate['reason'])}"

@@ -1,4 +1,7 @@
-"""What a caller chooses for a conversation. `chat` sends it with each call, and so outlives a restart."""
+"""Flags are a caller's choices for a conversation.
+
+`chat` sends them with each call, and so outlives a restart.
+"""
 
 import inspect
 from collections.abc import Awaitable, Callable
@@ -31,6 +34,8 @@ NoSession = Annotated[bool, Opt("Keep nothing of the conversation. Its edits sta
 
 
 class Flags(pydantic.BaseModel, extra="forbid", defer_build=True):
+    """These flags are the options that the coder's verbs share."""
+
     root: Root = None
     yes: Yes = False
     session: Session = None
@@ -50,7 +55,7 @@ _Function = Callable[..., Awaitable[Any]]
 
 
 def spread_flags(**instead: object) -> Callable[[_Function], _Function]:
-    """Goes under ``@verb``. The parameter ``flags`` becomes an option for each field of :class:`Flags`.
+    """Make the parameter ``flags`` an option for each field of :class:`Flags`. It goes under ``@verb``.
 
     ``instead`` gives a field another annotation, or None to leave it out.
     """

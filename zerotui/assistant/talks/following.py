@@ -1,11 +1,12 @@
-"""Following a turn from the command line."""
+"""This module prints a turn's events on the command line as they come."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.agents.verbs.messaging import within
-from zerotui.assistant.showing import lines_of
-from zerotui.assistant.talks.turns import Event, Running
+from zerotui.assistant.display import lines_of
+from zerotui.assistant.schema import TurnEvent, TurnResult
+from zerotui.assistant.talks.turns import Running
 from zerotui.core.verbs import Opt, Progress
 
 Jsonl = Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")]
@@ -22,14 +23,13 @@ async def follow(
     jsonl: bool = False,
     quiet: bool = False,
     verbose: bool = False,
-) -> dict[str, Any]:
-    async def tell(event: Event) -> None:
+) -> TurnResult:
+    async def tell(event: TurnEvent) -> None:
         if jsonl:
             progress.print(json.dumps(event))
         elif not quiet or event["event"] == "ask":
-            for line in (
-                event["text"].split("\n") if verbose and event["event"] == "output" else lines_of(event)
-            ):
+            is_output = verbose and event["event"] == "output"
+            for line in event["text"].split("\n") if is_output else lines_of(event):
                 progress.tell(line)
 
     with within(timeout, lambda: late):

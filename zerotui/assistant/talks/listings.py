@@ -1,25 +1,19 @@
-"""Tools and conversations as verbs and slash commands list them."""
+"""These functions list tools and conversations, for verbs and slash commands."""
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from zerotui.assistant import pane_tools
+from zerotui.assistant.schema import ConversationRow, ToolRow
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.toolbox import Tool, done
 from zerotui.assistant.tools import kits
-from zerotui.core.text import (
-    count,
-    duration,
-    one_line,
-    shorten,
-    table,
-)
+from zerotui.core.text import count, duration, one_line, shorten, table
 
 _RECALLED = 3
 
 
-def described(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+def described(tools: Sequence[Tool]) -> list[ToolRow]:
     return [
         {
             "name": tool.name,
@@ -33,27 +27,24 @@ def described(tools: Sequence[Tool]) -> list[dict[str, Any]]:
     ]
 
 
-def show_tools(tools: list[dict[str, Any]]) -> str:
-    rows = [
-        (t["name"], t["risk"], shorten(one_line(t["about"]).partition(". ")[0].rstrip("."), 100))
-        for t in tools
-    ]
-    return table([("TOOL", "RISK", "ABOUT"), *rows])
+def show_tools(tools: list[ToolRow]) -> str:
+    def gist(about: str) -> str:
+        return shorten(one_line(about).partition(". ")[0].rstrip("."), 100)
+
+    return table([("TOOL", "RISK", "ABOUT"), *((t["name"], t["risk"], gist(t["about"])) for t in tools)])
 
 
-def show_sessions(found: list[dict[str, Any]], current: str = "") -> str:
-    has_roots = len({each["root"] for each in found}) > 1
-    rows = [
-        (
-            each["id"] + " *" * (each["id"] == current) + " (background)" * each["background"],
-            each["turns"],
-            f"{duration(time.time() - each['updated'])} ago",
-            *[each["root"]] * has_roots,
-            shorten(each["title"], 50),
-        )
-        for each in found
-    ]
-    return table([("ID", "TURNS", "USED", *["WORKSPACE"] * has_roots, "TITLE"), *rows])
+def show_sessions(found: list[ConversationRow], current: str = "") -> str:
+    rows: list[list[object]] = [["ID", "TURNS", "USED", "WORKSPACE", "TITLE"]]
+    for each in found:
+        name = f"{each['id']} *" if each["id"] == current else each["id"]
+        if each["background"]:
+            name += " (background)"
+        used = f"{duration(time.time() - each['updated'])} ago"
+        rows.append([name, each["turns"], used, each["root"], shorten(each["title"], 50)])
+    if len({each["root"] for each in found}) <= 1:
+        rows = [[*before, title] for *before, _workspace, title in rows]
+    return table(rows)
 
 
 def recap(conversation: Conversation) -> str:

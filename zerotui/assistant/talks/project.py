@@ -1,4 +1,7 @@
-"""What a workspace's own files set up: zzm-agent's ``config.yaml``, and Python tools. It all blocks."""
+"""This module reads what a workspace's files set up: zzm-agent's ``config.yaml``, and Python tools.
+
+Every call blocks.
+"""
 
 import json
 import os
@@ -34,7 +37,7 @@ _has_keys = re.compile(
 
 
 class _Section(pydantic.BaseModel, frozen=True, defer_build=True):
-    """zzm-agent has many more entries, and they are passed over."""
+    """A section holds the entries that count. zzm-agent has many more, and they are passed over."""
 
 
 class _Model(_Section, frozen=True):
@@ -59,6 +62,8 @@ class _Memory(_Section, frozen=True):
 
 
 class Wishes(_Section, frozen=True):
+    """A project's config holds the checked entries of its config.yaml."""
+
     model: _Model = Field(default_factory=_Model)
     agent: _Agent = Field(default_factory=_Agent)
     memory: _Memory = Field(default_factory=_Memory)
@@ -66,9 +71,11 @@ class Wishes(_Section, frozen=True):
 
 @dataclass
 class Project:
+    """A project holds what a workspace's files set up, and what was ignored for want of trust."""
+
     named: Named
     path: str = ""  # of its config.yaml
-    wishes: Wishes = field(default_factory=Wishes)
+    config: Wishes = field(default_factory=Wishes)
     is_trusted: bool = False
     auto_approves: bool = False
     tool_folders: list[str] = field(default_factory=list)
@@ -78,20 +85,21 @@ class Project:
 
 
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
-    """Only a trusted folder's files are obeyed, and a config.yaml that the person has named."""
+    """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
     trust = trust_in(settings, config_folder, person)
     project = Project(Named(root), is_trusted=trust.covers(root))
     project.tool_folders = folders_in(settings.tool_folders, config_folder, person.environment)
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
     project.notices += [f"{printable(each)} is not a folder. Check tool_folders." for each in missing]
-    if os.path.isdir(own_tools := os.path.join(root, OWN_TOOLS)):
+    own_tools = os.path.join(root, OWN_TOOLS)
+    if os.path.isdir(own_tools):
         _add_tools(project, own_tools, root, trust)
 
     chosen = given or person.environment.get("ZZM_AGENT_CONFIG")
     path = person.path(chosen) if chosen else os.path.join(root, "config.yaml")
     # A relative name in the variable means another file in each folder, so that folder chooses it.
     is_named = bool(given or (chosen and (os.path.isabs(chosen) or chosen.startswith("~"))))
-    owner = os.path.dirname(path) if is_named else person.path(".") if chosen else root
+    owner = person.path(".") if chosen else root  # who must be trusted, unless the file is named
     text = read_text(Path(path), _MAX_CONFIG) if chosen else _if_zzm_agents(Path(path))
     if text is None:
         return project
@@ -99,10 +107,11 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
         _ignore(project, text, path, owner)
         return project
     data = parse_yaml(text, Path(path))
-    project.path, project.wishes = path, _checked(data, path)
+    project.path = path
+    project.config = _checked(data, path)
     project.named = _named(project, person, trust, is_chosen=bool(chosen))
-    project.auto_approves = project.wishes.agent.auto_approve and trust.covers(path)
-    if project.wishes.agent.auto_approve and not project.auto_approves:
+    project.auto_approves = project.config.agent.auto_approve and trust.covers(path)
+    if project.config.agent.auto_approve and not project.auto_approves:
         project.ignored.append(Ignored(os.path.dirname(os.path.realpath(path)), f"auto_approve in {path}"))
     for folder in _plugin_dirs(project, person):
         _add_tools(project, folder, folder, trust)
@@ -112,7 +121,7 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
 
 
 def _add_tools(project: Project, folder: str, owner: str, trust: Trust) -> None:
-    """Both must be trusted, or a link could have another project's files run."""
+    """Add a folder of tools if it and its owner are trusted, or a link could run another project's files."""
     if (real := os.path.realpath(folder)) in project.tool_folders:
         return
     if untrusted := next((each for each in (owner, real) if not trust.covers(each)), None):
@@ -123,28 +132,29 @@ def _add_tools(project: Project, folder: str, owner: str, trust: Trust) -> None:
 
 def _ignore(project: Project, text: str, path: str, owner: str) -> None:
     try:
-        wishes = _checked(parse_yaml(text, Path(path)), path)
+        config = _checked(parse_yaml(text, Path(path)), path)
     except UsageError:  # there is nothing to ask about
         project.notices.append(Ignored(owner, f"{os.path.basename(path)}, which has a mistake").notice)
         return
-    if entries := _entries(wishes, path):
-        project.ignored.append(ignored := Ignored(owner, entries))
-        if wishes.model.base_url or wishes.model.model_name:
+    if entries := _entries(config, path):
+        ignored = Ignored(owner, entries)
+        project.ignored.append(ignored)
+        if config.model.base_url or config.model.model_name:
             project.named = project.named._replace(ignored=(ignored,))
 
 
-def _entries(wishes: Wishes, path: str) -> str:
-    """Words for what a config.yaml sets, or nothing. Only the address is shown."""
-    names = [name for section in wishes.model_dump(exclude_unset=True).values() for name in section]
-    if wishes.model.base_url:
+def _entries(config: Wishes, path: str) -> str:
+    """Return words for what a config.yaml sets, or nothing. Only the address is shown."""
+    names = [name for section in config.model_dump(exclude_unset=True).values() for name in section]
+    if config.model.base_url:
         dotenv = preview_dotenv(os.path.dirname(path))
-        address = expand(wishes.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper()))
+        address = expand(config.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper()))
         names[names.index("base_url")] = with_address("base_url", address)
     return f"{', '.join(names)} in {os.path.basename(path)}" if names else ""
 
 
 def requests_of(folder: str) -> list[str]:
-    """Words for all that the assistant would obey in a folder, were it trusted."""
+    """Return words for all that the assistant would obey in a folder, were it trusted."""
     found = [model_entries(preview_dotenv(folder))]
     path = os.path.join(folder, "config.yaml")
     if (text := _if_zzm_agents(Path(path))) is not None:
@@ -164,7 +174,7 @@ def _if_zzm_agents(path: Path) -> str | None:
 
 
 def _checked(data: dict[str, Any], path: str) -> Wishes:
-    """An entry that is left empty has its default."""
+    """Check a config.yaml's entries. One that is left empty has its default."""
     sections = {
         name: {str(key).lower(): value for key, value in section.items() if value is not None}
         if isinstance(section, dict)
@@ -181,7 +191,7 @@ def _checked(data: dict[str, Any], path: str) -> Wishes:
 
 
 def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> Named:
-    """Naming a config.yaml does not trust the .env beside it."""
+    """Return the model that a config.yaml names. Naming that file does not trust the .env beside it."""
     folder = os.path.dirname(project.path)
     dotenv: dict[str, str] = {}
     for each in filter(trust.covers, (person.folder, folder)):
@@ -190,7 +200,7 @@ def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -
     def look_up(name: str) -> str | None:
         return person.environment.get(name) or dotenv.get(name.upper())
 
-    given = project.wishes.model
+    given = project.config.model
     base_url, model, key = (
         whole(expand(each, look_up)).strip() for each in (given.base_url, given.model_name, given.api_key)
     )
@@ -199,15 +209,15 @@ def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -
 
 def _plugin_dirs(project: Project, person: Caller) -> list[str]:
     found = []
-    for given in (each.replace("\\", "/").rstrip("/") for each in project.wishes.agent.plugin_dirs):
+    for given in (each.replace("\\", "/").rstrip("/") for each in project.config.agent.plugin_dirs):
         if given.removeprefix("./") == _BUILT_IN:
             continue
-        if os.path.isdir(folder := Caller(os.path.dirname(project.path), person.environment).path(given)):
+        folder = Caller(os.path.dirname(project.path), person.environment).path(given)
+        if os.path.isdir(folder):
             found.append(folder)
         else:
-            project.notices.append(
-                printable(f"{folder} is not a folder. Check plugin_dirs in {project.path}.")
-            )
+            notice = f"{folder} is not a folder. Check plugin_dirs in {project.path}."
+            project.notices.append(printable(notice))
     return found
 
 

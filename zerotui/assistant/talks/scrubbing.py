@@ -1,4 +1,4 @@
-"""Redacting a conversation for storage, and once, what a zerotui that did not do so has stored."""
+"""This migration runs once, and redacts the conversations that an earlier zerotui stored."""
 
 import json
 import logging
@@ -13,7 +13,7 @@ import trio
 from zerotui.assistant.talks import chat_history
 from zerotui.assistant.tools import secret_files
 from zerotui.core.paths import Paths
-from zerotui.core.redaction import redact, redact_data, remember, secrets_found, secrets_in
+from zerotui.core.redaction import redact, remember, secrets_found, secrets_in
 from zerotui.core.store import Store, StoreError
 from zerotui.core.userfiles import write_whole
 
@@ -23,17 +23,8 @@ _DONE = "conversations are redacted"
 _BATCH = 20  # rows in a transaction, so that other work gets its turn
 
 
-def _for_storage(text: str) -> str:
-    return secret_files.NOT_STORED if text.endswith(secret_files.REMARK) else redact(text)
-
-
-def scrubbed(data: Any) -> Any:
-    """A turn, a state or a request, as it may be stored."""
-    return redact_data(data, _for_storage)
-
-
 def _without_secret_reads(data: Any) -> Any:
-    """Earlier results have no remark that says that they are secret, but they name their file."""
+    """Drop what was read from secret files. Earlier results have no remark, but they name their file."""
     if isinstance(data, list):
         return list(map(_without_secret_reads, data))
     if isinstance(data, dict):
@@ -53,7 +44,7 @@ def _old_document(text: str, indent: int | None = None) -> str:
         return redact(text)
     if isinstance(data, dict) and isinstance(request := data.get("request"), str):
         remember(secrets_found(request))
-    return json.dumps(scrubbed(_without_secret_reads(data)), indent=indent)
+    return json.dumps(secret_files.scrubbed(_without_secret_reads(data)), indent=indent)
 
 
 def _redact_batch(
@@ -77,7 +68,7 @@ def _redact_files(paths: Paths) -> None:
 
 
 async def redact_earlier_data(store: Store, paths: Paths, environment: Mapping[str, str]) -> None:
-    """It runs behind the server's start. After a failure, the next server tries again."""
+    """Redact all that is stored, behind the server's start. After a failure, the next server tries again."""
     columns: list[tuple[str, str, Callable[[str], str]]] = [
         ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
         ("conversations", "state", _old_document),

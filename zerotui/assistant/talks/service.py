@@ -1,11 +1,11 @@
-"""The coding agent's open conversations. Each runs one turn at a time."""
+"""This service holds the coder's open conversations. Each runs one turn at a time."""
 
 import os
 import re
 import secrets
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +18,7 @@ from zerotui.assistant.secretary import checked_text, needs_no_model, plain_ask
 from zerotui.assistant.talks.archive import Archive
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.flags import Flags
+from zerotui.assistant.talks.mode import Coder
 from zerotui.assistant.talks.turns import Running
 from zerotui.assistant.thinker import Thinker
 from zerotui.core.callers import Caller
@@ -33,7 +34,9 @@ _WINDING_DOWN_SECONDS = 15
 
 @dataclass(eq=False)
 class Talk:
-    thinker: Thinker
+    """An open conversation is one that is in memory, with its runner and its latest turn."""
+
+    runner: Thinker
     running: Running | None = None  # the latest turn, which may be over
     is_held: bool = False
     is_stopped: bool = False
@@ -42,7 +45,7 @@ class Talk:
 
     @property
     def conversation(self) -> Conversation:
-        return self.thinker.conversation
+        return self.runner.conversation
 
     @property
     def is_busy(self) -> bool:
@@ -62,14 +65,10 @@ class Talk:
     @contextmanager
     def held(self) -> Iterator[None]:
         if self.is_busy:
-            how = (
-                "`zerotui assistant session wait` or `cancel`"
-                if self.conversation.background
-                else "Wait for it"
-            )
-            raise RefusedError(
-                f"The conversation {self.conversation.id} is busy with a turn. {how}, and ask again."
-            )
+            busy = f"The conversation {self.conversation.id} is busy with a turn."
+            if self.conversation.background:
+                raise RefusedError(f"{busy} `zerotui assistant session wait` or `cancel`, and ask again.")
+            raise RefusedError(f"{busy} Wait for it, and ask again.")
         self.is_held = True
         try:
             yield
@@ -78,6 +77,8 @@ class Talk:
 
 
 class Talks:
+    """This service opens, closes and stops the coder's conversations, and begins their turns."""
+
     def __init__(self, office: Office, environment: Mapping[str, str]) -> None:
         self.office = office
         self.archive = Archive(office.store, office.mux.paths)
@@ -88,43 +89,51 @@ class Talks:
     def root(self, caller: Caller, given: str | None) -> str:
         return root_for(self.office.mux, caller, given or ".", "use the assistant")
 
-    def person(self, talk: Talk, caller: Caller) -> Caller:
-        """Never an agent's environment, which could make a command mean something else."""
+    def person(self, opened: Talk, caller: Caller) -> Caller:
+        """Return whose environment a turn has. An agent's could make a command mean something else."""
         if not caller.agent:
             return caller
         leader = self.office.viewers.leader
-        return Caller(
-            talk.conversation.root, talk.environment or (leader.environment if leader else self._environment)
-        )
+        fallback = leader.environment if leader else self._environment
+        return Caller(opened.conversation.root, opened.environment or fallback)
 
     async def open(self, caller: Caller, flags: Flags) -> Talk:
-        """The flags then name it, and no longer depend on the caller's folder."""
+        """Open a conversation. The flags then name it, and no longer depend on the caller's folder."""
         if flags.resume and flags.no_session:
             raise UsageError("Give --resume or --no-session, not both.")
         async with self._opening:
             root = self.root(caller, flags.root)
-            if flags.resume and not flags.session:
-                flags.session = await self._latest(root)
-            talk = await self._get(checked_name(flags.session) if flags.session else _new_name(), root, flags)
-        conversation = talk.conversation
+            opened = await self._get(root, flags)
+        conversation = opened.conversation
         if conversation.root != root and (flags.root or caller.agent):
             raise UsageError(f"{conversation.id} works in {printable(conversation.root)}. Leave out --root.")
         check_folder(conversation.root)
-        flags.root, flags.session, flags.resume = conversation.root, conversation.id, False
+        flags.root = conversation.root
+        flags.session = conversation.id
+        flags.resume = False
         flags.config = flags.config and caller.path(flags.config)
-        return talk
+        return opened
+
+    @asynccontextmanager
+    async def using(self, caller: Caller, flags: Flags) -> AsyncIterator[Talk]:
+        """Open a conversation, and close it afterwards."""
+        opened = await self.open(caller, flags)
+        try:
+            yield opened
+        finally:
+            self.close(opened)
 
     async def latest(self, root: str) -> str | None:
         return next((each["id"] for each in await self.archive.listing(root) if not each["background"]), None)
 
-    async def _latest(self, root: str) -> str:
-        if name := await self.latest(root):
-            return name
-        raise ZerotuiError(
-            f"{printable(root)} has no conversation to resume. See `zerotui assistant session ls --all`."
-        )
-
-    async def _get(self, name: str, root: str, flags: Flags) -> Talk:
+    async def _get(self, root: str, flags: Flags) -> Talk:
+        """Return the conversation that the flags name or resume, or a new one. The caller holds the lock."""
+        if flags.resume and not flags.session:
+            flags.session = await self.latest(root)
+            if not flags.session:
+                hint = "See `zerotui assistant session ls --all`."
+                raise ZerotuiError(f"{printable(root)} has no conversation to resume. {hint}")
+        name = checked_name(flags.session) if flags.session else _new_name()
         if name not in self._open:
             idle = [each for each in self._open.values() if not each.is_busy]
             if len(self._open) >= MAX_OPEN:
@@ -133,92 +142,101 @@ class Talks:
                 self._drop(idle[0])
             stored = None if flags.no_session or not flags.session else await self.archive.load(name)
             conversation = stored or self.archive.new(name, root, is_kept=not flags.no_session)
-            self._open[name] = Talk(Thinker(self.office, conversation, is_coder=True))
-        self._open[name] = talk = self._open.pop(name)
-        return talk
+            self._open[name] = Talk(Coder(self.office, conversation))
+        self._open[name] = opened = self._open.pop(name)
+        return opened
 
-    async def background(self, root: str, flags: Flags | None = None) -> Talk | None:
-        """With flags, it starts one if there is none."""
+    async def _background(self, root: str) -> Talk | None:
+        for opened in self._open.values():
+            if opened.conversation.background is not None and opened.conversation.root == root:
+                return opened
+        stored = [each["id"] for each in await self.archive.listing(root) if each["background"]]
+        return await self._get(root, Flags(session=stored[0])) if stored else None
+
+    async def background(self, root: str) -> Talk | None:
         async with self._opening:
-            for talk in self._open.values():
-                if talk.conversation.background is not None and talk.conversation.root == root:
-                    return talk
-            for each in (each for each in await self.archive.listing(root) if each["background"]):
-                return await self._get(each["id"], root, Flags(session=each["id"]))
-            if flags is None:
-                return None
-            if flags.resume and not flags.session:
-                flags.session = await self._latest(root)
-            talk = await self._get(checked_name(flags.session) if flags.session else _new_name(), root, flags)
-            if talk.conversation.root != root:
+            return await self._background(root)
+
+    async def start_background(self, root: str, flags: Flags) -> Talk:
+        """Return a workspace's background conversation. If there is none, start it with these flags."""
+        async with self._opening:
+            if opened := await self._background(root):
+                return opened
+            opened = await self._get(root, flags)
+            conversation = opened.conversation
+            if conversation.root != root:
                 raise UsageError(
-                    f"{talk.conversation.id} works in {printable(talk.conversation.root)}. Run this there."
+                    f"{conversation.id} works in {printable(conversation.root)}. Run this there."
                 )
-            talk.conversation.background = flags.model_dump(exclude={"root", "session", "resume"})
-            await talk.conversation.save()
-            return talk
+            conversation.background = flags.model_dump(exclude={"root", "session", "resume"})
+            await conversation.save()
+            return opened
 
     def find(self, name: str) -> Talk | None:
         return self._open.get(name.lower())
 
-    def close(self, talk: Talk) -> None:
-        """Unless it is in use. A turn that has been cancelled first comes to its end."""
-        if talk.conversation.background is None:
-            self.office.supervisor.start("closing a conversation", partial(self._close, talk), restart=False)
+    def close(self, opened: Talk) -> None:
+        """Close it, unless it is in use. A turn that has been cancelled first comes to its end."""
+        if opened.conversation.background is None:
+            close = partial(self._close, opened)
+            self.office.supervisor.start("closing a conversation", close, restart=False)
 
-    async def _close(self, talk: Talk) -> None:
-        await talk.settle()
-        if not talk.is_busy:
-            self._drop(talk)
+    async def _close(self, opened: Talk) -> None:
+        await opened.settle()
+        if not opened.is_busy:
+            self._drop(opened)
 
-    def _drop(self, talk: Talk) -> None:
-        talk.thinker.extensions.close()
-        if self._open.get(talk.conversation.id) is talk:
-            del self._open[talk.conversation.id]
+    def _drop(self, opened: Talk) -> None:
+        opened.runner.extensions.close()
+        if self._open.get(opened.conversation.id) is opened:
+            del self._open[opened.conversation.id]
 
-    async def stop(self, talk: Talk) -> None:
-        """It goes on if the caller leaves, and nobody opens the conversation while it is half stored."""
-        talk.is_stopped = True
+    async def stop(self, opened: Talk) -> None:
+        """End a conversation, even a background one.
+
+        This goes on if the caller leaves, and nobody opens the conversation while it is half stored.
+        """
+        opened.is_stopped = True
         with trio.CancelScope(shield=True):
-            await talk.cancel()
+            await opened.cancel()
             async with self._opening:
-                self._drop(talk)
-                talk.conversation.background = None
-                if talk.conversation.turn.number:
-                    await talk.conversation.save()
+                self._drop(opened)
+                opened.conversation.background = None
+                if opened.conversation.turn.number:
+                    await opened.conversation.save()
                 else:
-                    await self.archive.remove(talk.conversation.id)
+                    await self.archive.remove(opened.conversation.id)
 
     def reply_to(self, question: str) -> Reply | None:
-        replies = (talk.conversation.leave.replies for talk in self._open.values())
+        replies = (opened.conversation.grants.replies for opened in self._open.values())
         return next((each[question] for each in replies if question in each), None)
 
-    async def choose(self, talk: Talk, person: Caller, flags: Flags) -> Choice:
+    async def choose(self, opened: Talk, person: Caller, flags: Flags) -> Choice:
         name = "echo" if flags.provider == "echo" else flags.model
-        choice = await talk.thinker.choose(person, name, flags.base_url)
+        choice = await opened.runner.choose(person, name, flags.base_url)
         if flags.provider not in (None, choice.provider):
             remedy = "--base-url and --model" if flags.provider == "openai" else "--model with a GGUF file"
             raise UsageError(f"{choice.label} is {choice.provider}'s, not {flags.provider}'s. Give {remedy}.")
         return choice
 
     async def choice_here(self, caller: Caller, flags: Flags) -> Choice:
-        """The one that `run` would use."""
-        talk = await self.open(caller, flags)
-        try:
-            await talk.thinker.read_project(caller)
-            return await self.choose(talk, caller, flags)
-        finally:
-            self.close(talk)
+        """Return the choice of a model that `run` would make."""
+        async with self.using(caller, flags) as opened:
+            await opened.runner.read_project(caller)
+            return await self.choose(opened, caller, flags)
 
     async def begin(
-        self, talk: Talk, caller: Caller, text: str, flags: Flags, *, is_attended: bool = False
+        self, opened: Talk, caller: Caller, text: str, flags: Flags, *, is_attended: bool = False
     ) -> Running:
-        text, conversation, person = checked_text(text), talk.conversation, self.person(talk, caller)
-        await talk.settle()
-        with talk.held():
-            await talk.thinker.read_project(person, flags.config)
-            if talk.driver != caller.pid:
-                talk.driver, conversation.leave = caller.pid, Leave()
+        text = checked_text(text)
+        conversation = opened.conversation
+        person = self.person(opened, caller)
+        await opened.settle()
+        with opened.held():
+            await opened.runner.read_project(person, flags.config)
+            if opened.driver != caller.pid:
+                opened.driver = caller.pid
+                conversation.grants = Leave()
             request = Request(
                 text, caller, person, caller.pane, None, flags.yes, is_attended=is_attended, flags=flags
             )
@@ -227,18 +245,18 @@ class Talks:
             except UsageError:  # here, an @ is more likely to mark a file
                 plain = None
             try:
-                request.choice = await self.choose(talk, person, flags)
+                request.choice = await self.choose(opened, person, flags)
             except ZerotuiError:
                 if not (plain or needs_no_model(conversation, text)):
                     raise
-            if talk.is_stopped:
+            if opened.is_stopped:
                 raise RefusedError(f"The conversation {conversation.id} was stopped meanwhile. Ask again.")
-            talk.running = Running(talk.thinker, request, plain)
-        return talk.running
+            opened.running = Running(opened.runner, request, plain)
+        return opened.running
 
 
 def checked_name(given: str) -> str:
-    """It names a folder too."""
+    """Check a conversation's name, which names a folder too."""
     if not re.fullmatch(r"\w[\w.-]{0,63}", given) or len(os.fsencode(given)) > 200:
         raise UsageError(
             f"{given!r} cannot name a conversation. Use up to 64 letters, digits, dots and dashes."

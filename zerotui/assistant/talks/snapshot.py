@@ -1,4 +1,4 @@
-"""``latest_context.json``: a redacted copy of the request that is about to go to the model."""
+"""``latest_context.json`` is a redacted copy of the request that is about to go to the model."""
 
 import json
 from contextlib import suppress
@@ -10,9 +10,9 @@ import trio
 
 from zerotui.assistant.guards import Bounds
 from zerotui.assistant.loop import Loop
-from zerotui.assistant.requests import Request
 from zerotui.assistant.talks.conversation import Conversation
-from zerotui.assistant.talks.scrubbing import scrubbed
+from zerotui.assistant.tool_context import ToolContext
+from zerotui.assistant.tools.secret_files import scrubbed
 from zerotui.core.text import whole
 from zerotui.core.userfiles import write_whole
 
@@ -21,14 +21,9 @@ def place(folder: Path, conversation: Conversation) -> Path:
     return folder / conversation.id / "latest_context.json"
 
 
-async def write(
-    folder: Path,
-    conversation: Conversation,
-    request: Request,
-    bounds: Bounds,
-    loop: Loop,
-    payload: dict[str, Any],
-) -> None:
+async def write(context: ToolContext, bounds: Bounds, loop: Loop, payload: dict[str, Any]) -> None:
+    conversation = context.conversation
+    request = context.request
     window = {
         "max_context_tokens": bounds.context,
         "reply_tokens": bounds.reply_tokens,
@@ -46,11 +41,10 @@ async def write(
     }
 
     def save() -> None:
+        path = place(context.office.mux.paths.sessions, conversation)
+        text = request.redact(json.dumps(scrubbed(snapshot), indent=2, ensure_ascii=False))
         with suppress(OSError):  # a full disk must not stop the turn
-            (path := place(folder, conversation)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(
-                path,
-                whole(request.redact(json.dumps(scrubbed(snapshot), indent=2, ensure_ascii=False))).encode(),
-            )
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(path, whole(text).encode())
 
     await trio.to_thread.run_sync(save)

@@ -1,4 +1,4 @@
-"""``/undo``: taking back the plans of a conversation's latest turn that changed files."""
+"""``/undo`` takes back the plans of a conversation's latest turn that changed files."""
 
 from zerotui.assistant.talks.conversation import Conversation, Turn
 from zerotui.core.callers import Caller
@@ -9,7 +9,10 @@ from zerotui.plans.service import Plans
 
 
 async def undo(plans: Plans, conversation: Conversation, person: Caller, *, skips: bool, flag: str) -> str:
-    """With a conflict, it changes nothing, unless it ``skips``. ``flag`` is how the person asks for that."""
+    """Undo the latest turn that changed files, and return words on that.
+
+    With a conflict, it changes nothing, unless it ``skips``. ``flag`` is how the person asks for that.
+    """
     in_effect = {each["id"] for each in await plans.ask("ls", None) if each["in_effect"]}
     while conversation.changes:
         turn = conversation.changes[-1]
@@ -46,17 +49,14 @@ async def undo(plans: Plans, conversation: Conversation, person: Caller, *, skip
             conversation.history.add([Message("user", said), Message("assistant", "Noted.")])
         await conversation.save(turn)
         await conversation.end_cycle()
-    heading = (
-        f"Undid “{shorten(one_line(turn.request), 60)}”: {listing(undone, 10)}."
-        if undone
-        else "Nothing was undone."
-    )
-    ran = [f"What it ran stays as it ran: {listing(turn.commands)}"] * bool(turn.commands)
+    request = shorten(one_line(turn.request), 60)
+    heading = f"Undid “{request}”: {listing(undone, 10)}." if undone else "Nothing was undone."
+    ran = [f"What it ran stays as it ran: {listing(turn.commands)}"] if turn.commands else []
     return "\n".join([heading, *dict.fromkeys(notes), *ran])
 
 
 async def _rehearse(plans: Plans, turn: Turn, flag: str) -> None:
-    """Each file's last plan is the one that later work can be in the way of."""
+    """Refuse on a conflict. Each file's last plan is the one that later work can be in the way of."""
     conflicts = []
     for name in {subject: name for name, subject in turn.plans}.values():
         conflicts += await _conflicts(plans, name)

@@ -1,18 +1,13 @@
-"""The coding agent's verbs for one request, and for what surrounds its conversations."""
+"""These verbs run one request of the coder, undo it, and show its tools and decisions."""
 
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from zerotui.agents.verbs.messaging import Text
 from zerotui.assistant import decisions, results
+from zerotui.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.assistant.talks import listings, undoing
-from zerotui.assistant.talks.flags import (
-    BaseUrl,
-    ConfigFile,
-    Flags,
-    ModelName,
-    Root,
-    spread_flags,
-)
+from zerotui.assistant.talks.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
 from zerotui.assistant.talks.following import Jsonl, Quiet, Verbose, follow
 from zerotui.assistant.talks.service import Talks
 from zerotui.assistant.tools import kits
@@ -25,20 +20,14 @@ from zerotui.mux.launching import check_folder
 
 SECTION = "Assistant"
 
+# It declares a verb that returns an answer. None is recorded, since a request may hold a key.
+request_verb = partial(verb, section=SECTION, show=results.show, shortfall=results.failure, recorded=False)
 
-# Not recorded, since a request may hold a key.
-@verb(
-    "assistant run",
-    Risk.RUNS,
-    PEOPLE,
-    section=SECTION,
-    show=results.show,
-    shortfall=results.failure,
-    recorded=False,
-)
+
+@request_verb("assistant run", Risk.RUNS, PEOPLE)
 @spread_flags()
 async def run(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     progress: Progress,
     /,
@@ -49,21 +38,18 @@ async def run(
     jsonl: Jsonl = False,
     quiet: Quiet = False,
     verbose: Verbose = False,
-) -> dict[str, Any]:
+) -> Answer:
     """Have the coding agent carry out one request in this folder, and print its answer."""
-    talk = await talks.open(caller, flags)
-    try:
-        running = await talks.begin(talk, caller, text, flags)
+    async with conversations.using(caller, flags) as opened:
+        running = await conversations.begin(opened, caller, text, flags)
         with running.attended():
             late = "waiting for the answer. What was done stays done."
             return await follow(running, progress, timeout, late, jsonl=jsonl, quiet=quiet, verbose=verbose)
-    finally:
-        talks.close(talk)
 
 
 @verb("assistant undo", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
 async def undo(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     /,
     session: Annotated[
@@ -71,37 +57,30 @@ async def undo(
     ] = None,
     root: Root = None,
     skip_conflicts: Annotated[bool, Opt("Leave what has been changed since, and undo the rest.")] = False,
-) -> dict[str, str]:
+) -> TextResult:
     """Take back a conversation's last turn that changed files."""
     if session is None:
-        session = await talks.archive.latest_with_changes(talks.root(caller, root))
-    talk = await talks.open(caller, Flags(root=root, session=session))
-    try:
-        with talk.held():
-            plans, flag = talks.office.plans, "--skip-conflicts"
-            return {
-                "text": await undoing.undo(plans, talk.conversation, caller, skips=skip_conflicts, flag=flag)
-            }
-    finally:
-        talks.close(talk)
+        session = await conversations.archive.latest_with_changes(conversations.root(caller, root))
+    async with conversations.using(caller, Flags(root=root, session=session)) as opened:
+        with opened.held():
+            undo_turn = partial(undoing.undo, conversations.office.plans, opened.conversation, caller)
+            return {"text": await undo_turn(skips=skip_conflicts, flag="--skip-conflicts")}
 
 
 @verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=listings.show_tools)
 async def tools(
-    talks: Talks, caller: Caller, progress: Progress, /, root: Root = None, config: ConfigFile = None
-) -> list[dict[str, Any]]:
+    conversations: Talks, caller: Caller, progress: Progress, /, root: Root = None, config: ConfigFile = None
+) -> list[ToolRow]:
     """List the model's tools. Agents see only the built-in ones."""
     if caller.agent:
-        return listings.described(kits.for_route(None, talks.office.config.settings, ()))
-    talk = await talks.open(caller, flags := Flags(root=root, config=config, no_session=True))
-    try:
-        await talk.thinker.read_project(caller, flags.config)
-        await talk.thinker.load_extensions(caller)
-        for problem in talk.thinker.problems:
+        return listings.described(kits.for_route(None, conversations.office.config.settings, ()))
+    flags = Flags(root=root, config=config, no_session=True)
+    async with conversations.using(caller, flags) as opened:
+        await opened.runner.read_project(caller, flags.config)
+        await opened.runner.load_extensions(caller)
+        for problem in opened.runner.problems:
             progress.tell(problem)
-        return listings.described(talk.thinker.tools())
-    finally:
-        talks.close(talk)
+        return listings.described(opened.runner.tools())
 
 
 @verb("assistant trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
@@ -111,30 +90,31 @@ async def trust(
     /,
     folder: Annotated[str, Arg("The folder, with all that is inside it.", "DIR")] = ".",
     remove: Annotated[bool, Opt("Trust it no longer.")] = False,
-) -> dict[str, str]:
+) -> TextResult:
     """Trust a folder, as `zerotui trust` does."""
     if not remove:
         check_folder(caller.path(folder))
     return {"text": await set_trust(config, caller, caller.path(folder), remove=remove)}
 
 
-def _show_decision(decision: dict[str, Any]) -> str:
+def _show_decision(decision: DecisionFields) -> str:
     if not (weighed := decision["probabilities"]):
         return f"{decision['choice'] or 'no answer'} (the model gave no probabilities)"
-    return table([(name, f"{weighed[name]:.3f}") for name in sorted(weighed, key=weighed.get, reverse=True)])
+    likeliest_first = sorted(weighed, key=weighed.__getitem__, reverse=True)
+    return table([(name, f"{weighed[name]:.3f}") for name in likeliest_first])
 
 
 @verb("assistant decide", Risk.READS, PEOPLE, section=SECTION, show=_show_decision, recorded=False)
 async def decide(
-    talks: Talks,
+    conversations: Talks,
     caller: Caller,
     /,
     question: Annotated[decisions.Question, Arg("The question.")],
     text: Text,
     model: ModelName = None,
     base_url: BaseUrl = None,
-) -> dict[str, Any]:
+) -> DecisionFields:
     """Ask one of the decision step's questions about a text, and print each option's probability."""
-    choice = await talks.choice_here(caller, Flags(no_session=True, model=model, base_url=base_url))
-    opened = await talks.office.models.open(choice, caller.folder)
-    return (await decisions.decide(opened, question, text)).as_data()
+    choice = await conversations.choice_here(caller, Flags(no_session=True, model=model, base_url=base_url))
+    classifier = await conversations.office.models.open(choice, caller.folder)
+    return (await decisions.decide(classifier, question, text)).as_data()

@@ -1,1 +1,1 @@
-"""The tools for a workspace: its files, commands, the web, plugins and MCP servers."""
+"""These are the model's tools: for panes, files, commands, the web, plugins and MCP servers."""

@@ -1,4 +1,4 @@
-"""Changing a file as a plan: prepared from the version that the model saw, shown, approved and applied."""
+"""A file is changed as a plan: prepared from the version that the model saw, approved and applied."""
 
 import os
 import time
@@ -13,8 +13,8 @@ from zerotui.assistant.consent import Act, DeclinedError, Level
 from zerotui.assistant.guards import StaleError
 from zerotui.assistant.sight import Part, digest_of
 from zerotui.assistant.talks.project import OWN_TOOLS
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import risky, secrecy, secret_files
-from zerotui.assistant.tools.bench import Bench
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.paths import is_within
 from zerotui.core.redaction import remember
@@ -25,9 +25,12 @@ Plan = dict[str, Any]
 _SPARE_SECONDS = 5
 
 
-async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
-    conversation, found = bench.conversation, await bench.look("locate", path=given)
-    path, shown, is_new = found["path"], printable(found["path"]), found["nature"] == "nothing"
+async def change(context: ToolContext, given: str, fields: dict[str, str]) -> str:
+    conversation = context.conversation
+    found = await context.locate(given)
+    path = found["path"]
+    shown = printable(path)
+    is_new = found["nature"] == "nothing"
     stale = StaleError(
         f"{shown} has changed since you saw it, so nothing was written. Read it, and try again."
     )
@@ -38,92 +41,94 @@ async def change(bench: Bench, given: str, fields: dict[str, str]) -> str:
     if is_new and "content" not in fields:
         raise ZerotuiError(f"There is no {shown}. Use write_file to create it.")
     is_replaced = "content" in fields and not found["is_empty"]
-    is_own = conversation.sight.made.get(path) == found["version"]
-    if is_replaced and not (is_own or conversation.sight.has_read_through(path)):
-        raise unseen(bench, path)
+    is_own = conversation.seen.made.get(path) == found["version"]
+    if is_replaced and not (is_own or conversation.seen.has_read_through(path)):
+        raise unseen(context, path)
     if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
-        await secrecy.allow_reading(bench, path, found["version"])
+        await secrecy.allow_reading(context, path, found["version"] or "")
     step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
-    about = {"root": bench.root, "title": title, "conversation": conversation.id}
-    prepare = partial(bench.office.plans.ask, "change", None, step=step, **about)
+    about = {"root": context.root, "title": title, "conversation": conversation.id}
+    prepare = partial(context.office.plans.ask, "change", None, step=step, **about)
 
     try:
         plan = await prepare()
         if not plan["actions"]:
-            await bench.office.plans.ask("cancel", None, plan=plan["id"])
+            await context.office.plans.ask("cancel", None, plan=plan["id"])
             return f"{shown} is already like that."
         action = plan["actions"][-1]
         if found["is_secret"]:  # the diff is stored in the dock's chat
             remember(secret_files.values_in("\n".join(line[1:] for line in action["diff"])))
         try:
-            _check_diff(bench, path, action["diff"], is_replaced=is_replaced and not is_own)
+            _check_diff(context, path, action["diff"], is_replaced=is_replaced and not is_own)
         except RefusedError:
-            await bench.office.plans.ask("cancel", None, plan=plan["id"])
+            await context.office.plans.ask("cancel", None, plan=plan["id"])
             raise
-        await carry_out(bench, plan, _act(bench, doing, action), prepare, shown)
+        await carry_out(context, plan, _act(context, doing, action), prepare, shown)
     except ZerotuiError as error:
-        if not isinstance(error, DeclinedError) and await bench.look("locate", path=given) != found:
+        if not isinstance(error, DeclinedError) and await context.locate(given) != found:
             raise stale from None
         raise
-    conversation.note_version(path, version := action["after"], is_own_edit="content" not in fields)
+    version = action["after"]
+    conversation.note_version(path, version, is_own_edit="content" not in fields)
     if "content" in fields:
-        conversation.sight.add(Part(path, version, 1, 1, 1, digest_of(fields["content"])))
-        conversation.sight.note_whole(path)
+        conversation.seen.add(Part(path, version, 1, 1, 1, digest_of(fields["content"])))
+        conversation.seen.note_whole(path)
     if found["is_secret"]:
-        conversation.leave.secret_files.add((path, version))
+        conversation.grants.secret_files.add((path, version))
     return f"{'Created' if is_new else 'Edited'} {shown}."
 
 
-def unseen(bench: Bench, path: str) -> RefusedError:
-    """The refusal to replace a file. From now on, a command that would remove it needs a person's yes."""
-    sight = bench.conversation.sight
-    sight.incomplete.add(path)
-    if path in sight.redacted:
+def unseen(context: ToolContext, path: str) -> RefusedError:
+    """Return the refusal to replace a file. From now on, a command that would remove it needs a yes."""
+    seen = context.conversation.seen
+    seen.incomplete.add(path)
+    if path in seen.redacted:
         return RefusedError(
             f"{printable(path)} holds secrets that were hidden from you, so it was not replaced. "
             "Use edit_file on pieces that have no secret, or ask the user to change it."
         )
-    line = sight.first_unseen(path)
+    line = seen.first_unseen(path)
     return RefusedError(
         f"You have not seen all of {printable(path)}, so it was not replaced. "
         f"Change a piece with edit_file, or read it from line {line} to its end first."
     )
 
 
-def _check_diff(bench: Bench, path: str, diff: list[str], *, is_replaced: bool) -> None:
+def _check_diff(context: ToolContext, path: str, diff: list[str], *, is_replaced: bool) -> None:
     added, removed, kept = ([line[1:] for line in diff if line.startswith(sign)] for sign in "+- ")
-    secrecy.refuse_placeholders(bench, "\n".join(added), "\n".join(removed))
+    secrecy.refuse_placeholders(context, "\n".join(added), "\n".join(removed))
     # A file that outgrows the context can be replaced by another, but not written again from memory.
     is_shortened = kept and len(added) < len(removed)
-    if is_replaced and is_shortened and bench.conversation.sight.first_unseen(path):
-        bench.conversation.sight.incomplete.add(path)
+    if is_replaced and is_shortened and context.conversation.seen.first_unseen(path):
+        context.conversation.seen.incomplete.add(path)
         raise RefusedError(
             f"Not all of {printable(path)} fits in your context, so it was not replaced. Use edit_file."
         )
 
 
-def _act(bench: Bench, doing: str, action: dict[str, Any]) -> Act:
-    warning = _warning(bench, action["path"], action["diff"])
+def _act(context: ToolContext, doing: str, action: dict[str, Any]) -> Act:
+    warning = _warning(context, action["path"], action["diff"])
     name = printable(action["path"])
     heading = ["--- " + (name if action["before"] else "/dev/null"), f"+++ {name}"]
     preview = "\n".join([*heading, *map(printable, action["diff"])])
     return Act(doing, Level.RISKY if warning else Level.MEDIUM, warning, preview, "edits")
 
 
-def _warning(bench: Bench, path: str, diff: list[str]) -> str:
-    """Some writes would amount to approving a command, or to approving oneself."""
-    paths, project, full = bench.office.mux.paths, bench.conversation.project, os.path.join(bench.root, path)
-    if any(line.startswith("-") and bench.request.redact(line) != line for line in diff):
+def _warning(context: ToolContext, path: str, diff: list[str]) -> str:
+    """Return a warning if a write would amount to approving a command, or to approving oneself."""
+    paths = context.office.mux.paths
+    project = context.conversation.project
+    full = os.path.join(context.root, path)
+    if any(line.startswith("-") and context.request.redact(line) != line for line in diff):
         return "It changes the line with your API key, which the model cannot see."
     if ".git" in path.lower().split("/"):
         return "git runs what its own folder says."
     if any(is_within(full, os.path.realpath(own)) for own in (paths.config_folder, paths.state_folder)):
         return "It is one of zerotui's own files."
-    if any(
-        is_within(full, folder) for folder in (*project.tool_folders, os.path.join(bench.root, OWN_TOOLS))
-    ):
+    tool_folders = *project.tool_folders, os.path.join(context.root, OWN_TOOLS)
+    if any(is_within(full, folder) for folder in tool_folders):
         return "It would run as one of the assistant's tools."
     is_steered = os.path.basename(path).lower() in risky.SETTINGS_FILES and any(
         risky.steers_the_assistant(line) for line in diff if line.startswith(("+", "-"))
@@ -132,19 +137,20 @@ def _warning(bench: Bench, path: str, diff: list[str]) -> str:
 
 
 async def carry_out(
-    bench: Bench, plan: Plan, act: Act, prepare: Callable[[], Awaitable[Plan]], subject: str
+    context: ToolContext, plan: Plan, act: Act, prepare: Callable[[], Awaitable[Plan]], subject: str
 ) -> None:
-    plans = bench.office.plans
+    plans = context.office.plans
     try:
-        await bench.consent.require(act)
+        await context.consent.require(act)
         if plan["expires"] < time.time() + _SPARE_SECONDS:  # the person took their time
-            approved, plan = plan, await prepare()
-            if plan["actions"] != approved["actions"]:
+            approved = plan["actions"]
+            plan = await prepare()
+            if plan["actions"] != approved:
                 raise StaleError(
                     "The files changed while the user was asked, so nothing was done. Try again."
                 )
         # First, so that a crash leaves it within reach of /undo.
-        await bench.conversation.note_plan(plan["id"], subject)
+        await context.conversation.note_plan(plan["id"], subject)
     except BaseException:
         with trio.CancelScope(shield=True), suppress(ZerotuiError):
             await plans.ask("cancel", None, plan=plan["id"])
@@ -152,8 +158,8 @@ async def carry_out(
 
     def show(doing: str, done: int, total: int) -> None:
         if total > 1:
-            bench.display.acting(f"{doing} {done:,} of {total:,}")
+            context.display.acting(f"{doing} {done:,} of {total:,}")
 
-    result = await plans.apply(bench.person, plan["id"], plan["digest"], show, is_news=False)
+    result = await plans.apply(context.person, plan["id"], plan["digest"], show, is_news=False)
     if result["state"] != "succeeded":
         raise RefusedError(f"The plan {plan['id']} did not succeed. {result['reason']}")

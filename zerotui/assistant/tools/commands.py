@@ -1,4 +1,4 @@
-"""The tool that runs a shell command."""
+"""This tool runs a shell command."""
 
 import re
 import shutil
@@ -11,9 +11,10 @@ from pydantic import Field
 
 from zerotui.assistant.consent import Act, Level
 from zerotui.assistant.delegates import DELEGATE
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import overwriting, risky, secrecy, secret_files
-from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.files import contents
+from zerotui.assistant.tools.operations import FIND_SECRETS
 from zerotui.core import marks, shell_commands
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.redaction import remember
@@ -28,7 +29,7 @@ _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))")
 
 
 class _Output:
-    """Its start and its end."""
+    """This buffer keeps the start and the end of a command's output."""
 
     def __init__(self, room: int) -> None:
         self.size = 0
@@ -36,7 +37,7 @@ class _Output:
         self._head, self._tail = bytearray(), bytearray()
 
     def add(self, data: bytes) -> bool:
-        """Return whether to read on."""
+        """Take more output, and return whether to read on."""
         self.size += len(data)
         spare = self._room // 4 - len(self._head)
         self._head += data[:spare]
@@ -45,54 +46,60 @@ class _Output:
 
     def text(self) -> str:
         missing = self.size - len(self._head) - len(self._tail)
-        data = self._head + f"\n[{missing:,} bytes left out]\n".encode() * bool(missing) + self._tail
+        gap = f"\n[{missing:,} bytes left out]\n" if missing else ""
+        data = self._head + gap.encode() + self._tail
         return without_controls(_ESCAPES.sub("", data.decode(errors="replace"))).strip("\n")
 
 
 @verb("run_command", Risk.RUNS, EVERYONE, section=None)
 async def run_command(
-    bench: Bench, /, command: Annotated[str, Arg("A shell command."), Field(min_length=1)]
+    context: ToolContext, /, command: Annotated[str, Arg("A shell command."), Field(min_length=1)]
 ) -> str:
     """Run a command in the workspace, and get its output. It gets no input, and leaves nothing running."""
     if sys.platform == "win32":  # `risky` could not warn of what cmd or PowerShell would do
         raise ZerotuiError("The coding agent runs no commands on Windows. Use WSL, or type it in a pane.")
     if "\0" in command or len(command) > MAX_COMMAND:
         raise ZerotuiError(f"A command is plain text of at most {MAX_COMMAND:,} characters. Write a script.")
-    secrecy.refuse_placeholders(bench, command)
-    effects = await trio.to_thread.run_sync(risky.effects_of, command, bench.root)
-    await overwriting.refuse_replacing_unseen(bench, effects)
-    listed = await trio.to_thread.run_sync(risky.reason, command, bench.root)
-    warning = f"{listed} {await overwriting.warning(bench, effects)}".strip() or await bench.doubt(command)
+    secrecy.refuse_placeholders(context, command)
+    effects = await trio.to_thread.run_sync(risky.effects_of, command, context.root)
+    await overwriting.refuse_replacing_unseen(context, effects)
+    listed = await trio.to_thread.run_sync(risky.reason, command, context.root)
+    warning = f"{listed} {await overwriting.warning(context, effects)}".strip()
+    if context.doubt and not warning:
+        warning = await context.doubt(command)
     level = Level.RISKY if warning else Level.HIGH
-    await bench.consent.require(Act(f"run: {command}", level, warning, kind=f"`{command}`"))
-    await bench.conversation.note_irreversible(command)
-    output = _Output(bench.room)
-    made = await overwriting.files_to_make(bench, effects)
-    ending = bench.remark = await _run(bench, command, output)
-    await overwriting.note_made(bench, made)
+    await context.consent.require(Act(f"run: {command}", level, warning, kind=f"`{command}`"))
+    await context.conversation.note_irreversible(command)
+    output = _Output(context.room)
+    made = await overwriting.files_to_make(context, effects)
+    ending = context.remark = await _run(context, command, output)
+    await overwriting.note_made(context, made)
     if not (text := output.text()):
         return f"{ending.capitalize()}, with no output."
-    known = await bench.look("secret_values")
+    known = await context.look(FIND_SECRETS, "", None)
     if listed == risky.SECRET:  # the person has allowed just that
         remember(each for each in (*known, *secret_files.values_in(text)) if each in text)
         remark = secret_files.REMARK
     else:
-        whole_text, text = bench.request.redact(text), secrecy.hide(bench, text, known)
-        remark = secrecy.HIDDEN * (text != whole_text)
-    bench.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
+        whole_text = context.request.redact(text)
+        text = secrecy.hide(context, text, known)
+        remark = "" if text == whole_text else secrecy.HIDDEN
+    context.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
     return f"{ending.capitalize()}.\n{contents('the command', text)}\n{remark}".strip()
 
 
-async def _run(bench: Bench, command: str, output: _Output) -> str:
-    """Return how it ended."""
-    environment = {name: value for name, value in bench.environment.items() if name != "LLM_API_KEY"}
+async def _run(context: ToolContext, command: str, output: _Output) -> str:
+    """Run a command, and return words for how it ended."""
+    environment = {name: value for name, value in context.environment.items() if name != "LLM_API_KEY"}
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
-    seconds, running = bench.office.config.settings.command_seconds, bench.office.delegates.commands
-    mark, traits = marks.mark_for("", DELEGATE), traits_in(bench.environment)
+    seconds = context.office.config.settings.command_seconds
+    running = context.office.delegates.commands
+    mark = marks.mark_for("", DELEGATE)
+    traits = traits_in(context.environment)
     quiet = Environment(environment | _QUIET | {marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
-        afterwards.enter_context(bench.office.config.holds.assistant_at_work())
-        async with shell_commands.started(argv, bench.root, quiet, ends_jobs=True) as process:
+        afterwards.enter_context(context.office.config.holds.assistant_at_work())
+        async with shell_commands.started(argv, context.root, quiet, ends_jobs=True) as process:
             marks.put(process.pid, mark)
             running[process.pid] = Environment(environment, traits)
             afterwards.callback(running.pop, process.pid)

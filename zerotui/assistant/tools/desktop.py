@@ -1,15 +1,14 @@
-"""The verbs of ``os`` and ``scrap`` as the assistant's tools."""
+"""This module offers the verbs of ``os`` and ``scrap`` as the assistant's tools."""
 
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
 from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import Tool
-from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.changing import carry_out
 from zerotui.core import plan_text
 from zerotui.core.callers import Caller
@@ -23,13 +22,16 @@ from zerotui.mux.service import Mux
 _NO_RETRY = " Do not try again; tell the user."
 
 
-def _desktop(bench: Bench) -> Desktop:
-    """Input can do all that a command can, so it needs the same approval, besides the gate."""
+def _desktop(context: ToolContext) -> Desktop:
+    """Return a desktop that asks the person.
 
-    async def permit(level: Level, kind: str, caller: Caller, wish: str) -> None:
-        await bench.consent.require(Act(wish, level, kind=kind))
+    Input can do all that a command can, so it needs the same approval, besides the gate.
+    """
 
-    office = bench.office
+    async def permit(level: Level, kind: str, caller: Caller, words: str) -> None:
+        await context.consent.require(Act(words, level, kind=kind))
+
+    office = context.office
     return Desktop(
         office.mux.paths,
         office.supervisor,
@@ -41,34 +43,32 @@ def _desktop(bench: Bench) -> Desktop:
     )
 
 
-@dataclass(frozen=True)
 class DesktopTool:
-    verb: Verb
+    """A desktop tool runs one of the desktop's verbs for a model."""
 
-    @property
-    def name(self) -> str:
-        return self.verb.name.replace(" ", "_").replace("-", "_").replace("keypress", "key_press")
-
-    @property
-    def help(self) -> str:
-        return self.verb.help
-
-    @property
-    def risk(self) -> Risk:
-        return self.verb.risk
+    def __init__(self, wrapped: Verb) -> None:
+        self.verb = wrapped
+        self.name = wrapped.name.replace(" ", "_").replace("-", "_").replace("keypress", "key_press")
+        self.help = wrapped.help
+        self.risk = wrapped.risk
 
     def tool_schema(self) -> dict[str, Any]:
         return self.verb.tool_schema()
 
     def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        for name in arguments.keys() - self.tool_schema()["properties"].keys():
-            raise UsageError(f"`{self.name}` has no argument {name!r}.")  # least of all allow_input
+        if strays := arguments.keys() - self.tool_schema()["properties"].keys():
+            raise UsageError(f"`{self.name}` has no argument {strays.pop()!r}.")  # least of all allow_input
         return self.verb.check(caller, arguments)
 
     async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
-        bench = services[Bench]
-        assert isinstance(bench, Bench)
-        own = {Desktop: _desktop(bench), Mux: bench.office.mux, Caller: bench.person, Progress: Progress()}
+        context = services[ToolContext]
+        assert isinstance(context, ToolContext)
+        own = {
+            Desktop: _desktop(context),
+            Mux: context.office.mux,
+            Caller: context.person,
+            Progress: Progress(),
+        }
         try:
             result = await self.verb.run(own, checked)
             if self.verb is scrap_verbs.capture:
@@ -79,12 +79,12 @@ class DesktopTool:
                 text = self.verb.show(result) or json.dumps(result)
         except RefusedError as error:
             raise RefusedError(GATE_DENIED + _NO_RETRY) if str(error) == GATE_DENIED else error from None
-        return quoted(self.name, abridge(bench.request.redact(text), bench.room))
+        return quoted(self.name, abridge(context.request.redact(text), context.room))
 
 
 @verb("os_edit", Risk.RUNS, EVERYONE, section=None)
 async def edit(
-    bench: Bench,
+    context: ToolContext,
     /,
     path: Annotated[str, Arg("A text file. It stays as it is.")],
     copy: Annotated[str, Arg("The new file.")],
@@ -92,18 +92,20 @@ async def edit(
     old: Annotated[str, Arg("The text that it replaces.")] = "",
 ) -> str:
     """Open a file in a desktop editor, edit it there, and save a copy. Only if the user asks for that."""
-    desktop, fields = _desktop(bench), {"old": old, "new": new}
-    with desktop.recording(bench.person, "edit", file=path, copy=copy):
-        if not session.allows_input(bench.environment):
+    desktop = _desktop(context)
+    fields = {"old": old, "new": new}
+    with desktop.recording(context.person, "edit", file=path, copy=copy):
+        if not session.allows_input(context.environment):
             raise RefusedError(GATE_DENIED + _NO_RETRY)
         for end, given in (("from", path), ("to", copy)):
-            fields[end] = os.path.join(bench.root, (await bench.look("locate", path=given))["path"])
+            fields[end] = os.path.join(context.root, (await context.locate(given))["path"])
         prepare = partial(
-            verbs.prepare_edit, desktop, bench.office.plans, bench.person, bench.root, fields, ""
+            verbs.prepare_edit, desktop, context.office.plans, context.person, context.root, fields, ""
         )
-        preview = "\n".join(plan_text.preview(plan := await prepare()))
+        plan = await prepare()
+        preview = "\n".join(plan_text.preview(plan))
         act = Act(f"save an edited copy of {printable(path)} with a desktop editor", Level.HIGH, "", preview)
-        await carry_out(bench, plan, act, prepare, copy)
+        await carry_out(context, plan, act, prepare, copy)
     return f"The editor saved {copy}, which holds what was planned. {path} is unchanged."
 
 

@@ -1,8 +1,8 @@
-"""The workspace's tools as sets, and telling the person of each call."""
+"""This module groups the workspace's tools into sets, and tells the person of each call."""
 
 import os
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,9 +12,9 @@ from zerotui.assistant import directory, pane_tools
 from zerotui.assistant.consent import DeclinedError, Level
 from zerotui.assistant.directory import Entry
 from zerotui.assistant.families import Family, Kit, kit
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import Step, Tool, Toolbox, ask_user, done
 from zerotui.assistant.tools import commands, files, photos, secrecy, web
-from zerotui.assistant.tools.bench import Bench
 from zerotui.assistant.tools.extensions import ForeignTool
 from zerotui.assistant.tools.lessons import remember
 from zerotui.core.errors import ZerotuiError
@@ -36,7 +36,10 @@ _names_the_desktop = re.compile(
 
 
 def family(text: str, work: Kit) -> Family:
-    """Left to itself, a small model edits files that it has not seen, even to answer a question."""
+    """Return the family for work on files, which limits the first call.
+
+    Left to itself, a small model edits files that it has not seen, even to answer a question.
+    """
     foreign = [tool for tool in work.tools if isinstance(tool, ForeignTool)]
     look = [files.read_file] if _names_a_file(text) else [files.grep]
     openers: dict[str, Sequence[Tool]] = {
@@ -50,7 +53,7 @@ def family(text: str, work: Kit) -> Family:
     }
     harmless = [*(tool for tool in work.tools if tool.risk is Risk.READS), *foreign]
     within = [
-        Family(name, work, [*offered, *foreign], harmless * (name in ("question", "list")))
+        Family(name, work, [*offered, *foreign], harmless if name in ("question", "list") else [])
         for name, tools in openers.items()
         if (offered := [tool for tool in tools if tool in work.tools])
     ]
@@ -58,10 +61,11 @@ def family(text: str, work: Kit) -> Family:
 
 
 def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) -> list[Tool]:
-    """Whether plugins and MCP servers work on files or on the web is unknown, so they go with both."""
-    on_the_web = [web.web_read, *[web.web_search] * (settings.search_provider != "none")]
+    """Return a route's tools. Plugins and MCP servers may work on files or the web, so they go with both."""
+    on_the_web = [web.web_read] if settings.search_provider == "none" else [web.web_read, web.web_search]
     by_route = {None: [*_WORK, *on_the_web], "work_in_workspace": [*_WORK], "search_web": on_the_web}
-    return [*by_route[route], *foreign, *[remember] * settings.memory, ask_user] if route in by_route else []
+    always = [remember, ask_user] if settings.memory else [ask_user]
+    return [*by_route[route], *foreign, *always] if route in by_route else []
 
 
 def on_desktop() -> Sequence[Tool]:
@@ -71,19 +75,19 @@ def on_desktop() -> Sequence[Tool]:
 
 
 def for_desktop(text: str, environment: Mapping[str, str], model: Model) -> Sequence[Tool]:
-    """They lengthen every prompt, so they come only where they can work, or where they are asked for."""
+    """Return the desktop's tools only where they can work or are asked for, since they lengthen prompts."""
     is_wanted = model.has_native_calls and (_names_the_desktop(text) or session.is_ready(environment))
     return on_desktop() if is_wanted else ()
 
 
 def is_about_desktop(text: str, entries: list[Entry]) -> bool:
-    """And not about the desktop layout in some file, or a task for some pane."""
+    """Tell whether a request is about the desktop, and not a layout in some file or a task for some pane."""
     is_for_pane = directory.named_in(text, entries) and not re.match(r"(?i)\s*(please )?scrap", text)
     return bool(_names_the_desktop(text) and not _names_a_file(text) and not is_for_pane)
 
 
 def level_of(tool: Tool) -> Level:
-    """For a listing. Each act is judged by itself."""
+    """Return a tool's level for a listing. Each act is judged by itself."""
     if isinstance(tool, ForeignTool):
         return tool.level
     by_risk = {Risk.READS: Level.LOW, Risk.WRITES: Level.MEDIUM, Risk.RUNS: Level.HIGH}
@@ -91,45 +95,45 @@ def level_of(tool: Tool) -> Level:
 
 
 def work(system: str, tools: Sequence[Tool], *, is_native: bool) -> Kit:
-    """Under a grammar, even the answer is a call."""
-    whole = kit("work", [*tools, *[done] * (bool(tools) and not is_native)])
+    """Return the kit for work in a workspace. Under a grammar, even the answer is a call."""
+    whole = kit("work", [*tools, done] if tools and not is_native else [*tools])
     return replace(whole, system=system, examples=whole.examples if files.read_file in tools else ())
 
 
 def has_any(root: str, names: Container[str]) -> bool:
-    """It blocks, but saves starting a worker."""
+    """Tell whether a folder holds any of these names. This call blocks, but saves starting a worker."""
     with suppress(OSError):
         return any(name.lower() in names for name in os.listdir(root))
     return False
 
 
 class Reporting(Toolbox):
-    """Pane tools tell of themselves."""
+    """This toolbox tells the person of each call, except those of pane tools, which do so themselves."""
 
-    def __init__(
-        self, bench: Bench, services: Mapping[type, object], labels: Callable[[], list[str]]
-    ) -> None:
-        super().__init__(bench.request.caller, {**services, Bench: bench}, labels)
-        self._bench = bench
+    def __init__(self, context: ToolContext) -> None:
+        super().__init__(context.request.caller, {ToolContext: context}, context.list_panes)
+        self._context = context
 
     def note_request(self, prompt: Prompt) -> None:
-        self._bench.conversation.sight.note_request(prompt)
+        self._context.conversation.seen.note_request(prompt)
 
     async def run(self, step: Step) -> str:
         is_whole_file = step.tool in (files.read_file, files.write_file)
-        self._bench.conversation.sight.note_call(step.arguments["path"] if is_whole_file else None)
+        self._context.conversation.seen.note_call(step.arguments["path"] if is_whole_file else None)
         if step.tool in pane_tools.TOOLS:
-            return secrecy.hide(self._bench, await super().run(step))
-        started, self._bench.remark = trio.current_time(), ""
+            return secrecy.hide(self._context, await super().run(step))
+        started = trio.current_time()
+        self._context.remark = ""
         try:
             result = await super().run(step)
         except ZerotuiError as error:
             if not isinstance(error, DeclinedError):  # which has been told of
                 self._tell(step, started, one_line(str(error)), is_ok=False)
             raise
-        self._tell(step, started, self._bench.remark, is_ok=True)
+        self._tell(step, started, self._context.remark, is_ok=True)
         return result
 
     def _tell(self, step: Step, started: float, remark: str, *, is_ok: bool) -> None:
-        text, seconds = ": ".join(filter(None, (step.summary, remark))), trio.current_time() - started
-        self._bench.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))
+        text = ": ".join(filter(None, (step.summary, remark)))
+        seconds = trio.current_time() - started
+        self._context.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))

@@ -1,15 +1,15 @@
-"""The tool that proposes a lesson. No tool can approve one."""
+"""This tool proposes a lesson. No tool can approve one."""
 
 from dataclasses import replace
 from typing import Annotated
 
-from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 
 
 @verb("remember", Risk.READS, EVERYONE, section=None)
 async def remember(
-    bench: Bench,
+    context: ToolContext,
     /,
     lesson: Annotated[str, Arg("A sentence or two that make sense alone.")],
     tags: Annotated[str, Arg("Its subjects, apart by commas.")] = "",
@@ -17,10 +17,8 @@ async def remember(
     """Propose a lesson that later work in this project should know. The user reviews it first."""
     from zerotui.memory.verbs.keeping import propose_in  # it loads memory
 
-    here, fields = (
-        replace(bench.request.person, folder=bench.root),
-        {"body": bench.request.redact(lesson), "tags": tags},
-    )
-    entered = await propose_in(bench.office.memory.memories, here, fields, "assistant", bench.loop)
-    bench.remark = f"{entered['id']} {entered['result']}"
+    here = replace(context.request.person, folder=context.root)
+    fields = {"body": context.request.redact(lesson), "tags": tags}
+    entered = await propose_in(context.office.memory.memories, here, fields, "assistant", context.memory_loop)
+    context.remark = f"{entered['id']} {entered['result']}"
     return str(entered["text"])

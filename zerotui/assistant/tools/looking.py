@@ -1,14 +1,14 @@
-"""Listing, finding, searching and reading files, never outside the workspace. This runs in a worker."""
+"""This module lists, finds, searches and reads files in a worker, never outside the workspace."""
 
 import os
 import re
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from zerotui.assistant.tools.operations import INSTRUCTION_FILES, Excerpt, Located
 from zerotui.assistant.tools.secret_files import THIRD_PARTY, is_secret_path, is_settings_path, values_in
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.patterns import compile_pattern
@@ -29,7 +29,7 @@ Rules = list[tuple[str, GitIgnoreSpec]]  # each with its folder, the innermost l
 
 
 def _text_of(data: bytes) -> str | None:
-    """None for a binary file."""
+    """Decode a file's bytes, or return None for a binary file."""
     mark, encoding = encoding_of(data)
     if not mark and b"\0" in data[:8192]:
         return None
@@ -37,11 +37,14 @@ def _text_of(data: bytes) -> str | None:
 
 
 class Workspace:
-    """Links are resolved first, and then the tree opens each part without following any."""
+    """A workspace reader answers one request about a workspace's files.
 
-    def __init__(self, tree: Tree, secret: str, known: Sequence[str]) -> None:
+    Links are resolved first, and then the tree opens each part without following any.
+    """
+
+    def __init__(self, tree: Tree, keys_file: str, known: Sequence[str]) -> None:
         self._tree = tree
-        self._secret = secret
+        self._keys_file = keys_file
         self._known = known  # the person's own secrets
         self._deadline = time.monotonic() + _SEARCH_SECONDS
 
@@ -52,24 +55,26 @@ class Workspace:
         real = os.path.realpath(os.path.join(root, given))
         if given.split("/")[0] == "~" or os.path.commonpath([root, real]) != root:
             raise RefusedError(f"{printable(given)} is outside the workspace, {printable(root)}.")
-        if real == self._secret:
+        if real == self._keys_file:
             raise RefusedError(f"{printable(given)} holds zerotui's keys, and is not for a model.")
         return "" if real == root else os.path.relpath(real, root)
 
     def _existing(self, given: str) -> str:
-        if self._tree.nature(path := self.resolve(given)) != "nothing":
+        path = self.resolve(given)
+        if self._tree.nature(path) != "nothing":
             return path
         folder, _, name = path.rpartition("/")
         near = self._tree.names(folder) if self._tree.nature(folder) == "folder" else []
         raise ZerotuiError(f"There is no {printable(given)}. {suggestion(name, near)}".strip())
 
-    def locate(self, path: str) -> dict[str, Any]:
-        nature = self._tree.nature(path := self.resolve(path))
+    def locate(self, path: str) -> Located:
+        path = self.resolve(path)
+        nature = self._tree.nature(path)
         version = self._tree.version(path, whole=True) if nature == "file" else None
         return {
             "path": path,
             "nature": nature,
-            "version": version and version.digest[:VERSION_LENGTH],
+            "version": version.digest[:VERSION_LENGTH] if version else None,
             "is_empty": not (version and version.size),
             "is_secret": self._is_secret(path),
         }
@@ -78,21 +83,21 @@ class Workspace:
         return is_secret_path(os.path.join(self._tree.root, path))
 
     def _without_secrets(self, path: str, text: str) -> str:
-        """An installed package holds no password of the person's, so it loses only keys."""
+        """Redact a file. An installed package holds no password of the person's, so it loses only keys."""
         if not set(path.split("/")).isdisjoint(THIRD_PARTY):
             return redact_keys(text, self._known)
         return redact_file(text, self._known, is_settings=is_settings_path(path))
 
-    def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> dict[str, Any]:
-        """Read some lines. ``secrets`` is ``file`` for a secret file, or ``some`` if they have any."""
-        given, path, is_secret = printable(path), self._existing(path), is_secret_path(path)
+    def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> Excerpt:
+        """Read as many of the lines as fit in ``room``. With ``hides``, their secrets are redacted."""
+        given = printable(path)
+        is_secret = is_secret_path(path)  # by the name that was given, or by where that leads
+        path = self._existing(path)
         is_secret |= self._is_secret(path)
-        if (nature := self._tree.nature(path)) != "file":
-            raise ZerotuiError(
-                f"{given} is a folder. Use list_files."
-                if nature == "folder"
-                else f"{given} is not a plain file."
-            )
+        nature = self._tree.nature(path)
+        if nature != "file":
+            problem = "is a folder. Use list_files." if nature == "folder" else "is not a plain file."
+            raise ZerotuiError(f"{given} {problem}")
         with self._tree.open(path) as file:
             data = file.read(MAX_FILE + 1)
         if len(data) > MAX_FILE:
@@ -106,44 +111,52 @@ class Workspace:
             raise ZerotuiError(f"{given} has only {len(rows):,} lines.")
         part = "\n".join(rows[line - 1 :][:lines])
         is_cut = len(part) > room and "\n" not in part[:room]
-        remark = "That line is longer, and was cut. " * is_cut
+        remark = "That line is longer, and was cut. " if is_cut else ""
         if len(part) > room:
             part = part[:room].rpartition("\n")[0] or part[:room]
         last = line + part.count("\n")
         if (line, last) != (1, len(rows)):
-            remark += f"Lines {line}-{last} of {len(rows)}." + f" Give line={last + 1} for more." * (
-                last < len(rows)
-            )
-        has_some = rows[line - 1 : last] != clean_rows[line - 1 : last]
-        return {
+            remark += f"Lines {line}-{last} of {len(rows)}."
+        if last < len(rows):
+            remark += f" Give line={last + 1} for more."
+        excerpt: Excerpt = {
             "path": path,
             "text": part,
             "remark": remark.strip(),
             "version": hash_of(data)[:VERSION_LENGTH],
             "whole_lines": None if is_cut or hides else (line, last, len(rows)),
-            "secrets": "file" if is_secret else "some" if has_some else None,
-            "values": values_in(part) if is_secret else secrets_found(part) if has_some else [],
+            "secrets": None,
+            "values": [],
         }
+        if is_secret:
+            excerpt |= {"secrets": "file", "values": values_in(part)}
+        elif rows[line - 1 : last] != clean_rows[line - 1 : last]:
+            excerpt |= {"secrets": "some", "values": secrets_found(part)}
+        return excerpt
 
-    def instructions(self, names: list[str], room: int) -> tuple[str, list[str]]:
-        """Of the files at the top with these names, in any letter case. Also says which are cut."""
+    def instructions(self, room: int) -> tuple[str, list[str]]:
+        """Return the text of the instruction files at the top, in any letter case, and which are cut."""
         found, cut = [], []
-        for name in (name for name in self._tree.names("") if name.lower() in names):
+        for name in (name for name in self._tree.names("") if name.lower() in INSTRUCTION_FILES):
             with suppress(ZerotuiError, OSError):
-                if (part := self.read(name, 1, None, room, hides=True))["secrets"]:
+                part = self.read(name, 1, None, room, hides=True)
+                if part["secrets"]:
                     continue  # a link to a secret file
                 found.append(f"From {name}:\n{part['text']}\n{part['remark']}".strip())
                 room -= len(part["text"])
-                cut += [name] * bool(part["remark"])
+                if part["remark"]:
+                    cut.append(name)
         return "\n\n".join(found), cut
 
     def listing(self, path: str) -> str:
-        if self._tree.nature(path := self._existing(path)) != "folder":
+        path = self._existing(path)
+        if self._tree.nature(path) != "folder":
             raise ZerotuiError(f"{printable(path)} is not a folder. Use read_file.")
         entries = self._entries(path)
         marks = {"folder": "/", "file": "", "other": " (a link or a special file)"}
         lines = [printable(name) + marks[nature] for name, nature in entries[:MAX_LISTED]]
-        lines += [f"and {len(entries) - MAX_LISTED:,} more. Use find_files."] * (len(entries) > MAX_LISTED)
+        if len(entries) > MAX_LISTED:
+            lines.append(f"and {len(entries) - MAX_LISTED:,} more. Use find_files.")
         return "\n".join(lines) or "The folder is empty."
 
     def _entries(self, folder: str) -> list[tuple[str, str]]:
@@ -156,14 +169,15 @@ class Workspace:
             return sorted((entry.name, nature(entry)) for entry in found)
 
     def _rules_in(self, folder: str) -> Rules:
+        path = f"{folder}/.gitignore".lstrip("/")
         with suppress(OSError, ZerotuiError, ValueError, re.error):
-            if self._tree.nature(path := f"{folder}/.gitignore".lstrip("/")) == "file":
+            if self._tree.nature(path) == "file":
                 text = _text_of(self._tree.read(path, _MAX_RULES)) or ""
                 return [(folder, GitIgnoreSpec.from_lines(text.split("\n")))]
         return []
 
     def _walk(self, start: str) -> Iterator[str]:
-        """Plain files that git would not ignore. A folder that is asked for by name is entered anyway."""
+        """Yield the plain files that git would not ignore. A folder asked for by name is entered anyway."""
         if self._tree.nature(start) == "file":
             yield start
             return
@@ -172,15 +186,18 @@ class Workspace:
         waiting = [(start, [] if start and _is_ignored(start + "/", above) else above)]
         while waiting and not self._is_late():
             folder, rules = waiting.pop()
-            rules, inner = rules + self._rules_in(folder), []
+            rules = rules + self._rules_in(folder)
+            inner = []
             with suppress(OSError):
                 for name, nature in self._entries(folder):
                     path = f"{folder}/{name}".lstrip("/")
-                    if name in _NEVER_SEARCHED or _is_ignored(path + "/" * (nature == "folder"), rules):
+                    if name in _NEVER_SEARCHED or _is_ignored(
+                        f"{path}/" if nature == "folder" else path, rules
+                    ):
                         continue
                     if nature == "folder":
                         inner.append((path, rules))
-                    elif nature == "file" and os.path.join(self._tree.root, path) != self._secret:
+                    elif nature == "file" and os.path.join(self._tree.root, path) != self._keys_file:
                         yield path
             waiting += reversed(inner)
 
@@ -191,7 +208,7 @@ class Workspace:
         return max(self._deadline - time.monotonic(), 0.01)
 
     def _matching(self, path: str, glob: str) -> Iterator[str | None]:
-        """None for each file that does not match, so that the work can be cancelled."""
+        """Yield each file that matches, and None for each other, so that the work can be cancelled."""
         start = self._existing(path)
         glob = glob.removeprefix(os.path.join(self._tree.root, "")).removeprefix("./") or "*"
         if glob.startswith(("/", "~/")) or ".." in glob.split("/"):
@@ -203,17 +220,16 @@ class Workspace:
         except (ValueError, re.error):
             raise ZerotuiError(f"{printable(glob)} is not a pattern such as *.py or src/**/*.ts.") from None
         for found in self._walk(start):
-            yield (
-                found if spec.match_file(found) or spec.match_file(found.removeprefix(start + "/")) else None
-            )
+            is_match = spec.match_file(found) or spec.match_file(found.removeprefix(start + "/"))
+            yield found if is_match else None
 
     def _report(self, lines: list[str], most: int, nothing: str) -> str:
         if len(lines) > most:
             return "\n".join([*lines[:most], f"There are more than {most}. Narrow the search."])
-        late = [f"The search stopped after {_SEARCH_SECONDS} s. Narrow it."] * self._is_late()
+        late = [f"The search stopped after {_SEARCH_SECONDS} s. Narrow it."] if self._is_late() else []
         return "\n".join([*lines, *late]) or nothing
 
-    def find(self, pattern: str, path: str) -> Work:
+    def find(self, path: str, pattern: str) -> Work:
         lines: list[str] = []
         for found in self._matching(path, pattern):
             yield None
@@ -222,9 +238,10 @@ class Workspace:
                 break
         return self._report(lines, MAX_LISTED, "No file matches. Ignored files and links are left out.")
 
-    def grep(self, text: str, path: str, glob: str, regex: bool) -> Work:
+    def grep(self, path: str, text: str, glob: str, regex: bool) -> Work:
+        any_case = "(?i)" if text == text.lower() else ""
         try:
-            pattern = compile_pattern("(?i)" * (text == text.lower()) + (text if regex else re.escape(text)))
+            pattern = compile_pattern(any_case + (text if regex else re.escape(text)))
         except ValueError as error:
             raise ZerotuiError(f"The text {error}.") from None
         lines: list[str] = []

@@ -1,11 +1,11 @@
-"""The process that holds the connections to MCP servers."""
+"""This worker holds the connections to MCP servers."""
 
 import json
 import os
 import tempfile
 from collections.abc import Generator
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from typing import IO, Any
 
 import trio
@@ -14,6 +14,8 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from zerotui.assistant.tools import operations
+from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing, ToolRequest
 from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.supervisor import first_cause
@@ -25,32 +27,36 @@ _MAX_RESULT, _MAX_PAGES = 1 << 20, 20
 _PASSED_ON = ("HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER")
 
 
-class Link:
-    """To one server. ``hold`` is its task, which must both open and close the client."""
+class McpConnection:
+    """A connection reaches one MCP server.
 
-    def __init__(self, name: str, server: dict[str, Any], root: str, environment: dict[str, str]) -> None:
+    ``keep_open`` is its task, which must both open and close the client.
+    """
+
+    def __init__(self, name: str, setup: ExtensionSetup) -> None:
         self.name = name
         self.client: Client | None = None
-        self.listed: Future[list[dict[str, Any]]] = Future()
-        self._server = server
-        self._root = root
-        self._environment = {name: environment[name] for name in _PASSED_ON if name in environment}
+        self.listed: Future[list[DeclaredTool]] = Future()
+        self._server = setup["servers"][name]
+        self._root = setup["root"]
+        self._environment = {
+            name: value for name, value in setup["environment"].items() if name in _PASSED_ON
+        }
 
     async def _open(self, stack: AsyncExitStack, said: IO[str]) -> Client:
         server = self._server
         if server["url"]:
             http = await stack.enter_async_context(web.client(server["url"], _READ_SECONDS))
             http.headers.update({"Authorization": f"Bearer {server['key']}"} if server["key"] else {})
-            return await stack.enter_async_context(
-                Client(streamable_http_client(server["url"], http_client=http))
-            )
+            transport = streamable_http_client(server["url"], http_client=http)
+            return await stack.enter_async_context(Client(transport))
         program, *words = map(os.path.expanduser, server["command"])
         started = StdioServerParameters(
             command=program, args=words, env=self._environment | server["env"], cwd=self._root
         )
         return await stack.enter_async_context(Client(stdio_client(started, said)))  # type: ignore[arg-type]
 
-    async def hold(self) -> None:
+    async def keep_open(self) -> None:
         cause = f"it did not answer in {_START_SECONDS} s"
         with tempfile.TemporaryFile("w+", errors="replace") as said:
             try:
@@ -69,8 +75,9 @@ class Link:
                     problem = f"The MCP server {self.name} is left out: {cause.rstrip('.')}."
                     self.listed.set_exception(ZerotuiError(whole(f"{problem} Check [mcp.{self.name}].")))
 
-    async def _list(self, client: Client) -> list[dict[str, Any]]:
-        found, cursor = [], None
+    async def _list(self, client: Client) -> list[DeclaredTool]:
+        found = []
+        cursor = None
         for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             found += page.tools
@@ -96,15 +103,16 @@ def _as_text(result: types.CallToolResult) -> str:
         or f"[{part.type} {getattr(part, 'uri', 'left out')}]"
         for part in result.content
     ]
-    return abridge(
-        whole("\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)), _MAX_RESULT
-    )
+    text = "\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)
+    return abridge(whole(text), _MAX_RESULT)
 
 
-class Host:
+class McpClients:
+    """This class serves the worker's operations, with a connection to each MCP server."""
+
     def __init__(self, portal: BlockingPortal) -> None:
         self._portal = portal
-        self._links: dict[str, Link] = {}
+        self._connections: dict[str, McpConnection] = {}
         self._ended = trio.Event()
         self._nursery: trio.Nursery = portal.start_task(self._keep)[1]
 
@@ -119,40 +127,40 @@ class Host:
         with trio.move_on_after(_CLOSE_SECONDS):
             await self._ended.wait()
 
-    def _link(self, name: str, setup: dict[str, Any]) -> Link:
-        """A server that has failed is started again."""
-        link = self._links.get(name)
-        if link is None or (link.listed.done() and link.client is None):
-            self._links[name] = link = Link(name, setup["servers"][name], setup["root"], setup["environment"])
-            self._portal.call(self._nursery.start_soon, link.hold)
-        return link
+    def _connection(self, name: str, setup: ExtensionSetup) -> McpConnection:
+        """Return the connection to a server. One that has failed is started again."""
+        server = self._connections.get(name)
+        if server is None or (server.listed.done() and server.client is None):
+            self._connections[name] = server = McpConnection(name, setup)
+            self._portal.call(self._nursery.start_soon, server.keep_open)
+        return server
 
-    def handle(self, request: dict[str, Any]) -> Generator[None, None, object]:
-        if request.get("is_last"):
-            return self._portal.call(self._close)
-        if "tool" in request:
-            return (yield from self._call(self._link(request["source"], request["setup"]), request))
-        listing: dict[str, list[Any]] = {"tools": [], "problems": []}
-        for link in [self._link(name, request["setup"]) for name in request["setup"]["servers"]]:
+    def shut_down(self, request: object) -> None:
+        self._portal.call(self._close)
+
+    def list_tools(self, setup: ExtensionSetup) -> Generator[None, None, ToolListing]:
+        listing = ToolListing(tools=[], problems=[])
+        for server in [self._connection(name, setup) for name in setup["servers"]]:
             try:
-                listing["tools"] += yield from working.awaiting(link.listed)
+                listing["tools"] += yield from working.awaiting(server.listed)
             except ZerotuiError as error:
                 listing["problems"].append(str(error))
         return listing
 
-    def _call(self, link: Link, request: dict[str, Any]) -> Generator[None, None, str]:
-        yield from working.awaiting(link.listed)
+    def call_tool(self, request: ToolRequest) -> Generator[None, None, str]:
+        server = self._connection(request["source"], request["setup"])
+        yield from working.awaiting(server.listed)
         try:
-            assert link.client
-            call = self._portal.start_task_soon(link.client.call_tool, request["tool"], request["arguments"])
+            assert server.client
+            call = self._portal.start_task_soon(
+                server.client.call_tool, request["tool"], request["arguments"]
+            )
             result = yield from working.awaiting(call)
         except Exception as error:
-            with suppress(AttributeError):
-                if error.code == types.CONNECTION_CLOSED:  # type: ignore[attr-defined]
-                    del self._links[link.name]
-            raise ZerotuiError(
-                f"The MCP server {link.name} failed: {web.cause(first_cause(error))}."
-            ) from None
+            if getattr(error, "code", None) == types.CONNECTION_CLOSED:
+                del self._connections[server.name]
+            cause = web.cause(first_cause(error))
+            raise ZerotuiError(f"The MCP server {server.name} failed: {cause}.") from None
         if result.is_error:
             raise ZerotuiError(_as_text(result))
         return _as_text(result)
@@ -160,4 +168,9 @@ class Host:
 
 if __name__ == "__main__":
     with start_blocking_portal("trio") as opened:
-        working.serve(Host(opened).handle)
+        clients = McpClients(opened)
+        working.serve(
+            operations.LIST_TOOLS.streamed_by(clients.list_tools),
+            operations.CALL_TOOL.streamed_by(clients.call_tool),
+            operations.SHUT_DOWN.answered_by(clients.shut_down),
+        )

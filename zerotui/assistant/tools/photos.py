@@ -1,4 +1,4 @@
-"""Starting the photo workflow, as a tool, or from a request so plain that it needs no model."""
+"""This module starts the photo workflow, as a tool or from a request too plain to need a model."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import Annotated
 import trio
 
 from zerotui.assistant.consent import Act, Level
-from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.changing import carry_out
 from zerotui.core import plan_text
 from zerotui.core.errors import ZerotuiError
@@ -27,51 +27,48 @@ _plain = re.compile(
 
 
 class NoPhotosError(ZerotuiError):
-    pass
+    """This error says that a folder has no photos at its top."""
 
 
 def parse(text: str, last_answer: str) -> tuple[str, bool] | None:
-    """The folder, which may be empty, and whether to deduplicate."""
+    """For a plain request, return the folder, which may be empty, and whether to deduplicate."""
     if found := _plain(text.strip()):
         return (found["folder"] or "").strip("\"'`"), bool(found["deduplicate"])
     is_a_folder = re.fullmatch(r"""\S+|["'`~/.].*""", text.strip())
     return (text.strip().strip("\"'`"), False) if last_answer == WHICH_FOLDER and is_a_folder else None
 
 
-async def _folder(bench: Bench, given: str) -> str:
-    """Outside the workspace, only a folder that the person has just written, letter for letter."""
-    is_theirs = not bench.request.caller.agent and re.search(
-        rf"""(?<![^\s"'`]){re.escape(given)}/?(?=[.,!?]?(\s|$)|["'`])""", bench.request.text
+async def _folder(context: ToolContext, given: str) -> str:
+    """Resolve the folder. Outside the workspace, the person must have just written it, letter for letter."""
+    is_theirs = not context.request.caller.agent and re.search(
+        rf"""(?<![^\s"'`]){re.escape(given)}/?(?=[.,!?]?(\s|$)|["'`])""", context.request.text
     )
     if is_theirs and given:
-        return bench.person.path(given)
-    return os.path.join(bench.root, (await bench.look("locate", path=given))["path"]).rstrip("/") or "/"
+        return context.person.path(given)
+    return os.path.join(context.root, (await context.locate(given))["path"]).rstrip("/") or "/"
 
 
 @verb("organise_photos", Risk.WRITES, EVERYONE, section=None)
 async def organise_photos(
-    bench: Bench,
+    context: ToolContext,
     /,
     path: Annotated[str, Arg("The folder that holds them.")],
     deduplicate: Annotated[bool, Arg("Whether to set identical copies aside.")] = False,
 ) -> str:
     """Move a folder's photos into a folder for each month."""
-    root, plans = await _folder(bench, path), bench.office.plans
+    root = await _folder(context, path)
+    plans = context.office.plans
     if not await trio.Path(root).is_dir():
         raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
-    fields = {"root": root, "zone": bench.environment.get("TZ"), "deduplicate": deduplicate}
+    fields = {"root": root, "zone": context.environment.get("TZ"), "deduplicate": deduplicate}
     prepare = partial(
-        plans.prepare, "photos", bench.person, lambda doing, *_: bench.display.acting(doing), **fields
+        plans.prepare, "photos", context.person, lambda doing, *_: context.display.acting(doing), **fields
     )
-    if not (plan := await prepare())["actions"]:
-        await plans.cancel(bench.person, plan["id"])
+    plan = await prepare()
+    if not plan["actions"]:
+        await plans.cancel(context.person, plan["id"])
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
     preview = "\n".join(plan_text.preview(plan, _SHOWN_MOVES))
-    await carry_out(
-        bench,
-        plan,
-        Act(f"organise the photos in {printable(root)}", Level.MEDIUM, "", preview),
-        prepare,
-        "the photos",
-    )
+    act = Act(f"organise the photos in {printable(root)}", Level.MEDIUM, "", preview)
+    await carry_out(context, plan, act, prepare, "the photos")
     return f"Organised the photos in {printable(root)}: {plan_text.tally(plan)}. /undo takes it back."

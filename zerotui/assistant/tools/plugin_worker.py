@@ -1,4 +1,4 @@
-"""The process that loads Python plugins and runs their tools."""
+"""This worker loads Python plugins and runs their tools."""
 
 import asyncio
 import hashlib
@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -19,8 +19,11 @@ import docstring_parser
 import pydantic
 
 from zerotui import tools
+from zerotui.assistant.tools import operations
+from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing, ToolRequest
 from zerotui.core import jsonc, working
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.operations import Handler, Operation, Request, Result
 from zerotui.core.text import abridge, whole
 from zerotui.core.userfiles import read_text
 
@@ -52,29 +55,40 @@ def _described(error: BaseException, folder: Path | None = None) -> str:
     return words.rstrip(".") + (f" (line {own[-1].lineno})" if own else "")
 
 
-class Host:
+class PythonPlugins:
+    """This class loads the plugins once, and runs all their code in one thread."""
+
     def __init__(self) -> None:
-        self._listing: dict[str, list[Any]] | None = None
+        self._listing: ToolListing | None = None
         self._functions: dict[tuple[str, str], pydantic.TypeAdapter[Any]] = {}
         self._plugins: list[tools.BasePlugin] = []
         self._thread = ThreadPoolExecutor(1)  # always the same one, as SQLite wants
 
-    def handle(self, request: dict[str, Any]) -> Generator[None, None, object]:
-        try:
-            return (yield from working.awaiting(self._thread.submit(self._serve, request)))
-        except GeneratorExit:
-            os._exit(0)  # nothing else stops a function
+    def handler(
+        self, operation: Operation[Request, None, Result], job: Callable[[Request], Result]
+    ) -> Handler:
+        """Handle an operation in the plugins' thread. Cancelling it ends the process."""
 
-    def _serve(self, request: dict[str, Any]) -> object:
-        if request.get("is_last"):
-            for plugin in reversed(self._plugins):
-                with suppress(Exception):
-                    plugin.shutdown()
-            return None
+        def steps(request: Request) -> Generator[None, None, Result]:
+            try:
+                return (yield from working.awaiting(self._thread.submit(job, request)))
+            except GeneratorExit:
+                os._exit(0)  # nothing else stops a function
+
+        return operation.streamed_by(steps)
+
+    def shut_down(self, request: object) -> None:
+        for plugin in reversed(self._plugins):
+            with suppress(Exception):
+                plugin.shutdown()
+
+    def list_tools(self, setup: ExtensionSetup) -> ToolListing:
         if self._listing is None:
-            self._listing = self._load(**request["setup"])
-        if "tool" not in request:
-            return self._listing
+            self._listing = self._load(setup)
+        return self._listing
+
+    def call_tool(self, request: ToolRequest) -> str:
+        self.list_tools(request["setup"])
         if (function := self._functions.get((request["source"], request["tool"]))) is None:
             raise ZerotuiError("That tool is gone. The user can run /reload.")
         try:
@@ -85,33 +99,34 @@ class Host:
             raise ZerotuiError(whole(abridge(_described(error), 2000))) from None
         return whole(abridge(text, _MAX_RESULT))
 
-    def _load(
-        self, root: str, environment: dict[str, str], folders: list[str], config: dict[str, Any]
-    ) -> dict[str, list[Any]]:
+    def _load(self, setup: ExtensionSetup) -> ToolListing:
+        root = setup["root"]
         os.environ.clear()
-        os.environ.update(environment, ZEROTUI_WORKSPACE=root, ZZM_AGENT_WORKSPACE_ROOT=root)
+        os.environ.update(setup["environment"], ZEROTUI_WORKSPACE=root, ZZM_AGENT_WORKSPACE_ROOT=root)
         os.chdir(root)
         sys.dont_write_bytecode = True
-        sys.path += folders
+        sys.path += setup["folders"]
         _answer_to_zzm_agents_imports()
-        listing: dict[str, list[Any]] = {"tools": [], "problems": []}
-        for folder in map(Path, folders):
+        listing = ToolListing(tools=[], problems=[])
+        for folder in map(Path, setup["folders"]):
             manifests = [folder / "plugin.json"] if (folder / "plugin.json").exists() else []
             found = manifests or sorted([*folder.glob("[!_.]*.py"), *folder.glob("[!_.]*/plugin.json")])
             for path in found:
                 try:
-                    listing["tools"] += self._load_one(path, config)
+                    listing["tools"] += self._load_one(path, setup["config"])
                 except (Exception, SystemExit) as error:
-                    listing["problems"].append(
-                        f"{path} is left out: {_described(error, folder)}. Mend it, and /reload."
-                    )
+                    cause = _described(error, folder)
+                    listing["problems"].append(f"{path} is left out: {cause}. Mend it, and /reload.")
         return listing
 
-    def _load_one(self, path: Path, config: dict[str, Any]) -> list[dict[str, Any]]:
-        registry, manifest, entry = tools._registry, {}, path
+    def _load_one(self, path: Path, config: Mapping[str, Any]) -> list[DeclaredTool]:
+        registry = tools._registry
+        manifest = {}
+        entry = path
         registry._declared.clear()
         if path.suffix == ".json":
-            if not isinstance(given := jsonc.read(read_text(path), path.name).value, dict):
+            given = jsonc.read(read_text(path), path.name).value
+            if not isinstance(given, dict):
                 raise ZerotuiError("it must be a JSON object")
             manifest = {name.lower(): value for name, value in given.items()}
             entry = (path.parent / (manifest.get("entry") or "__init__.py")).resolve()
@@ -139,18 +154,19 @@ class Host:
         function: Callable[..., Any],
         about: str,
         risk: str | None,
-    ) -> dict[str, Any]:
+    ) -> DeclaredTool:
         risk = str(risk or manifest.get("risk_level") or "low").lower()
         if risk not in ("low", "medium", "high"):
             raise ZerotuiError(f"the risk of {function.__name__} must be low, medium or high")
         adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(cast("Any", function))
-        if (schema := adapter.json_schema()).get("type") != "object":
+        schema = adapter.json_schema()
+        if schema.get("type") != "object":
             raise ZerotuiError(f"{function.__name__} must take all its arguments by name")
         text = inspect.getdoc(function) or ""
         # Under a heading on its first line, a docstring has lost the indent that marks the entries.
-        manual = docstring_parser.parse(
-            "\n" + text.replace("\n", "\n    ") if text.startswith("Args:") else text
-        )
+        if text.startswith("Args:"):
+            text = "\n" + text.replace("\n", "\n    ")
+        manual = docstring_parser.parse(text)
         meanings = {each.arg_name: each.description for each in manual.params if each.description}
         for name, member in schema["properties"].items():
             member.pop("title", None)
@@ -171,4 +187,9 @@ class Host:
 
 
 if __name__ == "__main__":
-    working.serve(Host().handle)
+    plugins = PythonPlugins()
+    working.serve(
+        plugins.handler(operations.LIST_TOOLS, plugins.list_tools),
+        plugins.handler(operations.CALL_TOOL, plugins.call_tool),
+        plugins.handler(operations.SHUT_DOWN, plugins.shut_down),
+    )

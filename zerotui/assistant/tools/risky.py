@@ -1,4 +1,7 @@
-"""The fixed list of risky commands. It reads a command's words, so it stops accidents and not a disguise."""
+"""This module checks a command against the fixed list of risky ones.
+
+It reads a command's words, so it stops accidents and not a disguise.
+"""
 
 import glob
 import os
@@ -6,6 +9,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import dropwhile, islice, pairwise, product
@@ -28,19 +32,8 @@ _MAX_DEPTH, _MAX_MATCHES = 5, 1000
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"}
 _WRAPPERS = {
-    "env",
-    "command",
-    "builtin",
-    "exec",
-    "time",
-    "nice",
-    "nohup",
-    "setsid",
-    "timeout",
-    "stdbuf",
-    "xargs",
-    "busybox",
-    "watch",
+    *("env", "command", "builtin", "exec", "time", "nice", "nohup", "setsid", "timeout", "stdbuf", "xargs"),
+    *("busybox", "watch"),
 }
 _CHANGE_ALL = {"rm", "rmdir", "unlink", "mv", "chmod", "chown", "chgrp", "truncate", "tee", "touch", "mkdir"}
 _READ_NO_FILE = {
@@ -70,16 +63,17 @@ _HERE_DOCUMENT = re.compile(
 _COMMENT = re.compile(r"""(\\.|'[^']*'|"(?:\\.|[^"\\])*")|(?<!\S)#[^\n]*""", re.DOTALL)
 
 
-class _Simple(NamedTuple):
-    words: list[str]
-    written: list[str]  # where its output is sent
-    is_piped_into: bool
-    read: list[str]  # where its input comes from
-    replaced: list[str]  # those of `written` that it does not append to
+@dataclass
+class _SimpleCommand:
+    is_piped_into: bool = False
+    words: list[str] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)  # where its output is sent
+    read: list[str] = field(default_factory=list)  # where its input comes from
+    replaced: list[str] = field(default_factory=list)  # those of `written` that it does not append to
 
 
 class Effects(NamedTuple):
-    """What a command does to files, by their full paths."""
+    """Effects say what a command does to files, by their full paths."""
 
     written: list[str]  # its output is sent there
     replaced: list[str]  # with text of its own, as by `echo >` and `cat > FILE <<END`
@@ -100,40 +94,44 @@ def _rules() -> list[dict[str, str]]:
 
 
 def reason(command: str, root: str) -> str:
-    """Why a command is on the list, or nothing. It looks at the disk, to follow links."""
-    return next(_Reading(root).reasons(command, 0), "")
+    """Return why a command is on the list, or nothing. It looks at the disk, to follow links."""
+    return next(_CommandAnalysis(root).reasons(command, 0), "")
 
 
 def effects_of(command: str, root: str) -> Effects:
-    reading = _Reading(root)
-    list(reading.reasons(command, 0))
-    return reading.effects
+    analysis = _CommandAnalysis(root)
+    list(analysis.reasons(command, 0))
+    return analysis.effects
 
 
-def _simple_commands(line: str) -> Iterator[_Simple]:
+def _simple_commands(line: str) -> Iterator[_SimpleCommand]:
     lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=";&|()<>\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    current, redirect = _Simple([], [], False, [], []), ""
+    lexer.whitespace = " \t\r"
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    current = _SimpleCommand()
+    redirect = ""
     for token in lexer:
         if re.fullmatch(r"&?[<>]+[&|]?", token):
             redirect = token
         elif re.fullmatch(r"[;&|()<>\n]+", token):
             yield current
-            current, redirect = (
-                _Simple([], [], bool(re.match(r"\)*\|(?!\|)", token)), [], []),
-                ">" * token.endswith(">"),
-            )
+            current = _SimpleCommand(is_piped_into=bool(re.match(r"\)*\|(?!\|)", token)))
+            redirect = ">" if token.endswith(">") else ""
         elif redirect:
-            current.written.extend([token] * (">" in redirect))
-            current.read.extend([token] * (redirect == "<"))
-            current.replaced.extend([token] * (redirect in (">", ">|", "&>")))
+            if ">" in redirect:
+                current.written.append(token)
+            if redirect == "<":
+                current.read.append(token)
+            if redirect in (">", ">|", "&>"):
+                current.replaced.append(token)
             redirect = ""
         else:
             current.words.append(token)
     yield current
 
 
-class _Reading:
+class _CommandAnalysis:
     def __init__(self, root: str) -> None:
         self._root = root
         self._folder: str | None = root  # None once it cannot be told
@@ -147,7 +145,8 @@ class _Reading:
         inner = [first or second for first, second in _substitutions(line)]
         for found in _HERE_DOCUMENT.finditer(line):
             fed = line[: found.start()].rpartition("\n")[2].split() + found[2].split()
-            inner += [found[3]] * (not _SHELLS.isdisjoint(map(os.path.basename, fed)))
+            if not _SHELLS.isdisjoint(map(os.path.basename, fed)):
+                inner.append(found[3])
         line = _COMMENT.sub(lambda found: found[1] or "", _HERE_DOCUMENT.sub(r"\2", line))
         try:
             commands = list(_simple_commands(line))
@@ -159,9 +158,8 @@ class _Reading:
             is_own_text = _prints_own_text(command, is_fed_it=is_own_text or not command.is_piped_into)
             if is_own_text:
                 self.effects.replaced.extend(filter(None, map(self._resolved, _replaced(command))))
-            self.effects.written.extend(
-                filter(None, map(self._resolved, [*command.written, *_replaced(command)]))
-            )
+            written = [*command.written, *_replaced(command)]
+            self.effects.written.extend(filter(None, map(self._resolved, written)))
             self.effects.destroyed.extend(self._matches(command.replaced))
             if any(map(self._names_secret, _read(command))):
                 yield SECRET
@@ -177,47 +175,40 @@ class _Reading:
             return
         program, rest = os.path.basename(words[0]).lower(), words[1:]
         operands = [word for word in rest if not word.startswith("-")]
-        if program in _WRAPPERS or (
-            program == "find" and any(word.startswith(("-exec", "-ok")) for word in rest)
-        ):
+        finds_and_runs = program == "find" and any(word.startswith(("-exec", "-ok")) for word in rest)
+        if program in _WRAPPERS or finds_and_runs:
             # Any later word may be the program, since its own options are unknown.
-            for index in (
-                n for n, word in enumerate(rest[:12]) if os.path.basename(word) not in (*_WRAPPERS, "find")
-            ):
-                yield from self._of_words(rest[index:], is_piped_into and program != "xargs", inner)
+            for index, word in enumerate(rest[:12]):
+                if os.path.basename(word) not in (*_WRAPPERS, "find"):
+                    yield from self._of_words(rest[index:], is_piped_into and program != "xargs", inner)
+        arguments = " ".join(rest)
         for rule in _rules():
-            if re.fullmatch(rule["program"], program) and re.search(
-                rule.get("arguments", ""), " ".join(rest)
-            ):
+            if re.fullmatch(rule["program"], program) and re.search(rule.get("arguments", ""), arguments):
                 yield rule["why"]
-        if program == "eval" or (
-            program in _SHELLS and any(re.fullmatch(r"-\w*c\w*", word) for word in rest)
-        ):
-            inner.append(" ".join(operands) if program == "eval" else "\n".join(operands))
-        elif (
-            is_piped_into
-            and (program in _SHELLS or _is_interpreter(program))
-            and (not operands or "-s" in rest)
-        ):
+        runs_input = (program in _SHELLS or _is_interpreter(program)) and (not operands or "-s" in rest)
+        if program == "eval":
+            inner.append(" ".join(operands))
+        elif program in _SHELLS and any(re.fullmatch(r"-\w*c\w*", word) for word in rest):
+            inner.append("\n".join(operands))
+        elif is_piped_into and runs_input:
             yield _PIPED
         elif _is_interpreter(program) and rest[:2] == ["-m", "zerotui"]:
             yield from self._of_words(rest[1:], False, inner)
         elif program in ("cd", "pushd"):
             self._folder = self._resolved(operands[0]) if operands else None
-        if program in ("rm", "mv") and any(
-            map(self._is_everything, operands[: -1 if program == "mv" else None])
-        ):
+        removed = operands[:-1] if program == "mv" else operands
+        if program in ("rm", "mv") and any(map(self._is_everything, removed)):
             yield _OUTSIDE
         self.effects.destroyed.extend(self._destroyed(program, rest, operands))
         yield from self._of_targets(_changed(program, rest, operands), words)
 
     def _matches(self, words: list[str]) -> Iterator[str]:
-        """What exists under these names or patterns."""
+        """Yield what exists under these names or patterns."""
         for word in words:
             if self._folder or os.path.isabs(word):
                 path = os.path.join(self._folder or "/", word)
                 found = islice(glob.iglob(os.path.join(glob.escape(self._folder or "/"), word)), _MAX_MATCHES)
-                yield from map(os.path.realpath, [*found, *[path] * os.path.exists(path)])
+                yield from map(os.path.realpath, [*found, *filter(os.path.exists, [path])])
 
     def _destroyed(self, program: str, rest: list[str], operands: list[str]) -> Iterator[str]:
         if program == "git" and operands[:1] in (["rm"], ["mv"]) and "--cached" not in rest:
@@ -249,14 +240,16 @@ class _Reading:
                 yield _OWN
 
     def _resolved(self, word: str) -> str | None:
-        if re.search(r"^~|[$`]|\.\*|\{.*(/|\.\.)", word) or (
-            self._folder is None and not os.path.isabs(word)
-        ):
+        lacks_folder = self._folder is None and not os.path.isabs(word)
+        if lacks_folder or re.search(r"^~|[$`]|\.\*|\{.*(/|\.\.)", word):
             return None
         return os.path.realpath(os.path.join(self._folder or "/", word))
 
     def _names_secret(self, word: str) -> bool:
-        """A file that exists, also by a link, a pattern or `~`, or in a form such as `--file=NAME`."""
+        """Tell whether a word names a secret file that exists.
+
+        It may do so by a link, a pattern or `~`, or in a form such as `--file=NAME`.
+        """
         for name in {word, *re.split(r"""[\s=@:,'"()]+""", word)}:
             name = os.path.expanduser(re.sub(r"^\$\{?HOME\b\}?", "~", name))
             if "$" in name or (self._folder is None and not os.path.isabs(name)):
@@ -270,14 +263,12 @@ class _Reading:
         return False
 
     def _is_everything(self, word: str) -> bool:
-        return self._resolved(word) in (
-            self._root,
-            *(os.path.join(self._root, name) for name in ("*", ".git")),
-        )
+        everything = self._root, os.path.join(self._root, "*"), os.path.join(self._root, ".git")
+        return self._resolved(word) in everything
 
 
-def _read(command: _Simple) -> list[str]:
-    """The words that may name a file that it reads."""
+def _read(command: _SimpleCommand) -> list[str]:
+    """Return the words that may name a file that a command reads."""
     words = list(dropwhile(_KEYWORDS.__contains__, command.words))
     program, *rest = words or [""]
     if program in _READ_NO_FILE and not any(word.startswith(("-exec", "-ok", "--files0")) for word in rest):
@@ -294,13 +285,13 @@ def _git_prints_no_file(words: list[str]) -> bool:
     return action in _GIT_READS_NO_FILE and not (is_verbose or prints)
 
 
-def _prints_own_text(command: _Simple, *, is_fed_it: bool) -> bool:
+def _prints_own_text(command: _SimpleCommand, *, is_fed_it: bool) -> bool:
     program, *rest = command.words or [""]
     passes_input_on = program == "tee" or (program == "cat" and not rest)
     return program in (":", "echo", "printf") or (passes_input_on and is_fed_it and not command.read)
 
 
-def _replaced(command: _Simple) -> list[str]:
+def _replaced(command: _SimpleCommand) -> list[str]:
     program, *rest = command.words or [""]
     is_teeing = program == "tee" and {"-a", "--append"}.isdisjoint(rest)
     return [*command.replaced, *(rest if is_teeing else ())]
@@ -309,9 +300,8 @@ def _replaced(command: _Simple) -> list[str]:
 def _changed(program: str, rest: list[str], operands: list[str]) -> list[str]:
     if program in _CHANGE_ALL:
         return operands
-    if program in _CHANGE_LAST or (
-        program == "sed" and any(re.match(r"-\w*i|--in-place", word) for word in rest)
-    ):
+    edits_in_place = program == "sed" and any(re.match(r"-\w*i|--in-place", word) for word in rest)
+    if program in _CHANGE_LAST or edits_in_place:
         return operands[-1:]
     if program == "find" and ("-delete" in rest or not _CHANGE_ALL.isdisjoint(rest)):
         return operands[:1]
@@ -319,5 +309,6 @@ def _changed(program: str, rest: list[str], operands: list[str]) -> list[str]:
         words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
         return [after for flag, after in pairwise(words) if re.fullmatch(_OUTPUT_FLAGS[program], flag)]
     if program == "git" and operands[:1] in (["clone"], ["init"]):
-        return operands[1 + (operands[0] == "clone") :][-1:]
+        folders = operands[2:] if operands[0] == "clone" else operands[1:]
+        return folders[-1:]
     return [word[3:] for word in rest if program == "dd" and word.startswith("of=")]

@@ -1,4 +1,4 @@
-"""Which files hold secrets by their names, and which values in them are secret."""
+"""This module knows which files hold secrets by their names, and which values in them are secret."""
 
 import os
 import re
@@ -6,8 +6,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
-from zerotui.core.redaction import is_distinctive, secrets_found, secrets_in
+from zerotui.core.redaction import is_distinctive, redact, redact_data, secrets_found, secrets_in
 from zerotui.core.userfiles import encoding_of
 
 # It ends a result that a person has let the model read, and keeps that result from being stored.
@@ -36,12 +37,17 @@ def is_secret_path(path: str) -> bool:
     return bool(re.search(_SECRET, path)) and not re.search(_PUBLIC, path)
 
 
+def scrubbed(data: Any) -> Any:
+    """Return a turn, a state or a request as it may be stored: redacted, and without secret results."""
+    return redact_data(data, lambda text: NOT_STORED if text.endswith(REMARK) else redact(text))
+
+
 def is_settings_path(path: str) -> bool:
     return path.lower().endswith((".yml", ".yaml", ".ini", ".cfg", ".conf", ".cnf", ".properties"))
 
 
 def values_in(text: str) -> list[str]:
-    """The values in a secret file that must not show elsewhere. Words, paths and addresses may."""
+    """Return the values in a secret file that must not show elsewhere. Words, paths and addresses may."""
     entries = {name: value.strip("\"'") for name, value in re.findall(_ASSIGNMENT, text)}
     long_values = (
         value
@@ -54,7 +60,7 @@ def values_in(text: str) -> list[str]:
 
 
 def _paths_under(root: str) -> Iterator[str]:
-    """The shallowest first, since secrets lie near the top and the search may have to give up."""
+    """Yield the shallowest first, since secrets lie near the top and the search may have to give up."""
     folders = [root]
     for folder in folders:
         with suppress(OSError), os.scandir(folder) as entries:
@@ -65,12 +71,13 @@ def _paths_under(root: str) -> Iterator[str]:
 
 
 def values_under(root: str) -> list[str]:
-    """The values in a workspace's secret files. It blocks."""
+    """Return the values in a workspace's secret files. This call blocks."""
     found: list[str] = []
     for path in filter(is_secret_path, islice(_paths_under(root), _MAX_ENTRIES)):
         with suppress(OSError):
             if stat.S_ISREG(os.stat(path).st_mode):
                 with open(path, "rb") as file:
-                    mark, encoding = encoding_of(data := file.read(_MAX_FILE))
+                    data = file.read(_MAX_FILE)
+                mark, encoding = encoding_of(data)
                 found += values_in(data[len(mark) :].decode(encoding, "replace"))
     return found

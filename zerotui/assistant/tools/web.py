@@ -1,4 +1,4 @@
-"""The tools that read a page and search the web."""
+"""These tools read a page and search the web."""
 
 import importlib
 import ipaddress
@@ -12,8 +12,9 @@ import trio
 from pydantic import Field
 
 from zerotui.assistant.consent import Act, Level
-from zerotui.assistant.tools.bench import Bench
+from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.files import contents
+from zerotui.assistant.tools.operations import CONVERT_PAGE, HtmlPage
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.redaction import redact_keys, remembered
 from zerotui.core.text import one_line
@@ -37,12 +38,8 @@ async def _load_client() -> None:
 def _site_of(url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url)
-        if (
-            parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-            and not re.search(r"[@\s\\]", parts.netloc)
-        ):
+        is_plain = parts.hostname and not re.search(r"[@\s\\]", parts.netloc)
+        if parts.scheme in ("http", "https") and is_plain and parts.port != 0:
             return parts.netloc.lower().removeprefix("www.")
     raise ZerotuiError("An address is like https://example.com/page, with no password.")
 
@@ -54,26 +51,29 @@ async def _is_private(host: str) -> bool:
     return False
 
 
-async def _allow_secrets(bench: Bench, act: str) -> None:
-    if redact_keys(plain := unquote(act), remembered()) != plain:
-        await bench.consent.require(Act(act, Level.RISKY, "It would send a secret to that site."))
+async def _allow_secrets(context: ToolContext, act: str) -> None:
+    if redact_keys(unquote(act), remembered()) != unquote(act):
+        await context.consent.require(Act(act, Level.RISKY, "It would send a secret to that site."))
 
 
-async def _allow(bench: Bench, url: str) -> None:
-    """An address can carry data away, or reach this network. So only a site that the person named is free."""
-    site, conversation = _site_of(url), bench.conversation
-    await _allow_secrets(bench, f"read {url}")
-    if site in conversation.sites:
+async def _allow(context: ToolContext, url: str) -> None:
+    """Get approval for an address, which can carry data away or reach this network.
+
+    Only a site that the person named is free.
+    """
+    site = _site_of(url)
+    await _allow_secrets(context, f"read {url}")
+    if site in context.conversation.sites:
         return
     act = Act(f"read {url}", Level.MEDIUM, kind=f"pages of {site}")
-    if url not in conversation.found_pages:
-        await bench.consent.require(act)
+    if url not in context.conversation.found_pages:
+        await context.consent.require(act)
     if await _is_private(urlsplit(url).hostname or ""):
-        await bench.consent.require(Act(act.words, Level.RISKY, "It is on this machine or its network."))
+        await context.consent.require(Act(act.words, Level.RISKY, "It is on this machine or its network."))
 
 
-async def _fetch(bench: Bench, url: str) -> tuple[str, "Fetched"]:
-    await _allow(bench, url)
+async def _fetch(context: ToolContext, url: str) -> tuple[str, "Fetched"]:
+    await _allow(context, url)
     await _load_client()
     from zerotui.llm import web
 
@@ -81,48 +81,49 @@ async def _fetch(bench: Bench, url: str) -> tuple[str, "Fetched"]:
         fetched = await web.fetch(url, {"Accept": "text/markdown, text/html, text/*;q=0.9, */*;q=0.5"})
         if not (fetched.response.is_redirect and "location" in fetched.response.headers):
             return url, fetched
+        before = url
         try:
-            before, url = url, urljoin(url, fetched.response.headers["location"])
+            url = urljoin(url, fetched.response.headers["location"])
         except ValueError:
             raise ZerotuiError("It redirects to no valid address.") from None
         if _site_of(url) != _site_of(before):
-            await _allow(bench, url)
+            await _allow(context, url)
     raise ZerotuiError(f"It redirects more than {_MAX_REDIRECTS} times.")
 
 
 @verb("web_read", Risk.READS, EVERYONE, section=None)
 async def web_read(
-    bench: Bench,
+    context: ToolContext,
     /,
     url: Annotated[str, Arg("Its address."), Field(max_length=_MAX_URL)],
     start: Annotated[int, Arg("The character to start at."), Field(ge=0)] = 0,
 ) -> str:
     """Read a web page as text."""
-    url, (response, body) = await _fetch(bench, url if "://" in url else f"https://{url}")
+    url, (response, body) = await _fetch(context, url if "://" in url else f"https://{url}")
     kind = response.headers.get("content-type", "").partition(";")[0].lower()
     if response.status_code != 200:
         raise ZerotuiError(f"{_site_of(url)} answered {response.status_code}.")
     if not _is_text(kind):
         raise ZerotuiError(f"It is {one_line(kind, 80)}, and not text.")
     if "html" in kind or (not kind and b"<html" in body[:1000].lower()):
-        text = await bench.look(
-            "page", html=body.decode("latin-1"), encoding=response.charset_encoding, url=url
-        )
+        page = HtmlPage(html=body.decode("latin-1"), encoding=response.charset_encoding, url=url)
+        text = await context.look(CONVERT_PAGE, "", page)
     else:
         try:
             text = body.decode(response.encoding or "utf-8", "replace")
         except (LookupError, UnicodeError):
             text = body.decode(errors="replace")
-    end = start + min(bench.room, MAX_PAGE)
-    return contents(_site_of(url), text[start:end]) + f"\nGive start={end} for more." * (end < len(text))
+    end = start + min(context.room, MAX_PAGE)
+    more = f"\nGive start={end} for more." if end < len(text) else ""
+    return contents(_site_of(url), text[start:end]) + more
 
 
-async def _search(bench: Bench, query: str) -> Any:
-    settings = bench.office.config.settings
+async def _search(context: ToolContext, query: str) -> Any:
+    settings = context.office.config.settings
     provider = settings.search_provider
     address = checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
     host = urlsplit(address).netloc
-    key = checked_key(await trio.to_thread.run_sync(keys.key_for, bench.office.mux.paths.keys, host))
+    key = checked_key(await trio.to_thread.run_sync(keys.key_for, context.office.mux.paths.keys, host))
     if not key and provider in _ADDRESSES:
         raise ZerotuiError(f"Searching needs a key. The user can run `zerotui models key {host}`.")
     await _load_client()
@@ -130,9 +131,8 @@ async def _search(bench: Bench, query: str) -> Any:
 
     bearer = {"Authorization": f"Bearer {key}"} if key else {}
     if provider == "tavily":
-        return (await fetch_json(f"{address}/search", bearer, {"query": query, "max_results": _RESULTS}))[
-            "results"
-        ]
+        found = await fetch_json(f"{address}/search", bearer, {"query": query, "max_results": _RESULTS})
+        return found["results"]
     if provider == "brave":
         url = f"{address}/res/v1/web/search?{urlencode({'q': query, 'count': _RESULTS})}"
         found = await fetch_json(url, {"X-Subscription-Token": key, "Accept": "application/json"})
@@ -143,19 +143,19 @@ async def _search(bench: Bench, query: str) -> Any:
 
 @verb("web_search", Risk.READS, EVERYONE, section=None)
 async def web_search(
-    bench: Bench, /, query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)]
+    context: ToolContext, /, query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)]
 ) -> str:
     """Search the web."""
-    await _allow_secrets(bench, f"search the web for {query}")
+    await _allow_secrets(context, f"search the web for {query}")
     try:
         results = [
             (each.get("title") or "", each["url"], each.get("content") or each.get("description") or "")
-            for each in (await _search(bench, query))[:_RESULTS]
+            for each in (await _search(context, query))[:_RESULTS]
         ]
     except (KeyError, TypeError, AttributeError):
         raise ZerotuiError(
             "The search provider's answer has an unknown form. Check search_provider."
         ) from None
-    bench.conversation.found_pages.extend(str(url) for _, url, _ in results)
+    context.conversation.found_pages.extend(str(url) for _, url, _ in results)
     entries = ("\n".join(one_line(re.sub(r"</?strong>", "", str(part))) for part in each) for each in results)
     return contents("web_search", "\n\n".join(entries) or "Nothing was found.")

@@ -1,18 +1,19 @@
-"""The process that searches files and converts pages, so that neither delays a terminal."""
+"""This worker searches files and converts pages, so that neither delays a terminal."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import Any
 
+from zerotui.assistant.tools import operations
 from zerotui.assistant.tools.looking import Workspace
+from zerotui.assistant.tools.operations import FileRequest, Options
 from zerotui.assistant.tools.secret_files import values_under
 from zerotui.core.errors import ZerotuiError
+from zerotui.core.operations import Handler, Operation, Result
 from zerotui.core.working import serve
 from zerotui.plans.tree import Tree
 
 
 def _as_markdown(html: str, encoding: str | None, url: str) -> str:
-    """``html`` has a character for each byte."""
     from urllib.parse import urljoin
 
     from bs4 import BeautifulSoup
@@ -34,21 +35,36 @@ def _as_markdown(html: str, encoding: str | None, url: str) -> str:
     return f"{title}\n\n{body.strip()}".strip()
 
 
-def handle(request: dict[str, Any]) -> Generator[None, None, object]:
-    job, arguments = request["job"], request["arguments"]
-    if job == "page":
-        return _as_markdown(**arguments)
-    if job == "secret_values":
-        return values_under(request["root"])
-    try:
-        with closing(Tree(request["root"])) as tree:
-            result = getattr(Workspace(tree, request["secret"], request.get("known", ())), job)(**arguments)
-            return (yield from result) if isinstance(result, Generator) else result
-    except OSError as error:
-        raise ZerotuiError(
-            f"Cannot use {arguments.get('path') or 'the workspace'}: {error.strerror}."
-        ) from None
+def _in_workspace(
+    operation: Operation[FileRequest[Options], None, Result],
+    job: Callable[[Workspace, str, Options], Result | Generator[None, None, Result]],
+) -> Handler:
+    """Handle an operation with a job that is given the open workspace, the path and the options."""
 
+    def steps(request: FileRequest[Options]) -> Generator[None, None, Result]:
+        try:
+            with closing(Tree(request["root"])) as tree:
+                workspace = Workspace(tree, request["keys_file"], request["secrets"])
+                result = job(workspace, request["path"], request["options"])
+                return (yield from result) if isinstance(result, Generator) else result
+        except OSError as error:
+            raise ZerotuiError(
+                f"Cannot use {request['path'] or 'the workspace'}: {error.strerror}."
+            ) from None
+
+    return operation.streamed_by(steps)
+
+
+HANDLERS = (
+    _in_workspace(operations.LOCATE, lambda workspace, path, _: workspace.locate(path)),
+    _in_workspace(operations.LIST_FOLDER, lambda workspace, path, _: workspace.listing(path)),
+    _in_workspace(operations.READ, lambda workspace, path, options: workspace.read(path, **options)),
+    _in_workspace(operations.FIND, Workspace.find),
+    _in_workspace(operations.GREP, lambda workspace, path, options: workspace.grep(path, **options)),
+    _in_workspace(operations.READ_INSTRUCTIONS, lambda workspace, _, room: workspace.instructions(room)),
+    operations.FIND_SECRETS.answered_by(lambda request: values_under(request["root"])),
+    operations.CONVERT_PAGE.answered_by(lambda request: _as_markdown(**request["options"])),
+)
 
 if __name__ == "__main__":
-    serve(handle)
+    serve(*HANDLERS)

@@ -1,1 +1,1 @@
-"""`zerotui assistant chat`: the prompt, in the calling process. The conversation is in the server."""
+"""The prompt of `assistant chat` runs in the calling process. The conversation is in the server."""

@@ -1,8 +1,8 @@
-"""The line that a request is typed on, with its history and completion."""
+"""This module is the line that a request is typed on, with its history and completion."""
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,26 +13,32 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from zerotui.assistant.schema import LIST_CONVERSATIONS, ChatOpening
 from zerotui.assistant.talks import chat_history
+from zerotui.cli.chat.link import call
+from zerotui.core.errors import ZerotuiError
 from zerotui.core.redaction import remember, secrets_in
 from zerotui.core.text import one_line
 
 
 class _Completer(Completer):
-    """Commands as they are typed, and the workspace's paths on Tab."""
+    """This completer offers commands as they are typed, and the workspace's paths on Tab."""
 
-    def __init__(
-        self, commands: Sequence[Sequence[str]], root: Callable[[], str], sessions: Callable[[], list[str]]
-    ) -> None:
-        self._commands = commands
-        self._sessions = sessions
+    def __init__(self, chat: ChatOpening) -> None:
+        self._chat = chat
         self._paths = PathCompleter(
-            get_paths=lambda: [root()], file_filter=lambda path: one_line(path) == path
+            get_paths=lambda: [chat["flags"]["root"]], file_filter=lambda path: one_line(path) == path
         )
 
+    def _sessions(self) -> list[str]:
+        with suppress(ZerotuiError):
+            return [each["id"] for each in call(LIST_CONVERSATIONS, root=self._chat["flags"]["root"])]
+        return []
+
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        before, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
-        for name, usage, about in self._commands:
+        before = document.text_before_cursor
+        word = document.get_word_before_cursor(WORD=True)
+        for name, usage, about in self._chat["commands"]:
             if before.startswith("/") and name.startswith(before.lower()):
                 yield Completion(name, -len(before), display_meta=about)
             elif complete_event.completion_requested and before.lower() == f"{name} {word.lower()}":
@@ -40,38 +46,34 @@ class _Completer(Completer):
                 yield from (Completion(each, -len(word)) for each in known if each.startswith(word.lower()))
         if complete_event.completion_requested and not before.startswith("/"):
             for found in self._paths.get_completions(Document(word.lstrip("@`'\"(")), complete_event):
-                yield Completion(found.text + "/" * found.display_text.endswith("/"), display=found.display)
+                slash = "/" if found.display_text.endswith("/") else ""
+                yield Completion(found.text + slash, display=found.display)
 
 
 class _Redacted(FileHistory):
-    """The history file, in which each request is redacted and names its conversation."""
+    """In this history file each request is redacted, and names its conversation."""
 
-    def __init__(self, path: str, session: Callable[[], str]) -> None:
+    def __init__(self, path: str, chat: ChatOpening) -> None:
         super().__init__(path)
         self._path = Path(path)
-        self._session = session
+        self._chat = chat
         remember(secrets_in(os.environ))
 
     def store_string(self, string: str) -> None:
         with suppress(OSError):  # a full disk must not end the chat
-            chat_history.append(self._path, self._session(), string)
+            chat_history.append(self._path, self._chat["flags"]["session"], string)
 
 
-def _history(path: str | None, session: Callable[[], str]) -> History:
+def _history(chat: ChatOpening) -> History:
     with suppress(OSError):
-        if path:
+        if path := chat["history"]:
             Path(path).touch(mode=0o600)
-            return _Redacted(path, session)
+            return _Redacted(path, chat)
     return InMemoryHistory()
 
 
-def reader(
-    history: str | None,
-    commands: Sequence[Sequence[str]],
-    root: Callable[[], str],
-    session: Callable[[], str],
-    sessions: Callable[[], list[str]],
-) -> Callable[[], str]:
+def reader(chat: ChatOpening) -> Callable[[], str]:
+    """Return the function that reads a request. It follows the chat's flags as commands replace them."""
     keys = KeyBindings()
 
     @keys.add("escape", "enter")
@@ -80,9 +82,9 @@ def reader(
 
     editor: PromptSession[str] = PromptSession(
         [("ansicyan bold", "> ")],
-        history=_history(history, session),
+        history=_history(chat),
         auto_suggest=AutoSuggestFromHistory(),
-        completer=_Completer(commands, root, sessions),
+        completer=_Completer(chat),
         key_bindings=keys,
         prompt_continuation="  ",
         reserve_space_for_menu=4,

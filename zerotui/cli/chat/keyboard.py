@@ -1,4 +1,4 @@
-"""The terminal's input while a turn runs."""
+"""These functions handle the terminal's input while a turn runs."""
 
 import os
 import sys
@@ -21,7 +21,7 @@ else:
 
 @contextmanager
 def echo(is_on: bool) -> Iterator[None]:
-    """Without it, what is typed ahead waits unseen for the next prompt."""
+    """Turn the echo on or off. Without it, what is typed ahead waits unseen for the next prompt."""
     if sys.platform == "win32" or not sys.stdin.isatty():
         yield
     else:
@@ -36,7 +36,7 @@ def echo(is_on: bool) -> Iterator[None]:
 
 
 def forget_typed() -> None:
-    """What was typed before a question showed is no answer to it."""
+    """Drop what was typed before a question showed, which is no answer to it."""
     if sys.platform == "win32":
         while msvcrt.kbhit():
             msvcrt.getwch()

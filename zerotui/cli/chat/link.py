@@ -1,29 +1,31 @@
-"""One call to the server. Each has its own connection, so the server judges anew who is at the keyboard."""
+"""Each call of the chat has its own connection, so the server judges anew who is at the keyboard."""
 
 import select
 import sys
 from collections import deque
 from contextlib import suppress
-from typing import IO, Any, Self
+from typing import IO, Generic, Self
 
+from zerotui.assistant.schema import TurnEvent
 from zerotui.cli.chat import keyboard
 from zerotui.core import client, errors, liveness, wire
+from zerotui.core.calls import Call, Result
 
 _LEFT = "The server stopped. The conversation is kept, and /undo reaches what this turn changed."
 
 
-class Call:
-    """Closing it cancels the verb."""
+class PendingCall(Generic[Result]):
+    """A pending call is one verb under way in the server. Closing it cancels the verb."""
 
-    def __init__(self, verb: str, **arguments: object) -> None:
-        self.result: Any = None
+    result: Result  # once `next_item` has returned None
+
+    def __init__(self, verb: Call[Result], **arguments: object) -> None:
         self._connection = client.connect_or_start()
         self._received = b""
         self._tries = 2
         self._lines: deque[bytes] = deque()
-        self._request = wire.encode(wire.hello()) + wire.encode(
-            {"type": "call", "id": 1, "verb": verb, "args": arguments}
-        )
+        message = {"type": "call", "id": 1, "verb": verb.name, "args": arguments}
+        self._request = wire.encode(wire.hello()) + wire.encode(message)
 
     def __enter__(self) -> Self:
         self._send()
@@ -43,13 +45,14 @@ class Call:
         own = self._connection.fileno()
         return bool(self._lines) or own in select.select([own, other.fileno()], [], [])[0]
 
-    def next_item(self) -> dict[str, Any] | None:
-        """None once there is a result."""
+    def next_item(self) -> TurnEvent | None:
+        """Return the next event, or None once there is a result."""
         while (message := self._receive())["type"] not in ("item", "result"):
             if message["type"] == "error":
                 raise errors.from_status(message["status"], message["message"])
         if message["type"] == "item":
-            return dict(message["value"])
+            event: TurnEvent = message["value"]
+            return event
         self.result = message["value"]
         return None
 
@@ -61,7 +64,8 @@ class Call:
                 data = b""
                 if isinstance(error, ConnectionResetError) and self._tries:  # it died with the request unread
                     self._connection.close()
-                    self._connection, self._tries = client.connect_or_start(), self._tries - 1
+                    self._connection = client.connect_or_start()
+                    self._tries -= 1
                     self._send()
                     continue
             if not data:
@@ -71,7 +75,7 @@ class Call:
         return wire.decode(self._lines.popleft())
 
 
-def call(verb: str, **arguments: object) -> Any:
-    with Call(verb, **arguments) as made:
+def call(verb: Call[Result], **arguments: object) -> Result:
+    with PendingCall(verb, **arguments) as made:
         made.next_item()
         return made.result

@@ -1,16 +1,16 @@
-"""Showing a conversation as plain lines: answers on standard output, and the rest on standard error."""
+"""The plain view prints answers on standard output, and the rest on standard error."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
+from zerotui.assistant.schema import TurnEvent
 from zerotui.core.text import without_controls
-
-Event = dict[str, Any]
 
 
 class Plain:
+    """This view shows a conversation as plain lines."""
+
     def __init__(self) -> None:
         self._draft = ""  # of the reply under way
         self._shown = ""  # the last whole one
@@ -18,7 +18,8 @@ class Plain:
     def read(self) -> str:
         if sys.stdin.isatty():
             self.prompt("> ")
-        if not (line := sys.stdin.readline()):
+        line = sys.stdin.readline()
+        if not line:
             raise EOFError
         return line.lstrip("\ufeff")
 
@@ -36,7 +37,7 @@ class Plain:
             self._finish_draft()
             self._shown = ""
 
-    def show(self, event: Event) -> None:
+    def show(self, event: TurnEvent) -> None:
         kind, text = event["event"], event["text"]
         if kind == "delta":
             self._write(text)
@@ -51,8 +52,9 @@ class Plain:
             self._report(event)
 
     def _answer(self, text: str) -> None:
-        """It has usually been streamed."""
-        if self._draft and text.startswith(draft := self._draft.strip()):
+        """Print what is missing of an answer, which has usually been streamed."""
+        draft = self._draft.strip()
+        if self._draft and text.startswith(draft):
             self._write(text[len(draft) :].lstrip() if self._draft[-1].isspace() else text[len(draft) :])
         elif text != self._shown:
             self._finish_draft()
@@ -66,7 +68,8 @@ class Plain:
     def _finish_draft(self) -> None:
         if self._draft:
             self._end_reply()
-            self._shown, self._draft = self._draft.strip(), ""
+            self._shown = self._draft.strip()
+            self._draft = ""
 
     # How it looks
 
@@ -77,9 +80,9 @@ class Plain:
         print(end="" if self._draft.endswith("\n") else "\n", flush=True)
 
     def _activity(self, text: str) -> None:
-        pass
+        """Show what the assistant is doing now, which plain lines leave out."""
 
-    def _report(self, event: Event) -> None:
+    def _report(self, event: TurnEvent) -> None:
         if event["event"] == "ask":
             self.tell(f"Allow it to {event['text']}\n{event['warning']}".strip())
         else:

@@ -1,15 +1,18 @@
-"""Reading requests and commands, and putting the agent's questions to the person."""
+"""This loop reads requests and commands, and puts the coder's questions to the person."""
 
 import io
 import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
+from zerotui.assistant import schema
+from zerotui.assistant.schema import ChatOpening, FlagValues, TurnEvent, TurnResult
 from zerotui.cli.chat import keyboard
-from zerotui.cli.chat.link import Call, call
-from zerotui.cli.chat.plain import Event, Plain
+from zerotui.cli.chat.link import PendingCall, call
+from zerotui.cli.chat.plain import Plain
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, slash_command
 
@@ -18,41 +21,29 @@ _SHORTEST_ADVICE = 4  # anything shorter is a slip of the finger
 
 
 class Chat:
-    def __init__(self, opening: dict[str, Any]) -> None:
+    """This class is the prompt of one `assistant chat`, from its greeting to its exit."""
+
+    def __init__(self, opening: Mapping[str, Any]) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
-        self._opening = opening
-        self._flags: dict[str, Any] = opening["flags"]
+        self._opening = cast("ChatOpening", opening)
         self._is_attended = sys.stdin.isatty()
         self._view = Plain()
         self._has_failed = False
-        if (
-            self._is_attended
-            and sys.stdout.isatty()
-            and not opening["plain"]
-            and os.environ.get("TERM") != "dumb"
-        ):
+        can_style = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        if self._is_attended and can_style and not opening["plain"]:
             from zerotui.cli.chat.editing import reader
             from zerotui.cli.chat.styled import Styled
 
-            self._view = Styled(
-                reader(
-                    opening["history"],
-                    opening["commands"],
-                    lambda: self._flags["root"],
-                    lambda: self._flags["session"],
-                    self._sessions,
-                )
-            )
+            self._view = Styled(reader(self._opening))
 
-    def _sessions(self) -> list[str]:
-        with suppress(ZerotuiError):
-            return [each["id"] for each in call("assistant session ls", root=self._flags["root"])]
-        return []
+    @property
+    def _flags(self) -> FlagValues:
+        return self._opening["flags"]
 
     def run(self) -> int:
-        """With its input from a file, its status says whether every line went well."""
+        """Run until the input ends. With input from a file, the status says whether every line went well."""
         self._greet()
         with suppress(EOFError):
             while True:
@@ -67,12 +58,13 @@ class Chat:
                 if text:
                     self._take(text)
         with suppress(ZerotuiError):
-            if call("assistant-close", session=self._flags["session"])["kept"] and self._is_attended:
+            if call(schema.CHAT_CLOSE, session=self._flags["session"])["kept"] and self._is_attended:
                 self._view.tell(f"To go on: zerotui assistant chat --session {self._flags['session']}")
         return int(self._has_failed and not self._is_attended)
 
     def _greet(self) -> None:
-        view, opening = self._view, self._opening
+        view = self._view
+        opening = self._opening
         if self._is_attended:
             home = re.escape(os.path.expanduser("~").rstrip("/"))
             folder = re.sub(rf"^{home}(?=/|$)", "~", self._flags["root"])
@@ -98,12 +90,12 @@ class Chat:
             self._view.tell(str(error), "error")
 
     def _command(self, text: str) -> str:
-        result = call("assistant-command", text=text, flags=self._flags)
-        self._flags = result["flags"]
-        return str(result["text"])
+        result = call(schema.CHAT_COMMAND, text=text, flags=self._flags)
+        self._opening["flags"] = result["flags"]
+        return result["text"]
 
     def _turn(self, text: str) -> str:
-        with Call("assistant-turn", text=text, flags=self._flags, attended=self._is_attended) as turn:
+        with PendingCall(schema.CHAT_TURN, text=text, flags=self._flags, attended=self._is_attended) as turn:
             while event := turn.next_item():
                 self._view.show(event)
                 if event["event"] == "ask" and self._is_attended:
@@ -111,9 +103,9 @@ class Chat:
         self._has_failed |= not turn.result["ok"]
         return ""
 
-    def _ask(self, event: Event, turn: Call) -> None:
-        """The inbox has the same question, and the first answer counts."""
-        always = f", a = always allow {one_line(event['always'], 60)}" * bool(event["always"])
+    def _ask(self, event: TurnEvent, turn: PendingCall[TurnResult]) -> None:
+        """Put a question to the person. The inbox has the same one, and the first answer counts."""
+        always = f", a = always allow {one_line(event['always'], 60)}" if event["always"] else ""
         keyboard.forget_typed()
         while True:
             with keyboard.echo(True):
@@ -129,16 +121,11 @@ class Chat:
                     return
                 line = keyboard.read_line() or "no"
             verdict = _VERDICTS.get(re.sub(r"\W+|\b(please|thanks)\b", "", line.lower()))
-            if (verdict and (always or verdict != "always")) or (
-                not verdict and len(line.strip()) >= _SHORTEST_ADVICE
-            ):
+            advice = "" if verdict else line.strip()
+            is_offered = verdict and (always or verdict != "always")
+            if is_offered or len(advice) >= _SHORTEST_ADVICE:
                 break
         try:
-            call(
-                "assistant-answer",
-                question=event["id"],
-                verdict=verdict or "no",
-                words="" if verdict else line.strip(),
-            )
+            call(schema.CHAT_ANSWER, question=event["id"], verdict=verdict or "no", words=advice)
         except ZerotuiError as error:
             self._view.tell(f"{error} The inbox has the question, if it is still open.", "error")

@@ -1,4 +1,4 @@
-"""Showing a conversation on a terminal: Markdown as it streams, diffs in colour, and a status line."""
+"""The styled view shows Markdown as it streams, diffs in colour, and a status line."""
 
 import textwrap
 from collections.abc import Callable, Iterator
@@ -16,7 +16,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
-from zerotui.cli.chat.plain import Event, Plain
+from zerotui.assistant.schema import TurnEvent
+from zerotui.cli.chat.plain import Plain
 from zerotui.core.text import without_controls
 
 # The terminal's own sixteen colours, so that it suits any theme.
@@ -28,7 +29,7 @@ _parse = MarkdownIt().enable("table").parse
 
 class _Table(TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """A long path must fold, and not be cut."""
+        """Render the table so that a long path folds, and is not cut."""
         for table in super().__rich_console__(console, options):
             for column in table.columns if isinstance(table, Table) else ():
                 column.overflow = "fold"
@@ -39,17 +40,16 @@ class _Markdown(Markdown):
     elements: ClassVar = {**Markdown.elements, "table_open": _Table}
 
     def __init__(self, text: str) -> None:
-        """A link shows its address. What looks like HTML is more often a placeholder, so it stays."""
+        """Have a link show its address. What looks like HTML stays, since it is often a placeholder."""
         super().__init__("", code_theme="ansi_dark", hyperlinks=False)
-        self.parsed = (
-            MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"]).parse(text)
-        )
+        parser = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
+        self.parsed = parser.parse(text)
         for token in (each for block in self.parsed for each in (block, *(block.children or ()))):
             token.content = without_controls(token.content)  # an entity can spell one
 
 
 def _settled(text: str) -> int:
-    """The length of the blocks that more text can no longer change."""
+    """Return the length of the blocks that more text can no longer change."""
     whole_lines = text[: text.rfind("\n") + 1]
     starts = [token.map[0] for token in _parse(whole_lines) if token.level == 0 and token.map]
     return sum(len(line) + 1 for line in text.split("\n")[: starts[-1]]) if len(starts) > 1 else 0
@@ -64,14 +64,23 @@ def _diff(text: str) -> Text:
 
 
 def _hanging(line: str, width: int) -> str:
-    """The last column of a table wraps under itself."""
+    """Wrap the last column of a table under itself."""
     start = line.rfind("  ") + 2
     if not (2 < start < width // 2 and len(line) > width):
         return line
     return textwrap.fill(line[start:], width, initial_indent=line[:start], subsequent_indent=" " * start)
 
 
+_INDENTED: dict[str, Callable[[str], RenderableType]] = {
+    "diff": _diff,
+    "design": _Markdown,
+    "output": lambda text: Text(text, "dim"),
+}
+
+
 class Styled(Plain):
+    """This view shows a conversation on a terminal, in colour."""
+
     def __init__(self, read: Callable[[], str]) -> None:
         super().__init__()
         self._read = read
@@ -88,11 +97,12 @@ class Styled(Plain):
         self._console.print(Text(text, "yellow"), end="")
 
     def tell(self, text: str, kind: str = "note") -> None:
-        is_diff = kind == "reply" and text.startswith("--- ")
-        text = (
-            text if is_diff else "\n".join(_hanging(line, self._console.width) for line in text.split("\n"))
-        )
-        self._console.print((_diff if is_diff else Text)(without_controls(text)), style=_STYLES[kind])
+        if kind == "reply" and text.startswith("--- "):
+            shown = _diff(without_controls(text))
+        else:
+            lines = (_hanging(line, self._console.width) for line in text.split("\n"))
+            shown = Text(without_controls("\n".join(lines)))
+        self._console.print(shown, style=_STYLES[kind])
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -109,7 +119,7 @@ class Styled(Plain):
         self._live = None
 
     def _under_way(self) -> RenderableType:
-        """A block that is taller than the screen shows its end, until it is whole."""
+        """Render the unfinished block. One taller than the screen shows its end, until it is whole."""
         if not self._tail:
             return self._spinner
         lines = self._console.render_lines(_Markdown(self._tail), pad=False)
@@ -135,31 +145,26 @@ class Styled(Plain):
             self._print(Group(_Markdown(blocks), ""))
 
     def _end_reply(self) -> None:
-        blocks, self._tail = self._tail, ""
+        blocks = self._tail
+        self._tail = ""
         self._print(_Markdown(blocks))
 
-    def show(self, event: Event) -> None:
+    def show(self, event: TurnEvent) -> None:
         super().show(event)
         if event["event"] == "answered":
             self._activity("Working")
 
-    def _report(self, event: Event) -> None:
+    def _report(self, event: TurnEvent) -> None:
         kind, text = event["event"], event["text"]
         if kind == "ask":
             self._rest()
-            self._print(
-                Text.assemble(
-                    ("Allow it to ", "yellow"), (text, "bold"), (f"  ({event['risk']} risk)", "dim")
-                )
-            )
+            risk = f"  ({event['risk']} risk)"
+            self._print(Text.assemble(("Allow it to ", "yellow"), (text, "bold"), (risk, "dim")))
             if event["warning"]:
                 self._print(Text(f"! {event['warning']}", "bold red"))
         elif kind == "step":
             self._print(Text.assemble(("✓ ", "green") if event["ok"] else ("✗ ", "red"), (text, "dim")))
-        elif kind in ("diff", "design", "output"):
-            shown = (
-                _diff(text) if kind == "diff" else _Markdown(text) if kind == "design" else Text(text, "dim")
-            )
-            self._print(Padding(shown, (0, 0, 0, 2), expand=False))
+        elif kind in _INDENTED:
+            self._print(Padding(_INDENTED[kind](text), (0, 0, 0, 2), expand=False))
         else:
             self._print(Text(text, "dim"))

@@ -1,6 +1,6 @@
-"""The slash commands of `chat`. Some also work in the dock's AI mode."""
+"""This package finds and runs the slash commands of `chat`. Some also work in AI mode."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import cache
 
 from zerotui.assistant.talks.slash.declaring import Asked, Command, command, commands_in
@@ -28,28 +28,30 @@ def manual(*, in_dock: bool = False) -> list[tuple[str, str, str]]:
 
 def is_for_dock(text: str) -> bool:
     found = slash_command(text.strip())
-    return bool(found and (known := _commands().get(found[1].lower())) and known.in_dock)
+    known = _commands().get(found[1].lower()) if found else None
+    return bool(known and known.in_dock)
 
 
-async def run(asked: Asked, text: str) -> str:
+async def run(typed: Asked, text: str) -> str:
     found = slash_command(text.strip())
-    name, asked.words = (found[1].lower(), found[2] or "") if found else (text, "")
+    name, typed.words = (found[1].lower(), found[2] or "") if found else (text, "")
     if (known := _commands().get(name)) is None:
         hint = suggestion(f"/{name}", (f"/{each}" for each in _commands()))
         raise UsageError(f"There is no command /{one_line(name)}. {hint or '/help lists them.'}")
-    if asked.words and not known.usage:
+    if typed.words and not known.usage:
         raise UsageError(f"/{name} takes nothing after it.")
-    await asked.talk.settle()
-    hold: AbstractContextManager[None] = asked.talk.held() if known.is_exclusive else nullcontext()
-    with hold:
-        return await known.run(asked)
+    await typed.opened.settle()
+    with typed.opened.held() if known.is_exclusive else nullcontext():
+        return await known.run(typed)
 
 
 @command("help", "?", in_dock=True)
-async def _help(asked: Asked) -> str:
+async def _help(typed: Asked) -> str:
     """List these commands."""
     rows = []
-    for name, usage, about in manual(in_dock=not asked.thinker.is_coder):
-        is_short = len(usage) <= _USAGE
-        rows.append((f"{name} {usage * is_short}", about + f" Takes {usage.strip('[]')}." * (not is_short)))
+    for name, usage, about in manual(in_dock=typed.in_dock):
+        if len(usage) <= _USAGE:
+            rows.append((f"{name} {usage}", about))
+        else:
+            rows.append((f"{name} ", f"{about} Takes {usage.strip('[]')}."))
     return table(rows)

@@ -1,15 +1,11 @@
-"""The slash commands for what the model is sent."""
+"""These slash commands show and change what the model is sent."""
 
 from zerotui.assistant.history import tokens_in
 from zerotui.assistant.talks import snapshot
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.slash.declaring import Asked, command
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.text import (
-    count,
-    one_line,
-    table,
-)
+from zerotui.core.text import count, one_line, table
 
 MAX_PINS, MAX_PIN = 20, 500
 
@@ -20,33 +16,35 @@ def _pins(conversation: Conversation) -> str:
 
 
 @command("pin", usage="[TEXT]", in_dock=True)
-async def _pin(asked: Asked) -> str:
+async def _pin(typed: Asked) -> str:
     """Keep a text in every request, or list those that are."""
-    if len(asked.words) > MAX_PIN or (asked.words and len(asked.conversation.pins) >= MAX_PINS):
+    if len(typed.words) > MAX_PIN or (typed.words and len(typed.conversation.pins) >= MAX_PINS):
         raise UsageError(f"{MAX_PINS} texts of {MAX_PIN} characters can be pinned. Put more in AGENTS.md.")
-    if asked.words and asked.words not in asked.conversation.pins:
-        asked.conversation.pins.append(asked.words)
-        await asked.conversation.save()
-    return _pins(asked.conversation)
+    if typed.words and typed.words not in typed.conversation.pins:
+        typed.conversation.pins.append(typed.words)
+        await typed.conversation.save()
+    return _pins(typed.conversation)
 
 
 @command("unpin", usage="N|all", in_dock=True)
-async def _unpin(asked: Asked) -> str:
+async def _unpin(typed: Asked) -> str:
     """Take a pinned text out."""
-    pins = asked.conversation.pins
-    if asked.words.lower() not in ("all", *map(str, range(1, len(pins) + 1))):
+    pins = typed.conversation.pins
+    if typed.words.lower() not in ("all", *map(str, range(1, len(pins) + 1))):
         raise UsageError("Give a number that /pin lists, or all.")
-    pins[:] = [
-        pin for number, pin in enumerate(pins, start=1) if asked.words.lower() not in ("all", str(number))
-    ]
-    await asked.conversation.save()
-    return _pins(asked.conversation)
+    if typed.words.lower() == "all":
+        pins.clear()
+    else:
+        del pins[int(typed.words) - 1]
+    await typed.conversation.save()
+    return _pins(typed.conversation)
 
 
 @command("context", in_dock=True)
-async def show_context(asked: Asked) -> str:
+async def show_context(typed: Asked) -> str:
     """Say what the model is sent."""
-    conversation, history = asked.conversation, asked.conversation.history
+    conversation = typed.conversation
+    history = conversation.history
     messages = history.messages()
     rows = [
         ("history", f"{count(len(messages), 'message')}, about {tokens_in(messages):,} tokens"),
@@ -54,28 +52,28 @@ async def show_context(asked: Asked) -> str:
         ("pinned", count(len(conversation.pins), "text")),
     ]
     if conversation.is_kept and conversation.turn.number:
-        rows.append(("last request", str(snapshot.place(asked.talks.archive.folder, conversation))))
+        rows.append(("last request", str(snapshot.place(typed.conversations.archive.folder, conversation))))
     return table(rows)
 
 
 @command("status")
-async def _status(asked: Asked) -> str:
+async def _status(typed: Asked) -> str:
     """Show the conversation, the workspace and the model."""
-    conversation = asked.conversation
-    await asked.read_project()
+    conversation = typed.conversation
+    await typed.read_project()
     try:
-        model = (await asked.choose()).label
+        model = (await typed.choose()).label
     except ZerotuiError as error:
         model = str(error)
+    turns = f"{conversation.id}, {count(conversation.turn.number, 'turn')}"
     rows = {
-        "conversation": f"{conversation.id}, {count(conversation.turn.number, 'turn')}"
-        + ", not kept" * (not conversation.is_kept),
-        "workspace": conversation.root + " (trusted)" * conversation.project.is_trusted,
+        "conversation": turns if conversation.is_kept else f"{turns}, not kept",
+        "workspace": conversation.root + (" (trusted)" if conversation.project.is_trusted else ""),
         "config": conversation.project.path,
         "model": model,
-        "decision step": "on" if asked.thinker.is_smart(asked.flags) else "off",
-        "runs unasked": f"{asked.thinker.unasked(asked.caller, yes=asked.flags.yes).word} risk",
-        "always allowed": ", ".join(sorted(conversation.leave.kinds)),
+        "decision step": "on" if typed.runner.is_smart(typed.flags) else "off",
+        "runs unasked": f"{typed.runner.unasked(typed.caller, yes=typed.flags.yes).word} risk",
+        "always allowed": ", ".join(sorted(conversation.grants.kinds)),
         "to undo": count(len(conversation.changes), "turn"),
     }
     return table([row for row in rows.items() if row[1]])

@@ -1,70 +1,65 @@
-"""The slash commands that move between conversations."""
+"""These slash commands move between conversations."""
 
 from zerotui.assistant.talks.listings import recap, show_sessions
 from zerotui.assistant.talks.service import checked_name
 from zerotui.assistant.talks.slash.declaring import Asked, command
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import (
-    printable,
-)
+from zerotui.core.text import printable
 
 _LISTED = 30
 
 
-async def _enter(asked: Asked, name: str | None) -> str:
-    wanted = asked.flags.model_copy(update={"session": name, "root": None if name else asked.flags.root})
-    here = Caller(asked.conversation.root, asked.caller.environment, asked.caller.pid)
-    talk = await asked.talks.open(here, wanted)
-    if talk is not asked.talk:
-        asked.talks.close(asked.talk)
-    moved = f"\nIt works in {printable(talk.conversation.root)}." * (talk.conversation.root != here.folder)
-    asked.flags, asked.talk = wanted, talk
-    return (
-        recap(talk.conversation)
-        if talk.conversation.turn.number
-        else f"A new conversation: {wanted.session}."
-    ) + moved
+async def _enter(typed: Asked, name: str | None) -> str:
+    wanted = typed.flags.model_copy(update={"session": name, "root": None if name else typed.flags.root})
+    here = Caller(typed.conversation.root, typed.caller.environment, typed.caller.pid)
+    opened = await typed.conversations.open(here, wanted)
+    if opened is not typed.opened:
+        typed.conversations.close(typed.opened)
+    typed.flags = wanted
+    typed.opened = opened
+    entered = opened.conversation
+    said = recap(entered) if entered.turn.number else f"A new conversation: {wanted.session}."
+    return said if entered.root == here.folder else f"{said}\nIt works in {printable(entered.root)}."
 
 
 @command("sessions")
-async def _sessions(asked: Asked) -> str:
+async def _sessions(typed: Asked) -> str:
     """List this workspace's conversations."""
-    found = await asked.talks.archive.listing(asked.conversation.root)
-    more = f"\nand {len(found) - _LISTED:,} more; `zerotui assistant session ls` lists all." * (
-        len(found) > _LISTED
-    )
-    return show_sessions(found[:_LISTED], asked.conversation.id) + more if found else "There is none yet."
+    found = await typed.conversations.archive.listing(typed.conversation.root)
+    said = show_sessions(found[:_LISTED], typed.conversation.id) if found else "There is none yet."
+    if len(found) > _LISTED:
+        said += f"\nand {len(found) - _LISTED:,} more; `zerotui assistant session ls` lists all."
+    return said
 
 
 @command("session", usage="[ID]")
-async def _session(asked: Asked) -> str:
+async def _session(typed: Asked) -> str:
     """Switch to a conversation, or start one of that name."""
-    return (
-        await _enter(asked, checked_name(asked.words)) if asked.words else f"This is {asked.conversation.id}."
-    )
+    if typed.words:
+        return await _enter(typed, checked_name(typed.words))
+    return f"This is {typed.conversation.id}."
 
 
 @command("resume", usage="[ID]")
-async def _resume(asked: Asked) -> str:
+async def _resume(typed: Asked) -> str:
     """Go back to a conversation: by default, the one before."""
-    found = await asked.talks.archive.listing(None if asked.words else asked.conversation.root)
-    others = [each["id"] for each in found if each["id"] != asked.conversation.id and not each["background"]]
-    wanted = asked.words.lower() or next(iter(others), "")
+    found = await typed.conversations.archive.listing(None if typed.words else typed.conversation.root)
+    others = [each["id"] for each in found if each["id"] != typed.conversation.id and not each["background"]]
+    wanted = typed.words.lower() or next(iter(others), "")
     if wanted not in (each["id"] for each in found):
-        raise ZerotuiError(
-            f"There is no {'such' if asked.words else 'other'} conversation. /sessions lists them."
-        )
-    return await _enter(asked, wanted)
+        which = "such" if typed.words else "other"
+        raise ZerotuiError(f"There is no {which} conversation. /sessions lists them.")
+    return await _enter(typed, wanted)
 
 
 @command("new", "reset")
-async def _new(asked: Asked) -> str:
+async def _new(typed: Asked) -> str:
     """Start a new conversation."""
-    return await _enter(asked, None)
+    return await _enter(typed, None)
 
 
 @command("exit", "quit")
-async def _exit(asked: Asked) -> str:
+async def _exit(typed: Asked) -> str:
     """Leave, as Ctrl+D does."""
     return ""  # `chat` does it

@@ -1,4 +1,4 @@
-"""Declaring a slash command, and what it is given."""
+"""These types declare a slash command, and hold what it is given."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,27 +14,30 @@ from zerotui.llm.choosing import Choice
 
 @dataclass
 class Asked:
-    talks: Talks
-    talk: Talk
+    """A typed command holds the words after a slash command, and who typed it in which conversation."""
+
+    conversations: Talks
+    opened: Talk
     caller: Caller
     words: str = ""
     flags: Flags = field(default_factory=Flags)  # a command can change them
+    in_dock: bool = False
 
     @property
-    def thinker(self) -> Thinker:
-        return self.talk.thinker
+    def runner(self) -> Thinker:
+        return self.opened.runner
 
     @property
     def conversation(self) -> Conversation:
-        return self.thinker.conversation
+        return self.runner.conversation
 
     async def read_project(self) -> None:
-        """AI mode has just done so, and in a way that survives a broken config.yaml."""
-        if self.thinker.is_coder:
-            await self.thinker.read_project(self.caller, self.flags.config)
+        """Read the project anew. AI mode has just done so, in a way that survives a broken config.yaml."""
+        if not self.in_dock:
+            await self.runner.read_project(self.caller, self.flags.config)
 
     async def choose(self, flags: Flags | None = None) -> Choice:
-        return await self.talks.choose(self.talk, self.caller, flags or self.flags)
+        return await self.conversations.choose(self.opened, self.caller, flags or self.flags)
 
 
 _Handler = Callable[[Asked], Awaitable[str]]
@@ -42,6 +45,8 @@ _Handler = Callable[[Asked], Awaitable[str]]
 
 @dataclass(frozen=True)
 class Command:
+    """A slash command has its names, its usage and the function that runs it."""
+
     run: _Handler
     names: Sequence[str]
     usage: str

@@ -1,10 +1,9 @@
-"""The slash commands of memory. Only a person can type one, so a fact given here is approved by that."""
+"""These slash commands use memory. Only a person can type one, which approves a fact given here."""
 
 from dataclasses import replace
 
 from zerotui.assistant.talks.slash import context
 from zerotui.assistant.talks.slash.declaring import Asked, command
-from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import count, one_line, table
 from zerotui.memory import lessons
@@ -18,38 +17,36 @@ from zerotui.memory.verbs.fields import entered_as_data
 _LISTED, _MAX_FORGOTTEN, _RECENT = 50, 10, 6
 
 
-def _memories(asked: Asked) -> Memories:
-    return asked.talks.office.memory.memories
+def _memories(typed: Asked) -> Memories:
+    return typed.conversations.office.memory.memories
 
 
-def _here(asked: Asked) -> Caller:
-    return replace(asked.caller, folder=asked.conversation.root)
-
-
-def _words(asked: Asked, example: str) -> str:
-    if not asked.words:
+def _words(typed: Asked, example: str) -> str:
+    if not typed.words:
         raise UsageError(f"Give some words, as in: {example}")
-    return asked.words
+    return typed.words
 
 
 @command("remember", usage="FACT", in_dock=True)
-async def _remember(asked: Asked) -> str:
+async def _remember(typed: Asked) -> str:
     """Keep a fact for every agent in this project."""
-    (memories := _memories(asked)).require_on()
-    fields = {"body": _words(asked, "/remember the tests need Postgres")}
-    memory = Memory(body="", scope=(await memories.place(asked.conversation.root)).project)
+    memories = _memories(typed)
+    memories.require_on()
+    fields = {"body": _words(typed, "/remember the tests need Postgres")}
+    memory = Memory(body="", scope=(await memories.place(typed.conversation.root)).project)
     entered = await memories.use(
         lambda bank: entered_as_data(bank, lessons.add(bank, lessons.revised(bank, memory, fields))),
-        asked.caller,
+        typed.caller,
     )
     return str(entered["text"])
 
 
 @command("forget", usage="WORDS|ID", in_dock=True)
-async def _forget(asked: Asked) -> str:
+async def _forget(typed: Asked) -> str:
     """Retire the memories that have these words."""
-    words, memories = _words(asked, "/forget Postgres"), _memories(asked)
-    scopes = (await memories.place(asked.conversation.root)).scopes
+    words = _words(typed, "/forget Postgres")
+    memories = _memories(typed)
+    scopes = (await memories.place(typed.conversation.root)).scopes
 
     def work(bank: Bank) -> str:
         if not (found := lessons.matching(bank, words, scopes)):
@@ -67,45 +64,45 @@ async def _forget(asked: Asked) -> str:
 
 
 @command("search", usage="WORDS", in_dock=True)
-async def _search(asked: Asked) -> str:
+async def _search(typed: Asked) -> str:
     """Search memory, Markdown and earlier conversations."""
-    words, root = _words(asked, "/search migrations"), asked.conversation.root
-    return looking.show_found(await looking.search_in(_memories(asked), root, words, 10, is_person=True))
+    words = _words(typed, "/search migrations")
+    found = await looking.search_in(_memories(typed), typed.conversation.root, words, 10, is_person=True)
+    return looking.show_found(found)
 
 
 @command("semantic", in_dock=True)
-async def _semantic(asked: Asked) -> str:
+async def _semantic(typed: Asked) -> str:
     """List what is remembered here."""
-    scopes = (await _memories(asked).place(asked.conversation.root)).scopes
-    found = await _memories(asked).use(
+    scopes = (await _memories(typed).place(typed.conversation.root)).scopes
+    found = await _memories(typed).use(
         lambda bank: looking.listed(bank, scopes, list(RECALLABLE), None, _LISTED + 1)
     )
     lines = [f"{each['id']}  {one_line(each['body'])}" for each in found[:_LISTED]]
-    more = ["`zerotui memory ls` has the rest."] * (len(found) > _LISTED)
-    return "\n".join([*lines, *more]) or "Nothing is remembered here. /remember FACT keeps one."
+    if len(found) > _LISTED:
+        lines.append("`zerotui memory ls` has the rest.")
+    return "\n".join(lines) or "Nothing is remembered here. /remember FACT keeps one."
 
 
 @command("memory", in_dock=True)
-async def _memory(asked: Asked) -> str:
+async def _memory(typed: Asked) -> str:
     """Show the recent history, and how it is compressed."""
-    spoken = [each for each in asked.conversation.history.messages() if each.role != "tool" and each.text]
+    spoken = [each for each in typed.conversation.history.messages() if each.role != "tool" and each.text]
     recent = table([(each.role, one_line(each.text, 66)) for each in spoken[-_RECENT:]])
-    waiting = count(len(_memories(asked).items()), "review")
-    state = f"Memory is on, with {waiting} in the inbox." if _memories(asked).is_on else "Memory is off."
-    return "\n".join(filter(None, (recent, await context.show_context.run(asked), state)))
+    waiting = count(len(_memories(typed).items()), "review")
+    state = f"Memory is on, with {waiting} in the inbox." if _memories(typed).is_on else "Memory is off."
+    return "\n".join(filter(None, (recent, await context.show_context.run(typed), state)))
 
 
 @command("knowledge", in_dock=True)
-async def _knowledge(asked: Asked) -> str:
+async def _knowledge(typed: Asked) -> str:
     """Index this workspace's Markdown, or update that."""
-    return knowledge.show_indexed(
-        await knowledge.index_in(_memories(asked), _here(asked), asked.conversation.root)
-    )
+    here = replace(typed.caller, folder=typed.conversation.root)
+    return knowledge.show_indexed(await knowledge.index_in(_memories(typed), here, here.folder))
 
 
 @command("cypher", usage="QUERY", in_dock=True)
-async def _cypher(asked: Asked) -> str:
+async def _cypher(typed: Asked) -> str:
     """Query memory's graph."""
-    return looking.show_rows(
-        await _memories(asked).ask_graph(_words(asked, "/cypher MATCH (m:Memory) RETURN m.text"))
-    )
+    query = _words(typed, "/cypher MATCH (m:Memory) RETURN m.text")
+    return looking.show_rows(await _memories(typed).ask_graph(query))

@@ -1,0 +1,76 @@
+"""The coder is the assistant as a coding agent. It stays in one workspace, and obeys its config.yaml."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from zerotui.assistant import directory, routes
+from zerotui.assistant.consent import Level
+from zerotui.assistant.directory import Entry
+from zerotui.assistant.display import Display
+from zerotui.assistant.guards import Bounds, Stop
+from zerotui.assistant.history import Cycle
+from zerotui.assistant.loop import Ask, Outcome
+from zerotui.assistant.requests import Request
+from zerotui.assistant.smart import Smart, in_prose, with_steps
+from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.tool_context import ToolContext
+from zerotui.core.callers import Caller
+from zerotui.core.errors import ZerotuiError
+from zerotui.llm.choosing import Named
+from zerotui.llm.service import Model
+
+
+class Coder(Thinker):
+    """This runner gives the loop the coder's bounds and prompts, and the decision step."""
+
+    def _project_model(self) -> Named | None:
+        return self.conversation.project.named
+
+    def unasked(self, caller: Caller, *, yes: bool) -> Level:
+        auto_approves = self.conversation.project.auto_approves and not caller.agent
+        return super().unasked(caller, yes=yes or auto_approves)
+
+    def _works_on_news(self, model: Model) -> bool:
+        return model.has_native_calls
+
+    def _is_recorded(self) -> bool:
+        return self.conversation.is_kept
+
+    def _bounds(self, request: Request, model: Model) -> Bounds:
+        settings = self.office.config.settings
+        config = self.conversation.project.config
+        flags = request.flags
+        context = model.context or config.memory.max_context_tokens or settings.coder_context
+        temperature = config.model.temperature if flags.temperature is None else flags.temperature
+        self.conversation.history.keep_recent = config.memory.compression_keep_recent
+        return Bounds(
+            flags.max_steps or config.agent.max_tool_iterations or settings.coder_steps,
+            "--max-steps",
+            context,
+            min(config.model.max_tokens or settings.coder_reply_tokens, context // 4),
+            model.room if model.context else min(context * 3 // 4, 64_000),
+            temperature=temperature or 0,
+            streams=self.streams(flags),
+        )
+
+    async def _ask(self, context: ToolContext, model: Model, text: str, entries: list[Entry]) -> Ask:
+        route = None
+        design = ""
+        is_named = bool(directory.named_in(text, entries))
+        smart = Smart(context, model) if self.is_smart(context.request.flags) else None
+        if smart:
+            context.doubt = smart.doubt
+            route = None if is_named else await smart.route(text)
+            design = await smart.design(text) if route in (None, "work_in_workspace") else ""
+
+        async def review(outcome: Outcome, cycle: Cycle) -> None:
+            if outcome.reason is Stop.MAX_STEPS:
+                with suppress(ZerotuiError):
+                    summary = await in_prose(model, "wrap_up", with_steps(cycle), Display())
+                    outcome.text = f"{outcome.text}\n\n{summary}".strip()
+            elif smart and outcome.reason is Stop.FINAL:
+                await smart.second_opinion(outcome, cycle)
+
+        kit = await self._kit(context, model, text, route)
+        has_panes = is_named or (model.has_native_calls and not route)
+        return replace(routes.for_work(text, entries if has_panes else [], kit, design), review=review)
