@@ -1,4 +1,4 @@
-"""The background conversation, which another agent drives."""
+"""Another agent can drive the background conversation, whose turns outlive their callers."""
 
 import json
 import threading
@@ -50,9 +50,13 @@ def test_a_second_agent_drives_it_with_only_the_rights_that_a_person_gave(home, 
 
 
 @pytest.mark.long
-def test_a_turn_outlives_its_caller_and_a_second_one_is_refused(home, endpoint):
+def test_the_selftest_needs_no_background_conversation(home, endpoint):
     assert "has no background conversation" in home.fails(1, "assistant", "session", "status")
     assert home.run("assistant", "session", "selftest") == "ok"
+
+
+@pytest.mark.long
+def test_a_turn_outlives_its_caller_and_a_second_one_is_refused(home, endpoint):
     gate = threading.Event()
     endpoint.will(stream(delta(content="slow "), gate, delta(content="answer"), delta("stop")))
     session = home.run("assistant", "ask", "one", "--detach")

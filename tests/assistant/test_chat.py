@@ -1,4 +1,4 @@
-"""`assistant chat` on a real terminal, with a scripted model."""
+"""These tests run `assistant chat` on a real terminal, with a scripted model."""
 
 import os
 import shlex
@@ -179,6 +179,10 @@ def test_from_a_pipe_each_line_is_a_request_and_none_is_an_approval(home, endpoi
     assert "Not allowed to create a" in done.stderr
     assert "There is no command /nope" in done.stderr
     assert not (home.folder / "a").exists()
+
+
+@pytest.mark.long
+def test_its_options_are_checked_and_listed_before_the_prompt_opens(home):
     assert "--max-steps" in home.fails(2, "assistant", "chat", "--max-steps", "0")
     assert "--plain" in home.run("assistant", "chat", "--help")
 

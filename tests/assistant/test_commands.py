@@ -1,4 +1,4 @@
-"""Commands, the fixed list of risky ones, and what a misled model can do with them."""
+"""These tests cover commands, the fixed list of risky ones, and what a misled model can do."""
 
 import json
 import threading
@@ -65,7 +65,7 @@ zerotui ls
 """
 
 
-def test_the_fixed_list(tmp_path):
+def test_the_fixed_list_tells_risky_commands_from_plain_ones(tmp_path):
     root = tmp_path.resolve() / "work"
     root.mkdir()
     (root / "link").symlink_to(tmp_path)
@@ -164,7 +164,7 @@ def test_a_command_is_bounded_sees_no_key_and_leaves_nothing_running(home, endpo
 
 
 @pytest.mark.long
-def test_running_out_of_steps_or_time_is_told_with_its_status(home, endpoint):
+def test_running_out_of_steps_is_told_with_its_status(home, endpoint):
     endpoint.will(calls("list_files"), calls("find_files", pattern="*"), says("I only looked."))
     done = home.attempt("assistant", "run", "go", "--max-steps", "2", "--jsonl")
     events = [json.loads(line) for line in done.stdout.splitlines()]
@@ -172,6 +172,10 @@ def test_running_out_of_steps_or_time_is_told_with_its_status(home, endpoint):
     assert (done.returncode, events[-1]["event"], events[-1]["stopReason"]) == (1, "result", "MaxSteps")
     assert events[-1]["text"].endswith("(--max-steps).\n\nI only looked.")
     assert not coder.offered(endpoint)
+
+
+@pytest.mark.long
+def test_a_timeout_gives_status_124_and_hangs_up_on_the_model(home, endpoint):
     endpoint.will(stream(hung_up := threading.Event()))
     home.fails(124, "assistant", "run", "go", "--timeout", "1")
     until(hung_up.is_set)

@@ -1,4 +1,4 @@
-"""Stored conversations, their context, and the slash commands."""
+"""These tests cover stored conversations, their context, and the slash commands."""
 
 import json
 import random
@@ -87,6 +87,9 @@ def test_latest_context_is_written_before_each_request(home, endpoint):
     home.run("assistant", "session", "rm", "DEMO")
     assert coder.outcome(home, "run", "hi", "-p", "echo", "--no-session")["session"] is None
     assert (home.json("assistant", "session", "ls"), list(path.parent.parent.iterdir())) == ([], [])
+
+
+def test_a_bad_name_and_a_resume_with_nothing_stored_are_refused(home):
     assert "cannot name a conversation" in home.fails(2, "assistant", "run", "hi", "--session", "../x")
     assert "no conversation to resume" in home.fails(1, "assistant", "run", "hi", "--resume")
 

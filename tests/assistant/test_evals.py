@@ -1,4 +1,6 @@
-"""`assistant eval` for the coding agent."""
+"""`assistant eval` runs the coder's cases, and scores a model's routing."""
+
+import json
 
 import pytest
 
@@ -39,6 +41,10 @@ def test_a_case_fails_for_each_expectation_and_a_live_one_is_judged_by_its_outco
     assert "Add --llm" in home.fails(2, "assistant", "eval", "smoke")
     endpoint.will(calls("run_command", command="echo hello > out.txt"), says("Written."))
     assert home.attempt("assistant", "eval", "full", "--llm", "--cases", "cases").stdout == "1 of 1 passed\n"
+
+
+@pytest.mark.long
+def test_a_mistake_in_a_case_is_named(home):
     for text, complaint in (
         (CASE + "initial_files: {../x: y}", "leads outside"),
         (CASE.replace("output_match", "outptu"), "expected.outptu"),
@@ -46,3 +52,23 @@ def test_a_case_fails_for_each_expectation_and_a_live_one_is_judged_by_its_outco
     ):
         fill(home.folder, {"bad.yaml": text})
         assert complaint in home.fails(2, "assistant", "eval", "replay", "--cases", "bad.yaml")
+
+
+def test_eval_scores_the_first_move_and_touches_nothing(home, endpoint):
+    target = home.logger("a")
+    suite = home.folder / "mine.toml"
+    suite.write_text("""[[scenes]]
+        panes = [{name = "a", agent = "codex"}]
+        cases = [
+            {ask = "tell a to go", tool = "send", pane = "a"},
+            {ask = "look", tool = "read", pane = "a"},
+            {ask = "안녕", tool = "done", language = "ko"},
+        ]""")
+    endpoint.will(calls("send", pane="a", text="go"), calls("list"), says("네"))
+    done = home.attempt("assistant", "eval", "mine.toml", "--json")
+    scores = json.loads(done.stdout)["scores"]
+    assert [(s["right"], s["asks"]) for s in (scores["en"], scores["ko"])] == [(1, 2), (1, 1)]
+    assert "look (got list, not read a)" in done.stderr
+    assert target.received() == b""
+    suite.write_text(suite.read_text().replace('"read"', '"reed"'))
+    assert "Did you mean 'read'" in home.fails(2, "assistant", "eval", "mine.toml")

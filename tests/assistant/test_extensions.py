@@ -1,4 +1,4 @@
-"""Python plugins and MCP servers, all real."""
+"""These tests use real Python plugins and MCP servers."""
 
 import json
 import socket
@@ -109,13 +109,13 @@ def test_a_plugin_written_for_zzm_agent_runs_unchanged_at_its_risk_level(home, e
     until(lambda: (home.folder / "mine/c/closed").read_text() == "42")
 
 
-def test_the_example_plugin(home, endpoint):
+def test_the_example_plugin_counts_lines(home, endpoint):
     home.configure(f'tool_folders = "{needs.ROOT / "examples/tools"}"')
     fill(home.folder, {"a.py": "1\n2\n", "b/c.py": "3\n"})
     assert '{".py": 3}' in coder.results(home, endpoint, calls("count_lines"))[0]
 
 
-def test_mcp_servers_over_standard_streams_and_http(home, endpoint):
+def test_mcp_servers_are_used_over_standard_streams_and_http(home, endpoint):
     program = [sys.executable, str(PROGRAMS / "mcp_tools.py")]
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

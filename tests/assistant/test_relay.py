@@ -1,4 +1,4 @@
-"""Which asks are plain enough to pass on with no model."""
+"""These tests show which asks are plain enough to pass on with no model."""
 
 import pytest
 
@@ -33,7 +33,7 @@ PANES = [
         ("코덱스한테 테스트 돌리라고 해줘", "z2", "테스트 돌리라"),
     ],
 )
-def test_plain_asks(ask, panes, text):
+def test_a_plain_ask_is_split_into_its_panes_and_its_text(ask, panes, text):
     found = relay.parse(ask, PANES)
     assert (" ".join(entry.id for entry in found.targets), found.text) == (panes, text)
 
@@ -54,7 +54,7 @@ def test_plain_asks(ask, panes, text):
         "claude한테 토론해줘",
     ],
 )
-def test_asks_for_the_model(ask):
+def test_any_other_ask_is_left_for_the_model(ask):
     assert relay.parse(ask, PANES) is None
 
 
@@ -81,6 +81,6 @@ def test_a_spoken_name_is_matched_by_its_sound(heard, relayed):
 @pytest.mark.parametrize(
     ("ask", "error"), [("@claud hi", "Did you mean 'Claude'"), ("@claude", "Write a message")]
 )
-def test_slips(ask, error):
+def test_a_mistyped_mention_is_explained(ask, error):
     with pytest.raises(UsageError, match=error):
         relay.parse(ask, PANES)

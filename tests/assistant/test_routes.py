@@ -1,4 +1,4 @@
-"""What a model is told of the panes, and the suite that scores it."""
+"""These tests cover what a model is told of the panes, and the suite that scores it."""
 
 from collections import Counter
 
@@ -14,9 +14,11 @@ def test_names_are_masked_for_the_choice_of_a_family_and_rule_out_small_talk():
     assert ask.gist == "X한테 show web.py to X"
     assert ask.message.context == "Agents: writer (codex). Programs: web. In focus: web. Named: writer, web."
     assert "chat" not in [family.name for family in ask.families]
-    assert "chat" in [
-        family.name for family in routes.for_request("hello", [], families.kit("work")).families
-    ]
+
+
+def test_a_request_that_names_no_pane_may_be_small_talk():
+    ask = routes.for_request("hello", [], families.kit("work"))
+    assert "chat" in [family.name for family in ask.families]
 
 
 def test_of_very_many_panes_the_named_and_the_near_are_kept():

@@ -1,4 +1,4 @@
-"""AI mode's cycles, with fake agents and a scripted model."""
+"""These tests run AI mode's cycles, with fake agents and a scripted model."""
 
 import json
 import signal
@@ -116,7 +116,7 @@ def test_a_reply_is_shown_as_it_is_when_the_model_fails(home, endpoint):
     chat.shows(home, "codex", "precious")
 
 
-def test_guards_stop_repeats_and_runaways(home, endpoint):
+def test_guards_stop_repeats_and_too_many_rounds_or_tokens(home, endpoint):
     home.configure("assistant_rounds = 7")
     codex = fakes.start(home, "codex")
     gate = home.root / "gate"
@@ -134,7 +134,10 @@ def test_guards_stop_repeats_and_runaways(home, endpoint):
     assert stop(
         stream(*[delta(tool_calls=[{"function": {"name": "list", "arguments": " " * 50}}])] * 99)
     ) == ("MaxTokens", 0)
-    home.reconfigure("assistant_seconds = 0.3")
+
+
+def test_a_model_that_never_answers_is_stopped_in_time(home, endpoint):
+    home.configure("assistant_seconds = 0.3")
     endpoint.will(stream(threading.Event()))
     assert "assistant_seconds" in home.fails(124, "bot", "go")
 
@@ -164,29 +167,8 @@ def test_a_long_conversation_stays_bounded_and_sheds_history_that_does_not_fit(h
     assert len(endpoint.requests[-1]["messages"]) < len(endpoint.requests[-2]["messages"])
 
 
-def test_eval_scores_the_first_move_and_touches_nothing(home, endpoint):
-    target = home.logger("a")
-    suite = home.folder / "mine.toml"
-    suite.write_text("""[[scenes]]
-        panes = [{name = "a", agent = "codex"}]
-        cases = [
-            {ask = "tell a to go", tool = "send", pane = "a"},
-            {ask = "look", tool = "read", pane = "a"},
-            {ask = "안녕", tool = "done", language = "ko"},
-        ]""")
-    endpoint.will(calls("send", pane="a", text="go"), calls("list"), says("네"))
-    done = home.attempt("assistant", "eval", "mine.toml", "--json")
-    scores = json.loads(done.stdout)["scores"]
-    assert [(s["right"], s["asks"]) for s in (scores["en"], scores["ko"])] == [(1, 2), (1, 1)]
-    assert "look (got list, not read a)" in done.stderr
-    assert target.received() == b""
-    suite.write_text(suite.read_text().replace('"read"', '"reed"'))
-    assert "Did you mean 'read'" in home.fails(2, "assistant", "eval", "mine.toml")
-
-
-def test_a_pane_that_ends_or_closes_is_news_even_after_its_caller_has_left(home, endpoint):
+def test_a_pane_that_ends_is_news(home, endpoint):
     home.script("build", "read; echo built; exit 3")
-    codex = fakes.start(home, "codex")
     endpoint.will(calls("wait", pane="build"), says("It failed."))
     with home.start("bot", "wait for it") as waiting:
         chat.shows(home, "", "waiting for build")
@@ -194,6 +176,9 @@ def test_a_pane_that_ends_or_closes_is_news_even_after_its_caller_has_left(home,
         assert waiting.communicate()[0] == b"It failed.\n"
     assert "built\n(exited 3)" in endpoint.last_said()
 
+
+def test_a_reply_or_a_closed_pane_is_news_even_after_its_caller_has_left(home, endpoint):
+    codex = fakes.start(home, "codex")
     gate = home.root / "gate"
     endpoint.will(calls("send", pane="codex", text=f"stall {gate}"), says("Asked."), says("Late."))
     with home.start("bot", "ask", "--wait") as waiting:

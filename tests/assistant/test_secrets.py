@@ -1,4 +1,4 @@
-"""What the model gets of secrets, and what is stored of them."""
+"""These tests show what the model gets of secrets, and what is stored of them."""
 
 import json
 from contextlib import closing

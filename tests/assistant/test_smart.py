@@ -1,4 +1,4 @@
-"""The decision step, with an endpoint that gives the probabilities of its tokens."""
+"""These tests run the decision step on an endpoint that gives its tokens' probabilities."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""What a folder can choose before and after a person trusts it."""
+"""These tests show what a folder can choose before and after a person trusts it."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Pages and searches, from a site on the loopback interface."""
+"""These tests read pages and search, on a site on the loopback interface."""
 
 import json
 from http.server import BaseHTTPRequestHandler

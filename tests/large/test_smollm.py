@@ -1,4 +1,4 @@
-"""SmolLM2-1.7B, which is large enough to make sense: in the worker, and behind a real llama-server."""
+"""These tests run SmolLM2-1.7B, which is large enough to make sense, in the worker and in llama-server."""
 
 import json
 import socket

@@ -1,4 +1,4 @@
-"""Voice with a real language model, whose answer streams inside a tool call."""
+"""This test uses voice with a real language model, whose answer streams inside a tool call."""
 
 import pytest
 

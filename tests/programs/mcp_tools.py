@@ -1,4 +1,4 @@
-"""An MCP server for the assistant to use. With a port, it serves HTTP on the loopback interface."""
+"""This is an MCP server for the assistant to use. With a port, it serves HTTP on loopback."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Reading the dock's chat as a UI would get it."""
+"""These helpers read the dock's chat as a UI would get it."""
 
 from tests.support.home import Home
 from tests.support.waiting import until

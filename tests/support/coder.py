@@ -1,4 +1,4 @@
-"""Driving the coding agent against the scripted model."""
+"""These helpers drive the coding agent against the scripted model."""
 
 import json
 from typing import Any
@@ -30,7 +30,7 @@ def system_prompt(endpoint: Endpoint) -> str:
 
 
 class Chat:
-    """What `assistant chat` does on the socket, without its terminal."""
+    """This client does on the socket what `assistant chat` does, without its terminal."""
 
     def __init__(self, home: Home, **flags: object) -> None:
         self.raw = home.connect()
