@@ -7,7 +7,7 @@ from html import escape, unescape
 
 from tests.support.waiting import PATIENCE
 from zerotui.core.client import greet
-from zerotui.ui.app import Zerotui
+from zerotui.ui.app import ZerotuiApp
 
 
 def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) -> bool:
@@ -18,7 +18,7 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(time, "localtime", lambda *_: time.gmtime(0))
     monkeypatch.chdir(home.folder)
-    app = Zerotui(greet(), home.state / "themes")
+    app = ZerotuiApp(greet(), home.state / "themes")
 
     pictures: list[str] = []
 

@@ -39,7 +39,9 @@ def test_the_outer_terminal_is_restored_on_every_exit(home, attach, way):
 
 
 def test_the_outer_terminal_is_restored_after_a_fault_in_the_ui(home):
-    faulty = "from zerotui.ui.router import Router; Router._typed = None; import zerotui.__main__"
+    faulty = (
+        "from zerotui.ui.input_router import InputRouter; InputRouter._typed = None; import zerotui.__main__"
+    )
     with closing(Outer(home, argv=[sys.executable, "-P", "-c", faulty])) as outer:
         outer.see("$")
         outer.type("x")

@@ -6,8 +6,8 @@ import pytest
 
 from zerotui.core.text import literal
 from zerotui.terminal.emulator import Emulator
-from zerotui.ui.copy_mode import CopyMode
-from zerotui.ui.scrollback import Scrollback
+from zerotui.ui.panes.copy_mode import CopyMode
+from zerotui.ui.panes.scrollback import Scrollback
 
 TEXT = ["first.line here", "", "한글 word", "a long line that wraps needle twice over", "Needle 2"]
 

@@ -1,4 +1,4 @@
-from zerotui.ui.fuzzy import match
+from zerotui.ui.widgets.fuzzy_match import match
 
 LABELS = [
     "Split right",

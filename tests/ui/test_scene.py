@@ -3,7 +3,7 @@ from rich.cells import cell_len
 from zerotui.core.runs import text_of, width_of
 from zerotui.core.themes import Theme
 from zerotui.core.wire import EMPTY_STATE, PaneState, Placement
-from zerotui.ui.scene import Scene
+from zerotui.ui.panes.scene import Scene
 
 
 def test_a_wide_name_is_whole_when_it_fits_and_else_cut_by_cells():

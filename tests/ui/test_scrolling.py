@@ -6,8 +6,8 @@ import pytest
 from textual.app import App
 from textual.content import Content
 
-from zerotui.ui.feed import Feed
-from zerotui.ui.workbench.lines import Lines
+from zerotui.ui.dock.feed import Feed
+from zerotui.ui.widgets.cursor_list import CursorList
 
 
 def fill_feed(feed):
@@ -19,7 +19,7 @@ def fill_feed(feed):
 
 LISTS = {
     "feed": (lambda: Feed("log", "Nothing yet."), fill_feed),
-    "lines": (lambda: Lines(lambda row: Content(str(row)), print), lambda lines: lines.show(20, 19)),
+    "lines": (lambda: CursorList(lambda row: Content(str(row)), print), lambda lines: lines.show(20, 19)),
 }
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.snapshots import matches_snapshot
-from zerotui.ui import inbox
+from zerotui.ui.screens import inbox
 
 DIFF = r"\e[1mReviewing\e[m src/api.py\n\e[32m+ return user\e[m\n\e[31m- return None\e[m\n빌드 확인 ✔\n"
 AGENTS = {

@@ -8,8 +8,10 @@ import pytest
 from tests.support import usage
 from tests.support.repo import APP
 from tests.support.snapshots import matches_snapshot
-from zerotui.ui import inbox
-from zerotui.ui.workbench import automations, cost, plans
+from zerotui.features.automations import ui as automations
+from zerotui.features.costs.ui import report as cost
+from zerotui.features.plans import ui as plans
+from zerotui.ui.screens import inbox
 
 pytestmark = pytest.mark.long
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 from zerotui.core.naming import with_workspace
 from zerotui.core.text import shorten
 from zerotui.core.wire import Message, host_of
-from zerotui.ui.labels import has_known_state, placed_name
+from zerotui.ui.pane_labels import has_known_state, placed_name
 
 if TYPE_CHECKING:
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
 _TOAST_CELLS = 200
 _REPEAT_SECONDS = 2.0  # an agent may ring or notify for the very thing that its state has told
 
 
 class Alerts:
-    def __init__(self, app: "Zerotui") -> None:
+    def __init__(self, app: "ZerotuiApp") -> None:
         self.has_outer_focus = True
         self._app = app
         self._told: dict[str, float] = {}

@@ -17,28 +17,29 @@ from zerotui.core.client import Greeted
 from zerotui.core.keymap import Keymap
 from zerotui.core.text import count
 from zerotui.core.wire import Message
-from zerotui.ui import tab_bar, textual_internals
+from zerotui.features.notes.ui.dock_tab import NotesView
+from zerotui.ui import textual_internals
 from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance, textual_theme
 from zerotui.ui.capabilities import has_true_color
-from zerotui.ui.commands import Commands
-from zerotui.ui.dock import Dock
-from zerotui.ui.help import Hint
-from zerotui.ui.history_view import HistoryView
+from zerotui.ui.chrome import tab_bar
+from zerotui.ui.chrome.key_help import KeyHint
+from zerotui.ui.chrome.sidebar import Sidebar
+from zerotui.ui.chrome.status_text import advice_when_empty, status_of, title_of
+from zerotui.ui.chrome.tab_bar import TabBar
+from zerotui.ui.chrome.welcome_card import Welcome
+from zerotui.ui.commands.general import Commands
+from zerotui.ui.dock.panel import Dock
+from zerotui.ui.input_router import InputRouter
 from zerotui.ui.jobs import Jobs
 from zerotui.ui.music_view import MusicView
 from zerotui.ui.outer import Outer, Wishes
-from zerotui.ui.painter import Painter
-from zerotui.ui.pointer import Pointer
-from zerotui.ui.router import Router
-from zerotui.ui.scene import Scene
-from zerotui.ui.session import Session
-from zerotui.ui.sidebar import Sidebar
-from zerotui.ui.stage import Stage
-from zerotui.ui.status import advice_when_empty, status_of, title_of
-from zerotui.ui.tab_bar import TabBar
-from zerotui.ui.welcome import Welcome
-from zerotui.ui.workbench.notes_view import NotesView
+from zerotui.ui.panes.copy_mode_controller import CopyModeController
+from zerotui.ui.panes.mouse import PaneMouse
+from zerotui.ui.panes.painter import Painter
+from zerotui.ui.panes.scene import Scene
+from zerotui.ui.panes.terminal_view import TerminalView
+from zerotui.ui.server_sync import ServerSync
 
 _SIDEBAR_NEEDS = 50  # columns left for the panes, or it hides itself
 _FLASH_SECONDS = 2.5
@@ -49,7 +50,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""  # while no widget has the focus, the active pane has the keyboard
 
 
-class Zerotui(App[str], inherit_bindings=False):
+class ZerotuiApp(App[str], inherit_bindings=False):
     """Its result is a few words on why it ended."""
 
     CSS_PATH = "app.tcss"
@@ -64,22 +65,22 @@ class Zerotui(App[str], inherit_bindings=False):
         self.animation_level = "none"
         self.attached = False
         self.copied = ""
-        self.session = Session(self, greeted)
+        self.session = ServerSync(self, greeted)
         self.link = self.session.link
         self.outer = Outer(self._wishes)
         self.scene = Scene(self.appearance.theme)
         self.jobs = jobs = Jobs(self)
         self.commands = commands = Commands(self)
         self.alerts = Alerts(self)
-        self.router = Router(self)
-        self.history = HistoryView(self.scene, self.link, self._history_changed, self.copy)
-        self.pointer = Pointer(self.scene, self.link, self.history)
+        self.router = InputRouter(self)
+        self.history = CopyModeController(self.scene, self.link, self._history_changed, self.copy)
+        self.pointer = PaneMouse(self.scene, self.link, self.history)
         painter = Painter(self.scene.theme, true_color=has_true_color())
-        self.stage = Stage(self.scene, painter, self.outer, self._stage_resized)
+        self.terminal_view = TerminalView(self.scene, painter, self.outer, self._stage_resized)
         self.sidebar = Sidebar(self.scene, lambda target: jobs.run(partial(commands.go_to, target)))
         self.tab_bar = TabBar(self.scene, self._tab_bar_clicked)
         self.tab_bar.keymap = self.keymap
-        self.hint = Hint()
+        self.hint = KeyHint()
         self.welcome = Welcome(self.scene, lambda name: jobs.run(partial(commands.new_tab, name)))
         self.dock = Dock(
             self.scene,
@@ -108,7 +109,7 @@ class Zerotui(App[str], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         self._fit_sidebar()
         yield self.sidebar
-        yield Vertical(self.tab_bar, self.stage, self.dock)
+        yield Vertical(self.tab_bar, self.terminal_view, self.dock)
         yield self.welcome
         yield self.hint
 
@@ -148,7 +149,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self._apply_theme()
         self._fit_sidebar()
         self.update_chrome()
-        self.stage.update()
+        self.terminal_view.update()
         self.commands.assistant.look_up_model()
         while self._problems:
             self.complain(self._problems.pop(0))
@@ -163,22 +164,22 @@ class Zerotui(App[str], inherit_bindings=False):
             self.link.send("colors", colors=self.appearance.pane_colors)
         if self.scene.theme != self.appearance.theme:
             self.scene.theme = self.appearance.theme
-            self.stage.painter = Painter(self.scene.theme, true_color=has_true_color())
+            self.terminal_view.painter = Painter(self.scene.theme, true_color=has_true_color())
             self._register_theme()
             self.redraw()
 
     # What is shown
 
     def redraw(self) -> None:
-        if self.stage.is_mounted:
-            self.stage.repaint_all()
+        if self.terminal_view.is_mounted:
+            self.terminal_view.repaint_all()
             self.screen.refresh()
 
     async def after_refresh(self) -> None:
         refreshed = asyncio.Event()
         self.screen.call_after_refresh(refreshed.set)
         await refreshed.wait()
-        await textual_internals.settle(self, self.stage)
+        await textual_internals.settle(self, self.terminal_view)
 
     def update_chrome(self) -> None:
         self.hint.keymap = self.tab_bar.keymap = self.keymap
@@ -187,7 +188,7 @@ class Zerotui(App[str], inherit_bindings=False):
         )
         self.commands.audio.tell_mode()
         self.update_sign()
-        self.stage.advice = advice_when_empty(self.scene, self.keymap) if self.attached else []
+        self.terminal_view.advice = advice_when_empty(self.scene, self.keymap) if self.attached else []
         self.sidebar.update(self.settings["sidebar_width"])
         self.dock.update()
         if self._flash or not self.attached:
@@ -203,7 +204,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self.tab_bar.refresh()
 
     def _history_changed(self) -> None:
-        self.stage.update()
+        self.terminal_view.update()
         self.update_chrome()
 
     def _fit_sidebar(self) -> None:
@@ -249,7 +250,7 @@ class Zerotui(App[str], inherit_bindings=False):
         self.update_chrome()
 
     def _wishes(self) -> Wishes:
-        scene, area = self.scene, self.stage.region
+        scene, area = self.scene, self.terminal_view.region
         shown = [scene.views[p["pane"]].frame for p in scene.state["placements"] if p["pane"] in scene.views]
         motion = any(frame["mouse"] == _MOUSE_MOTION for frame in shown)
         wishes = Wishes(
@@ -289,8 +290,8 @@ class Zerotui(App[str], inherit_bindings=False):
         return [self.scene.state["pane"]] if self.scene.state["pane"] else []
 
     def focus_pane(self) -> None:
-        if self.stage.screen.focused:
-            self.stage.screen.set_focus(None)
+        if self.terminal_view.screen.focused:
+            self.terminal_view.screen.set_focus(None)
             self.call_later(self.update_chrome)
             self.outer.paint()
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from zerotui.core.errors import ZerotuiError
 
 if TYPE_CHECKING:
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
 
 class AssistantCommands:
-    def __init__(self, app: "Zerotui") -> None:
+    def __init__(self, app: "ZerotuiApp") -> None:
         self._app = app
         self._call = app.link.call
 

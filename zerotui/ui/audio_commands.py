@@ -10,12 +10,12 @@ from textual.timer import Timer
 from zerotui.core.keymap import HOLD_SECONDS
 from zerotui.core.text import one_line
 from zerotui.core.wire import Message
-from zerotui.ui.dialogs import Choice
 from zerotui.ui.jobs import Job
-from zerotui.ui.labels import activity, placed_name
+from zerotui.ui.pane_labels import activity, placed_name
+from zerotui.ui.widgets.dialogs import Choice
 
 if TYPE_CHECKING:
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
 EVENTS = ("voice-", "music-", "audio-")
 _RELEASE_SECONDS = 0.4
@@ -23,7 +23,7 @@ _FAILURE_SECONDS = 15.0
 
 
 class AudioCommands:
-    def __init__(self, app: "Zerotui") -> None:
+    def __init__(self, app: "ZerotuiApp") -> None:
         self._app = app
         self._is_in_ai_mode = False  # as the server last heard
         self._notes: set[str] = set()

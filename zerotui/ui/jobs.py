@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.wire import Message
-from zerotui.ui.dialogs import Choice, Dialog, Picker
+from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker
 
 if TYPE_CHECKING:
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
 T = TypeVar("T")
 Job = Callable[[], Awaitable[object]]
@@ -19,7 +19,7 @@ Job = Callable[[], Awaitable[object]]
 class Jobs:
     """Input waits for a job, so that what is typed ahead lands where the job leads."""
 
-    def __init__(self, app: "Zerotui") -> None:
+    def __init__(self, app: "ZerotuiApp") -> None:
         self._app = app
         self._running = 0
         self._dialogs: list[Dialog[Any]] = []  # each on top of the last

@@ -24,9 +24,9 @@ def attach() -> int:
     gc.disable()  # until it has attached: what is loaded now all stays
     greeted = client.greet(meanwhile=lambda: import_module("zerotui.ui.app"))
     from zerotui.core.paths import Paths
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
-    app = Zerotui(greeted, Paths.from_environment().themes, _platform_driver())
+    app = ZerotuiApp(greeted, Paths.from_environment().themes, _platform_driver())
     if farewell := app.run(loop=_platform_loop()):
         with suppress(OSError):  # the terminal may be what went away
             os.write(2 if app.return_code else 1, f"[zerotui: {farewell}]\n".encode())

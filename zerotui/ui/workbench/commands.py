@@ -9,7 +9,7 @@ from zerotui.core.text import dollars, listing, one_line
 from zerotui.core.wire import Message
 
 if TYPE_CHECKING:
-    from zerotui.ui.app import Zerotui
+    from zerotui.ui.app import ZerotuiApp
 
 EVENTS = (
     "overlap-found",
@@ -33,96 +33,96 @@ _WARNING_SECONDS = 15
 
 
 class WorkbenchCommands:
-    def __init__(self, app: "Zerotui") -> None:
+    def __init__(self, app: "ZerotuiApp") -> None:
         self._app = app
         self._lost_hosts: set[str] = set()
 
     async def new_worktree(self) -> None:
-        from zerotui.ui.workbench.worktrees import new_worktree
+        from zerotui.features.worktrees.ui import new_worktree
 
         await new_worktree(self._app)
 
     async def worktrees(self) -> None:
-        from zerotui.ui.workbench.worktrees import Worktrees
+        from zerotui.features.worktrees.ui import WorktreeList
 
-        await Worktrees(self._app).open()
+        await WorktreeList(self._app).open()
 
     async def trust(self) -> None:
-        from zerotui.ui.workbench.trust import change_trust
+        from zerotui.ui.screens.trust import change_trust
 
         await change_trust(self._app)
 
     async def review(self, folder: str | None = None) -> None:
-        from zerotui.ui.workbench.review import Review
+        from zerotui.features.review.ui.screen import ReviewScreen
 
-        await Review(self._app, folder).open()
+        await ReviewScreen(self._app, folder).open()
 
     async def graphs(self) -> None:
-        from zerotui.ui.workbench.graphs import Graphs
+        from zerotui.features.task_graphs.ui import GraphList
 
-        await Graphs(self._app).open()
+        await GraphList(self._app).open()
 
     async def automations(self) -> None:
-        from zerotui.ui.workbench.automations import Automations
+        from zerotui.features.automations.ui import AutomationList
 
-        await Automations(self._app).open()
+        await AutomationList(self._app).open()
 
     async def cost(self) -> None:
-        from zerotui.ui.workbench.cost import Cost
+        from zerotui.features.costs.ui.report import CostReport
 
-        await Cost(self._app).open()
+        await CostReport(self._app).open()
 
     async def context(self) -> None:
-        from zerotui.ui.workbench.contexts import Contexts
+        from zerotui.features.costs.ui.context_usage import ContextUsageList
 
-        await Contexts(self._app).open()
+        await ContextUsageList(self._app).open()
 
     async def notes(self) -> None:
         await self._app.commands.dock_tab("notes")
         await self._app.dock.notes.is_current.wait()  # so that keys typed ahead find the note
 
     async def plans(self) -> None:
-        from zerotui.ui.workbench.plans import Plans
+        from zerotui.features.plans.ui import PlanList
 
-        await Plans(self._app).open()
+        await PlanList(self._app).open()
 
     async def memory(self) -> None:
-        from zerotui.ui.workbench.memory import MemoryBoard
+        from zerotui.features.memory.ui import MemoryList
 
-        await MemoryBoard(self._app).open()
+        await MemoryList(self._app).open()
 
     async def edit_proposal(self, review: str) -> None:
-        from zerotui.ui.workbench.memory import edit_proposal
+        from zerotui.features.memory.ui import edit_proposal
 
         await edit_proposal(self._app, review)
 
     async def photos(self) -> None:
-        from zerotui.ui.workbench.plans import organise_photos
+        from zerotui.features.plans.ui import organise_photos
 
         await organise_photos(self._app)
 
     async def scrap(self) -> None:
-        from zerotui.ui.workbench.scrap import Scrap
+        from zerotui.features.desktop.ui import ScrapScreen
 
-        await Scrap(self._app).open()
+        await ScrapScreen(self._app).open()
 
     async def plugins(self) -> None:
-        from zerotui.ui.workbench.plugins import Plugins
+        from zerotui.features.plugins.ui import PluginList
 
-        await Plugins(self._app).open()
+        await PluginList(self._app).open()
 
     async def models(self) -> None:
-        from zerotui.ui.workbench.models import Models
+        from zerotui.features.models.ui import ModelList
 
-        await Models(self._app).open()
+        await ModelList(self._app).open()
 
     async def hosts(self) -> None:
-        from zerotui.ui.workbench.hosts import HostBoard
+        from zerotui.ui.screens.hosts import HostList
 
-        await HostBoard(self._app).open()
+        await HostList(self._app).open()
 
     async def settings(self) -> None:
-        from zerotui.ui.workbench.settings import SettingsScreen
+        from zerotui.ui.screens.settings import SettingsScreen
 
         await SettingsScreen(self._app).open()
 

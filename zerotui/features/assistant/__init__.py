@@ -1,0 +1,1 @@
+"""The assistant is zerotui's own AI: AI mode in the dock, and the coder in a pane."""

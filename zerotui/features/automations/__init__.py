@@ -1,0 +1,1 @@
+"""An automation prompts a pane or the assistant on a schedule."""

@@ -1,0 +1,92 @@
+"""The list of automations."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.text import count, duration, one_line
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_FORMS = "every 30m · hourly · daily 09:00 · weekdays 9am · 0 9 * * 1"
+_REFRESH_SECONDS = 5
+
+
+def _clock(moment: str) -> str:
+    return moment[:16].replace("T", " ")
+
+
+def _next(automation: dict[str, Any]) -> Content:
+    if automation["state"] == "scheduled":
+        has_failed = automation["outcome"] not in ("", "sent")
+        return Content.styled(
+            f"{'✗' if has_failed else '○'} in {duration(automation['seconds'])}", "$error" * has_failed
+        )
+    return Content.styled("▷ paused" if automation["state"] == "paused" else "▲ due", "$warning")
+
+
+class AutomationList(TableScreen):
+    follows = "automation-tried"
+    columns = ("id", "next", "schedule", "to", "name")
+    when_empty = "No automation yet. Press n to prompt a pane or the assistant on a schedule."
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Automations")
+
+    def on_mount(self) -> None:
+        self.set_interval(_REFRESH_SECONDS, self.reload_soon)
+
+    async def load(self) -> list[Row]:
+        return [
+            Row(
+                each["id"],
+                (each["id"], _next(each), each["schedule"], one_line(each["target"]), each["name"]),
+                each,
+            )
+            for each in await self.call("automation ls")
+        ]
+
+    def detail(self, row: Row) -> Content:
+        each = row.data
+        times = [f"next {_clock(each['next'])} {each['zone']}" if each["next"] else each["zone"]]
+        times += (
+            [f"last {_clock(each['last'])}, {count(each['firings'], 'time')} in all"] if each["last"] else []
+        )
+        problem = f"It waits: {each['reason']}." if each["reason"] else each["outcome"].removeprefix("sent")
+        lines = [Content.styled(" · ".join(times), "$muted"), Content.styled(one_line(problem), "$warning")]
+        return Content("\n").join(filter(None, [*lines, Content(each["text"].expandtabs(4))]))
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("n", "new", self._new)]
+        if row:
+            switch = "resume" if row.data["state"] == "paused" else "pause"
+            offers += [
+                Offer("r", "run now", partial(self.call, "automation run", name=row.id)),
+                Offer("p", switch, partial(self.call, f"automation {switch}", name=row.id)),
+                Offer("x d", "remove", partial(self._remove, row.data)),
+            ]
+        return offers
+
+    async def _new(self) -> None:
+        choices = [*self.commands.pane_choices(same_host=True), Choice("AI", "the assistant", "AI")]
+        if not (target := await self.jobs.ask(Picker("Whom to prompt", choices))):
+            return
+        if not (text := await self.jobs.ask(Prompt("The prompt", ""))):
+            return
+
+        async def create(schedule: str) -> None:
+            made = await self.call("automation create", schedule=schedule, target=target, text=text)
+            await self.reload()
+            self.select(made["id"])
+
+        await self.jobs.ask_until_done(partial(Prompt, "When"), "every 30m", create, _FORMS)
+
+    async def _remove(self, automation: dict[str, Any]) -> None:
+        question = f"{automation['schedule']}: {automation['name']}"
+        if await self.jobs.ask(Confirm(f"Remove {automation['id']}?", question, "Remove")):
+            await self.call("automation rm", name=automation["id"])

@@ -1,0 +1,1 @@
+"""This feature reports what agents have spent, and how full their contexts are."""

@@ -1,0 +1,1 @@
+"""These modules are the cost report, the context screen and the budget sign."""

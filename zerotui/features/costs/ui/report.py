@@ -1,0 +1,171 @@
+"""The cost report, with its chart."""
+
+from datetime import date, timedelta
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core import charts
+from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.text import dollars, listing, one_line
+from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_PERIODS = {"month": "this month", "today": "today", "7d": "in 7 days", "30d": "in 30 days", None: "in all"}
+_KINDS = ("agent", "model", "workspace", "day")
+_RATES = ("input", "output", "cache_write", "cache_read")
+_CHART_ROWS, _AXIS_CELLS, _BAR_CELLS, _MAX_DAYS = 6, 9, 10, 90
+
+
+def _tokens(number: int) -> str:
+    size, unit = next((each for each in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if number >= each[0]), (1, ""))
+    return f"{number / size:.1f}{unit}" if unit else str(number)
+
+
+class CostReport(TableScreen):
+    tabs = tuple(f"By {kind}" for kind in _KINDS)
+    columns = ("", "replies ", "input ", "cached ", "output ", "cost ", "")
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Cost")
+        self.when_empty = "Reading the CLIs' records…"
+        self._period = 0
+        self._report: dict[str, Any] = {}
+
+    async def open(self) -> None:
+        """At once, since the first reading may take a while."""
+        await self.jobs.ask(self)
+
+    def on_mount(self) -> None:
+        self.reload_soon()
+
+    async def after_action(self) -> None:
+        pass
+
+    async def reload(self) -> None:
+        since = list(_PERIODS)[self._period]
+        try:
+            self._report = await self.call("cost", since=since) | {"period": _PERIODS[since]}
+            self.when_empty, self.problem = "Nothing was used in this time. Press t for another.", ""
+        except ZerotuiError as error:
+            self.problem = str(error)
+        await super().reload()
+
+    async def load(self) -> list[Row]:
+        kind = _KINDS[self.tab]
+        entries = list(self._report.get(f"by_{kind}", {}).items())[:: -1 if kind == "day" else 1]
+        most = max((each["usd"] or 0 for _, each in entries), default=0)
+        return [
+            Row(
+                name,
+                (
+                    short_path(name),
+                    f"{each['replies']:,}",
+                    *map(_tokens, (each["input"] + each["cache_write"], each["cached"], each["output"])),
+                    Content.assemble(
+                        (
+                            dollars(each["usd"]) + "+" * bool(each["usd"] and each["unpriced"]),
+                            "$warning" if each["unpriced"] else "bold",
+                        )
+                    ),
+                    Content.styled(charts.bar(each["usd"] or 0, most, _BAR_CELLS), "$primary"),
+                ),
+                each,
+            )
+            for name, each in entries
+        ]
+
+    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+        if not (report := self._report):
+            return []
+        month, style = report["month"], {"under": "$muted", "near": "bold $warning", "over": "bold $error"}
+        cap = (
+            f"   {month['spent'] / month['cap']:.0%} of the month's {dollars(month['cap'])}"
+            if month["cap"]
+            else ""
+        )
+        heading = Content.assemble(
+            (dollars(report["total_usd"]), "bold"), f" {report['period']}", (cap, style[month["level"]])
+        )
+        return [heading, *self._chart(width, min(rows - 3, _CHART_ROWS))]
+
+    def _chart(self, width: int, rows: int) -> list[Content]:
+        days, today = self._report["by_day"], date.today()
+        if rows < 1 or not any(each["usd"] for each in days.values()):
+            return []
+        last = max(today, date.fromisoformat(max(days)))
+        first = date.fromisoformat(self._report["since"] or min(days))
+        number = max(min((last - first).days + 1, width - _AXIS_CELLS, _MAX_DAYS), 1)
+        shown = [last - timedelta(days=back) for back in reversed(range(number))]
+        sums = [days.get(day.isoformat(), {}).get("usd") or 0 for day in shown]
+        step = max(min((width - _AXIS_CELLS) // number, 4), 1)
+        bars = [
+            "".join((each * max(step - 1, 1)).ljust(step) for each in line)
+            for line in charts.columns(sums, rows)
+        ]
+        labels = [dollars(max(sums)), *[""] * (rows - 1)]
+        ends = f"{shown[0]:%b %d}".ljust(number * step - 7) + f" {last:%b %d}" * (number > 1)
+        return [
+            *(
+                Content.assemble((f"{label:>{_AXIS_CELLS - 1}} ", "$muted"), (line, "$primary"))
+                for label, line in zip(labels, bars, strict=True)
+            ),
+            Content.styled(" " * _AXIS_CELLS + ends, "$muted"),
+            Content(""),
+        ]
+
+    def detail(self, row: Row) -> Content:
+        unpriced = self._report["unpriced"]
+        lines = [f"No price for {listing(unpriced)}. Set one under By model."]
+        return Content.styled("\n".join([*lines * bool(unpriced), *self._report["problems"][:5]]), "$warning")
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("t", "time span", self._next_period), Offer("c", "monthly cap", self._set_cap)]
+        if row and _KINDS[self.tab] == "model":
+            offers.insert(0, Offer("enter", "set price", partial(self._set_price, row.id)))
+        return offers
+
+    async def _next_period(self) -> None:
+        self._period = (self._period + 1) % len(_PERIODS)
+        self.reload_soon()
+
+    async def _set_cap(self) -> None:
+        async def change(text: str) -> None:
+            if text:
+                await self.call(
+                    "config set", name="monthly_cap_usd", value=text.lstrip("$").replace(",", "_")
+                )
+            else:
+                await self.call("config unset", name="monthly_cap_usd")
+
+        cap, prompt = self.ui.settings["monthly_cap_usd"], partial(Prompt, "Monthly cap", may_be_empty=True)
+        await self.jobs.ask_until_done(
+            prompt, f"{cap:g}" if cap else "", change, "In dollars. Empty for none."
+        )
+        self.reload_soon()
+
+    async def _set_price(self, model: str) -> None:
+        async def change(text: str) -> None:
+            try:
+                rates = dict(zip(_RATES, map(float, text.replace("$", "").split()), strict=False))
+            except ValueError:
+                raise UsageError("Write numbers with spaces between, as in: 3 15 3.75 0.3") from None
+            await self.call("cost price", model=model, **rates)
+
+        known: dict[str, Any] = next(
+            (each for each in await self.call("cost prices") if each["name"] == model.lower()), {}
+        )
+        before = " ".join(
+            f"{known['input'] if known[rate] is None else known[rate]:g}" for rate in _RATES * bool(known)
+        )
+        hint = "Dollars for a million tokens: input, output, cache write, cache read."
+        await self.jobs.ask_until_done(
+            partial(Prompt, f"The price of {one_line(model)}"), before, change, hint
+        )
+        self.reload_soon()

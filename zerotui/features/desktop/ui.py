@@ -1,0 +1,188 @@
+"""Scrap: choosing a pane or a window, watching its text come in, and the earlier captures."""
+
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import count, one_line
+from zerotui.core.wire import Message
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Confirm, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_DAYS_HINT = "2026-03-01..2026-03-31 · yesterday.. · today · empty for all"
+_PANES, _WINDOWS, _SAVED = range(3)
+
+
+def _range(days: str) -> dict[str, str]:
+    first, dots, last = days.partition("..")
+    return {"first": first, "last": last if dots else first}
+
+
+def _rows(lines: list[str], start: int = 0) -> list[Row]:
+    return [Row(str(n), (one_line(line.expandtabs()),)) for n, line in enumerate(lines, start)]
+
+
+class _DatedScreen(TableScreen):
+    days = ""
+
+    async def choose_days(self) -> None:
+        async def take(days: str) -> None:
+            await self.call("scrap ls", **_range(days))  # which checks them
+            self.days = days.strip()
+
+        prompt = partial(Prompt, "Only these days", may_be_empty=True)
+        await self.jobs.ask_until_done(prompt, self.days, take, _DAYS_HINT)
+
+
+class ScrapScreen(_DatedScreen):
+    tabs = ("Panes", "Windows", "Saved")
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Scrap")
+        self._allows_input = False
+
+    async def load(self) -> list[Row]:
+        self.problem = ""
+        self.when_empty = (
+            f"No pane is open. Press esc, then {self.ui.keymap.chord('new-tab')}.",
+            "No window is open. Open one, and press r.",
+            "No capture" + " on those days" * bool(self.days) + ". Press → and choose a pane.",
+        )[self.tab]
+        if self.tab == _PANES:
+            return [
+                Row(each["id"], (each["name"], Content.styled(each["workspace"], "$muted")), each["name"])
+                for each in await self._panes()
+            ]
+        if self.tab == _SAVED:
+            saved = reversed(await self.call("scrap ls", **_range(self.days)))
+            return [
+                Row(each["name"], (each["time"], each["source"], count(each["bytes"], "byte")))
+                for each in saved
+            ]
+        try:
+            windows = (await self.call("os list-windows"))["windows"]
+        except ZerotuiError as error:
+            self.problem, windows = str(error), []
+        return [
+            Row(each["id"], (one_line(each["process"]), one_line(each["title"])), one_line(each["title"]))
+            for each in windows
+        ]
+
+    async def _panes(self) -> list[dict[str, Any]]:
+        active = self.ui.scene.state["pane"]
+        return sorted(await self.call("ls"), key=lambda each: each["id"] != active)
+
+    def detail(self, row: Row) -> Content:
+        words = (
+            "All of its history. A full-screen program is scrolled through.",
+            "Scrap may scroll and copy in it. Keep your hands off meanwhile."
+            if self._allows_input
+            else "Only the text that it makes accessible. Press i to let Scrap scroll and copy too.",
+            "",
+        )[self.tab]
+        return Content.styled(f"{words} {f'Days: {self.days}' * bool(self.days)}".strip(), "$muted")
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = []
+        if row and self.tab == _SAVED:
+            offers += [
+                Offer("enter", "read", partial(self._read, row)),
+                Offer("x", "remove", partial(self._remove, row)),
+            ]
+        elif row:
+            offers += [Offer("enter", "capture", partial(self._capture, row))]
+        if self.tab == _WINDOWS:
+            offers += [Offer("i", "refuse input" if self._allows_input else "allow input", self._switch)]
+        return [*offers, Offer("d", "days", self.choose_days), Offer("r", "", self.reload)]
+
+    async def _switch(self) -> None:
+        self._allows_input = not self._allows_input
+
+    async def _capture(self, row: Row) -> None:
+        preview = CaptureView(self.ui, f"Scrap: {row.data}", self.days)
+        self.jobs.run(partial(preview.capture, row.id, self._allows_input), holds_input=False)
+        await self.jobs.ask(preview)
+        await preview.stop()
+
+    async def _read(self, row: Row) -> None:
+        await CaptureView(self.ui, row.id, "", row.id).open()
+
+    async def _remove(self, row: Row) -> None:
+        if await self.jobs.ask(Confirm("Remove this capture?", row.id, "Remove")):
+            await self.call("scrap rm", name=row.id)
+
+
+class CaptureView(_DatedScreen):
+    when_empty = "Capturing…"
+
+    def __init__(self, app: "ZerotuiApp", title: str, days: str, saved: str = "") -> None:
+        super().__init__(app, title)
+        self.days = days
+        self._saved = saved
+        self._source = self._path = ""  # the first, only while it runs
+        self._notes: list[str] = []
+        self._day_notes: list[str] = []
+        self._lines: list[str] = []
+        self._shown_days: str | None = None
+
+    async def capture(self, source: str, allow_input: bool) -> None:
+        self._source = source
+        try:
+            # With every day, so that other days can be chosen afterwards.
+            result = await self.call("scrap capture", target=source, allow_input=allow_input)
+            self._saved, self._notes = result["name"], result["notes"]
+        except ZerotuiError as error:
+            self.problem, self.rows = str(error), []
+        self._source = ""
+        self.reload_soon()
+
+    async def stop(self) -> None:
+        if self._source:
+            with suppress(ZerotuiError):
+                await self.call("scrap stop", source=self._source)
+
+    def hear(self, event: Message) -> bool:
+        if is_ours := event["event"] == "scrap-grew" and event["source"] == self._source.removeprefix(
+            f"{self.host}:"
+        ):
+            self.rows += _rows(event["lines"], len(self.rows))
+            self.lay_out(len(self.rows))
+        return bool(is_ours)
+
+    async def load(self) -> list[Row]:
+        if self._saved and self._shown_days != self.days:
+            found = await self.call("scrap read", name=self._saved, **_range(self.days))
+            self._lines, self._path, self._shown_days = found["lines"], found["path"], self.days
+            self._day_notes, self.when_empty = found["notes"], "No line falls within those days. Press d."
+            self.rows = _rows(self._lines)
+            if self.is_mounted:
+                self.lay_out(0)
+        return self.rows
+
+    def detail(self, row: Row) -> Content:
+        state = (
+            f"Capturing… {count(len(self.rows), 'line')}"
+            if not self._path
+            else f"{count(len(self.rows), 'line')} · {self._path}"
+        )
+        notes = " ".join(dict.fromkeys([*self._notes, *self._day_notes]))
+        return Content("\n").join(
+            filter(None, [Content.styled(state, "$muted"), Content.styled(notes, "$warning")])
+        )
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        if self._source:
+            return [Offer("s", "stop", self.stop)]
+        return [Offer("c y", "copy all", self._copy), Offer("d", "days", self.choose_days)] * bool(
+            self._saved
+        )
+
+    async def _copy(self) -> None:
+        self.ui.copy("\n".join(self._lines))

@@ -1,0 +1,1 @@
+"""Memory keeps lessons that agents and people have learned, and recalls them."""

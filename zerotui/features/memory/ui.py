@@ -1,0 +1,168 @@
+"""What is remembered, and editing a lesson."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Input, Static, TextArea
+
+from zerotui.core.text import count, one_line
+from zerotui.core.wire import host_of
+from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import STYLES, Row, TableScreen
+from zerotui.ui.widgets.dialogs import Dialog, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_LINES = {"when": "when it applies", "tags": "tags, apart by commas", "title": "title"}
+_LOOKS = {"active": ("○", ""), "verified": ("✓", "$success"), "candidate": ("◆", "$primary")}
+_LISTED = 2000
+
+Fields = dict[str, str]
+
+
+class LessonEditor(Dialog[Fields]):
+    CSS_PATH = STYLES
+    AUTO_FOCUS = "TextArea"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "save", priority=True),
+        Binding("tab", "app.focus_next", priority=True),
+        Binding("shift+tab", "app.focus_previous", priority=True),
+    ]
+
+    def __init__(self, title: str, fields: Fields, doing: str, *, problem: str) -> None:
+        super().__init__(title)
+        self._area = TextArea(fields["body"], compact=True, highlight_cursor_line=False)
+        self._inputs = {
+            name: Input(fields[name], placeholder=about, compact=True, select_on_focus=False)
+            for name, about in _LINES.items()
+        }
+        self._area.cursor_blink = False
+        for widget in self._inputs.values():
+            widget.cursor_blink = False
+        lines = (
+            Content.styled(one_line(problem), "$error"),
+            Content(f"enter {doing} · tab next field · esc cancels"),
+        )
+        self._footnote = Static(Content("\n").join(filter(None, lines)), classes="footnote")
+
+    def compose_body(self) -> ComposeResult:
+        yield self._area
+        yield from self._inputs.values()
+        yield self._footnote
+
+    def on_mount(self) -> None:
+        self._area.move_cursor(self._area.document.end)
+
+    def action_save(self) -> None:
+        self.finish({"body": self._area.text, **{name: field.value for name, field in self._inputs.items()}})
+
+
+async def _edit(
+    app: "ZerotuiApp", title: str, memory: dict[str, Any], doing: str, save: Callable[..., Awaitable[object]]
+) -> None:
+    fields = {
+        "body": memory.get("body", ""),
+        "when": memory.get("when_to_apply", ""),
+        "tags": ", ".join(memory.get("tags", ())),
+        "title": memory.get("own_title", ""),
+    }
+    await app.jobs.ask_until_done(partial(LessonEditor, title), fields, lambda typed: save(**typed), doing)
+
+
+async def edit_proposal(app: "ZerotuiApp", review: str) -> None:
+    """From the inbox, where it then waits for its yes."""
+    call, review = partial(app.link.call_on, host_of(review)), review.rpartition(":")[2]
+    for each in (each for each in await call("memory review list") if each["id"] == review):
+        save = partial(call, "memory edit", memory=each["memory_id"])
+        await _edit(app, f"Edit {each['memory_id']}", each["memory"], "saves", save)
+
+
+class MemoryList(TableScreen):
+    tabs = ("This project", "Everything")
+    columns = ("id", "status", "type", "uses ", "lesson")
+    follows = "review-opened"
+    when_empty = (
+        "Nothing is remembered here yet. Press n to add a fact. What agents propose comes to the inbox."
+    )
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Memory")
+        self._words = ""
+        self._folder = app.scene.workspace["folder"] if app.scene.workspace else "."
+
+    async def load(self) -> list[Row]:
+        if self._words:
+            found = await self.call("memory search", words=[self._words], folder=self._folder, limit=100)
+        else:
+            found = await self.call(
+                "memory ls", everything=bool(self.tab), folder=self._folder, limit=_LISTED
+            )
+        return [Row(each["id"], self._cells(each), each) for each in found if "memory_id" in each]
+
+    def _cells(self, memory: dict[str, Any]) -> list[Content | str]:
+        glyph, style = _LOOKS.get(memory["status"], ("·", "$muted"))
+        status = Content.styled(f"{glyph} {memory['status']}", style)
+        return [
+            memory["id"],
+            status,
+            memory["type"],
+            str(memory["use_count"]),
+            one_line(memory["own_title"] or memory["body"]),
+        ]
+
+    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+        return [
+            Content.styled(f"{count(len(self.rows), 'result')} for {one_line(self._words)}", "$muted")
+        ] * bool(self._words)
+
+    def detail(self, row: Row) -> Content:
+        each = row.data
+        facts = (
+            short_path(each["scope"].removeprefix("project:")),
+            each["evidence_level"],
+            f"from {each['source']}",
+            ", ".join(each["tags"]),
+        )
+        lines = [
+            Content(each["body"].expandtabs(4)),
+            Content(f"When: {each['when_to_apply']}" * bool(each["when_to_apply"])),
+            Content.styled(one_line(" · ".join(filter(None, (*facts, each.get("why"))))), "$muted"),
+        ]
+        return Content("\n").join(filter(None, lines))
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        add = partial(self.call, "memory add", scope=f"project:{self._folder}")
+        offers = [
+            Offer("n", "new", partial(_edit, self.ui, "A new fact", {}, "adds", add)),
+            Offer("/ slash", "search", self._search),
+        ]
+        if row:
+            save = partial(self.call, "memory edit", memory=row.id)
+            offers.append(
+                Offer("e enter", "edit", partial(_edit, self.ui, f"Edit {row.id}", row.data, "saves", save))
+            )
+            if row.data["status"] in ("active", "verified"):
+                offers.append(Offer("x d", "retire", partial(self._retire, row.id)))
+            elif row.data["status"] != "candidate":
+                offers.append(Offer("r", "restore", partial(self.call, "memory restore", memory=row.id)))
+        return offers
+
+    async def _retire(self, name: str) -> None:
+        await self.call("memory retire", memory=name)
+        self.ui.flash(f"{name} retired; Everything has it")
+
+    async def _search(self) -> None:
+        if (
+            words := await self.jobs.ask(Prompt("Search this project", self._words, may_be_empty=True))
+        ) is not None:
+            self._words = words
+
+    async def turn_to(self, tab: int) -> None:
+        self._words = ""
+        await super().turn_to(tab)

@@ -1,0 +1,92 @@
+"""The models that are here, and those that can be pulled."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.text import file_size, one_line
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Confirm, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_REFRESH_SECONDS = 2
+_STATES = {
+    "in use": ("●", "bold $success"),
+    "ready": ("✓", ""),
+    "partial": ("▲", "$warning"),
+    "missing": ("✗", "$error"),
+    "available": ("○", "$muted"),
+}
+_SOURCES = "OWNER/REPOSITORY/FILE on Hugging Face, or the path of a file of yours."
+
+
+def _cells(model: dict[str, Any]) -> tuple[Content | str, ...]:
+    glyph, style = _STATES[state := "in use" if model["in_use"] else model["status"]]
+    size = file_size(model["bytes"] or model["download_bytes"])
+    if state == "partial" and model["bytes"] and model["download_bytes"]:
+        size += f" of {file_size(model['download_bytes'])}"
+    return (
+        one_line(model["name"]),
+        model["job"],
+        model["engine"],
+        Content.styled(f"{glyph} {state}", style),
+        size,
+    )
+
+
+class ModelList(TableScreen):
+    columns = ("name", "job", "engine", "state", "size ")
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Models")
+        self._lacks: dict[str, str] = {}  # what must be installed for those that were chosen here
+
+    def on_mount(self) -> None:
+        self.set_interval(_REFRESH_SECONDS, self.reload_soon)  # a pull is another process
+
+    async def load(self) -> list[Row]:
+        return [Row(each["source"], _cells(each), each) for each in await self.call("models-ls")]
+
+    def detail(self, row: Row) -> Content:
+        lack = Content.styled(self._lacks.get(row.id, ""), "$warning")
+        return Content("\n").join(filter(None, (Content(one_line(row.data["about"])), lack)))
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("n", "pull another", self._ask_for_source)]
+        if row is None:
+            return offers
+        if (status := row.data["status"]) in ("available", "partial"):
+            offers.insert(
+                0, Offer("p", "pull" if status == "available" else "resume", partial(self._pull, row.id))
+            )
+        elif status == "ready" and row.data["engine"] and not row.data["in_use"]:
+            offers.insert(0, Offer("enter u", "use", partial(self._use, row.id)))
+        return offers + [Offer("x d", "remove", partial(self._remove, row))] * (status != "available")
+
+    async def _ask_for_source(self) -> None:
+        if given := await self.jobs.ask(Prompt("Pull a model", "", _SOURCES)):
+            await self._pull(given)
+
+    async def _pull(self, name: str) -> None:
+        await self.call("models-pull", name=name)
+        self.finish(None)
+        self.ui.focus_pane()
+
+    async def _use(self, name: str) -> None:
+        before = (await self.call("models-use", name=name, dry_run=True))["before"]
+        if before.get("llm_base_url") or "openai" in before.values():
+            lost = ", ".join(f"{setting} = {one_line(value)}" for setting, value in before.items() if value)
+            if not await self.jobs.ask(Confirm("Leave the endpoint?", f"This replaces {lost}", "Switch")):
+                return
+        self._lacks[name] = (await self.call("models-use", name=name))["lack"]
+
+    async def _remove(self, row: Row) -> None:
+        is_adopted = row.id.startswith("local/")
+        effect = "Your own file stays where it is." if is_adopted else "Its download is deleted."
+        effect += " It is in use." * row.data["in_use"]
+        if await self.jobs.ask(Confirm(f"Remove {one_line(row.data['name'])}?", effect, "Remove")):
+            await self.call("models-rm", name=row.id)

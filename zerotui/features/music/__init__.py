@@ -1,0 +1,1 @@
+"""This feature names the sound that is playing, and draws its spectrum."""

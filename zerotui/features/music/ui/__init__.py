@@ -1,0 +1,1 @@
+"""These modules are the dock's Music tab."""

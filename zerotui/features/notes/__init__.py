@@ -1,0 +1,1 @@
+"""This feature shows and edits a workspace's Markdown and Pencil files."""

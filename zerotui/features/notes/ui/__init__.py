@@ -1,0 +1,1 @@
+"""These modules are the dock's Notes tab and its editor."""

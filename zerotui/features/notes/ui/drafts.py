@@ -1,0 +1,76 @@
+"""Saving what the note editor holds, so that no edit is lost: not ours, and not another program's."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.paths import Paths
+from zerotui.core.text import one_line
+from zerotui.core.userfiles import replace_file
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+
+@dataclass
+class _Draft:
+    path: str
+    version: str | None
+    text: str
+    saved: str | None = None
+
+
+def _rescue(path: str, text: str) -> None:
+    """Keep the text of an editor that is open as the UI ends, when the server can no longer be asked."""
+    name = f"{time.strftime('%Y%m%d-%H%M%S')} {os.path.basename(path)}"
+    with suppress(ZerotuiError):
+        replace_file(Paths.from_environment().unsaved_notes / name, text.encode(errors="replace"))
+
+
+class NoteEditing:
+    def __init__(self, app: "ZerotuiApp") -> None:
+        self._app = app
+        self._unsaved: dict[str, _Draft] = {}
+
+    async def edit(self, path: str, line: int) -> None:
+        from zerotui.features.notes.ui.editor import NoteEditor
+
+        app, draft = self._app, self._unsaved.pop(path, None)
+        is_fresh = draft is None
+        draft = draft or _Draft(path, **await app.link.call("note-source", file=path))
+        editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: app.jobs.run(save))
+        draft.saved = editor.area.text if is_fresh else None
+        save = partial(self._save, draft, lambda: editor.area.text)
+        try:
+            is_discarded = await app.jobs.ask(editor)
+        finally:
+            if not app.attached and editor.area.text != draft.saved:  # as when the terminal is lost
+                _rescue(draft.path, editor.area.text)
+        if not is_discarded:
+            try:
+                await save()
+            except ZerotuiError as error:
+                self._unsaved[path] = draft
+                raise ZerotuiError(f"{error} Until you detach, e goes back to your text.") from None
+
+    async def _save(self, draft: _Draft, current: Callable[[], str]) -> None:
+        draft.text = current()
+        if draft.text == draft.saved:
+            return
+        saved = await self._app.link.call(
+            "note-save", file=draft.path, text=draft.text, version=draft.version
+        )
+        draft.version, draft.saved = saved["version"], draft.text
+        if saved["beside"]:
+            draft.path = os.path.join(os.path.dirname(draft.path), os.path.basename(saved["beside"]))
+            name = one_line(os.path.basename(draft.path))
+            self._app.complain(
+                f"The note changed as you edited it, so your text is saved beside it, as {name}.", 20
+            )
+        else:
+            self._app.notify("Saved.", timeout=1)

@@ -1,0 +1,155 @@
+"""The list of plugins."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.text import count, one_line
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.path_prompts import PathPrompt
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_SOURCES = "A folder, a zip file, a folder's address on GitHub, or voice-note."
+_REFRESH_SECONDS = 2
+_STATES = {
+    "closed": ("○", "$muted"),
+    "open": ("▶", "$success"),
+    "listening": ("●", "bold $error"),
+    "damaged": ("✗", "$error"),
+}
+_GRANTS = {
+    "microphone": "listen, also to what this machine plays",
+    "panes": "read every pane, and message agents",
+    "shells": "run any command, if it has panes too",
+}
+
+
+class SourcePrompt(PathPrompt):
+    keys = "tab completes · enter installs · esc cancels"
+
+
+def _state(plugin: dict[str, Any]) -> Content:
+    glyph, style = _STATES[plugin["state"]]
+    return Content.styled(f"{glyph} {plugin['state']}", style)
+
+
+def _grants(plugin: dict[str, Any]) -> Content:
+    shown = [
+        Content.styled(f"▲ {name}?", "$warning") if state == "asked" else Content(name)
+        for name, state in plugin["grants"].items()
+        if state in ("asked", "granted")
+    ]
+    return Content(", ").join(shown) or Content.styled("nothing", "$muted")
+
+
+class PluginList(TableScreen):
+    is_local = True
+    columns = ("name", "version", "state", "may use")
+    when_empty = (
+        "No plugin yet. A plugin is a page for your browser. Press i to install one, such as voice-note."
+    )
+    detail_share = 3
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Plugins")
+        self._unshown: dict[str, dict[str, Any]] = {}  # by id, those that no browser has taken
+
+    def on_mount(self) -> None:
+        self.set_interval(_REFRESH_SECONDS, self.reload_soon)
+
+    async def load(self) -> list[Row]:
+        return [
+            Row(each["id"], (each["name"], each.get("version", ""), _state(each), _grants(each)), each)
+            for each in await self.call("plugin ls")
+        ]
+
+    def detail(self, row: Row) -> Content:
+        each = row.data
+        if each["state"] == "damaged":
+            return Content.styled("Its record is damaged. Install it again, or remove it.", "$error")
+        if each["state"] != "closed" and not each["pages"] and (opened := self._unshown.get(row.id)):
+            note = Content.styled(f"{opened['note']} It is on the clipboard.", "$warning")
+            return Content("\n").join([note, Content(opened["url"])])
+        facts = [row.id, *[count(each["pages"], "page")] * bool(each["pages"]), one_line(each["source"])]
+        lines = [Content.styled(" · ".join(facts), "$muted"), Content(each["description"])]
+        return Content("\n").join(filter(None, lines))
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        install = Offer("i n", "install", partial(self._ask_for_source, "" if self.rows else "voice-note"))
+        if row is None:
+            return [install]
+        remove = Offer("x d", "remove", partial(self._remove, row.data))
+        if row.data["state"] == "damaged":
+            return [install, remove]
+        close = Offer("c", "close it", partial(self.call, "plugin close", name=row.id))
+        return [
+            Offer("enter o", "open", partial(self._open, row.id)),
+            *[close] * (row.data["state"] != "closed"),
+            install,
+            remove,
+            Offer("a", "allow", partial(self._choose_grant, row.data)),
+            Offer("u", "update", partial(self._update, row.id)),
+        ]
+
+    async def _open(self, name: str) -> None:
+        self._unshown.pop(name, None)
+        if (opened := await self.call("plugin open", name=name))["shown"]:
+            self.ui.flash(f"opened {name} in the browser")
+        else:
+            self._unshown[name] = opened
+            self.ui.copy(opened["url"])
+
+    async def _ask_for_source(self, source: str, problem: str = "") -> None:
+        if given := await self.jobs.ask(SourcePrompt("Install a plugin", source, _SOURCES, problem=problem)):
+            self.in_background("installing…", partial(self._install, given))
+
+    async def _install(self, source: str, **how: bool) -> None:
+        try:
+            await self._show(await self.call("plugin install", source=source, **how))
+        except ZerotuiError as error:
+            self.ui.flash("")
+            if not self.is_active:
+                raise
+            if isinstance(error, RefusedError):  # its id is taken
+                self.jobs.run(partial(self._ask_to_replace, source))
+            else:
+                self.jobs.run(partial(self._ask_for_source, source, str(error)))
+
+    async def _ask_to_replace(self, source: str) -> None:
+        choices = [
+            Choice("Replace it", "this one starts afresh", "replace"),
+            Choice("Replace it, and hand over its data", "for the same plugin", "keep_data"),
+        ]
+        if how := await self.jobs.ask(Picker("A plugin from elsewhere has its id", choices)):
+            self.in_background("installing…", partial(self._install, source, **{how: True}))
+
+    async def _update(self, name: str) -> None:
+        async def update() -> None:
+            await self._show(await self.call("plugin update", name=name))
+
+        self.in_background("updating…", update)
+
+    async def _show(self, result: dict[str, Any]) -> None:
+        self.ui.flash(f"{result['change']} {result['id']} {result['version']}")
+        if not self.answer.done():
+            await self.reload()
+            self.select(result["id"])
+
+    async def _choose_grant(self, plugin: dict[str, Any]) -> None:
+        verbs = {
+            name: "revoke" if state == "granted" else "grant" for name, state in plugin["grants"].items()
+        }
+        choices = [Choice(f"{verb.capitalize()} {name}", _GRANTS[name], name) for name, verb in verbs.items()]
+        if name := await self.jobs.ask(Picker(f"What {plugin['id']} may do", choices)):
+            await self.call(f"plugin {verbs[name]}", name=plugin["id"], what=name)
+
+    async def _remove(self, plugin: dict[str, Any]) -> None:
+        question = "Its files and grants go. What it has saved stays in the browser."
+        if await self.jobs.ask(Confirm(f"Remove {plugin['id']}?", question, "Remove")):
+            await self.call("plugin rm", name=plugin["id"])

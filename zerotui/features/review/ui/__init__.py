@@ -1,0 +1,1 @@
+"""These modules are the review screen."""

@@ -1,0 +1,286 @@
+"""The review screen: the changed files, one file's diff, and comments on its lines."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.keymap import in_latin
+from zerotui.core.text import count, one_line, printable, shorten_start
+from zerotui.core.wire import host_of
+from zerotui.ui.panes.scene import panes_in
+from zerotui.ui.screens.key_offers import Offer, footnote, offered
+from zerotui.ui.screens.table_screen import STYLES
+from zerotui.ui.widgets.cursor_list import CursorList
+from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
+from zerotui.ui.workbench import diff_rows
+from zerotui.ui.workbench.diff_rows import Comment, DiffRow
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+File = dict[str, Any]
+
+_MARKS = {
+    "added": ("A", "$success"),
+    "untracked": ("?", "$success"),
+    "modified": ("M", "$primary"),
+    "renamed": ("R", "$primary"),
+    "deleted": ("D", "$error"),
+    "conflicted": ("U", "bold $warning"),
+    "unchanged": (" ", "$muted"),
+}
+_LIST_FROM_COLUMNS, _LIST_CELLS, _SIDEWAYS_CELLS = 70, 44, 16
+
+
+def _counts(file: File) -> Content:
+    if file["binary"]:
+        return Content.styled("binary", "$muted")
+    return Content.assemble((f"+{file['added']:,} ", "$success"), (f"-{file['removed']:,}", "$error"))
+
+
+class ReviewScreen(Dialog[None]):
+    CSS_PATH = STYLES
+    AUTO_FOCUS = ""
+
+    def __init__(self, app: "ZerotuiApp", folder: str | None) -> None:
+        super().__init__("Review")
+        self._ui, self.host = app, app.scene.host
+        self._call_there = partial(app.link.call_on, self.host)
+        self._place = {"folder": folder or (app.scene.workspace and app.scene.workspace["folder"])}
+        self._base: str | None = None
+        self._review: dict[str, Any] = {}
+        self._files: list[File] = []
+        self._patch: list[DiffRow] = []
+        self._rows: list[DiffRow] = []
+        self._digits = self._left = 0
+        self._list = CursorList(self._file_line, lambda _: app.jobs.run(self._show_file), "files")
+        self._diff = CursorList(self._diff_line, self._diff_clicked, "diff")
+        self._file_heading = Static(id="file-heading")
+        self._footnote = Static(classes="footnote", markup=False)
+
+    async def open(self) -> None:
+        await self._load()
+        await self._ui.jobs.ask(self)
+
+    async def _call(self, verb: str, **arguments: object) -> Any:
+        return await self._call_there(verb, **self._place, base=self._base, **arguments)
+
+    # What is shown
+
+    @property
+    def _file(self) -> File | None:
+        return self._files[self._list.cursor] if self._files else None
+
+    @property
+    def _row(self) -> DiffRow | None:
+        return self._rows[self._diff.cursor] if self._diff.cursor < len(self._rows) else None
+
+    def _comments_on(self, file: File) -> list[Comment]:
+        return [each for each in self._review["comments"] if each["path"] == file["path"]]
+
+    async def _load(self) -> None:
+        before, self._review = self._file, await self._call("review")
+        changed = {file["path"] for file in self._review["files"]}
+        others = {each["path"] for each in self._review["comments"] if not each["sent"]} - changed
+        blank = {"old_path": None, "status": "unchanged", "binary": False, "added": 0, "removed": 0}
+        self._files = [*self._review["files"], *({"path": path, **blank} for path in sorted(others))]
+        paths = [file["path"] for file in self._files]
+        self._list.cursor = paths.index(before["path"]) if before and before["path"] in paths else 0
+        await self._fetch_patch()
+
+    async def _fetch_patch(self) -> None:
+        if (file := self._file) is None:
+            self._patch = [DiffRow("note", 0, "Nothing has changed. Press r to look again.")]
+            return
+        try:
+            patch = await self._call(
+                "review-file", paths=list(filter(None, (file["path"], file["old_path"])))
+            )
+            self._patch = diff_rows.parse(patch) or [DiffRow("note", 0, "No line has changed.")]
+        except ZerotuiError as error:
+            self._patch = [DiffRow("note", 0, str(error))]
+        self._digits = len(str(max(row.number for row in self._patch[-2000:]))) + 1
+
+    async def _reload(self) -> None:
+        await self._load()
+        self._lay_out()
+
+    async def _show_file(self) -> None:
+        await self._fetch_patch()
+        self._left = self._diff.cursor = 0
+        self._lay_out()
+
+    def compose_body(self) -> ComposeResult:
+        yield Horizontal(self._list, Vertical(self._file_heading, self._diff))
+        yield self._footnote
+
+    def on_mount(self) -> None:
+        self._ui.clear_notifications()  # they would cover the diff
+        self._lay_out()
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        file, width = self._file, self._ui.size.width
+        self._list.display = width >= _LIST_FROM_COLUMNS and bool(self._files)
+        longest = max((len(each["path"]) for each in self._files), default=0)
+        self._list.styles.width = cells = min(longest + 8, width // 4, _LIST_CELLS)
+        room = width - cells * self._list.display - self._digits - 7
+        self._rows = diff_rows.with_comments(self._patch, self._comments_on(file) if file else [], room)
+        self._list.show(len(self._files))
+        self._diff.show(len(self._rows))
+        changed = count(len(self._review["files"]), "file")
+        title = f"Review: {changed} changed since {one_line(self._review['base'])}"
+        self.query_one("#dialog").border_title = Content(title)
+        if file:
+            names = " → ".join(printable(path) for path in (file["old_path"], file["path"]) if path)
+            position = (f"{self._list.cursor + 1}/{len(self._files)} ", "$muted")
+            about = position, (names, "bold"), (f" {file['status']} ", "$muted"), _counts(file)
+        self._file_heading.update(Content.assemble(*about) if file else "")
+        self._update_footnote()
+
+    def _update_footnote(self) -> None:
+        self._footnote.update(footnote(self._offers(), self._ui.size.width - 4))
+
+    def _file_line(self, number: int) -> Content:
+        if number >= len(self._files):
+            return Content("")
+        file = self._files[number]
+        new = sum(not each["sent"] for each in self._comments_on(file))
+        mark, name = Content.styled(f" ●{new}" * bool(new), "$warning"), printable(file["path"])
+        room = max(self._list.scrollable_content_region.width - 3 - mark.cell_length, 2)
+        return Content.assemble(" ", _MARKS[file["status"]], " ", shorten_start(name, room), mark)
+
+    def _diff_line(self, number: int) -> Content:
+        return diff_rows.draw(self._rows, number, self._digits, self._left)
+
+    # Keys
+
+    def _offers(self) -> list[Offer]:
+        row, new = self._row, sum(not each["sent"] for each in self._review["comments"])
+        offers = [Offer("s", f"send {new} to agent", self._send)] * bool(new)
+        if row and row.comment:
+            offers += [Offer("c enter", "edit", partial(self._edit, row.comment))]
+            offers += [Offer("x d", "delete", partial(self._delete, row.comment))]
+        elif row and self._file:
+            offers += [Offer("c enter", "comment", partial(self._comment, self._file, row))]
+        moves = [
+            Offer("n/p n tab", "file", partial(self._step_file, 1)),
+            Offer("p shift+tab", "", partial(self._step_file, -1)),
+            Offer("]/[ ]", "hunk", partial(self._step_hunk, 1)),
+            Offer("[", "", partial(self._step_hunk, -1)),
+            Offer("f /", "find file", self._find_file),
+        ]
+        return [
+            *offers,
+            *moves * bool(self._files),
+            Offer("r", "reload", self._reload),
+            Offer("b", "base", self._choose_base),
+            Offer("←→ right l", "sideways", partial(self._shift, _SIDEWAYS_CELLS)),
+            Offer("left h", "", partial(self._shift, -_SIDEWAYS_CELLS)),
+        ]
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self._press(in_latin(event.key))
+
+    def _press(self, key: str) -> None:
+        if offer := offered(self._offers(), key):
+            self._ui.jobs.run(offer.job)
+        elif key == "q":
+            self.finish(None)
+        elif self._diff.press(key):
+            self._update_footnote()
+
+    def _diff_clicked(self, is_double: bool) -> None:
+        self._update_footnote()
+        if is_double:
+            self._press("enter")
+
+    async def _step_file(self, step: int) -> None:
+        self._list.go_to((self._list.cursor + step) % len(self._files))
+        await self._show_file()
+
+    async def _find_file(self) -> None:
+        choices = [
+            Choice(printable(file["path"]), file["status"], number) for number, file in enumerate(self._files)
+        ]
+        if (number := await self._ui.jobs.ask(Picker("File", choices, start=self._list.cursor))) is not None:
+            await self._step_file(number - self._list.cursor)
+
+    async def _step_hunk(self, step: int) -> None:
+        onward = range(self._diff.cursor + step, len(self._rows) if step > 0 else -1, step)
+        if (found := next((row for row in onward if self._rows[row].kind == "hunk"), None)) is None:
+            await self._step_file(step)
+        else:
+            self._diff.scroll_to(y=found, animate=False, immediate=True)
+            self._diff.go_to(found)
+            self._update_footnote()
+
+    async def _shift(self, cells: int) -> None:
+        self._left = min(max(self._left + cells, 0), diff_rows.MAX_LINE)
+        self._diff.refresh()
+
+    async def _choose_base(self) -> None:
+        async def change(base: str) -> None:
+            await self._call_there("review", **self._place, base=base or None)
+            self._base = base or None
+            await self._reload()
+
+        prompt = partial(Prompt, "Show the changes since", may_be_empty=True)
+        hint = "A branch or commit. HEAD shows only what is uncommitted."
+        await self._ui.jobs.ask_until_done(prompt, self._review["base"], change, hint)
+
+    # Comments
+
+    async def _comment(self, file: File, row: DiffRow) -> None:
+        async def add(text: str) -> None:
+            place = f"{self._review['folder']}/{file['path']}:{row.number}"
+            code = row.text if row.number else ""
+            made = await self._call(
+                "review comment", place=place, text=text, removed=row.kind == "-", code=code
+            )
+            self._review["comments"].append(made)
+            self._lay_out()
+
+        title = f"Comment on line {row.number}" if row.number else "Comment on the whole file"
+        await self._ui.jobs.ask_until_done(
+            partial(Prompt, title), "", add, one_line(row.text.strip(), 120) * bool(row.number)
+        )
+
+    async def _edit(self, comment: Comment) -> None:
+        async def change(text: str) -> None:
+            comment.update(await self._call_there("review edit", name=comment["id"], text=text))
+            self._lay_out()
+
+        await self._ui.jobs.ask_until_done(
+            partial(Prompt, "Comment"), one_line(comment["text"], 10_000), change
+        )
+
+    async def _delete(self, comment: Comment) -> None:
+        await self._call_there("review rm", ids=[comment["id"]])
+        self._review["comments"].remove(comment)
+        self._lay_out()
+
+    async def _send(self) -> None:
+        scene, place = self._ui.scene, (self.host, self._place["folder"])
+        own = next((w for w in scene.state["workspaces"] if (host_of(w["id"]), w["folder"]) == place), None)
+        if not (choices := self._ui.commands.pane_choices(agents_only=True, first=own)):
+            raise ZerotuiError(
+                f"No agent is open. Start one with {self._ui.keymap.chord('new-tab-from')}. Comments stay."
+            )
+        local = [pane["id"] for pane in (panes_in(own) if own else ()) if pane["agent"] and pane["alive"]]
+        picker = Picker("Send the comments to", choices)
+        if target := local[0] if len(local) == 1 else await self._ui.jobs.ask(picker):
+            sent = await self._call_there("review send", **self._place, target=target)
+            self._ui.notify(
+                f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}", markup=False
+            )
+            await self._reload()

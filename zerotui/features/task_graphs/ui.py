@@ -1,0 +1,201 @@
+"""The list of task graphs, and the live view of one."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.text import duration, one_line, shorten, without_controls
+from zerotui.core.wire import Message
+from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.path_prompts import PathPrompt
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Confirm
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_LOOKS = {
+    "pending": ("○", "$muted"),
+    "running": ("◐", "$primary"),
+    "blocked": ("▲", "bold $warning"),
+    "checking": ("◑", "$primary"),
+    "done": ("✓", "$success"),
+    "failed": ("✗", "$error"),
+    "skipped": ("−", "$muted"),
+    "stopping": ("◐", "$warning"),
+    "stopped": ("▷", "$warning"),
+}
+
+
+def _state(name: str) -> Content:
+    return Content.styled(f"{_LOOKS[name][0]} {name}", _LOOKS[name][1])
+
+
+class GraphList(TableScreen):
+    follows = "graph-changed"
+    columns = ("id", "name", "state", "done ", "folder")
+    when_empty = (
+        "No task graph yet. Press n to read one from a JSON or TOML file such as\n"
+        '{"tasks": [{"key": "api", "prompt": "…"}, {"key": "test", "prompt": "…", "deps": ["api"]}]}'
+    )
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Task graphs")
+
+    async def load(self) -> list[Row]:
+        return [
+            Row(
+                g["id"],
+                (
+                    g["id"],
+                    g["name"],
+                    _state(g["state"]),
+                    f"{g['done']}/{g['total']}",
+                    short_path(g["folder"]),
+                ),
+                g,
+            )
+            for g in reversed(await self.call("orchestrate ls"))
+        ]
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        new = Offer("n", "new from a file", self._new)
+        if row is None:
+            return [new]
+        return [
+            Offer("enter", "open", partial(self._show, row.id)),
+            new,
+            Offer("x d", "remove", partial(self._remove, row.data)),
+        ]
+
+    async def _show(self, name: str) -> None:
+        await GraphView(self.ui, name).open()
+
+    async def _new(self) -> None:
+        workspace, made = self.ui.scene.workspace, []
+
+        async def create(file: str) -> None:
+            made.append(await self.call("orchestrate create", file=file))
+
+        start = short_path(workspace["folder"], self.host) + "/" if workspace else ""
+        if await self.jobs.ask_until_done(partial(PathPrompt, "A task file"), start, create):
+            await self._show(made[0]["id"])
+
+    async def _remove(self, graph: dict[str, Any]) -> None:
+        question = "Its tasks and replies are forgotten. Its agents and worktrees stay."
+        if await self.jobs.ask(Confirm(f"Remove {graph['name']}?", question, "Remove")):
+            await self.call("orchestrate rm", name=graph["id"])
+
+
+class GraphView(TableScreen):
+    follows = "graph-changed"
+    columns = ("task", "state", "agent", "time ", "")
+
+    def __init__(self, app: "ZerotuiApp", name: str) -> None:
+        super().__init__(app, "Task graph")
+        self._name_asked = name
+        self._graph: dict[str, Any] = {}
+        self._picture: dict[str, Any] | None = None
+
+    def on_mount(self) -> None:
+        self.jobs.run(self._fetch_picture, holds_input=False)
+        self.set_interval(1, self._tick)
+
+    def _tick(self) -> None:
+        if self._graph["state"] in ("running", "stopping"):
+            self.reload_soon()
+
+    def hear(self, event: Message) -> bool:
+        if event["event"] == self.follows and event["state"] == "removed" and self.is_active:
+            prefix = f"{self.host}:"
+            if event["graph"].removeprefix(prefix) == self._graph["id"].removeprefix(prefix):
+                self.finish(None)
+        return super().hear(event)
+
+    async def _fetch_picture(self) -> None:
+        self._picture = await self.call("orchestrate-picture", name=self._name_asked)
+        self.lay_out()
+
+    async def load(self) -> list[Row]:
+        self._graph = await self.call("orchestrate status", name=self._name_asked, brief=True)
+        return [
+            Row(
+                task["key"],
+                (
+                    Content.styled(task["key"], "bold"),
+                    _state(task["state"]),
+                    one_line(task["pane_name"] or task["agent"] or ""),
+                    "" if task["seconds"] is None else duration(task["seconds"]),
+                    Content.styled(one_line(task["reason"] or task["reply"] or "", 200), "$muted"),
+                ),
+                task,
+            )
+            for task in self._graph["tasks"]
+        ]
+
+    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+        graph = self._graph
+        progress = (f"  {graph['done']} of {graph['total']} done", "$muted")
+        heading = Content.assemble((graph["name"], "bold"), "  ", _state(graph["state"]), progress)
+        return [
+            heading,
+            *(self._drawing(self._picture, row, width, rows - 1) if self._picture and row else ()),
+        ]
+
+    def _drawing(self, picture: dict[str, Any], chosen: Row, width: int, rows: int) -> list[Content]:
+        """As much of it as fits around the chosen task."""
+        y, x, cells = picture["labels"].get(chosen.id, (0, 0, 0))
+        top = max(min(y - rows // 2, len(picture["lines"]) - rows), 0)
+        left = max(min(x + cells // 2 - width // 2, max(map(len, picture["lines"])) - width), 0)
+        states, lines = {row.id: row.data["state"] for row in self.rows}, []
+        for number, text in list(enumerate(picture["lines"]))[top : top + max(rows, 0)]:
+            line, end = Content(""), left
+            for key, (_, x, cells) in sorted(
+                (each for each in picture["labels"].items() if each[1][0] == number), key=lambda each: each[1]
+            ):
+                if x >= left:
+                    glyph, style = _LOOKS[states[key]]
+                    label = Content.styled(
+                        shorten(f"{glyph} {key}", cells), style + " reverse" * (key == chosen.id)
+                    )
+                    line, end = (
+                        Content.assemble(line, (text[end:x], "$muted"), label.truncate(cells, pad=True)),
+                        x + cells,
+                    )
+            lines.append(line + Content.styled(text[end:], "$muted"))
+        return lines
+
+    def detail(self, row: Row) -> Content:
+        task = row.data
+        facts = {
+            "why": task["reason"],
+            "reply": task["reply"],
+            "prompt": task["prompt"],
+            "check": task["check"],
+        }
+        facts |= {"after": ", ".join(task["deps"]), "worktree": task["worktree"]}
+        return Content("\n").join(
+            Content.assemble((f"{name} ", "$muted"), without_controls(text).expandtabs(4))
+            for name, text in facts.items()
+            if text
+        )
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        name, state = self._name_asked, self._graph["state"]
+        run = partial(self.call, "orchestrate run", name=name, detach=True)
+        offers = []
+        if state == "running":
+            offers.append(Offer("s", "stop", partial(self.call, "orchestrate stop", name=name)))
+        elif state not in ("done", "failed"):
+            offers.append(Offer("r", "run", run))
+        if any(each.data["state"] == "failed" for each in self.rows):
+            offers.append(Offer("R", "retry what failed", partial(run, retry=True)))
+        if row and row.data["pane"] in self.ui.scene.panes:
+            offers.append(Offer("enter", "go to its agent", partial(self._go, row.data["pane"])))
+        return offers
+
+    async def _go(self, pane: str) -> None:
+        self.jobs.dismiss_dialogs()
+        await self.commands.go_to(pane)

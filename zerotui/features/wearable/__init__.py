@@ -1,0 +1,1 @@
+"""This feature links a watch to zerotui over Bluetooth."""

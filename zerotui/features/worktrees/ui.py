@@ -1,0 +1,124 @@
+"""The list of a repository's worktrees."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.errors import RefusedError
+from zerotui.core.text import listing, one_line, printable
+from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+
+async def new_worktree(app: "ZerotuiApp") -> bool:
+    """Return whether one was made."""
+    jobs, call = app.jobs, partial(app.link.call_on, app.scene.host)
+    kinds = await call("worktree-agents")
+    if len(kinds) > 1:
+        choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
+        kinds = list(filter(None, [await jobs.ask(Picker("New worktree: what to start there", choices))]))
+
+    async def add(branch: str) -> None:
+        await call("worktree add", branch=branch, agent=kinds[0], focus=True)
+        app.focus_pane()
+
+    return bool(kinds) and await jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+
+
+def _row(each: dict[str, Any], host: str | None) -> Row:
+    shared = len({file for overlap in each["overlaps"] for file in overlap["files"]})
+    cells = (
+        Content.styled(one_line(each["name"]), "bold"),
+        "missing" if each["missing"] else str(each["changed"] or ""),
+        str(each["unmerged"] or ""),
+        Content.styled(f"≠ {shared}" if shared else "", "bold $warning"),
+        Content.styled(short_path(each["folder"], host), "$muted"),
+    )
+    return Row(each["folder"], cells, each)
+
+
+class WorktreeList(TableScreen):
+    follows = "overlap-found"
+    columns = ("branch", "changed ", "unmerged ", "overlaps ", "folder")
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Worktrees")
+        self._folder: str | None = None
+
+    async def load(self) -> list[Row]:
+        found = await self.call("worktree ls", folder=self._folder)
+        self._folder = next((each["folder"] for each in found if each["main"]), None)
+        return [_row(each, self.host) for each in found]
+
+    def starts_on(self, row: Row) -> bool:
+        shown = self.ui.scene.workspace
+        return shown is not None and row.id == shown["folder"]
+
+    def detail(self, row: Row) -> Content:
+        lines = [
+            Content.assemble(
+                (f"{one_line(each['with'])} has also changed ", "$warning"), listing(each["files"], 20)
+            )
+            for each in row.data["overlaps"]
+        ]
+        return Content("\n").join(lines) or Content.styled(
+            "No other worktree has changed its files.", "$muted"
+        )
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("n", "new", self._new)]
+        if row and not row.data["missing"]:
+            offers.insert(0, Offer("enter", "open", partial(self._go, row.id)))
+            offers.append(Offer("r", "review", partial(self.commands.workbench.review, row.id)))
+        return offers + (
+            [Offer("x d", "remove", partial(self._remove, row.data))] if row and not row.data["main"] else []
+        )
+
+    async def _new(self) -> None:
+        if await new_worktree(self.ui):
+            self.finish(None)
+
+    async def _go(self, folder: str) -> None:
+        self.finish(None)
+        await self.commands.open_folder(self.ui.scene.on_host(folder))
+
+    async def _remove(self, worktree: dict[str, Any]) -> None:
+        name, remove = (
+            one_line(worktree["name"]),
+            partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder),
+        )
+        question = "Its panes close, and its folder goes. Files that git ignores are kept in the trash."
+        if not await self.jobs.ask(Confirm(f"Remove {name}?", question, "Remove")):
+            return
+        try:
+            gone = await remove()
+        except RefusedError as refusal:
+            losses, has_remedy, _ = str(refusal).partition("\n")
+            if not has_remedy:
+                raise
+            if not (wishes := await self._ask_what_may_go(worktree, losses)):
+                return
+            gone = await remove(**wishes)
+        if kept := gone.get("trash"):  # another host may have an older zerotui
+            self.ui.notify(printable(kept["text"]), timeout=30, markup=False)
+        if gone["branch_deleted"] and worktree["unmerged"]:
+            command = f"git branch {name} {gone['head'][:12]}"
+            self.ui.notify(f"This brings its commits back: {command}", timeout=60, markup=False)
+
+    async def _ask_what_may_go(self, worktree: dict[str, Any], losses: str) -> dict[str, bool] | None:
+        if not await self.jobs.ask(Confirm("Remove it all the same?", losses, "Go on")):
+            return None
+        if not (worktree["branch"] and worktree["unmerged"]):
+            return {"force": True}
+        choices = [
+            Choice("Keep the branch", "", True),
+            Choice("Delete the branch and its commits", "", False),
+        ]
+        keep = await self.jobs.ask(Picker("Its unmerged commits", choices))
+        return None if keep is None else {"force": True, "keep_branch": keep}

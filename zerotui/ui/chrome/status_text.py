@@ -1,0 +1,75 @@
+"""What the UI says about what can be pressed just now."""
+
+import textwrap
+
+from textual.content import Content
+
+from zerotui.core.keymap import Keymap
+from zerotui.core.text import count
+from zerotui.ui.pane_labels import LOOKS, look_of, tally
+from zerotui.ui.panes.scene import Scene, exit_note
+
+_ADVICE_CELLS = 42
+
+
+def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False) -> tuple[Content, bool]:
+    """The right end of the tab bar, and whether it matters more than the tabs."""
+    mode, pane = scene.copy_mode, scene.pane
+    if mode and mode.keyboard:
+        return Content.assemble(
+            ("copy ", "bold $warning"), ("v select · y copy · ? find · q quit", "$muted")
+        ), True
+    if mode and not mode.at_bottom:
+        return Content.assemble(("history ", "bold $warning"), ("esc returns", "$muted")), True
+    if host := scene.lost_host:
+        words = {"slow": "is not answering", "connecting": "is connecting", "down": "is unreachable"}[
+            host["link"]
+        ]
+        hint = "" if brief else f" · {keymap.chord('hosts')} hosts"
+        return Content.assemble((f"{host['name']} {words}", "bold $warning"), (hint, "$muted")), True
+    if pane and not pane["alive"]:
+        offers = [f"{'enter' if pane['paused'] else keymap.chord('rerun')} reruns"] * (
+            pane["paused"] or not brief
+        )
+        offers += [f"{keymap.chord('close-pane')} closes"] * (not (pane["paused"] and brief))
+        note = (exit_note(pane), LOOKS[look_of(pane)][1])
+        return Content.assemble(note, *((f" · {offer}", "$muted") for offer in offers)), True
+    if waiting := tally(scene.state["inbox"], brief=brief):
+        parts = ((f"{words} ", style) for words, style in waiting)
+        return Content.assemble(*parts, (keymap.chord("inbox"), "$muted")), True
+    if unread:
+        return Content.assemble(
+            (f"● {count(unread, 'message')} ", "$warning"), (keymap.chord("dock"), "$muted")
+        ), True
+    return Content.styled(f"{keymap.chord('help')} help", "$muted"), False
+
+
+def title_of(scene: Scene) -> str:
+    """The outer terminal's title. Who needs the person comes first, since a terminal's tab shows little."""
+    pane, workspace = scene.pane, scene.workspace
+    parts = [" ".join(words for words, _ in tally(scene.state["inbox"]))]
+    if pane:
+        parts.append(f"{pane['name']} ({pane['state']})" if pane["agent"] and pane["alive"] else pane["name"])
+    return " · ".join(filter(None, (*parts, workspace["name"] if workspace else "", "zerotui")))
+
+
+def advice_when_empty(scene: Scene, keymap: Keymap) -> list[tuple[str, str]]:
+    if host := scene.lost_host:
+        said = textwrap.wrap(host["reason"] or f"Connecting to {host['name']}…", _ADVICE_CELLS)
+        keys = [(keymap.chord("hosts"), "connect or install"), (keymap.chord("workspaces"), "go elsewhere")]
+        return [*(("", line) for line in (*said, "")), *keys]
+    where = (
+        scene.workspace["name"]
+        if scene.workspace
+        else f"your home on {scene.host}"
+        if scene.host
+        else "this folder"
+    )
+    offers = {
+        "new-tab": f"open a shell in {where}",
+        "new-tab-from": "launch a coding CLI",
+        "add-workspace": "open another folder",
+        "help": "see all keys",
+        "detach": "detach",
+    }
+    return [(chord, meaning) for action, meaning in offers.items() if (chord := keymap.chord(action))]

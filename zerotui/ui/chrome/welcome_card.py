@@ -1,0 +1,74 @@
+"""The card at the first launch. It takes no key from the shell, and leaves before it could hide anything."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.content import Content
+from textual.widgets import Static
+
+from zerotui.core.keymap import Keymap
+from zerotui.core.text import one_line
+from zerotui.ui.chrome.key_help import key_columns
+from zerotui.ui.panes.scene import Scene
+
+_FIRST_KEYS = {
+    "new-tab-from": "launch an agent",
+    "new-worktree": "one in a worktree",
+    "inbox": "who needs you",
+    "new-tab": "new tab",
+    "split-right split-down": "split",
+    "ai-mode": "the assistant",
+    "palette": "find any command",
+    "help": "all keys",
+    "detach": "leave; all runs on",
+}
+_SMALLEST = 60, 16
+
+
+class Welcome(Static):
+    ALLOW_SELECT = False
+
+    def __init__(self, scene: Scene, launch: Callable[[str], None]) -> None:
+        super().__init__()
+        self._scene = scene
+        self._launch = launch
+        self._agents: list[str] = []
+        self.border_title = "Welcome to zerotui"
+
+    def show(self, keymap: Keymap, definitions: list[dict[str, Any]]) -> None:
+        width, height = self.app.size
+        if width < _SMALLEST[0] or height < _SMALLEST[1]:
+            return
+        self._agents = [each["name"] for each in definitions if each["agent"] and each["installed"]]
+        lead = Content.assemble("Press ", (keymap.prefix, "bold $primary"), ", let go, and then:")
+        keys = key_columns(keymap, _FIRST_KEYS, width - 2)
+        self.update(Content("\n").join([self._offer(keymap), Content(), lead, keys]))
+        self.display = True
+        self.call_after_refresh(self.give_way)
+
+    def _offer(self, keymap: Keymap) -> Content:
+        chord = (keymap.chord("new-tab-from"), "bold $primary")
+        if not self._agents:
+            return Content.assemble("No agent CLI was found. ", chord, " offers to install one.")
+        buttons = (
+            Content.styled(f" {one_line(name)} ", f"@click=launch({index})")
+            for index, name in enumerate(self._agents)
+        )
+        return Content.assemble("Found ", Content(" ").join(buttons), "  Click one, or press ", chord)
+
+    def action_launch(self, index: int) -> None:
+        self._launch(self._agents[index])
+
+    def on_click(self) -> None:
+        self.display = False
+
+    def give_way(self) -> None:
+        """Once the person has found their way, or the pane needs these rows."""
+        if not (self.display and self.region):
+            return
+        scene, top = self._scene, self.region.y - 1  # less the tab bar
+        cursor = scene.cursor()
+        covered = (runs for view in scene.views.values() for y, runs in view.rows.items() if y >= top)
+        has_text = any(text.strip() for runs in covered for text, *_ in runs)
+        if len(scene.panes) != 1 or has_text or (cursor and cursor[1] >= top):
+            self.display = False

@@ -1,0 +1,1 @@
+"""These modules do what the actions in the key map ask for."""

@@ -1,0 +1,129 @@
+"""The dock's scrolling lists: chat bubbles, calls and log lines."""
+
+import time
+from collections import deque
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.visual import Visual
+
+from zerotui.core.text import abridge, one_line, without_controls
+from zerotui.core.wire import Message
+from zerotui.ui.widgets.scrolling_list import ScrollingList
+
+KEPT = 500
+_MAX_BUBBLE_LINES = 200
+_MAX_CHAT_WIDTH = 110
+_MAX_NOTE = 1200
+_LEVELS = {"warning": "$warning", "error": "$error", "critical": "$error"}
+
+
+def _clock(event: Message) -> Content:
+    return Content.styled(time.strftime("%H:%M:%S ", time.localtime(event["time"])), "$muted")
+
+
+def _wrapped(text: Content, width: int) -> list[Content]:
+    return [
+        piece for line in text.split(allow_blank=True) for piece in line.wrap(max(width, 4)) or [Content("")]
+    ]
+
+
+def _bubble(event: Message, width: int) -> list[Content]:
+    """The person's messages stand on the right, and everyone else's on the left."""
+    own = bool(event["recipients"])
+    color = "$primary" if own else "$success"
+    who = one_line(f"you → {', '.join(event['recipients'])}" if own else event["sender"])
+    heading = Content.assemble((who, f"bold {color}"), " ", _clock(event)[:5]).truncate(
+        max(width - 4, 4), ellipsis=True
+    )
+    body = _wrapped(Content(without_controls(event["text"]).expandtabs(4)), width * 4 // 5 - 3)
+    if len(body) > _MAX_BUBBLE_LINES:
+        body[_MAX_BUBBLE_LINES:] = [Content.styled(f"… {len(body) - _MAX_BUBBLE_LINES} more lines", "$muted")]
+    inner = max(line.cell_length for line in (heading, *body))
+    indent = " " * (width - inner - 3 if own else 0)
+    return [
+        Content.assemble(
+            indent,
+            Content.assemble(("▎", color), line.truncate(inner, pad=True), "  ").stylize_before(
+                "on $background"
+            ),
+        )
+        for line in (heading, *body)
+    ]
+
+
+def _lines(event: Message, width: int) -> list[Content]:
+    if event["event"] == "chat-message" and not event["sender"]:
+        note = without_controls(event["text"]).expandtabs(4)
+        return _wrapped(Content.styled(abridge(note, _MAX_NOTE), "$muted"), min(width, _MAX_CHAT_WIDTH))
+    if event["event"] == "chat-message":
+        return _bubble(event, min(width, _MAX_CHAT_WIDTH))
+    if event["event"] == "call-finished":
+        outcome = ("✓ ", "$success") if event["status"] == 0 else (f"✗ {event['status']} ", "$error")
+        call = (f"{event['caller']} ", "$primary"), event["command"], (f"  {event['result']}", "$muted")
+        return _wrapped(Content.assemble(_clock(event), outcome, *call), width)
+    message = Content.styled(one_line(event["message"]), _LEVELS.get(event["level"], "$foreground"))
+    return _wrapped(_clock(event) + message, width)
+
+
+class Feed(ScrollingList, can_focus=True):
+    """Lays its events out only while it can be seen, so a folded dock costs nothing."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, name: str, when_empty: str) -> None:
+        super().__init__(id=name)
+        self._when_empty = when_empty
+        self._events: deque[Message] = deque(maxlen=KEPT)
+        self._laid_out: dict[int, list[Content]] = {}
+        self._width = 0
+        self._is_catching_up = False
+        self._shown: list[Content] = []
+
+    def reset(self) -> None:
+        self._events.clear()
+        self._laid_out.clear()
+
+    def add(self, event: Message) -> None:
+        if len(self._events) == KEPT:
+            self._laid_out.pop(id(self._events[0]), None)
+        self._events.append(event)
+
+    def say_when_empty(self, text: str) -> None:
+        if text != self._when_empty:
+            self._when_empty = text
+            self.lay_out()
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        width = self.size.width - 1  # the scroll bar's column
+        if width <= 0:
+            return
+        if width != self._width:
+            self._width, self._laid_out = width, {}
+        following = self._is_catching_up or self.scroll_y >= len(self._shown) - self.size.height - 4
+        for event in self._events:
+            if id(event) not in self._laid_out:
+                self._laid_out[id(event)] = _lines(event, width)
+        self._shown = [line for event in self._events for line in self._laid_out[id(event)]]
+        self._shown = self._shown or _wrapped(Content.styled(self._when_empty, "$muted"), width)
+        self.virtual_size = Size(width, len(self._shown))
+        if following and self._events:
+            self._is_catching_up = True  # the scroll waits for a refresh, and more may come before that
+            self.call_after_refresh(self._catch_up)
+        self.refresh()
+
+    def _catch_up(self) -> None:
+        self._is_catching_up = False
+        self.scroll_end(animate=False, x_axis=False, immediate=True, force=True)
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        line = self._shown[y] if y < len(self._shown) else Content("")
+        strips = Visual.to_strips(
+            self, line, self.size.width, 1, self.visual_style, apply_selection=False, pad=True
+        )
+        return strips[0] if strips else Strip.blank(self.size.width, self.rich_style)

@@ -1,0 +1,88 @@
+"""Entering and leaving copy mode, and copying what is selected."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+
+from zerotui.core.keymap import command_label
+from zerotui.core.keys import SHIFT, Key
+from zerotui.core.wire import Rows
+from zerotui.ui.panes.copy_mode import CopyMode, Outcome
+from zerotui.ui.panes.scene import Scene
+from zerotui.ui.panes.scrollback import PAGE, Scrollback
+from zerotui.ui.server_connection import ServerConnection
+
+
+class CopyModeController:
+    def __init__(
+        self, scene: Scene, link: ServerConnection, changed: Callable[[], None], copy: Callable[[str], None]
+    ) -> None:
+        self.changed = changed
+        self._scene = scene
+        self._link = link
+        self._copy = copy
+        self._rewrapping: set[str] = set()
+
+    async def enter(self, pane: str, *, keyboard: bool) -> CopyMode | None:
+        """Hold the pane's picture still. Its program runs on."""
+        if pane not in self._scene.copy_modes:
+            if (fresh := await self._snapshot(pane, keyboard=keyboard)) is None:
+                return None
+            self._scene.copy_modes[pane] = fresh
+        mode = self._scene.copy_modes[pane]
+        if keyboard and not mode.keyboard:
+            mode.keyboard = True
+            await mode.scroll(0)  # brings the cursor into view
+        self.changed()
+        return mode
+
+    async def _snapshot(self, pane: str, *, keyboard: bool) -> CopyMode | None:
+        async def fetch(start: int | None, number: int) -> Rows:
+            rows: Rows = await self._link.call("rows", target=pane, start=start, number=number)
+            return rows
+
+        async def locate(text: str, start: int, end: int, backward: bool) -> int | None:
+            call = self._link.call("find", target=pane, text=text, start=start, end=end, backward=backward)
+            row: int | None = await call
+            return row
+
+        text = Scrollback(fetch, locate, await fetch(None, PAGE))
+        if (view := self._scene.views.get(pane)) is None:
+            return None
+        size = view.frame["size"][0], text.end - text.top
+        return CopyMode(text, size, view.frame["cursor"][:2], keyboard=keyboard)
+
+    def follow_resizes(self) -> Iterator[Callable[[], Awaitable[None]]]:
+        """A resize rewraps history. The mode must stay on, or the next keys would go to the program."""
+        for pane, mode in self._scene.copy_modes.items():
+            size = tuple(self._scene.views[pane].frame["size"])
+            if size != (mode.columns, mode.lines) and pane not in self._rewrapping:
+                self._rewrapping.add(pane)
+                yield partial(self._rewrap, pane, mode)
+
+    async def _rewrap(self, pane: str, old: CopyMode) -> None:
+        try:
+            if mode := await self._snapshot(pane, keyboard=old.keyboard):
+                await mode.scroll(old.top - old.text.top)
+                if self._scene.copy_modes.get(pane) is old:
+                    mode.search, mode.draft = old.search, old.draft
+                    self._scene.copy_modes[pane] = mode
+                    self.changed()
+        finally:
+            self._rewrapping.discard(pane)
+
+    def leave(self, pane: str) -> None:
+        if self._scene.copy_modes.pop(pane, None):
+            self.changed()
+
+    async def copy(self, mode: CopyMode) -> None:
+        if text := await mode.selected_text():
+            self._copy(text)
+
+    async def press(self, pane: str, mode: CopyMode, key: Key) -> None:
+        if mode.draft and key.character and not key.without_kitty_extras().modifiers & ~SHIFT:
+            mode.type(key.text or key.character)
+        elif (outcome := await mode.press(command_label(key))) is not Outcome.STAY:
+            if outcome is Outcome.COPY:
+                await self.copy(mode)
+            self.leave(pane)
+        self.changed()

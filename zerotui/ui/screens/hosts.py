@@ -1,0 +1,100 @@
+"""The list of hosts."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core import shells
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import one_line
+from zerotui.ui.pane_labels import LINK_LOOKS
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Confirm, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+
+class HostList(TableScreen):
+    is_local = True
+    follows = "host-changed"
+    columns = ("name", "destination", "link", "panes ", "queued ", "may use panes here")
+    when_empty = "There is no other host yet. Press n to add a machine that your ssh can reach."
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Hosts")
+
+    async def load(self) -> list[Row]:
+        def row(host: dict[str, Any]) -> Row:
+            glyph, style = LINK_LOOKS[host["state"]]
+            cells = (
+                Content.styled(host["name"], "bold"),
+                one_line(host["destination"]),
+                Content.styled(f"{glyph} {host['state']}", style),
+                str(host["panes"]),
+                str(host["queued"] or ""),
+                "yes" if host["allowed"] else "no",
+            )
+            return Row(host["name"], cells, host)
+
+        return [row(host) for host in await self.call("host ls") if not host["visitor"]]
+
+    def detail(self, row: Row) -> Content:
+        return Content(row.data["note"])
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        if row is None:
+            return [Offer("n", "add", self._add)]
+        return [
+            Offer("enter", "show", partial(self._show, row.id)),
+            Offer("n", "add", self._add),
+            Offer("c", "connect", partial(self._try, "connecting…", "host connect", name=row.id)),
+            Offer("i", "install", partial(self._install, row.id)),
+            Offer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
+            Offer("x d", "remove", partial(self._remove, row.id)),
+        ]
+
+    async def _show(self, name: str) -> None:
+        self.finish(None)
+        await self.commands.go_to(f"{name}:")
+
+    async def _try(self, doing: str, verb: str, **arguments: object) -> None:
+        async def attempt() -> None:
+            await self.call(verb, **arguments)
+            self.reload_soon()
+
+        self.in_background(doing, attempt)
+
+    async def _add(self) -> None:
+        words: list[str] = []
+
+        async def parse(text: str) -> None:
+            try:
+                words[:] = shells.split(text)
+            except ValueError as error:
+                raise ZerotuiError(f"{error}.") from None
+
+        hint = "As you give it to ssh, with any options first: -p 2222 me@example.org"
+        if not (await self.jobs.ask_until_done(partial(Prompt, "Add a host"), "", parse, hint) and words):
+            return
+        *options, destination = words[words[0] == "ssh" and len(words) > 1 :]
+        usual = destination.rpartition("@")[2].partition(".")[0]
+        if name := await self.jobs.ask(Prompt("A name for it", usual, "Its panes are then NAME:PANE.")):
+            await self._try("connecting…", "host add", name=name, destination=destination, options=options)
+
+    async def _install(self, name: str) -> None:
+        question = "This zerotui goes to ~/.local/share/zerotui there, and pip fetches its libraries."
+        if await self.jobs.ask(Confirm(f"Install on {name}?", question, "Install", "Cancel")):
+            await self._try("installing…", "host install", name=name)
+
+    async def _allow(self, host: dict[str, Any]) -> None:
+        question = "Any program of yours there could then list, read and message the panes here."
+        confirm = Confirm(f"Allow {host['name']}?", question, "Allow", "Cancel")
+        if host["allowed"] or await self.jobs.ask(confirm):
+            await self.call("host allow", name=host["name"], revoke=host["allowed"])
+
+    async def _remove(self, name: str) -> None:
+        if await self.jobs.ask(Confirm(f"Remove {name}?", "Its programs keep running.", "Remove")):
+            await self.call("host rm", name=name)

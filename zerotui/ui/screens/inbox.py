@@ -1,0 +1,231 @@
+"""The inbox: who needs the person, what each asks, and keys to answer without going there."""
+
+import time
+from collections.abc import Callable
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
+
+from zerotui.core.naming import with_workspace
+from zerotui.core.text import count, duration, one_line, printable, shorten, shorten_start, without_controls
+from zerotui.core.wire import InboxItem, host_of
+from zerotui.ui.pane_labels import LOOKS
+from zerotui.ui.widgets.dialogs import Dialog
+
+_WIDTH = 96  # as in app.tcss
+_NAME_CELLS = 30
+_MAX_ROWS = 8
+_QUESTIONS = ("blocked", "request", "memory")
+_READING_SECONDS = 0.6  # a key that comes this soon after the question changed was meant for the old one
+
+Answer = Callable[[str, dict[str, object]], None]
+
+
+def _who(item: InboxItem) -> str:
+    return one_line(with_workspace(item["name"], item.get("workspace"), host_of(item["id"])))
+
+
+def _fitted(who: str, cells: int) -> str:
+    """Worktrees' names often differ only at their ends, so the middle goes."""
+    if Content(who).cell_length <= cells:
+        return who
+    start = shorten(who, cells // 3)
+    return start + shorten_start(who, cells - Content(start).cell_length + 1)[1:]
+
+
+def _detail(item: InboxItem | None) -> Content:
+    if item is None:
+        return Content.styled("Nobody needs you. Agents that ask or finish appear here.", "$muted")
+    lines = without_controls(item["question"]).expandtabs(4).split("\n")
+    return Content("\n".join(map(printable, lines)))
+
+
+class InboxDialog(Dialog[str]):
+    """It follows the server's state while it is open. Its answer is the pane to go to."""
+
+    AUTO_FOCUS = "OptionList"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,i,ㅂ,ㅑ", "cancel"),
+        Binding("j,ㅓ", "step(1)"),
+        Binding("k,ㅏ", "step(-1)"),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("y,ㅛ", "say('approve')"),
+        Binding("n,ㅜ", "say('deny')"),
+        Binding("d,ㅇ", "dismiss_item"),
+        Binding("D", "dismiss_messages"),
+        Binding("e,ㄷ", "edit"),
+        Binding("b,ㅠ", "keep_both"),
+        *(Binding(str(number), f"choose({number})") for number in range(1, 10)),
+    ]
+
+    def __init__(
+        self,
+        items: list[InboxItem],
+        answer: Answer,
+        edit: Callable[[str], None],
+        clear: Callable[[list[str]], None],
+    ) -> None:
+        super().__init__("Inbox")
+        self._items = items
+        self._call = answer
+        self._edit = edit
+        self._clear = clear
+        self._changed_at = 0.0
+        self._rows: list[Content] = []
+        self._shown: object = None  # what the detail holds
+        self._list = OptionList(markup=False)
+        self._detail = Static(id="detail")
+        self._scroller = VerticalScroll(self._detail, can_focus=False)
+        self._options = Static(id="options")
+        self._footnote = Static(classes="footnote", markup=False)
+
+    def compose_body(self) -> ComposeResult:
+        yield self._list
+        yield self._scroller
+        yield self._options
+        yield self._footnote
+
+    def on_mount(self) -> None:
+        self.show(self._items)
+        self.watch(self._scroller, "scroll_y", self._show_keys)
+        self.watch(self._scroller, "virtual_size", self._show_keys)
+        self.set_interval(1, lambda: self.show(self._items))
+
+    def on_resize(self) -> None:
+        self.show(self._items)
+
+    @property
+    def _current(self) -> InboxItem | None:
+        index = self._list.highlighted
+        return self._items[index] if index is not None and index < len(self._items) else None
+
+    @property
+    def _list_height(self) -> int:
+        return min(len(self._items), _MAX_ROWS, max(self.app.size.height // 4, 2))
+
+    def show(self, items: list[InboxItem]) -> None:
+        before, index, was_empty = self._current, self._list.highlighted or 0, not self._items
+        self._items, ids = items, [item["id"] for item in items]
+        widest = max((Content(_who(item)).cell_length for item in items), default=0)
+        name_cells = min(widest, _NAME_CELLS, self.app.size.width // 3)
+        if (rows := [self._row(item, name_cells) for item in items]) != self._rows:
+            self._rows = rows
+            self._list.set_options(map(Option, rows))
+        self._list.styles.height = self._list_height
+        if items:
+            self._list.highlighted = (
+                ids.index(before["id"]) if before and before["id"] in ids else min(index, len(ids) - 1)
+            )
+        after = self._current
+        if was_empty or (before and after and any(before[key] != after[key] for key in ("id", "question"))):
+            self._changed_at = time.monotonic()
+        self._show_detail()
+
+    def _row(self, item: InboxItem, name_cells: int) -> Content:
+        glyph, style = LOOKS[item["kind"]]
+        name = Content.styled(_fitted(_who(item), name_cells), "bold").truncate(name_cells, pad=True)
+        when = f"{duration(time.time() - item['since']):>4}"
+        if item["approves_at"]:
+            when = f"approves in {duration(item['approves_at'] - time.time())}"
+        lead = Content.assemble(" ", (glyph, style), " ", name, " ", (f"{item['kind']:<7} ", style))
+        room = max(min(self.app.size.width, _WIDTH) - 5 - lead.cell_length - len(when), 0)
+        summary = Content(shorten(one_line(item["summary"]), room)).truncate(room, pad=True)
+        return Content.assemble(lead, summary, " ", (when, "$warning" if item["approves_at"] else "$muted"))
+
+    def _show_detail(self) -> None:
+        item = self._current
+        labels = item["options"] if item else []
+        # A long request scrolls, and its options stay in sight.
+        width = max(min(self.app.size.width, _WIDTH) - 4, 1)
+        options = [
+            Content.assemble((f"{number} ", "bold $primary"), one_line(label))
+            for number, label in enumerate(labels, 1)
+        ]
+        taken = self._list_height + sum(each.cell_length // width + 1 for each in options)
+        self._scroller.styles.max_height = max(self.app.size.height - taken - 6, 3)
+        if (shown := item and (item["id"], item["question"], labels)) != self._shown or item is None:
+            self._shown = shown
+            self._detail.update(_detail(item))
+            self._options.update(Content("\n").join(options))
+            self._options.display = bool(options)
+            self._scroller.scroll_home(animate=False, immediate=True)
+        self._show_keys()
+
+    def _lost_with_current(self) -> list[str]:
+        """The undelivered messages that were for the same pane as the chosen one."""
+        item = self._current
+        if item is None or item["kind"] != "undelivered":
+            return []
+        who = _who(item)
+        return [each["id"] for each in self._items if each["kind"] == "undelivered" and _who(each) == who]
+
+    def _show_keys(self) -> None:
+        if (item := self._current) is None:
+            self._footnote.update("esc closes")
+            return
+        below, lost = round(self._scroller.max_scroll_y - self._scroller.scroll_y), self._lost_with_current()
+        keys = [
+            "enter go" * bool(item["pane"]),
+            "y yes · n no" * (item["kind"] in _QUESTIONS),
+            "e edit" * (item.get("review", "label") != "label"),
+            "b keep both" * (item.get("review") == "conflict"),
+            f"1-{min(len(item['options']), 9)} choose" * (len(item["options"]) > 1),
+            "d cancel countdown"
+            if item["approves_at"]
+            else "d dismiss" * (item["kind"] not in ("blocked", "memory")),
+            f"D all {len(lost)}" * (len(lost) > 1),
+            "esc close",
+        ]
+        more = (f"↓ {count(below, 'more line')}: pgdn · ", "bold $warning") if below > 0 else ""
+        self._footnote.update(Content.assemble(more, " · ".join(filter(None, keys))))
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._show_detail()
+
+    def on_option_list_option_selected(self) -> None:
+        if (item := self._current) and item["pane"]:
+            self.finish(item["pane"])
+
+    def action_step(self, step: int) -> None:
+        (self._list.action_cursor_down if step > 0 else self._list.action_cursor_up)()
+
+    def action_page(self, direction: int) -> None:
+        rows = direction * max(self._scroller.size.height - 1, 1)
+        self._scroller.scroll_relative(y=rows, animate=False, immediate=True)  # or quick presses count as one
+
+    def _asking(self) -> InboxItem | None:
+        item = self._current
+        has_been_read = time.monotonic() > self._changed_at + _READING_SECONDS
+        return item if item and item["kind"] in _QUESTIONS and has_been_read else None
+
+    def action_say(self, verb: str) -> None:
+        if item := self._asking():
+            self._call(verb, {"item": item["id"], "expect": item["question"]})
+
+    def action_choose(self, number: int) -> None:
+        if (item := self._asking()) and number <= len(item["options"]):
+            self._call("answer", {"target": item["id"], "option": number, "expect": item["question"]})
+
+    def action_edit(self) -> None:
+        if (item := self._current) and item.get("review", "label") != "label":
+            self._edit(item["id"])
+
+    def action_keep_both(self) -> None:
+        if (item := self._asking()) and item.get("review") == "conflict":
+            self._call(
+                "memory review approve", {"review": item["id"], "keep_both": True, "expect": item["question"]}
+            )
+
+    def action_dismiss_messages(self) -> None:
+        if messages := self._lost_with_current():
+            self._clear(messages)
+
+    def action_dismiss_item(self) -> None:
+        if item := self._current:
+            self._call("dismiss", {"item": item["id"]})

@@ -1,0 +1,59 @@
+"""Asking for a path, which may be ``HOST:PATH``."""
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.binding import Binding, BindingType
+
+from zerotui.core import userfiles
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.text import one_line, shorten
+from zerotui.ui.widgets.dialogs import Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+
+class PathPrompt(Prompt):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
+    keys = "tab completes · enter opens · esc cancels"
+    noun = "file"
+
+    def __init__(self, title: str, value: str, hint: str = "", *, problem: str = "") -> None:
+        super().__init__(title, value, hint, problem=problem)
+        self._input.select_on_focus = False
+
+    def _host_in(self, path: str) -> str | None:
+        name, colon, _ = path.lower().partition(":")
+        return name if colon and name in cast("ZerotuiApp", self.app).scene.hosts else None
+
+    async def _paths_like(self, typed: str) -> list[str]:
+        if (host := self._host_in(typed)) is None:
+            return userfiles.completions(typed)
+        with suppress(ZerotuiError):
+            call = cast("ZerotuiApp", self.app).link.call_on
+            return [
+                f"{host}:{path}" for path in await call(host, "paths-like", start=typed.partition(":")[2])
+            ]
+        return []
+
+    async def action_complete(self) -> None:
+        typed = self._input.value
+        found = [
+            path for path in await self._paths_like(typed) if path.endswith(os.sep) or self.noun == "file"
+        ]
+        self._input.value = os.path.commonprefix(found) or typed  # noqa: RUF071 (a partial name is wanted)
+        self._input.cursor_position = len(self._input.value)
+        names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)
+        self._footnote.update(shorten(one_line(names), 170) or f"No {self.noun} starts like that.")
+
+
+class FolderPrompt(PathPrompt):
+    noun = "folder"
+
+    def submit(self, value: str) -> None:
+        if not value or self._host_in(value) or os.path.isdir(os.path.expanduser(value)):
+            super().submit(value)
+        else:
+            self._footnote.update("That is not a folder. Tab lists those that match.")

@@ -1,0 +1,33 @@
+"""Reloading a view in the background."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+
+class Reloader:
+    """However often it is asked, one reload runs at a time, and keys do not wait for it."""
+
+    def __init__(self, app: "ZerotuiApp", reload: Callable[[], Awaitable[None]]) -> None:
+        self.is_current = asyncio.Event()
+        self.is_current.set()
+        self._app = app
+        self._reload = reload
+        self._is_stale = False
+
+    def request(self) -> None:
+        self._is_stale = True
+        if self.is_current.is_set() and self._app.attached:
+            self.is_current.clear()
+            self._app.jobs.run(self._catch_up, holds_input=False)
+
+    async def _catch_up(self) -> None:
+        try:
+            while self._is_stale and self._app.attached:
+                self._is_stale = False
+                await self._reload()
+        finally:
+            self.is_current.set()

@@ -1,0 +1,260 @@
+"""The settings screen. Its pages and rows come from the settings' own declarations."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.content import Content
+
+from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
+from zerotui.core.text import one_line
+from zerotui.ui.jobs import Job
+from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.setting_values import Declaration, from_typed, shown, spelled
+from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+_KEY_TABLES = ("keys", "direct_keys")
+_LISTED_BY = {"cli": "clis", "prices": "cost prices"}  # the verbs that know a table's built-in entries
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # as `config set` takes it
+    about: str
+    edit: Job
+    is_set: bool = False
+    is_users_own: bool = False  # so resetting it leaves nothing
+
+
+class SettingsScreen(TableScreen):
+    is_local = True
+
+    def __init__(self, app: "ZerotuiApp") -> None:
+        super().__init__(app, "Settings")
+        self._sections: dict[str, list[Declaration]] = {}
+        self._config: dict[str, Any] = {}
+
+    async def load(self) -> list[Row]:
+        self._sections = self._sections or await self.call("config-declarations")
+        self._config, self.tabs = await self.call("config show"), list(self._sections)
+        rows = [await self._path_row()] * (self.tab == 0)
+        for declared in sorted(self._sections[self.tabs[self.tab]], key=lambda each: each["kind"] == "table"):
+            name, value = declared["name"], self._config["settings"][declared["name"]]
+            if declared["kind"] != "table":
+                rows.append(self._row(name, name, declared, value, is_set=value != declared["default"]))
+            elif declared["fields"]:
+                listed = await self.call(_LISTED_BY[name]) if name in _LISTED_BY else []
+                rows += self._record_rows(declared, value, listed)
+            else:
+                rows += self._table_rows(declared, value)
+        return rows
+
+    # Rows
+
+    def _row(self, label: str, name: str, declared: Declaration, value: Any, *, is_set: bool) -> Row:
+        about, edit = declared["description"], partial(self._edit, name, declared, value)
+        if is_set and "default" in declared:
+            about += f" Default: {shown(declared, declared['default']) or 'none'}."
+        return _row(
+            label, shown(declared, value), Entry(name, about, edit, is_set, "default" not in declared)
+        )
+
+    def _table_rows(self, table: Declaration, values: dict[str, Any]) -> Iterator[Row]:
+        # A default key that has been given to another action is no longer this one's.
+        name, in_force = table["name"], Keymap("", self._config["settings"]["keys"], {}).after_prefix
+        if name != "keys":
+            yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
+        for key in [action.id for action in ACTIONS] if name == "keys" else values:
+            declared = _of_entry(table, key)
+            value = (
+                values[key] if key in values else [each for each, act in in_force.items() if act.id == key]
+            )
+            yield self._row(f"{name}.{key}", f"{name}.{spelled(key)}", declared, value, is_set=key in values)
+
+    def _record_rows(
+        self, table: Declaration, own: dict[str, Any], listed: list[dict[str, Any]]
+    ) -> Iterator[Row]:
+        name = table["name"]
+        yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
+        known = {each["name"]: each for each in reversed(listed)}
+        for key in dict.fromkeys([*own, *(each["name"] for each in listed)]):
+            values = own.get(key, {}) | known.get(key, {})
+            texts = {each["name"]: shown(each, values.get(each["name"])) for each in table["fields"]}
+            about = " · ".join(f"{part} {text}" for part, text in texts.items() if text)
+            brief = " / ".join(texts[each["name"]] for each in table["fields"] if each["is_required"])
+            edit = partial(self._edit_record, table, key, values, is_own=key in own)
+            entry = Entry(f"{name}.{spelled(key)}", about, edit, key in own, True)
+            yield _row(
+                f"{name}.{key}", brief + "  (not installed)" * (values.get("installed") is False), entry
+            )
+
+    async def _path_row(self) -> Row:
+        found = await self.call("config path")
+        if found["path"]:
+            about = "Scripts and other terminals can run it."
+        else:
+            about = (
+                found["advice"] or f"In panes it always is. Enter links it as {short_path(found['link'])}."
+            )
+        state = f"yes: {short_path(found['path'])}" if found["path"] else "no"
+        return _row("zerotui on PATH", state, Entry("", about, partial(self.call, "config path", link=True)))
+
+    def detail(self, row: Row) -> Content:
+        problems = (Content.styled(one_line(problem), "$error") for problem in self._config["problems"])
+        saved = Content.styled(f"Saved in {short_path(self._config['path'])}", "$muted")
+        return Content("\n").join(
+            [Content(one_line(row.data.about.replace("`", ""), 2000)), *problems, saved]
+        )
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        offers = [Offer("enter", "change", row.data.edit)] if row else []
+        if row and row.data.is_set:
+            offers.append(
+                Offer("x d delete", "remove" if row.data.is_users_own else "reset", partial(self._reset, row))
+            )
+        return [*offers, Offer("/ f", "find", self._find)]
+
+    # Changing them
+
+    async def _put(self, name: str, spelling: str | None) -> None:
+        await (
+            self.call("config unset", name=name)
+            if spelling is None
+            else self.call("config set", name=name, value=spelling)
+        )
+
+    async def _reset(self, row: Row) -> None:
+        question = Confirm(f"Remove {row.id}?", "It is taken out of config.toml.", "Remove")
+        if not row.data.is_users_own or await self.jobs.ask(question):
+            await self._put(row.data.name, None)
+
+    async def _edit(self, name: str, declared: Declaration, value: Any) -> None:
+        if name == "theme":
+            await self.commands.theme()
+            return
+        if name == "default_cli":
+            declared = declared | {"choices": [each["name"] for each in await self.call("clis")]}
+        await self._ask(name.replace('"', ""), declared, value, partial(self._put, name))
+
+    async def _ask(
+        self, title: str, declared: Declaration, value: Any, put: Callable[[str | None], Awaitable[None]]
+    ) -> bool:
+        """Return whether there was an answer."""
+        kind, choices = declared["kind"], declared.get("choices", [])
+        if kind == "switch":
+            await put(spelled(not value))
+            return True
+        if choices and kind != "list":
+            start = choices.index(value) if value in choices else 0
+            picked = await self.jobs.ask(
+                Picker(title, [Choice(each, "", each) for each in choices], start=start)
+            )
+            if picked:
+                await put(spelled(picked))
+            return bool(picked)
+        hint = f"Any of: {' '.join(choices)}" if choices else declared["description"].replace("`", "")
+        return await self.jobs.ask_until_done(
+            partial(Prompt, title, may_be_empty=True),
+            shown(declared, value),
+            lambda text: put(from_typed(declared, text)),
+            hint,
+        )
+
+    async def _edit_record(
+        self, table: Declaration, key: str, values: dict[str, Any], *, is_own: bool
+    ) -> None:
+        name, fields = f"{table['name']}.{spelled(key)}", table["fields"]
+        choices = [
+            Choice(each["name"], one_line(shown(each, values.get(each["name"]))), each) for each in fields
+        ]
+        if (part := await self.jobs.ask(Picker(one_line(key), choices))) is None:
+            return
+
+        async def put(spelling: str | None) -> None:
+            if is_own:
+                await self._put(f"{name}.{part['name']}", spelling)
+                return
+            # A built-in one is copied, since an entry must be whole.
+            whole = {
+                each["name"]: spelled(values[each["name"]])
+                for each in fields
+                if values.get(each["name"]) is not None
+            }
+            await self._put(name, _inline(whole | {part["name"]: spelling}))
+
+        await self._ask(one_line(f"{key}: {part['name']}"), part, values.get(part["name"]), put)
+
+    async def _add(self, table: Declaration) -> None:
+        if table["name"] in _KEY_TABLES:
+            key = await self.jobs.ask(
+                Picker("Action", [Choice(each.title, each.id, each.id) for each in ACTIONS])
+            )
+        else:
+            key = await self.jobs.ask(Prompt("Its name", "", table["description"].replace("`", "")))
+        if not key:
+            return
+        name, parts = f"{table['name']}.{spelled(key)}", dict[str, str | None]()
+        required = [each for each in table["fields"] if each["is_required"]]
+
+        async def put(part: Declaration, spelling: str | None) -> None:
+            parts[part["name"]] = spelling
+            if part is required[-1]:
+                await self._put(name, _inline(parts))
+
+        for part in required:
+            if not await self._ask(one_line(f"{key}: {part['name']}"), part, None, partial(put, part)):
+                return
+        if not required:
+            await self._edit(name, _of_entry(table, key), None)
+        await self.reload()
+        self.select(f"{table['name']}.{key.lower()}")
+
+    async def _find(self) -> None:
+        choices = [
+            Choice(
+                declared["name"],
+                section,
+                (number, declared["name"] + ": add…" * (declared["kind"] == "table")),
+            )
+            for number, (section, settings) in enumerate(self._sections.items())
+            for declared in settings
+        ]
+        keys = next(
+            number
+            for number, names in enumerate(self._sections.values())
+            if "keys" in (e["name"] for e in names)
+        )
+        choices += [
+            Choice(f"keys.{action.id}", action.title, (keys, f"keys.{action.id}")) for action in ACTIONS
+        ]
+        if found := await self.jobs.ask(Picker("Find a setting", [c for c in choices if c.label != "keys"])):
+            await self.turn_to(found[0])
+            self.select(found[1])
+
+
+def _row(label: str, value: str, entry: Entry) -> Row:
+    mark = ("● ", "$primary") if entry.is_set else "  "
+    return Row(
+        label,
+        (Content.assemble(mark, one_line(label)), Content.styled(one_line(value), "bold" * entry.is_set)),
+        entry,
+    )
+
+
+def _of_entry(table: Declaration, key: str) -> Declaration:
+    """The declaration of one entry of a table."""
+    if table["name"] not in _KEY_TABLES:
+        return {"kind": "text", "has_lines": True, "description": "Its text. \\n stands for a line break."}
+    action, when = ACTIONS_BY_ID[key], "after" if table["name"] == "keys" else "without"
+    about = f"{action.title}: its keys {when} the prefix, with spaces between."
+    return {"kind": "keys", "description": about, "default": list(action.keys) if when == "after" else []}
+
+
+def _inline(spellings: dict[str, Any]) -> str:
+    return "{ " + ", ".join(f"{name} = {each}" for name, each in spellings.items() if each is not None) + " }"

@@ -1,0 +1,263 @@
+"""A table that stays open while one acts on its rows. Most of the workbench's screens are one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from zerotui.core.keymap import in_latin
+from zerotui.core.wire import Message
+from zerotui.ui.jobs import Job
+from zerotui.ui.screens.key_offers import Offer, footnote, offered
+from zerotui.ui.screens.reloader import Reloader
+from zerotui.ui.widgets.cursor_list import CursorList
+from zerotui.ui.widgets.dialogs import Dialog
+
+if TYPE_CHECKING:
+    from zerotui.ui.app import ZerotuiApp
+
+STYLES = Path(__file__).with_name("table_screen.tcss")
+_WIDTH = 110  # as in table_screen.tcss
+_DETAIL_ROWS = 5
+_NARROWEST = 8
+_MEASURED = 500  # rows, spread over a longer list
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str  # by which the cursor stays on it
+    cells: Sequence[Content | str]
+    data: Any = None
+
+
+class TableScreen(Dialog[None]):
+    CSS_PATH = STYLES
+    AUTO_FOCUS = ""
+    when_empty = ""
+    problem = ""  # why it has no rows
+    columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
+    tabs: Sequence[str] = ()
+    detail_share = 4  # the detail takes up to this part of the height
+    follows = ""  # the kind of event that outdates it
+    is_local = False  # or else it is about the host that was shown as it opened
+
+    def __init__(self, app: "ZerotuiApp", title: str) -> None:
+        self.host = None if self.is_local else app.scene.host
+        super().__init__(f"{title} on {self.host}" if self.host else title)
+        self.ui = app
+        self.call = partial(app.link.call_on, self.host)
+        self.commands, self.jobs = app.commands, app.jobs
+        self.tab = 0
+        self.rows: list[Row] = []
+        self._widths: list[int] = []
+        self._reloader = Reloader(app, self._reload_while_open)
+        self._top = Static(id="top")
+        self._list = CursorList(self._line_at, self._clicked)
+        self._detail = Static()
+        self._scroller = VerticalScroll(self._detail, can_focus=False, id="detail")
+        self._footnote = Static(classes="footnote", markup=False)
+
+    # For a subclass to fill in
+
+    async def load(self) -> list[Row]:
+        raise NotImplementedError
+
+    def offers(self, row: Row | None) -> list[Offer]:
+        return []
+
+    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+        """At most that many rows."""
+        return []
+
+    def detail(self, row: Row) -> Content:
+        return Content("")
+
+    def starts_on(self, row: Row) -> bool:
+        return False
+
+    # Opening and reloading
+
+    async def open(self) -> None:
+        self.rows = await self.load()
+        self._list.cursor = next((number for number, row in enumerate(self.rows) if self.starts_on(row)), 0)
+        await self.jobs.ask(self)
+
+    async def reload(self) -> None:
+        before, self.rows = self.row, await self.load()
+        ids = [row.id for row in self.rows]
+        self.lay_out(ids.index(before.id) if before and before.id in ids else None)
+
+    def reload_soon(self) -> None:
+        self._reloader.request()
+
+    async def _reload_while_open(self) -> None:
+        if not self.answer.done():
+            await self.reload()
+
+    def in_background(self, doing: str, job: Job) -> None:
+        """For what may take a minute, such as ssh or a download, since keys must not wait for it."""
+        self.ui.flash(doing)
+        self.jobs.run(job, holds_input=False)
+
+    def hear(self, event: Message) -> bool:
+        if event["event"] in (self.follows, "joined"):  # a new server knows of what it never saw
+            self.reload_soon()
+        return bool(event["event"] == self.follows)
+
+    @property
+    def row(self) -> Row | None:
+        return self.rows[self._list.cursor] if self._list.cursor < len(self.rows) else None
+
+    def select(self, name: str) -> None:
+        self.lay_out(next((number for number, row in enumerate(self.rows) if row.id == name), None))
+
+    # Drawing
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._top, self._list, self._scroller, self._footnote)
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def on_mount(self) -> None:
+        self.ui.clear_notifications()  # they would cover it
+        for below in self.ui.screen_stack[:-1]:
+            if isinstance(below, TableScreen):
+                below.query_one("#dialog").visible = False
+        self.lay_out()
+
+    def on_screen_resume(self) -> None:
+        self.query_one("#dialog").visible = True
+
+    @property
+    def _width(self) -> int:
+        return min(self.ui.size.width, _WIDTH) - 4
+
+    def lay_out(self, cursor: int | None = None) -> None:
+        measured = self.rows[:: len(self.rows) // _MEASURED + 1] + self.rows[-1:]
+        table = [*filter(None, [self.columns]), *(row.cells for row in measured)]
+        self._widths = [
+            max(Content.assemble(c).cell_length for c in column) for column in zip(*table, strict=False)
+        ]
+        while sum(self._widths) + 2 * len(self._widths) > self._width and max(self._widths) > _NARROWEST:
+            self._widths[self._widths.index(max(self._widths))] -= 1
+        self._list.show(len(self.rows), cursor)
+        self.describe()
+
+    def describe(self) -> None:
+        row, room = self.row, self.ui.size.height - 4
+        detail = (
+            self.detail(row)
+            if row
+            else Content.styled(self.problem or self.when_empty, "$error" if self.problem else "$muted")
+        )
+        wanted_rows = len(self._wrapped(detail))
+        detail_rows = min(wanted_rows, max(_DETAIL_ROWS, room // self.detail_share))
+        room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)
+        top = [self._tab_line()] * bool(self.tabs) + (above := self.above(row, self._width, room // 2))
+        top += [self._joined(self.columns).stylize("$muted")] * bool(self.columns and self.rows)
+        self._top.update(Content("\n").join(top))
+        self._top.styles.height = len(top)
+        self._list.styles.height = min(len(self.rows), max(room - len(above), 1))
+        self._detail.update(detail)
+        self._scroller.display, self._scroller.styles.height = (
+            bool(detail_rows),
+            detail_rows + bool(self.rows),
+        )
+        self._scroller.set_class(bool(self.rows), "ruled")
+        last = "J/K scroll · " * (wanted_rows > detail_rows) + "esc close"
+        self._footnote.update(footnote(self._all_offers(), self._width, last))
+
+    def _wrapped(self, text: Content) -> list[Content]:
+        lines = text.split(allow_blank=True)[:50] if text else []
+        return [piece for line in lines for piece in line[:2000].wrap(max(self._width, 4)) or [line]]
+
+    def _tabs_in_sight(self) -> list[tuple[int, str]]:
+        """Where all do not fit, an arrow stands for the next one out of sight."""
+        labels = [(number, f"{name}  ") for number, name in enumerate(self.tabs)]
+        start, end = 0, len(labels)
+        while True:
+            shown = [
+                *[(start - 1, "‹ ")] * bool(start),
+                *labels[start:end],
+                *[(end, "›")] * (end < len(labels)),
+            ]
+            if len("".join(label for _, label in shown).rstrip()) <= self._width or end - start == 1:
+                return shown
+            start, end = (start, end - 1) if end - 1 > self.tab else (start + 1, end)
+
+    def _tab_line(self) -> Content:
+        return Content.assemble(
+            *((label, "bold $primary" if n == self.tab else "$muted") for n, label in self._tabs_in_sight())
+        )
+
+    def _joined(self, cells: Sequence[Content | str]) -> Content:
+        parts = []
+        for number, (cell, width) in enumerate(zip(cells, self._widths, strict=False)):
+            text = Content.assemble(cell).truncate(width, ellipsis=True)
+            padding, is_number = (
+                " " * (width - text.cell_length),
+                "".join(self.columns[number:][:1]).endswith(" "),
+            )
+            parts.append(Content.assemble(padding, text) if is_number else Content.assemble(text, padding))
+        return Content("  ").join(parts)
+
+    def _line_at(self, number: int) -> Content:
+        return Content.assemble(" ", self._joined(self.rows[number].cells if number < len(self.rows) else ()))
+
+    # Keys and clicks
+
+    def _all_offers(self) -> list[Offer]:
+        turns = [
+            Offer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
+            Offer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
+        ]
+        return [*self.offers(self.row), *turns * bool(self.tabs)]
+
+    async def turn_to(self, tab: int) -> None:
+        self.tab = tab % len(self.tabs)
+        self.rows = await self.load()
+        self.lay_out(0)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        self._press(in_latin(event.key))
+
+    def _press(self, key: str) -> None:
+        if offer := offered(self._all_offers(), key):
+            self.jobs.run(partial(self._act, offer.job))
+        elif key in ("J", "K", "shift+down", "shift+up"):
+            rows = max(self._scroller.size.height // 2, 1)
+            self._scroller.scroll_relative(y=rows if key in ("J", "shift+down") else -rows, animate=False)
+        elif key == "q":
+            self.finish(None)
+        elif self._list.press(key):
+            self._scroller.scroll_home(animate=False)
+            self.describe()
+
+    async def _act(self, job: Job) -> None:
+        with self.jobs.showing_errors():
+            await job()
+        if not self.answer.done():
+            await self.after_action()
+
+    async def after_action(self) -> None:
+        await self.reload()
+
+    def _clicked(self, is_double: bool) -> None:
+        self.describe()
+        if is_double:
+            self._press("enter")
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self._top and self.tabs and (place := event.get_content_offset(self._top)):
+            by_cell = [number for number, label in self._tabs_in_sight() for _ in label]
+            if place.y == 0 and place.x < len(by_cell):
+                self.jobs.run(partial(self.turn_to, by_cell[place.x]))

@@ -1,0 +1,133 @@
+"""The UI's one connection to the server, on plain asyncio."""
+
+import asyncio
+import itertools
+import re
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from zerotui import __version__
+from zerotui.core import client, errors, liveness, wire
+from zerotui.core.client import Greeted
+from zerotui.core.errors import ZerotuiError
+
+_RETRIES, _RETRY_SECONDS = 8, 0.2
+
+
+async def greet_again(*, is_restart: bool) -> Greeted:
+    """The next server may die too, before it has answered."""
+    if is_restart:
+        await asyncio.to_thread(client.await_successor)
+    for _ in range(_RETRIES):
+        try:
+            return await asyncio.to_thread(client.greet)
+        except errors.RefusedError:
+            break
+        except liveness.UnresponsiveError:
+            raise
+        except ZerotuiError:
+            await asyncio.sleep(_RETRY_SECONDS)
+    return await asyncio.to_thread(client.greet)
+
+
+def version_advice(settings: wire.Message) -> list[str]:
+    """Versions with the same protocol work together, but one lacks what the other has gained."""
+    theirs = settings.get("version", __version__)
+    if theirs == __version__:
+        return []
+    numbers = [[int(part) for part in re.findall(r"\d+", version)] for version in (theirs, __version__)]
+    remedy = "Detach and run `zerotui` again" if numbers[0] > numbers[1] else "Run `zerotui server restart`"
+    fate = "end" if sys.platform == "win32" and numbers[0] < numbers[1] else "keep running"
+    return [f"The server is zerotui {theirs} and this UI is {__version__}. {remedy}; programs {fate}."]
+
+
+class ServerConnection(asyncio.Protocol):
+    def __init__(
+        self, receive: Callable[[wire.Message], None], lost: Callable[[], None], stuck: Callable[[str], None]
+    ) -> None:
+        self._receive = receive
+        self._lost = lost
+        self._stuck = stuck
+        self._watching: asyncio.Task[None] | None = None
+        self._has_heard = True  # since the last message that was sent
+        self._transport: asyncio.Transport | None = None
+        self._buffer = bytearray()
+        self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._numbers = itertools.count(1)
+
+    async def open(self, connection: client.Connection) -> None:
+        self._buffer.clear()
+        loop = asyncio.get_running_loop()
+        if sys.platform == "win32":  # asyncio has no public way to take over a pipe that is already open
+            self._transport = loop._make_duplex_pipe_transport(connection, self)  # type: ignore[attr-defined]
+        else:
+            self._transport, _ = await loop.create_connection(lambda: self, sock=connection)
+
+    @property
+    def is_calling(self) -> bool:
+        return bool(self._calls)
+
+    def close(self) -> None:
+        self._lost = lambda: None
+        if self._transport:
+            self._transport.close()
+
+    def send(self, kind: str, **fields: object) -> None:
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(wire.encode({"type": kind, **fields}))
+            if kind != "ack":
+                self._has_heard = False
+                self._watching = self._watching or asyncio.create_task(self._watch())
+
+    async def _watch(self) -> None:
+        """Say so if the server stops answering. Calls wait on, since what was typed ahead relies on them."""
+        try:
+            with closing(liveness.Probe()) as probe:
+                while True:
+                    await asyncio.sleep(liveness.TICK_SECONDS)
+                    if not self._transport or (not self._calls and (self._has_heard or probe.is_answered)):
+                        return
+                    probe.tick()
+        except liveness.UnresponsiveError as error:
+            self._stuck(str(error))
+        finally:
+            self._watching = None
+
+    async def call(self, verb: str, **arguments: object) -> Any:
+        return await self.call_on(None, verb, **arguments)
+
+    async def call_on(self, host: str | None, verb: str, /, **arguments: object) -> Any:
+        """Without a host, a verb runs where its arguments point, or else on this one."""
+        if self._transport is None:
+            raise ZerotuiError("The server is restarting. Try again in a moment.")
+        number = next(self._numbers)
+        self._calls[number] = asyncio.get_running_loop().create_future()
+        self.send("call", id=number, verb=verb, args=arguments, host=host)
+        try:
+            return await self._calls[number]
+        finally:
+            del self._calls[number]
+
+    def data_received(self, data: bytes) -> None:
+        self._buffer += data
+        self._has_heard = True
+        if b"\n" not in data:
+            return
+        *lines, self._buffer = self._buffer.split(b"\n")
+        for message in map(wire.decode, lines):
+            call = self._calls.get(message.get("id", 0))
+            if call is None or call.done():
+                self._receive(message)
+            elif message["type"] == "error":
+                call.set_exception(errors.from_status(message["status"], message["message"]))
+            else:
+                call.set_result(message["value"])
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._transport = None
+        for call in self._calls.values():
+            if not call.done():
+                call.set_exception(ZerotuiError("The server went away before it answered. Try again."))
+        self._lost()

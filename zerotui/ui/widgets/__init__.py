@@ -1,0 +1,1 @@
+"""These are general widgets and dialogs, which know nothing of the server."""
