@@ -7,6 +7,8 @@ from html import escape, unescape
 
 from tests.support.waiting import PATIENCE
 from zerotui.core.client import greet
+from zerotui.features.assistant.ui import AiMode
+from zerotui.features.notes.ui.dock_tab import NotesView
 from zerotui.ui.app import ZerotuiApp
 
 
@@ -23,13 +25,14 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
     pictures: list[str] = []
 
     def shows(text: str) -> bool:
-        views = app.scene.views
+        views = app.ui.scene.views
         fitted = all(
             (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
-            for p in app.scene.state["placements"]
+            for p in app.ui.scene.state["placements"]
         )
-        is_idle = app.router.idle and not app.dock.assistant.is_busy and app.dock.notes.is_current.is_set()
-        if not (app.attached and is_idle and fitted):
+        is_idle = app.router.idle and not app.ui.part(AiMode).is_busy
+        is_idle = is_idle and app.ui.part(NotesView).is_current.is_set()
+        if not (app.ui.server.is_attached and is_idle and fitted):
             return False  # a picture is slow to take, and would hold up the keys that still wait
         picture = app.export_screenshot(simplify=True).replace("&#160;", " ")
         # Widgets that change together can be laid out a frame apart.
@@ -45,7 +48,7 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
                 while not shows(awaited):
                     await pilot.pause(0.02)
                 for event in sounds:
-                    app.commands.audio.take(event)
+                    app.sync.show_event(event)
 
     try:
         return snap_compare(app, terminal_size=size, run_before=prepare)

@@ -11,26 +11,26 @@ from zerotui.ui.splitter import ColorReport
 
 
 class Appearance:
-    def __init__(self, folder: Path, changed: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, apply: Callable[[], None]) -> None:
         self.themes: dict[str, Theme] = {}
+        self.problems: list[str] = []  # of the theme files, until they are told
         self._folder = folder
-        self._changed = changed
+        self.apply = apply  # puts the theme in force
         self._wanted = ""
         self._outer_colors = ["#e5e5e5", "#000000"]  # until the terminal says otherwise
 
-    def load(self, wanted: str) -> list[str]:
-        """Read the theme files again, and return what is wrong."""
-        self.themes, problems = load_themes(self._folder)
+    def load(self, wanted: str) -> None:
+        """Read the theme files again."""
+        self.themes, self.problems = load_themes(self._folder)
         self._wanted = wanted.lower()
-        return problems
 
     def preview(self, name: str) -> None:
         self._wanted = name.lower()
-        self._changed()
+        self.apply()
 
     def learn(self, report: ColorReport) -> None:
         self._outer_colors[report.background] = report.color
-        self._changed()
+        self.apply()
 
     @property
     def theme(self) -> Theme:
@@ -66,8 +66,8 @@ def textual_theme(theme: Theme) -> TextualTheme:
         "highlight": css(theme.highlight),
         "highlight-style": "bold underline" if plain else "none",
         "surface": css(theme.surface),
-        "near-cap": tinted(theme.warning),
-        "over-cap": tinted(theme.error),
+        "warning-tint": tinted(theme.warning),
+        "error-tint": tinted(theme.error),
         "ansi-background": css(theme.background),
         "ansi-foreground": css(theme.foreground),
         "input-cursor-background": css(theme.background),

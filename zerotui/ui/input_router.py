@@ -1,4 +1,4 @@
-"""Decides where each piece of input goes: a pane, a command, copy mode, or Textual's widgets.
+"""This module decides where each piece of input goes: a pane, an action, copy mode, or Textual's widgets.
 
 Input is handled strictly in order. When a key starts something that takes time, what follows it
 waits, so that typing ahead of a new tab or a dialog lands where the person meant it to.
@@ -7,30 +7,44 @@ waits, so that typing ahead of a new tab or a dialog lands where the person mean
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from zerotui.core.keymap import ACTIONS_BY_ID, Action, command_label
+from zerotui.core.features import Action
+from zerotui.core.keymap import ACTIONS_BY_ID, command_label
 from zerotui.core.keys import RELEASE, Key, decode_key
 from zerotui.core.text import to_bytes, without_controls
 from zerotui.core.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
 from zerotui.ui import textual_internals
+from zerotui.ui.alerts import Alerts
+from zerotui.ui.appearance import Appearance
+from zerotui.ui.context import UiContext
+from zerotui.ui.main_screen import MainScreen
+from zerotui.ui.panes.copy_mode_controller import CopyModeController
+from zerotui.ui.panes.mouse import PaneMouse
 from zerotui.ui.splitter import ColorReport, Focus, Mouse, Pasted, Splitter, Token, Typed
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 Work = Awaitable[object] | None
 
 _STUCK_SECONDS = 3.0
 
 
+@dataclass(eq=False)
 class InputRouter:
-    def __init__(self, app: "ZerotuiApp") -> None:
-        self.typed_at = 0.0
+    """The input router takes the outer terminal's bytes, and sends each key, paste and click on its way."""
+
+    _ui: UiContext
+    _main: MainScreen
+    _history: CopyModeController
+    _appearance: Appearance
+    _alerts: Alerts
+    _leave: Callable[[str], None]
+
+    def __post_init__(self) -> None:
         self.has_had_prefix = False
-        self._app = app
+        self._pointer = PaneMouse(self._ui.scene, self._ui.server, self._history)
         self._splitter = Splitter()
         self._flush_timer: asyncio.TimerHandle | None = None
         self._queue: deque[Token] = deque()
@@ -53,13 +67,13 @@ class InputRouter:
         if self._flush_timer:
             self._flush_timer.cancel()
             self._flush_timer = None
-        patience = self._splitter.patience(self._app.settings["escape_time_ms"] / 1000)
+        patience = self._splitter.patience(self._ui.settings["escape_time_ms"] / 1000)
         if patience is not None:
             loop = asyncio.get_running_loop()
             self._flush_timer = loop.call_later(patience, lambda: self._take(self._splitter.flush()))
         for token in tokens:
             if isinstance(token, ColorReport):
-                self._app.appearance.learn(token)
+                self._appearance.learn(token)
             else:
                 self._queue.append(token)
         self.resume()
@@ -72,18 +86,18 @@ class InputRouter:
 
     def _leave_if_stuck(self) -> None:
         if self._ends_with_detach() and time.monotonic() - self._last_routed > _STUCK_SECONDS / 2:
-            self._app.leave("detached from a server that is not answering")
+            self._leave("detached from a server that is not answering")
 
     def _ends_with_detach(self) -> bool:
         """Input waits for a stuck server like anything else, but a person must always be able to leave."""
         latest = islice(reversed(self._queue), 4)  # two presses and their releases
         keys = (decode_key(token.text) for token in latest if isinstance(token, Typed))
         second, first, *_ = *(command_label(key) for key in keys if key and key.event != RELEASE), "", ""
-        keymap = self._app.keymap
+        keymap = self._ui.keymap
         return first == keymap.prefix and keymap.after_prefix.get(second) is ACTIONS_BY_ID["detach"]
 
     def resume(self) -> None:
-        while self._queue and not self._waiting and self._app.attached:
+        while self._queue and not self._waiting and self._ui.server.is_attached:
             self._last_routed = time.monotonic()
             if work := self._route(self._queue.popleft()):
                 self._send_batch()
@@ -93,17 +107,17 @@ class InputRouter:
     async def _finish(self, work: Awaitable[object]) -> None:
         await asyncio.sleep(0)  # Textual's eager tasks would otherwise run this before ``_waiting`` is set
         try:
-            with self._app.jobs.showing_errors():
+            with self._ui.jobs.showing_errors():
                 await work
-                await self._app.jobs.ready_for_input()
+                await self._ui.jobs.ready_for_input()
         finally:
             self._waiting = None
             asyncio.get_running_loop().call_soon(self.resume)
 
     def _send_batch(self) -> None:
         keys, self._batch = self._batch, []
-        for pane in self._app.key_targets() if keys else ():
-            self._app.link.send("keys", pane=pane, keys=keys)
+        for pane in self._main.key_targets() if keys else ():
+            self._ui.server.send("keys", pane=pane, keys=keys)
 
     def _route(self, token: Token) -> Work:
         if isinstance(token, Typed):
@@ -112,17 +126,18 @@ class InputRouter:
         if isinstance(token, Mouse):
             return self._mouse(token)
         if isinstance(token, Focus):
-            self._app.set_outer_focus(token.focused)
+            self._alerts.has_outer_focus = token.focused
+            self._ui.server.send("outer-focus", focused=token.focused)
         elif isinstance(token, Pasted):
             return self._paste(token.text)
         return None
 
     def _typed(self, text: str) -> Work:
-        app, keymap = self._app, self._app.keymap
+        ui, main, keymap = self._ui, self._main, self._ui.keymap
         is_text = text[0] >= " " and text[0] != "\x7f"
         repeating = time.monotonic() < self._repeat_until
-        mode = app.scene.copy_mode if app.pane_has_keyboard else None
-        for_panes = app.dock.forwards_keys if not app.pane_has_keyboard else not (mode and mode.keyboard)
+        mode = main.scene.copy_mode if main.pane_has_keyboard else None
+        for_panes = main.dock.forwards_keys if not main.pane_has_keyboard else not (mode and mode.keyboard)
         if is_text and len(text) > 1 and (self._after_prefix or repeating or not for_panes):
             self._queue.extendleft(map(Typed, reversed(text)))
             return None
@@ -139,34 +154,35 @@ class InputRouter:
             self._kept.add(key.name)
 
         label = command_label(key) if key else ""
-        self.typed_at, self._repeat_until = time.monotonic(), 0.0
+        ui.typed_at = time.monotonic()
+        self._repeat_until = 0.0
         action = keymap.after_prefix.get(label)
         if self._after_prefix:
             self._set_prefix(False)
             if label != keymap.prefix:
                 return self._run(action) if action else None
-        elif repeating and action and action.repeats and action.method == self._repeated:
+        elif repeating and action and action.repeats and action.handler == self._repeated:
             return self._run(action)
-        elif label == keymap.prefix and not (app.dialog_open and is_text):
-            app.jobs.dismiss_dialogs()
+        elif label == keymap.prefix and not (main.dialog_open and is_text):
+            ui.jobs.dismiss_dialogs()
             self._set_prefix(True)
-            return app.jobs.ready_for_input()
-        elif label in keymap.direct and not app.dialog_open:
+            return ui.jobs.ready_for_input()
+        elif label in keymap.direct and not main.dialog_open:
             return self._run(keymap.direct[label], may_repeat=False)
 
-        if for_panes and not (label == "shift+tab" and app.dock.forwards_keys):
+        if for_panes and not (label == "shift+tab" and main.dock.forwards_keys):
             return self._to_panes(text, key, label)
-        if key and mode and app.scene.state["pane"]:
-            return app.history.press(app.scene.state["pane"], mode, key)
+        if key and mode and main.scene.state["pane"]:
+            return self._history.press(main.scene.state["pane"], mode, key)
         if key:
-            textual_internals.post_key(app, key)
-            return textual_internals.settle(app)
+            textual_internals.post_key(main.app, key)
+            return textual_internals.settle(main.app)
         return None
 
     def _to_panes(self, text: str, key: Key | None, label: str) -> Work:
-        app = self._app
-        if app.pane_has_keyboard and (mode := app.scene.copy_mode):
-            app.history.leave(app.scene.state["pane"] or "")
+        main = self._main
+        if main.pane_has_keyboard and (mode := main.scene.copy_mode):
+            self._history.leave(main.scene.state["pane"] or "")
             if label == "escape" and not mode.at_bottom:
                 return None  # it meant "stop scrolling", not "interrupt the agent"
         if key:
@@ -176,57 +192,58 @@ class InputRouter:
 
     def _set_prefix(self, pending: bool) -> None:
         self._after_prefix = pending
-        self._app.hint.expect(pending)
+        self._main.hint.expect(pending)
         if pending:
-            self.has_had_prefix, self._app.welcome.display = True, False
+            self.has_had_prefix = True
+            self._main.welcome.display = False
 
     def _run(self, action: Action, *, may_repeat: bool = True) -> Work:
         self._send_batch()
 
         async def run() -> None:
-            self._app.commands.start(action)
-            await self._app.jobs.ready_for_input()
+            self._ui.jobs.run(partial(self._ui.run_action, action.id))
+            await self._ui.jobs.ready_for_input()
             if action.repeats and may_repeat:
-                self._repeat_until, self._repeated = time.monotonic() + action.repeats, action.method
+                self._repeat_until, self._repeated = time.monotonic() + action.repeats, action.handler
 
         return run()
 
     def _paste(self, text: str) -> Work:
-        app = self._app
+        main = self._main
         self._set_prefix(False)
-        mode = app.scene.copy_mode
+        mode = main.scene.copy_mode
         if len(text) > MAX_INPUT or len(to_bytes(text)) > MAX_INPUT:
-            app.complain(f"A paste may have at most {MAX_INPUT >> 20} MB. Nothing was pasted; use a file.")
-        elif app.pane_has_keyboard and mode and mode.draft:
+            main.complain(f"A paste may have at most {MAX_INPUT >> 20} MB. Nothing was pasted; use a file.")
+        elif main.pane_has_keyboard and mode and mode.draft:
             mode.type(text)
-            app.history.changed()
-        elif app.pane_has_keyboard or app.dock.forwards_keys:
-            for pane in app.key_targets():
-                app.history.leave(pane)
-                app.link.send("paste", pane=pane, text=text)
+            self._history.changed()
+        elif main.pane_has_keyboard or main.dock.forwards_keys:
+            for pane in main.key_targets():
+                self._history.leave(pane)
+                self._ui.server.send("paste", pane=pane, text=text)
         else:
-            textual_internals.post_paste(app, without_controls(to_bytes(text).decode(errors="replace")))
-            return textual_internals.settle(app)
+            textual_internals.post_paste(main.app, without_controls(to_bytes(text).decode(errors="replace")))
+            return textual_internals.settle(main.app)
         return None
 
     def _mouse(self, mouse: Mouse) -> Work:
-        app = self._app
-        drag = app.pointer.drag
+        main = self._main
+        drag = self._pointer.drag
         if drag and drag.kind != "program" and self._queue and _same_motion(self._queue[0], mouse):
             return None  # a later position is already waiting
         is_press = mouse.pressed and not mouse.code & (MOUSE_MOVED | MOUSE_WHEEL)
-        under = textual_internals.widget_at(app, mouse.x, mouse.y)
+        under = textual_internals.widget_at(main.app, mouse.x, mouse.y)
         if is_press:
             self._set_prefix(False)
-            self._textual_has_button, app.pointer.drag = under is not app.terminal_view, None
-        if app.pointer.drag or (under is app.terminal_view and not self._textual_has_button):
+            self._textual_has_button, self._pointer.drag = under is not main.terminal_view, None
+        if self._pointer.drag or (under is main.terminal_view and not self._textual_has_button):
             if is_press:
-                app.focus_pane()
-            area = app.terminal_view.region
-            return app.pointer.handle(mouse._replace(x=mouse.x - area.x, y=mouse.y - area.y))
+                main.focus_pane()
+            area = main.terminal_view.region
+            return self._pointer.handle(mouse._replace(x=mouse.x - area.x, y=mouse.y - area.y))
         self._textual_has_button &= mouse.pressed
-        textual_internals.post_mouse(app, mouse)
-        return None if mouse.code & MOUSE_MOVED else textual_internals.settle(app, under)
+        textual_internals.post_mouse(main.app, mouse)
+        return None if mouse.code & MOUSE_MOVED else textual_internals.settle(main.app, under)
 
 
 def _same_motion(token: Token, mouse: Mouse) -> bool:

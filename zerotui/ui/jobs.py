@@ -1,26 +1,24 @@
-"""Running what keys and clicks start, and the questions that it asks meanwhile."""
+"""This module runs the jobs that keys and clicks start, and shows the dialogs that they ask with."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.wire import Message
+from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 T = TypeVar("T")
 Job = Callable[[], Awaitable[object]]
 
 
 class Jobs:
-    """Input waits for a job, so that what is typed ahead lands where the job leads."""
+    """The job runner makes input wait for a job, so that what is typed ahead lands where the job leads."""
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        self._app = app
+    def __init__(self, main: MainScreen) -> None:
+        self._main = main
         self._running = 0
         self._dialogs: list[Dialog[Any]] = []  # each on top of the last
         self._missed: dict[Dialog[Any], list[Message]] = {}  # by those that are still opening
@@ -36,14 +34,14 @@ class Jobs:
                 self._progress.set()
 
         self._running += holds_input
-        self._app.run_worker(guarded)  # type: ignore[arg-type]
+        self._main.app.run_worker(guarded)  # type: ignore[arg-type]
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
         try:
             yield
         except ZerotuiError as error:
-            self._app.complain(str(error))
+            self._main.complain(str(error))
 
     async def ready_for_input(self) -> None:
         """Wait until no job is under way, or each that is has asked a question."""
@@ -53,11 +51,15 @@ class Jobs:
 
     # Questions
 
+    @property
+    def shown_dialogs(self) -> list[Dialog[Any]]:
+        return [dialog for dialog in (*self._dialogs, *self._missed) if dialog.is_mounted]
+
     async def ask(self, dialog: Dialog[T]) -> T | None:
         self._missed[dialog] = []
         try:
-            await self._app.push_screen(dialog)
-            await self._app.after_refresh()
+            await self._main.app.push_screen(dialog)
+            await self._main.after_refresh()
         finally:
             missed = self._missed.pop(dialog)
         self._dialogs.append(dialog)

@@ -1,4 +1,4 @@
-"""The UI's one connection to the server, on plain asyncio."""
+"""This module holds the UI's one connection to the server, on plain asyncio."""
 
 import asyncio
 import itertools
@@ -44,18 +44,23 @@ def version_advice(settings: wire.Message) -> list[str]:
 
 
 class ServerConnection(asyncio.Protocol):
-    def __init__(
-        self, receive: Callable[[wire.Message], None], lost: Callable[[], None], stuck: Callable[[str], None]
-    ) -> None:
-        self._receive = receive
-        self._lost = lost
-        self._stuck = stuck
+    """A server connection sends calls and input, and reports all else that arrives."""
+
+    def __init__(self) -> None:
+        self.is_attached = False
         self._watching: asyncio.Task[None] | None = None
         self._has_heard = True  # since the last message that was sent
         self._transport: asyncio.Transport | None = None
         self._buffer = bytearray()
         self._calls: dict[int, asyncio.Future[Any]] = {}
         self._numbers = itertools.count(1)
+
+    def report_to(
+        self, receive: Callable[[wire.Message], None], lost: Callable[[], None], stuck: Callable[[str], None]
+    ) -> None:
+        self._receive = receive
+        self._lost = lost
+        self._stuck = stuck
 
     async def open(self, connection: client.Connection) -> None:
         self._buffer.clear()

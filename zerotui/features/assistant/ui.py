@@ -1,49 +1,93 @@
-"""The dock's row that says what AI mode is doing, or how to get it a model."""
+"""This module holds the dock's AI mode, and the key that opens the coder."""
+
+from contextlib import suppress
 
 from textual.content import Content
-from textual.widgets import Static
 
+from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, shorten_start
 from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
+from zerotui.ui.dock.extensions import DockMode
 
 _LOOKS = {"thinking": ("◌", "$warning"), "generating": ("◐", "$primary"), "acting": ("▶", "$success")}
 
 
-class AssistantLine(Static):
-    def __init__(self) -> None:
+async def open_coder(ui: UiContext) -> None:
+    await ui.run_action("new-tab", "assistant")
+
+
+class AiMode(DockMode):
+    """AI mode sends messages to the assistant. Its row says what that is doing, or how to get it a model."""
+
+    invitation = 'Ask about your panes. "@all …" and "tell codex to …" need no model.'
+    recipient = "…"
+
+    def __init__(self, ui: UiContext) -> None:
         super().__init__()
         self.display = False
-        self.model = self.problem = self._detail = ""
+        self._ui = ui
+        self._problem = self._detail = ""
         self._phase = "idle"
-        self._is_wanted = self._was_used = False
+        self._is_shown = self._is_listening = self._was_used = False
+        self._settings: object = None  # those for which the model was looked up
 
-    @property
-    def is_busy(self) -> bool:
-        return self._phase in _LOOKS
+    async def open(self) -> None:
+        self._settings = None
+        await self._ui.open_dock("bot", "AI")
 
-    def show_phase(self, phase: str, detail: str = "") -> None:
-        if (phase, detail) != (self._phase, self._detail):
-            self._phase, self._detail = phase, detail
+    def follow(self, *, is_shown: bool) -> None:
+        self._is_shown = is_shown
+        self._fit()
+        # Speech goes to AI mode while the dock shows it. A new server has to be told again.
+        is_listening = is_shown and self._ui.server.is_attached
+        if is_listening != self._is_listening:
+            self._is_listening, self._settings = is_listening, None
+            self._ui.server.send("ai-mode", shown=is_listening)
+        if is_listening and self._settings is not self._ui.settings:
+            self._settings = self._ui.settings
+            self._ui.jobs.run(self._look_up_model, holds_input=False)
+
+    async def _look_up_model(self) -> None:
+        with suppress(ZerotuiError):  # a request would say the same
+            status = await self._ui.server.call("assistant status")
+            self._problem = one_line(status["problem"] or "")
+            self.recipient = one_line(status["model"] or "") or ("no model" if self._problem else "…")
+            self._draw(layout=True)
+            self._ui.update_chrome()
+
+    async def send(self, text: str) -> None:
+        try:
+            if text.strip().lower() == "/new":
+                await self._ui.server.call("assistant reset")
+            else:
+                await self._ui.server.call("bot-say", text=text)
+        finally:
+            self._ui.jobs.run(self._look_up_model, holds_input=False)
+
+    async def cancel(self) -> None:
+        if not (await self._ui.server.call("assistant cancel"))["cancelled"]:  # a slow UI can miss an event
+            self.take({"phase": "idle", "detail": ""})
+
+    def take(self, event: Message) -> None:
+        if (event["phase"], event["detail"]) != (self._phase, self._detail):
+            self._phase, self._detail = event["phase"], event["detail"]
+            self.is_busy = self._phase in _LOOKS
             self._was_used |= self.is_busy
-            self._draw(layout=bool(self.problem))
+            self._draw(layout=bool(self._problem))
 
-    def show_model(self, status: Message) -> None:
-        self.model, self.problem = one_line(status["model"] or ""), one_line(status["problem"] or "")
-        self._draw(layout=True)
-
-    def want(self, is_wanted: bool) -> None:
-        """Even so, it takes no row while it has nothing to say."""
-        self._is_wanted = is_wanted
-        self.display = is_wanted and (self.is_busy or bool(self.problem))
+    def _fit(self) -> None:
+        """Take no row while there is nothing to say."""
+        self.display = self._is_shown and (self.is_busy or bool(self._problem))
 
     def on_resize(self) -> None:
         self._draw(layout=False)
 
     def _draw(self, *, layout: bool) -> None:
-        self.want(self._is_wanted)
+        self._fit()
         if not self.is_busy:
             # Whoever gets on without a model needs the rows more than the advice.
-            problem = self.problem.partition(". ")[0] if self._was_used else self.problem
+            problem = self._problem.partition(". ")[0] if self._was_used else self._problem
             self.update(Content.styled(problem, "$muted" if self._was_used else "$warning"), layout=layout)
             return
         glyph, color = _LOOKS[self._phase]

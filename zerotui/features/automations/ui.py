@@ -1,17 +1,16 @@
 """The list of automations."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.text import count, duration, one_line
+from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _FORMS = "every 30m · hourly · daily 09:00 · weekdays 9am · 0 9 * * 1"
 _REFRESH_SECONDS = 5
@@ -30,13 +29,17 @@ def _next(automation: dict[str, Any]) -> Content:
     return Content.styled("▷ paused" if automation["state"] == "paused" else "▲ due", "$warning")
 
 
+def announce_failure(ui: UiContext, event: Message) -> None:
+    if event["is_news"] and not event["fired"]:
+        text = one_line(f"{event['name']}: {event['outcome']}")
+        ui.announce(f"{event['automation']} has not fired", text, "automations", event.get("host"))
+
+
 class AutomationList(TableScreen):
     follows = "automation-tried"
     columns = ("id", "next", "schedule", "to", "name")
     when_empty = "No automation yet. Press n to prompt a pane or the assistant on a schedule."
-
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Automations")
+    heading = "Automations"
 
     def on_mount(self) -> None:
         self.set_interval(_REFRESH_SECONDS, self.reload_soon)
@@ -73,7 +76,7 @@ class AutomationList(TableScreen):
         return offers
 
     async def _new(self) -> None:
-        choices = [*self.commands.pane_choices(same_host=True), Choice("AI", "the assistant", "AI")]
+        choices = [*self.ui.pane_choices(same_host=True), Choice("AI", "the assistant", "AI")]
         if not (target := await self.jobs.ask(Picker("Whom to prompt", choices))):
             return
         if not (text := await self.jobs.ask(Prompt("The prompt", ""))):

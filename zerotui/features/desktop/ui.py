@@ -2,19 +2,17 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import count, one_line
 from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _DAYS_HINT = "2026-03-01..2026-03-31 · yesterday.. · today · empty for all"
 _PANES, _WINDOWS, _SAVED = range(3)
@@ -44,8 +42,8 @@ class _DatedScreen(TableScreen):
 class ScrapScreen(_DatedScreen):
     tabs = ("Panes", "Windows", "Saved")
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Scrap")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Scrap")
         self._allows_input = False
 
     async def load(self) -> list[Row]:
@@ -122,8 +120,8 @@ class ScrapScreen(_DatedScreen):
 class CaptureView(_DatedScreen):
     when_empty = "Capturing…"
 
-    def __init__(self, app: "ZerotuiApp", title: str, days: str, saved: str = "") -> None:
-        super().__init__(app, title)
+    def __init__(self, ui: UiContext, title: str, days: str, saved: str = "") -> None:
+        super().__init__(ui, title)
         self.days = days
         self._saved = saved
         self._source = self._path = ""  # the first, only while it runs

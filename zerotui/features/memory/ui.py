@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,14 +10,13 @@ from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
 from zerotui.core.text import count, one_line
-from zerotui.core.wire import host_of
+from zerotui.core.wire import InboxItem, host_of
+from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
+from zerotui.ui.screens.inbox import InboxKey
 from zerotui.ui.screens.key_offers import Offer
-from zerotui.ui.screens.table_screen import STYLES, Row, TableScreen
+from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Dialog, Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _LINES = {"when": "when it applies", "tags": "tags, apart by commas", "title": "title"}
 _LOOKS = {"active": ("○", ""), "verified": ("✓", "$success"), "candidate": ("◆", "$primary")}
@@ -27,7 +26,7 @@ Fields = dict[str, str]
 
 
 class LessonEditor(Dialog[Fields]):
-    CSS_PATH = STYLES
+    CSS_PATH = "ui.tcss"
     AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "save", priority=True),
@@ -64,7 +63,7 @@ class LessonEditor(Dialog[Fields]):
 
 
 async def _edit(
-    app: "ZerotuiApp", title: str, memory: dict[str, Any], doing: str, save: Callable[..., Awaitable[object]]
+    ui: UiContext, title: str, memory: dict[str, Any], doing: str, save: Callable[..., Awaitable[object]]
 ) -> None:
     fields = {
         "body": memory.get("body", ""),
@@ -72,15 +71,25 @@ async def _edit(
         "tags": ", ".join(memory.get("tags", ())),
         "title": memory.get("own_title", ""),
     }
-    await app.jobs.ask_until_done(partial(LessonEditor, title), fields, lambda typed: save(**typed), doing)
+    await ui.jobs.ask_until_done(partial(LessonEditor, title), fields, lambda typed: save(**typed), doing)
 
 
-async def edit_proposal(app: "ZerotuiApp", review: str) -> None:
-    """From the inbox, where it then waits for its yes."""
-    call, review = partial(app.link.call_on, host_of(review)), review.rpartition(":")[2]
+def inbox_keys(ui: UiContext, item: InboxItem) -> list[InboxKey]:
+    keys, review = [], item["id"]
+    if item.get("review", "label") != "label":
+        keys.append(InboxKey("e", "edit", partial(_edit_proposal, ui, review)))
+    if item.get("review") == "conflict":
+        approve = partial(ui.server.call, "memory review approve", review=review, expect=item["question"])
+        keys.append(InboxKey("b", "keep both", partial(approve, keep_both=True), is_answer=True))
+    return keys
+
+
+async def _edit_proposal(ui: UiContext, review: str) -> None:
+    """Edit a lesson from the inbox, where it then waits for its yes."""
+    call, review = partial(ui.server.call_on, host_of(review)), review.rpartition(":")[2]
     for each in (each for each in await call("memory review list") if each["id"] == review):
         save = partial(call, "memory edit", memory=each["memory_id"])
-        await _edit(app, f"Edit {each['memory_id']}", each["memory"], "saves", save)
+        await _edit(ui, f"Edit {each['memory_id']}", each["memory"], "saves", save)
 
 
 class MemoryList(TableScreen):
@@ -91,10 +100,10 @@ class MemoryList(TableScreen):
         "Nothing is remembered here yet. Press n to add a fact. What agents propose comes to the inbox."
     )
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Memory")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Memory")
         self._words = ""
-        self._folder = app.scene.workspace["folder"] if app.scene.workspace else "."
+        self._folder = ui.scene.workspace["folder"] if ui.scene.workspace else "."
 
     async def load(self) -> list[Row]:
         if self._words:

@@ -1,17 +1,15 @@
 """The models that are here, and those that can be pulled."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.text import file_size, one_line
+from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _REFRESH_SECONDS = 2
 _STATES = {
@@ -41,8 +39,8 @@ def _cells(model: dict[str, Any]) -> tuple[Content | str, ...]:
 class ModelList(TableScreen):
     columns = ("name", "job", "engine", "state", "size ")
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Models")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Models")
         self._lacks: dict[str, str] = {}  # what must be installed for those that were chosen here
 
     def on_mount(self) -> None:

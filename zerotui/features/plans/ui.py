@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
@@ -12,14 +12,13 @@ from zerotui.core import plan_text
 from zerotui.core.charts import progress_bar
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import duration, one_line, printable
+from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import FolderPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _LOOKS = {
     "ready": ("?", "bold $warning"),
@@ -45,23 +44,27 @@ def _state(plan: dict[str, Any]) -> Content:
     return Content.styled(f"{glyph} {state}", style)
 
 
-async def organise_photos(app: "ZerotuiApp") -> None:
-    jobs, workspace = app.jobs, app.scene.workspace
-    start = os.path.join(short_path(workspace["folder"] if workspace else "~", app.scene.host), "")
-    if not (folder := await jobs.ask(FolderPrompt("Organise the photos in", start))):
+def announce_end(ui: UiContext, event: Message) -> None:
+    if event["state"] in ("succeeded", "failed"):
+        text = f"{event['title']}. {one_line(event['reason'])}".strip()
+        ui.announce(f"{event['plan']}: {event['state']}", text, "plans", event.get("host"))
+
+
+async def organise_photos(ui: UiContext) -> None:
+    jobs, workspace = ui.jobs, ui.scene.workspace
+    start = os.path.join(short_path(workspace["folder"] if workspace else "~", ui.scene.host), "")
+    if not (folder := await jobs.ask(FolderPrompt(ui, "Organise the photos in", start))):
         return
     choices = [Choice("Put them in _duplicates", "", True), Choice("File them like the rest", "", False)]
     if (deduplicate := await jobs.ask(Picker("Byte-identical copies", choices))) is not None:
-        await PlanView(app, "plan photos", folder=folder, deduplicate=deduplicate).open()
+        await PlanView(ui, "plan photos", folder=folder, deduplicate=deduplicate).open()
 
 
 class PlanList(TableScreen):
     follows = "plan-changed"
     columns = ("id", "state", "steps ", "made ", "title")
     when_empty = "No plan yet. Press n to organise a folder's photos. Agents' proposals appear here too."
-
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Plans")
+    heading = "Plans"
 
     async def load(self) -> list[Row]:
         rows = []
@@ -89,8 +92,8 @@ class PlanView(TableScreen):
     columns = ("step ", "", "", "")
     detail_share = 2
 
-    def __init__(self, app: "ZerotuiApp", verb: str, **arguments: object) -> None:
-        super().__init__(app, "Plan")
+    def __init__(self, ui: UiContext, verb: str, **arguments: object) -> None:
+        super().__init__(ui, "Plan")
         self.when_empty = "Looking at the files…"
         self._making: tuple[str, dict[str, object]] | None = verb, arguments
         self._refused: tuple[str, dict[str, object]] | None = None

@@ -1,19 +1,17 @@
 """The list of plugins."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import count, one_line
+from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _SOURCES = "A folder, a zip file, a folder's address on GitHub, or voice-note."
 _REFRESH_SECONDS = 2
@@ -56,8 +54,8 @@ class PluginList(TableScreen):
     )
     detail_share = 3
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Plugins")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Plugins")
         self._unshown: dict[str, dict[str, Any]] = {}  # by id, those that no browser has taken
 
     def on_mount(self) -> None:
@@ -106,7 +104,9 @@ class PluginList(TableScreen):
             self.ui.copy(opened["url"])
 
     async def _ask_for_source(self, source: str, problem: str = "") -> None:
-        if given := await self.jobs.ask(SourcePrompt("Install a plugin", source, _SOURCES, problem=problem)):
+        if given := await self.jobs.ask(
+            SourcePrompt(self.ui, "Install a plugin", source, _SOURCES, problem=problem)
+        ):
             self.in_background("installing…", partial(self._install, given))
 
     async def _install(self, source: str, **how: bool) -> None:

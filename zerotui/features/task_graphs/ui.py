@@ -1,20 +1,18 @@
 """The list of task graphs, and the live view of one."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.text import duration, one_line, shorten, without_controls
 from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Confirm
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _LOOKS = {
     "pending": ("○", "$muted"),
@@ -33,6 +31,12 @@ def _state(name: str) -> Content:
     return Content.styled(f"{_LOOKS[name][0]} {name}", _LOOKS[name][1])
 
 
+def announce_end(ui: UiContext, event: Message) -> None:
+    if not event["task"] and event["state"] in ("done", "failed"):
+        text = f"The task graph {event['graph']} has ended."
+        ui.announce(f"{event['name']}: {event['state']}", text, "graphs", event.get("host"))
+
+
 class GraphList(TableScreen):
     follows = "graph-changed"
     columns = ("id", "name", "state", "done ", "folder")
@@ -40,9 +44,7 @@ class GraphList(TableScreen):
         "No task graph yet. Press n to read one from a JSON or TOML file such as\n"
         '{"tasks": [{"key": "api", "prompt": "…"}, {"key": "test", "prompt": "…", "deps": ["api"]}]}'
     )
-
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Task graphs")
+    heading = "Task graphs"
 
     async def load(self) -> list[Row]:
         return [
@@ -80,7 +82,7 @@ class GraphList(TableScreen):
             made.append(await self.call("orchestrate create", file=file))
 
         start = short_path(workspace["folder"], self.host) + "/" if workspace else ""
-        if await self.jobs.ask_until_done(partial(PathPrompt, "A task file"), start, create):
+        if await self.jobs.ask_until_done(partial(PathPrompt, self.ui, "A task file"), start, create):
             await self._show(made[0]["id"])
 
     async def _remove(self, graph: dict[str, Any]) -> None:
@@ -93,8 +95,8 @@ class GraphView(TableScreen):
     follows = "graph-changed"
     columns = ("task", "state", "agent", "time ", "")
 
-    def __init__(self, app: "ZerotuiApp", name: str) -> None:
-        super().__init__(app, "Task graph")
+    def __init__(self, ui: UiContext, name: str) -> None:
+        super().__init__(ui, "Task graph")
         self._name_asked = name
         self._graph: dict[str, Any] = {}
         self._picture: dict[str, Any] | None = None
@@ -198,4 +200,4 @@ class GraphView(TableScreen):
 
     async def _go(self, pane: str) -> None:
         self.jobs.dismiss_dialogs()
-        await self.commands.go_to(pane)
+        await self.ui.go_to(pane)

@@ -1,53 +1,62 @@
-"""The tab bar's sign of what the microphone and the speaker are doing."""
+"""This module holds the keys for voice, and its sign in the tab bar."""
+
+import asyncio
+import math
+import time
+from functools import partial
 
 from textual.content import Content
 
-from zerotui.core.keymap import Keymap
 from zerotui.core.text import one_line, shorten, shorten_start
 from zerotui.core.wire import Message
+from zerotui.features.voice.feature import HOLD_SECONDS
+from zerotui.ui.chrome.tab_bar import Sign
+from zerotui.ui.context import UiContext
+from zerotui.ui.jobs import Job
+from zerotui.ui.pane_labels import activity, placed_name
+from zerotui.ui.widgets.dialogs import Choice
 
 _BARS = "▂▄▆█"
 _METER_CELLS, _NAME_CELLS = 4, 14
+_LEAST_CELLS = 7
+_RELEASE_SECONDS = 0.4
 
 
-class VoiceSign:
-    def __init__(self) -> None:
-        self.voice: Message = {}
-        self.music_source = ""
-        self.level = 0.0
+class VoiceSign(Sign):
+    """The voice sign shows what the microphone and the speaker are doing."""
+
+    place = 0
+    action = "voice-target"
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
         self.reset()
+        ui.add_sign(self)
 
     def reset(self) -> None:
-        self.voice = {"mode": "off", "microphone": "closed", "recognizing": False, "speaking": False}
-        self.music_source, self.level = "", 0.0
+        self.level = 0.0
+        self.show({"mode": "off", "microphone": "closed", "recognizing": False, "speaking": False})
 
-    @property
-    def is_open(self) -> bool:
-        return self.voice["microphone"] not in ("closed", "muted") or self.music_source == "microphone"
+    def show(self, voice: Message) -> None:
+        self.voice = voice
+        self.has_microphone = voice["microphone"] not in ("closed", "muted")
 
-    def content(self, keymap: Keymap, room: int) -> Content:
-        """The badge keeps its place at the very end, and a narrow bar cuts the rest."""
-        badge = Content("")
-        if self.is_open:
-            badge = Content.styled(" ● MIC ", "bold reverse $error")
-        elif self.voice["microphone"] == "muted":
-            badge = Content.styled(" ⊘ muted ", "bold $warning")
-        spare = max(room - badge.cell_length, 0)
-        return self._detail(keymap, spare).truncate(spare) + badge
+    def content(self, width: int, taken: int) -> Content:
+        """Return its text. The badge keeps its place at the very end, and a narrow bar cuts the rest."""
+        is_muted = self.voice["microphone"] == "muted" and not taken  # by the badge of an open microphone
+        badge = Content.styled(" ⊘ muted " if is_muted else "", "bold $warning")
+        spare = max(max(width * 2 // 3, _LEAST_CELLS) - taken - badge.cell_length, 0)
+        return self._detail(spare).truncate(spare) + badge
 
-    def _detail(self, keymap: Keymap, room: int) -> Content:
+    def _detail(self, room: int) -> Content:
         voice, microphone = self.voice, self.voice["microphone"]
         if voice["speaking"]:
-            return Content.assemble(
-                (" ♪ speaking ", "$primary"), (f"{keymap.chord('voice-stop')} stops ", "$muted")
-            )
-        if microphone == "muted":
+            chord = self._ui.keymap.chord("voice-stop")
+            return Content.assemble((" ♪ speaking ", "$primary"), (f"{chord} stops ", "$muted"))
+        if microphone == "muted" or (microphone == "closed" and not voice["recognizing"]):
             return Content("")
-        if microphone == "closed" and not voice["recognizing"]:
-            return Content.styled(" ♫ " * bool(self.music_source), "$primary")
-        target = (
-            Content.styled(f" → {shorten(one_line(voice['target']), _NAME_CELLS)}", "bold") + self._meter()
-        )
+        name = shorten(one_line(voice["target"]), _NAME_CELLS)
+        target = Content.styled(f" → {name}", "bold") + self._meter()
         words = one_line(voice["partial"][-200:]) or "…" * voice["recognizing"]
         spare = room - target.cell_length - 1
         if words and spare > 3:  # its newest words matter
@@ -60,3 +69,84 @@ class VoiceSign:
         lit = round(self.level * _METER_CELLS)
         color = "$success" if self.voice["microphone"] == "hearing" else "$primary"
         return Content.assemble(" ", (_BARS[:lit], color), ("▁" * (_METER_CELLS - lit), "$muted"), " ")
+
+
+class VoiceKeys:
+    """The voice keys switch listening and speech. They hold up no typing, since a model may have to load."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._sign = VoiceSign(ui)
+        self._pressed_at = -math.inf
+        self._release: asyncio.TimerHandle | None = None  # while the key for push-to-talk is held
+
+    def take(self, event: Message) -> None:
+        match event["event"]:
+            case "voice-level":
+                self._sign.level = event["level"]
+            case "voice-changed":
+                self._sign.show(event)
+            case "voice-heard" if event["command"] in ("switch", "talk"):
+                self._ui.flash(f"speaking to {one_line(event['target'])}")
+        self._ui.update_signs()
+
+    async def toggle(self) -> None:
+        self._ui.start_call("voice toggle")
+
+    async def talk(self) -> None:
+        """Listen while the key repeats, which stands for being held: most terminals report no release."""
+        if self._sign.voice["mode"] == "on":
+            self.hush()  # it listens already, and stays so
+            return
+        is_repeat = time.monotonic() < self._pressed_at + HOLD_SECONDS
+        self._pressed_at = time.monotonic()
+        if not is_repeat:
+            self._listen_once_if(self._sign.voice["mode"] == "off")
+            return
+        if self._release:
+            self._release.cancel()
+        elif not self._ui.settings["voice_muted"]:
+            self._ui.start_call("voice on", hold=True)
+        self._release = asyncio.get_running_loop().call_later(_RELEASE_SECONDS, self._let_go)
+
+    def _let_go(self) -> None:
+        # Another key stops the repeats too, though the person may be in the middle of a sentence.
+        was_interrupted = self._ui.typed_at > self._pressed_at
+        self._release, self._pressed_at = None, -math.inf
+        self._listen_once_if(was_interrupted and self._sign.voice["microphone"] == "hearing")
+
+    def _listen_once_if(self, is_wanted: bool) -> None:
+        if is_wanted:
+            self._ui.start_call("voice on", once=True)
+        else:
+            self._ui.start_call("voice off")
+
+    async def mute(self) -> None:
+        is_muted = self._ui.settings["voice_muted"]
+        await self._ui.server.call("voice unmute" if is_muted else "voice mute")
+        self._ui.flash("microphone unmuted" if is_muted else "microphone muted")
+
+    async def stop(self) -> None:
+        self._ui.start_call("voice stop")
+
+    def hush(self) -> bool:
+        """Stop speech, and return whether there was any."""
+        if is_speaking := bool(self._sign.voice["speaking"]):
+            self._ui.start_call("voice stop")
+        return is_speaking
+
+    async def choose_target(self) -> None:
+        ui = self._ui
+        point = partial(ui.server.call, "voice target")
+        choices: list[Choice[Job]] = [
+            Choice("Whichever pane is active", "", partial(point, follow=True)),
+            Choice("AI mode", "", partial(point, target="AI")),
+        ]
+        panes = [pane for pane in ui.scene.panes.values() if pane["alive"]]
+        choices += [
+            Choice(placed_name(ui.scene, p["id"], p["name"]), activity(p), partial(point, target=p["id"]))
+            for p in panes
+        ]
+        known = ["", "ai", *(pane["name"].casefold() for pane in panes)]
+        present = ui.settings["voice_target"].rpartition("/")[2].casefold()
+        await ui.jobs.pick("Speak to", choices, known.index(present) if present in known else 0)

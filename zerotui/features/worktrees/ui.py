@@ -1,24 +1,23 @@
 """The list of a repository's worktrees."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import listing, one_line, printable
+from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
-
-async def new_worktree(app: "ZerotuiApp") -> bool:
+async def new_worktree(ui: UiContext) -> bool:
     """Return whether one was made."""
-    jobs, call = app.jobs, partial(app.link.call_on, app.scene.host)
+    jobs, call = ui.jobs, partial(ui.server.call_on, ui.scene.host)
     kinds = await call("worktree-agents")
     if len(kinds) > 1:
         choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
@@ -26,9 +25,14 @@ async def new_worktree(app: "ZerotuiApp") -> bool:
 
     async def add(branch: str) -> None:
         await call("worktree add", branch=branch, agent=kinds[0], focus=True)
-        app.focus_pane()
+        ui.focus_pane()
 
     return bool(kinds) and await jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+
+
+def announce_overlap(ui: UiContext, event: Message) -> None:
+    text = f"{one_line(' and '.join(event['branches']))} have both changed {listing(event['files'])}."
+    ui.announce("Overlap", text, "worktrees", event.get("host"))
 
 
 def _row(each: dict[str, Any], host: str | None) -> Row:
@@ -47,8 +51,8 @@ class WorktreeList(TableScreen):
     follows = "overlap-found"
     columns = ("branch", "changed ", "unmerged ", "overlaps ", "folder")
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Worktrees")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Worktrees")
         self._folder: str | None = None
 
     async def load(self) -> list[Row]:
@@ -75,10 +79,11 @@ class WorktreeList(TableScreen):
         offers = [Offer("n", "new", self._new)]
         if row and not row.data["missing"]:
             offers.insert(0, Offer("enter", "open", partial(self._go, row.id)))
-            offers.append(Offer("r", "review", partial(self.commands.workbench.review, row.id)))
-        return offers + (
-            [Offer("x d", "remove", partial(self._remove, row.data))] if row and not row.data["main"] else []
-        )
+            if self.ui.has_action("review"):
+                offers.append(Offer("r", "review", partial(self.ui.run_action, "review", row.id)))
+        if row and not row.data["main"]:
+            offers.append(Offer("x d", "remove", partial(self._remove, row.data)))
+        return offers
 
     async def _new(self) -> None:
         if await new_worktree(self.ui):
@@ -86,13 +91,11 @@ class WorktreeList(TableScreen):
 
     async def _go(self, folder: str) -> None:
         self.finish(None)
-        await self.commands.open_folder(self.ui.scene.on_host(folder))
+        await self.ui.open_folder(self.ui.scene.on_host(folder))
 
     async def _remove(self, worktree: dict[str, Any]) -> None:
-        name, remove = (
-            one_line(worktree["name"]),
-            partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder),
-        )
+        name = one_line(worktree["name"])
+        remove = partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder)
         question = "Its panes close, and its folder goes. Files that git ignores are kept in the trash."
         if not await self.jobs.ask(Confirm(f"Remove {name}?", question, "Remove")):
             return
@@ -106,10 +109,10 @@ class WorktreeList(TableScreen):
                 return
             gone = await remove(**wishes)
         if kept := gone.get("trash"):  # another host may have an older zerotui
-            self.ui.notify(printable(kept["text"]), timeout=30, markup=False)
+            self.ui.notify(printable(kept["text"]), timeout=30)
         if gone["branch_deleted"] and worktree["unmerged"]:
             command = f"git branch {name} {gone['head'][:12]}"
-            self.ui.notify(f"This brings its commits back: {command}", timeout=60, markup=False)
+            self.ui.notify(f"This brings its commits back: {command}", timeout=60)
 
     async def _ask_what_may_go(self, worktree: dict[str, Any], losses: str) -> dict[str, bool] | None:
         if not await self.jobs.ask(Confirm("Remove it all the same?", losses, "Go on")):

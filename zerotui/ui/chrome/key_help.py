@@ -12,6 +12,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from zerotui.core.keymap import ACTIONS, FIXED_KEYS, Keymap
+from zerotui.ui.preferences import Preferences
 from zerotui.ui.widgets.dialogs import Dialog
 
 Entry = tuple[str, str]
@@ -42,9 +43,7 @@ _HINTS = {
     "sidebar": "sidebar",
     "dock": "dock",
     "inbox": "inbox",
-    "new-worktree": "new worktree",
-    "review": "review",
-    "voice": "voice",
+    **{action.id: action.hint for action in ACTIONS if action.hint},
     "palette": "palette",
     "detach": "detach",
     "help": "all keys",
@@ -84,8 +83,12 @@ def key_columns(keymap: Keymap, wordings: dict[str, str], width: int) -> Content
 
 
 class KeyHint(Static):
-    keymap: Keymap
-    _timer: Timer | None = None
+    """The key hint lists the commonest keys while the prefix waits for one."""
+
+    def __init__(self, preferences: Preferences) -> None:
+        super().__init__()
+        self._preferences = preferences
+        self._timer: Timer | None = None
 
     def expect(self, pending: bool) -> None:
         """Appear if no key follows the prefix soon."""
@@ -95,8 +98,9 @@ class KeyHint(Static):
         self.display = False
 
     def _appear(self) -> None:
-        if self._timer and (keys := key_columns(self.keymap, _HINTS, self.app.size.width - 2)):
-            self.border_title = Content(f"{self.keymap.prefix}, then")
+        keymap = self._preferences.keymap
+        if self._timer and (keys := key_columns(keymap, _HINTS, self.app.size.width - 2)):
+            self.border_title = Content(f"{keymap.prefix}, then")
             self.update(keys)
             self.display = True
 

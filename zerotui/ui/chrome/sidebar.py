@@ -1,6 +1,6 @@
 """The tree of hosts, workspaces and panes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual import events
@@ -13,6 +13,7 @@ from zerotui.core.text import shorten
 from zerotui.core.wire import GitState, HostState, PaneState, WorkspaceState, host_of
 from zerotui.ui.pane_labels import LINK_LOOKS, activity, mark, most_pressing, with_mark
 from zerotui.ui.panes.scene import Scene, panes_in
+from zerotui.ui.widgets.messages import TargetChosen
 
 _FOLD_CELLS = 3
 
@@ -25,7 +26,7 @@ def _counts(git: GitState | None) -> Content:
 
 
 class Sidebar(OptionList):
-    """Choosing a row reports its workspace's or pane's id, or ``HOST:``; leaving reports an empty one."""
+    """The sidebar lists hosts, workspaces and panes, and posts the one that is chosen."""
 
     ALLOW_SELECT = False
     FOCUS_ON_CLICK = False
@@ -37,10 +38,9 @@ class Sidebar(OptionList):
         Binding("escape,q", "leave"),
     ]
 
-    def __init__(self, scene: Scene, chosen: Callable[[str], None]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__(markup=False)
         self._scene = scene
-        self._chosen = chosen
         self._folded: set[str] = set()
         self._width = 0
         self._rows: list[tuple[str, Content]] = []
@@ -142,7 +142,7 @@ class Sidebar(OptionList):
             self.update(self._width)
 
     def action_leave(self) -> None:
-        self._chosen("")
+        self.post_message(TargetChosen(""))
 
     def on_click(self, event: events.Click) -> None:
         index = event.style.meta.get("option")
@@ -152,4 +152,4 @@ class Sidebar(OptionList):
             self.action_fold(self._rows[index][0] not in self._folded)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._chosen(event.option.id or "")
+        self.post_message(TargetChosen(event.option.id or ""))

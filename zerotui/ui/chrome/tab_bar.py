@@ -1,37 +1,71 @@
-"""The one row of chrome: the workspace's tabs, a short status, the budget and the microphone."""
+"""The tab bar is the top row: the workspace's tabs, a short status, and features' signs."""
 
 from collections.abc import Callable
+from functools import partial
 
 from textual import events
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 
-from zerotui.core.keymap import Keymap
 from zerotui.core.text import shorten
 from zerotui.core.wire import TabState
-from zerotui.features.voice.ui import VoiceSign
 from zerotui.ui.pane_labels import most_pressing, with_mark
 from zerotui.ui.panes.scene import Scene
+from zerotui.ui.widgets.messages import ActionChosen, TargetChosen
 
-NEW_TAB, STATUS, BUDGET, SIGN = "+", "?", "$", "●"
-_NAME_CELLS, _SIGN_CELLS = 24, 7
+_Click = Callable[[], Message] | None
+_Part = tuple[Content, _Click]
+
+_NAME_CELLS = 24
+_MICROPHONE = Content.styled(" ● MIC ", "bold reverse $error")
+
+
+class Sign:
+    """A sign is a feature's part of the tab bar's right end. ``UiContext.add_sign`` puts it there."""
+
+    place = 10  # counted from the right
+    action = ""  # what a click on it runs
+    gives_way = False  # whether it hides while a sign on its right shows
+    has_microphone = False  # the bar itself tells of an open microphone
+    tint = ""  # "warning" or "error" colours the whole bar
+
+    def content(self, width: int, taken: int) -> Content:
+        """Return what it shows on a bar of this width, of which some is taken on its right."""
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        """Forget what a server said that has now left."""
 
 
 class TabBar(Widget):
-    """A click reports the tab's active pane, or ``NEW_TAB``, ``STATUS``, ``BUDGET`` or ``SIGN``."""
+    """The tab bar draws the top row, and posts what a click on it asks for."""
 
     ALLOW_SELECT = False
-    keymap: Keymap
 
-    def __init__(self, scene: Scene, clicked: Callable[[str], None]) -> None:
+    class StatusClicked(Message):
+        """The person has clicked on the status."""
+
+    def __init__(self, scene: Scene) -> None:
         super().__init__()
-        self.sign = VoiceSign()
-        self.budget = Content("")
+        self.signs: list[Sign] = []
+        self.is_microphone_open = False
         self._scene = scene
-        self._clicked = clicked
         self._status = self._briefly = Content("")
         self._urgent = self._name_workspace = False
-        self._targets: list[tuple[int, str]] = []  # where each clickable part ends
+        self._targets: list[tuple[int, _Click]] = []  # where each clickable part ends
+
+    def update_signs(self) -> None:
+        self.signs.sort(key=lambda sign: sign.place)
+        self.is_microphone_open = any(sign.has_microphone for sign in self.signs)
+        for tint in ("warning", "error"):
+            self.set_class(any(sign.tint == tint for sign in self.signs), tint)
+        self.refresh()
+
+    def reset_signs(self) -> None:
+        for sign in self.signs:
+            sign.reset()
+        self.update_signs()
 
     def show(self, status: Content, briefly: Content, *, urgent: bool, name_workspace: bool) -> None:
         """An urgent status takes room from the tabs; another gives way to them."""
@@ -44,12 +78,14 @@ class TabBar(Widget):
         lead = Content("")
         if self._name_workspace and scene.workspace:
             lead = Content.styled(f" {shorten(scene.workspace['name'], max(width // 5, 4))} ", "bold")
-        sign = self.sign.content(self.keymap, max(width * 2 // 3, _SIGN_CELLS))
-        budget = self.budget if width - sign.cell_length > 2 * self.budget.cell_length else Content("")
-        width = max(width - sign.cell_length - budget.cell_length, 0)
-        parts = [(self._label(number, tab), tab["active"]) for number, tab in enumerate(scene.tabs, 1)]
+        signs = self._drawn_signs()
+        width = max(width - sum(label.cell_length for label, _ in signs), 0)
+        parts: list[_Part] = [
+            (self._label(number, tab), partial(TargetChosen, tab["active"]))
+            for number, tab in enumerate(scene.tabs, 1)
+        ]
         current = scene.tabs.index(scene.tab) if scene.tab else 0
-        parts.append((Content.styled(" + ", "$muted"), NEW_TAB))
+        parts.append((Content.styled(" + ", "$muted"), partial(ActionChosen, "new-tab-from")))
         needed = lead.cell_length + sum(label.cell_length for label, _ in parts)
         status = (self._status if needed + self._status.cell_length < width else self._briefly) + " "
         if needed + status.cell_length > width:
@@ -59,14 +95,27 @@ class TabBar(Widget):
             status = status.truncate(spare, ellipsis=True) if spare else Content("")
         room = width - lead.cell_length - status.cell_length
 
-        line, self._targets = lead, [(lead.cell_length, "")]
-        for label, target in _window(parts, current, room):
+        line, self._targets = lead, [(lead.cell_length, None)]
+        for label, click in _window(parts, current, room):
             line += label
-            self._targets.append((line.cell_length, target))
+            self._targets.append((line.cell_length, click))
         line = line.truncate(width - status.cell_length, pad=True)
-        self._targets += [(line.cell_length, ""), (width, STATUS), (width + budget.cell_length, BUDGET)]
-        self._targets.append((self.size.width, SIGN))
-        return line + status + budget + sign
+        self._targets.append((line.cell_length, None))
+        for label, click in [(status, self.StatusClicked), *signs]:
+            line += label
+            self._targets.append((line.cell_length, click))
+        return line
+
+    def _drawn_signs(self) -> list[_Part]:
+        """Return them from left to right. The microphone's badge keeps its place at the very end."""
+        badge = _MICROPHONE if self.is_microphone_open else Content("")
+        parts: list[_Part] = []
+        for sign in self.signs:
+            taken = sum(label.cell_length for label, _ in parts)
+            if not (sign.gives_way and taken):
+                label = sign.content(self.size.width, taken + badge.cell_length)
+                parts.insert(0, (label, partial(ActionChosen, sign.action)))
+        return [*parts, (badge, parts[-1][1] if parts else None)]
 
     def _label(self, number: int, tab: TabState) -> Content:
         active = self._scene.panes[tab["active"]]
@@ -82,11 +131,11 @@ class TabBar(Widget):
         return label.stylize_before("underline" if plain else "on $highlight") if current else label
 
     def on_click(self, event: events.Click) -> None:
-        if target := next((target for end, target in self._targets if event.x < end), ""):
-            self._clicked(target)
+        if click := next((click for end, click in self._targets if event.x < end), None):
+            self.post_message(click())
 
 
-def _window(parts: list[tuple[Content, str]], current: int, room: int) -> list[tuple[Content, str]]:
+def _window(parts: list[_Part], current: int, room: int) -> list[_Part]:
     """As many labels as fit around the current one, with arrows where there are more."""
     first, last = 0, len(parts)
 

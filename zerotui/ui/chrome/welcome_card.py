@@ -1,23 +1,21 @@
 """The card at the first launch. It takes no key from the shell, and leaves before it could hide anything."""
 
-from collections.abc import Callable
 from typing import Any
 
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.keymap import Keymap
+from zerotui.core.keymap import ACTIONS, Keymap
 from zerotui.core.text import one_line
 from zerotui.ui.chrome.key_help import key_columns
 from zerotui.ui.panes.scene import Scene
+from zerotui.ui.widgets.messages import ActionChosen
 
 _FIRST_KEYS = {
     "new-tab-from": "launch an agent",
-    "new-worktree": "one in a worktree",
     "inbox": "who needs you",
     "new-tab": "new tab",
     "split-right split-down": "split",
-    "ai-mode": "the assistant",
     "palette": "find any command",
     "help": "all keys",
     "detach": "leave; all runs on",
@@ -28,10 +26,9 @@ _SMALLEST = 60, 16
 class Welcome(Static):
     ALLOW_SELECT = False
 
-    def __init__(self, scene: Scene, launch: Callable[[str], None]) -> None:
+    def __init__(self, scene: Scene) -> None:
         super().__init__()
         self._scene = scene
-        self._launch = launch
         self._agents: list[str] = []
         self.border_title = "Welcome to zerotui"
 
@@ -41,7 +38,10 @@ class Welcome(Static):
             return
         self._agents = [each["name"] for each in definitions if each["agent"] and each["installed"]]
         lead = Content.assemble("Press ", (keymap.prefix, "bold $primary"), ", let go, and then:")
-        keys = key_columns(keymap, _FIRST_KEYS, width - 2)
+        wordings = list(_FIRST_KEYS.items())
+        for (place, words), name in sorted((each.welcome, each.id) for each in ACTIONS if each.welcome):
+            wordings.insert(place, (name, words))
+        keys = key_columns(keymap, dict(wordings), width - 2)
         self.update(Content("\n").join([self._offer(keymap), Content(), lead, keys]))
         self.display = True
         self.call_after_refresh(self.give_way)
@@ -57,7 +57,7 @@ class Welcome(Static):
         return Content.assemble("Found ", Content(" ").join(buttons), "  Click one, or press ", chord)
 
     def action_launch(self, index: int) -> None:
-        self._launch(self._agents[index])
+        self.post_message(ActionChosen("new-tab", (self._agents[index],)))
 
     def on_click(self) -> None:
         self.display = False

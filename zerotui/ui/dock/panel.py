@@ -1,45 +1,52 @@
-"""The bottom dock: the Bot tab, which brokers input to panes or to AI mode, and the other tabs."""
+"""This module holds the dock's frame: its tabs, its modes and its message box."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.message import Message as TextualMessage
 from textual.widget import Widget
 from textual.widgets import Static
 
+from zerotui.core.features import installed_features
+from zerotui.core.keymap import DOCK_MODES
 from zerotui.core.text import one_line
 from zerotui.core.wire import Message
-from zerotui.features.assistant.ui import AssistantLine
-from zerotui.features.notes.ui.dock_tab import NotesView
 from zerotui.ui.dock import mentions
 from zerotui.ui.dock.composer import Composer
+from zerotui.ui.dock.extensions import DockMode, DockPage
 from zerotui.ui.dock.feed import Feed
 from zerotui.ui.dock.slash_menu import SlashMenu
-from zerotui.ui.music_view import MusicView
 from zerotui.ui.panes.scene import Scene
+from zerotui.ui.widgets.messages import ActionChosen
 
-MODES = ("CHT", "KEY", "AI")
-_MODE_COLORS = {"CHT": "$primary", "KEY": "$warning", "AI": "$success"}
+_FEATURES = installed_features()
+_ADDED_TABS = {name: each.locate(page) for each in _FEATURES for name, page in each.dock_tabs.items()}
+_ADDED_MODES = {name: each.locate(mode) for each in _FEATURES for name, mode in each.dock_modes.items()}
+_MODE_COLORS = {"CHT": "$primary", "KEY": "$warning"}
 TAB_OF_EVENT = {"chat-message": "bot", "call-finished": "output", "logged": "log"}
 _WHEN_EMPTY = {
     "bot": "Type a message and press enter to send it to the active pane. Start with @name or @all to "
-    "address others, or with / for skills and macros. Programs answer here with `zerotui bot-chat`. "
-    "Shift+Tab reaches AI mode.",
+    "address others, or with / for skills and macros. Programs answer here with `zerotui bot-chat`."
+    + "".join(f" Shift+Tab reaches {name} mode." for name in _ADDED_MODES),
     "output": "Calls such as `zerotui send`, from scripts and agents, appear here with their results.",
     "log": "The server has logged nothing yet.",
 }
-_INVITATION = 'Ask about your panes. "@all …" and "tell codex to …" need no model.'
+_TABS = [*_WHEN_EMPTY, *_ADDED_TABS]
 
 
 class KeyPad(Static, can_focus=True):
-    """Holds the focus in KEY mode. The router sends the keys on before Textual sees them."""
+    """The key pad holds the focus in KEY mode. The router sends the keys on before Textual sees them."""
 
 
 class Dock(Vertical):
+    """The dock shows one tab at a time. Its Bot tab sends input to panes, or to a feature's mode."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("shift+tab", "next_mode", priority=True),
         Binding("ctrl+o", "next_tab", priority=True),
@@ -49,57 +56,55 @@ class Dock(Vertical):
         Binding("pagedown", "page(1)", priority=True),
     ]
 
-    def __init__(
-        self,
-        scene: Scene,
-        send: Callable[[str], None],
-        choose_targets: Callable[[], None],
-        arm: Callable[[], None],
-        load_menu: Callable[[], None],
-        leave: Callable[[], None],
-        mode_changed: Callable[[], None],
-        opened: Callable[[], None],
-        cancel: Callable[[], None],
-        hush: Callable[[], bool],
-        music: MusicView,
-        notes: NotesView,
-    ) -> None:
+    @dataclass
+    class Submitted(TextualMessage):
+        """The person has sent a message, to a feature's mode or else to these panes."""
+
+        text: str
+        targets: list[str]
+        mode: DockMode | None
+
+    class TargetsWanted(TextualMessage):
+        """The person wants to choose the panes to send to."""
+
+    class MenuWanted(TextualMessage):
+        """The person has begun a message with a slash."""
+
+    @dataclass
+    class Escaped(TextualMessage):
+        """The person has pressed Esc, perhaps with a feature's mode in sight."""
+
+        mode: DockMode | None
+
+    def __init__(self, scene: Scene, load_extension: Callable[[str], Any]) -> None:
         super().__init__()
         self.tab = "bot"
-        self.mode = MODES[0]
+        self.mode = DOCK_MODES[0]
         self.chosen: list[str] = []  # empty means the active pane
         self.unread = 0
-        self.music = music
-        self.notes = notes
         self.menu = SlashMenu()
-        self.assistant = AssistantLine()
-        self.composer = Composer(send, lambda word: mentions.completions(word, scene), self.menu)
+        self.composer = Composer(self._submit, lambda word: mentions.completions(word, scene), self.menu)
         self._scene = scene
+        self._load_extension = load_extension
         self._active = ""
-        self._choose_targets = choose_targets
-        self._arm = arm
-        self._load_menu = load_menu
         self._menu_is_loaded = False
-        self._leave = leave
-        self._mode_changed = mode_changed
-        self._opened = opened
-        self._cancel = cancel
-        self._hush = hush
         self._plus = Static(Content(" [+] "), id="dock-plus")
         self._feeds = {name: Feed(name, text) for name, text in _WHEN_EMPTY.items()}
-        self._pages: dict[str, Widget] = {**self._feeds, "notes": notes, "music": music}
+        self._pages: dict[str, DockPage] = {}  # features' tabs that have been opened
+        self._modes: dict[str, DockMode] = {}  # likewise
         self._heading = Static(id="dock-heading")
         self._badge = Static(id="dock-badge")
-        self._key_pad = KeyPad("Every key goes there as it is. shift+tab moves on to AI.")
+        after_keys = next(iter(_ADDED_MODES), "CHT")
+        self._key_pad = KeyPad(f"Every key goes there as it is. shift+tab moves on to {after_keys}.")
         self._entry = Horizontal(self._badge, self.composer, self._key_pad, self._plus, id="dock-entry")
         self.display = False
 
     def compose(self) -> ComposeResult:
-        yield self._heading
-        yield from self._pages.values()
-        yield self.menu
-        yield self.assistant
-        yield self._entry
+        yield from (self._heading, *self._feeds.values(), self.menu, self._entry)
+
+    @property
+    def _page(self) -> Widget:
+        return self._feeds[self.tab] if self.tab in self._feeds else self._pages[self.tab]
 
     @property
     def forwards_keys(self) -> bool:
@@ -115,16 +120,26 @@ class Dock(Vertical):
         if by_person or not (self.composer.text or self.forwards_keys):
             self._active = self._scene.state["pane"] or ""
 
-    def open(self, tab: str) -> None:
-        self.tab, self.display = tab, True
+    def _submit(self, text: str) -> None:
+        """Post the message with its targets at once, since the emptied box lets those follow the focus."""
+        self.post_message(self.Submitted(text, self.targets, self._modes.get(self.mode)))
+
+    def open(self, tab: str, mode: str = "") -> None:
+        self.tab, self.mode = tab, mode or self.mode
+        self.display = True
+        if tab in _ADDED_TABS and tab not in self._pages:
+            self._pages[tab] = self._load_extension(_ADDED_TABS[tab])
+            self.mount(self._pages[tab], before=self.menu)
+        if mode in _ADDED_MODES and mode not in self._modes:
+            self._modes[mode] = self._load_extension(_ADDED_MODES[mode])
+            self.mount(self._modes[mode], before=self._entry)
         self.menu.display &= (tab, self.mode) == ("bot", "CHT")
         self.follow_focus(by_person=False)
-        self._opened()
-        self.unread *= tab != "bot"
+        if tab == "bot":
+            self.unread = 0
         self.update()
-        self.screen.set_focus(
-            self._pages[tab] if tab != "bot" else self._key_pad if self.mode == "KEY" else self.composer
-        )
+        entry = self._key_pad if self.mode == "KEY" else self.composer
+        self.screen.set_focus(entry if tab == "bot" else self._page)
         self.call_after_refresh(self._lay_out)
 
     def _lay_out(self) -> None:
@@ -139,8 +154,9 @@ class Dock(Vertical):
         if not self.composer.earlier:
             for event in backlog:
                 if event.get("recipients"):
-                    is_literal = event["text"].startswith("@") and event["recipients"] != ["AI"]
-                    self.composer.remember("@" * is_literal + event["text"])
+                    is_for_mode = any(event["recipients"] == [name] for name in _ADDED_MODES)
+                    is_literal = event["text"].startswith("@") and not is_for_mode
+                    self.composer.remember(f"@{event['text']}" if is_literal else event["text"])
         self._lay_out()
 
     def add(self, event: Message) -> None:
@@ -152,26 +168,28 @@ class Dock(Vertical):
             self.unread += 1
 
     def update(self) -> None:
-        self.notes.follow(is_shown=self.display and self.tab == "notes")
+        shown = self.tab if self.display else None
+        for name, page in self._pages.items():
+            page.follow(is_shown=name == shown)
+        for name, mode in self._modes.items():
+            mode.follow(is_shown=shown == "bot" and name == self.mode)
         if not self.display:
             return
-        self.set_class(self.tab == "notes", "on-notes")
-        for name, page in self._pages.items():
-            page.display = name == self.tab and not self.menu.display
+        for size in ("tall", "taller"):
+            self.set_class(self.tab in self._pages and self._pages[self.tab].dock_size == size, size)
+        for body in (*self._feeds.values(), *self._pages.values()):
+            body.display = body is self._page and not self.menu.display
         self._entry.display = self.tab == "bot"
         self.composer.display, self._key_pad.display = self.mode != "KEY", self.mode == "KEY"
-        self.assistant.want((self.tab, self.mode) == ("bot", "AI"))
-        self._feeds["bot"].say_when_empty(_INVITATION if self.mode == "AI" else _WHEN_EMPTY["bot"])
-        panes = [self._scene.panes[pane] for pane in self.targets]
-        names = ", ".join(pane["name"] for pane in panes) or "no pane"
-        queued = f"+{number} queued " if (number := sum(pane["queued"] for pane in panes)) else ""
-        if self.mode == "AI":
-            names, queued = self.assistant.model or ("no model" if self.assistant.problem else "…"), ""
-        mode = (f" {self.mode:^3} ", f"bold reverse {_MODE_COLORS[self.mode]}")
+        added = self._modes.get(self.mode)
+        self._feeds["bot"].say_when_empty(added.invitation if added else _WHEN_EMPTY["bot"])
+        panes = [] if added else [self._scene.panes[pane] for pane in self.targets]
+        names = added.recipient if added else ", ".join(pane["name"] for pane in panes) or "no pane"
+        queued = sum(pane["queued"] for pane in panes)
         badge = Content.assemble(
-            mode,
+            (f" {self.mode:^3} ", f"bold reverse {_MODE_COLORS.get(self.mode, '$success')}"),
             (f" → {Content(one_line(names)).truncate(24, ellipsis=True)} ", "$muted"),
-            (queued, "$warning"),
+            (f"+{queued} queued " if queued else "", "$warning"),
         )
         self._badge.styles.width = badge.cell_length  # an automatic width can lag behind the text
         self._badge.update(badge, layout=False)
@@ -179,12 +197,13 @@ class Dock(Vertical):
 
     def _update_heading(self) -> None:
         line = Content("")
-        for name in self._pages:
+        for name in _TABS:
             style = ("bold $primary" if self.has_focus_within else "bold") if name == self.tab else "$muted"
             line += Content.assemble(("─", "$rule"), (f" {name.capitalize()} ", style))
-        keys = ("shift+tab mode · " + "ctrl+t targets · " * (self.mode != "AI")) * (self.tab == "bot")
-        own = "enter stops · s source" if self.tab == "music" and self.music.source else ""
-        keys = f"{own} · " if own else keys
+        own = self._pages[self.tab].key_advice if self.tab in self._pages else ""
+        keys = f"{own} · " if own else ""
+        if self.tab == "bot":
+            keys = "shift+tab mode · " if self.mode in _ADDED_MODES else "shift+tab mode · ctrl+t targets · "
         for advice in (f" {keys}ctrl+o tabs · esc back ", f" {own or 'ctrl+o tabs · esc back'} ", ""):
             spare = self.size.width - line.cell_length - len(advice) - 1
             if spare > 0 and ((self.has_focus_within and not self.forwards_keys) or not advice):
@@ -206,7 +225,7 @@ class Dock(Vertical):
         was_loaded = self._menu_is_loaded
         self._menu_is_loaded = self.mode == "CHT" and self.composer.text.startswith("/")
         if self._menu_is_loaded and not was_loaded:
-            self._load_menu()
+            self.post_message(self.MenuWanted())
         elif was_loaded:
             self.show_menu()
         if self._active != self._scene.state["pane"]:
@@ -224,46 +243,36 @@ class Dock(Vertical):
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._plus:
-            self._arm()
-            return
-        if event.widget is self._badge:
-            (
-                self.action_next_mode
-                if event.screen_x < self._badge.region.x + 5
-                else self.action_choose_targets
-            )()
-            return
-        tab, end = self.tab, 0
-        for name in self._pages if event.widget is self._heading else ():
-            start, end = end, end + len(name) + 3
-            tab = name if start <= event.screen_x - self.region.x < end else tab
-        self.open(tab)
+            self.post_message(ActionChosen("arm"))
+        elif event.widget is self._badge and event.screen_x < self._badge.region.x + 5:
+            self.action_next_mode()
+        elif event.widget is self._badge:
+            self.action_choose_targets()
+        else:
+            by_cell = dict(enumerate(name for name in _TABS for _ in f"─ {name} "))
+            clicked = by_cell.get(event.screen_x - self.region.x) if event.widget is self._heading else None
+            self.open(clicked or self.tab)
 
     def action_next_mode(self) -> None:
-        self.mode = MODES[(MODES.index(self.mode) + (self.tab == "bot")) % len(MODES)]
-        self.open("bot")
-        self._mode_changed()
+        step = 1 if self.tab == "bot" else 0
+        self.open("bot", DOCK_MODES[(DOCK_MODES.index(self.mode) + step) % len(DOCK_MODES)])
 
     def action_next_tab(self) -> None:
-        names = list(self._pages)
-        self.open(names[(names.index(self.tab) + 1) % len(names)])
+        self.open(_TABS[(_TABS.index(self.tab) + 1) % len(_TABS)])
 
     def action_choose_targets(self) -> None:
-        if self.mode != "AI":
-            self._choose_targets()
+        if self.mode not in _ADDED_MODES:
+            self.post_message(self.TargetsWanted())
 
     def action_leave(self) -> None:
         if self.menu.display:
             self.menu.display = False
             self.update()
-        elif self.assistant.display and self.assistant.is_busy:
-            self._cancel()
-        elif not self._hush():
-            self._leave()
+        else:
+            self.post_message(self.Escaped(self._modes.get(self.mode) if self.tab == "bot" else None))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "page" or self.tab != "notes"  # which pages by itself
+        return not (action == "page" and self.tab in self._pages and self._pages[self.tab].handles_paging)
 
     def action_page(self, direction: int) -> None:
-        page = self._pages[self.tab]
-        page.scroll_relative(y=direction * max(page.size.height - 1, 1), animate=False)
+        self._page.scroll_relative(y=direction * max(self._page.size.height - 1, 1), animate=False)

@@ -14,11 +14,11 @@ from zerotui.ui.server_connection import ServerConnection
 
 class CopyModeController:
     def __init__(
-        self, scene: Scene, link: ServerConnection, changed: Callable[[], None], copy: Callable[[str], None]
+        self, scene: Scene, server: ServerConnection, changed: Callable[[], None], copy: Callable[[str], None]
     ) -> None:
         self.changed = changed
         self._scene = scene
-        self._link = link
+        self._server = server
         self._copy = copy
         self._rewrapping: set[str] = set()
 
@@ -37,11 +37,11 @@ class CopyModeController:
 
     async def _snapshot(self, pane: str, *, keyboard: bool) -> CopyMode | None:
         async def fetch(start: int | None, number: int) -> Rows:
-            rows: Rows = await self._link.call("rows", target=pane, start=start, number=number)
+            rows: Rows = await self._server.call("rows", target=pane, start=start, number=number)
             return rows
 
         async def locate(text: str, start: int, end: int, backward: bool) -> int | None:
-            call = self._link.call("find", target=pane, text=text, start=start, end=end, backward=backward)
+            call = self._server.call("find", target=pane, text=text, start=start, end=end, backward=backward)
             row: int | None = await call
             return row
 

@@ -41,10 +41,10 @@ class Drag:
 
 
 class PaneMouse:
-    def __init__(self, scene: Scene, link: ServerConnection, history: CopyModeController) -> None:
+    def __init__(self, scene: Scene, server: ServerConnection, history: CopyModeController) -> None:
         self.drag: Drag | None = None
         self._scene = scene
-        self._link = link
+        self._server = server
         self._history = history
         self._last_click = (0.0, -1, -1)
         self._clicks = 0
@@ -87,7 +87,7 @@ class PaneMouse:
 
     def _forward(self, placement: Placement, mouse: Mouse) -> None:
         left, top = placement["box"][:2]
-        self._link.send(
+        self._server.send(
             "mouse", pane=placement["pane"], event=[mouse.code, mouse.x - left, mouse.y - top, mouse.pressed]
         )
 
@@ -109,7 +109,7 @@ class PaneMouse:
         placement = self._pane_at(mouse)
         clicked = placement or self._pane_at(mouse._replace(y=mouse.y + 1))  # its title row counts
         if clicked and clicked["pane"] != state["pane"]:
-            await self._link.call("focus", target=clicked["pane"])
+            await self._server.call("focus", target=clicked["pane"])
         self.drag = divider and Drag("divider", mouse, divider=divider)
         if placement is None:
             return
@@ -159,7 +159,7 @@ class PaneMouse:
             self._history.leave(pane)
 
     async def _move_divider(self, divider: DividerState, mouse: Mouse) -> None:
-        await self._link.call_on(
+        await self._server.call_on(
             self._scene.host,
             "move-divider",
             path=divider["path"],

@@ -3,6 +3,9 @@
 There is no Textual here, so it can be tested without an app.
 """
 
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rich.cells import cell_len, split_graphemes
@@ -25,6 +28,7 @@ from zerotui.core.wire import (
 )
 from zerotui.ui.panes.copy_mode import CopyMode
 
+_STATE_SECONDS = 3.0
 # A divider's glyph, by whether a rule meets it from the left and from the right.
 _JOINTS = {(False, False): "│", (True, False): "┤", (False, True): "├", (True, True): "┼"}
 
@@ -55,6 +59,7 @@ class Scene:
         self.panes: dict[str, PaneState] = {}
         self.views: dict[str, PaneView] = {}
         self.copy_modes: dict[str, CopyMode] = {}
+        self._state_arrived = asyncio.Event()
 
     @property
     def workspace(self) -> WorkspaceState | None:
@@ -104,6 +109,15 @@ class Scene:
         # A hidden pane's rows are kept, so that coming back to it shows no blank before its frame.
         self.views = {pane: view for pane, view in self.views.items() if pane in self.panes}
         self.copy_modes = {pane: mode for pane, mode in self.copy_modes.items() if pane in self.panes}
+        self._state_arrived.set()
+
+    async def wait_until(self, condition: Callable[[], bool]) -> None:
+        """Wait for a state that meets the condition, but only for a few seconds."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STATE_SECONDS):
+                while not condition():
+                    self._state_arrived.clear()
+                    await self._state_arrived.wait()
 
     def apply(self, frame: PaneFrame) -> set[int]:
         """Take in a pane's frame, and return the rows of the scene that it may change."""

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from rich.cells import cell_len
-from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from zerotui.core.runs import Run, blank, fit
 from zerotui.core.style import BOLD, Style
-from zerotui.core.themes import sgr_of
+from zerotui.core.themes import Theme, sgr_of
+from zerotui.ui.capabilities import has_true_color
 from zerotui.ui.outer import Outer
 from zerotui.ui.panes.painter import Painter
 from zerotui.ui.panes.scene import Scene, label_runs
@@ -25,19 +25,23 @@ class TerminalView(Widget):
     """
 
     ALLOW_SELECT = False
+    resized: Callable[[], None]  # a direct call, since the first frame waits for it
 
-    def __init__(self, scene: Scene, painter: Painter, outer: Outer, resized: Callable[[], None]) -> None:
+    def __init__(self, scene: Scene, outer: Outer) -> None:
         super().__init__()
         self.scene = scene
-        self.painter = painter
+        self.set_theme(scene.theme)
         self.advice: list[tuple[str, str]] = []  # keys and what they do, for when there is no pane
         self._outer = outer
-        self._resized = resized
         self._shown: dict[int, list[Run]] = {}  # what the terminal has, or is about to get from Textual
 
-    def on_resize(self, event: events.Resize) -> None:
+    def set_theme(self, theme: Theme) -> None:
+        self.scene.theme = theme
+        self._painter = Painter(theme, true_color=has_true_color())
+
+    def on_resize(self) -> None:
         self._shown.clear()
-        self._resized()
+        self.resized()
 
     def repaint_all(self) -> None:
         self._shown.clear()
@@ -61,7 +65,7 @@ class TerminalView(Widget):
                 and old is not None
                 and not any(cover.y <= area.y + y < cover.bottom for cover in covers)
             ):
-                parts.append(self.painter.difference(old, new, area.x, area.y + y))
+                parts.append(self._painter.difference(old, new, area.x, area.y + y))
             else:
                 self.refresh(Region(0, y, area.width, 1))
         self._outer.paint("".join(parts), at_once=len(parts) > 1)
@@ -72,7 +76,7 @@ class TerminalView(Widget):
         for y in crop.line_range:
             if y not in self._shown:
                 self._shown[y] = self._row(y, area.width)
-            strips.append(self.painter.strip(self._shown[y], area.x).crop(crop.x, crop.right))
+            strips.append(self._painter.strip(self._shown[y], area.x).crop(crop.x, crop.right))
         return strips
 
     def _row(self, y: int, width: int) -> list[Run]:

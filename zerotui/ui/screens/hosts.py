@@ -1,7 +1,7 @@
 """The list of hosts."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
@@ -13,18 +13,13 @@ from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
-
 
 class HostList(TableScreen):
     is_local = True
     follows = "host-changed"
     columns = ("name", "destination", "link", "panes ", "queued ", "may use panes here")
     when_empty = "There is no other host yet. Press n to add a machine that your ssh can reach."
-
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Hosts")
+    heading = "Hosts"
 
     async def load(self) -> list[Row]:
         def row(host: dict[str, Any]) -> Row:
@@ -58,7 +53,7 @@ class HostList(TableScreen):
 
     async def _show(self, name: str) -> None:
         self.finish(None)
-        await self.commands.go_to(f"{name}:")
+        await self.ui.go_to(f"{name}:")
 
     async def _try(self, doing: str, verb: str, **arguments: object) -> None:
         async def attempt() -> None:

@@ -1,9 +1,10 @@
 """The inbox: who needs the person, what each asks, and keys to answer without going there."""
 
 import time
-from collections.abc import Callable
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -11,11 +12,15 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
+from zerotui.core.features import installed_features
+from zerotui.core.keymap import in_latin
 from zerotui.core.naming import with_workspace
 from zerotui.core.text import count, duration, one_line, printable, shorten, shorten_start, without_controls
 from zerotui.core.wire import InboxItem, host_of
+from zerotui.ui.context import UiContext
+from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import LOOKS
-from zerotui.ui.widgets.dialogs import Dialog
+from zerotui.ui.widgets.dialogs import Confirm, Dialog
 
 _WIDTH = 96  # as in app.tcss
 _NAME_CELLS = 30
@@ -23,7 +28,14 @@ _MAX_ROWS = 8
 _QUESTIONS = ("blocked", "request", "memory")
 _READING_SECONDS = 0.6  # a key that comes this soon after the question changed was meant for the old one
 
-Answer = Callable[[str, dict[str, object]], None]
+
+class InboxKey(NamedTuple):
+    """An inbox key is a feature's further way to deal with one of its items."""
+
+    key: str
+    label: str
+    job: Job
+    is_answer: bool = False  # like y and n, it then counts only once the question has been read
 
 
 def _who(item: InboxItem) -> str:
@@ -46,7 +58,7 @@ def _detail(item: InboxItem | None) -> Content:
 
 
 class InboxDialog(Dialog[str]):
-    """It follows the server's state while it is open. Its answer is the pane to go to."""
+    """The inbox dialog follows the server's state while it is open. Its answer is the pane to go to."""
 
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -59,23 +71,13 @@ class InboxDialog(Dialog[str]):
         Binding("n,ㅜ", "say('deny')"),
         Binding("d,ㅇ", "dismiss_item"),
         Binding("D", "dismiss_messages"),
-        Binding("e,ㄷ", "edit"),
-        Binding("b,ㅠ", "keep_both"),
         *(Binding(str(number), f"choose({number})") for number in range(1, 10)),
     ]
 
-    def __init__(
-        self,
-        items: list[InboxItem],
-        answer: Answer,
-        edit: Callable[[str], None],
-        clear: Callable[[list[str]], None],
-    ) -> None:
+    def __init__(self, ui: UiContext) -> None:
         super().__init__("Inbox")
-        self._items = items
-        self._call = answer
-        self._edit = edit
-        self._clear = clear
+        self._ui = ui
+        self._items = ui.scene.state["inbox"]
         self._changed_at = 0.0
         self._rows: list[Content] = []
         self._shown: object = None  # what the detail holds
@@ -92,13 +94,14 @@ class InboxDialog(Dialog[str]):
         yield self._footnote
 
     def on_mount(self) -> None:
-        self.show(self._items)
+        self.app.clear_notifications()
+        self.follow_state()
         self.watch(self._scroller, "scroll_y", self._show_keys)
         self.watch(self._scroller, "virtual_size", self._show_keys)
-        self.set_interval(1, lambda: self.show(self._items))
+        self.set_interval(1, self.follow_state)
 
     def on_resize(self) -> None:
-        self.show(self._items)
+        self.follow_state()
 
     @property
     def _current(self) -> InboxItem | None:
@@ -109,7 +112,8 @@ class InboxDialog(Dialog[str]):
     def _list_height(self) -> int:
         return min(len(self._items), _MAX_ROWS, max(self.app.size.height // 4, 2))
 
-    def show(self, items: list[InboxItem]) -> None:
+    def follow_state(self) -> None:
+        items = self._ui.scene.state["inbox"]
         before, index, was_empty = self._current, self._list.highlighted or 0, not self._items
         self._items, ids = items, [item["id"] for item in items]
         widest = max((Content(_who(item)).cell_length for item in items), default=0)
@@ -173,8 +177,7 @@ class InboxDialog(Dialog[str]):
         keys = [
             "enter go" * bool(item["pane"]),
             "y yes · n no" * (item["kind"] in _QUESTIONS),
-            "e edit" * (item.get("review", "label") != "label"),
-            "b keep both" * (item.get("review") == "conflict"),
+            *(f"{added.key} {added.label}" for added in self._added_keys()),
             f"1-{min(len(item['options']), 9)} choose" * (len(item["options"]) > 1),
             "d cancel countdown"
             if item["approves_at"]
@@ -204,28 +207,39 @@ class InboxDialog(Dialog[str]):
         has_been_read = time.monotonic() > self._changed_at + _READING_SECONDS
         return item if item and item["kind"] in _QUESTIONS and has_been_read else None
 
+    def _call(self, verb: str, **arguments: object) -> None:
+        self._ui.jobs.run(partial(self._ui.server.call, verb, **arguments), holds_input=False)
+
     def action_say(self, verb: str) -> None:
         if item := self._asking():
-            self._call(verb, {"item": item["id"], "expect": item["question"]})
+            self._call(verb, item=item["id"], expect=item["question"])
 
     def action_choose(self, number: int) -> None:
         if (item := self._asking()) and number <= len(item["options"]):
-            self._call("answer", {"target": item["id"], "option": number, "expect": item["question"]})
+            self._call("answer", target=item["id"], option=number, expect=item["question"])
 
-    def action_edit(self) -> None:
-        if (item := self._current) and item.get("review", "label") != "label":
-            self._edit(item["id"])
+    def _added_keys(self) -> list[InboxKey]:
+        keys: list[InboxKey] = []
+        for feature in installed_features():
+            if (item := self._current) and (handler := feature.inbox_keys.get(item["kind"])):
+                keys += self._ui.run_handler(feature.locate(handler), item)
+        return keys
 
-    def action_keep_both(self) -> None:
-        if (item := self._asking()) and item.get("review") == "conflict":
-            self._call(
-                "memory review approve", {"review": item["id"], "keep_both": True, "expect": item["question"]}
-            )
+    def on_key(self, event: events.Key) -> None:
+        for added in self._added_keys():
+            if added.key == in_latin(event.key) and (self._asking() or not added.is_answer):
+                self._ui.jobs.run(added.job, holds_input=not added.is_answer)
 
     def action_dismiss_messages(self) -> None:
         if messages := self._lost_with_current():
-            self._clear(messages)
+            self._ui.jobs.run(partial(self._dismiss_all, messages))
+
+    async def _dismiss_all(self, messages: list[str]) -> None:
+        question = f"Dismiss {count(len(messages), 'undelivered message')}? Their texts are deleted."
+        if await self._ui.jobs.ask(Confirm("Dismiss them all?", question, "Dismiss")):
+            for message in messages:
+                await self._ui.server.call("dismiss", item=message)
 
     def action_dismiss_item(self) -> None:
         if item := self._current:
-            self._call("dismiss", {"item": item["id"]})
+            self._call("dismiss", item=item["id"])

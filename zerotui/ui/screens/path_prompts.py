@@ -2,17 +2,15 @@
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from zerotui.core import userfiles
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, shorten
+from zerotui.ui.context import UiContext
 from zerotui.ui.widgets.dialogs import Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 
 class PathPrompt(Prompt):
@@ -20,22 +18,21 @@ class PathPrompt(Prompt):
     keys = "tab completes · enter opens · esc cancels"
     noun = "file"
 
-    def __init__(self, title: str, value: str, hint: str = "", *, problem: str = "") -> None:
+    def __init__(self, ui: UiContext, title: str, value: str, hint: str = "", *, problem: str = "") -> None:
         super().__init__(title, value, hint, problem=problem)
+        self._ui = ui
         self._input.select_on_focus = False
 
     def _host_in(self, path: str) -> str | None:
         name, colon, _ = path.lower().partition(":")
-        return name if colon and name in cast("ZerotuiApp", self.app).scene.hosts else None
+        return name if colon and name in self._ui.scene.hosts else None
 
     async def _paths_like(self, typed: str) -> list[str]:
         if (host := self._host_in(typed)) is None:
             return userfiles.completions(typed)
         with suppress(ZerotuiError):
-            call = cast("ZerotuiApp", self.app).link.call_on
-            return [
-                f"{host}:{path}" for path in await call(host, "paths-like", start=typed.partition(":")[2])
-            ]
+            found = await self._ui.server.call_on(host, "paths-like", start=typed.partition(":")[2])
+            return [f"{host}:{path}" for path in found]
         return []
 
     async def action_complete(self) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
+from zerotui.core.features import installed_features
 from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
 from zerotui.core.text import one_line
+from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
@@ -16,11 +18,11 @@ from zerotui.ui.screens.setting_values import Declaration, from_typed, shown, sp
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
-
 _KEY_TABLES = ("keys", "direct_keys")
-_LISTED_BY = {"cli": "clis", "prices": "cost prices"}  # the verbs that know a table's built-in entries
+# The verbs that know a table's built-in entries.
+_LISTED_BY = {"cli": "clis"} | dict(
+    row for each in installed_features() for row in each.setting_entries.items()
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class Entry:
 class SettingsScreen(TableScreen):
     is_local = True
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Settings")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Settings")
         self._sections: dict[str, list[Declaration]] = {}
         self._config: dict[str, Any] = {}
 
@@ -136,7 +138,7 @@ class SettingsScreen(TableScreen):
 
     async def _edit(self, name: str, declared: Declaration, value: Any) -> None:
         if name == "theme":
-            await self.commands.theme()
+            await self.ui.run_action("theme")
             return
         if name == "default_cli":
             declared = declared | {"choices": [each["name"] for each in await self.call("clis")]}

@@ -1,10 +1,10 @@
-"""A table that stays open while one acts on its rows. Most of the workbench's screens are one."""
+"""This module holds the base of most features' screens."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -14,16 +14,13 @@ from textual.widgets import Static
 
 from zerotui.core.keymap import in_latin
 from zerotui.core.wire import Message
+from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.screens.key_offers import Offer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Dialog
 
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
-
-STYLES = Path(__file__).with_name("table_screen.tcss")
 _WIDTH = 110  # as in table_screen.tcss
 _DETAIL_ROWS = 5
 _NARROWEST = 8
@@ -38,8 +35,11 @@ class Row:
 
 
 class TableScreen(Dialog[None]):
-    CSS_PATH = STYLES
+    """A table screen lists rows, and stays open while one acts on them."""
+
+    CSS_PATH = Path(__file__).with_name("table_screen.tcss")
     AUTO_FOCUS = ""
+    heading = ""
     when_empty = ""
     problem = ""  # why it has no rows
     columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
@@ -48,16 +48,17 @@ class TableScreen(Dialog[None]):
     follows = ""  # the kind of event that outdates it
     is_local = False  # or else it is about the host that was shown as it opened
 
-    def __init__(self, app: "ZerotuiApp", title: str) -> None:
-        self.host = None if self.is_local else app.scene.host
+    def __init__(self, ui: UiContext, title: str = "") -> None:
+        title = title or self.heading
+        self.host = None if self.is_local else ui.scene.host
         super().__init__(f"{title} on {self.host}" if self.host else title)
-        self.ui = app
-        self.call = partial(app.link.call_on, self.host)
-        self.commands, self.jobs = app.commands, app.jobs
+        self.ui = ui
+        self.call = partial(ui.server.call_on, self.host)
+        self.jobs = ui.jobs
         self.tab = 0
         self.rows: list[Row] = []
         self._widths: list[int] = []
-        self._reloader = Reloader(app, self._reload_while_open)
+        self._reloader = Reloader(ui, self._reload_while_open)
         self._top = Static(id="top")
         self._list = CursorList(self._line_at, self._clicked)
         self._detail = Static()
@@ -127,8 +128,8 @@ class TableScreen(Dialog[None]):
         self.lay_out()
 
     def on_mount(self) -> None:
-        self.ui.clear_notifications()  # they would cover it
-        for below in self.ui.screen_stack[:-1]:
+        self.app.clear_notifications()  # they would cover it
+        for below in self.app.screen_stack[:-1]:
             if isinstance(below, TableScreen):
                 below.query_one("#dialog").visible = False
         self.lay_out()
@@ -138,7 +139,7 @@ class TableScreen(Dialog[None]):
 
     @property
     def _width(self) -> int:
-        return min(self.ui.size.width, _WIDTH) - 4
+        return min(self.app.size.width, _WIDTH) - 4
 
     def lay_out(self, cursor: int | None = None) -> None:
         measured = self.rows[:: len(self.rows) // _MEASURED + 1] + self.rows[-1:]
@@ -152,7 +153,7 @@ class TableScreen(Dialog[None]):
         self.describe()
 
     def describe(self) -> None:
-        row, room = self.row, self.ui.size.height - 4
+        row, room = self.row, self.app.size.height - 4
         detail = (
             self.detail(row)
             if row

@@ -1,14 +1,11 @@
 """Trusting the folder of the workspace in sight."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
+from zerotui.ui.context import UiContext
 from zerotui.ui.widgets.dialogs import Confirm
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _MEANING = (
     "zerotui will run its git filters, hooks and Python tools unasked, and obey its .env and config.yaml. "
@@ -16,15 +13,15 @@ _MEANING = (
 )
 
 
-async def change_trust(app: "ZerotuiApp") -> None:
+async def change_trust(ui: UiContext) -> None:
     """Offer to trust the folder, or if it is trusted, to stop."""
-    if (workspace := app.scene.workspace) is None:
+    if (workspace := ui.scene.workspace) is None:
         raise ZerotuiError("No workspace is open. Open the folder first.")
-    folder, call = workspace["folder"], partial(app.link.call_on, app.scene.host)
+    folder, call = workspace["folder"], partial(ui.server.call_on, ui.scene.host)
     if is_trusted := await call("trust-state", folder=folder):
         question = Confirm("Stop trusting this folder?", one_line(folder), "Stop")
     else:
         question = Confirm("Trust this folder?", f"{one_line(folder)}\n\n{_MEANING}", "Trust", "Cancel")
-    if await app.jobs.ask(question):
+    if await ui.jobs.ask(question):
         done = await call("trust", folder=folder, revoke=is_trusted)
-        app.notify(one_line(done["text"], 1000), markup=False)
+        ui.notify(one_line(done["text"], 1000))

@@ -52,6 +52,9 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         """Take in an event, and return whether it shows what that is about."""
         return False
 
+    def follow_state(self) -> None:
+        """Catch up with a new state from the server."""
+
     def action_cancel(self) -> None:
         self.finish(None)
 

@@ -1,1 +1,1 @@
-"""The workbench's screens. All but the Notes tab load at their first use."""
+"""This package holds the rows of a diff."""

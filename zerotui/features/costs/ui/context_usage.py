@@ -1,16 +1,14 @@
 """How full each agent's context is."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core import charts
+from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _REFRESH_SECONDS = 3
 _BAR_CELLS, _NEARLY_FULL = 12, 80
@@ -28,9 +26,9 @@ def _cells(each: dict[str, Any]) -> tuple[Content | str, ...]:
 class ContextUsageList(TableScreen):
     columns = ("pane", "agent", "tokens ", "window ", "full ", "")
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Context")
-        chord = app.keymap.chord("new-tab-from")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Context")
+        chord = ui.keymap.chord("new-tab-from")
         self.when_empty = "No agent is running." + f" Close this, and press {chord} for one." * bool(chord)
 
     def on_mount(self) -> None:
@@ -44,4 +42,4 @@ class ContextUsageList(TableScreen):
 
     async def _go_to(self, pane: str) -> None:
         self.finish(None)
-        await self.commands.go_to(self.ui.scene.on_host(pane))
+        await self.ui.go_to(self.ui.scene.on_host(pane))

@@ -2,20 +2,18 @@
 
 from datetime import date, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.content import Content
 
 from zerotui.core import charts
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import dollars, listing, one_line
+from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Prompt
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 _PERIODS = {"month": "this month", "today": "today", "7d": "in 7 days", "30d": "in 30 days", None: "in all"}
 _KINDS = ("agent", "model", "workspace", "day")
@@ -32,8 +30,8 @@ class CostReport(TableScreen):
     tabs = tuple(f"By {kind}" for kind in _KINDS)
     columns = ("", "replies ", "input ", "cached ", "output ", "cost ", "")
 
-    def __init__(self, app: "ZerotuiApp") -> None:
-        super().__init__(app, "Cost")
+    def __init__(self, ui: UiContext) -> None:
+        super().__init__(ui, "Cost")
         self.when_empty = "Reading the CLIs' records…"
         self._period = 0
         self._report: dict[str, Any] = {}

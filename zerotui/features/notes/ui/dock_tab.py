@@ -3,69 +3,77 @@
 import os
 from contextlib import suppress
 from functools import partial
-from pathlib import PurePath
-from typing import TYPE_CHECKING
+from pathlib import Path, PurePath
 
 from textual import events
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
 from zerotui.core.text import one_line
+from zerotui.core.wire import Message
 from zerotui.features.notes.ui.drafts import NoteEditing
 from zerotui.features.notes.ui.page import NotePage
+from zerotui.ui.context import UiContext
+from zerotui.ui.dock.extensions import DockPage
 from zerotui.ui.screens.key_offers import Offer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
 
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
-
 _LIST_FROM_COLUMNS, _LIST_CELLS = 50, 28
 _WHEN_EMPTY = "There is no Markdown or Pencil file in this workspace. Press a to add a note."
 
 
-class NotesView(Vertical, can_focus=True):
-    """It asks the server for nothing while it is out of sight."""
+class NotesView(DockPage):
+    """The notes view lists notes and draws one. It asks the server for nothing while it is out of sight."""
 
-    def __init__(self, app: "ZerotuiApp") -> None:
+    DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
+    dock_size = "tall"
+    handles_paging = True
+
+    def __init__(self, ui: UiContext) -> None:
         super().__init__()
-        self._ui = app
+        self._ui = ui
         self._list = CursorList(self._name_at, self._name_clicked)
-        self._page = NotePage(app.scene, self._page_resized)
+        self._page = NotePage(ui.scene, self._page_resized)
         self._footnote = Static(markup=False)
-        self._editing = NoteEditing(app)
+        self._editing = NoteEditing(ui)
         self._folder: str | None = None  # None while it is out of sight
         self._names: list[str] = []
         self._chosen: dict[str, str] = {}  # by folder
         self._shown: tuple[str, str, int] = ("", "", 0)  # path, version and width
         self._followed: list[str] = []
         self._followed_on: str | None = None  # a host
-        self._reloader = Reloader(app, self._reload)
+        self._reloader = Reloader(ui, self._reload)
         self.is_current = self._reloader.is_current
+
+    async def open(self) -> None:
+        await self._ui.open_dock("notes")
+        await self.is_current.wait()  # so that keys typed ahead find the note
 
     # Keeping up
 
     def follow(self, *, is_shown: bool) -> None:
         workspace = self._ui.scene.workspace
         place = self._ui.scene.on_host(workspace["folder"]) if workspace else ""
-        folder = place if is_shown and self._ui.attached and not self._ui.scene.lost_host else None
+        is_reachable = self._ui.server.is_attached and not self._ui.scene.lost_host
+        folder = place if is_shown and is_reachable else None
         if folder != self._folder:
             self._folder = folder
-            self._followed = self._followed if self._ui.attached and not self._ui.scene.lost_host else []
+            self._followed = self._followed if is_reachable else []
             if not self.children:
                 self.mount(Horizontal(self._list, self._page), self._footnote)
-            self.reload_soon()
+            self._reloader.request()
 
-    def reload_soon(self) -> None:
+    def take(self, event: Message) -> None:
         self._reloader.request()
 
     def _page_resized(self) -> None:
         if self._shown[2] != self._page.room and any(block.get("drawing") for block in self._page.blocks):
-            self.reload_soon()
+            self._reloader.request()
 
     @property
     def _path(self) -> str:
@@ -76,7 +84,7 @@ class NotesView(Vertical, can_focus=True):
         names = []
         if folder := self._folder:
             with suppress(ZerotuiError):  # its folder has gone
-                names = await self._ui.link.call("notes ls", folder=folder)
+                names = await self._ui.server.call("notes ls", folder=folder)
             if folder != self._folder:
                 return
             if self._chosen.get(folder) not in names:
@@ -97,7 +105,7 @@ class NotesView(Vertical, can_focus=True):
         self._lay_out()
 
     async def _show_chosen(self) -> None:
-        call, path, width = self._ui.link.call, self._path, min(self._page.room, 1000)
+        call, path, width = self._ui.server.call, self._path, min(self._page.room, 1000)
         self._lay_out()
         wanted = list(filter(None, (self._folder, os.path.dirname(path), path)))
         if wanted != self._followed:
@@ -120,7 +128,7 @@ class NotesView(Vertical, can_focus=True):
             self._page_resized()
 
     async def _follow_changes(self, paths: list[str]) -> None:
-        before, host, call = self._followed_on, self._ui.scene.host, self._ui.link.call_on
+        before, host, call = self._followed_on, self._ui.scene.host, self._ui.server.call_on
         self._followed_on = host
         with suppress(ZerotuiError):  # a host that is down follows nothing
             if before != host:
@@ -178,7 +186,8 @@ class NotesView(Vertical, can_focus=True):
         await self._reload()
 
     async def _toggle_size(self) -> None:
-        self._ui.dock.toggle_class("tall-notes")
+        self.dock_size = "taller" if self.dock_size == "tall" else "tall"
+        self._ui.update_chrome()
         await self._ui.after_refresh()
 
     async def _edit(self) -> None:
@@ -200,12 +209,12 @@ class NotesView(Vertical, can_focus=True):
         if not self._page.has_blocks:
             return
         (path, version, _), block = self._shown, self._page.cursor + 1
-        if not (choices := self._ui.commands.pane_choices()):
+        if not (choices := self._ui.pane_choices()):
             raise ZerotuiError(
                 f"There is no pane to send it to. Press {self._ui.keymap.chord('new-tab')} for one."
             )
         if target := await self._ui.jobs.ask(Picker("Send the block to", choices)):
-            sent = await self._ui.link.call(
+            sent = await self._ui.server.call(
                 "notes send", file=path, block=block, target=target, version=version
             )
             self._ui.flash(f"{sent['status']}: {sent['name']}")

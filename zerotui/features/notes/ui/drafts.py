@@ -6,15 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.text import one_line
 from zerotui.core.userfiles import replace_file
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
+from zerotui.features.notes.ui.editor import NoteEditor
+from zerotui.ui.context import UiContext
 
 
 @dataclass
@@ -33,23 +31,21 @@ def _rescue(path: str, text: str) -> None:
 
 
 class NoteEditing:
-    def __init__(self, app: "ZerotuiApp") -> None:
-        self._app = app
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
         self._unsaved: dict[str, _Draft] = {}
 
     async def edit(self, path: str, line: int) -> None:
-        from zerotui.features.notes.ui.editor import NoteEditor
-
-        app, draft = self._app, self._unsaved.pop(path, None)
+        ui, draft = self._ui, self._unsaved.pop(path, None)
         is_fresh = draft is None
-        draft = draft or _Draft(path, **await app.link.call("note-source", file=path))
-        editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: app.jobs.run(save))
+        draft = draft or _Draft(path, **await ui.server.call("note-source", file=path))
+        editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: ui.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
         save = partial(self._save, draft, lambda: editor.area.text)
         try:
-            is_discarded = await app.jobs.ask(editor)
+            is_discarded = await ui.jobs.ask(editor)
         finally:
-            if not app.attached and editor.area.text != draft.saved:  # as when the terminal is lost
+            if not ui.server.is_attached and editor.area.text != draft.saved:  # as when the terminal is lost
                 _rescue(draft.path, editor.area.text)
         if not is_discarded:
             try:
@@ -62,15 +58,15 @@ class NoteEditing:
         draft.text = current()
         if draft.text == draft.saved:
             return
-        saved = await self._app.link.call(
+        saved = await self._ui.server.call(
             "note-save", file=draft.path, text=draft.text, version=draft.version
         )
         draft.version, draft.saved = saved["version"], draft.text
         if saved["beside"]:
             draft.path = os.path.join(os.path.dirname(draft.path), os.path.basename(saved["beside"]))
             name = one_line(os.path.basename(draft.path))
-            self._app.complain(
+            self._ui.complain(
                 f"The note changed as you edited it, so your text is saved beside it, as {name}.", 20
             )
         else:
-            self._app.notify("Saved.", timeout=1)
+            self._ui.notify("Saved.", timeout=1)

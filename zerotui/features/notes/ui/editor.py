@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static, TextArea
 
-from zerotui.ui.screens.table_screen import STYLES
 from zerotui.ui.widgets.dialogs import Dialog
 
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -24,7 +23,7 @@ class _Area(TextArea):
 class NoteEditor(Dialog[bool]):
     """However it is closed, its text is there to be saved. Its answer is True only to discard that."""
 
-    CSS_PATH = STYLES
+    CSS_PATH = "editor.tcss"
     AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "save", priority=True),

@@ -9,6 +9,7 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zerotui.features.notes.ui.block_drawing import draw
 from zerotui.ui.panes.scene import Scene
 
 Block = dict[str, Any]
@@ -55,8 +56,6 @@ class NotePage(Widget):
         self._is_message = True
 
     def _rows_of(self, number: int) -> list[Strip]:
-        from zerotui.features.notes.ui.block_drawing import draw
-
         if self._drawn_for != (basis := (self.room, self._scene.theme)) or len(self._drawn) > _KEPT:
             self._drawn_for, self._drawn = basis, {}
         if number not in self._drawn:

@@ -1,7 +1,7 @@
 """The review screen: the changed files, one file's diff, and comments on its lines."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,16 +13,13 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import in_latin
 from zerotui.core.text import count, one_line, printable, shorten_start
 from zerotui.core.wire import host_of
+from zerotui.ui.context import UiContext
 from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.screens.key_offers import Offer, footnote, offered
-from zerotui.ui.screens.table_screen import STYLES
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
 from zerotui.ui.workbench import diff_rows
 from zerotui.ui.workbench.diff_rows import Comment, DiffRow
-
-if TYPE_CHECKING:
-    from zerotui.ui.app import ZerotuiApp
 
 File = dict[str, Any]
 
@@ -45,21 +42,21 @@ def _counts(file: File) -> Content:
 
 
 class ReviewScreen(Dialog[None]):
-    CSS_PATH = STYLES
+    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = ""
 
-    def __init__(self, app: "ZerotuiApp", folder: str | None) -> None:
+    def __init__(self, ui: UiContext, folder: str | None = None) -> None:
         super().__init__("Review")
-        self._ui, self.host = app, app.scene.host
-        self._call_there = partial(app.link.call_on, self.host)
-        self._place = {"folder": folder or (app.scene.workspace and app.scene.workspace["folder"])}
+        self._ui, self.host = ui, ui.scene.host
+        self._call_there = partial(ui.server.call_on, self.host)
+        self._place = {"folder": folder or (ui.scene.workspace and ui.scene.workspace["folder"])}
         self._base: str | None = None
         self._review: dict[str, Any] = {}
         self._files: list[File] = []
         self._patch: list[DiffRow] = []
         self._rows: list[DiffRow] = []
         self._digits = self._left = 0
-        self._list = CursorList(self._file_line, lambda _: app.jobs.run(self._show_file), "files")
+        self._list = CursorList(self._file_line, lambda _: ui.jobs.run(self._show_file), "files")
         self._diff = CursorList(self._diff_line, self._diff_clicked, "diff")
         self._file_heading = Static(id="file-heading")
         self._footnote = Static(classes="footnote", markup=False)
@@ -121,14 +118,14 @@ class ReviewScreen(Dialog[None]):
         yield self._footnote
 
     def on_mount(self) -> None:
-        self._ui.clear_notifications()  # they would cover the diff
+        self.app.clear_notifications()  # they would cover the diff
         self._lay_out()
 
     def on_resize(self) -> None:
         self._lay_out()
 
     def _lay_out(self) -> None:
-        file, width = self._file, self._ui.size.width
+        file, width = self._file, self.app.size.width
         self._list.display = width >= _LIST_FROM_COLUMNS and bool(self._files)
         longest = max((len(each["path"]) for each in self._files), default=0)
         self._list.styles.width = cells = min(longest + 8, width // 4, _LIST_CELLS)
@@ -147,7 +144,7 @@ class ReviewScreen(Dialog[None]):
         self._update_footnote()
 
     def _update_footnote(self) -> None:
-        self._footnote.update(footnote(self._offers(), self._ui.size.width - 4))
+        self._footnote.update(footnote(self._offers(), self.app.size.width - 4))
 
     def _file_line(self, number: int) -> Content:
         if number >= len(self._files):
@@ -272,7 +269,7 @@ class ReviewScreen(Dialog[None]):
     async def _send(self) -> None:
         scene, place = self._ui.scene, (self.host, self._place["folder"])
         own = next((w for w in scene.state["workspaces"] if (host_of(w["id"]), w["folder"]) == place), None)
-        if not (choices := self._ui.commands.pane_choices(agents_only=True, first=own)):
+        if not (choices := self._ui.pane_choices(agents_only=True, first=own)):
             raise ZerotuiError(
                 f"No agent is open. Start one with {self._ui.keymap.chord('new-tab-from')}. Comments stay."
             )
@@ -280,7 +277,5 @@ class ReviewScreen(Dialog[None]):
         picker = Picker("Send the comments to", choices)
         if target := local[0] if len(local) == 1 else await self._ui.jobs.ask(picker):
             sent = await self._call_there("review send", **self._place, target=target)
-            self._ui.notify(
-                f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}", markup=False
-            )
+            self._ui.notify(f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}")
             await self._reload()

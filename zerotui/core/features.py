@@ -1,0 +1,71 @@
+"""A feature is a folder of ``zerotui/features`` whose ``feature.py`` declares what it adds to zerotui.
+
+Every process reads all declarations as it starts, so they import nothing but this module. They name their
+code by references such as ``"ui:open_worktrees"``: a module in the feature's folder, and a name in that.
+The module is imported when the reference is first used.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import zerotui.features
+
+
+@dataclass(frozen=True)
+class Action:
+    """An action is something that a key, the palette or a click makes the UI do."""
+
+    id: str
+    title: str
+    group: str  # its section in the help
+    keys: tuple[str, ...]  # after the prefix
+    handler: str
+    arguments: tuple[object, ...] = ()
+    repeats: float = 0  # the seconds for which its key works again without the prefix
+    hint: str = ""  # its words in the hint that follows the prefix, if it belongs there
+    welcome: tuple[int, str] | None = None  # its place and its words on the welcome card
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A feature's declaration lists what it adds, and ``feature.py`` calls it ``FEATURE``.
+
+    A handler in the UI is a reference to a function that takes the ``UiContext`` first, or to
+    ``Class.method``, where the UI makes one object of that class from the context. An action's handler
+    is async, or else it is a screen's class, which is then made from the context and opened.
+    """
+
+    name: str = ""  # its folder's, which the loader fills in
+    needs: tuple[str, ...] = ()  # the other features that it imports
+    order: int = 1000  # where its actions and tabs stand among other features'
+    actions: tuple[Action, ...] = ()
+    events: Mapping[str, str] = field(default_factory=dict)  # handlers, by the event's name on the wire
+    notices: Mapping[str, str] = field(default_factory=dict)  # likewise, unless an open screen shows it
+    dock_tabs: Mapping[str, str] = field(default_factory=dict)  # `DockPage` classes, by the tab's name
+    dock_modes: Mapping[str, str] = field(default_factory=dict)  # `DockMode` classes, by the mode's name
+    dock_escape: str = ""  # a handler of Esc in the dock, which returns whether it had a use for it
+    inbox_keys: Mapping[str, str] = field(default_factory=dict)  # handlers that list them, by kind of item
+    setting_entries: Mapping[str, str] = field(default_factory=dict)  # verbs that list a table's built-ins
+
+    def locate(self, reference: str) -> str:
+        """Return one of this feature's references with its module's full name."""
+        return f"zerotui.features.{self.name}.{reference}"
+
+
+@cache
+def installed_features() -> tuple[Feature, ...]:
+    """Return the declarations of all features, in their order."""
+    folder = zerotui.features.__path__[0]
+    names = [name for name in os.listdir(folder) if os.path.isfile(os.path.join(folder, name, "feature.py"))]
+    found = (replace(load(f"zerotui.features.{name}.feature:FEATURE"), name=name) for name in names)
+    return tuple(sorted(found, key=lambda feature: (feature.order, feature.name)))
+
+
+def load(reference: str) -> Any:
+    """Import what a full reference names."""
+    module, _, name = reference.partition(":")
+    return getattr(import_module(module), name)

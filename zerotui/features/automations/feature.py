@@ -1,0 +1,9 @@
+"""This module declares the automations feature."""
+
+from zerotui.core.features import Action, Feature
+
+FEATURE = Feature(
+    order=40,
+    actions=(Action("automations", "Automations", "Workbench", ("@",), "ui:AutomationList"),),
+    notices={"automation-tried": "ui:announce_failure"},
+)

@@ -1,0 +1,7 @@
+"""This module declares the desktop feature."""
+
+from zerotui.core.features import Action, Feature
+
+FEATURE = Feature(
+    order=80, actions=(Action("scrap", "Scrap: capture all text", "Workbench", ("E",), "ui:ScrapScreen"),)
+)

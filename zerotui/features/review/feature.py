@@ -1,0 +1,10 @@
+"""This module declares the review feature."""
+
+from zerotui.core.features import Action, Feature
+
+FEATURE = Feature(
+    order=20,
+    actions=(
+        Action("review", "Review the diff", "Workbench", ("D",), "ui.screen:ReviewScreen", hint="review"),
+    ),
+)

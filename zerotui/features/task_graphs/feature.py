@@ -1,0 +1,9 @@
+"""This module declares the task graphs feature."""
+
+from zerotui.core.features import Action, Feature
+
+FEATURE = Feature(
+    order=30,
+    actions=(Action("graphs", "Task graphs", "Workbench", ("O",), "ui:GraphList"),),
+    notices={"graph-changed": "ui:announce_end"},
+)

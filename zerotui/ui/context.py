@@ -1,0 +1,141 @@
+"""The context is all that commands, screens and features see of the running UI."""
+
+from collections.abc import Callable
+from functools import partial
+from inspect import isawaitable
+from typing import Any, TypeVar, cast
+
+from zerotui.core.errors import ZerotuiError
+from zerotui.core.features import load
+from zerotui.core.keymap import ACTIONS_BY_ID, Keymap
+from zerotui.core.wire import PaneState, WorkspaceState, host_of
+from zerotui.ui.jobs import Jobs
+from zerotui.ui.main_screen import MainScreen
+from zerotui.ui.pane_labels import activity
+from zerotui.ui.panes.scene import panes_in
+from zerotui.ui.server_connection import ServerConnection
+from zerotui.ui.widgets.dialogs import Choice
+
+Part = TypeVar("Part")
+
+_ANNOUNCEMENT_SECONDS = 15
+
+
+class UiContext:
+    """The UI's context offers the state, the server, dialogs, notices and the other actions."""
+
+    def __init__(self, main: MainScreen, server: ServerConnection) -> None:
+        self.scene = main.scene  # the server's state: hosts, workspaces and panes
+        self.server = server
+        self.jobs = Jobs(main)  # runs work, and shows dialogs
+        self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
+        self.notify = partial(main.notify, markup=False)
+        self.complain = main.complain
+        self.flash = main.flash
+        self.copy = main.copy
+        self.focus_pane = main.focus_pane
+        self.open_dock = main.open_dock
+        self.add_sign = main.tab_bar.signs.append
+        self.update_signs = main.tab_bar.update_signs
+        self.update_chrome = main.update_chrome
+        self.after_refresh = main.after_refresh
+        self._preferences = main.preferences
+        self._parts: dict[object, object] = {}
+        self._notes: set[str] = set()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._preferences.settings
+
+    @property
+    def keymap(self) -> Keymap:
+        return self._preferences.keymap
+
+    @property
+    def pane(self) -> PaneState:
+        if self.scene.pane is None:
+            raise ZerotuiError(f"No pane is open here. Press {self.keymap.chord('new-tab')} for one.")
+        return self.scene.pane
+
+    def part(self, kind: Callable[["UiContext"], Part]) -> Part:
+        """Return this UI's one object of a class, which is made at its first use."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        return cast(Part, self._parts[kind])
+
+    def add_part(self, part: object) -> None:
+        """Supply the object of a class that takes more than the context to make."""
+        self._parts[type(part)] = part
+
+    def run_handler(self, reference: str, *arguments: object) -> Any:
+        """Call ``module:function`` with this context, or ``module:Class.method`` on that class's part."""
+        module, _, name = reference.partition(":")
+        owner, _, method = name.partition(".")
+        if method:
+            return getattr(self.part(load(f"{module}:{owner}")), method)(*arguments)
+        return load(reference)(self, *arguments)
+
+    def has_action(self, action_id: str) -> bool:
+        return action_id in ACTIONS_BY_ID
+
+    async def run_action(self, action_id: str, *arguments: object) -> None:
+        action = ACTIONS_BY_ID[action_id]
+        started = self.run_handler(action.handler, *action.arguments, *arguments)
+        await (started if isawaitable(started) else started.open())
+
+    def announce(self, title: str, text: str, action_id: str, host: str | None = None) -> None:
+        """Show a toast that ends with the keys of the action that tells more."""
+        chord = self.keymap.chord(action_id)
+        title = f"{title}, on {host}" if host else title
+        self.notify(f"{text} See {chord}." if chord else text, title=title, timeout=_ANNOUNCEMENT_SECONDS)
+
+    async def call_there(self, verb: str, **arguments: object) -> Any:
+        """Call a verb on the host that is shown."""
+        return await self.server.call_on(self.scene.host, verb, **arguments)
+
+    def start_call(self, verb: str, **arguments: object) -> None:
+        """Call a verb without holding up typing. A ``note`` in its result is shown, but only once."""
+
+        async def call() -> None:
+            result = await self.server.call(verb, **arguments)
+            if (note := (result or {}).get("note")) and note not in self._notes:
+                self._notes.add(note)
+                self.notify(note)
+
+        self.jobs.run(call, holds_input=False)
+
+    async def go_to(self, target: str) -> None:
+        """Show a pane or a workspace, by id, or ``HOST:``."""
+        self.focus_pane()
+        if workspace := next((w for w in self.scene.state["workspaces"] if w["id"] == target), None):
+            await self.server.call("workspace focus", workspace=workspace["name"])
+        elif target.endswith(":"):
+            await self.server.call("workspace focus", workspace=target)
+        elif target:
+            await self.server.call("focus", target=target)
+
+    async def open_folder(self, folder: str) -> None:
+        added = await self.server.call("workspace add", folder=folder)
+        self.focus_pane()
+        await self.server.call("workspace focus", workspace=added["name"])
+        await self.scene.wait_until(lambda: self.scene.host == added.get("host"))
+        if not added["panes"]:
+            await self.run_action("new-tab")
+
+    def pane_choices(
+        self, *, agents_only: bool = False, same_host: bool = False, first: WorkspaceState | None = None
+    ) -> list[Choice[str]]:
+        """Return the running panes' ids. The active one leads, and then the rest of its workspace.
+
+        What is on another host can go only to that host's panes.
+        """
+        state, host = self.scene.state, self.scene.host
+        first = first or self.scene.workspace
+        within = (w for w in state["workspaces"] if host_of(w["id"]) == host or not (host or same_host))
+        found = [(w, pane) for w in within for pane in panes_in(w)]
+        found.sort(key=lambda each: (each[0] is not first, each[1]["id"] != state["pane"]))
+        return [
+            Choice(f"{w['name']}/{pane['name']}", activity(pane), pane["id"])
+            for w, pane in found
+            if pane["alive"] and (pane["agent"] or not agents_only)
+        ]
