@@ -25,7 +25,7 @@ from zerotui.terminal.rows import PLAIN, Row
 from zerotui.terminal.screen import Reported, Screen, View
 from zerotui.terminal.styles import StyleTable
 
-__all__ = ["Emulator", "Extent", "Row", "View"]
+__all__ = ["Emulator", "Extent", "Row"]
 
 _style_spans = re.compile(r"(.)\1*", re.DOTALL).finditer
 # One cluster or pictograph, whose width terminals dispute; or wide characters; or narrow ones.
