@@ -1,4 +1,4 @@
-"""What must work with any agent. The same flows run on the real CLIs and on the fake one."""
+"""These flows must work with any agent. They run on the real CLIs and on the fake one."""
 
 import json
 import random

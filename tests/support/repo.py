@@ -1,4 +1,4 @@
-"""A real git repository."""
+"""A repo is a real git repository in a test's home."""
 
 import subprocess
 from dataclasses import dataclass

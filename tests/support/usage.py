@@ -1,4 +1,4 @@
-"""Putting ../shared's usage records where each CLI would."""
+"""These functions put ../shared's usage records where each CLI would."""
 
 import json
 from contextlib import closing
@@ -55,6 +55,6 @@ def claude_reply(
 
 
 def fill_context(root: Path, session: str, tokens: int) -> Path:
-    """As the latest reply in a fake agent's transcript."""
+    """Add a reply of so many tokens to a fake agent's transcript."""
     reply = claude_reply(tokens, "2020-06-01T12:00Z", cache_read_input_tokens=tokens - 1, output_tokens=1)
     return put(root / ".claude/projects/project" / f"{session}.jsonl", reply)

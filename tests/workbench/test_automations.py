@@ -28,7 +28,7 @@ from zerotui.workbench.schedules.schedule import parse, zone_named
         ("daily 01:30", "America/New_York", "2026-11-01T06:10Z", ["11-02T01:30"]),
     ],
 )
-def test_firings(text, zone, now, firings):
+def test_a_schedule_fires_at_the_times_that_it_names(text, zone, now, firings):
     schedule, start = parse(text, zone), datetime.fromisoformat(now).timestamp()
     moment = start
     assert [schedule.show(moment := schedule.after(moment, start))[5:16] for _ in firings] == firings
@@ -37,12 +37,12 @@ def test_firings(text, zone, now, firings):
 @pytest.mark.parametrize(
     "text", ["", "often", "every 0m", "every 5", "daily 24:00", "61 * * * *", "0 0 30 2 *", "* * * * * *"]
 )
-def test_what_is_no_schedule(text):
+def test_a_text_that_is_no_schedule_is_refused(text):
     with pytest.raises(UsageError):
         parse(text, "UTC")
 
 
-def test_zones():
+def test_a_zone_is_found_by_a_loose_name_or_suggested():
     assert zone_named("america/new york", {}) == "America/New_York"
     assert zone_named(None, {"TZ": ":Asia/Seoul"}) == "Asia/Seoul"
     with pytest.raises(UsageError, match="Asia/Seoul"):

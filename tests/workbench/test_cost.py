@@ -47,13 +47,18 @@ def test_the_shared_records_add_up_exactly_with_a_half_written_line(home):
     assert (report["by_agent"]["codex"]["usd"], report["unpriced"]) == (pytest.approx(0.016), [])
 
 
-def test_a_model_that_is_not_listed_has_no_price():
+def test_a_list_price_is_found_under_a_gateways_name_for_the_model():
     assert prices.list_price("us.anthropic.claude-opus-4-5-20251101-v1:0").input == 5
     assert prices.list_price("anthropic/Claude-Sonnet-4.5").input == 3
     assert prices.list_price("gpt-5.1-codex-mini").input == 0.25
-    assert [prices.list_price(name) for name in ("gpt-5.9", "claude-opus-5-9", "gpt-5.5-pro", "x")] == [
-        None
-    ] * 4
+
+
+@pytest.mark.parametrize("model", ["gpt-5.9", "claude-opus-5-9", "gpt-5.5-pro", "x"])
+def test_a_model_that_is_not_listed_has_no_price(model):
+    assert prices.list_price(model) is None
+
+
+def test_the_persons_longest_name_wins_and_prices_no_other_listed_model():
     own = {"gpt": Price(input=1, output=1), "gpt-5.9": Price(input=2, output=2)}
     assert [prices.own_price(name, own).input for name in ("gpt-5.9-codex", "gpt-7")] == [2, 1]
     assert prices.own_price("claude-opus-5-6", {"claude-opus-5": own["gpt"]}) is None
@@ -115,7 +120,7 @@ def test_variables_move_the_records_and_copies_count_once(home):
 
 
 @pytest.mark.long
-def test_days_workspaces_and_the_assistant(home, endpoint):
+def test_the_report_adds_up_by_day_and_workspace_and_counts_the_assistant(home, endpoint):
     home.env["TZ"] = "Asia/Seoul"
     home.configure("llm_input_usd = 1000\nllm_output_usd = 1000\nmonthly_cap_usd = 1e6")
     moments = {"2020-05-01T14:59:00Z": home.folder / "src", "2020-05-01T15:00:00Z": "/else"}

@@ -86,7 +86,7 @@ def test_a_kill_as_a_task_goes_in_never_sends_it_twice(home, moment):
     assert agent.prompts() == ["say reply of only"]
 
 
-def test_failures_checks_and_retrying(home):
+def test_a_failed_task_or_check_skips_what_follows_until_it_is_retried(home):
     agent = fakes.start(home, "one")
     checked = task("checked", check="echo 3 tests broke; test -e fixed")
     create(

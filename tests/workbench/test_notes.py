@@ -47,16 +47,20 @@ def drawn(*pages, width=60, **document):
     return list(pencil.draw(json.dumps({"children": pages, **document}), "a.pen", width))
 
 
-def test_blocks_and_diagrams():
-    *blocks, flow, unknown = blocks_of(NOTE, "plan.md", 60)
-    assert [(each.kind, each.line, each.text) for each in blocks[1:]] == [
+def test_a_note_is_cut_into_blocks():
+    *blocks, _, _ = blocks_of(NOTE, "plan.md", 60)
+    assert [(each["kind"], each["line"], each["text"]) for each in blocks[1:]] == [
         ("text", 4, "# Plan"),
         ("item", 6, "- one\n  - inner"),
         ("item", 8, "- two"),
         ("code", 10, "touch a\ntouch b"),
     ]
-    assert all(part in flow.drawing[1] for part in ("Cart", "►", "결제"))
-    assert (unknown.drawing, unknown.text, "sankey" in unknown.problem) == ([], "sankey-beta", True)
+
+
+def test_a_diagram_is_drawn_or_says_why_it_is_not():
+    *_, flow, unknown = blocks_of(NOTE, "plan.md", 60)
+    assert all(part in flow["drawing"][1] for part in ("Cart", "►", "결제"))
+    assert (unknown["drawing"], unknown["text"], "sankey" in unknown["problem"]) == ([], "sankey-beta", True)
 
 
 def test_a_frame_is_laid_out_as_pencil_would():
@@ -111,13 +115,19 @@ def test_no_pencil_file_breaks_the_drawing():
         (page,) = drawn(node(0), width=40)
         assert max(map(cell_len, page)) <= 40
         assert "\x1b" not in "".join(page)
-    for content, complaint in {"{\n?": "line 2", "[]": "no frame", "[" * 10**5: "too deeply"}.items():
-        with pytest.raises(ZerotuiError, match=complaint):
-            pencil.draw(content, "a.pen", 40)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [("{\n?", "line 2"), ("[]", "no frame"), pytest.param("[" * 10**5, "too deeply", id="nested")],
+)
+def test_a_pencil_file_that_cannot_be_drawn_says_why(content, complaint):
+    with pytest.raises(ZerotuiError, match=complaint):
+        pencil.draw(content, "a.pen", 40)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_saving_keeps_the_files_ways_and_anothers_edit(tmp_path, encoding):
+def test_saving_keeps_the_encoding_and_line_ends_and_overwrites_no_other_edit(tmp_path, encoding):
     note = tmp_path / "a.md"
     note.write_bytes("하나\r\n".encode(encoding))
     content, version = files.read(note)
@@ -136,7 +146,7 @@ def test_a_block_renders_as_it_would_in_the_whole_note():
     first, second, inner = blocks_of(
         "1. [a][Site]\n1. b\n   ```mermaid\n   graph LR\n   A\n   ```\n\n[site]: /x", "a.md", 40
     )
-    assert (first.markdown, second.markdown[:4], inner.kind) == (
+    assert (first["markdown"], second["markdown"][:4], inner["kind"]) == (
         "1. [a][Site]\n\n[SITE]: </x>",
         "2. b",
         "diagram",
@@ -144,12 +154,18 @@ def test_a_block_renders_as_it_would_in_the_whole_note():
 
 
 @pytest.mark.long
-def test_listing_and_sending(home, repo):
+def test_notes_are_listed_and_shown(home, repo):
     repo.write(
         {"plan.MD": NOTE.replace("\n", "\r\n"), "docs/a.pen": "{}", "out/b.md": "", ".gitignore": "out\n"}
     )
     assert home.json("notes", "ls") == ["plan.MD", "docs/a.pen"]
     assert "Cart" in home.run("notes", "show", "plan.MD")
+    assert "not a note" in home.fails(2, "notes", "show", "app.py")
+
+
+@pytest.mark.long
+def test_a_block_is_a_message_to_an_agent_and_a_paste_to_another_program(home, repo):
+    repo.write({"plan.MD": NOTE.replace("\n", "\r\n")})
     agent = fakes.start(home, "coder")
     home.run("notes", "send", "plan.MD", 3, "coder")
     until_equal(agent.prompts, ["- one\n  - inner"])
@@ -161,7 +177,6 @@ def test_listing_and_sending(home, repo):
     home.run("key", home.shell("sh"), "escape")
     assert "was Esc" in home.fails(3, "notes", "send", "plan.MD", 5, "sh")
     assert "7 blocks" in home.fails(1, "notes", "send", "plan.MD", 8, "coder")
-    assert "not a note" in home.fails(2, "notes", "show", "app.py")
 
 
 @pytest.mark.long

@@ -17,7 +17,7 @@ def changes(repo, *paths):
     async def work():
         async with compare(Git(str(repo.folder), repo.env), None) as comparison:
             found = {
-                c.path: (c.status, c.old_path, c.binary, c.added, c.removed)
+                c["path"]: (c["status"], c["old_path"], c["binary"], c["added"], c["removed"])
                 for c in await comparison.changes()
             }
             return found, await comparison.patch(*paths)
@@ -51,7 +51,7 @@ def test_every_kind_of_change_shows_and_the_index_is_untouched(repo):
     assert (repo.folder / ".git/index").read_bytes() == index
 
 
-def test_conflicts_and_files_outside_a_sparse_checkout(repo):
+def test_conflicts_and_files_outside_a_sparse_checkout_show(repo):
     repo.git("switch", "-c", "other")
     repo.git("rm", "app.py")
     repo.commit({})
@@ -77,7 +77,7 @@ def test_a_comment_tells_its_line_from_others_that_read_the_same(tmp_path):
     assert (comment.line, comment.outdated) == (7, False)
 
 
-def test_before_the_first_commit(home, repo):
+def test_files_show_before_the_first_commit(home, repo):
     fresh = repo.at(home.root / "fresh")
     fresh.write({"a": "1\n"})
     fresh.git("init")

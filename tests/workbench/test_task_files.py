@@ -102,7 +102,7 @@ def test_a_failure_skips_only_what_depends_on_it(tmp_path):
     tasks = [{"key": key, "prompt": "x", "deps": each} for key, each in deps.items()]
     graph = Graph(name="", folder="", tasks=read(tmp_path, json.dumps({"tasks": tasks}))[1])
     graph.tasks[0].stage = "failed"
-    assert [(t.key, t.reason) for t in graph.skip_doomed()] == [
+    assert [(t.key, t.reason) for t in graph.skip_after_failures()] == [
         (k, "it depends on a, which failed") for k in "bc"
     ]
     assert [task.key for task in graph.ready()] == ["d"]

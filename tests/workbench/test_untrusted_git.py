@@ -46,7 +46,7 @@ def look(repo):
     async def work():
         changed = await uncommitted(git := Git(str(repo.folder), repo.env))
         async with compare(git, None) as comparison:
-            assert {each.path for each in await comparison.changes()} == changed
+            assert {each["path"] for each in await comparison.changes()} == changed
             await comparison.patch()
         return changed
 

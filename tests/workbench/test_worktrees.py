@@ -88,7 +88,7 @@ def test_a_refusal_names_all_that_would_be_lost(repo):
         remove(repo, "outer")
 
 
-def test_a_bare_repository(home, repo):
+def test_a_bare_repositorys_worktrees_overlap_and_are_removed(home, repo):
     repo.git("clone", "--bare", ".", "../bare.git")
     bare = repo.at(home.root / "bare.git")
     assert Git.around(str(bare.folder), repo.env).folder == str(bare.folder)
@@ -103,6 +103,9 @@ def test_a_branch_that_was_not_made_here_stays(repo):
     shutil.rmtree(add(repo, "develop").folder)
     assert not remove(repo, "DEVELOP")
     assert repo.branches() == ["develop", "main"]
+
+
+def test_a_name_that_no_branch_can_have_is_refused(repo):
     for name in ("two words", "--force", "a..b", "", "@", "a/.b", "a.lock"):
         with pytest.raises(UsageError, match="cannot be a branch's name"):
             add(repo, name)
@@ -160,7 +163,7 @@ def test_an_overlap_is_told_unasked_and_once(home, repo, can_watch):
 
 
 @pytest.mark.long
-def test_a_commit_in_the_middle_of_a_look_does_not_tell_an_overlap_again(home, repo):
+def test_a_commit_in_the_middle_of_a_refresh_does_not_tell_an_overlap_again(home, repo):
     git, armed = shutil.which("git"), home.root / "armed"
     (shim := home.root / "bin" / "git").parent.mkdir()
     commit = f"rm {armed} 2>/dev/null && {git} -C {home.root}/project.worktrees/a commit -qam x"

@@ -1,4 +1,7 @@
-"""``zerotui models``. It runs in the calling process, which has the progress bar, the proxy and Ctrl+C."""
+"""These are the commands of ``zerotui models``.
+
+They run in the calling process, which has the progress bar, the proxy and Ctrl+C.
+"""
 
 import getpass
 import json
@@ -7,9 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import trio
@@ -27,6 +29,8 @@ from zerotui.llm import catalog, keys
 from zerotui.llm.choosing import checked_address
 from zerotui.workbench import shelf
 
+StoredName = Annotated[str, typer.Argument(help="A name from `models ls`.")]
+
 app = typer.Typer(help="Download, list, choose and remove models, and keep API keys.", no_args_is_help=True)
 
 
@@ -37,21 +41,19 @@ def _change(paths: Paths, setting: str, value: object) -> None:
 @app.command()
 def ls(as_json: JsonFlag = False) -> None:
     """List the models that are here, and those that can be pulled by name."""
-    listed = shelf.listing(paths := Paths.from_environment(), read_settings(paths))
-    rows = [
-        (
-            e["name"],
-            "in use" if e["in_use"] else e["status"],
-            file_size(e["bytes"] or e["download_bytes"]),
-            e["about"],
+    paths = Paths.from_environment()
+    listed = shelf.listing(paths, read_settings(paths))
+    rows = []
+    for model in listed:
+        status = "in use" if model["in_use"] else model["status"]
+        rows.append(
+            (model["name"], status, file_size(model["bytes"] or model["download_bytes"]), model["about"])
         )
-        for e in listed
-    ]
     print(json.dumps(listed, indent=2) if as_json else table([("NAME", "STATUS", "SIZE", "ABOUT"), *rows]))
 
 
 @contextmanager
-def _progress_bar(name: str) -> Iterator[Any]:
+def _progress_bar(name: str) -> Iterator[Callable[[int, int | None], None]]:
     from rich import progress
     from rich.console import Console
 
@@ -70,9 +72,8 @@ def _download(source: catalog.Source, folder: Path) -> list[Path]:
     for name in source.files:
         try:
             with _progress_bar(name) as report:
-                files.append(
-                    trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
-                )
+                path = trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
+                files.append(path)
         except* KeyboardInterrupt:
             print("Cancelled. Pull it again to resume.", file=sys.stderr)
             raise SystemExit(130) from None
@@ -89,30 +90,28 @@ def _adopt(paths: Paths, model: catalog.Stored) -> str:
     namesakes = [each for each in catalog.stored(paths.models) if each.name == model.name]
     name = model.name if len(namesakes) == 1 else model.place
     if settings.llm_base_url:
-        advice = f"AI mode stays with its endpoint. To switch: {_use_command(name)}"
-    elif settings.llm_model not in ("", "echo", name):
-        advice = f"To use it: {_use_command(name)}"
-    else:
-        _change(paths, "llm_model", name)
-        advice = "AI mode will use it."
-    return advice
+        return f"AI mode stays with its endpoint. To switch: {_use_command(name)}"
+    if settings.llm_model not in ("", "echo", name):
+        return f"To use it: {_use_command(name)}"
+    _change(paths, "llm_model", name)
+    return "AI mode will use it."
 
 
 def _adopt_for_audio(paths: Paths, engine: str, name: str) -> str:
-    """Likewise for a model that listens or speaks."""
-    settings, (engine_setting, model_setting) = read_settings(paths), setup.SETTINGS_OF[engine]
-    wanted = {engine_setting: engine, model_setting: name}
+    """Do as :func:`_adopt` does, for a model that listens or speaks."""
+    settings = read_settings(paths)
+    engine_setting, model_setting = setup.SETTINGS_OF[engine]
     if getattr(settings, engine_setting) == "openai" or getattr(settings, model_setting) not in ("", name):
         return f"To use it: {_use_command(name)}"
-    for key, value in wanted.items():
-        _change(paths, key, value)
+    _change(paths, engine_setting, engine)
+    _change(paths, model_setting, name)
     return f"It is now the {model_setting}."
 
 
-def _tell_if_missing(require: Callable[[], None]) -> None:
-    """The pull has worked all the same."""
+def _warn_if_missing(require: Callable[..., None], name: str) -> None:
+    """Say what must be installed before a model can run. The pull has worked all the same."""
     try:
-        require()
+        require(name)
     except ZerotuiError as error:
         print(error, file=sys.stderr)
 
@@ -129,25 +128,25 @@ def pull(
     paths.create()
     model = model or next(iter(catalog.known()))
     # A known name is never a file of that name, which any folder could hold.
-    if model.lower() not in catalog.known() and os.path.isfile(path := Path(model).expanduser()):
-        files, engine = [catalog.link(paths.models, path)], ""
+    if model.lower() not in catalog.known() and os.path.isfile(Path(model).expanduser()):
+        files = [catalog.link(paths.models, Path(model).expanduser())]
+        engine = ""
     else:
         source = catalog.source_of(model)
-        files, engine = _download(source, paths.models), source.engine
+        files = _download(source, paths.models)
+        engine = source.engine
     stored = next(each for each in catalog.stored(paths.models) if each.path == files[0])
     if files[0].suffix.lower() == ".gguf":
         print(_adopt(paths, stored), file=sys.stderr)
-        _tell_if_missing(partial(extras.require, "llm"))
+        _warn_if_missing(extras.require, "llm")
     elif engine in setup.SETTINGS_OF:
         print(_adopt_for_audio(paths, engine, stored.name), file=sys.stderr)
-        _tell_if_missing(partial(setup.require_engine, engine))
+        _warn_if_missing(setup.require_engine, engine)
     print(json.dumps({"name": stored.name, "path": str(files[0])}, indent=2) if as_json else files[0])
 
 
 @app.command()
-def rm(
-    name: Annotated[str, typer.Argument(help="A name from `models ls`.")], as_json: JsonFlag = False
-) -> None:
+def rm(name: StoredName, as_json: JsonFlag = False) -> None:
     """Delete a download, whole or partial. An adopted file is only forgotten."""
     removed = shelf.remove(Paths.from_environment().models, name)
     if as_json:
@@ -155,11 +154,10 @@ def rm(
 
 
 @app.command()
-def use(
-    name: Annotated[str, typer.Argument(help="A name from `models ls`.")], as_json: JsonFlag = False
-) -> None:
+def use(name: StoredName, as_json: JsonFlag = False) -> None:
     """Make a model the one that does its job, in place of another or of an endpoint."""
-    before = read_settings(paths := Paths.from_environment())
+    paths = Paths.from_environment()
+    before = read_settings(paths)
     changes = shelf.settings_for(paths, before, name)
     lines = []
     for setting, value in changes.items():

@@ -1,1 +1,1 @@
-"""What a person needs around several agents at once. Each package has its own verbs."""
+"""These features help a person to work with several agents at once."""

@@ -1,23 +1,23 @@
-"""The worker that reads notes and draws diagrams, since a large one takes seconds."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Pictures are drawn in a worker, since a large one takes seconds."""
 
 import trio
 
 from zerotui.core.errors import TimedOutError
+from zerotui.core.operations import Operation, Request, Result
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
 
 _IDLE_SECONDS = 300
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 class Drawings:
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._worker = Worker("notes", "zerotui.workbench.drawing_worker", supervisor, lambda: _IDLE_SECONDS)
+    """This is a worker whose every drawing has a deadline."""
 
-    async def draw(self, request: Mapping[str, Any]) -> Any:
-        with trio.move_on_after(_PATIENCE_SECONDS):
-            return await self._worker.call(request)
-        raise TimedOutError(f"Drawing took more than {_PATIENCE_SECONDS} s. Split the file up.")
+    def __init__(self, name: str, module: str, supervisor: Supervisor) -> None:
+        self._worker = Worker(name, module, supervisor, lambda: _IDLE_SECONDS)
+
+    async def draw(self, operation: Operation[Request, None, Result], request: Request) -> Result:
+        with trio.move_on_after(_TIMEOUT_SECONDS):
+            return await self._worker.run(operation, request)
+        raise TimedOutError(f"Drawing took more than {_TIMEOUT_SECONDS} s. Split the file up.")

@@ -1,22 +1,8 @@
-"""The other end of ``drawing.py``."""
-
-from collections.abc import Generator
-from typing import Any
+"""This worker draws graphs."""
 
 from zerotui.core.working import serve
-from zerotui.workbench import mermaid
-from zerotui.workbench.notes.blocks import blocks_of
-
-
-def _handle(request: dict[str, Any]) -> Generator[None, None, object]:
-    if "graph" in request:
-        return mermaid.draw_graph(request["graph"])
-    blocks = []
-    for block in blocks_of(request["text"], request["name"], request["width"]):
-        blocks.append(vars(block))
-        yield None
-    return blocks
-
+from zerotui.workbench.drawing_operations import DRAW_GRAPH
+from zerotui.workbench.mermaid import draw_graph
 
 if __name__ == "__main__":
-    serve(_handle)
+    serve(DRAW_GRAPH.answered_by(draw_graph))

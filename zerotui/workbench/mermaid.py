@@ -1,4 +1,4 @@
-"""Drawing Mermaid diagrams, and task graphs as such, with termaid. Only the drawing worker loads this."""
+"""These functions draw Mermaid diagrams and graphs with termaid. Only workers load them."""
 
 import re
 import signal
@@ -6,19 +6,19 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
 
 import termaid
 from rich.cells import cell_len
 
 from zerotui.core.text import one_line
+from zerotui.workbench.drawing_schema import GraphPicture
 
 _SECONDS = 3
 _LABEL_CELLS = 18  # termaid wraps a longer one
 
 
 @contextmanager
-def _in_time() -> Iterator[None]:
+def _time_limit() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
@@ -36,12 +36,12 @@ def _in_time() -> Iterator[None]:
 
 @lru_cache(maxsize=64)
 def draw(source: str, width: int) -> tuple[list[str], str]:
-    """The lines, or else why there are none. It is drawn more tightly if it would not fit."""
+    """Return the lines, or else why there are none. It is drawn more tightly if it would not fit."""
     lines: list[str] = []
     if problem := termaid.type_problem(source):
         return [], one_line(problem)
     try:
-        with _in_time():
+        with _time_limit():
             for spacing in (3, 1):
                 lines = termaid.render(source, padding_x=spacing + 1, gap=spacing + 1).rstrip().split("\n")
                 if max(map(cell_len, lines)) <= width:
@@ -53,19 +53,21 @@ def draw(source: str, width: int) -> tuple[list[str], str]:
     return (lines, "") if any(lines) else ([], "termaid found nothing to draw.")
 
 
-def draw_graph(deps: Mapping[str, Sequence[str]]) -> dict[str, Any] | None:
-    """With empty boxes, so that no key can be mistaken for Mermaid. ``labels`` says where each one goes."""
+def draw_graph(deps: Mapping[str, Sequence[str]]) -> GraphPicture | None:
+    """Draw a graph with empty boxes, so that no key can be mistaken for Mermaid."""
     numbers = {key: number for number, key in enumerate(deps)}
     widths = [max(min(cell_len(key) + 2, _LABEL_CELLS), 3) for key in deps]
     nodes = [f"n{number}[T{number:02}{'x' * (width - 3)}]" for number, width in enumerate(widths)]
     edges = [f"n{numbers[dep]} --> n{numbers[key]}" for key in deps for dep in deps[key]]
     try:
-        with _in_time():
+        with _time_limit():
             drawn = termaid.render("\n".join(["graph LR", *nodes, *edges]), padding_x=2, gap=2)
     except TimeoutError:
         return None
-    lines, keys, labels = drawn.rstrip().split("\n"), list(deps), {}
+    lines = drawn.rstrip().split("\n")
+    keys = list(deps)
+    labels = {}
     for row, line in enumerate(lines):
         for found in re.finditer(r"T(\d\d)x*", line):
-            labels[keys[int(found[1])]] = (row, found.start(), len(found[0]))
+            labels[keys[int(found[1])]] = [row, found.start(), len(found[0])]
     return {"lines": [re.sub(r"\w", " ", line) for line in lines], "labels": labels}

@@ -1,81 +1,91 @@
-"""Giving a text to a pane, on this host or another."""
+"""A recipient is a pane, on this host or another, to which a feature gives a text."""
 
 from dataclasses import dataclass
 
 from zerotui.agents.messages import Message
-from zerotui.agents.switchboard import Options, failure_of
+from zerotui.agents.post import Post
+from zerotui.agents.roster import Roster
+from zerotui.agents.switchboard import Options, Switchboard, failure_of
 from zerotui.agents.watch import Watch
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 from zerotui.remote.peer import Peer
+from zerotui.remote.service import Hosts
+from zerotui.workbench.recipient_schema import SentText
 
 
 @dataclass(frozen=True)
-class _Near:
-    office: Office
+class _LocalRecipient:
+    switchboard: Switchboard
+    post: Post
     caller: Caller
-    watch: Watch
+    monitor: Watch
     name: str
     is_agent: bool
 
-    async def tell(self, text: str) -> dict[str, str]:
-        message = await self.office.switchboard.send(self.caller, self.watch, text, Options(plain=True))
+    async def tell(self, text: str) -> SentText:
+        message = await self.switchboard.send(self.caller, self.monitor, text, Options(plain=True))
         return await self._outcome(message, "delivered")
 
-    async def _outcome(self, message: Message | None, done: str) -> dict[str, str]:
+    async def _outcome(self, message: Message | None, done: str) -> SentText:
         if message is None:
-            return {"id": self.watch.pane.id, "name": self.name, "status": done}
-        await self.office.post.follow(self.watch, message, to_the_end=False)
+            return {"id": self.monitor.pane.id, "name": self.name, "status": done}
+        await self.post.follow(self.monitor, message, to_the_end=False)
         if failure := failure_of(message.name, message.pane, message.status, message.reason):
             raise failure
         status = done if message.status == "delivered" else message.status
         return {"id": message.pane, "name": message.name, "status": status, "reason": message.reason}
 
-    async def paste(self, text: str) -> dict[str, str]:
-        pane = self.watch.pane
+    async def paste(self, text: str) -> SentText:
+        pane = self.monitor.pane
         if "\n" in text and not pane.emulator.input_modes.bracketed_paste:
             raise RefusedError(
                 f"{pane.name!r} would run each line as it came. Use `zerotui send` if you want that."
             )
-        if self.watch.shell and pane.typed.ends_with_escape:
+        if self.monitor.shell and pane.typed.ends_with_escape:
             raise RefusedError(
                 f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
             )
         options = Options(submit=False, as_paste=True)
-        return await self._outcome(
-            await self.office.switchboard.send(self.caller, self.watch, text, options), "pasted"
-        )
+        message = await self.switchboard.send(self.caller, self.monitor, text, options)
+        return await self._outcome(message, "pasted")
 
 
 @dataclass(frozen=True)
-class _Far:
-    office: Office
+class _RemoteRecipient:
+    hosts: Hosts
     caller: Caller
     peer: Peer
     id: str  # as that host spells it
     name: str
     is_agent: bool
 
-    async def tell(self, text: str) -> dict[str, str]:
-        sent = await self.office.hosts.tell(self.caller, self.peer, self.id, text, plain=True)
-        return {
-            "id": sent["id"],
-            "name": self.name,
-            "status": sent["status"],
-            "reason": sent.get("reason", ""),
-        }
+    async def tell(self, text: str) -> SentText:
+        sent = await self.hosts.tell(self.caller, self.peer, self.id, text, plain=True)
+        return SentText(id=sent["id"], name=self.name, status=sent["status"], reason=sent.get("reason", ""))
 
-    async def paste(self, text: str) -> dict[str, str]:
-        await self.office.hosts.run(self.caller, self.peer, "note-paste", target=self.id, text=text)
+    async def paste(self, text: str) -> SentText:
+        await self.hosts.run(self.caller, self.peer, "note-paste", target=self.id, text=text)
         return {"id": f"{self.peer.name}:{self.id}", "name": self.name, "status": "pasted"}
 
 
-async def find_recipient(office: Office, caller: Caller, target: str) -> _Near | _Far:
-    if not caller.origin and (found := office.hosts.split(target)):
-        peer, pane = found[0], found[0].pane(found[1])
-        name = f"{peer.name}:{pane['name']}"
-        return _Far(office, caller, peer, pane["id"].partition(":")[2], name, bool(pane["agent"]))
-    watch = await office.roster.find(target, caller)
-    watch.pane.check_alive()
-    return _Near(office, caller, watch, watch.pane.name, bool(watch.agent or watch.pane.record.last_agent))
+@dataclass(frozen=True)
+class Recipients:
+    """This service finds the pane, here or on another host, that a feature's text is for."""
+
+    roster: Roster
+    switchboard: Switchboard
+    post: Post
+    hosts: Hosts
+
+    async def find(self, caller: Caller, target: str) -> _LocalRecipient | _RemoteRecipient:
+        if not caller.origin and (found := self.hosts.split(target)):
+            peer, target_there = found
+            pane = peer.pane(target_there)
+            id_there = pane["id"].partition(":")[2]
+            name = f"{peer.name}:{pane['name']}"
+            return _RemoteRecipient(self.hosts, caller, peer, id_there, name, bool(pane["agent"]))
+        monitor = await self.roster.find(target, caller)
+        monitor.pane.check_alive()
+        is_agent = bool(monitor.agent or monitor.pane.record.last_agent)
+        return _LocalRecipient(self.switchboard, self.post, caller, monitor, monitor.pane.name, is_agent)

@@ -1,4 +1,4 @@
-"""The workbench's services, and their tasks."""
+"""This module builds the services of worktrees, review, task graphs, automations, costs and notes."""
 
 from collections.abc import Mapping
 
@@ -8,15 +8,17 @@ from zerotui.assistant.secretary import Secretary
 from zerotui.core.store import Store
 from zerotui.workbench.costs.budget import Budget
 from zerotui.workbench.costs.meter import Meter
-from zerotui.workbench.drawing import Drawings
 from zerotui.workbench.graphs.runner import Runner
 from zerotui.workbench.notes.following import Following
+from zerotui.workbench.recipients import Recipients
 from zerotui.workbench.repos.comments import Comment, Comments
 from zerotui.workbench.repos.survey import Survey
 from zerotui.workbench.schedules.timer import Timer
 
 
 class Workbench:
+    """This holds those features' services, and starts and stops their background tasks."""
+
     def __init__(
         self,
         office: Office,
@@ -25,19 +27,19 @@ class Workbench:
         store: Store,
         environment: Mapping[str, str],
     ) -> None:
-        meter = Meter(office, store, environment)
-        self.budget = Budget(office, meter, store)
+        meter = Meter(office.mux, office.supervisor, store, environment)
+        self.budget = Budget(office.config, office.bus, meter, store)
         self._supervisor = office.supervisor
         self._survey = Survey(office.mux, office.bus, environment)
         self._runner = Runner(office, launcher, store, environment)
         self._timer = Timer(office, secretary, store, environment)
-        self.services = (
-            *(meter, self.budget, self._runner, self._timer),
-            *(Comments(store, Comment), Drawings(office.supervisor), Following(office)),
-        )
+        recipients = Recipients(office.roster, office.switchboard, office.post, office.hosts)
+        comments = Comments(store, Comment)
+        notes = Following(office.mux, office.viewers, office.supervisor, office.bus)
+        self.services = meter, self.budget, self._runner, self._timer, recipients, comments, notes
 
     async def catch_up(self) -> None:
-        """Once the panes are back, and again after the database has failed."""
+        """Resume the task graphs, once the panes are back and again after the database has failed."""
         await self._runner.resume()
 
     def start(self) -> None:
@@ -46,6 +48,6 @@ class Workbench:
         self._timing = self._supervisor.start("automations", self._timer.run)
 
     async def stop(self) -> None:
-        """Before the panes go, which would count as their tasks' failure."""
+        """Stop before the panes go, which would count as their tasks' failure."""
         await self._timing.stop()
         await self._runner.halt()

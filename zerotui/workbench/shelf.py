@@ -1,10 +1,8 @@
-"""The models that are here or can be pulled, and which are in use. These functions block."""
+"""These functions list, choose and remove the stored models. They block."""
 
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from zerotui.audio import setup
 from zerotui.core import extras
@@ -13,19 +11,21 @@ from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
 from zerotui.core.text import suggestion
 from zerotui.llm import catalog
+from zerotui.workbench.shelf_schema import ModelRow, ModelStatus
 
 _LLM = "llama.cpp"
 _JOBS = {"llm_model": "thinks", "voice_model": "listens", "speech_model": "speaks", "music_model": "music"}
 
 
 def _engine_of(file: catalog.Stored) -> str:
-    """Empty where its name does not tell."""
+    """Return the engine that runs a file, or nothing where its name does not tell."""
     if source := catalog.known().get(file.name):
         return source.engine
     if file.place.lower().endswith(".gguf"):
         return _LLM
     with suppress(UsageError):
-        return "piper" * (catalog.source_of(file.place).engine == "piper")
+        if catalog.source_of(file.place).engine == "piper":
+            return "piper"
     return ""
 
 
@@ -45,44 +45,44 @@ def _in_use(paths: Paths, settings: Settings) -> set[Path]:
     return found
 
 
-def _entries(paths: Paths, settings: Settings) -> Iterator[dict[str, Any]]:
-    stored, used = catalog.stored(paths.models), _in_use(paths, settings)
+def _row(name: str, files: list[catalog.Stored], source: catalog.Source, used: set[Path]) -> ModelRow:
+    sizes = {}
+    for each in files:
+        with suppress(OSError):  # a link whose file has gone, or a pull that has just ended
+            sizes[each.path] = each.path.stat().st_size
+    status: ModelStatus = "missing" if files else "available"
+    if sizes:
+        status = "ready" if sum(not each.is_partial for each in files) >= len(source.files) else "partial"
+    return {
+        "name": name,
+        "status": status,
+        "bytes": sum(sizes.values()) if sizes else None,
+        "download_bytes": source.megabytes * 10**6 or None,
+        "path": str(max(sizes, key=sizes.__getitem__, default=files[0].path)) if files else None,
+        "source": name if name in catalog.known() else files[0].place,
+        "engine": source.engine,
+        "job": _job_of(source.engine),
+        "in_use": status == "ready" and any(path.resolve() in used for path in sizes),
+        "about": source.about,
+    }
 
-    def entry(name: str, files: list[catalog.Stored], source: catalog.Source) -> dict[str, Any]:
-        sizes = {}
-        for each in files:
-            with suppress(OSError):  # a link whose file has gone, or a pull that has just ended
-                sizes[each.path] = each.path.stat().st_size
-        is_whole = sum(not each.is_partial for each in files) >= len(source.files)
-        status = "available" if not files else "missing" if not sizes else "ready" if is_whole else "partial"
-        return {
-            "name": name,
-            "status": status,
-            "bytes": sum(sizes.values()) if sizes else None,
-            "download_bytes": source.megabytes * 10**6 or None,
-            "path": str(max(sizes, key=sizes.__getitem__, default=files[0].path)) if files else None,
-            "source": name if name in catalog.known() else files[0].place,
-            "engine": source.engine,
-            "job": _job_of(source.engine),
-            "in_use": status == "ready" and any(path.resolve() in used for path in sizes),
-            "about": source.about,
-        }
 
+def listing(paths: Paths, settings: Settings) -> list[ModelRow]:
+    stored = catalog.stored(paths.models)
+    used = _in_use(paths, settings)
+    rows = []
     for each in stored:
         if each.name not in catalog.known():
             about = str(each.path.readlink()) if each.path.is_symlink() else each.place
-            yield entry(each.name, [each], catalog.Source("", [each.name], about, _engine_of(each)))
+            source = catalog.Source("", [each.name], about, _engine_of(each))
+            rows.append(_row(each.name, [each], source, used))
     for name, source in catalog.known().items():
-        yield entry(name, [each for each in stored if each.name == name], source)
-
-
-def listing(paths: Paths, settings: Settings) -> list[dict[str, Any]]:
-    """Each one's ``source`` names it and no other."""
-    return list(_entries(paths, settings))
+        rows.append(_row(name, [each for each in stored if each.name == name], source, used))
+    return rows
 
 
 def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
-    """The changes that put a model to use."""
+    """Return the changes of settings that put a model to use."""
     places = {
         each.name if each.name in catalog.known() else each.place
         for each in catalog.named(paths.models, name)
@@ -108,10 +108,13 @@ def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
 
 
 def lack(paths: Paths, name: str) -> str:
-    """What must be installed before a stored model can run, if anything."""
+    """Say what must be installed before a stored model can run, if anything."""
     try:
         engine = _engine_of(catalog.named(paths.models, name)[0])
-        extras.require("llm") if engine == _LLM else setup.require_engine(engine)
+        if engine == _LLM:
+            extras.require("llm")
+        else:
+            setup.require_engine(engine)
     except ZerotuiError as error:
         return str(error)
     return ""

@@ -1,7 +1,7 @@
-"""What the UI's list of models calls. `zerotui models` does the same in its own process."""
+"""These verbs serve the UI's list of models. `zerotui models` does the same in its own process."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -14,40 +14,42 @@ from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.workbench import shelf
+from zerotui.workbench import shelf_schema as schema
 
 Name = Annotated[str, Arg("As `zerotui models` takes it.")]
 
 
-@verb("models-ls", Risk.READS, PEOPLE, section=None, recorded=False)
-async def ls(mux: Mux, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_MODELS, Risk.READS, PEOPLE, section=None, recorded=False)
+async def ls(mux: Mux, /) -> list[schema.ModelRow]:
     """List the models that are here, and those that can be pulled by name."""
     return await trio.to_thread.run_sync(shelf.listing, mux.paths, mux.config.settings)
 
 
-@verb("models-pull", Risk.RUNS, PEOPLE, section=None)
+@verb(schema.PULL_MODEL, Risk.RUNS, PEOPLE, section=None)
 async def pull(
     mux: Mux, viewers: Viewers, launcher: Launcher, limits: Limits, caller: Caller, /, name: Name
-) -> Any:
+) -> object:
     """Run `zerotui models pull` in a new pane, which has its progress bar and takes Ctrl+C."""
     command = [str(mux.paths.launcher), "models", "pull", "--", name]
     return await new.function(mux, viewers, launcher, limits, caller, command, name="pull", focus=True)
 
 
-@verb("models-use", Risk.WRITES, PEOPLE, section=None)
+@verb(schema.USE_MODEL, Risk.WRITES, PEOPLE, section=None)
 async def use(
     mux: Mux, /, name: Name, dry_run: Annotated[bool, Opt("Only say what would change.")] = False
-) -> dict[str, Any]:
+) -> schema.ModelSwitch:
     """Make a model the one that does its job."""
     await mux.config.reload()
     before = mux.config.settings
     changes = await trio.to_thread.run_sync(shelf.settings_for, mux.paths, before, name)
-    for setting, value in () if dry_run else changes.items():
-        await mux.config.change(setting, json.dumps(value, ensure_ascii=False))
+    if not dry_run:
+        for setting, value in changes.items():
+            await mux.config.change(setting, json.dumps(value, ensure_ascii=False))
     lack = await trio.to_thread.run_sync(shelf.lack, mux.paths, name)
     return {"before": {setting: getattr(before, setting) for setting in changes}, "lack": lack}
 
 
-@verb("models-rm", Risk.WRITES, PEOPLE, section=None)
+@verb(schema.REMOVE_MODEL, Risk.WRITES, PEOPLE, section=None)
 async def rm(mux: Mux, /, name: Name) -> None:
     """Delete a download, or forget an adopted file."""
     try:

@@ -1,1 +1,1 @@
-"""What the agent CLIs and the assistant have used, and what that costs."""
+"""This feature adds up what the agent CLIs and the assistant have used, and what that costs."""

@@ -1,8 +1,8 @@
-"""The context of each agent in a pane. Nothing is read until somebody asks."""
+"""These functions measure the context of each agent in a pane. Nothing is read until somebody asks."""
 
 import glob
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import trio
 
@@ -11,19 +11,9 @@ from zerotui.agents.agent import Agent
 from zerotui.agents.profile import Transcript, expand
 from zerotui.agents.watch import Watch
 from zerotui.workbench.costs import fullness
+from zerotui.workbench.costs.schema import ContextRow
 
 _GEMINI_ID = 8  # its file's name has only the start of the id
-
-
-@dataclass(frozen=True)
-class Context:
-    id: str
-    name: str
-    agent: str
-    tokens: int | None = None
-    window: int | None = None
-    percent: int | None = None
-    note: str = ""  # why a number is missing
 
 
 def _files(transcript: Transcript, agent: Agent, session: str) -> Iterator[str]:
@@ -38,9 +28,10 @@ def _files(transcript: Transcript, agent: Agent, session: str) -> Iterator[str]:
 
 
 def _measure(agent: Agent, session: str) -> tuple[int | None, int | None, str]:
-    """This blocks."""
+    """Return the tokens, the window, and why one is missing. This blocks."""
     window = fullness.window_from(agent.hooks.window)
-    if (transcript := agent.profile.transcript) is None:
+    transcript = agent.profile.transcript
+    if transcript is None:
         return None, window, "its profile names no transcript"
     files = _files(transcript, agent, session) if session.isprintable() and session else ()
     found = next(filter(None, (fullness.read(transcript.format, path, session) for path in files)), None)
@@ -52,13 +43,32 @@ def _measure(agent: Agent, session: str) -> tuple[int | None, int | None, str]:
     return found.tokens, window, "" if window else "it has stated no window"
 
 
-async def of(watches: Iterable[Watch]) -> list[Context]:
-    found = []
-    for watch in list(watches):
-        pane, talk = watch.pane, watch.pane.record.conversation
-        if (agent := watch.agent) and pane.alive:
-            session = agent.hooks.session or (talk.session if talk else "")
+async def rows(monitors: Iterable[Watch]) -> list[ContextRow]:
+    found: list[ContextRow] = []
+    for monitor in list(monitors):
+        pane = monitor.pane
+        if (agent := monitor.agent) and pane.alive:
+            conversation = pane.record.conversation
+            session = agent.hooks.session or (conversation.session if conversation else "")
             tokens, window, note = await trio.to_thread.run_sync(_measure, agent, session)
-            percent = min(round(100 * tokens / window), 100) if tokens and window else None
-            found.append(Context(pane.id, pane.name, agent.kind, tokens, window, percent, note))
+            row: ContextRow = {
+                "id": pane.id,
+                "name": pane.name,
+                "agent": agent.kind,
+                "tokens": tokens,
+                "window": window,
+                "percent": min(round(100 * tokens / window), 100) if tokens and window else None,
+                "note": note,
+            }
+            found.append(row)
     return found
+
+
+class _Share(NamedTuple):
+    id: str
+    percent: int | None
+
+
+async def of(monitors: Iterable[Watch]) -> list[_Share]:
+    """Return only each pane's id and percentage."""
+    return [_Share(row["id"], row["percent"]) for row in await rows(monitors)]

@@ -1,4 +1,4 @@
-"""What one entry of each CLI's records says of a reply's tokens. Runs in the worker."""
+"""These functions read a reply's tokens from one entry of each CLI's records."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -6,16 +6,21 @@ from typing import Any, NamedTuple
 
 from zerotui.core.text import whole
 
-Entry = Mapping[str, Any]
+Entry = Mapping[str, Any]  # as a CLI wrote it, so any value may be missing or of any type
 Context = dict[str, Any]  # what earlier entries of the file have said. It is stored with the offset
 
-_MAX_TOKENS, _MAX_TEXT, _LAST_MOMENT = 10**12, 1000, 2e11
+_MAX_TOKENS = 10**12
+_MAX_TEXT = 1000
+_LAST_MOMENT = 2e11
 # A format is its CLI's own business, and one odd entry must not cost the rest.
 ODD = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Reply(NamedTuple):
-    """As the table ``usage`` has it. ``input`` leaves out what was read from or written to a cache."""
+    """A reply's usage is a row of the table ``usage``.
+
+    ``input`` leaves out what was read from or written to a cache.
+    """
 
     id: str
     time: float
@@ -30,15 +35,14 @@ class Reply(NamedTuple):
 
 
 def _reply(name: object, when: object, model: object, folder: object, *tokens: int) -> Reply | None:
-    """None for a message that cost nothing, such as an error that the CLI made up."""
+    """Build a reply, unless the message cost nothing, as an error that the CLI made up does."""
     moment = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
     if not (name and any(tokens) and isinstance(moment, float | int) and 0 <= moment < _LAST_MOMENT):
         return None
     name, model, folder = (whole(str(each or "")[:_MAX_TEXT]) for each in (name, model, folder))
     fresh, cached, written, for_an_hour, output = (max(number, 0) for number in tokens)
-    return Reply(
-        name, moment, model or "unknown", folder, fresh, cached, written, min(for_an_hour, written), output
-    )
+    for_an_hour = min(for_an_hour, written)
+    return Reply(name, moment, model or "unknown", folder, fresh, cached, written, for_an_hour, output)
 
 
 def _counts(usage: Entry | None, *names: str) -> list[int]:
@@ -46,15 +50,14 @@ def _counts(usage: Entry | None, *names: str) -> list[int]:
 
 
 def claude(entry: Entry, context: Context) -> Reply | None:
-    """Each block of a reply is an entry with the same id."""
+    """Read an entry of Claude Code's. Each block of a reply is an entry with the same id."""
     if entry["type"] != "assistant":
         return None
     message = entry["message"]
     usage = message["usage"]
     tokens = _counts(usage, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    tokens += _counts(usage.get("cache_creation"), "ephemeral_1h_input_tokens") + _counts(
-        usage, "output_tokens"
-    )
+    tokens += _counts(usage.get("cache_creation"), "ephemeral_1h_input_tokens")
+    tokens += _counts(usage, "output_tokens")
     return _reply(message.get("id"), entry["timestamp"], message.get("model"), entry.get("cwd"), *tokens)
 
 
@@ -75,19 +78,20 @@ def codex(entry: Entry, context: Context) -> Reply | None:
     else:
         return None
     names = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
-    whole, cached, written, output = _counts(usage, *names)
-    tokens = whole - cached - written, cached, written, 0, output
-    return _reply(
-        name, entry["timestamp"], payload.get("model") or context.get("model"), context.get("cwd"), *tokens
-    )
+    all_input, cached, written, output = _counts(usage, *names)
+    tokens = all_input - cached - written, cached, written, 0, output
+    model = payload.get("model") or context.get("model")
+    return _reply(name, entry["timestamp"], model, context.get("cwd"), *tokens)
 
 
 def gemini(entry: Entry, context: Context) -> Reply | None:
-    """A message is written again on each update. One that was rewound has been paid for all the same."""
-    whole, cached, output, thoughts, tool = _counts(
-        entry["tokens"], "input", "cached", "output", "thoughts", "tool"
-    )
-    tokens = whole - cached + tool, cached, 0, 0, output + thoughts
+    """Read an entry of Gemini CLI's.
+
+    A message is written again on each update. One that was rewound has been paid for all the same.
+    """
+    names = ("input", "cached", "output", "thoughts", "tool")
+    all_input, cached, output, thoughts, tool = _counts(entry["tokens"], *names)
+    tokens = all_input - cached + tool, cached, 0, 0, output + thoughts
     return _reply(entry["id"], entry["timestamp"], entry.get("model"), context.get("cwd"), *tokens)
 
 

@@ -1,4 +1,4 @@
-"""How much of its context one session has filled, from the end of its record. These functions block."""
+"""These functions read how much context a session has filled, from the end of its record. They block."""
 
 import json
 import os
@@ -11,14 +11,18 @@ import apsw
 from zerotui.workbench.costs import formats
 from zerotui.workbench.costs.formats import ODD, Entry, Reply
 
-_BLOCK_BYTES, _TAIL_BYTES = 256 << 10, 16 << 20
+_BLOCK_BYTES = 256 << 10
+_TAIL_BYTES = 16 << 20
 _LAST_ROWS = 50
 _MAX_WINDOW = 10**10
 
 
 @dataclass(frozen=True)
 class Fullness:
-    """With no tokens, the history has been cut since the last reply, whose count no longer holds."""
+    """This is how many tokens a session's context holds, and can hold.
+
+    With no tokens, the history has been cut since the last reply, whose count no longer holds.
+    """
 
     tokens: int | None = None
     window: int | None = None  # only as the CLI states it
@@ -29,7 +33,7 @@ def window_from(stated: object) -> int | None:
 
 
 def _after(reply: Reply | None, window: object = None) -> Fullness | None:
-    """A request holds all of the conversation, and the next will hold its reply too."""
+    """Count the context after a reply: its request held the whole conversation, and the reply adds to it."""
     if reply is None:
         return None
     return Fullness(reply.input + reply.cached + reply.cache_write + reply.output, window_from(window))
@@ -63,14 +67,17 @@ _LINES: dict[str, tuple[tuple[bytes, ...], Callable[[Entry], Fullness | None]]] 
 
 def _backwards(path: str) -> Iterator[bytes]:
     with open(path, "rb") as file:
-        end, rest = file.seek(0, os.SEEK_END), b""
+        end = file.seek(0, os.SEEK_END)
+        rest = b""
         limit = max(end - _TAIL_BYTES, 0)
         while end > limit:
-            file.seek(start := max(end - _BLOCK_BYTES, limit))
+            start = file.seek(max(end - _BLOCK_BYTES, limit))
             first, *lines = file.read(end - start).split(b"\n")
             if lines:
-                lines[-1], rest = lines[-1] + rest, b""
-            end, rest = start, first + rest
+                lines[-1] += rest
+                rest = b""
+            rest = first + rest
+            end = start
             yield from reversed(lines)
         yield rest
 
@@ -98,7 +105,7 @@ def _in_database(path: str, session: str) -> Fullness | None:
 
 
 def read(kind: str, path: str, session: str) -> Fullness | None:
-    """None if the file tells nothing of it."""
+    """Return how full a session is, or None if the file tells nothing of it."""
     with suppress(OSError, ValueError, apsw.Error):
         if os.path.isfile(path):  # a hook names it, and a pipe would never open
             return _in_database(path, session) if kind == "opencode" else _in_lines(kind, path)

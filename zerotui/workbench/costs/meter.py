@@ -1,4 +1,4 @@
-"""Bringing the table of replies up to date with the CLIs' records."""
+"""This module brings the table of replies up to date with the CLIs' records."""
 
 import json
 import os
@@ -10,12 +10,14 @@ from typing import Any
 import apsw
 import trio
 
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.store import Store
+from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
 from zerotui.core.workers import Worker
+from zerotui.mux.service import Mux
 from zerotui.workbench.costs import sources
+from zerotui.workbench.costs.operations import READ_USAGE, FileOutcome, ReadPosition, ReadRequest
 from zerotui.workbench.costs.sources import Pattern, Source
 
 _FILES_AT_ONCE = 500
@@ -34,35 +36,42 @@ _ADD = """
 
 @dataclass
 class Reading:
+    """A reading says how much was read, and what could not be."""
+
     bytes: int = 0
     problems: list[str] = field(default_factory=list)
 
 
 class Meter:
-    def __init__(self, office: Office, store: Store, environment: Mapping[str, str]) -> None:
-        self._office = office
+    """This service has the worker read new usage records, and stores their replies."""
+
+    def __init__(
+        self, mux: Mux, supervisor: Supervisor, store: Store, environment: Mapping[str, str]
+    ) -> None:
+        self._mux = mux
         self._store = store
         self._environment = environment
-        self._worker = Worker(
-            "cost", "zerotui.workbench.costs.worker", office.supervisor, lambda: _IDLE_SECONDS
-        )
-        self._turn = trio.Lock()
+        self._worker = Worker("cost", "zerotui.workbench.costs.worker", supervisor, lambda: _IDLE_SECONDS)
+        self._lock = trio.Lock()
 
     async def read(self, caller: Caller | None, tell: Callable[[str], None] = lambda line: None) -> Reading:
-        """What has been read stays read if this is cancelled."""
-        async with self._turn:
+        """Read all that is new. What has been read stays read if this is cancelled."""
+        async with self._lock:
             found = await trio.to_thread.run_sync(sources.find, await self._patterns(caller))
-            due, reading = await self._store.transact(partial(_changed, found)), Reading()
+            due = await self._store.transact(partial(_changed, found))
+            reading = Reading()
             total = sum(max(source.size - place.get("offset", 0), 0) for source, place in due)
             if total > _TELL_FROM_BYTES:
                 tell(f"Reading {total >> 20:,} MB of new records…")
             while due:
                 files = [(source.kind, source.path, place) for source, place in due[:_FILES_AT_ONCE]]
-                piece = await self._worker.call({"files": files})
-                read = [(source, outcome) for (source, _), outcome in zip(due, piece["files"], strict=False)]
-                await self._store.transact(partial(_keep, piece["replies"], read))
-                due[: len(read)] = [(source, each["place"]) for source, each in read if not each["is_over"]]
-                reading.bytes += piece["bytes"]
+                batch = await self._worker.run(READ_USAGE, ReadRequest(files=files))
+                read = [(source, outcome) for (source, _), outcome in zip(due, batch["files"], strict=False)]
+                await self._store.transact(partial(_save, batch["replies"], read))
+                due[: len(read)] = [
+                    (source, each["position"]) for source, each in read if not each["is_over"]
+                ]
+                reading.bytes += batch["bytes"]
                 reading.problems += [
                     one_line(f"Cannot read {source.path}: {each['problem']}.")
                     for source, each in read
@@ -71,22 +80,20 @@ class Meter:
             return reading
 
     async def _patterns(self, caller: Caller | None) -> set[Pattern]:
-        """A variable that moves the records may be set for the server, the caller, a CLI or one pane."""
-        office, own = self._office, caller.environment if caller else self._environment
-        panes = office.mux.tree.panes.values()
+        """Return where records may be.
+
+        A variable that moves the records may be set for the server, the caller, a CLI or one pane.
+        """
+        own = caller.environment if caller else self._environment
+        conversations = filter(None, (pane.record.conversation for pane in self._mux.tree.panes.values()))
         settings = [
             (self._environment, "/"),
             (own, caller.folder if caller else "/"),
-            *(({**own, **each.env}, "/") for each in office.config.settings.cli.values()),
-            *(
-                ({**own, **talk.variables}, talk.folder)
-                for pane in panes
-                if (talk := pane.record.conversation)
-            ),
+            *(({**own, **each.env}, "/") for each in self._mux.config.settings.cli.values()),
+            *(({**own, **each.variables}, each.folder) for each in conversations),
         ]
-        known = [
-            (kind, folder, files) for kind, folder, files in await self._store.load("usage places") or ()
-        ]
+        stored = await self._store.load("usage places") or ()
+        known = [(kind, folder, files) for kind, folder, files in stored]
         present = {
             each for environment, folder in settings for each in sources.patterns_for(environment, folder)
         }
@@ -95,22 +102,22 @@ class Meter:
         return present | set(known)
 
 
-def _changed(found: list[Source], database: apsw.Connection) -> list[tuple[Source, dict[str, Any]]]:
+def _changed(found: list[Source], database: apsw.Connection) -> list[tuple[Source, ReadPosition]]:
     rows: list[Any] = database.execute("SELECT path, mark, place FROM usage_files").fetchall()
     known = {os.fsdecode(path): (mark, place) for path, mark, place in rows}
-    return [
-        (source, json.loads(place))
-        for source in found
-        for mark, place in [known.get(source.path, ("", "{}"))]
-        if mark != source.mark
-    ]
+    changed = []
+    for source in found:
+        mark, place = known.get(source.path, ("", "{}"))
+        if mark != source.mark:
+            changed.append((source, json.loads(place)))
+    return changed
 
 
-def _keep(
-    replies: list[list[Any]], read: list[tuple[Source, dict[str, Any]]], database: apsw.Connection
+def _save(
+    replies: list[list[Any]], read: list[tuple[Source, FileOutcome]], database: apsw.Connection
 ) -> None:
     database.executemany(_ADD, [tuple(reply) for reply in replies])
     for source, outcome in read:
         mark = source.mark if outcome["is_over"] and not outcome["problem"] else ""
-        row = os.fsencode(source.path), mark, json.dumps(outcome["place"])
+        row = os.fsencode(source.path), mark, json.dumps(outcome["position"])
         database.execute("INSERT OR REPLACE INTO usage_files VALUES (?, ?, ?)", row)

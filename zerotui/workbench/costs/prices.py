@@ -1,4 +1,4 @@
-"""Finding a model's price: in the person's table first, and then in the built-in one."""
+"""These functions find a model's price: in the person's table first, and then in the built-in one."""
 
 import re
 import tomllib
@@ -30,8 +30,12 @@ def _listed_as(model: str) -> str | None:
 
 
 def own_price(model: str, own: Mapping[str, Price]) -> Price | None:
-    """The longest name that is a part of the model's wins. An edit of one list price changes no other."""
-    others = built_in().keys() - {listed} if (listed := _listed_as(model)) else set()
+    """Return the person's price for a model.
+
+    The longest name that is a part of the model's wins. An edit of one list price changes no other.
+    """
+    listed = _listed_as(model)
+    others = built_in().keys() - {listed} if listed else set()
     matching = [name for name in own if _plain(name) in _plain(model) and name not in others]
     return own[max(matching, key=len)] if matching else None
 
@@ -41,7 +45,10 @@ def list_price(model: str) -> Price | None:
 
 
 def charge(price: Price, tokens: Mapping[str, int]) -> float:
-    """``cache_write`` counts all writes, and ``cache_write_1h`` those of them that last an hour."""
+    """Return what these tokens cost, in dollars.
+
+    ``cache_write`` counts all writes, and ``cache_write_1h`` those of them that last an hour.
+    """
     write = price.input if price.cache_write is None else price.cache_write
     return (
         tokens["input"] * price.input

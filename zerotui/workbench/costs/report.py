@@ -1,4 +1,4 @@
-"""Adding up the replies by agent, model, workspace and day."""
+"""These functions add up the replies by agent, model, workspace and day."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 from zerotui.core.option_types import Price
 from zerotui.core.store import Store
 from zerotui.workbench.costs import prices
+from zerotui.workbench.costs.schema import UsageTotal
 
 _TOKENS = ("input", "cached", "cache_write", "cache_write_1h", "output")
 _SUMS = f"""
@@ -20,6 +21,8 @@ _SUMS = f"""
 
 @dataclass(frozen=True)
 class Line:
+    """A line sums the replies of one agent and model, in one folder on one day."""
+
     agent: str
     model: str
     folder: str
@@ -30,35 +33,42 @@ class Line:
 
 
 async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[Line]:
-    """The person's price wins, then the sum that the record itself states, and then the list price."""
-    own_price, list_price = cache(partial(prices.own_price, own=own)), cache(prices.list_price)
+    """Return the priced lines from a moment on.
+
+    The person's price wins, then the sum that the record itself states, and then the list price.
+    """
+    own_price = cache(partial(prices.own_price, own=own))
+    list_price = cache(prices.list_price)
 
     def priced(row: Any) -> Line:
         agent, model, folder, day, replies, stated, *counts = row
         tokens = dict(zip(_TOKENS, map(int, counts), strict=True))
         is_local = agent == "assistant" and stated == 0
-        price = None if is_local else own_price(model) or (list_price(model) if stated is None else None)
-        return Line(
-            agent, model, folder, day, replies, tokens, prices.charge(price, tokens) if price else stated
-        )
+        listed = list_price(model) if stated is None else None
+        price = None if is_local else own_price(model) or listed
+        usd = prices.charge(price, tokens) if price else stated
+        return Line(agent, model, folder, day, replies, tokens, usd)
 
     return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])
 
 
-def total(lines: Iterable[Line]) -> dict[str, Any]:
-    """``usd`` leaves out the ``unpriced`` replies, and is None if there are only those."""
+def total(lines: Iterable[Line]) -> UsageTotal:
+    """Add up some lines."""
     lines = list(lines)
     sums = [line.usd for line in lines if line.usd is not None]
     return {
         "replies": sum(line.replies for line in lines),
-        **{name: sum(line.tokens[name] for line in lines) for name in _TOKENS if name != "cache_write_1h"},
+        "input": sum(line.tokens["input"] for line in lines),
+        "cached": sum(line.tokens["cached"] for line in lines),
+        "cache_write": sum(line.tokens["cache_write"] for line in lines),
+        "output": sum(line.tokens["output"] for line in lines),
         "usd": round(sum(sums), 8) if sums or not lines else None,
         "unpriced": sum(line.replies for line in lines if line.usd is None),
     }
 
 
-def by(lines: Iterable[Line], name_of: Callable[[Line], str]) -> dict[str, dict[str, Any]]:
-    """The dearest comes first."""
+def by(lines: Iterable[Line], name_of: Callable[[Line], str]) -> dict[str, UsageTotal]:
+    """Add up the lines under each name, the dearest first."""
     groups = defaultdict(list)
     for line in lines:
         groups[name_of(line)].append(line)

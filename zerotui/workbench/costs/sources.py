@@ -1,4 +1,4 @@
-"""Where the CLIs keep their usage records."""
+"""This module finds the files in which the CLIs keep their usage records."""
 
 import glob
 import os
@@ -12,11 +12,8 @@ from zerotui.agents.profile import expand
 Pattern = tuple[str, str, str]  # the CLI, a folder, and a glob inside it
 
 _PLACES = (
-    (
-        "claude",
-        "${CLAUDE_CONFIG_DIR:-~/.claude}/projects",
-        "**/*.jsonl",
-    ),  # subagents have folders of their own
+    # Subagents have folders of their own.
+    ("claude", "${CLAUDE_CONFIG_DIR:-~/.claude}/projects", "**/*.jsonl"),
     ("claude", "${XDG_CONFIG_HOME:-~/.config}/claude/projects", "**/*.jsonl"),
     ("codex", "${CODEX_HOME:-~/.codex}/sessions", "**/*.jsonl"),
     ("codex", "${CODEX_HOME:-~/.codex}/archived_sessions", "**/*.jsonl"),
@@ -27,6 +24,8 @@ _PLACES = (
 
 @dataclass(frozen=True)
 class Source:
+    """A usage file holds the records of the CLI that ``kind`` names."""
+
     kind: str
     path: str
     size: int
@@ -34,7 +33,7 @@ class Source:
 
 
 def patterns_for(environment: Mapping[str, str], folder: str) -> set[Pattern]:
-    """Those that a CLI started in that folder, with that environment, would use."""
+    """Return the patterns that a CLI started in that folder, with that environment, would use."""
     found = {
         (kind, os.path.join(folder, expand(place, environment)), files) for kind, place, files in _PLACES
     }
@@ -45,13 +44,13 @@ def patterns_for(environment: Mapping[str, str], folder: str) -> set[Pattern]:
 
 
 def find(patterns: Iterable[Pattern]) -> list[Source]:
-    """This blocks."""
+    """List the files that match. This blocks."""
     found = {}
     for kind, folder, files in patterns:
         with suppress(ValueError):  # a NUL in a variable
             root = os.path.realpath(folder)
             for name in glob.iglob(files, root_dir=root, recursive=True):
-                if (source := _source(kind, os.path.join(root, name))) is not None:
+                if source := _source(kind, os.path.join(root, name)):
                     found[source.path] = source
     return [found[path] for path in sorted(found)]
 
@@ -63,7 +62,9 @@ def _source(kind: str, path: str) -> Source | None:
         return None
     if kind == "opencode":
         with suppress(OSError):
-            facts += [log for log in [os.stat(path + "-wal")] if log.st_size]  # reading makes an empty one
+            log = os.stat(path + "-wal")
+            if log.st_size:  # reading makes an empty one
+                facts.append(log)
     elif not path.endswith((".json", ".jsonl")):
         return None
     mark = " ".join(f"{each.st_size}:{each.st_mtime_ns}" for each in facts)

@@ -1,16 +1,14 @@
-"""The cost report, the price table, and how full each context is."""
+"""These verbs report the cost, list and set prices, and say how full each context is."""
 
 import datetime
 import json
-from dataclasses import asdict
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Final, cast
 
 import trio
 from pydantic import Field
 
 from zerotui.agents.roster import Roster
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.charts import bar
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -18,16 +16,21 @@ from zerotui.core.settings import Config
 from zerotui.core.store import Store
 from zerotui.core.text import dollars, listing, seconds_in, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
-from zerotui.workbench.costs import contexts, prices, report
+from zerotui.mux.service import Mux
+from zerotui.workbench.costs import contexts, prices, report, schema
 from zerotui.workbench.costs.budget import Budget, start_of
 from zerotui.workbench.costs.meter import Meter
-from zerotui.workbench.repos.worktree_verbs import SECTION
 
-_CHART_DAYS, _CHART_CELLS, _MAX_ROWS = 14, 40, 12
+SECTION = "Workbench"
+_CHART_DAYS = 14
+_CHART_CELLS = 40
+_MAX_ROWS = 12
+_COUNTS: Final = ("replies", "input", "cached", "cache_write", "output")
 
 
 def _first_day(since: str) -> datetime.date:
-    today, word = datetime.date.today(), since.strip().lower()
+    today = datetime.date.today()
+    word = since.strip().lower()
     try:
         if (seconds := seconds_in(word)) is not None:
             return today - datetime.timedelta(days=max(seconds // 86_400 - 1, 0))
@@ -38,42 +41,41 @@ def _first_day(since: str) -> datetime.date:
         ) from None
 
 
-def _sum(entry: dict[str, Any]) -> str:
-    return dollars(entry["usd"]) + " + unpriced" * bool(entry["unpriced"] and entry["usd"] is not None)
+def _sum(total: schema.UsageTotal) -> str:
+    is_partial = total["unpriced"] and total["usd"] is not None
+    return dollars(total["usd"]) + (" + unpriced" if is_partial else "")
 
 
-def _show(cost: dict[str, Any]) -> str:
-    lines = [
-        f"{dollars(cost['total_usd'])} for {cost['replies']:,} replies since {cost['since'] or 'the first'}"
-    ]
+def _rows(kind: str, totals: dict[str, schema.UsageTotal]) -> list[tuple[str, ...]]:
+    """Return a blank row, a heading, and a row for each of the dearest."""
+    rows = [("",) * 7, tuple(name.upper().replace("_", " ") for name in (kind, *_COUNTS, "cost"))]
+    for name, total in list(totals.items())[:_MAX_ROWS]:
+        rows.append((name, *(f"{total[column]:,}" for column in _COUNTS), _sum(total)))
+    if len(totals) > _MAX_ROWS:
+        rows.append((f"{len(totals) - _MAX_ROWS} more in --json", *[""] * 6))
+    return rows
+
+
+def _show(cost: schema.CostReport) -> str:
     month = cost["month"]
-    lines.append(
-        f"This month: {dollars(month['spent'])}" + f" of {dollars(month['cap'])}" * bool(month["cap"])
-    )
-    rows: list[tuple[str, ...]] = []
-    for kind in ("agent", "model", "workspace") if cost["replies"] else ():
-        entries, columns = (
-            list(cost[f"by_{kind}"].items()),
-            ("replies", "input", "cached", "cache_write", "output"),
-        )
-        rows += [("",) * 7, tuple(name.upper().replace("_", " ") for name in (kind, *columns, "cost"))]
-        rows += [(name, *(f"{each[c]:,}" for c in columns), _sum(each)) for name, each in entries[:_MAX_ROWS]]
-        rows += [(f"{len(entries) - _MAX_ROWS} more in --json", *[""] * 6)] * (len(entries) > _MAX_ROWS)
+    lines = [
+        f"{dollars(cost['total_usd'])} for {cost['replies']:,} replies since {cost['since'] or 'the first'}",
+        f"This month: {dollars(month['spent'])}" + (f" of {dollars(month['cap'])}" if month["cap"] else ""),
+    ]
     if days := list(cost["by_day"].items())[-_CHART_DAYS:]:
+        groups = {"agent": cost["by_agent"], "model": cost["by_model"], "workspace": cost["by_workspace"]}
+        rows = [row for kind, totals in groups.items() for row in _rows(kind, totals)]
         most = max(each["usd"] or 0 for _, each in days)
-        lines += [
-            table(rows),
-            "",
-            table([(day, _sum(e), bar(e["usd"] or 0, most, _CHART_CELLS)) for day, e in days]),
-        ]
+        chart = [(day, _sum(each), bar(each["usd"] or 0, most, _CHART_CELLS)) for day, each in days]
+        lines += [table(rows), "", table(chart)]
     if unpriced := cost["unpriced"]:
         lines.append(f"\nNo price for {listing(unpriced, 5)}. Set one with `zerotui cost price`.")
     return "\n".join([*lines, *cost["problems"][:_MAX_ROWS]])
 
 
-@verb("cost", Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb(schema.COST, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def cost(
-    office: Office,
+    mux: Mux,
     meter: Meter,
     budget: Budget,
     store: Store,
@@ -83,61 +85,65 @@ async def cost(
     since: Annotated[
         str | None, Opt("today, month, a span such as 7d, or a date. All time by default.", "WHEN")
     ] = None,
-) -> dict[str, Any]:
+) -> schema.CostReport:
     """Add up what the agent CLIs and the assistant have used, by agent, model, workspace and day."""
     first = max(_first_day(since), datetime.date(1971, 1, 1)) if since else None
-    await office.config.reload()
+    await mux.config.reload()
     reading = await meter.read(caller, progress.tell)
-    lines = await report.lines_since(store, start_of(first) if first else 0, office.config.settings.prices)
+    lines = await report.lines_since(store, start_of(first) if first else 0, mux.config.settings.prices)
+    month = await budget.update()
 
     @cache
     def workspace_of(folder: str) -> str:
-        workspace = office.mux.tree.workspace_around(folder) if folder else None
+        workspace = mux.tree.workspace_around(folder) if folder else None
         return workspace.name if workspace else folder or "unknown"
 
-    def add_up() -> dict[str, Any]:
+    def add_up() -> schema.CostReport:
         whole = report.total(lines)
         return {
             "total_usd": whole["usd"] or 0,
             "replies": whole["replies"],
-            "since": first and first.isoformat(),
+            "since": first.isoformat() if first else None,
             "by_agent": report.by(lines, lambda line: line.agent),
             "by_model": report.by(lines, lambda line: line.model),
             "by_workspace": report.by(lines, lambda line: workspace_of(line.folder)),
             "by_day": dict(sorted(report.by(lines, lambda line: line.day).items())),
             "unpriced": sorted({line.model for line in lines if line.usd is None}),
+            "month": {
+                "spent": month.spent,
+                "cap": month.cap,
+                "level": month.level,
+                "unpriced": month.unpriced,
+            },
+            "bytes_read": reading.bytes,
+            "problems": reading.problems,
         }
 
-    about = {
-        "month": asdict(await budget.update()),
-        "bytes_read": reading.bytes,
-        "problems": reading.problems,
-    }
-    return await trio.to_thread.run_sync(add_up) | about
+    return await trio.to_thread.run_sync(add_up)
 
 
-def _show_prices(found: list[dict[str, Any]]) -> str:
-    columns = ("input", "output", "cache_write", "cache_read")
-    rows = [
-        (e["name"], *(f"{e['input'] if e[c] is None else e[c]:g}" for c in columns), e["source"])
-        for e in found
-    ]
+def _show_prices(found: list[schema.PriceRow]) -> str:
+    rows = []
+    for each in found:
+        rates = each["input"], each["output"], each["cache_write"], each["cache_read"]
+        shown = (f"{each['input'] if rate is None else rate:g}" for rate in rates)
+        rows.append((each["name"], *shown, each["source"]))
     return table([("MODEL", "INPUT", "OUTPUT", "CACHE WRITE", "CACHE READ", "SOURCE"), *rows])
 
 
-@verb("cost prices", Risk.READS, EVERYONE, section=SECTION, show=_show_prices)
-async def list_prices(config: Config, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_PRICES, Risk.READS, EVERYONE, section=SECTION, show=_show_prices)
+async def list_prices(config: Config, /) -> list[schema.PriceRow]:
     """List the prices, in dollars for a million tokens. Yours come first, and win."""
     await config.reload()
     tables = {"yours": config.settings.prices, "built in": prices.built_in()}
     return [
-        {"name": name, **price.model_dump(), "source": source}
+        cast(schema.PriceRow, {"name": name, **price.model_dump(), "source": source})
         for source, entries in tables.items()
         for name, price in entries.items()
     ]
 
 
-@verb("cost price", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.SET_PRICE, Risk.WRITES, PEOPLE, section=SECTION)
 async def set_price(
     config: Config,
     /,
@@ -150,7 +156,8 @@ async def set_price(
 ) -> None:
     """Set a price in config.toml. What you leave out stays as it was."""
     await config.reload()
-    own, name = config.settings.prices, f"prices.{json.dumps(model.lower(), ensure_ascii=False)}"
+    own = config.settings.prices
+    name = f"prices.{json.dumps(model.lower(), ensure_ascii=False)}"
     if remove and model.lower() not in own:
         raise ZerotuiError(f"You have no price for {model!r}. See `zerotui cost prices`.")
     if remove:
@@ -165,28 +172,26 @@ async def set_price(
     await config.change(name, "{" + ", ".join(f"{rate} = {usd!r}" for rate, usd in rates.items()) + "}")
 
 
-def _show_contexts(found: list[dict[str, Any]]) -> str:
-    rows = [
-        (
-            *(each["id"], each["name"], each["agent"]),
-            *(f"{each[name]:,}" if each[name] else "-" for name in ("tokens", "window")),
-            each["note"] or f"{each['percent']}%",
+def _show_contexts(found: list[schema.ContextRow]) -> str:
+    rows = []
+    for each in found:
+        numbers = (f"{number:,}" if number else "-" for number in (each["tokens"], each["window"]))
+        rows.append(
+            (each["id"], each["name"], each["agent"], *numbers, each["note"] or f"{each['percent']}%")
         )
-        for each in found
-    ]
     none = "No agent is running. `zerotui new --agent KIND` starts one."
     return table([("ID", "NAME", "AGENT", "TOKENS", "WINDOW", "FULL"), *rows]) if rows else none
 
 
-@verb("context", Risk.READS, EVERYONE, section=SECTION, show=_show_contexts, recorded=False)
+@verb(schema.LIST_CONTEXTS, Risk.READS, EVERYONE, section=SECTION, show=_show_contexts, recorded=False)
 async def context(
     roster: Roster,
     caller: Caller,
     /,
     target: Annotated[str | None, Arg("One agent's pane. All by default.", "TARGET", complete="ls")] = None,
-) -> list[dict[str, Any]]:
+) -> list[schema.ContextRow]:
     """Say how full each agent's context window is, as of its last reply."""
-    found = await contexts.of([await roster.find(target, caller)] if target else roster.watches.values())
+    found = await contexts.rows([await roster.find(target, caller)] if target else roster.watches.values())
     if target and not found:
         raise ZerotuiError(f"No agent runs in {target!r}. `zerotui context` lists the agents.")
-    return list(map(asdict, found))
+    return found

@@ -1,4 +1,4 @@
-"""Reading usage records from where the last reading ended, a bounded piece at a time.
+"""This worker reads usage records from where the last reading ended, a bounded batch at a time.
 
 It is a process of its own, since parsing a gigabyte would hold up every terminal.
 """
@@ -17,41 +17,43 @@ import apsw
 from zerotui.core.working import serve
 from zerotui.workbench.costs import formats
 from zerotui.workbench.costs.formats import ODD, Reply
+from zerotui.workbench.costs.operations import READ_USAGE, FileOutcome, ReadPosition, ReadRequest, UsageBatch
 
-MAX_LINE, _MAX_DOCUMENT = 16 << 20, 256 << 20
-_PIECE_BYTES, _PIECE_REPLIES = 64 << 20, 2000
+MAX_LINE = 16 << 20
+_MAX_DOCUMENT = 256 << 20
+_BATCH_BYTES = 64 << 20
+_BATCH_REPLIES = 2000
 _FINGERPRINT_BYTES = 256
 _UPDATE_MILLISECONDS = 60_000  # a row may be committed some time after it was stamped
 
-Place = dict[str, Any]  # how far a file has been read
 
-
-class _Piece:
+class _Batch:
     def __init__(self) -> None:
-        self.replies: list[tuple[str, *tuple[Any, ...]]] = []
+        self.replies: list[list[Any]] = []
         self.size = 0
 
     def add(self, kind: str, reply: Reply | None) -> None:
         if reply:
-            self.replies.append((kind, *reply))
+            self.replies.append([kind, *reply])
 
     @property
     def is_full(self) -> bool:
-        return self.size >= _PIECE_BYTES or len(self.replies) >= _PIECE_REPLIES
+        return self.size >= _BATCH_BYTES or len(self.replies) >= _BATCH_REPLIES
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> str:
-    """Of what comes just before the offset, to tell a file that has grown from one that was rewritten."""
-    file.seek(start := max(offset - _FINGERPRINT_BYTES, 0))
+    """Hash what comes just before the offset, to tell a file that has grown from one that was rewritten."""
+    start = file.seek(max(offset - _FINGERPRINT_BYTES, 0))
     return hashlib.sha256(file.read(offset - start)).hexdigest()[:16]
 
 
 def _lines(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:
-    """Each with whether it has ended. One that is too long comes empty."""
+    """Yield each line, and whether it has ended. One that is too long comes empty."""
     while line := file.readline(MAX_LINE):
         last = line
         while len(last) == MAX_LINE and not last.endswith(b"\n"):
-            line, last = b"", file.readline(MAX_LINE)
+            line = b""
+            last = file.readline(MAX_LINE)
         yield line, last.endswith(b"\n")
 
 
@@ -62,42 +64,49 @@ def _gemini_project(path: str) -> str:
     return ""
 
 
-def _read_lines(kind: str, path: str, place: Place, piece: _Piece) -> tuple[Place, bool]:
-    """Return the new place, and whether that is the end. A line that has not ended is read again later."""
+def _read_lines(kind: str, path: str, position: ReadPosition, batch: _Batch) -> tuple[ReadPosition, bool]:
+    """Return the new position, and whether that is the end. A line that has not ended is read again later."""
     words, parse = formats.LINES[kind]
     with open(path, "rb") as file:
-        offset, context, is_over = place.get("offset", 0), place.get("context", {}), True
-        if not offset or _fingerprint(file, offset) != place["fingerprint"]:
-            offset, context = 0, {"cwd": _gemini_project(path)} if kind == "gemini" else {}
-        file.seek(start := offset)
+        offset = position.get("offset", 0)
+        context = position.get("context", {})
+        if not offset or _fingerprint(file, offset) != position["fingerprint"]:
+            offset = 0
+            context = {"cwd": _gemini_project(path)} if kind == "gemini" else {}
+        start = file.seek(offset)
+        is_over = True
         for line, has_ended in _lines(file):
             if any(word in line for word in words):
                 with suppress(*ODD):
                     entry = json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
-                    piece.add(kind, parse(entry, context))
+                    batch.add(kind, parse(entry, context))
             offset = file.tell() if has_ended else offset
-            if has_ended and (piece.is_full or piece.size + offset - start >= _PIECE_BYTES):
+            if has_ended and (batch.is_full or batch.size + offset - start >= _BATCH_BYTES):
                 is_over = False
                 break
-        piece.size += file.tell() - start
+        batch.size += file.tell() - start
         return {"offset": offset, "context": context, "fingerprint": _fingerprint(file, offset)}, is_over
 
 
-def _read_document(path: str, piece: _Piece) -> None:
-    """Older versions of Gemini CLI write a session whole."""
-    if (size := os.path.getsize(path)) > _MAX_DOCUMENT:
+def _read_document(path: str, batch: _Batch) -> None:
+    """Read a session that is one JSON document, as older versions of Gemini CLI write it."""
+    size = os.path.getsize(path)
+    if size > _MAX_DOCUMENT:
         raise OSError(f"it is larger than {_MAX_DOCUMENT >> 20} MB")
-    piece.size += size
+    batch.size += size
     context = {"cwd": _gemini_project(path)}
     with suppress(*ODD):
         for message in json.loads(Path(path).read_bytes())["messages"]:
             with suppress(*ODD):
-                piece.add("gemini", formats.gemini(message, context))
+                batch.add("gemini", formats.gemini(message, context))
 
 
-def _read_database(path: str, place: Place, piece: _Piece) -> tuple[Place, bool]:
-    """Rows are updated as a reply comes. A forked session has copies, which are older than it is."""
-    since, row, newest = place.get("since", 0), place.get("row", 0), place.get("newest", 0)
+def _read_database(path: str, position: ReadPosition, batch: _Batch) -> tuple[ReadPosition, bool]:
+    """Read OpenCode's database, and return as :func:`_read_lines` does.
+
+    Rows are updated as a reply comes. A forked session has copies, which are older than it is.
+    """
+    since, row, newest = position.get("since", 0), position.get("row", 0), position.get("newest", 0)
     with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
         database.set_busy_timeout(2000)
         query = (
@@ -108,36 +117,38 @@ def _read_database(path: str, place: Place, piece: _Piece) -> tuple[Place, bool]
         rows: Iterator[Any] = database.execute(query, (row, since))
         for row, name, updated, session_began, data in rows:
             with suppress(*ODD):
-                newest, piece.size = max(newest, updated), piece.size + len(data)
-                if '"tokens"' in data and (message := json.loads(data))["time"]["created"] >= (
-                    session_began or 0
-                ):
-                    piece.add("opencode", formats.opencode(name, message))
-            if piece.is_full:
+                newest = max(newest, updated)
+                batch.size += len(data)
+                message = json.loads(data) if '"tokens"' in data else None
+                if message and message["time"]["created"] >= (session_began or 0):
+                    batch.add("opencode", formats.opencode(name, message))
+            if batch.is_full:
                 return {"since": since, "row": row, "newest": newest}, False
     return {"since": newest - _UPDATE_MILLISECONDS, "newest": newest}, True
 
 
-def _handle(request: dict[str, Any]) -> Generator[None, None, object]:
-    """Reads the files in order until the piece is full, and says how it went with each."""
-    piece, outcomes = _Piece(), []
-    for kind, path, place in request["files"]:
-        is_over, problem = True, ""
+def _read(request: ReadRequest) -> Generator[None, None, UsageBatch]:
+    """Read the files in order until the batch is full, and say how it went with each."""
+    batch = _Batch()
+    outcomes = []
+    for kind, path, position in request["files"]:
+        is_over = True
+        problem = ""
         try:
             if kind == "opencode":
-                place, is_over = _read_database(path, place, piece)
+                position, is_over = _read_database(path, position, batch)
             elif path.endswith(".json"):
-                _read_document(path, piece)
+                _read_document(path, batch)
             else:
-                place, is_over = _read_lines(kind, path, place, piece)
+                position, is_over = _read_lines(kind, path, position, batch)
         except (OSError, apsw.Error, UnicodeError) as error:
             problem = str(getattr(error, "strerror", None) or error)
-        outcomes.append({"place": place, "is_over": is_over, "problem": problem})
-        if piece.is_full:
+        outcomes.append(FileOutcome(position=position, is_over=is_over, problem=problem))
+        if batch.is_full:
             break
         yield None
-    return {"files": outcomes, "replies": piece.replies, "bytes": piece.size}
+    return {"files": outcomes, "replies": batch.replies, "bytes": batch.size}
 
 
 if __name__ == "__main__":
-    serve(_handle)
+    serve(READ_USAGE.streamed_by(_read))

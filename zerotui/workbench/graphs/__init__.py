@@ -1,1 +1,1 @@
-"""Task graphs: reading them, and handing their tasks to agents."""
+"""A task graph is read from a file, and its tasks are handed to agents."""

@@ -1,4 +1,4 @@
-"""Running a task's check."""
+"""A task's check is a shell command that must pass once its agent has replied."""
 
 from collections.abc import Mapping
 
@@ -10,8 +10,12 @@ _KEPT_BYTES = 2000
 
 
 async def run_check(command: str, folder: str, environment: Mapping[str, str]) -> None:
-    """Raise, with the end of its output, unless it passes. Cancelling ends it and what it has started."""
-    output, argv = bytearray(), shells.running(command, environment)
+    """Run a check, and raise with the end of its output unless it passes.
+
+    Cancelling ends it and what it has started.
+    """
+    output = bytearray()
+    argv = shells.running(command, environment)
 
     def keep_end(data: bytes) -> bool:
         output[:] = (output + data)[-_KEPT_BYTES:]

@@ -1,14 +1,14 @@
-"""The verbs by which another host's graph has one task run here. Each can be repeated."""
+"""These verbs let another host's graph have one task run here. Each can be repeated."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
 from zerotui.workbench.graphs.graph import Graph, Report, Task
 from zerotui.workbench.graphs.runner import Runner
 from zerotui.workbench.places import folder_for
@@ -16,13 +16,14 @@ from zerotui.workbench.places import folder_for
 Ticket = Annotated[str, Arg("The other host's name for this attempt.")]
 
 
-async def _held(runner: Runner, ticket: str) -> Graph | None:
+async def _graph_with(runner: Runner, ticket: str) -> Graph | None:
     return next((graph for graph in await runner.graphs.all() if graph.ticket == ticket), None)
 
 
 @verb("task-take", Risk.RUNS, PEOPLE, section=None, recorded=False, repeatable=True)
 async def take(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
     runner: Runner,
     caller: Caller,
     /,
@@ -38,12 +39,12 @@ async def take(
 ) -> None:
     """Start a task, unless its ticket is known."""
     with trio.CancelScope(shield=True):
-        async with runner.taking:
-            if (graph := await _held(runner, ticket)) is None:
+        async with runner.ticket_lock:
+            graph = await _graph_with(runner, ticket)
+            if graph is None:
                 task = Task(key, prompt, agent=agent, worktree=worktree, check=check, timeout=limit)
-                graph = Graph(
-                    name=name, folder=folder_for(office, caller, workspace), tasks=[task], ticket=ticket
-                )
+                folder = folder_for(mux, viewers, caller, workspace)
+                graph = Graph(name=name, folder=folder, tasks=[task], ticket=ticket)
                 await runner.graphs.add(graph)
             if graph.state == "pending":
                 try:
@@ -56,13 +57,20 @@ async def take(
 @verb("task-follow", Risk.READS, PEOPLE, section=None, recorded=False)
 async def follow(
     runner: Runner, /, ticket: Ticket, seen: Annotated[list[str] | None, Opt("A stage and a reason.")] = None
-) -> dict[str, Any]:
+) -> Report:
     """Wait until a task has moved on from what was seen."""
-    while graph := await _held(runner, ticket):
+    while graph := await _graph_with(runner, ticket):
         (task,) = graph.tasks
         if [task.stage, task.reason] != seen:
-            where = task.pane, task.pane_name, task.folder
-            return asdict(Report(task.stage, task.reason, *where, task.seconds, task.reply))
+            return {
+                "stage": task.stage,
+                "reason": task.reason,
+                "pane": task.pane,
+                "pane_name": task.pane_name,
+                "folder": task.folder,
+                "seconds": task.seconds,
+                "reply": task.reply,
+            }
         await runner.changed.wait()
     raise ZerotuiError("Its task has been removed there.")
 
@@ -70,6 +78,6 @@ async def follow(
 @verb("task-drop", Risk.WRITES, PEOPLE, section=None, recorded=False, repeatable=True)
 async def drop(runner: Runner, /, ticket: Ticket) -> None:
     """Forget a task whose outcome the other host has stored, or whose graph it has removed."""
-    async with runner.taking:
-        if graph := await _held(runner, ticket):
+    async with runner.ticket_lock:
+        if graph := await _graph_with(runner, ticket):
             await runner.remove(graph)

@@ -1,8 +1,10 @@
-"""A task graph, and what follows from its tasks' states."""
+"""These classes hold a task graph, and work out what follows from its tasks' stages."""
 
 import time
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
+
+from typing_extensions import TypedDict
 
 from zerotui.core.records import Record
 from zerotui.core.text import abridge
@@ -17,7 +19,7 @@ UNDER_WAY = ("queued", "sending", "running", "checking")
 
 @dataclass(frozen=True)
 class Errand:
-    """A task's attempt on another host."""
+    """An assignment says where on another host a task runs, and under which ticket."""
 
     host: str
     ticket: str
@@ -25,9 +27,8 @@ class Errand:
     agent: str
 
 
-@dataclass(frozen=True)
-class Report:
-    """How a task stands on the host that runs it."""
+class Report(TypedDict):
+    """A report says how a task stands on the host that runs it."""
 
     stage: Stage
     reason: str
@@ -40,6 +41,8 @@ class Report:
 
 @dataclass(eq=False)
 class Task:
+    """A task is one prompt of a graph, with how far it has come."""
+
     key: str
     prompt: str
     deps: list[str] = field(default_factory=list)
@@ -62,7 +65,7 @@ class Task:
 
     @property
     def state(self) -> str:
-        """As people see it."""
+        """Return the stage as people see it."""
         if self.stage not in ("queued", "sending", "running"):
             return self.stage
         if not self.reason:
@@ -72,16 +75,24 @@ class Task:
 
     @property
     def seconds(self) -> float | None:
-        """Since it went in, or until it ended."""
+        """Return how long it has run since it went in, or ran until it ended."""
         return (self.finished or time.time()) - self.started if self.started else None
 
+    def move_to(self, stage: Stage, reason: str = "") -> None:
+        self.stage = stage
+        self.reason = reason
+
     def reset(self) -> None:
-        self.stage, self.reason, self.pane, self.pane_name, self.blocked_seconds = "pending", "", None, "", 0
-        self.started = self.finished = self.blocked_at = self.reply = self.errand = None
+        self.move_to("pending")
+        self.pane_name = ""
+        self.blocked_seconds = 0
+        self.pane = self.started = self.finished = self.blocked_at = self.reply = self.errand = None
 
 
 @dataclass(eq=False, kw_only=True)
 class Graph(Record):
+    """A task graph is a stored list of tasks that depend on each other."""
+
     table: ClassVar[str] = "graphs"
     name: str
     folder: str
@@ -98,7 +109,9 @@ class Graph(Record):
             return "done" if stages == {"done"} else "failed"
         if self.is_running:
             return "running"
-        return "pending" if stages == {"pending"} else "stopping" if self.under_way() else "stopped"
+        if stages == {"pending"}:
+            return "pending"
+        return "stopping" if self.under_way() else "stopped"
 
     def under_way(self) -> list[Task]:
         return [task for task in self.tasks if task.stage in UNDER_WAY]
@@ -107,21 +120,22 @@ class Graph(Record):
         done = {task.key for task in self.tasks if task.stage == "done"}
         return [task for task in self.tasks if task.stage == "pending" and done.issuperset(task.deps)]
 
-    def skip_doomed(self) -> list[Task]:
+    def skip_after_failures(self) -> list[Task]:
         """Skip what depends on a failure, however distantly, and return those tasks."""
-        causes, skipped = {}, []
+        causes = {}
+        skipped = []
         for task in self.tasks:
             if task.stage == "failed":
                 causes[task.key] = task.key
             elif cause := next((causes[key] for key in task.deps if key in causes), None):
                 causes[task.key] = cause
                 if task.stage == "pending":
-                    task.stage, task.reason = "skipped", f"it depends on {cause}, which failed"
+                    task.move_to("skipped", f"it depends on {cause}, which failed")
                     skipped.append(task)
         return skipped
 
     def message_for(self, task: Task) -> str:
-        """The prompt as it is, after the replies to the tasks that it depends on."""
+        """Return the prompt as it is, after the replies to the tasks that it depends on."""
         earlier = [each for each in self.tasks if each.key in task.deps]
         if not earlier:
             return task.prompt

@@ -1,4 +1,4 @@
-"""Running task graphs, each in a task of its own that outlasts its caller and resumes after a restart."""
+"""This service stores the task graphs and runs them."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -14,38 +14,45 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.records import Records
 from zerotui.core.store import Store, StoreError
 from zerotui.mux import variables
-from zerotui.workbench.events import GraphChanged
+from zerotui.workbench.drawing import Drawings
 from zerotui.workbench.graphs.attempt import Attempt
 from zerotui.workbench.graphs.delegating import Berth, Delegation, take_back
 from zerotui.workbench.graphs.graph import Errand, Graph, Task
+from zerotui.workbench.graphs.schema import GraphChanged
 from zerotui.workbench.graphs.staffing import Staffing
 
-_LOOK_SECONDS = 0.2  # while a task waits for an agent
+_POLL_SECONDS = 0.2  # while a task waits for an agent
 _RETRY_SECONDS = 2.0
 
 
 class Runner:
+    """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
+
     def __init__(
         self, office: Office, launcher: Launcher, store: Store, environment: Mapping[str, str]
     ) -> None:
         self.graphs = Records(store, Graph)
         self.changed = Signal()
-        self.taking = trio.Lock()  # a task from another host
+        self.ticket_lock = trio.Lock()  # held while a task from another host is taken or dropped
+        self.drawings = Drawings("diagrams", "zerotui.workbench.drawing_worker", office.supervisor)
         self._office = office
         self._launcher = launcher
         self._environment = environment
         self._runs: dict[Graph, supervisor.Task] = {}
-        self._taken: set[str] = set()  # panes
-        self._told: dict[Task, tuple[str, str]] = {}
+        self._taken_panes: set[str] = set()
+        self._announced: dict[Task, tuple[str, str]] = {}
 
     async def resume(self) -> None:
-        """With those of the server's variables that its caller had too, since values are never stored."""
+        """Carry on with the graphs that were running.
+
+        Each gets those of the server's variables that its caller had too, since values are never stored.
+        """
         for graph in await self.graphs.all():
             if graph not in self._runs and (graph.state == "running" or graph.under_way()):
                 self._begin(graph, variables.only_named(graph.variables, self._environment, {}))
 
     async def halt(self) -> None:
-        """For a server that is ending. What is stored stays as it is, for the next one."""
+        """Stop all, for a server that is ending. What is stored stays as it is, for the next one."""
         for run in list(self._runs.values()):
             await run.stop()
 
@@ -54,12 +61,14 @@ class Runner:
     ) -> None:
         await self._launcher.reload()
         again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
-        before, graph.pool = graph.pool, pool or graph.pool
-        staffing = Staffing(self._office, self._launcher, graph, Caller(graph.folder, environment))
-        for task in graph.tasks if pool or again or not graph.is_running else ():
+        before = graph.pool
+        graph.pool = pool or graph.pool
+        assigner = Staffing(self._office, self._launcher, graph, Caller(graph.folder, environment))
+        to_check = graph.tasks if pool or again or not graph.is_running else []
+        for task in to_check:
             try:
                 if task.stage == "pending" or task in again:
-                    staffing.check(task)
+                    assigner.check(task)
             except ZerotuiError as error:
                 graph.pool = before
                 raise ZerotuiError(f"The task {task.key!r} cannot run. {error}") from None
@@ -97,66 +106,71 @@ class Runner:
         return graph in self._runs
 
     def _begin(self, graph: Graph, environment: Mapping[str, str]) -> None:
-        self._taken |= {task.pane for task in graph.under_way() if task.pane}
+        self._taken_panes |= {task.pane for task in graph.under_way() if task.pane}
         work = partial(self._run, graph, Caller(graph.folder, environment))
         self._runs[graph] = self._office.supervisor.start(f"graph {graph.id}", work, restart=False)
 
     async def _run(self, graph: Graph, caller: Caller) -> None:
-        staffing = Staffing(self._office, self._launcher, graph, caller)
+        assigner = Staffing(self._office, self._launcher, graph, caller)
         try:
             while graph.state == "running" or graph.under_way():  # it may be started again as it ends
                 async with trio.open_nursery() as nursery:
                     for task in graph.under_way():
                         nursery.start_soon(self._attempt, graph, task, caller)
-                    await self._hand_out(graph, staffing, caller, nursery)
+                    await self._hand_out(graph, assigner, caller, nursery)
             self._announce(graph)
         finally:
             del self._runs[graph]
             for task in graph.tasks:
-                self._told.pop(task, None)
+                self._announced.pop(task, None)
             self.changed.fire()
 
     async def _hand_out(
-        self, graph: Graph, staffing: Staffing, caller: Caller, nursery: trio.Nursery
+        self, graph: Graph, assigner: Staffing, caller: Caller, nursery: trio.Nursery
     ) -> None:
         while graph.state in ("running", "stopping"):
             for task in graph.ready():
                 try:
-                    found = await staffing.find(task, self._taken) if graph.is_running else ""
+                    found = await assigner.find(task, self._taken_panes) if graph.is_running else ""
                 except ZerotuiError as error:
-                    task.stage, task.reason = "failed", str(error)
+                    task.move_to("failed", str(error))
                     await self._store(graph, task)
                     continue
                 if isinstance(found, str):
                     task.reason = found
                     self._announce(graph, task)
                 else:
-                    task.stage, task.reason = "queued", ""
+                    task.move_to("queued")
                     if isinstance(found, Berth):
                         task.errand, task.pane, task.pane_name = found.errand, found.pane, found.name
                     else:
                         task.pane, task.pane_name = found.pane.id, found.pane.name
-                    self._taken.add(task.pane)
+                    self._taken_panes.add(task.pane)
                     nursery.start_soon(self._attempt, graph, task, caller)
             if graph.is_running and graph.ready():
-                await trio.sleep(_LOOK_SECONDS)
+                await trio.sleep(_POLL_SECONDS)
             elif graph.under_way():
                 await self.changed.wait()
 
     async def _attempt(self, graph: Graph, task: Task, caller: Caller) -> None:
-        pane, errand = task.pane or "", task.errand
+        pane = task.pane or ""
+        save = partial(self._store, graph)
         try:
-            kind = Delegation if errand else Attempt
-            await kind(self._office, graph, task, caller, partial(self._store, graph)).run()
-            if errand:
+            if errand := task.errand:
+                await Delegation(self._office.hosts, errand, graph, task, caller, save).run()
                 self._take_back(graph, errand)
+            else:
+                await Attempt(self._office, graph, task, caller, save).run()
         finally:
-            self._taken.discard(pane)
+            self._taken_panes.discard(pane)
             self.changed.fire()
 
     async def _store(self, graph: Graph, task: Task) -> None:
-        """Nothing more is sent until what has happened would outlive a crash."""
-        skipped = graph.skip_doomed()
+        """Save a graph, however long that takes.
+
+        Nothing more is sent until what has happened would outlive a crash.
+        """
+        skipped = graph.skip_after_failures()
         while True:
             try:
                 await self.graphs.save(graph)
@@ -170,9 +184,10 @@ class Runner:
 
     def _announce(self, graph: Graph, task: Task | None = None) -> None:
         if task:
-            if self._told.get(task) == (news := (task.state, task.reason)):
+            news = task.state, task.reason
+            if self._announced.get(task) == news:
                 return
-            self._told[task] = news
+            self._announced[task] = news
         state = task.state if task else graph.state
         if task or not graph.ticket:  # the end of the whole is the other host's to tell
             self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))

@@ -1,7 +1,8 @@
-"""Finding an agent for a task, and starting one or making its worktree if need be."""
+"""This module finds an agent for a task, and starts one or makes its worktree if need be."""
 
 import os
 from collections.abc import Container
+from dataclasses import dataclass, field
 
 import trio
 
@@ -17,72 +18,83 @@ from zerotui.core.trust import git_for
 from zerotui.mux.tree import unique
 from zerotui.workbench.graphs.delegating import Berth, Wish
 from zerotui.workbench.graphs.graph import Graph, Task
-from zerotui.workbench.places import agents_in, usual_agent
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import checkouts_of
 from zerotui.workbench.repos.worktree_verbs import open_workspace
+from zerotui.workbench.workspace_agents import agents_in, usual_agent
 
 
+@dataclass(eq=False)
 class Staffing:
-    def __init__(self, office: Office, launcher: Launcher, graph: Graph, caller: Caller) -> None:
-        self._office = office
-        self._launcher = launcher
-        self._graph = graph
-        self._caller = caller
-        self._launched: set[tuple[str, str]] = set()
+    """An assigner finds agents for one graph's tasks.
 
-    def _wishes(self, task: Task) -> list[str]:
-        """Those on this host."""
-        return [wish for wish in self._all_wishes(task) if not self._office.hosts.split(wish)]
+    A target is what a task or ``--agent`` names: a pane or a CLI, here or on another host.
+    """
 
-    def _all_wishes(self, task: Task) -> list[str]:
+    _office: Office
+    _launcher: Launcher
+    _graph: Graph
+    _caller: Caller
+    _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
+
+    def _local_targets(self, task: Task) -> list[str]:
+        """Return the task's targets on this host."""
+        return [target for target in self._all_targets(task) if not self._office.hosts.split(target)]
+
+    def _all_targets(self, task: Task) -> list[str]:
         return [task.agent] if task.agent else self._graph.pool
 
-    def _far_wishes(self, task: Task) -> list[Wish]:
+    def _remote_targets(self, task: Task) -> list[Wish]:
         workspace = self._office.mux.tree.workspace_around(self._graph.folder)
         name = workspace.name if workspace else os.path.basename(self._graph.folder)
-        found = filter(None, map(self._office.hosts.split, self._all_wishes(task)))
+        found = filter(None, map(self._office.hosts.split, self._all_targets(task)))
         return [Wish(peer, words, name, self._is_kind) for peer, words in found]
 
-    def _is_kind(self, wish: str) -> bool:
-        definition = self._launcher.definitions(self._caller.environment).get(wish.lower())
+    def _is_kind(self, target: str) -> bool:
+        definition = self._launcher.definitions(self._caller.environment).get(target.lower())
         return definition is not None and definition.agent
 
-    def _named(self, wish: str) -> Watch:
+    def _named(self, target: str) -> Watch:
         tree = self._office.mux.tree
         workspace = tree.workspace_around(self._graph.folder)
-        pane = tree.find(wish, next(iter(workspace.pane_ids), None) if workspace else None)
-        watch = self._office.roster.watches[pane.id]
-        if not (watch.agent or pane.record.agent or pane.is_paused):
+        pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
+        monitor = self._office.roster.watches[pane.id]
+        if not (monitor.agent or pane.record.agent or pane.is_paused):
             raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
-        return watch
+        return monitor
 
     def _candidates(self, task: Task, folder: str) -> list[Watch]:
-        """A CLI's name stands for all of its kind in the workspace, and any other name for one pane."""
-        local, wishes = agents_in(self._office, folder), self._wishes(task)
+        """Return the agents here that could take it.
+
+        A CLI's name stands for all of its kind in the workspace, and any other name for one pane.
+        """
+        local = agents_in(self._office.mux, self._office.roster, folder)
+        targets = self._local_targets(task)
         if task.worktree is not None:
-            wishes = [kind] if wishes and (kind := self._kind_for(task)) else []
-        found = [] if wishes else local
-        for wish in wishes:
-            same = [
-                each
-                for each in local
-                if wish.lower() in (each.pane.record.definition, each.pane.status.agent)
-            ]
-            found += same if self._is_kind(wish) else [self._named(wish)]
+            targets = [kind] if targets and (kind := self._kind_for(task)) else []
+        found = [] if targets else local
+        for target in targets:
+            if self._is_kind(target):
+                kind = target.lower()
+                found += [
+                    each for each in local if kind in (each.pane.record.definition, each.pane.status.agent)
+                ]
+            else:
+                found.append(self._named(target))
         return found
 
     def _kind_for(self, task: Task) -> str | None:
-        """The CLI to start for it, if one can be."""
-        wishes = self._wishes(task)
-        kinds = [wish.lower() for wish in wishes if self._is_kind(wish)]
+        """Return the CLI to start for it, if one can be."""
+        targets = self._local_targets(task)
+        kinds = [target.lower() for target in targets if self._is_kind(target)]
         if kinds or task.worktree is None:
             return next(iter(kinds), None)
-        if wishes:
-            pane = self._named(wishes[0]).pane
+        if targets:
+            pane = self._named(targets[0]).pane
             kind = pane.record.definition or pane.status.agent or ""
         else:
-            kind = usual_agent(self._office, self._launcher, self._caller, self._graph.folder)
+            office = self._office
+            kind = usual_agent(office.mux, office.roster, self._launcher, self._caller, self._graph.folder)
         if not self._is_kind(kind):
             raise ZerotuiError(
                 "There is no agent CLI to start in its worktree. Name one from `zerotui clis`."
@@ -91,9 +103,10 @@ class Staffing:
 
     def check(self, task: Task) -> None:
         """Raise for what would certainly fail later."""
-        for wish in (far := self._far_wishes(task)):
-            wish.check()
-        if far and not self._wishes(task):
+        remote = self._remote_targets(task)
+        for target in remote:
+            target.check()
+        if remote and not self._local_targets(task):
             return
         if task.worktree is not None:
             Git.around(self._graph.folder, self._caller.environment)
@@ -103,26 +116,29 @@ class Staffing:
             )
 
     async def find(self, task: Task, taken: Container[str]) -> Watch | Berth | str:
-        """An agent that is free just now, or else why there is none."""
+        """Return an agent that is free just now, or else why there is none."""
         reasons = []
-        for wish in self._in_turn(task):
-            if wish is None:
+        for target in self._hosts_to_try(task):
+            if target is None:
                 found: Watch | Berth | list[str] | str = await self._find_here(task, taken)
             else:
-                found = wish.berth(taken, starts_its_own=task.worktree is not None)
+                found = target.free_agent(taken, starts_its_own=task.worktree is not None)
             if isinstance(found, Watch | Berth):
                 return found
             reasons += [found] if isinstance(found, str) else found
         return f"waits for {listing(reasons) or 'an agent to be started'}"
 
-    def _in_turn(self, task: Task) -> list[Wish | None]:
-        """None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns."""
-        far = self._far_wishes(task)
-        wishes: list[Wish | None] = [None, *far] if self._wishes(task) or not far else [*far]
+    def _hosts_to_try(self, task: Task) -> list[Wish | None]:
+        """Return the hosts on which to look for an agent.
+
+        None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns.
+        """
+        remote = self._remote_targets(task)
+        targets: list[Wish | None] = [None, *remote] if self._local_targets(task) or not remote else [*remote]
         if task.worktree is None:
-            return wishes
+            return targets
         turn = [each for each in self._graph.tasks if each.worktree is not None].index(task)
-        return [wishes[turn % len(wishes)]]
+        return [targets[turn % len(targets)]]
 
     async def _find_here(self, task: Task, taken: Container[str]) -> Watch | list[str]:
         folder = await self._folder_for(task)
@@ -134,21 +150,22 @@ class Staffing:
             self._launched.add((kind, folder))
             candidates = [await self._launch(kind, folder)]
         reasons = []
-        for watch in reversed(candidates):  # the one that the person last used comes last
-            if not (reason := self._why_not(watch, taken)):
-                own = self._office.mux.tree.tab_of(watch.pane).workspace
+        for monitor in reversed(candidates):  # the one that the person last used comes last
+            reason = self._why_not_free(monitor, taken)
+            if not reason:
+                own = self._office.mux.tree.tab_of(monitor.pane).workspace
                 task.folder = folder if own is self._office.mux.tree.workspace_around(folder) else own.folder
-                return watch
-            reasons.append(f"{watch.pane.name} ({reason})")
+                return monitor
+            reasons.append(f"{monitor.pane.name} ({reason})")
         return reasons
 
-    def _why_not(self, watch: Watch, taken: Container[str]) -> str:
-        pane = watch.pane
-        if not (pane.alive and watch.agent):
+    def _why_not_free(self, monitor: Watch, taken: Container[str]) -> str:
+        pane = monitor.pane
+        if not (pane.alive and monitor.agent):
             return "it is starting" if pane.alive else "it is not running"
         if pane.id in taken or self._office.post.queues.get(pane.id):
             return "it has another task"
-        hold = hold_on(watch.agent, pane.typed, trio.current_time())
+        hold = hold_on(monitor.agent, pane.typed, trio.current_time())
         return hold.reason if hold else ""
 
     async def _folder_for(self, task: Task) -> str:
@@ -162,18 +179,19 @@ class Staffing:
                 existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
                 parent = self._office.config.settings.worktree_folder
                 checkout = next(existing, None) or await worktrees.add(git, task.worktree, None, parent)
-                await open_workspace(self._office, git, checkout)
+                await open_workspace(self._office.mux, git, checkout)
             same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)
             task.folder = str(same) if await same.is_dir() else checkout.folder
         return task.folder
 
     def _branch_for(self, task: Task) -> str:
-        """Keys such as C++ and C# come to the same name."""
+        """Return a branch that no other task has, since keys such as C++ and C# come to the same name."""
         name = worktrees.branch_name(f"{self._graph.id} {task.key}")
         return unique(name, (each.worktree for each in self._graph.tasks if each.worktree))
 
     async def _launch(self, kind: str, folder: str) -> Watch:
-        office, environment = self._office, self._caller.environment
+        office = self._office
+        environment = self._caller.environment
         around = office.mux.tree.workspace_around(folder)
         program = self._launcher.choose(environment, kind, [])
         pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)

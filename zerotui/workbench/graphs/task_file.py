@@ -1,4 +1,4 @@
-"""Reading a task file, in JSON or TOML. Each complaint names the line."""
+"""This module reads a task file, in JSON or TOML. Each complaint names the line."""
 
 import graphlib
 import re
@@ -16,19 +16,22 @@ from zerotui.core.userfiles import plain_toml, read_text
 from zerotui.workbench.graphs.graph import Task
 from zerotui.workbench.repos.worktrees import branch_name, is_branch_name
 
-MAX_BYTES, MAX_TASKS, MAX_PROMPT, _MAX_KEY, _MAX_SECONDS = 2 << 20, 500, 100_000, 100, 1e8
+MAX_BYTES = 2 << 20
+MAX_TASKS = 500
+MAX_PROMPT = 100_000
+_MAX_KEY = 100
+_MAX_SECONDS = 1e8
 _FIELDS = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?tasks[\"']?[ \t]*\]\]", re.IGNORECASE | re.MULTILINE)
 
-Place = Sequence[str | int]
+Place = Sequence[str | int]  # the keys and indexes that lead to a value
 
 
 def read(path: Path) -> tuple[str, list[Task]]:
     """Return the graph's name, and its tasks with each after those that it depends on. This blocks."""
     text = plain_toml(read_text(path, MAX_BYTES))
-    is_json = re.match(r"\s*(\{|//|/\*|\[\s*\{)", text) or (
-        path.suffix.lower() == ".json" and "=" not in text
-    )
+    is_named_json = path.suffix.lower() == ".json" and "=" not in text
+    is_json = is_named_json or re.match(r"\s*(\{|//|/\*|\[\s*\{)", text)
     document, offset_of = (_parse_json if is_json else _parse_toml)(text, path)
 
     def fail(place: Place, complaint: str) -> NoReturn:
@@ -58,7 +61,10 @@ def _parse_toml(text: str, path: Path) -> tuple[Any, Callable[[Place], int]]:
 
 
 def _toml_offset(text: str, place: Place) -> int:
-    """tomllib keeps no positions, so search the text, with its long strings and comments blanked out."""
+    """Find where a value stands in the text.
+
+    tomllib keeps no positions, so search the text, with its long strings and comments blanked out.
+    """
     text = re.sub(
         r"(?s)\"\"\".*?\"\"\"|'''.*?'''|(?m:^[ \t]*#[^\n]*)", lambda found: " " * len(found[0]), text
     )
@@ -66,11 +72,10 @@ def _toml_offset(text: str, place: Place) -> int:
     starts = starts or [found.start() for found in re.finditer(r"\{(?=\s*[\w\"']+\s*=)", text)]
     start, end = 0, len(text)
     for part in place:
+        key = re.compile(rf"(?<![\w-]){re.escape(str(part))}[\"']?[ \t]*[=.\]]")
         if isinstance(part, int) and part < len(starts):
             start, end = [*starts, len(text)][part : part + 2]
-        elif found := re.compile(rf"(?<![\w-]){re.escape(str(part))}[\"']?[ \t]*[=.\]]").search(
-            text, start, end
-        ):
+        elif found := key.search(text, start, end):
             start = found.start()
     return start
 
@@ -94,13 +99,14 @@ class _Reader:
             task = self._task(fields, [*place, number])
             if task.key in tasks:
                 self._fail(fields["key"][0], f"two tasks have the key {task.key!r}. Rename one.")
-            tasks[task.key], places[task.key] = task, fields.get("deps", fields["key"])[0]
+            tasks[task.key] = task
+            places[task.key] = fields.get("deps", fields["key"])[0]
         return name, self._in_order(tasks, places)
 
     def _table(
         self, value: Any, place: Place, known: Sequence[str], remedy: str
     ) -> dict[str, tuple[Place, Any]]:
-        """Each field's place and value, by its name in lower case. A null counts as left out."""
+        """Return each field's place and value, by its name in lower case. A null counts as left out."""
         if not isinstance(value, dict):
             self._fail(place, f"expected an object or a table. {remedy}")
         for name in value:
@@ -122,12 +128,12 @@ class _Reader:
             place, deps = given["deps"]
             names = (self._name(place, each) for each in (deps if isinstance(deps, list) else [deps]))
             task.deps = list(dict.fromkeys(names))
-        if "worktree" in given and (wish := given["worktree"][1]) is not False:
-            task.worktree = "" if wish is True else self._name(*given["worktree"])
+        if "worktree" in given and given["worktree"][1] is not False:
+            place, branch = given["worktree"]
+            task.worktree = "" if branch is True else self._name(place, branch)
             if task.worktree and not is_branch_name(task.worktree):
                 self._fail(
-                    given["worktree"][0],
-                    f"{wish!r} cannot be a branch's name. Try {branch_name(task.worktree)!r}.",
+                    place, f"{branch!r} cannot be a branch's name. Try {branch_name(task.worktree)!r}."
                 )
         task.agent = self._name(*given["agent"]) if "agent" in given else None
         task.check = self._text(*given["check"]) if "check" in given else None
@@ -142,10 +148,8 @@ class _Reader:
         return value
 
     def _name(self, place: Place, value: Any) -> str:
-        # One editor composes "é" and another does not.
-        name = unicodedata.normalize(
-            "NFC", str(value) if type(value) is int else self._text(place, value)
-        ).strip()
+        text = str(value) if type(value) is int else self._text(place, value)
+        name = unicodedata.normalize("NFC", text).strip()  # one editor composes "é" and another does not
         if not name or one_line(name, _MAX_KEY) != name:
             self._fail(place, f"{place[-1]} needs 1 to {_MAX_KEY} characters, on one line.")
         return name
@@ -160,27 +164,20 @@ class _Reader:
     def _in_order(self, tasks: dict[str, Task], places: dict[str, Place]) -> list[Task]:
         folded = {key.casefold(): key for key in tasks}
         for task in tasks.values():
-            task.deps = list(
-                dict.fromkeys(k if k in tasks else folded.get(k.casefold(), k) for k in task.deps)
-            )
-            for key in (key for key in task.deps if key not in tasks):
-                advice = suggestion(key, tasks.keys() - {task.key})
-                self._fail(
-                    places[task.key], f"{task.key!r} depends on {key!r}, which is no task's key. {advice}"
-                )
-        sorter, order = (
-            graphlib.TopologicalSorter({key: task.deps for key, task in tasks.items()}),
-            list(tasks),
-        )
+            deps = (key if key in tasks else folded.get(key.casefold(), key) for key in task.deps)
+            task.deps = list(dict.fromkeys(deps))
+            if unknown := next((key for key in task.deps if key not in tasks), None):
+                complaint = f"{task.key!r} depends on {unknown!r}, which is no task's key."
+                self._fail(places[task.key], f"{complaint} {suggestion(unknown, tasks.keys() - {task.key})}")
+        sorter = graphlib.TopologicalSorter({key: task.deps for key, task in tasks.items()})
         try:
             sorter.prepare()
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]
-            self._fail(
-                places[circle[0]], f"these deps form a cycle: {' → '.join(circle)}. Remove one of them."
-            )
+            complaint = f"these deps form a cycle: {' → '.join(circle)}. Remove one of them."
+            self._fail(places[circle[0]], complaint)
         ordered: list[Task] = []
-        while ready := sorted(sorter.get_ready(), key=order.index):
+        while ready := sorted(sorter.get_ready(), key=list(tasks).index):
             ordered += [tasks[key] for key in ready]
             sorter.done(*ready)
         return ordered

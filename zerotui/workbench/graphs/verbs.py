@@ -1,31 +1,43 @@
-"""Creating, running and looking at task graphs."""
+"""These verbs create, run, show and remove task graphs."""
 
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
 from zerotui.agents.verbs.messaging import within
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import abridge, duration, listing, one_line, shorten, table, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
-from zerotui.workbench.drawing import Drawings
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.workbench.drawing_operations import DRAW_GRAPH
+from zerotui.workbench.drawing_schema import GraphPicture
+from zerotui.workbench.graphs import schema
 from zerotui.workbench.graphs.graph import Graph, Task
 from zerotui.workbench.graphs.runner import Runner
+from zerotui.workbench.graphs.schema import GraphRow, GraphStatus, TaskRow
 from zerotui.workbench.places import Folder, folder_for
-from zerotui.workbench.repos.worktree_verbs import SECTION
+
+SECTION = "Workbench"
 
 GraphId = Annotated[str, Arg("A graph's id or name.", "ID", complete="orchestrate ls")]
 
-_MAX_DRAWN, _BRIEF = 40, 2000
+_MAX_DRAWN = 40
+_BRIEF = 2000
 
 
-def _describe_task(task: Task) -> dict[str, Any]:
-    declared = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
-    return {name: getattr(task, name) for name in declared} | {
+def _describe_task(task: Task) -> TaskRow:
+    return {
+        "key": task.key,
+        "prompt": task.prompt,
+        "deps": task.deps,
+        "agent": task.agent,
+        "worktree": task.worktree,
+        "check": task.check,
+        "timeout": task.timeout,
         "state": task.state,
         "reason": task.reason,
         "pane": task.pane,
@@ -35,17 +47,23 @@ def _describe_task(task: Task) -> dict[str, Any]:
     }
 
 
-def _summary(graph: Graph) -> dict[str, Any]:
+def _summary(graph: Graph) -> GraphRow:
     done = sum(task.stage == "done" for task in graph.tasks)
-    about = {"id": graph.id, "name": graph.name, "state": graph.state, "folder": graph.folder}
-    return about | {"done": done, "total": len(graph.tasks)}
+    return GraphRow(
+        id=graph.id,
+        name=graph.name,
+        state=graph.state,
+        folder=graph.folder,
+        done=done,
+        total=len(graph.tasks),
+    )
 
 
-def _describe(graph: Graph) -> dict[str, Any]:
-    return _summary(graph) | {"tasks": [_describe_task(task) for task in graph.tasks]}
+def _describe(graph: Graph) -> GraphStatus:
+    return {**_summary(graph), "tasks": [_describe_task(task) for task in graph.tasks]}
 
 
-def _show(graph: dict[str, Any]) -> str:
+def _show(graph: GraphStatus) -> str:
     rows = [
         (
             task["key"],
@@ -57,36 +75,36 @@ def _show(graph: dict[str, Any]) -> str:
         )
         for task in graph["tasks"]
     ]
-    checks = [
-        f"The check of {task['key']}: " + textwrap.indent(without_controls(text), "  ").lstrip()
-        for task in graph["tasks"]
-        if task["check"] and task["state"] in ("pending", "failed")
-        for text in [task["check"] + "".join(task["reason"].partition("\n")[1:])]
-    ]
+    checks = []
+    for task in graph["tasks"]:
+        if task["check"] and task["state"] in ("pending", "failed"):
+            text = without_controls("\n".join([task["check"], *task["reason"].split("\n")[1:]]))
+            checks.append(f"The check of {task['key']}: " + textwrap.indent(text, "  ").lstrip())
     heading = f"{graph['id']} {graph['name']}: {graph['state']}, {graph['done']} of {graph['total']} done"
     return "\n".join([heading, table([("TASK", "STATE", "AGENT", "TIME", "AFTER", ""), *rows]), *checks])
 
 
-@verb("orchestrate create", Risk.WRITES, EVERYONE, section=SECTION, show=lambda graph: graph["id"])
+@verb(schema.CREATE_GRAPH, Risk.WRITES, EVERYONE, section=SECTION, show=lambda graph: graph["id"])
 async def create(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
     runner: Runner,
     caller: Caller,
     /,
     file: Annotated[str, Arg("The tasks, in JSON or TOML.", "FILE")],
     folder: Folder = None,
-) -> dict[str, Any]:
+) -> GraphStatus:
     """Read a task graph, and print its id. Nothing runs yet."""
     from zerotui.workbench.graphs import task_file
 
-    place = folder_for(office, caller, folder)
+    place = folder_for(mux, viewers, caller, folder)
     name, tasks = await trio.to_thread.run_sync(task_file.read, Path(caller.path(file)))
     graph = Graph(name=name, folder=place, tasks=tasks)
     await runner.graphs.add(graph)
     return _describe(graph)
 
 
-def _failure(graph: dict[str, Any]) -> ZerotuiError | None:
+def _failure(graph: GraphStatus) -> ZerotuiError | None:
     if graph["state"] == "failed":
         failed = listing([task["key"] for task in graph["tasks"] if task["state"] == "failed"], 10)
         return ZerotuiError(
@@ -97,7 +115,7 @@ def _failure(graph: dict[str, Any]) -> ZerotuiError | None:
     return None
 
 
-@verb("orchestrate run", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
+@verb(schema.RUN_GRAPH, Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
 async def run(
     runner: Runner,
     caller: Caller,
@@ -110,7 +128,7 @@ async def run(
     retry: Annotated[bool, Opt("Send the failed tasks again, and then the skipped ones.")] = False,
     detach: Annotated[bool, Opt("Return as soon as it has started.")] = False,
     timeout: Timeout = None,
-) -> dict[str, Any]:
+) -> GraphStatus:
     """Hand ready tasks to idle agents, and wait until all have ended. It runs on if you leave."""
     graph = await runner.graphs.find(name)
     told = {task: (task.state, "") for task in graph.tasks}
@@ -118,9 +136,11 @@ async def run(
     with within(timeout, lambda: f"waiting for {graph.id}. It runs on; `zerotui orchestrate stop` stops it."):
         while not detach:
             for task in graph.tasks:
-                if told[task] != (news := (task.state, task.reason.partition("\n")[0])):
-                    told[task], where = news, f" on {task.pane_name}" * (news[0] == "running")
-                    progress.tell(": ".join(filter(None, (task.key, news[0] + where, news[1]))))
+                reason = task.reason.partition("\n")[0]
+                if told[task] != (task.state, reason):
+                    told[task] = task.state, reason
+                    state = f"running on {task.pane_name}" if task.state == "running" else task.state
+                    progress.tell(": ".join(filter(None, (task.key, state, reason))))
             if not runner.is_active(graph):
                 await runner.graphs.find(graph.id)  # which it may no longer be
                 break
@@ -128,49 +148,50 @@ async def run(
     return _describe(graph)
 
 
-@verb("orchestrate status", Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb(schema.GRAPH_STATUS, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def status(
     runner: Runner, /, name: GraphId, brief: Annotated[bool, Opt("In the JSON, shorten long texts.")] = False
-) -> dict[str, Any]:
+) -> GraphStatus:
     """Show each task's state. The JSON has the prompts and replies."""
     graph = _describe(await runner.graphs.find(name))
-    for task in graph["tasks"] * brief:
-        task |= {text: abridge(task[text], _BRIEF) for text in ("prompt", "reply") if task[text]}
+    if brief:
+        for task in graph["tasks"]:
+            task["prompt"] = abridge(task["prompt"], _BRIEF)
+            task["reply"] = task["reply"] and abridge(task["reply"], _BRIEF)
     return graph
 
 
-def _show_list(graphs: list[dict[str, Any]]) -> str:
+def _show_list(graphs: list[GraphRow]) -> str:
     rows = [(g["id"], g["name"], g["state"], f"{g['done']}/{g['total']}", g["folder"]) for g in graphs]
     return table([("ID", "NAME", "STATE", "DONE", "FOLDER"), *rows])
 
 
-@verb("orchestrate ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(runner: Runner, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_GRAPHS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(runner: Runner, /) -> list[GraphRow]:
     """List the task graphs."""
     return [_summary(graph) for graph in await runner.graphs.all()]
 
 
-@verb("orchestrate stop", Risk.WRITES, PEOPLE, section=SECTION)
-async def stop(runner: Runner, /, name: GraphId) -> dict[str, Any]:
+@verb(schema.STOP_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
+async def stop(runner: Runner, /, name: GraphId) -> GraphRow:
     """Hand out no more tasks. Those under way finish, and `run` carries on."""
     graph = await runner.graphs.find(name)
     await runner.stop(graph)
     return _summary(graph)
 
 
-@verb("orchestrate rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(runner: Runner, /, name: GraphId) -> dict[str, Any]:
+@verb(schema.REMOVE_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
+async def remove(runner: Runner, /, name: GraphId) -> GraphRow:
     """Forget a graph and its replies. Its agents and worktrees stay."""
     graph = await runner.graphs.find(name)
     await runner.remove(graph)
     return _summary(graph)
 
 
-@verb("orchestrate-picture", Risk.READS, EVERYONE, section=None)
-async def picture(runner: Runner, drawings: Drawings, /, name: GraphId) -> dict[str, Any] | None:
+@verb(schema.GRAPH_PICTURE, Risk.READS, EVERYONE, section=None)
+async def picture(runner: Runner, /, name: GraphId) -> GraphPicture | None:
     """Draw a graph, as `lines` and each task's `labels`: row, column and width. Null if it is too large."""
     tasks = (await runner.graphs.find(name)).tasks
     if len(tasks) > _MAX_DRAWN:
         return None
-    drawn: dict[str, Any] | None = await drawings.draw({"graph": {task.key: task.deps for task in tasks}})
-    return drawn
+    return await runner.drawings.draw(DRAW_GRAPH, {task.key: task.deps for task in tasks})

@@ -1,1 +1,1 @@
-"""A workspace's Markdown and Pencil files."""
+"""Notes are a workspace's Markdown and Pencil files."""

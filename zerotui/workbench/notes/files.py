@@ -1,4 +1,4 @@
-"""Finding, reading and saving notes. These functions block."""
+"""These functions find, read and save notes. They block."""
 
 import hashlib
 import itertools
@@ -7,10 +7,11 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.errors import ZerotuiError
 from zerotui.core.userfiles import decode, encoding_of, read_bytes, replace_file, usual_ending, walk
 
-MAX_BYTES, MAX_NOTES = 4 << 20, 2000
+MAX_BYTES = 4 << 20
+MAX_NOTES = 2000
 _ENDINGS = (".md", ".markdown", ".pen")
 _WALK_SECONDS = 1.0
 _MAX_MATCHED = 20_000  # lines
@@ -20,22 +21,13 @@ def is_note(name: str) -> bool:
     return name.lower().endswith(_ENDINGS)
 
 
-def check_name(path: str) -> Path:
-    if not is_note(path):
-        raise UsageError(
-            f"{os.path.basename(path)!r} is not a note. Its name must end in .md, .markdown or .pen."
-        )
-    return Path(path)
-
-
 def among(root: str, names: list[str] | None) -> list[str]:
-    """The notes among these files, or else under the folder. At its top, even ignored ones count."""
+    """Return the notes among these files, or else under the folder. At its top, even ignored ones count."""
     top = []
     with suppress(OSError):
         top = os.listdir(root)
-    found = {
-        name for name in (walk(root, _WALK_SECONDS) if names is None else [*top, *names]) if is_note(name)
-    }
+    candidates = walk(root, _WALK_SECONDS) if names is None else [*top, *names]
+    found = set(filter(is_note, candidates))
     in_order = sorted(found, key=lambda name: (os.sep in name, name.lower() != "readme.md", name.casefold()))
     return [name for name in in_order[:MAX_NOTES] if os.path.isfile(os.path.join(root, name))]
 
@@ -45,16 +37,22 @@ def _version(data: bytes) -> str:
 
 
 def read(path: Path) -> tuple[str, str]:
-    """Its text with LF line ends, and its version."""
+    """Return a note's text with LF line ends, and its version."""
     data = read_bytes(path, MAX_BYTES)
     return decode(data, path).replace("\r\n", "\n").replace("\r", "\n"), _version(data)
 
 
 def _with_ends_of(before: str, text: str) -> str:
-    """The editor makes LF of every kind of line end, form feeds too. An untouched line keeps its own."""
+    """Give an edited text the line ends that its file had.
+
+    The editor makes LF of every kind of line end, form feeds too. An untouched line keeps its own.
+    """
     usual = usual_ending(before)
-    old, new = before.splitlines(keepends=True), text.replace("\r\n", "\n").splitlines(keepends=True)
-    plain = [bare + "\n" * (bare != line) for bare, line in zip(before.splitlines(), old, strict=True)]
+    old = before.splitlines(keepends=True)
+    new = text.replace("\r\n", "\n").splitlines(keepends=True)
+    plain = [
+        bare if bare == line else bare + "\n" for bare, line in zip(before.splitlines(), old, strict=True)
+    ]
     result = [line.replace("\n", usual) for line in new]
     if "".join(plain).replace("\n", usual) != before and len(old) < _MAX_MATCHED:
         for start, place, size in SequenceMatcher(None, plain, new).get_matching_blocks():
@@ -63,7 +61,10 @@ def _with_ends_of(before: str, text: str) -> str:
 
 
 def save(path: Path, text: str, version: str | None) -> Path:
-    """Keeps the file's encoding and line ends. If it has changed since that version, this goes beside it."""
+    """Save a text with the file's encoding and line ends, and return where it went.
+
+    If the file has changed since that version, the text goes beside it.
+    """
     before = read_bytes(path, MAX_BYTES) if path.exists() else None
     if before is not None and not os.access(path, os.W_OK):
         raise ZerotuiError(f"{path} is read-only. Change its permissions.")
@@ -78,7 +79,8 @@ def save(path: Path, text: str, version: str | None) -> Path:
 
 
 def _unused_beside(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem} (mine{f' {n}' * (n > 1)})") for n in itertools.count(1))
+    marks = itertools.chain(["mine"], (f"mine {number}" for number in itertools.count(2)))
+    names = (path.with_stem(f"{path.stem} ({mark})") for mark in marks)
     return next(name for name in names if not os.path.lexists(name))
 
 

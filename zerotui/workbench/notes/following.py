@@ -1,48 +1,56 @@
-"""Telling a UI when the note that it shows, or the list around it, has changed."""
+"""This service holds the notes' worker, and watches the notes that UIs show."""
 
 import logging
-import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import trio
 
-from zerotui.assistant.office import Office
 from zerotui.core import watching
+from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
-from zerotui.core.supervisor import Task
-from zerotui.workbench.events import NoteChanged
+from zerotui.core.supervisor import Supervisor, Task
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.workbench.drawing import Drawings
 from zerotui.workbench.notes.files import is_note
+from zerotui.workbench.notes.schema import NoteChanged
 
 log = logging.getLogger(__name__)
 
 
 class Following:
-    def __init__(self, office: Office) -> None:
-        self._office = office
-        self._tasks: dict[Caller, Task] = {}
-        office.mux.observers.add(self._drop_those_gone)
+    """This service draws notes, and tells a UI when its note, or the list around it, has changed."""
 
-    def aim(self, caller: Caller, paths: list[Path]) -> None:
-        """In place of what that UI followed before."""
+    def __init__(self, mux: Mux, viewers: Viewers, supervisor: Supervisor, bus: Bus) -> None:
+        self.drawings = Drawings("notes", "zerotui.workbench.notes.blocks", supervisor)
+        self._viewers = viewers
+        self._supervisor = supervisor
+        self._bus = bus
+        self._tasks: dict[Caller, Task] = {}
+        mux.observers.add(self._drop_detached)
+
+    def follow(self, caller: Caller, paths: list[Path]) -> None:
+        """Follow these paths for a UI, in place of what it followed before."""
         if before := self._tasks.pop(caller, None):
             before.scope.cancel()
-        if paths and self._office.viewers.own(caller):
-            self._tasks[caller] = self._office.supervisor.start("notes", partial(self._follow, paths))
+        if paths and self._viewers.own(caller):
+            self._tasks[caller] = self._supervisor.start("notes", partial(self._publish_changes, paths))
 
-    def _drop_those_gone(self) -> None:
-        for caller in [each for each in self._tasks if not self._office.viewers.own(each)]:
-            self.aim(caller, [])
+    def _drop_detached(self) -> None:
+        for caller in [each for each in self._tasks if not self._viewers.own(each)]:
+            self.follow(caller, [])
 
-    async def _follow(self, paths: list[Path]) -> None:
+    async def _publish_changes(self, paths: list[Path]) -> None:
         seen: object = None
 
         async def react() -> None:
             nonlocal seen
-            if seen != (now := await trio.to_thread.run_sync(_notes_in, paths)):
+            now = await trio.to_thread.run_sync(_versions_in, paths)
+            if seen != now:
                 seen = now
-                self._office.bus.publish(NoteChanged())
+                self._bus.publish(NoteChanged())
 
         try:
             await watching.follow(paths, react)
@@ -50,12 +58,13 @@ class Following:
             log.warning("Notes will not follow changes: %s", error)
 
 
-def _notes_in(paths: list[Path]) -> object:
+def _versions_in(paths: list[Path]) -> object:
     found = {}
     for folder in paths:
         with suppress(OSError):
             for path in folder.iterdir() if folder.is_dir() else [folder]:
                 with suppress(OSError):
-                    facts = os.stat(path) if is_note(path.name) else None
-                    found[path] = facts and (facts.st_mtime_ns, facts.st_size)
-    return {path: mark for path, mark in found.items() if mark}
+                    if is_note(path.name):
+                        facts = path.stat()
+                        found[path] = facts.st_mtime_ns, facts.st_size
+    return found

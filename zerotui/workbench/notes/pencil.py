@@ -1,4 +1,4 @@
-"""Drawing the frames of a Pencil ``.pen`` file as wireframes."""
+"""This module draws the frames of a Pencil ``.pen`` file as wireframes."""
 
 import json
 from collections.abc import Iterator
@@ -34,14 +34,18 @@ class _Canvas:
     def outline(self, left: int, top: int, right: int, bottom: int, corners: str) -> None:
         left, right = max(left, -1), min(right, len(self._cells[0]))
         for y in range(max(top, 0), min(bottom + 1, len(self._cells))):
-            ends = corners[:2] if y == top else corners[2:] if y == bottom else "││"
-            self.put(left, y, ends[0] + (" " if ends == "││" else "─") * (right - left - 1) + ends[1])
+            if y in (top, bottom):
+                ends = corners[:2] if y == top else corners[2:]
+                self.put(left, y, ends[0] + "─" * (right - left - 1) + ends[1])
+            else:
+                self.put(left, y, "│" + " " * (right - left - 1) + "│")
 
     def write(self, x: int, y: int, text: str) -> None:
-        """Text is not to scale, so it moves aside for, or below, text that is already there."""
+        """Place a text. It is not to scale, so it moves aside for, or below, text that is already there."""
         last_column, last_row = len(self._cells[0]) - 1, len(self._cells) - 2
         text = shorten(text, last_column - 1)
-        width, y = cell_len(text), min(max(y, 1), last_row)
+        width = cell_len(text)
+        y = min(max(y, 1), last_row)
         x = max(min(x, last_column - width), 1)
         for row, column in ((y + down, x + aside) for down in range(3) for aside in range(7)):
             cells = {(each, row) for each in range(column, column + width)}
@@ -89,19 +93,21 @@ def _page(boxes: list[Box], width: int) -> list[str]:
         elif end - left < 2 and low - top < 2:
             canvas.put(left, middle, "○" if box.is_round else "□")
         elif low - top < 2:  # too flat for a box
-            inside = min(end, right + 1) - (left := max(left, -1)) - 1
-            is_rule = box.height * down < 0.25
-            ends = "──" if is_rule else "()" if box.is_round else "[]"
-            canvas.put(left, middle, ends[0] + ("─" if is_rule else " ") * inside + ends[1])
+            left = max(left, -1)
+            start, filling, stop = ("(", " ", ")") if box.is_round else ("[", " ", "]")
+            if box.height * down < 0.25:
+                start = filling = stop = "─"
+            canvas.put(left, middle, start + filling * (min(end, right + 1) - left - 1) + stop)
         elif end - left < 2:
             for y in range(max(top, 0), min(low, bottom)):
                 canvas.put(left, y, "│")
         else:
             canvas.outline(left, top, end, low, _ROUND if box.is_round else _SQUARE)
-    for y in range(bottom + 1):
-        ends = "╔╗" if y == 0 else "╚╝" if y == bottom else "║║"
-        canvas.put(0, y, ends[0] + "═" * (right - 1) * (y in (0, bottom)))
-        canvas.put(right, y, ends[1])
+    for y in range(1, bottom):
+        canvas.put(0, y, "║")
+        canvas.put(right, y, "║")
+    canvas.put(0, 0, "╔" + "═" * (right - 1) + "╗")
+    canvas.put(0, bottom, "╚" + "═" * (right - 1) + "╝")
     canvas.put(2, 0, shorten(f" {one_line(page.name) or 'Frame'} {page.width:g}×{page.height:g} ", right - 3))
     for x, y, line in words:
         canvas.write(x, y, line)

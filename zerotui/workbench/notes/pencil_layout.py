@@ -1,4 +1,4 @@
-"""Working out where each shape of a Pencil frame stands, in its pixels."""
+"""This module works out where each shape of a Pencil frame stands, in its pixels."""
 
 import re
 import textwrap
@@ -10,11 +10,13 @@ from rich.cells import cell_len
 
 from zerotui.core.text import one_line
 
-Node = dict[str, Any]
+Node = dict[str, Any]  # as a file has it, so any value may be missing or of any type
 
 _TYPES = ("frame", "rectangle", "ellipse", "text", "icon_font")
 _SIDES = ("width", "height")
-_PAGE, _FONT, _ICON = (1920.0, 1080.0), 14.0, 24.0
+_PAGE = (1920.0, 1080.0)
+_FONT = 14.0
+_ICON = 24.0
 _CHARACTER, _LINE = 0.55, 1.3  # of the font's size
 _LARGEST = 1e6
 _MAX_LINES = 50
@@ -22,6 +24,8 @@ _MAX_LINES = 50
 
 @dataclass(frozen=True)
 class Box:
+    """A box is one shape or text in its place on a page."""
+
     x: float
     y: float
     width: float
@@ -42,6 +46,8 @@ def _fills(node: Node, axis: int) -> bool:
 
 
 class Layout:
+    """A layout turns one Pencil document into pages of boxes."""
+
     def __init__(self, document: Node) -> None:
         variables = document.get("variables")
         self._document = document
@@ -49,7 +55,7 @@ class Layout:
         self._sizes: dict[tuple[int, int], float] = {}
 
     def pages(self) -> list[list[Box]]:
-        """Each starts with the page's own box. A later box lies on top."""
+        """Return each page's boxes, its own first. A later box lies on top."""
         pages = []
         for frame in (each for each in _children(self._document) if each["type"] == "frame"):
             # A page with no size of its own fits what it lays out.
@@ -65,7 +71,7 @@ class Layout:
         return pages
 
     def _value(self, value: Any) -> Any:
-        """``$name`` stands for a variable. Of one with a value for each theme, the first counts."""
+        """Resolve a ``$name``, which is a variable. Of one with a value for each theme, the first counts."""
         if isinstance(value, str) and value.startswith("$") and value[1:] in self._variables:
             value = self._variables[value[1:]]
             value = value.get("value") if isinstance(value, dict) else value
@@ -78,14 +84,14 @@ class Layout:
         return float(value) if type(value) in (int, float) and abs(value) < _LARGEST else 0
 
     def _axis(self, node: Node) -> int | None:
-        """Along which its children follow each other. None if each says where it stands."""
+        """Return the axis along which its children follow each other, or None if each has a position."""
         if "layout" in node:
             return {"horizontal": 0, "vertical": 1}.get(str(node["layout"]))
         children = _children(node)
         return 0 if children and not any("x" in each or "y" in each for each in children) else None
 
     def _padding(self, node: Node) -> tuple[tuple[float, float], tuple[float, float]]:
-        """Left and right, then top and bottom. It is written as in CSS."""
+        """Return left and right, then top and bottom. It is written as in CSS."""
         given = node.get("padding")
         values = [self._number(each) for each in (given if isinstance(given, list) and given else [given])]
         top, right, bottom, left = (values * 4)[:4] if len(values) != 3 else (*values, values[1])
@@ -106,7 +112,7 @@ class Layout:
         return max(self._number(node.get("fontSize")), 0) or _FONT
 
     def _size(self, node: Node, axis: int) -> float:
-        """As it says, or else as its content needs."""
+        """Return the size that it states, or else that its content needs."""
         if (key := (id(node), axis)) not in self._sizes:
             given = node.get(_SIDES[axis])
             hint = re.fullmatch(r"\w+\(([0-9]{1,6})(?:\.[0-9]*)?\)", str(given))
@@ -121,20 +127,21 @@ class Layout:
             lines = self._lines(node, self._number(node.get("width")))
             cells = len(lines) * _LINE if axis else max(map(cell_len, lines), default=0) * _CHARACTER
             return cells * self._font(node)
-        children, along = _children(node), self._axis(node)
+        children = _children(node)
+        along = self._axis(node)
         sizes = [self._size(each, axis) for each in children]
         if along is None:
             return max((self._number(e.get("xy"[axis])) + self._size(e, axis) for e in children), default=0)
         gaps = self._number(node.get("gap")) * max(len(sizes) - 1, 0)
-        return sum(self._padding(node)[axis]) + (
-            sum(sizes) + gaps if along == axis else max(sizes, default=0)
-        )
+        content = sum(sizes) + gaps if along == axis else max(sizes, default=0)
+        return sum(self._padding(node)[axis]) + content
 
     def _inside(self, node: Node, origin: Sequence[float], size: Sequence[float]) -> Iterator[Box]:
         children = _children(node)
         spans = zip(*(self._spans(node, children, axis, size[axis]) for axis in (0, 1)), strict=True)
         for child, ((x, width), (y, height)) in zip(children, spans, strict=True):
-            x, y, kind = x + origin[0], y + origin[1], child["type"]
+            x, y = x + origin[0], y + origin[1]
+            kind = child["type"]
             if kind in ("text", "icon_font"):
                 if lines := self._lines(child, width if "width" in child else 0):
                     yield Box(x, y, width, height, lines=lines)
@@ -145,8 +152,8 @@ class Layout:
             yield from self._inside(child, (x, y), (width, height))
 
     def _spans(self, node: Node, children: list[Node], axis: int, size: float) -> list[tuple[float, float]]:
-        """Each child's start and length along one axis."""
-        along, (before, after) = self._axis(node), self._padding(node)[axis]
+        """Return each child's start and length along one axis."""
+        along = self._axis(node)
         if along is None:
             starts = [self._number(each.get("xy"[axis])) for each in children]
             pairs = zip(children, starts, strict=True)
@@ -154,26 +161,25 @@ class Layout:
                 (at, max(size - at, 0) if _fills(each, axis) else self._size(each, axis))
                 for each, at in pairs
             ]
+        before, after = self._padding(node)[axis]
         room = max(size - before - after, 0)
         if along != axis:
             lengths = [room if _fills(each, axis) else self._size(each, axis) for each in children]
             share = {"center": 0.5, "end": 1}.get(str(node.get("alignItems")), 0)
             return [(before + (room - length) * share, length) for length in lengths]
-        gap, filling = self._number(node.get("gap")), sum(_fills(each, axis) for each in children)
-        spare = (
-            room
-            - gap * (len(children) - 1)
-            - sum(self._size(e, axis) for e in children if not _fills(e, axis))
-        )
-        lengths = [
-            max(spare, 0) / filling if _fills(each, axis) else self._size(each, axis) for each in children
-        ]
-        spare, manner = 0 if filling else max(spare, 0), str(node.get("justifyContent")).replace("-", "_")
+        gap = self._number(node.get("gap"))
+        filling = sum(_fills(each, axis) for each in children)
+        fixed = sum(self._size(each, axis) for each in children if not _fills(each, axis))
+        spare = max(room - gap * (len(children) - 1) - fixed, 0)
+        lengths = [spare / filling if _fills(each, axis) else self._size(each, axis) for each in children]
+        spare = 0 if filling else spare
+        manner = str(node.get("justifyContent")).replace("-", "_")
         at = before + spare * {"center": 0.5, "end": 1}.get(manner, 0)
         if manner == "space_between" and len(children) > 1:
             gap += spare / (len(children) - 1)
         elif manner == "space_around" and children:
-            at, gap = at + spare / len(children) / 2, gap + spare / len(children)
+            at += spare / len(children) / 2
+            gap += spare / len(children)
         spans = []
         for length in lengths:
             spans.append((at, length))

@@ -1,1 +1,1 @@
-"""Git repositories: worktrees, the files that they share, and reviewing changes."""
+"""Worktrees give each agent a branch and a folder of its own."""

@@ -1,4 +1,4 @@
-"""Comments on lines, and the one instruction that they become."""
+"""Review comments are stored, follow their lines through edits, and become one instruction."""
 
 import os
 from collections.abc import Sequence
@@ -8,13 +8,19 @@ from typing import ClassVar
 from zerotui.core.records import Record, Records
 from zerotui.core.text import count, one_line, printable
 from zerotui.workbench.repos.diffs import MAX_FILE_MB
+from zerotui.workbench.repos.review_schema import CommentRow
 
-MAX_TEXT, MAX_CODE = 10_000, 300
-_NEIGHBOURS, _NEIGHBOUR_LENGTH, _MAX_CANDIDATES = 2, 60, 200
+MAX_TEXT = 10_000
+_MAX_CODE = 300
+_NEIGHBOURS = 2
+_NEIGHBOUR_LENGTH = 60
+_MAX_CANDIDATES = 200
 
 
 @dataclass(eq=False, kw_only=True)
 class Comment(Record):
+    """A comment is a person's remark on a line or a file."""
+
     table: ClassVar[str] = "comments"
     folder: str  # of the checkout
     path: str
@@ -26,18 +32,32 @@ class Comment(Record):
     outdated: bool = False  # the line has changed since
     sent: bool = False
 
+    def describe(self) -> CommentRow:
+        return {
+            "id": self.id,
+            "path": self.path,
+            "line": self.line,
+            "code": self.code,
+            "text": self.text,
+            "on_removed": self.on_removed,
+            "outdated": self.outdated,
+            "sent": self.sent,
+        }
+
 
 class Comments(Records[Comment]):
+    """This service stores the review comments of all checkouts."""
+
     async def of(self, folder: str) -> list[Comment]:
         return [comment for comment in await self.all() if comment.folder == folder]
 
 
 def as_quoted(line: str) -> str:
-    return one_line(line.strip().removeprefix("\ufeff"), MAX_CODE)
+    return one_line(line.strip().removeprefix("\ufeff"), _MAX_CODE)
 
 
 def lines_in(data: bytes) -> list[str]:
-    """As git counts them."""
+    """Split a file into lines as git counts them."""
     return data.decode(errors="replace").removesuffix("\n").split("\n") if data else []
 
 
@@ -65,7 +85,8 @@ def follow_edits(comments: Sequence[Comment]) -> None:
         lines = read_lines(path)
         for comment in (each for each in movable if os.path.join(each.folder, each.path) == path):
             found = _find_again(comment, lines)
-            comment.line, comment.outdated = found or comment.line, found is None
+            comment.line = found or comment.line
+            comment.outdated = found is None
 
 
 def _find_again(comment: Comment, lines: list[str]) -> int | None:
@@ -75,9 +96,11 @@ def _find_again(comment: Comment, lines: list[str]) -> int | None:
     return max(near, key=lambda n: sum(map(str.__eq__, surroundings(lines, n), comment.around)), default=None)
 
 
-def place_of(path: str, line: int, *, on_removed: bool, outdated: bool) -> str:
-    remark = " (a removed line)" if on_removed else " (the line has changed since)" if outdated else ""
-    return f"{printable(path)}{f':{line}' if line else ''}{remark}"
+def place_of(comment: CommentRow) -> str:
+    place = printable(comment["path"]) + (f":{comment['line']}" if comment["line"] else "")
+    if comment["on_removed"]:
+        return f"{place} (a removed line)"
+    return f"{place} (the line has changed since)" if comment["outdated"] else place
 
 
 def instruction(comments: Sequence[Comment]) -> str:
@@ -85,7 +108,6 @@ def instruction(comments: Sequence[Comment]) -> str:
         f"Please address {count(len(comments), 'review comment')} on the changes in {comments[0].folder}:"
     ]
     for number, each in enumerate(sorted(comments, key=lambda each: (each.path, each.line)), 1):
-        place = place_of(each.path, each.line, on_removed=each.on_removed, outdated=each.outdated)
         body = "\n".join(filter(None, (each.code and f"> {each.code}", each.text)))
-        parts.append(f"{number}. {place}\n   " + body.replace("\n", "\n   "))
+        parts.append(f"{number}. {place_of(each.describe())}\n   " + body.replace("\n", "\n   "))
     return "\n\n".join(parts)

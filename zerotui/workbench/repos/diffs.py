@@ -1,4 +1,4 @@
-"""A checkout's changes, untracked files included, with its real index left alone."""
+"""This module lists a checkout's changes, untracked files included, and leaves its real index alone."""
 
 import os
 import shutil
@@ -11,8 +11,8 @@ import trio
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
-from zerotui.workbench.repos import worktrees
-from zerotui.workbench.repos.checkouts import checkout_at, checkouts_of
+from zerotui.workbench.repos.checkouts import base_of, checkout_at, checkouts_of
+from zerotui.workbench.repos.review_schema import ChangedFile
 
 MAX_FILE_MB = 16  # git treats a larger one as binary
 _DIFF = (
@@ -24,30 +24,21 @@ _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
 @dataclass(frozen=True)
-class Change:
-    path: str
-    old_path: str | None
-    status: str  # added, deleted, modified, renamed, untracked or conflicted
-    binary: bool
-    added: int
-    removed: int
-
-
-@dataclass(frozen=True)
 class Comparison:
+    """A comparison sets a checkout's files against the commit at which it parted from its base."""
+
     git: Git
     base: str  # as a person would call it
     start: str  # the commit or tree
     untracked: frozenset[str]
     conflicted: frozenset[str]
 
-    async def changes(self) -> list[Change]:
+    async def changes(self) -> list[ChangedFile]:
         fields = await self.git.fields(*_DIFF, "--raw", "--numstat", "-z", self.start, "--")
         changes = await trio.to_thread.run_sync(_changes, fields, self.untracked)
         for path in self.conflicted:  # which may be no different from the start
-            changes[path] = replace(
-                changes.get(path, Change(path, None, "", False, 0, 0)), status="conflicted"
-            )
+            same = ChangedFile(path=path, old_path=None, status="", binary=False, added=0, removed=0)
+            changes.setdefault(path, same)["status"] = "conflicted"
         return [changes[path] for path in sorted(changes)]
 
     async def patch(self, *paths: str) -> str:
@@ -57,11 +48,11 @@ class Comparison:
 
 @asynccontextmanager
 async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
-    """With where it parted from ``base``. That is by default a worktree's base, and otherwise HEAD."""
+    """Compare with where the checkout parted from ``base``: by default a worktree's base, or else HEAD."""
     if base is None:
         checkouts = await checkouts_of(git)
         own = checkout_at(git.folder, checkouts)
-        base = await worktrees.base_of(git, own, checkouts[0]) or "HEAD"
+        base = await base_of(git, own, checkouts[0]) or "HEAD"
     if commit := await git.commit(base):
         start = await git.attempt("merge-base", commit, "HEAD") or commit
     elif base == "HEAD":  # before the first commit
@@ -69,9 +60,8 @@ async def compare(git: Git, base: str | None) -> AsyncIterator[Comparison]:
     else:
         raise ZerotuiError(f"There is no branch or commit {base!r}. See `git branch`.")
     untracked = frozenset(await git.fields("ls-files", "-z", "--others", "--exclude-standard"))
-    conflicted = frozenset(
-        each.partition("\t")[2] for each in await git.fields("ls-files", "-z", "--unmerged")
-    )
+    unmerged = await git.fields("ls-files", "-z", "--unmerged")
+    conflicted = frozenset(each.partition("\t")[2] for each in unmerged)
     with tempfile.TemporaryDirectory(prefix="zerotui-") as scratch:
         if untracked:  # git diffs them, and finds their renames, once an index says that they will be added
             real = os.path.join(git.folder, await git.text("rev-parse", "--git-path", "index"))
@@ -93,18 +83,25 @@ async def _intend_to_add(git: Git, paths: frozenset[str], scratch: str) -> None:
             await git.attempt(*add, *named)
 
 
-def _changes(fields: list[str], untracked: frozenset[str]) -> dict[str, Change]:
-    """git lists each file's status, and then each file's counts."""
-    rest, letters, changes = iter(fields), {}, {}
+def _changes(fields: list[str], untracked: frozenset[str]) -> dict[str, ChangedFile]:
+    """Parse git's output, which lists each file's status and then each file's counts."""
+    rest = iter(fields)
+    letters = {}
+    changes: dict[str, ChangedFile] = {}
     for field in rest:
         if field.startswith(":"):
             letter = field.split()[-1][0]
-            letters[[next(rest) for _ in range(1 + (letter in "RC"))][-1]] = letter
+            if letter in "RC":
+                next(rest)  # its old path
+            letters[next(rest)] = letter
             continue
         added, removed, path = field.split("\t", 2)
         old_path, path = (None, path) if path else (next(rest), next(rest))
         status = _STATUSES.get(letters.get(path, ""), "modified")
         status = "untracked" if status == "added" and path in untracked else status
-        counts = (0, 0) if added == "-" else (int(added), int(removed))
-        changes[path] = Change(path, old_path, status, added == "-", *counts)
+        is_binary = added == "-"
+        plus, minus = (0, 0) if is_binary else (int(added), int(removed))
+        changes[path] = ChangedFile(
+            path=path, old_path=old_path, status=status, binary=is_binary, added=plus, removed=minus
+        )
     return changes

@@ -1,4 +1,4 @@
-"""Hearing of changes in many folders at once.
+"""This module reports changes in many folders at once, with inotify.
 
 watchdog takes a thread for each folder, or else all that is below it, ``node_modules`` included.
 """
@@ -15,7 +15,10 @@ _GATHER_SECONDS = 0.1
 
 
 class FolderWatch:
-    """Only Linux has it. Where it is missing or full, :meth:`aim` says so and the caller polls."""
+    """A folder watcher reports changes in a set of folders.
+
+    Only Linux has it. Where it is missing or full, :meth:`watch_only` says so and the caller polls.
+    """
 
     def __init__(self) -> None:
         self._folders: dict[int, str] = {}
@@ -38,7 +41,7 @@ class FolderWatch:
     def folders(self) -> set[str]:
         return set(self._numbers)
 
-    async def aim(self, folders: Iterable[str]) -> bool:
+    async def watch_only(self, folders: Iterable[str]) -> bool:
         """Watch these folders and no others, and return whether that worked for all that exist."""
         wanted = set(folders)
         if self._inotify is None:
@@ -50,7 +53,8 @@ class FolderWatch:
                 return False
             try:
                 number = self._inotify.add_watch(folder, self._mask)
-                self._numbers[folder], self._folders[number] = number, folder
+                self._numbers[folder] = number
+                self._folders[number] = folder
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 pass
             except OSError:
@@ -70,8 +74,10 @@ class FolderWatch:
         while self._inotify:
             await trio.lowlevel.wait_readable(self._inotify.fileno())
             for count, (number, mask, _, name) in enumerate(self._inotify.read(timeout=0), 1):
-                if number < 0 or number in self._folders:
-                    changed(os.path.join(self._folders[number], name) if number >= 0 else None)
+                if number < 0:
+                    changed(None)
+                elif number in self._folders:
+                    changed(os.path.join(self._folders[number], name))
                 if mask & self._gone:
                     self._forget(number)
                 if count % 200 == 0:

@@ -1,4 +1,4 @@
-"""What is at work in a worktree, and would be ended or lose its folder if that were removed."""
+"""These functions find what runs in a worktree, and would be ended or lose its folder by a removal."""
 
 import os
 import sys
@@ -15,20 +15,24 @@ from zerotui.core.processes import name_of
 from zerotui.core.text import listing, one_line
 from zerotui.mux.tree import Tree
 
-_LOOKS, _SECONDS_BETWEEN = 4, 0.25  # a shell's start-up files and prompt run programs for a moment
+_SECONDS_BETWEEN = 0.25
+_LOOKS = 4  # a shell's start-up files and prompt run programs for a moment
 
 
 async def running_in(folder: str, tree: Tree, closing: Container[str], caller: Caller) -> list[str]:
     """Describe the agents at work and the jobs, in the panes that would close or anywhere in the folder."""
     for _ in range(_LOOKS - 1):
-        if not await _look(folder, tree, closing, caller):
+        if not await _running_now(folder, tree, closing, caller):
             return []
         await trio.sleep(_SECONDS_BETWEEN)
-    return await _look(folder, tree, closing, caller)
+    return await _running_now(folder, tree, closing, caller)
 
 
-async def _look(folder: str, tree: Tree, closing: Container[str], caller: Caller) -> list[str]:
-    found, ending, agents, shells = [], [], [], set()
+async def _running_now(folder: str, tree: Tree, closing: Container[str], caller: Caller) -> list[str]:
+    found = []
+    ending = []
+    agents = []
+    shells = set()
     for pane in (each for each in tree.panes.values() if each.alive):
         leader = pane.pty.foreground_pid() or pane.pty.pid
         if pane.id not in closing and not is_within(processes.folder_of(leader), folder):
@@ -43,25 +47,26 @@ async def _look(folder: str, tree: Tree, closing: Container[str], caller: Caller
                 found.append(f"messages queued for {pane.name}")
         elif pane.record.is_shell and not pane.busy_with():
             shells.add(pane.pty.pid)
-    if jobs := await trio.to_thread.run_sync(_jobs, folder, ending, agents, shells, caller.pid):
+    if jobs := await trio.to_thread.run_sync(_job_names, folder, ending, agents, shells, caller.pid):
         found.append(f"{listing(jobs)} running in it")
     return found
 
 
-def _jobs(
+def _job_names(
     folder: str, ending: list[int], agents: list[int], shells: set[int], caller: int | None
 ) -> list[str]:
     """Name the processes that count. This reads every process, so it belongs in a thread."""
-    doomed = {process.pid for pid in ending for process in processes.family(pid)}
+    ending_pids = {process.pid for pid in ending for process in processes.family(pid)}
     spared = shells.union(_command_line_of(caller), *map(_parts_of_agent, agents))
     found = []
     for process in psutil.process_iter():
         pid = process.pid
-        is_ending = pid in doomed
+        is_ending = pid in ending_pids
         if pid in spared or not (is_ending or is_within(processes.folder_of(pid), folder)):
             continue
         with suppress(psutil.Error):
-            words, status = process.cmdline(), process.status()
+            words = process.cmdline()
+            status = process.status()
             is_at_a_prompt = processes.interactive_shell(words) and status != psutil.STATUS_RUNNING
             is_ours = not is_ending and processes.program_of(words).partition(".")[0] == "zerotui"
             if not (is_at_a_prompt or is_ours or status == psutil.STATUS_ZOMBIE):
@@ -70,13 +75,16 @@ def _jobs(
 
 
 def _parts_of_agent(pid: int) -> set[int]:
-    """An agent, with its launchers and MCP servers. The CLIs give a background job a session of its own."""
+    """Return an agent, its launchers and its MCP servers.
+
+    The CLIs give a background job a session of its own.
+    """
     same = (each.pid for each in processes.family(pid) if _session_of(each.pid) == _session_of(pid))
     return {*processes.lineage(pid), *same}
 
 
 def _command_line_of(caller: int | None) -> set[int]:
-    """The process that asks for the removal, what started it, and the rest of its pipeline."""
+    """Return the process that asks for the removal, what started it, and the rest of its pipeline."""
     lineage = list(processes.lineage(caller)) if caller else []
     own = {*lineage, *(_piped_to(caller) if caller else ())}
     if len(lineage) < 2 or (group := _group_of(lineage[0])) == _group_of(lineage[1]):
@@ -85,7 +93,7 @@ def _command_line_of(caller: int | None) -> set[int]:
 
 
 def _piped_to(caller: int) -> set[int]:
-    """The processes that feed the caller or read its output, also through others. Only Linux tells."""
+    """Return the processes that feed the caller or read its output, also through others. Only Linux tells."""
     inputs = {pid: _pipes(pid, 0) for pid in psutil.pids()}
     outputs = {pid: _pipes(pid, 1, 2) for pid in inputs}
     found = set()

@@ -1,4 +1,4 @@
-"""What a worktree holds that git could not bring back once it is removed."""
+"""These functions find what a worktree holds that git could not bring back once it is removed."""
 
 import os
 import re
@@ -24,31 +24,32 @@ _UNFINISHED = {
     "BISECT_LOG": "bisection",
 }
 _SUBMODULE = "160000"
-_left_detached = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE).findall
+_detached_heads_in = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE).findall
 
 
 async def history_folder(git: Git) -> Path:
-    """The repository's ``.git``, which all its worktrees share."""
+    """Return the repository's ``.git``, which all its worktrees share."""
     return Path(await trio.Path(git.folder, await git.text("rev-parse", "--git-common-dir")).resolve())
 
 
-async def _record_of(git: Git, checkout: Checkout) -> Path | None:
-    """The folder in which git keeps a worktree's own state. It outlasts the worktree's files."""
+async def _admin_folder_of(git: Git, checkout: Checkout) -> Path | None:
+    """Return the folder in which git keeps a worktree's own state. It outlasts the worktree's files."""
     records = await trio.Path(await history_folder(git)).glob("worktrees/*")
     return next((Path(each) for each in records if worktree_of(Path(each)) == checkout.folder), None)
 
 
 async def _index_of(git: Git) -> list[tuple[str, str, str]]:
-    """Each tracked path, after the letter that `git ls-files -v` gives it, and its mode."""
+    """Return each tracked path, after the letter that `git ls-files -v` gives it, and its mode."""
     entries = await git.fields("ls-files", "-z", "-v", "--stage")
     return [(entry[0], entry[2:8], entry.partition("\t")[2]) for entry in entries]
 
 
 async def unfinished_work(git: Git, checkout: Checkout, others: Sequence[Checkout]) -> list[str]:
     """Describe the work that a person must finish or give up before the worktree can go."""
-    record = await _record_of(git, checkout)
+    record = await _admin_folder_of(git, checkout)
     state = {path.name for path in await trio.Path(record).iterdir()} if record else set()
-    has_submodules, losses = "modules" in state, []
+    has_submodules = "modules" in state
+    losses = []
     if checkout.is_there:
         git = git.at(checkout.folder)
         index = await _index_of(git)
@@ -58,10 +59,8 @@ async def unfinished_work(git: Git, checkout: Checkout, others: Sequence[Checkou
         await read_changes(git, checkout)
         if checkout.changed:
             losses.append(f"uncommitted changes in {listing(sorted(checkout.changed))}")
-        if hidden := hidden - checkout.changed:
-            losses.append(
-                f"changes that skip-worktree or assume-unchanged hides in {listing(sorted(hidden))}"
-            )
+        if paths := sorted(hidden - checkout.changed):
+            losses.append(f"changes that skip-worktree or assume-unchanged hides in {listing(paths)}")
     losses += [f"an unfinished {what}" for name, what in _UNFINISHED.items() if name in state]
     inside = [
         each.label
@@ -76,7 +75,7 @@ async def unfinished_work(git: Git, checkout: Checkout, others: Sequence[Checkou
 
 
 async def _hidden_edits(git: Git, marked: list[str]) -> set[str]:
-    """Which of the files that git was told not to look at have changed. A sparse checkout lacks some."""
+    """Return the changed files among those that git was told to overlook. A sparse checkout lacks some."""
     present = await trio.to_thread.run_sync(
         lambda: {path for path in marked if os.path.lexists(os.path.join(git.folder, path))}
     )
@@ -89,7 +88,7 @@ async def _hidden_edits(git: Git, marked: list[str]) -> set[str]:
 
 
 async def untracked_paths(git: Git, checkout: Checkout) -> list[str]:
-    """All that is in its folder and not in its index. A folder with nothing tracked counts as one path.
+    """List all that is in its folder and not in its index. A folder with nothing tracked is one path.
 
     git is not asked, since it never lists a ``.git`` in a tracked folder, nor what is in a submodule's.
     """
@@ -101,11 +100,13 @@ async def untracked_paths(git: Git, checkout: Checkout) -> list[str]:
 
 def _all_but(root: str, files: set[str]) -> list[str]:
     tracked_folders = {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
-    found, waiting = [], [""]
+    found = []
+    waiting = [""]
     for prefix in waiting:
         with os.scandir(os.path.join(root, prefix)) as entries:
             for entry in entries:
-                path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+                path = prefix + entry.name
+                is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and path in tracked_folders:
                     waiting.append(path + "/")
                 elif os.listdir(entry) if is_folder else path not in files and path != ".git":
@@ -114,11 +115,11 @@ def _all_but(root: str, files: set[str]) -> list[str]:
 
 
 async def stray_commits(git: Git, checkout: Checkout) -> list[str]:
-    """Commits that only this worktree knows: on its own refs, or on a detached HEAD, now or earlier."""
+    """List the commits that only this worktree knows: on its own refs, or on a detached HEAD, now or past."""
     tips = [] if checkout.branch or not checkout.head else [checkout.head]
-    if record := await _record_of(git, checkout):
+    if record := await _admin_folder_of(git, checkout):
         reflog = ("log", "--walk-reflogs", "--no-show-signature", "--format=%gs")
-        tips += _left_detached(await git.attempt(*reflog, f"worktrees/{record.name}/HEAD", "--") or "")
+        tips += _detached_heads_in(await git.attempt(*reflog, f"worktrees/{record.name}/HEAD", "--") or "")
     if checkout.is_there:
         own_refs = ("for-each-ref", "--format=%(objectname)", "refs/worktree")
         tips += (await git.at(checkout.folder).text(*own_refs)).split()

@@ -1,4 +1,4 @@
-"""Keeping each workspace's branch and counts up to date, and warning of overlaps."""
+"""This module keeps each workspace's branch and counts up to date, and warns of overlaps."""
 
 import itertools
 import logging
@@ -20,7 +20,6 @@ from zerotui.core.trust import Trust
 from zerotui.core.wire import GitState
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace
-from zerotui.workbench.events import OverlapFound
 from zerotui.workbench.repos.checkouts import (
     Checkout,
     Overlap,
@@ -30,24 +29,28 @@ from zerotui.workbench.repos.checkouts import (
     uncommitted,
 )
 from zerotui.workbench.repos.folder_watch import FolderWatch
+from zerotui.workbench.repos.schema import OverlapFound
 
 log = logging.getLogger(__name__)
 
-_REST_SECONDS, _REST_FACTOR = 0.5, 10  # between two looks, so that looking takes at most a tenth of the time
+_REST_SECONDS, _REST_FACTOR = 0.5, 10  # between two refreshes, so that they take at most a tenth of the time
 _POLL_SECONDS = 5.0
-_PATIENCE_SECONDS = 60.0
+_TIMEOUT_SECONDS = 60.0
 _MAX_NAMED, _MAX_NEW_FOLDERS = 100, 100
 
 
 @dataclass
-class _Look:
+class _Status:
     checkout: Checkout
     main: Checkout
     folders: set[str] = field(default_factory=set)  # in which a change could matter
 
 
 class Survey:
-    """The git status of every workspace. Nobody has asked for it, so only trust lifts git's guard."""
+    """This monitor follows the git status of every workspace.
+
+    Nobody has asked for it, so only trust lifts git's guard.
+    """
 
     def __init__(self, mux: Mux, bus: Bus, environment: Mapping[str, str]) -> None:
         self._mux = mux
@@ -55,17 +58,17 @@ class Survey:
         self._environment = environment
         self._trust = Trust()
         self._roots: dict[Workspace, str | None] = {}
-        self._looks: dict[str, _Look] = {}
+        self._statuses: dict[str, _Status] = {}
         self._stale: set[str] = set()
         self._is_due = False
         self._wake = Signal()
         self._overlaps = Overlaps()
-        self._told: set[tuple[frozenset[str], str]] | None = None
+        self._reported: set[tuple[frozenset[str], str]] | None = None
         mux.observers.add(self._follow_tree)
 
     def _follow_tree(self) -> None:
         if list(self._roots) != self._mux.tree.workspaces:
-            self._look_again()
+            self._request_refresh()
 
     async def _follow_trust(self, task_status: trio.TaskStatus[None]) -> None:
         with self._bus.subscribe(SettingsChanged) as changes:
@@ -75,43 +78,46 @@ class Survey:
                 if (trust := Trust.of(self._mux.config, self._environment)) != self._trust:
                     self._trust = trust
                     self._stale.update(filter(None, self._roots.values()))
-                    self._look_again()
+                    self._request_refresh()
 
     def _git(self, folder: str) -> Git:
         return Git(folder, self._environment, trusts=lambda path: self._trust.covers(path))
 
-    def _look_again(self) -> None:
+    def _request_refresh(self) -> None:
         self._is_due = True
         self._wake.fire()
 
-    def _hear(self, path: str | None) -> None:
+    def _path_changed(self, path: str | None) -> None:
         folder, name = os.path.split(path or "")
-        for root, look in self._looks.items():
-            if path is None or folder in look.folders:
+        for root, status in self._statuses.items():
+            if path is None or folder in status.folders:
                 self._stale.add(root)
         if self._stale or name in (".git", "HEAD"):
-            self._look_again()
+            self._request_refresh()
 
     async def run(self) -> None:
         while not self._mux.tree.workspaces:
-            self._told = set()
+            self._reported = set()
             await self._wake.wait()
-        with closing(FolderWatch()) as watch:
+        with closing(FolderWatch()) as watcher:
             async with trio.open_nursery() as nursery:
                 await nursery.start(self._follow_trust)
-                nursery.start_soon(watch.listen, self._hear)
+                nursery.start_soon(watcher.listen, self._path_changed)
                 while True:
-                    await self._take_turn(watch)
+                    await self._refresh_and_wait(watcher)
 
-    async def _take_turn(self, watch: FolderWatch) -> None:
-        began, self._is_due = trio.current_time(), False
-        await self._look_around()
-        watched = watch.folders
+    async def _refresh_and_wait(self, watcher: FolderWatch) -> None:
+        began = trio.current_time()
+        self._is_due = False
+        await self._refresh()
+        watched = watcher.folders
         # A plain folder is watched too, for `git init`.
         wanted = {path for each in self._roots for path in (each.folder, os.path.join(each.folder, ".git"))}
-        is_complete = await watch.aim(wanted.union(*(look.folders for look in self._looks.values())))
-        for folder in watch.folders - watched:  # it may have changed before it was watched
-            self._hear(os.path.join(folder, "HEAD"))
+        is_complete = await watcher.watch_only(
+            wanted.union(*(status.folders for status in self._statuses.values()))
+        )
+        for folder in watcher.folders - watched:  # it may have changed before it was watched
+            self._path_changed(os.path.join(folder, "HEAD"))
         rest = max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began))
         with trio.move_on_after(rest):
             while list(self._roots) == self._mux.tree.workspaces:
@@ -120,24 +126,26 @@ class Survey:
             while not self._is_due:
                 await self._wake.wait()
         if not is_complete:
-            self._stale |= self._looks.keys()
+            self._stale |= self._statuses.keys()
 
-    async def _look_around(self) -> None:
+    async def _refresh(self) -> None:
         workspaces = self._mux.tree.workspaces[:]
         roots = await trio.to_thread.run_sync(lambda: [checkout_around(each.folder) for each in workspaces])
         self._roots = dict(zip(workspaces, roots, strict=True))
-        self._looks = {root: look for root, look in self._looks.items() if root in roots}
+        self._statuses = {root: status for root, status in self._statuses.items() if root in roots}
         due = [
-            root for root in dict.fromkeys(roots) if root and (root in self._stale or root not in self._looks)
+            root
+            for root in dict.fromkeys(roots)
+            if root and (root in self._stale or root not in self._statuses)
         ]
         self._stale.clear()
         for root in due:
             try:
-                with trio.fail_after(_PATIENCE_SECONDS):
-                    self._looks[root] = await self._look_at(self._git(root))
+                with trio.fail_after(_TIMEOUT_SECONDS):
+                    self._statuses[root] = await self._read_status(self._git(root))
             except (ZerotuiError, trio.TooSlowError) as error:
                 log.debug("No git status for %s: %s", root, error)
-                self._looks.pop(root, None)
+                self._statuses.pop(root, None)
         overlaps = await self._find_overlaps()
         states = [self._state_of(root, overlaps) for root in roots]
         if states != [workspace.git for workspace in workspaces]:
@@ -147,7 +155,7 @@ class Survey:
         self._warn(overlaps)
 
     @staticmethod
-    async def _look_at(git: Git) -> _Look:
+    async def _read_status(git: Git) -> _Status:
         # As in a home folder that is a repository of dotfiles, where looking for them would never end.
         untracked = await git.attempt("config", "status.showUntrackedFiles") not in ("no", "false")
         # Before HEAD is read, or a commit between the two would hide its files, and they would be news again.
@@ -156,26 +164,27 @@ class Survey:
         own = checkout_at(git.folder, checkouts)
         own.changed = changed
         history = await git.text("rev-parse", "--absolute-git-dir")
-        others = ("--others", "--exclude-standard", "--directory") * untracked
+        others = ("--others", "--exclude-standard", "--directory") if untracked else ()
         files = await git.output("ls-files", "-z", "--cached", *others)
         folders = await trio.to_thread.run_sync(_folders, git.folder, files, own.changed)
-        return _Look(own, checkouts[0], folders | {history, os.path.join(history, "logs")})
+        return _Status(own, checkouts[0], folders | {history, os.path.join(history, "logs")})
 
     async def _find_overlaps(self) -> list[Overlap]:
         found = []
-        for folder in {look.main.folder for look in self._looks.values()}:
-            family = [look for look in self._looks.values() if look.main.folder == folder]
-            main = self._looks[folder].checkout if folder in self._looks else family[0].main
+        for folder in {status.main.folder for status in self._statuses.values()}:
+            family = [status for status in self._statuses.values() if status.main.folder == folder]
+            main = self._statuses[folder].checkout if folder in self._statuses else family[0].main
             git = self._git(family[0].checkout.folder)
-            found += await self._overlaps.among(git, [look.checkout for look in family], main)
+            found += await self._overlaps.among(git, [status.checkout for status in family], main)
         return found
 
     def _state_of(self, root: str | None, overlaps: list[Overlap]) -> GitState | None:
-        if (look := self._looks.get(root or "")) is None:
+        status = self._statuses.get(root or "")
+        if status is None:
             return None
-        own = look.checkout
+        own = status.checkout
         parents = [
-            each for each, other in self._roots.items() if other == look.main.folder and not own.is_main
+            each for each, other in self._roots.items() if other == status.main.folder and not own.is_main
         ]
         parent = min(parents, key=lambda each: len(each.folder), default=None)
         return GitState(
@@ -186,18 +195,21 @@ class Survey:
         )
 
     def _warn(self, overlaps: list[Overlap]) -> None:
-        """Once for each file, until it stops being shared. What an earlier server left is no news."""
-        told, self._told = self._told, set()
+        """Warn once of each file, until it stops being shared. What an earlier server left is no news."""
+        before = self._reported
+        self._reported = set()
         for overlap in overlaps:
             first, second = overlap.pair
             pair = frozenset((first.folder, second.folder))
-            self._told |= {(pair, file) for file in overlap.files}
-            if told is not None and (files := [file for file in overlap.files if (pair, file) not in told]):
+            self._reported |= {(pair, file) for file in overlap.files}
+            if before is not None and (
+                files := [file for file in overlap.files if (pair, file) not in before]
+            ):
                 self._bus.publish(OverlapFound((first.label, second.label), files[:_MAX_NAMED]))
 
 
 def _folders(root: str, files: bytes, changed: set[str]) -> set[str]:
-    """Those that hold a file that git does not ignore, and the empty ones, which soon may."""
+    """Return the folders that hold a file that git does not ignore, and the empty ones, which soon may."""
     names = [*os.fsdecode(files).split("\0"), *changed]
     found = {root}
     for folder in {os.path.join(root, name.rpartition("/")[0]).rstrip(os.sep) for name in names}:

@@ -1,4 +1,4 @@
-"""The trash, which keeps what a removed worktree held and git could not bring back.
+"""The trash keeps what a removed worktree held and git could not bring back.
 
 It is in the repository's ``.git``, so files get there by a rename. An entry is a folder with the ``files``
 as they lay in the worktree, its unsent review comments, and a description.
@@ -13,7 +13,6 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import trio
 
@@ -23,6 +22,7 @@ from zerotui.core.git import Git
 from zerotui.core.text import count, listing, printable
 from zerotui.workbench.repos.checkouts import Checkout
 from zerotui.workbench.repos.losses import history_folder, stray_commits, untracked_paths
+from zerotui.workbench.repos.schema import TrashRow
 
 _FOLDER, _ABOUT, _FILES, _COMMENTS = "zerotui-trash", "about.json", "files", "comments.txt"
 _CACHE_SECONDS = 24 * 3600
@@ -35,7 +35,7 @@ _IN_A_VIRTUAL_ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class About:
-    """What is stored of an entry."""
+    """This is the stored description of an entry."""
 
     worktree: str  # the folder that it had
     removed: float
@@ -45,7 +45,7 @@ class About:
 
 @dataclass(frozen=True)
 class Entry:
-    """What was kept of one worktree."""
+    """An entry is what was kept of one worktree."""
 
     folder: Path
     about: About
@@ -56,7 +56,7 @@ class Entry:
 
     @property
     def paths(self) -> list[str]:
-        """Those that are still here."""
+        """Return the paths that are still here."""
         return [path for path in self.about.paths if os.path.lexists(self.folder / _FILES / path)]
 
     @property
@@ -68,7 +68,7 @@ class Entry:
         return not (self.paths or self.about.commits or self.has_comments)
 
     def ref(self, commit: str) -> str:
-        """The ref that keeps a commit from git's garbage collection."""
+        """Return the ref that keeps a commit from git's garbage collection."""
         return f"refs/{_FOLDER}/{self.name}/{commit[:12]}"
 
     def contents(self) -> str:
@@ -87,13 +87,20 @@ class Entry:
             said += " `git branch NAME COMMIT` brings a commit back."
         return said
 
-    def describe(self) -> dict[str, Any]:
-        own = {"name": self.name, "folder": str(self.folder), "contents": self.contents()}
-        return own | asdict(self.about) | {"paths": self.paths}
+    def describe(self) -> TrashRow:
+        return {
+            "name": self.name,
+            "folder": str(self.folder),
+            "contents": self.contents(),
+            "worktree": self.about.worktree,
+            "removed": self.about.removed,
+            "paths": self.paths,
+            "commits": self.about.commits,
+        }
 
 
 async def entries(git: Git) -> list[Entry]:
-    """The newest comes first."""
+    """List the entries, the newest first."""
     return await trio.to_thread.run_sync(_entries_in, await history_folder(git) / _FOLDER)
 
 
@@ -111,12 +118,14 @@ def _entries_in(trash: Path) -> list[Entry]:
 
 async def keep(git: Git, checkout: Checkout, comments: str) -> Entry | None:
     """Move what git does not track out of a worktree that is about to go: all of it, or none."""
-    trash, entry = await history_folder(git) / _FOLDER, None
+    trash = await history_folder(git) / _FOLDER
+    entry = None
     for earlier in await entries(git):
         if ageing.now() - earlier.about.removed > _CACHE_SECONDS:
             await trio.to_thread.run_sync(_drop_caches, earlier)
     try:
-        paths, commits = await untracked_paths(git, checkout), await stray_commits(git, checkout)
+        paths = await untracked_paths(git, checkout)
+        commits = await stray_commits(git, checkout)
         if not (paths or commits or comments):
             return None
         about = About(checkout.folder, time.time(), paths, commits)
@@ -164,19 +173,18 @@ async def restore(entry: Entry, folder: str) -> list[str]:
     moved = []
     try:
         for path in entry.paths:
-            if not os.path.lexists(target := Path(folder, path)) and _leads_into(Path(folder), path):  # noqa: ASYNC240
+            target = Path(folder, path)
+            if not os.path.lexists(target) and _leads_into(Path(folder), path):  # noqa: ASYNC240
                 await trio.to_thread.run_sync(_move, entry.folder / _FILES / path, target)
                 moved.append(path)
     except OSError as error:
-        done = count(len(moved), "path")
-        raise ZerotuiError(
-            f"After {done}, cannot restore more: {error}. The rest is in {entry.folder}."
-        ) from None
+        problem = f"After {count(len(moved), 'path')}, cannot restore more: {error}."
+        raise ZerotuiError(f"{problem} The rest is in {entry.folder}.") from None
     return moved
 
 
 def _is_direct(path: Path) -> bool:
-    """Whether no link or ``..`` is on the way to it."""
+    """Say whether no link or ``..`` is on the way to a path."""
     return os.path.realpath(path) == str(path)
 
 
@@ -201,8 +209,9 @@ async def delete(git: Git, entry: Entry) -> None:
 def _drop_caches(entry: Entry) -> None:
     """Delete installed packages and caches, which are large and can be made again."""
     for path in entry.paths:
+        folder = entry.folder / _FILES / path
         with suppress(OSError):
-            if _is_cache(folder := entry.folder / _FILES / path):
+            if _is_cache(folder):
                 shutil.rmtree(folder)
     if entry.is_empty:
         shutil.rmtree(entry.folder, ignore_errors=True)

@@ -1,20 +1,21 @@
-"""Listing, restoring and deleting what removed worktrees have left in the trash."""
+"""These verbs list, restore and delete what removed worktrees have left in the trash."""
 
 import time
-from typing import Annotated, Any
+from typing import Annotated
 
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import listing, printable, suggestion, table
-from zerotui.core.trust import git_for
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
-from zerotui.workbench.places import Folder, folder_for
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.workbench.places import Folder, git_in
 from zerotui.workbench.repos import trash
 from zerotui.workbench.repos.checkouts import checkouts_of
+from zerotui.workbench.repos.schema import RestoredFiles, TrashRow
 from zerotui.workbench.repos.worktree_verbs import SECTION
 
-_ENTRY = "A name from `worktree trash`."
+_ENTRY = Arg("A name from `worktree trash`.", "NAME", complete="worktree trash")
 
 
 def _find(entries: list[trash.Entry], name: str) -> trash.Entry:
@@ -24,7 +25,7 @@ def _find(entries: list[trash.Entry], name: str) -> trash.Entry:
     raise ZerotuiError(f"Nothing in the trash is called {name!r}. {hint}")
 
 
-def _show_list(found: list[dict[str, Any]]) -> str:
+def _show_list(found: list[TrashRow]) -> str:
     rows = [
         (each["name"], time.strftime("%Y-%m-%d %H:%M", time.localtime(each["removed"])), each["contents"])
         for each in found
@@ -33,34 +34,35 @@ def _show_list(found: list[dict[str, Any]]) -> str:
 
 
 @verb("worktree trash", Risk.READS, PEOPLE, section=SECTION, show=_show_list)
-async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[dict[str, Any]]:
+async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: Folder = None) -> list[TrashRow]:
     """List what was kept of a repository's removed worktrees."""
-    git = git_for(office.config, caller, folder_for(office, caller, folder))
+    git = git_in(mux, viewers, caller, folder, is_asked=False)
     return [entry.describe() for entry in await trash.entries(git)]
 
 
-def _show_restored(done: dict[str, Any]) -> str:
+def _show_restored(done: RestoredFiles) -> str:
     return printable(f"Restored to {done['folder']}: {listing(done['restored']) or 'no file'}.")
 
 
-def _left_behind(done: dict[str, Any]) -> ZerotuiError | None:
+def _shortfall(done: RestoredFiles) -> ZerotuiError | None:
     if not done["left"]:
         return None
     names = printable(listing(done["left"]))
     return RefusedError(f"These stay in the trash, since their places are taken: {names}. Use another --to.")
 
 
-@verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_left_behind)
+@verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_shortfall)
 async def restore(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
     caller: Caller,
     /,
-    name: Annotated[str, Arg(_ENTRY, "NAME", complete="worktree trash")],
+    name: Annotated[str, _ENTRY],
     to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", "DIR")] = None,
     folder: Folder = None,
-) -> dict[str, Any]:
+) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""
-    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    git = git_in(mux, viewers, caller, folder)
     entry = _find(await trash.entries(git), name)
     target = caller.path(to) if to else entry.about.worktree
     if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
@@ -75,14 +77,10 @@ async def restore(
 
 @verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
 async def purge(
-    office: Office,
-    caller: Caller,
-    /,
-    names: Annotated[list[str], Arg(_ENTRY, "NAME", complete="worktree trash")],
-    folder: Folder = None,
+    mux: Mux, viewers: Viewers, caller: Caller, /, names: Annotated[list[str], _ENTRY], folder: Folder = None
 ) -> None:
     """Delete what the trash has kept of these worktrees, for good."""
-    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    git = git_in(mux, viewers, caller, folder)
     entries = await trash.entries(git)
     for entry in [_find(entries, name) for name in dict.fromkeys(names)]:
         await trash.delete(git, entry)

@@ -1,8 +1,8 @@
-"""Adding, listing and removing worktrees."""
+"""These verbs add, list and remove worktrees."""
 
 import shlex
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -16,29 +16,31 @@ from zerotui.core.git import Git, checkout_around
 from zerotui.core.paths import is_within
 from zerotui.core.store import StoreError
 from zerotui.core.text import listing, one_line, table
-from zerotui.core.trust import git_for
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.core.wire import GitState
 from zerotui.mux import launching
+from zerotui.mux.service import Mux
 from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace
-from zerotui.workbench.places import Folder, folder_for, installed_agents, usual_agent
-from zerotui.workbench.repos import trash, worktrees
+from zerotui.mux.viewers import Viewers
+from zerotui.workbench.places import Folder, folder_for, git_in
+from zerotui.workbench.repos import schema, trash, worktrees
 from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
 from zerotui.workbench.repos.comments import Comments, instruction
 from zerotui.workbench.repos.jobs import running_in
+from zerotui.workbench.workspace_agents import installed_agents, usual_agent
 
 SECTION = "Workbench"
 
 
-async def open_workspace(office: Office, git: Git, checkout: Checkout) -> Workspace:
-    """Its repository gets one too, for it to stand under."""
-    mux, main = office.mux, (await checkouts_of(git))[0]
+async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
+    """Open a worktree as a workspace. Its repository gets one too, for it to stand under."""
+    main = (await checkouts_of(git))[0]
     parent = next((each for each in mux.tree.workspaces if checkout_around(each.folder) == main.folder), None)
     parent = parent or (mux.workspace_for(main.folder) if main.is_there else None)
     is_new = mux.tree.workspace_at(checkout.folder) is None
     workspace = mux.workspace_for(checkout.folder)
     if is_new:
-        # So that it appears in its place. The survey takes over from here.
+        # So that it appears in its place. The git status monitor takes over from here.
         workspace.git = GitState(
             branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
         )
@@ -47,11 +49,7 @@ async def open_workspace(office: Office, git: Git, checkout: Checkout) -> Worksp
     return workspace
 
 
-def _show_added(added: dict[str, Any]) -> str:
-    return str(added["folder"])
-
-
-@verb("worktree add", Risk.RUNS, EVERYONE, section=SECTION, show=_show_added)
+@verb(schema.ADD_WORKTREE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda added: added["folder"])
 async def add(
     office: Office,
     launcher: Launcher,
@@ -72,12 +70,14 @@ async def add(
     path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", "DIR")] = None,
     folder: Folder = None,
     focus: Annotated[bool, Opt("Show it in the UI.")] = False,
-) -> dict[str, Any]:
+) -> schema.AddedWorktree:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
     caller = caller.as_parent()
-    git = git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    git = git_in(office.mux, office.viewers, caller, folder)
     await launcher.reload()
-    kind = agent or (None if command else usual_agent(office, launcher, caller, git.folder))
+    kind = agent or (
+        None if command else usual_agent(office.mux, office.roster, launcher, caller, git.folder)
+    )
     program = launcher.choose(caller.environment, kind, command or [])
     launching.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
     if prompt and not program.agent:
@@ -87,7 +87,7 @@ async def add(
     with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
         parent = office.config.settings.worktree_folder
         made = await worktrees.add(git, branch, start, parent, path and caller.path(path))
-        workspace = await open_workspace(office, git, made)
+        workspace = await open_workspace(office.mux, git, made)
         size = viewer.size if viewer else DEFAULT_SIZE
         pane = await office.mux.open(
             program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
@@ -101,15 +101,15 @@ async def add(
     return {"branch": branch, "folder": made.folder, "workspace": workspace.name, "pane": pane.id}
 
 
-@verb("worktree-agents", Risk.READS, PEOPLE, section=None)
+@verb(schema.LIST_WORKTREE_AGENTS, Risk.READS, PEOPLE, section=None)
 async def agents(office: Office, launcher: Launcher, caller: Caller, /) -> list[str]:
     """List what could be started in a new worktree here, the likeliest first."""
-    git = Git.around(folder_for(office, caller, None), caller.environment)
+    git = Git.around(folder_for(office.mux, office.viewers, caller, None), caller.environment)
     await launcher.reload()
-    return [*installed_agents(office, launcher, caller, git.folder), SHELL]
+    return [*installed_agents(office.mux, office.roster, launcher, caller, git.folder), SHELL]
 
 
-def _show_list(found: list[dict[str, Any]]) -> str:
+def _show_list(found: list[schema.WorktreeRow]) -> str:
     rows = [
         (each["name"], "missing" if each["missing"] else each["changed"], each["unmerged"], each["folder"])
         for each in found
@@ -123,13 +123,16 @@ def _show_list(found: list[dict[str, Any]]) -> str:
     return "\n".join([table([("BRANCH", "CHANGED", "UNMERGED", "FOLDER"), *rows]), *map(one_line, warnings)])
 
 
-@verb("worktree ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[dict[str, Any]]:
+@verb(schema.LIST_WORKTREES, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(
+    mux: Mux, viewers: Viewers, caller: Caller, /, folder: Folder = None
+) -> list[schema.WorktreeRow]:
     """List a repository's worktrees, and the files that two of them have both changed."""
     # Not as asked for: completion calls this, and so does a screen that refreshes by itself.
-    git = git_for(office.config, caller, folder_for(office, caller, folder))
-    main, *_ = everything = await checkouts_of(git)
-    for checkout in (checkouts := [each for each in everything if not each.is_bare]):
+    git = git_in(mux, viewers, caller, folder, is_asked=False)
+    main, *others = await checkouts_of(git)
+    checkouts = [each for each in (main, *others) if not each.is_bare]
+    for checkout in checkouts:
         await read_changes(git, checkout)
     overlaps = await Overlaps().among(git, checkouts, main)
     return [
@@ -139,35 +142,37 @@ async def ls(office: Office, caller: Caller, /, folder: Folder = None) -> list[d
             "folder": each.folder,
             "main": each.is_main,
             "missing": not each.is_there,
-            "workspace": workspace.name if (workspace := office.mux.tree.workspace_at(each.folder)) else None,
+            "workspace": workspace.name if (workspace := mux.tree.workspace_at(each.folder)) else None,
             "changed": len(each.changed),
             "unmerged": await worktrees.unmerged(git, each, main),
             "overlaps": [
-                {"with": overlap.pair[overlap.pair[0] is each].label, "files": overlap.files}
+                {"with": other.label, "files": overlap.files}
                 for overlap in overlaps
-                if each in overlap.pair
+                for other in overlap.pair
+                if each in overlap.pair and other is not each
             ],
         }
         for each in checkouts
     ]
 
 
-def _show_removed(gone: dict[str, Any]) -> str:
-    return "\n".join([_what_went(gone), *([gone["trash"]["text"]] if gone["trash"] else [])])
+def _show_removed(gone: schema.RemovedWorktree) -> str:
+    branch = gone["branch"]
+    head = gone["head"][:12]
+    said = f"Removed {gone['folder']}"
+    if not branch:
+        said += f", which was at {head}."
+    elif gone["branch_deleted"]:
+        said += f" and its branch. `git branch {shlex.quote(branch)} {head}` brings that back."
+    else:
+        said += f". The branch {branch} stays."
+    return f"{said}\n{gone['trash']['text']}" if gone["trash"] else said
 
 
-def _what_went(gone: dict[str, Any]) -> str:
-    branch, what = gone["branch"], f"Removed {gone['folder']}"
-    if gone["branch_deleted"]:
-        return (
-            f"{what} and its branch. `git branch {shlex.quote(branch)} {gone['head'][:12]}` brings that back."
-        )
-    return f"{what}. The branch {branch} stays." if branch else f"{what}, which was at {gone['head'][:12]}."
-
-
-@verb("worktree rm", Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
+@verb(schema.REMOVE_WORKTREE, Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
 async def remove(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
     comments: Comments,
     caller: Caller,
     /,
@@ -175,21 +180,21 @@ async def remove(
     keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
     force: Annotated[bool, Opt("End what runs there, and discard uncommitted and unmerged work.")] = False,
     folder: Folder = None,
-) -> dict[str, Any]:
+) -> schema.RemovedWorktree:
     """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost.
 
     Files that git ignores go to the trash.
     """
-    mux, git = office.mux, git_for(office.config, caller, folder_for(office, caller, folder), is_asked=True)
+    git = git_in(mux, viewers, caller, folder)
     checkouts = await checkouts_of(git)
     checkout = worktrees.find(checkouts, name, caller.path(name))
     inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
     closing = {pane for workspace in inside for pane in workspace.pane_ids}
     busy = [] if force or checkout.is_main else await running_in(checkout.folder, mux.tree, closing, caller)
-    remarks = []
+    its_comments = []
     with suppress(StoreError):
-        remarks = await comments.of(checkout.folder)
-    unsent = [each for each in remarks if not each.sent]
+        its_comments = await comments.of(checkout.folder)
+    unsent = [each for each in its_comments if not each.sent]
     kept: list[trash.Entry] = []
     with trio.CancelScope(shield=True):  # the caller may be running in it
         deleted = await worktrees.remove(
@@ -203,7 +208,7 @@ async def remove(
             on_kept=kept.append,
         )
         with suppress(StoreError):
-            for comment in remarks:
+            for comment in its_comments:
                 await comments.remove(comment)
         for workspace in inside:
             if workspace in mux.tree.workspaces:

@@ -1,4 +1,4 @@
-"""Making and removing worktrees, without ever losing work by accident."""
+"""These functions make and remove worktrees, and never lose work by accident."""
 
 import os
 import re
@@ -10,32 +10,15 @@ from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
 from zerotui.core.text import count, suggestion
 from zerotui.workbench.repos import trash
-from zerotui.workbench.repos.checkouts import Checkout, checkouts_of
+from zerotui.workbench.repos.checkouts import Checkout, base_key, base_of, checkouts_of
 from zerotui.workbench.repos.losses import unfinished_work
 
 # Always the same, so that looking again leaves no more objects.
-_NOBODY = {
+_FIXED_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in {"NAME": "zerotui", "EMAIL": "zerotui", "DATE": "2000-01-01T00:00:00Z"}.items()
 }
-
-
-def _base_key(branch: str) -> str:
-    """In the repository's config. Only a branch that has it was made here, and may be deleted here."""
-    return f"branch.{branch}.zerotuiBase"
-
-
-async def base_of(git: Git, checkout: Checkout, main: Checkout) -> str | None:
-    """What a worktree's work is to be merged into."""
-    if checkout.is_main:
-        return None
-    if main.is_bare:
-        main = replace(
-            main, branch=await git.at(main.folder).attempt("symbolic-ref", "--short", "HEAD") or ""
-        )
-    made_from = await git.attempt("config", _base_key(checkout.branch)) if checkout.branch else None
-    return made_from if made_from and await git.commit(made_from) else main.branch or main.head or None
 
 
 def find(checkouts: Sequence[Checkout], name: str, path: str) -> Checkout:
@@ -53,19 +36,19 @@ def find(checkouts: Sequence[Checkout], name: str, path: str) -> Checkout:
 
 
 def is_branch_name(name: str) -> bool:
-    """As `git check-ref-format --branch` has it."""
+    """Say whether `git check-ref-format --branch` would accept a name."""
     return not re.search(
         r"^(@|HEAD|)$|^[-/]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[./]$", name
     )
 
 
 def branch_name(words: str) -> str:
-    """The nearest thing that git accepts."""
+    """Return the nearest name that git accepts."""
     return re.sub(r"[^\w-]+", "-", words).strip("-")[:60] or "task"
 
 
 async def add(git: Git, branch: str, start: str | None, parent: str, path: str | None = None) -> Checkout:
-    """A branch that exists, here or on one remote, is checked out as it is."""
+    """Make a worktree. A branch that exists, here or on one remote, is checked out as it is."""
     if not is_branch_name(branch):
         raise UsageError(f"{branch!r} cannot be a branch's name. Try {branch_name(branch)!r}.")
     checkouts = await checkouts_of(git)
@@ -81,17 +64,17 @@ async def add(git: Git, branch: str, start: str | None, parent: str, path: str |
     if is_local or (len(remotes.split()) == 1 and not start):
         await _check_out(git, branch, "--", folder, branch)
     else:
-        if (commit := await git.commit(start or "HEAD")) is None:
-            problem = (
-                f"There is no branch or commit {start!r}." if start else "There is no commit to start from."
-            )
-            raise ZerotuiError(f"{problem} {'See `git branch`.' if start else 'Make a first commit.'}")
+        commit = await git.commit(start or "HEAD")
+        if commit is None and start:
+            raise ZerotuiError(f"There is no branch or commit {start!r}. See `git branch`.")
+        if commit is None:
+            raise ZerotuiError("There is no commit to start from. Make a first commit.")
         name = await git.attempt("rev-parse", "--verify", "--abbrev-ref", "--end-of-options", start or "HEAD")
         try:
             await _check_out(git, branch, "-b", branch, "--", folder, commit)
         finally:
             if await git.commit(f"refs/heads/{branch}"):
-                await git.output("config", _base_key(branch), name if name and name != "HEAD" else commit)
+                await git.output("config", base_key(branch), name if name and name != "HEAD" else commit)
     return next(each for each in await checkouts_of(git) if each.branch == branch)
 
 
@@ -102,14 +85,14 @@ async def _check_out(git: Git, branch: str, *arguments: str) -> None:
     try:
         await git.output("worktree", "add", *arguments)
     except GitError as error:
-        for made in (each for each in await checkouts_of(git) if each.branch == branch):
+        if made := next((each for each in await checkouts_of(git) if each.branch == branch), None):
             remedy = f"Open it with `zerotui workspace add {made.folder}`."
             raise ZerotuiError(f"The worktree is made, but a hook failed: {error} {remedy}") from None
         raise
 
 
 async def _check_out_guarded(git: Git, branch: str, *arguments: str) -> None:
-    """In two steps, since a config can include more filters for the new branch or folder alone."""
+    """Check out in two steps, since a config can include more filters for the new branch or folder alone."""
     await git.output("worktree", "add", "--no-checkout", *arguments)
     folder = next(each.folder for each in await checkouts_of(git) if each.branch == branch)
     try:
@@ -130,28 +113,25 @@ def _folder_for(main: str, parent: str, branch: str) -> str:
 
 
 async def unmerged(git: Git, checkout: Checkout, main: Checkout) -> int:
-    """How many of its commits have reached no other branch. Pushing the branch itself is no merge."""
+    """Count its commits that have reached no other branch. Pushing the branch itself is no merge."""
     if checkout.is_main or not checkout.head:
         return 0
     own = checkout.branch
     others = (f"--exclude={own}", "--branches", f"--exclude=*/{own}", "--remotes")
     number = int(await git.text("rev-list", "--count", checkout.head, "--not", *others))
     base = await base_of(git, checkout, main) if number else None
-    return 0 if base and await _is_absorbed(git, checkout.head, base) else number
+    return 0 if base and await _is_merged_in_effect(git, checkout.head, base) else number
 
 
-async def _is_absorbed(git: Git, head: str, base: str) -> bool:
-    """Whether merging would change nothing, or the base has had all of it as one commit."""
+async def _is_merged_in_effect(git: Git, head: str, base: str) -> bool:
+    """Say whether merging would change nothing, or the base has had all of it as one commit."""
     merged = await git.attempt("merge-tree", "--write-tree", base, head)  # from git 2.38
     if merged and merged == await git.attempt("rev-parse", f"{base}^{{tree}}"):
         return True
-    fork, nobody = (
-        await git.attempt("merge-base", base, head),
-        replace(git, environment={**git.environment, **_NOBODY}),
-    )
-    squashed = fork and await nobody.attempt(
-        "commit-tree", "--no-gpg-sign", "-p", fork, "-m", "", f"{head}^{{tree}}"
-    )
+    fork = await git.attempt("merge-base", base, head)
+    fixed = replace(git, environment={**git.environment, **_FIXED_IDENTITY})
+    tree = f"{head}^{{tree}}"
+    squashed = fork and await fixed.attempt("commit-tree", "--no-gpg-sign", "-p", fork, "-m", "", tree)
     return bool(squashed and (await git.attempt("cherry", base, squashed) or "").startswith("-"))
 
 
@@ -198,7 +178,8 @@ async def remove(
         )
     if not force:
         await check_removal(git, checkout, checkouts, busy, keep_branch=keep_branch)
-    git, branch = git.at(checkouts[0].folder), checkout.branch
+    git = git.at(checkouts[0].folder)
+    branch = checkout.branch
     entry = await trash.keep(git, checkout, comments)
     try:
         # git's own check is weaker than ours, and would take what is now in the trash for a change.
@@ -207,10 +188,11 @@ async def remove(
         raise await trash.take_back(git, entry, str(error)) from None
     if entry:
         on_kept(entry)
-    with suppress(OSError):
-        if (parent := os.path.dirname(checkout.folder)).endswith(".worktrees"):
+    parent = os.path.dirname(checkout.folder)
+    if parent.endswith(".worktrees"):
+        with suppress(OSError):
             os.rmdir(parent)
-    if keep_branch or not branch or await git.attempt("config", _base_key(branch)) is None:
+    if keep_branch or not branch or await git.attempt("config", base_key(branch)) is None:
         return False
     # Only if it still is where it was judged.
     if await git.attempt("update-ref", "-d", f"refs/heads/{branch}", checkout.head) is None:

@@ -1,1 +1,1 @@
-"""Automations: prompts that are sent on a schedule."""
+"""Automations are prompts that are sent on a schedule."""

@@ -1,4 +1,4 @@
-"""When an automation fires. Imported at its first use."""
+"""This module reads schedules and time zones. It is imported at its first use."""
 
 import datetime
 import re
@@ -30,12 +30,14 @@ _LONGEST_INTERVAL = 366 * 86_400
 
 @dataclass(frozen=True)
 class Schedule:
+    """A schedule is an interval, or a cron expression in a time zone."""
+
     zone: zoneinfo.ZoneInfo
     interval: float = 0
     cron: str = ""
 
     def after(self, moment: float, anchor: float) -> float:
-        """The first firing after a moment. An interval keeps in step with ``anchor``."""
+        """Return the first firing after a moment. An interval keeps in step with ``anchor``."""
         if self.interval:
             return anchor + ((moment - anchor) // self.interval + 1) * self.interval
         # In the hour that repeats when clocks go back, a time of day can lie behind.
@@ -47,7 +49,8 @@ class Schedule:
 
 
 def parse(text: str, zone: str) -> Schedule:
-    words, place = " ".join(text.lower().split()), zoneinfo.ZoneInfo(zone)
+    words = " ".join(text.lower().split())
+    place = zoneinfo.ZoneInfo(zone)
     span = words.removeprefix("every ")
     if span != words and (interval := seconds_in(span) or seconds_in("1" + span if span.isalpha() else "")):
         if not 1 <= interval <= _LONGEST_INTERVAL:
@@ -72,12 +75,13 @@ def _time_of_day(words: str, text: str) -> str | None:
     hour, minute = int(found[2]), int(found[3] or 0)
     if minute > 59 or not (1 <= hour <= 12 if found[4] else hour <= 23):
         raise UsageError(f"{text!r} has no such time of day. Use 00:00 to 23:59.")
-    hour = hour % 12 + 12 * (found[4] == "pm") if found[4] else hour
+    if found[4]:
+        hour = hour % 12 + (12 if found[4] == "pm" else 0)
     return f"{minute} {hour} * * {_DAY_FIELDS[found[1]]}"
 
 
 def zone_named(given: str | None, environment: Mapping[str, str]) -> str:
-    """The zone's proper name. By default the caller's ``TZ``, or else the machine's. This blocks."""
+    """Return a zone's proper name: by default the caller's ``TZ``, or else the machine's. This blocks."""
     name = (given or environment.get("TZ", "")).strip().removeprefix(":")
     if not name or (not given and name.startswith("/")):
         with suppress(LookupError, ValueError, OSError):
@@ -87,5 +91,7 @@ def zone_named(given: str | None, environment: Mapping[str, str]) -> str:
     if zone := known.get(name.lower().replace(" ", "_")):
         return zone
     cities = [zone for key, zone in known.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
-    advice = f"Did you mean {cities[0]!r}?" if cities else suggestion(name, known.values()) * ("/" in name)
+    advice = suggestion(name, known.values()) if "/" in name else ""
+    if cities:
+        advice = f"Did you mean {cities[0]!r}?"
     raise UsageError(f"There is no time zone {name!r}. {advice or 'Give --tz a name such as Europe/Paris.'}")

@@ -1,4 +1,4 @@
-"""Firing automations. One that is due stays due until it can fire, and then fires once."""
+"""This service stores the automations and fires them."""
 
 import logging
 import time
@@ -17,7 +17,7 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.records import Record, Records
 from zerotui.core.store import Store, StoreError
-from zerotui.workbench.events import AutomationTried
+from zerotui.workbench.schedules.schema import AutomationTried
 
 if TYPE_CHECKING:
     from zerotui.workbench.schedules.schedule import Schedule
@@ -33,6 +33,8 @@ _TELL_AFTER_SECONDS = 30.0  # after a restart, panes take a while to come back
 
 @dataclass(eq=False, kw_only=True)
 class Automation(Record):
+    """An automation is a stored prompt with a schedule and a target."""
+
     table: ClassVar[str] = "automations"
     name: str
     schedule: str
@@ -61,6 +63,8 @@ class Automation(Record):
 
 
 class Timer:
+    """The scheduler fires automations. One that is due stays due until it can fire, and then fires once."""
+
     def __init__(
         self, office: Office, secretary: Secretary, store: Store, environment: Mapping[str, str]
     ) -> None:
@@ -71,41 +75,44 @@ class Timer:
         self._secretary = secretary
         self._environment = environment
         self._changed = trio.Event()
-        self._held_since: dict[Automation, float] = {}
+        self._waiting_since: dict[Automation, float] = {}
 
     def reconsider(self) -> None:
         self._changed.set()
 
     async def run(self) -> None:
         while True:
-            self._changed, pause = trio.Event(), _RETRY_SECONDS
+            self._changed = trio.Event()
+            pause = _RETRY_SECONDS
             with suppress(StoreError):
                 pause = await self._fire_those_due()
             with trio.move_on_after(pause):
                 await self._changed.wait()
 
     async def _fire_those_due(self) -> float:
-        """Return how long to wait."""
+        """Fire those that are due, and return how long to wait."""
         active = [each for each in await self.automations.all() if not each.is_paused]
         waiting = {}
         for automation in active:
-            await self._follow_clock_back(automation)
+            await self._correct_for_clock(automation)
         for automation in (each for each in active if each.due <= time.time()):
             try:
-                watch = await self._ready_target(automation)
+                monitor = await self._ready_target(automation)
             except ZerotuiError as error:
                 waiting[automation] = str(error)
             else:
-                await self._move_on(automation)
-                await self._send(automation, watch)
+                await self._schedule_next(automation)
+                await self._send(automation, monitor)
         self._note_waiting(waiting)
         pauses = (_RETRY_SECONDS if each in waiting else each.due - time.time() for each in active)
         return max(min(_CLOCK_SECONDS, *pauses), 0) if active else float("inf")
 
-    async def _follow_clock_back(self, automation: Automation) -> None:
-        """After the clock was set back, what it had scheduled may be many firings away."""
-        now, timing = time.time(), automation.timing
-        if automation.due <= (soonest := timing.after(now, automation.created)):
+    async def _correct_for_clock(self, automation: Automation) -> None:
+        """Bring its next time forward, which after the clock was set back may be many firings away."""
+        now = time.time()
+        timing = automation.timing
+        soonest = timing.after(now, automation.created)
+        if automation.due <= soonest:
             return
         # As in cron, a small correction does not repeat a time of day.
         if not (timing.cron and automation.fired and 0 <= automation.fired - now < _CORRECTION_SECONDS):
@@ -113,19 +120,20 @@ class Timer:
             await self.automations.save(automation)
 
     def _note_waiting(self, waiting: dict[Automation, str]) -> None:
-        """A person hears once of one that has lost its pane. A busy pane is no news."""
-        now, self.waiting = trio.current_time(), waiting
-        self._held_since = {each: self._held_since.get(each, now) for each in waiting}
+        """Tell a person, once, of one that has lost its pane. A busy pane is no news."""
+        now = trio.current_time()
+        self.waiting = waiting
+        self._waiting_since = {each: self._waiting_since.get(each, now) for each in waiting}
         for automation, reason in waiting.items():
-            if now > self._held_since[automation] + _TELL_AFTER_SECONDS and not reason.startswith(
-                "it is busy"
-            ):
-                self._held_since[automation] = float("inf")
+            is_overdue = now > self._waiting_since[automation] + _TELL_AFTER_SECONDS
+            if is_overdue and not reason.startswith("it is busy"):
+                self._waiting_since[automation] = float("inf")
                 self._office.bus.publish(AutomationTried(automation.id, automation.name, False, reason, True))
 
-    async def _move_on(self, automation: Automation) -> None:
-        """Stored before anything is sent, so that a crash can lose a firing but never repeat one."""
-        before, automation.due = automation.due, automation.timing.after(time.time(), automation.created)
+    async def _schedule_next(self, automation: Automation) -> None:
+        """Store its next time before it is sent, so that a crash can lose a firing but never repeat one."""
+        before = automation.due
+        automation.due = automation.timing.after(time.time(), automation.created)
         try:
             await self.automations.save(automation)
         except StoreError:
@@ -134,14 +142,14 @@ class Timer:
 
     async def fire_now(self, automation: Automation) -> None:
         try:
-            watch = await self._ready_target(automation)
+            monitor = await self._ready_target(automation)
         except ZerotuiError as error:
             raise ZerotuiError(f"{automation.id} cannot reach {automation.target}: {error}.") from None
-        if not await self._send(automation, watch):
+        if not await self._send(automation, monitor):
             raise ZerotuiError(automation.outcome)
 
     async def _ready_target(self, automation: Automation) -> Watch | None:
-        """None stands for the assistant. An error says why it must wait."""
+        """Return its pane's monitor, or None for the assistant. An error says why it must wait."""
         office = self._office
         if automation.pane is None:
             return None
@@ -149,40 +157,41 @@ class Timer:
             pane = office.mux.tree.panes.get(automation.pane) or office.mux.tree.find(automation.target)
         except ZerotuiError:
             raise ZerotuiError("its pane has closed") from None
-        watch = office.roster.watches[pane.id]
-        await watch.search()
+        monitor = office.roster.watches[pane.id]
+        await monitor.search()
         if not pane.alive:
             raise ZerotuiError("its pane's program is not running")
-        if automation.is_for_agent != (watch.agent is not None):
+        if automation.is_for_agent != (monitor.agent is not None):
             raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
         if any(each.sender == automation.sender for each in office.post.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
         if not automation.is_for_agent:
-            is_at_prompt = watch.shell or not pane.record.is_shell
+            is_at_prompt = monitor.shell or not pane.record.is_shell
             if not is_at_prompt:
                 raise ZerotuiError("it is busy with a command")
-            if hold := office.switchboard.hold_on_line(watch, automation.text):
+            if hold := office.switchboard.hold_on_line(monitor, automation.text):
                 raise ZerotuiError(f"it is busy: {hold.reason}")
-        return watch
+        return monitor
 
-    async def _send(self, automation: Automation, watch: Watch | None) -> bool:
+    async def _send(self, automation: Automation, monitor: Watch | None) -> bool:
         caller = Caller(automation.folder, self.environments.get(automation, self._environment))
         before = automation.outcome
         try:
-            if watch is None:
+            if monitor is None:
                 await self._secretary.submit(caller, automation.text)
             else:
                 options = Options(sender=automation.sender, is_for_shell=not automation.is_for_agent)
-                await self._office.switchboard.send(caller, watch, automation.text, options)
-            is_sent, automation.outcome = True, "sent"
+                await self._office.switchboard.send(caller, monitor, automation.text, options)
+            automation.outcome = "sent"
+            automation.firings += 1
         except ZerotuiError as error:
-            is_sent, automation.outcome = False, str(error)
+            automation.outcome = str(error)
             log.warning("The automation %s failed: %s", automation.id, error)
-        automation.fired, automation.firings = time.time(), automation.firings + is_sent
+        automation.fired = time.time()
+        is_sent = automation.outcome == "sent"
+        is_news = automation.outcome != before
         self._office.bus.publish(
-            AutomationTried(
-                automation.id, automation.name, is_sent, automation.outcome, automation.outcome != before
-            )
+            AutomationTried(automation.id, automation.name, is_sent, automation.outcome, is_news)
         )
         await self.automations.save(automation)
         return is_sent

@@ -1,36 +1,44 @@
-"""Creating, listing and removing automations."""
+"""These verbs create, list, run, pause and remove automations."""
 
 import time
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import trio
 
+from zerotui.agents.roster import Roster
 from zerotui.agents.verbs.messaging import Text
-from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import duration, one_line, seconds_in, shorten, table, whole, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.dock import MAX_CHAT_TEXT
+from zerotui.mux.service import Mux
 from zerotui.mux.tree import checked_name
+from zerotui.mux.viewers import Viewers
 from zerotui.workbench.places import folder_for
-from zerotui.workbench.repos.worktree_verbs import SECTION
+from zerotui.workbench.schedules import schema
+from zerotui.workbench.schedules.schema import AutomationRow
 from zerotui.workbench.schedules.timer import ASSISTANT, Automation, Timer
 
 AutomationId = Annotated[str, Arg("An automation's id or name.", "ID", complete="automation ls")]
 
+SECTION = "Workbench"
 MAX_AUTOMATIONS = 200
 
 
-def _describe(timer: Timer, automation: Automation) -> dict[str, Any]:
-    timing, is_due = automation.timing, automation.due <= time.time()
+def _describe(timer: Timer, automation: Automation) -> AutomationRow:
+    timing = automation.timing
+    state: Literal["due", "scheduled"] = "due" if automation.due <= time.time() else "scheduled"
     return {
         "id": automation.id,
-        **{
-            name: getattr(automation, name) for name in ("name", "schedule", "zone", "target", "pane", "text")
-        },
-        "state": "paused" if automation.is_paused else "due" if is_due else "scheduled",
-        "reason": timer.waiting.get(automation, "") if is_due and not automation.is_paused else "",
+        "name": automation.name,
+        "schedule": automation.schedule,
+        "zone": automation.zone,
+        "target": automation.target,
+        "pane": automation.pane,
+        "text": automation.text,
+        "state": "paused" if automation.is_paused else state,
+        "reason": timer.waiting.get(automation, "") if state == "due" and not automation.is_paused else "",
         "next": None if automation.is_paused else timing.show(automation.due),
         "seconds": None if automation.is_paused else round(automation.due - time.time(), 1),
         "last": timing.show(automation.fired) if automation.fired else None,
@@ -39,13 +47,13 @@ def _describe(timer: Timer, automation: Automation) -> dict[str, Any]:
     }
 
 
-def _when(automation: dict[str, Any]) -> str:
-    if automation["state"] == "scheduled":
-        return f"{automation['next'][:16].replace('T', ' ')} (in {duration(automation['seconds'])})"
+def _when(automation: AutomationRow) -> str:
+    if automation["state"] == "scheduled" and automation["next"]:
+        return f"{automation['next'][:16].replace('T', ' ')} (in {duration(automation['seconds'] or 0)})"
     return ": ".join(filter(None, (automation["state"], automation["reason"])))
 
 
-def _show(found: list[dict[str, Any]]) -> str:
+def _show(found: list[AutomationRow]) -> str:
     rows = [
         (each["id"], each["schedule"], each["zone"], _when(each), each["target"], shorten(each["name"], 40))
         for each in found
@@ -58,9 +66,11 @@ def _show(found: list[dict[str, Any]]) -> str:
     return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
 
 
-@verb("automation create", Risk.RUNS, PEOPLE, section=SECTION, show=lambda made: made["id"])
+@verb(schema.CREATE_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, show=lambda made: made["id"])
 async def create(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
+    roster: Roster,
     timer: Timer,
     caller: Caller,
     /,
@@ -71,7 +81,7 @@ async def create(
         str | None, Opt("A time zone such as Asia/Seoul. Yours by default.", "ZONE", flag="--tz")
     ] = None,
     name: Annotated[str | None, Opt("What to call it.", "NAME")] = None,
-) -> dict[str, Any]:
+) -> AutomationRow:
     """Prompt a pane or the assistant on a schedule, and print the automation's id."""
     from zerotui.workbench.schedules.schedule import parse, zone_named
 
@@ -80,33 +90,32 @@ async def create(
         raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
     if len(await timer.automations.all()) >= MAX_AUTOMATIONS:
         raise RefusedError(f"There are {MAX_AUTOMATIONS} automations, the limit. Remove some.")
-    zone, now = await trio.to_thread.run_sync(zone_named, zone, caller.environment), time.time()
+    zone = await trio.to_thread.run_sync(zone_named, zone, caller.environment)
+    now = time.time()
     automation = Automation(
         name=checked_name(name) if name else shorten(one_line(text), 60),
         schedule=one_line(" ".join(schedule.split())),
         zone=zone,
         text=text,
-        folder=folder_for(office, caller, None),
+        folder=folder_for(mux, viewers, caller, None),
         target=ASSISTANT,
         created=now,
         due=parse(schedule, zone).after(now, now),
     )
     if target.upper() != ASSISTANT:
-        watch = await office.roster.find(target, caller)
-        pane = watch.pane
-        automation.pane, automation.is_for_agent = (
-            pane.id,
-            bool(watch.agent or pane.record.agent or pane.record.last_agent),
-        )
-        automation.target = f"{office.mux.tree.tab_of(pane).workspace.name}/{pane.name}"
+        monitor = await roster.find(target, caller)
+        pane = monitor.pane
+        automation.pane = pane.id
+        automation.is_for_agent = bool(monitor.agent or pane.record.agent or pane.record.last_agent)
+        automation.target = f"{mux.tree.tab_of(pane).workspace.name}/{pane.name}"
     timer.environments[automation] = caller.environment
     await timer.automations.add(automation)
     timer.reconsider()
     return _describe(timer, automation)
 
 
-@verb("automation ls", Risk.READS, EVERYONE, section=SECTION, show=_show)
-async def ls(timer: Timer, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_AUTOMATIONS, Risk.READS, EVERYONE, section=SECTION, show=_show)
+async def ls(timer: Timer, /) -> list[AutomationRow]:
     """List the automations, with each one's next time in its own zone."""
     return [_describe(timer, each) for each in await timer.automations.all()]
 
@@ -114,27 +123,24 @@ async def ls(timer: Timer, /) -> list[dict[str, Any]]:
 @verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def due(
     timer: Timer, /, within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s"
-) -> list[dict[str, Any]]:
+) -> list[AutomationRow]:
     """List the automations that are due and have yet to fire, soonest first."""
     if (seconds := seconds_in(within)) is None:
         raise UsageError(f"--within takes a length of time such as 30m or 2d, not {within!r}.")
-    found = [each for each in await timer.automations.all() if not each.is_paused]
-    return [
-        _describe(timer, each)
-        for each in sorted(found, key=lambda e: e.due)
-        if each.due <= time.time() + seconds
-    ]
+    in_order = sorted(await timer.automations.all(), key=lambda each: each.due)
+    until = time.time() + seconds
+    return [_describe(timer, each) for each in in_order if each.due <= until and not each.is_paused]
 
 
-@verb("automation run", Risk.RUNS, PEOPLE, section=SECTION)
-async def run(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+@verb(schema.RUN_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION)
+async def run(timer: Timer, /, name: AutomationId) -> AutomationRow:
     """Fire an automation now. Its schedule stays as it is."""
     automation = await timer.automations.find(name)
     await timer.fire_now(automation)
     return _describe(timer, automation)
 
 
-async def _switch(timer: Timer, name: str, *, is_paused: bool) -> dict[str, Any]:
+async def _set_paused(timer: Timer, name: str, *, is_paused: bool) -> AutomationRow:
     automation = await timer.automations.find(name)
     if automation.is_paused and not is_paused:
         automation.due = automation.timing.after(time.time(), automation.created)
@@ -144,20 +150,20 @@ async def _switch(timer: Timer, name: str, *, is_paused: bool) -> dict[str, Any]
     return _describe(timer, automation)
 
 
-@verb("automation pause", Risk.WRITES, PEOPLE, section=SECTION)
-async def pause(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+@verb(schema.PAUSE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+async def pause(timer: Timer, /, name: AutomationId) -> AutomationRow:
     """Keep an automation from firing."""
-    return await _switch(timer, name, is_paused=True)
+    return await _set_paused(timer, name, is_paused=True)
 
 
-@verb("automation resume", Risk.WRITES, PEOPLE, section=SECTION)
-async def resume(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+@verb(schema.RESUME_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+async def resume(timer: Timer, /, name: AutomationId) -> AutomationRow:
     """Let a paused automation fire again, from its next time on."""
-    return await _switch(timer, name, is_paused=False)
+    return await _set_paused(timer, name, is_paused=False)
 
 
-@verb("automation rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(timer: Timer, /, name: AutomationId) -> dict[str, Any]:
+@verb(schema.REMOVE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+async def remove(timer: Timer, /, name: AutomationId) -> AutomationRow:
     """Remove an automation."""
     automation = await timer.automations.find(name)
     description = _describe(timer, automation)
