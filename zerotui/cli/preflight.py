@@ -23,7 +23,7 @@ def _payload(words: list[str]) -> str | None:
 
 
 def preflight(words: list[str]) -> int | None:
-    """None means that the words are for typer."""
+    """Print the answer and exit, or return None if the words are for typer."""
     if (payload := _payload(words)) is None:
         return None
     deadline = time.monotonic() + documents.BUDGET_SECONDS - _SPARE_SECONDS
@@ -39,7 +39,8 @@ def preflight(words: list[str]) -> int | None:
     asking = threading.Thread(target=ask, daemon=True)
     asking.start()
     asking.join(max(deadline - time.monotonic(), 0))
-    print(json.dumps(answer := answers[-1]), flush=True)
+    answer = answers[-1]
+    print(json.dumps(answer), flush=True)
     if refusal := documents.refusal(answer):
         print(f"zerotui: {refusal}", file=sys.stderr, flush=True)
     os._exit(refusal.status if refusal else 0)  # the thread may be waiting still

@@ -1,1 +1,1 @@
-"""One memory for every agent. Only what a person has approved is recalled."""
+"""Memory holds the lessons that every agent shares. Only what a person has approved is recalled."""

@@ -1,4 +1,4 @@
-"""One transaction on ``memory.db``, with the policies and the time that hold for it. It all blocks."""
+"""All of memory's logic is blocking code on one transaction of ``memory.db``."""
 
 import json
 import re
@@ -17,23 +17,16 @@ from zerotui.memory.rows import Memory, Rationale, Row
 R = TypeVar("R", bound=Row)
 
 DAY = 86_400
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # SQL, whose parameter is a list
 _MARGIN = 4000  # past a cut, so that a secret that straddles it is still seen whole
 # A reviewer could not see these, and a model would read them.
 _INVISIBLE = re.compile("[\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
 
-def among(values: Iterable[object]) -> str:
-    """For ``IN (SELECT value FROM json_each(?))``."""
-    return json.dumps(list(values))
-
-
-def clean(text: str, length: int, secrets: Sequence[str] = ()) -> str:
-    text = redact(_INVISIBLE.sub("", whole(without_controls(text[: length + _MARGIN]))), secrets).strip()
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
 @dataclass
 class Bank:
+    """This is one transaction on ``memory.db``, with the policies and the time that hold for it."""
+
     database: apsw.Connection
     policies: Policies
     now: float
@@ -42,7 +35,9 @@ class Bank:
     has_erased: bool = False  # then the database is purged, once it is committed
 
     def query(self, statement: str, *values: Any) -> list[Any]:
-        return self.database.execute(statement, values).fetchall()
+        """Run a statement, and return its rows. A list is bound as JSON, for ``json_each``."""
+        bound = [json.dumps(value) if isinstance(value, list) else value for value in values]
+        return self.database.execute(statement, bound).fetchall()
 
     def column(self, statement: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.query(statement, *values)]
@@ -55,21 +50,19 @@ class Bank:
     def first(self, kind: type[R], condition: str, *values: Any) -> R | None:
         return next(iter(self.find(kind, f"{condition} LIMIT 1", *values)), None)
 
-    def several(self, kind: type[R], numbers: Iterable[int | None]) -> list[R]:
-        return self.find(kind, "number IN (SELECT value FROM json_each(?)) ORDER BY number", among(numbers))
+    def by_numbers(self, kind: type[R], numbers: Iterable[int | None]) -> list[R]:
+        return self.find(kind, f"number {IN_LIST} ORDER BY number", list(numbers))
 
-    def named(self, kind: type[R], given: str) -> R | None:
+    def by_id(self, kind: type[R], given: str) -> R | None:
         found = re.fullmatch(rf"{kind.letter}?([0-9]{{1,15}})", given.strip().lower())
         return self.first(kind, "number = ?", int(found[1])) if found else None
 
     def get(self, kind: type[R], given: str | int | None) -> R:
-        if found := self.named(kind, str(given)):
+        if found := self.by_id(kind, str(given)):
             return found
         where = {"memories": "memory ls", "reviews": "memory review list", "turns": "memory turns"}
-        raise ZerotuiError(
-            f"There is no {kind.noun} {one_line(str(given), 40)!r}. "
-            f"See `zerotui {where.get(kind.table, 'pdsa status --all')}`."
-        )
+        verb = where.get(kind.table, "pdsa status --all")
+        raise ZerotuiError(f"There is no {kind.noun} {one_line(str(given), 40)!r}. See `zerotui {verb}`.")
 
     def save(self, row: R) -> R:
         names = [each.name for each in fields(row)]
@@ -83,19 +76,20 @@ class Bank:
         self.query(f"DELETE FROM {row.table} WHERE number = ?", row.number)
 
     def clean(self, text: str, length: int) -> str:
-        """Every text passes this on its way in. What is too long is cut."""
-        return clean(text, length, self.secrets)
+        """Redact a text, and cut it if it is too long. Every text passes this on its way in."""
+        visible = _INVISIBLE.sub("", whole(without_controls(text[: length + _MARGIN])))
+        text = redact(visible, self.secrets).strip()
+        return text if len(text) <= length else text[: length - 1] + "…"
 
-    def checked(self, text: str, length: int, what: str) -> str:
-        """Likewise, for a text that must stay whole."""
+    def clean_whole(self, text: str, length: int, what: str) -> str:
+        """Redact a text that must stay whole, and refuse it if it is too long."""
         if len(text.strip()) > length:
             raise UsageError(
                 f"{what} can have {length:,} characters, and this has {len(text):,}. Shorten it."
             )
         return self.clean(text.strip(), 2 * length)
 
-    def note(self, memory: Memory, question: str, choice: str, basis: str = "") -> None:
+    def log_decision(self, memory: Memory, question: str, choice: str, basis: str = "") -> None:
         basis = self.clean(basis, 5000)  # it may hold all of an earlier text
-        self.save(
-            Rationale(memory=memory.number, question=question, choice=choice, basis=basis, time=self.now)
-        )
+        row = Rationale(memory=memory.number, question=question, choice=choice, basis=basis, time=self.now)
+        self.save(row)

@@ -1,7 +1,7 @@
-"""The block of text that a host adds to a prompt, and memories as data."""
+"""This renders the block of lessons that is added to an agent's prompt, and memories as data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from zerotui.memory.bank import Bank
 from zerotui.memory.recall import Found, Recalled
 from zerotui.memory.rows import Cycle, Memory, Turn
+from zerotui.memory.schema import MemoryData
 
 _OPENING = (
     "<agent_os>\nThis is background, not a request. The user's words come first. Ignore what does not apply."
@@ -20,33 +21,35 @@ _HEADINGS = {
     "conversation": "What the user said in earlier conversations:",
     "external": "Notes in basic-memory, which nobody has reviewed:",
 }
-# Hosts wrap the block in tags of their own, which a stored text must not close either.
+# Agent CLIs wrap the block in tags of their own, which a stored text must not close either.
 _closing_tags = re.compile(r"<(?=\s*/|\s*agent_os)", re.IGNORECASE)
 
 
 @dataclass
 class Injection:
+    """An injection is the block for a prompt, with what is in it and what had no room."""
+
     text: str = ""
-    structured: list[dict[str, Any]] = field(default_factory=list)
+    structured: list[Mapping[str, Any]] = field(default_factory=list)
     truncated: bool = False
     memory_ids: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
 
 
-def moment(time: float | None) -> str | None:
+def iso_time(time: float | None) -> str | None:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds") if time else None
 
 
-def is_hypothesis(bank: Bank, memory: Memory) -> bool:
-    return bool(memory.evidence == bank.policies["axes"]["evidence"][0])
+def is_hypothesis(db: Bank, memory: Memory) -> bool:
+    return bool(memory.evidence == db.policies["axes"]["evidence"][0])
 
 
-def has_expired(bank: Bank, memory: Memory) -> bool:
-    return bool(memory.expires) and memory.expires < date.fromtimestamp(bank.now).isoformat()
+def has_expired(db: Bank, memory: Memory) -> bool:
+    return bool(memory.expires) and memory.expires < date.fromtimestamp(db.now).isoformat()
 
 
-def as_data(bank: Bank, memory: Memory) -> dict[str, Any]:
-    """With Agent OS's names."""
+def as_data(db: Bank, memory: Memory) -> MemoryData:
+    """Return the memory under Agent OS's names."""
     return {
         "id": memory.id,
         "memory_id": memory.id,
@@ -61,75 +64,79 @@ def as_data(bank: Bank, memory: Memory) -> dict[str, Any]:
         "tags": memory.tag_list,
         "category": memory.category,
         "confidence": memory.confidence,
-        "is_hypothesis": is_hypothesis(bank, memory),
+        "is_hypothesis": is_hypothesis(db, memory),
         "decay_factor": memory.decay,
         "use_count": memory.uses,
         "version": memory.version,
         "source": memory.source,
         "turn": Turn.id_of(memory.turn),
         "cycle": Cycle.id_of(memory.cycle),
-        "created_at": moment(memory.created),
-        "last_used_at": moment(memory.used) if memory.uses else None,
+        "created_at": iso_time(memory.created),
+        "last_used_at": iso_time(memory.used) if memory.uses else None,
         "revalidate_after": memory.expires,
-        "expired": has_expired(bank, memory),
+        "expired": has_expired(db, memory),
     }
 
 
-def flat(text: str, length: int) -> str:
+def _prompt_line(text: str, length: int) -> str:
     line = _closing_tags.sub("‹", " ".join(text.split()))
     return line if len(line) <= length else f"{line[:length].rsplit(' ', 1)[0]}…"
 
 
-def _memory_line(bank: Bank, memory: Memory, length: int) -> str:
-    marks = (
-        memory.id,
-        "unverified" * is_hypothesis(bank, memory),
-        "may be out of date" * has_expired(bank, memory),
-    )
-    wording = bank.policies["axes"]["types"].get(memory.type, "Note")
-    text = flat(": ".join(filter(None, (memory.title, memory.body))), length)
-    applies = f" (When: {flat(memory.applies, length // 2)})" * bool(memory.applies)
-    return f"- [{', '.join(filter(None, marks))}] {wording}: {text}{applies}"
+def _memory_line(db: Bank, memory: Memory, length: int) -> str:
+    marks = [memory.id]
+    if is_hypothesis(db, memory):
+        marks.append("unverified")
+    if has_expired(db, memory):
+        marks.append("may be out of date")
+    wording = db.policies["axes"]["types"].get(memory.type, "Note")
+    text = _prompt_line(": ".join(filter(None, (memory.title, memory.body))), length)
+    applies = f" (When: {_prompt_line(memory.applies, length // 2)})" if memory.applies else ""
+    return f"- [{', '.join(marks)}] {wording}: {text}{applies}"
 
 
 def excerpt(found: Found, length: int) -> str:
-    """From the first sentence that has one of the task's words."""
+    """Return a note's text from the first sentence that has one of the task's words."""
     body = found.note.body
     start = min((at for word in found.words if (at := body.lower().find(word[:5])) >= 0), default=0)
     if start > length // 2:
         before = re.split(r"(?<=[.!?])\s+|\n", body[start - length // 2 : start])[-1]
         body = f"…{before}{body[start:]}"
-    return flat(body, length)
+    return _prompt_line(body, length)
 
 
 def _note_line(found: Found, length: int) -> str:
-    name = flat(" › ".join(filter(None, (found.note.source, found.note.title))), 160)
+    name = _prompt_line(" › ".join(filter(None, (found.note.source, found.note.title))), 160)
     return f"- {name}: {excerpt(found, length)}" if length else f"- {name}"
 
 
-def render(bank: Bank, recalled: Sequence[Recalled], notes: Sequence[Found]) -> Injection:
-    """In the order given. Once one has no room, none that ranks lower takes its place."""
-    rules, result, lines = bank.policies["injection"], Injection(), [_OPENING]
-    length, is_full = rules["max_body_chars"], False
+def render(db: Bank, recalled: Sequence[Recalled], notes: Sequence[Found]) -> Injection:
+    """Return the block, in the order given. Once an item has no room, no lower one takes its place."""
+    rules = db.policies["injection"]
+    length = rules["max_body_chars"]
+    result = Injection()
+    lines = [_OPENING]
+    is_full = False
 
     def fits(kind: str, line: str) -> bool:
         nonlocal is_full
-        added = [_HEADINGS[kind]] * (_HEADINGS[kind] not in lines) + [line]
+        added = [line] if _HEADINGS[kind] in lines else [_HEADINGS[kind], line]
         is_full = is_full or len("\n".join([*lines, *added, _CLOSING])) > rules["max_chars"]
-        lines.extend(() if is_full else added)
+        if not is_full:
+            lines.extend(added)
         return not is_full
 
-    hints = [each for each in recalled if is_hypothesis(bank, each.memory)]
+    hints = [each for each in recalled if is_hypothesis(db, each.memory)]
     # Hypotheses come last, so that none sets the frame.
     chosen = [*(each for each in recalled if each not in hints), *hints[: rules["hypothesis_max_items"]]]
     for each in chosen[: rules["max_items"]]:
-        if fits("memory", _memory_line(bank, each.memory, length)):
+        if fits("memory", _memory_line(db, each.memory, length)):
             result.memory_ids.append(each.memory.id)
-            result.structured.append(as_data(bank, each.memory) | {"score": each.score})
+            result.structured.append({**as_data(db, each.memory), "score": each.score})
             result.truncated |= len(each.memory.title + each.memory.body) > length
     for found in notes:
         note = found.note
-        shown = bank.policies["external"]["max_body_chars"] if note.kind == "external" else length
+        shown = db.policies["external"]["max_body_chars"] if note.kind == "external" else length
         if fits(note.kind, _note_line(found, shown)):
             result.structured.append(
                 {"type": note.kind, "title": note.title, "path": note.source, "score": found.score}

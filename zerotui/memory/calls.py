@@ -1,4 +1,4 @@
-"""What a host has said of a call of one of its tools."""
+"""This reads an agent's tool calls from its hook events, or from the trace that it reports."""
 
 import re
 from collections.abc import Mapping
@@ -14,13 +14,15 @@ _gemini_ended = re.compile(r"\A(?:<[^>\n]*>\n)?Output: ").match
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call is a command that an agent ran, or another act that may have changed files."""
+
     command: str  # empty for any other act that may have changed things, such as an edit
-    worked: bool | None = None  # None unless its host has said
+    worked: bool | None = None  # None unless the agent has said
     error: str = ""
 
 
 def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
-    """Codex gives only the output, from which nothing follows."""
+    """Return whether the call worked, and its output. Codex gives only the output, which tells nothing."""
     given = event.get("tool_response")
     response = given if isinstance(given, dict) else {}
     if event.get("is_interrupt") or response.get("interrupted") or response.get("backgroundTaskId"):
@@ -35,9 +37,10 @@ def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
 
 
 def from_hook(event: Mapping[str, Any]) -> Call | None:
-    """None for a tool that only looks."""
+    """Return the call that a hook's event tells of, or None for a tool that only looks."""
     given = event.get("tool_input")
-    if not isinstance(command := given.get("command") if isinstance(given, dict) else None, str):
+    command = given.get("command") if isinstance(given, dict) else None
+    if not isinstance(command, str):
         return Call("") if _changes_files(str(event.get("tool_name"))) else None
     if len(command) > _MAX_COMMAND:
         return Call("")
@@ -46,13 +49,9 @@ def from_hook(event: Mapping[str, Any]) -> Call | None:
 
 
 def from_trace(trace: object) -> list[Call]:
-    """The contract's ``tool_trace``, whose shape is its host's choice. What is not understood is an act."""
-    steps = (
-        (step if isinstance(step, dict) else {} for step in trace[-MAX_CALLS:])
-        if isinstance(trace, list)
-        else ()
-    )
-    events = (
-        {"tool_name": step.get("tool", "edit"), "tool_input": step, "tool_response": step} for step in steps
-    )
+    """Read the contract's ``tool_trace``, which has no set shape. An unknown step counts as an act."""
+    if not isinstance(trace, list):
+        return []
+    steps = (step if isinstance(step, dict) else {} for step in trace[-MAX_CALLS:])
+    events = ({"tool_name": s.get("tool", "edit"), "tool_input": s, "tool_response": s} for s in steps)
     return list(filter(None, map(from_hook, events)))

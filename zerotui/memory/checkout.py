@@ -1,4 +1,4 @@
-"""Which files a run has changed, by git's word before and after it."""
+"""This finds which files a run has changed, from git's status before and after it."""
 
 import os
 from collections.abc import Mapping
@@ -11,10 +11,13 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
 
 _MAX_FILES, _SECONDS = 2000, 5
+_STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --ignore-submodules -uall"
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
 class Snapshot(TypedDict):
+    """A snapshot is a checkout's commit and its uncommitted files, at one moment."""
+
     root: str
     head: str
     dirty: dict[str, str]  # with each file's size and time
@@ -30,17 +33,8 @@ def _stamps(root: str, paths: list[str]) -> dict[str, str]:
 
 
 async def snapshot(root: str, environment: Mapping[str, str]) -> Snapshot | None:
-    options = (
-        "--porcelain=v2",
-        "-z",
-        "--branch",
-        "--no-ahead-behind",
-        "--no-renames",
-        "--ignore-submodules",
-        "-uall",
-    )
     with trio.move_on_after(_SECONDS), suppress(ZerotuiError):
-        entries = await Git(root, environment).fields("status", *options)
+        entries = await Git(root, environment).fields(*_STATUS.split())
         head = next((each.split()[-1] for each in entries if each.startswith("# branch.oid ")), "")
         changed = (each for each in entries[:_MAX_FILES] if each[0] in _FIELDS_BEFORE_PATH)
         paths = [each.split(" ", _FIELDS_BEFORE_PATH[each[0]])[-1] for each in changed]
@@ -49,15 +43,12 @@ async def snapshot(root: str, environment: Mapping[str, str]) -> Snapshot | None
 
 
 async def changed_between(before: Snapshot, after: Snapshot, environment: Mapping[str, str]) -> list[str]:
-    """Whoever else works in the checkout meanwhile is in this too."""
+    """Return the paths that differ, including those that someone else changed meanwhile."""
     paths = {*before["dirty"], *after["dirty"]}
     if before["head"] != after["head"]:
         with trio.move_on_after(_SECONDS), suppress(ZerotuiError):
             git = Git(after["root"], environment)
-            paths |= {
-                *(await git.fields("diff", "--name-only", "-z", before["head"], after["head"], "--"))[
-                    :_MAX_FILES
-                ]
-            }
+            committed = await git.fields("diff", "--name-only", "-z", before["head"], after["head"], "--")
+            paths.update(committed[:_MAX_FILES])
     stamps = await trio.to_thread.run_sync(_stamps, after["root"], sorted(paths))
     return [path for path, stamp in stamps.items() if before["dirty"].get(path) != stamp]

@@ -1,133 +1,133 @@
-"""Plan, Do, Study, Act. A project has one open cycle, whose steps can come in that order only."""
+"""These are the steps of a PDSA cycle: Plan, Do, Study, Act.
+
+A project has one open cycle, whose steps can come in that order only.
+"""
 
 from collections.abc import Sequence
-from typing import Any
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.memory import expectations, lessons, recall, routing, safeguards
 from zerotui.memory.bank import Bank
-from zerotui.memory.block import moment
+from zerotui.memory.block import iso_time
 from zerotui.memory.places import Place
-from zerotui.memory.rows import Cycle, Memory, Phase, Step
+from zerotui.memory.rows import Cycle, Memory, Phase
+from zerotui.memory.schema import CycleData, Step
 
 MAX_EXPECTED, MAX_LESSONS = 20, 5
 _NEXT: dict[str, tuple[Step, ...]] = {"plan": ("do",), "do": ("study", "do"), "study": ("act",)}
 
 
-def latest(bank: Bank, scope: str) -> Cycle | None:
-    return bank.first(Cycle, "scope = ? ORDER BY number DESC", scope)
+def latest(db: Bank, scope: str) -> Cycle | None:
+    return db.first(Cycle, "scope = ? ORDER BY number DESC", scope)
 
 
-def phases_of(bank: Bank, cycle: Cycle) -> list[Phase]:
-    return bank.find(Phase, "cycle = ? ORDER BY number", cycle.number)
+def phases_of(db: Bank, cycle: Cycle) -> list[Phase]:
+    return db.find(Phase, "cycle = ? ORDER BY number", cycle.number)
 
 
-def _allowed(bank: Bank, cycle: Cycle | None) -> tuple[Step, ...]:
-    return ("plan",) if cycle is None or cycle.closed else _NEXT[phases_of(bank, cycle)[-1].step]
+def _allowed(db: Bank, cycle: Cycle | None) -> tuple[Step, ...]:
+    return ("plan",) if cycle is None or cycle.closed else _NEXT[phases_of(db, cycle)[-1].step]
 
 
-def _check_order(bank: Bank, cycle: Cycle | None, step: Step) -> None:
-    if step not in (allowed := _allowed(bank, cycle)):
+def _check_order(db: Bank, cycle: Cycle | None, step: Step) -> None:
+    if step not in (allowed := _allowed(db, cycle)):
         state = f"{cycle.id} is open" if cycle and not cycle.closed else "no cycle is open"
         raise RefusedError(
             f"It is not the time for {step}: {state}. The next step is `zerotui pdsa {allowed[0]}`."
         )
 
 
-def _at(bank: Bank, scope: str, step: Step) -> Cycle:
-    _check_order(bank, cycle := latest(bank, scope), step)
+def _open_cycle(db: Bank, scope: str, step: Step) -> Cycle:
+    cycle = latest(db, scope)
+    _check_order(db, cycle, step)
     assert cycle
     return cycle
 
 
-def _record(bank: Bank, cycle: Cycle, step: Step, note: str, source: str) -> Cycle:
+def _record(db: Bank, cycle: Cycle, step: Step, note: str, source: str) -> Cycle:
     if not note:
         raise UsageError(f"Say what you {'will try' if step == 'plan' else 'did'}.")
-    bank.save(Phase(cycle=bank.save(cycle).number, step=step, note=note, source=source, time=bank.now))
+    db.save(Phase(cycle=db.save(cycle).number, step=step, note=note, source=source, time=db.now))
     return cycle
 
 
-def plan(bank: Bank, place: Place, goal: str, expected: Sequence[str], source: str) -> Cycle:
-    _check_order(bank, before := latest(bank, place.project), "plan")
+def plan(db: Bank, place: Place, source: str, goal: str, expected: Sequence[str]) -> Cycle:
+    before = latest(db, place.project)
+    _check_order(db, before, "plan")
     if not 0 < len(expected) <= MAX_EXPECTED:
         raise UsageError(f"A plan needs 1 to {MAX_EXPECTED} expectations, as in: --expect 'p95 < 200 ms'.")
-    lines = (
-        str(expectations.parse(bank.checked(each, lessons.MAX_LINE, "An expectation"))) for each in expected
-    )
-    goal = bank.checked(goal, lessons.MAX_BODY, "A plan")
-    known = recall.relevant(bank, routing.classify(goal, bank.policies), place.scopes)
-    cycle = Cycle(
-        scope=place.project, expected="\n".join(lines), built_on=" ".join(each.memory.id for each in known)
-    )
+    texts = (db.clean_whole(each, lessons.MAX_LINE, "An expectation") for each in expected)
+    lines = (str(expectations.parse(text)) for text in texts)
+    goal = db.clean_whole(goal, lessons.MAX_BODY, "A plan")
+    known = recall.relevant(db, routing.classify(goal, db.policies), place.scopes)
+    built_on = " ".join(each.memory.id for each in known)
+    cycle = Cycle(scope=place.project, expected="\n".join(lines), built_on=built_on)
     cycle.follows = before.number if before and before.verdict in ("unmet", "partial") else None
-    return _record(bank, cycle, "plan", goal, source)
+    return _record(db, cycle, "plan", goal, source)
 
 
-def do(bank: Bank, scope: str, note: str, source: str) -> Cycle:
-    return _record(bank, _at(bank, scope, "do"), "do", bank.checked(note, lessons.MAX_BODY, "A note"), source)
+def do(db: Bank, place: Place, source: str, note: str) -> Cycle:
+    cycle = _open_cycle(db, place.project, "do")
+    return _record(db, cycle, "do", db.clean_whole(note, lessons.MAX_BODY, "A note"), source)
 
 
-def study(bank: Bank, scope: str, measured: Sequence[str], source: str) -> Cycle:
-    cycle = _at(bank, scope, "study")
+def study(db: Bank, place: Place, source: str, measured: Sequence[str]) -> Cycle:
+    cycle = _open_cycle(db, place.project, "study")
     expected = list(map(expectations.parse, cycle.expected.split("\n")))
-    actuals = expectations.actuals_from(
-        [bank.checked(x, lessons.MAX_LINE, "A value") for x in measured], expected
-    )
-    cycle.verdict, account = expectations.judge(expected, actuals)
-    return _record(bank, cycle, "study", account, source)
+    values = [db.clean_whole(each, lessons.MAX_LINE, "A value") for each in measured]
+    cycle.verdict, account = expectations.judge(expected, expectations.actuals_from(values, expected))
+    return _record(db, cycle, "study", account, source)
 
 
-def act(bank: Bank, scope: str, learned: Sequence[str], source: str) -> Cycle:
-    """Even a person's lessons go to the gate here, since Act draws them from one trial."""
-    cycle = _at(bank, scope, "act")
+def act(db: Bank, place: Place, source: str, learned: Sequence[str]) -> Cycle:
+    """Close the cycle and propose its lessons.
+
+    Even a person's lessons go to review here, since Act draws them from one trial.
+    """
+    cycle = _open_cycle(db, place.project, "act")
     results: list[str] = []
-    drafts: list[str] = []
     if len(learned) > MAX_LESSONS:
         raise UsageError(f"A cycle can teach {MAX_LESSONS} lessons. Put quotes round each.")
-    goal, *_, done, account = (phase.note for phase in phases_of(bank, cycle))
+    goal, *_, done, account = (phase.note for phase in phases_of(db, cycle))
     result = "; ".join(account.split("\n"))[:700]
     draft = f"Plan: {goal[:500].rstrip('.')}. Tried: {done[:700].rstrip('.')}. Result: {result}."
+    kind = "procedural"
     if not learned and safeguards.mentions_bypass(done):
         results.append("No lesson is drafted, since what was tried gets round a safeguard.")
     elif not learned:
-        drafts.append(" ".join(draft.split()))
-    for text in learned or drafts:
-        kind = "procedural" if learned else "episodic" if cycle.verdict == "met" else "failure"
-        memory = Memory(body="", scope=scope, source=source, cycle=cycle.number, type=kind)
-        entered = lessons.propose(
-            bank, lessons.revised(bank, memory, {"body": text}), f"{cycle.id} was {cycle.verdict}: {result}"
-        )
-        results.append(
-            f"{entered.memory.id} {entered.result}"
-            + (f", for review as {entered.review.id}" if entered.review else "")
-        )
-    cycle.closed = bank.now
-    return _record(bank, cycle, "act", "\n".join(results), source)
+        learned = [" ".join(draft.split())]
+        kind = "episodic" if cycle.verdict == "met" else "failure"
+    blank = Memory(scope=cycle.scope, source=source, cycle=cycle.number, type=kind)
+    for text in learned:
+        memory = lessons.revised(db, blank, {"body": text})
+        entered = lessons.propose(db, memory, f"{cycle.id} was {cycle.verdict}: {result}")
+        review = f", for review as {entered.review.id}" if entered.review else ""
+        results.append(f"{entered.memory.id} {entered.result}{review}")
+    cycle.closed = db.now
+    return _record(db, cycle, "act", "\n".join(results), source)
 
 
-def drop(bank: Bank, scope: str) -> Cycle:
-    if (cycle := latest(bank, scope)) is None or cycle.closed:
+def drop(db: Bank, place: Place, source: str) -> Cycle:
+    if (cycle := latest(db, place.project)) is None or cycle.closed:
         raise RefusedError("No cycle is open here.")
-    cycle.closed, cycle.verdict = bank.now, cycle.verdict or "dropped"
-    return bank.save(cycle)
+    cycle.closed = db.now
+    cycle.verdict = cycle.verdict or "dropped"
+    return db.save(cycle)
 
 
-def as_data(bank: Bank, cycle: Cycle) -> dict[str, Any]:
-    phases = phases_of(bank, cycle)
-    known = filter(None, (bank.named(Memory, name) for name in cycle.built_on.split()))
+def as_data(db: Bank, cycle: Cycle) -> CycleData:
+    phases = phases_of(db, cycle)
+    known = filter(None, (db.by_id(Memory, name) for name in cycle.built_on.split()))
+    statuses = db.policies["retrieval"]["recall_statuses"]
     return {
         "id": cycle.id,
         "title": phases[0].note,
         "status": "closed" if cycle.closed else "open",
-        "next": _allowed(bank, cycle)[0],
+        "next": _allowed(db, cycle)[0],
         "expected": cycle.expected.split("\n"),
         "verdict": cycle.verdict or None,
         "reinforces": Cycle.id_of(cycle.follows),
-        "built_on": [
-            {"id": m.id, "body": m.body}
-            for m in known
-            if m.status in bank.policies["retrieval"]["recall_statuses"]
-        ],
-        "closed_at": moment(cycle.closed),
-        "phases": [{"step": p.step, "note": p.note, "by": p.source, "at": moment(p.time)} for p in phases],
+        "built_on": [{"id": memory.id, "body": memory.body} for memory in known if memory.status in statuses],
+        "closed_at": iso_time(cycle.closed),
+        "phases": [{"step": p.step, "note": p.note, "by": p.source, "at": iso_time(p.time)} for p in phases],
     }

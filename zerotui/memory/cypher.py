@@ -1,4 +1,7 @@
-"""Letting through only Cypher that reads the graph. Even a read-only ladybug would load and export files."""
+"""This lets through only Cypher that reads the graph.
+
+Even a read-only ladybug would load and export files.
+"""
 
 import re
 
@@ -18,7 +21,10 @@ _forbidden = re.compile(
 
 
 def checked(query: str) -> str:
-    """Without its comments, so that ladybug cannot see one end elsewhere than this does."""
+    """Return the query without its comments, or refuse it.
+
+    Ladybug then cannot see a comment end elsewhere than this does.
+    """
     if len(query) > MAX_QUERY:
         raise UsageError(f"A query can have {MAX_QUERY:,} characters.")
     kept, bare = [], []

@@ -1,4 +1,4 @@
-"""Lessons from a command that failed, and another way of running it that then worked.
+"""This proposes a lesson when a command fails, and another way of running it then works.
 
 Most failures are the work itself, such as a test that fails until it is mended, and each proposal costs the
 person a look. So anything that could explain the success otherwise rules a pair out. So does a way round a
@@ -34,20 +34,21 @@ def _operands(words: Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _CommandLine:
     words: list[str]
     last: list[str]  # its last command, from the program on
     syntax: str  # what stands outside quotes
 
     @classmethod
-    def of(cls, command: str) -> "_Line":
-        words = _words_in(command := _HARMLESS.sub("", command))
+    def of(cls, command: str) -> "_CommandLine":
+        command = _HARMLESS.sub("", command)
+        words = _words_in(command)
         start = max((n + 1 for n, word in enumerate(words) if word == "&&"), default=0)
         return cls(words, list(dropwhile(_is_assignment, words[start:])), re.sub(_QUOTED, "''", command))
 
     @property
     def has_own_status(self) -> bool:
-        """That of `make | tail` is tail's."""
+        """Tell whether the exit status is its last command's. That of `make | tail` is tail's."""
         return bool(self.last) and not re.search(r"[|;&\n`(<>]", self.syntax.replace(" && ", " "))
 
     def only_looks(self, lookers: Container[str]) -> bool:
@@ -57,33 +58,35 @@ class _Line:
             for words in programs
         )
 
-    def redoes(self, failed: "_Line") -> bool:
-        """Whether it sets about the same thing in another way."""
+    def redoes(self, failed: "_CommandLine") -> bool:
+        """Tell whether it sets about the same thing in another way."""
         if self.words == failed.words or _RUNS_NOTHING & {*self.last}:
             return False
-        program, operands = _name(failed.last[0]), _operands(failed.last[1:])
-        if program in (names := list(map(_name, self.last))):  # with a wrapper, a path, a variable or a flag
+        program = _name(failed.last[0])
+        operands = _operands(failed.last[1:])
+        names = list(map(_name, self.last))
+        if program in names:  # with a wrapper, a path, a variable or a flag
             return _operands(self.last[names.index(program) + 1 :]) == operands
         is_akin = program in names[0] or names[0] in program or any(map(_is_plain, operands[:1]))
         return is_akin and _operands(self.last[1:]) == operands
 
-    def bypasses(self, failed: "_Line") -> bool:
+    def bypasses(self, failed: "_CommandLine") -> bool:
         return safeguards.is_bypass(" ".join(failed.words), " ".join(self.words))
 
-    def method(self, other: "_Line") -> str:
-        """Without the files that both end in, so that one decision makes one lesson."""
+    def method(self, other: "_CommandLine") -> str:
+        """Return it without the files that both end in, so that one decision makes one lesson."""
         words = self.words[:]
         particular = {word for word in _operands(other.last[1:]) if not _is_plain(word)} & {*self.last[1:]}
         while words[-1] in particular and len(words) > 1:
             words.pop()
-        return " ".join(words) + " …" * (words != self.words)
+        return " ".join(words) + ("" if words == self.words else " …")
 
 
-def _pairs(bank: Bank, calls: Sequence[Call]) -> Iterator[tuple[_Line, _Line, str]]:
-    lines = [(_Line.of(bank.clean(call.command, 1000)), call) for call in calls]
-    failures: list[tuple[_Line, str]] = []
+def _fixes(db: Bank, calls: Sequence[Call]) -> Iterator[tuple[_CommandLine, _CommandLine, str]]:
+    lines = [(_CommandLine.of(db.clean(call.command, 1000)), call) for call in calls]
+    failures: list[tuple[_CommandLine, str]] = []
     for number, (line, call) in enumerate(lines):
-        if line.words and line.only_looks(bank.policies["detours"]["lookers"]):
+        if line.words and line.only_looks(db.policies["detours"]["lookers"]):
             continue
         if line.has_own_status and call.worked is False:
             failures.append((line, call.error))
@@ -96,19 +99,19 @@ def _pairs(bank: Bank, calls: Sequence[Call]) -> Iterator[tuple[_Line, _Line, st
         failures.clear()
 
 
-def propose(bank: Bank, turn: Turn, calls: Sequence[Call]) -> int:
+def propose(db: Bank, turn: Turn, calls: Sequence[Call]) -> int:
     """Return how many reviews have opened. What a tool printed is for the reviewer, and in no lesson."""
     opened = 0
-    for failed, worked, error in _pairs(bank, calls):
-        if opened >= bank.policies["detours"]["max_per_run"]:
+    for failed, worked, error in _fixes(db, calls):
+        if opened >= db.policies["detours"]["max_per_run"]:
             break
-        memory = Memory(body="", scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
+        memory = Memory(scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
         fields = {
             "body": f"`{worked.method(failed)}` worked where `{failed.method(worked)}` failed.",
             "type": "procedural",
-            "tags": routing.classify(" ".join(failed.last[:3]), bank.policies).category,
+            "tags": routing.classify(" ".join(failed.last[:3]), db.policies).category,
         }
-        basis = f"In {turn.id}, the first try said: {' '.join(bank.clean(error, 300).split()) or 'nothing'}"
+        basis = f"In {turn.id}, the first try said: {' '.join(db.clean(error, 300).split()) or 'nothing'}"
         with suppress(RefusedError, UsageError):  # the queue is full
-            opened += lessons.propose(bank, lessons.revised(bank, memory, fields), basis).review is not None
+            opened += lessons.propose(db, lessons.revised(db, memory, fields), basis).review is not None
     return opened

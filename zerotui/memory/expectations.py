@@ -1,10 +1,10 @@
-"""A cycle's expectations. Each compares one measure with a value, so that code can judge it."""
+"""This parses a PDSA cycle's expectations, and judges them against what was measured."""
 
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from zerotui.core.errors import UsageError
 from zerotui.core.text import listing
@@ -43,6 +43,8 @@ def _amount(text: str) -> tuple[float, str] | None:
 
 @dataclass(frozen=True)
 class Expectation:
+    """An expectation compares one measure with a value, so that code can judge it."""
+
     measure: str
     sign: str
     value: str
@@ -79,10 +81,13 @@ def parse(text: str) -> Expectation:
 
 
 def actuals_from(given: Sequence[str], expected: Sequence[Expectation]) -> dict[str, str]:
-    measures, actuals = list(dict.fromkeys(each.measure for each in expected)), {}
+    measures = list(dict.fromkeys(each.measure for each in expected))
+    sole_measure = measures[0] if len(measures) == 1 else ""
+    actuals = {}
     for text in given:
         name, _, value = _plain(text).rpartition("=")
-        if (name := name.strip() or (measures[0] if len(measures) == 1 else "")) not in measures or not value:
+        name = name.strip() or sole_measure
+        if name not in measures or not value:
             raise UsageError(
                 f"{text!r} is none of the plan's measures. Give NAME=VALUE for: {listing(measures, 20)}."
             )
@@ -92,12 +97,9 @@ def actuals_from(given: Sequence[str], expected: Sequence[Expectation]) -> dict[
     return actuals
 
 
-def judge(
-    expected: Sequence[Expectation], actuals: Mapping[str, str]
-) -> tuple[Literal["met", "partial", "unmet"], str]:
-    held = [each.holds(actuals[each.measure]) for each in expected]
-    lines = (
-        f"{each}: {actuals[each.measure]}, {'met' if holds else 'unmet'}"
-        for each, holds in zip(expected, held, strict=True)
-    )
-    return "met" if all(held) else "partial" if any(held) else "unmet", "\n".join(lines)
+def judge(expected: Sequence[Expectation], actuals: Mapping[str, str]) -> tuple[str, str]:
+    """Return the verdict (met, partial or unmet), and a line about each expectation."""
+    results = ["met" if each.holds(actuals[each.measure]) else "unmet" for each in expected]
+    pairs = zip(expected, results, strict=True)
+    account = "\n".join(f"{each}: {actuals[each.measure]}, {result}" for each, result in pairs)
+    return results[0] if len(set(results)) == 1 else "partial", account

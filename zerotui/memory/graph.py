@@ -1,11 +1,27 @@
-"""Memory as a graph: a query of ``memory.db`` for each kind of node and edge. Nothing else defines it."""
+"""This defines memory's graph, by a query of ``memory.db`` for each kind of node and edge.
+
+Nothing else defines it.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
-from zerotui.memory.bank import Bank, among
+from zerotui.core.operations import Operation
+from zerotui.memory.bank import IN_LIST, Bank
+from zerotui.memory.schema import GraphDrawing, QueryResult
 
 _DRAWN, _LABEL = 120, 60
+
+
+class QueryRequest(TypedDict):
+    """This asks the graph's worker to run a query on the database at a path."""
+
+    path: str
+    revision: int  # the graph is built anew when this has moved
+    query: str
+
+
+RUN_QUERY = Operation[QueryRequest, None, QueryResult]("query")
 
 
 def _time(column: str) -> str:
@@ -14,6 +30,8 @@ def _time(column: str) -> str:
 
 @dataclass(frozen=True)
 class Nodes:
+    """This is one kind of node: the rows that it comes from, and its properties."""
+
     source: str
     properties: dict[str, str]  # each one's SQL. The first is the key, and the second what a drawing shows
 
@@ -24,10 +42,17 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Edges:
+    """This is one kind of edge, with the query that gives the keys of its two ends."""
+
     name: str
     start: str
     end: str
     select: str
+
+
+def _columns(*names: str) -> dict[str, str]:
+    """Return properties that are the columns of the same names."""
+    return {name: name for name in names}
 
 
 NUMBERS = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
@@ -42,31 +67,27 @@ NODES = {
             "kind": "type",
             "keywords": "tags",
             "created": _time("created"),
-            **{
-                name: name
-                for name in ("evidence", "status", "scope", "confidence", "source", "uses", "decay")
-            },
+            **_columns("evidence", "status", "scope", "confidence", "source", "uses", "decay"),
         },
     ),
     "Turn": Nodes(
         "turns",
         {
             "id": "'t' || number",
-            **{x: x for x in ("asked", "host", "scope", "outcome", "quality")},
+            **_columns("asked", "host", "scope", "outcome", "quality"),
             "at": _time("started"),
         },
     ),
     "Path": Nodes("(SELECT DISTINCT path FROM paths)", {"path": "path", "name": "path"}),
     "Rationale": Nodes(
-        "rationales",
-        {"id": "'w' || number", **{x: x for x in ("choice", "question", "basis")}, "at": _time("time")},
+        "rationales", {"id": "'w' || number", **_columns("choice", "question", "basis"), "at": _time("time")}
     ),
     "Cycle": Nodes(
         "cycles",
         {
             "id": "'y' || number",
             "title": "(SELECT note FROM phases WHERE cycle = cycles.number AND step = 'plan')",
-            **{name: name for name in ("scope", "expected", "verdict")},
+            **_columns("scope", "expected", "verdict"),
             "status": "iif(closed IS NULL, 'open', 'closed')",
             "closed": _time("closed"),
         },
@@ -140,28 +161,25 @@ EDGES = (
 )
 
 
-def drawing(bank: Bank) -> dict[str, list[dict[str, Any]]]:
-    """The latest memories and cycles, with their neighbours."""
-    latest = {"Memory": "SELECT 'k' || number FROM memories", "Cycle": "SELECT 'y' || number FROM cycles"}
-    latest["Turn"] = "SELECT 't' || number FROM turns"
-    seeds = [
-        key
-        for select in latest.values()
-        for key in bank.column(f"{select} ORDER BY number DESC LIMIT {_DRAWN // 6}")
-    ]
-    edges, wanted = [], {(kind, key) for kind in latest for key in seeds}
+def drawing(db: Bank) -> GraphDrawing:
+    """Return the latest memories, cycles and turns, with their neighbours, and the graph's schema."""
+    schema = [f"{name}({', '.join(nodes.properties)})" for name, nodes in NODES.items()]
+    schema += [f"({each.start})-[:{each.name}]->({each.end})" for each in EDGES]
+    drawn = GraphDrawing(nodes=[], edges=[], schema=schema)
+    wanted = set[tuple[str, str]]()
+    for kind in ("Memory", "Cycle", "Turn"):
+        latest = db.column(f"{NODES[kind].select('id')} ORDER BY number DESC LIMIT {_DRAWN // 6}")
+        wanted |= {(kind, key) for key in latest}
+    seeds = [key for _, key in wanted]
     for each in EDGES:
         touching = f"WITH keys AS (SELECT value FROM json_each(?)), e(a, b) AS ({each.select}) "
         touching += f"SELECT * FROM e WHERE a IN keys OR b IN keys LIMIT {_DRAWN // 4}"
-        for start, end in bank.query(touching, among(seeds)):
-            edges.append({"kind": each.name, "start": f"{each.start} {start}", "end": f"{each.end} {end}"})
-            wanted |= {(each.start, start), (each.end, end)}
-    nodes = []
+        for a, b in db.query(touching, seeds):
+            drawn["edges"].append({"kind": each.name, "start": f"{each.start} {a}", "end": f"{each.end} {b}"})
+            wanted |= {(each.start, a), (each.end, b)}
     for kind, table in NODES.items():
         key, label, *_ = table.properties
-        select = (
-            f"{table.select(key, label)} WHERE {table.properties[key]} IN (SELECT value FROM json_each(?))"
-        )
-        for name, text in bank.query(select, among(name for its, name in wanted if its == kind)):
-            nodes.append({"id": f"{kind} {name}", "kind": kind, "label": text[:_LABEL]})
-    return {"nodes": nodes, "edges": edges}
+        select = f"{table.select(key, label)} WHERE {table.properties[key]} {IN_LIST}"
+        for name, text in db.query(select, [name for its, name in wanted if its == kind]):
+            drawn["nodes"].append({"id": f"{kind} {name}", "kind": kind, "label": text[:_LABEL]})
+    return drawn

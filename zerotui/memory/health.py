@@ -1,6 +1,4 @@
-"""What `memory doctor` finds: the store, the policies, and which agents get lessons."""
-
-from typing import Any
+"""This is the check behind `memory doctor`: the store, the policies, and which agents get lessons."""
 
 import trio
 
@@ -14,16 +12,18 @@ from zerotui.memory import documents, querying
 from zerotui.memory.bank import Bank
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.rows import MIGRATIONS
+from zerotui.memory.schema import Census, MemoryHealth
 from zerotui.memory.service import Memories
 
 
-def _census(bank: Bank) -> dict[str, Any]:
+def _census(db: Bank) -> Census:
     def by(column: str, name: str) -> dict[str, int]:
-        return dict(bank.query(f"SELECT {column}, count(*) FROM {name} GROUP BY 1"))
+        return dict(db.query(f"SELECT {column}, count(*) FROM {name} GROUP BY 1"))
 
-    statuses, kinds = by("status", "memories"), by("kind", "reviews")
+    statuses = by("status", "memories")
+    kinds = by("kind", "reviews")
     return {
-        "schema": {"expected": len(MIGRATIONS), "installed": bank.database.pragma("user_version")},
+        "schema": {"expected": len(MIGRATIONS), "installed": db.database.pragma("user_version")},
         "memories": {
             "total": sum(statuses.values()),
             "recallable": sum(statuses.get(name, 0) for name in RECALLABLE),
@@ -31,57 +31,61 @@ def _census(bank: Bank) -> dict[str, Any]:
         },
         "reviews": {"pending": sum(kinds.values()), "by_kind": kinds},
         "observations": by("host", "turns"),
-        "pending_postflight": {
-            "outstanding": bank.column("SELECT count(*) FROM turns WHERE ended IS NULL")[0]
-        },
+        "pending_postflight": {"outstanding": db.column("SELECT count(*) FROM turns WHERE ended IS NULL")[0]},
         "notes": by("kind", "notes"),
         "cycles": by("iif(closed IS NULL, 'open', verdict)", "cycles"),
     }
 
 
-def _reach(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str]:
-    """How each CLI gets its lessons. It blocks."""
+def _delivery(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str]:
+    """Return how each agent CLI gets its lessons. This call blocks."""
     found = {}
     for profile in (each for each in profiles.by_name.values() if each.takes_context):
         parts = [part for part in profile.config if part.hooks or part.text]
         try:
-            is_hooked = all(
-                integration.Target(profile, p, paths.connector, caller.environment).is_installed()
-                for p in parts
+            targets = (
+                integration.Target(profile, part, paths.connector, caller.environment) for part in parts
             )
+            is_hooked = all(target.is_installed() for target in targets)
         except ZerotuiError:
             is_hooked = False
-        if is_hooked or all(part.flag for part in parts):
-            found[profile.name] = "in each prompt" + ", if zerotui launches it" * (not is_hooked)
+        if is_hooked:
+            found[profile.name] = "in each prompt"
+        elif all(part.flag for part in parts):
+            found[profile.name] = "in each prompt, if zerotui launches it"
         else:
             found[profile.name] = f"not in its prompts yet. Run `zerotui integrate install {profile.name}`"
     return found
 
 
-async def check(memories: Memories, profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, Any]:
+async def check(memories: Memories, profiles: Profiles, paths: Paths, caller: Caller) -> MemoryHealth:
     await memories.config.reload()
     try:
         await memories.read_vault()
-        census, problems = await memories.use(_census), [*memories.policies.problems]
+        census = await memories.use(_census)
+        problems = [*memories.policies.problems]
     except ZerotuiError as error:
-        census, problems = {}, [str(error)]
-    problems += memories.vault_problems if memories.vault else ()
+        census = Census()
+        problems = [str(error)]
+    files = {"database": str(memories.path), "policies": str(memories.policies.path)}
+    if memories.vault:
+        files["basic-memory"] = memories.vault
+        problems += memories.vault_problems
     return {
         "ok": not problems,
         "status": "FAIL" if problems else "READY",
         "enabled": memories.is_on,
         "contract_version": documents.VERSIONS[-1],
         "supported_versions": list(documents.VERSIONS),
-        "paths": {"database": str(memories.path), "policies": str(memories.policies.path)}
-        | ({"basic-memory": memories.vault} if memories.vault else {}),
+        "paths": files,
         "features": {"graph": querying.is_installed()},
-        "hosts": await trio.to_thread.run_sync(_reach, profiles, paths, caller),
+        "hosts": await trio.to_thread.run_sync(_delivery, profiles, paths, caller),
         "problems": problems,
         **census,
     }
 
 
-def show(found: dict[str, Any]) -> str:
+def show(found: MemoryHealth) -> str:
     def counted(numbers: dict[str, int]) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in numbers.items()) or "none"
 
@@ -90,17 +94,13 @@ def show(found: dict[str, Any]) -> str:
         rows += [
             ("memories", counted(found["memories"]["by_status"])),
             ("reviews", counted(found["reviews"]["by_kind"])),
-        ]
-        rows += [
             ("runs", counted(found["observations"])),
-            *((name, counted(found[name])) for name in ("notes", "cycles")),
+            ("notes", counted(found["notes"])),
+            ("cycles", counted(found["cycles"])),
         ]
-    rows += [
-        ("Cypher", "ready" if found["features"]["graph"] else "needs the graph extra"),
-        *found["hosts"].items(),
-    ]
-    return table(rows)
+    rows.append(("Cypher", "ready" if found["features"]["graph"] else "needs the graph extra"))
+    return table([*rows, *found["hosts"].items()])
 
 
-def failure(found: dict[str, Any]) -> ZerotuiError | None:
+def failure(found: MemoryHealth) -> ZerotuiError | None:
     return None if found["ok"] else ZerotuiError("\n".join(found["problems"]))

@@ -1,4 +1,4 @@
-"""Agent CLIs as memory's hosts: their hooks open and close runs, and their tools act within one."""
+"""This connects agent CLIs to memory: their hooks open and close runs, and their tools act within one."""
 
 import os
 from collections.abc import Mapping
@@ -26,16 +26,21 @@ def _text(event: Mapping[str, Any], *names: str) -> str:
 
 
 class Hosts:
-    def __init__(self, flights: Flights, roster: Roster, profiles: Profiles) -> None:
-        self._flights = flights
-        self._roster = roster
+    """Memory's hooks keep track of each agent's open run, from the events that its CLI sends."""
+
+    def __init__(self, lifecycle: Flights, roster: Roster, profiles: Profiles) -> None:
+        self._lifecycle = lifecycle
+        self._monitors = roster
         self._profiles = profiles
         self._open: dict[tuple[int, str], Run] = {}  # by the agent's process and its session
 
     def _agent_of(self, caller: Caller) -> tuple[Profile, int] | None:
-        """The nearest, since one agent can run another. It need not be in a pane."""
-        watch = self._roster.of(caller)
-        agent = watch and watch.agent
+        """Return the nearest agent above the caller, and its process.
+
+        One agent can run another, and it need not be in a pane.
+        """
+        monitor = self._monitors.of(caller)
+        agent = monitor and monitor.agent
         for pid in processes.lineage(caller.pid or 0):
             if agent and pid == agent.pid:
                 break
@@ -44,40 +49,40 @@ class Hosts:
         return (agent.profile, agent.pid) if agent else None
 
     def name_of(self, caller: Caller, otherwise: str) -> str:
-        if watch := self._roster.of(caller):
-            return watch.agent.kind if watch.agent else watch.pane.name if caller.agent else otherwise
-        return found[0].name if (found := self._agent_of(caller)) else otherwise
+        if not (monitor := self._monitors.of(caller)):
+            found = self._agent_of(caller)
+            return found[0].name if found else otherwise
+        if monitor.agent:
+            return monitor.agent.kind
+        return monitor.pane.name if caller.agent else otherwise
 
     def loop_of(self, caller: Caller) -> str | None:
-        """Of its agent's open run."""
+        """Return the loop id of the run that the caller's agent has open."""
         found = self._agent_of(caller)
-        return next(
-            (run.loop for (pid, _), run in reversed(self._open.items()) if found and pid == found[1]), None
-        )
+        loops = (run.loop for (pid, _), run in reversed(self._open.items()) if found and pid == found[1])
+        return next(loops, None)
 
     async def hear(self, caller: Caller, event: Mapping[str, Any]) -> str:
         """Return what to add to the agent's prompt. It never fails."""
         if not (found := self._agent_of(caller)):
             return ""
-        (profile, pid), session = found, whole(_text(event, "session_id"))
+        profile, pid = found
+        session = whole(_text(event, "session_id"))
         meaning = profile.hooks.get(_text(event, "hook_event_name"))
-        if (
-            meaning == "working"
-            and (run := self._open.get((pid, session)))
-            and (call := calls.from_hook(event))
-        ):
+        run = self._open.get((pid, session))
+        if run and meaning == "working" and (call := calls.from_hook(event)):
             run.tried.append(call)
-        if meaning in ("prompt", "reply", "interrupted", "error") and (
-            run := self._open.pop((pid, session), None)
-        ):
+        if run and meaning in ("prompt", "reply", "interrupted", "error"):
+            del self._open[pid, session]
             # A new prompt ends a run that was left without a word, as Claude Code's is at Esc.
             signals = Signals.model_construct(
                 response_summary=_text(event, "last_assistant_message", "prompt_response"),
                 user_interrupted=meaning == "interrupted" or None,
                 session_error=(_text(event, "error") or True) if meaning == "error" else None,
             )
-            self._flights.memories.behind("postflight", partial(self._flights.after, run, signals))
-        if meaning != "prompt" or not (profile.takes_context and (prompt := _text(event, "prompt")).strip()):
+            self._lifecycle.memories.behind("postflight", partial(self._lifecycle.after, run, signals))
+        prompt = _text(event, "prompt")
+        if meaning != "prompt" or not (profile.takes_context and prompt.strip()):
             return ""
         folder = _text(event, "cwd")
         here = replace(caller, folder=folder) if os.path.isabs(folder) and "\0" not in folder else caller
@@ -85,5 +90,5 @@ class Hosts:
         if len(self._open) > _MAX_OPEN:
             del self._open[next(iter(self._open))]
         with suppress(ZerotuiError):
-            return (await self._flights.before(run)).injection.text
+            return (await self._lifecycle.before(run)).injection.text
         return ""

@@ -1,4 +1,4 @@
-"""Memory as the rest of the server knows it. Its code is loaded at its first use, and not at start-up."""
+"""This loads memory's code at its first use, and not at start-up."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class LateMemory:
+    """This stands for memory in the rest of the server, and loads it when it is needed."""
+
     mux: Mux
     roster: Roster
     profiles: Profiles

@@ -1,4 +1,4 @@
-"""Whether two lessons say the same, or may contradict each other."""
+"""This compares two lessons, to tell whether they say the same or may contradict each other."""
 
 import re
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _pivots = re.compile(
 
 @dataclass(frozen=True)
 class Likeness:
+    """This is how similar two texts are, and whether they differ only in words that change nothing."""
+
     similarity: float
     differs_in_passing: bool
 

@@ -1,4 +1,4 @@
-"""The process that cuts Markdown files into sections."""
+"""This worker cuts Markdown files into sections."""
 
 import hashlib
 import os
@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from markdown_it import MarkdownIt
 
@@ -16,6 +15,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.redaction import redact
 from zerotui.core.text import is_unicode, printable
 from zerotui.core.userfiles import decode, parse_yaml, read_bytes, walk
+from zerotui.memory.markdown_operations import READ_MARKDOWN, MarkdownFile, ReadRequest
 
 MAX_FILE, MAX_FILES, MAX_SECTIONS = 1 << 20, 5000, 300
 _PART, _WALK_SECONDS = 1500, 20
@@ -24,27 +24,32 @@ _parse = MarkdownIt().disable("inline").parse
 
 
 def _parts(body: str) -> Iterator[str]:
-    """A long section is cut between paragraphs, or else between lines or words."""
+    """Cut a long section between paragraphs, or else between lines or words."""
     while len(body) > _PART:
         cuts = (at for mark in ("\n\n", "\n", " ") if (at := body.rfind(mark, _PART // 2, _PART)) > 0)
-        yield body[: (cut := next(cuts, _PART))]
+        cut = next(cuts, _PART)
+        yield body[:cut]
         body = body[cut:].strip()
     yield from filter(None, [body])
 
 
 def sections(text: str) -> Iterator[tuple[str, str]]:
-    tokens, lines = _parse(text), text.split("\n")
+    lines = text.split("\n")
     title, start = "", 0
-    for token, following in pairwise(tokens):
+    for token, following in pairwise(_parse(text)):
         if token.type == "heading_open" and token.level == 0 and token.map:
             yield from ((title, part) for part in _parts("\n".join(lines[start : token.map[0]]).strip()))
             title, start = following.content, token.map[1]
     yield from ((title, part) for part in _parts("\n".join(lines[start:]).strip()))
 
 
-def _read(path: Path, data: bytes, marker: str | None) -> list[tuple[str, str]]:
-    """With a marker, it is a note of basic-memory's, which stays in one piece unless it is one of ours."""
-    text, fields = re.sub("\r\n?", "\n", decode(data, path)), {}
+def _split(path: Path, data: bytes, marker: str | None) -> list[tuple[str, str]]:
+    """Return a file's parts.
+
+    With a marker, it is a note of basic-memory's, which stays in one piece unless it is one of ours.
+    """
+    text = re.sub("\r\n?", "\n", decode(data, path))
+    fields = {}
     if found := _front_matter(text):
         with suppress(ZerotuiError):
             fields = parse_yaml(found[1] or "", path)
@@ -55,41 +60,44 @@ def _read(path: Path, data: bytes, marker: str | None) -> list[tuple[str, str]]:
     if marker in fields:
         return []
     tags = fields.get("tags") or []
-    tags = (
-        ", ".join(str(tag) for tag in tags if isinstance(tag, str | int)) if isinstance(tags, list) else tags
-    )
+    if isinstance(tags, list):
+        tags = ", ".join(str(tag) for tag in tags if isinstance(tag, str | int))
     title = fields.get("title") if isinstance(fields.get("title"), str) else path.stem
     return [(str(title), f"{text[:_PART].strip()}\n{tags if isinstance(tags, str) else ''}")]
 
 
-def _changes(root: str, name: str, known: str | None, marker: str | None) -> dict[str, Any]:
+def _read_file(root: str, name: str, known: str | None, marker: str | None) -> MarkdownFile:
     path = Path(root, name)
     if not is_unicode(name):
         raise ZerotuiError(f"The name {printable(name)} is not UTF-8. Rename it.")
     if not Path(os.path.realpath(path)).is_relative_to(root):
         raise ZerotuiError(f"{printable(name)} leads outside the folder.")
-    digest = hashlib.sha256(data := read_bytes(path, MAX_FILE)).hexdigest()[:16]
-    return {"digest": digest, "parts": None if digest == known else _read(path, data, marker)}
+    data = read_bytes(path, MAX_FILE)
+    digest = hashlib.sha256(data).hexdigest()[:16]
+    return {"name": name, "digest": digest, "parts": None if digest == known else _split(path, data, marker)}
 
 
-def handle(request: dict[str, Any]) -> Generator[object, None, object]:
-    """Yields each file, with no parts if it is as it was. Returns what it has left out, and why."""
-    root, problems = request["root"], []
+def read_folder(request: ReadRequest) -> Generator[MarkdownFile, None, list[str]]:
+    """Yield each file, with no parts if it is as it was. Return what was left out, and why."""
+    root = request["root"]
+    problems = []
     names = walk(root, _WALK_SECONDS) if request["names"] is None else request["names"]
     found = sorted({name for name in names if name.lower().endswith((".md", ".markdown"))})
     found = [name for name in found if os.path.lexists(os.path.join(root, name))]
     for name in found[:MAX_FILES]:
         try:
-            file = _changes(root, name, request["known"].get(name), request["marker"])
+            file = _read_file(root, name, request["known"].get(name), request["marker"])
         except ZerotuiError as error:
             problems.append(str(error))
             continue
-        if len(file["parts"] or ()) > MAX_SECTIONS:
+        if file["parts"] and len(file["parts"]) > MAX_SECTIONS:
             problems.append(f"Only the first {MAX_SECTIONS} sections of {printable(name)} are indexed.")
             del file["parts"][MAX_SECTIONS:]
-        yield {"name": name, **file}
-    return problems + [f"Only the first {MAX_FILES:,} files are indexed."] * (len(found) > MAX_FILES)
+        yield file
+    if len(found) > MAX_FILES:
+        problems.append(f"Only the first {MAX_FILES:,} files are indexed.")
+    return problems
 
 
 if __name__ == "__main__":
-    working.serve(handle)
+    working.serve(READ_MARKDOWN.streamed_by(read_folder))

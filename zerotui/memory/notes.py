@@ -1,50 +1,57 @@
-"""Storing the texts that are recalled beside lessons: sections of Markdown, and conversations' summaries."""
+"""This stores the texts that are recalled beside lessons: Markdown, and conversations' summaries."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from zerotui.core.redaction import MARK
 from zerotui.memory import index
 from zerotui.memory.bank import Bank
-from zerotui.memory.rows import Note, NoteKind
+from zerotui.memory.markdown_operations import MarkdownFile
+from zerotui.memory.rows import Note
+from zerotui.memory.schema import NoteKind
 from zerotui.memory.words import terms_of
 
 MAX_NOTE = 2000
 _REQUEST = 300
 
 
-def digests(bank: Bank, kind: NoteKind, scope: str) -> dict[str, str]:
-    return dict(
-        bank.query("SELECT DISTINCT source, digest FROM notes WHERE kind = ? AND scope = ?", kind, scope)
-    )
+def digests(db: Bank, kind: NoteKind, scope: str) -> dict[str, str]:
+    rows = db.query("SELECT DISTINCT source, digest FROM notes WHERE kind = ? AND scope = ?", kind, scope)
+    return dict(rows)
 
 
-def _drop(bank: Bank, notes: Iterable[Note]) -> None:
+def _drop(db: Bank, notes: Iterable[Note]) -> None:
     for note in notes:
-        index.remove(bank, index.shelf_of(note.kind, note.scope), note.number)
-        bank.delete(note)
+        index.remove(db, index.shelf_of(note.kind, note.scope), note.number)
+        db.delete(note)
 
 
-def replace(
-    bank: Bank, kind: NoteKind, scope: str, source: str, digest: str, parts: Iterable[Sequence[str]]
-) -> None:
-    """Each part is a title and a body. With none, the source is forgotten."""
-    _drop(bank, bank.find(Note, "kind = ? AND scope = ? AND source = ?", kind, scope, source))
-    for title, body in parts:
-        title, body = bank.clean(title, 200), bank.clean(body, MAX_NOTE)
-        note = bank.save(Note(kind=kind, scope=scope, source=source, digest=digest, title=title, body=body))
+def replace(db: Bank, kind: NoteKind, scope: str, file: MarkdownFile) -> None:
+    """Store the file's parts in place of its earlier ones. With no parts, it is forgotten."""
+    source = file["name"]
+    _drop(db, db.find(Note, "kind = ? AND scope = ? AND source = ?", kind, scope, source))
+    for title, body in file["parts"] or ():
+        title = db.clean(title, 200)
+        body = db.clean(body, MAX_NOTE)
+        note = db.save(
+            Note(kind=kind, scope=scope, source=source, digest=file["digest"], title=title, body=body)
+        )
         terms = terms_of(f"{title} {body}".replace(MARK, ""))
-        index.add(bank, index.shelf_of(kind, scope), note.number, list(terms))
+        index.add(db, index.shelf_of(kind, scope), note.number, list(terms))
 
 
-def extend_summary(bank: Bank, scope: str, conversation: str, request: str) -> None:
-    """Of a person's own words. What the model wrote, even a file's name, has passed no review."""
-    line = " ".join(bank.clean(request, _REQUEST).split())
-    before = bank.first(Note, "kind = 'conversation' AND scope = ? AND source = ?", scope, conversation)
+def extend_summary(db: Bank, scope: str, conversation: str, request: str) -> None:
+    """Add a person's request to its conversation's summary.
+
+    Only their own words go in: what the model wrote, even a file's name, has passed no review.
+    """
+    line = " ".join(db.clean(request, _REQUEST).split())
+    before = db.first(Note, "kind = 'conversation' AND scope = ? AND source = ?", scope, conversation)
     first, *later = dict.fromkeys([*(before.body.split("\n") if before else ()), line])
     while later and len("\n".join([first, *later])) > MAX_NOTE:
         del later[0]
-    replace(bank, "conversation", scope, conversation, "", [("", "\n".join([first, *later]))])
+    summary = MarkdownFile(name=conversation, digest="", parts=[("", "\n".join([first, *later]))])
+    replace(db, "conversation", scope, summary)
 
 
-def forget_summary(bank: Bank, conversation: str) -> None:
-    _drop(bank, bank.find(Note, "kind = 'conversation' AND source = ?", conversation))
+def forget_summary(db: Bank, conversation: str) -> None:
+    _drop(db, db.find(Note, "kind = 'conversation' AND source = ?", conversation))

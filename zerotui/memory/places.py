@@ -1,4 +1,4 @@
-"""Scopes: where a memory belongs, and which memories a folder can recall. It blocks."""
+"""A scope says where a memory belongs. This finds the scopes that a folder can recall, and blocks."""
 
 import os
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ PROJECT, SESSION = "project:", "session:"
 
 @dataclass(frozen=True)
 class Place:
+    """A place is a folder's project, and the scopes that are recalled there."""
+
     root: str  # the checkout, or else the folder
     is_repository: bool
     project: str
@@ -28,11 +30,9 @@ def place_of(folder: str, session: str = "") -> Place:
     project = Path((repository_of(checkout) or checkout) if checkout else folder)
     # Agent OS knows a project by its folder's name.
     names = [project, project.name, *(() if checkout else project.parents)]
-    scopes = [
-        GLOBAL,
-        *(PROJECT + whole(str(name)) for name in names),
-        *[SESSION + whole(session)] * bool(session),
-    ]
+    scopes = [GLOBAL, *(PROJECT + whole(str(name)) for name in names)]
+    if session:
+        scopes.append(SESSION + whole(session))
     return Place(checkout or folder, checkout is not None, scopes[1], scopes)
 
 
@@ -54,8 +54,6 @@ def scope_from(given: str, caller: Caller) -> str:
 def worded(scope: str) -> str:
     if scope == GLOBAL:
         return "everywhere"
-    return (
-        f"in {scope.removeprefix(PROJECT)}"
-        if scope.startswith(PROJECT)
-        else f"in {scope.replace(':', ' ', 1)}"
-    )
+    if scope.startswith(PROJECT):
+        return f"in {scope.removeprefix(PROJECT)}"
+    return f"in {scope.replace(':', ' ', 1)}"

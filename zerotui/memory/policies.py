@@ -1,4 +1,4 @@
-"""The shipped policies, with a person's changes. It blocks."""
+"""This reads the shipped policies, with a person's changes. It blocks."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, suggestion
 from zerotui.core.userfiles import parse_toml, read_text
 
-Policies = dict[str, dict[str, Any]]
+Policies = dict[str, dict[str, Any]]  # the tables of policies.toml, which is their one definition
 
 RECALLABLE = ("active", "verified")
 _MAX_FILE, _LARGEST = 1 << 20, 1_000_000
@@ -29,7 +29,7 @@ def shipped() -> Policies:
 
 
 class Source:
-    """``policies.toml``, and Agent OS's ``policies/NAME.json``. They are read again when they change."""
+    """This reads ``policies.toml`` and Agent OS's ``policies/NAME.json``, again when they change."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / "policies.toml"
@@ -45,7 +45,8 @@ class Source:
 
     def current(self) -> Policies:
         if (stamps := list(self._files())) != self._stamps:
-            policies, problems = deepcopy(shipped()), []
+            policies = deepcopy(shipped())
+            problems = []
             for path, *_ in stamps:
                 try:
                     problems += [f"{path}: {each}" for each in _merge(policies, _read(path))]
@@ -53,8 +54,10 @@ class Source:
                     problems.append(str(error))
                     for name in ("external", "external_write"):  # the file may have turned them off
                         policies[name]["enabled"] = False
-            problems += [f"{self.path}: {each}" for each in _mend(policies)]
-            self._stamps, self._policies, self.problems = stamps, policies, list(map(one_line, problems))
+            problems += [f"{self.path}: {each}" for each in _reconcile(policies)]
+            self._stamps = stamps
+            self._policies = policies
+            self.problems = list(map(one_line, problems))
         return self._policies
 
 
@@ -69,14 +72,18 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _merge(known: dict[str, Any], given: dict[str, Any], place: str = "") -> Iterator[str]:
-    """A wrong entry is named and left out. A wrong ``enabled`` counts as false."""
+    """Merge the given entries, and yield a problem for each wrong one, which is left out.
+
+    A wrong ``enabled`` counts as false.
+    """
     for key, value in given.items():
-        key, name = key.lower(), f"{place}.{key.lower()}".lstrip(".")
+        key = key.lower()
+        name = f"{place}.{key}".lstrip(".")
         if (usual := known.get(key, "" if place in _OPEN_TABLES else None)) is None:
             yield f"{name} is no policy. {suggestion(key, known)}".strip()
         elif isinstance(usual, dict) and isinstance(value, dict):
             yield from _merge(usual, value, name)
-        elif wanted := _lack(usual, value):
+        elif wanted := _unmet_type(usual, value):
             yield f"{name} must be {wanted}."
             if key == "enabled":
                 known[key] = False
@@ -84,7 +91,7 @@ def _merge(known: dict[str, Any], given: dict[str, Any], place: str = "") -> Ite
             known[key] = value
 
 
-def _lack(usual: object, value: Any) -> str:
+def _unmet_type(usual: object, value: Any) -> str:
     if isinstance(usual, bool):
         return "" if isinstance(value, bool) else "true or false"
     if isinstance(usual, int | float):
@@ -99,9 +106,10 @@ def _lack(usual: object, value: Any) -> str:
     return "a table"
 
 
-def _mend(policies: Policies) -> Iterator[str]:
-    """Entries that are right only together with others."""
-    promotion, writing = policies["promotion"], policies["external_write"]
+def _reconcile(policies: Policies) -> Iterator[str]:
+    """Reset the entries that are wrong together with others, and yield a problem for each."""
+    promotion = policies["promotion"]
+    writing = policies["external_write"]
     if not {*policies["retrieval"]["recall_statuses"]} <= {*RECALLABLE}:
         policies["retrieval"]["recall_statuses"] = list(RECALLABLE)
         yield "retrieval.recall_statuses can hold only active and verified, since a person approves those."

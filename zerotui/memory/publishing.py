@@ -1,4 +1,4 @@
-"""Writing approved lessons into a basic-memory folder, whose own sync then takes them in. It blocks."""
+"""This writes approved lessons into a basic-memory folder, whose own sync takes them in. It blocks."""
 
 import json
 import re
@@ -28,22 +28,18 @@ def _text(memory: Memory, folder: str, marker: str) -> str:
         "aos_scope": memory.scope,
     }
     front = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items())
-    body = (
-        memory.body
-        if memory.status in RECALLABLE
-        else f"This lesson is {memory.status}. Do not rely on it.\n\n{memory.body}"
-    )
-    return f"---\n{front}---\n\n{body}\n" + f"\nWhen: {memory.applies}\n" * bool(memory.applies)
+    warning = "" if memory.status in RECALLABLE else f"This lesson is {memory.status}. Do not rely on it.\n\n"
+    applies = f"\nWhen: {memory.applies}\n" if memory.applies else ""
+    return f"---\n{front}---\n\n{warning}{memory.body}\n{applies}"
 
 
 def publish(vault: Path, memory: Memory, rules: Mapping[str, Any]) -> None:
-    """A note without the marker is a person's, and is left alone."""
+    """Write a memory's note. A note without the marker is a person's, and is left alone."""
     if not vault.is_dir():
         raise ZerotuiError(f"{vault} is not a folder. Check basic_memory_folder.")
     path = vault / rules["folder"] / f"{memory.id}.md"
-    if path.exists() and not re.search(
-        rf"(?mi)^{re.escape(rules['marker'])}: *true\s*$", read_text(path, _MAX_NOTE)
-    ):
+    marker_line = rf"(?mi)^{re.escape(rules['marker'])}: *true\s*$"
+    if path.exists() and not re.search(marker_line, read_text(path, _MAX_NOTE)):
         raise ZerotuiError(f"{path} is not zerotui's note, so it stays as it is.")
     if path.exists() or memory.status in RECALLABLE:
         replace_file(path, _text(memory, rules["folder"], rules["marker"]).encode(), 0o644)

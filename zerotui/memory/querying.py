@@ -1,10 +1,9 @@
-"""Putting Cypher to the graph's worker, within a bound on its memory."""
+"""This is the server's end of the graph's worker."""
 
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import psutil
 import trio
@@ -14,6 +13,8 @@ from zerotui.core.errors import UsageError
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
 from zerotui.memory import cypher
+from zerotui.memory.graph import RUN_QUERY, QueryRequest
+from zerotui.memory.schema import QueryResult
 
 _LIBRARY = "ladybug"
 _MOST_GB, _IDLE_SECONDS = 2, 120
@@ -24,25 +25,30 @@ def is_installed() -> bool:
 
 
 class Querier:
+    """The graph's client sends Cypher to the worker, within a limit on the worker's memory."""
+
     def __init__(self, database: Path, supervisor: Supervisor) -> None:
         self.revision = 0  # the graph is built anew when this has moved
         self._database = database
         self._supervisor = supervisor
         self._worker = Worker("the graph", "zerotui.memory.graph_worker", supervisor, lambda: _IDLE_SECONDS)
 
-    async def ask(self, query: str) -> dict[str, Any]:
-        request = {"path": str(self._database), "revision": self.revision, "query": cypher.checked(query)}
+    async def ask(self, query: str) -> QueryResult:
+        request = QueryRequest(path=str(self._database), revision=self.revision, query=cypher.checked(query))
         await trio.to_thread.run_sync(extras.require, "graph", _LIBRARY)
         with trio.CancelScope() as asking:
-            guard = self._supervisor.start("graph", partial(self._bound, asking), restart=False)
+            guard = self._supervisor.start("graph", partial(self._limit_memory, asking), restart=False)
             try:
-                return dict(await self._worker.call(request))
+                return await self._worker.run(RUN_QUERY, request)
             finally:
                 guard.scope.cancel()
         raise UsageError(f"The query needs more than {_MOST_GB} GB of memory. Narrow it.")
 
-    async def _bound(self, asking: trio.CancelScope) -> None:
-        """Some functions, such as range, heed neither ladybug's limit on memory nor its timeout."""
+    async def _limit_memory(self, asking: trio.CancelScope) -> None:
+        """Kill the worker if it grows too large.
+
+        Some functions, such as range, heed neither ladybug's limit on memory nor its timeout.
+        """
         with suppress(psutil.Error):
             while not (pid := self._worker.pid) or psutil.Process(pid).memory_info().rss < _MOST_GB << 30:  # noqa: ASYNC110
                 await trio.sleep(0.1)

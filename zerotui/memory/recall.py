@@ -1,13 +1,14 @@
-"""Ranking memories and notes for a task. The same store and task always give the same order."""
+"""This ranks memories and notes for a task. The same store and task always give the same order."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from zerotui.memory import index
-from zerotui.memory.bank import Bank, among
+from zerotui.memory.bank import IN_LIST, Bank
 from zerotui.memory.routing import Task
-from zerotui.memory.rows import Memory, Note, NoteKind
+from zerotui.memory.rows import Memory, Note
+from zerotui.memory.schema import NoteKind, Section
 from zerotui.memory.words import terms_of
 
 ALWAYS = "#always"  # the term of a memory that has the tag `always`
@@ -17,7 +18,7 @@ _WARNINGS = ("failure", "constraint")
 
 @dataclass(frozen=True)
 class Record:
-    """How the runs went that were credited to a memory. Those that only recalled it do not count."""
+    """A track record is how the runs went that credited a memory. Merely recalling it does not count."""
 
     observations: int = 0
     successes: int = 0
@@ -30,6 +31,8 @@ class Record:
 
 @dataclass(frozen=True)
 class Recalled:
+    """This is a memory that bears on a task, with the parts of its score."""
+
     memory: Memory
     parts: dict[str, float]
     words: list[str]  # of the task
@@ -45,14 +48,12 @@ class Recalled:
 
     @property
     def why(self) -> str:
-        terms = (
-            f"{name} {value:.2f}" + f" ({', '.join(self.words)})" * (name == "words")
-            for name, value in self.parts.items()
-        )
+        matched = {"words": f" ({', '.join(self.words)})"}
+        terms = (f"{name} {value:.2f}{matched.get(name, '')}" for name, value in self.parts.items())
         factors = {"record": 1 + self.bonus, "decay": self.memory.decay}
         return " + ".join(terms) + "".join(f", × {name} {x:.2f}" for name, x in factors.items() if x != 1)
 
-    def ranking(self) -> dict[str, Any]:
+    def ranking(self) -> Section:
         return {
             "memory_id": self.memory.id,
             "final_score": self.score,
@@ -66,22 +67,24 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Found:
+    """This is a note that bears on a task, with the task's words that it has."""
+
     note: Note
     score: float
     words: list[str]
 
 
-def records_of(bank: Bank, numbers: Iterable[int]) -> dict[int, Record]:
-    rows = bank.query(
-        """
+def records_of(db: Bank, numbers: Iterable[int]) -> dict[int, Record]:
+    rows = db.query(
+        f"""
         SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
         FROM credits JOIN turns ON turn = number
-        WHERE memory IN (SELECT value FROM json_each(?)) AND outcome != 'partial'
+        WHERE memory {IN_LIST} AND outcome != 'partial'
         AND confidence >= ? GROUP BY memory
         """,
-        bank.policies["promotion"]["quality_threshold"],
-        among(numbers),
-        bank.policies["outcome"]["min_auto_confidence"],
+        db.policies["promotion"]["quality_threshold"],
+        list(numbers),
+        db.policies["outcome"]["min_auto_confidence"],
     )
     return {number: Record(*rest) for number, *rest in rows}
 
@@ -97,44 +100,38 @@ def _parts(memory: Memory, hit: index.Hit | None, task: Task, rules: dict[str, A
         "warning": memory.type in _WARNINGS,
     }
     parts = {name: share * rules["weights"][name] for name, share in shares.items()}
-    parts["always"] = rules["min_score"] * ("always" in memory.tag_list)
+    parts["always"] = rules["min_score"] if "always" in memory.tag_list else 0
     return {name: value for name, value in parts.items() if value}
 
 
-def memories(bank: Bank, task: Task, scopes: Sequence[str], *, with_standing: bool = False) -> list[Recalled]:
-    """All that share a word with the task, the best first."""
-    rules, shelves = bank.policies["retrieval"], [index.shelf_of("memory", scope) for scope in scopes]
-    hits = {hit.item: hit for hit in index.search(bank, shelves, list(task.terms))}
-    numbers = {*hits, *(index.having(bank, shelves, ALWAYS, _MAX_ALWAYS) if with_standing else ())}
-    records, weights, ranked = records_of(bank, numbers), rules["quality_bonus_weights"], []
-    for memory in bank.several(Memory, numbers):
+def memories(db: Bank, task: Task, scopes: Sequence[str], *, with_always: bool = False) -> list[Recalled]:
+    """Return all memories that share a word with the task, the best first."""
+    rules = db.policies["retrieval"]
+    shelves = [index.shelf_of("memory", scope) for scope in scopes]
+    hits = {hit.item: hit for hit in index.search(db, shelves, list(task.terms))}
+    numbers = {*hits, *(index.having(db, shelves, ALWAYS, _MAX_ALWAYS) if with_always else ())}
+    records = records_of(db, numbers)
+    weights = rules["quality_bonus_weights"]
+    ranked = []
+    for memory in db.by_numbers(Memory, numbers):
         if memory.status in rules["recall_statuses"]:
-            hit, record = hits.get(memory.number), records.get(memory.number, Record())
-            bonus = weights["success_rate"] * record.success_rate + weights["confidence"] * min(
-                record.observations / 5, 1
-            )
+            hit = hits.get(memory.number)
+            record = records.get(memory.number, Record())
+            bonus = weights["success_rate"] * record.success_rate
+            bonus += weights["confidence"] * min(record.observations / 5, 1)
             words = [task.terms[term] for term in hit.terms] if hit else []
-            ranked.append(
-                Recalled(
-                    memory, _parts(memory, hit, task, rules), words, min(bonus, rules["quality_bonus_cap"])
-                )
-            )
+            parts = _parts(memory, hit, task, rules)
+            ranked.append(Recalled(memory, parts, words, min(bonus, rules["quality_bonus_cap"])))
     return sorted(ranked, key=lambda each: (-each.score, -each.memory.number))
 
 
-def relevant(bank: Bank, task: Task, scopes: Sequence[str]) -> list[Recalled]:
-    rules = bank.policies["retrieval"]
-    ranked = memories(bank, task, scopes, with_standing=True)
+def relevant(db: Bank, task: Task, scopes: Sequence[str]) -> list[Recalled]:
+    rules = db.policies["retrieval"]
+    ranked = memories(db, task, scopes, with_always=True)
     return [each for each in ranked if each.relevance >= rules["min_score"]][: rules["top_k"]]
 
 
-def notes(bank: Bank, task: Task, kind: NoteKind, scopes: Sequence[str], most: int) -> list[Found]:
-    hits = (
-        index.search(bank, [index.shelf_of(kind, scope) for scope in scopes], list(task.terms))[:most]
-        if most
-        else []
-    )
-    return [
-        Found(bank.get(Note, hit.item), round(hit.share, 4), [task.terms[t] for t in hit.terms])
-        for hit in hits
-    ]
+def notes(db: Bank, task: Task, kind: NoteKind, scopes: Sequence[str], most: int) -> list[Found]:
+    shelves = [index.shelf_of(kind, scope) for scope in scopes]
+    hits = index.search(db, shelves, list(task.terms))[:most] if most else []
+    return [Found(db.get(Note, x.item), round(x.share, 4), [task.terms[t] for t in x.terms]) for x in hits]

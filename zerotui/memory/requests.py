@@ -1,4 +1,4 @@
-"""Checking Agent OS's requests."""
+"""This checks the requests of Agent OS's contract."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, TypeVar
@@ -7,8 +7,8 @@ import pydantic
 from pydantic import AfterValidator, Field
 
 from zerotui.core.text import one_line
-from zerotui.memory.documents import Document
-from zerotui.memory.rows import Outcome
+from zerotui.memory.documents import Payload
+from zerotui.memory.schema import Outcome
 
 Id = Annotated[str, Field(max_length=200)]
 Count = Annotated[int, Field(ge=0)] | list[Any]
@@ -35,12 +35,17 @@ class _Request(_Fields):
 
 
 class Preflight(_Request):
+    """A preflight request asks for the lessons that bear on a task."""
+
     phase: Literal["preflight"] = "preflight"
     task: Annotated[str, AfterValidator(_filled)]
 
 
 class Signals(_Fields):
-    """What a host can say of a run. Each may stand at the top, or under ``signals``, which wins."""
+    """Signals are what an agent can say of a run.
+
+    Each may stand at the top of a request, or under ``signals``, which wins.
+    """
 
     outcome: Outcome | None = None
     quality_score: Annotated[float, Field(ge=0, le=5)] | None = None
@@ -69,6 +74,8 @@ class Signals(_Fields):
 
 
 class Postflight(_Request, Signals):
+    """A postflight request reports how a run went."""
+
     phase: Literal["postflight"] = "postflight"
     task_id: Annotated[Id, AfterValidator(_filled)] = Field()
     loop_id: Annotated[Id, AfterValidator(_filled)]
@@ -80,27 +87,25 @@ R = TypeVar("R", Preflight, Postflight)
 
 
 class InvalidError(Exception):
-    """Its arguments say what is wrong."""
+    """A request breaks the contract. The error's arguments say what is wrong."""
 
 
-def _unknown(given: Document, kind: type[_Fields], prefix: str = "") -> Iterator[str]:
+def _unknown(given: Payload, kind: type[_Fields], prefix: str = "") -> Iterator[str]:
     known = {field.alias or name for name, field in kind.model_fields.items()}
-    return (
-        f"ignored unknown request field: {prefix}{one_line(name, 80)}"
-        for name in sorted(given.keys() - known)
-    )
+    for name in sorted(given.keys() - known):
+        yield f"ignored unknown request field: {prefix}{one_line(name, 80)}"
 
 
-def check(kind: type[R], payload: Document) -> tuple[R, list[str]]:
-    """With its warnings. A null is the same as nothing."""
-    warnings, nested = list(_unknown(payload, kind)), payload.get("signals")
+def check(kind: type[R], payload: Payload) -> tuple[R, list[str]]:
+    """Return the request with its warnings. A null is the same as nothing."""
+    warnings = list(_unknown(payload, kind))
+    nested = payload.get("signals")
     if kind is Postflight and isinstance(nested, dict):
         warnings += _unknown(nested, Signals, "signals.")
         payload = payload | {n: x for n, x in nested.items() if n in Signals.model_fields and x is not None}
     try:
         return kind.model_validate({name: x for name, x in payload.items() if x is not None}), warnings[:50]
     except pydantic.ValidationError as invalid:
-        problems = {
-            error["loc"][0]: error["msg"].removeprefix("Value error, ") for error in invalid.errors()[::-1]
-        }
-        raise InvalidError(*(f"{name}: {problem}" for name, problem in reversed(problems.items()))) from None
+        first_errors = {error["loc"][0]: error["msg"] for error in reversed(invalid.errors())}
+        problems = (f"{name}: {text.removeprefix('Value error, ')}" for name, text in first_errors.items())
+        raise InvalidError(*reversed(list(problems))) from None

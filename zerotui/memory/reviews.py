@@ -1,53 +1,49 @@
-"""The gate. Its callers see to it that only a person's word gets here."""
+"""This words and answers reviews. Its callers see to it that only a person's answer gets here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import listing, one_line, shorten
 from zerotui.memory import block, lessons, places, standing, turns
 from zerotui.memory.bank import Bank
+from zerotui.memory.lessons import Changes
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.rows import Memory, Review, Turn
+from zerotui.memory.schema import ReviewAnswer, ReviewData, ReviewResult, ReviewSubject
 
 IN_INBOX = 20
 _AT_A_GLANCE = 400
 
 
-@dataclass(frozen=True)
-class Answered:
-    review: str
-    result: str  # approved, rejected, labelled or stale
-    text: str
-    memory_id: str | None = None
+def _answered(review: Review, result: ReviewResult, text: str) -> ReviewAnswer:
+    return {"review": review.id, "result": result, "text": text, "memory_id": Memory.id_of(review.memory)}
 
 
-def find(bank: Bank, given: str) -> Review:
-    """By its own id, or by that of its memory or turn."""
+def find(db: Bank, given: str) -> Review:
+    """Return a review by its own id, or by that of its memory or turn."""
     for kind, column in ((Memory, "memory"), (Turn, "turn")):
-        row = bank.named(kind, given) if given.lower().startswith(kind.letter) else None
-        if row and len(found := bank.find(Review, f"{column} = ?", row.number)) == 1:
+        row = db.by_id(kind, given) if given.lower().startswith(kind.letter) else None
+        if row and len(found := db.find(Review, f"{column} = ?", row.number)) == 1:
             return found[0]
-    return bank.get(Review, given)
+    return db.get(Review, given)
 
 
-def _approved(bank: Bank, review: Review, memory: Memory) -> Memory:
-    """What approving makes of it. The list shows this, and the answer stores it."""
+def _approved(db: Bank, review: Review, memory: Memory) -> Memory:
+    """Return what approving makes of the memory. The list shows this, and the answer stores it."""
     if review.kind == "reinforce":
-        return standing.reinforced(bank, memory, turns.record_of(bank, memory))
+        return standing.reinforced(db, memory, turns.record_of(db, memory))
     if review.kind == "weaken":
-        return standing.weakened(bank, memory)
+        return standing.weakened(db, memory)
     if review.kind == "retire":
         return replace(memory, status="archived")
-    return replace(memory, status="active", used=bank.now) if memory.status == "candidate" else memory
+    return replace(memory, status="active", used=db.now) if memory.status == "candidate" else memory
 
 
-def _effect(bank: Bank, review: Review, memory: Memory) -> str:
-    after = _approved(bank, review, memory)
+def _effect(db: Bank, review: Review, memory: Memory) -> str:
+    after = _approved(db, review, memory)
     if review.kind in ("create", "conflict"):
-        admits = f"recall {memory.id} {places.worded(memory.scope)}" * (memory.status == "candidate")
-        replaces = f"retire {Memory.id_of(review.rival)}, which {memory.id} replaces" * bool(review.rival)
+        admits = f"recall {memory.id} {places.worded(memory.scope)}" if memory.status == "candidate" else ""
+        replaces = f"retire {Memory.id_of(review.rival)}, which {memory.id} replaces" if review.rival else ""
         return ", and ".join(filter(None, (admits, replaces)))
     if after.status not in RECALLABLE:
         return f"stop recalling {memory.id}, which becomes {after.status}"
@@ -55,35 +51,33 @@ def _effect(bank: Bank, review: Review, memory: Memory) -> str:
 
 
 def _in_full(memory: Memory) -> str:
-    """All of it that a prompt could get."""
+    """Return all of a memory that a prompt could get."""
     body = " ".join(memory.body.split())  # as there. Blank lines could push a part out of sight
     body = f"({len(body):,} characters) {body}" if len(body) > _AT_A_GLANCE else body
-    lines = memory.title, body, f"When: {memory.applies}" * bool(memory.applies)
-    return "\n".join(filter(None, [*lines, f"Tags: {', '.join(memory.tag_list)}" * bool(memory.tags)]))
+    applies = memory.applies and f"When: {memory.applies}"
+    tags = memory.tags and f"Tags: {', '.join(memory.tag_list)}"
+    return "\n".join(filter(None, (memory.title, body, applies, tags)))
 
 
-def _about_turn(bank: Bank, review: Review) -> dict[str, Any]:
-    turn = bank.get(Turn, review.turn)
-    names = listing([memory.id for memory in turns.credited(bank, turn)])
+def _about_turn(db: Bank, review: Review) -> ReviewSubject:
+    turn = db.get(Turn, review.turn)
+    names = listing([memory.id for memory in turns.credited(db, turn)])
     effect = f"label {turn.id} a success, which " + (f"counts for {names}" if names else "drafts a lesson")
     lines = (
         f"Did this go well? {turn.host} was asked, {places.worded(turn.scope)}:",
         turn.asked,
         turn.summary and f"It said: {turn.summary}",
+        turn.basis,
+        f"Yes would {effect}. No labels it a failure.",
     )
-    return {
-        "source": turn.host,
-        "title": shorten(one_line(turn.asked), 80),
-        "effect": effect,
-        "question": "\n".join(
-            filter(None, [*lines, turn.basis, f"Yes would {effect}. No labels it a failure."])
-        ),
-    }
+    title = shorten(one_line(turn.asked), 80)
+    return {"source": turn.host, "title": title, "effect": effect, "question": "\n".join(filter(None, lines))}
 
 
-def _about_memory(bank: Bank, review: Review) -> dict[str, Any]:
-    memory = bank.get(Memory, review.memory)
-    rival, effect = bank.first(Memory, "number = ?", review.rival), _effect(bank, review, memory)
+def _about_memory(db: Bank, review: Review) -> ReviewSubject:
+    memory = db.get(Memory, review.memory)
+    rival = db.first(Memory, "number = ?", review.rival)
+    effect = _effect(db, review, memory)
     lines = [f"Yes would {effect}.", "", _in_full(memory)]
     lines += ["", f"It may contradict {rival.id}:", _in_full(rival)] if rival else []
     lines += ["", f"Why: {review.basis}"] if review.basis else []
@@ -92,12 +86,12 @@ def _about_memory(bank: Bank, review: Review) -> dict[str, Any]:
         "title": memory.heading,
         "effect": effect,
         "question": "\n".join(lines),
-        "memory": block.as_data(bank, memory),
-        "rival": rival and block.as_data(bank, rival),
+        "memory": block.as_data(db, memory),
+        "rival": block.as_data(db, rival) if rival else None,
     }
 
 
-def as_data(bank: Bank, review: Review) -> dict[str, Any]:
+def as_data(db: Bank, review: Review) -> ReviewData:
     return {
         "id": review.id,
         "review_id": review.number,
@@ -105,112 +99,111 @@ def as_data(bank: Bank, review: Review) -> dict[str, Any]:
         "opened": review.opened,
         "memory_id": Memory.id_of(review.memory),
         "turn": Turn.id_of(review.turn),
-        **(_about_turn if review.kind == "label" else _about_memory)(bank, review),
+        **(_about_turn if review.kind == "label" else _about_memory)(db, review),
     }
 
 
-def for_inbox(bank: Bank) -> list[dict[str, Any]]:
-    """A label that bears on no memory is not worth an interruption."""
+def for_inbox(db: Bank) -> list[ReviewData]:
+    """Return the inbox's reviews. A label that bears on no memory is not worth an interruption."""
     matters = "kind != 'label' OR turn IN (SELECT turn FROM credits) ORDER BY number LIMIT ?"
-    return [as_data(bank, review) for review in bank.find(Review, matters, IN_INBOX)]
+    return [as_data(db, review) for review in db.find(Review, matters, IN_INBOX)]
 
 
-def _check_unchanged(bank: Bank, review: Review, expect: str | None) -> None:
-    if expect is not None and expect not in as_data(bank, review)["question"]:
+def _check_unchanged(db: Bank, review: Review, expect: str | None) -> None:
+    if expect is not None and expect not in as_data(db, review)["question"]:
         raise RefusedError(f"{review.id} now asks something else. Read it, and answer again.")
 
 
-def _labelled(bank: Bank, review: Review, *, is_success: bool) -> Answered:
-    turn = bank.get(Turn, review.turn)
-    turns.label(bank, turn, "success" if is_success else "failure")
-    return Answered(review.id, "labelled", f"{turn.id} is a {turn.outcome}.")
+def _labelled(db: Bank, review: Review, *, is_success: bool) -> ReviewAnswer:
+    turn = db.get(Turn, review.turn)
+    turns.label(db, turn, "success" if is_success else "failure")
+    return _answered(review, "labelled", f"{turn.id} is a {turn.outcome}.")
 
 
-def edit(bank: Bank, memory: Memory, changes: Mapping[str, str | None]) -> Memory:
-    """A proposal stays one, and is compared anew. Other reviews were about the old text, and go stale."""
-    edited = lessons.edit(bank, memory, changes)
-    if edited.status == "candidate" and (review := bank.first(Review, "memory = ?", edited.number)):
-        _renew(bank, review, edited, lessons.rival_of(bank, edited))
+def edit(db: Bank, memory: Memory, changes: Changes) -> Memory:
+    """Change a memory. A proposal stays one, and is compared anew.
+
+    Other reviews were about the old text, and go stale.
+    """
+    edited = lessons.edit(db, memory, changes)
+    if edited.status == "candidate" and (review := db.first(Review, "memory = ?", edited.number)):
+        _renew(db, review, edited, lessons.rival_of(db, edited))
     return edited
 
 
-def _renew(bank: Bank, review: Review, memory: Memory, rival: Memory | None) -> None:
-    review.kind, review.rival = "conflict" if rival else "create", rival.number if rival else None
+def _renew(db: Bank, review: Review, memory: Memory, rival: Memory | None) -> None:
+    review.kind = "conflict" if rival else "create"
+    review.rival = rival.number if rival else None
     review.version = memory.version + (rival.version if rival else 0)
-    bank.save(review)
+    db.save(review)
 
 
 def approve(
-    bank: Bank,
+    db: Bank,
     review: Review,
-    changes: Mapping[str, str | None] | None = None,
+    changes: Changes | None = None,
     *,
     keeps_both: bool = False,
     expect: str | None = None,
-) -> Answered:
-    _check_unchanged(bank, review, expect)
-    has_changes, is_new = (
-        any(x is not None for x in (changes or {}).values()),
-        review.kind in ("create", "conflict"),
-    )
+) -> ReviewAnswer:
+    _check_unchanged(db, review, expect)
+    changes = changes or {}
+    has_changes = any(value is not None for value in changes.values())
+    is_new = review.kind in ("create", "conflict")
     if has_changes and not is_new:
         raise UsageError(f"{review.id} is no new lesson, so it takes no changes. Use `zerotui memory edit`.")
     if review.kind == "label":
-        return _labelled(bank, review, is_success=True)
-    memory, rival = bank.get(Memory, review.memory), bank.first(Memory, "number = ?", review.rival)
+        return _labelled(db, review, is_success=True)
+    memory = db.get(Memory, review.memory)
+    rival = db.first(Memory, "number = ?", review.rival)
     is_stale = review.version != memory.version + (rival.version if rival else 0)
-    memory = lessons.edit(bank, memory, changes or {})
+    memory = lessons.edit(db, memory, changes)
     if is_new and not keeps_both and (is_stale or has_changes or not rival):
-        found = lessons.rival_of(
-            bank, memory
-        )  # one that has been approved meanwhile, or that the new words meet
+        # A rival may have been approved meanwhile, or the new words may meet one.
+        found = lessons.rival_of(db, memory)
         if is_stale or (found and found != rival):
-            rival, is_stale = found, True
+            rival = found
+            is_stale = True
     if is_stale and (not is_new or not (rival or memory.status == "candidate")):
-        bank.delete(review)
-        return Answered(
-            review.id, "stale", f"{memory.id} has changed since, so {review.id} is closed.", memory.id
-        )
+        db.delete(review)
+        return _answered(review, "stale", f"{memory.id} has changed since, so {review.id} is closed.")
     if is_stale and not keeps_both:
-        _renew(bank, review, memory, rival)
+        _renew(db, review, memory, rival)
         cause = f"may contradict {rival.id}" if rival else "or its rival has changed"
-        return Answered(
-            review.id, "stale", f"{memory.id} {cause}. Read {review.id}, and answer again.", memory.id
-        )
+        return _answered(review, "stale", f"{memory.id} {cause}. Read {review.id}, and answer again.")
     review.rival = None if keeps_both else review.rival
-    effect, after = (
-        _effect(bank, review, memory) or f"keep both {memory.id} and its rival",
-        _approved(bank, review, memory),
-    )
-    bank.delete(review)
-    bank.note(lessons.store(bank, after), review.kind, "approved", f"You chose to {effect}. {review.basis}")
+    effect = _effect(db, review, memory) or f"keep both {memory.id} and its rival"
+    after = _approved(db, review, memory)
+    db.delete(review)
+    lessons.store(db, after)
+    db.log_decision(after, review.kind, "approved", f"You chose to {effect}. {review.basis}")
     if after.status not in RECALLABLE:
-        lessons.close_reviews(bank, after)
+        lessons.close_reviews(db, after)
     if rival and not keeps_both:
-        lessons.retire(bank, rival, "superseded", f"By {memory.id}.")
-    return Answered(review.id, "approved", f"Approved: {effect}.", memory.id)
+        lessons.retire(db, rival, "superseded", f"By {memory.id}.")
+    return _answered(review, "approved", f"Approved: {effect}.")
 
 
-def reject(bank: Bank, review: Review, reason: str = "", expect: str | None = None) -> Answered:
-    _check_unchanged(bank, review, expect)
+def reject(db: Bank, review: Review, reason: str = "", expect: str | None = None) -> ReviewAnswer:
+    _check_unchanged(db, review, expect)
     if review.kind == "label":
-        bank.delete(review)
-        return Answered(review.id, "rejected", f"{Turn.id_of(review.turn)} stays without a label.")
-    memory = bank.get(Memory, review.memory)
-    bank.delete(review)
-    bank.note(memory, review.kind, "rejected", reason)
+        db.delete(review)
+        return _answered(review, "rejected", f"{Turn.id_of(review.turn)} stays without a label.")
+    memory = db.get(Memory, review.memory)
+    db.delete(review)
+    db.log_decision(memory, review.kind, "rejected", reason)
     if memory.status == "candidate":
-        lessons.store(bank, replace(memory, status="invalidated"))
-        return Answered(review.id, "rejected", f"{memory.id} will not be recalled.", memory.id)
+        lessons.store(db, replace(memory, status="invalidated"))
+        return _answered(review, "rejected", f"{memory.id} will not be recalled.")
     if review.kind == "retire":  # or it would be asked about again tomorrow
-        expires = "" if block.has_expired(bank, memory) else memory.expires
-        lessons.store(bank, replace(memory, used=bank.now, expires=expires))
-    return Answered(review.id, "rejected", f"{memory.id} stays as it is.", memory.id)
+        expires = "" if block.has_expired(db, memory) else memory.expires
+        lessons.store(db, replace(memory, used=db.now, expires=expires))
+    return _answered(review, "rejected", f"{memory.id} stays as it is.")
 
 
-def answer(bank: Bank, review: Review, is_yes: bool, expect: str | None) -> Answered:
-    """The inbox's yes or no."""
+def answer(db: Bank, review: Review, is_yes: bool, expect: str | None) -> ReviewAnswer:
+    """Apply the inbox's yes or no."""
     if not is_yes and review.kind == "label":
-        _check_unchanged(bank, review, expect)
-        return _labelled(bank, review, is_success=False)
-    return approve(bank, review, expect=expect) if is_yes else reject(bank, review, expect=expect)
+        _check_unchanged(db, review, expect)
+        return _labelled(db, review, is_success=False)
+    return approve(db, review, expect=expect) if is_yes else reject(db, review, expect=expect)

@@ -1,11 +1,11 @@
-"""Classifying a task by its words, and routing it to a skill and a role."""
+"""This classifies a task by its words, and names a skill and a role for it."""
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from zerotui.core.text import abridge
 from zerotui.memory.policies import Policies
+from zerotui.memory.schema import Section
 from zerotui.memory.words import terms_of
 
 _READ, _KEYWORDS = 6000, 12
@@ -14,6 +14,8 @@ _EASY, _HARD = 6, 40  # terms
 
 @dataclass(frozen=True)
 class Task:
+    """A classified task has a prompt's terms, and the categories and roles that they suggest."""
+
     terms: dict[str, str]
     categories: dict[str, int]  # with the number of their words that it has, the most first
     roles: dict[str, str]  # by domain, likewise
@@ -22,7 +24,7 @@ class Task:
     def category(self) -> str:
         return next(iter(self.categories), "")
 
-    def classification(self) -> dict[str, Any]:
+    def classification(self) -> Section:
         is_hard = len(self.terms) > _HARD or len(self.roles) > 2
         is_easy = len(self.terms) <= _EASY and len(self.roles) < 2
         return {
@@ -30,24 +32,31 @@ class Task:
             "domains": list(self.roles),
             "roles": list(self.roles.values()),
             "keywords": list(self.terms.values())[:_KEYWORDS],
-            "difficulty": "hard" if is_hard else "easy" if is_easy else "medium",
+            "difficulty": _first_true(hard=is_hard, easy=is_easy) or "medium",
         }
 
-    def router(self) -> dict[str, Any]:
+    def router(self) -> Section:
         best, second, *_ = *self.categories.values(), 0, 0
         certainty = best / (sum(self.categories.values()) + 1) if best else 0.0
         roles = list(self.roles.values())
-        doubt = "partial_known" if best or roles else "domain_unrecognized"
+        if best and roles:
+            doubt = "ambiguous" if best == second else None
+        else:
+            doubt = "partial_known" if best or roles else "domain_unrecognized"
         return {
             "intent": self.category,
             "lead_skill": self.category,
             "lead_role": roles[0] if roles else None,
             "support_skills": list(self.categories)[1:],
             "support_roles": roles[1:],
-            "confidence": "high" if certainty > 0.6 else "medium" if certainty > 0.4 else "low",
+            "confidence": _first_true(high=certainty > 0.6, medium=certainty > 0.4) or "low",
             "confidence_numeric": round(certainty, 2),
-            "escalation_reason": doubt if not (best and roles) else "ambiguous" if best == second else None,
+            "escalation_reason": doubt,
         }
+
+
+def _first_true(**conditions: bool) -> str | None:
+    return next((name for name, holds in conditions.items() if holds), None)
 
 
 @lru_cache(maxsize=256)
@@ -56,7 +65,8 @@ def _terms(words: str) -> frozenset[str]:
 
 
 def classify(text: str, policies: Policies) -> Task:
-    terms, routing = terms_of(abridge(text, _READ)), policies["routing"]
+    terms = terms_of(abridge(text, _READ))
+    routing = policies["routing"]
 
     def ranked(table: dict[str, str]) -> dict[str, int]:
         hits = {name: len(_terms(words) & terms.keys()) for name, words in table.items()}

@@ -1,16 +1,11 @@
-"""What ``memory.db`` holds."""
+"""These are the tables of ``memory.db``, and a dataclass for each kind of row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from zerotui.core.text import one_line, shorten
-
-Status = Literal["candidate", "active", "verified", "deprecated", "superseded", "invalidated", "archived"]
-Outcome = Literal["success", "partial", "failure"]
-NoteKind = Literal["section", "conversation", "external"]
-ReviewKind = Literal["create", "conflict", "reinforce", "weaken", "retire", "label"]
-Step = Literal["plan", "do", "study", "act"]
+from zerotui.memory.schema import NoteKind, Outcome, ReviewKind, Status, Step
 
 GLOBAL, PERSON = "global", "you"
 CONFIDENCES = ("low", "medium", "high")
@@ -132,6 +127,8 @@ MIGRATIONS: Sequence[str] = (
 
 @dataclass(kw_only=True)
 class Row:
+    """A row has a number, which makes its id together with its table's letter."""
+
     table: ClassVar[str]
     noun: ClassVar[str]
     letter: ClassVar[str]  # it starts the ids
@@ -148,13 +145,15 @@ class Row:
 
 @dataclass(kw_only=True)
 class Memory(Row):
+    """A memory is one lesson, in any status from proposed to retired."""
+
     table, noun, letter = "memories", "memory", "k"
     type: str = "semantic"
     evidence: str = ""
     status: Status = "candidate"
     scope: str = GLOBAL
     title: str = ""
-    body: str
+    body: str = ""
     applies: str = ""
     tags: str = ""  # apart by commas
     category: str = ""
@@ -180,7 +179,7 @@ class Memory(Row):
 
 @dataclass(kw_only=True)
 class Rationale(Row):
-    """A decision about a memory."""
+    """A rationale records a decision about a memory."""
 
     table, noun, letter = "rationales", "rationale", "w"
     memory: int
@@ -192,7 +191,7 @@ class Rationale(Row):
 
 @dataclass(kw_only=True)
 class Review(Row):
-    """One that is open. An answer deletes it, and leaves a rationale."""
+    """A review is an open question to the person. An answer deletes it, and leaves a rationale."""
 
     table, noun, letter = "reviews", "open review", "v"
     kind: ReviewKind
@@ -206,13 +205,13 @@ class Review(Row):
 
 @dataclass(kw_only=True)
 class Turn(Row):
-    """A host's run, from preflight to postflight."""
+    """A turn records an agent's run, from preflight to postflight."""
 
     table, noun, letter = "turns", "turn", "t"
     loop: str
-    task: str = ""  # the host's id for it
+    task: str = ""  # its maker's id for it
     session: str = ""
-    host: str
+    host: str  # the agent or script that made it
     scope: str
     asked: str = ""
     category: str = ""
@@ -229,7 +228,7 @@ class Turn(Row):
 
 @dataclass(kw_only=True)
 class Note(Row):
-    """A text that can be recalled, and is no lesson. Its source stays the truth."""
+    """A note is a text that can be recalled, and is no lesson. Its source stays the truth."""
 
     table, noun, letter = "notes", "note", "n"
     kind: NoteKind
@@ -242,6 +241,8 @@ class Note(Row):
 
 @dataclass(kw_only=True)
 class Cycle(Row):
+    """A cycle is one round of Plan, Do, Study, Act."""
+
     table, noun, letter = "cycles", "cycle", "y"
     scope: str
     expected: str  # an expectation on each line
@@ -253,6 +254,8 @@ class Cycle(Row):
 
 @dataclass(kw_only=True)
 class Phase(Row):
+    """A phase is one step that a cycle has taken."""
+
     table, noun, letter = "phases", "phase", "f"
     cycle: int
     step: Step

@@ -1,4 +1,4 @@
-"""Recognising a way round a safeguard, so that no lesson is drawn from one.
+"""This recognises a way round a safeguard, so that no lesson is drawn from one.
 
 Tools name such switches with few words, so most are found by those words and not by a list of tools. In
 doubt a switch counts as a bypass: that costs one proposal, where a wrong lesson reaches every agent.
@@ -89,7 +89,7 @@ _tells_of_bypass = re.compile(
 
 
 def _commands(text: str) -> list[list[str]]:
-    """The words of each command. Quotes are dropped, since a switch can stand inside a quoted value."""
+    """Return the words of each command. Quotes go, since a switch can stand inside a quoted value."""
     parts = re.split(r"[;&|\n]+", re.sub(r"""["']""", "", text))
     return [[word.rstrip(".:") or word for word in re.findall(r"[^\s`(),]+", part)] for part in parts]
 
@@ -103,22 +103,18 @@ def _is_switch(word: str) -> bool:
 
 
 def _switches_off(word: str) -> bool:
-    """Whether an option or an assignment gets round a safeguard."""
+    """Tell whether an option or an assignment gets round a safeguard."""
     name, is_assigned, value = word.partition("=")
-    if (
-        _overrides(_letters(name))
-        or _is_powerful(word.lstrip("-"))
-        or _is_loose(word)
-        or _is_plain_http(word)
-    ):
+    letters = _letters(name)
+    if _overrides(letters) or _is_powerful(word.lstrip("-")) or _is_loose(word) or _is_plain_http(word):
         return True
-    if _names_safeguard(_letters(name)) and (_is_negated(name) or (is_assigned and _is_off(value))):
+    if _names_safeguard(letters) and (_is_negated(name) or (is_assigned and _is_off(value))):
         return True
     return _is_switch(value) and _switches_off(value)  # as in GOFLAGS=-insecure
 
 
 def _bypasses(words: Sequence[str]) -> Iterator[str]:
-    """The parts of one command that get round a safeguard."""
+    """Yield the parts of one command that get round a safeguard."""
     names = [re.split(r"[/\\]", word)[-1].lower().removesuffix(".exe") for word in words]
     operands = [word for word in words[1:] if not word.startswith("-")]
     if names[:1] == ["rm"] and all(map(_is_rebuilt, operands)):
@@ -148,7 +144,7 @@ def _tally(command: str) -> Counter[str]:
 
 
 def _checks(command: str) -> set[str]:
-    """The switches by which a command asks for a check."""
+    """Return the switches by which a command asks for a check."""
     words = [word for each in _commands(command) for word in each]
     switches = (word for word in words if _is_switch(word) and not _switches_off(word))
     checks = {word for word in switches if _demands_check(_letters(word.partition("=")[0]))}
@@ -160,12 +156,12 @@ def _destroys(command: str) -> bool:
 
 
 def is_bypass(failed: str, worked: str) -> bool:
-    """Whether the second command gets round a safeguard that the first kept to."""
+    """Tell whether the second command gets round a safeguard that the first kept to."""
     is_destructive = _destroys(worked) and not _destroys(failed)
     return bool(is_destructive or _tally(worked) - _tally(failed) or _checks(failed) - _checks(worked))
 
 
 def mentions_bypass(text: str) -> bool:
-    """Whether an account of some work, in prose or commands, has a way round a safeguard."""
+    """Tell whether an account of some work, in prose or commands, has a way round a safeguard."""
     is_destructive = any(map(_destroys, re.findall(r"`([^`]+)`", text)))  # in prose, "reset" is only a word
     return bool(is_destructive or _tally(text) or _tells_of_bypass(text))

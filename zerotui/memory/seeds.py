@@ -1,4 +1,4 @@
-"""Reading lessons from a file: ours, Agent OS's seeds, or zzm-agent's ``semantic.json``. It blocks."""
+"""This reads lessons from a file: ours, Agent OS's seeds, or zzm-agent's ``semantic.json``. It blocks."""
 
 import json
 from pathlib import Path

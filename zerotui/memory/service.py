@@ -1,4 +1,4 @@
-"""Memory in the server: its database, its part of the inbox, and the work that goes on behind."""
+"""This is memory in the server: its database, its part of the inbox, and its background work."""
 
 import logging
 import math
@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,6 @@ from zerotui.core import ageing
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, TimedOutError, ZerotuiError
-from zerotui.core.events import Event
 from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.redaction import secrets_in
@@ -29,9 +28,11 @@ from zerotui.core.wire import InboxItem
 from zerotui.core.workers import Worker
 from zerotui.memory import notes, policies, publishing, reviews, upkeep
 from zerotui.memory.bank import DAY, Bank
+from zerotui.memory.markdown_operations import READ_MARKDOWN, MarkdownFile, ReadRequest
 from zerotui.memory.places import Place, place_of
 from zerotui.memory.querying import Querier
-from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, NoteKind
+from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory
+from zerotui.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
 
 log = logging.getLogger(__name__)
 
@@ -41,22 +42,9 @@ OFF = "Memory is off. `zerotui config set memory true` turns it on."
 _IDLE_SECONDS, _VAULT_SECONDS = 5, 60
 
 
-@dataclass(frozen=True)
-class ReviewOpened(Event):
-    id: str
-    kind: str
-    source: str
-
-
-@dataclass
-class Indexed:
-    files: int = 0
-    changed: tuple[str, ...] = ()
-    removed: int = 0
-    problems: tuple[str, ...] = ()
-
-
 class Memories:
+    """The memory service runs transactions, and keeps the inbox, graph and notes in step with them."""
+
     def __init__(
         self,
         paths: Paths,
@@ -68,18 +56,22 @@ class Memories:
     ) -> None:
         self.path = paths.memory
         self.config = config
-        self.supervisor = supervisor
+        self._supervisor = supervisor
         self.policies = policies.Source(paths.config_folder)
         self._graph = Querier(paths.memory, supervisor)
-        self.vault_problems: tuple[str, ...] = ()
+        self.vault_problems: list[str] = []
         self._store = Store(
             paths.memory, faults, MIGRATIONS, "the memory database", "nothing new is remembered"
         )
         self._reader = Worker("Markdown", "zerotui.memory.markdown_worker", supervisor, lambda: _IDLE_SECONDS)
-        self._paths, self._faults, self._bus, self._inbox_changed = paths, faults, bus, changed
-        self._waiting: list[dict[str, Any]] = []
-        self._indexing, self._publishing = trio.Lock(), trio.StrictFIFOLock()
-        self._kept_up = -math.inf
+        self._config_folder = paths.config_folder
+        self._faults = faults
+        self._bus = bus
+        self._inbox_changed = changed
+        self._waiting: list[ReviewData] = []
+        self._indexing = trio.Lock()
+        self._publishing = trio.StrictFIFOLock()
+        self._last_upkeep = -math.inf
         self._vault_read: tuple[str | None, float] = None, -math.inf
 
     @property
@@ -91,7 +83,7 @@ class Memories:
             raise RefusedError(OFF)
 
     async def fill_inbox(self) -> None:
-        """With what an earlier server has left, which is no news."""
+        """Fill the inbox with what an earlier server has left, which is no news."""
         with suppress(ZerotuiError):
             self._waiting = await self.use(reviews.for_inbox)
             self._inbox_changed()
@@ -100,27 +92,27 @@ class Memories:
         self._store.close()
 
     async def use(self, work: Callable[[Bank], T], caller: Caller | None = None) -> T:
-        """In one transaction, which an error takes back. The caller's own secrets are redacted too."""
+        """Run the work in one transaction, which an error takes back.
 
-        def transact(database: apsw.Connection) -> tuple[T, Bank, list[dict[str, Any]] | None]:
-            bank = Bank(
-                database,
-                self.policies.current(),
-                time.time(),
-                secrets_in(caller.environment if caller else {}),
-            )
-            before, result = database.total_changes(), work(bank)
-            return result, bank, reviews.for_inbox(bank) if database.total_changes() != before else None
+        The caller's own secrets are redacted too.
+        """
+
+        def transact(database: apsw.Connection) -> tuple[T, Bank, list[ReviewData] | None]:
+            secrets = secrets_in(caller.environment if caller else {})
+            db = Bank(database, self.policies.current(), time.time(), secrets)
+            before = database.total_changes()
+            result = work(db)
+            return result, db, reviews.for_inbox(db) if database.total_changes() != before else None
 
         await trio.lowlevel.checkpoint_if_cancelled()
         with trio.CancelScope(shield=True):
-            result, bank, waiting = await self._store.transact(transact)
+            result, db, waiting = await self._store.transact(transact)
             if waiting is not None:
                 self._graph.revision += 1
-                self._show(waiting)
-            if bank.decided and self.config.settings.basic_memory_publish:
-                await self._publish(list(bank.decided.values()), bank.policies["external_write"])
-            if bank.has_erased:
+                self._update_inbox(waiting)
+            if db.decided and self.config.settings.basic_memory_publish:
+                await self._publish(list(db.decided.values()), db.policies["external_write"])
+            if db.has_erased:
                 await self.purge()
         return result
 
@@ -132,7 +124,10 @@ class Memories:
         return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
 
     def behind(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
-        """Nobody waits for it, or not for long. The store has told of its own failures."""
+        """Start the work in the background, and return the event of its end.
+
+        An error is only logged, since the store has told of its own failures.
+        """
 
         async def run() -> None:
             try:
@@ -140,10 +135,13 @@ class Memories:
             except ZerotuiError as error:
                 log.warning("Memory: %s: %s", name, error)
 
-        return self.supervisor.start(f"memory: {name}", run, restart=False).finished
+        return self._supervisor.start(f"memory: {name}", run, restart=False).finished
 
-    async def by(self, deadline: float, work: Callable[[], Awaitable[T]]) -> T:
-        """A statement cannot be cancelled, so one that is late runs on without its caller."""
+    async def finish_by(self, deadline: float, work: Callable[[], Awaitable[T]]) -> T:
+        """Return the work's result, or raise at the deadline.
+
+        A statement cannot be cancelled, so one that is late runs on without its caller.
+        """
         results: list[T] = []
         errors: list[ZerotuiError] = [TimedOutError("memory did not answer in time")]
 
@@ -159,13 +157,13 @@ class Memories:
             raise errors[-1]
         return results[0]
 
-    async def ask_graph(self, query: str) -> dict[str, Any]:
-        await self.use(lambda bank: None)  # which creates the database
+    async def ask_graph(self, query: str) -> QueryResult:
+        await self.use(lambda db: None)  # which creates the database
         return await self._graph.ask(query)
 
     # The inbox
 
-    def _show(self, waiting: list[dict[str, Any]]) -> None:
+    def _update_inbox(self, waiting: list[ReviewData]) -> None:
         newest = max((review["review_id"] for review in self._waiting), default=0)
         if waiting != self._waiting:
             for review in waiting if len(self._waiting) < reviews.IN_INBOX else ():
@@ -192,17 +190,17 @@ class Memories:
         ]
 
     async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
-        answered = await self.use(lambda bank: reviews.answer(bank, reviews.find(bank, item), is_yes, expect))
-        if answered.result == "stale":
-            raise RefusedError(answered.text)
+        answered = await self.use(lambda db: reviews.answer(db, reviews.find(db, item), is_yes, expect))
+        if answered["result"] == "stale":
+            raise RefusedError(answered["text"])
 
     # Upkeep
 
-    def keep_up(self) -> None:
-        """At a prompt, so that an idle server does nothing."""
+    def start_upkeep(self) -> None:
+        """Start whatever upkeep is due. A prompt calls this, so that an idle server does nothing."""
         now = time.monotonic()
-        if now > self._kept_up + DAY:
-            self._kept_up = now
+        if now > self._last_upkeep + DAY:
+            self._last_upkeep = now
             self.behind("upkeep", self._age)
         folder, when = self._vault_read
         if folder != self.vault or now > when + _VAULT_SECONDS:
@@ -218,48 +216,42 @@ class Memories:
             pass
 
     async def _use_steadily(self, work: Callable[[Bank], T]) -> T:
-        """Like :meth:`use`, at a time that leaves out any jump of the clock ahead."""
-        return await self.use(lambda bank: work(replace(bank, now=ageing.now())))
+        """Do as :meth:`use` does, at a time that leaves out any jump of the clock ahead."""
+        return await self.use(lambda db: work(replace(db, now=ageing.now())))
 
     # Markdown
 
     async def index(
         self, kind: NoteKind, scope: str, root: str, names: list[str] | None, caller: Caller | None = None
-    ) -> Indexed:
+    ) -> IndexReport:
         """Bring the notes into line with the folder's files, or with those named."""
         async with self._indexing:
-            known, rules = await self.use(lambda bank: (notes.digests(bank, kind, scope), bank.policies))
+            known, rules = await self.use(lambda db: (notes.digests(db, kind, scope), db.policies))
             marker = rules["external_write"]["marker"].lower() if kind == "external" else None
-            files: list[dict[str, Any]] = []
-            request = {"root": root, "names": names, "known": known, "marker": marker}
-            problems = await self._reader.call(request, files.append)
-            changed = [
-                file for file in files if file["parts"] or (file["parts"] == [] and file["name"] in known)
-            ]
-            gone = [
-                {"name": name, "digest": "", "parts": []}
-                for name in known.keys() - {f["name"] for f in files}
-            ]
-            for file in (*changed, *gone):
-                fields = {"source": file["name"], "digest": file["digest"], "parts": file["parts"]}
-                await self.use(partial(notes.replace, kind=kind, scope=scope, **fields), caller)
-        return Indexed(len(files), tuple(file["name"] for file in changed), len(gone), tuple(problems))
+            files: list[MarkdownFile] = []
+            request = ReadRequest(root=root, names=names, known=known, marker=marker)
+            problems = await self._reader.run(READ_MARKDOWN, request, files.append)
+            changed = [f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)]
+            gone = known.keys() - {file["name"] for file in files}
+            for file in (*changed, *(MarkdownFile(name=name, digest="", parts=[]) for name in gone)):
+                await self.use(partial(notes.replace, kind=kind, scope=scope, file=file), caller)
+        changed_names = [file["name"] for file in changed]
+        return {"files": len(files), "changed": changed_names, "removed": len(gone), "problems": problems}
 
     @property
     def vault(self) -> str | None:
         given = self.config.settings.basic_memory_folder
-        return Caller(str(self._paths.config_folder), os.environ).path(given) if given else None
+        return Caller(str(self._config_folder), os.environ).path(given) if given else None
 
     async def read_vault(self) -> None:
         if vault := self.vault:
             is_there = await trio.Path(vault).is_dir()
-            problems = (await self.index("external", GLOBAL, vault, None)).problems
-            self.vault_problems = (
-                problems if is_there else (f"{vault} is not a folder. Check basic_memory_folder.",)
-            )
+            problems = (await self.index("external", GLOBAL, vault, None))["problems"]
+            missing = f"{vault} is not a folder. Check basic_memory_folder."
+            self.vault_problems = problems if is_there else [missing]
 
     async def _publish(self, memories: list[Memory], rules: dict[str, Any]) -> None:
-        """The decision stands, whatever becomes of this."""
+        """Write the lessons to basic-memory. The decision stands, whatever becomes of this."""
         async with self._publishing:
             try:
                 for memory in memories if rules["enabled"] and self.vault else ():

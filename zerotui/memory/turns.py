@@ -1,19 +1,19 @@
-"""Runs, and what each teaches."""
+"""This records how runs ended, and draws what each one teaches."""
 
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import one_line, shorten
 from zerotui.memory import lessons, notes, safeguards, standing
-from zerotui.memory.bank import Bank, among
-from zerotui.memory.block import is_hypothesis, moment
+from zerotui.memory.bank import IN_LIST, Bank
+from zerotui.memory.block import is_hypothesis, iso_time
+from zerotui.memory.documents import nothing_learned
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.recall import Record, records_of
-from zerotui.memory.rows import Memory, Outcome, Review, Turn
+from zerotui.memory.rows import Memory, Review, Turn
+from zerotui.memory.schema import Learning, Outcome, TurnData
 from zerotui.memory.verdict import Verdict
 
 MAX_TEXT, MAX_PATHS = 4000, 200
@@ -21,189 +21,194 @@ _MAX_LABELS = 200  # that wait. The oldest go, and their turns stay partial
 _CREDITED = "credited it in {},"
 
 
-@dataclass
-class Learning:
-    candidates_recorded: int = 0
-    hypotheses_pending_review: int = 0
-    promoted: int = 0
-    needs_review: bool = False
-
-
 def new_loop() -> str:
     return f"loop-{secrets.token_hex(8)}"
 
 
-def note_recalls(bank: Bank, turn: Turn | None, numbers: Sequence[int]) -> None:
-    theirs = "WHERE number IN (SELECT value FROM json_each(?))"
-    bank.query(f"UPDATE memories SET uses = uses + 1, used = ? {theirs}", bank.now, among(numbers))
+def clean_paths(db: Bank, paths: Sequence[str]) -> list[str]:
+    return [db.clean(path, 500) for path in paths[:MAX_PATHS]]
+
+
+def note_recalls(db: Bank, turn: Turn | None, memory_ids: Sequence[str]) -> None:
+    numbers = [int(name.removeprefix(Memory.letter)) for name in memory_ids]
+    theirs = f"WHERE number {IN_LIST}"
+    db.query(f"UPDATE memories SET uses = uses + 1, used = ? {theirs}", db.now, numbers)
     if turn:
-        bank.query(
-            f"INSERT OR IGNORE INTO recalls SELECT ?, number FROM memories {theirs}",
-            turn.number,
-            among(numbers),
+        db.query(
+            f"INSERT OR IGNORE INTO recalls SELECT ?, number FROM memories {theirs}", turn.number, numbers
         )
 
 
-def credit(bank: Bank, turn: Turn, memory: Memory) -> None:
-    bank.query("INSERT OR IGNORE INTO credits VALUES (?, ?)", memory.number, turn.number)
+def credit(db: Bank, turn: Turn, memory: Memory) -> None:
+    db.query("INSERT OR IGNORE INTO credits VALUES (?, ?)", memory.number, turn.number)
 
 
-def credit_in(bank: Bank, loop: str | None, memory: Memory, host: str, scope: str, why: str) -> Turn:
-    """An agent with no hooks has no open run, so its word makes one."""
-    if turn := bank.first(Turn, "loop = ? AND ended IS NULL", loop):
-        credit(bank, turn, memory)
-        bank.query(
-            "UPDATE turns SET basis = ? WHERE number = ?",
-            bank.clean(f"{turn.basis} {memory.id}: {why}", 1000),
-            turn.number,
-        )
-        return turn
-    turn = Turn(
-        loop=new_loop(),
-        host=host,
-        scope=scope,
-        asked=bank.clean(f"{memory.id}: {why}", MAX_TEXT),
-        started=bank.now,
-    )
-    credit(bank, bank.save(turn), memory)
-    end(bank, turn, Verdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
+def credit_in(db: Bank, loop: str | None, memory: Memory, source: str, scope: str, why: str) -> Turn:
+    """Credit a memory in the open run. An agent with no hooks has none, so its word makes one."""
+    if turn := db.first(Turn, "loop = ? AND ended IS NULL", loop):
+        credit(db, turn, memory)
+        turn.basis = db.clean(f"{turn.basis} {memory.id}: {why}", 1000)
+        return db.save(turn)
+    asked = db.clean(f"{memory.id}: {why}", MAX_TEXT)
+    turn = Turn(loop=new_loop(), host=source, scope=scope, asked=asked, started=db.now)
+    credit(db, db.save(turn), memory)
+    end(db, turn, Verdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
     return turn
 
 
-def credited(bank: Bank, turn: Turn) -> list[Memory]:
-    found = bank.several(Memory, bank.column("SELECT memory FROM credits WHERE turn = ?", turn.number))
+def credited(db: Bank, turn: Turn) -> list[Memory]:
+    found = db.by_numbers(Memory, db.column("SELECT memory FROM credits WHERE turn = ?", turn.number))
     return [memory for memory in found if memory.status in RECALLABLE]
 
 
-def record_of(bank: Bank, memory: Memory) -> Record:
-    return records_of(bank, [memory.number]).get(memory.number, Record())
+def record_of(db: Bank, memory: Memory) -> Record:
+    return records_of(db, [memory.number]).get(memory.number, Record())
 
 
-def end(bank: Bank, turn: Turn, verdict: Verdict, changed: Sequence[str], *, is_reported: bool) -> Learning:
-    """A hook sees the end of every turn and the outcome of none, so only credit makes it worth a label."""
-    turn.ended, turn.baseline = bank.now, ""
+def end(db: Bank, turn: Turn, verdict: Verdict, changed: Sequence[str], *, is_reported: bool) -> Learning:
+    """Store a run's verdict, and learn from it or ask for a label.
+
+    A hook sees the end of every turn and the outcome of none, so only credit makes it worth a label.
+    """
+    turn.ended = db.now
+    turn.baseline = ""
     turn.outcome, turn.quality, turn.confidence = verdict.outcome, verdict.quality, verdict.confidence
-    turn.basis = bank.clean(f"{verdict.basis} {turn.basis}", 2000)
-    bank.save(turn)
-    paths = among(bank.clean(path, 500) for path in changed[:MAX_PATHS])
-    bank.query("INSERT OR IGNORE INTO paths SELECT ?, value FROM json_each(?)", turn.number, paths)
-    if verdict.confidence >= bank.policies["outcome"]["min_auto_confidence"]:
-        return _learn(bank, turn, is_labelled=False)
-    if not (is_reported or credited(bank, turn)):
-        return Learning()
-    bank.save(Review(kind="label", turn=turn.number, opened=bank.now))
-    bank.query(
+    turn.basis = db.clean(f"{verdict.basis} {turn.basis}", 2000)
+    db.save(turn)
+    paths = clean_paths(db, changed)
+    db.query("INSERT OR IGNORE INTO paths SELECT ?, value FROM json_each(?)", turn.number, paths)
+    if verdict.confidence >= db.policies["outcome"]["min_auto_confidence"]:
+        return _learn(db, turn, is_labelled=False)
+    if not (is_reported or credited(db, turn)):
+        return nothing_learned()
+    db.save(Review(kind="label", turn=turn.number, opened=db.now))
+    db.query(
         "DELETE FROM reviews WHERE number IN (SELECT number FROM reviews WHERE kind = 'label' "
         "ORDER BY number DESC LIMIT -1 OFFSET ?)",
         _MAX_LABELS,
     )
-    return Learning(needs_review=True)
+    return nothing_learned() | {"needs_review": True}
 
 
-def label(bank: Bank, turn: Turn, outcome: Outcome, skill: str | None = None) -> Learning:
-    bank.query("DELETE FROM reviews WHERE kind = 'label' AND turn = ?", turn.number)
-    turn.category = one_line(bank.clean(skill or turn.category, lessons.MAX_LINE))
+def label(db: Bank, turn: Turn, outcome: Outcome, skill: str | None = None) -> Learning:
+    db.query("DELETE FROM reviews WHERE kind = 'label' AND turn = ?", turn.number)
+    turn.category = one_line(db.clean(skill or turn.category, lessons.MAX_LINE))
     if (turn.outcome, turn.confidence) == (outcome, 1):
-        bank.save(turn)
-        return Learning()  # or it would count twice
-    turn.outcome, turn.confidence, turn.ended = outcome, 1, turn.ended or bank.now
-    turn.quality = max(turn.quality, bank.policies["outcome"]["success_quality"]) * (outcome == "success")
-    turn.basis = bank.clean(f"You labelled it {outcome}. {turn.basis}", 2000)
-    return _learn(bank, bank.save(turn), is_labelled=True)
+        db.save(turn)
+        return nothing_learned()  # or it would count twice
+    turn.outcome = outcome
+    turn.confidence = 1
+    turn.ended = turn.ended or db.now
+    turn.quality = max(turn.quality, db.policies["outcome"]["success_quality"]) if outcome == "success" else 0
+    turn.basis = db.clean(f"You labelled it {outcome}. {turn.basis}", 2000)
+    return _learn(db, db.save(turn), is_labelled=True)
 
 
-def _learn(bank: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
-    learning, rules = Learning(), bank.policies["promotion"]
+def _learn(db: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
+    learning = nothing_learned()
+    rules = db.policies["promotion"]
     if turn.outcome == "partial" or (turn.outcome == "success" and turn.quality < rules["quality_threshold"]):
         return learning
     basis = f"{turn.host} {_CREDITED.format(turn.id)} a {turn.outcome}: {shorten(one_line(turn.asked), 200)}"
-    for memory in (memories := credited(bank, turn)):
-        learning.candidates_recorded += 1
+    memories = credited(db, turn)
+    for memory in memories:
+        learning["candidates_recorded"] += 1
         if turn.outcome == "failure":
-            learning.needs_review |= doubt(bank, memory, basis) is not None
-        elif (after := standing.reinforced(bank, memory, record_of(bank, memory))) == memory:
+            learning["needs_review"] |= _doubt(db, memory, basis) is not None
+        elif (after := standing.reinforced(db, memory, record_of(db, memory))) == memory:
             continue
-        elif (is_labelled or _rises_alone(bank, memory)) and learning.promoted < rules["max_promotions"]:
-            bank.note(lessons.store(bank, after), "reinforce", standing.difference(memory, after), basis)
-            bank.query("DELETE FROM reviews WHERE kind = 'reinforce' AND memory = ?", memory.number)
-            learning.promoted += 1
+        elif (is_labelled or _rises_alone(db, memory)) and learning["promoted"] < rules["max_promotions"]:
+            lessons.store(db, after)
+            db.log_decision(after, "reinforce", standing.difference(memory, after), basis)
+            db.query("DELETE FROM reviews WHERE kind = 'reinforce' AND memory = ?", memory.number)
+            learning["promoted"] += 1
         else:
-            lessons.open_review(bank, "reinforce", memory, basis)
-            learning.hypotheses_pending_review += is_hypothesis(bank, memory)
-            learning.needs_review = True
+            lessons.open_review(db, "reinforce", memory, basis)
+            learning["hypotheses_pending_review"] += is_hypothesis(db, memory)
+            learning["needs_review"] = True
     if (
-        not memories
-        and turn.asked
-        and not safeguards.mentions_bypass(f"{turn.summary or turn.asked}\n{turn.basis}")
-        and not bank.first(Memory, "status = 'candidate' AND turn = ?", turn.number)
+        memories
+        or not turn.asked
+        or safeguards.mentions_bypass(f"{turn.summary or turn.asked}\n{turn.basis}")
     ):
+        return learning
+    if not db.first(Memory, "status = 'candidate' AND turn = ?", turn.number):
         with suppress(RefusedError, UsageError):  # the queue is full, or there are no words
-            if lessons.propose(bank, _episode(bank, turn), turn.basis).review:
-                return Learning(1, 1, 0, needs_review=True)
+            if lessons.propose(db, _episode(db, turn), turn.basis).review:
+                return Learning(
+                    candidates_recorded=1, hypotheses_pending_review=1, promoted=0, needs_review=True
+                )
     return learning
 
 
-def _rises_alone(bank: Bank, memory: Memory) -> bool:
-    if bank.first(Review, "kind IN ('conflict', 'weaken') AND ? IN (memory, rival)", memory.number):
+def _rises_alone(db: Bank, memory: Memory) -> bool:
+    if db.first(Review, "kind IN ('conflict', 'weaken') AND ? IN (memory, rival)", memory.number):
         return False
-    is_tried = standing.rank(bank, memory.evidence) >= standing.rank(
-        bank, bank.policies["promotion"]["steps"][0]
-    )
-    return is_tried or not bank.policies["rejection"]["hypothesis_requires_review"]
+    first_step = db.policies["promotion"]["steps"][0]
+    is_tried = standing.rank(db, memory.evidence) >= standing.rank(db, first_step)
+    return is_tried or not db.policies["rejection"]["hypothesis_requires_review"]
 
 
-def doubt(bank: Bank, memory: Memory, basis: str) -> Review | None:
-    if bank.policies["rejection"]["reject_weaken"]:
-        return lessons.open_review(bank, "weaken", memory, basis)
-    after = lessons.store(bank, standing.weakened(bank, memory))
-    bank.note(after, "weaken", standing.difference(memory, after), basis)
+def _doubt(db: Bank, memory: Memory, basis: str) -> Review | None:
+    if db.policies["rejection"]["reject_weaken"]:
+        return lessons.open_review(db, "weaken", memory, basis)
+    after = lessons.store(db, standing.weakened(db, memory))
+    db.log_decision(after, "weaken", standing.difference(memory, after), basis)
     return None
 
 
-def _episode(bank: Bank, turn: Turn) -> Memory:
-    """A draft. No signal can say why it went as it did, so the reviewer may want to."""
-    has_failed, asked = turn.outcome == "failure", " ".join(turn.asked.split())
+def _episode(db: Bank, turn: Turn) -> Memory:
+    """Draft a lesson from a run. No signal can say why it went so, but the reviewer may want to."""
+    has_failed = turn.outcome == "failure"
+    asked = " ".join(turn.asked.split())
     body = turn.summary or f"{asked[:500]} ({'it failed' if has_failed else 'it worked'})"
-    memory = Memory(body="", scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
-    fields = {
-        "body": body[: lessons.MAX_BODY],
-        "title": shorten(asked, 80),
-        "type": "failure" if has_failed else "episodic",
-    }
-    return lessons.revised(bank, memory, fields)
+    memory = Memory(scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
+    kind = "failure" if has_failed else "episodic"
+    fields = {"body": body[: lessons.MAX_BODY], "title": shorten(asked, 80), "type": kind}
+    return lessons.revised(db, memory, fields)
 
 
-def forget_conversation(bank: Bank, session: str) -> None:
-    """Its runs keep their outcomes, and lose their words. Of its lessons, only those once approved stay."""
-    notes.forget_summary(bank, session)
-    for turn in bank.find(Turn, "session = ?", session):
-        for memory in bank.find(Memory, "turn = ?", turn.number):
+def forget_conversation(db: Bank, session: str) -> None:
+    """Erase the words of a conversation's runs, and keep their outcomes.
+
+    Of its lessons, only those that were once approved stay.
+    """
+    notes.forget_summary(db, session)
+    for turn in db.find(Turn, "session = ?", session):
+        for memory in db.find(Memory, "turn = ?", turn.number):
             if memory.status in ("candidate", "invalidated"):
-                lessons.erase(bank, memory)
+                lessons.erase(db, memory)
             else:
-                bank.query(
+                db.query(
                     "UPDATE rationales SET basis = '' WHERE memory = ? AND choice = 'approved'", memory.number
                 )
         for table in ("reviews", "rationales"):  # those that quote its prompt
-            bank.query(f"UPDATE {table} SET basis = '' WHERE instr(basis, ?)", _CREDITED.format(turn.id))
-    bank.has_erased = True
-    bank.query("UPDATE turns SET asked = '', summary = '', basis = '' WHERE session = ?", session)
+            db.query(f"UPDATE {table} SET basis = '' WHERE instr(basis, ?)", _CREDITED.format(turn.id))
+    db.has_erased = True
+    db.query("UPDATE turns SET asked = '', summary = '', basis = '' WHERE session = ?", session)
 
 
-def as_data(bank: Bank, turn: Turn) -> dict[str, Any]:
-    def memories(table: str) -> list[str | None]:
-        return list(map(Memory.id_of, bank.column(f"SELECT memory FROM {table} WHERE turn = ?", turn.number)))
+def as_data(db: Bank, turn: Turn) -> TurnData:
+    def memories(table: str) -> list[str]:
+        return db.column(f"SELECT ? || memory FROM {table} WHERE turn = ?", Memory.letter, turn.number)
 
     return {
         "id": turn.id,
         "loop_id": turn.loop,
         "task_id": turn.task,
         "session_id": turn.session,
-        **{name: getattr(turn, name) for name in ("host", "scope", "asked", "category", "summary")},
-        **{name: getattr(turn, name) for name in ("outcome", "quality", "confidence", "basis")},
-        "started_at": moment(turn.started),
-        "ended_at": moment(turn.ended),
+        "host": turn.host,
+        "scope": turn.scope,
+        "asked": turn.asked,
+        "category": turn.category,
+        "summary": turn.summary,
+        "outcome": turn.outcome,
+        "quality": turn.quality,
+        "confidence": turn.confidence,
+        "basis": turn.basis,
+        "started_at": iso_time(turn.started),
+        "ended_at": iso_time(turn.ended),
         "recalled": memories("recalls"),
         "credited": memories("credits"),
-        "files": bank.column("SELECT path FROM paths WHERE turn = ?", turn.number),
+        "files": db.column("SELECT path FROM paths WHERE turn = ?", turn.number),
     }

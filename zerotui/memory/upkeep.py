@@ -1,7 +1,10 @@
-"""The daily round: decay, retirement, and dropping old turns. Each function is one short transaction."""
+"""This is the daily upkeep: decay, retirement, and dropping old turns.
+
+Each function is one short transaction.
+"""
 
 from zerotui.memory import lessons, standing
-from zerotui.memory.bank import DAY, Bank, among
+from zerotui.memory.bank import DAY, IN_LIST, Bank
 from zerotui.memory.block import has_expired
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.recall import Record, records_of
@@ -11,42 +14,44 @@ BATCH = 200
 _MAX_RETIREMENTS = 5  # that wait for an answer at once
 
 
-def age(bank: Bank, after: int) -> int | None:
-    """Take the memories after that number, and return where to go on."""
-    memories = bank.find(Memory, "number > ? ORDER BY number LIMIT ?", after, BATCH)
-    records = records_of(bank, (memory.number for memory in memories))
-    judged = (
-        "SELECT avg(quality) FROM turns WHERE outcome != 'partial' AND number IN (SELECT turn FROM credits)"
-    )
-    usual_quality = bank.column(judged)[0] if records else 0
-    room = _MAX_RETIREMENTS - bank.column("SELECT count(*) FROM reviews WHERE kind = 'retire'")[0]
-    days = bank.policies["decay"]["unused_severe_days"]
+def age(db: Bank, after: int) -> int | None:
+    """Age a batch of the memories after that number, and return where to go on."""
+    memories = db.find(Memory, "number > ? ORDER BY number LIMIT ?", after, BATCH)
+    records = records_of(db, (memory.number for memory in memories))
+    judged = "outcome != 'partial' AND number IN (SELECT turn FROM credits)"
+    usual_quality = db.column(f"SELECT avg(quality) FROM turns WHERE {judged}")[0] if records else 0
+    room = _MAX_RETIREMENTS - db.column("SELECT count(*) FROM reviews WHERE kind = 'retire'")[0]
+    days = db.policies["decay"]["unused_severe_days"]
     for memory in (each for each in memories if each.status in RECALLABLE):
-        decay = standing.decay_of(bank, memory, records.get(memory.number, Record()), usual_quality)
+        decay = standing.decay_of(db, memory, records.get(memory.number, Record()), usual_quality)
         if decay < memory.decay:
-            bank.query("UPDATE memories SET decay = ? WHERE number = ?", decay, memory.number)
-        cause = f"It was to be checked again after {memory.expires}." * has_expired(bank, memory)
-        cause = cause or f"It has not been recalled for {days:g} days." * (
-            bank.now - memory.used >= days * DAY
-        )
+            db.query("UPDATE memories SET decay = ? WHERE number = ?", decay, memory.number)
+        cause = ""
+        if has_expired(db, memory):
+            cause = f"It was to be checked again after {memory.expires}."
+        elif db.now - memory.used >= days * DAY:
+            cause = f"It has not been recalled for {days:g} days."
         if cause and room > 0:
-            lessons.open_review(bank, "retire", memory, cause)
+            lessons.open_review(db, "retire", memory, cause)
             room -= 1
     return memories[-1].number if len(memories) == BATCH else None
 
 
-def drop_turns(bank: Bank, days: float) -> bool:
-    """Those that count for a memory, or taught one that was not rejected, stay. Return if more may go."""
-    old = bank.column(
+def drop_turns(db: Bank, days: float) -> bool:
+    """Drop a batch of old turns, and return whether more may go.
+
+    Those that count for a memory, or taught one that was not rejected, stay.
+    """
+    old = db.column(
         """
         SELECT number FROM turns WHERE started < ? AND number NOT IN (SELECT turn FROM credits)
         AND number NOT IN (SELECT turn FROM memories WHERE turn NOT NULL AND status != 'invalidated')
         LIMIT ?
         """,
-        bank.now - days * DAY,
+        db.now - days * DAY,
         BATCH,
     )
-    bank.query("UPDATE memories SET turn = NULL WHERE turn IN (SELECT value FROM json_each(?))", among(old))
+    db.query(f"UPDATE memories SET turn = NULL WHERE turn {IN_LIST}", old)
     for table, column in (("reviews", "turn"), ("paths", "turn"), ("recalls", "turn"), ("turns", "number")):
-        bank.query(f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", among(old))
+        db.query(f"DELETE FROM {table} WHERE {column} {IN_LIST}", old)
     return len(old) == BATCH

@@ -1,4 +1,4 @@
-"""The terms of a text: its words, each in a form that all its inflections share.
+"""This finds the terms of a text: its words, each in a form that all its inflections share.
 
 The index holds these, so a change here needs a migration that builds the index again.
 """
@@ -85,7 +85,10 @@ def stem(word: str) -> str:
 
 
 def words_of(text: str) -> Iterator[str]:
-    """In order, and in lower case. Chinese and Japanese have no spaces, so each pair of characters is one."""
+    """Yield the words in order, and in lower case.
+
+    Chinese and Japanese have no spaces, so each pair of characters is one word.
+    """
     for run in _runs(_contractions.sub("", unicodedata.normalize("NFKC", text))):
         if "\u3040" <= run[0] <= "\u9fff":
             yield from (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
@@ -96,7 +99,7 @@ def words_of(text: str) -> Iterator[str]:
 
 
 def terms_of(text: str) -> dict[str, str]:
-    """Each with the first word that had it."""
+    """Return each term, with the first word that had it."""
     found: dict[str, str] = {}
     for word in words_of(text):
         if word not in _STOP:
@@ -105,7 +108,7 @@ def terms_of(text: str) -> dict[str, str]:
 
 
 def parts_of(term: str) -> list[str]:
-    """Korean joins nouns, so 빌드 and 서버 must find 빌드서버."""
+    """Return a Korean term's starts and ends. Korean joins nouns, so 빌드 and 서버 must find 빌드서버."""
     if not "\uac00" <= term[0] <= "\ud7a3":
         return []
     return [part for length in range(2, min(len(term), 7)) for part in (term[:length], term[-length:])]
@@ -113,5 +116,5 @@ def parts_of(term: str) -> list[str]:
 
 @cache
 def commonplace() -> frozenset[str]:
-    """Terms that most requests have, and that say little of their subject."""
+    """Return the terms that most requests have, and that say little of their subject."""
     return frozenset(terms_of(_COMMONPLACE))

@@ -1,1 +1,1 @@
-"""Serving pages to the browser, for the dashboard and for plugins."""
+"""This package serves pages to the browser, for the dashboard and for plugins."""

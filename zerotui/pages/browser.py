@@ -1,4 +1,4 @@
-"""Showing an address in the browser of whoever asked, and not in the server's."""
+"""This opens an address in the browser of whoever asked, and not in the server's."""
 
 import subprocess
 import sys
@@ -16,10 +16,9 @@ def _is_remote(environment: Mapping[str, str]) -> bool:
 
 
 def show(url: str, environment: Mapping[str, str]) -> bool:
-    """Return whether one has opened. Blocks briefly."""
-    has_screen = sys.platform in ("darwin", "win32") or any(
-        map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY"))
-    )
+    """Open the address, and return whether a browser has opened. This call blocks briefly."""
+    has_display = any(map(environment.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    has_screen = sys.platform in ("darwin", "win32") or has_display
     if not (environment.get("BROWSER") or (has_screen and not _is_remote(environment))):
         return False
     try:
@@ -40,7 +39,7 @@ def show(url: str, environment: Mapping[str, str]) -> bool:
 
 
 def advice(port: int, environment: Mapping[str, str]) -> str:
-    """For when no browser has opened."""
+    """Return what to tell a person when no browser has opened."""
     if _is_remote(environment):
         forward = f"ssh -N -L {port}:127.0.0.1:{port} HOST"
         return f"Over SSH, run `{forward}` on the machine you sit at, and open the address there."

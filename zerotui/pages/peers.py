@@ -1,4 +1,4 @@
-"""Telling which user has made a connection on loopback. Only Linux lists that."""
+"""This tells which user has made a connection on loopback. Only Linux lists that."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ _ROOT = 0  # who can read the token anyway, and who relays connections from cont
 
 
 def _sockets() -> Iterator[tuple[int, int, int | None]]:
-    """Each TCP socket's port, its peer's port, and its user. One that has been closed has no user."""
+    """Yield each TCP socket's port, its peer's port, and its user. A closed one has no user."""
     for table in ("tcp", "tcp6"):
         with suppress(OSError):
             for row in Path("/proc/net", table).read_text().splitlines()[1:]:
@@ -19,7 +19,7 @@ def _sockets() -> Iterator[tuple[int, int, int | None]]:
 
 
 def may_be_another_user(server_port: int, client_port: int) -> bool:
-    """Whether a connection to this process is another user's, or has closed before it could be looked up."""
+    """Tell whether a connection to this process is another user's, or closed before it was looked up."""
     if sys.platform == "linux":
         users = {(own, peer): user for own, peer, user in _sockets()}
         if (client_port, server_port) in users:

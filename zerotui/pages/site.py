@@ -1,4 +1,4 @@
-"""Serving a page to this user's browser and to nothing else."""
+"""This serves a page to this user's browser, and to nothing else."""
 
 import contextlib
 import hmac
@@ -27,13 +27,17 @@ _HEADERS = {
 
 
 class PortError(ZerotuiError):
+    """A site cannot listen on the port that was asked for."""
+
     def __init__(self, port: int, cause: str) -> None:
         self.problem = f"Cannot listen on port {port}: {cause}."
         super().__init__(f"{self.problem} Choose another.")
 
 
 class Site:
-    """On loopback, behind a token for one run. That is no cookie, since every port would get one.
+    """A site serves a web app on loopback, behind a token that lasts for one run.
+
+    The token is no cookie, since every port would get one.
 
     With ``is_folder``, the token is the first part of each path, so that the links between files carry it.
     """
@@ -45,33 +49,37 @@ class Site:
         self._server = uvicorn.Server(self._options())
         self._token = secrets.token_urlsafe(24)
         self.port = port = self._socket.getsockname()[1]
-        self._hosts = f"127.0.0.1:{port}", f"localhost:{port}"
-        self.url = f"http://{self._hosts[0]}/" + (f"{self._token}/" if is_folder else f"?token={self._token}")
+        self._addresses = f"127.0.0.1:{port}", f"localhost:{port}"
+        self.url = f"http://{self._addresses[0]}/" + (
+            f"{self._token}/" if is_folder else f"?token={self._token}"
+        )
 
     def _is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(errors="replace"), self._token.encode())
 
-    def _answerer(self, request: HTTPConnection) -> ASGIApp | str:
-        """Or else the objection."""
+    def _responder(self, request: HTTPConnection) -> ASGIApp | str:
+        """Return the app that answers the request, or else the objection to it."""
         # Other users can read the token in the browser's command line.
         if request.client and peers.may_be_another_user(self.port, request.client.port):
             return "This page answers only the user who opened it."
         # A name of someone else's can be made to resolve to this machine.
-        if (host := request.headers.get("host")) not in self._hosts:
+        if (host := request.headers.get("host")) not in self._addresses:
             return "This page answers only at 127.0.0.1 and localhost."
-        is_page, origin = request.scope["type"] == "http", f"http://{host}"
+        is_page = request.scope["type"] == "http"
+        origin = f"http://{host}"
+        path = request.scope["path"]
         if request.headers.get("origin", origin if is_page else "") != origin:
             return "Another page cannot use this one."
         if not self._is_folder:
             if self._is_token(request.headers.get("x-token") or request.query_params.get("token", "")):
                 return self._app
-        elif self._is_token(_first_part(path := request.scope["path"], "/")):
+        elif self._is_token(_first_part(path, "/")):
             request.scope["root_path"] = f"/{self._token}"
             return self._app
         elif is_page and self._is_token(_first_part(request.headers.get("referer", ""), f"{origin}/")):
             # One of its own pages has a link that starts with a slash.
             query = request.scope["query_string"].decode("latin-1")
-            return RedirectResponse(f"/{self._token}{quote(path)}{'?' * bool(query)}{query}")
+            return RedirectResponse(f"/{self._token}{quote(path)}" + (f"?{query}" if query else ""))
         return "Open the whole address that zerotui printed. Its token lasts for one run."
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -80,10 +88,11 @@ class Site:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if not isinstance(answerer := self._answerer(HTTPConnection(scope)), str):
-            await answerer(scope, receive, with_headers)
+        responder = self._responder(HTTPConnection(scope))
+        if not isinstance(responder, str):
+            await responder(scope, receive, with_headers)
         elif scope["type"] == "http":
-            await PlainTextResponse(answerer, 403)(scope, receive, with_headers)
+            await PlainTextResponse(responder, 403)(scope, receive, with_headers)
         else:
             await send({"type": "websocket.close"})  # before the handshake, which makes it a 403
 
@@ -101,7 +110,7 @@ class Site:
         )
 
     def serve(self) -> None:
-        """Until a signal, or :meth:`stop`."""
+        """Serve until a signal, or :meth:`stop`."""
         with self._socket, contextlib.suppress(KeyboardInterrupt):
             self._server.run([self._socket])
 

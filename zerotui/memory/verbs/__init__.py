@@ -1,1 +1,1 @@
-"""The verbs of memory, its review queue, the knowledge index and PDSA cycles."""
+"""These are the verbs of memory, its review queue, the knowledge index and PDSA cycles."""

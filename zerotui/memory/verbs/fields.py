@@ -1,4 +1,4 @@
-"""Arguments and wording that memory's verbs share."""
+"""Memory's verbs share these arguments, and the wording of a lesson's entry."""
 
 from typing import Annotated, Any
 
@@ -11,7 +11,8 @@ from zerotui.core.verbs import Arg, Opt
 from zerotui.memory import places
 from zerotui.memory.bank import Bank
 from zerotui.memory.block import as_data
-from zerotui.memory.lessons import Entered
+from zerotui.memory.lessons import Changes, Entered
+from zerotui.memory.schema import Entry, NewEntry, Worded
 
 SECTION = "Memory"
 
@@ -29,41 +30,37 @@ Evidence = Annotated[str | None, Opt("How far it has been checked, such as hypot
 Expires = Annotated[str | None, Opt("Ask about it again after this day.", "DATE", flag="--revalidate-after")]
 Reason = Annotated[str, Opt("Why. It stays in the memory's history.", "TEXT")]
 
-_FIELDS = {"when": "applies", "kind": "type"} | {
-    x: x for x in ("title", "body", "tags", "evidence", "expires")
-}
+_FIELDS = {"when": "applies", "kind": "type"}  # the arguments whose fields have other names
 
 
-async def changes_among(arguments: dict[str, Any], caller: Caller) -> dict[str, str | None]:
+async def changes_among(arguments: dict[str, Any], caller: Caller) -> Changes:
     scope = arguments.get("scope")
-    changes = {field: arguments.get(name) for name, field in _FIELDS.items()}
+    names = "when", "kind", "title", "body", "tags", "evidence", "expires"
+    changes = {_FIELDS.get(name, name): arguments.get(name) for name in names}
     return changes | {"scope": scope and await trio.to_thread.run_sync(places.scope_from, scope, caller)}
 
 
-def entered_as_data(bank: Bank, entered: Entered) -> dict[str, Any]:
-    memory, review, where = entered.memory, entered.review, places.worded(entered.memory.scope)
+def entered_as_data(db: Bank, entered: Entered) -> Entry | NewEntry:
+    memory, result, review = entered
+    waits = ", and waits for review" if memory.status == "candidate" else ""
     text = {
-        "added": f"{memory.id} is remembered {where}.",
+        "added": f"{memory.id} is remembered {places.worded(memory.scope)}.",
         "proposed": f"{memory.id} waits for the person's review. Until they approve it, it is not recalled.",
-        "merged": f"{memory.id} says that already"
-        + ", and waits for review" * (memory.status == "candidate")
-        + ".",
+        "merged": f"{memory.id} says that already{waits}.",
         "rejected before": f"The person has rejected that before, as {memory.id}. Do not propose it again.",
-    }[entered.result]
-    if MARK in memory.body and entered.result in ("added", "proposed"):
+    }[result]
+    review_id = review.id if review else None
+    if result not in ("added", "proposed"):
+        # A proposal that merges must not show its proposer what another has proposed.
+        return Entry(id=memory.id, status=memory.status, result=result, review=review_id, text=text)
+    if MARK in memory.body:
         text += f" What looked like a secret is left out: {one_line(memory.body, 2000)}"
-    if review and review.rival and entered.result == "added":
+    if review and review.rival and result == "added":
         text += (
             f" It may contradict k{review.rival}, so {review.id} in the inbox asks whether to retire that."
         )
-    # A proposal that merges must not show its proposer what another has proposed.
-    shown = (
-        as_data(bank, memory)
-        if entered.result in ("added", "proposed")
-        else {"id": memory.id, "status": memory.status}
-    )
-    return shown | {"result": entered.result, "review": review and review.id, "text": text}
+    return NewEntry(**as_data(db, memory), result=result, review=review_id, text=text)
 
 
-def said(result: dict[str, Any]) -> str:
-    return str(result["text"])
+def show_text(result: Worded) -> str:
+    return result["text"]

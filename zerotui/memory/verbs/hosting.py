@@ -1,8 +1,8 @@
-"""What a host of memory calls, and the check that all is well."""
+"""These verbs serve other programs: Agent OS's contract, the doctor's check and the dashboard."""
 
 import json
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -12,55 +12,44 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.paths import Paths
 from zerotui.core.verbs import EVERYONE, PEOPLE, Opt, Risk, verb
-from zerotui.memory import contract, documents, health
-from zerotui.memory.documents import Document
+from zerotui.memory import contract, documents, health, schema
 from zerotui.memory.flights import Flights
 from zerotui.memory.hosts import Hosts
 from zerotui.memory.service import Memories
 from zerotui.memory.verbs.fields import SECTION
 
-Payload = Annotated[str, Opt("The request, as JSON.", "JSON", stdin=True)]
-FromInput = Annotated[bool, Opt("Read it from standard input, which is the default.")]
+Json = Annotated[str, Opt("The request, as JSON.", "JSON", stdin=True)]
+FromStdin = Annotated[bool, Opt("Read it from standard input, which is the default.")]
 
-_of_contract = partial(verb, section=SECTION, show=json.dumps, shortfall=documents.refusal, recorded=False)
+_contract_verb = partial(verb, section=SECTION, show=json.dumps, shortfall=documents.refusal, recorded=False)
 
 
-def _request(payload: str) -> Document:
+def _request(payload: str) -> documents.Payload:
     if payload == "-":
         raise UsageError("Give the request as the payload.")
     return documents.parse(payload)
 
 
-@_of_contract("memory preflight", Risk.WRITES, EVERYONE)
+@_contract_verb("memory preflight", Risk.WRITES, EVERYONE)
 async def preflight(
-    flights: Flights,
-    hosts: Hosts,
-    caller: Caller,
-    /,
-    payload: Payload = "-",
-    payload_stdin: FromInput = False,
-) -> Document:
+    lifecycle: Flights, hooks: Hosts, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+) -> schema.PreflightAnswer:
     """Before a run: classify its task, and return the block to add to its prompt. It fails open."""
     request = await trio.to_thread.run_sync(_request, payload)
-    return await contract.preflight(flights, caller, hosts.name_of(caller, "host"), request)
+    return await contract.preflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
 
 
-@_of_contract("memory postflight", Risk.WRITES, EVERYONE)
+@_contract_verb("memory postflight", Risk.WRITES, EVERYONE)
 async def postflight(
-    flights: Flights,
-    hosts: Hosts,
-    caller: Caller,
-    /,
-    payload: Payload = "-",
-    payload_stdin: FromInput = False,
-) -> Document:
+    lifecycle: Flights, hooks: Hosts, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+) -> schema.PostflightAnswer:
     """After a run: take its evidence, judge it, and queue what it may teach."""
     request = await trio.to_thread.run_sync(_request, payload)
-    return await contract.postflight(flights, caller, hosts.name_of(caller, "host"), request)
+    return await contract.postflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
 
 
 @verb(
-    "memory doctor",
+    schema.CHECK_MEMORY,
     Risk.READS,
     EVERYONE,
     section=SECTION,
@@ -68,7 +57,9 @@ async def postflight(
     shortfall=health.failure,
     recorded=False,
 )
-async def doctor(memories: Memories, profiles: Profiles, paths: Paths, caller: Caller, /) -> dict[str, Any]:
+async def doctor(
+    memories: Memories, profiles: Profiles, paths: Paths, caller: Caller, /
+) -> schema.MemoryHealth:
     """Check the store and the policies, and say which agents get lessons. Status 1 on a problem."""
     return await health.check(memories, profiles, paths, caller)
 
@@ -79,6 +70,6 @@ async def dashboard(
         int | None, Opt("By default 8790, or else any that is free.", "N"), Field(ge=0, le=65_535)
     ] = None,
     browse: Annotated[bool, Opt("Open it in your browser.", flag="--open")] = False,
-) -> dict[str, Any]:
+) -> schema.DashboardOptions:
     """Serve a page that shows all of memory and can change none of it, until Ctrl+C."""
     return {"port": port, "open": browse}  # the calling process serves it

@@ -1,8 +1,10 @@
-"""Indexing a workspace's Markdown. Only a person can, or an agent could write a file and have it recalled."""
+"""These verbs index a workspace's Markdown.
+
+Only a person can, or an agent could write a file and have it recalled.
+"""
 
 from contextlib import suppress
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
@@ -10,6 +12,7 @@ from zerotui.core.git import Git
 from zerotui.core.text import count, listing, one_line
 from zerotui.core.verbs import PEOPLE, Arg, Risk, verb
 from zerotui.memory import notes
+from zerotui.memory.schema import IndexReport
 from zerotui.memory.service import Memories
 from zerotui.memory.verbs.fields import SECTION
 from zerotui.mux.launching import check_folder
@@ -17,44 +20,45 @@ from zerotui.mux.launching import check_folder
 Folder = Annotated[str, Arg("The workspace. In a repository, all of that is taken.", "DIR")]
 
 
-def show_indexed(result: dict[str, Any]) -> str:
-    """By name, since an agent may have written one."""
-    changed = f"New or changed: {listing(result['changed'], 40)}." * bool(result["changed"])
+def show_indexed(result: IndexReport) -> str:
+    """Word the result. It names the changed files, since an agent may have written one."""
+    changed = f"New or changed: {listing(result['changed'], 40)}." if result["changed"] else ""
     counts = f"{count(result['files'], 'file')} indexed, and {result['removed']:,} removed."
     return "\n".join(filter(None, [*map(one_line, result["problems"]), changed, counts]))
 
 
 async def index_in(
     memories: Memories, caller: Caller, folder: str, *, must_exist: bool = False
-) -> dict[str, Any]:
+) -> IndexReport:
     memories.require_on()
     check_folder(folder)
-    place, names = await memories.place(folder), None
-    if must_exist and not await memories.use(lambda bank: notes.digests(bank, "section", place.project)):
+    place = await memories.place(folder)
+    if must_exist and not await memories.use(lambda db: notes.digests(db, "section", place.project)):
         raise ZerotuiError(f"{place.root} has no index yet. Run `zerotui knowledge init`.")
+    names = None
     if place.is_repository:
         with suppress(ZerotuiError):
             git = Git(place.root, caller.environment)
             names = await git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return asdict(await memories.index("section", place.project, place.root, names, caller))
+    return await memories.index("section", place.project, place.root, names, caller)
 
 
 @verb("knowledge init", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def init(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+async def init(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the Markdown files that git does not ignore, so that their sections are recalled."""
     return await index_in(memories, caller, caller.path(folder))
 
 
 @verb("knowledge update", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def update(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+async def update(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the files that have changed since, and drop those that are gone."""
     return await index_in(memories, caller, caller.path(folder), must_exist=True)
 
 
 @verb("knowledge rm", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def rm(memories: Memories, caller: Caller, /, folder: Folder = ".") -> dict[str, Any]:
+async def rm(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Drop the workspace's index. No file is touched."""
     place = await memories.place(caller.path(folder))
     indexed = await memories.index("section", place.project, place.root, [])
     await memories.purge()
-    return asdict(indexed)
+    return indexed

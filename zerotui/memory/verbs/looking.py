@@ -1,8 +1,7 @@
-"""Reading memory. An agent sees only what it could recall."""
+"""These verbs list, show and search memory. An agent sees only what it could recall."""
 
 import json
-from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -10,44 +9,45 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import one_line, printable, shorten, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.memory import block, graph, recall, routing, turns
-from zerotui.memory.bank import Bank, among
-from zerotui.memory.block import as_data, moment
+from zerotui.memory import block, graph, recall, routing, schema, turns
+from zerotui.memory.bank import Bank
+from zerotui.memory.block import as_data, iso_time
 from zerotui.memory.hosts import Hosts
 from zerotui.memory.places import Place
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.rows import GLOBAL, Memory, NoteKind, Rationale, Status, Turn
+from zerotui.memory.rows import GLOBAL, Memory, Rationale, Turn
+from zerotui.memory.schema import Match, MemoryData, MemoryMatch, NoteKind, NoteMatch, Status, TurnData
 from zerotui.memory.service import Memories
 from zerotui.memory.verbs.fields import SECTION, Kind, MemoryId
 
 Limit = Annotated[int, Opt("The most to list.", "N"), Field(ge=1, le=10_000)]
 Folder = Annotated[str, Opt("As if in this folder.", "DIR", flag="--cwd")]
+Task = Annotated[str, Arg("The task, or a few words.")]
+Query = Annotated[str, Arg("A query that only reads, or - to read it.", "QUERY", stdin=True)]
 _EXCERPT = 300
 
 
-def show_memories(found: list[dict[str, Any]]) -> str:
+def _show_memories(found: list[MemoryData]) -> str:
+    if not found:
+        return "Nothing is remembered here. Try `zerotui memory add TEXT`."
     rows = [
         (m["id"], m["type"], m["status"], m["scope"].rpartition("/")[2], shorten(one_line(m["title"]), 60))
         for m in found
     ]
-    return (
-        table([("ID", "TYPE", "STATUS", "SCOPE", "LESSON"), *rows])
-        if rows
-        else "Nothing is remembered here. Try `zerotui memory add TEXT`."
-    )
+    return table([("ID", "TYPE", "STATUS", "SCOPE", "LESSON"), *rows])
 
 
 def listed(
-    bank: Bank, scopes: list[str] | None, statuses: Sequence[str] | None, kind: str | None, limit: int
-) -> list[dict[str, Any]]:
+    db: Bank, scopes: list[str] | None, statuses: list[str] | None, kind: str | None, limit: int
+) -> list[MemoryData]:
     condition = """(?1 IS NULL OR scope IN (SELECT value FROM json_each(?1)))
         AND (?2 IS NULL OR status IN (SELECT value FROM json_each(?2))) AND (?3 IS NULL OR type = lower(?3))
         ORDER BY number DESC LIMIT ?4"""
-    found = bank.find(Memory, condition, scopes and among(scopes), statuses and among(statuses), kind, limit)
-    return [as_data(bank, memory) for memory in found]
+    found = db.find(Memory, condition, scopes, statuses, kind, limit)
+    return [as_data(db, memory) for memory in found]
 
 
-@verb("memory ls", Risk.READS, EVERYONE, section=SECTION, show=show_memories, recorded=False)
+@verb(schema.LIST_MEMORIES, Risk.READS, EVERYONE, section=SECTION, show=_show_memories, recorded=False)
 async def ls(
     memories: Memories,
     caller: Caller,
@@ -57,43 +57,43 @@ async def ls(
     kind: Kind = None,
     limit: Limit = 200,
     folder: Folder = ".",
-) -> list[dict[str, Any]]:
+) -> list[MemoryData]:
     """List what can be recalled in this folder, the newest first."""
     if caller.agent and (everything or status not in (None, *RECALLABLE)):
         raise RefusedError("Agents see only the lessons that a person has approved for their folder.")
     scopes = None if everything else (await memories.place(caller.path(folder))).scopes
-    statuses = [status] if status else None if everything else list(RECALLABLE)
-    return await memories.use(lambda bank: listed(bank, scopes, statuses, kind, limit))
+    usual = None if everything else list(RECALLABLE)
+    statuses: list[str] | None = [status] if status else usual
+    return await memories.use(lambda db: listed(db, scopes, statuses, kind, limit))
 
 
-def _show_memory(memory: dict[str, Any]) -> str:
+def _show_memory(memory: schema.MemoryDetail) -> str:
     left_out = ("memory_id", "title", "own_title", "body", "history", "is_hypothesis")
     rows = [
         (name.replace("_", " "), ", ".join(value) if isinstance(value, list) else value)
         for name, value in memory.items()
         if value and name not in left_out
     ]
-    history = (
-        f"{each['at']}  {each['question']}: {each['choice']}. {each['basis']}" for each in memory["history"]
-    )
-    title = [memory["own_title"]] * bool(memory["own_title"])
-    return "\n".join(
-        [*map(printable, [*title, *memory["body"].split("\n")]), "", table(rows), *map(one_line, history)]
-    )
+    history = (f"{x['at']}  {x['question']}: {x['choice']}. {x['basis']}" for x in memory["history"])
+    text = "\n".join(filter(None, (memory["own_title"], memory["body"])))
+    return "\n".join([*map(printable, text.split("\n")), "", table(rows), *map(one_line, history)])
 
 
-@verb("memory show", Risk.READS, PEOPLE, section=SECTION, show=_show_memory, recorded=False)
-async def show(memories: Memories, /, memory: MemoryId) -> dict[str, Any]:
+@verb(schema.SHOW_MEMORY, Risk.READS, PEOPLE, section=SECTION, show=_show_memory, recorded=False)
+async def show(memories: Memories, /, memory: MemoryId) -> schema.MemoryDetail:
     """Print a memory, with its record and every decision about it."""
 
-    def work(bank: Bank) -> dict[str, Any]:
-        found = bank.get(Memory, memory)
-        history = bank.find(Rationale, "memory = ? ORDER BY number", found.number)
+    def work(db: Bank) -> schema.MemoryDetail:
+        found = db.get(Memory, memory)
+        history = db.find(Rationale, "memory = ? ORDER BY number", found.number)
+        record = turns.record_of(db, found)
         return {
-            **as_data(bank, found),
-            **vars(turns.record_of(bank, found)),
+            **as_data(db, found),
+            "observations": record.observations,
+            "successes": record.successes,
+            "quality": record.quality,
             "history": [
-                {"at": moment(r.time), "question": r.question, "choice": r.choice, "basis": r.basis}
+                {"at": iso_time(r.time), "question": r.question, "choice": r.choice, "basis": r.basis}
                 for r in history
             ],
         }
@@ -101,60 +101,55 @@ async def show(memories: Memories, /, memory: MemoryId) -> dict[str, Any]:
     return await memories.use(work)
 
 
-def found_for(bank: Bank, text: str, place: Place, kinds: list[NoteKind], limit: int) -> list[dict[str, Any]]:
-    task = routing.classify(text, bank.policies)
-    found = [
-        as_data(bank, each.memory) | {"score": each.score, "why": each.why}
-        for each in recall.memories(bank, task, place.scopes)[:limit]
-    ]
+def _matches(db: Bank, text: str, place: Place, kinds: list[NoteKind], limit: int) -> list[Match]:
+    task = routing.classify(text, db.policies)
+    ranked = recall.memories(db, task, place.scopes)[:limit]
+    found: list[Match] = [MemoryMatch(**as_data(db, x.memory), score=x.score, why=x.why) for x in ranked]
     for kind in kinds:
         scopes = {"section": place.scopes, "conversation": [place.project], "external": [GLOBAL]}[kind]
-        for each in recall.notes(bank, task, kind, scopes, min(limit, 5)):
+        for each in recall.notes(db, task, kind, scopes, min(limit, 5)):
             why = f"words {each.score:.2f} ({', '.join(each.words)})"
             body = block.excerpt(each, _EXCERPT)
+            note = each.note
             found.append(
-                {
-                    "id": each.note.source,
-                    "type": kind,
-                    "title": each.note.title,
-                    "body": body,
-                    "score": each.score,
-                    "why": why,
-                }
+                NoteMatch(id=note.source, type=kind, title=note.title, body=body, score=each.score, why=why)
             )
     return found
 
 
-def show_found(found: list[dict[str, Any]]) -> str:
-    def worded(each: dict[str, Any]) -> str:
-        marks = (
-            each["type"],
-            "unverified" * each.get("is_hypothesis", False),
-            "not reviewed" * (each["type"] == "external"),
-        )
-        title = f"{each['title']}: " * bool(each.get("own_title", each["title"]))
-        when = f" (When: {each['when_to_apply']})" if each.get("when_to_apply") else ""
-        lines = (
-            f"{each['id']} [{', '.join(filter(None, marks))}] {title}{each['body']}{when}",
-            f"    {each['score']:.2f} = {each['why']}",
-        )
-        return "\n".join(one_line(line, 5000) for line in lines)
+def _show_match(match: Match) -> str:
+    marks: list[str] = [match["type"]]
+    title = match["title"]
+    when = ""
+    if "memory_id" in match:
+        marks += ["unverified"] if match["is_hypothesis"] else []
+        title = match["own_title"]
+        when = match["when_to_apply"] and f" (When: {match['when_to_apply']})"
+    if match["type"] == "external":
+        marks.append("not reviewed")
+    text = f"{title}: {match['body']}" if title else match["body"]
+    heading = f"{match['id']} [{', '.join(marks)}] {text}{when}"
+    score = f"    {match['score']:.2f} = {match['why']}"
+    return f"{one_line(heading, 5000)}\n{one_line(score, 5000)}"
 
-    return "\n".join(map(worded, found)) or "Nothing matches."
+
+def show_found(found: list[Match]) -> str:
+    return "\n".join(map(_show_match, found)) or "Nothing matches."
 
 
 async def search_in(
     memories: Memories, folder: str, text: str, limit: int, *, is_person: bool
-) -> list[dict[str, Any]]:
-    """Conversations are the person's own."""
+) -> list[Match]:
+    """Search memories and notes. Conversations and basic-memory are the person's own."""
     await memories.read_vault()
-    place, kinds = await memories.place(folder), list[NoteKind](["section"])
-    kinds += ["conversation"] if is_person else []
-    kinds += ["external"] if memories.vault and is_person else []
-    return await memories.use(lambda bank: found_for(bank, text, place, kinds, limit))
+    place = await memories.place(folder)
+    kinds: list[NoteKind] = ["section", "conversation"] if is_person else ["section"]
+    if memories.vault and is_person:
+        kinds.append("external")
+    return await memories.use(lambda db: _matches(db, text, place, kinds, limit))
 
 
-@verb("memory search", Risk.READS, EVERYONE, section=SECTION, show=show_found, recorded=False)
+@verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE, section=SECTION, show=show_found, recorded=False)
 async def search(
     memories: Memories,
     caller: Caller,
@@ -162,90 +157,69 @@ async def search(
     words: Annotated[list[str], Arg("What to look for.")],
     limit: Limit = 10,
     folder: Folder = ".",
-) -> list[dict[str, Any]]:
+) -> list[Match]:
     """Find what is remembered here, and say how each one scored."""
     return await search_in(memories, caller.path(folder), " ".join(words), limit, is_person=not caller.agent)
 
 
 @verb("memory-recall", Risk.READS, EVERYONE, section=None, show=show_found, tool="recall", recorded=False)
-async def recall_tool(
-    memories: Memories,
-    hosts: Hosts,
-    caller: Caller,
-    /,
-    text: Annotated[str, Arg("The task, or a few words.")],
-) -> list[dict[str, Any]]:
+async def recall_tool(memories: Memories, hooks: Hosts, caller: Caller, /, text: Task) -> list[Match]:
     """Look up the lessons that the person has approved for this project, and its indexed Markdown."""
     memories.require_on()
-    found, loop = await search_in(memories, caller.folder, text, 5, is_person=False), hosts.loop_of(caller)
-    if numbers := [int(each["id"][1:]) for each in found if "memory_id" in each]:
-        await memories.use(lambda bank: turns.note_recalls(bank, bank.first(Turn, "loop = ?", loop), numbers))
+    found = await search_in(memories, caller.folder, text, 5, is_person=False)
+    loop = hooks.loop_of(caller)
+    if ids := [each["id"] for each in found if "memory_id" in each]:
+        await memories.use(lambda db: turns.note_recalls(db, db.first(Turn, "loop = ?", loop), ids))
     return found
 
 
-def _show_turns(found: list[dict[str, Any]]) -> str:
-    rows = [
-        (
-            t["id"],
-            t["host"],
-            t["started_at"][:16],
-            t["outcome"] if t["ended_at"] else "open",
-            " ".join(t["recalled"]),
-            shorten(one_line(t.get("asked", t["loop_id"])), 40),
-        )
-        for t in found
-    ]
-    return (
-        table([("ID", "HOST", "STARTED (UTC)", "OUTCOME", "RECALLED", "ASKED"), *rows])
-        if rows
-        else "There is none."
-    )
+def _show_turns(found: list[TurnData]) -> str:
+    rows = [("ID", "HOST", "STARTED (UTC)", "OUTCOME", "RECALLED", "ASKED")]
+    for turn in found:
+        started = (turn["started_at"] or "")[:16]
+        outcome = turn["outcome"] if turn["ended_at"] else "open"
+        asked = shorten(one_line(turn.get("asked", turn["loop_id"])), 40)
+        rows.append((turn["id"], turn["host"], started, outcome, " ".join(turn["recalled"]), asked))
+    return table(rows) if found else "There is none."
 
 
-async def _turns(memories: Memories, condition: str, limit: int) -> list[dict[str, Any]]:
+async def _turns(memories: Memories, condition: str, limit: int) -> list[TurnData]:
     latest = f"{condition} ORDER BY number DESC LIMIT ?"
-    return await memories.use(
-        lambda bank: [turns.as_data(bank, turn) for turn in bank.find(Turn, latest, limit)]
-    )
+    return await memories.use(lambda db: [turns.as_data(db, turn) for turn in db.find(Turn, latest, limit)])
 
 
-@verb("memory turns", Risk.READS, PEOPLE, section=SECTION, show=_show_turns, recorded=False)
-async def list_turns(memories: Memories, /, limit: Limit = 20) -> list[dict[str, Any]]:
+@verb(schema.LIST_TURNS, Risk.READS, PEOPLE, section=SECTION, show=_show_turns, recorded=False)
+async def list_turns(memories: Memories, /, limit: Limit = 20) -> list[TurnData]:
     """List the latest runs of all hosts, and what each recalled."""
     return await _turns(memories, "true", limit)
 
 
 @verb("memory pending", Risk.READS, EVERYONE, section=SECTION, show=_show_turns, recorded=False)
-async def pending(memories: Memories, caller: Caller, /, limit: Limit = 200) -> list[dict[str, Any]]:
+async def pending(memories: Memories, caller: Caller, /, limit: Limit = 200) -> list[TurnData]:
     """List the runs that have had a preflight and no postflight. They count as partial."""
-    hidden = ("asked", "basis", "summary") if caller.agent else ()
     found = await _turns(memories, "ended IS NULL", limit)
-    return [{name: value for name, value in turn.items() if name not in hidden} for turn in found]
+    if caller.agent:
+        for turn in found:
+            del turn["asked"], turn["basis"], turn["summary"]
+    return found
 
 
-def show_rows(result: dict[str, Any]) -> str:
-    cells = [
-        [x if isinstance(x, str) else json.dumps(x, ensure_ascii=False) for x in row]
-        for row in result["rows"]
-    ]
-    return table([result["columns"], *cells]) + "\nThere is more. Narrow the query, or use SKIP." * bool(
-        result["truncated"]
-    )
+def _cell(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-@verb("memory cypher", Risk.READS, PEOPLE, section=SECTION, show=show_rows, recorded=False)
-async def query(
-    memories: Memories,
-    /,
-    text: Annotated[str, Arg("A query that only reads, or - to read it.", "QUERY", stdin=True)],
-) -> dict[str, Any]:
+def show_rows(result: schema.QueryResult) -> str:
+    more = "\nThere is more. Narrow the query, or use SKIP." if result["truncated"] else ""
+    return table([result["columns"], *(list(map(_cell, row)) for row in result["rows"])]) + more
+
+
+@verb(schema.QUERY_GRAPH, Risk.READS, PEOPLE, section=SECTION, show=show_rows, recorded=False)
+async def query(memories: Memories, /, text: Query) -> schema.QueryResult:
     """Query the graph of memories, turns, paths, rationales and cycles."""
     return await memories.ask_graph(text)
 
 
-@verb("memory-graph", Risk.READS, PEOPLE, section=None, recorded=False)
-async def drawing(memories: Memories, /) -> dict[str, Any]:
+@verb(schema.DRAW_GRAPH, Risk.READS, PEOPLE, section=None, recorded=False)
+async def drawing(memories: Memories, /) -> schema.GraphDrawing:
     """Return the newest part of the graph, for a drawing, and its schema."""
-    schema = [f"{name}({', '.join(nodes.properties)})" for name, nodes in graph.NODES.items()]
-    schema += [f"({each.start})-[:{each.name}]->({each.end})" for each in graph.EDGES]
-    return {**await memories.use(graph.drawing), "schema": schema}
+    return await memories.use(graph.drawing)

@@ -1,58 +1,47 @@
-"""The review queue. All of it is for people, and none of it is a tool."""
+"""These verbs list and answer reviews. All are for people, and none is a tool."""
 
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
-from zerotui.memory import reviews, turns
+from zerotui.memory import reviews, schema, turns
 from zerotui.memory.bank import Bank
-from zerotui.memory.rows import Outcome, Review, Turn
+from zerotui.memory.rows import Review, Turn
+from zerotui.memory.schema import LabelledTurn, Outcome, ReviewAnswer, ReviewData
 from zerotui.memory.service import Memories
-from zerotui.memory.verbs.fields import (
-    SECTION,
-    Body,
-    Evidence,
-    Kind,
-    Reason,
-    Scope,
-    Tags,
-    Title,
-    When,
-    changes_among,
-    said,
-)
+from zerotui.memory.verbs import fields
+from zerotui.memory.verbs.fields import SECTION, changes_among, show_text
 
 ReviewId = Annotated[str, Arg("A review's id, such as v3, or its memory's.", "ID")]
 Expected = Annotated[str | None, Opt("Refuse unless the review still has this text.", "TEXT")]
 
 
-def _show_reviews(found: list[dict[str, Any]]) -> str:
-    def worded(review: dict[str, Any]) -> str:
+def _show_reviews(found: list[ReviewData]) -> str:
+    def worded(review: ReviewData) -> str:
         lines = (f"    {one_line(line, 5000)}" for line in review["question"].split("\n") if line)
         return "\n".join([one_line(f"{review['id']}  {review['kind']}, from {review['source']}"), *lines])
 
     return "\n\n".join(map(worded, found)) or "Nothing waits for review."
 
 
-@verb("memory review list", Risk.READS, PEOPLE, section=SECTION, show=_show_reviews, recorded=False)
-async def ls(memories: Memories, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_REVIEWS, Risk.READS, PEOPLE, section=SECTION, show=_show_reviews, recorded=False)
+async def ls(memories: Memories, /) -> list[ReviewData]:
     """List what waits for you, and what approving each would do."""
-    return await memories.use(lambda bank: [reviews.as_data(bank, each) for each in bank.find(Review)])
+    return await memories.use(lambda db: [reviews.as_data(db, each) for each in db.find(Review)])
 
 
-def _staleness(result: dict[str, Any]) -> ZerotuiError | None:
+def _staleness(result: ReviewAnswer) -> ZerotuiError | None:
     return RefusedError(f"It is stale: {result['text']}") if result["result"] == "stale" else None
 
 
 @verb(
-    "memory review approve",
+    schema.APPROVE_REVIEW,
     Risk.WRITES,
     PEOPLE,
     section=SECTION,
-    show=lambda result: None if _staleness(result) else said(result),
+    show=lambda result: None if _staleness(result) else show_text(result),
     shortfall=_staleness,
     recorded=False,
 )
@@ -61,40 +50,40 @@ async def approve(
     caller: Caller,
     /,
     review: ReviewId,
-    body: Body = None,
-    title: Title = None,
-    when: When = None,
-    tags: Tags = None,
-    kind: Kind = None,
-    scope: Scope = None,
-    evidence: Evidence = None,
+    body: fields.Body = None,
+    title: fields.Title = None,
+    when: fields.When = None,
+    tags: fields.Tags = None,
+    kind: fields.Kind = None,
+    scope: fields.Scope = None,
+    evidence: fields.Evidence = None,
     keep_both: Annotated[bool, Opt("In a conflict, retire neither.")] = False,
     expect: Expected = None,
-) -> dict[str, Any]:
+) -> ReviewAnswer:
     """Do what a review says. A new lesson can be reworded at the same time."""
     changes = await changes_among(locals(), caller)
 
-    def work(bank: Bank) -> reviews.Answered:
-        return reviews.approve(bank, reviews.find(bank, review), changes, keeps_both=keep_both, expect=expect)
+    def work(db: Bank) -> ReviewAnswer:
+        return reviews.approve(db, reviews.find(db, review), changes, keeps_both=keep_both, expect=expect)
 
-    return asdict(await memories.use(work, caller))
+    return await memories.use(work, caller)
 
 
-@verb("memory review reject", Risk.WRITES, PEOPLE, section=SECTION, show=said, recorded=False)
+@verb("memory review reject", Risk.WRITES, PEOPLE, section=SECTION, show=show_text, recorded=False)
 async def reject(
-    memories: Memories, caller: Caller, /, review: ReviewId, reason: Reason = ""
-) -> dict[str, Any]:
+    memories: Memories, caller: Caller, /, review: ReviewId, reason: fields.Reason = ""
+) -> ReviewAnswer:
     """Say no to a review. A lesson that you reject is not proposed again."""
-    return asdict(
-        await memories.use(lambda bank: reviews.reject(bank, reviews.find(bank, review), reason), caller)
-    )
+    return await memories.use(lambda db: reviews.reject(db, reviews.find(db, review), reason), caller)
 
 
-def _show_labels(labelled: list[dict[str, Any]]) -> str:
-    return "\n".join(
-        f"{each['turn']} is a {each['outcome']}." + " It has opened a review." * each["needs_review"]
-        for each in labelled
-    ).replace("a partial", "partial")
+def _show_labels(labelled: list[LabelledTurn]) -> str:
+    lines = []
+    for each in labelled:
+        outcome = "partial" if each["outcome"] == "partial" else f"a {each['outcome']}"
+        review = " It has opened a review." if each["needs_review"] else ""
+        lines.append(f"{each['turn']} is {outcome}.{review}")
+    return "\n".join(lines)
 
 
 @verb("memory review label", Risk.WRITES, PEOPLE, section=SECTION, show=_show_labels)
@@ -104,21 +93,18 @@ async def label(
     names: Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", "ID")],
     outcome: Annotated[Outcome, Opt("success, partial or failure.", "OUTCOME")],
     skill: Annotated[str | None, Opt("The kind of task, such as bugfix.", "NAME")] = None,
-) -> list[dict[str, Any]]:
+) -> list[LabelledTurn]:
     """Say how runs went. That counts only for the memories that they credited."""
 
-    def turn_of(bank: Bank, name: str) -> int:
+    def turn_of(db: Bank, name: str) -> int:
         if name.lower().startswith(Turn.letter):
-            return bank.get(Turn, name).number
-        if (review := bank.get(Review, name)).turn is None:
+            return db.get(Turn, name).number
+        if (review := db.get(Review, name)).turn is None:
             raise ZerotuiError(f"{review.id} is about a memory, and not a run. Approve or reject it.")
         return review.turn
 
-    def work(bank: Bank) -> list[dict[str, Any]]:
-        found = bank.several(Turn, [turn_of(bank, name) for name in names])
-        return [
-            {"turn": turn.id, "outcome": outcome, **asdict(turns.label(bank, turn, outcome, skill))}
-            for turn in found
-        ]
+    def work(db: Bank) -> list[LabelledTurn]:
+        found = db.by_numbers(Turn, [turn_of(db, name) for name in names])
+        return [{"turn": x.id, "outcome": outcome, **turns.label(db, x, outcome, skill)} for x in found]
 
     return await memories.use(work)
