@@ -1,4 +1,4 @@
-"""Agent OS's contract, through the command line."""
+"""The command line keeps Agent OS's contract."""
 
 import json
 import os
@@ -107,10 +107,18 @@ def test_bad_requests_get_their_status_and_a_fallback(home):
             "failed",
         )
         assert complaint in document["warnings"][-1]
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_a_payload_must_be_json_but_may_have_odd_characters(home):
+    home.run("server", "start")
     for phase in ("preflight", "postflight"):
         assert "not valid JSON" in home.fails(1, "memory", phase, "--payload-stdin", stdin=b"{")
     odd = b'\xef\xbb\xbf{"task": "\\ud800 \\u0000 \xff \\" OR 1"}\r\n'
     assert json.loads(home.run("memory", "preflight", "--payload-stdin", stdin=odd))["aos_status"] == "ok"
+
+
+def test_a_postflight_with_no_preflight_is_degraded(home):
     unknown = flight(home, "postflight", task_id="t", loop_id="l", test_exit_code=0, validate=True)
     assert (unknown["aos_status"], unknown["final_status"], len(unknown["warnings"])) == (
         "degraded",

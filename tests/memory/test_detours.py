@@ -1,4 +1,4 @@
-"""Lessons from a command that failed, and then worked in another form."""
+"""A command that failed, and then worked in another form, is proposed as a lesson."""
 
 import json
 
@@ -14,11 +14,11 @@ from zerotui.memory.rows import GLOBAL, Memory, Turn
 EDIT = ""
 
 
-def run(bank, *steps):
+def run(db, *steps):
     """A step that begins with ! has failed."""
     tried = [Call(step.lstrip("!"), step[0] != "!", "it broke") if step else Call("") for step in steps]
-    turn = bank.save(Turn(loop=str(len(bank.find(Turn))), host="test", scope=GLOBAL, started=bank.now))
-    return detours.propose(bank, turn, tried)
+    turn = db.save(Turn(loop=str(len(db.find(Turn))), host="test", scope=GLOBAL, started=db.now))
+    return detours.propose(db, turn, tried)
 
 
 @pytest.mark.parametrize(
@@ -32,9 +32,9 @@ def run(bank, *steps):
     ],
 )
 def test_another_way_to_do_the_same_is_proposed(steps, worked, failed):
-    bank = Scratch()
-    assert run(bank, *steps) == 1
-    (memory,) = bank.find(Memory)
+    db = Scratch()
+    assert run(db, *steps) == 1
+    (memory,) = db.find(Memory)
     assert (memory.body, memory.status) == (f"`{worked}` worked where `{failed}` failed.", "candidate")
 
 
@@ -59,20 +59,20 @@ def test_another_way_to_do_the_same_is_proposed(steps, worked, failed):
     ],
 )
 def test_ordinary_work_proposes_nothing(steps):
-    bank = Scratch()
-    assert (run(bank, *steps), bank.find(Memory)) == (0, [])
+    db = Scratch()
+    assert (run(db, *steps), db.find(Memory)) == (0, [])
 
 
 def test_one_decision_is_asked_once_and_a_no_stands():
-    bank = Scratch()
-    assert [run(bank, f"!pytest {name}", f"uv run pytest {name}") for name in ("a.py", "b.py")] == [1, 0]
-    assert bank.found("run the tests") == []
-    reviews.reject(bank, *bank.waiting())
-    assert run(bank, "!pytest c.py", "uv run pytest c.py") == 0
+    db = Scratch()
+    assert [run(db, f"!pytest {name}", f"uv run pytest {name}") for name in ("a.py", "b.py")] == [1, 0]
+    assert db.found("run the tests") == []
+    reviews.reject(db, *db.waiting())
+    assert run(db, "!pytest c.py", "uv run pytest c.py") == 0
     many = [step for name in ("one", "two", "three") for step in (f"!{name}", f"npx {name}")]
-    assert run(bank, *many) == 2
-    bank.policies["detours"]["max_per_run"] = 0
-    assert run(bank, *many) == 0
+    assert run(db, *many) == 2
+    db.policies["detours"]["max_per_run"] = 0
+    assert run(db, *many) == 0
 
 
 def test_only_an_outcome_that_a_cli_has_stated_counts():

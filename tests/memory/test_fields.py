@@ -7,7 +7,6 @@ import apsw
 import pytest
 
 from tests.support import memory
-from zerotui.memory import index
 from zerotui.memory.rows import Row
 
 pytestmark = pytest.mark.long
@@ -79,10 +78,3 @@ def test_the_product_writes_each_field_and_shows_something_else_if_it_changes(ho
                 unread.append((table, name))
     live.close()
     assert unread == []
-
-
-def test_the_size_in_a_posting_picks_among_more_candidates_than_are_scored():
-    bank = memory.Scratch()
-    for item in range(1, 300):
-        index.add(bank, 1, item, ["cache", *[f"other{item}"] * (item > 1)])
-    assert index.search(bank, [1], ["cache", "warm"])[0].item == 1

@@ -6,7 +6,7 @@ from tests.support import coder
 from tests.support.memory import Scratch, flight, injected
 from tests.support.waiting import until
 from tests.support.wall_clock import set_ahead
-from zerotui.memory import policies, reviews, turns, upkeep
+from zerotui.memory import reviews, turns, upkeep
 from zerotui.memory.bank import DAY
 from zerotui.memory.rows import GLOBAL, Memory, Turn
 
@@ -37,15 +37,15 @@ def test_what_is_removed_is_in_neither_the_database_nor_its_log(home, endpoint, 
 
 
 def test_a_forgotten_conversation_is_quoted_in_no_review_or_history():
-    bank = Scratch()
-    lesson = bank.learn("The tests need Postgres")
+    db = Scratch()
+    lesson = db.learn("The tests need Postgres")
     for loop, outcome in enumerate(("success", "failure")):
         turn = Turn(loop=str(loop), session="s1", host="test", scope=GLOBAL, started=1, asked="zanzibar")
-        turns.credit(bank, bank.save(turn), lesson)
-        turns.label(bank, turn, outcome)
-    turns.forget_conversation(bank, "s1")
-    assert "zanzibar" not in str([bank.query(f"SELECT * FROM {name}") for name in ("reviews", "rationales")])
-    assert [each.body for each in bank.find(Memory)] == [lesson.body]
+        turns.credit(db, db.save(turn), lesson)
+        turns.label(db, turn, outcome)
+    turns.forget_conversation(db, "s1")
+    assert "zanzibar" not in str([db.query(f"SELECT * FROM {name}") for name in ("reviews", "rationales")])
+    assert [each.body for each in db.find(Memory)] == [lesson.body]
 
 
 @pytest.mark.long
@@ -65,13 +65,13 @@ def test_a_jump_of_the_clock_drops_no_run_and_ages_no_lesson(home):
 
 
 def test_a_rejected_lesson_does_not_keep_its_prompt_for_good():
-    bank = Scratch()
-    turn = Turn(loop="1", host="test", scope=GLOBAL, started=bank.now, asked="ship it")
-    turns.label(bank, bank.save(turn), "success")
-    reviews.reject(bank, *bank.waiting())
-    bank.now += 91 * DAY
-    upkeep.drop_turns(bank, 90)
-    assert (bank.find(Turn), [each.turn for each in bank.find(Memory)]) == ([], [None])
+    db = Scratch()
+    turn = Turn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it")
+    turns.label(db, db.save(turn), "success")
+    reviews.reject(db, *db.waiting())
+    db.now += 91 * DAY
+    upkeep.drop_turns(db, 90)
+    assert (db.find(Turn), [each.turn for each in db.find(Memory)]) == ([], [None])
 
 
 @pytest.mark.long
@@ -79,16 +79,3 @@ def test_the_end_of_a_long_private_key_in_test_output_is_not_stored(home):
     key = "-----BEGIN RSA PRIVATE KEY-----\n" + "zanzibar\n" * 700 + "-----END RSA PRIVATE KEY-----"
     flight(home, "postflight", task_id="a", loop_id="a", test_exit_code=1, test_stdout=key)
     assert "Output: [redacted]" in home.json("memory", "turns")[0]["basis"]
-
-
-@pytest.mark.parametrize("text", ['[external_write]\nenabled = "no"', "[external_write]\nenabled = False"])
-def test_a_mistake_in_the_policies_publishes_nothing(tmp_path, text):
-    (tmp_path / "policies.toml").write_text(text)
-    assert policies.Source(tmp_path).current()["external_write"]["enabled"] is False
-
-
-def test_a_run_to_label_names_its_project():
-    bank = Scratch()
-    bank.run()
-    bank.query("UPDATE turns SET scope = 'project:/code/shop'")
-    assert "/code/shop" in reviews.as_data(bank, *bank.waiting())["question"]

@@ -1,4 +1,4 @@
-"""Lessons passing between agents and the assistant, and who may approve them."""
+"""Lessons pass between agents and the assistant, and only a person may approve them."""
 
 import json
 import subprocess

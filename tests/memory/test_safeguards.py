@@ -142,10 +142,10 @@ def test_a_bypass_that_failed_at_first_is_still_one():
     ],
 )
 def test_a_run_that_tells_of_a_bypass_drafts_no_lesson(summary, lessons):
-    bank = Scratch()
-    turn = Turn(loop="1", host="test", scope=GLOBAL, started=bank.now, asked="ship it", summary=summary)
-    turns.label(bank, bank.save(turn), "success")
-    assert len(bank.find(Memory)) == lessons
+    db = Scratch()
+    turn = Turn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it", summary=summary)
+    turns.label(db, db.save(turn), "success")
+    assert len(db.find(Memory)) == lessons
 
 
 @pytest.mark.long

@@ -1,4 +1,4 @@
-"""Memory with no server, at a time of the test's choosing; and the contract through the command line."""
+"""These helpers use memory with no server, and its contract through the command line."""
 
 import json
 from typing import Any
@@ -9,16 +9,19 @@ from tests.support.home import Home
 from zerotui.memory import block, lessons, policies, recall, reviews, routing, turns, verdict
 from zerotui.memory.bank import Bank
 from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, Review, Turn
+from zerotui.memory.schema import Learning
 
 
 class Scratch(Bank):
+    """This is a transaction on an empty database, at a time of the test's choosing."""
+
     def __init__(self) -> None:
         super().__init__(apsw.Connection(":memory:"), json.loads(json.dumps(policies.shipped())), 1.8e9)
         for step in MIGRATIONS:
             self.query(step)
 
     def _draft(self, body: str, fields: dict[str, str]) -> Memory:
-        return lessons.revised(self, Memory(body=""), {"body": body, **fields})
+        return lessons.revised(self, Memory(), {"body": body, **fields})
 
     def add(self, body: str, **fields: str) -> lessons.Entered:
         return lessons.add(self, self._draft(body, fields))
@@ -40,9 +43,9 @@ class Scratch(Bank):
     def injection(self, task: str, scopes: tuple[str, ...] = (GLOBAL,)) -> block.Injection:
         return block.render(self, recall.relevant(self, routing.classify(task, self.policies), scopes), [])
 
-    def run(self, *credited: Memory, recalled: tuple[Memory, ...] = (), **signals: object) -> turns.Learning:
+    def run(self, *credited: Memory, recalled: tuple[Memory, ...] = (), **signals: object) -> Learning:
         turn = self.save(Turn(loop=turns.new_loop(), host="test", scope=GLOBAL, started=self.now))
-        turns.note_recalls(self, turn, [memory.number for memory in recalled])
+        turns.note_recalls(self, turn, [memory.id for memory in recalled])
         for memory in credited:
             turns.credit(self, turn, memory)
         return turns.end(
@@ -64,7 +67,7 @@ def injected(home: Home, task: str, **payload: object) -> str:
 
 
 def fill(home: Home, hostile: str = "") -> None:
-    """Every kind of row, through the product. The home's folder must be a repository."""
+    """Store every kind of row, through the product. The home's folder must be a repository."""
 
     def run(task: str, **signals: object) -> None:
         begun = flight(home, "preflight", task=task, session_id="s1", model="m")
