@@ -1,1 +1,1 @@
-"""Hosted coding CLIs: their profiles and state, and the messages between them."""
+"""This package starts coding CLIs in panes, detects their state, and delivers messages to them."""

@@ -1,4 +1,4 @@
-"""One run of an agent in a pane: the evidence about it, and what that adds up to."""
+"""This module adds up the evidence about one agent into its state and its question."""
 
 import logging
 import math
@@ -20,6 +20,8 @@ _MAX_REPLY, _MAX_SUMMARY = 2000, 300
 
 
 class Agent:
+    """An agent is one start of an AI CLI in a pane, with all that is known of it."""
+
     def __init__(self, key: str, kind: str, profile: Profile, announced: int) -> None:
         self.key = key
         self.kind = kind
@@ -41,13 +43,17 @@ class Agent:
         self.recorded_in = ""  # its session among the transcripts, once a reply has shown which
         self.hops = 0  # how many agents' messages lie between its task and a person's word
         self.request: ToolRequest | None = None  # what its dialog is about, if a hook has said
-        self._asked = ""  # the dialog's question, with all of that request
-        self._asked_basis: object = None
+        self._question = ""  # the dialog's question, with all of that request
+        self._question_inputs: object = None
         self._slow_patterns: set[str] = set()
 
     @property
     def dialog(self) -> Dialog | None:
         return self.reading.dialog if self.reading and self.latest.state == "blocked" else None
+
+    @property
+    def _reported_message(self) -> str:
+        return self.report["message"] if self.report else ""
 
     def observe(self, pane: Pane, now: float) -> bool:
         """Take in the pane as it is now. Return whether a turn has ended."""
@@ -82,22 +88,21 @@ class Agent:
         return has_ended
 
     def _find_request(self) -> None:
-        dialog, hooks, is_blocked = self.dialog, self.hooks, self.latest.state == "blocked"
+        dialog, hooks = self.dialog, self.hooks
+        is_blocked = self.latest.state == "blocked"
         if self.request and not is_blocked:
             hooks.forget(self.request)  # no hook says that it was denied
         # A request can be long, and some CLIs keep drawing while they wait.
-        if (basis := (is_blocked, dialog, hooks.requests)) == self._asked_basis:
+        if (basis := (is_blocked, dialog, hooks.requests)) == self._question_inputs:
             return
-        self._asked_basis = basis
+        self._question_inputs = basis
         if dialog:
-            self.request = request_shown(
-                hooks.requests, dialog, self.report["message"] if self.report else ""
-            )
+            self.request = request_shown(hooks.requests, dialog, self._reported_message)
             asked = question_with(self.request, dialog) if self.request else _as_far_as_shown(dialog)
         else:
             self.request = hooks.requests[0] if is_blocked and len(hooks.requests) == 1 else None
             asked = self.request.text if self.request else ""
-        self._asked = abridge(asked, MAX_QUESTION)
+        self._question = abridge(asked, MAX_QUESTION)
 
     def _by_quiet(self, pane: Pane, *, is_quiet: bool) -> Evidence:
         if is_quiet:
@@ -109,18 +114,18 @@ class Agent:
         return Evidence("working", "screen", "it is printing")
 
     def wording(self, *, is_done: bool) -> tuple[str, str]:
-        """What it asks or has to say, in a line and in full."""
+        """Return what it asks or has to say, in one line and in full."""
         state, hook = self.progress.evidence.state, self.hooks.latest
         if state in ("working", "unknown"):
             return "", ""
-        dialog, said = self.dialog, self.report["message"] if self.report else ""
+        dialog, said = self.dialog, self._reported_message
         if hook and hook.state == state and not dialog:
             said = said or abridge(hook.text or "", _MAX_REPLY)
         if state == "error" and self.reading:
             said = said or self.reading.message
         if dialog and (self.latest.source == "screen" or (dialog.command and dialog.command in said)):
             said = ""
-        full = "\n".join(filter(None, (said, self._asked)))
+        full = "\n".join(filter(None, (said, self._question)))
         brief = self._brief(dialog, said) if dialog else said or full
         if is_done and self.reading:
             full = full or self.reading.last_words
@@ -129,10 +134,10 @@ class Agent:
         return summary or otherwise, full or otherwise
 
     def _brief(self, dialog: Dialog, said: str) -> str:
-        if self.request:
-            return f"run: {self.request.command or dialog.command}" if dialog.command else said or self._asked
-        if said and not dialog.command:
-            return said
+        if self.request and dialog.command:
+            return f"run: {self.request.command or dialog.command}"
+        if self.request or (said and not dialog.command):
+            return said or self._question
         shown = f"run: {dialog.command}" if dialog.command else dialog.question
         return shown if dialog.cut is None else f"[partial] {shown}"
 

@@ -1,4 +1,4 @@
-"""Answering an agent's dialog for a person who is not in its pane."""
+"""These functions answer an agent's dialog for a person who is not in its pane."""
 
 import trio
 
@@ -11,87 +11,88 @@ from zerotui.terminal.keyboard import encode_named
 _REACTION_SECONDS = 3.0
 
 
-def open_dialog(watch: Watch) -> Dialog | None:
-    """The dialog as it is this instant. An agent can be blocked by one that no rule can read."""
-    watch.look()
-    if watch.agent is None or not watch.pane.alive or watch.agent.latest.state != "blocked":
-        raise RefusedError(f"{watch.pane.name!r} is not waiting for an answer. It is {watch.pane.state}.")
-    return watch.agent.dialog
+def open_dialog(monitor: Watch) -> Dialog | None:
+    """Return the dialog as it is this instant, or None if no rule can read what blocks the agent."""
+    monitor.look()
+    if monitor.agent is None or not monitor.pane.alive or monitor.agent.latest.state != "blocked":
+        raise RefusedError(f"{monitor.pane.name!r} is not waiting for an answer. It is {monitor.pane.state}.")
+    return monitor.agent.dialog
 
 
-async def approve(watch: Watch) -> None:
-    dialog = open_dialog(watch)
+async def approve(monitor: Watch) -> None:
+    dialog = open_dialog(monitor)
     if dialog is None or not dialog.options:
-        raise _unreadable(watch, "has no plain yes")
+        raise _unreadable(monitor, "has no plain yes")
     if dialog.approval is None:
         listed = "".join(f"\n  {n}. {one_line(label)}" for n, label in enumerate(dialog.options, 1))
         raise RefusedError(
-            f"The dialog in {watch.pane.name!r} has no plain yes: none of its options clearly allows just "
-            f"this. Pick one with `zerotui answer {watch.pane.id} NUMBER`, or in the inbox:{listed}"
+            f"The dialog in {monitor.pane.name!r} has no plain yes: none of its options clearly allows just "
+            f"this. Pick one with `zerotui answer {monitor.pane.id} NUMBER`, or in the inbox:{listed}"
         )
-    await choose(watch, dialog.approval)
+    await choose(monitor, dialog.approval)
 
 
-async def deny(watch: Watch) -> None:
-    dialog = open_dialog(watch)
-    await _let_it_settle(watch)
-    if open_dialog(watch) != dialog:
-        raise _unreadable(watch, "has just changed")
-    await _finish(watch, *(("n", "enter") if dialog and dialog.typed else ("escape",)))
+async def deny(monitor: Watch) -> None:
+    dialog = open_dialog(monitor)
+    await _let_it_settle(monitor)
+    if open_dialog(monitor) != dialog:
+        raise _unreadable(monitor, "has just changed")
+    keys = ("n", "enter") if dialog and dialog.typed else ("escape",)
+    await _press_and_confirm(monitor, *keys)
 
 
-async def choose(watch: Watch, option: int) -> None:
+async def choose(monitor: Watch, option: int) -> None:
     """Move the selection a step at a time, and press Enter only on seeing it there in the same dialog."""
-    first = open_dialog(watch)
+    first = open_dialog(monitor)
     if first is None or not first.options:
-        raise _unreadable(watch, "shows no options")
+        raise _unreadable(monitor, "shows no options")
     if not 0 <= option < len(first.options):
         raise UsageError(f"Choose an option from 1 to {len(first.options)}. `zerotui inbox` lists them.")
     if first.typed:
-        await _finish(watch, "yn"[option], "enter")
+        await _press_and_confirm(monitor, "yn"[option], "enter")
         return
     if first.by_digit:
-        await _finish(watch, str(option + 1))
+        await _press_and_confirm(monitor, str(option + 1))
         return
-    await _let_it_settle(watch)
+    await _let_it_settle(monitor)
     for _ in first.options:
-        dialog = open_dialog(watch)
+        dialog = open_dialog(monitor)
         if dialog is None or dialog.selected is None or dialog.question != first.question:
             break
         # The options can change under the same question. Labels are no test, since some gain a hint.
         if (len(dialog.options), dialog.approval) != (len(first.options), first.approval):
             break
         if dialog.selected == option:
-            await _finish(watch, "enter")
+            await _press_and_confirm(monitor, "enter")
             return
-        await _press(watch, dialog.key_toward(option))
-    raise _unreadable(watch, "did not move as expected")
+        await _press(monitor, dialog.key_toward(option))
+    raise _unreadable(monitor, "did not move as expected")
 
 
-async def _let_it_settle(watch: Watch) -> None:
-    if watch.agent and watch.agent.profile.dialog_seconds:
-        await trio.sleep_until(watch.agent.dialog_since + watch.agent.profile.dialog_seconds)
+async def _let_it_settle(monitor: Watch) -> None:
+    if monitor.agent and monitor.agent.profile.dialog_seconds:
+        await trio.sleep_until(monitor.agent.dialog_since + monitor.agent.profile.dialog_seconds)
 
 
-async def _finish(watch: Watch, *keys: str) -> None:
-    if not await _press(watch, *keys):
-        raise UnconfirmedError(f"{watch.pane.name!r} has not reacted to the answer. Look at its pane.")
+async def _press_and_confirm(monitor: Watch, *keys: str) -> None:
+    if not await _press(monitor, *keys):
+        raise UnconfirmedError(f"{monitor.pane.name!r} has not reacted to the answer. Look at its pane.")
 
 
-async def _press(watch: Watch, *keys: str) -> bool:
-    """Return whether the dialog changed."""
-    pane, before = watch.pane, _face(watch)
+async def _press(monitor: Watch, *keys: str) -> bool:
+    """Press keys, and return whether the dialog changed."""
+    pane, before = monitor.pane, _snapshot(monitor)
     pane.press(b"".join(encode_named(key, pane.emulator.input_modes) for key in keys))
     with trio.move_on_after(_REACTION_SECONDS):
-        while _face(watch) == before:
-            await watch.changed.wait()
-    return _face(watch) != before
+        while _snapshot(monitor) == before:
+            await monitor.changed.wait()
+    return _snapshot(monitor) != before
 
 
-def _face(watch: Watch) -> object:
-    agent = watch.agent
-    return watch.pane.alive, agent and (agent.latest.state, agent.dialog), watch.question
+def _snapshot(monitor: Watch) -> object:
+    agent = monitor.agent
+    return monitor.pane.alive, agent and (agent.latest.state, agent.dialog), monitor.question
 
 
-def _unreadable(watch: Watch, what: str) -> RefusedError:
-    return RefusedError(f"The dialog in {watch.pane.name!r} {what}. Answer it in its pane.")
+def _unreadable(monitor: Watch, what: str) -> RefusedError:
+    return RefusedError(f"The dialog in {monitor.pane.name!r} {what}. Answer it in its pane.")

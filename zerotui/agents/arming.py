@@ -1,4 +1,4 @@
-"""Giving an agent zerotui's hooks and MCP server, as its profile says how."""
+"""These functions work out the settings that give an agent zerotui's hooks and MCP server."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -10,13 +10,14 @@ from zerotui.core import shells
 
 
 def addition(profile: Profile, part: ConfigPart, zerotui: Path) -> dict[str, Any]:
-    """What a part adds to the CLI's settings."""
+    """Return what one part of a profile adds to the CLI's settings."""
     entry = {"hooks": [{"type": "command", "command": f"{shells.for_any_shell(str(zerotui))} hook"}]}
     hooks = {"hooks": {event: [entry] for event in profile.hooks}} if part.hooks else {}
     return {**hooks, **fill(part.add, zerotui)}
 
 
 def fill(value: Any, zerotui: Path) -> Any:
+    """Put the path of zerotui in place of its placeholders, at any depth."""
     if isinstance(value, dict):
         return {key: fill(item, zerotui) for key, item in value.items()}
     if isinstance(value, list):
@@ -29,7 +30,7 @@ def fill(value: Any, zerotui: Path) -> Any:
 def at_launch(
     profile: Profile, zerotui: Path, environment: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
-    """The flags and variables that arm one run. A variable that the user has set is left alone."""
+    """Return the flags and variables for one launch. A variable that the user has set is left alone."""
     flags, variables = [], {}
     for part in profile.config:
         added = addition(profile, part, zerotui)

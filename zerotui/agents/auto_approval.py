@@ -1,4 +1,4 @@
-"""Approving the commands on the user's allow-list, after a countdown, in the panes that have it on."""
+"""Auto-approval says yes to commands on the user's allow-list, in the panes that have it on."""
 
 import logging
 import re
@@ -10,7 +10,7 @@ from functools import partial
 
 import trio
 
-from zerotui.agents import answering, events
+from zerotui.agents import answering, schema
 from zerotui.agents.roster import Roster
 from zerotui.agents.watch import Watch
 from zerotui.core.bus import Bus
@@ -27,14 +27,14 @@ _GOES_UP = re.compile(r"(?:^|[\s/=])\.\.(?:$|[\s/])")
 
 
 def is_allowed(command: str, patterns: Sequence[str]) -> bool:
-    """A pattern matches word by word. A last word of ``*`` stands for any further words."""
+    """Return whether a pattern matches, word by word. A last word of ``*`` stands for any further words."""
     try:
         words = [] if _NOT_PLAIN.search(command) else shlex.split(command)
     except ValueError:
         return False
-    if any(map(_GOES_UP.search, words)):  # after the quotes have gone, as in tests/'..'/x
+    if not words or any(map(_GOES_UP.search, words)):  # after the quotes have gone, as in tests/'..'/x
         return False
-    for pattern in map(shlex.split, patterns) if words else ():
+    for pattern in map(shlex.split, patterns):
         fixed = pattern[:-1] if pattern[-1] == "*" else pattern
         fits = len(words) >= len(fixed) if fixed != pattern else len(words) == len(fixed)
         if fits and all(map(fnmatchcase, words, fixed)):
@@ -43,26 +43,30 @@ def is_allowed(command: str, patterns: Sequence[str]) -> bool:
 
 
 class AutoApproval:
-    def __init__(self, roster: Roster, mux: Mux, config: Config, supervisor: Supervisor, bus: Bus) -> None:
-        self._roster = roster
+    """This service counts down at each allowed command's dialog, and then approves it."""
+
+    def __init__(self, monitors: Roster, mux: Mux, config: Config, supervisor: Supervisor, bus: Bus) -> None:
+        self._monitors = monitors
         self._mux = mux
         self._config = config
         self._supervisor = supervisor
         self._bus = bus
         self._busy: set[str] = set()
-        mux.observers.add(self._follow)
+        mux.observers.add(self._start_countdowns)
 
-    def cancel(self, watch: Watch) -> bool:
-        was_counting, watch.approves_at = watch.approves_at is not None, None
-        watch.changed.fire()
+    def cancel(self, monitor: Watch) -> bool:
+        """End the pane's countdown, and return whether there was one."""
+        was_counting = monitor.approves_at is not None
+        monitor.approves_at = None
+        monitor.changed.fire()
         self._mux.changed()
         return was_counting
 
-    def _command(self, watch: Watch) -> str:
-        """The command that the pane waits to run, if it may be approved."""
-        if not (watch.pane.record.auto_approve and watch.pane.state == "blocked" and watch.agent):
+    def _command(self, monitor: Watch) -> str:
+        """Return the command that the pane waits to run, if it may be approved."""
+        if not (monitor.pane.record.auto_approve and monitor.pane.state == "blocked" and monitor.agent):
             return ""
-        dialog, request = watch.agent.dialog, watch.agent.request
+        dialog, request = monitor.agent.dialog, monitor.agent.request
         if dialog is None or dialog.cut is not None or dialog.approval is None:
             return ""
         # The screen drops what it cannot draw, so the command that a hook gave must pass too.
@@ -70,48 +74,44 @@ class AutoApproval:
         patterns = self._config.settings.auto_approve
         return dialog.command if all(is_allowed(each, patterns) for each in commands) else ""
 
-    def _follow(self) -> None:
-        for name, watch in self._roster.watches.items():
-            if name not in self._busy and (command := self._command(watch)):
+    def _start_countdowns(self) -> None:
+        for name, monitor in self._monitors.watches.items():
+            if name not in self._busy and (command := self._command(monitor)):
                 self._busy.add(name)
-                watch.approves_at = time.time() + self._config.settings.auto_approve_seconds
-                self._supervisor.start(
-                    f"auto-approval {name}", partial(self._run, watch, command), restart=False
-                )
+                monitor.approves_at = time.time() + self._config.settings.auto_approve_seconds
+                work = partial(self._run, monitor, command)
+                self._supervisor.start(f"auto-approval {name}", work, restart=False)
 
-    async def _run(self, watch: Watch, command: str) -> None:
-        pane = watch.pane
+    async def _run(self, monitor: Watch, command: str) -> None:
+        pane = monitor.pane
         try:
-            if await self._count_down(watch, command):
-                await answering.approve(watch)
+            if await self._count_down(monitor, command):
+                await answering.approve(monitor)
                 log.info("Auto-approved in %s: %s", pane.name, command)
-                self._bus.publish(events.AutoApproved(pane.id, pane.name, command))
+                self._bus.publish(schema.AutoApproved(pane.id, pane.name, command))
             else:
                 log.info("Auto-approval cancelled in %s: %s", pane.name, command)
         except ZerotuiError as error:
             log.warning("Auto-approval of %s failed: %s", command, error)
         finally:
-            self.cancel(watch)
+            self.cancel(monitor)
         # One try for each dialog: after a cancel, it is the person's.
-        while self._command(watch) == command and pane.id in self._roster.watches:
-            await watch.changed.wait()
+        while self._command(monitor) == command and pane.id in self._monitors.watches:
+            await monitor.changed.wait()
         self._busy.discard(pane.id)
         self._mux.changed()
 
-    async def _count_down(self, watch: Watch, command: str) -> bool:
-        pane, seconds = watch.pane, self._config.settings.auto_approve_seconds
+    async def _count_down(self, monitor: Watch, command: str) -> bool:
+        pane, seconds = monitor.pane, self._config.settings.auto_approve_seconds
         typed_at = pane.typed.at
-        self._bus.publish(events.AutoApprovalStarted(pane.id, pane.name, command, seconds))
+        self._bus.publish(schema.AutoApprovalStarted(pane.id, pane.name, command, seconds))
 
         def still_stands() -> bool:
-            return (
-                watch.approves_at is not None
-                and pane.typed.at == typed_at
-                and self._command(watch) == command
-            )
+            is_cancelled = monitor.approves_at is None or pane.typed.at != typed_at
+            return not is_cancelled and self._command(monitor) == command
 
         with trio.move_on_after(seconds):
             while still_stands():
-                await watch.changed.wait()
-        watch.look()
+                await monitor.changed.wait()
+        monitor.look()
         return still_stands()

@@ -1,16 +1,16 @@
-"""The profiles in force: the built-in ones, with the user's files laid over them."""
+"""This module loads the profiles in force: the built-in ones, with the user's files laid over them."""
 
 import logging
 import tomllib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import pydantic
 import trio
 
 from zerotui.agents import launch_keys
+from zerotui.agents.launch_keys import Table
 from zerotui.agents.profile import BoxRule, ConfigPart, Profile, Resume, Rule, Transcript
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.holds import Edit, Holds
@@ -28,8 +28,6 @@ _MODELS: dict[str, type[pydantic.BaseModel]] = {
     "resume": Resume,
     "transcript": Transcript,
 }
-
-Table = dict[str, Any]
 
 
 @cache
@@ -60,7 +58,8 @@ def _read_folder(folder: Path) -> tuple[dict[str, Table | None], dict[str, Profi
             text = read_text(path)
             own = parse_toml(text, path, keep_case=("env", "hooks", "add"))
             own = {key.replace("-", "_"): value for key, value in own.items()}
-            profiles[name], tables[name] = _from_table(own, path, text), own
+            profiles[name] = _from_table(own, path, text)
+            tables[name] = own
         except ZerotuiError as error:
             tables[name] = None
             problems.append(str(error))
@@ -68,15 +67,15 @@ def _read_folder(folder: Path) -> tuple[dict[str, Table | None], dict[str, Profi
 
 
 def _from_table(own: Table, path: Path, text: str = "") -> Profile:
-    name, own = path.stem.lower(), dict(own)
+    name = path.stem.lower()
+    own = dict(own)
     base = str(own.pop("extends", name if name in _built_in() else GENERIC)).lower()
     if base not in _built_in():
         raise UsageError(f"{path}: extends: {base!r} is not built in. {suggestion(base, _built_in())}")
     inherited = _built_in()[base]
     table = inherited | own | {"name": name}
-    table["command"] = table.get("command") or inherited.get(
-        "command", []
-    )  # a built-in one cannot be deleted
+    # A built-in command cannot be deleted.
+    table["command"] = table.get("command") or inherited.get("command", [])
     if base != name:  # or it would claim the processes and reports of the profile that it extends
         table |= {key: own.get(key, []) for key in ("processes", "apps")}
     for part in ("box", "resume"):
@@ -97,6 +96,8 @@ def _from_table(own: Table, path: Path, text: str = "") -> Profile:
 
 
 class Profiles:
+    """This service holds the profiles in force, and finds one by name, program or reported app."""
+
     def __init__(self, folder: Path, holds: Holds | None = None) -> None:
         self.by_name: dict[str, Profile] = {}
         self.problems: list[str] = []
@@ -110,8 +111,9 @@ class Profiles:
             self.by_name, self.problems, tables, held = await trio.to_thread.run_sync(self._read)
             self._holds.note_launch_keys(launch_keys.launch_keys_of(tables))
             self._holds.note_edits("profiles", held)
-        for problem in self.problems if self.problems != before else ():
-            log.warning("%s", problem)
+        if self.problems != before:
+            for problem in self.problems:
+                log.warning("%s", problem)
 
     def _read(self) -> tuple[dict[str, Profile], list[str], dict[str, Table], list[Edit]]:
         found, profiles, problems = _read_folder(self._folder)

@@ -1,30 +1,19 @@
-"""Putting an addition into the text of a CLI's settings, and taking it out again. No files here."""
+"""These classes put an addition into the text of a CLI's settings and take it out. They touch no file."""
 
 import json
 import tomllib
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from zerotui.core import jsonc
 from zerotui.core.jsonc import Edit, leaves
 
-Addition = dict[str, Any]
+Addition = dict[str, Any]  # in the shape of the CLI's own settings, which its profile gives
 Piece = tuple[Sequence[str], Any]  # where it goes, and an entry or the items of a list
 
 
 class ConflictError(ValueError):
     """The text already has something else where the addition would go."""
-
-
-class Format(Protocol):
-    def data(self, text: str) -> Any:
-        """Raises ``ValueError`` if the text is malformed."""
-
-    def next_edit(self, text: str, addition: Addition) -> Edit | None:
-        """One insertion toward having the addition, or None once it is all there."""
-
-    def remove(self, text: str, pieces: list[Piece], created: list[list[str]]) -> str:
-        """``created`` are the containers that were not there before. They go too, if they are empty."""
 
 
 def value_at(data: Any, path: Sequence[str]) -> Any:
@@ -34,7 +23,7 @@ def value_at(data: Any, path: Sequence[str]) -> Any:
 
 
 def missing(data: Any, addition: Addition) -> Iterator[Piece]:
-    """The pieces that the data lacks. An entry of the same name counts, however it was edited."""
+    """Yield the pieces that the data lacks. An entry of the same name counts, however it was edited."""
     for path, value in leaves(addition):
         present = value_at(data, path)
         if present is None:
@@ -46,10 +35,14 @@ def missing(data: Any, addition: Addition) -> Iterator[Piece]:
 
 
 class Json:
+    """This format edits JSON with comments in place, and leaves the rest of the text as it is."""
+
     def data(self, text: str) -> Any:
+        """Parse the text. Raise ``ValueError`` if it is malformed."""
         return jsonc.parse(text).value if text.strip("\ufeff \t\r\n") else {}
 
     def next_edit(self, text: str, addition: Addition) -> Edit | None:
+        """Return one insertion toward having the addition, or None once it is all there."""
         if not text.strip("\ufeff \t\r\n"):
             return len(text), "{}\n"
         root = jsonc.parse(text)
@@ -66,11 +59,13 @@ class Json:
         return None
 
     def remove(self, text: str, pieces: list[Piece], created: list[list[str]]) -> str:
+        """Take the pieces out, and also each container in ``created`` that is then empty."""
         for path, value in pieces:
-            for item in value if isinstance(value, list) else ():
-                while isinstance(present := value_at(self.data(text), path), list) and item in present:
-                    text = jsonc.without(text, (*path, present.index(item)))
-            if not isinstance(value, list) and value_at(self.data(text), path) is not None:
+            if isinstance(value, list):
+                for item in value:
+                    while isinstance(present := value_at(self.data(text), path), list) and item in present:
+                        text = jsonc.without(text, (*path, present.index(item)))
+            elif value_at(self.data(text), path) is not None:
                 text = jsonc.without(text, path)
         for container in sorted(created, key=len, reverse=True):
             if value_at(self.data(text), container) in ({}, []):
@@ -79,7 +74,7 @@ class Json:
 
 
 class Toml:
-    """Additions are whole tables, which go at the end."""
+    """This format edits TOML as :class:`Json` does JSON. Additions are whole tables, which go at the end."""
 
     def data(self, text: str) -> Any:
         return tomllib.loads(text.removeprefix("\ufeff"))
@@ -88,8 +83,9 @@ class Toml:
         newline = "\r\n" if "\r\n" in text else "\n"
         for path, table in missing(self.data(text), addition):
             entries = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())
-            gap = [""] * (0 if not text else 1 if text.endswith("\n") else 2)
-            block = newline.join([*gap, f"[{'.'.join(path)}]", *entries, ""])
+            block = newline.join([f"[{'.'.join(path)}]", *entries, ""])
+            if text:  # a blank line sets it apart
+                block = newline * (1 if text.endswith("\n") else 2) + block
             try:
                 self.data(text + block)
             except tomllib.TOMLDecodeError:
@@ -100,7 +96,7 @@ class Toml:
     def remove(self, text: str, pieces: list[Piece], created: list[list[str]]) -> str:
         import tomlkit  # slow to load, and seldom needed
 
-        mark = "\ufeff" * text.startswith("\ufeff")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
         document = tomlkit.parse(text.removeprefix(mark))
         for path, _ in pieces:
             if value_at(document, path) is not None:

@@ -1,4 +1,4 @@
-"""Desktop notifications. The server sends them, so that they come with no UI attached too."""
+"""The server sends desktop notifications from here, so that they come with no UI attached too."""
 
 import base64
 import html
@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import trio
 
-from zerotui.agents.events import StateChanged
+from zerotui.agents.roster import workspace_names
+from zerotui.agents.schema import StateChanged
 from zerotui.core.approvals import ApprovalRequested
 from zerotui.core.bus import Bus
 from zerotui.core.events import Event
@@ -50,13 +51,10 @@ async def notify_desktop(bus: Bus, mux: Mux, viewers: Viewers, config: Config) -
     def is_unseen(pane: str) -> bool:
         return pane in mux.tree.panes and not viewers.see(mux.tree.panes[pane])
 
-    def workspace_of(pane: str) -> str:
-        return mux.tree.tab_of(mux.tree.panes[pane]).workspace.name
-
     with bus.subscribe(StateChanged, ApprovalRequested, size=16) as subscription:
         async for event in subscription:
             if "desktop" in config.settings.notify:
-                await tell_of(event, is_unseen, workspace_of)
+                await tell_of(event, is_unseen, lambda pane: workspace_names(mux.tree)[pane])
 
 
 async def tell_of(

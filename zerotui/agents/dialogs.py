@@ -1,4 +1,4 @@
-"""Making sense of a dialog on an agent's screen: its question, its options, and the keys that pick one."""
+"""This module reads a dialog on an agent's screen: its question, its options, and the keys that pick one."""
 
 import re
 from collections import Counter
@@ -17,6 +17,8 @@ _CONFIRMS_A_LASTING_YES = re.compile(r"(?i)\W*always allow$", re.MULTILINE)  # o
 
 @dataclass(frozen=True)
 class Dialog:
+    """A dialog is a question on an agent's screen, with the options that answer it."""
+
     question: str
     command: str  # the shell command to approve, as it is shown
     options: tuple[str, ...] = ()
@@ -37,7 +39,7 @@ class Dialog:
 
 
 def read_dialog(groups: Mapping[str, str], choice_styles: Sequence[Style]) -> Dialog:
-    """``groups`` are those of the rule that matched. docs/profiles.md lists them."""
+    """Build a dialog from the groups of the rule that matched. docs/profiles.md lists them."""
     lines = [_FRAME.sub("", line).rstrip() for line in groups["dialog"].split("\n")]
     command = _tidy(groups.get("command", "").split("\n"))
     if "typed" in groups:
@@ -59,14 +61,15 @@ Menu = tuple[int, list[str], int | None]  # its first line, its options, and whi
 
 
 def _numbered(lines: Sequence[str]) -> Menu | None:
-    """The last run of numbers that count up. One before it may be part of a diff or a plan."""
+    """Find the last series of numbers that count up. One before it may be part of a diff or a plan."""
     menu: Menu | None = None
     expected, indent = 0, 0
     for row, line in enumerate(lines):
         if match := _NUMBERED.fullmatch(line):
             start, options, selected = menu if menu and int(match["number"]) == expected else (row, [], None)
             menu = start, [*options, match["label"]], len(options) if match["pointer"] else selected
-            expected, indent = int(match["number"]) + 1, match.start("label")
+            expected = int(match["number"]) + 1
+            indent = match.start("label")
         elif menu and indent and len(line) - len(line.lstrip()) >= indent:
             menu[1][-1] += " " + line.strip()
         else:

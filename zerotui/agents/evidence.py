@@ -1,4 +1,4 @@
-"""Weighing the evidence for an agent's state, and following it from turn to turn. No clock or PTY."""
+"""This module weighs the evidence for an agent's state, and counts its turns. It needs no clock or PTY."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ Source = Literal["report", "hook", "screen", "shell", "process", "message", "non
 
 @dataclass(frozen=True)
 class Evidence:
+    """Evidence is a state, with where it was learned and the reason in words."""
+
     state: AgentState
     source: Source
     why: str
@@ -29,24 +31,26 @@ NO_EVIDENCE = Evidence("unknown", "none", "it reports nothing, and has no profil
 def weigh(
     report: Record | None, hook: Hook | None, screen: Evidence, typed: Typed, *, in_menu: bool
 ) -> Evidence:
-    """A report outranks a hook, and a hook the screen, except where hooks are known to stay silent."""
+    """Return the evidence that counts.
+
+    A report outranks a hook, and a hook the screen, except where hooks are known to stay silent.
+    """
     if report and not (in_menu and report["state"] not in ACTIVE):
         return Evidence(report["state"], "report", f"it reported {report['state']} through OSC 7501")
     if hook is None:
         return screen
     # No hook fires when a person interrupts a turn or answers a dialog, nor for every dialog or turn.
-    typed_at = typed.at + _HOOK_LAG_SECONDS * typed.ends_with_cancel
+    typed_at = typed.at + _HOOK_LAG_SECONDS if typed.ends_with_cancel else typed.at
     overtaken = hook.state in ACTIVE and typed_at > hook.at and screen.state != "unknown"
-    unannounced = screen.state == "blocked" or (
-        screen.state in ("working", "error") and hook.state not in ACTIVE
-    )
+    is_new_turn = screen.state in ("working", "error") and hook.state not in ACTIVE
+    unannounced = screen.state == "blocked" or is_new_turn
     if screen.state != hook.state and (overtaken or unannounced):
         return screen
     return Evidence(hook.state, "hook", f"its last hook was {hook.name}")
 
 
 class Progress:
-    """The state as it is shown: steadied, and with the end of each turn counted once."""
+    """This tracks the state as it is shown: steadied, and with the end of each turn counted once."""
 
     def __init__(self, announced: int) -> None:
         self.evidence = NO_EVIDENCE
@@ -59,16 +63,20 @@ class Progress:
 
     @property
     def state(self) -> AgentState:
-        """Whether a finished turn is `done` depends on who has looked, which the pane knows."""
+        """The state, with `done` as `idle`. Only the pane knows whether someone has looked."""
         return "idle" if self.evidence.state == "done" else self.evidence.state
 
     def presume_work(self, until: float) -> None:
-        """A message is going in. Until the agent shows that it works, it must not seem free."""
+        """Count the agent as working while a message goes in. It must not seem free before work shows."""
         self._presumed_until = until
 
     def update(self, evidence: Evidence, announced: int, now: float) -> bool:
-        """``announced`` counts the turns that reports and hooks have ended. Return whether one has ended."""
-        is_news, self._announced = announced != self._announced, announced
+        """Take in new evidence, and return whether a turn has ended.
+
+        ``announced`` counts the turns that reports and hooks have ended.
+        """
+        is_news = announced != self._announced
+        self._announced = announced
         self.look_again_at = math.inf
         if is_news or evidence.state in ACTIVE:
             self._presumed_until = -math.inf
@@ -79,7 +87,8 @@ class Progress:
         if evidence.source == "screen" and evidence.state not in ACTIVE and self._is_unsteady(evidence, now):
             self._in_turn |= is_news
             return False
-        self._doubt, self.evidence = None, evidence
+        self._doubt = None
+        self.evidence = evidence
         self._in_turn |= is_news or evidence.state == "working"
         # A hook may end a turn while the screen still shows it, and then the two are one turn.
         at_rest = evidence.state not in (*ACTIVE, "unknown")

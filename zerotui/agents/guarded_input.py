@@ -1,4 +1,4 @@
-"""Writing to one program in a terminal, so that no other program gets what it leaves unread.
+"""This module writes to one program in a terminal, so that no other gets what it leaves unread.
 
 Unread input goes to whoever reads the terminal next. That is usually the shell that started the program,
 and it reads the moment the program ends. So the shells above the program are stopped while text is on its
@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from dataclasses import dataclass
 
 import psutil
 import trio
@@ -32,18 +33,16 @@ class UnreadError(ZerotuiError):
         self.read_nothing = read_nothing
 
 
+@dataclass(eq=False)
 class GuardedInput:
-    """The way into a pane for one message. ``guarding`` makes one."""
+    """A guarded input is the way into a pane for one message. ``guarding`` makes one."""
 
-    def __init__(
-        self, pane: Pane, reader: int, queue: InputQueue | None, is_free: Callable[[], bool]
-    ) -> None:
-        self._pane = pane
-        self._reader = reader
-        self._queue = queue
-        self._is_free = is_free
-        self._job = pane.pty.foreground_pid()
-        self._has_read = False
+    _pane: Pane
+    _reader: int
+    _queue: InputQueue | None
+    _is_free: Callable[[], bool]
+    _job: int | None  # the foreground job, as the message began
+    _has_read: bool = False
 
     def has_left(self) -> bool:
         pane = self._pane
@@ -52,7 +51,7 @@ class GuardedInput:
         return self._queue is not None and pane.pty.foreground_pid() != self._job
 
     async def write(self, data: bytes) -> None:
-        """Return once the program has read it all. Otherwise take the rest back, and raise UnreadError."""
+        """Write, and wait until all is read. Otherwise take the rest back, and raise UnreadError."""
         if self.has_left() or not self._is_free():
             raise UnreadError(has_left=self.has_left(), read_nothing=not self._has_read)
         self._pane.write(data)
@@ -78,7 +77,8 @@ class GuardedInput:
     async def _is_read_within(self, seconds: float) -> bool:
         if self._queue is None:
             return True
-        pause, deadline = _FIRST_LOOK_SECONDS, trio.current_time() + seconds
+        pause = _FIRST_LOOK_SECONDS
+        deadline = trio.current_time() + seconds
         while self._pane.unsent or self._queue.has_unread():  # the system has no event for this
             if self.has_left() or not self._is_free() or trio.current_time() > deadline:
                 return False
@@ -99,7 +99,7 @@ async def guarding(
         if queue := pane.pty.open_input():
             stack.enter_context(closing(queue))
             await _stop(shells_above(pane, reader), stack)
-        guarded = GuardedInput(pane, reader, queue, is_free)
+        guarded = GuardedInput(pane, reader, queue, is_free, pane.pty.foreground_pid())
         is_complete = False
         try:
             yield guarded
@@ -110,7 +110,10 @@ async def guarding(
 
 
 async def _stop(shells: list[psutil.Process], afterwards: ExitStack) -> None:
-    """From the outside in, and back in reverse: a shell that saw its child stop would take the terminal."""
+    """Stop the shells from the outside in, and have them resumed in reverse.
+
+    A shell that saw its child stop would take the terminal.
+    """
     with suppress(psutil.Error), trio.move_on_after(_STOP_SECONDS):
         for shell in reversed(shells):
             shell.suspend()
@@ -120,7 +123,7 @@ async def _stop(shells: list[psutil.Process], afterwards: ExitStack) -> None:
 
 
 def shells_above(pane: Pane, reader: int) -> list[psutil.Process]:
-    """The processes that wait for the reader to end and may then read its terminal, the nearest first."""
+    """Return the processes that wait for the reader and may then read its terminal, the nearest first."""
     if sys.platform == "win32":
         return []
     found, root = [], pane.pty.pid

@@ -1,12 +1,11 @@
-"""What an agent's hooks have said."""
+"""This module keeps what an agent's hooks have said."""
 
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from zerotui.agents.profile import HookMeaning
-from zerotui.agents.tool_requests import ToolRequest, request_in
+from zerotui.agents.tool_requests import HookPayload, ToolRequest, request_in
 from zerotui.core.wire import AgentState
 
 _STATES: dict[HookMeaning, AgentState] = {
@@ -22,6 +21,8 @@ _KEPT = 16
 
 @dataclass(frozen=True)
 class Hook:
+    """A hook is one event that an agent's CLI has told of."""
+
     name: str
     meaning: HookMeaning
     at: float
@@ -33,6 +34,8 @@ class Hook:
 
 
 class Hooks:
+    """This history holds one agent's recent hooks, with the session and requests that they name."""
+
     def __init__(self) -> None:
         self.latest: Hook | None = None
         self.session = ""
@@ -43,15 +46,18 @@ class Hooks:
         self.requests: tuple[ToolRequest, ...] = ()  # calls that may still wait for approval
         self._turn_marks: deque[Hook] = deque(maxlen=_KEPT)
 
-    def add(
-        self, payload: Mapping[str, Any], meanings: Mapping[str, HookMeaning], now: float, busy: bool
-    ) -> None:
-        """Another session's events in the middle of a turn are those of a child agent, and are ignored."""
-        name, session = str(payload.get("hook_event_name")), str(payload.get("session_id") or self.session)
+    def add(self, payload: HookPayload, meanings: Mapping[str, HookMeaning], now: float, busy: bool) -> None:
+        """Take in one hook's event.
+
+        Another session's events in the middle of a turn are those of a child agent, and are ignored.
+        """
+        name = str(payload.get("hook_event_name"))
+        session = str(payload.get("session_id") or self.session)
         in_turn = self.latest is not None and self.latest.state in ("working", "blocked")
         if name not in meanings or (session != self.session and in_turn and busy):
             return
-        self.session, self.transcript = session, str(payload.get("transcript_path") or "")
+        self.session = session
+        self.transcript = str(payload.get("transcript_path") or "")
         if isinstance(stated := payload.get("context_window"), dict) and not payload.get("agent_id"):
             self.window = stated.get("context_window_size")
         meaning = meanings[name]
@@ -62,7 +68,8 @@ class Hooks:
             return
         self.latest = Hook(name, meaning, now, _text(payload))
         self._note_request(meaning, request_in(payload), busy)
-        self.turns += meaning in ("reply", "error")
+        if meaning in ("reply", "error"):
+            self.turns += 1
         if meaning not in ("working", "blocked"):
             self._turn_marks.append(self.latest)
 
@@ -81,7 +88,7 @@ class Hooks:
         return any(hook.meaning == "prompt" and hook.at >= moment for hook in self._turn_marks)
 
     def ending_since(self, moment: float) -> Hook | None:
-        """What ended the first turn to start after that moment."""
+        """Return the hook that ended the first turn to start after that moment."""
         needs_prompt = any(hook.meaning == "prompt" for hook in self._turn_marks)
         for hook in self._turn_marks:
             if hook.at >= moment and hook.meaning == "prompt":
@@ -91,7 +98,7 @@ class Hooks:
         return None
 
 
-def _text(payload: Mapping[str, Any]) -> str | None:
+def _text(payload: HookPayload) -> str | None:
     tool = payload.get("tool_input") or payload.get("details")
     command = tool.get("command") if isinstance(tool, dict) else None
     fields = ("error", "last_assistant_message", "prompt_response", "message", "tool_name")

@@ -1,15 +1,14 @@
-"""``zerotui integrate``: arming an agent through its own settings files. These functions block."""
+"""``zerotui integrate`` adds zerotui to an agent CLI's own settings files. These functions block."""
 
 import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
 from zerotui.agents import arming
-from zerotui.agents.config_edits import Format, Json, Piece, Toml, missing, value_at
+from zerotui.agents.config_edits import Json, Piece, Toml, missing, value_at
 from zerotui.agents.profile import ConfigPart, Profile, expand
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.jsonc import leaves
@@ -17,7 +16,10 @@ from zerotui.core.userfiles import replace_file
 
 
 class Receipt(TypedDict):
-    """What an installation did to one file. It holds none of the file's text, which may be secret."""
+    """A receipt says what an installation did to one file.
+
+    It holds none of the file's text, which may be secret.
+    """
 
     digest: str  # of the file as it was left
     spans: list[tuple[int, int]]  # the insertions, in the order that they were made
@@ -33,15 +35,8 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-@dataclass(frozen=True)
-class Change:
-    path: Path
-    text: str
-    receipt: Receipt
-
-
 class Target:
-    """One part of a profile, and the file that it goes in."""
+    """This is one of a CLI's settings files, with the part of a profile that goes in it."""
 
     def __init__(
         self, profile: Profile, part: ConfigPart, zerotui: Path, environment: Mapping[str, str]
@@ -53,7 +48,7 @@ class Target:
         self.note = part.note
         self._whole: str = arming.fill(part.text, zerotui)
         self._addition = arming.addition(profile, part, zerotui)
-        self._format: Format = Toml() if self.path.suffix == ".toml" else Json()
+        self._format: Json | Toml = Toml() if self.path.suffix == ".toml" else Json()
 
     def _read(self) -> str:
         try:
@@ -73,16 +68,17 @@ class Target:
 
     def is_installed(self) -> bool:
         text = self._read()
-        return (
-            text == self._whole if self._whole else not any(missing(self._format.data(text), self._addition))
-        )
+        if self._whole:
+            return text == self._whole
+        return not any(missing(self._format.data(text), self._addition))
 
-    def plan(self, earlier: Receipt | None) -> Change | None:
-        """What installing would write, or None if there is nothing to do."""
+    def plan(self, earlier: Receipt | None) -> tuple[str, Receipt] | None:
+        """Return the text and receipt that installing would write, or None if there is nothing to do."""
         before = text = self._read()
         if self.is_installed():
             return None
-        spans = earlier["spans"][:] if earlier and earlier["digest"] == _digest(before) else []
+        is_as_left = earlier is not None and earlier["digest"] == _digest(before)
+        spans = earlier["spans"][:] if earlier and is_as_left else []
         paths = [str(path) for path in (self.path, *self.path.parents) if not os.path.lexists(path)]
         containers: list[list[str]] = []
         added: list[Piece] = []
@@ -104,35 +100,38 @@ class Target:
                 raise self._unusable(error) from None
         if earlier:
             added += earlier["added"]
-            containers, paths = containers + earlier["containers"], paths + earlier["paths"]
+            containers += earlier["containers"]
+            paths += earlier["paths"]
             # What is left of an earlier installation has no spans, so it has to be looked for.
-            spans = spans if self._whole or earlier["digest"] == _digest(before) else []
-        return Change(
-            self.path,
-            text,
-            Receipt(digest=_digest(text), spans=spans, added=added, containers=containers, paths=paths),
-        )
+            spans = spans if self._whole or is_as_left else []
+        receipt = Receipt(digest=_digest(text), spans=spans, added=added, containers=containers, paths=paths)
+        return text, receipt
 
     def uninstall(self, receipt: Receipt | None) -> bool:
-        """Byte for byte if the file is as it was left. Otherwise our entries go and later edits stay."""
+        """Undo the installation, and return whether the file changed.
+
+        A file that is as it was left is restored byte for byte. Otherwise our entries go and later edits
+        stay.
+        """
         before = text = self._read()
         if receipt and receipt["spans"] and receipt["digest"] == _digest(text):
             for start, end in reversed(receipt["spans"]):
                 text = text[:start] + text[end:]
         elif self._whole:
             text = "" if receipt or text == self._whole else text
+        elif text.strip() and receipt:
+            text = self._format.remove(text, receipt["added"], receipt["containers"])
         elif text.strip():
             data = self._format.data(text)
             # With no receipt, an entry is ours only if it is just as we would write it.
-            same = [
+            same: list[Piece] = [
                 (path, value)
                 for path, value in leaves(self._addition)
                 if isinstance(value, list) or value_at(data, path) == value
             ]
-            text = self._format.remove(
-                text, *((receipt["added"], receipt["containers"]) if receipt else (same, []))
-            )
-        created = receipt["paths"] if receipt else [str(self.path)] * bool(self._whole)
+            text = self._format.remove(text, same, [])
+        own_file = [str(self.path)] if self._whole else []
+        created = receipt["paths"] if receipt else own_file
         if str(self.path) in created and "".join(text.split()) in ("", "{}"):
             self.path.unlink(missing_ok=True)
             for folder in sorted(created, key=len, reverse=True):
@@ -144,11 +143,13 @@ class Target:
 
 
 def install(targets: list[Target], receipts: Receipts) -> list[bool]:
-    """Return which files changed. Every file is checked before any is written."""
+    """Install, and return which files changed. Every file is checked before any is written."""
     changes = [target.plan(receipts.get(str(target.path))) for target in targets]
-    for change in filter(None, changes):
-        replace_file(change.path, change.text.encode())
-        receipts[str(change.path)] = change.receipt
+    for target, change in zip(targets, changes, strict=True):
+        if change:
+            text, receipt = change
+            replace_file(target.path, text.encode())
+            receipts[str(target.path)] = receipt
     return [change is not None for change in changes]
 
 

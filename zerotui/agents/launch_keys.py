@@ -1,4 +1,4 @@
-"""The keys of a user's profile that say what runs, and which programs count as agents.
+"""This module guards the keys of a user's profile that say what runs, and what counts as an agent.
 
 They change as safety settings do: not by a mistake, and while agents run only with a person's yes.
 """
@@ -9,7 +9,7 @@ from typing import Any
 from zerotui.core.holds import Edit
 from zerotui.core.safety_settings import spelled
 
-Table = dict[str, Any]
+Table = dict[str, Any]  # a profile's file as it was written, which has not been checked yet
 
 _KEYS = ("extends", "command", "required_flags", "env", "install", "processes", "apps", "resume", "config")
 
@@ -27,7 +27,8 @@ def settle(
             if edit.before != edit.after and stops(edit):
                 stopped.append(edit)
                 table.pop(key, None)
-                table |= {key: old[key]} if key in old else {}
+                if key in old:
+                    table[key] = old[key]
         if table or tables.get(name) is not None:
             settled[name] = table
     return settled, stopped

@@ -1,4 +1,4 @@
-"""The CLI definitions, and the program that each stands for."""
+"""This module lists the CLI definitions, and works out the program that each stands for."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,8 @@ def _name_of(argv: Sequence[str]) -> str:
 
 
 class Launcher:
+    """The launcher turns a CLI definition or a command into the program for a pane."""
+
     def __init__(self, config: Config, profiles: Profiles, paths: Paths) -> None:
         self._config = config
         self._profiles = profiles
@@ -31,7 +33,10 @@ class Launcher:
         await self._profiles.reload()
 
     def definitions(self, environment: Mapping[str, str]) -> dict[str, Definition]:
-        """A table in config.toml can change a built-in definition, but it stays an agent's."""
+        """Return every definition by name.
+
+        A table in config.toml can change a built-in definition, but it stays an agent's.
+        """
         settings = self._config.settings
         commands = {SHELL: settings.shell or shells.default(environment), **shells.of_windows(environment)}
         known = {name: Definition(command=command) for name, command in commands.items()}
@@ -53,7 +58,10 @@ class Launcher:
         return known[kind]
 
     def choose(self, environment: Mapping[str, str], kind: str | None, command: Sequence[str]) -> Program:
-        """A command runs as given. A kind names a definition, which runs unless there is a command."""
+        """Return the program to start.
+
+        A command runs as given. A kind names a definition, which runs unless there is a command.
+        """
         if command and kind is None:
             return Program(list(command), _name_of(command))
         kind = (kind or self._config.settings.default_cli).lower()
@@ -74,9 +82,12 @@ class Launcher:
     def _arming(
         self, kind: str, argv: list[str], environment: Mapping[str, str]
     ) -> tuple[list[str], dict[str, str]]:
-        """Only the CLI itself gets flags. A wrapper might not pass them on, or choke on them."""
-        program, profile = processes.program_of(argv[:1]), self._profiles.by_name.get(kind)
-        profile = profile or self._profiles.of_program(program)
+        """Return the flags and variables that give an agent its hooks and tools.
+
+        Only the CLI itself gets flags. A wrapper might not pass them on, or choke on them.
+        """
+        program = processes.program_of(argv[:1])
+        profile = self._profiles.by_name.get(kind) or self._profiles.of_program(program)
         if profile is None:
             return [], {}
         flags, variables = arming.at_launch(profile, self._paths.connector, environment)

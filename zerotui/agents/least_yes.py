@@ -1,4 +1,4 @@
-"""Which option of a dialog a plain yes picks: the one that grants the least, wherever it stands."""
+"""A plain yes picks the option of a dialog that grants the least, wherever that stands."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _BRIEF = re.compile(r"\w+,? \w+")
 
 
 def least_yes(options: Sequence[str]) -> int | None:
-    """The index of the option that allows only what was asked. None if there is none, or any doubt."""
+    """Return the index of the option that allows only what was asked. In any doubt, return None."""
     once, plain, others = [], [], []
     for index, option in enumerate(options):
         label, _, description = _HINT.sub("", option).partition("  ")

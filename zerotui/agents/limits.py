@@ -1,4 +1,4 @@
-"""What keeps agents from running commands unasked, from talking for ever, and from waiting on each other."""
+"""Permissions keep agents from running commands unasked, talking for ever, and waiting on each other."""
 
 import logging
 from collections import defaultdict, deque
@@ -24,6 +24,8 @@ _MINUTE = 60.0
 
 
 class Power(NamedTuple):
+    """A permission is something that an agent may do only with a person's grant."""
+
     name: str
     doing: str  # it follows "may"
     warning: str
@@ -37,8 +39,10 @@ DESKTOP = Power("desktop input", "click or type on the desktop", "in any window,
 
 
 class Limits:
-    def __init__(self, roster: Roster, approvals: Approvals, viewers: Viewers, config: Config) -> None:
-        self._roster = roster
+    """This service checks grants, counts agents' messages, and refuses waits that would deadlock."""
+
+    def __init__(self, monitors: Roster, approvals: Approvals, viewers: Viewers, config: Config) -> None:
+        self._monitors = monitors
         self._approvals = approvals
         self._viewers = viewers
         self._config = config
@@ -46,23 +50,23 @@ class Limits:
         self._waits: list[tuple[str, str]] = []  # panes' ids
 
     def name_of(self, caller: Caller) -> str:
-        watch = self._roster.of(caller)
         if caller.origin:
             return caller.origin.name
         if self._viewers.own(caller):
             return "you"
-        return watch.pane.name if watch else "an agent" if caller.agent else "cli"
+        if monitor := self._monitors.of(caller):
+            return monitor.pane.name
+        return "an agent" if caller.agent else "cli"
 
-    async def require_grant(self, caller: Caller, wish: str, power: Power = COMMANDS) -> None:
-        """For what would take an agent out of its sandbox."""
+    async def require_grant(self, caller: Caller, action: str, power: Power = COMMANDS) -> None:
+        """Refuse what would take an agent out of its sandbox, unless a person grants it."""
         if caller.agent is None:
             return
-        question = (
-            f"wants to {printable(wish)}\nIf you approve, it may {power.doing} from now on, {power.warning}."
-        )
+        consequence = f"If you approve, it may {power.doing} from now on, {power.warning}."
+        question = f"wants to {printable(action)}\n{consequence}"
         patience = _ANSWER_SECONDS if self._viewers or self._viewers.afar else 0
-        topic, name = power.topic(caller.agent), self.name_of(caller)
-        approved = await self._approvals.ask(topic, caller.pane, name, question, patience)
+        topic = power.topic(caller.agent)
+        approved = await self._approvals.ask(topic, caller.pane, self.name_of(caller), question, patience)
         if approved is None:
             raise RefusedError(
                 f"To {power.doing}, you need a person's grant. The request is in their "
@@ -72,12 +76,12 @@ class Limits:
             raise RefusedError(f"The person has not let you {power.doing}. Do without.")
 
     def next_hop(self, caller: Caller) -> int:
-        """The place that the caller's message would have in a chain of agents' messages."""
+        """Return the place that the caller's message would have in a chain of agents' messages."""
         if caller.agent is None:
             return 0
-        watch = self._roster.of(caller)
-        if watch and watch.agent and watch.pane.typed.at < watch.agent.submitted_at:
-            return watch.agent.hops + 1
+        monitor = self._monitors.of(caller)
+        if monitor and monitor.agent and monitor.pane.typed.at < monitor.agent.submitted_at:
+            return monitor.agent.hops + 1
         return 1
 
     def count_message(self, caller: Caller) -> int:
@@ -86,16 +90,16 @@ class Limits:
             return caller.origin.hops
         if caller.agent is None:
             return 0
-        settings, now, sent = self._config.settings, trio.current_time(), self._sent[caller.agent]
+        max_hops, per_minute = self._config.settings.max_hops, self._config.settings.messages_per_minute
+        now = trio.current_time()
+        sent = self._sent[caller.agent]
         hops = self.next_hop(caller)
         while sent and sent[0] < now - _MINUTE:
             sent.popleft()
-        if hops > settings.max_hops:
-            cause = f"agents have passed {settings.max_hops} messages with no word from a person (max_hops)"
-        elif len(sent) >= settings.messages_per_minute:
-            cause = (
-                f"an agent may send {settings.messages_per_minute} messages a minute (messages_per_minute)"
-            )
+        if hops > max_hops:
+            cause = f"agents have passed {max_hops} messages with no word from a person (max_hops)"
+        elif len(sent) >= per_minute:
+            cause = f"an agent may send {per_minute} messages a minute (messages_per_minute)"
         else:
             sent.append(now)
             return hops
@@ -107,11 +111,12 @@ class Limits:
 
     @contextmanager
     def waiting_on(self, caller: Caller, target: str, name: str) -> Iterator[None]:
-        """While a caller waits on a pane, its own pane is busy. Refuse a wait that would close a circle."""
+        """Count the caller's pane as waiting on the target. Refuse a wait that would close a circle."""
         if caller.pane == target:
             raise RefusedError("A pane cannot wait on itself: that is a deadlock. Name another pane.")
-        watch = self._roster.of(caller)
-        own = caller.origin.pane if caller.origin else caller.pane if watch and watch.agent else None
+        monitor = self._monitors.of(caller)
+        local = caller.pane if monitor and monitor.agent else None
+        own = caller.origin.pane if caller.origin else local
         if own is None:
             yield
             return

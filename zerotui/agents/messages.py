@@ -1,21 +1,21 @@
-"""A message for a pane's program, and the table that keeps it until it has gone in."""
+"""This module defines a message, and the table that keeps it until it has gone in."""
 
 import json
 import logging
 from dataclasses import asdict, dataclass
-from typing import Literal
 
 import pydantic
 
+from zerotui.agents.schema import MessageStatus as MessageStatus
 from zerotui.core.store import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expired", "failed", "withdrawn"]
-
 
 @dataclass(eq=False)
 class Message:
+    """A message is text for one program in one pane. Its fields are stored as JSON."""
+
     pane: str
     name: str  # of the pane, which may have closed
     agent: str  # the key of the agent or other program that it is for. It goes to no other in that pane
@@ -49,7 +49,7 @@ class Message:
 
     @property
     def lane(self) -> tuple[str, bool]:
-        """Messages keep their order within a lane. An answer must get past what waits for that answer."""
+        """The lane in which it keeps its order. An answer must get past what waits for that answer."""
         return self.agent, self.may_answer
 
     @property
@@ -61,7 +61,10 @@ _adapter = pydantic.TypeAdapter(Message)
 
 
 class MessageTable:
-    """While the database cannot be written, a message lives in memory. :meth:`catch_up` stores it later."""
+    """This table stores messages across restarts.
+
+    While the database cannot be written, a message lives in memory. :meth:`catch_up` stores it later.
+    """
 
     def __init__(self, store: Store) -> None:
         self.is_loaded = False
@@ -73,7 +76,8 @@ class MessageTable:
     async def load(self) -> list[Message]:
         rows = await self._store.execute("SELECT number, body FROM queue ORDER BY number")
         last = await self._store.execute("SELECT seq FROM sqlite_sequence WHERE name = 'queue'")
-        self._last, self.is_loaded = last[0][0] if last else 0, True
+        self._last = last[0][0] if last else 0
+        self.is_loaded = True
         for number, body in rows:
             try:
                 self._live[number] = _adapter.validate_python(json.loads(body) | {"number": number})
@@ -88,7 +92,7 @@ class MessageTable:
         await self.update(message)
 
     async def update(self, message: Message) -> bool:
-        """Return False if the table still says something else of it."""
+        """Store the message as it now is. Return False if the table still says something else of it."""
         try:
             await self._write(message.number)
         except StoreError:

@@ -1,4 +1,4 @@
-"""What a program has printed since some moment, without the echo of what it was sent."""
+"""These classes give what a program has printed since some moment, without the echo of what it was sent."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,8 @@ _TAIL = 40
 
 
 class Printout:
+    """A printout compares the screen with how it was before a message went in."""
+
     def __init__(self, pane: Pane, scrolled: list[Row], box_top: int | None) -> None:
         self._emulator = emulator = pane.emulator
         self._scrolled = scrolled
@@ -29,7 +31,7 @@ class Printout:
 
 
 class AfterEcho:
-    """In place of a printout that was never started: what follows the last echo of the message."""
+    """This stands in for a printout that was never started. It gives what follows the last echo."""
 
     def __init__(self, pane: Pane) -> None:
         self._emulator = pane.emulator
@@ -41,7 +43,9 @@ class AfterEcho:
         return emulator.lines(emulator.rows(start, end if box_top is None else top + box_top))
 
     def following(self, sent: str, box_top: int | None) -> list[str] | None:
-        lines, tail, seen = self._lines(box_top), letters(sent)[-_TAIL:], ""
+        lines = self._lines(box_top)
+        tail = letters(sent)[-_TAIL:]
+        seen = ""
         after = None
         for row, line in enumerate(lines):
             seen = (seen + letters(line))[-_TAIL:]
@@ -69,17 +73,15 @@ def printout_of(pane: Pane, box_top: int | None = None) -> Iterator[Printout]:
 
 
 def new_lines(above: list[str], below: list[str], now: list[str], sent: str) -> list[str]:
-    """``above`` and ``below`` are the screen before, cut where the input went."""
+    """Return the lines that are new. ``above`` and ``below`` are the old screen, cut where the input went."""
     old = [line for line in above if line]
-    frame = set(old[-1:] + below) - {""}
+    frame = {"", *below, *(line for line in old[-1:] if not _has_words(line))}
     filled = [row for row, line in enumerate(now) if line]
     texts = [now[row] for row in filled]
     # The old lines may have scrolled away in part, and those around an input box move down with it.
     kept = max(shared_start(old[gone:], texts) for gone in range(len(old) + 1))
     lines = now[filled[kept - 1] + 1 :] if kept else now[:]
-    while lines and (
-        not lines[-1] or (lines[-1] in frame and (lines[-1] in below or not _has_words(lines[-1])))
-    ):
+    while lines and lines[-1] in frame:
         lines.pop()
     return lines[_echo_length(lines, sent, below[0] if below else "") :]
 
@@ -89,7 +91,7 @@ def _has_words(line: str) -> bool:
 
 
 def _echo_length(lines: list[str], sent: str, prompt: str) -> int:
-    """How many lines repeat what was sent, each perhaps after a prompt or wrapped by the program."""
+    """Count the lines that repeat what was sent, each perhaps after a prompt or wrapped by the program."""
     whole = rest = "".join(sent.split())
     for row, line in enumerate(lines):
         shown = "".join(line.split()).removeprefix("".join(prompt.split()))
@@ -98,5 +100,5 @@ def _echo_length(lines: list[str], sent: str, prompt: str) -> int:
         if piece is None:  # an echo that was cut short is still one
             return row if len(rest) < len(whole) // 2 else 0
         if not (rest := rest[len(piece) :]):
-            return row + 1 + (lines[row + 1 : row + 2] == ["..."])
+            return row + 2 if lines[row + 1 : row + 2] == ["..."] else row + 1
     return 0

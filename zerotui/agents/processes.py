@@ -1,14 +1,14 @@
-"""Telling agents and shells by their processes."""
+"""These functions inspect processes, and recognise agents and shells among them."""
 
 import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import psutil
 
@@ -16,31 +16,37 @@ from zerotui.agents.catalog import Profiles
 from zerotui.agents.profile import Profile
 from zerotui.core.shells import POWERSHELLS
 
+Fact = TypeVar("Fact")
+
 SHELLS = frozenset({"sh", "ash", "bash", "dash", "ksh", "mksh", "zsh", "fish"})
 _INTERPRETER = re.compile(r"node(js)?|bun|deno|[Pp]ython[\d.]*|ruby|(ba|da|z)?sh")
 _TAKES_A_VALUE = ("--rcfile", "--init-file", "-o", "-O", "-C", "--init-command")
 # PowerShell takes any start of an option's name.
 _POWERSHELL_VALUES = re.compile(r"[-/]+(ex\w*|ep|wo\w*|wd|wi\w*|w|settings\w*|config\w*|inp\w*|o\w*|v\w*)")
 _POWERSHELL_RUNS = re.compile(r"[-/]+(c|com\w*|cwa|f|fi\w*|e|ec|en\w*)|[^-].*", re.DOTALL)
-_npm_package = re.compile(
-    r".*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?([^\\/]+?)(?:-code|-cli|-ai)?[\\/]"
-).match
+_NPM_PACKAGE = re.compile(r".*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?([^\\/]+?)(?:-code|-cli|-ai)?[\\/]")
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
+    """This is a process that a profile recognises as an agent."""
+
     profile: Profile
     pid: int
 
 
+def _fact(pid: int, read: Callable[[psutil.Process], Fact], otherwise: Fact) -> Fact:
+    """Read something of a process that may have gone, or may not be ours to look at."""
+    with suppress(psutil.Error, OSError):
+        return read(psutil.Process(pid))
+    return otherwise
+
+
 def words_of(pid: int) -> list[str]:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).cmdline()
-    return []
+    return _fact(pid, psutil.Process.cmdline, [])
 
 
 def program_of(words: Sequence[str]) -> str:
-    """The program's name, or for an interpreter, its script's."""
+    """Return the program's name, or for an interpreter, its script's."""
     name = _name_of(words)
     if _INTERPRETER.fullmatch(name) and "-c" not in words[1:2]:
         script = next((word for word in words[1:] if not word.startswith("-")), name)
@@ -49,8 +55,11 @@ def program_of(words: Sequence[str]) -> str:
 
 
 def package_of(script: str) -> str | None:
-    """On Windows npm makes no link with the command's name, and the script may be any `cli.js`."""
-    found = _npm_package(script)
+    """Return the name of a script's npm package, on Windows only.
+
+    On Windows npm makes no link with the command's name, and the script may be any `cli.js`.
+    """
+    found = _NPM_PACKAGE.match(script)
     return found[1] if found and sys.platform == "win32" else None
 
 
@@ -59,7 +68,7 @@ def _name_of(words: Sequence[str]) -> str:
 
 
 def interactive_shell(words: Sequence[str]) -> str:
-    """The shell's name, if these words start one that reads commands from its terminal."""
+    """Return the shell's name, if these words start one that reads commands from its terminal."""
     name = _name_of(words)
     if name == "cmd":
         return "" if any(word.lower().startswith("/c") for word in words[1:]) else name
@@ -87,7 +96,7 @@ def agent_at(pid: int, profiles: Profiles) -> Found | None:
 
 
 def agent_in_job(leader: int, profiles: Profiles) -> Found | None:
-    """Look under a wrapper, such as npx or a script. This reads every process, so it belongs in a thread."""
+    """Look for an agent under a wrapper, such as npx. This reads every process, so it belongs in a thread."""
     for process in family(leader)[1:]:
         with suppress(OSError):
             in_job = sys.platform == "win32" or os.getpgid(process.pid) == leader
@@ -97,25 +106,20 @@ def agent_in_job(leader: int, profiles: Profiles) -> Found | None:
 
 
 def family(pid: int) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        return [process, *process.children(recursive=True)]
-    return []
+    return _fact(pid, lambda process: [process, *process.children(recursive=True)], [])
 
 
 def is_shell(pid: int) -> bool:
-    """Also one that runs a script."""
+    """Return whether the process is a shell, even one that runs a script."""
     return _name_of(words_of(pid)) in SHELLS
 
 
 def is_running(pid: int) -> bool:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    return False
+    return _fact(pid, lambda process: process.status() != psutil.STATUS_ZOMBIE, False)
 
 
 def member_of(job: int, root: int) -> int:
-    """A job's leader. Or if that has ended, as the first command of a pipeline may, one of the others."""
+    """Return a job's leader, or another member if that has ended, as the first of a pipeline may."""
     if sys.platform != "win32" and not is_running(job):
         for process in family(root):
             with suppress(OSError):
@@ -125,7 +129,7 @@ def member_of(job: int, root: int) -> int:
 
 
 def behind_wrappers(pid: int, age: float) -> int:
-    """The program that a shell script waits for, if that has run for ``age`` seconds. Otherwise ``pid``."""
+    """Return the program that a shell script has waited for during ``age`` seconds, or else ``pid``."""
     with suppress(psutil.Error):
         while is_shell(pid) and "do_wait" in _sleeps_on(pid):
             children = psutil.Process(pid).children()
@@ -136,13 +140,11 @@ def behind_wrappers(pid: int, age: float) -> int:
 
 
 def is_suspended(pid: int) -> bool:
-    with suppress(psutil.Error):
-        return pid > 0 and psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    return False
+    return pid > 0 and _fact(pid, lambda process: process.status() == psutil.STATUS_STOPPED, False)
 
 
 def is_occupied(pid: int) -> bool:
-    """Whether a program is surely not waiting for input."""
+    """Return whether a program is surely not waiting for input."""
 
     def is_otherwise_engaged(process: psutil.Process) -> bool:
         with suppress(psutil.Error, OSError):
@@ -155,22 +157,18 @@ def is_occupied(pid: int) -> bool:
 
 
 def _sleeps_on(pid: int) -> str:
-    """The kernel function in which a process waits. Only Linux says."""
+    """Return the kernel function in which a process waits. Only Linux says."""
     with suppress(OSError):
         return Path(f"/proc/{pid}/wchan").read_text()
     return ""
 
 
 def environment_of(pid: int) -> dict[str, str]:
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).environ()
-    return {}
+    return _fact(pid, psutil.Process.environ, {})
 
 
 def folder_of(pid: int) -> str:
-    with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).cwd()
-    return ""
+    return _fact(pid, psutil.Process.cwd, "")
 
 
 def open_files(pid: int) -> set[str]:
@@ -182,15 +180,16 @@ def open_files(pid: int) -> set[str]:
 
 
 def is_under_two_agents(pid: int, root: int, profiles: Profiles) -> bool:
-    """As a child agent's hook is. A CLI's own launcher and worker follow each other, and count as one."""
+    """Return whether a process has two agents above it, as a child agent's hook has.
+
+    A CLI's own launcher and worker follow each other, and count as one.
+    """
     below_root = [*takewhile(lambda each: each != root, lineage(pid)), root]
     return sum(is_agent for is_agent, _ in groupby(bool(agent_at(each, profiles)) for each in below_root)) > 1
 
 
 def start_time(pid: int) -> float:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).create_time()
-    return 0.0
+    return _fact(pid, psutil.Process.create_time, 0.0)
 
 
 def lineage(pid: int) -> Iterator[int]:
@@ -205,5 +204,6 @@ def _parent_of(pid: int) -> int:
         with open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
             return int(stat.read(1024).rpartition(b")")[2].split()[1])
     if sys.platform == "win32":  # an orphan keeps its parent's id, which may be another process's by now
-        return parent.pid if (parent := psutil.Process(pid).parent()) else 0
+        parent = psutil.Process(pid).parent()
+        return parent.pid if parent else 0
     return psutil.Process(pid).ppid()

@@ -1,4 +1,4 @@
-"""What a profile can say about an agent CLI. See docs/profiles.md."""
+"""These models define what a profile can say about an agent CLI. See docs/profiles.md."""
 
 import os
 import re
@@ -31,11 +31,11 @@ Pattern = Annotated[regex.Pattern[str], PlainValidator(_compiled)]
 
 
 class _Table(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
-    pass
+    """A table of a profile refuses keys that it does not know."""
 
 
 class BoxRule(_Table, frozen=True):
-    """How to find the input box on the screen."""
+    """This rule says how to find the input box on the screen."""
 
     pattern: Pattern
     placeholder: Pattern | None = None
@@ -52,6 +52,8 @@ class BoxRule(_Table, frozen=True):
 
 
 class Rule(_Table, frozen=True):
+    """A rule gives a state to the titles or screens that match it."""
+
     state: Literal["idle", "working", "blocked", "error"]
     why: str = "a rule of its profile matches"
     title: Pattern | None = None
@@ -66,12 +68,14 @@ class Rule(_Table, frozen=True):
 
 
 class Transcript(_Table, frozen=True):
+    """This says where a CLI keeps its transcripts, and in which format."""
+
     format: Literal["claude", "codex", "gemini", "opencode"]
     files: str
 
 
 class Resume(_Table, frozen=True):
-    """How to carry on a conversation, and enough of the CLI's flags to tell them from a first prompt."""
+    """This says how to carry on a conversation, with enough of the CLI's flags to tell them from a prompt."""
 
     args: Command
     switches: list[str] = []  # flags that take no value
@@ -83,7 +87,7 @@ class Resume(_Table, frozen=True):
 
 
 class ConfigPart(_Table, frozen=True):
-    """Something to add to the CLI's settings: by a flag or variable at launch, or to its file on request."""
+    """A part adds to the CLI's settings: by a flag or variable at launch, or in its file on request."""
 
     file: str
     add: dict[str, Any] = {}
@@ -96,6 +100,8 @@ class ConfigPart(_Table, frozen=True):
 
 
 class Profile(_Table, frozen=True):
+    """A profile holds the rules for starting, recognising and reading one agent CLI."""
+
     name: str
     command: Command = []
     required_flags: list[str] = []

@@ -1,4 +1,4 @@
-"""Text for a program that is no agent: who it is for, when it must wait, and typing it."""
+"""This module handles text for a program that is no agent: who it is for, when it waits, and its typing."""
 
 import re
 from typing import NamedTuple
@@ -30,6 +30,8 @@ _is_short_answer = re.compile(r"(?i)\s*(\w?|\d+|yes|no)\s*").fullmatch
 
 
 class Reader(NamedTuple):
+    """A reader is the process that a message is for."""
+
     key: str  # it changes if the process becomes another program, or if its id is used again
     pid: int
 
@@ -40,10 +42,10 @@ def reader_at(pid: int) -> Reader:
     return Reader(f"{name} {pid} at {processes.start_time(pid):.0f}", pid)
 
 
-async def addressee(watch: Watch, may_answer: bool) -> Reader:
-    """Whoever has the keyboard. But if that is a command which reads nothing, the shell that waits for it."""
-    pane, job = watch.pane, watch.program
-    is_command = not (watch.shell or watch.job_reads_keys()) and pane.typed.at <= watch.job_since
+async def addressee(monitor: Watch, may_answer: bool) -> Reader:
+    """Return whoever has the keyboard, or if that is a command which reads nothing, the shell behind it."""
+    pane, job = monitor.pane, monitor.program
+    is_command = not (monitor.shell or monitor.job_reads_keys()) and pane.typed.at <= monitor.job_since
     shells = shells_above(pane, job) if is_command and not may_answer else []
     if shells and processes.interactive_shell(processes.words_of(shells[0].pid)):
         is_occupied: bool = await trio.to_thread.run_sync(processes.is_occupied, job)
@@ -51,18 +53,18 @@ async def addressee(watch: Watch, may_answer: bool) -> Reader:
     return reader_at(job)
 
 
-def _is_editor(watch: Watch) -> bool:
-    return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(watch.program))))
+def _is_editor(monitor: Watch) -> bool:
+    return bool(_EDITORS.fullmatch(processes.program_of(processes.words_of(monitor.program))))
 
 
-def shows_menu(watch: Watch, view: ScreenView) -> bool:
-    return not (watch.shell or _is_editor(watch)) and view.shows_menu()
+def shows_menu(monitor: Watch, view: ScreenView) -> bool:
+    return not (monitor.shell or _is_editor(monitor)) and view.shows_menu()
 
 
-def has_half_typed_line(watch: Watch, view: ScreenView) -> bool:
-    """Where single keys may be commands, they count as a line only if they show."""
-    pending = watch.pane.typed.pending
-    if watch.shell or not view.reads_keys or not pending:
+def has_half_typed_line(monitor: Watch, view: ScreenView) -> bool:
+    """Return whether a line is begun. Where single keys may be commands, they count only if they show."""
+    pending = monitor.pane.typed.pending
+    if monitor.shell or not view.reads_keys or not pending:
         return bool(pending)
     if pending.startswith(UNKNOWN_LINE):
         return bool(_has_text_after_prompt(view.before_cursor))
@@ -70,74 +72,71 @@ def has_half_typed_line(watch: Watch, view: ScreenView) -> bool:
     return view.before_cursor.endswith(ending) if view.shows_cursor else ending in "".join(view.lines)
 
 
-def takes_one_key(watch: Watch, view: ScreenView) -> bool:
-    """Whether the first letter of any text would be taken for the answer to a question."""
-    if not view.reads_keys or view.shows_command_prompt or has_half_typed_line(watch, view):
+def takes_one_key(monitor: Watch, view: ScreenView) -> bool:
+    """Return whether the first letter of any text would be taken for the answer to a question."""
+    if not view.reads_keys or view.shows_command_prompt or has_half_typed_line(monitor, view):
         return False
-    if watch.shell:  # its own prompt takes pastes, and `read -n1` does not
-        return not watch.pane.emulator.input_modes.bracketed_paste and view.asks_outright()
+    if monitor.shell:  # its own prompt takes pastes, and `read -n1` does not
+        return not monitor.pane.emulator.input_modes.bracketed_paste and view.asks_outright()
     return view.asks_for_a_letter()
 
 
-def asks_question(watch: Watch, view: ScreenView) -> bool:
-    """Whether a line that is typed now would be taken for an answer, such as a password."""
-    pane = watch.pane
-    if pane.pty.hides_typing() and not (watch.shell and view.shows_prompt):
+def asks_question(monitor: Watch, view: ScreenView) -> bool:
+    """Return whether a line that is typed now would be taken for an answer, such as a password."""
+    pane = monitor.pane
+    if pane.pty.hides_typing() and not (monitor.shell and view.shows_prompt):
         return True
-    if has_half_typed_line(watch, view):
+    if has_half_typed_line(monitor, view):
         return False
-    if watch.shell and not view.before_cursor:  # it is busy, in `read`, or about to draw its prompt
+    if monitor.shell and not view.before_cursor:  # it is busy, in `read`, or about to draw its prompt
         return not view.reads_keys
     return view.asks_for_a_line()
 
 
-def hold_on_program(watch: Watch, message: Message, now: float) -> Hold | None:
-    """Why the program that has the keyboard cannot be given this text just now."""
+def hold_on_program(monitor: Watch, message: Message, now: float) -> Hold | None:
+    """Return why the program that has the keyboard cannot be given this text just now."""
     if message.pushed:
         return None
-    typed, view = watch.pane.typed, ScreenView.of(watch.pane)
+    typed = monitor.pane.typed
+    view = ScreenView.of(monitor.pane)
     # One that has had to wait was not written for whatever is asked by now.
     may_answer = message.may_answer and not message.number
-    is_choice = (
-        may_answer
-        and _is_short_answer(message.text)
-        and view.ends_at_cursor
-        and view.before_cursor.endswith((":", "?"))
-    )
-    if shows_menu(watch, view) and not is_choice:
+    is_line_prompt = view.ends_at_cursor and view.before_cursor.endswith((":", "?"))
+    is_choice = may_answer and is_line_prompt and _is_short_answer(message.text)
+    if shows_menu(monitor, view) and not is_choice:
         return Hold("it shows a menu, which `zerotui key` can answer")
     if message.may_answer:  # a script may build a line in several parts
-        is_half_typed = bool(watch.shell and typed.pending and typed.is_by_hand)
+        is_half_typed = bool(monitor.shell and typed.pending and typed.is_by_hand)
     else:
-        is_begun = watch.shell and (typed.ends_with_escape or view.continues_a_command)
-        is_half_typed = message.submit and bool(is_begun or has_half_typed_line(watch, view))
+        is_begun = monitor.shell and (typed.ends_with_escape or view.continues_a_command)
+        is_half_typed = message.submit and bool(is_begun or has_half_typed_line(monitor, view))
     if is_half_typed:
         return Hold("there is a half-typed line")
     if may_answer:
-        is_misread = takes_one_key(watch, view) and not _is_short_answer(message.text)
+        is_misread = takes_one_key(monitor, view) and not _is_short_answer(message.text)
         return _AT_QUESTION if is_misread else None
-    if asks_question(watch, view):
+    if asks_question(monitor, view):
         return _AT_QUESTION
     if (message.submit or not typed.pending) and now < typed.at + _SETTLE_SECONDS:
         return Hold("something has just been typed in it", typed.at + _SETTLE_SECONDS)
     return None
 
 
-async def type_into(watch: Watch, message: Message) -> None:
-    """Type a message that nothing holds. Raise UnreadError if a shell would have got it instead."""
-    pane = watch.pane
+async def type_into(monitor: Watch, message: Message) -> None:
+    """Type a message that nothing delays. Raise UnreadError if a shell would have got it instead."""
+    pane = monitor.pane
     rights.set_driver(pane, message.author)  # or an agent could have a person's shell approve things for it
     async with pane.turn_to_type:
         await check_line_lengths(pane, to_bytes(message.text))
         modes = pane.emulator.input_modes
-        must_show = _may_be_unknown_agent(watch, message)
+        must_show = _may_be_unknown_agent(monitor, message)
         # With no cursor there may be no input line, and a paste sets off no hotkeys.
         as_paste = message.as_paste or (must_show and not ScreenView.of(pane).shows_cursor)
         text = encode_text(message.text, modes, as_paste=as_paste)
-        enter = encode_named("enter", modes) * message.submit
+        enter = encode_named("enter", modes) if message.submit else b""
         # A person's script may type ahead of a command, as their hands would.
-        types_ahead = message.may_answer and not watch.job_reads_keys()
-        if not must_show and (types_ahead or watch.shell or not shells_above(pane, message.pid)):
+        types_ahead = message.may_answer and not monitor.job_reads_keys()
+        if not must_show and (types_ahead or monitor.shell or not shells_above(pane, message.pid)):
             pane.press(text + enter)
             return
         with trio.CancelScope(shield=True), pane.holding_keys():
@@ -145,17 +144,18 @@ async def type_into(watch: Watch, message: Message) -> None:
                 if must_show:
                     before = _shown(pane)
                     await guarded.write(text)
-                    await _see_it_drawn(watch, message.text, before)
+                    await _wait_until_drawn(monitor, message.text, before)
                 await guarded.write(enter if must_show else text + enter)
             pane.note_typed(text + enter)
         pane.changed.fire()
 
 
-def _may_be_unknown_agent(watch: Watch, message: Message) -> bool:
-    """Whether this is a sentence for a program that draws its own screen, as agents and their dialogs do."""
-    if not (message.submit and len(message.text.split()) > 1 and watch.job_reads_keys()) or _is_editor(watch):
+def _may_be_unknown_agent(monitor: Watch, message: Message) -> bool:
+    """Return whether this is a sentence for a program that draws its own screen, as agents do."""
+    is_sentence = message.submit and len(message.text.split()) > 1
+    if not (is_sentence and monitor.job_reads_keys()) or _is_editor(monitor):
         return False
-    view = ScreenView.of(watch.pane)
+    view = ScreenView.of(monitor.pane)
     return view.is_full_screen or not view.shows_cursor
 
 
@@ -163,9 +163,12 @@ def _shown(pane: Pane) -> str:
     return letters("".join(pane.emulator.screen_lines())).casefold()
 
 
-async def _see_it_drawn(watch: Watch, text: str, before: str) -> None:
-    """A dialog that no rule knows still gives itself away: it does not show what is typed."""
-    pane, typed = watch.pane, letters(text).casefold()
+async def _wait_until_drawn(monitor: Watch, text: str, before: str) -> None:
+    """Wait for the text to show, and raise if it does not.
+
+    A dialog that no rule knows still gives itself away: it does not show what is typed.
+    """
+    pane, typed = monitor.pane, letters(text).casefold()
     signs = typed[:_EXCERPT], typed[-_EXCERPT:], "paste"  # a long one is shown as "[Pasted text]"
 
     def is_drawn() -> bool:
@@ -176,6 +179,6 @@ async def _see_it_drawn(watch: Watch, text: str, before: str) -> None:
         while pane.alive and not is_drawn():
             await pane.changed.wait()
         await trio.sleep(_SETTLE_SECONDS / 2)  # some take a quicker Enter for part of the text
-        if not shows_menu(watch, ScreenView.of(pane)):
+        if not shows_menu(monitor, ScreenView.of(pane)):
             return
     raise UnconfirmedError("the program did not show the text as it was typed, so Enter was not pressed")

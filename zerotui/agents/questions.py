@@ -1,4 +1,4 @@
-"""Recognising a menu or a question on the screen of a program that has no profile.
+"""This module recognises a menu or a question on the screen of a program that has no profile.
 
 These are guesses from the look of common dialogs. A wrong "yes" only makes a message wait.
 """
@@ -59,7 +59,7 @@ _continues_a_command = re.compile(
 
 @dataclass(frozen=True)
 class ScreenView:
-    """A pane's screen text, cursor and input mode at one moment."""
+    """A view is a pane's screen text, cursor and input mode at one moment."""
 
     lines: list[str]
     cursor_row: int
@@ -95,7 +95,10 @@ class ScreenView:
         return self.ends_at_cursor and bool(_is_a_command_prompt(self.before_cursor))
 
     def shows_shell_after_program(self) -> bool:
-        """An arrow may be an agent's own prompt, so it counts only under a shell's word of a killed job."""
+        """Return whether the screen ends in a shell's prompt.
+
+        An arrow may be an agent's own prompt, so it counts only under a shell's word of a killed job.
+        """
         if self.before_cursor.endswith(("$", "#", "%")):
             return True
         above = self._text_rows[-3:-1]
@@ -135,7 +138,7 @@ class ScreenView:
         return bool(_asks_yes_or_no(self._question_row) or _offers_choices(self._question_row))
 
     def asks_outright(self) -> bool:
-        """Whether the screen ends in what can only be a question."""
+        """Return whether the screen ends in what can only be a question."""
         row = self._question_row
         if self.shows_prompt and not row.endswith(("?>", "? >", "read>")):
             return False
@@ -144,7 +147,7 @@ class ScreenView:
         )
 
     def asks_for_a_line(self) -> bool:
-        """Whether the screen ends in anything but a prompt that a typed line would answer."""
+        """Return whether the screen ends in anything but a prompt that a typed line would answer."""
         if self.before_cursor == ">" and not self.reads_keys and len(self._text_rows) > 1:
             return bool(_asks_to_type(self._text_rows[-2]))
         if self.asks_outright():
@@ -158,7 +161,7 @@ class ScreenView:
 
     @property
     def _text_rows(self) -> list[str]:
-        """Those that are not empty, down to the cursor's."""
+        """The rows that are not empty, down to the cursor's."""
         return [row for line in self.lines[: self.cursor_row + 1] if (row := line.strip())]
 
     @property
@@ -168,7 +171,7 @@ class ScreenView:
 
 
 def _ends_in_options(rows: list[str]) -> bool:
-    """Whether a question is followed by nothing but a few short rows."""
+    """Return whether a question is followed by nothing but a few short rows."""
     for count, row in enumerate(reversed(rows[-_QUESTION_ROWS:])):
         if _ends_like_a_question(row) or _asks_yes_or_no(row):
             return count > 0
@@ -189,7 +192,7 @@ def _has_numbered_menu(rows: list[str], *, needs_pointer: bool) -> bool:
 
 
 def _has_pointed_menu(rows: list[str]) -> bool:
-    """The last marked row is under a question, with an unmarked one in line with it."""
+    """Return whether the last marked row is under a question, with an unmarked one in line with it."""
     for number in reversed(range(len(rows))):
         if pointer := _pointed(rows[number]):
             is_aligned = re.compile(rf"[ ○◯]{{{pointer.end()}}}\S").match
@@ -200,6 +203,6 @@ def _has_pointed_menu(rows: list[str]) -> bool:
 
 
 def _short_neighbours(rows: list[str]) -> list[tuple[str, str]]:
-    """In both orders."""
+    """Return the pairs of short rows that touch, in both orders."""
     pairs = [pair for pair in pairwise(rows) if all(len(row.split()) <= _OPTION_WORDS for row in pair)]
     return pairs + [(other, one) for one, other in pairs]

@@ -1,4 +1,4 @@
-"""Whether an agent can take a message just now, and if not, why."""
+"""These rules say whether an agent can take a message just now, and if not, why."""
 
 import math
 from dataclasses import dataclass
@@ -12,19 +12,24 @@ _TOOLS_START_SECONDS = 0.8  # from looking free to having started its MCP server
 
 @dataclass(frozen=True)
 class Hold:
+    """A delay is a reason why a message has to wait."""
+
     reason: str
     until: float = math.inf  # when it ends by itself, if it does
 
 
 def hold_on(agent: Agent, typed: Typed, now: float, *, pushed: bool = False) -> Hold | None:
-    """A person can push a message past doubt, but not into a dialog, a turn or a draft that shows."""
-    reading, states = agent.reading, (agent.latest.state, agent.progress.state)
+    """Return why the agent cannot take a message just now.
+
+    A person can push a message past doubt, but not into a dialog, a turn or a draft that shows.
+    """
+    reading = agent.reading
+    states = agent.latest.state, agent.progress.state
     if reading is None or "blocked" in states:
         return Hold("it waits for an answer to a dialog")
     if "working" in states:
-        return Hold(
-            "it is working", agent.progress.look_again_at if agent.latest.state != "working" else math.inf
-        )
+        until = math.inf if agent.latest.state == "working" else agent.progress.look_again_at
+        return Hold("it is working", until)
     # A loose pattern can match what is no input box, but a draft takes keys.
     exact = agent.profile.box.always_shown
     if reading.box and reading.box.text and (exact or typed.at > agent.submitted_at):
@@ -45,13 +50,14 @@ def hold_on(agent: Agent, typed: Typed, now: float, *, pushed: bool = False) -> 
 
 
 def _started_at(agent: Agent) -> float:
-    """The CLIs draw their box before they can take a prompt, and take one before they have their tools."""
+    """Return when the agent counts as started.
+
+    The CLIs draw their box before they can take a prompt, and take one before they have their tools.
+    """
     moments = [agent.tools_due]
     if agent.latest.source == "screen":
-        moments.append(
-            (agent.box_since if agent.box_since < math.inf else agent.free_since)
-            + agent.profile.startup_seconds
-        )
+        shown_at = agent.box_since if agent.box_since < math.inf else agent.free_since
+        moments.append(shown_at + agent.profile.startup_seconds)
     if agent.profile.config:
         moments.append(agent.free_since + min(agent.profile.startup_seconds, _TOOLS_START_SECONDS))
     return max(moments)

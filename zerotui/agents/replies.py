@@ -1,5 +1,6 @@
-"""Asking an agent, and collecting the whole of its reply."""
+"""This module asks an agent, and collects the whole of its reply."""
 
+import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -25,53 +26,60 @@ _QUIET_SECONDS = 3.0  # the end of a turn, for an agent whose state cannot be to
 _LAST_OUTPUT_SECONDS = 0.1
 _TAIL = 40
 
-
 # Awaited just before the message goes in, which an error prevents.
 Entering = Callable[[], Awaitable[None]]
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A reply is the text that answers an ask, with where it was read."""
+
     text: str
     source: str
     exit_code: int | None = None
 
 
 class Question:
-    """One ask. It keeps the agent's next message back until it has the reply, so none is mixed up."""
+    """An ask is a message whose reply is awaited.
+
+    It keeps the agent's next message back until it has the reply, so that none is mixed up.
+    """
 
     def __init__(
-        self, watch: Watch, agent: Agent, message: Message, entering: Entering | None = None
+        self, monitor: Watch, agent: Agent, message: Message, before_typing: Entering | None = None
     ) -> None:
-        self._entering = entering
-        self._watch, self._pane, self._agent, self.message = watch, watch.pane, agent, message
-        self._over = trio.Event()
+        self.message = message
+        self._monitor = monitor
+        self._pane = monitor.pane
+        self._agent = agent
+        self._before_typing = before_typing
+        self._finished = trio.Event()
         self._printout: Printout | AfterEcho | None = None
         self._began = self._began_by_clock = 0.0
 
-    async def put(self, post: Post) -> None:
+    async def put(self, delivery: Post) -> None:
         """Queue it. :meth:`answer` must follow."""
-        await post.add(self._watch, self.message, self._escort)
+        await delivery.add(self._monitor, self.message, self._around_delivery)
 
-    async def answer(self, post: Post) -> Reply | None:
-        """None means that the message did not go in. It says why."""
+    async def answer(self, delivery: Post) -> Reply | None:
+        """Wait for the reply. Return None if the message did not go in; its status then says why."""
         message, reply = self.message, None
         try:
-            await post.follow(self._watch, message, to_the_end=True)
+            await delivery.follow(self._monitor, message, to_the_end=True)
             if message.status != "delivered":
                 return None
             reply = await self._collect()
             with trio.move_on_after(_WIND_DOWN_SECONDS):
                 while self._pane.state == "working":
-                    await self._watch.changed.wait()
+                    await self._monitor.changed.wait()
             return reply
         finally:
             if self._printout and reply is None:
                 self._agent.awaited_turn = 0
-            self._over.set()
+            self._finished.set()
             if message.status == "queued" and message.is_ask:
                 with trio.CancelScope(shield=True):
-                    await post.withdraw(message)
+                    await delivery.withdraw(message)
 
     def recall(self, began: float) -> None:
         """Take it over from an earlier server, which began to type it at that time of the clock."""
@@ -79,26 +87,26 @@ class Question:
         self._printout = AfterEcho(self._pane)
 
     async def has_gone_in(self) -> bool:
-        """For one that is recalled."""
-        is_active = self._pane.state in ("working", "blocked", "done") or self._ending()
+        """Return whether a recalled ask reached the agent."""
+        is_active = self._pane.state in ("working", "blocked", "done") or self._hook_has_ended_turn()
         is_echoed = AfterEcho(self._pane).following(self.message.whole, self._box_top()) is not None
         return is_active or is_echoed or bool(await trio.to_thread.run_sync(self._recorded_turns))
 
     async def late_answer(self) -> Reply:
-        """For one that is recalled, and has gone in."""
+        """Wait for the reply to a recalled ask that has gone in."""
         reply = await self._collect()
         self._pane.mark_seen()
         return reply
 
     @asynccontextmanager
-    async def _escort(self) -> AsyncIterator[None]:
-        if self._entering:
-            await self._entering()
+    async def _around_delivery(self) -> AsyncIterator[None]:
+        if self._before_typing:
+            await self._before_typing()
         self._began, self._began_by_clock = trio.current_time(), time.time()
         with printout_of(self._pane, self._box_top()) as self._printout:
-            self._agent.awaited_turn = 0 if self._over.is_set() else self._agent.progress.turns + 1
+            self._agent.awaited_turn = 0 if self._finished.is_set() else self._agent.progress.turns + 1
             yield
-            await self._over.wait()
+            await self._finished.wait()
 
     def _box_top(self) -> int | None:
         reading = self._agent.reading
@@ -107,8 +115,9 @@ class Question:
     async def _collect(self) -> Reply:
         agent, rested_at = self._agent, 0.0
         while True:
-            has_left = not self._pane.alive or self._watch.agent is not agent
-            if not (has_left or self._is_at_rest() or (self._ending() and agent.latest.source == "report")):
+            has_left = not self._pane.alive or self._monitor.agent is not agent
+            is_reported_over = agent.latest.source == "report" and self._hook_has_ended_turn()
+            if not (has_left or self._is_at_rest() or is_reported_over):
                 rested_at = 0.0
                 await self._wait_for_change()
                 continue
@@ -117,25 +126,24 @@ class Question:
                 return reply
             await trio.sleep(_POLL_SECONDS)
 
-    def _ending(self) -> bool:
+    def _hook_has_ended_turn(self) -> bool:
         return self._agent.hooks.ending_since(self._began) is not None
 
     def _is_at_rest(self) -> bool:
-        state, quiet = self._agent.progress.state, trio.current_time() - self._pane.last_output
-        return state in ("idle", "error") or (
-            state == "unknown" and self.message.pushed and quiet > _QUIET_SECONDS
-        )
+        if self._agent.progress.state == "unknown":
+            return self.message.pushed and trio.current_time() - self._pane.last_output > _QUIET_SECONDS
+        return self._agent.progress.state in ("idle", "error")
 
     async def _wait_for_change(self) -> None:
-        with trio.move_on_after(_QUIET_SECONDS) if self.message.pushed else trio.CancelScope():
-            await self._watch.changed.wait()
+        with trio.move_on_after(_QUIET_SECONDS if self.message.pushed else math.inf):
+            await self._monitor.changed.wait()
 
     async def _reply(self, *, waited: float, has_left: bool) -> Reply | None:
-        """None means that a better record may yet come."""
+        """Return the reply, or None if a better record of it may yet come."""
         agent, name = self._agent, self._pane.name
         hook = agent.hooks.ending_since(self._began)
         if agent.progress.state == "error" and self._pane.alive:
-            raise self._failed(self._watch.summary)
+            raise self._failed(self._monitor.summary)
         if hook and hook.meaning == "reply" and hook.text is not None:
             return Reply(hook.text.strip("\n").rstrip(), "hook")
         turns = await trio.to_thread.run_sync(self._recorded_turns)
@@ -156,7 +164,7 @@ class Question:
             return None
         if is_unanswered:
             raise ZerotuiError(f"{name!r} ended its turn with no reply. See `zerotui read {self._pane.id}`.")
-        self._watch.look()
+        self._monitor.look()
         text = self._printout.text(self.message.whole, self._box_top())
         # Some report the end of a turn before they have printed it.
         is_printing = not text or trio.current_time() - self._pane.last_output < _LAST_OUTPUT_SECONDS
@@ -174,13 +182,15 @@ class Question:
         return transcripts.find_turns(transcript.format, files, self.message.whole, self._began_by_clock)
 
     def _own_turn(self, turns: list[Turn]) -> Turn | None:
-        """Several agents may have had the same prompt. This one's reply ends as its screen does."""
+        """Pick this agent's turn.
+
+        Several agents may have had the same prompt. This one's reply ends as its screen does.
+        """
         if len(turns) > 1:
-            known = [
-                turn for turn in turns if turn.session in (self._agent.recorded_in, self._agent.hooks.session)
-            ]
+            own_sessions = self._agent.recorded_in, self._agent.hooks.session
+            known = [turn for turn in turns if turn.session in own_sessions]
             shown = letters("".join(self._pane.emulator.screen_lines()))
             turns = known or [turn for turn in turns if turn.reply and letters(turn.reply)[-_TAIL:] in shown]
-            if not known and len({turn.reply for turn in turns}) == 1 < len(turns):
+            if not known and len(turns) > 1 and len({turn.reply for turn in turns}) == 1:
                 return Turn("", turns[0].reply)
         return turns[0] if len(turns) == 1 else None

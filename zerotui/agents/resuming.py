@@ -1,4 +1,4 @@
-"""What to run in a pane whose program has ended: for an agent, what carries on its conversation."""
+"""This module plans what to run in a pane whose program has ended. An agent resumes its conversation."""
 
 import os
 import re
@@ -19,78 +19,80 @@ _SESSION = "{session}"
 
 
 class Resumption(NamedTuple):
+    """A resumption is the command that starts an agent again."""
+
     command: list[str]
     is_harmless: bool  # it does no work until it is given a prompt
 
 
 def holds_shell(record: PaneRecord) -> bool:
-    """Also one that was given as the pane's command."""
+    """Return whether the pane runs a shell, even one that was given as its command."""
     return record.is_shell or (not record.agent and bool(interactive_shell(record.command)))
 
 
 def plan(launcher: Launcher, profiles: Profiles, record: PaneRecord, environment: Mapping[str, str]) -> Plan:
     known = {*launcher.definitions(environment), *profiles.by_name}
     kind = record.definition if record.definition in known else None
-    talk = record.conversation
-    if talk is None and record.agent:
-        talk = Conversation(record.agent, record.command, record.folder)
-    profile = profiles.by_name.get(talk.profile if talk else "", profiles.generic)
+    conversation = record.conversation
+    if conversation is None and record.agent:
+        conversation = Conversation(record.agent, record.command, record.folder)
+    profile = profiles.by_name.get(conversation.profile if conversation else "", profiles.generic)
 
     if holds_shell(record):
         shell = launcher.choose(environment, kind, record.command)
-        if talk and _place_of_cli(talk.command, profile) is not None:
-            resumed = resumption(talk, profile)
+        if conversation and _place_of_cli(conversation.command, profile) is not None:
+            resumed = resumption(conversation, profile)
             if resumed.is_harmless:
-                typed = _for_shell(interactive_shell(shell.argv), resumed.command, talk)
-                return Plan(shell, talk.folder, True, is_shell=True, typed=typed)
+                typed = _for_shell(interactive_shell(shell.argv), resumed.command, conversation)
+                return Plan(shell, conversation.folder, True, is_shell=True, typed=typed)
         return Plan(shell, record.last_folder or record.folder, True, is_shell=True)
     # A script that happens to run an agent may do much else.
     is_script = not record.agent and profile.processes and _place_of_cli(record.command, profile) is None
-    if talk is None or is_script:
+    if conversation is None or is_script:
         return Plan(launcher.choose(environment, kind, record.command), record.folder, False)
-    resumed = resumption(talk, profile)
-    program = launcher.choose({**environment, **talk.variables}, kind, resumed.command)
-    program = replace(program, environment={**talk.variables, **program.environment})
-    return Plan(program, talk.folder, resumed.is_harmless)
+    resumed = resumption(conversation, profile)
+    program = launcher.choose({**environment, **conversation.variables}, kind, resumed.command)
+    program = replace(program, environment={**conversation.variables, **program.environment})
+    return Plan(program, conversation.folder, resumed.is_harmless)
 
 
-def resumption(talk: Conversation, profile: Profile) -> Resumption:
-    """The original flags stay. The first prompt goes, or the agent would be given it again."""
-    rule, place = profile.resume, _place_of_cli(talk.command, profile)
+def resumption(conversation: Conversation, profile: Profile) -> Resumption:
+    """Return the command that carries on a conversation.
+
+    The original flags stay. The first prompt goes, or the agent would be given it again.
+    """
+    command, rule = conversation.command, profile.resume
     if rule is None:
-        return Resumption(talk.command, not talk.had_task)
-    can_resume = bool(talk.session) or _SESSION not in rule.args
-    ending = [talk.session if word == _SESSION else word for word in rule.args]
+        return Resumption(command, not conversation.had_task)
+    can_resume = bool(conversation.session) or _SESSION not in rule.args
+    ending = [conversation.session if word == _SESSION else word for word in rule.args]
+    place = _place_of_cli(command, profile)
     if place is None:  # a wrapper, whose own words cannot be told from the CLI's
-        is_added = can_resume and not set(ending) <= set(talk.command)
-        return Resumption(talk.command + ending * is_added, not talk.had_task)
+        is_added = can_resume and not set(ending) <= set(command)
+        return Resumption(command + ending if is_added else command, not conversation.had_task)
 
-    kept, dropped = talk.command[: place + 1], set()
-    for role, words in _arguments(talk.command[place + 1 :], rule, talk.folder):
+    kept, dropped = command[: place + 1], set()
+    for role, words in _arguments(command[place + 1 :], rule, conversation.folder):
         if role == "flag":
             kept = kept + words
         else:
             dropped.add(role)
     if "batch" in dropped:
-        return Resumption(talk.command, False)
-    return (
-        Resumption(kept + ending, True) if can_resume else Resumption(talk.command, "prompt" not in dropped)
-    )
+        return Resumption(command, False)
+    return Resumption(kept + ending, True) if can_resume else Resumption(command, "prompt" not in dropped)
 
 
 def _arguments(words: Sequence[str], rule: Resume, folder: str) -> Iterator[tuple[str, list[str]]]:
-    """Each flag with its values, and each bare word, as a "flag", "pick", "prompt" or "batch"."""
+    """Yield each flag with its values, and each bare word, as a "flag", "pick", "prompt" or "batch"."""
     rest = list(words)
     while rest:
         taken = [rest.pop(0)]
         if taken == ["--"]:
             yield "prompt", taken + rest
             return
-        is_flag, (name, has_value, _) = taken[0].startswith("-"), taken[0].partition("=")
-        name = name if is_flag else taken[0]
-        takes_values = (is_flag and not has_value and name not in rule.switches) or (
-            not is_flag and name in rule.picks
-        )
+        is_flag = taken[0].startswith("-")
+        name = taken[0].partition("=")[0] if is_flag else taken[0]
+        takes_values = ("=" not in taken[0] and name not in rule.switches) if is_flag else name in rule.picks
         while takes_values and rest and not rest[0].startswith("-"):
             taken.append(rest.pop(0))
             takes_values = name in rule.lists
@@ -101,14 +103,12 @@ def _arguments(words: Sequence[str], rule: Resume, folder: str) -> Iterator[tupl
         elif is_flag:
             yield "prompt" if name in rule.prompts else "flag", taken
         else:
-            yield (
-                "flag" if rule.takes_folder and os.path.isdir(os.path.join(folder, name)) else "prompt",
-                taken,
-            )
+            is_folder = rule.takes_folder and os.path.isdir(os.path.join(folder, name))
+            yield "flag" if is_folder else "prompt", taken
 
 
 def _place_of_cli(command: Sequence[str], profile: Profile) -> int | None:
-    """Which word names the CLI, as in `env A=1 claude`, `node gemini.js` or `npx @openai/codex`."""
+    """Find the word that names the CLI, as in `env A=1 claude`, `node gemini.js` or `npx @openai/codex`."""
     names = "|".join(map(re.escape, profile.processes))
     names_it = re.compile(rf"(?:[^\s=]*/|/.*/)?(?:{names})(?:-code|-cli|-ai)?(?:\.\w+|@[\w.]+)?").fullmatch
     if sys.platform == "win32":
@@ -118,8 +118,8 @@ def _place_of_cli(command: Sequence[str], profile: Profile) -> int | None:
     return next((place for place, word in enumerate(command) if names and names_it(word)), None)
 
 
-def _for_shell(shell: str, command: list[str], talk: Conversation) -> str:
-    """An alias that applied has left its flags in the command already."""
+def _for_shell(shell: str, command: list[str], conversation: Conversation) -> str:
+    """Return the line to type into a shell. An alias has left its flags in the command already."""
     # Some version managers put programs in a folder that lasts for one login.
     words = [
         os.path.basename(word) if place < 2 and os.path.isabs(word) and not os.path.exists(word) else word
@@ -127,6 +127,5 @@ def _for_shell(shell: str, command: list[str], talk: Conversation) -> str:
     ]
     if len(words) > 1 and words[1] != command[1]:
         del words[0]  # the interpreter of a script that is now found on the PATH
-    return shells.starting(
-        shell, words, talk.folder, talk.variables
-    )  # a start-up file may have gone elsewhere
+    # The folder is named, since a start-up file may have gone elsewhere.
+    return shells.starting(shell, words, conversation.folder, conversation.variables)

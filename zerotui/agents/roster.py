@@ -1,7 +1,6 @@
-"""A watch on every pane."""
+"""This module keeps a monitor on every pane."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 from zerotui.agents.catalog import Profiles
@@ -11,51 +10,53 @@ from zerotui.agents.watch import Watch
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.supervisor import Supervisor
-from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
+from zerotui.mux.tree import Tree
+
+
+def workspace_names(tree: Tree) -> dict[str, str]:
+    """Return the name of each open pane's workspace, by the pane's id."""
+    return {pane: workspace.name for workspace in tree.workspaces for pane in workspace.pane_ids}
 
 
 class Roster:
+    """This service starts a monitor for each pane's program, and finds the monitor of a target or caller."""
+
     def __init__(self, mux: Mux, profiles: Profiles, supervisor: Supervisor, bus: Bus) -> None:
         self.watches: dict[str, Watch] = {}
-        self._runs: dict[str, object] = {}  # each start of a pane's program has a watch of its own
+        self.tree = mux.tree
+        self._starts: dict[str, object] = {}  # each start of a pane's program has a monitor of its own
         self._mux = mux
         self._supervisor = supervisor
-        self._new_watch: Callable[..., Watch] = partial(
-            Watch, profiles=profiles, bus=bus, status_changed=mux.changed
-        )
-        mux.observers.add(self._follow_tree)
+        self._new_monitor = partial(Watch, profiles=profiles, bus=bus, status_changed=mux.changed)
+        mux.observers.add(self._sync_with_panes)
 
-    def _follow_tree(self) -> None:
-        panes = self._mux.tree.panes
+    def _sync_with_panes(self) -> None:
+        panes = self.tree.panes
         for name, pane in panes.items():
-            if self._runs.get(name) != (run := (pane.exited, pane.failure)):
+            start = pane.exited, pane.failure
+            if self._starts.get(name) != start:
                 if name in self.watches:
                     self.watches[name].changed.fire()
                 elif pane.alive and pane.opened_at == -math.inf:  # it ran under an earlier server
                     release_stopped_shells(pane)
-                self.watches[name] = watch = self._new_watch(pane)
-                self._runs[name] = run
-                self._supervisor.start(f"watch {name}", partial(watch.run, self._mux.pacer))
-                self._supervisor.start(f"conversation {name}", Recorder(watch, self._mux).run)
+                self.watches[name] = monitor = self._new_monitor(pane)
+                self._starts[name] = start
+                self._supervisor.start(f"watch {name}", partial(monitor.run, self._mux.pacer))
+                self._supervisor.start(f"conversation {name}", Recorder(monitor, self._mux).run)
         for name in self.watches.keys() - panes.keys():
             self.watches.pop(name).changed.fire()
-            del self._runs[name]
-
-    def workspace_name(self, pane: Pane) -> str:
-        """Empty for a pane that has closed."""
-        tree = self._mux.tree
-        return tree.tab_of(pane).workspace.name if pane.id in tree.panes else ""
+            del self._starts[name]
 
     def of(self, caller: Caller) -> Watch | None:
         return self.watches.get(caller.pane or "")
 
     async def find(self, target: str, caller: Caller) -> Watch:
-        """The target's watch, brought up to date."""
-        watch = self.watches[self._mux.tree.find(target, caller.pane).id]
-        await watch.search()
-        return watch
+        """Return the target's monitor, brought up to date."""
+        monitor = self.watches[self.tree.find(target, caller.pane).id]
+        await monitor.search()
+        return monitor
 
     def look_at_all(self) -> None:
-        for watch in list(self.watches.values()):
-            watch.look()
+        for monitor in list(self.watches.values()):
+            monitor.look()

@@ -1,4 +1,4 @@
-"""Reading an agent's title and screen by the rules of its profile."""
+"""This module reads an agent's title and screen by the rules of its profile."""
 
 import re
 from dataclasses import dataclass, replace
@@ -19,35 +19,36 @@ _LAST_LINES = 6
 
 
 class Screen:
-    """The screen as one text: rows joined by line feeds, without the spaces and rows that trail."""
+    """This is a screen as one text: rows joined by line feeds, without the spaces and rows that trail."""
 
     def __init__(self, emulator: Emulator) -> None:
         self.title = emulator.reported.title
         self._emulator = emulator
         self._rows, (x, y, self.shows_cursor, _) = emulator.view()
-        lines = [emulator.lines([row])[0].replace("\xa0", " ").rstrip() for row in self._rows]
-        before_cursor = len(text_of(cut(emulator.runs(self._rows[y]), 0, x)))
-        self.text = "\n".join(lines).rstrip("\n")
-        self.cursor_row, self.cursor_index = y, before_cursor
-        self.lines = lines
+        self.lines = [emulator.lines([row])[0].replace("\xa0", " ").rstrip() for row in self._rows]
+        self.text = "\n".join(self.lines).rstrip("\n")
+        self.cursor_row = y
+        self.cursor_index = len(text_of(cut(emulator.runs(self._rows[y]), 0, x)))
 
     def place_of(self, offset: int) -> tuple[int, int]:
-        """The row, and the index in that row, of an offset in the text."""
+        """Return the row, and the index in that row, of an offset in the text."""
         return self.text.count("\n", 0, offset), offset - self.text.rfind("\n", 0, offset) - 1
 
     def styles(self, row: int) -> list[Style]:
-        """One for each character of the row."""
+        """Return the style of each character of the row."""
         return [style_from_key(key) for text, key, _, _ in self._emulator.runs(self._rows[row]) for _ in text]
 
 
 @dataclass(frozen=True)
 class Box:
+    """A box is the place on an agent's screen where a prompt is typed."""
+
     text: str  # what is typed in it. A placeholder is nothing
     rows: range
 
 
 class Reading:
-    """What one look at the screen shows."""
+    """A reading is what one look at the screen shows: a state, an input box or a dialog."""
 
     def __init__(self, screen: Screen, profile: Profile) -> None:
         self.screen = screen
@@ -61,29 +62,28 @@ class Reading:
             if (rule.unless_box and self.box) or (rule.title and not self._search(rule.title, screen.title)):
                 continue
             if rule.screen is None or (match := self._search(rule.screen, screen.text)):
-                self.state, self.why, self._match = rule.state, rule.why, match if rule.screen else None
+                self.state, self.why = rule.state, rule.why
+                self._match = match if rule.screen else None
                 return
-        blocking = (
-            each for rule in profile.rules if rule.state == "blocked" for each in (rule.title, rule.screen)
-        )
-        if self.too_slow and any(each and each.pattern in self.too_slow for each in blocking):
+        blocking = (rule for rule in profile.rules if rule.state == "blocked")
+        patterns = (each.pattern for rule in blocking for each in (rule.title, rule.screen) if each)
+        if self.too_slow and any(each in self.too_slow for each in patterns):
             self.why = "a rule for its dialogs takes too long to match"
         elif self.box and profile.box.means_idle:
             self.state, self.why = "idle", "its input box shows, with no sign of work"
 
     @cached_property
     def dialog(self) -> Dialog | None:
-        if self.state != "blocked" or self._match is None:
+        match = self._match
+        if self.state != "blocked" or match is None:
             return None
-        groups = {
-            name: self._group(self._match, name) for name, text in self._match.groupdict().items() if text
-        }
+        groups = {name: self._group(match, name) for name, text in match.groupdict().items() if text}
         styles: list[Style] = []
         if "choices" in groups:
-            row, index = self.screen.place_of(self._match.start("choices"))
+            row, index = self.screen.place_of(match.start("choices"))
             styles = self.screen.styles(row)[index:]
-        dialog = read_dialog({"dialog": self._match[0]} | groups, styles)
-        sign = self._search(self._cut, self.screen.text, self._match.start()) if self._cut else None
+        dialog = read_dialog({"dialog": match[0]} | groups, styles)
+        sign = self._search(self._cut, self.screen.text, match.start()) if self._cut else None
         if self._cut and self._cut.pattern in self.too_slow:
             return replace(dialog, cut="")
         return replace(dialog, cut=sign[0].strip()) if sign else dialog
@@ -108,14 +108,15 @@ class Reading:
             return None
 
     def _group(self, match: regex.Match[str], name: str) -> str:
-        """A group's text, without what lies right of the group ``edge``, such as a sidebar."""
+        """Return a group's text, without what lies right of the group ``edge``, such as a sidebar."""
         if not match.groupdict().get("edge"):
             return match[name]
-        left, right = self.screen.place_of(match.start(name))[1], len(match["edge"]) + 2
+        left = self.screen.place_of(match.start(name))[1]
+        right = len(match["edge"]) + 2
         return "\n".join(line[:right] for line in (" " * left + match[name]).split("\n"))[left:]
 
     def _find_box(self, rule: BoxRule) -> Box | None:
-        """The lowest match that can be the box."""
+        """Return the lowest match that can be the box."""
         screen, start, box = self.screen, 0, None
         if rule.cursor == "visible" and not screen.shows_cursor:
             return None

@@ -1,4 +1,4 @@
-"""Asking a shell or a REPL: running a line, and returning what it printed."""
+"""This module asks a shell or a REPL: it runs a line, and returns what that printed."""
 
 import math
 import re
@@ -29,54 +29,54 @@ _POLL_SECONDS = 0.5  # a program can change its terminal's modes without printin
 _LIKE_A_PROMPT = re.compile(r"(?:[>$#%❯›»]|\]:|\w\))$")
 _SEQUENCES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^].*?(?:\x07|\x1b\\)|[ -/]*[0-~])", re.DOTALL)
 
-
 TypeLine = Callable[[str], Awaitable[None]]
 
 
 @asynccontextmanager
-async def turn_at(watch: Watch, *, may_answer: bool) -> AsyncIterator[None]:
-    """Asks take turns. A shell that runs a job is waited for, unless the job shows a REPL's prompt."""
-    pane = watch.pane
+async def turn_at(monitor: Watch, *, may_answer: bool) -> AsyncIterator[None]:
+    """Wait for this ask's turn. A shell's job is waited for, unless it shows a REPL's prompt."""
+    pane = monitor.pane
     # What takes single keys may be an agent that nothing recognises, whose prompt the shell must not run.
-    bound_to = programs.reader_at(watch.program) if watch.job_reads_keys() else None
-    async with watch.turn_to_ask:
-        while not (watch.agent or _is_free(watch, may_answer=may_answer)):
+    bound_to = programs.reader_at(monitor.program) if monitor.job_reads_keys() else None
+    async with monitor.turn_to_ask:
+        while not (monitor.agent or _is_free(monitor, may_answer=may_answer)):
             if not pane.alive:
                 raise waiting.ended(pane, "it could be asked")
             with trio.move_on_after(_POLL_SECONDS):
-                await watch.changed.wait()
-        if bound_to and bound_to != programs.reader_at(watch.program):
+                await monitor.changed.wait()
+        if bound_to and bound_to != programs.reader_at(monitor.program):
             raise RefusedError(
                 f"The program in {pane.name!r} left before it could be asked. Nothing was typed."
             )
         yield
 
 
-async def ask_program(watch: Watch, text: str, type_line: TypeLine) -> Reply:
-    can_mark = watch.shell not in ("", "cmd")  # cmd has no command that prints a control character
-    return await (_ask_shell(watch, text, type_line) if can_mark else _ask_repl(watch.pane, text, type_line))
+async def ask_program(monitor: Watch, text: str, type_line: TypeLine) -> Reply:
+    if monitor.shell in ("", "cmd"):  # cmd has no command that prints a control character
+        return await _ask_repl(monitor.pane, text, type_line)
+    return await _ask_shell(monitor, text, type_line)
 
 
-def _is_free(watch: Watch, *, may_answer: bool) -> bool:
-    pane = watch.pane
+def _is_free(monitor: Watch, *, may_answer: bool) -> bool:
+    pane = monitor.pane
     reads_keys = pane.alive and pane.pty.line_limit() is None  # first, or it could be the shell's, just back
-    watch.look()
+    monitor.look()
     if not pane.alive or pane.typed.pending:
         return False
     view = ScreenView.of(pane)
-    if programs.shows_menu(watch, view) or programs.takes_one_key(watch, view):
+    if programs.shows_menu(monitor, view) or programs.takes_one_key(monitor, view):
         return False
     # A shell's command is never the answer to what its `read` asks.
     is_asked = bool(view.before_cursor) or pane.pty.hides_typing()
-    if (watch.shell or not may_answer) and is_asked and programs.asks_question(watch, view):
+    if (monitor.shell or not may_answer) and is_asked and programs.asks_question(monitor, view):
         return False
-    if watch.shell:
+    if monitor.shell:
         return pane.state == "idle"
     return pane.state != "working" or (reads_keys and bool(_LIKE_A_PROMPT.search(_prompt(pane))))
 
 
 def _wrapped(shell: str, command: str, mark: str) -> str:
-    """The command between two marks that show nothing. It runs in the shell itself, so `cd` lasts."""
+    """Put the command between two marks that show nothing. It runs in the shell itself, so `cd` lasts."""
     if shell in shells.POWERSHELLS:
         return _wrapped_for_powershell(command, mark)
     # A typed tab would complete, so the shell is left to make its own.
@@ -91,7 +91,10 @@ def _wrapped(shell: str, command: str, mark: str) -> str:
 
 
 def _wrapped_for_powershell(command: str, mark: str) -> str:
-    """A cmdlet has no status, only `$?`, which Invoke-Expression hides. Out-Default ends a table at once."""
+    """Put the command between two marks, in PowerShell's syntax.
+
+    A cmdlet has no status, only `$?`, which Invoke-Expression hides. Out-Default ends a table at once.
+    """
     script = shells.quoted_for_powershell(command + "\n$zerotui = $?")
     run = f"try {{ Invoke-Expression {script} | Out-Default }} catch {{ $_ | Out-Default }}"
     status = "$(if ($zerotui) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })"
@@ -99,17 +102,20 @@ def _wrapped_for_powershell(command: str, mark: str) -> str:
     return f" $zerotui = $LASTEXITCODE = 0; {begin}; {run}; {end}"
 
 
-async def _ask_shell(watch: Watch, command: str, type_line: TypeLine) -> Reply:
-    pane, mark = watch.pane, f"777;{secrets.token_hex(3)}"
-    begin, end = f"\x1b]{mark}\a".encode(), re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
-    output, searched, shell = bytearray(), 0, pane.pty.foreground_pid()
+async def _ask_shell(monitor: Watch, command: str, type_line: TypeLine) -> Reply:
+    pane, mark = monitor.pane, f"777;{secrets.token_hex(3)}"
+    begin = f"\x1b]{mark}\a".encode()
+    end = re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
+    shell = pane.pty.foreground_pid()
+    output = bytearray()
+    searched = 0
 
     def listen(data: bytes) -> None:
         output.extend(data)
 
     pane.listeners.add(listen)
     try:
-        await type_line(_wrapped(watch.shell, without_controls(command), mark))
+        await type_line(_wrapped(monitor.shell, without_controls(command), mark))
         interrupts = pane.typed.interrupts
         while not (ending := end.search(output, searched)):
             if len(output) > 2 * MAX_OUTPUT:
@@ -119,7 +125,7 @@ async def _ask_shell(watch: Watch, command: str, type_line: TypeLine) -> Reply:
                 return Reply(_printed(output, begin), "shell", pane.exit_code)
             # Ctrl+C drops the rest of the line, and the closing mark with it.
             was_interrupted = pane.typed.interrupts != interrupts and pane.pty.foreground_pid() == shell
-            with trio.move_on_after(_NO_PROMPT_SECONDS) if was_interrupted else trio.CancelScope() as quiet:
+            with trio.move_on_after(_NO_PROMPT_SECONDS if was_interrupted else math.inf) as quiet:
                 await pane.changed.wait()
             if quiet.cancelled_caught:
                 return Reply(_printed(output[: output.rfind(b"\n") + 1], begin), "shell", _INTERRUPTED)
@@ -129,14 +135,14 @@ async def _ask_shell(watch: Watch, command: str, type_line: TypeLine) -> Reply:
 
 
 def _printed(output: bytearray, begin: bytes) -> str:
-    """Without styles. Of a line that was written over, as a progress bar is, the last version."""
+    """Return the output without styles. A line that was written over, like a progress bar, is as it ended."""
     text = _SEQUENCES.sub("", output.rpartition(begin)[2][-MAX_OUTPUT:].decode(errors="replace"))
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
     return without_controls("\n".join(lines)).removesuffix("\n")
 
 
 async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
-    """It has answered when its prompt is back. With no prompt, when it falls quiet."""
+    """Type the text, and wait until the prompt is back, or with no prompt, until the REPL falls quiet."""
     with trio.move_on_after(_START_SECONDS if pane.typed.at == -math.inf else 0):
         while not _prompt(pane):
             await pane.changed.wait()
@@ -144,19 +150,16 @@ async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
     with printout_of(pane) as printout:
         sent_at = trio.current_time()
         # An indented block needs an empty line to end it.
-        await type_line(text + "\n" * bool(prompt and re.search(r"\n[ \t]+\S.*\Z", text)))
+        ends_in_block = prompt and re.search(r"\n[ \t]+\S.*\Z", text)
+        await type_line(text + "\n" if ends_in_block else text)
         while pane.alive:
             now_shown = _prompt(pane)
             if pane.last_output < sent_at or (prompt and not now_shown):
                 await pane.changed.wait()
                 continue
-            patience = (
-                _NO_PROMPT_SECONDS
-                if not prompt
-                else _SETTLE_SECONDS
-                if now_shown == prompt
-                else _OTHER_PROMPT_SECONDS
-            )
+            patience = _SETTLE_SECONDS if now_shown == prompt else _OTHER_PROMPT_SECONDS
+            if not prompt:
+                patience = _NO_PROMPT_SECONDS
             with trio.move_on_at(pane.last_output + patience) as quiet:
                 await pane.changed.wait()
             if quiet.cancelled_caught:
@@ -166,6 +169,6 @@ async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
 
 
 def _prompt(pane: Pane) -> str:
-    """What stands on the cursor's row, with its numbers masked, since some prompts count."""
+    """Return what stands on the cursor's row, with its numbers masked, since some prompts count."""
     rows, (_, row, *_) = pane.emulator.view()
     return re.sub(r"\d+", "0", pane.emulator.lines([rows[row]])[0])

@@ -1,11 +1,11 @@
-"""Skills: the starter ones that zerotui ships, and those that an agent can see. These functions block."""
+"""These functions copy the starter skills, and find the skills that an agent can see. They block."""
 
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import shipped
@@ -17,19 +17,20 @@ _FILE = "SKILL.md"
 _MAX_SKILLS = 500
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
+    """A skill is something that an agent's CLI runs by name. A custom slash command counts as one."""
+
     name: str
     description: str
 
 
 def briefing() -> str:
-    """What teaches an agent the commands: the main starter skill, without its front matter."""
-    return _split(read_text(shipped("skills") / "zerotui" / _FILE))[1].strip()
+    """Return what teaches an agent the commands: the main starter skill, without its front matter."""
+    return _split_front_matter(read_text(shipped("skills") / "zerotui" / _FILE))[1].strip()
 
 
 def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
-    """Copy them into a project. Yields each file with what became of it."""
+    """Copy the starter skills into a project. Yield each file with what became of it."""
     source = shipped("skills")
     for place in PROJECT_FOLDERS:
         for file in sorted(source.glob(f"*/{_FILE}")):
@@ -44,11 +45,11 @@ def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
 
 
 def find_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
-    """Of two with one name, the first wins."""
+    """Find the skills in these folders. Of two with one name, the first wins."""
     skills: dict[str, Skill] = {}
     for file in _files_in(here, folders, "*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
         with suppress(ZerotuiError):
-            fields = _split(read_text(file))[0] if file.is_file() else {}
+            fields = _split_front_matter(read_text(file))[0] if file.is_file() else {}
             name = one_line(fields.get("name") or file.parent.name, 64)
             if fields.get("user-invocable", "").lower() != "false":
                 skills.setdefault(name, Skill(name, one_line(fields.get("description", ""), 300)))
@@ -56,28 +57,30 @@ def find_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
 
 
 def find_commands_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
-    """A CLI's custom slash commands: a file each, in Markdown or for Gemini CLI in TOML."""
+    """Find a CLI's custom slash commands: a file each, in Markdown or for Gemini CLI in TOML."""
     commands: dict[str, Skill] = {}
     for file in _files_in(here, folders, "*.*"):
         if (suffix := file.suffix.lower()) in (".md", ".toml") and file.is_file():
             with suppress(ZerotuiError, tomllib.TOMLDecodeError):
-                fields = _split(read_text(file))[0] if suffix == ".md" else tomllib.loads(read_text(file))
+                text = read_text(file)
+                fields = _split_front_matter(text)[0] if suffix == ".md" else tomllib.loads(text)
                 name = one_line(file.stem, 64)
                 commands.setdefault(name, Skill(name, one_line(str(fields.get("description", "")), 300)))
     return sorted(commands.values(), key=lambda command: command.name.casefold())
 
 
 def _files_in(here: Path, folders: Iterable[Path], pattern: str) -> Iterator[Path]:
-    """Relative folders count from here up to the repository's top."""
+    """Yield the files that match. Relative folders count from here up to the repository's top."""
     above = [here, *here.parents]
     top = next((index for index, folder in enumerate(above) if (folder / ".git").exists()), 0)
     for folder in dict.fromkeys(base / folder for folder in folders for base in above[: top + 1]):
         yield from sorted(folder.glob(pattern))[:_MAX_SKILLS]
 
 
-def _split(text: str) -> tuple[dict[str, str], str]:
-    """The top-level text entries of the YAML front matter, and the rest."""
-    match = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*$", text := without_controls(text), re.DOTALL | re.M)
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Return the top-level text entries of the YAML front matter, and the rest."""
+    text = without_controls(text)
+    match = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*$", text, re.DOTALL | re.M)
     if match is None:
         return {}, text
     entries = re.findall(r"^([\w-]+):[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t].*)*)", match[1], re.MULTILINE)

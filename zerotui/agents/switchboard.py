@@ -1,4 +1,4 @@
-"""The one path for text on its way to a pane, whoever sends it. It decides which program the text is for."""
+"""All text for a pane passes the message router, whoever sends it."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from zerotui.agents.messages import Message
 from zerotui.agents.post import AGENT_LEFT, MAX_BYTES, Post, outcome_of
 from zerotui.agents.readiness import Hold
 from zerotui.agents.replies import Entering, Question, Reply
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import Roster, workspace_names
 from zerotui.agents.shell_asks import ask_program, turn_at
 from zerotui.agents.watch import Watch, is_one_shot
 from zerotui.core.callers import Caller, Origin
@@ -31,6 +31,8 @@ _is_fg = re.compile(r"fg( %?\d+)?").fullmatch  # which brings back a suspended a
 
 @dataclass(frozen=True)
 class Options:
+    """These options say how a text is to be sent."""
+
     submit: bool = True
     plain: bool = False
     expire: float = KEPT_SECONDS
@@ -42,6 +44,7 @@ class Options:
 
 
 def failure_of(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
+    """Return the error for a message with this status, or None if all is well so far."""
     if status == "unconfirmed":
         return UnconfirmedError(
             f"The message to {name!r} is unconfirmed: {reason}. It may have arrived, so look with "
@@ -52,34 +55,35 @@ def failure_of(name: str, pane: str, status: str, reason: str) -> ZerotuiError |
     return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
 
 
-async def _let_it_start(watch: Watch) -> None:
-    """A new program that has neither printed nor begun to read may yet discard its input, or be an agent."""
-    pane = watch.pane
+async def _let_it_start(monitor: Watch) -> None:
+    """Wait a little for a program that has only just started.
+
+    A new program that has neither printed nor begun to read may yet discard its input, or be an agent.
+    """
+    pane = monitor.pane
     deadline = pane.opened_at + _START_SECONDS
-    if pane.has_printed or pane.record.is_shell or watch.shell or trio.current_time() > deadline:
+    if pane.has_printed or pane.record.is_shell or monitor.shell or trio.current_time() > deadline:
         return
     with trio.move_on_at(deadline):
-        while (
-            pane.alive
-            and not pane.has_printed
-            and await trio.to_thread.run_sync(processes.is_occupied, pane.pty.pid)
-        ):
+        while pane.alive and not pane.has_printed:
+            if not await trio.to_thread.run_sync(processes.is_occupied, pane.pty.pid):
+                break
             with trio.move_on_after(_LOOK_SECONDS):
                 await pane.changed.wait()
         if pane.has_printed:
             await waiting.for_quiet(pane, _LOOK_SECONDS)
-    await watch.search()
+    await monitor.search()
 
 
-async def _let_agent_return(watch: Watch) -> None:
-    """A command that has just been typed where an agent was may be starting it again."""
-    pane = watch.pane
-    while pane.alive and pane.record.last_agent and watch.agent is None:
+async def _let_agent_return(monitor: Watch) -> None:
+    """Wait a little if a command has just been typed where an agent was, since it may start that again."""
+    pane = monitor.pane
+    while pane.alive and pane.record.last_agent and monitor.agent is None:
         waited = trio.current_time() - pane.typed.at
-        if waited > (_COMMAND_SECONDS if watch.shell else _START_SECONDS):
+        if waited > (_COMMAND_SECONDS if monitor.shell else _START_SECONDS):
             return
         await trio.sleep(_LOOK_SECONDS)
-        await watch.search()
+        await monitor.search()
 
 
 def _failure_of(message: Message) -> ZerotuiError:
@@ -89,114 +93,120 @@ def _failure_of(message: Message) -> ZerotuiError:
 
 
 class Switchboard:
-    def __init__(self, roster: Roster, post: Post, limits: Limits) -> None:
-        self._roster = roster
-        self._post = post
-        self._limits = limits
+    """The router decides which program a text is for, checks permissions, and types or queues the text."""
 
-    async def send(self, caller: Caller, watch: Watch, text: str, options: Options) -> Message | None:
+    def __init__(self, monitors: Roster, delivery: Post, permissions: Limits) -> None:
+        self._monitors = monitors
+        self._delivery = delivery
+        self._permissions = permissions
+
+    async def send(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Message | None:
         """Queue a message, and return it. None means that a program that is no agent took it at once."""
-        if agent := await self._agent_in(caller, watch, text, options):
-            message = self._compose(caller, watch, agent, text, options, is_ask=False)
-            await self._post.add(watch, message)
+        if agent := await self._agent_in(caller, monitor, text, options):
+            message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
+            await self._delivery.add(monitor, message)
             return message
-        message = self._address(
-            caller, watch, await programs.addressee(watch, options.may_answer), text, options
-        )
-        watch.look()
-        if self._post.hold(watch, message):
-            await self._post.add(watch, message)
+        reader = await programs.addressee(monitor, options.may_answer)
+        message = self._for_program(caller, monitor, reader, text, options)
+        monitor.look()
+        if self._delivery.delay(monitor, message):
+            await self._delivery.add(monitor, message)
             return message
-        await self._type_at_once(watch, message)
+        await self._type_at_once(monitor, message)
         return None
 
-    async def ask(self, caller: Caller, watch: Watch, text: str, options: Options) -> Reply:
-        with self._limits.waiting(caller, watch):
-            if (agent := await self._agent_in(caller, watch, text, options)) is None:
-                async with turn_at(watch, may_answer=options.may_answer):
-                    if await self._agent_in(caller, watch, text, options):
-                        raise ZerotuiError(
-                            f"An agent has started in {watch.pane.name!r} meanwhile. Ask again."
-                        )
-                    reader = programs.reader_at(watch.program)
+    async def ask(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Reply:
+        with self._permissions.waiting(caller, monitor):
+            if agent := await self._agent_in(caller, monitor, text, options):
+                message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
+                question = Question(monitor, agent, message)
+                await question.put(self._delivery)
+                return await self.answer(question)
+            async with turn_at(monitor, may_answer=options.may_answer):
+                if await self._agent_in(caller, monitor, text, options):
+                    raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
+                reader = programs.reader_at(monitor.program)
 
-                    async def type_line(line: str) -> None:
-                        await self._type_at_once(watch, self._address(caller, watch, reader, line, options))
+                async def type_line(line: str) -> None:
+                    message = self._for_program(caller, monitor, reader, line, options)
+                    await self._type_at_once(monitor, message)
 
-                    return await ask_program(watch, text, type_line)
-            question = Question(watch, agent, self._compose(caller, watch, agent, text, options, is_ask=True))
-            await question.put(self._post)
-            return await self.answer(question)
+                return await ask_program(monitor, text, type_line)
 
-    def hold_on_line(self, watch: Watch, text: str) -> Hold | None:
-        """Why an unattended line for a program that is no agent would have to wait for more than a moment."""
-        message = self._address(Caller("/", {}), watch, programs.reader_at(watch.program), text, Options())
-        hold = self._post.hold(watch, message)
-        return hold if hold and hold.until == math.inf else None
+    def hold_on_line(self, monitor: Watch, text: str) -> Hold | None:
+        """Return why an unattended line for a program that is no agent would wait beyond a moment."""
+        reader = programs.reader_at(monitor.program)
+        message = self._for_program(Caller("/", {}), monitor, reader, text, Options())
+        delay = self._delivery.delay(monitor, message)
+        return delay if delay and delay.until == math.inf else None
 
-    async def _type_at_once(self, watch: Watch, message: Message) -> None:
-        """It is stored only if it is lost, since it may be a password."""
+    async def _type_at_once(self, monitor: Watch, message: Message) -> None:
+        """Type a message past the queue. It is stored only if it is lost, since it may be a password."""
         try:
-            await programs.type_into(watch, message)
+            await programs.type_into(monitor, message)
         except (UnreadError, UnconfirmedError) as error:
             message.status, message.reason = outcome_of(error)
-            await self._post.report_lost(message)
+            await self._delivery.report_lost(message)
             raise _failure_of(message) from None
 
     async def consult(
-        self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options
+        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options
     ) -> Question:
-        """Like an ask, but the message goes in even if nobody is left to take the :meth:`answer`."""
-        question = Question(watch, agent, self._compose(caller, watch, agent, text, options, is_ask=False))
-        await question.put(self._post)
+        """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
+        message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
+        question = Question(monitor, agent, message)
+        await question.put(self._delivery)
         return question
 
     def question(
-        self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, entering: Entering
+        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options, before: Entering
     ) -> Question:
-        """An ask that has yet to be put. A restart drops it from the queue, so its asker keeps track."""
-        message = self._compose(caller, watch, agent, text, options, is_ask=True)
-        return Question(watch, agent, replace(message, is_retried=True), entering)
+        """Build an ask without queueing it. A restart drops it from the queue, so its asker keeps track."""
+        message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
+        return Question(monitor, agent, replace(message, is_retried=True), before)
 
     async def answer(self, question: Question) -> Reply:
-        if reply := await question.answer(self._post):
+        if reply := await question.answer(self._delivery):
             return reply
         raise _failure_of(question.message)
 
-    async def _agent_in(self, caller: Caller, watch: Watch, text: str, options: Options) -> Agent | None:
-        """None if the pane holds some other program, and the text may go to that."""
-        pane = watch.pane
+    async def _agent_in(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Agent | None:
+        """Return the pane's agent, or None if it holds some other program and the text may go to that."""
+        pane = monitor.pane
         if options.is_for_shell and caller.agent:
             raise RefusedError("Only a person can say that text is for the shell that an agent left.")
-        if watch.agent is None and pane.alive:
-            await _let_it_start(watch)
+        if monitor.agent is None and pane.alive:
+            await _let_it_start(monitor)
         if not (options.is_for_shell or (options.may_answer and _is_fg(text))):
-            await _let_agent_return(watch)
-            await self._refuse_if_agent_left(caller, watch, text, options)
+            await _let_agent_return(monitor)
+            await self._refuse_if_agent_left(caller, monitor, text, options)
         pane.check_alive()
-        if watch.agent is None and caller.agent:
-            await self._limits.require_grant(caller, f"type into {pane.name}: {text}")
-            watch.look()
-            await self._refuse_if_agent_left(caller, watch, text, options)
-        if watch.agent and options.is_for_shell:
+        if monitor.agent is None and caller.agent:
+            await self._permissions.require_grant(caller, f"type into {pane.name}: {text}")
+            monitor.look()
+            await self._refuse_if_agent_left(caller, monitor, text, options)
+        if monitor.agent and options.is_for_shell:
             raise RefusedError(
                 f"An agent has the keyboard in {pane.name!r}, so its shell would not get this."
             )
-        return watch.agent
+        return monitor.agent
 
-    async def _refuse_if_agent_left(self, caller: Caller, watch: Watch, text: str, options: Options) -> None:
-        pane = watch.pane
-        if not pane.record.last_agent or (pane.alive and watch.agent):
+    async def _refuse_if_agent_left(
+        self, caller: Caller, monitor: Watch, text: str, options: Options
+    ) -> None:
+        pane = monitor.pane
+        if not pane.record.last_agent or (pane.alive and monitor.agent):
             return
-        message = self._address(caller, watch, programs.Reader(pane.id, 0), text, options)
-        message.status, message.reason, message.is_for_agent = "failed", AGENT_LEFT, True
+        message = self._for_program(caller, monitor, programs.Reader(pane.id, 0), text, options)
+        message = replace(message, status="failed", reason=AGENT_LEFT, is_for_agent=True)
         kept = ""
         if message.text.strip() and len(to_bytes(message.text)) <= MAX_BYTES:
-            self._limits.count_message(caller)
-            await self._post.report_lost(message)
+            self._permissions.count_message(caller)
+            await self._delivery.report_lost(message)
             kept = f" The text is in the inbox as {message.id}."
         if not pane.alive:
             raise RefusedError(f"{pane.not_running()}{kept}")
+        instead = monitor.shell or "another program"
         remedy = (
             "Tell the person."
             if caller.agent
@@ -205,22 +215,22 @@ class Switchboard:
         )
         raise RefusedError(
             f"The agent in {pane.name!r} ({pane.record.last_agent}) has left or is suspended, and "
-            f"{watch.shell or 'another program'} would get this instead, so nothing was typed.{kept} {remedy}"
+            f"{instead} would get this instead, so nothing was typed.{kept} {remedy}"
         )
 
-    def _address(
-        self, caller: Caller, watch: Watch, reader: programs.Reader, text: str, options: Options
+    def _for_program(
+        self, caller: Caller, monitor: Watch, reader: programs.Reader, text: str, options: Options
     ) -> Message:
-        """A message of the bare text, for a program that is no agent."""
-        now, pane = time.time(), watch.pane
+        """Build a message of the bare text, for a program that is no agent."""
+        now, pane = time.time(), monitor.pane
         return Message(
             pane=pane.id,
             name=pane.name,
-            workspace=self._roster.workspace_name(pane),
+            workspace=workspace_names(self._monitors.tree).get(pane.id, ""),
             agent=reader.key,
             pid=reader.pid,
             is_for_agent=False,
-            sender=options.sender or self._limits.name_of(caller),
+            sender=options.sender or self._permissions.name_of(caller),
             author=caller.agent,
             text=without_controls(text),
             created=now,
@@ -230,31 +240,31 @@ class Switchboard:
             as_paste=options.as_paste,
         )
 
-    def _compose(
-        self, caller: Caller, watch: Watch, agent: Agent, text: str, options: Options, *, is_ask: bool
+    def _for_agent(
+        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options, *, is_ask: bool
     ) -> Message:
         text = whole(without_controls(text))
         if not text.strip():
             raise UsageError(
-                f"The message is empty. To press Enter, use `zerotui key {watch.pane.id} enter`."
+                f"The message is empty. To press Enter, use `zerotui key {monitor.pane.id} enter`."
             )
         if caller.agent and (options.plain or not options.submit):
             raise RefusedError("Agents may only send whole messages that say who they are from.")
         # A person's /command or !command works only at the very start.
         is_bare = options.plain or not options.submit or (not caller.agent and text.startswith(("/", "!")))
         if not is_one_shot(agent):
-            watch.pane.record.last_agent = agent.kind
+            monitor.pane.record.last_agent = agent.kind
         return replace(
-            self._address(caller, watch, programs.Reader(agent.key, agent.pid), text, options),
+            self._for_program(caller, monitor, programs.Reader(agent.key, agent.pid), text, options),
             is_for_agent=True,
             may_answer=False,
             heading=options.heading or ("" if is_bare else self._heading(caller, is_ask=is_ask)),
-            hops=self._limits.count_message(caller),
+            hops=self._permissions.count_message(caller),
             is_ask=is_ask,
         )
 
     def _heading(self, caller: Caller, *, is_ask: bool) -> str:
-        own = self._roster.of(caller)
+        own = self._monitors.of(caller)
         sender = Origin(own.pane.name, own.pane.id, 0, own.agent is not None) if own else caller.origin
         if caller.agent is None and not (sender and sender.pane):
             return ""

@@ -1,4 +1,4 @@
-"""What an agent asks to do, whole, as its hooks tell it. Its dialog shows only what fits in the pane."""
+"""Hooks tell the whole of what an agent asks to do, where its dialog shows only what fits in the pane."""
 
 import json
 import re
@@ -17,10 +17,12 @@ _SUBJECTS = ("file_path", "filePath", "filepath", "notebook_path", "command", "p
 _ENOUGH_LETTERS = 24
 _LINE_NUMBER = re.compile(r"^\d+ *")
 
+HookPayload = Mapping[str, Any]  # each CLI has its own keys, and changes them between versions
+
 
 @dataclass(frozen=True, eq=False)
 class ToolRequest:
-    """One call of a tool that waits for approval."""
+    """A tool request is one call of a tool that waits for approval."""
 
     tool: str
     arguments: Mapping[str, Any]
@@ -51,7 +53,7 @@ class ToolRequest:
         return letters("".join(self._lines))
 
     def holds(self, shown: str) -> bool:
-        """Whether a row of a dialog is a piece of this request, however it was wrapped or numbered."""
+        """Return whether a row of a dialog is a piece of this request, however it is wrapped or numbered."""
         return letters(_LINE_NUMBER.sub("", shown)) in self._letters
 
     def is_whole_in(self, dialog: Dialog) -> bool:
@@ -59,25 +61,28 @@ class ToolRequest:
         return dialog.cut is None and all("".join(line.split()) in shown for line in self._lines)
 
     def is_named_in(self, shown: str) -> bool:
-        """Whether a dialog shows this request's file, or the start or the end of one of its lines."""
+        """Return whether a dialog shows this request's file, or the start or end of one of its lines."""
         name = next((each for each in _SUBJECTS if isinstance(self.arguments.get(each), str)), None)
         lines = self.arguments[name].split("\n") if name else self._lines
         if name and "path" in name.lower():
             lines = re.split(r"[/\\]", lines[0])[-1:]
-        shown, pieces = letters(shown), filter(None, map(letters, lines))
+        shown = letters(shown)
+        pieces = filter(None, map(letters, lines))
         return any(each[:_ENOUGH_LETTERS] in shown or each[-_ENOUGH_LETTERS:] in shown for each in pieces)
 
 
 def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list):
-        for each in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, Mapping):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list):
+        for each in value:
             yield from _texts(each)
 
 
-def request_in(payload: Mapping[str, Any]) -> ToolRequest | None:
-    """The call that a hook's event is about, if it names one."""
+def request_in(payload: HookPayload) -> ToolRequest | None:
+    """Return the call that a hook's event is about, if it names one."""
     arguments = payload.get("tool_input") or payload.get("details")
     if not isinstance(arguments, dict):
         return None
@@ -92,7 +97,7 @@ def request_in(payload: Mapping[str, Any]) -> ToolRequest | None:
 
 
 def request_shown(requests: Sequence[ToolRequest], dialog: Dialog, report: str) -> ToolRequest | None:
-    """The one that the dialog is about. Several can wait at once, and to show another would mislead."""
+    """Return the request that the dialog is about. Several can wait, and to show another would mislead."""
     rows = dialog.question.split("\n")
     scores = {
         request: sum(map(request.holds, rows))
@@ -104,7 +109,7 @@ def request_shown(requests: Sequence[ToolRequest], dialog: Dialog, report: str) 
 
 
 def question_with(request: ToolRequest, dialog: Dialog) -> str:
-    """The dialog's own words, with the whole request in place of the part that it shows."""
+    """Return the dialog's own words, with the whole request in place of the part that it shows."""
     if request.is_whole_in(dialog):
         return dialog.question
     rows = dialog.question.split("\n")

@@ -1,11 +1,11 @@
-"""Finding the reply to a prompt in the record that an agent CLI keeps. These functions block."""
+"""These functions find the reply to a prompt in the transcripts that an agent CLI keeps. They block."""
 
 import glob
 import json
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,13 +24,13 @@ _HEAD_BYTES, _UUID_LENGTH = 1 << 20, 36
 # The formats are the CLIs' own business. One that has changed is as good as none.
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, apsw.Error)
 
-Entry = dict[str, Any]
+Entry = dict[str, Any]  # one line of a transcript, in its CLI's own format
 Step = tuple[Literal["prompt", "reply", "interrupted", "error"], str]
 
 
 @dataclass(frozen=True)
 class Turn:
-    """A turn that began with the prompt. It has a reply, or an error, or was interrupted, or goes on."""
+    """A turn begins with the prompt. It has a reply, or an error, or was interrupted, or goes on."""
 
     session: str
     reply: str | None = None
@@ -50,14 +50,14 @@ def recent_files(pattern: str, since: float) -> list[str]:
 
 
 def files_of(pid: int, transcript: Transcript, since: float) -> list[str]:
-    """Those that an agent may have written since then: of several, the ones that it holds open."""
+    """Return the files that an agent may have written since then: of several, those that it has open."""
     files = recent_files(expand(transcript.files, processes.environment_of(pid)), since)
     held = processes.open_files(pid) if len(files) > 1 else set()
     return [path for path in files if os.path.realpath(path) in held] or files
 
 
 def find_turns(kind: str, files: Iterable[str], prompt: str, since: float) -> list[Turn]:
-    """One for each session that got this prompt since that time."""
+    """Return a turn for each session that got this prompt since that time."""
     turns = []
     for path in files:
         with suppress(*_UNREADABLE):
@@ -67,7 +67,7 @@ def find_turns(kind: str, files: Iterable[str], prompt: str, since: float) -> li
 
 
 def recent_texts(kind: str, files: Iterable[str], since: float) -> dict[str, list[str]]:
-    """The prompts and replies since that time, by the id that resumes their session."""
+    """Return the prompts and replies since that time, by the id that resumes their session."""
     texts = {}
     for path in files:
         with suppress(*_UNREADABLE):
@@ -83,7 +83,10 @@ def holds_prompt(path: str) -> bool:
 
 
 def _sessions(kind: str, path: str, since: float) -> dict[str, Iterable[Step]]:
-    return _opencode(path, since) if kind == "opencode" else {path: _STEPS[kind](_entries(path, since))}
+    if kind == "opencode":
+        return _opencode_sessions(path, since)
+    steps_in = {"claude": _claude_steps, "codex": _codex_steps, "gemini": _gemini_steps}[kind]
+    return {path: steps_in(_entries(path, since))}
 
 
 def _session_id(kind: str, session: str) -> str:
@@ -95,27 +98,23 @@ def _session_id(kind: str, session: str) -> str:
 
 
 def _turn(session: str, steps: Iterable[Step], prompt: str) -> Turn | None:
-    wanted, turn = _essence(prompt), None
+    wanted, turn = _normalized(prompt), None
     for kind, text in steps:
         if turn is None:
-            turn = Turn(session) if kind == "prompt" and wanted in _essence(text) else None
+            turn = Turn(session) if kind == "prompt" and wanted in _normalized(text) else None
         elif kind != "prompt":
-            return Turn(
-                session,
-                text if kind == "reply" else None,
-                kind == "interrupted",
-                text if kind == "error" else None,
-            )
+            reply = text if kind == "reply" else None
+            return Turn(session, reply, kind == "interrupted", text if kind == "error" else None)
     return turn
 
 
-def _essence(prompt: str) -> str:
-    """The CLIs expand tabs, trim, and wrap pasted text in tags."""
+def _normalized(prompt: str) -> str:
+    """Drop what the CLIs change in a prompt: they expand tabs, trim, and wrap pasted text in tags."""
     return "".join(_ADDED_TAGS.sub("", prompt).split())
 
 
 def _entries(path: str, since: float) -> list[Entry]:
-    """Read from the end, since a transcript can have gigabytes."""
+    """Return the entries since that time. They are read from the end, since a file can have gigabytes."""
     entries = []
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         end = len(data)
@@ -138,10 +137,8 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content or () if "text" in part and not part.get("thought"))
 
 
-def _claude(entries: list[Entry]) -> Iterator[Step]:
-    own = [
-        entry for entry in entries if entry["type"] in ("user", "assistant") and not entry.get("isSidechain")
-    ]
+def _claude_steps(entries: list[Entry]) -> Iterator[Step]:
+    own = [each for each in entries if each["type"] in ("user", "assistant") and not each.get("isSidechain")]
     for entry in own:
         message = entry["message"]
         text = _text(message["content"])
@@ -155,7 +152,7 @@ def _claude(entries: list[Entry]) -> Iterator[Step]:
             yield "reply", "\n\n".join(filter(None, (_text(block["content"]) for block in blocks)))
 
 
-def _codex(entries: list[Entry]) -> Iterator[Step]:
+def _codex_steps(entries: list[Entry]) -> Iterator[Step]:
     for payload in (entry.get("payload") or {} for entry in entries):
         if payload.get("type") == "message" and payload["role"] == "user":
             yield "prompt", _text(payload["content"])
@@ -167,7 +164,7 @@ def _codex(entries: list[Entry]) -> Iterator[Step]:
             yield "interrupted", ""
 
 
-def _gemini(entries: list[Entry]) -> Iterator[Step]:
+def _gemini_steps(entries: list[Entry]) -> Iterator[Step]:
     # A message is written again on each update. Nothing marks the last of a turn but its lack of calls.
     for entry in {entry["id"]: entry for entry in entries}.values():
         text = _text(entry.get("content"))
@@ -181,13 +178,14 @@ def _gemini(entries: list[Entry]) -> Iterator[Step]:
             yield "interrupted", ""
 
 
-def _opencode(path: str, since: float) -> dict[str, Iterable[Step]]:
+def _opencode_sessions(path: str, since: float) -> dict[str, Iterable[Step]]:
     sessions: dict[str, list[Step]] = {}
     with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
         database.set_busy_timeout(1000)
         recent = "SELECT id, session_id, data FROM message WHERE time_created >= ? ORDER BY time_created, id"
         for name, session, data in database.execute(recent, ((since - _CLOCK_SECONDS) * 1000,)).fetchall():
-            message, steps = json.loads(str(data)), sessions.setdefault(str(session), [])
+            message = json.loads(str(data))
+            steps = sessions.setdefault(str(session), [])
             rows = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (name,))
             parts = [json.loads(str(part)) for (part,) in rows]
             text = "\n\n".join(part["text"] for part in parts if part["type"] == "text")
@@ -199,10 +197,3 @@ def _opencode(path: str, since: float) -> dict[str, Iterable[Step]]:
             elif message["time"].get("completed") and message.get("finish") not in (None, "tool-calls"):
                 steps.append(("reply", text))
     return dict(sessions)
-
-
-_STEPS: dict[str, Callable[[list[Entry]], Iterator[Step]]] = {
-    "claude": _claude,
-    "codex": _codex,
-    "gemini": _gemini,
-}

@@ -1,21 +1,21 @@
-"""Following one pane: whether it holds an agent or a shell, and what state that is in."""
+"""This module follows one pane: whether it holds an agent or a shell, and what state that is in."""
 
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import trio
 
 from zerotui.agents import processes
 from zerotui.agents.agent import Agent
 from zerotui.agents.catalog import GENERIC, Profiles
-from zerotui.agents.events import StateChanged
 from zerotui.agents.evidence import ACTIVE, NO_EVIDENCE, Evidence
 from zerotui.agents.processes import Found
 from zerotui.agents.questions import ScreenView
+from zerotui.agents.schema import StateChanged
+from zerotui.agents.tool_requests import HookPayload
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.text import exited
 from zerotui.mux.pacing import Pacer
@@ -27,46 +27,24 @@ _AGENT_SECONDS, _OTHER_SECONDS = 0.05, 0.25  # between two looks at a pane that 
 _IS_WINDOWS = sys.platform == "win32"
 _JOB_START_SECONDS = 3.0 if _IS_WINDOWS else 0.0  # where a silent job can be that slow to appear
 # The CLIs' own flags and subcommands for what is no work of an agent.
-_CHORES = (
-    *(
-        "--help",
-        "-h",
-        "--version",
-        "-v",
-        "-V",
-        "help",
-        "completion",
-        "doctor",
-        "install",
-        "update",
-        "upgrade",
-    ),
-    *("auth", "login", "logout", "setup-token", "config", "extensions", "mcp", "models", "plugin"),
-)
+_HELP = {"--help", "-h", "--version", "-v", "-V", "help"}
+_UPKEEP = {"completion", "doctor", "install", "update", "upgrade"}
+_SETUP = {"auth", "login", "logout", "setup-token", "config", "extensions", "mcp", "models", "plugin"}
 # These give their program a terminal of its own.
-_RELAYS = {
-    "ssh",
-    "mosh-client",
-    "et",
-    "docker",
-    "podman",
-    "kubectl",
-    "script",
-    "sudo",
-    "su",
-    "tmux",
-    "screen",
-}
+_REMOTE_RELAYS = {"ssh", "mosh-client", "et", "docker", "podman", "kubectl"}
+_RELAYS = _REMOTE_RELAYS | {"script", "sudo", "su", "tmux", "screen"}
 
 
 def is_one_shot(agent: Agent) -> bool:
-    """Whether its command line does one thing and ends, without reading prompts."""
+    """Return whether the agent's command line does one thing and ends, without reading prompts."""
     batch = agent.profile.resume.batch if agent.profile.resume else ()
     words = {word.partition("=")[0] for word in processes.words_of(agent.pid)[1:]}
-    return not words.isdisjoint({*batch, *_CHORES})
+    return not words.isdisjoint({*batch, *_HELP, *_UPKEEP, *_SETUP})
 
 
 class Watch:
+    """A pane monitor follows one pane and decides its agent's state."""
+
     def __init__(self, pane: Pane, profiles: Profiles, bus: Bus, status_changed: Callable[[], None]) -> None:
         self.pane = pane
         self.agent: Agent | None = None
@@ -125,21 +103,22 @@ class Watch:
                 self.look()
 
     def look(self) -> None:
-        pane, before = self.pane, (self.pane.status, self.pane.state, self.question)
+        """Read the pane as it is now, and publish any change of its state."""
+        pane = self.pane
+        before = pane.status, pane.state, self.question
         if pane.alive:
             self._identify()
         if pane.failure:
             self.evidence = Evidence("error", "process", "it did not start")
         elif not pane.alive:
             failed = self.agent is not None and bool(pane.exit_code)
-            self.evidence = Evidence(
-                "error" if failed else "unknown", "process", f"it {exited(pane.exit_code)}"
-            )
+            why = f"it {exited(pane.exit_code)}"
+            self.evidence = Evidence("error" if failed else "unknown", "process", why)
             pane.record.unseen |= failed and pane.status.state != "error"
         elif self.agent:
-            self.evidence = self._judge(self.agent)
+            self.evidence = self._agent_evidence(self.agent)
         else:
-            self.evidence = self._judge_shell()
+            self.evidence = self._shell_evidence()
         state = "idle" if self.evidence.state == "done" else self.evidence.state
         if state != pane.status.state:
             self.since = time.time()
@@ -157,7 +136,7 @@ class Watch:
             self._bus.publish(change)
         self.changed.fire()
 
-    def take_hook(self, payload: Mapping[str, Any], sender: int | None) -> None:
+    def take_hook(self, payload: HookPayload, sender: int | None) -> None:
         self.look()
         if sender and processes.is_under_two_agents(sender, self.pane.pty.pid, self._profiles):
             return
@@ -191,7 +170,7 @@ class Watch:
         if job != self.job or (self._in_job and not processes.words_of(self._in_job.pid)):
             self.job, self._in_job = job, None
         self.shell = processes.interactive_shell(words)
-        is_at_shell = bool(self.shell) or self._shows_far_shell(words)
+        is_at_shell = bool(self.shell) or self._shows_remote_shell(words)
         if is_at_shell or has_reporter_left:
             reported.status.clear()  # whatever reported has left, and what follows must not pass for it
         if is_at_shell:
@@ -202,7 +181,9 @@ class Watch:
         app = report["app"] if report else ""
         key = pane.id if self._declared or job == pane.pty.pid else f"{pane.id}:{job}"
         if not (self._declared or found or report):
-            self.agent, self._announced, record.unseen = None, reported.turns, False
+            self.agent = None
+            self._announced = reported.turns
+            record.unseen = False
             return
         profile = (
             self._profiles.by_name.get(self._declared or "")
@@ -220,13 +201,13 @@ class Watch:
             self._status_changed()
 
     def _has_reporter_left(self) -> bool:
-        """Whether the last report is that of a job which has ended."""
+        """Return whether the last report is that of a job which has ended."""
         report = program_status.summary(self.pane.emulator.reported.status)
         is_old = self.agent is not None and report is not None and self.agent.report is report
         return is_old and not processes.is_running(self.program)
 
-    def _shows_far_shell(self, words: list[str]) -> bool:
-        """Behind ssh there is no process to see, so a dead agent's shell is told by its prompt."""
+    def _shows_remote_shell(self, words: list[str]) -> bool:
+        """Return whether a dead agent's shell shows its prompt. Behind ssh there is no process to see."""
         agent = self.agent
         if agent is None or agent.free_since == math.inf or processes.program_of(words) not in _RELAYS:
             return False
@@ -234,7 +215,7 @@ class Watch:
         return is_at_rest and ScreenView.of(self.pane).shows_shell_after_program()
 
     def _takes_prompts(self, agent: Agent, *, is_named: bool) -> bool:
-        """Unlike `claude -p`, `claude --help`, or a build that reports its progress."""
+        """Return whether it reads prompts, unlike `claude -p` or a build that reports its progress."""
         if self._declared or (agent.report is not None and agent.report["state"] == "idle"):
             return True
         if is_named and agent.profile.resume:
@@ -242,7 +223,7 @@ class Watch:
         return agent.has_shown_box or self.job_reads_keys()
 
     def job_reads_keys(self) -> bool:
-        """Whether a job other than the shell has the keyboard and takes single keys, as an agent would."""
+        """Return whether a job other than the shell has the keyboard and takes single keys, as agents do."""
         pty = self.pane.pty
         # In this order, or the mode could be that of the shell, just back.
         is_raw = not _IS_WINDOWS and pty.line_limit() is None
@@ -250,10 +231,11 @@ class Watch:
 
     # Its state
 
-    def _judge(self, agent: Agent) -> Evidence:
+    def _agent_evidence(self, agent: Agent) -> Evidence:
         pane = self.pane
         was_blocked = agent.progress.state == "blocked"
-        ended, evidence = agent.observe(pane, trio.current_time()), agent.progress.evidence
+        ended = agent.observe(pane, trio.current_time())
+        evidence = agent.progress.evidence
         self._keep_draft(was_blocked=was_blocked, is_blocked=evidence.state == "blocked")
         self._announced = pane.emulator.reported.turns
         if pane.typed.is_in_doubt and agent.latest.state == "working":
@@ -262,35 +244,40 @@ class Watch:
         if evidence.state in ACTIVE or (evidence.state == "idle" and evidence.source != "screen"):
             pane.record.unseen = False
         elif ended and agent.progress.turns != agent.awaited_turn:
-            pane.record.unseen, self.since = True, time.time()
+            pane.record.unseen = True
+            self.since = time.time()
         return evidence
 
     def _keep_draft(self, *, was_blocked: bool, is_blocked: bool) -> None:
-        """Keys that a dialog got are forgotten, but a draft from before it is still in the input line."""
+        """Remember a draft across a dialog.
+
+        Keys that a dialog got are forgotten, but a draft from before it is still in the input line.
+        """
         typed = self.pane.typed
         if is_blocked and not was_blocked:
-            is_still_there = typed.pending.startswith(self._draft)
-            self._draft = typed.pending if typed.is_in_doubt else self._draft if is_still_there else ""
+            if typed.is_in_doubt:
+                self._draft = typed.pending
+            elif not typed.pending.startswith(self._draft):
+                self._draft = ""
         elif was_blocked and not is_blocked and self._draft:
             typed.pending = self._draft
             self.pane.note_half_in(False)
         elif not is_blocked:
             self._draft = typed.pending
 
-    def _judge_shell(self) -> Evidence:
+    def _shell_evidence(self) -> Evidence:
         marked = self.pane.emulator.reported.shell_state
         if marked == "working":
             return Evidence("working", "shell", "it marked the start of a command with OSC 133")
         # A mark is older than the job if the shell that made it has gone, or if ssh carries it.
-        if marked and (self.shell or self.pane.emulator.input_modes.bracketed_paste):
+        is_own_job = self.job == self.pane.pty.pid
+        if marked and (self.shell or is_own_job or self.pane.emulator.input_modes.bracketed_paste):
             return Evidence("idle", "shell", "it marked a prompt with OSC 133")
         if self.shell:
             return Evidence("idle", "process", f"{self.shell} has the keyboard")
-        if self.job != self.pane.pty.pid:
-            return Evidence(
-                "working", "process", f"{self.pane.foreground_program() or 'a job'} has the keyboard"
-            )
-        return Evidence("idle", "shell", "it marked a prompt with OSC 133") if marked else NO_EVIDENCE
+        if is_own_job:
+            return NO_EVIDENCE
+        return Evidence("working", "process", f"{self.pane.foreground_program() or 'a job'} has the keyboard")
 
     def _wording(self) -> tuple[str, str]:
         if self.pane.failure:

@@ -1,1 +1,1 @@
-"""The verbs about agents, and those that treat agents differently from other programs."""
+"""These verbs are about agents, or treat agents differently from other programs."""

@@ -1,26 +1,28 @@
-"""AgentZero's spellings, which address a pane by zero-based workspace and tab numbers."""
+"""These verbs are AgentZero's spellings, which address a pane by zero-based workspace and tab numbers."""
 
 import time
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
+from zerotui.agents import schema
 from zerotui.agents.events import CalledBack
 from zerotui.agents.limits import Limits
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
 from zerotui.agents.switchboard import Switchboard
-from zerotui.agents.verbs import messaging, observing
+from zerotui.agents.verbs import messaging
+from zerotui.agents.verbs.observing import MILLISECONDS, timed_wait
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import count, one_line, table, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.mux import events
+from zerotui.mux import waiting
 from zerotui.mux.dock import Dock
 from zerotui.mux.pane import Pane
 from zerotui.mux.relaunch import Relauncher
+from zerotui.mux.schema import ClipboardSet, PaneId
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import MAX_NAME, Tab
 from zerotui.mux.verbs import contents
@@ -50,7 +52,7 @@ def _at(mux: Mux, group: int, tab: int) -> Pane:
         raise ZerotuiError(f"There is no tab {group} {tab}. Tabs: {known or 'none'}.") from None
 
 
-def _show_groups(listing: dict[str, Any]) -> str:
+def _show_groups(listing: schema.TerminalList) -> str:
     rows = [
         (group["group_index"], tab["tab_index"], group["group_name"], tab["title"], tab["session_id"])
         for group in listing["groups"]
@@ -60,30 +62,22 @@ def _show_groups(listing: dict[str, Any]) -> str:
 
 
 @verb("terminal-list", Risk.READS, EVERYONE, section=SECTION, show=_show_groups)
-async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> dict[str, Any]:
+async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema.TerminalList:
     """List the tabs with their numbers. A split tab stands for its active pane."""
+    active = viewers.active_pane(caller)
 
-    def tab_entry(number: int, pane: Pane) -> dict[str, Any]:
-        active = pane is viewers.active_pane(caller)
-        return {
-            "tab_index": number,
-            "title": pane.name,
-            "active": active,
-            "running": pane.alive,
-            "session_id": pane.id,
-        }
+    def tab_row(index: int, pane: Pane) -> schema.TabRow:
+        return schema.TabRow(
+            tab_index=index, title=pane.name, active=pane is active, running=pane.alive, session_id=pane.id
+        )
 
-    return {
-        "groups": [
-            {
-                "group_index": number,
-                "group_name": workspace.name,
-                "directory": workspace.folder,
-                "tabs": [tab_entry(index, _active(mux, tab)) for index, tab in enumerate(workspace.tabs)],
-            }
-            for number, workspace in enumerate(mux.tree.workspaces)
-        ]
-    }
+    groups: list[schema.GroupRow] = []
+    for number, each in enumerate(mux.tree.workspaces):
+        tabs = [tab_row(index, _active(mux, tab)) for index, tab in enumerate(each.tabs)]
+        groups.append(
+            {"group_index": number, "group_name": each.name, "directory": each.folder, "tabs": tabs}
+        )
+    return {"groups": groups}
 
 
 @verb(
@@ -96,19 +90,21 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> dict[s
 )
 async def terminal_send(
     mux: Mux,
-    roster: Roster,
-    switchboard: Switchboard,
-    post: Post,
-    limits: Limits,
+    monitors: Roster,
+    router: Switchboard,
+    delivery: Post,
+    permissions: Limits,
     caller: Caller,
     /,
     group: Group,
     tab: TabNumber,
     text: Annotated[list[str], Arg("What to type.", "TEXT")],
-) -> Any:
+) -> schema.SendResult:
     """Type text into a tab and press Enter."""
     target = _at(mux, group, tab).id
-    return await messaging.send.function(roster, switchboard, post, limits, caller, target, " ".join(text))
+    services = monitors, router, delivery, permissions, caller
+    sent: schema.SendResult = await messaging.send.function(*services, target, " ".join(text))
+    return sent
 
 
 @verb("terminal-key", Risk.RUNS, PEOPLE, section=SECTION)
@@ -120,11 +116,11 @@ async def terminal_key(
     group: Group,
     tab: TabNumber,
     key: Annotated[str, Arg("Such as cr, esc or ctrlc.")],
-) -> Any:
+) -> PaneId:
     """Press a key in a tab."""
-    return await contents.key.function(
-        mux, relauncher, caller, _at(mux, group, tab).id, [_KEYS.get(key.lower(), key)]
-    )
+    target = _at(mux, group, tab).id
+    await contents.key.function(mux, relauncher, caller, target, [_KEYS.get(key.lower(), key)])
+    return {"id": target}
 
 
 @verb("terminal-read", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["text"])
@@ -134,7 +130,7 @@ async def terminal_read(
     group: Group,
     tab: TabNumber,
     last: Annotated[int | None, Opt("The last N characters of history and screen.", "N"), Field(ge=1)] = None,
-) -> dict[str, Any]:
+) -> schema.TerminalText:
     """Print a tab's screen."""
     pane = _at(mux, group, tab)
     if last is None:
@@ -142,26 +138,20 @@ async def terminal_read(
     return {"id": pane.id, "text": "\n".join(contents.all_lines(pane, last=last + 1))[-last:]}
 
 
-@verb("terminal-wait", Risk.READS, EVERYONE, section=SECTION, show=observing.wait.show)
+@verb("terminal-wait", Risk.READS, EVERYONE, section=SECTION)
 async def terminal_wait(
     mux: Mux,
-    roster: Roster,
-    post: Post,
-    limits: Limits,
-    caller: Caller,
     /,
     group: Group,
     tab: TabNumber,
-    idle_ms: Annotated[int, Opt("How long the tab must be quiet.", "N"), Field(ge=0, le=10**9)] = 1500,
-    timeout_ms: Annotated[
-        int, Opt("Give up with status 124 after this long.", "N"), Field(ge=0, le=10**9)
-    ] = 60_000,
-) -> Any:
+    idle_ms: Annotated[int, Opt("How long the tab must be quiet.", "N"), MILLISECONDS] = 1500,
+    timeout_ms: Annotated[int, Opt("Give up with status 124 after this long.", "N"), MILLISECONDS] = 60_000,
+) -> PaneId:
     """Wait until a tab has stopped printing."""
     pane = _at(mux, group, tab)
-    return await observing.wait.function(
-        roster, post, limits, caller, pane.id, idle_ms=idle_ms, timeout=timeout_ms / 1000
-    )
+    with timed_wait(pane, timeout_ms / 1000):
+        await waiting.for_quiet(pane, idle_ms / 1000)
+    return {"id": pane.id}
 
 
 @verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION, tool="tell")
@@ -176,7 +166,7 @@ async def bot_chat(
         str | None,
         Opt("Who it is from. The caller's pane by default.", "NAME", flag="--from", for_tools=False),
     ] = None,
-) -> dict[str, Any]:
+) -> schema.BotChatResult:
     """Show the person a message in the dock. From an agent that AI mode has written to, it wakes AI mode."""
     message = without_controls(" ".join(text))
     dock.check_length(message)
@@ -190,7 +180,7 @@ async def bot_chat(
     return {"ok": True, "from": sender, "message_length": len(message)}
 
 
-def _show_calls(calls: list[dict[str, Any]]) -> str | None:
+def _show_calls(calls: list[schema.CallRow]) -> str | None:
     rows = [
         (time.strftime("%X", time.localtime(call["time"])), call["caller"], call["status"], call["command"])
         for call in calls
@@ -204,20 +194,21 @@ async def log(
     /,
     last: Annotated[int, Opt("How many calls.", "N"), Field(ge=1)] = 50,
     clear: Annotated[bool, Opt("Forget them.")] = False,
-) -> list[dict[str, Any]]:
+) -> list[schema.CallRow]:
     """List recent remote-control calls, with their exit statuses."""
     if clear:
         dock.calls.clear()
-    return [asdict(call) for call in list(dock.calls)[-last:]]
+    return [
+        schema.CallRow(time=c.time, caller=c.caller, command=c.command, status=c.status, result=c.result)
+        for c in list(dock.calls)[-last:]
+    ]
 
 
-@verb(
-    "copy",
-    Risk.WRITES,
-    PEOPLE,
-    section=SECTION,
-    show=lambda done: f"Copied {count(done['length'], 'character')}.",
-)
+def _show_copied(result: schema.CopyResult) -> str:
+    return f"Copied {count(result['length'], 'character')}."
+
+
+@verb("copy", Risk.WRITES, PEOPLE, section=SECTION, show=_show_copied)
 async def copy(
     mux: Mux,
     viewers: Viewers,
@@ -228,7 +219,7 @@ async def copy(
         str | None, Arg("The pane. The active one by default.", "TARGET", complete="ls")
     ] = None,
     everything: Annotated[bool, Opt("Its history too.", flag="--all")] = False,
-) -> dict[str, Any]:
+) -> schema.CopyResult:
     """Copy a pane's screen to the clipboard of the attached UI."""
     pane = mux.tree.find(target, caller.pane) if target else viewers.active_pane(caller)
     if pane is None:
@@ -238,5 +229,5 @@ async def copy(
             "The clipboard belongs to a UI, and none is attached. Run `zerotui`, or use `zerotui read`."
         )
     text = "\n".join(contents.all_lines(pane) if everything else pane.emulator.screen_lines()).rstrip("\n")
-    bus.publish(events.ClipboardSet(text, by_program=False))
+    bus.publish(ClipboardSet(text, by_program=False))
     return {"copied": True, "length": len(text)}

@@ -1,16 +1,16 @@
-"""The inbox, and what a person can answer from it. No agent may approve anything."""
+"""These verbs list the inbox and let a person answer from it. No agent may approve anything."""
 
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from zerotui.agents import answering
+from zerotui.agents import answering, schema
 from zerotui.agents.auto_approval import AutoApproval
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.limits import COMMANDS, DESKTOP
-from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
+from zerotui.agents.schema import AutoApprovalSwitch, InboxRow
 from zerotui.agents.verbs.messaging import SECTION
 from zerotui.agents.watch import Watch
 from zerotui.core.approvals import Approvals
@@ -35,7 +35,8 @@ def _show_inbox(items: list[InboxItem]) -> str:
         for i in items
     ]
     heading, *lines = table([("ID", "NAME", "STATE", "FOR", "WORKSPACE", "ABOUT"), *rows]).split("\n")
-    return "\n".join([heading, *map(str.__add__, lines, map(_all_that_it_asks, items))])
+    entries = (line + _all_that_it_asks(item) for line, item in zip(lines, items, strict=False))
+    return "\n".join([heading, *entries])
 
 
 def _all_that_it_asks(item: InboxItem) -> str:
@@ -46,56 +47,42 @@ def _all_that_it_asks(item: InboxItem) -> str:
 
 
 @verb("inbox", Risk.READS, EVERYONE, section=SECTION, show=_show_inbox)
-async def inbox(items: Inbox, caller: Caller, /) -> list[dict[str, Any]]:
+async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
     """List who is blocked or done, and what else waits for you, with all that each asks."""
     # An agent must not read a lesson before a person has approved it.
-    return [{**x, "state": x["kind"]} for x in items.items() if not (caller.agent and x["kind"] == "memory")]
+    shown = (item for item in items.items() if not (caller.agent and item["kind"] == "memory"))
+    return [{**item, "state": item["kind"]} for item in shown]
 
 
-def _request_topic(approvals: Approvals, item: str, expect: str | None = None) -> str | None:
-    request = next((each for each in approvals.pending.values() if each.id == item.lower()), None)
-    if request and expect is not None and expect not in request.question:
-        raise RefusedError(f"{request.id} asks something else. Read it, and answer again.")
-    return request.topic if request else None
+async def _asking(monitors: Roster, caller: Caller, item: str, expect: str | None) -> Watch:
+    monitor = await monitors.find(item, caller)
+    answering.open_dialog(monitor)
+    if expect is not None and expect not in monitor.question:
+        raise RefusedError(f"{monitor.pane.name!r} now asks something else. Read it, and answer again.")
+    return monitor
 
 
-async def _asking(roster: Roster, caller: Caller, item: str, expect: str | None) -> Watch:
-    watch = await roster.find(item, caller)
-    answering.open_dialog(watch)
-    if expect is not None and expect not in watch.question:
-        raise RefusedError(f"{watch.pane.name!r} now asks something else. Read it, and answer again.")
-    return watch
-
-
-@verb("approve", Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.APPROVE, Risk.RUNS, PEOPLE, section=SECTION)
 async def approve(
-    items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, monitors: Roster, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say yes to an agent's dialog, this once, or to a request or a review."""
-    if topic := _request_topic(approvals, item, expect):
-        await approvals.decide(topic, True)
-    elif items.is_review(item):
-        await items.reviews.answer(item, True, expect)
-    else:
-        await answering.approve(await _asking(roster, caller, item, expect))
+    if not await items.decide(item, True, expect):
+        await answering.approve(await _asking(monitors, caller, item, expect))
 
 
-@verb("deny", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.DENY, Risk.WRITES, PEOPLE, section=SECTION)
 async def deny(
-    items: Inbox, roster: Roster, approvals: Approvals, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, monitors: Roster, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say no to an agent's dialog, a request or a review."""
-    if topic := _request_topic(approvals, item, expect):
-        await approvals.decide(topic, False)
-    elif items.is_review(item):
-        await items.reviews.answer(item, False, expect)
-    else:
-        await answering.deny(await _asking(roster, caller, item, expect))
+    if not await items.decide(item, False, expect):
+        await answering.deny(await _asking(monitors, caller, item, expect))
 
 
-@verb("answer", Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.ANSWER, Risk.RUNS, PEOPLE, section=SECTION)
 async def answer(
-    roster: Roster,
+    monitors: Roster,
     caller: Caller,
     /,
     target: Target,
@@ -103,39 +90,25 @@ async def answer(
     expect: Expected = None,
 ) -> None:
     """Choose an option in an agent's dialog."""
-    await answering.choose(await _asking(roster, caller, target, expect), option - 1)
+    await answering.choose(await _asking(monitors, caller, target, expect), option - 1)
 
 
-@verb("dismiss", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.DISMISS, Risk.WRITES, PEOPLE, section=SECTION)
 async def dismiss(
-    items: Inbox,
-    roster: Roster,
-    post: Post,
-    approvals: Approvals,
-    auto: AutoApproval,
-    mux: Mux,
-    caller: Caller,
-    /,
-    item: Item,
+    items: Inbox, monitors: Roster, auto: AutoApproval, mux: Mux, caller: Caller, /, item: Item
 ) -> None:
     """Take an item out of the inbox without answering it, or cancel an auto-approval's countdown."""
-    if topic := _request_topic(approvals, item):
-        approvals.withdraw(topic)
-    elif items.is_review(item):
-        raise RefusedError(f"{item} stays in the inbox until it has an answer.")
-    elif message := next((each for each in post.undelivered if each.id == item.lower()), None):
-        await post.withdraw(message)
-    else:
-        watch = await roster.find(item, caller)
-        if not auto.cancel(watch) and watch.pane.state == "blocked":
-            raise RefusedError(f"{watch.pane.name!r} stays in the inbox until it has an answer.")
-        watch.pane.mark_seen()
+    if not await items.dismiss(item):
+        monitor = await monitors.find(item, caller)
+        if not auto.cancel(monitor) and monitor.pane.state == "blocked":
+            raise RefusedError(f"{monitor.pane.name!r} stays in the inbox until it has an answer.")
+        monitor.pane.mark_seen()
         mux.changed()
 
 
 @verb("grant", Risk.RUNS, PEOPLE, section=SECTION)
 async def grant(
-    roster: Roster,
+    monitors: Roster,
     approvals: Approvals,
     caller: Caller,
     /,
@@ -144,31 +117,32 @@ async def grant(
     desktop: Annotated[bool, Opt("The grant to click and type on the desktop instead.")] = False,
 ) -> None:
     """Let an agent start commands and type into shells."""
-    watch = await roster.find(target, caller)
-    if (agent := watch.pane.record.maker or (watch.agent.key if watch.agent else None)) is None:
-        raise UsageError(f"There is no agent in {watch.pane.name!r}. See `zerotui ls`.")
+    monitor = await monitors.find(target, caller)
+    agent = monitor.pane.record.maker or (monitor.agent.key if monitor.agent else None)
+    if agent is None:
+        raise UsageError(f"There is no agent in {monitor.pane.name!r}. See `zerotui ls`.")
     await approvals.decide((DESKTOP if desktop else COMMANDS).topic(agent), not revoke)
 
 
-def _show_switch(result: dict[str, Any]) -> str:
+def _show_switch(result: AutoApprovalSwitch) -> str:
     if not result["on"]:
         return "Auto-approval is off."
     return f"Auto-approval is on for: {', '.join(result['allowed'])}"
 
 
-@verb("auto-approve", Risk.RUNS, PEOPLE, section=SECTION, show=_show_switch)
+@verb(schema.AUTO_APPROVE, Risk.RUNS, PEOPLE, section=SECTION, show=_show_switch)
 async def auto_approve(
     mux: Mux,
-    roster: Roster,
+    monitors: Roster,
     config: Config,
     caller: Caller,
     /,
     target: Target,
     switch: Annotated[Literal["on", "off"], Arg("on or off.")],
-) -> dict[str, Any]:
+) -> AutoApprovalSwitch:
     """In one pane, approve the commands that match the setting `auto_approve`, each after a countdown."""
-    watch = await roster.find(target, caller)
-    pane = watch.pane
+    monitor = await monitors.find(target, caller)
+    pane = monitor.pane
     await config.reload()
     if switch == "on" and not config.settings.auto_approve:
         if any(edit.name == "auto_approve" for edit in config.holds.edits()):
@@ -180,6 +154,6 @@ async def auto_approve(
             "The allow-list is empty. Fill it first, as in: zerotui config set auto_approve 'git status'"
         )
     pane.record.auto_approve = switch == "on"
-    watch.look()  # which ends a countdown
+    monitor.look()  # which ends a countdown
     mux.changed()
     return {"id": pane.id, "on": pane.record.auto_approve, "allowed": config.settings.auto_approve}

@@ -1,16 +1,17 @@
-"""Arming agents: their settings files, the starter skills, and the dock's `/` menu."""
+"""These verbs add zerotui to a CLI's settings files, import the starter skills, and list the `/` menu."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
-from zerotui.agents import integration, processes, skills
+from zerotui.agents import integration, processes, schema, skills
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.integration import Receipts, Target
 from zerotui.agents.profile import expand
 from zerotui.agents.roster import Roster
+from zerotui.agents.schema import FileReport, FileRow, IntegrationResult, MenuEntry
 from zerotui.agents.verbs.messaging import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
@@ -49,38 +50,32 @@ async def _edit(
     return changed
 
 
-def _show_files(result: dict[str, Any]) -> str:
-    return "\n".join(
-        [table([(file["status"], file["path"]) for file in result["files"]]), *result.get("notes", ())]
-    )
+def _show_files(result: FileReport) -> str:
+    rows = [(file["status"], file["path"]) for file in result["files"]]
+    return "\n".join([table(rows), *result.get("notes", ())])
 
 
-def _files(targets: list[Target], flags: list[bool], yes: str, no: str) -> list[dict[str, str]]:
-    return [
-        {"path": str(each.path), "status": yes if flag else no}
-        for each, flag in zip(targets, flags, strict=True)
-    ]
+def _files(targets: list[Target], flags: list[bool], yes: str, no: str) -> list[FileRow]:
+    pairs = zip(targets, flags, strict=True)
+    return [FileRow(path=str(target.path), status=yes if flag else no) for target, flag in pairs]
 
 
 @verb("integrate install", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
 async def install(
     profiles: Profiles, paths: Paths, store: Store, caller: Caller, /, agent: Kind
-) -> dict[str, Any]:
+) -> IntegrationResult:
     """Add zerotui's hooks and MCP server to a CLI's own settings, for however it is started."""
     targets = await _targets(profiles, paths, caller, agent)
     changed = await _edit(store, targets, integration.install)
     notes = [*(target.note for target in targets if target.note), "A running agent needs a restart."]
-    return {
-        "installed": True,
-        "files": _files(targets, changed, "changed", "unchanged"),
-        "notes": notes * any(changed),
-    }
+    files = _files(targets, changed, "changed", "unchanged")
+    return {"installed": True, "files": files, "notes": notes if any(changed) else []}
 
 
 @verb("integrate uninstall", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
 async def uninstall(
     profiles: Profiles, paths: Paths, store: Store, caller: Caller, /, agent: Kind
-) -> dict[str, Any]:
+) -> IntegrationResult:
     """Undo `integrate install`."""
     targets = await _targets(profiles, paths, caller, agent)
     changed = await _edit(store, targets, integration.uninstall)
@@ -88,56 +83,55 @@ async def uninstall(
 
 
 @verb("integrate status", Risk.READS, EVERYONE, section=SECTION, show=_show_files)
-async def status(profiles: Profiles, paths: Paths, caller: Caller, /, agent: Kind) -> dict[str, Any]:
+async def status(profiles: Profiles, paths: Paths, caller: Caller, /, agent: Kind) -> IntegrationResult:
     """Say whether a CLI's settings have zerotui in them."""
     targets = await _targets(profiles, paths, caller, agent)
     present = await trio.to_thread.run_sync(lambda: [target.is_installed() for target in targets])
     return {"installed": all(present), "files": _files(targets, present, "installed", "not installed")}
 
 
-@verb("skills import", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
+@verb(schema.IMPORT_SKILLS, Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
 async def skills_import(
     caller: Caller,
     /,
     folder: Annotated[str, Arg("The project.", "DIR")] = ".",
     force: Annotated[bool, Opt("Replace copies that differ.")] = False,
-) -> dict[str, Any]:
+) -> FileReport:
     """Copy the starter skills into a project's .claude/skills and .agents/skills."""
-    launching.check_folder(project := caller.path(folder))
+    project = caller.path(folder)
+    launching.check_folder(project)
     done = await trio.to_thread.run_sync(lambda: list(skills.import_starters(Path(project), force=force)))
-    kept = any(outcome == "kept" for _, outcome in done)
-    return {
-        "files": [{"path": str(path), "status": outcome} for path, outcome in done],
-        "notes": ["Copies that differ were kept. `zerotui skills import --force` replaces them."] * kept,
-    }
+    result = FileReport(files=[{"path": str(path), "status": outcome} for path, outcome in done], notes=[])
+    if any(outcome == "kept" for _, outcome in done):
+        result["notes"].append("Copies that differ were kept. `zerotui skills import --force` replaces them.")
+    return result
 
 
-def _show_menu(entries: list[dict[str, str]]) -> str:
+def _show_menu(entries: list[MenuEntry]) -> str:
     rows = [(f"/{entry['name']}", entry["kind"], shorten(entry["description"], 70)) for entry in entries]
     return table(rows) or "There are no skills or macros. Try `zerotui skills import`."
 
 
-@verb("skills ls", Risk.READS, EVERYONE, section=SECTION, show=_show_menu)
+@verb(schema.LIST_SKILLS, Risk.READS, EVERYONE, section=SECTION, show=_show_menu)
 async def skills_ls(
-    roster: Roster,
+    monitors: Roster,
     config: Config,
     caller: Caller,
     /,
     target: Annotated[str | None, Arg("An agent's pane.", "TARGET", complete="ls")] = None,
-) -> list[dict[str, str]]:
+) -> list[MenuEntry]:
     """List your macros and an agent's skills and commands. This is the dock's `/` menu."""
     await config.reload()
     entries = [
-        {"name": one_line(name), "kind": "macro", "description": one_line(text), "text": text}
+        MenuEntry(name=one_line(name), kind="macro", description=one_line(text), text=text)
         for name, text in config.settings.macros.items()
     ]
-    if not target or not (agent := (watch := await roster.find(target, caller)).agent):
+    monitor = await monitors.find(target, caller) if target else None
+    if monitor is None or monitor.agent is None:
         return entries
-    environment, here = (
-        {**caller.environment, **processes.environment_of(agent.pid)},
-        Path(watch.pane.current_folder()),
-    )
-    profile = agent.profile
+    environment = {**caller.environment, **processes.environment_of(monitor.agent.pid)}
+    here = Path(monitor.pane.current_folder())
+    profile = monitor.agent.profile
     for kind, find, places, call in (
         ("skill", skills.find_from, profile.skill_folders, profile.skill_call),
         ("command", skills.find_commands_from, profile.command_folders, "/{name}"),
@@ -149,7 +143,7 @@ async def skills_ls(
     return entries
 
 
-@verb("briefing", Risk.READS, EVERYONE, section=None)
+@verb(schema.BRIEFING, Risk.READS, EVERYONE, section=None)
 async def briefing() -> str:
     """Return the text that teaches an agent zerotui's commands."""
     return await trio.to_thread.run_sync(skills.briefing)

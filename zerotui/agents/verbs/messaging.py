@@ -1,17 +1,20 @@
-"""Sending to a pane, asking it, and looking after the queue."""
+"""These verbs send to a pane, ask it, and look after the queue."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
 
+from zerotui.agents import schema
 from zerotui.agents.limits import Limits
 from zerotui.agents.messages import Message
 from zerotui.agents.post import Post
 from zerotui.agents.roster import Roster
+from zerotui.agents.schema import AskResult, MessageOutcome, QueueRow, SendResult
 from zerotui.agents.switchboard import KEPT_SECONDS, Options, Switchboard, failure_of
 from zerotui.agents.watch import Watch
 from zerotui.core.callers import Caller
@@ -19,6 +22,7 @@ from zerotui.core.errors import CommandFailedError, RefusedError, TimedOutError,
 from zerotui.core.text import duration, shorten, table, to_bytes
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, Timeout, verb
 from zerotui.mux.dock import Dock
+from zerotui.mux.schema import PaneId
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs.viewing import Targets
 
@@ -34,42 +38,41 @@ MessageId = Annotated[str, Arg("A message's id, such as m7.", "ID")]
 
 @contextmanager
 def within(seconds: float | None, explain: Callable[[], str]) -> Iterator[None]:
+    """Raise TimedOutError if the block takes longer than that. ``explain`` ends the error's message."""
     # Even a timeout of zero leaves time for one look.
-    with trio.CancelScope() if seconds is None else trio.move_on_after(max(seconds, 0.05)) as scope:
+    with trio.move_on_after(math.inf if seconds is None else max(seconds, 0.05)) as scope:
         yield
     if scope.cancelled_caught:
         raise TimedOutError(f"Timed out after {seconds:g} s {explain()}")
 
 
 def _without_last_break(text: str) -> str:
-    """A file's last line break is the Enter that follows, not a second one."""
+    """Drop a file's last line break, which is the Enter that follows and not a second one."""
     return text.removesuffix("\n").removesuffix("\r")
 
 
-def _outcome(watch: Watch, message: Message | None) -> dict[str, str]:
-    result = {"id": watch.pane.id, "status": message.status if message else "delivered"}
-    return (
-        result | {"name": message.name, "message": message.id, "reason": message.reason}
-        if message
-        else result
-    )
+def _outcome(monitor: Watch, message: Message | None) -> SendResult:
+    result = SendResult(id=monitor.pane.id, status=message.status if message else "delivered")
+    if message:
+        result |= {"name": message.name, "message": message.id, "reason": message.reason}
+    return result
 
 
-def _show_outcome(result: dict[str, str]) -> str:
+def _show_outcome(result: SendResult) -> str:
     is_queued = result["status"] == "queued"
     return f"queued as {result['message']}: {result['reason']}" if is_queued else result["status"]
 
 
-def _failure(result: dict[str, str]) -> ZerotuiError | None:
+def _failure(result: SendResult) -> ZerotuiError | None:
     return failure_of(result.get("name", ""), result["id"], result["status"], result.get("reason", ""))
 
 
 @verb("send", Risk.RUNS, EVERYONE, section=SECTION, show=_show_outcome, shortfall=_failure, tool="send")
 async def send(
-    roster: Roster,
-    switchboard: Switchboard,
-    post: Post,
-    limits: Limits,
+    monitors: Roster,
+    router: Switchboard,
+    delivery: Post,
+    permissions: Limits,
     caller: Caller,
     /,
     target: Target,
@@ -83,41 +86,37 @@ async def send(
     ] = KEPT_SECONDS,
     plain: Plain = False,
     shell: ForShell = False,
-) -> dict[str, str]:
+) -> SendResult:
     """Type text into a pane and press Enter. It is queued while an agent is busy, or a menu is open."""
-    watch = await roster.find(target, caller)
+    monitor = await monitors.find(target, caller)
     if raw:
         if caller.agent:
             raise RefusedError("Agents may not send raw bytes, which could answer a dialog. Send a message.")
-        watch.pane.press(to_bytes(text))
-        return _outcome(watch, None)
+        monitor.pane.press(to_bytes(text))
+        return _outcome(monitor, None)
     text = text if no_enter else _without_last_break(text)
-    with limits.waiting(caller, watch) if wait and watch.agent else nullcontext():
+    with permissions.waiting(caller, monitor) if wait and monitor.agent else nullcontext():
         options = Options(not no_enter, plain, expire, may_answer=caller.may_answer, is_for_shell=shell)
-        message = await switchboard.send(caller, watch, text, options)
+        message = await router.send(caller, monitor, text, options)
         if message:
             stays = f"sending to {message.name!r}. It stays queued; `zerotui queue rm {message.id}` drops it."
             with within(timeout, lambda: stays):
-                await post.follow(watch, message, to_the_end=wait)
-    return _outcome(watch, message)
+                await delivery.follow(monitor, message, to_the_end=wait)
+    return _outcome(monitor, message)
 
 
-def _command_failure(result: dict[str, Any]) -> ZerotuiError | None:
+def _command_failure(result: AskResult) -> ZerotuiError | None:
     return CommandFailedError(result["exit_code"]) if result["exit_code"] else None
 
 
-@verb(
-    "ask",
-    Risk.RUNS,
-    EVERYONE,
-    section=SECTION,
-    show=lambda r: r["reply"] or None,
-    shortfall=_command_failure,
-    tool="ask",
-)
+def _show_reply(result: AskResult) -> str | None:
+    return result["reply"] or None
+
+
+@verb("ask", Risk.RUNS, EVERYONE, section=SECTION, show=_show_reply, shortfall=_command_failure, tool="ask")
 async def ask(
-    roster: Roster,
-    switchboard: Switchboard,
+    monitors: Roster,
+    router: Switchboard,
     caller: Caller,
     /,
     target: Target,
@@ -125,33 +124,32 @@ async def ask(
     timeout: Timeout = None,
     plain: Plain = False,
     shell: ForShell = False,
-) -> dict[str, Any]:
+) -> AskResult:
     """Prompt an agent and print its whole reply. A shell gives the command's output and exit status."""
-    watch = await roster.find(target, caller)
-    pane = watch.pane
-    with within(
-        timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. See `zerotui explain {pane.id}`."
-    ):
+    monitor = await monitors.find(target, caller)
+    pane = monitor.pane
+    advice = f"See `zerotui explain {pane.id}`."
+    with within(timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. {advice}"):
         options = Options(plain=plain, may_answer=caller.may_answer, is_for_shell=shell)
-        reply = await switchboard.ask(caller, watch, _without_last_break(text), options)
+        reply = await router.ask(caller, monitor, _without_last_break(text), options)
     return {"id": pane.id, "source": reply.source, "exit_code": reply.exit_code, "reply": reply.text}
 
 
 @verb("release", Risk.WRITES, PEOPLE, section=SECTION)
-async def release(roster: Roster, mux: Mux, caller: Caller, /, target: Target) -> dict[str, str]:
+async def release(monitors: Roster, mux: Mux, caller: Caller, /, target: Target) -> PaneId:
     """Let messages reach the shell that an agent has left, as they reach any other."""
-    watch = await roster.find(target, caller)
-    if watch.agent and watch.pane.alive:
-        raise RefusedError(f"The agent in {watch.pane.name!r} is running. Quit it first.")
-    watch.pane.record.last_agent = ""
+    monitor = await monitors.find(target, caller)
+    if monitor.agent and monitor.pane.alive:
+        raise RefusedError(f"The agent in {monitor.pane.name!r} is running. Quit it first.")
+    monitor.pane.record.last_agent = ""
     mux.changed()
-    return {"id": watch.pane.id}
+    return {"id": monitor.pane.id}
 
 
-@verb("chat", Risk.RUNS, PEOPLE, section=None)
+@verb(schema.CHAT, Risk.RUNS, PEOPLE, section=None)
 async def chat(
-    roster: Roster,
-    switchboard: Switchboard,
+    monitors: Roster,
+    router: Switchboard,
     dock: Dock,
     caller: Caller,
     /,
@@ -162,10 +160,10 @@ async def chat(
     dock.check_length(text)
     reached: list[str] = []
     failures: list[str] = []
-    for watch in dict.fromkeys([await roster.find(target, caller) for target in targets]):
+    for monitor in dict.fromkeys([await monitors.find(target, caller) for target in targets]):
         try:
-            await switchboard.send(caller, watch, text, Options())
-            reached.append(watch.pane.name)
+            await router.send(caller, monitor, text, Options())
+            reached.append(monitor.pane.name)
         except ZerotuiError as error:
             failures.append(str(error))
     if not reached:
@@ -174,8 +172,8 @@ async def chat(
     return failures
 
 
-def _show_queue(messages: list[dict[str, Any]]) -> str:
-    def row(message: dict[str, Any]) -> tuple[str, ...]:
+def _show_queue(messages: list[QueueRow]) -> str:
+    def row(message: QueueRow) -> tuple[str, ...]:
         left = duration(message["expires"] - time.time()) if message["status"] == "queued" else "-"
         why = f"{message['status']}: {message['reason']}".rstrip(": ")
         return message["id"], message["name"], message["sender"], left, why, shorten(message["text"][:80], 40)
@@ -184,55 +182,55 @@ def _show_queue(messages: list[dict[str, Any]]) -> str:
     return table([heading, *map(row, messages)]) if messages else "No message is waiting."
 
 
-@verb("queue ls", Risk.READS, EVERYONE, section=SECTION, show=_show_queue)
+@verb(schema.LIST_QUEUE, Risk.READS, EVERYONE, section=SECTION, show=_show_queue)
 async def queue_ls(
-    roster: Roster,
-    post: Post,
+    monitors: Roster,
+    delivery: Post,
     caller: Caller,
     /,
     target: Annotated[str | None, Arg("Only this pane's.", "TARGET", complete="ls")] = None,
     everything: Annotated[
         bool, Opt("Also those that expired, failed or are unconfirmed.", flag="--all")
     ] = False,
-) -> list[dict[str, Any]]:
+) -> list[QueueRow]:
     """List the messages that wait, with the reason for each."""
-    only = (await roster.find(target, caller)).pane.id if target else None
-    return [each for each in post.listing(everything=everything) if only in (None, each["pane"])]
+    only = (await monitors.find(target, caller)).pane.id if target else None
+    return [each for each in delivery.listing(everything=everything) if only in (None, each["pane"])]
 
 
 @verb("queue-follow", Risk.READS, EVERYONE, section=None, recorded=False)
 async def queue_follow(
-    roster: Roster, post: Post, /, name: MessageId, timeout: Timeout = None
-) -> dict[str, str]:
+    monitors: Roster, delivery: Post, /, name: MessageId, timeout: Timeout = None
+) -> MessageOutcome:
     """Wait until a message has gone in or been given up."""
-    message = next((each for each in post.settled if each.id == name), None) or post.find(name)
-    if watch := roster.watches.get(message.pane):
+    message = next((each for each in delivery.settled if each.id == name), None) or delivery.find(name)
+    if monitor := monitors.watches.get(message.pane):
         with within(timeout, lambda: f"waiting for {name}."):
-            await post.follow(watch, message, to_the_end=True)
+            await delivery.follow(monitor, message, to_the_end=True)
     return {"status": message.status, "reason": message.reason}
 
 
-@verb("queue rm", Risk.WRITES, EVERYONE, section=SECTION)
+@verb(schema.REMOVE_QUEUED, Risk.WRITES, EVERYONE, section=SECTION)
 async def queue_rm(
-    post: Post, caller: Caller, /, ids: Annotated[list[str], Arg("Messages' ids, such as m7.", "ID")]
+    delivery: Post, caller: Caller, /, ids: Annotated[list[str], Arg("Messages' ids, such as m7.", "ID")]
 ) -> list[str]:
     """Take messages out of the queue. An agent can take out only its own."""
-    messages = list(dict.fromkeys(map(post.find, ids)))
+    messages = list(dict.fromkeys(map(delivery.find, ids)))
     if caller.agent and any(message.author != caller.agent for message in messages):
         raise RefusedError("Agents may only take out their own messages. Ask the person you work with.")
     for message in messages:
-        await post.withdraw(message)
+        await delivery.withdraw(message)
     return [message.id for message in messages]
 
 
-@verb("queue push", Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome, shortfall=_failure)
-async def queue_push(roster: Roster, post: Post, /, name: MessageId) -> dict[str, str]:
+@verb(schema.PUSH_QUEUED, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome, shortfall=_failure)
+async def queue_push(monitors: Roster, delivery: Post, /, name: MessageId) -> SendResult:
     """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
-    message = post.find(name)
-    if message.is_settled or message.pane not in roster.watches:
+    message = delivery.find(name)
+    if message.is_settled or message.pane not in monitors.watches:
         raise UsageError(f"{message.id} is {message.status}, and is never sent again. Send its text anew.")
-    watch = roster.watches[message.pane]
+    monitor = monitors.watches[message.pane]
     message.pushed = True
-    watch.look()
-    await post.follow(watch, message, to_the_end=False)
-    return _outcome(watch, message)
+    monitor.look()
+    await delivery.follow(monitor, message, to_the_end=False)
+    return _outcome(monitor, message)

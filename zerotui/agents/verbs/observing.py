@@ -1,16 +1,18 @@
-"""Waiting on a pane, and explaining its state."""
+"""These verbs wait on a pane and explain its state."""
 
-from contextlib import nullcontext
-from typing import Annotated, Any
+from contextlib import AbstractContextManager, nullcontext
+from typing import Annotated
 
 import trio
 from pydantic import Field
 
+from zerotui.agents import schema
 from zerotui.agents.agent import Agent
 from zerotui.agents.limits import Limits
 from zerotui.agents.post import Post
 from zerotui.agents.readiness import hold_on
 from zerotui.agents.roster import Roster
+from zerotui.agents.schema import Explanation, WaitResult
 from zerotui.agents.verbs.messaging import SECTION, within
 from zerotui.agents.watch import Watch
 from zerotui.core.callers import Caller
@@ -19,58 +21,59 @@ from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, Arg, Opt, Risk, Target, Timeout, verb
 from zerotui.core.wire import AgentState
 from zerotui.mux import waiting
+from zerotui.mux.pane import Pane
 from zerotui.mux.verbs import panes
 
 _TOOLS_SECONDS, _TOOLS_TAKEN_SECONDS = 15.0, 0.5
+MILLISECONDS = Field(ge=0, le=10**9)
 
 
-async def _for_state(watch: Watch, post: Post, state: AgentState) -> None:
-    """A turn that ends in sight is never `done`, yet it is what a wait for `done` means."""
-    pane, agent = watch.pane, watch.agent
+def timed_wait(pane: Pane, timeout: float | None) -> AbstractContextManager[None]:
+    return within(timeout, lambda: f"waiting on {pane.name!r}. See `zerotui read {pane.id}`.")
+
+
+async def _for_state(monitor: Watch, delivery: Post, state: AgentState) -> None:
+    """Wait for a state. A turn that ends in sight is never `done`, yet a wait for `done` means it too."""
+    pane, agent = monitor.pane, monitor.agent
     turns = agent.progress.turns if agent else 0
     while True:
         has_finished = agent is not None and agent.progress.turns != turns and pane.state == "idle"
-        is_there = (
-            pane.state == state
-            or (state, pane.state) == ("idle", "done")
-            or (state == "done" and has_finished)
-        )
-        if is_there and not (state in ("idle", "done") and post.is_about_to_deliver(watch)):
+        is_there = pane.state == state or (state, pane.state) == ("idle", "done")
+        is_there |= state == "done" and has_finished
+        if is_there and not (state in ("idle", "done") and delivery.is_about_to_deliver(monitor)):
             return
         if not pane.alive:
             raise waiting.ended(pane, f"becoming {state}")
-        if pane.state == "error" and state in ("idle", "done") and not post.is_about_to_deliver(watch):
-            raise ZerotuiError(f"{pane.name!r} stopped with an error: {watch.summary}")
-        await watch.changed.wait()
+        if pane.state == "error" and state in ("idle", "done") and not delivery.is_about_to_deliver(monitor):
+            raise ZerotuiError(f"{pane.name!r} stopped with an error: {monitor.summary}")
+        await monitor.changed.wait()
 
 
-def _show_outcome(outcome: dict[str, Any]) -> str | None:
+def _show_outcome(outcome: WaitResult) -> str | None:
     value = outcome.get("match", outcome.get("exit_code"))
     return None if value is None else str(value)
 
 
 @verb("wait", Risk.READS, EVERYONE, section=panes.SECTION, show=_show_outcome, tool="wait")
 async def wait(
-    roster: Roster,
-    post: Post,
-    limits: Limits,
+    monitors: Roster,
+    delivery: Post,
+    permissions: Limits,
     caller: Caller,
     /,
     target: Target,
     match: Annotated[str | None, Opt("Until this is on the screen or is printed.", "REGEX")] = None,
-    idle_ms: Annotated[
-        int | None, Opt("Until nothing is printed for this long.", "N"), Field(ge=0, le=10**9)
-    ] = None,
+    idle_ms: Annotated[int | None, Opt("Until nothing is printed for this long.", "N"), MILLISECONDS] = None,
     exits: Annotated[bool, Opt("Until the program exits.", flag="--exit")] = False,
     until: Annotated[AgentState | None, Opt("Until the pane is in this state. idle accepts done.")] = None,
     timeout: Timeout = None,
-) -> dict[str, Any]:
+) -> WaitResult:
     """Wait for text, quiet, an exit or a state. Prints the match or the exit code."""
     if [match is not None, idle_ms is not None, exits, until is not None].count(True) != 1:
         raise UsageError("Give exactly one of --match, --idle-ms, --exit and --until.")
-    watch = await roster.find(target, caller)
-    pane = watch.pane
-    with within(timeout, lambda: f"waiting on {pane.name!r}. See `zerotui read {pane.id}`."):
+    monitor = await monitors.find(target, caller)
+    pane = monitor.pane
+    with timed_wait(pane, timeout):
         if match is not None:
             return {"id": pane.id, "match": await waiting.for_match(pane, match)}
         if exits:
@@ -79,31 +82,36 @@ async def wait(
         if until is None:
             await waiting.for_quiet(pane, (idle_ms or 0) / 1000)
             return {"id": pane.id}
-        with limits.waiting(caller, watch) if until in ("idle", "done") and watch.agent else nullcontext():
-            await _for_state(watch, post, until)
+        awaits_turn = monitor.agent and until in ("idle", "done")
+        with permissions.waiting(caller, monitor) if awaits_turn else nullcontext():
+            await _for_state(monitor, delivery, until)
     return {"id": pane.id, "state": pane.state}
 
 
-def _evidence_of(watch: Watch, agent: Agent) -> dict[str, Any]:
+def _add_evidence(found: Explanation, monitor: Watch, agent: Agent) -> None:
+    pane = monitor.pane
     report, hook, reading = agent.report, agent.hooks.latest, agent.reading
-    hold = hold_on(agent, watch.pane.typed, trio.current_time())
-    return {
-        "profile": agent.profile.name,
-        "report": report and " ".join(filter(None, (report["state"], report["kind"], report["message"]))),
-        "hook": hook and f"{hook.name}, {trio.current_time() - hook.at:.0f} s ago",
-        "screen": reading and f"{reading.state}: {reading.why}",
-        "title": watch.pane.emulator.reported.title.strip() or None,
-        "input_box": reading and reading.box and ("has a draft" if reading.box.text else "empty"),
-        "question": watch.question if watch.pane.state == "blocked" else None,
-        "messages": f"wait: {hold.reason}" if hold else "go in at once",
-        "queued": watch.pane.status.queued,
-        "auto_approve": watch.pane.record.auto_approve,
-    }
+    delay = hold_on(agent, pane.typed, trio.current_time())
+    found["profile"] = agent.profile.name
+    said = (report["state"], report["kind"], report["message"]) if report else ()
+    found["report"] = " ".join(filter(None, said)) or None
+    found["hook"] = f"{hook.name}, {trio.current_time() - hook.at:.0f} s ago" if hook else None
+    found["screen"] = f"{reading.state}: {reading.why}" if reading else None
+    found["title"] = pane.emulator.reported.title.strip() or None
+    found["input_box"] = None
+    if reading and reading.box:
+        found["input_box"] = "has a draft" if reading.box.text else "empty"
+    found["question"] = monitor.question if pane.state == "blocked" else None
+    found["messages"] = f"wait: {delay.reason}" if delay else "go in at once"
+    found["queued"] = pane.status.queued
+    found["auto_approve"] = pane.record.auto_approve
 
 
-def _show_explanation(found: dict[str, Any]) -> str:
+def _show_explanation(found: Explanation) -> str:
     def worded(value: object) -> object:
-        return "-" if value is None else ("off", "on")[value] if isinstance(value, bool) else value
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        return "-" if value is None else value
 
     details = [
         (f"  {name.replace('_', ' ')}", worded(value))
@@ -114,33 +122,27 @@ def _show_explanation(found: dict[str, Any]) -> str:
 
 
 @verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation)
-async def explain(roster: Roster, caller: Caller, /, target: Target) -> dict[str, Any]:
+async def explain(monitors: Roster, caller: Caller, /, target: Target) -> Explanation:
     """Print a pane's state, and the evidence for it."""
-    watch = await roster.find(target, caller)
-    pane, evidence = watch.pane, watch.evidence
-    found = {
-        "id": pane.id,
-        "name": pane.name,
-        "state": pane.state,
-        "source": evidence.source,
-        "why": evidence.why,
-    }
-    if watch.agent is None and pane.typed.pending:
+    monitor = await monitors.find(target, caller)
+    pane = monitor.pane
+    source, why = monitor.evidence.source, monitor.evidence.why
+    found = Explanation(id=pane.id, name=pane.name, state=pane.state, source=source, why=why)
+    if monitor.agent is None and pane.typed.pending:
         found["asks"] = "wait: a line has been typed and not entered"
-    return {
-        **found,
-        "agent": pane.status.agent,
-        **(_evidence_of(watch, watch.agent) if watch.agent and pane.alive else {}),
-    }
+    found["agent"] = pane.status.agent
+    if monitor.agent and pane.alive:
+        _add_evidence(found, monitor, monitor.agent)
+    return found
 
 
-@verb("tools-loading", Risk.WRITES, EVERYONE, section=None, recorded=False)
+@verb(schema.TOOLS_LOADING, Risk.WRITES, EVERYONE, section=None, recorded=False)
 async def tools_loading(
-    roster: Roster, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
+    monitors: Roster, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
 ) -> None:
     """Say that the caller's MCP server is starting, so that its first message waits for the tools."""
-    if watch := roster.of(caller):
-        await watch.search()
-        if watch.agent:
-            watch.agent.tools_due = trio.current_time() + (_TOOLS_TAKEN_SECONDS if done else _TOOLS_SECONDS)
-            watch.look()
+    if monitor := monitors.of(caller):
+        await monitor.search()
+        if monitor.agent:
+            monitor.agent.tools_due = trio.current_time() + (_TOOLS_TAKEN_SECONDS if done else _TOOLS_SECONDS)
+            monitor.look()

@@ -1,10 +1,12 @@
-"""Opening panes, from a command or a CLI definition."""
+"""These verbs open panes, from a command or a CLI definition."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
+from zerotui.agents import schema
 from zerotui.agents.launcher import Launcher
 from zerotui.agents.limits import Limits
+from zerotui.agents.schema import CliRow
 from zerotui.core import shells
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -13,17 +15,18 @@ from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.mux import launching, layout, variables
 from zerotui.mux.launching import Program
 from zerotui.mux.relaunch import Relauncher
+from zerotui.mux.schema import PaneRow
 from zerotui.mux.service import Beside, Mux
 from zerotui.mux.tree import DEFAULT_SIZE
-from zerotui.mux.verbs.panes import SECTION, describe
+from zerotui.mux.verbs.panes import SECTION, pane_row
 from zerotui.mux.viewers import Viewers, clamp_size
 
 
 def _parse_size(size: str) -> layout.Size:
     match = re.fullmatch(r"(\d{1,6})[xX](\d{1,6})", size.strip())
     if not match or clamp_size(int(match[1]), int(match[2])) != (int(match[1]), int(match[2])):
-        limits = f"{layout.MIN_COLUMNS}x{layout.MIN_LINES} to {layout.MAX_COLUMNS}x{layout.MAX_LINES}"
-        raise UsageError(f"--size takes COLSxROWS from {limits}, such as 120x40, not {size!r}.")
+        bounds = f"{layout.MIN_COLUMNS}x{layout.MIN_LINES} to {layout.MAX_COLUMNS}x{layout.MAX_LINES}"
+        raise UsageError(f"--size takes COLSxROWS from {bounds}, such as 120x40, not {size!r}.")
     return int(match[1]), int(match[2])
 
 
@@ -37,12 +40,12 @@ def _check_installed(launcher: Launcher, caller: Caller, program: Program, *, is
         )
 
 
-@verb("new", Risk.RUNS, EVERYONE, section=SECTION, show=lambda pane: pane["id"], tool="new")
+@verb(schema.NEW_PANE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda pane: pane["id"], tool="new")
 async def new(
     mux: Mux,
     viewers: Viewers,
     launcher: Launcher,
-    limits: Limits,
+    permissions: Limits,
     caller: Caller,
     /,
     command: Annotated[
@@ -62,7 +65,7 @@ async def new(
         Opt("The pane to split. By default, the caller's or the active one.", "TARGET", complete="ls"),
     ] = None,
     focus: Annotated[bool, Opt("Show the new pane in the UI.", for_tools=False)] = False,
-) -> dict[str, Any]:
+) -> PaneRow:
     """Open a pane and print its id."""
     tree, viewer = mux.tree, viewers.own(caller)
     if of and not split:
@@ -73,7 +76,7 @@ async def new(
     parent = caller.as_parent()
     program = launcher.choose(parent.environment, agent, command or [])
     _check_installed(launcher, parent, program, is_given=bool(command))
-    await limits.require_grant(caller, f"start: {shells.join(program.argv)}")
+    await permissions.require_grant(caller, f"start: {shells.join(program.argv)}")
     focus &= caller.agent is None  # or it could catch what the person is typing
     inside = tree.panes.get(caller.pane or "")
     folder = caller.path(cwd or ".")
@@ -90,17 +93,18 @@ async def new(
         place = tree.tab_of(inside).workspace.folder
 
     shown_in = viewers.acting_for(caller) if focus else None
-    tab_size = _parse_size(size) if size else shown_in.size if shown_in else DEFAULT_SIZE
+    usual_size = shown_in.size if shown_in else DEFAULT_SIZE
+    tab_size = _parse_size(size) if size else usual_size
     pane = await mux.open(
         program, folder, parent.environment, place=place, name=name, size=tab_size, maker=caller.agent
     )
     tab = tree.tab_of(pane)
     if focus:
         viewers.focus(caller, tab.workspace, pane)
-    return describe(tab, pane)
+    return pane_row(tab, pane)
 
 
-@verb("rerun", Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
+@verb(schema.RERUN, Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
 async def rerun(
     mux: Mux,
     launcher: Launcher,
@@ -114,7 +118,7 @@ async def rerun(
     all_variables: Annotated[
         bool, Opt("Give it all your environment variables, and not only those that it had.")
     ] = False,
-) -> dict[str, Any]:
+) -> PaneRow:
     """Start the program of a pane that has exited or is paused, under what it printed."""
     await launcher.reload()
     pane = mux.tree.find(target, caller.pane)
@@ -123,10 +127,10 @@ async def rerun(
     if all_variables and not pane.alive:
         pane.record.variables = variables.names_in(caller.environment)
     await relauncher.start(pane, caller.environment)
-    return describe(mux.tree.tab_of(pane), pane)
+    return pane_row(mux.tree.tab_of(pane), pane)
 
 
-def _show_definitions(found: list[dict[str, Any]]) -> str:
+def _show_definitions(found: list[CliRow]) -> str:
     rows = [
         (each["name"], "yes" if each["installed"] else "no", shells.join(each["command"]), each["install"])
         for each in found
@@ -134,42 +138,35 @@ def _show_definitions(found: list[dict[str, Any]]) -> str:
     return table([("NAME", "INSTALLED", "COMMAND", "INSTALLS WITH"), *rows])
 
 
-@verb("clis", Risk.READS, EVERYONE, section=SECTION, show=_show_definitions)
-async def clis(launcher: Launcher, caller: Caller, /) -> list[dict[str, Any]]:
+@verb(schema.LIST_CLIS, Risk.READS, EVERYONE, section=SECTION, show=_show_definitions)
+async def clis(launcher: Launcher, caller: Caller, /) -> list[CliRow]:
     """List the CLI definitions that `new --agent` and new tabs can open."""
     await launcher.reload()
-    found = []
-    for name, definition in launcher.definitions(caller.environment).items():
+    rows = []
+    for name, cli in launcher.definitions(caller.environment).items():
         argv = launcher.choose(caller.environment, name, []).argv
-        path = launching.locate(argv[0], caller.folder, {**caller.environment, **definition.env})
-        found.append(
-            {
-                "name": name,
-                "command": argv,
-                "agent": definition.agent,
-                "installed": path is not None,
-                "install": definition.install,
-            }
-        )
-    return found
+        is_found = launching.locate(argv[0], caller.folder, {**caller.environment, **cli.env}) is not None
+        rows.append(CliRow(name=name, command=argv, agent=cli.agent, installed=is_found, install=cli.install))
+    return rows
 
 
-@verb("install", Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
+@verb(schema.INSTALL_CLI, Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
 async def install(
     mux: Mux,
     viewers: Viewers,
     launcher: Launcher,
-    limits: Limits,
+    permissions: Limits,
     caller: Caller,
     /,
     kind: Annotated[str, Arg("A CLI definition.", "KIND", complete="clis")],
-) -> Any:
+) -> PaneRow:
     """Run a CLI's install command in a new pane, and print the pane's id."""
     await launcher.reload()
     command = launcher.definition(kind.lower(), caller.environment).install
     if not command:
         raise UsageError(f"{kind!r} has no install command. Give it one with `install = ...` in config.toml.")
     script = shells.showing(command, caller.environment)
-    return await new.function(
-        mux, viewers, launcher, limits, caller, script, name=f"install {kind}", focus=True
+    pane: PaneRow = await new.function(
+        mux, viewers, launcher, permissions, caller, script, name=f"install {kind}", focus=True
     )
+    return pane
