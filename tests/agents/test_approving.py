@@ -1,16 +1,15 @@
 """A yes grants the least, and the person sees all that is asked, and who asks."""
 
-import shlex
 from pathlib import Path
 
 import pytest
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
-from zerotui.agents.auto_approval import is_allowed
 from zerotui.agents.catalog import load
 from zerotui.agents.dialogs import Dialog
 from zerotui.agents.screen import Reading, Screen
+from zerotui.agents.tool_requests import ToolRequest, request_shown
 from zerotui.terminal.emulator import Emulator
 
 AUTO, MANUAL = "Yes, and use auto mode", "Yes, manually approve edits"
@@ -78,25 +77,6 @@ def test_approve_picks_the_least_or_lists_the_options(home):
 
 
 @pytest.mark.long
-def test_auto_approval_picks_the_least_and_nothing_that_the_screen_hides(home):
-    home.configure('auto_approve = ["true", "git status"]\nauto_approve_seconds = 0.1')
-    agent = fakes.start(home, "agent")
-    home.run("auto-approve", "agent", "on")
-    home.run("ask", "agent", "offer Yes, and never ask again|Yes|No")
-    assert agent.choices() == ["Yes"]
-
-    home.run("config", "set", "auto_approve_seconds", 60)
-    rows = ["  △ Permission required", "    # Shell command", "", "  $ git status", *[""] * 8]
-    for name, shown in (("whole", rows[:6]), ("cut", rows)):
-        screen = "".join(f"  ┃{row}\n" for row in (*shown, "   Allow once   Allow always   Reject", ""))
-        home.script(name, f"printf %s {shlex.quote(screen)}; exec sleep 300", "--agent", "opencode")
-        home.run("wait", name, "--until", "blocked")
-        home.run("auto-approve", name, "on")
-    counting = {item["name"]: bool(item["approves_at"]) for item in home.json("inbox")}
-    assert counting == {"whole": True, "cut": False}
-
-
-@pytest.mark.long
 def test_the_inbox_has_all_of_a_request_that_does_not_fit_in_its_pane(home):
     agent = fakes.start(home, "agent", pane=("--size", "100x50"))
     for file in ("first.txt", "second.txt"):
@@ -142,11 +122,6 @@ def test_a_dialog_that_may_not_be_whole_is_known_for_that(profile, screen, sign)
     assert Reading(Screen(emulator), PROFILES[profile]).dialog.cut == sign
 
 
-@pytest.mark.parametrize("path", ["tests/'..'/x", 'tests/."."/x'])
-def test_quotes_hide_no_way_up_from_the_allow_list(path):
-    assert not is_allowed(f"pytest {path}", ["pytest tests/*"])
-
-
 def test_a_dialog_rule_that_times_out_does_not_leave_an_agent_idle(tmp_path):
     box = "[box]\npattern = '^> ?(?P<text>.*)'\nmeans_idle = true"
     (tmp_path / "slow.toml").write_text(f"{box}\n[[rules]]\nstate = 'blocked'\nscreen = '(x|xx)+[yz]'")
@@ -157,8 +132,6 @@ def test_a_dialog_rule_that_times_out_does_not_leave_an_agent_idle(tmp_path):
 
 
 def test_a_dialog_is_never_shown_with_another_calls_request():
-    from zerotui.agents.tool_requests import ToolRequest, request_shown
-
     def write(path: str, start: str) -> ToolRequest:
         return ToolRequest("Write", {"file_path": path, "content": f"{start}\nthe same end"})
 

@@ -140,7 +140,7 @@ def test_a_repl_gives_what_it_printed(home):
     assert home.run("ask", "cat", "an ask") == "an answer"
 
 
-def test_an_ask_waits_for_a_half_typed_line_but_not_for_keys_that_a_job_took(home):
+def test_an_ask_waits_for_a_half_typed_line(home):
     home.shell("sh")
     home.run("send", "sh", "rm -rf build", "--no-enter")
     home.fails(124, "ask", "sh", "echo glued", "--timeout", 0.3)
@@ -148,6 +148,9 @@ def test_an_ask_waits_for_a_half_typed_line_but_not_for_keys_that_a_job_took(hom
     home.run("key", "sh", "ctrl+w", "ctrl+w", "backspace", "ctrl+w")
     assert home.run("ask", "sh", "echo alone") == "alone"
 
+
+def test_an_ask_waits_for_a_pager_but_not_for_the_keys_that_it_took(home):
+    home.shell("sh")
     home.run("send", "sh", f"seq 1000 | {needs.program('less')}")
     home.wait("sh", "^:")
     home.run("wait", "sh", "--until", "working")

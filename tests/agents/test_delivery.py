@@ -12,7 +12,7 @@ from tests.support.waiting import until, until_equal
 
 @pytest.mark.parametrize("kind", ["hooked", "inline"])
 @pytest.mark.long
-def test_twenty_prompts(kind, home):
+def test_twenty_prompts_go_in_once_each(kind, home):
     agent = fakes.start(home, "agent", kind, ready=kind == "inline")
     if kind == "inline":  # only a profile can know that a last backslash needs a space after it
         (home.state / "profiles").mkdir()
@@ -23,7 +23,7 @@ def test_twenty_prompts(kind, home):
 
 @pytest.mark.long
 def test_enter_is_never_taken_for_part_of_the_text(home):
-    """Field report 1."""
+    """Some CLIs take an Enter that closely follows text for a line break."""
     pasted, typed = fakes.start(home, "pasted", "inline"), fakes.start(home, "typed", "inline", "--no-paste")
 
     def send_fifty(agent: fakes.Fake) -> None:
@@ -38,7 +38,7 @@ def test_enter_is_never_taken_for_part_of_the_text(home):
 
 
 def test_a_message_sent_during_start_up_arrives_after_it(home):
-    """Field report 2."""
+    """A CLI that is starting discards what is typed."""
     text = flows.prose(30)[:2000]
     agents = []
     for kind in ("reporting", "hooked", "recorded", "inline"):
@@ -50,7 +50,7 @@ def test_a_message_sent_during_start_up_arrives_after_it(home):
 
 @pytest.mark.long
 def test_a_slow_agent_gets_no_second_copy_and_doubt_is_reported(home):
-    """Field report 3."""
+    """An agent that draws nothing after Enter may still have taken the message."""
     slow, mute = (
         fakes.start(home, "slow", "hooked", "--mute", 4),
         fakes.start(home, "mute", "reporting", "--mute", 11),
@@ -91,7 +91,7 @@ def test_a_box_that_stays_hidden_needs_a_sign_of_work(footer, outcome, home):
 
 @pytest.mark.parametrize("kind", ["reporting", "inline"])
 def test_a_persons_draft_is_left_alone(kind, home, attach):
-    """Field report 4. The first kind's empty box shows a dim placeholder."""
+    """The first kind's empty box shows a dim placeholder, which is no draft."""
     agent = fakes.start(home, "agent", kind, pane=("--focus",))
     outer = attach("agent")
     outer.type("do not ship unt")
@@ -125,11 +125,15 @@ def test_nothing_goes_into_a_dialog(home):
     assert agent.choices() == ["No", "Yes"]
 
 
-def test_text_stays_text(home):
+def test_control_characters_in_a_message_do_nothing(home):
     agent = fakes.start(home, "agent")
     hostile = "a\x1b[201~\rb\x03\x1b]52;c;eA==\x07\x9b2J\tc".encode() + b"\xff"
     home.run("send", "agent", "-", "--wait", stdin=hostile)
     assert agent.prompts() == ["a[201~\nb]52;c;eA==2J\tc?"]
+
+
+def test_an_empty_or_huge_message_is_refused(home):
+    fakes.start(home, "agent")
     assert "zerotui key" in home.fails(2, "send", "agent", "\x1b \n")
     assert "1 MB" in home.fails(3, "send", "agent", "-", stdin=b"x" * (2 << 20))
 

@@ -26,7 +26,7 @@ def undelivered(home):
 
 
 def check_shell_is_untouched(home, name, notes):
-    """Also that it holds nothing back for the next Enter."""
+    """Check that the shell ran nothing, and holds nothing back for the next Enter."""
     until_equal(lambda: home.pane(name)["agent"], None)
     home.run("send", name, "--raw", "\recho is-$((1 + 1))\r")
     home.wait(name, "is-2")
@@ -179,9 +179,7 @@ def test_a_server_that_is_killed_over_unread_text_leaves_the_shell_clean_and_run
 @pytest.mark.parametrize("settings", ["", "save_history = false"])
 def test_a_message_does_not_join_one_whose_enter_a_crash_cut_off(settings, home):
     home.configure(settings)
-    home.patch_server(
-        "from zerotui.agents import submitting as s; s._PAUSE_AFTER_PASTE = s._LONGEST_PAUSE = 5"
-    )
+    home.patch_server("import zerotui.agents.submitting as s; s._PAUSE_AFTER_PASTE = s._LONGEST_PAUSE = 5")
     agent = frail.Frail(home, "mine")
     home.script("mine", f"exec {agent.command}")
     agent.await_start()

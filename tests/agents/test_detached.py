@@ -67,7 +67,7 @@ def test_a_process_that_detaches_from_an_agent_has_that_agents_rights(home):
     assert peer.choices() == []
 
 
-def test_it_gains_nothing_when_its_agent_its_pane_or_the_server_has_gone(home):
+def test_a_detached_process_gains_nothing_when_its_agent_its_pane_or_the_server_has_gone(home):
     peer = blocked_peer(home)
     home.shell("own")
     agent = by_hand(home, "own")

@@ -1,4 +1,4 @@
-"""A seeded model-based test: messages from several senders, mixed with everything that can go wrong.
+"""This seeded, model-based test mixes messages from several senders with all that can go wrong.
 
 No text reaches a shell or a dialog, and each message is delivered once, still queued, or in the inbox.
 ZEROTUI_MISHAP_SEEDS=1000 runs that many seeds. One seed fixes the steps, though not their timing.
@@ -21,18 +21,21 @@ SEEDS = range(int(os.environ.get("ZEROTUI_MISHAP_SEEDS", 6)))
 PER_SERVER, STEPS = min(10, len(SEEDS) // 2), 14
 # A hang is then noticed within a step or two.
 QUICKER = """
-from zerotui.agents import guarded_input, post, submitting
+import zerotui.agents.guarded_input as guarded_input
+import zerotui.agents.post as queue
+import zerotui.agents.submitting as submission
 guarded_input._START_SECONDS = 0.4
-post._STALL_SECONDS = 1.5  # a sender would sit out a hold of under a second, again and again
-guarded_input._FINISH_SECONDS = submitting._CONFIRM_SECONDS = 2
+queue._STALL_SECONDS = 1.5  # a sender would sit out a delay of under a second, again and again
+guarded_input._FINISH_SECONDS = submission._CONFIRM_SECONDS = 2
 """
 
 
-class Run:
-    """One pane, the steps that can be taken in it, and the model of what must hold."""
+class Scenario:
+    """A scenario is one pane, the steps that can be taken in it, and the model of what must hold."""
 
     def __init__(self, home: Home, seed: int, stack: ExitStack) -> None:
-        self.home, self.seed, self.stack, self.name = home, seed, stack, f"agent{seed}"
+        self.home, self.seed, self.stack = home, seed, stack
+        self.name = f"agent{seed}"
         self.random = random.Random(seed)
         self.socket = home.json("status")["socket"]
         self.sent: dict[str, str] = {}  # each message's text, by its mark
@@ -207,7 +210,7 @@ def test_no_text_goes_astray_and_none_is_lost(first, home):
     home.run("server", "start")
     for seed in SEEDS[first : first + PER_SERVER]:
         with ExitStack() as stack:
-            run = Run(home, seed, stack)
-            run.take_steps()
-            run.check()
-            run.call("close", target=run.pane)
+            scenario = Scenario(home, seed, stack)
+            scenario.take_steps()
+            scenario.check()
+            scenario.call("close", target=scenario.pane)

@@ -35,7 +35,7 @@ def test_a_send_waits_at_the_menu_of_an_agent_that_nothing_recognises(dialog, ho
     program.expect(b"2\r")
 
 
-def test_it_goes_in_once_the_menu_has_closed_and_never_to_the_shell(home):
+def test_a_message_goes_in_once_the_menu_has_closed_and_never_to_the_shell(home):
     script = f"stty raw; printf {shlex.quote(DIALOGS['numbered'])}; head -c1; clear; stty sane; head -1 > got"
     home.shell("mine")
     for answer, expected in (("1", "touch ran\n"), ("\x03", None)):
@@ -165,7 +165,7 @@ def test_an_editor_that_shows_a_menu_still_takes_its_commands(home):
     home.run("wait", "vim", "--exit")
 
 
-def test_all_in_the_dock_means_the_projects_agents(home, repo, attach):
+def test_at_all_in_the_dock_means_the_projects_agents(home, repo, attach):
     bystander = home.logger("server", "", "--focus")
     outer = attach("logging")
     outer.command("a@all commit your work\r")

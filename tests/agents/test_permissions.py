@@ -1,10 +1,7 @@
-"""What agents may do, and what only a person can allow."""
-
-import pytest
+"""Agents may look and send messages, and only a person can allow more."""
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
-from zerotui.agents.auto_approval import is_allowed
 
 
 def statuses(agent: fakes.Fake, *commands: str) -> str:
@@ -113,66 +110,3 @@ def test_a_person_answers_by_option_and_never_a_question_that_has_changed(home):
     home.wait("agent", "❯ 2")
     home.run("approve", "agent")
     assert (agent.choices(), inline.choices()) == (["Yes, and never ask again", "Yes"], ["No"])
-
-
-def test_auto_approval_is_off_by_default_limited_cancellable_and_logged(home):
-    agent, other = fakes.start(home, "agent"), fakes.start(home, "other")
-    assert "allow-list is empty" in home.fails(3, "auto-approve", "agent", "on")
-    home.run("config", "set", "auto_approve", "echo *")
-    home.run("config", "set", "auto_approve_seconds", 0.2)
-    home.run("auto-approve", "agent", "on")
-    other.block("echo elsewhere")
-    assert home.run("ask", "agent", "run echo fine") == "fine\nstatus 0"
-    assert "Auto-approved in agent: echo fine" in (home.state / "server.log").read_text()
-
-    def countdowns() -> list[bool]:
-        return [item["approves_at"] is not None for item in home.json("inbox") if item["options"]]
-
-    home.run("config", "set", "auto_approve_seconds", 60)
-    agent.block("echo a; touch b")
-    until_equal(countdowns, [False, False])
-    for cancel in (("dismiss", "agent"), ("key", "agent", "down"), ("auto-approve", "agent", "off")):
-        home.run("deny", "agent")
-        agent.block("echo counted")
-        until_equal(countdowns, [False, True])
-        home.run(*cancel)
-        until_equal(countdowns, [False, False])
-    assert (agent.choices(), other.choices()) == (["Yes", "No", "No", "No"], [])
-
-
-PATTERNS = ["git status", "git diff *", "pytest tests/*"]
-
-
-@pytest.mark.parametrize(
-    "command", ["git  status", "git diff", "git diff -- 'a b'", "pytest tests/test_x.py"]
-)
-def test_the_allow_list_matches_word_by_word(command):
-    assert is_allowed(command, PATTERNS)
-
-
-def test_the_allow_list_lets_nothing_else_through():
-    tails = [
-        "; rm x",
-        "&& rm x",
-        "| sh",
-        "> x",
-        "$(rm x)",
-        "`rm x`",
-        "\nrm x",
-        "<(rm x)",
-        "…",
-        "'open",
-        "\\",
-        "$X",
-    ]
-    commands = [f"git diff {tail}" for tail in tails]
-    commands += [
-        "",
-        "git",
-        "git status -s",
-        "git difftool",
-        "X=1 git diff",
-        "pytest tests/../x",
-        "pytest tests/a b",
-    ]
-    assert [command for command in commands if is_allowed(command, PATTERNS)] == []

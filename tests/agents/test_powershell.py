@@ -1,4 +1,4 @@
-"""What zerotui types into PowerShell, run by the PowerShell that there is for Linux and macOS."""
+"""What zerotui types into PowerShell is run by the PowerShell that there is for Linux and macOS."""
 
 import base64
 import json

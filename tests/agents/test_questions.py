@@ -1,11 +1,11 @@
-"""Telling menus and questions by their look. `_` marks the cursor, which is hidden if there is none."""
+"""Menus and questions are told by their look. `_` marks the cursor, which is hidden if there is none."""
 
 import pytest
 
 from zerotui.agents.questions import ScreenView
 
 
-def sight(screen: str, *, reads_keys: bool = True) -> ScreenView:
+def view_of(screen: str, *, reads_keys: bool = True) -> ScreenView:
     lines = screen.split("\n")
     row = next((number for number, line in enumerate(lines) if line.endswith("_")), len(lines) - 1)
     lines[row] = lines[row].removesuffix("_")
@@ -32,7 +32,7 @@ def sight(screen: str, *, reads_keys: bool = True) -> ScreenView:
     ],
 )
 def test_a_menu_is_recognised(screen):
-    assert sight(screen).shows_menu()
+    assert view_of(screen).shows_menu()
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_a_menu_is_recognised(screen):
     ],
 )
 def test_other_screens_are_no_menus(screen):
-    assert not sight(screen).shows_menu()
+    assert not view_of(screen).shows_menu()
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_other_screens_are_no_menus(screen):
     ],
 )
 def test_a_question_is_told_from_a_prompt(screen, reads_keys, is_question):
-    assert sight(screen, reads_keys=reads_keys).asks_for_a_line() == is_question
+    assert view_of(screen, reads_keys=reads_keys).asks_for_a_line() == is_question
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_a_question_is_told_from_a_prompt(screen, reads_keys, is_question):
     ],
 )
 def test_a_far_shell_is_told_from_an_agents_own_prompt(screen, is_shell):
-    assert sight(screen).shows_shell_after_program() == is_shell
+    assert view_of(screen).shows_shell_after_program() == is_shell

@@ -1,4 +1,4 @@
-"""Recordings of the real CLIs: the state that each ends in, and what its screen holds."""
+"""Each recording of a real CLI is read for the state that it ends in, and for what its screen holds."""
 
 import json
 import shlex

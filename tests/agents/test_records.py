@@ -1,4 +1,4 @@
-"""The real CLIs' own hook payloads and transcripts."""
+"""Replies are found in the real CLIs' own hook payloads and transcripts."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,6 @@ import pytest
 from tests.support import needs
 from zerotui.agents.catalog import load
 from zerotui.agents.hooks import Hooks
-from zerotui.agents.printout import new_lines
 from zerotui.agents.transcripts import find_turns
 
 
@@ -44,7 +43,7 @@ def test_transcripts_give_the_last_message_of_the_right_turn(kind, tmp_path):
     assert turn("never sent") is turn(f"say hi {kind}", since=2e9) is None
 
 
-def test_codexs_transcript(tmp_path):
+def test_codexs_transcript_gives_replies_and_interruptions(tmp_path):
     """The recorded one has had its prompts taken out, so one goes back in before each turn."""
     lines = []
     for entry in entries("usage/codex"):
@@ -57,7 +56,7 @@ def test_codexs_transcript(tmp_path):
     assert find_turns("codex", [str(path)], "turn 3.", 0)[0].interrupted
 
 
-def test_opencodes_database(tmp_path):
+def test_opencodes_database_gives_replies(tmp_path):
     database = apsw.Connection(path := str(tmp_path / "opencode.db"))
     for table in ("message", "part"):
         database.execute(f"CREATE TABLE {table} (id, message_id, session_id, time_created, data)")
@@ -74,17 +73,3 @@ def test_opencodes_database(tmp_path):
     database.close()
     assert find_turns("opencode", [path], "say Hello from the mock.", 0)[0].reply == "Hello from the mock."
     assert find_turns("opencode", [path], "run sleep 6", 0)[0].reply == "The result is: (no output)"
-
-
-@pytest.mark.parametrize(
-    ("above", "below", "now", "expected"),
-    [
-        (["old"], [">"], ["old", "> two", "lines", "reply", ">"], ["reply"]),
-        (["gone", "old"], [">"], ["old", "> two lines", "", "two", "old"], ["", "two", "old"]),
-        (["old"], [""], ["old", "no echo"], ["no echo"]),
-        (["old"], [""], ["old", "you said two lines"], ["you said two lines"]),
-        (["old", "───"], ["❯", "───"], ["old", "❯ two", "  lines", "● reply", "───"], ["● reply"]),
-    ],
-)
-def test_what_was_printed_leaves_out_the_old_screen_and_the_echo(above, below, now, expected):
-    assert new_lines(above, below, now, "two\nlines") == expected

@@ -19,15 +19,15 @@ def saved_sessions(home):
     return (home.state / "layout.json").read_text()
 
 
-def talk(home, fake, text="say hello"):
+def converse(home, fake, text="say hello"):
     home.run("ask", fake.name, text)
     until(lambda: fake.starts()[-1]["session"] in saved_sessions(home))
 
 
 def test_a_missing_program_is_an_error_and_the_record_outlasts_it(home):
-    """Field report 23."""
+    """A failed resumption keeps the session and the queue for the next try."""
     fake = fakes.start(home, "agent", "reporting", "--model", "tiny")
-    talk(home, fake)
+    converse(home, fake)
     fake.stall()
     home.run("send", "agent", "say queued")
     home.run("server", "stop")
@@ -48,8 +48,8 @@ def test_a_missing_program_is_an_error_and_the_record_outlasts_it(home):
 
 def test_each_resumes_its_own_session_from_transcripts_and_gets_its_queue(home):
     one, two = (fakes.start(home, name, "recorded") for name in ("one", "two"))
-    talk(home, one, "say the first has spoken")
-    talk(home, two, "say and now the second")
+    converse(home, one, "say the first has spoken")
+    converse(home, two, "say and now the second")
     one.stall()
     assert home.run("send", "one", "say queued").startswith("queued")
     home.kill_everything()
@@ -77,7 +77,7 @@ def test_one_started_by_hand_resumes_in_its_shell_even_if_it_died_first(home):
     flags = f"--log {fake.log} --report --transcript --model 'a b'"
     home.run("send", "shell", f'cd "it\'s here" && claude {flags}')
     until_equal(lambda: home.pane("shell")["agent"], "claude")
-    talk(home, fake)
+    converse(home, fake)
     (process,) = (each for each in home.processes() if "--transcript" in each.cmdline())
     os.kill(process.pid, signal.SIGTERM)
     until_equal(lambda: home.pane("shell")["agent"], None)
@@ -98,7 +98,7 @@ def test_one_started_by_hand_outlasts_a_missing_program_and_waits_out_a_start_up
     home.shell("shell")
     home.run("send", "shell", f"claude --log {fake.log} --report --transcript")
     until_equal(lambda: home.pane("shell")["agent"], "claude")
-    talk(home, fake)
+    converse(home, fake)
     home.run("server", "stop")
     program.rename(program.with_name("away"))
     until(lambda: "did not resume" in "".join(home.json("status")["faults"]))
@@ -115,7 +115,7 @@ def test_one_started_by_hand_outlasts_a_missing_program_and_waits_out_a_start_up
 
 def test_an_agent_that_has_quit_waits_and_rerun_resumes_or_starts_afresh(home):
     fake = fakes.start(home, "agent")
-    talk(home, fake)
+    converse(home, fake)
     for flags, is_same in (((), True), (("--fresh",), False)):
         home.run("send", "agent", "/quit", "--wait")
         home.run("wait", "agent", "--exit")
@@ -136,9 +136,9 @@ def test_an_agent_with_no_profile_restarts_unless_that_would_repeat_its_work(hom
 
 
 def test_a_child_agent_cannot_replace_the_session(home):
-    """Field report 21."""
+    """A CLI that the agent starts sends hooks from the same pane, with a session of its own."""
     fake = fakes.start(home, "agent")
-    talk(home, fake)
+    converse(home, fake)
     child = home.root / "child" / "claude"
     child.parent.mkdir()
     event = '{"hook_event_name": "UserPromptSubmit", "session_id": "the-childs"}'

@@ -1,4 +1,4 @@
-"""Which state a pane is in, and on what evidence."""
+"""A pane's state follows the best evidence that there is."""
 
 import base64
 import json
@@ -22,9 +22,8 @@ def report(fields: str) -> str:
 
 
 def test_any_program_that_reports_is_an_agent(home):
-    home.script(
-        "tool", "stty raw -echo; exec cat"
-    )  # it prints what it is sent, and would echo an answer for ever
+    # It prints what it is sent, and would echo an answer for ever.
+    home.script("tool", "stty raw -echo; exec cat")
     assert home.pane("tool")["agent"] is None
     question = base64.b64encode(b"Deploy to [b]prod[/]?\x1b[2J").decode()
     for fields, state in [
@@ -90,7 +89,7 @@ def test_an_error_needs_a_person_and_ends_waits(home):
 
 
 def test_a_menu_that_no_rule_knows_is_not_idle_and_gets_no_bytes(home):
-    """Field report 5."""
+    """Text that is typed at such a menu would pick one of its options."""
     menu = "> 1) Migrate settings\r\n  2) Later\r\n"
     logs = {
         kind: home.logger(kind, menu, "--agent", kind)
@@ -105,7 +104,7 @@ def test_a_menu_that_no_rule_knows_is_not_idle_and_gets_no_bytes(home):
 
 @pytest.mark.parametrize("kind", ["recorded", "inline"])
 def test_a_question_in_a_reply_is_no_dialog(kind, home):
-    """Field report 6."""
+    """Prose that looks like a dialog must not keep messages waiting."""
     agent = fakes.start(home, "agent", kind)
     prose = "Do you want to proceed? I assumed yes.\n❯ 1. Yes\n2. No"
     assert home.run("ask", "agent", f"say {prose}") == prose
@@ -118,7 +117,7 @@ def test_a_question_in_a_reply_is_no_dialog(kind, home):
 
 @pytest.mark.long
 def test_a_motionless_turn_is_still_working(home):
-    """Field report 7."""
+    """A screen that stands still, with queued prompts under the spinner, is no sign of rest."""
     queued = ["first", "second", "third", "fourth", "fifth"]
     screens = {
         "claude": ["\x1b]2;✳ Demo\a✻ Thinking…", *(f"❯ {q}" for q in queued), RULE, "❯ ", RULE],
@@ -159,7 +158,7 @@ def test_a_motionless_turn_is_still_working(home):
 
 
 def test_a_wait_ends_when_a_status_query_would_match(home, attach):
-    """Field report 8."""
+    """A turn ends as `done` out of sight and as `idle` in sight, and either ends both waits."""
     agent = fakes.start(home, "agent")
     home.shell("front", "--focus")
     outer = attach()
@@ -179,7 +178,7 @@ def test_a_wait_ends_when_a_status_query_would_match(home, attach):
     assert "before becoming idle" in outcome_of_wait("idle", lambda: home.run("close", "agent"))["message"]
 
 
-def test_shells_go_by_their_foreground_job_or_their_marks(home):
+def test_a_shell_goes_by_its_foreground_job(home):
     home.shell("plain")
     home.run("new", "--name", "given", "--", "sh")
     home.run("new", "--name", "repl", "--", sys.executable, "-q")
@@ -189,7 +188,11 @@ def test_shells_go_by_their_foreground_job_or_their_marks(home):
     assert "cat has the keyboard" in home.run("explain", "plain")
     home.run("key", "plain", "ctrl+d")
     home.run("wait", "plain", "--until", "idle")
+    assert home.json("inbox") == []
 
+
+def test_a_shell_that_marks_its_commands_goes_by_the_marks(home):
+    home.shell("plain")
     home.run("ask", "plain", r"PS1='\[\e]133;A\a\]$ ' PS0='\e]133;C\a'")
     home.run("send", "plain", "read line")  # a builtin, which only the marks show
     home.run("wait", "plain", "--until", "working")
@@ -215,7 +218,6 @@ def test_an_agent_started_by_hand_is_recognised_and_forgotten(how, home):
 
 
 def test_a_child_agents_hooks_do_not_end_its_parents_turn(home):
-    """Field report 21."""
     agent = fakes.start(home, "agent", "hooked")
     event = json.dumps(
         {"hook_event_name": "Stop", "session_id": "child", "last_assistant_message": "the child's"}

@@ -1,4 +1,4 @@
-"""An agent CLI with the quirks of the real ones, and no model. It logs each byte and each submission.
+"""This agent CLI has the quirks of the real ones, and no model. It logs each byte and each submission.
 
 Its screen is laid out as Claude Code's is, and shows only the end of a long reply. With --inline it prints
 line by line instead. A prompt picks its own reply:
@@ -32,10 +32,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-ENTER_AFTER_TYPING, ENTER_AFTER_PASTE = (
-    0.12,
-    0.1,
-)  # a quicker Enter is a line break, as in Codex and Gemini CLI
+# A quicker Enter is a line break, as in Codex and Gemini CLI.
+ENTER_AFTER_TYPING, ENTER_AFTER_PASTE = 0.12, 0.1
 OPTIONS = ["Yes", "Yes, and never ask again", "No"]
 TOKEN = re.compile(
     r"\x1b\[200~(?P<paste>.*?)\x1b\[201~|\x1b\].*?\x07|\x1b\[(?!200~)[0-?]*[@-~]|[^\x1b]", re.DOTALL

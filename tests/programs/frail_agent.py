@@ -1,4 +1,6 @@
-"""frail_agent.py LOG [--no-paste] [--lines]: an agent that reports through OSC 7501, and has no input box.
+"""This agent reports through OSC 7501, has no input box, and can be made to hang.
+
+Usage: frail_agent.py LOG [--no-paste] [--lines]
 
 It logs each prompt, and each key that a dialog gets. Signals make things go wrong:
 
@@ -82,7 +84,8 @@ def main() -> None:
             elif key != b"\x1b":
                 draft += key
                 note(draft=len(draft))
-                os.write(1, b"." * (not takes_lines))
+                if not takes_lines:
+                    os.write(1, b".")
 
 
 signal.signal(signal.SIGUSR1, hang)
@@ -90,9 +93,11 @@ signal.signal(signal.SIGUSR2, ask)
 saved = termios.tcgetattr(0)
 if not takes_lines:
     tty.setraw(0)
-os.write(1, b"\x1b[?2004h" * takes_pastes)
+if takes_pastes:
+    os.write(1, b"\x1b[?2004h")
 report("idle")
 note(started=os.getpid())
 main()
-os.write(1, b"\x1b[?2004l" * takes_pastes)
+if takes_pastes:
+    os.write(1, b"\x1b[?2004l")
 termios.tcsetattr(0, termios.TCSADRAIN, saved)

@@ -1,4 +1,4 @@
-"""The real agent CLIs, with a scripted model server, in a network namespace that has only loopback."""
+"""These fixtures run the real agent CLIs on a scripted model, in a network that has only loopback."""
 
 import json
 import os
@@ -116,7 +116,7 @@ class Clis:
         self.check_isolation()
 
     def last_request(self, kind: str) -> str:
-        """Whole, as JSON. One without tools is a side request, such as for a title."""
+        """Return it whole, as JSON. One without tools is a side request, such as for a title."""
         requests = map(json.loads, self.log.with_suffix(".whole").read_text().splitlines())
         own = [each["body"] for each in requests if each["path"].endswith(API_PATHS[kind])]
         return json.dumps([body for body in own if body.get("tools")][-1])

@@ -1,4 +1,4 @@
-"""What a yes picks in the real CLIs' dialogs, and how much of a long request the inbox has."""
+"""A yes grants the least in the real CLIs' dialogs, and the inbox has all that it can of a request."""
 
 import json
 import re

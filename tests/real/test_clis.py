@@ -1,3 +1,5 @@
+"""Detection, delivery, resuming and memory work with each of the real CLIs."""
+
 import json
 import shlex
 from contextlib import suppress
@@ -22,7 +24,7 @@ def test_twenty_prompts_sent_from_the_moment_of_launch(kind, home, clis):
 
 
 @every_cli
-def test_ask_and_approvals(kind, home, clis):
+def test_asks_get_replies_and_approvals_wait_for_a_person(kind, home, clis):
     clis.launch(kind)
     flows.a_long_reply_comes_back_whole(home, kind, "hook" if kind == "claude" else "transcript")
     flows.concurrent_asks_get_their_own_replies(home, kind)
@@ -166,7 +168,7 @@ def test_a_failed_turn_is_an_error_and_no_reply(kind, home, clis):
 @pytest.mark.parametrize(
     ("kind", "panel"), [("claude", "/status"), ("codex", "/model"), ("opencode", "/models")]
 )
-def test_the_clis_own_commands(kind, panel, home, clis):
+def test_the_clis_own_slash_commands_are_sent(kind, panel, home, clis):
     clis.launch(kind)
     if kind != "claude":  # Codex says that it does not know the command, and opencode says nothing
         home.fails(1 if kind == "codex" else 4, "send", kind, "/nonexistent", "--wait")
@@ -277,7 +279,7 @@ def test_with_memory_off_claude_codes_request_has_no_trace_of_it(home, clis):
 
 
 @every_cli
-def test_its_context_is_that_of_its_last_reply(kind, home, clis):
+def test_an_agents_context_is_that_of_its_last_reply(kind, home, clis):
     clis.launch(kind)
     for word in ("one", "two"):
         home.run("ask", kind, f"say {word}", patience=240)

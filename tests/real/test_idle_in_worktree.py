@@ -1,3 +1,5 @@
+"""A real CLI that is idle does not keep its worktree from being removed."""
+
 import shutil
 
 import pytest

@@ -1,0 +1,62 @@
+"""The MCP server gives an agent zerotui's tools."""
+
+import trio
+from mcp import Client, StdioServerParameters
+
+from tests.support import fakes
+from tests.support.waiting import until, until_equal
+
+
+def test_the_mcp_server_through_the_official_client(home):
+    agent = fakes.start(home, "agent")
+
+    async def session() -> None:
+        server = StdioServerParameters(command=home.executable, args=["mcp"], env=home.env, cwd=home.folder)
+        async with Client(server) as client:
+
+            async def call(tool: str, **arguments: object) -> tuple[bool, str]:
+                result = await client.call_tool(tool, arguments)
+                return result.is_error, result.content[0].text
+
+            tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+            assert set(tools) == {
+                "list",
+                "read",
+                "send",
+                "ask",
+                "wait",
+                "new",
+                "tell",
+                "recall",
+                "remember",
+                "credit",
+                "pdsa",
+            }
+            assert (tools["send"]["required"], "raw" in tools["send"]["properties"]) == (
+                ["target", "text"],
+                False,
+            )
+            assert await call("new", name="job", command=["sh", "-c", "echo 안녕; exec cat"]) == (False, "z2")
+            assert await call("wait", target="job", match="안.") == (False, "안녕")
+            assert await call("read", target="job", lines=1) == (False, "안녕")
+            assert await call("send", target="agent", text="-", wait=True) == (False, "delivered")
+            assert await call("ask", target="agent", text="say yes") == (False, "yes")
+            assert "idle" in (await call("list"))[1]
+            assert await call("tell", text=["all done"]) == (False, "done")
+            for tool, arguments, complaint in [
+                ("read", {"target": "x"}, "No pane"),
+                ("ask", {}, "needs"),
+                ("wait", {"target": "job"}, "one of match, idle_ms"),
+                ("key", {}, "no tool"),
+            ]:
+                failed, text = await call(tool, **arguments)
+                assert (failed, complaint in text) == (True, True)
+
+            agent.stall()
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(lambda: call("ask", target="agent", text="cancelled"))
+                await trio.to_thread.run_sync(until, lambda: home.json("queue", "ls"))
+                nursery.cancel_scope.cancel()
+            await trio.to_thread.run_sync(until_equal, lambda: home.json("queue", "ls"), [])
+
+    trio.run(session)
