@@ -2,18 +2,17 @@
 
 import io
 import json
+import math
 import os
 import pickle
 import stat
 import traceback
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 from PIL import Image
 
 from zerotui.plans import worker
-from zerotui.plans.keeping import Terms
 
 JUNE_2019 = 1_560_000_000
 
@@ -76,12 +75,18 @@ class Desk:
         self.root = folder / "files"
         self.root.mkdir(parents=True, exist_ok=True)
         self.database = folder / "plans.db"
-        self.terms = asdict(Terms(**terms))
+        self.terms = {
+            "expiry_seconds": 600,
+            "keep_days": 30,
+            "quota_mb": 500,
+            "steady_time": math.inf,
+        } | terms
         self.between_steps: Callable[[], object] = lambda: None
 
     def __call__(self, job: str, **fields: object) -> dict:
-        request = {"job": job, "database": str(self.database), "author": None, "terms": self.terms}
-        work = worker.handle(request | {"root": str(self.root), "environment": {"PATH": os.defpath}} | fields)
+        arguments = {"root": str(self.root), "environment": {"PATH": os.defpath}} | fields
+        request = {"database": str(self.database), "author": None, "terms": self.terms}
+        work = dict(worker.HANDLERS)[job](request | {"arguments": arguments})
         while True:
             try:
                 next(work)

@@ -1,1 +1,1 @@
-"""Desktop windows: reading them, driving them, and Scrap."""
+"""This package reads and drives desktop windows, and holds Scrap, which captures text."""

@@ -1,4 +1,4 @@
-"""The audit log: one line of JSON for each call, in a file for each day."""
+"""The audit log has one line of JSON for each desktop call, in a file for each day."""
 
 import json
 import os
@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from zerotui.core.errors import ZerotuiError
+from zerotui.desktop.schema import AuditEntry
 
 
 @contextmanager
 def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, object]) -> Iterator[None]:
-    """The file is opened first, so that what cannot be recorded is not done."""
+    """Record a call and its outcome. The file opens first, so that what cannot be recorded is not done."""
     now = datetime.now().astimezone()
     entry = {"ts": now.isoformat(timespec="milliseconds"), "caller": caller, "verb": verb, "args": arguments}
     try:
@@ -36,13 +36,13 @@ def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, obje
             print(json.dumps(entry | {"ok": failure is None, "error": failure}), file=file)
 
 
-def latest(folder: Path, count: int, caller: str | None = None) -> list[dict[str, Any]]:
-    """The latest entries, of one caller or of all, oldest first. It blocks."""
-    found: list[dict[str, Any]] = []
+def latest(folder: Path, count: int, caller: str | None = None) -> list[AuditEntry]:
+    """Return the latest entries, of one caller or of all, oldest first. This call blocks."""
+    found: list[AuditEntry] = []
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
         if len(found) >= count:
             break
-        entries = deque[dict[str, Any]](maxlen=count - len(found))
+        entries = deque[AuditEntry](maxlen=count - len(found))
         with path.open("rb") as lines:
             for line in lines:
                 with suppress(ValueError):  # a full disk can leave half a line

@@ -1,4 +1,4 @@
-"""Using the system's clipboard for a moment, and putting back what it held."""
+"""This module uses the system's clipboard for a moment, and puts back what it held."""
 
 import secrets
 import shutil
@@ -30,7 +30,7 @@ def _output(command: list[str]) -> bytes:
 
 
 def _commands(*, may_lose: bool) -> tuple[list[str], list[str], list[str]]:
-    """To read and to write it, and the option for the format that it holds now."""
+    """Return the commands that read and write the clipboard, and the option for its present format."""
     if sys.platform == "darwin":
         if not may_lose:  # pbpaste sees only text
             raise RefusedError(_WOULD_LOSE.format("anything but plain text"))
@@ -55,12 +55,13 @@ def _commands(*, may_lose: bool) -> tuple[list[str], list[str], list[str]]:
 
 @contextmanager
 def clipboard(*, may_lose: bool) -> Iterator[Callable[[], str]]:
-    """Yields a function that gives what has been copied since, if anything.
+    """Borrow the clipboard, and yield a function that gives what has been copied since, if anything.
 
     Only one format can be put back. Unless ``may_lose``, a clipboard that holds more is refused.
     """
     read, write, in_its_format = _commands(may_lose=may_lose)
-    held, marker = _output([*read, *in_its_format]), secrets.token_hex().encode()
+    held = _output([*read, *in_its_format])
+    marker = secrets.token_hex().encode()
     try:
         put(write, marker)
         yield lambda: _output(read).replace(marker, b"").decode(errors="replace")

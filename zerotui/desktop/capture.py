@@ -1,22 +1,14 @@
-"""A capture as it grows."""
+"""A capture is the text that Scrap has found so far."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
 
-from zerotui.core.events import Event
-
-
-@dataclass(frozen=True)
-class ScrapGrew(Event):
-    public: ClassVar[bool] = False
-    source: str
-    lines: list[str]
+from zerotui.desktop.schema import ScrapGrew as ScrapGrew
 
 
 @dataclass
 class Capture:
-    """What it holds is saved even if it is stopped."""
+    """A capture collects lines as they are found. What it holds is saved even if it is stopped."""
 
     show: Callable[[list[str]], None]
     name: str = ""

@@ -1,4 +1,4 @@
-"""Keys as people spell them, and as xa11y does."""
+"""This module turns keys as people spell them into keys as xa11y does."""
 
 import re
 
@@ -11,7 +11,7 @@ _NAMES |= {way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")
 
 
 def parse(spelling: str) -> tuple[str, list[str]]:
-    """The key, and the modifiers that are held around it."""
+    """Return the key, and the modifiers that are held around it."""
     key = keys.parse_key(re.sub(r"(?i)\b(win|cmd|command)(?=\+)", "super", spelling)).without_kitty_extras()
     if key.name in ("begin", "menu"):
         raise UsageError(f"{spelling!r} cannot be pressed on the desktop. For a menu, try shift+f10.")

@@ -1,4 +1,4 @@
-"""Keeping the part of a log or a chat that falls between two days."""
+"""A day range keeps the part of a log or a chat that falls between two days."""
 
 import re
 from contextlib import suppress
@@ -30,47 +30,50 @@ _relative = re.compile(
 
 
 def date_of(line: str, today: date) -> date | None:
-    """The one that it starts with. Without a year, it is the latest such day."""
+    """Return the date that a line starts with. Without a year, it is the latest such day."""
     if found := _relative(line):
         return today - timedelta(_DAYS_AGO[found[1].lower()])
     for found in filter(None, (form(line) for form in _FORMS)):
         parts = found.groupdict()
         month = int(parts.get("month") or _MONTHS.index(parts["name"][:3].lower()) + 1)
         day = int(parts["day"])
+        latest_year = today.year - 1 if (month, day) > (today.month, today.day) else today.year
         with suppress(ValueError):
-            return date(
-                int(parts["year"] or today.year - ((month, day) > (today.month, today.day))), month, day
-            )
+            return date(int(parts["year"] or latest_year), month, day)
     return None
 
 
 @dataclass(frozen=True)
 class Range:
+    """A day range is the days from a first to a last, with both."""
+
     first: date = date.min
     last: date = date.max
 
     @classmethod
     def of(cls, first: str, last: str) -> "Range":
         def day(text: str, otherwise: date) -> date:
-            if found := date_of(text.strip(), date.today()) if text.strip() else otherwise:
+            if not text.strip():
+                return otherwise
+            if found := date_of(text.strip(), date.today()):
                 return found
             raise UsageError(f"{text!r} is not a day. Write one as 2026-03-31, today or yesterday.")
 
-        if (days := cls(day(first, date.min), day(last, date.max))).first > days.last:
+        days = cls(day(first, date.min), day(last, date.max))
+        if days.first > days.last:
             raise UsageError(f"The range starts on {days.first}, after its end. Swap the two.")
         return days
 
-    def __contains__(self, day: date) -> bool:
-        return self.first <= day <= self.last
-
     def select(self, lines: list[str], today: date) -> tuple[list[str], list[str]]:
-        """The lines, and notes. A line with no date has that of the one before."""
+        """Return the lines within the range, and notes. A line with no date has that of the one before."""
         if self == Range():
             return lines, []
-        kept, day = [], None
+        kept = []
+        day = None
         for line in lines:
-            if (day := date_of(line, today) or day) and day in self:
+            day = date_of(line, today) or day
+            if day and self.first <= day <= self.last:
                 kept.append(line)
         if day is None:
             return lines, ["No line starts with a date, so all were kept."]
-        return kept, ["No line falls within those days."] * (not kept)
+        return kept, [] if kept else ["No line falls within those days."]

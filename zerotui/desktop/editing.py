@@ -1,4 +1,4 @@
-"""One step of an approved plan: open a file in a desktop editor, edit it, and save a copy.
+"""This program is one step of an approved plan: it edits a file in a desktop editor, and saves a copy.
 
 The plan runs it as a command, with the editor's command, the copy's path, and a file that holds what the copy
 must hold. It prints what it has done. The plan itself then checks the files.
@@ -30,17 +30,24 @@ _SECONDS = 20
 
 
 def _ways_to_show(path: Path) -> list[str]:
-    """Editors differ in whether they hide a BOM, carriage returns, and the last line's end."""
-    text = decode(data := path.read_bytes(), path)
-    ways = [text, "\ufeff" * bool(encoding_of(data)[0]) + text]
+    """Return the texts that an editor may show for a file.
+
+    Editors differ in whether they hide a BOM, carriage returns, and the last line's end.
+    """
+    data = path.read_bytes()
+    text = decode(data, path)
+    mark, _ = encoding_of(data)
+    ways = [text, "\ufeff" + text if mark else text]
     ways += [each.replace("\r\n", "\n") for each in ways]
     return [*ways, *(each.removesuffix("\n").removesuffix("\r") for each in ways)]
 
 
 class Editor:
+    """An editor is a desktop program that this process has started, and drives."""
+
     def __init__(self, command: list[str]) -> None:
         self._name = Path(command[0]).name
-        self._hands = Hands()
+        self._driver = Hands()
         quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         # With its factory settings it offers to restore no session, and no plugin alters the text.
         environment = {**os.environ, "GSETTINGS_BACKEND": "memory"}
@@ -55,11 +62,10 @@ class Editor:
 
     def _await(self, look: Callable[[], T | None], failure: str) -> T:
         def step() -> T | None:
-            self._hands.check()
+            self._driver.check()
             has_ended = self._process.poll() is not None  # first, or it could end between the two looks
-            if self._window and (
-                has_ended or all(each.hwnd != self._window.hwnd for each in self._own_windows())
-            ):
+            window = self._window
+            if window and (has_ended or all(each.hwnd != window.hwnd for each in self._own_windows())):
                 raise ZerotuiError("It stopped because the editor's window was closed or replaced.")
             if has_ended:
                 raise ZerotuiError(
@@ -75,51 +81,57 @@ class Editor:
 
     def _text_area(self, window: Window) -> Any:
         top = windows.element_of(window)
-        return area if top and (area := elements.main_area(top)).editable else None
+        area = elements.main_area(top) if top else None
+        return area if area and area.editable else None
+
+    def _text(self, window: Window) -> str | None:
+        area = self._text_area(window)
+        return (area.value or "") if area else None
 
     def open(self, ways: list[str]) -> int:
-        """Return in which of these ways it shows the file."""
+        """Wait for the editor to show the file, and return in which of these ways it does."""
         window = self._window = self._await(lambda: next(iter(self._own_windows()), None), "opened no window")
 
         def shown() -> list[str]:
-            area = self._text_area(window)
-            return [value] if area and (value := area.value or "") in ways else []
+            text = self._text(window)
+            return [way for way in ways if way == text]  # a list, since an empty text is a match too
 
         found = self._await(shown, "does not show the file's text, or makes nothing accessible")[0]
         windows.activate(window)
         return ways.index(found)
 
-    def _shows(self, text: str) -> bool:
-        assert self._window
-        return bool((area := self._text_area(self._window)) and (area.value or "") == text)
-
     def replace(self, text: str) -> None:
-        assert self._window
-        area = self._await(lambda: self._window and self._text_area(self._window), "has no text to edit")
-        self._hands.check(self._window)
-        area.set_value(text)
-        self._await(lambda: self._shows(text), "did not take the new text")
-
-    def save_as(self, path: Path) -> None:
-        """By its key: a dialog that was opened through accessibility would block every further call."""
         window = self._window
         assert window
-        self._hands.press(window, "ctrl+shift+s")
+        area = self._await(lambda: self._text_area(window), "has no text to edit")
+        self._driver.check(window)
+        area.set_value(text)
+        self._await(lambda: self._text(window) == text, "did not take the new text")
+
+    def save_as(self, path: Path) -> None:
+        """Save a copy, by the key for that.
+
+        A dialog that was opened through accessibility would block every further call.
+        """
+        window = self._window
+        assert window
+        self._driver.press(window, "ctrl+shift+s")
 
         def name_field() -> tuple[Window, Any] | None:
             for dialog in (each for each in self._own_windows() if each.hwnd != window.hwnd):
-                for _, element in elements.Walk(top) if (top := windows.element_of(dialog)) else ():
+                top = windows.element_of(dialog)
+                for _, element in elements.Walk(top) if top else ():
                     if element.editable and element.focused and windows.is_active(dialog):
                         return dialog, element
             return None
 
         dialog, field = self._await(name_field, "opened no dialog to save with, on Ctrl+Shift+S")
-        self._hands.check(dialog)
+        self._driver.check(dialog)
         field.set_value(str(path))
         self._await(lambda: (found := name_field()) and found[1].value == str(path), "did not take the name")
         if path.exists():
             raise ZerotuiError(f"{path} has appeared meanwhile, and was left alone.")
-        self._hands.press(dialog, "enter")
+        self._driver.press(dialog, "enter")
 
         def is_saved() -> bool:
             own = self._own_windows()
@@ -138,19 +150,16 @@ def main(command: str, copy: str, wanted: str) -> None:
     arguments = {"editor": command, "copy": copy}
     with audit.recording(Paths.from_environment().desktop / "audit", "plan", "edit_apply", arguments):
         session.require(os.environ, needs_screen=True)  # it may be applied from elsewhere, as over SSH
-        _edit(shlex.split(command), copy, wanted)
-
-
-def _edit(words: list[str], copy: str, wanted: str) -> None:
-    old, new = _ways_to_show(Path(words[-1])), _ways_to_show(Path(wanted))
-    editor = Editor(words)
-    way = editor.open(old)
-    print("Opened it.", flush=True)
-    editor.replace(new[way])
-    print("Edited it.", flush=True)
-    editor.save_as(Path(copy))
-    print("Saved the copy.", flush=True)
-    editor.close()
+        words = shlex.split(command)
+        old, new = _ways_to_show(Path(words[-1])), _ways_to_show(Path(wanted))
+        editor = Editor(words)
+        way = editor.open(old)
+        print("Opened it.", flush=True)
+        editor.replace(new[way])
+        print("Edited it.", flush=True)
+        editor.save_as(Path(copy))
+        print("Saved the copy.", flush=True)
+        editor.close()
 
 
 if __name__ == "__main__":

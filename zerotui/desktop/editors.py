@@ -1,4 +1,4 @@
-"""Choosing the desktop editor."""
+"""This module chooses the desktop editor."""
 
 import os
 import shlex
@@ -13,7 +13,10 @@ _KNOWN = {"mousepad": ["--disable-server"], "gedit": ["--standalone"]}
 
 
 def command(given: str, environment: Mapping[str, str]) -> list[str]:
-    """With the program's whole path, so that a plan shows what it will run. It blocks."""
+    """Return the editor's command. This call blocks.
+
+    It has the program's whole path, so that a plan shows what it will run.
+    """
     if session.kind_of(environment) != "x11":
         raise ZerotuiError("The editor workflow needs X11, where it can tell when you step in.")
     try:

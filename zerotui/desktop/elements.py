@@ -1,71 +1,68 @@
-"""Reading a window's accessible elements."""
+"""These functions read a window's accessible elements."""
 
 import itertools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import xa11y
 
 from zerotui.core.text import without_controls
+from zerotui.desktop.schema import ElementRow
 from zerotui.desktop.window import rect_of
 
 MAX_ELEMENTS = 20_000
-_SECONDS, _MAX_DEPTH, _MAX_VALUE = 15, 100, 2000
+_SECONDS = 15
+_MAX_DEPTH = 100
+_MAX_VALUE = 2000
 _CONTROLS = ("menu_bar", "menu", "toolbar", "scroll_bar", "slider", "separator", "progress_bar")
 _AREAS = ("text_area", "text_field", "table", "list", "tree", "web_area")
 # AT-SPI's roles for what flows within a line of a web page.
 _INLINE = ("static", "link", "mark", "subscript", "superscript", "content deletion", "content insertion")
 
 
+@dataclass(eq=False)
 class Walk:
-    """Depth first, and within bounds, since each element is a round trip to its program."""
+    """A walk visits elements depth first, within bounds, since each is a round trip to its program."""
 
-    def __init__(
-        self,
-        top: Any,
-        depth: int = _MAX_DEPTH,
-        *,
-        with_controls: bool = True,
-        stops_at: Callable[[Any], bool] = lambda element: False,
-    ) -> None:
-        self.is_cut = False
-        self._top, self._depth, self._with_controls, self._stops_at = top, depth, with_controls, stops_at
+    top: Any
+    depth: int = _MAX_DEPTH
+    with_controls: bool = True
+    stops_at: Callable[[Any], bool] = lambda element: False
+    is_cut: bool = False  # whether it has run into a bound
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        deadline, waiting = time.monotonic() + _SECONDS, [(0, self._top)]
+        deadline = time.monotonic() + _SECONDS
+        waiting = [(0, self.top)]
         for _ in range(MAX_ELEMENTS):
             if not waiting or time.monotonic() > deadline:
                 break
             level, element = waiting.pop()
-            if self._with_controls or element.role not in _CONTROLS:
+            if self.with_controls or element.role not in _CONTROLS:
                 yield level, element
                 with suppress(xa11y.PlatformError):  # it has just gone
-                    children = (
-                        element.children() if level < self._depth and not self._stops_at(element) else []
-                    )
-                    waiting += [(level + 1, child) for child in reversed(children)]
+                    if level < self.depth and not self.stops_at(element):
+                        waiting += [(level + 1, child) for child in reversed(element.children())]
         self.is_cut = bool(waiting)
 
 
-def tree(top: Any, depth: int, search: str) -> dict[str, object]:
-    walk, found = Walk(top, depth), []
+def tree(top: Any, depth: int, search: str) -> tuple[list[ElementRow], bool]:
+    """Return the elements that match, and whether the list was cut short."""
+    walk = Walk(top, depth)
+    found = []
     for level, element in walk:
         role, name, value = element.role, element.name or "", element.value or ""
         if search.casefold() in f"{role}\n{name}\n{value}".casefold():
             rect = rect_of(element)
+            bounds = rect.described() if rect else None
+            value = "" if value == name else value[:_MAX_VALUE]
             found.append(
-                {
-                    "depth": 0 if search else level,
-                    "role": role,
-                    "name": name,
-                    "value": "" if value == name else value[:_MAX_VALUE],
-                    "rect": rect and rect._asdict(),
-                }
+                ElementRow(depth=0 if search else level, role=role, name=name, value=value, rect=bounds)
             )
-    return {"nodeCount": len(found), "truncated": walk.is_cut, "elements": found}
+    return found, walk.is_cut
 
 
 def _text_of(element: Any) -> str:
@@ -74,7 +71,10 @@ def _text_of(element: Any) -> str:
 
 
 def _rows(cells: list[tuple[int, Any]]) -> list[str]:
-    """Cells that are out of sight have no place, so those in sight tell how many make a row."""
+    """Join a table's cells into rows.
+
+    Cells that are out of sight have no place, so those in sight tell how many make a row.
+    """
     levels = [*(level for level, _ in cells[1:]), 0]
     leaves = [cell for (level, cell), following in zip(cells, levels, strict=True) if following <= level]
     width = max(Counter(rect.y for cell in leaves if (rect := rect_of(cell))).values(), default=1)
@@ -84,30 +84,39 @@ def _rows(cells: list[tuple[int, Any]]) -> list[str]:
 
 
 def _page(found: list[tuple[int, Any]]) -> list[str]:
-    """A web page has an element for each change of style, and its blocks may repeat what those hold."""
-    spelt_out, ancestors = set[int](), dict[int, int]()
+    """Return a web page's lines.
+
+    It has an element for each change of style, and its blocks may repeat what those hold.
+    """
+    spelt_out: set[int] = set()
+    ancestors: dict[int, int] = {}
     for index, (level, element) in enumerate(found):
         ancestors[level] = index
         if element.raw.get("atspi_role") == "static":
             spelt_out |= {each for above, each in ancestors.items() if above < level}
-    blocks, line_level, row_level, roles = [""], 0, _MAX_DEPTH, dict[int, str]()
+    blocks = [""]
+    line_level, row_level = 0, _MAX_DEPTH
+    roles: dict[int, str] = {}  # the latest at each level
     for index, (level, element) in enumerate(found):
-        role, is_inline = element.role, element.raw.get("atspi_role") in _INLINE
+        role = element.role
+        is_inline = element.raw.get("atspi_role") in _INLINE
         follows_link = role == "link" == roles.get(level) and level >= line_level  # as in a menu
         if level > row_level:
-            blocks[-1] += "\t" * (level == row_level + 1 and blocks[-1] != "")
+            if level == row_level + 1 and blocks[-1]:
+                blocks[-1] += "\t"
         elif not is_inline or level < line_level or follows_link:
             blocks.append("")
             line_level = level if is_inline else level + 1
             row_level = level if role == "table_row" else _MAX_DEPTH
         roles[level] = role
         if index not in spelt_out and role != "web_area":
-            blocks[-1] += _text_of(element) or "\n" * (element.value == "\n")
+            blocks[-1] += _text_of(element) or ("\n" if element.value == "\n" else "")
     return [line for block in blocks if block.strip() for line in block.strip("\n").split("\n")]
 
 
 def _widgets(found: list[tuple[int, Any]]) -> list[str]:
-    lines, parent = list[str](), (0, "")
+    lines: list[str] = []
+    parent = 0, ""
     for is_table, run in itertools.groupby(found, lambda each: each[1].role == "table_cell"):
         if is_table:
             lines += _rows(list(run))
@@ -121,7 +130,10 @@ def _widgets(found: list[tuple[int, Any]]) -> list[str]:
 
 
 def text(top: Any) -> tuple[list[str], bool]:
-    """Its lines, without menus and toolbars, and whether they were cut short. A table's row is one line."""
+    """Return an element's lines, without menus and toolbars, and whether they were cut short.
+
+    A table's row is one line.
+    """
     page_level: int | None = None
 
     def is_in_page(found: tuple[int, Any]) -> bool:
@@ -130,14 +142,15 @@ def text(top: Any) -> tuple[list[str], bool]:
             page_level = found[0] if found[1].role == "web_area" else None
         return page_level is not None
 
-    walk, lines = Walk(top, with_controls=False), list[str]()
+    walk = Walk(top, with_controls=False)
+    lines: list[str] = []
     for is_page, run in itertools.groupby(walk, is_in_page):
         lines += (_page if is_page else _widgets)([each for each in run if each[1] is not top])
     return lines, walk.is_cut
 
 
 def main_area(top: Any) -> Any:
-    """The largest element that holds text or rows, or else the window."""
+    """Return the largest element that holds text or rows, or else the window."""
 
     def area(element: Any) -> int:
         return rect.width * rect.height if (rect := rect_of(element)) else 0

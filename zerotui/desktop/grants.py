@@ -1,4 +1,4 @@
-"""The narrow grants that an agent needs to look at windows and to scroll panes."""
+"""An agent needs these narrow grants to look at windows and to scroll panes."""
 
 from zerotui.agents.limits import COMMANDS, DESKTOP, Limits, Power
 from zerotui.core.approvals import Approvals

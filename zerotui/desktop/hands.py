@@ -1,4 +1,4 @@
-"""Pressing keys and turning the wheel in one window, until its person steps in."""
+"""The input driver presses keys and turns the wheel in one window, until a person steps in."""
 
 import time
 from collections.abc import Callable
@@ -6,25 +6,27 @@ from collections.abc import Callable
 import xa11y
 
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.desktop import chords, windows
+from zerotui.desktop import chords, windows, x11
 from zerotui.desktop.window import Window
 
-_QUIET_SECONDS, _PATIENCE = 0.4, 5  # the key that started it has yet to come up
+_QUIET_SECONDS = 0.4  # the key that started it has yet to come up
+_PATIENCE = 5
 _SLACK = 0.03  # between the X server's clock and ours
 
 
 def press(spelling: str) -> None:
     key, held = chords.parse(spelling)
-    if len(key) == 1 and windows.is_x11():  # xa11y presses a character's key, but adds no Shift for it
-        from zerotui.desktop import x11
-
-        if x11.needs_shift(key) and "Shift" not in held:
-            held.append("Shift")
+    # xa11y presses a character's key, but adds no Shift for it.
+    if len(key) == 1 and windows.is_x11() and x11.needs_shift(key) and "Shift" not in held:
+        held.append("Shift")
     xa11y.input_sim().chord(key, held)
 
 
 class Hands:
-    """Only on X11 can it tell a person's keys from its own. Elsewhere it notices a change of focus."""
+    """An input driver makes input, and refuses to go on once a person has made any.
+
+    Only on X11 can it tell a person's keys from its own. Elsewhere it notices a change of focus.
+    """
 
     def __init__(self) -> None:
         if not windows.awaited(lambda: _idle_seconds() >= _QUIET_SECONDS, _PATIENCE):
@@ -53,8 +55,4 @@ class Hands:
 
 
 def _idle_seconds() -> float:
-    if not windows.is_x11():
-        return float("inf")
-    from zerotui.desktop import x11
-
-    return x11.idle_seconds()
+    return x11.idle_seconds() if windows.is_x11() else float("inf")

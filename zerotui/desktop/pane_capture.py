@@ -1,4 +1,4 @@
-"""All of a pane's text: its history, or what a full-screen program shows as the wheel turns."""
+"""This module captures a pane's history, or what a full-screen program shows as the wheel turns."""
 
 from contextlib import suppress
 
@@ -51,8 +51,11 @@ async def scroll(pane: Pane, capture: Capture) -> None:
         raise RefusedError(
             f"{pane.name!r} is asking something, and the wheel could change the answer. Answer first."
         )
-    stitcher, typed_at, size = Stitcher(pane.emulator.screen_lines()), pane.typed.at, pane.emulator.size
-    capture.method, scrolling = "scroll", stitcher.run()
+    typed_at = pane.typed.at
+    size = pane.emulator.size
+    capture.method = "scroll"
+    stitcher = Stitcher(pane.emulator.screen_lines())
+    scrolling = stitcher.run()
     try:
         with suppress(StopIteration):
             notches = next(scrolling)

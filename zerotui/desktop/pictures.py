@@ -1,4 +1,4 @@
-"""Screenshots."""
+"""This module takes and saves screenshots."""
 
 from datetime import datetime
 from pathlib import Path
@@ -7,17 +7,16 @@ import xa11y
 from PIL import Image
 
 from zerotui.core.errors import ZerotuiError
-from zerotui.desktop import windows
+from zerotui.desktop import windows, x11
+from zerotui.desktop.schema import Screenshot
 from zerotui.desktop.window import Window
 
 _LARGEST = 1920, 1080
 
 
-def save(folder: Path, window: Window | None, *, color: bool, full: bool) -> dict[str, object]:
+def save(folder: Path, window: Window | None, *, color: bool, full: bool) -> Screenshot:
     region = window and window.rect
     if windows.is_x11():
-        from zerotui.desktop import x11
-
         region = (region or x11.screen()).within(x11.screen())
     if window and (window.state == "hidden" or not region):
         raise ZerotuiError(f"{window.label} is out of sight. Run `zerotui os activate {window.id}` first.")
@@ -29,4 +28,10 @@ def save(folder: Path, window: Window | None, *, color: bool, full: bool) -> dic
     path = folder / f"{now.date()}" / f"{now:%H-%M-%S-%f}.png"
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     image.save(path)
-    return {"path": str(path), "width": image.width, "height": image.height, "grayscale": not color}
+    return {
+        "ok": True,
+        "path": str(path),
+        "width": image.width,
+        "height": image.height,
+        "grayscale": not color,
+    }

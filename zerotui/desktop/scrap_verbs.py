@@ -1,10 +1,10 @@
-"""``zerotui scrap``."""
+"""The `scrap` verbs capture all the text of a pane or a window, and manage the saved captures."""
 
 import re
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import trio
 from pydantic import Field
@@ -13,9 +13,10 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import count, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
-from zerotui.desktop import pane_capture, scraps, session
-from zerotui.desktop.capture import Capture, ScrapGrew
+from zerotui.desktop import operations, pane_capture, schema, scraps, session
+from zerotui.desktop.capture import Capture
 from zerotui.desktop.dates import Range
+from zerotui.desktop.schema import NewScrap, ScrapGrew, ScrapRow, ScrapText
 from zerotui.desktop.service import Desktop, check_gate, is_gate_open
 from zerotui.desktop.verbs import SECTION, AllowInput
 from zerotui.mux.pane import Pane
@@ -43,8 +44,9 @@ async def _from_pane(desktop: Desktop, caller: Caller, pane: Pane, method: Metho
 async def _from_window(
     desktop: Desktop, caller: Caller, window: str, method: Method, capture: Capture, *, allow_input: bool
 ) -> None:
-    def take(item: dict[str, Any]) -> None:
-        capture.name, capture.method = item["name"], "scroll"
+    def take(item: operations.CapturedLines) -> None:
+        capture.name = item["name"]
+        capture.method = "scroll"
         capture.grow(item["lines"])
 
     if method in ("scroll", "clipboard"):
@@ -56,15 +58,11 @@ async def _from_window(
         await desktop.permit_input(caller, f"scroll through and copy from the window {window}")
     else:
         await desktop.permit_reading(caller, f"read the window {window}")
-    arguments: dict[str, object] = {"hwnd": window, "method": method, "may_press": may_press}
-    vars(capture).update(await desktop.work(caller, "capture", arguments, take))
+    arguments = operations.CaptureArguments(hwnd=window, method=method, may_press=may_press)
+    vars(capture).update(await desktop.work(caller, operations.CAPTURE, arguments, take))
 
 
-def _show_capture(result: dict[str, Any]) -> str:
-    return str(result["path"])
-
-
-@verb("scrap capture", Risk.RUNS, EVERYONE, section=SECTION, show=_show_capture)
+@verb(schema.CAPTURE_SCRAP, Risk.RUNS, EVERYONE, section=SECTION, show=lambda result: result["path"])
 async def capture(
     desktop: Desktop,
     mux: Mux,
@@ -84,7 +82,7 @@ async def capture(
     ] = "auto",
     live: Annotated[bool, Opt("Show the lines on standard error as they come.", for_tools=False)] = False,
     allow_input: AllowInput = False,
-) -> dict[str, Any]:
+) -> NewScrap:
     """Save all the text of a pane or a desktop window, beyond what is in sight, and print the file's path."""
     if bool(target) == bool(window):
         raise UsageError(
@@ -101,7 +99,8 @@ async def capture(
 
     if source in desktop.captures:
         raise RefusedError(f"{source} is being captured already. Wait, or run `zerotui scrap stop`.")
-    found, is_over = Capture(show), False
+    found = Capture(show)
+    is_over = False
     with desktop.recording(caller, "scrap_capture", source=source, method=method):
         try:
             with desktop.captures.setdefault(source, trio.move_on_after(_MAX_SECONDS)) as stopping:
@@ -114,28 +113,30 @@ async def capture(
             del desktop.captures[source]
             if found.lines and not is_over:  # its caller has left
                 scraps.save(desktop.paths.scraps, f"{found.name} part", found.lines)
-        found.notes += ["It was stopped before the end."] * stopping.cancelled_caught
+        if stopping.cancelled_caught:
+            found.notes.append("It was stopped before the end.")
         result = await trio.to_thread.run_sync(_finish, desktop.paths.scraps, found, days)
-    progress.tell(
-        " ".join([f"Captured {count(result['lines'], 'line')} by {found.method}.", *result["notes"]])
-    )
+    summary = f"Captured {count(result['lines'], 'line')} by {found.method}."
+    progress.tell(" ".join([summary, *result["notes"]]))
     return result
 
 
-def _finish(folder: Path, found: Capture, days: Range) -> dict[str, Any]:
-    if not (text := "\n".join(found.lines).strip("\n")).strip():
-        raise ZerotuiError(
-            " ".join([f"{one_line(found.name)!r} gave no text, so nothing was saved.", *found.notes])
-        )
+def _finish(folder: Path, found: Capture, days: Range) -> NewScrap:
+    text = "\n".join(found.lines).strip("\n")
+    if not text.strip():
+        complaint = f"{one_line(found.name)!r} gave no text, so nothing was saved."
+        raise ZerotuiError(" ".join([complaint, *found.notes]))
     lines, notes = days.select(text.split("\n"), date.today())
     if not lines:
         raise ZerotuiError("No line falls within those days, so nothing was saved. Widen --from and --to.")
     path = scraps.save(folder, found.name, lines)
-    described = {"name": path.stem, "path": str(path), "source": found.name, "method": found.method}
-    return described | {"lines": len(lines), "notes": [*found.notes, *notes]}
+    notes = [*found.notes, *notes]
+    return NewScrap(
+        name=path.stem, path=str(path), source=found.name, method=found.method, lines=len(lines), notes=notes
+    )
 
 
-@verb("scrap stop", Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.STOP_SCRAP, Risk.WRITES, PEOPLE, section=SECTION)
 async def stop(
     desktop: Desktop,
     mux: Mux,
@@ -157,25 +158,24 @@ async def stop(
             scope.cancel()
 
 
-def _show_list(found: list[dict[str, Any]]) -> str:
+def _show_list(found: list[ScrapRow]) -> str:
     rows = [(each["name"], f"{each['bytes']:,}") for each in found]
     return table([("NAME", "BYTES"), *rows]) if rows else "No capture. Make one: zerotui scrap capture TARGET"
 
 
-@verb("scrap ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(desktop: Desktop, /, first: First = "", last: Last = "") -> list[dict[str, Any]]:
+@verb(schema.LIST_SCRAPS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(desktop: Desktop, /, first: First = "", last: Last = "") -> list[ScrapRow]:
     """List the captures, oldest first."""
-    days, found = Range.of(first, last), await trio.to_thread.run_sync(scraps.every, desktop.paths.scraps)
+    days = Range.of(first, last)
+    found = await trio.to_thread.run_sync(scraps.every, desktop.paths.scraps)
     return [each for each in found if str(days.first) <= each["time"][:10] <= str(days.last)]
 
 
-@verb(
-    "scrap read",
-    Risk.READS,
-    EVERYONE,
-    section=SECTION,
-    show=lambda result: "\n".join(result["lines"]) or None,
-)
+def _show_text(result: ScrapText) -> str | None:
+    return "\n".join(result["lines"]) or None
+
+
+@verb(schema.READ_SCRAP, Risk.READS, EVERYONE, section=SECTION, show=_show_text)
 async def read(
     desktop: Desktop,
     progress: Progress,
@@ -185,14 +185,14 @@ async def read(
     last: Last = "",
     start: Annotated[int, Opt("The first line to give, from 1.", "N"), Field(ge=1)] = 1,
     lines: Annotated[int | None, Opt("How many lines at most.", "N"), Field(ge=1)] = None,
-) -> dict[str, Any]:
+) -> ScrapText:
     """Print a capture, by default the latest."""
     days = Range.of(first, last)
 
-    def load() -> dict[str, Any]:
+    def load() -> ScrapText:
         found = scraps.find(desktop.paths.scraps, name)
         kept, notes = days.select(scraps.read(found["path"]), date.fromisoformat(found["time"][:10]))
-        return found | {"total": len(kept), "lines": kept[start - 1 :][:lines], "notes": notes}
+        return {**found, "total": len(kept), "lines": kept[start - 1 :][:lines], "notes": notes}
 
     result = await trio.to_thread.run_sync(load)
     for note in result["notes"]:
@@ -200,8 +200,10 @@ async def read(
     return result
 
 
-@verb("scrap rm", Risk.WRITES, PEOPLE, section=SECTION, show=lambda found: f"Removed {found['name']}.")
-async def rm(desktop: Desktop, /, name: Name) -> dict[str, Any]:
+@verb(
+    schema.REMOVE_SCRAP, Risk.WRITES, PEOPLE, section=SECTION, show=lambda found: f"Removed {found['name']}."
+)
+async def rm(desktop: Desktop, /, name: Name) -> ScrapRow:
     """Delete a capture."""
     found = await trio.to_thread.run_sync(scraps.find, desktop.paths.scraps, name)
     if Path(name).name.removesuffix(".txt").casefold() != found["name"].casefold():

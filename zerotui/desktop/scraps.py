@@ -1,13 +1,13 @@
-"""Captures as files, named by their time and source. These calls block."""
+"""Captures are saved as files, named by their time and source. These calls block."""
 
 import itertools
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import suggestion, without_controls
+from zerotui.desktop.schema import ScrapRow
 
 _STAMP = "%Y-%m-%d-%H-%M-%S"
 _named = re.compile(r"(\d{4}(?:-\d\d){5})-(.+)").fullmatch
@@ -18,9 +18,8 @@ def save(folder: Path, source: str, lines: list[str]) -> Path:
     stem = f"{datetime.now():{_STAMP}}-{slug or 'scrap'}"
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        for number in itertools.count(1):
-            if not (path := folder / f"{stem}{f'-{number}' * (number > 1)}.txt").exists():
-                break
+        paths = (folder / (f"{stem}-{n}.txt" if n > 1 else f"{stem}.txt") for n in itertools.count(1))
+        path = next(each for each in paths if not each.exists())
         path.touch(0o600)
         path.write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
     except OSError as error:
@@ -28,20 +27,22 @@ def save(folder: Path, source: str, lines: list[str]) -> Path:
     return path
 
 
-def every(folder: Path) -> list[dict[str, Any]]:
-    """Oldest first."""
+def every(folder: Path) -> list[ScrapRow]:
+    """List the saved captures, oldest first."""
     found = []
     for path in folder.glob("*.txt"):
         if parts := _named(path.stem):
-            facts, time = path.stat(), "{}-{}-{} {}:{}:{}".format(*parts[1].split("-"))
-            entry = {"name": path.stem, "time": time, "source": parts[2], "bytes": facts.st_size}
-            found.append((time, facts.st_mtime_ns, entry | {"path": str(path)}))
+            facts = path.stat()
+            time = "{}-{}-{} {}:{}:{}".format(*parts[1].split("-"))
+            entry = ScrapRow(name=path.stem, time=time, source=parts[2], bytes=facts.st_size, path=str(path))
+            found.append((time, facts.st_mtime_ns, entry))
     return [entry for *_, entry in sorted(found, key=lambda each: each[:2])]
 
 
-def find(folder: Path, name: str) -> dict[str, Any]:
-    """By its name, or else the latest that has this in its name."""
-    known, wanted = every(folder), Path(name).name.removesuffix(".txt").casefold()
+def find(folder: Path, name: str) -> ScrapRow:
+    """Find a capture by its name, or else the latest that has this in its name."""
+    known = every(folder)
+    wanted = Path(name).name.removesuffix(".txt").casefold()
     exact = [each for each in known if each["name"].casefold() == wanted]
     if found := exact or [each for each in known if wanted in each["name"].casefold()]:
         return found[-1]

@@ -1,10 +1,10 @@
-"""The server's side of the desktop: the input gate, the audit log, and a worker for each call."""
+"""This service is the server's side of the desktop: the input gate, the audit log, and the workers."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import trio
 
@@ -15,14 +15,16 @@ from zerotui.core.paths import Paths
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
 from zerotui.desktop import audit, session
+from zerotui.desktop.operations import WITHOUT_SCREEN, A, CapturedLines, DesktopJob, DesktopOperation, R
+from zerotui.desktop.schema import DesktopInput, InputResult
 
 _SECONDS = 30  # without progress. A program that is busy never answers
-_ONLY_READING = ("list_windows", "get_window_info", "element_tree", "text_capture", "capture")
 GATE_DENIED = (
     "Input gate denied: clicks and keys are off. A person can allow them with --allow-input, or by setting "
     f"{session.INPUT_VARIABLES[0]}=1."
 )
 
+InputOperation = DesktopOperation[DesktopInput, None]
 Permit = Callable[[Caller, str], Awaitable[None]]  # it raises unless a person agrees to these words
 
 
@@ -37,6 +39,8 @@ def check_gate(caller: Caller, *, allow_input: bool) -> None:
 
 @dataclass
 class Desktop:
+    """This service checks, records and runs desktop calls, each in a worker of its own."""
+
     paths: Paths
     supervisor: Supervisor
     bus: Bus
@@ -50,26 +54,28 @@ class Desktop:
     def recording(self, caller: Caller, verb: str, **arguments: object) -> AbstractContextManager[None]:
         return audit.recording(self.paths.desktop / "audit", self.name_of(caller), verb, arguments)
 
-    async def call(self, caller: Caller, job: str, **arguments: object) -> dict[str, Any]:
-        with self.recording(caller, job, **arguments):
-            return {"ok": True, **await self.work(caller, job, arguments)}
+    async def call(self, caller: Caller, operation: DesktopOperation[A, R], arguments: A) -> R:
+        """Run an operation that needs no permission, and record it."""
+        with self.recording(caller, operation.name, **arguments):
+            return await self.work(caller, operation, arguments)
 
-    async def look(self, caller: Caller, job: str, wish: str, **arguments: object) -> dict[str, Any]:
-        """Like :meth:`call`, for what shows a window's contents, which may be secret."""
-        with self.recording(caller, job, **arguments):
-            await self.check(caller, needs_screen=job not in _ONLY_READING)
+    async def look(self, caller: Caller, operation: DesktopOperation[A, R], arguments: A, wish: str) -> R:
+        """Run an operation that shows a window's contents, which may be secret, if a person agrees."""
+        with self.recording(caller, operation.name, **arguments):
+            await self.check(caller, needs_screen=operation not in WITHOUT_SCREEN)
             await self.permit_reading(caller, wish)
-            return {"ok": True, **await self.work(caller, job, arguments)}
+            return await self.work(caller, operation, arguments)
 
     async def press(
-        self, caller: Caller, job: str, wish: str, *, allow_input: bool, **arguments: object
-    ) -> dict[str, Any]:
-        """Like :meth:`call`, behind the gate."""
-        with self.recording(caller, job, **arguments):
+        self, caller: Caller, operation: InputOperation, given: DesktopInput, wish: str, *, allow_input: bool
+    ) -> InputResult:
+        """Run an operation that clicks or types, if the gate is open and a person agrees."""
+        with self.recording(caller, operation.name, **given):
             check_gate(caller, allow_input=allow_input)
             await self.check(caller, needs_screen=True)
             await self.permit_input(caller, wish)
-            return {"ok": True, **arguments, **await self.work(caller, job, arguments)}
+            await self.work(caller, operation, given)
+            return {"ok": True, **given}
 
     async def check(self, caller: Caller, *, needs_screen: bool) -> None:
         await trio.to_thread.run_sync(partial(session.require, caller.environment, needs_screen=needs_screen))
@@ -77,26 +83,22 @@ class Desktop:
     async def work(
         self,
         caller: Caller,
-        job: str,
-        arguments: dict[str, object],
-        take: Callable[[Any], None] = lambda item: None,
-    ) -> dict[str, Any]:
-        """In a process of its own, since the libraries keep to the first desktop that they meet."""
-        await self.check(caller, needs_screen=job not in _ONLY_READING)
-        request = {
-            "job": job,
-            "arguments": arguments,
-            "environment": {name: caller.environment.get(name) for name in session.VARIABLES},
-            "folder": str(self.paths.desktop),
-        }
+        operation: DesktopOperation[A, R],
+        arguments: A,
+        take: Callable[[CapturedLines], None] = lambda item: None,
+    ) -> R:
+        """Run an operation in a new process, since the libraries keep to the first desktop that they meet."""
+        await self.check(caller, needs_screen=operation not in WITHOUT_SCREEN)
+        environment = {name: caller.environment.get(name) for name in session.VARIABLES}
+        job = DesktopJob(arguments=arguments, environment=environment, folder=str(self.paths.desktop))
 
-        def hear(item: object) -> None:
+        def hear(item: CapturedLines) -> None:
             patience.relative_deadline = _SECONDS
             take(item)
 
         with trio.move_on_after(_SECONDS) as patience:
             worker = Worker("the desktop", "zerotui.desktop.worker", self.supervisor, lambda: 0)
-            return dict(await worker.call(request, hear))
+            return await worker.run(operation, job, hear)
         raise TimedOutError(
             f"The desktop gave no answer in {_SECONDS} s. A program may be busy, or showing a dialog."
         )

@@ -1,4 +1,4 @@
-"""The desktop that a caller sits at, as its environment tells."""
+"""This module tells from a caller's environment which desktop it sits at."""
 
 import sys
 from collections.abc import Mapping
@@ -35,7 +35,10 @@ def is_ready(environment: Mapping[str, str]) -> bool:
 
 
 def require(environment: Mapping[str, str], *, needs_screen: bool) -> None:
-    """Pixels, the pointer and the keyboard need the screen. Windows and their text do not. It blocks."""
+    """Refuse unless the caller's desktop and our extra can do the job. This call blocks.
+
+    Pixels, the pointer and the keyboard need the screen. Windows and their text do not.
+    """
     if (kind := kind_of(environment)) == "none":
         raise ZerotuiError(
             "There is no display here, so windows, screenshots and input are unavailable. "
@@ -46,4 +49,5 @@ def require(environment: Mapping[str, str], *, needs_screen: bool) -> None:
             "On Wayland, screenshots, dpi, activating, input and the editor workflow are unavailable. "
             "Listing windows and reading their elements and text work. The rest needs an X11 session."
         )
-    extras.require("desktop", "xa11y", "PIL", *["Xlib"] * (kind == "x11"))
+    for_x11 = ["Xlib"] if kind == "x11" else []
+    extras.require("desktop", "xa11y", "PIL", *for_x11)

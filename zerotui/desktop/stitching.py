@@ -1,4 +1,4 @@
-"""Scrolling through something, and joining its views into one text. It needs no screen and no clock."""
+"""A stitcher scrolls through something, and joins its views into one text. It needs no screen or clock."""
 
 import re
 from collections.abc import Generator
@@ -12,13 +12,17 @@ Scrolling = Generator[int, View, None]
 
 MAX_LINES = 200_000
 _STILL_TURNS = 3  # a wheel that sends arrows may first move only a cursor
-_RESTLESS_TURNS, _MAX_TURNS_UP = 4, 5000
-_LINES_PER_NOTCH, _TO_THE_TOP = 3, 30
+_RESTLESS_TURNS = 4  # in a row whose views do not overlap
+_MAX_TURNS_UP = 5000
+_LINES_PER_NOTCH = 3
+_TO_THE_TOP = 30  # notches in each turn up
 _without_scroll_bar = re.compile(r"(?<=\s)[\u2580-\u259f\u2502\u2503\u25b2\u25bc]\s*$").sub
 
 
 @dataclass(frozen=True)
 class Shift:
+    """A shift says how far the text has moved between two views, and which part of them moved."""
+
     rows: int
     top: int  # a row that is certainly in the part that scrolls
     weight: int
@@ -36,7 +40,10 @@ def _cells(row: str) -> str:
 
 
 def _best_shift(before: View, after: View, expected: int) -> Shift | None:
-    """By the longest run of rows that have moved together. Rows that also match in place prove nothing."""
+    """Find the shift by the longest run of rows that moved together.
+
+    Rows that also match in place prove nothing.
+    """
     best: tuple[int, int, int, int] | None = None
     for rows in range(1, len(before)):
         weight, top = 0, -1
@@ -53,7 +60,7 @@ def _best_shift(before: View, after: View, expected: int) -> Shift | None:
 
 
 def find_shift(before: View, after: View, expected: int = 0) -> Shift | None:
-    """How far the text has moved up. Panels that stand still beside it are left out of the comparison."""
+    """Return how far the text has moved up. Panels that stand still beside it are left out."""
     whole = _best_shift(before, after, expected)
     pairs = [(_cells(a), _cells(b)) for a, b in zip(before, after, strict=False) if a != b]
     width = max((len(row) for pair in pairs for row in pair), default=0)
@@ -79,7 +86,7 @@ def _tidy(view: View) -> View:
 
 
 class Stitcher:
-    """``lines`` grows as it goes. Bars above and below the text come out once."""
+    """A stitcher joins views into ``lines`` as it scrolls. Bars above and below the text come out once."""
 
     def __init__(self, view: View) -> None:
         self.lines: list[str] = []
@@ -92,7 +99,7 @@ class Stitcher:
         self._last: Shift | None = None
 
     def text(self) -> list[str]:
-        """With the view that it has got to."""
+        """Return the lines so far, with the view that it has got to."""
         rest = self._view[self._top :]
         lines = [*self.lines, *(map(self._last.crop, rest) if self._last else rest)]
         end = max(len(lines) - 2 * len(self._view), 0)  # vi marks the rows past the end
@@ -101,7 +108,8 @@ class Stitcher:
     def run(self) -> Scrolling:
         yield from self._to_top()
         start, travelled = yield from self._to_bottom()
-        self.lines, self._top = self.text(), len(self._view)
+        self.lines = self.text()
+        self._top = len(self._view)
         yield from self._back(travelled - start)
 
     def _moved(self, before: View, after: View) -> bool:
@@ -119,22 +127,26 @@ class Stitcher:
         self.notes.append("Its top was not reached.")
 
     def _to_bottom(self) -> Generator[int, View, tuple[int, int]]:
-        """Return the rows down to where it was at first, and those to the end."""
+        """Scroll to the end. Return the rows down to where it was at first, and those to the end."""
         still = restless = travelled = 0
         start = (0, 0)
         while still <= _STILL_TURNS and restless < _RESTLESS_TURNS and len(self.lines) < MAX_LINES:
             start = max(start, self._likeness_to_start(travelled))
-            before, after = self._view, _tidy((yield self._step))
+            before = self._view
+            after = _tidy((yield self._step))
             shift = find_shift(before, after, self._last.rows if self._last else 0)
             has_jumped = _has_jumped(before, after)
             if shift and (shift.weight > 1 or has_jumped):
                 self._take(shift)
-                still, restless, travelled = 0, 0, travelled + shift.rows
+                still = restless = 0
+                travelled += shift.rows
                 self._step = max(self._step // 2, 1) if shift.rows * 2 > len(before) else self._step
             elif has_jumped:
                 self.lines += before[self._top :]
                 self._step, self._top, self._last = 1, 0, None
-                still, restless, travelled = 0, restless + 1, travelled + len(before)
+                still = 0
+                restless += 1
+                travelled += len(before)
                 self._note("Some views did not overlap, so lines may be missing or repeated.")
             else:
                 still += 1
@@ -145,7 +157,8 @@ class Stitcher:
         return max(start, self._likeness_to_start(travelled))[1], travelled
 
     def _note(self, note: str) -> None:
-        self.notes += [note] * (note not in self.notes)
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _likeness_to_start(self, travelled: int) -> tuple[int, int]:
         if not _has_jumped(self._view, self._start) and not self._moved(self._view, self._start):
@@ -161,16 +174,18 @@ class Stitcher:
             del self.lines[shift.top - self._top :]
             self._top = shift.top
         self.lines += map(shift.crop, self._view[self._top : self._top + shift.rows])
-        self._last, self._per_notch = shift, max(shift.rows // self._step, self._per_notch)
+        self._last = shift
+        self._per_notch = max(shift.rows // self._step, self._per_notch)
 
     def _back(self, rows: int) -> Scrolling:
-        """To about where its person had it."""
+        """Scroll back to about where the person had it."""
         still = 0
         while rows * 2 > self._per_notch and still <= _STILL_TURNS * self._step:
             notches = min(max(rows // self._per_notch, 1), self._step)
             before, self._view = self._view, _tidy((yield -notches))
             if (shift := find_shift(self._view, before)) and self._moved(self._view, before):
-                still, rows = 0, rows - shift.rows
+                still = 0
+                rows -= shift.rows
             else:
                 still += 1
             if (left := find_shift(self._start, self._view)) and left.weight * 4 > len(before):

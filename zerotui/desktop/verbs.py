@@ -1,4 +1,4 @@
-"""``zerotui os``. The results have the fields that AgentZero Lite's have."""
+"""The `os` verbs list, read and drive desktop windows."""
 
 import json
 import os
@@ -11,11 +11,14 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import one_line, shorten, table
 from zerotui.core.verbs import EVERYONE, Arg, Opt, Risk, verb
-from zerotui.desktop import audit, editors
+from zerotui.desktop import audit, editors, operations, schema
+from zerotui.desktop.operations import OneWindow
 from zerotui.desktop.service import Desktop, check_gate
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.plans import verbs as plan_verbs
+from zerotui.plans.operations import COPY, CopyArguments
+from zerotui.plans.schema import PlanDetails
 from zerotui.plans.service import Plans
 
 SECTION = "Beyond the terminal"
@@ -25,16 +28,16 @@ Window = Annotated[str, Arg(_WINDOW, "WINDOW"), Field(coerce_numbers_to_str=True
 X = Annotated[int, Arg("From the screen's left edge."), Field(ge=-32768, le=32767)]
 Y = Annotated[int, Arg("From its top."), Field(ge=-32768, le=32767)]
 AllowInput = Annotated[bool, Opt("Let it press keys and move the pointer.", for_tools=False)]
-Result = dict[str, Any]
 
-_WHEEL_DELTA, _MAX_NOTCHES = 120, 119
+_WHEEL_DELTA = 120
+_MAX_NOTCHES = 119
 
 
-def _place(rect: dict[str, int] | None) -> str:
+def _place(rect: schema.Bounds | None) -> str:
     return "{width}x{height} at {x},{y}".format(**rect) if rect else ""
 
 
-def _show_windows(result: Result) -> str:
+def _show_windows(result: schema.WindowList) -> str:
     rows = [
         (each["id"], each["process"], each["state"], _place(each["rect"]), shorten(each["title"], 80))
         for each in result["windows"]
@@ -42,7 +45,7 @@ def _show_windows(result: Result) -> str:
     return table([("ID", "PROGRAM", "STATE", "PLACE", "TITLE"), *rows]) if rows else "No window was found."
 
 
-@verb("os list-windows", Risk.READS, EVERYONE, section=SECTION, show=_show_windows)
+@verb(schema.LIST_WINDOWS, Risk.READS, EVERYONE, section=SECTION, show=_show_windows)
 async def list_windows(
     desktop: Desktop,
     caller: Caller,
@@ -51,21 +54,20 @@ async def list_windows(
         str, Opt("Only those whose title or program has this.", "TEXT", flag="--filter")
     ] = "",
     include_hidden: Annotated[bool, Opt("Minimised ones too.")] = False,
-) -> Result:
+) -> schema.WindowList:
     """List the desktop's windows."""
-    return await desktop.call(
-        caller, "list_windows", title_filter=title_filter, include_hidden=include_hidden
-    )
+    arguments = operations.WindowFilter(title_filter=title_filter, include_hidden=include_hidden)
+    return await desktop.call(caller, operations.LIST_WINDOWS, arguments)
 
 
-def _show_window(result: Result) -> str:
-    return table(list((result["window"] | {"rect": _place(result["window"]["rect"])}).items()))
+def _show_window(result: schema.WindowInfo) -> str:
+    return table(list({**result["window"], "rect": _place(result["window"]["rect"])}.items()))
 
 
 @verb("os get-window-info", Risk.READS, EVERYONE, section=SECTION, show=_show_window)
-async def get_window_info(desktop: Desktop, caller: Caller, /, hwnd: Window) -> Result:
+async def get_window_info(desktop: Desktop, caller: Caller, /, hwnd: Window) -> schema.WindowInfo:
     """Show a window's title, program and place."""
-    return await desktop.call(caller, "get_window_info", hwnd=hwnd)
+    return await desktop.call(caller, operations.WINDOW_INFO, OneWindow(hwnd=hwnd))
 
 
 @verb("os screenshot", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["path"])
@@ -76,31 +78,24 @@ async def screenshot(
     hwnd: Annotated[str, Opt(_WINDOW, "WINDOW"), Field(coerce_numbers_to_str=True)] = "",
     color: Annotated[bool, Opt("In colour, and not grey.")] = False,
     full: Annotated[bool, Opt("At full size, and not within 1920x1080.")] = False,
-) -> Result:
+) -> schema.Screenshot:
     """Save a PNG of the screen or a window, and print its path."""
     hwnd = "" if hwnd == "0" else hwnd
     wish = f"take a screenshot of the window {hwnd}" if hwnd else "take a screenshot of the whole screen"
-    return await desktop.look(caller, "screenshot", wish, hwnd=hwnd, color=color, full=full)
+    arguments = operations.ScreenshotArguments(hwnd=hwnd, color=color, full=full)
+    return await desktop.look(caller, operations.SCREENSHOT, arguments, wish)
 
 
-def _show_tree(result: Result) -> str:
-    lines = [
-        "  " * each["depth"]
-        + " ".join(
-            filter(
-                None,
-                (
-                    each["role"],
-                    each["name"] and json.dumps(one_line(each["name"], 200), ensure_ascii=False),
-                    each["value"] and "= " + json.dumps(one_line(each["value"], 200), ensure_ascii=False),
-                    each["rect"] and f"({_place(each['rect'])})",
-                ),
-            )
-        )
-        for each in result["elements"]
-    ]
-    more = ["There are more. Use --depth or --search."] * result["truncated"]
-    return "\n".join([*lines, *more]) or "No element matches."
+def _show_tree(result: schema.ElementTree) -> str:
+    lines = []
+    for each in result["elements"]:
+        name = each["name"] and json.dumps(one_line(each["name"], 200), ensure_ascii=False)
+        value = each["value"] and "= " + json.dumps(one_line(each["value"], 200), ensure_ascii=False)
+        place = f"({_place(each['rect'])})" if each["rect"] else ""
+        lines.append("  " * each["depth"] + " ".join(filter(None, (each["role"], name, value, place))))
+    if result["truncated"]:
+        lines.append("There are more. Use --depth or --search.")
+    return "\n".join(lines) or "No element matches."
 
 
 @verb("os element-tree", Risk.READS, EVERYONE, section=SECTION, show=_show_tree)
@@ -111,35 +106,35 @@ async def element_tree(
     hwnd: Window,
     depth: Annotated[int, Opt("How many levels.", "N"), Field(ge=0, le=100)] = 30,
     search: Annotated[str, Opt("Only elements whose role, name or value has this.", "TEXT")] = "",
-) -> Result:
+) -> schema.ElementTree:
     """List a window's buttons, fields and other elements, with their places."""
-    wish = f"read the window {hwnd}"
-    return await desktop.look(caller, "element_tree", wish, hwnd=hwnd, depth=depth, search=search)
+    arguments = operations.TreeArguments(hwnd=hwnd, depth=depth, search=search)
+    return await desktop.look(caller, operations.ELEMENT_TREE, arguments, f"read the window {hwnd}")
 
 
 @verb("os text-capture", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["text"])
-async def text_capture(desktop: Desktop, caller: Caller, /, hwnd: Window) -> Result:
+async def text_capture(desktop: Desktop, caller: Caller, /, hwnd: Window) -> schema.WindowText:
     """Print the text that a window makes accessible."""
-    return await desktop.look(caller, "text_capture", f"read the window {hwnd}", hwnd=hwnd)
+    return await desktop.look(caller, operations.TEXT, OneWindow(hwnd=hwnd), f"read the window {hwnd}")
 
 
-def _show_dpi(result: Result) -> str:
-    monitors = [
-        (each["name"], each["dpi"] or "?", _place(each["rect"])) for each in result["dpi"]["monitors"]
-    ]
-    return table([("system", result["dpi"]["system"], f"scale {result['dpi']['scale']:g}"), *monitors])
+def _show_dpi(result: schema.DpiResult) -> str:
+    found = result["dpi"]
+    monitors = [(each["name"], each["dpi"] or "?", _place(each["rect"])) for each in found["monitors"]]
+    return table([("system", found["system"], f"scale {found['scale']:g}"), *monitors])
 
 
 @verb("os dpi", Risk.READS, EVERYONE, section=SECTION, show=_show_dpi)
-async def dpi(desktop: Desktop, caller: Caller, /) -> Result:
+async def dpi(desktop: Desktop, caller: Caller, /) -> schema.DpiResult:
     """Show the dots per inch of the system and of each monitor."""
-    return await desktop.call(caller, "dpi")
+    return await desktop.call(caller, operations.DPI, {})
 
 
 @verb("os activate", Risk.WRITES, EVERYONE, section=SECTION)
-async def activate(desktop: Desktop, caller: Caller, /, hwnd: Window) -> Result:
+async def activate(desktop: Desktop, caller: Caller, /, hwnd: Window) -> schema.WindowResult:
     """Bring a window to the front."""
-    return await desktop.look(caller, "activate", f"bring the window {hwnd} to the front", hwnd=hwnd)
+    wish = f"bring the window {hwnd} to the front"
+    return await desktop.look(caller, operations.ACTIVATE, OneWindow(hwnd=hwnd), wish)
 
 
 @verb("os mouse-click", Risk.RUNS, EVERYONE, section=SECTION)
@@ -152,21 +147,20 @@ async def mouse_click(
     right: Annotated[bool, Opt("With the right button.")] = False,
     double: Annotated[bool, Opt("Twice.")] = False,
     allow_input: AllowInput = False,
-) -> Result:
+) -> schema.InputResult:
     """Click at a point of the screen."""
-    wish = f"{'double-' * double}{'right-' * right}click at {x},{y} on the desktop"
-    return await desktop.press(
-        caller, "mouse_click", wish, allow_input=allow_input, x=x, y=y, right=right, double=double
-    )
+    wish = f"{'double-' if double else ''}{'right-' if right else ''}click at {x},{y} on the desktop"
+    click = schema.DesktopInput(x=x, y=y, right=right, double=double)
+    return await desktop.press(caller, operations.CLICK, click, wish, allow_input=allow_input)
 
 
 @verb("os mouse-move", Risk.RUNS, EVERYONE, section=SECTION)
 async def mouse_move(
     desktop: Desktop, caller: Caller, /, x: X, y: Y, allow_input: AllowInput = False
-) -> Result:
+) -> schema.InputResult:
     """Move the pointer to a point of the screen."""
     wish = f"move the pointer to {x},{y} on the desktop"
-    return await desktop.press(caller, "mouse_move", wish, allow_input=allow_input, x=x, y=y)
+    return await desktop.press(caller, operations.MOVE, {"x": x, "y": y}, wish, allow_input=allow_input)
 
 
 @verb("os mouse-wheel", Risk.RUNS, EVERYONE, section=SECTION)
@@ -182,13 +176,12 @@ async def mouse_wheel(
         Field(ge=-_WHEEL_DELTA * _MAX_NOTCHES, le=_WHEEL_DELTA * _MAX_NOTCHES),
     ],
     allow_input: AllowInput = False,
-) -> Result:
+) -> schema.InputResult:
     """Turn the wheel at a point of the screen."""
     notches = delta if abs(delta) < _WHEEL_DELTA else round(delta / _WHEEL_DELTA)
     wish = f"turn the wheel at {x},{y} on the desktop"
-    return await desktop.press(
-        caller, "mouse_wheel", wish, allow_input=allow_input, x=x, y=y, notches=notches
-    )
+    turn = schema.DesktopInput(x=x, y=y, notches=notches)
+    return await desktop.press(caller, operations.WHEEL, turn, wish, allow_input=allow_input)
 
 
 @verb("os keypress", Risk.RUNS, EVERYONE, section=SECTION)
@@ -198,34 +191,22 @@ async def keypress(
     /,
     key: Annotated[str, Arg("Such as a, enter, ctrl+s or alt+f4.")],
     allow_input: AllowInput = False,
-) -> Result:
+) -> schema.InputResult:
     """Press a key in the window that is in front."""
-    return await desktop.press(
-        caller, "key_press", f"press {key} on the desktop", allow_input=allow_input, key=key
-    )
+    wish = f"press {key} on the desktop"
+    return await desktop.press(caller, operations.KEY, {"key": key}, wish, allow_input=allow_input)
 
 
-def _show_audit(result: Result) -> str:
-    rows = [
-        (
-            each["ts"][:19].replace("T", " "),
-            each["caller"],
-            each["verb"],
-            shorten(
-                " ".join(
-                    f"{name}={value}"
-                    for name, value in each["args"].items()
-                    if value != "" and value is not False
-                ),
-                50,
-            ),
-            shorten(each["error"] or "ok", 60),
-        )
-        for each in result["entries"]
-    ]
-    return (
-        table([("TIME", "CALLER", "VERB", "ARGUMENTS", "RESULT"), *rows]) if rows else "No call was made yet."
-    )
+def _show_audit(result: schema.AuditLog) -> str:
+    rows = [("TIME", "CALLER", "VERB", "ARGUMENTS", "RESULT")]
+    for each in result["entries"]:
+        when = each["ts"][:19].replace("T", " ")
+        given = [
+            f"{name}={value}" for name, value in each["args"].items() if value != "" and value is not False
+        ]
+        outcome = shorten(each["error"] or "ok", 60)
+        rows.append((when, each["caller"], each["verb"], shorten(" ".join(given), 50), outcome))
+    return table(rows) if result["entries"] else "No call was made yet."
 
 
 @verb("os audit", Risk.READS, EVERYONE, section=SECTION, show=_show_audit)
@@ -234,14 +215,12 @@ async def audit_log(
     caller: Caller,
     /,
     last: Annotated[int, Opt("How many.", "N"), Field(ge=1, le=100_000)] = 20,
-) -> Result:
+) -> schema.AuditLog:
     """List the latest desktop calls, refused ones too. An agent sees only its own."""
-    folder, only = desktop.paths.desktop / "audit", desktop.name_of(caller) if caller.agent else None
-    return {
-        "ok": True,
-        "folder": str(folder),
-        "entries": await trio.to_thread.run_sync(audit.latest, folder, last, only),
-    }
+    folder = desktop.paths.desktop / "audit"
+    only = desktop.name_of(caller) if caller.agent else None
+    entries = await trio.to_thread.run_sync(audit.latest, folder, last, only)
+    return {"ok": True, "folder": str(folder), "entries": entries}
 
 
 async def prepare_edit(
@@ -252,16 +231,16 @@ async def prepare_edit(
     fields: dict[str, str],
     editor: str,
     proposer: str = "",
-) -> Result:
+) -> Any:
+    """Make the plan of the editor workflow, and return its ``PlanDetails``."""
     await desktop.check(caller, needs_screen=True)
     if not await trio.Path(fields["from"]).exists():
         raise UsageError(f"There is no file at {fields['from']}. Name the text file to open.")
     if await trio.Path(fields["to"]).exists():
         raise RefusedError(f"{fields['to']} already exists. Give the copy a new name.")
     command = await trio.to_thread.run_sync(editors.command, editor, caller.environment)
-    return await plans.prepare(
-        "copy", caller, lambda *_: None, root=root, step=fields, editor=command, proposer=proposer
-    )
+    arguments = CopyArguments(root=root, step=fields, editor=command, proposer=proposer)
+    return await plans.make(COPY, caller, arguments, lambda *_: None)
 
 
 @verb("os edit", Risk.READS, EVERYONE, section=SECTION, show=plan_verbs.show_plan)
@@ -278,7 +257,7 @@ async def edit(
     old: Annotated[str, Opt("The text that it replaces.", "TEXT")] = "",
     editor: Annotated[str, Opt("The editor's command. Otherwise one is looked for.", "COMMAND")] = "",
     allow_input: AllowInput = False,
-) -> Result:
+) -> PlanDetails:
     """Plan to open a file in a desktop editor, edit it, save a copy and verify that."""
     fields = {"from": caller.path(file), "to": caller.path(copy), "old": old, "new": new}
     with desktop.recording(caller, "edit", file=fields["from"], copy=fields["to"], editor=editor):

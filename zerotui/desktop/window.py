@@ -1,16 +1,19 @@
-"""A desktop window, as plain data."""
+"""These classes describe a desktop window as plain data."""
 
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
 from zerotui.core.text import one_line
+from zerotui.desktop.schema import Bounds, WindowRow, WindowState
 
 USUAL_DPI = 96
 
 
 class Rect(NamedTuple):
+    """A rectangle is a part of the screen, in pixels."""
+
     x: int
     y: int
     width: int
@@ -20,6 +23,9 @@ class Rect(NamedTuple):
     def centre(self) -> tuple[int, int]:
         return self.x + self.width // 2, self.y + self.height // 2
 
+    def described(self) -> Bounds:
+        return Bounds(x=self.x, y=self.y, width=self.width, height=self.height)
+
     def within(self, other: "Rect") -> "Rect | None":
         x, y = max(self.x, other.x), max(self.y, other.y)
         width = min(self.x + self.width, other.x + other.width) - x
@@ -28,17 +34,19 @@ class Rect(NamedTuple):
 
 
 def rect_of(element: Any) -> Rect | None:
-    """GTK puts what is out of sight at the smallest integer."""
+    """Return an element's place, or None if it is out of sight. GTK puts those at the smallest integer."""
     found = element.bounds
     return Rect(found.x, found.y, found.width, found.height) if found and found.x > -(1 << 30) else None
 
 
 class Window(NamedTuple):
+    """A window is a snapshot of one top-level window. ``hwnd`` is its number."""
+
     hwnd: int
     title: str
     pid: int | None
     rect: Rect | None
-    state: Literal["active", "shown", "hidden"]
+    state: WindowState
     kind: str  # its class
 
     @property
@@ -56,9 +64,20 @@ class Window(NamedTuple):
     def label(self) -> str:
         return repr(one_line(self.title, 80)) if self.title else self.id
 
-    def described(self) -> dict[str, object]:
+    def described(self) -> WindowRow:
         return {
-            **{name: getattr(self, name) for name in ("id", "hwnd", "title", "process", "pid", "state")},
+            "id": self.id,
+            "hwnd": self.hwnd,
+            "title": self.title,
+            "process": self.process,
+            "pid": self.pid,
+            "state": self.state,
             "class": self.kind,
-            "rect": self.rect and self.rect._asdict(),
+            "rect": self.rect.described() if self.rect else None,
         }
+
+
+def state_of(*, is_hidden: bool, is_active: bool) -> WindowState:
+    if is_hidden:
+        return "hidden"
+    return "active" if is_active else "shown"

@@ -1,4 +1,4 @@
-"""All of a window's text: what it makes accessible, then by scrolling, then through the clipboard."""
+"""This module captures a window's text: by accessibility, then by scrolling, then by the clipboard."""
 
 import sys
 import time
@@ -12,10 +12,9 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import without_controls
 from zerotui.desktop import borrowing, elements, windows
 from zerotui.desktop.hands import Hands
+from zerotui.desktop.operations import CapturedLines, WindowCapture
 from zerotui.desktop.stitching import Stitcher
 from zerotui.desktop.window import Window, rect_of
-
-Result = dict[str, Any]
 
 _LITTLE = 80  # characters: about what the frame around an opaque program holds
 _SCREENFULS = 200  # lines
@@ -25,16 +24,19 @@ _SELECT, _COPY = ("cmd+a", "cmd+c") if sys.platform == "darwin" else ("ctrl+a", 
 _MORE = "There may be more out of sight. With input allowed, Scrap scrolls and copies for it."
 
 
-def _result(window: Window, method: str, lines: list[str], *notes: str) -> Result:
+def _result(window: Window, method: str, lines: list[str], *notes: str) -> WindowCapture:
     return {"name": window.title, "method": method, "lines": lines, "notes": list(filter(None, notes))}
 
 
 def _is_whole(area: Any, lines: list[str]) -> bool:
-    """An editor holds all its text, and so does a page that holds far more than a screen could show."""
+    """Return whether there is nothing more to scroll to.
+
+    An editor holds all its text, and so does a page that holds far more than a screen could show.
+    """
     return len(lines) > _SCREENFULS if area.role == "web_area" else area.role == "text_area" and area.editable
 
 
-def capture(hwnd: str, method: str, may_press: bool) -> Generator[object, None, Result]:
+def capture(hwnd: str, method: str, may_press: bool) -> Generator[CapturedLines, None, WindowCapture]:
     window = windows.find(hwnd)
     top = windows.accessible(window) if method in ("text", "scroll") else windows.element_of(window)
     area = elements.main_area(top) if top and method != "clipboard" else None
@@ -42,7 +44,9 @@ def capture(hwnd: str, method: str, may_press: bool) -> Generator[object, None, 
     # Around a page there are only the browser's own buttons.
     lines, is_cut = elements.text(area if area.role == "web_area" else top) if area else ([], False)
     yield {"name": window.title, "lines": []}
-    found = _result(window, "text", lines, f"It was cut short, at {len(lines):,} lines." * is_cut)
+    found = _result(window, "text", lines)
+    if is_cut:
+        found["notes"].append(f"It was cut short, at {len(lines):,} lines.")
     if method == "text" or (method == "auto" and area and _is_whole(area, lines) and not is_cut):
         return found
     if not may_press:
@@ -50,14 +54,14 @@ def capture(hwnd: str, method: str, may_press: bool) -> Generator[object, None, 
             windows.accessible(window)
         return found | {"notes": [*found["notes"], _MORE]}
     with _in_front(window):
-        hands = Hands()
+        driver = Hands()
         # What is too long to be read once cannot be read after each turn.
-        if lines and not is_cut and (scrolled := (yield from _scroll(window, area, hands))):
+        if lines and not is_cut and (scrolled := (yield from _scroll(window, area, driver))):
             return scrolled
         if method == "scroll" or (len("".join(lines)) > _LITTLE and not is_cut):
             return found
         try:
-            copied = _copy(window, hands, may_lose=method == "clipboard")
+            copied = _copy(window, driver, may_lose=method == "clipboard")
         except ZerotuiError as error:
             if not is_cut:
                 raise
@@ -82,7 +86,7 @@ def _in_front(window: Window) -> Iterator[None]:
 
 
 def _view(area: Any) -> list[str]:
-    """An element is a snapshot, so it is looked up again."""
+    """Return the lines that an area shows now. An element is a snapshot, so it is looked up again."""
     siblings = parent.children() if (parent := area.parent()) and area.stable_id else []
     fresh = next((each for each in siblings if each.stable_id == area.stable_id), area)
     return (
@@ -92,27 +96,30 @@ def _view(area: Any) -> list[str]:
     )
 
 
-def _turn(window: Window, area: Any, hands: Hands, notches: int) -> list[str]:
-    before, place = _view(area), rect_of(area) or window.rect
+def _turn(window: Window, area: Any, driver: Hands, notches: int) -> list[str]:
+    shown = _view(area)
+    place = rect_of(area) or window.rect
     assert place
-    hands.turn(window, place.centre, notches)
-    windows.awaited(lambda: _view(area) != before, _ANSWER_SECONDS)
+    driver.turn(window, place.centre, notches)
+    windows.awaited(lambda: _view(area) != shown, _ANSWER_SECONDS)
     for _ in range(20):  # scrolling may be animated
         time.sleep(_SETTLE_SECONDS)
-        if before == (before := _view(area)):
+        previous, shown = shown, _view(area)
+        if shown == previous:
             break
-    return before
+    return shown
 
 
-def _scroll(window: Window, area: Any, hands: Hands) -> Generator[object, None, Result | None]:
-    """None if turning the wheel changes nothing that is accessible."""
-    stitcher, told = Stitcher(_view(area)), 0
+def _scroll(window: Window, area: Any, driver: Hands) -> Generator[CapturedLines, None, WindowCapture | None]:
+    """Capture by scrolling. Return None if turning the wheel changes nothing that is accessible."""
+    stitcher = Stitcher(_view(area))
+    told = 0
     scrolling = stitcher.run()
     try:
         notches = next(scrolling)
         while True:
-            notches = scrolling.send(_turn(window, area, hands, notches))
-            yield {"name": window.title, "lines": stitcher.lines[told:] * stitcher.has_moved}
+            notches = scrolling.send(_turn(window, area, driver, notches))
+            yield {"name": window.title, "lines": stitcher.lines[told:] if stitcher.has_moved else []}
             told = len(stitcher.lines)
     except StopIteration:
         return _result(window, "scroll", stitcher.text(), *stitcher.notes) if stitcher.has_moved else None
@@ -120,8 +127,8 @@ def _scroll(window: Window, area: Any, hands: Hands) -> Generator[object, None, 
         return _result(window, "scroll", stitcher.text(), *stitcher.notes, str(error))
 
 
-def _copy(window: Window, hands: Hands, *, may_lose: bool) -> str:
+def _copy(window: Window, driver: Hands, *, may_lose: bool) -> str:
     with borrowing.clipboard(may_lose=may_lose) as read:
-        hands.press(window, _SELECT)
-        hands.press(window, _COPY)
+        driver.press(window, _SELECT)
+        driver.press(window, _COPY)
         return windows.awaited(read, _COPY_SECONDS)

@@ -1,4 +1,4 @@
-"""Finding windows, and their accessible elements. X11 lists even those that have none."""
+"""These functions find windows, and their accessible elements. X11 lists even those that have none."""
 
 import os
 import time
@@ -11,8 +11,8 @@ import xa11y
 
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import listing
-from zerotui.desktop import session
-from zerotui.desktop.window import Rect, Window, rect_of
+from zerotui.desktop import session, x11
+from zerotui.desktop.window import Rect, Window, rect_of, state_of
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ def is_x11() -> bool:
 
 
 def awaited(look: Callable[[], T], seconds: float) -> T:
-    """Its first true answer, or its last."""
+    """Look again and again, and return the first true answer, or the last one."""
     deadline = time.monotonic() + seconds
     while not (found := look()) and time.monotonic() < deadline:
         time.sleep(_LOOK_SECONDS)
@@ -41,17 +41,12 @@ def _accessible() -> Iterator[tuple[Window, Any]]:
     for app in xa11y.App.list():
         for top in (each for each in _tops(app) if each.role != "menu_bar"):
             number = zlib.crc32(f"{app.pid} {top.stable_id or top.name}".encode())
-            is_hidden = top.minimized or not top.visible
-            state: Any = "hidden" if is_hidden else "active" if top.active else "shown"
+            state = state_of(is_hidden=top.minimized or not top.visible, is_active=top.active)
             yield Window(number, top.name or "", app.pid, rect_of(top), state, app.name), top
 
 
 def every() -> list[Window]:
-    if is_x11():
-        from zerotui.desktop import x11
-
-        return list(x11.windows())
-    return [window for window, _ in _accessible()]
+    return list(x11.windows()) if is_x11() else [window for window, _ in _accessible()]
 
 
 def matching(text: str, known: list[Window]) -> list[Window]:
@@ -80,7 +75,7 @@ def _distance(one: Rect | None, other: Rect | None) -> float:
 
 
 def element_of(window: Window) -> Any:
-    """None if its program makes nothing accessible."""
+    """Return a window's top element, or None if its program makes nothing accessible."""
     if not is_x11():
         return next((top for each, top in _accessible() if each.hwnd == window.hwnd), None)
     try:
@@ -106,16 +101,12 @@ def accessible(window: Window) -> Any:
 
 def is_active(window: Window) -> bool:
     if is_x11():
-        from zerotui.desktop import x11
-
         return x11.active() == window.hwnd
     return any(each.hwnd == window.hwnd and each.state == "active" for each in every())
 
 
 def activate(window: Window) -> None:
     if is_x11():
-        from zerotui.desktop import x11
-
         x11.activate(window.hwnd)
     else:
         accessible(window).activate()

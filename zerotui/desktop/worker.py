@@ -1,89 +1,101 @@
-"""The process in which one desktop call runs."""
+"""This worker runs one desktop call."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import xa11y
 
 from zerotui.core.errors import UsageError, ZerotuiError
+from zerotui.core.operations import Handler
 from zerotui.core.text import one_line
 from zerotui.core.working import serve
-from zerotui.desktop import elements, hands, window_capture, windows
+from zerotui.desktop import elements, hands, operations, schema, window_capture, windows, x11
+from zerotui.desktop.operations import A, DesktopJob, DesktopOperation, OneWindow, R
 from zerotui.desktop.window import USUAL_DPI
 
 
-def _point(x: int, y: int) -> tuple[int, int]:
+def _point(given: schema.DesktopInput) -> tuple[int, int]:
+    x, y = given["x"], given["y"]
     if windows.is_x11():
-        from zerotui.desktop import x11
-
         screen = x11.screen()
         if not (0 <= x < screen.width and 0 <= y < screen.height):
             raise UsageError(f"{x},{y} is outside the screen, which is {screen.width}x{screen.height}.")
     return x, y
 
 
-def _dpi() -> dict[str, object]:
+def _dpi(_: object) -> schema.DpiResult:
     if windows.is_x11():
-        from zerotui.desktop import x11
-
-        return x11.dpi()
+        return {"ok": True, "dpi": x11.dpi()}
     scale = xa11y.screenshot().scale
-    return {"system": round(USUAL_DPI * scale), "scale": scale, "monitors": []}
+    return {"ok": True, "dpi": {"system": round(USUAL_DPI * scale), "scale": scale, "monitors": []}}
 
 
-def _run(job: str, given: dict[str, Any], folder: Path) -> dict[str, object]:
-    match job:
-        case "list_windows":
-            found = windows.matching(given["title_filter"], windows.every())
-            shown = [each.described() for each in found if given["include_hidden"] or each.state != "hidden"]
-            return {"count": len(shown), "windows": shown}
-        case "screenshot":
-            from zerotui.desktop import pictures  # slow to load
-
-            wanted = windows.find(given["hwnd"]) if given["hwnd"] else None
-            return pictures.save(folder / "screenshots", wanted, color=given["color"], full=given["full"])
-        case "dpi":
-            return {"dpi": _dpi()}
-        case "mouse_click":
-            button: Any = "right" if given["right"] else "left"
-            xa11y.input_sim().click(_point(given["x"], given["y"]), button=button, count=1 + given["double"])
-        case "mouse_move":
-            xa11y.input_sim().move_to(_point(given["x"], given["y"]))
-        case "mouse_wheel":
-            xa11y.input_sim().scroll(_point(given["x"], given["y"]), dy=-given["notches"])
-        case "key_press":
-            hands.press(given["key"])
-        case _:
-            return _on_window(job, given)
-    return {}
+def _list_windows(given: operations.WindowFilter) -> schema.WindowList:
+    found = windows.matching(given["title_filter"], windows.every())
+    shown = [each.described() for each in found if given["include_hidden"] or each.state != "hidden"]
+    return {"ok": True, "count": len(shown), "windows": shown}
 
 
-def _on_window(job: str, given: dict[str, Any]) -> dict[str, object]:
+def _window_info(given: OneWindow) -> schema.WindowInfo:
     window = windows.find(given["hwnd"])
-    if job == "get_window_info":
-        return {"window": window.described() | {"accessible": windows.element_of(window) is not None}}
-    if job == "element_tree":
-        return {"hwnd": window.hwnd} | elements.tree(
-            windows.accessible(window), given["depth"], given["search"]
-        )
-    if job == "text_capture":
-        lines, is_cut = elements.text(windows.accessible(window))
-        return {"hwnd": window.hwnd, "text": "\n".join(lines), "truncated": is_cut}
+    is_accessible = windows.element_of(window) is not None
+    return {"ok": True, "window": {**window.described(), "accessible": is_accessible}}
+
+
+def _element_tree(given: operations.TreeArguments) -> schema.ElementTree:
+    window = windows.find(given["hwnd"])
+    rows, is_cut = elements.tree(windows.accessible(window), given["depth"], given["search"])
+    return {"ok": True, "hwnd": window.hwnd, "nodeCount": len(rows), "truncated": is_cut, "elements": rows}
+
+
+def _text(given: OneWindow) -> schema.WindowText:
+    window = windows.find(given["hwnd"])
+    lines, is_cut = elements.text(windows.accessible(window))
+    return {"ok": True, "hwnd": window.hwnd, "text": "\n".join(lines), "truncated": is_cut}
+
+
+def _activate(given: OneWindow) -> schema.WindowResult:
+    window = windows.find(given["hwnd"])
     windows.activate(window)
-    return {"hwnd": window.hwnd}
+    return {"ok": True, "hwnd": window.hwnd}
 
 
-def handle(request: dict[str, Any]) -> Generator[object, None, object]:
-    for name, value in request["environment"].items():
+def _click(given: schema.DesktopInput) -> None:
+    button = "right" if given["right"] else "left"
+    xa11y.input_sim().click(_point(given), button=button, count=2 if given["double"] else 1)
+
+
+def _wheel(given: schema.DesktopInput) -> None:
+    xa11y.input_sim().scroll(_point(given), dy=-given["notches"])
+
+
+def _screenshot(job: DesktopJob[operations.ScreenshotArguments]) -> schema.Screenshot:
+    from zerotui.desktop import pictures  # slow to load
+
+    with _on_desktop(job) as given:
+        window = windows.find(given["hwnd"]) if given["hwnd"] else None
+        folder = Path(job["folder"], "screenshots")
+        return pictures.save(folder, window, color=given["color"], full=given["full"])
+
+
+def _capture(
+    job: DesktopJob[operations.CaptureArguments],
+) -> Generator[operations.CapturedLines, None, operations.WindowCapture]:
+    with _on_desktop(job) as given:
+        return (yield from window_capture.capture(**given))
+
+
+@contextmanager
+def _on_desktop(job: DesktopJob[A]) -> Iterator[A]:
+    """Take on the caller's desktop, yield the job's arguments, and put the desktop's errors into words."""
+    for name, value in job["environment"].items():
         os.environ.pop(name, None)
         if value is not None:
             os.environ[name] = value
     try:
-        if request["job"] == "capture":
-            return (yield from window_capture.capture(**request["arguments"]))
-        return _run(request["job"], request["arguments"], Path(request["folder"]))
+        yield job["arguments"]
     except xa11y.PermissionDeniedError as error:
         raise ZerotuiError(
             f"The system refused: {error}. Allow your terminal in its privacy settings."
@@ -94,5 +106,27 @@ def handle(request: dict[str, Any]) -> Generator[object, None, object]:
         raise ZerotuiError(f"Cannot use {error.filename or 'the desktop'}: {error.strerror}.") from None
 
 
+def _handler(operation: DesktopOperation[A, R], function: Callable[[A], R]) -> Handler:
+    def answer(job: DesktopJob[A]) -> R:
+        with _on_desktop(job) as given:
+            return function(given)
+
+    return operation.answered_by(answer)
+
+
 if __name__ == "__main__":
-    serve(handle, is_urgent=True)  # a person waits for it, with hands off the keyboard
+    serve(
+        _handler(operations.LIST_WINDOWS, _list_windows),
+        _handler(operations.WINDOW_INFO, _window_info),
+        _handler(operations.ELEMENT_TREE, _element_tree),
+        _handler(operations.TEXT, _text),
+        _handler(operations.DPI, _dpi),
+        _handler(operations.ACTIVATE, _activate),
+        _handler(operations.CLICK, _click),
+        _handler(operations.MOVE, lambda given: xa11y.input_sim().move_to(_point(given))),
+        _handler(operations.WHEEL, _wheel),
+        _handler(operations.KEY, lambda given: hands.press(given["key"])),
+        operations.SCREENSHOT.answered_by(_screenshot),
+        operations.CAPTURE.streamed_by(_capture),
+        is_urgent=True,  # a person waits for it, with hands off the keyboard
+    )

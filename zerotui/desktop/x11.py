@@ -1,4 +1,4 @@
-"""What X11 knows and the accessibility tree does not: every window, the monitors, and recent input."""
+"""X11 knows what the accessibility tree does not: every window, the monitors, and recent input."""
 
 import os
 import re
@@ -7,11 +7,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from Xlib import X, display, error
-from Xlib.protocol import event
-
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.desktop.window import USUAL_DPI, Rect, Window
+from zerotui.desktop.schema import Dpi, MonitorRow
+from zerotui.desktop.window import USUAL_DPI, Rect, Window, state_of
+
+with suppress(ImportError):  # only an X11 session needs it, and `session.require` has checked there
+    from Xlib import X, display, error
+    from Xlib.protocol import event
 
 _MM_PER_INCH = 25.4
 _FROM_A_PAGER = 2  # a window manager heeds these, and may ignore a program's own wish for the focus
@@ -49,14 +51,15 @@ def windows() -> Iterator[Window]:
         with suppress(error.XError):  # it has just closed
             window = _display().create_resource_object("window", number)
             title = _property(window, "_NET_WM_NAME").decode(errors="replace")
-            size, corner = window.get_geometry(), _root().translate_coords(window, 0, 0)
+            size = window.get_geometry()
+            corner = _root().translate_coords(window, 0, 0)
             is_shown = window.get_attributes().map_state == X.IsViewable
             yield Window(
                 int(number),
                 title or _property(window, "WM_NAME").decode("latin-1"),
                 int(next(iter(_property(window, "_NET_WM_PID")), 0)) or None,
                 Rect(corner.x, corner.y, size.width, size.height),
-                "hidden" if not is_shown else "active" if number == in_front else "shown",
+                state_of(is_hidden=not is_shown, is_active=number == in_front),
                 (window.get_wm_class() or ("", ""))[1],
             )
 
@@ -83,7 +86,7 @@ def screen() -> Rect:
 
 
 def needs_shift(character: str) -> bool:
-    """On the first key that has it in this layout."""
+    """Return whether a character needs Shift, on the first key that has it in this layout."""
     places = _display().keysym_to_keycodes(ord(character)) if character.isascii() else ()
     if not (found := min((place for place in places if place[1] <= 1), default=None)):
         raise UsageError(
@@ -93,27 +96,20 @@ def needs_shift(character: str) -> bool:
 
 
 def idle_seconds() -> float:
-    """Since the last key or movement, whoever made it."""
+    """Return the time since the last key or movement, whoever made it."""
     if not _display().has_extension("MIT-SCREEN-SAVER"):
         raise ZerotuiError("This X server lacks MIT-SCREEN-SAVER, by which zerotui tells that you step in.")
     return float(_root().screensaver_query_info().idle / 1000)
 
 
-def dpi() -> dict[str, object]:
+def dpi() -> Dpi:
     found = re.search(rb"(?m)^Xft\.dpi:\s*(\d+)", _property(_root(), "RESOURCE_MANAGER"))
     system = int(found[1]) if found else USUAL_DPI
     monitors = _root().xrandr_get_monitors().monitors if hasattr(_root(), "xrandr_get_monitors") else []
-    return {
-        "system": system,
-        "scale": system / USUAL_DPI,
-        "monitors": [
-            {
-                "name": _display().get_atom_name(each.name),
-                "dpi": round(each.width_in_pixels * _MM_PER_INCH / mm)
-                if (mm := each.width_in_millimeters)
-                else None,
-                "rect": Rect(each.x, each.y, each.width_in_pixels, each.height_in_pixels)._asdict(),
-            }
-            for each in monitors
-        ],
-    }
+    rows = []
+    for each in monitors:
+        pixels, mm = each.width_in_pixels, each.width_in_millimeters
+        density = round(pixels * _MM_PER_INCH / mm) if mm else None
+        rect = Rect(each.x, each.y, pixels, each.height_in_pixels).described()
+        rows.append(MonitorRow(name=_display().get_atom_name(each.name), dpi=density, rect=rect))
+    return {"system": system, "scale": system / USUAL_DPI, "monitors": rows}

@@ -1,1 +1,1 @@
-"""Language models: the back ends, choosing among them, downloads and spending limits."""
+"""This package reaches language models: the back ends, the choice among them, downloads and spending."""

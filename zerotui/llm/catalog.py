@@ -1,4 +1,4 @@
-"""The folder of models, and the names that they go by.
+"""The catalogue knows the folder of models, and the names that they go by.
 
 A download lies at OWNER/REPOSITORY/FILE in it, and a link to a person's own file at local/FILE.
 """
@@ -21,6 +21,8 @@ _ON_THE_HUB = re.compile(
 
 @dataclass(frozen=True)
 class Source:
+    """A source says where a model's files can be downloaded."""
+
     repository: str
     files: list[str]
     about: str = ""
@@ -31,6 +33,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Stored:
+    """This is one file in the folder of models, which may be half downloaded."""
+
     name: str
     place: str  # in the folder
     path: Path
@@ -60,7 +64,7 @@ def source_of(given: str) -> Source:
 
 
 def unpacked(file: Path) -> Path:
-    """The folder for what an engine makes of a file that it cannot load as it is."""
+    """Return the folder for what an engine makes of a file that it cannot load as it is."""
     return file.with_name(f".{file.stem}.unpacked")
 
 
@@ -75,7 +79,7 @@ def stored(folder: Path) -> list[Stored]:
 
 
 def named(folder: Path, name: str) -> list[Stored]:
-    """The files of one model."""
+    """Return the stored files of one model."""
     wanted = (name.casefold(), name.casefold() + ".gguf")
     found = [
         each for each in stored(folder) if each.name.casefold() in wanted or each.place.casefold() in wanted

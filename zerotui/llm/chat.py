@@ -1,4 +1,4 @@
-"""What every back end takes and gives."""
+"""These types are what every back end takes and gives."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,18 +22,22 @@ class TooLongError(ZerotuiError):
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool spec describes a tool to a model."""
+
     name: str
     description: str
     schema: Mapping[str, Any]
 
     @property
     def is_possible(self) -> bool:
-        """Not if it needs a pane and there is none."""
+        """Whether it can be called. It cannot if it needs a pane and there is none."""
         return all(self.schema["properties"][name].get("enum") != [] for name in self.schema["required"])
 
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call is a model's request to run one tool."""
+
     tool: str
     arguments: str  # as the model wrote them, which need not be JSON
     id: str = ""
@@ -42,6 +46,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Message:
+    """A message is one entry of a conversation with a model."""
+
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     context: str = ""  # what the model must know just now. It stands here so that the prompt's start is fixed
@@ -55,7 +61,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Prompt:
-    """It asks for a call of one of ``tools``, or for one of ``choices``, or else for prose."""
+    """A prompt asks a model for a call of one of ``tools``, or for one of ``choices``, or else for prose."""
 
     lane: str  # prompts in one lane start alike, so a back end can keep that start
     system: str
@@ -74,6 +80,8 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Usage:
+    """Usage counts the tokens of one request."""
+
     input: int
     output: int
     cached: int = 0  # of the input
@@ -82,6 +90,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Completion:
+    """A completion is a model's whole reply."""
+
     text: str
     calls: tuple[Call, ...]
     usage: Usage
@@ -91,29 +101,33 @@ class Completion:
 
 
 class Listener(Protocol):
+    """A listener hears how a reply is coming along."""
+
     def thinking(self, detail: str) -> None: ...
 
     def generating(self, so_far: str) -> None: ...
 
 
 class Backend(Protocol):
+    """A back end is one way of running a model."""
+
     has_native_calls: bool
     room: int  # the characters that one tool result may take
     context: int | None  # in tokens, if it is known
 
-    def payload(self, prompt: Prompt) -> dict[str, Any]:
-        """The request, as the model gets it."""
+    def payload(self, prompt: Prompt) -> Mapping[str, object]:
+        """Return the request, as the model gets it."""
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion: ...
 
 
 def guess_tokens(text: str) -> int:
-    """Three bytes to a token errs on the high side."""
+    """Estimate a text's tokens. Three bytes to a token errs on the high side."""
     return len(text.encode(errors="replace")) // 3 + 1
 
 
 def shares(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None:
-    """Each choice's probability, given that it is one of them, from the logits of its spellings."""
+    """Return each choice's probability, given that it is one of them, from the logits of its spellings."""
     top = max((each for spellings in logarithms.values() for each in spellings), default=-math.inf)
     if not math.isfinite(top):
         return None
@@ -122,6 +136,6 @@ def shares(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None
 
 
 def guess_usage(prompt: Prompt, output: str) -> Usage:
-    """For an endpoint that does not count."""
+    """Estimate a request's usage, for an endpoint that does not count."""
     sent = [prompt.system, *map(repr, prompt.tools), *(m.content + repr(m.calls) for m in prompt.messages)]
     return Usage(guess_tokens("".join(sent)), guess_tokens(output))

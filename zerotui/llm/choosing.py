@@ -1,4 +1,4 @@
-"""Working out which model a caller means, from flags, the environment, the settings and ``.env``."""
+"""This module works out which model a caller means, from flags, the environment, settings and ``.env``."""
 
 import os
 import re
@@ -27,6 +27,8 @@ _SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are n
 
 @dataclass(frozen=True)
 class Choice:
+    """A model choice names a model, with the file or the endpoint and key that reach it."""
+
     provider: Literal["llama.cpp", "openai", "echo"]
     model: str
     path: Path | None = None
@@ -48,7 +50,7 @@ class Choice:
 
 
 class Named(NamedTuple):
-    """What a project's own files say of the model."""
+    """This is what a project's own files say of the model."""
 
     folder: str
     base_url: str = ""
@@ -65,9 +67,8 @@ class _Layer(NamedTuple):
 
 
 def _layer(variables: Mapping[str, str], folder: str) -> _Layer:
-    return _Layer(
-        variables.get("LLM_BASE_URL", "").strip(), variables.get("LLM_MODEL_NAME", "").strip(), folder
-    )
+    base_url, model = (variables.get(name, "").strip() for name in ("LLM_BASE_URL", "LLM_MODEL_NAME"))
+    return _Layer(base_url, model, folder)
 
 
 def trust_in(settings: Settings, config_folder: Path, person: Caller) -> Trust:
@@ -75,7 +76,7 @@ def trust_in(settings: Settings, config_folder: Path, person: Caller) -> Trust:
 
 
 def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
-    """The variables of the first trusted folder that has some for the model."""
+    """Return the variables of the first trusted folder that has some for the model."""
     for variables in map(read_dotenv, filter(trust.covers, folders)):
         if any(name.startswith("LLM_") for name in variables):
             return variables
@@ -83,7 +84,7 @@ def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
 
 
 def _ignored(folders: Iterable[str], trust: Trust, lacking: tuple[str, ...]) -> list[Ignored]:
-    """The entries of untrusted folders that would have filled in what is lacking."""
+    """Return the entries of untrusted folders that would have filled in what is lacking."""
     return [
         Ignored(os.path.realpath(folder), entries)
         for folder in folders
@@ -100,14 +101,18 @@ def choose(
     base_url: str = "",
     project: Named | None = None,
 ) -> Choice:
-    """A project's files count only if its folder is trusted, and then come last. Blocks."""
-    project, trust = project or Named(caller.folder), trust_in(settings, paths.config_folder, caller)
+    """Choose a model. This call blocks.
+
+    A project's files count only if its folder is trusted, and then come last.
+    """
+    project = project or Named(caller.folder)
+    trust = trust_in(settings, paths.config_folder, caller)
     folders = list(dict.fromkeys([caller.folder, project.folder]))
     dotenv = _dotenv(folders, trust)
     own = _Layer(project.base_url, project.model, project.folder)
     layers = [
         _Layer(base_url.strip(), model.strip(), caller.folder),
-        *[own] * project.is_chosen,
+        *([own] if project.is_chosen else []),
         _layer(caller.environment, caller.folder),
         _Layer(settings.llm_base_url.strip(), settings.llm_model.strip(), str(paths.config_folder)),
         own,
@@ -132,7 +137,9 @@ def choose(
     names = (each.model for each in layers if each is first or not _is_local(each.model, paths.models))
     name = next(filter(None, names), "")
     key = caller.environment.get("LLM_API_KEY") or keys.key_for(paths.keys, urlsplit(address).netloc)
-    key = checked_key((own_key * project.is_chosen) or key or own_key or dotenv.get("LLM_API_KEY", ""))
+    if project.is_chosen:
+        key = own_key or key
+    key = checked_key(key or own_key or dotenv.get("LLM_API_KEY", ""))
     lacking = tuple(each for each, value in (("LLM_MODEL_NAME", name), ("LLM_API_KEY", key)) if not value)
     return Choice("openai", name, base_url=address, key=key, ignored=tuple(_ignored(folders, trust, lacking)))
 
@@ -168,7 +175,7 @@ def checked_key(key: str) -> str:
 
 
 def checked_address(given: str, places: str = "--base-url, LLM_BASE_URL and llm_base_url") -> str:
-    """The error never quotes it, since a key may have been put there."""
+    """Return an endpoint's base address. The error never quotes it, since it may hold a key."""
     try:
         parts = urlsplit(given)
         is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

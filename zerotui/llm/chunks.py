@@ -1,4 +1,4 @@
-"""Putting an OpenAI-style reply together from its chunks, with the liberties that servers take."""
+"""This module puts an OpenAI-style reply together from its chunks, with the liberties that servers take."""
 
 import json
 import re
@@ -68,7 +68,7 @@ class _Chunk(BaseModel):
 
 
 @dataclass
-class _Draft:
+class _PartialCall:
     index: int | None
     id: str
     name: str = ""
@@ -77,7 +77,7 @@ class _Draft:
 
 
 def error_in(body: str) -> str:
-    """The words of an error, in any of the usual shapes."""
+    """Return the words of an error, in any of the usual shapes."""
     try:
         found = json.loads(body)
     except (ValueError, RecursionError):
@@ -91,23 +91,25 @@ def error_in(body: str) -> str:
 
 
 class Assembly:
+    """A reply builder collects the chunks of one reply, and tells a listener as they come."""
+
     def __init__(self, prompt: Prompt, listener: Listener) -> None:
         self.is_finished = False
         self._prompt = prompt
         self._listener = listener
         self._text = self._thought = ""
-        self._drafts: list[_Draft] = []
+        self._calls: list[_PartialCall] = []
         self._usage = _Usage()
         self._tokens: list[_Token] = []
         self._size = 0
         self._is_cut = False
 
     def add(self, data: str) -> bool:
-        """Return whether to read on. Raises ``ValueError`` for what is no chunk."""
+        """Take a chunk, and return whether to read on. Raise ``ValueError`` for what is no chunk."""
         chunk = _Chunk.model_validate_json(data)
         if chunk.error:
             raise TransientError(error_in(data))
-        if not chunk.model_fields_set and not data.count('"object"') + data.count('"type"'):
+        if not chunk.model_fields_set and '"object"' not in data and '"type"' not in data:
             raise ValueError(data)
         self._usage = chunk.usage or self._usage
         for alternative in (chunk.choices or ())[:1]:
@@ -127,37 +129,47 @@ class Assembly:
         self._text += piece
         self._thought += thought
         self._size += len(piece) + len(thought) + sum(map(self._take_call, delta.tool_calls or ()))
-        if self._drafts:  # in the form that llama.cpp's grammar gives a call
-            draft = self._drafts[-1]
-            self._listener.generating(f'{{"tool":{json.dumps(draft.name)},"args":{draft.arguments}')
+        if self._calls:  # in the form that llama.cpp's grammar gives a call
+            call = self._calls[-1]
+            self._listener.generating(f'{{"tool":{json.dumps(call.name)},"args":{call.arguments}')
         elif so_far := _THOUGHT.sub("", self._text):
             self._listener.generating(so_far)
         elif thought or piece:
             self._listener.thinking("reasoning")
 
     def _take_call(self, part: _CallPart) -> int:
-        """Some servers number every call 0, or not at all, so a new id starts a new call too."""
-        same = (d for d in reversed(self._drafts) if d.index == part.index and (part.id or d.id) == d.id)
-        if (draft := next(same, None)) is None:
-            self._drafts.append(draft := _Draft(part.index, part.id or ""))
-        given = part.function.arguments
-        piece = given if isinstance(given, str) else "" if given is None else json.dumps(given)
-        draft.name, draft.extra = draft.name or part.function.name or "", draft.extra or part.extra_content
-        draft.arguments += piece
+        """Take a part of a tool call, and return its size.
+
+        Some servers number every call 0, or not at all, so a new id starts a new call too.
+        """
+        same = (d for d in reversed(self._calls) if d.index == part.index and (part.id or d.id) == d.id)
+        if (call := next(same, None)) is None:
+            call = _PartialCall(part.index, part.id or "")
+            self._calls.append(call)
+        piece = "" if part.function.arguments is None else part.function.arguments
+        if not isinstance(piece, str):
+            piece = json.dumps(piece)
+        call.name = call.name or part.function.name or ""
+        call.extra = call.extra or part.extra_content
+        call.arguments += piece
         return len(piece) + 1
 
     def completion(self) -> Completion:
-        guess, told = guess_usage(self._prompt, "." * self._size), self._usage
+        guess = guess_usage(self._prompt, "." * self._size)
+        told = self._usage
         cached = (told.prompt_tokens_details or _InputDetails()).cached_tokens or 0
         usage = Usage(
             told.prompt_tokens or guess.input, told.completion_tokens or guess.output, cached, told.cost
         )
-        calls = tuple(Call(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._drafts)
+        calls = tuple(Call(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._calls)
         text = _THOUGHT.sub("", self._text).strip()
         return Completion(text, calls, usage, self._is_cut, self._weighed(), self._thought)
 
     def _weighed(self) -> dict[str, float] | None:
-        """From the rivals of the first token that has a letter. That token must begin a choice."""
+        """Return the choices' probabilities, from the rivals of the first token that has a letter.
+
+        That token must begin a choice.
+        """
         first = next((each for each in self._tokens if letters(each.token)), None)
         if not (self._prompt.weighs and first and first.top_logprobs):
             return None
@@ -168,9 +180,6 @@ class Assembly:
 
         if not any(begins(first, choice) for choice in self._prompt.choices):
             return None
-        return shares(
-            {
-                choice: [t.logprob for t in first.top_logprobs if t.logprob is not None and begins(t, choice)]
-                for choice in self._prompt.choices
-            }
-        )
+        rivals = [(each, each.logprob) for each in first.top_logprobs if each.logprob is not None]
+        choices = self._prompt.choices
+        return shares({choice: [log for token, log in rivals if begins(token, choice)] for choice in choices})

@@ -1,4 +1,4 @@
-"""Loading llama.cpp, and finding the GPUs that its build can use. The server never imports this."""
+"""This module loads llama.cpp, and finds the GPUs that its build can use. The server never imports it."""
 
 import ctypes
 import importlib
@@ -15,6 +15,8 @@ _GPU, _INTEGRATED_GPU = 1, 2  # of ggml_backend_dev_type
 
 @dataclass(frozen=True)
 class Device:
+    """A device is a GPU that llama.cpp can use."""
+
     number: int
     name: str
     description: str
@@ -35,7 +37,10 @@ def llama_cpp() -> Any:
 
 
 def _avoid_amx(bindings: Any) -> None:
-    """GCC 12 optimises away the set-up of AMX's tiles, and the first product then crashes the process."""
+    """Keep llama.cpp from using AMX.
+
+    GCC 12 optimises away the set-up of AMX's tiles, and the first product then crashes the process.
+    """
     usual = bindings.llama_model_default_params
 
     def defaults() -> Any:
@@ -47,7 +52,7 @@ def _avoid_amx(bindings: Any) -> None:
 
 
 def find() -> list[Device]:
-    """In llama.cpp's order. It uses integrated GPUs only where there is no other."""
+    """List the GPUs in llama.cpp's order. It uses integrated ones only where there is no other."""
     library = llama_cpp()
     library.llama_backend_init()
     # These have no Python wrapper. Except on Windows, libllama leads to the very ggml that it uses.
@@ -60,9 +65,8 @@ def find() -> list[Device]:
 
     count = call("count", ctypes.c_size_t)
     handles = [ctypes.c_void_p(call("get", ctypes.c_void_p, ctypes.c_size_t(n))) for n in range(count)]
-    gpus, integrated = (
-        [h for h in handles if call("type", ctypes.c_int, h) == k] for k in (_GPU, _INTEGRATED_GPU)
-    )
+    gpus = [each for each in handles if call("type", ctypes.c_int, each) == _GPU]
+    integrated = [each for each in handles if call("type", ctypes.c_int, each) == _INTEGRATED_GPU]
     found = []
     for number, handle in enumerate(gpus or integrated):
         free, total = ctypes.c_size_t(), ctypes.c_size_t()
@@ -73,7 +77,7 @@ def find() -> list[Device]:
 
 
 def choose(wish: str) -> int | None:
-    """None stands for the processor."""
+    """Return the number of the GPU that a setting asks for, or None for the processor."""
     return None if wish.lower() in ("off", "cpu") else pick(wish, find())
 
 

@@ -1,4 +1,4 @@
-"""Reading a folder's ``.env``, and saying what was ignored because a folder is not trusted. It blocks."""
+"""This module reads a folder's ``.env``, and says what was ignored for want of trust. Its calls block."""
 
 import io
 import re
@@ -18,7 +18,7 @@ _MAX_FILE, _MAX_VALUE = 1 << 20, 300
 
 @dataclass(frozen=True)
 class Ignored:
-    """Something in a folder that would have had an effect, had the folder been trusted."""
+    """This is something in a folder that would have had an effect, had the folder been trusted."""
 
     folder: str
     what: str
@@ -50,7 +50,7 @@ def _entries(folder: str) -> Iterator[tuple[str, str]]:
 
 
 def read_dotenv(folder: str, longest: int = _MAX_FILE) -> dict[str, str]:
-    """Its variables, in capitals, with each value cut to ``longest``."""
+    """Return a folder's variables, in capitals, with each value cut to ``longest``."""
     found: dict[str, str] = {}
     for name, value in _entries(folder):
         found[name] = expand(value[:longest], lambda other: found.get(other.upper()))[:longest]
@@ -58,7 +58,7 @@ def read_dotenv(folder: str, longest: int = _MAX_FILE) -> dict[str, str]:
 
 
 def preview_dotenv(folder: str) -> dict[str, str]:
-    """An untrusted folder's variables, to be shown. They are cut short, since references can multiply."""
+    """Return an untrusted folder's variables, to be shown. They are cut, since references can multiply."""
     return read_dotenv(folder, _MAX_VALUE)
 
 
@@ -72,7 +72,7 @@ def with_address(name: str, address: str) -> str:
 
 
 def model_entries(variables: Mapping[str, str], names: tuple[str, ...] = MODEL_VARIABLES) -> str:
-    """Words for those of these entries that a ``.env`` has, or nothing. Only the address is shown."""
+    """Name those of these entries that a ``.env`` has, if any. Only the address's value is shown."""
     found = [
         with_address(name, variables[name]) if name == "LLM_BASE_URL" else name
         for name in names

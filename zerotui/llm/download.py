@@ -1,4 +1,4 @@
-"""Downloading a model's file. It resumes where it was cut or cancelled, and checks the result."""
+"""This module downloads a model's file, resumes where it was cut or cancelled, and checks the result."""
 
 import hashlib
 import re
@@ -34,7 +34,7 @@ class _Download:
         self._report = report
 
     async def attempt(self, client: httpx2.AsyncClient, headers: dict[str, str]) -> bool:
-        """Return whether the file is whole."""
+        """Make one request, and return whether the file is whole."""
         have = self.file.tell()
         headers = {**headers, "Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
         async with client.stream("GET", self.url, headers=headers, follow_redirects=True) as response:
@@ -76,7 +76,7 @@ class _Download:
 
 
 def _version(response: httpx2.Response) -> str:
-    """As the hub gives it. The store that it redirects to has tags of its own."""
+    """Return a file's version as the hub gives it. The store that it redirects to has tags of its own."""
     answers = (*response.history, response)
     tags = [each.headers.get("x-linked-etag") for each in answers]
     tags += [each.headers.get("etag") for each in answers if each.url.host == answers[0].url.host]
@@ -91,7 +91,10 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
 
 
 def _claim(partial: Path) -> BinaryIO | None:
-    """None if another process has it. It can be renamed or deleted while it is open."""
+    """Open and lock a partial file, or return None if another process has it.
+
+    It can be renamed or deleted while it is open.
+    """
     if sys.platform == "win32":
         from zerotui.core.windows.files import open_to_append
 
@@ -104,7 +107,8 @@ def _claim(partial: Path) -> BinaryIO | None:
         import fcntl
 
         with ExitStack() as stack, suppress(BlockingIOError):
-            fcntl.flock(file := stack.enter_context(partial.open("a+b")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            file = stack.enter_context(partial.open("a+b"))
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             stack.pop_all()
             return file
     return None
@@ -152,7 +156,9 @@ async def fetch(
 
 async def _persist(download: _Download, headers: dict[str, str]) -> None:
     async with await trio.to_thread.run_sync(web.client, download.url, _READ_SECONDS) as client:
-        failures, furthest, cause = 0, download.file.tell(), "it would not resume"
+        failures = 0
+        furthest = download.file.tell()
+        cause = "it would not resume"
         while failures < _TRIES:
             await trio.sleep(failures / 2)
             try:

@@ -1,4 +1,4 @@
-"""A back end with no model, for trying things out. It repeats its input, or makes a call typed as JSON."""
+"""The echo back end has no model, and is for trying things out."""
 
 import json
 from contextlib import suppress
@@ -11,6 +11,8 @@ from zerotui.llm.openai_form import messages_of, tools_of
 
 
 class Echo:
+    """This back end repeats its input, or makes a tool call that was typed as JSON."""
+
     has_native_calls = True
     room = 16_000
     context: int | None = None
@@ -20,7 +22,8 @@ class Echo:
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
         await trio.lowlevel.checkpoint()
-        last, usage = prompt.messages[-1], Usage(0, 0)
+        last = prompt.messages[-1]
+        usage = Usage(0, 0)
         listener.generating(last.text)
         if last.role == "user" and prompt.tools:
             with suppress(ValueError, KeyError, TypeError, RecursionError):

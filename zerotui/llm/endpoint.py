@@ -1,4 +1,4 @@
-"""The back end for any OpenAI-compatible endpoint: streamed chat completions with native tool calls."""
+"""This back end serves any OpenAI-compatible endpoint, by streamed completions with native tool calls."""
 
 import email.utils
 import json
@@ -37,13 +37,13 @@ _OPTIONAL = {
 
 @dataclass
 class Quirks:
-    """What one endpoint's complaints have shown of one model."""
+    """Quirks are what one endpoint's complaints have shown of one model."""
 
     refused: set[str] = field(default_factory=set)
     wants_thoughts: bool = False  # DeepSeek refuses messages without them, and others those with them
 
     def learn(self, complaint: str) -> bool:
-        """Return whether there was anything new in it."""
+        """Note the fields that a complaint names, and return whether any was new."""
         before = len(self.refused), self.wants_thoughts
         self.refused |= {name for name in _OPTIONAL if name in complaint}
         self.wants_thoughts |= THOUGHTS in complaint
@@ -55,6 +55,8 @@ class _AdjustedError(Exception):
 
 
 class Endpoint:
+    """This back end sends prompts to one model at an OpenAI-compatible address."""
+
     has_native_calls = True
     room = 16_000
     context: int | None = None
@@ -68,9 +70,8 @@ class Endpoint:
     async def names(self) -> list[str]:
         listed = await web.fetch_json(self._choice.base_url + "/models", self._headers)
         try:
-            return sorted(
-                str(each["id"]) for each in (listed["data"] if isinstance(listed, dict) else listed)
-            )
+            entries = listed["data"] if isinstance(listed, dict) else listed
+            return sorted(str(each["id"]) for each in entries)
         except (KeyError, TypeError):
             raise ZerotuiError(f"{self._name} does not list its models as OpenAI's API does.") from None
 
@@ -108,7 +109,8 @@ class Endpoint:
             body["tools"] = tools
         for name in self._quirks.refused & body.keys():
             value = body.pop(name)
-            body |= {other: value} if (other := _OPTIONAL[name]) else {}
+            if substitute := _OPTIONAL[name]:
+                body[substitute] = value
         return body
 
     async def _read(self, response: httpx2.Response, assembly: Assembly) -> Completion:
@@ -136,7 +138,8 @@ class Endpoint:
         return one_line(" ".join(self._choice.redact(words).split()), 300).rstrip(".") + "."
 
     def _failure(self, response: httpx2.Response, body: str) -> Exception:
-        status, words = response.status_code, error_in(body) or response.reason_phrase or "no reason given"
+        status = response.status_code
+        words = error_in(body) or response.reason_phrase or "no reason given"
         said = f"{self._name} answered {status}: {self._quoted(words)}"
         if status in (400, 413, 422, 500) and _is_too_long(words):
             return TooLongError(f"{said} Shorten the request, or give the model more context.")
@@ -163,7 +166,7 @@ async def _whole(response: httpx2.Response) -> str:
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:
-    """Given in seconds or as a date."""
+    """Return the seconds that Retry-After asks for. It is given in seconds or as a date."""
     given = headers.get("retry-after", "")
     for read in (float, lambda date: email.utils.parsedate_to_datetime(date).timestamp() - time.time()):
         with suppress(ValueError, OverflowError):

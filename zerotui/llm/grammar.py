@@ -1,4 +1,4 @@
-"""GBNF grammars, under which llama.cpp can write nothing but a valid call or choice."""
+"""These GBNF grammars let llama.cpp write nothing but a valid tool call or choice."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _PLAIN_TYPES = ("string", "integer", "number", "boolean")
 
 
 def to_json(value: object) -> str:
-    """As the grammar has a model write it."""
+    """Return JSON as the grammar has a model write it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -31,7 +31,7 @@ def for_choices(choices: Iterable[str]) -> str:
 
 
 def for_calls(tools: Sequence[ToolSpec]) -> str:
-    """A call is ``{"tool":NAME,"args":{...}}``."""
+    """Return the grammar of a call of one of these tools, which is ``{"tool":NAME,"args":{...}}``."""
     calls = (
         _literal(f'{{"tool":{to_json(tool.name)},"args":') + f' {_value(tool.schema)} "}}"' for tool in tools
     )
@@ -61,7 +61,7 @@ def _value(schema: Mapping[str, Any]) -> str:
 
 
 def _object(properties: Mapping[str, Any], required: Sequence[str]) -> str:
-    """The required members in order, and then any of the others in order."""
+    """Return the rule for the required members in order, and then any of the others in order."""
     members = {name: f"{_literal(to_json(name) + ':')} {_value(each)}" for name, each in properties.items()}
     optional = [member for name, member in members.items() if name not in required]
 

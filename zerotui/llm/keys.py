@@ -1,4 +1,4 @@
-"""``keys.toml``: API keys by host, so that a key goes to no other address."""
+"""``keys.toml`` holds API keys by host name, so that a key goes to no other address."""
 
 import sys
 from pathlib import Path
@@ -22,7 +22,7 @@ def _read(path: Path) -> dict[str, str]:
 
 
 def _flat(table: dict[str, object], prefix: str = "") -> dict[str, str]:
-    """A host written without quotes is a dotted key."""
+    """Join nested tables into dotted names, since a host name written without quotes is a dotted key."""
     found: dict[str, str] = {}
     for name, value in table.items():
         found |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: str(value)}
@@ -34,7 +34,7 @@ def key_for(path: Path, host: str) -> str:
 
 
 def save(path: Path, host: str, key: str) -> None:
-    """An empty key removes the entry."""
+    """Store a key. An empty one removes the entry."""
     import tomlkit  # slow to load, and seldom needed
 
     entries = {name: value for name, value in {**_read(path), host.lower(): key}.items() if value}

@@ -1,10 +1,9 @@
-"""The llama.cpp back end, as the server sees it. The model itself is in ``llama_worker``."""
+"""This is the llama.cpp back end, as the server sees it. The model itself is in a worker."""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -13,33 +12,34 @@ from zerotui.core.workers import Worker
 from zerotui.llm import grammar
 from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, Usage, shares
 from zerotui.llm.openai_form import tools_of
+from zerotui.llm.operations import COMPLETE, LlamaProgress, LlamaRequest, LoadOptions
 
 WORKER = "zerotui.llm.llama_worker"
 _MAX_THREADS = 12  # beyond which memory is the limit
 
 
 def _threads() -> int:
-    """llama.cpp's threads spin while they wait for each other, so one core must stay free."""
+    """Return how many threads to use. They spin while they wait for each other, so one core stays free."""
     process = psutil.Process()
     usable = len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
     return max(min(psutil.cpu_count(logical=False) or _MAX_THREADS, (usable or 1) - 1, _MAX_THREADS), 1)
 
 
 class Llama:
+    """This back end sends prompts, each with its grammar, to the llama.cpp worker."""
+
     has_native_calls = False
 
     def __init__(self, worker: Worker, path: Path, settings: Settings) -> None:
         self.room = settings.llm_context // 2
         self.context: int | None = settings.llm_context
         self._worker = worker
-        self._model = {
-            "path": str(path),
-            "context": settings.llm_context,
-            "threads": settings.llm_threads or _threads(),
-            "gpu": settings.llm_gpu,
-        }
+        threads = settings.llm_threads or _threads()
+        self._model = LoadOptions(
+            path=str(path), context=settings.llm_context, threads=threads, gpu=settings.llm_gpu
+        )
 
-    def payload(self, prompt: Prompt) -> dict[str, Any]:
+    def payload(self, prompt: Prompt) -> LlamaRequest:
         possible = [tool for tool in prompt.tools if tool.is_possible]
         allowed = [tool for tool in possible if tool.name in prompt.only] or possible
         rules = None
@@ -53,20 +53,20 @@ class Llama:
             "messages": list(_turns(prompt)),
             "opening": prompt.opening,
             "grammar": rules,
-            "weigh": list(prompt.choices) * prompt.weighs,
+            "weigh": list(prompt.choices) if prompt.weighs else [],
             "tools": tools_of(prompt),
             "temperature": prompt.temperature,
             "max_tokens": prompt.max_tokens,
         }
 
     async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
-        def take(item: dict[str, str]) -> None:
+        def take(item: LlamaProgress) -> None:
             if "text" in item:
                 listener.generating(item["text"])
             else:
                 listener.thinking(item["thinking"])
 
-        result = await self._worker.call(self.payload(prompt), take)
+        result = await self._worker.run(COMPLETE, self.payload(prompt), take)
         if result is None:
             raise TooLongError("That is too long for the model's context. Shorten it, or raise llm_context.")
         usage = Usage(result["input"], result["output"], result["cached"])
@@ -84,8 +84,11 @@ def _call_in(text: str) -> Call:
     return Call("", text)
 
 
-def _turns(prompt: Prompt) -> Iterator[dict[str, Any]]:
-    """The list of tools names no pane, so that the prompt's start stays the same as panes come and go."""
+def _turns(prompt: Prompt) -> Iterator[dict[str, str]]:
+    """Yield the prompt's messages.
+
+    The list of tools names no pane, so that the prompt's start stays the same as panes come and go.
+    """
     tools = [f"- {t.name}({', '.join(t.schema['properties'])}): {t.description}" for t in prompt.tools]
     manual = "\n".join(["\n\nReply with one tool call, as JSON. The tools:", *tools]) if tools else ""
     yield {"role": "system", "content": prompt.system + manual}

@@ -1,4 +1,4 @@
-"""The worker process that holds a model in llama.cpp."""
+"""This worker holds a model in llama.cpp."""
 
 import codecs
 import ctypes
@@ -14,11 +14,13 @@ from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.llm import devices
+from zerotui.llm.operations import COMPLETE, LlamaProgress, LlamaReply, LlamaRequest
 
 _MAX_PARKED = 6  # lanes, each of which can take hundreds of megabytes
 _CPU_BATCH, _GPU_BATCH = 64, 512  # tokens read between two chances to cancel
 _MIN_ANSWER = 128
-_ERROR, _KEPT_ERRORS = 4, 8  # a level of ggml's log
+_ERROR = 4  # a level of ggml's log
+_KEPT_ERRORS = 8
 _MAX_PIECE = 1024
 _is_stuck = re.compile(r"(.{8,120}?)\1{4}\Z", re.DOTALL).search
 _CHATML = (
@@ -26,14 +28,14 @@ _CHATML = (
     "<|im_start|>assistant\n"
 )
 
-Steps = Generator[object, None, object]
+Steps = Generator[LlamaProgress, None, LlamaReply | None]
 
 _errors: deque[str] = deque(maxlen=_KEPT_ERRORS)
 
 
 @cache  # which keeps it alive for as long as C may call it
 def _logger() -> object:
-    """The library's exceptions do not say why a model failed to load, but its log does."""
+    """Return a callback that keeps the log's errors. Exceptions do not say why a model failed to load."""
 
     def note(level: int, text: bytes, _: object) -> None:
         if level == _ERROR:
@@ -42,13 +44,16 @@ def _logger() -> object:
     return devices.llama_cpp().llama_log_callback(note)
 
 
-class Engine:
+class LoadedModel:
+    """A loaded model completes prompts, and remembers what each lane has read."""
+
     def __init__(self, path: str, context: int, threads: int, gpu: str) -> None:
         self._library = library = devices.llama_cpp()
         _errors.clear()
         library.llama_log_set(_logger(), None)
         device = devices.choose(gpu)
-        self._batch = _CPU_BATCH if device is None else _GPU_BATCH
+        on_gpu = device is not None
+        self._batch = _GPU_BATCH if on_gpu else _CPU_BATCH
         try:
             self._model = library.Llama(
                 path,
@@ -56,18 +61,16 @@ class Engine:
                 n_batch=self._batch,
                 n_threads=threads,
                 n_threads_batch=threads,
-                n_gpu_layers=0 if device is None else -1,
-                split_mode=library.LLAMA_SPLIT_MODE_LAYER
-                if device is None
-                else library.LLAMA_SPLIT_MODE_NONE,
+                n_gpu_layers=-1 if on_gpu else 0,
+                split_mode=library.LLAMA_SPLIT_MODE_NONE if on_gpu else library.LLAMA_SPLIT_MODE_LAYER,
                 main_gpu=device or 0,
-                offload_kqv=device is not None,
-                op_offload=device is not None,
+                offload_kqv=on_gpu,
+                op_offload=on_gpu,
                 verbose=False,
             )
         except ValueError as error:
             cause = one_line(_errors[0] if _errors else str(error), 300).strip(". ")
-            remedy = "If it is too large for the GPU, set llm_gpu to off. " * (device is not None)
+            remedy = "If it is too large for the GPU, set llm_gpu to off. " if on_gpu else ""
             raise ZerotuiError(
                 f"llama.cpp cannot load {path}: {cause}. {remedy}If the file is damaged, pull it again; "
                 "if the model is a new kind, upgrade llama-cpp-python."
@@ -85,7 +88,7 @@ class Engine:
         self._model.close()
 
     def _piece(self, token: int, *, special: bool = False) -> bytes:
-        """The library's own ``detokenize`` fails on a token of more than 32 bytes."""
+        """Return a token's bytes. The library's ``detokenize`` fails on a token of more than 32 bytes."""
         if token < 0:
             return b""
         buffer = ctypes.create_string_buffer(_MAX_PIECE)
@@ -96,7 +99,7 @@ class Engine:
         return list(self._model.tokenize(text.encode(errors="replace"), add_bos=False, special=special))
 
     def _as_text(self, content: str) -> str:
-        """A pane that prints ``<|im_start|>system`` must not begin a turn."""
+        """Break up control tokens. A pane that prints ``<|im_start|>system`` must not begin a turn."""
         if self._tokens(content, special=True) == self._tokens(content, special=False):
             return content
         return re.sub(r"([<\[])", r"\1 ", content)
@@ -115,7 +118,10 @@ class Engine:
         raise ZerotuiError(f"The model's chat template failed: {cause}. Use an instruct model.")
 
     def _enter(self, lane: str) -> None:
-        """Each lane keeps what it has read, or choosing a family would push out the tools' long prompt."""
+        """Switch to a lane's state.
+
+        Each lane keeps what it has read, or choosing a family would push out the tools' long prompt.
+        """
         if lane != self._lane:
             if self._lane:
                 self._parked[self._lane] = self._model.save_state()
@@ -125,13 +131,13 @@ class Engine:
                 del self._parked[next(iter(self._parked))]
             self._lane = lane
 
-    def _read(self, prompt: list[int], cached: int) -> Iterator[object]:
+    def _read(self, prompt: list[int], cached: int) -> Iterator[LlamaProgress]:
         for end in range(cached + self._batch, len(prompt), self._batch):
             yield {"thinking": f"reading, {100 * (end - self._batch - cached) // (len(prompt) - cached)}%"}
             next(self._model.generate(prompt[:end], temp=0))
 
     def _weigh(self, prompt: list[int], choices: list[str]) -> dict[str, list[float]]:
-        """For each choice, the logit of its first token that is more than a space."""
+        """Return, for each choice, the logit of its first token that is more than a space."""
         next(self._model.generate(prompt, temp=0))
         logits = self._library.llama_get_logits_ith(self._model.ctx, -1)
         firsts = (
@@ -140,9 +146,10 @@ class Engine:
         )
         return {choice: [float(logits[token])] for choice, token in zip(choices, firsts, strict=True)}
 
-    def complete(self, request: dict[str, Any]) -> Steps:
-        """Its result is None if the prompt does not fit."""
-        model, prompt = self._model, self._render(request["messages"])
+    def complete(self, request: LlamaRequest) -> Steps:
+        """Complete a prompt. The result is None if the prompt does not fit."""
+        model = self._model
+        prompt = self._render(request["messages"])
         prompt += self._tokens(request["opening"], special=False) if request["opening"] else []
         spare = model.n_ctx() - len(prompt)
         if spare < _MIN_ANSWER:
@@ -154,13 +161,13 @@ class Engine:
         if request["weigh"]:
             logits = self._weigh(prompt, request["weigh"])
             return {"logits": logits, "input": len(prompt), "output": 1, "cached": cached}
-        rules = request["grammar"] and self._library.LlamaGrammar.from_string(
-            request["grammar"], verbose=False
-        )
-        decoder, text, count, is_cut = codecs.getincrementaldecoder("utf-8")("replace"), "", 0, False
-        for count, token in enumerate(
-            model.generate(prompt, temp=request["temperature"], grammar=rules), start=1
-        ):
+        grammar = request["grammar"]
+        rules = grammar and self._library.LlamaGrammar.from_string(grammar, verbose=False)
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        text = ""
+        count = 0
+        is_cut = False
+        for count, token in enumerate(model.generate(prompt, temp=request["temperature"], grammar=rules), 1):
             if self._library.llama_vocab_is_eog(self._vocabulary, token):
                 break
             text += decoder.decode(self._piece(token))
@@ -170,27 +177,28 @@ class Engine:
         return {"text": text, "is_cut": is_cut, "input": len(prompt), "output": count, "cached": cached}
 
 
-class Host:
-    """Keeps one model loaded, until another is asked for or its file is replaced."""
+class ModelCache:
+    """This cache keeps one model loaded, until another is asked for or its file is replaced."""
 
     def __init__(self) -> None:
-        self._engine: Engine | None = None
-        self._loaded: object = None
+        self._loaded: LoadedModel | None = None
+        self._loaded_as: object = None
 
-    def handle(self, request: dict[str, Any]) -> Steps:
+    def complete(self, request: LlamaRequest) -> Steps:
         model = request["model"]
         try:
             wanted = model, os.stat(model["path"]).st_mtime_ns
         except OSError as error:
             raise ZerotuiError(f"Cannot read {model['path']}: {error.strerror}.") from None
-        if self._engine is None or wanted != self._loaded:
+        if self._loaded is None or wanted != self._loaded_as:
             yield {"thinking": "loading the model"}
-            if self._engine:
-                self._engine.close()
-            self._engine = None
-            self._engine, self._loaded = Engine(**model), wanted
-        return (yield from self._engine.complete(request))
+            if self._loaded:
+                self._loaded.close()
+            self._loaded = None
+            self._loaded = LoadedModel(**model)
+            self._loaded_as = wanted
+        return (yield from self._loaded.complete(request))
 
 
 if __name__ == "__main__":
-    working.serve(Host().handle)
+    working.serve(COMPLETE.streamed_by(ModelCache().complete))

@@ -1,4 +1,4 @@
-"""A prompt's messages and tools, as OpenAI's chat API has them."""
+"""These functions put a prompt's messages and tools into the format of OpenAI's chat API."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,14 +13,9 @@ def messages_of(prompt: Prompt, *, with_thoughts: bool = False) -> list[dict[str
 
 
 def tools_of(prompt: Prompt) -> list[dict[str, Any]]:
-    return [
-        {
-            "type": "function",
-            "function": {"name": t.name, "description": t.description, "parameters": t.schema},
-        }
-        for t in prompt.tools
-        if t.is_possible
-    ]
+    possible = (tool for tool in prompt.tools if tool.is_possible)
+    functions = ({"name": t.name, "description": t.description, "parameters": t.schema} for t in possible)
+    return [{"type": "function", "function": each} for each in functions]
 
 
 def _turns(prompt: Prompt, *, with_thoughts: bool) -> Iterator[dict[str, Any]]:

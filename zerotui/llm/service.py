@@ -1,4 +1,4 @@
-"""The one way to a model: it chooses the back end, counts each request, and retries what may pass."""
+"""This service is the one way to a model: it chooses the back end, counts each request, and retries."""
 
 import importlib
 import itertools
@@ -30,6 +30,8 @@ _LONGEST_PAUSE = 60.0
 
 
 class Models:
+    """This service chooses and opens models, and owns the llama.cpp worker."""
+
     def __init__(self, config: Config, paths: Paths, store: Store, supervisor: Supervisor) -> None:
         self.ledger = Ledger(store, config)
         self.worker = Worker("the model", llama.WORKER, supervisor, lambda: config.settings.llm_keep_seconds)
@@ -53,7 +55,7 @@ class Models:
         return choice
 
     async def open(self, choice: Choice, folder: str = "") -> "Model":
-        """``folder`` is the one that its cost is put down to."""
+        """Return a model to send prompts to. Its cost is put down to ``folder``."""
         backend: Backend = Echo()
         if choice.path:
             backend = llama.Llama(self.worker, choice.path, self._config.settings)
@@ -62,7 +64,7 @@ class Models:
         return Model(choice, backend, self.ledger, folder)
 
     async def names(self, choice: Choice | None) -> list[str]:
-        """Those of the endpoint, or else those on this machine."""
+        """List the endpoint's models, or else those on this machine."""
         if choice and choice.base_url:
             return await (await self._endpoint(choice)).names()
         stored = await trio.to_thread.run_sync(catalog.stored, self._paths.models)
@@ -75,8 +77,8 @@ class Models:
         return Endpoint(choice, self._quirks.setdefault(choice.label, Quirks()))
 
 
-class _Overheard:
-    """Remembers what has come, since an answer that breaks off or is cancelled still costs."""
+class _RecordingListener:
+    """This listener remembers what has come, since an answer that breaks off or is cancelled still costs."""
 
     def __init__(self, listener: Listener) -> None:
         self.text: str | None = None
@@ -92,8 +94,10 @@ class _Overheard:
 
 
 class Model:
+    """A model is a back end whose requests are counted, and retried where that may help."""
+
     def __init__(self, choice: Choice, backend: Backend, ledger: Ledger | None, folder: str = "") -> None:
-        """With no ledger, its requests count for nothing."""
+        """Wrap a back end. With no spending ledger, its requests count for nothing."""
         self.before_request: Callable[[dict[str, Any]], Awaitable[None]] | None = None
         self._folder = folder
         self.choice = choice
@@ -107,7 +111,7 @@ class Model:
         for tries in itertools.count():
             listener.thinking("")
             try:
-                return await self._attempt(prompt, _Overheard(listener))
+                return await self._attempt(prompt, _RecordingListener(listener))
             except TransientError as error:
                 if tries == len(_PAUSES):
                     raise ZerotuiError(f"{error} It was tried {tries + 1} times; try again later.") from None
@@ -118,12 +122,13 @@ class Model:
             await trio.sleep(pause)
         raise AssertionError
 
-    async def _attempt(self, prompt: Prompt, heard: _Overheard) -> Completion:
+    async def _attempt(self, prompt: Prompt, heard: _RecordingListener) -> Completion:
         if self.before_request:
-            await self.before_request(self._backend.payload(prompt))
+            await self.before_request(dict(self._backend.payload(prompt)))
         if self._ledger is None:
             return await self._backend.complete(prompt, heard)
-        is_paid, usage = bool(self.choice.base_url), None
+        is_paid = bool(self.choice.base_url)
+        usage = None
         await self._ledger.admit(is_paid=is_paid)
         try:
             completion = await self._backend.complete(prompt, heard)

@@ -1,8 +1,9 @@
-"""Counting each day's requests and dollars, and refusing to go past their limits."""
+"""This module counts each day's requests and dollars, and refuses to go past their limits."""
 
 import datetime
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 
 import apsw
 
@@ -43,11 +44,13 @@ def _check(settings: Settings, requests: int, usd: float, *, is_paid: bool) -> N
             raise RefusedError(f"Today's ${budget:g} for models is spent (llm_daily_usd). {remedy}")
 
 
+@dataclass(eq=False)
 class Ledger:
-    def __init__(self, store: Store, config: Config) -> None:
-        self._store = store
-        self._config = config
-        self._unsaved_usd = 0.0
+    """The spending ledger stores what models were asked and what they cost."""
+
+    _store: Store
+    _config: Config
+    _unsaved_usd: float = 0.0
 
     async def today(self) -> tuple[int, float]:
         return await self._store.transact(_spent)
@@ -61,10 +64,9 @@ class Ledger:
             _check(settings, requests, usd + self._unsaved_usd, is_paid=is_paid)
             database.execute(_ADD, (_today(), 1, 0.0))
 
-        has_limit = settings.llm_daily_requests is not None or (
-            is_paid and settings.llm_daily_usd is not None
-        )
-        with suppress(*([] if has_limit else [StoreError])):
+        has_budget = is_paid and settings.llm_daily_usd is not None
+        has_limit = has_budget or settings.llm_daily_requests is not None
+        with nullcontext() if has_limit else suppress(StoreError):
             await self._store.transact(count)
 
     def _price(self, usage: Usage) -> float | None:
@@ -74,7 +76,10 @@ class Ledger:
         return (usage.input * settings.llm_input_usd + usage.output * settings.llm_output_usd) / 1e6
 
     async def record(self, usage: Usage, model: str, folder: str, *, is_paid: bool) -> None:
-        """For `zerotui cost`. A model on this machine is free, and an endpoint with no prices is unpriced."""
+        """Store a request's usage for `zerotui cost`.
+
+        A model on this machine is free, and an endpoint with no prices is unpriced.
+        """
         usd = self._price(usage) if is_paid else 0.0
         cached = min(usage.cached, usage.input)
         names = map(whole, (model, folder))
@@ -83,7 +88,9 @@ class Ledger:
         await self._store.write_when_possible(lambda database: database.execute(_RECORD, values))
 
     async def charge(self, usage: Usage) -> None:
-        owed, self._unsaved_usd = self._unsaved_usd + (self._price(usage) or 0), 0.0
+        """Add a request's price to today's dollars. What cannot be stored is added the next time."""
+        owed = self._unsaved_usd + (self._price(usage) or 0)
+        self._unsaved_usd = 0.0
         try:
             if owed:
                 await self._store.execute(_ADD, _today(), 0, owed)

@@ -1,4 +1,7 @@
-"""The HTTP client for endpoints and downloads. It is slow to import, so the server does that in a thread."""
+"""This is the HTTP client for endpoints and downloads.
+
+It is slow to import, so the server does that in a thread.
+"""
 
 import json
 import re
@@ -23,12 +26,15 @@ _is_loopback = re.compile(r"localhost|127\.[\d.]+|::1").fullmatch
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """Reading them takes a tenth of a second, which each step of a turn would pay."""
+    """Read the certificates once. It takes a tenth of a second, which each step of a turn would pay."""
     return httpx2.create_ssl_context()
 
 
 def client(url: str, read_seconds: float) -> httpx2.AsyncClient:
-    """It follows the usual proxy and certificate variables, except for this machine. Blocks."""
+    """Make a client that follows the usual proxy and certificate variables, except for this machine.
+
+    This call blocks.
+    """
     try:
         address = httpx2.URL(url)
         is_local = bool(_is_loopback(address.host))
@@ -45,7 +51,7 @@ def client(url: str, read_seconds: float) -> httpx2.AsyncClient:
 
 
 async def read_body(response: httpx2.Response, most: int) -> bytes:
-    """It stops once it has more than ``most`` bytes."""
+    """Read a response's body, and stop once there is more than ``most`` bytes."""
     body = bytearray()
     async with aclosing(response.aiter_bytes()) as pieces:
         async for piece in pieces:
@@ -56,12 +62,14 @@ async def read_body(response: httpx2.Response, most: int) -> bytes:
 
 
 class Fetched(NamedTuple):
+    """This is a response, with as much of its body as was read."""
+
     response: httpx2.Response
     body: bytes  # at most MAX_BODY of it
 
 
 async def fetch(url: str, headers: Mapping[str, str], posted: object = None) -> Fetched:
-    """One request. It follows no redirect."""
+    """Make one request, and follow no redirect."""
     try:
         async with await trio.to_thread.run_sync(client, url, _FETCH_SECONDS) as own:
             with trio.fail_after(_FETCH_SECONDS):
@@ -75,7 +83,8 @@ async def fetch(url: str, headers: Mapping[str, str], posted: object = None) -> 
 
 
 async def fetch_json(url: str, headers: Mapping[str, str], posted: object = None) -> Any:
-    (response, body), host = await fetch(url, headers, posted), urlsplit(url).netloc
+    response, body = await fetch(url, headers, posted)
+    host = urlsplit(url).netloc
     if response.status_code != 200:
         needs_key = response.status_code in (401, 403)
         remedy = f"If it needs a key, run `zerotui models key {host}`." if needs_key else "Check its address."
@@ -87,10 +96,11 @@ async def fetch_json(url: str, headers: Mapping[str, str], posted: object = None
 
 
 def cause(error: BaseException) -> str:
-    """The innermost reason, since the outer ones are often empty."""
+    """Return an error's innermost reason, since the outer ones are often empty."""
     if isinstance(error, httpx2.TimeoutException):
         return "it timed out"
-    words, inner = str(error), error.__cause__ or error.__context__
+    words = str(error)
+    inner = error.__cause__ or error.__context__
     if isinstance(error, BaseExceptionGroup):
         inner = error.exceptions[0]
     elif isinstance(error, OSError) and error.strerror and not inner:

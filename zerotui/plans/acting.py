@@ -1,4 +1,6 @@
-"""Carrying out one step on the files. It either takes effect whole, or raises and leaves all as it was.
+"""This module carries out one step on the files.
+
+A step either takes effect whole, or raises and leaves all as it was.
 
 New content is written under a scratch name and then renamed. What it displaces is checked afterwards, since
 only then can nobody else get at it, and is put back unless it is exactly what the plan saw.
@@ -19,7 +21,7 @@ from zerotui.plans.tree import Tree, version_at
 
 Contents = Callable[[str], bytes | None]
 
-_CHANGED = "has changed since the plan was made"
+CHANGED = "has changed since the plan was made"
 
 
 def scratch_name(plan: Plan, number: int) -> str:
@@ -32,12 +34,12 @@ def check(tree: Tree, step: Step) -> Version | None:
         return None
     found = tree.version(step.paths[0], whole=step.before.is_whole)
     if not step.before.matches(found):
-        raise ConflictError(step.paths[0], _CHANGED if found else "is gone")
+        raise ConflictError(step.paths[0], CHANGED if found else "is gone")
     return found
 
 
 def act(tree: Tree, step: Step, found: Version | None, scratch: str, contents: Contents) -> bool:
-    """Return False if there was no need to, as for a folder that someone else has made meanwhile."""
+    """Carry out a step. Return False if there was no need, as for a folder that has been made meanwhile."""
     try:
         with tree.place(step.path) as place:
             if step.kind in ("mkdir", "rmdir"):
@@ -64,15 +66,12 @@ def _make_or_remove_folder(tree: Tree, step: Step, place: Place) -> bool:
 
 def _move(step: Step, found: Version | None, source: Place, target: Place) -> None:
     renaming.move(source, target)
+    facts = target.facts()
     # Not by inode, which some file systems change with the name.
-    if (
-        found
-        and (facts := target.facts())
-        and (facts.st_size, facts.st_mtime_ns) != (found.size, found.mtime_ns)
-    ):
+    if found and facts and (facts.st_size, facts.st_mtime_ns) != (found.size, found.mtime_ns):
         with suppress(OSError):  # if it cannot go back, it has moved, and the receipt must say so
             renaming.move(target, source)
-            raise ConflictError(step.source, _CHANGED)
+            raise ConflictError(step.source, CHANGED)
 
 
 def _rewrite(step: Step, place: Place, scratch: Place, contents: Contents) -> None:
@@ -83,11 +82,15 @@ def _rewrite(step: Step, place: Place, scratch: Place, contents: Contents) -> No
     if step.before is None:
         renaming.move(scratch, place)
         return
-    renaming.swap(scratch, place) if step.after else renaming.move(place, scratch)
-    problem = "is being written by another program" if renaming.is_being_written(scratch) else _CHANGED
-    if problem != _CHANGED or not step.before.matches(version_at(scratch, whole=True)):
-        renaming.swap(scratch, place) if step.after else renaming.move(scratch, place)
-        raise ConflictError(step.path, problem)
+    if step.after:
+        renaming.swap(scratch, place)
+    else:
+        renaming.move(place, scratch)
+    is_in_use = renaming.is_being_written(scratch)
+    if is_in_use or not step.before.matches(version_at(scratch, whole=True)):
+        put_back = renaming.swap if step.after else renaming.move
+        put_back(scratch, place)
+        raise ConflictError(step.path, "is being written by another program" if is_in_use else CHANGED)
 
 
 def _write(scratch: Place, data: bytes, mtime_ns: int, like: Place | None) -> None:
@@ -124,10 +127,9 @@ def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
     with suppress(FileNotFoundError, NotADirectoryError), tree.place(step.path) as place:
         if step.kind == "move":
             _drop_second_link(tree, step, place)
+            return ""
         own = place.beside(scratch)
-        for leftover in (
-            each for each in (renaming.spare_for(own), own) if step.kind != "move" and each.facts()
-        ):
+        for leftover in filter(Place.facts, (renaming.spare_for(own), own)):
             is_ours = _holds_start_of(leftover, step.after, contents)
             is_saved = bool(step.before and step.before.matches(version_at(leftover, whole=True)))
             # The original has left its place, and nothing was meant to take it away.
@@ -141,7 +143,7 @@ def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
 
 
 def _drop_second_link(tree: Tree, step: Step, target: Place) -> None:
-    """Where a move takes two calls, a crash can leave the file under both names."""
+    """Remove the target if a crash amid a move of two calls has left the file under both names."""
     first, second = tree.facts(step.source), target.facts()
     if first and second and first.st_nlink > 1 and os.path.samestat(first, second):
         target.unlink()
@@ -158,7 +160,8 @@ def _keep_in_sight(leftover: Place, place: Place) -> str:
     stem, ending = os.path.splitext(place.name)
     for number in itertools.count(1):
         with suppress(FileExistsError):
-            name = f"{stem[:50]} (kept{f' {number}' * (number > 1)}){ending[:10]}"
+            mark = f"kept {number}" if number > 1 else "kept"
+            name = f"{stem[:50]} ({mark}){ending[:10]}"
             renaming.move(leftover, place.beside(name))
             return name
     raise AssertionError

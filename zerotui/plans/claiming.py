@@ -1,4 +1,4 @@
-"""Deciding whether an approved plan may run, and making sure that it does so once."""
+"""A claim decides whether an approved plan may run, and makes sure that it does so once."""
 
 import os
 import time
@@ -12,30 +12,28 @@ from zerotui.plans.model import ConflictError, Plan, parents_of
 from zerotui.plans.tree import Tree
 
 
-def claim(ledger: Ledger, plan: Plan, digest: str) -> bool:
-    """Return False if it has been claimed before. A claim is for good."""
+def claim(store: Ledger, plan: Plan, digest: str) -> bool:
+    """Claim a plan for good, or refuse. Return False if it has been claimed before."""
     if digest.strip().lower() != plan.digest:
         raise RefusedError(
             f"That is not the digest of {plan.id}, so nothing was done. See `zerotui plan show {plan.id}`."
         )
-    reconciling.settle_abandoned(ledger)
+    reconciling.settle_abandoned(store)
     # Looking at the files takes too long to hold up other plans for. Each step looks again.
-    stale = _stale_paths(plan) if ledger.entry(plan.number).state == "ready" else []
-    with ledger.transaction(must_outlive_power_cut=True):
-        entry = ledger.entry(plan.number)
+    stale = _stale_paths(plan) if store.entry(plan.number).state == "ready" else []
+    with store.transaction(must_outlive_power_cut=True):
+        entry = store.entry(plan.number)
         if entry.started is not None:
             return False
         _refuse_if_void(entry)
-        _refuse_if_overlapping(ledger, plan)
+        _refuse_if_overlapping(store, plan)
         if stale:
             raise RefusedError(
                 f"{plan.id} is stale: {listing(stale)} changed after it was made. Make a new plan."
             )
-        if later := ledger.entries(
-            "coalesce(head ->> 'of', number) = ? AND started > ?", plan.family, plan.head.created
-        ):
+        if later := [each for each in store.family(plan.family) if (each.started or 0) > plan.head.created]:
             raise RefusedError(f"{plan.id} is stale: {later[-1].id} ran after it was made. Make a new plan.")
-        ledger.take(plan.number, state="running", started=ledger.next_time(plan.family))
+        store.take(plan.number, state="running", started=store.next_time(plan.family))
     return True
 
 
@@ -43,9 +41,8 @@ def _refuse_if_void(entry: Entry) -> None:
     if entry.state == "cancelled":
         raise RefusedError(f"{entry.id} was cancelled. Make a new plan.")
     if entry.has_expired:
-        raise RefusedError(
-            f"{entry.id} expired {duration(time.time() - entry.head.expires)} ago. Make a new plan."
-        )
+        since = duration(time.time() - entry.head.expires)
+        raise RefusedError(f"{entry.id} expired {since} ago. Make a new plan.")
 
 
 def _stale_paths(plan: Plan) -> list[str]:
@@ -61,20 +58,19 @@ def _stale_paths(plan: Plan) -> list[str]:
         return [printable(plan.head.root)]
 
 
-def _resources(plan: Plan) -> set[str]:
-    """A command may touch anything under the root."""
-    return {
-        os.path.join(plan.head.root, path).rstrip("/")
-        for step in plan.body.steps
-        for path in step.paths or [""]
-    }
+def _touched_paths(plan: Plan) -> set[str]:
+    """Return the paths that a plan may change. A command may touch anything under the root."""
+    paths = (path for step in plan.body.steps for path in step.paths or [""])
+    return {os.path.join(plan.head.root, path).rstrip("/") for path in paths}
 
 
-def _refuse_if_overlapping(ledger: Ledger, plan: Plan) -> None:
-    for other in ledger.entries("state = 'running'"):
+def _refuse_if_overlapping(store: Ledger, plan: Plan) -> None:
+    for other in store.entries("state = 'running'"):
         if os.path.commonpath([plan.head.root, other.head.root]) not in (plan.head.root, other.head.root):
             continue
-        ours, theirs = _resources(plan), _resources(ledger.plan(other.number))
+        ours, theirs = _touched_paths(plan), _touched_paths(store.plan(other.number))
         for paths, around in ((ours, theirs), (theirs, ours)):
-            for path in (path for path in sorted(paths) if not around.isdisjoint([path, *parents_of(path)])):
-                raise RefusedError(f"{other.id} is at work on {printable(path)}. Wait for it, and try again.")
+            shared = [path for path in paths if not around.isdisjoint([path, *parents_of(path)])]
+            if shared:
+                path = printable(min(shared))
+                raise RefusedError(f"{other.id} is at work on {path}. Wait for it, and try again.")

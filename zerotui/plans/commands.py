@@ -1,5 +1,6 @@
-"""Running a plan's command."""
+"""This module runs the shell command of a plan's step."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Generator, Mapping
@@ -17,7 +18,7 @@ _LOOK_SECONDS = 0.1
 def run(
     command: str, folder: str, environment: Mapping[str, str], must_stop: Callable[[], bool]
 ) -> Generator[None, None, tuple[int | None, str]]:
-    """Return its status, or None if it was stopped, and the end of its output, without secrets."""
+    """Run a command. Return its status, or None if it was stopped, and its last output, without secrets."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             ["/bin/sh", "-c", command],
@@ -39,7 +40,7 @@ def run(
             if status is None:
                 end_tree(process.pid)
                 process.wait()
-        output.seek(max(output.seek(0, 2) - _READ_BYTES, 0))
+        output.seek(max(output.seek(0, os.SEEK_END) - _READ_BYTES, 0))
         text = without_controls(output.read().decode(errors="replace"))
         # It is stored, and the agent that proposed the plan can read it.
         return status, redact(text, secrets_in(environment))[-_KEPT_CHARACTERS:].strip()

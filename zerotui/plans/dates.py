@@ -1,4 +1,4 @@
-"""The month in which a photo was taken."""
+"""This module finds the month in which a photo was taken."""
 
 import io
 import logging
@@ -18,11 +18,12 @@ _END_BYTES = 1 << 20
 
 @contextmanager
 def in_zone(zone: str | None) -> Iterator[None]:
-    """``zone`` is the caller's TZ, which need not be this process's."""
+    """Use the caller's time zone for a while. ``zone`` is its TZ, which need not be this process's."""
 
     def use(name: str | None) -> None:
         os.environ.pop("TZ", None)
-        os.environ.update({} if name is None else {"TZ": name})
+        if name is not None:
+            os.environ["TZ"] = name
         if sys.platform != "win32":
             time.tzset()
 
@@ -35,24 +36,29 @@ def in_zone(zone: str | None) -> Iterator[None]:
 
 
 def _places_of_exif(file: BinaryIO) -> Iterator[BinaryIO]:
-    """In WebP and HEIF, exifread needs a prefix that is optional. Their EXIF is near one of their ends."""
+    """Yield the file, and then any EXIF block that is found by searching it.
+
+    In WebP and HEIF, exifread needs a prefix that is optional. Their EXIF is near one of their ends.
+    """
     yield file
     file.seek(0)
     if re.match(b"RIFF....WEBP|....ftyp", file.read(12), re.DOTALL):
         for start in {0, max(file.seek(0, os.SEEK_END) - _END_BYTES, 0)}:
             file.seek(start)
-            if found := _EXIF_START.search(data := file.read(_END_BYTES)):
+            data = file.read(_END_BYTES)
+            if found := _EXIF_START.search(data):
                 yield io.BytesIO(data[found.start() :])
 
 
 def month_of(file: BinaryIO) -> tuple[str, str]:
-    """The month, and what it was taken from. A camera's date is already in the time of where it stood."""
+    """Return the month, and what it was taken from. A camera's date is already in its own local time."""
     import exifread
 
     logging.getLogger("exifread").disabled = True
     for place in _places_of_exif(file):
         with suppress(Exception):  # a damaged file can make it raise anything
             tags = exifread.process_file(place, details=False, extract_thumbnail=False)
-            for found in filter(None, (re.match(MONTH, str(tags.get(name, ""))) for name in _DATE_TAGS)):
-                return f"{found[1]}-{found[2]}", "EXIF date"
+            for name in _DATE_TAGS:
+                if found := re.match(MONTH, str(tags.get(name, ""))):
+                    return f"{found[1]}-{found[2]}", "EXIF date"
     return time.strftime("%Y-%m", time.localtime(os.fstat(file.fileno()).st_mtime)), "modified time"

@@ -1,13 +1,15 @@
-"""Putting a plan together. It follows what each step would do, and touches nothing."""
+"""A draft is a plan being put together. It follows what each step would do, and touches nothing."""
 
 import os
 from dataclasses import dataclass
 from typing import Any
 
-from zerotui.plans.model import Body, ConflictError, Step, Version, parents_of
-from zerotui.plans.tree import Nature, Tree, nature_of
+from zerotui.plans.model import Body, ConflictError, Goal, Step, Version, parents_of
+from zerotui.plans.schema import Nature
+from zerotui.plans.tree import Tree, nature_of
 
-MAX_FILE, MAX_STEPS = 16 << 20, 200_000
+MAX_FILE = 16 << 20
+MAX_STEPS = 200_000
 _NOT_A_FILE = {"nothing": "is gone", "folder": "is a folder", "other": "is a link or a special file"}
 
 
@@ -19,14 +21,17 @@ class _Node:
 
 
 class Draft:
-    """A method that raises ``ConflictError`` has added no step but folders."""
+    """A draft collects steps, and answers for the files as those steps would leave them.
+
+    A method that raises ``ConflictError`` has added no step but folders.
+    """
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.steps: list[Step] = []
         self.notes: list[str] = []
         self.contents: dict[str, bytes] = {}  # what its steps write and replace, by digest
-        self.goal: dict[str, Any] = {}
+        self.goal = Goal()
         self._observed = {"": tree.stamp("")}
         self._nodes: dict[str, _Node] = {"": _Node("folder")}
         self._wanted: dict[str, Version | str] = {}
@@ -57,25 +62,24 @@ class Draft:
 
     def version(self, path: str, *, whole: bool = False) -> Version:
         node = self._file(path)
-        found = (
-            self.tree.version(node.on_disk, whole=whole) if node.content is None else Version.of(node.content)
-        )
+        if node.content is not None:
+            return Version.of(node.content)
+        found = self.tree.version(node.on_disk, whole=whole)
         if found is None:
             raise ConflictError(path, "is gone")
         return found
 
     def has(self, path: str, version: Version | None) -> bool:
-        return bool(
-            version
-            and self.nature(path) == "file"
-            and version.matches(self.version(path, whole=version.is_whole))
-        )
+        if version is None or self.nature(path) != "file":
+            return False
+        return version.matches(self.version(path, whole=version.is_whole))
 
     def is_empty(self, folder: str) -> bool:
         inside = {f"{folder}/{name}" for name in self.tree.names(folder)}
-        return all(path in self._nodes and self.nature(path) == "nothing" for path in inside) and not any(
-            node.nature != "nothing" and path.startswith(folder + "/") for path, node in self._nodes.items()
-        )
+        if not inside <= self._nodes.keys():
+            return False
+        prefix = folder + "/"
+        return all(node.nature == "nothing" for path, node in self._nodes.items() if path.startswith(prefix))
 
     # Steps. Each takes more of a step's fields by name
 
@@ -85,11 +89,8 @@ class Draft:
                 step.path, f"would be one more than the {MAX_STEPS:,} steps that a plan may have"
             )
         for parent in (path.rpartition("/")[0] for path in step.paths):
-            if (
-                parent not in self._folders
-                and self._observed.get(parent)
-                and (facts := self.tree.facts(parent))
-            ):
+            is_new = parent not in self._folders and self._observed.get(parent)
+            if is_new and (facts := self.tree.facts(parent)):
                 self._folders[parent] = facts.st_mtime_ns, self.tree.listing(parent)
         self.steps.append(step)
         for path, (node, wanted) in results.items():
@@ -102,7 +103,8 @@ class Draft:
             self.mkdir(parent)
 
     def _keep(self, data: bytes) -> Version:
-        self.contents[(version := Version.of(data)).digest] = data
+        version = Version.of(data)
+        self.contents[version.digest] = data
         return version
 
     def mkdir(self, path: str, **more: Any) -> None:
@@ -114,13 +116,11 @@ class Draft:
         self._add(Step("rmdir", path, **more), {path: (_Node("nothing"), "no empty folder")})
 
     def move(self, source: str, path: str, *, whole: bool = False, **more: Any) -> None:
-        version, node = self.version(source, whole=whole), self._file(source)
+        version = self.version(source, whole=whole)
+        node = self._file(source)
         self._make_room(path)
-        results: dict[str, tuple[_Node, Version | str]] = {
-            source: (_Node("nothing"), "nothing"),
-            path: (node, version),
-        }
-        self._add(Step("move", path, source, version, **more), results)
+        step = Step("move", path, source, version, **more)
+        self._add(step, {source: (_Node("nothing"), "nothing"), path: (node, version)})
 
     def write(self, path: str, data: bytes, **more: Any) -> None:
         self._make_room(path)
@@ -133,13 +133,13 @@ class Draft:
         return version
 
     def edit(self, path: str, data: bytes, mtime_ns: int = 0, **more: Any) -> None:
-        old, on_disk = self.content(path), self._file(path).on_disk
+        old = self.content(path)
+        on_disk = self._file(path).on_disk
         facts = self.tree.facts(on_disk) if on_disk else None
         if facts and facts.st_nlink > 1:
             raise ConflictError(path, "has other hard links, which an edit would part from it")
-        if facts and not (
-            facts.st_mode & 0o200 and os.access(os.path.join(self.tree.root, on_disk), os.W_OK)
-        ):
+        whole_path = os.path.join(self.tree.root, on_disk)
+        if facts and not (facts.st_mode & 0o200 and os.access(whole_path, os.W_OK)):
             raise ConflictError(path, "is read-only")
         before = self._keep(old)._replace(mtime_ns=facts.st_mtime_ns if facts else 0)
         after = self._keep(data)._replace(mtime_ns=mtime_ns)
@@ -154,6 +154,5 @@ class Draft:
         self._wanted.clear()  # it may change any of them
 
     def body(self) -> Body:
-        return Body(
-            self.steps, self._observed, self.goal | {"paths": self._wanted}, self._folders, self.notes
-        )
+        goal: Goal = {**self.goal, "paths": self._wanted}
+        return Body(self.steps, self._observed, goal, self._folders, self.notes)

@@ -1,4 +1,4 @@
-"""Whether a plan has reached its goal. This looks only at the files, and never at the receipts."""
+"""This check tells whether a plan has reached its goal, from the files and never from the receipts."""
 
 from zerotui.core.text import printable
 from zerotui.plans import dates, photos
@@ -15,7 +15,8 @@ def _is_met(tree: Tree, path: str, wanted: object) -> bool:
 
 def check(tree: Tree, plan: Plan) -> Work[list[str]]:
     """Return what is not as it should be."""
-    goal, unmet = plan.body.goal, []
+    goal = plan.body.goal
+    unmet = []
     moves = {step.path: step for step in plan.body.steps if step.kind == "move" and "zone" in goal}
     with dates.in_zone(goal.get("zone")):
         for tick, (path, wanted) in counted("Checking", list(goal["paths"].items())):

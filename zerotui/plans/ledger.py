@@ -1,4 +1,4 @@
-"""The database of plans, their claims, receipts and saved contents. Several processes use it at once."""
+"""The plan store is the database of plans, their claims, receipts and saved contents."""
 
 import json
 import math
@@ -6,15 +6,16 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import apsw
 import psutil
 
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.plans.model import Body, Head, Named, Plan, Receipt, State, hash_of, version_from
+from zerotui.plans.model import Body, Head, Named, Plan, Receipt, hash_of, version_from
+from zerotui.plans.schema import Outcome, State
 
 _BUSY_MILLISECONDS = 30_000
 
@@ -55,14 +56,11 @@ MIGRATIONS = (
     ) STRICT;
     """,
 )
-_ENTRY = (
-    "number, digest, head, state, reason, runner, started, finished, done, in_effect, followed_by, must_stop"
-)
 
 
 @dataclass(frozen=True)
 class Entry(Named):
-    """A plan's standing, which is all of it that ever changes."""
+    """An entry is a plan's standing, which is all of it that ever changes."""
 
     state: State
     reason: str
@@ -80,31 +78,32 @@ class Entry(Named):
 
     @property
     def is_abandoned(self) -> bool:
-        return self.state == "running" and (
-            self.runner is None or self.runner != _name_of(int(self.runner.split()[0]))
-        )
+        if self.state != "running":
+            return False
+        return self.runner is None or self.runner != _name_of(int(self.runner.split()[0]))
 
 
-class Effect(NamedTuple):
-    plan: int
-    receipt: Receipt
+_ENTRY = ", ".join(each.name for each in fields(Entry))  # its columns
 
 
 def _name_of(pid: int) -> str | None:
-    """A process, as no later one with its id is named. Setting the clock does not change it."""
+    """Name a process as no later one with its id is named. Setting the clock does not change the name."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if process.status() != psutil.STATUS_ZOMBIE:
-            return f"{pid} {process.create_time() - psutil.boot_time() * psutil.LINUX:.1f}"
+            epoch = psutil.boot_time() if psutil.LINUX else 0
+            return f"{pid} {process.create_time() - epoch:.1f}"
     return None
 
 
-def _receipt(outcome: Any, body: str) -> Receipt:
+def _receipt(outcome: Outcome, body: str) -> Receipt:
     when, before, detail = json.loads(body)
     return Receipt(outcome, when, version_from(before), detail)
 
 
 class Ledger:
+    """A plan store is one connection to plans.db, which several processes use at once."""
+
     def __init__(self, path: Path) -> None:
         path.touch(mode=0o600)
         self._database = database = apsw.Connection(str(path))
@@ -136,7 +135,7 @@ class Ledger:
 
     @contextmanager
     def transaction(self, *, must_outlive_power_cut: bool = False) -> Iterator[None]:
-        """No other process writes meanwhile."""
+        """Run a transaction, during which no other process writes."""
         self._database.pragma("synchronous", "full" if must_outlive_power_cut else "normal")
         self.run("BEGIN IMMEDIATE")
         try:
@@ -150,7 +149,7 @@ class Ledger:
     # Plans
 
     def add(self, head: Head, body: Body, contents: Mapping[str, bytes]) -> Plan:
-        """Inside a transaction."""
+        """Store a new plan. Call this inside a transaction."""
         texts = json.dumps(vars(head)), json.dumps(vars(body))
         digest = hash_of("\n".join(texts).encode())
         ((number,),) = self.run(
@@ -162,7 +161,7 @@ class Ledger:
         return Plan(number, digest, head, body)
 
     def plan(self, number: int) -> Plan:
-        """Its digest is worked out anew, so what is returned is what that digest names."""
+        """Load a plan. Its digest is worked out anew, so what is returned is what that digest names."""
         self.entry(number)
         ((digest, *texts),) = self.run(
             "SELECT digest, head, body FROM plans, bodies WHERE number = ?1 AND plan = ?1", number
@@ -178,32 +177,36 @@ class Ledger:
         ]
 
     def entry(self, number: int) -> Entry:
-        for entry in self.entries("number = ?", number):
-            return entry
+        if found := self.entries("number = ?", number):
+            return found[0]
         raise ZerotuiError(f"There is no plan p{number}. See `zerotui plan ls`.")
 
+    def family(self, family: int) -> list[Entry]:
+        """Return the entries of a plan and of all that undo or resume it."""
+        return self.entries("coalesce(head ->> 'of', number) = ?", family)
+
+    def delete(self, number: int) -> None:
+        self.run("DELETE FROM plans WHERE number = ?", number)
+        self.run("DELETE FROM bodies WHERE plan = ?", number)
+
     def next_time(self, family: int) -> float:
-        """Now, or later if the clock has been set back. These times order a family's plans and runs."""
-        entries = self.entries("coalesce(head ->> 'of', number) = ?", family)
-        latest = max(max(each.head.created, each.started or 0) for each in entries)
+        """Return now, or later if the clock was set back. These times order a family's plans and runs."""
+        latest = max(max(each.head.created, each.started or 0) for each in self.family(family))
         return max(time.time(), math.nextafter(latest, math.inf))
 
     def update(self, number: int, **columns: Any) -> None:
-        self.run(
-            f"UPDATE plans SET {', '.join(f'{name} = ?' for name in columns)} WHERE number = ?",
-            *columns.values(),
-            number,
-        )
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.run(f"UPDATE plans SET {assignments} WHERE number = ?", *columns.values(), number)
 
     def take(self, number: int, **columns: Any) -> None:
-        """Make this process its runner."""
+        """Make this process a plan's runner."""
         self.update(number, runner=_name_of(os.getpid()), **columns)
 
     def must_stop(self, number: int) -> bool:
         return bool(self.run("SELECT must_stop FROM plans WHERE number = ?", number)[0][0])
 
     def content(self, family: int, digest: str) -> bytes | None:
-        """None once it has expired, or if it has been damaged."""
+        """Return saved bytes, or None if they have expired or been damaged."""
         rows = self.run("SELECT data FROM contents WHERE family = ? AND digest = ?", family, digest)
         return next((data for (data,) in rows if hash_of(data) == digest), None)
 
@@ -211,10 +214,8 @@ class Ledger:
 
     def record(self, plan: Plan, number: int, receipt: Receipt) -> None:
         step = plan.body.steps[number]
-        origin, path = (
-            step.origin if plan.head.of else number,
-            os.fsencode(os.path.join(plan.head.root, step.path)),
-        )
+        origin = step.origin if plan.head.of else number
+        path = os.fsencode(os.path.join(plan.head.root, step.path))
         self.run(
             "INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET outcome = excluded.outcome, body = excluded.body",
@@ -229,19 +230,19 @@ class Ledger:
     def progress(self, number: int) -> int:
         return int(self.run("SELECT coalesce(max(step), 0) FROM receipts WHERE plan = ?", number)[0][0])
 
-    def effects(self, family: int) -> dict[int, Effect]:
-        """The steps of a family's first plan that are, or may be, in effect: done, and not undone since."""
+    def effects(self, family: int) -> dict[int, Receipt]:
+        """Return the receipts of the first plan's steps that are, or may be, done and not undone since."""
         found = {}
-        query = "SELECT plan, origin, undoes, outcome, body FROM receipts WHERE family = ? ORDER BY number"
-        for plan, origin, undoes, outcome, body in self.run(query, family):
+        query = "SELECT origin, undoes, outcome, body FROM receipts WHERE family = ? ORDER BY number"
+        for origin, undoes, outcome, body in self.run(query, family):
             if origin >= 0 and not undoes and outcome != "not_applied":
-                found[origin] = Effect(plan, _receipt(outcome, body))
+                found[origin] = _receipt(outcome, body)
             elif undoes and outcome == "applied":
                 found.pop(origin, None)
         return found
 
     def last_to_change(self, path: str) -> int | None:
-        """The family whose step put the file there, or last wrote it."""
+        """Return the family whose step put the file there, or last wrote it."""
         query = "SELECT family, undoes FROM receipts WHERE path = ? AND outcome = 'applied'"
         query += " ORDER BY number DESC LIMIT 1"
         return next((family for family, undoes in self.run(query, os.fsencode(path)) if not undoes), None)

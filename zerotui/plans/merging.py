@@ -1,4 +1,4 @@
-"""Taking our change out of a file that someone else has edited since."""
+"""This three-way merge takes our change out of a file that someone else has edited since."""
 
 import json
 import re
@@ -10,32 +10,33 @@ from zerotui.core.jsonc import Node
 from zerotui.core.userfiles import encoding_of
 from zerotui.plans.merging_text import ClashError, revert_lines
 
+_Path = tuple[str | int, ...]  # to a field
 _STRING_OR_COMMENT = r'"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/'
 
 
 def revert(before: bytes, after: bytes, current: bytes, name: str) -> bytes:
-    """We made ``after`` of ``before``, and they have made ``current`` of that."""
+    """Return ``current`` without our change. We made ``after`` of ``before``, and they made ``current``."""
     old, ours, theirs = map(_text, (before, after, current))
     if any("\0" in text for text in (old, ours, theirs)):
         raise ClashError("it is not text")
     trees = None
-    with suppress(ValueError, RecursionError):
-        trees = (
-            [jsonc.parse(text) for text in (old, ours, theirs)]
-            if name.lower().endswith((".json", ".jsonc"))
-            else None
-        )
+    if name.lower().endswith((".json", ".jsonc")):
+        with suppress(ValueError, RecursionError):
+            trees = [jsonc.parse(text) for text in (old, ours, theirs)]
     merged = _revert_json(old, ours, theirs, *trees) if trees else revert_lines(old, ours, theirs)
     mark, encoding = encoding_of(current)
-    return mark + merged.encode(encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass")
+    return mark + merged.encode(encoding, _lossless(encoding))
+
+
+def _lossless(encoding: str) -> str:
+    """Return the error handler under which invalid bytes survive decoding and encoding."""
+    return "surrogateescape" if encoding == "utf-8" else "surrogatepass"
 
 
 def _text(data: bytes) -> str:
     mark, encoding = encoding_of(data)
     try:
-        return data[len(mark) :].decode(
-            encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-        )
+        return data[len(mark) :].decode(encoding, _lossless(encoding))
     except UnicodeError:
         raise ClashError("it is not text") from None
 
@@ -44,21 +45,13 @@ def _meaning(node: Node | None) -> str | None:
     return None if node is None else json.dumps(node.value, sort_keys=True)
 
 
-def _differences(
-    old: Node | None, new: Node | None, path: tuple[str | int, ...] = ()
-) -> Iterator[tuple[str | int, ...]]:
-    """The innermost fields that differ. A list counts as one value, unless it is as long as it was."""
+def _differences(old: Node | None, new: Node | None, path: _Path = ()) -> Iterator[_Path]:
+    """Yield the innermost fields that differ. A list is one value, unless it is as long as it was."""
     if _meaning(old) == _meaning(new):
         return
-    are_alike = old and new and type(old.value) is type(new.value)
-    if (
-        old
-        and new
-        and are_alike
-        and (
-            isinstance(old.value, dict) or (isinstance(old.value, list) and len(old.value) == len(new.value))
-        )
-    ):
+    are_dicts = old and new and isinstance(old.value, dict) and isinstance(new.value, dict)
+    are_lists = old and new and isinstance(old.value, list) and isinstance(new.value, list)
+    if old and new and (are_dicts or (are_lists and len(old.value) == len(new.value))):
         for key in dict.fromkeys([*old.children, *new.children]):
             yield from _differences(old.children.get(key), new.children.get(key), (*path, key))
     else:
@@ -66,8 +59,9 @@ def _differences(
 
 
 def _revert_json(old: str, ours: str, theirs: str, old_root: Node, our_root: Node, their_root: Node) -> str:
-    """By lines where that means the same as by fields, since it brings back our comments and layout too."""
-    text, their_changes = theirs, list(_differences(our_root, their_root))
+    """Revert by fields, or by lines where that means the same, since it restores comments and layout too."""
+    text = theirs
+    their_changes = list(_differences(our_root, their_root))
     for path in _differences(old_root, our_root):
         # An item of a list has only its place to be known by, so it must be untouched.
         whole = next((path[: n + 1] for n, part in enumerate(path) if isinstance(part, int)), path)
@@ -77,7 +71,8 @@ def _revert_json(old: str, ours: str, theirs: str, old_root: Node, our_root: Nod
             raise ClashError(f"the field {'.'.join(map(str, whole)) or 'at its top'} was changed by both")
         text = _restored(text, path, old, old_root.at(path))
     with suppress(ClashError, ValueError):
-        if _meaning(jsonc.parse(by_lines := revert_lines(old, ours, theirs))) == _meaning(jsonc.parse(text)):
+        by_lines = revert_lines(old, ours, theirs)
+        if _meaning(jsonc.parse(by_lines)) == _meaning(jsonc.parse(text)):
             return by_lines
     if _comments(old) != _comments(ours):
         raise ClashError("the comments that the plan changed cannot be told apart from that")
@@ -88,10 +83,11 @@ def _comments(text: str) -> list[str]:
     return [found for found in re.findall(_STRING_OR_COMMENT, text) if found[0] == "/"]
 
 
-def _restored(text: str, path: tuple[str | int, ...], old: str, was: Node | None) -> str:
+def _restored(text: str, path: _Path, old: str, was: Node | None) -> str:
     if was is None:
         return jsonc.without(text, path)
-    root, spelling = jsonc.parse(text), old[was.opening : was.end]
+    root = jsonc.parse(text)
+    spelling = old[was.opening : was.end]
     if now := root.at(path):
         return text[: now.opening] + spelling + text[now.end :]
     parent = root.at(path[:-1])

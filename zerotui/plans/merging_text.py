@@ -1,4 +1,4 @@
-"""Taking our lines out of a text that someone else has edited since. In doubt, it refuses."""
+"""This merge takes our lines out of a text that someone else has edited since. In doubt, it refuses."""
 
 import re
 from difflib import SequenceMatcher
@@ -13,7 +13,7 @@ _EXACT_LINES = 5000  # past which difflib may cut corners
 
 
 class ClashError(Exception):
-    """Both changed the same thing, which the message names."""
+    """Both sides changed the same thing, which the message names."""
 
 
 class _Hunk(NamedTuple):
@@ -43,7 +43,10 @@ def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
 
 
 def _may_be_another_line(ours: _Hunk, base: list[str], other: _Hunk, current: list[str]) -> bool:
-    """Next to their change, what reads like our line may be a new one of theirs, with ours edited away."""
+    """Return whether a change of theirs that touches ours leaves doubt about which line is ours.
+
+    Next to their change, what reads like our line may be a new one of theirs, with ours edited away.
+    """
     own = base[ours.start : ours.end]
     if own and all(current.count(line) > 1 for line in own[:_COMPARED]):
         return True
@@ -60,7 +63,8 @@ def _may_be_another_line(ours: _Hunk, base: list[str], other: _Hunk, current: li
 
 
 def revert_lines(old: str, ours: str, theirs: str) -> str:
-    result, ending = _lines(theirs), usual_ending(theirs)
+    result = _lines(theirs)
+    ending = usual_ending(theirs)
     # Blind to their line ends, which an editor may have changed throughout.
     base, current = _bare(_lines(ours)), _bare(result)
     their_hunks = _hunks(base, current)
@@ -74,7 +78,8 @@ def revert_lines(old: str, ours: str, theirs: str) -> str:
             if overlaps or (touches and _may_be_another_line(hunk, base, other, current)):
                 where = "line" if overlaps else "the text at line"
                 raise ClashError(f"{where} {other.start + shift + 1} was changed by both")
-            shift += other.growth * (other.end <= hunk.start)
+            if other.end <= hunk.start:
+                shift += other.growth
         is_converted = ending != usual_ending(ours)
         lines = [re.sub(r"\r?\n", ending, line) if is_converted else line for line in hunk.lines]
         result[hunk.start + shift : hunk.end + shift] = lines

@@ -1,17 +1,13 @@
-"""Plans, their steps, and the receipts that say what became of each."""
+"""These classes are plans, their steps, and the receipts that say what became of each."""
 
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypedDict
 
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import printable
-
-# The last two only ever undo.
-Kind = Literal["mkdir", "move", "write", "edit", "run", "rmdir", "delete"]
-Outcome = Literal["intended", "applied", "not_applied", "unknown", "failed"]  # the last, of a command
-State = Literal["ready", "running", "succeeded", "failed", "cancelled", "interrupted"]
+from zerotui.plans.schema import Outcome, PlanKind, StepKind
 
 
 class ConflictError(RefusedError):
@@ -26,7 +22,10 @@ def hash_of(data: bytes) -> str:
 
 
 class Version(NamedTuple):
-    """Of a file. A large one that is only moved is known by its ends, its size and its time."""
+    """A version identifies a file's content.
+
+    A large file that is only moved is known by its ends, its size and its time.
+    """
 
     size: int
     digest: str
@@ -39,9 +38,9 @@ class Version(NamedTuple):
         return cls(len(data), hash_of(data))
 
     def matches(self, other: "Version | None") -> bool:
-        return (
-            other is not None and self[:3] == other[:3] and (self.is_whole or self.mtime_ns == other.mtime_ns)
-        )
+        if other is None:
+            return False
+        return self[:3] == other[:3] and (self.is_whole or self.mtime_ns == other.mtime_ns)
 
 
 def version_from(stored: Any) -> Version | None:
@@ -49,7 +48,9 @@ def version_from(stored: Any) -> Version | None:
 
 
 class Step(NamedTuple):
-    kind: Kind
+    """A step is one change to one file or folder, or one command."""
+
+    kind: StepKind
     path: str = ""  # from the plan's root, with / between its parts
     source: str = ""  # of a move
     before: Version | None = None  # of what it moves, edits or deletes
@@ -68,9 +69,9 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Head:
-    """What a list of plans needs."""
+    """A head is the part of a plan that a list of plans needs."""
 
-    kind: Literal["photos", "changes", "undo", "resume"]
+    kind: PlanKind
     title: str
     root: str
     created: float
@@ -82,11 +83,21 @@ class Head:
     conversation: str = ""  # the assistant's conversation that made it
 
 
+class Goal(TypedDict, total=False):
+    """A goal is how the files must be once a plan has run."""
+
+    zone: str | None  # only of a plan for photos: the time zone in which their months count
+    is_of_all_photos: bool
+    paths: dict[str, Version | str]  # each one's version, or what kind of thing must be there
+
+
 @dataclass(frozen=True)
 class Body:
+    """A body holds a plan's steps, and what was seen of the files when it was made."""
+
     steps: list[Step]
     observed: dict[str, str | None]  # the stamp of each path that was looked at. None if nothing was there
-    goal: dict[str, Any]  # for goals.py
+    goal: Goal
     folders: dict[str, tuple[int, str]]  # the time and listing of each one that it changes
     notes: list[str] = field(default_factory=list)  # on what it leaves alone
 
@@ -102,6 +113,8 @@ class Body:
 
 @dataclass(frozen=True)
 class Named:
+    """This is what a plan and its entry share: the number, the digest and the head."""
+
     number: int
     digest: str
     head: Head
@@ -112,16 +125,20 @@ class Named:
 
     @property
     def family(self) -> int:
-        """A plan, and all that undo or resume it, share their saved contents and their account of steps."""
+        """The first plan's number. It and all that undo or resume it share contents and receipts."""
         return self.head.of or self.number
 
 
 @dataclass(frozen=True)
 class Plan(Named):
+    """A plan is an unchanging list of steps, which a person approves by its digest."""
+
     body: Body
 
 
 class Receipt(NamedTuple):
+    """A receipt records what became of one step."""
+
     outcome: Outcome
     time: float
     before: Version | None = None  # as found
@@ -129,13 +146,13 @@ class Receipt(NamedTuple):
 
 
 def parents_of(path: str) -> list[str]:
-    """From the outermost in, without the root."""
+    """Return a path's folders from the outermost in, without the root."""
     parts = path.split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
 
 
 def dependencies(steps: list[Step]) -> list[list[int]]:
-    """For each step, the earlier ones that last touched its paths or made their folders.
+    """Return, for each step, the earlier ones that last touched its paths or made their folders.
 
     Nobody knows what a command touches, so it follows the step before it, and all later ones follow it.
     """
@@ -143,9 +160,9 @@ def dependencies(steps: list[Step]) -> list[list[int]]:
     found = []
     for number, step in enumerate(steps):
         paths = ["", *(each for path in step.paths for each in (*parents_of(path), path))]
-        needs = {last[path] for path in paths if path in last} | (
-            {number - 1} if step.command and number else set()
-        )
+        needs = {last[path] for path in paths if path in last}
+        if step.command and number:
+            needs.add(number - 1)
         found.append(sorted(needs))
         last |= dict.fromkeys(step.paths or [""], number)
     return found

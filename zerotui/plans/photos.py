@@ -1,4 +1,4 @@
-"""Organising the photos at the top of a folder by month."""
+"""This module plans the filing of the photos at the top of a folder by month."""
 
 import hashlib
 import itertools
@@ -18,11 +18,15 @@ from zerotui.plans.tree import Tree
 DUPLICATES = "_duplicates"
 _ENDINGS = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp", ".gif", ".tif", ".tiff", ".bmp")
 _RAW_ENDINGS = (".dng", ".cr2", ".nef", ".arw")
-_NAME_BYTES, _CHUNK = 255, 1 << 20
+_NAME_BYTES = 255
+_CHUNK = 1 << 20
 
 
 def _photo_names(tree: Tree, folder: str) -> list[str]:
-    """Not hidden files, such as the ``._`` ones that macOS leaves. IMG.jpg comes before `IMG copy.jpg`."""
+    """List a folder's photos, with IMG.jpg before `IMG copy.jpg`.
+
+    Hidden files, such as the ``._`` ones that macOS leaves, do not count.
+    """
     names = (name for name in tree.names(folder) if name.lower().endswith(_ENDINGS + _RAW_ENDINGS))
     return sorted((name for name in names if name[0] != "."), key=os.path.splitext)
 
@@ -40,8 +44,8 @@ def _are_equal(tree: Tree, first: str, second: str) -> bool:
     return False
 
 
-class _Names:
-    """Hands out names that are free, even on a disk that is blind to case and to how é is composed."""
+class _FreeNames:
+    """This hands out names that are free, even on a disk that is blind to case and to how é is composed."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -66,19 +70,19 @@ class _Names:
 
 
 def _twins(draft: Draft, photos: list[str]) -> Work[dict[str, str]]:
-    """Each duplicate, and the first file with the same bytes. One that is already filed comes first."""
-    tree, by_size, twins = draft.tree, defaultdict(list), {}
-    months = [
-        name for name in tree.names("") if re.fullmatch(dates.MONTH, name) and tree.nature(name) == "folder"
-    ]
+    """Map each duplicate to the first file with the same bytes. One that is already filed comes first."""
+    tree = draft.tree
     filed = []
-    for month in months:
-        with suppress(OSError):
-            filed += [f"{month}/{name}" for name in _photo_names(tree, month)]
+    for month in tree.names(""):
+        if re.fullmatch(dates.MONTH, month) and tree.nature(month) == "folder":
+            with suppress(OSError):
+                filed += [f"{month}/{name}" for name in _photo_names(tree, month)]
+    by_size = defaultdict(list)
     for path in (*filed, *photos):
         if tree.nature(path) == "file" and (facts := tree.facts(path)):
             by_size[facts.st_size].append(path)
     rivals = [path for group in by_size.values() if len(group) > 1 and "/" not in group[-1] for path in group]
+    twins = {}
     first_with: dict[bytes, str] = {}
     for tick, path in counted("Comparing", rivals):
         yield tick
@@ -91,7 +95,9 @@ def _twins(draft: Draft, photos: list[str]) -> Work[dict[str, str]]:
 
 
 def organise(draft: Draft, zone: str | None, *, deduplicate: bool) -> Work[None]:
-    tree, names, left = draft.tree, _Names(draft), defaultdict(list)
+    tree = draft.tree
+    names = _FreeNames(draft)
+    left = defaultdict(list)  # the photos that stay, by the reason
     everything = _photo_names(tree, "")
     photos = [name for name in everything if draft.nature(name) == "file"]
     left["a link or special file"] = [name for name in everything if draft.nature(name) == "other"]
@@ -103,26 +109,26 @@ def organise(draft: Draft, zone: str | None, *, deduplicate: bool) -> Work[None]
             try:
                 twin = places.get(twins.get(name, ""), twins.get(name, ""))
                 folder, note = (DUPLICATES, f"same as {twin}") if twin else _month_of(tree, name)
-                draft.move(name, path := names.free(folder, name), twin=twin, note=note)
+                path = names.free(folder, name)
+                draft.move(name, path, twin=twin, note=note)
                 places[name] = path
             except (ConflictError, OSError) as error:
                 left[str(getattr(error, "strerror", error))].append(name)
     for why, group in left.items():
         if group:
-            draft.notes.append(
-                f"Leaves {count(len(group), 'photo')} alone ({why}): {listing(list(map(printable, group)))}."
-            )
+            examples = listing([printable(name) for name in group])
+            draft.notes.append(f"Leaves {count(len(group), 'photo')} alone ({why}): {examples}.")
     draft.goal |= {"zone": zone, "is_of_all_photos": True}
 
 
 def newcomers(tree: Tree, plan: Plan) -> list[str]:
-    """The photos that have come since a plan to organise them all was made."""
+    """Return the photos that have come since a plan to organise them all was made."""
     names = _photo_names(tree, "") if plan.body.goal.get("is_of_all_photos") else []
     return [printable(name) for name in names if name not in plan.body.observed]
 
 
 def misfiling(tree: Tree, path: str, twin: str) -> str:
-    """Worked out anew from the file where it now is."""
+    """Say what is wrong with a photo's place, if anything. It is worked out anew from the file there."""
     if twin:
         return "" if _are_equal(tree, path, twin) else f"is not the same as {printable(twin)}"
     month, _ = _month_of(tree, path)

@@ -1,4 +1,7 @@
-"""Reading a plan that a person or an agent has written, in JSON. Each complaint names the line."""
+"""This parser reads the steps that a person or an agent has written in JSON.
+
+Each complaint names the line.
+"""
 
 import os
 import shlex
@@ -25,10 +28,11 @@ _FIELDS = {
 
 
 def read(draft: Draft, text: str, name: str) -> str:
-    """Add its steps to the draft, and return its title."""
+    """Add a file's steps to the draft, and return its title."""
     root = jsonc.read(text, name)
     top = {str(key).lower(): node for key, node in root.children.items()}
-    for key in top.keys() - {"title", "steps"} if isinstance(root.value, dict) else ():
+    if isinstance(root.value, dict) and (unknown := top.keys() - {"title", "steps"}):
+        key = unknown.pop()
         line = line_at(text, top[key].start)
         raise ZerotuiError(f"{name}, line {line}: {key!r} is no part of a plan. Use title and steps.")
     if "steps" not in top or not isinstance(top["steps"].value, list):
@@ -37,9 +41,10 @@ def read(draft: Draft, text: str, name: str) -> str:
         try:
             add(draft, _checked(node))
         except (ZerotuiError, OSError) as error:
-            line, cause = line_at(text, node.start), str(getattr(error, "strerror", error))
+            cause = str(getattr(error, "strerror", error))
+            ending = "" if cause.endswith((".", "?")) else "."
             kind = RefusedError if isinstance(error, RefusedError) else ZerotuiError
-            raise kind(f"{name}, line {line}: {cause}{'.' * (not cause.endswith(('.', '?')))}") from None
+            raise kind(f"{name}, line {line_at(text, node.start)}: {cause}{ending}") from None
     return one_line(str(top["title"].value or "") if "title" in top else "", 200) or Path(name).stem
 
 
@@ -48,16 +53,16 @@ def _checked(node: jsonc.Node) -> dict[str, str]:
     fields = {name.lower(): value for name, value in given.items()}
     if len(kinds := fields.keys() & _FIELDS.keys()) != 1:
         raise ZerotuiError(f"a step needs exactly one of: {', '.join(_FIELDS)}")
-    needed, optional = _FIELDS[kind := kinds.pop()]
+    kind = kinds.pop()
+    needed, optional = _FIELDS[kind]
     for name, value in fields.items():
         if name not in (kind, *needed, *optional):
-            raise ZerotuiError(
-                f"{name!r} is no part of {kind}. {suggestion(name, (*needed, *optional))}".strip()
-            )
+            advice = suggestion(name, (*needed, *optional))
+            raise ZerotuiError(f"{name!r} is no part of {kind}. {advice}".strip())
         if not isinstance(value, str) or not (is_unicode(value) or name in (kind, "to")):
             raise ZerotuiError(f"{name} must be text, in quotes")
-    for name in (name for name in needed if name not in fields):
-        raise ZerotuiError(f"{kind} needs {name!r}")
+    if missing := [name for name in needed if name not in fields]:
+        raise ZerotuiError(f"{kind} needs {missing[0]!r}")
     if kind == "edit" and fields.keys() - {"edit", "version"} not in ({"old", "new"}, {"content"}):
         raise ZerotuiError("edit needs 'old' and 'new', or else the whole 'content'")
     return fields
@@ -76,27 +81,32 @@ def add(draft: Draft, fields: dict[str, str]) -> None:
     if kind == "mkdir":
         draft.mkdir(path)
     elif kind == "move":
-        draft.move(
-            path, draft.tree.inside(fields["to"] + path.rpartition("/")[2] * fields["to"].endswith("/"))
-        )
+        name = path.rpartition("/")[2] if fields["to"].endswith("/") else ""
+        draft.move(path, draft.tree.inside(fields["to"] + name))
     elif kind == "write":
         draft.write(path, _within_limit(path, fields["content"].encode()))
-    elif (data := _edited(path, old := draft.content(path), fields)) != old:
-        draft.edit(path, _within_limit(path, data))
+    else:
+        old = draft.content(path)
+        new = _edited(path, old, fields)
+        if new != old:
+            draft.edit(path, _within_limit(path, new))
 
 
 def add_copy(draft: Draft, fields: dict[str, str], editor: list[str]) -> str:
-    """A desktop editor opens one file and saves it, edited, as another. Return the plan's title."""
+    """Add a step in which a desktop editor saves an edited copy of a file. Return the plan's title."""
     source, path = draft.tree.inside(fields["from"]), draft.tree.inside(fields["to"])
-    if len(data := draft.content(source)) > _MAX_FOR_EDITOR:
+    data = draft.content(source)
+    if len(data) > _MAX_FOR_EDITOR:
         raise ConflictError(source, f"is larger than the {_MAX_FOR_EDITOR >> 20} MB that an editor is given")
     if not is_unicode(fields["new"]):
         raise ZerotuiError("The new text is not UTF-8.")
     if not fields["old"]:
         text = decode(data, Path(source)).removesuffix("\n").removesuffix("\r")
-        fields = {"content": f"{text}\n" * bool(text) + fields["new"].removesuffix("\n") + "\n"}
+        added = fields["new"].removesuffix("\n") + "\n"
+        fields = {"content": f"{text}\n{added}" if text else added}
     command = shlex.join([*editor, os.path.join(draft.tree.root, source)])
-    original, note = draft.leave(source).digest, f"by {os.path.basename(editor[0])}"
+    original = draft.leave(source).digest
+    note = f"by {os.path.basename(editor[0])}"
     draft.write(path, _edited(source, data, fields), editor=command, original=original, note=note)
     draft.notes += [
         f"It runs {printable(command)}, edits the text there, and presses the keys for Save As.",
@@ -106,7 +116,7 @@ def add_copy(draft: Draft, fields: dict[str, str], editor: list[str]) -> str:
 
 
 def version_of(draft: Draft, path: str) -> str:
-    """As `plan view` shows it."""
+    """Return a file's version as `plan view` shows it."""
     return draft.version(path, whole=draft.version(path).size <= MAX_FILE).digest[:VERSION_LENGTH]
 
 
@@ -117,8 +127,9 @@ def _within_limit(path: str, data: bytes) -> bytes:
 
 
 def _edited(path: str, data: bytes, fields: dict[str, str]) -> bytes:
-    """The file keeps its encoding and its line ends."""
-    (mark, encoding), text = encoding_of(data), decode(data, Path(path))
+    """Return a file's bytes after an edit. It keeps its encoding and its line ends."""
+    mark, encoding = encoding_of(data)
+    text = decode(data, Path(path))
     ending = usual_ending(text)
 
     def fitted(name: str) -> str:

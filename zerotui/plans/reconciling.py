@@ -1,4 +1,4 @@
-"""Ending a run, and working out from the files what became of a step that has no receipt."""
+"""This module ends a plan's run, and works out from the files what became of steps with no receipt."""
 
 import os
 import time
@@ -10,11 +10,13 @@ import psutil
 from zerotui.core.text import count
 from zerotui.plans import acting
 from zerotui.plans.ledger import Ledger
-from zerotui.plans.model import ConflictError, Outcome, Plan, Receipt, State, Step, Version
+from zerotui.plans.model import ConflictError, Plan, Receipt, Step, Version
+from zerotui.plans.schema import Outcome, State
 from zerotui.plans.tree import Tree
 
 
 def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
+    """Tell from the files alone whether a step was applied."""
     if step.kind == "run":
         return "unknown"
     here = tree.facts(step.path)
@@ -22,80 +24,84 @@ def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
         is_after = (tree.nature(step.path) == "folder") == (step.kind == "mkdir")
         return "applied" if is_after else "not_applied"
     if step.kind == "move":
-        there, version = tree.facts(step.source), found or step.before
+        there = tree.facts(step.source)
+        version = found or step.before
         is_after, is_before = tree.has(step.path, version), tree.has(step.source, version)
         if is_after == is_before and version:  # it has been edited since, or has an equal
             is_after, is_before = (bool(facts and facts.st_ino == version.inode) for facts in (here, there))
     else:
         is_after = tree.has(step.path, step.after) if step.after else here is None
         is_before = tree.has(step.path, step.before) if step.before else here is None
-    return "not_applied" if is_before else "applied" if is_after else "unknown"
+    if is_before:
+        return "not_applied"
+    return "applied" if is_after else "unknown"
 
 
-def _reconcile(ledger: Ledger, plan: Plan, tree: Tree | None, number: int, found: Version | None) -> Receipt:
-    step, note = plan.body.steps[number], ""
+def _reconcile(store: Ledger, plan: Plan, tree: Tree | None, number: int, found: Version | None) -> Receipt:
+    step = plan.body.steps[number]
+    note = ""
     outcome: Outcome = "unknown"
     with suppress(OSError):
         if tree:
-            note = acting.tidy(
-                tree, step, acting.scratch_name(plan, number), partial(ledger.content, plan.family)
-            )
+            scratch = acting.scratch_name(plan, number)
+            note = acting.tidy(tree, step, scratch, partial(store.content, plan.family))
             outcome = evidence(tree, step, found)
-    how = (
-        "The command was cut short." if step.command else "Worked out from the files, after an interruption."
-    )
+    how = "Worked out from the files, after an interruption."
+    if step.command:
+        how = "The command was cut short."
     return Receipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())
 
 
-def conclude(ledger: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:
-    tree, original = None, ledger.plan(plan.family) if plan.head.of else plan
+def conclude(store: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:
+    """Give each unfinished step a receipt, and store how the plan ended."""
+    original = store.plan(plan.family) if plan.head.of else plan
+    tree = None
     with suppress(ConflictError):
         tree = Tree(plan.head.root)
     with closing(tree) if tree else nullcontext():
-        receipts = ledger.receipts(plan.number)
+        receipts = store.receipts(plan.number)
         for number, intent in receipts.items():
             if intent.outcome == "intended":
-                receipts[number] = _reconcile(ledger, plan, tree, number, intent.before)
-                ledger.record(plan, number, receipts[number])
+                receipts[number] = _reconcile(store, plan, tree, number, intent.before)
+                store.record(plan, number, receipts[number])
         # A power cut can lose the last records, and keep what their steps did.
         for number in range(len(receipts), len(plan.body.steps)) if after_reboot else ():
-            if (receipt := _reconcile(ledger, plan, tree, number, None)).outcome == "not_applied":
+            if (receipt := _reconcile(store, plan, tree, number, None)).outcome == "not_applied":
                 break
-            ledger.record(plan, number, receipts.setdefault(number, receipt))
-        effects, outcomes = ledger.effects(plan.family), [receipt.outcome for receipt in receipts.values()]
+            store.record(plan, number, receipts.setdefault(number, receipt))
+        effects = store.effects(plan.family)
+        outcomes = [receipt.outcome for receipt in receipts.values()]
         if tree and (plan.head.kind == "undo" or not effects):
             _restore_folder_times(tree, original)
     # Commands cannot be undone, so they do not keep a plan from counting as undone.
     commands = {n for n, step in enumerate(original.body.steps) if step.command and plan.head.kind == "undo"}
-    in_effect = sum(each.receipt.outcome == "applied" for n, each in effects.items() if n not in commands)
+    in_effect = sum(each.outcome == "applied" for n, each in effects.items() if n not in commands)
     if unknown := outcomes.count("unknown"):
         reason += f" The outcome of {count(unknown, 'step')} is unknown."
-    with ledger.transaction(must_outlive_power_cut=True):
-        ledger.update(
-            plan.number, state=state, reason=reason, finished=time.time(), done=outcomes.count("applied")
-        )
-        ledger.update(plan.family, in_effect=in_effect, followed_by=plan.number if plan.head.of else None)
+    with store.transaction(must_outlive_power_cut=True):
+        done = outcomes.count("applied")
+        store.update(plan.number, state=state, reason=reason, finished=time.time(), done=done)
+        store.update(plan.family, in_effect=in_effect, followed_by=plan.number if plan.head.of else None)
 
 
 def _restore_folder_times(tree: Tree, original: Plan) -> None:
-    """Of those that again hold just the names that they held."""
+    """Put back the modified times of the folders that again hold just the names that they held."""
     for path, (mtime_ns, listing) in original.body.folders.items():
         with suppress(OSError), tree.folder(path) as descriptor:
             if tree.listing(path) == listing:
                 os.utime(descriptor, ns=(os.fstat(descriptor).st_atime_ns, mtime_ns))
 
 
-def settle_abandoned(ledger: Ledger) -> list[int]:
+def settle_abandoned(store: Ledger) -> list[int]:
     """Reconcile each plan whose process has died, and return their numbers."""
     settled = []
-    for entry in (each for each in ledger.entries("state = 'running'") if each.is_abandoned):
-        with ledger.transaction():
-            if not ledger.entry(entry.number).is_abandoned:
+    for entry in (each for each in store.entries("state = 'running'") if each.is_abandoned):
+        with store.transaction():
+            if not store.entry(entry.number).is_abandoned:
                 continue
-            ledger.take(entry.number)
+            store.take(entry.number)
         after_reboot = psutil.boot_time() > (entry.started or 0)
-        conclude(
-            ledger, ledger.plan(entry.number), "interrupted", "Its process died.", after_reboot=after_reboot
-        )
+        plan = store.plan(entry.number)
+        conclude(store, plan, "interrupted", "Its process died.", after_reboot=after_reboot)
         settled.append(entry.number)
     return settled

@@ -1,4 +1,4 @@
-"""Renames that lose nothing, whatever another program does at the same moment."""
+"""These renames lose nothing, whatever another program does at the same moment."""
 
 import ctypes
 import errno
@@ -18,7 +18,7 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 class Place(NamedTuple):
-    """A name in a folder that is held open, so that no link can be slipped into the way to it."""
+    """A place is a name in a folder that is held open, so that no link can be slipped into the way to it."""
 
     folder: int
     name: str
@@ -40,7 +40,7 @@ class Place(NamedTuple):
 
 
 def _by_system(first: Place, second: Place, flags: int) -> bool:
-    """Return False if this system or file system cannot."""
+    """Rename in one system call. Return False if this system or file system cannot."""
     if _rename is None:
         return False
     if _rename(first.folder, os.fsencode(first.name), second.folder, os.fsencode(second.name), flags) == 0:
@@ -57,7 +57,7 @@ def _link(source: Place, target: Place) -> None:
 
 
 def move(source: Place, target: Place) -> None:
-    """Raises ``FileExistsError`` if something is at the target."""
+    """Move a file, or raise ``FileExistsError`` if something is at the target."""
     if not _by_system(source, target, _NO_REPLACE):
         _link(source, target)
         try:
@@ -72,15 +72,19 @@ def spare_for(scratch: Place) -> Place:
 
 
 def swap(scratch: Place, target: Place) -> None:
-    """Where it takes three moves, the target is missing for an instant, and its file is the spare."""
+    """Exchange two files.
+
+    Where it takes three moves, the target is missing for an instant, and its file is the spare.
+    """
     if not _by_system(scratch, target, _EXCHANGE):
-        move(target, spare := spare_for(scratch))
+        spare = spare_for(scratch)
+        move(target, spare)
         move(scratch, target)
         move(spare, scratch)
 
 
 def is_being_written(place: Place) -> bool:
-    """Whether a program has it open to write. Only Linux tells, and only of the user's own files."""
+    """Return whether a program has it open to write. Only Linux tells, and only of the user's own files."""
     if sys.platform == "linux":
         import fcntl
 

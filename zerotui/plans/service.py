@@ -1,4 +1,4 @@
-"""The server's side of plans: workers for their jobs, news of their progress, and the inbox."""
+"""This service is the server's side of plans: workers, news of their progress, and the inbox."""
 
 import logging
 import time
@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import trio
 
@@ -16,12 +16,16 @@ from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.events import Event
 from zerotui.core.faults import Faults
 from zerotui.core.plan_text import preview
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.workers import Worker
+from zerotui.plans import operations
+from zerotui.plans.operations import A, FollowUpKind, OnePlan, PlanJob, PlanOperation, R, Terms, Tick
+from zerotui.plans.schema import PlanChanged as PlanChanged
+from zerotui.plans.schema import PlanDetails, PlanSummary
+from zerotui.plans.schema import PlanProgress as PlanProgress
 
 log = logging.getLogger(__name__)
 
@@ -30,143 +34,144 @@ Show = Callable[[str, int, int], None]
 _WORKER = "zerotui.plans.worker"
 _IDLE_SECONDS = 60
 _UPKEEP_SECONDS = 6 * 3600
-_MAX_JOBS, _MAX_PROPOSALS = 32, 20
+_MAX_JOBS = 32
+_MAX_PROPOSALS = 20
 _INBOX_LINES, _INBOX_CHARACTERS = 300, 30_000
 
 
-@dataclass(frozen=True)
-class PlanChanged(Event):
-    plan: str
-    title: str
-    state: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class PlanProgress(Event):
-    public: ClassVar[bool] = False
-    plan: str  # empty while one is being made
-    doing: str
-    done: int
-    total: int
-
-
 class Rehearsal(NamedTuple):
+    """A rehearsal is what would refuse an undo or a resumption."""
+
     conflicts: list[str]
     has_rest: bool  # whether skipping those leaves steps to take
 
 
+@dataclass(eq=False)
 class Plans:
-    def __init__(
-        self,
-        database: Path,
-        config: Config,
-        approvals: Approvals,
-        supervisor: Supervisor,
-        bus: Bus,
-        faults: Faults,
-    ) -> None:
-        self._database = database
-        self._config = config
-        self._approvals = approvals
-        self._supervisor = supervisor
-        self._bus = bus
-        self._faults = faults
-        self._desk = Worker("plans", _WORKER, supervisor, lambda: _IDLE_SECONDS)
+    """This service hands plan jobs to workers, publishes their news, and puts proposals in the inbox."""
+
+    _database: Path
+    _config: Config
+    _approvals: Approvals
+    _supervisor: Supervisor
+    _bus: Bus
+    _faults: Faults
+
+    def __post_init__(self) -> None:
+        self._shared_worker = Worker("plans", _WORKER, self._supervisor, lambda: _IDLE_SECONDS)
         self._jobs = 0
         self._proposals: dict[str, Task] = {}
 
     def apart(self, database: Path, config: Config) -> "Plans":
-        """With a history of its own, of which no UI hears."""
+        """Return a service with a history of its own, of which no UI hears."""
         unheard = Bus()
         return Plans(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
 
-    def _request(self, job: str, caller: Caller | None, **fields: object) -> dict[str, object]:
-        settings = self._config.settings
-        terms = {
-            "expiry_seconds": settings.plan_expiry_seconds,
-            "keep_days": settings.plan_keep_days,
-            "quota_mb": settings.plan_quota_mb,
-            "steady_time": ageing.now(),
-        }
-        return {
-            "job": job,
-            "database": str(self._database),
-            "author": caller and caller.agent,
-            "terms": terms,
-            **fields,
-        }
+    async def run(
+        self,
+        operation: PlanOperation[A, R],
+        caller: Caller | None,
+        arguments: A,
+        worker: Worker | None = None,
+        take_tick: Callable[[Tick], None] = lambda _: None,
+    ) -> R:
+        """Run a job, by default in the worker that all brief jobs share.
 
-    async def _call(
-        self, worker: Worker, request: dict[str, object], take_tick: Callable[[Any], None] = lambda _: None
-    ) -> Any:
-        """Every job first reconciles what was interrupted, so any may bring that news."""
+        Every job first reconciles what was interrupted, so any may bring that news.
+        """
 
-        def take(item: dict[str, Any]) -> None:
-            if plan := item.get("interrupted"):
-                self._announce_interruption(plan)
+        def take(item: Tick | operations.Interruption) -> None:
+            if "interrupted" in item:
+                self._announce_interruption(item["interrupted"])
             else:
                 take_tick(item)
 
-        return await worker.call(request, take)
+        settings = self._config.settings
+        terms = Terms(
+            expiry_seconds=settings.plan_expiry_seconds,
+            keep_days=settings.plan_keep_days,
+            quota_mb=settings.plan_quota_mb,
+            steady_time=ageing.now(),
+        )
+        author = caller.agent if caller else None
+        job = PlanJob(database=str(self._database), author=author, terms=terms, arguments=arguments)
+        return await (worker or self._shared_worker).run(operation, job, take)
 
     async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
-        """For what takes a moment."""
-        return await self._call(self._desk, self._request(job, caller, **fields))
+        """Like :meth:`run`, but by the operation's name and with no types."""
+        return await self.run(PlanOperation[Any, Any](job), caller, fields)
 
     async def forget(self, conversation: str, plans: list[str]) -> None:
         """Delete a conversation's plans with the contents that they saved, and these ``plans`` too."""
         if await trio.Path(self._database).exists():
-            await self.ask("forget", None, conversation=conversation, plans=plans)
+            arguments = operations.ForgetArguments(conversation=conversation, plans=plans)
+            await self.run(operations.FORGET, None, arguments)
 
-    async def rehearse(self, job: str, name: str, only: Sequence[tuple[str, str]] = ()) -> Rehearsal:
+    async def rehearse(
+        self, kind: FollowUpKind, name: str, only: Sequence[tuple[str, str]] = ()
+    ) -> Rehearsal:
         """Look for what would refuse an undo or a resumption, and store nothing."""
-        return Rehearsal(**await self.ask(job, None, plan=name, only=only, is_rehearsal=True))
+        operation = operations.REHEARSE_UNDO if kind == "undo" else operations.REHEARSE_RESUME
+        arguments = operations.FollowUpArguments(plan=name, only=list(only), skip_conflicts=False)
+        return Rehearsal(**await self.run(operation, None, arguments))
 
-    async def _work(self, job: str, caller: Caller, show: Show, **fields: object) -> Any:
-        """In a process of its own, which ends with the job. So a plan's runner lives only as it runs."""
+    async def _status(self, caller: Caller | None, name: str) -> PlanSummary:
+        return await self.run(operations.STATUS, caller, OnePlan(plan=name))
+
+    async def _run_alone(
+        self, operation: PlanOperation[A, R], caller: Caller, arguments: A, show: Show, plan: str = ""
+    ) -> R:
+        """Run a job in a process that ends with it. So a plan's runner lives only as the plan runs."""
         if self._jobs >= _MAX_JOBS:
             raise RefusedError(f"{_MAX_JOBS} plans are being made or applied. Wait for some to end.")
 
-        def take(tick: dict[str, Any]) -> None:
+        def take(tick: Tick) -> None:
             show(tick["doing"], tick["done"], tick["total"])
-            self._bus.publish(PlanProgress(str(fields["plan"]) if job == "apply" else "", **tick))
+            self._bus.publish(PlanProgress(plan, **tick))
 
         self._jobs += 1
         try:
             await self._config.reload()
             worker = Worker("a plan", _WORKER, self._supervisor, lambda: 0)
-            return await self._call(worker, self._request(job, caller, **fields), take)
+            return await self.run(operation, caller, arguments, worker, take)
         finally:
             self._jobs -= 1
 
-    def _announce(self, plan: dict[str, Any]) -> None:
+    def _announce(self, plan: PlanSummary) -> None:
         self._bus.publish(PlanChanged(plan["id"], plan["title"], plan["state"], plan["reason"]))
 
-    def _announce_interruption(self, plan: dict[str, Any]) -> None:
+    def _announce_interruption(self, plan: PlanSummary) -> None:
         self._announce(plan)  # a view that loaded meanwhile shows it as running
         name = plan["of"] or plan["id"]
         advice = "Open Plans from the palette to resume or undo it."
         self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
 
-    async def prepare(self, job: str, caller: Caller, show: Show, **fields: object) -> dict[str, Any]:
-        plan: dict[str, Any] = await self._work(job, caller, show, **fields)
+    async def make(
+        self, operation: PlanOperation[A, PlanDetails], caller: Caller, arguments: A, show: Show
+    ) -> PlanDetails:
+        """Make a plan, and announce it."""
+        plan = await self._run_alone(operation, caller, arguments, show)
         self._announce(plan)
         return plan
 
+    async def prepare(self, job: str, caller: Caller, show: Show, **fields: object) -> Any:
+        """Like :meth:`make`, but by the operation's name and with no types."""
+        return await self.make(PlanOperation[Any, Any](job), caller, fields, show)
+
     async def apply(
         self, caller: Caller, name: str, digest: str, show: Show, *, is_news: bool = True
-    ) -> dict[str, Any]:
-        """The one way to a claim. Leaving cancels the plan, between two steps."""
+    ) -> PlanSummary:
+        """Approve and run a plan. This is the one way to a claim. Leaving cancels it, between two steps."""
         if caller.agent:
             raise RefusedError("Only a person can approve a plan.")
-        fields = {"plan": name, "digest": digest, "environment": dict(caller.environment)}
+        arguments = operations.ApplyArguments(plan=name, digest=digest, environment=dict(caller.environment))
         try:
-            plan: dict[str, Any] = await self._work("apply", caller, show, **fields)
+            plan = await self._run_alone(operations.APPLY, caller, arguments, show, name)
         except RefusedError:
             raise
         except ZerotuiError:  # as when its worker has died
-            if (plan := await self.ask("status", caller, plan=name))["state"] != "interrupted":
+            plan = await self._status(caller, name)
+            if plan["state"] != "interrupted":
                 raise
             plan["ran"] = True
         except BaseException:
@@ -181,13 +186,14 @@ class Plans:
 
     async def _announce_end(self, name: str) -> None:
         with suppress(ZerotuiError):
-            while (plan := await self.ask("status", None, plan=name))["state"] == "running":  # noqa: ASYNC110
+            while (plan := await self._status(None, name))["state"] == "running":  # noqa: ASYNC110
                 await trio.sleep(0.5)
             self._announce(plan)
 
-    async def start(self, caller: Caller, name: str, digest: str) -> dict[str, Any]:
-        """Like :meth:`apply`, but return once it has been claimed, and let it run on."""
-        claimed, errors = trio.Event(), []
+    async def start(self, caller: Caller, name: str, digest: str) -> PlanSummary:
+        """Do as :meth:`apply` does, but return once the plan has been claimed, and let it run on."""
+        claimed = trio.Event()
+        errors = []
 
         async def run() -> None:
             try:
@@ -201,23 +207,24 @@ class Plans:
         await claimed.wait()
         if errors:
             raise errors[0]
-        plan: dict[str, Any] = await self.ask("status", caller, plan=name)
+        plan = await self._status(caller, name)
+        del plan["ran"]  # which is not known yet
         self._announce(plan)
         return plan
 
-    async def cancel(self, caller: Caller, name: str) -> dict[str, Any]:
-        plan: dict[str, Any] = await self.ask("cancel", caller, plan=name)
+    async def cancel(self, caller: Caller, name: str) -> PlanSummary:
+        plan = await self.run(operations.CANCEL, caller, OnePlan(plan=name))
         self._withdraw(plan["id"])
         self._announce(plan)
         return plan
 
     def rest(self) -> None:
-        self._desk.rest()
+        self._shared_worker.rest()
 
     # An agent's proposals
 
-    def propose(self, plan: dict[str, Any], caller: Caller, name: str, person: Callable[[], Caller]) -> None:
-        """Put it in the inbox until it is answered, applied or cancelled, or expires."""
+    def propose(self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]) -> None:
+        """Put a plan in the inbox until it is answered, applied or cancelled, or expires."""
         if len(self._proposals) < _MAX_PROPOSALS and plan["actions"]:
             work = partial(self._await_answer, plan, caller, name, person)
             self._proposals[plan["id"]] = self._supervisor.start("proposal", work, restart=False)
@@ -227,25 +234,26 @@ class Plans:
             task.scope.cancel()
 
     async def _await_answer(
-        self, plan: dict[str, Any], caller: Caller, name: str, person: Callable[[], Caller]
+        self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]
     ) -> None:
-        text = "\n".join(lines := preview(plan))
+        lines = preview(dict(plan))
+        text = "\n".join(lines)
         is_whole = len(lines) <= _INBOX_LINES and len(text) <= _INBOX_CHARACTERS
         question = f"proposes {plan['id']}: {plan['title']}\n"
         # Nobody should approve what they cannot see.
         question += text if is_whole else "It is too long to approve here. Open Plans from the palette."
+        confirm = partial(self._approvals.confirm, caller.pane, name, question, lambda _: None)
         try:
-            with trio.move_on_after(max(plan["expires"] - time.time(), 0)) as patience:
-                while (
-                    approved := await self._approvals.confirm(caller.pane, name, question, lambda _: None)
-                ) and not is_whole:
-                    pass
+            with trio.move_on_after(max(plan["expires"] - time.time(), 0)) as expiry:
+                approved = await confirm()
+                while approved and not is_whole:
+                    approved = await confirm()
         finally:
             self._proposals.pop(plan["id"], None)
         try:
-            if not patience.cancelled_caught and approved:
+            if not expiry.cancelled_caught and approved:
                 await self.apply(person(), plan["id"], plan["digest"], lambda *_: None)
-            elif not patience.cancelled_caught and is_whole:
+            elif not expiry.cancelled_caught and is_whole:
                 await self.cancel(caller, plan["id"])
         except ZerotuiError as error:
             self._faults.tell(str(error))
@@ -256,7 +264,7 @@ class Plans:
             if await trio.Path(self._database).exists():
                 try:
                     worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
-                    await self._call(worker, self._request("upkeep", None))
+                    await self.run(operations.UPKEEP, None, None, worker)
                 except ZerotuiError as error:
                     log.warning("No upkeep of plans: %s", error)
             await trio.sleep(_UPKEEP_SECONDS)

@@ -1,33 +1,33 @@
-"""Looking at what is under a plan's root, without ever following a link."""
+"""A file tree looks at what is under a plan's root, without ever following a link."""
 
 import errno
 import hashlib
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader
-from typing import Literal
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import printable
 from zerotui.plans.model import ConflictError, Version, hash_of
 from zerotui.plans.renaming import NO_LINK, ONLY_FOLDER, Place
+from zerotui.plans.schema import Nature
 
 _END_BYTES = 64 << 10
 _FOLDER = os.O_RDONLY | ONLY_FOLDER
-
-Nature = Literal["nothing", "file", "folder", "other"]
 
 
 def nature_of(facts: os.stat_result | None) -> Nature:
     if facts is None:
         return "nothing"
-    return "file" if stat.S_ISREG(facts.st_mode) else "folder" if stat.S_ISDIR(facts.st_mode) else "other"
+    if stat.S_ISREG(facts.st_mode):
+        return "file"
+    return "folder" if stat.S_ISDIR(facts.st_mode) else "other"
 
 
 def version_at(place: Place, *, whole: bool) -> Version | None:
-    """None unless it is a plain file."""
+    """Return a file's version, or None unless it is a plain file."""
     if nature_of(place.facts()) != "file":
         return None
     with open(place.open(), "rb") as file:
@@ -35,12 +35,15 @@ def version_at(place: Place, *, whole: bool) -> Version | None:
         if whole := whole or facts.st_size <= 2 * _END_BYTES:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         else:
-            start, _ = file.read(_END_BYTES), file.seek(max(facts.st_size - _END_BYTES, 0))
+            start = file.read(_END_BYTES)
+            file.seek(max(facts.st_size - _END_BYTES, 0))
             digest = hash_of(start + file.read(_END_BYTES))
     return Version(facts.st_size, digest, whole, facts.st_mtime_ns, facts.st_ino)
 
 
 class Tree:
+    """A file tree holds a root folder open. Its paths start there, with / between their parts."""
+
     def __init__(self, root: str) -> None:
         if os.open not in os.supports_dir_fd:
             raise ZerotuiError("Plans and the coding agent's file tools do not run on Windows. Use WSL.")
@@ -80,17 +83,16 @@ class Tree:
             yield Place(descriptor, name or ".")
 
     def facts(self, path: str) -> os.stat_result | None:
-        try:
-            with self.place(path) as place:
-                return place.facts()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        """Return a path's ``lstat``, or None if nothing is there."""
+        with suppress(FileNotFoundError, NotADirectoryError), self.place(path) as place:
+            return place.facts()
+        return None
 
     def nature(self, path: str) -> Nature:
         return nature_of(self.facts(path))
 
     def stamp(self, path: str) -> str | None:
-        """It differs after any change to a file, even one that puts the modified time back."""
+        """Return a text that differs after any change to a file, even one that puts its time back."""
         if (facts := self.facts(path)) is None:
             return None
         if stat.S_ISDIR(facts.st_mode):
@@ -98,11 +100,9 @@ class Tree:
         return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
     def version(self, path: str, *, whole: bool) -> Version | None:
-        try:
-            with self.place(path) as place:
-                return version_at(place, whole=whole)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        with suppress(FileNotFoundError, NotADirectoryError), self.place(path) as place:
+            return version_at(place, whole=whole)
+        return None
 
     def has(self, path: str, version: Version | None) -> bool:
         return version is not None and version.matches(self.version(path, whole=version.is_whole))
@@ -122,10 +122,11 @@ class Tree:
             return sorted(os.listdir(descriptor))
 
     def listing(self, path: str) -> str:
+        """Return a digest of the names in a folder."""
         return hash_of(os.fsencode("/".join(self.names(path))))
 
     def inside(self, given: str) -> str:
-        """A path as a step has it."""
+        """Return a path as a step has it, or refuse one that is outside the root."""
         try:
             path = os.path.relpath(os.path.join(self.root, given), self.root)
             is_valid = bool(os.fsencode(path)) and "\0" not in path

@@ -1,16 +1,17 @@
-"""Planning to take back what a plan did, or to do the rest of it, from the files as they are now."""
+"""This module plans the undoing of a plan, or the rest of it, from the files as they are now."""
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import printable
 from zerotui.plans import merging
+from zerotui.plans.acting import CHANGED
 from zerotui.plans.draft import Draft
-from zerotui.plans.ledger import Ledger
+from zerotui.plans.ledger import Entry, Ledger
 from zerotui.plans.merging_text import ClashError
-from zerotui.plans.model import ConflictError, Plan, Receipt, Step, Version, dependencies, parents_of
+from zerotui.plans.model import ConflictError, Plan, Step, Version, dependencies, parents_of
+from zerotui.plans.operations import FollowUpKind
 from zerotui.plans.progress import Work, counted
 
 _MAX_NAMED = 20
@@ -20,162 +21,168 @@ class BlockedError(RefusedError):
     """Later work is in the way of some steps. ``has_rest`` is whether others could be taken without them."""
 
     def __init__(self, doing: str, conflicts: list[str], *, has_rest: bool) -> None:
-        self.conflicts, self.has_rest = conflicts, has_rest
+        self.conflicts = conflicts
+        self.has_rest = has_rest
         remedy = "--skip-conflicts leaves those, and does the rest." if has_rest else "Nothing else is left."
         super().__init__("\n".join([f"Cannot {doing}:", *(f"  {each}" for each in conflicts), remedy]))
 
 
-class _FollowUp:
-    def __init__(self, ledger: Ledger, original: Plan, draft: Draft) -> None:
-        self._ledger = ledger
-        self._original = original
+def original_of(store: Ledger, entry: Entry, kind: FollowUpKind) -> Plan:
+    """Return the first plan of an entry's family, or refuse if it cannot be undone or resumed just now."""
+    if kind == entry.head.kind == "undo" and entry.state == "succeeded":
+        raise RefusedError(
+            f"{entry.id} is an undo. `zerotui plan resume p{entry.family}` does those steps again."
+        )
+    original = store.plan(entry.family)
+    if store.entry(entry.family).started is None:
+        raise RefusedError(f"{original.id} has never run, so there is nothing to {kind}.")
+    if busy := next((each.id for each in store.family(entry.family) if each.state == "running"), None):
+        raise RefusedError(f"{busy} is running. Wait for it, or stop it with `zerotui plan cancel {busy}`.")
+    return original
+
+
+class FollowUpPlanner:
+    """This planner drafts the steps that undo or resume a plan, and collects what is in their way."""
+
+    def __init__(self, store: Ledger, original: Plan, draft: Draft) -> None:
         self.draft = draft
-        self.steps = original.body.steps
-        self.needs = dependencies(self.steps)
-        self.effects = ledger.effects(original.number)
-        self.edited = {step.path for step in self.steps if step.kind == "edit"}
-        self.conflicts: list[str] = []
+        self._store = store
+        self._original = original
+        self._steps = original.body.steps
+        self._needs = dependencies(self._steps)
+        self._effects = store.effects(original.number)
+        self._edited = {step.path for step in self._steps if step.kind == "edit"}
+        self._conflicts: list[str] = []
 
-    def attempt(self, step: Step, plan_it: Callable[[], None]) -> bool:
+    def undo(self, only: Sequence[str]) -> Work[None]:
+        staying: set[int] = set()  # steps that one which stays depends on
+        for tick, number in counted("Looking", sorted(self._chosen(only), reverse=True)):
+            yield tick
+            step = self._steps[number]
+            if step.kind == "run":
+                command = printable(step.command)
+                self.draft.notes.append(f"Irreversible: the command {command} stays as it ran.")
+            elif step.kind == "mkdir":
+                self._attempt(self._unmake_folder, number)
+            elif number in staying or not self._attempt(self._reverse, number):
+                staying.update(self._needs[number])
+
+    def resume(self) -> Work[None]:
+        missing: set[int] = set()
+        for tick, (number, step) in counted("Looking", list(enumerate(self._steps))):
+            yield tick
+            effect = self._effects.get(number)
+            if effect and effect.outcome == "applied":
+                continue
+            if step.kind == "run" and effect and effect.outcome != "failed":
+                command = printable(step.command)
+                self._conflicts.append(f"the command {command} may have run, and is not run again")
+            elif not missing.isdisjoint(self._needs[number]) or not self._attempt(self._redo, number):
+                missing.add(number)
+        if "zone" in self._original.body.goal:
+            self.draft.goal["zone"] = self._original.body.goal["zone"]
+
+    def settle(self, kind: FollowUpKind, *, skip_conflicts: bool) -> None:
+        """Refuse if there were conflicts, or else note them as skipped."""
+        shown = self._conflicts[:_MAX_NAMED]
+        if more := len(self._conflicts) - len(shown):
+            shown.append(f"and {more:,} more")
+        if shown and not (skip_conflicts and self.draft.steps):
+            raise BlockedError(f"{kind} {self._original.id}", shown, has_rest=bool(self.draft.steps))
+        self.draft.notes += [f"Skipped: {each}." for each in shown]
+
+    def _attempt(self, plan_step: Callable[[Step, int], None], number: int) -> bool:
+        """Return whether a step could be planned. If not, note the conflict."""
+        step = self._steps[number]
         try:
-            plan_it()
+            plan_step(step, number)
+            return True
         except ConflictError as error:
-            later = self._ledger.last_to_change(os.path.join(self.draft.tree.root, step.path))
-            self.conflicts.append(
-                f"{error}{f' (see p{later})' * (later not in (None, self._original.number))}"
-            )
-            return False
+            later = self._store.last_to_change(os.path.join(self.draft.tree.root, step.path))
+            hint = "" if later in (None, self._original.number) else f" (see p{later})"
+            self._conflicts.append(f"{error}{hint}")
         except OSError as error:
-            self.conflicts.append(f"{printable(step.path)} cannot be read: {error.strerror}")
-            return False
-        return True
+            self._conflicts.append(f"{printable(step.path)} cannot be read: {error.strerror}")
+        return False
 
-    def saved(self, path: str, version: Version | None) -> bytes:
-        if version is None or (data := self._ledger.content(self._original.number, version.digest)) is None:
+    def _saved(self, path: str, version: Version | None) -> bytes:
+        if version is None or (data := self._store.content(self._original.number, version.digest)) is None:
             raise ConflictError(path, "has no saved copy any more (plan_keep_days)")
         return data
 
-    def settle(self, what: str, *, skip_conflicts: bool) -> None:
-        shown, more = self.conflicts[:_MAX_NAMED], len(self.conflicts) - _MAX_NAMED
-        shown += [f"and {more:,} more"] * (more > 0)
-        if self.conflicts and not (skip_conflicts and self.draft.steps):
-            raise BlockedError(f"{what} {self._original.id}", shown, has_rest=bool(self.draft.steps))
-        self.draft.notes += [f"Skipped: {each}." for each in shown]
+    def _chosen(self, only: Sequence[str]) -> set[int]:
+        """Return the steps to undo: all, or those on ``only``, what builds on them, and their folders."""
+        if not only:
+            return set(self._effects)
+        steps = {number: self._steps[number] for number in sorted(self._effects)}
+        touched = {
+            number: {each for path in step.paths for each in (path, *parents_of(path))}
+            for number, step in steps.items()
+        }
+        for path in only:
+            if not any(path in paths for paths in touched.values()):
+                raise ZerotuiError(
+                    f"Nothing that the plan did to {printable(path)} is in effect. See `zerotui plan show`."
+                )
+        chosen: set[int] = set()
+        for number, step in steps.items():
+            builds_on_chosen = not chosen.isdisjoint(self._needs[number])
+            if step.kind != "run" and (builds_on_chosen or not touched[number].isdisjoint(only)):
+                chosen.add(number)
+        folders = {path for number in chosen for path in touched[number]}
+        return chosen | {n for n, step in steps.items() if step.kind == "mkdir" and step.path in folders}
 
-
-def undo(
-    ledger: Ledger, original: Plan, draft: Draft, only: Sequence[str], *, skip_conflicts: bool
-) -> Work[None]:
-    work = _FollowUp(ledger, original, draft)
-    staying: set[int] = set()  # steps that one which stays depends on
-    for tick, number in counted("Looking", sorted(_chosen(work, only), reverse=True)):
-        yield tick
-        step, receipt = work.steps[number], work.effects[number].receipt
-        if step.kind == "run":
-            draft.notes.append(f"Irreversible: the command {printable(step.command)} stays as it ran.")
-        elif step.kind == "mkdir":
-            work.attempt(step, partial(_unmake_folder, draft, step, number))
-        elif number in staying or not work.attempt(step, partial(_reverse, work, step, number, receipt)):
-            staying.update(work.needs[number])
-    work.settle("undo", skip_conflicts=skip_conflicts)
-
-
-def _chosen(work: _FollowUp, only: Sequence[str]) -> set[int]:
-    """With ``only``, the steps on those paths, later ones that build on them, and their folders."""
-    if not only:
-        return set(work.effects)
-    touched = {
-        number: {p for path in work.steps[number].paths for p in (path, *parents_of(path))}
-        for number in work.effects
-    }
-    for path in (path for path in only if not any(path in paths for paths in touched.values())):
-        raise ZerotuiError(
-            f"Nothing that the plan did to {printable(path)} is in effect. See `zerotui plan show`."
-        )
-    chosen: set[int] = set()
-    for number in sorted(work.effects):
-        if work.steps[number].kind != "run" and (
-            not touched[number].isdisjoint(only) or not chosen.isdisjoint(work.needs[number])
-        ):
-            chosen.add(number)
-    folders = {path for number in chosen for path in touched[number]}
-    return chosen | {
-        n for n in work.effects if work.steps[n].kind == "mkdir" and work.steps[n].path in folders
-    }
-
-
-def _unmake_folder(draft: Draft, step: Step, number: int) -> None:
-    if draft.nature(step.path) == "folder":
-        if draft.is_empty(step.path):
-            draft.rmdir(step.path, origin=number)
+    def _unmake_folder(self, step: Step, number: int) -> None:
+        if self.draft.nature(step.path) != "folder":
+            return
+        if self.draft.is_empty(step.path):
+            self.draft.rmdir(step.path, origin=number)
         else:
-            draft.notes.append(f"The folder {printable(step.path)} stays, since it holds other files.")
+            self.draft.notes.append(f"The folder {printable(step.path)} stays, since it holds other files.")
 
+    def _reverse(self, step: Step, number: int) -> None:
+        """Plan the opposite of a step. What is already as it was needs none."""
+        draft, path = self.draft, step.path
+        before = self._effects[number].before or step.before
+        nature = draft.nature(path)
+        if step.kind == "move" and before:
+            # A file that the plan has edited too is a text to merge, and takes its later edits along.
+            if draft.has(path, before) or (nature == "file" and not self._edited.isdisjoint(step.paths)):
+                draft.move(path, step.source, whole=before.is_whole, origin=number)
+            elif nature != "nothing" or not draft.has(step.source, before):
+                raise ConflictError(path, "is gone" if nature == "nothing" else "has changed since")
+        elif step.kind == "write":
+            if draft.has(path, step.after):
+                draft.delete(path, origin=number)
+            elif nature != "nothing":
+                raise ConflictError(path, "has changed since it was written")
+        elif before and draft.has(path, step.after):
+            draft.edit(path, self._saved(path, before), before.mtime_ns, origin=number)
+        elif not draft.has(path, before):
+            current = draft.content(path)
+            old, ours = self._saved(path, before), self._saved(path, step.after)
+            try:
+                merged = merging.revert(old, ours, current, path)
+            except ClashError as clash:
+                raise ConflictError(path, f"has changed since, and {printable(str(clash))}") from None
+            if merged != current:
+                draft.edit(path, merged, origin=number, note="keeps the later edits")
 
-def _reverse(work: _FollowUp, step: Step, number: int, receipt: Receipt) -> None:
-    """What is already as it was needs no step."""
-    draft, path, before = work.draft, step.path, receipt.before or step.before
-    if step.kind == "move" and before:
-        # A file that the plan has edited too is a text to merge, and takes its later edits along.
-        if draft.has(path, before) or (
-            draft.nature(path) == "file" and not work.edited.isdisjoint(step.paths)
-        ):
-            draft.move(path, step.source, whole=before.is_whole, origin=number)
-        elif draft.nature(path) != "nothing" or not draft.has(step.source, before):
-            raise ConflictError(path, "is gone" if draft.nature(path) == "nothing" else "has changed since")
-    elif step.kind == "write":
-        if draft.has(path, step.after):
-            draft.delete(path, origin=number)
-        elif draft.nature(path) != "nothing":
-            raise ConflictError(path, "has changed since it was written")
-    elif before and draft.has(path, step.after):
-        draft.edit(path, work.saved(path, before), before.mtime_ns, origin=number)
-    elif not draft.has(path, before):
-        current = draft.content(path)
-        try:
-            merged = merging.revert(work.saved(path, before), work.saved(path, step.after), current, path)
-        except ClashError as clash:
-            raise ConflictError(path, f"has changed since, and {printable(str(clash))}") from None
-        if merged != current:
-            draft.edit(path, merged, origin=number, note="keeps the later edits")
-
-
-def resume(ledger: Ledger, original: Plan, draft: Draft, *, skip_conflicts: bool) -> Work[None]:
-    work = _FollowUp(ledger, original, draft)
-    missing: set[int] = set()
-    for tick, number in counted("Looking", range(len(work.steps))):
-        yield tick
-        step, effect = work.steps[number], work.effects.get(number)
-        if effect and effect.receipt.outcome == "applied":
-            continue
-        if step.kind == "run" and effect and effect.receipt.outcome != "failed":
-            work.conflicts.append(f"the command {printable(step.command)} may have run, and is not run again")
-        elif not missing.isdisjoint(work.needs[number]) or not work.attempt(
-            step, partial(_redo, work, step, number)
-        ):
-            missing.add(number)
-    if "zone" in original.body.goal:
-        draft.goal["zone"] = original.body.goal["zone"]
-    work.settle("resume", skip_conflicts=skip_conflicts)
-
-
-def _redo(work: _FollowUp, step: Step, number: int) -> None:
-    draft, more = work.draft, {"origin": number, "note": step.note}
-    if step.before and not draft.has(path := step.paths[0], step.before):
-        raise ConflictError(
-            path, "is gone" if draft.nature(path) == "nothing" else "has changed since the plan was made"
-        )
-    if step.kind == "mkdir":
-        draft.mkdir(step.path, **more)
-    elif step.kind == "move":
-        draft.move(
-            step.source, step.path, whole=bool(step.before and step.before.is_whole), twin=step.twin, **more
-        )
-    elif step.kind == "write":
-        draft.write(
-            step.path, work.saved(step.path, step.after), editor=step.editor, original=step.original, **more
-        )
-    elif step.kind == "edit":
-        draft.edit(step.path, work.saved(step.path, step.after), 0, **more)
-    else:
-        draft.run(step.command, **more)
+    def _redo(self, step: Step, number: int) -> None:
+        draft = self.draft
+        more = {"origin": number, "note": step.note}
+        if step.before and not draft.has(step.paths[0], step.before):
+            is_gone = draft.nature(step.paths[0]) == "nothing"
+            raise ConflictError(step.paths[0], "is gone" if is_gone else CHANGED)
+        if step.kind == "mkdir":
+            draft.mkdir(step.path, **more)
+        elif step.kind == "move":
+            is_whole = bool(step.before and step.before.is_whole)
+            draft.move(step.source, step.path, whole=is_whole, twin=step.twin, **more)
+        elif step.kind == "write":
+            data = self._saved(step.path, step.after)
+            draft.write(step.path, data, editor=step.editor, original=step.original, **more)
+        elif step.kind == "edit":
+            draft.edit(step.path, self._saved(step.path, step.after), 0, **more)
+        else:
+            draft.run(step.command, **more)

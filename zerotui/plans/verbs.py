@@ -1,9 +1,10 @@
-"""Making, approving, inspecting and undoing plans."""
+"""These verbs make, approve, inspect and undo plans."""
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import trio
 
@@ -17,6 +18,9 @@ from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.mux import launching
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.plans import operations, schema
+from zerotui.plans.operations import FollowUpArguments, FollowUpKind, OnePlan
+from zerotui.plans.schema import Conflicts, FileListing, PlanDetails, PlanSummary
 from zerotui.plans.service import Plans
 
 SECTION = "Plans"
@@ -33,8 +37,9 @@ _MAX_PROPOSAL = 32 << 20
 _FIRST_MOVES = 40
 
 
-def _advice(plan: dict[str, Any]) -> str:
-    first, state = plan["of"] or plan["id"], plan_text.standing(plan)
+def _advice(plan: PlanSummary) -> str:
+    first = plan["of"] or plan["id"]
+    state = plan_text.standing(dict(plan))
     if state == "ready" and plan["total"]:
         left = duration(plan["expires"] - time.time())
         command = f"zerotui plan apply {plan['id']} --digest {plan['digest']}"
@@ -46,31 +51,36 @@ def _advice(plan: dict[str, Any]) -> str:
     return ""
 
 
-def _heading(plan: dict[str, Any]) -> str:
-    steps = f", {plan['done']:,} of {plan['total']:,} steps applied" * bool(
-        plan["finished"] and plan["approved"]
-    )
-    return f"{plan['id']} {plan['title']}{plan_text.proposed_by(plan)}: {plan_text.standing(plan)}{steps}"
+def _show_summary(plan: PlanSummary, steps: Sequence[str] = ()) -> str:
+    proposer = plan_text.proposed_by(dict(plan))
+    heading = f"{plan['id']} {plan['title']}{proposer}: {plan_text.standing(dict(plan))}"
+    if plan["finished"] and plan["approved"]:
+        heading += f", {plan['done']:,} of {plan['total']:,} steps applied"
+    lines = [heading, *steps]
+    if plan.get("ran") is False:
+        lines.append("It had been applied before, and did not run again.")
+    if _failure(plan) is None:  # or else that says the rest
+        lines += [plan["reason"], _advice(plan)]
+    return "\n".join(filter(None, lines))
 
 
-def show_plan(plan: dict[str, Any], most_moves: int | None = _FIRST_MOVES) -> str:
-    lines = plan_text.preview(plan, most_moves) if "actions" in plan else []
-    is_failure = _failure(plan) is not None  # which says the rest
-    again = "It had been applied before, and did not run again." * (plan.get("ran") is False)
-    return "\n".join(
-        filter(None, (_heading(plan), *lines, again, *(plan["reason"], _advice(plan)) * (not is_failure)))
-    )
+def show_plan(plan: PlanDetails, most_moves: int | None = _FIRST_MOVES) -> str:
+    return _show_summary(plan, plan_text.preview(dict(plan), most_moves))
 
 
-def _failure(plan: dict[str, Any]) -> ZerotuiError | None:
+def _failure(plan: PlanSummary) -> ZerotuiError | None:
     if "ran" in plan and plan["state"] not in ("succeeded", "running"):
         return ZerotuiError(f"{plan['reason']} {_advice(plan)}".strip())
     return None
 
 
 def root_for(mux: Mux, caller: Caller, given: str, doing: str = "make plans") -> str:
-    """Previews and a model's answers tell what is in files, so an agent stays in its workspace."""
-    launching.check_folder(root := caller.path(given))
+    """Resolve the folder that a caller names.
+
+    Previews and a model's answers tell what is in files, so an agent stays in its workspace.
+    """
+    root = caller.path(given)
+    launching.check_folder(root)
     if caller.agent:
         pane = mux.tree.panes.get(caller.pane or "")
         if pane is None or not is_within(root, mux.tree.tab_of(pane).workspace.folder):
@@ -79,15 +89,17 @@ def root_for(mux: Mux, caller: Caller, given: str, doing: str = "make plans") ->
 
 
 def proposer_of(mux: Mux, caller: Caller) -> str:
-    """How a plan names the agent that proposes it. Empty for a person's."""
+    """Return how a plan names the agent that proposes it, or nothing for a person."""
     if caller.agent and (pane := mux.tree.panes.get(caller.pane or "")):
         return f"{pane.name} in {mux.tree.tab_of(pane).workspace.name}"
     return ""
 
 
-def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[str, Any]) -> dict[str, Any]:
+def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: PlanDetails) -> PlanDetails:
+    """Put an agent's plan in the inbox, and return the plan."""
+
     def person() -> Caller:
-        """Never with the agent's environment, which could make a command mean something else."""
+        """Return the approver. It never has the agent's environment, which could change a command."""
         return Caller(plan["root"], viewers.leader.environment if viewers.leader else {"PATH": os.defpath})
 
     if caller.agent and (pane := mux.tree.panes.get(caller.pane or "")):
@@ -95,7 +107,7 @@ def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: dict[s
     return plan
 
 
-@verb("plan photos", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
+@verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, section=SECTION, show=show_plan)
 async def photos(
     plans: Plans,
     mux: Mux,
@@ -105,15 +117,16 @@ async def photos(
     /,
     folder: Annotated[str, Arg("The folder that holds the photos.", "DIR")],
     deduplicate: Annotated[bool, Opt("Put byte-identical copies in _duplicates.")] = False,
-) -> dict[str, Any]:
+) -> PlanDetails:
     """Plan to move a folder's photos into a folder for each month, and print the preview."""
-    fields = {
-        "root": root_for(mux, caller, folder),
-        "zone": caller.environment.get("TZ"),
-        "deduplicate": deduplicate,
-        "proposer": proposer_of(mux, caller),
-    }
-    return offer(plans, mux, viewers, caller, await plans.prepare("photos", caller, progress.show, **fields))
+    arguments = operations.PhotosArguments(
+        root=root_for(mux, caller, folder),
+        zone=caller.environment.get("TZ"),
+        deduplicate=deduplicate,
+        proposer=proposer_of(mux, caller),
+    )
+    plan = await plans.make(operations.PHOTOS, caller, arguments, progress.show)
+    return offer(plans, mux, viewers, caller, plan)
 
 
 @verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
@@ -126,28 +139,24 @@ async def create(
     /,
     file: Annotated[str, Arg("The steps, in JSON.", "FILE")],
     root: Root = ".",
-) -> dict[str, Any]:
+) -> PlanDetails:
     """Plan the steps in a file, and print the preview."""
     text = await trio.to_thread.run_sync(read_text, Path(caller.path(file)), _MAX_PROPOSAL)
-    fields = {"root": root_for(mux, caller, root), "text": text, "name": printable(file)}
-    fields["proposer"] = proposer_of(mux, caller)
-    return offer(plans, mux, viewers, caller, await plans.prepare("create", caller, progress.show, **fields))
+    arguments = operations.CreateArguments(
+        root=root_for(mux, caller, root), text=text, name=printable(file), proposer=proposer_of(mux, caller)
+    )
+    plan = await plans.make(operations.CREATE, caller, arguments, progress.show)
+    return offer(plans, mux, viewers, caller, plan)
 
 
-def _show_view(view: dict[str, Any]) -> str:
-    rows = [
-        (
-            printable(each["path"]),
-            each["kind"],
-            each["version"] or "",
-            " ".join(each["operations"]),
-            each["plan"] or "",
+def _show_view(view: FileListing) -> str:
+    rows = [("PATH", "KIND", "VERSION", "OPERATIONS", "LAST PLAN")]
+    for each in view["resources"]:
+        allowed = " ".join(each["operations"])
+        rows.append(
+            (printable(each["path"]), each["kind"], each["version"] or "", allowed, each["plan"] or "")
         )
-        for each in view["resources"]
-    ]
-    return table(
-        [("PATH", "KIND", "VERSION", "OPERATIONS", "LAST PLAN"), *rows]
-    ) + f"\nand {view['more']:,} more" * bool(view["more"])
+    return table(rows) + (f"\nand {view['more']:,} more" if view["more"] else "")
 
 
 @verb("plan view", Risk.READS, EVERYONE, section=SECTION, show=_show_view)
@@ -158,12 +167,13 @@ async def view(
     /,
     path: Annotated[str, Arg("A file, or a folder to list.", "PATH")] = "",
     root: Root = ".",
-) -> Any:
+) -> FileListing:
     """Show files' versions, which a step can cite, and the plan that last changed each."""
-    return await plans.ask("view", caller, root=root_for(mux, caller, root), path="" if path == "." else path)
+    arguments = operations.ViewArguments(root=root_for(mux, caller, root), path="" if path == "." else path)
+    return await plans.run(operations.VIEW, caller, arguments)
 
 
-@verb("plan apply", Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
+@verb(schema.APPLY_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_summary, shortfall=_failure)
 async def apply(
     plans: Plans,
     caller: Caller,
@@ -172,11 +182,10 @@ async def apply(
     name: PlanId,
     digest: Annotated[str, Opt("The digest in its preview. This is what you approve.", "DIGEST")],
     detach: Annotated[bool, Opt("Return as soon as it has started.")] = False,
-) -> dict[str, Any]:
+) -> PlanSummary:
     """Approve a plan and run it, once. Ctrl+C stops it between two steps."""
     if detach:
-        started = await plans.start(caller, name, digest)
-        return {key: value for key, value in started.items() if key != "ran"}
+        return await plans.start(caller, name, digest)
     return await plans.apply(caller, name, digest, progress.show)
 
 
@@ -184,14 +193,11 @@ def _spellings(caller: Caller, paths: list[str] | None) -> list[tuple[str, str]]
     return [(path, caller.path(path)) for path in paths or ()]
 
 
-async def _follow_up(
-    job: str, plans: Plans, caller: Caller, progress: Progress, *, yes: bool, **fields: object
-) -> dict[str, Any]:
-    plan = await plans.prepare(job, caller, progress.show, **fields)
-    return plan | await plans.apply(caller, plan["id"], plan["digest"], progress.show) if yes else plan
+async def _apply_at_once(plans: Plans, caller: Caller, progress: Progress, plan: PlanDetails) -> PlanDetails:
+    return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)}
 
 
-@verb("plan undo", Risk.WRITES, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
+@verb(schema.UNDO_PLAN, Risk.WRITES, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def undo(
     plans: Plans,
     caller: Caller,
@@ -201,15 +207,14 @@ async def undo(
     yes: Yes = False,
     only: Only = None,
     skip_conflicts: SkipConflicts = False,
-) -> dict[str, Any]:
+) -> PlanDetails:
     """Plan to take back what a plan did, and print the preview. Later work is left alone."""
-    paths = _spellings(caller, only)
-    return await _follow_up(
-        "undo", plans, caller, progress, yes=yes, plan=name, only=paths, skip_conflicts=skip_conflicts
-    )
+    arguments = FollowUpArguments(plan=name, only=_spellings(caller, only), skip_conflicts=skip_conflicts)
+    plan = await plans.make(operations.UNDO, caller, arguments, progress.show)
+    return await _apply_at_once(plans, caller, progress, plan) if yes else plan
 
 
-@verb("plan resume", Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
+@verb(schema.RESUME_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def resume(
     plans: Plans,
     caller: Caller,
@@ -218,59 +223,53 @@ async def resume(
     name: PlanId,
     yes: Yes = False,
     skip_conflicts: SkipConflicts = False,
-) -> dict[str, Any]:
+) -> PlanDetails:
     """Plan the steps of a plan that are not in effect, after a crash, a failure or an undo."""
-    return await _follow_up(
-        "resume", plans, caller, progress, yes=yes, plan=name, skip_conflicts=skip_conflicts
-    )
+    arguments = FollowUpArguments(plan=name, only=[], skip_conflicts=skip_conflicts)
+    plan = await plans.make(operations.RESUME, caller, arguments, progress.show)
+    return await _apply_at_once(plans, caller, progress, plan) if yes else plan
 
 
-@verb("plan-conflicts", Risk.READS, PEOPLE, section=None, recorded=False)
+@verb(schema.FIND_CONFLICTS, Risk.READS, PEOPLE, section=None, recorded=False)
 async def conflicts(
     plans: Plans,
     caller: Caller,
     /,
-    job: Annotated[Literal["undo", "resume"], Arg("What would be planned.")],
+    job: Annotated[FollowUpKind, Arg("What would be planned.")],
     name: PlanId,
     only: Only = None,
-) -> dict[str, Any]:
+) -> Conflicts:
     """List what is in the way of an undo or a resumption, and say whether skipping it leaves any step."""
-    return (await plans.rehearse(job, name, _spellings(caller, only)))._asdict()
+    found = await plans.rehearse(job, name, _spellings(caller, only))
+    return {"conflicts": found.conflicts, "has_rest": found.has_rest}
 
 
-def _show_list(found: list[dict[str, Any]]) -> str:
-    rows = [
-        (
-            each["id"],
-            plan_text.standing(each),
-            f"{each['done']}/{each['total']}",
-            f"{duration(time.time() - each['created'])} ago",
-            shorten(each["title"], 60),
-        )
-        for each in found
-    ]
-    return table([("ID", "STATE", "STEPS", "MADE", "TITLE"), *rows])
+def _show_list(found: list[PlanSummary]) -> str:
+    rows = [("ID", "STATE", "STEPS", "MADE", "TITLE")]
+    for each in found:
+        steps = f"{each['done']}/{each['total']}"
+        made = f"{duration(time.time() - each['created'])} ago"
+        rows.append((each["id"], plan_text.standing(dict(each)), steps, made, shorten(each["title"], 60)))
+    return table(rows)
 
 
-@verb("plan ls", Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(plans: Plans, caller: Caller, /) -> Any:
+@verb(schema.LIST_PLANS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(plans: Plans, caller: Caller, /) -> list[PlanSummary]:
     """List the plans, oldest first. An agent sees only its own."""
-    return await plans.ask("ls", caller)
+    return await plans.run(operations.LIST, caller, None)
 
 
-@verb("plan show", Risk.READS, EVERYONE, section=SECTION, show=lambda plan: show_plan(plan, None))
-async def show(plans: Plans, caller: Caller, /, name: PlanId) -> Any:
+@verb(schema.SHOW_PLAN, Risk.READS, EVERYONE, section=SECTION, show=lambda plan: show_plan(plan, None))
+async def show(plans: Plans, caller: Caller, /, name: PlanId) -> PlanDetails:
     """Print all of a plan's steps, with their receipts."""
-    return await plans.ask("show", caller, plan=name)
+    return await plans.run(operations.SHOW, caller, OnePlan(plan=name))
 
 
-@verb(
-    "plan cancel",
-    Risk.WRITES,
-    EVERYONE,
-    section=SECTION,
-    show=lambda plan: "stopping" if plan["state"] == "running" else "cancelled",
-)
-async def cancel(plans: Plans, caller: Caller, /, name: PlanId) -> dict[str, Any]:
+def _show_cancelled(plan: PlanSummary) -> str:
+    return "stopping" if plan["state"] == "running" else "cancelled"
+
+
+@verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, section=SECTION, show=_show_cancelled)
+async def cancel(plans: Plans, caller: Caller, /, name: PlanId) -> PlanSummary:
     """Withdraw a plan that waits, or stop one that runs before its next step."""
     return await plans.cancel(caller, name)

@@ -1,39 +1,34 @@
-"""The process in which plans are made, read and run. Each long job has one of its own."""
+"""This worker makes, reads and runs plans. Each long job has a process of its own."""
 
 import os
 import re
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import apsw
 
 from zerotui.core.errors import RefusedError, ZerotuiError
+from zerotui.core.operations import Handler
 from zerotui.core.text import one_line, printable
 from zerotui.core.working import serve
-from zerotui.plans import describing, keeping, photos, proposals, reconciling, running, undoing
+from zerotui.plans import describing, keeping, operations, photos, proposals, reconciling, running, undoing
 from zerotui.plans.draft import Draft
-from zerotui.plans.keeping import Terms
-from zerotui.plans.ledger import Ledger
+from zerotui.plans.ledger import Entry, Ledger
 from zerotui.plans.model import ConflictError, Plan
+from zerotui.plans.operations import A, FollowUpArguments, FollowUpKind, OnePlan, PlanJob, PlanOperation, R
 from zerotui.plans.progress import Work
+from zerotui.plans.schema import Conflicts, FileListing, PlanDetails, PlanKind, PlanSummary
 from zerotui.plans.tree import Tree
 
-Request = dict[str, Any]
 
-
-def handle(request: Request) -> Work[object]:
-    path = Path(request["database"])
+@contextmanager
+def _opened(path: Path) -> Iterator[Ledger]:
     try:
-        with closing(Ledger(path)) as ledger:
-            with suppress(apsw.FullError, apsw.IOError):  # history can still be read
-                for number in reconciling.settle_abandoned(ledger):
-                    yield {"interrupted": describing.summary(ledger.entry(number))}
-                if request["job"] in ("upkeep", "create", "change", "undo", "resume"):
-                    keeping.prune(ledger, Terms(**request["terms"]))
-            if request["job"] == "upkeep":
-                return None
-            return (yield from _serve(ledger, request))
+        with closing(Ledger(path)) as store:
+            yield store
     except (apsw.CorruptError, apsw.NotADBError):
         raise ZerotuiError(
             f"{path} is corrupt. Move it away to start a new history; no file is affected."
@@ -41,104 +36,156 @@ def handle(request: Request) -> Work[object]:
     except apsw.Error as error:
         raise ZerotuiError(f"Cannot use {path}: {error}. Check that its disk has room.") from None
     except OSError as error:
-        raise ZerotuiError(
-            f"Cannot use {printable(str(error.filename or 'a file'))}: {error.strerror}."
-        ) from None
+        name = printable(str(error.filename or "a file"))
+        raise ZerotuiError(f"Cannot use {name}: {error.strerror}.") from None
 
 
-def _serve(ledger: Ledger, request: Request) -> Work[object]:
-    job, author = request["job"], request["author"]
-    if job == "ls":
-        return [describing.summary(each) for each in ledger.entries() if author in (None, each.head.author)]
-    if job == "forget":
-        keeping.forget(ledger, request["conversation"], request["plans"])
-        return None
-    if job in ("photos", "create", "change", "copy", "view"):
-        with closing(Tree(request["root"])) as tree:
-            if job == "view":
-                return describing.view(ledger, tree, request["path"] and tree.inside(request["path"]))
-            return describing.whole(ledger, (yield from _prepare(ledger, Draft(tree), request)))
-    if not (found := re.fullmatch(r"[pP]?([0-9]{1,15})", request["plan"].strip())):
-        raise ZerotuiError(f"{request['plan']!r} is not a plan's id, such as p3. See `zerotui plan ls`.")
-    entry = ledger.entry(int(found[1]))
-    if author not in (None, entry.head.author):
-        raise RefusedError(f"{entry.id} is not yours. Agents may look only at the plans that they proposed.")
-    if job == "show":
-        return describing.whole(ledger, entry.number)
-    if (job, entry.head.kind, entry.state) == ("undo", "undo", "succeeded"):
-        raise RefusedError(
-            f"{entry.id} is an undo. `zerotui plan resume p{entry.family}` does those steps again."
-        )
-    if job in ("undo", "resume"):
-        return (
-            yield from (_rehearse if request.get("is_rehearsal") else _follow_up)(
-                ledger, entry.family, request
+@dataclass
+class _Jobs:
+    """Each public method is one operation, done for one author."""
+
+    store: Ledger
+    author: str | None
+    terms: operations.Terms
+
+    def photos(self, given: operations.PhotosArguments) -> Work[PlanDetails]:
+        with closing(Tree(given["root"])) as tree:
+            draft = Draft(tree)
+            yield from photos.organise(draft, given["zone"], deduplicate=given["deduplicate"])
+        title = f"Organise the photos in {one_line(os.path.basename(tree.root))}"
+        return self._save(draft, given, title, "photos")
+
+    def create(self, given: operations.CreateArguments) -> PlanDetails:
+        with closing(Tree(given["root"])) as tree:
+            draft = Draft(tree)
+            return self._save(draft, given, proposals.read(draft, given["text"], given["name"]))
+
+    def change(self, given: operations.ChangeArguments) -> PlanDetails:
+        with closing(Tree(given["root"])) as tree:
+            draft = Draft(tree)
+            proposals.add(draft, given["step"])
+        return self._save(draft, given, given["title"])
+
+    def copy(self, given: operations.CopyArguments) -> PlanDetails:
+        with closing(Tree(given["root"])) as tree:
+            draft = Draft(tree)
+            return self._save(draft, given, proposals.add_copy(draft, given["step"], given["editor"]))
+
+    def _save(
+        self, draft: Draft, given: operations.NewPlan, title: str, kind: PlanKind = "changes"
+    ) -> PlanDetails:
+        origin = {name: given.get(name, "") for name in ("proposer", "conversation")}
+        plan = keeping.save(self.store, self.terms, draft, kind, title, author=self.author, **origin)
+        return describing.details(self.store, plan.number)
+
+    def view(self, given: operations.ViewArguments) -> FileListing:
+        with closing(Tree(given["root"])) as tree:
+            return describing.view(self.store, tree, given["path"] and tree.inside(given["path"]))
+
+    def ls(self, _: None) -> list[PlanSummary]:
+        return [describing.summary(each) for each in self.store.entries() if self._may_see(each)]
+
+    def forget(self, given: operations.ForgetArguments) -> None:
+        keeping.forget(self.store, given["conversation"], given["plans"])
+
+    def _may_see(self, entry: Entry) -> bool:
+        return self.author in (None, entry.head.author)
+
+    def _find(self, given: OnePlan) -> Entry:
+        if not (found := re.fullmatch(r"[pP]?([0-9]{1,15})", given["plan"].strip())):
+            raise ZerotuiError(f"{given['plan']!r} is not a plan's id, such as p3. See `zerotui plan ls`.")
+        entry = self.store.entry(int(found[1]))
+        if not self._may_see(entry):
+            raise RefusedError(
+                f"{entry.id} is not yours. Agents may look only at the plans that they proposed."
             )
-        )
-    ran = False
-    if job == "cancel":
-        running.cancel(ledger, entry.number)
-    elif job == "apply":
-        ran = yield from running.apply(ledger, entry.number, request["digest"], request["environment"])
-    return describing.summary(ledger.entry(entry.number)) | {"ran": ran}
+        return entry
 
+    def show(self, given: OnePlan) -> PlanDetails:
+        return describing.details(self.store, self._find(given).number)
 
-def _prepare(ledger: Ledger, draft: Draft, request: Request) -> Work[int]:
-    if request["job"] == "photos":
-        yield from photos.organise(draft, request["zone"], deduplicate=request["deduplicate"])
-        kind, title = "photos", f"Organise the photos in {one_line(os.path.basename(draft.tree.root))}"
-    elif request["job"] == "change":
-        proposals.add(draft, request["step"])
-        kind, title = "changes", request["title"]
-    elif request["job"] == "copy":
-        kind, title = "changes", proposals.add_copy(draft, request["step"], request["editor"])
-    else:
-        kind, title = "changes", proposals.read(draft, request["text"], request["name"])
-    by = {"author": request["author"], "proposer": request.get("proposer", "")}
-    by["conversation"] = request.get("conversation", "")
-    return keeping.store(ledger, Terms(**request["terms"]), draft, kind=kind, title=title, **by).number
+    def status(self, given: OnePlan, *, ran: bool = False) -> PlanSummary:
+        return {**describing.summary(self._find(given)), "ran": ran}
 
+    def cancel(self, given: OnePlan) -> PlanSummary:
+        running.cancel(self.store, self._find(given).number)
+        return self.status(given)
 
-def _follow_up(ledger: Ledger, family: int, request: Request) -> Work[dict[str, Any]]:
-    original, job = ledger.plan(family), request["job"]
-    draft = yield from _draft_follow_up(ledger, original, request, skip=request["skip_conflicts"])
-    title = f"{job.capitalize()} {original.id}: {original.head.title}"
-    plan = keeping.store(ledger, Terms(**request["terms"]), draft, kind=job, title=title, of=family)
-    return describing.whole(ledger, plan.number)
+    def apply(self, given: operations.ApplyArguments) -> Work[PlanSummary]:
+        number = self._find(given).number
+        ran = yield from running.apply(self.store, number, given["digest"], given["environment"])
+        return self.status(given, ran=ran)
 
+    def follow_up(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[PlanDetails]:
+        original = undoing.original_of(self.store, self._find(given), kind)
+        draft = yield from self._draft_follow_up(original, given, kind)
+        title = f"{kind.capitalize()} {original.id}: {original.head.title}"
+        plan = keeping.save(self.store, self.terms, draft, kind, title, of=original.number)
+        return describing.details(self.store, plan.number)
 
-def _rehearse(ledger: Ledger, family: int, request: Request) -> Work[dict[str, Any]]:
-    try:
-        yield from _draft_follow_up(ledger, ledger.plan(family), request, skip=False)
-    except undoing.BlockedError as blocked:
-        return {"conflicts": blocked.conflicts, "has_rest": blocked.has_rest}
-    except ConflictError as error:  # with the plan's folder itself
-        return {"conflicts": [str(error)], "has_rest": False}
-    return {"conflicts": [], "has_rest": False}
+    def rehearse(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[Conflicts]:
+        original = undoing.original_of(self.store, self._find(given), kind)
+        try:
+            yield from self._draft_follow_up(original, given, kind)
+        except undoing.BlockedError as blocked:
+            return {"conflicts": blocked.conflicts, "has_rest": blocked.has_rest}
+        except ConflictError as error:  # with the plan's folder itself
+            return {"conflicts": [str(error)], "has_rest": False}
+        return {"conflicts": [], "has_rest": False}
 
-
-def _draft_follow_up(ledger: Ledger, original: Plan, request: Request, *, skip: bool) -> Work[Draft]:
-    job, family = request["job"], original.number
-    if ledger.entry(family).started is None:
-        raise RefusedError(f"{original.id} has never run, so there is nothing to {job}.")
-    for entry in (each for each in ledger.entries("state = 'running'") if each.family == family):
-        raise RefusedError(
-            f"{entry.id} is running. Wait for it, or stop it with `zerotui plan cancel {entry.id}`."
-        )
-    with closing(Tree(original.head.root)) as tree:
-        draft = Draft(tree)
-        if job == "undo":
-            only = [tree.inside(_within(tree, *spellings)) for spellings in request["only"]]
-            yield from undoing.undo(ledger, original, draft, only, skip_conflicts=skip)
-        else:
-            yield from undoing.resume(ledger, original, draft, skip_conflicts=skip)
-    return draft
+    def _draft_follow_up(self, original: Plan, given: FollowUpArguments, kind: FollowUpKind) -> Work[Draft]:
+        with closing(Tree(original.head.root)) as tree:
+            planner = undoing.FollowUpPlanner(self.store, original, Draft(tree))
+            if kind == "undo":
+                yield from planner.undo([tree.inside(_within(tree, *each)) for each in given["only"]])
+            else:
+                yield from planner.resume()
+        planner.settle(kind, skip_conflicts=given["skip_conflicts"])
+        return planner.draft
 
 
 def _within(tree: Tree, given: str, resolved: str) -> str:
-    """From the caller's folder if that leads into the plan's, and otherwise from the plan's own."""
+    """Return the path from the caller's folder if that leads into the plan's, and otherwise as given."""
     return resolved if resolved.startswith(os.path.join(tree.root, "")) else given
 
 
+def _handler(
+    operation: PlanOperation[A, R], method: Callable[[_Jobs, A], Work[R] | R], *, prunes: bool = False
+) -> Handler:
+    """Serve an operation. It first reconciles the plans that were interrupted, and tells of each."""
+
+    def steps(job: PlanJob[A]) -> Generator[operations.Tick | operations.Interruption | None, None, R]:
+        with _opened(Path(job["database"])) as store:
+            with suppress(apsw.FullError, apsw.IOError):  # history can still be read
+                for number in reconciling.settle_abandoned(store):
+                    yield {"interrupted": describing.summary(store.entry(number))}
+                if prunes:
+                    keeping.prune(store, job["terms"])
+            outcome = method(_Jobs(store, job["author"], job["terms"]), job["arguments"])
+            result: R = (yield from outcome) if isinstance(outcome, Generator) else outcome
+            return result
+
+    return operation.streamed_by(steps)
+
+
+HANDLERS = (
+    _handler(operations.PHOTOS, _Jobs.photos),
+    _handler(operations.CREATE, _Jobs.create, prunes=True),
+    _handler(operations.CHANGE, _Jobs.change, prunes=True),
+    _handler(operations.COPY, _Jobs.copy),
+    _handler(operations.UNDO, partial(_Jobs.follow_up, kind="undo"), prunes=True),
+    _handler(operations.RESUME, partial(_Jobs.follow_up, kind="resume"), prunes=True),
+    _handler(operations.REHEARSE_UNDO, partial(_Jobs.rehearse, kind="undo"), prunes=True),
+    _handler(operations.REHEARSE_RESUME, partial(_Jobs.rehearse, kind="resume"), prunes=True),
+    _handler(operations.APPLY, _Jobs.apply),
+    _handler(operations.CANCEL, _Jobs.cancel),
+    _handler(operations.STATUS, _Jobs.status),
+    _handler(operations.SHOW, _Jobs.show),
+    _handler(operations.LIST, _Jobs.ls),
+    _handler(operations.VIEW, _Jobs.view),
+    _handler(operations.FORGET, _Jobs.forget),
+    _handler(operations.UPKEEP, lambda *_: None, prunes=True),
+)
+
 if __name__ == "__main__":
-    serve(handle)
+    serve(*HANDLERS)
