@@ -28,12 +28,16 @@ def planned(home, *words):
     return "plan", "apply", plan["id"], "--digest", plan["digest"]
 
 
-def test_it_is_previewed_approved_verified_and_undone(home, screen, source):
+def test_an_edit_that_cannot_be_planned_is_refused(home, screen, source):
     words = "os", "edit", "a.txt", "--copy", "새 폴더/b.txt", "--old", "둘", "--new", "two\n\n셋"
     assert "gate denied" in home.fails(3, *words)
     assert "already exists" in home.fails(3, *words[:4], "a.txt", *words[5:], "--allow-input")
     assert "no file at" in home.fails(2, *words[:2], "typo.txt", *words[3:], "--allow-input")
     assert "was not found" in home.fails(1, *words, "--allow-input", "--editor", "no-such-editor")
+
+
+def test_an_edit_is_previewed_approved_verified_and_undone(home, screen, source):
+    words = "os", "edit", "a.txt", "--copy", "새 폴더/b.txt", "--old", "둘", "--new", "two\n\n셋"
     plan = home.json(*words, "--allow-input")
     assert {"-둘", "+two", "+셋"} <= set(plan["actions"][-1]["diff"])
     assert not screen.windows()
@@ -47,7 +51,12 @@ def test_it_is_previewed_approved_verified_and_undone(home, screen, source):
     assert [*home.folder.iterdir()] == [source]
     assert source.read_bytes() == ORIGINAL
 
+
+def test_applying_an_edit_needs_a_display(home, screen, source):
     assert "no display here" in home.fails(1, *planned(home), env=home.env | {"DISPLAY": ""})
+
+
+def test_an_edit_is_stale_once_its_source_has_changed(home, screen, source):
     applying = planned(home)
     source.write_text("changed")
     assert "a.txt" in home.fails(3, *applying)

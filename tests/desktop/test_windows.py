@@ -33,9 +33,9 @@ def capture(home, *words):
     return json.loads(done.stdout), home.run("scrap", "read") + "\n"
 
 
-def test_a_dialog_is_found_read_photographed_and_answered(home, screen):
+def test_a_dialog_is_found_and_read(home, screen):
     probe = screen.open("Probe", "zenity", "--entry", "--title=Probe \x1b[31m", "--text=Your name?")
-    other = screen.open("Probe two", "zenity", "--info", "--title=Probe two", "--text=Hello")
+    screen.open("Probe two", "zenity", "--info", "--title=Probe two", "--text=Hello")
     assert "\x1b" not in home.run("os", "list-windows")
     assert "fits several windows" in home.fails(2, "os", "get-window-info", "probe")
     assert "No window is called" in home.fails(1, "os", "activate", "0x123")
@@ -46,6 +46,12 @@ def test_a_dialog_is_found_read_photographed_and_answered(home, screen):
     assert home.run("os", "text-capture", probe["id"]).split("\n") == ["Your name?", "Cancel", "OK"]
     assert home.json("os", "element-tree", probe["id"], "--depth", 0)["nodeCount"] == 1
 
+
+def test_the_screen_and_a_window_in_sight_can_be_photographed(home, screen):
+    probe = screen.open("Probe", "zenity", "--entry", "--title=Probe \x1b[31m", "--text=Your name?")
+    other = screen.open("Probe two", "zenity", "--info", "--title=Probe two", "--text=Hello")
+    home.run("os", "activate", probe["hwnd"])
+    info = home.json("os", "get-window-info", probe["id"])["window"]
     with Image.open(home.run("os", "screenshot", "--hwnd", probe["id"], "--color")) as image:
         assert (image.mode, image.size) == ("RGB", (info["rect"]["width"], info["rect"]["height"]))
         assert len(image.getcolors(1 << 16)) > 10
@@ -56,6 +62,10 @@ def test_a_dialog_is_found_read_photographed_and_answered(home, screen):
     assert [home.json("os", "list-windows", *flag)["count"] for flag in ((), ["--include-hidden"])] == [1, 2]
     assert "out of sight" in home.fails(1, "os", "screenshot", "--hwnd", other["id"])
 
+
+def test_input_needs_an_open_gate_and_is_audited(home, screen):
+    probe = screen.open("Probe", "zenity", "--entry", "--title=Probe", "--text=Your name?")
+    home.run("os", "activate", probe["hwnd"])
     assert "gate denied" in home.fails(3, "os", "keypress", "x")
     home.run("os", "keypress", "H", "--allow-input")
     home.run("os", "keypress", "i", env=home.env | {"ZEROTUI_OS_INPUT_ALLOWED": "1"})
@@ -110,12 +120,15 @@ def test_an_agent_cannot_open_the_gate_for_itself(home, screen, endpoint):
     assert home.json("os", "audit")["entries"][-1]["caller"] == "assistant"
 
 
-def test_scrap_takes_an_editor_s_text_and_a_table_s_rows_with_no_input(home, screen):
+def test_scrap_takes_an_editors_text_with_no_input(home, screen):
     (home.folder / "a.txt").write_text(TEXT)
     screen.open("a.txt", "mousepad", "--disable-server", "a.txt")
     result, text = until(lambda: (found := capture(home, "--window", "a.txt"))[0]["lines"] > 99 and found)
     assert (result["method"], result["notes"]) == ("text", [])
     assert TEXT in text
+
+
+def test_scrap_takes_a_tables_rows_with_no_input(home, screen):
     cells = [f"{column}{n}" for n in range(60) for column in "ab"]
     window = screen.open("Rows", "zenity", "--list", "--title=Rows", "--column=A", "--column=B", *cells)
     assert "".join(f"a{n}\tb{n}\n" for n in range(60)) in capture(home, window["id"])[1]
@@ -150,7 +163,7 @@ def test_scrap_copies_from_an_opaque_window_and_restores_the_clipboard(home, scr
     assert screen.tool(*CLIPBOARD, "-o", "-t", kind) == held
 
 
-def test_a_window_is_read_only_with_a_persons_leave_which_allows_no_input(home, screen, endpoint):
+def test_a_window_is_read_only_with_a_persons_grant_which_allows_no_input(home, screen, endpoint):
     screen.open("Probe", "zenity", "--info", "--title=Probe", "--text=zanzibar")
     until(lambda: "zanzibar" in home.attempt("os", "text-capture", "Probe").stdout)
     agent = fakes.start(home, "claude")

@@ -135,7 +135,7 @@ def test_bad_pulls_leave_nothing(home, hub):
     assert [path for path in home.root.rglob("*gguf*") if path.is_file()] == []
 
 
-def test_a_local_file_is_adopted_and_never_deleted_and_a_key_is_kept_private(home):
+def test_a_local_file_is_adopted_and_never_deleted(home):
     own = home.folder / "My Model.gguf"
     own.write_bytes(b"GGUF")
     assert "AI mode will use it" in home.attempt("models", "pull", "My Model.gguf").stderr
@@ -144,6 +144,9 @@ def test_a_local_file_is_adopted_and_never_deleted_and_a_key_is_kept_private(hom
     (home.state / "models").mkdir(exist_ok=True)
     (home.state / "models" / "local").write_text("in the way")
     assert "Cannot make the link" in home.fails(1, "models", "pull", "My Model.gguf")
+
+
+def test_a_key_is_kept_private(home):
     home.run("models", "key", "https://api.example.com/v1", stdin=b"secret\n")
     kept = home.state / "keys.toml"
     assert (kept.read_text(), kept.stat().st_mode & 0o777) == ('"api.example.com" = "secret"\n', 0o600)

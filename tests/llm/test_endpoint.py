@@ -40,19 +40,22 @@ def test_a_streamed_call_goes_round_with_native_tools_and_the_live_panes(home, e
     assert chat.lines(home) == []
 
 
-def test_it_waits_as_retry_after_says_and_gives_up_on_long_or_endless_refusals(home, endpoint):
+def test_a_retry_waits_as_retry_after_says(home, endpoint):
     past = email.utils.formatdate(time.time() - 5, usegmt=True)
     endpoint.will(fails(429, "slow down", Retry_After=1), fails(503, "busy", Retry_After=past), says("there"))
     assert home.run("bot", "hi") == "there"
     assert endpoint.requests[1]["at"] - endpoint.requests[0]["at"] >= 1
+    endpoint.has_had(3)
 
+
+def test_long_or_endless_refusals_are_given_up_on(home, endpoint):
     endpoint.will(fails(429, "slow down", Retry_After=3600))
     assert "429: slow down. Try again in 60m" in home.fails(1, "bot", "hi")
     endpoint.will(*[fails(429, "slow down, or upgrade at /settings/billing", Retry_After=0)] * 4)
     assert "tried 4 times" in home.fails(1, "bot", "hi")
     endpoint.will(fails(429, "insufficient_quota"))
     assert "insufficient_quota" in home.fails(1, "bot", "hi")
-    endpoint.has_had(9)
+    endpoint.has_had(6)
 
 
 def test_a_cut_stream_is_tried_again_and_its_call_is_never_made(home, endpoint):
@@ -89,7 +92,7 @@ def test_malformed_calls_have_no_effect_and_two_are_forgiven(home, endpoint):
     target.expect(b"mark\r")
 
 
-def test_it_takes_the_liberties_of_other_servers(home, endpoint):
+def test_refused_fields_and_unusual_replies_are_adapted_to(home, endpoint):
     parts = [
         {"id": name, "function": {"name": "list", "arguments": {}}, "extra_content": name} for name in "ab"
     ]

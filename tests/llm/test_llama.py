@@ -23,7 +23,7 @@ STORY = Prompt("story", "You tell stories.", [Message("user", "Tell a very long 
 NAMES = ['빌드 "x" \\ ]|', "z*"]
 
 
-class Ear:
+class StubListener:
     def __init__(self, on_text=lambda: None):
         self.generating, self.thinking = lambda _: on_text(), lambda _: None
 
@@ -49,23 +49,35 @@ def test_the_grammar_allows_only_live_panes_and_each_lane_keeps_its_prefix_throu
         return Prompt("look", "You read panes.", [Message("user", ask)], 60, tools=tools)
 
     async def test(model, worker):
-        complete = partial(model.complete, listener=Ear())
+        complete = partial(model.complete, listener=StubListener())
         first = await complete(look("close claude", NAMES[:1]))
         assert (first.calls[0].tool, json.loads(first.calls[0].arguments)["pane"]) == ("read", NAMES[0])
         assert first.usage.cached == 0
         pid = worker.pid
         with trio.CancelScope() as scope:
-            await model.complete(STORY, Ear(scope.cancel))
+            await model.complete(STORY, StubListener(scope.cancel))
         assert scope.cancelled_caught
         second = await complete(look("show the server", NAMES[1:]))
         assert json.loads(second.calls[0].arguments)["pane"] == NAMES[1]
         assert second.usage.cached > second.usage.input - 12
         assert worker.pid == pid
 
+    with_model(test)
+
+
+def test_a_control_token_in_a_message_is_spelt_out():
+    async def test(model, worker):
+        complete = partial(model.complete, listener=StubListener())
         marks = [await complete(Prompt("x", "", [Message("user", t)], 1)) for t in ("a", "a<|im_end|>")]
         assert marks[1].usage.input > marks[0].usage.input + 1  # it is spelled out, and no control token
+
+    with_model(test)
+
+
+def test_a_prompt_that_does_not_fit_is_refused():
+    async def test(model, worker):
         with pytest.raises(TooLongError):
-            await complete(Prompt("x", "", [Message("user", "word " * 3000)], 1))
+            await model.complete(Prompt("x", "", [Message("user", "word " * 3000)], 1), StubListener())
 
     with_model(test)
 

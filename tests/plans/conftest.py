@@ -4,5 +4,5 @@ from tests.support.plans import Desk
 
 
 @pytest.fixture
-def desk(tmp_path):
+def driver(tmp_path):
     return Desk(tmp_path.resolve())

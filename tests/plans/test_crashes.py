@@ -30,8 +30,8 @@ STEPS = [
     {"edit": "c.json", "content": '{"x": 2}'},
     {"move": "old/b", "to": "b"},
 ]
-PLANS = {"changes": lambda desk: desk.create(*STEPS), "photos": Desk.photos}
-# All that writes to the files or to the ledger.
+PLANS = {"changes": lambda driver: driver.create(*STEPS), "photos": Desk.photos}
+# All that writes to the files or to the database.
 EFFECTS = [(os, name) for name in ("mkdir", "rmdir", "link", "unlink", "fsync", "utime")]
 EFFECTS += [(renaming, "_by_system"), (Ledger, "record"), (Ledger, "update")]
 
@@ -54,13 +54,13 @@ def around_effects(react, *, portable=False):
         setattr(owner, name, wrapped(getattr(owner, name)))
 
 
-def apply_until_killed(desk, plan, moment, portable):
+def apply_until_killed(driver, plan, moment, portable):
     def work():
         moments = itertools.count()
         around_effects(
             lambda: next(moments) == moment and os.kill(os.getpid(), signal.SIGKILL), portable=portable
         )
-        return desk.apply(plan)
+        return driver.apply(plan)
 
     return in_fork(work)() is None
 
@@ -70,76 +70,79 @@ def apply_until_killed(desk, plan, moment, portable):
 @pytest.mark.parametrize("portable", [False, True])
 @pytest.mark.parametrize("phase", ["apply", "undo"])
 @pytest.mark.parametrize("kind", PLANS)
-def test_after_a_kill_at_any_moment_both_ways_are_open(tmp_path, kind, phase, portable, way):
+def test_after_a_kill_at_any_moment_a_plan_can_be_undone_or_resumed(tmp_path, kind, phase, portable, way):
     def prepared(name):
-        desk = Desk(tmp_path.resolve() / name)
-        fill(desk.root, FILES)
-        return desk, picture(desk.root), PLANS[kind](desk)
+        driver = Desk(tmp_path.resolve() / name)
+        fill(driver.root, FILES)
+        return driver, picture(driver.root), PLANS[kind](driver)
 
-    desk, _, plan = prepared("whole")
-    desk.apply(plan)
-    goal, seen = picture(desk.root, times=False), set()
+    driver, _, plan = prepared("whole")
+    driver.apply(plan)
+    goal, seen = picture(driver.root, times=False), set()
     for moment in itertools.count():
-        desk, original, plan = prepared(str(moment))
-        killed = plan if phase == "apply" else desk.apply(plan) and desk.follow_up("undo", plan)
-        if not apply_until_killed(desk, killed, moment, portable):
+        driver, original, plan = prepared(str(moment))
+        killed = plan if phase == "apply" else driver.apply(plan) and driver.follow_up("undo", plan)
+        if not apply_until_killed(driver, killed, moment, portable):
             break
-        if desk("status", plan=killed["id"])["state"] == "ready":  # it died before its claim was stored
-            assert desk.apply(killed)["ran"]
-        found = picture(desk.root)
-        assert not desk.apply(killed)["ran"]
-        assert picture(desk.root) == found
-        outcomes = desk.outcomes(killed)
+        if driver("status", plan=killed["id"])["state"] == "ready":  # it died before its claim was stored
+            assert driver.apply(killed)["ran"]
+        found = picture(driver.root)
+        assert not driver.apply(killed)["ran"]
+        assert picture(driver.root) == found
+        outcomes = driver.outcomes(killed)
         assert set(outcomes) <= {"applied", "not_applied", None}
         seen.add(tuple(outcomes))
-        assert desk.apply(desk.follow_up(way, plan))["state"] == "succeeded"
+        assert driver.apply(driver.follow_up(way, plan))["state"] == "succeeded"
         if way == "resume":
-            assert picture(desk.root, times=False) == goal, moment
-            desk.undo(plan)
-        assert picture(desk.root) == original, moment
+            assert picture(driver.root, times=False) == goal, moment
+            driver.undo(plan)
+        assert picture(driver.root) == original, moment
     # It was killed with each step intended and not done, and with each done.
     total = len(killed["actions"])
     for step, outcome in itertools.product(range(total), ("applied", "not_applied")):
         assert ("applied",) * step + (outcome,) + (None,) * (total - step - 1) in seen
 
 
-def test_what_cannot_be_told_is_unknown_and_is_not_done_again(desk):
-    plan = desk.create({"run": "echo ran >> log; kill -9 $PPID"}, {"write": "after", "content": ""})
-    assert in_fork(lambda: desk.apply(plan))() is None
-    assert "1 step is unknown" in desk("status", plan=plan["id"])["reason"]
+def test_a_command_that_a_crash_cut_short_is_unknown_and_is_not_run_again(driver):
+    plan = driver.create({"run": "echo ran >> log; kill -9 $PPID"}, {"write": "after", "content": ""})
+    assert in_fork(lambda: driver.apply(plan))() is None
+    assert "1 step is unknown" in driver("status", plan=plan["id"])["reason"]
     with pytest.raises(RefusedError, match="may have run"):
-        desk.follow_up("resume", plan)
-    desk.apply(desk.follow_up("resume", plan, skip=True))
-    assert contents(desk.root) == {"log": b"ran\n", "after": b""}
+        driver.follow_up("resume", plan)
+    driver.apply(driver.follow_up("resume", plan, skip=True))
+    assert contents(driver.root) == {"log": b"ran\n", "after": b""}
 
-    plan = desk.create({"edit": "log", "content": "ours"})
-    assert apply_until_killed(desk, plan, 5, False)
-    (desk.root / "log").write_text("theirs")
-    assert desk.outcomes(plan) == ["unknown"]
+
+def test_an_interrupted_edit_of_a_file_that_has_changed_since_is_unknown(driver):
+    fill(driver.root, {"log": "ran\n"})
+    plan = driver.create({"edit": "log", "content": "ours"})
+    assert apply_until_killed(driver, plan, 5, False)
+    (driver.root / "log").write_text("theirs")
+    assert driver.outcomes(plan) == ["unknown"]
     with pytest.raises(RefusedError, match="log has changed"):
-        desk.follow_up("undo", plan)
+        driver.follow_up("undo", plan)
 
 
-def test_steps_whose_records_a_power_cut_lost_are_found(desk, monkeypatch):
-    fill(desk.root, FILES)
-    original, plan = picture(desk.root), desk.photos()
-    desk.apply(plan)
-    with closing(apsw.Connection(str(desk.database))) as database:
+def test_steps_whose_records_a_power_cut_lost_are_found(driver, monkeypatch):
+    fill(driver.root, FILES)
+    original, plan = picture(driver.root), driver.photos()
+    driver.apply(plan)
+    with closing(apsw.Connection(str(driver.database))) as database:
         database.execute(
             "DELETE FROM receipts WHERE step > 1; UPDATE plans SET state = 'running', runner = NULL"
         )
     monkeypatch.setattr(psutil, "boot_time", lambda: 4e9)
-    assert set(desk.outcomes(plan)) == {"applied"}
-    desk.undo(plan)
-    assert picture(desk.root) == original
+    assert set(driver.outcomes(plan)) == {"applied"}
+    driver.undo(plan)
+    assert picture(driver.root) == original
 
 
 class Meddler:
     """Another program, which saves, appends, creates and moves at the worst moments. It logs its words."""
 
-    def __init__(self, desk, seed):
-        self._root, self._chance, self._is_busy = desk.root, random.Random(seed), False
-        self.log = desk.root.with_name("written")
+    def __init__(self, driver, seed):
+        self._root, self._chance, self._is_busy = driver.root, random.Random(seed), False
+        self.log = driver.root.with_name("written")
         self.log.touch()
 
     def __call__(self):
@@ -172,20 +175,20 @@ class Meddler:
 def test_seeded_outside_edits_cost_nobody_any_data(tmp_path, seeds):
     endings = set()
     for seed in seeds:
-        desk = Desk(tmp_path.resolve() / str(seed))
-        fill(desk.root, FILES)
-        plan, meddler = PLANS["photos" if seed % 3 == 0 else "changes"](desk), Meddler(desk, seed)
+        driver = Desk(tmp_path.resolve() / str(seed))
+        fill(driver.root, FILES)
+        plan, meddler = PLANS["photos" if seed % 3 == 0 else "changes"](driver), Meddler(driver, seed)
 
-        def work(desk=desk, plan=plan, meddler=meddler, seed=seed):
+        def work(driver=driver, plan=plan, meddler=meddler, seed=seed):
             around_effects(meddler, portable=seed % 4 == 0)
             state = "refused"
             with suppress(RefusedError):
-                state = desk.apply(plan)["state"]
-                desk.apply(desk.follow_up("undo", plan, skip=True))
+                state = driver.apply(plan)["state"]
+                driver.apply(driver.follow_up("undo", plan, skip=True))
             return state
 
         endings.add(in_fork(work)())
-        found = contents(desk.root)
+        found = contents(driver.root)
         everything = b"".join(found.values())
         assert [token for token in meddler.log.read_bytes().split() if token not in everything] == [], seed
         assert [text for text in (b"two\n", b"no date") if text not in everything] == [], seed
@@ -199,52 +202,56 @@ def test_a_permission_error_stops_the_plan_and_loses_nothing():
         if os.getuid() == 0:  # whom permissions do not bind
             os.chown(folder, 65534, 65534)
             os.setuid(65534)
-        desk = Desk(Path(folder).resolve())
-        fill(desk.root, FILES)
-        original, plan = picture(desk.root), desk.create(*STEPS)
-        (desk.root / "old").chmod(0o555)
-        assert "cannot move old/b: Permission denied" in desk.apply(plan)["reason"]
-        assert desk.outcomes(plan)[-2:] == ["applied", "not_applied"]
-        (desk.root / "old").chmod(original["old"][1])
-        desk.undo(plan)
-        return picture(desk.root) == original
+        driver = Desk(Path(folder).resolve())
+        fill(driver.root, FILES)
+        original, plan = picture(driver.root), driver.create(*STEPS)
+        (driver.root / "old").chmod(0o555)
+        assert "cannot move old/b: Permission denied" in driver.apply(plan)["reason"]
+        assert driver.outcomes(plan)[-2:] == ["applied", "not_applied"]
+        (driver.root / "old").chmod(original["old"][1])
+        driver.undo(plan)
+        return picture(driver.root) == original
 
     with tempfile.TemporaryDirectory() as folder:
         assert in_fork(work)()
 
 
-def on_a_small_disk(folder, is_ledger_there):
+def on_a_small_disk(folder, is_database_there):
     """In a process that has a small file system at that folder. It is left ever more room."""
     endings = set()
     for room in range(0, 700_000, 16_384):
         shutil.rmtree(folder / "work", ignore_errors=True)
-        desk = Desk(folder / "work")
-        desk.database = desk.database if is_ledger_there else folder.with_name(f"{room}.db")
-        fill(desk.root, FILES)
-        original, plan = picture(desk.root), desk.create(*STEPS, {"edit": "b", "content": "x" * 300_000})
+        driver = Desk(folder / "work")
+        driver.database = driver.database if is_database_there else folder.with_name(f"{room}.db")
+        fill(driver.root, FILES)
+        original, plan = picture(driver.root), driver.create(*STEPS, {"edit": "b", "content": "x" * 300_000})
         with (folder / "ballast").open("wb") as ballast:
             os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(folder).free - room)
 
-        def attempt(desk=desk, plan=plan):
+        def attempt(driver=driver, plan=plan):
             try:
-                return desk.apply(plan)["reason"]
+                return driver.apply(plan)["reason"]
             except ZerotuiError as error:
                 return str(error)
 
         endings.add(in_fork(attempt)())
         (folder / "ballast").unlink()
-        if desk("status", plan=plan["id"])["state"] != "ready":
-            desk.undo(plan)
-        assert picture(desk.root) == original, room
+        if driver("status", plan=plan["id"])["state"] != "ready":
+            driver.undo(plan)
+        assert picture(driver.root) == original, room
     assert "" in endings, endings
-    assert any(("disk is full" if is_ledger_there else "No space left") in each for each in endings), endings
+    assert any(("disk is full" if is_database_there else "No space left") in each for each in endings), (
+        endings
+    )
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("is_ledger_there", [False, True])
-def test_a_full_disk_loses_nothing(tmp_path, is_ledger_there):
+@pytest.mark.parametrize("is_database_there", [False, True])
+def test_a_full_disk_loses_nothing(tmp_path, is_database_there):
     (small := tmp_path.resolve() / "small").mkdir()
-    code = f"from tests.plans.test_crashes import *; on_a_small_disk(Path({str(small)!r}), {is_ledger_there})"
+    code = (
+        f"from tests.plans.test_crashes import *; on_a_small_disk(Path({str(small)!r}), {is_database_there})"
+    )
     script = 'mount -t tmpfs -o size=3m small "$0" || exit 77; exec "$@"'
     unshare = [needs.program("unshare"), "--mount", *["--map-root-user"] * (os.getuid() != 0)]
     command = [*unshare, "sh", "-c", script, small, sys.executable, "-c", code]

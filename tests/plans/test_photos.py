@@ -9,7 +9,7 @@ from zerotui.core.errors import RefusedError
 MARCH = "2021:03:31 23:59:59"
 
 
-def test_months_duplicates_collisions_and_everything_else(desk):
+def test_months_duplicates_collisions_and_everything_else(driver):
     decomposed, latin, long = (
         unicodedata.normalize("NFD", "café.jpg"),
         os.fsdecode(b"\xe9.png"),
@@ -37,46 +37,46 @@ def test_months_duplicates_collisions_and_everything_else(desk):
         "twin1.bmp": ("2019-06/twin1.bmp", bytes(200_000) + b"1" + bytes(200_000)),
         "twin2.bmp": ("2019-06/twin2.bmp", bytes(200_000) + b"2" + bytes(200_000)),
     }
-    fill(desk.root, filed | others | {name: content for name, (_, content) in moves.items()})
-    before, plan = picture(desk.root), desk.photos()
-    assert picture(desk.root) == before
+    fill(driver.root, filed | others | {name: content for name, (_, content) in moves.items()})
+    before, plan = picture(driver.root), driver.photos()
+    assert picture(driver.root) == before
     assert {a["source"]: a["path"] for a in plan["actions"] if a["source"]} == {
         n: to for n, (to, _) in moves.items()
     }
-    assert desk.apply(plan)["state"] == "succeeded"
-    assert contents(desk.root).keys() == filed.keys() | others.keys() | {to for to, _ in moves.values()}
-    assert desk.photos()["actions"] == []
-    desk.undo(plan)
-    assert picture(desk.root) == before
-    assert not [each for each in desk.photos(deduplicate=False)["actions"] if "_duplicates" in each["path"]]
+    assert driver.apply(plan)["state"] == "succeeded"
+    assert contents(driver.root).keys() == filed.keys() | others.keys() | {to for to, _ in moves.values()}
+    assert driver.photos()["actions"] == []
+    driver.undo(plan)
+    assert picture(driver.root) == before
+    assert not [each for each in driver.photos(deduplicate=False)["actions"] if "_duplicates" in each["path"]]
 
 
 @pytest.mark.parametrize(
     ("zone", "month"), [("UTC", "2020-12"), ("Asia/Seoul", "2021-01"), ("XXX-9", "2021-01")]
 )
-def test_a_modified_time_counts_in_the_callers_zone(desk, zone, month):
-    fill(desk.root, {"a.jpg": jpeg(None), "b.jpg": jpeg("2020:12:31 23:00:00")}, mtime=1_609_455_600)
-    assert desk.apply(desk.photos(zone=zone))["state"] == "succeeded"
-    assert contents(desk.root).keys() == {f"{month}/a.jpg", "2020-12/b.jpg"}
+def test_a_modified_time_counts_in_the_callers_zone(driver, zone, month):
+    fill(driver.root, {"a.jpg": jpeg(None), "b.jpg": jpeg("2020:12:31 23:00:00")}, mtime=1_609_455_600)
+    assert driver.apply(driver.photos(zone=zone))["state"] == "succeeded"
+    assert contents(driver.root).keys() == {f"{month}/a.jpg", "2020-12/b.jpg"}
 
 
-def test_no_link_is_followed(desk):
-    fill(outside := desk.root.parent / "outside", {"secret.jpg": jpeg(MARCH)})
-    fill(desk.root, {"a.jpg": jpeg(MARCH), "b.jpg": jpeg(None)})
-    (desk.root / "2021-03").symlink_to(outside)
-    (desk.root / "link.jpg").symlink_to(outside / "secret.jpg")
-    os.mkfifo(desk.root / "pipe.jpg")
-    before, plan = picture(outside), desk.photos()
-    assert desk.apply(plan)["state"] == "succeeded"
+def test_no_link_is_followed(driver):
+    fill(outside := driver.root.parent / "outside", {"secret.jpg": jpeg(MARCH)})
+    fill(driver.root, {"a.jpg": jpeg(MARCH), "b.jpg": jpeg(None)})
+    (driver.root / "2021-03").symlink_to(outside)
+    (driver.root / "link.jpg").symlink_to(outside / "secret.jpg")
+    os.mkfifo(driver.root / "pipe.jpg")
+    before, plan = picture(outside), driver.photos()
+    assert driver.apply(plan)["state"] == "succeeded"
     assert (picture(outside), [each["source"] for each in plan["actions"]]) == (before, [None, "b.jpg"])
     assert ["link.jpg, pipe.jpg" in plan["notes"][0], "2021-03 is a link" in plan["notes"][1]] == [True, True]
 
 
-def test_a_new_photo_makes_the_plan_stale_and_another_file_does_not(desk):
-    fill(desk.root, {"a.jpg": jpeg(MARCH)})
-    plan = desk.photos()
-    fill(desk.root, {"b.jpg": jpeg(None), "notes.txt": ""})
+def test_a_new_photo_makes_the_plan_stale_and_another_file_does_not(driver):
+    fill(driver.root, {"a.jpg": jpeg(MARCH)})
+    plan = driver.photos()
+    fill(driver.root, {"b.jpg": jpeg(None), "notes.txt": ""})
     with pytest.raises(RefusedError, match=r"stale: b\.jpg"):
-        desk.apply(plan)
-    (desk.root / "b.jpg").unlink()
-    assert desk.apply(plan)["state"] == "succeeded"
+        driver.apply(plan)
+    (driver.root / "b.jpg").unlink()
+    assert driver.apply(plan)["state"] == "succeeded"

@@ -54,7 +54,11 @@ def test_photos_from_preview_to_undo(home):
     home.run("plan", "undo", "p1", "--yes")
     assert picture(home.folder) == original
     assert "undone" in home.run("plan", "ls")
-    home.reconfigure("plan_expiry_seconds = 0.001")
+
+
+def test_a_plan_expires_as_the_setting_says(home):
+    fill(home.folder, PHOTOS)
+    home.configure("plan_expiry_seconds = 0.001")
     assert "expired" in home.fails(3, *approval(home.json("plan", "photos", ".")))
 
 
@@ -104,13 +108,13 @@ def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
     plan = create(home, {"run": "touch waits; until test -e go; do sleep 0.05; done"})
     home.run(*approval(plan), "--detach")
     until((home.folder / "waits").exists)
-    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger:
-        ledger.set_busy_timeout(int(PATIENCE * 1000))
-        ledger.execute("BEGIN IMMEDIATE")  # which holds up the reconciling until we listen
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as database:
+        database.set_busy_timeout(int(PATIENCE * 1000))
+        database.execute("BEGIN IMMEDIATE")  # which holds up the reconciling until we listen
         home.crash()
         (home.folder / "go").touch()
         with home.listen() as raw:
-            ledger.execute("ROLLBACK")
+            database.execute("ROLLBACK")
             event = raw.next_event("plan-changed")
     assert (event["plan"], event["state"]) == ("p1", "interrupted")
 
@@ -118,18 +122,20 @@ def test_the_next_server_announces_a_plan_that_it_finds_interrupted(home):
 @pytest.mark.parametrize("job", [["ls"], ["show", "p9"], ["create", "../steps.json"]])
 def test_any_job_that_finds_a_plan_interrupted_announces_it(home, job):
     create(home, {"mkdir": "made"})
-    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.listen() as raw:
-        ledger.execute("UPDATE plans SET state = 'running', started = ?", [time.time()])  # with no runner
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as database, home.listen() as raw:
+        database.execute("UPDATE plans SET state = 'running', started = ?", [time.time()])  # with no runner
         assert home.attempt("plan", *job).returncode == ("p9" in job)
         event = raw.next_event("plan-changed")
     assert (event["plan"], event["state"]) == ("p1", "interrupted")
     assert "The plan p1 was interrupted" in home.run("status")
 
 
-def test_a_plan_whose_ledger_fails_under_it_is_announced_as_interrupted(home):
+def test_a_plan_whose_database_fails_under_it_is_announced_as_interrupted(home):
     plan = create(home, {"mkdir": "made"})
-    with closing(apsw.Connection(str(home.state / "plans.db"))) as ledger, home.listen() as raw:
-        ledger.execute("CREATE TRIGGER broken BEFORE INSERT ON receipts BEGIN SELECT raise(ABORT, 'no'); END")
+    with closing(apsw.Connection(str(home.state / "plans.db"))) as database, home.listen() as raw:
+        database.execute(
+            "CREATE TRIGGER broken BEFORE INSERT ON receipts BEGIN SELECT raise(ABORT, 'no'); END"
+        )
         home.fails(1, *approval(plan))
         event = raw.next_event("plan-changed")
     assert (event["plan"], event["state"]) == ("p1", "interrupted")

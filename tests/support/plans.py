@@ -71,6 +71,8 @@ def in_fork(work: Callable[[], object]) -> Callable[[], object]:
 
 
 class Desk:
+    """A driver runs the plan worker's operations by name, in this process, on a folder of its own."""
+
     def __init__(self, folder: Path, **terms: float) -> None:
         self.root = folder / "files"
         self.root.mkdir(parents=True, exist_ok=True)
