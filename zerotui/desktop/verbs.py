@@ -210,7 +210,7 @@ def _show_audit(result: schema.AuditLog) -> str:
 
 
 @verb("os audit", Risk.READS, EVERYONE, section=SECTION, show=_show_audit)
-async def audit_log(
+async def list_audit(
     desktop: Desktop,
     caller: Caller,
     /,
