@@ -12,8 +12,6 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-import zerotui.features
-
 
 @dataclass(frozen=True)
 class Action:
@@ -21,9 +19,9 @@ class Action:
 
     id: str
     title: str
-    group: str  # its section in the help
     keys: tuple[str, ...]  # after the prefix
     handler: str
+    group: str = "Workbench"  # its section in the help
     arguments: tuple[object, ...] = ()
     repeats: float = 0  # the seconds for which its key works again without the prefix
     hint: str = ""  # its words in the hint that follows the prefix, if it belongs there
@@ -59,7 +57,7 @@ class Feature:
 @cache
 def installed_features() -> tuple[Feature, ...]:
     """Return the declarations of all features, in their order."""
-    folder = zerotui.features.__path__[0]
+    folder = import_module("zerotui.features").__path__[0]
     names = [name for name in os.listdir(folder) if os.path.isfile(os.path.join(folder, name, "feature.py"))]
     found = (replace(load(f"zerotui.features.{name}.feature:FEATURE"), name=name) for name in names)
     return tuple(sorted(found, key=lambda feature: (feature.order, feature.name)))

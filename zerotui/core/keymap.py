@@ -10,7 +10,7 @@ from zerotui.core.keys import Key
 def _action(
     group: str, name: str, title: str, keys: str, handler: str, *given: object, repeats: float = 0
 ) -> Action:
-    return Action(name, title, group, tuple(keys.split()), f"zerotui.ui.{handler}", given, repeats)
+    return Action(name, title, tuple(keys.split()), f"zerotui.ui.{handler}", group, given, repeats)
 
 
 _PANES, _AGENTS = "commands.panes:", "commands.agents:"

@@ -42,11 +42,8 @@ class Alerts:
                 self._tell(pane, f"{self._who(event)}: {event['state']}", event["summary"])
             case "approval-requested":
                 who = with_workspace(event["name"], event.get("workspace"), host_of(event["id"]))
-                self._tell(
-                    pane if event["is_in_pane"] else None,
-                    f"{who}: request",
-                    event["question"].partition("\n")[0],
-                )
+                first_line = event["question"].partition("\n")[0]
+                self._tell(pane if event["is_in_pane"] else None, f"{who}: request", first_line)
             case "message-undelivered" if event["kept"]:
                 self._tell_of_lost(event)
             case "message-queued" if event["sender"] == "you":

@@ -34,19 +34,14 @@ class Appearance:
 
     @property
     def theme(self) -> Theme:
-        return (
-            self.themes.get(self._wanted)
-            or self.themes["dark" if is_dark(self._outer_colors[1]) else "light"]
-        )
+        automatic = "dark" if is_dark(self._outer_colors[1]) else "light"
+        return self.themes.get(self._wanted) or self.themes[automatic]
 
     @property
     def pane_colors(self) -> list[str]:
         """What default text and background really look like in a pane."""
-        themed = (self.theme.foreground, self.theme.background)
-        return [
-            own if own.startswith("#") else outer
-            for own, outer in zip(themed, self._outer_colors, strict=True)
-        ]
+        pairs = zip((self.theme.foreground, self.theme.background), self._outer_colors, strict=True)
+        return [own if own.startswith("#") else outer for own, outer in pairs]
 
 
 def textual_theme(theme: Theme) -> TextualTheme:

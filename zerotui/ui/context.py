@@ -27,6 +27,8 @@ class UiContext:
     def __init__(self, main: MainScreen, server: ServerConnection) -> None:
         self.scene = main.scene  # the server's state: hosts, workspaces and panes
         self.server = server
+        self.call = server.call
+        self.call_on = server.call_on
         self.jobs = Jobs(main)  # runs work, and shows dialogs
         self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
         self.notify = partial(main.notify, markup=False)
@@ -91,13 +93,13 @@ class UiContext:
 
     async def call_there(self, verb: str, **arguments: object) -> Any:
         """Call a verb on the host that is shown."""
-        return await self.server.call_on(self.scene.host, verb, **arguments)
+        return await self.call_on(self.scene.host, verb, **arguments)
 
     def start_call(self, verb: str, **arguments: object) -> None:
         """Call a verb without holding up typing. A ``note`` in its result is shown, but only once."""
 
         async def call() -> None:
-            result = await self.server.call(verb, **arguments)
+            result = await self.call(verb, **arguments)
             if (note := (result or {}).get("note")) and note not in self._notes:
                 self._notes.add(note)
                 self.notify(note)
@@ -108,16 +110,16 @@ class UiContext:
         """Show a pane or a workspace, by id, or ``HOST:``."""
         self.focus_pane()
         if workspace := next((w for w in self.scene.state["workspaces"] if w["id"] == target), None):
-            await self.server.call("workspace focus", workspace=workspace["name"])
+            await self.call("workspace focus", workspace=workspace["name"])
         elif target.endswith(":"):
-            await self.server.call("workspace focus", workspace=target)
+            await self.call("workspace focus", workspace=target)
         elif target:
-            await self.server.call("focus", target=target)
+            await self.call("focus", target=target)
 
     async def open_folder(self, folder: str) -> None:
-        added = await self.server.call("workspace add", folder=folder)
+        added = await self.call("workspace add", folder=folder)
         self.focus_pane()
-        await self.server.call("workspace focus", workspace=added["name"])
+        await self.call("workspace focus", workspace=added["name"])
         await self.scene.wait_until(lambda: self.scene.host == added.get("host"))
         if not added["panes"]:
             await self.run_action("new-tab")

@@ -5,9 +5,9 @@ from zerotui.core.features import Action, Feature
 FEATURE = Feature(
     actions=(
         Action(
-            "ai-mode", "Talk to AI mode", "General", ("B",), "ui:AiMode.open", welcome=(5, "the assistant")
+            "ai-mode", "Talk to AI mode", ("B",), "ui:AiMode.open", "General", welcome=(5, "the assistant")
         ),
-        Action("coder", "The coding agent, in a new tab", "General", ("e",), "ui:open_coder"),
+        Action("coder", "The coding agent, in a new tab", ("e",), "ui:open_coder", "General"),
     ),
     events={"assistant-phase": "ui:AiMode.take"},
     dock_modes={"AI": "ui:AiMode"},

@@ -50,7 +50,7 @@ class AiMode(DockMode):
 
     async def _look_up_model(self) -> None:
         with suppress(ZerotuiError):  # a request would say the same
-            status = await self._ui.server.call("assistant status")
+            status = await self._ui.call("assistant status")
             self._problem = one_line(status["problem"] or "")
             self.recipient = one_line(status["model"] or "") or ("no model" if self._problem else "…")
             self._draw(layout=True)
@@ -59,14 +59,14 @@ class AiMode(DockMode):
     async def send(self, text: str) -> None:
         try:
             if text.strip().lower() == "/new":
-                await self._ui.server.call("assistant reset")
+                await self._ui.call("assistant reset")
             else:
-                await self._ui.server.call("bot-say", text=text)
+                await self._ui.call("bot-say", text=text)
         finally:
             self._ui.jobs.run(self._look_up_model, holds_input=False)
 
     async def cancel(self) -> None:
-        if not (await self._ui.server.call("assistant cancel"))["cancelled"]:  # a slow UI can miss an event
+        if not (await self._ui.call("assistant cancel"))["cancelled"]:  # a slow UI can miss an event
             self.take({"phase": "idle", "detail": ""})
 
     def take(self, event: Message) -> None:

@@ -4,6 +4,6 @@ from zerotui.core.features import Action, Feature
 
 FEATURE = Feature(
     order=40,
-    actions=(Action("automations", "Automations", "Workbench", ("@",), "ui:AutomationList"),),
+    actions=(Action("automations", "Automations", ("@",), "ui:AutomationList"),),
     notices={"automation-tried": "ui:announce_failure"},
 )

@@ -10,10 +10,9 @@ from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
 
 _FORMS = "every 30m · hourly · daily 09:00 · weekdays 9am · 0 9 * * 1"
-_REFRESH_SECONDS = 5
 
 
 def _clock(moment: str) -> str:
@@ -22,11 +21,14 @@ def _clock(moment: str) -> str:
 
 def _next(automation: dict[str, Any]) -> Content:
     if automation["state"] == "scheduled":
-        has_failed = automation["outcome"] not in ("", "sent")
-        return Content.styled(
-            f"{'✗' if has_failed else '○'} in {duration(automation['seconds'])}", "$error" * has_failed
-        )
+        glyph, style = ("○", "") if automation["outcome"] in ("", "sent") else ("✗", "$error")
+        return Content.styled(f"{glyph} in {duration(automation['seconds'])}", style)
     return Content.styled("▷ paused" if automation["state"] == "paused" else "▲ due", "$warning")
+
+
+def _row(each: dict[str, Any]) -> Row:
+    cells = each["id"], _next(each), each["schedule"], one_line(each["target"]), each["name"]
+    return Row(each["id"], cells, each)
 
 
 def announce_failure(ui: UiContext, event: Message) -> None:
@@ -37,29 +39,19 @@ def announce_failure(ui: UiContext, event: Message) -> None:
 
 class AutomationList(TableScreen):
     follows = "automation-tried"
+    refresh_seconds = 5
     columns = ("id", "next", "schedule", "to", "name")
     when_empty = "No automation yet. Press n to prompt a pane or the assistant on a schedule."
     heading = "Automations"
 
-    def on_mount(self) -> None:
-        self.set_interval(_REFRESH_SECONDS, self.reload_soon)
-
     async def load(self) -> list[Row]:
-        return [
-            Row(
-                each["id"],
-                (each["id"], _next(each), each["schedule"], one_line(each["target"]), each["name"]),
-                each,
-            )
-            for each in await self.call("automation ls")
-        ]
+        return [_row(each) for each in await self.call("automation ls")]
 
     def detail(self, row: Row) -> Content:
         each = row.data
         times = [f"next {_clock(each['next'])} {each['zone']}" if each["next"] else each["zone"]]
-        times += (
-            [f"last {_clock(each['last'])}, {count(each['firings'], 'time')} in all"] if each["last"] else []
-        )
+        if each["last"]:
+            times.append(f"last {_clock(each['last'])}, {count(each['firings'], 'time')} in all")
         problem = f"It waits: {each['reason']}." if each["reason"] else each["outcome"].removeprefix("sent")
         lines = [Content.styled(" · ".join(times), "$muted"), Content.styled(one_line(problem), "$warning")]
         return Content("\n").join(filter(None, [*lines, Content(each["text"].expandtabs(4))]))
@@ -68,10 +60,11 @@ class AutomationList(TableScreen):
         offers = [Offer("n", "new", self._new)]
         if row:
             switch = "resume" if row.data["state"] == "paused" else "pause"
+            about = f"{row.data['schedule']}: {row.data['name']}"
             offers += [
                 Offer("r", "run now", partial(self.call, "automation run", name=row.id)),
                 Offer("p", switch, partial(self.call, f"automation {switch}", name=row.id)),
-                Offer("x d", "remove", partial(self._remove, row.data)),
+                Offer("x d", "remove", partial(self.remove_if_sure, row.id, about, "automation rm", row.id)),
             ]
         return offers
 
@@ -88,8 +81,3 @@ class AutomationList(TableScreen):
             self.select(made["id"])
 
         await self.jobs.ask_until_done(partial(Prompt, "When"), "every 30m", create, _FORMS)
-
-    async def _remove(self, automation: dict[str, Any]) -> None:
-        question = f"{automation['schedule']}: {automation['name']}"
-        if await self.jobs.ask(Confirm(f"Remove {automation['id']}?", question, "Remove")):
-            await self.call("automation rm", name=automation["id"])

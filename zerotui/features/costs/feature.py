@@ -5,10 +5,8 @@ from zerotui.core.features import Action, Feature
 FEATURE = Feature(
     order=50,
     actions=(
-        Action("cost", "Cost", "Workbench", ("$",), "ui.report:CostReport"),
-        Action(
-            "context", "Context: how full each agent is", "Workbench", (), "ui.context_usage:ContextUsageList"
-        ),
+        Action("cost", "Cost", ("$",), "ui.report:CostReport"),
+        Action("context", "Context: how full each agent is", (), "ui.context_usage:ContextUsageList"),
     ),
     events={"budget-changed": "ui.budget_sign:BudgetSign.take"},
     setting_entries={"prices": "cost prices"},

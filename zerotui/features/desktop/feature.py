@@ -2,6 +2,4 @@
 
 from zerotui.core.features import Action, Feature
 
-FEATURE = Feature(
-    order=80, actions=(Action("scrap", "Scrap: capture all text", "Workbench", ("E",), "ui:ScrapScreen"),)
-)
+FEATURE = Feature(order=80, actions=(Action("scrap", "Scrap: capture all text", ("E",), "ui:ScrapScreen"),))

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
@@ -12,7 +11,7 @@ from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Confirm, Prompt
+from zerotui.ui.widgets.dialogs import Prompt
 
 _DAYS_HINT = "2026-03-01..2026-03-31 · yesterday.. · today · empty for all"
 _PANES, _WINDOWS, _SAVED = range(3)
@@ -54,9 +53,10 @@ class ScrapScreen(_DatedScreen):
             "No capture" + " on those days" * bool(self.days) + ". Press → and choose a pane.",
         )[self.tab]
         if self.tab == _PANES:
+            active = self.ui.scene.state["pane"]
             return [
                 Row(each["id"], (each["name"], Content.styled(each["workspace"], "$muted")), each["name"])
-                for each in await self._panes()
+                for each in sorted(await self.call("ls"), key=lambda each: each["id"] != active)
             ]
         if self.tab == _SAVED:
             saved = reversed(await self.call("scrap ls", **_range(self.days)))
@@ -73,10 +73,6 @@ class ScrapScreen(_DatedScreen):
             for each in windows
         ]
 
-    async def _panes(self) -> list[dict[str, Any]]:
-        active = self.ui.scene.state["pane"]
-        return sorted(await self.call("ls"), key=lambda each: each["id"] != active)
-
     def detail(self, row: Row) -> Content:
         words = (
             "All of its history. A full-screen program is scrolled through.",
@@ -90,10 +86,8 @@ class ScrapScreen(_DatedScreen):
     def offers(self, row: Row | None) -> list[Offer]:
         offers = []
         if row and self.tab == _SAVED:
-            offers += [
-                Offer("enter", "read", partial(self._read, row)),
-                Offer("x", "remove", partial(self._remove, row)),
-            ]
+            remove = partial(self.remove_if_sure, "this capture", row.id, "scrap rm", row.id)
+            offers += [Offer("enter", "read", partial(self._read, row)), Offer("x", "remove", remove)]
         elif row:
             offers += [Offer("enter", "capture", partial(self._capture, row))]
         if self.tab == _WINDOWS:
@@ -111,10 +105,6 @@ class ScrapScreen(_DatedScreen):
 
     async def _read(self, row: Row) -> None:
         await CaptureView(self.ui, row.id, "", row.id).open()
-
-    async def _remove(self, row: Row) -> None:
-        if await self.jobs.ask(Confirm("Remove this capture?", row.id, "Remove")):
-            await self.call("scrap rm", name=row.id)
 
 
 class CaptureView(_DatedScreen):
@@ -147,9 +137,8 @@ class CaptureView(_DatedScreen):
                 await self.call("scrap stop", source=self._source)
 
     def hear(self, event: Message) -> bool:
-        if is_ours := event["event"] == "scrap-grew" and event["source"] == self._source.removeprefix(
-            f"{self.host}:"
-        ):
+        source = self._source.removeprefix(f"{self.host}:")
+        if is_ours := event["event"] == "scrap-grew" and event["source"] == source:
             self.rows += _rows(event["lines"], len(self.rows))
             self.lay_out(len(self.rows))
         return bool(is_ours)
@@ -165,22 +154,16 @@ class CaptureView(_DatedScreen):
         return self.rows
 
     def detail(self, row: Row) -> Content:
-        state = (
-            f"Capturing… {count(len(self.rows), 'line')}"
-            if not self._path
-            else f"{count(len(self.rows), 'line')} · {self._path}"
-        )
-        notes = " ".join(dict.fromkeys([*self._notes, *self._day_notes]))
-        return Content("\n").join(
-            filter(None, [Content.styled(state, "$muted"), Content.styled(notes, "$warning")])
-        )
+        size = count(len(self.rows), "line")
+        state = Content.styled(f"{size} · {self._path}" if self._path else f"Capturing… {size}", "$muted")
+        notes = Content.styled(" ".join(dict.fromkeys([*self._notes, *self._day_notes])), "$warning")
+        return Content("\n").join(filter(None, (state, notes)))
 
     def offers(self, row: Row | None) -> list[Offer]:
         if self._source:
             return [Offer("s", "stop", self.stop)]
-        return [Offer("c y", "copy all", self._copy), Offer("d", "days", self.choose_days)] * bool(
-            self._saved
-        )
+        offers = [Offer("c y", "copy all", self._copy), Offer("d", "days", self.choose_days)]
+        return offers if self._saved else []
 
     async def _copy(self) -> None:
         self.ui.copy("\n".join(self._lines))

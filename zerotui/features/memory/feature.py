@@ -3,6 +3,6 @@
 from zerotui.core.features import Action, Feature
 
 FEATURE = Feature(
-    actions=(Action("memory", "Memory", "Agents", ("k",), "ui:MemoryList"),),
+    actions=(Action("memory", "Memory", ("k",), "ui:MemoryList", "Agents"),),
     inbox_keys={"memory": "ui:inbox_keys"},
 )

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, Static, TextArea
+from textual.widgets import Input, TextArea
 
 from zerotui.core.text import count, one_line
 from zerotui.core.wire import InboxItem, host_of
@@ -15,8 +15,8 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.inbox import InboxKey
 from zerotui.ui.screens.key_offers import Offer
-from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Dialog, Prompt
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
+from zerotui.ui.widgets.dialogs import Dialog, Prompt, form_footnote
 
 _LINES = {"when": "when it applies", "tags": "tags, apart by commas", "title": "title"}
 _LOOKS = {"active": ("○", ""), "verified": ("✓", "$success"), "candidate": ("◆", "$primary")}
@@ -44,11 +44,7 @@ class LessonEditor(Dialog[Fields]):
         self._area.cursor_blink = False
         for widget in self._inputs.values():
             widget.cursor_blink = False
-        lines = (
-            Content.styled(one_line(problem), "$error"),
-            Content(f"enter {doing} · tab next field · esc cancels"),
-        )
-        self._footnote = Static(Content("\n").join(filter(None, lines)), classes="footnote")
+        self._footnote = form_footnote(problem, f"enter {doing} · tab next field · esc cancels")
 
     def compose_body(self) -> ComposeResult:
         yield self._area
@@ -79,14 +75,14 @@ def inbox_keys(ui: UiContext, item: InboxItem) -> list[InboxKey]:
     if item.get("review", "label") != "label":
         keys.append(InboxKey("e", "edit", partial(_edit_proposal, ui, review)))
     if item.get("review") == "conflict":
-        approve = partial(ui.server.call, "memory review approve", review=review, expect=item["question"])
+        approve = partial(ui.call, "memory review approve", review=review, expect=item["question"])
         keys.append(InboxKey("b", "keep both", partial(approve, keep_both=True), is_answer=True))
     return keys
 
 
 async def _edit_proposal(ui: UiContext, review: str) -> None:
     """Edit a lesson from the inbox, where it then waits for its yes."""
-    call, review = partial(ui.server.call_on, host_of(review)), review.rpartition(":")[2]
+    call, review = partial(ui.call_on, host_of(review)), review.rpartition(":")[2]
     for each in (each for each in await call("memory review list") if each["id"] == review):
         save = partial(call, "memory edit", memory=each["memory_id"])
         await _edit(ui, f"Edit {each['memory_id']}", each["memory"], "saves", save)
@@ -115,29 +111,18 @@ class MemoryList(TableScreen):
         return [Row(each["id"], self._cells(each), each) for each in found if "memory_id" in each]
 
     def _cells(self, memory: dict[str, Any]) -> list[Content | str]:
-        glyph, style = _LOOKS.get(memory["status"], ("·", "$muted"))
-        status = Content.styled(f"{glyph} {memory['status']}", style)
-        return [
-            memory["id"],
-            status,
-            memory["type"],
-            str(memory["use_count"]),
-            one_line(memory["own_title"] or memory["body"]),
-        ]
+        status = state_label(memory["status"], _LOOKS)
+        lesson = memory["own_title"] or memory["body"]
+        return [memory["id"], status, memory["type"], str(memory["use_count"]), one_line(lesson)]
 
     def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
-        return [
-            Content.styled(f"{count(len(self.rows), 'result')} for {one_line(self._words)}", "$muted")
-        ] * bool(self._words)
+        results = f"{count(len(self.rows), 'result')} for {one_line(self._words)}"
+        return [Content.styled(results, "$muted")] if self._words else []
 
     def detail(self, row: Row) -> Content:
         each = row.data
-        facts = (
-            short_path(each["scope"].removeprefix("project:")),
-            each["evidence_level"],
-            f"from {each['source']}",
-            ", ".join(each["tags"]),
-        )
+        scope = short_path(each["scope"].removeprefix("project:"))
+        facts = scope, each["evidence_level"], f"from {each['source']}", ", ".join(each["tags"])
         lines = [
             Content(each["body"].expandtabs(4)),
             Content(f"When: {each['when_to_apply']}" * bool(each["when_to_apply"])),
@@ -153,9 +138,8 @@ class MemoryList(TableScreen):
         ]
         if row:
             save = partial(self.call, "memory edit", memory=row.id)
-            offers.append(
-                Offer("e enter", "edit", partial(_edit, self.ui, f"Edit {row.id}", row.data, "saves", save))
-            )
+            edit = partial(_edit, self.ui, f"Edit {row.id}", row.data, "saves", save)
+            offers.append(Offer("e enter", "edit", edit))
             if row.data["status"] in ("active", "verified"):
                 offers.append(Offer("x d", "retire", partial(self._retire, row.id)))
             elif row.data["status"] != "candidate":
@@ -167,9 +151,8 @@ class MemoryList(TableScreen):
         self.ui.flash(f"{name} retired; Everything has it")
 
     async def _search(self) -> None:
-        if (
-            words := await self.jobs.ask(Prompt("Search this project", self._words, may_be_empty=True))
-        ) is not None:
+        words = await self.jobs.ask(Prompt("Search this project", self._words, may_be_empty=True))
+        if words is not None:
             self._words = words
 
     async def turn_to(self, tab: int) -> None:

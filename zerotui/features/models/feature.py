@@ -2,4 +2,4 @@
 
 from zerotui.core.features import Action, Feature
 
-FEATURE = Feature(order=100, actions=(Action("models", "Models", "Workbench", (), "ui:ModelList"),))
+FEATURE = Feature(order=100, actions=(Action("models", "Models", (), "ui:ModelList"),))

@@ -8,10 +8,9 @@ from textual.content import Content
 from zerotui.core.text import file_size, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
-from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
-_REFRESH_SECONDS = 2
 _STATES = {
     "in use": ("●", "bold $success"),
     "ready": ("✓", ""),
@@ -23,28 +22,20 @@ _SOURCES = "OWNER/REPOSITORY/FILE on Hugging Face, or the path of a file of your
 
 
 def _cells(model: dict[str, Any]) -> tuple[Content | str, ...]:
-    glyph, style = _STATES[state := "in use" if model["in_use"] else model["status"]]
+    state = "in use" if model["in_use"] else model["status"]
     size = file_size(model["bytes"] or model["download_bytes"])
     if state == "partial" and model["bytes"] and model["download_bytes"]:
         size += f" of {file_size(model['download_bytes'])}"
-    return (
-        one_line(model["name"]),
-        model["job"],
-        model["engine"],
-        Content.styled(f"{glyph} {state}", style),
-        size,
-    )
+    return one_line(model["name"]), model["job"], model["engine"], state_label(state, _STATES), size
 
 
 class ModelList(TableScreen):
+    refresh_seconds = 2  # a pull is another process
     columns = ("name", "job", "engine", "state", "size ")
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Models")
         self._lacks: dict[str, str] = {}  # what must be installed for those that were chosen here
-
-    def on_mount(self) -> None:
-        self.set_interval(_REFRESH_SECONDS, self.reload_soon)  # a pull is another process
 
     async def load(self) -> list[Row]:
         return [Row(each["source"], _cells(each), each) for each in await self.call("models-ls")]
@@ -58,9 +49,8 @@ class ModelList(TableScreen):
         if row is None:
             return offers
         if (status := row.data["status"]) in ("available", "partial"):
-            offers.insert(
-                0, Offer("p", "pull" if status == "available" else "resume", partial(self._pull, row.id))
-            )
+            label = "pull" if status == "available" else "resume"
+            offers.insert(0, Offer("p", label, partial(self._pull, row.id)))
         elif status == "ready" and row.data["engine"] and not row.data["in_use"]:
             offers.insert(0, Offer("enter u", "use", partial(self._use, row.id)))
         return offers + [Offer("x d", "remove", partial(self._remove, row))] * (status != "available")
@@ -86,5 +76,4 @@ class ModelList(TableScreen):
         is_adopted = row.id.startswith("local/")
         effect = "Your own file stays where it is." if is_adopted else "Its download is deleted."
         effect += " It is in use." * row.data["in_use"]
-        if await self.jobs.ask(Confirm(f"Remove {one_line(row.data['name'])}?", effect, "Remove")):
-            await self.call("models-rm", name=row.id)
+        await self.remove_if_sure(one_line(row.data["name"]), effect, "models-rm", row.id)

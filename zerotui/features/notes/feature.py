@@ -4,7 +4,7 @@ from zerotui.core.features import Action, Feature
 
 FEATURE = Feature(
     order=60,
-    actions=(Action("notes", "Notes", "Workbench", ("N",), "ui.dock_tab:NotesView.open"),),
+    actions=(Action("notes", "Notes", ("N",), "ui.dock_tab:NotesView.open"),),
     events={"note-changed": "ui.dock_tab:NotesView.take"},
     dock_tabs={"notes": "ui.dock_tab:NotesView"},
 )

@@ -5,8 +5,8 @@ from zerotui.core.features import Action, Feature
 FEATURE = Feature(
     order=70,
     actions=(
-        Action("plans", "Plans and undo", "Workbench", ("P",), "ui:PlanList"),
-        Action("photos", "Organise photos", "Workbench", (), "ui:organise_photos"),
+        Action("plans", "Plans and undo", ("P",), "ui:PlanList"),
+        Action("photos", "Organise photos", (), "ui:organise_photos"),
     ),
     notices={"plan-changed": "ui:announce_end"},
 )

@@ -17,7 +17,7 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import FolderPrompt
-from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
 
 _LOOKS = {
@@ -40,8 +40,7 @@ _MAX_NOTES = 3
 
 
 def _state(plan: dict[str, Any]) -> Content:
-    glyph, style = _LOOKS.get(state := plan_text.standing(plan), ("−", "$muted"))
-    return Content.styled(f"{glyph} {state}", style)
+    return state_label(plan_text.standing(plan), _LOOKS, "−")
 
 
 def announce_end(ui: UiContext, event: Message) -> None:
@@ -91,6 +90,7 @@ class PlanView(TableScreen):
     follows = "plan-changed"
     columns = ("step ", "", "", "")
     detail_share = 2
+    is_slow = True
 
     def __init__(self, ui: UiContext, verb: str, **arguments: object) -> None:
         super().__init__(ui, "Plan")
@@ -100,16 +100,9 @@ class PlanView(TableScreen):
         self._plan: dict[str, Any] = {}
         self._bar = self._destinations = self._tally = ""
 
-    async def open(self) -> None:
-        await self.jobs.ask(self)
-
-    def on_mount(self) -> None:
-        self.reload_soon()
-
     def hear(self, event: dict[str, Any]) -> bool:
-        if event["event"] == "plan-progress" and event["plan"] == (
-            "" if self._making else self._plan.get("id")
-        ):
+        own = "" if self._making else self._plan.get("id")
+        if event["event"] == "plan-progress" and event["plan"] == own:
             self._bar = progress_bar(event["doing"], event["done"], event["total"])
             self.describe()
         return event.get("plan") in (None, self._plan.get("id")) and super().hear(event)
@@ -117,10 +110,8 @@ class PlanView(TableScreen):
     async def load(self) -> list[Row]:
         if making := self._making:
             try:
-                self._plan, self.when_empty = (
-                    await self.call(making[0], **making[1]),
-                    "There is nothing to do.",
-                )
+                self._plan = await self.call(making[0], **making[1])
+                self.when_empty = "There is nothing to do."
             except ZerotuiError as error:
                 self._plan, self.problem = {}, str(error)
                 if isinstance(error, RefusedError) and await self._can_skip(*making):
@@ -163,15 +154,10 @@ class PlanView(TableScreen):
 
     def detail(self, row: Row) -> Content:
         action = row.data
-        lines = [
-            Content(plan_text.subject(action)),
-            Content.styled(printable(action["note"] or ""), "$muted"),
-        ]
-        if action["receipt"]:
-            lines += [
-                Content.styled(printable(line), "$warning")
-                for line in action["receipt"]["detail"].splitlines()
-            ]
+        note = Content.styled(printable(action["note"] or ""), "$muted")
+        receipt = action["receipt"]["detail"].splitlines() if action["receipt"] else []
+        lines = [Content(plan_text.subject(action)), note]
+        lines += [Content.styled(printable(line), "$warning") for line in receipt]
         diff = (
             Content.styled(printable(line).expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
             for line in action["diff"] or ()
@@ -179,49 +165,30 @@ class PlanView(TableScreen):
         return Content("\n").join([*filter(None, lines), *diff])
 
     def offers(self, row: Row | None) -> list[Offer]:
-        plan, offers = self._plan, []
         if self._refused:
-            return [
-                Offer(
-                    "s",
-                    "skip those, and do the rest",
-                    partial(self._turn_into, self._refused[0], **self._refused[1], skip_conflicts=True),
-                )
-            ]
-        if not plan or self._making:
+            verb, arguments = self._refused
+            skip = partial(self._turn_into, verb, **arguments, skip_conflicts=True)
+            return [Offer("s", "skip those, and do the rest", skip)]
+        if not (plan := self._plan) or self._making:
             return []
-        if plan["state"] == "ready":
-            offers += [Offer("a", "approve and apply", self._approve)] * bool(plan["total"])
+        offers = []
+        undo = partial(self._turn_into, "plan undo", name=plan["id"])
+        resume = partial(self._turn_into, "plan resume", name=plan["id"])
+        if plan["state"] == "ready" and plan["total"]:
+            offers.append(Offer("a", "approve and apply", self._approve))
         if plan["state"] in ("ready", "running"):
             label = "stop" if plan["state"] == "running" else "withdraw"
             return [*offers, Offer("c", label, partial(self.call, "plan cancel", name=plan["id"]))]
         if plan["kind"] == "undo" and plan["state"] == "succeeded":
-            return [
-                Offer("r", f"do {plan['of']} again", partial(self._turn_into, "plan resume", name=plan["id"]))
-            ]
+            return [Offer("r", f"do {plan['of']} again", resume)]
         if plan["approved"] and plan_text.standing(plan) != "undone":
-            offers.append(
-                Offer(
-                    "u",
-                    f"undo {plan['of'] or ''}".strip(),
-                    partial(self._turn_into, "plan undo", name=plan["id"]),
-                )
-            )
+            offers.append(Offer("u", f"undo {plan['of'] or ''}".strip(), undo))
             if row and row.data["in_effect"] and row.data["path"]:
                 only = [os.path.join(plan["root"], row.data["path"])]
-                offers.append(
-                    Offer(
-                        "U",
-                        "undo this step",
-                        partial(self._turn_into, "plan undo", name=plan["id"], only=only),
-                    )
-                )
+                offers.append(Offer("U", "undo this step", partial(undo, only=only)))
         if plan["approved"] and any(action["in_effect"] is False for action in plan["actions"]):
-            offers.append(Offer("r", "do the rest", partial(self._turn_into, "plan resume", name=plan["id"])))
+            offers.append(Offer("r", "do the rest", resume))
         return offers
-
-    async def after_action(self) -> None:
-        self.reload_soon()
 
     async def _turn_into(self, verb: str, **arguments: object) -> None:
         self._making, self._refused, self._plan, self.rows = (verb, arguments), None, {}, []
@@ -233,10 +200,8 @@ class PlanView(TableScreen):
         plan = self._plan
         question = f"{self._scope()}."
         if await self.jobs.ask(Confirm(f"Apply {plan['id']}?", question, "Apply", "Not yet")):
-            self.jobs.run(
-                partial(self.call, "plan apply", name=plan["id"], digest=plan["digest"], detach=True),
-                holds_input=False,
-            )
+            apply = partial(self.call, "plan apply", name=plan["id"], digest=plan["digest"], detach=True)
+            self.jobs.run(apply, holds_input=False)
 
 
 def _cells(action: dict[str, Any]) -> tuple[Content | str, ...]:

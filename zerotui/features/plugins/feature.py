@@ -2,4 +2,4 @@
 
 from zerotui.core.features import Action, Feature
 
-FEATURE = Feature(order=90, actions=(Action("plugins", "Plugins", "Workbench", ("U",), "ui:PluginList"),))
+FEATURE = Feature(order=90, actions=(Action("plugins", "Plugins", ("U",), "ui:PluginList"),))

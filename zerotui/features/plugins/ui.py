@@ -10,11 +10,10 @@ from zerotui.core.text import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import PathPrompt
-from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
+from zerotui.ui.widgets.dialogs import Choice, Picker
 
 _SOURCES = "A folder, a zip file, a folder's address on GitHub, or voice-note."
-_REFRESH_SECONDS = 2
 _STATES = {
     "closed": ("○", "$muted"),
     "open": ("▶", "$success"),
@@ -32,22 +31,19 @@ class SourcePrompt(PathPrompt):
     keys = "tab completes · enter installs · esc cancels"
 
 
-def _state(plugin: dict[str, Any]) -> Content:
-    glyph, style = _STATES[plugin["state"]]
-    return Content.styled(f"{glyph} {plugin['state']}", style)
-
-
-def _grants(plugin: dict[str, Any]) -> Content:
+def _cells(plugin: dict[str, Any]) -> tuple[Content | str, ...]:
     shown = [
         Content.styled(f"▲ {name}?", "$warning") if state == "asked" else Content(name)
         for name, state in plugin["grants"].items()
         if state in ("asked", "granted")
     ]
-    return Content(", ").join(shown) or Content.styled("nothing", "$muted")
+    grants = Content(", ").join(shown) or Content.styled("nothing", "$muted")
+    return plugin["name"], plugin.get("version", ""), state_label(plugin["state"], _STATES), grants
 
 
 class PluginList(TableScreen):
     is_local = True
+    refresh_seconds = 2
     columns = ("name", "version", "state", "may use")
     when_empty = (
         "No plugin yet. A plugin is a page for your browser. Press i to install one, such as voice-note."
@@ -58,14 +54,8 @@ class PluginList(TableScreen):
         super().__init__(ui, "Plugins")
         self._unshown: dict[str, dict[str, Any]] = {}  # by id, those that no browser has taken
 
-    def on_mount(self) -> None:
-        self.set_interval(_REFRESH_SECONDS, self.reload_soon)
-
     async def load(self) -> list[Row]:
-        return [
-            Row(each["id"], (each["name"], each.get("version", ""), _state(each), _grants(each)), each)
-            for each in await self.call("plugin ls")
-        ]
+        return [Row(each["id"], _cells(each), each) for each in await self.call("plugin ls")]
 
     def detail(self, row: Row) -> Content:
         each = row.data
@@ -82,7 +72,8 @@ class PluginList(TableScreen):
         install = Offer("i n", "install", partial(self._ask_for_source, "" if self.rows else "voice-note"))
         if row is None:
             return [install]
-        remove = Offer("x d", "remove", partial(self._remove, row.data))
+        effect = "Its files and grants go. What it has saved stays in the browser."
+        remove = Offer("x d", "remove", partial(self.remove_if_sure, row.id, effect, "plugin rm", row.id))
         if row.data["state"] == "damaged":
             return [install, remove]
         close = Offer("c", "close it", partial(self.call, "plugin close", name=row.id))
@@ -148,8 +139,3 @@ class PluginList(TableScreen):
         choices = [Choice(f"{verb.capitalize()} {name}", _GRANTS[name], name) for name, verb in verbs.items()]
         if name := await self.jobs.ask(Picker(f"What {plugin['id']} may do", choices)):
             await self.call(f"plugin {verbs[name]}", name=plugin["id"], what=name)
-
-    async def _remove(self, plugin: dict[str, Any]) -> None:
-        question = "Its files and grants go. What it has saved stays in the browser."
-        if await self.jobs.ask(Confirm(f"Remove {plugin['id']}?", question, "Remove")):
-            await self.call("plugin rm", name=plugin["id"])

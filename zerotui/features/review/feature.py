@@ -4,7 +4,5 @@ from zerotui.core.features import Action, Feature
 
 FEATURE = Feature(
     order=20,
-    actions=(
-        Action("review", "Review the diff", "Workbench", ("D",), "ui.screen:ReviewScreen", hint="review"),
-    ),
+    actions=(Action("review", "Review the diff", ("D",), "ui.screen:ReviewScreen", hint="review"),),
 )

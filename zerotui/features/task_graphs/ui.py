@@ -11,8 +11,7 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.path_prompts import PathPrompt
-from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Confirm
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 
 _LOOKS = {
     "pending": ("○", "$muted"),
@@ -27,8 +26,20 @@ _LOOKS = {
 }
 
 
-def _state(name: str) -> Content:
-    return Content.styled(f"{_LOOKS[name][0]} {name}", _LOOKS[name][1])
+def _graph_row(graph: dict[str, Any]) -> Row:
+    state, done = state_label(graph["state"], _LOOKS), f"{graph['done']}/{graph['total']}"
+    return Row(graph["id"], (graph["id"], graph["name"], state, done, short_path(graph["folder"])), graph)
+
+
+def _task_row(task: dict[str, Any]) -> Row:
+    cells = (
+        Content.styled(task["key"], "bold"),
+        state_label(task["state"], _LOOKS),
+        one_line(task["pane_name"] or task["agent"] or ""),
+        "" if task["seconds"] is None else duration(task["seconds"]),
+        Content.styled(one_line(task["reason"] or task["reply"] or "", 200), "$muted"),
+    )
+    return Row(task["key"], cells, task)
 
 
 def announce_end(ui: UiContext, event: Message) -> None:
@@ -47,30 +58,15 @@ class GraphList(TableScreen):
     heading = "Task graphs"
 
     async def load(self) -> list[Row]:
-        return [
-            Row(
-                g["id"],
-                (
-                    g["id"],
-                    g["name"],
-                    _state(g["state"]),
-                    f"{g['done']}/{g['total']}",
-                    short_path(g["folder"]),
-                ),
-                g,
-            )
-            for g in reversed(await self.call("orchestrate ls"))
-        ]
+        return [_graph_row(graph) for graph in reversed(await self.call("orchestrate ls"))]
 
     def offers(self, row: Row | None) -> list[Offer]:
         new = Offer("n", "new from a file", self._new)
         if row is None:
             return [new]
-        return [
-            Offer("enter", "open", partial(self._show, row.id)),
-            new,
-            Offer("x d", "remove", partial(self._remove, row.data)),
-        ]
+        effect = "Its tasks and replies are forgotten. Its agents and worktrees stay."
+        remove = partial(self.remove_if_sure, row.data["name"], effect, "orchestrate rm", row.id)
+        return [Offer("enter", "open", partial(self._show, row.id)), new, Offer("x d", "remove", remove)]
 
     async def _show(self, name: str) -> None:
         await GraphView(self.ui, name).open()
@@ -84,11 +80,6 @@ class GraphList(TableScreen):
         start = short_path(workspace["folder"], self.host) + "/" if workspace else ""
         if await self.jobs.ask_until_done(partial(PathPrompt, self.ui, "A task file"), start, create):
             await self._show(made[0]["id"])
-
-    async def _remove(self, graph: dict[str, Any]) -> None:
-        question = "Its tasks and replies are forgotten. Its agents and worktrees stay."
-        if await self.jobs.ask(Confirm(f"Remove {graph['name']}?", question, "Remove")):
-            await self.call("orchestrate rm", name=graph["id"])
 
 
 class GraphView(TableScreen):
@@ -122,29 +113,14 @@ class GraphView(TableScreen):
 
     async def load(self) -> list[Row]:
         self._graph = await self.call("orchestrate status", name=self._name_asked, brief=True)
-        return [
-            Row(
-                task["key"],
-                (
-                    Content.styled(task["key"], "bold"),
-                    _state(task["state"]),
-                    one_line(task["pane_name"] or task["agent"] or ""),
-                    "" if task["seconds"] is None else duration(task["seconds"]),
-                    Content.styled(one_line(task["reason"] or task["reply"] or "", 200), "$muted"),
-                ),
-                task,
-            )
-            for task in self._graph["tasks"]
-        ]
+        return [_task_row(task) for task in self._graph["tasks"]]
 
     def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
         graph = self._graph
         progress = (f"  {graph['done']} of {graph['total']} done", "$muted")
-        heading = Content.assemble((graph["name"], "bold"), "  ", _state(graph["state"]), progress)
-        return [
-            heading,
-            *(self._drawing(self._picture, row, width, rows - 1) if self._picture and row else ()),
-        ]
+        drawing = self._drawing(self._picture, row, width, rows - 1) if self._picture and row else []
+        state = state_label(graph["state"], _LOOKS)
+        return [Content.assemble((graph["name"], "bold"), "  ", state, progress), *drawing]
 
     def _drawing(self, picture: dict[str, Any], chosen: Row, width: int, rows: int) -> list[Content]:
         """As much of it as fits around the chosen task."""
@@ -154,29 +130,19 @@ class GraphView(TableScreen):
         states, lines = {row.id: row.data["state"] for row in self.rows}, []
         for number, text in list(enumerate(picture["lines"]))[top : top + max(rows, 0)]:
             line, end = Content(""), left
-            for key, (_, x, cells) in sorted(
-                (each for each in picture["labels"].items() if each[1][0] == number), key=lambda each: each[1]
-            ):
-                if x >= left:
+            for key, (y, x, cells) in sorted(picture["labels"].items(), key=lambda each: each[1]):
+                if y == number and x >= left:
                     glyph, style = _LOOKS[states[key]]
-                    label = Content.styled(
-                        shorten(f"{glyph} {key}", cells), style + " reverse" * (key == chosen.id)
-                    )
-                    line, end = (
-                        Content.assemble(line, (text[end:x], "$muted"), label.truncate(cells, pad=True)),
-                        x + cells,
-                    )
+                    style += " reverse" if key == chosen.id else ""
+                    label = Content.styled(shorten(f"{glyph} {key}", cells), style)
+                    line = Content.assemble(line, (text[end:x], "$muted"), label.truncate(cells, pad=True))
+                    end = x + cells
             lines.append(line + Content.styled(text[end:], "$muted"))
         return lines
 
     def detail(self, row: Row) -> Content:
         task = row.data
-        facts = {
-            "why": task["reason"],
-            "reply": task["reply"],
-            "prompt": task["prompt"],
-            "check": task["check"],
-        }
+        facts = {"why": task["reason"], **{name: task[name] for name in ("reply", "prompt", "check")}}
         facts |= {"after": ", ".join(task["deps"]), "worktree": task["worktree"]}
         return Content("\n").join(
             Content.assemble((f"{name} ", "$muted"), without_controls(text).expandtabs(4))

@@ -123,7 +123,7 @@ class VoiceKeys:
 
     async def mute(self) -> None:
         is_muted = self._ui.settings["voice_muted"]
-        await self._ui.server.call("voice unmute" if is_muted else "voice mute")
+        await self._ui.call("voice unmute" if is_muted else "voice mute")
         self._ui.flash("microphone unmuted" if is_muted else "microphone muted")
 
     async def stop(self) -> None:
@@ -137,7 +137,7 @@ class VoiceKeys:
 
     async def choose_target(self) -> None:
         ui = self._ui
-        point = partial(ui.server.call, "voice target")
+        point = partial(ui.call, "voice target")
         choices: list[Choice[Job]] = [
             Choice("Whichever pane is active", "", partial(point, follow=True)),
             Choice("AI mode", "", partial(point, target="AI")),

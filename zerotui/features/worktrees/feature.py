@@ -5,7 +5,6 @@ from zerotui.core.features import Action, Feature
 _NEW = Action(
     "new-worktree",
     "New worktree and agent",
-    "Workbench",
     ("g",),
     "ui:new_worktree",
     hint="new worktree",
@@ -13,6 +12,6 @@ _NEW = Action(
 )
 FEATURE = Feature(
     order=10,
-    actions=(_NEW, Action("worktrees", "Worktrees", "Workbench", ("G",), "ui:WorktreeList")),
+    actions=(_NEW, Action("worktrees", "Worktrees", ("G",), "ui:WorktreeList")),
     events={"overlap-found": "ui:announce_overlap"},
 )

@@ -17,7 +17,7 @@ from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
 async def new_worktree(ui: UiContext) -> bool:
     """Return whether one was made."""
-    jobs, call = ui.jobs, partial(ui.server.call_on, ui.scene.host)
+    jobs, call = ui.jobs, partial(ui.call_on, ui.scene.host)
     kinds = await call("worktree-agents")
     if len(kinds) > 1:
         choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
@@ -65,15 +65,12 @@ class WorktreeList(TableScreen):
         return shown is not None and row.id == shown["folder"]
 
     def detail(self, row: Row) -> Content:
-        lines = [
-            Content.assemble(
-                (f"{one_line(each['with'])} has also changed ", "$warning"), listing(each["files"], 20)
-            )
-            for each in row.data["overlaps"]
-        ]
-        return Content("\n").join(lines) or Content.styled(
-            "No other worktree has changed its files.", "$muted"
-        )
+        lines = []
+        for each in row.data["overlaps"]:
+            lead = (f"{one_line(each['with'])} has also changed ", "$warning")
+            lines.append(Content.assemble(lead, listing(each["files"], 20)))
+        alone = Content.styled("No other worktree has changed its files.", "$muted")
+        return Content("\n").join(lines) or alone
 
     def offers(self, row: Row | None) -> list[Offer]:
         offers = [Offer("n", "new", self._new)]

@@ -25,6 +25,7 @@ _FAMILIES = {
     "focus-": ("Focus a neighbour", [f"focus-{way}" for way in _WAYS]),
     "resize-": ("Resize; repeats", [f"resize-{way}" for way in _WAYS]),
 }
+_FAMILY_OF = {member: name for name, (_, members) in _FAMILIES.items() for member in members}
 _HINTS = {
     "new-tab": "new tab",
     "new-tab-from": "launch a CLI",
@@ -124,9 +125,8 @@ class Help(Dialog[None]):
             for title, entries in sections.items():
                 yield Static(Content(title), classes="section")
                 yield Static(_columns(entries, min(self.app.size.width, _HELP_WIDTH) - 4, *widths))
-        yield Static(
-            Content(f"{self._keymap.prefix} twice sends it · ↑↓ scroll · esc closes"), classes="footnote"
-        )
+        keys = f"{self._keymap.prefix} twice sends it · ↑↓ scroll · esc closes"
+        yield Static(Content(keys), classes="footnote")
 
     def _sections(self) -> dict[str, list[Entry]]:
         keymap = self._keymap
@@ -134,9 +134,7 @@ class Help(Dialog[None]):
         for group, actions in groupby(ACTIONS, lambda action: action.group):
             entries: list[Entry] = []
             for action in actions:
-                family = next(
-                    (name for name, (_, members) in _FAMILIES.items() if action.id in members), None
-                )
+                family = _FAMILY_OF.get(action.id)
                 keys = _keys(keymap, family) if family else " ".join(keymap.keys_for(action.id))
                 entries.append((keys, _FAMILIES[family][0] if family else action.title))
             if bound := [entry for entry in dict.fromkeys(entries) if entry[0]]:

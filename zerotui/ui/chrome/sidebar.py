@@ -110,16 +110,12 @@ class Sidebar(OptionList):
             (indent + (" ▸ " if folded else " ▾ "), "$muted"), (name, "bold $primary" if current else "bold")
         )
         if folded:
-            family = (
-                w
-                for w in self._scene.state["workspaces"]
-                if workspace["id"] in (w["id"], w["git"] and w["git"]["parent"])
-            )
+            everything = self._scene.state["workspaces"]
+            family = (w for w in everything if workspace["id"] in (w["id"], w["git"] and w["git"]["parent"]))
             label = with_mark(label, most_pressing(pane for w in family for pane in panes_in(w)))
         if git and not is_brief:
-            label += Content.styled(
-                f"\n{indent}   {shorten(git['branch'], room - counts.cell_length)}", "$muted"
-            )
+            branch = shorten(git["branch"], room - counts.cell_length)
+            label += Content.styled(f"\n{indent}   {branch}", "$muted")
         return label + counts
 
     def _pane_label(self, lead: str, pane: PaneState) -> Content:

@@ -10,37 +10,33 @@ from zerotui.ui.pane_labels import LOOKS, look_of, tally
 from zerotui.ui.panes.scene import Scene, exit_note
 
 _ADVICE_CELLS = 42
+_LINK_WORDS = {"slow": "is not answering", "connecting": "is connecting", "down": "is unreachable"}
+
+
+def _urgent(words: str, style: str, keys: str) -> tuple[Content, bool]:
+    return Content.assemble((words, style), (keys, "$muted")), True
 
 
 def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False) -> tuple[Content, bool]:
     """The right end of the tab bar, and whether it matters more than the tabs."""
     mode, pane = scene.copy_mode, scene.pane
     if mode and mode.keyboard:
-        return Content.assemble(
-            ("copy ", "bold $warning"), ("v select · y copy · ? find · q quit", "$muted")
-        ), True
+        return _urgent("copy ", "bold $warning", "v select · y copy · ? find · q quit")
     if mode and not mode.at_bottom:
-        return Content.assemble(("history ", "bold $warning"), ("esc returns", "$muted")), True
+        return _urgent("history ", "bold $warning", "esc returns")
     if host := scene.lost_host:
-        words = {"slow": "is not answering", "connecting": "is connecting", "down": "is unreachable"}[
-            host["link"]
-        ]
         hint = "" if brief else f" · {keymap.chord('hosts')} hosts"
-        return Content.assemble((f"{host['name']} {words}", "bold $warning"), (hint, "$muted")), True
+        return _urgent(f"{host['name']} {_LINK_WORDS[host['link']]}", "bold $warning", hint)
     if pane and not pane["alive"]:
-        offers = [f"{'enter' if pane['paused'] else keymap.chord('rerun')} reruns"] * (
-            pane["paused"] or not brief
-        )
-        offers += [f"{keymap.chord('close-pane')} closes"] * (not (pane["paused"] and brief))
-        note = (exit_note(pane), LOOKS[look_of(pane)][1])
-        return Content.assemble(note, *((f" · {offer}", "$muted") for offer in offers)), True
+        rerun = f" · {'enter' if pane['paused'] else keymap.chord('rerun')} reruns"
+        close = f" · {keymap.chord('close-pane')} closes"
+        likeliest = rerun if pane["paused"] else close
+        return _urgent(exit_note(pane), LOOKS[look_of(pane)][1], likeliest if brief else rerun + close)
     if waiting := tally(scene.state["inbox"], brief=brief):
         parts = ((f"{words} ", style) for words, style in waiting)
         return Content.assemble(*parts, (keymap.chord("inbox"), "$muted")), True
     if unread:
-        return Content.assemble(
-            (f"● {count(unread, 'message')} ", "$warning"), (keymap.chord("dock"), "$muted")
-        ), True
+        return _urgent(f"● {count(unread, 'message')} ", "$warning", keymap.chord("dock"))
     return Content.styled(f"{keymap.chord('help')} help", "$muted"), False
 
 
@@ -58,13 +54,8 @@ def advice_when_empty(scene: Scene, keymap: Keymap) -> list[tuple[str, str]]:
         said = textwrap.wrap(host["reason"] or f"Connecting to {host['name']}…", _ADVICE_CELLS)
         keys = [(keymap.chord("hosts"), "connect or install"), (keymap.chord("workspaces"), "go elsewhere")]
         return [*(("", line) for line in (*said, "")), *keys]
-    where = (
-        scene.workspace["name"]
-        if scene.workspace
-        else f"your home on {scene.host}"
-        if scene.host
-        else "this folder"
-    )
+    home = f"your home on {scene.host}" if scene.host else "this folder"
+    where = scene.workspace["name"] if scene.workspace else home
     offers = {
         "new-tab": f"open a shell in {where}",
         "new-tab-from": "launch a coding CLI",

@@ -5,6 +5,7 @@ from functools import partial
 
 from zerotui.core.text import count, duration, one_line
 from zerotui.ui.context import UiContext
+from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import placed_name
 from zerotui.ui.screens.inbox import InboxDialog
 from zerotui.ui.widgets.dialogs import Choice, Picker
@@ -29,7 +30,7 @@ async def next_waiting(ui: UiContext) -> None:
 
 
 async def open_queue(ui: UiContext) -> None:
-    messages = await ui.server.call("queue ls")
+    messages = await ui.call("queue ls")
     if not messages:
         ui.flash("no message is queued")
         return
@@ -37,19 +38,17 @@ async def open_queue(ui: UiContext) -> None:
     choices = [Choice(one_line(f"{names[m['id']]} ← {m['text']}", 44), m["reason"], m) for m in messages]
     if message := await ui.jobs.ask(Picker("Queued messages", choices)):
         left = f"expires in {duration(message['expires'] - time.time())}"
-        await ui.jobs.pick(
-            one_line(f"{message['id']} for {names[message['id']]}, {left}"),
-            [
-                Choice("Go to its pane", message["reason"], partial(ui.go_to, message["pane"])),
-                Choice("Take it out", "", partial(ui.server.call, "queue rm", ids=[message["id"]])),
-                Choice("Let it in though the state is unknown", "", partial(_push, ui, message["id"])),
-            ],
-        )
+        offers: list[Choice[Job]] = [
+            Choice("Go to its pane", message["reason"], partial(ui.go_to, message["pane"])),
+            Choice("Take it out", "", partial(ui.call, "queue rm", ids=[message["id"]])),
+            Choice("Let it in though the state is unknown", "", partial(_push, ui, message["id"])),
+        ]
+        await ui.jobs.pick(one_line(f"{message['id']} for {names[message['id']]}, {left}"), offers)
 
 
 async def _push(ui: UiContext, name: str) -> None:
     async def push() -> None:
-        outcome = await ui.server.call("queue push", name=name)
+        outcome = await ui.call("queue push", name=name)
         ui.flash(": ".join(filter(None, (outcome["status"], outcome["reason"]))))
 
     ui.jobs.run(push, holds_input=False)
@@ -57,8 +56,6 @@ async def _push(ui: UiContext, name: str) -> None:
 
 async def toggle_auto_approval(ui: UiContext) -> None:
     pane = ui.pane
-    result = await ui.server.call(
-        "auto-approve", target=pane["id"], switch="off" if pane["auto_approve"] else "on"
-    )
+    result = await ui.call("auto-approve", target=pane["id"], switch="off" if pane["auto_approve"] else "on")
     patterns = count(len(result["allowed"]), "pattern")
     ui.flash(f"auto-approval on: {patterns}" if result["on"] else "auto-approval off")

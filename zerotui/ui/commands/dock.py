@@ -40,7 +40,7 @@ class DockCommands:
             raise ZerotuiError("There is no pane to send to. Press ctrl+t to choose one.")
         if not message.strip():
             raise ZerotuiError("Write a message after the name.")
-        for failure in await self._ui.server.call("chat", targets=mentioned or targets, text=message):
+        for failure in await self._ui.call("chat", targets=mentioned or targets, text=message):
             self._ui.complain(failure)
 
     async def choose_targets(self) -> None:
@@ -70,7 +70,7 @@ class DockCommands:
         await self._ui.jobs.pick("Arm an agent", choices)
 
     async def insert_briefing(self) -> None:
-        briefing = await self._ui.server.call("briefing")
+        briefing = await self._ui.call("briefing")
         await self._ui.open_dock("bot", "CHT")
         self._dock.composer.set_text("\n\n".join(filter(None, (self._dock.composer.text, briefing))))
 
@@ -97,5 +97,5 @@ class DockCommands:
 
     async def load_menu(self) -> None:
         dock = self._dock
-        dock.menu.entries = await self._ui.server.call("skills ls", target=next(iter(dock.targets), None))
+        dock.menu.entries = await self._ui.call("skills ls", target=next(iter(dock.targets), None))
         dock.show_menu()

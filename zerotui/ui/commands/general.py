@@ -74,12 +74,12 @@ class GeneralCommands:
         choices += [
             Choice(action.title, ui.keymap.chord(action.id), partial(ui.run_action, action.id))
             for action in ACTIONS
-            if action.id != "palette" and not action.id.startswith("tab-")
+            if not action.handler.endswith((":go_to_tab", ".palette"))
         ]
         with suppress(ZerotuiError):  # the palette is a way out of a host that does not answer
             choices += await launch_choices(ui, "New tab: {}")
         for verb in self._main.preferences.palette_verbs:
-            choices.append(Choice(verb["title"], "", partial(ui.server.call, verb["verb"])))
+            choices.append(Choice(verb["title"], "", partial(ui.call, verb["verb"])))
         await ui.jobs.pick("Palette", choices)
 
     async def choose_theme(self) -> None:
@@ -93,7 +93,7 @@ class GeneralCommands:
         picked = await self._ui.jobs.ask(Picker("Theme", choices, start=start, preview=appearance.preview))
         appearance.preview(picked or before)
         if picked:
-            await self._ui.server.call("config set", name="theme", value=f'"{picked}"')
+            await self._ui.call("config set", name="theme", value=f'"{picked}"')
 
     async def redraw(self) -> None:
         self._ui.server.send("redraw")

@@ -17,7 +17,7 @@ _RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
 
 
 async def on_pane(ui: UiContext, verb: str) -> None:
-    await ui.server.call(verb, target=ui.pane["id"])
+    await ui.call(verb, target=ui.pane["id"])
 
 
 async def new_tab(ui: UiContext, kind: str | None = None) -> None:
@@ -26,16 +26,13 @@ async def new_tab(ui: UiContext, kind: str | None = None) -> None:
 
 
 async def launch_choices(ui: UiContext, wording: str) -> list[Choice[Job]]:
-    return [
-        Choice(
-            wording.format(found["name"]),
-            one_line(" ".join(found["command"])) if found["installed"] else "not installed",
-            partial(_offer_install, ui, found)
-            if found["install"] and not found["installed"]
-            else partial(new_tab, ui, found["name"]),
-        )
-        for found in sorted(await ui.call_there("clis"), key=lambda found: not found["installed"])
-    ]
+    choices: list[Choice[Job]] = []
+    for found in sorted(await ui.call_there("clis"), key=lambda found: not found["installed"]):
+        can_install = found["install"] and not found["installed"]
+        job = partial(_offer_install, ui, found) if can_install else partial(new_tab, ui, found["name"])
+        detail = one_line(" ".join(found["command"])) if found["installed"] else "not installed"
+        choices.append(Choice(wording.format(found["name"]), detail, job))
+    return choices
 
 
 async def _offer_install(ui: UiContext, definition: dict[str, Any]) -> None:
@@ -56,12 +53,12 @@ async def step_tab(ui: UiContext, step: int) -> None:
 
 async def go_to_tab(ui: UiContext, index: int) -> None:
     if index < len(ui.scene.tabs):
-        await ui.server.call("focus", target=ui.scene.tabs[index]["active"])
+        await ui.call("focus", target=ui.scene.tabs[index]["active"])
 
 
 async def split(ui: UiContext, direction: str) -> None:
     ui.focus_pane()
-    await ui.server.call("new", split=direction, of=ui.pane["id"], focus=True)
+    await ui.call("new", split=direction, of=ui.pane["id"], focus=True)
 
 
 async def focus(ui: UiContext, direction: str) -> None:
@@ -69,7 +66,7 @@ async def focus(ui: UiContext, direction: str) -> None:
 
 
 async def resize(ui: UiContext, direction: str) -> None:
-    await ui.server.call("resize", target=ui.pane["id"], direction=direction, cells=_RESIZE_CELLS[direction])
+    await ui.call("resize", target=ui.pane["id"], direction=direction, cells=_RESIZE_CELLS[direction])
 
 
 def _sibling(ui: UiContext, step: int) -> str:
@@ -78,7 +75,7 @@ def _sibling(ui: UiContext, step: int) -> str:
 
 
 async def next_pane(ui: UiContext) -> None:
-    await ui.server.call("focus", target=_sibling(ui, 1))
+    await ui.call("focus", target=_sibling(ui, 1))
 
 
 async def last_pane(ui: UiContext) -> None:
@@ -86,13 +83,13 @@ async def last_pane(ui: UiContext) -> None:
 
 
 async def swap(ui: UiContext, step: int) -> None:
-    await ui.server.call("swap", target=ui.pane["id"], other=_sibling(ui, step))
+    await ui.call("swap", target=ui.pane["id"], other=_sibling(ui, step))
 
 
 async def rename(ui: UiContext) -> None:
     pane = ui.pane
     if name := await ui.jobs.ask(Prompt("Rename pane", pane["name"])):
-        await ui.server.call("rename", target=pane["id"], name=name)
+        await ui.call("rename", target=pane["id"], name=name)
 
 
 async def close_pane(ui: UiContext) -> None:
@@ -106,12 +103,12 @@ async def close_tab(ui: UiContext) -> None:
 async def close_workspace(ui: UiContext) -> None:
     if workspace := ui.scene.workspace:
         panes = panes_in(workspace)
-        job = partial(ui.server.call, "workspace rm", workspace=workspace["name"])
+        job = partial(ui.call, "workspace rm", workspace=workspace["name"])
         await _close(ui, f"workspace {workspace['name']}", panes, [job])
 
 
 async def _close(ui: UiContext, what: str, panes: list[PaneState], jobs: list[Job] | None = None) -> None:
-    programs = await ui.server.call("busy", targets=[pane["id"] for pane in panes])
+    programs = await ui.call("busy", targets=[pane["id"] for pane in panes])
     if programs:
         question = f"This will end {', '.join(programs)}."
     else:
@@ -119,7 +116,7 @@ async def _close(ui: UiContext, what: str, panes: list[PaneState], jobs: list[Jo
     if (programs or len(panes) > 1) and not await ui.jobs.ask(Confirm(f"Close {what}?", question)):
         return
     # A stubborn program takes seconds to end. Typing waits only for its pane to go.
-    for job in jobs or [partial(ui.server.call, "close", target=pane["id"]) for pane in panes]:
+    for job in jobs or [partial(ui.call, "close", target=pane["id"]) for pane in panes]:
         ui.jobs.run(job, holds_input=False)
     await ui.scene.wait_until(lambda: not any(pane["id"] in ui.scene.panes for pane in panes))
 

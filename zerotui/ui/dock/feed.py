@@ -34,23 +34,15 @@ def _bubble(event: Message, width: int) -> list[Content]:
     own = bool(event["recipients"])
     color = "$primary" if own else "$success"
     who = one_line(f"you → {', '.join(event['recipients'])}" if own else event["sender"])
-    heading = Content.assemble((who, f"bold {color}"), " ", _clock(event)[:5]).truncate(
-        max(width - 4, 4), ellipsis=True
-    )
+    heading = Content.assemble((who, f"bold {color}"), " ", _clock(event)[:5])
+    heading = heading.truncate(max(width - 4, 4), ellipsis=True)
     body = _wrapped(Content(without_controls(event["text"]).expandtabs(4)), width * 4 // 5 - 3)
     if len(body) > _MAX_BUBBLE_LINES:
         body[_MAX_BUBBLE_LINES:] = [Content.styled(f"… {len(body) - _MAX_BUBBLE_LINES} more lines", "$muted")]
     inner = max(line.cell_length for line in (heading, *body))
     indent = " " * (width - inner - 3 if own else 0)
-    return [
-        Content.assemble(
-            indent,
-            Content.assemble(("▎", color), line.truncate(inner, pad=True), "  ").stylize_before(
-                "on $background"
-            ),
-        )
-        for line in (heading, *body)
-    ]
+    rows = (Content.assemble(("▎", color), line.truncate(inner, pad=True), "  ") for line in (heading, *body))
+    return [Content.assemble(indent, row.stylize_before("on $background")) for row in rows]
 
 
 def _lines(event: Message, width: int) -> list[Content]:

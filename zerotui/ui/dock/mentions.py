@@ -35,11 +35,8 @@ def split_mentions(text: str, scene: Scene) -> tuple[list[str], str]:
 
 def completions(word: str, scene: Scene) -> list[str]:
     names = ["all", *(pane["name"] for pane in neighbours(scene)), *map(full_name, scene.panes.values())]
-    return [
-        mention(name)
-        for name in dict.fromkeys(names)
-        if name.casefold().startswith(word.lstrip('@"').casefold())
-    ]
+    start = word.lstrip('@"').casefold()
+    return [mention(name) for name in dict.fromkeys(names) if name.casefold().startswith(start)]
 
 
 def neighbours(scene: Scene) -> list[PaneState]:

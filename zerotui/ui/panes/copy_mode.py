@@ -115,10 +115,8 @@ class CopyMode:
         if key == "escape" or (self.anchor and _SHAPES.get(key) == self.shape and key != "space"):
             self.anchor = None
         elif key in _SHAPES:
-            self.anchor, self.shape = (
-                self.cursor if key == "space" else self.anchor or self.cursor,
-                _SHAPES[key],
-            )
+            self.anchor = self.cursor if key == "space" else self.anchor or self.cursor
+            self.shape = _SHAPES[key]
         elif key == "o" and self.anchor:
             other, self.anchor = self.anchor, self.cursor
             await self.move_to(other)

@@ -1,6 +1,7 @@
 """Entering and leaving copy mode, and copying what is selected."""
 
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 
 from zerotui.core.keymap import command_label
@@ -12,15 +13,15 @@ from zerotui.ui.panes.scrollback import PAGE, Scrollback
 from zerotui.ui.server_connection import ServerConnection
 
 
+@dataclass(eq=False)
 class CopyModeController:
-    def __init__(
-        self, scene: Scene, server: ServerConnection, changed: Callable[[], None], copy: Callable[[str], None]
-    ) -> None:
-        self.changed = changed
-        self._scene = scene
-        self._server = server
-        self._copy = copy
-        self._rewrapping: set[str] = set()
+    """The copy mode controller enters and leaves each pane's copy mode, and passes it keys."""
+
+    _scene: Scene
+    _server: ServerConnection
+    changed: Callable[[], None]
+    _copy: Callable[[str], None]
+    _rewrapping: set[str] = field(default_factory=set)
 
     async def enter(self, pane: str, *, keyboard: bool) -> CopyMode | None:
         """Hold the pane's picture still. Its program runs on."""
@@ -36,14 +37,11 @@ class CopyModeController:
         return mode
 
     async def _snapshot(self, pane: str, *, keyboard: bool) -> CopyMode | None:
-        async def fetch(start: int | None, number: int) -> Rows:
-            rows: Rows = await self._server.call("rows", target=pane, start=start, number=number)
-            return rows
+        def fetch(start: int | None, number: int) -> Awaitable[Rows]:
+            return self._server.call("rows", target=pane, start=start, number=number)
 
-        async def locate(text: str, start: int, end: int, backward: bool) -> int | None:
-            call = self._server.call("find", target=pane, text=text, start=start, end=end, backward=backward)
-            row: int | None = await call
-            return row
+        def locate(text: str, start: int, end: int, backward: bool) -> Awaitable[int | None]:
+            return self._server.call("find", target=pane, text=text, start=start, end=end, backward=backward)
 
         text = Scrollback(fetch, locate, await fetch(None, PAGE))
         if (view := self._scene.views.get(pane)) is None:

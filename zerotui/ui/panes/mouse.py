@@ -6,15 +6,8 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from zerotui.core.wire import (
-    MOUSE_MODIFIERS,
-    MOUSE_MOVED,
-    MOUSE_NO_BUTTON,
-    MOUSE_SHIFT,
-    MOUSE_WHEEL,
-    DividerState,
-    Placement,
-)
+from zerotui.core import wire
+from zerotui.core.wire import DividerState, Placement
 from zerotui.ui.panes.copy_mode import CopyMode
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.scene import Scene, contains
@@ -51,23 +44,20 @@ class PaneMouse:
 
     def handle(self, mouse: Mouse) -> Work:
         """Take an event in the scene's cells. Return what must finish before the next input, if anything."""
-        if mouse.code & MOUSE_WHEEL:
+        if mouse.code & wire.MOUSE_WHEEL:
             placement = self._pane_at(mouse)
             return self._wheel(placement, mouse) if placement else None
-        if not mouse.code & MOUSE_MOVED and mouse.pressed:
+        if not mouse.code & wire.MOUSE_MOVED and mouse.pressed:
             return self._press(mouse)
         drag = self.drag
-        if not mouse.pressed or mouse.code & 3 == MOUSE_NO_BUTTON:
+        if not mouse.pressed or mouse.code & 3 == wire.MOUSE_NO_BUTTON:
             self.drag = None
         if drag is None:
             if (placement := self._pane_at(mouse)) and mouse.pressed and self._wants_mouse(placement, mouse):
                 self._forward(placement, mouse)
         elif drag.divider:
-            return (
-                self._move_divider(drag.divider, mouse)
-                if mouse[1:3] != drag.start[1:3] or mouse.pressed
-                else None
-            )
+            if mouse[1:3] != drag.start[1:3] or mouse.pressed:
+                return self._move_divider(drag.divider, mouse)
         elif drag.placement and drag.kind == "program":
             self._forward(drag.placement, mouse)
         elif drag.placement:
@@ -75,24 +65,22 @@ class PaneMouse:
         return None
 
     def _pane_at(self, mouse: Mouse) -> Placement | None:
-        return next(
-            (p for p in self._scene.state["placements"] if contains(p["box"], mouse.x, mouse.y)), None
-        )
+        placements = self._scene.state["placements"]
+        return next((each for each in placements if contains(each["box"], mouse.x, mouse.y)), None)
 
     def _wants_mouse(self, placement: Placement, mouse: Mouse) -> bool:
         view = self._scene.views.get(placement["pane"])
-        if view is None or mouse.code & MOUSE_SHIFT or placement["pane"] in self._scene.copy_modes:
+        if view is None or mouse.code & wire.MOUSE_SHIFT or placement["pane"] in self._scene.copy_modes:
             return False
-        return bool(view.frame["mouse"] or (mouse.code & MOUSE_WHEEL and view.frame["wheel_as_arrows"]))
+        return bool(view.frame["mouse"] or (mouse.code & wire.MOUSE_WHEEL and view.frame["wheel_as_arrows"]))
 
     def _forward(self, placement: Placement, mouse: Mouse) -> None:
         left, top = placement["box"][:2]
-        self._server.send(
-            "mouse", pane=placement["pane"], event=[mouse.code, mouse.x - left, mouse.y - top, mouse.pressed]
-        )
+        event = [mouse.code, mouse.x - left, mouse.y - top, mouse.pressed]
+        self._server.send("mouse", pane=placement["pane"], event=event)
 
     async def _wheel(self, placement: Placement, mouse: Mouse) -> None:
-        pane, direction = placement["pane"], mouse.code & ~MOUSE_MODIFIERS & ~MOUSE_WHEEL
+        pane, direction = placement["pane"], mouse.code & ~wire.MOUSE_MODIFIERS & ~wire.MOUSE_WHEEL
         if self._wants_mouse(placement, mouse):
             self._forward(placement, mouse)
             return
@@ -118,7 +106,7 @@ class PaneMouse:
         if self._wants_mouse(placement, mouse):
             self.drag = Drag("program", mouse, placement)
             self._forward(placement, mouse)
-        elif mouse.code & ~MOUSE_MODIFIERS == 0:
+        elif mouse.code & ~wire.MOUSE_MODIFIERS == 0:
             self.drag = Drag("selection", mouse, placement)
             await self._click(self.drag, placement, mouse)
 
@@ -130,9 +118,8 @@ class PaneMouse:
         if self._clicks > 1:
             drag.mode = await self._history.enter(placement["pane"], keyboard=False)
             if drag.mode:
-                await drag.mode.select_around(
-                    _point(drag.mode, placement, mouse), whole_line=self._clicks == 3
-                )
+                point = _point(drag.mode, placement, mouse)
+                await drag.mode.select_around(point, whole_line=self._clicks == 3)
         elif mode := self._scene.copy_modes.get(placement["pane"]):
             mode.anchor = None
             await mode.move_to(_point(mode, placement, mouse))
@@ -159,12 +146,8 @@ class PaneMouse:
             self._history.leave(pane)
 
     async def _move_divider(self, divider: DividerState, mouse: Mouse) -> None:
-        await self._server.call_on(
-            self._scene.host,
-            "move-divider",
-            path=divider["path"],
-            position=mouse.x if divider["vertical"] else mouse.y,
-        )
+        position = mouse.x if divider["vertical"] else mouse.y
+        await self._server.call_on(self._scene.host, "move-divider", path=divider["path"], position=position)
 
 
 def _point(mode: CopyMode, placement: Placement, mouse: Mouse) -> Point:

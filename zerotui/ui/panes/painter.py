@@ -48,16 +48,13 @@ class Painter:
         start, end = _shared_cells(old, new), width_of(new)
         if not any(run[3] for run in (*old, *new)):  # a cluster may have spilled to its right
             end -= _shared_cells(_mirrored(old), _mirrored(new))
-        return (
-            f"\x1b[{y + 1};{x + start + 1}H{self.ansi(cut(new, start, end), x + start)}"
-            if start < end
-            else ""
-        )
+        if start >= end:
+            return ""
+        return f"\x1b[{y + 1};{x + start + 1}H{self.ansi(cut(new, start, end), x + start)}"
 
     def strip(self, runs: Sequence[Run], x: int) -> Strip:
-        return _RowStrip(
-            [Segment(run[0], self._rich(run[1])) for run in runs], width_of(runs), self.ansi(runs, x)
-        )
+        segments = [Segment(run[0], self._rich(run[1])) for run in runs]
+        return _RowStrip(segments, width_of(runs), self.ansi(runs, x))
 
     def _themed(self, key: str) -> Style:
         theme, style = self.theme, style_from_key(key)

@@ -73,9 +73,8 @@ class Scrollback:
             right = end.column + 1 if block or row == end.row else len(cells)
             left -= is_right_half(cells, left)
             text = "".join(cells[left:right])
-            parts.append(
-                text if self.continues(row) and not block and row < end.row else text.rstrip(" ") + "\n"
-            )
+            is_wrapped = self.continues(row) and not block and row < end.row
+            parts.append(text if is_wrapped else text.rstrip(" ") + "\n")
         return "".join(parts).removesuffix("\n")
 
     def matches(self, pattern: re.Pattern[str], rows: range) -> list[tuple[Point, Point]]:

@@ -60,11 +60,8 @@ class TerminalView(Widget):
             if new == old:
                 continue
             self._shown[y] = new
-            if (
-                direct
-                and old is not None
-                and not any(cover.y <= area.y + y < cover.bottom for cover in covers)
-            ):
+            is_covered = any(cover.y <= area.y + y < cover.bottom for cover in covers)
+            if direct and old is not None and not is_covered:
                 parts.append(self._painter.difference(old, new, area.x, area.y + y))
             else:
                 self.refresh(Region(0, y, area.width, 1))
@@ -89,6 +86,5 @@ class TerminalView(Widget):
         key_width, text_width = (max(map(cell_len, column)) for column in zip(*self.advice, strict=True))
         margin = max(width - key_width - text_width - 2, 0) // 2
         key_style = Style(fg=sgr_of(self.scene.theme.primary), flags=BOLD).key
-        return fit(
-            label_runs(keys.rjust(margin + key_width), key_style) + label_runs(f"  {meaning}", ""), width
-        )
+        lead = label_runs(keys.rjust(margin + key_width), key_style)
+        return fit(lead + label_runs(f"  {meaning}", ""), width)

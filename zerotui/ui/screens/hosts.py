@@ -10,7 +10,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
 from zerotui.ui.screens.key_offers import Offer
-from zerotui.ui.screens.table_screen import Row, TableScreen
+from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
 
@@ -23,11 +23,10 @@ class HostList(TableScreen):
 
     async def load(self) -> list[Row]:
         def row(host: dict[str, Any]) -> Row:
-            glyph, style = LINK_LOOKS[host["state"]]
             cells = (
                 Content.styled(host["name"], "bold"),
                 one_line(host["destination"]),
-                Content.styled(f"{glyph} {host['state']}", style),
+                state_label(host["state"], LINK_LOOKS),
                 str(host["panes"]),
                 str(host["queued"] or ""),
                 "yes" if host["allowed"] else "no",
@@ -42,13 +41,14 @@ class HostList(TableScreen):
     def offers(self, row: Row | None) -> list[Offer]:
         if row is None:
             return [Offer("n", "add", self._add)]
+        remove = partial(self.remove_if_sure, row.id, "Its programs keep running.", "host rm", row.id)
         return [
             Offer("enter", "show", partial(self._show, row.id)),
             Offer("n", "add", self._add),
             Offer("c", "connect", partial(self._try, "connecting…", "host connect", name=row.id)),
             Offer("i", "install", partial(self._install, row.id)),
             Offer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
-            Offer("x d", "remove", partial(self._remove, row.id)),
+            Offer("x d", "remove", remove),
         ]
 
     async def _show(self, name: str) -> None:
@@ -89,7 +89,3 @@ class HostList(TableScreen):
         confirm = Confirm(f"Allow {host['name']}?", question, "Allow", "Cancel")
         if host["allowed"] or await self.jobs.ask(confirm):
             await self.call("host allow", name=host["name"], revoke=host["allowed"])
-
-    async def _remove(self, name: str) -> None:
-        if await self.jobs.ask(Confirm(f"Remove {name}?", "Its programs keep running.", "Remove")):
-            await self.call("host rm", name=name)

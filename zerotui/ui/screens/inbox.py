@@ -208,7 +208,7 @@ class InboxDialog(Dialog[str]):
         return item if item and item["kind"] in _QUESTIONS and has_been_read else None
 
     def _call(self, verb: str, **arguments: object) -> None:
-        self._ui.jobs.run(partial(self._ui.server.call, verb, **arguments), holds_input=False)
+        self._ui.jobs.run(partial(self._ui.call, verb, **arguments), holds_input=False)
 
     def action_say(self, verb: str) -> None:
         if item := self._asking():
@@ -238,7 +238,7 @@ class InboxDialog(Dialog[str]):
         question = f"Dismiss {count(len(messages), 'undelivered message')}? Their texts are deleted."
         if await self._ui.jobs.ask(Confirm("Dismiss them all?", question, "Dismiss")):
             for message in messages:
-                await self._ui.server.call("dismiss", item=message)
+                await self._ui.call("dismiss", item=message)
 
     def action_dismiss_item(self) -> None:
         if item := self._current:

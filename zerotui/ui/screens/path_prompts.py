@@ -31,7 +31,7 @@ class PathPrompt(Prompt):
         if (host := self._host_in(typed)) is None:
             return userfiles.completions(typed)
         with suppress(ZerotuiError):
-            found = await self._ui.server.call_on(host, "paths-like", start=typed.partition(":")[2])
+            found = await self._ui.call_on(host, "paths-like", start=typed.partition(":")[2])
             return [f"{host}:{path}" for path in found]
         return []
 

@@ -63,9 +63,8 @@ class SettingsScreen(TableScreen):
         about, edit = declared["description"], partial(self._edit, name, declared, value)
         if is_set and "default" in declared:
             about += f" Default: {shown(declared, declared['default']) or 'none'}."
-        return _row(
-            label, shown(declared, value), Entry(name, about, edit, is_set, "default" not in declared)
-        )
+        entry = Entry(name, about, edit, is_set, "default" not in declared)
+        return _row(label, shown(declared, value), entry)
 
     def _table_rows(self, table: Declaration, values: dict[str, Any]) -> Iterator[Row]:
         # A default key that has been given to another action is no longer this one's.
@@ -74,9 +73,7 @@ class SettingsScreen(TableScreen):
             yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
         for key in [action.id for action in ACTIONS] if name == "keys" else values:
             declared = _of_entry(table, key)
-            value = (
-                values[key] if key in values else [each for each, act in in_force.items() if act.id == key]
-            )
+            value = values.get(key, [each for each, action in in_force.items() if action.id == key])
             yield self._row(f"{name}.{key}", f"{name}.{spelled(key)}", declared, value, is_set=key in values)
 
     def _record_rows(
@@ -92,9 +89,8 @@ class SettingsScreen(TableScreen):
             brief = " / ".join(texts[each["name"]] for each in table["fields"] if each["is_required"])
             edit = partial(self._edit_record, table, key, values, is_own=key in own)
             entry = Entry(f"{name}.{spelled(key)}", about, edit, key in own, True)
-            yield _row(
-                f"{name}.{key}", brief + "  (not installed)" * (values.get("installed") is False), entry
-            )
+            note = "  (not installed)" if values.get("installed") is False else ""
+            yield _row(f"{name}.{key}", brief + note, entry)
 
     async def _path_row(self) -> Row:
         found = await self.call("config path")
@@ -110,26 +106,23 @@ class SettingsScreen(TableScreen):
     def detail(self, row: Row) -> Content:
         problems = (Content.styled(one_line(problem), "$error") for problem in self._config["problems"])
         saved = Content.styled(f"Saved in {short_path(self._config['path'])}", "$muted")
-        return Content("\n").join(
-            [Content(one_line(row.data.about.replace("`", ""), 2000)), *problems, saved]
-        )
+        about = Content(one_line(row.data.about.replace("`", ""), 2000))
+        return Content("\n").join([about, *problems, saved])
 
     def offers(self, row: Row | None) -> list[Offer]:
         offers = [Offer("enter", "change", row.data.edit)] if row else []
         if row and row.data.is_set:
-            offers.append(
-                Offer("x d delete", "remove" if row.data.is_users_own else "reset", partial(self._reset, row))
-            )
+            label = "remove" if row.data.is_users_own else "reset"
+            offers.append(Offer("x d delete", label, partial(self._reset, row)))
         return [*offers, Offer("/ f", "find", self._find)]
 
     # Changing them
 
     async def _put(self, name: str, spelling: str | None) -> None:
-        await (
-            self.call("config unset", name=name)
-            if spelling is None
-            else self.call("config set", name=name, value=spelling)
-        )
+        if spelling is None:
+            await self.call("config unset", name=name)
+        else:
+            await self.call("config set", name=name, value=spelling)
 
     async def _reset(self, row: Row) -> None:
         question = Confirm(f"Remove {row.id}?", "It is taken out of config.toml.", "Remove")
@@ -154,18 +147,14 @@ class SettingsScreen(TableScreen):
             return True
         if choices and kind != "list":
             start = choices.index(value) if value in choices else 0
-            picked = await self.jobs.ask(
-                Picker(title, [Choice(each, "", each) for each in choices], start=start)
-            )
-            if picked:
+            picker = Picker(title, [Choice(each, "", each) for each in choices], start=start)
+            if picked := await self.jobs.ask(picker):
                 await put(spelled(picked))
             return bool(picked)
         hint = f"Any of: {' '.join(choices)}" if choices else declared["description"].replace("`", "")
+        prompt = partial(Prompt, title, may_be_empty=True)
         return await self.jobs.ask_until_done(
-            partial(Prompt, title, may_be_empty=True),
-            shown(declared, value),
-            lambda text: put(from_typed(declared, text)),
-            hint,
+            prompt, shown(declared, value), lambda text: put(from_typed(declared, text)), hint
         )
 
     async def _edit_record(
@@ -183,20 +172,16 @@ class SettingsScreen(TableScreen):
                 await self._put(f"{name}.{part['name']}", spelling)
                 return
             # A built-in one is copied, since an entry must be whole.
-            whole = {
-                each["name"]: spelled(values[each["name"]])
-                for each in fields
-                if values.get(each["name"]) is not None
-            }
+            names = (each["name"] for each in fields)
+            whole = {each: spelled(values[each]) for each in names if values.get(each) is not None}
             await self._put(name, _inline(whole | {part["name"]: spelling}))
 
         await self._ask(one_line(f"{key}: {part['name']}"), part, values.get(part["name"]), put)
 
     async def _add(self, table: Declaration) -> None:
         if table["name"] in _KEY_TABLES:
-            key = await self.jobs.ask(
-                Picker("Action", [Choice(each.title, each.id, each.id) for each in ACTIONS])
-            )
+            actions = [Choice(each.title, each.id, each.id) for each in ACTIONS]
+            key = await self.jobs.ask(Picker("Action", actions))
         else:
             key = await self.jobs.ask(Prompt("Its name", "", table["description"].replace("`", "")))
         if not key:
@@ -218,35 +203,26 @@ class SettingsScreen(TableScreen):
         self.select(f"{table['name']}.{key.lower()}")
 
     async def _find(self) -> None:
-        choices = [
-            Choice(
-                declared["name"],
-                section,
-                (number, declared["name"] + ": add…" * (declared["kind"] == "table")),
-            )
-            for number, (section, settings) in enumerate(self._sections.items())
-            for declared in settings
-        ]
-        keys = next(
-            number
-            for number, names in enumerate(self._sections.values())
-            if "keys" in (e["name"] for e in names)
-        )
-        choices += [
-            Choice(f"keys.{action.id}", action.title, (keys, f"keys.{action.id}")) for action in ACTIONS
-        ]
-        if found := await self.jobs.ask(Picker("Find a setting", [c for c in choices if c.label != "keys"])):
+        choices, keys = [], []  # the value of each is a tab's number and a row's id
+        for tab, (section, settings) in enumerate(self._sections.items()):
+            for declared in settings:
+                name = declared["name"]
+                if name == "keys":
+                    keys = [
+                        Choice(f"keys.{each.id}", each.title, (tab, f"keys.{each.id}")) for each in ACTIONS
+                    ]
+                else:
+                    row = f"{name}: add…" if declared["kind"] == "table" else name
+                    choices.append(Choice(name, section, (tab, row)))
+        if found := await self.jobs.ask(Picker("Find a setting", choices + keys)):
             await self.turn_to(found[0])
             self.select(found[1])
 
 
 def _row(label: str, value: str, entry: Entry) -> Row:
     mark = ("● ", "$primary") if entry.is_set else "  "
-    return Row(
-        label,
-        (Content.assemble(mark, one_line(label)), Content.styled(one_line(value), "bold" * entry.is_set)),
-        entry,
-    )
+    shown_value = Content.styled(one_line(value), "bold" if entry.is_set else "")
+    return Row(label, (Content.assemble(mark, one_line(label)), shown_value), entry)
 
 
 def _of_entry(table: Declaration, key: str) -> Declaration:

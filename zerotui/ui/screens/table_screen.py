@@ -1,6 +1,6 @@
 """This module holds the base of most features' screens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from zerotui.ui.jobs import Job
 from zerotui.ui.screens.key_offers import Offer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
-from zerotui.ui.widgets.dialogs import Dialog
+from zerotui.ui.widgets.dialogs import Confirm, Dialog
 
 _WIDTH = 110  # as in table_screen.tcss
 _DETAIL_ROWS = 5
@@ -34,6 +34,12 @@ class Row:
     data: Any = None
 
 
+def state_label(state: str, looks: Mapping[str, tuple[str, str]], other: str = "·") -> Content:
+    """Return a state's name after its glyph, in its style. ``other`` is the glyph of one not listed."""
+    glyph, style = looks.get(state, (other, "$muted"))
+    return Content.styled(f"{glyph} {state}", style)
+
+
 class TableScreen(Dialog[None]):
     """A table screen lists rows, and stays open while one acts on them."""
 
@@ -46,6 +52,8 @@ class TableScreen(Dialog[None]):
     tabs: Sequence[str] = ()
     detail_share = 4  # the detail takes up to this part of the height
     follows = ""  # the kind of event that outdates it
+    refresh_seconds = 0  # how often it reloads, if no event tells of changes
+    is_slow = False  # it then opens at once, and loads afterwards
     is_local = False  # or else it is about the host that was shown as it opened
 
     def __init__(self, ui: UiContext, title: str = "") -> None:
@@ -53,7 +61,7 @@ class TableScreen(Dialog[None]):
         self.host = None if self.is_local else ui.scene.host
         super().__init__(f"{title} on {self.host}" if self.host else title)
         self.ui = ui
-        self.call = partial(ui.server.call_on, self.host)
+        self.call = partial(ui.call_on, self.host)
         self.jobs = ui.jobs
         self.tab = 0
         self.rows: list[Row] = []
@@ -86,7 +94,7 @@ class TableScreen(Dialog[None]):
     # Opening and reloading
 
     async def open(self) -> None:
-        self.rows = await self.load()
+        self.rows = [] if self.is_slow else await self.load()
         self._list.cursor = next((number for number, row in enumerate(self.rows) if self.starts_on(row)), 0)
         await self.jobs.ask(self)
 
@@ -106,6 +114,10 @@ class TableScreen(Dialog[None]):
         """For what may take a minute, such as ssh or a download, since keys must not wait for it."""
         self.ui.flash(doing)
         self.jobs.run(job, holds_input=False)
+
+    async def remove_if_sure(self, what: str, effect: str, verb: str, name: str) -> None:
+        if await self.jobs.ask(Confirm(f"Remove {what}?", effect, "Remove")):
+            await self.call(verb, name=name)
 
     def hear(self, event: Message) -> bool:
         if event["event"] in (self.follows, "joined"):  # a new server knows of what it never saw
@@ -133,6 +145,10 @@ class TableScreen(Dialog[None]):
             if isinstance(below, TableScreen):
                 below.query_one("#dialog").visible = False
         self.lay_out()
+        if self.is_slow:
+            self.reload_soon()
+        if self.refresh_seconds:
+            self.set_interval(self.refresh_seconds, self.reload_soon)
 
     def on_screen_resume(self) -> None:
         self.query_one("#dialog").visible = True
@@ -154,11 +170,8 @@ class TableScreen(Dialog[None]):
 
     def describe(self) -> None:
         row, room = self.row, self.app.size.height - 4
-        detail = (
-            self.detail(row)
-            if row
-            else Content.styled(self.problem or self.when_empty, "$error" if self.problem else "$muted")
-        )
+        instead = Content.styled(self.problem or self.when_empty, "$error" if self.problem else "$muted")
+        detail = self.detail(row) if row else instead
         wanted_rows = len(self._wrapped(detail))
         detail_rows = min(wanted_rows, max(_DETAIL_ROWS, room // self.detail_share))
         room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)
@@ -168,10 +181,8 @@ class TableScreen(Dialog[None]):
         self._top.styles.height = len(top)
         self._list.styles.height = min(len(self.rows), max(room - len(above), 1))
         self._detail.update(detail)
-        self._scroller.display, self._scroller.styles.height = (
-            bool(detail_rows),
-            detail_rows + bool(self.rows),
-        )
+        self._scroller.display = bool(detail_rows)
+        self._scroller.styles.height = detail_rows + bool(self.rows)
         self._scroller.set_class(bool(self.rows), "ruled")
         last = "J/K scroll · " * (wanted_rows > detail_rows) + "esc close"
         self._footnote.update(footnote(self._all_offers(), self._width, last))
@@ -185,11 +196,9 @@ class TableScreen(Dialog[None]):
         labels = [(number, f"{name}  ") for number, name in enumerate(self.tabs)]
         start, end = 0, len(labels)
         while True:
-            shown = [
-                *[(start - 1, "‹ ")] * bool(start),
-                *labels[start:end],
-                *[(end, "›")] * (end < len(labels)),
-            ]
+            before = [(start - 1, "‹ ")] if start else []
+            after = [(end, "›")] if end < len(labels) else []
+            shown = before + labels[start:end] + after
             if len("".join(label for _, label in shown).rstrip()) <= self._width or end - start == 1:
                 return shown
             start, end = (start, end - 1) if end - 1 > self.tab else (start + 1, end)
@@ -203,10 +212,8 @@ class TableScreen(Dialog[None]):
         parts = []
         for number, (cell, width) in enumerate(zip(cells, self._widths, strict=False)):
             text = Content.assemble(cell).truncate(width, ellipsis=True)
-            padding, is_number = (
-                " " * (width - text.cell_length),
-                "".join(self.columns[number:][:1]).endswith(" "),
-            )
+            padding = " " * (width - text.cell_length)
+            is_number = number < len(self.columns) and self.columns[number].endswith(" ")
             parts.append(Content.assemble(padding, text) if is_number else Content.assemble(text, padding))
         return Content("  ").join(parts)
 
@@ -246,11 +253,10 @@ class TableScreen(Dialog[None]):
     async def _act(self, job: Job) -> None:
         with self.jobs.showing_errors():
             await job()
-        if not self.answer.done():
-            await self.after_action()
-
-    async def after_action(self) -> None:
-        await self.reload()
+        if self.is_slow:
+            self.reload_soon()
+        else:
+            await self._reload_while_open()
 
     def _clicked(self, is_double: bool) -> None:
         self.describe()

@@ -17,7 +17,7 @@ async def change_trust(ui: UiContext) -> None:
     """Offer to trust the folder, or if it is trusted, to stop."""
     if (workspace := ui.scene.workspace) is None:
         raise ZerotuiError("No workspace is open. Open the folder first.")
-    folder, call = workspace["folder"], partial(ui.server.call_on, ui.scene.host)
+    folder, call = workspace["folder"], partial(ui.call_on, ui.scene.host)
     if is_trusted := await call("trust-state", folder=folder):
         question = Confirm("Stop trusting this folder?", one_line(folder), "Stop")
     else:

@@ -82,6 +82,11 @@ class Confirm(Dialog[bool]):
         self.finish(True)
 
 
+def form_footnote(problem: str, *advice: str) -> Static:
+    lines = (Content.styled(one_line(problem), "$error"), *map(Content, advice))
+    return Static(Content("\n").join(filter(None, lines)), classes="footnote", markup=False)
+
+
 class Prompt(Dialog[str]):
     AUTO_FOCUS = "Input"
     keys = "enter accepts · esc cancels"
@@ -94,8 +99,7 @@ class Prompt(Dialog[str]):
         self._input = Input(value, compact=True)
         self._input.cursor_blink = False
         self._input.select_on_focus = not problem
-        lines = (Content.styled(one_line(problem), "$error"), Content(hint), Content(self.keys))
-        self._footnote = Static(Content("\n").join(filter(None, lines)), classes="footnote", markup=False)
+        self._footnote = form_footnote(problem, hint, self.keys)
 
     def compose_body(self) -> ComposeResult:
         yield self._input

@@ -10,7 +10,6 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import Offer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 
-_REFRESH_SECONDS = 3
 _BAR_CELLS, _NEARLY_FULL = 12, 80
 
 
@@ -24,15 +23,13 @@ def _cells(each: dict[str, Any]) -> tuple[Content | str, ...]:
 
 
 class ContextUsageList(TableScreen):
+    refresh_seconds = 3
     columns = ("pane", "agent", "tokens ", "window ", "full ", "")
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Context")
         chord = ui.keymap.chord("new-tab-from")
         self.when_empty = "No agent is running." + f" Close this, and press {chord} for one." * bool(chord)
-
-    def on_mount(self) -> None:
-        self.set_interval(_REFRESH_SECONDS, self.reload_soon)
 
     async def load(self) -> list[Row]:
         return [Row(each["id"], _cells(each)) for each in await self.call("context")]

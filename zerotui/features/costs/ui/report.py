@@ -18,6 +18,7 @@ from zerotui.ui.widgets.dialogs import Prompt
 _PERIODS = {"month": "this month", "today": "today", "7d": "in 7 days", "30d": "in 30 days", None: "in all"}
 _KINDS = ("agent", "model", "workspace", "day")
 _RATES = ("input", "output", "cache_write", "cache_read")
+_LEVELS = {"under": "$muted", "near": "bold $warning", "over": "bold $error"}
 _CHART_ROWS, _AXIS_CELLS, _BAR_CELLS, _MAX_DAYS = 6, 9, 10, 90
 
 
@@ -26,8 +27,17 @@ def _tokens(number: int) -> str:
     return f"{number / size:.1f}{unit}" if unit else str(number)
 
 
+def _cells(name: str, usage: dict[str, Any], most: float) -> tuple[Content | str, ...]:
+    tokens = map(_tokens, (usage["input"] + usage["cache_write"], usage["cached"], usage["output"]))
+    amount = dollars(usage["usd"]) + ("+" if usage["usd"] and usage["unpriced"] else "")
+    cost = Content.styled(amount, "$warning" if usage["unpriced"] else "bold")
+    bar = Content.styled(charts.bar(usage["usd"] or 0, most, _BAR_CELLS), "$primary")
+    return short_path(name), f"{usage['replies']:,}", *tokens, cost, bar
+
+
 class CostReport(TableScreen):
     tabs = tuple(f"By {kind}" for kind in _KINDS)
+    is_slow = True  # the first reading may take a while
     columns = ("", "replies ", "input ", "cached ", "output ", "cost ", "")
 
     def __init__(self, ui: UiContext) -> None:
@@ -35,16 +45,6 @@ class CostReport(TableScreen):
         self.when_empty = "Reading the CLIs' records…"
         self._period = 0
         self._report: dict[str, Any] = {}
-
-    async def open(self) -> None:
-        """At once, since the first reading may take a while."""
-        await self.jobs.ask(self)
-
-    def on_mount(self) -> None:
-        self.reload_soon()
-
-    async def after_action(self) -> None:
-        pass
 
     async def reload(self) -> None:
         since = list(_PERIODS)[self._period]
@@ -59,38 +59,16 @@ class CostReport(TableScreen):
         kind = _KINDS[self.tab]
         entries = list(self._report.get(f"by_{kind}", {}).items())[:: -1 if kind == "day" else 1]
         most = max((each["usd"] or 0 for _, each in entries), default=0)
-        return [
-            Row(
-                name,
-                (
-                    short_path(name),
-                    f"{each['replies']:,}",
-                    *map(_tokens, (each["input"] + each["cache_write"], each["cached"], each["output"])),
-                    Content.assemble(
-                        (
-                            dollars(each["usd"]) + "+" * bool(each["usd"] and each["unpriced"]),
-                            "$warning" if each["unpriced"] else "bold",
-                        )
-                    ),
-                    Content.styled(charts.bar(each["usd"] or 0, most, _BAR_CELLS), "$primary"),
-                ),
-                each,
-            )
-            for name, each in entries
-        ]
+        return [Row(name, _cells(name, each, most), each) for name, each in entries]
 
     def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
         if not (report := self._report):
             return []
-        month, style = report["month"], {"under": "$muted", "near": "bold $warning", "over": "bold $error"}
-        cap = (
-            f"   {month['spent'] / month['cap']:.0%} of the month's {dollars(month['cap'])}"
-            if month["cap"]
-            else ""
-        )
-        heading = Content.assemble(
-            (dollars(report["total_usd"]), "bold"), f" {report['period']}", (cap, style[month["level"]])
-        )
+        month = report["month"]
+        heading = Content.assemble((dollars(report["total_usd"]), "bold"), f" {report['period']}")
+        if cap := month["cap"]:
+            share = f"   {month['spent'] / cap:.0%} of the month's {dollars(cap)}"
+            heading += Content.styled(share, _LEVELS[month["level"]])
         return [heading, *self._chart(width, min(rows - 3, _CHART_ROWS))]
 
     def _chart(self, width: int, rows: int) -> list[Content]:
@@ -109,14 +87,11 @@ class CostReport(TableScreen):
         ]
         labels = [dollars(max(sums)), *[""] * (rows - 1)]
         ends = f"{shown[0]:%b %d}".ljust(number * step - 7) + f" {last:%b %d}" * (number > 1)
-        return [
-            *(
-                Content.assemble((f"{label:>{_AXIS_CELLS - 1}} ", "$muted"), (line, "$primary"))
-                for label, line in zip(labels, bars, strict=True)
-            ),
-            Content.styled(" " * _AXIS_CELLS + ends, "$muted"),
-            Content(""),
+        lines = [
+            Content.assemble((f"{label:>{_AXIS_CELLS - 1}} ", "$muted"), (line, "$primary"))
+            for label, line in zip(labels, bars, strict=True)
         ]
+        return [*lines, Content.styled(" " * _AXIS_CELLS + ends, "$muted"), Content("")]
 
     def detail(self, row: Row) -> Content:
         unpriced = self._report["unpriced"]
@@ -131,22 +106,18 @@ class CostReport(TableScreen):
 
     async def _next_period(self) -> None:
         self._period = (self._period + 1) % len(_PERIODS)
-        self.reload_soon()
 
     async def _set_cap(self) -> None:
         async def change(text: str) -> None:
+            amount = text.lstrip("$").replace(",", "_")
             if text:
-                await self.call(
-                    "config set", name="monthly_cap_usd", value=text.lstrip("$").replace(",", "_")
-                )
+                await self.call("config set", name="monthly_cap_usd", value=amount)
             else:
                 await self.call("config unset", name="monthly_cap_usd")
 
-        cap, prompt = self.ui.settings["monthly_cap_usd"], partial(Prompt, "Monthly cap", may_be_empty=True)
-        await self.jobs.ask_until_done(
-            prompt, f"{cap:g}" if cap else "", change, "In dollars. Empty for none."
-        )
-        self.reload_soon()
+        before = f"{cap:g}" if (cap := self.ui.settings["monthly_cap_usd"]) else ""
+        prompt = partial(Prompt, "Monthly cap", may_be_empty=True)
+        await self.jobs.ask_until_done(prompt, before, change, "In dollars. Empty for none.")
 
     async def _set_price(self, model: str) -> None:
         async def change(text: str) -> None:
@@ -156,14 +127,10 @@ class CostReport(TableScreen):
                 raise UsageError("Write numbers with spaces between, as in: 3 15 3.75 0.3") from None
             await self.call("cost price", model=model, **rates)
 
-        known: dict[str, Any] = next(
-            (each for each in await self.call("cost prices") if each["name"] == model.lower()), {}
-        )
-        before = " ".join(
-            f"{known['input'] if known[rate] is None else known[rate]:g}" for rate in _RATES * bool(known)
-        )
+        before = ""
+        if known := [each for each in await self.call("cost prices") if each["name"] == model.lower()]:
+            rates = (known[0][rate] for rate in _RATES)
+            before = " ".join(f"{known[0]['input'] if rate is None else rate:g}" for rate in rates)
+        prompt = partial(Prompt, f"The price of {one_line(model)}")
         hint = "Dollars for a million tokens: input, output, cache write, cache read."
-        await self.jobs.ask_until_done(
-            partial(Prompt, f"The price of {one_line(model)}"), before, change, hint
-        )
-        self.reload_soon()
+        await self.jobs.ask_until_done(prompt, before, change, hint)

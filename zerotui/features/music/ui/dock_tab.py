@@ -122,20 +122,16 @@ class MusicView(DockPage):
     def _beside(self, width: int) -> list[Content]:
         lines = Content.styled(self._problem, "$warning").wrap(width) if self._problem else []
         if not self.source:
-            offer = (
-                f"Press enter to see what is playing on {_SOURCES[self._offered]}, or s for the other source."
-            )
+            source = _SOURCES[self._offered]
+            offer = f"Press enter to see what is playing on {source}, or s for the other source."
             return lines + Content.styled(offer, "$muted").wrap(width)
         if lines:
             return lines
-        heading = Content.styled(_SOURCES[self.source].removeprefix("the "), "$muted")
-        labels = (
-            Content.assemble(
-                (f"{each['score']:4.0%} ", "$success"), (one_line(each["label"]), "bold" * (not n))
-            )
-            for n, each in enumerate(self._labels)
-        )
-        return [heading, *labels]
+        lines.append(Content.styled(_SOURCES[self.source].removeprefix("the "), "$muted"))
+        for rank, each in enumerate(self._labels):
+            name = (one_line(each["label"]), "" if rank else "bold")
+            lines.append(Content.assemble((f"{each['score']:4.0%} ", "$success"), name))
+        return lines
 
     def action_toggle_listening(self) -> None:
         self._ui.start_call("music-tab", listen=not self.source)

@@ -41,11 +41,8 @@ def draw(block: dict[str, Any], width: int, theme: Theme) -> list[Strip]:
     if problem := block.get("problem") or "The rest of this block is too long to show." * (text != whole):
         parts.append(Text(problem, theme.muted))
     console = _console(theme)
-    lines = [
-        line
-        for part in parts
-        for line in console.render_lines(part, console.options.update_width(width), pad=False)
-    ]
+    options = console.options.update_width(width)
+    lines = [line for part in parts for line in console.render_lines(part, options, pad=False)]
     strips = [
         Strip(Segment(one_line(each.text, _MAX_CHARACTERS), each.style) for each in line) for line in lines
     ]

@@ -84,7 +84,7 @@ class NotesView(DockPage):
         names = []
         if folder := self._folder:
             with suppress(ZerotuiError):  # its folder has gone
-                names = await self._ui.server.call("notes ls", folder=folder)
+                names = await self._ui.call("notes ls", folder=folder)
             if folder != self._folder:
                 return
             if self._chosen.get(folder) not in names:
@@ -105,7 +105,7 @@ class NotesView(DockPage):
         self._lay_out()
 
     async def _show_chosen(self) -> None:
-        call, path, width = self._ui.server.call, self._path, min(self._page.room, 1000)
+        call, path, width = self._ui.call, self._path, min(self._page.room, 1000)
         self._lay_out()
         wanted = list(filter(None, (self._folder, os.path.dirname(path), path)))
         if wanted != self._followed:
@@ -128,7 +128,7 @@ class NotesView(DockPage):
             self._page_resized()
 
     async def _follow_changes(self, paths: list[str]) -> None:
-        before, host, call = self._followed_on, self._ui.scene.host, self._ui.server.call_on
+        before, host, call = self._followed_on, self._ui.scene.host, self._ui.call_on
         self._followed_on = host
         with suppress(ZerotuiError):  # a host that is down follows nothing
             if before != host:
@@ -148,16 +148,12 @@ class NotesView(DockPage):
     # Keys
 
     def offers(self) -> list[Offer]:
-        has_note = bool(self._path)
-        return [
-            *[Offer("s enter", "send", self._send)] * has_note,
-            *[Offer("e", "edit", self._edit)] * has_note,
-            *[Offer("n/p n tab", "note", partial(self._step, 1)), Offer("p", "", partial(self._step, -1))]
-            * has_note,
-            Offer("z", "size", self._toggle_size),
-            Offer("a", "add", self._add),
-            *[Offer("f /", "find", self._find), Offer("y", "copy", self._copy)] * has_note,
-        ]
+        always = [Offer("z", "size", self._toggle_size), Offer("a", "add", self._add)]
+        if not self._path:
+            return always
+        steps = [Offer("n/p n tab", "note", partial(self._step, 1)), Offer("p", "", partial(self._step, -1))]
+        first = [Offer("s enter", "send", self._send), Offer("e", "edit", self._edit)]
+        return [*first, *steps, *always, Offer("f /", "find", self._find), Offer("y", "copy", self._copy)]
 
     def on_key(self, event: events.Key) -> None:
         key = in_latin(event.key)
@@ -210,11 +206,8 @@ class NotesView(DockPage):
             return
         (path, version, _), block = self._shown, self._page.cursor + 1
         if not (choices := self._ui.pane_choices()):
-            raise ZerotuiError(
-                f"There is no pane to send it to. Press {self._ui.keymap.chord('new-tab')} for one."
-            )
+            chord = self._ui.keymap.chord("new-tab")
+            raise ZerotuiError(f"There is no pane to send it to. Press {chord} for one.")
         if target := await self._ui.jobs.ask(Picker("Send the block to", choices)):
-            sent = await self._ui.server.call(
-                "notes send", file=path, block=block, target=target, version=version
-            )
+            sent = await self._ui.call("notes send", file=path, block=block, target=target, version=version)
             self._ui.flash(f"{sent['status']}: {sent['name']}")

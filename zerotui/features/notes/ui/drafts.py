@@ -38,7 +38,7 @@ class NoteEditing:
     async def edit(self, path: str, line: int) -> None:
         ui, draft = self._ui, self._unsaved.pop(path, None)
         is_fresh = draft is None
-        draft = draft or _Draft(path, **await ui.server.call("note-source", file=path))
+        draft = draft or _Draft(path, **await ui.call("note-source", file=path))
         editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: ui.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
         save = partial(self._save, draft, lambda: editor.area.text)
@@ -58,15 +58,12 @@ class NoteEditing:
         draft.text = current()
         if draft.text == draft.saved:
             return
-        saved = await self._ui.server.call(
-            "note-save", file=draft.path, text=draft.text, version=draft.version
-        )
+        saved = await self._ui.call("note-save", file=draft.path, text=draft.text, version=draft.version)
         draft.version, draft.saved = saved["version"], draft.text
         if saved["beside"]:
             draft.path = os.path.join(os.path.dirname(draft.path), os.path.basename(saved["beside"]))
             name = one_line(os.path.basename(draft.path))
-            self._ui.complain(
-                f"The note changed as you edited it, so your text is saved beside it, as {name}.", 20
-            )
+            said = f"The note changed as you edited it, so your text is saved beside it, as {name}."
+            self._ui.complain(said, seconds=20)
         else:
             self._ui.notify("Saved.", timeout=1)

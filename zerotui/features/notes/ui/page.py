@@ -1,6 +1,7 @@
 """A note, drawn block by block as each comes into sight."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from rich.segment import Segment
@@ -66,9 +67,8 @@ class NotePage(Widget):
 
     def _onward(self, start: tuple[int, int]) -> Iterator[tuple[int, int]]:
         for number in range(start[0], len(self.blocks)):
-            yield from (
-                (number, row) for row in range(start[1] * (number == start[0]), len(self._rows_of(number)))
-            )
+            first = start[1] if number == start[0] else 0
+            yield from ((number, row) for row in range(first, len(self._rows_of(number))))
 
     def _back(self, start: tuple[int, int], rows: int) -> tuple[int, int]:
         number, row = start[0], start[1] - rows
@@ -78,9 +78,7 @@ class NotePage(Widget):
         return number, max(row, 0)
 
     def _in_sight(self, extra: int = 0) -> list[tuple[int, int]]:
-        return [
-            place for _, place in zip(range(self.size.height + extra), self._onward(self._top), strict=False)
-        ]
+        return list(islice(self._onward(self._top), self.size.height + extra))
 
     def scroll_by(self, rows: int) -> None:
         """The cursor comes along if its block goes out of sight."""

@@ -48,7 +48,7 @@ class ReviewScreen(Dialog[None]):
     def __init__(self, ui: UiContext, folder: str | None = None) -> None:
         super().__init__("Review")
         self._ui, self.host = ui, ui.scene.host
-        self._call_there = partial(ui.server.call_on, self.host)
+        self._call_there = partial(ui.call_on, self.host)
         self._place = {"folder": folder or (ui.scene.workspace and ui.scene.workspace["folder"])}
         self._base: str | None = None
         self._review: dict[str, Any] = {}
@@ -96,9 +96,8 @@ class ReviewScreen(Dialog[None]):
             self._patch = [DiffRow("note", 0, "Nothing has changed. Press r to look again.")]
             return
         try:
-            patch = await self._call(
-                "review-file", paths=list(filter(None, (file["path"], file["old_path"])))
-            )
+            paths = list(filter(None, (file["path"], file["old_path"])))
+            patch = await self._call("review-file", paths=paths)
             self._patch = diff_rows.parse(patch) or [DiffRow("note", 0, "No line has changed.")]
         except ZerotuiError as error:
             self._patch = [DiffRow("note", 0, str(error))]
@@ -248,18 +247,16 @@ class ReviewScreen(Dialog[None]):
             self._lay_out()
 
         title = f"Comment on line {row.number}" if row.number else "Comment on the whole file"
-        await self._ui.jobs.ask_until_done(
-            partial(Prompt, title), "", add, one_line(row.text.strip(), 120) * bool(row.number)
-        )
+        hint = one_line(row.text.strip(), 120) if row.number else ""
+        await self._ui.jobs.ask_until_done(partial(Prompt, title), "", add, hint)
 
     async def _edit(self, comment: Comment) -> None:
         async def change(text: str) -> None:
             comment.update(await self._call_there("review edit", name=comment["id"], text=text))
             self._lay_out()
 
-        await self._ui.jobs.ask_until_done(
-            partial(Prompt, "Comment"), one_line(comment["text"], 10_000), change
-        )
+        before = one_line(comment["text"], 10_000)
+        await self._ui.jobs.ask_until_done(partial(Prompt, "Comment"), before, change)
 
     async def _delete(self, comment: Comment) -> None:
         await self._call_there("review rm", ids=[comment["id"]])
@@ -270,9 +267,8 @@ class ReviewScreen(Dialog[None]):
         scene, place = self._ui.scene, (self.host, self._place["folder"])
         own = next((w for w in scene.state["workspaces"] if (host_of(w["id"]), w["folder"]) == place), None)
         if not (choices := self._ui.pane_choices(agents_only=True, first=own)):
-            raise ZerotuiError(
-                f"No agent is open. Start one with {self._ui.keymap.chord('new-tab-from')}. Comments stay."
-            )
+            chord = self._ui.keymap.chord("new-tab-from")
+            raise ZerotuiError(f"No agent is open. Start one with {chord}. Comments stay.")
         local = [pane["id"] for pane in (panes_in(own) if own else ()) if pane["agent"] and pane["alive"]]
         picker = Picker("Send the comments to", choices)
         if target := local[0] if len(local) == 1 else await self._ui.jobs.ask(picker):
