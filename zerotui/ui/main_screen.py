@@ -18,7 +18,7 @@ from zerotui.ui.chrome.key_help import KeyHint
 from zerotui.ui.chrome.sidebar import Sidebar
 from zerotui.ui.chrome.status_text import advice_when_empty, status_of, title_of
 from zerotui.ui.chrome.tab_bar import TabBar
-from zerotui.ui.chrome.welcome_card import Welcome
+from zerotui.ui.chrome.welcome_card import WelcomeCard
 from zerotui.ui.dock.panel import Dock
 from zerotui.ui.outer import Outer, Wishes
 from zerotui.ui.panes.scene import Scene
@@ -52,7 +52,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.sidebar = Sidebar(scene)
         self.tab_bar = TabBar(scene)
         self.hint = KeyHint(preferences)
-        self.welcome = Welcome(scene)
+        self.welcome = WelcomeCard(scene)
         self.dock = Dock(scene, load_extension)
         self._server = server
         self._sidebar_choice: bool | None = None  # the person's, which outranks the setting and the width

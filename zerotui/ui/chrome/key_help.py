@@ -106,7 +106,7 @@ class KeyHint(Static):
             self.display = True
 
 
-class Help(Dialog[None]):
+class HelpDialog(Dialog[None]):
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q,enter,?", "cancel"),

@@ -23,7 +23,7 @@ _FIRST_KEYS = {
 _SMALLEST = 60, 16
 
 
-class Welcome(Static):
+class WelcomeCard(Static):
     ALLOW_SELECT = False
 
     def __init__(self, scene: Scene) -> None:

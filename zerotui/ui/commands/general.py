@@ -9,7 +9,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.keymap import ACTIONS
 from zerotui.core.themes import AUTO
 from zerotui.ui.appearance import Appearance
-from zerotui.ui.chrome.key_help import Help
+from zerotui.ui.chrome.key_help import HelpDialog
 from zerotui.ui.commands.panes import launch_choices, workspace_choices
 from zerotui.ui.context import UiContext
 from zerotui.ui.input_router import InputRouter
@@ -100,7 +100,7 @@ class GeneralCommands:
         self._main.redraw()
 
     async def help(self) -> None:
-        await self._ui.jobs.ask(Help(self._ui.keymap))
+        await self._ui.jobs.ask(HelpDialog(self._ui.keymap))
 
     async def detach(self) -> None:
         self._leave("detached")

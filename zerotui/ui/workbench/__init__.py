@@ -1,1 +1,0 @@
-"""This package holds the rows of a diff."""
