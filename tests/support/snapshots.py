@@ -1,15 +1,51 @@
-"""Drawing the real app from a real server, for a snapshot."""
+"""These helpers draw the real app from a real server. Accept a change with --snapshot-update."""
 
 import asyncio
+import json
 import re
 import time
 from html import escape, unescape
 
+from tests.support.repo import APP
 from tests.support.waiting import PATIENCE
 from zerotui.core.client import greet
-from zerotui.features.assistant.ui import AiMode
-from zerotui.features.notes.ui.dock_tab import NotesView
 from zerotui.ui.app import ZerotuiApp
+
+NOTE = (
+    "# Checkout\n\n```mermaid\ngraph LR\nCart --> Pay --> Ship\n```\n\n- Take **cards** and `iban`\n- 환불\n"
+)
+BUTTON = {"type": "frame", "fill": "#00f", "cornerRadius": 8, "padding": 20, "layout": "horizontal"}
+FRAME = {
+    "type": "frame",
+    "name": "Login",
+    "width": 420,
+    "height": 260,
+    "layout": "vertical",
+    "padding": 30,
+    "gap": 30,
+}
+FRAME["children"] = [
+    {"type": "text", "content": "Welcome back"},
+    BUTTON | {"children": [{"type": "text", "content": "Sign in"}]},
+]
+
+
+def open_changed_repo(home, repo, theme):
+    """Show an idle agent in a repository with four changed files, among them a note and a drawing."""
+    home.env["TZ"] = "UTC"
+    home.configure(f'theme = "{theme}"\nnotify = []')
+    repo.commit({"README.md": NOTE, "login.pen": json.dumps({"children": [FRAME]}), "logo.png": b"\0\1"})
+    home.script("coder", r"printf 'Ready\e]7501;state=idle\a'; exec sleep 300", "--focus")
+    home.wait("coder", "Ready")
+    repo.write(
+        {"logo.png": b"\0\2", "app.py": APP.replace("line 4\n", "line 4 of 30\n").replace("line 7\n", "")}
+    )
+    repo.write({"README.md": NOTE + "- Refunds\n", "src/new.py": "new = True\n"})
+
+
+def repo_matches_snapshot(home, snap_compare, monkeypatch, *steps) -> bool:
+    """Take the steps once the sidebar has counted the changes that ``open_changed_repo`` made."""
+    return matches_snapshot(home, snap_compare, monkeypatch, (80, 24), [("", "±4"), *steps])
 
 
 def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) -> bool:
@@ -30,8 +66,9 @@ def matches_snapshot(home, snap_compare, monkeypatch, size, steps, sounds=()) ->
             (view := views.get(p["pane"])) and view.frame["size"] == p["box"][2:]
             for p in app.ui.scene.state["placements"]
         )
-        is_idle = app.router.idle and not app.ui.part(AiMode).is_busy
-        is_idle = is_idle and app.ui.part(NotesView).is_current.is_set()
+        is_busy = any(mode.is_busy for mode in app.main.query("DockMode"))
+        is_loading = not all(notes.is_current.is_set() for notes in app.main.query("NotesView"))
+        is_idle = app.router.idle and not (is_busy or is_loading)
         if not (app.ui.server.is_attached and is_idle and fitted):
             return False  # a picture is slow to take, and would hold up the keys that still wait
         picture = app.export_screenshot(simplify=True).replace("&#160;", " ")

@@ -63,7 +63,6 @@ def test_the_outer_terminal_is_restored_while_the_ui_is_suspended(attach):
 
 
 def test_a_burst_of_resizes_reaches_the_program_once_or_twice_and_a_detach_never(home, attach):
-    """Field report 14."""
     logger = home.logger("logger", "", "--size", f"{100 - SIDEBAR}x29")
     outer = attach("logging")
     for step in range(1, 21):
@@ -80,7 +79,6 @@ def test_a_burst_of_resizes_reaches_the_program_once_or_twice_and_a_detach_never
 
 
 def test_a_second_or_dead_client_resizes_nothing(home, attach):
-    """Field report 18."""
     for number in range(14):
         home.script(f"full{number}", "seq 12000; cat")
     logger = home.logger("watched", "\r\n" * 12000, "--focus", "--size", f"{180 - SIDEBAR}x49")
@@ -131,7 +129,6 @@ def test_a_frozen_ui_holds_up_nobody(home, attach):
 
 
 def test_only_a_true_attach_to_self_is_refused(home, attach):
-    """Field report 21."""
     outer = attach()
     outer.type("zerotui; echo status$?\r")
     outer.see("status3")

@@ -20,7 +20,6 @@ def replay(output: bytes, size: tuple[int, int]):
 
 
 def test_the_real_cursor_stays_at_the_caret_while_another_pane_prints(home, attach):
-    """Field report 11."""
     home.script("left", "n=0; while :; do echo line $((n++)); sleep 0.005; done")
     home.script(
         "right", r"printf 'here\033[?25l\033[4;9H'; cat", "--split", "right", "--of", "left", "--focus"
@@ -37,7 +36,6 @@ def test_the_real_cursor_stays_at_the_caret_while_another_pane_prints(home, atta
 
 
 def test_a_synchronized_repaint_never_shows_its_blank(home, attach):
-    """Field report 15."""
     repaint = r"printf '\033[?2026h\033[2J\033[H'; sleep 0.05; printf"
     home.script(
         "p", rf"stty -echo; printf OLD; read; {repaint} 'NEW\033[?2026l'; read; {repaint} UNCLOSED; read"
@@ -56,7 +54,6 @@ def test_a_synchronized_repaint_never_shows_its_blank(home, attach):
 
 
 def test_emoji_do_not_move_the_border_whatever_width_the_terminal_gives_them(home, attach):
-    """Field report 16."""
     rows = "✔\ufe0f|\n🧑\u200d🔧|\n\x1b[37G🧑\u200d🔧"
     home.shell("right", "--size", "77x29")
     home.script(

@@ -50,7 +50,6 @@ def test_escape_does_not_wait_for_another_key_and_the_kitty_form_does_not_wait_a
 
 
 def test_shift_enter_reaches_each_kind_of_program(home, attach):
-    """Field report 9."""
     cases = {"\x1b[>1u": b"\x1b[13;2u", "\x1b[>4;2m": b"\x1b[27;2;13~", "": b"\n"}
     loggers = [home.logger(f"logger{n}", setup) for n, setup in enumerate(cases)]
     outer = attach("logging")
@@ -70,7 +69,6 @@ def test_a_program_that_wants_key_releases_gets_them_but_not_those_of_commands(h
 
 
 def test_a_megabyte_paste_survives_a_stalled_reader(home, attach):
-    """Field report 10."""
     home.shell("other")
     home.script(
         "slow", "mkfifo gate; stty raw -echo; echo stalled; read <gate; head -c 1000000 >got.bin", "--focus"
@@ -97,7 +95,6 @@ def test_a_megabyte_arrives_bracketed_or_as_plain_typing(home, attach):
 
 
 def test_prefix_commands_work_under_a_korean_ime(home, attach):
-    """Field report 12."""
     logger = home.logger("logger")
     outer = attach("logging")
     outer.command("ㅊ")

@@ -7,7 +7,6 @@ from zerotui.ui.panes.scene import Scene
 
 
 def test_a_wide_name_is_whole_when_it_fits_and_else_cut_by_cells():
-    """Field report 17."""
     name = "빌드 확인 작업"
     pane = PaneState(id="z1", name=name, running="", alive=True, paused=False, exit_code=None, bell=False)
     tab = {"id": "t1", "panes": [pane], "active": "z1", "zoomed": False}

@@ -24,7 +24,6 @@ def listening(path):
 
 
 def test_old_and_new_panes_reach_the_ssh_agent_of_the_present_login(home, attach):
-    """Field report 19."""
     first, second, third = (home.root / name for name in "abc")
     with listening(first):
         outer = attach(env={"SSH_AUTH_SOCK": str(first)})

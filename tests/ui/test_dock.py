@@ -1,0 +1,62 @@
+"""These tests send messages and keys through the dock, and read its tabs."""
+
+
+def test_a_draft_keeps_its_recipient_and_a_bare_name_sends_nothing(home, attach):
+    logger = home.logger("meant")
+    outer = attach("logging")
+    outer.command("a@meant\r")
+    outer.see("Write a message")
+    outer.type("\x03half")
+    outer.see("→ meant half")
+    other = home.logger("other", "", "--focus")
+    outer.type(" done\r")
+    logger.expect(b"half done\r")
+    outer.see("CHT  → other")
+    home.run("wait", home.script("dead", "true"), "--exit")
+    outer.see("dead ✓")
+    outer.type("@meant @dead once\rnext\r")
+    logger.expect(b"once\r")
+    other.expect(b"next\r")
+
+
+def test_the_dock_brokers_messages_and_keys(home, attach):
+    one, two, three = (home.logger(name, "\x1b[?2004h") for name in ("one", "two", "three"))
+    outer = attach("logging")
+    outer.command("afirst\x1b[13;2u둘째\r")
+    one.expect("\x1b[200~first\n둘째\x1b[201~\r".encode())
+    outer.see("you → one")
+    outer.type("@two @th\thi\r")
+    two.expect(b"hi\r")
+    three.expect(b"hi\r")
+    outer.type("@nobody hi\r")
+    outer.see("No pane is called")
+    outer.type("\x03\x1b[A\x1b[A!\r")
+    two.expect(b"hi!\r")
+    three.expect(b"hi!\r")
+    outer.type("\x14two\rthree\r\x1b[27u\x1b[Z")
+    outer.see("KEY  → two, three")
+    outer.type("\x03\x1b[A\tq\x1b[27u\x1b[Z\x1b[Zback\r")
+    for logger in (two, three):
+        logger.expect(b"\x03\x1b[A\tq\x1bback\r")
+    outer.type("\x1b[27uz")
+    one.expect(b"z")
+
+
+def test_the_dock_shows_bubbles_calls_and_the_log_and_remembers_them(home, attach):
+    outer = attach()
+    home.run("bot-chat", "[b]ready[/b] to merge", "--from", "codex")
+    outer.see("1 message")
+    outer.command("aecho sent\r")
+    outer.see("▎[b]ready[/b] to merge")
+    outer.miss("1 message")
+    home.fails(1, "read", "ghost")
+    outer.type("\x0f")
+    outer.see("✗ 1 cli read ghost")
+    outer.type("\x0f")
+    outer.see("Pane opened")
+    home.run("server", "stop")
+    outer.wait_for_exit()
+    again = attach()
+    again.command("a\x1b[A")
+    again.see("▎[b]ready[/b] to merge")
+    again.see("→ bash echo sent")
