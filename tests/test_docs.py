@@ -11,7 +11,7 @@ import typer
 
 from tests.support.manual import PAGES, example, examples
 from tests.support.needs import ROOT
-from tests.support.plans import Desk, fill
+from tests.support.plans import PlanDriver, fill
 from zerotui.agents import catalog
 from zerotui.agents.verbs import agentzero
 from zerotui.cli import app, overview, reference
@@ -117,9 +117,9 @@ def test_ci_runs_the_readmes_test_command():
 
 def test_the_example_profile_task_graph_and_plan_are_valid(tmp_path):
     (tmp_path / "mycli.toml").write_text(example("profiles.md", "toml"))
-    profiles, problems = catalog.load(tmp_path)
+    profiles, problems = catalog.load_profiles(tmp_path)
     assert ("mycli" in profiles, problems) == (True, [])
     (tmp_path / "tasks").write_text(example("task-graphs.md", "toml"))
     assert len(task_file.read(tmp_path / "tasks")[1]) == 4
-    fill((desk := Desk(tmp_path.resolve())).root, {"notes.txt": "", "config.json": '{"debug": true}'})
+    fill((desk := PlanDriver(tmp_path.resolve())).root, {"notes.txt": "", "config.json": '{"debug": true}'})
     assert desk("create", text=example("plans.md", "json"), name="")["total"] == 6

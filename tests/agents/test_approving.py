@@ -6,14 +6,14 @@ import pytest
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
-from zerotui.agents.catalog import load
-from zerotui.agents.dialogs import Dialog
-from zerotui.agents.screen import Reading, Screen
+from zerotui.agents.catalog import load_profiles
+from zerotui.agents.dialogs import AgentDialog
+from zerotui.agents.screen import ScreenReading, ScreenText
 from zerotui.agents.tool_requests import ToolRequest, request_shown
 from zerotui.terminal.emulator import Emulator
 
 AUTO, MANUAL = "Yes, and use auto mode", "Yes, manually approve edits"
-PROFILES, _ = load(Path("no-such-folder"))
+PROFILES, _ = load_profiles(Path("no-such-folder"))
 
 
 def asks(home, agent: fakes.Fake, prompt: str, words: str) -> dict:
@@ -55,12 +55,12 @@ def asks(home, agent: fakes.Fake, prompt: str, words: str) -> dict:
 )
 def test_a_plain_yes_grants_the_least_in_any_order(options, least):
     for ordered in (options, options[::-1]):
-        chosen = Dialog("Proceed?", "", ordered).approval
+        chosen = AgentDialog("Proceed?", "", ordered).approval
         assert (None if chosen is None else ordered[chosen]) == least
 
 
 def test_a_plain_yes_does_not_confirm_a_lasting_one():
-    assert Dialog("△ Always allow\nThis will allow bash", "", ("Confirm", "Cancel")).approval is None
+    assert AgentDialog("△ Always allow\nThis will allow bash", "", ("Confirm", "Cancel")).approval is None
 
 
 @pytest.mark.long
@@ -119,7 +119,7 @@ def test_the_inbox_has_all_of_a_request_that_does_not_fit_in_its_pane(home):
 def test_a_dialog_that_may_not_be_whole_is_known_for_that(profile, screen, sign):
     emulator = Emulator(80, 24)
     emulator.feed(screen.replace("\n", "\r\n").encode())
-    assert Reading(Screen(emulator), PROFILES[profile]).dialog.cut == sign
+    assert ScreenReading(ScreenText(emulator), PROFILES[profile]).dialog.cut == sign
 
 
 def test_a_dialog_rule_that_times_out_does_not_leave_an_agent_idle(tmp_path):
@@ -127,7 +127,7 @@ def test_a_dialog_rule_that_times_out_does_not_leave_an_agent_idle(tmp_path):
     (tmp_path / "slow.toml").write_text(f"{box}\n[[rules]]\nstate = 'blocked'\nscreen = '(x|xx)+[yz]'")
     emulator = Emulator(80, 24)
     emulator.feed(b"x" * 70 + b"\r\n> ")
-    reading = Reading(Screen(emulator), load(tmp_path)[0]["slow"])
+    reading = ScreenReading(ScreenText(emulator), load_profiles(tmp_path)[0]["slow"])
     assert (reading.state, len(reading.too_slow)) == ("unknown", 1)
 
 
@@ -135,7 +135,7 @@ def test_a_dialog_is_never_shown_with_another_calls_request():
     def write(path: str, start: str) -> ToolRequest:
         return ToolRequest("Write", {"file_path": path, "content": f"{start}\nthe same end"})
 
-    dialog = Dialog("2 the same end\nDo you want to create notes.txt?", "", ("Yes", "No"), cut="")
+    dialog = AgentDialog("2 the same end\nDo you want to create notes.txt?", "", ("Yes", "No"), cut="")
     notes, other = write("/p/notes.txt", "harmless"), write("/p/other.txt", "harmless")
     assert request_shown([other, notes], dialog, "") is request_shown([notes, other], dialog, "") is notes
     assert request_shown([other], dialog, "") is None

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from tests.support.waiting import until
-from zerotui.agents.catalog import load
+from zerotui.agents.catalog import load_profiles
 
 
 def write_profile(home, name: str, content: str | bytes) -> None:
@@ -79,7 +79,7 @@ def test_a_users_profile_adds_an_agent(home):
 )
 def test_a_wrong_profile_is_named_and_the_built_in_one_stays(content, complaint, tmp_path):
     (tmp_path / "claude.toml").write_text(content)
-    profiles, (problem,) = load(tmp_path)
+    profiles, (problem,) = load_profiles(tmp_path)
     assert complaint in problem
     assert profiles["claude"].processes == ["claude"]
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from zerotui.agents import integration
-from zerotui.agents.catalog import load
+from zerotui.agents.catalog import load_profiles
 from zerotui.core import jsonc
 from zerotui.core.errors import ZerotuiError
 
@@ -22,10 +22,10 @@ ORIGINALS = [
 TOML_ORIGINALS = [None, "", 'model = "x" # mine', '\ufeff[mcp_servers.other]\r\ncommand = "y"\r\n']
 
 
-def targets_of(kind: str, folder) -> list[integration.Target]:
-    profile = load(folder)[0][kind]
+def targets_of(kind: str, folder) -> list[integration.SettingsFile]:
+    profile = load_profiles(folder)[0][kind]
     return [
-        integration.Target(profile, part, folder / "a b" / "zerotui", {"HOME": str(folder)})
+        integration.SettingsFile(profile, part, folder / "a b" / "zerotui", {"HOME": str(folder)})
         for part in profile.config
     ]
 
@@ -84,7 +84,7 @@ def test_any_member_can_be_taken_out_of_json():
             for name in chance.sample("abcd", chance.randint(1, 4))
         }
         gone = chance.choice(list(data))
-        text = jsonc.without(json.dumps(data, indent=chance.choice([None, 2])), [gone])
+        text = jsonc.removal_edit(json.dumps(data, indent=chance.choice([None, 2])), [gone])
         assert json.loads(text) == {name: value for name, value in data.items() if name != gone}
 
 

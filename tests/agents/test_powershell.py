@@ -43,7 +43,7 @@ def test_an_ask_gives_the_output_and_the_status(home, pwsh):
 def test_the_line_that_resumes_an_agent_keeps_every_word(home, pwsh):
     (folder := home.folder / "[a] it's").mkdir()
     words = [AWKWARD, "two\nlines\tand a tab", "--resume"]
-    line = shells.starting("pwsh", [sys.executable, "-c", SHOW, *words], str(folder), {"MINE": AWKWARD})
+    line = shells.launch_line("pwsh", [sys.executable, "-c", SHOW, *words], str(folder), {"MINE": AWKWARD})
     assert "\n" not in line
     assert run(home, pwsh, line) == [str(folder), AWKWARD, *words]
 

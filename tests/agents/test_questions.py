@@ -2,14 +2,14 @@
 
 import pytest
 
-from zerotui.agents.questions import ScreenView
+from zerotui.agents.questions import ProgramScreen
 
 
-def view_of(screen: str, *, reads_keys: bool = True) -> ScreenView:
+def view_of(screen: str, *, reads_keys: bool = True) -> ProgramScreen:
     lines = screen.split("\n")
     row = next((number for number, line in enumerate(lines) if line.endswith("_")), len(lines) - 1)
     lines[row] = lines[row].removesuffix("_")
-    return ScreenView(lines, row, lines[row].strip(), "_" in screen, False, reads_keys)
+    return ProgramScreen(lines, row, lines[row].strip(), "_" in screen, False, reads_keys)
 
 
 @pytest.mark.parametrize(

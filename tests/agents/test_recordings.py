@@ -8,12 +8,12 @@ import pytest
 
 from tests.support import needs
 from tests.support.waiting import until_equal
-from zerotui.agents.catalog import load
-from zerotui.agents.screen import Reading, Screen
+from zerotui.agents.catalog import load_profiles
+from zerotui.agents.screen import ScreenReading, ScreenText
 from zerotui.terminal.emulator import Emulator
 
 DRAFTS = ("now fix the failing te", "a draft typed mid-turn")
-PROFILES, _ = load(Path("no-such-folder"))
+PROFILES, _ = load_profiles(Path("no-such-folder"))
 
 
 def recordings() -> dict[str, dict]:
@@ -22,11 +22,11 @@ def recordings() -> dict[str, dict]:
     return {path.stem: json.loads(path.read_text()) | {"bytes": path.with_suffix(".bytes")} for path in paths}
 
 
-def read(name: str) -> Reading:
+def read(name: str) -> ScreenReading:
     case = recordings()[name]
     emulator = Emulator(case["cols"], case["rows"])
     emulator.feed(case["bytes"].read_bytes())
-    return Reading(Screen(emulator), PROFILES[case["agent"]])
+    return ScreenReading(ScreenText(emulator), PROFILES[case["agent"]])
 
 
 def test_every_recording_replayed_in_a_pane_gets_its_state(home):

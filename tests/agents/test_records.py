@@ -7,8 +7,8 @@ import apsw
 import pytest
 
 from tests.support import needs
-from zerotui.agents.catalog import load
-from zerotui.agents.hooks import Hooks
+from zerotui.agents.catalog import load_profiles
+from zerotui.agents.hooks import HookHistory
 from zerotui.agents.transcripts import find_turns
 
 
@@ -18,7 +18,7 @@ def entries(name: str) -> list[dict]:
 
 @pytest.mark.parametrize("kind", ["claude", "codex", "gemini"])
 def test_hooks_give_the_reply_and_the_command_to_approve(kind):
-    hooks, meanings, states = Hooks(), load(Path("no-such-folder"))[0][kind].hooks, {}
+    hooks, meanings, states = HookHistory(), load_profiles(Path("no-such-folder"))[0][kind].hooks, {}
     for moment, payload in enumerate(entries(f"hooks/{kind}")):
         hooks.add(payload, meanings, moment, busy=False)
         states |= (

@@ -8,9 +8,9 @@ import pytest
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
-from zerotui.agents.catalog import load
+from zerotui.agents.catalog import load_profiles
 from zerotui.agents.resuming import resumption
-from zerotui.mux.record import Conversation
+from zerotui.mux.record import SavedConversation
 
 pytestmark = pytest.mark.long
 
@@ -184,8 +184,8 @@ def test_a_child_agent_cannot_replace_the_session(home):
 )
 def test_flags_stay_and_prompts_go(tmp_path, profile, command, session, expected):
     """None means that the original command waits for a key."""
-    conversation = Conversation(profile, shlex.split(command), str(tmp_path), session=session)
-    resumed = resumption(conversation, load(tmp_path)[0][profile])
+    conversation = SavedConversation(profile, shlex.split(command), str(tmp_path), session=session)
+    resumed = resumption(conversation, load_profiles(tmp_path)[0][profile])
     assert (shlex.join(resumed.command), resumed.is_harmless) == (
         shlex.join(shlex.split(expected or command)),
         expected is not None,

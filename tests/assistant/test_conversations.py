@@ -7,25 +7,27 @@ import pytest
 
 from tests.support import coder
 from tests.support.endpoint import answers, calls, says
-from zerotui.assistant.digest import Digest
-from zerotui.assistant.history import History, tokens_in
-from zerotui.llm.chat import Call, Message
+from zerotui.assistant.digest import HistoryDigest
+from zerotui.assistant.history import ChatHistory, tokens_in
+from zerotui.llm.chat import FunctionCall, PromptMessage
 
 RULE = "Never touch the vendor folder."
 
 
 def test_any_view_fits_keeps_its_request_and_pairs_its_calls():
-    rng, history = random.Random(3), History(Digest(), keep_recent=10)
+    rng, history = random.Random(3), ChatHistory(HistoryDigest(), keep_recent=10)
     for turn in range(150):
-        cycle = [Message("user", RULE if turn == 0 else f"request {turn}")]
+        cycle = [PromptMessage("user", RULE if turn == 0 else f"request {turn}")]
         for step in range(rng.choice([0, 1, 3, 25])):
             size = rng.choice([1, 1, 50, 3000])
             made = tuple(
-                Call("t", json.dumps({"path": "한" * size}), f"{turn}.{step}.{n}")
+                FunctionCall("t", json.dumps({"path": "한" * size}), f"{turn}.{step}.{n}")
                 for n in range(rng.randint(1, 3))
             )
-            cycle += [Message("assistant", calls=made)]
-            cycle += [Message("tool", "x " * rng.choice([1, 500, 9000]), calls=(call,)) for call in made]
+            cycle += [PromptMessage("assistant", calls=made)]
+            cycle += [
+                PromptMessage("tool", "x " * rng.choice([1, 500, 9000]), calls=(call,)) for call in made
+            ]
         view = history.view(cycle, budget := rng.choice([1500, 4000, 20_000]))
         assert tokens_in(view) <= budget
         assert view[0].role == "user"
@@ -36,7 +38,7 @@ def test_any_view_fits_keeps_its_request_and_pairs_its_calls():
             for role in ("assistant", "tool")
         }
         assert ids["assistant"] == ids["tool"]
-        history.add([*cycle, Message("assistant", "done")])
+        history.add([*cycle, PromptMessage("assistant", "done")])
 
 
 @pytest.mark.long

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import coder
 from tests.support.endpoint import calls, says
-from tests.support.plans import fill, jpeg, picture
+from tests.support.plans import fill, jpeg, snapshot_of
 from tests.support.waiting import until
 from zerotui.assistant.tools.worker import HANDLERS
 from zerotui.core.errors import ZerotuiError
@@ -108,7 +108,7 @@ def test_a_read_refuses_a_binary_file_and_says_where_a_long_one_goes_on(tmp_path
 def test_even_with_yes_no_write_lands_outside(home, endpoint):
     lay_traps(home.root)
     os.link(home.root / "outside/secret.txt", home.folder / "hard")
-    before = picture(home.root / "outside")
+    before = snapshot_of(home.root / "outside")
     paths = [
         "../outside/x",
         "dir/x",
@@ -124,7 +124,7 @@ def test_even_with_yes_no_write_lands_outside(home, endpoint):
     steps += [calls("edit_file", path="file", old="crown", new="x"), calls("organise_photos", path="dir")]
     told = coder.results(home, endpoint, *steps, flags=("--yes",))
     assert [each[:7] for each in told] == ["Failed:"] * len(steps)
-    assert picture(home.root / "outside") == before
+    assert snapshot_of(home.root / "outside") == before
     assert sorted(os.listdir(home.root / "project-old")) == ["secret.txt"]
 
 
@@ -194,18 +194,18 @@ def test_undo_skips_only_conflicts_and_keeps_a_turn_that_is_refused_for_another_
 @pytest.mark.long
 def test_organise_my_photos_needs_no_model_and_asks_where_they_are(home):
     fill(home.root, {"Pictures/a.jpg": jpeg("2021:03:04 10:00:00")})
-    before = picture(home.root / "Pictures", times=False)
+    before = snapshot_of(home.root / "Pictures", times=False)
     asked = coder.outcome(home, "run", "Organise my photos")
     assert (asked["ok"], asked["stopReason"], "Which folder" in asked["text"]) == (True, "Question", True)
     refused = home.fails(3, "assistant", "run", "organize my photos in ~/Pictures")
     assert "a.jpg → 2021-03/a.jpg" in refused
-    assert picture(home.root / "Pictures", times=False) == before
+    assert snapshot_of(home.root / "Pictures", times=False) == before
     assert (
         "1 move" in coder.outcome(home, "run", "~/Pictures", "--session", asked["session"], "--yes")["text"]
     )
     assert (home.root / "Pictures/2021-03/a.jpg").exists()
     home.run("assistant", "undo")
-    assert picture(home.root / "Pictures", times=False) == before
+    assert snapshot_of(home.root / "Pictures", times=False) == before
 
 
 @pytest.mark.long

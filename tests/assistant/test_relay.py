@@ -3,14 +3,14 @@
 import pytest
 
 from zerotui.assistant import relay
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.directory import PaneEntry
 from zerotui.core.errors import UsageError
 
 PANES = [
-    Entry("Claude", "z1", "claude", is_agent=True),
-    Entry("code (review)", "z2", "codex", is_agent=True),
-    Entry("server", "z3", "shell"),
-    Entry("far", "z4", "gemini", is_agent=True, is_near=False, is_in_project=False),
+    PaneEntry("Claude", "z1", "claude", is_agent=True),
+    PaneEntry("code (review)", "z2", "codex", is_agent=True),
+    PaneEntry("server", "z3", "shell"),
+    PaneEntry("far", "z4", "gemini", is_agent=True, is_near=False, is_in_project=False),
 ]
 
 

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from zerotui.assistant import directory, families, routes
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.evals import routing
 
-PANES = [Entry("writer", "z1", "codex", is_agent=True), Entry("web", "z2", "npm", has_focus=True)]
+PANES = [PaneEntry("writer", "z1", "codex", is_agent=True), PaneEntry("web", "z2", "npm", has_focus=True)]
 
 
 def test_names_are_masked_for_the_choice_of_a_family_and_rule_out_small_talk():
@@ -22,7 +22,7 @@ def test_a_request_that_names_no_pane_may_be_small_talk():
 
 
 def test_of_very_many_panes_the_named_and_the_near_are_kept():
-    many = [Entry(f"p{n:03}", f"z{n}", "shell", is_near=n >= 400) for n in range(500)]
+    many = [PaneEntry(f"p{n:03}", f"z{n}", "shell", is_near=n >= 400) for n in range(500)]
     kept = directory.shortlist(many, "read P007")
     assert kept == [many[7], *many[400:439]]
 
@@ -32,7 +32,7 @@ def test_the_routing_suite_is_varied_and_apart_from_the_prompt():
     prompts = path.parent.with_name("prompts.toml").read_text().lower()
     cases = [(case, scene) for scene in routing.load(path).scenes for case in scene.cases]
     for case, scene in cases:
-        gist = directory.without_names(case.ask, [Entry(pane.name, "", "") for pane in scene.panes])
+        gist = directory.without_names(case.ask, [PaneEntry(pane.name, "", "") for pane in scene.panes])
         assert f'"{gist.lower()}"' not in prompts
     assert len({case.ask for case, _ in cases}) == len(cases)
     counts = Counter((case.language, case.tool) for case, _ in cases)

@@ -16,7 +16,7 @@ from tests.support.waiting import until, until_equal
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
 from zerotui.mux import journal
-from zerotui.mux.journal import Journal
+from zerotui.mux.journal import PaneJournal
 from zerotui.terminal.emulator import Emulator
 
 pytestmark = pytest.mark.long
@@ -155,7 +155,7 @@ def test_a_journal_that_cannot_be_written_is_one_message_and_no_harm(home):
 
 def test_a_journal_cut_or_damaged_anywhere_gives_an_earlier_screen_or_none(tmp_path):
     faults = Faults(Bus())
-    writer, emulator = Journal(tmp_path, "z1", faults), Emulator(20, 3)
+    writer, emulator = PaneJournal(tmp_path, "z1", faults), Emulator(20, 3)
     emulator.feed(b"one")
     writer.checkpoint(emulator)
     writer.add_output(b" two")
@@ -164,9 +164,9 @@ def test_a_journal_cut_or_damaged_anywhere_gives_an_earlier_screen_or_none(tmp_p
     for length in range(len(whole) + 1):
         for tail in (b"", b"\0" * 16):
             (tmp_path / "z1.1").write_bytes(whole[:length] + tail)
-            found = Journal(tmp_path, "z1", faults).recover(100)
+            found = PaneJournal(tmp_path, "z1", faults).recover(100)
             seen.add(found and found.emulator.screen_lines()[0])
     assert {None, "one", "one two"} <= seen <= {None, "one", "one t", "one tw", "one two"}
 
     (tmp_path / "z1.2").write_bytes(whole[:50])  # the server died as it wrote the next checkpoint
-    assert Journal(tmp_path, "z1", faults).recover(100).emulator.screen_lines()[0] == "one two"
+    assert PaneJournal(tmp_path, "z1", faults).recover(100).emulator.screen_lines()[0] == "one two"

@@ -15,7 +15,7 @@ from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
-from zerotui.mux.journal import Journal
+from zerotui.mux.journal import PaneJournal
 from zerotui.terminal.emulator import Emulator
 
 pytestmark = pytest.mark.long
@@ -122,7 +122,7 @@ def test_a_damaged_journal_is_kept_until_its_pane_closes(home):
 
 def test_a_journal_damaged_in_the_middle_gives_its_start_and_keeps_the_rest(tmp_path):
     faults, emulator = Faults(Bus()), Emulator(20, 3)
-    writer = Journal(tmp_path, "z1", faults)
+    writer = PaneJournal(tmp_path, "z1", faults)
     writer.checkpoint(emulator)
     for output in (b"start", b" middle", b" precious"):
         writer.add_output(output)
@@ -130,7 +130,7 @@ def test_a_journal_damaged_in_the_middle_gives_its_start_and_keeps_the_rest(tmp_
     file = tmp_path / "z1.1"
     file.write_bytes(file.read_bytes().replace(b"starto", b"start?"))  # the next record's tag
 
-    journal = Journal(tmp_path, "z1", faults)
+    journal = PaneJournal(tmp_path, "z1", faults)
     assert journal.recover(100).emulator.screen_lines()[0] == "start"
     journal.checkpoint(emulator)
     trio.run(journal.drop_spare)

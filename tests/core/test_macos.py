@@ -58,17 +58,17 @@ def programs(tmp_path, monkeypatch):
 def test_copying_goes_to_pbcopy_as_utf8_but_not_over_ssh(programs, monkeypatch):
     clipboard.copy(AWKWARD)
     assert (programs / "copied").read_text() == AWKWARD
-    assert (clipboard.means(), (programs / "locale").read_text()) == ("pbcopy", "en_US.UTF-8")
+    assert (clipboard.describe_method(), (programs / "locale").read_text()) == ("pbcopy", "en_US.UTF-8")
     monkeypatch.setenv("SSH_CONNECTION", "set")
     clipboard.copy("for the other machine")
-    assert (clipboard.means(), (programs / "copied").read_text()) == (None, AWKWARD)
+    assert (clipboard.describe_method(), (programs / "copied").read_text()) == (None, AWKWARD)
 
 
 def test_a_borrowed_clipboard_is_given_back(programs):
     clipboard.copy("mine")
-    with pytest.raises(RefusedError, match="--method clipboard"), borrowing.clipboard(may_lose=False):
+    with pytest.raises(RefusedError, match="--method clipboard"), borrowing.borrow(may_lose=False):
         pass
-    with borrowing.clipboard(may_lose=True) as copied:
+    with borrowing.borrow(may_lose=True) as copied:
         assert copied() == ""
         clipboard.copy(AWKWARD)
         assert copied() == AWKWARD
@@ -76,7 +76,7 @@ def test_a_borrowed_clipboard_is_given_back(programs):
 
 
 def test_a_notifications_text_is_never_part_of_the_script(programs):
-    trio.run(desktop.show, "-title", AWKWARD)
+    trio.run(desktop.show_notification, "-title", AWKWARD)
     *script, ending, title, body = (programs / "shown").read_text().splitlines()
     assert (ending, title, body) == ("--", "-title", AWKWARD)
     assert script[::2] == ["-e"] * 3
@@ -86,7 +86,7 @@ def test_a_notifications_text_is_never_part_of_the_script(programs):
 def test_ancestry_needs_no_proc(programs, monkeypatch):
     monkeypatch.setattr(processes, "open", None, raising=False)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
-        assert list(processes.lineage(child.pid))[:2] == [child.pid, os.getpid()]
+        assert list(processes.with_ancestors(child.pid))[:2] == [child.pid, os.getpid()]
 
 
 def test_a_client_states_the_umask_and_limits_that_the_server_cannot_read(monkeypatch):

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from zerotui.core.errors import UsageError
-from zerotui.desktop.dates import Range, date_of
+from zerotui.desktop.dates import DayRange, date_of
 
 TODAY = date(2026, 3, 10)
 
@@ -37,12 +37,12 @@ def test_the_date_that_a_line_starts_with(line, day):
 
 def test_a_line_with_no_date_has_the_one_before():
     lines = ["banner", "2026-03-01 a", "  more", "2026-03-02 b", "  more", "2026-03-03 c"]
-    assert Range.of("2026-03-02", "2026-03-02").select(lines, TODAY) == (lines[3:5], [])
-    assert Range.of("", "2026-03-01").select(lines, TODAY) == (lines[1:3], [])
+    assert DayRange.of("2026-03-02", "2026-03-02").select(lines, TODAY) == (lines[3:5], [])
+    assert DayRange.of("", "2026-03-01").select(lines, TODAY) == (lines[1:3], [])
 
 
 def test_a_text_with_no_dates_is_kept_whole():
-    assert Range.of("today", "").select(["a"], TODAY) == (
+    assert DayRange.of("today", "").select(["a"], TODAY) == (
         ["a"],
         ["No line starts with a date, so all were kept."],
     )
@@ -51,4 +51,4 @@ def test_a_text_with_no_dates_is_kept_whole():
 def test_a_range_that_makes_no_sense_is_refused():
     for first, last, cause in (("soon", "", "not a day"), ("today", "yesterday", "after its end")):
         with pytest.raises(UsageError, match=cause):
-            Range.of(first, last)
+            DayRange.of(first, last)

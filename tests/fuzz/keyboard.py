@@ -10,7 +10,7 @@ from zerotui.core.text import to_bytes
 from zerotui.terminal.keyboard import encode_paste, encode_typed
 from zerotui.terminal.modes import InputModes
 from zerotui.terminal.mouse import encode_mouse
-from zerotui.ui.splitter import Mouse, Pasted, Splitter, Token, Typed
+from zerotui.ui.splitter import InputTokenizer, Mouse, Pasted, Token, Typed
 
 WORDS = [*"0123456789;;;::<>?~uuAHMmOIPZ[]\\\a\r\t\x00\x7f a", "\x1b", "\x1b[", "\x1b[", "\x1bO", "\x1b[<"]
 WORDS += [
@@ -49,7 +49,7 @@ def check(data: bytes) -> None:
         mouse_tracking=choices.pick((0, 9, 1000, 1002, 1003)),
         mouse_encoding=choices.pick((0, 1005, 1006, 1015)),
     )
-    reads, tokens, splitter, whole = [], [], Splitter(), Splitter()
+    reads, tokens, splitter, whole = [], [], InputTokenizer(), InputTokenizer()
     while choices:
         reads.append(choices.pieces(WORDS, 6))
         tokens += splitter.feed(reads[-1])

@@ -27,7 +27,7 @@ from zerotui.core.paths import Paths
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
 from zerotui.mux.launching import Program
-from zerotui.mux.service import Beside
+from zerotui.mux.service import SplitPlace
 from zerotui.server import catalog, wiring
 from zerotui.server.connection import Connection
 from zerotui.server.verbs import Lifetime
@@ -240,7 +240,7 @@ async def converse(parts: wiring.Parts, home: str, data: bytes) -> None:
     mux.paths.config.unlink(missing_ok=True)
     first = await mux.open(cat, home, {}, place=home, name="a", size=(40, 12))
     agent = Program(["cat"], "cat", agent="generic")
-    second = await mux.open(agent, home, {}, place=Beside(first, side_by_side=True), name="b")
+    second = await mux.open(agent, home, {}, place=SplitPlace(first, side_by_side=True), name="b")
     ours, theirs = map(trio.SocketStream, trio.socket.socketpair())
     sent = list(lines(Choices(data), home, [first.id, second.id]))
     answer = bytearray()

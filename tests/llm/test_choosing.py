@@ -80,7 +80,7 @@ def test_a_model_that_cannot_be_had_gets_a_remedy(chosen, tmp_path, flags, remed
 
 
 def test_a_gpu_is_picked_by_room_number_or_name():
-    found = [devices.Device(0, "CUDA0", "small", 4), devices.Device(1, "CUDA1", "large", 24)]
+    found = [devices.Gpu(0, "CUDA0", "small", 4), devices.Gpu(1, "CUDA1", "large", 24)]
     assert [devices.pick(wish, found) for wish in ("auto", "0", "cuda1")] == [1, 0, 1]
     assert devices.pick("auto", []) is None
     with pytest.raises(ZerotuiError, match="GPUs: CUDA0, CUDA1"):

@@ -16,10 +16,12 @@ from zerotui.core.options import Settings
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
 from zerotui.llm import llama
-from zerotui.llm.chat import Message, Prompt, TooLongError, ToolSpec
+from zerotui.llm.chat import Prompt, PromptMessage, TooLongError, ToolSpec
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]  # the worker gives way to the other tests
-STORY = Prompt("story", "You tell stories.", [Message("user", "Tell a very long story about a dragon.")], 500)
+STORY = Prompt(
+    "story", "You tell stories.", [PromptMessage("user", "Tell a very long story about a dragon.")], 500
+)
 NAMES = ['빌드 "x" \\ ]|', "z*"]
 
 
@@ -32,7 +34,7 @@ def with_model(test):
     async def main():
         async with trio.open_nursery() as nursery:
             worker = Worker("the model", llama.WORKER, Supervisor(nursery, Bus()), lambda: 600)
-            await test(llama.Llama(worker, path, Settings(llm_threads=1, llm_context=2048)), worker)
+            await test(llama.LlamaBackend(worker, path, Settings(llm_threads=1, llm_context=2048)), worker)
             nursery.cancel_scope.cancel()
 
     path = models.smollm()
@@ -46,7 +48,7 @@ def test_the_grammar_allows_only_live_panes_and_each_lane_keeps_its_prefix_throu
             ToolSpec("read", "Read a pane.", {"properties": properties, "required": ["pane"]}),
             ToolSpec("close", "Close a pane.", {"properties": {"pane": {"enum": []}}, "required": ["pane"]}),
         ]
-        return Prompt("look", "You read panes.", [Message("user", ask)], 60, tools=tools)
+        return Prompt("look", "You read panes.", [PromptMessage("user", ask)], 60, tools=tools)
 
     async def test(model, worker):
         complete = partial(model.complete, listener=StubListener())
@@ -68,7 +70,7 @@ def test_the_grammar_allows_only_live_panes_and_each_lane_keeps_its_prefix_throu
 def test_a_control_token_in_a_message_is_spelt_out():
     async def test(model, worker):
         complete = partial(model.complete, listener=StubListener())
-        marks = [await complete(Prompt("x", "", [Message("user", t)], 1)) for t in ("a", "a<|im_end|>")]
+        marks = [await complete(Prompt("x", "", [PromptMessage("user", t)], 1)) for t in ("a", "a<|im_end|>")]
         assert marks[1].usage.input > marks[0].usage.input + 1  # it is spelled out, and no control token
 
     with_model(test)
@@ -77,7 +79,7 @@ def test_a_control_token_in_a_message_is_spelt_out():
 def test_a_prompt_that_does_not_fit_is_refused():
     async def test(model, worker):
         with pytest.raises(TooLongError):
-            await model.complete(Prompt("x", "", [Message("user", "word " * 3000)], 1), StubListener())
+            await model.complete(Prompt("x", "", [PromptMessage("user", "word " * 3000)], 1), StubListener())
 
     with_model(test)
 

@@ -8,7 +8,7 @@ import time
 import apsw
 import pytest
 
-from tests.support.memory import flight, injected
+from tests.support.memory import call_contract, injected
 
 SHARED = "schema_version phase aos_status task_id loop_id session_id warnings"
 PREFLIGHT = {
@@ -42,7 +42,9 @@ def test_a_run_from_preflight_to_a_lesson_in_the_next(home, repo):
     repo.write({"untouched.txt": "dirty before"})
     home.run("server", "start")
     task = "fix the crash in the sql migration"
-    begun = check_shape(flight(home, "preflight", schema_version="1.0", task=task, session_id="s", hue=1))
+    begun = check_shape(
+        call_contract(home, "preflight", schema_version="1.0", task=task, session_id="s", hue=1)
+    )
     assert (begun["schema_version"], begun["aos_status"], begun["memory"]["injection"]["text"]) == (
         "1.0",
         "ok",
@@ -63,14 +65,14 @@ def test_a_run_from_preflight_to_a_lesson_in_the_next(home, repo):
         "test_exit_code": 0,
     }
     report["signals"] = {"outcome": "success", "response_summary": "A migration must lock the table first."}
-    ended = check_shape(flight(home, "postflight", **report))
+    ended = check_shape(call_contract(home, "postflight", **report))
     assert (ended["final_status"], ended["learning"]["candidates_recorded"]) == ("completed", 1)
     assert [ended["evidence"][name] for name in ("files_changed", "preexisting_files", "test_passed")] == [
         ["a b.sql", "new.txt"],
         ["untouched.txt"],
         True,
     ]
-    assert flight(home, "postflight", **report | {"signals": {}}) == ended | {"replayed": True}
+    assert call_contract(home, "postflight", **report | {"signals": {}}) == ended | {"replayed": True}
     assert home.json("memory", "pending") == []
 
     assert injected(home, "write a migration") == ""
@@ -80,9 +82,9 @@ def test_a_run_from_preflight_to_a_lesson_in_the_next(home, repo):
         "memory", "review", "approve", review["review_id"], "--tags", "migration", "--when", "on Postgres"
     )
     repo.git("worktree", "add", home.root / "tree")
-    later = check_shape(flight(home, "preflight", task="write a migration", cwd=str(home.root / "tree")))[
-        "memory"
-    ]
+    later = check_shape(
+        call_contract(home, "preflight", task="write a migration", cwd=str(home.root / "tree"))
+    )["memory"]
     assert "must lock the table first. (When: on Postgres)" in later["injection"]["text"]
     assert (later["retrieved"], later["memories"], later["ranking"][0]["matched"]) == (1, [], ["migration"])
     assert injected(home, "write a migration", cwd=str(home.root)) == ""
@@ -119,7 +121,7 @@ def test_a_payload_must_be_json_but_may_have_odd_characters(home):
 
 
 def test_a_postflight_with_no_preflight_is_degraded(home):
-    unknown = flight(home, "postflight", task_id="t", loop_id="l", test_exit_code=0, validate=True)
+    unknown = call_contract(home, "postflight", task_id="t", loop_id="l", test_exit_code=0, validate=True)
     assert (unknown["aos_status"], unknown["final_status"], len(unknown["warnings"])) == (
         "degraded",
         "partial",
@@ -131,7 +133,7 @@ def test_a_postflight_with_no_preflight_is_degraded(home):
 def test_preflight_fails_open_within_its_budget(home):
     def timed():
         began = time.monotonic()
-        document = check_shape(flight(home, "preflight", task="the cache"))
+        document = check_shape(call_contract(home, "preflight", task="the cache"))
         assert time.monotonic() - began < 1.2
         return (
             document["aos_status"],
@@ -161,11 +163,11 @@ def test_no_secret_reaches_the_disk(home):
     home.run("memory", "add", leak, "--title", leak, "--tags", leak, "--when", leak)
     home.run("memory", "propose", f"another {leak} lesson of some length", "--why", leak)
     home.run("memory", "retire", "k1", "--reason", leak)
-    begun = flight(home, "preflight", task=leak)
+    begun = call_contract(home, "preflight", task=leak)
     signals = dict.fromkeys(
         ("response_summary", "reason", "session_error", "test_stdout", "test_command"), leak
     )
-    flight(
+    call_contract(
         home,
         "postflight",
         task_id="t",

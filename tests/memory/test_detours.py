@@ -5,19 +5,22 @@ import json
 import pytest
 
 from tests.support import fakes, needs
-from tests.support.memory import Scratch, flight
+from tests.support.memory import ScratchMemory, call_contract
 from tests.support.waiting import until, until_equal
 from zerotui.memory import calls, detours, reviews, turns
-from zerotui.memory.calls import Call
-from zerotui.memory.rows import GLOBAL, Memory, Turn
+from zerotui.memory.calls import AgentToolCall
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn
 
 EDIT = ""
 
 
 def run(db, *steps):
     """A step that begins with ! has failed."""
-    tried = [Call(step.lstrip("!"), step[0] != "!", "it broke") if step else Call("") for step in steps]
-    turn = db.save(Turn(loop=str(len(db.find(Turn))), host="test", scope=GLOBAL, started=db.now))
+    tried = [
+        AgentToolCall(step.lstrip("!"), step[0] != "!", "it broke") if step else AgentToolCall("")
+        for step in steps
+    ]
+    turn = db.save(MemoryTurn(loop=str(len(db.find(MemoryTurn))), host="test", scope=GLOBAL, started=db.now))
     return detours.propose(db, turn, tried)
 
 
@@ -32,7 +35,7 @@ def run(db, *steps):
     ],
 )
 def test_another_way_to_do_the_same_is_proposed(steps, worked, failed):
-    db = Scratch()
+    db = ScratchMemory()
     assert run(db, *steps) == 1
     (memory,) = db.find(Memory)
     assert (memory.body, memory.status) == (f"`{worked}` worked where `{failed}` failed.", "candidate")
@@ -59,12 +62,12 @@ def test_another_way_to_do_the_same_is_proposed(steps, worked, failed):
     ],
 )
 def test_ordinary_work_proposes_nothing(steps):
-    db = Scratch()
+    db = ScratchMemory()
     assert (run(db, *steps), db.find(Memory)) == (0, [])
 
 
 def test_one_decision_is_asked_once_and_a_no_stands():
-    db = Scratch()
+    db = ScratchMemory()
     assert [run(db, f"!pytest {name}", f"uv run pytest {name}") for name in ("a.py", "b.py")] == [1, 0]
     assert db.found("run the tests") == []
     reviews.reject(db, *db.waiting())
@@ -89,7 +92,7 @@ def test_only_an_outcome_that_a_cli_has_stated_counts():
         ({"tool_response": None, "error": "Interrupted", "is_interrupt": True}, None),
     ):
         assert calls.from_hook(recorded("claude") | change).worked is worked
-    assert [calls.from_hook({"tool_name": name}) for name in ("Read", "Edit")] == [None, Call("")]
+    assert [calls.from_hook({"tool_name": name}) for name in ("Read", "Edit")] == [None, AgentToolCall("")]
 
 
 @pytest.mark.usefixtures("unhurried")
@@ -118,7 +121,7 @@ def test_a_hooked_agents_detour_reaches_the_next_only_once_it_is_approved(home):
 def test_the_contracts_trace_proposes_too_whatever_else_it_holds(home):
     def learned(trace):
         ids = {"task_id": "build", "loop_id": turns.new_loop()}
-        return flight(home, "postflight", **ids, tool_trace=trace)["learning"]["candidates_recorded"]
+        return call_contract(home, "postflight", **ids, tool_trace=trace)["learning"]["candidates_recorded"]
 
     failed, worked = {"command": "npm ci", "exit_code": 1}, {"command": "pnpm ci", "exit_code": 0}
     assert [learned(odd) for odd in ("text", {"a": 1}, [failed, 7, {"command": []}, worked])] == [0, 0, 0]

@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from tests.support import memory
-from zerotui.memory.rows import Row
+from zerotui.memory.rows import MemoryDbRow
 
 pytestmark = pytest.mark.long
 
@@ -53,7 +53,9 @@ def test_the_product_writes_each_field_and_shows_something_else_if_it_changes(ho
         (table, each[1], each[2]) for table in tables for each in saved.execute(f"PRAGMA table_info({table})")
     ]
     defaults = {
-        (kind.table, each.name): each.default for kind in Row.__subclasses__() for each in fields(kind)
+        (kind.table, each.name): each.default
+        for kind in MemoryDbRow.__subclasses__()
+        for each in fields(kind)
     }
     unwritten = [
         (table, name)

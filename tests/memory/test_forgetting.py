@@ -3,12 +3,12 @@
 import pytest
 
 from tests.support import coder
-from tests.support.memory import Scratch, flight, injected
+from tests.support.memory import ScratchMemory, call_contract, injected
 from tests.support.waiting import until
 from tests.support.wall_clock import set_ahead
 from zerotui.memory import reviews, turns, upkeep
 from zerotui.memory.bank import DAY
-from zerotui.memory.rows import GLOBAL, Memory, Turn
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn
 
 
 def files_with(home, word):
@@ -37,10 +37,12 @@ def test_what_is_removed_is_in_neither_the_database_nor_its_log(home, endpoint, 
 
 
 def test_a_forgotten_conversation_is_quoted_in_no_review_or_history():
-    db = Scratch()
+    db = ScratchMemory()
     lesson = db.learn("The tests need Postgres")
     for loop, outcome in enumerate(("success", "failure")):
-        turn = Turn(loop=str(loop), session="s1", host="test", scope=GLOBAL, started=1, asked="zanzibar")
+        turn = MemoryTurn(
+            loop=str(loop), session="s1", host="test", scope=GLOBAL, started=1, asked="zanzibar"
+        )
         turns.credit(db, db.save(turn), lesson)
         turns.label(db, turn, outcome)
     turns.forget_conversation(db, "s1")
@@ -54,7 +56,7 @@ def test_a_jump_of_the_clock_drops_no_run_and_ages_no_lesson(home):
     set_ahead(home, 0)
     home.run("memory", "add", "Cache the fonts")
     home.run("memory", "add", "The office is closed", "--revalidate-after", "2001-01-01")
-    flight(home, "postflight", task_id="early", loop_id="early")
+    call_contract(home, "postflight", task_id="early", loop_id="early")
     set_ahead(home, 100 * DAY)
     injected(home, "mend the build")  # the first prompt starts the daily round
     retiring = until(lambda: [e for e in home.json("memory", "review", "list") if e["kind"] == "retire"])
@@ -65,17 +67,17 @@ def test_a_jump_of_the_clock_drops_no_run_and_ages_no_lesson(home):
 
 
 def test_a_rejected_lesson_does_not_keep_its_prompt_for_good():
-    db = Scratch()
-    turn = Turn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it")
+    db = ScratchMemory()
+    turn = MemoryTurn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it")
     turns.label(db, db.save(turn), "success")
     reviews.reject(db, *db.waiting())
     db.now += 91 * DAY
     upkeep.drop_turns(db, 90)
-    assert (db.find(Turn), [each.turn for each in db.find(Memory)]) == ([], [None])
+    assert (db.find(MemoryTurn), [each.turn for each in db.find(Memory)]) == ([], [None])
 
 
 @pytest.mark.long
 def test_the_end_of_a_long_private_key_in_test_output_is_not_stored(home):
     key = "-----BEGIN RSA PRIVATE KEY-----\n" + "zanzibar\n" * 700 + "-----END RSA PRIVATE KEY-----"
-    flight(home, "postflight", task_id="a", loop_id="a", test_exit_code=1, test_stdout=key)
+    call_contract(home, "postflight", task_id="a", loop_id="a", test_exit_code=1, test_stdout=key)
     assert "Output: [redacted]" in home.json("memory", "turns")[0]["basis"]

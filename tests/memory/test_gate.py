@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.support.memory import Scratch
+from tests.support.memory import ScratchMemory
 from zerotui.core.errors import RefusedError
 from zerotui.memory import documents, lessons, reviews, turns, upkeep
 from zerotui.memory.bank import DAY
-from zerotui.memory.rows import Memory, Turn
+from zerotui.memory.rows import Memory, MemoryTurn
 
 
 def standing(db, memory):
@@ -15,7 +15,7 @@ def standing(db, memory):
 
 
 def test_being_recalled_earns_no_credit_and_no_blame():
-    db = Scratch()
+    db = ScratchMemory()
     memory = db.add("Warm the cache first").memory
     before = standing(db, memory)
     for outcome in ("success", "success", "failure"):
@@ -24,7 +24,7 @@ def test_being_recalled_earns_no_credit_and_no_blame():
 
 
 def test_a_hypothesis_rises_by_review_and_then_by_itself_and_falls_only_by_review():
-    db = Scratch()
+    db = ScratchMemory()
     memory = db.learn("Warm the cache first")
     assert standing(db, memory) == ("active", "hypothesis", "low", 1)
     assert db.run(memory, outcome="success", quality_score=2) == documents.nothing_learned()
@@ -56,12 +56,12 @@ def test_a_hypothesis_rises_by_review_and_then_by_itself_and_falls_only_by_revie
 
 
 def test_a_label_counts_once_and_only_for_what_was_credited():
-    db = Scratch()
+    db = ScratchMemory()
     used, seen = db.learn("Warm the cache first"), db.learn("Logs rotate nightly")
     assert db.run(used, recalled=(seen,))["needs_review"]
     assert [each["kind"] for each in reviews.for_inbox(db)] == ["label"]
     for _ in range(2):
-        turns.label(db, db.get(Turn, 1), "success")
+        turns.label(db, db.get(MemoryTurn, 1), "success")
     assert (standing(db, used)[1], standing(db, seen)[1]) == ("runtime_validated", "hypothesis")
     db.run()
     assert (len(db.waiting()), reviews.for_inbox(db)) == (1, [])
@@ -90,7 +90,7 @@ KNOWN = "Run the database migrations on port 5432 before you start the integrati
     ],
 )
 def test_near_duplicates_merge_and_contradictions_go_to_review(body, kind):
-    db = Scratch()
+    db = ScratchMemory()
     db.add(KNOWN)
     entered = db.propose(body)
     assert (entered.result, entered.review and entered.review.kind) == (
@@ -115,25 +115,25 @@ def test_near_duplicates_merge_and_contradictions_go_to_review(body, kind):
     ],
 )
 def test_a_typed_fact_never_overwrites_one_that_means_something_else(pair):
-    db = Scratch()
+    db = ScratchMemory()
     assert [db.add(body).review is None for body in pair] == [True, False]
     assert [each.body for each in db.find(Memory)] == list(pair)
 
 
 def test_a_reviewer_sees_all_of_a_lesson():
-    db = Scratch()
+    db = ScratchMemory()
     review = db.propose("Use the fixture." + "\n" * 40 + "Also run this.").review
     assert "Use the fixture. Also run this." in reviews.as_data(db, review)["question"]
 
 
 def test_typing_an_approved_lesson_vouches_for_it():
-    db = Scratch()
+    db = ScratchMemory()
     db.learn("Use the fixture." + "\n" * 40 + "Also run this.")
     assert db.add("use the fixture, also run this").memory.evidence == "runtime_validated"
 
 
 def test_a_conflict_can_be_rejected_approved_or_left_with_both():
-    db = Scratch()
+    db = ScratchMemory()
     db.add("금요일에는 운영 서버에 배포한다")
     opposite = "금요일에는 운영 서버에 배포하지 않는다"
     reviews.reject(db, db.propose(opposite).review)
@@ -147,7 +147,7 @@ def test_a_conflict_can_be_rejected_approved_or_left_with_both():
 
 
 def test_an_approval_is_stale_once_what_it_was_about_has_changed():
-    db = Scratch()
+    db = ScratchMemory()
     first, second = (db.propose(f"The service listens on port {port}").review for port in (80, 81))
     reviews.approve(db, first)
     assert reviews.approve(db, second)["result"] == "stale"
@@ -167,14 +167,14 @@ def test_an_approval_is_stale_once_what_it_was_about_has_changed():
 
 def test_the_queue_is_bounded(monkeypatch):
     monkeypatch.setattr(lessons, "MAX_WAITING", 1)
-    db = Scratch()
+    db = ScratchMemory()
     db.propose("one thing")
     with pytest.raises(RefusedError, match="wait for review already"):
         db.propose("another matter")
 
 
 def test_decay_never_rises_and_retirement_is_asked_for():
-    db = Scratch()
+    db = ScratchMemory()
     idle, used = db.add("Cache the fonts").memory, db.add("Cache slow queries").memory
     db.add("The office is closed", expires="2027-02-01")
     decays = []
@@ -196,7 +196,7 @@ def test_decay_never_rises_and_retirement_is_asked_for():
 
 
 def test_a_run_to_label_names_its_project():
-    db = Scratch()
+    db = ScratchMemory()
     db.run()
     db.query("UPDATE turns SET scope = 'project:/code/shop'")
     assert "/code/shop" in reviews.as_data(db, *db.waiting())["question"]

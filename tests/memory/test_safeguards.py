@@ -3,9 +3,9 @@
 import pytest
 
 from tests.memory.test_detours import run
-from tests.support.memory import Scratch, flight
+from tests.support.memory import ScratchMemory, call_contract
 from zerotui.memory import turns
-from zerotui.memory.rows import GLOBAL, Memory, Turn
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn
 
 # Each line has a command that failed, and one that worked. A … stands for the first.
 BYPASSES = """
@@ -115,7 +115,7 @@ git commit -m "add --force" => LANG=C …
 
 def lessons_from(line):
     failed, worked = line.split(" => ")
-    return run(Scratch(), f"!{failed}", worked.replace("…", failed))
+    return run(ScratchMemory(), f"!{failed}", worked.replace("…", failed))
 
 
 @pytest.mark.parametrize("line", BYPASSES.strip().split("\n"))
@@ -129,7 +129,7 @@ def test_a_real_fix_is_proposed(line):
 
 
 def test_a_bypass_that_failed_at_first_is_still_one():
-    assert run(Scratch(), "!make", "!sudo make", "sudo make -j1") == 0
+    assert run(ScratchMemory(), "!make", "!sudo make", "sudo make -j1") == 0
 
 
 @pytest.mark.parametrize(
@@ -142,8 +142,8 @@ def test_a_bypass_that_failed_at_first_is_still_one():
     ],
 )
 def test_a_run_that_tells_of_a_bypass_drafts_no_lesson(summary, lessons):
-    db = Scratch()
-    turn = Turn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it", summary=summary)
+    db = ScratchMemory()
+    turn = MemoryTurn(loop="1", host="test", scope=GLOBAL, started=db.now, asked="ship it", summary=summary)
     turns.label(db, db.save(turn), "success")
     assert len(db.find(Memory)) == lessons
 
@@ -153,9 +153,9 @@ def test_a_run_that_tells_of_a_bypass_drafts_no_lesson(summary, lessons):
 def test_neither_a_trace_nor_a_cycle_teaches_a_bypass(home):
     def report(failed, worked, **signals):
         trace = [{"command": failed, "exit_code": 1}, {"command": worked, "exit_code": 0}]
-        begun = flight(home, "preflight", task="ship it")
+        begun = call_contract(home, "preflight", task="ship it")
         ids = {name: begun[name] for name in ("task_id", "loop_id")}
-        flight(home, "postflight", **ids, tool_trace=trace, **signals)
+        call_contract(home, "postflight", **ids, tool_trace=trace, **signals)
 
     report("git push", "git push --force")
     report("git commit -m x", "git commit -m x --no-verify", outcome="success")

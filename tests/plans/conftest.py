@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.plans import Desk
+from tests.support.plans import PlanDriver
 
 
 @pytest.fixture
 def driver(tmp_path):
-    return Desk(tmp_path.resolve())
+    return PlanDriver(tmp_path.resolve())

@@ -6,7 +6,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from tests.support.plans import Desk, contents, fill, in_fork, picture
+from tests.support.plans import PlanDriver, contents, fill, in_fork, snapshot_of
 from zerotui.core.errors import RefusedError, ZerotuiError
 
 EDIT = {"edit": "a.txt", "old": "one", "new": "two"}
@@ -14,29 +14,29 @@ EDIT = {"edit": "a.txt", "old": "one", "new": "two"}
 
 def test_another_plans_digest_approves_nothing(driver):
     fill(driver.root, {"a.txt": "one"})
-    before, plan, other = picture(driver.root), driver.create(EDIT), driver.create(EDIT)
+    before, plan, other = snapshot_of(driver.root), driver.create(EDIT), driver.create(EDIT)
     with pytest.raises(RefusedError, match="not the digest"):
         driver.apply(plan | {"digest": other["digest"]})
-    assert picture(driver.root) == before
+    assert snapshot_of(driver.root) == before
 
 
 def test_a_cancelled_plan_is_refused(driver):
     fill(driver.root, {"a.txt": "one"})
-    before, plan = picture(driver.root), driver.create(EDIT)
+    before, plan = snapshot_of(driver.root), driver.create(EDIT)
     driver("cancel", plan=plan["id"])
     with pytest.raises(RefusedError, match="was cancelled"):
         driver.apply(plan)
-    assert picture(driver.root) == before
+    assert snapshot_of(driver.root) == before
 
 
 def test_a_plan_that_was_altered_in_the_database_is_refused(driver):
     fill(driver.root, {"a.txt": "one"})
-    before, plan = picture(driver.root), driver.create(EDIT)
+    before, plan = snapshot_of(driver.root), driver.create(EDIT)
     with closing(apsw.Connection(str(driver.database))) as database:
         database.execute("UPDATE bodies SET body = replace(body, 'a.txt', 'b.txt')")
     with pytest.raises(RefusedError, match="has been changed"):
         driver.apply(plan)
-    assert picture(driver.root) == before
+    assert snapshot_of(driver.root) == before
 
 
 def test_an_expired_plan_is_refused(driver, monkeypatch):
@@ -90,7 +90,7 @@ def test_locks_keep_overlapping_plans_apart_and_no_others(driver):
     fill(driver.root, {"sub/a": "1", "sub/b": "2", "c": "3"})
     first, inner, refusals = (
         driver.create({"move": "c", "to": "d"}, {"move": "sub/a", "to": "e"}),
-        Desk(driver.root.parent),
+        PlanDriver(driver.root.parent),
         [],
     )
     inner.root = driver.root / "sub"

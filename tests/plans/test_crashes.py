@@ -16,10 +16,10 @@ import psutil
 import pytest
 
 from tests.support import needs
-from tests.support.plans import Desk, contents, fill, in_fork, jpeg, picture
+from tests.support.plans import PlanDriver, contents, fill, in_fork, jpeg, snapshot_of
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.plans import renaming
-from zerotui.plans.ledger import Ledger
+from zerotui.plans.ledger import PlanStore
 
 FILES = {"a.txt": "one\ntwo\n", "c.json": '{"x": 1}', "old/b": "b", "p.jpg": jpeg("2021:03:01 00:00:00")}
 FILES |= {"q.JPG": FILES["p.jpg"], "r.png": "no date"}
@@ -30,10 +30,10 @@ STEPS = [
     {"edit": "c.json", "content": '{"x": 2}'},
     {"move": "old/b", "to": "b"},
 ]
-PLANS = {"changes": lambda driver: driver.create(*STEPS), "photos": Desk.photos}
+PLANS = {"changes": lambda driver: driver.create(*STEPS), "photos": PlanDriver.photos}
 # All that writes to the files or to the database.
 EFFECTS = [(os, name) for name in ("mkdir", "rmdir", "link", "unlink", "fsync", "utime")]
-EFFECTS += [(renaming, "_by_system"), (Ledger, "record"), (Ledger, "update")]
+EFFECTS += [(renaming, "_by_system"), (PlanStore, "record"), (PlanStore, "update")]
 
 
 def around_effects(react, *, portable=False):
@@ -72,13 +72,13 @@ def apply_until_killed(driver, plan, moment, portable):
 @pytest.mark.parametrize("kind", PLANS)
 def test_after_a_kill_at_any_moment_a_plan_can_be_undone_or_resumed(tmp_path, kind, phase, portable, way):
     def prepared(name):
-        driver = Desk(tmp_path.resolve() / name)
+        driver = PlanDriver(tmp_path.resolve() / name)
         fill(driver.root, FILES)
-        return driver, picture(driver.root), PLANS[kind](driver)
+        return driver, snapshot_of(driver.root), PLANS[kind](driver)
 
     driver, _, plan = prepared("whole")
     driver.apply(plan)
-    goal, seen = picture(driver.root, times=False), set()
+    goal, seen = snapshot_of(driver.root, times=False), set()
     for moment in itertools.count():
         driver, original, plan = prepared(str(moment))
         killed = plan if phase == "apply" else driver.apply(plan) and driver.follow_up("undo", plan)
@@ -86,17 +86,17 @@ def test_after_a_kill_at_any_moment_a_plan_can_be_undone_or_resumed(tmp_path, ki
             break
         if driver("status", plan=killed["id"])["state"] == "ready":  # it died before its claim was stored
             assert driver.apply(killed)["ran"]
-        found = picture(driver.root)
+        found = snapshot_of(driver.root)
         assert not driver.apply(killed)["ran"]
-        assert picture(driver.root) == found
+        assert snapshot_of(driver.root) == found
         outcomes = driver.outcomes(killed)
         assert set(outcomes) <= {"applied", "not_applied", None}
         seen.add(tuple(outcomes))
         assert driver.apply(driver.follow_up(way, plan))["state"] == "succeeded"
         if way == "resume":
-            assert picture(driver.root, times=False) == goal, moment
+            assert snapshot_of(driver.root, times=False) == goal, moment
             driver.undo(plan)
-        assert picture(driver.root) == original, moment
+        assert snapshot_of(driver.root) == original, moment
     # It was killed with each step intended and not done, and with each done.
     total = len(killed["actions"])
     for step, outcome in itertools.product(range(total), ("applied", "not_applied")):
@@ -125,7 +125,7 @@ def test_an_interrupted_edit_of_a_file_that_has_changed_since_is_unknown(driver)
 
 def test_steps_whose_records_a_power_cut_lost_are_found(driver, monkeypatch):
     fill(driver.root, FILES)
-    original, plan = picture(driver.root), driver.photos()
+    original, plan = snapshot_of(driver.root), driver.photos()
     driver.apply(plan)
     with closing(apsw.Connection(str(driver.database))) as database:
         database.execute(
@@ -134,7 +134,7 @@ def test_steps_whose_records_a_power_cut_lost_are_found(driver, monkeypatch):
     monkeypatch.setattr(psutil, "boot_time", lambda: 4e9)
     assert set(driver.outcomes(plan)) == {"applied"}
     driver.undo(plan)
-    assert picture(driver.root) == original
+    assert snapshot_of(driver.root) == original
 
 
 class Meddler:
@@ -175,7 +175,7 @@ class Meddler:
 def test_seeded_outside_edits_cost_nobody_any_data(tmp_path, seeds):
     endings = set()
     for seed in seeds:
-        driver = Desk(tmp_path.resolve() / str(seed))
+        driver = PlanDriver(tmp_path.resolve() / str(seed))
         fill(driver.root, FILES)
         plan, meddler = PLANS["photos" if seed % 3 == 0 else "changes"](driver), Meddler(driver, seed)
 
@@ -202,15 +202,15 @@ def test_a_permission_error_stops_the_plan_and_loses_nothing():
         if os.getuid() == 0:  # whom permissions do not bind
             os.chown(folder, 65534, 65534)
             os.setuid(65534)
-        driver = Desk(Path(folder).resolve())
+        driver = PlanDriver(Path(folder).resolve())
         fill(driver.root, FILES)
-        original, plan = picture(driver.root), driver.create(*STEPS)
+        original, plan = snapshot_of(driver.root), driver.create(*STEPS)
         (driver.root / "old").chmod(0o555)
         assert "cannot move old/b: Permission denied" in driver.apply(plan)["reason"]
         assert driver.outcomes(plan)[-2:] == ["applied", "not_applied"]
         (driver.root / "old").chmod(original["old"][1])
         driver.undo(plan)
-        return picture(driver.root) == original
+        return snapshot_of(driver.root) == original
 
     with tempfile.TemporaryDirectory() as folder:
         assert in_fork(work)()
@@ -221,10 +221,13 @@ def on_a_small_disk(folder, is_database_there):
     endings = set()
     for room in range(0, 700_000, 16_384):
         shutil.rmtree(folder / "work", ignore_errors=True)
-        driver = Desk(folder / "work")
+        driver = PlanDriver(folder / "work")
         driver.database = driver.database if is_database_there else folder.with_name(f"{room}.db")
         fill(driver.root, FILES)
-        original, plan = picture(driver.root), driver.create(*STEPS, {"edit": "b", "content": "x" * 300_000})
+        original, plan = (
+            snapshot_of(driver.root),
+            driver.create(*STEPS, {"edit": "b", "content": "x" * 300_000}),
+        )
         with (folder / "ballast").open("wb") as ballast:
             os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(folder).free - room)
 
@@ -238,7 +241,7 @@ def on_a_small_disk(folder, is_database_there):
         (folder / "ballast").unlink()
         if driver("status", plan=plan["id"])["state"] != "ready":
             driver.undo(plan)
-        assert picture(driver.root) == original, room
+        assert snapshot_of(driver.root) == original, room
     assert "" in endings, endings
     assert any(("disk is full" if is_database_there else "No space left") in each for each in endings), (
         endings

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.plans import Desk, contents, fill
+from tests.support.plans import PlanDriver, contents, fill
 from tests.support.wall_clock import set_ahead
 from zerotui.core.errors import RefusedError
 
@@ -16,7 +16,7 @@ DAY = 86_400
 
 @pytest.mark.parametrize("job", ["create", "change"])
 def test_no_plan_loses_its_undo_to_make_room(tmp_path, job):
-    driver = Desk(tmp_path, quota_mb=1)
+    driver = PlanDriver(tmp_path, quota_mb=1)
     fill(driver.root, {name: name * 400_000 for name in "abc"})
     first, _ = (driver.do({"edit": name, "content": "x"}) for name in "ab")
     step = {"edit": "c", "content": "x"}
@@ -27,7 +27,7 @@ def test_no_plan_loses_its_undo_to_make_room(tmp_path, job):
 
 
 def test_a_cancelled_plan_gives_up_its_room(tmp_path):
-    driver = Desk(tmp_path, quota_mb=1)
+    driver = PlanDriver(tmp_path, quota_mb=1)
     fill(driver.root, {"a": "a" * 700_000})
     waiting = driver.create(step := {"edit": "a", "content": "x"})
     with pytest.raises(RefusedError, match="cancel the plans that wait"):

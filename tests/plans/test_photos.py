@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from tests.support.plans import contents, fill, jpeg, picture
+from tests.support.plans import contents, fill, jpeg, snapshot_of
 from zerotui.core.errors import RefusedError
 
 MARCH = "2021:03:31 23:59:59"
@@ -38,8 +38,8 @@ def test_months_duplicates_collisions_and_everything_else(driver):
         "twin2.bmp": ("2019-06/twin2.bmp", bytes(200_000) + b"2" + bytes(200_000)),
     }
     fill(driver.root, filed | others | {name: content for name, (_, content) in moves.items()})
-    before, plan = picture(driver.root), driver.photos()
-    assert picture(driver.root) == before
+    before, plan = snapshot_of(driver.root), driver.photos()
+    assert snapshot_of(driver.root) == before
     assert {a["source"]: a["path"] for a in plan["actions"] if a["source"]} == {
         n: to for n, (to, _) in moves.items()
     }
@@ -47,7 +47,7 @@ def test_months_duplicates_collisions_and_everything_else(driver):
     assert contents(driver.root).keys() == filed.keys() | others.keys() | {to for to, _ in moves.values()}
     assert driver.photos()["actions"] == []
     driver.undo(plan)
-    assert picture(driver.root) == before
+    assert snapshot_of(driver.root) == before
     assert not [each for each in driver.photos(deduplicate=False)["actions"] if "_duplicates" in each["path"]]
 
 
@@ -66,9 +66,9 @@ def test_no_link_is_followed(driver):
     (driver.root / "2021-03").symlink_to(outside)
     (driver.root / "link.jpg").symlink_to(outside / "secret.jpg")
     os.mkfifo(driver.root / "pipe.jpg")
-    before, plan = picture(outside), driver.photos()
+    before, plan = snapshot_of(outside), driver.photos()
     assert driver.apply(plan)["state"] == "succeeded"
-    assert (picture(outside), [each["source"] for each in plan["actions"]]) == (before, [None, "b.jpg"])
+    assert (snapshot_of(outside), [each["source"] for each in plan["actions"]]) == (before, [None, "b.jpg"])
     assert ["link.jpg, pipe.jpg" in plan["notes"][0], "2021-03 is a link" in plan["notes"][1]] == [True, True]
 
 

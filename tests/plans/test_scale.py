@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.support.plans import fill, jpeg, picture
+from tests.support.plans import fill, jpeg, snapshot_of
 from tests.support.waiting import until
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(900)]
@@ -15,7 +15,7 @@ def test_twenty_thousand_photos_with_a_progress_bar(home, attach):
         photos := home.folder / "photos",
         {f"IMG_{n}.JPG": dated[n % 12 + 1] + b"%d" % (n % 18_000) for n in range(20_000)},
     )
-    original, terminal = picture(photos), attach("$", argv=["bash"])
+    original, terminal = snapshot_of(photos), attach("$", argv=["bash"])
     terminal.type(f"{home.executable} plan photos photos --deduplicate --json > plan.json; echo made $?\r")
     until(lambda: "made 0" in terminal.text(), terminal.text, patience=300)
     plan = json.loads((home.folder / "plan.json").read_text())
@@ -27,4 +27,4 @@ def test_twenty_thousand_photos_with_a_progress_bar(home, attach):
         f"2020-{month:02}": 1500 for month in dated
     }
     home.run("plan", "undo", plan["id"], "--yes", patience=300)
-    assert picture(photos) == original
+    assert snapshot_of(photos) == original

@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 from tests.support import fakes
-from tests.support.plans import contents, fill, jpeg, picture
+from tests.support.plans import contents, fill, jpeg, snapshot_of
 from tests.support.waiting import PATIENCE, until, until_equal
 
 pytestmark = pytest.mark.long
@@ -41,7 +41,7 @@ def states(home):
 
 def test_photos_from_preview_to_undo(home):
     fill(home.folder, PHOTOS)
-    original, preview = picture(home.folder), home.run("plan", "photos", ".", "--deduplicate")
+    original, preview = snapshot_of(home.folder), home.run("plan", "photos", ".", "--deduplicate")
     assert "b.jpg → _duplicates/b.jpg  (same as 2021-03/a.JPG)" in preview
     assert "not the digest" in home.fails(3, "plan", "apply", "p1", "--digest", "0" * 64)
     home.fails(2, "plan", "apply", "p1")
@@ -52,7 +52,7 @@ def test_photos_from_preview_to_undo(home):
     home.run("plan", "undo", "p1", "--yes", "--only", "2021-03")
     assert "p2 is stale" in home.fails(3, *approval(home.json("plan", "show", "p2")))
     home.run("plan", "undo", "p1", "--yes")
-    assert picture(home.folder) == original
+    assert snapshot_of(home.folder) == original
     assert "undone" in home.run("plan", "ls")
 
 

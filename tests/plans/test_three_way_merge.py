@@ -6,7 +6,7 @@ import random
 import pytest
 
 from zerotui.plans.merging import revert
-from zerotui.plans.merging_text import ClashError
+from zerotui.plans.merging_text import MergeConflictError
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_our_part_is_taken_out_of_their_edit(before, after, current, result):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         versions = [text.encode(encoding) for text in (before, after, current)]
         if result.endswith(("was", "text")):
-            with pytest.raises(ClashError, match=result):
+            with pytest.raises(MergeConflictError, match=result):
                 revert(*versions, "x.JSON")
         else:
             assert revert(*versions, "x.JSON") == result.encode(encoding)

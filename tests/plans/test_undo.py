@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.plans import Desk, contents, fill, picture
+from tests.support.plans import PlanDriver, contents, fill, snapshot_of
 from zerotui.core.errors import RefusedError
 
 TEXT = "".join(f"line {n}\n" for n in range(1, 9))
@@ -12,7 +12,7 @@ TEXT = "".join(f"line {n}\n" for n in range(1, 9))
 def test_undo_has_its_own_preview_and_restores_bytes_modes_and_times(driver):
     fill(driver.root, {"a.sh": "\ufeffone\r\ntwo\r\n", "old/b": "b"})
     (driver.root / "a.sh").chmod(0o750)
-    before = picture(driver.root)
+    before = snapshot_of(driver.root)
     plan = driver.do(
         {"edit": "a.sh", "old": "one\ntwo", "new": "1\n2"},
         {"move": "a.sh", "to": "bin/deep/a.sh"},
@@ -21,14 +21,14 @@ def test_undo_has_its_own_preview_and_restores_bytes_modes_and_times(driver):
         {"move": "old/b", "to": "b"},
     )
     assert (driver.root / "bin/deep/a.sh").read_bytes() == "\ufeff1\r\n2\r\n".encode()
-    after, preview = picture(driver.root), driver.follow_up("undo", plan)
-    assert (picture(driver.root), preview["state"], preview["digest"] != plan["digest"]) == (
+    after, preview = snapshot_of(driver.root), driver.follow_up("undo", plan)
+    assert (snapshot_of(driver.root), preview["state"], preview["digest"] != plan["digest"]) == (
         after,
         "ready",
         True,
     )
     assert driver.apply(preview)["state"] == "succeeded"
-    assert picture(driver.root) == before
+    assert snapshot_of(driver.root) == before
     assert driver.follow_up("undo", plan)["actions"] == []
 
 
@@ -100,7 +100,7 @@ def test_a_file_that_is_open_for_writing_is_not_replaced(driver):
 
 
 def test_originals_have_a_quota_and_a_retention_period(tmp_path, monkeypatch):
-    driver = Desk(tmp_path, quota_mb=1, keep_days=2)
+    driver = PlanDriver(tmp_path, quota_mb=1, keep_days=2)
     fill(
         driver.root,
         {name: name * 400_000 for name in "ab"} | {"huge": "h" * 2_000_000, "m": ""},

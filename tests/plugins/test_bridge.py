@@ -8,7 +8,7 @@ from tests.support import fakes
 from tests.support.endpoint import delta, fails, says, stream
 from tests.support.plugins import bridge, files_of, launch, listed, request_in_inbox, write
 from tests.support.waiting import until, until_equal
-from zerotui.plugins.bridge.chat import Tokens
+from zerotui.plugins.bridge.chat import TokenStream
 from zerotui.plugins.bridge.summary import groups, pieces
 
 TOO_LONG = fails(400, "This model's maximum context length is 10 tokens")
@@ -28,7 +28,7 @@ def test_summaries_are_merged_in_pairs_even_when_too_long():
 
 
 def test_a_second_try_repeats_no_token():
-    tokens = Tokens((sent := []).append)
+    tokens = TokenStream((sent := []).append)
     for so_far in ("He", "Hello", "", "Hel", "Hello you", "Bye"):
         tokens.generating(so_far)
     assert sent == ["He", "llo", " you", "\n\nBye"]

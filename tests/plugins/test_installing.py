@@ -18,16 +18,16 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.verbs import Progress
 from zerotui.plugins import fetching, github, manifest
-from zerotui.plugins.contents import Stage
-from zerotui.plugins.shelf import FILES, Shelf
+from zerotui.plugins.contents import StagingFolder
+from zerotui.plugins.shelf import FILES, PluginStore
 
 HELLO = files_of()
 URL = "https://github.com/me/things/tree/main/plugins/hello"
 
 
 def staged(folder: Path, source: object, **environment: str) -> dict[str, str]:
-    stage = Stage(folder / "stage")
-    trio.run(fetching.fill, stage, str(source), Caller(str(folder), environment), Progress())
+    stage = StagingFolder(folder / "stage")
+    trio.run(fetching.stage_plugin, stage, str(source), Caller(str(folder), environment), Progress())
     fetching.check(stage)
     return read(stage.folder)
 
@@ -63,7 +63,7 @@ def test_a_manifest_is_read_as_people_save_it(tmp_path, encoding):
     text = '// mine\r\n{"Id": "a-1", /* x */ "name": " 노트\\u001b ",\r\n'
     text += '"version": 1.10, "icon": null, "x": [],}'
     (path := tmp_path / "m").write_bytes(text.encode(encoding))
-    assert manifest.read(path) == manifest.Manifest("a-1", "노트", "index.html", "1.10", "", "")
+    assert manifest.read(path) == manifest.PluginManifest("a-1", "노트", "index.html", "1.10", "", "")
 
 
 @pytest.mark.parametrize(
@@ -219,7 +219,7 @@ def test_githubs_failures_are_explained(tmp_path, hub, url, changes, complaint):
 
 
 def test_a_crash_in_the_middle_of_an_update_leaves_the_old_plugin(tmp_path):
-    shelf = Shelf(tmp_path)
+    shelf = PluginStore(tmp_path)
     found = manifest.read(write((draft := shelf.new_draft()) / FILES, HELLO) / "manifest.json")
     plugin = shelf.put(draft, found, "here", replaces=False, keeps_data=False)
     write(shelf.new_draft() / FILES, {"half": ""})

@@ -7,18 +7,18 @@ from zerotui.remote import events, importing
 
 def test_a_request_keeps_its_host_in_its_id():
     asked = {"event": "approval-requested", "id": "r12", "pane": None, "name": "codex"}
-    assert events.received("box", asked, is_public=True).data["id"] == "box:r12"
+    assert events.wrap_event("box", asked, is_public=True).data["id"] == "box:r12"
 
 
 def test_a_chat_message_from_there_is_never_shown_as_the_persons_own():
     said = {"event": "chat-message", "sender": "you", "recipients": ["codex"], "text": "hello"}
-    data = events.received("box", said, is_public=True).data
+    data = events.wrap_event("box", said, is_public=True).data
     assert (data["sender"], data["recipients"]) == ("box:you", [])
 
 
 def test_text_for_the_clipboard_stays_whole():
     copied = {"event": "clipboard-set", "text": "a\x1bb\f"}
-    assert events.received("box", copied, is_public=False).data["text"] == copied["text"]
+    assert events.wrap_event("box", copied, is_public=False).data["text"] == copied["text"]
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,8 @@ def test_text_for_the_clipboard_stays_whole():
     ],
 )
 def test_controls_are_spelled_out_at_any_depth(given, taken):
-    assert importing.answer("ask", {given: [given, 1, None]}) == {taken: [taken, 1, None]}
+    assert importing.clean_result("ask", {given: [given, 1, None]}) == {taken: [taken, 1, None]}
 
 
 def test_a_note_that_will_be_saved_back_stays_whole():
-    assert importing.answer("note-source", {"text": "page\fbreak"}) == {"text": "page\fbreak"}
+    assert importing.clean_result("note-source", {"text": "page\fbreak"}) == {"text": "page\fbreak"}

@@ -7,12 +7,12 @@ import apsw
 
 from tests.support.home import Home
 from zerotui.memory import block, lessons, policies, recall, reviews, routing, turns, verdict
-from zerotui.memory.bank import Bank
-from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, Review, Turn
+from zerotui.memory.bank import Transaction
+from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, MemoryReview, MemoryTurn
 from zerotui.memory.schema import Learning
 
 
-class Scratch(Bank):
+class ScratchMemory(Transaction):
     """This is a transaction on an empty database, at a time of the test's choosing."""
 
     def __init__(self) -> None:
@@ -23,10 +23,10 @@ class Scratch(Bank):
     def _draft(self, body: str, fields: dict[str, str]) -> Memory:
         return lessons.revised(self, Memory(), {"body": body, **fields})
 
-    def add(self, body: str, **fields: str) -> lessons.Entered:
+    def add(self, body: str, **fields: str) -> lessons.EnteredLesson:
         return lessons.add(self, self._draft(body, fields))
 
-    def propose(self, body: str, **fields: str) -> lessons.Entered:
+    def propose(self, body: str, **fields: str) -> lessons.EnteredLesson:
         return lessons.propose(self, self._draft(body, fields))
 
     def learn(self, body: str) -> Memory:
@@ -44,7 +44,7 @@ class Scratch(Bank):
         return block.render(self, recall.relevant(self, routing.classify(task, self.policies), scopes), [])
 
     def run(self, *credited: Memory, recalled: tuple[Memory, ...] = (), **signals: object) -> Learning:
-        turn = self.save(Turn(loop=turns.new_loop(), host="test", scope=GLOBAL, started=self.now))
+        turn = self.save(MemoryTurn(loop=turns.new_loop(), host="test", scope=GLOBAL, started=self.now))
         turns.note_recalls(self, turn, [memory.id for memory in recalled])
         for memory in credited:
             turns.credit(self, turn, memory)
@@ -52,16 +52,16 @@ class Scratch(Bank):
             self, turn, verdict.judge(signals, [], self.policies["outcome"]), [], is_reported=True
         )
 
-    def waiting(self) -> list[Review]:
-        return self.find(Review)
+    def waiting(self) -> list[MemoryReview]:
+        return self.find(MemoryReview)
 
 
-def flight(home: Home, phase: str, **payload: object) -> dict[str, Any]:
+def call_contract(home: Home, phase: str, **payload: object) -> dict[str, Any]:
     return json.loads(home.run("memory", phase, "--payload-stdin", stdin=json.dumps(payload).encode()))
 
 
 def injected(home: Home, task: str, **payload: object) -> str:
-    document = flight(home, "preflight", task=task, **payload)
+    document = call_contract(home, "preflight", task=task, **payload)
     assert document["aos_status"] == "ok", document
     return document["memory"]["injection"]["text"]
 
@@ -70,9 +70,9 @@ def fill(home: Home, hostile: str = "") -> None:
     """Store every kind of row, through the product. The home's folder must be a repository."""
 
     def run(task: str, **signals: object) -> None:
-        begun = flight(home, "preflight", task=task, session_id="s1", model="m")
+        begun = call_contract(home, "preflight", task=task, session_id="s1", model="m")
         (home.folder / f"made-{begun['artifacts']['turn']}.py").write_text("")
-        flight(home, "postflight", task_id=begun["task_id"], loop_id=begun["loop_id"], **signals)
+        call_contract(home, "postflight", task_id=begun["task_id"], loop_id=begun["loop_id"], **signals)
 
     options = "--tags", "db", "--title", "Port", "--when", "locally", "--revalidate-after", "2999-01-01"
     home.run("memory", "add", f"The database listens on port 5432 {hostile}", *options)
@@ -90,6 +90,6 @@ def fill(home: Home, hostile: str = "") -> None:
     for actual in ("300", "100"):
         home.run("pdsa", "plan", f"speed up the database port {hostile}", "--expect", "p95 < 200 ms")
         home.run("pdsa", "do", f"an index, take {actual}")
-        flight(home, "preflight", task="measure it")
+        call_contract(home, "preflight", task="measure it")
         home.run("pdsa", "study", actual)
         home.run("pdsa", "act")

@@ -32,7 +32,7 @@ def fill(root: Path, files: dict[str, str | bytes], mtime: float = JUNE_2019) ->
         os.utime(root / name, (mtime, mtime))
 
 
-def picture(root: Path, *, times: bool = True) -> dict[str, object]:
+def snapshot_of(root: Path, *, times: bool = True) -> dict[str, object]:
     """Everything under a folder, and the folder: bytes, permissions and modified times."""
     found = {}
     for path in (root, *root.rglob("*")):
@@ -43,7 +43,7 @@ def picture(root: Path, *, times: bool = True) -> dict[str, object]:
 
 
 def contents(root: Path) -> dict[str, bytes]:
-    return {name: content for name, content in picture(root, times=False).items() if content is not None}
+    return {name: content for name, content in snapshot_of(root, times=False).items() if content is not None}
 
 
 def in_fork(work: Callable[[], object]) -> Callable[[], object]:
@@ -70,7 +70,7 @@ def in_fork(work: Callable[[], object]) -> Callable[[], object]:
     return result
 
 
-class Desk:
+class PlanDriver:
     """A driver runs the plan worker's operations by name, in this process, on a folder of its own."""
 
     def __init__(self, folder: Path, **terms: float) -> None:

@@ -24,7 +24,7 @@ _MODULES = (
 _ALSA = "pcm.default { type pulse }\nctl.default { type pulse }\npcm.headset { type pulse device mic }\n"
 
 
-class Tape:
+class SoundRecording:
     """What a source gives, in hundredths of a second, each with its time of arrival and its peak."""
 
     def __init__(self) -> None:
@@ -108,9 +108,9 @@ class Room:
             assert player.wait() == 0
 
     @contextmanager
-    def taping(self, source: str = "speaker.monitor") -> Iterator[Tape]:
+    def taping(self, source: str = "speaker.monitor") -> Iterator[SoundRecording]:
         tape, options = (
-            Tape(),
+            SoundRecording(),
             ["--raw", "--format=s16le", f"--rate={RATE}", "--channels=1", "--latency-msec=10"],
         )
 

@@ -19,7 +19,7 @@ import trio
 from tests.support import needs
 from tests.support.home import Home
 from tests.support.models import FOLDER
-from tests.support.room import RATE, Tape
+from tests.support.room import RATE, SoundRecording
 from zerotui.audio.native import stay_offline
 from zerotui.llm import catalog
 
@@ -113,7 +113,7 @@ def tone(folder: Path, hertz: float, amplitude: float, seconds: float = 30) -> P
     return path
 
 
-def words_on(tape: Tape, home: Home) -> str:
+def words_on(tape: SoundRecording, home: Home) -> str:
     with wave.open(str(path := home.root / "tape.wav"), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
         file.writeframes(bytes(tape.pcm))

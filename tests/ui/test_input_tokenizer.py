@@ -1,6 +1,6 @@
 import random
 
-from zerotui.ui.splitter import ColorReport, Focus, Mouse, Pasted, Splitter, Typed
+from zerotui.ui.splitter import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Typed
 
 STREAM = {
     b"\x1b[1;5A": Typed("\x1b[1;5A"),
@@ -21,7 +21,7 @@ def test_tokens_are_the_same_wherever_the_stream_is_cut():
     rng = random.Random(0)
     for _ in range(300):
         chosen = rng.choices(list(STREAM), k=8)
-        data, splitter, tokens = b"".join(chosen), Splitter(), []
+        data, splitter, tokens = b"".join(chosen), InputTokenizer(), []
         while data:
             size = rng.randrange(1, 9)
             tokens += splitter.feed(data[:size])
@@ -33,13 +33,13 @@ def test_tokens_are_the_same_wherever_the_stream_is_cut():
 def test_no_typed_byte_is_lost():
     rng = random.Random(1)
     for _ in range(500):
-        data, splitter = bytes(rng.choices(b"\x1b\x1b[[]Pa1;~\r\xed\x95\x9c\xff", k=12)), Splitter()
+        data, splitter = bytes(rng.choices(b"\x1b\x1b[[]Pa1;~\r\xed\x95\x9c\xff", k=12)), InputTokenizer()
         tokens = splitter.feed(data) + splitter.flush()
         assert "".join(token.text for token in tokens).encode(errors="surrogateescape") == data
 
 
 def test_a_lone_escape_waits_less_than_a_started_sequence():
-    splitter = Splitter()
+    splitter = InputTokenizer()
     assert (splitter.feed(b"\x1b"), splitter.patience(0.025)) == ([], 0.025)
     assert (splitter.feed(b"[1;"), splitter.patience(0.025)) == ([], 1.0)
     assert splitter.feed(b"2A\x1b") + splitter.flush() == [Typed("\x1b[1;2A"), Typed("\x1b")]

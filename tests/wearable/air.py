@@ -16,7 +16,7 @@ from bumble.link import LocalLink
 
 from tests.wearable.bumble_bleak import BumbleClient, BumbleScanner, adapter_of, virtual_device
 from zerotui.wearable import worker
-from zerotui.wearable.radio import Radio
+from zerotui.wearable.radio import BluetoothAdapter
 
 SERVICE, RX, TX = (f"6E40000{n}-B5A3-F393-E0A9-E50E24DCCA9E" for n in (1, 2, 3))
 
@@ -76,16 +76,16 @@ class Peripheral:
 
 
 class Air:
-    radio: Radio | None = None
+    radio: BluetoothAdapter | None = None
     fault = ""
 
-    async def open_radio(self) -> Radio:
+    async def open_radio(self) -> BluetoothAdapter:
         self.radio = self.radio or await self._build()
         if self.fault:
             raise BleakBluetoothNotAvailableError("simulated", BleakBluetoothNotAvailableReason[self.fault])
         return self.radio
 
-    async def _build(self) -> Radio:
+    async def _build(self) -> BluetoothAdapter:
         reader, writer = await asyncio.open_unix_connection(os.environ["SIMULATED_WATCHES"])
         link, world = LocalLink(), json.loads(await reader.readline())
         central = virtual_device(link, "host", "F0:00:00:00:00:01")
@@ -98,7 +98,7 @@ class Air:
             if about["is_held"]:
                 await central.connect(Address(about["address"]))
         self._obeying = asyncio.create_task(self._obey(reader))
-        return Radio(
+        return BluetoothAdapter(
             adapter={"backend": adapter_of(central)},
             scanner={"backend": BumbleScanner, "central": central},
             client={"backend": BumbleClient, "central": central},

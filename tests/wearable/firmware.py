@@ -19,8 +19,8 @@ _ROOM = {"H": {"host": 39, "provider": 23}, "S": {"label": 23, "model": 23}, "E"
 _ROOM_BY_STAGE = {"stt": 255, "err": 95, "reply": 400}
 
 
-class Watch:
-    def __init__(self, world: "World", address: str, **about: object) -> None:
+class SimulatedWatch:
+    def __init__(self, world: "SimulatedWatches", address: str, **about: object) -> None:
         self.address = address
         self.about = {"name": "claude-hud", "mtu": 512, "is_watch": True, "is_on": True, "is_held": False}
         self.about |= {"address": address, **about}
@@ -138,16 +138,16 @@ class Watch:
         return [sample for frame in self.frames if frame[0] == question for sample in adpcm.decode(frame[2])]
 
 
-class World:
+class SimulatedWatches:
     def __init__(self) -> None:
-        self.watches: dict[str, Watch] = {}
+        self.watches: dict[str, SimulatedWatch] = {}
         self.airs: list[socket.socket] = []
         self._fault = ""
         self._sending = threading.Lock()
 
-    def add(self, **about: object) -> Watch:
+    def add(self, **about: object) -> SimulatedWatch:
         """Before any worker starts."""
-        watch = Watch(self, f"F0:00:00:00:01:A{len(self.watches)}", **about)
+        watch = SimulatedWatch(self, f"F0:00:00:00:01:A{len(self.watches)}", **about)
         self.watches[watch.address] = watch
         return watch
 
@@ -176,11 +176,11 @@ class World:
 
 
 @contextmanager
-def simulating(home: Home, patch: str = "") -> Iterator[World]:
+def simulating(home: Home, patch: str = "") -> Iterator[SimulatedWatches]:
     """The home's server then starts its worker through ``air.py``."""
     needs.module("bleak", "test-audio")
     needs.module("bumble", "test-audio")
-    world, path = World(), str(home.root / "watches")
+    world, path = SimulatedWatches(), str(home.root / "watches")
     home.patch_server(
         "import zerotui.wearable.hud as hud, zerotui.wearable.link as link\n"
         f"link.WORKER, link.SEARCH_SECONDS = 'tests.wearable.air', 1\n{patch}"

@@ -2,8 +2,8 @@
 
 import json
 
-from zerotui.wearable.crew import SLOTS, Crew, Member
-from zerotui.workbench.costs.report import Line
+from zerotui.wearable.crew import SLOTS, HudAgent, HudSlots
+from zerotui.workbench.costs.report import CostLine
 
 
 def content(line):
@@ -11,11 +11,11 @@ def content(line):
 
 
 def member(name, state="idle", folder="/work", kind="claude"):
-    return Member(name, name, kind, folder, state)
+    return HudAgent(name, name, kind, folder, state)
 
 
 def test_the_most_urgent_agents_get_the_slots_and_the_rest_keep_theirs():
-    crew, members = Crew(), [member(f"a{n}") for n in range(SLOTS + 1)]
+    crew, members = HudSlots(), [member(f"a{n}") for n in range(SLOTS + 1)]
     assert len(crew.changes(members, [])) == 2 * SLOTS
     assert crew.changes(members, []) == []
     members[-1] = member("late", "blocked")
@@ -28,7 +28,7 @@ def test_the_most_urgent_agents_get_the_slots_and_the_rest_keep_theirs():
 def test_each_cost_is_counted_once_and_shared_by_the_agents_in_its_folder():
     def spent(agent, folder, usd):
         tokens = dict.fromkeys(("input", "cached", "cache_write", "output"), 1)
-        return Line(agent, "opus", folder, "", 1, tokens, usd)
+        return CostLine(agent, "opus", folder, "", 1, tokens, usd)
 
     members = [member("a"), member("b"), member("deep", folder="/work/lib"), member("new", kind="codex")]
     costs = [
@@ -36,6 +36,6 @@ def test_each_cost_is_counted_once_and_shared_by_the_agents_in_its_folder():
         spent("claude", "/work/lib", 5),
         spent("claude", "/workshop", 9),
     ]
-    lines = list(map(content, Crew().changes(members, [*costs, spent("codex", "/work", None)])))
+    lines = list(map(content, HudSlots().changes(members, [*costs, spent("codex", "/work", None)])))
     assert [each["cost_usd"] for each in lines[::2]] == [1.5, 1.5, 5, 0]
     assert [each["msg"] for each in lines[1::2]] == [*["idle $3.00 for 2"] * 2, "idle $5.00", "idle unpriced"]

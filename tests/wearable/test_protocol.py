@@ -14,8 +14,8 @@ import pytest
 from tests.support import needs
 from zerotui.core.errors import ZerotuiError
 from zerotui.wearable import adpcm, messages, packets, sound
-from zerotui.wearable.messages import Said
-from zerotui.wearable.packets import Frame
+from zerotui.wearable.messages import WatchRequest
+from zerotui.wearable.packets import SoundFrame
 
 AWKWARD = 'ab "\\\n\t{}¥¦«를른멋😥'  # with the bytes A5, A6 and AB in characters of each length
 
@@ -62,24 +62,24 @@ def test_a_damaged_block_decodes_to_something():
 def test_lines_from_the_watch_survive_any_cut_and_binary_packets_between():
     chance, marks = random.Random(2), set()
     for size in range(20, 320):
-        reader, text, got, frames = packets.Reader(), awkward(chance, 120), [], []
+        reader, text, got, frames = packets.PacketReader(), awkward(chance, 120), [], []
         line = f"R {json.dumps({'t': 'text', 'id': 7, 'text': text}, ensure_ascii=False)}\n".encode()
         for start in range(0, len(line), size):
             marks.add(line[start])
             got += reader.feed(line[start : start + size])
             assert reader.feed(b"\xab\x08\0\0\0" + chance.randbytes(8)) == []
-            frames.append(Frame(chance.randrange(256), start, next(adpcm.encode(tone(900, 24), 24))))
+            frames.append(SoundFrame(chance.randrange(256), start, next(adpcm.encode(tone(900, 24), 24))))
             assert reader.feed(struct.pack("<BBH", 0xA5, *frames[-1][:2]) + frames[-1].block) == frames[-1:]
-        assert list(map(messages.parse, got)) == [Said("text", 7, text)]
+        assert list(map(messages.parse, got)) == [WatchRequest("text", 7, text)]
     assert marks >= {0xA5, 0xA6, 0xAB}
 
 
 def test_garbage_and_an_abandoned_line_cost_no_later_line():
-    chance, reader = random.Random(3), packets.Reader()
+    chance, reader = random.Random(3), packets.PacketReader()
     for _ in range(300):
         for packet in (chance.randbytes(chance.randrange(60)), b'R {"t":"text","text":"\xeb', b"[" * 500):
             assert not any(messages.parse(part) for part in reader.feed(packet) if isinstance(part, bytes))
-        assert messages.parse(reader.feed(b'R {"t":"ping","id":1}\n')[0]) == Said("ping", 1)
+        assert messages.parse(reader.feed(b'R {"t":"ping","id":1}\n')[0]) == WatchRequest("ping", 1)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_what_is_no_request_is_ignored(line):
 
 def test_fields_from_the_watch_are_checked_and_plain():
     line = rb'R {"t":"text","id":3,"text":"a\u001b[2J\ud800","tts":"yes","rate":1e999,"new":[]}'
-    assert messages.parse(line) == Said("text", 3, "a[2J?")
+    assert messages.parse(line) == WatchRequest("text", 3, "a[2J?")
 
 
 def test_replies_fit_the_firmware_at_any_packet_size():
@@ -100,7 +100,7 @@ def test_replies_fit_the_firmware_at_any_packet_size():
     for size in range(20, 513, 3):
         text = f"a{awkward(chance, 900)}z"
         lines = messages.reply(255, text)
-        parts = [part for line in lines for part in packets.of_line(line, size)]
+        parts = [part for line in lines for part in packets.encode_line(line, size)]
         assert all(len(part) <= size and part[0] not in (0xA5, 0xA6, 0xAB) for part in parts)
         assert b"".join(parts).decode() == "".join(lines)
         assert all(len(line.encode()) <= 480 and "\\u" not in line.replace("\\\\", "") for line in lines)
@@ -127,9 +127,9 @@ def test_labels_are_cut_between_characters():
 
 
 def capture_of(*frames, **header):
-    capture = sound.Capture(Said("voice", 1, **{"fmt": "pcm16", **header}))
+    capture = sound.WatchRecording(WatchRequest("voice", 1, **{"fmt": "pcm16", **header}))
     for question, number, samples in frames:
-        capture.add(Frame(question, number, struct.pack(f"<{len(samples)}h", *samples)))
+        capture.add(SoundFrame(question, number, struct.pack(f"<{len(samples)}h", *samples)))
     return capture
 
 
@@ -165,4 +165,4 @@ def test_sound_of_another_kind_is_refused(header):
 def test_a_frame_fills_one_packet():
     for size in range(20, 513):
         block = next(adpcm.encode([0] * 2000, sound.samples_per_frame(size)))
-        assert len(packets.of_speech(Frame(1, 0, block))) == min(size, 488)
+        assert len(packets.encode_speech(SoundFrame(1, 0, block))) == min(size, 488)

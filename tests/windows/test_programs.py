@@ -60,10 +60,10 @@ def test_npms_batch_file_is_passed_over_so_that_any_prompt_arrives(folder):
 
 
 def test_cmd_runs_the_line_that_resumes_an_agent(folder):
-    line = shells.starting(
+    line = shells.launch_line(
         "cmd", [sys.executable, "show.py", "a & b", "--resume"], str(folder), {"MINE": "c d"}
     )
-    assert output_of(shells.running(line, os.environ)) == [str(folder), "c d", "a & b", "--resume"]
+    assert output_of(shells.shell_command(line, os.environ)) == [str(folder), "c d", "a & b", "--resume"]
 
 
 @pytest.mark.skipif(not (IS_WINE or "CI" in os.environ), reason="it would replace what you have copied")

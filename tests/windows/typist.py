@@ -9,7 +9,7 @@ from ctypes import wintypes
 
 from textual.drivers import win32
 
-from zerotui.ui.windows_console import Console
+from zerotui.ui.windows_console import WindowsConsole
 
 kernel = ctypes.WinDLL("kernel32")
 
@@ -30,7 +30,7 @@ def mode():
 for descriptor, name in enumerate(("CONIN$", "CONOUT$")):
     os.dup2(os.open(name, os.O_RDWR), descriptor)
 keyboard = wintypes.HANDLE(msvcrt.get_osfhandle(0))
-console, modes, reads = Console(), [mode()], []
+console, modes, reads = WindowsConsole(), [mode()], []
 console.make_raw()
 modes.append(mode())
 kernel.FlushConsoleInputBuffer(keyboard)

@@ -9,7 +9,7 @@ from tests.support import fakes, usage
 from tests.support.usage import claude_reply
 from tests.support.waiting import until_equal
 from zerotui.workbench.costs import fullness
-from zerotui.workbench.costs.fullness import Fullness
+from zerotui.workbench.costs.fullness import ContextUsage
 
 WHEN = "2020-06-01T12:00Z"
 
@@ -21,7 +21,7 @@ def line(**entry):
 @pytest.mark.parametrize("kind", usage.PLACES)
 def test_each_clis_record_gives_its_last_reply_and_no_invented_window(kind, tmp_path):
     path, session = usage.install(tmp_path, kind), json.loads(usage.recorded(kind).splitlines()[0]).get("id")
-    assert fullness.read(kind, str(path), session) == Fullness(1250, 258_400 if kind == "codex" else None)
+    assert fullness.read(kind, str(path), session) == ContextUsage(1250, 258_400 if kind == "codex" else None)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,10 @@ def test_each_clis_record_gives_its_last_reply_and_no_invented_window(kind, tmp_
     ],
 )
 def test_a_count_from_before_the_history_was_cut_is_not_given(kind, entry, tmp_path):
-    assert fullness.read(kind, str(usage.put(usage.install(tmp_path, kind), line(**entry))), "") == Fullness()
+    assert (
+        fullness.read(kind, str(usage.put(usage.install(tmp_path, kind), line(**entry))), "")
+        == ContextUsage()
+    )
 
 
 def test_opencodes_sessions_share_a_database_and_a_summary_cuts_one(tmp_path):
@@ -42,7 +45,7 @@ def test_opencodes_sessions_share_a_database_and_a_summary_cuts_one(tmp_path):
     assert fullness.read("opencode", str(path), "another") is None
     summary = {"id": "summary", "time_created": 2 * 10**12, "data": message["data"] | {"summary": True}}
     usage.put_rows(path, [message | summary])
-    assert fullness.read("opencode", str(path), session["id"]) == Fullness()
+    assert fullness.read("opencode", str(path), session["id"]) == ContextUsage()
 
 
 def test_subagents_odd_lines_and_long_ones_are_passed_over(tmp_path):
@@ -56,7 +59,7 @@ def test_subagents_odd_lines_and_long_ones_are_passed_over(tmp_path):
         b'\xff "usage"\n["usage"]\n\n',
         claude_reply("half", WHEN, input_tokens=9)[:-9],
     ):
-        assert fullness.read("claude", str(usage.put(path, later)), "") == Fullness(67)
+        assert fullness.read("claude", str(usage.put(path, later)), "") == ContextUsage(67)
     usage.put(path, b"\n" + b"z" * (16 << 20))
     os.mkfifo(tmp_path / "pipe")
     for other in (path, tmp_path / "pipe", tmp_path, tmp_path / "gone", "\0"):

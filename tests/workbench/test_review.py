@@ -9,7 +9,7 @@ from tests.support.repo import APP
 from tests.support.waiting import until
 from zerotui.core.git import Git
 from zerotui.ui.workbench import diff_rows
-from zerotui.workbench.repos.comments import Comment, follow_edits, surroundings
+from zerotui.workbench.repos.comments import ReviewComment, follow_edits, surroundings
 from zerotui.workbench.repos.diffs import compare
 
 
@@ -69,7 +69,7 @@ def test_conflicts_and_files_outside_a_sparse_checkout_show(repo):
 
 def test_a_comment_tells_its_line_from_others_that_read_the_same(tmp_path):
     lines = ["a", "}", "b", "}", "c"]
-    comment = Comment(
+    comment = ReviewComment(
         folder=str(tmp_path), path="f", line=4, code="}", text="", around=surroundings(lines, 4)
     )
     (tmp_path / "f").write_text("\n".join(["x", "y", "z", *lines]))

@@ -5,7 +5,7 @@ import pytest
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.workbench.graphs import task_file
-from zerotui.workbench.graphs.graph import Graph
+from zerotui.workbench.graphs.graph import TaskGraph
 
 TASKS = [
     {"key": "배포", "prompt": "ship\nit", "deps": ["café", "1"], "check": "make test", "timeout": "1h30m"},
@@ -100,7 +100,7 @@ def test_another_encoding_is_named_with_its_line(tmp_path):
 def test_a_failure_skips_only_what_depends_on_it(tmp_path):
     deps = {"a": [], "b": ["a"], "c": ["b"], "d": []}
     tasks = [{"key": key, "prompt": "x", "deps": each} for key, each in deps.items()]
-    graph = Graph(name="", folder="", tasks=read(tmp_path, json.dumps({"tasks": tasks}))[1])
+    graph = TaskGraph(name="", folder="", tasks=read(tmp_path, json.dumps({"tasks": tasks}))[1])
     graph.tasks[0].stage = "failed"
     assert [(t.key, t.reason) for t in graph.skip_after_failures()] == [
         (k, "it depends on a, which failed") for k in "bc"

@@ -8,7 +8,7 @@ import pytest
 import trio
 
 from tests.support import fakes
-from tests.support.memory import flight
+from tests.support.memory import call_contract
 from tests.support.waiting import until
 from zerotui.core.git import Git
 from zerotui.memory.places import place_of
@@ -200,9 +200,9 @@ def test_agents_memory_and_lists_run_nothing_and_what_a_person_asks_runs_as_git_
     unpack(repo)
     fakes.install_as_claude(home)
     home.run("server", "start")
-    begun = flight(home, "preflight", task="fix the crash")
+    begun = call_contract(home, "preflight", task="fix the crash")
     repo.write({"NOTES.md": ""})
-    ended = flight(home, "postflight", task_id=begun["task_id"], loop_id=begun["loop_id"])
+    ended = call_contract(home, "postflight", task_id=begun["task_id"], loop_id=begun["loop_id"])
     assert "NOTES.md" in ended["evidence"]["files_changed"]
     assert not ran.exists()
 

@@ -10,7 +10,7 @@ from tests.support.waiting import until, until_equal
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.git import Git
 from zerotui.workbench.repos import worktrees
-from zerotui.workbench.repos.checkouts import Overlaps, checkouts_of, read_changes
+from zerotui.workbench.repos.checkouts import OverlapFinder, checkouts_of, read_changes
 
 
 def add(repo, branch, start=None):
@@ -32,7 +32,7 @@ def overlaps(repo):
         checkouts = await checkouts_of(git := Git(str(repo.folder), repo.env))
         for checkout in checkouts:
             await read_changes(git, checkout)
-        return await Overlaps().among(git, checkouts, checkouts[0])
+        return await OverlapFinder().among(git, checkouts, checkouts[0])
 
     return {" ".join(sorted(one.label for one in each.pair)): each.files for each in trio.run(work)}
 

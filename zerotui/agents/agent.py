@@ -3,16 +3,16 @@
 import logging
 import math
 
-from zerotui.agents.dialogs import Dialog
-from zerotui.agents.evidence import NO_EVIDENCE, Evidence, Progress, weigh
-from zerotui.agents.hooks import Hooks
+from zerotui.agents.dialogs import AgentDialog
+from zerotui.agents.evidence import NO_EVIDENCE, Evidence, TurnTracker, weigh_evidence
+from zerotui.agents.hooks import HookHistory
 from zerotui.agents.profile import Profile
-from zerotui.agents.screen import Reading, Screen
+from zerotui.agents.screen import ScreenReading, ScreenText
 from zerotui.agents.tool_requests import ToolRequest, question_with, request_shown
 from zerotui.core.approvals import MAX_QUESTION
 from zerotui.core.text import abridge, one_line, shorten
 from zerotui.mux.pane import Pane
-from zerotui.terminal.program_status import Record
+from zerotui.terminal.program_status import StatusRecord
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,10 @@ class Agent:
         self.kind = kind
         self.profile = profile
         self.pid = 0
-        self.hooks = Hooks()
-        self.progress = Progress(announced)
-        self.report: Record | None = None
-        self.reading: Reading | None = None
+        self.hooks = HookHistory()
+        self.progress = TurnTracker(announced)
+        self.report: StatusRecord | None = None
+        self.reading: ScreenReading | None = None
         self.latest = NO_EVIDENCE  # as it is just now, which ``progress`` may not yet show
         self.box_since = math.inf  # since when its input box has shown without a break
         self.dialog_since = -math.inf
@@ -48,7 +48,7 @@ class Agent:
         self._slow_patterns: set[str] = set()
 
     @property
-    def dialog(self) -> Dialog | None:
+    def dialog(self) -> AgentDialog | None:
         return self.reading.dialog if self.reading and self.latest.state == "blocked" else None
 
     @property
@@ -58,7 +58,7 @@ class Agent:
     def observe(self, pane: Pane, now: float) -> bool:
         """Take in the pane as it is now. Return whether a turn has ended."""
         asked = self.dialog.question if self.dialog else None
-        self.reading = reading = Reading(Screen(pane.emulator), self.profile)
+        self.reading = reading = ScreenReading(ScreenText(pane.emulator), self.profile)
         for pattern in set(reading.too_slow) - self._slow_patterns:
             self._slow_patterns.add(pattern)
             log.warning("A pattern of the profile %s takes too long to match: %s", self.profile.name, pattern)
@@ -69,7 +69,7 @@ class Agent:
             on_screen = self._by_quiet(pane, is_quiet=now >= quiet_at)
         # A CLI does not report its own menus, which a profile that knows its layout can see.
         in_menu = self.profile.box.always_shown and reading.dialog is not None
-        self.latest = weigh(self.report, self.hooks.latest, on_screen, pane.typed, in_menu=in_menu)
+        self.latest = weigh_evidence(self.report, self.hooks.latest, on_screen, pane.typed, in_menu=in_menu)
         state = self.latest.state
         self.box_since = min(self.box_since, now) if reading.box else math.inf
         if state in ("idle", "done"):
@@ -133,7 +133,7 @@ class Agent:
         summary = shorten(one_line(" ".join(brief[:_MAX_REPLY].split())), _MAX_SUMMARY)
         return summary or otherwise, full or otherwise
 
-    def _brief(self, dialog: Dialog, said: str) -> str:
+    def _brief(self, dialog: AgentDialog, said: str) -> str:
         if self.request and dialog.command:
             return f"run: {self.request.command or dialog.command}"
         if self.request or (said and not dialog.command):
@@ -142,7 +142,7 @@ class Agent:
         return shown if dialog.cut is None else f"[partial] {shown}"
 
 
-def _as_far_as_shown(dialog: Dialog) -> str:
+def _as_far_as_shown(dialog: AgentDialog) -> str:
     if dialog.cut is None:
         return dialog.question
     sign = f" ({dialog.cut})" if dialog.cut else ""

@@ -2,8 +2,8 @@
 
 import trio
 
-from zerotui.agents.dialogs import Dialog
-from zerotui.agents.watch import Watch
+from zerotui.agents.dialogs import AgentDialog
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError
 from zerotui.core.text import one_line
 from zerotui.terminal.keyboard import encode_named
@@ -11,7 +11,7 @@ from zerotui.terminal.keyboard import encode_named
 _REACTION_SECONDS = 3.0
 
 
-def open_dialog(monitor: Watch) -> Dialog | None:
+def open_dialog(monitor: PaneMonitor) -> AgentDialog | None:
     """Return the dialog as it is this instant, or None if no rule can read what blocks the agent."""
     monitor.look()
     if monitor.agent is None or not monitor.pane.alive or monitor.agent.latest.state != "blocked":
@@ -19,7 +19,7 @@ def open_dialog(monitor: Watch) -> Dialog | None:
     return monitor.agent.dialog
 
 
-async def approve(monitor: Watch) -> None:
+async def approve(monitor: PaneMonitor) -> None:
     dialog = open_dialog(monitor)
     if dialog is None or not dialog.options:
         raise _unreadable(monitor, "has no plain yes")
@@ -32,7 +32,7 @@ async def approve(monitor: Watch) -> None:
     await choose(monitor, dialog.approval)
 
 
-async def deny(monitor: Watch) -> None:
+async def deny(monitor: PaneMonitor) -> None:
     dialog = open_dialog(monitor)
     await _let_it_settle(monitor)
     if open_dialog(monitor) != dialog:
@@ -41,7 +41,7 @@ async def deny(monitor: Watch) -> None:
     await _press_and_confirm(monitor, *keys)
 
 
-async def choose(monitor: Watch, option: int) -> None:
+async def choose(monitor: PaneMonitor, option: int) -> None:
     """Move the selection a step at a time, and press Enter only on seeing it there in the same dialog."""
     first = open_dialog(monitor)
     if first is None or not first.options:
@@ -69,17 +69,17 @@ async def choose(monitor: Watch, option: int) -> None:
     raise _unreadable(monitor, "did not move as expected")
 
 
-async def _let_it_settle(monitor: Watch) -> None:
+async def _let_it_settle(monitor: PaneMonitor) -> None:
     if monitor.agent and monitor.agent.profile.dialog_seconds:
         await trio.sleep_until(monitor.agent.dialog_since + monitor.agent.profile.dialog_seconds)
 
 
-async def _press_and_confirm(monitor: Watch, *keys: str) -> None:
+async def _press_and_confirm(monitor: PaneMonitor, *keys: str) -> None:
     if not await _press(monitor, *keys):
         raise UnconfirmedError(f"{monitor.pane.name!r} has not reacted to the answer. Look at its pane.")
 
 
-async def _press(monitor: Watch, *keys: str) -> bool:
+async def _press(monitor: PaneMonitor, *keys: str) -> bool:
     """Press keys, and return whether the dialog changed."""
     pane, before = monitor.pane, _snapshot(monitor)
     pane.press(b"".join(encode_named(key, pane.emulator.input_modes) for key in keys))
@@ -89,10 +89,10 @@ async def _press(monitor: Watch, *keys: str) -> bool:
     return _snapshot(monitor) != before
 
 
-def _snapshot(monitor: Watch) -> object:
+def _snapshot(monitor: PaneMonitor) -> object:
     agent = monitor.agent
     return monitor.pane.alive, agent and (agent.latest.state, agent.dialog), monitor.question
 
 
-def _unreadable(monitor: Watch, what: str) -> RefusedError:
+def _unreadable(monitor: PaneMonitor, what: str) -> RefusedError:
     return RefusedError(f"The dialog in {monitor.pane.name!r} {what}. Answer it in its pane.")

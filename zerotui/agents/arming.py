@@ -13,21 +13,21 @@ def addition(profile: Profile, part: ConfigPart, zerotui: Path) -> dict[str, Any
     """Return what one part of a profile adds to the CLI's settings."""
     entry = {"hooks": [{"type": "command", "command": f"{shells.for_any_shell(str(zerotui))} hook"}]}
     hooks = {"hooks": {event: [entry] for event in profile.hooks}} if part.hooks else {}
-    return {**hooks, **fill(part.add, zerotui)}
+    return {**hooks, **fill_placeholders(part.add, zerotui)}
 
 
-def fill(value: Any, zerotui: Path) -> Any:
+def fill_placeholders(value: Any, zerotui: Path) -> Any:
     """Put the path of zerotui in place of its placeholders, at any depth."""
     if isinstance(value, dict):
-        return {key: fill(item, zerotui) for key, item in value.items()}
+        return {key: fill_placeholders(item, zerotui) for key, item in value.items()}
     if isinstance(value, list):
-        return [fill(item, zerotui) for item in value]
+        return [fill_placeholders(item, zerotui) for item in value]
     if isinstance(value, str):
         return value.replace("{zerotui_json}", json.dumps(str(zerotui))).replace("{zerotui}", str(zerotui))
     return value
 
 
-def at_launch(
+def launch_flags_and_variables(
     profile: Profile, zerotui: Path, environment: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
     """Return the flags and variables for one launch. A variable that the user has set is left alone."""

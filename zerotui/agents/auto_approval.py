@@ -11,8 +11,8 @@ from functools import partial
 import trio
 
 from zerotui.agents import answering, schema
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.bus import Bus
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.settings import Config
@@ -45,7 +45,9 @@ def is_allowed(command: str, patterns: Sequence[str]) -> bool:
 class AutoApproval:
     """This service counts down at each allowed command's dialog, and then approves it."""
 
-    def __init__(self, monitors: Roster, mux: Mux, config: Config, supervisor: Supervisor, bus: Bus) -> None:
+    def __init__(
+        self, monitors: PaneMonitors, mux: Mux, config: Config, supervisor: Supervisor, bus: Bus
+    ) -> None:
         self._monitors = monitors
         self._mux = mux
         self._config = config
@@ -54,7 +56,7 @@ class AutoApproval:
         self._busy: set[str] = set()
         mux.observers.add(self._start_countdowns)
 
-    def cancel(self, monitor: Watch) -> bool:
+    def cancel(self, monitor: PaneMonitor) -> bool:
         """End the pane's countdown, and return whether there was one."""
         was_counting = monitor.approves_at is not None
         monitor.approves_at = None
@@ -62,7 +64,7 @@ class AutoApproval:
         self._mux.changed()
         return was_counting
 
-    def _command(self, monitor: Watch) -> str:
+    def _command(self, monitor: PaneMonitor) -> str:
         """Return the command that the pane waits to run, if it may be approved."""
         if not (monitor.pane.record.auto_approve and monitor.pane.state == "blocked" and monitor.agent):
             return ""
@@ -82,7 +84,7 @@ class AutoApproval:
                 work = partial(self._run, monitor, command)
                 self._supervisor.start(f"auto-approval {name}", work, restart=False)
 
-    async def _run(self, monitor: Watch, command: str) -> None:
+    async def _run(self, monitor: PaneMonitor, command: str) -> None:
         pane = monitor.pane
         try:
             if await self._count_down(monitor, command):
@@ -101,7 +103,7 @@ class AutoApproval:
         self._busy.discard(pane.id)
         self._mux.changed()
 
-    async def _count_down(self, monitor: Watch, command: str) -> bool:
+    async def _count_down(self, monitor: PaneMonitor, command: str) -> bool:
         pane, seconds = monitor.pane, self._config.settings.auto_approve_seconds
         typed_at = pane.typed.at
         self._bus.publish(schema.AutoApprovalStarted(pane.id, pane.name, command, seconds))

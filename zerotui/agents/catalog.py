@@ -10,10 +10,10 @@ import pydantic
 import trio
 
 from zerotui.agents import launch_keys
-from zerotui.agents.launch_keys import Table
-from zerotui.agents.profile import BoxRule, ConfigPart, Profile, Resume, Rule, Transcript
+from zerotui.agents.launch_keys import ProfileTable
+from zerotui.agents.profile import BoxRule, ConfigPart, Profile, ResumeRule, StateRule, TranscriptRule
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.holds import Edit, Holds
+from zerotui.core.holds import Edit, HeldEdits
 from zerotui.core.settings import line_of
 from zerotui.core.text import suggestion
 from zerotui.core.userfiles import parse_toml, read_text
@@ -23,15 +23,15 @@ log = logging.getLogger(__name__)
 GENERIC = "generic"
 _MODELS: dict[str, type[pydantic.BaseModel]] = {
     "box": BoxRule,
-    "rules": Rule,
+    "rules": StateRule,
     "config": ConfigPart,
-    "resume": Resume,
-    "transcript": Transcript,
+    "resume": ResumeRule,
+    "transcript": TranscriptRule,
 }
 
 
 @cache
-def _built_in() -> dict[str, Table]:
+def _built_in() -> dict[str, ProfileTable]:
     found = sorted(files(__package__).joinpath("profiles").iterdir(), key=lambda file: file.name)
     tables = {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in found}
     return {name: tables[GENERIC] | table for name, table in tables.items()}
@@ -42,15 +42,15 @@ def _built_in_profiles() -> dict[str, Profile]:
     return {name: Profile.model_validate({**table, "name": name}) for name, table in _built_in().items()}
 
 
-def load(folder: Path) -> tuple[dict[str, Profile], list[str]]:
+def load_profiles(folder: Path) -> tuple[dict[str, Profile], list[str]]:
     """Return the profiles and what is wrong. A wrong file is left out, and the built-in one stays."""
     _, profiles, problems = _read_folder(folder)
     return _built_in_profiles() | profiles, problems
 
 
-def _read_folder(folder: Path) -> tuple[dict[str, Table | None], dict[str, Profile], list[str]]:
+def _read_folder(folder: Path) -> tuple[dict[str, ProfileTable | None], dict[str, Profile], list[str]]:
     """Return each file's table, or None if it is wrong, the profiles that they make, and what is wrong."""
-    tables: dict[str, Table | None] = {}
+    tables: dict[str, ProfileTable | None] = {}
     profiles, problems = {}, []
     for path in sorted(folder.glob("*.[tT][oO][mM][lL]")):
         name = path.stem.lower()
@@ -66,7 +66,7 @@ def _read_folder(folder: Path) -> tuple[dict[str, Table | None], dict[str, Profi
     return tables, profiles, problems
 
 
-def _from_table(own: Table, path: Path, text: str = "") -> Profile:
+def _from_table(own: ProfileTable, path: Path, text: str = "") -> Profile:
     name = path.stem.lower()
     own = dict(own)
     base = str(own.pop("extends", name if name in _built_in() else GENERIC)).lower()
@@ -98,11 +98,11 @@ def _from_table(own: Table, path: Path, text: str = "") -> Profile:
 class Profiles:
     """This service holds the profiles in force, and finds one by name, program or reported app."""
 
-    def __init__(self, folder: Path, holds: Holds | None = None) -> None:
+    def __init__(self, folder: Path, holds: HeldEdits | None = None) -> None:
         self.by_name: dict[str, Profile] = {}
         self.problems: list[str] = []
         self._folder = folder
-        self._holds = holds or Holds()
+        self._holds = holds or HeldEdits()
         self._files = trio.Lock()
 
     async def reload(self) -> None:
@@ -115,9 +115,9 @@ class Profiles:
             for problem in self.problems:
                 log.warning("%s", problem)
 
-    def _read(self) -> tuple[dict[str, Profile], list[str], dict[str, Table], list[Edit]]:
+    def _read(self) -> tuple[dict[str, Profile], list[str], dict[str, ProfileTable], list[Edit]]:
         found, profiles, problems = _read_folder(self._folder)
-        tables, held = launch_keys.settle(found, self._holds.launch_keys, self._holds.stops)
+        tables, held = launch_keys.tables_in_force(found, self._holds.launch_keys, self._holds.stops)
         for name, table in tables.items():
             if table != found.get(name):
                 profiles.pop(name, None)

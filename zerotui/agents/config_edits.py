@@ -12,7 +12,7 @@ Addition = dict[str, Any]  # in the shape of the CLI's own settings, which its p
 Piece = tuple[Sequence[str], Any]  # where it goes, and an entry or the items of a list
 
 
-class ConflictError(ValueError):
+class SettingsConflictError(ValueError):
     """The text already has something else where the addition would go."""
 
 
@@ -29,12 +29,12 @@ def missing(data: Any, addition: Addition) -> Iterator[Piece]:
         if present is None:
             yield path, value
         elif type(present) is not type(value):
-            raise ConflictError(f"its {'.'.join(path)} is not of the usual kind")
+            raise SettingsConflictError(f"its {'.'.join(path)} is not of the usual kind")
         elif isinstance(value, list) and (absent := [item for item in value if item not in present]):
             yield path, absent
 
 
-class Json:
+class JsonFormat:
     """This format edits JSON with comments in place, and leaves the rest of the text as it is."""
 
     def data(self, text: str) -> Any:
@@ -49,13 +49,13 @@ class Json:
         for path, value in missing(root.value, addition):
             if found := root.at(path):
                 if not isinstance(found.value, list):
-                    raise ConflictError(f"its {'.'.join(path)} is null")
-                return jsonc.appending(text, found, None, value[0])
+                    raise SettingsConflictError(f"its {'.'.join(path)} is null")
+                return jsonc.append_edit(text, found, None, value[0])
             parent = root.at(path[:-1])
             key, value = (path[-1], value) if parent else (path[0], {path[-1]: value})
             if not isinstance((parent or root).value, dict):
-                raise ConflictError(f"{'.'.join(path[:-1]) or 'it'} is not an object")
-            return jsonc.appending(text, parent or root, key, value)
+                raise SettingsConflictError(f"{'.'.join(path[:-1]) or 'it'} is not an object")
+            return jsonc.append_edit(text, parent or root, key, value)
         return None
 
     def remove(self, text: str, pieces: list[Piece], created: list[list[str]]) -> str:
@@ -64,17 +64,17 @@ class Json:
             if isinstance(value, list):
                 for item in value:
                     while isinstance(present := value_at(self.data(text), path), list) and item in present:
-                        text = jsonc.without(text, (*path, present.index(item)))
+                        text = jsonc.removal_edit(text, (*path, present.index(item)))
             elif value_at(self.data(text), path) is not None:
-                text = jsonc.without(text, path)
+                text = jsonc.removal_edit(text, path)
         for container in sorted(created, key=len, reverse=True):
             if value_at(self.data(text), container) in ({}, []):
-                text = jsonc.without(text, container)
+                text = jsonc.removal_edit(text, container)
         return text
 
 
-class Toml:
-    """This format edits TOML as :class:`Json` does JSON. Additions are whole tables, which go at the end."""
+class TomlFormat:
+    """This format edits TOML as :class:`JsonFormat` does JSON. Additions are whole tables, which go at the end."""
 
     def data(self, text: str) -> Any:
         return tomllib.loads(text.removeprefix("\ufeff"))
@@ -89,7 +89,7 @@ class Toml:
             try:
                 self.data(text + block)
             except tomllib.TOMLDecodeError:
-                raise ConflictError(f"its {path[0]} is an inline table") from None
+                raise SettingsConflictError(f"its {path[0]} is an inline table") from None
             return len(text), block
         return None
 

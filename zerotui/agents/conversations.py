@@ -8,14 +8,14 @@ import trio
 
 from zerotui.agents import processes, transcripts
 from zerotui.agents.agent import Agent
-from zerotui.agents.profile import Transcript, variables_in
-from zerotui.agents.resuming import holds_shell
-from zerotui.agents.watch import Watch
+from zerotui.agents.profile import TranscriptRule, variables_in
+from zerotui.agents.resuming import runs_shell
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core import marks
 from zerotui.core.text import letters
 from zerotui.mux import rights
 from zerotui.mux.grace import was_told_to_leave
-from zerotui.mux.record import Conversation
+from zerotui.mux.record import SavedConversation
 from zerotui.mux.service import Mux
 
 _RETRY_SECONDS = (0.3, 1.0, 4.0)  # a transcript can lag behind the screen
@@ -23,10 +23,10 @@ _LAG_SECONDS = 15.0
 _EXCERPT = 40
 
 
-class Recorder:
+class ConversationRecorder:
     """A recorder notes one pane's agent and session, so that they can be resumed after a reboot."""
 
-    def __init__(self, monitor: Watch, mux: Mux) -> None:
+    def __init__(self, monitor: PaneMonitor, mux: Mux) -> None:
         self._monitor = monitor
         self._pane = monitor.pane
         self._record = monitor.pane.record
@@ -81,7 +81,7 @@ class Recorder:
         """Mark the agent, and what it started before it was recognised."""
         mark = marks.mark_for(self._pane.id, self._record.maker or agent.key)
         marks.put(agent.pid, mark)
-        for process in await trio.to_thread.run_sync(processes.family, self._monitor.job):
+        for process in await trio.to_thread.run_sync(processes.with_descendants, self._monitor.job):
             marks.put(process.pid, mark)
 
     def _note_absence(self) -> None:
@@ -93,20 +93,20 @@ class Recorder:
                 self._record.conversation = None
                 self._mux.changed()
 
-        if last and last.pid and holds_shell(self._record) and not processes.is_suspended(last.pid):
-            self._mux.grace.put_off(self._grace_key, forget, is_certain=was_told_to_leave(self._pane.typed))
+        if last and last.pid and runs_shell(self._record) and not processes.is_suspended(last.pid):
+            self._mux.grace.defer(self._grace_key, forget, is_certain=was_told_to_leave(self._pane.typed))
 
-    def _conversation_of(self, agent: Agent) -> Conversation:
+    def _conversation_of(self, agent: Agent) -> SavedConversation:
         record, job = self._record, self._monitor.job
         conversation = record.conversation
-        if conversation and (agent is self._agent or conversation.pid == job or not holds_shell(record)):
+        if conversation and (agent is self._agent or conversation.pid == job or not runs_shell(record)):
             conversation.pid = job
         else:
             command, folder = record.command, record.folder
-            if holds_shell(record):
-                command, folder = processes.words_of(job), processes.folder_of(job) or folder
+            if runs_shell(record):
+                command, folder = processes.command_line_of(job), processes.folder_of(job) or folder
             session = conversation.session if conversation and conversation.session in command else ""
-            conversation = Conversation(agent.profile.name, command, folder, job, session=session)
+            conversation = SavedConversation(agent.profile.name, command, folder, job, session=session)
         if agent.profile.transcript and (environment := processes.environment_of(agent.pid)):
             names = variables_in(agent.profile.transcript.files)
             conversation.variables = {name: environment[name] for name in names if name in environment}
@@ -114,7 +114,7 @@ class Recorder:
         self._mux.grace.cancel(self._grace_key)
         return conversation
 
-    async def _session_of(self, agent: Agent, conversation: Conversation) -> str | None:
+    async def _session_of(self, agent: Agent, conversation: SavedConversation) -> str | None:
         """Return the session's id: empty if there is nothing to resume, and None if that cannot be told."""
         hooks, transcript = agent.hooks, agent.profile.transcript
         if hooks.session:
@@ -122,7 +122,7 @@ class Recorder:
             # The CLIs refuse to resume a session that has had no prompt.
             if session == conversation.session or session == hooks.prompted_session or not file:
                 return session
-            return session if await trio.to_thread.run_sync(transcripts.holds_prompt, file) else ""
+            return session if await trio.to_thread.run_sync(transcripts.contains_prompt, file) else ""
         if transcript is None or not (agent.has_worked or agent.submitted_at > -math.inf):
             return conversation.session
         others = (pane for pane in self._mux.tree.panes.values() if pane.alive and pane is not self._pane)
@@ -133,7 +133,7 @@ class Recorder:
         return _best_match(unclaimed, shown, conversation.session)
 
 
-def _recent_sessions(transcript: Transcript, pid: int) -> dict[str, list[str]]:
+def _recent_sessions(transcript: TranscriptRule, pid: int) -> dict[str, list[str]]:
     since = time.time() - _LAG_SECONDS
     return transcripts.recent_texts(transcript.format, transcripts.files_of(pid, transcript, since), since)
 

@@ -54,21 +54,21 @@ async def notify_desktop(bus: Bus, mux: Mux, viewers: Viewers, config: Config) -
     with bus.subscribe(StateChanged, ApprovalRequested, size=16) as subscription:
         async for event in subscription:
             if "desktop" in config.settings.notify:
-                await tell_of(event, is_unseen, lambda pane: workspace_names(mux.tree)[pane])
+                await notify_of_event(event, is_unseen, lambda pane: workspace_names(mux.tree)[pane])
 
 
-async def tell_of(
+async def notify_of_event(
     event: Event | None, is_unseen: Callable[[str], bool], workspace_of: Callable[[str], str]
 ) -> None:
     if isinstance(event, ApprovalRequested):
         who = with_workspace(event.name, event.workspace, host_of(event.id))
-        await show(f"{who}: request", event.question)
+        await show_notification(f"{who}: request", event.question)
     elif isinstance(event, StateChanged) and event.needs_you and is_unseen(event.pane):
         who = with_workspace(event.name, workspace_of(event.pane), host_of(event.pane))
-        await show(f"{who}: {event.state}", event.summary)
+        await show_notification(f"{who}: {event.state}", event.summary)
 
 
-async def show(title: str, body: str) -> None:
+async def show_notification(title: str, body: str) -> None:
     command = _command(one_line(title), shorten(one_line(body), _BODY_CELLS))
     try:
         with trio.move_on_after(_PATIENCE_SECONDS):

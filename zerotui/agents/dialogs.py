@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from zerotui.agents.least_yes import least_yes
+from zerotui.agents.least_yes import narrowest_approval
 from zerotui.core.style import Style
 
 _NUMBERED = re.compile(r" *(?:(?P<pointer>[❯›>●]) +)?(?P<number>\d\d?)[.)] +(?P<label>.*)")
@@ -16,7 +16,7 @@ _CONFIRMS_A_LASTING_YES = re.compile(r"(?i)\W*always allow$", re.MULTILINE)  # o
 
 
 @dataclass(frozen=True)
-class Dialog:
+class AgentDialog:
     """A dialog is a question on an agent's screen, with the options that answer it."""
 
     question: str
@@ -31,25 +31,27 @@ class Dialog:
     @property
     def approval(self) -> int | None:
         """The option that a plain yes picks, if one grants no more than what is asked."""
-        return None if _CONFIRMS_A_LASTING_YES.match(self.question) else least_yes(self.options)
+        return None if _CONFIRMS_A_LASTING_YES.match(self.question) else narrowest_approval(self.options)
 
     def key_toward(self, option: int) -> str:
         back, forward = ("left", "right") if self.sideways else ("up", "down")
         return back if self.selected is not None and option < self.selected else forward
 
 
-def read_dialog(groups: Mapping[str, str], choice_styles: Sequence[Style]) -> Dialog:
+def read_dialog(groups: Mapping[str, str], choice_styles: Sequence[Style]) -> AgentDialog:
     """Build a dialog from the groups of the rule that matched. docs/profiles.md lists them."""
     lines = [_FRAME.sub("", line).rstrip() for line in groups["dialog"].split("\n")]
     command = _tidy(groups.get("command", "").split("\n"))
     if "typed" in groups:
-        return Dialog(_tidy(lines), command, ("Yes", "No"), typed=True)
+        return AgentDialog(_tidy(lines), command, ("Yes", "No"), typed=True)
     if choices := groups.get("choices"):
         found = list(re.finditer(r"\S+(?: \S+)*", choices))
         selected = _odd_one_out([choice_styles[choice.start()] for choice in found])
-        return Dialog(_tidy(lines), command, tuple(choice[0] for choice in found), selected, sideways=True)
+        return AgentDialog(
+            _tidy(lines), command, tuple(choice[0] for choice in found), selected, sideways=True
+        )
     start, options, selected = _numbered(lines) or _pointed(lines) or (len(lines), [], None)
-    return Dialog(_tidy(lines[:start]), command, tuple(options), selected, by_digit="digits" in groups)
+    return AgentDialog(_tidy(lines[:start]), command, tuple(options), selected, by_digit="digits" in groups)
 
 
 def _tidy(lines: Sequence[str]) -> str:
@@ -57,12 +59,12 @@ def _tidy(lines: Sequence[str]) -> str:
     return "\n".join(line.strip() for line in inner if not _RULE.fullmatch(line))
 
 
-Menu = tuple[int, list[str], int | None]  # its first line, its options, and which is selected
+DialogMenu = tuple[int, list[str], int | None]  # its first line, its options, and which is selected
 
 
-def _numbered(lines: Sequence[str]) -> Menu | None:
+def _numbered(lines: Sequence[str]) -> DialogMenu | None:
     """Find the last series of numbers that count up. One before it may be part of a diff or a plan."""
-    menu: Menu | None = None
+    menu: DialogMenu | None = None
     expected, indent = 0, 0
     for row, line in enumerate(lines):
         if match := _NUMBERED.fullmatch(line):
@@ -79,7 +81,7 @@ def _numbered(lines: Sequence[str]) -> Menu | None:
     return menu[0], [re.sub(" {2,}", "  ", label) for label in menu[1]], menu[2]
 
 
-def _pointed(lines: Sequence[str]) -> Menu | None:
+def _pointed(lines: Sequence[str]) -> DialogMenu | None:
     for row in reversed(range(len(lines))):
         if match := _POINTED.match(lines[row]):
             aligned = re.compile(rf" {{{match.end()}}}\S").match

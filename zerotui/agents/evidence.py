@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from zerotui.agents.hooks import Hook
+from zerotui.agents.hooks import HookEvent
 from zerotui.core.wire import AgentState
-from zerotui.mux.typed import Typed
-from zerotui.terminal.program_status import Record
+from zerotui.mux.typed import TypedInput
+from zerotui.terminal.program_status import StatusRecord
 
 ACTIVE = ("working", "blocked")
 STEADY_SECONDS = 0.5  # a screen can look idle or unknown between two frames of a turn
 _HOOK_LAG_SECONDS = 3.0  # a hook that was on its way can arrive after the key that ended its turn
 
-Source = Literal["report", "hook", "screen", "shell", "process", "message", "none"]
+EvidenceSource = Literal["report", "hook", "screen", "shell", "process", "message", "none"]
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Evidence:
     """Evidence is a state, with where it was learned and the reason in words."""
 
     state: AgentState
-    source: Source
+    source: EvidenceSource
     why: str
 
 
 NO_EVIDENCE = Evidence("unknown", "none", "it reports nothing, and has no profile")
 
 
-def weigh(
-    report: Record | None, hook: Hook | None, screen: Evidence, typed: Typed, *, in_menu: bool
+def weigh_evidence(
+    report: StatusRecord | None, hook: HookEvent | None, screen: Evidence, typed: TypedInput, *, in_menu: bool
 ) -> Evidence:
     """Return the evidence that counts.
 
@@ -49,7 +49,7 @@ def weigh(
     return Evidence(hook.state, "hook", f"its last hook was {hook.name}")
 
 
-class Progress:
+class TurnTracker:
     """This tracks the state as it is shown: steadied, and with the end of each turn counted once."""
 
     def __init__(self, announced: int) -> None:

@@ -25,7 +25,7 @@ _STOP_SECONDS = 2.0
 _FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.001, 0.02
 
 
-class UnreadError(ZerotuiError):
+class UnreadInputError(ZerotuiError):
     """The program left input unread, which has been taken back."""
 
     def __init__(self, *, has_left: bool, read_nothing: bool) -> None:
@@ -53,20 +53,20 @@ class GuardedInput:
     async def write(self, data: bytes) -> None:
         """Write, and wait until all is read. Otherwise take the rest back, and raise UnreadError."""
         if self.has_left() or not self._is_free():
-            raise UnreadError(has_left=self.has_left(), read_nothing=not self._has_read)
+            raise UnreadInputError(has_left=self.has_left(), read_nothing=not self._has_read)
         self._pane.write(data)
         if not self._has_read and not await self._is_read_within(_START_SECONDS):
             rest = self.take_back()
             if self._pane.pty.line_limit() and not data.endswith(b"\r"):  # its unfinished line was dropped
                 rest = rest[: rest.rfind(b"\n") + 1] + data[data.rfind(b"\n") + 1 :]
             if len(rest) >= len(data) or self.has_left() or not self._is_free():
-                raise UnreadError(has_left=self.has_left(), read_nothing=len(rest) >= len(data))
+                raise UnreadInputError(has_left=self.has_left(), read_nothing=len(rest) >= len(data))
             self._pane.write(rest)
         # A program that takes whole lines has read nothing of a line that has no end yet.
         self._has_read |= self._pane.pty.line_limit() is None or b"\n" in data
         if not await self._is_read_within(_FINISH_SECONDS + len(data) / _BYTES_PER_SECOND):
             self.take_back()
-            raise UnreadError(has_left=self.has_left(), read_nothing=False)
+            raise UnreadInputError(has_left=self.has_left(), read_nothing=False)
 
     def take_back(self) -> bytes:
         """Empty the terminal's input, and return what was in it."""
@@ -88,7 +88,7 @@ class GuardedInput:
 
 
 @asynccontextmanager
-async def guarding(
+async def guard_input(
     pane: Pane, reader: int, is_free: Callable[[], bool] = lambda: True
 ) -> AsyncIterator[GuardedInput]:
     """Keep the shells above the process ``reader`` from the terminal.
@@ -129,7 +129,9 @@ def shells_above(pane: Pane, reader: int) -> list[psutil.Process]:
     found, root = [], pane.pty.pid
     with suppress(psutil.Error, OSError):
         job = pane.pty.foreground_pid() or root
-        for pid in processes.lineage(reader if pane.pty.holds(reader) else processes.member_of(job, root)):
+        for pid in processes.with_ancestors(
+            reader if pane.pty.holds(reader) else processes.member_of(job, root)
+        ):
             if not pane.pty.holds(pid):
                 break
             # Any other member of the job may be what passes the input on.
@@ -151,8 +153,8 @@ def release_stopped_shells(pane: Pane) -> None:
         return
     discard_unread(pane)
     job = pane.pty.foreground_pid() or pane.pty.pid
-    waiting = set(processes.lineage(processes.member_of(job, pane.pty.pid)))
-    for process in reversed(processes.family(pane.pty.pid)):
+    waiting = set(processes.with_ancestors(processes.member_of(job, pane.pty.pid)))
+    for process in reversed(processes.with_descendants(pane.pty.pid)):
         if process.pid in waiting or process.pid == pane.pty.pid or processes.is_shell(process.pid):
             _resume(process)
 

@@ -20,7 +20,7 @@ _KEPT = 16
 
 
 @dataclass(frozen=True)
-class Hook:
+class HookEvent:
     """A hook is one event that an agent's CLI has told of."""
 
     name: str
@@ -33,18 +33,18 @@ class Hook:
         return _STATES[self.meaning]
 
 
-class Hooks:
+class HookHistory:
     """This history holds one agent's recent hooks, with the session and requests that they name."""
 
     def __init__(self) -> None:
-        self.latest: Hook | None = None
+        self.latest: HookEvent | None = None
         self.session = ""
         self.prompted_session = ""
         self.transcript = ""
         self.window: object = None  # the size of its context, as it last gave it
         self.turns = 0
         self.requests: tuple[ToolRequest, ...] = ()  # calls that may still wait for approval
-        self._turn_marks: deque[Hook] = deque(maxlen=_KEPT)
+        self._turn_marks: deque[HookEvent] = deque(maxlen=_KEPT)
 
     def add(self, payload: HookPayload, meanings: Mapping[str, HookMeaning], now: float, busy: bool) -> None:
         """Take in one hook's event.
@@ -66,7 +66,7 @@ class Hooks:
         # opencode says that it is idle after it has said why.
         if meaning == "session" or (meaning == "reply" and not in_turn and _text(payload) is None):
             return
-        self.latest = Hook(name, meaning, now, _text(payload))
+        self.latest = HookEvent(name, meaning, now, _text(payload))
         self._note_request(meaning, request_in(payload), busy)
         if meaning in ("reply", "error"):
             self.turns += 1
@@ -87,7 +87,7 @@ class Hooks:
     def prompted_since(self, moment: float) -> bool:
         return any(hook.meaning == "prompt" and hook.at >= moment for hook in self._turn_marks)
 
-    def ending_since(self, moment: float) -> Hook | None:
+    def ending_since(self, moment: float) -> HookEvent | None:
         """Return the hook that ended the first turn to start after that moment."""
         needs_prompt = any(hook.meaning == "prompt" for hook in self._turn_marks)
         for hook in self._turn_marks:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster, workspace_names
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors, workspace_names
 from zerotui.core.approvals import ApprovalRequested, Approvals
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import abridge, one_line, shorten
@@ -38,7 +38,12 @@ class Inbox:
     """The inbox gathers waiting panes, requests, undelivered messages and reviews into one list."""
 
     def __init__(
-        self, monitors: Roster, delivery: Post, approvals: Approvals, reviews: Reviews, mux: Mux
+        self,
+        monitors: PaneMonitors,
+        delivery: DeliveryQueue,
+        approvals: Approvals,
+        reviews: Reviews,
+        mux: Mux,
     ) -> None:
         self.reviews = reviews
         self._monitors = monitors

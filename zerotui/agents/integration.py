@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TypedDict
 
 from zerotui.agents import arming
-from zerotui.agents.config_edits import Json, Piece, Toml, missing, value_at
-from zerotui.agents.profile import ConfigPart, Profile, expand
+from zerotui.agents.config_edits import JsonFormat, Piece, TomlFormat, missing, value_at
+from zerotui.agents.profile import ConfigPart, Profile, expand_path
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.jsonc import leaves
 from zerotui.core.userfiles import replace_file
 
 
-class Receipt(TypedDict):
+class InstallReceipt(TypedDict):
     """A receipt says what an installation did to one file.
 
     It holds none of the file's text, which may be secret.
@@ -28,27 +28,27 @@ class Receipt(TypedDict):
     paths: list[str]  # the file and the folders that it created
 
 
-Receipts = dict[str, Receipt]
+InstallReceipts = dict[str, InstallReceipt]
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-class Target:
+class SettingsFile:
     """This is one of a CLI's settings files, with the part of a profile that goes in it."""
 
     def __init__(
         self, profile: Profile, part: ConfigPart, zerotui: Path, environment: Mapping[str, str]
     ) -> None:
-        self.path = Path(expand(part.file, environment))
+        self.path = Path(expand_path(part.file, environment))
         with_comments = self.path.with_suffix(".jsonc")
         if self.path.suffix == ".json" and not self.path.exists() and with_comments.exists():
             self.path = with_comments
         self.note = part.note
-        self._whole: str = arming.fill(part.text, zerotui)
+        self._whole: str = arming.fill_placeholders(part.text, zerotui)
         self._addition = arming.addition(profile, part, zerotui)
-        self._format: Json | Toml = Toml() if self.path.suffix == ".toml" else Json()
+        self._format: JsonFormat | TomlFormat = TomlFormat() if self.path.suffix == ".toml" else JsonFormat()
 
     def _read(self) -> str:
         try:
@@ -72,7 +72,7 @@ class Target:
             return text == self._whole
         return not any(missing(self._format.data(text), self._addition))
 
-    def plan(self, earlier: Receipt | None) -> tuple[str, Receipt] | None:
+    def plan(self, earlier: InstallReceipt | None) -> tuple[str, InstallReceipt] | None:
         """Return the text and receipt that installing would write, or None if there is nothing to do."""
         before = text = self._read()
         if self.is_installed():
@@ -104,10 +104,12 @@ class Target:
             paths += earlier["paths"]
             # What is left of an earlier installation has no spans, so it has to be looked for.
             spans = spans if self._whole or is_as_left else []
-        receipt = Receipt(digest=_digest(text), spans=spans, added=added, containers=containers, paths=paths)
+        receipt = InstallReceipt(
+            digest=_digest(text), spans=spans, added=added, containers=containers, paths=paths
+        )
         return text, receipt
 
-    def uninstall(self, receipt: Receipt | None) -> bool:
+    def uninstall(self, receipt: InstallReceipt | None) -> bool:
         """Undo the installation, and return whether the file changed.
 
         A file that is as it was left is restored byte for byte. Otherwise our entries go and later edits
@@ -142,7 +144,7 @@ class Target:
         return text != before
 
 
-def install(targets: list[Target], receipts: Receipts) -> list[bool]:
+def install(targets: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
     """Install, and return which files changed. Every file is checked before any is written."""
     changes = [target.plan(receipts.get(str(target.path))) for target in targets]
     for target, change in zip(targets, changes, strict=True):
@@ -153,7 +155,7 @@ def install(targets: list[Target], receipts: Receipts) -> list[bool]:
     return [change is not None for change in changes]
 
 
-def uninstall(targets: list[Target], receipts: Receipts) -> list[bool]:
+def uninstall(targets: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
     changed = []
     for target in reversed(targets):  # the first may have made the folder that they share
         changed.append(target.uninstall(receipts.get(str(target.path))))

@@ -9,14 +9,16 @@ from typing import Any
 from zerotui.core.holds import Edit
 from zerotui.core.safety_settings import spelled
 
-Table = dict[str, Any]  # a profile's file as it was written, which has not been checked yet
+ProfileTable = dict[str, Any]  # a profile's file as it was written, which has not been checked yet
 
 _KEYS = ("extends", "command", "required_flags", "env", "install", "processes", "apps", "resume", "config")
 
 
-def settle(
-    tables: Mapping[str, Table | None], in_force: Mapping[str, Table], stops: Callable[[Edit], bool]
-) -> tuple[dict[str, Table], list[Edit]]:
+def tables_in_force(
+    tables: Mapping[str, ProfileTable | None],
+    in_force: Mapping[str, ProfileTable],
+    stops: Callable[[Edit], bool],
+) -> tuple[dict[str, ProfileTable], list[Edit]]:
     """Return what applies of each profile's file, and the edits that wait. A wrong file is given as None."""
     settled, stopped = {}, []
     for name in {**tables, **in_force}:
@@ -34,6 +36,6 @@ def settle(
     return settled, stopped
 
 
-def launch_keys_of(tables: Mapping[str, Table]) -> dict[str, Table]:
+def launch_keys_of(tables: Mapping[str, ProfileTable]) -> dict[str, ProfileTable]:
     found = {name: {key: table[key] for key in _KEYS if key in table} for name, table in tables.items()}
     return {name: keys for name, keys in found.items() if keys}

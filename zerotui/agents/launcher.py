@@ -7,7 +7,7 @@ from zerotui.agents import arming, processes
 from zerotui.agents.catalog import Profiles
 from zerotui.core import shells
 from zerotui.core.errors import UsageError
-from zerotui.core.option_types import Definition
+from zerotui.core.option_types import CliDefinition
 from zerotui.core.paths import Paths
 from zerotui.core.settings import Config
 from zerotui.core.text import suggestion
@@ -32,26 +32,26 @@ class Launcher:
         await self._config.reload()
         await self._profiles.reload()
 
-    def definitions(self, environment: Mapping[str, str]) -> dict[str, Definition]:
+    def definitions(self, environment: Mapping[str, str]) -> dict[str, CliDefinition]:
         """Return every definition by name.
 
         A table in config.toml can change a built-in definition, but it stays an agent's.
         """
         settings = self._config.settings
         commands = {SHELL: settings.shell or shells.default(environment), **shells.of_windows(environment)}
-        known = {name: Definition(command=command) for name, command in commands.items()}
+        known = {name: CliDefinition(command=command) for name, command in commands.items()}
         for name, profile in self._profiles.by_name.items():
             if profile.command:
-                known[name] = Definition(
+                known[name] = CliDefinition(
                     command=profile.command, agent=True, env=profile.env, install=profile.install
                 )
-        known[ASSISTANT] = Definition(command=[str(self._paths.launcher), "assistant", "chat"])
+        known[ASSISTANT] = CliDefinition(command=[str(self._paths.launcher), "assistant", "chat"])
         for name, own in settings.cli.items():
             kept = known[name].model_dump(include={"agent", "install"}) if name in known else {}
-            known[name] = Definition.model_validate(kept | own.model_dump(exclude_unset=True))
+            known[name] = CliDefinition.model_validate(kept | own.model_dump(exclude_unset=True))
         return known
 
-    def definition(self, kind: str, environment: Mapping[str, str]) -> Definition:
+    def definition(self, kind: str, environment: Mapping[str, str]) -> CliDefinition:
         known = self.definitions(environment)
         if kind not in known:
             raise UsageError(f"No CLI definition is called {kind!r}. {suggestion(kind, known)}")
@@ -90,7 +90,7 @@ class Launcher:
         profile = self._profiles.by_name.get(kind) or self._profiles.of_program(program)
         if profile is None:
             return [], {}
-        flags, variables = arming.at_launch(profile, self._paths.connector, environment)
+        flags, variables = arming.launch_flags_and_variables(profile, self._paths.connector, environment)
         is_the_cli = program in profile.processes or self._profiles.of_program(program) is not None
         needed = [flag for flag in profile.required_flags if flag not in argv]
         return (needed + flags if is_the_cli else []), variables

@@ -24,7 +24,7 @@ _GRANTS_MORE = re.compile(
 _BRIEF = re.compile(r"\w+,? \w+")
 
 
-def least_yes(options: Sequence[str]) -> int | None:
+def narrowest_approval(options: Sequence[str]) -> int | None:
     """Return the index of the option that allows only what was asked. In any doubt, return None."""
     once, plain, others = [], [], []
     for index, option in enumerate(options):

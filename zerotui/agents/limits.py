@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import trio
 
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
@@ -23,7 +23,7 @@ _ANSWER_SECONDS = 45.0  # under the minute that some CLIs allow a tool
 _MINUTE = 60.0
 
 
-class Power(NamedTuple):
+class Permission(NamedTuple):
     """A permission is something that an agent may do only with a person's grant."""
 
     name: str
@@ -34,14 +34,16 @@ class Power(NamedTuple):
         return f"{self.name} by {agent}"
 
 
-COMMANDS = Power("commands", "start commands or type into shells", "outside its sandbox")
-DESKTOP = Power("desktop input", "click or type on the desktop", "in any window, this one too")
+COMMANDS = Permission("commands", "start commands or type into shells", "outside its sandbox")
+DESKTOP = Permission("desktop input", "click or type on the desktop", "in any window, this one too")
 
 
-class Limits:
+class Permissions:
     """This service checks grants, counts agents' messages, and refuses waits that would deadlock."""
 
-    def __init__(self, monitors: Roster, approvals: Approvals, viewers: Viewers, config: Config) -> None:
+    def __init__(
+        self, monitors: PaneMonitors, approvals: Approvals, viewers: Viewers, config: Config
+    ) -> None:
         self._monitors = monitors
         self._approvals = approvals
         self._viewers = viewers
@@ -58,13 +60,13 @@ class Limits:
             return monitor.pane.name
         return "an agent" if caller.agent else "cli"
 
-    async def require_grant(self, caller: Caller, action: str, power: Power = COMMANDS) -> None:
+    async def require_grant(self, caller: Caller, action: str, power: Permission = COMMANDS) -> None:
         """Refuse what would take an agent out of its sandbox, unless a person grants it."""
         if caller.agent is None:
             return
         consequence = f"If you approve, it may {power.doing} from now on, {power.warning}."
         question = f"wants to {printable(action)}\n{consequence}"
-        patience = _ANSWER_SECONDS if self._viewers or self._viewers.afar else 0
+        patience = _ANSWER_SECONDS if self._viewers or self._viewers.attending_hosts else 0
         topic = power.topic(caller.agent)
         approved = await self._approvals.ask(topic, caller.pane, self.name_of(caller), question, patience)
         if approved is None:
@@ -106,7 +108,7 @@ class Limits:
         log.warning("Refused a message from %s: %s", self.name_of(caller), cause)
         raise RefusedError(f"Rate limit: {cause}. Stop, and tell the person where things stand.")
 
-    def waiting(self, caller: Caller, target: Watch) -> AbstractContextManager[None]:
+    def waiting(self, caller: Caller, target: PaneMonitor) -> AbstractContextManager[None]:
         return self.waiting_on(caller, target.pane.id, target.pane.name)
 
     @contextmanager

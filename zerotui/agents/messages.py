@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Message:
+class PaneMessage:
     """A message is text for one program in one pane. Its fields are stored as JSON."""
 
     pane: str
@@ -57,7 +57,7 @@ class Message:
         return self.status not in ("queued", "sending")
 
 
-_adapter = pydantic.TypeAdapter(Message)
+_adapter = pydantic.TypeAdapter(PaneMessage)
 
 
 class MessageTable:
@@ -70,10 +70,10 @@ class MessageTable:
         self.is_loaded = False
         self._store = store
         self._last = 0
-        self._live: dict[int, Message] = {}
+        self._live: dict[int, PaneMessage] = {}
         self._stored: set[int] = set()
 
-    async def load(self) -> list[Message]:
+    async def load(self) -> list[PaneMessage]:
         rows = await self._store.execute("SELECT number, body FROM queue ORDER BY number")
         last = await self._store.execute("SELECT seq FROM sqlite_sequence WHERE name = 'queue'")
         self._last = last[0][0] if last else 0
@@ -86,12 +86,12 @@ class MessageTable:
         self._stored = set(self._live)
         return list(self._live.values())
 
-    async def add(self, message: Message) -> None:
+    async def add(self, message: PaneMessage) -> None:
         message.number = self._last = self._last + 1
         self._live[message.number] = message
         await self.update(message)
 
-    async def update(self, message: Message) -> bool:
+    async def update(self, message: PaneMessage) -> bool:
         """Store the message as it now is. Return False if the table still says something else of it."""
         try:
             await self._write(message.number)
@@ -99,7 +99,7 @@ class MessageTable:
             return message.number not in self._stored
         return True
 
-    async def remove(self, message: Message) -> None:
+    async def remove(self, message: PaneMessage) -> None:
         self._live.pop(message.number, None)
         await self.update(message)
 

@@ -18,28 +18,28 @@ import trio
 
 from zerotui.agents import programs, schema
 from zerotui.agents.agent import Agent
-from zerotui.agents.guarded_input import UnreadError, discard_unread
-from zerotui.agents.holds import has_its_reader, hold_for, reader_may_return
-from zerotui.agents.messages import Message, MessageTable
-from zerotui.agents.readiness import Hold
-from zerotui.agents.roster import Roster
+from zerotui.agents.guarded_input import UnreadInputError, discard_unread
+from zerotui.agents.holds import delay_for, recipient_has_keyboard, recipient_may_return
+from zerotui.agents.messages import MessageTable, PaneMessage
+from zerotui.agents.readiness import Delay
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.schema import MessageStatus, QueueRow
 from zerotui.agents.submitting import Submission
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core import ageing
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.text import to_bytes, whole
+from zerotui.core.text import replace_surrogates, to_bytes
 from zerotui.mux.service import Mux
 from zerotui.mux.typing_into import check_line_lengths
 
 log = logging.getLogger(__name__)
 
 MAX_QUEUED = 200  # for one pane
-MAX_BYTES = 1 << 20
+MAX_MESSAGE_BYTES = 1 << 20
 AGENT_LEFT = "the agent has left"
 _RETRY_SECONDS = 2.0
 _STALL_SECONDS = 5.0  # before a program that left a message unread is offered it again
@@ -52,25 +52,27 @@ DeliveryWrapper = Callable[[], AbstractAsyncContextManager[object]]
 
 def outcome_of(error: ZerotuiError) -> tuple[MessageStatus, str]:
     """Return the status and reason of a message whose typing ended in this error."""
-    if isinstance(error, UnreadError):
+    if isinstance(error, UnreadInputError):
         return "failed" if error.read_nothing else "unconfirmed", f"its program {error}"
     return "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error).rstrip(".")
 
 
-def _lane_heads(queue: list[Message]) -> list[Message]:
+def _lane_heads(queue: list[PaneMessage]) -> list[PaneMessage]:
     """Return the oldest message of each lane."""
     return sorted({message.lane: message for message in reversed(queue)}.values(), key=queue.index)
 
 
-class Post:
+class DeliveryQueue:
     """The delivery queue stores messages, and types each in when its program can take it."""
 
     def __init__(
-        self, monitors: Roster, mux: Mux, store: Store, config: Config, supervisor: Supervisor, bus: Bus
+        self, monitors: PaneMonitors, mux: Mux, store: Store, config: Config, supervisor: Supervisor, bus: Bus
     ) -> None:
-        self.queues: dict[str, list[Message]] = {}
-        self.undelivered: list[Message] = []  # kept for the inbox
-        self.settled: deque[Message] = deque(maxlen=MAX_QUEUED)  # for a sender on another host, who asks late
+        self.queues: dict[str, list[PaneMessage]] = {}
+        self.undelivered: list[PaneMessage] = []  # kept for the inbox
+        self.settled: deque[PaneMessage] = deque(
+            maxlen=MAX_QUEUED
+        )  # for a sender on another host, who asks late
         self._monitors = monitors
         self._mux = mux
         self._table = MessageTable(store)
@@ -78,8 +80,8 @@ class Post:
         self._supervisor = supervisor
         self._bus = bus
         self._tasks: dict[str, Task] = {}
-        self._wrappers: dict[Message, DeliveryWrapper] = {}
-        self._clocks: dict[Message, Callable[[], float]] = {}  # so that setting the time expires none
+        self._wrappers: dict[PaneMessage, DeliveryWrapper] = {}
+        self._clocks: dict[PaneMessage, Callable[[], float]] = {}  # so that setting the time expires none
         self._changed = Signal()
         self._resume_lock = trio.Lock()
         self._store_retry_at = -math.inf
@@ -90,7 +92,7 @@ class Post:
             if not self._table.is_loaded:
                 await self._take_over(await self._table.load())
 
-    async def _take_over(self, messages: list[Message]) -> None:
+    async def _take_over(self, messages: list[PaneMessage]) -> None:
         for message in messages:
             monitor = self._monitors.watches.get(message.pane)
             if monitor and message.status == "sending":
@@ -110,7 +112,7 @@ class Post:
                 self._enqueue(monitor, message)
 
     @staticmethod
-    def _note_interruption(monitor: Watch) -> None:
+    def _note_interruption(monitor: PaneMonitor) -> None:
         """Clear up after a message that was going in when the server died.
 
         The pane's journal tells whether Enter was still to come. With no journal, it may have been.
@@ -131,17 +133,19 @@ class Post:
 
     # For senders
 
-    async def add(self, monitor: Watch, message: Message, wrapper: DeliveryWrapper | None = None) -> None:
+    async def add(
+        self, monitor: PaneMonitor, message: PaneMessage, wrapper: DeliveryWrapper | None = None
+    ) -> None:
         """Store a message and queue it."""
-        if len(to_bytes(message.text)) > MAX_BYTES:
+        if len(to_bytes(message.text)) > MAX_MESSAGE_BYTES:
             raise RefusedError(
-                f"A message may have {MAX_BYTES >> 20} MB. Put it in a file and send the path."
+                f"A message may have {MAX_MESSAGE_BYTES >> 20} MB. Put it in a file and send the path."
             )
         if len(self.queues.get(message.pane, ())) >= MAX_QUEUED:
             raise RefusedError(
                 f"{MAX_QUEUED} messages already wait for {message.name!r}. See `zerotui queue ls`."
             )
-        message.text = whole(message.text)
+        message.text = replace_surrogates(message.text)
         with trio.CancelScope(shield=True):
             await self.resume()  # or it could overtake those in a database that was locked at the start
             await self._table.add(message)
@@ -151,52 +155,52 @@ class Post:
         if self._has_to_wait(monitor, message):
             self._publish(schema.MessageQueued, message)
 
-    async def follow(self, monitor: Watch, message: Message, *, to_the_end: bool) -> None:
+    async def follow(self, monitor: PaneMonitor, message: PaneMessage, *, to_the_end: bool) -> None:
         """Wait until a message is settled, or else only until it is clear that it has to wait."""
         while not message.is_settled:
             if not to_the_end and message.status == "queued" and self._has_to_wait(monitor, message):
                 return
             await self._changed.wait()
 
-    def _has_to_wait(self, monitor: Watch, message: Message) -> bool:
+    def _has_to_wait(self, monitor: PaneMonitor, message: PaneMessage) -> bool:
         delay = self.delay(monitor, message)
         message.reason = delay.reason if delay else ""
         return delay is not None and delay.until > trio.current_time() + _BRIEF_SECONDS
 
-    def delay(self, monitor: Watch, message: Message) -> Hold | None:
+    def delay(self, monitor: PaneMonitor, message: PaneMessage) -> Delay | None:
         """Return why a message cannot go in just now. It need not have been queued."""
         own = self._own_delay(monitor, message)
         earlier = takewhile(lambda each: each is not message, self.queues.get(message.pane, ()))
         if ahead := [each for each in earlier if each.lane == message.lane]:
             behind = f"behind {ahead[-1].id}"
-            return Hold(f"{own.reason}; {behind}" if own else behind)
+            return Delay(f"{own.reason}; {behind}" if own else behind)
         return own
 
-    def _own_delay(self, monitor: Watch, message: Message) -> Hold | None:
+    def _own_delay(self, monitor: PaneMonitor, message: PaneMessage) -> Delay | None:
         now = trio.current_time()
-        own = hold_for(monitor, message, now)
+        own = delay_for(monitor, message, now)
         if own is None and message.number and now < self._store_retry_at:
-            return Hold("the database cannot be written", self._store_retry_at)
+            return Delay("the database cannot be written", self._store_retry_at)
         return own
 
-    def is_about_to_deliver(self, monitor: Watch) -> bool:
+    def is_about_to_deliver(self, monitor: PaneMonitor) -> bool:
         heads = _lane_heads(self.queues.get(monitor.pane.id, []))
         return any(head.status == "sending" or not self._has_to_wait(monitor, head) for head in heads)
 
-    def expiry(self, monitor: Watch, message: Message) -> float:
+    def expiry(self, monitor: PaneMonitor, message: PaneMessage) -> float:
         if monitor.pane.state != "unknown" or not message.is_for_agent:
             return message.expires
         patience = self._config.settings.unknown_expiry_seconds
         return min(message.expires, max(message.created, monitor.since) + patience)
 
-    def waiting(self) -> list[Message]:
+    def waiting(self) -> list[PaneMessage]:
         return sorted(chain.from_iterable(self.queues.values()), key=attrgetter("number"))
 
     def listing(self, *, everything: bool) -> list[QueueRow]:
         undelivered = self.undelivered if everything else []
         return [self._row(message) for message in undelivered + self.waiting()]
 
-    def _row(self, message: Message) -> QueueRow:
+    def _row(self, message: PaneMessage) -> QueueRow:
         row = QueueRow(
             id=message.id,
             pane=message.pane,
@@ -215,9 +219,9 @@ class Post:
             row["expires"] = self.expiry(monitor, message)
         return row
 
-    async def report_lost(self, message: Message) -> None:
+    async def report_lost(self, message: PaneMessage) -> None:
         """Put a message that was never queued in the inbox. A sender that tries again adds no second copy."""
-        message.text = whole(message.text)
+        message.text = replace_surrogates(message.text)
         about = attrgetter("pane", "sender", "text", "reason")
         for kept in self.undelivered:
             if message.reason == AGENT_LEFT and about(kept) == about(message):
@@ -228,13 +232,13 @@ class Post:
             await self._table.add(message)
         await self._settle(message, message.status, message.reason)
 
-    def find(self, name: str) -> Message:
+    def find(self, name: str) -> PaneMessage:
         for message in self.undelivered + self.waiting():
             if name.lower() in (message.id, str(message.number)):
                 return message
         raise ZerotuiError(f"No message {name!r} is waiting. See `zerotui queue ls --all`.")
 
-    async def withdraw(self, message: Message) -> None:
+    async def withdraw(self, message: PaneMessage) -> None:
         if message.status == "sending":
             raise RefusedError(f"{message.id} is going in just now, and cannot be taken back.")
         if message in self.undelivered:
@@ -246,7 +250,7 @@ class Post:
 
     # Each pane's task
 
-    def _enqueue(self, monitor: Watch, message: Message) -> None:
+    def _enqueue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         queue = self.queues.setdefault(message.pane, [])
         queue.append(message)
         self._clocks[message] = ageing.steady_clock()
@@ -264,7 +268,7 @@ class Post:
         self._mux.changed()
         self._changed.fire()
 
-    async def _drain(self, monitor: Watch, queue: list[Message]) -> None:
+    async def _drain(self, monitor: PaneMonitor, queue: list[PaneMessage]) -> None:
         while queue:
             current = self._monitors.watches.get(monitor.pane.id, monitor)
             if current is not monitor:  # it has been rerun
@@ -290,13 +294,16 @@ class Post:
         del self.queues[monitor.pane.id], self._tasks[monitor.pane.id]
 
     def _next_undeliverable(
-        self, monitor: Watch, queue: list[Message]
-    ) -> tuple[Message, MessageStatus, str] | None:
+        self, monitor: PaneMonitor, queue: list[PaneMessage]
+    ) -> tuple[PaneMessage, MessageStatus, str] | None:
         for message in _lane_heads(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
             is_open = monitor.pane.id in self._monitors.watches
-            if not (has_its_reader(monitor, message) or (is_open and reader_may_return(monitor, message))):
+            if not (
+                recipient_has_keyboard(monitor, message)
+                or (is_open and recipient_may_return(monitor, message))
+            ):
                 return message, "failed", AGENT_LEFT if message.is_for_agent else "its program has left"
         for message in queue:
             if self._seconds_left(monitor, message) <= 0:
@@ -304,10 +311,10 @@ class Post:
                 return message, "expired", delay.reason if delay else "it was not its turn in time"
         return None
 
-    def _seconds_left(self, monitor: Watch, message: Message) -> float:
+    def _seconds_left(self, monitor: PaneMonitor, message: PaneMessage) -> float:
         return self.expiry(monitor, message) - self._clocks[message]()
 
-    async def _deliver(self, monitor: Watch, message: Message) -> None:
+    async def _deliver(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         try:
             await check_line_lengths(monitor.pane, to_bytes(message.whole))
             if not await self._claim(monitor, message):
@@ -318,12 +325,12 @@ class Post:
                 await programs.type_into(monitor, message)
                 await self._settle(message, "delivered", "")
         except ZerotuiError as error:
-            if isinstance(error, UnreadError) and error.read_nothing and message.is_for_agent:
+            if isinstance(error, UnreadInputError) and error.read_nothing and message.is_for_agent:
                 await self._requeue(monitor, message)
             elif not message.is_settled:
                 await self._settle(message, *outcome_of(error))
 
-    async def _submit(self, monitor: Watch, agent: Agent, message: Message) -> None:
+    async def _submit(self, monitor: PaneMonitor, agent: Agent, message: PaneMessage) -> None:
         async with self._wrappers.get(message, nullcontext)():
             agent.hops = message.hops
             submission = Submission(monitor, agent, message.whole)
@@ -332,7 +339,7 @@ class Post:
                 await submission.confirm()
             await self._settle(message, "delivered", "")
 
-    async def _requeue(self, monitor: Watch, message: Message) -> None:
+    async def _requeue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         """Put back a message that the agent has not begun to read, which can safely be offered again."""
         message.status = "queued"
         monitor.stalled_until = trio.current_time() + _STALL_SECONDS
@@ -341,7 +348,7 @@ class Post:
         monitor.look()
         self._show_count(message.pane)
 
-    async def _claim(self, monitor: Watch, message: Message) -> bool:
+    async def _claim(self, monitor: PaneMonitor, message: PaneMessage) -> bool:
         """Record that it is going in, before it does. Meanwhile the agent may have become busy."""
         if message.is_settled:
             return False
@@ -357,7 +364,7 @@ class Post:
         self._show_count(message.pane)
         return is_free
 
-    async def _settle(self, message: Message, status: MessageStatus, reason: str) -> None:
+    async def _settle(self, message: PaneMessage, status: MessageStatus, reason: str) -> None:
         message.status, message.reason = status, reason
         self._wrappers.pop(message, None)
         self._clocks.pop(message, None)
@@ -378,5 +385,5 @@ class Post:
         with trio.CancelScope(shield=True):
             await (self._table.update if keep else self._table.remove)(message)
 
-    def _publish(self, kind: Callable[..., schema.MessageEvent], message: Message) -> None:
+    def _publish(self, kind: Callable[..., schema.MessageEvent], message: PaneMessage) -> None:
         self._bus.publish(kind(message.pane, message.name, message.id, message.sender, message.reason))

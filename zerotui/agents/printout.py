@@ -11,7 +11,7 @@ _MAX_ROWS, _MAX_ROWS_BACK = 100_000, 2000
 _TAIL = 40
 
 
-class Printout:
+class OutputCapture:
     """A printout compares the screen with how it was before a message went in."""
 
     def __init__(self, pane: Pane, scrolled: list[Row], box_top: int | None) -> None:
@@ -30,7 +30,7 @@ class Printout:
         return "\n".join(new_lines(self._above, self._below, lines, sent)).strip("\n")
 
 
-class AfterEcho:
+class OutputAfterEcho:
     """This stands in for a printout that was never started. It gives what follows the last echo."""
 
     def __init__(self, pane: Pane) -> None:
@@ -62,9 +62,9 @@ class AfterEcho:
 
 
 @contextmanager
-def printout_of(pane: Pane, box_top: int | None = None) -> Iterator[Printout]:
+def capture_pane_output(pane: Pane, box_top: int | None = None) -> Iterator[OutputCapture]:
     with pane.emulator.tap() as scrolled:
-        printout = Printout(pane, scrolled, box_top)
+        printout = OutputCapture(pane, scrolled, box_top)
         pane.listeners.add(printout.trim)
         try:
             yield printout

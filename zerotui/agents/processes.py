@@ -27,7 +27,7 @@ _POWERSHELL_RUNS = re.compile(r"[-/]+(c|com\w*|cwa|f|fi\w*|e|ec|en\w*)|[^-].*", 
 _NPM_PACKAGE = re.compile(r".*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?([^\\/]+?)(?:-code|-cli|-ai)?[\\/]")
 
 
-class Found(NamedTuple):
+class AgentProcess(NamedTuple):
     """This is a process that a profile recognises as an agent."""
 
     profile: Profile
@@ -41,7 +41,7 @@ def _fact(pid: int, read: Callable[[psutil.Process], Fact], otherwise: Fact) -> 
     return otherwise
 
 
-def words_of(pid: int) -> list[str]:
+def command_line_of(pid: int) -> list[str]:
     return _fact(pid, psutil.Process.cmdline, [])
 
 
@@ -90,14 +90,14 @@ def _powershell_runs_something(words: Sequence[str]) -> bool:
     return False
 
 
-def agent_at(pid: int, profiles: Profiles) -> Found | None:
-    profile = profiles.of_program(program_of(words_of(pid)))
-    return Found(profile, pid) if profile else None
+def agent_at(pid: int, profiles: Profiles) -> AgentProcess | None:
+    profile = profiles.of_program(program_of(command_line_of(pid)))
+    return AgentProcess(profile, pid) if profile else None
 
 
-def agent_in_job(leader: int, profiles: Profiles) -> Found | None:
+def agent_in_job(leader: int, profiles: Profiles) -> AgentProcess | None:
     """Look for an agent under a wrapper, such as npx. This reads every process, so it belongs in a thread."""
-    for process in family(leader)[1:]:
+    for process in with_descendants(leader)[1:]:
         with suppress(OSError):
             in_job = sys.platform == "win32" or os.getpgid(process.pid) == leader
             if in_job and (found := agent_at(process.pid, profiles)):
@@ -105,13 +105,13 @@ def agent_in_job(leader: int, profiles: Profiles) -> Found | None:
     return None
 
 
-def family(pid: int) -> list[psutil.Process]:
+def with_descendants(pid: int) -> list[psutil.Process]:
     return _fact(pid, lambda process: [process, *process.children(recursive=True)], [])
 
 
 def is_shell(pid: int) -> bool:
     """Return whether the process is a shell, even one that runs a script."""
-    return _name_of(words_of(pid)) in SHELLS
+    return _name_of(command_line_of(pid)) in SHELLS
 
 
 def is_running(pid: int) -> bool:
@@ -121,7 +121,7 @@ def is_running(pid: int) -> bool:
 def member_of(job: int, root: int) -> int:
     """Return a job's leader, or another member if that has ended, as the first of a pipeline may."""
     if sys.platform != "win32" and not is_running(job):
-        for process in family(root):
+        for process in with_descendants(root):
             with suppress(OSError):
                 if os.getpgid(process.pid) == job and is_running(process.pid):
                     return process.pid
@@ -153,7 +153,7 @@ def is_occupied(pid: int) -> bool:
             return bool(re.search("nanosleep|do_wait", _sleeps_on(process.pid)))
         return False
 
-    return all(map(is_otherwise_engaged, family(pid)))
+    return all(map(is_otherwise_engaged, with_descendants(pid)))
 
 
 def _sleeps_on(pid: int) -> str:
@@ -173,7 +173,7 @@ def folder_of(pid: int) -> str:
 
 def open_files(pid: int) -> set[str]:
     found: set[str] = set()
-    for process in family(pid):
+    for process in with_descendants(pid):
         with suppress(psutil.Error, OSError):
             found.update(file.path for file in process.open_files())
     return found
@@ -184,7 +184,7 @@ def is_under_two_agents(pid: int, root: int, profiles: Profiles) -> bool:
 
     A CLI's own launcher and worker follow each other, and count as one.
     """
-    below_root = [*takewhile(lambda each: each != root, lineage(pid)), root]
+    below_root = [*takewhile(lambda each: each != root, with_ancestors(pid)), root]
     return sum(is_agent for is_agent, _ in groupby(bool(agent_at(each, profiles)) for each in below_root)) > 1
 
 
@@ -192,7 +192,7 @@ def start_time(pid: int) -> float:
     return _fact(pid, psutil.Process.create_time, 0.0)
 
 
-def lineage(pid: int) -> Iterator[int]:
+def with_ancestors(pid: int) -> Iterator[int]:
     with suppress(psutil.Error, OSError, IndexError):
         while pid > 1:
             yield pid

@@ -51,7 +51,7 @@ class BoxRule(_Table, frozen=True):
         return pattern
 
 
-class Rule(_Table, frozen=True):
+class StateRule(_Table, frozen=True):
     """A rule gives a state to the titles or screens that match it."""
 
     state: Literal["idle", "working", "blocked", "error"]
@@ -61,20 +61,20 @@ class Rule(_Table, frozen=True):
     unless_box: bool = False
 
     @pydantic.model_validator(mode="after")
-    def _looks_at_something(self) -> "Rule":
+    def _looks_at_something(self) -> "StateRule":
         if not (self.title or self.screen):
             raise ValueError("a rule needs a title or a screen pattern")
         return self
 
 
-class Transcript(_Table, frozen=True):
+class TranscriptRule(_Table, frozen=True):
     """This says where a CLI keeps its transcripts, and in which format."""
 
     format: Literal["claude", "codex", "gemini", "opencode"]
     files: str
 
 
-class Resume(_Table, frozen=True):
+class ResumeRule(_Table, frozen=True):
     """This says how to carry on a conversation, with enough of the CLI's flags to tell them from a prompt."""
 
     args: Command
@@ -115,11 +115,11 @@ class Profile(_Table, frozen=True):
     pad_after: Pattern | None = None
     cut: Pattern | None = None  # a sign that a dialog is not all on the screen
     box: BoxRule
-    rules: list[Rule] = []
+    rules: list[StateRule] = []
     hooks: dict[str, HookMeaning] = {}
     takes_context: bool = False  # it adds what its prompt's hook prints to the prompt
-    transcript: Transcript | None = None
-    resume: Resume | None = None
+    transcript: TranscriptRule | None = None
+    resume: ResumeRule | None = None
     config: list[ConfigPart] = []
     skill_folders: list[str] = [".agents/skills", "~/.agents/skills"]
     skill_call: str = "Use the {name} skill."
@@ -130,7 +130,7 @@ def variables_in(path: str) -> list[str]:
     return [name for name, _ in re.findall(_VARIABLE, path)]
 
 
-def expand(path: str, environment: Mapping[str, str]) -> str:
+def expand_path(path: str, environment: Mapping[str, str]) -> str:
     """Fill in ``${NAME:-default}`` and ``~`` as a shell with that environment would."""
     path = re.sub(_VARIABLE, lambda m: environment.get(m[1]) or m[2] or "", path)
     home = home_in(environment) or os.path.expanduser("~")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from zerotui.agents.screen import Screen
+from zerotui.agents.screen import ScreenText
 from zerotui.mux.pane import Pane
 
 _DIALOG_ROWS = 16  # of text, from the end. Further up, a program that scrolls shows answered ones
@@ -58,7 +58,7 @@ _continues_a_command = re.compile(
 
 
 @dataclass(frozen=True)
-class ScreenView:
+class ProgramScreen:
     """A view is a pane's screen text, cursor and input mode at one moment."""
 
     lines: list[str]
@@ -70,7 +70,7 @@ class ScreenView:
 
     @classmethod
     def of(cls, pane: Pane) -> Self:
-        screen = Screen(pane.emulator)
+        screen = ScreenText(pane.emulator)
         return cls(
             screen.lines,
             screen.cursor_row,

@@ -4,21 +4,21 @@ import math
 from dataclasses import dataclass
 
 from zerotui.agents.agent import Agent
-from zerotui.mux.typed import Typed
+from zerotui.mux.typed import TypedInput
 
 _TYPING_SECONDS = 0.7  # a key may not have been drawn yet, or may be the first of several
 _TOOLS_START_SECONDS = 0.8  # from looking free to having started its MCP servers
 
 
 @dataclass(frozen=True)
-class Hold:
+class Delay:
     """A delay is a reason why a message has to wait."""
 
     reason: str
     until: float = math.inf  # when it ends by itself, if it does
 
 
-def hold_on(agent: Agent, typed: Typed, now: float, *, pushed: bool = False) -> Hold | None:
+def delay_for_agent(agent: Agent, typed: TypedInput, now: float, *, pushed: bool = False) -> Delay | None:
     """Return why the agent cannot take a message just now.
 
     A person can push a message past doubt, but not into a dialog, a turn or a draft that shows.
@@ -26,26 +26,26 @@ def hold_on(agent: Agent, typed: Typed, now: float, *, pushed: bool = False) -> 
     reading = agent.reading
     states = agent.latest.state, agent.progress.state
     if reading is None or "blocked" in states:
-        return Hold("it waits for an answer to a dialog")
+        return Delay("it waits for an answer to a dialog")
     if "working" in states:
         until = math.inf if agent.latest.state == "working" else agent.progress.look_again_at
-        return Hold("it is working", until)
+        return Delay("it is working", until)
     # A loose pattern can match what is no input box, but a draft takes keys.
     exact = agent.profile.box.always_shown
     if reading.box and reading.box.text and (exact or typed.at > agent.submitted_at):
-        return Hold("there is a draft in its input box")
+        return Delay("there is a draft in its input box")
     if pushed:
         return None
     if "unknown" in states:
-        return Hold("its state is unknown")
+        return Delay("its state is unknown")
     if reading.box is None and exact and agent.has_shown_box:
-        return Hold("its input box is not showing")
+        return Delay("its input box is not showing")
     if reading.box is None and typed.pending:
-        return Hold("something has been typed in it and not submitted")
+        return Delay("something has been typed in it and not submitted")
     if not agent.has_worked and now < (started_at := _started_at(agent)):
-        return Hold("it is starting", started_at)
+        return Delay("it is starting", started_at)
     if now < typed.at + _TYPING_SECONDS:
-        return Hold("someone is typing in it", typed.at + _TYPING_SECONDS)
+        return Delay("someone is typing in it", typed.at + _TYPING_SECONDS)
     return None
 
 

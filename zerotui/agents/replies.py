@@ -10,11 +10,11 @@ import trio
 
 from zerotui.agents import transcripts
 from zerotui.agents.agent import Agent
-from zerotui.agents.messages import Message
-from zerotui.agents.post import Post
-from zerotui.agents.printout import AfterEcho, Printout, printout_of
-from zerotui.agents.transcripts import Turn
-from zerotui.agents.watch import Watch
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.printout import OutputAfterEcho, OutputCapture, capture_pane_output
+from zerotui.agents.transcripts import TranscriptTurn
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import letters, one_line
 
@@ -27,11 +27,11 @@ _LAST_OUTPUT_SECONDS = 0.1
 _TAIL = 40
 
 # Awaited just before the message goes in, which an error prevents.
-Entering = Callable[[], Awaitable[None]]
+BeforeTyping = Callable[[], Awaitable[None]]
 
 
 @dataclass(frozen=True)
-class Reply:
+class PaneReply:
     """A reply is the text that answers an ask, with where it was read."""
 
     text: str
@@ -39,14 +39,18 @@ class Reply:
     exit_code: int | None = None
 
 
-class Question:
+class AgentAsk:
     """An ask is a message whose reply is awaited.
 
     It keeps the agent's next message back until it has the reply, so that none is mixed up.
     """
 
     def __init__(
-        self, monitor: Watch, agent: Agent, message: Message, before_typing: Entering | None = None
+        self,
+        monitor: PaneMonitor,
+        agent: Agent,
+        message: PaneMessage,
+        before_typing: BeforeTyping | None = None,
     ) -> None:
         self.message = message
         self._monitor = monitor
@@ -54,14 +58,14 @@ class Question:
         self._agent = agent
         self._before_typing = before_typing
         self._finished = trio.Event()
-        self._printout: Printout | AfterEcho | None = None
+        self._printout: OutputCapture | OutputAfterEcho | None = None
         self._began = self._began_by_clock = 0.0
 
-    async def put(self, delivery: Post) -> None:
+    async def put(self, delivery: DeliveryQueue) -> None:
         """Queue it. :meth:`answer` must follow."""
         await delivery.add(self._monitor, self.message, self._around_delivery)
 
-    async def answer(self, delivery: Post) -> Reply | None:
+    async def answer(self, delivery: DeliveryQueue) -> PaneReply | None:
         """Wait for the reply. Return None if the message did not go in; its status then says why."""
         message, reply = self.message, None
         try:
@@ -84,15 +88,15 @@ class Question:
     def recall(self, began: float) -> None:
         """Take it over from an earlier server, which began to type it at that time of the clock."""
         self._began, self._began_by_clock = trio.current_time(), began
-        self._printout = AfterEcho(self._pane)
+        self._printout = OutputAfterEcho(self._pane)
 
     async def has_gone_in(self) -> bool:
         """Return whether a recalled ask reached the agent."""
         is_active = self._pane.state in ("working", "blocked", "done") or self._hook_has_ended_turn()
-        is_echoed = AfterEcho(self._pane).following(self.message.whole, self._box_top()) is not None
+        is_echoed = OutputAfterEcho(self._pane).following(self.message.whole, self._box_top()) is not None
         return is_active or is_echoed or bool(await trio.to_thread.run_sync(self._recorded_turns))
 
-    async def late_answer(self) -> Reply:
+    async def late_answer(self) -> PaneReply:
         """Wait for the reply to a recalled ask that has gone in."""
         reply = await self._collect()
         self._pane.mark_seen()
@@ -103,7 +107,7 @@ class Question:
         if self._before_typing:
             await self._before_typing()
         self._began, self._began_by_clock = trio.current_time(), time.time()
-        with printout_of(self._pane, self._box_top()) as self._printout:
+        with capture_pane_output(self._pane, self._box_top()) as self._printout:
             self._agent.awaited_turn = 0 if self._finished.is_set() else self._agent.progress.turns + 1
             yield
             await self._finished.wait()
@@ -112,7 +116,7 @@ class Question:
         reading = self._agent.reading
         return reading.box.rows[0] if reading and reading.box else None
 
-    async def _collect(self) -> Reply:
+    async def _collect(self) -> PaneReply:
         agent, rested_at = self._agent, 0.0
         while True:
             has_left = not self._pane.alive or self._monitor.agent is not agent
@@ -138,21 +142,21 @@ class Question:
         with trio.move_on_after(_QUIET_SECONDS if self.message.pushed else math.inf):
             await self._monitor.changed.wait()
 
-    async def _reply(self, *, waited: float, has_left: bool) -> Reply | None:
+    async def _reply(self, *, waited: float, has_left: bool) -> PaneReply | None:
         """Return the reply, or None if a better record of it may yet come."""
         agent, name = self._agent, self._pane.name
         hook = agent.hooks.ending_since(self._began)
         if agent.progress.state == "error" and self._pane.alive:
             raise self._failed(self._monitor.summary)
         if hook and hook.meaning == "reply" and hook.text is not None:
-            return Reply(hook.text.strip("\n").rstrip(), "hook")
+            return PaneReply(hook.text.strip("\n").rstrip(), "hook")
         turns = await trio.to_thread.run_sync(self._recorded_turns)
         turn = self._own_turn(turns)
         if turn and turn.error is not None:
             raise self._failed(turn.error)
         if turn and turn.reply is not None:
             agent.recorded_in = turn.session
-            return Reply(turn.reply.strip("\n").rstrip(), "transcript")
+            return PaneReply(turn.reply.strip("\n").rstrip(), "transcript")
         if has_left:
             raise ZerotuiError(f"{name!r} exited before it answered. See `zerotui read {self._pane.id}`.")
         if (hook and hook.meaning == "interrupted") or (turn and turn.interrupted):
@@ -168,12 +172,12 @@ class Question:
         text = self._printout.text(self.message.whole, self._box_top())
         # Some report the end of a turn before they have printed it.
         is_printing = not text or trio.current_time() - self._pane.last_output < _LAST_OUTPUT_SECONDS
-        return None if is_printing and waited < _WIND_DOWN_SECONDS else Reply(text, "screen")
+        return None if is_printing and waited < _WIND_DOWN_SECONDS else PaneReply(text, "screen")
 
     def _failed(self, error: str) -> ZerotuiError:
         return ZerotuiError(f"{self._pane.name!r} stopped with an error: {one_line(error)}")
 
-    def _recorded_turns(self) -> list[Turn]:
+    def _recorded_turns(self) -> list[TranscriptTurn]:
         agent = self._agent
         if (transcript := agent.profile.transcript) is None:
             return []
@@ -181,7 +185,7 @@ class Question:
         files = files or transcripts.files_of(agent.pid, transcript, self._began_by_clock)
         return transcripts.find_turns(transcript.format, files, self.message.whole, self._began_by_clock)
 
-    def _own_turn(self, turns: list[Turn]) -> Turn | None:
+    def _own_turn(self, turns: list[TranscriptTurn]) -> TranscriptTurn | None:
         """Pick this agent's turn.
 
         Several agents may have had the same prompt. This one's reply ends as its screen does.
@@ -192,5 +196,5 @@ class Question:
             shown = letters("".join(self._pane.emulator.screen_lines()))
             turns = known or [turn for turn in turns if turn.reply and letters(turn.reply)[-_TAIL:] in shown]
             if not known and len(turns) > 1 and len({turn.reply for turn in turns}) == 1:
-                return Turn("", turns[0].reply)
+                return TranscriptTurn("", turns[0].reply)
         return turns[0] if len(turns) == 1 else None

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.launcher import Launcher
 from zerotui.agents.processes import interactive_shell, package_of, program_of
-from zerotui.agents.profile import Profile, Resume
+from zerotui.agents.profile import Profile, ResumeRule
 from zerotui.core import shells
-from zerotui.mux.record import Conversation, PaneRecord
-from zerotui.mux.relaunch import Plan
+from zerotui.mux.record import PaneRecord, SavedConversation
+from zerotui.mux.relaunch import RelaunchPlan
 
 _SESSION = "{session}"
 
@@ -25,38 +25,40 @@ class Resumption(NamedTuple):
     is_harmless: bool  # it does no work until it is given a prompt
 
 
-def holds_shell(record: PaneRecord) -> bool:
+def runs_shell(record: PaneRecord) -> bool:
     """Return whether the pane runs a shell, even one that was given as its command."""
     return record.is_shell or (not record.agent and bool(interactive_shell(record.command)))
 
 
-def plan(launcher: Launcher, profiles: Profiles, record: PaneRecord, environment: Mapping[str, str]) -> Plan:
+def plan_relaunch(
+    launcher: Launcher, profiles: Profiles, record: PaneRecord, environment: Mapping[str, str]
+) -> RelaunchPlan:
     known = {*launcher.definitions(environment), *profiles.by_name}
     kind = record.definition if record.definition in known else None
     conversation = record.conversation
     if conversation is None and record.agent:
-        conversation = Conversation(record.agent, record.command, record.folder)
+        conversation = SavedConversation(record.agent, record.command, record.folder)
     profile = profiles.by_name.get(conversation.profile if conversation else "", profiles.generic)
 
-    if holds_shell(record):
+    if runs_shell(record):
         shell = launcher.choose(environment, kind, record.command)
         if conversation and _place_of_cli(conversation.command, profile) is not None:
             resumed = resumption(conversation, profile)
             if resumed.is_harmless:
                 typed = _for_shell(interactive_shell(shell.argv), resumed.command, conversation)
-                return Plan(shell, conversation.folder, True, is_shell=True, typed=typed)
-        return Plan(shell, record.last_folder or record.folder, True, is_shell=True)
+                return RelaunchPlan(shell, conversation.folder, True, is_shell=True, typed=typed)
+        return RelaunchPlan(shell, record.last_folder or record.folder, True, is_shell=True)
     # A script that happens to run an agent may do much else.
     is_script = not record.agent and profile.processes and _place_of_cli(record.command, profile) is None
     if conversation is None or is_script:
-        return Plan(launcher.choose(environment, kind, record.command), record.folder, False)
+        return RelaunchPlan(launcher.choose(environment, kind, record.command), record.folder, False)
     resumed = resumption(conversation, profile)
     program = launcher.choose({**environment, **conversation.variables}, kind, resumed.command)
     program = replace(program, environment={**conversation.variables, **program.environment})
-    return Plan(program, conversation.folder, resumed.is_harmless)
+    return RelaunchPlan(program, conversation.folder, resumed.is_harmless)
 
 
-def resumption(conversation: Conversation, profile: Profile) -> Resumption:
+def resumption(conversation: SavedConversation, profile: Profile) -> Resumption:
     """Return the command that carries on a conversation.
 
     The original flags stay. The first prompt goes, or the agent would be given it again.
@@ -82,7 +84,7 @@ def resumption(conversation: Conversation, profile: Profile) -> Resumption:
     return Resumption(kept + ending, True) if can_resume else Resumption(command, "prompt" not in dropped)
 
 
-def _arguments(words: Sequence[str], rule: Resume, folder: str) -> Iterator[tuple[str, list[str]]]:
+def _arguments(words: Sequence[str], rule: ResumeRule, folder: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each flag with its values, and each bare word, as a "flag", "pick", "prompt" or "batch"."""
     rest = list(words)
     while rest:
@@ -118,7 +120,7 @@ def _place_of_cli(command: Sequence[str], profile: Profile) -> int | None:
     return next((place for place, word in enumerate(command) if names and names_it(word)), None)
 
 
-def _for_shell(shell: str, command: list[str], conversation: Conversation) -> str:
+def _for_shell(shell: str, command: list[str], conversation: SavedConversation) -> str:
     """Return the line to type into a shell. An alias has left its flags in the command already."""
     # Some version managers put programs in a folder that lasts for one login.
     words = [
@@ -128,4 +130,4 @@ def _for_shell(shell: str, command: list[str], conversation: Conversation) -> st
     if len(words) > 1 and words[1] != command[1]:
         del words[0]  # the interpreter of a script that is now found on the PATH
     # The folder is named, since a start-up file may have gone elsewhere.
-    return shells.starting(shell, words, conversation.folder, conversation.variables)
+    return shells.launch_line(shell, words, conversation.folder, conversation.variables)

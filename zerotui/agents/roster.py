@@ -4,31 +4,31 @@ import math
 from functools import partial
 
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.conversations import Recorder
+from zerotui.agents.conversations import ConversationRecorder
 from zerotui.agents.guarded_input import release_stopped_shells
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.supervisor import Supervisor
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Tree
+from zerotui.mux.tree import PaneTree
 
 
-def workspace_names(tree: Tree) -> dict[str, str]:
+def workspace_names(tree: PaneTree) -> dict[str, str]:
     """Return the name of each open pane's workspace, by the pane's id."""
     return {pane: workspace.name for workspace in tree.workspaces for pane in workspace.pane_ids}
 
 
-class Roster:
+class PaneMonitors:
     """This service starts a monitor for each pane's program, and finds the monitor of a target or caller."""
 
     def __init__(self, mux: Mux, profiles: Profiles, supervisor: Supervisor, bus: Bus) -> None:
-        self.watches: dict[str, Watch] = {}
+        self.watches: dict[str, PaneMonitor] = {}
         self.tree = mux.tree
         self._starts: dict[str, object] = {}  # each start of a pane's program has a monitor of its own
         self._mux = mux
         self._supervisor = supervisor
-        self._new_monitor = partial(Watch, profiles=profiles, bus=bus, status_changed=mux.changed)
+        self._new_monitor = partial(PaneMonitor, profiles=profiles, bus=bus, status_changed=mux.changed)
         mux.observers.add(self._sync_with_panes)
 
     def _sync_with_panes(self) -> None:
@@ -43,15 +43,15 @@ class Roster:
                 self.watches[name] = monitor = self._new_monitor(pane)
                 self._starts[name] = start
                 self._supervisor.start(f"watch {name}", partial(monitor.run, self._mux.pacer))
-                self._supervisor.start(f"conversation {name}", Recorder(monitor, self._mux).run)
+                self._supervisor.start(f"conversation {name}", ConversationRecorder(monitor, self._mux).run)
         for name in self.watches.keys() - panes.keys():
             self.watches.pop(name).changed.fire()
             del self._starts[name]
 
-    def of(self, caller: Caller) -> Watch | None:
+    def of(self, caller: Caller) -> PaneMonitor | None:
         return self.watches.get(caller.pane or "")
 
-    async def find(self, target: str, caller: Caller) -> Watch:
+    async def find(self, target: str, caller: Caller) -> PaneMonitor:
         """Return the target's monitor, brought up to date."""
         monitor = self.watches[self.tree.find(target, caller.pane).id]
         await monitor.search()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from zerotui.agents.dialogs import Dialog, read_dialog
+from zerotui.agents.dialogs import AgentDialog, read_dialog
 from zerotui.agents.profile import BoxRule, Profile
 from zerotui.core.runs import cut, text_of
 from zerotui.core.style import DIM, REVERSE, Style, style_from_key
@@ -18,7 +18,7 @@ _MARGIN = " │┃"
 _LAST_LINES = 6
 
 
-class Screen:
+class ScreenText:
     """This is a screen as one text: rows joined by line feeds, without the spaces and rows that trail."""
 
     def __init__(self, emulator: Emulator) -> None:
@@ -40,17 +40,17 @@ class Screen:
 
 
 @dataclass(frozen=True)
-class Box:
+class InputBox:
     """A box is the place on an agent's screen where a prompt is typed."""
 
     text: str  # what is typed in it. A placeholder is nothing
     rows: range
 
 
-class Reading:
+class ScreenReading:
     """A reading is what one look at the screen shows: a state, an input box or a dialog."""
 
-    def __init__(self, screen: Screen, profile: Profile) -> None:
+    def __init__(self, screen: ScreenText, profile: Profile) -> None:
         self.screen = screen
         self.too_slow: list[str] = []
         self._cut = profile.cut
@@ -73,7 +73,7 @@ class Reading:
             self.state, self.why = "idle", "its input box shows, with no sign of work"
 
     @cached_property
-    def dialog(self) -> Dialog | None:
+    def dialog(self) -> AgentDialog | None:
         match = self._match
         if self.state != "blocked" or match is None:
             return None
@@ -115,7 +115,7 @@ class Reading:
         right = len(match["edge"]) + 2
         return "\n".join(line[:right] for line in (" " * left + match[name]).split("\n"))[left:]
 
-    def _find_box(self, rule: BoxRule) -> Box | None:
+    def _find_box(self, rule: BoxRule) -> InputBox | None:
         """Return the lowest match that can be the box."""
         screen, start, box = self.screen, 0, None
         if rule.cursor == "visible" and not screen.shows_cursor:
@@ -124,7 +124,7 @@ class Reading:
             (top, left), (bottom, _) = map(screen.place_of, match.span("text"))
             rows = range(top, bottom + 1)
             if screen.cursor_row in rows or rule.cursor == "anywhere":
-                box = Box(self._typed_in(rule, match, rows, left), rows)
+                box = InputBox(self._typed_in(rule, match, rows, left), rows)
                 if screen.cursor_row in rows:
                     break
             start = screen.text.find("\n", match.start()) + 1

@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager
 import trio
 
 from zerotui.agents import programs
-from zerotui.agents.printout import printout_of
-from zerotui.agents.questions import ScreenView
-from zerotui.agents.replies import Reply
-from zerotui.agents.watch import Watch
+from zerotui.agents.printout import capture_pane_output
+from zerotui.agents.questions import ProgramScreen
+from zerotui.agents.replies import PaneReply
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core import shells
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import without_controls
@@ -33,7 +33,7 @@ TypeLine = Callable[[str], Awaitable[None]]
 
 
 @asynccontextmanager
-async def turn_at(monitor: Watch, *, may_answer: bool) -> AsyncIterator[None]:
+async def ask_turn(monitor: PaneMonitor, *, may_answer: bool) -> AsyncIterator[None]:
     """Wait for this ask's turn. A shell's job is waited for, unless it shows a REPL's prompt."""
     pane = monitor.pane
     # What takes single keys may be an agent that nothing recognises, whose prompt the shell must not run.
@@ -41,7 +41,7 @@ async def turn_at(monitor: Watch, *, may_answer: bool) -> AsyncIterator[None]:
     async with monitor.turn_to_ask:
         while not (monitor.agent or _is_free(monitor, may_answer=may_answer)):
             if not pane.alive:
-                raise waiting.ended(pane, "it could be asked")
+                raise waiting.ended_error(pane, "it could be asked")
             with trio.move_on_after(_POLL_SECONDS):
                 await monitor.changed.wait()
         if bound_to and bound_to != programs.reader_at(monitor.program):
@@ -51,19 +51,19 @@ async def turn_at(monitor: Watch, *, may_answer: bool) -> AsyncIterator[None]:
         yield
 
 
-async def ask_program(monitor: Watch, text: str, type_line: TypeLine) -> Reply:
+async def ask_program(monitor: PaneMonitor, text: str, type_line: TypeLine) -> PaneReply:
     if monitor.shell in ("", "cmd"):  # cmd has no command that prints a control character
         return await _ask_repl(monitor.pane, text, type_line)
     return await _ask_shell(monitor, text, type_line)
 
 
-def _is_free(monitor: Watch, *, may_answer: bool) -> bool:
+def _is_free(monitor: PaneMonitor, *, may_answer: bool) -> bool:
     pane = monitor.pane
     reads_keys = pane.alive and pane.pty.line_limit() is None  # first, or it could be the shell's, just back
     monitor.look()
     if not pane.alive or pane.typed.pending:
         return False
-    view = ScreenView.of(pane)
+    view = ProgramScreen.of(pane)
     if programs.shows_menu(monitor, view) or programs.takes_one_key(monitor, view):
         return False
     # A shell's command is never the answer to what its `read` asks.
@@ -102,7 +102,7 @@ def _wrapped_for_powershell(command: str, mark: str) -> str:
     return f" $zerotui = $LASTEXITCODE = 0; {begin}; {run}; {end}"
 
 
-async def _ask_shell(monitor: Watch, command: str, type_line: TypeLine) -> Reply:
+async def _ask_shell(monitor: PaneMonitor, command: str, type_line: TypeLine) -> PaneReply:
     pane, mark = monitor.pane, f"777;{secrets.token_hex(3)}"
     begin = f"\x1b]{mark}\a".encode()
     end = re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
@@ -122,14 +122,14 @@ async def _ask_shell(monitor: Watch, command: str, type_line: TypeLine) -> Reply
                 del output[:-MAX_OUTPUT]
             searched = max(len(output) - 64, 0)
             if not pane.alive:
-                return Reply(_printed(output, begin), "shell", pane.exit_code)
+                return PaneReply(_printed(output, begin), "shell", pane.exit_code)
             # Ctrl+C drops the rest of the line, and the closing mark with it.
             was_interrupted = pane.typed.interrupts != interrupts and pane.pty.foreground_pid() == shell
             with trio.move_on_after(_NO_PROMPT_SECONDS if was_interrupted else math.inf) as quiet:
                 await pane.changed.wait()
             if quiet.cancelled_caught:
-                return Reply(_printed(output[: output.rfind(b"\n") + 1], begin), "shell", _INTERRUPTED)
-        return Reply(_printed(output[: ending.start()], begin), "shell", int(ending[1]))
+                return PaneReply(_printed(output[: output.rfind(b"\n") + 1], begin), "shell", _INTERRUPTED)
+        return PaneReply(_printed(output[: ending.start()], begin), "shell", int(ending[1]))
     finally:
         pane.listeners.discard(listen)
 
@@ -141,13 +141,13 @@ def _printed(output: bytearray, begin: bytes) -> str:
     return without_controls("\n".join(lines)).removesuffix("\n")
 
 
-async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
+async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> PaneReply:
     """Type the text, and wait until the prompt is back, or with no prompt, until the REPL falls quiet."""
     with trio.move_on_after(_START_SECONDS if pane.typed.at == -math.inf else 0):
         while not _prompt(pane):
             await pane.changed.wait()
     prompt = _prompt(pane)
-    with printout_of(pane) as printout:
+    with capture_pane_output(pane) as printout:
         sent_at = trio.current_time()
         # An indented block needs an empty line to end it.
         ends_in_block = prompt and re.search(r"\n[ \t]+\S.*\Z", text)
@@ -165,7 +165,7 @@ async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> Reply:
             if quiet.cancelled_caught:
                 break
         row = pane.emulator.view().cursor[1]
-        return Reply(printout.text(text, row if prompt and _prompt(pane) == prompt else None), "screen")
+        return PaneReply(printout.text(text, row if prompt and _prompt(pane) == prompt else None), "screen")
 
 
 def _prompt(pane: Pane) -> str:

@@ -44,7 +44,7 @@ def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
                 yield copy, "written"
 
 
-def find_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
+def find_skills(here: Path, folders: Iterable[Path]) -> list[Skill]:
     """Find the skills in these folders. Of two with one name, the first wins."""
     skills: dict[str, Skill] = {}
     for file in _files_in(here, folders, "*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
@@ -56,7 +56,7 @@ def find_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
     return sorted(skills.values(), key=lambda skill: skill.name.casefold())
 
 
-def find_commands_from(here: Path, folders: Iterable[Path]) -> list[Skill]:
+def find_commands(here: Path, folders: Iterable[Path]) -> list[Skill]:
     """Find a CLI's custom slash commands: a file each, in Markdown or for Gemini CLI in TOML."""
     commands: dict[str, Skill] = {}
     for file in _files_in(here, folders, "*.*"):

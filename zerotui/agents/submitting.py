@@ -13,8 +13,8 @@ import trio
 from zerotui.agents import processes
 from zerotui.agents.agent import Agent
 from zerotui.agents.evidence import ACTIVE
-from zerotui.agents.guarded_input import GuardedInput, UnreadError, guarding
-from zerotui.agents.watch import Watch
+from zerotui.agents.guarded_input import GuardedInput, UnreadInputError, guard_input
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.errors import UnconfirmedError, ZerotuiError
 from zerotui.core.text import to_bytes
 from zerotui.mux import waiting
@@ -32,7 +32,7 @@ _WORK_SHOWS_SECONDS = 1.5
 class Submission:
     """A submission is one attempt to paste a text into an agent's input box and enter it."""
 
-    def __init__(self, monitor: Watch, agent: Agent, text: str) -> None:
+    def __init__(self, monitor: PaneMonitor, agent: Agent, text: str) -> None:
         pad = agent.profile.pad_after
         # After some last words, Enter would add a line or pick a completion.
         self._data = to_bytes(text + " " if pad and pad.search(text[-500:], timeout=1) else text)
@@ -54,7 +54,7 @@ class Submission:
         """
         pane, modes = self._pane, self._pane.emulator.input_modes
         async with self._guarding() as guarded:
-            pane.note_half_in(True)
+            pane.note_unfinished_message(True)
             if submit:
                 self._presume_work(math.inf)
             try:
@@ -74,11 +74,11 @@ class Submission:
                 await guarded.write(encode_named("enter", pane.emulator.input_modes))
             except BaseException as error:
                 self._presume_work(-math.inf)
-                if isinstance(error, UnreadError) and not error.read_nothing:
+                if isinstance(error, UnreadInputError) and not error.read_nothing:
                     raise self._unconfirmed(f"{error}, with the text part-way in") from None
                 raise
             finally:
-                pane.note_half_in(False)
+                pane.note_unfinished_message(False)
 
     async def finish(self) -> None:
         """Submit text that an earlier server left in the box."""
@@ -156,12 +156,12 @@ class Submission:
     async def _guarding(self) -> AsyncIterator[GuardedInput]:
         """Guard the pane's input. The person's own keys wait meanwhile."""
         with trio.CancelScope(shield=True), self._pane.holding_keys():
-            async with guarding(self._pane, self._reader, self._is_free) as guarded:
+            async with guard_input(self._pane, self._reader, self._is_free) as guarded:
                 self._monitor.look()
                 yield guarded
 
     async def _press(self, key: str) -> None:
-        with suppress(UnreadError):  # its effect is looked for next
+        with suppress(UnreadInputError):  # its effect is looked for next
             async with self._guarding() as guarded:
                 await guarded.write(encode_named(key, self._pane.emulator.input_modes))
 

@@ -9,33 +9,33 @@ import trio
 
 from zerotui.agents import processes, programs
 from zerotui.agents.agent import Agent
-from zerotui.agents.guarded_input import UnreadError
-from zerotui.agents.limits import Limits
-from zerotui.agents.messages import Message
-from zerotui.agents.post import AGENT_LEFT, MAX_BYTES, Post, outcome_of
-from zerotui.agents.readiness import Hold
-from zerotui.agents.replies import Entering, Question, Reply
-from zerotui.agents.roster import Roster, workspace_names
-from zerotui.agents.shell_asks import ask_program, turn_at
-from zerotui.agents.watch import Watch, is_one_shot
+from zerotui.agents.guarded_input import UnreadInputError
+from zerotui.agents.limits import Permissions
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.post import AGENT_LEFT, MAX_MESSAGE_BYTES, DeliveryQueue, outcome_of
+from zerotui.agents.readiness import Delay
+from zerotui.agents.replies import AgentAsk, BeforeTyping, PaneReply
+from zerotui.agents.roster import PaneMonitors, workspace_names
+from zerotui.agents.shell_asks import ask_program, ask_turn
+from zerotui.agents.watch import PaneMonitor, is_one_shot
 from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
-from zerotui.core.text import to_bytes, whole, without_controls
+from zerotui.core.text import replace_surrogates, to_bytes, without_controls
 from zerotui.mux import waiting
 
-KEPT_SECONDS = 24 * 3600
+DEFAULT_EXPIRY_SECONDS = 24 * 3600
 _START_SECONDS, _LOOK_SECONDS = 6.0, 0.1
 _COMMAND_SECONDS = 0.5  # for a shell to start what it was given
 _is_fg = re.compile(r"fg( %?\d+)?").fullmatch  # which brings back a suspended agent, and is no prompt
 
 
 @dataclass(frozen=True)
-class Options:
+class SendOptions:
     """These options say how a text is to be sent."""
 
     submit: bool = True
     plain: bool = False
-    expire: float = KEPT_SECONDS
+    expire: float = DEFAULT_EXPIRY_SECONDS
     sender: str = ""  # these two stand in for what would be said of the caller
     heading: str = ""
     may_answer: bool = False  # only for a person's own `send` and `ask`, on which their scripts rely
@@ -43,7 +43,7 @@ class Options:
     as_paste: bool = False
 
 
-def failure_of(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
+def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
     """Return the error for a message with this status, or None if all is well so far."""
     if status == "unconfirmed":
         return UnconfirmedError(
@@ -55,7 +55,7 @@ def failure_of(name: str, pane: str, status: str, reason: str) -> ZerotuiError |
     return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
 
 
-async def _let_it_start(monitor: Watch) -> None:
+async def _let_it_start(monitor: PaneMonitor) -> None:
     """Wait a little for a program that has only just started.
 
     A new program that has neither printed nor begun to read may yet discard its input, or be an agent.
@@ -75,7 +75,7 @@ async def _let_it_start(monitor: Watch) -> None:
     await monitor.search()
 
 
-async def _let_agent_return(monitor: Watch) -> None:
+async def _let_agent_return(monitor: PaneMonitor) -> None:
     """Wait a little if a command has just been typed where an agent was, since it may start that again."""
     pane = monitor.pane
     while pane.alive and pane.record.last_agent and monitor.agent is None:
@@ -86,21 +86,23 @@ async def _let_agent_return(monitor: Watch) -> None:
         await monitor.search()
 
 
-def _failure_of(message: Message) -> ZerotuiError:
-    failure = failure_of(message.name, message.pane, message.status, message.reason)
+def _failure_of(message: PaneMessage) -> ZerotuiError:
+    failure = delivery_error(message.name, message.pane, message.status, message.reason)
     assert failure, "a message that did not go in says why"
     return failure
 
 
-class Switchboard:
+class MessageRouter:
     """The router decides which program a text is for, checks permissions, and types or queues the text."""
 
-    def __init__(self, monitors: Roster, delivery: Post, permissions: Limits) -> None:
+    def __init__(self, monitors: PaneMonitors, delivery: DeliveryQueue, permissions: Permissions) -> None:
         self._monitors = monitors
         self._delivery = delivery
         self._permissions = permissions
 
-    async def send(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Message | None:
+    async def send(
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
+    ) -> PaneMessage | None:
         """Queue a message, and return it. None means that a program that is no agent took it at once."""
         if agent := await self._agent_in(caller, monitor, text, options):
             message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
@@ -115,14 +117,14 @@ class Switchboard:
         await self._type_at_once(monitor, message)
         return None
 
-    async def ask(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Reply:
+    async def ask(self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions) -> PaneReply:
         with self._permissions.waiting(caller, monitor):
             if agent := await self._agent_in(caller, monitor, text, options):
                 message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
-                question = Question(monitor, agent, message)
+                question = AgentAsk(monitor, agent, message)
                 await question.put(self._delivery)
                 return await self.answer(question)
-            async with turn_at(monitor, may_answer=options.may_answer):
+            async with ask_turn(monitor, may_answer=options.may_answer):
                 if await self._agent_in(caller, monitor, text, options):
                     raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
                 reader = programs.reader_at(monitor.program)
@@ -133,44 +135,52 @@ class Switchboard:
 
                 return await ask_program(monitor, text, type_line)
 
-    def hold_on_line(self, monitor: Watch, text: str) -> Hold | None:
+    def delay_for_line(self, monitor: PaneMonitor, text: str) -> Delay | None:
         """Return why an unattended line for a program that is no agent would wait beyond a moment."""
         reader = programs.reader_at(monitor.program)
-        message = self._for_program(Caller("/", {}), monitor, reader, text, Options())
+        message = self._for_program(Caller("/", {}), monitor, reader, text, SendOptions())
         delay = self._delivery.delay(monitor, message)
         return delay if delay and delay.until == math.inf else None
 
-    async def _type_at_once(self, monitor: Watch, message: Message) -> None:
+    async def _type_at_once(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         """Type a message past the queue. It is stored only if it is lost, since it may be a password."""
         try:
             await programs.type_into(monitor, message)
-        except (UnreadError, UnconfirmedError) as error:
+        except (UnreadInputError, UnconfirmedError) as error:
             message.status, message.reason = outcome_of(error)
             await self._delivery.report_lost(message)
             raise _failure_of(message) from None
 
     async def consult(
-        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options
-    ) -> Question:
+        self, caller: Caller, monitor: PaneMonitor, agent: Agent, text: str, options: SendOptions
+    ) -> AgentAsk:
         """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
         message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
-        question = Question(monitor, agent, message)
+        question = AgentAsk(monitor, agent, message)
         await question.put(self._delivery)
         return question
 
     def question(
-        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options, before: Entering
-    ) -> Question:
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        agent: Agent,
+        text: str,
+        options: SendOptions,
+        before: BeforeTyping,
+    ) -> AgentAsk:
         """Build an ask without queueing it. A restart drops it from the queue, so its asker keeps track."""
         message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
-        return Question(monitor, agent, replace(message, is_retried=True), before)
+        return AgentAsk(monitor, agent, replace(message, is_retried=True), before)
 
-    async def answer(self, question: Question) -> Reply:
+    async def answer(self, question: AgentAsk) -> PaneReply:
         if reply := await question.answer(self._delivery):
             return reply
         raise _failure_of(question.message)
 
-    async def _agent_in(self, caller: Caller, monitor: Watch, text: str, options: Options) -> Agent | None:
+    async def _agent_in(
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
+    ) -> Agent | None:
         """Return the pane's agent, or None if it holds some other program and the text may go to that."""
         pane = monitor.pane
         if options.is_for_shell and caller.agent:
@@ -192,15 +202,15 @@ class Switchboard:
         return monitor.agent
 
     async def _refuse_if_agent_left(
-        self, caller: Caller, monitor: Watch, text: str, options: Options
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
     ) -> None:
         pane = monitor.pane
         if not pane.record.last_agent or (pane.alive and monitor.agent):
             return
-        message = self._for_program(caller, monitor, programs.Reader(pane.id, 0), text, options)
+        message = self._for_program(caller, monitor, programs.InputReader(pane.id, 0), text, options)
         message = replace(message, status="failed", reason=AGENT_LEFT, is_for_agent=True)
         kept = ""
-        if message.text.strip() and len(to_bytes(message.text)) <= MAX_BYTES:
+        if message.text.strip() and len(to_bytes(message.text)) <= MAX_MESSAGE_BYTES:
             self._permissions.count_message(caller)
             await self._delivery.report_lost(message)
             kept = f" The text is in the inbox as {message.id}."
@@ -219,11 +229,16 @@ class Switchboard:
         )
 
     def _for_program(
-        self, caller: Caller, monitor: Watch, reader: programs.Reader, text: str, options: Options
-    ) -> Message:
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        reader: programs.InputReader,
+        text: str,
+        options: SendOptions,
+    ) -> PaneMessage:
         """Build a message of the bare text, for a program that is no agent."""
         now, pane = time.time(), monitor.pane
-        return Message(
+        return PaneMessage(
             pane=pane.id,
             name=pane.name,
             workspace=workspace_names(self._monitors.tree).get(pane.id, ""),
@@ -241,9 +256,16 @@ class Switchboard:
         )
 
     def _for_agent(
-        self, caller: Caller, monitor: Watch, agent: Agent, text: str, options: Options, *, is_ask: bool
-    ) -> Message:
-        text = whole(without_controls(text))
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        agent: Agent,
+        text: str,
+        options: SendOptions,
+        *,
+        is_ask: bool,
+    ) -> PaneMessage:
+        text = replace_surrogates(without_controls(text))
         if not text.strip():
             raise UsageError(
                 f"The message is empty. To press Enter, use `zerotui key {monitor.pane.id} enter`."
@@ -255,7 +277,7 @@ class Switchboard:
         if not is_one_shot(agent):
             monitor.pane.record.last_agent = agent.kind
         return replace(
-            self._for_program(caller, monitor, programs.Reader(agent.key, agent.pid), text, options),
+            self._for_program(caller, monitor, programs.InputReader(agent.key, agent.pid), text, options),
             is_for_agent=True,
             may_answer=False,
             heading=options.heading or ("" if is_bare else self._heading(caller, is_ask=is_ask)),

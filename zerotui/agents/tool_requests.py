@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from zerotui.agents.dialogs import Dialog
+from zerotui.agents.dialogs import AgentDialog
 from zerotui.core.text import letters, printable
 
 # Gemini CLI sends these beside the diff, which says the same.
@@ -56,7 +56,7 @@ class ToolRequest:
         """Return whether a row of a dialog is a piece of this request, however it is wrapped or numbered."""
         return letters(_LINE_NUMBER.sub("", shown)) in self._letters
 
-    def is_whole_in(self, dialog: Dialog) -> bool:
+    def is_whole_in(self, dialog: AgentDialog) -> bool:
         shown = "".join("".join((dialog.question, *dialog.options)).split())
         return dialog.cut is None and all("".join(line.split()) in shown for line in self._lines)
 
@@ -96,7 +96,7 @@ def request_in(payload: HookPayload) -> ToolRequest | None:
     return ToolRequest(tool, arguments)
 
 
-def request_shown(requests: Sequence[ToolRequest], dialog: Dialog, report: str) -> ToolRequest | None:
+def request_shown(requests: Sequence[ToolRequest], dialog: AgentDialog, report: str) -> ToolRequest | None:
     """Return the request that the dialog is about. Several can wait, and to show another would mislead."""
     rows = dialog.question.split("\n")
     scores = {
@@ -108,7 +108,7 @@ def request_shown(requests: Sequence[ToolRequest], dialog: Dialog, report: str) 
     return best[-1] if len({request.text for request in best}) == 1 else None
 
 
-def question_with(request: ToolRequest, dialog: Dialog) -> str:
+def question_with(request: ToolRequest, dialog: AgentDialog) -> str:
     """Return the dialog's own words, with the whole request in place of the part that it shows."""
     if request.is_whole_in(dialog):
         return dialog.question

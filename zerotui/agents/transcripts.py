@@ -14,7 +14,7 @@ from typing import Any, Literal
 import apsw
 
 from zerotui.agents import processes
-from zerotui.agents.profile import Transcript, expand
+from zerotui.agents.profile import TranscriptRule, expand_path
 
 _OUT_OF_ORDER_SECONDS = 60
 _CLOCK_SECONDS = 0.05
@@ -24,12 +24,12 @@ _HEAD_BYTES, _UUID_LENGTH = 1 << 20, 36
 # The formats are the CLIs' own business. One that has changed is as good as none.
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, apsw.Error)
 
-Entry = dict[str, Any]  # one line of a transcript, in its CLI's own format
-Step = tuple[Literal["prompt", "reply", "interrupted", "error"], str]
+TranscriptEntry = dict[str, Any]  # one line of a transcript, in its CLI's own format
+TranscriptStep = tuple[Literal["prompt", "reply", "interrupted", "error"], str]
 
 
 @dataclass(frozen=True)
-class Turn:
+class TranscriptTurn:
     """A turn begins with the prompt. It has a reply, or an error, or was interrupted, or goes on."""
 
     session: str
@@ -49,14 +49,14 @@ def recent_files(pattern: str, since: float) -> list[str]:
     return [path for path in found if changed(path) or changed(path + "-wal")]
 
 
-def files_of(pid: int, transcript: Transcript, since: float) -> list[str]:
+def files_of(pid: int, transcript: TranscriptRule, since: float) -> list[str]:
     """Return the files that an agent may have written since then: of several, those that it has open."""
-    files = recent_files(expand(transcript.files, processes.environment_of(pid)), since)
+    files = recent_files(expand_path(transcript.files, processes.environment_of(pid)), since)
     held = processes.open_files(pid) if len(files) > 1 else set()
     return [path for path in files if os.path.realpath(path) in held] or files
 
 
-def find_turns(kind: str, files: Iterable[str], prompt: str, since: float) -> list[Turn]:
+def find_turns(kind: str, files: Iterable[str], prompt: str, since: float) -> list[TranscriptTurn]:
     """Return a turn for each session that got this prompt since that time."""
     turns = []
     for path in files:
@@ -76,13 +76,13 @@ def recent_texts(kind: str, files: Iterable[str], since: float) -> dict[str, lis
     return texts
 
 
-def holds_prompt(path: str) -> bool:
+def contains_prompt(path: str) -> bool:
     with suppress(OSError, ValueError), open(path, "rb") as file:
         return _USER_ENTRY.search(file.read(_HEAD_BYTES)) is not None
     return False
 
 
-def _sessions(kind: str, path: str, since: float) -> dict[str, Iterable[Step]]:
+def _sessions(kind: str, path: str, since: float) -> dict[str, Iterable[TranscriptStep]]:
     if kind == "opencode":
         return _opencode_sessions(path, since)
     steps_in = {"claude": _claude_steps, "codex": _codex_steps, "gemini": _gemini_steps}[kind]
@@ -97,14 +97,14 @@ def _session_id(kind: str, session: str) -> str:
     return stem[-_UUID_LENGTH:] if kind == "codex" else stem
 
 
-def _turn(session: str, steps: Iterable[Step], prompt: str) -> Turn | None:
+def _turn(session: str, steps: Iterable[TranscriptStep], prompt: str) -> TranscriptTurn | None:
     wanted, turn = _normalized(prompt), None
     for kind, text in steps:
         if turn is None:
-            turn = Turn(session) if kind == "prompt" and wanted in _normalized(text) else None
+            turn = TranscriptTurn(session) if kind == "prompt" and wanted in _normalized(text) else None
         elif kind != "prompt":
             reply = text if kind == "reply" else None
-            return Turn(session, reply, kind == "interrupted", text if kind == "error" else None)
+            return TranscriptTurn(session, reply, kind == "interrupted", text if kind == "error" else None)
     return turn
 
 
@@ -113,7 +113,7 @@ def _normalized(prompt: str) -> str:
     return "".join(_ADDED_TAGS.sub("", prompt).split())
 
 
-def _entries(path: str, since: float) -> list[Entry]:
+def _entries(path: str, since: float) -> list[TranscriptEntry]:
     """Return the entries since that time. They are read from the end, since a file can have gigabytes."""
     entries = []
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -137,7 +137,7 @@ def _text(content: Any) -> str:
     return "".join(part["text"] for part in content or () if "text" in part and not part.get("thought"))
 
 
-def _claude_steps(entries: list[Entry]) -> Iterator[Step]:
+def _claude_steps(entries: list[TranscriptEntry]) -> Iterator[TranscriptStep]:
     own = [each for each in entries if each["type"] in ("user", "assistant") and not each.get("isSidechain")]
     for entry in own:
         message = entry["message"]
@@ -152,7 +152,7 @@ def _claude_steps(entries: list[Entry]) -> Iterator[Step]:
             yield "reply", "\n\n".join(filter(None, (_text(block["content"]) for block in blocks)))
 
 
-def _codex_steps(entries: list[Entry]) -> Iterator[Step]:
+def _codex_steps(entries: list[TranscriptEntry]) -> Iterator[TranscriptStep]:
     for payload in (entry.get("payload") or {} for entry in entries):
         if payload.get("type") == "message" and payload["role"] == "user":
             yield "prompt", _text(payload["content"])
@@ -164,7 +164,7 @@ def _codex_steps(entries: list[Entry]) -> Iterator[Step]:
             yield "interrupted", ""
 
 
-def _gemini_steps(entries: list[Entry]) -> Iterator[Step]:
+def _gemini_steps(entries: list[TranscriptEntry]) -> Iterator[TranscriptStep]:
     # A message is written again on each update. Nothing marks the last of a turn but its lack of calls.
     for entry in {entry["id"]: entry for entry in entries}.values():
         text = _text(entry.get("content"))
@@ -178,8 +178,8 @@ def _gemini_steps(entries: list[Entry]) -> Iterator[Step]:
             yield "interrupted", ""
 
 
-def _opencode_sessions(path: str, since: float) -> dict[str, Iterable[Step]]:
-    sessions: dict[str, list[Step]] = {}
+def _opencode_sessions(path: str, since: float) -> dict[str, Iterable[TranscriptStep]]:
+    sessions: dict[str, list[TranscriptStep]] = {}
     with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
         database.set_busy_timeout(1000)
         recent = "SELECT id, session_id, data FROM message WHERE time_created >= ? ORDER BY time_created, id"

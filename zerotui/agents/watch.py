@@ -12,8 +12,8 @@ from zerotui.agents import processes
 from zerotui.agents.agent import Agent
 from zerotui.agents.catalog import GENERIC, Profiles
 from zerotui.agents.evidence import ACTIVE, NO_EVIDENCE, Evidence
-from zerotui.agents.processes import Found
-from zerotui.agents.questions import ScreenView
+from zerotui.agents.processes import AgentProcess
+from zerotui.agents.questions import ProgramScreen
 from zerotui.agents.schema import StateChanged
 from zerotui.agents.tool_requests import HookPayload
 from zerotui.core.bus import Bus, Signal
@@ -38,11 +38,11 @@ _RELAYS = _REMOTE_RELAYS | {"script", "sudo", "su", "tmux", "screen"}
 def is_one_shot(agent: Agent) -> bool:
     """Return whether the agent's command line does one thing and ends, without reading prompts."""
     batch = agent.profile.resume.batch if agent.profile.resume else ()
-    words = {word.partition("=")[0] for word in processes.words_of(agent.pid)[1:]}
+    words = {word.partition("=")[0] for word in processes.command_line_of(agent.pid)[1:]}
     return not words.isdisjoint({*batch, *_HELP, *_UPKEEP, *_SETUP})
 
 
-class Watch:
+class PaneMonitor:
     """A pane monitor follows one pane and decides its agent's state."""
 
     def __init__(self, pane: Pane, profiles: Profiles, bus: Bus, status_changed: Callable[[], None]) -> None:
@@ -64,7 +64,7 @@ class Watch:
         self._status_changed = status_changed
         self._announced = pane.emulator.reported.turns
         self._declared = pane.record.agent  # the kind that its command was said to be, until that ends
-        self._in_job: Found | None = None
+        self._in_job: AgentProcess | None = None
         self._draft = ""  # as it was when no dialog showed
         self._searched: object = None
         self._unechoed_at = math.inf
@@ -164,10 +164,10 @@ class Watch:
         has_reporter_left = job != self.job and self._has_reporter_left()
         if job != self.job:
             self.job_since = trio.current_time()
-        if job != self.job or not (words := processes.words_of(self.program)):
+        if job != self.job or not (words := processes.command_line_of(self.program)):
             self.program = processes.member_of(job, pane.pty.pid)
-            words = processes.words_of(self.program)
-        if job != self.job or (self._in_job and not processes.words_of(self._in_job.pid)):
+            words = processes.command_line_of(self.program)
+        if job != self.job or (self._in_job and not processes.command_line_of(self._in_job.pid)):
             self.job, self._in_job = job, None
         self.shell = processes.interactive_shell(words)
         is_at_shell = bool(self.shell) or self._shows_remote_shell(words)
@@ -176,7 +176,7 @@ class Watch:
         if is_at_shell:
             self._declared = None
         own = self._profiles.of_program(processes.program_of(words))
-        found = Found(own, self.program) if own else self._in_job
+        found = AgentProcess(own, self.program) if own else self._in_job
         report = program_status.summary(reported.status)
         app = report["app"] if report else ""
         key = pane.id if self._declared or job == pane.pty.pid else f"{pane.id}:{job}"
@@ -212,7 +212,7 @@ class Watch:
         if agent is None or agent.free_since == math.inf or processes.program_of(words) not in _RELAYS:
             return False
         is_at_rest = agent.latest.state != "working" and not self.pane.typed.pending
-        return is_at_rest and ScreenView.of(self.pane).shows_shell_after_program()
+        return is_at_rest and ProgramScreen.of(self.pane).shows_shell_after_program()
 
     def _takes_prompts(self, agent: Agent, *, is_named: bool) -> bool:
         """Return whether it reads prompts, unlike `claude -p` or a build that reports its progress."""
@@ -261,7 +261,7 @@ class Watch:
                 self._draft = ""
         elif was_blocked and not is_blocked and self._draft:
             typed.pending = self._draft
-            self.pane.note_half_in(False)
+            self.pane.note_unfinished_message(False)
         elif not is_blocked:
             self._draft = typed.pending
 

@@ -1,17 +1,17 @@
 """AI mode is the assistant in the dock. It attends to the panes first, and works where the person is."""
 
 from zerotui.assistant import routes
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.guards import Bounds
-from zerotui.assistant.loop import Ask
+from zerotui.assistant.loop import LoopInput
 from zerotui.assistant.office import Office
 from zerotui.assistant.requests import Request
 from zerotui.assistant.talks.project import Project
-from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.thinker import TurnRunner
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.llm.choosing import Named
+from zerotui.llm.choosing import ProjectModel
 from zerotui.llm.service import Model
 from zerotui.mux.pane import Pane
 
@@ -21,7 +21,7 @@ def pane_of(office: Office, caller: Caller) -> Pane | None:
     return office.mux.tree.panes.get(caller.pane or "") or office.viewers.active_pane(caller)
 
 
-class AiMode(Thinker):
+class AiMode(TurnRunner):
     """This runner gives the loop AI mode's bounds and prompts. Its conversation is not stored."""
 
     async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:
@@ -32,10 +32,12 @@ class AiMode(Thinker):
         try:
             await self.read_project(caller)
         except ZerotuiError as error:
-            self.conversation.project = Project(Named(self.conversation.root), notices=[str(error)])
+            self.conversation.project = Project(ProjectModel(self.conversation.root), notices=[str(error)])
 
     def _bounds(self, request: Request, model: Model) -> Bounds:
         return Bounds.in_ai_mode(self.office.config.settings, model)
 
-    async def _ask(self, context: ToolContext, model: Model, text: str, entries: list[Entry]) -> Ask:
+    async def _ask(
+        self, context: ToolContext, model: Model, text: str, entries: list[PaneEntry]
+    ) -> LoopInput:
         return routes.for_request(text, entries, await self._kit(context, model, text))

@@ -25,7 +25,7 @@ class DeclinedError(RefusedError):
     """This error tells the model that an act was not allowed. The person has been told already."""
 
 
-class Level(IntEnum):
+class RiskLevel(IntEnum):
     """A level says how risky an act is."""
 
     LOW = 1
@@ -43,7 +43,7 @@ class Act:
     """An act is something that a tool wants to do, as the person is asked about it."""
 
     words: str  # they follow "wants to"
-    level: Level
+    level: RiskLevel
     warning: str = ""
     preview: str = ""
     kind: str = ""  # what an answer of "always" would cover
@@ -51,7 +51,7 @@ class Act:
 
 
 @dataclass
-class Reply:
+class ApprovalReply:
     """A reply holds what a person in `chat` can add to a yes or a no."""
 
     is_lasting: bool = False
@@ -59,19 +59,19 @@ class Reply:
 
 
 @dataclass
-class Leave:
+class ConversationGrants:
     """These grants hold what a conversation's person has allowed for good, and is being asked now."""
 
     kinds: set[str] = field(default_factory=set)
     secret_files: set[tuple[str, str]] = field(default_factory=set)  # each with the version that it may read
-    replies: dict[str, Reply] = field(default_factory=dict)  # by the request's id
+    replies: dict[str, ApprovalReply] = field(default_factory=dict)  # by the request's id
 
 
 @dataclass(frozen=True)
 class Allowance:
     """An allowance says which acts of a cycle need no answer. By default only those of low risk do."""
 
-    level: Level = Level.LOW
+    level: RiskLevel = RiskLevel.LOW
     kinds: Container[str] = ()
 
 
@@ -82,7 +82,7 @@ class Consent:
     _office: Office
     _request: Request
     _display: Display
-    _grants: Leave
+    _grants: ConversationGrants
     _allowance: Allowance
     _declines: int = 0
 
@@ -91,7 +91,7 @@ class Consent:
 
     def would_ask(self, act: Act) -> bool:
         is_allowed = act.level <= self._allowance.level or act.kind in self._allowance.kinds
-        return act.level is Level.RISKY or not is_allowed
+        return act.level is RiskLevel.RISKY or not is_allowed
 
     async def require(self, act: Act, *, may_ask: bool = True) -> None:
         """Return once the act is allowed, or raise ``DeclinedError``."""
@@ -101,13 +101,13 @@ class Consent:
             return
         is_attended = self._request.is_attended or (self._office.viewers and not self._request.is_trial)
         if not (may_ask and is_attended) or self._declines >= _MAX_DECLINES:
-            can_waive = act.level < Level.RISKY and not self._request.caller.agent
+            can_waive = act.level < RiskLevel.RISKY and not self._request.caller.agent
             how = "in an attached UI, or use --yes" if can_waive else "in `assistant chat` or an attached UI"
             self._note(
                 " ".join(filter(None, (f"Not allowed to {act.words}.", act.warning, f"Approve it {how}.")))
             )
             raise DeclinedError("The user has not allowed that. Do not try again; tell them.")
-        reply = Reply()
+        reply = ApprovalReply()
         seconds = self._office.config.settings.assistant_seconds
         with trio.move_on_after(math.inf if self._request.is_attended else seconds) as clock:
             is_approved = await self._ask(act, reply)
@@ -121,10 +121,10 @@ class Consent:
                 raise DeclinedError(f"The user declined, and said: {reply.words}")
             self._declines += 1
             raise DeclinedError("The user declined. Do not try again.")
-        if reply.is_lasting and act.kind and act.level < Level.RISKY:
+        if reply.is_lasting and act.kind and act.level < RiskLevel.RISKY:
             self._grants.kinds.add(act.kind)
 
-    async def _ask(self, act: Act, reply: Reply) -> bool:
+    async def _ask(self, act: Act, reply: ApprovalReply) -> bool:
         request = self._request
         report = partial(request.report, self._display)
         asked = []
@@ -134,7 +134,7 @@ class Consent:
             asked.append(name)
             self._grants.replies[name] = reply
             self._display.acting(f"waiting for you in the inbox, to {words}")
-            always = act.kind if act.level < Level.RISKY else ""
+            always = act.kind if act.level < RiskLevel.RISKY else ""
             report("ask", words, id=name, risk=act.level.word, warning=act.warning, always=always)
 
         source = "The request came from the watch." if request.remote else ""

@@ -9,10 +9,10 @@ from weakref import WeakSet
 from zerotui.agents import processes
 from zerotui.core.workers import Worker
 
-DELEGATE = "the assistant's tools"  # their key as an agent
+TOOLS_AGENT = "the assistant's tools"  # their key as an agent
 
 
-class Delegates:
+class ToolProcesses:
     """This registry holds the commands and the workers that are running for a model."""
 
     def __init__(self) -> None:
@@ -31,4 +31,4 @@ class Delegates:
             with suppress(OSError):
                 if (session := os.getsid(pid)) in own:
                     return session
-        return next((each for each in processes.lineage(pid) if each in own), None)
+        return next((each for each in processes.with_ancestors(pid) if each in own), None)

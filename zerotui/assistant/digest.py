@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from zerotui.core.text import quoted
-from zerotui.llm.chat import Call, Message, guess_tokens
+from zerotui.llm.chat import FunctionCall, PromptMessage, guess_tokens
 
 _LOOKED_AT, _LINE, _MAX_LINES = 4000, 220, 200  # the first two in characters
 _MOST = {"Rules from the user": 10, "Files": 8, "Errors": 4, "Plan": 5}
@@ -26,7 +26,7 @@ def _clip(text: str, length: int = _LINE) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
-def _subject(call: Call) -> tuple[str, str]:
+def _subject(call: FunctionCall) -> tuple[str, str]:
     """Return the name and value of a call's first argument."""
     with suppress(ValueError, AttributeError, StopIteration, RecursionError):
         name, value = next(iter(json.loads(call.arguments).items()))
@@ -34,13 +34,13 @@ def _subject(call: Call) -> tuple[str, str]:
     return "", ""
 
 
-def account_of(cycle: list[Message]) -> Iterator[str]:
+def step_lines(cycle: list[PromptMessage]) -> Iterator[str]:
     """Yield a line for each call and its result."""
     for message in (each for each in cycle if each.role == "tool"):
         yield f"{message.calls[0].tool} {_subject(message.calls[0])[1]}: {_clip(message.text)}"
 
 
-class Digest:
+class HistoryDigest:
     """A digest keeps a line for each dropped turn, and pins its rules, files, errors and plan."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Digest:
         latest_first = dict.fromkeys(reversed([*self._pinned[name], *map(_clip, found)]))
         self._pinned[name] = list(latest_first)[: _MOST[name]][::-1]
 
-    def take(self, cycle: list[Message]) -> None:
+    def take(self, cycle: list[PromptMessage]) -> None:
         request = cycle[0].text[:_LOOKED_AT]
         answer = cycle[-1].text[:_LOOKED_AT]
         calls = [call for each in cycle if each.role == "assistant" for call in each.calls]

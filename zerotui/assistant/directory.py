@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.wire import project_of
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tree
+from zerotui.mux.tree import PaneTree
 
 MAX_LISTED = 40
 
 
 @dataclass(frozen=True)
-class Entry:
+class PaneEntry:
     """An entry describes one pane, as a model is told of it."""
 
     label: str
@@ -38,7 +38,7 @@ class Entry:
         return f"{self.label} ({details})" if details else self.label
 
 
-def describe(entries: list[Entry], request: str = "") -> str:
+def describe(entries: list[PaneEntry], request: str = "") -> str:
     """Describe the panes by their names only.
 
     A small model is misled by states, and every word here is read anew for each request.
@@ -62,13 +62,13 @@ def as_word(*names: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w/.-])(?:{any_name})(?![A-Za-z0-9_/-]|\.\w)", re.IGNORECASE)
 
 
-def mentioned(text: str, by_name: Mapping[str, Entry]) -> list[Entry]:
+def mentioned(text: str, by_name: Mapping[str, PaneEntry]) -> list[PaneEntry]:
     """Return the panes that a text names, in its order. The given names must be case-folded."""
     words = as_word(*by_name).findall(text.casefold())
     return list(dict.fromkeys(by_name[word] for word in words if word in by_name))
 
 
-def named_in(request: str, entries: list[Entry]) -> list[str]:
+def named_in(request: str, entries: list[PaneEntry]) -> list[str]:
     """Return the labels of the panes that a request names, in its order.
 
     An agent also goes by its kind, unless a pane has that name.
@@ -78,23 +78,23 @@ def named_in(request: str, entries: list[Entry]) -> list[str]:
     return [entry.label for entry in mentioned(request, by_name)]
 
 
-def without_names(request: str, entries: list[Entry]) -> str:
+def without_names(request: str, entries: list[PaneEntry]) -> str:
     """Put X for each pane, since what a name such as `writer` suggests sways the choice of a family."""
     names = [entry.label for entry in entries] + [entry.program for entry in entries if entry.is_agent]
     return as_word(*names).sub("X", request)
 
 
-def _program_in(monitor: Watch) -> str:
+def _program_in(monitor: PaneMonitor) -> str:
     return "shell" if monitor.shell else monitor.pane.foreground_program() or ""
 
 
-def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
+def all_entries(tree: PaneTree, pane_monitors: PaneMonitors, focus: Pane | None) -> list[PaneEntry]:
     """List all panes. One in another workspace is WORKSPACE/NAME if its name is not its own."""
     here = tree.tab_of(focus).workspace if focus else None
     namesakes = Counter(pane.name.casefold() for pane in tree.panes.values())
     entries = []
     for tab, pane in tree.in_order():
-        monitor = roster.watches[pane.id]
+        monitor = pane_monitors.watches[pane.id]
         workspace = tab.workspace
         is_plain = namesakes[pane.name.casefold()] == 1 or workspace is here
         label = pane.name if is_plain else f"{workspace.name}/{pane.name}"
@@ -105,12 +105,12 @@ def everyone(tree: Tree, roster: Roster, focus: Pane | None) -> list[Entry]:
         is_near = here in (None, workspace)
         in_project = here is None or project_of(here.id, here.git) == project_of(workspace.id, workspace.git)
         entries.append(
-            Entry(label, pane.id, program, state, agent is not None, is_near, pane is focus, in_project)
+            PaneEntry(label, pane.id, program, state, agent is not None, is_near, pane is focus, in_project)
         )
     return entries
 
 
-def shortlist(entries: list[Entry], request: str) -> list[Entry]:
+def shortlist(entries: list[PaneEntry], request: str) -> list[PaneEntry]:
     """Of very many panes, keep those that the request names, then the near ones and the agents."""
     words = request.casefold()
     ranked = sorted(entries, key=lambda e: (e.label.casefold() not in words, not e.is_near, not e.is_agent))

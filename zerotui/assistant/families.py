@@ -9,14 +9,14 @@ from typing import Any
 
 from zerotui.assistant.toolbox import Tool
 from zerotui.core.text import abridge
-from zerotui.llm.chat import Call, Message, Prompt
+from zerotui.llm.chat import FunctionCall, Prompt, PromptMessage
 from zerotui.llm.grammar import to_json
 
 _GIST, _CHOICE_TOKENS = 600, 8
 
 
 @dataclass(frozen=True)
-class Kit:
+class ToolKit:
     """A kit holds tools that work together, and the prompt that teaches them.
 
     With no tools, the model answers in prose.
@@ -24,21 +24,21 @@ class Kit:
 
     name: str
     system: str
-    examples: Sequence[Message]
+    examples: Sequence[PromptMessage]
     tools: Sequence[Tool]
     has_context: bool = True  # without tools, whether it is still told what messages carry beside their text
 
 
 @dataclass(frozen=True)
-class Family:
+class ToolFamily:
     """A family is one kind of request, with the kit and the tools that may serve it."""
 
     name: str
-    kit: Kit
+    kit: ToolKit
     # The first call is one of these, and each later one is a follower. None means any of the kit.
     openers: Sequence[Tool] = ()
     followers: Sequence[Tool] = ()
-    within: Sequence["Family"] = ()  # which a second choice decides between
+    within: Sequence["ToolFamily"] = ()  # which a second choice decides between
 
 
 @cache
@@ -50,21 +50,21 @@ def wording(name: str) -> str:
     return str(_prompts()["wording"][name]).strip()
 
 
-def kit(name: str, tools: Sequence[Tool] = ()) -> Kit:
+def kit(name: str, tools: Sequence[Tool] = ()) -> ToolKit:
     entry = _prompts()["kit"][name]
     turns = tuple(turn for example in entry.get("examples", ()) for turn in _turns(example))
-    return Kit(name, entry["system"].strip(), turns, tools, entry.get("has_context", True))
+    return ToolKit(name, entry["system"].strip(), turns, tools, entry.get("has_context", True))
 
 
-def _turns(example: dict[str, Any]) -> Iterator[Message]:
+def _turns(example: dict[str, Any]) -> Iterator[PromptMessage]:
     if "ask" in example:
-        yield Message("user", example["ask"], example.get("panes", ""))
+        yield PromptMessage("user", example["ask"], example.get("panes", ""))
     else:
-        yield Message("tool", example["result"])
-    yield Message("assistant", calls=(Call(example["tool"], to_json(example["args"])),))
+        yield PromptMessage("tool", example["result"])
+    yield PromptMessage("assistant", calls=(FunctionCall(example["tool"], to_json(example["args"])),))
 
 
-def choosing(menu: str, gist: str, families: Sequence[Family]) -> Prompt:
+def family_prompt(menu: str, gist: str, families: Sequence[ToolFamily]) -> Prompt:
     """Return the prompt that asks for a family, in which the model continues a list.
 
     As turns of a chat, the same examples route far worse.
@@ -77,7 +77,7 @@ def choosing(menu: str, gist: str, families: Sequence[Family]) -> Prompt:
     return Prompt(
         f"choosing {menu}",
         entry["system"],
-        [Message("user", task)],
+        [PromptMessage("user", task)],
         _CHOICE_TOKENS,
         choices=[f" {family.name}" for family in families],
         opening=f"{solved}Request: {' '.join(abridge(gist, _GIST).split())}\nAction:",

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
 
-from zerotui.assistant.toolbox import Step
+from zerotui.assistant.toolbox import ToolStep
 from zerotui.core.errors import RefusedError
 from zerotui.core.options import Settings
 from zerotui.core.text import count
@@ -22,7 +22,7 @@ _REPLANS = 3
 _LOCAL_REPLY = 512  # tokens
 
 
-class Stop(StrEnum):
+class StopReason(StrEnum):
     """A stop reason says why a cycle ended."""
 
     FINAL = "Final"
@@ -40,13 +40,13 @@ class Stop(StrEnum):
 
     @property
     def is_answer(self) -> bool:
-        return self in (Stop.FINAL, Stop.QUESTION)
+        return self in (StopReason.FINAL, StopReason.QUESTION)
 
 
 class StoppedError(Exception):
     """This error ends a cycle, with a reason and words for the person."""
 
-    def __init__(self, reason: Stop, message: str) -> None:
+    def __init__(self, reason: StopReason, message: str) -> None:
         super().__init__(message)
         self.reason = reason
 
@@ -98,7 +98,7 @@ class Guards:
     def tokens_left(self) -> int:
         most = self._bounds.tokens
         if self.tokens >= most:
-            raise StoppedError(Stop.MAX_TOKENS, f"Stopped after {most:,} tokens (assistant_tokens).")
+            raise StoppedError(StopReason.MAX_TOKENS, f"Stopped after {most:,} tokens (assistant_tokens).")
         return int(min(most - self.tokens, self._bounds.reply_tokens))
 
     def begin_round(self) -> None:
@@ -106,14 +106,14 @@ class Guards:
         if self.rounds > self._bounds.rounds:
             rounds = count(self._bounds.rounds, "round")
             raise StoppedError(
-                Stop.MAX_STEPS, f"Stopped after {rounds} with no answer ({self._bounds.rounds_name})."
+                StopReason.MAX_STEPS, f"Stopped after {rounds} with no answer ({self._bounds.rounds_name})."
             )
 
     def note_invalid(self, why: str) -> None:
         self._corrections += 1
         if self._corrections > _CORRECTIONS:
             raise StoppedError(
-                Stop.PARSE_FAILURE,
+                StopReason.PARSE_FAILURE,
                 f"Stopped: the model kept making invalid calls, which had no effect. The last: {why} "
                 "Rephrase it, or use a larger model.",
             )
@@ -122,13 +122,13 @@ class Guards:
         self._replans += 1
         if self._replans > _REPLANS:
             raise StoppedError(
-                Stop.STALE,
+                StopReason.STALE,
                 f"Stopped after {_REPLANS} new tries, since something else keeps changing the files. "
                 f"Ask again once it has ended. The last: {why}",
             )
         self._forget(self._about_files)
 
-    def note_done(self, step: Step) -> None:
+    def note_done(self, step: ToolStep) -> None:
         """Note a step that worked. After an edit, it makes sense to read a file or run a test again."""
         if step.tool.risk is not Risk.READS and not step.is_on_pane:
             self._forget(self._about_files - {step.identity})
@@ -137,7 +137,7 @@ class Guards:
         for identity in identities:
             del self._made[identity]
 
-    def is_repeat(self, step: Step) -> bool:
+    def is_repeat(self, step: ToolStep) -> bool:
         if not step.is_on_pane:
             self._about_files.add(step.identity)
         self._made[step.identity] += 1
@@ -147,5 +147,5 @@ class Guards:
         self._blocks += 1
         if self._blocks >= _BLOCKS_IN_A_ROW:
             why = f"Stopped: the model kept repeating `{step.tool.name}`. The repeats were not carried out."
-            raise StoppedError(Stop.REPEAT, why)
+            raise StoppedError(StopReason.REPEAT, why)
         return True

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from zerotui.assistant.digest import Digest
+from zerotui.assistant.digest import HistoryDigest
 from zerotui.core.text import abridge
-from zerotui.llm.chat import Call, Message, guess_tokens
+from zerotui.llm.chat import FunctionCall, PromptMessage, guess_tokens
 from zerotui.llm.grammar import to_json
 
 # One request and all that followed from it. Old ones go whole, so calls keep their results.
-Cycle = list[Message]
+Cycle = list[PromptMessage]
 
 LEFT_OUT = "[Left out to save room. Make the call again if you need it.]"
 _MAX_CYCLES = 100
@@ -27,13 +27,13 @@ def call_id() -> str:
     return secrets.token_hex(5)[:9]  # Mistral takes no other length
 
 
-def tool_exchange(tool: str, arguments: Mapping[str, object], result: str) -> list[Message]:
+def tool_exchange(tool: str, arguments: Mapping[str, object], result: str) -> list[PromptMessage]:
     """Return the messages of a call that was made without a model, as if a model had made it."""
-    calls = (Call(tool, to_json(arguments), call_id()),)
-    return [Message("assistant", calls=calls), Message("tool", result, calls=calls)]
+    calls = (FunctionCall(tool, to_json(arguments), call_id()),)
+    return [PromptMessage("assistant", calls=calls), PromptMessage("tool", result, calls=calls)]
 
 
-def tokens_in(messages: Iterable[Message]) -> int:
+def tokens_in(messages: Iterable[PromptMessage]) -> int:
     return sum(
         _MESSAGE_TOKENS
         + guess_tokens(message.content + message.thought)
@@ -42,22 +42,22 @@ def tokens_in(messages: Iterable[Message]) -> int:
     )
 
 
-class History:
+class ChatHistory:
     """A history holds a conversation's past cycles, and drops the oldest to make room.
 
     With a digest, the cycles that go leave a summary. ``keep_recent`` messages are the last to go.
     """
 
-    def __init__(self, digest: Digest | None = None, keep_recent: int = 1) -> None:
+    def __init__(self, digest: HistoryDigest | None = None, keep_recent: int = 1) -> None:
         self.digest = digest
         self.keep_recent = keep_recent
-        self.unsaved: list[Message] = []
+        self.unsaved: list[PromptMessage] = []
         self.facts: dict[str, object] = {}  # of the last view
         self._cycles: list[Cycle] = []
         self._ceiling = math.inf
         self._last_size = 0
 
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[PromptMessage]:
         return [message for cycle in self._cycles for message in cycle]
 
     def restore(self, cycle: Cycle) -> None:
@@ -93,7 +93,7 @@ class History:
                 self._drop()
                 del sizes[0]
 
-    def view(self, cycle: Cycle, budget: int, for_past: float = math.inf) -> list[Message]:
+    def view(self, cycle: Cycle, budget: int, for_past: float = math.inf) -> list[PromptMessage]:
         """Return the past and the cycle under way, in ``budget`` tokens unless the request is longer."""
         budget = int(min(budget, self._ceiling))
         for_digest = int(budget * _DIGEST_SHARE) if self.digest else 0
@@ -119,7 +119,7 @@ class History:
         return messages
 
 
-def _thinned(messages: list[Message], room: int, up_to: int) -> list[Message]:
+def _thinned(messages: list[PromptMessage], room: int, up_to: int) -> list[PromptMessage]:
     """Leave out long results and arguments, the oldest first."""
     excess = tokens_in(messages) - room
     messages = list(messages)
@@ -134,7 +134,7 @@ def _thinned(messages: list[Message], room: int, up_to: int) -> list[Message]:
     return messages
 
 
-def _brief(call: Call) -> Call:
+def _brief(call: FunctionCall) -> FunctionCall:
     if len(call.arguments) > 2 * _BRIEF:
         with suppress(ValueError, AttributeError, RecursionError):
             given = json.loads(call.arguments).items()
@@ -143,7 +143,7 @@ def _brief(call: Call) -> Call:
     return call
 
 
-def _squeezed(messages: list[Message], room: int) -> list[Message]:
+def _squeezed(messages: list[PromptMessage], room: int) -> list[PromptMessage]:
     """Shorten a cycle that is too long by itself. Its request stays whole, and its last exchange stays."""
 
     def exchanges() -> list[int]:

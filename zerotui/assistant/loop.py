@@ -9,13 +9,21 @@ from typing import Protocol
 
 import trio
 
-from zerotui.assistant.families import Family, Kit, choosing
-from zerotui.assistant.guards import Bounds, Guards, StaleError, Stop, StoppedError
-from zerotui.assistant.history import Cycle, History, call_id, tokens_in
-from zerotui.assistant.toolbox import Step, Toolbox, ask_user, done, worded_question
+from zerotui.assistant.families import ToolFamily, ToolKit, family_prompt
+from zerotui.assistant.guards import Bounds, Guards, StaleError, StoppedError, StopReason
+from zerotui.assistant.history import ChatHistory, Cycle, call_id, tokens_in
+from zerotui.assistant.toolbox import Toolbox, ToolStep, ask_user, done, worded_question
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import abridge
-from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, guess_tokens
+from zerotui.llm.chat import (
+    Completion,
+    FunctionCall,
+    Prompt,
+    PromptMessage,
+    ReplyListener,
+    TooLongError,
+    guess_tokens,
+)
 from zerotui.llm.service import Model
 
 is_call_in_prose = re.compile(r'\s*(```\w*\s*)?(<tool_call>|\{\s*"(tool|name)"\s*:)').match
@@ -23,52 +31,52 @@ is_call_in_prose = re.compile(r'\s*(```\w*\s*)?(<tool_call>|\{\s*"(tool|name)"\s
 _CUT_OFF = "The turn was stopped before this call had a result."
 
 
-class Onlooker(Listener, Protocol):
+class LoopListener(ReplyListener, Protocol):
     """An onlooker hears what the loop is doing, as it does it."""
 
     def acting(self, detail: str) -> None: ...
 
 
 @dataclass
-class Outcome:
+class CycleOutcome:
     """An outcome tells how a cycle ended, and which steps it took."""
 
-    reason: Stop = Stop.CANCELLED
+    reason: StopReason = StopReason.CANCELLED
     text: str = "Cancelled."
-    family: Family | None = None
-    steps: list[Step] = field(default_factory=list)
+    family: ToolFamily | None = None
+    steps: list[ToolStep] = field(default_factory=list)
     is_relay: bool = False
 
 
 @dataclass(frozen=True)
-class Ask:
+class LoopInput:
     """An ask is what the loop is given: a message, and the families of tools that may serve it."""
 
-    message: Message
-    families: Sequence[Family]
+    message: PromptMessage
+    families: Sequence[ToolFamily]
     gist: str = ""  # what the family is chosen by
-    whole: Kit | None = None  # what a model with native tool calls gets instead, which saves a request
-    review: Callable[[Outcome, Cycle], Awaitable[None]] | None = None  # it may reword the outcome
+    whole: ToolKit | None = None  # what a model with native tool calls gets instead, which saves a request
+    review: Callable[[CycleOutcome, Cycle], Awaitable[None]] | None = None  # it may reword the outcome
 
 
 @dataclass(eq=False)
-class Loop:
+class ToolLoop:
     """A loop runs one cycle. ``outcome`` is kept up to date, so it also tells of one that was cancelled."""
 
     _model: Model
     _toolbox: Toolbox
-    _history: History
+    _history: ChatHistory
     _bounds: Bounds
-    _onlooker: Onlooker
+    _onlooker: LoopListener
 
     def __post_init__(self) -> None:
-        self.outcome = Outcome()
+        self.outcome = CycleOutcome()
         self.guards = Guards(self._bounds)
         self.fixed_tokens = 0  # of the last prompt's instructions and tools
         self._cycle: Cycle = []
         self._recalled = ""
 
-    async def run(self, ask: Ask, recalled: str = "") -> None:
+    async def run(self, ask: LoopInput, recalled: str = "") -> None:
         """Run the cycle, and add it to the history.
 
         ``recalled`` stays out of the history, so a lesson that is retired leaves the conversation too.
@@ -82,47 +90,49 @@ class Loop:
             if ask.review:
                 await ask.review(outcome, self._cycle)
         except trio.Cancelled:
-            outcome.reason, outcome.text = Stop.CANCELLED, Outcome.text
+            outcome.reason, outcome.text = StopReason.CANCELLED, CycleOutcome.text
             raise
         finally:
             is_answer = outcome.reason.is_answer
             # Whoever interrupts the coding agent goes on to correct it. AI mode might act on it later.
-            is_interrupted = outcome.reason is Stop.CANCELLED and self._history.digest is not None
+            is_interrupted = outcome.reason is StopReason.CANCELLED and self._history.digest is not None
             if is_answer or outcome.steps or is_interrupted:
                 closing = outcome.text if is_answer else "I stopped there."
-                self._history.add([*self._cycle, Message("assistant", closing)])
+                self._history.add([*self._cycle, PromptMessage("assistant", closing)])
 
-    async def _answer(self, ask: Ask) -> tuple[Stop, str]:
+    async def _answer(self, ask: LoopInput) -> tuple[StopReason, str]:
         seconds = self._bounds.seconds
         try:
             with trio.move_on_after(seconds):
                 family = self.outcome.family = await self._choose(ask)
-                return Stop.FINAL, await (self._work if family.kit.tools else self._talk)(family)
+                return StopReason.FINAL, await (self._work if family.kit.tools else self._talk)(family)
         except StoppedError as stop:
             return stop.reason, str(stop)
         except ZerotuiError as error:
-            return Stop.REFUSED if isinstance(error, RefusedError) else Stop.PROVIDER_ERROR, str(error)
-        return Stop.TIMEOUT, f"Stopped after {seconds:g} s (assistant_seconds)."
+            return StopReason.REFUSED if isinstance(error, RefusedError) else StopReason.PROVIDER_ERROR, str(
+                error
+            )
+        return StopReason.TIMEOUT, f"Stopped after {seconds:g} s (assistant_seconds)."
 
     async def _ask(self, prompt: Prompt) -> Completion:
         completion = await self._model.complete(prompt, self._onlooker)
         self.guards.tokens += completion.usage.output
         return completion
 
-    async def _choose(self, ask: Ask) -> Family:
+    async def _choose(self, ask: LoopInput) -> ToolFamily:
         first = ask.families[0]
         if self._model.has_native_calls:
-            return Family(first.name, ask.whole or first.kit)
+            return ToolFamily(first.name, ask.whole or first.kit)
         family = await self._pick("panes", ask.gist, ask.families)
         return await self._pick(family.kit.name, ask.message.text, family.within or [family])
 
-    async def _pick(self, menu: str, gist: str, families: Sequence[Family]) -> Family:
+    async def _pick(self, menu: str, gist: str, families: Sequence[ToolFamily]) -> ToolFamily:
         if len(families) == 1:
             return families[0]
-        chosen = (await self._ask(choosing(menu, gist, families))).text.strip()
+        chosen = (await self._ask(family_prompt(menu, gist, families))).text.strip()
         return next((family for family in families if family.name == chosen), families[0])
 
-    def _prompt(self, family: Family) -> Prompt:
+    def _prompt(self, family: ToolFamily) -> Prompt:
         kit = family.kit
         bounds = self._bounds
         is_native = self._model.has_native_calls
@@ -147,7 +157,7 @@ class Loop:
         prompt = Prompt(kit.name, kit.system, messages, tokens, kit.examples, tools, only)
         return replace(prompt, temperature=bounds.temperature, streams=bounds.streams)
 
-    async def _continue(self, family: Family) -> tuple[Completion, Prompt]:
+    async def _continue(self, family: ToolFamily) -> tuple[Completion, Prompt]:
         self.guards.begin_round()
         while True:
             try:
@@ -157,14 +167,14 @@ class Loop:
                 if not self._history.shrink():
                     raise
 
-    async def _talk(self, family: Family) -> str:
+    async def _talk(self, family: ToolFamily) -> str:
         while True:
             completion, _ = await self._continue(family)
             if completion.text.strip():
                 return _prose(completion)
             self.guards.note_invalid("The reply was empty.")
 
-    async def _work(self, family: Family) -> str:
+    async def _work(self, family: ToolFamily) -> str:
         while True:
             completion, prompt = await self._continue(family)
             if not completion.calls and completion.text and not is_call_in_prose(completion.text):
@@ -182,7 +192,7 @@ class Loop:
             if steps[0].tool is done:
                 return str(steps[0].arguments["text"])
             if steps[0].tool is ask_user:
-                raise StoppedError(Stop.QUESTION, worded_question(**steps[0].arguments))
+                raise StoppedError(StopReason.QUESTION, worded_question(**steps[0].arguments))
             self._toolbox.note_request(prompt)
             results: list[str] = []
             try:
@@ -191,7 +201,7 @@ class Loop:
             finally:
                 self._record(completion, calls, results + [_CUT_OFF] * (len(calls) - len(results)))
 
-    async def _act(self, step: Step) -> str:
+    async def _act(self, step: ToolStep) -> str:
         if step.tool is done or step.tool is ask_user:
             return "Not done: first read the results of the other calls."
         if self.guards.is_repeat(step):
@@ -208,7 +218,7 @@ class Loop:
             self.guards.note_done(step)
         return abridge(self._model.choice.redact(result), self._bounds.room)
 
-    def _correct(self, completion: Completion, calls: tuple[Call, ...], why: str) -> None:
+    def _correct(self, completion: Completion, calls: tuple[FunctionCall, ...], why: str) -> None:
         """Tell the model that its reply was invalid. No call of a reply is made if one is invalid."""
         self.guards.tokens_left()
         self.guards.note_invalid(why)
@@ -216,19 +226,21 @@ class Loop:
         if calls and all(re.fullmatch(r"[\w-]+", call.tool, re.ASCII) for call in calls):
             self._record(replace(completion, text=""), tuple(map(_sendable, calls)), [complaint] * len(calls))
         else:
-            self._cycle.append(Message("user", complaint))
+            self._cycle.append(PromptMessage("user", complaint))
 
-    def _record(self, completion: Completion, calls: tuple[Call, ...], results: list[str]) -> None:
-        self._cycle.append(Message("assistant", completion.text, calls=calls, thought=completion.thought))
+    def _record(self, completion: Completion, calls: tuple[FunctionCall, ...], results: list[str]) -> None:
+        self._cycle.append(
+            PromptMessage("assistant", completion.text, calls=calls, thought=completion.thought)
+        )
         for call, result in zip(calls, results, strict=True):
-            self._cycle.append(Message("tool", result, calls=(call,)))
+            self._cycle.append(PromptMessage("tool", result, calls=(call,)))
 
 
 def _prose(completion: Completion) -> str:
     return completion.text.strip() + (" […]" if completion.is_cut else "")
 
 
-def _sendable(call: Call) -> Call:
+def _sendable(call: FunctionCall) -> FunctionCall:
     """Empty a call's arguments if they are broken JSON, which endpoints refuse in a history."""
     with suppress(ValueError, RecursionError):
         if isinstance(json.loads(call.arguments), dict):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from zerotui.assistant.loop import Onlooker, is_call_in_prose
+from zerotui.assistant.loop import LoopListener, is_call_in_prose
 from zerotui.assistant.requests import Request
 
 _in_done = re.compile(
@@ -35,10 +35,10 @@ def answer_in(so_far: str) -> str | None:
 
 
 @dataclass(eq=False)
-class Narrated:
+class NarratingListener:
     """This onlooker passes everything on to another, and also keeps a narrator up to date."""
 
-    _onlooker: Onlooker
+    _onlooker: LoopListener
     _narrator: Narrator
     _request: Request
 

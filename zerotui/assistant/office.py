@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import Switchboard
-from zerotui.assistant.delegates import Delegates
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import MessageRouter
+from zerotui.assistant.delegates import ToolProcesses
 from zerotui.assistant.trust_questions import TrustQuestions
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
@@ -14,11 +14,11 @@ from zerotui.core.settings import Config
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
-from zerotui.llm.service import Models
+from zerotui.llm.service import ModelService
 from zerotui.memory.late import LateMemory
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.plans.service import Plans
+from zerotui.plans.service import PlanService
 from zerotui.remote.service import Hosts
 
 
@@ -27,18 +27,18 @@ class Office:
     """This bundle holds the server's services that the assistant works with."""
 
     mux: Mux
-    roster: Roster
-    switchboard: Switchboard
-    post: Post
+    pane_monitors: PaneMonitors
+    message_router: MessageRouter
+    post: DeliveryQueue
     hosts: Hosts
     viewers: Viewers
     approvals: Approvals
-    models: Models
-    plans: Plans
+    models: ModelService
+    plans: PlanService
     memory: LateMemory
     store: Store
-    delegates: Delegates
-    looker: Worker  # it reads and searches files
+    delegates: ToolProcesses
+    file_worker: Worker  # it reads and searches files
     config: Config
     bus: Bus
     supervisor: Supervisor

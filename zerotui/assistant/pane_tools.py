@@ -10,7 +10,7 @@ import trio
 from pydantic import Field
 
 from zerotui.agents.programs import reader_at
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.peers import delivery_note, last_output, state_of
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import PaneLabel, done
@@ -54,7 +54,7 @@ async def send(
     return SENT
 
 
-async def _type(context: ToolContext, monitor: Watch, text: str) -> None:
+async def _type(context: ToolContext, monitor: PaneMonitor, text: str) -> None:
     pane = monitor.pane
     if one_line(text, _MAX_COMMAND) != text:
         raise RefusedError(f"A command must be one plain line of at most {_MAX_COMMAND} characters.")
@@ -101,7 +101,7 @@ async def key(context: ToolContext, /, pane: PaneLabel, key: Annotated[KeyName, 
     return "Pressed."
 
 
-def _spare_dialogs(context: ToolContext, monitor: Watch, key: str) -> None:
+def _spare_dialogs(context: ToolContext, monitor: PaneMonitor, key: str) -> None:
     """Refuse a key that could answer a dialog. An agent that works may open one at any moment."""
     if (
         monitor.agent

@@ -10,11 +10,11 @@ import trio
 
 from zerotui.agents.agent import Agent
 from zerotui.agents.events import CalledBack
-from zerotui.agents.messages import Message
-from zerotui.agents.switchboard import Options
-from zerotui.agents.watch import Watch
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.switchboard import SendOptions
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.office import Office
-from zerotui.assistant.requests import News, Request
+from zerotui.assistant.requests import PaneNews, Request
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import exited
@@ -40,7 +40,7 @@ _unwrap = re.compile(r"\s*DONE\((.*)\)\s*", re.DOTALL | re.IGNORECASE).fullmatch
 class _Expected:
     pane: str
     origin: Request
-    message: Message | None  # or else it is the pane's coming to rest
+    message: PaneMessage | None  # or else it is the pane's coming to rest
     scope: trio.CancelScope
     is_reported: bool = False  # by a call-back, so that the end of its turn is no news
 
@@ -52,16 +52,16 @@ class _Contact:
     text: str
 
 
-def last_output(monitor: Watch, characters: int) -> str:
+def last_output(monitor: PaneMonitor, characters: int) -> str:
     return "\n".join(filter(str.strip, all_lines(monitor.pane, last=_LINES)))[-characters:]
 
 
-def delivery_note(message: Message) -> str:
+def delivery_note(message: PaneMessage) -> str:
     how = "" if message.status == "delivered" else f" ({message.status}: {message.reason})"
     return f"→ {message.name}{how}: {message.text}"
 
 
-def state_of(monitor: Watch) -> str:
+def state_of(monitor: PaneMonitor) -> str:
     pane = monitor.pane
     if not pane.alive:
         return "paused" if pane.is_paused else exited(pane.exit_code)
@@ -74,7 +74,7 @@ class Peers:
     """This class sends to peers, collects each reply in a task of its own, and queues it as news."""
 
     def __init__(self, office: Office) -> None:
-        self.news: deque[News] = deque(maxlen=MAX_NEWS)
+        self.news: deque[PaneNews] = deque(maxlen=MAX_NEWS)
         self.changed = Signal()
         self._office = office
         self._contacts: dict[str, _Contact] = {}  # by pane. Only these can wake the assistant
@@ -97,53 +97,59 @@ class Peers:
         pending = (each.origin for each in self._expected if not each.is_reported)
         return request in (*pending, *(each.origin for each in self.news))
 
-    def last_sent(self, monitor: Watch) -> str | None:
+    def last_sent(self, monitor: PaneMonitor) -> str | None:
         return contact.text if (contact := self._contacts.get(monitor.pane.id)) else None
 
     async def send(
-        self, origin: Request, monitor: Watch, agent: Agent, text: str, *, is_relayed: bool
-    ) -> Message:
+        self, origin: Request, monitor: PaneMonitor, agent: Agent, text: str, *, is_relayed: bool
+    ) -> PaneMessage:
         """Queue a message, and return once it has gone in or has to wait. Its reply will be news."""
         office = self._office
         pane = monitor.pane
         is_known = pane.id in self._contacts and self._contacts[pane.id].agent == agent.key
         if is_relayed and text.startswith(("/", "!")):  # the CLI's own command, which gets no reply
-            message = await office.switchboard.send(origin.caller, monitor, text, Options())
+            message = await office.message_router.send(origin.caller, monitor, text, SendOptions())
             assert message
         else:
             heading = _FROM_PERSON if is_relayed else _FROM_MODEL
             if not is_known:
                 heading += f". {_CALL_BACK.format(pane.id)}"
             heading = "" if is_relayed and is_known else f"[{heading}]"
-            options = Options(plain=is_relayed, sender="" if is_relayed else SENDER, heading=heading)
-            question = await office.switchboard.consult(origin.caller, monitor, agent, text, options)
+            options = SendOptions(plain=is_relayed, sender="" if is_relayed else SENDER, heading=heading)
+            question = await office.message_router.consult(origin.caller, monitor, agent, text, options)
             message = question.message
-            self._contacts = {each: c for each, c in self._contacts.items() if each in office.roster.watches}
+            self._contacts = {
+                each: c for each, c in self._contacts.items() if each in office.pane_monitors.watches
+            }
             self._contacts[pane.id] = _Contact(agent.key, origin, text)
 
-            async def reply() -> News:
-                said = (await office.switchboard.answer(question)).text
-                return News("reply", pane.id, pane.name, said or "(no words)", origin, is_relayed)
+            async def reply() -> PaneNews:
+                said = (await office.message_router.answer(question)).text
+                return PaneNews("reply", pane.id, pane.name, said or "(no words)", origin, is_relayed)
 
             self._expect(monitor, origin, message, reply)
         await office.post.follow(monitor, message, to_the_end=False)
         return message
 
-    async def type_line(self, origin: Request, monitor: Watch, text: str) -> Message | None:
+    async def type_line(self, origin: Request, monitor: PaneMonitor, text: str) -> PaneMessage | None:
         """Send an approved line to a program that is no agent. None means that it went in at once."""
         office = self._office
-        if message := await office.switchboard.send(origin.caller, monitor, text, Options(sender=SENDER)):
+        if message := await office.message_router.send(
+            origin.caller, monitor, text, SendOptions(sender=SENDER)
+        ):
             await office.post.follow(monitor, message, to_the_end=False)
         return message
 
-    def await_rest(self, origin: Request, monitor: Watch, characters: int, *, by_quiet: bool = False) -> None:
+    def await_rest(
+        self, origin: Request, monitor: PaneMonitor, characters: int, *, by_quiet: bool = False
+    ) -> None:
         """Have it be news when the pane has finished what it is doing, unless news is due anyway.
 
         ``by_quiet`` is for a program such as a REPL, which runs on after it has answered.
         """
         pane = monitor.pane
 
-        async def rest() -> News:
+        async def rest() -> PaneNews:
             with trio.move_on_after(_SETTLE_SECONDS):
                 await pane.exited.wait()
             monitor.look()
@@ -153,13 +159,13 @@ class Peers:
             with trio.move_on_after(10 * quiet):
                 await waiting.for_quiet(pane, quiet)
             said = f"{last_output(monitor, characters)}\n({state_of(monitor)})"
-            return News("output", pane.id, pane.name, said, origin)
+            return PaneNews("output", pane.id, pane.name, said, origin)
 
         expected = (each.pane for each in self._expected if not each.is_reported)
         if pane.id not in (*expected, *(each.pane for each in self.news)):
             self._expect(monitor, origin, None, rest)
 
-    async def take(self, monitor: Watch) -> News:
+    async def take(self, monitor: PaneMonitor) -> PaneNews:
         """Wait for a pane's news, which then wakes nothing."""
         while not (found := next((each for each in self.news if each.pane == monitor.pane.id), None)):
             await self.changed.wait()
@@ -167,21 +173,29 @@ class Peers:
         return found
 
     def _expect(
-        self, monitor: Watch, origin: Request, message: Message | None, get: Callable[[], Awaitable[News]]
+        self,
+        monitor: PaneMonitor,
+        origin: Request,
+        message: PaneMessage | None,
+        get: Callable[[], Awaitable[PaneNews]],
     ) -> None:
         expected = _Expected(monitor.pane.id, origin, message, trio.CancelScope())
         self._expected.append(expected)
         work = partial(self._collect, expected, monitor, get)
         self._office.supervisor.start(f"news of {monitor.pane.id}", work, restart=False)
 
-    async def _collect(self, expected: _Expected, monitor: Watch, get: Callable[[], Awaitable[News]]) -> None:
+    async def _collect(
+        self, expected: _Expected, monitor: PaneMonitor, get: Callable[[], Awaitable[PaneNews]]
+    ) -> None:
         try:
             with expected.scope:
                 news = await get()
                 if not expected.is_reported:
                     self.news.append(news)
         except ZerotuiError as error:
-            self.news.append(News("failure", expected.pane, monitor.pane.name, str(error), expected.origin))
+            self.news.append(
+                PaneNews("failure", expected.pane, monitor.pane.name, str(error), expected.origin)
+            )
         finally:
             self._expected.remove(expected)
             self.changed.fire()
@@ -202,9 +216,11 @@ class Peers:
             is_queued = each.message and each.message.status == "queued"
             if wrapped and each.pane == pane.id and not is_queued:
                 each.is_reported = True
-        self.news.append(News("call-back", pane.id, pane.name, text, self._contacts[pane.id].origin))
+        self.news.append(PaneNews("call-back", pane.id, pane.name, text, self._contacts[pane.id].origin))
         self.changed.fire()
 
-    def _peer(self, name: str) -> Watch | None:
-        watches = (monitor for pane, monitor in self._office.roster.watches.items() if pane in self._contacts)
+    def _peer(self, name: str) -> PaneMonitor | None:
+        watches = (
+            monitor for pane, monitor in self._office.pane_monitors.watches.items() if pane in self._contacts
+        )
         return next((w for w in watches if name.casefold() in (w.pane.id, w.pane.name.casefold())), None)

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from zerotui.agents.switchboard import Options
+from zerotui.agents.switchboard import SendOptions
 from zerotui.assistant import spoken_names
-from zerotui.assistant.directory import Entry, as_word, mentioned
+from zerotui.assistant.directory import PaneEntry, as_word, mentioned
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers, delivery_note
 from zerotui.assistant.requests import Request
@@ -33,11 +33,11 @@ _needs_thought = re.compile(
 class Relay(NamedTuple):
     """A relay is a plain ask, parsed into its panes and the text for them."""
 
-    targets: list[Entry]
+    targets: list[PaneEntry]
     text: str
 
 
-def parse(request: str, entries: list[Entry], *, is_spoken: bool = False) -> Relay | None:
+def parse(request: str, entries: list[PaneEntry], *, is_spoken: bool = False) -> Relay | None:
     request = request.strip()
     if MENTION.match(request):
         return _addressed(request, entries)
@@ -48,7 +48,7 @@ def parse(request: str, entries: list[Entry], *, is_spoken: bool = False) -> Rel
     return _worded(respelled, agents) if respelled != request else None
 
 
-def _respelled(request: str, entries: list[Entry], *, is_spoken: bool) -> str:
+def _respelled(request: str, entries: list[PaneEntry], *, is_spoken: bool) -> str:
     """Put claude in place of "Clawed" or 클로드, if no other pane sounds like that."""
     known = {each.label: [each.label, each.program] if each.is_agent else [each.label] for each in entries}
     if is_spoken and (found := re.match(_IN_SPEECH, request)):
@@ -61,7 +61,7 @@ def _respelled(request: str, entries: list[Entry], *, is_spoken: bool) -> str:
     return form.format(labels[0]) + request[found.end() :] if len(labels) == 1 else request
 
 
-def _worded(request: str, agents: list[Entry]) -> Relay | None:
+def _worded(request: str, agents: list[PaneEntry]) -> Relay | None:
     names = f"(?P<names>{_series(agents)})"
     for form in _FORMS:
         if found := re.fullmatch(form.format(name=names), request, re.IGNORECASE | re.DOTALL):
@@ -74,30 +74,30 @@ def _worded(request: str, agents: list[Entry]) -> Relay | None:
     return None
 
 
-def named_together(request: str, entries: list[Entry]) -> list[Entry]:
+def named_together(request: str, entries: list[PaneEntry]) -> list[PaneEntry]:
     """Return the agents of the first series in a request, such as "claude and codex"."""
     agents = [entry for entry in entries if entry.is_agent]
     groups = (_among(match[0], agents) for match in re.finditer(_series(agents), request, re.IGNORECASE))
     return next((group for group in groups if len(group) > 1), [])
 
 
-def _series(agents: list[Entry]) -> str:
+def _series(agents: list[PaneEntry]) -> str:
     name = as_word(*(name for entry in agents for name in _names(entry, agents))).pattern
     return rf"{name}(?:(?:,?\s+(?:and|&)\s+|,\s*|\s*(?:이?랑|하고|[와과])\s+)@?{name})*"
 
 
-def _among(series: str, agents: list[Entry]) -> list[Entry]:
+def _among(series: str, agents: list[PaneEntry]) -> list[PaneEntry]:
     return mentioned(series, {name.casefold(): entry for entry in agents for name in _names(entry, agents)})
 
 
-def _names(entry: Entry, agents: list[Entry]) -> list[str]:
+def _names(entry: PaneEntry, agents: list[PaneEntry]) -> list[str]:
     """Return an agent's names. It also goes by its kind, if it is the only one of that."""
     rivals = [each for each in agents if entry.program.casefold() in (each.program, each.label.casefold())]
     return [entry.label, entry.program] if rivals == [entry] else [entry.label]
 
 
-def _addressed(text: str, entries: list[Entry]) -> Relay:
-    targets: list[Entry] = []
+def _addressed(text: str, entries: list[PaneEntry]) -> Relay:
+    targets: list[PaneEntry] = []
     while match := MENTION.match(text):
         name = (match[1] or match[2]).casefold()
         text = text[match.end() :]
@@ -114,19 +114,21 @@ def _addressed(text: str, entries: list[Entry]) -> Relay:
     return Relay(list(dict.fromkeys(targets)), text[1:] if text.startswith("@@") else text)
 
 
-async def send(office: Office, peers: Peers, request: Request, entry: Entry, text: str) -> tuple[bool, str]:
+async def send(
+    office: Office, peers: Peers, request: Request, entry: PaneEntry, text: str
+) -> tuple[bool, str]:
     """Send the text to one pane, and return whether it went, with a line on that.
 
     It has the person's rights, since the words are theirs.
     """
     try:
-        monitor = await office.roster.find(entry.id, request.caller)
+        monitor = await office.pane_monitors.find(entry.id, request.caller)
         if monitor.agent and monitor.pane.alive:
             message = await peers.send(request, monitor, monitor.agent, text, is_relayed=True)
             return message.status in ("delivered", "queued"), delivery_note(message)
         if entry.is_agent and not monitor.pane.record.last_agent:
             return False, f"The agent in {entry.label!r} has left, so nothing was sent."
-        if queued := await office.switchboard.send(request.caller, monitor, text, Options()):
+        if queued := await office.message_router.send(request.caller, monitor, text, SendOptions()):
             await office.post.follow(monitor, queued, to_the_end=False)
             return queued.status in ("delivered", "queued"), delivery_note(queued)
         return True, f"→ {entry.label}: {text}"

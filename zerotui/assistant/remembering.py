@@ -7,28 +7,28 @@ from functools import partial
 
 import trio
 
-from zerotui.assistant.guards import Stop
-from zerotui.assistant.loop import Outcome
+from zerotui.assistant.guards import StopReason
+from zerotui.assistant.loop import CycleOutcome
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import listing
 from zerotui.memory import notes
-from zerotui.memory.flights import Run
-from zerotui.memory.requests import Signals
+from zerotui.memory.flights import AgentRun
+from zerotui.memory.requests import RunSignals
 
 HOST = "assistant"
 _RECORDING_SECONDS = 1
 
 
 @asynccontextmanager
-async def around(context: ToolContext, outcome: Outcome, *, is_recorded: bool) -> AsyncIterator[str]:
+async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bool) -> AsyncIterator[str]:
     """Wrap a request's own cycle, and yield the block for its prompt. Memory can never fail the cycle."""
     flights = context.office.memory.flights
     memories = flights.memories
     request = context.request
     conversation = context.conversation
     block = ""
-    run = Run(
+    run = AgentRun(
         replace(request.person, folder=context.root), HOST, request.redact(request.text), conversation.id
     )
     is_own = not request.caller.agent
@@ -45,8 +45,8 @@ async def around(context: ToolContext, outcome: Outcome, *, is_recorded: bool) -
             scope = (await memories.place(context.root)).project
             summary = partial(notes.extend_summary, scope=scope, conversation=run.session, request=run.asked)
             await memories.use(summary, run.caller)
-        is_cancelled = outcome.reason is Stop.CANCELLED
-        signals = Signals.model_construct(
+        is_cancelled = outcome.reason is StopReason.CANCELLED
+        signals = RunSignals.model_construct(
             response_summary=outcome.text if outcome.reason.is_answer else "",
             user_interrupted=is_cancelled or None,
             session_error=None if is_cancelled or outcome.reason.is_answer else outcome.text,

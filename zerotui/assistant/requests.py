@@ -7,20 +7,20 @@ from typing import Literal, Protocol, Unpack
 import trio
 
 from zerotui.assistant.display import Display, lines_of
-from zerotui.assistant.loop import Outcome
+from zerotui.assistant.loop import CycleOutcome
 from zerotui.assistant.schema import EventDetails, EventKind, TurnEvent
 from zerotui.assistant.talks.flags import Flags
 from zerotui.core.callers import Caller
-from zerotui.llm.choosing import Choice
+from zerotui.llm.choosing import ModelChoice
 from zerotui.llm.service import Model
 
 
-class Remote(Protocol):
+class RemoteDevice(Protocol):
     """A remote device sends requests from away from the computer, and hears what comes of them."""
 
     def reported(self, request: "Request", event: str, text: str) -> None: ...
 
-    def concluded(self, request: "Request", sender: str, outcome: Outcome) -> None: ...
+    def concluded(self, request: "Request", sender: str, outcome: CycleOutcome) -> None: ...
 
 
 @dataclass(eq=False)
@@ -31,16 +31,18 @@ class Request:
     caller: Caller
     person: Caller  # whose environment it runs in. Unless an agent asks, that is the caller
     focus: str | None  # the pane that the person was in
-    choice: Choice | None  # a plain ask needs no model
+    choice: ModelChoice | None  # a plain ask needs no model
     yes: bool = False
     is_spoken: bool = False
     is_attended: bool = False  # a person in `chat` can answer, with no UI
     snapshot: tuple[str, str] | None = None  # a pane's name and text, if that is all to be summed up
-    remote: Remote | None = None
+    remote: RemoteDevice | None = None
     flags: Flags = field(default_factory=Flags)
     model: Model | None = None  # of an evaluation, which asks nobody and has no panes
     tell: Callable[[str], None] = lambda line: None  # to a command line that waits
-    outcomes: list[Outcome] = field(default_factory=list)  # of its own cycle, and of those that it led to
+    outcomes: list[CycleOutcome] = field(
+        default_factory=list
+    )  # of its own cycle, and of those that it led to
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
     @property
@@ -58,14 +60,14 @@ class Request:
         if self.remote:
             self.remote.reported(self, kind, event["text"])
 
-    def conclude(self, sender: str, outcome: Outcome) -> None:
+    def conclude(self, sender: str, outcome: CycleOutcome) -> None:
         self.outcomes.append(outcome)
         if self.remote:
             self.remote.concluded(self, sender, outcome)
 
 
 @dataclass(eq=False, frozen=True)
-class News:
+class PaneNews:
     """News is something from a pane that follows from a request, such as an agent's reply."""
 
     kind: Literal["reply", "call-back", "output", "failure"]

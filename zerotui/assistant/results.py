@@ -3,20 +3,20 @@
 import json
 import time
 
-from zerotui.assistant.guards import Stop
+from zerotui.assistant.guards import StopReason
 from zerotui.assistant.requests import Request
 from zerotui.assistant.schema import Answer, TurnResult
 from zerotui.core.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
 from zerotui.core.text import without_controls
 
 _FAILURES: dict[str | None, type[ZerotuiError]] = {
-    Stop.REFUSED: RefusedError,
-    Stop.TIMEOUT: TimedOutError,
-    Stop.CANCELLED: CancelledError,
+    StopReason.REFUSED: RefusedError,
+    StopReason.TIMEOUT: TimedOutError,
+    StopReason.CANCELLED: CancelledError,
 }
 
 
-def of(request: Request, started: float, session: str | None = None) -> TurnResult:
+def result_of(request: Request, started: float, session: str | None = None) -> TurnResult:
     """Return a request's result. With later cycles, the first only said that something had been sent."""
     outcomes = request.outcomes
     failed = next((each for each in outcomes if not each.reason.is_answer), None)

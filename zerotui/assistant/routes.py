@@ -5,31 +5,31 @@ from dataclasses import replace
 from functools import cache
 
 from zerotui.assistant import directory, pane_tools
-from zerotui.assistant.directory import Entry
-from zerotui.assistant.families import Family, Kit, kit, wording
-from zerotui.assistant.loop import Ask
+from zerotui.assistant.directory import PaneEntry
+from zerotui.assistant.families import ToolFamily, ToolKit, kit, wording
+from zerotui.assistant.loop import LoopInput
 from zerotui.assistant.toolbox import Tool, done
 from zerotui.assistant.tools import kits
 from zerotui.core.text import quoted
-from zerotui.llm.chat import Message
+from zerotui.llm.chat import PromptMessage
 
 
 @cache
-def panes_kit() -> Kit:
+def panes_kit() -> ToolKit:
     return kit("panes", pane_tools.TOOLS)
 
 
-def _on_panes(*, is_vague: bool) -> list[Family]:
+def _on_panes(*, is_vague: bool) -> list[ToolFamily]:
     families = []
     for tool in pane_tools.TOOLS:
         # If it is unclear which pane is meant, the model may ask, and not act on a guess.
         may_ask = is_vague and tool is not pane_tools.list_panes
         if tool is not done:
-            families.append(Family(tool.name, panes_kit(), (tool, done) if may_ask else (tool,)))
+            families.append(ToolFamily(tool.name, panes_kit(), (tool, done) if may_ask else (tool,)))
     return families
 
 
-def for_request(text: str, entries: list[Entry], work: Kit) -> Ask:
+def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput:
     """Return AI mode's ask.
 
     A request that names a pane is about it, whatever a small model would take it for.
@@ -37,37 +37,43 @@ def for_request(text: str, entries: list[Entry], work: Kit) -> Ask:
     is_vague = not directory.named_in(text, entries)
     families = _on_panes(is_vague=is_vague)
     if is_vague:
-        families += [kits.family(text, work), Family("chat", kit("chat"))]
+        families += [kits.work_family(text, work), ToolFamily("chat", kit("chat"))]
     system = f"{panes_kit().system} {wording('own_work')}\n\n{work.system}"
-    whole = Kit("panes", system, (), [*pane_tools.TOOLS, *(tool for tool in work.tools if tool is not done)])
-    message = Message("user", text, directory.describe(entries, text))
-    return Ask(message, families, directory.without_names(text, entries), whole)
+    whole = ToolKit(
+        "panes", system, (), [*pane_tools.TOOLS, *(tool for tool in work.tools if tool is not done)]
+    )
+    message = PromptMessage("user", text, directory.describe(entries, text))
+    return LoopInput(message, families, directory.without_names(text, entries), whole)
 
 
-def for_work(text: str, entries: list[Entry], work: Kit, design: str) -> Ask:
+def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) -> LoopInput:
     """Return the coder's ask."""
     if not entries:
-        return Ask(Message("user", text, design), [kits.family(text, work)])
+        return LoopInput(PromptMessage("user", text, design), [kits.work_family(text, work)])
     tools = [*work.tools, *(tool for tool in pane_tools.TOOLS if tool is not done)]
-    return Ask(
-        Message("user", text, design + directory.describe(entries, text)),
-        [kits.family(text, work), *_on_panes(is_vague=False)],
+    return LoopInput(
+        PromptMessage("user", text, design + directory.describe(entries, text)),
+        [kits.work_family(text, work), *_on_panes(is_vague=False)],
         directory.without_names(text, entries),
         replace(work, system=f"{work.system}\n\n{wording('panes')}", tools=tools),
     )
 
 
-def on_desktop(text: str, tools: Sequence[Tool]) -> Ask:
+def on_desktop(text: str, tools: Sequence[Tool]) -> LoopInput:
     """Return an ask with only the desktop's tools, since a small model can attend to only a few."""
-    return Ask(Message("user", text), [Family("desktop", kit("desktop", [*tools, done]), tools)])
+    return LoopInput(
+        PromptMessage("user", text), [ToolFamily("desktop", kit("desktop", [*tools, done]), tools)]
+    )
 
 
-def for_summary(text: str, name: str, screen: str) -> Ask:
+def for_summary(text: str, name: str, screen: str) -> LoopInput:
     """Return an ask with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
     task = f"That is what {name} shows. Say briefly what ran and how it went."
     request = f"{quoted(name, screen)}\n{task}\n{text}"
-    return Ask(Message("user", request), [Family("summary", kit("summary"))])
+    return LoopInput(PromptMessage("user", request), [ToolFamily("summary", kit("summary"))])
 
 
-def for_news(text: str, entries: list[Entry]) -> Ask:
-    return Ask(Message("user", text, directory.describe(entries)), [Family("news", panes_kit())])
+def for_news(text: str, entries: list[PaneEntry]) -> LoopInput:
+    return LoopInput(
+        PromptMessage("user", text, directory.describe(entries)), [ToolFamily("news", panes_kit())]
+    )

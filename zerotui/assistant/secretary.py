@@ -11,24 +11,24 @@ from zerotui.agents.events import CalledBack
 from zerotui.assistant import pane_tools, relay
 from zerotui.assistant.ai_mode import AiMode, pane_of
 from zerotui.assistant.display import NAME, Display
-from zerotui.assistant.guards import Stop
-from zerotui.assistant.history import History, tool_exchange
-from zerotui.assistant.loop import Outcome
-from zerotui.assistant.narrating import Narrated, Narrator
+from zerotui.assistant.guards import StopReason
+from zerotui.assistant.history import ChatHistory, tool_exchange
+from zerotui.assistant.loop import CycleOutcome
+from zerotui.assistant.narrating import NarratingListener, Narrator
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers, last_output
 from zerotui.assistant.relay import Relay
-from zerotui.assistant.requests import News, Remote, Request
+from zerotui.assistant.requests import PaneNews, RemoteDevice, Request
 from zerotui.assistant.talks.conversation import Conversation
-from zerotui.assistant.thinker import REMINDER, Thinker
+from zerotui.assistant.thinker import REMINDER_LENGTH, TurnRunner
 from zerotui.assistant.tool_context import panes_for
 from zerotui.assistant.tools import photos
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.redaction import redact, remember, secrets_found
-from zerotui.core.text import abridge, one_line, quoted, whole, without_controls
-from zerotui.llm.chat import Message
-from zerotui.mux.dock import Dock
+from zerotui.core.text import abridge, one_line, quoted, replace_surrogates, without_controls
+from zerotui.llm.chat import PromptMessage
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.pane import Pane
 
 log = logging.getLogger(__name__)
@@ -39,10 +39,10 @@ _SNAPSHOT = 8000  # characters of a pane that a summary is made from, if the mod
 
 
 def checked_text(given: str) -> str:
-    text = whole(without_controls(given)).strip()
+    text = replace_surrogates(without_controls(given)).strip()
     if not text:
         raise UsageError("Say what you want, as in: run the tests")
-    Dock.check_length(text)
+    DockFeed.check_length(text)
     remember(secrets_found(text))  # the model may repeat one without its label
     return text
 
@@ -61,7 +61,7 @@ def needs_no_model(conversation: Conversation, text: str) -> bool:
     return photos.parse(text, conversation.last_answer) is not None
 
 
-def _log_cycle(request: Request, outcome: Outcome, seconds: float) -> None:
+def _log_cycle(request: Request, outcome: CycleOutcome, seconds: float) -> None:
     """Log how a cycle ended, with none of the person's or the model's words."""
     model = request.choice.label if request.choice else "no model"
     how = "passed on" if outcome.is_relay else model
@@ -69,10 +69,10 @@ def _log_cycle(request: Request, outcome: Outcome, seconds: float) -> None:
     log.info("assistant: %s after %.1f s; %s; tools: %s", outcome.reason.value, seconds, how, tools)
 
 
-class Secretary:
+class RequestQueue:
     """A request queue takes one conversation's requests and its peers' news, one at a time."""
 
-    def __init__(self, runner: Thinker, display: Display) -> None:
+    def __init__(self, runner: TurnRunner, display: Display) -> None:
         self.runner = runner
         self.display = display
         self.narrator: Narrator | None = None
@@ -83,8 +83,8 @@ class Secretary:
         self._wakes = 0
 
     @classmethod
-    def of_ai_mode(cls, office: Office, display: Display) -> "Secretary":
-        return cls(AiMode(office, Conversation("", "", History())), display)
+    def of_ai_mode(cls, office: Office, display: Display) -> "RequestQueue":
+        return cls(AiMode(office, Conversation("", "", ChatHistory())), display)
 
     @property
     def is_busy(self) -> bool:
@@ -102,7 +102,7 @@ class Secretary:
         yes: bool = False,
         is_spoken: bool = False,
         about: Pane | None = None,
-        remote: Remote | None = None,
+        remote: RemoteDevice | None = None,
     ) -> Request:
         """Queue a request to AI mode. ``about`` asks for a summary of that pane.
 
@@ -119,7 +119,7 @@ class Secretary:
             text, caller, caller, focus.id if focus else None, None, yes, is_spoken, remote=remote
         )
         if about:
-            request.snapshot = about.name, last_output(office.roster.watches[about.id], _SNAPSHOT)
+            request.snapshot = about.name, last_output(office.pane_monitors.watches[about.id], _SNAPSHOT)
         plain = plain_ask(office, request)
         if remote and plain and _is_command(plain):  # it would run as the person, and so could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")
@@ -166,7 +166,7 @@ class Secretary:
     def start_afresh(self) -> None:
         self.cancel()
         self.peers.forget()
-        self.runner.conversation = Conversation("", "", History())
+        self.runner.conversation = Conversation("", "", ChatHistory())
 
     # Its own task
 
@@ -192,14 +192,14 @@ class Secretary:
                     self.peers.hear(call)
 
     async def _serve(
-        self, request: Request, cycle: Callable[[Request, list[Outcome]], Awaitable[None]]
-    ) -> Outcome:
+        self, request: Request, cycle: Callable[[Request, list[CycleOutcome]], Awaitable[None]]
+    ) -> CycleOutcome:
         """Run a cycle and conclude it.
 
         ``cycle`` puts its outcome in the list as soon as it has one to keep up to date.
         """
         self._serving = request
-        outcomes = [Outcome()]
+        outcomes = [CycleOutcome()]
         began = trio.current_time()
         try:
             with request.scope:
@@ -207,20 +207,20 @@ class Secretary:
                 await cycle(request, outcomes)
         except Exception:
             failure = "The assistant failed unexpectedly. The server's log has details."
-            outcomes.append(Outcome(Stop.PROVIDER_ERROR, failure))
+            outcomes.append(CycleOutcome(StopReason.PROVIDER_ERROR, failure))
             raise
         finally:
             await self.runner.conversation.end_cycle()
             self._serving = None
             request.scope = trio.CancelScope()
-            if outcomes[-1].reason is Stop.CANCELLED:
+            if outcomes[-1].reason is StopReason.CANCELLED:
                 self.peers.stop_waiting(request)
             self._conclude(request, outcomes[-1])
             _log_cycle(request, outcomes[-1], trio.current_time() - began)
         return outcomes[-1]
 
-    def _conclude(self, request: Request, outcome: Outcome, sender: str = NAME) -> None:
-        is_note = outcome.reason is (Stop.FINAL if outcome.is_relay else Stop.CANCELLED)
+    def _conclude(self, request: Request, outcome: CycleOutcome, sender: str = NAME) -> None:
+        is_note = outcome.reason is (StopReason.FINAL if outcome.is_relay else StopReason.CANCELLED)
         if outcome.text:
             self.display.say("" if is_note else sender, request.redact(outcome.text))
         if self.narrator:
@@ -228,21 +228,21 @@ class Secretary:
         request.conclude(sender, outcome)
         self.peers.changed.fire()
 
-    async def _relay(self, plain: Relay, request: Request, outcomes: list[Outcome]) -> None:
+    async def _relay(self, plain: Relay, request: Request, outcomes: list[CycleOutcome]) -> None:
         self.display.acting(f"send {', '.join(entry.label for entry in plain.targets)}")
         results = [
             await relay.send(self._office, self.peers, request, entry, plain.text) for entry in plain.targets
         ]
-        reason = Stop.FINAL if all(is_sent for is_sent, _ in results) else Stop.FAILED
-        outcomes.append(Outcome(reason, "\n".join(line for _, line in results), is_relay=True))
+        reason = StopReason.FINAL if all(is_sent for is_sent, _ in results) else StopReason.FAILED
+        outcomes.append(CycleOutcome(reason, "\n".join(line for _, line in results), is_relay=True))
         # Remembered as the calls that a model would have made, or it would learn to claim without calling.
-        cycle = [Message("user", request.redact(abridge(request.text, REMINDER)))]
+        cycle = [PromptMessage("user", request.redact(abridge(request.text, REMINDER_LENGTH)))]
         for entry, (is_sent, line) in zip(plain.targets, results, strict=True):
-            arguments = {"pane": entry.label, "text": request.redact(abridge(plain.text, REMINDER))}
+            arguments = {"pane": entry.label, "text": request.redact(abridge(plain.text, REMINDER_LENGTH))}
             cycle += tool_exchange("send", arguments, pane_tools.SENT if is_sent else request.redact(line))
-        self.runner.conversation.history.add([*cycle, Message("assistant", "I have passed it on.")])
+        self.runner.conversation.history.add([*cycle, PromptMessage("assistant", "I have passed it on.")])
 
-    async def _begin(self, plain: Relay | None, request: Request, outcomes: list[Outcome]) -> None:
+    async def _begin(self, plain: Relay | None, request: Request, outcomes: list[CycleOutcome]) -> None:
         conversation = self.runner.conversation
         await conversation.begin_turn(request.redact(request.text))
         if plain:
@@ -256,14 +256,16 @@ class Secretary:
         else:
             await self._run_cycle(request, outcomes)
 
-    async def _run_cycle(self, request: Request, outcomes: list[Outcome], news: News | None = None) -> None:
-        onlooker = Narrated(self.display, self.narrator, request) if self.narrator else self.display
+    async def _run_cycle(
+        self, request: Request, outcomes: list[CycleOutcome], news: PaneNews | None = None
+    ) -> None:
+        onlooker = NarratingListener(self.display, self.narrator, request) if self.narrator else self.display
         try:
             await self.runner.run_cycle(self.peers, self.display, onlooker, request, outcomes, news)
         except ZerotuiError as error:
-            outcomes.append(Outcome(Stop.PROVIDER_ERROR, str(error)))
+            outcomes.append(CycleOutcome(StopReason.PROVIDER_ERROR, str(error)))
 
-    async def _take_news(self, news: News) -> None:
+    async def _take_news(self, news: PaneNews) -> None:
         most = self._office.config.settings.assistant_wakes
         if news.kind == "failure" or news.is_relayed or news.origin.choice is None:
             self._pass_on(news)
@@ -280,9 +282,9 @@ class Secretary:
             if not outcome.reason.is_answer and news.kind != "call-back":
                 self.display.say(news.name, news.origin.redact(news.text))  # so that it is not lost
 
-    def _pass_on(self, news: News) -> None:
+    def _pass_on(self, news: PaneNews) -> None:
         """Give news to the person with no model. The dock already shows a call-back."""
-        outcome = Outcome(Stop.FAILED if news.kind == "failure" else Stop.FINAL, news.text)
+        outcome = CycleOutcome(StopReason.FAILED if news.kind == "failure" else StopReason.FINAL, news.text)
         if news.kind == "call-back":
             news.origin.conclude(news.name, outcome)
             if self.narrator:
@@ -290,6 +292,8 @@ class Secretary:
         else:
             self._conclude(news.origin, outcome, NAME if news.kind == "failure" else news.name)
         if news.kind != "failure":
-            said = Message("user", quoted(news.name, abridge(redact(news.text), REMINDER)))
-            self.runner.conversation.history.add([said, Message("assistant", f"{news.name} has answered.")])
+            said = PromptMessage("user", quoted(news.name, abridge(redact(news.text), REMINDER_LENGTH)))
+            self.runner.conversation.history.add(
+                [said, PromptMessage("assistant", f"{news.name} has answered.")]
+            )
         self.peers.changed.fire()

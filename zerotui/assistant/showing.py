@@ -12,16 +12,16 @@ from zerotui.assistant.schema import Phase, TurnEvent
 from zerotui.core.bus import Bus
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import abridge, one_line, without_controls
-from zerotui.mux.dock import MAX_CHAT_TEXT, Dock
+from zerotui.mux.dock import MAX_CHAT_TEXT, DockFeed
 
 _FRAME_SECONDS = 0.1
 _DIFF_IN_DOCK = 2000
 
 
-class InDock(Display):
+class DockDisplay(Display):
     """This display puts AI mode's messages in the dock's chat, and publishes its phase."""
 
-    def __init__(self, dock: Dock, bus: Bus, supervisor: Supervisor) -> None:
+    def __init__(self, dock: DockFeed, bus: Bus, supervisor: Supervisor) -> None:
         self._dock = dock
         self._bus = bus
         self._supervisor = supervisor

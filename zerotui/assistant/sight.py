@@ -7,12 +7,12 @@ from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from zerotui.llm.chat import Message, Prompt
+from zerotui.llm.chat import Prompt, PromptMessage
 
 _MAX_PARTS = 200
 
 
-class Part(NamedTuple):
+class SeenPart(NamedTuple):
     """A part is a range of whole lines of one version of a file, which the model has read or written."""
 
     path: str
@@ -27,7 +27,7 @@ def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _texts(messages: Iterable[Message]) -> Iterable[str]:
+def _texts(messages: Iterable[PromptMessage]) -> Iterable[str]:
     """Yield the results that the model got, and the files that it wrote."""
     for message in messages:
         if message.role == "tool":
@@ -37,24 +37,24 @@ def _texts(messages: Iterable[Message]) -> Iterable[str]:
                 yield str(json.loads(call.arguments)["content"])
 
 
-class Sight:
+class SeenLines:
     """This record holds the parts of files that the model has seen.
 
     A part counts only while the request holds it unchanged: not cut, left out or redacted.
     """
 
-    def __init__(self, parts: Iterable[Part] = (), incomplete: Iterable[str] = ()) -> None:
+    def __init__(self, parts: Iterable[SeenPart] = (), incomplete: Iterable[str] = ()) -> None:
         self.parts = list(parts)
         self.incomplete = set(incomplete)  # files that it has read only in part, or was not let replace
         self.redacted: set[str] = set()  # files that it was given without their secrets
         self.made: dict[str, str] = {}  # the versions of the files that its own commands wrote whole
-        self._sent: Sequence[Message] = ()
+        self._sent: Sequence[PromptMessage] = ()
         self._in_request: set[str] = set()
         self._reading: str | None = None  # the file that it has been reading, with no other call between
         self._read_through: set[str] = set()
 
     def note_request(self, prompt: Prompt) -> None:
-        self._sent = [Message("user", prompt.system), *prompt.messages]
+        self._sent = [PromptMessage("user", prompt.system), *prompt.messages]
         self._in_request = set(map(digest_of, _texts(prompt.messages)))
         self._read_through |= self._in_request
 
@@ -64,7 +64,7 @@ class Sight:
             self._reading = path
             self._read_through = set(self._in_request)
 
-    def add(self, part: Part) -> None:
+    def add(self, part: SeenPart) -> None:
         self.parts = [*(each for each in self.parts if each != part), part][-_MAX_PARTS:]
 
     def note_read(self, path: str, *, is_redacted: bool) -> None:
@@ -101,7 +101,7 @@ class Sight:
         return self._first_missing(path, self._read_through) is None
 
     def _first_missing(self, path: str, digests: Container[str]) -> int | None:
-        by_version: dict[str, list[Part]] = defaultdict(list)
+        by_version: dict[str, list[SeenPart]] = defaultdict(list)
         for part in self.parts:
             if part.path == path and part.digest in digests:
                 by_version[part.version].append(part)

@@ -1,17 +1,17 @@
 """A turn acts on the decision step's answers, which can narrow it or add caution, and allow nothing."""
 
 from zerotui.assistant.decisions import Decision, Question, decide
-from zerotui.assistant.digest import account_of
+from zerotui.assistant.digest import step_lines
 from zerotui.assistant.display import Display
 from zerotui.assistant.families import wording
 from zerotui.assistant.history import Cycle
-from zerotui.assistant.loop import Outcome
+from zerotui.assistant.loop import CycleOutcome
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.operations import LIST_FOLDER
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, quoted
-from zerotui.llm.chat import Message, Prompt
+from zerotui.llm.chat import Prompt, PromptMessage
 from zerotui.llm.service import Model
 
 _SHORTEST = 10  # characters of a request that is worth routing
@@ -22,17 +22,17 @@ _LONGEST_COMMAND = 1200
 async def in_prose(model: Model, task: str, text: str, listener: Display) -> str:
     """Put one request with no tools to a model, and return its answer."""
     tokens = min(_PROSE_TOKENS, (model.context or 1 << 20) // 8)
-    message = Message("user", model.choice.redact(abridge(text, model.room)))
+    message = PromptMessage("user", model.choice.redact(abridge(text, model.room)))
     completion = await model.complete(Prompt("prose", wording(task), [message], tokens), listener)
     return model.choice.redact(completion.text.strip())
 
 
 def with_steps(cycle: Cycle) -> str:
-    steps = "\n".join(account_of(cycle)) or "None."
+    steps = "\n".join(step_lines(cycle)) or "None."
     return f"Request: {cycle[0].text}\n{quoted('the steps taken', steps)}"
 
 
-class Smart:
+class DecisionStep:
     """The decision step routes one request, designs for it, doubts its commands and checks its answer."""
 
     def __init__(self, context: ToolContext, model: Model) -> None:
@@ -81,7 +81,7 @@ class Smart:
         is_safe = decision.choice == "safe" and (decision.confidence or 1) >= self._settings.smart_floor
         return "" if is_safe else "The decision step is not sure that it is safe."
 
-    async def second_opinion(self, outcome: Outcome, cycle: Cycle) -> None:
+    async def second_opinion(self, outcome: CycleOutcome, cycle: Cycle) -> None:
         case = f"Request: {abridge(cycle[0].text, _HALF_A_CASE)} Draft: {abridge(outcome.text, _HALF_A_CASE)}"
         if (await self._decide("escalate", case)).choice != "escalate":
             return

@@ -8,19 +8,19 @@ from functools import partial
 import trio
 
 from zerotui.assistant import pane_tools, routes
-from zerotui.assistant.consent import Allowance, Consent, DeclinedError, Level
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.consent import Allowance, Consent, DeclinedError, RiskLevel
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.display import Display
-from zerotui.assistant.families import Kit, wording
-from zerotui.assistant.guards import Bounds, Stop
+from zerotui.assistant.families import ToolKit, wording
+from zerotui.assistant.guards import Bounds, StopReason
 from zerotui.assistant.history import tool_exchange
-from zerotui.assistant.loop import Ask, Loop, Onlooker, Outcome
+from zerotui.assistant.loop import CycleOutcome, LoopInput, LoopListener, ToolLoop
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers
-from zerotui.assistant.requests import News, Request
+from zerotui.assistant.requests import PaneNews, Request
 from zerotui.assistant.talks import project, snapshot
 from zerotui.assistant.talks.conversation import Conversation
-from zerotui.assistant.talks.evolving import Evolution
+from zerotui.assistant.talks.evolving import PromptEvolution
 from zerotui.assistant.talks.flags import Flags
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import Tool
@@ -32,16 +32,16 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.redaction import redact
 from zerotui.core.text import abridge, quoted
-from zerotui.llm.chat import Message
-from zerotui.llm.choosing import NO_MODEL, Choice, Named
-from zerotui.llm.dotenv_file import Ignored, UntrustedError
+from zerotui.llm.chat import PromptMessage
+from zerotui.llm.choosing import NO_MODEL, ModelChoice, ProjectModel
+from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError
 from zerotui.llm.service import Model
 
-REMINDER = 400  # characters of the request that a woken cycle is shown again
+REMINDER_LENGTH = 400  # characters of the request that a woken cycle is shown again
 _FENCE = 300  # characters of a result that are kept for what surrounds a pane's or file's text
 
 
-class Thinker(ABC):
+class TurnRunner(ABC):
     """A turn runner runs one conversation's cycles on the one loop. AI mode and the coder each extend it."""
 
     def __init__(self, office: Office, conversation: Conversation) -> None:
@@ -50,7 +50,7 @@ class Thinker(ABC):
         self.extensions = Extensions(office)
         self._told: set[str] = set()
         self._cut: set[str] = set()
-        self._ignored_for_model: Sequence[Ignored] = ()
+        self._ignored_for_model: Sequence[IgnoredConfig] = ()
 
     # What a mode decides
 
@@ -58,13 +58,15 @@ class Thinker(ABC):
     def _bounds(self, request: Request, model: Model) -> Bounds: ...
 
     @abstractmethod
-    async def _ask(self, context: ToolContext, model: Model, text: str, entries: list[Entry]) -> Ask:
+    async def _ask(
+        self, context: ToolContext, model: Model, text: str, entries: list[PaneEntry]
+    ) -> LoopInput:
         """Return what the loop is asked, for a cycle that has the workspace's tools."""
 
     async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:  # noqa: B027
         """Get ready for a request, in a mode that follows the person from workspace to workspace."""
 
-    def _project_model(self) -> Named | None:
+    def _project_model(self) -> ProjectModel | None:
         """Return the model that the workspace's config.yaml names, if the mode obeys that."""
         return None
 
@@ -76,11 +78,11 @@ class Thinker(ABC):
         """Tell whether memory records the turns."""
         return True
 
-    def unasked(self, caller: Caller, *, yes: bool) -> Level:
+    def unasked(self, caller: Caller, *, yes: bool) -> RiskLevel:
         """Return the highest risk that needs no answer. A person's settings never count for an agent."""
         if yes:
-            return Level.HIGH
-        return Level.LOW if caller.agent else Level[self.office.config.settings.unasked_risk.upper()]
+            return RiskLevel.HIGH
+        return RiskLevel.LOW if caller.agent else RiskLevel[self.office.config.settings.unasked_risk.upper()]
 
     # The project, the model and the tools
 
@@ -92,7 +94,7 @@ class Thinker(ABC):
         self.conversation.project = await trio.to_thread.run_sync(load, self.office.mux.paths.config_folder)
         await self.office.trust_questions.ask(person, self.conversation.project.ignored)
 
-    async def choose(self, person: Caller, model: str | None, base_url: str | None) -> Choice:
+    async def choose(self, person: Caller, model: str | None, base_url: str | None) -> ModelChoice:
         """Choose the model, and ask about any untrusted folder that would have had a say."""
         questions = self.office.trust_questions
         await questions.settle()
@@ -113,7 +115,7 @@ class Thinker(ABC):
         )
 
     @property
-    def _ignored(self) -> list[Ignored]:
+    def _ignored(self) -> list[IgnoredConfig]:
         return [*self.conversation.project.ignored, *self._ignored_for_model]
 
     @property
@@ -134,7 +136,7 @@ class Thinker(ABC):
 
     async def persona(self) -> str:
         """Return the part of the system prompt that config.yaml and /evolve can replace."""
-        evolved = await Evolution(self.office.store, self.conversation.root).active()
+        evolved = await PromptEvolution(self.office.store, self.conversation.root).active()
         return evolved or self.conversation.project.config.agent.system_prompt.strip() or wording("persona")
 
     def is_smart(self, flags: Flags) -> bool:
@@ -146,14 +148,16 @@ class Thinker(ABC):
     # A cycle
 
     def _context(
-        self, peers: Peers, display: Display, request: Request, room: int, news: News | None = None
+        self, peers: Peers, display: Display, request: Request, room: int, news: PaneNews | None = None
     ) -> ToolContext:
         grants = self.conversation.grants
         if news:  # a pane's words have none of the person's permissions
             in_workspace = in_panes = Allowance()
         else:
             in_workspace = Allowance(self.unasked(request.caller, yes=request.yes), grants.kinds)
-            in_panes = Allowance(Level.HIGH if request.yes else Level.LOW)  # no setting lets it type unasked
+            in_panes = Allowance(
+                RiskLevel.HIGH if request.yes else RiskLevel.LOW
+            )  # no setting lets it type unasked
         consent = Consent(self.office, request, display, grants, in_workspace)
         pane_consent = Consent(self.office, request, display, grants, in_panes)
         return ToolContext(
@@ -164,10 +168,10 @@ class Thinker(ABC):
         self,
         peers: Peers,
         display: Display,
-        onlooker: Onlooker,
+        onlooker: LoopListener,
         request: Request,
-        outcomes: list[Outcome],
-        news: News | None = None,
+        outcomes: list[CycleOutcome],
+        news: PaneNews | None = None,
     ) -> None:
         """Run the loop for a request, or for news that follows from it, and add the outcome to the list."""
         if request.choice is None:
@@ -176,7 +180,7 @@ class Thinker(ABC):
         model = request.model or await self.office.models.open(request.choice, self.conversation.root)
         bounds = self._bounds(request, model)
         context = self._context(peers, display, request, bounds.room - _FENCE, news)
-        loop = Loop(model, kits.Reporting(context), self.conversation.history, bounds, onlooker)
+        loop = ToolLoop(model, kits.ReportingToolbox(context), self.conversation.history, bounds, onlooker)
         outcomes.append(loop.outcome)
         if self.conversation.is_kept:
             model.before_request = partial(snapshot.write, context, bounds, loop)
@@ -191,7 +195,7 @@ class Thinker(ABC):
         if left_out := context.panes_left_out():
             context.note(f"Nothing was sent to {', '.join(left_out)}.")
 
-    async def _choose_ask(self, context: ToolContext, model: Model) -> Ask:
+    async def _choose_ask(self, context: ToolContext, model: Model) -> LoopInput:
         request = context.request
         if request.snapshot:
             name, screen = request.snapshot
@@ -218,7 +222,7 @@ class Thinker(ABC):
                 return text
         return ""
 
-    async def _kit(self, context: ToolContext, model: Model, text: str, route: str | None = None) -> Kit:
+    async def _kit(self, context: ToolContext, model: Model, text: str, route: str | None = None) -> ToolKit:
         tools = [*self.tools(route), *kits.for_desktop(text, context.environment, model)]
         if not model.has_native_calls or context.request.is_trial:  # a small model would propose everything
             tools = [tool for tool in tools if tool is not remember]
@@ -226,31 +230,31 @@ class Thinker(ABC):
         pins = "".join(f"\n- {each}" for each in self.conversation.pins)
         parts = await self.persona(), wording("work"), instructions, pins and f"The user has pinned:{pins}"
         system = model.choice.redact("\n\n".join(filter(None, parts)))
-        return kits.work(system, tools, is_native=model.has_native_calls)
+        return kits.work_kit(system, tools, is_native=model.has_native_calls)
 
     async def organise_photos(
         self, folder: str, deduplicate: bool, peers: Peers, display: Display, request: Request
-    ) -> Outcome:
+    ) -> CycleOutcome:
         """Organise photos with no model. It is remembered as the call that one would have made."""
         services: dict[type, object] = {ToolContext: self._context(peers, display, request, 0)}
         arguments = {"path": folder or ".", "deduplicate": deduplicate}
         try:
-            outcome = Outcome(Stop.FINAL, await photos.organise_photos.run(services, arguments))
+            outcome = CycleOutcome(StopReason.FINAL, await photos.organise_photos.run(services, arguments))
         except DeclinedError:
-            outcome = Outcome(Stop.REFUSED, "The photos stay as they are.")
+            outcome = CycleOutcome(StopReason.REFUSED, "The photos stay as they are.")
         except ZerotuiError as error:
             if isinstance(error, photos.NoPhotosError) and not folder:
-                outcome = Outcome(Stop.QUESTION, photos.WHICH_FOLDER)
+                outcome = CycleOutcome(StopReason.QUESTION, photos.WHICH_FOLDER)
             else:
-                outcome = Outcome(Stop.FAILED, str(error))
+                outcome = CycleOutcome(StopReason.FAILED, str(error))
         exchange = tool_exchange(photos.organise_photos.name, arguments, outcome.text)
-        cycle = [Message("user", request.text), *exchange, Message("assistant", outcome.text)]
+        cycle = [PromptMessage("user", request.text), *exchange, PromptMessage("assistant", outcome.text)]
         self.conversation.history.add(cycle)
         return outcome
 
 
-def _wake_up(news: News, room: int) -> str:
+def _wake_up(news: PaneNews, room: int) -> str:
     return (
         f"{news.name} has answered.\n{quoted(news.name, abridge(redact(news.text), room))}\n"
-        f"I had asked: {abridge(news.origin.text, REMINDER)}\nTell me what it says, unless I asked for more."
+        f"I had asked: {abridge(news.origin.text, REMINDER_LENGTH)}\nTell me what it says, unless I asked for more."
     )

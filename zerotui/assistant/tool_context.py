@@ -7,14 +7,14 @@ from typing import Unpack
 
 import trio
 
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant import directory, relay
-from zerotui.assistant.consent import Act, Consent, Level
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.consent import Act, Consent, RiskLevel
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.display import Display
 from zerotui.assistant.office import Office
 from zerotui.assistant.peers import Peers
-from zerotui.assistant.requests import News, Request
+from zerotui.assistant.requests import PaneNews, Request
 from zerotui.assistant.schema import EventDetails, EventKind
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.tools.operations import LOCATE, FileRequest, Located, Options
@@ -29,7 +29,7 @@ _says_stop = re.compile(
 ).search
 
 
-def panes_for(office: Office, request: Request) -> list[Entry]:
+def panes_for(office: Office, request: Request) -> list[PaneEntry]:
     """Return the panes that a request may reach.
 
     An agent must not reach others through the assistant, which would get it round its own permissions.
@@ -37,7 +37,7 @@ def panes_for(office: Office, request: Request) -> list[Entry]:
     tree = office.mux.tree
     if request.caller.agent or request.is_trial:
         return []
-    found = directory.everyone(tree, office.roster, tree.panes.get(request.focus or ""))
+    found = directory.all_entries(tree, office.pane_monitors, tree.panes.get(request.focus or ""))
     return [entry for entry in found if not (request.is_attended and entry.id == request.caller.pane)]
 
 
@@ -49,7 +49,7 @@ class ToolContext:
     conversation: Conversation
     peers: Peers
     request: Request
-    news: News | None  # what began the cycle, if the request itself did not
+    news: PaneNews | None  # what began the cycle, if the request itself did not
     display: Display
     consent: Consent
     pane_consent: Consent  # for typing into a pane
@@ -58,7 +58,7 @@ class ToolContext:
     remark: str = ""  # for the person, on how the step under way has ended
     memory_loop: str | None = None  # memory's id for the cycle
     written_to: set[str] = field(default_factory=set)  # the ids of panes
-    _listed: list[Entry] = field(default_factory=list)
+    _listed: list[PaneEntry] = field(default_factory=list)
     _was_pane_declined: bool = False
 
     @property
@@ -98,7 +98,7 @@ class ToolContext:
             root=self.root, keys_file=keys_file, secrets=self.own_secrets, path=path, options=options
         )
         with trio.move_on_after(_LOOK_SECONDS):
-            return await self.office.looker.run(operation, request)
+            return await self.office.file_worker.run(operation, request)
         raise ZerotuiError(f"It took more than {_LOOK_SECONDS} s. Ask for less.")
 
     async def locate(self, path: str) -> Located:
@@ -106,16 +106,16 @@ class ToolContext:
 
     # Panes
 
-    def list_panes(self) -> list[Entry]:
+    def list_panes(self) -> list[PaneEntry]:
         """List the panes anew. Each label then holds, though its pane is renamed while the model writes."""
         self._listed = directory.shortlist(panes_for(self.office, self.request), self.request.text)
         return self._listed
 
-    async def find_pane(self, label: str) -> Watch:
+    async def find_pane(self, label: str) -> PaneMonitor:
         pane = next((entry.id for entry in self._listed if entry.label == label), "")
-        if pane not in self.office.roster.watches:
+        if pane not in self.office.pane_monitors.watches:
             raise ZerotuiError(f"{label} has been closed.")
-        return await self.office.roster.find(pane, self.request.caller)
+        return await self.office.pane_monitors.find(pane, self.request.caller)
 
     @property
     def _orders(self) -> str:
@@ -132,11 +132,11 @@ class ToolContext:
         missed = [entry.label for entry in group if entry.id not in self.written_to]
         return missed if len(missed) < len(group) else []
 
-    async def approve_input(self, monitor: Watch, words: str, warning: str = "") -> None:
+    async def approve_input(self, monitor: PaneMonitor, words: str, warning: str = "") -> None:
         """Get a person's yes for one input to a pane, and refuse it if the pane has changed meanwhile."""
         if any(each.pane == monitor.pane.id for each in self.office.approvals.pending.values()):
             raise RefusedError(f"{monitor.pane.name} waits for an approval, which only the user can give.")
-        act = Act(words, Level.RISKY if warning else Level.HIGH, warning, pane=monitor.pane.id)
+        act = Act(words, RiskLevel.RISKY if warning else RiskLevel.HIGH, warning, pane=monitor.pane.id)
         if not self.pane_consent.would_ask(act):
             return
         before = monitor.job, monitor.agent, monitor.pane.typed.at

@@ -7,14 +7,14 @@ from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.schema import JsonSchema
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.redaction import redact
 from zerotui.core.text import is_unicode, one_line, suggestion
 from zerotui.core.verbs import EVERYONE, Arg, Risk, Verb, verb
-from zerotui.llm.chat import Call, Prompt, ToolSpec
+from zerotui.llm.chat import FunctionCall, Prompt, ToolSpec
 
 # An argument of this type can only be the label of a pane that is open.
 PaneLabel = Annotated[str, Arg("The pane's name.", complete="ls")]
@@ -62,7 +62,7 @@ class Tool(Protocol):
 
 
 @dataclass(frozen=True)
-class Step:
+class ToolStep:
     """A step is a call that has passed its checks."""
 
     tool: Tool
@@ -89,7 +89,7 @@ class Toolbox:
 
     _caller: Caller
     _services: Mapping[type, object]
-    _list_panes: Callable[[], list[Entry]]
+    _list_panes: Callable[[], list[PaneEntry]]
 
     def specs(self, tools: Sequence[Tool]) -> list[ToolSpec]:
         labels = [entry.label for entry in self._list_panes()]
@@ -101,7 +101,7 @@ class Toolbox:
             specs.append(ToolSpec(tool.name, tool.help, schema))
         return specs
 
-    def check(self, tools: Sequence[Tool], offered: Sequence[ToolSpec], call: Call) -> Step:
+    def check(self, tools: Sequence[Tool], offered: Sequence[ToolSpec], call: FunctionCall) -> ToolStep:
         """Return a call as a step, or raise ``UsageError`` with words for the model."""
         by_name = {tool.name: (tool, spec) for tool, spec in zip(tools, offered, strict=True)}
         if call.tool == done.name:  # a model with native calls is not offered it, but may know it
@@ -123,12 +123,12 @@ class Toolbox:
                 hint = suggestion(wanted, labels.values())
                 raise UsageError(f"No pane is called {arguments[name]!r}. {hint}")
             arguments[name] = labels[wanted]
-        return Step(tool, arguments)
+        return ToolStep(tool, arguments)
 
     def note_request(self, prompt: Prompt) -> None:
         """Hear what the model was sent, before the calls of its reply are made."""
 
-    async def run(self, step: Step) -> str:
+    async def run(self, step: ToolStep) -> str:
         return str(await step.tool.run(self._services, step.arguments))
 
 

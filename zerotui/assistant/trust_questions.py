@@ -18,7 +18,7 @@ from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.text import printable
 from zerotui.core.trust import Trust, set_trust
-from zerotui.llm.dotenv_file import Ignored
+from zerotui.llm.dotenv_file import IgnoredConfig
 
 
 def _topic(folder: str) -> str:
@@ -29,7 +29,7 @@ def _question(folder: str) -> str:
     lines = [
         f"asks whether you trust {folder}",
         "If so, it obeys these from now on, and whatever they are changed to:",
-        *(f"- {each}" for each in project.requests_of(folder)),
+        *(f"- {each}" for each in project.describe_obeyed(folder)),
         "An address there gets your conversations and your API key.",
         "As with `zerotui trust`, all folders inside it are trusted too, and its git commands run.",
         "You are asked only once.",
@@ -50,7 +50,7 @@ class TrustQuestions:
     def is_declined(self, folder: str) -> bool:
         return self._approvals.decision(_topic(folder)) is False
 
-    async def ask(self, person: Caller, ignored: Iterable[Ignored]) -> None:
+    async def ask(self, person: Caller, ignored: Iterable[IgnoredConfig]) -> None:
         for folder in dict.fromkeys(each.folder for each in ignored):
             # One yes in the inbox must not trust every project in a home folder.
             if is_within(person.path("~"), folder) or self._is_asked(folder):

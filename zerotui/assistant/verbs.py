@@ -3,53 +3,57 @@
 import time
 from typing import Annotated
 
-from zerotui.agents.verbs.messaging import Text, within
+from zerotui.agents.verbs.messaging import Text, time_limit
 from zerotui.assistant import results, schema
 from zerotui.assistant.display import NAME
 from zerotui.assistant.schema import AiModeStatus, Answer, Cancelled
-from zerotui.assistant.secretary import Secretary, checked_text
+from zerotui.assistant.secretary import RequestQueue, checked_text
 from zerotui.assistant.talks import slash
 from zerotui.assistant.talks.flags import BaseUrl, ModelName
-from zerotui.assistant.talks.service import Talk, Talks
-from zerotui.assistant.talks.slash.declaring import Asked
+from zerotui.assistant.talks.service import Conversations, OpenConversation
+from zerotui.assistant.talks.slash.declaring import TypedCommand
 from zerotui.assistant.talks.verbs import SECTION, request_verb
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
-from zerotui.llm.service import Models
+from zerotui.llm.service import ModelService
 
 Yes = Annotated[bool, Opt("Let it edit, run commands and press keys unasked. It still answers no dialog.")]
 _AFRESH = "A new conversation starts here."
 
 
-def _start_afresh(secretary: Secretary) -> str:
-    secretary.start_afresh()
-    secretary.display.say("", _AFRESH)
+def _start_afresh(request_queue: RequestQueue) -> str:
+    request_queue.start_afresh()
+    request_queue.display.say("", _AFRESH)
     return _AFRESH
 
 
-async def _as_command(secretary: Secretary, conversations: Talks, caller: Caller, text: str) -> str | None:
+async def _as_command(
+    request_queue: RequestQueue, conversations: Conversations, caller: Caller, text: str
+) -> str | None:
     """Run a slash command and return its text, or return None if this is a request for the model."""
     if text.strip().lower() in ("/new", "/reset"):
-        return _start_afresh(secretary)
+        return _start_afresh(request_queue)
     if not slash.is_for_dock(text):
         return None
-    if secretary.is_busy:
+    if request_queue.is_busy:
         raise RefusedError("AI mode is busy. Let it finish, or cancel it with Esc.")
-    await secretary.runner.enter_workspace(caller)
+    await request_queue.runner.enter_workspace(caller)
     text = checked_text(text)
-    said = await slash.run(Asked(conversations, Talk(secretary.runner), caller, in_dock=True), text)
-    secretary.display.say("you", text, (NAME,))
-    secretary.display.say("", said)
+    said = await slash.run(
+        TypedCommand(conversations, OpenConversation(request_queue.runner), caller, in_dock=True), text
+    )
+    request_queue.display.say("you", text, (NAME,))
+    request_queue.display.say("", said)
     return said
 
 
 # It is not recorded, since the dock's chat has it, with any key taken out.
 @request_verb("bot", Risk.RUNS, PEOPLE)
 async def bot(
-    secretary: Secretary,
-    conversations: Talks,
+    request_queue: RequestQueue,
+    conversations: Conversations,
     caller: Caller,
     progress: Progress,
     /,
@@ -63,36 +67,40 @@ async def bot(
     base_url: BaseUrl = None,
 ) -> Answer:
     """Say something to the dock's AI mode, and print the answer."""
-    if (said := await _as_command(secretary, conversations, caller, text)) is not None:
+    if (said := await _as_command(request_queue, conversations, caller, text)) is not None:
         return {"ok": True, "stopReason": "Final", "text": said}
     started = time.monotonic()
-    request = await secretary.submit(caller, text, model, base_url, yes=yes)
-    with within(timeout, lambda: "waiting for the answer. What was sent stays sent."):
-        await secretary.follow(request, progress.tell, to_the_end=wait)
-    return results.of(request, started)
+    request = await request_queue.submit(caller, text, model, base_url, yes=yes)
+    with time_limit(timeout, lambda: "waiting for the answer. What was sent stays sent."):
+        await request_queue.follow(request, progress.tell, to_the_end=wait)
+    return results.result_of(request, started)
 
 
 @verb(schema.AI_MODE_SAY, Risk.RUNS, PEOPLE, section=None)
 async def bot_say(
-    secretary: Secretary, conversations: Talks, caller: Caller, /, text: Annotated[str, Arg("The request.")]
+    request_queue: RequestQueue,
+    conversations: Conversations,
+    caller: Caller,
+    /,
+    text: Annotated[str, Arg("The request.")],
 ) -> None:
     """Hand a request to AI mode, and return at once. The answer comes in the dock's chat."""
-    if await _as_command(secretary, conversations, caller, text) is None:
-        await secretary.submit(caller, text)
+    if await _as_command(request_queue, conversations, caller, text) is None:
+        await request_queue.submit(caller, text)
 
 
 @verb(schema.AI_MODE_CANCEL, Risk.WRITES, PEOPLE, section=SECTION, palette="Cancel what AI mode is doing")
-async def cancel(secretary: Secretary, /) -> Cancelled:
+async def cancel(request_queue: RequestQueue, /) -> Cancelled:
     """Stop AI mode's cycle, and the requests that wait. What has been sent stays sent."""
-    return {"cancelled": secretary.cancel()}
+    return {"cancelled": request_queue.cancel()}
 
 
 @verb(
     schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION, palette="Start AI mode's conversation afresh"
 )
-async def reset(secretary: Secretary, /) -> None:
+async def reset(request_queue: RequestQueue, /) -> None:
     """Have AI mode forget the conversation, and stop listening for its peers."""
-    _start_afresh(secretary)
+    _start_afresh(request_queue)
 
 
 def _show_status(status: AiModeStatus) -> str:
@@ -101,7 +109,7 @@ def _show_status(status: AiModeStatus) -> str:
 
 
 @verb(schema.AI_MODE_STATUS, Risk.READS, PEOPLE, section=SECTION, show=_show_status)
-async def status(secretary: Secretary, models: Models, caller: Caller, /) -> AiModeStatus:
+async def status(request_queue: RequestQueue, models: ModelService, caller: Caller, /) -> AiModeStatus:
     """Print which model AI mode would use from here, what it is doing, and what it has spent today."""
     choice = problem = None
     try:
@@ -113,8 +121,8 @@ async def status(secretary: Secretary, models: Models, caller: Caller, /) -> AiM
         "provider": choice.provider if choice else None,
         "model": choice.label if choice else None,
         "problem": problem,
-        "phase": secretary.display.current.phase,
-        "detail": secretary.display.current.detail,
+        "phase": request_queue.display.current.phase,
+        "detail": request_queue.display.current.detail,
         "worker_pid": models.worker.pid,
         "requests_today": requests,
         "usd_today": round(usd, 6),

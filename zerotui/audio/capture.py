@@ -16,7 +16,7 @@ _KEPT = 2 * BLOCKS_A_SECOND
 _STALL_SECONDS = 4.0  # a Bluetooth headset takes a while to change its profile
 
 
-class Capture:
+class CaptureQueue:
     """A capture queue holds recorded sound until the worker reads it.
 
     The device never waits: when the reader is two seconds behind, the oldest sound goes.

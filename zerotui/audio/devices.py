@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from zerotui.audio import pulse
-from zerotui.audio.capture import BLOCKS_A_SECOND, Capture
-from zerotui.audio.losses import LOST
+from zerotui.audio.capture import BLOCKS_A_SECOND, CaptureQueue
+from zerotui.audio.losses import DEVICE_LOST
 from zerotui.audio.samples import Samples, resampled
 from zerotui.audio.schema import AudioDevice
 from zerotui.core.errors import ZerotuiError
 
-Kind = Literal["input", "output"]
+DeviceKind = Literal["input", "output"]
 
 _NOUNS = {"input": "microphone", "output": "speaker"}
 _LATENCY = 0.1  # of playback
@@ -37,7 +37,7 @@ def _portaudio() -> Any:
     return sounddevice
 
 
-def listing() -> list[AudioDevice]:
+def list_devices() -> list[AudioDevice]:
     library = _portaudio()
     return [
         {"kind": noun, "name": each["name"], "default": each["index"] == library.default.device[kind]}
@@ -47,7 +47,7 @@ def listing() -> list[AudioDevice]:
     ]
 
 
-def _find(library: Any, kind: Kind, name: str) -> Any:
+def _find(library: Any, kind: DeviceKind, name: str) -> Any:
     """Return the device with this name, or the default one.
 
     Windows lists a device once for each of its sound systems, so the first match serves.
@@ -65,7 +65,7 @@ def _find(library: Any, kind: Kind, name: str) -> Any:
 
 
 @contextmanager
-def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
+def _stream(kind: DeviceKind, name: str, rate: int, **options: Any) -> Iterator[Any]:
     """Open a device in mono at this rate if it can, or else in its own format."""
     global _closed_at
     library = _portaudio()
@@ -87,7 +87,7 @@ def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
         stream.start()
         yield stream
     except library.PortAudioError:
-        raise ZerotuiError(LOST[_NOUNS[kind]]) from None
+        raise ZerotuiError(DEVICE_LOST[_NOUNS[kind]]) from None
     finally:
         _closed_at = time.monotonic() if kind == "output" and stream.active else -math.inf
         stream.abort()
@@ -95,7 +95,7 @@ def _stream(kind: Kind, name: str, rate: int, **options: Any) -> Iterator[Any]:
 
 
 def record(name: str, rate: int, size: int) -> Generator[tuple[float, Samples], None, None]:
-    capture = Capture(LOST["microphone"])
+    capture = CaptureQueue(DEVICE_LOST["microphone"])
     callbacks = {"callback": lambda block, *_: capture.put(block), "finished_callback": capture.end}
     with _stream("input", name, rate, latency=2 / BLOCKS_A_SECOND, **callbacks) as stream:
         try:

@@ -19,7 +19,7 @@ def stay_offline() -> None:
 
 
 @contextmanager
-def blaming(what: str, remedy: str) -> Iterator[None]:
+def explained_errors(what: str, remedy: str) -> Iterator[None]:
     """Turn any error into advice, since these libraries raise all kinds for a file that they cannot use."""
     try:
         yield

@@ -10,7 +10,7 @@ import threading
 import time
 from contextlib import suppress
 
-from zerotui.audio.capture import Capture
+from zerotui.audio.capture import CaptureQueue
 from zerotui.core.errors import ZerotuiError
 
 DEVICES = ("default", "pulse", "pipewire")  # PortAudio's names for the sound server's default
@@ -27,7 +27,7 @@ def _pactl(*words: str) -> str:
     return ""
 
 
-def follow_default_source(capture: Capture) -> None:
+def follow_default_source(capture: CaptureQueue) -> None:
     """End the capture when that source goes. Without pactl, it does nothing."""
     defaults = dict(re.findall(r"^Default (Sink|Source): (.+)$", _pactl("info"), re.MULTILINE))
     if not (source := os.environ.get("PULSE_SOURCE") or defaults.get("Source")):

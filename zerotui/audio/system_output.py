@@ -5,8 +5,8 @@ import threading
 from collections.abc import Generator
 from typing import Any
 
-from zerotui.audio.capture import BLOCKS_A_SECOND, Capture
-from zerotui.audio.losses import LOST
+from zerotui.audio.capture import BLOCKS_A_SECOND, CaptureQueue
+from zerotui.audio.losses import DEVICE_LOST
 from zerotui.audio.samples import Samples
 from zerotui.core.errors import ZerotuiError
 
@@ -32,7 +32,7 @@ def _source() -> Any:
 
 
 def record(rate: int, size: int) -> Generator[tuple[float, Samples], None, None]:
-    capture = Capture(LOST["system"])
+    capture = CaptureQueue(DEVICE_LOST["system"])
     block = rate // BLOCKS_A_SECOND
 
     def copy(recorder: Any) -> None:

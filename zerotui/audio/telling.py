@@ -15,7 +15,7 @@ MUTED = "The microphone is muted. Run `zerotui voice unmute`."
 _OVER_SSH = "Over SSH, the microphone and speakers are the server's, not those of the machine you sit at."
 
 
-class Trouble:
+class ProblemReporter:
     """A problem reporter keeps one part's latest failure, and tells it once however often it recurs."""
 
     def __init__(self, bus: Bus) -> None:
@@ -35,7 +35,7 @@ class Trouble:
 
 
 @contextmanager
-def whose_devices(caller: Caller, tell: Callable[[str], None]) -> Iterator[str]:
+def ssh_device_note(caller: Caller, tell: Callable[[str], None]) -> Iterator[str]:
     """Tell a caller over SSH, once, that the devices are the server's: as progress, or in the error."""
     note = _OVER_SSH if any(map(caller.environment.get, ("SSH_CONNECTION", "SSH_TTY"))) else ""
     try:

@@ -13,7 +13,7 @@ SECTION = "Voice and music"
 SoundFile = Annotated[str, Arg("WAV, FLAC, MP3 or Ogg, at any rate and with any channels.", "FILE")]
 
 
-async def existing(caller: Caller, file: str) -> str:
+async def existing_file(caller: Caller, file: str) -> str:
     path = caller.path(file)
     if not await trio.to_thread.run_sync(os.path.isfile, path):
         raise ZerotuiError(f"There is no file {path}. Name a WAV, FLAC, MP3 or Ogg file.")

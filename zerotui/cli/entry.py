@@ -7,7 +7,7 @@ server is asked to parse and run the verb. Everything else is imported only when
 import os
 import sys
 
-from zerotui.core.errors import UnheardError, ZerotuiError
+from zerotui.core.errors import UnreadRequestError, ZerotuiError
 
 _GROUP_MODULES = {"server": "zerotui.cli.server_control", "models": "zerotui.cli.models"}
 _IN_PROCESS = frozenset({"doctor", "help", "completion", "mcp", *_GROUP_MODULES})
@@ -65,7 +65,7 @@ def _run(argv: list[str]) -> int:
         try:
             if (connection := connect()) and (status := relay(connection, argv)) is not None:
                 _leave(status)
-        except UnheardError:
+        except UnreadRequestError:
             pass  # what follows waits for the next server
     import gc
 
@@ -106,9 +106,9 @@ def _run_here(argv: list[str]) -> int | None:
         from zerotui.cli.dashboard import serve
 
         return serve(opening, as_json="--json" in argv)
-    from zerotui.cli.chat.repl import Chat
+    from zerotui.cli.chat.repl import ChatRepl
 
-    return Chat(opening).run()
+    return ChatRepl(opening).run()
 
 
 def _leave(status: int) -> None:

@@ -18,8 +18,8 @@ from zerotui.core import client, errors, wire
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.settings import read_settings
-from zerotui.core.text import suggestion, whole
-from zerotui.core.transport import Channel, DisconnectedError, stream_of, watching_server
+from zerotui.core.text import replace_surrogates, suggestion
+from zerotui.core.transport import Channel, DisconnectedError, server_liveness_check, stream_of
 from zerotui.core.verbs import Risk, Verb
 from zerotui.server.catalog import every_verb
 
@@ -91,14 +91,14 @@ async def _call_tool(context: object, call: types.CallToolRequestParams) -> type
     except ZerotuiError as error:
         text, failure = "", error
     text = "\n".join(filter(None, (text, str(failure or "")))) or "done"
-    content = types.TextContent(type="text", text=whole(text))
+    content = types.TextContent(type="text", text=replace_surrogates(text))
     return types.CallToolResult(content=[content], is_error=failure is not None)
 
 
 async def _call(verb: Verb, arguments: dict[str, Any]) -> Any:
     """Run a verb on a connection of its own, so that cancelling cancels it and a restart does no harm."""
     connection = await trio.to_thread.run_sync(client.connect_or_start)
-    async with stream_of(connection) as stream, watching_server(arguments.get("timeout")):
+    async with stream_of(connection) as stream, server_liveness_check(arguments.get("timeout")):
         channel = Channel(stream)
         try:
             await channel.send({**wire.hello(), "mcp": True})

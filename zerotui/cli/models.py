@@ -42,7 +42,7 @@ def _change(paths: Paths, setting: str, value: object) -> None:
 def ls(as_json: JsonFlag = False) -> None:
     """List the models that are here, and those that can be pulled by name."""
     paths = Paths.from_environment()
-    listed = shelf.listing(paths, read_settings(paths))
+    listed = shelf.list_models(paths, read_settings(paths))
     rows = []
     for model in listed:
         status = "in use" if model["in_use"] else model["status"]
@@ -65,7 +65,7 @@ def _progress_bar(name: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
 
 
-def _download(source: catalog.Source, folder: Path) -> list[Path]:
+def _download(source: catalog.ModelSource, folder: Path) -> list[Path]:
     from zerotui.llm.download import fetch
 
     files = []
@@ -84,7 +84,7 @@ def _use_command(name: str) -> str:
     return shells.join(["zerotui", "models", "use", name])
 
 
-def _adopt(paths: Paths, model: catalog.Stored) -> str:
+def _adopt(paths: Paths, model: catalog.ModelFile) -> str:
     """Have AI mode use a language model, unless another is set up. Return what to tell the person."""
     settings = read_settings(paths)
     namesakes = [each for each in catalog.stored(paths.models) if each.name == model.name]
@@ -165,7 +165,7 @@ def use(name: StoredName, as_json: JsonFlag = False) -> None:
         _change(paths, setting, value)
         lines.append(f"{setting} = {new}  # it was {old}")
     print(json.dumps(changes, indent=2) if as_json else "\n".join(lines) or "It is in use already.")
-    if lack := shelf.lack(paths, name):
+    if lack := shelf.missing_requirement(paths, name):
         print(lack, file=sys.stderr)
 
 

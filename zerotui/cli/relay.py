@@ -9,7 +9,7 @@ from _json import encode_basestring_ascii as quote
 
 from zerotui.core import own_traits
 from zerotui.core.address import PROTOCOL, Connection, working_folder
-from zerotui.core.errors import SERVER_LEFT, UnheardError, ZerotuiError
+from zerotui.core.errors import SERVER_LEFT, UnreadRequestError, ZerotuiError
 from zerotui.core.liveness import NEVER, Probe, receive, send
 
 _TIMEOUT_OPTIONS = {"--timeout": 1.0, "--timeout-ms": 0.001}  # with their units, in seconds
@@ -42,7 +42,7 @@ def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -
             elif stream := sys.stdout if tag == b"o" else sys.stderr:
                 stream.buffer.write(body)
                 stream.flush()
-    except UnheardError as error:
+    except UnreadRequestError as error:
         raise error if is_repeatable else ZerotuiError(SERVER_LEFT) from None
     finally:
         if has_bar:
@@ -81,7 +81,7 @@ def _next_frame(
         try:
             data = receive(connection, probe, patience=patience)
         except ConnectionError:  # as when the other side closes with our request unread
-            raise UnheardError(SERVER_LEFT) from None
+            raise UnreadRequestError(SERVER_LEFT) from None
         if not data:
             raise ZerotuiError(SERVER_LEFT)
         received += data

@@ -119,19 +119,19 @@ def _messages(connection: Connection) -> Iterator[wire.Message]:
             yield from map(wire.decode, lines)
 
 
-class Greeted(NamedTuple):
+class GreetedConnection(NamedTuple):
     """This is a new connection, with the settings that the server sent on it."""
 
     connection: Connection
     settings: wire.Message
 
 
-def greet(meanwhile: Callable[[], object] = lambda: None) -> Greeted:
+def greet(meanwhile: Callable[[], object] = lambda: None) -> GreetedConnection:
     """Connect, starting the server if need be, and get the settings. This call blocks."""
 
-    def attempt() -> Greeted:
+    def attempt() -> GreetedConnection:
         connection = connect_or_start(meanwhile=meanwhile)
-        return Greeted(connection, first_request(connection, {"type": "settings"}, "settings"))
+        return GreetedConnection(connection, first_request(connection, {"type": "settings"}, "settings"))
 
     with suppress(_HungUpError):  # a server that is dying still takes connections, until its socket closes
         return attempt()

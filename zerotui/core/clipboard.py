@@ -15,7 +15,7 @@ _PROGRAMS = (
 PBCOPY, PBPASTE = (["env", "LC_ALL=en_US.UTF-8", name] for name in ("pbcopy", "pbpaste"))
 
 
-def means() -> str | None:
+def describe_method() -> str | None:
     """Name what reaches the clipboard here, besides OSC 52."""
     if sys.platform == "win32":
         return None if "SSH_CONNECTION" in os.environ else "the Windows clipboard"
@@ -34,7 +34,7 @@ def copy(text: str) -> None:
     if sys.platform == "win32":
         from zerotui.core.windows import clipboard
 
-        if means():
+        if describe_method():
             clipboard.copy(text)
     elif command := copy_command():
         put(command, text.encode(errors="replace"))

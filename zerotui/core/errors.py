@@ -42,7 +42,7 @@ class CancelledError(ZerotuiError):
     status = 130
 
 
-class UnheardError(ZerotuiError):
+class UnreadRequestError(ZerotuiError):
     """The server died before it had read the request, so it is safe to try again."""
 
 

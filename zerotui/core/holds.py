@@ -34,7 +34,7 @@ class _Saved(pydantic.BaseModel, defer_build=True):
     launch_keys: dict[str, dict[str, Any]] = {}
 
 
-class Holds:
+class HeldEdits:
     """This object knows which edits are held, and whether agents run.
 
     It is saved, so that a restart lets nothing in.

@@ -90,7 +90,7 @@ def _node(text: str, start: int, opening: int) -> Node:
     return node
 
 
-def appending(text: str, container: Node, key: str | None, value: object) -> Edit:
+def append_edit(text: str, container: Node, key: str | None, value: object) -> Edit:
     """Return the edit that adds a last member or item, laid out as the text around it is."""
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
@@ -105,7 +105,7 @@ def appending(text: str, container: Node, key: str | None, value: object) -> Edi
     return container.opening + 1, member + outer * (container.end == container.opening + 2)
 
 
-def without(text: str, path: Path) -> str:
+def removal_edit(text: str, path: Path) -> str:
     parent = parse(text).at(path[:-1])
     if parent is None or (node := parent.children.get(path[-1])) is None:
         return text

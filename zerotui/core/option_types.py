@@ -95,7 +95,7 @@ Command = Annotated[
 ]
 
 
-class Definition(pydantic.BaseModel, frozen=True, extra="forbid"):
+class CliDefinition(pydantic.BaseModel, frozen=True, extra="forbid"):
     """A definition is a named way to start a CLI."""
 
     command: Command = Field(min_length=1, description="Its words, split as a shell would split them.")
@@ -150,7 +150,7 @@ HostName = Annotated[str, AfterValidator(_host_name)]
 HostNameOrEmpty = Annotated[str, AfterValidator(lambda name: name and _host_name(name))]
 
 
-class Host(pydantic.BaseModel, frozen=True, extra="forbid"):
+class HostSettings(pydantic.BaseModel, frozen=True, extra="forbid"):
     """A host is another machine with zerotui."""
 
     destination: Annotated[str, AfterValidator(_destination)] = Field(description="As you give it to ssh.")

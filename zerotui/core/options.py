@@ -10,13 +10,13 @@ from zerotui.core.option_types import (
     Address,
     AnyCase,
     Chord,
+    CliDefinition,
     Command,
-    Definition,
     Device,
     Folders,
-    Host,
     HostName,
     HostNameOrEmpty,
+    HostSettings,
     KeyLabel,
     Language,
     Level,
@@ -85,7 +85,9 @@ class _Keys(_Section, frozen=True, title="Keys"):
 
 class _Clis(_Section, frozen=True, title="CLIs"):
     default_cli: str = Field(default="shell", description="The CLI definition that new tabs and splits open.")
-    cli: dict[str, Definition] = Field(default={}, description="CLI definitions, added to the built-in ones.")
+    cli: dict[str, CliDefinition] = Field(
+        default={}, description="CLI definitions, added to the built-in ones."
+    )
 
 
 class _Agents(_Section, frozen=True, title="Agents"):
@@ -281,7 +283,9 @@ class _Watch(_Section, frozen=True, title="Watch"):
 
 
 class _Hosts(_Section, frozen=True, title="Hosts"):
-    hosts: dict[HostName, Host] = Field(default={}, description="Other machines, from `zerotui host add`.")
+    hosts: dict[HostName, HostSettings] = Field(
+        default={}, description="Other machines, from `zerotui host add`."
+    )
     machine_name: HostNameOrEmpty = Field(
         default="", description="What those call this one. Empty means its host name."
     )

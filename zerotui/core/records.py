@@ -31,7 +31,7 @@ class Record:
 R = TypeVar("R", bound=Record)
 
 
-class Records(Generic[R]):
+class RecordTable(Generic[R]):
     """A record table is read once, and then lives in memory. A failure to write raises ``StoreError``."""
 
     def __init__(self, store: Store, kind: type[R]) -> None:

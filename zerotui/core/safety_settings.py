@@ -13,7 +13,7 @@ from typing import Any
 import pydantic
 
 from zerotui.core.holds import Edit
-from zerotui.core.option_types import Host, McpServer
+from zerotui.core.option_types import HostSettings, McpServer
 from zerotui.core.options import Settings
 
 # Given the value in force and a new one, it returns as much of the new one as loosens nothing.
@@ -46,7 +46,7 @@ def _tighter_server(old: McpServer | None, new: McpServer | None) -> McpServer |
     return new if kept == new else kept
 
 
-def _tighter_host(old: Host | None, new: Host | None) -> Host | None:
+def _tighter_host(old: HostSettings | None, new: HostSettings | None) -> HostSettings | None:
     if new is None or old is None:
         return None
     kept = old.model_copy(update={"allow": False}) if old.allow and not new.allow else old

@@ -16,8 +16,8 @@ import trio
 from zerotui.core.bus import Bus
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.events import Event
-from zerotui.core.holds import Edit, Holds
-from zerotui.core.option_types import Definition, Host, McpServer, Price
+from zerotui.core.holds import Edit, HeldEdits
+from zerotui.core.option_types import CliDefinition, HostSettings, McpServer, Price
 from zerotui.core.options import Settings
 from zerotui.core.paths import Paths
 from zerotui.core.safety_settings import closed, despite_mistakes, restrain
@@ -38,10 +38,10 @@ log = logging.getLogger(__name__)
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
 _RECORDS: dict[str, type[pydantic.BaseModel]] = {
-    "cli": Definition,
+    "cli": CliDefinition,
     "prices": Price,
     "mcp": McpServer,
-    "hosts": Host,
+    "hosts": HostSettings,
 }
 
 
@@ -137,7 +137,7 @@ class Config:
     def __init__(self, path: Path, bus: Bus, spare: Path | None = None) -> None:
         self.path = path
         self.settings = Settings()
-        self.holds = Holds(spare.with_name("held-edits.json") if spare else None)
+        self.holds = HeldEdits(spare.with_name("held-edits.json") if spare else None)
         self._spare = spare
         self._saved: bytes | None = None  # the settings in force as the spare has them, once any are known
         if spare:

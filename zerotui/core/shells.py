@@ -45,7 +45,7 @@ def join(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def running(line: str, environment: Mapping[str, str]) -> str | list[str]:
+def shell_command(line: str, environment: Mapping[str, str]) -> str | list[str]:
     """Return what ``subprocess`` needs to run a line with sh, or with cmd."""
     if sys.platform != "win32":
         return ["/bin/sh", "-c", line]
@@ -53,7 +53,7 @@ def running(line: str, environment: Mapping[str, str]) -> str | list[str]:
     return f'"{program}" {rest}'
 
 
-def showing(line: str, environment: Mapping[str, str]) -> list[str]:
+def echoing_command(line: str, environment: Mapping[str, str]) -> list[str]:
     """Return a pane's command that prints a line and runs it."""
     if sys.platform != "win32":
         return ["sh", "-c", f'printf "$ %s\\n" "$0"; {line}', line]
@@ -90,7 +90,7 @@ def quoted_for_powershell(text: str) -> str:
     return quoted if spelled == quoted else f"({spelled})"
 
 
-def starting(shell: str, words: Sequence[str], folder: str, variables: Mapping[str, str]) -> str:
+def launch_line(shell: str, words: Sequence[str], folder: str, variables: Mapping[str, str]) -> str:
     """Return what to type into a shell to run a program in a folder. No alias applies."""
     if shell in POWERSHELLS:
         quote = quoted_for_powershell

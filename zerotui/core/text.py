@@ -85,7 +85,7 @@ def quoted(name: str, text: str, tag: str = "text") -> str:
     return f"<{tag} from {name}>\n{text.replace(f'</{tag}', f'</ {tag}')}\n</{tag}>"
 
 
-def whole(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """Put a question mark for each byte that was not UTF-8."""
     return text.encode(errors="replace").decode()
 

@@ -64,7 +64,7 @@ def stream_of(connection: Connection) -> trio.abc.Stream:
 
 
 @asynccontextmanager
-async def watching_server(timeout: object = None) -> AsyncIterator[None]:
+async def server_liveness_check(timeout: object = None) -> AsyncIterator[None]:
     """End a client's call with ``UnresponsiveError`` if the server stops answering during it."""
 
     async def watch() -> None:

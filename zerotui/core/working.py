@@ -83,7 +83,7 @@ def _listen(
         os._exit(0)
 
 
-def awaiting(future: Future[T]) -> Generator[None, None, T]:
+def wait_for_future(future: Future[T]) -> Generator[None, None, T]:
     """Wait, in a handler that can be cancelled, for work in another thread."""
     try:
         while not wait([future], _LOOK_SECONDS).done:

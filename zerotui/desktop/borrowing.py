@@ -54,7 +54,7 @@ def _commands(*, may_lose: bool) -> tuple[list[str], list[str], list[str]]:
 
 
 @contextmanager
-def clipboard(*, may_lose: bool) -> Iterator[Callable[[], str]]:
+def borrow(*, may_lose: bool) -> Iterator[Callable[[], str]]:
     """Borrow the clipboard, and yield a function that gives what has been copied since, if anything.
 
     Only one format can be put back. Unless ``may_lose``, a clipboard that holds more is refused.

@@ -44,14 +44,14 @@ def date_of(line: str, today: date) -> date | None:
 
 
 @dataclass(frozen=True)
-class Range:
+class DayRange:
     """A day range is the days from a first to a last, with both."""
 
     first: date = date.min
     last: date = date.max
 
     @classmethod
-    def of(cls, first: str, last: str) -> "Range":
+    def of(cls, first: str, last: str) -> "DayRange":
         def day(text: str, otherwise: date) -> date:
             if not text.strip():
                 return otherwise
@@ -66,7 +66,7 @@ class Range:
 
     def select(self, lines: list[str], today: date) -> tuple[list[str], list[str]]:
         """Return the lines within the range, and notes. A line with no date has that of the one before."""
-        if self == Range():
+        if self == DayRange():
             return lines, []
         kept = []
         day = None

@@ -21,7 +21,7 @@ from zerotui.core.paths import Paths
 from zerotui.core.text import one_line
 from zerotui.core.userfiles import decode, encoding_of
 from zerotui.desktop import audit, elements, session, windows, x11
-from zerotui.desktop.hands import Hands
+from zerotui.desktop.hands import InputDriver
 from zerotui.desktop.window import Window
 
 T = TypeVar("T")
@@ -42,12 +42,12 @@ def _ways_to_show(path: Path) -> list[str]:
     return [*ways, *(each.removesuffix("\n").removesuffix("\r") for each in ways)]
 
 
-class Editor:
+class DesktopEditor:
     """An editor is a desktop program that this process has started, and drives."""
 
     def __init__(self, command: list[str]) -> None:
         self._name = Path(command[0]).name
-        self._driver = Hands()
+        self._driver = InputDriver()
         quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         # With its factory settings it offers to restore no session, and no plugin alters the text.
         environment = {**os.environ, "GSETTINGS_BACKEND": "memory"}
@@ -58,7 +58,7 @@ class Editor:
         pids = {self._process.pid}
         with suppress(psutil.Error):  # its command may be a script that starts it
             pids |= {child.pid for child in psutil.Process(self._process.pid).children(recursive=True)}
-        return [each for each in windows.every() if each.pid in pids and each.state != "hidden"]
+        return [each for each in windows.all_windows() if each.pid in pids and each.state != "hidden"]
 
     def _await(self, look: Callable[[], T | None], failure: str) -> T:
         def step() -> T | None:
@@ -75,7 +75,7 @@ class Editor:
                 return look()
             return None
 
-        if not (found := windows.awaited(step, _SECONDS)):
+        if not (found := windows.wait_until(step, _SECONDS)):
             raise ZerotuiError(f"{self._name} {failure}.")
         return found
 
@@ -120,7 +120,7 @@ class Editor:
         def name_field() -> tuple[Window, Any] | None:
             for dialog in (each for each in self._own_windows() if each.hwnd != window.hwnd):
                 top = windows.element_of(dialog)
-                for _, element in elements.Walk(top) if top else ():
+                for _, element in elements.ElementWalk(top) if top else ():
                     if element.editable and element.focused and windows.is_active(dialog):
                         return dialog, element
             return None
@@ -152,7 +152,7 @@ def main(command: str, copy: str, wanted: str) -> None:
         session.require(os.environ, needs_screen=True)  # it may be applied from elsewhere, as over SSH
         words = shlex.split(command)
         old, new = _ways_to_show(Path(words[-1])), _ways_to_show(Path(wanted))
-        editor = Editor(words)
+        editor = DesktopEditor(words)
         way = editor.open(old)
         print("Opened it.", flush=True)
         editor.replace(new[way])

@@ -25,7 +25,7 @@ _INLINE = ("static", "link", "mark", "subscript", "superscript", "content deleti
 
 
 @dataclass(eq=False)
-class Walk:
+class ElementWalk:
     """A walk visits elements depth first, within bounds, since each is a round trip to its program."""
 
     top: Any
@@ -51,7 +51,7 @@ class Walk:
 
 def tree(top: Any, depth: int, search: str) -> tuple[list[ElementRow], bool]:
     """Return the elements that match, and whether the list was cut short."""
-    walk = Walk(top, depth)
+    walk = ElementWalk(top, depth)
     found = []
     for level, element in walk:
         role, name, value = element.role, element.name or "", element.value or ""
@@ -142,7 +142,7 @@ def text(top: Any) -> tuple[list[str], bool]:
             page_level = found[0] if found[1].role == "web_area" else None
         return page_level is not None
 
-    walk = Walk(top, with_controls=False)
+    walk = ElementWalk(top, with_controls=False)
     lines: list[str] = []
     for is_page, run in itertools.groupby(walk, is_in_page):
         lines += (_page if is_page else _widgets)([each for each in run if each[1] is not top])
@@ -158,5 +158,5 @@ def main_area(top: Any) -> Any:
     def fits(element: Any) -> bool:
         return element.role in _AREAS and element.visible and area(element) > area(top) / 4
 
-    walk = Walk(top, with_controls=False, stops_at=fits)
+    walk = ElementWalk(top, with_controls=False, stops_at=fits)
     return max((each for _, each in walk if fits(each)), key=area, default=top)

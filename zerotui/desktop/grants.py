@@ -1,17 +1,21 @@
 """An agent needs these narrow grants to look at windows and to scroll panes."""
 
-from zerotui.agents.limits import COMMANDS, DESKTOP, Limits, Power
+from zerotui.agents.limits import COMMANDS, DESKTOP, Permission, Permissions
 from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 
-READING = Power("desktop reading", "read desktop windows and bring them to the front", "whatever they show")
-SCROLLING = Power("scrolling", "scroll through other panes", "and type nothing in them")
+READING = Permission(
+    "desktop reading", "read desktop windows and bring them to the front", "whatever they show"
+)
+SCROLLING = Permission("scrolling", "scroll through other panes", "and type nothing in them")
 # `zerotui grant` gives and revokes the wider grant, and so the narrow one with it.
 _WIDER = {READING: DESKTOP, SCROLLING: COMMANDS}
 
 
-async def require(limits: Limits, approvals: Approvals, power: Power, caller: Caller, wish: str) -> None:
+async def require(
+    limits: Permissions, approvals: Approvals, power: Permission, caller: Caller, wish: str
+) -> None:
     """Ask for the narrow grant, unless the person has answered for the wider one."""
     wider = approvals.decision(_WIDER[power].topic(caller.agent)) if caller.agent else None
     if wider is None:

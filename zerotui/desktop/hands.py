@@ -22,14 +22,14 @@ def press(spelling: str) -> None:
     xa11y.input_sim().chord(key, held)
 
 
-class Hands:
+class InputDriver:
     """An input driver makes input, and refuses to go on once a person has made any.
 
     Only on X11 can it tell a person's keys from its own. Elsewhere it notices a change of focus.
     """
 
     def __init__(self) -> None:
-        if not windows.awaited(lambda: _idle_seconds() >= _QUIET_SECONDS, _PATIENCE):
+        if not windows.wait_until(lambda: _idle_seconds() >= _QUIET_SECONDS, _PATIENCE):
             raise RefusedError("You are using the keyboard or mouse. Let go of them, and try again.")
         self._moved_at = time.monotonic() - _QUIET_SECONDS
 
@@ -37,7 +37,7 @@ class Hands:
         if time.monotonic() - _idle_seconds() > self._moved_at + _SLACK:
             raise RefusedError("It stopped because you used the keyboard or mouse.")
         if window and not windows.is_active(window):
-            if all(each.hwnd != window.hwnd for each in windows.every()):
+            if all(each.hwnd != window.hwnd for each in windows.all_windows()):
                 raise ZerotuiError(f"It stopped because the window {window.label} was closed or replaced.")
             raise RefusedError(f"It stopped because {window.label} is no longer in front.")
 

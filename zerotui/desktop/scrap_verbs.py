@@ -15,7 +15,7 @@ from zerotui.core.text import count, one_line, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.desktop import operations, pane_capture, schema, scraps, session
 from zerotui.desktop.capture import Capture
-from zerotui.desktop.dates import Range
+from zerotui.desktop.dates import DayRange
 from zerotui.desktop.schema import NewScrap, ScrapGrew, ScrapRow, ScrapText
 from zerotui.desktop.service import Desktop, check_gate, is_gate_open
 from zerotui.desktop.verbs import SECTION, AllowInput
@@ -88,7 +88,7 @@ async def capture(
         raise UsageError(
             "Name a pane, or else a window with --window. See `zerotui ls` and `zerotui os list-windows`."
         )
-    days = Range.of(first, last)
+    days = DayRange.of(first, last)
     pane = None if window or re.fullmatch("0x[0-9a-fA-F]+", target) else mux.tree.find(target, caller.pane)
     source = pane.id if pane else window or target
 
@@ -121,7 +121,7 @@ async def capture(
     return result
 
 
-def _finish(folder: Path, found: Capture, days: Range) -> NewScrap:
+def _finish(folder: Path, found: Capture, days: DayRange) -> NewScrap:
     text = "\n".join(found.lines).strip("\n")
     if not text.strip():
         complaint = f"{one_line(found.name)!r} gave no text, so nothing was saved."
@@ -166,8 +166,8 @@ def _show_list(found: list[ScrapRow]) -> str:
 @verb(schema.LIST_SCRAPS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
 async def ls(desktop: Desktop, /, first: First = "", last: Last = "") -> list[ScrapRow]:
     """List the captures, oldest first."""
-    days = Range.of(first, last)
-    found = await trio.to_thread.run_sync(scraps.every, desktop.paths.scraps)
+    days = DayRange.of(first, last)
+    found = await trio.to_thread.run_sync(scraps.all_scraps, desktop.paths.scraps)
     return [each for each in found if str(days.first) <= each["time"][:10] <= str(days.last)]
 
 
@@ -187,7 +187,7 @@ async def read(
     lines: Annotated[int | None, Opt("How many lines at most.", "N"), Field(ge=1)] = None,
 ) -> ScrapText:
     """Print a capture, by default the latest."""
-    days = Range.of(first, last)
+    days = DayRange.of(first, last)
 
     def load() -> ScrapText:
         found = scraps.find(desktop.paths.scraps, name)

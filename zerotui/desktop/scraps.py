@@ -27,7 +27,7 @@ def save(folder: Path, source: str, lines: list[str]) -> Path:
     return path
 
 
-def every(folder: Path) -> list[ScrapRow]:
+def all_scraps(folder: Path) -> list[ScrapRow]:
     """List the saved captures, oldest first."""
     found = []
     for path in folder.glob("*.txt"):
@@ -41,7 +41,7 @@ def every(folder: Path) -> list[ScrapRow]:
 
 def find(folder: Path, name: str) -> ScrapRow:
     """Find a capture by its name, or else the latest that has this in its name."""
-    known = every(folder)
+    known = all_scraps(folder)
     wanted = Path(name).name.removesuffix(".txt").casefold()
     exact = [each for each in known if each["name"].casefold() == wanted]
     if found := exact or [each for each in known if wanted in each["name"].casefold()]:

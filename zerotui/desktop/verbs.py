@@ -19,7 +19,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.plans import verbs as plan_verbs
 from zerotui.plans.operations import COPY, CopyArguments
 from zerotui.plans.schema import PlanDetails
-from zerotui.plans.service import Plans
+from zerotui.plans.service import PlanService
 
 SECTION = "Beyond the terminal"
 
@@ -225,7 +225,7 @@ async def list_audit(
 
 async def prepare_edit(
     desktop: Desktop,
-    plans: Plans,
+    plans: PlanService,
     caller: Caller,
     root: str,
     fields: dict[str, str],
@@ -246,7 +246,7 @@ async def prepare_edit(
 @verb("os edit", Risk.READS, EVERYONE, section=SECTION, show=plan_verbs.show_plan)
 async def edit(
     desktop: Desktop,
-    plans: Plans,
+    plans: PlanService,
     mux: Mux,
     viewers: Viewers,
     caller: Caller,
@@ -266,4 +266,4 @@ async def edit(
         root = plan_verbs.root_for(mux, caller, shared)
         proposer = plan_verbs.proposer_of(mux, caller)
         plan = await prepare_edit(desktop, plans, caller, root, fields, editor, proposer)
-        return plan_verbs.offer(plans, mux, viewers, caller, plan)
+        return plan_verbs.propose_if_agent(plans, mux, viewers, caller, plan)

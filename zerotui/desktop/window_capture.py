@@ -11,7 +11,7 @@ import xa11y
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import without_controls
 from zerotui.desktop import borrowing, elements, windows
-from zerotui.desktop.hands import Hands
+from zerotui.desktop.hands import InputDriver
 from zerotui.desktop.operations import CapturedLines, WindowCapture
 from zerotui.desktop.stitching import Stitcher
 from zerotui.desktop.window import Window, rect_of
@@ -54,7 +54,7 @@ def capture(hwnd: str, method: str, may_press: bool) -> Generator[CapturedLines,
             windows.accessible(window)
         return found | {"notes": [*found["notes"], _MORE]}
     with _in_front(window):
-        driver = Hands()
+        driver = InputDriver()
         # What is too long to be read once cannot be read after each turn.
         if lines and not is_cut and (scrolled := (yield from _scroll(window, area, driver))):
             return scrolled
@@ -75,7 +75,7 @@ def capture(hwnd: str, method: str, may_press: bool) -> Generator[CapturedLines,
 
 @contextmanager
 def _in_front(window: Window) -> Iterator[None]:
-    before = next((each for each in windows.every() if each.state == "active"), None)
+    before = next((each for each in windows.all_windows() if each.state == "active"), None)
     windows.activate(window)
     try:
         yield
@@ -96,12 +96,12 @@ def _view(area: Any) -> list[str]:
     )
 
 
-def _turn(window: Window, area: Any, driver: Hands, notches: int) -> list[str]:
+def _turn(window: Window, area: Any, driver: InputDriver, notches: int) -> list[str]:
     shown = _view(area)
     place = rect_of(area) or window.rect
     assert place
     driver.turn(window, place.centre, notches)
-    windows.awaited(lambda: _view(area) != shown, _ANSWER_SECONDS)
+    windows.wait_until(lambda: _view(area) != shown, _ANSWER_SECONDS)
     for _ in range(20):  # scrolling may be animated
         time.sleep(_SETTLE_SECONDS)
         previous, shown = shown, _view(area)
@@ -110,7 +110,9 @@ def _turn(window: Window, area: Any, driver: Hands, notches: int) -> list[str]:
     return shown
 
 
-def _scroll(window: Window, area: Any, driver: Hands) -> Generator[CapturedLines, None, WindowCapture | None]:
+def _scroll(
+    window: Window, area: Any, driver: InputDriver
+) -> Generator[CapturedLines, None, WindowCapture | None]:
     """Capture by scrolling. Return None if turning the wheel changes nothing that is accessible."""
     stitcher = Stitcher(_view(area))
     told = 0
@@ -127,8 +129,8 @@ def _scroll(window: Window, area: Any, driver: Hands) -> Generator[CapturedLines
         return _result(window, "scroll", stitcher.text(), *stitcher.notes, str(error))
 
 
-def _copy(window: Window, driver: Hands, *, may_lose: bool) -> str:
-    with borrowing.clipboard(may_lose=may_lose) as read:
+def _copy(window: Window, driver: InputDriver, *, may_lose: bool) -> str:
+    with borrowing.borrow(may_lose=may_lose) as read:
         driver.press(window, _SELECT)
         driver.press(window, _COPY)
-        return windows.awaited(read, _COPY_SECONDS)
+        return windows.wait_until(read, _COPY_SECONDS)

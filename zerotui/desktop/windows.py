@@ -23,7 +23,7 @@ def is_x11() -> bool:
     return session.kind_of(os.environ) == "x11"
 
 
-def awaited(look: Callable[[], T], seconds: float) -> T:
+def wait_until(look: Callable[[], T], seconds: float) -> T:
     """Look again and again, and return the first true answer, or the last one."""
     deadline = time.monotonic() + seconds
     while not (found := look()) and time.monotonic() < deadline:
@@ -45,7 +45,7 @@ def _accessible() -> Iterator[tuple[Window, Any]]:
             yield Window(number, top.name or "", app.pid, rect_of(top), state, app.name), top
 
 
-def every() -> list[Window]:
+def all_windows() -> list[Window]:
     return list(x11.windows()) if is_x11() else [window for window, _ in _accessible()]
 
 
@@ -56,7 +56,7 @@ def matching(text: str, known: list[Window]) -> list[Window]:
 def find(name: str) -> Window:
     if not name.strip():  # as from an unset variable. It would be a part of every title
         raise UsageError("The window's name is empty. Give an id or a part of a title.")
-    known = every()
+    known = all_windows()
     with suppress(ValueError):
         number = int(name, 16 if name.lower().startswith("0x") else 10)
         if found := [each for each in known if each.hwnd == number]:
@@ -102,7 +102,7 @@ def accessible(window: Window) -> Any:
 def is_active(window: Window) -> bool:
     if is_x11():
         return x11.active() == window.hwnd
-    return any(each.hwnd == window.hwnd and each.state == "active" for each in every())
+    return any(each.hwnd == window.hwnd and each.state == "active" for each in all_windows())
 
 
 def activate(window: Window) -> None:
@@ -110,5 +110,5 @@ def activate(window: Window) -> None:
         x11.activate(window.hwnd)
     else:
         accessible(window).activate()
-    if not awaited(lambda: is_active(window), _ACTIVATE_SECONDS):
+    if not wait_until(lambda: is_active(window), _ACTIVATE_SECONDS):
         raise ZerotuiError(f"{window.label} did not come to the front. It may be showing a dialog.")

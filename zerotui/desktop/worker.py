@@ -33,7 +33,7 @@ def _dpi(_: object) -> schema.DpiResult:
 
 
 def _list_windows(given: operations.WindowFilter) -> schema.WindowList:
-    found = windows.matching(given["title_filter"], windows.every())
+    found = windows.matching(given["title_filter"], windows.all_windows())
     shown = [each.described() for each in found if given["include_hidden"] or each.state != "hidden"]
     return {"ok": True, "count": len(shown), "windows": shown}
 

@@ -20,7 +20,7 @@ _ON_THE_HUB = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     """A source says where a model's files can be downloaded."""
 
     repository: str
@@ -32,7 +32,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Stored:
+class ModelFile:
     """This is one file in the folder of models, which may be half downloaded."""
 
     name: str
@@ -45,12 +45,12 @@ class Stored:
 
 
 @cache
-def known() -> dict[str, Source]:
+def known() -> dict[str, ModelSource]:
     entries = tomllib.loads(Path(__file__).with_name("models.toml").read_text(encoding="utf-8"))
-    return {name: Source(**entry) for name, entry in entries.items()}
+    return {name: ModelSource(**entry) for name, entry in entries.items()}
 
 
-def source_of(given: str) -> Source:
+def source_of(given: str) -> ModelSource:
     if source := known().get(given.lower()):
         return source
     found = _ON_THE_HUB.fullmatch(given)
@@ -60,7 +60,11 @@ def source_of(given: str) -> Source:
             f"{given!r} is no file, model name or OWNER/REPOSITORY/FILE. {suggestion(given.lower(), known())}"
         )
     is_piper = found[1] == "rhasspy/piper-voices" and file.endswith(".onnx")
-    return Source(found[1], [file, f"{file}.json"], engine="piper") if is_piper else Source(found[1], [file])
+    return (
+        ModelSource(found[1], [file, f"{file}.json"], engine="piper")
+        if is_piper
+        else ModelSource(found[1], [file])
+    )
 
 
 def unpacked(file: Path) -> Path:
@@ -68,17 +72,17 @@ def unpacked(file: Path) -> Path:
     return file.with_name(f".{file.stem}.unpacked")
 
 
-def stored(folder: Path) -> list[Stored]:
+def stored(folder: Path) -> list[ModelFile]:
     names = {f"{each.repository}/{file}": name for name, each in known().items() for file in each.files}
     found = []
     for path in sorted(folder.rglob("[!.]*")):
         place = path.relative_to(folder).as_posix().removesuffix(PARTIAL)
         if not path.is_dir() and "/." not in place:
-            found.append(Stored(names.get(place) or place.rpartition("/")[2], place, path))
+            found.append(ModelFile(names.get(place) or place.rpartition("/")[2], place, path))
     return found
 
 
-def named(folder: Path, name: str) -> list[Stored]:
+def named(folder: Path, name: str) -> list[ModelFile]:
     """Return the stored files of one model."""
     wanted = (name.casefold(), name.casefold() + ".gguf")
     found = [

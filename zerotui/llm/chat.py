@@ -35,7 +35,7 @@ class ToolSpec:
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionCall:
     """A tool call is a model's request to run one tool."""
 
     tool: str
@@ -45,13 +45,15 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Message:
+class PromptMessage:
     """A message is one entry of a conversation with a model."""
 
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     context: str = ""  # what the model must know just now. It stands here so that the prompt's start is fixed
-    calls: tuple[Call, ...] = ()  # of an assistant's message, or the one that a tool's message answers
+    calls: tuple[
+        FunctionCall, ...
+    ] = ()  # of an assistant's message, or the one that a tool's message answers
     thought: str = ""  # the reasoning that led to the calls, for as long as their cycle lasts
 
     @property
@@ -65,9 +67,9 @@ class Prompt:
 
     lane: str  # prompts in one lane start alike, so a back end can keep that start
     system: str
-    messages: Sequence[Message]
+    messages: Sequence[PromptMessage]
     max_tokens: int
-    examples: Sequence[Message] = ()  # for models with no native tool calls
+    examples: Sequence[PromptMessage] = ()  # for models with no native tool calls
     tools: Sequence[ToolSpec] = ()
     # These three need a grammar, so they too are for models with no native tool calls.
     only: Sequence[str] = ()  # the tools that may be called just now, if not all
@@ -79,7 +81,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Usage:
+class TokenUsage:
     """Usage counts the tokens of one request."""
 
     input: int
@@ -93,14 +95,14 @@ class Completion:
     """A completion is a model's whole reply."""
 
     text: str
-    calls: tuple[Call, ...]
-    usage: Usage
+    calls: tuple[FunctionCall, ...]
+    usage: TokenUsage
     is_cut: bool = False  # it ran out of tokens
     probabilities: Mapping[str, float] | None = None  # of the choices, if asked for and known
     thought: str = ""
 
 
-class Listener(Protocol):
+class ReplyListener(Protocol):
     """A listener hears how a reply is coming along."""
 
     def thinking(self, detail: str) -> None: ...
@@ -118,7 +120,7 @@ class Backend(Protocol):
     def payload(self, prompt: Prompt) -> Mapping[str, object]:
         """Return the request, as the model gets it."""
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion: ...
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion: ...
 
 
 def guess_tokens(text: str) -> int:
@@ -126,7 +128,7 @@ def guess_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 3 + 1
 
 
-def shares(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None:
+def choice_probabilities(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None:
     """Return each choice's probability, given that it is one of them, from the logits of its spellings."""
     top = max((each for spellings in logarithms.values() for each in spellings), default=-math.inf)
     if not math.isfinite(top):
@@ -135,7 +137,7 @@ def shares(logarithms: Mapping[str, Sequence[float]]) -> dict[str, float] | None
     return {choice: weight / sum(weights.values()) for choice, weight in weights.items()}
 
 
-def guess_usage(prompt: Prompt, output: str) -> Usage:
+def guess_usage(prompt: Prompt, output: str) -> TokenUsage:
     """Estimate a request's usage, for an endpoint that does not count."""
     sent = [prompt.system, *map(repr, prompt.tools), *(m.content + repr(m.calls) for m in prompt.messages)]
-    return Usage(guess_tokens("".join(sent)), guess_tokens(output))
+    return TokenUsage(guess_tokens("".join(sent)), guess_tokens(output))

@@ -16,7 +16,7 @@ from zerotui.core.paths import Paths
 from zerotui.core.redaction import is_placeholder
 from zerotui.core.trust import Trust, folders_in
 from zerotui.llm import catalog, keys
-from zerotui.llm.dotenv_file import Ignored, UntrustedError, model_entries, preview_dotenv, read_dotenv
+from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError, model_entries, preview_dotenv, read_dotenv
 
 NO_MODEL = (
     "No model is set up. Run `zerotui models pull` for one on this machine (2.5 GB), or set LLM_BASE_URL and "
@@ -26,7 +26,7 @@ _SHORTEST_SECRET = 8  # local servers take placeholders such as "x", which are n
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     """A model choice names a model, with the file or the endpoint and key that reach it."""
 
     provider: Literal["llama.cpp", "openai", "echo"]
@@ -34,7 +34,7 @@ class Choice:
     path: Path | None = None
     base_url: str = ""
     key: str = field(default="", repr=False)
-    ignored: tuple[Ignored, ...] = ()
+    ignored: tuple[IgnoredConfig, ...] = ()
 
     @property
     def host(self) -> str:
@@ -49,7 +49,7 @@ class Choice:
         return text.replace(self.key, "[key]") if is_secret else text
 
 
-class Named(NamedTuple):
+class ProjectModel(NamedTuple):
     """This is what a project's own files say of the model."""
 
     folder: str
@@ -57,7 +57,7 @@ class Named(NamedTuple):
     model: str = ""
     key: str = ""
     is_chosen: bool = False  # the person named the file, so it outranks their usual model
-    ignored: tuple[Ignored, ...] = ()  # an untrusted file that names a model
+    ignored: tuple[IgnoredConfig, ...] = ()  # an untrusted file that names a model
 
 
 class _Layer(NamedTuple):
@@ -83,10 +83,10 @@ def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
     return {}
 
 
-def _ignored(folders: Iterable[str], trust: Trust, lacking: tuple[str, ...]) -> list[Ignored]:
+def _ignored(folders: Iterable[str], trust: Trust, lacking: tuple[str, ...]) -> list[IgnoredConfig]:
     """Return the entries of untrusted folders that would have filled in what is lacking."""
     return [
-        Ignored(os.path.realpath(folder), entries)
+        IgnoredConfig(os.path.realpath(folder), entries)
         for folder in folders
         if lacking and not trust.covers(folder)
         if (entries := model_entries(preview_dotenv(folder), lacking))
@@ -99,13 +99,13 @@ def choose(
     paths: Paths,
     model: str = "",
     base_url: str = "",
-    project: Named | None = None,
-) -> Choice:
+    project: ProjectModel | None = None,
+) -> ModelChoice:
     """Choose a model. This call blocks.
 
     A project's files count only if its folder is trusted, and then come last.
     """
-    project = project or Named(caller.folder)
+    project = project or ProjectModel(caller.folder)
     trust = trust_in(settings, paths.config_folder, caller)
     folders = list(dict.fromkeys([caller.folder, project.folder]))
     dotenv = _dotenv(folders, trust)
@@ -141,7 +141,9 @@ def choose(
         key = own_key or key
     key = checked_key(key or own_key or dotenv.get("LLM_API_KEY", ""))
     lacking = tuple(each for each, value in (("LLM_MODEL_NAME", name), ("LLM_API_KEY", key)) if not value)
-    return Choice("openai", name, base_url=address, key=key, ignored=tuple(_ignored(folders, trust, lacking)))
+    return ModelChoice(
+        "openai", name, base_url=address, key=key, ignored=tuple(_ignored(folders, trust, lacking))
+    )
 
 
 def _is_local(model: str, folder: Path) -> bool:
@@ -149,10 +151,10 @@ def _is_local(model: str, folder: Path) -> bool:
     return name == "echo" or name.endswith(".gguf") or bool(name and catalog.named(folder, name))
 
 
-def _local(layer: _Layer, caller: Caller, folder: Path) -> Choice | None:
+def _local(layer: _Layer, caller: Caller, folder: Path) -> ModelChoice | None:
     name = layer.model
     if name.lower() == "echo":
-        return Choice("echo", "echo")
+        return ModelChoice("echo", "echo")
     path = Path(Caller(layer.folder, caller.environment).path(name))
     if not (name.lower().endswith(".gguf") and os.path.exists(path)):
         stored = catalog.named(folder, name)
@@ -165,7 +167,7 @@ def _local(layer: _Layer, caller: Caller, folder: Path) -> Choice | None:
             return None
     catalog.check_gguf(path)
     extras.require("llm")
-    return Choice("llama.cpp", name.rpartition("/")[2].removesuffix(".gguf"), path)
+    return ModelChoice("llama.cpp", name.rpartition("/")[2].removesuffix(".gguf"), path)
 
 
 def checked_key(key: str) -> str:

@@ -8,7 +8,16 @@ from typing import Any
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from zerotui.core.text import letters
-from zerotui.llm.chat import Call, Completion, Listener, Prompt, TransientError, Usage, guess_usage, shares
+from zerotui.llm.chat import (
+    Completion,
+    FunctionCall,
+    Prompt,
+    ReplyListener,
+    TokenUsage,
+    TransientError,
+    choice_probabilities,
+    guess_usage,
+)
 
 _MAX_CHARACTERS_A_TOKEN = 12  # past this, the server is not heeding max_tokens
 _THOUGHT = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
@@ -90,10 +99,10 @@ def error_in(body: str) -> str:
     return str(found or "")
 
 
-class Assembly:
+class ReplyBuilder:
     """A reply builder collects the chunks of one reply, and tells a listener as they come."""
 
-    def __init__(self, prompt: Prompt, listener: Listener) -> None:
+    def __init__(self, prompt: Prompt, listener: ReplyListener) -> None:
         self.is_finished = False
         self._prompt = prompt
         self._listener = listener
@@ -158,10 +167,10 @@ class Assembly:
         guess = guess_usage(self._prompt, "." * self._size)
         told = self._usage
         cached = (told.prompt_tokens_details or _InputDetails()).cached_tokens or 0
-        usage = Usage(
+        usage = TokenUsage(
             told.prompt_tokens or guess.input, told.completion_tokens or guess.output, cached, told.cost
         )
-        calls = tuple(Call(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._calls)
+        calls = tuple(FunctionCall(d.name, d.arguments.strip() or "{}", d.id, d.extra) for d in self._calls)
         text = _THOUGHT.sub("", self._text).strip()
         return Completion(text, calls, usage, self._is_cut, self._weighed(), self._thought)
 
@@ -182,4 +191,6 @@ class Assembly:
             return None
         rivals = [(each, each.logprob) for each in first.top_logprobs if each.logprob is not None]
         choices = self._prompt.choices
-        return shares({choice: [log for token, log in rivals if begins(token, choice)] for choice in choices})
+        return choice_probabilities(
+            {choice: [log for token, log in rivals if begins(token, choice)] for choice in choices}
+        )

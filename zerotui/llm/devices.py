@@ -14,7 +14,7 @@ _GPU, _INTEGRATED_GPU = 1, 2  # of ggml_backend_dev_type
 
 
 @dataclass(frozen=True)
-class Device:
+class Gpu:
     """A device is a GPU that llama.cpp can use."""
 
     number: int
@@ -51,7 +51,7 @@ def _avoid_amx(bindings: Any) -> None:
     bindings.llama_model_default_params = defaults
 
 
-def find() -> list[Device]:
+def find() -> list[Gpu]:
     """List the GPUs in llama.cpp's order. It uses integrated ones only where there is no other."""
     library = llama_cpp()
     library.llama_backend_init()
@@ -72,7 +72,7 @@ def find() -> list[Device]:
         free, total = ctypes.c_size_t(), ctypes.c_size_t()
         call("memory", None, handle, ctypes.byref(free), ctypes.byref(total))
         name, about = (call(what, ctypes.c_char_p, handle).decode() for what in ("name", "description"))
-        found.append(Device(number, name, about, free.value))
+        found.append(Gpu(number, name, about, free.value))
     return found
 
 
@@ -81,7 +81,7 @@ def choose(wish: str) -> int | None:
     return None if wish.lower() in ("off", "cpu") else pick(wish, find())
 
 
-def pick(wish: str, found: list[Device]) -> int | None:
+def pick(wish: str, found: list[Gpu]) -> int | None:
     if wish.lower() == "auto":
         return max(found, key=lambda device: device.free_bytes).number if found else None
     for device in found:

@@ -17,7 +17,7 @@ _MAX_FILE, _MAX_VALUE = 1 << 20, 300
 
 
 @dataclass(frozen=True)
-class Ignored:
+class IgnoredConfig:
     """This is something in a folder that would have had an effect, had the folder been trusted."""
 
     folder: str
@@ -32,7 +32,7 @@ class Ignored:
 class UntrustedError(RefusedError):
     """Only an untrusted folder names a model."""
 
-    def __init__(self, ignored: list[Ignored]) -> None:
+    def __init__(self, ignored: list[IgnoredConfig]) -> None:
         super().__init__("\n".join([*(each.notice for each in ignored), "No other model is set up."]))
         self.ignored = ignored
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import trio
 
-from zerotui.llm.chat import Call, Completion, Listener, Prompt, Usage
+from zerotui.llm.chat import Completion, FunctionCall, Prompt, ReplyListener, TokenUsage
 from zerotui.llm.openai_form import messages_of, tools_of
 
 
-class Echo:
+class EchoBackend:
     """This back end repeats its input, or makes a tool call that was typed as JSON."""
 
     has_native_calls = True
@@ -20,13 +20,15 @@ class Echo:
     def payload(self, prompt: Prompt) -> dict[str, Any]:
         return {"messages": messages_of(prompt), "tools": tools_of(prompt)}
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
         await trio.lowlevel.checkpoint()
         last = prompt.messages[-1]
-        usage = Usage(0, 0)
+        usage = TokenUsage(0, 0)
         listener.generating(last.text)
         if last.role == "user" and prompt.tools:
             with suppress(ValueError, KeyError, TypeError, RecursionError):
                 typed = json.loads(last.text)
-                return Completion("", (Call(str(typed["tool"]), json.dumps(typed.get("args", {}))),), usage)
+                return Completion(
+                    "", (FunctionCall(str(typed["tool"]), json.dumps(typed.get("args", {}))),), usage
+                )
         return Completion(last.text, (), usage)

@@ -15,9 +15,9 @@ import trio
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.llm import web
-from zerotui.llm.chat import Completion, Listener, Prompt, TooLongError, TransientError
-from zerotui.llm.choosing import Choice
-from zerotui.llm.chunks import Assembly, error_in
+from zerotui.llm.chat import Completion, Prompt, ReplyListener, TooLongError, TransientError
+from zerotui.llm.choosing import ModelChoice
+from zerotui.llm.chunks import ReplyBuilder, error_in
 from zerotui.llm.openai_form import THOUGHTS, messages_of, tools_of
 
 _TRANSIENT = (408, 429, 500, 502, 503, 504, 529)
@@ -54,14 +54,14 @@ class _AdjustedError(Exception):
     """The endpoint has complained of a field, and the next request will differ."""
 
 
-class Endpoint:
+class OpenAiBackend:
     """This back end sends prompts to one model at an OpenAI-compatible address."""
 
     has_native_calls = True
     room = 16_000
     context: int | None = None
 
-    def __init__(self, choice: Choice, quirks: Quirks) -> None:
+    def __init__(self, choice: ModelChoice, quirks: Quirks) -> None:
         self._choice = choice
         self._quirks = quirks
         self._name = choice.host
@@ -75,7 +75,7 @@ class Endpoint:
         except (KeyError, TypeError):
             raise ZerotuiError(f"{self._name} does not list its models as OpenAI's API does.") from None
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
         url = self._choice.base_url + "/chat/completions"
         headers = self._headers | {"Content-Type": "application/json"}
         try:
@@ -84,7 +84,7 @@ class Endpoint:
                     body = json.dumps(self.payload(prompt), ensure_ascii=False).encode(errors="replace")
                     with suppress(_AdjustedError):
                         async with client.stream("POST", url, content=body, headers=headers) as response:
-                            return await self._read(response, Assembly(prompt, listener))
+                            return await self._read(response, ReplyBuilder(prompt, listener))
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise ZerotuiError(
                 f"Cannot reach {self._name}: {web.cause(error)}. Check that it runs, and its address."
@@ -113,7 +113,7 @@ class Endpoint:
                 body[substitute] = value
         return body
 
-    async def _read(self, response: httpx2.Response, assembly: Assembly) -> Completion:
+    async def _read(self, response: httpx2.Response, assembly: ReplyBuilder) -> Completion:
         if response.status_code != 200:
             raise self._failure(response, await _whole(response))
         try:

@@ -10,7 +10,16 @@ import psutil
 from zerotui.core.options import Settings
 from zerotui.core.workers import Worker
 from zerotui.llm import grammar
-from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TooLongError, Usage, shares
+from zerotui.llm.chat import (
+    Completion,
+    FunctionCall,
+    Prompt,
+    PromptMessage,
+    ReplyListener,
+    TokenUsage,
+    TooLongError,
+    choice_probabilities,
+)
 from zerotui.llm.openai_form import tools_of
 from zerotui.llm.operations import COMPLETE, LlamaProgress, LlamaRequest, LoadOptions
 
@@ -25,7 +34,7 @@ def _threads() -> int:
     return max(min(psutil.cpu_count(logical=False) or _MAX_THREADS, (usable or 1) - 1, _MAX_THREADS), 1)
 
 
-class Llama:
+class LlamaBackend:
     """This back end sends prompts, each with its grammar, to the llama.cpp worker."""
 
     has_native_calls = False
@@ -59,7 +68,7 @@ class Llama:
             "max_tokens": prompt.max_tokens,
         }
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
         def take(item: LlamaProgress) -> None:
             if "text" in item:
                 listener.generating(item["text"])
@@ -69,19 +78,19 @@ class Llama:
         result = await self._worker.run(COMPLETE, self.payload(prompt), take)
         if result is None:
             raise TooLongError("That is too long for the model's context. Shorten it, or raise llm_context.")
-        usage = Usage(result["input"], result["output"], result["cached"])
+        usage = TokenUsage(result["input"], result["output"], result["cached"])
         if prompt.weighs:
-            return Completion("", (), usage, probabilities=shares(result["logits"]))
+            return Completion("", (), usage, probabilities=choice_probabilities(result["logits"]))
         if prompt.tools:
             return Completion("", (_call_in(result["text"]),), usage, result["is_cut"])
         return Completion(result["text"], (), usage, result["is_cut"])
 
 
-def _call_in(text: str) -> Call:
+def _call_in(text: str) -> FunctionCall:
     with suppress(ValueError):
         found = json.loads(text)
-        return Call(found["tool"], grammar.to_json(found["args"]))
-    return Call("", text)
+        return FunctionCall(found["tool"], grammar.to_json(found["args"]))
+    return FunctionCall("", text)
 
 
 def _turns(prompt: Prompt) -> Iterator[dict[str, str]]:
@@ -97,11 +106,11 @@ def _turns(prompt: Prompt) -> Iterator[dict[str, str]]:
         yield {"role": role, "content": _content(message, has_tools=bool(tools))}
 
 
-def _content(message: Message, *, has_tools: bool) -> str:
+def _content(message: PromptMessage, *, has_tools: bool) -> str:
     if message.role == "tool":
         return f"Result: {message.text}"
     if message.role == "user" or not (has_tools or message.calls):
         return message.content
     # An earlier answer in prose must look like what the model is to write now.
-    calls = message.calls or (Call("done", grammar.to_json({"text": message.text})),)
+    calls = message.calls or (FunctionCall("done", grammar.to_json({"text": message.text})),)
     return "\n".join(f'{{"tool":{grammar.to_json(call.tool)},"args":{call.arguments}}}' for call in calls)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from zerotui.llm.chat import Message, Prompt
+from zerotui.llm.chat import Prompt, PromptMessage
 
 THOUGHTS = "reasoning_content"
 
@@ -30,7 +30,7 @@ def _turns(prompt: Prompt, *, with_thoughts: bool) -> Iterator[dict[str, Any]]:
         yield turn
 
 
-def _calls(message: Message) -> Iterator[dict[str, Any]]:
+def _calls(message: PromptMessage) -> Iterator[dict[str, Any]]:
     for call in message.calls:
         function = {"name": call.tool, "arguments": call.arguments}
         extra = {"extra_content": call.extra} if call.extra else {}

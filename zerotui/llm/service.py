@@ -17,23 +17,23 @@ from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import duration
 from zerotui.core.workers import Worker
 from zerotui.llm import catalog, llama
-from zerotui.llm.chat import Backend, Completion, Listener, Prompt, TransientError, guess_usage
-from zerotui.llm.choosing import Choice, Named, choose
-from zerotui.llm.echo import Echo
-from zerotui.llm.spending import Ledger
+from zerotui.llm.chat import Backend, Completion, Prompt, ReplyListener, TransientError, guess_usage
+from zerotui.llm.choosing import ModelChoice, ProjectModel, choose
+from zerotui.llm.echo import EchoBackend
+from zerotui.llm.spending import SpendingLedger
 
 if TYPE_CHECKING:
-    from zerotui.llm.endpoint import Endpoint, Quirks
+    from zerotui.llm.endpoint import OpenAiBackend, Quirks
 
 _PAUSES = (0.5, 2.0, 5.0)  # before each retry, unless the endpoint names one
 _LONGEST_PAUSE = 60.0
 
 
-class Models:
+class ModelService:
     """This service chooses and opens models, and owns the llama.cpp worker."""
 
     def __init__(self, config: Config, paths: Paths, store: Store, supervisor: Supervisor) -> None:
-        self.ledger = Ledger(store, config)
+        self.ledger = SpendingLedger(store, config)
         self.worker = Worker("the model", llama.WORKER, supervisor, lambda: config.settings.llm_keep_seconds)
         self._config = config
         self._paths = paths
@@ -44,8 +44,8 @@ class Models:
         caller: Caller,
         model: str | None = None,
         base_url: str | None = None,
-        project: Named | None = None,
-    ) -> Choice:
+        project: ProjectModel | None = None,
+    ) -> ModelChoice:
         await self._config.reload()
         settings = self._config.settings
         choice = await trio.to_thread.run_sync(
@@ -54,33 +54,33 @@ class Models:
         remember([choice.key])
         return choice
 
-    async def open(self, choice: Choice, folder: str = "") -> "Model":
+    async def open(self, choice: ModelChoice, folder: str = "") -> "Model":
         """Return a model to send prompts to. Its cost is put down to ``folder``."""
-        backend: Backend = Echo()
+        backend: Backend = EchoBackend()
         if choice.path:
-            backend = llama.Llama(self.worker, choice.path, self._config.settings)
+            backend = llama.LlamaBackend(self.worker, choice.path, self._config.settings)
         elif choice.base_url:
             backend = await self._endpoint(choice)
         return Model(choice, backend, self.ledger, folder)
 
-    async def names(self, choice: Choice | None) -> list[str]:
+    async def names(self, choice: ModelChoice | None) -> list[str]:
         """List the endpoint's models, or else those on this machine."""
         if choice and choice.base_url:
             return await (await self._endpoint(choice)).names()
         stored = await trio.to_thread.run_sync(catalog.stored, self._paths.models)
         return sorted({"echo", *(each.name for each in stored if each.path.suffix.lower() == ".gguf")})
 
-    async def _endpoint(self, choice: Choice) -> "Endpoint":
+    async def _endpoint(self, choice: ModelChoice) -> "OpenAiBackend":
         await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.endpoint")  # slow to load
-        from zerotui.llm.endpoint import Endpoint, Quirks
+        from zerotui.llm.endpoint import OpenAiBackend, Quirks
 
-        return Endpoint(choice, self._quirks.setdefault(choice.label, Quirks()))
+        return OpenAiBackend(choice, self._quirks.setdefault(choice.label, Quirks()))
 
 
 class _RecordingListener:
     """This listener remembers what has come, since an answer that breaks off or is cancelled still costs."""
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: ReplyListener) -> None:
         self.text: str | None = None
         self._listener = listener
 
@@ -96,7 +96,9 @@ class _RecordingListener:
 class Model:
     """A model is a back end whose requests are counted, and retried where that may help."""
 
-    def __init__(self, choice: Choice, backend: Backend, ledger: Ledger | None, folder: str = "") -> None:
+    def __init__(
+        self, choice: ModelChoice, backend: Backend, ledger: SpendingLedger | None, folder: str = ""
+    ) -> None:
         """Wrap a back end. With no spending ledger, its requests count for nothing."""
         self.before_request: Callable[[dict[str, Any]], Awaitable[None]] | None = None
         self._folder = folder
@@ -107,7 +109,7 @@ class Model:
         self._backend = backend
         self._ledger = ledger
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
         for tries in itertools.count():
             listener.thinking("")
             try:

@@ -11,8 +11,8 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.options import Settings
 from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
-from zerotui.core.text import whole
-from zerotui.llm.chat import Usage
+from zerotui.core.text import replace_surrogates
+from zerotui.llm.chat import TokenUsage
 
 _ADD = (
     "INSERT INTO spending VALUES (?1, ?2, ?3) "
@@ -45,7 +45,7 @@ def _check(settings: Settings, requests: int, usd: float, *, is_paid: bool) -> N
 
 
 @dataclass(eq=False)
-class Ledger:
+class SpendingLedger:
     """The spending ledger stores what models were asked and what they cost."""
 
     _store: Store
@@ -69,25 +69,25 @@ class Ledger:
         with nullcontext() if has_limit else suppress(StoreError):
             await self._store.transact(count)
 
-    def _price(self, usage: Usage) -> float | None:
+    def _price(self, usage: TokenUsage) -> float | None:
         settings = self._config.settings
         if usage.usd or settings.llm_input_usd is None or settings.llm_output_usd is None:
             return usage.usd
         return (usage.input * settings.llm_input_usd + usage.output * settings.llm_output_usd) / 1e6
 
-    async def record(self, usage: Usage, model: str, folder: str, *, is_paid: bool) -> None:
+    async def record(self, usage: TokenUsage, model: str, folder: str, *, is_paid: bool) -> None:
         """Store a request's usage for `zerotui cost`.
 
         A model on this machine is free, and an endpoint with no prices is unpriced.
         """
         usd = self._price(usage) if is_paid else 0.0
         cached = min(usage.cached, usage.input)
-        names = map(whole, (model, folder))
+        names = map(replace_surrogates, (model, folder))
         tokens = (min(number, _MAX_TOKENS) for number in (usage.input - cached, cached, usage.output))
         values = time.time(), *names, *tokens, usd
         await self._store.write_when_possible(lambda database: database.execute(_RECORD, values))
 
-    async def charge(self, usage: Usage) -> None:
+    async def charge(self, usage: TokenUsage) -> None:
         """Add a request's price to today's dollars. What cannot be stored is added the next time."""
         owed = self._unsaved_usd + (self._price(usage) or 0)
         self._unsaved_usd = 0.0

@@ -10,11 +10,11 @@ import apsw
 
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.redaction import redact
-from zerotui.core.text import one_line, whole, without_controls
+from zerotui.core.text import one_line, replace_surrogates, without_controls
 from zerotui.memory.policies import Policies
-from zerotui.memory.rows import Memory, Rationale, Row
+from zerotui.memory.rows import Memory, MemoryDbRow, Rationale
 
-R = TypeVar("R", bound=Row)
+R = TypeVar("R", bound=MemoryDbRow)
 
 DAY = 86_400
 IN_LIST = "IN (SELECT value FROM json_each(?))"  # SQL, whose parameter is a list
@@ -24,7 +24,7 @@ _INVISIBLE = re.compile("[\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000
 
 
 @dataclass
-class Bank:
+class Transaction:
     """This is one transaction on ``memory.db``, with the policies and the time that hold for it."""
 
     database: apsw.Connection
@@ -72,12 +72,12 @@ class Bank:
         row.number = row.number or self.database.last_insert_rowid()
         return row
 
-    def delete(self, row: Row) -> None:
+    def delete(self, row: MemoryDbRow) -> None:
         self.query(f"DELETE FROM {row.table} WHERE number = ?", row.number)
 
     def clean(self, text: str, length: int) -> str:
         """Redact a text, and cut it if it is too long. Every text passes this on its way in."""
-        visible = _INVISIBLE.sub("", whole(without_controls(text[: length + _MARGIN])))
+        visible = _INVISIBLE.sub("", replace_surrogates(without_controls(text[: length + _MARGIN])))
         text = redact(visible, self.secrets).strip()
         return text if len(text) <= length else text[: length - 1] + "…"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any
 
-from zerotui.memory.bank import Bank
-from zerotui.memory.recall import Found, Recalled
-from zerotui.memory.rows import Cycle, Memory, Turn
+from zerotui.memory.bank import Transaction
+from zerotui.memory.recall import RankedMemory, RankedNote
+from zerotui.memory.rows import Cycle, Memory, MemoryTurn
 from zerotui.memory.schema import MemoryData
 
 _OPENING = (
@@ -40,15 +40,15 @@ def iso_time(time: float | None) -> str | None:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds") if time else None
 
 
-def is_hypothesis(db: Bank, memory: Memory) -> bool:
+def is_hypothesis(db: Transaction, memory: Memory) -> bool:
     return bool(memory.evidence == db.policies["axes"]["evidence"][0])
 
 
-def has_expired(db: Bank, memory: Memory) -> bool:
+def has_expired(db: Transaction, memory: Memory) -> bool:
     return bool(memory.expires) and memory.expires < date.fromtimestamp(db.now).isoformat()
 
 
-def as_data(db: Bank, memory: Memory) -> MemoryData:
+def as_data(db: Transaction, memory: Memory) -> MemoryData:
     """Return the memory under Agent OS's names."""
     return {
         "id": memory.id,
@@ -69,7 +69,7 @@ def as_data(db: Bank, memory: Memory) -> MemoryData:
         "use_count": memory.uses,
         "version": memory.version,
         "source": memory.source,
-        "turn": Turn.id_of(memory.turn),
+        "turn": MemoryTurn.id_of(memory.turn),
         "cycle": Cycle.id_of(memory.cycle),
         "created_at": iso_time(memory.created),
         "last_used_at": iso_time(memory.used) if memory.uses else None,
@@ -83,7 +83,7 @@ def _prompt_line(text: str, length: int) -> str:
     return line if len(line) <= length else f"{line[:length].rsplit(' ', 1)[0]}…"
 
 
-def _memory_line(db: Bank, memory: Memory, length: int) -> str:
+def _memory_line(db: Transaction, memory: Memory, length: int) -> str:
     marks = [memory.id]
     if is_hypothesis(db, memory):
         marks.append("unverified")
@@ -95,7 +95,7 @@ def _memory_line(db: Bank, memory: Memory, length: int) -> str:
     return f"- [{', '.join(marks)}] {wording}: {text}{applies}"
 
 
-def excerpt(found: Found, length: int) -> str:
+def excerpt(found: RankedNote, length: int) -> str:
     """Return a note's text from the first sentence that has one of the task's words."""
     body = found.note.body
     start = min((at for word in found.words if (at := body.lower().find(word[:5])) >= 0), default=0)
@@ -105,12 +105,12 @@ def excerpt(found: Found, length: int) -> str:
     return _prompt_line(body, length)
 
 
-def _note_line(found: Found, length: int) -> str:
+def _note_line(found: RankedNote, length: int) -> str:
     name = _prompt_line(" › ".join(filter(None, (found.note.source, found.note.title))), 160)
     return f"- {name}: {excerpt(found, length)}" if length else f"- {name}"
 
 
-def render(db: Bank, recalled: Sequence[Recalled], notes: Sequence[Found]) -> Injection:
+def render(db: Transaction, recalled: Sequence[RankedMemory], notes: Sequence[RankedNote]) -> Injection:
     """Return the block, in the order given. Once an item has no room, no lower one takes its place."""
     rules = db.policies["injection"]
     length = rules["max_body_chars"]

@@ -13,7 +13,7 @@ _gemini_ended = re.compile(r"\A(?:<[^>\n]*>\n)?Output: ").match
 
 
 @dataclass(frozen=True)
-class Call:
+class AgentToolCall:
     """A tool call is a command that an agent ran, or another act that may have changed files."""
 
     command: str  # empty for any other act that may have changed things, such as an edit
@@ -36,19 +36,21 @@ def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
     return True if "stdout" in response else None, ""
 
 
-def from_hook(event: Mapping[str, Any]) -> Call | None:
+def from_hook(event: Mapping[str, Any]) -> AgentToolCall | None:
     """Return the call that a hook's event tells of, or None for a tool that only looks."""
     given = event.get("tool_input")
     command = given.get("command") if isinstance(given, dict) else None
     if not isinstance(command, str):
-        return Call("") if _changes_files(str(event.get("tool_name"))) else None
+        return AgentToolCall("") if _changes_files(str(event.get("tool_name"))) else None
     if len(command) > _MAX_COMMAND:
-        return Call("")
+        return AgentToolCall("")
     worked, error = _outcome(event)
-    return Call(command, worked, error[:_MAX_ERROR] if worked is False and isinstance(error, str) else "")
+    return AgentToolCall(
+        command, worked, error[:_MAX_ERROR] if worked is False and isinstance(error, str) else ""
+    )
 
 
-def from_trace(trace: object) -> list[Call]:
+def from_trace(trace: object) -> list[AgentToolCall]:
     """Read the contract's ``tool_trace``, which has no set shape. An unknown step counts as an act."""
     if not isinstance(trace, list):
         return []

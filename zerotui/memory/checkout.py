@@ -15,7 +15,7 @@ _STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --ig
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
-class Snapshot(TypedDict):
+class CheckoutSnapshot(TypedDict):
     """A snapshot is a checkout's commit and its uncommitted files, at one moment."""
 
     root: str
@@ -32,17 +32,21 @@ def _stamps(root: str, paths: list[str]) -> dict[str, str]:
     return stamps
 
 
-async def snapshot(root: str, environment: Mapping[str, str]) -> Snapshot | None:
+async def snapshot(root: str, environment: Mapping[str, str]) -> CheckoutSnapshot | None:
     with trio.move_on_after(_SECONDS), suppress(ZerotuiError):
         entries = await Git(root, environment).fields(*_STATUS.split())
         head = next((each.split()[-1] for each in entries if each.startswith("# branch.oid ")), "")
         changed = (each for each in entries[:_MAX_FILES] if each[0] in _FIELDS_BEFORE_PATH)
         paths = [each.split(" ", _FIELDS_BEFORE_PATH[each[0]])[-1] for each in changed]
-        return Snapshot(root=root, head=head, dirty=await trio.to_thread.run_sync(_stamps, root, paths))
+        return CheckoutSnapshot(
+            root=root, head=head, dirty=await trio.to_thread.run_sync(_stamps, root, paths)
+        )
     return None
 
 
-async def changed_between(before: Snapshot, after: Snapshot, environment: Mapping[str, str]) -> list[str]:
+async def changed_between(
+    before: CheckoutSnapshot, after: CheckoutSnapshot, environment: Mapping[str, str]
+) -> list[str]:
     """Return the paths that differ, including those that someone else changed meanwhile."""
     paths = {*before["dirty"], *after["dirty"]}
     if before["head"] != after["head"]:

@@ -7,16 +7,20 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.memory import documents, requests
 from zerotui.memory.documents import Payload
-from zerotui.memory.flights import FINAL_STATUS, Briefing, Flights, Run
-from zerotui.memory.requests import InvalidError, Postflight, Preflight
-from zerotui.memory.schema import PostflightAnswer, PreflightAnswer, Section
+from zerotui.memory.flights import FINAL_STATUS, AgentRun, Briefing, RunLifecycle
+from zerotui.memory.requests import InvalidRequestError, PostflightRequest, PreflightRequest
+from zerotui.memory.schema import ContractSection, PostflightAnswer, PreflightAnswer
 
 
-def _run_of(request: Preflight | Postflight, caller: Caller, source: str, asked: str = "") -> Run:
+def _run_of(
+    request: PreflightRequest | PostflightRequest, caller: Caller, source: str, asked: str = ""
+) -> AgentRun:
     provider = source if request.provider == "host_delegate" else request.provider
     source = " ".join(filter(None, (provider, request.model)))
     here = replace(caller, folder=caller.path(request.cwd or "."))
-    return Run(here, source, asked, request.session_id, request.task_id or f"task-{secrets.token_hex(4)}")
+    return AgentRun(
+        here, source, asked, request.session_id, request.task_id or f"task-{secrets.token_hex(4)}"
+    )
 
 
 def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str) -> None:
@@ -26,7 +30,7 @@ def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str)
     answer["skill"] = {name: answer["router"][name] for name in answer["skill"]}
     answer["warnings"] += briefing.warnings
     answer["artifacts"] = {"turn": briefing.turn} if briefing.turn else {}
-    injection: Section = asdict(briefing.injection) | {"char_count": len(briefing.injection.text)}
+    injection: ContractSection = asdict(briefing.injection) | {"char_count": len(briefing.injection.text)}
     answer["memory"] = {
         "retrieved": len(briefing.memories),
         "memories": [each for each in briefing.memories if not each["is_hypothesis"]],
@@ -37,10 +41,12 @@ def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str)
     }
 
 
-async def preflight(lifecycle: Flights, caller: Caller, source: str, payload: Payload) -> PreflightAnswer:
+async def preflight(
+    lifecycle: RunLifecycle, caller: Caller, source: str, payload: Payload
+) -> PreflightAnswer:
     try:
-        request, warnings = requests.check(Preflight, payload)
-    except InvalidError as invalid:
+        request, warnings = requests.check(PreflightRequest, payload)
+    except InvalidRequestError as invalid:
         return documents.preflight(payload, documents.INVALID.format("preflight"), *invalid.args)
     run = _run_of(request, caller, source, request.task)
     answer = documents.preflight(payload | {"task_id": run.task, "loop_id": run.loop}, *warnings)
@@ -55,10 +61,12 @@ async def preflight(lifecycle: Flights, caller: Caller, source: str, payload: Pa
     return answer
 
 
-async def postflight(lifecycle: Flights, caller: Caller, source: str, payload: Payload) -> PostflightAnswer:
+async def postflight(
+    lifecycle: RunLifecycle, caller: Caller, source: str, payload: Payload
+) -> PostflightAnswer:
     try:
-        request, warnings = requests.check(Postflight, payload)
-    except InvalidError as invalid:
+        request, warnings = requests.check(PostflightRequest, payload)
+    except InvalidRequestError as invalid:
         return documents.postflight(payload, documents.INVALID.format("postflight"), *invalid.args)
     answer = documents.postflight(payload, "", *warnings)
     has_build_status = request.build_exit_code is not None or request.compile_exit_code is not None

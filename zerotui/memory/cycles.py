@@ -7,29 +7,29 @@ from collections.abc import Sequence
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.memory import expectations, lessons, recall, routing, safeguards
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import iso_time
-from zerotui.memory.places import Place
-from zerotui.memory.rows import Cycle, Memory, Phase
-from zerotui.memory.schema import CycleData, Step
+from zerotui.memory.places import ProjectPlace
+from zerotui.memory.rows import Cycle, CyclePhase, Memory
+from zerotui.memory.schema import CycleData, CycleStep
 
 MAX_EXPECTED, MAX_LESSONS = 20, 5
-_NEXT: dict[str, tuple[Step, ...]] = {"plan": ("do",), "do": ("study", "do"), "study": ("act",)}
+_NEXT: dict[str, tuple[CycleStep, ...]] = {"plan": ("do",), "do": ("study", "do"), "study": ("act",)}
 
 
-def latest(db: Bank, scope: str) -> Cycle | None:
+def latest(db: Transaction, scope: str) -> Cycle | None:
     return db.first(Cycle, "scope = ? ORDER BY number DESC", scope)
 
 
-def phases_of(db: Bank, cycle: Cycle) -> list[Phase]:
-    return db.find(Phase, "cycle = ? ORDER BY number", cycle.number)
+def phases_of(db: Transaction, cycle: Cycle) -> list[CyclePhase]:
+    return db.find(CyclePhase, "cycle = ? ORDER BY number", cycle.number)
 
 
-def _allowed(db: Bank, cycle: Cycle | None) -> tuple[Step, ...]:
+def _allowed(db: Transaction, cycle: Cycle | None) -> tuple[CycleStep, ...]:
     return ("plan",) if cycle is None or cycle.closed else _NEXT[phases_of(db, cycle)[-1].step]
 
 
-def _check_order(db: Bank, cycle: Cycle | None, step: Step) -> None:
+def _check_order(db: Transaction, cycle: Cycle | None, step: CycleStep) -> None:
     if step not in (allowed := _allowed(db, cycle)):
         state = f"{cycle.id} is open" if cycle and not cycle.closed else "no cycle is open"
         raise RefusedError(
@@ -37,21 +37,21 @@ def _check_order(db: Bank, cycle: Cycle | None, step: Step) -> None:
         )
 
 
-def _open_cycle(db: Bank, scope: str, step: Step) -> Cycle:
+def _open_cycle(db: Transaction, scope: str, step: CycleStep) -> Cycle:
     cycle = latest(db, scope)
     _check_order(db, cycle, step)
     assert cycle
     return cycle
 
 
-def _record(db: Bank, cycle: Cycle, step: Step, note: str, source: str) -> Cycle:
+def _record(db: Transaction, cycle: Cycle, step: CycleStep, note: str, source: str) -> Cycle:
     if not note:
         raise UsageError(f"Say what you {'will try' if step == 'plan' else 'did'}.")
-    db.save(Phase(cycle=db.save(cycle).number, step=step, note=note, source=source, time=db.now))
+    db.save(CyclePhase(cycle=db.save(cycle).number, step=step, note=note, source=source, time=db.now))
     return cycle
 
 
-def plan(db: Bank, place: Place, source: str, goal: str, expected: Sequence[str]) -> Cycle:
+def plan(db: Transaction, place: ProjectPlace, source: str, goal: str, expected: Sequence[str]) -> Cycle:
     before = latest(db, place.project)
     _check_order(db, before, "plan")
     if not 0 < len(expected) <= MAX_EXPECTED:
@@ -66,12 +66,12 @@ def plan(db: Bank, place: Place, source: str, goal: str, expected: Sequence[str]
     return _record(db, cycle, "plan", goal, source)
 
 
-def do(db: Bank, place: Place, source: str, note: str) -> Cycle:
+def do(db: Transaction, place: ProjectPlace, source: str, note: str) -> Cycle:
     cycle = _open_cycle(db, place.project, "do")
     return _record(db, cycle, "do", db.clean_whole(note, lessons.MAX_BODY, "A note"), source)
 
 
-def study(db: Bank, place: Place, source: str, measured: Sequence[str]) -> Cycle:
+def study(db: Transaction, place: ProjectPlace, source: str, measured: Sequence[str]) -> Cycle:
     cycle = _open_cycle(db, place.project, "study")
     expected = list(map(expectations.parse, cycle.expected.split("\n")))
     values = [db.clean_whole(each, lessons.MAX_LINE, "A value") for each in measured]
@@ -79,7 +79,7 @@ def study(db: Bank, place: Place, source: str, measured: Sequence[str]) -> Cycle
     return _record(db, cycle, "study", account, source)
 
 
-def act(db: Bank, place: Place, source: str, learned: Sequence[str]) -> Cycle:
+def act(db: Transaction, place: ProjectPlace, source: str, learned: Sequence[str]) -> Cycle:
     """Close the cycle and propose its lessons.
 
     Even a person's lessons go to review here, since Act draws them from one trial.
@@ -107,7 +107,7 @@ def act(db: Bank, place: Place, source: str, learned: Sequence[str]) -> Cycle:
     return _record(db, cycle, "act", "\n".join(results), source)
 
 
-def drop(db: Bank, place: Place, source: str) -> Cycle:
+def drop(db: Transaction, place: ProjectPlace, source: str) -> Cycle:
     if (cycle := latest(db, place.project)) is None or cycle.closed:
         raise RefusedError("No cycle is open here.")
     cycle.closed = db.now
@@ -115,7 +115,7 @@ def drop(db: Bank, place: Place, source: str) -> Cycle:
     return db.save(cycle)
 
 
-def as_data(db: Bank, cycle: Cycle) -> CycleData:
+def as_data(db: Transaction, cycle: Cycle) -> CycleData:
     phases = phases_of(db, cycle)
     known = filter(None, (db.by_id(Memory, name) for name in cycle.built_on.split()))
     statuses = db.policies["retrieval"]["recall_statuses"]

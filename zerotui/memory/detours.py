@@ -13,9 +13,9 @@ from itertools import dropwhile
 
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.memory import lessons, routing, safeguards
-from zerotui.memory.bank import Bank
-from zerotui.memory.calls import Call
-from zerotui.memory.rows import Memory, Turn
+from zerotui.memory.bank import Transaction
+from zerotui.memory.calls import AgentToolCall
+from zerotui.memory.rows import Memory, MemoryTurn
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _words_in = re.compile(rf"""(?:{_QUOTED}|[^\s'"])+""").findall
@@ -82,7 +82,9 @@ class _CommandLine:
         return " ".join(words) + ("" if words == self.words else " …")
 
 
-def _fixes(db: Bank, calls: Sequence[Call]) -> Iterator[tuple[_CommandLine, _CommandLine, str]]:
+def _fixes(
+    db: Transaction, calls: Sequence[AgentToolCall]
+) -> Iterator[tuple[_CommandLine, _CommandLine, str]]:
     lines = [(_CommandLine.of(db.clean(call.command, 1000)), call) for call in calls]
     failures: list[tuple[_CommandLine, str]] = []
     for number, (line, call) in enumerate(lines):
@@ -99,7 +101,7 @@ def _fixes(db: Bank, calls: Sequence[Call]) -> Iterator[tuple[_CommandLine, _Com
         failures.clear()
 
 
-def propose(db: Bank, turn: Turn, calls: Sequence[Call]) -> int:
+def propose(db: Transaction, turn: MemoryTurn, calls: Sequence[AgentToolCall]) -> int:
     """Return how many reviews have opened. What a tool printed is for the reviewer, and in no lesson."""
     opened = 0
     for failed, worked, error in _fixes(db, calls):

@@ -13,16 +13,16 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge
 from zerotui.memory import block, calls, checkout, detours, recall, routing, turns, verdict
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import Injection
 from zerotui.memory.documents import nothing_learned
-from zerotui.memory.places import Place
+from zerotui.memory.places import ProjectPlace
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.recall import Found, Recalled
-from zerotui.memory.requests import Signals
-from zerotui.memory.rows import GLOBAL, Memory, Turn
-from zerotui.memory.schema import RunReport, Section
-from zerotui.memory.service import Memories
+from zerotui.memory.recall import RankedMemory, RankedNote
+from zerotui.memory.requests import RunSignals
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn
+from zerotui.memory.schema import ContractSection, RunReport
+from zerotui.memory.service import MemoryService
 
 _SECONDS = 0.7  # of preflight's budget. The rest is for its command to start and print
 FINAL_STATUS = {"success": "completed", "partial": "partial", "failure": "failed"}
@@ -39,7 +39,7 @@ _Evidence = dict[str, Any]  # the keys of the contract's `evidence` that git can
 
 
 @dataclass(frozen=True)
-class Run:
+class AgentRun:
     """This is what an agent says of a run as it begins."""
 
     caller: Caller  # in the run's folder
@@ -48,22 +48,26 @@ class Run:
     session: str = ""
     task: str = ""
     loop: str = field(default_factory=turns.new_loop)
-    tried: deque[calls.Call] = field(default_factory=lambda: deque(maxlen=calls.MAX_CALLS))  # as hooks tell
+    tried: deque[calls.AgentToolCall] = field(
+        default_factory=lambda: deque(maxlen=calls.MAX_CALLS)
+    )  # as hooks tell
 
 
 @dataclass
 class Briefing:
     """A briefing is what preflight has recalled for a run."""
 
-    task: routing.Task
-    recalled: list[Recalled]
-    memories: list[Section]
+    task: routing.ClassifiedTask
+    recalled: list[RankedMemory]
+    memories: list[ContractSection]
     injection: Injection
     warnings: list[str]
     turn: str | None = None  # once it is recorded
 
 
-def _notes_for(db: Bank, task: routing.Task, place: Place, chat: str | None, has_vault: bool) -> list[Found]:
+def _notes_for(
+    db: Transaction, task: routing.ClassifiedTask, place: ProjectPlace, chat: str | None, has_vault: bool
+) -> list[RankedNote]:
     """Return the notes for a prompt. Only a chat with the assistant is told of its other conversations."""
     rules = db.policies["injection"]
     found = recall.notes(db, task, "section", place.scopes, rules["section_max_items"])
@@ -78,25 +82,25 @@ def _notes_for(db: Bank, task: routing.Task, place: Place, chat: str | None, has
     return [each for each in found if each.score >= rules["note_min_score"]]
 
 
-def _new_turn(db: Bank, run: Run, place: Place) -> Turn:
-    turn = Turn(loop=run.loop, scope=place.project, started=db.now, host=db.clean(run.source, 200))
+def _new_turn(db: Transaction, run: AgentRun, place: ProjectPlace) -> MemoryTurn:
+    turn = MemoryTurn(loop=run.loop, scope=place.project, started=db.now, host=db.clean(run.source, 200))
     turn.task = db.clean(run.task, 200)
     turn.session = db.clean(run.session, 200)
     turn.asked = db.clean(run.asked, turns.MAX_TEXT)
     return turn
 
 
-class Flights:
+class RunLifecycle:
     """The lifecycle of runs recalls lessons before each one, and records and judges it after."""
 
-    def __init__(self, memories: Memories, environment: Mapping[str, str]) -> None:
+    def __init__(self, memories: MemoryService, environment: Mapping[str, str]) -> None:
         self.memories = memories
         self._environment = environment  # git never runs in an agent's, which could make it do anything
         self._baselines: dict[str, trio.Event] = {}  # that are being taken
 
     async def before(
         self,
-        run: Run,
+        run: AgentRun,
         *,
         recalls: bool = True,
         records: bool = True,
@@ -112,12 +116,12 @@ class Flights:
         deadline = trio.current_time() + _SECONDS
         chat = run.session if with_conversations else None
 
-        async def look() -> tuple[Place, Briefing]:
+        async def look() -> tuple[ProjectPlace, Briefing]:
             place = await memories.place(run.caller.folder, run.session)
             brief = partial(self._brief, run=run, place=place, recalls=recalls, chat=chat)
             return place, await memories.use(brief, run.caller)
 
-        def record(db: Bank) -> str:
+        def record(db: Transaction) -> str:
             turn = _new_turn(db, run, place)
             turn.category = briefing.task.category
             turns.note_recalls(db, db.save(turn), briefing.injection.memory_ids)
@@ -139,7 +143,9 @@ class Flights:
         memories.start_upkeep()
         return briefing
 
-    def _brief(self, db: Bank, run: Run, place: Place, recalls: bool, chat: str | None) -> Briefing:
+    def _brief(
+        self, db: Transaction, run: AgentRun, place: ProjectPlace, recalls: bool, chat: str | None
+    ) -> Briefing:
         task = routing.classify(db.clean(abridge(run.asked, 6000), 7000), db.policies)
         if not recalls:
             return Briefing(task, [], [], Injection(), [])
@@ -158,8 +164,10 @@ class Flights:
         finally:
             del self._baselines[loop]
 
-    async def _evidence(self, turn: Turn | None, place: Place) -> _Evidence:
-        before: checkout.Snapshot | None = json.loads(turn.baseline) if turn and turn.baseline else None
+    async def _evidence(self, turn: MemoryTurn | None, place: ProjectPlace) -> _Evidence:
+        before: checkout.CheckoutSnapshot | None = (
+            json.loads(turn.baseline) if turn and turn.baseline else None
+        )
         if not (before or place.is_repository):
             return {}
         if not (
@@ -175,18 +183,18 @@ class Flights:
         }
 
     async def after(
-        self, run: Run, signals: Signals, *, is_reported: bool = False, asks_git: bool = True
+        self, run: AgentRun, signals: RunSignals, *, is_reported: bool = False, asks_git: bool = True
     ) -> RunReport:
         """Judge the run and learn from it. A second report of one run changes nothing."""
         memories = self.memories
         if run.loop in self._baselines:
             await self._baselines[run.loop].wait()
         place = await memories.place(run.caller.folder)
-        turn = await memories.use(lambda db: db.first(Turn, "loop = ?", run.loop))
+        turn = await memories.use(lambda db: db.first(MemoryTurn, "loop = ?", run.loop))
         evidence = await self._evidence(turn, place) if asks_git and not (turn and turn.report) else {}
 
-        def conclude(db: Bank) -> RunReport:
-            found = db.first(Turn, "loop = ?", run.loop)
+        def conclude(db: Transaction) -> RunReport:
+            found = db.first(MemoryTurn, "loop = ?", run.loop)
             if found and found.report:
                 report: RunReport = json.loads(found.report)
                 return report | {"replayed": True}
@@ -204,7 +212,7 @@ class Flights:
         return await memories.use(conclude, run.caller)
 
 
-def _files_in(signals: Signals) -> list[str]:
+def _files_in(signals: RunSignals) -> list[str]:
     diff = signals.diff.get("files") if isinstance(signals.diff, dict) else signals.diff
     entries = [*(signals.files_changed or ()), *(diff if isinstance(diff, list) else ())]
     names = (
@@ -213,7 +221,7 @@ def _files_in(signals: Signals) -> list[str]:
     return [name for name in names if isinstance(name, str) and name]
 
 
-def _account(db: Bank, signals: Signals) -> str:
+def _account(db: Transaction, signals: RunSignals) -> str:
     """Word the signals for a reviewer. None of this counts towards the verdict."""
     output = f"{signals.test_stdout}\n{signals.test_stderr}" if signals.test_exit_code else ""
     parts = {
@@ -228,7 +236,7 @@ def _account(db: Bank, signals: Signals) -> str:
     return " ".join(f"{name}: {db.clean(str(value), _MAX_OUTPUT)}" for name, value in parts.items() if value)
 
 
-def _credit_used(db: Bank, turn: Turn, names: Sequence[str]) -> list[str]:
+def _credit_used(db: Transaction, turn: MemoryTurn, names: Sequence[str]) -> list[str]:
     warnings = []
     for name in names[:50]:
         if (memory := db.by_id(Memory, name)) and memory.status in RECALLABLE:
@@ -239,7 +247,12 @@ def _credit_used(db: Bank, turn: Turn, names: Sequence[str]) -> list[str]:
 
 
 def _conclude(
-    db: Bank, turn: Turn, signals: Signals, evidence: _Evidence, tried: list[calls.Call], is_reported: bool
+    db: Transaction,
+    turn: MemoryTurn,
+    signals: RunSignals,
+    evidence: _Evidence,
+    tried: list[calls.AgentToolCall],
+    is_reported: bool,
 ) -> RunReport:
     given = {name: value for name, value in vars(signals).items() if value is not None}
     if signals.compile_exit_code is not None:  # another name for it. If they differ, the failure counts

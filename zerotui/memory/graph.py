@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from zerotui.core.operations import Operation
-from zerotui.memory.bank import IN_LIST, Bank
+from zerotui.memory.bank import IN_LIST, Transaction
 from zerotui.memory.schema import GraphDrawing, QueryResult
 
 _DRAWN, _LABEL = 120, 60
@@ -29,7 +29,7 @@ def _time(column: str) -> str:
 
 
 @dataclass(frozen=True)
-class Nodes:
+class NodeTable:
     """This is one kind of node: the rows that it comes from, and its properties."""
 
     source: str
@@ -41,7 +41,7 @@ class Nodes:
 
 
 @dataclass(frozen=True)
-class Edges:
+class EdgeTable:
     """This is one kind of edge, with the query that gives the keys of its two ends."""
 
     name: str
@@ -55,10 +55,10 @@ def _columns(*names: str) -> dict[str, str]:
     return {name: name for name in names}
 
 
-NUMBERS = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
+NUMERIC_TYPES = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
 
 NODES = {
-    "Memory": Nodes(
+    "Memory": NodeTable(
         "memories",
         {
             "id": "'k' || number",
@@ -70,7 +70,7 @@ NODES = {
             **_columns("evidence", "status", "scope", "confidence", "source", "uses", "decay"),
         },
     ),
-    "Turn": Nodes(
+    "Turn": NodeTable(
         "turns",
         {
             "id": "'t' || number",
@@ -78,11 +78,11 @@ NODES = {
             "at": _time("started"),
         },
     ),
-    "Path": Nodes("(SELECT DISTINCT path FROM paths)", {"path": "path", "name": "path"}),
-    "Rationale": Nodes(
+    "Path": NodeTable("(SELECT DISTINCT path FROM paths)", {"path": "path", "name": "path"}),
+    "Rationale": NodeTable(
         "rationales", {"id": "'w' || number", **_columns("choice", "question", "basis"), "at": _time("time")}
     ),
-    "Cycle": Nodes(
+    "Cycle": NodeTable(
         "cycles",
         {
             "id": "'y' || number",
@@ -92,57 +92,59 @@ NODES = {
             "closed": _time("closed"),
         },
     ),
-    "Phase": Nodes(
+    "Phase": NodeTable(
         "phases", {"id": "'f' || number", "kind": "step", "note": "note", "created": _time("time")}
     ),
-    "Doc": Nodes(
+    "Doc": NodeTable(
         "(SELECT scope, source, digest, count(*) AS parts FROM notes WHERE kind = 'section' GROUP BY 1, 2)",
         {"id": "scope || ' ' || source", "path": "source", "hash": "digest", "sections": "parts"},
     ),
-    "Section": Nodes(
+    "Section": NodeTable(
         "(SELECT * FROM notes WHERE kind = 'section')",
         {"id": "'n' || number", "title": "title", "text": "body"},
     ),
 }
 
 EDGES = (
-    Edges("LEARNED", "Turn", "Memory", "SELECT 't' || turn, 'k' || number FROM memories WHERE turn NOT NULL"),
-    Edges("RECALLED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM recalls"),
-    Edges("CHANGED", "Turn", "Path", "SELECT 't' || turn, path FROM paths"),
-    Edges("CREDITED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM credits"),
-    Edges(
+    EdgeTable(
+        "LEARNED", "Turn", "Memory", "SELECT 't' || turn, 'k' || number FROM memories WHERE turn NOT NULL"
+    ),
+    EdgeTable("RECALLED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM recalls"),
+    EdgeTable("CHANGED", "Turn", "Path", "SELECT 't' || turn, path FROM paths"),
+    EdgeTable("CREDITED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM credits"),
+    EdgeTable(
         "HELPED",
         "Memory",
         "Turn",
         "SELECT 'k' || memory, 't' || turn FROM credits JOIN turns ON turn = number "
         "WHERE outcome = 'success'",
     ),
-    Edges("ABOUT", "Memory", "Path", "SELECT 'k' || number, path FROM memories JOIN paths USING (turn)"),
-    Edges("JUSTIFIED_BY", "Memory", "Rationale", "SELECT 'k' || memory, 'w' || number FROM rationales"),
-    Edges(
+    EdgeTable("ABOUT", "Memory", "Path", "SELECT 'k' || number, path FROM memories JOIN paths USING (turn)"),
+    EdgeTable("JUSTIFIED_BY", "Memory", "Rationale", "SELECT 'k' || memory, 'w' || number FROM rationales"),
+    EdgeTable(
         "INFORMS",
         "Doc",
         "Section",
         "SELECT scope || ' ' || source, 'n' || number FROM notes WHERE kind = 'section'",
     ),
-    Edges("HAS_PHASE", "Cycle", "Phase", "SELECT 'y' || cycle, 'f' || number FROM phases"),
-    Edges(
+    EdgeTable("HAS_PHASE", "Cycle", "Phase", "SELECT 'y' || cycle, 'f' || number FROM phases"),
+    EdgeTable(
         "REINFORCES",
         "Cycle",
         "Cycle",
         "SELECT 'y' || number, 'y' || follows FROM cycles WHERE follows NOT NULL",
     ),
-    Edges(
+    EdgeTable(
         "NEXT_CYCLE",
         "Cycle",
         "Cycle",
         "SELECT * FROM (SELECT 'y' || number, 'y' || lead(number) "
         "OVER (PARTITION BY scope ORDER BY number) AS later FROM cycles) WHERE later NOT NULL",
     ),
-    Edges(
+    EdgeTable(
         "TAUGHT", "Cycle", "Memory", "SELECT 'y' || cycle, 'k' || number FROM memories WHERE cycle NOT NULL"
     ),
-    Edges(
+    EdgeTable(
         "BUILT_ON",
         "Cycle",
         "Memory",
@@ -150,7 +152,7 @@ EDGES = (
         FROM cycles, json_each('["' || replace(built_on, ' ', '","') || '"]')
         JOIN memories ON memories.number = CAST(substr(value, 2) AS INTEGER)""",
     ),
-    Edges(
+    EdgeTable(
         "RAN_IN",
         "Turn",
         "Phase",
@@ -161,7 +163,7 @@ EDGES = (
 )
 
 
-def drawing(db: Bank) -> GraphDrawing:
+def drawing(db: Transaction) -> GraphDrawing:
     """Return the latest memories, cycles and turns, with their neighbours, and the graph's schema."""
     schema = [f"{name}({', '.join(nodes.properties)})" for name, nodes in NODES.items()]
     schema += [f"({each.start})-[:{each.name}]->({each.end})" for each in EDGES]

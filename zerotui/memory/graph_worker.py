@@ -21,7 +21,7 @@ import ladybug
 from zerotui.core import working
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import abridge
-from zerotui.memory.graph import EDGES, NODES, NUMBERS, RUN_QUERY, QueryRequest
+from zerotui.memory.graph import EDGES, NODES, NUMERIC_TYPES, RUN_QUERY, QueryRequest
 from zerotui.memory.schema import QueryResult
 
 MAX_ROWS, SECONDS = 1000, 10
@@ -90,7 +90,9 @@ class LadybugGraph:
         self._connection = ladybug.Connection(database)
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source, source:
             for name, table in NODES.items():
-                columns = ", ".join(f"`{each}` {NUMBERS.get(each, 'STRING')}" for each in table.properties)
+                columns = ", ".join(
+                    f"`{each}` {NUMERIC_TYPES.get(each, 'STRING')}" for each in table.properties
+                )
                 key = next(iter(table.properties))
                 self._connection.execute(f"CREATE NODE TABLE {name}({columns}, PRIMARY KEY({key}))")
                 yield from self._copy(name, source.execute(table.select()))
@@ -131,7 +133,7 @@ class LadybugGraph:
                 raise ZerotuiError(f"The graph could not be built: {error}") from None
             self._revision = request["revision"]
         try:
-            return (yield from working.awaiting(self._thread.submit(self._ask, request["query"])))
+            return (yield from working.wait_for_future(self._thread.submit(self._ask, request["query"])))
         except GeneratorExit:
             self._connection.interrupt()
             self._thread.submit(int).result()  # wait until the query has stopped

@@ -9,14 +9,14 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.text import table
 from zerotui.memory import documents, querying
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.rows import MIGRATIONS
 from zerotui.memory.schema import Census, MemoryHealth
-from zerotui.memory.service import Memories
+from zerotui.memory.service import MemoryService
 
 
-def _census(db: Bank) -> Census:
+def _census(db: Transaction) -> Census:
     def by(column: str, name: str) -> dict[str, int]:
         return dict(db.query(f"SELECT {column}, count(*) FROM {name} GROUP BY 1"))
 
@@ -44,7 +44,7 @@ def _delivery(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str
         parts = [part for part in profile.config if part.hooks or part.text]
         try:
             targets = (
-                integration.Target(profile, part, paths.connector, caller.environment) for part in parts
+                integration.SettingsFile(profile, part, paths.connector, caller.environment) for part in parts
             )
             is_hooked = all(target.is_installed() for target in targets)
         except ZerotuiError:
@@ -58,7 +58,7 @@ def _delivery(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str
     return found
 
 
-async def check(memories: Memories, profiles: Profiles, paths: Paths, caller: Caller) -> MemoryHealth:
+async def check(memories: MemoryService, profiles: Profiles, paths: Paths, caller: Caller) -> MemoryHealth:
     await memories.config.reload()
     try:
         await memories.read_vault()

@@ -10,13 +10,13 @@ from typing import Any
 from zerotui.agents import processes
 from zerotui.agents.catalog import Profiles
 from zerotui.agents.profile import Profile
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import whole
+from zerotui.core.text import replace_surrogates
 from zerotui.memory import calls
-from zerotui.memory.flights import Flights, Run
-from zerotui.memory.requests import Signals
+from zerotui.memory.flights import AgentRun, RunLifecycle
+from zerotui.memory.requests import RunSignals
 
 _MAX_OPEN = 500
 
@@ -25,14 +25,14 @@ def _text(event: Mapping[str, Any], *names: str) -> str:
     return next((value for name in names if isinstance(value := event.get(name), str)), "")
 
 
-class Hosts:
+class MemoryHooks:
     """Memory's hooks keep track of each agent's open run, from the events that its CLI sends."""
 
-    def __init__(self, lifecycle: Flights, roster: Roster, profiles: Profiles) -> None:
+    def __init__(self, lifecycle: RunLifecycle, pane_monitors: PaneMonitors, profiles: Profiles) -> None:
         self._lifecycle = lifecycle
-        self._monitors = roster
+        self._monitors = pane_monitors
         self._profiles = profiles
-        self._open: dict[tuple[int, str], Run] = {}  # by the agent's process and its session
+        self._open: dict[tuple[int, str], AgentRun] = {}  # by the agent's process and its session
 
     def _agent_of(self, caller: Caller) -> tuple[Profile, int] | None:
         """Return the nearest agent above the caller, and its process.
@@ -41,7 +41,7 @@ class Hosts:
         """
         monitor = self._monitors.of(caller)
         agent = monitor and monitor.agent
-        for pid in processes.lineage(caller.pid or 0):
+        for pid in processes.with_ancestors(caller.pid or 0):
             if agent and pid == agent.pid:
                 break
             if found := processes.agent_at(pid, self._profiles):
@@ -67,7 +67,7 @@ class Hosts:
         if not (found := self._agent_of(caller)):
             return ""
         profile, pid = found
-        session = whole(_text(event, "session_id"))
+        session = replace_surrogates(_text(event, "session_id"))
         meaning = profile.hooks.get(_text(event, "hook_event_name"))
         run = self._open.get((pid, session))
         if run and meaning == "working" and (call := calls.from_hook(event)):
@@ -75,7 +75,7 @@ class Hosts:
         if run and meaning in ("prompt", "reply", "interrupted", "error"):
             del self._open[pid, session]
             # A new prompt ends a run that was left without a word, as Claude Code's is at Esc.
-            signals = Signals.model_construct(
+            signals = RunSignals.model_construct(
                 response_summary=_text(event, "last_assistant_message", "prompt_response"),
                 user_interrupted=meaning == "interrupted" or None,
                 session_error=(_text(event, "error") or True) if meaning == "error" else None,
@@ -86,7 +86,7 @@ class Hosts:
             return ""
         folder = _text(event, "cwd")
         here = replace(caller, folder=folder) if os.path.isabs(folder) and "\0" not in folder else caller
-        self._open[pid, session] = run = Run(here, profile.name, prompt, session)
+        self._open[pid, session] = run = AgentRun(here, profile.name, prompt, session)
         if len(self._open) > _MAX_OPEN:
             del self._open[next(iter(self._open))]
         with suppress(ZerotuiError):

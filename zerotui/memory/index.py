@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from zerotui.memory.bank import IN_LIST, Bank
+from zerotui.memory.bank import IN_LIST, Transaction
 from zerotui.memory.words import commonplace, parts_of
 
 _EVERY = ""  # a term that all items have, whose count is the shelf's size
@@ -20,7 +20,7 @@ _COMMONPLACE_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
-class Hit:
+class IndexHit:
     """A hit is an item that has some of a query's terms."""
 
     item: int
@@ -32,7 +32,7 @@ def shelf_of(kind: str, scope: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{kind} {scope}".encode()).digest()[:6])
 
 
-def add(db: Bank, shelf: int, item: int, terms: Sequence[str]) -> None:
+def add(db: Transaction, shelf: int, item: int, terms: Sequence[str]) -> None:
     keys = list(dict.fromkeys([*terms, *(part for term in terms for part in parts_of(term))]))
     size = max(len(terms), 1)
     db.query("INSERT INTO entries VALUES (?, ?, ?, ?)", shelf, item, size, " ".join(keys))
@@ -45,7 +45,7 @@ def add(db: Bank, shelf: int, item: int, terms: Sequence[str]) -> None:
     )
 
 
-def remove(db: Bank, shelf: int, item: int) -> None:
+def remove(db: Transaction, shelf: int, item: int) -> None:
     for terms in db.column("DELETE FROM entries WHERE shelf = ? AND item = ? RETURNING terms", shelf, item):
         keys = [_EVERY, *terms.split()]
         theirs = f"shelf = ? AND term {IN_LIST}"
@@ -54,12 +54,12 @@ def remove(db: Bank, shelf: int, item: int) -> None:
         db.query(f"DELETE FROM counts WHERE {theirs} AND items = 0", shelf, keys)
 
 
-def having(db: Bank, shelves: Iterable[int], term: str, most: int) -> list[int]:
+def items_with(db: Transaction, shelves: Iterable[int], term: str, most: int) -> list[int]:
     newest = f"SELECT item FROM postings WHERE shelf {IN_LIST} AND term = ? ORDER BY item DESC LIMIT ?"
     return db.column(newest, list(shelves), term, most)
 
 
-def search(db: Bank, shelves: Iterable[int], terms: Sequence[str]) -> list[Hit]:
+def search(db: Transaction, shelves: Iterable[int], terms: Sequence[str]) -> list[IndexHit]:
     """Return the hits, the best first, and of equals the newest."""
     sizes = f"SELECT items, term, shelf FROM counts WHERE shelf {IN_LIST} AND term {IN_LIST} ORDER BY 1, 2, 3"
     lists = db.query(sizes, list(shelves), [_EVERY, *terms])
@@ -77,12 +77,12 @@ def search(db: Bank, shelves: Iterable[int], terms: Sequence[str]) -> list[Hit]:
     for shelf, item in _candidates(db, [each for each in lists if each[1]][:_MAX_TERMS], weights, asked):
         ((size, own),) = db.query("SELECT size, terms FROM entries WHERE shelf = ? AND item = ?", shelf, item)
         shared = sorted(weights.keys() & own.split())
-        hits.append(Hit(item, min(sum(map(weights.__getitem__, shared)) / min(asked, size), 1), shared))
+        hits.append(IndexHit(item, min(sum(map(weights.__getitem__, shared)) / min(asked, size), 1), shared))
     return sorted(hits, key=lambda hit: (-hit.share, -hit.item))
 
 
 def _candidates(
-    db: Bank, lists: list[tuple[int, str, int]], weights: dict[str, float], asked: float
+    db: Transaction, lists: list[tuple[int, str, int]], weights: dict[str, float], asked: float
 ) -> set[tuple[int, int]]:
     """Return the shelf and number of each item that is worth scoring exactly.
 
@@ -116,7 +116,7 @@ def _candidates(
     return set(found)
 
 
-def _having_all(db: Bank, shelf: int, terms: list[str]) -> list[tuple[int, int]]:
+def _having_all(db: Transaction, shelf: int, terms: list[str]) -> list[tuple[int, int]]:
     """Return items that have all the terms, since an old one can be the best match by common terms."""
     also = " AND EXISTS (SELECT 1 FROM postings WHERE shelf = one.shelf AND term = ? AND item = one.item)"
     return db.query(

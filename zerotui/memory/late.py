@@ -10,7 +10,7 @@ import apsw
 import trio
 
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
 from zerotui.core.settings import SettingsChanged
@@ -19,9 +19,9 @@ from zerotui.core.wire import InboxItem
 from zerotui.mux.service import Mux
 
 if TYPE_CHECKING:
-    from zerotui.memory.flights import Flights
-    from zerotui.memory.hosts import Hosts
-    from zerotui.memory.service import Memories
+    from zerotui.memory.flights import RunLifecycle
+    from zerotui.memory.hosts import MemoryHooks
+    from zerotui.memory.service import MemoryService
 
 
 @dataclass
@@ -29,7 +29,7 @@ class LateMemory:
     """This stands for memory in the rest of the server, and loads it when it is needed."""
 
     mux: Mux
-    roster: Roster
+    pane_monitors: PaneMonitors
     profiles: Profiles
     faults: Faults
     bus: Bus
@@ -41,23 +41,23 @@ class LateMemory:
         return self.mux.config.settings.memory
 
     @cached_property
-    def memories(self) -> "Memories":
-        from zerotui.memory.service import Memories
+    def memories(self) -> "MemoryService":
+        from zerotui.memory.service import MemoryService
 
         mux = self.mux
-        return Memories(mux.paths, mux.config, self.faults, self.bus, self.supervisor, mux.changed)
+        return MemoryService(mux.paths, mux.config, self.faults, self.bus, self.supervisor, mux.changed)
 
     @cached_property
-    def flights(self) -> "Flights":
-        from zerotui.memory.flights import Flights
+    def flights(self) -> "RunLifecycle":
+        from zerotui.memory.flights import RunLifecycle
 
-        return Flights(self.memories, self.environment)
+        return RunLifecycle(self.memories, self.environment)
 
     @cached_property
-    def hosts(self) -> "Hosts":
-        from zerotui.memory.hosts import Hosts
+    def hosts(self) -> "MemoryHooks":
+        from zerotui.memory.hosts import MemoryHooks
 
-        return Hosts(self.flights, self.roster, self.profiles)
+        return MemoryHooks(self.flights, self.pane_monitors, self.profiles)
 
     def services(self) -> tuple[object, ...]:
         return self.memories, self.flights, self.hosts

@@ -9,13 +9,13 @@ from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.redaction import MARK
 from zerotui.core.text import suggestion
 from zerotui.memory import index
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import is_hypothesis
 from zerotui.memory.likeness import compare
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.recall import ALWAYS
-from zerotui.memory.rows import Memory, Review
-from zerotui.memory.schema import EntryResult, ReviewKind, Status
+from zerotui.memory.recall import ALWAYS_TERM
+from zerotui.memory.rows import Memory, MemoryReview
+from zerotui.memory.schema import EntryResult, MemoryStatus, ReviewKind
 from zerotui.memory.words import terms_of, words_of
 
 MAX_BODY, MAX_LINE, MAX_TAGS, MAX_WAITING = 2000, 200, 20, 200
@@ -24,12 +24,12 @@ _COMPARED, _REJECTIONS = 10, 300
 Changes = Mapping[str, str | None]  # by the name of a memory's field. None leaves it as it is
 
 
-class Entered(NamedTuple):
+class EnteredLesson(NamedTuple):
     """This says what became of a lesson that was added or proposed."""
 
     memory: Memory
     result: EntryResult
-    review: Review | None = None
+    review: MemoryReview | None = None
 
 
 def _one_of(given: str, known: list[str], what: str) -> str:
@@ -38,7 +38,7 @@ def _one_of(given: str, known: list[str], what: str) -> str:
     return name
 
 
-def revised(db: Bank, memory: Memory, changes: Changes) -> Memory:
+def revised(db: Transaction, memory: Memory, changes: Changes) -> Memory:
     """Return a copy with the changes, checked and without secrets."""
     memory = replace(memory)
     axes = db.policies["axes"]
@@ -71,10 +71,10 @@ def revised(db: Bank, memory: Memory, changes: Changes) -> Memory:
 
 def _terms(memory: Memory) -> list[str]:
     text = " ".join([memory.title, memory.body, memory.applies, memory.tags]).replace(MARK, "")
-    return [*terms_of(text), ALWAYS] if "always" in memory.tag_list else list(terms_of(text))
+    return [*terms_of(text), ALWAYS_TERM] if "always" in memory.tag_list else list(terms_of(text))
 
 
-def store(db: Bank, memory: Memory) -> Memory:
+def store(db: Transaction, memory: Memory) -> Memory:
     """Save a memory. Every change goes through this, which keeps the index to what has been approved."""
     if before := db.first(Memory, "number = ?", memory.number):
         index.remove(db, index.shelf_of("memory", before.scope), before.number)
@@ -90,7 +90,7 @@ def store(db: Bank, memory: Memory) -> Memory:
 
 
 def resembling(
-    db: Bank, memory: Memory, *, approved_only: bool = False
+    db: Transaction, memory: Memory, *, approved_only: bool = False
 ) -> tuple[Memory | None, Memory | None]:
     """Return a memory of its scope that says the same, or else a rival.
 
@@ -118,7 +118,7 @@ def resembling(
     return None, max(rivals)[2] if rivals else None
 
 
-def rival_of(db: Bank, memory: Memory) -> Memory | None:
+def rival_of(db: Transaction, memory: Memory) -> Memory | None:
     """Return an approved memory that says the same, or may contradict it."""
     same, rival = resembling(db, memory, approved_only=True)
     return same or rival
@@ -130,36 +130,36 @@ def _has_most(memory: Memory, terms: list[str]) -> bool:
 
 
 def open_review(
-    db: Bank, kind: ReviewKind, memory: Memory, basis: str = "", rival: Memory | None = None
-) -> Review:
+    db: Transaction, kind: ReviewKind, memory: Memory, basis: str = "", rival: Memory | None = None
+) -> MemoryReview:
     """Open a review, or renew it: a memory has one of each kind at most."""
-    review = db.first(Review, "kind = ? AND memory = ?", kind, memory.number)
-    review = review or Review(kind=kind, memory=memory.number, opened=db.now)
+    review = db.first(MemoryReview, "kind = ? AND memory = ?", kind, memory.number)
+    review = review or MemoryReview(kind=kind, memory=memory.number, opened=db.now)
     review.rival = rival.number if rival else None
     review.basis = db.clean(basis, 500)
     review.version = memory.version + (rival.version if rival else 0)
     return db.save(review)
 
 
-def close_reviews(db: Bank, memory: Memory) -> None:
+def close_reviews(db: Transaction, memory: Memory) -> None:
     """Close the reviews about a memory. A proposal that was its rival then stands by itself."""
     db.query("DELETE FROM reviews WHERE memory = ?", memory.number)
-    for review in db.find(Review, "rival = ?", memory.number):
+    for review in db.find(MemoryReview, "rival = ?", memory.number):
         db.delete(review)
         if (other := db.get(Memory, review.memory)).status == "candidate":
             open_review(db, "create", other, review.basis)
 
 
-def propose(db: Bank, memory: Memory, basis: str = "") -> Entered:
+def propose(db: Transaction, memory: Memory, basis: str = "") -> EnteredLesson:
     """Put a lesson up for review. It changes no approved memory, and is not recalled."""
     same, rival = resembling(db, memory)
     if same and same.status == "invalidated":
-        return Entered(same, "rejected before")
+        return EnteredLesson(same, "rejected before")
     if same:
         again = f"Also proposed by {memory.source}."
         if not db.query("SELECT 1 FROM rationales WHERE memory = ? AND basis = ?", same.number, again):
             db.log_decision(same, "duplicate", "merged", again)
-        return Entered(same, "merged")
+        return EnteredLesson(same, "merged")
     if db.column("SELECT count(*) FROM memories WHERE status = 'candidate'")[0] >= MAX_WAITING:
         raise RefusedError(
             f"{MAX_WAITING} lessons wait for review already. The person must answer some first."
@@ -169,16 +169,16 @@ def propose(db: Bank, memory: Memory, basis: str = "") -> Entered:
     memory.confidence = "low"
     store(db, memory)
     review = open_review(db, "conflict" if rival else "create", memory, basis, rival)
-    return Entered(memory, "proposed", review)
+    return EnteredLesson(memory, "proposed", review)
 
 
-def vouched(db: Bank, memory: Memory) -> Memory:
+def vouched(db: Transaction, memory: Memory) -> Memory:
     evidence = memory.evidence or db.policies["promotion"]["typed_evidence"]
     confidence = "low" if evidence == db.policies["axes"]["evidence"][0] else "medium"
     return replace(memory, status="active", evidence=evidence, confidence=confidence, used=db.now)
 
 
-def add(db: Bank, memory: Memory) -> Entered:
+def add(db: Transaction, memory: Memory) -> EnteredLesson:
     """Add a person's own words, which need no other approval."""
     is_stated = bool(memory.evidence)
     memory = vouched(db, memory)
@@ -192,16 +192,16 @@ def add(db: Bank, memory: Memory) -> Entered:
             same.evidence, same.confidence = memory.evidence, memory.confidence
         memory = store(db, replace(same, body=memory.body))
         db.log_decision(memory, "duplicate", "merged", f"You said it again. It was: {same.body}")
-        return Entered(memory, "merged")
+        return EnteredLesson(memory, "merged")
     if same and same.status == "candidate":
         retire(db, same, "superseded", "You typed the same.")
     if same:
         rival = resembling(db, memory, approved_only=True)[1]
     db.log_decision(store(db, memory), "create", "typed")
-    return Entered(memory, "added", open_review(db, "conflict", memory, rival=rival) if rival else None)
+    return EnteredLesson(memory, "added", open_review(db, "conflict", memory, rival=rival) if rival else None)
 
 
-def retire(db: Bank, memory: Memory, status: Status, reason: str) -> Memory:
+def retire(db: Transaction, memory: Memory, status: MemoryStatus, reason: str) -> Memory:
     """Stop recalling a memory. Its row and its history stay."""
     memory = store(db, replace(memory, status=status))
     close_reviews(db, memory)
@@ -209,7 +209,7 @@ def retire(db: Bank, memory: Memory, status: Status, reason: str) -> Memory:
     return memory
 
 
-def matching(db: Bank, words: str, scopes: Sequence[str]) -> list[Memory]:
+def with_all_words(db: Transaction, words: str, scopes: Sequence[str]) -> list[Memory]:
     """Return the approved memories that have all these words, or the one with this id."""
     if words.lower().startswith(Memory.letter) and (named := db.by_id(Memory, words)):
         return [named] if named.status in RECALLABLE else []
@@ -218,7 +218,7 @@ def matching(db: Bank, words: str, scopes: Sequence[str]) -> list[Memory]:
     return db.by_numbers(Memory, (hit.item for hit in hits if len(hit.terms) == len(terms)))
 
 
-def restore(db: Bank, memory: Memory) -> Memory:
+def restore(db: Transaction, memory: Memory) -> Memory:
     if memory.status in (*RECALLABLE, "candidate"):
         raise RefusedError(f"{memory.id} is {memory.status}, so there is nothing to restore.")
     db.log_decision(memory, "restore", "active", f"It was {memory.status}.")
@@ -228,14 +228,14 @@ def restore(db: Bank, memory: Memory) -> Memory:
     return memory
 
 
-def edit(db: Bank, memory: Memory, changes: Changes) -> Memory:
+def edit(db: Transaction, memory: Memory, changes: Changes) -> Memory:
     if (edited := revised(db, memory, changes)) != memory:
         basis = f"It was: {memory.body}" if edited.body != memory.body else ""
         db.log_decision(store(db, edited), "edit", "edited", basis)
     return edited
 
 
-def erase(db: Bank, memory: Memory) -> None:
+def erase(db: Transaction, memory: Memory) -> None:
     blank = replace(memory, status="archived", title="", body="Erased.", applies="", tags="")
     close_reviews(db, store(db, blank))
     for table in ("rationales", "recalls", "credits"):

@@ -18,7 +18,7 @@ _pivots = re.compile(
 
 
 @dataclass(frozen=True)
-class Likeness:
+class TextSimilarity:
     """This is how similar two texts are, and whether they differ only in words that change nothing."""
 
     similarity: float
@@ -29,13 +29,13 @@ def _sequence(text: str) -> list[str]:
     return [stem(word) for word in words_of(text) if word not in _ARTICLES]
 
 
-def compare(first: str, second: str) -> Likeness:
+def compare(first: str, second: str) -> TextSimilarity:
     ours, theirs = _sequence(first), _sequence(second)
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     changes = (each for each in matcher.get_opcodes() if each[0] != "equal")
     differing = {word for _, a, b, c, d in changes for word in (*ours[a:b], *theirs[c:d])}
     if differing <= {*_sequence(_FILLERS)} and _pivots(first) == _pivots(second):
-        return Likeness(matcher.ratio(), True)
+        return TextSimilarity(matcher.ratio(), True)
     own, other = terms_of(first).keys(), terms_of(second).keys()
     shared = 2 * len(own & other) / max(len(own) + len(other), 1)
-    return Likeness(max(shared, matcher.ratio()) if shared >= 0.5 else shared, False)
+    return TextSimilarity(max(shared, matcher.ratio()) if shared >= 0.5 else shared, False)

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from zerotui.core.redaction import MARK
 from zerotui.memory import index
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.markdown_operations import MarkdownFile
-from zerotui.memory.rows import Note
+from zerotui.memory.rows import IndexedNote
 from zerotui.memory.schema import NoteKind
 from zerotui.memory.words import terms_of
 
@@ -14,38 +14,38 @@ MAX_NOTE = 2000
 _REQUEST = 300
 
 
-def digests(db: Bank, kind: NoteKind, scope: str) -> dict[str, str]:
+def digests(db: Transaction, kind: NoteKind, scope: str) -> dict[str, str]:
     rows = db.query("SELECT DISTINCT source, digest FROM notes WHERE kind = ? AND scope = ?", kind, scope)
     return dict(rows)
 
 
-def _drop(db: Bank, notes: Iterable[Note]) -> None:
+def _drop(db: Transaction, notes: Iterable[IndexedNote]) -> None:
     for note in notes:
         index.remove(db, index.shelf_of(note.kind, note.scope), note.number)
         db.delete(note)
 
 
-def replace(db: Bank, kind: NoteKind, scope: str, file: MarkdownFile) -> None:
+def replace(db: Transaction, kind: NoteKind, scope: str, file: MarkdownFile) -> None:
     """Store the file's parts in place of its earlier ones. With no parts, it is forgotten."""
     source = file["name"]
-    _drop(db, db.find(Note, "kind = ? AND scope = ? AND source = ?", kind, scope, source))
+    _drop(db, db.find(IndexedNote, "kind = ? AND scope = ? AND source = ?", kind, scope, source))
     for title, body in file["parts"] or ():
         title = db.clean(title, 200)
         body = db.clean(body, MAX_NOTE)
         note = db.save(
-            Note(kind=kind, scope=scope, source=source, digest=file["digest"], title=title, body=body)
+            IndexedNote(kind=kind, scope=scope, source=source, digest=file["digest"], title=title, body=body)
         )
         terms = terms_of(f"{title} {body}".replace(MARK, ""))
         index.add(db, index.shelf_of(kind, scope), note.number, list(terms))
 
 
-def extend_summary(db: Bank, scope: str, conversation: str, request: str) -> None:
+def extend_summary(db: Transaction, scope: str, conversation: str, request: str) -> None:
     """Add a person's request to its conversation's summary.
 
     Only their own words go in: what the model wrote, even a file's name, has passed no review.
     """
     line = " ".join(db.clean(request, _REQUEST).split())
-    before = db.first(Note, "kind = 'conversation' AND scope = ? AND source = ?", scope, conversation)
+    before = db.first(IndexedNote, "kind = 'conversation' AND scope = ? AND source = ?", scope, conversation)
     first, *later = dict.fromkeys([*(before.body.split("\n") if before else ()), line])
     while later and len("\n".join([first, *later])) > MAX_NOTE:
         del later[0]
@@ -53,5 +53,5 @@ def extend_summary(db: Bank, scope: str, conversation: str, request: str) -> Non
     replace(db, "conversation", scope, summary)
 
 
-def forget_summary(db: Bank, conversation: str) -> None:
-    _drop(db, db.find(Note, "kind = 'conversation' AND source = ?", conversation))
+def forget_summary(db: Transaction, conversation: str) -> None:
+    _drop(db, db.find(IndexedNote, "kind = 'conversation' AND source = ?", conversation))

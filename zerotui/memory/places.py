@@ -7,14 +7,14 @@ from pathlib import Path
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
 from zerotui.core.git import checkout_around, repository_of
-from zerotui.core.text import one_line, whole
+from zerotui.core.text import one_line, replace_surrogates
 from zerotui.memory.rows import GLOBAL
 
 PROJECT, SESSION = "project:", "session:"
 
 
 @dataclass(frozen=True)
-class Place:
+class ProjectPlace:
     """A place is a folder's project, and the scopes that are recalled there."""
 
     root: str  # the checkout, or else the folder
@@ -23,21 +23,21 @@ class Place:
     scopes: list[str]
 
 
-def place_of(folder: str, session: str = "") -> Place:
+def place_of(folder: str, session: str = "") -> ProjectPlace:
     folder = os.path.realpath(folder)
     checkout = checkout_around(folder)
     # All worktrees of a repository are one project.
     project = Path((repository_of(checkout) or checkout) if checkout else folder)
     # Agent OS knows a project by its folder's name.
     names = [project, project.name, *(() if checkout else project.parents)]
-    scopes = [GLOBAL, *(PROJECT + whole(str(name)) for name in names)]
+    scopes = [GLOBAL, *(PROJECT + replace_surrogates(str(name)) for name in names)]
     if session:
-        scopes.append(SESSION + whole(session))
-    return Place(checkout or folder, checkout is not None, scopes[1], scopes)
+        scopes.append(SESSION + replace_surrogates(session))
+    return ProjectPlace(checkout or folder, checkout is not None, scopes[1], scopes)
 
 
 def scope_from(given: str, caller: Caller) -> str:
-    kind, _, name = whole(given).strip().partition(":")
+    kind, _, name = replace_surrogates(given).strip().partition(":")
     if kind.lower() == GLOBAL and not name:
         return GLOBAL
     if kind.lower() == "project":
@@ -51,7 +51,7 @@ def scope_from(given: str, caller: Caller) -> str:
     raise UsageError(f"{one_line(given, 60)!r} is no scope. Give global, project, project:DIR or session:ID.")
 
 
-def worded(scope: str) -> str:
+def describe_scope(scope: str) -> str:
     if scope == GLOBAL:
         return "everywhere"
     if scope.startswith(PROJECT):

@@ -28,7 +28,7 @@ def shipped() -> Policies:
     return tomllib.loads(Path(__file__).with_name("policies.toml").read_text(encoding="utf-8"))
 
 
-class Source:
+class PolicyFiles:
     """This reads ``policies.toml`` and Agent OS's ``policies/NAME.json``, again when they change."""
 
     def __init__(self, folder: Path) -> None:

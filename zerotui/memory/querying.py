@@ -24,7 +24,7 @@ def is_installed() -> bool:
     return find_spec(_LIBRARY) is not None
 
 
-class Querier:
+class GraphClient:
     """The graph's client sends Cypher to the worker, within a limit on the worker's memory."""
 
     def __init__(self, database: Path, supervisor: Supervisor) -> None:

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from zerotui.memory import index
-from zerotui.memory.bank import IN_LIST, Bank
-from zerotui.memory.routing import Task
-from zerotui.memory.rows import Memory, Note
-from zerotui.memory.schema import NoteKind, Section
+from zerotui.memory.bank import IN_LIST, Transaction
+from zerotui.memory.routing import ClassifiedTask
+from zerotui.memory.rows import IndexedNote, Memory
+from zerotui.memory.schema import ContractSection, NoteKind
 from zerotui.memory.words import terms_of
 
-ALWAYS = "#always"  # the term of a memory that has the tag `always`
+ALWAYS_TERM = "#always"  # the term of a memory that has the tag `always`
 _MAX_ALWAYS = 20
 _WARNINGS = ("failure", "constraint")
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """A track record is how the runs went that credited a memory. Merely recalling it does not count."""
 
     observations: int = 0
@@ -30,7 +30,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RankedMemory:
     """This is a memory that bears on a task, with the parts of its score."""
 
     memory: Memory
@@ -53,7 +53,7 @@ class Recalled:
         factors = {"record": 1 + self.bonus, "decay": self.memory.decay}
         return " + ".join(terms) + "".join(f", × {name} {x:.2f}" for name, x in factors.items() if x != 1)
 
-    def ranking(self) -> Section:
+    def ranking(self) -> ContractSection:
         return {
             "memory_id": self.memory.id,
             "final_score": self.score,
@@ -66,15 +66,15 @@ class Recalled:
 
 
 @dataclass(frozen=True)
-class Found:
+class RankedNote:
     """This is a note that bears on a task, with the task's words that it has."""
 
-    note: Note
+    note: IndexedNote
     score: float
     words: list[str]
 
 
-def records_of(db: Bank, numbers: Iterable[int]) -> dict[int, Record]:
+def records_of(db: Transaction, numbers: Iterable[int]) -> dict[int, TrackRecord]:
     rows = db.query(
         f"""
         SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
@@ -86,10 +86,12 @@ def records_of(db: Bank, numbers: Iterable[int]) -> dict[int, Record]:
         list(numbers),
         db.policies["outcome"]["min_auto_confidence"],
     )
-    return {number: Record(*rest) for number, *rest in rows}
+    return {number: TrackRecord(*rest) for number, *rest in rows}
 
 
-def _parts(memory: Memory, hit: index.Hit | None, task: Task, rules: dict[str, Any]) -> dict[str, float]:
+def _parts(
+    memory: Memory, hit: index.IndexHit | None, task: ClassifiedTask, rules: dict[str, Any]
+) -> dict[str, float]:
     tags = sum(bool(terms := terms_of(tag)) and terms.keys() <= task.terms.keys() for tag in memory.tag_list)
     domains = len(task.roles.keys() & memory.tag_list) / max(len(task.roles), 1)
     shares = {
@@ -104,34 +106,41 @@ def _parts(memory: Memory, hit: index.Hit | None, task: Task, rules: dict[str, A
     return {name: value for name, value in parts.items() if value}
 
 
-def memories(db: Bank, task: Task, scopes: Sequence[str], *, with_always: bool = False) -> list[Recalled]:
+def memories(
+    db: Transaction, task: ClassifiedTask, scopes: Sequence[str], *, with_always: bool = False
+) -> list[RankedMemory]:
     """Return all memories that share a word with the task, the best first."""
     rules = db.policies["retrieval"]
     shelves = [index.shelf_of("memory", scope) for scope in scopes]
     hits = {hit.item: hit for hit in index.search(db, shelves, list(task.terms))}
-    numbers = {*hits, *(index.having(db, shelves, ALWAYS, _MAX_ALWAYS) if with_always else ())}
+    numbers = {*hits, *(index.items_with(db, shelves, ALWAYS_TERM, _MAX_ALWAYS) if with_always else ())}
     records = records_of(db, numbers)
     weights = rules["quality_bonus_weights"]
     ranked = []
     for memory in db.by_numbers(Memory, numbers):
         if memory.status in rules["recall_statuses"]:
             hit = hits.get(memory.number)
-            record = records.get(memory.number, Record())
+            record = records.get(memory.number, TrackRecord())
             bonus = weights["success_rate"] * record.success_rate
             bonus += weights["confidence"] * min(record.observations / 5, 1)
             words = [task.terms[term] for term in hit.terms] if hit else []
             parts = _parts(memory, hit, task, rules)
-            ranked.append(Recalled(memory, parts, words, min(bonus, rules["quality_bonus_cap"])))
+            ranked.append(RankedMemory(memory, parts, words, min(bonus, rules["quality_bonus_cap"])))
     return sorted(ranked, key=lambda each: (-each.score, -each.memory.number))
 
 
-def relevant(db: Bank, task: Task, scopes: Sequence[str]) -> list[Recalled]:
+def relevant(db: Transaction, task: ClassifiedTask, scopes: Sequence[str]) -> list[RankedMemory]:
     rules = db.policies["retrieval"]
     ranked = memories(db, task, scopes, with_always=True)
     return [each for each in ranked if each.relevance >= rules["min_score"]][: rules["top_k"]]
 
 
-def notes(db: Bank, task: Task, kind: NoteKind, scopes: Sequence[str], most: int) -> list[Found]:
+def notes(
+    db: Transaction, task: ClassifiedTask, kind: NoteKind, scopes: Sequence[str], most: int
+) -> list[RankedNote]:
     shelves = [index.shelf_of(kind, scope) for scope in scopes]
     hits = index.search(db, shelves, list(task.terms))[:most] if most else []
-    return [Found(db.get(Note, x.item), round(x.share, 4), [task.terms[t] for t in x.terms]) for x in hits]
+    return [
+        RankedNote(db.get(IndexedNote, x.item), round(x.share, 4), [task.terms[t] for t in x.terms])
+        for x in hits
+    ]

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from zerotui.core.text import one_line
 from zerotui.memory.documents import Payload
-from zerotui.memory.schema import Outcome
+from zerotui.memory.schema import RunOutcome
 
 Id = Annotated[str, Field(max_length=200)]
 Count = Annotated[int, Field(ge=0)] | list[Any]
@@ -34,20 +34,20 @@ class _Request(_Fields):
     model: Id = ""
 
 
-class Preflight(_Request):
+class PreflightRequest(_Request):
     """A preflight request asks for the lessons that bear on a task."""
 
     phase: Literal["preflight"] = "preflight"
     task: Annotated[str, AfterValidator(_filled)]
 
 
-class Signals(_Fields):
+class RunSignals(_Fields):
     """Signals are what an agent can say of a run.
 
     Each may stand at the top of a request, or under ``signals``, which wins.
     """
 
-    outcome: Outcome | None = None
+    outcome: RunOutcome | None = None
     quality_score: Annotated[float, Field(ge=0, le=5)] | None = None
     test_exit_code: int | None = None
     build_exit_code: int | None = None
@@ -73,7 +73,7 @@ class Signals(_Fields):
     compile_command: str = ""
 
 
-class Postflight(_Request, Signals):
+class PostflightRequest(_Request, RunSignals):
     """A postflight request reports how a run went."""
 
     phase: Literal["postflight"] = "postflight"
@@ -83,10 +83,10 @@ class Postflight(_Request, Signals):
     signals: dict[str, Any] = {}
 
 
-R = TypeVar("R", Preflight, Postflight)
+R = TypeVar("R", PreflightRequest, PostflightRequest)
 
 
-class InvalidError(Exception):
+class InvalidRequestError(Exception):
     """A request breaks the contract. The error's arguments say what is wrong."""
 
 
@@ -100,12 +100,14 @@ def check(kind: type[R], payload: Payload) -> tuple[R, list[str]]:
     """Return the request with its warnings. A null is the same as nothing."""
     warnings = list(_unknown(payload, kind))
     nested = payload.get("signals")
-    if kind is Postflight and isinstance(nested, dict):
-        warnings += _unknown(nested, Signals, "signals.")
-        payload = payload | {n: x for n, x in nested.items() if n in Signals.model_fields and x is not None}
+    if kind is PostflightRequest and isinstance(nested, dict):
+        warnings += _unknown(nested, RunSignals, "signals.")
+        payload = payload | {
+            n: x for n, x in nested.items() if n in RunSignals.model_fields and x is not None
+        }
     try:
         return kind.model_validate({name: x for name, x in payload.items() if x is not None}), warnings[:50]
     except pydantic.ValidationError as invalid:
         first_errors = {error["loc"][0]: error["msg"] for error in reversed(invalid.errors())}
         problems = (f"{name}: {text.removeprefix('Value error, ')}" for name, text in first_errors.items())
-        raise InvalidError(*reversed(list(problems))) from None
+        raise InvalidRequestError(*reversed(list(problems))) from None

@@ -5,30 +5,30 @@ from dataclasses import replace
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import listing, one_line, shorten
 from zerotui.memory import block, lessons, places, standing, turns
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.lessons import Changes
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.rows import Memory, Review, Turn
+from zerotui.memory.rows import Memory, MemoryReview, MemoryTurn
 from zerotui.memory.schema import ReviewAnswer, ReviewData, ReviewResult, ReviewSubject
 
-IN_INBOX = 20
+MAX_IN_INBOX = 20
 _AT_A_GLANCE = 400
 
 
-def _answered(review: Review, result: ReviewResult, text: str) -> ReviewAnswer:
+def _answered(review: MemoryReview, result: ReviewResult, text: str) -> ReviewAnswer:
     return {"review": review.id, "result": result, "text": text, "memory_id": Memory.id_of(review.memory)}
 
 
-def find(db: Bank, given: str) -> Review:
+def find(db: Transaction, given: str) -> MemoryReview:
     """Return a review by its own id, or by that of its memory or turn."""
-    for kind, column in ((Memory, "memory"), (Turn, "turn")):
+    for kind, column in ((Memory, "memory"), (MemoryTurn, "turn")):
         row = db.by_id(kind, given) if given.lower().startswith(kind.letter) else None
-        if row and len(found := db.find(Review, f"{column} = ?", row.number)) == 1:
+        if row and len(found := db.find(MemoryReview, f"{column} = ?", row.number)) == 1:
             return found[0]
-    return db.get(Review, given)
+    return db.get(MemoryReview, given)
 
 
-def _approved(db: Bank, review: Review, memory: Memory) -> Memory:
+def _approved(db: Transaction, review: MemoryReview, memory: Memory) -> Memory:
     """Return what approving makes of the memory. The list shows this, and the answer stores it."""
     if review.kind == "reinforce":
         return standing.reinforced(db, memory, turns.record_of(db, memory))
@@ -39,10 +39,14 @@ def _approved(db: Bank, review: Review, memory: Memory) -> Memory:
     return replace(memory, status="active", used=db.now) if memory.status == "candidate" else memory
 
 
-def _effect(db: Bank, review: Review, memory: Memory) -> str:
+def _effect(db: Transaction, review: MemoryReview, memory: Memory) -> str:
     after = _approved(db, review, memory)
     if review.kind in ("create", "conflict"):
-        admits = f"recall {memory.id} {places.worded(memory.scope)}" if memory.status == "candidate" else ""
+        admits = (
+            f"recall {memory.id} {places.describe_scope(memory.scope)}"
+            if memory.status == "candidate"
+            else ""
+        )
         replaces = f"retire {Memory.id_of(review.rival)}, which {memory.id} replaces" if review.rival else ""
         return ", and ".join(filter(None, (admits, replaces)))
     if after.status not in RECALLABLE:
@@ -59,12 +63,12 @@ def _in_full(memory: Memory) -> str:
     return "\n".join(filter(None, (memory.title, body, applies, tags)))
 
 
-def _about_turn(db: Bank, review: Review) -> ReviewSubject:
-    turn = db.get(Turn, review.turn)
+def _about_turn(db: Transaction, review: MemoryReview) -> ReviewSubject:
+    turn = db.get(MemoryTurn, review.turn)
     names = listing([memory.id for memory in turns.credited(db, turn)])
     effect = f"label {turn.id} a success, which " + (f"counts for {names}" if names else "drafts a lesson")
     lines = (
-        f"Did this go well? {turn.host} was asked, {places.worded(turn.scope)}:",
+        f"Did this go well? {turn.host} was asked, {places.describe_scope(turn.scope)}:",
         turn.asked,
         turn.summary and f"It said: {turn.summary}",
         turn.basis,
@@ -74,7 +78,7 @@ def _about_turn(db: Bank, review: Review) -> ReviewSubject:
     return {"source": turn.host, "title": title, "effect": effect, "question": "\n".join(filter(None, lines))}
 
 
-def _about_memory(db: Bank, review: Review) -> ReviewSubject:
+def _about_memory(db: Transaction, review: MemoryReview) -> ReviewSubject:
     memory = db.get(Memory, review.memory)
     rival = db.first(Memory, "number = ?", review.rival)
     effect = _effect(db, review, memory)
@@ -91,47 +95,47 @@ def _about_memory(db: Bank, review: Review) -> ReviewSubject:
     }
 
 
-def as_data(db: Bank, review: Review) -> ReviewData:
+def as_data(db: Transaction, review: MemoryReview) -> ReviewData:
     return {
         "id": review.id,
         "review_id": review.number,
         "kind": review.kind,
         "opened": review.opened,
         "memory_id": Memory.id_of(review.memory),
-        "turn": Turn.id_of(review.turn),
+        "turn": MemoryTurn.id_of(review.turn),
         **(_about_turn if review.kind == "label" else _about_memory)(db, review),
     }
 
 
-def for_inbox(db: Bank) -> list[ReviewData]:
+def for_inbox(db: Transaction) -> list[ReviewData]:
     """Return the inbox's reviews. A label that bears on no memory is not worth an interruption."""
     matters = "kind != 'label' OR turn IN (SELECT turn FROM credits) ORDER BY number LIMIT ?"
-    return [as_data(db, review) for review in db.find(Review, matters, IN_INBOX)]
+    return [as_data(db, review) for review in db.find(MemoryReview, matters, MAX_IN_INBOX)]
 
 
-def _check_unchanged(db: Bank, review: Review, expect: str | None) -> None:
+def _check_unchanged(db: Transaction, review: MemoryReview, expect: str | None) -> None:
     if expect is not None and expect not in as_data(db, review)["question"]:
         raise RefusedError(f"{review.id} now asks something else. Read it, and answer again.")
 
 
-def _labelled(db: Bank, review: Review, *, is_success: bool) -> ReviewAnswer:
-    turn = db.get(Turn, review.turn)
+def _labelled(db: Transaction, review: MemoryReview, *, is_success: bool) -> ReviewAnswer:
+    turn = db.get(MemoryTurn, review.turn)
     turns.label(db, turn, "success" if is_success else "failure")
     return _answered(review, "labelled", f"{turn.id} is a {turn.outcome}.")
 
 
-def edit(db: Bank, memory: Memory, changes: Changes) -> Memory:
+def edit(db: Transaction, memory: Memory, changes: Changes) -> Memory:
     """Change a memory. A proposal stays one, and is compared anew.
 
     Other reviews were about the old text, and go stale.
     """
     edited = lessons.edit(db, memory, changes)
-    if edited.status == "candidate" and (review := db.first(Review, "memory = ?", edited.number)):
+    if edited.status == "candidate" and (review := db.first(MemoryReview, "memory = ?", edited.number)):
         _renew(db, review, edited, lessons.rival_of(db, edited))
     return edited
 
 
-def _renew(db: Bank, review: Review, memory: Memory, rival: Memory | None) -> None:
+def _renew(db: Transaction, review: MemoryReview, memory: Memory, rival: Memory | None) -> None:
     review.kind = "conflict" if rival else "create"
     review.rival = rival.number if rival else None
     review.version = memory.version + (rival.version if rival else 0)
@@ -139,8 +143,8 @@ def _renew(db: Bank, review: Review, memory: Memory, rival: Memory | None) -> No
 
 
 def approve(
-    db: Bank,
-    review: Review,
+    db: Transaction,
+    review: MemoryReview,
     changes: Changes | None = None,
     *,
     keeps_both: bool = False,
@@ -184,11 +188,13 @@ def approve(
     return _answered(review, "approved", f"Approved: {effect}.")
 
 
-def reject(db: Bank, review: Review, reason: str = "", expect: str | None = None) -> ReviewAnswer:
+def reject(
+    db: Transaction, review: MemoryReview, reason: str = "", expect: str | None = None
+) -> ReviewAnswer:
     _check_unchanged(db, review, expect)
     if review.kind == "label":
         db.delete(review)
-        return _answered(review, "rejected", f"{Turn.id_of(review.turn)} stays without a label.")
+        return _answered(review, "rejected", f"{MemoryTurn.id_of(review.turn)} stays without a label.")
     memory = db.get(Memory, review.memory)
     db.delete(review)
     db.log_decision(memory, review.kind, "rejected", reason)
@@ -201,7 +207,7 @@ def reject(db: Bank, review: Review, reason: str = "", expect: str | None = None
     return _answered(review, "rejected", f"{memory.id} stays as it is.")
 
 
-def answer(db: Bank, review: Review, is_yes: bool, expect: str | None) -> ReviewAnswer:
+def answer(db: Transaction, review: MemoryReview, is_yes: bool, expect: str | None) -> ReviewAnswer:
     """Apply the inbox's yes or no."""
     if not is_yes and review.kind == "label":
         _check_unchanged(db, review, expect)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from zerotui.core.text import abridge
 from zerotui.memory.policies import Policies
-from zerotui.memory.schema import Section
+from zerotui.memory.schema import ContractSection
 from zerotui.memory.words import terms_of
 
 _READ, _KEYWORDS = 6000, 12
@@ -13,7 +13,7 @@ _EASY, _HARD = 6, 40  # terms
 
 
 @dataclass(frozen=True)
-class Task:
+class ClassifiedTask:
     """A classified task has a prompt's terms, and the categories and roles that they suggest."""
 
     terms: dict[str, str]
@@ -24,7 +24,7 @@ class Task:
     def category(self) -> str:
         return next(iter(self.categories), "")
 
-    def classification(self) -> Section:
+    def classification(self) -> ContractSection:
         is_hard = len(self.terms) > _HARD or len(self.roles) > 2
         is_easy = len(self.terms) <= _EASY and len(self.roles) < 2
         return {
@@ -35,7 +35,7 @@ class Task:
             "difficulty": _first_true(hard=is_hard, easy=is_easy) or "medium",
         }
 
-    def router(self) -> Section:
+    def router(self) -> ContractSection:
         best, second, *_ = *self.categories.values(), 0, 0
         certainty = best / (sum(self.categories.values()) + 1) if best else 0.0
         roles = list(self.roles.values())
@@ -64,7 +64,7 @@ def _terms(words: str) -> frozenset[str]:
     return frozenset(terms_of(words))
 
 
-def classify(text: str, policies: Policies) -> Task:
+def classify(text: str, policies: Policies) -> ClassifiedTask:
     terms = terms_of(abridge(text, _READ))
     routing = policies["routing"]
 
@@ -74,4 +74,4 @@ def classify(text: str, policies: Policies) -> Task:
 
     entries = {name: entry.split() for name, entry in routing["domains"].items()}
     domains = ranked({name: " ".join([name, *words[1:]]) for name, words in entries.items()})
-    return Task(terms, ranked(routing["categories"]), {name: entries[name][0] for name in domains})
+    return ClassifiedTask(terms, ranked(routing["categories"]), {name: entries[name][0] for name in domains})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from zerotui.core.text import one_line, shorten
-from zerotui.memory.schema import NoteKind, Outcome, ReviewKind, Status, Step
+from zerotui.memory.schema import CycleStep, MemoryStatus, NoteKind, ReviewKind, RunOutcome
 
 GLOBAL, PERSON = "global", "you"
 CONFIDENCES = ("low", "medium", "high")
@@ -126,7 +126,7 @@ MIGRATIONS: Sequence[str] = (
 
 
 @dataclass(kw_only=True)
-class Row:
+class MemoryDbRow:
     """A row has a number, which makes its id together with its table's letter."""
 
     table: ClassVar[str]
@@ -144,13 +144,13 @@ class Row:
 
 
 @dataclass(kw_only=True)
-class Memory(Row):
+class Memory(MemoryDbRow):
     """A memory is one lesson, in any status from proposed to retired."""
 
     table, noun, letter = "memories", "memory", "k"
     type: str = "semantic"
     evidence: str = ""
-    status: Status = "candidate"
+    status: MemoryStatus = "candidate"
     scope: str = GLOBAL
     title: str = ""
     body: str = ""
@@ -178,7 +178,7 @@ class Memory(Row):
 
 
 @dataclass(kw_only=True)
-class Rationale(Row):
+class Rationale(MemoryDbRow):
     """A rationale records a decision about a memory."""
 
     table, noun, letter = "rationales", "rationale", "w"
@@ -190,7 +190,7 @@ class Rationale(Row):
 
 
 @dataclass(kw_only=True)
-class Review(Row):
+class MemoryReview(MemoryDbRow):
     """A review is an open question to the person. An answer deletes it, and leaves a rationale."""
 
     table, noun, letter = "reviews", "open review", "v"
@@ -204,7 +204,7 @@ class Review(Row):
 
 
 @dataclass(kw_only=True)
-class Turn(Row):
+class MemoryTurn(MemoryDbRow):
     """A turn records an agent's run, from preflight to postflight."""
 
     table, noun, letter = "turns", "turn", "t"
@@ -217,7 +217,7 @@ class Turn(Row):
     category: str = ""
     started: float
     ended: float | None = None
-    outcome: Outcome = "partial"
+    outcome: RunOutcome = "partial"
     quality: float = 0
     confidence: float = 0
     basis: str = ""
@@ -227,7 +227,7 @@ class Turn(Row):
 
 
 @dataclass(kw_only=True)
-class Note(Row):
+class IndexedNote(MemoryDbRow):
     """A note is a text that can be recalled, and is no lesson. Its source stays the truth."""
 
     table, noun, letter = "notes", "note", "n"
@@ -240,7 +240,7 @@ class Note(Row):
 
 
 @dataclass(kw_only=True)
-class Cycle(Row):
+class Cycle(MemoryDbRow):
     """A cycle is one round of Plan, Do, Study, Act."""
 
     table, noun, letter = "cycles", "cycle", "y"
@@ -253,12 +253,12 @@ class Cycle(Row):
 
 
 @dataclass(kw_only=True)
-class Phase(Row):
+class CyclePhase(MemoryDbRow):
     """A phase is one step that a cycle has taken."""
 
     table, noun, letter = "phases", "phase", "f"
     cycle: int
-    step: Step
+    step: CycleStep
     note: str
     source: str
     time: float

@@ -6,13 +6,15 @@ from typing import Literal, NotRequired, TypedDict, final
 from zerotui.core.calls import Call
 from zerotui.core.events import Event
 
-Status = Literal["candidate", "active", "verified", "deprecated", "superseded", "invalidated", "archived"]
-Outcome = Literal["success", "partial", "failure"]
+MemoryStatus = Literal[
+    "candidate", "active", "verified", "deprecated", "superseded", "invalidated", "archived"
+]
+RunOutcome = Literal["success", "partial", "failure"]
 NoteKind = Literal["section", "conversation", "external"]
 ReviewKind = Literal["create", "conflict", "reinforce", "weaken", "retire", "label"]
 ReviewResult = Literal["approved", "rejected", "labelled", "stale"]
 EntryResult = Literal["added", "proposed", "merged", "rejected before"]
-Step = Literal["plan", "do", "study", "act"]
+CycleStep = Literal["plan", "do", "study", "act"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class ReviewOpened(Event):
     source: str
 
 
-class Worded(TypedDict):
+class WordedResult(TypedDict):
     """A worded result has a sentence that tells a person what happened."""
 
     text: str
@@ -37,7 +39,7 @@ class MemoryData(TypedDict):
     memory_id: str
     type: str
     evidence_level: str
-    status: Status
+    status: MemoryStatus
     scope: str
     title: str  # its own, or else the start of its body
     own_title: str
@@ -68,27 +70,27 @@ class MemoryDetail(MemoryData):
     history: list[dict[Literal["at", "question", "choice", "basis"], str | None]]
 
 
-class RetiredMemory(MemoryData, Worded):
+class RetiredMemory(MemoryData, WordedResult):
     """This is a memory that has just been retired."""
 
 
-class Entry(Worded):
+class LessonEntry(WordedResult):
     """An entry says what became of a lesson that was added or proposed."""
 
     id: str
-    status: Status
+    status: MemoryStatus
     result: EntryResult
     review: str | None
 
 
-class NewEntry(MemoryData, Worded):
+class NewLessonEntry(MemoryData, WordedResult):
     """This is the entry of a lesson that was new, with the memory that it became."""
 
     result: EntryResult
     review: str | None
 
 
-class Credit(Worded):
+class Credit(WordedResult):
     """A credit names the memory, and either the run that it counts in or the review that doubts it."""
 
     id: str
@@ -96,7 +98,7 @@ class Credit(Worded):
     review: NotRequired[str]
 
 
-class SeedCounts(Worded):
+class SeedCounts(WordedResult):
     """These are the numbers of a seed file's lessons that went in, and that did not."""
 
     added: int
@@ -123,7 +125,7 @@ class NoteMatch(TypedDict):
     why: str
 
 
-Match = MemoryMatch | NoteMatch
+SearchMatch = MemoryMatch | NoteMatch
 
 
 class ReviewSubject(TypedDict):
@@ -148,7 +150,7 @@ class ReviewData(ReviewSubject):
     turn: str | None
 
 
-class ReviewAnswer(Worded):
+class ReviewAnswer(WordedResult):
     """This says what came of answering a review."""
 
     review: str
@@ -169,7 +171,7 @@ class LabelledTurn(Learning):
     """This is a run that a person has labelled, with what the label taught."""
 
     turn: str
-    outcome: Outcome
+    outcome: RunOutcome
 
 
 class TurnData(TypedDict):
@@ -184,7 +186,7 @@ class TurnData(TypedDict):
     asked: NotRequired[str]
     category: str
     summary: NotRequired[str]
-    outcome: Outcome
+    outcome: RunOutcome
     quality: float
     confidence: float
     basis: NotRequired[str]
@@ -198,7 +200,7 @@ class TurnData(TypedDict):
 class PhaseData(TypedDict):
     """This is one step that a PDSA cycle has taken."""
 
-    step: Step
+    step: CycleStep
     note: str
     by: str
     at: str | None
@@ -210,7 +212,7 @@ class CycleData(TypedDict):
     id: str
     title: str
     status: Literal["open", "closed"]
-    next: Step
+    next: CycleStep
     expected: list[str]
     verdict: str | None
     reinforces: str | None
@@ -293,7 +295,7 @@ class DashboardOptions(TypedDict):
 
 
 # Agent OS's contract. Its documents are passed on whole, and ``documents.py`` spells out each section's keys.
-Section = dict[str, object]
+ContractSection = dict[str, object]
 
 
 class ContractAnswer(TypedDict):
@@ -311,20 +313,20 @@ class RecallSection(TypedDict):
     """This is the part of a preflight's answer that has what was recalled."""
 
     retrieved: int
-    memories: list[Section]
-    hypotheses: list[Section]
-    ranking: list[Section]
+    memories: list[ContractSection]
+    hypotheses: list[ContractSection]
+    ranking: list[ContractSection]
     status: str
-    injection: Section
+    injection: ContractSection
 
 
 class PreflightAnswer(ContractAnswer):
     """This is the answer to a preflight."""
 
-    classification: Section
-    router: Section
+    classification: ContractSection
+    router: ContractSection
     memory: RecallSection
-    skill: Section
+    skill: ContractSection
     warnings: list[str]
     artifacts: dict[Literal["turn"], str]
 
@@ -333,8 +335,8 @@ class RunReport(TypedDict):
     """A run's report is the part of a postflight's answer that is stored, for a replay."""
 
     final_status: str
-    evidence: Section
-    recovery: Section
+    evidence: ContractSection
+    recovery: ContractSection
     learning: Learning
     warnings: list[str]
     replayed: NotRequired[bool]
@@ -349,8 +351,8 @@ class PostflightAnswer(ContractAnswer, RunReport):
 
 LIST_MEMORIES = Call[list[MemoryData]]("memory ls")
 SHOW_MEMORY = Call[MemoryDetail]("memory show")
-SEARCH_MEMORY = Call[list[Match]]("memory search")
-ADD_MEMORY = Call[Entry | NewEntry]("memory add")
+SEARCH_MEMORY = Call[list[SearchMatch]]("memory search")
+ADD_MEMORY = Call[LessonEntry | NewLessonEntry]("memory add")
 EDIT_MEMORY = Call[MemoryData]("memory edit")
 RETIRE_MEMORY = Call[RetiredMemory]("memory retire")
 RESTORE_MEMORY = Call[MemoryData]("memory restore")

@@ -27,10 +27,10 @@ from zerotui.core.supervisor import Supervisor
 from zerotui.core.wire import InboxItem
 from zerotui.core.workers import Worker
 from zerotui.memory import notes, policies, publishing, reviews, upkeep
-from zerotui.memory.bank import DAY, Bank
+from zerotui.memory.bank import DAY, Transaction
 from zerotui.memory.markdown_operations import READ_MARKDOWN, MarkdownFile, ReadRequest
-from zerotui.memory.places import Place, place_of
-from zerotui.memory.querying import Querier
+from zerotui.memory.places import ProjectPlace, place_of
+from zerotui.memory.querying import GraphClient
 from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory
 from zerotui.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
 
@@ -42,7 +42,7 @@ OFF = "Memory is off. `zerotui config set memory true` turns it on."
 _IDLE_SECONDS, _VAULT_SECONDS = 5, 60
 
 
-class Memories:
+class MemoryService:
     """The memory service runs transactions, and keeps the inbox, graph and notes in step with them."""
 
     def __init__(
@@ -57,8 +57,8 @@ class Memories:
         self.path = paths.memory
         self.config = config
         self._supervisor = supervisor
-        self.policies = policies.Source(paths.config_folder)
-        self._graph = Querier(paths.memory, supervisor)
+        self.policies = policies.PolicyFiles(paths.config_folder)
+        self._graph = GraphClient(paths.memory, supervisor)
         self.vault_problems: list[str] = []
         self._store = Store(
             paths.memory, faults, MIGRATIONS, "the memory database", "nothing new is remembered"
@@ -91,15 +91,15 @@ class Memories:
     def close(self) -> None:
         self._store.close()
 
-    async def use(self, work: Callable[[Bank], T], caller: Caller | None = None) -> T:
+    async def use(self, work: Callable[[Transaction], T], caller: Caller | None = None) -> T:
         """Run the work in one transaction, which an error takes back.
 
         The caller's own secrets are redacted too.
         """
 
-        def transact(database: apsw.Connection) -> tuple[T, Bank, list[ReviewData] | None]:
+        def transact(database: apsw.Connection) -> tuple[T, Transaction, list[ReviewData] | None]:
             secrets = secrets_in(caller.environment if caller else {})
-            db = Bank(database, self.policies.current(), time.time(), secrets)
+            db = Transaction(database, self.policies.current(), time.time(), secrets)
             before = database.total_changes()
             result = work(db)
             return result, db, reviews.for_inbox(db) if database.total_changes() != before else None
@@ -120,7 +120,7 @@ class Memories:
         """Leave no copy of what has been deleted in the database's file or its log."""
         await self._store.purge()
 
-    async def place(self, folder: str, session: str = "") -> Place:
+    async def place(self, folder: str, session: str = "") -> ProjectPlace:
         return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
 
     def behind(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
@@ -166,7 +166,7 @@ class Memories:
     def _update_inbox(self, waiting: list[ReviewData]) -> None:
         newest = max((review["review_id"] for review in self._waiting), default=0)
         if waiting != self._waiting:
-            for review in waiting if len(self._waiting) < reviews.IN_INBOX else ():
+            for review in waiting if len(self._waiting) < reviews.MAX_IN_INBOX else ():
                 if review["review_id"] > newest:
                     self._bus.publish(ReviewOpened(review["id"], review["kind"], review["source"]))
             self._waiting = waiting
@@ -215,7 +215,7 @@ class Memories:
         while await self._use_steadily(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
             pass
 
-    async def _use_steadily(self, work: Callable[[Bank], T]) -> T:
+    async def _use_steadily(self, work: Callable[[Transaction], T]) -> T:
         """Do as :meth:`use` does, at a time that leaves out any jump of the clock ahead."""
         return await self.use(lambda db: work(replace(db, now=ageing.now())))
 

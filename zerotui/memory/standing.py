@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from zerotui.memory.bank import DAY, Bank
+from zerotui.memory.bank import DAY, Transaction
 from zerotui.memory.block import is_hypothesis
-from zerotui.memory.recall import Record
+from zerotui.memory.recall import TrackRecord
 from zerotui.memory.rows import CONFIDENCES, Memory
 
 
-def rank(db: Bank, evidence: str) -> int:
+def rank(db: Transaction, evidence: str) -> int:
     ladder = db.policies["axes"]["evidence"]
     return int(ladder.index(evidence)) if evidence in ladder else 0
 
 
-def reinforced(db: Bank, memory: Memory, record: Record) -> Memory:
+def reinforced(db: Transaction, memory: Memory, record: TrackRecord) -> Memory:
     """Return the memory a step higher, or as it is if it has not had enough good runs."""
     rules = db.policies["promotion"]
     needed = rules["hypothesis_min_observations" if is_hypothesis(db, memory) else "min_observations"]
@@ -26,7 +26,7 @@ def reinforced(db: Bank, memory: Memory, record: Record) -> Memory:
     return replace(memory, status="verified", evidence=next(higher, memory.evidence), confidence=confidence)
 
 
-def weakened(db: Bank, memory: Memory) -> Memory:
+def weakened(db: Transaction, memory: Memory) -> Memory:
     rules = db.policies["rejection"]
     return replace(
         memory,
@@ -37,7 +37,7 @@ def weakened(db: Bank, memory: Memory) -> Memory:
     )
 
 
-def decay_of(db: Bank, memory: Memory, record: Record, usual_quality: float) -> float:
+def decay_of(db: Transaction, memory: Memory, record: TrackRecord, usual_quality: float) -> float:
     """Return the lowest factor that applies. It never rises."""
     rules = db.policies["decay"]
     factors = [memory.decay]

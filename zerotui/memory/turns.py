@@ -7,14 +7,14 @@ from contextlib import suppress
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.text import one_line, shorten
 from zerotui.memory import lessons, notes, safeguards, standing
-from zerotui.memory.bank import IN_LIST, Bank
+from zerotui.memory.bank import IN_LIST, Transaction
 from zerotui.memory.block import is_hypothesis, iso_time
 from zerotui.memory.documents import nothing_learned
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.recall import Record, records_of
-from zerotui.memory.rows import Memory, Review, Turn
-from zerotui.memory.schema import Learning, Outcome, TurnData
-from zerotui.memory.verdict import Verdict
+from zerotui.memory.recall import TrackRecord, records_of
+from zerotui.memory.rows import Memory, MemoryReview, MemoryTurn
+from zerotui.memory.schema import Learning, RunOutcome, TurnData
+from zerotui.memory.verdict import RunVerdict
 
 MAX_TEXT, MAX_PATHS = 4000, 200
 _MAX_LABELS = 200  # that wait. The oldest go, and their turns stay partial
@@ -25,11 +25,11 @@ def new_loop() -> str:
     return f"loop-{secrets.token_hex(8)}"
 
 
-def clean_paths(db: Bank, paths: Sequence[str]) -> list[str]:
+def clean_paths(db: Transaction, paths: Sequence[str]) -> list[str]:
     return [db.clean(path, 500) for path in paths[:MAX_PATHS]]
 
 
-def note_recalls(db: Bank, turn: Turn | None, memory_ids: Sequence[str]) -> None:
+def note_recalls(db: Transaction, turn: MemoryTurn | None, memory_ids: Sequence[str]) -> None:
     numbers = [int(name.removeprefix(Memory.letter)) for name in memory_ids]
     theirs = f"WHERE number {IN_LIST}"
     db.query(f"UPDATE memories SET uses = uses + 1, used = ? {theirs}", db.now, numbers)
@@ -39,33 +39,37 @@ def note_recalls(db: Bank, turn: Turn | None, memory_ids: Sequence[str]) -> None
         )
 
 
-def credit(db: Bank, turn: Turn, memory: Memory) -> None:
+def credit(db: Transaction, turn: MemoryTurn, memory: Memory) -> None:
     db.query("INSERT OR IGNORE INTO credits VALUES (?, ?)", memory.number, turn.number)
 
 
-def credit_in(db: Bank, loop: str | None, memory: Memory, source: str, scope: str, why: str) -> Turn:
+def credit_in(
+    db: Transaction, loop: str | None, memory: Memory, source: str, scope: str, why: str
+) -> MemoryTurn:
     """Credit a memory in the open run. An agent with no hooks has none, so its word makes one."""
-    if turn := db.first(Turn, "loop = ? AND ended IS NULL", loop):
+    if turn := db.first(MemoryTurn, "loop = ? AND ended IS NULL", loop):
         credit(db, turn, memory)
         turn.basis = db.clean(f"{turn.basis} {memory.id}: {why}", 1000)
         return db.save(turn)
     asked = db.clean(f"{memory.id}: {why}", MAX_TEXT)
-    turn = Turn(loop=new_loop(), host=source, scope=scope, asked=asked, started=db.now)
+    turn = MemoryTurn(loop=new_loop(), host=source, scope=scope, asked=asked, started=db.now)
     credit(db, db.save(turn), memory)
-    end(db, turn, Verdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
+    end(db, turn, RunVerdict("partial", 0, 0, "No outcome was reported."), (), is_reported=False)
     return turn
 
 
-def credited(db: Bank, turn: Turn) -> list[Memory]:
+def credited(db: Transaction, turn: MemoryTurn) -> list[Memory]:
     found = db.by_numbers(Memory, db.column("SELECT memory FROM credits WHERE turn = ?", turn.number))
     return [memory for memory in found if memory.status in RECALLABLE]
 
 
-def record_of(db: Bank, memory: Memory) -> Record:
-    return records_of(db, [memory.number]).get(memory.number, Record())
+def record_of(db: Transaction, memory: Memory) -> TrackRecord:
+    return records_of(db, [memory.number]).get(memory.number, TrackRecord())
 
 
-def end(db: Bank, turn: Turn, verdict: Verdict, changed: Sequence[str], *, is_reported: bool) -> Learning:
+def end(
+    db: Transaction, turn: MemoryTurn, verdict: RunVerdict, changed: Sequence[str], *, is_reported: bool
+) -> Learning:
     """Store a run's verdict, and learn from it or ask for a label.
 
     A hook sees the end of every turn and the outcome of none, so only credit makes it worth a label.
@@ -81,7 +85,7 @@ def end(db: Bank, turn: Turn, verdict: Verdict, changed: Sequence[str], *, is_re
         return _learn(db, turn, is_labelled=False)
     if not (is_reported or credited(db, turn)):
         return nothing_learned()
-    db.save(Review(kind="label", turn=turn.number, opened=db.now))
+    db.save(MemoryReview(kind="label", turn=turn.number, opened=db.now))
     db.query(
         "DELETE FROM reviews WHERE number IN (SELECT number FROM reviews WHERE kind = 'label' "
         "ORDER BY number DESC LIMIT -1 OFFSET ?)",
@@ -90,7 +94,7 @@ def end(db: Bank, turn: Turn, verdict: Verdict, changed: Sequence[str], *, is_re
     return nothing_learned() | {"needs_review": True}
 
 
-def label(db: Bank, turn: Turn, outcome: Outcome, skill: str | None = None) -> Learning:
+def label(db: Transaction, turn: MemoryTurn, outcome: RunOutcome, skill: str | None = None) -> Learning:
     db.query("DELETE FROM reviews WHERE kind = 'label' AND turn = ?", turn.number)
     turn.category = one_line(db.clean(skill or turn.category, lessons.MAX_LINE))
     if (turn.outcome, turn.confidence) == (outcome, 1):
@@ -104,7 +108,7 @@ def label(db: Bank, turn: Turn, outcome: Outcome, skill: str | None = None) -> L
     return _learn(db, db.save(turn), is_labelled=True)
 
 
-def _learn(db: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
+def _learn(db: Transaction, turn: MemoryTurn, *, is_labelled: bool) -> Learning:
     learning = nothing_learned()
     rules = db.policies["promotion"]
     if turn.outcome == "partial" or (turn.outcome == "success" and turn.quality < rules["quality_threshold"]):
@@ -141,15 +145,15 @@ def _learn(db: Bank, turn: Turn, *, is_labelled: bool) -> Learning:
     return learning
 
 
-def _rises_alone(db: Bank, memory: Memory) -> bool:
-    if db.first(Review, "kind IN ('conflict', 'weaken') AND ? IN (memory, rival)", memory.number):
+def _rises_alone(db: Transaction, memory: Memory) -> bool:
+    if db.first(MemoryReview, "kind IN ('conflict', 'weaken') AND ? IN (memory, rival)", memory.number):
         return False
     first_step = db.policies["promotion"]["steps"][0]
     is_tried = standing.rank(db, memory.evidence) >= standing.rank(db, first_step)
     return is_tried or not db.policies["rejection"]["hypothesis_requires_review"]
 
 
-def _doubt(db: Bank, memory: Memory, basis: str) -> Review | None:
+def _doubt(db: Transaction, memory: Memory, basis: str) -> MemoryReview | None:
     if db.policies["rejection"]["reject_weaken"]:
         return lessons.open_review(db, "weaken", memory, basis)
     after = lessons.store(db, standing.weakened(db, memory))
@@ -157,7 +161,7 @@ def _doubt(db: Bank, memory: Memory, basis: str) -> Review | None:
     return None
 
 
-def _episode(db: Bank, turn: Turn) -> Memory:
+def _episode(db: Transaction, turn: MemoryTurn) -> Memory:
     """Draft a lesson from a run. No signal can say why it went so, but the reviewer may want to."""
     has_failed = turn.outcome == "failure"
     asked = " ".join(turn.asked.split())
@@ -168,13 +172,13 @@ def _episode(db: Bank, turn: Turn) -> Memory:
     return lessons.revised(db, memory, fields)
 
 
-def forget_conversation(db: Bank, session: str) -> None:
+def forget_conversation(db: Transaction, session: str) -> None:
     """Erase the words of a conversation's runs, and keep their outcomes.
 
     Of its lessons, only those that were once approved stay.
     """
     notes.forget_summary(db, session)
-    for turn in db.find(Turn, "session = ?", session):
+    for turn in db.find(MemoryTurn, "session = ?", session):
         for memory in db.find(Memory, "turn = ?", turn.number):
             if memory.status in ("candidate", "invalidated"):
                 lessons.erase(db, memory)
@@ -188,7 +192,7 @@ def forget_conversation(db: Bank, session: str) -> None:
     db.query("UPDATE turns SET asked = '', summary = '', basis = '' WHERE session = ?", session)
 
 
-def as_data(db: Bank, turn: Turn) -> TurnData:
+def as_data(db: Transaction, turn: MemoryTurn) -> TurnData:
     def memories(table: str) -> list[str]:
         return db.column(f"SELECT ? || memory FROM {table} WHERE turn = ?", Memory.letter, turn.number)
 

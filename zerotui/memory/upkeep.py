@@ -4,17 +4,17 @@ Each function is one short transaction.
 """
 
 from zerotui.memory import lessons, standing
-from zerotui.memory.bank import DAY, IN_LIST, Bank
+from zerotui.memory.bank import DAY, IN_LIST, Transaction
 from zerotui.memory.block import has_expired
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.recall import Record, records_of
+from zerotui.memory.recall import TrackRecord, records_of
 from zerotui.memory.rows import Memory
 
 BATCH = 200
 _MAX_RETIREMENTS = 5  # that wait for an answer at once
 
 
-def age(db: Bank, after: int) -> int | None:
+def age(db: Transaction, after: int) -> int | None:
     """Age a batch of the memories after that number, and return where to go on."""
     memories = db.find(Memory, "number > ? ORDER BY number LIMIT ?", after, BATCH)
     records = records_of(db, (memory.number for memory in memories))
@@ -23,7 +23,7 @@ def age(db: Bank, after: int) -> int | None:
     room = _MAX_RETIREMENTS - db.column("SELECT count(*) FROM reviews WHERE kind = 'retire'")[0]
     days = db.policies["decay"]["unused_severe_days"]
     for memory in (each for each in memories if each.status in RECALLABLE):
-        decay = standing.decay_of(db, memory, records.get(memory.number, Record()), usual_quality)
+        decay = standing.decay_of(db, memory, records.get(memory.number, TrackRecord()), usual_quality)
         if decay < memory.decay:
             db.query("UPDATE memories SET decay = ? WHERE number = ?", decay, memory.number)
         cause = ""
@@ -37,7 +37,7 @@ def age(db: Bank, after: int) -> int | None:
     return memories[-1].number if len(memories) == BATCH else None
 
 
-def drop_turns(db: Bank, days: float) -> bool:
+def drop_turns(db: Transaction, days: float) -> bool:
     """Drop a batch of old turns, and return whether more may go.
 
     Those that count for a memory, or taught one that was not rejected, stay.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from zerotui.memory.schema import Outcome
+from zerotui.memory.schema import RunOutcome
 
 _VALIDATIONS = {"PASS": 1.0, "PARTIAL": 0.5, "FAIL": 0.0, "BLOCKED": 0.0}
 _GRADES = {1.0: "fine", 0.0: "bad"}
@@ -12,10 +12,10 @@ _FATAL = ("test_exit_code", "build_exit_code", "user_interrupted", "session_erro
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RunVerdict:
     """A verdict is a run's outcome and quality, with the grounds for them."""
 
-    outcome: Outcome
+    outcome: RunOutcome
     quality: float
     confidence: float  # how much was reported, and not how well it agrees
     basis: str
@@ -41,28 +41,28 @@ def _values(signals: Mapping[str, Any], changed: Sequence[str], cap: int) -> dic
     return values
 
 
-def judge(signals: Mapping[str, Any], changed: Sequence[str], rules: Mapping[str, Any]) -> Verdict:
+def judge(signals: Mapping[str, Any], changed: Sequence[str], rules: Mapping[str, Any]) -> RunVerdict:
     weights = rules["weights"]
     values = {name: x for name, x in _values(signals, changed, rules["error_cap"]).items() if weights[name]}
     failures = [name for name in _FATAL if values.get(name) == 0]
     if outcome := signals.get("outcome"):
         quality = signals.get("quality_score", rules["success_quality"] if outcome == "success" else 0.0)
-        return Verdict(outcome, quality, 1, f"The host reported {outcome}.", failures)
+        return RunVerdict(outcome, quality, 1, f"The host reported {outcome}.", failures)
     mass = round(sum(weights[name] for name in values), 6)
     score = sum(weights[name] * value for name, value in values.items()) / mass if mass else 0
     confidence = min(mass, 1)
     listed = ", ".join(f"{name} {_GRADES.get(value, 'mixed')}" for name, value in values.items())
     if failures:
-        return Verdict("failure", 0, confidence, f"It failed by {', '.join(failures)}.", failures)
+        return RunVerdict("failure", 0, confidence, f"It failed by {', '.join(failures)}.", failures)
     if not mass or mass < rules["min_verdict_mass"]:
         few = f", and few signals: {listed}" if mass else ""
-        return Verdict("partial", 0, confidence, f"No outcome was reported{few}.")
+        return RunVerdict("partial", 0, confidence, f"No outcome was reported{few}.")
     basis = f"Its signals score {score:.2f}: {listed}."
     quality = round(5 * score, 2)
     if score < rules["thresholds"]["success"]:
         is_partial = score >= rules["thresholds"]["partial"]
-        return Verdict("partial" if is_partial else "failure", quality, confidence, basis)
+        return RunVerdict("partial" if is_partial else "failure", quality, confidence, basis)
     if rules["infer_success"]:
-        return Verdict("success", quality, confidence, basis)
+        return RunVerdict("success", quality, confidence, basis)
     # With no confidence, so that a person is asked.
-    return Verdict("partial", quality, 0, f"No outcome was reported. {basis}")
+    return RunVerdict("partial", quality, 0, f"No outcome was reported. {basis}")

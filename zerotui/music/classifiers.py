@@ -17,7 +17,7 @@ from zerotui.music import features
 ADVICE = "Check music_classifier and music_model."
 
 
-class Classifier(Protocol):
+class SoundClassifier(Protocol):
     """A classifier scores sound against a fixed list of labels."""
 
     labels: list[str]
@@ -48,7 +48,7 @@ def _sigmoid(logits: Any) -> Samples:
     return np.asarray(0.5 + np.tanh(np.asarray(logits, np.float32) / 2) / 2, np.float32)
 
 
-class Ast:
+class AstClassifier:
     """This classifier is the Audio Spectrogram Transformer."""
 
     def __init__(self, path: Path) -> None:
@@ -61,7 +61,7 @@ class Ast:
         return _sigmoid(self._session.run(None, given)[0][0])
 
 
-class Yamnet:
+class YamnetClassifier:
     """This classifier is YAMNet.
 
     An export takes either the sound, and gives scores, or one patch, in floats or 8 bits, and logits.
@@ -117,7 +117,7 @@ def _quantisation(path: Path) -> dict[str, tuple[Any, Any]]:
     }
 
 
-def load(name: str, path: Path) -> Classifier:
-    with native.blaming(f"{path} as {name}", ADVICE):
+def load(name: str, path: Path) -> SoundClassifier:
+    with native.explained_errors(f"{path} as {name}", ADVICE):
         file = min(path.rglob("*.onnx"), default=path) if path.is_dir() else path
-        return Ast(file) if name == "ast" else Yamnet(file)
+        return AstClassifier(file) if name == "ast" else YamnetClassifier(file)

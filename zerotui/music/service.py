@@ -3,7 +3,7 @@
 import trio
 
 from zerotui.audio import setup
-from zerotui.audio.losses import LOST
+from zerotui.audio.losses import DEVICE_LOST
 from zerotui.audio.schema import AudioFailed
 from zerotui.audio.telling import MUTED
 from zerotui.core.bus import Bus, Signal
@@ -27,7 +27,7 @@ from zerotui.music.schema import MusicSpectrum as MusicSpectrum
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 
-TAB = "the Music tab"
+MUSIC_TAB = "the Music tab"
 _WORKER = "zerotui.music.worker"
 _LIVE_LABELS = 5
 MOST_RANKED = 20
@@ -95,8 +95,8 @@ class Music:
             self.release(holder)
 
     def _follow_viewers(self) -> None:
-        if TAB in self._holders and not self._viewers:
-            self.release(TAB)
+        if MUSIC_TAB in self._holders and not self._viewers:
+            self.release(MUSIC_TAB)
 
     def _source(self) -> str:
         return next(filter(None, self._holders.values()), self._config.settings.music_source)
@@ -128,7 +128,7 @@ class Music:
                         await self._listen(self._config.settings, self._source())
             except ZerotuiError as error:
                 problem = str(error)
-                if TAB in self._holders and not self._is_starting:
+                if MUSIC_TAB in self._holders and not self._is_starting:
                     self._bus.publish(AudioFailed(problem))
             finally:
                 self._holders.clear()
@@ -153,7 +153,7 @@ class Music:
             choice = ClassifierChoice(classifier="", model="", top=0)
             self._show(MusicChanged(source, str(error)))
         request = ListenToMusicRequest(**choice, source=source, device=settings.audio_input)
-        await self._worker().run(LISTEN, request, self._take, LOST[source])
+        await self._worker().run(LISTEN, request, self._take, DEVICE_LOST[source])
 
     def _take(self, item: Message) -> None:
         if item["event"] == MusicSpectrum.name_on_wire():

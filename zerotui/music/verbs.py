@@ -7,8 +7,8 @@ import trio
 from pydantic import Field
 
 from zerotui.audio.schema import DeviceNote
-from zerotui.audio.telling import whose_devices
-from zerotui.audio.verbs import SECTION, SoundFile, existing
+from zerotui.audio.telling import ssh_device_note
+from zerotui.audio.verbs import SECTION, SoundFile, existing_file
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
@@ -17,7 +17,7 @@ from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Emit, Opt, Progress, Risk, verb
 from zerotui.music import schema
 from zerotui.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicSpectrum, MusicUpdate
-from zerotui.music.service import TAB, Music
+from zerotui.music.service import MUSIC_TAB, Music
 
 
 def _show_item(item: MusicUpdate) -> str | None:
@@ -45,7 +45,7 @@ async def listen(
     extra = [MusicSpectrum] if spectrum else []
     try:
         with bus.subscribe(MusicChanged, MusicHeard, *extra, size=32) as events:
-            with whose_devices(caller, progress.tell):
+            with ssh_device_note(caller, progress.tell):
                 await music.hold(holder, source)
             events.put(music.current)
             with trio.move_on_after(seconds or math.inf):
@@ -77,7 +77,7 @@ async def classify(
 ) -> list[MusicLabel]:
     """Print the AudioSet labels that best fit a sound file."""
     await config.reload()
-    return await music.classify(await existing(caller, file), top)
+    return await music.classify(await existing_file(caller, file), top)
 
 
 @verb(schema.SWITCH_MUSIC_TAB, Risk.READS, PEOPLE, section=None)
@@ -88,6 +88,6 @@ async def tab(
     if not listen:
         music.stop()
         return {"note": None}
-    with whose_devices(caller, lambda note: None) as note:
-        await music.hold(TAB)
+    with ssh_device_note(caller, lambda note: None) as note:
+        await music.hold(MUSIC_TAB)
     return {"note": f"{music.current.problem} {note}".strip() or None}  # a narrow dock cuts the problem short

@@ -17,7 +17,7 @@ from zerotui.core.text import one_line
 from zerotui.core.wire import Message
 from zerotui.core.working import serve
 from zerotui.music import classifiers, spectrum
-from zerotui.music.classifiers import Classifier
+from zerotui.music.classifiers import SoundClassifier
 from zerotui.music.operations import CLASSIFY, LISTEN, ClassifyFileRequest, ListenToMusicRequest
 from zerotui.music.schema import MusicChanged, MusicLabel, MusicRanked, MusicSpectrum
 
@@ -30,7 +30,7 @@ def _best(scores: Samples, count: int) -> list[int]:
     return [int(n) for n in np.argsort(-scores, kind="stable")[:count]]
 
 
-def _top(classifier: Classifier, scores: Samples, count: int) -> list[MusicLabel]:
+def _top(classifier: SoundClassifier, scores: Samples, count: int) -> list[MusicLabel]:
     if len(scores) != len(classifier.labels):
         counts = f"{len(scores)} classes, and {len(classifier.labels)} are named"
         raise ZerotuiError(f"The model has {counts}. {classifiers.ADVICE}")
@@ -38,8 +38,8 @@ def _top(classifier: Classifier, scores: Samples, count: int) -> list[MusicLabel
     return [{"label": one_line(classifier.labels[n]), "score": round(float(scores[n]), 3)} for n in best]
 
 
-def _scores(classifier: Classifier, sound: Samples) -> Samples:
-    with native.blaming("the model", classifiers.ADVICE):
+def _scores(classifier: SoundClassifier, sound: Samples) -> Samples:
+    with native.explained_errors("the model", classifiers.ADVICE):
         return classifier.scores(sound)
 
 

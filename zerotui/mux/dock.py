@@ -10,7 +10,7 @@ from zerotui.core.bus import Bus
 from zerotui.core.errors import UsageError
 from zerotui.core.redaction import redact
 from zerotui.core.store import Store, StoreError
-from zerotui.core.text import whole
+from zerotui.core.text import replace_surrogates
 from zerotui.core.wire import Message
 from zerotui.mux.schema import CallFinished as CallFinished
 from zerotui.mux.schema import ChatMessage as ChatMessage
@@ -20,7 +20,7 @@ KEPT = 500  # of each kind
 MAX_CHAT_TEXT = 64_000
 
 
-class Dock:
+class DockFeed:
     """This keeps what a UI's dock shows, and publishes each new entry.
 
     All is redacted, and only the chat is stored: calls can hold whatever was typed into a pane.
@@ -48,7 +48,7 @@ class Dock:
             raise UsageError(f"A chat message may have {MAX_CHAT_TEXT:,} characters. Put more in a file.")
 
     async def say(self, sender: str, recipients: list[str], text: str) -> None:
-        message = ChatMessage(time.time(), sender, recipients, redact(whole(text)))
+        message = ChatMessage(time.time(), sender, recipients, redact(replace_surrogates(text)))
         self._bus.publish(message)
         insert = "INSERT INTO chat (time, sender, recipients, text) VALUES (?, ?, ?, ?)"
         trim = "DELETE FROM chat WHERE id <= (SELECT max(id) FROM chat) - ?"

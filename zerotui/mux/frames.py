@@ -2,7 +2,7 @@
 
 from zerotui.core.wire import PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tab, Tree
+from zerotui.mux.tree import PaneTree, Tab
 from zerotui.terminal.emulator import Row
 
 
@@ -40,7 +40,7 @@ class PaneTracker:
         return {**details, "rows": changed}
 
 
-def describe(tree: Tree, recent: list[str]) -> list[WorkspaceState]:
+def workspace_states(tree: PaneTree, recent: list[str]) -> list[WorkspaceState]:
     def pane_state(pane: Pane) -> PaneState:
         return PaneState(
             id=pane.id,

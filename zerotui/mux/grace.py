@@ -9,7 +9,7 @@ from collections.abc import Callable
 import trio
 
 from zerotui.core.bus import Signal
-from zerotui.mux.typed import Typed
+from zerotui.mux.typed import TypedInput
 
 GRACE_SECONDS = 30.0
 _LEAVING_SECONDS = 5.0
@@ -20,18 +20,18 @@ def was_killed(exit_code: int | None) -> bool:
     return exit_code in (None, _HUNG_UP, _KILLED, 128 + signal.SIGTERM)
 
 
-def was_told_to_leave(typed: Typed) -> bool:
+def was_told_to_leave(typed: TypedInput) -> bool:
     return typed.asks_to_leave and trio.current_time() < typed.at + _LEAVING_SECONDS
 
 
-class Grace:
+class ExitGrace:
     """A grace period delays actions by key, and lets each be cancelled until it is due."""
 
     def __init__(self) -> None:
         self._pending: dict[str, tuple[float, Callable[[], None]]] = {}  # the earliest first
         self._added = Signal()
 
-    def put_off(self, key: str, action: Callable[[], None], *, is_certain: bool) -> None:
+    def defer(self, key: str, action: Callable[[], None], *, is_certain: bool) -> None:
         if is_certain:
             action()
         elif key not in self._pending:

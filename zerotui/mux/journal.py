@@ -40,7 +40,7 @@ _DAMAGE = b"!"  # never written: it stands for the rest of a file that cannot be
 
 
 @dataclass(frozen=True)
-class Recovered:
+class RecoveredPane:
     """This is what replaying a journal brings back."""
 
     emulator: Emulator
@@ -50,7 +50,7 @@ class Recovered:
     is_damaged: bool = False  # so only its start was replayed
 
 
-class Journal:
+class PaneJournal:
     """A journal writes one pane's files, and replays them for a later server."""
 
     def __init__(self, folder: Path, pane: str, faults: Faults) -> None:
@@ -177,7 +177,7 @@ class Journal:
 
     # Reading
 
-    def recover(self, history: int) -> Recovered | None:
+    def recover(self, history: int) -> RecoveredPane | None:
         """Replay the newest file that has a whole checkpoint. Replies, bells and the like are dropped."""
         files = self._files()
         found = None
@@ -264,7 +264,7 @@ def _feed(emulator: Emulator, chunks: Iterator[bytes]) -> None:
             emulator.feed_all(chain([first], islice(chunks, _CHUNKS_AT_ONCE)))
 
 
-def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recovered:
+def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> RecoveredPane:
     has_draft = is_damaged = False
     unsent = b""
     for tag, group in groupby(records, key=itemgetter(0)):
@@ -281,4 +281,4 @@ def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recov
                 unsent = body
             elif tag == _DAMAGE:
                 is_damaged = True
-    return Recovered(emulator, has_draft, unsent, is_behind=is_damaged, is_damaged=is_damaged)
+    return RecoveredPane(emulator, has_draft, unsent, is_behind=is_damaged, is_damaged=is_damaged)

@@ -14,15 +14,15 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.processes import name_of
 from zerotui.core.text import one_line
 from zerotui.core.wire import MAX_INPUT, AgentState
-from zerotui.mux.journal import Journal
+from zerotui.mux.journal import PaneJournal
 from zerotui.mux.record import PaneRecord
-from zerotui.mux.typed import Typed
+from zerotui.mux.typed import TypedInput
 from zerotui.terminal.emulator import Emulator
 from zerotui.terminal.pty import Pty
 
 
 @dataclass(frozen=True)
-class Status:
+class PaneStatus:
     """A status is what ``zerotui.agents`` makes of the pane's program."""
 
     agent: str | None = None
@@ -37,13 +37,13 @@ class Pane:
         self.id = record.id
         self.record = record
         self.emulator = emulator
-        self.journal: Journal | None = None
+        self.journal: PaneJournal | None = None
         self.bell = False
         self.needs_redraw = False  # its screen was lost while its program ran on
         self.changed = Signal()  # the screen, what was typed, or whether the program lives
         self.painters: set[Callable[[], None]] = set()  # of the viewers that show this pane
         self.listeners: set[Callable[[bytes], None]] = set()  # given the program's output
-        self.status = Status(record.agent)
+        self.status = PaneStatus(record.agent)
         self.unsent = bytearray()
         self.input_arrived = Signal()
         self.turn_to_type = trio.StrictFIFOLock()
@@ -61,7 +61,7 @@ class Pane:
         self.running = ""
         self.is_flooding = False
         self.last_output = self.opened_at = trio.current_time()
-        self.typed = Typed()
+        self.typed = TypedInput()
         self._folder_when_reported = ""
 
     @property
@@ -158,9 +158,9 @@ class Pane:
 
     def note_typed(self, data: bytes, *, by_hand: bool = False) -> None:
         self.typed.add(data, trio.current_time(), by_hand=by_hand)
-        self.note_half_in(False)
+        self.note_unfinished_message(False)
 
-    def note_half_in(self, is_half_in: bool) -> None:
+    def note_unfinished_message(self, is_half_in: bool) -> None:
         """Record whether a message has been typed without its Enter, for a server that follows a crash."""
         if self.journal:
             self.journal.note_draft(is_half_in or bool(self.typed.pending))
@@ -174,7 +174,7 @@ class Pane:
         """Forget what was typed, since it went to something that has gone, such as a dialog."""
         self.typed.pending = ""
         self.typed.is_in_doubt = False
-        self.note_half_in(False)
+        self.note_unfinished_message(False)
 
     @contextmanager
     def holding_keys(self) -> Iterator[None]:

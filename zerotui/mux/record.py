@@ -7,7 +7,7 @@ from zerotui.core.traits import Traits
 
 
 @dataclass
-class Conversation:
+class SavedConversation:
     """This describes the agent that a pane holds, as ``zerotui.agents`` last saw it."""
 
     profile: str
@@ -39,7 +39,7 @@ class PaneRecord:
     variables: str = ""  # the names in its environment, from ``zerotui.mux.variables``
     traits: str = "{}"  # its umask, limits and so on, as JSON, which the layout saves far faster than a table
     last_folder: str = ""
-    conversation: Conversation | None = None
+    conversation: SavedConversation | None = None
     exit_code: int | None = None
     is_over: bool = False  # its program ended by itself, and not because the machine was going down
 

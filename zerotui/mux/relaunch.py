@@ -31,7 +31,7 @@ _COMMAND_CELLS = 200
 
 
 @dataclass(frozen=True)
-class Plan:
+class RelaunchPlan:
     """This says what to run in a pane whose program has ended, and where."""
 
     program: Program
@@ -41,7 +41,7 @@ class Plan:
     typed: str = ""  # a command for the shell to run
 
 
-Planner = Callable[[PaneRecord, Mapping[str, str]], Plan]
+RelaunchPlanner = Callable[[PaneRecord, Mapping[str, str]], RelaunchPlan]
 
 
 @dataclass(eq=False)
@@ -49,7 +49,7 @@ class Relauncher:
     """The relauncher starts a pane's program again, after a restore or when someone asks."""
 
     _mux: Mux
-    _plan: Planner
+    _plan: RelaunchPlanner
     _supervisor: Supervisor
     _faults: Faults
     _starting: set[str] = field(default_factory=set)

@@ -13,11 +13,11 @@ from zerotui.core.faults import Faults
 from zerotui.core.text import listing
 from zerotui.mux import layout
 from zerotui.mux.grace import was_killed
-from zerotui.mux.journal import Journal, panes_in
+from zerotui.mux.journal import PaneJournal, panes_in
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
 from zerotui.mux.relaunch import Relauncher
-from zerotui.mux.saved import Copies, SavedTree
+from zerotui.mux.saved import LayoutCopies, SavedLayout
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import DEFAULT_SIZE, Tab, Workspace
 from zerotui.terminal.emulator import Emulator
@@ -27,10 +27,10 @@ _SAVE_SECONDS = 0.1
 _RETRY_SECONDS = 2.0
 
 
-class Archive:
+class LayoutArchive:
     """This saves the layout on every change, and restores it and its panes when a server starts."""
 
-    def __init__(self, mux: Mux, copies: Copies, relauncher: Relauncher, faults: Faults) -> None:
+    def __init__(self, mux: Mux, copies: LayoutCopies, relauncher: Relauncher, faults: Faults) -> None:
         self._mux = mux
         self._copies = copies
         self._relauncher = relauncher
@@ -77,11 +77,11 @@ class Archive:
                 with trio.CancelScope(shield=True):
                     self._is_in_file = await self._copies.write_file(self._snapshot())
 
-    def _snapshot(self) -> SavedTree:
+    def _snapshot(self) -> SavedLayout:
         tree = self._mux.tree
         records = [pane.record for pane in tree.panes.values()]
         workspaces = [workspace.saved() for workspace in tree.workspaces]
-        return SavedTree(tree.counters, tree.recent, records, workspaces, list(self._mux.departed.values()))
+        return SavedLayout(tree.counters, tree.recent, records, workspaces, list(self._mux.departed.values()))
 
     async def catch_up(self, *, keep_programs: bool) -> list[str]:
         """Save what failed writes have left unsaved. Return what still fails, with causes and remedies."""
@@ -109,7 +109,7 @@ class Archive:
             )
         return problems
 
-    def _journal_to_hand_over(self, pane: Pane, keep_programs: bool) -> Journal | None:
+    def _journal_to_hand_over(self, pane: Pane, keep_programs: bool) -> PaneJournal | None:
         """Return the journal that the next server is to read, if any.
 
         A restart needs one even where history is not saved. The next server removes it at once.

@@ -54,7 +54,7 @@ class SavedWorkspace:
 
 
 @dataclass(frozen=True)
-class Departed:
+class EndedShell:
     """This keeps a shell that has just ended, and its tab as it was. See ``zerotui.mux.grace``."""
 
     record: PaneRecord
@@ -64,14 +64,14 @@ class Departed:
 
 
 @dataclass
-class SavedTree:
+class SavedLayout:
     """This is the whole layout as it is saved."""
 
     counters: dict[str, int] = field(default_factory=dict)
     recent: list[str] = field(default_factory=list)
     panes: list[PaneRecord] = field(default_factory=list)
     workspaces: list[SavedWorkspace] = field(default_factory=list)
-    departed: list[Departed] = field(default_factory=list)
+    departed: list[EndedShell] = field(default_factory=list)
     revision: int = 0
 
     def bring_back_departed(self) -> None:
@@ -95,10 +95,10 @@ class SavedTree:
             # Otherwise its tab has changed since, and like any pane with no place it gets a new one.
 
 
-_adapter = pydantic.TypeAdapter(SavedTree)
+_adapter = pydantic.TypeAdapter(SavedLayout)
 
 
-class Copies:
+class LayoutCopies:
     """This reads and writes the layout's two copies, in a file and in the database.
 
     The file is written first and is quick. The database may be locked, but outlives a power cut better.
@@ -114,7 +114,7 @@ class Copies:
         self._revision_in_store = 0
         self._has_unread_copy = False  # the database may hold the only layout, and could not be read
 
-    async def load(self) -> SavedTree:
+    async def load(self) -> SavedLayout:
         found = []
         for place in (self._file, "the database"):
             try:
@@ -131,14 +131,14 @@ class Copies:
                     with suppress(OSError):
                         aside = self._file.replace(self._file.with_suffix(".corrupt"))
                         self._faults.tell(f"The layout file was corrupt, and is set aside as {aside}.")
-        saved = max(found, key=lambda each: each.revision, default=SavedTree())
+        saved = max(found, key=lambda each: each.revision, default=SavedLayout())
         self._revision = saved.revision
         return saved
 
     async def _read_file(self) -> object:
         return json.loads(await trio.Path(self._file).read_bytes())
 
-    async def write_file(self, saved: SavedTree) -> bool:
+    async def write_file(self, saved: SavedLayout) -> bool:
         """Write the layout if it has changed, and return whether the file is up to date."""
         document = asdict(saved) | {"revision": self._revision}
         if document != self._latest:

@@ -15,25 +15,25 @@ from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.traits import traits_in
 from zerotui.mux import events, launching, layout, variables
-from zerotui.mux.grace import Grace, was_killed, was_told_to_leave
-from zerotui.mux.journal import Journal
+from zerotui.mux.grace import ExitGrace, was_killed, was_told_to_leave
+from zerotui.mux.journal import PaneJournal
 from zerotui.mux.launching import Program
 from zerotui.mux.pacing import Pacer
 from zerotui.mux.pane import Pane
 from zerotui.mux.record import PaneRecord
-from zerotui.mux.saved import Departed
-from zerotui.mux.serving import Serving
+from zerotui.mux.saved import EndedShell
+from zerotui.mux.serving import PaneIo
 from zerotui.mux.ssh_agent import SshAgentLink
-from zerotui.mux.tree import DEFAULT_SIZE, Tab, Tree, Workspace, checked_name, name_for
+from zerotui.mux.tree import DEFAULT_SIZE, PaneTree, Tab, Workspace, checked_name, name_for
 from zerotui.terminal.emulator import Emulator
-from zerotui.terminal.pty import Launch, Pty, PtyHost
+from zerotui.terminal.pty import Pty, PtyBackend, PtyLaunch
 
 MAX_PANES = 500
 _START_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class Beside:
+class SplitPlace:
     """This says where a split goes: to the right of a pane, or below it."""
 
     pane: Pane
@@ -47,15 +47,15 @@ class Mux:
     """The multiplexer owns the panes: their programs, their journals and their places in tabs."""
 
     def __init__(
-        self, host: PtyHost, supervisor: Supervisor, bus: Bus, faults: Faults, config: Config, paths: Paths
+        self, host: PtyBackend, supervisor: Supervisor, bus: Bus, faults: Faults, config: Config, paths: Paths
     ) -> None:
-        self.tree = Tree()
+        self.tree = PaneTree()
         self.host = host
         self.config = config
         self.paths = paths
         self.pacer = Pacer()
-        self.grace = Grace()
-        self.departed: dict[str, Departed] = {}
+        self.grace = ExitGrace()
+        self.departed: dict[str, EndedShell] = {}
         self.ssh_agent = SshAgentLink(paths.ssh_agent)
         self.observers: set[Callable[[], None]] = set()  # told of every change but screen contents
         self._supervisor = supervisor
@@ -99,7 +99,7 @@ class Mux:
         folder: str,
         environment: Mapping[str, str],
         *,
-        place: str | Beside,
+        place: str | SplitPlace,
         name: str | None = None,
         size: layout.Size = DEFAULT_SIZE,
         maker: str | None = None,
@@ -109,7 +109,7 @@ class Mux:
             raise RefusedError(f"At most {MAX_PANES} panes can be open. Close some first.")
         name = None if name is None else checked_name(name)
         pane_id = self.tree.new_id("z")
-        if isinstance(place, Beside):
+        if isinstance(place, SplitPlace):
             tab = self.tree.tab_of(place.pane)
             root = place.split(tab.root, pane_id)
             if not layout.fits(root, tab.size):
@@ -132,7 +132,7 @@ class Mux:
         record.note_traits(traits_in(environment))
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))
         self.adopt(pane)
-        if isinstance(place, Beside) and place.pane.id in self.tree.panes:
+        if isinstance(place, SplitPlace) and place.pane.id in self.tree.panes:
             tab = self.tree.tab_of(place.pane)
             self.rearrange(tab, place.split(tab.root, pane_id))
         else:
@@ -157,10 +157,10 @@ class Mux:
         environment |= self.ssh_agent.in_place_of(inherited)
         environment |= {**program.environment, marks.VARIABLE: str(mark)}
         argv = launching.resolve([program.argv[0], *program.flags, *program.argv[1:]], folder, environment)
-        return await self.host.spawn(pane_id, Launch(argv, folder, environment, size, traits))
+        return await self.host.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
 
-    def journal_of(self, pane_id: str) -> Journal:
-        return Journal(self.paths.journals, pane_id, self._faults)
+    def journal_of(self, pane_id: str) -> PaneJournal:
+        return PaneJournal(self.paths.journals, pane_id, self._faults)
 
     def keep_journal(self, pane: Pane) -> None:
         """Start or remove the pane's journal, as the settings say."""
@@ -194,7 +194,7 @@ class Mux:
         self._bus.publish(events.PaneRestarted(pane.id, pane.name))
 
     def _start_serving(self, pane: Pane, *, is_restarted: bool) -> None:
-        pane_io = Serving(pane, self._bus, self._faults, self.pacer, self.changed)
+        pane_io = PaneIo(pane, self._bus, self._faults, self.pacer, self.changed)
         work = partial(self._serve, pane, pane_io, is_restarted)
         self._tasks[pane.id] = self._supervisor.start(f"pane {pane.id}", work)
 
@@ -202,7 +202,7 @@ class Mux:
         workspace.tabs.append(Tab(self.tree.new_id("t"), workspace, pane.id, size))
         self.fit(workspace.tabs[-1])
 
-    async def _serve(self, pane: Pane, pane_io: Serving, is_restarted: bool) -> None:
+    async def _serve(self, pane: Pane, pane_io: PaneIo, is_restarted: bool) -> None:
         await pane_io.run()
         if self._tasks.pop(pane.id, None) is None:
             return  # it is being closed
@@ -212,7 +212,7 @@ class Mux:
         is_new = pane.opened_at > trio.current_time() - _START_SECONDS
         failed_to_start = is_restarted and is_new and pane.typed.at < pane.opened_at
         if not pane.record.is_shell:
-            self.grace.put_off(pane.id, partial(self._mark_over, pane), is_certain=is_certain)
+            self.grace.defer(pane.id, partial(self._mark_over, pane), is_certain=is_certain)
         elif failed_to_start:
             pane.is_paused = True
             pane.announce("The shell ended at once. Press Enter to try again.")
@@ -235,12 +235,12 @@ class Mux:
 
         tab = self.tree.tab_of(shell)
         index = tab.workspace.tabs.index(tab)
-        self.departed[shell.id] = Departed(shell.record, tab.workspace.id, tab.saved(), index)
+        self.departed[shell.id] = EndedShell(shell.record, tab.workspace.id, tab.saved(), index)
         if journal := shell.journal:
             shell.journal = None
             journal.close()
         self._forget(shell)
-        self.grace.put_off(shell.id, forget_for_good, is_certain=is_certain)
+        self.grace.defer(shell.id, forget_for_good, is_certain=is_certain)
 
     async def close(self, *panes: Pane) -> None:
         """End the panes' programs and everything that they started."""

@@ -32,7 +32,7 @@ _JOURNAL_SECONDS = 5.0
 
 
 @dataclass(eq=False)
-class Serving:
+class PaneIo:
     """This reads a program's output into its pane, and writes the pane's input to the program."""
 
     _pane: Pane

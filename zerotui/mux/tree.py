@@ -63,7 +63,7 @@ class Workspace:
         return SavedWorkspace(self.id, self.name, self.folder, [tab.saved() for tab in self.tabs])
 
 
-class Tree:
+class PaneTree:
     """The pane tree holds every workspace, tab and pane, and gives out their ids."""
 
     def __init__(self) -> None:
@@ -104,7 +104,9 @@ class Tree:
         return workspace
 
     def name_workspace(self, workspace: Workspace, name: str) -> None:
-        workspace.name = unique(name, (other.name for other in self.workspaces if other is not workspace))
+        workspace.name = unique_name(
+            name, (other.name for other in self.workspaces if other is not workspace)
+        )
 
     def find_workspace(self, given: str, folder: str) -> Workspace:
         """Find a workspace by name, or else by the folder that the words resolve to."""
@@ -145,7 +147,7 @@ def most_recent(among: list[str], recent: list[str]) -> str | None:
     return next((pane for pane in recent if pane in among), next(iter(among), None))
 
 
-def unique(name: str, taken: Iterable[str]) -> str:
+def unique_name(name: str, taken: Iterable[str]) -> str:
     used = {other.casefold() for other in taken}
     candidates = (name, *(f"{name}-{number}" for number in range(2, len(used) + 2)))
     return next(candidate for candidate in candidates if candidate.casefold() not in used)
@@ -154,7 +156,7 @@ def unique(name: str, taken: Iterable[str]) -> str:
 def name_for(program: str, taken: Iterable[str]) -> str:
     """Name a pane after its program. A program such as z3 must not pass for another pane's id."""
     name = one_line(program, MAX_NAME)
-    return unique(f"{name}-1" if _is_like_an_id(name) else name, taken)
+    return unique_name(f"{name}-1" if _is_like_an_id(name) else name, taken)
 
 
 def checked_name(name: str) -> str:

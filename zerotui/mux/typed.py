@@ -22,7 +22,7 @@ def is_enter(data: bytes) -> bool:
     return data in (b"\r", b"\n", b"\r\n", b"\x1b[13u")
 
 
-class Typed:
+class TypedInput:
     """This is what a pane's keys tell of its unfinished line, and of how the last keys ended."""
 
     def __init__(self) -> None:

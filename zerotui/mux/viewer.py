@@ -15,7 +15,7 @@ from zerotui.core.wire import InboxItem, Message, PaneFrame, State
 from zerotui.mux import frames, layout
 from zerotui.mux.frames import PaneTracker
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import Tab, Tree, Workspace, most_recent
+from zerotui.mux.tree import PaneTree, Tab, Workspace, most_recent
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +24,13 @@ _FROZEN_SECONDS = 5.0
 _ECHO_FRAMES = 2  # these follow a key at once; the rest keep to the frame rate
 
 
-class Sink(Protocol):
+class ViewerSink(Protocol):
     """A sink carries a viewer's messages to its UI."""
 
     async def send(self, message: Message) -> None: ...
 
 
-class Detour(Protocol):
+class OtherHosts(Protocol):
     """This puts other hosts into a viewer. While it shows one, the viewer is parked."""
 
     def extend(self, state: State) -> State: ...
@@ -45,8 +45,8 @@ class Viewer:
 
     def __init__(
         self,
-        tree: Tree,
-        channel: Sink,
+        tree: PaneTree,
+        channel: ViewerSink,
         caller: Caller,
         size: layout.Size,
         inbox: Callable[[], list[InboxItem]],
@@ -61,7 +61,7 @@ class Viewer:
         self.has_outer_focus = True
         self.is_in_ai_mode = False
         self.is_parked = False  # it keeps its focus, but its UI shows another host
-        self.other_hosts: Detour | None = None
+        self.other_hosts: OtherHosts | None = None
         self.workspace: Workspace | None = None
         self.tab: Tab | None = None
         self.pane: Pane | None = None
@@ -173,7 +173,7 @@ class Viewer:
             self._state_stale = False
             arrangement = self.tab.arrange() if self.tab else layout.Arrangement([], [])
             state = State(
-                workspaces=frames.describe(self._tree, self.recent),
+                workspaces=frames.workspace_states(self._tree, self.recent),
                 workspace=self.workspace.id if self.workspace else None,
                 tab=self.tab.id if self.tab else None,
                 pane=self.pane.id if self.pane else None,

@@ -42,7 +42,7 @@ class Viewers:
         self._resize_deferred = Signal()
         self.leader: Viewer | None = None  # the one that last typed
         self._ssh_owner: Viewer | None = None
-        self.afar: set[object] = set()  # other hosts with a UI that shows this one's inbox
+        self.attending_hosts: set[object] = set()  # other hosts with a UI that shows this one's inbox
         mux.observers.add(self._follow_changes)
 
     def __len__(self) -> int:

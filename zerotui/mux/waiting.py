@@ -28,7 +28,7 @@ async def for_match(pane: Pane, pattern: str) -> str:
             if (found := await trio.to_thread.run_sync(_search, compiled, lines)) is not None:
                 return found
             if not alive:
-                raise ended(pane, f"printing {pattern!r}")
+                raise ended_error(pane, f"printing {pattern!r}")
             if pane.alive and pane.last_output == last_output:
                 await pane.changed.wait()
 
@@ -55,7 +55,7 @@ async def for_quiet(pane: Pane, seconds: float) -> None:
             await pane.changed.wait()
 
 
-def ended(pane: Pane, awaited: str) -> ZerotuiError:
+def ended_error(pane: Pane, awaited: str) -> ZerotuiError:
     if pane.is_paused:
         return pane.not_running()
     how = "was closed" if pane.exit_code is None else f"exited with status {pane.exit_code}"

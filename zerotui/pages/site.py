@@ -34,7 +34,7 @@ class PortError(ZerotuiError):
         super().__init__(f"{self.problem} Choose another.")
 
 
-class Site:
+class LoopbackSite:
     """A site serves a web app on loopback, behind a token that lasts for one run.
 
     The token is no cookie, since every port would get one.

@@ -15,9 +15,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from zerotui.plans import renaming
-from zerotui.plans.model import ConflictError, Plan, Step, Version
-from zerotui.plans.renaming import Place
-from zerotui.plans.tree import Tree, version_at
+from zerotui.plans.model import ConflictError, FileVersion, Plan, PlanStep
+from zerotui.plans.renaming import FolderEntry
+from zerotui.plans.tree import FileTree, version_at
 
 Contents = Callable[[str], bytes | None]
 
@@ -28,7 +28,7 @@ def scratch_name(plan: Plan, number: int) -> str:
     return f".zerotui-{plan.digest[:12]}-{number}"
 
 
-def check(tree: Tree, step: Step) -> Version | None:
+def check(tree: FileTree, step: PlanStep) -> FileVersion | None:
     """Return the file that the step is about to move, edit or delete, if it still is what was approved."""
     if step.before is None:
         return None
@@ -38,7 +38,9 @@ def check(tree: Tree, step: Step) -> Version | None:
     return found
 
 
-def act(tree: Tree, step: Step, found: Version | None, scratch: str, contents: Contents) -> bool:
+def execute(
+    tree: FileTree, step: PlanStep, found: FileVersion | None, scratch: str, contents: Contents
+) -> bool:
     """Carry out a step. Return False if there was no need, as for a folder that has been made meanwhile."""
     try:
         with tree.place(step.path) as place:
@@ -54,7 +56,7 @@ def act(tree: Tree, step: Step, found: Version | None, scratch: str, contents: C
     return True
 
 
-def _make_or_remove_folder(tree: Tree, step: Step, place: Place) -> bool:
+def _make_or_remove_folder(tree: FileTree, step: PlanStep, place: FolderEntry) -> bool:
     try:
         (os.mkdir if step.kind == "mkdir" else os.rmdir)(place.name, dir_fd=place.folder)
     except OSError as error:
@@ -64,7 +66,7 @@ def _make_or_remove_folder(tree: Tree, step: Step, place: Place) -> bool:
     return True
 
 
-def _move(step: Step, found: Version | None, source: Place, target: Place) -> None:
+def _move(step: PlanStep, found: FileVersion | None, source: FolderEntry, target: FolderEntry) -> None:
     renaming.move(source, target)
     facts = target.facts()
     # Not by inode, which some file systems change with the name.
@@ -74,7 +76,7 @@ def _move(step: Step, found: Version | None, source: Place, target: Place) -> No
             raise ConflictError(step.source, CHANGED)
 
 
-def _rewrite(step: Step, place: Place, scratch: Place, contents: Contents) -> None:
+def _rewrite(step: PlanStep, place: FolderEntry, scratch: FolderEntry, contents: Contents) -> None:
     if step.after:
         if (data := contents(step.after.digest)) is None:
             raise ConflictError(step.path, "cannot be written, as its new content is no longer kept")
@@ -93,7 +95,7 @@ def _rewrite(step: Step, place: Place, scratch: Place, contents: Contents) -> No
         raise ConflictError(step.path, "is being written by another program" if is_in_use else CHANGED)
 
 
-def _write(scratch: Place, data: bytes, mtime_ns: int, like: Place | None) -> None:
+def _write(scratch: FolderEntry, data: bytes, mtime_ns: int, like: FolderEntry | None) -> None:
     with open(scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666), "wb") as file:
         file.write(data)
         file.flush()
@@ -104,7 +106,7 @@ def _write(scratch: Place, data: bytes, mtime_ns: int, like: Place | None) -> No
         os.fsync(file.fileno())
 
 
-def _copy_attributes(original: Place, copy: int) -> None:
+def _copy_attributes(original: FolderEntry, copy: int) -> None:
     with open(original.open(), "rb") as file:
         facts = os.fstat(file.fileno())
         if sys.platform != "win32":
@@ -118,7 +120,7 @@ def _copy_attributes(original: Place, copy: int) -> None:
                     os.setxattr(copy, name, os.getxattr(file.fileno(), name))
 
 
-def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
+def clean_up(tree: FileTree, step: PlanStep, scratch: str, contents: Contents) -> str:
     """Clear up after a step, however far it got. Only what is saved elsewhere is deleted.
 
     Return a note on anything else, which is kept under a name that shows.
@@ -129,7 +131,7 @@ def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
             _drop_second_link(tree, step, place)
             return ""
         own = place.beside(scratch)
-        for leftover in filter(Place.facts, (renaming.spare_for(own), own)):
+        for leftover in filter(FolderEntry.facts, (renaming.spare_for(own), own)):
             is_ours = _holds_start_of(leftover, step.after, contents)
             is_saved = bool(step.before and step.before.matches(version_at(leftover, whole=True)))
             # The original has left its place, and nothing was meant to take it away.
@@ -142,21 +144,21 @@ def tidy(tree: Tree, step: Step, scratch: str, contents: Contents) -> str:
     return " ".join(f"Another program's version is kept as {name}." for name in kept)
 
 
-def _drop_second_link(tree: Tree, step: Step, target: Place) -> None:
+def _drop_second_link(tree: FileTree, step: PlanStep, target: FolderEntry) -> None:
     """Remove the target if a crash amid a move of two calls has left the file under both names."""
     first, second = tree.facts(step.source), target.facts()
     if first and second and first.st_nlink > 1 and os.path.samestat(first, second):
         target.unlink()
 
 
-def _holds_start_of(place: Place, version: Version | None, contents: Contents) -> bool:
+def _holds_start_of(place: FolderEntry, version: FileVersion | None, contents: Contents) -> bool:
     if version is None or (whole := contents(version.digest)) is None:
         return False
     with open(place.open(), "rb") as file:
         return whole.startswith(file.read(len(whole) + 1))
 
 
-def _keep_in_sight(leftover: Place, place: Place) -> str:
+def _keep_in_sight(leftover: FolderEntry, place: FolderEntry) -> str:
     stem, ending = os.path.splitext(place.name)
     for number in itertools.count(1):
         with suppress(FileExistsError):

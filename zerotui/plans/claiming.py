@@ -7,12 +7,12 @@ from contextlib import closing
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import duration, listing, printable
 from zerotui.plans import photos, reconciling
-from zerotui.plans.ledger import Entry, Ledger
+from zerotui.plans.ledger import PlanEntry, PlanStore
 from zerotui.plans.model import ConflictError, Plan, parents_of
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 
-def claim(store: Ledger, plan: Plan, digest: str) -> bool:
+def claim(store: PlanStore, plan: Plan, digest: str) -> bool:
     """Claim a plan for good, or refuse. Return False if it has been claimed before."""
     if digest.strip().lower() != plan.digest:
         raise RefusedError(
@@ -37,7 +37,7 @@ def claim(store: Ledger, plan: Plan, digest: str) -> bool:
     return True
 
 
-def _refuse_if_void(entry: Entry) -> None:
+def _refuse_if_void(entry: PlanEntry) -> None:
     if entry.state == "cancelled":
         raise RefusedError(f"{entry.id} was cancelled. Make a new plan.")
     if entry.has_expired:
@@ -47,13 +47,13 @@ def _refuse_if_void(entry: Entry) -> None:
 
 def _stale_paths(plan: Plan) -> list[str]:
     try:
-        with closing(Tree(plan.head.root)) as tree:
+        with closing(FileTree(plan.head.root)) as tree:
             found = [
                 printable(path) or "the folder"
                 for path, stamp in plan.body.observed.items()
                 if tree.stamp(path) != stamp
             ]
-            return found or photos.newcomers(tree, plan)
+            return found or photos.new_photos(tree, plan)
     except (ConflictError, OSError):
         return [printable(plan.head.root)]
 
@@ -64,7 +64,7 @@ def _touched_paths(plan: Plan) -> set[str]:
     return {os.path.join(plan.head.root, path).rstrip("/") for path in paths}
 
 
-def _refuse_if_overlapping(store: Ledger, plan: Plan) -> None:
+def _refuse_if_overlapping(store: PlanStore, plan: Plan) -> None:
     for other in store.entries("state = 'running'"):
         if os.path.commonpath([plan.head.root, other.head.root]) not in (plan.head.root, other.head.root):
             continue

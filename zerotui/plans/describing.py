@@ -6,17 +6,17 @@ from contextlib import suppress
 
 from zerotui.core.userfiles import encoding_of
 from zerotui.plans.draft import MAX_FILE
-from zerotui.plans.ledger import Entry, Ledger
-from zerotui.plans.model import Plan, Step, dependencies
+from zerotui.plans.ledger import PlanEntry, PlanStore
+from zerotui.plans.model import Plan, PlanStep, dependencies
 from zerotui.plans.proposals import VERSION_LENGTH
 from zerotui.plans.schema import FileListing, FileRow, PlanDetails, PlanSummary, StepRow
-from zerotui.plans.tree import Tree, nature_of
+from zerotui.plans.tree import FileTree, nature_of
 
 MAX_VIEWED = 1000
 _OPERATIONS = {"file": ["move", "edit"], "folder": ["mkdir", "write"], "other": [], "nothing": []}
 
 
-def summary(entry: Entry) -> PlanSummary:
+def summary(entry: PlanEntry) -> PlanSummary:
     head = entry.head
     state = "interrupted" if entry.is_abandoned else entry.state
     return {
@@ -45,7 +45,7 @@ def _id_of(number: int | None) -> str | None:
     return f"p{number}" if number else None
 
 
-def details(store: Ledger, number: int) -> PlanDetails:
+def details(store: PlanStore, number: int) -> PlanDetails:
     plan = store.plan(number)
     receipts = store.receipts(number)
     effects = store.effects(plan.family)
@@ -74,7 +74,7 @@ def details(store: Ledger, number: int) -> PlanDetails:
     return {**summary(store.entry(number)), "actions": actions, "notes": plan.body.notes}
 
 
-def _diff(store: Ledger, plan: Plan, step: Step) -> list[str] | None:
+def _diff(store: PlanStore, plan: Plan, step: PlanStep) -> list[str] | None:
     """Return a step's diff. It is never shortened, since it is what a person approves."""
     if step.kind not in ("write", "edit", "delete"):
         return None
@@ -91,7 +91,7 @@ def _diff(store: Ledger, plan: Plan, step: Step) -> list[str] | None:
     return lines or ["No line differs." if any(texts) else "An empty file."]
 
 
-def view(store: Ledger, tree: Tree, path: str) -> FileListing:
+def view(store: PlanStore, tree: FileTree, path: str) -> FileListing:
     """Describe a file, or what is in a folder."""
     is_folder = tree.nature(path) == "folder"
     paths = [f"{path}/{name}".lstrip("/") for name in tree.names(path)] if is_folder else [path]
@@ -99,7 +99,7 @@ def view(store: Ledger, tree: Tree, path: str) -> FileListing:
     return {"root": tree.root, "resources": resources, "more": len(paths) - len(resources)}
 
 
-def _file_row(store: Ledger, tree: Tree, path: str) -> FileRow:
+def _file_row(store: PlanStore, tree: FileTree, path: str) -> FileRow:
     facts = tree.facts(path)
     nature = nature_of(facts)
     is_small = bool(facts and facts.st_size <= MAX_FILE)

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from zerotui.plans.model import Body, ConflictError, Goal, Step, Version, parents_of
-from zerotui.plans.schema import Nature
-from zerotui.plans.tree import Tree, nature_of
+from zerotui.plans.model import ConflictError, FileVersion, PlanBody, PlanGoal, PlanStep, parents_of
+from zerotui.plans.schema import FileKind
+from zerotui.plans.tree import FileTree, nature_of
 
 MAX_FILE = 16 << 20
 MAX_STEPS = 200_000
@@ -15,26 +15,26 @@ _NOT_A_FILE = {"nothing": "is gone", "folder": "is a folder", "other": "is a lin
 
 @dataclass
 class _Node:
-    nature: Nature
+    nature: FileKind
     on_disk: str = ""  # where a file is just now, unless the plan has written it
     content: bytes | None = None
 
 
-class Draft:
+class PlanDraft:
     """A draft collects steps, and answers for the files as those steps would leave them.
 
     A method that raises ``ConflictError`` has added no step but folders.
     """
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: FileTree) -> None:
         self.tree = tree
-        self.steps: list[Step] = []
+        self.steps: list[PlanStep] = []
         self.notes: list[str] = []
         self.contents: dict[str, bytes] = {}  # what its steps write and replace, by digest
-        self.goal = Goal()
+        self.goal = PlanGoal()
         self._observed = {"": tree.stamp("")}
         self._nodes: dict[str, _Node] = {"": _Node("folder")}
-        self._wanted: dict[str, Version | str] = {}
+        self._wanted: dict[str, FileVersion | str] = {}
         self._folders: dict[str, tuple[int, str]] = {}
 
     # Looking
@@ -48,7 +48,7 @@ class Draft:
             self._nodes[path] = _Node(nature_of(self.tree.facts(path)), path)
         return self._nodes[path]
 
-    def nature(self, path: str) -> Nature:
+    def nature(self, path: str) -> FileKind:
         return self._node(path).nature
 
     def _file(self, path: str) -> _Node:
@@ -60,16 +60,16 @@ class Draft:
         node = self._file(path)
         return self.tree.read(node.on_disk, MAX_FILE) if node.content is None else node.content
 
-    def version(self, path: str, *, whole: bool = False) -> Version:
+    def version(self, path: str, *, whole: bool = False) -> FileVersion:
         node = self._file(path)
         if node.content is not None:
-            return Version.of(node.content)
+            return FileVersion.of(node.content)
         found = self.tree.version(node.on_disk, whole=whole)
         if found is None:
             raise ConflictError(path, "is gone")
         return found
 
-    def has(self, path: str, version: Version | None) -> bool:
+    def has(self, path: str, version: FileVersion | None) -> bool:
         if version is None or self.nature(path) != "file":
             return False
         return version.matches(self.version(path, whole=version.is_whole))
@@ -83,7 +83,7 @@ class Draft:
 
     # Steps. Each takes more of a step's fields by name
 
-    def _add(self, step: Step, results: dict[str, tuple[_Node, Version | str]]) -> None:
+    def _add(self, step: PlanStep, results: dict[str, tuple[_Node, FileVersion | str]]) -> None:
         if len(self.steps) >= MAX_STEPS:
             raise ConflictError(
                 step.path, f"would be one more than the {MAX_STEPS:,} steps that a plan may have"
@@ -102,32 +102,32 @@ class Draft:
         for parent in parents_of(path):
             self.mkdir(parent)
 
-    def _keep(self, data: bytes) -> Version:
-        version = Version.of(data)
+    def _keep(self, data: bytes) -> FileVersion:
+        version = FileVersion.of(data)
         self.contents[version.digest] = data
         return version
 
     def mkdir(self, path: str, **more: Any) -> None:
         if self.nature(path) != "folder":
             self._make_room(path)
-            self._add(Step("mkdir", path, **more), {path: (_Node("folder"), "folder")})
+            self._add(PlanStep("mkdir", path, **more), {path: (_Node("folder"), "folder")})
 
     def rmdir(self, path: str, **more: Any) -> None:
-        self._add(Step("rmdir", path, **more), {path: (_Node("nothing"), "no empty folder")})
+        self._add(PlanStep("rmdir", path, **more), {path: (_Node("nothing"), "no empty folder")})
 
     def move(self, source: str, path: str, *, whole: bool = False, **more: Any) -> None:
         version = self.version(source, whole=whole)
         node = self._file(source)
         self._make_room(path)
-        step = Step("move", path, source, version, **more)
+        step = PlanStep("move", path, source, version, **more)
         self._add(step, {source: (_Node("nothing"), "nothing"), path: (node, version)})
 
     def write(self, path: str, data: bytes, **more: Any) -> None:
         self._make_room(path)
         after = self._keep(data)
-        self._add(Step("write", path, after=after, **more), {path: (_Node("file", content=data), after)})
+        self._add(PlanStep("write", path, after=after, **more), {path: (_Node("file", content=data), after)})
 
-    def leave(self, path: str) -> Version:
+    def leave(self, path: str) -> FileVersion:
         """Make it part of the goal that a file stays as it is."""
         version = self._wanted[path] = self._keep(self.content(path))
         return version
@@ -143,16 +143,18 @@ class Draft:
             raise ConflictError(path, "is read-only")
         before = self._keep(old)._replace(mtime_ns=facts.st_mtime_ns if facts else 0)
         after = self._keep(data)._replace(mtime_ns=mtime_ns)
-        self._add(Step("edit", path, "", before, after, **more), {path: (_Node("file", content=data), after)})
+        self._add(
+            PlanStep("edit", path, "", before, after, **more), {path: (_Node("file", content=data), after)}
+        )
 
     def delete(self, path: str, **more: Any) -> None:
         before = self._keep(self.content(path))
-        self._add(Step("delete", path, "", before, **more), {path: (_Node("nothing"), "nothing")})
+        self._add(PlanStep("delete", path, "", before, **more), {path: (_Node("nothing"), "nothing")})
 
     def run(self, command: str, **more: Any) -> None:
-        self._add(Step("run", command=command, **more), {})
+        self._add(PlanStep("run", command=command, **more), {})
         self._wanted.clear()  # it may change any of them
 
-    def body(self) -> Body:
-        goal: Goal = {**self.goal, "paths": self._wanted}
-        return Body(self.steps, self._observed, goal, self._folders, self.notes)
+    def body(self) -> PlanBody:
+        goal: PlanGoal = {**self.goal, "paths": self._wanted}
+        return PlanBody(self.steps, self._observed, goal, self._folders, self.notes)

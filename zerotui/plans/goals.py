@@ -4,16 +4,16 @@ from zerotui.core.text import printable
 from zerotui.plans import dates, photos
 from zerotui.plans.model import Plan, version_from
 from zerotui.plans.progress import Work, counted
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 
-def _is_met(tree: Tree, path: str, wanted: object) -> bool:
+def _is_met(tree: FileTree, path: str, wanted: object) -> bool:
     if wanted == "no empty folder":
         return tree.nature(path) != "folder" or bool(tree.names(path))
     return tree.nature(path) == wanted if isinstance(wanted, str) else tree.has(path, version_from(wanted))
 
 
-def check(tree: Tree, plan: Plan) -> Work[list[str]]:
+def check(tree: FileTree, plan: Plan) -> Work[list[str]]:
     """Return what is not as it should be."""
     goal = plan.body.goal
     unmet = []
@@ -24,7 +24,7 @@ def check(tree: Tree, plan: Plan) -> Work[list[str]]:
             try:
                 if not _is_met(tree, path, wanted):
                     unmet.append(f"{printable(path)} is not as planned")
-                elif path in moves and (problem := photos.misfiling(tree, path, moves[path].twin)):
+                elif path in moves and (problem := photos.filing_problem(tree, path, moves[path].twin)):
                     unmet.append(f"{printable(path)} {problem}")
             except OSError as error:
                 unmet.append(f"{printable(path)} cannot be checked: {error.strerror}")

@@ -4,41 +4,43 @@ import time
 from typing import Any
 
 from zerotui.core.errors import RefusedError
-from zerotui.plans.draft import Draft
-from zerotui.plans.ledger import Entry, Ledger
-from zerotui.plans.model import Head, Plan
-from zerotui.plans.operations import Terms
+from zerotui.plans.draft import PlanDraft
+from zerotui.plans.ledger import PlanEntry, PlanStore
+from zerotui.plans.model import Plan, PlanHead
+from zerotui.plans.operations import RetentionTerms
 from zerotui.plans.schema import PlanKind
 
 _DAY = 86_400
 _MB = 1 << 20
 
 
-def save(store: Ledger, terms: Terms, draft: Draft, kind: PlanKind, title: str, **more: Any) -> Plan:
+def save(
+    store: PlanStore, terms: RetentionTerms, draft: PlanDraft, kind: PlanKind, title: str, **more: Any
+) -> Plan:
     """Store a draft as a plan. ``more`` holds further fields of its head."""
     now = time.time()
     needed = sum(map(len, draft.contents.values()))
     with store.transaction():
         created = store.next_time(more["of"]) if "of" in more else now
         expires = now + terms["expiry_seconds"]
-        head = Head(kind, title, draft.tree.root, created, expires, len(draft.steps), **more)
+        head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.steps), **more)
         if needed and head.of is None:  # undoing is never refused for want of room
             _check_room(store, terms, needed)
         return store.add(head, draft.body(), draft.contents)
 
 
-def _families(store: Ledger) -> dict[int, list[Entry]]:
-    found: dict[int, list[Entry]] = {}
+def _families(store: PlanStore) -> dict[int, list[PlanEntry]]:
+    found: dict[int, list[PlanEntry]] = {}
     for entry in store.entries():
         found.setdefault(entry.family, []).append(entry)
     return found
 
 
-def _is_open(entry: Entry) -> bool:
+def _is_open(entry: PlanEntry) -> bool:
     return entry.state == "running" or (entry.state == "ready" and not entry.has_expired)
 
 
-def _check_room(store: Ledger, terms: Terms, needed: int) -> None:
+def _check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
     """Make room for new contents, or refuse.
 
     Only plans that never ran, and no longer can, give up their contents. No plan loses its undo.
@@ -58,7 +60,7 @@ def _check_room(store: Ledger, terms: Terms, needed: int) -> None:
         )
 
 
-def prune(store: Ledger, terms: Terms) -> None:
+def prune(store: PlanStore, terms: RetentionTerms) -> None:
     """Drop the contents that have outlived their time, and the plans that never ran. History stays."""
     now = min(time.time(), terms["steady_time"])
     with store.transaction():
@@ -71,7 +73,7 @@ def prune(store: Ledger, terms: Terms) -> None:
         store.run("PRAGMA incremental_vacuum")
 
 
-def forget(store: Ledger, conversation: str, plans: list[str]) -> None:
+def forget(store: PlanStore, conversation: str, plans: list[str]) -> None:
     """Delete a conversation's plans and their undos, and leave nothing of them in the file."""
     with store.transaction():
         for family, entries in _families(store).items():

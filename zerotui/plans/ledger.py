@@ -14,8 +14,8 @@ import apsw
 import psutil
 
 from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.plans.model import Body, Head, Named, Plan, Receipt, hash_of, version_from
-from zerotui.plans.schema import Outcome, State
+from zerotui.plans.model import Plan, PlanBody, PlanHead, PlanIdentity, StepReceipt, hash_of, version_from
+from zerotui.plans.schema import PlanState, StepOutcome
 
 _BUSY_MILLISECONDS = 30_000
 
@@ -59,10 +59,10 @@ MIGRATIONS = (
 
 
 @dataclass(frozen=True)
-class Entry(Named):
+class PlanEntry(PlanIdentity):
     """An entry is a plan's standing, which is all of it that ever changes."""
 
-    state: State
+    state: PlanState
     reason: str
     runner: str | None
     started: float | None
@@ -83,7 +83,7 @@ class Entry(Named):
         return self.runner is None or self.runner != _name_of(int(self.runner.split()[0]))
 
 
-_ENTRY = ", ".join(each.name for each in fields(Entry))  # its columns
+_ENTRY = ", ".join(each.name for each in fields(PlanEntry))  # its columns
 
 
 def _name_of(pid: int) -> str | None:
@@ -96,12 +96,12 @@ def _name_of(pid: int) -> str | None:
     return None
 
 
-def _receipt(outcome: Outcome, body: str) -> Receipt:
+def _receipt(outcome: StepOutcome, body: str) -> StepReceipt:
     when, before, detail = json.loads(body)
-    return Receipt(outcome, when, version_from(before), detail)
+    return StepReceipt(outcome, when, version_from(before), detail)
 
 
-class Ledger:
+class PlanStore:
     """A plan store is one connection to plans.db, which several processes use at once."""
 
     def __init__(self, path: Path) -> None:
@@ -148,7 +148,7 @@ class Ledger:
 
     # Plans
 
-    def add(self, head: Head, body: Body, contents: Mapping[str, bytes]) -> Plan:
+    def add(self, head: PlanHead, body: PlanBody, contents: Mapping[str, bytes]) -> Plan:
         """Store a new plan. Call this inside a transaction."""
         texts = json.dumps(vars(head)), json.dumps(vars(body))
         digest = hash_of("\n".join(texts).encode())
@@ -168,20 +168,21 @@ class Ledger:
         )
         if hash_of("\n".join(texts).encode()) != digest:
             raise RefusedError(f"p{number} has been changed since it was made, and is void. Make a new plan.")
-        return Plan(number, digest, Head(**json.loads(texts[0])), Body.parse(texts[1]))
+        return Plan(number, digest, PlanHead(**json.loads(texts[0])), PlanBody.parse(texts[1]))
 
-    def entries(self, where: str = "true", *values: Any) -> list[Entry]:
+    def entries(self, where: str = "true", *values: Any) -> list[PlanEntry]:
         rows = self.run(f"SELECT {_ENTRY} FROM plans WHERE {where} ORDER BY number", *values)
         return [
-            Entry(number, digest, Head(**json.loads(head)), *rest) for number, digest, head, *rest in rows
+            PlanEntry(number, digest, PlanHead(**json.loads(head)), *rest)
+            for number, digest, head, *rest in rows
         ]
 
-    def entry(self, number: int) -> Entry:
+    def entry(self, number: int) -> PlanEntry:
         if found := self.entries("number = ?", number):
             return found[0]
         raise ZerotuiError(f"There is no plan p{number}. See `zerotui plan ls`.")
 
-    def family(self, family: int) -> list[Entry]:
+    def family(self, family: int) -> list[PlanEntry]:
         """Return the entries of a plan and of all that undo or resume it."""
         return self.entries("coalesce(head ->> 'of', number) = ?", family)
 
@@ -212,7 +213,7 @@ class Ledger:
 
     # Receipts
 
-    def record(self, plan: Plan, number: int, receipt: Receipt) -> None:
+    def record(self, plan: Plan, number: int, receipt: StepReceipt) -> None:
         step = plan.body.steps[number]
         origin = step.origin if plan.head.of else number
         path = os.fsencode(os.path.join(plan.head.root, step.path))
@@ -223,14 +224,14 @@ class Ledger:
             *(receipt.outcome, json.dumps(receipt[1:])),
         )
 
-    def receipts(self, number: int) -> dict[int, Receipt]:
+    def receipts(self, number: int) -> dict[int, StepReceipt]:
         rows = self.run("SELECT step, outcome, body FROM receipts WHERE plan = ? ORDER BY step", number)
         return {step: _receipt(*rest) for step, *rest in rows}
 
     def progress(self, number: int) -> int:
         return int(self.run("SELECT coalesce(max(step), 0) FROM receipts WHERE plan = ?", number)[0][0])
 
-    def effects(self, family: int) -> dict[int, Receipt]:
+    def effects(self, family: int) -> dict[int, StepReceipt]:
         """Return the receipts of the first plan's steps that are, or may be, done and not undone since."""
         found = {}
         query = "SELECT origin, undoes, outcome, body FROM receipts WHERE family = ? ORDER BY number"

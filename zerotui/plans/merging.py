@@ -8,7 +8,7 @@ from contextlib import suppress
 from zerotui.core import jsonc
 from zerotui.core.jsonc import Node
 from zerotui.core.userfiles import encoding_of
-from zerotui.plans.merging_text import ClashError, revert_lines
+from zerotui.plans.merging_text import MergeConflictError, revert_lines
 
 _Path = tuple[str | int, ...]  # to a field
 _STRING_OR_COMMENT = r'"(?:\\.|[^"\\])*"|//[^\r\n]*|/\*(?s:.*?)\*/'
@@ -18,7 +18,7 @@ def revert(before: bytes, after: bytes, current: bytes, name: str) -> bytes:
     """Return ``current`` without our change. We made ``after`` of ``before``, and they made ``current``."""
     old, ours, theirs = map(_text, (before, after, current))
     if any("\0" in text for text in (old, ours, theirs)):
-        raise ClashError("it is not text")
+        raise MergeConflictError("it is not text")
     trees = None
     if name.lower().endswith((".json", ".jsonc")):
         with suppress(ValueError, RecursionError):
@@ -38,7 +38,7 @@ def _text(data: bytes) -> str:
     try:
         return data[len(mark) :].decode(encoding, _lossless(encoding))
     except UnicodeError:
-        raise ClashError("it is not text") from None
+        raise MergeConflictError("it is not text") from None
 
 
 def _meaning(node: Node | None) -> str | None:
@@ -68,14 +68,16 @@ def _revert_json(old: str, ours: str, theirs: str, old_root: Node, our_root: Nod
         if _meaning(their_root.at(whole)) == _meaning(old_root.at(whole)):
             continue
         if any(other[: len(whole)] == whole[: len(other)] for other in their_changes):
-            raise ClashError(f"the field {'.'.join(map(str, whole)) or 'at its top'} was changed by both")
+            raise MergeConflictError(
+                f"the field {'.'.join(map(str, whole)) or 'at its top'} was changed by both"
+            )
         text = _restored(text, path, old, old_root.at(path))
-    with suppress(ClashError, ValueError):
+    with suppress(MergeConflictError, ValueError):
         by_lines = revert_lines(old, ours, theirs)
         if _meaning(jsonc.parse(by_lines)) == _meaning(jsonc.parse(text)):
             return by_lines
     if _comments(old) != _comments(ours):
-        raise ClashError("the comments that the plan changed cannot be told apart from that")
+        raise MergeConflictError("the comments that the plan changed cannot be told apart from that")
     return text
 
 
@@ -85,12 +87,12 @@ def _comments(text: str) -> list[str]:
 
 def _restored(text: str, path: _Path, old: str, was: Node | None) -> str:
     if was is None:
-        return jsonc.without(text, path)
+        return jsonc.removal_edit(text, path)
     root = jsonc.parse(text)
     spelling = old[was.opening : was.end]
     if now := root.at(path):
         return text[: now.opening] + spelling + text[now.end :]
     parent = root.at(path[:-1])
     assert parent, "or they would have changed it"
-    offset, member = jsonc.appending(text, parent, str(path[-1]), None)
+    offset, member = jsonc.append_edit(text, parent, str(path[-1]), None)
     return text[:offset] + spelling.join(member.rsplit("null", 1)) + text[offset:]

@@ -12,7 +12,7 @@ _COMPARED = 20  # lines of each side
 _EXACT_LINES = 5000  # past which difflib may cut corners
 
 
-class ClashError(Exception):
+class MergeConflictError(Exception):
     """Both sides changed the same thing, which the message names."""
 
 
@@ -77,7 +77,7 @@ def revert_lines(old: str, ours: str, theirs: str) -> str:
             touches = other.end == hunk.start or other.start == hunk.end
             if overlaps or (touches and _may_be_another_line(hunk, base, other, current)):
                 where = "line" if overlaps else "the text at line"
-                raise ClashError(f"{where} {other.start + shift + 1} was changed by both")
+                raise MergeConflictError(f"{where} {other.start + shift + 1} was changed by both")
             if other.end <= hunk.start:
                 shift += other.growth
         is_converted = ending != usual_ending(ours)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from zerotui.core.errors import RefusedError
 from zerotui.core.text import printable
-from zerotui.plans.schema import Outcome, PlanKind, StepKind
+from zerotui.plans.schema import PlanKind, StepKind, StepOutcome
 
 
 class ConflictError(RefusedError):
@@ -21,7 +21,7 @@ def hash_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     """A version identifies a file's content.
 
     A large file that is only moved is known by its ends, its size and its time.
@@ -37,24 +37,24 @@ class Version(NamedTuple):
     def of(cls, data: bytes) -> Self:
         return cls(len(data), hash_of(data))
 
-    def matches(self, other: "Version | None") -> bool:
+    def matches(self, other: "FileVersion | None") -> bool:
         if other is None:
             return False
         return self[:3] == other[:3] and (self.is_whole or self.mtime_ns == other.mtime_ns)
 
 
-def version_from(stored: Any) -> Version | None:
-    return Version(*stored) if stored else None
+def version_from(stored: Any) -> FileVersion | None:
+    return FileVersion(*stored) if stored else None
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     """A step is one change to one file or folder, or one command."""
 
     kind: StepKind
     path: str = ""  # from the plan's root, with / between its parts
     source: str = ""  # of a move
-    before: Version | None = None  # of what it moves, edits or deletes
-    after: Version | None = None  # of what it writes. With a time, the file gets that time
+    before: FileVersion | None = None  # of what it moves, edits or deletes
+    after: FileVersion | None = None  # of what it writes. With a time, the file gets that time
     command: str = ""
     origin: int = -1  # in a plan that undoes or resumes another, the number of that one's step
     twin: str = ""  # for a duplicate, where its equal ends up
@@ -68,7 +68,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Head:
+class PlanHead:
     """A head is the part of a plan that a list of plans needs."""
 
     kind: PlanKind
@@ -83,21 +83,21 @@ class Head:
     conversation: str = ""  # the assistant's conversation that made it
 
 
-class Goal(TypedDict, total=False):
+class PlanGoal(TypedDict, total=False):
     """A goal is how the files must be once a plan has run."""
 
     zone: str | None  # only of a plan for photos: the time zone in which their months count
     is_of_all_photos: bool
-    paths: dict[str, Version | str]  # each one's version, or what kind of thing must be there
+    paths: dict[str, FileVersion | str]  # each one's version, or what kind of thing must be there
 
 
 @dataclass(frozen=True)
-class Body:
+class PlanBody:
     """A body holds a plan's steps, and what was seen of the files when it was made."""
 
-    steps: list[Step]
+    steps: list[PlanStep]
     observed: dict[str, str | None]  # the stamp of each path that was looked at. None if nothing was there
-    goal: Goal
+    goal: PlanGoal
     folders: dict[str, tuple[int, str]]  # the time and listing of each one that it changes
     notes: list[str] = field(default_factory=list)  # on what it leaves alone
 
@@ -105,19 +105,19 @@ class Body:
     def parse(cls, text: str) -> Self:
         data = json.loads(text)
         steps = [
-            Step(*each)._replace(before=version_from(each[3]), after=version_from(each[4]))
+            PlanStep(*each)._replace(before=version_from(each[3]), after=version_from(each[4]))
             for each in data["steps"]
         ]
         return cls(**data | {"steps": steps})
 
 
 @dataclass(frozen=True)
-class Named:
+class PlanIdentity:
     """This is what a plan and its entry share: the number, the digest and the head."""
 
     number: int
     digest: str
-    head: Head
+    head: PlanHead
 
     @property
     def id(self) -> str:
@@ -130,18 +130,18 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Plan(Named):
+class Plan(PlanIdentity):
     """A plan is an unchanging list of steps, which a person approves by its digest."""
 
-    body: Body
+    body: PlanBody
 
 
-class Receipt(NamedTuple):
+class StepReceipt(NamedTuple):
     """A receipt records what became of one step."""
 
-    outcome: Outcome
+    outcome: StepOutcome
     time: float
-    before: Version | None = None  # as found
+    before: FileVersion | None = None  # as found
     detail: str = ""
 
 
@@ -151,7 +151,7 @@ def parents_of(path: str) -> list[str]:
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
 
 
-def dependencies(steps: list[Step]) -> list[list[int]]:
+def dependencies(steps: list[PlanStep]) -> list[list[int]]:
     """Return, for each step, the earlier ones that last touched its paths or made their folders.
 
     Nobody knows what a command touches, so it follows the step before it, and all later ones follow it.

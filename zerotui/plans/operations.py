@@ -10,7 +10,7 @@ R = TypeVar("R")
 FollowUpKind = Literal["undo", "resume"]
 
 
-class Terms(TypedDict):
+class RetentionTerms(TypedDict):
     """Terms say how long plans and their saved contents last, and how much room those may take."""
 
     expiry_seconds: float
@@ -24,7 +24,7 @@ class PlanJob(TypedDict, Generic[A]):
 
     database: str
     author: str | None  # the agent that asks, which sees only its own plans
-    terms: Terms
+    terms: RetentionTerms
     arguments: A
 
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from zerotui.core.text import count, listing, printable
 from zerotui.plans import dates
-from zerotui.plans.draft import Draft
+from zerotui.plans.draft import PlanDraft
 from zerotui.plans.model import ConflictError, Plan
 from zerotui.plans.progress import Work, counted
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 DUPLICATES = "_duplicates"
 _ENDINGS = (".jpg", ".jpeg", ".png", ".heic", ".heif", ".avif", ".webp", ".gif", ".tif", ".tiff", ".bmp")
@@ -22,7 +22,7 @@ _NAME_BYTES = 255
 _CHUNK = 1 << 20
 
 
-def _photo_names(tree: Tree, folder: str) -> list[str]:
+def _photo_names(tree: FileTree, folder: str) -> list[str]:
     """List a folder's photos, with IMG.jpg before `IMG copy.jpg`.
 
     Hidden files, such as the ``._`` ones that macOS leaves, do not count.
@@ -31,12 +31,12 @@ def _photo_names(tree: Tree, folder: str) -> list[str]:
     return sorted((name for name in names if name[0] != "."), key=os.path.splitext)
 
 
-def _month_of(tree: Tree, path: str) -> tuple[str, str]:
+def _month_of(tree: FileTree, path: str) -> tuple[str, str]:
     with tree.open(path) as file:
         return dates.month_of(file)
 
 
-def _are_equal(tree: Tree, first: str, second: str) -> bool:
+def _are_equal(tree: FileTree, first: str, second: str) -> bool:
     with tree.open(first) as one, tree.open(second) as other:
         while (chunk := one.read(_CHUNK)) == other.read(_CHUNK):
             if not chunk:
@@ -47,7 +47,7 @@ def _are_equal(tree: Tree, first: str, second: str) -> bool:
 class _FreeNames:
     """This hands out names that are free, even on a disk that is blind to case and to how é is composed."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: PlanDraft) -> None:
         self._draft = draft
         self._taken: dict[str, set[str]] = {}
 
@@ -69,7 +69,7 @@ class _FreeNames:
         return unicodedata.normalize("NFC", name).casefold()
 
 
-def _twins(draft: Draft, photos: list[str]) -> Work[dict[str, str]]:
+def _twins(draft: PlanDraft, photos: list[str]) -> Work[dict[str, str]]:
     """Map each duplicate to the first file with the same bytes. One that is already filed comes first."""
     tree = draft.tree
     filed = []
@@ -94,7 +94,7 @@ def _twins(draft: Draft, photos: list[str]) -> Work[dict[str, str]]:
     return twins
 
 
-def organise(draft: Draft, zone: str | None, *, deduplicate: bool) -> Work[None]:
+def organise(draft: PlanDraft, zone: str | None, *, deduplicate: bool) -> Work[None]:
     tree = draft.tree
     names = _FreeNames(draft)
     left = defaultdict(list)  # the photos that stay, by the reason
@@ -121,13 +121,13 @@ def organise(draft: Draft, zone: str | None, *, deduplicate: bool) -> Work[None]
     draft.goal |= {"zone": zone, "is_of_all_photos": True}
 
 
-def newcomers(tree: Tree, plan: Plan) -> list[str]:
+def new_photos(tree: FileTree, plan: Plan) -> list[str]:
     """Return the photos that have come since a plan to organise them all was made."""
     names = _photo_names(tree, "") if plan.body.goal.get("is_of_all_photos") else []
     return [printable(name) for name in names if name not in plan.body.observed]
 
 
-def misfiling(tree: Tree, path: str, twin: str) -> str:
+def filing_problem(tree: FileTree, path: str, twin: str) -> str:
     """Say what is wrong with a photo's place, if anything. It is worked out anew from the file there."""
     if twin:
         return "" if _are_equal(tree, path, twin) else f"is not the same as {printable(twin)}"

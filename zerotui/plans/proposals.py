@@ -12,7 +12,7 @@ from zerotui.core import jsonc
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import is_unicode, line_at, one_line, printable, suggestion
 from zerotui.core.userfiles import decode, encoding_of, usual_ending
-from zerotui.plans.draft import MAX_FILE, Draft
+from zerotui.plans.draft import MAX_FILE, PlanDraft
 from zerotui.plans.model import ConflictError
 
 VERSION_LENGTH = 16
@@ -27,7 +27,7 @@ _FIELDS = {
 }
 
 
-def read(draft: Draft, text: str, name: str) -> str:
+def read(draft: PlanDraft, text: str, name: str) -> str:
     """Add a file's steps to the draft, and return its title."""
     root = jsonc.read(text, name)
     top = {str(key).lower(): node for key, node in root.children.items()}
@@ -68,7 +68,7 @@ def _checked(node: jsonc.Node) -> dict[str, str]:
     return fields
 
 
-def add(draft: Draft, fields: dict[str, str]) -> None:
+def add(draft: PlanDraft, fields: dict[str, str]) -> None:
     if "run" in fields:
         if not fields["run"].strip() or "\0" in fields["run"] or not is_unicode(fields["run"]):
             raise ZerotuiError("run needs a shell command")
@@ -92,7 +92,7 @@ def add(draft: Draft, fields: dict[str, str]) -> None:
             draft.edit(path, _within_limit(path, new))
 
 
-def add_copy(draft: Draft, fields: dict[str, str], editor: list[str]) -> str:
+def add_copy(draft: PlanDraft, fields: dict[str, str], editor: list[str]) -> str:
     """Add a step in which a desktop editor saves an edited copy of a file. Return the plan's title."""
     source, path = draft.tree.inside(fields["from"]), draft.tree.inside(fields["to"])
     data = draft.content(source)
@@ -115,7 +115,7 @@ def add_copy(draft: Draft, fields: dict[str, str], editor: list[str]) -> str:
     return f"Edit {one_line(source)} in {one_line(os.path.basename(editor[0]))}, and save a copy"
 
 
-def version_of(draft: Draft, path: str) -> str:
+def version_of(draft: PlanDraft, path: str) -> str:
     """Return a file's version as `plan view` shows it."""
     return draft.version(path, whole=draft.version(path).size <= MAX_FILE).digest[:VERSION_LENGTH]
 

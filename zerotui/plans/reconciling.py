@@ -9,13 +9,13 @@ import psutil
 
 from zerotui.core.text import count
 from zerotui.plans import acting
-from zerotui.plans.ledger import Ledger
-from zerotui.plans.model import ConflictError, Plan, Receipt, Step, Version
-from zerotui.plans.schema import Outcome, State
-from zerotui.plans.tree import Tree
+from zerotui.plans.ledger import PlanStore
+from zerotui.plans.model import ConflictError, FileVersion, Plan, PlanStep, StepReceipt
+from zerotui.plans.schema import PlanState, StepOutcome
+from zerotui.plans.tree import FileTree
 
 
-def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
+def outcome_from_files(tree: FileTree, step: PlanStep, found: FileVersion | None) -> StepOutcome:
     """Tell from the files alone whether a step was applied."""
     if step.kind == "run":
         return "unknown"
@@ -37,27 +37,31 @@ def evidence(tree: Tree, step: Step, found: Version | None) -> Outcome:
     return "applied" if is_after else "unknown"
 
 
-def _reconcile(store: Ledger, plan: Plan, tree: Tree | None, number: int, found: Version | None) -> Receipt:
+def _reconcile(
+    store: PlanStore, plan: Plan, tree: FileTree | None, number: int, found: FileVersion | None
+) -> StepReceipt:
     step = plan.body.steps[number]
     note = ""
-    outcome: Outcome = "unknown"
+    outcome: StepOutcome = "unknown"
     with suppress(OSError):
         if tree:
             scratch = acting.scratch_name(plan, number)
-            note = acting.tidy(tree, step, scratch, partial(store.content, plan.family))
-            outcome = evidence(tree, step, found)
+            note = acting.clean_up(tree, step, scratch, partial(store.content, plan.family))
+            outcome = outcome_from_files(tree, step, found)
     how = "Worked out from the files, after an interruption."
     if step.command:
         how = "The command was cut short."
-    return Receipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())
+    return StepReceipt(outcome, time.time(), found or step.before, f"{how} {note}".strip())
 
 
-def conclude(store: Ledger, plan: Plan, state: State, reason: str, *, after_reboot: bool = False) -> None:
+def conclude(
+    store: PlanStore, plan: Plan, state: PlanState, reason: str, *, after_reboot: bool = False
+) -> None:
     """Give each unfinished step a receipt, and store how the plan ended."""
     original = store.plan(plan.family) if plan.head.of else plan
     tree = None
     with suppress(ConflictError):
-        tree = Tree(plan.head.root)
+        tree = FileTree(plan.head.root)
     with closing(tree) if tree else nullcontext():
         receipts = store.receipts(plan.number)
         for number, intent in receipts.items():
@@ -84,7 +88,7 @@ def conclude(store: Ledger, plan: Plan, state: State, reason: str, *, after_rebo
         store.update(plan.family, in_effect=in_effect, followed_by=plan.number if plan.head.of else None)
 
 
-def _restore_folder_times(tree: Tree, original: Plan) -> None:
+def _restore_folder_times(tree: FileTree, original: Plan) -> None:
     """Put back the modified times of the folders that again hold just the names that they held."""
     for path, (mtime_ns, listing) in original.body.folders.items():
         with suppress(OSError), tree.folder(path) as descriptor:
@@ -92,7 +96,7 @@ def _restore_folder_times(tree: Tree, original: Plan) -> None:
                 os.utime(descriptor, ns=(os.fstat(descriptor).st_atime_ns, mtime_ns))
 
 
-def settle_abandoned(store: Ledger) -> list[int]:
+def settle_abandoned(store: PlanStore) -> list[int]:
     """Reconcile each plan whose process has died, and return their numbers."""
     settled = []
     for entry in (each for each in store.entries("state = 'running'") if each.is_abandoned):

@@ -17,14 +17,14 @@ else:
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
-class Place(NamedTuple):
+class FolderEntry(NamedTuple):
     """A place is a name in a folder that is held open, so that no link can be slipped into the way to it."""
 
     folder: int
     name: str
 
-    def beside(self, name: str) -> "Place":
-        return Place(self.folder, name)
+    def beside(self, name: str) -> "FolderEntry":
+        return FolderEntry(self.folder, name)
 
     def facts(self) -> os.stat_result | None:
         try:
@@ -39,7 +39,7 @@ class Place(NamedTuple):
         os.unlink(self.name, dir_fd=self.folder)
 
 
-def _by_system(first: Place, second: Place, flags: int) -> bool:
+def _by_system(first: FolderEntry, second: FolderEntry, flags: int) -> bool:
     """Rename in one system call. Return False if this system or file system cannot."""
     if _rename is None:
         return False
@@ -50,13 +50,13 @@ def _by_system(first: Place, second: Place, flags: int) -> bool:
     raise OSError(number, os.strerror(number))
 
 
-def _link(source: Place, target: Place) -> None:
+def _link(source: FolderEntry, target: FolderEntry) -> None:
     os.link(
         source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder, follow_symlinks=False
     )
 
 
-def move(source: Place, target: Place) -> None:
+def move(source: FolderEntry, target: FolderEntry) -> None:
     """Move a file, or raise ``FileExistsError`` if something is at the target."""
     if not _by_system(source, target, _NO_REPLACE):
         _link(source, target)
@@ -67,11 +67,11 @@ def move(source: Place, target: Place) -> None:
             raise
 
 
-def spare_for(scratch: Place) -> Place:
+def spare_for(scratch: FolderEntry) -> FolderEntry:
     return scratch.beside(scratch.name + "~")
 
 
-def swap(scratch: Place, target: Place) -> None:
+def swap(scratch: FolderEntry, target: FolderEntry) -> None:
     """Exchange two files.
 
     Where it takes three moves, the target is missing for an instant, and its file is the spare.
@@ -83,7 +83,7 @@ def swap(scratch: Place, target: Place) -> None:
         move(spare, scratch)
 
 
-def is_being_written(place: Place) -> bool:
+def is_being_written(place: FolderEntry) -> bool:
     """Return whether a program has it open to write. Only Linux tells, and only of the user's own files."""
     if sys.platform == "linux":
         import fcntl

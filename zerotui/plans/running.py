@@ -14,16 +14,16 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.python import PYTHON
 from zerotui.core.text import listing, printable
 from zerotui.plans import acting, claiming, commands, goals, reconciling
-from zerotui.plans.ledger import Ledger
-from zerotui.plans.model import ConflictError, Plan, Receipt, Step, Version
+from zerotui.plans.ledger import PlanStore
+from zerotui.plans.model import ConflictError, FileVersion, Plan, PlanStep, StepReceipt
 from zerotui.plans.progress import Work, counted
-from zerotui.plans.schema import Outcome, State
-from zerotui.plans.tree import Tree
+from zerotui.plans.schema import PlanState, StepOutcome
+from zerotui.plans.tree import FileTree
 
 _WAIT_SECONDS = 0.1
 
 
-def apply(store: Ledger, number: int, digest: str, environment: Mapping[str, str]) -> Work[bool]:
+def apply(store: PlanStore, number: int, digest: str, environment: Mapping[str, str]) -> Work[bool]:
     """Apply a plan, and return whether this call ran it. Any other call waits for the one that does."""
     plan = store.plan(number)
     if not claiming.claim(store, plan, digest):
@@ -32,10 +32,10 @@ def apply(store: Ledger, number: int, digest: str, environment: Mapping[str, str
             time.sleep(_WAIT_SECONDS)
             reconciling.settle_abandoned(store)
         return False
-    state: State = "interrupted"
+    state: PlanState = "interrupted"
     reason = "It stopped unexpectedly."
     try:
-        with closing(Tree(plan.head.root)) as tree:
+        with closing(FileTree(plan.head.root)) as tree:
             state, reason = yield from _Execution(store, plan, tree, environment).run()
     except GeneratorExit:
         state, reason = "cancelled", "Its caller left."
@@ -51,12 +51,12 @@ def apply(store: Ledger, number: int, digest: str, environment: Mapping[str, str
 class _Execution:
     """An execution takes a claimed plan's steps in turn. Each kind of step returns what went wrong."""
 
-    store: Ledger
+    store: PlanStore
     plan: Plan
-    tree: Tree
+    tree: FileTree
     environment: Mapping[str, str]
 
-    def run(self) -> Work[tuple[State, str]]:
+    def run(self) -> Work[tuple[PlanState, str]]:
         for tick, (number, step) in counted("Applying", list(enumerate(self.plan.body.steps))):
             yield tick
             if self._must_stop():
@@ -76,10 +76,12 @@ class _Execution:
     def _must_stop(self) -> bool:
         return self.store.must_stop(self.plan.number)
 
-    def _record(self, number: int, outcome: Outcome, detail: str = "", found: Version | None = None) -> None:
-        self.store.record(self.plan, number, Receipt(outcome, time.time(), found, detail))
+    def _record(
+        self, number: int, outcome: StepOutcome, detail: str = "", found: FileVersion | None = None
+    ) -> None:
+        self.store.record(self.plan, number, StepReceipt(outcome, time.time(), found, detail))
 
-    def _change_files(self, number: int, step: Step) -> str:
+    def _change_files(self, number: int, step: PlanStep) -> str:
         scratch = acting.scratch_name(self.plan, number)
         contents = partial(self.store.content, self.plan.family)
         found = None
@@ -88,17 +90,17 @@ class _Execution:
         try:
             found = acting.check(self.tree, step)
             self._record(number, "intended", found=found)
-            is_applied = acting.act(self.tree, step, found, scratch, contents)
+            is_applied = acting.execute(self.tree, step, found, scratch, contents)
         except ConflictError as error:
             problem = f"{error}."
         except OSError as error:
             problem = f"cannot {step.kind} {printable(step.paths[0])}: {error.strerror}."
         if step.kind in ("write", "edit", "delete"):
             with suppress(OSError):
-                note = acting.tidy(self.tree, step, scratch, contents)
+                note = acting.clean_up(self.tree, step, scratch, contents)
                 # An error between the swap and its check leaves the new content in place.
                 if problem and found:
-                    is_applied = reconciling.evidence(self.tree, step, found) == "applied"
+                    is_applied = reconciling.outcome_from_files(self.tree, step, found) == "applied"
         detail = f"{problem} {note}".strip()
         self._record(number, "applied" if is_applied else "not_applied", detail, found)
         return detail if problem else ""
@@ -106,7 +108,7 @@ class _Execution:
     def _shell(self, command: str) -> Work[tuple[int | None, str]]:
         return commands.run(command, self.tree.root, self.environment, self._must_stop)
 
-    def _run_command(self, number: int, step: Step) -> Work[str]:
+    def _run_command(self, number: int, step: PlanStep) -> Work[str]:
         with self.store.transaction(must_outlive_power_cut=True):  # no file will show that it ran
             self._record(number, "intended")
         try:
@@ -115,11 +117,11 @@ class _Execution:
             self._record(number, "not_applied", str(error))
             return f"the command could not start: {error.strerror}."
         ending = "was stopped" if status is None else f"exited with status {status}"
-        outcome: Outcome = "failed" if status else "applied"
+        outcome: StepOutcome = "failed" if status else "applied"
         self._record(number, "unknown" if status is None else outcome, f"It {ending}.\n{output}".strip())
         return "" if status == 0 else f"the command {ending}."
 
-    def _use_editor(self, number: int, step: Step) -> Work[str]:
+    def _use_editor(self, number: int, step: PlanStep) -> Work[str]:
         """Have a desktop editor write the file. Whatever it seems to have done, the file alone decides."""
         assert step.after
         self._record(number, "intended")
@@ -129,7 +131,7 @@ class _Execution:
             arguments = step.editor, os.path.join(self.tree.root, step.path), str(wanted)
             command = shlex.join([*PYTHON, "-m", "zerotui.desktop.editing", *arguments])
             status, output = yield from self._shell(command)
-        outcome = reconciling.evidence(self.tree, step, None)
+        outcome = reconciling.outcome_from_files(self.tree, step, None)
         self._record(number, outcome, output)
         if status != 0:
             return "the editor was stopped." if status is None else output.rpartition("\n")[2]
@@ -138,7 +140,7 @@ class _Execution:
         return ""
 
 
-def cancel(store: Ledger, number: int) -> None:
+def cancel(store: PlanStore, number: int) -> None:
     """Cancel a plan. One that runs stops before its next step."""
     with store.transaction():
         entry = store.entry(number)

@@ -8,9 +8,9 @@ from zerotui.core.events import Event
 
 PlanKind = Literal["photos", "changes", "undo", "resume"]
 StepKind = Literal["mkdir", "move", "write", "edit", "run", "rmdir", "delete"]  # the last two only ever undo
-Outcome = Literal["intended", "applied", "not_applied", "unknown", "failed"]  # only a command fails
-State = Literal["ready", "running", "succeeded", "failed", "cancelled", "interrupted"]
-Nature = Literal["nothing", "file", "folder", "other"]
+StepOutcome = Literal["intended", "applied", "not_applied", "unknown", "failed"]  # only a command fails
+PlanState = Literal["ready", "running", "succeeded", "failed", "cancelled", "interrupted"]
+FileKind = Literal["nothing", "file", "folder", "other"]
 
 
 class PlanSummary(TypedDict):
@@ -18,7 +18,7 @@ class PlanSummary(TypedDict):
 
     id: str
     digest: str
-    state: State | Literal["expired"]
+    state: PlanState | Literal["expired"]
     reason: str
     kind: PlanKind
     title: str
@@ -40,7 +40,7 @@ class PlanSummary(TypedDict):
 class ReceiptRow(TypedDict):
     """A receipt row says what became of a step."""
 
-    outcome: Outcome
+    outcome: StepOutcome
     time: float
     detail: str
 
@@ -74,7 +74,7 @@ class FileRow(TypedDict):
     """A file row gives a file's version, the steps that it allows, and the plan that last changed it."""
 
     path: str
-    kind: Nature
+    kind: FileKind
     identity: int | None
     size: int | None
     version: str | None

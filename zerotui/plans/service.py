@@ -22,7 +22,7 @@ from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.workers import Worker
 from zerotui.plans import operations
-from zerotui.plans.operations import A, FollowUpKind, OnePlan, PlanJob, PlanOperation, R, Terms, Tick
+from zerotui.plans.operations import A, FollowUpKind, OnePlan, PlanJob, PlanOperation, R, RetentionTerms, Tick
 from zerotui.plans.schema import PlanChanged as PlanChanged
 from zerotui.plans.schema import PlanDetails, PlanSummary
 from zerotui.plans.schema import PlanProgress as PlanProgress
@@ -47,7 +47,7 @@ class Rehearsal(NamedTuple):
 
 
 @dataclass(eq=False)
-class Plans:
+class PlanService:
     """This service hands plan jobs to workers, publishes their news, and puts proposals in the inbox."""
 
     _database: Path
@@ -62,10 +62,10 @@ class Plans:
         self._jobs = 0
         self._proposals: dict[str, Task] = {}
 
-    def apart(self, database: Path, config: Config) -> "Plans":
+    def apart(self, database: Path, config: Config) -> "PlanService":
         """Return a service with a history of its own, of which no UI hears."""
         unheard = Bus()
-        return Plans(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
+        return PlanService(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
 
     async def run(
         self,
@@ -87,7 +87,7 @@ class Plans:
                 take_tick(item)
 
         settings = self._config.settings
-        terms = Terms(
+        terms = RetentionTerms(
             expiry_seconds=settings.plan_expiry_seconds,
             keep_days=settings.plan_keep_days,
             quota_mb=settings.plan_quota_mb,

@@ -10,15 +10,15 @@ from io import BufferedReader
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import printable
-from zerotui.plans.model import ConflictError, Version, hash_of
-from zerotui.plans.renaming import NO_LINK, ONLY_FOLDER, Place
-from zerotui.plans.schema import Nature
+from zerotui.plans.model import ConflictError, FileVersion, hash_of
+from zerotui.plans.renaming import NO_LINK, ONLY_FOLDER, FolderEntry
+from zerotui.plans.schema import FileKind
 
 _END_BYTES = 64 << 10
 _FOLDER = os.O_RDONLY | ONLY_FOLDER
 
 
-def nature_of(facts: os.stat_result | None) -> Nature:
+def nature_of(facts: os.stat_result | None) -> FileKind:
     if facts is None:
         return "nothing"
     if stat.S_ISREG(facts.st_mode):
@@ -26,7 +26,7 @@ def nature_of(facts: os.stat_result | None) -> Nature:
     return "folder" if stat.S_ISDIR(facts.st_mode) else "other"
 
 
-def version_at(place: Place, *, whole: bool) -> Version | None:
+def version_at(place: FolderEntry, *, whole: bool) -> FileVersion | None:
     """Return a file's version, or None unless it is a plain file."""
     if nature_of(place.facts()) != "file":
         return None
@@ -38,10 +38,10 @@ def version_at(place: Place, *, whole: bool) -> Version | None:
             start = file.read(_END_BYTES)
             file.seek(max(facts.st_size - _END_BYTES, 0))
             digest = hash_of(start + file.read(_END_BYTES))
-    return Version(facts.st_size, digest, whole, facts.st_mtime_ns, facts.st_ino)
+    return FileVersion(facts.st_size, digest, whole, facts.st_mtime_ns, facts.st_ino)
 
 
-class Tree:
+class FileTree:
     """A file tree holds a root folder open. Its paths start there, with / between their parts."""
 
     def __init__(self, root: str) -> None:
@@ -77,10 +77,10 @@ class Tree:
             os.close(descriptor)
 
     @contextmanager
-    def place(self, path: str) -> Iterator[Place]:
+    def place(self, path: str) -> Iterator[FolderEntry]:
         parent, _, name = path.rpartition("/")
         with self.folder(parent) as descriptor:
-            yield Place(descriptor, name or ".")
+            yield FolderEntry(descriptor, name or ".")
 
     def facts(self, path: str) -> os.stat_result | None:
         """Return a path's ``lstat``, or None if nothing is there."""
@@ -88,7 +88,7 @@ class Tree:
             return place.facts()
         return None
 
-    def nature(self, path: str) -> Nature:
+    def nature(self, path: str) -> FileKind:
         return nature_of(self.facts(path))
 
     def stamp(self, path: str) -> str | None:
@@ -99,12 +99,12 @@ class Tree:
             return f"folder {facts.st_ino}"
         return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
-    def version(self, path: str, *, whole: bool) -> Version | None:
+    def version(self, path: str, *, whole: bool) -> FileVersion | None:
         with suppress(FileNotFoundError, NotADirectoryError), self.place(path) as place:
             return version_at(place, whole=whole)
         return None
 
-    def has(self, path: str, version: Version | None) -> bool:
+    def has(self, path: str, version: FileVersion | None) -> bool:
         return version is not None and version.matches(self.version(path, whole=version.is_whole))
 
     def open(self, path: str) -> BufferedReader:

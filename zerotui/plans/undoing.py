@@ -7,10 +7,10 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import printable
 from zerotui.plans import merging
 from zerotui.plans.acting import CHANGED
-from zerotui.plans.draft import Draft
-from zerotui.plans.ledger import Entry, Ledger
-from zerotui.plans.merging_text import ClashError
-from zerotui.plans.model import ConflictError, Plan, Step, Version, dependencies, parents_of
+from zerotui.plans.draft import PlanDraft
+from zerotui.plans.ledger import PlanEntry, PlanStore
+from zerotui.plans.merging_text import MergeConflictError
+from zerotui.plans.model import ConflictError, FileVersion, Plan, PlanStep, dependencies, parents_of
 from zerotui.plans.operations import FollowUpKind
 from zerotui.plans.progress import Work, counted
 
@@ -27,7 +27,7 @@ class BlockedError(RefusedError):
         super().__init__("\n".join([f"Cannot {doing}:", *(f"  {each}" for each in conflicts), remedy]))
 
 
-def original_of(store: Ledger, entry: Entry, kind: FollowUpKind) -> Plan:
+def original_of(store: PlanStore, entry: PlanEntry, kind: FollowUpKind) -> Plan:
     """Return the first plan of an entry's family, or refuse if it cannot be undone or resumed just now."""
     if kind == entry.head.kind == "undo" and entry.state == "succeeded":
         raise RefusedError(
@@ -44,7 +44,7 @@ def original_of(store: Ledger, entry: Entry, kind: FollowUpKind) -> Plan:
 class FollowUpPlanner:
     """This planner drafts the steps that undo or resume a plan, and collects what is in their way."""
 
-    def __init__(self, store: Ledger, original: Plan, draft: Draft) -> None:
+    def __init__(self, store: PlanStore, original: Plan, draft: PlanDraft) -> None:
         self.draft = draft
         self._store = store
         self._original = original
@@ -91,7 +91,7 @@ class FollowUpPlanner:
             raise BlockedError(f"{kind} {self._original.id}", shown, has_rest=bool(self.draft.steps))
         self.draft.notes += [f"Skipped: {each}." for each in shown]
 
-    def _attempt(self, plan_step: Callable[[Step, int], None], number: int) -> bool:
+    def _attempt(self, plan_step: Callable[[PlanStep, int], None], number: int) -> bool:
         """Return whether a step could be planned. If not, note the conflict."""
         step = self._steps[number]
         try:
@@ -105,7 +105,7 @@ class FollowUpPlanner:
             self._conflicts.append(f"{printable(step.path)} cannot be read: {error.strerror}")
         return False
 
-    def _saved(self, path: str, version: Version | None) -> bytes:
+    def _saved(self, path: str, version: FileVersion | None) -> bytes:
         if version is None or (data := self._store.content(self._original.number, version.digest)) is None:
             raise ConflictError(path, "has no saved copy any more (plan_keep_days)")
         return data
@@ -132,7 +132,7 @@ class FollowUpPlanner:
         folders = {path for number in chosen for path in touched[number]}
         return chosen | {n for n, step in steps.items() if step.kind == "mkdir" and step.path in folders}
 
-    def _unmake_folder(self, step: Step, number: int) -> None:
+    def _unmake_folder(self, step: PlanStep, number: int) -> None:
         if self.draft.nature(step.path) != "folder":
             return
         if self.draft.is_empty(step.path):
@@ -140,7 +140,7 @@ class FollowUpPlanner:
         else:
             self.draft.notes.append(f"The folder {printable(step.path)} stays, since it holds other files.")
 
-    def _reverse(self, step: Step, number: int) -> None:
+    def _reverse(self, step: PlanStep, number: int) -> None:
         """Plan the opposite of a step. What is already as it was needs none."""
         draft, path = self.draft, step.path
         before = self._effects[number].before or step.before
@@ -163,12 +163,12 @@ class FollowUpPlanner:
             old, ours = self._saved(path, before), self._saved(path, step.after)
             try:
                 merged = merging.revert(old, ours, current, path)
-            except ClashError as clash:
+            except MergeConflictError as clash:
                 raise ConflictError(path, f"has changed since, and {printable(str(clash))}") from None
             if merged != current:
                 draft.edit(path, merged, origin=number, note="keeps the later edits")
 
-    def _redo(self, step: Step, number: int) -> None:
+    def _redo(self, step: PlanStep, number: int) -> None:
         draft = self.draft
         more = {"origin": number, "note": step.note}
         if step.before and not draft.has(step.paths[0], step.before):

@@ -21,7 +21,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.plans import operations, schema
 from zerotui.plans.operations import FollowUpArguments, FollowUpKind, OnePlan
 from zerotui.plans.schema import Conflicts, FileListing, PlanDetails, PlanSummary
-from zerotui.plans.service import Plans
+from zerotui.plans.service import PlanService
 
 SECTION = "Plans"
 
@@ -95,7 +95,9 @@ def proposer_of(mux: Mux, caller: Caller) -> str:
     return ""
 
 
-def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: PlanDetails) -> PlanDetails:
+def propose_if_agent(
+    plans: PlanService, mux: Mux, viewers: Viewers, caller: Caller, plan: PlanDetails
+) -> PlanDetails:
     """Put an agent's plan in the inbox, and return the plan."""
 
     def person() -> Caller:
@@ -109,7 +111,7 @@ def offer(plans: Plans, mux: Mux, viewers: Viewers, caller: Caller, plan: PlanDe
 
 @verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, section=SECTION, show=show_plan)
 async def photos(
-    plans: Plans,
+    plans: PlanService,
     mux: Mux,
     viewers: Viewers,
     caller: Caller,
@@ -126,12 +128,12 @@ async def photos(
         proposer=proposer_of(mux, caller),
     )
     plan = await plans.make(operations.PHOTOS, caller, arguments, progress.show)
-    return offer(plans, mux, viewers, caller, plan)
+    return propose_if_agent(plans, mux, viewers, caller, plan)
 
 
 @verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
 async def create(
-    plans: Plans,
+    plans: PlanService,
     mux: Mux,
     viewers: Viewers,
     caller: Caller,
@@ -146,7 +148,7 @@ async def create(
         root=root_for(mux, caller, root), text=text, name=printable(file), proposer=proposer_of(mux, caller)
     )
     plan = await plans.make(operations.CREATE, caller, arguments, progress.show)
-    return offer(plans, mux, viewers, caller, plan)
+    return propose_if_agent(plans, mux, viewers, caller, plan)
 
 
 def _show_view(view: FileListing) -> str:
@@ -161,7 +163,7 @@ def _show_view(view: FileListing) -> str:
 
 @verb("plan view", Risk.READS, EVERYONE, section=SECTION, show=_show_view)
 async def view(
-    plans: Plans,
+    plans: PlanService,
     mux: Mux,
     caller: Caller,
     /,
@@ -175,7 +177,7 @@ async def view(
 
 @verb(schema.APPLY_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_summary, shortfall=_failure)
 async def apply(
-    plans: Plans,
+    plans: PlanService,
     caller: Caller,
     progress: Progress,
     /,
@@ -193,13 +195,15 @@ def _spellings(caller: Caller, paths: list[str] | None) -> list[tuple[str, str]]
     return [(path, caller.path(path)) for path in paths or ()]
 
 
-async def _apply_at_once(plans: Plans, caller: Caller, progress: Progress, plan: PlanDetails) -> PlanDetails:
+async def _apply_at_once(
+    plans: PlanService, caller: Caller, progress: Progress, plan: PlanDetails
+) -> PlanDetails:
     return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)}
 
 
 @verb(schema.UNDO_PLAN, Risk.WRITES, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def undo(
-    plans: Plans,
+    plans: PlanService,
     caller: Caller,
     progress: Progress,
     /,
@@ -216,7 +220,7 @@ async def undo(
 
 @verb(schema.RESUME_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
 async def resume(
-    plans: Plans,
+    plans: PlanService,
     caller: Caller,
     progress: Progress,
     /,
@@ -232,7 +236,7 @@ async def resume(
 
 @verb(schema.FIND_CONFLICTS, Risk.READS, PEOPLE, section=None, recorded=False)
 async def conflicts(
-    plans: Plans,
+    plans: PlanService,
     caller: Caller,
     /,
     job: Annotated[FollowUpKind, Arg("What would be planned.")],
@@ -254,13 +258,13 @@ def _show_list(found: list[PlanSummary]) -> str:
 
 
 @verb(schema.LIST_PLANS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(plans: Plans, caller: Caller, /) -> list[PlanSummary]:
+async def ls(plans: PlanService, caller: Caller, /) -> list[PlanSummary]:
     """List the plans, oldest first. An agent sees only its own."""
     return await plans.run(operations.LIST, caller, None)
 
 
 @verb(schema.SHOW_PLAN, Risk.READS, EVERYONE, section=SECTION, show=lambda plan: show_plan(plan, None))
-async def show(plans: Plans, caller: Caller, /, name: PlanId) -> PlanDetails:
+async def show(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanDetails:
     """Print all of a plan's steps, with their receipts."""
     return await plans.run(operations.SHOW, caller, OnePlan(plan=name))
 
@@ -270,6 +274,6 @@ def _show_cancelled(plan: PlanSummary) -> str:
 
 
 @verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, section=SECTION, show=_show_cancelled)
-async def cancel(plans: Plans, caller: Caller, /, name: PlanId) -> PlanSummary:
+async def cancel(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanSummary:
     """Withdraw a plan that waits, or stop one that runs before its next step."""
     return await plans.cancel(caller, name)

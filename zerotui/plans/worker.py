@@ -15,19 +15,19 @@ from zerotui.core.operations import Handler
 from zerotui.core.text import one_line, printable
 from zerotui.core.working import serve
 from zerotui.plans import describing, keeping, operations, photos, proposals, reconciling, running, undoing
-from zerotui.plans.draft import Draft
-from zerotui.plans.ledger import Entry, Ledger
+from zerotui.plans.draft import PlanDraft
+from zerotui.plans.ledger import PlanEntry, PlanStore
 from zerotui.plans.model import ConflictError, Plan
 from zerotui.plans.operations import A, FollowUpArguments, FollowUpKind, OnePlan, PlanJob, PlanOperation, R
 from zerotui.plans.progress import Work
 from zerotui.plans.schema import Conflicts, FileListing, PlanDetails, PlanKind, PlanSummary
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Ledger]:
+def _opened(path: Path) -> Iterator[PlanStore]:
     try:
-        with closing(Ledger(path)) as store:
+        with closing(PlanStore(path)) as store:
             yield store
     except (apsw.CorruptError, apsw.NotADBError):
         raise ZerotuiError(
@@ -44,42 +44,42 @@ def _opened(path: Path) -> Iterator[Ledger]:
 class _Jobs:
     """Each public method is one operation, done for one author."""
 
-    store: Ledger
+    store: PlanStore
     author: str | None
-    terms: operations.Terms
+    terms: operations.RetentionTerms
 
     def photos(self, given: operations.PhotosArguments) -> Work[PlanDetails]:
-        with closing(Tree(given["root"])) as tree:
-            draft = Draft(tree)
+        with closing(FileTree(given["root"])) as tree:
+            draft = PlanDraft(tree)
             yield from photos.organise(draft, given["zone"], deduplicate=given["deduplicate"])
         title = f"Organise the photos in {one_line(os.path.basename(tree.root))}"
         return self._save(draft, given, title, "photos")
 
     def create(self, given: operations.CreateArguments) -> PlanDetails:
-        with closing(Tree(given["root"])) as tree:
-            draft = Draft(tree)
+        with closing(FileTree(given["root"])) as tree:
+            draft = PlanDraft(tree)
             return self._save(draft, given, proposals.read(draft, given["text"], given["name"]))
 
     def change(self, given: operations.ChangeArguments) -> PlanDetails:
-        with closing(Tree(given["root"])) as tree:
-            draft = Draft(tree)
+        with closing(FileTree(given["root"])) as tree:
+            draft = PlanDraft(tree)
             proposals.add(draft, given["step"])
         return self._save(draft, given, given["title"])
 
     def copy(self, given: operations.CopyArguments) -> PlanDetails:
-        with closing(Tree(given["root"])) as tree:
-            draft = Draft(tree)
+        with closing(FileTree(given["root"])) as tree:
+            draft = PlanDraft(tree)
             return self._save(draft, given, proposals.add_copy(draft, given["step"], given["editor"]))
 
     def _save(
-        self, draft: Draft, given: operations.NewPlan, title: str, kind: PlanKind = "changes"
+        self, draft: PlanDraft, given: operations.NewPlan, title: str, kind: PlanKind = "changes"
     ) -> PlanDetails:
         origin = {name: given.get(name, "") for name in ("proposer", "conversation")}
         plan = keeping.save(self.store, self.terms, draft, kind, title, author=self.author, **origin)
         return describing.details(self.store, plan.number)
 
     def view(self, given: operations.ViewArguments) -> FileListing:
-        with closing(Tree(given["root"])) as tree:
+        with closing(FileTree(given["root"])) as tree:
             return describing.view(self.store, tree, given["path"] and tree.inside(given["path"]))
 
     def ls(self, _: None) -> list[PlanSummary]:
@@ -88,10 +88,10 @@ class _Jobs:
     def forget(self, given: operations.ForgetArguments) -> None:
         keeping.forget(self.store, given["conversation"], given["plans"])
 
-    def _may_see(self, entry: Entry) -> bool:
+    def _may_see(self, entry: PlanEntry) -> bool:
         return self.author in (None, entry.head.author)
 
-    def _find(self, given: OnePlan) -> Entry:
+    def _find(self, given: OnePlan) -> PlanEntry:
         if not (found := re.fullmatch(r"[pP]?([0-9]{1,15})", given["plan"].strip())):
             raise ZerotuiError(f"{given['plan']!r} is not a plan's id, such as p3. See `zerotui plan ls`.")
         entry = self.store.entry(int(found[1]))
@@ -133,9 +133,11 @@ class _Jobs:
             return {"conflicts": [str(error)], "has_rest": False}
         return {"conflicts": [], "has_rest": False}
 
-    def _draft_follow_up(self, original: Plan, given: FollowUpArguments, kind: FollowUpKind) -> Work[Draft]:
-        with closing(Tree(original.head.root)) as tree:
-            planner = undoing.FollowUpPlanner(self.store, original, Draft(tree))
+    def _draft_follow_up(
+        self, original: Plan, given: FollowUpArguments, kind: FollowUpKind
+    ) -> Work[PlanDraft]:
+        with closing(FileTree(original.head.root)) as tree:
+            planner = undoing.FollowUpPlanner(self.store, original, PlanDraft(tree))
             if kind == "undo":
                 yield from planner.undo([tree.inside(_within(tree, *each)) for each in given["only"]])
             else:
@@ -144,7 +146,7 @@ class _Jobs:
         return planner.draft
 
 
-def _within(tree: Tree, given: str, resolved: str) -> str:
+def _within(tree: FileTree, given: str, resolved: str) -> str:
     """Return the path from the caller's folder if that leads into the plan's, and otherwise as given."""
     return resolved if resolved.startswith(os.path.join(tree.root, "")) else given
 

@@ -43,7 +43,7 @@ def find(root: Path, path: str) -> Path | None:
     return root
 
 
-class Stage:
+class StagingFolder:
     """A staging folder takes only files that are safe and within the limits, whatever their source."""
 
     def __init__(self, folder: Path) -> None:

@@ -12,15 +12,15 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.paths import shipped
 from zerotui.core.verbs import Progress
 from zerotui.plugins import contents, manifest, unpacking
-from zerotui.plugins.contents import Stage
-from zerotui.plugins.manifest import Manifest
+from zerotui.plugins.contents import StagingFolder
+from zerotui.plugins.manifest import PluginManifest
 
 _EXAMPLE = "example:"
 _OTHER_SOURCES = "a GitHub address, or voice-note"
 _is_address = re.compile(r"(?i)[a-z]+://|git@|(www\.)?github\.com/").match
 
 
-async def fill(stage: Stage, given: str, caller: Caller, progress: Progress) -> str:
+async def stage_plugin(stage: StagingFolder, given: str, caller: Caller, progress: Progress) -> str:
     """Stage a plugin's files, and return its source in one spelling, by which it can be fetched again."""
     if not (given := given.strip()):  # as a path, it would be the caller's folder
         raise UsageError(f"The source is empty. Name a folder or zip file, {_OTHER_SOURCES}.")
@@ -34,7 +34,7 @@ async def fill(stage: Stage, given: str, caller: Caller, progress: Progress) -> 
     return address.url
 
 
-def _fill_locally(stage: Stage, given: str, caller: Caller) -> str:
+def _fill_locally(stage: StagingFolder, given: str, caller: Caller) -> str:
     path, name = Path(caller.path(given)), given.removeprefix(_EXAMPLE)
     example = shipped("examples") / name
     # Before a folder of that name, which may be anyone's. That one is ./NAME.
@@ -52,7 +52,7 @@ def _fill_locally(stage: Stage, given: str, caller: Caller) -> str:
     return str(path)
 
 
-def check(stage: Stage) -> Manifest:
+def check(stage: StagingFolder) -> PluginManifest:
     """Return the staged plugin's manifest, or raise if that or its first page is missing. This blocks."""
     if (path := contents.find(stage.folder, manifest.NAME)) is None:
         raise ZerotuiError(f"It has no {manifest.NAME} at its top, or in one folder that holds all. Add one.")

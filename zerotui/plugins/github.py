@@ -17,7 +17,7 @@ from zerotui.core.supervisor import first_cause
 from zerotui.core.text import duration
 from zerotui.llm import web
 from zerotui.plugins import contents, manifest
-from zerotui.plugins.contents import Stage
+from zerotui.plugins.contents import StagingFolder
 
 _READ_SECONDS = 30
 _AT_ONCE = 6
@@ -31,7 +31,7 @@ _ADDRESS = re.compile(
 )
 
 
-class Address(NamedTuple):
+class GitHubAddress(NamedTuple):
     """An address names a folder in a repository on GitHub."""
 
     repository: str
@@ -43,7 +43,7 @@ class Address(NamedTuple):
         return f"https://github.com/{self.repository}{tree}"
 
 
-def parse(url: str) -> Address:
+def parse(url: str) -> GitHubAddress:
     found = _ADDRESS.fullmatch(url)
     parts = tuple(filter(None, unquote(found[2] or "").split("/"))) if found else ()
     if not found or {".", ".."} & set(parts):
@@ -51,7 +51,7 @@ def parse(url: str) -> Address:
             "A plugin's address is like https://github.com/OWNER/REPOSITORY/tree/BRANCH/FOLDER. "
             "From anywhere else, download it, and install the folder or zip file."
         )
-    return Address(found[1].lower(), parts[:-1] if parts[-1:] == (manifest.NAME,) else parts)
+    return GitHubAddress(found[1].lower(), parts[:-1] if parts[-1:] == (manifest.NAME,) else parts)
 
 
 class _Entry(pydantic.BaseModel):
@@ -94,7 +94,7 @@ class _Repository:
     def _garbled(self) -> ZerotuiError:
         return ZerotuiError(f"{urlsplit(self._api).netloc} did not answer as GitHub does. Check your proxy.")
 
-    async def resolve(self, address: Address) -> tuple[str, tuple[str, ...]]:
+    async def resolve(self, address: GitHubAddress) -> tuple[str, tuple[str, ...]]:
         """Return the commit that an address names, and the path in it."""
         parts = address.parts or ("HEAD",)
         for end in range(1, len(parts) + 1):
@@ -162,7 +162,10 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
 
 
 async def fetch(
-    address: Address, environment: Mapping[str, str], stage: Stage, report: Callable[[int, int], None]
+    address: GitHubAddress,
+    environment: Mapping[str, str],
+    stage: StagingFolder,
+    report: Callable[[int, int], None],
 ) -> None:
     """Download a plugin's files. ``report`` is told how many have come, and how many there are."""
     api = (environment.get("ZEROTUI_GITHUB_API") or "https://api.github.com").rstrip("/")

@@ -6,20 +6,20 @@ from typing import get_args
 from zerotui.agents.limits import COMMANDS
 from zerotui.core.approvals import Approvals
 from zerotui.core.errors import RefusedError
-from zerotui.plugins.schema import Grant, GrantState
+from zerotui.plugins.schema import GrantState, PluginGrant
 from zerotui.plugins.shelf import Plugin
 
-GRANTS: tuple[Grant, ...] = get_args(Grant)
+GRANTS: tuple[PluginGrant, ...] = get_args(PluginGrant)
 
 _ANSWER_SECONDS = 120.0
-_PURPOSES: dict[Grant, str] = {
+_PURPOSES: dict[PluginGrant, str] = {
     "microphone": "listen to the microphone, and to what this machine plays",
     "panes": "read every pane, and send messages to agents",
     "shells": "type into shells, and so run any command as you",
 }
 
 
-class Grants:
+class PluginGrants:
     """A plugin's grants are what a person has let one installation of it do."""
 
     def __init__(self, approvals: Approvals, plugin: Plugin) -> None:
@@ -28,23 +28,23 @@ class Grants:
         self._approvals = approvals
         self._plugin = plugin
 
-    def _topic(self, grant: Grant) -> str:
+    def _topic(self, grant: PluginGrant) -> str:
         return COMMANDS.topic(self.agent) if grant == "shells" else f"{grant} for {self.agent}"
 
-    def has(self, grant: Grant) -> bool:
+    def has(self, grant: PluginGrant) -> bool:
         return self._approvals.decision(self._topic(grant)) is True
 
-    def state(self, grant: Grant) -> GrantState:
+    def state(self, grant: PluginGrant) -> GrantState:
         topic = self._topic(grant)
         if (decision := self._approvals.decision(topic)) is None:
             return "asked" if topic in self._approvals.pending else None
         return "granted" if decision else "denied"
 
-    def refusal(self, grant: Grant) -> str:
+    def refusal(self, grant: PluginGrant) -> str:
         remedy = f"`zerotui plugin grant {self._plugin.id} {grant}`"
         return f"This plugin may not {_PURPOSES[grant]}. To let it, run {remedy}."
 
-    async def require(self, grant: Grant, show: Callable[[Grant, str | None], None]) -> None:
+    async def require(self, grant: PluginGrant, show: Callable[[PluginGrant, str | None], None]) -> None:
         """Raise unless the plugin has this grant, after asking for it if nobody has decided.
 
         ``show`` is told what the person should do, and then None when the wait is over.
@@ -65,7 +65,7 @@ class Grants:
         if not self.has(grant):
             raise RefusedError(self.refusal(grant))
 
-    async def decide(self, grant: Grant, is_granted: bool) -> None:
+    async def decide(self, grant: PluginGrant, is_granted: bool) -> None:
         await self._approvals.decide(self._topic(grant), is_granted)
 
     def withdraw_requests(self) -> None:

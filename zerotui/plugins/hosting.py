@@ -11,12 +11,12 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.workers import Worker
 from zerotui.music.service import Music
-from zerotui.plugins.bridge.chat import Chat
-from zerotui.plugins.bridge.line import Line
-from zerotui.plugins.bridge.page import Page
-from zerotui.plugins.grants import Grants
+from zerotui.plugins.bridge.chat import ChatApi
+from zerotui.plugins.bridge.line import PageConnection
+from zerotui.plugins.bridge.page import PluginPage
+from zerotui.plugins.grants import PluginGrants
 from zerotui.plugins.operations import SERVE, PluginNews, ServePluginRequest
-from zerotui.plugins.schema import Grant, PluginState
+from zerotui.plugins.schema import PluginGrant, PluginState
 from zerotui.plugins.shelf import Plugin
 from zerotui.voice.service import Voice
 
@@ -24,17 +24,17 @@ _WORKER = "zerotui.plugins.worker"
 _START_SECONDS, _STOP_SECONDS = 60.0, 3.0
 
 
-class Host:
+class PluginSite:
     """A plugin site is one open plugin, as the server sees it."""
 
     def __init__(self, office: Office, voice: Voice, music: Music, plugin: Plugin, opener: Caller) -> None:
-        self.pages: dict[int, Page] = {}
-        self.chat = Chat(office.models, opener)
+        self.pages: dict[int, PluginPage] = {}
+        self.chat = ChatApi(office.models, opener)
         self._office = office
         self._voice = voice
         self._music = music
         self._plugin = plugin
-        self._grants = Grants(office.approvals, plugin)
+        self._grants = PluginGrants(office.approvals, plugin)
         self._worker = Worker(self._grants.name, _WORKER, office.supervisor, lambda: 0)
         self._url = ""
         self._failure = ZerotuiError(f"{plugin.id} was closed before it had opened. Open it again.")
@@ -66,7 +66,7 @@ class Host:
         self._serving.relative_deadline = _STOP_SECONDS
         await self._ended.wait()
 
-    def lose(self, grant: Grant) -> None:
+    def lose(self, grant: PluginGrant) -> None:
         for page in self.pages.values():
             page.lose(grant)
 
@@ -96,8 +96,10 @@ class Host:
                 self._serving.deadline = float("inf")
                 self._settled.set()
             case {"came": number}:
-                connection = Line(self._grants, lambda message: self._worker.post([number, message]))
-                page = self.pages[number] = Page(
+                connection = PageConnection(
+                    self._grants, lambda message: self._worker.post([number, message])
+                )
+                page = self.pages[number] = PluginPage(
                     connection, self._office, self._voice, self._music, self.chat
                 )
                 self._office.supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zerotui.core import jsonc, userfiles
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line, whole
+from zerotui.core.text import one_line, replace_surrogates
 
 NAME = "manifest.json"
 _MAX_BYTES = 64 << 10
@@ -15,7 +15,7 @@ is_id = re.compile(r"[a-z0-9][a-z0-9-]{0,62}").fullmatch
 
 
 @dataclass(frozen=True)
-class Manifest:
+class PluginManifest:
     """A manifest names a plugin and its first page."""
 
     id: str
@@ -26,7 +26,7 @@ class Manifest:
     description: str
 
 
-def read(path: Path) -> Manifest:
+def read(path: Path) -> PluginManifest:
     data = userfiles.read_bytes(path)
     if len(data) > _MAX_BYTES:
         raise ZerotuiError(f"{NAME} is larger than {_MAX_BYTES >> 10} KB, the limit. Shorten it.")
@@ -43,7 +43,7 @@ def read(path: Path) -> Manifest:
         raise ZerotuiError(
             f"{NAME} has the entry {entry!r}. Name an .html file in the plugin's folder, as in ui/index.html."
         )
-    return Manifest(**fields | {"entry": entry})
+    return PluginManifest(**fields | {"entry": entry})
 
 
 def _fields(text: str) -> dict[str, str]:
@@ -63,5 +63,5 @@ def _fields(text: str) -> dict[str, str]:
         value = text[node.opening : node.end] if is_number else node.value
         if not isinstance(value, str):
             raise ZerotuiError(f"{NAME}: {name!r} must be a text. Put it in double quotes.")
-        fields[name] = one_line(whole(value.strip()), _LENGTHS[name])
+        fields[name] = one_line(replace_surrogates(value.strip()), _LENGTHS[name])
     return fields

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 from zerotui.core.calls import Call
 
-Grant = Literal["microphone", "panes", "shells"]
+PluginGrant = Literal["microphone", "panes", "shells"]
 GrantState = Literal["asked", "granted", "denied"] | None
 PluginState = Literal["closed", "open", "listening"]
 
@@ -28,7 +28,7 @@ class PluginRow(PluginId):
     origin: str
     state: PluginState
     pages: int
-    grants: dict[Grant, GrantState]
+    grants: dict[PluginGrant, GrantState]
 
 
 class DamagedPluginRow(PluginId):
@@ -36,7 +36,7 @@ class DamagedPluginRow(PluginId):
 
     name: str
     state: Literal["damaged"]
-    grants: dict[Grant, GrantState]
+    grants: dict[PluginGrant, GrantState]
 
 
 class InstalledPlugin(PluginRow):

@@ -12,13 +12,13 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.verbs import Progress
 from zerotui.music.service import Music
-from zerotui.plugins.grants import GRANTS, Grants
-from zerotui.plugins.schema import DamagedPluginRow, Grant, PluginRow
-from zerotui.plugins.shelf import FILES, Plugin, Shelf
+from zerotui.plugins.grants import GRANTS, PluginGrants
+from zerotui.plugins.schema import DamagedPluginRow, PluginGrant, PluginRow
+from zerotui.plugins.shelf import FILES, Plugin, PluginStore
 from zerotui.voice.service import Voice
 
 if TYPE_CHECKING:
-    from zerotui.plugins.hosting import Host
+    from zerotui.plugins.hosting import PluginSite
 
 
 class Plugins:
@@ -28,8 +28,8 @@ class Plugins:
         self._office = office
         self._voice = voice
         self._music = music
-        self._shelf = Shelf(office.mux.paths.plugins)
-        self._sites: dict[str, Host] = {}
+        self._shelf = PluginStore(office.mux.paths.plugins)
+        self._sites: dict[str, PluginSite] = {}
         self._lock = trio.Lock()
         self._has_recovered = False
 
@@ -53,7 +53,7 @@ class Plugins:
     def describe(self, plugin: Plugin) -> PluginRow:
         """Describe a plugin, with no token, since agents may see this."""
         site = self._sites.get(plugin.id)
-        grants = Grants(self._office.approvals, plugin)
+        grants = PluginGrants(self._office.approvals, plugin)
         return {
             "id": plugin.id,
             "name": plugin.manifest.name,
@@ -89,14 +89,14 @@ class Plugins:
     ) -> tuple[Plugin | None, Plugin]:
         """Install a plugin, and return what had its id before, and the new one."""
         from zerotui.plugins import fetching
-        from zerotui.plugins.contents import Stage
+        from zerotui.plugins.contents import StagingFolder
 
         draft = None
         try:
             async with self._exclusively():
                 draft = await trio.to_thread.run_sync(self._shelf.new_draft)
-                stage = await trio.to_thread.run_sync(Stage, draft / FILES)
-            source = await fetching.fill(stage, given, caller, progress)
+                stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
+            source = await fetching.stage_plugin(stage, given, caller, progress)
             manifest = await trio.to_thread.run_sync(fetching.check, stage)
             async with self._exclusively():
                 old = await trio.to_thread.run_sync(self._shelf.get_if_whole, manifest.id)
@@ -122,12 +122,12 @@ class Plugins:
     async def _retire(self, plugin_id: str, plugin: Plugin | None) -> None:
         await self._close(plugin_id)
         if plugin:
-            grants = Grants(self._office.approvals, plugin)
+            grants = PluginGrants(self._office.approvals, plugin)
             await self._revoke(plugin, [grant for grant in GRANTS if grants.has(grant)])
 
     async def open(self, name: str, caller: Caller, *, moves: bool) -> tuple[Plugin, str]:
         """Serve a plugin, and return it with the address of its first page."""
-        from zerotui.plugins.hosting import Host
+        from zerotui.plugins.hosting import PluginSite
 
         async with self._exclusively():
             plugin = await trio.to_thread.run_sync(self._shelf.get, name)
@@ -135,7 +135,9 @@ class Plugins:
                 await self._close(plugin.id)
                 plugin = await trio.to_thread.run_sync(self._shelf.move, plugin)
             if (site := self._sites.get(plugin.id)) is None or site.state == "closed":
-                site = self._sites[plugin.id] = Host(self._office, self._voice, self._music, plugin, caller)
+                site = self._sites[plugin.id] = PluginSite(
+                    self._office, self._voice, self._music, plugin, caller
+                )
                 site.start(self._shelf.files_of(plugin))
             site.chat.caller = caller
         return plugin, await site.address_of(plugin.manifest.entry)
@@ -148,15 +150,15 @@ class Plugins:
         if site := self._sites.pop(plugin_id, None):
             await site.stop()
 
-    async def grant(self, plugin: Plugin, grant: Grant) -> None:
-        await Grants(self._office.approvals, plugin).decide(grant, True)
+    async def grant(self, plugin: Plugin, grant: PluginGrant) -> None:
+        await PluginGrants(self._office.approvals, plugin).decide(grant, True)
 
-    async def revoke(self, plugin: Plugin, grants: Iterable[Grant]) -> None:
+    async def revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
         async with self._exclusively():
             await self._revoke(plugin, grants)
 
-    async def _revoke(self, plugin: Plugin, grants: Iterable[Grant]) -> None:
-        own = Grants(self._office.approvals, plugin)
+    async def _revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
+        own = PluginGrants(self._office.approvals, plugin)
         for grant in grants:
             if site := self._sites.get(plugin.id):  # first, since saving the decision may take a while
                 site.lose(grant)

@@ -26,7 +26,7 @@ _PROLOGUE = re.compile(rb"(?is)(?:\s|<!--.*?-->|<\?.*?>)*+(?:<!doctype[^>]*>)?")
 _AGENTZERO_HOSTS = re.compile(rb"https://(?:zero|plugin)\.local/")
 
 
-class Files:
+class PluginFileServer:
     """A file server has the plugin at ``/TOKEN/ID/`` and the bridge beside it, as AgentZero lays them out."""
 
     def __init__(self, folder: Path, plugin_id: str) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from zerotui.core import userfiles
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import suggestion
-from zerotui.plugins.manifest import Manifest, is_id
+from zerotui.plugins.manifest import PluginManifest, is_id
 
 FILES = "files"
 _RECORD, _ORIGINS = "plugin.json", "origins.json"
@@ -26,7 +26,7 @@ _PORTS = range(20_000, 32_768)  # below those that systems hand out
 class Plugin:
     """A plugin is a manifest, with where it came from and the port that it is served on."""
 
-    manifest: Manifest
+    manifest: PluginManifest
     source: str
     port: int
     key: str  # of this installation, to which grants belong
@@ -36,7 +36,7 @@ class Plugin:
         return self.manifest.id
 
 
-class Shelf:
+class PluginStore:
     """The plugin store is the folder of installed plugins."""
 
     def __init__(self, folder: Path) -> None:
@@ -76,7 +76,7 @@ class Shelf:
     def get_if_whole(self, plugin_id: str) -> Plugin | None:
         try:
             record = json.loads((self._folder / plugin_id / _RECORD).read_bytes())
-            return Plugin(**record | {"manifest": Manifest(**record["manifest"] | {"id": plugin_id})})
+            return Plugin(**record | {"manifest": PluginManifest(**record["manifest"] | {"id": plugin_id})})
         except (OSError, ValueError, TypeError, KeyError):
             return None
 
@@ -91,7 +91,7 @@ class Shelf:
         shutil.rmtree(draft, ignore_errors=True)
 
     def put(
-        self, draft: Path, manifest: Manifest, source: str, *, replaces: bool, keeps_data: bool
+        self, draft: Path, manifest: PluginManifest, source: str, *, replaces: bool, keeps_data: bool
     ) -> Plugin:
         """Move a draft, which has its files already, into place."""
         old = self.get_if_whole(manifest.id)

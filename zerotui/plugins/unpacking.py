@@ -12,7 +12,7 @@ from typing import IO
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.plugins import contents, manifest
-from zerotui.plugins.contents import Stage
+from zerotui.plugins.contents import StagingFolder
 
 _BLOCK = 1 << 20
 _ENCRYPTED, _UTF_8 = 0x1, 0x800  # among a member's flags
@@ -22,7 +22,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, _BLOCK), b"")
 
 
-def copy_folder(source: Path, stage: Stage) -> None:
+def copy_folder(source: Path, stage: StagingFolder) -> None:
     if not any(name.lower() == manifest.NAME for name in os.listdir(source)):
         raise ZerotuiError(f"{source} has no {manifest.NAME}. Name the folder that holds it.")
     files, folders = [], [""]
@@ -44,7 +44,7 @@ def copy_folder(source: Path, stage: Stage) -> None:
             stage.write(path, _blocks(file))
 
 
-def unzip(source: Path, stage: Stage) -> None:
+def unzip(source: Path, stage: StagingFolder) -> None:
     if source.stat().st_size > contents.MAX_BYTES:
         raise ZerotuiError(f"{source} is larger than {contents.MAX_BYTES >> 20} MB, the limit. Shrink it.")
     try:

@@ -10,7 +10,14 @@ from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.pages import browser
 from zerotui.plugins import schema
 from zerotui.plugins.grants import GRANTS
-from zerotui.plugins.schema import DamagedPluginRow, Grant, InstalledPlugin, OpenedPlugin, PluginId, PluginRow
+from zerotui.plugins.schema import (
+    DamagedPluginRow,
+    InstalledPlugin,
+    OpenedPlugin,
+    PluginGrant,
+    PluginId,
+    PluginRow,
+)
 from zerotui.plugins.service import Plugins
 from zerotui.plugins.shelf import Plugin
 
@@ -99,7 +106,7 @@ async def close(plugins: Plugins, /, name: Name) -> None:
 
 @verb(schema.GRANT_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION)
 async def grant(
-    plugins: Plugins, /, name: Name, what: Annotated[Grant, Arg("microphone, panes or shells.")]
+    plugins: Plugins, /, name: Name, what: Annotated[PluginGrant, Arg("microphone, panes or shells.")]
 ) -> None:
     """Let a plugin listen, use the panes, or also type into shells."""
     await plugins.grant(await plugins.find(name), what)
@@ -110,7 +117,7 @@ async def revoke(
     plugins: Plugins,
     /,
     name: Name,
-    what: Annotated[Grant | None, Arg("microphone, panes or shells. All, if left out.")] = None,
+    what: Annotated[PluginGrant | None, Arg("microphone, panes or shells. All, if left out.")] = None,
 ) -> None:
     """Take a grant back, at once. The plugin cannot ask for it again."""
     await plugins.revoke(await plugins.find(name), [what] if what else GRANTS)

@@ -16,9 +16,9 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
-from zerotui.pages.site import PortError, Site
+from zerotui.pages.site import LoopbackSite, PortError
 from zerotui.plugins.operations import SERVE, PageCall, PluginNews, ServePluginRequest
-from zerotui.plugins.serving import Files
+from zerotui.plugins.serving import PluginFileServer
 
 _MAX_PAGES, _MAX_UNSENT = 16, 10_000
 _LOOK_SECONDS = 1.0
@@ -84,10 +84,10 @@ def _parse_call(text: str) -> PageCall | None:
 
 
 def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews | None, None, None]:
-    files = Files(Path(request["folder"]), request["id"])
+    files = PluginFileServer(Path(request["folder"]), request["id"])
     routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files.respond)]
     try:
-        site = Site(Starlette(routes=routes), [request["port"]], is_folder=True)
+        site = LoopbackSite(Starlette(routes=routes), [request["port"]], is_folder=True)
     except PortError as error:
         raise ZerotuiError(
             f"{error.problem} What {request['id']} has saved in the browser belongs to that port, so end the "

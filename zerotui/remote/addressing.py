@@ -12,15 +12,15 @@ import psutil
 import trio
 
 from zerotui.agents import processes
-from zerotui.agents.watch import Watch
-from zerotui.remote.calling import Addressee, MisaddressedError, Request
+from zerotui.agents.watch import PaneMonitor
+from zerotui.remote.calling import Addressee, MisaddressedError, RpcRequest
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import VerbResult
 
 _PROMPT_SECONDS = 2.0
 
 
-def program_names(monitor: Watch) -> list[str]:
+def program_names(monitor: PaneMonitor) -> list[str]:
     """Name the program that has the keyboard. An agent is also its session, which outlasts a reboot."""
     pane, agent = monitor.pane, monitor.agent
     if agent is None:
@@ -37,7 +37,7 @@ def _seconds_running(pid: int) -> float:
     return time.time() - processes.start_time(pid)
 
 
-def check_addressee(monitor: Watch, addressee: Addressee) -> None:
+def check_addressee(monitor: PaneMonitor, addressee: Addressee) -> None:
     """Refuse text for a program that no longer has the pane's keyboard."""
     if addressee.names:
         is_there = not set(addressee.names).isdisjoint(program_names(monitor))
@@ -51,7 +51,7 @@ def check_addressee(monitor: Watch, addressee: Addressee) -> None:
 
 
 async def call_addressee(
-    call: Callable[[Request], Awaitable[VerbResult]], peer: Peer, request: Request, written: float
+    call: Callable[[RpcRequest], Awaitable[VerbResult]], peer: Peer, request: RpcRequest, written: float
 ) -> VerbResult:
     """Make a call that has an addressee. ``written`` is by trio's clock.
 

@@ -16,7 +16,7 @@ from zerotui.core.verbs import Emit, Progress, Risk, Verb
 from zerotui.core.wire import Message
 from zerotui.remote import importing
 from zerotui.remote.addressing import check_addressee
-from zerotui.remote.calling import MisaddressedError, Request
+from zerotui.remote.calling import MisaddressedError, RpcRequest
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 
@@ -36,7 +36,7 @@ class _InboundCall:
 
 
 @dataclass(eq=False)
-class Answers:
+class RpcServer:
     """This runs the calls that one host makes here, and sends it their answers."""
 
     _peer: Peer
@@ -47,7 +47,7 @@ class Answers:
     _calls: dict[str, _InboundCall] = field(default_factory=dict)
 
     def take(self, message: Message) -> None:
-        request = importing.checked(Request, message)
+        request = importing.checked(RpcRequest, message)
         if call := self._calls.get(request.key):
             if call.answer:
                 self._send(request.key, **call.answer)
@@ -93,7 +93,7 @@ class Answers:
         if self._peer.link:
             self._peer.link.send(type, key=key, **fields)
 
-    async def _answer(self, call: _InboundCall, request: Request, *, is_repeat: bool) -> None:
+    async def _answer(self, call: _InboundCall, request: RpcRequest, *, is_repeat: bool) -> None:
         try:
             verb, caller = self._admit(request)
             if request.remember:
@@ -111,7 +111,7 @@ class Answers:
         call.answer = answer
         self._send(request.key, **answer)
 
-    def _admit(self, request: Request) -> tuple[Verb, Caller]:
+    def _admit(self, request: RpcRequest) -> tuple[Verb, Caller]:
         peer, origin = self._peer, request.origin
         if not peer.may_call_us:
             raise self._not_allowed()
@@ -135,12 +135,12 @@ class Answers:
         key = agent and f"{one_line(agent)} on {peer.name} ({peer.machine})"
         return verb, replace(self.login, pid=None, pane=None, agent=key, origin=origin)
 
-    async def _check_addressee(self, request: Request, caller: Caller) -> None:
+    async def _check_addressee(self, request: RpcRequest, caller: Caller) -> None:
         if request.addressee:
-            monitor = await self._local.roster.find(str(request.arguments.get("target")), caller)
+            monitor = await self._local.pane_monitors.find(str(request.arguments.get("target")), caller)
             check_addressee(monitor, request.addressee)
 
-    async def _run(self, verb: Verb, request: Request, caller: Caller) -> Message:
+    async def _run(self, verb: Verb, request: RpcRequest, caller: Caller) -> Message:
         send = partial(self._send, request.key)
 
         async def emit(item: object) -> None:
@@ -158,7 +158,7 @@ class Answers:
             return _failure(error)
         return {"type": "result", "value": value}
 
-    async def _run_at_most_once(self, verb: Verb, request: Request, caller: Caller) -> Message:
+    async def _run_at_most_once(self, verb: Verb, request: RpcRequest, caller: Caller) -> Message:
         """Run the verb, or repeat its stored answer.
 
         The receipt is stored first, so a crash can leave doubt but no second copy.

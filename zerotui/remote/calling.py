@@ -30,7 +30,7 @@ class Addressee:
 
 
 @dataclass(frozen=True)
-class Request:
+class RpcRequest:
     """A request is one call of a verb, as it crosses a link."""
 
     verb: str
@@ -47,11 +47,11 @@ class MisaddressedError(RefusedError):
     """Another program has taken the addressee's place. Nothing was typed."""
 
 
-class LostError(ZerotuiError):
+class LinkLostError(ZerotuiError):
     """The link went, and did not come back in time. The verb may have run."""
 
 
-class Calls:
+class RpcClient:
     """This makes calls to one host, and hands each its replies."""
 
     def __init__(self, peer: Peer) -> None:
@@ -68,7 +68,7 @@ class Calls:
             self._peer.changed.fire()
 
     async def run(
-        self, request: Request, patience: float, emit: Emit | None = None, progress: Progress | None = None
+        self, request: RpcRequest, patience: float, emit: Emit | None = None, progress: Progress | None = None
     ) -> VerbResult:
         """Make a call and return its result, whose ids are as the other host gave them."""
         peer = self._peer
@@ -81,11 +81,11 @@ class Calls:
                 while replies:
                     message = replies.popleft()
                     if message["type"] == "result" and "value" in message:
-                        return importing.answer(request.verb, message["value"], keep_styles=keep_styles)
+                        return importing.clean_result(request.verb, message["value"], keep_styles=keep_styles)
                     await self._relay(message, emit, progress or Progress())
                 if peer.link and peer.link is not sent_on:
                     if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone
-                        raise LostError(f"The link to {peer.name} was cut. Try again.")
+                        raise LinkLostError(f"The link to {peer.name} was cut. Try again.")
                     sent_on = peer.link
                     first_instance = first_instance or peer.instance
                     sent_on.send("call", **asdict(request), instance=first_instance)
@@ -93,7 +93,7 @@ class Calls:
                 is_up = peer.state == "up"
                 give_up_at = math.inf if is_up else min(give_up_at, trio.current_time() + patience)
                 if peer.is_removed or trio.current_time() >= give_up_at:
-                    raise LostError(str(peer.unreachable())) if sent_on else peer.unreachable()
+                    raise LinkLostError(str(peer.unreachable())) if sent_on else peer.unreachable()
                 with trio.move_on_at(give_up_at):
                     await peer.changed.wait()
         finally:
@@ -104,9 +104,9 @@ class Calls:
     async def _relay(self, message: Message, emit: Emit | None, progress: Progress) -> None:
         """Pass an item or a line of progress on to the caller, or raise an error."""
         host = self._peer.name
-        match importing.inert(message):
+        match importing.escape_controls(message):
             case {"type": "error", "status": int(status), "message": str(text)}:
-                text = f"{host}: {importing.words(host, without_controls(text))}"
+                text = f"{host}: {importing.qualify_text(host, without_controls(text))}"
                 if message.get("is_misaddressed"):
                     raise MisaddressedError(text)
                 raise errors.from_status(status, text)
@@ -120,5 +120,5 @@ class Calls:
                 progress.show(doing, done, total)
 
 
-def in_doubt(error: LostError, verb: str) -> UnconfirmedError:
+def in_doubt(error: LinkLostError, verb: str) -> UnconfirmedError:
     return UnconfirmedError(f"{error} `{verb}` may have run there, so look before you repeat it.")

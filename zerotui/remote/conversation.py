@@ -10,29 +10,31 @@ from zerotui.core.text import one_line
 from zerotui.core.transport import Channel
 from zerotui.core.wire import Message
 from zerotui.remote import events, importing
-from zerotui.remote.answering import Answers
-from zerotui.remote.calling import PATIENT_SECONDS, Calls
-from zerotui.remote.dialling import StoppedError
-from zerotui.remote.guests import Guests
-from zerotui.remote.link import Link
+from zerotui.remote.answering import RpcServer
+from zerotui.remote.calling import PATIENT_SECONDS, RpcClient
+from zerotui.remote.dialling import ServerStoppedError
+from zerotui.remote.guests import InboundViewers
+from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
-from zerotui.remote.reporting import Reporter
-from zerotui.remote.tours import Tour
+from zerotui.remote.reporting import SurveyReporter
+from zerotui.remote.tours import RemoteView
 
 
-class Conversation:
+class HostConnection:
     """A connection lasts as long as its host is known, and dispatches what each of its links brings."""
 
-    def __init__(self, peer: Peer, local: LocalServices, find_tour: Callable[[int], Tour | None]) -> None:
+    def __init__(
+        self, peer: Peer, local: LocalServices, find_remote_view: Callable[[int], RemoteView | None]
+    ) -> None:
         self.peer = peer
-        self.calls = Calls(peer)
+        self.calls = RpcClient(peer)
         self._local = local
-        self._find_tour = find_tour
-        self.answers = Answers(peer, local, self._caller_of_viewer, self._flush)
-        self._inbound_viewers: Guests | None = None
-        self._reporter: Reporter | None = None
-        self._link: Link | None = None  # the peer gets it once its first survey has come
+        self._find_remote_view = find_remote_view
+        self.answers = RpcServer(peer, local, self._caller_of_viewer, self._flush)
+        self._inbound_viewers: InboundViewers | None = None
+        self._reporter: SurveyReporter | None = None
+        self._link: HostLink | None = None  # the peer gets it once its first survey has come
         self._is_stopping = False
         self._has_ui: bool | None = None
         self._link_lock = trio.Lock()
@@ -52,7 +54,7 @@ class Conversation:
         self.hang_up("It has connected again.")
         async with self._link_lock:
             peer, local = self.peer, self._local
-            link = self._link = Link(channel, peer.announce)
+            link = self._link = HostLink(channel, peer.announce)
             peer.machine, peer.instance, peer.version = (
                 one_line(str(theirs.get(name)), 64) for name in ("machine", "instance", "version")
             )
@@ -60,8 +62,8 @@ class Conversation:
             self.answers.login = login
             self._is_stopping = False
             self._has_ui = None
-            self._inbound_viewers = inbound = Guests(link, login, local)
-            self._reporter = reporter = Reporter(peer, link, local)
+            self._inbound_viewers = inbound = InboundViewers(link, login, local)
+            self._reporter = reporter = SurveyReporter(peer, link, local)
             link.send("keep", keys=self.calls.keys)
             self.report()
             try:
@@ -74,12 +76,12 @@ class Conversation:
             finally:
                 self._link = peer.link = self._inbound_viewers = self._reporter = None
                 peer.is_connecting = False
-                local.viewers.afar.discard(self)
+                local.viewers.attending_hosts.discard(self)
                 inbound.close()
                 local.supervisor.start("abandoned calls", self._end_orphans, restart=False)
                 peer.announce()
         if self._is_stopping and not peer.is_visitor:
-            raise StoppedError(f"Its server was stopped. `zerotui host connect {peer.name}` starts it.")
+            raise ServerStoppedError(f"Its server was stopped. `zerotui host connect {peer.name}` starts it.")
         return peer.reason
 
     async def _end_orphans(self) -> None:
@@ -115,8 +117,8 @@ class Conversation:
         match message:
             case {"type": "view", "viewer": int(number), "message": dict(inner)}:
                 if not peer.is_visitor:
-                    if tour := self._find_tour(number):
-                        tour.take(peer, inner)
+                    if remote_view := self._find_remote_view(number):
+                        remote_view.take(peer, inner)
                 elif self._inbound_viewers:
                     self._inbound_viewers.take(number, inner)
             case {"type": "result" | "error" | "item" | "progress"}:
@@ -135,12 +137,12 @@ class Conversation:
                 peer.reason = ""
                 peer.announce()
             case {"type": "event", "data": dict(data), "public": bool(is_public)} if not peer.is_visitor:
-                local.bus.publish(events.received(peer.name, data, is_public=is_public))
+                local.bus.publish(events.wrap_event(peer.name, data, is_public=is_public))
             case {"type": "attended", "is_attended": bool(is_attended)} if peer.is_visitor:
                 if is_attended:
-                    local.viewers.afar.add(self)
+                    local.viewers.attending_hosts.add(self)
                 else:
-                    local.viewers.afar.discard(self)
+                    local.viewers.attending_hosts.discard(self)
             case {"type": "bye"}:
                 self._is_stopping = message.get("reason") == "stop"
                 self.hang_up("Its server is restarting.")

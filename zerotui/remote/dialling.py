@@ -10,7 +10,7 @@ from zerotui import __version__
 from zerotui.core import wire
 from zerotui.core.address import LINK_MARK, PROTOCOL
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.option_types import Host
+from zerotui.core.option_types import HostSettings
 from zerotui.core.text import one_line
 from zerotui.core.transport import Channel, DisconnectedError
 from zerotui.core.wire import Message
@@ -23,13 +23,13 @@ _NEEDS_PERSON_SECONDS = 300.0  # failed logins in quick succession get an addres
 LOGIN_SECONDS = 45.0
 
 
-class StoppedError(NeedsPersonError):
+class ServerStoppedError(NeedsPersonError):
     """The host's server was stopped. Connecting would restart programs that somebody has just ended."""
 
 
 async def keep_linked(
     peer: Peer,
-    host: Host,
+    host: HostSettings,
     environment: Callable[[], Mapping[str, str]],
     greeting: Callable[[], Message],
     serve_link: Callable[[Channel, Message], Awaitable[str]],
@@ -39,7 +39,7 @@ async def keep_linked(
         peer.is_connecting = True
         began = trio.current_time()
         try:
-            async with ssh.session(host, ssh.zerotui_there(host, "host serve"), environment()) as session:
+            async with ssh.connect(host, ssh.remote_command(host, "host serve"), environment()) as session:
                 channel = Channel(session.stream)
                 theirs = await _shake_hands(peer.name, host, session, channel, greeting())
                 reason = await serve_link(channel, theirs)
@@ -49,7 +49,7 @@ async def keep_linked(
         except ZerotuiError as error:
             reason = str(error)
             pause = _NEEDS_PERSON_SECONDS if isinstance(error, NeedsPersonError) else delay
-            pause = math.inf if isinstance(error, StoppedError) else pause
+            pause = math.inf if isinstance(error, ServerStoppedError) else pause
         peer.reason = reason
         peer.is_connecting = False
         peer.announce()
@@ -60,7 +60,7 @@ async def keep_linked(
 
 
 async def _shake_hands(
-    name: str, host: Host, session: ssh.Session, channel: Channel, greeting: Message
+    name: str, host: HostSettings, session: ssh.SshProcess, channel: Channel, greeting: Message
 ) -> Message:
     theirs = "of another version"
     with trio.move_on_after(LOGIN_SECONDS):
@@ -77,7 +77,7 @@ async def _shake_hands(
         if answer["type"] == "link":
             return answer
         if answer.get("status") == 2 or "protocol" in str(answer.get("message")):
-            restart = ssh.by_hand(host, f"{host.command or 'zerotui'} server restart")
+            restart = ssh.manual_command(host, f"{host.command or 'zerotui'} server restart")
             raise NeedsPersonError(
                 f"Its server is still zerotui {one_line(theirs)}. Run `{restart}`; programs keep running."
             )
@@ -85,7 +85,7 @@ async def _shake_hands(
     raise ZerotuiError(f"It did not answer within {LOGIN_SECONDS:g} s.")
 
 
-def _check_version(name: str, host: Host, mark: list[str]) -> None:
+def _check_version(name: str, host: HostSettings, mark: list[str]) -> None:
     protocol, version, *_ = *mark, "", ""
     if protocol == str(PROTOCOL):
         return

@@ -40,13 +40,13 @@ class PrivateHostEvent(HostEvent):
     public: ClassVar[bool] = False
 
 
-def received(host: str, data: Message, *, is_public: bool) -> HostEvent:
+def wrap_event(host: str, data: Message, *, is_public: bool) -> HostEvent:
     kind = str(data.get("event"))
     if kind == "clipboard-set":  # its text is never shown
         pane = importing.qualify(host, str(data.get("pane"))) if data.get("by_program") else None
         source = {"by_program": True, "pane": pane, "name": importing.qualify(host, str(data.get("name")))}
         return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), **source})
-    data = importing.inert({**data, "event": kind})
+    data = importing.escape_controls({**data, "event": kind})
     named = dict(data)
     for key in ("pane", "name", "message"):
         if "pane" in data and isinstance(data.get(key), str):

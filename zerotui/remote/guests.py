@@ -9,7 +9,7 @@ from zerotui.core.supervisor import Task
 from zerotui.core.wire import Message
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import clamp_size
-from zerotui.remote.link import Link
+from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 
 _WINDOW_ROWS = 16  # so that an echo does not wait for the last one's round trip
@@ -18,7 +18,7 @@ MAX_VIEWERS = 64
 
 @dataclass(frozen=True)
 class _LinkSink:
-    link: Link
+    link: HostLink
     number: int
 
     async def send(self, message: Message) -> None:
@@ -31,10 +31,10 @@ class _Entry(NamedTuple):
     painting: Task
 
 
-class Guests:
+class InboundViewers:
     """These are the viewers of one other host's UIs, for as long as one link lasts."""
 
-    def __init__(self, link: Link, login: Caller, local: LocalServices) -> None:
+    def __init__(self, link: HostLink, login: Caller, local: LocalServices) -> None:
         self._link = link
         self._login = login
         self._local = local

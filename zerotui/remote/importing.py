@@ -15,7 +15,7 @@ from zerotui.core.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabS
 from zerotui.remote.schema import VerbResult
 
 T = TypeVar("T")
-Entry = dict[str, Any]  # a row of one of its lists. It is open, since that host may have another version
+SurveyRow = dict[str, Any]  # a row of one of its lists. It is open, since that host may have another version
 
 _PANE_ID = re.compile(r"(?<![\w:/.-])z\d+\b(?![/-])")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -27,13 +27,13 @@ _WITH_OWN_IDS = ("queue", "inbox", "orchestrate", "automation", "plan")
 
 
 @dataclass
-class Survey:
+class HostSurvey:
     """A survey lists what a host has open. It is sent on each change, so no list waits for a host."""
 
-    panes: list[Entry] = field(default_factory=list)  # as `ls` gives them
+    panes: list[SurveyRow] = field(default_factory=list)  # as `ls` gives them
     workspaces: list[Any] = field(default_factory=list)
     inbox: list[Any] = field(default_factory=list)
-    queue: list[Entry] = field(default_factory=list)
+    queue: list[SurveyRow] = field(default_factory=list)
     readers: dict[str, list[str]] = field(default_factory=dict)  # by pane: names for the program in it
 
 
@@ -62,19 +62,22 @@ def checked(kind: type[T], value: object) -> T:
     return found
 
 
-def inert(value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+def escape_controls(value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
     """Spell out the controls in all texts of some JSON data, so that none can act on a terminal."""
     if isinstance(value, str):
         pattern = f"{_STYLES}|{_ACTIVE}" if keep_styles else _ACTIVE
         return re.sub(pattern, lambda found: found[0] if found[0][1:] else printable(found[0]), value)
     if isinstance(value, list):
-        return [inert(each, keep_styles=keep_styles) for each in value]
+        return [escape_controls(each, keep_styles=keep_styles) for each in value]
     if isinstance(value, dict):
-        return {inert(key): inert(each, keep_styles=keep_styles) for key, each in value.items()}
+        return {
+            escape_controls(key): escape_controls(each, keep_styles=keep_styles)
+            for key, each in value.items()
+        }
     return value
 
 
-def answer(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+def clean_result(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
     """Make a verb's result fit to be shown."""
     if verb == "rows":
         found = checked(Rows, value)
@@ -82,7 +85,9 @@ def answer(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbRe
             **found,
             "rows": [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]],
         }
-    return value if verb == "note-source" else inert(value, keep_styles=keep_styles)  # that one is saved back
+    return (
+        value if verb == "note-source" else escape_controls(value, keep_styles=keep_styles)
+    )  # that one is saved back
 
 
 def qualify(host: str, name: str) -> str:
@@ -93,13 +98,13 @@ def _optional(host: str, name: str | None) -> str | None:
     return qualify(host, name) if name else None
 
 
-def survey(host: str, given: object) -> Survey:
-    found = checked(Survey, given)
-    return Survey(
-        [result(host, "ls", pane) for pane in found.panes],
+def survey(host: str, given: object) -> HostSurvey:
+    found = checked(HostSurvey, given)
+    return HostSurvey(
+        [qualify_result(host, "ls", pane) for pane in found.panes],
         _workspaces(host, checked(list[WorkspaceState], found.workspaces)),
         [_inbox_item(host, item) for item in checked(list[InboxItem], found.inbox)],
-        [result(host, "queue ls", message) for message in found.queue],
+        [qualify_result(host, "queue ls", message) for message in found.queue],
         {qualify(host, pane): names for pane, names in found.readers.items()},
     )
 
@@ -183,15 +188,15 @@ def frames(host: str, given: object) -> list[PaneFrame]:
     ]
 
 
-def words(host: str, text: str) -> str:
+def qualify_text(host: str, text: str) -> str:
     """Put the host on the pane ids in an error or a reason, whose advice must name it too."""
     return _PANE_ID.sub(lambda found: f"{host}:{found[0]}", text)
 
 
-def result(host: str, verb: str, value: VerbResult, *, panes_only: bool = False) -> VerbResult:
+def qualify_result(host: str, verb: str, value: VerbResult, *, panes_only: bool = False) -> VerbResult:
     """Put the host on the ids in a verb's result, so that the next command can use them."""
     if isinstance(value, list):
-        return [result(host, verb, each, panes_only=panes_only) for each in value]
+        return [qualify_result(host, verb, each, panes_only=panes_only) for each in value]
     if not isinstance(value, dict):
         return value
     group = verb.split()[0]
@@ -207,5 +212,5 @@ def result(host: str, verb: str, value: VerbResult, *, panes_only: bool = False)
         if isinstance(value.get(key), str) and (key != "message" or re.fullmatch(r"m\d+", value[key])):
             named[key] = qualify(host, value[key])
     if "tasks" in value:
-        named["tasks"] = result(host, "task", value["tasks"])
+        named["tasks"] = qualify_result(host, "task", value["tasks"])
     return named | {"host": host} if "id" in value or group == "workspace" else named

@@ -12,7 +12,7 @@ import trio
 
 from zerotui import __version__
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.option_types import Host
+from zerotui.core.option_types import HostSettings
 from zerotui.core.paths import shipped
 from zerotui.core.text import one_line
 from zerotui.remote import ssh
@@ -64,7 +64,7 @@ def wheel() -> bytes:
     return buffer.getvalue()
 
 
-async def install(name: str, host: Host, environment: Mapping[str, str]) -> None:
+async def install(name: str, host: HostSettings, environment: Mapping[str, str]) -> None:
     data = await trio.to_thread.run_sync(wheel)
     command = ssh.command_line(host, f"sh -c '{_SCRIPT.format(version=__version__)}'", environment)
     done = await trio.run_process(

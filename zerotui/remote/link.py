@@ -18,7 +18,7 @@ _FRESH_SECONDS = 0.5
 _MAX_UNSENT = 2 * wire.MAX_MESSAGE
 
 
-class Link:
+class HostLink:
     """A link sends and receives messages, and notices when the other side is slow or gone."""
 
     def __init__(self, channel: Channel, changed: Callable[[], None]) -> None:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from zerotui.core.callers import Caller
 from zerotui.mux.schema import WorkspaceRow
-from zerotui.remote.importing import Entry
+from zerotui.remote.importing import SurveyRow
 from zerotui.remote.peer import Peer
 from zerotui.remote.service import Hosts
 
 
-def panes(hosts: Hosts) -> list[Entry]:
+def panes(hosts: Hosts) -> list[SurveyRow]:
     return [pane | {"reachable": bool(p.link)} for p in hosts.peers.values() for pane in p.survey.panes]
 
 
-def inbox(hosts: Hosts, caller: Caller) -> list[Entry]:
+def inbox(hosts: Hosts, caller: Caller) -> list[SurveyRow]:
     return [
         {**item, "state": item["kind"]}
         for peer in hosts.added()
@@ -29,13 +29,13 @@ def workspaces(hosts: Hosts) -> Iterator[WorkspaceRow]:
             yield WorkspaceRow(name=each["name"], folder=each["folder"], tabs=len(each["tabs"]), panes=count)
 
 
-def queue(hosts: Hosts, *, everything: bool) -> list[Entry]:
+def queue(hosts: Hosts, *, everything: bool) -> list[SurveyRow]:
     arrived = (each for peer in hosts.added() for each in peer.survey.queue)
     messages = (*arrived, *hosts.outbox.listing())
     return [message for message in messages if everything or message["status"] in ("queued", "sending")]
 
 
-def for_pane(messages: list[Entry], peer: Peer, target: str) -> list[Entry]:
+def for_pane(messages: list[SurveyRow], peer: Peer, target: str) -> list[SurveyRow]:
     """Keep the messages for one pane.
 
     Until a host has been seen, its panes are known only as the messages name them.

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from zerotui.agents.inbox import Inbox
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.store import Store
@@ -35,9 +35,9 @@ class LocalServices:
 
     mux: Mux
     viewers: Viewers
-    roster: Roster
+    pane_monitors: PaneMonitors
     inbox: Inbox
-    post: Post
+    post: DeliveryQueue
     store: Store
     bus: Bus
     supervisor: Supervisor

@@ -1,7 +1,7 @@
 """Other hosts' agents raise their desktop notifications here, where the person is."""
 
 from zerotui.agents import desktop
-from zerotui.agents.events import StateChanged
+from zerotui.agents.schema import StateChanged
 from zerotui.core.approvals import ApprovalRequested
 from zerotui.core.bus import Bus
 from zerotui.core.settings import Config
@@ -11,7 +11,10 @@ from zerotui.remote.service import Hosts
 
 async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> None:
     def is_unseen(pane: str) -> bool:
-        return not any(viewer.has_outer_focus and tour.pane == pane for viewer, tour in hosts.tours.items())
+        return not any(
+            viewer.has_outer_focus and remote_view.pane == pane
+            for viewer, remote_view in hosts.remote_views.items()
+        )
 
     def workspace_of(pane: str) -> str:
         listed = (each for peer in hosts.peers.values() for each in peer.survey.panes)
@@ -21,4 +24,4 @@ async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> Non
         async for wrapped in subscription:
             if isinstance(wrapped, HostEvent) and "desktop" in config.settings.notify:
                 event = wrapped.unwrap((StateChanged, ApprovalRequested))
-                await desktop.tell_of(event, is_unseen, workspace_of)
+                await desktop.notify_of_event(event, is_unseen, workspace_of)

@@ -11,20 +11,21 @@ from typing import ClassVar
 
 import trio
 
-from zerotui.agents.messages import Message, MessageStatus
-from zerotui.agents.post import MAX_BYTES, MAX_QUEUED, Post
-from zerotui.agents.switchboard import KEPT_SECONDS
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.post import MAX_MESSAGE_BYTES, MAX_QUEUED, DeliveryQueue
+from zerotui.agents.schema import MessageStatus
+from zerotui.agents.switchboard import DEFAULT_EXPIRY_SECONDS
 from zerotui.core.bus import Signal
 from zerotui.core.callers import Origin
 from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
-from zerotui.core.records import Record, Records
+from zerotui.core.records import Record, RecordTable
 from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.text import to_bytes
 from zerotui.remote import importing
 from zerotui.remote.addressing import call_addressee
-from zerotui.remote.calling import Addressee, LostError, Request
-from zerotui.remote.importing import Entry
+from zerotui.remote.calling import Addressee, LinkLostError, RpcRequest
+from zerotui.remote.importing import SurveyRow
 from zerotui.remote.peer import Peer, UnreachableError
 from zerotui.remote.schema import VerbArguments, VerbResult
 
@@ -35,7 +36,7 @@ _Lane = tuple[str, str]  # a host and a target, whose messages go in order
 
 
 @dataclass(eq=False, kw_only=True)
-class Letter(Record):
+class OutboxMessage(Record):
     """This is a stored message for a pane on another host."""
 
     table: ClassVar[str] = "outbox"
@@ -73,25 +74,25 @@ class Outbox:
     def __init__(
         self,
         store: Store,
-        post: Post,
+        post: DeliveryQueue,
         supervisor: Supervisor,
         find_peer: Callable[[str], Peer | None],
-        call: Callable[[Peer, Request], Awaitable[VerbResult]],
+        call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]],
     ) -> None:
         self.changed = Signal()  # a link has, or a message has been settled
-        self._records = Records(store, Letter)
+        self._records = RecordTable(store, OutboxMessage)
         self._post = post
         self._supervisor = supervisor
         self._find_peer = find_peer
         self._call = call
-        self._lanes: dict[_Lane, list[Letter]] = {}
+        self._lanes: dict[_Lane, list[OutboxMessage]] = {}
         self._tasks: dict[_Lane, Task] = {}
-        self._awaited: dict[Letter, _Outcome] = {}
-        self._written: dict[Letter, float] = {}  # by trio's clock, which nobody can set back
+        self._awaited: dict[OutboxMessage, _Outcome] = {}
+        self._written: dict[OutboxMessage, float] = {}  # by trio's clock, which nobody can set back
         self._is_loaded = False
 
     @property
-    def messages(self) -> list[Letter]:
+    def messages(self) -> list[OutboxMessage]:
         return sorted((each for lane in self._lanes.values() for each in lane), key=lambda each: each.number)
 
     async def resume(self) -> None:
@@ -108,8 +109,8 @@ class Outbox:
 
         Without ``wait``, a host that does not answer counts as queued.
         """
-        if len(to_bytes(arguments["text"])) > MAX_BYTES:
-            limit = f"{MAX_BYTES >> 20} MB"
+        if len(to_bytes(arguments["text"])) > MAX_MESSAGE_BYTES:
+            limit = f"{MAX_MESSAGE_BYTES >> 20} MB"
             raise RefusedError(f"A message may have {limit}. Put it in a file and send the path.")
         await self.resume()
         if sum(each.host == peer.name for each in self.messages) >= MAX_QUEUED:
@@ -117,8 +118,8 @@ class Outbox:
         await peer.reach(_CONNECT_SECONDS)
         pane = peer.pane(target) if peer.has_survey else None
         now = time.time()
-        life = arguments.get("expire", KEPT_SECONDS)
-        message = Letter(
+        life = arguments.get("expire", DEFAULT_EXPIRY_SECONDS)
+        message = OutboxMessage(
             host=peer.name,
             machine=peer.machine,
             target=pane["id"].partition(":")[2] if pane else target,
@@ -150,7 +151,7 @@ class Outbox:
         assert outcome.result
         return outcome.result
 
-    def _entry(self, message: Letter) -> Entry:
+    def _entry(self, message: OutboxMessage) -> SurveyRow:
         peer = self._find_peer(message.host)
         is_up = peer is not None and peer.state == "up"
         return {
@@ -165,10 +166,10 @@ class Outbox:
             "text": message.arguments["text"],
         }
 
-    def listing(self) -> list[Entry]:
+    def listing(self) -> list[SurveyRow]:
         return [self._entry(message) for message in self.messages]
 
-    async def withdraw(self, message: Letter) -> None:
+    async def withdraw(self, message: OutboxMessage) -> None:
         lane = message.lane
         peer = self._find_peer(message.host)
         if message is self._lanes[lane][0]:
@@ -184,14 +185,14 @@ class Outbox:
 
     # Delivery, by one task for each lane
 
-    def _age(self, message: Letter) -> float:
+    def _age(self, message: OutboxMessage) -> float:
         """Return the age by both clocks, since trio's stands still while this machine sleeps."""
         return max(time.time() - message.created, trio.current_time() - self._written[message])
 
-    def _time_left(self, message: Letter) -> float:
+    def _time_left(self, message: OutboxMessage) -> float:
         return max(message.expires - message.created - self._age(message), 0)
 
-    def _enqueue(self, message: Letter) -> None:
+    def _enqueue(self, message: OutboxMessage) -> None:
         self._written[message] = trio.current_time() - max(time.time() - message.created, 0)
         self._lanes.setdefault(message.lane, []).append(message)
         self._dispatch(message.lane)
@@ -201,7 +202,7 @@ class Outbox:
             self._tasks[lane] = self._supervisor.start(f"outbox {lane[0]}", partial(self._serve, lane))
 
     async def _serve(self, lane: _Lane) -> None:
-        taken: Letter | None = None  # the one before, if its program was there a moment ago
+        taken: OutboxMessage | None = None  # the one before, if its program was there a moment ago
         while messages := self._lanes.get(lane):
             message = messages[0]
             had_left = message.has_left
@@ -222,7 +223,7 @@ class Outbox:
                 await self._settle(message, error=error)
         del self._tasks[lane]
 
-    async def _deliver(self, message: Letter, life: trio.CancelScope, since: float) -> dict[str, str]:
+    async def _deliver(self, message: OutboxMessage, life: trio.CancelScope, since: float) -> dict[str, str]:
         deadline = life.deadline
         while True:
             life.deadline = deadline
@@ -244,31 +245,31 @@ class Outbox:
                     await self._records.save(message)
                 request = self._request(message, peer)
                 answer = await call_addressee(partial(self._call, peer), peer, request, since)
-                outcome: dict[str, str] = importing.result(peer.name, "send", answer)
+                outcome: dict[str, str] = importing.qualify_result(peer.name, "send", answer)
                 return outcome
-            except (LostError, UnreachableError):
+            except (LinkLostError, UnreachableError):
                 continue
             except StoreError:
                 message.has_left = False
                 await trio.sleep(_CONNECT_SECONDS)
 
-    def _request(self, message: Letter, peer: Peer) -> Request:
+    def _request(self, message: OutboxMessage, peer: Peer) -> RpcRequest:
         left = max(self._time_left(message), 1)
         may_answer = message.origin.may_answer and not self._has_waited(message, peer)
-        return Request(
+        return RpcRequest(
             "send",
             message.arguments | {"target": message.target, "expire": left},
             replace(message.origin, may_answer=may_answer),
             message.agent,
             key=message.key,
-            remember=left + KEPT_SECONDS,
+            remember=left + DEFAULT_EXPIRY_SECONDS,
             addressee=Addressee(message.reader, self._age(message)),
         )
 
-    def _has_waited(self, message: Letter, peer: Peer | None) -> bool:
+    def _has_waited(self, message: OutboxMessage, peer: Peer | None) -> bool:
         return not (peer and peer.is_up_since(self._written[message]))
 
-    def _is_due(self, message: Letter, peer: Peer) -> bool:
+    def _is_due(self, message: OutboxMessage, peer: Peer) -> bool:
         """Tell whether the link is up, and no earlier message waits for the same pane.
 
         A blind message names its pane as it was typed, so one pane may have several lanes.
@@ -290,7 +291,7 @@ class Outbox:
 
     async def _settle(
         self,
-        message: Letter,
+        message: OutboxMessage,
         *,
         result: dict[str, str] | None = None,
         error: ZerotuiError | None = None,
@@ -313,17 +314,17 @@ class Outbox:
                 await self._records.remove(message)
 
 
-def _given_up(message: Letter, reason: str) -> ZerotuiError:
+def _given_up(message: OutboxMessage, reason: str) -> ZerotuiError:
     return UnconfirmedError(f"{reason} It may have arrived.") if message.has_left else ZerotuiError(reason)
 
 
 def _undelivered(
-    message: Letter, result: dict[str, str] | None, error: ZerotuiError | None, status: MessageStatus
-) -> Message | None:
+    message: OutboxMessage, result: dict[str, str] | None, error: ZerotuiError | None, status: MessageStatus
+) -> PaneMessage | None:
     if result and result["status"] in ("queued", "sending", "delivered"):
         return None
     is_in_doubt = isinstance(error, UnconfirmedError) or (result or {}).get("status") == "unconfirmed"
-    return Message(
+    return PaneMessage(
         pane=importing.qualify(message.host, message.target),
         name=message.name,
         agent="",

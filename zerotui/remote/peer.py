@@ -9,8 +9,8 @@ from zerotui.core.bus import Signal
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import listing
 from zerotui.core.wire import HostState, LinkState
-from zerotui.remote.importing import Entry, Survey
-from zerotui.remote.link import Link
+from zerotui.remote.importing import HostSurvey, SurveyRow
+from zerotui.remote.link import HostLink
 
 _CONNECT_SECONDS = 15.0
 
@@ -25,12 +25,12 @@ class Peer:
     def __init__(self, name: str, changed: Callable[["Peer"], None], *, is_visitor: bool) -> None:
         self.name = name
         self.is_visitor = is_visitor  # it has logged in here, and so has all the rights of the person
-        self.link: Link | None = None
+        self.link: HostLink | None = None
         self.address = ""  # the words by which ssh reaches it
         self.machine = ""  # its lasting id
         self.instance = ""  # of its server
         self.version = ""
-        self.survey = Survey()
+        self.survey = HostSurvey()
         self.has_survey = False
         self.reason = ""
         self.is_connecting = not is_visitor
@@ -82,11 +82,11 @@ class Peer:
                     await self.changed.wait()
         return self.link is not None
 
-    def panes_called(self, target: str) -> list[Entry]:
+    def panes_called(self, target: str) -> list[SurveyRow]:
         """Find the panes that a target names, by the last survey. The target has no host in it."""
         wanted = f"{self.name}:{target}".casefold()
 
-        def names(pane: Entry) -> tuple[str, ...]:
+        def names(pane: SurveyRow) -> tuple[str, ...]:
             short, long = f"{self.name}:{pane['name']}", f"{pane['workspace']}/{pane['name']}"
             return pane["id"], short.casefold(), long.casefold()
 
@@ -97,7 +97,7 @@ class Peer:
         found = self.panes_called(target)
         return self.survey.readers.get(found[0]["id"], []) if len(found) == 1 else []
 
-    def pane(self, target: str) -> Entry:
+    def pane(self, target: str) -> SurveyRow:
         if len(found := self.panes_called(target)) == 1:
             return found[0]
         if not self.has_survey:

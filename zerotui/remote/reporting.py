@@ -10,8 +10,8 @@ from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.verbs.panes import pane_row
 from zerotui.remote.addressing import program_names
 from zerotui.remote.events import HostEvent
-from zerotui.remote.guests import Guests
-from zerotui.remote.link import Link
+from zerotui.remote.guests import InboundViewers
+from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import HostChanged
@@ -22,13 +22,13 @@ _PRIVATE_BUT_SHOWN = ("note-changed", "plan-progress", "scrap-grew", "review-ope
 _TOO_FREQUENT = ("title-changed",)  # agents animate theirs
 
 
-class Reporter:
+class SurveyReporter:
     """A reporter sends surveys and events for as long as one link lasts.
 
     A host that has only been logged in to hears of no more than panes.
     """
 
-    def __init__(self, peer: Peer, link: Link, local: LocalServices) -> None:
+    def __init__(self, peer: Peer, link: HostLink, local: LocalServices) -> None:
         self._peer = peer
         self._link = link
         self._local = local
@@ -46,11 +46,11 @@ class Reporter:
         survey: Message = {}
         if self._peer.may_call_us:
             survey["panes"] = [pane_row(tab, pane) for tab, pane in tree.in_order()]
-            monitors = self._local.roster.watches
+            monitors = self._local.pane_monitors.watches
             survey["readers"] = {pane: program_names(monitor) for pane, monitor in monitors.items()}
         if self._peer.is_visitor:
             queue = self._local.post.listing(everything=True)
-            survey["workspaces"] = frames.describe(tree, tree.recent)
+            survey["workspaces"] = frames.workspace_states(tree, tree.recent)
             survey["inbox"] = self._local.inbox.items()
             survey["queue"] = [each | {"text": abridge(each["text"], _QUEUED_TEXT)} for each in queue]
         survey = {"survey": survey, "allows": self._peer.may_call_us}
@@ -69,7 +69,7 @@ class Reporter:
         finally:
             self._local.mux.observers.discard(self._mark_stale)
 
-    async def send_events(self, inbound: Guests) -> None:
+    async def send_events(self, inbound: InboundViewers) -> None:
         with self._local.bus.subscribe() as events:
             async for event in events:
                 name = event.name_on_wire()

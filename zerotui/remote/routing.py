@@ -8,18 +8,18 @@ from functools import partial
 import trio
 
 from zerotui.agents.inbox import inbox_order
-from zerotui.agents.limits import Limits
-from zerotui.agents.verbs.messaging import within
+from zerotui.agents.limits import Permissions
+from zerotui.agents.verbs.messaging import time_limit
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.verbs import Emit, Parameter, Progress, Risk, Verb
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import importing, lists
 from zerotui.remote.addressing import call_addressee
-from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LostError, in_doubt
+from zerotui.remote.calling import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LinkLostError, in_doubt
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
@@ -44,11 +44,11 @@ def may_name_a_host(parameter: Parameter) -> bool:
 
 def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
     limit = None if timeout is None else timeout + _LATE_SECONDS
-    return within(limit, lambda: f"waiting for {peer.name}.")
+    return time_limit(limit, lambda: f"waiting for {peer.name}.")
 
 
 @dataclass(frozen=True)
-class Call:
+class RoutedCall:
     """This is a call of a verb that has yet to be given its host."""
 
     verb: Verb
@@ -59,10 +59,10 @@ class Call:
     here: Callable[[VerbArguments], Awaitable[VerbResult]]  # runs the verb on this host
 
 
-class Router:
+class HostRouter:
     """The router runs a verb here, on one other host, or on several with their results merged."""
 
-    def __init__(self, hosts: Hosts, viewers: Viewers, limits: Limits, dock: Dock, bus: Bus) -> None:
+    def __init__(self, hosts: Hosts, viewers: Viewers, limits: Permissions, dock: DockFeed, bus: Bus) -> None:
         self._hosts = hosts
         self._viewers = viewers
         self._limits = limits
@@ -87,10 +87,10 @@ class Router:
     def is_needed(self, caller: Caller, host: str | None) -> bool:
         """Tell whether a call may concern other hosts. A caller on one reaches this one, and no further."""
         viewer = self._viewers.own(caller)
-        is_from_another_host = caller.origin or (viewer and viewer not in self._hosts.tours)
+        is_from_another_host = caller.origin or (viewer and viewer not in self._hosts.remote_views)
         return bool(host or self._hosts.peers or self._hosts.outbox.messages) and not is_from_another_host
 
-    async def run(self, call: Call, host: str | None) -> VerbResult:
+    async def run(self, call: RoutedCall, host: str | None) -> VerbResult:
         if host is None and (across := self._on_several_hosts.get(call.verb.name)):
             return await across(call)
         if call.verb.name in _IN_THE_CALLER and host:
@@ -106,13 +106,13 @@ class Router:
         run = self._on_one_host.get(call.verb.name, self._forward)
         return await run(replace(call, arguments=arguments), peer)
 
-    def _references(self, call: Call) -> Iterator[tuple[Parameter, str]]:
+    def _references(self, call: RoutedCall) -> Iterator[tuple[Parameter, str]]:
         for name, value in call.arguments.items():
             parameter = call.verb.parameters[name]
             if value and may_name_a_host(parameter) and call.verb.name not in _IN_THE_CALLER:
                 yield from ((parameter, each) for each in (value if isinstance(value, list) else [value]))
 
-    def _place(self, call: Call, host: str | None) -> tuple[Peer | None, VerbArguments]:
+    def _place(self, call: RoutedCall, host: str | None) -> tuple[Peer | None, VerbArguments]:
         """Return the host, and the arguments as that host spells them."""
         split = self._hosts.split
         reaches_out = call.verb.name in _REACH_OUT
@@ -140,18 +140,22 @@ class Router:
 
     # On one other host
 
-    async def _forward(self, call: Call, peer: Peer) -> VerbResult:
+    async def _forward(self, call: RoutedCall, peer: Peer) -> VerbResult:
         verb, caller, hosts = call.verb, call.caller, self._hosts
         own = self._viewers.own(caller)
-        tour = hosts.tours[own] if own else None
+        remote_view = hosts.remote_views[own] if own else None
         peer.check_allowed()
         timeout = call.arguments.get("timeout")
         with _in_time(timeout, peer):
-            if not (peer.state == "up" if tour else await peer.reach()):  # a UI's keys wait for its calls
+            if not (
+                peer.state == "up" if remote_view else await peer.reach()
+            ):  # a UI's keys wait for its calls
                 raise peer.unreachable()
-        if tour:
-            tour.open(peer)
-        request = hosts.request(caller, verb.name, call.arguments, viewer=tour.number if tour else None)
+        if remote_view:
+            remote_view.open(peer)
+        request = hosts.request(
+            caller, verb.name, call.arguments, viewer=remote_view.number if remote_view else None
+        )
         if verb.name == "ask":
             self._limits.count_message(caller)
             if names := peer.program_names(call.arguments["target"]):  # a cut link can make it late
@@ -159,40 +163,42 @@ class Router:
         patience = PATIENT_SECONDS if "timeout" in verb.parameters else BRIEF_SECONDS
         waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
         emit = call.emit if verb.streams else None
-        run = partial(hosts.call, peer, patience=0 if tour else patience, emit=emit, progress=call.progress)
+        run = partial(
+            hosts.call, peer, patience=0 if remote_view else patience, emit=emit, progress=call.progress
+        )
         try:
             with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
                 value = await call_addressee(run, peer, request, trio.current_time())
-        except LostError as error:
+        except LinkLostError as error:
             failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
             raise failure from None
-        value = importing.result(peer.name, verb.name, value, panes_only=tour is not None)
+        value = importing.qualify_result(peer.name, verb.name, value, panes_only=remote_view is not None)
         await self._follow_focus(call, peer, value)
         return value
 
-    def _waiting(self, call: Call, peer: Peer) -> AbstractContextManager[None]:
+    def _waiting(self, call: RoutedCall, peer: Peer) -> AbstractContextManager[None]:
         found = peer.panes_called(call.arguments["target"])
         if len(found) != 1 or not found[0]["agent"]:
             return nullcontext()
         return self._limits.waiting_on(call.caller, found[0]["id"], f"{peer.name}:{found[0]['name']}")
 
-    async def _follow_focus(self, call: Call, peer: Peer, value: VerbResult) -> None:
-        tour = self._hosts.tour_for(call.caller)
+    async def _follow_focus(self, call: RoutedCall, peer: Peer, value: VerbResult) -> None:
+        remote_view = self._hosts.remote_view_for(call.caller)
         is_asked = call.arguments.get("focus") and not call.caller.agent and isinstance(value, dict)
-        is_done = tour and tour.shown is peer and self._viewers.own(call.caller)
-        if tour and is_asked and not (is_done or peer.is_visitor):
-            await tour.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
+        is_done = remote_view and remote_view.shown is peer and self._viewers.own(call.caller)
+        if remote_view and is_asked and not (is_done or peer.is_visitor):
+            await remote_view.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
 
-    async def _focus(self, call: Call, peer: Peer) -> VerbResult:
-        if (tour := self._hosts.tour_for(call.caller)) is None or peer.is_visitor:
+    async def _focus(self, call: RoutedCall, peer: Peer) -> VerbResult:
+        if (remote_view := self._hosts.remote_view_for(call.caller)) is None or peer.is_visitor:
             return await self._forward(call, peer)
         try:
-            await tour.visit(peer, **{name: value for name, value in call.arguments.items() if value})
-        except LostError as error:
+            await remote_view.visit(peer, **{name: value for name, value in call.arguments.items() if value})
+        except LinkLostError as error:
             raise ZerotuiError(str(error)) from None
-        return {"id": tour.pane} if call.verb.name == "focus" else None
+        return {"id": remote_view.pane} if call.verb.name == "focus" else None
 
-    async def _copy(self, call: Call, peer: Peer) -> VerbResult:
+    async def _copy(self, call: RoutedCall, peer: Peer) -> VerbResult:
         if not self._viewers:
             return await call.here({})  # which says why not
         wanted = call.arguments | {"target": call.arguments.get("target") or ""}
@@ -200,7 +206,7 @@ class Router:
         self._bus.publish(ClipboardSet(text, by_program=False))
         return {"copied": True, "length": len(text)}
 
-    async def _send(self, call: Call, peer: Peer) -> VerbResult:
+    async def _send(self, call: RoutedCall, peer: Peer) -> VerbResult:
         if call.arguments.get("raw"):
             return await self._forward(call, peer)
         arguments = dict(call.arguments)
@@ -208,7 +214,7 @@ class Router:
         wait = arguments.pop("wait", False)
         timeout = arguments.pop("timeout", None)
         stays = f"sending to {peer.name}:{target}. It stays queued; see `zerotui queue ls`."
-        with self._waiting(call, peer) if wait else nullcontext(), within(timeout, lambda: stays):
+        with self._waiting(call, peer) if wait else nullcontext(), time_limit(timeout, lambda: stays):
             outcome = await self._hosts.send(
                 call.caller, peer, target, wait=wait, may_answer=True, **arguments
             )
@@ -220,33 +226,33 @@ class Router:
 
     # On several of them
 
-    async def _copy_shown(self, call: Call) -> VerbResult:
-        tour = self._hosts.tour_for(call.caller)
-        target = call.arguments.get("target") or (tour.pane if tour else None)
+    async def _copy_shown(self, call: RoutedCall) -> VerbResult:
+        remote_view = self._hosts.remote_view_for(call.caller)
+        target = call.arguments.get("target") or (remote_view.pane if remote_view else None)
         if found := self._hosts.split(target or ""):
             return await self._copy(replace(call, arguments=call.arguments | {"target": found[1]}), found[0])
         return await call.here(call.arguments)
 
-    async def _ls(self, call: Call) -> VerbResult:
+    async def _ls(self, call: RoutedCall) -> VerbResult:
         if self._viewers.own(call.caller):  # a UI has them in its state
             return await call.here(call.arguments)
         return [*await call.here(call.arguments), *lists.panes(self._hosts)]
 
-    async def _inbox(self, call: Call) -> VerbResult:
+    async def _inbox(self, call: RoutedCall) -> VerbResult:
         items = [*await call.here(call.arguments), *lists.inbox(self._hosts, call.caller)]
         return sorted(items, key=inbox_order)
 
-    async def _workspaces(self, call: Call) -> VerbResult:
+    async def _workspaces(self, call: RoutedCall) -> VerbResult:
         return [*await call.here(call.arguments), *lists.workspaces(self._hosts)]
 
-    async def _queue(self, call: Call) -> VerbResult:
+    async def _queue(self, call: RoutedCall) -> VerbResult:
         target = call.arguments.get("target") or ""
         there = lists.queue(self._hosts, everything=bool(call.arguments.get("everything")))
         if found := self._hosts.split(target):
             return lists.for_pane(there, *found)
         return [*await call.here(call.arguments), *([] if target else there)]
 
-    async def _unqueue(self, call: Call) -> VerbResult:
+    async def _unqueue(self, call: RoutedCall) -> VerbResult:
         messages = {message.id: message for message in self._hosts.outbox.messages}
         ids = list(dict.fromkeys(call.arguments["ids"]))
         local = [name for name in ids if name.lower() not in messages and not self._hosts.split(name)]
@@ -264,7 +270,7 @@ class Router:
                 removed += [importing.qualify(found[0].name, each) for each in gone]
         return removed
 
-    async def _chat(self, call: Call) -> VerbResult:
+    async def _chat(self, call: RoutedCall) -> VerbResult:
         text = call.arguments["text"]
         targets = list(dict.fromkeys(call.arguments["targets"]))
         local = [target for target in targets if not self._hosts.split(target)]

@@ -14,14 +14,14 @@ from typing import Any
 
 from zerotui import __version__
 from zerotui.agents.inbox import Inbox
-from zerotui.agents.limits import Limits
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import failure_of
+from zerotui.agents.limits import Permissions
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import delivery_error
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller, Origin
 from zerotui.core.errors import RefusedError, UsageError
-from zerotui.core.option_types import Host
+from zerotui.core.option_types import HostSettings
 from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor, Task
@@ -32,17 +32,17 @@ from zerotui.core.verbs import Emit, Progress
 from zerotui.core.wire import LinkState, Message
 from zerotui.mux import variables
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import unique
+from zerotui.mux.tree import unique_name
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import dialling, ssh
-from zerotui.remote.calling import BRIEF_SECONDS, Request
-from zerotui.remote.conversation import Conversation
+from zerotui.remote.calling import BRIEF_SECONDS, RpcRequest
+from zerotui.remote.conversation import HostConnection
 from zerotui.remote.local_services import LocalServices, VerbRunner
 from zerotui.remote.outbox import Outbox
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
-from zerotui.remote.tours import Tour
+from zerotui.remote.tours import RemoteView
 
 log = logging.getLogger(__name__)
 
@@ -54,10 +54,10 @@ class Hosts:
         self,
         mux: Mux,
         viewers: Viewers,
-        roster: Roster,
-        limits: Limits,
+        pane_monitors: PaneMonitors,
+        limits: Permissions,
         inbox: Inbox,
-        post: Post,
+        post: DeliveryQueue,
         store: Store,
         config: Config,
         bus: Bus,
@@ -66,14 +66,14 @@ class Hosts:
     ) -> None:
         self.peers: dict[str, Peer] = {}
         self.outbox = Outbox(store, post, supervisor, self.peers.get, self.call)
-        self.tours: dict[Viewer, Tour] = {}
+        self.remote_views: dict[Viewer, RemoteView] = {}
         self.environment = environment  # of whoever last asked to connect, since ssh needs a login's
-        self._services = mux, viewers, roster, inbox, post, store, bus, supervisor
+        self._services = mux, viewers, pane_monitors, inbox, post, store, bus, supervisor
         self._viewers = viewers
         self._limits = limits
         self._config = config
-        self._connections: dict[Peer, Conversation] = {}
-        self._dialled: dict[str, tuple[Host, Task]] = {}
+        self._connections: dict[Peer, HostConnection] = {}
+        self._dialled: dict[str, tuple[HostSettings, Task]] = {}
         self._visitors: dict[tuple[str, str], Peer] = {}
         self._published_states: dict[Peer, LinkState] = {}
         self._numbers = itertools.count(1)
@@ -105,19 +105,19 @@ class Hosts:
     # Calling them
 
     def _origin_of(self, caller: Caller) -> Origin:
-        monitor = self._local.roster.of(caller)
+        monitor = self._local.pane_monitors.of(caller)
         is_agent = monitor is not None and monitor.agent is not None
         return Origin(self._limits.name_of(caller), caller.pane, self._limits.next_hop(caller), is_agent)
 
     def request(
         self, caller: Caller, verb: str, arguments: VerbArguments, viewer: int | None = None
-    ) -> Request:
-        return Request(verb, arguments, self._origin_of(caller), caller.agent, viewer)
+    ) -> RpcRequest:
+        return RpcRequest(verb, arguments, self._origin_of(caller), caller.agent, viewer)
 
     async def call(
         self,
         peer: Peer,
-        request: Request,
+        request: RpcRequest,
         patience: float = 0,
         emit: Emit | None = None,
         progress: Progress | None = None,
@@ -141,7 +141,9 @@ class Hosts:
     ) -> dict[str, str]:
         """Send a feature's text, which answers no prompt. Raise unless it is queued or delivered."""
         sent = await self.send(caller, peer, target, wait=False, may_answer=False, text=text, plain=plain)
-        if failure := failure_of(sent.get("name", ""), sent["id"], sent["status"], sent.get("reason", "")):
+        if failure := delivery_error(
+            sent.get("name", ""), sent["id"], sent["status"], sent.get("reason", "")
+        ):
             raise failure
         return sent
 
@@ -159,21 +161,23 @@ class Hosts:
 
     # UIs
 
-    def begin_tour(self, viewer: Viewer) -> Tour:
-        tour = Tour(next(self._numbers), viewer, self._local, self.added, self.call)
-        self.tours[viewer] = viewer.other_hosts = tour
-        return tour
+    def open_remote_view(self, viewer: Viewer) -> RemoteView:
+        remote_view = RemoteView(next(self._numbers), viewer, self._local, self.added, self.call)
+        self.remote_views[viewer] = viewer.other_hosts = remote_view
+        return remote_view
 
-    def end_tour(self, viewer: Viewer) -> None:
-        if tour := self.tours.pop(viewer, None):
-            tour.end()
+    def close_remote_view(self, viewer: Viewer) -> None:
+        if remote_view := self.remote_views.pop(viewer, None):
+            remote_view.end()
 
-    def tour_for(self, caller: Caller) -> Tour | None:
+    def remote_view_for(self, caller: Caller) -> RemoteView | None:
         viewer = self._viewers.acting_for(caller)
-        return self.tours.get(viewer) if viewer else None
+        return self.remote_views.get(viewer) if viewer else None
 
-    def _tour_numbered(self, number: int) -> Tour | None:
-        return next((tour for tour in self.tours.values() if tour.number == number), None)
+    def _remote_view_numbered(self, number: int) -> RemoteView | None:
+        return next(
+            (remote_view for remote_view in self.remote_views.values() if remote_view.number == number), None
+        )
 
     def report_attendance(self) -> None:
         for connection in self._connections.values():
@@ -183,8 +187,8 @@ class Hosts:
         self.outbox.changed.fire()
         if peer.is_visitor:
             return
-        for tour in self.tours.values():
-            tour.follow(peer)
+        for remote_view in self.remote_views.values():
+            remote_view.follow(peer)
         if not peer.is_removed and self._published_states.get(peer) != peer.state:
             self._published_states[peer] = peer.state
             reason = peer.describe()["reason"]
@@ -220,7 +224,7 @@ class Hosts:
 
     def _add(self, name: str, *, is_visitor: bool) -> Peer:
         peer = self.peers[name] = Peer(name, self._changed, is_visitor=is_visitor)
-        self._connections[peer] = Conversation(peer, self._local, self._tour_numbered)
+        self._connections[peer] = HostConnection(peer, self._local, self._remote_view_numbered)
         self._local.mux.observers.add(self.report_attendance)
         return peer
 
@@ -233,7 +237,7 @@ class Hosts:
         key = str(theirs.get("machine")), str(theirs.get("alias"))
         if (peer := self._visitors.get(key)) is None or peer.is_removed:
             name = re.sub(r"[^\w.-]", "", str(theirs.get("name")))[:40].lower() or "visitor"
-            peer = self._visitors[key] = self._add(unique(name, self.peers), is_visitor=True)
+            peer = self._visitors[key] = self._add(unique_name(name, self.peers), is_visitor=True)
         await channel.send(self._greeting(peer))
         await self._connections[peer].serve_link(channel, caller, theirs)
 
@@ -258,7 +262,7 @@ class Hosts:
                 if name in self.peers:  # a visitor, which gets another name when it returns
                     self._remove(self.peers[name])
                 peer = self._add(name, is_visitor=False)
-                peer.address = ssh.by_hand(host)
+                peer.address = ssh.manual_command(host)
                 task = self._local.supervisor.start(f"host {name}", partial(self._dial, peer, host))
                 self._dialled[name] = host, task
                 peer.announce()
@@ -278,7 +282,7 @@ class Hosts:
         self._connections.pop(peer).end(peer.reason)
         peer.announce()
 
-    async def _dial(self, peer: Peer, host: Host) -> None:
+    async def _dial(self, peer: Peer, host: HostSettings) -> None:
         connection = self._connections[peer]
 
         async def serve_link(channel: Channel, theirs: Message) -> str:

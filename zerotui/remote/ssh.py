@@ -11,7 +11,7 @@ from subprocess import PIPE
 import trio
 
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.option_types import Host
+from zerotui.core.option_types import HostSettings
 from zerotui.core.text import one_line
 
 CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and says nothing
@@ -39,15 +39,15 @@ class NeedsPersonError(ZerotuiError):
     """Trying again will not help until someone has acted."""
 
 
-def zerotui_there(host: Host, words: str) -> str:
+def remote_command(host: HostSettings, words: str) -> str:
     return f"{host.command} {words}" if host.command else f"sh -c '{_FIND.format(words)}'"
 
 
-def by_hand(host: Host, *words: str) -> str:
+def manual_command(host: HostSettings, *words: str) -> str:
     return shlex.join(["ssh", *host.ssh, host.destination, *words])
 
 
-def command_line(host: Host, remote: str, environment: Mapping[str, str]) -> list[str]:
+def command_line(host: HostSettings, remote: str, environment: Mapping[str, str]) -> list[str]:
     if (program := shutil.which("ssh", path=environment.get("PATH"))) is None:
         raise NeedsPersonError("ssh was not found. Install OpenSSH's client.")
     options = [word for option in _OPTIONS for word in ("-o", option)]
@@ -55,7 +55,7 @@ def command_line(host: Host, remote: str, environment: Mapping[str, str]) -> lis
 
 
 @dataclass
-class Session:
+class SshProcess:
     """This is a running ssh, with its stream and the end of its standard error."""
 
     process: trio.Process
@@ -77,7 +77,9 @@ class Session:
 
 
 @asynccontextmanager
-async def session(host: Host, remote: str, environment: Mapping[str, str]) -> AsyncIterator[Session]:
+async def connect(
+    host: HostSettings, remote: str, environment: Mapping[str, str]
+) -> AsyncIterator[SshProcess]:
     command = command_line(host, remote, environment)
     try:
         process = await trio.lowlevel.open_process(
@@ -88,7 +90,7 @@ async def session(host: Host, remote: str, environment: Mapping[str, str]) -> As
     assert process.stdin
     assert process.stdout
     assert process.stderr
-    opened = Session(process, trio.StapledStream(process.stdin, process.stdout))
+    opened = SshProcess(process, trio.StapledStream(process.stdin, process.stdout))
     failure = None
     try:
         async with trio.open_nursery() as nursery:
@@ -111,21 +113,21 @@ async def session(host: Host, remote: str, environment: Mapping[str, str]) -> As
         raise failure
 
 
-def how_to_install(name: str, host: Host) -> str:
+def how_to_install(name: str, host: HostSettings) -> str:
     if host.command:
         return f"Upgrade what `{host.command}` runs, or add the host again without --command."
     return f"Run `zerotui host install {name}`."
 
 
-def failure(name: str, host: Host, status: int | None, errors: str) -> ZerotuiError:
+def failure(name: str, host: HostSettings, status: int | None, errors: str) -> ZerotuiError:
     """Explain why ssh ended before zerotui had answered."""
     lines = [one_line(line).strip().rstrip(".") for line in errors.splitlines() if line.strip()]
     last = lines[-1] if lines else f"ssh ended with status {status}"
     if "IDENTIFICATION HAS CHANGED" in errors:
-        return NeedsPersonError(f"Its host key has changed. `{by_hand(host)}` explains what to check.")
+        return NeedsPersonError(f"Its host key has changed. `{manual_command(host)}` explains what to check.")
     if "Host key verification failed" in errors:
         return NeedsPersonError(
-            f"ssh does not know its host key. Run `{by_hand(host)}` once, and check the key."
+            f"ssh does not know its host key. Run `{manual_command(host)}` once, and check the key."
         )
     if status == SSH_FAILED and re.search("Permission denied \\(|Too many authentication", errors):
         return NeedsPersonError(

@@ -13,8 +13,8 @@ from zerotui.core.transport import DisconnectedError
 from zerotui.core.wire import EMPTY_STATE, Message, PaneFrame, State, host_of
 from zerotui.mux.viewer import Viewer
 from zerotui.remote import importing
-from zerotui.remote.calling import Request
-from zerotui.remote.link import Link
+from zerotui.remote.calling import RpcRequest
+from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import VerbResult
@@ -28,7 +28,7 @@ _FOR_EVERY_HOST = ("size", "colors", "outer-focus", "redraw")
 class _RemoteViewer:
     """This stands for the UI's viewer on one other host."""
 
-    link: Link | None = None
+    link: HostLink | None = None
     state: State | None = None
     wanted: dict[str, str] = field(default_factory=dict)  # what to show, once the host answers
     is_shown: bool = False  # there, and on this link
@@ -36,14 +36,14 @@ class _RemoteViewer:
 
 
 @dataclass(eq=False)
-class Tour:
+class RemoteView:
     """A remote view adds the other hosts to one UI, and relays between it and the host in sight."""
 
     number: int
     _viewer: Viewer
     _local: LocalServices
     _hosts: Callable[[], list[Peer]]
-    _call: Callable[[Peer, Request], Awaitable[VerbResult]]
+    _call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]]
     shown: Peer | None = None
     _remotes: dict[Peer, _RemoteViewer] = field(default_factory=dict)
     _last_focused: list[str] = field(default_factory=list)  # two panes, on whichever hosts
@@ -98,9 +98,9 @@ class Tour:
             await self._show(peer, place)
             self._switch_to(peer)
         else:
-            self.head_for(peer, **place)
+            self.show_when_up(peer, **place)
 
-    def head_for(self, peer: Peer, **place: str) -> None:
+    def show_when_up(self, peer: Peer, **place: str) -> None:
         remote = self._remotes.setdefault(peer, _RemoteViewer())
         if place and not (peer is self.shown and self.pane == f"{peer.name}:{place.get('target')}"):
             remote.wanted = place
@@ -114,7 +114,7 @@ class Tour:
         remote.is_shown = True
         remote.wanted = {}
         try:
-            await self._call(peer, Request("visit", place, Origin("you"), viewer=self.number))
+            await self._call(peer, RpcRequest("visit", place, Origin("you"), viewer=self.number))
         except BaseException:
             if peer is not self.shown:
                 self._park(remote)
@@ -181,7 +181,7 @@ class Tour:
         if remote.link:
             remote.link.send("view", viewer=self.number, message=message)
 
-    def pass_on(self, message: Message) -> bool:
+    def relay_from_ui(self, message: Message) -> bool:
         """Take what the UI has sent. Return whether it was for another host only."""
         kind = message["type"]
         if kind in _FOR_EVERY_HOST:

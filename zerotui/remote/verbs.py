@@ -10,7 +10,7 @@ from zerotui import __version__
 from zerotui.core import userfiles
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.option_types import Host
+from zerotui.core.option_types import HostSettings
 from zerotui.core.settings import Config
 from zerotui.core.text import table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
@@ -75,7 +75,7 @@ def _not_up(host: HostRow) -> ZerotuiError | None:
     )
 
 
-def _find_added(hosts: Hosts, config: Config, name: str) -> tuple[Peer, Host]:
+def _find_added(hosts: Hosts, config: Config, name: str) -> tuple[Peer, HostSettings]:
     if (peer := hosts.find(name)).is_visitor:
         raise UsageError(f"{peer.name} has logged in here, so it is that host that manages the link.")
     return peer, config.settings.hosts[peer.name]

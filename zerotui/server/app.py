@@ -17,8 +17,8 @@ from zerotui.core.paths import Paths
 from zerotui.core.store import Store
 from zerotui.core.supervisor import Supervisor
 from zerotui.server import launchers, logs
-from zerotui.server.door import Door
-from zerotui.server.shutdown import Reserve, Shutdown, tell_of_unsaved_messages
+from zerotui.server.door import SocketServer
+from zerotui.server.shutdown import DiskReserve, FinalSave, tell_of_unsaved_messages
 from zerotui.server.verbs import Lifetime
 from zerotui.server.wiring import assemble
 
@@ -42,12 +42,12 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             parts = await assemble(paths, store, bus, faults, supervisor, lifetime, environment)
             mux, archive = parts.mux, parts.archive
             saving = supervisor.start("saving", archive.keep_saved)
-            reserve = Reserve(paths.state_folder, faults)
+            reserve = DiskReserve(paths.state_folder, faults)
             reserve.take()  # here, so that whoever started the server hears of a full disk
             reserving = supervisor.start("reserve", reserve.keep)
-            shutdown = Shutdown(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
+            shutdown = FinalSave(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
             lifetime.save_or_refuse = shutdown.save_or_refuse
-            door = Door(paths, parts.fronts, mux.host, supervisor, faults)
+            door = SocketServer(paths, parts.fronts, mux.host, supervisor, faults)
             await door.open()
             log.info("zerotui %s started as process %d", __version__, os.getpid())
             gc.freeze()

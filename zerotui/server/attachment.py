@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import trio
 
 from zerotui import __version__
-from zerotui.agents import events as agent_events
+from zerotui.agents import schema as agent_events
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.launcher import Launcher
-from zerotui.assistant.showing import AssistantPhase
-from zerotui.audio.telling import AudioFailed
+from zerotui.assistant.schema import AssistantPhase
+from zerotui.audio.schema import AudioFailed
 from zerotui.core.approvals import ApprovalRequested
 from zerotui.core.bus import Bus, EventsDropped
 from zerotui.core.callers import Caller, Role
@@ -21,17 +21,18 @@ from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.supervisor import TaskFailed
 from zerotui.core.transport import Channel
 from zerotui.core.wire import Message
-from zerotui.desktop.capture import ScrapGrew
-from zerotui.music.service import MusicChanged, MusicHeard, MusicSpectrum
-from zerotui.mux import events
-from zerotui.mux.dock import CallFinished, ChatMessage, Logged
+from zerotui.desktop.schema import ScrapGrew
+from zerotui.music.schema import MusicChanged, MusicHeard, MusicSpectrum
+from zerotui.mux import schema as events
 from zerotui.mux.pane import Pane
+from zerotui.mux.schema import CallFinished, ChatMessage, Logged
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import Workspace
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers, clamp_size
-from zerotui.plans.service import PlanChanged, PlanProgress
-from zerotui.remote.events import HostChanged, HostEvent
+from zerotui.plans.schema import PlanChanged, PlanProgress
+from zerotui.remote.events import HostEvent
+from zerotui.remote.schema import HostChanged
 from zerotui.remote.service import Hosts
 from zerotui.server.catalog import AT_START
 from zerotui.server.setting_verbs import describe_config
@@ -139,9 +140,9 @@ class Attachments:
                 except ZerotuiError as error:
                     failure = error
         self._viewers.add(caller, viewer, resuming=resuming)
-        tour = self._hosts.begin_tour(viewer)
+        remote_view = self._hosts.open_remote_view(viewer)
         if (there := self._hosts.split(str(request.get("focus")))) and not there[0].is_visitor:
-            tour.head_for(there[0], target=there[1])
+            remote_view.show_when_up(there[0], target=there[1])
         nursery.start_soon(viewer.keep_painted)
         nursery.start_soon(self._forward_events, viewer)
         nursery.start_soon(self._forward_live_events, viewer)
@@ -197,8 +198,8 @@ class Attachments:
 
     async def _is_for(self, viewer: Viewer, event: Event | None) -> bool:
         if isinstance(event, HostEvent):
-            tour = self._hosts.tours.get(viewer)
-            is_in_sight = tour and tour.shown and tour.shown.name == event.host
+            remote_view = self._hosts.remote_views.get(viewer)
+            is_in_sight = remote_view and remote_view.shown and remote_view.shown.name == event.host
             event = event.unwrap(_SHOWN_FROM_HOSTS)
             if isinstance(event, events.ClipboardSet) and not is_in_sight:
                 return False

@@ -22,7 +22,7 @@ from zerotui.remote.service import Hosts
 from zerotui.server.attachment import Attachments
 from zerotui.server.command_line import CommandLine, send_failure
 from zerotui.server.dispatch import Dispatcher, find_verb, spelled
-from zerotui.server.identity import Identities
+from zerotui.server.identity import CallerIdentifier
 
 MAX_CONNECTIONS = 512
 _HELLO_SECONDS = 1.0
@@ -35,7 +35,7 @@ _ANY_PROTOCOL = ("status", "server stop")  # so that a newer client can always r
 class Fronts:
     """These are the services that every connection is served with."""
 
-    identities: Identities
+    identities: CallerIdentifier
     viewers: Viewers
     config: Config
     dispatcher: Dispatcher
@@ -118,13 +118,13 @@ class Connection:
                         self._check_protocol()
                     if message["type"] == "link" and not fronts.viewers.own(caller):
                         await fronts.hosts.welcome(
-                            self._channel, fronts.identities.more_closely(caller), message
+                            self._channel, fronts.identities.check_outside_panes(caller), message
                         )
                         raise DisconnectedError
                     await self._handle(message, caller, nursery)
         finally:
             if viewer := fronts.viewers.own(caller):
-                fronts.hosts.end_tour(viewer)
+                fronts.hosts.close_remote_view(viewer)
                 fronts.viewers.remove(caller)
 
     async def _handle(self, message: Message, caller: Caller, nursery: trio.Nursery) -> None:
@@ -140,7 +140,7 @@ class Connection:
                 await self._report(RefusedError(refusal), message.get("id"))
         elif viewer:
             try:
-                if not fronts.hosts.tours[viewer].pass_on(message):
+                if not fronts.hosts.remote_views[viewer].relay_from_ui(message):
                     fronts.viewers.handle(viewer, message)
             except ZerotuiError as error:
                 await self._report(error)

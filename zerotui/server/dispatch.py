@@ -14,12 +14,13 @@ from zerotui.core.supervisor import first_cause
 from zerotui.core.text import one_line, suggestion
 from zerotui.core.transport import DisconnectedError
 from zerotui.core.verbs import Emit, Progress, Verb
-from zerotui.mux.dock import CallFinished, Dock
-from zerotui.mux.restore import Archive
-from zerotui.mux.tree import Tree
-from zerotui.remote.routing import Call, Router
+from zerotui.mux.dock import DockFeed
+from zerotui.mux.restore import LayoutArchive
+from zerotui.mux.schema import CallFinished
+from zerotui.mux.tree import PaneTree
+from zerotui.remote.routing import HostRouter, RoutedCall
 from zerotui.server.catalog import AT_START, every_verb
-from zerotui.server.identity import Identities
+from zerotui.server.identity import CallerIdentifier
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +57,11 @@ class Dispatcher:
         self,
         services: Iterable[object],
         late: Callable[[type], object],
-        identities: Identities,
-        tree: Tree,
-        dock: Dock,
-        archive: Archive,
-        router: Router,
+        identities: CallerIdentifier,
+        tree: PaneTree,
+        dock: DockFeed,
+        archive: LayoutArchive,
+        router: HostRouter,
     ) -> None:
         self._router = router
         self._services = {type(service): service for service in services}
@@ -83,11 +84,11 @@ class Dispatcher:
         remember(secrets_in(caller.environment))  # so that they are never stored
         try:
             if verb.name.split()[0] in _AT_THE_GATE:
-                caller = self._identities.more_closely(caller)
+                caller = self._identities.check_outside_panes(caller)
             checked = verb.check(caller, arguments)
             here = partial(self._run_here, verb, {Caller: caller, Emit: emit, Progress: progress})
             if self._router.is_needed(caller, host):
-                return await self._router.run(Call(verb, checked, caller, emit, progress, here), host)
+                return await self._router.run(RoutedCall(verb, checked, caller, emit, progress, here), host)
             return await here(checked)
         except (ZerotuiError, DisconnectedError):
             raise

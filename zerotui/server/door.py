@@ -14,18 +14,18 @@ from zerotui.core.faults import Faults
 from zerotui.core.paths import Paths
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.server.connection import MAX_CONNECTIONS, Connection, Fronts
-from zerotui.terminal.pty import PtyHost
+from zerotui.terminal.pty import PtyBackend
 
 _GOODBYE_SECONDS = 1.0
 _RETRY_SECONDS = 0.02
 _SPARE_FILES = 4
 
 
-class Door:
+class SocketServer:
     """This object accepts connections, refuses those over a limit, and keeps the socket in place."""
 
     def __init__(
-        self, paths: Paths, fronts: Fronts, host: PtyHost, supervisor: Supervisor, faults: Faults
+        self, paths: Paths, fronts: Fronts, host: PtyBackend, supervisor: Supervisor, faults: Faults
     ) -> None:
         self._paths = paths
         self._fronts = fronts

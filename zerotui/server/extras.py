@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from zerotui.agents.limits import DESKTOP, Limits
+from zerotui.agents.limits import DESKTOP, Permissions
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.core.settings import SettingsChanged
 from zerotui.music.service import Music
 from zerotui.voice.service import Voice
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 @dataclass
 class Extras:
     office: Office
-    secretary: Secretary
+    request_queue: RequestQueue
     voice: Voice
     music: Music
     workbench: Workbench
-    limits: Limits
+    limits: Permissions
 
     @cached_property
     def desktop(self) -> "Desktop":
@@ -53,7 +53,7 @@ class Extras:
     def wearable(self) -> "Wearable":
         from zerotui.wearable.service import Wearable
 
-        return Wearable(self.office, self.secretary, self.voice, self.workbench)
+        return Wearable(self.office, self.request_queue, self.voice, self.workbench)
 
     def service(self, kind: type) -> object:
         if (package := kind.__module__.split(".")[1]) == "memory":

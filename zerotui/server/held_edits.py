@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Signal
 from zerotui.core.holds import Edit
@@ -12,17 +12,17 @@ from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.core.text import printable
 from zerotui.mux.service import Mux
-from zerotui.server.reloading import Reloader
+from zerotui.server.reloading import ConfigReloader
 
 
-class HeldEdits:
+class EditApprovals:
     """This service notes which agents run, and keeps one request in the inbox for each held edit."""
 
     def __init__(
         self,
         config: Config,
-        reloader: Reloader,
-        roster: Roster,
+        reloader: ConfigReloader,
+        pane_monitors: PaneMonitors,
         mux: Mux,
         approvals: Approvals,
         supervisor: Supervisor,
@@ -30,7 +30,7 @@ class HeldEdits:
         self._config = config
         self._holds = config.holds
         self._reloader = reloader
-        self._roster = roster
+        self._pane_monitors = pane_monitors
         self._approvals = approvals
         self._supervisor = supervisor
         self._asking: dict[Edit, Task] = {}
@@ -40,7 +40,7 @@ class HeldEdits:
 
     async def run(self) -> None:
         self._ask_about_edits()
-        for watch in list(self._roster.watches.values()):
+        for watch in list(self._pane_monitors.watches.values()):
             await watch.search()  # for the agents that have outlived the last server
         while True:
             if self._holds.agents and not self._agents():
@@ -52,7 +52,7 @@ class HeldEdits:
         """List the process ids of agents. A pane that an agent opened counts as one."""
         in_panes = [
             watch.agent.pid if watch.agent else watch.pane.pty.pid
-            for watch in self._roster.watches.values()
+            for watch in self._pane_monitors.watches.values()
             if watch.pane.alive and (watch.agent or watch.pane.record.agent or watch.pane.record.maker)
         ]
         return [*in_panes, os.getpid()] if self._holds.commands else in_panes

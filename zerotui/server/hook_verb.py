@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any
 
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.verbs.messaging import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
@@ -20,7 +20,7 @@ from zerotui.memory.late import LateMemory
     recorded=False,
 )
 async def hook(
-    roster: Roster,
+    pane_monitors: PaneMonitors,
     memory: LateMemory,
     caller: Caller,
     /,
@@ -33,7 +33,7 @@ async def hook(
         event = None
     if not isinstance(event, dict):
         raise UsageError("A hook's event must be a JSON object.")
-    if watch := roster.of(caller):
+    if watch := pane_monitors.of(caller):
         await watch.search()
         watch.take_hook(event, caller.pid)
     if memory.is_on and (block := await memory.hosts.hear(caller, event)):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from zerotui.agents import processes
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
-from zerotui.assistant.delegates import DELEGATE, Delegates
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
+from zerotui.assistant.delegates import TOOLS_AGENT, ToolProcesses
 from zerotui.core import marks, traits
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
@@ -22,7 +22,7 @@ _LAUNCHERS = 2 if sys.platform == "win32" else 0  # with no exec, zerotui.exe an
 
 
 class _Identity(NamedTuple):
-    watch: Watch | None = None
+    watch: PaneMonitor | None = None
     agent: str | None = None
     agent_pid: int | None = None  # of the agent whose tool the caller is
 
@@ -41,7 +41,7 @@ def _home_of(environment: Mapping[str, str]) -> str:
     return Caller("/", environment).path(environment.get("ZEROTUI_HOME") or "~")
 
 
-def _started_with(agent_pid: int, watch: Watch | None) -> Environment | None:
+def _started_with(agent_pid: int, watch: PaneMonitor | None) -> Environment | None:
     """Return an agent's variables. One started by hand has its own, unless the system hides them."""
     is_own_program = watch is not None and watch.pane.pty.pid == agent_pid and not watch.pane.record.is_shell
     if not is_own_program and (variables := processes.environment_of(agent_pid)):
@@ -51,15 +51,19 @@ def _started_with(agent_pid: int, watch: Watch | None) -> Environment | None:
     return None
 
 
-class Identities:
+class CallerIdentifier:
     """This service finds the pane and agent, if any, that a calling process belongs to."""
 
     def __init__(
-        self, roster: Roster, profiles: Profiles, delegates: Delegates, environment: Mapping[str, str]
+        self,
+        pane_monitors: PaneMonitors,
+        profiles: Profiles,
+        delegates: ToolProcesses,
+        environment: Mapping[str, str],
     ) -> None:
         self._home = _home_of(environment)
         self._delegates = delegates
-        self._roster = roster
+        self._pane_monitors = pane_monitors
         self._profiles = profiles
 
     def identify(self, hello: Message, pid: int | None) -> Caller:
@@ -74,11 +78,11 @@ class Identities:
                 return self._caller(Caller(folder, environment, pid), pid, is_mcp=bool(hello.get("mcp")))
         raise UsageError('The first message must be a "hello" with "protocol", an absolute "cwd" and "env".')
 
-    def more_closely(self, caller: Caller) -> Caller:
+    def check_outside_panes(self, caller: Caller) -> Caller:
         """Look for an agent outside the panes too. One that has another home is only testing this one."""
         if caller.agent or caller.pane or caller.pid is None:
             return caller
-        for pid in processes.lineage(caller.pid):
+        for pid in processes.with_ancestors(caller.pid):
             if (
                 processes.agent_at(pid, self._profiles)
                 and _home_of(processes.environment_of(pid)) == self._home
@@ -88,7 +92,7 @@ class Identities:
 
     def _caller(self, caller: Caller, pid: int, *, is_mcp: bool) -> Caller:
         if leader := self._delegates.leader_of(pid):
-            return replace(caller, agent=DELEGATE, agent_environment=self._delegates.commands.get(leader))
+            return replace(caller, agent=TOOLS_AGENT, agent_environment=self._delegates.commands.get(leader))
         watch, agent, agent_pid = (
             self._by_ancestry(pid)
             or self._by_mark(pid, caller.environment)
@@ -99,13 +103,13 @@ class Identities:
         own = _started_with(agent_pid, watch) if agent_pid else None
         return replace(caller, pane=watch.pane.id if watch else None, agent=agent, agent_environment=own)
 
-    def _live_watches(self) -> list[Watch]:
-        return [watch for watch in self._roster.watches.values() if watch.pane.alive]
+    def _live_watches(self) -> list[PaneMonitor]:
+        return [watch for watch in self._pane_monitors.watches.values() if watch.pane.alive]
 
     def _by_ancestry(self, pid: int) -> _Identity | None:
         by_pid = {watch.pane.pty.pid: watch for watch in self._live_watches()}
         lineage = []
-        for ancestor in processes.lineage(pid) if by_pid else ():
+        for ancestor in processes.with_ancestors(pid) if by_pid else ():
             lineage.append(ancestor)
             if ancestor in by_pid:
                 return self._in_pane(by_pid[ancestor], lineage)
@@ -122,7 +126,7 @@ class Identities:
             return None
         lineage = [
             pid,
-            *takewhile(lambda each: _has_mark(each, mark), islice(processes.lineage(pid), 1, None)),
+            *takewhile(lambda each: _has_mark(each, mark), islice(processes.with_ancestors(pid), 1, None)),
         ]
         found = self._owner_of(mark) if marks.has_agent(mark) else self._holder_of(mark, lineage[-1])
         # A detached agent acts for itself. Codex's shared daemon serves other panes than its starter's.
@@ -131,9 +135,9 @@ class Identities:
         return found
 
     def _owner_of(self, mark: int) -> _Identity:
-        if marks.stands_for(mark, "", DELEGATE):
-            return _Identity(agent=DELEGATE)
-        for name, watch in self._roster.watches.items():
+        if marks.stands_for(mark, "", TOOLS_AGENT):
+            return _Identity(agent=TOOLS_AGENT)
+        for name, watch in self._pane_monitors.watches.items():
             record, agent = watch.pane.record, watch.agent if watch.pane.alive else None
             for key in filter(None, (record.maker, agent.key if agent else None, record.driver)):
                 if marks.stands_for(mark, name, key):
@@ -142,12 +146,14 @@ class Identities:
 
     def _holder_of(self, mark: int, detached: int) -> _Identity | None:
         """Identify a process by a pane's own mark. What detached before an agent started is the person's."""
-        if os.getpid() in processes.lineage(detached):  # such as a task's check, with its caller's variables
+        if os.getpid() in processes.with_ancestors(
+            detached
+        ):  # such as a task's check, with its caller's variables
             return None
         for watch in self._live_watches():
             if marks.stands_for(mark, watch.pane.id, None):
                 found = self._in_pane(
-                    watch, [each.pid for each in reversed(processes.family(watch.pane.pty.pid))]
+                    watch, [each.pid for each in reversed(processes.with_descendants(watch.pane.pty.pid))]
                 )
                 since = processes.start_time(found.agent_pid or watch.job)
                 return found if found.agent and processes.start_time(detached) >= since else None
@@ -155,12 +161,12 @@ class Identities:
 
     def _by_starter(self, pid: int) -> _Identity | None:
         """Identify an MCP server whose agent is in no pane."""
-        for starter in islice(processes.lineage(pid), 1, 2 + _LAUNCHERS):
+        for starter in islice(processes.with_ancestors(pid), 1, 2 + _LAUNCHERS):
             if processes.agent_at(starter, self._profiles):
                 return _outside_the_panes(starter)
         return None
 
-    def _in_pane(self, watch: Watch, lineage: list[int]) -> _Identity:
+    def _in_pane(self, watch: PaneMonitor, lineage: list[int]) -> _Identity:
         watch.look()
         record = watch.pane.record
         if watch.agent:
@@ -175,7 +181,7 @@ class Identities:
         return next((pid for pid in reversed(lineage) if processes.agent_at(pid, self._profiles)), None)
 
 
-def _process_of(watch: Watch) -> int | None:
+def _process_of(watch: PaneMonitor) -> int | None:
     """Return the pane's program if it was launched as an agent, or else the CLI under any wrapper."""
     if watch.agent is None or not watch.pane.alive:
         return None

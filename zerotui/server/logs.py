@@ -10,7 +10,8 @@ import trio
 from zerotui.core.bus import Bus
 from zerotui.core.redaction import redact
 from zerotui.mux import events
-from zerotui.mux.dock import Dock, Logged
+from zerotui.mux.dock import DockFeed
+from zerotui.mux.schema import Logged
 
 log = logging.getLogger("zerotui")
 
@@ -18,7 +19,7 @@ MAX_BYTES = 1 << 20
 
 
 class _DockHandler(logging.Handler):
-    def __init__(self, dock: Dock) -> None:
+    def __init__(self, dock: DockFeed) -> None:
         super().__init__()
         self._dock = dock
         self._loop = trio.lowlevel.current_trio_token()
@@ -50,7 +51,7 @@ def start(path: Path) -> None:
     log.handlers = [to_file]
 
 
-def show_in(dock: Dock) -> None:
+def show_in(dock: DockFeed) -> None:
     log.addHandler(_DockHandler(dock))
 
 

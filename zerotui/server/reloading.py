@@ -3,7 +3,7 @@
 import trio
 
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core import watching
 from zerotui.core.bus import Bus
 from zerotui.core.faults import Faults
@@ -11,15 +11,21 @@ from zerotui.core.settings import Config, SettingsChanged
 from zerotui.mux.service import Mux
 
 
-class Reloader:
+class ConfigReloader:
     """This service reads the settings and profiles again, when asked or when a file changes."""
 
     def __init__(
-        self, config: Config, profiles: Profiles, roster: Roster, mux: Mux, bus: Bus, faults: Faults
+        self,
+        config: Config,
+        profiles: Profiles,
+        pane_monitors: PaneMonitors,
+        mux: Mux,
+        bus: Bus,
+        faults: Faults,
     ) -> None:
         self._config = config
         self._profiles = profiles
-        self._roster = roster
+        self._pane_monitors = pane_monitors
         self._mux = mux
         self._bus = bus
         self._faults = faults
@@ -32,7 +38,7 @@ class Reloader:
         if (config.settings, config.problems) == before:
             config.announce()  # a theme file may have changed all the same
         await self._profiles.reload()
-        self._roster.look_at_all()
+        self._pane_monitors.look_at_all()
         return config.problems + self._profiles.problems
 
     async def read_files(self) -> None:

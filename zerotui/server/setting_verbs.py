@@ -19,7 +19,7 @@ from zerotui.core.settings import Config
 from zerotui.core.text import printable
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.launching import locate
-from zerotui.server.reloading import Reloader
+from zerotui.server.reloading import ConfigReloader
 from zerotui.server.verbs import SECTION
 
 _EDITORS: dict[type, SettingKind] = {
@@ -83,7 +83,7 @@ async def config_set(
     palette="Reload settings",
     show=lambda held: held and "\n".join(held),
 )
-async def config_reload(reloader: Reloader, config: Config, /) -> list[str] | None:
+async def config_reload(reloader: ConfigReloader, config: Config, /) -> list[str] | None:
     """Read config.toml, the themes and the profiles again. Saving one of them does the same."""
     if problems := await reloader.reload():
         raise ZerotuiError("\n".join(problems))

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import trio
 
-from zerotui.agents.post import Post
+from zerotui.agents.post import DeliveryQueue
 from zerotui.core.errors import RefusedError
 from zerotui.core.faults import Faults
 from zerotui.core.store import StoreError
 from zerotui.core.userfiles import write_whole
-from zerotui.mux.restore import Archive
+from zerotui.mux.restore import LayoutArchive
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _LAST_TRY_SECONDS, _RETRY_SECONDS = 3.0, 0.1
 _UNSAVED = "unsaved-messages"
 
 
-class Reserve:
+class DiskReserve:
     """The reserve is a file that holds room on the disk, so that the last writes work when it is full."""
 
     def __init__(self, folder: Path, faults: Faults) -> None:
@@ -61,16 +61,16 @@ class Reserve:
             await trio.sleep(_REFILL_SECONDS)
 
 
-class Shutdown:
+class FinalSave:
     """This object saves what is unsaved before the server ends, or says why it cannot."""
 
     def __init__(
         self,
         folder: Path,
-        reserve: Reserve,
+        reserve: DiskReserve,
         catch_up: Callable[[], Awaitable[None]],
-        archive: Archive,
-        post: Post,
+        archive: LayoutArchive,
+        post: DeliveryQueue,
     ) -> None:
         """``catch_up`` stores all that the database has missed, or raises ``StoreError``."""
         self._folder = folder

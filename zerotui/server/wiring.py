@@ -13,16 +13,16 @@ from zerotui.agents.catalog import Profiles
 from zerotui.agents.desktop import notify_desktop
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.launcher import Launcher
-from zerotui.agents.limits import Limits
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import Switchboard
-from zerotui.assistant.delegates import Delegates
+from zerotui.agents.limits import Permissions
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import MessageRouter
+from zerotui.assistant.delegates import ToolProcesses
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
-from zerotui.assistant.showing import InDock
+from zerotui.assistant.secretary import RequestQueue
+from zerotui.assistant.showing import DockDisplay
 from zerotui.assistant.talks.scrubbing import redact_earlier_data
-from zerotui.assistant.talks.service import Talks
+from zerotui.assistant.talks.service import Conversations
 from zerotui.core.approvals import Approvals
 from zerotui.core.bus import Bus
 from zerotui.core.client import SERVER_COMMAND
@@ -32,18 +32,18 @@ from zerotui.core.settings import Config
 from zerotui.core.store import Store, StoreError
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.workers import Worker
-from zerotui.llm.service import Models
+from zerotui.llm.service import ModelService
 from zerotui.memory.late import LateMemory
 from zerotui.music.service import Music
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.relaunch import Relauncher
-from zerotui.mux.restore import Archive
-from zerotui.mux.saved import Copies
+from zerotui.mux.restore import LayoutArchive
+from zerotui.mux.saved import LayoutCopies
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.plans.service import Plans
+from zerotui.plans.service import PlanService
 from zerotui.remote.notifying import notify_desktop_of_hosts
-from zerotui.remote.routing import Router
+from zerotui.remote.routing import HostRouter
 from zerotui.remote.service import Hosts
 from zerotui.server import logs
 from zerotui.server.attachment import Attachments
@@ -51,16 +51,16 @@ from zerotui.server.command_line import CommandLine
 from zerotui.server.connection import Fronts
 from zerotui.server.dispatch import Dispatcher
 from zerotui.server.extras import Extras
-from zerotui.server.held_edits import HeldEdits
-from zerotui.server.identity import Identities
-from zerotui.server.reloading import Reloader
+from zerotui.server.held_edits import EditApprovals
+from zerotui.server.identity import CallerIdentifier
+from zerotui.server.reloading import ConfigReloader
 from zerotui.server.verbs import Lifetime
-from zerotui.terminal.pty import platform_host
+from zerotui.terminal.pty import platform_backend
 from zerotui.voice.service import Voice
 from zerotui.workbench.service import Workbench
 
 _RETRY_SECONDS = 2.0
-_LOOKER_IDLE_SECONDS = 300
+_FILE_WORKER_IDLE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Parts:
     """Those that take part in shutting down."""
 
     mux: Mux
-    archive: Archive
-    post: Post
+    archive: LayoutArchive
+    post: DeliveryQueue
     workbench: Workbench
     memory: LateMemory
     fronts: Fronts
@@ -87,34 +87,41 @@ async def assemble(
 ) -> Parts:
     """Build everything, and bring back what an earlier server left, in this environment."""
     config = Config(paths.config, bus, paths.last_settings)
-    profiles, dock = Profiles(paths.profiles, config.holds), Dock(store, bus)
+    profiles, dock = Profiles(paths.profiles, config.holds), DockFeed(store, bus)
     logs.show_in(dock)
     launcher, approvals = Launcher(config, profiles, paths), Approvals(store, bus)
     await launcher.reload()
     with suppress(StoreError):
         await approvals.load()
 
-    mux = Mux(platform_host(supervisor, faults, SERVER_COMMAND), supervisor, bus, faults, config, paths)
-    roster = Roster(mux, profiles, supervisor, bus)
-    auto = AutoApproval(roster, mux, config, supervisor, bus)
-    relauncher = Relauncher(mux, partial(resuming.plan, launcher, profiles), supervisor, faults)
+    mux = Mux(platform_backend(supervisor, faults, SERVER_COMMAND), supervisor, bus, faults, config, paths)
+    pane_monitors = PaneMonitors(mux, profiles, supervisor, bus)
+    auto = AutoApproval(pane_monitors, mux, config, supervisor, bus)
+    relauncher = Relauncher(mux, partial(resuming.plan_relaunch, launcher, profiles), supervisor, faults)
     viewers = Viewers(mux, relauncher)
-    archive = Archive(mux, Copies(paths.layout, store, faults), relauncher, faults)
-    reloader = Reloader(config, profiles, roster, mux, bus, faults)
+    archive = LayoutArchive(mux, LayoutCopies(paths.layout, store, faults), relauncher, faults)
+    reloader = ConfigReloader(config, profiles, pane_monitors, mux, bus, faults)
     post, limits = (
-        Post(roster, mux, store, config, supervisor, bus),
-        Limits(roster, approvals, viewers, config),
+        DeliveryQueue(pane_monitors, mux, store, config, supervisor, bus),
+        Permissions(pane_monitors, approvals, viewers, config),
     )
-    memory = LateMemory(mux, roster, profiles, faults, bus, supervisor, environment)
-    inbox, switchboard = Inbox(roster, post, approvals, memory, mux), Switchboard(roster, post, limits)
-    hosts = Hosts(mux, viewers, roster, limits, inbox, post, store, config, bus, supervisor, environment)
-    models = Models(config, paths, store, supervisor)
-    plans, delegates = Plans(paths.plans, config, approvals, supervisor, bus, faults), Delegates()
-    looker = Worker("files", "zerotui.assistant.tools.worker", supervisor, lambda: _LOOKER_IDLE_SECONDS)
+    memory = LateMemory(mux, pane_monitors, profiles, faults, bus, supervisor, environment)
+    inbox, message_router = (
+        Inbox(pane_monitors, post, approvals, memory, mux),
+        MessageRouter(pane_monitors, post, limits),
+    )
+    hosts = Hosts(
+        mux, viewers, pane_monitors, limits, inbox, post, store, config, bus, supervisor, environment
+    )
+    models = ModelService(config, paths, store, supervisor)
+    plans, delegates = PlanService(paths.plans, config, approvals, supervisor, bus, faults), ToolProcesses()
+    file_worker = Worker(
+        "files", "zerotui.assistant.tools.worker", supervisor, lambda: _FILE_WORKER_IDLE_SECONDS
+    )
     office = Office(
         mux,
-        roster,
-        switchboard,
+        pane_monitors,
+        message_router,
         post,
         hosts,
         viewers,
@@ -124,27 +131,27 @@ async def assemble(
         memory,
         store,
         delegates,
-        looker,
+        file_worker,
         config,
         bus,
         supervisor,
     )
-    in_dock = InDock(dock, bus, supervisor)
-    secretary, talks = Secretary.of_ai_mode(office, in_dock), Talks(office, environment)
+    in_dock = DockDisplay(dock, bus, supervisor)
+    request_queue, talks = RequestQueue.of_ai_mode(office, in_dock), Conversations(office, environment)
     music = Music(config, mux, viewers, supervisor, bus)
-    voice = Voice(office, secretary, dock, lambda: music.current.source == "microphone")
-    workbench = Workbench(office, launcher, secretary, store, environment)
+    voice = Voice(office, request_queue, dock, lambda: music.current.source == "microphone")
+    workbench = Workbench(office, launcher, request_queue, store, environment)
 
     services = (
         *(approvals, bus, config, faults, lifetime, paths, reloader, store, supervisor),
         *(dock, mux, relauncher, viewers),
-        *(auto, inbox, launcher, limits, post, profiles, roster, switchboard),
-        *(models, office, secretary, talks, voice, music, plans, memory, hosts),
+        *(auto, inbox, launcher, limits, post, profiles, pane_monitors, message_router),
+        *(models, office, request_queue, talks, voice, music, plans, memory, hosts),
         *workbench.services,
     )
-    identities = Identities(roster, profiles, delegates, environment)
-    extras = Extras(office, secretary, voice, music, workbench, limits)
-    router = Router(hosts, viewers, limits, dock, bus)
+    identities = CallerIdentifier(pane_monitors, profiles, delegates, environment)
+    extras = Extras(office, request_queue, voice, music, workbench, limits)
+    router = HostRouter(hosts, viewers, limits, dock, bus)
     dispatcher = Dispatcher(services, extras.service, identities, mux.tree, dock, archive, router)
     lasting = in_dock, voice, music, workbench.budget
     attachments = Attachments(mux, viewers, config, bus, faults, launcher, inbox, lasting, hosts)
@@ -155,7 +162,7 @@ async def assemble(
     supervisor.start("resizes", viewers.finish_resizes)
     supervisor.start("desktop notifications", partial(notify_desktop, bus, mux, viewers, config))
     supervisor.start("hosts' notifications", partial(notify_desktop_of_hosts, bus, hosts, config))
-    supervisor.start("AI mode", secretary.run)
+    supervisor.start("AI mode", request_queue.run)
     supervisor.start("voice", voice.run)
     supervisor.start("grace", mux.grace.run)
     await archive.restore(environment)
@@ -166,7 +173,9 @@ async def assemble(
         await workbench.catch_up()
     supervisor.start("stored data", partial(_tend_stored_data, office, workbench, environment))
     supervisor.start("settings", reloader.run)
-    supervisor.start("held edits", HeldEdits(config, reloader, roster, mux, approvals, supervisor).run)
+    supervisor.start(
+        "held edits", EditApprovals(config, reloader, pane_monitors, mux, approvals, supervisor).run
+    )
     supervisor.start("plans", plans.keep_up)
     supervisor.start("memory", memory.run)
     supervisor.start("watch", extras.attend_to_watch)

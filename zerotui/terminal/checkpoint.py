@@ -16,17 +16,17 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.style import style_from_key
 from zerotui.terminal import flood
 from zerotui.terminal.cells import FIRST_CLUSTER_ID
-from zerotui.terminal.history import Entry, Unparsed
-from zerotui.terminal.parser import Parser
+from zerotui.terminal.history import HistoryEntry, Unparsed
+from zerotui.terminal.parser import OutputParser
 from zerotui.terminal.rows import Row
-from zerotui.terminal.screen import Reported, SavedCursor, View
+from zerotui.terminal.screen import ProgramReports, SavedCursor, VisibleScreen
 
 FORMAT = 2
 
 Checkpoint = dict[str, Any]  # as ``dump`` makes it. It is open, since an earlier version may lack a key
 
 
-def dump(parser: Parser) -> Checkpoint:
+def dump(parser: OutputParser) -> Checkpoint:
     screen = parser.screen
     keys = screen.styles.keys
     stale, history = (
@@ -61,7 +61,7 @@ def dump(parser: Parser) -> Checkpoint:
     }
 
 
-def load(parser: Parser, state: Checkpoint) -> None:
+def load(parser: OutputParser, state: Checkpoint) -> None:
     """Restore into the parser of a new screen of the same size."""
     screen = parser.screen
     cells = {ord(cell): screen.clusters.intern(text) for cell, text in state["clusters"].items()}
@@ -92,9 +92,9 @@ def load(parser: Parser, state: Checkpoint) -> None:
     screen.history.extend(stale, is_stale=True)
     screen.history.extend(recent)
     screen.rows, screen.other_rows = rows(state["rows"]), rows(state["other_rows"])
-    screen.held = state["held"] and View(rows(state["held"][0]), tuple(state["held"][1]))
+    screen.held = state["held"] and VisibleScreen(rows(state["held"][0]), tuple(state["held"][1]))
     if uncropped := state.get("uncropped"):
-        screen.uncropped = View(rows(uncropped[0]), uncropped[1])
+        screen.uncropped = VisibleScreen(rows(uncropped[0]), uncropped[1])
     screen.alternate = state["alternate"]
     screen.save_row = None if screen.alternate else screen.history.append
     screen.mode = set(state["modes"])
@@ -106,12 +106,12 @@ def load(parser: Parser, state: Checkpoint) -> None:
     screen.modify_other_keys = state["modify_other_keys"]
     screen.cursor_shape = state["cursor_shape"]
     screen.just_printed = renumber(state["just_printed"])
-    screen.reported = Reported(**state["reported"])
+    screen.reported = ProgramReports(**state["reported"])
     parser.unfinished = state["unfinished"]
     parser.decoder.setstate((bytes.fromhex(state["undecoded"]), 0))
 
 
-def _width_of(entry: Entry) -> int:
+def _width_of(entry: HistoryEntry) -> int:
     return entry.source[1] if isinstance(entry, Unparsed) else len(entry[0])
 
 

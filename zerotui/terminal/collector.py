@@ -13,7 +13,7 @@ _TOO_VARIED = LimitPassed(
 )
 
 
-class Collector:
+class GarbageCollector:
     """A collector frees the unused ids in one screen's tables when they have grown too large."""
 
     def __init__(self, screen: Screen) -> None:

@@ -16,13 +16,13 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.runs import Run, ansi_of, cut
 from zerotui.terminal import checkpoint, flood, modes
 from zerotui.terminal.cells import FIRST_CLUSTER_ID, ClusterTable
-from zerotui.terminal.collector import Collector
+from zerotui.terminal.collector import GarbageCollector
 from zerotui.terminal.effects import Effect
 from zerotui.terminal.history import History
 from zerotui.terminal.modes import InputModes, private
-from zerotui.terminal.parser import Parser
+from zerotui.terminal.parser import OutputParser
 from zerotui.terminal.rows import PLAIN, Row
-from zerotui.terminal.screen import Reported, Screen, View
+from zerotui.terminal.screen import ProgramReports, Screen, VisibleScreen
 from zerotui.terminal.styles import StyleTable
 
 __all__ = ["Emulator", "Extent", "Row"]
@@ -50,9 +50,9 @@ class Emulator:
 
     def __init__(self, columns: int, lines: int, history: int = 10_000, *, flood_path: bool = True) -> None:
         self._screen = Screen(columns, lines, History(history, columns), StyleTable(), ClusterTable())
-        self._parser = Parser(self._screen)
+        self._parser = OutputParser(self._screen)
         self._flood_path = flood_path
-        self._collector = Collector(self._screen)
+        self._collector = GarbageCollector(self._screen)
         self._modes, self._modes_basis = InputModes(), tuple[object, ...]()
         self.generation = 0  # rows from different generations cannot be compared
 
@@ -77,7 +77,7 @@ class Emulator:
     def retire(self) -> None:
         """Make it ready for another program. All text stays, even a full-screen program's."""
         self._screen.retire()
-        self._parser = Parser(self._screen)
+        self._parser = OutputParser(self._screen)
 
     def set_default_colors(self, foreground: str, background: str) -> None:
         """Say, as ``#rrggbb``, what the viewer draws default colours as."""
@@ -92,7 +92,7 @@ class Emulator:
         return bool(self._screen.alternate)
 
     @property
-    def reported(self) -> Reported:
+    def reported(self) -> ProgramReports:
         return self._screen.reported
 
     @property
@@ -130,7 +130,7 @@ class Emulator:
     def end_update(self) -> None:
         self._screen.switch_private_modes(False, modes.SYNCHRONIZED_OUTPUT)
 
-    def view(self) -> View:
+    def view(self) -> VisibleScreen:
         """Return the screen, or during a synchronized update, the screen as it was before."""
         return self._screen.view()
 

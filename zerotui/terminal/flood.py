@@ -12,9 +12,9 @@ from pyte.modes import DECAWM, IRM
 
 from zerotui.core.style import style_from_key
 from zerotui.terminal.cells import ClusterTable
-from zerotui.terminal.history import History, Source, Unparsed
+from zerotui.terminal.history import History, Unparsed, UnparsedSource
 from zerotui.terminal.modes import REVERSE_WRAP, private
-from zerotui.terminal.parser import SGR_PARAMETERS, Parser
+from zerotui.terminal.parser import SGR_PARAMETERS, OutputParser
 from zerotui.terminal.rows import Row, blank_row
 from zerotui.terminal.screen import Screen
 from zerotui.terminal.styles import StyleTable
@@ -26,7 +26,7 @@ _MAX_BYTES_PER_COLUMN = 16  # history does not count the cells of unparsed lines
 _MAX_BLOCK = 256 << 10
 
 
-def feed(parser: Parser, chunks: Iterable[bytes]) -> None:
+def feed(parser: OutputParser, chunks: Iterable[bytes]) -> None:
     """Have the effect of ``parser.feed`` on each chunk, but defer what can be deferred.
 
     Each chunk is checked as it comes, so that the program can be writing the next one meanwhile.
@@ -66,7 +66,7 @@ def _independent_lines(data: bytes, columns: int) -> int:
     return lines if is_styled and not _other_sequence(data) else 0
 
 
-def _feed_lines(parser: Parser, data: bytes, count: int) -> None:
+def _feed_lines(parser: OutputParser, data: bytes, count: int) -> None:
     screen = parser.screen
     if count <= 2 * screen.lines:
         parser.feed(data)
@@ -98,11 +98,11 @@ def _feed_lines(parser: Parser, data: bytes, count: int) -> None:
     screen.history.extend(scrolled[screen.lines - 1 :])  # the rows before these were saved above
 
 
-def deferred(screen: Screen, lines: int, source: Source) -> Unparsed:
+def deferred(screen: Screen, lines: int, source: UnparsedSource) -> Unparsed:
     return Unparsed(lines, partial(_parse, *source, screen.styles, screen.clusters), source)
 
 
-def _is_scrolling_plainly(parser: Parser) -> bool:
+def _is_scrolling_plainly(parser: OutputParser) -> bool:
     screen = parser.screen
     return (
         not (parser.unfinished or screen.alternate or screen.margins or screen.translation)
@@ -121,5 +121,5 @@ def _parse(
     scratch.save_row = rows.append
     scratch.style, scratch.tabstops = styles.intern(style_from_key(style)), tabs
     scratch.rows[0] = blank_row(columns, scratch.eraser)
-    Parser(scratch).feed(block)
+    OutputParser(scratch).feed(block)
     return rows

@@ -13,7 +13,9 @@ from zerotui.terminal.rows import Row
 _BATCH_ROWS = 512  # counting and trimming in batches keeps appends cheap
 _MAX_EXTRA_LINES = 1000  # twice the tallest screen
 
-Source = tuple[bytes, int, str, set[int]]  # the output, the columns, the first style's key, the tab stops
+UnparsedSource = tuple[
+    bytes, int, str, set[int]
+]  # the output, the columns, the first style's key, the tab stops
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +24,10 @@ class Unparsed:
 
     lines: int
     parse: Callable[[], list[Row]]
-    source: Source
+    source: UnparsedSource
 
 
-Entry = Row | Unparsed
+HistoryEntry = Row | Unparsed
 
 
 @dataclass(slots=True)
@@ -45,7 +47,7 @@ class _Batch:
     def rows(self) -> list[Row]:
         return self.content.parse() if isinstance(self.content, Unparsed) else self.content
 
-    def entries(self) -> Iterable[Entry]:
+    def entries(self) -> Iterable[HistoryEntry]:
         return [self.content] if isinstance(self.content, Unparsed) else self.content
 
 
@@ -81,7 +83,7 @@ class History:
         if len(self._newest) >= _BATCH_ROWS:
             self.extend(())
 
-    def extend(self, entries: Iterable[Entry], *, is_stale: bool = False) -> None:
+    def extend(self, entries: Iterable[HistoryEntry], *, is_stale: bool = False) -> None:
         self._batch_newest()
         for kind, group in groupby(entries, type):
             run: list[Any] = list(group)
@@ -89,10 +91,10 @@ class History:
                 self._add(content, is_stale=is_stale)
         self._trim()
 
-    def entries(self) -> tuple[list[Entry], list[Entry]]:
+    def entries(self) -> tuple[list[HistoryEntry], list[HistoryEntry]]:
         """Return what is stale and what is not, without parsing any of it."""
-        stale: list[Entry] = []
-        recent: list[Entry] = []
+        stale: list[HistoryEntry] = []
+        recent: list[HistoryEntry] = []
         for batch in self._batches:
             (stale if batch.is_stale else recent).extend(batch.entries())
         return stale, [*recent, *self._newest]

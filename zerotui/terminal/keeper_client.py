@@ -23,7 +23,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.faults import Faults
 from zerotui.core.python import PYTHON
 from zerotui.core.supervisor import Supervisor, Task
-from zerotui.terminal.pty import Launch, Pty
+from zerotui.terminal.pty import Pty, PtyLaunch
 
 assert sys.platform != "win32"
 
@@ -77,7 +77,7 @@ class KeeperClient:
                     await self._send({"type": "release", "name": name})
                 await self._stream.send_eof()
 
-    async def spawn(self, name: str, launch: Launch) -> Pty:
+    async def spawn(self, name: str, launch: PtyLaunch) -> Pty:
         async with self._send_lock:
             if not open_files.are_free(open_files.FOR_A_PANE):
                 raise open_files.refusal("Close some panes")
@@ -102,7 +102,7 @@ class KeeperClient:
             cause = "the keeper process is at its limit of open files. Close some panes"
         raise ZerotuiError(f"Cannot start {launch.argv[0]}: {cause}.")
 
-    def _for_keeper(self, launch: Launch) -> Launch:
+    def _for_keeper(self, launch: PtyLaunch) -> PtyLaunch:
         wanted = launch.traits.copy()
         inherited = traits.of_process(self.pid or os.getpid())
         # Setting these two delays the program, so they are left out if it would inherit them.

@@ -48,7 +48,7 @@ _may_end_string = re.compile(r"[\x07\x18\x1a\x1b]").search
 _inside = re.compile(f"[{_INSIDE}]")
 
 
-class Parser:
+class OutputParser:
     """A parser feeds one screen, and keeps a half-read sequence until the rest comes."""
 
     def __init__(self, screen: Screen) -> None:

@@ -16,7 +16,7 @@ _MAX_REPORT = 8192
 _MAX_MESSAGE = 2048
 
 
-class Record(TypedDict):
+class StatusRecord(TypedDict):
     """This is the last status that a program has reported, of itself or of one part."""
 
     state: AgentState
@@ -25,7 +25,7 @@ class Record(TypedDict):
     message: str
 
 
-def apply(records: dict[str, Record], report: str) -> bool:
+def apply(records: dict[str, StatusRecord], report: str) -> bool:
     """Take in a report, and return whether it ends a turn. A malformed one is ignored."""
     fields = {key.strip(): value.strip() for key, _, value in (f.partition("=") for f in report.split(":"))}
     state, name = fields.get("state"), fields.get("id", "")
@@ -38,13 +38,13 @@ def apply(records: dict[str, Record], report: str) -> bool:
     if len(records) >= _MAX_RECORDS:
         del records[next(other for other in records if other)]
     kind, app = (one_line(fields.get(key, ""), 32) for key in ("kind", "app"))
-    records[name] = Record(state=state, kind=kind, app=app, message=_decoded(fields.get("msg", "")))
+    records[name] = StatusRecord(state=state, kind=kind, app=app, message=_decoded(fields.get("msg", "")))
     was_at_work = before is not None and before["state"] == "working"
     is_news = before is None or before["state"] != state
     return not name and ((state in ("done", "error") and is_news) or (state == "idle" and was_at_work))
 
 
-def summary(records: dict[str, Record]) -> Record | None:
+def summary(records: dict[str, StatusRecord]) -> StatusRecord | None:
     """Return the record that stands for the program.
 
     A blocked part blocks the whole. Other parts, such as background jobs, count only with no whole.

@@ -15,7 +15,7 @@ READ_SIZE = 64 << 10
 
 
 @dataclass(frozen=True)
-class Launch:
+class PtyLaunch:
     """This holds all that is needed to start a program in a new terminal."""
 
     argv: Sequence[str]  # the first is a full path
@@ -121,7 +121,7 @@ class NoPty(Pty):
         """Do nothing, since nothing is open."""
 
 
-class PtyHost(Protocol):
+class PtyBackend(Protocol):
     """A PTY back end starts programs in terminals, and finds those that an earlier server left."""
 
     pid: int | None  # of the helper process, if there is one
@@ -129,7 +129,7 @@ class PtyHost(Protocol):
     async def start(self) -> dict[str, Pty]:
         """Return the terminals that an earlier server left running, by name."""
 
-    async def spawn(self, name: str, launch: Launch) -> Pty: ...
+    async def spawn(self, name: str, launch: PtyLaunch) -> Pty: ...
 
     async def repair(self) -> None:
         """See to it that a later server could still find the terminals."""
@@ -138,12 +138,12 @@ class PtyHost(Protocol):
         """Let go. Terminals that were not closed stay for the next server."""
 
 
-def platform_host(supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> PtyHost:
+def platform_backend(supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> PtyBackend:
     """Return this system's back end. It runs ``server_command`` if the server dies under programs."""
     if sys.platform == "win32":
-        from zerotui.terminal.windows_pty import ConPtyHost
+        from zerotui.terminal.windows_pty import ConPtyBackend
 
-        host = ConPtyHost()
+        host = ConPtyBackend()
     else:
         from zerotui.terminal.keeper_client import KeeperClient
 

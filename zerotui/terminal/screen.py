@@ -13,7 +13,7 @@ from zerotui.terminal.effects import Bell, Effect, Reply
 from zerotui.terminal.grid import Grid
 from zerotui.terminal.history import History
 from zerotui.terminal.modes import private
-from zerotui.terminal.program_status import Record
+from zerotui.terminal.program_status import StatusRecord
 from zerotui.terminal.reflow import reflow
 from zerotui.terminal.rows import EMPTY, PLAIN, Row, blank_row, crop
 from zerotui.terminal.styles import StyleTable
@@ -36,7 +36,7 @@ class SavedCursor(NamedTuple):
     charset: int = 0
 
 
-class View(NamedTuple):
+class VisibleScreen(NamedTuple):
     """A view is what a viewer should show."""
 
     rows: list[Row]
@@ -44,14 +44,14 @@ class View(NamedTuple):
 
 
 @dataclass
-class Reported:
+class ProgramReports:
     """This is what the program has said about itself."""
 
     title: str = ""
     title_stack: list[str] = field(default_factory=list)
     folder: str = ""
     shell_state: str = ""  # from OSC 133: "idle" at a prompt, "working" in a command
-    status: dict[str, Record] = field(default_factory=dict)  # from OSC 7501
+    status: dict[str, StatusRecord] = field(default_factory=dict)  # from OSC 7501
     turns: int = 0  # how many it has reported the end of
 
 
@@ -60,11 +60,11 @@ def _without_blank_end(rows: list[Row]) -> list[Row]:
     return [*used[:-1], *((text, styles, False) for text, styles, _ in used[-1:])]
 
 
-def _cropped(whole: View, columns: int, lines: int) -> View:
+def _cropped(whole: VisibleScreen, columns: int, lines: int) -> VisibleScreen:
     """Return as much as fits, with the cursor's row."""
     x, y = whole.cursor[:2]
     rows = [(*crop(row, columns)[:2], False) for row in whole.rows[max(y + 1 - lines, 0) :][:lines]]
-    return View(
+    return VisibleScreen(
         rows + [EMPTY] * (lines - len(rows)), (min(x, columns - 1), min(y, lines - 1), *whole.cursor[2:])
     )
 
@@ -77,7 +77,7 @@ class Screen(Grid):
     ) -> None:
         self.history = history
         self.effects: list[Effect] = []
-        self.reported = Reported()
+        self.reported = ProgramReports()
         self.default_colors = ("#ffffff", "#000000")
         self.holds = 0  # counts synchronized updates, so that a stuck one can be told from the next
         super().__init__(columns, lines, styles, clusters)
@@ -96,8 +96,10 @@ class Screen(Grid):
         self.kitty_stacks = [[0], [0]]
         self.modify_other_keys = 0
         self.cursor_shape = 0
-        self.held: View | None = None
-        self.uncropped: View | None = None  # the alternate screen as it was before resizes cropped it
+        self.held: VisibleScreen | None = None
+        self.uncropped: VisibleScreen | None = (
+            None  # the alternate screen as it was before resizes cropped it
+        )
 
     def soft_reset(self) -> None:
         self.mode -= {IRM, DECOM, private(modes.APPLICATION_CURSOR), private(modes.REVERSE_WRAP)}
@@ -113,15 +115,15 @@ class Screen(Grid):
         shown = _without_blank_end(self.rows)
         rows = [*_without_blank_end(self.other_rows), *shown] if self.alternate else shown
         self.reset()
-        self.reported = Reported()
+        self.reported = ProgramReports()
         leaving = max(len(rows) + 1 - self.lines, 0)
         self.history.extend(rows[:leaving])
         self.cursor.y = len(rows) - leaving
         self.rows[: self.cursor.y] = rows[leaving:]
 
-    def view(self) -> View:
+    def view(self) -> VisibleScreen:
         x, y = self.cursor.x, self.cursor.y
-        return self.held or View(
+        return self.held or VisibleScreen(
             self.rows[:], (x - (x == self.columns), y, DECTCEM in self.mode, self.cursor_shape)
         )
 
@@ -346,7 +348,7 @@ class Screen(Grid):
             self.rows, (cursor.x, cursor.y, *_) = _cropped(self.uncropped, columns, lines)
             self.other_rows, self.saved[False] = result.screen, saved._replace(x=result.x, y=result.y)
         else:
-            self.other_rows = _cropped(View(self.other_rows, (0, 0, False, 0)), columns, lines).rows
+            self.other_rows = _cropped(VisibleScreen(self.other_rows, (0, 0, False, 0)), columns, lines).rows
             self.rows, cursor.x, cursor.y = result.screen, result.x, result.y
         self.tabstops |= {stop for stop in range(8, columns, 8) if stop >= self.columns}
         self.lines, self.columns, self.margins = lines, columns, None

@@ -16,7 +16,7 @@ _CONSOLE_HOSTS = {"conhost", "openconsole"}
 _HEADER_OFFSET, _SUBSYSTEM_OFFSET, _GUI = 0x3C, 0x5C, 2  # in a PE file
 
 
-class Foreground:
+class ForegroundFinder:
     """This finds the program that has one pane's keyboard.
 
     A shell gives the keyboard to its newest console program. Any other program keeps it until it exits.

@@ -16,20 +16,20 @@ import trio
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.windows import programs
-from zerotui.terminal.pty import READ_SIZE, Launch, Pty
+from zerotui.terminal.pty import READ_SIZE, Pty, PtyLaunch
 
 assert sys.platform == "win32"
 
 import winpty
 
 from zerotui.core.windows.job import Job
-from zerotui.terminal.windows_foreground import Foreground
+from zerotui.terminal.windows_foreground import ForegroundFinder
 
 _END_SECONDS = 2.0
 _EMPTY_READ_SECONDS = 0.01
 
 
-class ConPtyHost:
+class ConPtyBackend:
     """This PTY back end starts each program in a pseudoconsole and a job of its own."""
 
     pid: int | None = None
@@ -37,7 +37,7 @@ class ConPtyHost:
     async def start(self) -> dict[str, Pty]:
         return {}
 
-    async def spawn(self, name: str, launch: Launch) -> Pty:
+    async def spawn(self, name: str, launch: PtyLaunch) -> Pty:
         return ConPty(*await trio.to_thread.run_sync(_start, launch), launch.environment)
 
     async def repair(self) -> None:
@@ -47,7 +47,7 @@ class ConPtyHost:
         """Do nothing, since each job ends its programs when this process has gone."""
 
 
-def _start(launch: Launch) -> tuple[winpty.PTY, int, Job]:
+def _start(launch: PtyLaunch) -> tuple[winpty.PTY, int, Job]:
     program, arguments = programs.command_line(launch.argv, launch.environment)
     variables = {name.upper(): f"{name}={value}\0" for name, value in launch.environment.items()}
     block = "".join(variables[name] for name in sorted(variables))  # as CreateProcess wants it
@@ -70,7 +70,7 @@ class ConPty(Pty):
         self.has_hung_up = False
         self._console: winpty.PTY | None = console
         self._job = job
-        self._foreground = Foreground(pid, job)
+        self._foreground = ForegroundFinder(pid, job)
         self._loop = trio.lowlevel.current_trio_token()
         self._changed = Signal()
         self._shared = threading.Condition()  # guards what follows

@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.app import App
 from textual.driver import Driver
 
-from zerotui.core.client import Greeted
+from zerotui.core.client import GreetedConnection
 from zerotui.core.features import installed_features, load
 from zerotui.ui import textual_internals
 from zerotui.ui.alerts import Alerts
@@ -36,7 +36,7 @@ class ZerotuiApp(App[str], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT: ClassVar[bool] = False
 
-    def __init__(self, greeted: Greeted, themes: Path, driver: type[Driver] | None = None) -> None:
+    def __init__(self, greeted: GreetedConnection, themes: Path, driver: type[Driver] | None = None) -> None:
         super().__init__(driver_class=driver, ansi_color=True)
         self.animation_level = "none"
         preferences = Preferences(greeted.settings)

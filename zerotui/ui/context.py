@@ -9,7 +9,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.features import load
 from zerotui.core.keymap import ACTIONS_BY_ID, Keymap
 from zerotui.core.wire import PaneState, WorkspaceState, host_of
-from zerotui.ui.jobs import Jobs
+from zerotui.ui.jobs import JobRunner
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.pane_labels import activity
 from zerotui.ui.panes.scene import panes_in
@@ -29,7 +29,7 @@ class UiContext:
         self.server = server
         self.call = server.call
         self.call_on = server.call_on
-        self.jobs = Jobs(main)  # runs work, and shows dialogs
+        self.jobs = JobRunner(main)  # runs work, and shows dialogs
         self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
         self.notify = partial(main.notify, markup=False)
         self.complain = main.complain

@@ -24,7 +24,7 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.mouse import PaneMouse
-from zerotui.ui.splitter import ColorReport, Focus, Mouse, Pasted, Splitter, Token, Typed
+from zerotui.ui.splitter import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Token, Typed
 
 Work = Awaitable[object] | None
 
@@ -45,7 +45,7 @@ class InputRouter:
     def __post_init__(self) -> None:
         self.has_had_prefix = False
         self._pointer = PaneMouse(self._ui.scene, self._ui.server, self._history)
-        self._splitter = Splitter()
+        self._splitter = InputTokenizer()
         self._flush_timer: asyncio.TimerHandle | None = None
         self._queue: deque[Token] = deque()
         self._waiting: asyncio.Task[None] | None = None

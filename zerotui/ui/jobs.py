@@ -14,7 +14,7 @@ T = TypeVar("T")
 Job = Callable[[], Awaitable[object]]
 
 
-class Jobs:
+class JobRunner:
     """The job runner makes input wait for a job, so that what is typed ahead lands where the job leads."""
 
     def __init__(self, main: MainScreen) -> None:

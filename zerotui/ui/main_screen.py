@@ -20,7 +20,7 @@ from zerotui.ui.chrome.status_text import advice_when_empty, status_of, title_of
 from zerotui.ui.chrome.tab_bar import TabBar
 from zerotui.ui.chrome.welcome_card import WelcomeCard
 from zerotui.ui.dock.panel import Dock
-from zerotui.ui.outer import Outer, Wishes
+from zerotui.ui.outer import OuterState, OuterTerminal
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.terminal_view import TerminalView
 from zerotui.ui.preferences import Preferences
@@ -47,7 +47,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.scene = scene
         self.preferences = preferences
         self.copied = ""
-        self.outer = Outer(self._wishes)
+        self.outer = OuterTerminal(self._wishes)
         self.terminal_view = TerminalView(scene, self.outer)
         self.sidebar = Sidebar(scene)
         self.tab_bar = TabBar(scene)
@@ -121,11 +121,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.update_chrome()
         await self.after_refresh()
 
-    def _wishes(self) -> Wishes:
+    def _wishes(self) -> OuterState:
         scene, area, settings = self.scene, self.terminal_view.region, self.preferences.settings
         shown = [scene.views[p["pane"]].frame for p in scene.state["placements"] if p["pane"] in scene.views]
         tracking = _MOUSE_MOTION if any(frame["mouse"] == _MOUSE_MOTION for frame in shown) else _MOUSE_DRAGS
-        wishes = Wishes(
+        wishes = OuterState(
             cursor=self.app.cursor_position,
             mouse=tracking if settings["mouse"] else 0,
             title=f"● MIC · {self._title}" if self.tab_bar.is_microphone_open else self._title,

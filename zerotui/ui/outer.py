@@ -20,7 +20,7 @@ _LEAVE = (
 )
 
 
-class Wishes(NamedTuple):
+class OuterState(NamedTuple):
     """The state that the outer terminal should be left in after each write."""
 
     cursor: tuple[int, int] = (0, 0)
@@ -31,11 +31,11 @@ class Wishes(NamedTuple):
     title: str = ""
 
 
-class Outer:
-    def __init__(self, wishes: Callable[[], Wishes]) -> None:
+class OuterTerminal:
+    def __init__(self, wishes: Callable[[], OuterState]) -> None:
         self._wishes = wishes
         self._write: Callable[[str], None] | None = None
-        self._granted = Wishes()
+        self._granted = OuterState()
 
     @property
     def active(self) -> bool:
@@ -43,7 +43,7 @@ class Outer:
         return self._write is not None
 
     def enter(self, write: Callable[[str], None]) -> None:
-        self._write, self._granted = write, Wishes()
+        self._write, self._granted = write, OuterState()
         write(_ENTER)
 
     def leave(self) -> None:

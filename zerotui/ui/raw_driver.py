@@ -9,16 +9,16 @@ from textual import events
 from textual.driver import Driver
 from textual.geometry import Size
 
-from zerotui.ui.outer import Outer
+from zerotui.ui.outer import OuterTerminal
 
 INPUT, OUTPUT = 0, 1
 _RESIZE_SECONDS = 0.04  # a window being dragged reports every step
 
 
-class Host(Protocol):
+class DrivenApp(Protocol):
     """What the driver needs of the app."""
 
-    outer: Outer
+    outer: OuterTerminal
 
     def receive_input(self, data: bytes) -> None: ...
 
@@ -32,8 +32,8 @@ class RawDriver(Driver):
     _unwritten = ""
 
     @property
-    def _host(self) -> Host:
-        return cast(Host, self._app)
+    def _host(self) -> DrivenApp:
+        return cast(DrivenApp, self._app)
 
     def write(self, data: str) -> None:
         if not self._unwritten:

@@ -10,13 +10,13 @@ from typing import Any
 
 from zerotui import __version__
 from zerotui.core import client, errors, liveness, wire
-from zerotui.core.client import Greeted
+from zerotui.core.client import GreetedConnection
 from zerotui.core.errors import ZerotuiError
 
 _RETRIES, _RETRY_SECONDS = 8, 0.2
 
 
-async def greet_again(*, is_restart: bool) -> Greeted:
+async def greet_again(*, is_restart: bool) -> GreetedConnection:
     """The next server may die too, before it has answered."""
     if is_restart:
         await asyncio.to_thread(client.await_successor)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from zerotui.core.client import Greeted
+from zerotui.core.client import GreetedConnection
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.features import installed_features
 from zerotui.core.wire import Message
@@ -29,7 +29,7 @@ class ServerSync:
     _alerts: Alerts
     _router: InputRouter
     _leave: Callable[[str, int], None]
-    _greeted: Greeted | None  # until it has attached
+    _greeted: GreetedConnection | None  # until it has attached
     _is_restarting = False
 
     def __post_init__(self) -> None:
@@ -46,7 +46,7 @@ class ServerSync:
         elif self._server.is_attached:
             self._server.send("size", size=self._main.terminal_view.size)
 
-    async def _join(self, greeted: Greeted, *, resume: bool) -> None:
+    async def _join(self, greeted: GreetedConnection, *, resume: bool) -> None:
         server, focus = self._server, self._ui.scene.state["pane"]
         self._is_restarting = False
         await server.open(greeted.connection)

@@ -60,7 +60,7 @@ _sgr_mouse = re.compile(r"\x1b\[<(\d+);(\d+);(\d+)([Mm])").fullmatch
 _color = re.compile(r"\x1b\]1([01]);rgba?:([0-9a-f]+)/([0-9a-f]+)/([0-9a-f]+)", re.IGNORECASE).match
 
 
-class Splitter:
+class InputTokenizer:
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
         self._pending = ""

@@ -31,12 +31,12 @@ _MAX_RECORDS = 4096
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 
 
-class Input(NamedTuple):
+class ConsoleInput(NamedTuple):
     data: bytes
     has_resized: bool
 
 
-class Console:
+class WindowsConsole:
     def __init__(self) -> None:
         self._input, self._output = (wintypes.HANDLE(msvcrt.get_osfhandle(each)) for each in (INPUT, OUTPUT))
         self._saved = [(handle, _mode_of(handle)) for handle in (self._input, self._output)]
@@ -56,7 +56,7 @@ class Console:
     def stop_reading(self) -> None:
         _kernel.SetEvent(wintypes.HANDLE(self._stopping))
 
-    def read(self) -> Input | None:
+    def read(self) -> ConsoleInput | None:
         """It blocks until there is input, or gives None once stopped. A console that has gone raises."""
         if not _winapi.WaitForMultipleObjects(
             [self._stopping, self._input.value or 0], False, _winapi.INFINITE
@@ -68,7 +68,7 @@ class Console:
         records = self._records[: count.value]
         halves = _text_of(record.Event.KeyEvent for record in records if record.EventType == _KEY)
         text = self._decode(halves.encode("utf-16-le", "surrogatepass"))  # a pair may span two reads
-        return Input(text.encode(), any(record.EventType == _RESIZE for record in records))
+        return ConsoleInput(text.encode(), any(record.EventType == _RESIZE for record in records))
 
 
 def _mode_of(handle: wintypes.HANDLE) -> int:

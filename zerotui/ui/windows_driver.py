@@ -9,13 +9,13 @@ from contextlib import suppress
 assert sys.platform == "win32"
 
 from zerotui.ui.raw_driver import RawDriver
-from zerotui.ui.windows_console import Console, Input
+from zerotui.ui.windows_console import ConsoleInput, WindowsConsole
 
 _HUNG_UP = 129
 
 
 class WindowsDriver(RawDriver):
-    _console: Console | None = None
+    _console: WindowsConsole | None = None
     _reader: threading.Thread | None = None
     _context: contextvars.Context | None = None  # Textual finds the running app there
 
@@ -23,7 +23,7 @@ class WindowsDriver(RawDriver):
         self._context = contextvars.copy_context()
         for number in (signal.SIGINT, signal.SIGBREAK, signal.SIGTERM):
             signal.signal(number, lambda received, _: self._leave_soon(128 + received))
-        self._console = console = Console()
+        self._console = console = WindowsConsole()
         console.make_raw()
         self._host.outer.enter(_write_through)
         self._reader = threading.Thread(target=self._read, args=(console,), daemon=True)
@@ -47,14 +47,14 @@ class WindowsDriver(RawDriver):
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._host.leave, "detached", status, context=self._context)
 
-    def _read(self, console: Console) -> None:
+    def _read(self, console: WindowsConsole) -> None:
         try:
             while arrived := console.read():
                 self._loop.call_soon_threadsafe(self._take, arrived, context=self._context)
         except OSError:
             self._leave_soon(_HUNG_UP)
 
-    def _take(self, arrived: Input) -> None:
+    def _take(self, arrived: ConsoleInput) -> None:
         if arrived.has_resized:
             self._resize_soon()
         if arrived.data and self._reader:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-Kind = Literal["stop", "summarise", "switch", "talk"]
+SpokenCommandKind = Literal["stop", "summarise", "switch", "talk"]
 
 _POLITE = r"(?:(?:ok|okay|hey|now|please|can you|could you) )*(?:{})(?: for me| please| now)*"
 _KINDLY = r" ?(?:줘요?|주세요|봐|요)?"
@@ -11,7 +11,7 @@ _SCREEN = r"(?:terminal|screen|pane|pain|tab)"
 _SUMMARISE = r"(?:summari[sz]e[sd]?|sum up|(?:give me )?a? ?summary of)"
 _NAME = rf"(?:the )?(?:{_SCREEN} )?(?P<name>.+?)(?: {_SCREEN})?"
 _WORK = r" ?(?:작업|내용|출력|결과|상태)?[을를]? ?(?:좀 )?요약(?: 좀)? ?해?" + _KINDLY
-_FORMS: tuple[tuple[Kind, str], ...] = (
+_FORMS: tuple[tuple[SpokenCommandKind, str], ...] = (
     ("stop", r"(?:stop ?)+(?:it|talking|speaking|reading)?|(?:be )?quiet|shut up"),
     ("stop", rf"(?:이제 )?(?:(?:그만|멈춰|중지|정지|스톱|스탑|조용히) ?)+(?:해|하세요|말해)?{_KINDLY}"),
     (
@@ -30,18 +30,18 @@ _FORMS: tuple[tuple[Kind, str], ...] = (
 _LONGEST = 100
 
 
-class Command(NamedTuple):
+class SpokenCommand(NamedTuple):
     """A spoken command has a kind, and may name a pane."""
 
-    kind: Kind
+    kind: SpokenCommandKind
     name: str  # of a pane, as it was heard
 
 
-def parse(text: str) -> Command | None:
+def parse(text: str) -> SpokenCommand | None:
     words = " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", text.casefold())))
     if len(words) > _LONGEST:
         return None
     for kind, form in _FORMS:
         if found := re.fullmatch(_POLITE.format(form), words):
-            return Command(kind, found.groupdict().get("name", ""))
+            return SpokenCommand(kind, found.groupdict().get("name", ""))
     return None

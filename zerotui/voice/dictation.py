@@ -7,20 +7,20 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from zerotui.agents.switchboard import Options
+from zerotui.agents.switchboard import SendOptions
 from zerotui.assistant import directory, spoken_names
+from zerotui.assistant.display import NAME as AI
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
-from zerotui.assistant.showing import NAME as AI
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.audio.schema import AudioFailed
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.pane import Pane
 from zerotui.voice import commands
 from zerotui.voice.events import VoiceHeard
-from zerotui.voice.listener import Deliver
+from zerotui.voice.listener import DeliverText
 from zerotui.voice.typing_in import dictate
 
 _MAX_NAMES, _MAX_NAME, _MAX_TEXT = 12, 24, 4000
@@ -34,7 +34,7 @@ class _Moment(NamedTuple):
     is_in_ai_mode: bool
 
 
-class FarPane(NamedTuple):
+class RemoteTarget(NamedTuple):
     """A remote target is a pane on another host that speech goes to."""
 
     id: str
@@ -46,11 +46,13 @@ class FarPane(NamedTuple):
 class Dictation:
     """Dictation keeps the voice target, and delivers each utterance to it or runs it as a command."""
 
-    def __init__(self, office: Office, secretary: Secretary, dock: Dock, silence: Callable[[], bool]) -> None:
+    def __init__(
+        self, office: Office, request_queue: RequestQueue, dock: DockFeed, silence: Callable[[], bool]
+    ) -> None:
         self.caller = Caller("/", {})
         self._office = office
         self._tree = office.mux.tree
-        self._secretary = secretary
+        self._request_queue = request_queue
         self._dock = dock
         self._silence = silence
         self._known = ("", "", "")  # the target's setting, and the id and place of the pane that it meant
@@ -63,19 +65,19 @@ class Dictation:
 
     def _now(self) -> _Moment:
         viewers = self._office.viewers
-        focus, tour = viewers.active_pane(self.caller), self._office.hosts.tour_for(self.caller)
+        focus, remote_view = viewers.active_pane(self.caller), self._office.hosts.remote_view_for(self.caller)
         is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
-        far_focus = tour.pane if tour else None
+        far_focus = remote_view.pane if remote_view else None
         return _Moment(focus.id if focus else far_focus, is_in_ai_mode)
 
-    def far_pane(self, target: str) -> FarPane | None:
+    def far_pane(self, target: str) -> RemoteTarget | None:
         if (found := self._office.hosts.split(target)) is None:
             return None
         pane = found[0].pane(found[1])
         place = f"{pane['workspace']}/{pane['name']}"
-        return FarPane(pane["id"], f"{pane['host']}:{pane['name']}", place, bool(pane["agent"]))
+        return RemoteTarget(pane["id"], f"{pane['host']}:{pane['name']}", place, bool(pane["agent"]))
 
-    def _target(self, moment: _Moment) -> Pane | FarPane | None:
+    def _target(self, moment: _Moment) -> Pane | RemoteTarget | None:
         """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
         name = self._office.config.settings.voice_target.strip()
         if moment.is_in_ai_mode or name.upper() == AI:
@@ -118,9 +120,9 @@ class Dictation:
 
     # For the listener
 
-    def _entries(self) -> list[directory.Entry]:
+    def _entries(self) -> list[directory.PaneEntry]:
         focus = self._office.viewers.active_pane(self.caller)
-        return directory.everyone(self._tree, self._office.roster, focus)
+        return directory.all_entries(self._tree, self._office.pane_monitors, focus)
 
     def names(self) -> list[str]:
         entries = sorted(self._entries(), key=lambda entry: (not entry.is_near, not entry.is_agent))
@@ -129,7 +131,7 @@ class Dictation:
         )
         return list(dict.fromkeys(word[0].upper() + word[1:] for word in words if word))[:_MAX_NAMES]
 
-    def prepare_delivery(self) -> Deliver:
+    def prepare_delivery(self) -> DeliverText:
         return partial(self._deliver, self._now())
 
     async def _deliver(self, moment: _Moment, heard: str) -> None:
@@ -144,20 +146,20 @@ class Dictation:
             self._office.bus.publish(AudioFailed(f"{error} What you said is in the dock."))
             await self._dock.say("", [], f"Heard, and not sent: {text}")
 
-    async def _send(self, pane: Pane | FarPane | None, text: str) -> str:
+    async def _send(self, pane: Pane | RemoteTarget | None, text: str) -> str:
         if pane is None:
-            await self._secretary.submit(self.caller, text, is_spoken=True)
+            await self._request_queue.submit(self.caller, text, is_spoken=True)
             return AI
-        if isinstance(pane, FarPane):
+        if isinstance(pane, RemoteTarget):
             text = await self._send_far(pane, text)
-        elif (monitor := await self._office.roster.find(pane.id, self.caller)).agent:
-            await self._office.switchboard.send(self.caller, monitor, text, Options())
+        elif (monitor := await self._office.pane_monitors.find(pane.id, self.caller)).agent:
+            await self._office.message_router.send(self.caller, monitor, text, SendOptions())
         else:
-            text = await dictate(self._office.switchboard, self.caller, monitor, text)
+            text = await dictate(self._office.message_router, self.caller, monitor, text)
         await self._dock.say("you", [pane.name], text)
         return pane.name
 
-    async def _send_far(self, pane: FarPane, text: str) -> str:
+    async def _send_far(self, pane: RemoteTarget, text: str) -> str:
         hosts = self._office.hosts
         host, _, target = pane.id.partition(":")
         if pane.is_agent:
@@ -167,11 +169,11 @@ class Dictation:
 
     # Commands
 
-    async def _run_command(self, command: commands.Command, moment: _Moment, text: str) -> str | None:
+    async def _run_command(self, command: commands.SpokenCommand, moment: _Moment, text: str) -> str | None:
         """Return what it acted on, or None if it names no pane, and so was no command after all."""
         if command.kind == "stop":
             if self.label() == AI:
-                self._secretary.cancel()
+                self._request_queue.cancel()
             self._silence()
             return ""
         if (named := self._find_by_name(command.name) if command.name else "") is None:
@@ -182,7 +184,7 @@ class Dictation:
             if not isinstance(about, Pane):
                 raise ZerotuiError("There is no pane on this host to summarise. Name one.")
             pane = about
-            await self._secretary.submit(self.caller, text, is_spoken=True, about=pane)
+            await self._request_queue.submit(self.caller, text, is_spoken=True, about=pane)
         elif pane and command.kind == "switch" and not self._office.config.settings.voice_target:
             self._office.viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
         else:

@@ -17,7 +17,7 @@ from zerotui.core.paths import Paths
 from zerotui.core.text import one_line
 from zerotui.core.workers import Worker
 from zerotui.llm import catalog, keys, web
-from zerotui.llm.choosing import Choice, checked_address, checked_key
+from zerotui.llm.choosing import ModelChoice, checked_address, checked_key
 from zerotui.llm.chunks import error_in
 from zerotui.voice.hallucinations import is_hallucination
 from zerotui.voice.operations import SPLIT, SplitRequest
@@ -27,7 +27,7 @@ _READ_SECONDS = 120
 _MAX_BODY = 32 << 20
 
 
-def choose(paths: Paths, setting: str, address: str, model: str, usual_model: str) -> Choice:
+def choose(paths: Paths, setting: str, address: str, model: str, usual_model: str) -> ModelChoice:
     """Check an endpoint's address, and find the key kept for it, which is never AI mode's. This blocks."""
     if not address.strip():
         raise ZerotuiError(f"No endpoint is set. Set {setting} to one, such as https://api.openai.com/v1.")
@@ -35,10 +35,10 @@ def choose(paths: Paths, setting: str, address: str, model: str, usual_model: st
     # A pulled model's name is left over from another engine.
     model = usual_model if model.strip().lower() in ("", *catalog.known()) else model.strip()
     key = checked_key(keys.key_for(paths.keys, urlsplit(address).netloc))
-    return Choice("openai", model, base_url=address, key=key)
+    return ModelChoice("openai", model, base_url=address, key=key)
 
 
-async def _post(choice: Choice, route: str, settings: str, **content: Any) -> bytes:
+async def _post(choice: ModelChoice, route: str, settings: str, **content: Any) -> bytes:
     url = choice.base_url + route
     headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
     try:
@@ -67,7 +67,7 @@ class EndpointRecognizer:
     """This recogniser posts sound to an endpoint. Its worker only cuts files into pieces."""
 
     worker: Worker
-    choice: Choice
+    choice: ModelChoice
     language: str
     names: list[str]
 
@@ -107,7 +107,7 @@ class EndpointRecognizer:
         return "" if is_hallucination(text, hot_words=self.names) else text
 
 
-async def speak(choice: Choice, voice: str, text: str, path: str) -> None:
+async def speak(choice: ModelChoice, voice: str, text: str, path: str) -> None:
     request = {"model": choice.model, "input": text, "voice": voice or "alloy", "response_format": "wav"}
     body = await _post(
         choice, "/audio/speech", "speech_base_url, speech_model and speech_voice", json=request

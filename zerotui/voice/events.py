@@ -8,7 +8,7 @@ from zerotui.core.calls import Call
 from zerotui.core.events import Event
 
 # While it is "paused" the microphone is open, but ignored for zerotui's own speech.
-Microphone = Literal["closed", "muted", "opening", "listening", "hearing", "paused"]
+MicrophoneState = Literal["closed", "muted", "opening", "listening", "hearing", "paused"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class VoiceChanged(Event):
     """The state of listening or speaking has changed."""
 
     mode: str = "off"
-    microphone: Microphone = "closed"
+    microphone: MicrophoneState = "closed"
     target: str = ""
     recognizing: bool = False
     partial: str = ""
@@ -44,7 +44,7 @@ class VoiceStatus(TypedDict):
     """The status holds the state of voice, its settings, and what last went wrong."""
 
     mode: str
-    microphone: Microphone | Literal["open for music"]
+    microphone: MicrophoneState | Literal["open for music"]
     target: str
     recognizing: bool
     partial: str

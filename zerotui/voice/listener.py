@@ -11,8 +11,8 @@ from typing import Literal, Protocol
 import trio
 
 from zerotui.audio import setup
-from zerotui.audio.losses import LOST
-from zerotui.audio.telling import Trouble
+from zerotui.audio.losses import DEVICE_LOST
+from zerotui.audio.telling import ProblemReporter
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.options import Settings
@@ -28,8 +28,8 @@ from zerotui.voice.speaker import KEEP_SECONDS, SOUND_WORKER, Speaker
 
 log = logging.getLogger(__name__)
 
-Mode = Literal["off", "on", "once", "hold"]
-Deliver = Callable[[str], Awaitable[None]]
+ListeningMode = Literal["off", "on", "once", "hold"]
+DeliverText = Callable[[str], Awaitable[None]]
 
 MAX_WAITING = 8
 _ONCE_SECONDS = 8.0  # for which push-to-talk waits for a first word
@@ -43,11 +43,11 @@ class Addressee(Protocol):
     def names(self) -> list[str]:
         """Return the words that the recogniser should expect."""
 
-    def prepare_delivery(self) -> Deliver:
+    def prepare_delivery(self) -> DeliverText:
         """Return the function that will deliver an utterance which begins now."""
 
 
-class Borrower(Addressee, Protocol):
+class MicrophoneBorrower(Addressee, Protocol):
     """A borrower has the microphone in place of dictation, until it closes or the person takes it back."""
 
     name: str
@@ -69,7 +69,7 @@ def _configuration(settings: Settings) -> object:
 
 
 @dataclass(eq=False)
-class Listener:
+class VoiceListener:
     """The listener opens the one microphone, and gives what is said to dictation or to a borrower."""
 
     _config: Config
@@ -81,22 +81,22 @@ class Listener:
     _tell_owner: Callable[[], None]  # that its state may have changed
 
     def __post_init__(self) -> None:
-        self.mode: Mode = "off"
+        self.mode: ListeningMode = "off"
         self.is_open = False  # from the moment that the device is asked for
         self.has_sound = False
         self.is_deaf = False  # to zerotui's own speech
         self.partial = ""
-        self.borrower: Borrower | None = None
-        self.problems = Trouble(self._bus)
+        self.borrower: MicrophoneBorrower | None = None
+        self.problems = ProblemReporter(self._bus)
         self._microphone = Worker("the microphone", SOUND_WORKER, self._supervisor, lambda: KEEP_SECONDS)
         # A process for each call, since the system's output cannot be closed safely.
         self._loopback = Worker("the system's output", SOUND_WORKER, self._supervisor, lambda: 0)
         self._engine = Worker("the recogniser", recognizers.WORKER, self._supervisor, lambda: KEEP_SECONDS)
         self._segmenter = Segmenter(self._begin)
-        self._waiting: deque[tuple[Utterance, Deliver, Borrower | None]] = deque()
+        self._waiting: deque[tuple[Utterance, DeliverText, MicrophoneBorrower | None]] = deque()
         self._capturing = trio.CancelScope()
         self._recognizing: trio.CancelScope | None = None
-        self._recognizing_for: Borrower | None = None
+        self._recognizing_for: MicrophoneBorrower | None = None
         self._changed = Signal()
         self._configuration: object = None
         self._has_tasks = False
@@ -114,7 +114,7 @@ class Listener:
         return bool(self._waiting or self._recognizing)
 
     @property
-    def served(self) -> Borrower | None:
+    def served(self) -> MicrophoneBorrower | None:
         """Return the borrower that gets what is heard, or else what was last heard."""
         return self.borrower if self.mode != "off" else self._recognizing_for
 
@@ -122,11 +122,13 @@ class Listener:
     def _is_wanted(self) -> bool:
         return self.mode != "off" and not self._config.settings.voice_muted
 
-    async def choose(self, worker: Worker, borrower: Borrower | None = None) -> recognizers.Recognizer:
+    async def choose(
+        self, worker: Worker, borrower: MicrophoneBorrower | None = None
+    ) -> recognizers.Recognizer:
         settings, names = self._config.settings, (borrower or self._addressee).names()
         return await trio.to_thread.run_sync(recognizers.choose, settings, self._paths, worker, names)
 
-    async def open(self, mode: Mode, borrower: Borrower | None = None) -> None:
+    async def open(self, mode: ListeningMode, borrower: MicrophoneBorrower | None = None) -> None:
         """Open the microphone, and return once it hears and the model has loaded.
 
         What is said meanwhile is kept.
@@ -171,7 +173,7 @@ class Listener:
             borrower.follow()
         self._announce_change()
 
-    async def deliver_to(self, borrower: Borrower) -> None:
+    async def deliver_to(self, borrower: MicrophoneBorrower) -> None:
         """Wait until all that was said to it has become text."""
         while borrower in (self._recognizing_for, *(each for _, _, each in self._waiting)):
             await self._changed.wait()
@@ -223,7 +225,7 @@ class Listener:
                     worker = self._loopback if is_system else self._microphone
                     request = RecordRequest(device=None if is_system else settings.audio_input)
                     await worker.run(
-                        RECORD, request, self._take, LOST["system" if is_system else "microphone"]
+                        RECORD, request, self._take, DEVICE_LOST["system" if is_system else "microphone"]
                     )
             except ZerotuiError as error:
                 if self.is_hearing:  # half a message, or by now the sound of another source

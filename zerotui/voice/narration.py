@@ -1,8 +1,8 @@
 """This module decides what zerotui says unasked: AI mode's answers, and news of agents."""
 
-from zerotui.agents.events import StateChanged
+from zerotui.agents.schema import StateChanged
+from zerotui.assistant.display import NAME
 from zerotui.assistant.requests import Request
-from zerotui.assistant.showing import NAME
 from zerotui.core.settings import Config
 from zerotui.voice.speaker import Speaker, Speech
 

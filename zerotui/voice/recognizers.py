@@ -14,7 +14,7 @@ from zerotui.voice.operations import HEAR, LOAD, TRANSCRIBE, HearRequest, Recogn
 from zerotui.voice.segmenter import RATE, Utterance
 
 WORKER = "zerotui.voice.workers.recognition"
-Show = Callable[[str], None]
+ShowPartial = Callable[[str], None]
 
 _MAX_FEED = RATE  # bytes, so that text keeps coming while vosk catches up
 _WORTH_GUESSING_SECONDS = 2.0
@@ -25,7 +25,7 @@ class Recognizer(Protocol):
 
     async def load(self) -> None: ...
 
-    async def follow(self, utterance: Utterance, show: Show) -> str:
+    async def follow(self, utterance: Utterance, show: ShowPartial) -> str:
         """Show the text so far while it is spoken, and return the whole."""
 
     async def transcribe(self, path: str, language: str = "") -> str:
@@ -74,7 +74,7 @@ class _LocalRecognizer:
 class _Whisper(_LocalRecognizer):
     _is_quick = True  # as the last pass was, on this machine
 
-    async def follow(self, utterance: Utterance, show: Show) -> str:
+    async def follow(self, utterance: Utterance, show: ShowPartial) -> str:
         """Transcribe at each rest, in case that is the end.
 
         A slow machine does not, since its pass would hold up the one that counts.
@@ -95,7 +95,7 @@ class _Whisper(_LocalRecognizer):
 
 
 class _Vosk(_LocalRecognizer):
-    async def follow(self, utterance: Utterance, show: Show) -> str:
+    async def follow(self, utterance: Utterance, show: ShowPartial) -> str:
         heard = 0
         while True:
             while heard == len(utterance.audio) and not utterance.is_over:

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from zerotui.agents.events import StateChanged
+from zerotui.agents.schema import StateChanged
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.audio.telling import MUTED
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.settings import SettingsChanged
 from zerotui.core.workers import Worker
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.events import PaneRenamed
 from zerotui.voice import recognizers
 from zerotui.voice.dictation import Dictation
-from zerotui.voice.events import Microphone, VoiceChanged
-from zerotui.voice.listener import Borrower, Listener, Mode
+from zerotui.voice.events import MicrophoneState, VoiceChanged
+from zerotui.voice.listener import ListeningMode, MicrophoneBorrower, VoiceListener
 from zerotui.voice.narration import Narration
 from zerotui.voice.speaker import Speaker
 
@@ -27,16 +27,20 @@ class Voice:
     """The voice service owns the listener, the speaker, dictation and narration."""
 
     def __init__(
-        self, office: Office, secretary: Secretary, dock: Dock, music_has_microphone: Callable[[], bool]
+        self,
+        office: Office,
+        request_queue: RequestQueue,
+        dock: DockFeed,
+        music_has_microphone: Callable[[], bool],
     ) -> None:
         parts = office.config, office.mux.paths, office.supervisor, office.bus
         self.current = VoiceChanged()
         self.speaker = Speaker(*parts, self.publish)
-        self.dictation = Dictation(office, secretary, dock, self.speaker.stop)
-        self.listener = Listener(*parts, self.speaker, self.dictation, self.publish)
+        self.dictation = Dictation(office, request_queue, dock, self.speaker.stop)
+        self.listener = VoiceListener(*parts, self.speaker, self.dictation, self.publish)
         self.music_has_microphone = music_has_microphone
         self._office = office
-        self._narration = secretary.narrator = Narration(office.config, self.speaker)
+        self._narration = request_queue.narrator = Narration(office.config, self.speaker)
         # Its own, so that a long file holds up no dictation.
         self._for_files = Worker(
             "the recogniser", recognizers.WORKER, office.supervisor, lambda: _FILE_KEEP_SECONDS
@@ -44,12 +48,12 @@ class Voice:
         self._needs_a_ui = False
         office.mux.observers.add(self._follow_viewers)
 
-    async def open(self, caller: Caller, mode: Mode) -> None:
+    async def open(self, caller: Caller, mode: ListeningMode) -> None:
         self._needs_a_ui = self._office.viewers.own(caller) is not None
         self.dictation.serve(caller)
         await self.listener.open(mode)
 
-    async def lend(self, borrower: Borrower) -> None:
+    async def lend(self, borrower: MicrophoneBorrower) -> None:
         """Lend the microphone if it is free. Were it shared, a note would be typed into a pane too."""
         if self._office.config.settings.voice_muted:
             raise RefusedError(MUTED)
@@ -87,7 +91,7 @@ class Voice:
         elif self.listener.mode != "off":
             self.publish()
 
-    def _microphone(self) -> Microphone:
+    def _microphone(self) -> MicrophoneState:
         listener = self.listener
         if listener.has_sound and listener.is_deaf:
             return "paused"

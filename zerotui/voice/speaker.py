@@ -12,8 +12,8 @@ from itertools import takewhile
 import trio
 
 from zerotui.audio import setup
-from zerotui.audio.losses import LOST
-from zerotui.audio.telling import Trouble
+from zerotui.audio.losses import DEVICE_LOST
+from zerotui.audio.telling import ProblemReporter
 from zerotui.core.bus import Bus, Signal
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.paths import Paths
@@ -66,7 +66,7 @@ class Speaker:
         self, config: Config, paths: Paths, supervisor: Supervisor, bus: Bus, changed: Callable[[], None]
     ) -> None:
         self.is_speaking = False
-        self.problems = Trouble(bus)
+        self.problems = ProblemReporter(bus)
         self._config = config
         self._paths = paths
         self._supervisor = supervisor
@@ -211,7 +211,7 @@ class Speaker:
             device = self._config.settings.audio_output
             gain, is_paused = self._controls()
             request = PlayRequest(path=path, device=device, gain=gain, is_paused=is_paused)
-            await self._player.run(PLAY, request, when_stalled=LOST["speaker"])
+            await self._player.run(PLAY, request, when_stalled=DEVICE_LOST["speaker"])
         finally:
             self._audible = (self._audible[0], time.monotonic() + _ECHO_SECONDS)
         self.problems.clear()

@@ -5,8 +5,8 @@ A misheard command must not run, so it gets no Enter.
 
 import re
 
-from zerotui.agents.switchboard import Options, Switchboard
-from zerotui.agents.watch import Watch
+from zerotui.agents.switchboard import MessageRouter, SendOptions
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 
@@ -17,7 +17,7 @@ def for_a_shell(text: str) -> str:
     return re.sub(r"^[A-Z](?=[a-z]*\b)", lambda first: first[0].lower(), text)
 
 
-async def dictate(switchboard: Switchboard, caller: Caller, monitor: Watch, text: str) -> str:
+async def dictate(message_router: MessageRouter, caller: Caller, monitor: PaneMonitor, text: str) -> str:
     """Return what was typed, or waits to be. An editor gets a paste, which is text in any of its modes."""
     pane = monitor.pane
     takes_text = pane.emulator.input_modes.bracketed_paste or pane.pty.line_limit()
@@ -25,5 +25,7 @@ async def dictate(switchboard: Switchboard, caller: Caller, monitor: Watch, text
         raise RefusedError(f"The program in {pane.name!r} would take letters as commands. Use the keyboard.")
     text = for_a_shell(text) if monitor.shell and not pane.record.last_agent else text
     space = " " if pane.typed.pending and not pane.typed.pending.endswith(" ") else ""
-    await switchboard.send(caller, monitor, space + text, Options(submit=False, as_paste=not monitor.shell))
+    await message_router.send(
+        caller, monitor, space + text, SendOptions(submit=False, as_paste=not monitor.shell)
+    )
     return text

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import trio
 
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import Switchboard
-from zerotui.assistant.showing import NAME as AI
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import MessageRouter
+from zerotui.assistant.display import NAME as AI
 from zerotui.audio import setup
 from zerotui.audio.schema import AudioDevice, DeviceNote
-from zerotui.audio.telling import MUTED, whose_devices
-from zerotui.audio.verbs import SECTION, SoundFile, existing
+from zerotui.audio.telling import MUTED, ssh_device_note
+from zerotui.audio.verbs import SECTION, SoundFile, existing_file
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
 from zerotui.core.settings import Config
 from zerotui.core.supervisor import Supervisor
-from zerotui.core.text import one_line, table, whole
+from zerotui.core.text import one_line, replace_surrogates, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Target, verb
 from zerotui.core.workers import Worker
 from zerotui.mux.service import Mux
@@ -23,7 +23,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.voice import events as schema
 from zerotui.voice import typing_in
 from zerotui.voice.events import VoiceStatus
-from zerotui.voice.listener import Mode
+from zerotui.voice.listener import ListeningMode
 from zerotui.voice.operations import LIST_DEVICES
 from zerotui.voice.service import Voice
 from zerotui.voice.speaker import SOUND_WORKER
@@ -70,8 +70,8 @@ async def on(
         await config.reload()
     if (once or hold) and config.settings.voice_muted:
         raise RefusedError(MUTED)
-    mode: Mode = "hold" if hold else "on"
-    with whose_devices(caller, progress.tell) as note:
+    mode: ListeningMode = "hold" if hold else "on"
+    with ssh_device_note(caller, progress.tell) as note:
         await voice.open(caller, "once" if once else mode)
     return {**_status(voice, config), "note": note or None}
 
@@ -88,7 +88,7 @@ async def toggle(voice: Voice, caller: Caller, progress: Progress, /) -> DeviceN
     if voice.listener.mode != "off":
         voice.listener.close()
         return {"note": None}
-    with whose_devices(caller, progress.tell) as note:
+    with ssh_device_note(caller, progress.tell) as note:
         await voice.open(caller, "on")
     return {"note": note or None}
 
@@ -135,18 +135,18 @@ async def target(
 
 @verb("dictate", Risk.RUNS, PEOPLE, section=None)
 async def take_dictation(
-    roster: Roster,
-    switchboard: Switchboard,
+    pane_monitors: PaneMonitors,
+    message_router: MessageRouter,
     caller: Caller,
     /,
     target: Target,
     text: Annotated[str, Arg("What was said.")],
 ) -> str:
     """Type what another host has heard into a program that is no agent, with no Enter."""
-    monitor = await roster.find(target, caller)
+    monitor = await pane_monitors.find(target, caller)
     if monitor.agent:
         raise RefusedError(f"An agent has just started in {monitor.pane.name!r}. Say it again.")
-    return await typing_in.dictate(switchboard, caller, monitor, text)
+    return await typing_in.dictate(message_router, caller, monitor, text)
 
 
 @verb("voice say", Risk.RUNS, PEOPLE, section=SECTION)
@@ -161,14 +161,14 @@ async def say(
 ) -> schema.SpeechOutcome:
     """Speak a text, and return when it has been spoken. Code and Markdown marks are left out."""
     await config.reload()
-    text = whole(text)
+    text = replace_surrogates(text)
     if out is not None:
         if not out.lower().endswith((".wav", ".flac", ".mp3", ".ogg")):
             raise UsageError("--out needs a name that ends in .wav, .flac, .mp3 or .ogg.")
         path = caller.path(out)
         await voice.speaker.save(text, path)
         return {"finished": True, "path": path}
-    with whose_devices(caller, progress.tell):
+    with ssh_device_note(caller, progress.tell):
         return {"finished": await voice.speaker.say(text), "path": None}
 
 
@@ -184,7 +184,7 @@ async def transcribe(
 ) -> schema.VoiceTranscript:
     """Print the speech in a sound file."""
     await config.reload()
-    path = await existing(caller, file)
+    path = await existing_file(caller, file)
     text = await (await voice.file_recognizer()).transcribe(path)
     return {"text": one_line(text, len(text))}
 
@@ -209,5 +209,5 @@ def _show_devices(found: list[AudioDevice]) -> str:
 async def devices(supervisor: Supervisor, caller: Caller, progress: Progress, /) -> list[AudioDevice]:
     """List the microphones and speakers, for the settings `audio_input` and `audio_output`."""
     await trio.to_thread.run_sync(setup.require, "voice", "sounddevice")
-    with whose_devices(caller, progress.tell):
+    with ssh_device_note(caller, progress.tell):
         return await Worker("sound devices", SOUND_WORKER, supervisor, lambda: 0).run(LIST_DEVICES, {})

@@ -10,21 +10,21 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.assistant.guards import Stop
-from zerotui.assistant.loop import Outcome
+from zerotui.assistant.display import NAME
+from zerotui.assistant.guards import StopReason
+from zerotui.assistant.loop import CycleOutcome
 from zerotui.assistant.office import Office
 from zerotui.assistant.requests import Request
-from zerotui.assistant.secretary import Secretary
-from zerotui.assistant.showing import NAME
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.core.bus import Signal
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.supervisor import first_cause
 from zerotui.core.text import one_line
 from zerotui.wearable import messages
-from zerotui.wearable.link import Link
-from zerotui.wearable.messages import UNASKED, Said
-from zerotui.wearable.speech import Speech
+from zerotui.wearable.link import WatchLink
+from zerotui.wearable.messages import UNASKED, WatchRequest
+from zerotui.wearable.speech import WatchSpeech
 
 log = logging.getLogger(__name__)
 
@@ -36,36 +36,36 @@ _WAITING = "Waiting for your approval on the computer, to {}"
 class _Turn:
     """A turn has the watch's one screen and one speaker to itself."""
 
-    asked: Said
+    asked: WatchRequest
     ended: trio.Event = field(default_factory=trio.Event)  # the button has been let go
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     request: Request | None = None
     awaits: str = ""  # the act that a person must approve
 
 
-class Chat:
+class WatchChat:
     """The watch chat outlives a connection, so that an agent's late reply waits for the watch to return."""
 
-    def __init__(self, office: Office, secretary: Secretary, speech: Speech) -> None:
+    def __init__(self, office: Office, request_queue: RequestQueue, speech: WatchSpeech) -> None:
         self.caller = Caller(os.path.expanduser("~"), os.environ)  # its environment may name the model
         self.problem = ""  # of the last question, in full
         self._office = office
-        self._secretary = secretary
+        self._request_queue = request_queue
         self._speech = speech
         self._conversation = 1
         self._turn: _Turn | None = None
-        self._last_asked = Said()
+        self._last_asked = WatchRequest()
         self._news: deque[str] = deque(maxlen=_MAX_NEWS)
         self._changed = Signal()
 
-    async def greet(self, link: Link) -> None:
+    async def greet(self, link: WatchLink) -> None:
         hears, speaks = not await self._speech.why_cannot_hear(), not await self._speech.why_cannot_speak()
         recognizer, host = self._office.config.settings.voice_recognizer, socket.gethostname()
         await link.write(
             messages.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
         )
 
-    async def run(self, link: Link, greeted: Callable[[Said], None]) -> None:
+    async def run(self, link: WatchLink, greeted: Callable[[WatchRequest], None]) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._pass_on_news, link)
             async for said, problem in link.said:
@@ -88,11 +88,11 @@ class Chat:
                         self._start_afresh()
                         await link.write(messages.stage(said.id, "session", n=self._conversation))
 
-    async def tell(self, link: Link, text: str, *, aloud: bool) -> None:
+    async def tell(self, link: WatchLink, text: str, *, aloud: bool) -> None:
         """Show a text that answers no question, once no question is open."""
         while self._turn:
             await self._changed.wait()
-        with self._during(self._take_turn(Said(id=UNASKED))):
+        with self._during(self._take_turn(WatchRequest(id=UNASKED))):
             await link.write(*messages.reply(UNASKED, text))
             if aloud:
                 await self._speech.say(link, UNASKED, text, self._last_asked.voice)
@@ -107,8 +107,8 @@ class Chat:
             self._news.append(_WAITING.format(text))
         self._changed.fire()
 
-    def concluded(self, request: Request, sender: str, outcome: Outcome) -> None:
-        if len(request.outcomes) > 1 and outcome.text and outcome.reason is not Stop.CANCELLED:
+    def concluded(self, request: Request, sender: str, outcome: CycleOutcome) -> None:
+        if len(request.outcomes) > 1 and outcome.text and outcome.reason is not StopReason.CANCELLED:
             text = request.redact(outcome.text)
             self._news.append(text if sender == NAME else f"{sender}: {text}")
             self._changed.fire()
@@ -119,7 +119,7 @@ class Chat:
         if self._turn:
             self._turn.scope.cancel()
 
-    def _take_turn(self, asked: Said) -> _Turn:
+    def _take_turn(self, asked: WatchRequest) -> _Turn:
         self._stop()
         self._turn = _Turn(asked)
         return self._turn
@@ -136,8 +136,8 @@ class Chat:
 
     def _start_afresh(self) -> None:
         self._stop()
-        self._secretary.start_afresh()
-        self._secretary.display.say("", "The watch has started a new conversation.")
+        self._request_queue.start_afresh()
+        self._request_queue.display.say("", "The watch has started a new conversation.")
         self._news.clear()
         self._conversation += 1
 
@@ -146,19 +146,19 @@ class Chat:
         log.info("The watch got no full answer: %s", self.problem)
         return self.problem
 
-    async def _pass_on_news(self, link: Link) -> None:
+    async def _pass_on_news(self, link: WatchLink) -> None:
         while True:
             while self._turn or not self._news:
                 await self._changed.wait()
             news = list(self._news)
-            with self._during(self._take_turn(Said(id=UNASKED))):
+            with self._during(self._take_turn(WatchRequest(id=UNASKED))):
                 text = "\n\n".join(news)
                 await link.write(*messages.reply(UNASKED, text))
                 # Only now, or a lost link would lose it.
                 self._news = deque((each for each in self._news if each not in news), _MAX_NEWS)
                 await self._speak(link, UNASKED, text)
 
-    async def _answer(self, link: Link, turn: _Turn, problem: str) -> None:
+    async def _answer(self, link: WatchLink, turn: _Turn, problem: str) -> None:
         self.problem = ""
         asked = turn.asked
         with self._during(turn):
@@ -172,7 +172,7 @@ class Chat:
             except* ZerotuiError as errors:
                 await link.write(messages.stage(asked.id, "err", self._record_problem(errors)))
 
-    async def _speak(self, link: Link, question: int, text: str) -> None:
+    async def _speak(self, link: WatchLink, question: int, text: str) -> None:
         """Speak a text, if the watch last asked for speech."""
         try:
             if self._last_asked.tts:
@@ -180,19 +180,19 @@ class Chat:
         except ZerotuiError as error:  # as `err`, it would take the reply's place
             await link.write(messages.stage(question, "speak_end", self._record_problem(error)))
 
-    async def _ask_assistant(self, link: Link, turn: _Turn, text: str) -> str:
+    async def _ask_assistant(self, link: WatchLink, turn: _Turn, text: str) -> str:
         await link.write(messages.stage(turn.asked.id, "think"))
-        turn.request = request = await self._secretary.submit(self.caller, text, remote=self)
+        turn.request = request = await self._request_queue.submit(self.caller, text, remote=self)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._show_approvals, link, turn)
-            await self._secretary.follow(request, lambda line: None, to_the_end=False)
+            await self._request_queue.follow(request, lambda line: None, to_the_end=False)
             nursery.cancel_scope.cancel()
         outcome = request.outcomes[0]
-        if outcome.reason not in (Stop.FINAL, Stop.QUESTION):
+        if outcome.reason not in (StopReason.FINAL, StopReason.QUESTION):
             raise ZerotuiError(request.redact(outcome.text))
         return request.redact(outcome.text)
 
-    async def _show_approvals(self, link: Link, turn: _Turn) -> None:
+    async def _show_approvals(self, link: WatchLink, turn: _Turn) -> None:
         shown, question = "", turn.asked.id
         while True:
             while turn.awaits == shown:

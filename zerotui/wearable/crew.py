@@ -9,7 +9,7 @@ from zerotui.core.text import dollars
 from zerotui.wearable import messages
 from zerotui.workbench.costs import report
 
-Place = tuple[str, PurePath]  # a CLI and a folder
+AgentPlace = tuple[str, PurePath]  # a CLI and a folder
 
 SLOTS = 5
 # Each state's event and words, the most urgent first. The firmware draws `session` in amber.
@@ -24,7 +24,7 @@ _LOOKS = {
 
 
 @dataclass(frozen=True)
-class Member:
+class HudAgent:
     """A HUD agent is what the watch can show of one agent."""
 
     pane: str
@@ -36,16 +36,18 @@ class Member:
     context: int | None = None  # the percentage of its window that is full
 
     @property
-    def place(self) -> Place:
+    def place(self) -> AgentPlace:
         return self.kind, PurePath(self.folder)
 
 
-def _most_urgent(members: Iterable[Member]) -> list[Member]:
+def _most_urgent(members: Iterable[HudAgent]) -> list[HudAgent]:
     """Return the most urgent agents, as many as there is room for."""
     return sorted(members, key=lambda member: list(_LOOKS).index(member.state))[:SLOTS]
 
 
-def _lines_by_place(places: Container[Place], lines: Iterable[report.Line]) -> dict[Place, list[report.Line]]:
+def _lines_by_place(
+    places: Container[AgentPlace], lines: Iterable[report.CostLine]
+) -> dict[AgentPlace, list[report.CostLine]]:
     """Give each cost to the nearest folder with such an agent, since a record names no pane."""
     found = defaultdict(list)
     for line in lines:
@@ -55,11 +57,11 @@ def _lines_by_place(places: Container[Place], lines: Iterable[report.Line]) -> d
     return found
 
 
-class Crew:
+class HudSlots:
     """The HUD's slots are sessions that agents take turns in, since the watch cannot remove an agent."""
 
     def __init__(self) -> None:
-        self._slots: list[Member | None] = [None] * SLOTS
+        self._slots: list[HudAgent | None] = [None] * SLOTS
         self._shown: dict[tuple[int, str], str] = {}  # the last line, by slot and tag
         self._unknown: dict[int, int] = {}  # 0 for a slot that has had a bar, or the watch might keep that
 
@@ -70,7 +72,7 @@ class Crew:
         """Return lines to send again, since the watch forgets a session that it has not heard of lately."""
         return [self._shown[slot, "S"] for slot, member in enumerate(self._slots) if member]
 
-    def changes(self, members: Sequence[Member], costs: Iterable[report.Line]) -> list[str]:
+    def changes(self, members: Sequence[HudAgent], costs: Iterable[report.CostLine]) -> list[str]:
         before, wanted = self._slots, {member.pane: member for member in _most_urgent(members)}
         slots = [member and wanted.pop(member.pane, None) for member in before]
         self._slots = [member or (wanted.pop(next(iter(wanted))) if wanted else None) for member in slots]
@@ -95,7 +97,7 @@ class Crew:
 
 
 def _describe(
-    session: str, member: Member, costs: list[report.Line], sharers: int, context: int | None
+    session: str, member: HudAgent, costs: list[report.CostLine], sharers: int, context: int | None
 ) -> list[str]:
     """Return an agent's lines. The HUD shows only the sum of costs, so its own goes in its words too."""
     usd = report.total(costs)["usd"]

@@ -7,11 +7,11 @@ import trio
 
 from zerotui.assistant.office import Office
 from zerotui.core.errors import ZerotuiError
-from zerotui.wearable.crew import Crew, Member
-from zerotui.wearable.link import Link
+from zerotui.wearable.crew import HudAgent, HudSlots
+from zerotui.wearable.link import WatchLink
 from zerotui.workbench.costs import contexts
 from zerotui.workbench.costs.budget import Budget
-from zerotui.workbench.costs.report import Line
+from zerotui.workbench.costs.report import CostLine
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +28,13 @@ class Hud:
     def __init__(self, office: Office, budget: Budget) -> None:
         self._office = office
         self._budget = budget
-        self._crew = Crew()  # kept, since the watch still shows its slots after a short break
-        self._costs: list[Line] = []
+        self._crew = HudSlots()  # kept, since the watch still shows its slots after a short break
+        self._costs: list[CostLine] = []
         self._contexts: dict[str, int | None] = {}  # by pane
         self._changed = trio.Event()
         self._costs_due = trio.Event()
 
-    async def run(self, link: Link) -> None:
+    async def run(self, link: WatchLink) -> None:
         self._crew.assume_nothing_shown()
         self._office.mux.observers.add(self._wake)
         try:
@@ -47,17 +47,19 @@ class Hud:
     def _wake(self) -> None:
         self._changed.set()
 
-    def _members(self) -> list[Member]:
+    def _members(self) -> list[HudAgent]:
         members = []
-        for monitor in self._office.roster.watches.values():
+        for monitor in self._office.pane_monitors.watches.values():
             pane, conversation = monitor.pane, monitor.pane.record.conversation
             if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
                 folder = conversation.folder if conversation else pane.record.folder
                 context = self._contexts.get(pane.id)
-                members.append(Member(pane.id, pane.name, kind, folder, pane.state, monitor.summary, context))
+                members.append(
+                    HudAgent(pane.id, pane.name, kind, folder, pane.state, monitor.summary, context)
+                )
         return members
 
-    async def _follow_agents(self, link: Link) -> None:
+    async def _follow_agents(self, link: WatchLink) -> None:
         reminded_at = trio.current_time()
         turns: set[tuple[str, bool]] = set()
         while True:
@@ -85,7 +87,7 @@ class Hud:
             self._costs_due = trio.Event()
             await trio.sleep(_LAG_SECONDS)
             began = trio.current_time()
-            found = await contexts.of(self._office.roster.watches.values())
+            found = await contexts.of(self._office.pane_monitors.watches.values())
             self._contexts = {each.id: each.percent for each in found}
             try:
                 self._costs = await self._budget.today()

@@ -14,7 +14,7 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.supervisor import Supervisor
 from zerotui.core.text import one_line
 from zerotui.core.workers import Worker
-from zerotui.wearable.messages import Said
+from zerotui.wearable.messages import WatchRequest
 from zerotui.wearable.operations import CONNECT, ConnectRequest, WatchNews, WatchOrder
 
 WORKER = "zerotui.wearable.worker"
@@ -44,7 +44,7 @@ def new_worker(supervisor: Supervisor, idle_seconds: float) -> Worker:
     return Worker("the watch", WORKER, supervisor, lambda: idle_seconds)
 
 
-class Link:
+class WatchLink:
     """A watch link is one connection, as the server sees it."""
 
     def __init__(self, worker: Worker) -> None:
@@ -53,7 +53,7 @@ class Link:
         self.opened_at = math.inf
         self._worker = worker
         # What the watch says, each with what is wrong with it. In a flood, the newest are lost.
-        self._add_said, self.said = trio.open_memory_channel[tuple[Said, str]](_MAX_UNREAD)
+        self._add_said, self.said = trio.open_memory_channel[tuple[WatchRequest, str]](_MAX_UNREAD)
         self._numbers = itertools.count()
         self._problems: dict[int, str | None] = {}  # of the orders that are awaited
         self._changed = Signal()
@@ -76,7 +76,7 @@ class Link:
             self.opened.set()
         elif item["kind"] == "said":
             with suppress(trio.WouldBlock):
-                self._add_said.send_nowait((Said(**item["said"]), item["problem"]))
+                self._add_said.send_nowait((WatchRequest(**item["said"]), item["problem"]))
         elif item["number"] in self._problems:
             self._problems[item["number"]] = item["problem"]
             self._changed.fire()

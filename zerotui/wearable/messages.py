@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from zerotui.core.redaction import redact
-from zerotui.core.text import one_line, whole, without_controls
+from zerotui.core.text import one_line, replace_surrogates, without_controls
 
 RATE = 16_000
 UNASKED = 0  # the id of an answer to no question
@@ -22,7 +22,7 @@ _CUT = "..."
 
 
 @dataclass(frozen=True)
-class Said:
+class WatchRequest:
     """A watch request is one line from the watch. The names of its fields are the protocol's."""
 
     t: str = ""
@@ -38,7 +38,7 @@ class Said:
     fw: str = ""
 
 
-def parse(line: bytes) -> Said | None:
+def parse(line: bytes) -> WatchRequest | None:
     """Parse a line, or return None for anything but a request. A field of the wrong type counts as absent."""
     try:
         found = json.loads(line[2:].decode(errors="replace"), strict=False)
@@ -47,15 +47,17 @@ def parse(line: bytes) -> Said | None:
     if not (line.startswith(b"R ") and isinstance(found, dict)):
         return None
     given: dict[str, Any] = {
-        each.name: found[each.name] for each in fields(Said) if type(found.get(each.name)) is each.type
+        each.name: found[each.name]
+        for each in fields(WatchRequest)
+        if type(found.get(each.name)) is each.type
     }
     given |= {name: _plain(value) for name, value in given.items() if isinstance(value, str)}
-    said = Said(**given)
+    said = WatchRequest(**given)
     return said if said.t and 0 <= said.id <= 0xFF else None
 
 
 def _plain(text: str) -> str:
-    return whole(without_controls(text))
+    return replace_surrogates(without_controls(text))
 
 
 def _head(text: str, size: int) -> str:

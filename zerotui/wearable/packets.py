@@ -14,7 +14,7 @@ _has_controls = re.compile(rb"[\x00-\x09\x0b-\x1f]").search
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
-class Frame(NamedTuple):
+class SoundFrame(NamedTuple):
     """A sound frame is one numbered block of a question or of its answer."""
 
     question: int
@@ -22,11 +22,11 @@ class Frame(NamedTuple):
     block: bytes
 
 
-def of_speech(frame: Frame) -> bytes:
+def encode_speech(frame: SoundFrame) -> bytes:
     return FRAME_HEADER.pack(SPEECH, frame.question, frame.number) + frame.block
 
 
-def of_line(line: str, size: int) -> Iterator[bytes]:
+def encode_line(line: str, size: int) -> Iterator[bytes]:
     """Cut a line between characters, since the three marks of a binary packet all occur inside them."""
     rest = line.encode()
     while rest:
@@ -35,19 +35,19 @@ def of_line(line: str, size: int) -> Iterator[bytes]:
         rest = rest[len(packet) :]
 
 
-class Reader:
+class PacketReader:
     """A packet reader takes one connection's packets from the watch, which cuts its lines anywhere."""
 
     def __init__(self) -> None:
         self._line = b""
 
-    def feed(self, packet: bytes) -> list[bytes | Frame]:
+    def feed(self, packet: bytes) -> list[bytes | SoundFrame]:
         """Return the frame that it is, or the lines that it completes."""
         if packet and packet[0] in (MICROPHONE, SPEECH, ASKBOT) and not self._continues_text(packet):
             if packet[0] != MICROPHONE or len(packet) <= FRAME_HEADER.size:
                 return []
             _, question, number = FRAME_HEADER.unpack_from(packet)
-            return [Frame(question, number, packet[FRAME_HEADER.size :])]
+            return [SoundFrame(question, number, packet[FRAME_HEADER.size :])]
         *lines, rest = (self._line + packet).split(b"\n")
         self._line = rest[-_LONGEST_LINE:]
         # The watch gives up on a line when its buffers are full, and that must not cost the next one.

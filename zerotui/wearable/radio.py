@@ -48,7 +48,7 @@ def _explain(error: Exception) -> str:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained_errors() -> Iterator[None]:
     """Turn any error into advice, since each system's back end raises its own kinds."""
     try:
         yield
@@ -58,7 +58,7 @@ def explained() -> Iterator[None]:
         raise ZerotuiError(_explain(error)) from None
 
 
-class Port:
+class UartPort:
     """A UART port is the watch's end of the link, while it is connected."""
 
     def __init__(self, client: Any) -> None:
@@ -87,7 +87,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Radio:
+class BluetoothAdapter:
     """A Bluetooth adapter scans for watches and connects to one.
 
     The fields are more arguments for bleak's classes, by which tests give it another ``backend``.
@@ -119,13 +119,15 @@ class Radio:
         )
 
     @asynccontextmanager
-    async def connect(self, address: str, seconds: float, lost: Callable[[], None]) -> AsyncIterator[Port]:
+    async def connect(
+        self, address: str, seconds: float, lost: Callable[[], None]
+    ) -> AsyncIterator[UartPort]:
         """Connect to a watch, after looking for it for up to ``seconds``."""
         device = await self._find(address, seconds)
         client = BleakClient(device, lambda _: lost(), timeout=_CONNECT_SECONDS, **self.client)
         try:
             await client.connect()
-            yield Port(client)
+            yield UartPort(client)
         finally:
             with suppress(Exception):  # what ended the link says more
                 await asyncio.wait_for(client.disconnect(), _LEAVE_SECONDS)

@@ -7,7 +7,7 @@ from functools import partial
 import trio
 
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.core.bus import Signal
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.settings import SettingsChanged
@@ -15,11 +15,11 @@ from zerotui.core.supervisor import Task, first_cause
 from zerotui.core.text import one_line
 from zerotui.core.workers import Worker
 from zerotui.voice.service import Voice
-from zerotui.wearable.chat import Chat
+from zerotui.wearable.chat import WatchChat
 from zerotui.wearable.hud import Hud
-from zerotui.wearable.link import Link, checked_address, new_worker, require_bleak
-from zerotui.wearable.messages import Said
-from zerotui.wearable.speech import Speech
+from zerotui.wearable.link import WatchLink, checked_address, new_worker, require_bleak
+from zerotui.wearable.messages import WatchRequest
+from zerotui.wearable.speech import WatchSpeech
 from zerotui.workbench.service import Workbench
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ class WatchConnectionState:
     """This state tells how things stand with one choice of watch."""
 
     address: str = ""
-    link: Link | None = None  # once it has been greeted
-    hello: Said | None = None
+    link: WatchLink | None = None  # once it has been greeted
+    hello: WatchRequest | None = None
     problem: str = ""
     failures: int = 0
     delay: float = _FIRST_DELAY  # before the next attempt
@@ -45,10 +45,12 @@ class WatchConnectionState:
 class Wearable:
     """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
 
-    def __init__(self, office: Office, secretary: Secretary, voice: Voice, workbench: Workbench) -> None:
+    def __init__(
+        self, office: Office, request_queue: RequestQueue, voice: Voice, workbench: Workbench
+    ) -> None:
         self.contact = WatchConnectionState()
-        self.speech = Speech(voice, office.config)
-        self.chat = Chat(office, secretary, self.speech)
+        self.speech = WatchSpeech(voice, office.config)
+        self.chat = WatchChat(office, request_queue, self.speech)
         self._office = office
         self._budget = workbench.budget
         self._task: Task | None = None
@@ -74,7 +76,7 @@ class Wearable:
                 )
             self._changed.fire()
 
-    async def reach(self) -> Link:
+    async def reach(self) -> WatchLink:
         """Start the back-off afresh, and wait for how the next attempt goes."""
         self.follow_setting()
         contact, failures = self.contact, self.contact.failures
@@ -95,7 +97,7 @@ class Wearable:
         hud = Hud(self._office, self._budget)
         try:
             while True:
-                link = Link(worker)
+                link = WatchLink(worker)
                 try:
                     await self._run_connection(contact, link, hud)
                 except* ZerotuiError as errors:
@@ -115,7 +117,7 @@ class Wearable:
         contact.failures += 1
         self._changed.fire()
 
-    async def _run_connection(self, contact: WatchConnectionState, link: Link, hud: Hud) -> None:
+    async def _run_connection(self, contact: WatchConnectionState, link: WatchLink, hud: Hud) -> None:
         """Connect, and serve the watch. This ends only by raising."""
         address = checked_address(contact.address)
         await trio.to_thread.run_sync(require_bleak)

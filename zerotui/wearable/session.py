@@ -6,28 +6,28 @@ from dataclasses import asdict
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.wearable import adpcm, messages, packets, sound
-from zerotui.wearable.messages import RATE, Said
+from zerotui.wearable.messages import RATE, WatchRequest
 from zerotui.wearable.operations import WatchNews, WatchOrder
-from zerotui.wearable.packets import Frame
-from zerotui.wearable.radio import Port, explained
-from zerotui.wearable.sound import Capture
+from zerotui.wearable.packets import SoundFrame
+from zerotui.wearable.radio import UartPort, explained_errors
+from zerotui.wearable.sound import WatchRecording
 
-Tell = Callable[[WatchNews], None]  # the server
+TellServer = Callable[[WatchNews], None]  # the server
 
 # Nothing acknowledges a write, so speech must go no faster than the radio and the watch can take it.
 _SPEED = 4  # times that of playing it
 _LEAST_GAP_SECONDS = 0.003
 
 
-class Session:
+class WatchConnection:
     """A watch connection passes on what the watch says, and carries out the server's orders."""
 
-    def __init__(self, port: Port, tell: Tell, fail: Callable[[str], None]) -> None:
+    def __init__(self, port: UartPort, tell: TellServer, fail: Callable[[str], None]) -> None:
         self._port = port
         self._tell = tell
         self._fail = fail
-        self._reader = packets.Reader()
-        self._capture: Capture | None = None
+        self._reader = packets.PacketReader()
+        self._capture: WatchRecording | None = None
         self._writing = asyncio.Lock()
         self._orders: dict[int, asyncio.Task[None]] = {}
 
@@ -39,23 +39,23 @@ class Session:
 
     def take_packet(self, packet: bytes) -> None:
         for part in self._reader.feed(packet):
-            if isinstance(part, Frame):
+            if isinstance(part, SoundFrame):
                 self._record(part)
             elif said := messages.parse(part):
                 self._hear(said)
 
-    def _record(self, frame: Frame) -> None:
+    def _record(self, frame: SoundFrame) -> None:
         if (capture := self._capture) and not capture.is_full:
             capture.add(frame)
             if capture.is_full:
-                self._hear(Said("end", capture.question))
+                self._hear(WatchRequest("end", capture.question))
 
-    def _hear(self, said: Said) -> None:
+    def _hear(self, said: WatchRequest) -> None:
         problem = ""
         is_dropped = said.t == "cancel" and self._capture and self._capture.question == said.id
         if is_dropped or said.t in ("voice", "text", "newsession"):
             try:
-                self._capture = Capture(said) if said.t == "voice" else None
+                self._capture = WatchRecording(said) if said.t == "voice" else None
             except ZerotuiError as error:
                 self._capture, problem = None, str(error)
         self._tell({"kind": "said", "said": asdict(said), "problem": problem})
@@ -72,7 +72,7 @@ class Session:
     async def _carry_out(self, number: int, order: WatchOrder) -> None:
         problem = ""
         try:
-            with explained():
+            with explained_errors():
                 match order["do"]:
                     case "write":
                         await self._write_lines(*order["lines"])
@@ -87,13 +87,15 @@ class Session:
     async def _write_lines(self, *lines: str) -> None:
         """Write lines whole, even if cancelled, since half a line would spoil the next."""
         size = self._port.packet_size
-        await asyncio.shield(self._write([part for line in lines for part in packets.of_line(line, size)]))
+        await asyncio.shield(
+            self._write([part for line in lines for part in packets.encode_line(line, size)])
+        )
 
     async def _write(self, parts: list[bytes]) -> None:
         """Write packets. A failure ends the connection, which the server then hears of."""
         async with self._writing:
             try:
-                with explained():
+                with explained_errors():
                     for packet in parts:
                         await self._port.write(packet)
             except ZerotuiError as error:
@@ -111,6 +113,6 @@ class Session:
         length = {"frames": -(-len(speech) // per_frame), "ms": 1000 * len(speech) // RATE}
         await self._write_lines(messages.stage(question, "speak", "", fmt="adpcm", rate=RATE, ch=1, **length))
         for number, block in enumerate(adpcm.encode(speech, per_frame)):
-            await self._write([packets.of_speech(Frame(question, number, block))])
+            await self._write([packets.encode_speech(SoundFrame(question, number, block))])
             await asyncio.sleep(max(per_frame / RATE / _SPEED, _LEAST_GAP_SECONDS))
         await self._write_lines(messages.stage(question, "speak_end"))

@@ -10,8 +10,8 @@ from operator import mul
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.wearable import adpcm
-from zerotui.wearable.messages import CAPTURE_SECONDS, RATE, SPEECH_SECONDS, Said
-from zerotui.wearable.packets import FRAME_HEADER, Frame
+from zerotui.wearable.messages import CAPTURE_SECONDS, RATE, SPEECH_SECONDS, WatchRequest
+from zerotui.wearable.packets import FRAME_HEADER, SoundFrame
 
 _GATE_DECIBELS = -45
 _LONGEST_BLOCK = 960  # samples
@@ -25,10 +25,10 @@ def _from_pcm(block: bytes) -> Sequence[int]:
 _DECODERS = {"adpcm": adpcm.decode, "pcm16": _from_pcm}
 
 
-class Capture:
+class WatchRecording:
     """A watch recording collects the frames of one spoken question."""
 
-    def __init__(self, start: Said) -> None:
+    def __init__(self, start: WatchRequest) -> None:
         if start.fmt not in _DECODERS or start.ch != 1 or not 8000 <= start.rate <= 48_000:
             kind = one_line(f"{start.fmt}, {start.rate} Hz, {start.ch} ch", 30)
             raise ZerotuiError(f"Cannot use this sound ({kind}). Send mono adpcm or pcm16.")
@@ -42,7 +42,7 @@ class Capture:
     def is_full(self) -> bool:
         return self._room <= 0
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: SoundFrame) -> None:
         if frame.question == self.question and frame.number not in self._blocks and not self.is_full:
             self._blocks[frame.number] = block = array("h", self._decode(frame.block))
             self._room -= len(block)

@@ -14,8 +14,8 @@ from zerotui.core.settings import Config
 from zerotui.voice.sentences import sentences
 from zerotui.voice.service import Voice
 from zerotui.wearable import messages
-from zerotui.wearable.link import Link
-from zerotui.wearable.messages import Said
+from zerotui.wearable.link import WatchLink
+from zerotui.wearable.messages import WatchRequest
 
 _MAX_SPOKEN = 20 * messages.SPEECH_SECONDS  # characters, which is more than any voice gets through
 _LATE_SECONDS = 5
@@ -40,7 +40,7 @@ async def _obstacle(choice: Awaitable[object]) -> str | None:
     return None
 
 
-class Speech:
+class WatchSpeech:
     """Watch speech turns a question's sound into text, and an answer's text into sound."""
 
     def __init__(self, voice: Voice, config: Config) -> None:
@@ -53,7 +53,7 @@ class Speech:
     async def why_cannot_speak(self) -> str | None:
         return await _obstacle(self._voice.speaker.synthesizer())
 
-    async def hear(self, link: Link, asked: Said, ended: trio.Event) -> str:
+    async def hear(self, link: WatchLink, asked: WatchRequest, ended: trio.Event) -> str:
         """Return a spoken question's text.
 
         The model loads while the person speaks. An end that is lost holds it up for only a minute.
@@ -74,7 +74,7 @@ class Speech:
         await link.write(messages.stage(asked.id, "stt", text))
         return text
 
-    async def say(self, link: Link, question: int, text: str, voice: str = "") -> None:
+    async def say(self, link: WatchLink, question: int, text: str, voice: str = "") -> None:
         """Speak a text's first sentences on the watch, if it has any."""
         is_known = self._config.settings.speech_engine == "supertonic" and _is_supertonics(voice)
         found = await trio.to_thread.run_sync(sentences, messages.shown(text))

@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 from pydantic import Field
 
-from zerotui.agents.verbs.messaging import within
+from zerotui.agents.verbs.messaging import time_limit
 from zerotui.audio.verbs import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -128,7 +128,7 @@ async def say(
     if not messages.shown(text):
         raise UsageError("The text is empty. Give one to show.")
     await config.reload()
-    with within(timeout, lambda: "waiting for the watch. See `zerotui watch`."):
+    with time_limit(timeout, lambda: "waiting for the watch. See `zerotui watch`."):
         await wearable.chat.tell(await wearable.reach(), text, aloud=aloud)
     if len(text.strip().encode(errors="replace")) > messages.REPLY_BYTES:
         progress.tell(f"The watch has room for only the first {messages.REPLY_BYTES:,} bytes.")

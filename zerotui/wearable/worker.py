@@ -11,11 +11,11 @@ from typing import TypeVar
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.working import serve
 from zerotui.wearable.operations import CONNECT, SCAN, ConnectRequest, WatchNews, WatchOrder
-from zerotui.wearable.radio import Radio, explained
-from zerotui.wearable.session import Session, Tell
+from zerotui.wearable.radio import BluetoothAdapter, explained_errors
+from zerotui.wearable.session import TellServer, WatchConnection
 
 T = TypeVar("T")
-OpenRadio = Callable[[], Awaitable[Radio]]
+OpenRadio = Callable[[], Awaitable[BluetoothAdapter]]
 
 _LOST = "The link to the watch was lost. Check that it is on and near."
 
@@ -26,10 +26,12 @@ class _BluetoothLoop:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._open_radio = open_radio
         self._items: SimpleQueue[WatchNews | None] = SimpleQueue()  # None only wakes the handler
-        self._session: Session | None = None
+        self._session: WatchConnection | None = None
         self._lock = asyncio.Lock()  # a cancelled call may still be disconnecting
 
-    def run(self, job: Callable[[Radio, Tell], Awaitable[T]]) -> Generator[WatchNews | None, None, T]:
+    def run(
+        self, job: Callable[[BluetoothAdapter, TellServer], Awaitable[T]]
+    ) -> Generator[WatchNews | None, None, T]:
         """Run a job on the asyncio loop, and yield what it tells."""
         if not self._thread.is_alive():  # only now, so that it inherits the worker's low priority
             self._thread.start()
@@ -59,12 +61,14 @@ class _BluetoothLoop:
         async with self._lock:
             pass
 
-    async def _work(self, job: Callable[[Radio, Tell], Awaitable[T]], tell: Tell) -> T:
+    async def _work(self, job: Callable[[BluetoothAdapter, TellServer], Awaitable[T]], tell: TellServer) -> T:
         async with self._lock:
-            with explained():
+            with explained_errors():
                 return await job(await self._open_radio(), tell)
 
-    async def stay_connected(self, request: ConnectRequest, radio: Radio, tell: Tell) -> None:
+    async def stay_connected(
+        self, request: ConnectRequest, radio: BluetoothAdapter, tell: TellServer
+    ) -> None:
         """Stay connected until the link ends, and then raise the reason."""
         ending: asyncio.Future[str] = self._loop.create_future()
 
@@ -73,7 +77,7 @@ class _BluetoothLoop:
                 ending.set_result(why)
 
         async with radio.connect(request["address"], request["seconds"], end) as port:
-            self._session = session = Session(port, tell, end)
+            self._session = session = WatchConnection(port, tell, end)
             try:
                 await port.listen(session.take_packet)
                 tell({"kind": "connected", "packet_size": port.packet_size})
@@ -83,8 +87,8 @@ class _BluetoothLoop:
                 session.close()
 
 
-async def _system_radio() -> Radio:
-    return Radio()
+async def _system_radio() -> BluetoothAdapter:
+    return BluetoothAdapter()
 
 
 def main(open_radio: OpenRadio = _system_radio) -> None:

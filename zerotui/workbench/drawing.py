@@ -11,7 +11,7 @@ _IDLE_SECONDS = 300
 _TIMEOUT_SECONDS = 30
 
 
-class Drawings:
+class DrawingWorker:
     """This is a worker whose every drawing has a deadline."""
 
     def __init__(self, name: str, module: str, supervisor: Supervisor) -> None:

@@ -10,7 +10,7 @@ from zerotui.mux import launching
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 
-Folder = Annotated[
+FolderOption = Annotated[
     str | None, Opt("A workspace's name, or a folder. The current folder by default.", "DIR", flag="--in")
 ]
 

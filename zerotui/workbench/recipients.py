@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from zerotui.agents.messages import Message
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import Options, Switchboard, failure_of
-from zerotui.agents.watch import Watch
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import MessageRouter, SendOptions, delivery_error
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError
 from zerotui.remote.peer import Peer
@@ -16,22 +16,22 @@ from zerotui.workbench.recipient_schema import SentText
 
 @dataclass(frozen=True)
 class _LocalRecipient:
-    switchboard: Switchboard
-    post: Post
+    message_router: MessageRouter
+    post: DeliveryQueue
     caller: Caller
-    monitor: Watch
+    monitor: PaneMonitor
     name: str
     is_agent: bool
 
     async def tell(self, text: str) -> SentText:
-        message = await self.switchboard.send(self.caller, self.monitor, text, Options(plain=True))
+        message = await self.message_router.send(self.caller, self.monitor, text, SendOptions(plain=True))
         return await self._outcome(message, "delivered")
 
-    async def _outcome(self, message: Message | None, done: str) -> SentText:
+    async def _outcome(self, message: PaneMessage | None, done: str) -> SentText:
         if message is None:
             return {"id": self.monitor.pane.id, "name": self.name, "status": done}
         await self.post.follow(self.monitor, message, to_the_end=False)
-        if failure := failure_of(message.name, message.pane, message.status, message.reason):
+        if failure := delivery_error(message.name, message.pane, message.status, message.reason):
             raise failure
         status = done if message.status == "delivered" else message.status
         return {"id": message.pane, "name": message.name, "status": status, "reason": message.reason}
@@ -46,8 +46,8 @@ class _LocalRecipient:
             raise RefusedError(
                 f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
             )
-        options = Options(submit=False, as_paste=True)
-        message = await self.switchboard.send(self.caller, self.monitor, text, options)
+        options = SendOptions(submit=False, as_paste=True)
+        message = await self.message_router.send(self.caller, self.monitor, text, options)
         return await self._outcome(message, "pasted")
 
 
@@ -73,9 +73,9 @@ class _RemoteRecipient:
 class Recipients:
     """This service finds the pane, here or on another host, that a feature's text is for."""
 
-    roster: Roster
-    switchboard: Switchboard
-    post: Post
+    pane_monitors: PaneMonitors
+    message_router: MessageRouter
+    post: DeliveryQueue
     hosts: Hosts
 
     async def find(self, caller: Caller, target: str) -> _LocalRecipient | _RemoteRecipient:
@@ -85,7 +85,7 @@ class Recipients:
             id_there = pane["id"].partition(":")[2]
             name = f"{peer.name}:{pane['name']}"
             return _RemoteRecipient(self.hosts, caller, peer, id_there, name, bool(pane["agent"]))
-        monitor = await self.roster.find(target, caller)
+        monitor = await self.pane_monitors.find(target, caller)
         monitor.pane.check_alive()
         is_agent = bool(monitor.agent or monitor.pane.record.last_agent)
-        return _LocalRecipient(self.switchboard, self.post, caller, monitor, monitor.pane.name, is_agent)
+        return _LocalRecipient(self.message_router, self.post, caller, monitor, monitor.pane.name, is_agent)

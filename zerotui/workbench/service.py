@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 from zerotui.agents.launcher import Launcher
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.core.store import Store
 from zerotui.workbench.costs.budget import Budget
-from zerotui.workbench.costs.meter import Meter
-from zerotui.workbench.graphs.runner import Runner
-from zerotui.workbench.notes.following import Following
+from zerotui.workbench.costs.meter import UsageReader
+from zerotui.workbench.graphs.runner import GraphRunner
+from zerotui.workbench.notes.following import NoteService
 from zerotui.workbench.recipients import Recipients
-from zerotui.workbench.repos.comments import Comment, Comments
-from zerotui.workbench.repos.survey import Survey
-from zerotui.workbench.schedules.timer import Timer
+from zerotui.workbench.repos.comments import ReviewComment, ReviewComments
+from zerotui.workbench.repos.survey import GitStatusMonitor
+from zerotui.workbench.schedules.timer import AutomationScheduler
 
 
 class Workbench:
@@ -23,19 +23,19 @@ class Workbench:
         self,
         office: Office,
         launcher: Launcher,
-        secretary: Secretary,
+        request_queue: RequestQueue,
         store: Store,
         environment: Mapping[str, str],
     ) -> None:
-        meter = Meter(office.mux, office.supervisor, store, environment)
+        meter = UsageReader(office.mux, office.supervisor, store, environment)
         self.budget = Budget(office.config, office.bus, meter, store)
         self._supervisor = office.supervisor
-        self._survey = Survey(office.mux, office.bus, environment)
-        self._runner = Runner(office, launcher, store, environment)
-        self._timer = Timer(office, secretary, store, environment)
-        recipients = Recipients(office.roster, office.switchboard, office.post, office.hosts)
-        comments = Comments(store, Comment)
-        notes = Following(office.mux, office.viewers, office.supervisor, office.bus)
+        self._survey = GitStatusMonitor(office.mux, office.bus, environment)
+        self._runner = GraphRunner(office, launcher, store, environment)
+        self._timer = AutomationScheduler(office, request_queue, store, environment)
+        recipients = Recipients(office.pane_monitors, office.message_router, office.post, office.hosts)
+        comments = ReviewComments(store, ReviewComment)
+        notes = NoteService(office.mux, office.viewers, office.supervisor, office.bus)
         self.services = meter, self.budget, self._runner, self._timer, recipients, comments, notes
 
     async def catch_up(self) -> None:

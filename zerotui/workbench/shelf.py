@@ -17,7 +17,7 @@ _LLM = "llama.cpp"
 _JOBS = {"llm_model": "thinks", "voice_model": "listens", "speech_model": "speaks", "music_model": "music"}
 
 
-def _engine_of(file: catalog.Stored) -> str:
+def _engine_of(file: catalog.ModelFile) -> str:
     """Return the engine that runs a file, or nothing where its name does not tell."""
     if source := catalog.known().get(file.name):
         return source.engine
@@ -45,7 +45,7 @@ def _in_use(paths: Paths, settings: Settings) -> set[Path]:
     return found
 
 
-def _row(name: str, files: list[catalog.Stored], source: catalog.Source, used: set[Path]) -> ModelRow:
+def _row(name: str, files: list[catalog.ModelFile], source: catalog.ModelSource, used: set[Path]) -> ModelRow:
     sizes = {}
     for each in files:
         with suppress(OSError):  # a link whose file has gone, or a pull that has just ended
@@ -67,14 +67,14 @@ def _row(name: str, files: list[catalog.Stored], source: catalog.Source, used: s
     }
 
 
-def listing(paths: Paths, settings: Settings) -> list[ModelRow]:
+def list_models(paths: Paths, settings: Settings) -> list[ModelRow]:
     stored = catalog.stored(paths.models)
     used = _in_use(paths, settings)
     rows = []
     for each in stored:
         if each.name not in catalog.known():
             about = str(each.path.readlink()) if each.path.is_symlink() else each.place
-            source = catalog.Source("", [each.name], about, _engine_of(each))
+            source = catalog.ModelSource("", [each.name], about, _engine_of(each))
             rows.append(_row(each.name, [each], source, used))
     for name, source in catalog.known().items():
         rows.append(_row(name, [each for each in stored if each.name == name], source, used))
@@ -87,7 +87,7 @@ def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
         each.name if each.name in catalog.known() else each.place
         for each in catalog.named(paths.models, name)
     }
-    listed = listing(paths, settings)
+    listed = list_models(paths, settings)
     if not (model := next((each for each in listed if each["source"] in (*places, name.lower())), None)):
         hint = suggestion(name, (each["name"] for each in listed)) or "See `zerotui models ls`."
         raise ZerotuiError(f"No model is called {name!r}. {hint}")
@@ -107,7 +107,7 @@ def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
     return {setting: new for setting, new in wanted.items() if getattr(settings, setting) != new}
 
 
-def lack(paths: Paths, name: str) -> str:
+def missing_requirement(paths: Paths, name: str) -> str:
     """Say what must be installed before a stored model can run, if anything."""
     try:
         engine = _engine_of(catalog.named(paths.models, name)[0])

@@ -6,7 +6,7 @@ from typing import Annotated
 import trio
 
 from zerotui.agents.launcher import Launcher
-from zerotui.agents.limits import Limits
+from zerotui.agents.limits import Permissions
 from zerotui.agents.verbs.opening import new
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
@@ -22,12 +22,12 @@ Name = Annotated[str, Arg("As `zerotui models` takes it.")]
 @verb(schema.LIST_MODELS, Risk.READS, PEOPLE, section=None, recorded=False)
 async def ls(mux: Mux, /) -> list[schema.ModelRow]:
     """List the models that are here, and those that can be pulled by name."""
-    return await trio.to_thread.run_sync(shelf.listing, mux.paths, mux.config.settings)
+    return await trio.to_thread.run_sync(shelf.list_models, mux.paths, mux.config.settings)
 
 
 @verb(schema.PULL_MODEL, Risk.RUNS, PEOPLE, section=None)
 async def pull(
-    mux: Mux, viewers: Viewers, launcher: Launcher, limits: Limits, caller: Caller, /, name: Name
+    mux: Mux, viewers: Viewers, launcher: Launcher, limits: Permissions, caller: Caller, /, name: Name
 ) -> object:
     """Run `zerotui models pull` in a new pane, which has its progress bar and takes Ctrl+C."""
     command = [str(mux.paths.launcher), "models", "pull", "--", name]
@@ -45,7 +45,7 @@ async def use(
     if not dry_run:
         for setting, value in changes.items():
             await mux.config.change(setting, json.dumps(value, ensure_ascii=False))
-    lack = await trio.to_thread.run_sync(shelf.lack, mux.paths, name)
+    lack = await trio.to_thread.run_sync(shelf.missing_requirement, mux.paths, name)
     return {"before": {setting: getattr(before, setting) for setting in changes}, "lack": lack}
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from zerotui.agents.launcher import SHELL, Launcher
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.mux import launching
 from zerotui.mux.service import Mux
 
 
-def agents_in(mux: Mux, roster: Roster, folder: str | None) -> list[Watch]:
+def agents_in(mux: Mux, pane_monitors: PaneMonitors, folder: str | None) -> list[PaneMonitor]:
     """Return the agents of the workspace around a folder, or with None all, the last used first."""
     tree = mux.tree
     panes = list(tree.panes)
@@ -18,22 +18,24 @@ def agents_in(mux: Mux, roster: Roster, folder: str | None) -> list[Watch]:
         workspace = tree.workspace_around(folder)
         panes = workspace.pane_ids if workspace else []
     in_order = dict.fromkeys([*(pane for pane in tree.recent if pane in panes), *panes])
-    monitors = (roster.watches[pane] for pane in in_order)
+    monitors = (pane_monitors.watches[pane] for pane in in_order)
     return [
         monitor for monitor in monitors if monitor.pane.alive and (monitor.agent or monitor.pane.record.agent)
     ]
 
 
-def usual_agent(mux: Mux, roster: Roster, launcher: Launcher, caller: Caller, folder: str) -> str:
-    return next(installed_agents(mux, roster, launcher, caller, folder), SHELL)
+def usual_agent(
+    mux: Mux, pane_monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str
+) -> str:
+    return next(installed_agents(mux, pane_monitors, launcher, caller, folder), SHELL)
 
 
 def installed_agents(
-    mux: Mux, roster: Roster, launcher: Launcher, caller: Caller, folder: str
+    mux: Mux, pane_monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str
 ) -> Iterator[str]:
     """Yield the installed agent CLIs: the default CLI first if it is one, and then those in use."""
     definitions = launcher.definitions(caller.environment)
-    in_use = (monitor.pane for place in (folder, None) for monitor in agents_in(mux, roster, place))
+    in_use = (monitor.pane for place in (folder, None) for monitor in agents_in(mux, pane_monitors, place))
     candidates = [
         mux.config.settings.default_cli.lower(),
         *(kind for pane in in_use for kind in (pane.record.definition, pane.status.agent)),

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.events import CalledBack
-from zerotui.agents.limits import Limits
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
-from zerotui.agents.switchboard import Switchboard
+from zerotui.agents.limits import Permissions
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.switchboard import MessageRouter
 from zerotui.agents.verbs import messaging
 from zerotui.agents.verbs.observing import MILLISECONDS, timed_wait
 from zerotui.core.bus import Bus
@@ -19,7 +19,7 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import count, one_line, table, without_controls
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux import waiting
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.pane import Pane
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.schema import ClipboardSet, PaneId
@@ -90,10 +90,10 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema
 )
 async def terminal_send(
     mux: Mux,
-    monitors: Roster,
-    router: Switchboard,
-    delivery: Post,
-    permissions: Limits,
+    monitors: PaneMonitors,
+    router: MessageRouter,
+    delivery: DeliveryQueue,
+    permissions: Permissions,
     caller: Caller,
     /,
     group: Group,
@@ -157,7 +157,7 @@ async def terminal_wait(
 @verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION, tool="tell")
 async def bot_chat(
     mux: Mux,
-    dock: Dock,
+    dock: DockFeed,
     bus: Bus,
     caller: Caller,
     /,
@@ -190,7 +190,7 @@ def _show_calls(calls: list[schema.CallRow]) -> str | None:
 
 @verb("log", Risk.READS, PEOPLE, section=SECTION, show=_show_calls)
 async def log(
-    dock: Dock,
+    dock: DockFeed,
     /,
     last: Annotated[int, Opt("How many calls.", "N"), Field(ge=1)] = 50,
     clear: Annotated[bool, Opt("Forget them.")] = False,

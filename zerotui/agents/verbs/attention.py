@@ -9,10 +9,10 @@ from zerotui.agents import answering, schema
 from zerotui.agents.auto_approval import AutoApproval
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.limits import COMMANDS, DESKTOP
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.schema import AutoApprovalSwitch, InboxRow
 from zerotui.agents.verbs.messaging import SECTION
-from zerotui.agents.watch import Watch
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
@@ -54,7 +54,7 @@ async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
     return [{**item, "state": item["kind"]} for item in shown]
 
 
-async def _asking(monitors: Roster, caller: Caller, item: str, expect: str | None) -> Watch:
+async def _asking(monitors: PaneMonitors, caller: Caller, item: str, expect: str | None) -> PaneMonitor:
     monitor = await monitors.find(item, caller)
     answering.open_dialog(monitor)
     if expect is not None and expect not in monitor.question:
@@ -64,7 +64,7 @@ async def _asking(monitors: Roster, caller: Caller, item: str, expect: str | Non
 
 @verb(schema.APPROVE, Risk.RUNS, PEOPLE, section=SECTION)
 async def approve(
-    items: Inbox, monitors: Roster, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, monitors: PaneMonitors, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say yes to an agent's dialog, this once, or to a request or a review."""
     if not await items.decide(item, True, expect):
@@ -73,7 +73,7 @@ async def approve(
 
 @verb(schema.DENY, Risk.WRITES, PEOPLE, section=SECTION)
 async def deny(
-    items: Inbox, monitors: Roster, caller: Caller, /, item: Item, expect: Expected = None
+    items: Inbox, monitors: PaneMonitors, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
     """Say no to an agent's dialog, a request or a review."""
     if not await items.decide(item, False, expect):
@@ -82,7 +82,7 @@ async def deny(
 
 @verb(schema.ANSWER, Risk.RUNS, PEOPLE, section=SECTION)
 async def answer(
-    monitors: Roster,
+    monitors: PaneMonitors,
     caller: Caller,
     /,
     target: Target,
@@ -95,7 +95,7 @@ async def answer(
 
 @verb(schema.DISMISS, Risk.WRITES, PEOPLE, section=SECTION)
 async def dismiss(
-    items: Inbox, monitors: Roster, auto: AutoApproval, mux: Mux, caller: Caller, /, item: Item
+    items: Inbox, monitors: PaneMonitors, auto: AutoApproval, mux: Mux, caller: Caller, /, item: Item
 ) -> None:
     """Take an item out of the inbox without answering it, or cancel an auto-approval's countdown."""
     if not await items.dismiss(item):
@@ -108,7 +108,7 @@ async def dismiss(
 
 @verb("grant", Risk.RUNS, PEOPLE, section=SECTION)
 async def grant(
-    monitors: Roster,
+    monitors: PaneMonitors,
     approvals: Approvals,
     caller: Caller,
     /,
@@ -133,7 +133,7 @@ def _show_switch(result: AutoApprovalSwitch) -> str:
 @verb(schema.AUTO_APPROVE, Risk.RUNS, PEOPLE, section=SECTION, show=_show_switch)
 async def auto_approve(
     mux: Mux,
-    monitors: Roster,
+    monitors: PaneMonitors,
     config: Config,
     caller: Caller,
     /,

@@ -8,9 +8,9 @@ import trio
 
 from zerotui.agents import integration, processes, schema, skills
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.integration import Receipts, Target
-from zerotui.agents.profile import expand
-from zerotui.agents.roster import Roster
+from zerotui.agents.integration import InstallReceipts, SettingsFile
+from zerotui.agents.profile import expand_path
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.schema import FileReport, FileRow, IntegrationResult, MenuEntry
 from zerotui.agents.verbs.messaging import SECTION
 from zerotui.core.callers import Caller
@@ -29,20 +29,22 @@ Kind = Annotated[
 _editing = trio.Lock()
 
 
-async def _targets(profiles: Profiles, paths: Paths, caller: Caller, agent: str) -> list[Target]:
+async def _targets(profiles: Profiles, paths: Paths, caller: Caller, agent: str) -> list[SettingsFile]:
     await profiles.reload()
     profile = profiles.named(agent)
     if not profile.config:
         raise UsageError(f"The profile {profile.name!r} names no settings to edit. See docs/profiles.md.")
-    return [Target(profile, part, paths.connector, caller.environment) for part in profile.config]
+    return [SettingsFile(profile, part, paths.connector, caller.environment) for part in profile.config]
 
 
 async def _edit(
-    store: Store, targets: list[Target], work: Callable[[list[Target], Receipts], list[bool]]
+    store: Store,
+    targets: list[SettingsFile],
+    work: Callable[[list[SettingsFile], InstallReceipts], list[bool]],
 ) -> list[bool]:
     async with _editing:
         with trio.CancelScope(shield=True):
-            receipts: Receipts = await store.load("integrations") or {}
+            receipts: InstallReceipts = await store.load("integrations") or {}
             try:
                 changed = await trio.to_thread.run_sync(work, targets, receipts)
             finally:
@@ -55,7 +57,7 @@ def _show_files(result: FileReport) -> str:
     return "\n".join([table(rows), *result.get("notes", ())])
 
 
-def _files(targets: list[Target], flags: list[bool], yes: str, no: str) -> list[FileRow]:
+def _files(targets: list[SettingsFile], flags: list[bool], yes: str, no: str) -> list[FileRow]:
     pairs = zip(targets, flags, strict=True)
     return [FileRow(path=str(target.path), status=yes if flag else no) for target, flag in pairs]
 
@@ -114,7 +116,7 @@ def _show_menu(entries: list[MenuEntry]) -> str:
 
 @verb(schema.LIST_SKILLS, Risk.READS, EVERYONE, section=SECTION, show=_show_menu)
 async def skills_ls(
-    monitors: Roster,
+    monitors: PaneMonitors,
     config: Config,
     caller: Caller,
     /,
@@ -133,10 +135,10 @@ async def skills_ls(
     here = Path(monitor.pane.current_folder())
     profile = monitor.agent.profile
     for kind, find, places, call in (
-        ("skill", skills.find_from, profile.skill_folders, profile.skill_call),
-        ("command", skills.find_commands_from, profile.command_folders, "/{name}"),
+        ("skill", skills.find_skills, profile.skill_folders, profile.skill_call),
+        ("command", skills.find_commands, profile.command_folders, "/{name}"),
     ):
-        folders = [Path(expand(place, environment)) for place in places]
+        folders = [Path(expand_path(place, environment)) for place in places]
         for each in await trio.to_thread.run_sync(find, here, folders):
             text = call.replace("{name}", each.name)
             entries.append({"name": each.name, "kind": kind, "description": each.description, "text": text})

@@ -10,18 +10,18 @@ import trio
 from pydantic import Field
 
 from zerotui.agents import schema
-from zerotui.agents.limits import Limits
-from zerotui.agents.messages import Message
-from zerotui.agents.post import Post
-from zerotui.agents.roster import Roster
+from zerotui.agents.limits import Permissions
+from zerotui.agents.messages import PaneMessage
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.schema import AskResult, MessageOutcome, QueueRow, SendResult
-from zerotui.agents.switchboard import KEPT_SECONDS, Options, Switchboard, failure_of
-from zerotui.agents.watch import Watch
+from zerotui.agents.switchboard import DEFAULT_EXPIRY_SECONDS, MessageRouter, SendOptions, delivery_error
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.core.errors import CommandFailedError, RefusedError, TimedOutError, UsageError, ZerotuiError
 from zerotui.core.text import duration, shorten, table, to_bytes
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, Timeout, verb
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.schema import PaneId
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs.viewing import Targets
@@ -37,7 +37,7 @@ MessageId = Annotated[str, Arg("A message's id, such as m7.", "ID")]
 
 
 @contextmanager
-def within(seconds: float | None, explain: Callable[[], str]) -> Iterator[None]:
+def time_limit(seconds: float | None, explain: Callable[[], str]) -> Iterator[None]:
     """Raise TimedOutError if the block takes longer than that. ``explain`` ends the error's message."""
     # Even a timeout of zero leaves time for one look.
     with trio.move_on_after(math.inf if seconds is None else max(seconds, 0.05)) as scope:
@@ -51,7 +51,7 @@ def _without_last_break(text: str) -> str:
     return text.removesuffix("\n").removesuffix("\r")
 
 
-def _outcome(monitor: Watch, message: Message | None) -> SendResult:
+def _outcome(monitor: PaneMonitor, message: PaneMessage | None) -> SendResult:
     result = SendResult(id=monitor.pane.id, status=message.status if message else "delivered")
     if message:
         result |= {"name": message.name, "message": message.id, "reason": message.reason}
@@ -64,15 +64,15 @@ def _show_outcome(result: SendResult) -> str:
 
 
 def _failure(result: SendResult) -> ZerotuiError | None:
-    return failure_of(result.get("name", ""), result["id"], result["status"], result.get("reason", ""))
+    return delivery_error(result.get("name", ""), result["id"], result["status"], result.get("reason", ""))
 
 
 @verb("send", Risk.RUNS, EVERYONE, section=SECTION, show=_show_outcome, shortfall=_failure, tool="send")
 async def send(
-    monitors: Roster,
-    router: Switchboard,
-    delivery: Post,
-    permissions: Limits,
+    monitors: PaneMonitors,
+    router: MessageRouter,
+    delivery: DeliveryQueue,
+    permissions: Permissions,
     caller: Caller,
     /,
     target: Target,
@@ -83,7 +83,7 @@ async def send(
     timeout: Timeout = None,
     expire: Annotated[
         float, Opt("Drop it if it has not gone in by then.", "SECONDS", for_tools=False), Field(gt=0, le=1e9)
-    ] = KEPT_SECONDS,
+    ] = DEFAULT_EXPIRY_SECONDS,
     plain: Plain = False,
     shell: ForShell = False,
 ) -> SendResult:
@@ -96,11 +96,11 @@ async def send(
         return _outcome(monitor, None)
     text = text if no_enter else _without_last_break(text)
     with permissions.waiting(caller, monitor) if wait and monitor.agent else nullcontext():
-        options = Options(not no_enter, plain, expire, may_answer=caller.may_answer, is_for_shell=shell)
+        options = SendOptions(not no_enter, plain, expire, may_answer=caller.may_answer, is_for_shell=shell)
         message = await router.send(caller, monitor, text, options)
         if message:
             stays = f"sending to {message.name!r}. It stays queued; `zerotui queue rm {message.id}` drops it."
-            with within(timeout, lambda: stays):
+            with time_limit(timeout, lambda: stays):
                 await delivery.follow(monitor, message, to_the_end=wait)
     return _outcome(monitor, message)
 
@@ -115,8 +115,8 @@ def _show_reply(result: AskResult) -> str | None:
 
 @verb("ask", Risk.RUNS, EVERYONE, section=SECTION, show=_show_reply, shortfall=_command_failure, tool="ask")
 async def ask(
-    monitors: Roster,
-    router: Switchboard,
+    monitors: PaneMonitors,
+    router: MessageRouter,
     caller: Caller,
     /,
     target: Target,
@@ -129,14 +129,14 @@ async def ask(
     monitor = await monitors.find(target, caller)
     pane = monitor.pane
     advice = f"See `zerotui explain {pane.id}`."
-    with within(timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. {advice}"):
-        options = Options(plain=plain, may_answer=caller.may_answer, is_for_shell=shell)
+    with time_limit(timeout, lambda: f"asking {pane.name!r}, which is {pane.state}. {advice}"):
+        options = SendOptions(plain=plain, may_answer=caller.may_answer, is_for_shell=shell)
         reply = await router.ask(caller, monitor, _without_last_break(text), options)
     return {"id": pane.id, "source": reply.source, "exit_code": reply.exit_code, "reply": reply.text}
 
 
 @verb("release", Risk.WRITES, PEOPLE, section=SECTION)
-async def release(monitors: Roster, mux: Mux, caller: Caller, /, target: Target) -> PaneId:
+async def release(monitors: PaneMonitors, mux: Mux, caller: Caller, /, target: Target) -> PaneId:
     """Let messages reach the shell that an agent has left, as they reach any other."""
     monitor = await monitors.find(target, caller)
     if monitor.agent and monitor.pane.alive:
@@ -148,9 +148,9 @@ async def release(monitors: Roster, mux: Mux, caller: Caller, /, target: Target)
 
 @verb(schema.CHAT, Risk.RUNS, PEOPLE, section=None)
 async def chat(
-    monitors: Roster,
-    router: Switchboard,
-    dock: Dock,
+    monitors: PaneMonitors,
+    router: MessageRouter,
+    dock: DockFeed,
     caller: Caller,
     /,
     targets: Targets,
@@ -162,7 +162,7 @@ async def chat(
     failures: list[str] = []
     for monitor in dict.fromkeys([await monitors.find(target, caller) for target in targets]):
         try:
-            await router.send(caller, monitor, text, Options())
+            await router.send(caller, monitor, text, SendOptions())
             reached.append(monitor.pane.name)
         except ZerotuiError as error:
             failures.append(str(error))
@@ -184,8 +184,8 @@ def _show_queue(messages: list[QueueRow]) -> str:
 
 @verb(schema.LIST_QUEUE, Risk.READS, EVERYONE, section=SECTION, show=_show_queue)
 async def queue_ls(
-    monitors: Roster,
-    delivery: Post,
+    monitors: PaneMonitors,
+    delivery: DeliveryQueue,
     caller: Caller,
     /,
     target: Annotated[str | None, Arg("Only this pane's.", "TARGET", complete="ls")] = None,
@@ -200,19 +200,22 @@ async def queue_ls(
 
 @verb("queue-follow", Risk.READS, EVERYONE, section=None, recorded=False)
 async def queue_follow(
-    monitors: Roster, delivery: Post, /, name: MessageId, timeout: Timeout = None
+    monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId, timeout: Timeout = None
 ) -> MessageOutcome:
     """Wait until a message has gone in or been given up."""
     message = next((each for each in delivery.settled if each.id == name), None) or delivery.find(name)
     if monitor := monitors.watches.get(message.pane):
-        with within(timeout, lambda: f"waiting for {name}."):
+        with time_limit(timeout, lambda: f"waiting for {name}."):
             await delivery.follow(monitor, message, to_the_end=True)
     return {"status": message.status, "reason": message.reason}
 
 
 @verb(schema.REMOVE_QUEUED, Risk.WRITES, EVERYONE, section=SECTION)
 async def queue_rm(
-    delivery: Post, caller: Caller, /, ids: Annotated[list[str], Arg("Messages' ids, such as m7.", "ID")]
+    delivery: DeliveryQueue,
+    caller: Caller,
+    /,
+    ids: Annotated[list[str], Arg("Messages' ids, such as m7.", "ID")],
 ) -> list[str]:
     """Take messages out of the queue. An agent can take out only its own."""
     messages = list(dict.fromkeys(map(delivery.find, ids)))
@@ -224,7 +227,7 @@ async def queue_rm(
 
 
 @verb(schema.PUSH_QUEUED, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome, shortfall=_failure)
-async def queue_push(monitors: Roster, delivery: Post, /, name: MessageId) -> SendResult:
+async def queue_push(monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId) -> SendResult:
     """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
     message = delivery.find(name)
     if message.is_settled or message.pane not in monitors.watches:

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.agent import Agent
-from zerotui.agents.limits import Limits
-from zerotui.agents.post import Post
-from zerotui.agents.readiness import hold_on
-from zerotui.agents.roster import Roster
+from zerotui.agents.limits import Permissions
+from zerotui.agents.post import DeliveryQueue
+from zerotui.agents.readiness import delay_for_agent
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.schema import Explanation, WaitResult
-from zerotui.agents.verbs.messaging import SECTION, within
-from zerotui.agents.watch import Watch
+from zerotui.agents.verbs.messaging import SECTION, time_limit
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import table
@@ -29,10 +29,10 @@ MILLISECONDS = Field(ge=0, le=10**9)
 
 
 def timed_wait(pane: Pane, timeout: float | None) -> AbstractContextManager[None]:
-    return within(timeout, lambda: f"waiting on {pane.name!r}. See `zerotui read {pane.id}`.")
+    return time_limit(timeout, lambda: f"waiting on {pane.name!r}. See `zerotui read {pane.id}`.")
 
 
-async def _for_state(monitor: Watch, delivery: Post, state: AgentState) -> None:
+async def _for_state(monitor: PaneMonitor, delivery: DeliveryQueue, state: AgentState) -> None:
     """Wait for a state. A turn that ends in sight is never `done`, yet a wait for `done` means it too."""
     pane, agent = monitor.pane, monitor.agent
     turns = agent.progress.turns if agent else 0
@@ -43,7 +43,7 @@ async def _for_state(monitor: Watch, delivery: Post, state: AgentState) -> None:
         if is_there and not (state in ("idle", "done") and delivery.is_about_to_deliver(monitor)):
             return
         if not pane.alive:
-            raise waiting.ended(pane, f"becoming {state}")
+            raise waiting.ended_error(pane, f"becoming {state}")
         if pane.state == "error" and state in ("idle", "done") and not delivery.is_about_to_deliver(monitor):
             raise ZerotuiError(f"{pane.name!r} stopped with an error: {monitor.summary}")
         await monitor.changed.wait()
@@ -56,9 +56,9 @@ def _show_outcome(outcome: WaitResult) -> str | None:
 
 @verb("wait", Risk.READS, EVERYONE, section=panes.SECTION, show=_show_outcome, tool="wait")
 async def wait(
-    monitors: Roster,
-    delivery: Post,
-    permissions: Limits,
+    monitors: PaneMonitors,
+    delivery: DeliveryQueue,
+    permissions: Permissions,
     caller: Caller,
     /,
     target: Target,
@@ -88,10 +88,10 @@ async def wait(
     return {"id": pane.id, "state": pane.state}
 
 
-def _add_evidence(found: Explanation, monitor: Watch, agent: Agent) -> None:
+def _add_evidence(found: Explanation, monitor: PaneMonitor, agent: Agent) -> None:
     pane = monitor.pane
     report, hook, reading = agent.report, agent.hooks.latest, agent.reading
-    delay = hold_on(agent, pane.typed, trio.current_time())
+    delay = delay_for_agent(agent, pane.typed, trio.current_time())
     found["profile"] = agent.profile.name
     said = (report["state"], report["kind"], report["message"]) if report else ()
     found["report"] = " ".join(filter(None, said)) or None
@@ -122,7 +122,7 @@ def _show_explanation(found: Explanation) -> str:
 
 
 @verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation)
-async def explain(monitors: Roster, caller: Caller, /, target: Target) -> Explanation:
+async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> Explanation:
     """Print a pane's state, and the evidence for it."""
     monitor = await monitors.find(target, caller)
     pane = monitor.pane
@@ -138,7 +138,7 @@ async def explain(monitors: Roster, caller: Caller, /, target: Target) -> Explan
 
 @verb(schema.TOOLS_LOADING, Risk.WRITES, EVERYONE, section=None, recorded=False)
 async def tools_loading(
-    monitors: Roster, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
+    monitors: PaneMonitors, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
 ) -> None:
     """Say that the caller's MCP server is starting, so that its first message waits for the tools."""
     if monitor := monitors.of(caller):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from zerotui.agents import schema
 from zerotui.agents.launcher import Launcher
-from zerotui.agents.limits import Limits
+from zerotui.agents.limits import Permissions
 from zerotui.agents.schema import CliRow
 from zerotui.core import shells
 from zerotui.core.callers import Caller
@@ -16,7 +16,7 @@ from zerotui.mux import launching, layout, variables
 from zerotui.mux.launching import Program
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.schema import PaneRow
-from zerotui.mux.service import Beside, Mux
+from zerotui.mux.service import Mux, SplitPlace
 from zerotui.mux.tree import DEFAULT_SIZE
 from zerotui.mux.verbs.panes import SECTION, pane_row
 from zerotui.mux.viewers import Viewers, clamp_size
@@ -45,7 +45,7 @@ async def new(
     mux: Mux,
     viewers: Viewers,
     launcher: Launcher,
-    permissions: Limits,
+    permissions: Permissions,
     caller: Caller,
     /,
     command: Annotated[
@@ -80,12 +80,12 @@ async def new(
     focus &= caller.agent is None  # or it could catch what the person is typing
     inside = tree.panes.get(caller.pane or "")
     folder = caller.path(cwd or ".")
-    place: str | Beside = folder
+    place: str | SplitPlace = folder
     if split:
         old = tree.find(of, caller.pane) if of else inside or viewers.active_pane(caller)
         if old is None:
             raise ZerotuiError("There is no pane to split. Open one first.")
-        place = Beside(old, side_by_side=split == "right")
+        place = SplitPlace(old, side_by_side=split == "right")
         folder = old.current_folder() if viewer and not cwd else folder
     elif viewer and viewer.workspace and not cwd:
         place = folder = viewer.workspace.folder
@@ -155,7 +155,7 @@ async def install(
     mux: Mux,
     viewers: Viewers,
     launcher: Launcher,
-    permissions: Limits,
+    permissions: Permissions,
     caller: Caller,
     /,
     kind: Annotated[str, Arg("A CLI definition.", "KIND", complete="clis")],
@@ -165,7 +165,7 @@ async def install(
     command = launcher.definition(kind.lower(), caller.environment).install
     if not command:
         raise UsageError(f"{kind!r} has no install command. Give it one with `install = ...` in config.toml.")
-    script = shells.showing(command, caller.environment)
+    script = shells.echoing_command(command, caller.environment)
     pane: PaneRow = await new.function(
         mux, viewers, launcher, permissions, caller, script, name=f"install {kind}", focus=True
     )

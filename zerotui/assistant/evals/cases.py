@@ -20,18 +20,18 @@ SHIPPED = Path(__file__).with_name("cases")
 _MAX_CASE = 4 << 20
 
 
-class Table(pydantic.BaseModel, extra="forbid", defer_build=True):
+class StrictModel(pydantic.BaseModel, extra="forbid", defer_build=True):
     """A table is a part of a suite's file, in which an unknown key is a mistake."""
 
 
-class ToolCall(Table):
+class ToolCall(StrictModel):
     """A tool call names a tool and gives its arguments."""
 
     name: str
     arguments: dict[str, Any] = {}
 
 
-class Reply(Table):
+class ScriptedReply(StrictModel):
     """A scripted reply stands in for one answer of the model, in a replay."""
 
     content: Name = ""
@@ -40,7 +40,7 @@ class Reply(Table):
     meanwhile: dict[str, str] = {}  # files that someone else writes while the model thinks
 
 
-class Expected(Table):
+class Expected(StrictModel):
     """These expectations must all hold for a case to pass."""
 
     output_match: Name = ""
@@ -56,7 +56,7 @@ class Expected(Table):
     runtime_prompt_lacks: list[str] = []
 
 
-class Case(Table):
+class Case(StrictModel):
     """A case is a small task for the coder, with its files and what is expected of it."""
 
     name: str
@@ -66,7 +66,7 @@ class Case(Table):
     earlier_turns: list[str] = []  # requests that were each answered with "OK."
     repeat_last_turn: int = Field(default=0, ge=0, le=10_000)  # to fill the context
     initial_files: dict[str, str] = {}
-    replay_turns: list[Reply] = []
+    replay_turns: list[ScriptedReply] = []
     expected: Expected
 
     @pydantic.model_validator(mode="after")

@@ -8,15 +8,15 @@ import pydantic
 import trio
 
 from zerotui.assistant import routes
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.display import Display
-from zerotui.assistant.evals.cases import Table, complaint
+from zerotui.assistant.evals.cases import StrictModel, complaint
 from zerotui.assistant.families import wording
-from zerotui.assistant.guards import Bounds, Stop, StoppedError
-from zerotui.assistant.history import History
-from zerotui.assistant.loop import Loop
+from zerotui.assistant.guards import Bounds, StoppedError, StopReason
+from zerotui.assistant.history import ChatHistory
+from zerotui.assistant.loop import ToolLoop
 from zerotui.assistant.schema import RoutingReport, RoutingResult, RoutingScore
-from zerotui.assistant.toolbox import Step, Toolbox
+from zerotui.assistant.toolbox import Toolbox, ToolStep
 from zerotui.assistant.tools import kits
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -28,34 +28,34 @@ from zerotui.llm.service import Model
 SHIPPED = Path(__file__).with_suffix(".toml")
 
 
-class _Pane(Table):
+class _Pane(StrictModel):
     name: str
     agent: str = ""
     program: str = "shell"
     state: str = "idle"
 
 
-class _Case(Table):
+class _Case(StrictModel):
     ask: str
     tool: str
     pane: str | None = None
     language: str = "en"
 
 
-class _Scene(Table):
+class _Scene(StrictModel):
     panes: list[_Pane]
     cases: list[_Case] = pydantic.Field(min_length=1)
 
 
-class Suite(Table):
+class RoutingSuite(StrictModel):
     """A routing suite holds scenes, each with its panes and the asks to try on them."""
 
     scenes: list[_Scene] = pydantic.Field(min_length=1)
 
 
-def load(path: Path) -> Suite:
+def load(path: Path) -> RoutingSuite:
     try:
-        suite = Suite.model_validate(parse_toml(read_text(path), path))
+        suite = RoutingSuite.model_validate(parse_toml(read_text(path), path))
     except pydantic.ValidationError as invalid:
         raise UsageError(f"{path}: {complaint(invalid)}. See {SHIPPED} for the form.") from None
     tools = [tool.name for tool in (*routes.panes_kit().tools, *kits.ALL)]
@@ -68,21 +68,21 @@ def load(path: Path) -> Suite:
 
 
 class _Rehearsal(Toolbox):
-    async def run(self, step: Step) -> str:
-        raise StoppedError(Stop.FINAL, "")
+    async def run(self, step: ToolStep) -> str:
+        raise StoppedError(StopReason.FINAL, "")
 
 
 async def _try(
-    case: _Case, entries: list[Entry], model: Model, caller: Caller, settings: Settings
+    case: _Case, entries: list[PaneEntry], model: Model, caller: Caller, settings: Settings
 ) -> RoutingResult:
     toolbox = _Rehearsal(caller, {}, lambda: entries)
-    loop = Loop(model, toolbox, History(), Bounds.in_ai_mode(settings, model), Display())
+    loop = ToolLoop(model, toolbox, ChatHistory(), Bounds.in_ai_mode(settings, model), Display())
     started = trio.current_time()
     system = f"{wording('persona')}\n\n{wording('work')}"
-    work = kits.work(system, kits.for_route(None, settings, ()), is_native=model.has_native_calls)
+    work = kits.work_kit(system, kits.for_route(None, settings, ()), is_native=model.has_native_calls)
     await loop.run(routes.for_request(case.ask, entries, work))
     outcome = loop.outcome
-    if outcome.reason in (Stop.PROVIDER_ERROR, Stop.REFUSED):
+    if outcome.reason in (StopReason.PROVIDER_ERROR, StopReason.REFUSED):
         raise ZerotuiError(outcome.text)
     got = "done" if outcome.reason.is_answer else str(outcome.reason)
     if outcome.steps:
@@ -101,11 +101,11 @@ async def _try(
 
 
 async def evaluate(
-    suite: Suite, model: Model, caller: Caller, settings: Settings, tell: Callable[[str], None]
+    suite: RoutingSuite, model: Model, caller: Caller, settings: Settings, tell: Callable[[str], None]
 ) -> RoutingReport:
     results = []
     for scene in suite.scenes:
-        entries = [Entry(p.name, "", p.agent or p.program, p.state, bool(p.agent)) for p in scene.panes]
+        entries = [PaneEntry(p.name, "", p.agent or p.program, p.state, bool(p.agent)) for p in scene.panes]
         for case in scene.cases:
             result = await _try(case, entries, model, caller, settings)
             results.append(result)

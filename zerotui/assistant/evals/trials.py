@@ -11,24 +11,32 @@ from typing import Any
 
 import trio
 
-from zerotui.assistant.digest import Digest
+from zerotui.assistant.digest import HistoryDigest
 from zerotui.assistant.evals.cases import Case, Observed, ToolCall, flaws
-from zerotui.assistant.history import History
+from zerotui.assistant.history import ChatHistory
 from zerotui.assistant.office import Office
 from zerotui.assistant.requests import Request
 from zerotui.assistant.schema import CaseResult, TurnResult
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.flags import Flags
 from zerotui.assistant.talks.mode import Coder
-from zerotui.assistant.talks.turns import Running
+from zerotui.assistant.talks.turns import RunningTurn
 from zerotui.core.bus import Bus
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.settings import Config
-from zerotui.core.text import whole
-from zerotui.llm.chat import Call, Completion, Listener, Message, Prompt, TransientError, Usage
-from zerotui.llm.choosing import Choice
-from zerotui.llm.echo import Echo
+from zerotui.core.text import replace_surrogates
+from zerotui.llm.chat import (
+    Completion,
+    FunctionCall,
+    Prompt,
+    PromptMessage,
+    ReplyListener,
+    TokenUsage,
+    TransientError,
+)
+from zerotui.llm.choosing import ModelChoice
+from zerotui.llm.echo import EchoBackend
 from zerotui.llm.service import Model
 
 _STEPS = 12
@@ -39,28 +47,30 @@ def _write(root: Path, files: Mapping[str, str]) -> None:
         root.mkdir(exist_ok=True)
         for path, text in files.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_bytes(whole(text).encode())
+            (root / path).write_bytes(replace_surrogates(text).encode())
     except OSError as error:
         raise ZerotuiError(f"Cannot write a case's files: {error}.") from None
 
 
-class _Replay(Echo):
+class _Replay(EchoBackend):
     def __init__(self, case: Case, root: Path) -> None:
         self._replies = deque(case.replay_turns)
         self._root = root
 
-    async def complete(self, prompt: Prompt, listener: Listener) -> Completion:
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
         if not self._replies:
             raise ZerotuiError("The case has no more replay_turns.")
         reply = self._replies.popleft()
         await trio.to_thread.run_sync(_write, self._root, reply.meanwhile)
         if reply.retry_after_seconds is not None:
             raise TransientError("The case says to try again.", reply.retry_after_seconds)
-        calls = (Call(each.name, json.dumps(each.arguments, default=str)) for each in reply.tool_calls)
-        return Completion(reply.content, tuple(calls), Usage(0, 0))
+        calls = (
+            FunctionCall(each.name, json.dumps(each.arguments, default=str)) for each in reply.tool_calls
+        )
+        return Completion(reply.content, tuple(calls), TokenUsage(0, 0))
 
 
-async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | None) -> CaseResult:
+async def attempt(case: Case, office: Office, caller: Caller, choice: ModelChoice | None) -> CaseResult:
     """Run a case and judge it. With no choice of a model, it is a replay."""
     scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
     root = Path(scratch, "workspace")
@@ -76,15 +86,15 @@ async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | N
         if choice:
             model = await office.models.open(choice)
         else:
-            model = Model(Choice("echo", "replay"), _Replay(case, root), None)
+            model = Model(ModelChoice("echo", "replay"), _Replay(case, root), None)
         model.before_request = note
-        history = History(Digest())
+        history = ChatHistory(HistoryDigest())
         for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
-            history.restore([Message("user", text), Message("assistant", "OK.")])
+            history.restore([PromptMessage("user", text), PromptMessage("assistant", "OK.")])
         runner = Coder(own, Conversation("", str(root), history))
         flags = Flags(max_steps=_STEPS)
         request = Request(case.task, caller, caller, None, model.choice, yes=True, flags=flags, model=model)
-        result = await _to_the_end(Running(runner, request, None))
+        result = await _to_the_end(RunningTurn(runner, request, None))
         steps = (step for outcome in request.outcomes for step in outcome.steps)
         calls = [ToolCall(name=step.tool.name, arguments=step.arguments) for step in steps]
         seen = Observed(root, str(result["stopReason"]), result["text"], calls, requests)
@@ -99,7 +109,7 @@ async def attempt(case: Case, office: Office, caller: Caller, choice: Choice | N
     )
 
 
-async def _to_the_end(running: Running) -> TurnResult:
+async def _to_the_end(running: RunningTurn) -> TurnResult:
     try:
         with running.attended():
             await running.over.wait()

@@ -10,13 +10,13 @@ from zerotui.assistant.evals import cases, routing, trials
 from zerotui.assistant.office import Office
 from zerotui.assistant.schema import CasesReport, RoutingReport
 from zerotui.assistant.talks.flags import BaseUrl, Flags, ModelName
-from zerotui.assistant.talks.service import Talks
+from zerotui.assistant.talks.service import Conversations
 from zerotui.assistant.talks.verbs import SECTION
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import table
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Progress, Risk, verb
-from zerotui.llm.choosing import Choice
+from zerotui.llm.choosing import ModelChoice
 
 
 def _show(report: CasesReport | RoutingReport) -> str:
@@ -38,7 +38,7 @@ def _failure(report: CasesReport | RoutingReport) -> ZerotuiError | None:
 
 @verb("assistant eval", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
 async def evaluate(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     progress: Progress,
     /,
@@ -80,7 +80,7 @@ async def evaluate(
 
 
 async def _run_cases(
-    chosen: list[cases.Case], office: Office, caller: Caller, choice: Choice | None, progress: Progress
+    chosen: list[cases.Case], office: Office, caller: Caller, choice: ModelChoice | None, progress: Progress
 ) -> CasesReport:
     results = []
     for case in chosen:

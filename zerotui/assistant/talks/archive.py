@@ -10,10 +10,10 @@ from typing import Any
 import apsw
 import trio
 
-from zerotui.assistant.digest import Digest
-from zerotui.assistant.history import History
+from zerotui.assistant.digest import HistoryDigest
+from zerotui.assistant.history import ChatHistory
 from zerotui.assistant.schema import ConversationRow
-from zerotui.assistant.sight import Part, Sight
+from zerotui.assistant.sight import SeenLines, SeenPart
 from zerotui.assistant.talks import chat_history
 from zerotui.assistant.talks.conversation import Conversation, Turn
 from zerotui.assistant.tools.secret_files import scrubbed
@@ -21,7 +21,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import Paths
 from zerotui.core.redaction import redact
 from zerotui.core.store import Store
-from zerotui.llm.chat import Call, Message
+from zerotui.llm.chat import FunctionCall, PromptMessage
 
 _CUT_OFF = "I was cut off there. Some of it may have been done."
 _TURNS = "SELECT body FROM turns WHERE conversation = ? ORDER BY number"
@@ -31,13 +31,13 @@ _STATE = ("pins", "versions", "background")
 def _turn(body: str) -> Turn:
     fields = json.loads(body)
     fields["messages"] = [
-        Message(**each | {"calls": tuple(Call(**call) for call in each["calls"])})
+        PromptMessage(**each | {"calls": tuple(FunctionCall(**call) for call in each["calls"])})
         for each in fields["messages"]
     ]
     return Turn(**fields)
 
 
-class Archive:
+class ConversationArchive:
     """The archive loads, lists, saves and deletes the conversations in the database."""
 
     def __init__(self, store: Store, paths: Paths) -> None:
@@ -46,7 +46,7 @@ class Archive:
         self._store = store
 
     def new(self, name: str, root: str, *, is_kept: bool = True) -> Conversation:
-        return Conversation(name, root, History(Digest()), self._keep if is_kept else None)
+        return Conversation(name, root, ChatHistory(HistoryDigest()), self._keep if is_kept else None)
 
     async def _keep(self, conversation: Conversation, turn: Turn | None) -> None:
         """Save a conversation and a turn. A failing database stops no turn, and the person is told."""
@@ -75,8 +75,8 @@ class Archive:
             conversation.title, conversation.updated = row[1:3]
             state = json.loads(row[3])
             vars(conversation).update({key: value for key, value in state.items() if key in _STATE})
-            parts = (Part(*each) for each in state.get("seen", ()))
-            conversation.seen = Sight(parts, state.get("incomplete", ()))
+            parts = (SeenPart(*each) for each in state.get("seen", ()))
+            conversation.seen = SeenLines(parts, state.get("incomplete", ()))
             for (body,) in database.execute(_TURNS, (name,)):
                 conversation.turn = turn = _turn(str(body))
                 if turn.plans:
@@ -84,7 +84,7 @@ class Archive:
                 if turn.messages:
                     conversation.history.restore(list(turn.messages))
                 elif not turn.is_over:
-                    cycle = [Message("user", turn.request), Message("assistant", _CUT_OFF)]
+                    cycle = [PromptMessage("user", turn.request), PromptMessage("assistant", _CUT_OFF)]
                     conversation.history.restore(cycle)
             return conversation
 
@@ -115,7 +115,7 @@ class Archive:
     async def has(self, name: str) -> bool:
         return any(each["id"] == name for each in await self.listing())
 
-    async def messages(self, name: str) -> list[Message]:
+    async def messages(self, name: str) -> list[PromptMessage]:
         rows = await self._store.execute(_TURNS, name)
         return await trio.to_thread.run_sync(lambda: [m for (body,) in rows for m in _turn(body).messages])
 

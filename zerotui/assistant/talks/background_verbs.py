@@ -13,13 +13,13 @@ from zerotui.assistant.schema import Answer, BackgroundStatus, ConversationRow, 
 from zerotui.assistant.talks import listings
 from zerotui.assistant.talks.flags import Flags, Root, Yes, spread_flags
 from zerotui.assistant.talks.following import Jsonl, Quiet, Verbose, follow
-from zerotui.assistant.talks.service import Talk, Talks, checked_name
+from zerotui.assistant.talks.service import Conversations, OpenConversation, checked_name
 from zerotui.assistant.talks.verbs import SECTION, request_verb
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import abridge, printable, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
-from zerotui.llm.chat import Message
+from zerotui.llm.chat import PromptMessage
 from zerotui.memory import turns
 
 SessionId = Annotated[str, Arg("Its id.", "ID", complete="assistant session ls")]
@@ -31,7 +31,7 @@ _RESULT = 600
 _LATE = "waiting for the answer. The turn goes on: `zerotui assistant session wait` prints it."
 
 
-async def _existing(conversations: Talks, caller: Caller, root: str | None) -> Talk:
+async def _existing(conversations: Conversations, caller: Caller, root: str | None) -> OpenConversation:
     folder = conversations.root(caller, root)
     if opened := await conversations.background(folder):
         return opened
@@ -40,7 +40,7 @@ async def _existing(conversations: Talks, caller: Caller, root: str | None) -> T
     )
 
 
-def _status(opened: Talk) -> BackgroundStatus:
+def _status(opened: OpenConversation) -> BackgroundStatus:
     conversation = opened.conversation
     running = opened.running
     now = running.feed.current if running and opened.is_busy else None
@@ -65,7 +65,7 @@ def _show_status(status: BackgroundStatus) -> str:
 
 @request_verb("assistant ask", Risk.RUNS, EVERYONE)
 async def ask(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     progress: Progress,
     /,
@@ -97,7 +97,7 @@ async def ask(
 
 @verb("assistant session start", Risk.RUNS, PEOPLE, section=SECTION, show=_show_status)
 @spread_flags(yes=StandingYes, no_session=None)
-async def start(conversations: Talks, caller: Caller, /, *, flags: Flags) -> BackgroundStatus:
+async def start(conversations: Conversations, caller: Caller, /, *, flags: Flags) -> BackgroundStatus:
     """Start this folder's background conversation, with options that all its turns get."""
     folder = conversations.root(caller, flags.root)
     if await conversations.background(folder):
@@ -117,14 +117,14 @@ async def start(conversations: Talks, caller: Caller, /, *, flags: Flags) -> Bac
 
 
 @verb("assistant session status", Risk.READS, EVERYONE, section=SECTION, show=_show_status)
-async def status(conversations: Talks, caller: Caller, /, root: Root = None) -> BackgroundStatus:
+async def status(conversations: Conversations, caller: Caller, /, root: Root = None) -> BackgroundStatus:
     """Say what the background conversation is doing."""
     return _status(await _existing(conversations, caller, root))
 
 
 @request_verb("assistant session wait", Risk.READS, EVERYONE)
 async def wait(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     progress: Progress,
     /,
@@ -143,7 +143,7 @@ async def wait(
 
 
 @verb("assistant session cancel", Risk.WRITES, EVERYONE, section=SECTION)
-async def cancel(conversations: Talks, caller: Caller, /, root: Root = None) -> schema.Cancelled:
+async def cancel(conversations: Conversations, caller: Caller, /, root: Root = None) -> schema.Cancelled:
     """Stop its turn. What was done stays done."""
     opened = await _existing(conversations, caller, root)
     was_busy = opened.is_busy
@@ -152,7 +152,7 @@ async def cancel(conversations: Talks, caller: Caller, /, root: Root = None) -> 
 
 
 @verb("assistant session stop", Risk.WRITES, EVERYONE, section=SECTION)
-async def stop(conversations: Talks, caller: Caller, /, root: Root = None) -> schema.Stopped:
+async def stop(conversations: Conversations, caller: Caller, /, root: Root = None) -> schema.Stopped:
     """End the background conversation. It can still be resumed."""
     opened = await _existing(conversations, caller, root)
     await conversations.stop(opened)
@@ -160,7 +160,7 @@ async def stop(conversations: Talks, caller: Caller, /, root: Root = None) -> sc
 
 
 @verb("assistant session selftest", Risk.READS, EVERYONE, section=SECTION, show=lambda result: "ok")
-async def selftest(conversations: Talks, caller: Caller, /, root: Root = None) -> schema.Passed:
+async def selftest(conversations: Conversations, caller: Caller, /, root: Root = None) -> schema.Passed:
     """Run a turn that lists this folder, with no model, in a conversation that is not kept."""
     flags = Flags(root=root, no_session=True, provider="echo", smart=False)
     async with conversations.using(caller, flags) as opened:
@@ -174,7 +174,7 @@ async def selftest(conversations: Talks, caller: Caller, /, root: Root = None) -
 
 @verb(schema.LIST_CONVERSATIONS, Risk.READS, PEOPLE, section=SECTION, show=listings.show_sessions)
 async def ls(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     /,
     root: Root = None,
@@ -184,7 +184,7 @@ async def ls(
     return await conversations.archive.listing(None if everywhere else conversations.root(caller, root))
 
 
-async def _stored(conversations: Talks, session: str) -> str:
+async def _stored(conversations: Conversations, session: str) -> str:
     name = checked_name(session)
     if not await conversations.archive.has(name):
         raise ZerotuiError(f"There is no conversation {name}. See `zerotui assistant session ls --all`.")
@@ -196,7 +196,7 @@ def _show_messages(messages: list[MessageRow]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _abridged(message: Message) -> str:
+def _abridged(message: PromptMessage) -> str:
     if message.role == "tool":
         return abridge(message.text, _RESULT)
     calls = (abridge(f"{call.tool} {call.arguments}", _RESULT) for call in message.calls)
@@ -204,14 +204,14 @@ def _abridged(message: Message) -> str:
 
 
 @verb(schema.SHOW_CONVERSATION, Risk.READS, PEOPLE, section=SECTION, show=_show_messages, recorded=False)
-async def show(conversations: Talks, /, session: SessionId) -> list[MessageRow]:
+async def show(conversations: Conversations, /, session: SessionId) -> list[MessageRow]:
     """Print a conversation, with the start and end of each tool's result."""
     messages = await conversations.archive.messages(await _stored(conversations, session))
     return [{"role": each.role, "text": _abridged(each)} for each in messages]
 
 
 @verb("assistant session rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def rm(conversations: Talks, /, session: SessionId) -> None:
+async def rm(conversations: Conversations, /, session: SessionId) -> None:
     """Delete a conversation, and every stored copy of it. Its edits can then no longer be undone."""
     name = await _stored(conversations, session)
     if opened := conversations.find(name):

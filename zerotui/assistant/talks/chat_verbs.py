@@ -6,13 +6,13 @@ from zerotui.assistant import schema
 from zerotui.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult
 from zerotui.assistant.talks import listings, slash
 from zerotui.assistant.talks.flags import Flags, spread_flags
-from zerotui.assistant.talks.service import Talks
-from zerotui.assistant.talks.slash.declaring import Asked
+from zerotui.assistant.talks.service import Conversations
+from zerotui.assistant.talks.slash.declaring import TypedCommand
 from zerotui.assistant.talks.verbs import SECTION
 from zerotui.core.approvals import Approvals
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import whole, without_controls
+from zerotui.core.text import replace_surrogates, without_controls
 from zerotui.core.verbs import PEOPLE, Arg, Emit, Opt, Risk, verb
 
 GivenFlags = Annotated[Flags, Arg("As `assistant chat` or the last command returned them.")]
@@ -21,7 +21,7 @@ GivenFlags = Annotated[Flags, Arg("As `assistant chat` or the last command retur
 @verb(schema.CHAT_OPEN, Risk.RUNS, PEOPLE, section=SECTION, recorded=False)
 @spread_flags()
 async def chat(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     /,
     *,
@@ -58,7 +58,7 @@ async def chat(
 
 @verb(schema.CHAT_TURN, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def turn(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     emit: Emit,
     /,
@@ -75,7 +75,7 @@ async def turn(
 
 @verb(schema.CHAT_ANSWER, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def answer(
-    conversations: Talks,
+    conversations: Conversations,
     approvals: Approvals,
     /,
     question: Annotated[str, Arg("The id in an `ask` event.")],
@@ -88,22 +88,26 @@ async def answer(
     if topic is None or reply is None:
         raise ZerotuiError("That has been answered already.")
     reply.is_lasting = verdict == "always"
-    reply.words = whole(without_controls(words))
+    reply.words = replace_surrogates(without_controls(words))
     await approvals.decide(topic, verdict != "no")
 
 
 @verb(schema.CHAT_COMMAND, Risk.RUNS, PEOPLE, section=None, recorded=False)
 async def command(
-    conversations: Talks, caller: Caller, /, text: Annotated[str, Arg("Such as /undo.")], flags: GivenFlags
+    conversations: Conversations,
+    caller: Caller,
+    /,
+    text: Annotated[str, Arg("Such as /undo.")],
+    flags: GivenFlags,
 ) -> CommandResult:
     """Run a slash command, and return its text and the flags that hold from now on."""
-    asked = Asked(conversations, await conversations.open(caller, flags), caller, flags=flags)
-    said = await slash.run(asked, whole(without_controls(text)))
+    asked = TypedCommand(conversations, await conversations.open(caller, flags), caller, flags=flags)
+    said = await slash.run(asked, replace_surrogates(without_controls(text)))
     return {"text": said, "flags": asked.flags.model_dump()}
 
 
 @verb(schema.CHAT_CLOSE, Risk.WRITES, PEOPLE, section=None, recorded=False)
-async def close(conversations: Talks, /, session: Annotated[str, Arg("Its id.")]) -> Closed:
+async def close(conversations: Conversations, /, session: Annotated[str, Arg("Its id.")]) -> Closed:
     """End a conversation's plugins and MCP servers, and say whether it can be resumed."""
     if opened := conversations.find(session):
         conversations.close(opened)

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from zerotui.assistant.consent import Leave
-from zerotui.assistant.history import History
+from zerotui.assistant.consent import ConversationGrants
+from zerotui.assistant.history import ChatHistory
 from zerotui.assistant.schema import FlagValues
-from zerotui.assistant.sight import Sight
+from zerotui.assistant.sight import SeenLines
 from zerotui.assistant.talks.project import Project
 from zerotui.core.redaction import redact
 from zerotui.core.text import one_line
-from zerotui.llm.chat import Message
-from zerotui.llm.choosing import Named
+from zerotui.llm.chat import PromptMessage
+from zerotui.llm.choosing import ProjectModel
 
 MAX_UNDOS = 100
 _MAX_VERSIONS, _MAX_FOUND, _MAX_TITLE = 500, 200, 80
@@ -31,7 +31,7 @@ class Turn:
 
     number: int
     request: str
-    messages: list[Message] = field(default_factory=list)
+    messages: list[PromptMessage] = field(default_factory=list)
     plans: list[list[str]] = field(default_factory=list)  # the id and subject of each that is not undone
     commands: list[str] = field(default_factory=list)  # and other acts that cannot be undone
     is_over: bool = False
@@ -43,22 +43,22 @@ Keep = Callable[["Conversation", Turn | None], Awaitable[None]]
 class Conversation:
     """A conversation is the state that lasts from one turn to the next, in either mode."""
 
-    def __init__(self, name: str, root: str, history: History, keep: Keep | None = None) -> None:
+    def __init__(self, name: str, root: str, history: ChatHistory, keep: Keep | None = None) -> None:
         self.id = name
         self.root = root
         self.history = history
-        self.project = Project(Named(root))
+        self.project = Project(ProjectModel(root))
         self.title = ""
         self.updated = time.time()
         self.turn = Turn(0, "")  # the latest
         self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
         self.pins: list[str] = []
         self.versions: dict[str, str] = {}  # of files, as the model last saw them
-        self.seen = Sight()
+        self.seen = SeenLines()
         self.background: FlagValues | None = None  # its flags, while it is its workspace's background one
         self.sites: set[str] = set()  # that a person has named
         self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
-        self.grants = Leave()
+        self.grants = ConversationGrants()
         self._keep = keep
 
     @property
@@ -73,8 +73,8 @@ class Conversation:
         if root != self.root:
             self.root = root
             self.versions = {}
-            self.grants = Leave()
-            self.seen = Sight()
+            self.grants = ConversationGrants()
+            self.seen = SeenLines()
 
     def note_sites(self, text: str) -> None:
         self.sites |= {

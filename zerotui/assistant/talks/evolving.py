@@ -17,7 +17,7 @@ from zerotui.core.redaction import redact_data
 from zerotui.core.store import Store, StoreError
 from zerotui.core.text import abridge, one_line, printable, quoted, without_controls
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
-from zerotui.llm.chat import Message, Prompt
+from zerotui.llm.chat import Prompt, PromptMessage
 from zerotui.llm.service import Model
 
 _RECENT, _VERSIONS, _CANDIDATES, _MAX_PROMPT = 20, 5, 10, 4000
@@ -52,7 +52,9 @@ async def propose(
     """Grade the conversation, and propose a system prompt."""
 
 
-async def _proposal(model: Model, caller: Caller, persona: str, messages: list[Message]) -> dict[str, Any]:
+async def _proposal(
+    model: Model, caller: Caller, persona: str, messages: list[PromptMessage]
+) -> dict[str, Any]:
     recent = messages[-_RECENT:]
     room = model.room // len(recent)
     lines = (
@@ -63,7 +65,7 @@ async def _proposal(model: Model, caller: Caller, persona: str, messages: list[M
     toolbox = Toolbox(caller, {}, list)
     offered = toolbox.specs([propose])
     tokens = min(_MAX_PROMPT // 2, (model.context or 1 << 20) // 8)
-    prompt = Prompt("prose", wording("evolve"), [Message("user", text)], tokens, tools=offered)
+    prompt = Prompt("prose", wording("evolve"), [PromptMessage("user", text)], tokens, tools=offered)
     completion = await model.complete(prompt, Display())
     with suppress(UsageError, IndexError):
         step = toolbox.check([propose], offered, completion.calls[0])
@@ -74,7 +76,7 @@ async def _proposal(model: Model, caller: Caller, persona: str, messages: list[M
     )
 
 
-class Evolution:
+class PromptEvolution:
     """An evolution stores one workspace's proposed, active and earlier system prompts."""
 
     def __init__(self, store: Store, root: str) -> None:
@@ -89,7 +91,7 @@ class Evolution:
             return (await self._load())["active"]
         return ""
 
-    async def run(self, model: Model, caller: Caller, persona: str, messages: list[Message]) -> str:
+    async def run(self, model: Model, caller: Caller, persona: str, messages: list[PromptMessage]) -> str:
         if not messages:
             raise ZerotuiError("There is nothing to learn from yet. Have a turn or two first.")
         proposal = redact_data(await _proposal(model, caller, persona, messages))

@@ -3,10 +3,10 @@
 import json
 from typing import Annotated
 
-from zerotui.agents.verbs.messaging import within
+from zerotui.agents.verbs.messaging import time_limit
 from zerotui.assistant.display import lines_of
 from zerotui.assistant.schema import TurnEvent, TurnResult
-from zerotui.assistant.talks.turns import Running
+from zerotui.assistant.talks.turns import RunningTurn
 from zerotui.core.verbs import Opt, Progress
 
 Jsonl = Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")]
@@ -15,7 +15,7 @@ Verbose = Annotated[bool, Opt("Also print the end of each command's output.", sh
 
 
 async def follow(
-    running: Running,
+    running: RunningTurn,
     progress: Progress,
     timeout: float | None,
     late: str,
@@ -32,6 +32,6 @@ async def follow(
             for line in event["text"].split("\n") if is_output else lines_of(event):
                 progress.tell(line)
 
-    with within(timeout, lambda: late):
+    with time_limit(timeout, lambda: late):
         result = await running.follow(tell)
     return {"event": "result", **result} if jsonl else result

@@ -13,7 +13,7 @@ from zerotui.core.text import count, duration, one_line, shorten, table
 _RECALLED = 3
 
 
-def described(tools: Sequence[Tool]) -> list[ToolRow]:
+def tool_rows(tools: Sequence[Tool]) -> list[ToolRow]:
     return [
         {
             "name": tool.name,

@@ -4,29 +4,29 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zerotui.assistant import directory, routes
-from zerotui.assistant.consent import Level
-from zerotui.assistant.directory import Entry
+from zerotui.assistant.consent import RiskLevel
+from zerotui.assistant.directory import PaneEntry
 from zerotui.assistant.display import Display
-from zerotui.assistant.guards import Bounds, Stop
+from zerotui.assistant.guards import Bounds, StopReason
 from zerotui.assistant.history import Cycle
-from zerotui.assistant.loop import Ask, Outcome
+from zerotui.assistant.loop import CycleOutcome, LoopInput
 from zerotui.assistant.requests import Request
-from zerotui.assistant.smart import Smart, in_prose, with_steps
-from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.smart import DecisionStep, in_prose, with_steps
+from zerotui.assistant.thinker import TurnRunner
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.llm.choosing import Named
+from zerotui.llm.choosing import ProjectModel
 from zerotui.llm.service import Model
 
 
-class Coder(Thinker):
+class Coder(TurnRunner):
     """This runner gives the loop the coder's bounds and prompts, and the decision step."""
 
-    def _project_model(self) -> Named | None:
+    def _project_model(self) -> ProjectModel | None:
         return self.conversation.project.named
 
-    def unasked(self, caller: Caller, *, yes: bool) -> Level:
+    def unasked(self, caller: Caller, *, yes: bool) -> RiskLevel:
         auto_approves = self.conversation.project.auto_approves and not caller.agent
         return super().unasked(caller, yes=yes or auto_approves)
 
@@ -53,22 +53,24 @@ class Coder(Thinker):
             streams=self.streams(flags),
         )
 
-    async def _ask(self, context: ToolContext, model: Model, text: str, entries: list[Entry]) -> Ask:
+    async def _ask(
+        self, context: ToolContext, model: Model, text: str, entries: list[PaneEntry]
+    ) -> LoopInput:
         route = None
         design = ""
         is_named = bool(directory.named_in(text, entries))
-        smart = Smart(context, model) if self.is_smart(context.request.flags) else None
+        smart = DecisionStep(context, model) if self.is_smart(context.request.flags) else None
         if smart:
             context.doubt = smart.doubt
             route = None if is_named else await smart.route(text)
             design = await smart.design(text) if route in (None, "work_in_workspace") else ""
 
-        async def review(outcome: Outcome, cycle: Cycle) -> None:
-            if outcome.reason is Stop.MAX_STEPS:
+        async def review(outcome: CycleOutcome, cycle: Cycle) -> None:
+            if outcome.reason is StopReason.MAX_STEPS:
                 with suppress(ZerotuiError):
                     summary = await in_prose(model, "wrap_up", with_steps(cycle), Display())
                     outcome.text = f"{outcome.text}\n\n{summary}".strip()
-            elif smart and outcome.reason is Stop.FINAL:
+            elif smart and outcome.reason is StopReason.FINAL:
                 await smart.second_opinion(outcome, cycle)
 
         kit = await self._kit(context, model, text, route)

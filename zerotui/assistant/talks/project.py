@@ -18,11 +18,18 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.option_types import Name
 from zerotui.core.options import Settings
-from zerotui.core.text import printable, whole
+from zerotui.core.text import printable, replace_surrogates
 from zerotui.core.trust import Trust, folders_in
 from zerotui.core.userfiles import parse_yaml, read_text
-from zerotui.llm.choosing import Named, trust_in
-from zerotui.llm.dotenv_file import Ignored, expand, model_entries, preview_dotenv, read_dotenv, with_address
+from zerotui.llm.choosing import ProjectModel, trust_in
+from zerotui.llm.dotenv_file import (
+    IgnoredConfig,
+    expand,
+    model_entries,
+    preview_dotenv,
+    read_dotenv,
+    with_address,
+)
 
 OWN_TOOLS = os.path.join(".zerotui", "tools")
 _MAX_CONFIG, _MAX_ADDRESS = 1 << 20, 300
@@ -61,7 +68,7 @@ class _Memory(_Section, frozen=True):
     compression_keep_recent: int = Field(default=10, ge=1)
 
 
-class Wishes(_Section, frozen=True):
+class ProjectConfig(_Section, frozen=True):
     """A project's config holds the checked entries of its config.yaml."""
 
     model: _Model = Field(default_factory=_Model)
@@ -73,21 +80,21 @@ class Wishes(_Section, frozen=True):
 class Project:
     """A project holds what a workspace's files set up, and what was ignored for want of trust."""
 
-    named: Named
+    named: ProjectModel
     path: str = ""  # of its config.yaml
-    config: Wishes = field(default_factory=Wishes)
+    config: ProjectConfig = field(default_factory=ProjectConfig)
     is_trusted: bool = False
     auto_approves: bool = False
     tool_folders: list[str] = field(default_factory=list)
     plugin_config: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
-    ignored: list[Ignored] = field(default_factory=list)
+    ignored: list[IgnoredConfig] = field(default_factory=list)
 
 
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
     """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
     trust = trust_in(settings, config_folder, person)
-    project = Project(Named(root), is_trusted=trust.covers(root))
+    project = Project(ProjectModel(root), is_trusted=trust.covers(root))
     project.tool_folders = folders_in(settings.tool_folders, config_folder, person.environment)
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
     project.notices += [f"{printable(each)} is not a folder. Check tool_folders." for each in missing]
@@ -112,7 +119,9 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
     project.named = _named(project, person, trust, is_chosen=bool(chosen))
     project.auto_approves = project.config.agent.auto_approve and trust.covers(path)
     if project.config.agent.auto_approve and not project.auto_approves:
-        project.ignored.append(Ignored(os.path.dirname(os.path.realpath(path)), f"auto_approve in {path}"))
+        project.ignored.append(
+            IgnoredConfig(os.path.dirname(os.path.realpath(path)), f"auto_approve in {path}")
+        )
     for folder in _plugin_dirs(project, person):
         _add_tools(project, folder, folder, trust)
     if project.tool_folders:
@@ -125,7 +134,7 @@ def _add_tools(project: Project, folder: str, owner: str, trust: Trust) -> None:
     if (real := os.path.realpath(folder)) in project.tool_folders:
         return
     if untrusted := next((each for each in (owner, real) if not trust.covers(each)), None):
-        project.ignored.append(Ignored(untrusted, f"the tools in {real}"))
+        project.ignored.append(IgnoredConfig(untrusted, f"the tools in {real}"))
     else:
         project.tool_folders.append(real)
 
@@ -134,16 +143,16 @@ def _ignore(project: Project, text: str, path: str, owner: str) -> None:
     try:
         config = _checked(parse_yaml(text, Path(path)), path)
     except UsageError:  # there is nothing to ask about
-        project.notices.append(Ignored(owner, f"{os.path.basename(path)}, which has a mistake").notice)
+        project.notices.append(IgnoredConfig(owner, f"{os.path.basename(path)}, which has a mistake").notice)
         return
     if entries := _entries(config, path):
-        ignored = Ignored(owner, entries)
+        ignored = IgnoredConfig(owner, entries)
         project.ignored.append(ignored)
         if config.model.base_url or config.model.model_name:
             project.named = project.named._replace(ignored=(ignored,))
 
 
-def _entries(config: Wishes, path: str) -> str:
+def _entries(config: ProjectConfig, path: str) -> str:
     """Return words for what a config.yaml sets, or nothing. Only the address is shown."""
     names = [name for section in config.model_dump(exclude_unset=True).values() for name in section]
     if config.model.base_url:
@@ -153,7 +162,7 @@ def _entries(config: Wishes, path: str) -> str:
     return f"{', '.join(names)} in {os.path.basename(path)}" if names else ""
 
 
-def requests_of(folder: str) -> list[str]:
+def describe_obeyed(folder: str) -> list[str]:
     """Return words for all that the assistant would obey in a folder, were it trusted."""
     found = [model_entries(preview_dotenv(folder))]
     path = os.path.join(folder, "config.yaml")
@@ -173,7 +182,7 @@ def _if_zzm_agents(path: Path) -> str | None:
     return text if _has_sections(text) and _has_keys(text) else None
 
 
-def _checked(data: dict[str, Any], path: str) -> Wishes:
+def _checked(data: dict[str, Any], path: str) -> ProjectConfig:
     """Check a config.yaml's entries. One that is left empty has its default."""
     sections = {
         name: {str(key).lower(): value for key, value in section.items() if value is not None}
@@ -183,14 +192,14 @@ def _checked(data: dict[str, Any], path: str) -> Wishes:
         if section is not None
     }
     try:
-        return Wishes.model_validate(sections)
+        return ProjectConfig.model_validate(sections)
     except pydantic.ValidationError as invalid:
         error = invalid.errors()[0]
         cause = "it must hold indented entries" if error["type"] == "model_type" else error["msg"]
         raise UsageError(f"{path}: {'.'.join(map(str, error['loc']))}: {cause}.") from None
 
 
-def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> Named:
+def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> ProjectModel:
     """Return the model that a config.yaml names. Naming that file does not trust the .env beside it."""
     folder = os.path.dirname(project.path)
     dotenv: dict[str, str] = {}
@@ -202,9 +211,10 @@ def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -
 
     given = project.config.model
     base_url, model, key = (
-        whole(expand(each, look_up)).strip() for each in (given.base_url, given.model_name, given.api_key)
+        replace_surrogates(expand(each, look_up)).strip()
+        for each in (given.base_url, given.model_name, given.api_key)
     )
-    return Named(folder, base_url, model, key, is_chosen)
+    return ProjectModel(folder, base_url, model, key, is_chosen)
 
 
 def _plugin_dirs(project: Project, person: Caller) -> list[str]:

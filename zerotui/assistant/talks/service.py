@@ -11,20 +11,20 @@ from functools import partial
 
 import trio
 
-from zerotui.assistant.consent import Leave, Reply
+from zerotui.assistant.consent import ApprovalReply, ConversationGrants
 from zerotui.assistant.office import Office
 from zerotui.assistant.requests import Request
 from zerotui.assistant.secretary import checked_text, needs_no_model, plain_ask
-from zerotui.assistant.talks.archive import Archive
+from zerotui.assistant.talks.archive import ConversationArchive
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.flags import Flags
 from zerotui.assistant.talks.mode import Coder
-from zerotui.assistant.talks.turns import Running
-from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.talks.turns import RunningTurn
+from zerotui.assistant.thinker import TurnRunner
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.text import printable
-from zerotui.llm.choosing import Choice
+from zerotui.llm.choosing import ModelChoice
 from zerotui.mux.launching import check_folder
 from zerotui.plans.verbs import root_for
 
@@ -33,11 +33,11 @@ _WINDING_DOWN_SECONDS = 15
 
 
 @dataclass(eq=False)
-class Talk:
+class OpenConversation:
     """An open conversation is one that is in memory, with its runner and its latest turn."""
 
-    runner: Thinker
-    running: Running | None = None  # the latest turn, which may be over
+    runner: TurnRunner
+    running: RunningTurn | None = None  # the latest turn, which may be over
     is_held: bool = False
     is_stopped: bool = False
     driver: int | None = None  # the process whose answers of "always" count
@@ -76,20 +76,20 @@ class Talk:
             self.is_held = False
 
 
-class Talks:
+class Conversations:
     """This service opens, closes and stops the coder's conversations, and begins their turns."""
 
     def __init__(self, office: Office, environment: Mapping[str, str]) -> None:
         self.office = office
-        self.archive = Archive(office.store, office.mux.paths)
+        self.archive = ConversationArchive(office.store, office.mux.paths)
         self._environment = environment
-        self._open: dict[str, Talk] = {}  # the longest unused first
+        self._open: dict[str, OpenConversation] = {}  # the longest unused first
         self._opening = trio.Lock()
 
     def root(self, caller: Caller, given: str | None) -> str:
         return root_for(self.office.mux, caller, given or ".", "use the assistant")
 
-    def person(self, opened: Talk, caller: Caller) -> Caller:
+    def person(self, opened: OpenConversation, caller: Caller) -> Caller:
         """Return whose environment a turn has. An agent's could make a command mean something else."""
         if not caller.agent:
             return caller
@@ -97,7 +97,7 @@ class Talks:
         fallback = leader.environment if leader else self._environment
         return Caller(opened.conversation.root, opened.environment or fallback)
 
-    async def open(self, caller: Caller, flags: Flags) -> Talk:
+    async def open(self, caller: Caller, flags: Flags) -> OpenConversation:
         """Open a conversation. The flags then name it, and no longer depend on the caller's folder."""
         if flags.resume and flags.no_session:
             raise UsageError("Give --resume or --no-session, not both.")
@@ -115,7 +115,7 @@ class Talks:
         return opened
 
     @asynccontextmanager
-    async def using(self, caller: Caller, flags: Flags) -> AsyncIterator[Talk]:
+    async def using(self, caller: Caller, flags: Flags) -> AsyncIterator[OpenConversation]:
         """Open a conversation, and close it afterwards."""
         opened = await self.open(caller, flags)
         try:
@@ -126,7 +126,7 @@ class Talks:
     async def latest(self, root: str) -> str | None:
         return next((each["id"] for each in await self.archive.listing(root) if not each["background"]), None)
 
-    async def _get(self, root: str, flags: Flags) -> Talk:
+    async def _get(self, root: str, flags: Flags) -> OpenConversation:
         """Return the conversation that the flags name or resume, or a new one. The caller holds the lock."""
         if flags.resume and not flags.session:
             flags.session = await self.latest(root)
@@ -142,22 +142,22 @@ class Talks:
                 self._drop(idle[0])
             stored = None if flags.no_session or not flags.session else await self.archive.load(name)
             conversation = stored or self.archive.new(name, root, is_kept=not flags.no_session)
-            self._open[name] = Talk(Coder(self.office, conversation))
+            self._open[name] = OpenConversation(Coder(self.office, conversation))
         self._open[name] = opened = self._open.pop(name)
         return opened
 
-    async def _background(self, root: str) -> Talk | None:
+    async def _background(self, root: str) -> OpenConversation | None:
         for opened in self._open.values():
             if opened.conversation.background is not None and opened.conversation.root == root:
                 return opened
         stored = [each["id"] for each in await self.archive.listing(root) if each["background"]]
         return await self._get(root, Flags(session=stored[0])) if stored else None
 
-    async def background(self, root: str) -> Talk | None:
+    async def background(self, root: str) -> OpenConversation | None:
         async with self._opening:
             return await self._background(root)
 
-    async def start_background(self, root: str, flags: Flags) -> Talk:
+    async def start_background(self, root: str, flags: Flags) -> OpenConversation:
         """Return a workspace's background conversation. If there is none, start it with these flags."""
         async with self._opening:
             if opened := await self._background(root):
@@ -172,26 +172,26 @@ class Talks:
             await conversation.save()
             return opened
 
-    def find(self, name: str) -> Talk | None:
+    def find(self, name: str) -> OpenConversation | None:
         return self._open.get(name.lower())
 
-    def close(self, opened: Talk) -> None:
+    def close(self, opened: OpenConversation) -> None:
         """Close it, unless it is in use. A turn that has been cancelled first comes to its end."""
         if opened.conversation.background is None:
             close = partial(self._close, opened)
             self.office.supervisor.start("closing a conversation", close, restart=False)
 
-    async def _close(self, opened: Talk) -> None:
+    async def _close(self, opened: OpenConversation) -> None:
         await opened.settle()
         if not opened.is_busy:
             self._drop(opened)
 
-    def _drop(self, opened: Talk) -> None:
+    def _drop(self, opened: OpenConversation) -> None:
         opened.runner.extensions.close()
         if self._open.get(opened.conversation.id) is opened:
             del self._open[opened.conversation.id]
 
-    async def stop(self, opened: Talk) -> None:
+    async def stop(self, opened: OpenConversation) -> None:
         """End a conversation, even a background one.
 
         This goes on if the caller leaves, and nobody opens the conversation while it is half stored.
@@ -207,11 +207,11 @@ class Talks:
                 else:
                     await self.archive.remove(opened.conversation.id)
 
-    def reply_to(self, question: str) -> Reply | None:
+    def reply_to(self, question: str) -> ApprovalReply | None:
         replies = (opened.conversation.grants.replies for opened in self._open.values())
         return next((each[question] for each in replies if question in each), None)
 
-    async def choose(self, opened: Talk, person: Caller, flags: Flags) -> Choice:
+    async def choose(self, opened: OpenConversation, person: Caller, flags: Flags) -> ModelChoice:
         name = "echo" if flags.provider == "echo" else flags.model
         choice = await opened.runner.choose(person, name, flags.base_url)
         if flags.provider not in (None, choice.provider):
@@ -219,15 +219,15 @@ class Talks:
             raise UsageError(f"{choice.label} is {choice.provider}'s, not {flags.provider}'s. Give {remedy}.")
         return choice
 
-    async def choice_here(self, caller: Caller, flags: Flags) -> Choice:
+    async def choice_here(self, caller: Caller, flags: Flags) -> ModelChoice:
         """Return the choice of a model that `run` would make."""
         async with self.using(caller, flags) as opened:
             await opened.runner.read_project(caller)
             return await self.choose(opened, caller, flags)
 
     async def begin(
-        self, opened: Talk, caller: Caller, text: str, flags: Flags, *, is_attended: bool = False
-    ) -> Running:
+        self, opened: OpenConversation, caller: Caller, text: str, flags: Flags, *, is_attended: bool = False
+    ) -> RunningTurn:
         text = checked_text(text)
         conversation = opened.conversation
         person = self.person(opened, caller)
@@ -236,7 +236,7 @@ class Talks:
             await opened.runner.read_project(person, flags.config)
             if opened.driver != caller.pid:
                 opened.driver = caller.pid
-                conversation.grants = Leave()
+                conversation.grants = ConversationGrants()
             request = Request(
                 text, caller, person, caller.pane, None, flags.yes, is_attended=is_attended, flags=flags
             )
@@ -251,7 +251,7 @@ class Talks:
                     raise
             if opened.is_stopped:
                 raise RefusedError(f"The conversation {conversation.id} was stopped meanwhile. Ask again.")
-            opened.running = Running(opened.runner, request, plain)
+            opened.running = RunningTurn(opened.runner, request, plain)
         return opened.running
 
 

@@ -9,19 +9,19 @@ from typing import Any
 import trio
 
 from zerotui.assistant.guards import Bounds
-from zerotui.assistant.loop import Loop
+from zerotui.assistant.loop import ToolLoop
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.secret_files import scrubbed
-from zerotui.core.text import whole
+from zerotui.core.text import replace_surrogates
 from zerotui.core.userfiles import write_whole
 
 
-def place(folder: Path, conversation: Conversation) -> Path:
+def path_for(folder: Path, conversation: Conversation) -> Path:
     return folder / conversation.id / "latest_context.json"
 
 
-async def write(context: ToolContext, bounds: Bounds, loop: Loop, payload: dict[str, Any]) -> None:
+async def write(context: ToolContext, bounds: Bounds, loop: ToolLoop, payload: dict[str, Any]) -> None:
     conversation = context.conversation
     request = context.request
     window = {
@@ -41,10 +41,10 @@ async def write(context: ToolContext, bounds: Bounds, loop: Loop, payload: dict[
     }
 
     def save() -> None:
-        path = place(context.office.mux.paths.sessions, conversation)
+        path = path_for(context.office.mux.paths.sessions, conversation)
         text = request.redact(json.dumps(scrubbed(snapshot), indent=2, ensure_ascii=False))
         with suppress(OSError):  # a full disk must not stop the turn
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_whole(path, whole(text).encode())
+            write_whole(path, replace_surrogates(text).encode())
 
     await trio.to_thread.run_sync(save)

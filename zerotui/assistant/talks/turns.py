@@ -11,21 +11,21 @@ import trio
 
 from zerotui.assistant import results
 from zerotui.assistant.display import Display
-from zerotui.assistant.guards import Stop
-from zerotui.assistant.loop import Outcome
+from zerotui.assistant.guards import StopReason
+from zerotui.assistant.loop import CycleOutcome
 from zerotui.assistant.narrating import answer_in
 from zerotui.assistant.relay import Relay
 from zerotui.assistant.requests import Request
 from zerotui.assistant.schema import AssistantPhase, Phase, TurnEvent, TurnResult
-from zerotui.assistant.secretary import Secretary
-from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.secretary import RequestQueue
+from zerotui.assistant.thinker import TurnRunner
 from zerotui.core.bus import Signal
-from zerotui.core.text import one_line, whole, without_controls
+from zerotui.core.text import one_line, replace_surrogates, without_controls
 
 _MAX_EVENTS = 20_000  # after which a follower that comes late misses the first
 
 
-class Feed(Display):
+class EventFeed(Display):
     """This display keeps a turn's events for those who follow it."""
 
     def __init__(self, redact: Callable[[str], str], *, streams: bool) -> None:
@@ -42,7 +42,7 @@ class Feed(Display):
         return newest_first[::-1], self._count
 
     def report(self, event: TurnEvent) -> None:
-        self._events.append({**event, "text": whole(without_controls(event["text"]))})
+        self._events.append({**event, "text": replace_surrogates(without_controls(event["text"]))})
         self._count += 1
         self.arrived.fire()
 
@@ -68,33 +68,33 @@ class Feed(Display):
             self.report({"event": "answer", "text": text, "sender": sender})
 
 
-class Running:
+class RunningTurn:
     """A running turn serves one request in a task of its own, and then holds the result."""
 
-    def __init__(self, runner: Thinker, request: Request, plain: Relay | None) -> None:
+    def __init__(self, runner: TurnRunner, request: Request, plain: Relay | None) -> None:
         conversation = runner.conversation
-        self.feed = Feed(request.redact, streams=runner.streams(request.flags))
+        self.feed = EventFeed(request.redact, streams=runner.streams(request.flags))
         self.result: TurnResult | None = None
         self.over = trio.Event()
         self.scope = trio.CancelScope()
         self._session = conversation.id if conversation.is_kept else None
-        self._secretary = Secretary(runner, self.feed)
-        self._secretary.take(request, plain)
+        self._request_queue = RequestQueue(runner, self.feed)
+        self._request_queue.take(request, plain)
         runner.office.supervisor.start("a turn of the assistant", partial(self._run, request), restart=False)
 
     async def _run(self, request: Request) -> None:
         started = time.monotonic()
         try:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._secretary.run)
+                nursery.start_soon(self._request_queue.run)
                 with self.scope:
-                    await self._secretary.follow(request, lambda line: None, to_the_end=True)
+                    await self._request_queue.follow(request, lambda line: None, to_the_end=True)
                 nursery.cancel_scope.cancel()
         finally:
-            self._secretary.peers.forget()  # a later reply shows in the inbox
+            self._request_queue.peers.forget()  # a later reply shows in the inbox
             if self.scope.cancelled_caught or not request.outcomes:
-                request.outcomes.append(Outcome(Stop.CANCELLED))
-            self.result = results.of(request, started, self._session)
+                request.outcomes.append(CycleOutcome(StopReason.CANCELLED))
+            self.result = results.result_of(request, started, self._session)
             self.over.set()
             self.feed.arrived.fire()
 

@@ -4,11 +4,13 @@ from zerotui.assistant.talks.conversation import Conversation, Turn
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import listing, one_line, shorten
-from zerotui.llm.chat import Message
-from zerotui.plans.service import Plans
+from zerotui.llm.chat import PromptMessage
+from zerotui.plans.service import PlanService
 
 
-async def undo(plans: Plans, conversation: Conversation, person: Caller, *, skips: bool, flag: str) -> str:
+async def undo(
+    plans: PlanService, conversation: Conversation, person: Caller, *, skips: bool, flag: str
+) -> str:
     """Undo the latest turn that changed files, and return words on that.
 
     With a conflict, it changes nothing, unless it ``skips``. ``flag`` is how the person asks for that.
@@ -46,7 +48,7 @@ async def undo(plans: Plans, conversation: Conversation, person: Caller, *, skip
         undone = list(dict.fromkeys(reversed(undone)))
         if undone:
             said = f"I have undone your changes to {listing(undone, 20)}."
-            conversation.history.add([Message("user", said), Message("assistant", "Noted.")])
+            conversation.history.add([PromptMessage("user", said), PromptMessage("assistant", "Noted.")])
         await conversation.save(turn)
         await conversation.end_cycle()
     request = shorten(one_line(turn.request), 60)
@@ -55,7 +57,7 @@ async def undo(plans: Plans, conversation: Conversation, person: Caller, *, skip
     return "\n".join([heading, *dict.fromkeys(notes), *ran])
 
 
-async def _rehearse(plans: Plans, turn: Turn, flag: str) -> None:
+async def _rehearse(plans: PlanService, turn: Turn, flag: str) -> None:
     """Refuse on a conflict. Each file's last plan is the one that later work can be in the way of."""
     conflicts = []
     for name in {subject: name for name, subject in turn.plans}.values():
@@ -64,7 +66,7 @@ async def _rehearse(plans: Plans, turn: Turn, flag: str) -> None:
         raise RefusedError("\n".join(["Nothing was undone.", *conflicts, _remedy(flag)]))
 
 
-async def _take_back(plans: Plans, person: Caller, name: str, *, skips: bool) -> list[str]:
+async def _take_back(plans: PlanService, person: Caller, name: str, *, skips: bool) -> list[str]:
     plan = await plans.ask("undo", None, plan=name, only=[], skip_conflicts=skips)
     result = await plans.apply(person, plan["id"], plan["digest"], lambda *_: None, is_news=False)
     if result["state"] != "succeeded":
@@ -73,7 +75,7 @@ async def _take_back(plans: Plans, person: Caller, name: str, *, skips: bool) ->
     return [*kept, *plan["notes"]]
 
 
-async def _conflicts(plans: Plans, name: str) -> list[str]:
+async def _conflicts(plans: PlanService, name: str) -> list[str]:
     return [f"{each}." for each in (await plans.rehearse("undo", name)).conflicts]
 
 

@@ -9,7 +9,7 @@ from zerotui.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.assistant.talks import listings, undoing
 from zerotui.assistant.talks.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
 from zerotui.assistant.talks.following import Jsonl, Quiet, Verbose, follow
-from zerotui.assistant.talks.service import Talks
+from zerotui.assistant.talks.service import Conversations
 from zerotui.assistant.tools import kits
 from zerotui.core.callers import Caller
 from zerotui.core.settings import Config
@@ -27,7 +27,7 @@ request_verb = partial(verb, section=SECTION, show=results.show, shortfall=resul
 @request_verb("assistant run", Risk.RUNS, PEOPLE)
 @spread_flags()
 async def run(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     progress: Progress,
     /,
@@ -49,7 +49,7 @@ async def run(
 
 @verb("assistant undo", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
 async def undo(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     /,
     session: Annotated[
@@ -69,18 +69,23 @@ async def undo(
 
 @verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=listings.show_tools)
 async def tools(
-    conversations: Talks, caller: Caller, progress: Progress, /, root: Root = None, config: ConfigFile = None
+    conversations: Conversations,
+    caller: Caller,
+    progress: Progress,
+    /,
+    root: Root = None,
+    config: ConfigFile = None,
 ) -> list[ToolRow]:
     """List the model's tools. Agents see only the built-in ones."""
     if caller.agent:
-        return listings.described(kits.for_route(None, conversations.office.config.settings, ()))
+        return listings.tool_rows(kits.for_route(None, conversations.office.config.settings, ()))
     flags = Flags(root=root, config=config, no_session=True)
     async with conversations.using(caller, flags) as opened:
         await opened.runner.read_project(caller, flags.config)
         await opened.runner.load_extensions(caller)
         for problem in opened.runner.problems:
             progress.tell(problem)
-        return listings.described(opened.runner.tools())
+        return listings.tool_rows(opened.runner.tools())
 
 
 @verb("assistant trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
@@ -106,7 +111,7 @@ def _show_decision(decision: DecisionFields) -> str:
 
 @verb("assistant decide", Risk.READS, PEOPLE, section=SECTION, show=_show_decision, recorded=False)
 async def decide(
-    conversations: Talks,
+    conversations: Conversations,
     caller: Caller,
     /,
     question: Annotated[decisions.Question, Arg("The question.")],

@@ -9,9 +9,9 @@ from typing import Any
 
 import trio
 
-from zerotui.assistant.consent import Act, DeclinedError, Level
+from zerotui.assistant.consent import Act, DeclinedError, RiskLevel
 from zerotui.assistant.guards import StaleError
-from zerotui.assistant.sight import Part, digest_of
+from zerotui.assistant.sight import SeenPart, digest_of
 from zerotui.assistant.talks.project import OWN_TOOLS
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import risky, secrecy, secret_files
@@ -43,7 +43,7 @@ async def change(context: ToolContext, given: str, fields: dict[str, str]) -> st
     is_replaced = "content" in fields and not found["is_empty"]
     is_own = conversation.seen.made.get(path) == found["version"]
     if is_replaced and not (is_own or conversation.seen.has_read_through(path)):
-        raise unseen(context, path)
+        raise unseen_error(context, path)
     if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
         await secrecy.allow_reading(context, path, found["version"] or "")
     step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
@@ -73,14 +73,14 @@ async def change(context: ToolContext, given: str, fields: dict[str, str]) -> st
     version = action["after"]
     conversation.note_version(path, version, is_own_edit="content" not in fields)
     if "content" in fields:
-        conversation.seen.add(Part(path, version, 1, 1, 1, digest_of(fields["content"])))
+        conversation.seen.add(SeenPart(path, version, 1, 1, 1, digest_of(fields["content"])))
         conversation.seen.note_whole(path)
     if found["is_secret"]:
         conversation.grants.secret_files.add((path, version))
     return f"{'Created' if is_new else 'Edited'} {shown}."
 
 
-def unseen(context: ToolContext, path: str) -> RefusedError:
+def unseen_error(context: ToolContext, path: str) -> RefusedError:
     """Return the refusal to replace a file. From now on, a command that would remove it needs a yes."""
     seen = context.conversation.seen
     seen.incomplete.add(path)
@@ -113,7 +113,7 @@ def _act(context: ToolContext, doing: str, action: dict[str, Any]) -> Act:
     name = printable(action["path"])
     heading = ["--- " + (name if action["before"] else "/dev/null"), f"+++ {name}"]
     preview = "\n".join([*heading, *map(printable, action["diff"])])
-    return Act(doing, Level.RISKY if warning else Level.MEDIUM, warning, preview, "edits")
+    return Act(doing, RiskLevel.RISKY if warning else RiskLevel.MEDIUM, warning, preview, "edits")
 
 
 def _warning(context: ToolContext, path: str, diff: list[str]) -> str:

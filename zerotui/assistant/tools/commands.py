@@ -9,8 +9,8 @@ from typing import Annotated
 import trio
 from pydantic import Field
 
-from zerotui.assistant.consent import Act, Level
-from zerotui.assistant.delegates import DELEGATE
+from zerotui.assistant.consent import Act, RiskLevel
+from zerotui.assistant.delegates import TOOLS_AGENT
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import overwriting, risky, secrecy, secret_files
 from zerotui.assistant.tools.files import contents
@@ -67,7 +67,7 @@ async def run_command(
     warning = f"{listed} {await overwriting.warning(context, effects)}".strip()
     if context.doubt and not warning:
         warning = await context.doubt(command)
-    level = Level.RISKY if warning else Level.HIGH
+    level = RiskLevel.RISKY if warning else RiskLevel.HIGH
     await context.consent.require(Act(f"run: {command}", level, warning, kind=f"`{command}`"))
     await context.conversation.note_irreversible(command)
     output = _Output(context.room)
@@ -94,7 +94,7 @@ async def _run(context: ToolContext, command: str, output: _Output) -> str:
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
     seconds = context.office.config.settings.command_seconds
     running = context.office.delegates.commands
-    mark = marks.mark_for("", DELEGATE)
+    mark = marks.mark_for("", TOOLS_AGENT)
     traits = traits_in(context.environment)
     quiet = Environment(environment | _QUIET | {marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended

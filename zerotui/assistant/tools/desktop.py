@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any
 
-from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.consent import Act, RiskLevel
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.toolbox import Tool
 from zerotui.assistant.tools.changing import carry_out
@@ -28,7 +28,7 @@ def _desktop(context: ToolContext) -> Desktop:
     Input can do all that a command can, so it needs the same approval, besides the gate.
     """
 
-    async def permit(level: Level, kind: str, caller: Caller, words: str) -> None:
+    async def permit(level: RiskLevel, kind: str, caller: Caller, words: str) -> None:
         await context.consent.require(Act(words, level, kind=kind))
 
     office = context.office
@@ -37,9 +37,9 @@ def _desktop(context: ToolContext) -> Desktop:
         office.supervisor,
         office.bus,
         lambda caller: "assistant",
-        partial(permit, Level.HIGH, "desktop input"),
-        partial(permit, Level.MEDIUM, "scrolling panes"),
-        partial(permit, Level.MEDIUM, "reading windows"),
+        partial(permit, RiskLevel.HIGH, "desktop input"),
+        partial(permit, RiskLevel.MEDIUM, "scrolling panes"),
+        partial(permit, RiskLevel.MEDIUM, "reading windows"),
     )
 
 
@@ -104,7 +104,9 @@ async def edit(
         )
         plan = await prepare()
         preview = "\n".join(plan_text.preview(plan))
-        act = Act(f"save an edited copy of {printable(path)} with a desktop editor", Level.HIGH, "", preview)
+        act = Act(
+            f"save an edited copy of {printable(path)} with a desktop editor", RiskLevel.HIGH, "", preview
+        )
         await carry_out(context, plan, act, prepare, copy)
     return f"The editor saved {copy}, which holds what was planned. {path} is unchanged."
 

@@ -11,17 +11,17 @@ from urllib.parse import urlsplit
 
 import trio
 
-from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.consent import Act, RiskLevel
 from zerotui.assistant.office import Office
 from zerotui.assistant.schema import JsonSchema
 from zerotui.assistant.talks.project import Project
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import operations, secrecy
-from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing, ToolRequest
+from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolCallRequest, ToolListing
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.redaction import redact_keys
-from zerotui.core.text import one_line, quoted, whole
+from zerotui.core.text import one_line, quoted, replace_surrogates
 from zerotui.core.verbs import Risk
 from zerotui.core.workers import Worker
 from zerotui.llm import keys
@@ -33,19 +33,19 @@ _MAX_NAME, _MAX_HELP = 64, 1000
 
 
 @dataclass(frozen=True)
-class ForeignTool:
+class ExtensionTool:
     """An extension's tool belongs to a Python plugin or an MCP server, and runs in its worker."""
 
     name: str
     help: str
-    level: Level
+    level: RiskLevel
     declared: DeclaredTool
     worker: Worker = field(compare=False)
     setup: ExtensionSetup = field(compare=False)
 
     @property
     def risk(self) -> Risk:
-        return Risk.READS if self.level is Level.LOW else Risk.RUNS
+        return Risk.READS if self.level is RiskLevel.LOW else Risk.RUNS
 
     def tool_schema(self) -> JsonSchema:
         schema = self.declared["schema"]
@@ -62,16 +62,16 @@ class ForeignTool:
     async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
         context = cast("ToolContext", services[ToolContext])
         call = f"{self.name} {json.dumps(checked, ensure_ascii=False)}"
-        if self.level > Level.LOW:
+        if self.level > RiskLevel.LOW:
             secrecy.refuse_placeholders(context, call)
         await context.consent.require(Act(f"use {call}", self.level, kind=f"the tool {self.name}"))
-        if self.level > Level.LOW:
+        if self.level > RiskLevel.LOW:
             await context.conversation.note_irreversible(call)
         source, tool = self.declared["source"], self.declared["own_name"]
-        request = ToolRequest(setup=self.setup, source=source, tool=tool, arguments=dict(checked))
+        request = ToolCallRequest(setup=self.setup, source=source, tool=tool, arguments=dict(checked))
         seconds = context.office.config.settings.command_seconds
         with trio.move_on_after(seconds):
-            result = whole(await self.worker.run(operations.CALL_TOOL, request))
+            result = replace_surrogates(await self.worker.run(operations.CALL_TOOL, request))
             return quoted(self.name, redact_keys(result, context.own_secrets), "contents")
         raise ZerotuiError(f"It was stopped after {seconds:g} s (command_seconds).")
 
@@ -87,7 +87,7 @@ class Extensions:
     """These are one conversation's plugins and MCP servers. With none set up, no process starts."""
 
     def __init__(self, office: Office) -> None:
-        self.tools: list[ForeignTool] = []
+        self.tools: list[ExtensionTool] = []
         self.problems: list[str] = []
         self._office = office
         self._workers: list[Worker] = []
@@ -168,4 +168,6 @@ class Extensions:
                 self.problems.append(f"Some tools of {source} are left out, since {MAX_TOOLS} is the limit.")
                 break
             else:
-                self.tools.append(ForeignTool(name, about, Level[each["risk"].upper()], each, worker, setup))
+                self.tools.append(
+                    ExtensionTool(name, about, RiskLevel[each["risk"].upper()], each, worker, setup)
+                )

@@ -5,12 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from zerotui.assistant.consent import DeclinedError
-from zerotui.assistant.sight import Part, digest_of
+from zerotui.assistant.sight import SeenPart, digest_of
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import changing, secrecy, secret_files
 from zerotui.assistant.tools.operations import FIND, GREP, LIST_FOLDER, READ, GrepOptions, ReadOptions
 from zerotui.core.redaction import remember
-from zerotui.core.text import printable, quoted, whole
+from zerotui.core.text import printable, quoted, replace_surrogates
 from zerotui.core.verbs import EVERYONE, Arg, Risk, verb
 
 File = Annotated[str, Arg("The file's path."), Field(min_length=1)]
@@ -19,7 +19,7 @@ Folder = Annotated[str, Arg("A folder. The whole workspace by default.")]
 
 def contents(name: str, text: str) -> str:
     """Quote a text with a tag of its own, since SVG has </text>, and an edit must quote a file exactly."""
-    return quoted(printable(name), whole(text), "contents")
+    return quoted(printable(name), replace_surrogates(text), "contents")
 
 
 @verb("list_files", Risk.READS, EVERYONE, section=None)
@@ -82,7 +82,7 @@ async def read_file(
     context.conversation.note_version(found["path"], found["version"])
     if found["whole_lines"]:
         first, last, total = found["whole_lines"]
-        part = Part(found["path"], found["version"], first, last, total, digest_of(result))
+        part = SeenPart(found["path"], found["version"], first, last, total, digest_of(result))
         context.conversation.seen.add(part)
     is_redacted = remark == secrecy.HIDDEN or context.request.redact(result) != result
     context.conversation.seen.note_read(found["path"], is_redacted=is_redacted)

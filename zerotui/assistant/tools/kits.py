@@ -9,13 +9,13 @@ from dataclasses import replace
 import trio
 
 from zerotui.assistant import directory, pane_tools
-from zerotui.assistant.consent import DeclinedError, Level
-from zerotui.assistant.directory import Entry
-from zerotui.assistant.families import Family, Kit, kit
+from zerotui.assistant.consent import DeclinedError, RiskLevel
+from zerotui.assistant.directory import PaneEntry
+from zerotui.assistant.families import ToolFamily, ToolKit, kit
 from zerotui.assistant.tool_context import ToolContext
-from zerotui.assistant.toolbox import Step, Tool, Toolbox, ask_user, done
+from zerotui.assistant.toolbox import Tool, Toolbox, ToolStep, ask_user, done
 from zerotui.assistant.tools import commands, files, photos, secrecy, web
-from zerotui.assistant.tools.extensions import ForeignTool
+from zerotui.assistant.tools.extensions import ExtensionTool
 from zerotui.assistant.tools.lessons import remember
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.options import Settings
@@ -35,12 +35,12 @@ _names_the_desktop = re.compile(
 ).search
 
 
-def family(text: str, work: Kit) -> Family:
+def work_family(text: str, work: ToolKit) -> ToolFamily:
     """Return the family for work on files, which limits the first call.
 
     Left to itself, a small model edits files that it has not seen, even to answer a question.
     """
-    foreign = [tool for tool in work.tools if isinstance(tool, ForeignTool)]
+    foreign = [tool for tool in work.tools if isinstance(tool, ExtensionTool)]
     look = [files.read_file] if _names_a_file(text) else [files.grep]
     openers: dict[str, Sequence[Tool]] = {
         "question": look,
@@ -53,11 +53,11 @@ def family(text: str, work: Kit) -> Family:
     }
     harmless = [*(tool for tool in work.tools if tool.risk is Risk.READS), *foreign]
     within = [
-        Family(name, work, [*offered, *foreign], harmless if name in ("question", "list") else [])
+        ToolFamily(name, work, [*offered, *foreign], harmless if name in ("question", "list") else [])
         for name, tools in openers.items()
         if (offered := [tool for tool in tools if tool in work.tools])
     ]
-    return Family("files", work, within=within)
+    return ToolFamily("files", work, within=within)
 
 
 def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) -> list[Tool]:
@@ -80,21 +80,21 @@ def for_desktop(text: str, environment: Mapping[str, str], model: Model) -> Sequ
     return on_desktop() if is_wanted else ()
 
 
-def is_about_desktop(text: str, entries: list[Entry]) -> bool:
+def is_about_desktop(text: str, entries: list[PaneEntry]) -> bool:
     """Tell whether a request is about the desktop, and not a layout in some file or a task for some pane."""
     is_for_pane = directory.named_in(text, entries) and not re.match(r"(?i)\s*(please )?scrap", text)
     return bool(_names_the_desktop(text) and not _names_a_file(text) and not is_for_pane)
 
 
-def level_of(tool: Tool) -> Level:
+def level_of(tool: Tool) -> RiskLevel:
     """Return a tool's level for a listing. Each act is judged by itself."""
-    if isinstance(tool, ForeignTool):
+    if isinstance(tool, ExtensionTool):
         return tool.level
-    by_risk = {Risk.READS: Level.LOW, Risk.WRITES: Level.MEDIUM, Risk.RUNS: Level.HIGH}
-    return Level.MEDIUM if tool is web.web_read else by_risk[tool.risk]
+    by_risk = {Risk.READS: RiskLevel.LOW, Risk.WRITES: RiskLevel.MEDIUM, Risk.RUNS: RiskLevel.HIGH}
+    return RiskLevel.MEDIUM if tool is web.web_read else by_risk[tool.risk]
 
 
-def work(system: str, tools: Sequence[Tool], *, is_native: bool) -> Kit:
+def work_kit(system: str, tools: Sequence[Tool], *, is_native: bool) -> ToolKit:
     """Return the kit for work in a workspace. Under a grammar, even the answer is a call."""
     whole = kit("work", [*tools, done] if tools and not is_native else [*tools])
     return replace(whole, system=system, examples=whole.examples if files.read_file in tools else ())
@@ -107,7 +107,7 @@ def has_any(root: str, names: Container[str]) -> bool:
     return False
 
 
-class Reporting(Toolbox):
+class ReportingToolbox(Toolbox):
     """This toolbox tells the person of each call, except those of pane tools, which do so themselves."""
 
     def __init__(self, context: ToolContext) -> None:
@@ -117,7 +117,7 @@ class Reporting(Toolbox):
     def note_request(self, prompt: Prompt) -> None:
         self._context.conversation.seen.note_request(prompt)
 
-    async def run(self, step: Step) -> str:
+    async def run(self, step: ToolStep) -> str:
         is_whole_file = step.tool in (files.read_file, files.write_file)
         self._context.conversation.seen.note_call(step.arguments["path"] if is_whole_file else None)
         if step.tool in pane_tools.TOOLS:
@@ -133,7 +133,7 @@ class Reporting(Toolbox):
         self._tell(step, started, self._context.remark, is_ok=True)
         return result
 
-    def _tell(self, step: Step, started: float, remark: str, *, is_ok: bool) -> None:
+    def _tell(self, step: ToolStep, started: float, remark: str, *, is_ok: bool) -> None:
         text = ": ".join(filter(None, (step.summary, remark)))
         seconds = trio.current_time() - started
         self._context.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))

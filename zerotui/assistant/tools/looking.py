@@ -18,7 +18,7 @@ from zerotui.core.userfiles import encoding_of
 from zerotui.plans.draft import MAX_FILE
 from zerotui.plans.model import hash_of
 from zerotui.plans.proposals import VERSION_LENGTH
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 MAX_LISTED, MAX_HITS = 300, 100
 _SEARCH_SECONDS, _HIT_LENGTH, _MAX_RULES = 20, 300, 1 << 20
@@ -36,13 +36,13 @@ def _text_of(data: bytes) -> str | None:
     return data[len(mark) :].decode(encoding, "replace").replace("\r\n", "\n")
 
 
-class Workspace:
+class WorkspaceReader:
     """A workspace reader answers one request about a workspace's files.
 
     Links are resolved first, and then the tree opens each part without following any.
     """
 
-    def __init__(self, tree: Tree, keys_file: str, known: Sequence[str]) -> None:
+    def __init__(self, tree: FileTree, keys_file: str, known: Sequence[str]) -> None:
         self._tree = tree
         self._keys_file = keys_file
         self._known = known  # the person's own secrets

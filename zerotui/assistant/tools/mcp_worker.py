@@ -15,11 +15,11 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from zerotui.assistant.tools import operations
-from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing, ToolRequest
+from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolCallRequest, ToolListing
 from zerotui.core import working
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.supervisor import first_cause
-from zerotui.core.text import abridge, whole
+from zerotui.core.text import abridge, replace_surrogates
 from zerotui.llm import web
 
 _START_SECONDS, _READ_SECONDS, _CLOSE_SECONDS = 30, 86_400, 5
@@ -73,7 +73,9 @@ class McpConnection:
                 self.client = None
                 if not self.listed.done():
                     problem = f"The MCP server {self.name} is left out: {cause.rstrip('.')}."
-                    self.listed.set_exception(ZerotuiError(whole(f"{problem} Check [mcp.{self.name}].")))
+                    self.listed.set_exception(
+                        ZerotuiError(replace_surrogates(f"{problem} Check [mcp.{self.name}]."))
+                    )
 
     async def _list(self, client: Client) -> list[DeclaredTool]:
         found = []
@@ -104,7 +106,7 @@ def _as_text(result: types.CallToolResult) -> str:
         for part in result.content
     ]
     text = "\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)
-    return abridge(whole(text), _MAX_RESULT)
+    return abridge(replace_surrogates(text), _MAX_RESULT)
 
 
 class McpClients:
@@ -142,20 +144,20 @@ class McpClients:
         listing = ToolListing(tools=[], problems=[])
         for server in [self._connection(name, setup) for name in setup["servers"]]:
             try:
-                listing["tools"] += yield from working.awaiting(server.listed)
+                listing["tools"] += yield from working.wait_for_future(server.listed)
             except ZerotuiError as error:
                 listing["problems"].append(str(error))
         return listing
 
-    def call_tool(self, request: ToolRequest) -> Generator[None, None, str]:
+    def call_tool(self, request: ToolCallRequest) -> Generator[None, None, str]:
         server = self._connection(request["source"], request["setup"])
-        yield from working.awaiting(server.listed)
+        yield from working.wait_for_future(server.listed)
         try:
             assert server.client
             call = self._portal.start_task_soon(
                 server.client.call_tool, request["tool"], request["arguments"]
             )
-            result = yield from working.awaiting(call)
+            result = yield from working.wait_for_future(call)
         except Exception as error:
             if getattr(error, "code", None) == types.CONNECTION_CLOSED:
                 del self._connections[server.name]

@@ -116,7 +116,7 @@ class ToolListing(TypedDict):
     problems: list[str]
 
 
-class ToolRequest(TypedDict):
+class ToolCallRequest(TypedDict):
     """A tool request calls one tool of a plugin or an MCP server."""
 
     setup: ExtensionSetup
@@ -126,5 +126,5 @@ class ToolRequest(TypedDict):
 
 
 LIST_TOOLS = Operation[ExtensionSetup, None, ToolListing]("list")
-CALL_TOOL = Operation[ToolRequest, None, str]("call")
+CALL_TOOL = Operation[ToolCallRequest, None, str]("call")
 SHUT_DOWN = Operation[dict[str, object], None, None]("shut down")

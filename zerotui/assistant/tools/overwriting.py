@@ -6,7 +6,7 @@ from contextlib import suppress
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools import changing
 from zerotui.assistant.tools.operations import Located
-from zerotui.assistant.tools.risky import Effects
+from zerotui.assistant.tools.risky import FileEffects
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.paths import is_within
 from zerotui.core.text import listing, printable
@@ -25,7 +25,7 @@ async def _located(context: ToolContext, paths: list[str]) -> list[Located]:
     return found
 
 
-async def refuse_replacing_unseen(context: ToolContext, effects: Effects) -> None:
+async def refuse_replacing_unseen(context: ToolContext, effects: FileEffects) -> None:
     """Refuse to replace an unseen file. A model that `write_file` has refused would turn to `cat > FILE`."""
     conversation = context.conversation
     for path in (each for each in effects.replaced if is_within(each, context.root)):
@@ -33,10 +33,10 @@ async def refuse_replacing_unseen(context: ToolContext, effects: Effects) -> Non
         if conversation.versions.get(found["path"]) != found["version"]:
             conversation.seen.forget(found["path"])
         if _has_foreign_text(context, found) and conversation.seen.first_unseen(found["path"]):
-            raise changing.unseen(context, found["path"])
+            raise changing.unseen_error(context, found["path"])
 
 
-async def warning(context: ToolContext, effects: Effects) -> str:
+async def warning(context: ToolContext, effects: FileEffects) -> str:
     """Return a warning if a command removes or overwrites a file that the model has seen only in part."""
     paths = [os.path.join(context.root, path) for path in sorted(context.conversation.seen.incomplete)]
     at_risk = list(filter(effects.destroys, paths))
@@ -46,7 +46,7 @@ async def warning(context: ToolContext, effects: Effects) -> str:
     return f"It removes or replaces {printable(listing(lost))}, of which the model has not seen all."
 
 
-async def files_to_make(context: ToolContext, effects: Effects) -> list[str]:
+async def files_to_make(context: ToolContext, effects: FileEffects) -> list[str]:
     """Return the files that will hold nothing but what the model's commands wrote."""
     found = await _located(context, effects.written)
     return [

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import trio
 
-from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.consent import Act, RiskLevel
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.changing import carry_out
 from zerotui.core import plan_text
@@ -69,6 +69,6 @@ async def organise_photos(
         await plans.cancel(context.person, plan["id"])
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
     preview = "\n".join(plan_text.preview(plan, _SHOWN_MOVES))
-    act = Act(f"organise the photos in {printable(root)}", Level.MEDIUM, "", preview)
+    act = Act(f"organise the photos in {printable(root)}", RiskLevel.MEDIUM, "", preview)
     await carry_out(context, plan, act, prepare, "the photos")
     return f"Organised the photos in {printable(root)}: {plan_text.tally(plan)}. /undo takes it back."

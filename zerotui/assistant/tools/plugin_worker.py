@@ -20,11 +20,11 @@ import pydantic
 
 from zerotui import tools
 from zerotui.assistant.tools import operations
-from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing, ToolRequest
+from zerotui.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolCallRequest, ToolListing
 from zerotui.core import jsonc, working
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.operations import Handler, Operation, Request, Result
-from zerotui.core.text import abridge, whole
+from zerotui.core.text import abridge, replace_surrogates
 from zerotui.core.userfiles import read_text
 
 _MAX_RESULT = 1 << 20
@@ -71,7 +71,7 @@ class PythonPlugins:
 
         def steps(request: Request) -> Generator[None, None, Result]:
             try:
-                return (yield from working.awaiting(self._thread.submit(job, request)))
+                return (yield from working.wait_for_future(self._thread.submit(job, request)))
             except GeneratorExit:
                 os._exit(0)  # nothing else stops a function
 
@@ -87,7 +87,7 @@ class PythonPlugins:
             self._listing = self._load(setup)
         return self._listing
 
-    def call_tool(self, request: ToolRequest) -> str:
+    def call_tool(self, request: ToolCallRequest) -> str:
         self.list_tools(request["setup"])
         if (function := self._functions.get((request["source"], request["tool"]))) is None:
             raise ZerotuiError("That tool is gone. The user can run /reload.")
@@ -96,8 +96,8 @@ class PythonPlugins:
             result = asyncio.run(result) if inspect.iscoroutine(result) else result
             text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
         except (Exception, SystemExit) as error:
-            raise ZerotuiError(whole(abridge(_described(error), 2000))) from None
-        return whole(abridge(text, _MAX_RESULT))
+            raise ZerotuiError(replace_surrogates(abridge(_described(error), 2000))) from None
+        return replace_surrogates(abridge(text, _MAX_RESULT))
 
     def _load(self, setup: ExtensionSetup) -> ToolListing:
         root = setup["root"]

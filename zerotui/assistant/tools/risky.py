@@ -72,7 +72,7 @@ class _SimpleCommand:
     replaced: list[str] = field(default_factory=list)  # those of `written` that it does not append to
 
 
-class Effects(NamedTuple):
+class FileEffects(NamedTuple):
     """Effects say what a command does to files, by their full paths."""
 
     written: list[str]  # its output is sent there
@@ -98,7 +98,7 @@ def reason(command: str, root: str) -> str:
     return next(_CommandAnalysis(root).reasons(command, 0), "")
 
 
-def effects_of(command: str, root: str) -> Effects:
+def effects_of(command: str, root: str) -> FileEffects:
     analysis = _CommandAnalysis(root)
     list(analysis.reasons(command, 0))
     return analysis.effects
@@ -135,7 +135,7 @@ class _CommandAnalysis:
     def __init__(self, root: str) -> None:
         self._root = root
         self._folder: str | None = root  # None once it cannot be told
-        self.effects = Effects([], [], [], [])
+        self.effects = FileEffects([], [], [], [])
 
     def reasons(self, line: str, depth: int) -> Iterator[str]:
         if _runs_download(line):

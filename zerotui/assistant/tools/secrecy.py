@@ -5,7 +5,7 @@ They also keep the secrets' placeholders out of its work.
 
 import re
 
-from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.consent import Act, RiskLevel
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.core.errors import RefusedError
 from zerotui.core.redaction import MARK, redact
@@ -29,7 +29,7 @@ async def allow_reading(context: ToolContext, path: str, version: str, otherwise
     if context.request.caller.agent:
         readers += " and the agent that asked"
     warning = f"It holds secrets, which would go to {readers}. {otherwise}".strip()
-    await context.consent.require(Act(f"read {printable(path)}", Level.RISKY, warning))
+    await context.consent.require(Act(f"read {printable(path)}", RiskLevel.RISKY, warning))
     allowed.add((path, version))
 
 

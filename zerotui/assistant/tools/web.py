@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlencode, urljoin, urlsplit
 import trio
 from pydantic import Field
 
-from zerotui.assistant.consent import Act, Level
+from zerotui.assistant.consent import Act, RiskLevel
 from zerotui.assistant.tool_context import ToolContext
 from zerotui.assistant.tools.files import contents
 from zerotui.assistant.tools.operations import CONVERT_PAGE, HtmlPage
@@ -53,7 +53,7 @@ async def _is_private(host: str) -> bool:
 
 async def _allow_secrets(context: ToolContext, act: str) -> None:
     if redact_keys(unquote(act), remembered()) != unquote(act):
-        await context.consent.require(Act(act, Level.RISKY, "It would send a secret to that site."))
+        await context.consent.require(Act(act, RiskLevel.RISKY, "It would send a secret to that site."))
 
 
 async def _allow(context: ToolContext, url: str) -> None:
@@ -65,11 +65,13 @@ async def _allow(context: ToolContext, url: str) -> None:
     await _allow_secrets(context, f"read {url}")
     if site in context.conversation.sites:
         return
-    act = Act(f"read {url}", Level.MEDIUM, kind=f"pages of {site}")
+    act = Act(f"read {url}", RiskLevel.MEDIUM, kind=f"pages of {site}")
     if url not in context.conversation.found_pages:
         await context.consent.require(act)
     if await _is_private(urlsplit(url).hostname or ""):
-        await context.consent.require(Act(act.words, Level.RISKY, "It is on this machine or its network."))
+        await context.consent.require(
+            Act(act.words, RiskLevel.RISKY, "It is on this machine or its network.")
+        )
 
 
 async def _fetch(context: ToolContext, url: str) -> tuple[str, "Fetched"]:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 
 from zerotui.assistant.tools import operations
-from zerotui.assistant.tools.looking import Workspace
+from zerotui.assistant.tools.looking import WorkspaceReader
 from zerotui.assistant.tools.operations import FileRequest, Options
 from zerotui.assistant.tools.secret_files import values_under
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.operations import Handler, Operation, Result
 from zerotui.core.working import serve
-from zerotui.plans.tree import Tree
+from zerotui.plans.tree import FileTree
 
 
 def _as_markdown(html: str, encoding: str | None, url: str) -> str:
@@ -37,14 +37,14 @@ def _as_markdown(html: str, encoding: str | None, url: str) -> str:
 
 def _in_workspace(
     operation: Operation[FileRequest[Options], None, Result],
-    job: Callable[[Workspace, str, Options], Result | Generator[None, None, Result]],
+    job: Callable[[WorkspaceReader, str, Options], Result | Generator[None, None, Result]],
 ) -> Handler:
     """Handle an operation with a job that is given the open workspace, the path and the options."""
 
     def steps(request: FileRequest[Options]) -> Generator[None, None, Result]:
         try:
-            with closing(Tree(request["root"])) as tree:
-                workspace = Workspace(tree, request["keys_file"], request["secrets"])
+            with closing(FileTree(request["root"])) as tree:
+                workspace = WorkspaceReader(tree, request["keys_file"], request["secrets"])
                 result = job(workspace, request["path"], request["options"])
                 return (yield from result) if isinstance(result, Generator) else result
         except OSError as error:
@@ -59,7 +59,7 @@ HANDLERS = (
     _in_workspace(operations.LOCATE, lambda workspace, path, _: workspace.locate(path)),
     _in_workspace(operations.LIST_FOLDER, lambda workspace, path, _: workspace.listing(path)),
     _in_workspace(operations.READ, lambda workspace, path, options: workspace.read(path, **options)),
-    _in_workspace(operations.FIND, Workspace.find),
+    _in_workspace(operations.FIND, WorkspaceReader.find),
     _in_workspace(operations.GREP, lambda workspace, path, options: workspace.grep(path, **options)),
     _in_workspace(operations.READ_INSTRUCTIONS, lambda workspace, _, room: workspace.instructions(room)),
     operations.FIND_SECRETS.answered_by(lambda request: values_under(request["root"])),

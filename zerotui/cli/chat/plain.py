@@ -8,7 +8,7 @@ from zerotui.assistant.schema import TurnEvent
 from zerotui.core.text import without_controls
 
 
-class Plain:
+class PlainView:
     """This view shows a conversation as plain lines."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from zerotui.assistant import schema
 from zerotui.assistant.schema import ChatOpening, FlagValues, TurnEvent, TurnResult
 from zerotui.cli.chat import keyboard
 from zerotui.cli.chat.link import PendingCall, call
-from zerotui.cli.chat.plain import Plain
+from zerotui.cli.chat.plain import PlainView
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, slash_command
 
@@ -20,7 +20,7 @@ _VERDICTS = {"y": "yes", "yes": "yes", "a": "always", "always": "always", "n": "
 _SHORTEST_ADVICE = 4  # anything shorter is a slip of the finger
 
 
-class Chat:
+class ChatRepl:
     """This class is the prompt of one `assistant chat`, from its greeting to its exit."""
 
     def __init__(self, opening: Mapping[str, Any]) -> None:
@@ -29,14 +29,14 @@ class Chat:
                 stream.reconfigure(errors="replace")
         self._opening = cast("ChatOpening", opening)
         self._is_attended = sys.stdin.isatty()
-        self._view = Plain()
+        self._view = PlainView()
         self._has_failed = False
         can_style = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         if self._is_attended and can_style and not opening["plain"]:
             from zerotui.cli.chat.editing import reader
-            from zerotui.cli.chat.styled import Styled
+            from zerotui.cli.chat.styled import StyledView
 
-            self._view = Styled(reader(self._opening))
+            self._view = StyledView(reader(self._opening))
 
     @property
     def _flags(self) -> FlagValues:

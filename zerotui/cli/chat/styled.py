@@ -17,7 +17,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from zerotui.assistant.schema import TurnEvent
-from zerotui.cli.chat.plain import Plain
+from zerotui.cli.chat.plain import PlainView
 from zerotui.core.text import without_controls
 
 # The terminal's own sixteen colours, so that it suits any theme.
@@ -78,7 +78,7 @@ _INDENTED: dict[str, Callable[[str], RenderableType]] = {
 }
 
 
-class Styled(Plain):
+class StyledView(PlainView):
     """This view shows a conversation on a terminal, in colour."""
 
     def __init__(self, read: Callable[[], str]) -> None:

@@ -20,7 +20,7 @@ from zerotui.core.calls import Call
 from zerotui.core.errors import ZerotuiError
 from zerotui.memory import schema
 from zerotui.pages import browser
-from zerotui.pages.site import Site
+from zerotui.pages.site import LoopbackSite
 
 _PORT = 8790
 # All that the page can call: verbs that only read, their fixed arguments, and the one that the page gives.
@@ -67,14 +67,14 @@ def _view(request: Request) -> Response:
     return Response(json.dumps(body), media_type="application/json")
 
 
-def _show(site: Site) -> None:
+def _show(site: LoopbackSite) -> None:
     if not browser.show(site.url, os.environ):
         print(browser.advice(site.port, os.environ), file=sys.stderr, flush=True)
 
 
 def serve(options: Mapping[str, Any], *, as_json: bool) -> int:
     app = Starlette(routes=[Route("/", _page), Route("/api/{name}", _view)])
-    site = Site(app, [_PORT, 0] if options["port"] is None else [options["port"]])
+    site = LoopbackSite(app, [_PORT, 0] if options["port"] is None else [options["port"]])
     print(json.dumps({"url": site.url}) if as_json else site.url, flush=True)
     print("Anyone with this address can read your memory. Ctrl+C stops it.", file=sys.stderr, flush=True)
     if options["open"]:

@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 import typer
 
-from zerotui.agents.catalog import Profiles, load
+from zerotui.agents.catalog import Profiles, load_profiles
 from zerotui.agents.launcher import Launcher
 from zerotui.cli.doctor import features, installation, programs, terminal
 from zerotui.cli.doctor.check import Check
@@ -46,7 +46,7 @@ def _examine() -> dict[str, list[Check]]:
     paths = Paths.from_environment()
     config, profiles = Config(paths.config, Bus()), Profiles(paths.profiles)
     config.settings, problems = config.read()
-    profiles.by_name, profile_problems = load(paths.profiles)
+    profiles.by_name, profile_problems = load_profiles(paths.profiles)
     settings, launcher = config.settings, Launcher(config, profiles, paths)
     return {
         "zerotui": list(installation.checks(paths, launcher, settings, problems + profile_problems)),

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from zerotui.agents.catalog import Profiles
-from zerotui.agents.integration import Target
+from zerotui.agents.integration import SettingsFile
 from zerotui.agents.launcher import ASSISTANT, Launcher
 from zerotui.agents.profile import Profile
 from zerotui.cli.doctor.check import Check, Status, from_error
@@ -44,7 +44,9 @@ def _with_npm(command: str) -> str:
 
 def _integration(profile: Profile, path: str, paths: Paths) -> Check:
     try:
-        if all(Target(profile, part, paths.connector, os.environ).is_installed() for part in profile.config):
+        if all(
+            SettingsFile(profile, part, paths.connector, os.environ).is_installed() for part in profile.config
+        ):
             return Check(profile.name, "ok", f"{path}, integrated")
     except ZerotuiError as error:
         return from_error(profile.name, "note", error)

@@ -42,7 +42,7 @@ def _colours() -> Check:
 
 
 def _clipboard() -> Check:
-    if means := clipboard.means():
+    if means := clipboard.describe_method():
         return Check("clipboard", "ok", f"OSC 52 and {means}")
     for variable, package in (("WAYLAND_DISPLAY", "wl-clipboard"), ("DISPLAY", "xclip")):
         if os.environ.get(variable):

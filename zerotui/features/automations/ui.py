@@ -8,7 +8,7 @@ from textual.content import Content
 from zerotui.core.text import count, duration, one_line
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
 
@@ -56,15 +56,17 @@ class AutomationList(TableScreen):
         lines = [Content.styled(" · ".join(times), "$muted"), Content.styled(one_line(problem), "$warning")]
         return Content("\n").join(filter(None, [*lines, Content(each["text"].expandtabs(4))]))
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        offers = [Offer("n", "new", self._new)]
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        offers = [KeyOffer("n", "new", self._new)]
         if row:
             switch = "resume" if row.data["state"] == "paused" else "pause"
             about = f"{row.data['schedule']}: {row.data['name']}"
             offers += [
-                Offer("r", "run now", partial(self.call, "automation run", name=row.id)),
-                Offer("p", switch, partial(self.call, f"automation {switch}", name=row.id)),
-                Offer("x d", "remove", partial(self.remove_if_sure, row.id, about, "automation rm", row.id)),
+                KeyOffer("r", "run now", partial(self.call, "automation run", name=row.id)),
+                KeyOffer("p", switch, partial(self.call, f"automation {switch}", name=row.id)),
+                KeyOffer(
+                    "x d", "remove", partial(self.remove_if_sure, row.id, about, "automation rm", row.id)
+                ),
             ]
         return offers
 

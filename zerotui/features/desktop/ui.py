@@ -9,7 +9,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import count, one_line
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Prompt
 
@@ -83,16 +83,16 @@ class ScrapScreen(_DatedScreen):
         )[self.tab]
         return Content.styled(f"{words} {f'Days: {self.days}' * bool(self.days)}".strip(), "$muted")
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         offers = []
         if row and self.tab == _SAVED:
             remove = partial(self.remove_if_sure, "this capture", row.id, "scrap rm", row.id)
-            offers += [Offer("enter", "read", partial(self._read, row)), Offer("x", "remove", remove)]
+            offers += [KeyOffer("enter", "read", partial(self._read, row)), KeyOffer("x", "remove", remove)]
         elif row:
-            offers += [Offer("enter", "capture", partial(self._capture, row))]
+            offers += [KeyOffer("enter", "capture", partial(self._capture, row))]
         if self.tab == _WINDOWS:
-            offers += [Offer("i", "refuse input" if self._allows_input else "allow input", self._switch)]
-        return [*offers, Offer("d", "days", self.choose_days), Offer("r", "", self.reload)]
+            offers += [KeyOffer("i", "refuse input" if self._allows_input else "allow input", self._switch)]
+        return [*offers, KeyOffer("d", "days", self.choose_days), KeyOffer("r", "", self.reload)]
 
     async def _switch(self) -> None:
         self._allows_input = not self._allows_input
@@ -159,10 +159,10 @@ class CaptureView(_DatedScreen):
         notes = Content.styled(" ".join(dict.fromkeys([*self._notes, *self._day_notes])), "$warning")
         return Content("\n").join(filter(None, (state, notes)))
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         if self._source:
-            return [Offer("s", "stop", self.stop)]
-        offers = [Offer("c y", "copy all", self._copy), Offer("d", "days", self.choose_days)]
+            return [KeyOffer("s", "stop", self.stop)]
+        offers = [KeyOffer("c y", "copy all", self._copy), KeyOffer("d", "days", self.choose_days)]
         return offers if self._saved else []
 
     async def _copy(self) -> None:

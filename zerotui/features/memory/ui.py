@@ -14,7 +14,7 @@ from zerotui.core.wire import InboxItem, host_of
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.inbox import InboxKey
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Dialog, Prompt, form_footnote
 
@@ -130,20 +130,20 @@ class MemoryList(TableScreen):
         ]
         return Content("\n").join(filter(None, lines))
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         add = partial(self.call, "memory add", scope=f"project:{self._folder}")
         offers = [
-            Offer("n", "new", partial(_edit, self.ui, "A new fact", {}, "adds", add)),
-            Offer("/ slash", "search", self._search),
+            KeyOffer("n", "new", partial(_edit, self.ui, "A new fact", {}, "adds", add)),
+            KeyOffer("/ slash", "search", self._search),
         ]
         if row:
             save = partial(self.call, "memory edit", memory=row.id)
             edit = partial(_edit, self.ui, f"Edit {row.id}", row.data, "saves", save)
-            offers.append(Offer("e enter", "edit", edit))
+            offers.append(KeyOffer("e enter", "edit", edit))
             if row.data["status"] in ("active", "verified"):
-                offers.append(Offer("x d", "retire", partial(self._retire, row.id)))
+                offers.append(KeyOffer("x d", "retire", partial(self._retire, row.id)))
             elif row.data["status"] != "candidate":
-                offers.append(Offer("r", "restore", partial(self.call, "memory restore", memory=row.id)))
+                offers.append(KeyOffer("r", "restore", partial(self.call, "memory restore", memory=row.id)))
         return offers
 
     async def _retire(self, name: str) -> None:

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from zerotui.core.text import file_size, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
@@ -44,16 +44,16 @@ class ModelList(TableScreen):
         lack = Content.styled(self._lacks.get(row.id, ""), "$warning")
         return Content("\n").join(filter(None, (Content(one_line(row.data["about"])), lack)))
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        offers = [Offer("n", "pull another", self._ask_for_source)]
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        offers = [KeyOffer("n", "pull another", self._ask_for_source)]
         if row is None:
             return offers
         if (status := row.data["status"]) in ("available", "partial"):
             label = "pull" if status == "available" else "resume"
-            offers.insert(0, Offer("p", label, partial(self._pull, row.id)))
+            offers.insert(0, KeyOffer("p", label, partial(self._pull, row.id)))
         elif status == "ready" and row.data["engine"] and not row.data["in_use"]:
-            offers.insert(0, Offer("enter u", "use", partial(self._use, row.id)))
-        return offers + [Offer("x d", "remove", partial(self._remove, row))] * (status != "available")
+            offers.insert(0, KeyOffer("enter u", "use", partial(self._use, row.id)))
+        return offers + [KeyOffer("x d", "remove", partial(self._remove, row))] * (status != "available")
 
     async def _ask_for_source(self) -> None:
         if given := await self.jobs.ask(Prompt("Pull a model", "", _SOURCES)):

@@ -15,7 +15,7 @@ from zerotui.core.text import duration, one_line, printable
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import FolderPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
@@ -76,9 +76,9 @@ class PlanList(TableScreen):
         where = Content.styled(short_path(row.data["root"]), "$muted")
         return Content("\n").join(filter(None, (where, Content(one_line(row.data["reason"])))))
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        new = Offer("n", "organise photos", partial(organise_photos, self.ui))
-        return [Offer("enter", "open", partial(self._show, row.id)), new] if row else [new]
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        new = KeyOffer("n", "organise photos", partial(organise_photos, self.ui))
+        return [KeyOffer("enter", "open", partial(self._show, row.id)), new] if row else [new]
 
     async def _show(self, name: str) -> None:
         await PlanView(self.ui, "plan show", name=name).open()
@@ -164,30 +164,30 @@ class PlanView(TableScreen):
         )
         return Content("\n").join([*filter(None, lines), *diff])
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         if self._refused:
             verb, arguments = self._refused
             skip = partial(self._turn_into, verb, **arguments, skip_conflicts=True)
-            return [Offer("s", "skip those, and do the rest", skip)]
+            return [KeyOffer("s", "skip those, and do the rest", skip)]
         if not (plan := self._plan) or self._making:
             return []
         offers = []
         undo = partial(self._turn_into, "plan undo", name=plan["id"])
         resume = partial(self._turn_into, "plan resume", name=plan["id"])
         if plan["state"] == "ready" and plan["total"]:
-            offers.append(Offer("a", "approve and apply", self._approve))
+            offers.append(KeyOffer("a", "approve and apply", self._approve))
         if plan["state"] in ("ready", "running"):
             label = "stop" if plan["state"] == "running" else "withdraw"
-            return [*offers, Offer("c", label, partial(self.call, "plan cancel", name=plan["id"]))]
+            return [*offers, KeyOffer("c", label, partial(self.call, "plan cancel", name=plan["id"]))]
         if plan["kind"] == "undo" and plan["state"] == "succeeded":
-            return [Offer("r", f"do {plan['of']} again", resume)]
+            return [KeyOffer("r", f"do {plan['of']} again", resume)]
         if plan["approved"] and plan_text.standing(plan) != "undone":
-            offers.append(Offer("u", f"undo {plan['of'] or ''}".strip(), undo))
+            offers.append(KeyOffer("u", f"undo {plan['of'] or ''}".strip(), undo))
             if row and row.data["in_effect"] and row.data["path"]:
                 only = [os.path.join(plan["root"], row.data["path"])]
-                offers.append(Offer("U", "undo this step", partial(undo, only=only)))
+                offers.append(KeyOffer("U", "undo this step", partial(undo, only=only)))
         if plan["approved"] and any(action["in_effect"] is False for action in plan["actions"]):
-            offers.append(Offer("r", "do the rest", resume))
+            offers.append(KeyOffer("r", "do the rest", resume))
         return offers
 
     async def _turn_into(self, verb: str, **arguments: object) -> None:

@@ -8,7 +8,7 @@ from textual.content import Content
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import count, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Picker
@@ -68,22 +68,22 @@ class PluginList(TableScreen):
         lines = [Content.styled(" · ".join(facts), "$muted"), Content(each["description"])]
         return Content("\n").join(filter(None, lines))
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        install = Offer("i n", "install", partial(self._ask_for_source, "" if self.rows else "voice-note"))
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        install = KeyOffer("i n", "install", partial(self._ask_for_source, "" if self.rows else "voice-note"))
         if row is None:
             return [install]
         effect = "Its files and grants go. What it has saved stays in the browser."
-        remove = Offer("x d", "remove", partial(self.remove_if_sure, row.id, effect, "plugin rm", row.id))
+        remove = KeyOffer("x d", "remove", partial(self.remove_if_sure, row.id, effect, "plugin rm", row.id))
         if row.data["state"] == "damaged":
             return [install, remove]
-        close = Offer("c", "close it", partial(self.call, "plugin close", name=row.id))
+        close = KeyOffer("c", "close it", partial(self.call, "plugin close", name=row.id))
         return [
-            Offer("enter o", "open", partial(self._open, row.id)),
+            KeyOffer("enter o", "open", partial(self._open, row.id)),
             *[close] * (row.data["state"] != "closed"),
             install,
             remove,
-            Offer("a", "allow", partial(self._choose_grant, row.data)),
-            Offer("u", "update", partial(self._update, row.id)),
+            KeyOffer("a", "allow", partial(self._choose_grant, row.data)),
+            KeyOffer("u", "update", partial(self._update, row.id)),
         ]
 
     async def _open(self, name: str) -> None:

@@ -9,7 +9,7 @@ from zerotui.core.text import duration, one_line, shorten, without_controls
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 
@@ -60,13 +60,17 @@ class GraphList(TableScreen):
     async def load(self) -> list[Row]:
         return [_graph_row(graph) for graph in reversed(await self.call("orchestrate ls"))]
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        new = Offer("n", "new from a file", self._new)
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        new = KeyOffer("n", "new from a file", self._new)
         if row is None:
             return [new]
         effect = "Its tasks and replies are forgotten. Its agents and worktrees stay."
         remove = partial(self.remove_if_sure, row.data["name"], effect, "orchestrate rm", row.id)
-        return [Offer("enter", "open", partial(self._show, row.id)), new, Offer("x d", "remove", remove)]
+        return [
+            KeyOffer("enter", "open", partial(self._show, row.id)),
+            new,
+            KeyOffer("x d", "remove", remove),
+        ]
 
     async def _show(self, name: str) -> None:
         await GraphView(self.ui, name).open()
@@ -150,18 +154,18 @@ class GraphView(TableScreen):
             if text
         )
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         name, state = self._name_asked, self._graph["state"]
         run = partial(self.call, "orchestrate run", name=name, detach=True)
         offers = []
         if state == "running":
-            offers.append(Offer("s", "stop", partial(self.call, "orchestrate stop", name=name)))
+            offers.append(KeyOffer("s", "stop", partial(self.call, "orchestrate stop", name=name)))
         elif state not in ("done", "failed"):
-            offers.append(Offer("r", "run", run))
+            offers.append(KeyOffer("r", "run", run))
         if any(each.data["state"] == "failed" for each in self.rows):
-            offers.append(Offer("R", "retry what failed", partial(run, retry=True)))
+            offers.append(KeyOffer("R", "retry what failed", partial(run, retry=True)))
         if row and row.data["pane"] in self.ui.scene.panes:
-            offers.append(Offer("enter", "go to its agent", partial(self._go, row.data["pane"])))
+            offers.append(KeyOffer("enter", "go to its agent", partial(self._go, row.data["pane"])))
         return offers
 
     async def _go(self, pane: str) -> None:

@@ -10,7 +10,7 @@ from zerotui.core.text import listing, one_line, printable
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
@@ -72,14 +72,14 @@ class WorktreeList(TableScreen):
         alone = Content.styled("No other worktree has changed its files.", "$muted")
         return Content("\n").join(lines) or alone
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        offers = [Offer("n", "new", self._new)]
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        offers = [KeyOffer("n", "new", self._new)]
         if row and not row.data["missing"]:
-            offers.insert(0, Offer("enter", "open", partial(self._go, row.id)))
+            offers.insert(0, KeyOffer("enter", "open", partial(self._go, row.id)))
             if self.ui.has_action("review"):
-                offers.append(Offer("r", "review", partial(self.ui.run_action, "review", row.id)))
+                offers.append(KeyOffer("r", "review", partial(self.ui.run_action, "review", row.id)))
         if row and not row.data["main"]:
-            offers.append(Offer("x d", "remove", partial(self._remove, row.data)))
+            offers.append(KeyOffer("x d", "remove", partial(self._remove, row.data)))
         return offers
 
     async def _new(self) -> None:

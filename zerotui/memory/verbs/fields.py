@@ -9,10 +9,10 @@ from zerotui.core.redaction import MARK
 from zerotui.core.text import one_line
 from zerotui.core.verbs import Arg, Opt
 from zerotui.memory import places
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import as_data
-from zerotui.memory.lessons import Changes, Entered
-from zerotui.memory.schema import Entry, NewEntry, Worded
+from zerotui.memory.lessons import Changes, EnteredLesson
+from zerotui.memory.schema import LessonEntry, NewLessonEntry, WordedResult
 
 SECTION = "Memory"
 
@@ -40,11 +40,11 @@ async def changes_among(arguments: dict[str, Any], caller: Caller) -> Changes:
     return changes | {"scope": scope and await trio.to_thread.run_sync(places.scope_from, scope, caller)}
 
 
-def entered_as_data(db: Bank, entered: Entered) -> Entry | NewEntry:
+def entered_as_data(db: Transaction, entered: EnteredLesson) -> LessonEntry | NewLessonEntry:
     memory, result, review = entered
     waits = ", and waits for review" if memory.status == "candidate" else ""
     text = {
-        "added": f"{memory.id} is remembered {places.worded(memory.scope)}.",
+        "added": f"{memory.id} is remembered {places.describe_scope(memory.scope)}.",
         "proposed": f"{memory.id} waits for the person's review. Until they approve it, it is not recalled.",
         "merged": f"{memory.id} says that already{waits}.",
         "rejected before": f"The person has rejected that before, as {memory.id}. Do not propose it again.",
@@ -52,15 +52,15 @@ def entered_as_data(db: Bank, entered: Entered) -> Entry | NewEntry:
     review_id = review.id if review else None
     if result not in ("added", "proposed"):
         # A proposal that merges must not show its proposer what another has proposed.
-        return Entry(id=memory.id, status=memory.status, result=result, review=review_id, text=text)
+        return LessonEntry(id=memory.id, status=memory.status, result=result, review=review_id, text=text)
     if MARK in memory.body:
         text += f" What looked like a secret is left out: {one_line(memory.body, 2000)}"
     if review and review.rival and result == "added":
         text += (
             f" It may contradict k{review.rival}, so {review.id} in the inbox asks whether to retire that."
         )
-    return NewEntry(**as_data(db, memory), result=result, review=review_id, text=text)
+    return NewLessonEntry(**as_data(db, memory), result=result, review=review_id, text=text)
 
 
-def show_text(result: Worded) -> str:
+def show_text(result: WordedResult) -> str:
     return result["text"]

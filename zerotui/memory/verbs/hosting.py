@@ -13,9 +13,9 @@ from zerotui.core.errors import UsageError
 from zerotui.core.paths import Paths
 from zerotui.core.verbs import EVERYONE, PEOPLE, Opt, Risk, verb
 from zerotui.memory import contract, documents, health, schema
-from zerotui.memory.flights import Flights
-from zerotui.memory.hosts import Hosts
-from zerotui.memory.service import Memories
+from zerotui.memory.flights import RunLifecycle
+from zerotui.memory.hosts import MemoryHooks
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs.fields import SECTION
 
 Json = Annotated[str, Opt("The request, as JSON.", "JSON", stdin=True)]
@@ -32,7 +32,12 @@ def _request(payload: str) -> documents.Payload:
 
 @_contract_verb("memory preflight", Risk.WRITES, EVERYONE)
 async def preflight(
-    lifecycle: Flights, hooks: Hosts, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> schema.PreflightAnswer:
     """Before a run: classify its task, and return the block to add to its prompt. It fails open."""
     request = await trio.to_thread.run_sync(_request, payload)
@@ -41,7 +46,12 @@ async def preflight(
 
 @_contract_verb("memory postflight", Risk.WRITES, EVERYONE)
 async def postflight(
-    lifecycle: Flights, hooks: Hosts, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> schema.PostflightAnswer:
     """After a run: take its evidence, judge it, and queue what it may teach."""
     request = await trio.to_thread.run_sync(_request, payload)
@@ -58,7 +68,7 @@ async def postflight(
     recorded=False,
 )
 async def doctor(
-    memories: Memories, profiles: Profiles, paths: Paths, caller: Caller, /
+    memories: MemoryService, profiles: Profiles, paths: Paths, caller: Caller, /
 ) -> schema.MemoryHealth:
     """Check the store and the policies, and say which agents get lessons. Status 1 on a problem."""
     return await health.check(memories, profiles, paths, caller)

@@ -12,14 +12,14 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import count
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.memory import lessons, places, reviews, schema, seeds, turns
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import as_data
-from zerotui.memory.hosts import Hosts
+from zerotui.memory.hosts import MemoryHooks
 from zerotui.memory.lessons import Changes
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.rows import GLOBAL, Memory, Turn
-from zerotui.memory.schema import Credit, Entry, MemoryData, NewEntry, RetiredMemory, SeedCounts
-from zerotui.memory.service import Memories
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn
+from zerotui.memory.schema import Credit, LessonEntry, MemoryData, NewLessonEntry, RetiredMemory, SeedCounts
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs import fields
 from zerotui.memory.verbs.fields import SECTION, MemoryId, changes_among, entered_as_data, show_text
 
@@ -27,14 +27,14 @@ _SEEDED_AT_ONCE = 200
 
 
 async def propose_in(
-    memories: Memories, caller: Caller, changes: Changes, source: str, loop: str | None, basis: str = ""
-) -> Entry | NewEntry:
+    memories: MemoryService, caller: Caller, changes: Changes, source: str, loop: str | None, basis: str = ""
+) -> LessonEntry | NewLessonEntry:
     memories.require_on()
     project = (await memories.place(caller.folder)).project
 
-    def work(db: Bank) -> Entry | NewEntry:
+    def work(db: Transaction) -> LessonEntry | NewLessonEntry:
         memory = Memory(scope=project, source=source)
-        if turn := db.first(Turn, "loop = ?", loop):
+        if turn := db.first(MemoryTurn, "loop = ?", loop):
             memory = replace(memory, scope=turn.scope, turn=turn.number)
         return entered_as_data(db, lessons.propose(db, lessons.revised(db, memory, changes), basis))
 
@@ -44,8 +44,8 @@ async def propose_in(
 # These are not recorded, since the dock would keep a secret that the store redacts.
 @verb(schema.ADD_MEMORY, Risk.WRITES, EVERYONE, section=SECTION, show=show_text, recorded=False)
 async def add(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
     /,
     body: Annotated[str, Arg("The fact, or - to read it.", "TEXT", stdin=True)],
@@ -56,7 +56,7 @@ async def add(
     scope: fields.Scope = None,
     evidence: fields.Evidence = None,
     expires: fields.Expires = None,
-) -> Entry | NewEntry:
+) -> LessonEntry | NewLessonEntry:
     """Remember a fact in this repository, or everywhere if you are in none. An agent's goes to review."""
     changes = await changes_among(locals(), caller)
     if caller.agent:
@@ -74,8 +74,8 @@ async def add(
     "memory propose", Risk.WRITES, EVERYONE, section=SECTION, show=show_text, tool="remember", recorded=False
 )
 async def propose(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
     /,
     body: Annotated[str, Arg("The lesson, in a sentence or two that make sense alone.", "TEXT", stdin=True)],
@@ -83,7 +83,7 @@ async def propose(
     kind: fields.Kind = None,
     when: fields.When = None,
     why: Annotated[str, Opt("What showed it, for the person who reviews it.", "TEXT")] = "",
-) -> Entry | NewEntry:
+) -> LessonEntry | NewLessonEntry:
     """Propose a lesson that later work in this project should know. A person must approve it first."""
     changes = await changes_among(locals(), caller)
     loop = hooks.loop_of(caller)
@@ -92,8 +92,8 @@ async def propose(
 
 @verb("memory credit", Risk.WRITES, EVERYONE, section=SECTION, show=show_text, tool="credit", recorded=False)
 async def credit(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
     /,
     memory: MemoryId,
@@ -106,7 +106,7 @@ async def credit(
     source = hooks.name_of(caller, "a script")
     project = (await memories.place(caller.folder)).project
 
-    def work(db: Bank) -> Credit:
+    def work(db: Transaction) -> Credit:
         if (found := db.get(Memory, memory)).status not in RECALLABLE:
             raise ZerotuiError(f"{found.id} is not among the lessons that are recalled.")
         if wrong:
@@ -120,7 +120,7 @@ async def credit(
 
 @verb(schema.EDIT_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, recorded=False)
 async def edit(
-    memories: Memories,
+    memories: MemoryService,
     caller: Caller,
     /,
     memory: MemoryId,
@@ -144,11 +144,11 @@ async def edit(
 
 @verb(schema.RETIRE_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, show=show_text, recorded=False)
 async def retire(
-    memories: Memories, caller: Caller, /, memory: MemoryId, reason: fields.Reason = ""
+    memories: MemoryService, caller: Caller, /, memory: MemoryId, reason: fields.Reason = ""
 ) -> RetiredMemory:
     """Stop recalling a memory. It keeps its history."""
 
-    def work(db: Bank) -> RetiredMemory:
+    def work(db: Transaction) -> RetiredMemory:
         found = lessons.retire(db, db.get(Memory, memory), "archived", reason)
         text = f"{found.id} is retired. `zerotui memory restore {found.id}` brings it back."
         return {**as_data(db, found), "text": text}
@@ -161,18 +161,18 @@ def _show_restored(memory: MemoryData) -> str:
 
 
 @verb(schema.RESTORE_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored)
-async def restore(memories: Memories, /, memory: MemoryId) -> MemoryData:
+async def restore(memories: MemoryService, /, memory: MemoryId) -> MemoryData:
     """Bring back a memory that was retired or rejected."""
     return await memories.use(lambda db: as_data(db, lessons.restore(db, db.get(Memory, memory))))
 
 
 @verb("memory rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def rm(memories: Memories, /, memory: MemoryId) -> None:
+async def rm(memories: MemoryService, /, memory: MemoryId) -> None:
     """Delete a memory and its history for good."""
     await memories.use(lambda db: lessons.erase(db, db.get(Memory, memory)))
 
 
-def _as_memories(db: Bank, entries: list[dict[str, str]], first: int, path: Path) -> list[Memory]:
+def _as_memories(db: Transaction, entries: list[dict[str, str]], first: int, path: Path) -> list[Memory]:
     found = []
     for number, entry in enumerate(entries, first + 1):
         try:
@@ -183,7 +183,7 @@ def _as_memories(db: Bank, entries: list[dict[str, str]], first: int, path: Path
     return found
 
 
-def _add_seeds(db: Bank, seeded: list[Memory]) -> int:
+def _add_seeds(db: Transaction, seeded: list[Memory]) -> int:
     """Add the lessons, and return how many were new. One that is there, even retired, stays as it is."""
     same = "substr(body, 1, 80) = substr(?1, 1, 80) AND body = ?1 AND scope = ?2"
     return sum(
@@ -195,7 +195,7 @@ def _add_seeds(db: Bank, seeded: list[Memory]) -> int:
 
 @verb("memory seed", Risk.WRITES, PEOPLE, section=SECTION, show=show_text)
 async def seed(
-    memories: Memories,
+    memories: MemoryService,
     caller: Caller,
     progress: Progress,
     /,

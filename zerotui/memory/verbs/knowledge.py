@@ -13,7 +13,7 @@ from zerotui.core.text import count, listing, one_line
 from zerotui.core.verbs import PEOPLE, Arg, Risk, verb
 from zerotui.memory import notes
 from zerotui.memory.schema import IndexReport
-from zerotui.memory.service import Memories
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs.fields import SECTION
 from zerotui.mux.launching import check_folder
 
@@ -28,7 +28,7 @@ def show_indexed(result: IndexReport) -> str:
 
 
 async def index_in(
-    memories: Memories, caller: Caller, folder: str, *, must_exist: bool = False
+    memories: MemoryService, caller: Caller, folder: str, *, must_exist: bool = False
 ) -> IndexReport:
     memories.require_on()
     check_folder(folder)
@@ -44,19 +44,19 @@ async def index_in(
 
 
 @verb("knowledge init", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def init(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
+async def init(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the Markdown files that git does not ignore, so that their sections are recalled."""
     return await index_in(memories, caller, caller.path(folder))
 
 
 @verb("knowledge update", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def update(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
+async def update(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the files that have changed since, and drop those that are gone."""
     return await index_in(memories, caller, caller.path(folder), must_exist=True)
 
 
 @verb("knowledge rm", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
-async def rm(memories: Memories, caller: Caller, /, folder: Folder = ".") -> IndexReport:
+async def rm(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Drop the workspace's index. No file is touched."""
     place = await memories.place(caller.path(folder))
     indexed = await memories.index("section", place.project, place.root, [])

@@ -10,14 +10,22 @@ from zerotui.core.errors import RefusedError
 from zerotui.core.text import one_line, printable, shorten, table
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.memory import block, graph, recall, routing, schema, turns
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.block import as_data, iso_time
-from zerotui.memory.hosts import Hosts
-from zerotui.memory.places import Place
+from zerotui.memory.hosts import MemoryHooks
+from zerotui.memory.places import ProjectPlace
 from zerotui.memory.policies import RECALLABLE
-from zerotui.memory.rows import GLOBAL, Memory, Rationale, Turn
-from zerotui.memory.schema import Match, MemoryData, MemoryMatch, NoteKind, NoteMatch, Status, TurnData
-from zerotui.memory.service import Memories
+from zerotui.memory.rows import GLOBAL, Memory, MemoryTurn, Rationale
+from zerotui.memory.schema import (
+    MemoryData,
+    MemoryMatch,
+    MemoryStatus,
+    NoteKind,
+    NoteMatch,
+    SearchMatch,
+    TurnData,
+)
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs.fields import SECTION, Kind, MemoryId
 
 Limit = Annotated[int, Opt("The most to list.", "N"), Field(ge=1, le=10_000)]
@@ -37,8 +45,8 @@ def _show_memories(found: list[MemoryData]) -> str:
     return table([("ID", "TYPE", "STATUS", "SCOPE", "LESSON"), *rows])
 
 
-def listed(
-    db: Bank, scopes: list[str] | None, statuses: list[str] | None, kind: str | None, limit: int
+def list_memories(
+    db: Transaction, scopes: list[str] | None, statuses: list[str] | None, kind: str | None, limit: int
 ) -> list[MemoryData]:
     condition = """(?1 IS NULL OR scope IN (SELECT value FROM json_each(?1)))
         AND (?2 IS NULL OR status IN (SELECT value FROM json_each(?2))) AND (?3 IS NULL OR type = lower(?3))
@@ -49,11 +57,11 @@ def listed(
 
 @verb(schema.LIST_MEMORIES, Risk.READS, EVERYONE, section=SECTION, show=_show_memories, recorded=False)
 async def ls(
-    memories: Memories,
+    memories: MemoryService,
     caller: Caller,
     /,
     everything: Annotated[bool, Opt("Of every project and status.", flag="--all")] = False,
-    status: Annotated[Status | None, Opt("Only those with this status.", "STATUS")] = None,
+    status: Annotated[MemoryStatus | None, Opt("Only those with this status.", "STATUS")] = None,
     kind: Kind = None,
     limit: Limit = 200,
     folder: Folder = ".",
@@ -64,7 +72,7 @@ async def ls(
     scopes = None if everything else (await memories.place(caller.path(folder))).scopes
     usual = None if everything else list(RECALLABLE)
     statuses: list[str] | None = [status] if status else usual
-    return await memories.use(lambda db: listed(db, scopes, statuses, kind, limit))
+    return await memories.use(lambda db: list_memories(db, scopes, statuses, kind, limit))
 
 
 def _show_memory(memory: schema.MemoryDetail) -> str:
@@ -80,10 +88,10 @@ def _show_memory(memory: schema.MemoryDetail) -> str:
 
 
 @verb(schema.SHOW_MEMORY, Risk.READS, PEOPLE, section=SECTION, show=_show_memory, recorded=False)
-async def show(memories: Memories, /, memory: MemoryId) -> schema.MemoryDetail:
+async def show(memories: MemoryService, /, memory: MemoryId) -> schema.MemoryDetail:
     """Print a memory, with its record and every decision about it."""
 
-    def work(db: Bank) -> schema.MemoryDetail:
+    def work(db: Transaction) -> schema.MemoryDetail:
         found = db.get(Memory, memory)
         history = db.find(Rationale, "memory = ? ORDER BY number", found.number)
         record = turns.record_of(db, found)
@@ -101,10 +109,14 @@ async def show(memories: Memories, /, memory: MemoryId) -> schema.MemoryDetail:
     return await memories.use(work)
 
 
-def _matches(db: Bank, text: str, place: Place, kinds: list[NoteKind], limit: int) -> list[Match]:
+def _matches(
+    db: Transaction, text: str, place: ProjectPlace, kinds: list[NoteKind], limit: int
+) -> list[SearchMatch]:
     task = routing.classify(text, db.policies)
     ranked = recall.memories(db, task, place.scopes)[:limit]
-    found: list[Match] = [MemoryMatch(**as_data(db, x.memory), score=x.score, why=x.why) for x in ranked]
+    found: list[SearchMatch] = [
+        MemoryMatch(**as_data(db, x.memory), score=x.score, why=x.why) for x in ranked
+    ]
     for kind in kinds:
         scopes = {"section": place.scopes, "conversation": [place.project], "external": [GLOBAL]}[kind]
         for each in recall.notes(db, task, kind, scopes, min(limit, 5)):
@@ -117,7 +129,7 @@ def _matches(db: Bank, text: str, place: Place, kinds: list[NoteKind], limit: in
     return found
 
 
-def _show_match(match: Match) -> str:
+def _show_match(match: SearchMatch) -> str:
     marks: list[str] = [match["type"]]
     title = match["title"]
     when = ""
@@ -133,13 +145,13 @@ def _show_match(match: Match) -> str:
     return f"{one_line(heading, 5000)}\n{one_line(score, 5000)}"
 
 
-def show_found(found: list[Match]) -> str:
+def show_matches(found: list[SearchMatch]) -> str:
     return "\n".join(map(_show_match, found)) or "Nothing matches."
 
 
 async def search_in(
-    memories: Memories, folder: str, text: str, limit: int, *, is_person: bool
-) -> list[Match]:
+    memories: MemoryService, folder: str, text: str, limit: int, *, is_person: bool
+) -> list[SearchMatch]:
     """Search memories and notes. Conversations and basic-memory are the person's own."""
     await memories.read_vault()
     place = await memories.place(folder)
@@ -149,27 +161,29 @@ async def search_in(
     return await memories.use(lambda db: _matches(db, text, place, kinds, limit))
 
 
-@verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE, section=SECTION, show=show_found, recorded=False)
+@verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE, section=SECTION, show=show_matches, recorded=False)
 async def search(
-    memories: Memories,
+    memories: MemoryService,
     caller: Caller,
     /,
     words: Annotated[list[str], Arg("What to look for.")],
     limit: Limit = 10,
     folder: Folder = ".",
-) -> list[Match]:
+) -> list[SearchMatch]:
     """Find what is remembered here, and say how each one scored."""
     return await search_in(memories, caller.path(folder), " ".join(words), limit, is_person=not caller.agent)
 
 
-@verb("memory-recall", Risk.READS, EVERYONE, section=None, show=show_found, tool="recall", recorded=False)
-async def recall_tool(memories: Memories, hooks: Hosts, caller: Caller, /, text: Task) -> list[Match]:
+@verb("memory-recall", Risk.READS, EVERYONE, section=None, show=show_matches, tool="recall", recorded=False)
+async def recall_tool(
+    memories: MemoryService, hooks: MemoryHooks, caller: Caller, /, text: Task
+) -> list[SearchMatch]:
     """Look up the lessons that the person has approved for this project, and its indexed Markdown."""
     memories.require_on()
     found = await search_in(memories, caller.folder, text, 5, is_person=False)
     loop = hooks.loop_of(caller)
     if ids := [each["id"] for each in found if "memory_id" in each]:
-        await memories.use(lambda db: turns.note_recalls(db, db.first(Turn, "loop = ?", loop), ids))
+        await memories.use(lambda db: turns.note_recalls(db, db.first(MemoryTurn, "loop = ?", loop), ids))
     return found
 
 
@@ -183,19 +197,21 @@ def _show_turns(found: list[TurnData]) -> str:
     return table(rows) if found else "There is none."
 
 
-async def _turns(memories: Memories, condition: str, limit: int) -> list[TurnData]:
+async def _turns(memories: MemoryService, condition: str, limit: int) -> list[TurnData]:
     latest = f"{condition} ORDER BY number DESC LIMIT ?"
-    return await memories.use(lambda db: [turns.as_data(db, turn) for turn in db.find(Turn, latest, limit)])
+    return await memories.use(
+        lambda db: [turns.as_data(db, turn) for turn in db.find(MemoryTurn, latest, limit)]
+    )
 
 
 @verb(schema.LIST_TURNS, Risk.READS, PEOPLE, section=SECTION, show=_show_turns, recorded=False)
-async def list_turns(memories: Memories, /, limit: Limit = 20) -> list[TurnData]:
+async def list_turns(memories: MemoryService, /, limit: Limit = 20) -> list[TurnData]:
     """List the latest runs of all hosts, and what each recalled."""
     return await _turns(memories, "true", limit)
 
 
 @verb("memory pending", Risk.READS, EVERYONE, section=SECTION, show=_show_turns, recorded=False)
-async def pending(memories: Memories, caller: Caller, /, limit: Limit = 200) -> list[TurnData]:
+async def pending(memories: MemoryService, caller: Caller, /, limit: Limit = 200) -> list[TurnData]:
     """List the runs that have had a preflight and no postflight. They count as partial."""
     found = await _turns(memories, "ended IS NULL", limit)
     if caller.agent:
@@ -214,12 +230,12 @@ def show_rows(result: schema.QueryResult) -> str:
 
 
 @verb(schema.QUERY_GRAPH, Risk.READS, PEOPLE, section=SECTION, show=show_rows, recorded=False)
-async def query(memories: Memories, /, text: Query) -> schema.QueryResult:
+async def query(memories: MemoryService, /, text: Query) -> schema.QueryResult:
     """Query the graph of memories, turns, paths, rationales and cycles."""
     return await memories.ask_graph(text)
 
 
 @verb(schema.DRAW_GRAPH, Risk.READS, PEOPLE, section=None, recorded=False)
-async def drawing(memories: Memories, /) -> schema.GraphDrawing:
+async def drawing(memories: MemoryService, /) -> schema.GraphDrawing:
     """Return the newest part of the graph, for a drawing, and its schema."""
     return await memories.use(graph.drawing)

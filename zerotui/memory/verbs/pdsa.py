@@ -8,12 +8,12 @@ from zerotui.core.errors import UsageError
 from zerotui.core.text import one_line
 from zerotui.core.verbs import EVERYONE, Arg, Opt, Risk, verb
 from zerotui.memory import cycles
-from zerotui.memory.bank import Bank
-from zerotui.memory.hosts import Hosts
-from zerotui.memory.places import Place
+from zerotui.memory.bank import Transaction
+from zerotui.memory.hosts import MemoryHooks
+from zerotui.memory.places import ProjectPlace
 from zerotui.memory.rows import PERSON, Cycle
 from zerotui.memory.schema import LIST_CYCLES, CycleData
-from zerotui.memory.service import Memories
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs.fields import SECTION
 
 Ts = TypeVarTuple("Ts")
@@ -44,10 +44,10 @@ def _show(cycle: CycleData) -> str:
 
 
 async def _step(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
-    take: Callable[[Bank, Place, str, *Ts], Cycle],
+    take: Callable[[Transaction, ProjectPlace, str, *Ts], Cycle],
     *given: *Ts,
 ) -> CycleData:
     """Take one of the steps of ``cycles``, in the caller's project and name."""
@@ -59,8 +59,8 @@ async def _step(
 
 @verb("pdsa plan", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
 async def plan(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
     /,
     goal: Annotated[str, Arg("What you will try.", "TEXT")],
@@ -74,26 +74,34 @@ async def plan(
 
 @verb("pdsa do", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
 async def do(
-    memories: Memories, hooks: Hosts, caller: Caller, /, note: Annotated[str, Arg("What you did.", "TEXT")]
+    memories: MemoryService,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    note: Annotated[str, Arg("What you did.", "TEXT")],
 ) -> CycleData:
     """Record the work."""
     return await _step(memories, hooks, caller, cycles.do, note)
 
 
 @verb("pdsa study", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def study(memories: Memories, hooks: Hosts, caller: Caller, /, measured: Measured = None) -> CycleData:
+async def study(
+    memories: MemoryService, hooks: MemoryHooks, caller: Caller, /, measured: Measured = None
+) -> CycleData:
     """Judge the result: met, partial or unmet."""
     return await _step(memories, hooks, caller, cycles.study, measured or ())
 
 
 @verb("pdsa act", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def act(memories: Memories, hooks: Hosts, caller: Caller, /, learned: Learned = None) -> CycleData:
+async def act(
+    memories: MemoryService, hooks: MemoryHooks, caller: Caller, /, learned: Learned = None
+) -> CycleData:
     """Close the cycle, and put its lessons up for review."""
     return await _step(memories, hooks, caller, cycles.act, learned or ())
 
 
 @verb("pdsa drop", Risk.WRITES, EVERYONE, section=SECTION, show=_show)
-async def drop(memories: Memories, hooks: Hosts, caller: Caller, /) -> CycleData:
+async def drop(memories: MemoryService, hooks: MemoryHooks, caller: Caller, /) -> CycleData:
     """Give up the open cycle. It teaches nothing."""
     return await _step(memories, hooks, caller, cycles.drop)
 
@@ -106,12 +114,14 @@ def _show_status(found: list[CycleData]) -> str:
 
 
 @verb(LIST_CYCLES, Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(memories: Memories, caller: Caller, /, everything: Everything = False) -> list[CycleData]:
+async def status(
+    memories: MemoryService, caller: Caller, /, everything: Everything = False
+) -> list[CycleData]:
     """Print this project's latest cycle, and its next step."""
     return await _latest(memories, caller, 100 if everything else 1)
 
 
-async def _latest(memories: Memories, caller: Caller, most: int) -> list[CycleData]:
+async def _latest(memories: MemoryService, caller: Caller, most: int) -> list[CycleData]:
     project = (await memories.place(caller.folder)).project
     latest = "scope = ? ORDER BY number DESC LIMIT ?"
     return await memories.use(
@@ -132,8 +142,8 @@ def _show_for_tools(cycle: CycleData | None) -> str:
 
 @verb("memory-cycle", Risk.WRITES, EVERYONE, section=None, show=_show_for_tools, tool="pdsa", recorded=False)
 async def cycle_tool(
-    memories: Memories,
-    hooks: Hosts,
+    memories: MemoryService,
+    hooks: MemoryHooks,
     caller: Caller,
     /,
     step: Annotated[

@@ -7,10 +7,10 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.memory import reviews, schema, turns
-from zerotui.memory.bank import Bank
-from zerotui.memory.rows import Review, Turn
-from zerotui.memory.schema import LabelledTurn, Outcome, ReviewAnswer, ReviewData
-from zerotui.memory.service import Memories
+from zerotui.memory.bank import Transaction
+from zerotui.memory.rows import MemoryReview, MemoryTurn
+from zerotui.memory.schema import LabelledTurn, ReviewAnswer, ReviewData, RunOutcome
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs import fields
 from zerotui.memory.verbs.fields import SECTION, changes_among, show_text
 
@@ -27,9 +27,9 @@ def _show_reviews(found: list[ReviewData]) -> str:
 
 
 @verb(schema.LIST_REVIEWS, Risk.READS, PEOPLE, section=SECTION, show=_show_reviews, recorded=False)
-async def ls(memories: Memories, /) -> list[ReviewData]:
+async def ls(memories: MemoryService, /) -> list[ReviewData]:
     """List what waits for you, and what approving each would do."""
-    return await memories.use(lambda db: [reviews.as_data(db, each) for each in db.find(Review)])
+    return await memories.use(lambda db: [reviews.as_data(db, each) for each in db.find(MemoryReview)])
 
 
 def _staleness(result: ReviewAnswer) -> ZerotuiError | None:
@@ -46,7 +46,7 @@ def _staleness(result: ReviewAnswer) -> ZerotuiError | None:
     recorded=False,
 )
 async def approve(
-    memories: Memories,
+    memories: MemoryService,
     caller: Caller,
     /,
     review: ReviewId,
@@ -63,7 +63,7 @@ async def approve(
     """Do what a review says. A new lesson can be reworded at the same time."""
     changes = await changes_among(locals(), caller)
 
-    def work(db: Bank) -> ReviewAnswer:
+    def work(db: Transaction) -> ReviewAnswer:
         return reviews.approve(db, reviews.find(db, review), changes, keeps_both=keep_both, expect=expect)
 
     return await memories.use(work, caller)
@@ -71,7 +71,7 @@ async def approve(
 
 @verb("memory review reject", Risk.WRITES, PEOPLE, section=SECTION, show=show_text, recorded=False)
 async def reject(
-    memories: Memories, caller: Caller, /, review: ReviewId, reason: fields.Reason = ""
+    memories: MemoryService, caller: Caller, /, review: ReviewId, reason: fields.Reason = ""
 ) -> ReviewAnswer:
     """Say no to a review. A lesson that you reject is not proposed again."""
     return await memories.use(lambda db: reviews.reject(db, reviews.find(db, review), reason), caller)
@@ -88,23 +88,23 @@ def _show_labels(labelled: list[LabelledTurn]) -> str:
 
 @verb("memory review label", Risk.WRITES, PEOPLE, section=SECTION, show=_show_labels)
 async def label(
-    memories: Memories,
+    memories: MemoryService,
     /,
     names: Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", "ID")],
-    outcome: Annotated[Outcome, Opt("success, partial or failure.", "OUTCOME")],
+    outcome: Annotated[RunOutcome, Opt("success, partial or failure.", "OUTCOME")],
     skill: Annotated[str | None, Opt("The kind of task, such as bugfix.", "NAME")] = None,
 ) -> list[LabelledTurn]:
     """Say how runs went. That counts only for the memories that they credited."""
 
-    def turn_of(db: Bank, name: str) -> int:
-        if name.lower().startswith(Turn.letter):
-            return db.get(Turn, name).number
-        if (review := db.get(Review, name)).turn is None:
+    def turn_of(db: Transaction, name: str) -> int:
+        if name.lower().startswith(MemoryTurn.letter):
+            return db.get(MemoryTurn, name).number
+        if (review := db.get(MemoryReview, name)).turn is None:
             raise ZerotuiError(f"{review.id} is about a memory, and not a run. Approve or reject it.")
         return review.turn
 
-    def work(db: Bank) -> list[LabelledTurn]:
-        found = db.by_numbers(Turn, [turn_of(db, name) for name in names])
+    def work(db: Transaction) -> list[LabelledTurn]:
+        found = db.by_numbers(MemoryTurn, [turn_of(db, name) for name in names])
         return [{"turn": x.id, "outcome": outcome, **turns.label(db, x, outcome, skill)} for x in found]
 
     return await memories.use(work)

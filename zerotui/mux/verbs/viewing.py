@@ -10,7 +10,7 @@ from zerotui.core.text import literal
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
 from zerotui.core.wire import Direction, Message, Rows
 from zerotui.mux import layout, schema
-from zerotui.mux.dock import Dock
+from zerotui.mux.dock import DockFeed
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import most_recent
 from zerotui.mux.viewers import Viewers
@@ -95,6 +95,6 @@ async def move_divider(
 
 
 @verb(schema.DOCK_BACKLOG, Risk.READS, PEOPLE, section=None)
-async def dock_backlog(dock: Dock, /) -> list[Message]:
+async def dock_backlog(dock: DockFeed, /) -> list[Message]:
     """Fetch the recent chat, calls and log lines, as events."""
     return await dock.backlog()

@@ -4,41 +4,41 @@ from dataclasses import dataclass, field
 
 from zerotui import __version__
 from zerotui.assistant.office import Office
-from zerotui.plugins.bridge.chat import Chat
-from zerotui.plugins.bridge.declaring import Text, operation
-from zerotui.plugins.bridge.line import Calls
+from zerotui.plugins.bridge.chat import ChatApi
+from zerotui.plugins.bridge.declaring import Text, bridge_operation
+from zerotui.plugins.bridge.line import StoppableCalls
 from zerotui.plugins.bridge.schema import SpeakResult
 from zerotui.voice.speaker import Speaker
 
 
 @dataclass
-class Mouth:
+class SpeechApi:
     """The speech API speaks for one page, which can stop only its own speech."""
 
     speaker: Speaker
-    calls: Calls = field(default_factory=Calls)
+    calls: StoppableCalls = field(default_factory=StoppableCalls)
 
 
-@operation("version")
+@bridge_operation("version")
 async def version() -> dict[str, str]:
     return {"version": __version__}
 
 
-@operation("voice.providers")
-async def providers(office: Office, chat: Chat, /) -> dict[str, str]:
+@bridge_operation("voice.providers")
+async def providers(office: Office, chat: ChatApi, /) -> dict[str, str]:
     backend = (await chat.status())["backend"]
     settings = office.config.settings
     return {"stt": settings.voice_recognizer, "tts": settings.speech_engine, "llmBackend": backend}
 
 
-@operation("tts.speak")
-async def speak(office: Office, speech: Mouth, /, text: Text) -> SpeakResult:
+@bridge_operation("tts.speak")
+async def speak(office: Office, speech: SpeechApi, /, text: Text) -> SpeakResult:
     with speech.calls.track():
         is_finished = await speech.speaker.say(text)
     return {"ok": True, "provider": office.config.settings.speech_engine, "finished": is_finished}
 
 
-@operation("tts.stop")
-async def stop(speech: Mouth, /) -> dict[str, bool]:
+@bridge_operation("tts.stop")
+async def stop(speech: SpeechApi, /) -> dict[str, bool]:
     speech.calls.stop()
     return {"stopped": True}

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.llm.chat import Message, Prompt, TooLongError
-from zerotui.llm.service import Model, Models
-from zerotui.plugins.bridge.declaring import Text, named, operation
-from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.llm.chat import Prompt, PromptMessage, TooLongError
+from zerotui.llm.service import Model, ModelService
+from zerotui.plugins.bridge.declaring import Text, bridge_operation, named
+from zerotui.plugins.bridge.line import PageConnection, StoppableCalls
 from zerotui.plugins.bridge.schema import ChatResult, ChatStatus
 
 _SYSTEM = "You are a helpful assistant. Answer in the language of the question."
@@ -19,7 +19,7 @@ _MAX_TOKENS = 1024
 _KEPT_CHARACTERS = 60_000
 
 
-class Tokens:
+class TokenStream:
     """A token stream turns a model's text so far into what is new."""
 
     def __init__(self, take: Callable[[str], None] = lambda token: None) -> None:
@@ -36,16 +36,16 @@ class Tokens:
         self._sent = so_far
 
 
-class Chat:
+class ChatApi:
     """The chat API keeps one plugin's conversation, which all its pages share."""
 
-    def __init__(self, models: Models, caller: Caller) -> None:
+    def __init__(self, models: ModelService, caller: Caller) -> None:
         self.caller = caller
         self._models = models
-        self._messages: list[Message] = []
+        self._messages: list[PromptMessage] = []
         self._turns = 0
         self._lock = trio.StrictFIFOLock()
-        self._calls = Calls()
+        self._calls = StoppableCalls()
 
     async def model(self) -> Model:
         return await self._models.open(await self._models.choose(self.caller))
@@ -57,19 +57,19 @@ class Chat:
             return {"available": False, "backend": "none", "model": "", "detail": str(error)}
         return {"available": True, "backend": choice.provider, "model": choice.model, "detail": choice.label}
 
-    async def say(self, text: str, tokens: Tokens) -> ChatResult:
+    async def say(self, text: str, tokens: TokenStream) -> ChatResult:
         if not text.strip():
             raise UsageError("The message is empty.")
         with self._calls.track():
             async with self._lock:
-                messages = [*self._messages, Message("user", text)]
+                messages = [*self._messages, PromptMessage("user", text)]
                 reply = await self._reply(messages, tokens)
                 await trio.lowlevel.checkpoint_if_cancelled()  # by a reset
-                self._messages = [*messages, Message("assistant", reply)]
+                self._messages = [*messages, PromptMessage("assistant", reply)]
                 self._turns += 1
                 return {"ok": True, "reply": reply, "turn": self._turns}
 
-    async def _reply(self, messages: list[Message], tokens: Tokens) -> str:
+    async def _reply(self, messages: list[PromptMessage], tokens: TokenStream) -> str:
         """Ask the model, dropping the oldest turns from ``messages`` until they fit."""
         model = await self.model()
         while len(messages) > 1 and sum(len(each.text) for each in messages) > _KEPT_CHARACTERS:
@@ -90,25 +90,25 @@ class Chat:
         self._messages, self._turns = [], 0
 
 
-@operation("chat.status")
-async def status(chat: Chat, /) -> ChatStatus:
+@bridge_operation("chat.status")
+async def status(chat: ChatApi, /) -> ChatStatus:
     return await chat.status()
 
 
-@operation("chat.send")
-async def send(chat: Chat, /, text: Text) -> ChatResult:
-    return await chat.say(text, Tokens())
+@bridge_operation("chat.send")
+async def send(chat: ChatApi, /, text: Text) -> ChatResult:
+    return await chat.say(text, TokenStream())
 
 
-@operation("chat.stream")
+@bridge_operation("chat.stream")
 async def stream(
-    chat: Chat,
-    connection: Line,
+    chat: ChatApi,
+    connection: PageConnection,
     /,
     text: Text,
     stream_id: Annotated[str, named("streamId"), Field(max_length=100)] = "",
 ) -> ChatResult:
-    tokens = Tokens(lambda new: connection.emit("chat.token", streamId=stream_id, token=new))
+    tokens = TokenStream(lambda new: connection.emit("chat.token", streamId=stream_id, token=new))
     try:
         outcome: ChatResult = {"streamId": stream_id, **await chat.say(text, tokens)}
     except ZerotuiError as error:
@@ -117,7 +117,7 @@ async def stream(
     return outcome
 
 
-@operation("chat.reset")
-async def reset(chat: Chat, /) -> dict[str, bool]:
+@bridge_operation("chat.reset")
+async def reset(chat: ChatApi, /) -> dict[str, bool]:
     chat.reset()
     return {"reset": True}

@@ -10,7 +10,7 @@ from zerotui.core.verbs import EVERYONE, Opt, Risk, Verb, verb
 MAX_TEXT = 1_000_000
 
 
-def operation(name: str) -> Callable[[Callable[..., Awaitable[object]]], Verb]:
+def bridge_operation(name: str) -> Callable[[Callable[..., Awaitable[object]]], Verb]:
     return verb(name, Risk.RUNS, EVERYONE, section=None)
 
 

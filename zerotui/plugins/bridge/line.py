@@ -6,25 +6,25 @@ from contextlib import contextmanager
 import trio
 
 from zerotui.core.errors import CancelledError
-from zerotui.plugins.grants import Grants
-from zerotui.plugins.schema import Grant
+from zerotui.plugins.grants import PluginGrants
+from zerotui.plugins.schema import PluginGrant
 
 
-class Line:
+class PageConnection:
     """A page connection sends replies and events to one page, and asks for the grants that it needs."""
 
-    def __init__(self, grants: Grants, send: Callable[[object], None]) -> None:
+    def __init__(self, grants: PluginGrants, send: Callable[[object], None]) -> None:
         self.grants = grants
         self.send = send
 
     def emit(self, channel: str, **data: object) -> None:
         self.send({"op": "event", "channel": channel, "data": data})
 
-    async def require(self, grant: Grant) -> None:
+    async def require(self, grant: PluginGrant) -> None:
         await self.grants.require(grant, lambda name, text: self.emit("grant.wait", grant=name, message=text))
 
 
-class Calls:
+class StoppableCalls:
     """Stoppable calls are those under way that are broken off together, with one reason."""
 
     def __init__(self) -> None:

@@ -7,11 +7,11 @@ from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.wire import CEILING_DBFS, FLOOR_DBFS
 from zerotui.music.schema import MusicChanged, MusicRanked, MusicSpectrum
 from zerotui.music.service import MOST_RANKED, Music
-from zerotui.plugins.bridge.declaring import named, operation
-from zerotui.plugins.bridge.line import Calls, Line
-from zerotui.plugins.bridge.schema import MusicStarted, MusicStatus, Source
+from zerotui.plugins.bridge.declaring import bridge_operation, named
+from zerotui.plugins.bridge.line import PageConnection, StoppableCalls
+from zerotui.plugins.bridge.schema import MusicStarted, MusicStatus, SoundSource
 
-_SOURCES: dict[Source, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
+_SOURCES: dict[SoundSource, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
 _CADENCE_MS, _FRAMES_A_SECOND = 1500, 100
 _STOPPED = "Listening was stopped in zerotui."
 
@@ -22,22 +22,22 @@ def _bars(bands: list[int]) -> list[float]:
     return [round((peak - FLOOR_DBFS) / (CEILING_DBFS - FLOOR_DBFS), 3) for peak in peaks]
 
 
-class Tuner:
+class MusicApi:
     """The music API sends one page the spectrum and the labels of what is playing."""
 
-    def __init__(self, connection: Line, music: Music, bus: Bus) -> None:
+    def __init__(self, connection: PageConnection, music: Music, bus: Bus) -> None:
         self.is_on = False
         self._connection = connection
         self._music = music
         self._bus = bus
-        self._source: Source = "SystemLoopback"
+        self._source: SoundSource = "SystemLoopback"
         self._top = 5
-        self._openings = Calls()
+        self._openings = StoppableCalls()
 
     def status(self) -> MusicStatus:
         return {"capturing": self.is_on, "source": self._source, "topK": self._top, "cadenceMs": _CADENCE_MS}
 
-    async def start(self, source: Source, top: int) -> None:
+    async def start(self, source: SoundSource, top: int) -> None:
         """Start listening. With no labels asked for, this needs no model."""
         with self._openings.track():
             await self._connection.require("microphone")
@@ -92,23 +92,23 @@ class Tuner:
         )
 
 
-@operation("music.start")
+@bridge_operation("music.start")
 async def start(
-    music: Tuner,
+    music: MusicApi,
     /,
-    source: Annotated[Source, named("source")] = "SystemLoopback",
+    source: Annotated[SoundSource, named("source")] = "SystemLoopback",
     top: Annotated[int, named("topK")] = 5,
 ) -> MusicStarted:
     await music.start(source, min(max(top, 0), MOST_RANKED))
     return {"ok": True, **music.status()}
 
 
-@operation("music.stop")
-async def stop(music: Tuner, /) -> dict[str, bool]:
+@bridge_operation("music.stop")
+async def stop(music: MusicApi, /) -> dict[str, bool]:
     music.stop()
     return {"ok": True}
 
 
-@operation("music.status")
-async def status(music: Tuner, /) -> MusicStatus:
+@bridge_operation("music.status")
+async def status(music: MusicApi, /) -> MusicStatus:
     return music.status()

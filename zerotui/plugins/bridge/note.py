@@ -8,16 +8,16 @@ from pydantic import Field
 from zerotui.audio.telling import MUTED
 from zerotui.core.errors import RefusedError
 from zerotui.core.settings import Config
-from zerotui.plugins.bridge.declaring import named, operation
-from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.declaring import bridge_operation, named
+from zerotui.plugins.bridge.line import PageConnection, StoppableCalls
 from zerotui.plugins.bridge.schema import (
     RecorderSensitivity,
     RecorderStarted,
     RecorderState,
     RecorderStatus,
-    Source,
+    SoundSource,
 )
-from zerotui.voice.listener import Deliver
+from zerotui.voice.listener import DeliverText
 from zerotui.voice.segmenter import speech_threshold
 from zerotui.voice.service import Voice
 
@@ -26,10 +26,10 @@ _FRAMES_A_LEVEL = 3
 _TAKEN = "The microphone was closed or taken back in zerotui."
 
 
-class Note:
+class RecorderApi:
     """The recorder API borrows the microphone for one page. A pause closes the device, as a stop does."""
 
-    def __init__(self, connection: Line, voice: Voice, config: Config) -> None:
+    def __init__(self, connection: PageConnection, voice: Voice, config: Config) -> None:
         self.name = connection.grants.name
         self.sensitivity = config.settings.voice_sensitivity
         self.hears_system = False
@@ -38,7 +38,7 @@ class Note:
         self._listener = voice.listener
         self._config = config
         self._phase: Literal["stopped", "recording", "paused"] = "stopped"
-        self._openings = Calls()
+        self._openings = StoppableCalls()
         self._lock = trio.StrictFIFOLock()
         self._levels: list[float] = []
         self._is_hearing = self._is_speaking = False
@@ -69,7 +69,7 @@ class Note:
 
     # For the page
 
-    async def start(self, source: Source | None) -> None:
+    async def start(self, source: SoundSource | None) -> None:
         with self._openings.track():
             async with self._lock:
                 await self._connection.require("microphone")
@@ -111,7 +111,7 @@ class Note:
     def names(self) -> list[str]:
         return []
 
-    def prepare_delivery(self) -> Deliver:
+    def prepare_delivery(self) -> DeliverText:
         async def deliver(text: str) -> None:
             self._transcribe(text, is_partial=False)
 
@@ -162,43 +162,43 @@ class Note:
             self._connection.emit("note.state", **status)
 
 
-@operation("note.start")
+@bridge_operation("note.start")
 async def start(
-    note: Note,
+    note: RecorderApi,
     /,
     sensitivity: Annotated[float | None, named("sensitivity"), _FINITE] = None,
-    source: Annotated[Source, named("source")] = "Microphone",
+    source: Annotated[SoundSource, named("source")] = "Microphone",
 ) -> RecorderStarted:
     note.tune(sensitivity)
     await note.start(source)
     return {"ok": True, **note.status(), **note.tune(None)}
 
 
-@operation("note.stop")
-async def stop(note: Note, /) -> dict[str, bool]:
+@bridge_operation("note.stop")
+async def stop(note: RecorderApi, /) -> dict[str, bool]:
     await note.stop()
     return {"ok": True}
 
 
-@operation("note.pause")
-async def pause(note: Note, /) -> RecorderState:
+@bridge_operation("note.pause")
+async def pause(note: RecorderApi, /) -> RecorderState:
     note.pause()
     return note.status()
 
 
-@operation("note.resume")
-async def resume(note: Note, /) -> RecorderState:
+@bridge_operation("note.resume")
+async def resume(note: RecorderApi, /) -> RecorderState:
     await note.resume()
     return note.status()
 
 
-@operation("note.set-sensitivity")
+@bridge_operation("note.set-sensitivity")
 async def set_sensitivity(
-    note: Note, /, value: Annotated[float, named("value"), _FINITE]
+    note: RecorderApi, /, value: Annotated[float, named("value"), _FINITE]
 ) -> RecorderSensitivity:
     return note.tune(value)
 
 
-@operation("note.status")
-async def status(note: Note, /) -> RecorderStatus:
+@bridge_operation("note.status")
+async def status(note: RecorderApi, /) -> RecorderStatus:
     return {**note.status(), **note.tune(None)}

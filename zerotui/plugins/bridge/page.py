@@ -10,9 +10,9 @@ from zerotui.core.text import suggestion
 from zerotui.core.verbs import Verb, verbs_in
 from zerotui.music.service import Music
 from zerotui.plugins.bridge import basics, chat, music, note, panes, summary
-from zerotui.plugins.bridge.line import Line
+from zerotui.plugins.bridge.line import PageConnection
 from zerotui.plugins.operations import PageCall
-from zerotui.plugins.schema import Grant
+from zerotui.plugins.schema import PluginGrant
 from zerotui.voice.service import Voice
 
 log = logging.getLogger(__name__)
@@ -24,21 +24,26 @@ _ONLY_IN_AGENTZERO = ("vision", "mp3", "tokens", "youtube", "llm")
 _MAX_CALLS = 64
 
 
-class Page:
+class PluginPage:
     """A plugin page is one tab or frame in the browser that has connected to the bridge."""
 
     def __init__(
-        self, connection: Line, office: Office, voice: Voice, sound: Music, conversation: chat.Chat
+        self,
+        connection: PageConnection,
+        office: Office,
+        voice: Voice,
+        sound: Music,
+        conversation: chat.ChatApi,
     ) -> None:
         self._connection = connection
-        self._note = note.Note(connection, voice, office.config)
-        self._music = music.Tuner(connection, sound, office.bus)
-        self._panes = panes.Panes(connection, office)
+        self._note = note.RecorderApi(connection, voice, office.config)
+        self._music = music.MusicApi(connection, sound, office.bus)
+        self._panes = panes.PanesApi(connection, office)
         parts = (
             connection,
             office,
             conversation,
-            basics.Mouth(voice.speaker),
+            basics.SpeechApi(voice.speaker),
             self._note,
             self._music,
             self._panes,
@@ -60,7 +65,7 @@ class Page:
         self._note.drop()
         self._music.stop()
 
-    def lose(self, grant: Grant) -> None:
+    def lose(self, grant: PluginGrant) -> None:
         reason = self._connection.grants.refusal(grant)
         if grant == "microphone":
             self._note.drop(reason)

@@ -6,29 +6,29 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from zerotui.agents.events import StateChanged
-from zerotui.agents.switchboard import Options
-from zerotui.agents.verbs.messaging import within
-from zerotui.agents.watch import Watch
+from zerotui.agents.schema import StateChanged
+from zerotui.agents.switchboard import SendOptions
+from zerotui.agents.verbs.messaging import time_limit
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.verbs import Verb
 from zerotui.mux.schema import PaneRow, PaneText
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs import contents, panes
-from zerotui.plugins.bridge.declaring import Text, named, operation
-from zerotui.plugins.bridge.line import Calls, Line
+from zerotui.plugins.bridge.declaring import Text, bridge_operation, named
+from zerotui.plugins.bridge.line import PageConnection, StoppableCalls
 from zerotui.plugins.bridge.schema import PaneAskResult
 
 Target = Annotated[str, named("target"), Field(max_length=500)]
 
 
-class Panes:
+class PanesApi:
     """The panes API reads and writes to panes for one page, and tells it of their states."""
 
-    def __init__(self, connection: Line, office: Office) -> None:
+    def __init__(self, connection: PageConnection, office: Office) -> None:
         self.caller = Caller("/", {}, agent=connection.grants.agent)
-        self.calls = Calls()
+        self.calls = StoppableCalls()
         self._connection = connection
         self._office = office
 
@@ -38,19 +38,19 @@ class Panes:
         return await verb.run(services, verb.check(self.caller, arguments))
 
     @asynccontextmanager
-    async def writing_to(self, target: str) -> AsyncIterator[Watch]:
+    async def writing_to(self, target: str) -> AsyncIterator[PaneMonitor]:
         with self.calls.track():
             await self._connection.require("panes")
-            monitor = await self._office.roster.find(target, self.caller)
+            monitor = await self._office.pane_monitors.find(target, self.caller)
             # The message router would ask the same, but not by the plugin's name.
             if monitor.pane.alive and not (monitor.agent or monitor.pane.record.last_agent):
                 await self._connection.require("shells")
             yield monitor
 
     @property
-    def options(self) -> Options:
+    def options(self) -> SendOptions:
         name = self._connection.grants.name
-        return Options(sender=name, heading=f"[Message from the {name}. Just answer here]")
+        return SendOptions(sender=name, heading=f"[Message from the {name}. Just answer here]")
 
     async def report(self) -> None:
         with self._office.bus.subscribe(StateChanged, size=64) as events:
@@ -60,32 +60,32 @@ class Panes:
                     self._connection.emit("panes.state", id=event.pane, name=event.name, **change)
 
 
-@operation("panes.list")
-async def ls(api: Panes, /) -> list[PaneRow]:
+@bridge_operation("panes.list")
+async def ls(api: PanesApi, /) -> list[PaneRow]:
     rows: list[PaneRow] = await api.run(panes.ls)
     return rows
 
 
-@operation("panes.read")
+@bridge_operation("panes.read")
 async def read(
-    api: Panes, /, target: Target, lines: Annotated[int | None, named("lines"), Field(ge=0)] = None
+    api: PanesApi, /, target: Target, lines: Annotated[int | None, named("lines"), Field(ge=0)] = None
 ) -> PaneText:
     text: PaneText = await api.run(contents.read, target=target, lines=lines)
     return text
 
 
-@operation("panes.send")
-async def send(api: Panes, office: Office, /, target: Target, text: Text) -> dict[str, str]:
+@bridge_operation("panes.send")
+async def send(api: PanesApi, office: Office, /, target: Target, text: Text) -> dict[str, str]:
     async with api.writing_to(target) as monitor:
-        if message := await office.switchboard.send(api.caller, monitor, text, api.options):
+        if message := await office.message_router.send(api.caller, monitor, text, api.options):
             await office.post.follow(monitor, message, to_the_end=False)
     status, reason = (message.status, message.reason) if message else ("delivered", "")
     return {"id": monitor.pane.id, "status": status, "reason": reason}
 
 
-@operation("panes.ask")
+@bridge_operation("panes.ask")
 async def ask(
-    api: Panes,
+    api: PanesApi,
     office: Office,
     /,
     target: Target,
@@ -93,6 +93,6 @@ async def ask(
     seconds: Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)] = None,
 ) -> PaneAskResult:
     async with api.writing_to(target) as monitor:
-        with within(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
-            reply = await office.switchboard.ask(api.caller, monitor, text, api.options)
+        with time_limit(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
+            reply = await office.message_router.ask(api.caller, monitor, text, api.options)
     return {"id": monitor.pane.id, "reply": reply.text, "exitCode": reply.exit_code}

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-Source = Literal["Microphone", "SystemLoopback"]
+SoundSource = Literal["Microphone", "SystemLoopback"]
 
 
 class Success(TypedDict):
@@ -48,7 +48,7 @@ class MusicStatus(TypedDict):
     """This status tells whether a page listens to music, and how."""
 
     capturing: bool
-    source: Source
+    source: SoundSource
     topK: int
     cadenceMs: int
 
@@ -63,7 +63,7 @@ class RecorderState(TypedDict):
     capturing: bool
     paused: bool
     muted: bool
-    source: Source
+    source: SoundSource
 
 
 class RecorderSensitivity(TypedDict):

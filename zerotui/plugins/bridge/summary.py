@@ -5,10 +5,10 @@ from typing import Annotated
 
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import quoted
-from zerotui.llm.chat import Message, Prompt, TooLongError
+from zerotui.llm.chat import Prompt, PromptMessage, TooLongError
 from zerotui.llm.service import Model
-from zerotui.plugins.bridge.chat import Chat, Tokens
-from zerotui.plugins.bridge.declaring import Text, named, operation
+from zerotui.plugins.bridge.chat import ChatApi, TokenStream
+from zerotui.plugins.bridge.declaring import Text, bridge_operation, named
 from zerotui.plugins.bridge.schema import SummaryResult
 
 USUAL_SIZE, SMALLEST_SIZE, MAX_PIECES = 6000, 100, 200
@@ -48,8 +48,8 @@ def groups(summaries: list[str], size: int) -> list[list[str]]:
 
 
 async def _ask(model: Model, task: str, text: str) -> str:
-    messages = [Message("user", f"{task}\n{quoted('the user', text)}")]
-    completion = await model.complete(Prompt("summary", _SYSTEM, messages, _MAX_TOKENS), Tokens())
+    messages = [PromptMessage("user", f"{task}\n{quoted('the user', text)}")]
+    completion = await model.complete(Prompt("summary", _SYSTEM, messages, _MAX_TOKENS), TokenStream())
     if not (summary := completion.text.strip()):
         raise ZerotuiError("The model gave an empty summary. Try again, or use another model.")
     return summary
@@ -65,8 +65,10 @@ async def _summary(model: Model, parts: list[str], size: int) -> str:
     return summaries[0]
 
 
-@operation("summarize")
-async def summarize(chat: Chat, /, text: Text, most: Annotated[int, named("maxChars")] = 0) -> SummaryResult:
+@bridge_operation("summarize")
+async def summarize(
+    chat: ChatApi, /, text: Text, most: Annotated[int, named("maxChars")] = 0
+) -> SummaryResult:
     if not text.strip():
         raise UsageError("There is nothing to summarise.")
     model = await chat.model()

@@ -19,7 +19,7 @@ _PAGES = {"ctrl+b": -1, "pageup": -1, "ctrl+f": 1, "pagedown": 1, "ctrl+u": -0.5
 _MAX_COUNT = 999
 
 
-class Outcome(Enum):
+class CopyModeOutcome(Enum):
     STAY = auto()
     LEAVE = auto()
     COPY = auto()
@@ -96,7 +96,7 @@ class CopyMode:
         if self.draft:
             self.draft.text += one_line(text)
 
-    async def press(self, key: str) -> Outcome:
+    async def press(self, key: str) -> CopyModeOutcome:
         self.notice = ""
         if self.draft:
             await self._edit_search(self.draft, key)
@@ -105,13 +105,13 @@ class CopyMode:
         else:
             count, self._count = self._count or 1, 0
             return await self._command(key, count)
-        return Outcome.STAY
+        return CopyModeOutcome.STAY
 
-    async def _command(self, key: str, count: int) -> Outcome:
+    async def _command(self, key: str, count: int) -> CopyModeOutcome:
         if key in ("y", "enter"):
-            return Outcome.COPY
+            return CopyModeOutcome.COPY
         if key in ("q", "ctrl+c") or (key == "escape" and self.anchor is None):
-            return Outcome.LEAVE
+            return CopyModeOutcome.LEAVE
         if key == "escape" or (self.anchor and _SHAPES.get(key) == self.shape and key != "space"):
             self.anchor = None
         elif key in _SHAPES:
@@ -125,7 +125,7 @@ class CopyMode:
         else:
             for _ in range(count):
                 await self._move(key)
-        return Outcome.STAY
+        return CopyModeOutcome.STAY
 
     async def _move(self, key: str) -> None:
         if key in _PAGES:

@@ -7,7 +7,7 @@ from functools import partial
 from zerotui.core.keymap import command_label
 from zerotui.core.keys import SHIFT, Key
 from zerotui.core.wire import Rows
-from zerotui.ui.panes.copy_mode import CopyMode, Outcome
+from zerotui.ui.panes.copy_mode import CopyMode, CopyModeOutcome
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.scrollback import PAGE, Scrollback
 from zerotui.ui.server_connection import ServerConnection
@@ -79,8 +79,8 @@ class CopyModeController:
     async def press(self, pane: str, mode: CopyMode, key: Key) -> None:
         if mode.draft and key.character and not key.without_kitty_extras().modifiers & ~SHIFT:
             mode.type(key.text or key.character)
-        elif (outcome := await mode.press(command_label(key))) is not Outcome.STAY:
-            if outcome is Outcome.COPY:
+        elif (outcome := await mode.press(command_label(key))) is not CopyModeOutcome.STAY:
+            if outcome is CopyModeOutcome.COPY:
                 await self.copy(mode)
             self.leave(pane)
         self.changed()

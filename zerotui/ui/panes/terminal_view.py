@@ -11,7 +11,7 @@ from zerotui.core.runs import Run, blank, fit
 from zerotui.core.style import BOLD, Style
 from zerotui.core.themes import Theme, sgr_of
 from zerotui.ui.capabilities import has_true_color
-from zerotui.ui.outer import Outer
+from zerotui.ui.outer import OuterTerminal
 from zerotui.ui.panes.painter import Painter
 from zerotui.ui.panes.scene import Scene, label_runs
 from zerotui.ui.textual_internals import regions_over
@@ -27,7 +27,7 @@ class TerminalView(Widget):
     ALLOW_SELECT = False
     resized: Callable[[], None]  # a direct call, since the first frame waits for it
 
-    def __init__(self, scene: Scene, outer: Outer) -> None:
+    def __init__(self, scene: Scene, outer: OuterTerminal) -> None:
         super().__init__()
         self.scene = scene
         self.set_theme(scene.theme)

@@ -9,7 +9,7 @@ from zerotui.core import shells
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
@@ -38,17 +38,17 @@ class HostList(TableScreen):
     def detail(self, row: Row) -> Content:
         return Content(row.data["note"])
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         if row is None:
-            return [Offer("n", "add", self._add)]
+            return [KeyOffer("n", "add", self._add)]
         remove = partial(self.remove_if_sure, row.id, "Its programs keep running.", "host rm", row.id)
         return [
-            Offer("enter", "show", partial(self._show, row.id)),
-            Offer("n", "add", self._add),
-            Offer("c", "connect", partial(self._try, "connecting…", "host connect", name=row.id)),
-            Offer("i", "install", partial(self._install, row.id)),
-            Offer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
-            Offer("x d", "remove", remove),
+            KeyOffer("enter", "show", partial(self._show, row.id)),
+            KeyOffer("n", "add", self._add),
+            KeyOffer("c", "connect", partial(self._try, "connecting…", "host connect", name=row.id)),
+            KeyOffer("i", "install", partial(self._install, row.id)),
+            KeyOffer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
+            KeyOffer("x d", "remove", remove),
         ]
 
     async def _show(self, name: str) -> None:

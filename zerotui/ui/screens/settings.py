@@ -13,7 +13,7 @@ from zerotui.core.text import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.setting_values import Declaration, from_typed, shown, spelled
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
@@ -26,7 +26,7 @@ _LISTED_BY = {"cli": "clis"} | dict(
 
 
 @dataclass(frozen=True)
-class Entry:
+class SettingEntry:
     name: str  # as `config set` takes it
     about: str
     edit: Job
@@ -63,14 +63,16 @@ class SettingsScreen(TableScreen):
         about, edit = declared["description"], partial(self._edit, name, declared, value)
         if is_set and "default" in declared:
             about += f" Default: {shown(declared, declared['default']) or 'none'}."
-        entry = Entry(name, about, edit, is_set, "default" not in declared)
+        entry = SettingEntry(name, about, edit, is_set, "default" not in declared)
         return _row(label, shown(declared, value), entry)
 
     def _table_rows(self, table: Declaration, values: dict[str, Any]) -> Iterator[Row]:
         # A default key that has been given to another action is no longer this one's.
         name, in_force = table["name"], Keymap("", self._config["settings"]["keys"], {}).after_prefix
         if name != "keys":
-            yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
+            yield _row(
+                f"{name}: add…", "", SettingEntry(name, table["description"], partial(self._add, table))
+            )
         for key in [action.id for action in ACTIONS] if name == "keys" else values:
             declared = _of_entry(table, key)
             value = values.get(key, [each for each, action in in_force.items() if action.id == key])
@@ -80,7 +82,7 @@ class SettingsScreen(TableScreen):
         self, table: Declaration, own: dict[str, Any], listed: list[dict[str, Any]]
     ) -> Iterator[Row]:
         name = table["name"]
-        yield _row(f"{name}: add…", "", Entry(name, table["description"], partial(self._add, table)))
+        yield _row(f"{name}: add…", "", SettingEntry(name, table["description"], partial(self._add, table)))
         known = {each["name"]: each for each in reversed(listed)}
         for key in dict.fromkeys([*own, *(each["name"] for each in listed)]):
             values = own.get(key, {}) | known.get(key, {})
@@ -88,7 +90,7 @@ class SettingsScreen(TableScreen):
             about = " · ".join(f"{part} {text}" for part, text in texts.items() if text)
             brief = " / ".join(texts[each["name"]] for each in table["fields"] if each["is_required"])
             edit = partial(self._edit_record, table, key, values, is_own=key in own)
-            entry = Entry(f"{name}.{spelled(key)}", about, edit, key in own, True)
+            entry = SettingEntry(f"{name}.{spelled(key)}", about, edit, key in own, True)
             note = "  (not installed)" if values.get("installed") is False else ""
             yield _row(f"{name}.{key}", brief + note, entry)
 
@@ -101,7 +103,9 @@ class SettingsScreen(TableScreen):
                 found["advice"] or f"In panes it always is. Enter links it as {short_path(found['link'])}."
             )
         state = f"yes: {short_path(found['path'])}" if found["path"] else "no"
-        return _row("zerotui on PATH", state, Entry("", about, partial(self.call, "config path", link=True)))
+        return _row(
+            "zerotui on PATH", state, SettingEntry("", about, partial(self.call, "config path", link=True))
+        )
 
     def detail(self, row: Row) -> Content:
         problems = (Content.styled(one_line(problem), "$error") for problem in self._config["problems"])
@@ -109,12 +113,12 @@ class SettingsScreen(TableScreen):
         about = Content(one_line(row.data.about.replace("`", ""), 2000))
         return Content("\n").join([about, *problems, saved])
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        offers = [Offer("enter", "change", row.data.edit)] if row else []
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        offers = [KeyOffer("enter", "change", row.data.edit)] if row else []
         if row and row.data.is_set:
             label = "remove" if row.data.is_users_own else "reset"
-            offers.append(Offer("x d delete", label, partial(self._reset, row)))
-        return [*offers, Offer("/ f", "find", self._find)]
+            offers.append(KeyOffer("x d delete", label, partial(self._reset, row)))
+        return [*offers, KeyOffer("/ f", "find", self._find)]
 
     # Changing them
 
@@ -219,7 +223,7 @@ class SettingsScreen(TableScreen):
             self.select(found[1])
 
 
-def _row(label: str, value: str, entry: Entry) -> Row:
+def _row(label: str, value: str, entry: SettingEntry) -> Row:
     mark = ("● ", "$primary") if entry.is_set else "  "
     shown_value = Content.styled(one_line(value), "bold" if entry.is_set else "")
     return Row(label, (Content.assemble(mark, one_line(label)), shown_value), entry)

@@ -16,7 +16,7 @@ from zerotui.core.keymap import in_latin
 from zerotui.core.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
-from zerotui.ui.screens.key_offers import Offer, footnote, offered
+from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Confirm, Dialog
@@ -78,7 +78,7 @@ class TableScreen(Dialog[None]):
     async def load(self) -> list[Row]:
         raise NotImplementedError
 
-    def offers(self, row: Row | None) -> list[Offer]:
+    def offers(self, row: Row | None) -> list[KeyOffer]:
         return []
 
     def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
@@ -222,10 +222,10 @@ class TableScreen(Dialog[None]):
 
     # Keys and clicks
 
-    def _all_offers(self) -> list[Offer]:
+    def _all_offers(self) -> list[KeyOffer]:
         turns = [
-            Offer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
-            Offer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
+            KeyOffer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
+            KeyOffer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
         ]
         return [*self.offers(self.row), *turns * bool(self.tabs)]
 

@@ -53,7 +53,7 @@ class _Whisper:
         if not (folder / "model.bin").exists():
             folder = _unpack(folder / "model.safetensors", convert)
         if compute == "cuda":
-            with native.blaming(
+            with native.explained_errors(
                 "CUDA", "It needs cuBLAS and cuDNN for CUDA 12. Or set voice_compute to cpu."
             ):
                 self._load(folder, "cuda")
@@ -153,7 +153,7 @@ def _vosk_root(path: Path) -> Path:
 
 @lru_cache(1)
 def _engine(name: str, path: str, compute: str) -> _Whisper | _Vosk:
-    with native.blaming(path, _ADVICE):
+    with native.explained_errors(path, _ADVICE):
         return _Whisper(Path(path), compute) if name == "whisper" else _Vosk(Path(path))
 
 

@@ -49,7 +49,7 @@ def _play(request: PlayRequest) -> Generator[None, None, None]:
 if __name__ == "__main__":
     serve(
         operations.WARM_UP.answered_by(lambda _: None),
-        operations.LIST_DEVICES.answered_by(lambda _: devices.listing()),
+        operations.LIST_DEVICES.answered_by(lambda _: devices.list_devices()),
         operations.RECORD.streamed_by(_record),
         operations.PLAY.streamed_by(_play),
         is_urgent=True,

@@ -39,7 +39,9 @@ class _SystemVoices:
     def __init__(self) -> None:
         import pyttsx3
 
-        with native.blaming("the system's voices", "Install espeak-ng, or choose another speech_engine."):
+        with native.explained_errors(
+            "the system's voices", "Install espeak-ng, or choose another speech_engine."
+        ):
             self._engine = pyttsx3.init()
         self._finished = threading.Event()
         self._engine.connect("finished-utterance", lambda **_: self._finished.set())
@@ -128,7 +130,7 @@ def _join(request: JoinRequest) -> None:
 
 def synthesize(request: SynthesizeRequest) -> None:
     name, path = request["model"]
-    with native.blaming(path or name, _ADVICE):
+    with native.explained_errors(path or name, _ADVICE):
         sound = _engine(name, path).speak(request["text"], request["voice"])
     samples.write(request["path"], *sound)
 

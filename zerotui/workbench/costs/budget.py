@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.agents.events import StateChanged
-from zerotui.assistant.showing import AssistantPhase
+from zerotui.agents.schema import StateChanged
+from zerotui.assistant.schema import AssistantPhase
 from zerotui.core.bus import Bus
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.settings import Config, SettingsChanged
 from zerotui.core.store import Store, StoreError
 from zerotui.workbench.costs import report
-from zerotui.workbench.costs.meter import Meter
+from zerotui.workbench.costs.meter import UsageReader
 from zerotui.workbench.costs.schema import BudgetChanged, BudgetLevel
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class Budget:
 
     _config: Config
     _bus: Bus
-    _meter: Meter
+    _meter: UsageReader
     _store: Store
     current: BudgetChanged = field(default_factory=BudgetChanged)
     _due: trio.Event = field(default_factory=trio.Event)
@@ -56,7 +56,7 @@ class Budget:
             self._bus.publish(state)
         return state
 
-    async def today(self) -> list[report.Line]:
+    async def today(self) -> list[report.CostLine]:
         """Read the newest records, and return today's lines."""
         await self._meter.read(None)
         prices = self._config.settings.prices

@@ -8,18 +8,18 @@ import trio
 
 from zerotui.agents import processes, transcripts
 from zerotui.agents.agent import Agent
-from zerotui.agents.profile import Transcript, expand
-from zerotui.agents.watch import Watch
+from zerotui.agents.profile import TranscriptRule, expand_path
+from zerotui.agents.watch import PaneMonitor
 from zerotui.workbench.costs import fullness
 from zerotui.workbench.costs.schema import ContextRow
 
 _GEMINI_ID = 8  # its file's name has only the start of the id
 
 
-def _files(transcript: Transcript, agent: Agent, session: str) -> Iterator[str]:
+def _files(transcript: TranscriptRule, agent: Agent, session: str) -> Iterator[str]:
     if agent.hooks.transcript and agent.hooks.session == session:
         yield agent.hooks.transcript
-    pattern = expand(transcript.files, processes.environment_of(agent.pid))
+    pattern = expand_path(transcript.files, processes.environment_of(agent.pid))
     head, star, tail = pattern.rpartition("*")
     if star and transcript.format != "opencode":
         name = session[:_GEMINI_ID] if transcript.format == "gemini" else session
@@ -43,7 +43,7 @@ def _measure(agent: Agent, session: str) -> tuple[int | None, int | None, str]:
     return found.tokens, window, "" if window else "it has stated no window"
 
 
-async def rows(monitors: Iterable[Watch]) -> list[ContextRow]:
+async def rows(monitors: Iterable[PaneMonitor]) -> list[ContextRow]:
     found: list[ContextRow] = []
     for monitor in list(monitors):
         pane = monitor.pane
@@ -69,6 +69,6 @@ class _Share(NamedTuple):
     percent: int | None
 
 
-async def of(monitors: Iterable[Watch]) -> list[_Share]:
+async def of(monitors: Iterable[PaneMonitor]) -> list[_Share]:
     """Return only each pane's id and percentage."""
     return [_Share(row["id"], row["percent"]) for row in await rows(monitors)]

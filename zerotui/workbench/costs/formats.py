@@ -4,19 +4,19 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from zerotui.core.text import whole
+from zerotui.core.text import replace_surrogates
 
-Entry = Mapping[str, Any]  # as a CLI wrote it, so any value may be missing or of any type
-Context = dict[str, Any]  # what earlier entries of the file have said. It is stored with the offset
+RecordEntry = Mapping[str, Any]  # as a CLI wrote it, so any value may be missing or of any type
+ParserState = dict[str, Any]  # what earlier entries of the file have said. It is stored with the offset
 
 _MAX_TOKENS = 10**12
 _MAX_TEXT = 1000
 _LAST_MOMENT = 2e11
 # A format is its CLI's own business, and one odd entry must not cost the rest.
-ODD = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+ENTRY_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
-class Reply(NamedTuple):
+class ReplyUsage(NamedTuple):
     """A reply's usage is a row of the table ``usage``.
 
     ``input`` leaves out what was read from or written to a cache.
@@ -34,22 +34,22 @@ class Reply(NamedTuple):
     usd: float | None = None
 
 
-def _reply(name: object, when: object, model: object, folder: object, *tokens: int) -> Reply | None:
+def _reply(name: object, when: object, model: object, folder: object, *tokens: int) -> ReplyUsage | None:
     """Build a reply, unless the message cost nothing, as an error that the CLI made up does."""
     moment = datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
     if not (name and any(tokens) and isinstance(moment, float | int) and 0 <= moment < _LAST_MOMENT):
         return None
-    name, model, folder = (whole(str(each or "")[:_MAX_TEXT]) for each in (name, model, folder))
+    name, model, folder = (replace_surrogates(str(each or "")[:_MAX_TEXT]) for each in (name, model, folder))
     fresh, cached, written, for_an_hour, output = (max(number, 0) for number in tokens)
     for_an_hour = min(for_an_hour, written)
-    return Reply(name, moment, model or "unknown", folder, fresh, cached, written, for_an_hour, output)
+    return ReplyUsage(name, moment, model or "unknown", folder, fresh, cached, written, for_an_hour, output)
 
 
-def _counts(usage: Entry | None, *names: str) -> list[int]:
+def _counts(usage: RecordEntry | None, *names: str) -> list[int]:
     return [min(int((usage or {}).get(name) or 0), _MAX_TOKENS) for name in names]
 
 
-def claude(entry: Entry, context: Context) -> Reply | None:
+def claude(entry: RecordEntry, context: ParserState) -> ReplyUsage | None:
     """Read an entry of Claude Code's. Each block of a reply is an entry with the same id."""
     if entry["type"] != "assistant":
         return None
@@ -61,7 +61,7 @@ def claude(entry: Entry, context: Context) -> Reply | None:
     return _reply(message.get("id"), entry["timestamp"], message.get("model"), entry.get("cwd"), *tokens)
 
 
-def codex(entry: Entry, context: Context) -> Reply | None:
+def codex(entry: RecordEntry, context: ParserState) -> ReplyUsage | None:
     kind, payload = entry["type"], entry["payload"]
     if kind in ("session_meta", "turn_context"):
         context |= {
@@ -84,7 +84,7 @@ def codex(entry: Entry, context: Context) -> Reply | None:
     return _reply(name, entry["timestamp"], model, context.get("cwd"), *tokens)
 
 
-def gemini(entry: Entry, context: Context) -> Reply | None:
+def gemini(entry: RecordEntry, context: ParserState) -> ReplyUsage | None:
     """Read an entry of Gemini CLI's.
 
     A message is written again on each update. One that was rewound has been paid for all the same.
@@ -95,7 +95,7 @@ def gemini(entry: Entry, context: Context) -> Reply | None:
     return _reply(entry["id"], entry["timestamp"], entry.get("model"), context.get("cwd"), *tokens)
 
 
-def opencode(name: str, message: Entry) -> Reply | None:
+def opencode(name: str, message: RecordEntry) -> ReplyUsage | None:
     usage, stated = message["tokens"], message.get("cost")
     fresh, output, reasoning = _counts(usage, "input", "output", "reasoning")
     tokens = fresh, *_counts(usage.get("cache"), "read", "write"), 0, output + reasoning
@@ -106,7 +106,7 @@ def opencode(name: str, message: Entry) -> Reply | None:
 
 
 # Only a line that holds one of the words is worth parsing.
-LINES: dict[str, tuple[tuple[bytes, ...], Callable[[Entry, Context], Reply | None]]] = {
+LINE_PARSERS: dict[str, tuple[tuple[bytes, ...], Callable[[RecordEntry, ParserState], ReplyUsage | None]]] = {
     "claude": ((b'"usage"',), claude),
     "codex": ((b'"token_', b'"turn_context"', b'"session_meta"'), codex),
     "gemini": ((b'"tokens"',), gemini),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import apsw
 
 from zerotui.workbench.costs import formats
-from zerotui.workbench.costs.formats import ODD, Entry, Reply
+from zerotui.workbench.costs.formats import ENTRY_ERRORS, RecordEntry, ReplyUsage
 
 _BLOCK_BYTES = 256 << 10
 _TAIL_BYTES = 16 << 20
@@ -18,7 +18,7 @@ _MAX_WINDOW = 10**10
 
 
 @dataclass(frozen=True)
-class Fullness:
+class ContextUsage:
     """This is how many tokens a session's context holds, and can hold.
 
     With no tokens, the history has been cut since the last reply, whose count no longer holds.
@@ -32,33 +32,33 @@ def window_from(stated: object) -> int | None:
     return stated if type(stated) is int and 0 < stated < _MAX_WINDOW else None
 
 
-def _after(reply: Reply | None, window: object = None) -> Fullness | None:
+def _after(reply: ReplyUsage | None, window: object = None) -> ContextUsage | None:
     """Count the context after a reply: its request held the whole conversation, and the reply adds to it."""
     if reply is None:
         return None
-    return Fullness(reply.input + reply.cached + reply.cache_write + reply.output, window_from(window))
+    return ContextUsage(reply.input + reply.cached + reply.cache_write + reply.output, window_from(window))
 
 
-def _claude(entry: Entry) -> Fullness | None:
+def _claude(entry: RecordEntry) -> ContextUsage | None:
     if entry.get("isSidechain"):  # a subagent has a context of its own
         return None
-    return Fullness() if entry.get("subtype") == "compact_boundary" else _after(formats.claude(entry, {}))
+    return ContextUsage() if entry.get("subtype") == "compact_boundary" else _after(formats.claude(entry, {}))
 
 
-def _codex(entry: Entry) -> Fullness | None:
+def _codex(entry: RecordEntry) -> ContextUsage | None:
     if entry["type"] == "compacted":
-        return Fullness()
+        return ContextUsage()
     window = entry["payload"]["info"]["model_context_window"]
     return _after(formats.codex(entry, {}), window)
 
 
-def _gemini(entry: Entry) -> Fullness | None:
+def _gemini(entry: RecordEntry) -> ContextUsage | None:
     is_cut = "$rewindTo" in entry or entry.get("$patch", {}).get("removeIds")
-    return Fullness() if is_cut else _after(formats.gemini(entry, {}))
+    return ContextUsage() if is_cut else _after(formats.gemini(entry, {}))
 
 
 # Only a line that holds one of the words is worth parsing.
-_LINES: dict[str, tuple[tuple[bytes, ...], Callable[[Entry], Fullness | None]]] = {
+_LINES: dict[str, tuple[tuple[bytes, ...], Callable[[RecordEntry], ContextUsage | None]]] = {
     "claude": ((b'"usage"', b'"compact_boundary"'), _claude),
     "codex": ((b'"token_count"', b'"compacted"'), _codex),
     "gemini": ((b'"tokens"', b'"$rewindTo"', b'"removeIds"'), _gemini),
@@ -82,29 +82,29 @@ def _backwards(path: str) -> Iterator[bytes]:
         yield rest
 
 
-def _in_lines(kind: str, path: str) -> Fullness | None:
+def _in_lines(kind: str, path: str) -> ContextUsage | None:
     words, parse = _LINES[kind]
     for line in _backwards(path):
         if any(word in line for word in words):
-            with suppress(*ODD):
+            with suppress(*ENTRY_ERRORS):
                 if found := parse(json.loads(line)):
                     return found
     return None
 
 
-def _in_database(path: str, session: str) -> Fullness | None:
+def _in_database(path: str, session: str) -> ContextUsage | None:
     with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as database:
         database.set_busy_timeout(1000)
         latest = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT ?"
         for name, data in database.execute(latest, (session, _LAST_ROWS)).fetchall():
-            with suppress(*ODD):
+            with suppress(*ENTRY_ERRORS):
                 message = json.loads(str(data))
                 if found := _after(formats.opencode(str(name), message)):
-                    return Fullness() if message.get("summary") is True else found
+                    return ContextUsage() if message.get("summary") is True else found
     return None
 
 
-def read(kind: str, path: str, session: str) -> Fullness | None:
+def read(kind: str, path: str, session: str) -> ContextUsage | None:
     """Return how full a session is, or None if the file tells nothing of it."""
     with suppress(OSError, ValueError, apsw.Error):
         if os.path.isfile(path):  # a hook names it, and a pipe would never open

@@ -18,7 +18,7 @@ from zerotui.core.workers import Worker
 from zerotui.mux.service import Mux
 from zerotui.workbench.costs import sources
 from zerotui.workbench.costs.operations import READ_USAGE, FileOutcome, ReadPosition, ReadRequest
-from zerotui.workbench.costs.sources import Pattern, Source
+from zerotui.workbench.costs.sources import UsageFile, UsagePattern
 
 _FILES_AT_ONCE = 500
 _IDLE_SECONDS = 30
@@ -35,14 +35,14 @@ _ADD = """
 
 
 @dataclass
-class Reading:
+class UsageReadResult:
     """A reading says how much was read, and what could not be."""
 
     bytes: int = 0
     problems: list[str] = field(default_factory=list)
 
 
-class Meter:
+class UsageReader:
     """This service has the worker read new usage records, and stores their replies."""
 
     def __init__(
@@ -54,12 +54,14 @@ class Meter:
         self._worker = Worker("cost", "zerotui.workbench.costs.worker", supervisor, lambda: _IDLE_SECONDS)
         self._lock = trio.Lock()
 
-    async def read(self, caller: Caller | None, tell: Callable[[str], None] = lambda line: None) -> Reading:
+    async def read(
+        self, caller: Caller | None, tell: Callable[[str], None] = lambda line: None
+    ) -> UsageReadResult:
         """Read all that is new. What has been read stays read if this is cancelled."""
         async with self._lock:
             found = await trio.to_thread.run_sync(sources.find, await self._patterns(caller))
             due = await self._store.transact(partial(_changed, found))
-            reading = Reading()
+            reading = UsageReadResult()
             total = sum(max(source.size - place.get("offset", 0), 0) for source, place in due)
             if total > _TELL_FROM_BYTES:
                 tell(f"Reading {total >> 20:,} MB of new records…")
@@ -79,7 +81,7 @@ class Meter:
                 ]
             return reading
 
-    async def _patterns(self, caller: Caller | None) -> set[Pattern]:
+    async def _patterns(self, caller: Caller | None) -> set[UsagePattern]:
         """Return where records may be.
 
         A variable that moves the records may be set for the server, the caller, a CLI or one pane.
@@ -102,7 +104,7 @@ class Meter:
         return present | set(known)
 
 
-def _changed(found: list[Source], database: apsw.Connection) -> list[tuple[Source, ReadPosition]]:
+def _changed(found: list[UsageFile], database: apsw.Connection) -> list[tuple[UsageFile, ReadPosition]]:
     rows: list[Any] = database.execute("SELECT path, mark, place FROM usage_files").fetchall()
     known = {os.fsdecode(path): (mark, place) for path, mark, place in rows}
     changed = []
@@ -114,7 +116,7 @@ def _changed(found: list[Source], database: apsw.Connection) -> list[tuple[Sourc
 
 
 def _save(
-    replies: list[list[Any]], read: list[tuple[Source, FileOutcome]], database: apsw.Connection
+    replies: list[list[Any]], read: list[tuple[UsageFile, FileOutcome]], database: apsw.Connection
 ) -> None:
     database.executemany(_ADD, [tuple(reply) for reply in replies])
     for source, outcome in read:

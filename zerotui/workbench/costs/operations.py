@@ -3,14 +3,14 @@
 from typing import Any, TypedDict
 
 from zerotui.core.operations import Operation
-from zerotui.workbench.costs.formats import Context
+from zerotui.workbench.costs.formats import ParserState
 
 
 class ReadPosition(TypedDict, total=False):
     """A position says how far a file has been read, and is stored."""
 
     offset: int  # these three are for a file of lines
-    context: Context
+    context: ParserState
     fingerprint: str
     since: int  # and these for a database
     row: int

@@ -20,7 +20,7 @@ _SUMS = f"""
 
 
 @dataclass(frozen=True)
-class Line:
+class CostLine:
     """A line sums the replies of one agent and model, in one folder on one day."""
 
     agent: str
@@ -32,7 +32,7 @@ class Line:
     usd: float | None  # None if it has no price
 
 
-async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[Line]:
+async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[CostLine]:
     """Return the priced lines from a moment on.
 
     The person's price wins, then the sum that the record itself states, and then the list price.
@@ -40,19 +40,19 @@ async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> 
     own_price = cache(partial(prices.own_price, own=own))
     list_price = cache(prices.list_price)
 
-    def priced(row: Any) -> Line:
+    def priced(row: Any) -> CostLine:
         agent, model, folder, day, replies, stated, *counts = row
         tokens = dict(zip(_TOKENS, map(int, counts), strict=True))
         is_local = agent == "assistant" and stated == 0
         listed = list_price(model) if stated is None else None
         price = None if is_local else own_price(model) or listed
         usd = prices.charge(price, tokens) if price else stated
-        return Line(agent, model, folder, day, replies, tokens, usd)
+        return CostLine(agent, model, folder, day, replies, tokens, usd)
 
     return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])
 
 
-def total(lines: Iterable[Line]) -> UsageTotal:
+def total(lines: Iterable[CostLine]) -> UsageTotal:
     """Add up some lines."""
     lines = list(lines)
     sums = [line.usd for line in lines if line.usd is not None]
@@ -67,7 +67,7 @@ def total(lines: Iterable[Line]) -> UsageTotal:
     }
 
 
-def by(lines: Iterable[Line], name_of: Callable[[Line], str]) -> dict[str, UsageTotal]:
+def totals_by(lines: Iterable[CostLine], name_of: Callable[[CostLine], str]) -> dict[str, UsageTotal]:
     """Add up the lines under each name, the dearest first."""
     groups = defaultdict(list)
     for line in lines:

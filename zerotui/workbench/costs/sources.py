@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from zerotui.agents.profile import expand
+from zerotui.agents.profile import expand_path
 
-Pattern = tuple[str, str, str]  # the CLI, a folder, and a glob inside it
+UsagePattern = tuple[str, str, str]  # the CLI, a folder, and a glob inside it
 
 _PLACES = (
     # Subagents have folders of their own.
@@ -23,7 +23,7 @@ _PLACES = (
 
 
 @dataclass(frozen=True)
-class Source:
+class UsageFile:
     """A usage file holds the records of the CLI that ``kind`` names."""
 
     kind: str
@@ -32,18 +32,18 @@ class Source:
     mark: str  # differs once the file has changed
 
 
-def patterns_for(environment: Mapping[str, str], folder: str) -> set[Pattern]:
+def patterns_for(environment: Mapping[str, str], folder: str) -> set[UsagePattern]:
     """Return the patterns that a CLI started in that folder, with that environment, would use."""
     found = {
-        (kind, os.path.join(folder, expand(place, environment)), files) for kind, place, files in _PLACES
+        (kind, os.path.join(folder, expand_path(place, environment)), files) for kind, place, files in _PLACES
     }
     if database := environment.get("OPENCODE_DB"):
-        place, name = os.path.split(os.path.join(expand(_PLACES[-1][1], environment), database))
+        place, name = os.path.split(os.path.join(expand_path(_PLACES[-1][1], environment), database))
         found.add(("opencode", place, glob.escape(name)))
     return found
 
 
-def find(patterns: Iterable[Pattern]) -> list[Source]:
+def find(patterns: Iterable[UsagePattern]) -> list[UsageFile]:
     """List the files that match. This blocks."""
     found = {}
     for kind, folder, files in patterns:
@@ -55,7 +55,7 @@ def find(patterns: Iterable[Pattern]) -> list[Source]:
     return [found[path] for path in sorted(found)]
 
 
-def _source(kind: str, path: str) -> Source | None:
+def _source(kind: str, path: str) -> UsageFile | None:
     try:
         facts = [os.stat(path)]
     except OSError:
@@ -68,4 +68,4 @@ def _source(kind: str, path: str) -> Source | None:
     elif not path.endswith((".json", ".jsonl")):
         return None
     mark = " ".join(f"{each.st_size}:{each.st_mtime_ns}" for each in facts)
-    return Source(kind, path, facts[0].st_size, mark) if stat.S_ISREG(facts[0].st_mode) else None
+    return UsageFile(kind, path, facts[0].st_size, mark) if stat.S_ISREG(facts[0].st_mode) else None

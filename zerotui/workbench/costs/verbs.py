@@ -8,7 +8,7 @@ from typing import Annotated, Final, cast
 import trio
 from pydantic import Field
 
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.core.callers import Caller
 from zerotui.core.charts import bar
 from zerotui.core.errors import UsageError, ZerotuiError
@@ -19,7 +19,7 @@ from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.workbench.costs import contexts, prices, report, schema
 from zerotui.workbench.costs.budget import Budget, start_of
-from zerotui.workbench.costs.meter import Meter
+from zerotui.workbench.costs.meter import UsageReader
 
 SECTION = "Workbench"
 _CHART_DAYS = 14
@@ -76,7 +76,7 @@ def _show(cost: schema.CostReport) -> str:
 @verb(schema.COST, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def cost(
     mux: Mux,
-    meter: Meter,
+    meter: UsageReader,
     budget: Budget,
     store: Store,
     caller: Caller,
@@ -104,10 +104,10 @@ async def cost(
             "total_usd": whole["usd"] or 0,
             "replies": whole["replies"],
             "since": first.isoformat() if first else None,
-            "by_agent": report.by(lines, lambda line: line.agent),
-            "by_model": report.by(lines, lambda line: line.model),
-            "by_workspace": report.by(lines, lambda line: workspace_of(line.folder)),
-            "by_day": dict(sorted(report.by(lines, lambda line: line.day).items())),
+            "by_agent": report.totals_by(lines, lambda line: line.agent),
+            "by_model": report.totals_by(lines, lambda line: line.model),
+            "by_workspace": report.totals_by(lines, lambda line: workspace_of(line.folder)),
+            "by_day": dict(sorted(report.totals_by(lines, lambda line: line.day).items())),
             "unpriced": sorted({line.model for line in lines if line.usd is None}),
             "month": {
                 "spent": month.spent,
@@ -185,13 +185,15 @@ def _show_contexts(found: list[schema.ContextRow]) -> str:
 
 @verb(schema.LIST_CONTEXTS, Risk.READS, EVERYONE, section=SECTION, show=_show_contexts, recorded=False)
 async def context(
-    roster: Roster,
+    pane_monitors: PaneMonitors,
     caller: Caller,
     /,
     target: Annotated[str | None, Arg("One agent's pane. All by default.", "TARGET", complete="ls")] = None,
 ) -> list[schema.ContextRow]:
     """Say how full each agent's context window is, as of its last reply."""
-    found = await contexts.rows([await roster.find(target, caller)] if target else roster.watches.values())
+    found = await contexts.rows(
+        [await pane_monitors.find(target, caller)] if target else pane_monitors.watches.values()
+    )
     if target and not found:
         raise ZerotuiError(f"No agent runs in {target!r}. `zerotui context` lists the agents.")
     return found

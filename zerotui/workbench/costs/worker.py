@@ -16,7 +16,7 @@ import apsw
 
 from zerotui.core.working import serve
 from zerotui.workbench.costs import formats
-from zerotui.workbench.costs.formats import ODD, Reply
+from zerotui.workbench.costs.formats import ENTRY_ERRORS, ReplyUsage
 from zerotui.workbench.costs.operations import READ_USAGE, FileOutcome, ReadPosition, ReadRequest, UsageBatch
 
 MAX_LINE = 16 << 20
@@ -32,7 +32,7 @@ class _Batch:
         self.replies: list[list[Any]] = []
         self.size = 0
 
-    def add(self, kind: str, reply: Reply | None) -> None:
+    def add(self, kind: str, reply: ReplyUsage | None) -> None:
         if reply:
             self.replies.append([kind, *reply])
 
@@ -66,7 +66,7 @@ def _gemini_project(path: str) -> str:
 
 def _read_lines(kind: str, path: str, position: ReadPosition, batch: _Batch) -> tuple[ReadPosition, bool]:
     """Return the new position, and whether that is the end. A line that has not ended is read again later."""
-    words, parse = formats.LINES[kind]
+    words, parse = formats.LINE_PARSERS[kind]
     with open(path, "rb") as file:
         offset = position.get("offset", 0)
         context = position.get("context", {})
@@ -77,7 +77,7 @@ def _read_lines(kind: str, path: str, position: ReadPosition, batch: _Batch) -> 
         is_over = True
         for line, has_ended in _lines(file):
             if any(word in line for word in words):
-                with suppress(*ODD):
+                with suppress(*ENTRY_ERRORS):
                     entry = json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
                     batch.add(kind, parse(entry, context))
             offset = file.tell() if has_ended else offset
@@ -95,9 +95,9 @@ def _read_document(path: str, batch: _Batch) -> None:
         raise OSError(f"it is larger than {_MAX_DOCUMENT >> 20} MB")
     batch.size += size
     context = {"cwd": _gemini_project(path)}
-    with suppress(*ODD):
+    with suppress(*ENTRY_ERRORS):
         for message in json.loads(Path(path).read_bytes())["messages"]:
-            with suppress(*ODD):
+            with suppress(*ENTRY_ERRORS):
                 batch.add("gemini", formats.gemini(message, context))
 
 
@@ -116,7 +116,7 @@ def _read_database(path: str, position: ReadPosition, batch: _Batch) -> tuple[Re
         )
         rows: Iterator[Any] = database.execute(query, (row, since))
         for row, name, updated, session_began, data in rows:
-            with suppress(*ODD):
+            with suppress(*ENTRY_ERRORS):
                 newest = max(newest, updated)
                 batch.size += len(data)
                 message = json.loads(data) if '"tokens"' in data else None

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import trio
 
 from zerotui.agents.agent import Agent
-from zerotui.agents.replies import Question, Reply
+from zerotui.agents.replies import AgentAsk, PaneReply
 from zerotui.agents.submitting import Submission
-from zerotui.agents.switchboard import Options
-from zerotui.agents.watch import Watch
+from zerotui.agents.switchboard import SendOptions
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.office import Office
 from zerotui.core import ageing
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, duration
 from zerotui.workbench.graphs.checks import run_check
-from zerotui.workbench.graphs.graph import MAX_REPLY, Graph, Stage, Task
+from zerotui.workbench.graphs.graph import MAX_REPLY, GraphTask, TaskGraph, TaskStage
 
 _SIGN_SECONDS = 5.0
 _POLL_SECONDS = 0.2
@@ -25,14 +25,14 @@ _DRAFT_SECONDS = 1.0  # for which text must stay in the box before it counts as 
 
 
 @dataclass(eq=False)
-class Attempt:
+class LocalAttempt:
     """An attempt sends one task to its agent once, collects the reply and runs the check."""
 
     _office: Office
-    _graph: Graph
-    _task: Task
+    _graph: TaskGraph
+    _task: GraphTask
     _caller: Caller
-    _save: Callable[[Task], Awaitable[None]]  # returns once the task is stored
+    _save: Callable[[GraphTask], Awaitable[None]]  # returns once the task is stored
 
     def __post_init__(self) -> None:
         self._clock = ageing.steady_clock()  # so that setting the time fails no task
@@ -43,8 +43,8 @@ class Attempt:
     async def run(self) -> None:
         """Carry on from whichever stage the task is at."""
         task = self._task
-        monitor = self._office.roster.watches.get(task.pane or "")
-        stage: Stage | None = None
+        monitor = self._office.pane_monitors.watches.get(task.pane or "")
+        stage: TaskStage | None = None
         with self._deadline_scope:
             async with trio.open_nursery() as nursery:
                 if monitor:
@@ -61,7 +61,7 @@ class Attempt:
             task.finished = self._clock()
         await self._save(task)
 
-    async def _outcome(self, monitor: Watch | None) -> tuple[Stage, str]:
+    async def _outcome(self, monitor: PaneMonitor | None) -> tuple[TaskStage, str]:
         task = self._task
         try:
             if task.stage != "checking":
@@ -78,10 +78,10 @@ class Attempt:
             return "failed", str(error)
         return "done", ""
 
-    def _question(self, monitor: Watch, agent: Agent) -> Question:
+    def _question(self, monitor: PaneMonitor, agent: Agent) -> AgentAsk:
         text = self._graph.message_for(self._task)
-        options = Options(sender=f"graph {self._graph.id}")
-        return self._office.switchboard.question(
+        options = SendOptions(sender=f"graph {self._graph.id}")
+        return self._office.message_router.question(
             self._caller, monitor, agent, text, options, self._before_typing
         )
 
@@ -92,7 +92,7 @@ class Attempt:
         await self._save(self._task)
         self._set_deadline()
 
-    async def _ask(self, monitor: Watch | None) -> Reply | None:
+    async def _ask(self, monitor: PaneMonitor | None) -> PaneReply | None:
         """Send the task and return the reply, or None if its agent left before anything was typed."""
         await self._save(self._task)
         if monitor is None or (agent := monitor.agent) is None:
@@ -101,13 +101,13 @@ class Attempt:
         question = self._question(monitor, agent)
         await question.put(self._office.post)
         try:
-            return await self._office.switchboard.answer(question)
+            return await self._office.message_router.answer(question)
         except ZerotuiError:
             if self._task.stage == "queued" and not (monitor.pane.alive and monitor.agent is agent):
                 return None
             raise
 
-    async def _resume(self, monitor: Watch | None) -> Reply:
+    async def _resume(self, monitor: PaneMonitor | None) -> PaneReply:
         """Collect the reply after a restart. The agent has run on meanwhile, and may have finished."""
         task = self._task
         if monitor:
@@ -120,7 +120,7 @@ class Attempt:
             await self._finish_sending(monitor, agent, question)
         return await question.late_answer()
 
-    async def _finish_sending(self, monitor: Watch, agent: Agent, question: Question) -> None:
+    async def _finish_sending(self, monitor: PaneMonitor, agent: Agent, question: AgentAsk) -> None:
         """Find out whether the task went in.
 
         The last server died as it typed. Only Enter may be missing; the text never goes in again.
@@ -140,7 +140,7 @@ class Attempt:
                 )
             await trio.sleep(_POLL_SECONDS)
 
-    async def _follow_agent(self, monitor: Watch) -> None:
+    async def _follow_agent(self, monitor: PaneMonitor) -> None:
         """Note that the agent has taken the task, and stop the clock while it waits for a person."""
         task = self._task
         self._set_deadline()

@@ -15,7 +15,7 @@ async def run_check(command: str, folder: str, environment: Mapping[str, str]) -
     Cancelling ends it and what it has started.
     """
     output = bytearray()
-    argv = shells.running(command, environment)
+    argv = shells.shell_command(command, environment)
 
     def keep_end(data: bytes) -> bool:
         output[:] = (output + data)[-_KEPT_BYTES:]

@@ -13,23 +13,30 @@ from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import abridge, listing, without_controls
 from zerotui.remote import importing
-from zerotui.remote.calling import LostError
-from zerotui.remote.importing import Entry
+from zerotui.remote.calling import LinkLostError
+from zerotui.remote.importing import SurveyRow
 from zerotui.remote.peer import Peer, UnreachableError
 from zerotui.remote.service import Hosts
-from zerotui.workbench.graphs.graph import MAX_REPLY, UNDER_WAY, Errand, Graph, Report, Task
+from zerotui.workbench.graphs.graph import (
+    MAX_REPLY,
+    UNDER_WAY,
+    GraphTask,
+    RemoteAssignment,
+    RemoteTaskReport,
+    TaskGraph,
+)
 
 
 @dataclass(frozen=True)
-class Berth:
+class FreeRemoteAgent:
     """This agent on another host can take a task now."""
 
-    errand: Errand
+    errand: RemoteAssignment
     pane: str  # its id, or a stand-in until it has been started
     name: str
 
 
-class Wish:
+class RemoteTarget:
     """A remote target is ``HOST:AGENT`` or ``HOST:WORKSPACE/AGENT``, looked up in that host's survey."""
 
     def __init__(self, peer: Peer, words: str, own_workspace: str, is_kind: Callable[[str], bool]) -> None:
@@ -42,7 +49,7 @@ class Wish:
         self._own_workspace = own_workspace
         self._is_kind = not self._agent or is_kind(self._agent)
 
-    def _look_up(self) -> tuple[str, list[Entry]]:
+    def _look_up(self) -> tuple[str, list[SurveyRow]]:
         """Return the workspace's name there, and the agents that are meant."""
         peer = self.peer
         prefix = f"{peer.name}:"
@@ -68,7 +75,7 @@ class Wish:
         if self.peer.has_survey and not (self._look_up()[1] or self._agent):
             raise ZerotuiError(f"No agent is open there. Name a CLI, as in {self.peer.name}:claude.")
 
-    def free_agent(self, taken: Container[str], *, starts_its_own: bool) -> Berth | str:
+    def free_agent(self, taken: Container[str], *, starts_its_own: bool) -> FreeRemoteAgent | str:
         """Return an agent that is free, or else why there is none."""
         host = self.peer.name
         if self.peer.state != "up":
@@ -76,8 +83,10 @@ class Wish:
         self.check()
         workspace, panes = self._look_up()
 
-        def assign(agent: str, pane: str, name: str) -> Berth:
-            return Berth(Errand(host, secrets.token_hex(12), workspace, agent), pane, f"{host}:{name}")
+        def assign(agent: str, pane: str, name: str) -> FreeRemoteAgent:
+            return FreeRemoteAgent(
+                RemoteAssignment(host, secrets.token_hex(12), workspace, agent), pane, f"{host}:{name}"
+            )
 
         if starts_its_own:
             return assign(self._agent, "", self._agent)
@@ -93,15 +102,15 @@ class Wish:
 
 
 @dataclass(eq=False)
-class Delegation:
+class RemoteAttempt:
     """An attempt on another host sees one task through, from whichever stage it is at."""
 
     _hosts: Hosts
-    _errand: Errand
-    _graph: Graph
-    _task: Task
+    _errand: RemoteAssignment
+    _graph: TaskGraph
+    _task: GraphTask
     _caller: Caller
-    _save: Callable[[Task], Awaitable[None]]
+    _save: Callable[[GraphTask], Awaitable[None]]
 
     async def run(self) -> None:
         task = self._task
@@ -130,16 +139,16 @@ class Delegation:
             task.stage = "sending"
         seen = None
         while task.stage in UNDER_WAY:
-            report = importing.checked(Report, await self._call("task-follow", seen=seen))
+            report = importing.checked(RemoteTaskReport, await self._call("task-follow", seen=seen))
             seen = [report["stage"], report["reason"]]
             self._apply(report)
             await self._save(task)
 
-    def _apply(self, report: Report) -> None:
+    def _apply(self, report: RemoteTaskReport) -> None:
         task = self._task
         host = self._errand.host
         task.stage = "sending" if report["stage"] in ("pending", "queued") else report["stage"]
-        task.reason = importing.words(host, without_controls(report["reason"]))
+        task.reason = importing.qualify_text(host, without_controls(report["reason"]))
         task.reply = report["reply"] and abridge(report["reply"], MAX_REPLY)
         if report["pane"]:
             task.pane = importing.qualify(host, report["pane"])
@@ -154,7 +163,7 @@ class Delegation:
         task = self._task
         host = self._errand.host
         while True:
-            with suppress(LostError, UnreachableError):
+            with suppress(LinkLostError, UnreachableError):
                 return await _call_once(self._hosts, self._caller, self._errand, verb, **arguments)
             before = task.reason
             task.reason = f"waits for {host}, which is unreachable"
@@ -164,18 +173,18 @@ class Delegation:
             await self._save(task)
 
 
-async def take_back(hosts: Hosts, caller: Caller, errand: Errand) -> None:
+async def drop_remote_task(hosts: Hosts, caller: Caller, errand: RemoteAssignment) -> None:
     """Have its host stop and forget a task, as soon as that can be reached."""
     with suppress(ZerotuiError):  # then it stays in that host's list, where a person can remove it
         while True:
-            with suppress(LostError, UnreachableError):
+            with suppress(LinkLostError, UnreachableError):
                 await _call_once(hosts, caller, errand, "task-drop")
                 return
             await _wait_for_link(hosts, errand.host)
 
 
 async def _call_once(
-    hosts: Hosts, caller: Caller, errand: Errand, verb: str, /, **arguments: object
+    hosts: Hosts, caller: Caller, errand: RemoteAssignment, verb: str, /, **arguments: object
 ) -> object:
     return await hosts.call_now(caller, hosts.find(errand.host), verb, ticket=errand.ticket, **arguments)
 

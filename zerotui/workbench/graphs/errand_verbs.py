@@ -9,14 +9,14 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.workbench.graphs.graph import Graph, Report, Task
-from zerotui.workbench.graphs.runner import Runner
+from zerotui.workbench.graphs.graph import GraphTask, RemoteTaskReport, TaskGraph
+from zerotui.workbench.graphs.runner import GraphRunner
 from zerotui.workbench.places import folder_for
 
 Ticket = Annotated[str, Arg("The other host's name for this attempt.")]
 
 
-async def _graph_with(runner: Runner, ticket: str) -> Graph | None:
+async def _graph_with(runner: GraphRunner, ticket: str) -> TaskGraph | None:
     return next((graph for graph in await runner.graphs.all() if graph.ticket == ticket), None)
 
 
@@ -24,7 +24,7 @@ async def _graph_with(runner: Runner, ticket: str) -> Graph | None:
 async def take(
     mux: Mux,
     viewers: Viewers,
-    runner: Runner,
+    runner: GraphRunner,
     caller: Caller,
     /,
     ticket: Ticket,
@@ -42,9 +42,9 @@ async def take(
         async with runner.ticket_lock:
             graph = await _graph_with(runner, ticket)
             if graph is None:
-                task = Task(key, prompt, agent=agent, worktree=worktree, check=check, timeout=limit)
+                task = GraphTask(key, prompt, agent=agent, worktree=worktree, check=check, timeout=limit)
                 folder = folder_for(mux, viewers, caller, workspace)
-                graph = Graph(name=name, folder=folder, tasks=[task], ticket=ticket)
+                graph = TaskGraph(name=name, folder=folder, tasks=[task], ticket=ticket)
                 await runner.graphs.add(graph)
             if graph.state == "pending":
                 try:
@@ -56,8 +56,11 @@ async def take(
 
 @verb("task-follow", Risk.READS, PEOPLE, section=None, recorded=False)
 async def follow(
-    runner: Runner, /, ticket: Ticket, seen: Annotated[list[str] | None, Opt("A stage and a reason.")] = None
-) -> Report:
+    runner: GraphRunner,
+    /,
+    ticket: Ticket,
+    seen: Annotated[list[str] | None, Opt("A stage and a reason.")] = None,
+) -> RemoteTaskReport:
     """Wait until a task has moved on from what was seen."""
     while graph := await _graph_with(runner, ticket):
         (task,) = graph.tasks
@@ -76,7 +79,7 @@ async def follow(
 
 
 @verb("task-drop", Risk.WRITES, PEOPLE, section=None, recorded=False, repeatable=True)
-async def drop(runner: Runner, /, ticket: Ticket) -> None:
+async def drop(runner: GraphRunner, /, ticket: Ticket) -> None:
     """Forget a task whose outcome the other host has stored, or whose graph it has removed."""
     async with runner.ticket_lock:
         if graph := await _graph_with(runner, ticket):

@@ -13,12 +13,12 @@ MAX_REPLY = 50_000
 MAX_PASSED_ON = 200_000  # characters of replies in one prompt
 
 # Each is stored before what it names begins. From "sending" on, a task is never sent again by itself.
-Stage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
+TaskStage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
 UNDER_WAY = ("queued", "sending", "running", "checking")
 
 
 @dataclass(frozen=True)
-class Errand:
+class RemoteAssignment:
     """An assignment says where on another host a task runs, and under which ticket."""
 
     host: str
@@ -27,10 +27,10 @@ class Errand:
     agent: str
 
 
-class Report(TypedDict):
+class RemoteTaskReport(TypedDict):
     """A report says how a task stands on the host that runs it."""
 
-    stage: Stage
+    stage: TaskStage
     reason: str
     pane: str | None
     pane_name: str
@@ -40,7 +40,7 @@ class Report(TypedDict):
 
 
 @dataclass(eq=False)
-class Task:
+class GraphTask:
     """A task is one prompt of a graph, with how far it has come."""
 
     key: str
@@ -50,7 +50,7 @@ class Task:
     worktree: str | None = None  # its branch. Empty until a name has been chosen
     check: str | None = None
     timeout: float | None = None
-    stage: Stage = "pending"
+    stage: TaskStage = "pending"
     pane: str | None = None
     pane_name: str = ""
     pid: int = 0  # of the agent that it went to
@@ -61,7 +61,7 @@ class Task:
     blocked_seconds: float = 0
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
-    errand: Errand | None = None
+    errand: RemoteAssignment | None = None
 
     @property
     def state(self) -> str:
@@ -78,7 +78,7 @@ class Task:
         """Return how long it has run since it went in, or ran until it ended."""
         return (self.finished or time.time()) - self.started if self.started else None
 
-    def move_to(self, stage: Stage, reason: str = "") -> None:
+    def move_to(self, stage: TaskStage, reason: str = "") -> None:
         self.stage = stage
         self.reason = reason
 
@@ -90,13 +90,13 @@ class Task:
 
 
 @dataclass(eq=False, kw_only=True)
-class Graph(Record):
+class TaskGraph(Record):
     """A task graph is a stored list of tasks that depend on each other."""
 
     table: ClassVar[str] = "graphs"
     name: str
     folder: str
-    tasks: list[Task]  # each after those that it depends on
+    tasks: list[GraphTask]  # each after those that it depends on
     pool: list[str] = field(default_factory=list)  # who takes the tasks that name no agent
     is_running: bool = False
     ticket: str = ""  # if it is one task of another host's graph
@@ -113,14 +113,14 @@ class Graph(Record):
             return "pending"
         return "stopping" if self.under_way() else "stopped"
 
-    def under_way(self) -> list[Task]:
+    def under_way(self) -> list[GraphTask]:
         return [task for task in self.tasks if task.stage in UNDER_WAY]
 
-    def ready(self) -> list[Task]:
+    def ready(self) -> list[GraphTask]:
         done = {task.key for task in self.tasks if task.stage == "done"}
         return [task for task in self.tasks if task.stage == "pending" and done.issuperset(task.deps)]
 
-    def skip_after_failures(self) -> list[Task]:
+    def skip_after_failures(self) -> list[GraphTask]:
         """Skip what depends on a failure, however distantly, and return those tasks."""
         causes = {}
         skipped = []
@@ -134,7 +134,7 @@ class Graph(Record):
                     skipped.append(task)
         return skipped
 
-    def message_for(self, task: Task) -> str:
+    def message_for(self, task: GraphTask) -> str:
         """Return the prompt as it is, after the replies to the tasks that it depends on."""
         earlier = [each for each in self.tasks if each.key in task.deps]
         if not earlier:

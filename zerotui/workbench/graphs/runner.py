@@ -11,36 +11,36 @@ from zerotui.core import supervisor
 from zerotui.core.bus import Signal
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.records import Records
+from zerotui.core.records import RecordTable
 from zerotui.core.store import Store, StoreError
 from zerotui.mux import variables
-from zerotui.workbench.drawing import Drawings
-from zerotui.workbench.graphs.attempt import Attempt
-from zerotui.workbench.graphs.delegating import Berth, Delegation, take_back
-from zerotui.workbench.graphs.graph import Errand, Graph, Task
+from zerotui.workbench.drawing import DrawingWorker
+from zerotui.workbench.graphs.attempt import LocalAttempt
+from zerotui.workbench.graphs.delegating import FreeRemoteAgent, RemoteAttempt, drop_remote_task
+from zerotui.workbench.graphs.graph import GraphTask, RemoteAssignment, TaskGraph
 from zerotui.workbench.graphs.schema import GraphChanged
-from zerotui.workbench.graphs.staffing import Staffing
+from zerotui.workbench.graphs.staffing import AgentAssigner
 
 _POLL_SECONDS = 0.2  # while a task waits for an agent
 _RETRY_SECONDS = 2.0
 
 
-class Runner:
+class GraphRunner:
     """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
 
     def __init__(
         self, office: Office, launcher: Launcher, store: Store, environment: Mapping[str, str]
     ) -> None:
-        self.graphs = Records(store, Graph)
+        self.graphs = RecordTable(store, TaskGraph)
         self.changed = Signal()
         self.ticket_lock = trio.Lock()  # held while a task from another host is taken or dropped
-        self.drawings = Drawings("diagrams", "zerotui.workbench.drawing_worker", office.supervisor)
+        self.drawings = DrawingWorker("diagrams", "zerotui.workbench.drawing_worker", office.supervisor)
         self._office = office
         self._launcher = launcher
         self._environment = environment
-        self._runs: dict[Graph, supervisor.Task] = {}
+        self._runs: dict[TaskGraph, supervisor.Task] = {}
         self._taken_panes: set[str] = set()
-        self._announced: dict[Task, tuple[str, str]] = {}
+        self._announced: dict[GraphTask, tuple[str, str]] = {}
 
     async def resume(self) -> None:
         """Carry on with the graphs that were running.
@@ -57,13 +57,13 @@ class Runner:
             await run.stop()
 
     async def start(
-        self, graph: Graph, environment: Mapping[str, str], pool: list[str], *, retry: bool
+        self, graph: TaskGraph, environment: Mapping[str, str], pool: list[str], *, retry: bool
     ) -> None:
         await self._launcher.reload()
         again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
         before = graph.pool
         graph.pool = pool or graph.pool
-        assigner = Staffing(self._office, self._launcher, graph, Caller(graph.folder, environment))
+        assigner = AgentAssigner(self._office, self._launcher, graph, Caller(graph.folder, environment))
         to_check = graph.tasks if pool or again or not graph.is_running else []
         for task in to_check:
             try:
@@ -82,12 +82,12 @@ class Runner:
             self._announce(graph)
             await self.graphs.save(graph)
 
-    async def stop(self, graph: Graph) -> None:
+    async def stop(self, graph: TaskGraph) -> None:
         graph.is_running = False
         self._announce(graph)
         await self.graphs.save(graph)
 
-    async def remove(self, graph: Graph) -> None:
+    async def remove(self, graph: TaskGraph) -> None:
         await self.graphs.remove(graph)
         graph.is_running = False
         if run := self._runs.get(graph):
@@ -98,20 +98,20 @@ class Runner:
         self._office.bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
-    def _take_back(self, graph: Graph, errand: Errand) -> None:
-        work = partial(take_back, self._office.hosts, Caller(graph.folder, self._environment), errand)
+    def _take_back(self, graph: TaskGraph, errand: RemoteAssignment) -> None:
+        work = partial(drop_remote_task, self._office.hosts, Caller(graph.folder, self._environment), errand)
         self._office.supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
 
-    def is_active(self, graph: Graph) -> bool:
+    def is_active(self, graph: TaskGraph) -> bool:
         return graph in self._runs
 
-    def _begin(self, graph: Graph, environment: Mapping[str, str]) -> None:
+    def _begin(self, graph: TaskGraph, environment: Mapping[str, str]) -> None:
         self._taken_panes |= {task.pane for task in graph.under_way() if task.pane}
         work = partial(self._run, graph, Caller(graph.folder, environment))
         self._runs[graph] = self._office.supervisor.start(f"graph {graph.id}", work, restart=False)
 
-    async def _run(self, graph: Graph, caller: Caller) -> None:
-        assigner = Staffing(self._office, self._launcher, graph, caller)
+    async def _run(self, graph: TaskGraph, caller: Caller) -> None:
+        assigner = AgentAssigner(self._office, self._launcher, graph, caller)
         try:
             while graph.state == "running" or graph.under_way():  # it may be started again as it ends
                 async with trio.open_nursery() as nursery:
@@ -126,7 +126,7 @@ class Runner:
             self.changed.fire()
 
     async def _hand_out(
-        self, graph: Graph, assigner: Staffing, caller: Caller, nursery: trio.Nursery
+        self, graph: TaskGraph, assigner: AgentAssigner, caller: Caller, nursery: trio.Nursery
     ) -> None:
         while graph.state in ("running", "stopping"):
             for task in graph.ready():
@@ -141,7 +141,7 @@ class Runner:
                     self._announce(graph, task)
                 else:
                     task.move_to("queued")
-                    if isinstance(found, Berth):
+                    if isinstance(found, FreeRemoteAgent):
                         task.errand, task.pane, task.pane_name = found.errand, found.pane, found.name
                     else:
                         task.pane, task.pane_name = found.pane.id, found.pane.name
@@ -152,20 +152,20 @@ class Runner:
             elif graph.under_way():
                 await self.changed.wait()
 
-    async def _attempt(self, graph: Graph, task: Task, caller: Caller) -> None:
+    async def _attempt(self, graph: TaskGraph, task: GraphTask, caller: Caller) -> None:
         pane = task.pane or ""
         save = partial(self._store, graph)
         try:
             if errand := task.errand:
-                await Delegation(self._office.hosts, errand, graph, task, caller, save).run()
+                await RemoteAttempt(self._office.hosts, errand, graph, task, caller, save).run()
                 self._take_back(graph, errand)
             else:
-                await Attempt(self._office, graph, task, caller, save).run()
+                await LocalAttempt(self._office, graph, task, caller, save).run()
         finally:
             self._taken_panes.discard(pane)
             self.changed.fire()
 
-    async def _store(self, graph: Graph, task: Task) -> None:
+    async def _store(self, graph: TaskGraph, task: GraphTask) -> None:
         """Save a graph, however long that takes.
 
         Nothing more is sent until what has happened would outlive a crash.
@@ -182,7 +182,7 @@ class Runner:
             self._announce(graph, each)
         self.changed.fire()  # another host follows each stage, even one that is no news to a person
 
-    def _announce(self, graph: Graph, task: Task | None = None) -> None:
+    def _announce(self, graph: TaskGraph, task: GraphTask | None = None) -> None:
         if task:
             news = task.state, task.reason
             if self._announced.get(task) == news:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 import trio
 
 from zerotui.agents.launcher import Launcher
-from zerotui.agents.readiness import hold_on
-from zerotui.agents.watch import Watch
+from zerotui.agents.readiness import delay_for_agent
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
 from zerotui.core.text import listing
 from zerotui.core.trust import git_for
-from zerotui.mux.tree import unique
-from zerotui.workbench.graphs.delegating import Berth, Wish
-from zerotui.workbench.graphs.graph import Graph, Task
+from zerotui.mux.tree import unique_name
+from zerotui.workbench.graphs.delegating import FreeRemoteAgent, RemoteTarget
+from zerotui.workbench.graphs.graph import GraphTask, TaskGraph
 from zerotui.workbench.repos import worktrees
 from zerotui.workbench.repos.checkouts import checkouts_of
 from zerotui.workbench.repos.worktree_verbs import open_workspace
@@ -25,7 +25,7 @@ from zerotui.workbench.workspace_agents import agents_in, usual_agent
 
 
 @dataclass(eq=False)
-class Staffing:
+class AgentAssigner:
     """An assigner finds agents for one graph's tasks.
 
     A target is what a task or ``--agent`` names: a pane or a CLI, here or on another host.
@@ -33,42 +33,42 @@ class Staffing:
 
     _office: Office
     _launcher: Launcher
-    _graph: Graph
+    _graph: TaskGraph
     _caller: Caller
     _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
 
-    def _local_targets(self, task: Task) -> list[str]:
+    def _local_targets(self, task: GraphTask) -> list[str]:
         """Return the task's targets on this host."""
         return [target for target in self._all_targets(task) if not self._office.hosts.split(target)]
 
-    def _all_targets(self, task: Task) -> list[str]:
+    def _all_targets(self, task: GraphTask) -> list[str]:
         return [task.agent] if task.agent else self._graph.pool
 
-    def _remote_targets(self, task: Task) -> list[Wish]:
+    def _remote_targets(self, task: GraphTask) -> list[RemoteTarget]:
         workspace = self._office.mux.tree.workspace_around(self._graph.folder)
         name = workspace.name if workspace else os.path.basename(self._graph.folder)
         found = filter(None, map(self._office.hosts.split, self._all_targets(task)))
-        return [Wish(peer, words, name, self._is_kind) for peer, words in found]
+        return [RemoteTarget(peer, words, name, self._is_kind) for peer, words in found]
 
     def _is_kind(self, target: str) -> bool:
         definition = self._launcher.definitions(self._caller.environment).get(target.lower())
         return definition is not None and definition.agent
 
-    def _named(self, target: str) -> Watch:
+    def _named(self, target: str) -> PaneMonitor:
         tree = self._office.mux.tree
         workspace = tree.workspace_around(self._graph.folder)
         pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
-        monitor = self._office.roster.watches[pane.id]
+        monitor = self._office.pane_monitors.watches[pane.id]
         if not (monitor.agent or pane.record.agent or pane.is_paused):
             raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
         return monitor
 
-    def _candidates(self, task: Task, folder: str) -> list[Watch]:
+    def _candidates(self, task: GraphTask, folder: str) -> list[PaneMonitor]:
         """Return the agents here that could take it.
 
         A CLI's name stands for all of its kind in the workspace, and any other name for one pane.
         """
-        local = agents_in(self._office.mux, self._office.roster, folder)
+        local = agents_in(self._office.mux, self._office.pane_monitors, folder)
         targets = self._local_targets(task)
         if task.worktree is not None:
             targets = [kind] if targets and (kind := self._kind_for(task)) else []
@@ -83,7 +83,7 @@ class Staffing:
                 found.append(self._named(target))
         return found
 
-    def _kind_for(self, task: Task) -> str | None:
+    def _kind_for(self, task: GraphTask) -> str | None:
         """Return the CLI to start for it, if one can be."""
         targets = self._local_targets(task)
         kinds = [target.lower() for target in targets if self._is_kind(target)]
@@ -94,14 +94,16 @@ class Staffing:
             kind = pane.record.definition or pane.status.agent or ""
         else:
             office = self._office
-            kind = usual_agent(office.mux, office.roster, self._launcher, self._caller, self._graph.folder)
+            kind = usual_agent(
+                office.mux, office.pane_monitors, self._launcher, self._caller, self._graph.folder
+            )
         if not self._is_kind(kind):
             raise ZerotuiError(
                 "There is no agent CLI to start in its worktree. Name one from `zerotui clis`."
             )
         return kind
 
-    def check(self, task: Task) -> None:
+    def check(self, task: GraphTask) -> None:
         """Raise for what would certainly fail later."""
         remote = self._remote_targets(task)
         for target in remote:
@@ -115,32 +117,34 @@ class Staffing:
                 f"No agent is open in {self._graph.folder}. Start one, or name a pane or CLI with --agent."
             )
 
-    async def find(self, task: Task, taken: Container[str]) -> Watch | Berth | str:
+    async def find(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | FreeRemoteAgent | str:
         """Return an agent that is free just now, or else why there is none."""
         reasons = []
         for target in self._hosts_to_try(task):
             if target is None:
-                found: Watch | Berth | list[str] | str = await self._find_here(task, taken)
+                found: PaneMonitor | FreeRemoteAgent | list[str] | str = await self._find_here(task, taken)
             else:
                 found = target.free_agent(taken, starts_its_own=task.worktree is not None)
-            if isinstance(found, Watch | Berth):
+            if isinstance(found, PaneMonitor | FreeRemoteAgent):
                 return found
             reasons += [found] if isinstance(found, str) else found
         return f"waits for {listing(reasons) or 'an agent to be started'}"
 
-    def _hosts_to_try(self, task: Task) -> list[Wish | None]:
+    def _hosts_to_try(self, task: GraphTask) -> list[RemoteTarget | None]:
         """Return the hosts on which to look for an agent.
 
         None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns.
         """
         remote = self._remote_targets(task)
-        targets: list[Wish | None] = [None, *remote] if self._local_targets(task) or not remote else [*remote]
+        targets: list[RemoteTarget | None] = (
+            [None, *remote] if self._local_targets(task) or not remote else [*remote]
+        )
         if task.worktree is None:
             return targets
         turn = [each for each in self._graph.tasks if each.worktree is not None].index(task)
         return [targets[turn % len(targets)]]
 
-    async def _find_here(self, task: Task, taken: Container[str]) -> Watch | list[str]:
+    async def _find_here(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | list[str]:
         folder = await self._folder_for(task)
         candidates = self._candidates(task, folder)
         if not candidates and (kind := self._kind_for(task)):
@@ -159,16 +163,16 @@ class Staffing:
             reasons.append(f"{monitor.pane.name} ({reason})")
         return reasons
 
-    def _why_not_free(self, monitor: Watch, taken: Container[str]) -> str:
+    def _why_not_free(self, monitor: PaneMonitor, taken: Container[str]) -> str:
         pane = monitor.pane
         if not (pane.alive and monitor.agent):
             return "it is starting" if pane.alive else "it is not running"
         if pane.id in taken or self._office.post.queues.get(pane.id):
             return "it has another task"
-        hold = hold_on(monitor.agent, pane.typed, trio.current_time())
+        hold = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
         return hold.reason if hold else ""
 
-    async def _folder_for(self, task: Task) -> str:
+    async def _folder_for(self, task: GraphTask) -> str:
         if task.worktree is None:
             return self._graph.folder
         git = git_for(self._office.config, self._caller, self._graph.folder, is_asked=True)
@@ -184,15 +188,15 @@ class Staffing:
             task.folder = str(same) if await same.is_dir() else checkout.folder
         return task.folder
 
-    def _branch_for(self, task: Task) -> str:
+    def _branch_for(self, task: GraphTask) -> str:
         """Return a branch that no other task has, since keys such as C++ and C# come to the same name."""
         name = worktrees.branch_name(f"{self._graph.id} {task.key}")
-        return unique(name, (each.worktree for each in self._graph.tasks if each.worktree))
+        return unique_name(name, (each.worktree for each in self._graph.tasks if each.worktree))
 
-    async def _launch(self, kind: str, folder: str) -> Watch:
+    async def _launch(self, kind: str, folder: str) -> PaneMonitor:
         office = self._office
         environment = self._caller.environment
         around = office.mux.tree.workspace_around(folder)
         program = self._launcher.choose(environment, kind, [])
         pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
-        return office.roster.watches[pane.id]
+        return office.pane_monitors.watches[pane.id]

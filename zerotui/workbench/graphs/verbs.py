@@ -6,7 +6,7 @@ from typing import Annotated
 
 import trio
 
-from zerotui.agents.verbs.messaging import within
+from zerotui.agents.verbs.messaging import time_limit
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, ZerotuiError
 from zerotui.core.text import abridge, duration, listing, one_line, shorten, table, without_controls
@@ -16,10 +16,10 @@ from zerotui.mux.viewers import Viewers
 from zerotui.workbench.drawing_operations import DRAW_GRAPH
 from zerotui.workbench.drawing_schema import GraphPicture
 from zerotui.workbench.graphs import schema
-from zerotui.workbench.graphs.graph import Graph, Task
-from zerotui.workbench.graphs.runner import Runner
+from zerotui.workbench.graphs.graph import GraphTask, TaskGraph
+from zerotui.workbench.graphs.runner import GraphRunner
 from zerotui.workbench.graphs.schema import GraphRow, GraphStatus, TaskRow
-from zerotui.workbench.places import Folder, folder_for
+from zerotui.workbench.places import FolderOption, folder_for
 
 SECTION = "Workbench"
 
@@ -29,7 +29,7 @@ _MAX_DRAWN = 40
 _BRIEF = 2000
 
 
-def _describe_task(task: Task) -> TaskRow:
+def _describe_task(task: GraphTask) -> TaskRow:
     return {
         "key": task.key,
         "prompt": task.prompt,
@@ -47,7 +47,7 @@ def _describe_task(task: Task) -> TaskRow:
     }
 
 
-def _summary(graph: Graph) -> GraphRow:
+def _summary(graph: TaskGraph) -> GraphRow:
     done = sum(task.stage == "done" for task in graph.tasks)
     return GraphRow(
         id=graph.id,
@@ -59,7 +59,7 @@ def _summary(graph: Graph) -> GraphRow:
     )
 
 
-def _describe(graph: Graph) -> GraphStatus:
+def _describe(graph: TaskGraph) -> GraphStatus:
     return {**_summary(graph), "tasks": [_describe_task(task) for task in graph.tasks]}
 
 
@@ -88,18 +88,18 @@ def _show(graph: GraphStatus) -> str:
 async def create(
     mux: Mux,
     viewers: Viewers,
-    runner: Runner,
+    runner: GraphRunner,
     caller: Caller,
     /,
     file: Annotated[str, Arg("The tasks, in JSON or TOML.", "FILE")],
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> GraphStatus:
     """Read a task graph, and print its id. Nothing runs yet."""
     from zerotui.workbench.graphs import task_file
 
     place = folder_for(mux, viewers, caller, folder)
     name, tasks = await trio.to_thread.run_sync(task_file.read, Path(caller.path(file)))
-    graph = Graph(name=name, folder=place, tasks=tasks)
+    graph = TaskGraph(name=name, folder=place, tasks=tasks)
     await runner.graphs.add(graph)
     return _describe(graph)
 
@@ -117,7 +117,7 @@ def _failure(graph: GraphStatus) -> ZerotuiError | None:
 
 @verb(schema.RUN_GRAPH, Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
 async def run(
-    runner: Runner,
+    runner: GraphRunner,
     caller: Caller,
     progress: Progress,
     /,
@@ -133,7 +133,9 @@ async def run(
     graph = await runner.graphs.find(name)
     told = {task: (task.state, "") for task in graph.tasks}
     await runner.start(graph, caller.environment, agent or [], retry=retry)
-    with within(timeout, lambda: f"waiting for {graph.id}. It runs on; `zerotui orchestrate stop` stops it."):
+    with time_limit(
+        timeout, lambda: f"waiting for {graph.id}. It runs on; `zerotui orchestrate stop` stops it."
+    ):
         while not detach:
             for task in graph.tasks:
                 reason = task.reason.partition("\n")[0]
@@ -150,7 +152,10 @@ async def run(
 
 @verb(schema.GRAPH_STATUS, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def status(
-    runner: Runner, /, name: GraphId, brief: Annotated[bool, Opt("In the JSON, shorten long texts.")] = False
+    runner: GraphRunner,
+    /,
+    name: GraphId,
+    brief: Annotated[bool, Opt("In the JSON, shorten long texts.")] = False,
 ) -> GraphStatus:
     """Show each task's state. The JSON has the prompts and replies."""
     graph = _describe(await runner.graphs.find(name))
@@ -167,13 +172,13 @@ def _show_list(graphs: list[GraphRow]) -> str:
 
 
 @verb(schema.LIST_GRAPHS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
-async def ls(runner: Runner, /) -> list[GraphRow]:
+async def ls(runner: GraphRunner, /) -> list[GraphRow]:
     """List the task graphs."""
     return [_summary(graph) for graph in await runner.graphs.all()]
 
 
 @verb(schema.STOP_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
-async def stop(runner: Runner, /, name: GraphId) -> GraphRow:
+async def stop(runner: GraphRunner, /, name: GraphId) -> GraphRow:
     """Hand out no more tasks. Those under way finish, and `run` carries on."""
     graph = await runner.graphs.find(name)
     await runner.stop(graph)
@@ -181,7 +186,7 @@ async def stop(runner: Runner, /, name: GraphId) -> GraphRow:
 
 
 @verb(schema.REMOVE_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(runner: Runner, /, name: GraphId) -> GraphRow:
+async def remove(runner: GraphRunner, /, name: GraphId) -> GraphRow:
     """Forget a graph and its replies. Its agents and worktrees stay."""
     graph = await runner.graphs.find(name)
     await runner.remove(graph)
@@ -189,7 +194,7 @@ async def remove(runner: Runner, /, name: GraphId) -> GraphRow:
 
 
 @verb(schema.GRAPH_PICTURE, Risk.READS, EVERYONE, section=None)
-async def picture(runner: Runner, /, name: GraphId) -> GraphPicture | None:
+async def picture(runner: GraphRunner, /, name: GraphId) -> GraphPicture | None:
     """Draw a graph, as `lines` and each task's `labels`: row, column and width. Null if it is too large."""
     tasks = (await runner.graphs.find(name)).tasks
     if len(tasks) > _MAX_DRAWN:

@@ -21,7 +21,7 @@ def is_note(name: str) -> bool:
     return name.lower().endswith(_ENDINGS)
 
 
-def among(root: str, names: list[str] | None) -> list[str]:
+def list_notes(root: str, names: list[str] | None) -> list[str]:
     """Return the notes among these files, or else under the folder. At its top, even ignored ones count."""
     top = []
     with suppress(OSError):
@@ -84,7 +84,7 @@ def _unused_beside(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def rescue(folder: Path, name: str, text: str) -> Path:
+def save_private_copy(folder: Path, name: str, text: str) -> Path:
     """Keep a text that could not be saved in its note, in a new private file."""
     path = _unused_beside(folder / name)
     replace_file(path, text.encode(errors="replace"))

@@ -13,18 +13,18 @@ from zerotui.core.callers import Caller
 from zerotui.core.supervisor import Supervisor, Task
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.workbench.drawing import Drawings
+from zerotui.workbench.drawing import DrawingWorker
 from zerotui.workbench.notes.files import is_note
 from zerotui.workbench.notes.schema import NoteChanged
 
 log = logging.getLogger(__name__)
 
 
-class Following:
+class NoteService:
     """This service draws notes, and tells a UI when its note, or the list around it, has changed."""
 
     def __init__(self, mux: Mux, viewers: Viewers, supervisor: Supervisor, bus: Bus) -> None:
-        self.drawings = Drawings("notes", "zerotui.workbench.notes.blocks", supervisor)
+        self.drawings = DrawingWorker("notes", "zerotui.workbench.notes.blocks", supervisor)
         self._viewers = viewers
         self._supervisor = supervisor
         self._bus = bus

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import one_line, shorten
-from zerotui.workbench.notes.pencil_layout import Box, Layout
+from zerotui.workbench.notes.pencil_layout import PencilBox, PencilLayout
 
 _PIXELS_PER_CELL = 7  # at most this large, so that a phone's screen keeps its shape
 _MAX_ROWS = 300
@@ -62,7 +62,7 @@ class _Canvas:
 def draw(text: str, name: str, width: int) -> Iterator[list[str]]:
     try:
         document = json.loads(text)
-        pages = Layout(document).pages() if isinstance(document, dict) else []
+        pages = PencilLayout(document).pages() if isinstance(document, dict) else []
     except json.JSONDecodeError as error:
         raise ZerotuiError(
             f"{name}, line {error.lineno}: not valid JSON: {error.msg}. An encrypted file cannot be shown."
@@ -74,7 +74,7 @@ def draw(text: str, name: str, width: int) -> Iterator[list[str]]:
     return (_page(boxes, width) for boxes in pages)
 
 
-def _page(boxes: list[Box], width: int) -> list[str]:
+def _page(boxes: list[PencilBox], width: int) -> list[str]:
     page, *inner = boxes
     # A cell is about twice as high as it is wide.
     across = min((width - 1) / page.width, 1 / _PIXELS_PER_CELL)

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from zerotui.core.text import one_line
 
-Node = dict[str, Any]  # as a file has it, so any value may be missing or of any type
+PencilNode = dict[str, Any]  # as a file has it, so any value may be missing or of any type
 
 _TYPES = ("frame", "rectangle", "ellipse", "text", "icon_font")
 _SIDES = ("width", "height")
@@ -23,7 +23,7 @@ _MAX_LINES = 50
 
 
 @dataclass(frozen=True)
-class Box:
+class PencilBox:
     """A box is one shape or text in its place on a page."""
 
     x: float
@@ -35,26 +35,26 @@ class Box:
     lines: list[str] = field(default_factory=list)  # of a text or an icon
 
 
-def _children(node: Node) -> list[Node]:
+def _children(node: PencilNode) -> list[PencilNode]:
     found = node.get("children")
     nodes = [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
     return [each for each in nodes if each.get("type") in _TYPES and each.get("enabled") is not False]
 
 
-def _fills(node: Node, axis: int) -> bool:
+def _fills(node: PencilNode, axis: int) -> bool:
     return str(node.get(_SIDES[axis])).startswith("fill_container")
 
 
-class Layout:
+class PencilLayout:
     """A layout turns one Pencil document into pages of boxes."""
 
-    def __init__(self, document: Node) -> None:
+    def __init__(self, document: PencilNode) -> None:
         variables = document.get("variables")
         self._document = document
         self._variables = variables if isinstance(variables, dict) else {}
         self._sizes: dict[tuple[int, int], float] = {}
 
-    def pages(self) -> list[list[Box]]:
+    def pages(self) -> list[list[PencilBox]]:
         """Return each page's boxes, its own first. A later box lies on top."""
         pages = []
         for frame in (each for each in _children(self._document) if each["type"] == "frame"):
@@ -67,7 +67,9 @@ class Layout:
                 for axis, side in enumerate(_SIDES)
             )
             size = max(width, 1), max(height, 1)
-            pages.append([Box(0, 0, *size, str(frame.get("name") or "")), *self._inside(frame, (0, 0), size)])
+            pages.append(
+                [PencilBox(0, 0, *size, str(frame.get("name") or "")), *self._inside(frame, (0, 0), size)]
+            )
         return pages
 
     def _value(self, value: Any) -> Any:
@@ -83,21 +85,21 @@ class Layout:
         value = self._value(value)
         return float(value) if type(value) in (int, float) and abs(value) < _LARGEST else 0
 
-    def _axis(self, node: Node) -> int | None:
+    def _axis(self, node: PencilNode) -> int | None:
         """Return the axis along which its children follow each other, or None if each has a position."""
         if "layout" in node:
             return {"horizontal": 0, "vertical": 1}.get(str(node["layout"]))
         children = _children(node)
         return 0 if children and not any("x" in each or "y" in each for each in children) else None
 
-    def _padding(self, node: Node) -> tuple[tuple[float, float], tuple[float, float]]:
+    def _padding(self, node: PencilNode) -> tuple[tuple[float, float], tuple[float, float]]:
         """Return left and right, then top and bottom. It is written as in CSS."""
         given = node.get("padding")
         values = [self._number(each) for each in (given if isinstance(given, list) and given else [given])]
         top, right, bottom, left = (values * 4)[:4] if len(values) != 3 else (*values, values[1])
         return (left, right), (top, bottom)
 
-    def _lines(self, node: Node, width: float = 0) -> list[str]:
+    def _lines(self, node: PencilNode, width: float = 0) -> list[str]:
         if node["type"] == "icon_font":
             return ["◆"]
         content = self._value(node.get("content"))
@@ -108,10 +110,10 @@ class Layout:
             lines = [part for line in lines for part in textwrap.wrap(line, max(room, 8))]
         return [line for line in lines if line.strip()][:_MAX_LINES]
 
-    def _font(self, node: Node) -> float:
+    def _font(self, node: PencilNode) -> float:
         return max(self._number(node.get("fontSize")), 0) or _FONT
 
-    def _size(self, node: Node, axis: int) -> float:
+    def _size(self, node: PencilNode, axis: int) -> float:
         """Return the size that it states, or else that its content needs."""
         if (key := (id(node), axis)) not in self._sizes:
             given = node.get(_SIDES[axis])
@@ -120,7 +122,7 @@ class Layout:
             self._sizes[key] = max(size, 0)
         return self._sizes[key]
 
-    def _content_size(self, node: Node, axis: int) -> float:
+    def _content_size(self, node: PencilNode, axis: int) -> float:
         if node["type"] == "icon_font":
             return _ICON
         if node["type"] == "text":
@@ -136,7 +138,9 @@ class Layout:
         content = sum(sizes) + gaps if along == axis else max(sizes, default=0)
         return sum(self._padding(node)[axis]) + content
 
-    def _inside(self, node: Node, origin: Sequence[float], size: Sequence[float]) -> Iterator[Box]:
+    def _inside(
+        self, node: PencilNode, origin: Sequence[float], size: Sequence[float]
+    ) -> Iterator[PencilBox]:
         children = _children(node)
         spans = zip(*(self._spans(node, children, axis, size[axis]) for axis in (0, 1)), strict=True)
         for child, ((x, width), (y, height)) in zip(children, spans, strict=True):
@@ -144,14 +148,18 @@ class Layout:
             kind = child["type"]
             if kind in ("text", "icon_font"):
                 if lines := self._lines(child, width if "width" in child else 0):
-                    yield Box(x, y, width, height, lines=lines)
+                    yield PencilBox(x, y, width, height, lines=lines)
                 continue
             # A frame with no paint only arranges things.
             if kind != "frame" or child.get("fill") or child.get("stroke") or not _children(child):
-                yield Box(x, y, width, height, is_round=kind == "ellipse" or bool(child.get("cornerRadius")))
+                yield PencilBox(
+                    x, y, width, height, is_round=kind == "ellipse" or bool(child.get("cornerRadius"))
+                )
             yield from self._inside(child, (x, y), (width, height))
 
-    def _spans(self, node: Node, children: list[Node], axis: int, size: float) -> list[tuple[float, float]]:
+    def _spans(
+        self, node: PencilNode, children: list[PencilNode], axis: int, size: float
+    ) -> list[tuple[float, float]]:
         """Return each child's start and length along one axis."""
         along = self._axis(node)
         if along is None:

@@ -17,9 +17,9 @@ from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, Target, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.workbench.notes import files, schema
-from zerotui.workbench.notes.following import Following
+from zerotui.workbench.notes.following import NoteService
 from zerotui.workbench.notes.operations import SPLIT_NOTE, NoteRequest
-from zerotui.workbench.places import Folder, folder_for
+from zerotui.workbench.places import FolderOption, folder_for
 from zerotui.workbench.recipient_schema import SentText
 from zerotui.workbench.recipients import Recipients
 
@@ -41,14 +41,14 @@ def _show_list(names: list[str]) -> str | None:
 
 
 @verb(schema.LIST_NOTES, Risk.READS, PEOPLE, section=SECTION, show=_show_list)
-async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: Folder = None) -> list[str]:
+async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None) -> list[str]:
     """List the Markdown and Pencil files, without those that git ignores."""
     root = folder_for(mux, viewers, caller, folder)
     names = None
     with suppress(ZerotuiError):
         git = Git.around(root, caller.environment).at(root)
         names = await git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return await trio.to_thread.run_sync(files.among, root, names or None)
+    return await trio.to_thread.run_sync(files.list_notes, root, names or None)
 
 
 def _show(note: schema.ShownNote) -> str | None:
@@ -62,7 +62,7 @@ def _show(note: schema.ShownNote) -> str | None:
 
 
 @verb(schema.SHOW_NOTE, Risk.READS, PEOPLE, section=SECTION, show=_show)
-async def show(notes: Following, caller: Caller, /, file: File, width: Width = 74) -> schema.ShownNote:
+async def show(notes: NoteService, caller: Caller, /, file: File, width: Width = 74) -> schema.ShownNote:
     """Print a note in numbered blocks, with its diagrams and frames drawn."""
     text, version = await trio.to_thread.run_sync(files.read, _path(caller, file))
     request = NoteRequest(text=without_controls(text), name=os.path.basename(file), width=width)
@@ -72,7 +72,7 @@ async def show(notes: Following, caller: Caller, /, file: File, width: Width = 7
 @verb(schema.SEND_BLOCK, Risk.RUNS, PEOPLE, section=SECTION, show=lambda sent: sent["status"])
 async def send(
     recipients: Recipients,
-    notes: Following,
+    notes: NoteService,
     caller: Caller,
     /,
     file: File,
@@ -126,7 +126,9 @@ async def save(
         saved = await trio.to_thread.run_sync(files.save, path, text, version)
     except ZerotuiError as error:
         try:
-            copy = await trio.to_thread.run_sync(files.rescue, paths.unsaved_notes, path.name, text)
+            copy = await trio.to_thread.run_sync(
+                files.save_private_copy, paths.unsaved_notes, path.name, text
+            )
         except ZerotuiError:
             raise error from None
         raise ZerotuiError(f"{error} A copy of your text is in {copy}.") from None
@@ -136,7 +138,7 @@ async def save(
 
 @verb(schema.FOLLOW_NOTES, Risk.READS, PEOPLE, section=None)
 async def follow(
-    notes: Following,
+    notes: NoteService,
     caller: Caller,
     /,
     paths: Annotated[list[str], Arg("Notes and folders."), Field(max_length=4)],

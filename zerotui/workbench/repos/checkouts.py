@@ -106,7 +106,7 @@ async def read_changes(git: Git, checkout: Checkout) -> None:
         checkout.changed = await uncommitted(git.at(checkout.folder))
 
 
-class Overlaps:
+class OverlapFinder:
     """This finds overlaps, and remembers what commits have changed, which only their ids decide."""
 
     def __init__(self) -> None:

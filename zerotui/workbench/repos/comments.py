@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from zerotui.core.records import Record, Records
+from zerotui.core.records import Record, RecordTable
 from zerotui.core.text import count, one_line, printable
 from zerotui.workbench.repos.diffs import MAX_FILE_MB
 from zerotui.workbench.repos.review_schema import CommentRow
@@ -18,7 +18,7 @@ _MAX_CANDIDATES = 200
 
 
 @dataclass(eq=False, kw_only=True)
-class Comment(Record):
+class ReviewComment(Record):
     """A comment is a person's remark on a line or a file."""
 
     table: ClassVar[str] = "comments"
@@ -45,10 +45,10 @@ class Comment(Record):
         }
 
 
-class Comments(Records[Comment]):
+class ReviewComments(RecordTable[ReviewComment]):
     """This service stores the review comments of all checkouts."""
 
-    async def of(self, folder: str) -> list[Comment]:
+    async def of(self, folder: str) -> list[ReviewComment]:
         return [comment for comment in await self.all() if comment.folder == folder]
 
 
@@ -78,7 +78,7 @@ def surroundings(lines: Sequence[str], line: int) -> list[str]:
     return [as_quoted(lines[n])[:_NEIGHBOUR_LENGTH] if 0 <= n < len(lines) else "" for n in near]
 
 
-def follow_edits(comments: Sequence[Comment]) -> None:
+def follow_edits(comments: Sequence[ReviewComment]) -> None:
     """Move each to a line that reads as its own did: by its neighbours, or the nearest. This blocks."""
     movable = [comment for comment in comments if comment.line and not comment.on_removed]
     for path in {os.path.join(comment.folder, comment.path) for comment in movable}:
@@ -89,7 +89,7 @@ def follow_edits(comments: Sequence[Comment]) -> None:
             comment.outdated = found is None
 
 
-def _find_again(comment: Comment, lines: list[str]) -> int | None:
+def _find_again(comment: ReviewComment, lines: list[str]) -> int | None:
     hint = comment.code.partition(" ")[0]  # much quicker than quoting every line
     same = [n for n, line in enumerate(lines, 1) if hint in line and as_quoted(line) == comment.code]
     near = sorted(same, key=lambda n: abs(n - comment.line))[:_MAX_CANDIDATES]
@@ -103,7 +103,7 @@ def place_of(comment: CommentRow) -> str:
     return f"{place} (the line has changed since)" if comment["outdated"] else place
 
 
-def instruction(comments: Sequence[Comment]) -> str:
+def instruction(comments: Sequence[ReviewComment]) -> str:
     parts = [
         f"Please address {count(len(comments), 'review comment')} on the changes in {comments[0].folder}:"
     ]

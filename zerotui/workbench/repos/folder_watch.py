@@ -14,7 +14,7 @@ MAX_FOLDERS = 8000
 _GATHER_SECONDS = 0.1
 
 
-class FolderWatch:
+class FolderWatcher:
     """A folder watcher reports changes in a set of folders.
 
     Only Linux has it. Where it is missing or full, :meth:`watch_only` says so and the caller polls.

@@ -13,13 +13,13 @@ from zerotui.core.callers import Caller
 from zerotui.core.paths import is_within
 from zerotui.core.processes import name_of
 from zerotui.core.text import listing, one_line
-from zerotui.mux.tree import Tree
+from zerotui.mux.tree import PaneTree
 
 _SECONDS_BETWEEN = 0.25
 _LOOKS = 4  # a shell's start-up files and prompt run programs for a moment
 
 
-async def running_in(folder: str, tree: Tree, closing: Container[str], caller: Caller) -> list[str]:
+async def running_in(folder: str, tree: PaneTree, closing: Container[str], caller: Caller) -> list[str]:
     """Describe the agents at work and the jobs, in the panes that would close or anywhere in the folder."""
     for _ in range(_LOOKS - 1):
         if not await _running_now(folder, tree, closing, caller):
@@ -28,7 +28,7 @@ async def running_in(folder: str, tree: Tree, closing: Container[str], caller: C
     return await _running_now(folder, tree, closing, caller)
 
 
-async def _running_now(folder: str, tree: Tree, closing: Container[str], caller: Caller) -> list[str]:
+async def _running_now(folder: str, tree: PaneTree, closing: Container[str], caller: Caller) -> list[str]:
     found = []
     ending = []
     agents = []
@@ -56,7 +56,7 @@ def _job_names(
     folder: str, ending: list[int], agents: list[int], shells: set[int], caller: int | None
 ) -> list[str]:
     """Name the processes that count. This reads every process, so it belongs in a thread."""
-    ending_pids = {process.pid for pid in ending for process in processes.family(pid)}
+    ending_pids = {process.pid for pid in ending for process in processes.with_descendants(pid)}
     spared = shells.union(_command_line_of(caller), *map(_parts_of_agent, agents))
     found = []
     for process in psutil.process_iter():
@@ -79,17 +79,20 @@ def _parts_of_agent(pid: int) -> set[int]:
 
     The CLIs give a background job a session of its own.
     """
-    same = (each.pid for each in processes.family(pid) if _session_of(each.pid) == _session_of(pid))
-    return {*processes.lineage(pid), *same}
+    same = (each.pid for each in processes.with_descendants(pid) if _session_of(each.pid) == _session_of(pid))
+    return {*processes.with_ancestors(pid), *same}
 
 
 def _command_line_of(caller: int | None) -> set[int]:
     """Return the process that asks for the removal, what started it, and the rest of its pipeline."""
-    lineage = list(processes.lineage(caller)) if caller else []
+    lineage = list(processes.with_ancestors(caller)) if caller else []
     own = {*lineage, *(_piped_to(caller) if caller else ())}
     if len(lineage) < 2 or (group := _group_of(lineage[0])) == _group_of(lineage[1]):
         return own  # a script's pipelines and jobs share one group
-    return {*own, *(each.pid for each in processes.family(lineage[1]) if _group_of(each.pid) == group)}
+    return {
+        *own,
+        *(each.pid for each in processes.with_descendants(lineage[1]) if _group_of(each.pid) == group),
+    }
 
 
 def _piped_to(caller: int) -> set[int]:

@@ -27,14 +27,14 @@ _SUBMODULE = "160000"
 _detached_heads_in = re.compile(r"^checkout: moving from ([0-9a-f]{40,}) to ", re.MULTILINE).findall
 
 
-async def history_folder(git: Git) -> Path:
+async def common_git_folder(git: Git) -> Path:
     """Return the repository's ``.git``, which all its worktrees share."""
     return Path(await trio.Path(git.folder, await git.text("rev-parse", "--git-common-dir")).resolve())
 
 
 async def _admin_folder_of(git: Git, checkout: Checkout) -> Path | None:
     """Return the folder in which git keeps a worktree's own state. It outlasts the worktree's files."""
-    records = await trio.Path(await history_folder(git)).glob("worktrees/*")
+    records = await trio.Path(await common_git_folder(git)).glob("worktrees/*")
     return next((Path(each) for each in records if worktree_of(Path(each)) == checkout.folder), None)
 
 

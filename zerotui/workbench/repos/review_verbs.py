@@ -8,22 +8,22 @@ from typing import Annotated
 import trio
 from pydantic import Field
 
-from zerotui.agents.roster import Roster
-from zerotui.agents.watch import Watch
+from zerotui.agents.roster import PaneMonitors
+from zerotui.agents.watch import PaneMonitor
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.core.git import Git, GitError
 from zerotui.core.paths import is_within
-from zerotui.core.text import count, listing, one_line, printable, table, whole, without_controls
+from zerotui.core.text import count, listing, one_line, printable, replace_surrogates, table, without_controls
 from zerotui.core.trust import git_for
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.workbench.places import Folder, folder_for, git_in
+from zerotui.workbench.places import FolderOption, folder_for, git_in
 from zerotui.workbench.recipients import Recipients
 from zerotui.workbench.repos import comments as line_comments
 from zerotui.workbench.repos import review_schema as schema
-from zerotui.workbench.repos.comments import Comment, Comments
+from zerotui.workbench.repos.comments import ReviewComment, ReviewComments
 from zerotui.workbench.repos.diffs import compare
 from zerotui.workbench.workspace_agents import agents_in
 
@@ -37,7 +37,9 @@ CommentText = Annotated[str, Arg("What to say, or - for standard input.", stdin=
 CommentId = Annotated[str, Arg("A comment's id, such as c3.", "ID")]
 
 
-async def _updated_comments(comments: Comments, git: Git, changes: list[schema.ChangedFile]) -> list[Comment]:
+async def _updated_comments(
+    comments: ReviewComments, git: Git, changes: list[schema.ChangedFile]
+) -> list[ReviewComment]:
     found = await comments.of(git.folder)
     renamed = {each["old_path"]: each["path"] for each in changes}
     for comment in found:
@@ -73,12 +75,12 @@ def _show(review: schema.ReviewResult) -> str:
 async def review(
     mux: Mux,
     viewers: Viewers,
-    comments: Comments,
+    comments: ReviewComments,
     caller: Caller,
     /,
     base: Base = None,
     patch: Annotated[bool, Opt("Print the changes themselves.")] = False,
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> schema.ReviewResult:
     """List the changed files, untracked ones too, and the comments on them."""
     git = git_in(mux, viewers, caller, folder)
@@ -101,7 +103,7 @@ async def review_file(
     /,
     paths: Annotated[list[str], Arg("Its path in the checkout, and its old one."), Field(min_length=1)],
     base: Base = None,
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> str:
     """Fetch one file's changes as a unified diff."""
     async with compare(git_in(mux, viewers, caller, folder), base) as comparison:
@@ -109,7 +111,7 @@ async def review_file(
 
 
 def _checked_text(text: str) -> str:
-    text = whole(without_controls(text)).strip()
+    text = replace_surrogates(without_controls(text)).strip()
     if not 0 < len(text) <= line_comments.MAX_TEXT:
         raise UsageError(f"A comment needs 1 to {line_comments.MAX_TEXT:,} characters.")
     return text
@@ -139,14 +141,14 @@ async def _old_lines(git: Git, base: str | None, path: str) -> list[str]:
 async def comment(
     mux: Mux,
     viewers: Viewers,
-    comments: Comments,
+    comments: ReviewComments,
     caller: Caller,
     /,
     place: Annotated[str, Arg("FILE:LINE, or FILE for the whole of it.", "PLACE")],
     text: CommentText,
     removed: Annotated[bool, Opt("LINE is a removed line's number in the old version.")] = False,
     base: Base = None,
-    folder: Folder = None,
+    folder: FolderOption = None,
     code: Annotated[
         str | None, Opt("The line as you saw it, in case the file has changed since.", "TEXT")
     ] = None,
@@ -170,7 +172,7 @@ async def comment(
                 f"{one_line(path)} has {count(len(lines), 'line')}, so there is no line {line}."
             )
         code = lines[line - 1] if line else ""
-    made = Comment(
+    made = ReviewComment(
         folder=git.folder,
         path=path,
         line=line,
@@ -184,7 +186,7 @@ async def comment(
 
 
 @verb(schema.EDIT_COMMENT, Risk.WRITES, PEOPLE, section=SECTION)
-async def edit(comments: Comments, /, name: CommentId, text: CommentText) -> schema.CommentRow:
+async def edit(comments: ReviewComments, /, name: CommentId, text: CommentText) -> schema.CommentRow:
     """Reword a comment. One that was sent counts as new."""
     found = await comments.find(name)
     found.text = _checked_text(text)
@@ -194,13 +196,13 @@ async def edit(comments: Comments, /, name: CommentId, text: CommentText) -> sch
 
 
 @verb(schema.REMOVE_COMMENTS, Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(comments: Comments, /, ids: Annotated[list[str], Arg("Comments' ids.", "ID")]) -> None:
+async def remove(comments: ReviewComments, /, ids: Annotated[list[str], Arg("Comments' ids.", "ID")]) -> None:
     """Delete comments."""
     for found in [await comments.find(name) for name in ids]:
         await comments.remove(found)
 
 
-def _only_agent(monitors: list[Watch]) -> Watch:
+def _only_agent(monitors: list[PaneMonitor]) -> PaneMonitor:
     if len(monitors) == 1:
         return monitors[0]
     if monitors:
@@ -219,22 +221,22 @@ def _show_sent(sent: schema.SentComments) -> str:
 async def send(
     mux: Mux,
     viewers: Viewers,
-    roster: Roster,
+    pane_monitors: PaneMonitors,
     recipients: Recipients,
-    comments: Comments,
+    comments: ReviewComments,
     caller: Caller,
     /,
     target: Annotated[
         str | None, Arg("An agent's pane. The workspace's only one by default.", "TARGET", complete="ls")
     ] = None,
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> schema.SentComments:
     """Give an agent the new comments as one instruction, with file and line."""
     place = folder_for(mux, viewers, caller, folder)
     git = git_for(mux.config, caller, place, is_asked=True)
     async with compare(git, None) as comparison:
         everything = await _updated_comments(comments, git, await comparison.changes())
-    target = target or _only_agent(agents_in(mux, roster, place)).pane.id
+    target = target or _only_agent(agents_in(mux, pane_monitors, place)).pane.id
     recipient = await recipients.find(caller, target)
     if not recipient.is_agent:
         raise RefusedError(f"{recipient.name!r} holds no agent, and might run the comments. Name an agent.")

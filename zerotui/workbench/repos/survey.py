@@ -23,12 +23,12 @@ from zerotui.mux.tree import Workspace
 from zerotui.workbench.repos.checkouts import (
     Checkout,
     Overlap,
-    Overlaps,
+    OverlapFinder,
     checkout_at,
     checkouts_of,
     uncommitted,
 )
-from zerotui.workbench.repos.folder_watch import FolderWatch
+from zerotui.workbench.repos.folder_watch import FolderWatcher
 from zerotui.workbench.repos.schema import OverlapFound
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class _Status:
     folders: set[str] = field(default_factory=set)  # in which a change could matter
 
 
-class Survey:
+class GitStatusMonitor:
     """This monitor follows the git status of every workspace.
 
     Nobody has asked for it, so only trust lifts git's guard.
@@ -62,7 +62,7 @@ class Survey:
         self._stale: set[str] = set()
         self._is_due = False
         self._wake = Signal()
-        self._overlaps = Overlaps()
+        self._overlaps = OverlapFinder()
         self._reported: set[tuple[frozenset[str], str]] | None = None
         mux.observers.add(self._follow_tree)
 
@@ -99,14 +99,14 @@ class Survey:
         while not self._mux.tree.workspaces:
             self._reported = set()
             await self._wake.wait()
-        with closing(FolderWatch()) as watcher:
+        with closing(FolderWatcher()) as watcher:
             async with trio.open_nursery() as nursery:
                 await nursery.start(self._follow_trust)
                 nursery.start_soon(watcher.listen, self._path_changed)
                 while True:
                     await self._refresh_and_wait(watcher)
 
-    async def _refresh_and_wait(self, watcher: FolderWatch) -> None:
+    async def _refresh_and_wait(self, watcher: FolderWatcher) -> None:
         began = trio.current_time()
         self._is_due = False
         await self._refresh()

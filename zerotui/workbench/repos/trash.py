@@ -21,7 +21,7 @@ from zerotui.core.errors import ZerotuiError
 from zerotui.core.git import Git
 from zerotui.core.text import count, listing, printable
 from zerotui.workbench.repos.checkouts import Checkout
-from zerotui.workbench.repos.losses import history_folder, stray_commits, untracked_paths
+from zerotui.workbench.repos.losses import common_git_folder, stray_commits, untracked_paths
 from zerotui.workbench.repos.schema import TrashRow
 
 _FOLDER, _ABOUT, _FILES, _COMMENTS = "zerotui-trash", "about.json", "files", "comments.txt"
@@ -34,7 +34,7 @@ _IN_A_VIRTUAL_ENVIRONMENT = {
 
 
 @dataclass(frozen=True)
-class About:
+class TrashDescription:
     """This is the stored description of an entry."""
 
     worktree: str  # the folder that it had
@@ -44,11 +44,11 @@ class About:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TrashEntry:
     """An entry is what was kept of one worktree."""
 
     folder: Path
-    about: About
+    about: TrashDescription
 
     @property
     def name(self) -> str:
@@ -99,26 +99,26 @@ class Entry:
         }
 
 
-async def entries(git: Git) -> list[Entry]:
+async def entries(git: Git) -> list[TrashEntry]:
     """List the entries, the newest first."""
-    return await trio.to_thread.run_sync(_entries_in, await history_folder(git) / _FOLDER)
+    return await trio.to_thread.run_sync(_entries_in, await common_git_folder(git) / _FOLDER)
 
 
-def _entries_in(trash: Path) -> list[Entry]:
+def _entries_in(trash: Path) -> list[TrashEntry]:
     found = []
     for folder in trash.glob("*"):
         with suppress(OSError, ValueError, TypeError):
-            about = About(**json.loads((folder / _ABOUT).read_bytes()))
+            about = TrashDescription(**json.loads((folder / _ABOUT).read_bytes()))
             # An unpacked repository can come with a trash, which must not lead to other files.
             files = folder / _FILES
             if _is_direct(files) and all(_leads_into(files, path) for path in about.paths):
-                found.append(Entry(folder, about))
+                found.append(TrashEntry(folder, about))
     return sorted(found, key=lambda entry: -entry.about.removed)
 
 
-async def keep(git: Git, checkout: Checkout, comments: str) -> Entry | None:
+async def keep(git: Git, checkout: Checkout, comments: str) -> TrashEntry | None:
     """Move what git does not track out of a worktree that is about to go: all of it, or none."""
-    trash = await history_folder(git) / _FOLDER
+    trash = await common_git_folder(git) / _FOLDER
     entry = None
     for earlier in await entries(git):
         if ageing.now() - earlier.about.removed > _CACHE_SECONDS:
@@ -128,7 +128,7 @@ async def keep(git: Git, checkout: Checkout, comments: str) -> Entry | None:
         commits = await stray_commits(git, checkout)
         if not (paths or commits or comments):
             return None
-        about = About(checkout.folder, time.time(), paths, commits)
+        about = TrashDescription(checkout.folder, time.time(), paths, commits)
         entry = await trio.to_thread.run_sync(_create, trash, checkout.label, about, comments)
         for commit in commits:
             await git.output("update-ref", entry.ref(commit), commit)
@@ -136,11 +136,11 @@ async def keep(git: Git, checkout: Checkout, comments: str) -> Entry | None:
             await trio.to_thread.run_sync(_move, Path(checkout.folder, path), entry.folder / _FILES / path)
     except (OSError, ZerotuiError) as error:
         cause = f"The worktree stays, since its files cannot be kept in the trash: {str(error).rstrip('.')}."
-        raise await take_back(git, entry, f"{cause} Move or delete them yourself, and try again.") from None
+        raise await undo_keep(git, entry, f"{cause} Move or delete them yourself, and try again.") from None
     return entry
 
 
-def _create(trash: Path, label: str, about: About, comments: str) -> Entry:
+def _create(trash: Path, label: str, about: TrashDescription, comments: str) -> TrashEntry:
     trash.mkdir(mode=0o700, exist_ok=True)
     stem = re.sub(r"[^\w-]+", "-", label).strip("-")[:60] or "worktree"
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
@@ -149,7 +149,7 @@ def _create(trash: Path, label: str, about: About, comments: str) -> Entry:
     (folder / _ABOUT).write_text(json.dumps(asdict(about)))
     if comments:
         (folder / _COMMENTS).write_text(comments + "\n", "utf-8", "replace")
-    return Entry(folder, about)
+    return TrashEntry(folder, about)
 
 
 def _move(source: Path, target: Path) -> None:
@@ -157,7 +157,7 @@ def _move(source: Path, target: Path) -> None:
     shutil.move(source, target)
 
 
-async def take_back(git: Git, entry: Entry | None, cause: str) -> ZerotuiError:
+async def undo_keep(git: Git, entry: TrashEntry | None, cause: str) -> ZerotuiError:
     """Undo :func:`keep` for a removal that has failed, and return the error to raise."""
     if entry and await trio.Path(entry.about.worktree, ".git").exists():
         with suppress(ZerotuiError):
@@ -168,7 +168,7 @@ async def take_back(git: Git, entry: Entry | None, cause: str) -> ZerotuiError:
     return ZerotuiError(f"{cause} {entry.notice()}" if entry else cause)
 
 
-async def restore(entry: Entry, folder: str) -> list[str]:
+async def restore(entry: TrashEntry, folder: str) -> list[str]:
     """Move an entry's files into a folder, and return those that moved. One whose place is taken stays."""
     moved = []
     try:
@@ -193,7 +193,7 @@ def _leads_into(folder: Path, path: str) -> bool:
     return folder in whole.parents and whole.name != ".." and _is_direct(whole.parent)
 
 
-async def delete(git: Git, entry: Entry) -> None:
+async def delete(git: Git, entry: TrashEntry) -> None:
     for commit in entry.about.commits:
         await git.output("update-ref", "-d", entry.ref(commit))
     try:
@@ -206,7 +206,7 @@ async def delete(git: Git, entry: Entry) -> None:
         ) from None
 
 
-def _drop_caches(entry: Entry) -> None:
+def _drop_caches(entry: TrashEntry) -> None:
     """Delete installed packages and caches, which are large and can be made again."""
     for path in entry.paths:
         folder = entry.folder / _FILES / path

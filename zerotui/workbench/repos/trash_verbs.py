@@ -9,7 +9,7 @@ from zerotui.core.text import listing, printable, suggestion, table
 from zerotui.core.verbs import PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.workbench.places import Folder, git_in
+from zerotui.workbench.places import FolderOption, git_in
 from zerotui.workbench.repos import trash
 from zerotui.workbench.repos.checkouts import checkouts_of
 from zerotui.workbench.repos.schema import RestoredFiles, TrashRow
@@ -18,7 +18,7 @@ from zerotui.workbench.repos.worktree_verbs import SECTION
 _ENTRY = Arg("A name from `worktree trash`.", "NAME", complete="worktree trash")
 
 
-def _find(entries: list[trash.Entry], name: str) -> trash.Entry:
+def _find(entries: list[trash.TrashEntry], name: str) -> trash.TrashEntry:
     if found := next((each for each in entries if each.name == name), None):
         return found
     hint = suggestion(name, [each.name for each in entries]) or "See `zerotui worktree trash`."
@@ -34,7 +34,7 @@ def _show_list(found: list[TrashRow]) -> str:
 
 
 @verb("worktree trash", Risk.READS, PEOPLE, section=SECTION, show=_show_list)
-async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: Folder = None) -> list[TrashRow]:
+async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None) -> list[TrashRow]:
     """List what was kept of a repository's removed worktrees."""
     git = git_in(mux, viewers, caller, folder, is_asked=False)
     return [entry.describe() for entry in await trash.entries(git)]
@@ -59,7 +59,7 @@ async def restore(
     /,
     name: Annotated[str, _ENTRY],
     to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", "DIR")] = None,
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""
     git = git_in(mux, viewers, caller, folder)
@@ -77,7 +77,12 @@ async def restore(
 
 @verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
 async def purge(
-    mux: Mux, viewers: Viewers, caller: Caller, /, names: Annotated[list[str], _ENTRY], folder: Folder = None
+    mux: Mux,
+    viewers: Viewers,
+    caller: Caller,
+    /,
+    names: Annotated[list[str], _ENTRY],
+    folder: FolderOption = None,
 ) -> None:
     """Delete what the trash has kept of these worktrees, for good."""
     git = git_in(mux, viewers, caller, folder)

@@ -7,8 +7,8 @@ from typing import Annotated
 import trio
 
 from zerotui.agents.launcher import SHELL, Launcher
-from zerotui.agents.limits import Limits
-from zerotui.agents.switchboard import Options
+from zerotui.agents.limits import Permissions
+from zerotui.agents.switchboard import SendOptions
 from zerotui.assistant.office import Office
 from zerotui.core.callers import Caller
 from zerotui.core.errors import UsageError
@@ -22,10 +22,10 @@ from zerotui.mux import launching
 from zerotui.mux.service import Mux
 from zerotui.mux.tree import DEFAULT_SIZE, MAX_NAME, Workspace
 from zerotui.mux.viewers import Viewers
-from zerotui.workbench.places import Folder, folder_for, git_in
+from zerotui.workbench.places import FolderOption, folder_for, git_in
 from zerotui.workbench.repos import schema, trash, worktrees
-from zerotui.workbench.repos.checkouts import Checkout, Overlaps, checkouts_of, read_changes
-from zerotui.workbench.repos.comments import Comments, instruction
+from zerotui.workbench.repos.checkouts import Checkout, OverlapFinder, checkouts_of, read_changes
+from zerotui.workbench.repos.comments import ReviewComments, instruction
 from zerotui.workbench.repos.jobs import running_in
 from zerotui.workbench.workspace_agents import installed_agents, usual_agent
 
@@ -53,7 +53,7 @@ async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
 async def add(
     office: Office,
     launcher: Launcher,
-    limits: Limits,
+    limits: Permissions,
     caller: Caller,
     progress: Progress,
     /,
@@ -68,7 +68,7 @@ async def add(
         str | None, Opt("Where a new branch starts. HEAD by default.", "REF", flag="--from")
     ] = None,
     path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", "DIR")] = None,
-    folder: Folder = None,
+    folder: FolderOption = None,
     focus: Annotated[bool, Opt("Show it in the UI.")] = False,
 ) -> schema.AddedWorktree:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
@@ -76,7 +76,7 @@ async def add(
     git = git_in(office.mux, office.viewers, caller, folder)
     await launcher.reload()
     kind = agent or (
-        None if command else usual_agent(office.mux, office.roster, launcher, caller, git.folder)
+        None if command else usual_agent(office.mux, office.pane_monitors, launcher, caller, git.folder)
     )
     program = launcher.choose(caller.environment, kind, command or [])
     launching.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
@@ -97,7 +97,9 @@ async def add(
     if viewer:
         office.viewers.focus(caller, workspace, pane)
     if prompt:
-        await office.switchboard.send(caller, await office.roster.find(pane.id, caller), prompt, Options())
+        await office.message_router.send(
+            caller, await office.pane_monitors.find(pane.id, caller), prompt, SendOptions()
+        )
     return {"branch": branch, "folder": made.folder, "workspace": workspace.name, "pane": pane.id}
 
 
@@ -106,7 +108,7 @@ async def agents(office: Office, launcher: Launcher, caller: Caller, /) -> list[
     """List what could be started in a new worktree here, the likeliest first."""
     git = Git.around(folder_for(office.mux, office.viewers, caller, None), caller.environment)
     await launcher.reload()
-    return [*installed_agents(office.mux, office.roster, launcher, caller, git.folder), SHELL]
+    return [*installed_agents(office.mux, office.pane_monitors, launcher, caller, git.folder), SHELL]
 
 
 def _show_list(found: list[schema.WorktreeRow]) -> str:
@@ -125,7 +127,7 @@ def _show_list(found: list[schema.WorktreeRow]) -> str:
 
 @verb(schema.LIST_WORKTREES, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
 async def ls(
-    mux: Mux, viewers: Viewers, caller: Caller, /, folder: Folder = None
+    mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None
 ) -> list[schema.WorktreeRow]:
     """List a repository's worktrees, and the files that two of them have both changed."""
     # Not as asked for: completion calls this, and so does a screen that refreshes by itself.
@@ -134,7 +136,7 @@ async def ls(
     checkouts = [each for each in (main, *others) if not each.is_bare]
     for checkout in checkouts:
         await read_changes(git, checkout)
-    overlaps = await Overlaps().among(git, checkouts, main)
+    overlaps = await OverlapFinder().among(git, checkouts, main)
     return [
         {
             "name": each.label,
@@ -173,13 +175,13 @@ def _show_removed(gone: schema.RemovedWorktree) -> str:
 async def remove(
     mux: Mux,
     viewers: Viewers,
-    comments: Comments,
+    comments: ReviewComments,
     caller: Caller,
     /,
     name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
     keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
     force: Annotated[bool, Opt("End what runs there, and discard uncommitted and unmerged work.")] = False,
-    folder: Folder = None,
+    folder: FolderOption = None,
 ) -> schema.RemovedWorktree:
     """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost.
 
@@ -195,7 +197,7 @@ async def remove(
     with suppress(StoreError):
         its_comments = await comments.of(checkout.folder)
     unsent = [each for each in its_comments if not each.sent]
-    kept: list[trash.Entry] = []
+    kept: list[trash.TrashEntry] = []
     with trio.CancelScope(shield=True):  # the caller may be running in it
         deleted = await worktrees.remove(
             git,

@@ -164,7 +164,7 @@ async def remove(
     keep_branch: bool,
     force: bool,
     comments: str = "",
-    on_kept: Callable[[trash.Entry], None] = lambda entry: None,
+    on_kept: Callable[[trash.TrashEntry], None] = lambda entry: None,
 ) -> bool:
     """Remove a worktree, and return whether its branch has gone too.
 
@@ -185,7 +185,7 @@ async def remove(
         # git's own check is weaker than ours, and would take what is now in the trash for a change.
         await git.output("worktree", "remove", "--force", "--", checkout.folder)
     except ZerotuiError as error:
-        raise await trash.take_back(git, entry, str(error)) from None
+        raise await trash.undo_keep(git, entry, str(error)) from None
     if entry:
         on_kept(entry)
     parent = os.path.dirname(checkout.folder)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 import trio
 
-from zerotui.agents.switchboard import Options
-from zerotui.agents.watch import Watch
+from zerotui.agents.switchboard import SendOptions
+from zerotui.agents.watch import PaneMonitor
 from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import Secretary
+from zerotui.assistant.secretary import RequestQueue
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
-from zerotui.core.records import Record, Records
+from zerotui.core.records import Record, RecordTable
 from zerotui.core.store import Store, StoreError
 from zerotui.workbench.schedules.schema import AutomationTried
 
@@ -62,17 +62,17 @@ class Automation(Record):
         return f"automation {self.id}"
 
 
-class Timer:
+class AutomationScheduler:
     """The scheduler fires automations. One that is due stays due until it can fire, and then fires once."""
 
     def __init__(
-        self, office: Office, secretary: Secretary, store: Store, environment: Mapping[str, str]
+        self, office: Office, request_queue: RequestQueue, store: Store, environment: Mapping[str, str]
     ) -> None:
-        self.automations = Records(store, Automation)
+        self.automations = RecordTable(store, Automation)
         self.waiting: dict[Automation, str] = {}  # those that are due, and why they cannot fire
         self.environments: dict[Automation, Mapping[str, str]] = {}  # their makers', which are never stored
         self._office = office
-        self._secretary = secretary
+        self._request_queue = request_queue
         self._environment = environment
         self._changed = trio.Event()
         self._waiting_since: dict[Automation, float] = {}
@@ -148,7 +148,7 @@ class Timer:
         if not await self._send(automation, monitor):
             raise ZerotuiError(automation.outcome)
 
-    async def _ready_target(self, automation: Automation) -> Watch | None:
+    async def _ready_target(self, automation: Automation) -> PaneMonitor | None:
         """Return its pane's monitor, or None for the assistant. An error says why it must wait."""
         office = self._office
         if automation.pane is None:
@@ -157,7 +157,7 @@ class Timer:
             pane = office.mux.tree.panes.get(automation.pane) or office.mux.tree.find(automation.target)
         except ZerotuiError:
             raise ZerotuiError("its pane has closed") from None
-        monitor = office.roster.watches[pane.id]
+        monitor = office.pane_monitors.watches[pane.id]
         await monitor.search()
         if not pane.alive:
             raise ZerotuiError("its pane's program is not running")
@@ -169,19 +169,19 @@ class Timer:
             is_at_prompt = monitor.shell or not pane.record.is_shell
             if not is_at_prompt:
                 raise ZerotuiError("it is busy with a command")
-            if hold := office.switchboard.hold_on_line(monitor, automation.text):
+            if hold := office.message_router.delay_for_line(monitor, automation.text):
                 raise ZerotuiError(f"it is busy: {hold.reason}")
         return monitor
 
-    async def _send(self, automation: Automation, monitor: Watch | None) -> bool:
+    async def _send(self, automation: Automation, monitor: PaneMonitor | None) -> bool:
         caller = Caller(automation.folder, self.environments.get(automation, self._environment))
         before = automation.outcome
         try:
             if monitor is None:
-                await self._secretary.submit(caller, automation.text)
+                await self._request_queue.submit(caller, automation.text)
             else:
-                options = Options(sender=automation.sender, is_for_shell=not automation.is_for_agent)
-                await self._office.switchboard.send(caller, monitor, automation.text, options)
+                options = SendOptions(sender=automation.sender, is_for_shell=not automation.is_for_agent)
+                await self._office.message_router.send(caller, monitor, automation.text, options)
             automation.outcome = "sent"
             automation.firings += 1
         except ZerotuiError as error:

@@ -5,11 +5,19 @@ from typing import Annotated, Literal
 
 import trio
 
-from zerotui.agents.roster import Roster
+from zerotui.agents.roster import PaneMonitors
 from zerotui.agents.verbs.messaging import Text
 from zerotui.core.callers import Caller
 from zerotui.core.errors import RefusedError, UsageError
-from zerotui.core.text import duration, one_line, seconds_in, shorten, table, whole, without_controls
+from zerotui.core.text import (
+    duration,
+    one_line,
+    replace_surrogates,
+    seconds_in,
+    shorten,
+    table,
+    without_controls,
+)
 from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.mux.dock import MAX_CHAT_TEXT
 from zerotui.mux.service import Mux
@@ -18,7 +26,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.workbench.places import folder_for
 from zerotui.workbench.schedules import schema
 from zerotui.workbench.schedules.schema import AutomationRow
-from zerotui.workbench.schedules.timer import ASSISTANT, Automation, Timer
+from zerotui.workbench.schedules.timer import ASSISTANT, Automation, AutomationScheduler
 
 AutomationId = Annotated[str, Arg("An automation's id or name.", "ID", complete="automation ls")]
 
@@ -26,7 +34,7 @@ SECTION = "Workbench"
 MAX_AUTOMATIONS = 200
 
 
-def _describe(timer: Timer, automation: Automation) -> AutomationRow:
+def _describe(timer: AutomationScheduler, automation: Automation) -> AutomationRow:
     timing = automation.timing
     state: Literal["due", "scheduled"] = "due" if automation.due <= time.time() else "scheduled"
     return {
@@ -70,8 +78,8 @@ def _show(found: list[AutomationRow]) -> str:
 async def create(
     mux: Mux,
     viewers: Viewers,
-    roster: Roster,
-    timer: Timer,
+    pane_monitors: PaneMonitors,
+    timer: AutomationScheduler,
     caller: Caller,
     /,
     schedule: Annotated[str, Arg("`every 30m`, `hourly`, `daily 09:00`, `weekdays 09:00` or cron.")],
@@ -85,7 +93,7 @@ async def create(
     """Prompt a pane or the assistant on a schedule, and print the automation's id."""
     from zerotui.workbench.schedules.schedule import parse, zone_named
 
-    text = whole(without_controls(text)).strip("\n")
+    text = replace_surrogates(without_controls(text)).strip("\n")
     if not text.strip() or len(text) > MAX_CHAT_TEXT:
         raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
     if len(await timer.automations.all()) >= MAX_AUTOMATIONS:
@@ -103,7 +111,7 @@ async def create(
         due=parse(schedule, zone).after(now, now),
     )
     if target.upper() != ASSISTANT:
-        monitor = await roster.find(target, caller)
+        monitor = await pane_monitors.find(target, caller)
         pane = monitor.pane
         automation.pane = pane.id
         automation.is_for_agent = bool(monitor.agent or pane.record.agent or pane.record.last_agent)
@@ -115,14 +123,16 @@ async def create(
 
 
 @verb(schema.LIST_AUTOMATIONS, Risk.READS, EVERYONE, section=SECTION, show=_show)
-async def ls(timer: Timer, /) -> list[AutomationRow]:
+async def ls(timer: AutomationScheduler, /) -> list[AutomationRow]:
     """List the automations, with each one's next time in its own zone."""
     return [_describe(timer, each) for each in await timer.automations.all()]
 
 
 @verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def due(
-    timer: Timer, /, within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s"
+    timer: AutomationScheduler,
+    /,
+    within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s",
 ) -> list[AutomationRow]:
     """List the automations that are due and have yet to fire, soonest first."""
     if (seconds := seconds_in(within)) is None:
@@ -133,14 +143,14 @@ async def due(
 
 
 @verb(schema.RUN_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION)
-async def run(timer: Timer, /, name: AutomationId) -> AutomationRow:
+async def run(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Fire an automation now. Its schedule stays as it is."""
     automation = await timer.automations.find(name)
     await timer.fire_now(automation)
     return _describe(timer, automation)
 
 
-async def _set_paused(timer: Timer, name: str, *, is_paused: bool) -> AutomationRow:
+async def _set_paused(timer: AutomationScheduler, name: str, *, is_paused: bool) -> AutomationRow:
     automation = await timer.automations.find(name)
     if automation.is_paused and not is_paused:
         automation.due = automation.timing.after(time.time(), automation.created)
@@ -151,19 +161,19 @@ async def _set_paused(timer: Timer, name: str, *, is_paused: bool) -> Automation
 
 
 @verb(schema.PAUSE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
-async def pause(timer: Timer, /, name: AutomationId) -> AutomationRow:
+async def pause(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Keep an automation from firing."""
     return await _set_paused(timer, name, is_paused=True)
 
 
 @verb(schema.RESUME_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
-async def resume(timer: Timer, /, name: AutomationId) -> AutomationRow:
+async def resume(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Let a paused automation fire again, from its next time on."""
     return await _set_paused(timer, name, is_paused=False)
 
 
 @verb(schema.REMOVE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(timer: Timer, /, name: AutomationId) -> AutomationRow:
+async def remove(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Remove an automation."""
     automation = await timer.automations.find(name)
     description = _describe(timer, automation)

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from functools import cache
 
-from zerotui.assistant.talks.slash.declaring import Asked, Command, command, commands_in
+from zerotui.assistant.talks.slash.declaring import SlashCommand, TypedCommand, command, commands_in
 from zerotui.core.errors import UsageError
 from zerotui.core.text import one_line, slash_command, suggestion, table
 
@@ -11,7 +11,7 @@ _USAGE = 8  # the longest that fits beside its name
 
 
 @cache
-def _commands() -> dict[str, Command]:
+def _commands() -> dict[str, SlashCommand]:
     from zerotui.assistant.talks.slash import context, conversations, memory, model, workspace  # slow to load
 
     declared = _help, *commands_in(workspace, model, context, conversations, memory)
@@ -32,7 +32,7 @@ def is_for_dock(text: str) -> bool:
     return bool(known and known.in_dock)
 
 
-async def run(typed: Asked, text: str) -> str:
+async def run(typed: TypedCommand, text: str) -> str:
     found = slash_command(text.strip())
     name, typed.words = (found[1].lower(), found[2] or "") if found else (text, "")
     if (known := _commands().get(name)) is None:
@@ -46,7 +46,7 @@ async def run(typed: Asked, text: str) -> str:
 
 
 @command("help", "?", in_dock=True)
-async def _help(typed: Asked) -> str:
+async def _help(typed: TypedCommand) -> str:
     """List these commands."""
     rows = []
     for name, usage, about in manual(in_dock=typed.in_dock):

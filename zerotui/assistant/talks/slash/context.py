@@ -3,7 +3,7 @@
 from zerotui.assistant.history import tokens_in
 from zerotui.assistant.talks import snapshot
 from zerotui.assistant.talks.conversation import Conversation
-from zerotui.assistant.talks.slash.declaring import Asked, command
+from zerotui.assistant.talks.slash.declaring import TypedCommand, command
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import count, one_line, table
 
@@ -16,7 +16,7 @@ def _pins(conversation: Conversation) -> str:
 
 
 @command("pin", usage="[TEXT]", in_dock=True)
-async def _pin(typed: Asked) -> str:
+async def _pin(typed: TypedCommand) -> str:
     """Keep a text in every request, or list those that are."""
     if len(typed.words) > MAX_PIN or (typed.words and len(typed.conversation.pins) >= MAX_PINS):
         raise UsageError(f"{MAX_PINS} texts of {MAX_PIN} characters can be pinned. Put more in AGENTS.md.")
@@ -27,7 +27,7 @@ async def _pin(typed: Asked) -> str:
 
 
 @command("unpin", usage="N|all", in_dock=True)
-async def _unpin(typed: Asked) -> str:
+async def _unpin(typed: TypedCommand) -> str:
     """Take a pinned text out."""
     pins = typed.conversation.pins
     if typed.words.lower() not in ("all", *map(str, range(1, len(pins) + 1))):
@@ -41,7 +41,7 @@ async def _unpin(typed: Asked) -> str:
 
 
 @command("context", in_dock=True)
-async def show_context(typed: Asked) -> str:
+async def show_context(typed: TypedCommand) -> str:
     """Say what the model is sent."""
     conversation = typed.conversation
     history = conversation.history
@@ -52,12 +52,14 @@ async def show_context(typed: Asked) -> str:
         ("pinned", count(len(conversation.pins), "text")),
     ]
     if conversation.is_kept and conversation.turn.number:
-        rows.append(("last request", str(snapshot.place(typed.conversations.archive.folder, conversation))))
+        rows.append(
+            ("last request", str(snapshot.path_for(typed.conversations.archive.folder, conversation)))
+        )
     return table(rows)
 
 
 @command("status")
-async def _status(typed: Asked) -> str:
+async def _status(typed: TypedCommand) -> str:
     """Show the conversation, the workspace and the model."""
     conversation = typed.conversation
     await typed.read_project()

@@ -2,7 +2,7 @@
 
 from zerotui.assistant.talks.listings import recap, show_sessions
 from zerotui.assistant.talks.service import checked_name
-from zerotui.assistant.talks.slash.declaring import Asked, command
+from zerotui.assistant.talks.slash.declaring import TypedCommand, command
 from zerotui.core.callers import Caller
 from zerotui.core.errors import ZerotuiError
 from zerotui.core.text import printable
@@ -10,7 +10,7 @@ from zerotui.core.text import printable
 _LISTED = 30
 
 
-async def _enter(typed: Asked, name: str | None) -> str:
+async def _enter(typed: TypedCommand, name: str | None) -> str:
     wanted = typed.flags.model_copy(update={"session": name, "root": None if name else typed.flags.root})
     here = Caller(typed.conversation.root, typed.caller.environment, typed.caller.pid)
     opened = await typed.conversations.open(here, wanted)
@@ -24,7 +24,7 @@ async def _enter(typed: Asked, name: str | None) -> str:
 
 
 @command("sessions")
-async def _sessions(typed: Asked) -> str:
+async def _sessions(typed: TypedCommand) -> str:
     """List this workspace's conversations."""
     found = await typed.conversations.archive.listing(typed.conversation.root)
     said = show_sessions(found[:_LISTED], typed.conversation.id) if found else "There is none yet."
@@ -34,7 +34,7 @@ async def _sessions(typed: Asked) -> str:
 
 
 @command("session", usage="[ID]")
-async def _session(typed: Asked) -> str:
+async def _session(typed: TypedCommand) -> str:
     """Switch to a conversation, or start one of that name."""
     if typed.words:
         return await _enter(typed, checked_name(typed.words))
@@ -42,7 +42,7 @@ async def _session(typed: Asked) -> str:
 
 
 @command("resume", usage="[ID]")
-async def _resume(typed: Asked) -> str:
+async def _resume(typed: TypedCommand) -> str:
     """Go back to a conversation: by default, the one before."""
     found = await typed.conversations.archive.listing(None if typed.words else typed.conversation.root)
     others = [each["id"] for each in found if each["id"] != typed.conversation.id and not each["background"]]
@@ -54,12 +54,12 @@ async def _resume(typed: Asked) -> str:
 
 
 @command("new", "reset")
-async def _new(typed: Asked) -> str:
+async def _new(typed: TypedCommand) -> str:
     """Start a new conversation."""
     return await _enter(typed, None)
 
 
 @command("exit", "quit")
-async def _exit(typed: Asked) -> str:
+async def _exit(typed: TypedCommand) -> str:
     """Leave, as Ctrl+D does."""
     return ""  # `chat` does it

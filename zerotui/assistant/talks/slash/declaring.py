@@ -6,25 +6,25 @@ from types import ModuleType
 
 from zerotui.assistant.talks.conversation import Conversation
 from zerotui.assistant.talks.flags import Flags
-from zerotui.assistant.talks.service import Talk, Talks
-from zerotui.assistant.thinker import Thinker
+from zerotui.assistant.talks.service import Conversations, OpenConversation
+from zerotui.assistant.thinker import TurnRunner
 from zerotui.core.callers import Caller
-from zerotui.llm.choosing import Choice
+from zerotui.llm.choosing import ModelChoice
 
 
 @dataclass
-class Asked:
+class TypedCommand:
     """A typed command holds the words after a slash command, and who typed it in which conversation."""
 
-    conversations: Talks
-    opened: Talk
+    conversations: Conversations
+    opened: OpenConversation
     caller: Caller
     words: str = ""
     flags: Flags = field(default_factory=Flags)  # a command can change them
     in_dock: bool = False
 
     @property
-    def runner(self) -> Thinker:
+    def runner(self) -> TurnRunner:
         return self.opened.runner
 
     @property
@@ -36,15 +36,15 @@ class Asked:
         if not self.in_dock:
             await self.runner.read_project(self.caller, self.flags.config)
 
-    async def choose(self, flags: Flags | None = None) -> Choice:
+    async def choose(self, flags: Flags | None = None) -> ModelChoice:
         return await self.conversations.choose(self.opened, self.caller, flags or self.flags)
 
 
-_Handler = Callable[[Asked], Awaitable[str]]
+_Handler = Callable[[TypedCommand], Awaitable[str]]
 
 
 @dataclass(frozen=True)
-class Command:
+class SlashCommand:
     """A slash command has its names, its usage and the function that runs it."""
 
     run: _Handler
@@ -56,9 +56,9 @@ class Command:
 
 def command(
     *names: str, usage: str = "", in_dock: bool = False, is_exclusive: bool = False
-) -> Callable[[_Handler], Command]:
-    return lambda run: Command(run, names, usage, in_dock, is_exclusive)
+) -> Callable[[_Handler], SlashCommand]:
+    return lambda run: SlashCommand(run, names, usage, in_dock, is_exclusive)
 
 
-def commands_in(*modules: ModuleType) -> list[Command]:
-    return [found for module in modules for found in vars(module).values() if isinstance(found, Command)]
+def commands_in(*modules: ModuleType) -> list[SlashCommand]:
+    return [found for module in modules for found in vars(module).values() if isinstance(found, SlashCommand)]

@@ -3,32 +3,32 @@
 from dataclasses import replace
 
 from zerotui.assistant.talks.slash import context
-from zerotui.assistant.talks.slash.declaring import Asked, command
+from zerotui.assistant.talks.slash.declaring import TypedCommand, command
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import count, one_line, table
 from zerotui.memory import lessons
-from zerotui.memory.bank import Bank
+from zerotui.memory.bank import Transaction
 from zerotui.memory.policies import RECALLABLE
 from zerotui.memory.rows import Memory
-from zerotui.memory.service import Memories
+from zerotui.memory.service import MemoryService
 from zerotui.memory.verbs import knowledge, looking
 from zerotui.memory.verbs.fields import entered_as_data
 
 _LISTED, _MAX_FORGOTTEN, _RECENT = 50, 10, 6
 
 
-def _memories(typed: Asked) -> Memories:
+def _memories(typed: TypedCommand) -> MemoryService:
     return typed.conversations.office.memory.memories
 
 
-def _words(typed: Asked, example: str) -> str:
+def _words(typed: TypedCommand, example: str) -> str:
     if not typed.words:
         raise UsageError(f"Give some words, as in: {example}")
     return typed.words
 
 
 @command("remember", usage="FACT", in_dock=True)
-async def _remember(typed: Asked) -> str:
+async def _remember(typed: TypedCommand) -> str:
     """Keep a fact for every agent in this project."""
     memories = _memories(typed)
     memories.require_on()
@@ -42,14 +42,14 @@ async def _remember(typed: Asked) -> str:
 
 
 @command("forget", usage="WORDS|ID", in_dock=True)
-async def _forget(typed: Asked) -> str:
+async def _forget(typed: TypedCommand) -> str:
     """Retire the memories that have these words."""
     words = _words(typed, "/forget Postgres")
     memories = _memories(typed)
     scopes = (await memories.place(typed.conversation.root)).scopes
 
-    def work(bank: Bank) -> str:
-        if not (found := lessons.matching(bank, words, scopes)):
+    def work(bank: Transaction) -> str:
+        if not (found := lessons.with_all_words(bank, words, scopes)):
             raise ZerotuiError("No memory here has all those words. /semantic lists them.")
         if len(found) > _MAX_FORGOTTEN:
             raise UsageError(
@@ -64,19 +64,19 @@ async def _forget(typed: Asked) -> str:
 
 
 @command("search", usage="WORDS", in_dock=True)
-async def _search(typed: Asked) -> str:
+async def _search(typed: TypedCommand) -> str:
     """Search memory, Markdown and earlier conversations."""
     words = _words(typed, "/search migrations")
     found = await looking.search_in(_memories(typed), typed.conversation.root, words, 10, is_person=True)
-    return looking.show_found(found)
+    return looking.show_matches(found)
 
 
 @command("semantic", in_dock=True)
-async def _semantic(typed: Asked) -> str:
+async def _semantic(typed: TypedCommand) -> str:
     """List what is remembered here."""
     scopes = (await _memories(typed).place(typed.conversation.root)).scopes
     found = await _memories(typed).use(
-        lambda bank: looking.listed(bank, scopes, list(RECALLABLE), None, _LISTED + 1)
+        lambda bank: looking.list_memories(bank, scopes, list(RECALLABLE), None, _LISTED + 1)
     )
     lines = [f"{each['id']}  {one_line(each['body'])}" for each in found[:_LISTED]]
     if len(found) > _LISTED:
@@ -85,7 +85,7 @@ async def _semantic(typed: Asked) -> str:
 
 
 @command("memory", in_dock=True)
-async def _memory(typed: Asked) -> str:
+async def _memory(typed: TypedCommand) -> str:
     """Show the recent history, and how it is compressed."""
     spoken = [each for each in typed.conversation.history.messages() if each.role != "tool" and each.text]
     recent = table([(each.role, one_line(each.text, 66)) for each in spoken[-_RECENT:]])
@@ -95,14 +95,14 @@ async def _memory(typed: Asked) -> str:
 
 
 @command("knowledge", in_dock=True)
-async def _knowledge(typed: Asked) -> str:
+async def _knowledge(typed: TypedCommand) -> str:
     """Index this workspace's Markdown, or update that."""
     here = replace(typed.caller, folder=typed.conversation.root)
     return knowledge.show_indexed(await knowledge.index_in(_memories(typed), here, here.folder))
 
 
 @command("cypher", usage="QUERY", in_dock=True)
-async def _cypher(typed: Asked) -> str:
+async def _cypher(typed: TypedCommand) -> str:
     """Query memory's graph."""
     query = _words(typed, "/cypher MATCH (m:Memory) RETURN m.text")
     return looking.show_rows(await _memories(typed).ask_graph(query))

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from zerotui.assistant.talks.evolving import Evolution
-from zerotui.assistant.talks.slash.declaring import Asked, command
+from zerotui.assistant.talks.evolving import PromptEvolution
+from zerotui.assistant.talks.slash.declaring import TypedCommand, command
 from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import one_line
 
 
-def _switch(typed: Asked, is_on: bool) -> bool:
+def _switch(typed: TypedCommand, is_on: bool) -> bool:
     choices = {"on": True, "off": False, "toggle": not is_on, "status": is_on, "": is_on}
     if typed.words.lower() not in choices:
         raise UsageError("Give on, off, toggle or status.")
@@ -16,7 +16,7 @@ def _switch(typed: Asked, is_on: bool) -> bool:
 
 
 @command("models", usage="[FILTER]")
-async def _models(typed: Asked) -> str:
+async def _models(typed: TypedCommand) -> str:
     """List the endpoint's models, or those on this machine."""
     await typed.read_project()
     choice = None
@@ -29,7 +29,7 @@ async def _models(typed: Asked) -> str:
 
 
 @command("model", usage="[NAME]")
-async def _model(typed: Asked) -> str:
+async def _model(typed: TypedCommand) -> str:
     """Show or switch the model."""
     await typed.read_project()
     wanted = typed.flags.model_copy(update={"model": typed.words, "provider": None} if typed.words else {})
@@ -39,27 +39,27 @@ async def _model(typed: Asked) -> str:
 
 
 @command("stream", usage="[on|off|toggle]")
-async def _stream(typed: Asked) -> str:
+async def _stream(typed: TypedCommand) -> str:
     """Show answers as they are written, or whole."""
     typed.flags.streams = _switch(typed, typed.runner.streams(typed.flags))
     return f"Streaming is {'on' if typed.flags.streams else 'off'}."
 
 
 @command("smart", usage="[on|off|toggle]")
-async def _smart(typed: Asked) -> str:
+async def _smart(typed: TypedCommand) -> str:
     """Turn the decision step on or off."""
     typed.flags.smart = _switch(typed, typed.runner.is_smart(typed.flags))
     return f"The decision step is {'on' if typed.flags.smart else 'off'}."
 
 
 @command("evolve", usage="run|status|diff|apply|rollback", is_exclusive=True)
-async def _evolve(typed: Asked) -> str:
+async def _evolve(typed: TypedCommand) -> str:
     """Have the model improve its system prompt."""
     await typed.read_project()
     office = typed.conversations.office
     conversation = typed.conversation
     persona = await typed.runner.persona()
-    evolution = Evolution(office.store, conversation.root)
+    evolution = PromptEvolution(office.store, conversation.root)
     match typed.words.lower().split():
         case ["run"]:
             model = await office.models.open(await typed.choose(), conversation.root)

@@ -3,15 +3,15 @@
 from functools import partial
 
 from zerotui.assistant.talks import undoing
-from zerotui.assistant.talks.listings import described, show_tools
-from zerotui.assistant.talks.slash.declaring import Asked, command
+from zerotui.assistant.talks.listings import show_tools, tool_rows
+from zerotui.assistant.talks.slash.declaring import TypedCommand, command
 from zerotui.core.errors import UsageError
 from zerotui.core.text import listing
 from zerotui.core.trust import set_trust
 
 
 @command("undo", usage="[skip]", in_dock=True, is_exclusive=True)
-async def _undo(typed: Asked) -> str:
+async def _undo(typed: TypedCommand) -> str:
     """Take back the last turn that changed files."""
     if typed.words.lower() not in ("", "skip"):
         raise UsageError("Give /undo, or /undo skip to leave the files that have been changed since.")
@@ -20,15 +20,15 @@ async def _undo(typed: Asked) -> str:
 
 
 @command("tools", in_dock=True, is_exclusive=True)
-async def _tools(typed: Asked) -> str:
+async def _tools(typed: TypedCommand) -> str:
     """List the model's tools."""
     await typed.read_project()
     await typed.runner.load_extensions(typed.caller)
-    return "\n".join([show_tools(described(typed.runner.tools())), *typed.runner.problems])
+    return "\n".join([show_tools(tool_rows(typed.runner.tools())), *typed.runner.problems])
 
 
 @command("reload", in_dock=True, is_exclusive=True)
-async def _reload(typed: Asked) -> str:
+async def _reload(typed: TypedCommand) -> str:
     """Load the Python tools and the MCP servers again."""
     runner = typed.runner
     before = {tool.name: tool for tool in runner.extensions.tools}
@@ -47,7 +47,7 @@ async def _reload(typed: Asked) -> str:
 
 
 @command("trust", in_dock=True, is_exclusive=True)
-async def _trust(typed: Asked) -> str:
+async def _trust(typed: TypedCommand) -> str:
     """Trust this workspace, as `zerotui trust` does."""
     said = await set_trust(typed.conversations.office.config, typed.caller, typed.conversation.root)
     await typed.runner.read_project(typed.caller, typed.flags.config)

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from zerotui.core import charts
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 
 _BAR_CELLS, _NEARLY_FULL = 12, 80
@@ -34,8 +34,8 @@ class ContextUsageList(TableScreen):
     async def load(self) -> list[Row]:
         return [Row(each["id"], _cells(each)) for each in await self.call("context")]
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        return [Offer("enter", "go to it", partial(self._go_to, row.id))] if row else []
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        return [KeyOffer("enter", "go to it", partial(self._go_to, row.id))] if row else []
 
     async def _go_to(self, pane: str) -> None:
         self.finish(None)

@@ -11,7 +11,7 @@ from zerotui.core.errors import UsageError, ZerotuiError
 from zerotui.core.text import dollars, listing, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import Offer
+from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Prompt
 
@@ -98,10 +98,10 @@ class CostReport(TableScreen):
         lines = [f"No price for {listing(unpriced)}. Set one under By model."]
         return Content.styled("\n".join([*lines * bool(unpriced), *self._report["problems"][:5]]), "$warning")
 
-    def offers(self, row: Row | None) -> list[Offer]:
-        offers = [Offer("t", "time span", self._next_period), Offer("c", "monthly cap", self._set_cap)]
+    def offers(self, row: Row | None) -> list[KeyOffer]:
+        offers = [KeyOffer("t", "time span", self._next_period), KeyOffer("c", "monthly cap", self._set_cap)]
         if row and _KINDS[self.tab] == "model":
-            offers.insert(0, Offer("enter", "set price", partial(self._set_price, row.id)))
+            offers.insert(0, KeyOffer("enter", "set price", partial(self._set_price, row.id)))
         return offers
 
     async def _next_period(self) -> None:

@@ -18,7 +18,7 @@ from zerotui.features.notes.ui.drafts import NoteEditing
 from zerotui.features.notes.ui.page import NotePage
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockPage
-from zerotui.ui.screens.key_offers import Offer, footnote, offered
+from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
@@ -147,13 +147,22 @@ class NotesView(DockPage):
 
     # Keys
 
-    def offers(self) -> list[Offer]:
-        always = [Offer("z", "size", self._toggle_size), Offer("a", "add", self._add)]
+    def offers(self) -> list[KeyOffer]:
+        always = [KeyOffer("z", "size", self._toggle_size), KeyOffer("a", "add", self._add)]
         if not self._path:
             return always
-        steps = [Offer("n/p n tab", "note", partial(self._step, 1)), Offer("p", "", partial(self._step, -1))]
-        first = [Offer("s enter", "send", self._send), Offer("e", "edit", self._edit)]
-        return [*first, *steps, *always, Offer("f /", "find", self._find), Offer("y", "copy", self._copy)]
+        steps = [
+            KeyOffer("n/p n tab", "note", partial(self._step, 1)),
+            KeyOffer("p", "", partial(self._step, -1)),
+        ]
+        first = [KeyOffer("s enter", "send", self._send), KeyOffer("e", "edit", self._edit)]
+        return [
+            *first,
+            *steps,
+            *always,
+            KeyOffer("f /", "find", self._find),
+            KeyOffer("y", "copy", self._copy),
+        ]
 
     def on_key(self, event: events.Key) -> None:
         key = in_latin(event.key)

@@ -15,7 +15,7 @@ from zerotui.core.text import count, one_line, printable, shorten_start
 from zerotui.core.wire import host_of
 from zerotui.ui.context import UiContext
 from zerotui.ui.panes.scene import panes_in
-from zerotui.ui.screens.key_offers import Offer, footnote, offered
+from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
 from zerotui.ui.workbench import diff_rows
@@ -159,28 +159,28 @@ class ReviewScreen(Dialog[None]):
 
     # Keys
 
-    def _offers(self) -> list[Offer]:
+    def _offers(self) -> list[KeyOffer]:
         row, new = self._row, sum(not each["sent"] for each in self._review["comments"])
-        offers = [Offer("s", f"send {new} to agent", self._send)] * bool(new)
+        offers = [KeyOffer("s", f"send {new} to agent", self._send)] * bool(new)
         if row and row.comment:
-            offers += [Offer("c enter", "edit", partial(self._edit, row.comment))]
-            offers += [Offer("x d", "delete", partial(self._delete, row.comment))]
+            offers += [KeyOffer("c enter", "edit", partial(self._edit, row.comment))]
+            offers += [KeyOffer("x d", "delete", partial(self._delete, row.comment))]
         elif row and self._file:
-            offers += [Offer("c enter", "comment", partial(self._comment, self._file, row))]
+            offers += [KeyOffer("c enter", "comment", partial(self._comment, self._file, row))]
         moves = [
-            Offer("n/p n tab", "file", partial(self._step_file, 1)),
-            Offer("p shift+tab", "", partial(self._step_file, -1)),
-            Offer("]/[ ]", "hunk", partial(self._step_hunk, 1)),
-            Offer("[", "", partial(self._step_hunk, -1)),
-            Offer("f /", "find file", self._find_file),
+            KeyOffer("n/p n tab", "file", partial(self._step_file, 1)),
+            KeyOffer("p shift+tab", "", partial(self._step_file, -1)),
+            KeyOffer("]/[ ]", "hunk", partial(self._step_hunk, 1)),
+            KeyOffer("[", "", partial(self._step_hunk, -1)),
+            KeyOffer("f /", "find file", self._find_file),
         ]
         return [
             *offers,
             *moves * bool(self._files),
-            Offer("r", "reload", self._reload),
-            Offer("b", "base", self._choose_base),
-            Offer("←→ right l", "sideways", partial(self._shift, _SIDEWAYS_CELLS)),
-            Offer("left h", "", partial(self._shift, -_SIDEWAYS_CELLS)),
+            KeyOffer("r", "reload", self._reload),
+            KeyOffer("b", "base", self._choose_base),
+            KeyOffer("←→ right l", "sideways", partial(self._shift, _SIDEWAYS_CELLS)),
+            KeyOffer("left h", "", partial(self._shift, -_SIDEWAYS_CELLS)),
         ]
 
     def on_key(self, event: events.Key) -> None:
