@@ -12,11 +12,11 @@ import pytest
 
 from tests.support import needs
 from tests.support.endpoint import Endpoint, serving
+from tests.support.git_repo import Repo
 from tests.support.home import Home
 from tests.support.machines import Machine
 from tests.support.outer import Outer
-from tests.support.repo import Repo
-from tests.support.room import Room
+from tests.support.sound_server import Room
 from tests.support.waiting import PATIENCE
 
 # See docs/architecture.md.
@@ -78,8 +78,13 @@ def endpoint(home: Home) -> Iterator[Endpoint]:
 @pytest.fixture
 def unhurried(home: Home) -> None:
     """For tests of what memory recalls. On a busy machine it would miss its deadline, and recall nothing."""
-    home.patch_server(f"from zerotui.memory import flights; flights._SECONDS = {PATIENCE}")
-    home.patch("preflight", f"from zerotui.memory import documents; documents.BUDGET_SECONDS = {PATIENCE}")
+    home.patch_server(
+        f"from zerotui.features.memory.runs import run_lifecycle as flights; flights._SECONDS = {PATIENCE}"
+    )
+    home.patch(
+        "preflight",
+        f"from zerotui.features.memory.agent_os import documents; documents.BUDGET_SECONDS = {PATIENCE}",
+    )
 
 
 @pytest.fixture

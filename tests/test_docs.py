@@ -12,18 +12,18 @@ import typer
 from tests.support.manual import PAGES, example, examples
 from tests.support.needs import ROOT
 from tests.support.plans import PlanDriver, fill
-from zerotui.agents import catalog
+from zerotui.agents import profile_loader
 from zerotui.agents.verbs import agentzero
-from zerotui.cli import app, overview, reference
-from zerotui.core import settings
-from zerotui.workbench.graphs import task_file
+from zerotui.cli import help_overview, reference, typer_app
+from zerotui.config import config_file
+from zerotui.features.task_graphs import task_file
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @cache
 def root_command():
-    return typer.main.get_command(app.build([]))
+    return typer.main.get_command(typer_app.build([]))
 
 
 def command_of(words: list[str]) -> tuple[object, list[str]]:
@@ -88,7 +88,7 @@ def test_the_generated_pages_are_current():
 
 
 def test_the_help_names_every_command_on_two_screens(home):
-    listed = [name for rows in overview.JOBS.values() for names in rows for name in names.split()]
+    listed = [name for rows in help_overview.JOBS.values() for names in rows for name in names.split()]
     spellings = {
         name for name, c in root_command().commands.items() if c.rich_help_panel == agentzero.SECTION
     }
@@ -106,7 +106,7 @@ def test_the_help_names_every_command_on_two_screens(home):
 def test_the_example_settings_are_valid(name):
     found = examples(page := ROOT / "docs" / name, "toml")
     for text in found[: 1 if name == "configuration.md" else None]:  # its next is a theme
-        parsed, problems = settings.parse(text, page)
+        parsed, problems = config_file.parse(text, page)
         assert (bool(parsed.model_fields_set), problems) == (True, [])
 
 
@@ -117,7 +117,7 @@ def test_ci_runs_the_readmes_test_command():
 
 def test_the_example_profile_task_graph_and_plan_are_valid(tmp_path):
     (tmp_path / "mycli.toml").write_text(example("profiles.md", "toml"))
-    profiles, problems = catalog.load_profiles(tmp_path)
+    profiles, problems = profile_loader.load_profiles(tmp_path)
     assert ("mycli" in profiles, problems) == (True, [])
     (tmp_path / "tasks").write_text(example("task-graphs.md", "toml"))
     assert len(task_file.read(tmp_path / "tasks")[1]) == 4

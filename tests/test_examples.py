@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.features.wearable.simulated_watch import simulating
 from tests.support import coder, fakes, plugins, sounds
 from tests.support.endpoint import calls, says, serving
 from tests.support.home import Home
@@ -19,7 +20,6 @@ from tests.support.needs import ROOT
 from tests.support.plans import contents, fill, jpeg
 from tests.support.screen import Screen
 from tests.support.waiting import until
-from tests.wearable.firmware import simulating
 
 pytestmark = pytest.mark.long
 TESTED = {f"test_{page.stem.lower().replace('-', '_')}": page for page in PAGES if commands(page)}

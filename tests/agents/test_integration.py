@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from zerotui.agents import integration
-from zerotui.agents.catalog import load_profiles
-from zerotui.core import jsonc
-from zerotui.core.errors import ZerotuiError
+from zerotui.agents.cli_config import installer
+from zerotui.agents.profile_loader import load_profiles
+from zerotui.errors import ZerotuiError
+from zerotui.text import json_edit
 
 ORIGINALS = [
     None,
@@ -22,10 +22,10 @@ ORIGINALS = [
 TOML_ORIGINALS = [None, "", 'model = "x" # mine', '\ufeff[mcp_servers.other]\r\ncommand = "y"\r\n']
 
 
-def targets_of(kind: str, folder) -> list[integration.SettingsFile]:
+def targets_of(kind: str, folder) -> list[installer.SettingsFile]:
     profile = load_profiles(folder)[0][kind]
     return [
-        integration.SettingsFile(profile, part, folder / "a b" / "zerotui", {"HOME": str(folder)})
+        installer.SettingsFile(profile, part, folder / "a b" / "zerotui", {"HOME": str(folder)})
         for part in profile.config
     ]
 
@@ -45,10 +45,10 @@ def test_uninstall_exactly_undoes_install(kind, tmp_path):
                 target.path.write_bytes(text.encode())
         before = contents(folder)
         assert not any(target.is_installed() for target in targets)
-        assert all(integration.install(targets, receipts))
+        assert all(installer.install(targets, receipts))
         assert all(target.is_installed() for target in targets)
-        assert not any(integration.install(targets, receipts))
-        integration.uninstall(targets, json.loads(json.dumps(receipts)))
+        assert not any(installer.install(targets, receipts))
+        installer.uninstall(targets, json.loads(json.dumps(receipts)))
         assert contents(folder) == before
 
 
@@ -57,11 +57,11 @@ def test_uninstall_keeps_what_was_edited_since(original, tmp_path):
     targets, receipts = targets_of("claude", tmp_path), {}
     (settings := targets[0].path).parent.mkdir()
     settings.write_bytes(original.encode())
-    integration.install(targets, receipts)
+    installer.install(targets, receipts)
     settings.write_bytes(settings.read_bytes().replace(b"{", b'{"model": "opus", // later\n', 1))
-    integration.uninstall(targets, receipts)
+    installer.uninstall(targets, receipts)
     text = settings.read_bytes().decode()
-    assert jsonc.parse(text).value == {"model": "opus", **jsonc.parse(original).value}
+    assert json_edit.parse(text).value == {"model": "opus", **json_edit.parse(original).value}
     assert text.count("//") == original.count("//") + 1
 
 
@@ -69,10 +69,10 @@ def test_uninstall_leaves_entries_that_were_there_before(tmp_path):
     targets, receipts = targets_of("gemini", tmp_path), {}
     (settings := targets[0].path).parent.mkdir()
     settings.write_text(original := '{"mcpServers": {"zerotui": {"command": "mine"}}}')
-    integration.install(targets, receipts)
+    installer.install(targets, receipts)
     settings.write_text(settings.read_text() + "\n")
     for _ in range(2):  # the second time there is no receipt
-        integration.uninstall(targets, receipts)
+        installer.uninstall(targets, receipts)
         assert settings.read_text() == original + "\n"
 
 
@@ -84,7 +84,7 @@ def test_any_member_can_be_taken_out_of_json():
             for name in chance.sample("abcd", chance.randint(1, 4))
         }
         gone = chance.choice(list(data))
-        text = jsonc.removal_edit(json.dumps(data, indent=chance.choice([None, 2])), [gone])
+        text = json_edit.removal_edit(json.dumps(data, indent=chance.choice([None, 2])), [gone])
         assert json.loads(text) == {name: value for name, value in data.items() if name != gone}
 
 
@@ -93,7 +93,7 @@ def test_a_file_that_cannot_be_edited_changes_nothing(broken, tmp_path):
     (tmp_path / ".claude.json").write_bytes(broken.encode(errors="surrogateescape"))
     before = contents(tmp_path)
     with pytest.raises(ZerotuiError, match=r"claude\.json.*Nothing was changed"):
-        integration.install(targets_of("claude", tmp_path), {})
+        installer.install(targets_of("claude", tmp_path), {})
     assert contents(tmp_path) == before
 
 

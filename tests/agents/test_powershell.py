@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from tests.support import needs
-from zerotui.agents import desktop
-from zerotui.core import shells
+from zerotui.agents.approvals import desktop_notifications
+from zerotui.platform import shells
 
 pytestmark = pytest.mark.long
 
@@ -52,7 +52,7 @@ def test_a_toasts_text_stays_text(home, pwsh, monkeypatch):
     """Only Windows has the toast itself, so the rest of the script is parsed and not run."""
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        encoded = desktop._command("-title", AWKWARD)[-1]
+        encoded = desktop_notifications._command("-title", AWKWARD)[-1]
     setting, showing = base64.b64decode(encoded).decode("utf-16-le").split("\n", 1)
     parsing = f"$null = [scriptblock]::Create({shells.quoted_for_powershell(showing)})"
     script = f"$ErrorActionPreference = 'Stop'; {setting}; {parsing}; ConvertTo-Json $texts"

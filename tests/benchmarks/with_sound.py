@@ -13,7 +13,7 @@ from tests.benchmarks.subjects import Zerotui
 from tests.support import sounds
 from tests.support.home import Home
 from tests.support.outer import Outer
-from tests.support.room import Room
+from tests.support.sound_server import Room
 from tests.support.waiting import until
 
 ORIGINAL_SECONDS = 5.3  # as AgentZero Lite's authors logged it, with Whisper small on their machine

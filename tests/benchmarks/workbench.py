@@ -8,7 +8,7 @@ import time
 from tests.benchmarks.against_peers import FIRST_MARK, Bench, echoes
 from tests.benchmarks.report import Samples, figure, heading, p99, row
 from tests.benchmarks.subjects import PROMPT, Zerotui
-from tests.support import usage
+from tests.support import usage_records
 
 _PAGES, _PAGE_ROWS = 20, 46
 
@@ -54,9 +54,9 @@ def review(bench: Bench) -> None:
 
 def cost(bench: Bench) -> None:
     with Zerotui() as subject:
-        piece = usage.recorded("claude") * 48  # about a megabyte
+        piece = usage_records.recorded("claude") * 48  # about a megabyte
         for number in range(1030):
-            usage.put(
+            usage_records.put(
                 subject.root / f".claude/projects/p/{number}.jsonl",
                 b"".join(
                     part + f"msg_{number}-{n // 9}".encode() for n, part in enumerate(piece.split(b"msg_"))

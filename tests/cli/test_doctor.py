@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support import fakes, needs
-from zerotui.core import extras, system_packages
+from zerotui.platform import pip_extras, system_packages
 
 
 def hide(home, *modules: str) -> None:
@@ -19,7 +19,7 @@ def checks(home) -> dict[str, dict]:
 
 
 def test_it_gives_the_command_for_each_missing_extra_model_and_agent(home):
-    hide(home, *{module for extra in extras.EXTRAS.values() for module in extra.modules})
+    hide(home, *{module for extra in pip_extras.EXTRAS.values() for module in extra.modules})
     (programs := home.root / "only").mkdir()
     for name in ("npm", "c++"):
         (programs / name).touch(0o755)
@@ -55,9 +55,9 @@ def test_it_warns_where_a_logout_ends_programs(home):
 
 
 def test_a_copy_without_its_clone_or_pip_gets_the_libraries_with_their_versions(monkeypatch):
-    monkeypatch.setattr(extras, "_clone", lambda: None)
+    monkeypatch.setattr(pip_extras, "_clone", lambda: None)
     monkeypatch.setitem(sys.modules, "pip", None)
-    command = extras.install_command("wearable")
+    command = pip_extras.install_command("wearable")
     assert command.startswith("uv pip install --python ")
     assert "'bleak>=3.1'" in command
     assert "vosk" in command

@@ -69,7 +69,7 @@ def test_a_long_wait_outlasts_checks_on_a_working_server_and_ends_once_it_is_sus
 def test_a_timeout_holds_for_a_server_that_is_stuck_without_being_suspended(home):
     gate = home.root / "gate"
     home.patch_server(
-        "import os, time; from zerotui.mux import waiting\n"
+        "import os, time; from zerotui.mux import output_waits as waiting\n"
         f"async def stuck(*_):\n    while not os.path.exists({str(gate)!r}): time.sleep(0.05)\n"
         "waiting.for_match = stuck"
     )

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tests.fuzz.choices import Choices
-from zerotui.core.keymap import command_label
-from zerotui.core.keys import decode_key
-from zerotui.core.text import to_bytes
+from zerotui.config.keymap import command_label
+from zerotui.protocol.keys import decode_key
 from zerotui.terminal.keyboard import encode_paste, encode_typed
 from zerotui.terminal.modes import InputModes
 from zerotui.terminal.mouse import encode_mouse
-from zerotui.ui.splitter import InputTokenizer, Mouse, Pasted, Token, Typed
+from zerotui.text.strings import to_bytes
+from zerotui.ui.outer_terminal.input_tokenizer import InputTokenizer, Mouse, Pasted, Token, Typed
 
 WORDS = [*"0123456789;;;::<>?~uuAHMmOIPZ[]\\\a\r\t\x00\x7f a", "\x1b", "\x1b[", "\x1b[", "\x1bO", "\x1b[<"]
 WORDS += [

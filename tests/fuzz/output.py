@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tests.fuzz.choices import Choices
-from tests.support import streams
-from zerotui.core.runs import ansi_of
+from tests.support import random_output
+from zerotui.protocol.text_runs import ansi_of
 from zerotui.terminal.emulator import Emulator
 
-WORDS = [*streams.LINE_PARTS, *streams.OTHER, *streams.FINALS, *"0123456789;:?><=$!"]
-WORDS += [f"\x1b[{mode}{switch}" for mode in streams.MODES for switch in "hl"]
-WORDS += [f"\x1b[{count}{final}" for final in streams.FINALS for count in ("", "2", "2;3", "70000")]
+WORDS = [*random_output.LINE_PARTS, *random_output.OTHER, *random_output.FINALS, *"0123456789;:?><=$!"]
+WORDS += [f"\x1b[{mode}{switch}" for mode in random_output.MODES for switch in "hl"]
+WORDS += [f"\x1b[{count}{final}" for final in random_output.FINALS for count in ("", "2", "2;3", "70000")]
 WORDS += [f"\x1b]{code};" for code in (0, 7, 8, 9, 10, 11, 52, 133, 777, 7501)]
 WORDS += ["file://h/%ff", "state=done", "state=blocked:id=a", ":msg=aGk=", "notify;", "c;aGk=", "\x1bP$q"]
 WORDS += ["\x1b[38;2;", "\x1b[38:5:", "\x1b[22t", "\x1b[23t", "\x1bc", *["line\r\n" * 12] * 8]
@@ -36,7 +36,7 @@ def check(data: bytes) -> None:
             output = choices.pieces(WORDS, 16)
             cut = choices.below(len(output) + 1)
             assert fast.feed_all([output[:cut], output[cut:]]) == plain.feed(output)
-    assert streams.everything(fast) == streams.everything(plain)
+    assert random_output.everything(fast) == random_output.everything(plain)
     for row in fast.view().rows:
         ansi_of(fast.runs(row)).encode()
     assert "\x1b" not in "".join([*fast.screen_lines(), fast.reported.title])

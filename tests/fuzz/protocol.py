@@ -19,18 +19,18 @@ import trio
 import trio.testing
 
 from tests.fuzz.choices import Choices
-from zerotui.core import wire
-from zerotui.core.address import PROTOCOL
-from zerotui.core.bus import Bus, Signal
-from zerotui.core.faults import Faults
-from zerotui.core.paths import Paths
-from zerotui.core.store import Store
-from zerotui.core.supervisor import Supervisor
-from zerotui.mux.launching import Program
+from zerotui.mux.program_launch import Program
 from zerotui.mux.service import SplitPlace
-from zerotui.server import catalog, wiring
+from zerotui.platform.paths import Paths
+from zerotui.platform.server_address import PROTOCOL
+from zerotui.protocol import wire
+from zerotui.runtime.bus import Bus, Signal
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.server import verb_catalog, wiring
 from zerotui.server.connection import Connection
-from zerotui.server.verbs import Lifetime
+from zerotui.server.verbs.status import Lifetime
 from zerotui.terminal.pty import NoPty
 
 WRITE_ELSEWHERE = (
@@ -44,7 +44,9 @@ WRITE_ELSEWHERE = (
     "plan resume",
 )
 USE_DEVICES = ("voice on", "voice toggle", "voice say", "voice devices", "music listen", "music-tab")
-VERBS = [verb for verb in catalog.every_verb().values() if verb.name not in WRITE_ELSEWHERE + USE_DEVICES]
+VERBS = [
+    verb for verb in verb_catalog.every_verb().values() if verb.name not in WRITE_ELSEWHERE + USE_DEVICES
+]
 TEXTS = [
     "a",
     "b",

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.home import Raw
-from zerotui.core import wire
+from zerotui.protocol import wire
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import trio
 
 from tests.support.endpoint import serving
 from tests.support.waiting import until
-from zerotui.core.errors import CancelledError
+from zerotui.errors import CancelledError
 from zerotui.llm import catalog
 from zerotui.llm.download import fetch
 

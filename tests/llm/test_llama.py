@@ -11,12 +11,12 @@ import trio
 from tests.support import chat, fakes, models
 from tests.support.home import is_running
 from tests.support.waiting import until
-from zerotui.core.bus import Bus
-from zerotui.core.options import Settings
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.workers import Worker
-from zerotui.llm import llama
-from zerotui.llm.chat import Prompt, PromptMessage, TooLongError, ToolSpec
+from zerotui.config.settings import Settings
+from zerotui.llm import llama_backend
+from zerotui.llm.chat_types import Prompt, PromptMessage, TooLongError, ToolSpec
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.workers import Worker
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]  # the worker gives way to the other tests
 STORY = Prompt(
@@ -33,8 +33,10 @@ class StubListener:
 def with_model(test):
     async def main():
         async with trio.open_nursery() as nursery:
-            worker = Worker("the model", llama.WORKER, Supervisor(nursery, Bus()), lambda: 600)
-            await test(llama.LlamaBackend(worker, path, Settings(llm_threads=1, llm_context=2048)), worker)
+            worker = Worker("the model", llama_backend.WORKER, Supervisor(nursery, Bus()), lambda: 600)
+            await test(
+                llama_backend.LlamaBackend(worker, path, Settings(llm_threads=1, llm_context=2048)), worker
+            )
             nursery.cancel_scope.cancel()
 
     path = models.smollm()

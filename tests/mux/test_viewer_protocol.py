@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.waiting import until_equal
-from zerotui.core.runs import text_of
+from zerotui.protocol.text_runs import text_of
 
 
 def rows_of(frame):

@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 import pytest
 
-from tests.support import flows
+from tests.support import agent_scenarios
 from tests.support.waiting import until, until_equal
 
 pytestmark = pytest.mark.timeout(600)
@@ -20,15 +20,15 @@ every_cli = pytest.mark.parametrize("kind", KINDS)
 @every_cli
 def test_twenty_prompts_sent_from_the_moment_of_launch(kind, home, clis):
     clis.launch(kind)
-    flows.twenty_prompts_go_in_once_each(home, kind, partial(clis.prompts, kind))
+    agent_scenarios.twenty_prompts_go_in_once_each(home, kind, partial(clis.prompts, kind))
 
 
 @every_cli
 def test_asks_get_replies_and_approvals_wait_for_a_person(kind, home, clis):
     clis.launch(kind)
-    flows.a_long_reply_comes_back_whole(home, kind, "hook" if kind == "claude" else "transcript")
-    flows.concurrent_asks_get_their_own_replies(home, kind)
-    flows.an_approval_holds_messages_until_a_person_answers(home, kind, partial(clis.prompts, kind))
+    agent_scenarios.a_long_reply_comes_back_whole(home, kind, "hook" if kind == "claude" else "transcript")
+    agent_scenarios.concurrent_asks_get_their_own_replies(home, kind)
+    agent_scenarios.an_approval_holds_messages_until_a_person_answers(home, kind, partial(clis.prompts, kind))
 
 
 @every_cli
@@ -54,14 +54,14 @@ def test_a_graph_runs_across_a_kill_and_its_cost_is_counted(kind, home, clis):
 def test_claude_and_codex_ask_each_other_through_mcp(home, clis):
     clis.launch("claude")
     clis.launch("codex")
-    flows.one_asks_the_other_through_mcp(home, "claude", "codex", partial(clis.prompts, "codex"))
-    flows.one_asks_the_other_through_mcp(home, "codex", "claude", partial(clis.prompts, "claude"))
+    agent_scenarios.one_asks_the_other_through_mcp(home, "claude", "codex", partial(clis.prompts, "codex"))
+    agent_scenarios.one_asks_the_other_through_mcp(home, "codex", "claude", partial(clis.prompts, "claude"))
 
 
 def test_opencode_has_the_tools_from_its_launch(home, clis):
     clis.launch("opencode")
     clis.launch("codex")
-    flows.one_asks_the_other_through_mcp(home, "opencode", "codex", partial(clis.prompts, "codex"))
+    agent_scenarios.one_asks_the_other_through_mcp(home, "opencode", "codex", partial(clis.prompts, "codex"))
 
 
 @every_cli
@@ -72,7 +72,7 @@ def test_two_started_by_hand_are_recognised_and_told_apart(kind, home, clis):
         home.run("send", name, kind)
         until_equal(lambda name=name: home.pane(name)["agent"], kind)
         home.run("wait", name, "--until", "idle")
-    flows.concurrent_asks_get_their_own_replies(home, "first", "second")
+    agent_scenarios.concurrent_asks_get_their_own_replies(home, "first", "second")
     asks = [home.start("ask", name, "call no-such-tool", "--json") for name in ("first", "second")]
     assert all(b'"transcript"' in ask.communicate()[0] for ask in asks)
     home.run("send", "first", "/exit" if kind == "opencode" else "/quit", "--wait")
@@ -118,7 +118,7 @@ def test_integrate_arms_one_started_by_hand(kind, home, clis):
     answer = home.json("ask", "own", "say ready", patience=240)
     assert (answer["reply"], answer["source"]) == ("ready", "transcript" if kind == "opencode" else "hook")
     assert home.json("explain", "own")["hook"]
-    flows.one_asks_the_other_through_mcp(home, "own", "other", partial(clis.prompts, "claude"))
+    agent_scenarios.one_asks_the_other_through_mcp(home, "own", "other", partial(clis.prompts, "claude"))
 
 
 @pytest.mark.parametrize("kind", KINDS[:3])
@@ -237,7 +237,9 @@ def test_conversations_resume_after_a_power_cut(kind, home, clis):
         assert sessions() == before
     assert clis.prompts(kind).count("say first of all") == 1
     if kind in ("claude", "codex"):
-        flows.one_asks_the_other_through_mcp(home, "launched", "unused", partial(clis.prompts, kind))
+        agent_scenarios.one_asks_the_other_through_mcp(
+            home, "launched", "unused", partial(clis.prompts, kind)
+        )
 
 
 @every_cli

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.repo import Repo
+from tests.support.git_repo import Repo
 
 pytestmark = pytest.mark.timeout(600)
 

@@ -230,7 +230,7 @@ def test_a_command_for_a_shell_expires_while_this_machine_sleeps(home, box, is_s
 
 def test_an_ask_that_the_other_host_has_given_up_is_not_run_again(home, box):
     """It gives up first when this machine has slept."""
-    box.patch_server("import zerotui.remote.conversation as connection; connection.PATIENT_SECONDS = 0")
+    box.patch_server("import zerotui.remote.connection as connection; connection.PATIENT_SECONDS = 0")
     far = fakes.start(box, "far")
     box.add()
     gate = box.root / "gate"

@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from tests.support import fakes, needs
+from tests.support.git_repo import Repo
 from tests.support.outer import SIDEBAR, Outer
-from tests.support.repo import Repo
 from tests.support.waiting import until, until_equal
 
 long = pytest.mark.long

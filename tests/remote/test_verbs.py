@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from tests.support import fakes
-from tests.support.repo import Repo
+from tests.support.git_repo import Repo
 from tests.support.waiting import until, until_equal
-from zerotui.remote.routing import may_name_a_host
-from zerotui.server.catalog import every_verb
+from zerotui.remote.verb_router import may_name_a_host
+from zerotui.server.verb_catalog import every_verb
 
 long = pytest.mark.long
 

@@ -16,8 +16,9 @@ import psutil
 
 from tests.support import needs
 from tests.support.waiting import PATIENCE, until, until_equal
-from zerotui.core import address, wire
-from zerotui.core.client import SERVER_COMMAND
+from zerotui.platform import server_address
+from zerotui.protocol import wire
+from zerotui.protocol.client import SERVER_COMMAND
 
 ZEROTUI = str(Path(sys.executable).with_name("zerotui"))
 PROGRAMS = needs.ROOT / "tests" / "programs"
@@ -184,7 +185,7 @@ class Home:
     def stop(self) -> None:
         """Never start a server for this, since it would start the panes' programs again."""
         with mock.patch.dict(os.environ, self.env, clear=True):
-            path = address.socket_path()
+            path = server_address.socket_path()
         with suppress(OSError, StopIteration), Raw(path, self) as raw:  # it may be leaving already
             raw.call("server stop")
 

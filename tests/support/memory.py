@@ -6,10 +6,13 @@ from typing import Any
 import apsw
 
 from tests.support.home import Home
-from zerotui.memory import block, lessons, policies, recall, reviews, routing, turns, verdict
-from zerotui.memory.bank import Transaction
-from zerotui.memory.rows import GLOBAL, MIGRATIONS, Memory, MemoryReview, MemoryTurn
-from zerotui.memory.schema import Learning
+from zerotui.features.memory import policies
+from zerotui.features.memory.learning import lessons, reviews
+from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
+from zerotui.features.memory.runs import turns, verdict
+from zerotui.features.memory.schema import Learning
+from zerotui.features.memory.storage.rows import GLOBAL, MIGRATIONS, Memory, MemoryReview, MemoryTurn
+from zerotui.features.memory.storage.transaction import Transaction
 
 
 class ScratchMemory(Transaction):
@@ -37,11 +40,13 @@ class ScratchMemory(Transaction):
     def found(self, text: str) -> list[str]:
         return [
             each.memory.body
-            for each in recall.memories(self, routing.classify(text, self.policies), [GLOBAL])
+            for each in recall.memories(self, task_classifier.classify(text, self.policies), [GLOBAL])
         ]
 
-    def injection(self, task: str, scopes: tuple[str, ...] = (GLOBAL,)) -> block.Injection:
-        return block.render(self, recall.relevant(self, routing.classify(task, self.policies), scopes), [])
+    def injection(self, task: str, scopes: tuple[str, ...] = (GLOBAL,)) -> prompt_block.Injection:
+        return prompt_block.render(
+            self, recall.relevant(self, task_classifier.classify(task, self.policies), scopes), []
+        )
 
     def run(self, *credited: Memory, recalled: tuple[Memory, ...] = (), **signals: object) -> Learning:
         turn = self.save(MemoryTurn(loop=turns.new_loop(), host="test", scope=GLOBAL, started=self.now))

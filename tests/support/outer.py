@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tests.support.home import Home
 from tests.support.waiting import until
-from zerotui.core.runs import cells_of
-from zerotui.core.style import Style, style_from_key
+from zerotui.protocol.cell_style import Style, style_from_key
+from zerotui.protocol.text_runs import cells_of
 from zerotui.terminal.effects import Effect, Reply
 from zerotui.terminal.emulator import Emulator
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from zerotui.plans import worker
+from zerotui.features.plans import worker
 
 JUNE_2019 = 1_560_000_000
 

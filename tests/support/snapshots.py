@@ -6,9 +6,9 @@ import re
 import time
 from html import escape, unescape
 
-from tests.support.repo import APP
+from tests.support.git_repo import APP
 from tests.support.waiting import PATIENCE
-from zerotui.core.client import greet
+from zerotui.protocol.client import greet
 from zerotui.ui.app import ZerotuiApp
 
 NOTE = (

@@ -19,8 +19,8 @@ import trio
 from tests.support import needs
 from tests.support.home import Home
 from tests.support.models import FOLDER
-from tests.support.room import RATE, SoundRecording
-from zerotui.audio.native import stay_offline
+from tests.support.sound_server import RATE, SoundRecording
+from zerotui.audio.native_models import stay_offline
 from zerotui.llm import catalog
 
 MODELS, YAMNET = FOLDER / "models", FOLDER / "yamnet"

@@ -14,5 +14,5 @@ def set_ahead(home: Home, seconds: float) -> None:
     path, draft = home.root / "clock", home.root / "clock.new"
     draft.write_text(str(seconds))
     draft.replace(path)
-    for program in ("zerotui.server", "zerotui.plans.worker"):
+    for program in ("zerotui.server", "zerotui.features.plans.worker"):
         home.patch(program, _PATCH.format(path=str(path)))

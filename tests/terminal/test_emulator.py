@@ -5,8 +5,8 @@ import base64
 import pytest
 
 from zerotui import __version__
-from zerotui.core.runs import cells_of
-from zerotui.terminal import checkpoint, collector, parser
+from zerotui.protocol.text_runs import cells_of
+from zerotui.terminal import checkpoint, garbage_collector, parser
 from zerotui.terminal.effects import Bell, Notify, Reply, SetClipboard
 from zerotui.terminal.emulator import Emulator
 
@@ -209,8 +209,8 @@ def test_an_endless_string_is_bounded_and_then_dropped():
 
 
 def test_style_and_cluster_tables_are_collected_without_touching_the_screen(monkeypatch):
-    monkeypatch.setattr(collector, "MAX_STYLES", 300)
-    monkeypatch.setattr(collector, "MAX_CLUSTERS", 300)
+    monkeypatch.setattr(garbage_collector, "MAX_STYLES", 300)
+    monkeypatch.setattr(garbage_collector, "MAX_CLUSTERS", 300)
     emulator = Emulator(20, 4)
     for n in range(3000):
         emulator.feed(f"\r\n\x1b[38;2;{n % 256};{n // 256};0m{chr(0x4E00 + n)}\u0301".encode())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from zerotui.core.errors import UsageError
+from zerotui.errors import UsageError
 from zerotui.terminal.keyboard import encode_named, encode_paste, encode_typed
 from zerotui.terminal.modes import InputModes
 from zerotui.terminal.mouse import encode_mouse

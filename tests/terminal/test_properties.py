@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.streams import any_size, cut_up, everything, play, stream
+from tests.support.random_output import any_size, cut_up, everything, play, stream
 from zerotui.terminal import flood
 from zerotui.terminal.emulator import Emulator
 

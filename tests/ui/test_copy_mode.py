@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from zerotui.core.text import literal
 from zerotui.terminal.emulator import Emulator
+from zerotui.text.strings import literal
 from zerotui.ui.panes.copy_mode import CopyMode
 from zerotui.ui.panes.scrollback import Scrollback
 

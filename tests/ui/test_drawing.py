@@ -6,7 +6,7 @@ import pyte
 
 from tests.support.outer import SIDEBAR
 from tests.support.waiting import until, until_equal
-from zerotui.core.style import BOLD, Style
+from zerotui.protocol.cell_style import BOLD, Style
 from zerotui.terminal.effects import Bell, Notify
 from zerotui.terminal.emulator import Emulator
 

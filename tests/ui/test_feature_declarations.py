@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 
 from tests.support.outer import Outer
-from zerotui.core.features import installed_features, load
-from zerotui.core.keymap import ACTIONS
+from zerotui.config.keymap import ACTIONS
+from zerotui.runtime.features import installed_features, load
 
 DECLARATION = """
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(actions=(Action("census", "Count the panes", ("y",), "ui:Census", hint="census"),))
 """

@@ -1,6 +1,6 @@
 import random
 
-from zerotui.ui.splitter import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Typed
+from zerotui.ui.outer_terminal.input_tokenizer import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Typed
 
 STREAM = {
     b"\x1b[1;5A": Typed("\x1b[1;5A"),

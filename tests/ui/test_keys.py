@@ -4,7 +4,7 @@ import psutil
 
 from tests.support.outer import SIDEBAR, WHEEL_UP
 from tests.support.waiting import until, until_equal
-from zerotui.core.keymap import ACTIONS
+from zerotui.config.keymap import ACTIONS
 
 FUNCTION_KEYS = [f"\x1bO{c}" for c in "PQRS"] + [f"\x1b[{n}~" for n in (15, 17, 18, 19, 20, 21, 23, 24)]
 KEYS = [

@@ -100,7 +100,7 @@ def test_a_restart_onto_newer_code_is_not_undone_by_an_attached_ui(home, attach)
     assert home.json("server", "start")["version"] == "99.0.0"
     outer.see("zerotui 99.0.0")
 
-    home.patch_server("from zerotui.core import address; address.PROTOCOL += 1")
+    home.patch_server("from zerotui.platform import server_address as address; address.PROTOCOL += 1")
     home.run("server", "restart")
     assert outer.wait_for_exit() == 1
     assert b"It is newer. Start zerotui again" in outer.output

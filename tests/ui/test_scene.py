@@ -1,8 +1,8 @@
 from rich.cells import cell_len
 
-from zerotui.core.runs import text_of, width_of
-from zerotui.core.themes import Theme
-from zerotui.core.wire import EMPTY_STATE, PaneState, Placement
+from zerotui.config.themes import Theme
+from zerotui.protocol.text_runs import text_of, width_of
+from zerotui.protocol.wire import EMPTY_STATE, PaneState, Placement
 from zerotui.ui.panes.scene import Scene
 
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import pytest
 
-from tests.support import chat, coder, fakes, plugins, usage
+from tests.support import chat, coder, fakes, plugins, usage_records
 from tests.support.endpoint import Endpoint, calls, says
+from tests.support.git_repo import Repo
 from tests.support.home import Home, is_running
 from tests.support.machines import Machine
 from tests.support.outer import PREFIX
 from tests.support.plans import contents, fill
-from tests.support.repo import Repo
 from tests.support.waiting import until, until_equal
 from tests.upgrade.releases import RELEASES, Installation, Wheel, present_wheel, released_wheel
 
@@ -355,16 +355,18 @@ def conversations(up: Upgrade) -> Steps:
 
 @subject
 def costs(up: Upgrade) -> Steps:
-    home, reply = up.home, usage.claude_reply
+    home, reply = up.home, usage_records.claude_reply
     gone, kept = (home.root / ".claude/projects/demo" / name for name in ("gone.jsonl", "kept.jsonl"))
-    usage.put(gone, reply(1, "2020-06-01T12:00Z", "own-model", input_tokens=1_000_000, output_tokens=7))
-    usage.put(kept, reply(2, "2020-06-02T12:00Z", "own-model", input_tokens=2_000_000))
+    usage_records.put(
+        gone, reply(1, "2020-06-01T12:00Z", "own-model", input_tokens=1_000_000, output_tokens=7)
+    )
+    usage_records.put(kept, reply(2, "2020-06-02T12:00Z", "own-model", input_tokens=2_000_000))
     home.run("cost", "price", "own-model", "--input", 3, "--output", 0)
     assert home.json("cost")["by_model"]["own-model"]["usd"] == 9
     gone.unlink()  # now only the database knows of it
     up.keeps("cost", but=("bytes_read",))
     yield
-    usage.put(kept, reply(3, "2020-06-03T12:00Z", "own-model", input_tokens=4_000_000))
+    usage_records.put(kept, reply(3, "2020-06-03T12:00Z", "own-model", input_tokens=4_000_000))
     assert home.json("cost")["by_model"]["own-model"]["usd"] == 21
 
 

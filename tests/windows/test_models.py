@@ -4,7 +4,7 @@ import hashlib
 from http.server import BaseHTTPRequestHandler
 
 from tests.support.endpoint import serving
-from zerotui.core.windows.files import open_to_append
+from zerotui.platform.windows.shared_files import open_to_append
 
 NAME, BODY = "maker/tiny/tiny.bin", b"\r\n\n\x1a" * 1000
 

@@ -8,9 +8,9 @@ import pytest
 import trio
 import win32security
 
-from zerotui.core import transport
-from zerotui.core.paths import Paths
-from zerotui.core.windows import access, pipe
+from zerotui.platform.paths import Paths
+from zerotui.platform.windows import access_control, pipe_client
+from zerotui.protocol import transport
 
 
 def served(tmp_path, client, serve):
@@ -18,7 +18,7 @@ def served(tmp_path, client, serve):
     path = str(tmp_path / "server.sock")
 
     def connect():
-        with pipe.connect(path) as connection:
+        with pipe_client.connect(path) as connection:
             client(connection)
 
     async def both():
@@ -31,7 +31,7 @@ def served(tmp_path, client, serve):
                     await serve(stream)
 
     trio.run(both)
-    assert pipe.connect(path) is None
+    assert pipe_client.connect(path) is None
 
 
 async def echo(stream):
@@ -95,7 +95,7 @@ def test_only_the_user_may_open_it(tmp_path):
     def client(connection):
         wanted = win32security.DACL_SECURITY_INFORMATION
         found = win32security.GetSecurityInfo(connection.fileno(), win32security.SE_KERNEL_OBJECT, wanted)
-        assert allowed_by(found) == {access.user()}
+        assert allowed_by(found) == {access_control.user()}
 
     served(tmp_path, client, echo)
 
@@ -103,8 +103,8 @@ def test_only_the_user_may_open_it(tmp_path):
 def test_a_pipe_that_another_user_owns_is_no_server(tmp_path, monkeypatch):
     async def check():
         with closing(await transport.listen(path := str(tmp_path / "server.sock"))):
-            monkeypatch.setattr(access, "user", lambda: "S-1-5-21-1-2-3-1234")
-            assert pipe.connect(path) is None
+            monkeypatch.setattr(access_control, "user", lambda: "S-1-5-21-1-2-3-1234")
+            assert pipe_client.connect(path) is None
 
     trio.run(check)
 
@@ -112,4 +112,4 @@ def test_a_pipe_that_another_user_owns_is_no_server(tmp_path, monkeypatch):
 def test_the_state_folder_is_the_users_alone(tmp_path):
     (paths := Paths(tmp_path, tmp_path / "state", tmp_path / "state" / "run")).create()
     found = win32security.GetFileSecurity(str(paths.state_folder), win32security.DACL_SECURITY_INFORMATION)
-    assert allowed_by(found) == {access.user(), "S-1-5-18"}  # and the system's
+    assert allowed_by(found) == {access_control.user(), "S-1-5-18"}  # and the system's

@@ -9,9 +9,9 @@ import pytest
 import win32clipboard
 
 from tests.windows.home import IS_WINE
-from zerotui.core import clipboard, shells
-from zerotui.core.errors import UsageError
-from zerotui.core.windows import programs
+from zerotui.errors import UsageError
+from zerotui.platform import clipboard, shells
+from zerotui.platform.windows import command_lines
 
 SHOW = "import json, os, sys; print(json.dumps([os.getcwd(), os.environ.get('MINE'), *sys.argv[1:]]))"
 # The lines that matter in what npm writes for a package's script.
@@ -30,16 +30,16 @@ def output_of(line):
 
 
 def received(argv, environment=os.environ):
-    program, rest = programs.command_line(list(map(str, argv)), environment)
+    program, rest = command_lines.command_line(list(map(str, argv)), environment)
     return output_of(f'"{program}" {rest}')[2:]
 
 
 def test_a_program_is_found_on_the_path_and_never_in_the_folder(tmp_path, folder):
     for path in (folder / "agent", folder / "agent.cmd", tmp_path / "agent.exe"):
         path.touch()
-    assert programs.locate("agent", str(tmp_path), {"PATH": f';"{folder}"'}) == str(folder / "agent.cmd")
-    assert programs.locate("agent", str(tmp_path), {"PATH": ""}) is None
-    assert programs.locate(".\\agent", str(tmp_path), {"PATH": ""}) == str(tmp_path / "agent.exe")
+    assert command_lines.locate("agent", str(tmp_path), {"PATH": f';"{folder}"'}) == str(folder / "agent.cmd")
+    assert command_lines.locate("agent", str(tmp_path), {"PATH": ""}) is None
+    assert command_lines.locate(".\\agent", str(tmp_path), {"PATH": ""}) == str(tmp_path / "agent.exe")
 
 
 def test_a_batch_file_gets_its_words_or_is_refused(tmp_path, folder):

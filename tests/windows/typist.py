@@ -9,7 +9,7 @@ from ctypes import wintypes
 
 from textual.drivers import win32
 
-from zerotui.ui.windows_console import WindowsConsole
+from zerotui.ui.outer_terminal.windows_console import WindowsConsole
 
 kernel = ctypes.WinDLL("kernel32")
 

@@ -7,7 +7,7 @@ from zerotui.agents.schema import AutoApprovalStarted as AutoApprovalStarted
 from zerotui.agents.schema import MessageQueued as MessageQueued
 from zerotui.agents.schema import MessageUndelivered as MessageUndelivered
 from zerotui.agents.schema import StateChanged as StateChanged
-from zerotui.core.events import Event
+from zerotui.protocol.events import Event
 
 
 @dataclass(frozen=True)

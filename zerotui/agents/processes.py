@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeVar
 
 import psutil
 
-from zerotui.agents.catalog import Profiles
 from zerotui.agents.profile import Profile
-from zerotui.core.shells import POWERSHELLS
+from zerotui.agents.profile_loader import Profiles
+from zerotui.platform.shells import POWERSHELLS
 
 Fact = TypeVar("Fact")
 

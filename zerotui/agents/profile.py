@@ -9,9 +9,9 @@ import pydantic
 import regex
 from pydantic import Field, PlainValidator
 
-from zerotui.core.callers import home_in
-from zerotui.core.option_types import Command
-from zerotui.core.patterns import compile_pattern
+from zerotui.config.setting_types import Command
+from zerotui.runtime.callers import home_in
+from zerotui.text.user_regex import compile_pattern
 
 HookMeaning = Literal["session", "prompt", "working", "blocked", "reply", "interrupted", "error"]
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NotRequired, Required, TypedDict
 
-from zerotui.core.calls import Call
-from zerotui.core.wire import AgentState, InboxItem
 from zerotui.mux.schema import PaneEvent, PaneId, PaneRow
+from zerotui.protocol.calls import Call
+from zerotui.protocol.wire import AgentState, InboxItem
 
 MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expired", "failed", "withdrawn"]
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.paths import shipped
-from zerotui.core.text import one_line, without_controls
-from zerotui.core.userfiles import read_text, replace_file
+from zerotui.errors import ZerotuiError
+from zerotui.platform.paths import shipped
+from zerotui.platform.user_files import read_text, replace_file
+from zerotui.text.strings import one_line, without_controls
 
 PROJECT_FOLDERS = (".claude/skills", ".agents/skills")  # no one folder serves every CLI
 _FILE = "SKILL.md"

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from zerotui.audio import pulse
-from zerotui.audio.capture import BLOCKS_A_SECOND, CaptureQueue
-from zerotui.audio.losses import DEVICE_LOST
+from zerotui.audio import pulseaudio
+from zerotui.audio.capture_queue import BLOCKS_A_SECOND, CaptureQueue
+from zerotui.audio.lost_device_messages import DEVICE_LOST
 from zerotui.audio.samples import Samples, resampled
 from zerotui.audio.schema import AudioDevice
-from zerotui.core.errors import ZerotuiError
+from zerotui.errors import ZerotuiError
 
 DeviceKind = Literal["input", "output"]
 
@@ -101,8 +101,8 @@ def record(name: str, rate: int, size: int) -> Generator[tuple[float, Samples], 
         try:
             import sounddevice  # only now is it known to load
 
-            if sounddevice.query_devices(stream.device)["name"] in pulse.DEVICES:
-                pulse.follow_default_source(capture)
+            if sounddevice.query_devices(stream.device)["name"] in pulseaudio.DEVICES:
+                pulseaudio.follow_default_source(capture)
             yield from capture.frames(int(stream.samplerate), rate, size)
         finally:
             capture.end()

@@ -10,7 +10,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from zerotui.core.errors import ZerotuiError
+from zerotui.errors import ZerotuiError
 
 Samples = NDArray[np.float32]
 

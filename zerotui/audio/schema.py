@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-from zerotui.core.events import Event
+from zerotui.protocol.events import Event
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Generator
 from typing import Any
 
-from zerotui.audio.capture import BLOCKS_A_SECOND, CaptureQueue
-from zerotui.audio.losses import DEVICE_LOST
+from zerotui.audio.capture_queue import BLOCKS_A_SECOND, CaptureQueue
+from zerotui.audio.lost_device_messages import DEVICE_LOST
 from zerotui.audio.samples import Samples
-from zerotui.core.errors import ZerotuiError
+from zerotui.errors import ZerotuiError
 
 _INSTEAD = "set music_source to microphone."
 

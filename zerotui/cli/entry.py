@@ -7,9 +7,9 @@ server is asked to parse and run the verb. Everything else is imported only when
 import os
 import sys
 
-from zerotui.core.errors import UnreadRequestError, ZerotuiError
+from zerotui.errors import UnreadRequestError, ZerotuiError
 
-_GROUP_MODULES = {"server": "zerotui.cli.server_control", "models": "zerotui.cli.models"}
+_GROUP_MODULES = {"server": "zerotui.cli.server_control", "models": "zerotui.features.models.cli"}
 _IN_PROCESS = frozenset({"doctor", "help", "completion", "mcp", *_GROUP_MODULES})
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _HOOK_SECONDS = 5
@@ -41,9 +41,9 @@ def _run(argv: list[str]) -> int:
 
         return attach()
     if argv in (["--help"], ["-h"], ["help"]) and not completing:
-        from zerotui.cli import overview
+        from zerotui.cli import help_overview
 
-        print(overview.page())
+        print(help_overview.page())
         return 0
     if argv == ["hook"]:
         _leave(_hook())
@@ -60,7 +60,7 @@ def _run(argv: list[str]) -> int:
         return status
     if not completing and argv[0] not in _IN_PROCESS and not argv[0].startswith("-"):
         from zerotui.cli.relay import relay
-        from zerotui.core.address import connect
+        from zerotui.platform.server_address import connect
 
         try:
             if (connection := connect()) and (status := relay(connection, argv)) is not None:
@@ -73,10 +73,10 @@ def _run(argv: list[str]) -> int:
     if not completing and argv[0] in _GROUP_MODULES:
         from importlib import import_module
 
-        from zerotui.cli.running import run_group
+        from zerotui.cli.typer_runner import run_group
 
         return run_group(import_module(_GROUP_MODULES[argv[0]]).app, argv)
-    from zerotui.cli.app import run
+    from zerotui.cli.typer_app import run
 
     return run(argv)
 
@@ -92,21 +92,21 @@ def _with_options_last(argv: list[str]) -> list[str]:
 def _run_here(argv: list[str]) -> int | None:
     """The verbs whose work is partly in this process. None is for others, for help, and for wrong words."""
     if argv[:2] == ["memory", "preflight"]:
-        from zerotui.cli.preflight import preflight
+        from zerotui.features.memory.agent_os.preflight_command import preflight
 
         return preflight(argv[2:])
     if argv[:2] not in (["assistant", "chat"], ["memory", "dashboard"]):
         return None
-    from zerotui.cli.opening import parsed_by_server
+    from zerotui.cli.local_commands import parsed_by_server
 
     status, opening = parsed_by_server(argv)
     if opening is None:
         return status
     if argv[0] == "memory":
-        from zerotui.cli.dashboard import serve
+        from zerotui.features.memory.dashboard import serve
 
         return serve(opening, as_json="--json" in argv)
-    from zerotui.cli.chat.repl import ChatRepl
+    from zerotui.features.assistant.coder.chat.repl import ChatRepl
 
     return ChatRepl(opening).run()
 
@@ -119,7 +119,7 @@ def _leave(status: int) -> None:
 def _hook() -> int:
     """Relay an agent's hook. The agent acts on its output, so this prints no error. It starts no server."""
     from zerotui.cli.relay import relay
-    from zerotui.core.address import connect
+    from zerotui.platform.server_address import connect
 
     sys.stderr = None
     try:

@@ -7,9 +7,9 @@ import threading
 from contextlib import suppress
 
 from zerotui import __version__
-from zerotui.core import client, wire
-from zerotui.core.address import LINK_MARK, PROTOCOL
-from zerotui.core.errors import UsageError
+from zerotui.errors import UsageError
+from zerotui.platform.server_address import LINK_MARK, PROTOCOL
+from zerotui.protocol import client, wire
 
 _LOGIN_SECONDS = 5
 _CHUNK = 1 << 16

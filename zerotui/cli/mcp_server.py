@@ -13,15 +13,15 @@ import trio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from zerotui import __version__
-from zerotui.core import client, errors, wire
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.paths import Paths
-from zerotui.core.settings import read_settings
-from zerotui.core.text import replace_surrogates, suggestion
-from zerotui.core.transport import Channel, DisconnectedError, server_liveness_check, stream_of
-from zerotui.core.verbs import Risk, Verb
-from zerotui.server.catalog import every_verb
+from zerotui import __version__, errors
+from zerotui.config.config_file import read_settings
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.platform.paths import Paths
+from zerotui.protocol import client, wire
+from zerotui.protocol.transport import Channel, DisconnectedError, server_liveness_check, stream_of
+from zerotui.runtime.verbs import Risk, Verb
+from zerotui.server.verb_catalog import every_verb
+from zerotui.text.strings import replace_surrogates, suggestion
 
 _INSTRUCTIONS = """\
 You run in a pane of zerotui, a terminal multiplexer, beside other agents and shells. `list` shows them. \

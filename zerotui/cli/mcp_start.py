@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
-from zerotui.core import client
-from zerotui.core.errors import ZerotuiError
+from zerotui.errors import ZerotuiError
+from zerotui.protocol import client
 
 
 def serve() -> int:

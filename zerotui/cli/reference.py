@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, get_args, get_origin
 
-from zerotui.core.callers import Role
-from zerotui.core.keymap import ACTIONS, FIXED_KEYS
-from zerotui.core.options import Settings
-from zerotui.core.verbs import Parameter, Verb
-from zerotui.server.catalog import every_verb
+from zerotui.config.keymap import ACTIONS, FIXED_KEYS
+from zerotui.config.settings import Settings
+from zerotui.runtime.callers import Role
+from zerotui.runtime.verbs import Parameter, Verb
+from zerotui.server.verb_catalog import every_verb
 
 _INTRODUCTION = """\
 # Reference

@@ -7,10 +7,10 @@ import os
 import sys
 from _json import encode_basestring_ascii as quote
 
-from zerotui.core import own_traits
-from zerotui.core.address import PROTOCOL, Connection, working_folder
-from zerotui.core.errors import SERVER_LEFT, UnreadRequestError, ZerotuiError
-from zerotui.core.liveness import NEVER, Probe, receive, send
+from zerotui.errors import SERVER_LEFT, UnreadRequestError, ZerotuiError
+from zerotui.platform import client_traits
+from zerotui.platform.server_address import PROTOCOL, Connection, working_folder
+from zerotui.protocol.liveness import NEVER, Probe, receive, send
 
 _TIMEOUT_OPTIONS = {"--timeout": 1.0, "--timeout-ms": 0.001}  # with their units, in seconds
 
@@ -20,7 +20,7 @@ def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -
     words = ",".join(map(quote, argv))
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
     context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
-    context += f',"traits":{own_traits.statement()}'
+    context += f',"traits":{client_traits.statement()}'
     received, is_repeatable, has_bar = bytearray(), True, False
     probe = Probe(_timeout_in(argv))
     try:

@@ -10,11 +10,11 @@ import psutil
 import typer
 
 from zerotui import __version__
-from zerotui.core import client, liveness
-from zerotui.core.calls import Call, Result
-from zerotui.core.commands import JsonFlag
-from zerotui.core.errors import RefusedError, TimedOutError, UsageError
-from zerotui.core.server_schema import STATUS, STOP_SERVER, StoppingServer
+from zerotui.errors import RefusedError, TimedOutError, UsageError
+from zerotui.protocol import client, liveness
+from zerotui.protocol.calls import Call, Result
+from zerotui.protocol.server_schema import STATUS, STOP_SERVER, StoppingServer
+from zerotui.runtime.typer_commands import JsonFlag
 
 _EXIT_SECONDS = 60
 _RESTARTS = 3
@@ -102,7 +102,7 @@ def status(as_json: JsonFlag = False) -> None:
     """Describe the server. Exits with status 1 if it is not running."""
     if connection := client.connect():
         found = client.call(connection, STATUS)
-        from zerotui.server.verbs import show_status  # slow to load
+        from zerotui.server.verbs.status import show_status  # slow to load
 
         _report(found, as_json, show_status(found))
         return

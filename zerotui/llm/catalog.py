@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.text import suggestion
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.text.strings import suggestion
 
 PARTIAL = ".part"
 _ON_THE_HUB = re.compile(

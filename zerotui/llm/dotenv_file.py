@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from zerotui.core import shells
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.redaction import redact
-from zerotui.core.text import printable
-from zerotui.core.userfiles import read_text
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.platform import shells
+from zerotui.platform.user_files import read_text
+from zerotui.text.redaction import redact
+from zerotui.text.strings import printable
 
 MODEL_VARIABLES = ("LLM_BASE_URL", "LLM_MODEL_NAME", "LLM_API_KEY")
 _MAX_FILE, _MAX_VALUE = 1 << 20, 300

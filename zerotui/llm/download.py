@@ -13,8 +13,8 @@ from urllib.parse import quote
 import httpx2
 import trio
 
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.llm import web
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.llm import http_client
 from zerotui.llm.catalog import PARTIAL
 
 Report = Callable[[int, int | None], None]  # bytes so far, and in all
@@ -96,7 +96,7 @@ def _claim(partial: Path) -> BinaryIO | None:
     It can be renamed or deleted while it is open.
     """
     if sys.platform == "win32":
-        from zerotui.core.windows.files import open_to_append
+        from zerotui.platform.windows.shared_files import open_to_append
 
         try:
             return open(open_to_append(partial, exclusively=True), "a+b")
@@ -155,7 +155,7 @@ async def fetch(
 
 
 async def _persist(download: _Download, headers: dict[str, str]) -> None:
-    async with await trio.to_thread.run_sync(web.client, download.url, _READ_SECONDS) as client:
+    async with await trio.to_thread.run_sync(http_client.client, download.url, _READ_SECONDS) as client:
         failures = 0
         furthest = download.file.tell()
         cause = "it would not resume"
@@ -167,7 +167,7 @@ async def _persist(download: _Download, headers: dict[str, str]) -> None:
             except httpx2.HTTPStatusError as error:
                 cause = f"it answered {error.response.status_code}"
             except httpx2.HTTPError as error:
-                cause = web.cause(error)
+                cause = http_client.cause(error)
             failures = 0 if download.file.tell() > furthest else failures + 1
             furthest = max(furthest, download.file.tell())
     raise ZerotuiError(f"Cannot download {download.url}: {cause}. Pull again to resume.")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from zerotui.llm.chat import ToolSpec
+from zerotui.llm.chat_types import ToolSpec
 
 _JSON = r"""
 string ::= "\"" char* "\""

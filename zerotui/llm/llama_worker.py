@@ -10,11 +10,11 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from zerotui.core import working
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line
-from zerotui.llm import devices
-from zerotui.llm.operations import COMPLETE, LlamaProgress, LlamaReply, LlamaRequest
+from zerotui.errors import ZerotuiError
+from zerotui.llm import llama_devices
+from zerotui.llm.llama_operations import COMPLETE, LlamaProgress, LlamaReply, LlamaRequest
+from zerotui.runtime import worker_main
+from zerotui.text.strings import one_line
 
 _MAX_PARKED = 6  # lanes, each of which can take hundreds of megabytes
 _CPU_BATCH, _GPU_BATCH = 64, 512  # tokens read between two chances to cancel
@@ -41,17 +41,17 @@ def _logger() -> object:
         if level == _ERROR:
             _errors.append(text.decode(errors="replace").partition(": ")[2])
 
-    return devices.llama_cpp().llama_log_callback(note)
+    return llama_devices.llama_cpp().llama_log_callback(note)
 
 
 class LoadedModel:
     """A loaded model completes prompts, and remembers what each lane has read."""
 
     def __init__(self, path: str, context: int, threads: int, gpu: str) -> None:
-        self._library = library = devices.llama_cpp()
+        self._library = library = llama_devices.llama_cpp()
         _errors.clear()
         library.llama_log_set(_logger(), None)
-        device = devices.choose(gpu)
+        device = llama_devices.choose(gpu)
         on_gpu = device is not None
         self._batch = _GPU_BATCH if on_gpu else _CPU_BATCH
         try:
@@ -201,4 +201,4 @@ class ModelCache:
 
 
 if __name__ == "__main__":
-    working.serve(COMPLETE.streamed_by(ModelCache().complete))
+    worker_main.serve(COMPLETE.streamed_by(ModelCache().complete))

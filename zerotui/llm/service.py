@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from zerotui.core.callers import Caller
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.paths import Paths
-from zerotui.core.redaction import remember
-from zerotui.core.settings import Config
-from zerotui.core.store import Store
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.text import duration
-from zerotui.core.workers import Worker
-from zerotui.llm import catalog, llama
-from zerotui.llm.chat import Backend, Completion, Prompt, ReplyListener, TransientError, guess_usage
-from zerotui.llm.choosing import ModelChoice, ProjectModel, choose
-from zerotui.llm.echo import EchoBackend
+from zerotui.config.config_file import Config
+from zerotui.errors import ZerotuiError
+from zerotui.llm import catalog, llama_backend
+from zerotui.llm.chat_types import Backend, Completion, Prompt, ReplyListener, TransientError, guess_usage
+from zerotui.llm.echo_backend import EchoBackend
+from zerotui.llm.model_choice import ModelChoice, ProjectModel, choose
 from zerotui.llm.spending import SpendingLedger
+from zerotui.platform.paths import Paths
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.workers import Worker
+from zerotui.text.redaction import remember
+from zerotui.text.strings import duration
 
 if TYPE_CHECKING:
-    from zerotui.llm.endpoint import OpenAiBackend, Quirks
+    from zerotui.llm.openai_backend import OpenAiBackend, Quirks
 
 _PAUSES = (0.5, 2.0, 5.0)  # before each retry, unless the endpoint names one
 _LONGEST_PAUSE = 60.0
@@ -34,7 +34,9 @@ class ModelService:
 
     def __init__(self, config: Config, paths: Paths, store: Store, supervisor: Supervisor) -> None:
         self.ledger = SpendingLedger(store, config)
-        self.worker = Worker("the model", llama.WORKER, supervisor, lambda: config.settings.llm_keep_seconds)
+        self.worker = Worker(
+            "the model", llama_backend.WORKER, supervisor, lambda: config.settings.llm_keep_seconds
+        )
         self._config = config
         self._paths = paths
         self._quirks: dict[str, Quirks] = {}  # by the choice's label
@@ -58,7 +60,7 @@ class ModelService:
         """Return a model to send prompts to. Its cost is put down to ``folder``."""
         backend: Backend = EchoBackend()
         if choice.path:
-            backend = llama.LlamaBackend(self.worker, choice.path, self._config.settings)
+            backend = llama_backend.LlamaBackend(self.worker, choice.path, self._config.settings)
         elif choice.base_url:
             backend = await self._endpoint(choice)
         return Model(choice, backend, self.ledger, folder)
@@ -71,8 +73,8 @@ class ModelService:
         return sorted({"echo", *(each.name for each in stored if each.path.suffix.lower() == ".gguf")})
 
     async def _endpoint(self, choice: ModelChoice) -> "OpenAiBackend":
-        await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.endpoint")  # slow to load
-        from zerotui.llm.endpoint import OpenAiBackend, Quirks
+        await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.openai_backend")  # slow to load
+        from zerotui.llm.openai_backend import OpenAiBackend, Quirks
 
         return OpenAiBackend(choice, self._quirks.setdefault(choice.label, Quirks()))
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import apsw
 
-from zerotui.core.errors import RefusedError
-from zerotui.core.options import Settings
-from zerotui.core.settings import Config
-from zerotui.core.store import Store, StoreError
-from zerotui.core.text import replace_surrogates
-from zerotui.llm.chat import TokenUsage
+from zerotui.config.config_file import Config
+from zerotui.config.settings import Settings
+from zerotui.errors import RefusedError
+from zerotui.llm.chat_types import TokenUsage
+from zerotui.runtime.store import Store, StoreError
+from zerotui.text.strings import replace_surrogates
 
 _ADD = (
     "INSERT INTO spending VALUES (?1, ?2, ?3) "

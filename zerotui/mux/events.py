@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from zerotui.core.events import Event
 from zerotui.mux.schema import BellRang as BellRang
 from zerotui.mux.schema import ClipboardSet as ClipboardSet
 from zerotui.mux.schema import Notified as Notified
 from zerotui.mux.schema import PaneEvent as PaneEvent
+from zerotui.protocol.events import Event
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """This builds what a viewer is sent: the rows that have changed, and the state of the workspaces."""
 
-from zerotui.core.wire import PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import PaneTree, Tab
+from zerotui.mux.pane_tree import PaneTree, Tab
+from zerotui.protocol.wire import PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.terminal.emulator import Row
 
 

@@ -22,8 +22,8 @@ from pathlib import Path
 
 import trio
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.faults import Faults
+from zerotui.errors import ZerotuiError
+from zerotui.runtime.faults import Faults
 from zerotui.terminal.emulator import Emulator
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from zerotui.core.wire import Box, Direction, DividerState, Placement
+from zerotui.protocol.wire import Box, Direction, DividerState, Placement
 
 MIN_COLUMNS, MIN_LINES = 2, 1
 MAX_COLUMNS, MAX_LINES = 1000, 500

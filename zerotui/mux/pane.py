@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import psutil
 import trio
 
-from zerotui.core.bus import Signal
-from zerotui.core.errors import RefusedError
-from zerotui.core.processes import name_of
-from zerotui.core.text import one_line
-from zerotui.core.wire import MAX_INPUT, AgentState
+from zerotui.errors import RefusedError
 from zerotui.mux.journal import PaneJournal
-from zerotui.mux.record import PaneRecord
-from zerotui.mux.typed import TypedInput
+from zerotui.mux.pane_record import PaneRecord
+from zerotui.mux.typed_input import TypedInput
+from zerotui.platform.processes import name_of
+from zerotui.protocol.wire import MAX_INPUT, AgentState
+from zerotui.runtime.bus import Signal
 from zerotui.terminal.emulator import Emulator
 from zerotui.terminal.pty import Pty
+from zerotui.text.strings import one_line
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,19 @@ from pathlib import Path
 
 import trio
 
-from zerotui.core import shells
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.faults import Faults
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.text import one_line, shorten
-from zerotui.core.traits import Environment, traits_in
-from zerotui.mux import variables, waiting
-from zerotui.mux.launching import Program
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.mux import output_waits, rerun_variables
 from zerotui.mux.pane import Pane
-from zerotui.mux.record import PaneRecord
+from zerotui.mux.pane_record import PaneRecord
+from zerotui.mux.program_launch import Program
+from zerotui.mux.send_text import type_line
 from zerotui.mux.service import Mux
-from zerotui.mux.typing_into import type_line
+from zerotui.platform import shells
+from zerotui.platform.process_traits import Environment, traits_in
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.terminal.pty import NoPty
+from zerotui.text.strings import one_line, shorten
 
 _QUIET_SECONDS, _RESUME_SECONDS = 0.3, 5.0
 _ends_like_a_prompt = re.compile(r"[$#%]$|^(PS |[A-Z]:\\).*>$").search
@@ -99,7 +99,7 @@ class Relauncher:
         record = pane.record
         traits = traits_in(environment)
         offered = {**self._mux.ssh_agent.for_pane(environment), **environment}
-        environment = variables.only_named(record.variables, offered, pane.pty.environment)
+        environment = rerun_variables.only_named(record.variables, offered, pane.pty.environment)
         plan = self._plan(record, environment)
         if not plan.is_shell:  # a shell finds its own way to its programs
             entries = os.pathsep.join([record.search_path, environment.get("PATH", "")]).split(os.pathsep)
@@ -151,7 +151,7 @@ async def _await_prompt(pane: Pane) -> None:
     Most shells turn on bracketed paste; the rest are told by sight.
     """
     while pane.alive:
-        await waiting.for_quiet(pane, _QUIET_SECONDS)
+        await output_waits.for_quiet(pane, _QUIET_SECONDS)
         view = pane.emulator.view()
         line = pane.emulator.lines([view.rows[view.cursor[1]]])[0]
         is_prompt = pane.emulator.input_modes.bracketed_paste or _ends_like_a_prompt(line)

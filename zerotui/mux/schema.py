@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar, NotRequired, TypedDict
 
-from zerotui.core.calls import Call
-from zerotui.core.events import Event
-from zerotui.core.wire import AgentState, Message, Rows
+from zerotui.protocol.calls import Call
+from zerotui.protocol.events import Event
+from zerotui.protocol.wire import AgentState, Message, Rows
 
 
 class PaneId(TypedDict):

@@ -6,25 +6,25 @@ from functools import partial
 
 import trio
 
-from zerotui.core import marks
-from zerotui.core.bus import Bus
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.faults import Faults
-from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
-from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.traits import traits_in
-from zerotui.mux import events, launching, layout, variables
-from zerotui.mux.grace import ExitGrace, was_killed, was_told_to_leave
+from zerotui.config.config_file import Config
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.mux import events, layout, program_launch, rerun_variables
+from zerotui.mux.exit_grace import ExitGrace, was_killed, was_told_to_leave
 from zerotui.mux.journal import PaneJournal
-from zerotui.mux.launching import Program
-from zerotui.mux.pacing import Pacer
+from zerotui.mux.pacer import Pacer
 from zerotui.mux.pane import Pane
-from zerotui.mux.record import PaneRecord
-from zerotui.mux.saved import EndedShell
-from zerotui.mux.serving import PaneIo
+from zerotui.mux.pane_io import PaneIo
+from zerotui.mux.pane_record import PaneRecord
+from zerotui.mux.pane_tree import DEFAULT_SIZE, PaneTree, Tab, Workspace, checked_name, name_for
+from zerotui.mux.program_launch import Program
+from zerotui.mux.saved_layout import EndedShell
 from zerotui.mux.ssh_agent import SshAgentLink
-from zerotui.mux.tree import DEFAULT_SIZE, PaneTree, Tab, Workspace, checked_name, name_for
+from zerotui.platform import process_marks
+from zerotui.platform.paths import Paths
+from zerotui.platform.process_traits import traits_in
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.supervisor import Supervisor, Task
 from zerotui.terminal.emulator import Emulator
 from zerotui.terminal.pty import Pty, PtyBackend, PtyLaunch
 
@@ -128,7 +128,7 @@ class Mux:
         record = PaneRecord(pane_id, name, program.argv, folder, program.is_shell, program.agent, maker)
         record.definition = program.definition
         record.search_path = environment.get("PATH", "")
-        record.variables = variables.names_in(environment)
+        record.variables = rerun_variables.names_in(environment)
         record.note_traits(traits_in(environment))
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))
         self.adopt(pane)
@@ -150,13 +150,15 @@ class Mux:
         maker: str | None,
     ) -> Pty:
         """Start a program with the variables and traits that a child of its caller would inherit."""
-        mark = marks.mark_for(pane_id, maker or (program.agent and pane_id))
+        mark = process_marks.mark_for(pane_id, maker or (program.agent and pane_id))
         traits = traits_in(inherited).copy()
-        traits["limits"] = marks.in_limits(traits.get("limits", ()), mark)
-        environment = launching.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
+        traits["limits"] = process_marks.in_limits(traits.get("limits", ()), mark)
+        environment = program_launch.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
         environment |= self.ssh_agent.in_place_of(inherited)
-        environment |= {**program.environment, marks.VARIABLE: str(mark)}
-        argv = launching.resolve([program.argv[0], *program.flags, *program.argv[1:]], folder, environment)
+        environment |= {**program.environment, process_marks.VARIABLE: str(mark)}
+        argv = program_launch.resolve(
+            [program.argv[0], *program.flags, *program.argv[1:]], folder, environment
+        )
         return await self.host.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
 
     def journal_of(self, pane_id: str) -> PaneJournal:
@@ -176,7 +178,7 @@ class Mux:
         """Start serving a pane. The caller puts it in a tab before it next yields."""
         pane.emulator.set_default_colors(*self._colors)
         # A record from before names were stored learns them from its program.
-        pane.record.variables = pane.record.variables or variables.names_in(pane.pty.environment)
+        pane.record.variables = pane.record.variables or rerun_variables.names_in(pane.pty.environment)
         self.keep_journal(pane)
         self.tree.panes[pane.id] = pane
         if pane.alive:

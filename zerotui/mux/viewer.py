@@ -8,14 +8,14 @@ from typing import Protocol
 
 import trio
 
-from zerotui.core.bus import Signal
-from zerotui.core.callers import Caller
-from zerotui.core.errors import RefusedError
-from zerotui.core.wire import InboxItem, Message, PaneFrame, State
+from zerotui.errors import RefusedError
 from zerotui.mux import frames, layout
 from zerotui.mux.frames import PaneTracker
 from zerotui.mux.pane import Pane
-from zerotui.mux.tree import PaneTree, Tab, Workspace, most_recent
+from zerotui.mux.pane_tree import PaneTree, Tab, Workspace, most_recent
+from zerotui.protocol.wire import InboxItem, Message, PaneFrame, State
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.callers import Caller
 
 log = logging.getLogger(__name__)
 

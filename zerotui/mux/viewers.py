@@ -5,20 +5,20 @@ import re
 
 import trio
 
-from zerotui.core.bus import Signal
-from zerotui.core.callers import Caller
-from zerotui.core.errors import UsageError
-from zerotui.core.text import to_bytes
-from zerotui.core.wire import MOUSE_MOVED, Message
-from zerotui.mux import layout, rights
+from zerotui.errors import UsageError
+from zerotui.mux import agent_marks, layout
 from zerotui.mux.pane import Pane
+from zerotui.mux.pane_tree import Tab, Workspace, most_recent
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Tab, Workspace, most_recent
-from zerotui.mux.typed import is_enter
+from zerotui.mux.typed_input import is_enter
 from zerotui.mux.viewer import Viewer
+from zerotui.protocol.wire import MOUSE_MOVED, Message
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.callers import Caller
 from zerotui.terminal.keyboard import encode_paste, encode_typed
 from zerotui.terminal.mouse import encode_mouse
+from zerotui.text.strings import to_bytes
 
 SETTLE_SECONDS = 0.2  # agents redraw everything on each resize, so a burst gets its first and its last
 _are_two_colors = re.compile("(#[0-9a-f]{6}){2}").fullmatch
@@ -240,7 +240,7 @@ class Viewers:
         pane = self._mux.tree.panes.get(pane_id)
         if pane is None or not pane.alive:
             return None
-        rights.set_driver(pane, None)
+        agent_marks.set_driver(pane, None)
         return pane
 
     def _mouse(self, viewer: Viewer, pane_id: str, code: int, x: int, y: int, pressed: bool) -> None:

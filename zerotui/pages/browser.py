@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Mapping
 
-from zerotui.core.shell_commands import OWN_SESSION
+from zerotui.platform.subprocesses import OWN_SESSION
 
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(input()))"
 _FAILURE_SECONDS = 2.0  # one that still runs by then is the browser itself

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
-from zerotui.core.events import Event
-from zerotui.core.text import one_line
-from zerotui.core.wire import Message
-from zerotui.remote import importing
+from zerotui.protocol.events import Event
+from zerotui.protocol.wire import Message
+from zerotui.remote import sanitize
 from zerotui.remote.schema import HostChanged as HostChanged
+from zerotui.text.strings import one_line
 
 E = TypeVar("E", bound=Event)
 
@@ -29,7 +29,7 @@ class HostEvent(Event):
         for kind in kinds:
             if kind.name_on_wire() == self.data["event"]:
                 with suppress(ValueError):
-                    return importing.checked(kind, self.data)
+                    return sanitize.checked(kind, self.data)
         return None
 
 
@@ -43,19 +43,19 @@ class PrivateHostEvent(HostEvent):
 def wrap_event(host: str, data: Message, *, is_public: bool) -> HostEvent:
     kind = str(data.get("event"))
     if kind == "clipboard-set":  # its text is never shown
-        pane = importing.qualify(host, str(data.get("pane"))) if data.get("by_program") else None
-        source = {"by_program": True, "pane": pane, "name": importing.qualify(host, str(data.get("name")))}
+        pane = sanitize.qualify(host, str(data.get("pane"))) if data.get("by_program") else None
+        source = {"by_program": True, "pane": pane, "name": sanitize.qualify(host, str(data.get("name")))}
         return PrivateHostEvent(host, {"event": kind, "text": data.get("text"), **source})
-    data = importing.escape_controls({**data, "event": kind})
+    data = sanitize.escape_controls({**data, "event": kind})
     named = dict(data)
     for key in ("pane", "name", "message"):
         if "pane" in data and isinstance(data.get(key), str):
-            named[key] = importing.qualify(host, data[key])
+            named[key] = sanitize.qualify(host, data[key])
     if kind == "chat-message":  # or it could pass for the person's own words, or the assistant's
-        named["sender"] = importing.qualify(host, str(data.get("sender")))
+        named["sender"] = sanitize.qualify(host, str(data.get("sender")))
         named["recipients"] = []
     elif kind == "fault-found":
         named["message"] = f"{host}: {one_line(str(data.get('message')), 2000)}"
     elif kind == "approval-requested":  # or `approve` would take it for a request here
-        named["id"] = importing.qualify(host, str(data.get("id")))
+        named["id"] = sanitize.qualify(host, str(data.get("id")))
     return (HostEvent if is_public else PrivateHostEvent)(host, named)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import trio
 
-from zerotui.core import wire
-from zerotui.core.bus import Signal
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.supervisor import first_cause
-from zerotui.core.transport import Channel, DisconnectedError
-from zerotui.core.wire import Message
+from zerotui.errors import ZerotuiError
+from zerotui.protocol import wire
+from zerotui.protocol.transport import Channel, DisconnectedError
+from zerotui.protocol.wire import Message
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.supervisor import first_cause
 
 BEAT_SECONDS = 10.0  # each side speaks at least this often
 SILENCE_SECONDS = 30.0

@@ -4,17 +4,17 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from zerotui.agents.inbox import Inbox
-from zerotui.agents.post import DeliveryQueue
-from zerotui.agents.roster import PaneMonitors
-from zerotui.core.bus import Bus
-from zerotui.core.callers import Caller
-from zerotui.core.store import Store
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.verbs import Emit, Progress, Verb
+from zerotui.agents.approvals.inbox import Inbox
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.remote.schema import VerbArguments, VerbResult
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.verbs import Emit, Progress, Verb
 
 _MAX_ABANDONED = 4096
 

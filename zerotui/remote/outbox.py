@@ -11,23 +11,23 @@ from typing import ClassVar
 
 import trio
 
-from zerotui.agents.messages import PaneMessage
-from zerotui.agents.post import MAX_MESSAGE_BYTES, MAX_QUEUED, DeliveryQueue
+from zerotui.agents.delivery.message_router import DEFAULT_EXPIRY_SECONDS
+from zerotui.agents.delivery.messages import PaneMessage
+from zerotui.agents.delivery.queue import MAX_MESSAGE_BYTES, MAX_QUEUED, DeliveryQueue
 from zerotui.agents.schema import MessageStatus
-from zerotui.agents.switchboard import DEFAULT_EXPIRY_SECONDS
-from zerotui.core.bus import Signal
-from zerotui.core.callers import Origin
-from zerotui.core.errors import RefusedError, UnconfirmedError, ZerotuiError
-from zerotui.core.records import Record, RecordTable
-from zerotui.core.store import Store, StoreError
-from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.text import to_bytes
-from zerotui.remote import importing
-from zerotui.remote.addressing import call_addressee
-from zerotui.remote.calling import Addressee, LinkLostError, RpcRequest
-from zerotui.remote.importing import SurveyRow
+from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
+from zerotui.remote import sanitize
+from zerotui.remote.addressee_check import call_addressee
 from zerotui.remote.peer import Peer, UnreachableError
+from zerotui.remote.rpc_client import Addressee, LinkLostError, RpcRequest
+from zerotui.remote.sanitize import SurveyRow
 from zerotui.remote.schema import VerbArguments, VerbResult
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.callers import Origin
+from zerotui.runtime.record_table import Record, RecordTable
+from zerotui.runtime.store import Store, StoreError
+from zerotui.runtime.supervisor import Supervisor, Task
+from zerotui.text.strings import to_bytes
 
 SHELL_SECONDS = 600.0  # a command that turns up much later than this would be a surprise
 _CONNECT_SECONDS = 2.0
@@ -123,7 +123,7 @@ class Outbox:
             host=peer.name,
             machine=peer.machine,
             target=pane["id"].partition(":")[2] if pane else target,
-            name=importing.qualify(peer.name, pane["name"] if pane else target),
+            name=sanitize.qualify(peer.name, pane["name"] if pane else target),
             arguments=arguments,
             origin=origin,
             agent=agent,
@@ -156,7 +156,7 @@ class Outbox:
         is_up = peer is not None and peer.state == "up"
         return {
             "id": message.id,
-            "pane": importing.qualify(message.host, message.target),
+            "pane": sanitize.qualify(message.host, message.target),
             "name": message.name,
             "sender": message.origin.name,
             "status": "queued",
@@ -245,7 +245,7 @@ class Outbox:
                     await self._records.save(message)
                 request = self._request(message, peer)
                 answer = await call_addressee(partial(self._call, peer), peer, request, since)
-                outcome: dict[str, str] = importing.qualify_result(peer.name, "send", answer)
+                outcome: dict[str, str] = sanitize.qualify_result(peer.name, "send", answer)
                 return outcome
             except (LinkLostError, UnreachableError):
                 continue
@@ -325,7 +325,7 @@ def _undelivered(
         return None
     is_in_doubt = isinstance(error, UnconfirmedError) or (result or {}).get("status") == "unconfirmed"
     return PaneMessage(
-        pane=importing.qualify(message.host, message.target),
+        pane=sanitize.qualify(message.host, message.target),
         name=message.name,
         agent="",
         sender=message.origin.name,

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import trio
 
-from zerotui.core.bus import Signal
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import listing
-from zerotui.core.wire import HostState, LinkState
-from zerotui.remote.importing import HostSurvey, SurveyRow
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.protocol.wire import HostState, LinkState
 from zerotui.remote.link import HostLink
+from zerotui.remote.sanitize import HostSurvey, SurveyRow
+from zerotui.runtime.bus import Signal
+from zerotui.text.strings import listing
 
 _CONNECT_SECONDS = 15.0
 

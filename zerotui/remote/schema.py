@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from zerotui.core.calls import Call
-from zerotui.core.events import Event
-from zerotui.core.wire import LinkState
+from zerotui.protocol.calls import Call
+from zerotui.protocol.events import Event
+from zerotui.protocol.wire import LinkState
 
 # These two are open: a link carries any verb, to and from a host that may have another version.
 VerbArguments = dict[str, Any]

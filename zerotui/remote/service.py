@@ -13,36 +13,36 @@ from functools import cached_property, partial
 from typing import Any
 
 from zerotui import __version__
-from zerotui.agents.inbox import Inbox
-from zerotui.agents.limits import Permissions
-from zerotui.agents.post import DeliveryQueue
-from zerotui.agents.roster import PaneMonitors
-from zerotui.agents.switchboard import delivery_error
-from zerotui.core.bus import Bus
-from zerotui.core.callers import Caller, Origin
-from zerotui.core.errors import RefusedError, UsageError
-from zerotui.core.option_types import HostSettings
-from zerotui.core.settings import Config, SettingsChanged
-from zerotui.core.store import Store
-from zerotui.core.supervisor import Supervisor, Task
-from zerotui.core.text import listing
-from zerotui.core.transport import Channel
-from zerotui.core.userfiles import write_whole
-from zerotui.core.verbs import Emit, Progress
-from zerotui.core.wire import LinkState, Message
-from zerotui.mux import variables
+from zerotui.agents.approvals.inbox import Inbox
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.delivery.message_router import delivery_error
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.config.config_file import Config, SettingsChanged
+from zerotui.config.setting_types import HostSettings
+from zerotui.errors import RefusedError, UsageError
+from zerotui.mux import rerun_variables
+from zerotui.mux.pane_tree import unique_name
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import unique_name
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers
-from zerotui.remote import dialling, ssh
-from zerotui.remote.calling import BRIEF_SECONDS, RpcRequest
-from zerotui.remote.conversation import HostConnection
+from zerotui.platform.user_files import write_whole
+from zerotui.protocol.transport import Channel
+from zerotui.protocol.wire import LinkState, Message
+from zerotui.remote import dialer, ssh
+from zerotui.remote.connection import HostConnection
 from zerotui.remote.local_services import LocalServices, VerbRunner
 from zerotui.remote.outbox import Outbox
 from zerotui.remote.peer import Peer
+from zerotui.remote.remote_views import RemoteView
+from zerotui.remote.rpc_client import BRIEF_SECONDS, RpcRequest
 from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
-from zerotui.remote.tours import RemoteView
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller, Origin
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor, Task
+from zerotui.runtime.verbs import Emit, Progress
+from zerotui.text.strings import listing
 
 log = logging.getLogger(__name__)
 
@@ -287,8 +287,10 @@ class Hosts:
 
         async def serve_link(channel: Channel, theirs: Message) -> str:
             # That host has not logged in here, so the panes that it opens get none of the person's keys.
-            login = Caller(self.environment.get("HOME", "/"), variables.only_named("", self.environment, {}))
+            login = Caller(
+                self.environment.get("HOME", "/"), rerun_variables.only_named("", self.environment, {})
+            )
             return await connection.serve_link(channel, login, theirs)
 
         greeting = partial(self._greeting, peer)
-        await dialling.keep_linked(peer, host, self.ssh_environment, greeting, serve_link)
+        await dialer.keep_linked(peer, host, self.ssh_environment, greeting, serve_link)

@@ -10,9 +10,9 @@ from subprocess import PIPE
 
 import trio
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.option_types import HostSettings
-from zerotui.core.text import one_line
+from zerotui.config.setting_types import HostSettings
+from zerotui.errors import ZerotuiError
+from zerotui.text.strings import one_line
 
 CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and says nothing
 # After the user's own, since ssh takes the first value of each. The server has no terminal to ask on,

@@ -7,20 +7,20 @@ from typing import Annotated
 import trio
 
 from zerotui import __version__
-from zerotui.core import userfiles
-from zerotui.core.callers import Caller
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.option_types import HostSettings
-from zerotui.core.settings import Config
-from zerotui.core.text import table
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.config.config_file import Config
+from zerotui.config.setting_types import HostSettings
+from zerotui.errors import UsageError, ZerotuiError
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
+from zerotui.platform import user_files
 from zerotui.remote import schema, ssh
-from zerotui.remote.dialling import LOGIN_SECONDS
+from zerotui.remote.dialer import LOGIN_SECONDS
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import HostRow
 from zerotui.remote.service import Hosts
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.text.strings import table
 
 SECTION = "Hosts"
 
@@ -148,13 +148,13 @@ async def install(
     hosts: Hosts, config: Config, mux: Mux, caller: Caller, progress: Progress, /, name: Name
 ) -> HostRow:
     """Copy this zerotui to a host, which fetches its libraries with pip. Programs there keep running."""
-    from zerotui.remote import installing
+    from zerotui.remote import installer
 
     peer, host = _find_added(hosts, config, name)
     if host.command:
         raise UsageError(f"{peer.name} would not use it. {ssh.how_to_install(peer.name, host)}")
     progress.tell(f"Installing zerotui {__version__} in ~/.local/share/zerotui on {peer.name}…")
-    await installing.install(peer.name, host, caller.environment)
+    await installer.install(peer.name, host, caller.environment)
     return await _connect(hosts, config, mux, caller, name)
 
 
@@ -169,7 +169,7 @@ async def remove(hosts: Hosts, config: Config, /, name: Name) -> None:
 @verb(schema.COMPLETE_PATH, Risk.READS, PEOPLE, section=None)
 async def paths_like(caller: Caller, /, start: Annotated[str, Arg("The start of a path.")]) -> list[str]:
     """Complete a path for a UI on another host. Each is spelled as its start was."""
-    return await trio.to_thread.run_sync(userfiles.completions, start, caller.folder, abandon_on_cancel=True)
+    return await trio.to_thread.run_sync(user_files.completions, start, caller.folder, abandon_on_cancel=True)
 
 
 @verb("visit", Risk.WRITES, PEOPLE, section=None)

@@ -9,9 +9,9 @@ import sys
 import time
 from contextlib import suppress
 
-from zerotui.core import address, marks, own_traits, traits
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.paths import Paths
+from zerotui.errors import ZerotuiError
+from zerotui.platform import client_traits, process_marks, process_traits, server_address
+from zerotui.platform.paths import Paths
 
 if sys.platform == "win32":
     from zerotui.server import windows_start as system
@@ -31,7 +31,7 @@ def _take_lock(paths: Paths) -> bool:
                 os.lseek(lock, 0, os.SEEK_SET)
                 os.write(lock, b"%-10d\n" % os.getpid())
             return True
-        if rival := address.connect():
+        if rival := server_address.connect():
             rival.close()
             return False
         time.sleep(0.02)
@@ -41,8 +41,10 @@ def _take_lock(paths: Paths) -> bool:
 
 def main() -> None:
     system.detach()
-    os.environ.pop(marks.VARIABLE, None)  # an agent's call may have started it
-    environment = traits.Environment(os.environ, traits.of_process(os.getpid(), own_traits.statement()))
+    os.environ.pop(process_marks.VARIABLE, None)  # an agent's call may have started it
+    environment = process_traits.Environment(
+        os.environ, process_traits.of_process(os.getpid(), client_traits.statement())
+    )
     if sys.platform != "win32":
         system.settle()
     paths = Paths.from_environment()
@@ -58,7 +60,7 @@ def main() -> None:
             gc.disable()  # until it serves: what is loaded now all stays
             import trio
 
-            from zerotui.server.app import serve
+            from zerotui.server.lifecycle import serve
 
             trio.run(serve, paths, environment, ready)
     except* ZerotuiError as failures:

@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from zerotui.core.callers import Caller
-from zerotui.core.charts import progress_bar
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.text import one_line
-from zerotui.core.transport import Channel
-from zerotui.core.verbs import Emit, Progress
-from zerotui.server.catalog import GROUPS, starting_with
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.protocol.transport import Channel
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.verbs import Emit, Progress
 from zerotui.server.dispatch import Dispatcher
+from zerotui.server.verb_catalog import GROUPS, starting_with
+from zerotui.text.charts import progress_bar
+from zerotui.text.strings import one_line
 
 if TYPE_CHECKING:
-    from zerotui.core.commands import Invocation
+    from zerotui.runtime.typer_commands import Invocation
 
 _MAX_PROGRESS, _MANY = 2000, 2000
 
@@ -44,7 +44,7 @@ def _parser(first_word: str) -> Any:
     """Build the parser for one first word, since building all would hold up the server's first call."""
     import typer
 
-    from zerotui.core.commands import add_commands
+    from zerotui.runtime.typer_commands import add_commands
 
     app = typer.Typer(add_completion=False, context_settings={"help_option_names": []})
     add_commands(app, starting_with(first_word).values(), GROUPS, lambda invocation: invocation)
@@ -62,7 +62,7 @@ class CommandLine:
         """Parse words. None is for help or a usage error, which the caller's own typer words better."""
         import typer  # a UI's launch does without it
 
-        from zerotui.core.commands import Invocation
+        from zerotui.runtime.typer_commands import Invocation
 
         if not (argv and (verbs := starting_with(argv[0]))) or " ".join(argv) in GROUPS.keys() - verbs.keys():
             return None  # typer would print a group's help here

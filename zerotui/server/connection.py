@@ -9,20 +9,20 @@ from dataclasses import dataclass
 import trio
 
 from zerotui import __version__
-from zerotui.core.address import PROTOCOL
-from zerotui.core.callers import Caller
-from zerotui.core.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.core.settings import Config
-from zerotui.core.supervisor import first_cause
-from zerotui.core.transport import Channel, DisconnectedError
-from zerotui.core.verbs import Emit
-from zerotui.core.wire import Message
+from zerotui.config.config_file import Config
+from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.mux.viewers import Viewers
+from zerotui.platform.server_address import PROTOCOL
+from zerotui.protocol.transport import Channel, DisconnectedError
+from zerotui.protocol.wire import Message
 from zerotui.remote.service import Hosts
-from zerotui.server.attachment import Attachments
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.supervisor import first_cause
+from zerotui.runtime.verbs import Emit
+from zerotui.server.caller_identity import CallerIdentifier
 from zerotui.server.command_line import CommandLine, send_failure
 from zerotui.server.dispatch import Dispatcher, find_verb, spelled
-from zerotui.server.identity import CallerIdentifier
+from zerotui.server.ui_attachment import Attachments
 
 MAX_CONNECTIONS = 512
 _HELLO_SECONDS = 1.0

@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from zerotui.core.callers import Caller
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.redaction import remember, secrets_in
-from zerotui.core.supervisor import first_cause
-from zerotui.core.text import one_line, suggestion
-from zerotui.core.transport import DisconnectedError
-from zerotui.core.verbs import Emit, Progress, Verb
-from zerotui.mux.dock import DockFeed
-from zerotui.mux.restore import LayoutArchive
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.mux.dock_feed import DockFeed
+from zerotui.mux.pane_tree import PaneTree
+from zerotui.mux.save_and_restore import LayoutArchive
 from zerotui.mux.schema import CallFinished
-from zerotui.mux.tree import PaneTree
-from zerotui.remote.routing import HostRouter, RoutedCall
-from zerotui.server.catalog import AT_START, every_verb
-from zerotui.server.identity import CallerIdentifier
+from zerotui.protocol.transport import DisconnectedError
+from zerotui.remote.verb_router import HostRouter, RoutedCall
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.supervisor import first_cause
+from zerotui.runtime.verbs import Emit, Progress, Verb
+from zerotui.server.caller_identity import CallerIdentifier
+from zerotui.server.verb_catalog import AT_START, every_verb
+from zerotui.text.redaction import remember, secrets_in
+from zerotui.text.strings import one_line, suggestion
 
 log = logging.getLogger(__name__)
 

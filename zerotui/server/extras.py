@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from zerotui.agents.limits import DESKTOP, Permissions
-from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import RequestQueue
-from zerotui.core.settings import SettingsChanged
-from zerotui.music.service import Music
-from zerotui.voice.service import Voice
-from zerotui.workbench.service import Workbench
+from zerotui.agents.approvals.permissions import DESKTOP, Permissions
+from zerotui.config.config_file import SettingsChanged
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.request_queue import RequestQueue
+from zerotui.features.music.service import Music
+from zerotui.features.voice.service import Voice
+from zerotui.server.workbench_services import Workbench
 
 if TYPE_CHECKING:
-    from zerotui.desktop.service import Desktop
-    from zerotui.plugins.service import Plugins
-    from zerotui.wearable.service import Wearable
+    from zerotui.features.desktop.service import Desktop
+    from zerotui.features.plugins.service import Plugins
+    from zerotui.features.wearable.service import Wearable
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Extras:
 
     @cached_property
     def desktop(self) -> "Desktop":
-        from zerotui.desktop import grants
-        from zerotui.desktop.service import Desktop
+        from zerotui.features.desktop import grants
+        from zerotui.features.desktop.service import Desktop
 
         office, limits = self.office, self.limits
         return Desktop(
@@ -45,13 +45,13 @@ class Extras:
 
     @cached_property
     def plugins(self) -> "Plugins":
-        from zerotui.plugins.service import Plugins
+        from zerotui.features.plugins.service import Plugins
 
         return Plugins(self.office, self.voice, self.music)
 
     @cached_property
     def wearable(self) -> "Wearable":
-        from zerotui.wearable.service import Wearable
+        from zerotui.features.wearable.service import Wearable
 
         return Wearable(self.office, self.request_queue, self.voice, self.workbench)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import trio
 
-from zerotui.core.bus import Bus
-from zerotui.core.redaction import redact
 from zerotui.mux import events
-from zerotui.mux.dock import DockFeed
+from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.schema import Logged
+from zerotui.runtime.bus import Bus
+from zerotui.text.redaction import redact
 
 log = logging.getLogger("zerotui")
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from zerotui.core import marks
+from zerotui.platform import process_marks
 
 assert sys.platform != "win32"
 
@@ -28,7 +28,7 @@ def detach() -> None:
 def settle() -> None:
     """Undo what the server should not inherit from whoever happened to start it."""
     os.umask(os.umask(0o077) & 0o077 | 0o022)  # the user can use all that it makes, and nobody else can write
-    marks.put(os.getpid(), None)
+    process_marks.put(os.getpid(), None)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         if 0 <= soft < _OPEN_FILES:

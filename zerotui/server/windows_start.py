@@ -11,8 +11,8 @@ assert sys.platform == "win32"
 
 import msvcrt
 
-from zerotui.core.client import SERVER_COMMAND
-from zerotui.core.windows.files import open_to_append
+from zerotui.platform.windows.shared_files import open_to_append
+from zerotui.protocol.client import SERVER_COMMAND
 
 _DETACHED = "--detached"
 _READY = b"\0"  # the pipe does not close, since a virtual environment's launcher holds it too

@@ -7,57 +7,57 @@ from functools import partial
 
 import trio
 
-from zerotui.agents import resuming
-from zerotui.agents.auto_approval import AutoApproval
-from zerotui.agents.catalog import Profiles
-from zerotui.agents.desktop import notify_desktop
-from zerotui.agents.inbox import Inbox
-from zerotui.agents.launcher import Launcher
-from zerotui.agents.limits import Permissions
-from zerotui.agents.post import DeliveryQueue
-from zerotui.agents.roster import PaneMonitors
-from zerotui.agents.switchboard import MessageRouter
-from zerotui.assistant.delegates import ToolProcesses
-from zerotui.assistant.office import Office
-from zerotui.assistant.secretary import RequestQueue
-from zerotui.assistant.showing import DockDisplay
-from zerotui.assistant.talks.scrubbing import redact_earlier_data
-from zerotui.assistant.talks.service import Conversations
-from zerotui.core.approvals import Approvals
-from zerotui.core.bus import Bus
-from zerotui.core.client import SERVER_COMMAND
-from zerotui.core.faults import Faults
-from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
-from zerotui.core.store import Store, StoreError
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.workers import Worker
+from zerotui.agents.approvals.auto_approval import AutoApproval
+from zerotui.agents.approvals.desktop_notifications import notify_desktop
+from zerotui.agents.approvals.inbox import Inbox
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.delivery.message_router import MessageRouter
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.launch import resume_plan
+from zerotui.agents.launch.launcher import Launcher
+from zerotui.agents.profile_loader import Profiles
+from zerotui.agents.tool_processes import ToolProcesses
+from zerotui.config.config_file import Config
+from zerotui.features.assistant.ai_mode.dock_display import DockDisplay
+from zerotui.features.assistant.coder.redaction_migration import redact_earlier_data
+from zerotui.features.assistant.coder.service import Conversations
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.request_queue import RequestQueue
+from zerotui.features.memory.late import LateMemory
+from zerotui.features.music.service import Music
+from zerotui.features.plans.service import PlanService
+from zerotui.features.voice.service import Voice
 from zerotui.llm.service import ModelService
-from zerotui.memory.late import LateMemory
-from zerotui.music.service import Music
-from zerotui.mux.dock import DockFeed
+from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.relaunch import Relauncher
-from zerotui.mux.restore import LayoutArchive
-from zerotui.mux.saved import LayoutCopies
+from zerotui.mux.save_and_restore import LayoutArchive
+from zerotui.mux.saved_layout import LayoutCopies
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.plans.service import PlanService
-from zerotui.remote.notifying import notify_desktop_of_hosts
-from zerotui.remote.routing import HostRouter
+from zerotui.platform.paths import Paths
+from zerotui.protocol.client import SERVER_COMMAND
+from zerotui.remote.desktop_notifications import notify_desktop_of_hosts
 from zerotui.remote.service import Hosts
+from zerotui.remote.verb_router import HostRouter
+from zerotui.runtime.approvals import Approvals
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.store import Store, StoreError
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.workers import Worker
 from zerotui.server import logs
-from zerotui.server.attachment import Attachments
+from zerotui.server.caller_identity import CallerIdentifier
 from zerotui.server.command_line import CommandLine
+from zerotui.server.config_reloader import ConfigReloader
 from zerotui.server.connection import Fronts
 from zerotui.server.dispatch import Dispatcher
+from zerotui.server.edit_approvals import EditApprovals
 from zerotui.server.extras import Extras
-from zerotui.server.held_edits import EditApprovals
-from zerotui.server.identity import CallerIdentifier
-from zerotui.server.reloading import ConfigReloader
-from zerotui.server.verbs import Lifetime
+from zerotui.server.ui_attachment import Attachments
+from zerotui.server.verbs.status import Lifetime
+from zerotui.server.workbench_services import Workbench
 from zerotui.terminal.pty import platform_backend
-from zerotui.voice.service import Voice
-from zerotui.workbench.service import Workbench
 
 _RETRY_SECONDS = 2.0
 _FILE_WORKER_IDLE_SECONDS = 300
@@ -97,7 +97,7 @@ async def assemble(
     mux = Mux(platform_backend(supervisor, faults, SERVER_COMMAND), supervisor, bus, faults, config, paths)
     pane_monitors = PaneMonitors(mux, profiles, supervisor, bus)
     auto = AutoApproval(pane_monitors, mux, config, supervisor, bus)
-    relauncher = Relauncher(mux, partial(resuming.plan_relaunch, launcher, profiles), supervisor, faults)
+    relauncher = Relauncher(mux, partial(resume_plan.plan_relaunch, launcher, profiles), supervisor, faults)
     viewers = Viewers(mux, relauncher)
     archive = LayoutArchive(mux, LayoutCopies(paths.layout, store, faults), relauncher, faults)
     reloader = ConfigReloader(config, profiles, pane_monitors, mux, bus, faults)
@@ -116,7 +116,7 @@ async def assemble(
     models = ModelService(config, paths, store, supervisor)
     plans, delegates = PlanService(paths.plans, config, approvals, supervisor, bus, faults), ToolProcesses()
     file_worker = Worker(
-        "files", "zerotui.assistant.tools.worker", supervisor, lambda: _FILE_WORKER_IDLE_SECONDS
+        "files", "zerotui.features.assistant.tools.file_worker", supervisor, lambda: _FILE_WORKER_IDLE_SECONDS
     )
     office = Office(
         mux,

@@ -12,8 +12,8 @@ from typing import Any
 
 from pyte.screens import Margins
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.style import style_from_key
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.cell_style import style_from_key
 from zerotui.terminal import flood
 from zerotui.terminal.cells import FIRST_CLUSTER_ID
 from zerotui.terminal.history import HistoryEntry, Unparsed

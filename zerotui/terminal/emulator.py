@@ -12,12 +12,12 @@ from typing import NamedTuple, Self
 
 from pyte.modes import LNM
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.runs import Run, ansi_of, cut
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.text_runs import Run, ansi_of, cut
 from zerotui.terminal import checkpoint, flood, modes
 from zerotui.terminal.cells import FIRST_CLUSTER_ID, ClusterTable
-from zerotui.terminal.collector import GarbageCollector
 from zerotui.terminal.effects import Effect
+from zerotui.terminal.garbage_collector import GarbageCollector
 from zerotui.terminal.history import History
 from zerotui.terminal.modes import InputModes, private
 from zerotui.terminal.parser import OutputParser

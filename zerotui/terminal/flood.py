@@ -10,7 +10,7 @@ from functools import partial
 
 from pyte.modes import DECAWM, IRM
 
-from zerotui.core.style import style_from_key
+from zerotui.protocol.cell_style import style_from_key
 from zerotui.terminal.cells import ClusterTable
 from zerotui.terminal.history import History, Unparsed, UnparsedSource
 from zerotui.terminal.modes import REVERSE_WRAP, private

@@ -17,12 +17,13 @@ from functools import partial
 import psutil
 import trio
 
-from zerotui.core import address, open_files, traits, wire
-from zerotui.core.bus import Signal
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.faults import Faults
-from zerotui.core.python import PYTHON
-from zerotui.core.supervisor import Supervisor, Task
+from zerotui.errors import ZerotuiError
+from zerotui.platform import open_file_limit, process_traits, server_address
+from zerotui.platform.python_command import PYTHON
+from zerotui.protocol import wire
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.supervisor import Supervisor, Task
 from zerotui.terminal.pty import Pty, PtyLaunch
 
 assert sys.platform != "win32"
@@ -58,9 +59,11 @@ class KeeperClient:
         """Take over from a keeper that is already running. Otherwise the first spawn starts one."""
         await self._connect()
         # Each also needs a journal. One that did not arrive would have its program started a second time.
-        needed = len(self._ptys) + open_files.FOR_A_START
-        if self._failures or (self._ptys and not open_files.are_free(needed)):
-            raise open_files.refusal("The running panes need more. Wait for the keeper to start a server")
+        needed = len(self._ptys) + open_file_limit.FOR_A_START
+        if self._failures or (self._ptys and not open_file_limit.are_free(needed)):
+            raise open_file_limit.refusal(
+                "The running panes need more. Wait for the keeper to start a server"
+            )
         return dict(self._ptys)
 
     async def stop(self) -> None:
@@ -72,15 +75,15 @@ class KeeperClient:
     async def repair(self) -> None:
         """Send away empty-handed a keeper whose socket has been deleted, so a new one takes its place."""
         async with self._send_lock:
-            if self._stream and not await trio.Path(address.socket_path("keeper")).exists():
+            if self._stream and not await trio.Path(server_address.socket_path("keeper")).exists():
                 for name in list(self._ptys):
                     await self._send({"type": "release", "name": name})
                 await self._stream.send_eof()
 
     async def spawn(self, name: str, launch: PtyLaunch) -> Pty:
         async with self._send_lock:
-            if not open_files.are_free(open_files.FOR_A_PANE):
-                raise open_files.refusal("Close some panes")
+            if not open_file_limit.are_free(open_file_limit.FOR_A_PANE):
+                raise open_file_limit.refusal("Close some panes")
             if not self._stream:
                 await self._start_keeper()
             self._abandoned.discard(name)
@@ -104,7 +107,7 @@ class KeeperClient:
 
     def _for_keeper(self, launch: PtyLaunch) -> PtyLaunch:
         wanted = launch.traits.copy()
-        inherited = traits.of_process(self.pid or os.getpid())
+        inherited = process_traits.of_process(self.pid or os.getpid())
         # Setting these two delays the program, so they are left out if it would inherit them.
         if wanted.get("io_priority") == inherited.get("io_priority"):
             wanted.pop("io_priority", None)
@@ -151,7 +154,7 @@ class KeeperClient:
 
     async def _start_keeper(self) -> None:
         await trio.run_process(
-            [*PYTHON, "-m", "zerotui.terminal.keeper", address.socket_path("keeper")],
+            [*PYTHON, "-m", "zerotui.terminal.keeper", server_address.socket_path("keeper")],
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,  # during a restore, ours is still a pipe whose end the starter awaits
             start_new_session=True,
@@ -162,7 +165,7 @@ class KeeperClient:
             await self._hand_over(self._stream)
 
     async def _connect(self) -> None:
-        connection = address.connect("keeper")
+        connection = server_address.connect("keeper")
         if connection is None:
             return
         self._stream = stream = trio.SocketStream(trio.socket.socket(fileno=connection.detach()))

@@ -1,7 +1,7 @@
 """Keys and pastes are encoded here as the program in a pane has asked to receive them."""
 
-from zerotui.core.errors import UsageError
-from zerotui.core.keys import (
+from zerotui.errors import UsageError
+from zerotui.protocol.keys import (
     ALT,
     CONTROL_KEYS,
     CTRL,
@@ -16,8 +16,8 @@ from zerotui.core.keys import (
     decode_key,
     parse_key,
 )
-from zerotui.core.text import to_bytes
 from zerotui.terminal.modes import InputModes
+from zerotui.text.strings import to_bytes
 
 # The kitty protocol's progressive enhancements.
 _DISAMBIGUATE, _EVENT_TYPES, _ALTERNATE_KEYS, _ALL_KEYS, _ASSOCIATED_TEXT = 1, 2, 4, 8, 16

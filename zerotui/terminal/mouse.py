@@ -1,7 +1,7 @@
 """Mouse events are encoded here as the program in a pane has asked to receive them."""
 
-from zerotui.core.keys import Key
-from zerotui.core.wire import MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
+from zerotui.protocol.keys import Key
+from zerotui.protocol.wire import MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_WHEEL
 from zerotui.terminal import modes as mode
 from zerotui.terminal.keyboard import encode_key
 from zerotui.terminal.modes import InputModes

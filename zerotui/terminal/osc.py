@@ -4,10 +4,10 @@ import base64
 import re
 from urllib.parse import unquote
 
-from zerotui.core.text import one_line
-from zerotui.terminal import program_status, reports
+from zerotui.terminal import program_status, query_replies
 from zerotui.terminal.effects import EchoedQuery, LimitPassed, Notify, SetClipboard
 from zerotui.terminal.screen import Screen
+from zerotui.text.strings import one_line
 
 MAX_LINK_LENGTH = 2048
 _LONG_LINK = LimitPassed(f"printed a link of over {MAX_LINK_LENGTH:,} characters, which shows as plain text")
@@ -37,7 +37,7 @@ def run(screen: Screen, body: str, terminator: str) -> None:
         case "10" | "11":
             for number, request in zip(range(int(command), 12), rest.split(";"), strict=False):
                 if request == "?":
-                    reports.default_color(screen, number, terminator)
+                    query_replies.default_color(screen, number, terminator)
         case "52":
             _set_clipboard(screen, rest.partition(";")[2])
         case "133":

@@ -1,4 +1,4 @@
-"""A process takes on the traits of ``zerotui.core.traits`` just before it becomes a pane's program.
+"""A process takes on the traits of ``zerotui.platform.process_traits`` just before it becomes a pane's program.
 
 What the system refuses, such as a higher hard limit or priority, is met as nearly as it allows.
 Run as a script with the traits as JSON and then a command, it takes them on and becomes that command.
@@ -16,7 +16,7 @@ assert sys.platform != "win32"
 import resource  # noqa: E402
 
 if TYPE_CHECKING:
-    from zerotui.core.traits import Traits
+    from zerotui.platform.process_traits import Traits
 
 _PR_SET_NO_NEW_PRIVS = 38
 

@@ -7,8 +7,8 @@ report with no id is about the program as a whole.
 import base64
 from typing import TypedDict
 
-from zerotui.core.text import one_line
-from zerotui.core.wire import AgentState
+from zerotui.protocol.wire import AgentState
+from zerotui.text.strings import one_line
 
 _BY_URGENCY: tuple[AgentState, ...] = ("blocked", "error", "working", "done", "idle")
 _MAX_RECORDS = 64

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import trio
 
-from zerotui.core.faults import Faults
-from zerotui.core.supervisor import Supervisor
-from zerotui.core.traits import Traits
+from zerotui.platform.process_traits import Traits
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.supervisor import Supervisor
 
 READ_SIZE = 64 << 10
 

@@ -1,6 +1,6 @@
 """Each style in use in one terminal is named by a single code point."""
 
-from zerotui.core.style import Style, apply_sgr
+from zerotui.protocol.cell_style import Style, apply_sgr
 from zerotui.terminal.rows import PLAIN
 
 _MAX_TRANSITIONS = 20_000

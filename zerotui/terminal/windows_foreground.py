@@ -8,8 +8,8 @@ import psutil
 
 assert sys.platform == "win32"
 
-from zerotui.core.processes import name_of
-from zerotui.core.windows.job import Job
+from zerotui.platform.processes import name_of
+from zerotui.platform.windows.job_object import Job
 
 _SHELLS = {"cmd", "powershell", "pwsh", "bash", "sh", "zsh", "fish", "nu"}
 _CONSOLE_HOSTS = {"conhost", "openconsole"}

@@ -13,16 +13,16 @@ from contextlib import suppress
 
 import trio
 
-from zerotui.core.bus import Signal
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.windows import programs
+from zerotui.errors import ZerotuiError
+from zerotui.platform.windows import command_lines
+from zerotui.runtime.bus import Signal
 from zerotui.terminal.pty import READ_SIZE, Pty, PtyLaunch
 
 assert sys.platform == "win32"
 
 import winpty
 
-from zerotui.core.windows.job import Job
+from zerotui.platform.windows.job_object import Job
 from zerotui.terminal.windows_foreground import ForegroundFinder
 
 _END_SECONDS = 2.0
@@ -48,7 +48,7 @@ class ConPtyBackend:
 
 
 def _start(launch: PtyLaunch) -> tuple[winpty.PTY, int, Job]:
-    program, arguments = programs.command_line(launch.argv, launch.environment)
+    program, arguments = command_lines.command_line(launch.argv, launch.environment)
     variables = {name.upper(): f"{name}={value}\0" for name, value in launch.environment.items()}
     block = "".join(variables[name] for name in sorted(variables))  # as CreateProcess wants it
     try:

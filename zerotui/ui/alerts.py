@@ -2,9 +2,9 @@
 
 import time
 
-from zerotui.core.naming import with_workspace
-from zerotui.core.text import count, shorten
-from zerotui.core.wire import Message, host_of
+from zerotui.protocol.wire import Message, host_of
+from zerotui.text.pane_names import with_workspace
+from zerotui.text.strings import count, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.panel import TAB_OF_EVENT
 from zerotui.ui.main_screen import MainScreen

@@ -8,18 +8,18 @@ from typing import ClassVar
 from textual.app import App
 from textual.driver import Driver
 
-from zerotui.core.client import GreetedConnection
-from zerotui.core.features import installed_features, load
+from zerotui.protocol.client import GreetedConnection
+from zerotui.runtime.features import installed_features, load
 from zerotui.ui import textual_internals
 from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance, textual_theme
-from zerotui.ui.capabilities import has_true_color
 from zerotui.ui.commands.dock import DockCommands
 from zerotui.ui.commands.general import GeneralCommands
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.panel import Dock
 from zerotui.ui.input_router import InputRouter
 from zerotui.ui.main_screen import MainScreen
+from zerotui.ui.outer_terminal.color_depth import has_true_color
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.preferences import Preferences

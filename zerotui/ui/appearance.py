@@ -6,8 +6,8 @@ from pathlib import Path
 from textual.color import Color
 from textual.theme import Theme as TextualTheme
 
-from zerotui.core.themes import Theme, is_dark, load_themes
-from zerotui.ui.splitter import ColorReport
+from zerotui.config.themes import Theme, is_dark, load_themes
+from zerotui.ui.outer_terminal.input_tokenizer import ColorReport
 
 
 class Appearance:

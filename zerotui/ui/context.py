@@ -5,10 +5,10 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, TypeVar, cast
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.features import load
-from zerotui.core.keymap import ACTIONS_BY_ID, Keymap
-from zerotui.core.wire import PaneState, WorkspaceState, host_of
+from zerotui.config.keymap import ACTIONS_BY_ID, Keymap
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.wire import PaneState, WorkspaceState, host_of
+from zerotui.runtime.features import load
 from zerotui.ui.jobs import JobRunner
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.pane_labels import activity

@@ -12,19 +12,27 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from zerotui.core.features import Action
-from zerotui.core.keymap import ACTIONS_BY_ID, command_label
-from zerotui.core.keys import RELEASE, Key, decode_key
-from zerotui.core.text import to_bytes, without_controls
-from zerotui.core.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
+from zerotui.config.keymap import ACTIONS_BY_ID, command_label
+from zerotui.protocol.keys import RELEASE, Key, decode_key
+from zerotui.protocol.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
+from zerotui.runtime.features import Action
+from zerotui.text.strings import to_bytes, without_controls
 from zerotui.ui import textual_internals
 from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext
 from zerotui.ui.main_screen import MainScreen
+from zerotui.ui.outer_terminal.input_tokenizer import (
+    ColorReport,
+    Focus,
+    InputTokenizer,
+    Mouse,
+    Pasted,
+    Token,
+    Typed,
+)
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.mouse import PaneMouse
-from zerotui.ui.splitter import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Token, Typed
 
 Work = Awaitable[object] | None
 

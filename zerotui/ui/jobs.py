@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.wire import Message
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.wire import Message
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker
 

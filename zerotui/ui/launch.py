@@ -7,8 +7,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from zerotui.core import client
-from zerotui.core.errors import UsageError
+from zerotui.errors import UsageError
+from zerotui.protocol import client
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -23,7 +23,7 @@ def attach() -> int:
         )
     gc.disable()  # until it has attached: what is loaded now all stays
     greeted = client.greet(meanwhile=lambda: import_module("zerotui.ui.app"))
-    from zerotui.core.paths import Paths
+    from zerotui.platform.paths import Paths
     from zerotui.ui.app import ZerotuiApp
 
     app = ZerotuiApp(greeted, Paths.from_environment().themes, _platform_driver())
@@ -43,7 +43,7 @@ def _platform_loop() -> "AbstractEventLoop | None":
 
 def _platform_driver() -> type["Driver"]:
     if sys.platform == "win32":
-        from zerotui.ui.windows_driver import WindowsDriver as PlatformDriver
+        from zerotui.ui.outer_terminal.windows_driver import WindowsDriver as PlatformDriver
     else:
-        from zerotui.ui.posix_driver import PosixDriver as PlatformDriver
+        from zerotui.ui.outer_terminal.posix_driver import PosixDriver as PlatformDriver
     return PlatformDriver

@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.timer import Timer
 
-from zerotui.core import clipboard
-from zerotui.core.text import count
+from zerotui.platform import clipboard
+from zerotui.text.strings import count
 from zerotui.ui import textual_internals
 from zerotui.ui.chrome.key_help import KeyHint
 from zerotui.ui.chrome.sidebar import Sidebar
@@ -20,7 +20,7 @@ from zerotui.ui.chrome.status_text import advice_when_empty, status_of, title_of
 from zerotui.ui.chrome.tab_bar import TabBar
 from zerotui.ui.chrome.welcome_card import WelcomeCard
 from zerotui.ui.dock.panel import Dock
-from zerotui.ui.outer import OuterState, OuterTerminal
+from zerotui.ui.outer_terminal.output import OuterState, OuterTerminal
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.terminal_view import TerminalView
 from zerotui.ui.preferences import Preferences

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
-from zerotui.core.naming import with_workspace
-from zerotui.core.text import one_line
-from zerotui.core.wire import InboxItem, PaneState, host_of
+from zerotui.protocol.wire import InboxItem, PaneState, host_of
+from zerotui.text.pane_names import with_workspace
+from zerotui.text.strings import one_line
 from zerotui.ui.panes.scene import Scene, exit_note, panes_in
 
 # State is a glyph as well as a colour. The most pressing comes first.

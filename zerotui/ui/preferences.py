@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from zerotui.core.keymap import Keymap
-from zerotui.core.wire import Message
+from zerotui.config.keymap import Keymap
+from zerotui.protocol.wire import Message
 
 
 class Preferences:

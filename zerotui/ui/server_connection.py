@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from zerotui import __version__
-from zerotui.core import client, errors, liveness, wire
-from zerotui.core.client import GreetedConnection
-from zerotui.core.errors import ZerotuiError
+from zerotui import __version__, errors
+from zerotui.errors import ZerotuiError
+from zerotui.protocol import client, liveness, wire
+from zerotui.protocol.client import GreetedConnection
 
 _RETRIES, _RETRY_SECONDS = 8, 0.2
 

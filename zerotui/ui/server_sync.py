@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from zerotui.core.client import GreetedConnection
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.features import installed_features
-from zerotui.core.wire import Message
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.client import GreetedConnection
+from zerotui.protocol.wire import Message
+from zerotui.runtime.features import installed_features
 from zerotui.ui.alerts import FAULT_SECONDS, Alerts
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext

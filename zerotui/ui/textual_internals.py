@@ -15,9 +15,16 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
-from zerotui.core.keys import SHIFT, Key
-from zerotui.core.wire import MOUSE_ALT, MOUSE_CTRL, MOUSE_MOVED, MOUSE_NO_BUTTON, MOUSE_SHIFT, MOUSE_WHEEL
-from zerotui.ui.splitter import Mouse
+from zerotui.protocol.keys import SHIFT, Key
+from zerotui.protocol.wire import (
+    MOUSE_ALT,
+    MOUSE_CTRL,
+    MOUSE_MOVED,
+    MOUSE_NO_BUTTON,
+    MOUSE_SHIFT,
+    MOUSE_WHEEL,
+)
+from zerotui.ui.outer_terminal.input_tokenizer import Mouse
 
 _SETTLE_SECONDS = 1.0
 _WHEEL = (events.MouseScrollUp, events.MouseScrollDown, events.MouseScrollLeft, events.MouseScrollRight)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support import fakes, usage
+from tests.support import fakes, usage_records
 
 pytestmark = pytest.mark.long
 
@@ -13,8 +13,8 @@ ESC = "\x1b[27u"
 
 def test_the_cap_turns_the_bar_amber_and_then_red(home, attach):
     def spend(name, model):
-        line = usage.claude_reply(name, datetime.now(UTC).isoformat(), model, output_tokens=10**6)
-        usage.put(home.root / usage.PLACES["claude"], line)
+        line = usage_records.claude_reply(name, datetime.now(UTC).isoformat(), model, output_tokens=10**6)
+        usage_records.put(home.root / usage_records.PLACES["claude"], line)
 
     def bar(text):
         x, y = ui.see(text)

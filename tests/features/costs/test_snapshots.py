@@ -4,7 +4,7 @@ import datetime
 
 import pytest
 
-from tests.support import usage
+from tests.support import usage_records
 from tests.support.snapshots import open_changed_repo, repo_matches_snapshot
 from zerotui.features.costs.ui import report as cost
 
@@ -25,9 +25,9 @@ def test_screen(screen, home, repo, snap_compare, monkeypatch):
     open_changed_repo(home, repo, theme)
     for day in range(1, 22):
         tokens = {"input_tokens": 9000 * day, "output_tokens": day * 7 % 11 * 40_000}
-        line = usage.claude_reply(
+        line = usage_records.claude_reply(
             day, f"2020-06-{day:02}T12:00Z", "claude-opus-5" if day % 5 else "new", **tokens
         )
-        usage.put(home.root / usage.PLACES["claude"], line)
+        usage_records.put(home.root / usage_records.PLACES["claude"], line)
     monkeypatch.setattr(cost, "date", Midsummer)
     assert repo_matches_snapshot(home, snap_compare, monkeypatch, (keys, landmark))

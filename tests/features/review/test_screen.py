@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support import fakes
+from tests.support.git_repo import APP
 from tests.support.outer import WHEEL_DOWN
-from tests.support.repo import APP
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.long

@@ -6,27 +6,27 @@ from typing import Annotated
 from pydantic import Field
 
 from zerotui.agents import schema
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.delivery.message_router import MessageRouter
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.events import CalledBack
-from zerotui.agents.limits import Permissions
-from zerotui.agents.post import DeliveryQueue
-from zerotui.agents.roster import PaneMonitors
-from zerotui.agents.switchboard import MessageRouter
-from zerotui.agents.verbs import messaging
-from zerotui.agents.verbs.observing import MILLISECONDS, timed_wait
-from zerotui.core.bus import Bus
-from zerotui.core.callers import Caller
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import count, one_line, table, without_controls
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.mux import waiting
-from zerotui.mux.dock import DockFeed
+from zerotui.agents.verbs import messages
+from zerotui.agents.verbs.pane_state import MILLISECONDS, timed_wait
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.mux import output_waits
+from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.pane import Pane
+from zerotui.mux.pane_tree import MAX_NAME, Tab
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.schema import ClipboardSet, PaneId
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import MAX_NAME, Tab
-from zerotui.mux.verbs import contents
+from zerotui.mux.verbs import read_and_key
 from zerotui.mux.viewers import Viewers
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.text.strings import count, one_line, table, without_controls
 
 SECTION = "AgentZero's spellings"
 
@@ -85,8 +85,8 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema
     Risk.RUNS,
     EVERYONE,
     section=SECTION,
-    show=messaging.send.show,
-    shortfall=messaging.send.shortfall,
+    show=messages.send.show,
+    shortfall=messages.send.shortfall,
 )
 async def terminal_send(
     mux: Mux,
@@ -103,7 +103,7 @@ async def terminal_send(
     """Type text into a tab and press Enter."""
     target = _at(mux, group, tab).id
     services = monitors, router, delivery, permissions, caller
-    sent: schema.SendResult = await messaging.send.function(*services, target, " ".join(text))
+    sent: schema.SendResult = await messages.send.function(*services, target, " ".join(text))
     return sent
 
 
@@ -119,7 +119,7 @@ async def terminal_key(
 ) -> PaneId:
     """Press a key in a tab."""
     target = _at(mux, group, tab).id
-    await contents.key.function(mux, relauncher, caller, target, [_KEYS.get(key.lower(), key)])
+    await read_and_key.key.function(mux, relauncher, caller, target, [_KEYS.get(key.lower(), key)])
     return {"id": target}
 
 
@@ -135,7 +135,7 @@ async def terminal_read(
     pane = _at(mux, group, tab)
     if last is None:
         return {"id": pane.id, "text": "\n".join(pane.emulator.screen_lines()).rstrip("\n")}
-    return {"id": pane.id, "text": "\n".join(contents.all_lines(pane, last=last + 1))[-last:]}
+    return {"id": pane.id, "text": "\n".join(read_and_key.all_lines(pane, last=last + 1))[-last:]}
 
 
 @verb("terminal-wait", Risk.READS, EVERYONE, section=SECTION)
@@ -150,7 +150,7 @@ async def terminal_wait(
     """Wait until a tab has stopped printing."""
     pane = _at(mux, group, tab)
     with timed_wait(pane, timeout_ms / 1000):
-        await waiting.for_quiet(pane, idle_ms / 1000)
+        await output_waits.for_quiet(pane, idle_ms / 1000)
     return {"id": pane.id}
 
 
@@ -228,6 +228,8 @@ async def copy(
         raise RefusedError(
             "The clipboard belongs to a UI, and none is attached. Run `zerotui`, or use `zerotui read`."
         )
-    text = "\n".join(contents.all_lines(pane) if everything else pane.emulator.screen_lines()).rstrip("\n")
+    text = "\n".join(read_and_key.all_lines(pane) if everything else pane.emulator.screen_lines()).rstrip(
+        "\n"
+    )
     bus.publish(ClipboardSet(text, by_program=False))
     return {"copied": True, "length": len(text)}

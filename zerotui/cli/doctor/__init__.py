@@ -9,15 +9,15 @@ from dataclasses import asdict
 
 import typer
 
-from zerotui.agents.catalog import Profiles, load_profiles
-from zerotui.agents.launcher import Launcher
-from zerotui.cli.doctor import features, installation, programs, terminal
+from zerotui.agents.launch.launcher import Launcher
+from zerotui.agents.profile_loader import Profiles, load_profiles
+from zerotui.cli.doctor import extras, installation, programs, terminal
 from zerotui.cli.doctor.check import Check
-from zerotui.core.bus import Bus
-from zerotui.core.commands import JsonFlag
-from zerotui.core.paths import Paths
-from zerotui.core.settings import Config
-from zerotui.core.text import count, one_line
+from zerotui.config.config_file import Config
+from zerotui.platform.paths import Paths
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.typer_commands import JsonFlag
+from zerotui.text.strings import count, one_line
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 
@@ -52,8 +52,8 @@ def _examine() -> dict[str, list[Check]]:
         "zerotui": list(installation.checks(paths, launcher, settings, problems + profile_problems)),
         "Terminal": list(terminal.checks(settings)),
         "Agents and programs": list(programs.checks(paths, launcher, profiles, settings)),
-        "Extras": list(features.extra_checks(settings)),
-        "Models": list(features.model_checks(paths, settings)),
+        "Extras": list(extras.extra_checks(settings)),
+        "Models": list(extras.model_checks(paths, settings)),
     }
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from zerotui.core.errors import ZerotuiError
+from zerotui.errors import ZerotuiError
 
 # A note is about something optional. Only a problem makes the doctor fail.
 Status = Literal["ok", "note", "problem"]

@@ -5,15 +5,15 @@ import platform
 from collections.abc import Iterator
 
 from zerotui import __version__
-from zerotui.agents.launcher import Launcher
+from zerotui.agents.launch.launcher import Launcher
 from zerotui.cli.doctor import logind
 from zerotui.cli.doctor.check import Check
-from zerotui.core import client
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.options import Settings
-from zerotui.core.paths import Paths
-from zerotui.core.server_schema import STATUS
-from zerotui.core.themes import load_themes
+from zerotui.config.settings import Settings
+from zerotui.config.themes import load_themes
+from zerotui.errors import ZerotuiError
+from zerotui.platform.paths import Paths
+from zerotui.protocol import client
+from zerotui.protocol.server_schema import STATUS
 
 
 def checks(paths: Paths, launcher: Launcher, settings: Settings, problems: list[str]) -> Iterator[Check]:

@@ -4,16 +4,16 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from zerotui.agents.catalog import Profiles
-from zerotui.agents.integration import SettingsFile
-from zerotui.agents.launcher import ASSISTANT, Launcher
+from zerotui.agents.cli_config.installer import SettingsFile
+from zerotui.agents.launch.launcher import ASSISTANT, Launcher
 from zerotui.agents.profile import Profile
+from zerotui.agents.profile_loader import Profiles
 from zerotui.cli.doctor.check import Check, Status, from_error
-from zerotui.core import system_packages
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.options import Settings
-from zerotui.core.paths import Paths
-from zerotui.mux import launching
+from zerotui.config.settings import Settings
+from zerotui.errors import ZerotuiError
+from zerotui.mux import program_launch
+from zerotui.platform import system_packages
+from zerotui.platform.paths import Paths
 
 _TOOLS = (("git", "git", "Worktrees and review need it."), ("ssh", "openssh", "Other machines need it."))
 
@@ -23,7 +23,7 @@ def checks(paths: Paths, launcher: Launcher, profiles: Profiles, settings: Setti
         if name == ASSISTANT and name not in settings.cli:
             continue  # it is zerotui itself
         program = launcher.choose(os.environ, name, []).argv[0]
-        if not (path := launching.locate(program, os.curdir, {**os.environ, **definition.env})):
+        if not (path := program_launch.locate(program, os.curdir, {**os.environ, **definition.env})):
             status: Status = "problem" if name == settings.default_cli.lower() else "note"
             yield Check(name, status, f"{program} is not installed.", _with_npm(definition.install))
         elif (profile := profiles.by_name.get(name)) and profile.config:

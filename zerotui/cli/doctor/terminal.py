@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 
 from zerotui.cli.doctor.check import Check
-from zerotui.core import clipboard, system_packages
-from zerotui.core.options import Settings
-from zerotui.ui.capabilities import has_true_color
+from zerotui.config.settings import Settings
+from zerotui.platform import clipboard, system_packages
+from zerotui.ui.outer_terminal.color_depth import has_true_color
 
 _ROOMY = 80, 24
 

@@ -1,1 +1,1 @@
-"""The assistant is zerotui's own AI: AI mode in the dock, and the coder in a pane."""
+"""The assistant is one tool loop with two modes: AI mode in the dock, and the coding agent."""

@@ -1,6 +1,6 @@
 """This module declares the assistant feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(
     actions=(

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from textual.content import Content
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line, shorten_start
-from zerotui.core.wire import Message
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import one_line, shorten_start
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockMode
 

@@ -1,1 +1,1 @@
-"""An automation prompts a pane or the assistant on a schedule."""
+"""Automations are prompts that are sent on a schedule."""

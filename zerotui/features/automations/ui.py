@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.text import count, duration, one_line
-from zerotui.core.wire import Message
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen

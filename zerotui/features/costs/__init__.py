@@ -1,1 +1,1 @@
-"""This feature reports what agents have spent, and how full their contexts are."""
+"""This feature adds up what the agent CLIs and the assistant have used, and what that costs."""

@@ -1,1 +1,1 @@
-"""This feature reads and operates the desktop's windows, and captures text with Scrap."""
+"""This package reads and drives desktop windows, and holds Scrap, which captures text."""

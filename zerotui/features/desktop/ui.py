@@ -5,9 +5,9 @@ from functools import partial
 
 from textual.content import Content
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import count, one_line
-from zerotui.core.wire import Message
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen

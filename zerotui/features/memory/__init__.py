@@ -1,1 +1,1 @@
-"""Memory keeps lessons that agents and people have learned, and recalls them."""
+"""Memory holds the lessons that every agent shares. Only what a person has approved is recalled."""

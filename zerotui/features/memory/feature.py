@@ -1,6 +1,6 @@
 """This module declares the memory feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(
     actions=(Action("memory", "Memory", ("k",), "ui:MemoryList", "Agents"),),

@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, TextArea
 
-from zerotui.core.text import count, one_line
-from zerotui.core.wire import InboxItem, host_of
+from zerotui.protocol.wire import InboxItem, host_of
+from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.inbox import InboxKey

@@ -1,1 +1,1 @@
-"""This feature lists, pulls and chooses the models that run on this machine."""
+"""This feature lists, downloads, chooses and removes models."""

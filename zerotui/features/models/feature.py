@@ -1,5 +1,5 @@
 """This module declares the models feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(order=100, actions=(Action("models", "Models", (), "ui:ModelList"),))

@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.text import file_size, one_line
+from zerotui.text.strings import file_size, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label

@@ -1,1 +1,1 @@
-"""This feature names the sound that is playing, and draws its spectrum."""
+"""This feature shows a live spectrum, and names what is playing."""

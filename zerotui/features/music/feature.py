@@ -1,6 +1,6 @@
 """This module declares the music feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 _EVENTS = ("music-changed", "music-spectrum", "music-heard")
 FEATURE = Feature(

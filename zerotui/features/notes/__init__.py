@@ -1,1 +1,1 @@
-"""This feature shows and edits a workspace's Markdown and Pencil files."""
+"""Notes are a workspace's Markdown and Pencil files."""

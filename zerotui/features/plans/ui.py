@@ -8,11 +8,11 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core import plan_text
-from zerotui.core.charts import progress_bar
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import duration, one_line, printable
-from zerotui.core.wire import Message
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.plans import formatting
+from zerotui.protocol.wire import Message
+from zerotui.text.charts import progress_bar
+from zerotui.text.strings import duration, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
@@ -40,7 +40,7 @@ _MAX_NOTES = 3
 
 
 def _state(plan: dict[str, Any]) -> Content:
-    return state_label(plan_text.standing(plan), _LOOKS, "−")
+    return state_label(formatting.standing(plan), _LOOKS, "−")
 
 
 def announce_end(ui: UiContext, event: Message) -> None:
@@ -119,8 +119,8 @@ class PlanView(TableScreen):
             self._making = None
         elif self._plan:
             self._plan = await self.call("plan show", name=self._plan["id"])
-        self._destinations = plan_text.destinations(self._plan) if self._plan else ""
-        self._tally = plan_text.tally(self._plan) if self._plan else ""
+        self._destinations = formatting.destinations(self._plan) if self._plan else ""
+        self._tally = formatting.tally(self._plan) if self._plan else ""
         self._bar *= self._plan.get("state") == "running"
         return [Row(str(action["step"]), _cells(action), action) for action in self._plan.get("actions", ())]
 
@@ -150,13 +150,13 @@ class PlanView(TableScreen):
 
     def _scope(self) -> str:
         """What the plan does, where, and who asks."""
-        return f"{self._tally}, in {short_path(self._plan['root'])}{plan_text.proposed_by(self._plan)}"
+        return f"{self._tally}, in {short_path(self._plan['root'])}{formatting.proposed_by(self._plan)}"
 
     def detail(self, row: Row) -> Content:
         action = row.data
         note = Content.styled(printable(action["note"] or ""), "$muted")
         receipt = action["receipt"]["detail"].splitlines() if action["receipt"] else []
-        lines = [Content(plan_text.subject(action)), note]
+        lines = [Content(formatting.subject(action)), note]
         lines += [Content.styled(printable(line), "$warning") for line in receipt]
         diff = (
             Content.styled(printable(line).expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
@@ -181,7 +181,7 @@ class PlanView(TableScreen):
             return [*offers, KeyOffer("c", label, partial(self.call, "plan cancel", name=plan["id"]))]
         if plan["kind"] == "undo" and plan["state"] == "succeeded":
             return [KeyOffer("r", f"do {plan['of']} again", resume)]
-        if plan["approved"] and plan_text.standing(plan) != "undone":
+        if plan["approved"] and formatting.standing(plan) != "undone":
             offers.append(KeyOffer("u", f"undo {plan['of'] or ''}".strip(), undo))
             if row and row.data["in_effect"] and row.data["path"]:
                 only = [os.path.join(plan["root"], row.data["path"])]
@@ -205,10 +205,10 @@ class PlanView(TableScreen):
 
 
 def _cells(action: dict[str, Any]) -> tuple[Content | str, ...]:
-    outcome, kind = plan_text.outcome(action), action["kind"] + ", irreversible" * action["irreversible"]
+    outcome, kind = formatting.outcome(action), action["kind"] + ", irreversible" * action["irreversible"]
     return (
         str(action["step"]),
         Content.styled(kind, "bold $warning") if action["irreversible"] else kind,
-        plan_text.subject(action),
+        formatting.subject(action),
         Content.styled(outcome, _OUTCOME_STYLES.get(outcome, "$muted")) if outcome else "",
     )

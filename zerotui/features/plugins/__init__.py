@@ -1,1 +1,1 @@
-"""A plugin is a page for the browser that may use zerotui as far as it is allowed."""
+"""This feature installs and serves pages that run in the browser and use zerotui through ``window.zero``."""

@@ -1,5 +1,5 @@
 """This module declares the plugins feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(order=90, actions=(Action("plugins", "Plugins", ("U",), "ui:PluginList"),))

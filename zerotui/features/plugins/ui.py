@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.errors import RefusedError, ZerotuiError
-from zerotui.core.text import count, one_line
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt

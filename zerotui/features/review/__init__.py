@@ -1,1 +1,1 @@
-"""Review shows a workspace's diff, and sends comments on its lines to an agent."""
+"""Review shows a checkout's changes, and sends comments on them to an agent."""

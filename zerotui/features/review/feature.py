@@ -1,6 +1,6 @@
 """This module declares the review feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 FEATURE = Feature(
     order=20,

@@ -1,1 +1,1 @@
-"""A task graph runs tasks on agents in the order of their dependencies."""
+"""A task graph is read from a file, and its tasks are handed to agents."""

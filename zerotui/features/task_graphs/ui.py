@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.text import duration, one_line, shorten, without_controls
-from zerotui.core.wire import Message
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import duration, one_line, shorten, without_controls
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer

@@ -1,1 +1,1 @@
-"""Voice lets a person speak to panes and to AI mode, and hear the answers."""
+"""This feature holds speech in and out: the microphone, recognisers, spoken commands and spoken replies."""

@@ -1,6 +1,6 @@
 """This module declares the voice feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 HOLD_SECONDS = 0.8  # a held key has begun to repeat by then
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from textual.content import Content
 
-from zerotui.core.text import one_line, shorten, shorten_start
-from zerotui.core.wire import Message
 from zerotui.features.voice.feature import HOLD_SECONDS
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import one_line, shorten, shorten_start
 from zerotui.ui.chrome.tab_bar import Sign
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job

@@ -1,1 +1,1 @@
-"""This feature links a watch to zerotui over Bluetooth."""
+"""This feature puts agents on a watch's HUD and the assistant in its Chat, over Bluetooth Low Energy."""

@@ -1,5 +1,5 @@
 """This module declares the wearable feature."""
 
-from zerotui.core.features import Feature
+from zerotui.runtime.features import Feature
 
 FEATURE = Feature()

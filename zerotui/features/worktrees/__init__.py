@@ -1,1 +1,1 @@
-"""This feature gives each agent a git worktree, and warns where two change one file."""
+"""Worktrees give each agent a branch and a folder of its own."""

@@ -1,6 +1,6 @@
 """This module declares the worktrees feature."""
 
-from zerotui.core.features import Action, Feature
+from zerotui.runtime.features import Action, Feature
 
 _NEW = Action(
     "new-worktree",

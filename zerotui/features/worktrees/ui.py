@@ -5,9 +5,9 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.errors import RefusedError
-from zerotui.core.text import listing, one_line, printable
-from zerotui.core.wire import Message
+from zerotui.errors import RefusedError
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import listing, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer

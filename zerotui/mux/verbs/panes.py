@@ -2,16 +2,16 @@
 
 from typing import Annotated, Any
 
-from zerotui.core import shells
-from zerotui.core.callers import Caller
-from zerotui.core.text import exited, table
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
 from zerotui.mux import schema
 from zerotui.mux.pane import Pane
+from zerotui.mux.pane_tree import Tab
 from zerotui.mux.schema import NamedPane, PaneId, PaneRow
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Tab
 from zerotui.mux.viewers import Viewers
+from zerotui.platform import shells
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
+from zerotui.text.strings import exited, table
 
 SECTION = "Panes"
 

@@ -2,15 +2,15 @@
 
 from typing import Annotated
 
-from zerotui.core.callers import Caller
-from zerotui.core.text import table
-from zerotui.core.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
-from zerotui.mux import launching, schema
+from zerotui.mux import program_launch, schema
+from zerotui.mux.pane_tree import Workspace, checked_name
 from zerotui.mux.schema import WorkspaceRow
 from zerotui.mux.service import Mux
-from zerotui.mux.tree import Workspace, checked_name
-from zerotui.mux.verbs.arranging import SECTION
+from zerotui.mux.verbs.splits import SECTION
 from zerotui.mux.viewers import Viewers
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.text.strings import table
 
 WorkspaceName = Annotated[str, Arg("A workspace's name or folder.", "WORKSPACE", complete="workspace ls")]
 
@@ -29,7 +29,7 @@ async def add(
     name: Annotated[str | None, Opt("What to call it. The folder's name by default.", "NAME")] = None,
 ) -> WorkspaceRow:
     """Add a folder as a workspace, or rename it if it is one, and print its name."""
-    launching.check_folder(caller.path(folder))
+    program_launch.check_folder(caller.path(folder))
     workspace = mux.workspace_for(caller.path(folder), name)
     if name:
         mux.tree.name_workspace(workspace, checked_name(name))

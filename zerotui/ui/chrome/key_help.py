@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from zerotui.core.keymap import ACTIONS, FIXED_KEYS, Keymap
+from zerotui.config.keymap import ACTIONS, FIXED_KEYS, Keymap
 from zerotui.ui.preferences import Preferences
 from zerotui.ui.widgets.dialogs import Dialog
 

@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from zerotui.core.text import shorten
-from zerotui.core.wire import GitState, HostState, PaneState, WorkspaceState, host_of
+from zerotui.protocol.wire import GitState, HostState, PaneState, WorkspaceState, host_of
+from zerotui.text.strings import shorten
 from zerotui.ui.pane_labels import LINK_LOOKS, activity, mark, most_pressing, with_mark
 from zerotui.ui.panes.scene import Scene, panes_in
 from zerotui.ui.widgets.messages import TargetChosen

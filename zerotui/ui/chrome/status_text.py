@@ -4,8 +4,8 @@ import textwrap
 
 from textual.content import Content
 
-from zerotui.core.keymap import Keymap
-from zerotui.core.text import count
+from zerotui.config.keymap import Keymap
+from zerotui.text.strings import count
 from zerotui.ui.pane_labels import LOOKS, look_of, tally
 from zerotui.ui.panes.scene import Scene, exit_note
 

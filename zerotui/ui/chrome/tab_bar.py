@@ -8,8 +8,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from zerotui.core.text import shorten
-from zerotui.core.wire import TabState
+from zerotui.protocol.wire import TabState
+from zerotui.text.strings import shorten
 from zerotui.ui.pane_labels import most_pressing, with_mark
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.widgets.messages import ActionChosen, TargetChosen

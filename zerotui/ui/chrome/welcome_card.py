@@ -5,8 +5,8 @@ from typing import Any
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.keymap import ACTIONS, Keymap
-from zerotui.core.text import one_line
+from zerotui.config.keymap import ACTIONS, Keymap
+from zerotui.text.strings import one_line
 from zerotui.ui.chrome.key_help import key_columns
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.widgets.messages import ActionChosen

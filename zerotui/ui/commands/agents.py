@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from zerotui.core.text import count, duration, one_line
+from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import placed_name

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import count
+from zerotui.errors import ZerotuiError
+from zerotui.text.strings import count
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock import mentions
 from zerotui.ui.dock.panel import Dock

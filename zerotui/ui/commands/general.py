@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.keymap import ACTIONS
-from zerotui.core.themes import AUTO
+from zerotui.config.keymap import ACTIONS
+from zerotui.config.themes import AUTO
+from zerotui.errors import ZerotuiError
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.chrome.key_help import HelpDialog
 from zerotui.ui.commands.panes import launch_choices, workspace_choices

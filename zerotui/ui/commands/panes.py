@@ -4,8 +4,8 @@ import os
 from functools import partial
 from typing import Any
 
-from zerotui.core.text import count, one_line, printable
-from zerotui.core.wire import PaneState, host_of
+from zerotui.protocol.wire import PaneState, host_of
+from zerotui.text.strings import count, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path

@@ -8,8 +8,8 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.visual import Visual
 
-from zerotui.core.text import abridge, one_line, without_controls
-from zerotui.core.wire import Message
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import abridge, one_line, without_controls
 from zerotui.ui.widgets.scrolling_list import ScrollingList
 
 KEPT = 500

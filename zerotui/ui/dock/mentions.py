@@ -2,9 +2,9 @@
 
 import re
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import MENTION
-from zerotui.core.wire import PaneState, project_of
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.wire import PaneState, project_of
+from zerotui.text.strings import MENTION
 from zerotui.ui.pane_labels import full_name
 from zerotui.ui.panes.scene import Scene, panes_in
 

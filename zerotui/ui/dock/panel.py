@@ -13,10 +13,10 @@ from textual.message import Message as TextualMessage
 from textual.widget import Widget
 from textual.widgets import Static
 
-from zerotui.core.features import installed_features
-from zerotui.core.keymap import DOCK_MODES
-from zerotui.core.text import one_line
-from zerotui.core.wire import Message
+from zerotui.config.keymap import DOCK_MODES
+from zerotui.protocol.wire import Message
+from zerotui.runtime.features import installed_features
+from zerotui.text.strings import one_line
 from zerotui.ui.dock import mentions
 from zerotui.ui.dock.composer import Composer
 from zerotui.ui.dock.extensions import DockMode, DockPage

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from zerotui.core.text import shorten
+from zerotui.text.strings import shorten
 
 Entry = dict[str, str]
 

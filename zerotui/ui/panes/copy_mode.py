@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
-from zerotui.core.runs import is_right_half
-from zerotui.core.text import literal, one_line
+from zerotui.protocol.text_runs import is_right_half
+from zerotui.text.strings import literal, one_line
 from zerotui.ui.panes import vi_motions
 from zerotui.ui.panes.scrollback import Point, Scrollback
 

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from zerotui.core.keymap import command_label
-from zerotui.core.keys import SHIFT, Key
-from zerotui.core.wire import Rows
+from zerotui.config.keymap import command_label
+from zerotui.protocol.keys import SHIFT, Key
+from zerotui.protocol.wire import Rows
 from zerotui.ui.panes.copy_mode import CopyMode, CopyModeOutcome
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.scrollback import PAGE, Scrollback

@@ -6,14 +6,14 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from zerotui.core import wire
-from zerotui.core.wire import DividerState, Placement
+from zerotui.protocol import wire
+from zerotui.protocol.wire import DividerState, Placement
+from zerotui.ui.outer_terminal.input_tokenizer import Mouse
 from zerotui.ui.panes.copy_mode import CopyMode
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.scene import Scene, contains
 from zerotui.ui.panes.scrollback import Point
 from zerotui.ui.server_connection import ServerConnection
-from zerotui.ui.splitter import Mouse
 
 Work = Coroutine[Any, Any, None] | None
 

@@ -10,10 +10,10 @@ from rich.segment import Segment
 from rich.style import Style as RichStyle
 from textual.strip import Strip
 
-from zerotui.core import style as sgr
-from zerotui.core.runs import Run, cut, width_of
-from zerotui.core.style import Style, style_from_key
-from zerotui.core.themes import Theme, sgr_of
+from zerotui.config.themes import Theme, sgr_of
+from zerotui.protocol import cell_style as sgr
+from zerotui.protocol.cell_style import Style, style_from_key
+from zerotui.protocol.text_runs import Run, cut, width_of
 
 _CACHED_STYLES = 8192
 

@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 
 from rich.cells import cell_len, split_graphemes
 
-from zerotui.core.runs import Run, blank, cut, fit, is_right_half, width_of
-from zerotui.core.style import BOLD, REVERSE, Style
-from zerotui.core.text import exited, shorten
-from zerotui.core.themes import Theme, sgr_of
-from zerotui.core.wire import (
+from zerotui.config.themes import Theme, sgr_of
+from zerotui.protocol.cell_style import BOLD, REVERSE, Style
+from zerotui.protocol.text_runs import Run, blank, cut, fit, is_right_half, width_of
+from zerotui.protocol.wire import (
     EMPTY_STATE,
     Box,
     DividerState,
@@ -26,6 +25,7 @@ from zerotui.core.wire import (
     TabState,
     WorkspaceState,
 )
+from zerotui.text.strings import exited, shorten
 from zerotui.ui.panes.copy_mode import CopyMode
 
 _STATE_SECONDS = 3.0

@@ -4,10 +4,10 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.runs import Run, cells_of, is_right_half, text_of
-from zerotui.core.text import literal
-from zerotui.core.wire import Rows
+from zerotui.errors import ZerotuiError
+from zerotui.protocol.text_runs import Run, cells_of, is_right_half, text_of
+from zerotui.protocol.wire import Rows
+from zerotui.text.strings import literal
 
 Fetch = Callable[[int | None, int], Awaitable[Rows]]
 Locate = Callable[[str, int, int, bool], Awaitable[int | None]]

@@ -7,11 +7,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from zerotui.core.runs import Run, blank, fit
-from zerotui.core.style import BOLD, Style
-from zerotui.core.themes import Theme, sgr_of
-from zerotui.ui.capabilities import has_true_color
-from zerotui.ui.outer import OuterTerminal
+from zerotui.config.themes import Theme, sgr_of
+from zerotui.protocol.cell_style import BOLD, Style
+from zerotui.protocol.text_runs import Run, blank, fit
+from zerotui.ui.outer_terminal.color_depth import has_true_color
+from zerotui.ui.outer_terminal.output import OuterTerminal
 from zerotui.ui.panes.painter import Painter
 from zerotui.ui.panes.scene import Scene, label_runs
 from zerotui.ui.textual_internals import regions_over

@@ -5,9 +5,9 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core import shells
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line
+from zerotui.errors import ZerotuiError
+from zerotui.platform import shells
+from zerotui.text.strings import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label

@@ -12,11 +12,19 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.core.features import installed_features
-from zerotui.core.keymap import in_latin
-from zerotui.core.naming import with_workspace
-from zerotui.core.text import count, duration, one_line, printable, shorten, shorten_start, without_controls
-from zerotui.core.wire import InboxItem, host_of
+from zerotui.config.keymap import in_latin
+from zerotui.protocol.wire import InboxItem, host_of
+from zerotui.runtime.features import installed_features
+from zerotui.text.pane_names import with_workspace
+from zerotui.text.strings import (
+    count,
+    duration,
+    one_line,
+    printable,
+    shorten,
+    shorten_start,
+    without_controls,
+)
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import LOOKS

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from zerotui.core import userfiles
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line, shorten
+from zerotui.errors import ZerotuiError
+from zerotui.platform import user_files
+from zerotui.text.strings import one_line, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.widgets.dialogs import Prompt
 
@@ -29,7 +29,7 @@ class PathPrompt(Prompt):
 
     async def _paths_like(self, typed: str) -> list[str]:
         if (host := self._host_in(typed)) is None:
-            return userfiles.completions(typed)
+            return user_files.completions(typed)
         with suppress(ZerotuiError):
             found = await self._ui.call_on(host, "paths-like", start=typed.partition(":")[2])
             return [f"{host}:{path}" for path in found]

@@ -4,8 +4,8 @@ import json
 import shlex
 from typing import Any
 
-from zerotui.core import shells
-from zerotui.core.errors import UsageError
+from zerotui.errors import UsageError
+from zerotui.platform import shells
 
 Declaration = dict[str, Any]
 

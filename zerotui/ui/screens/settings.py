@@ -7,9 +7,9 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core.features import installed_features
-from zerotui.core.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
-from zerotui.core.text import one_line
+from zerotui.config.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
+from zerotui.runtime.features import installed_features
+from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path

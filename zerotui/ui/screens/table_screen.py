@@ -12,8 +12,8 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.keymap import in_latin
-from zerotui.core.wire import Message
+from zerotui.config.keymap import in_latin
+from zerotui.protocol.wire import Message
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.text import one_line
+from zerotui.errors import ZerotuiError
+from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.widgets.dialogs import Confirm
 

@@ -14,8 +14,8 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.core.text import one_line, shorten
-from zerotui.core.wire import Message
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import one_line, shorten
 from zerotui.ui.widgets import fuzzy_match
 
 T = TypeVar("T")

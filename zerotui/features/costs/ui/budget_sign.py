@@ -2,8 +2,8 @@
 
 from textual.content import Content
 
-from zerotui.core.text import dollars
-from zerotui.core.wire import Message
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import dollars
 from zerotui.ui.chrome.tab_bar import Sign
 from zerotui.ui.context import UiContext
 

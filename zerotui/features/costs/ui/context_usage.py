@@ -5,7 +5,7 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core import charts
+from zerotui.text import charts
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen

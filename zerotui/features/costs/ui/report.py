@@ -6,9 +6,9 @@ from typing import Any
 
 from textual.content import Content
 
-from zerotui.core import charts
-from zerotui.core.errors import UsageError, ZerotuiError
-from zerotui.core.text import dollars, listing, one_line
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.text import charts
+from zerotui.text.strings import dollars, listing, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer

@@ -11,12 +11,12 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
-from zerotui.core.text import one_line
-from zerotui.core.wire import BANDS, FLOOR_DBFS, Message
+from zerotui.features.music.ui.spectrum_bars import axis, bars
+from zerotui.protocol.wire import BANDS, FLOOR_DBFS, Message
+from zerotui.text.strings import one_line
 from zerotui.ui.chrome.tab_bar import Sign
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockPage
-from zerotui.ui.music_view import axis, bars
 
 _LABEL_CELLS = 24
 _SOURCES = {"system": "the system's output", "microphone": "the microphone"}

@@ -12,8 +12,8 @@ from rich.text import Text
 from rich.theme import Theme as RichTheme
 from textual.strip import Strip
 
-from zerotui.core.text import one_line
-from zerotui.core.themes import Theme
+from zerotui.config.themes import Theme
+from zerotui.text.strings import one_line
 
 MAX_LINES, _MAX_CHARACTERS = 1000, 60_000
 _MAX_HIGHLIGHTED = 12_000

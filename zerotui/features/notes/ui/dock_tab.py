@@ -10,12 +10,12 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.keymap import in_latin
-from zerotui.core.text import one_line
-from zerotui.core.wire import Message
+from zerotui.config.keymap import in_latin
+from zerotui.errors import ZerotuiError
 from zerotui.features.notes.ui.drafts import NoteEditing
 from zerotui.features.notes.ui.page import NotePage
+from zerotui.protocol.wire import Message
+from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockPage
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered

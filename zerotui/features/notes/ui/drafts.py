@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.paths import Paths
-from zerotui.core.text import one_line
-from zerotui.core.userfiles import replace_file
+from zerotui.errors import ZerotuiError
 from zerotui.features.notes.ui.editor import NoteEditor
+from zerotui.platform.paths import Paths
+from zerotui.platform.user_files import replace_file
+from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 
 

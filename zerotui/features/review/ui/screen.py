@@ -9,17 +9,17 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from zerotui.core.errors import ZerotuiError
-from zerotui.core.keymap import in_latin
-from zerotui.core.text import count, one_line, printable, shorten_start
-from zerotui.core.wire import host_of
+from zerotui.config.keymap import in_latin
+from zerotui.errors import ZerotuiError
+from zerotui.features.review.ui import diff_rows
+from zerotui.features.review.ui.diff_rows import Comment, DiffRow
+from zerotui.protocol.wire import host_of
+from zerotui.text.strings import count, one_line, printable, shorten_start
 from zerotui.ui.context import UiContext
 from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
-from zerotui.ui.workbench import diff_rows
-from zerotui.ui.workbench.diff_rows import Comment, DiffRow
 
 File = dict[str, Any]
 

@@ -1,0 +1,55 @@
+import stat
+from contextlib import closing
+
+import pytest
+import trio
+
+from zerotui.errors import ZerotuiError
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.store import MIGRATIONS, Store, StoreError
+
+
+def opened(path, *later_steps):
+    return closing(Store(path, Faults(Bus()), [*MIGRATIONS, *later_steps]))
+
+
+def test_data_survives_a_later_migration(tmp_path):
+    path = tmp_path / "db"
+    with opened(path) as store:
+        trio.run(store.save, "it's", {"text": "한\udcff"})
+    with opened(path, "CREATE TABLE later (x)") as store:
+        assert trio.run(store.load, "it's") == {"text": "한\udcff"}
+        assert trio.run(store.execute, "SELECT * FROM later") == []
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    with opened(path) as store, pytest.raises(ZerotuiError, match="newer zerotui"):
+        trio.run(store.load, "it's")
+
+
+def test_a_failed_migration_changes_nothing(tmp_path):
+    path = tmp_path / "db"
+    with opened(path, "CREATE TABLE half (x); nonsense") as store, pytest.raises(StoreError):
+        trio.run(store.load, "anything")
+    with opened(path) as store:
+        assert trio.run(store.execute, "SELECT name FROM sqlite_schema WHERE name = 'half'") == []
+
+
+def test_damage_found_in_use_sets_the_file_aside_unchanged(tmp_path):
+    path = tmp_path / "db"
+    with opened(path) as store:
+        trio.run(store.save, "big", "x" * 100_000)
+    damaged = path.read_bytes()[:4096] + b"\xff" * (path.stat().st_size - 4096)
+    path.write_bytes(damaged)
+    with opened(path) as store:
+        assert trio.run(store.load, "big") is None
+        trio.run(store.save, "new", 1)
+        assert trio.run(store.load, "new") == 1
+    assert [file.read_bytes() for file in tmp_path.glob("db.corrupt-*[0-9]")] == [damaged]
+
+
+def test_a_deleted_row_is_left_in_neither_the_file_nor_its_log(tmp_path):
+    with opened(tmp_path / "db") as store:
+        trio.run(store.execute, "INSERT INTO queue (body) VALUES (?)", "a walrus waits " * 999)
+        trio.run(store.execute, "UPDATE queue SET body = 'a walrus is sent'")
+        trio.run(store.execute, "DELETE FROM queue WHERE number = 1")
+        assert [path.name for path in tmp_path.iterdir() if b"walrus" in path.read_bytes()] == []

@@ -1,0 +1,1 @@
+"""This package lists what waits for a person, answers agents' dialogs, and checks permissions."""

@@ -1,0 +1,153 @@
+"""The inbox lists everything that waits for a person."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Protocol
+
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
+from zerotui.errors import RefusedError
+from zerotui.mux.service import Mux
+from zerotui.protocol.wire import InboxItem
+from zerotui.runtime.approvals import ApprovalRequested, Approvals
+from zerotui.text.strings import abridge, one_line, shorten
+
+_SHOWN, _MAX_SUMMARY = 2000, 300
+
+
+def inbox_order(item: Mapping[str, Any]) -> tuple[int, float]:
+    """Sort the oldest first.
+
+    Lost messages, which can be many, and then reviews come last, as they hold nobody up.
+    """
+    return (2, 0) if item["kind"] == "memory" else (int(item["kind"] == "undelivered"), item["since"])
+
+
+def _summary(text: str) -> str:
+    return shorten(one_line(text), _MAX_SUMMARY)
+
+
+class Reviews(Protocol):
+    """Reviews are stored questions, which outlast their askers. Only a person's word may reach ``answer``."""
+
+    def items(self) -> list[InboxItem]: ...
+
+    async def answer(self, item: str, is_yes: bool, expect: str | None) -> None: ...
+
+
+class Inbox:
+    """The inbox gathers waiting panes, requests, undelivered messages and reviews into one list."""
+
+    def __init__(
+        self,
+        monitors: PaneMonitors,
+        delivery: DeliveryQueue,
+        approvals: Approvals,
+        reviews: Reviews,
+        mux: Mux,
+    ) -> None:
+        self.reviews = reviews
+        self._monitors = monitors
+        self._delivery = delivery
+        self._approvals = approvals
+        self._tree = mux.tree
+        approvals.workspace_of = self._workspace_of
+        approvals.observers.add(mux.changed)
+        mux.observers.add(self._drop_requests_of_closed_panes)
+
+    def items(self) -> list[InboxItem]:
+        places = workspace_names(self._tree)
+        items = [*self._panes(), *self._requests(), *self._messages(), *self.reviews.items()]
+        for item in items:
+            item["workspace"] = places.get(item["pane"] or "") or item.get("workspace") or None
+        return sorted(items, key=inbox_order)
+
+    def _workspace_of(self, pane: str | None, folder: str) -> str:
+        around = self._tree.workspace_around(folder) if folder else None
+        return workspace_names(self._tree).get(pane or "") or (around.name if around else "")
+
+    async def decide(self, item: str, is_yes: bool, expect: str | None) -> bool:
+        """Answer a request or a review, on a person's word. Return False if the item is neither."""
+        if request := self._request(item):
+            if expect is not None and expect not in request.question:
+                raise RefusedError(f"{request.id} asks something else. Read it, and answer again.")
+            await self._approvals.decide(request.topic, is_yes)
+        elif self._is_review(item):
+            await self.reviews.answer(item, is_yes, expect)
+        else:
+            return False
+        return True
+
+    async def dismiss(self, item: str) -> bool:
+        """Take out a request or an undelivered message. Return False if the item can only be a pane."""
+        if request := self._request(item):
+            self._approvals.withdraw(request.topic)
+        elif self._is_review(item):
+            raise RefusedError(f"{item} stays in the inbox until it has an answer.")
+        elif message := next((each for each in self._delivery.undelivered if each.id == item.lower()), None):
+            await self._delivery.withdraw(message)
+        else:
+            return False
+        return True
+
+    def _request(self, item: str) -> ApprovalRequested | None:
+        return next((each for each in self._approvals.pending.values() if each.id == item.lower()), None)
+
+    def _is_review(self, item: str) -> bool:
+        return any(each["id"] == item.lower() for each in self.reviews.items())
+
+    def _drop_requests_of_closed_panes(self) -> None:
+        for request in list(self._approvals.pending.values()):
+            if request.pane and request.pane not in self._monitors.watches:
+                self._approvals.withdraw(request.topic)
+
+    def _panes(self) -> Iterator[InboxItem]:
+        for monitor in self._monitors.watches.values():
+            pane, state = monitor.pane, monitor.pane.state
+            if not (monitor.agent or pane.failure):
+                continue
+            if state == "blocked" or state == "done" or (state == "error" and pane.record.unseen):
+                dialog = monitor.agent.dialog if monitor.agent and state == "blocked" else None
+                yield InboxItem(
+                    id=pane.id,
+                    kind=state,
+                    pane=pane.id,
+                    name=pane.name,
+                    since=monitor.since,
+                    summary=monitor.summary,
+                    question=monitor.question,
+                    options=list(dialog.options) if dialog else [],
+                    approves_at=monitor.approves_at,
+                )
+
+    def _requests(self) -> Iterator[InboxItem]:
+        for request in self._approvals.pending.values():
+            yield InboxItem(
+                id=request.id,
+                kind="request",
+                pane=request.pane,
+                name=request.name,
+                since=request.since,
+                workspace=request.workspace,
+                summary=_summary(request.question.partition("\n")[0]),
+                question=request.question,
+                options=[],
+                approves_at=None,
+            )
+
+    def _messages(self) -> Iterator[InboxItem]:
+        for message in self._delivery.undelivered:
+            outcome = "has failed" if message.status == "failed" else f"is {message.status}"
+            what = f"A message from {message.sender} {outcome}: {message.reason}."
+            where = "\n[`zerotui queue ls --all --json` has all of it.]" if len(message.text) > _SHOWN else ""
+            yield InboxItem(
+                id=message.id,
+                kind="undelivered",
+                pane=message.pane if message.pane in self._monitors.watches else None,
+                name=message.name,
+                since=message.created,
+                workspace=message.workspace,
+                summary=_summary(f"{message.status}: {message.text}"),
+                question=f"{what}\n{abridge(message.text, _SHOWN)}{where}",
+                options=[],
+                approves_at=None,
+            )

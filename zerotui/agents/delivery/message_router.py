@@ -1,0 +1,305 @@
+"""All text for a pane passes the message router, whoever sends it."""
+
+import math
+import re
+import time
+from dataclasses import dataclass, replace
+
+import trio
+
+from zerotui.agents import processes
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.delivery import program_input
+from zerotui.agents.delivery.agent_asks import AgentAsk, BeforeTyping, PaneReply
+from zerotui.agents.delivery.agent_readiness import Delay
+from zerotui.agents.delivery.guarded_input import UnreadInputError
+from zerotui.agents.delivery.messages import PaneMessage
+from zerotui.agents.delivery.queue import AGENT_LEFT, MAX_MESSAGE_BYTES, DeliveryQueue, outcome_of
+from zerotui.agents.delivery.shell_asks import ask_program, ask_turn
+from zerotui.agents.detection.agent import Agent
+from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
+from zerotui.agents.detection.pane_monitor import PaneMonitor, is_one_shot
+from zerotui.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
+from zerotui.mux import output_waits
+from zerotui.runtime.callers import Caller, Origin
+from zerotui.text.strings import replace_surrogates, to_bytes, without_controls
+
+DEFAULT_EXPIRY_SECONDS = 24 * 3600
+_START_SECONDS, _LOOK_SECONDS = 6.0, 0.1
+_COMMAND_SECONDS = 0.5  # for a shell to start what it was given
+_is_fg = re.compile(r"fg( %?\d+)?").fullmatch  # which brings back a suspended agent, and is no prompt
+
+
+@dataclass(frozen=True)
+class SendOptions:
+    """These options say how a text is to be sent."""
+
+    submit: bool = True
+    plain: bool = False
+    expire: float = DEFAULT_EXPIRY_SECONDS
+    sender: str = ""  # these two stand in for what would be said of the caller
+    heading: str = ""
+    may_answer: bool = False  # only for a person's own `send` and `ask`, on which their scripts rely
+    is_for_shell: bool = False  # the sender knows that no agent is there, even if one was
+    as_paste: bool = False
+
+
+def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
+    """Return the error for a message with this status, or None if all is well so far."""
+    if status == "unconfirmed":
+        return UnconfirmedError(
+            f"The message to {name!r} is unconfirmed: {reason}. It may have arrived, so look with "
+            f"`zerotui read {pane}` before you send it again."
+        )
+    if status in ("queued", "sending", "delivered"):
+        return None
+    return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
+
+
+async def _let_it_start(monitor: PaneMonitor) -> None:
+    """Wait a little for a program that has only just started.
+
+    A new program that has neither printed nor begun to read may yet discard its input, or be an agent.
+    """
+    pane = monitor.pane
+    deadline = pane.opened_at + _START_SECONDS
+    if pane.has_printed or pane.record.is_shell or monitor.shell or trio.current_time() > deadline:
+        return
+    with trio.move_on_at(deadline):
+        while pane.alive and not pane.has_printed:
+            if not await trio.to_thread.run_sync(processes.is_occupied, pane.pty.pid):
+                break
+            with trio.move_on_after(_LOOK_SECONDS):
+                await pane.changed.wait()
+        if pane.has_printed:
+            await output_waits.for_quiet(pane, _LOOK_SECONDS)
+    await monitor.search()
+
+
+async def _let_agent_return(monitor: PaneMonitor) -> None:
+    """Wait a little if a command has just been typed where an agent was, since it may start that again."""
+    pane = monitor.pane
+    while pane.alive and pane.record.last_agent and monitor.agent is None:
+        waited = trio.current_time() - pane.typed.at
+        if waited > (_COMMAND_SECONDS if monitor.shell else _START_SECONDS):
+            return
+        await trio.sleep(_LOOK_SECONDS)
+        await monitor.search()
+
+
+def _failure_of(message: PaneMessage) -> ZerotuiError:
+    failure = delivery_error(message.name, message.pane, message.status, message.reason)
+    assert failure, "a message that did not go in says why"
+    return failure
+
+
+class MessageRouter:
+    """The router decides which program a text is for, checks permissions, and types or queues the text."""
+
+    def __init__(self, monitors: PaneMonitors, delivery: DeliveryQueue, permissions: Permissions) -> None:
+        self._monitors = monitors
+        self._delivery = delivery
+        self._permissions = permissions
+
+    async def send(
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
+    ) -> PaneMessage | None:
+        """Queue a message, and return it. None means that a program that is no agent took it at once."""
+        if agent := await self._agent_in(caller, monitor, text, options):
+            message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
+            await self._delivery.add(monitor, message)
+            return message
+        reader = await program_input.addressee(monitor, options.may_answer)
+        message = self._for_program(caller, monitor, reader, text, options)
+        monitor.look()
+        if self._delivery.delay(monitor, message):
+            await self._delivery.add(monitor, message)
+            return message
+        await self._type_at_once(monitor, message)
+        return None
+
+    async def ask(self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions) -> PaneReply:
+        with self._permissions.waiting(caller, monitor):
+            if agent := await self._agent_in(caller, monitor, text, options):
+                message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
+                question = AgentAsk(monitor, agent, message)
+                await question.put(self._delivery)
+                return await self.answer(question)
+            async with ask_turn(monitor, may_answer=options.may_answer):
+                if await self._agent_in(caller, monitor, text, options):
+                    raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
+                reader = program_input.reader_at(monitor.program)
+
+                async def type_line(line: str) -> None:
+                    message = self._for_program(caller, monitor, reader, line, options)
+                    await self._type_at_once(monitor, message)
+
+                return await ask_program(monitor, text, type_line)
+
+    def delay_for_line(self, monitor: PaneMonitor, text: str) -> Delay | None:
+        """Return why an unattended line for a program that is no agent would wait beyond a moment."""
+        reader = program_input.reader_at(monitor.program)
+        message = self._for_program(Caller("/", {}), monitor, reader, text, SendOptions())
+        delay = self._delivery.delay(monitor, message)
+        return delay if delay and delay.until == math.inf else None
+
+    async def _type_at_once(self, monitor: PaneMonitor, message: PaneMessage) -> None:
+        """Type a message past the queue. It is stored only if it is lost, since it may be a password."""
+        try:
+            await program_input.type_into(monitor, message)
+        except (UnreadInputError, UnconfirmedError) as error:
+            message.status, message.reason = outcome_of(error)
+            await self._delivery.report_lost(message)
+            raise _failure_of(message) from None
+
+    async def consult(
+        self, caller: Caller, monitor: PaneMonitor, agent: Agent, text: str, options: SendOptions
+    ) -> AgentAsk:
+        """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
+        message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
+        question = AgentAsk(monitor, agent, message)
+        await question.put(self._delivery)
+        return question
+
+    def question(
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        agent: Agent,
+        text: str,
+        options: SendOptions,
+        before: BeforeTyping,
+    ) -> AgentAsk:
+        """Build an ask without queueing it. A restart drops it from the queue, so its asker keeps track."""
+        message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
+        return AgentAsk(monitor, agent, replace(message, is_retried=True), before)
+
+    async def answer(self, question: AgentAsk) -> PaneReply:
+        if reply := await question.answer(self._delivery):
+            return reply
+        raise _failure_of(question.message)
+
+    async def _agent_in(
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
+    ) -> Agent | None:
+        """Return the pane's agent, or None if it holds some other program and the text may go to that."""
+        pane = monitor.pane
+        if options.is_for_shell and caller.agent:
+            raise RefusedError("Only a person can say that text is for the shell that an agent left.")
+        if monitor.agent is None and pane.alive:
+            await _let_it_start(monitor)
+        if not (options.is_for_shell or (options.may_answer and _is_fg(text))):
+            await _let_agent_return(monitor)
+            await self._refuse_if_agent_left(caller, monitor, text, options)
+        pane.check_alive()
+        if monitor.agent is None and caller.agent:
+            await self._permissions.require_grant(caller, f"type into {pane.name}: {text}")
+            monitor.look()
+            await self._refuse_if_agent_left(caller, monitor, text, options)
+        if monitor.agent and options.is_for_shell:
+            raise RefusedError(
+                f"An agent has the keyboard in {pane.name!r}, so its shell would not get this."
+            )
+        return monitor.agent
+
+    async def _refuse_if_agent_left(
+        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
+    ) -> None:
+        pane = monitor.pane
+        if not pane.record.last_agent or (pane.alive and monitor.agent):
+            return
+        message = self._for_program(caller, monitor, program_input.InputReader(pane.id, 0), text, options)
+        message = replace(message, status="failed", reason=AGENT_LEFT, is_for_agent=True)
+        kept = ""
+        if message.text.strip() and len(to_bytes(message.text)) <= MAX_MESSAGE_BYTES:
+            self._permissions.count_message(caller)
+            await self._delivery.report_lost(message)
+            kept = f" The text is in the inbox as {message.id}."
+        if not pane.alive:
+            raise RefusedError(f"{pane.not_running()}{kept}")
+        instead = monitor.shell or "another program"
+        remedy = (
+            "Tell the person."
+            if caller.agent
+            else f"To start it again or run any command there: `zerotui send --shell {pane.id} COMMAND`. "
+            f"`zerotui release {pane.id}` makes it an ordinary pane again."
+        )
+        raise RefusedError(
+            f"The agent in {pane.name!r} ({pane.record.last_agent}) has left or is suspended, and "
+            f"{instead} would get this instead, so nothing was typed.{kept} {remedy}"
+        )
+
+    def _for_program(
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        reader: program_input.InputReader,
+        text: str,
+        options: SendOptions,
+    ) -> PaneMessage:
+        """Build a message of the bare text, for a program that is no agent."""
+        now, pane = time.time(), monitor.pane
+        return PaneMessage(
+            pane=pane.id,
+            name=pane.name,
+            workspace=workspace_names(self._monitors.tree).get(pane.id, ""),
+            agent=reader.key,
+            pid=reader.pid,
+            is_for_agent=False,
+            sender=options.sender or self._permissions.name_of(caller),
+            author=caller.agent,
+            text=without_controls(text),
+            created=now,
+            expires=now + options.expire,
+            submit=options.submit,
+            may_answer=options.may_answer,
+            as_paste=options.as_paste,
+        )
+
+    def _for_agent(
+        self,
+        caller: Caller,
+        monitor: PaneMonitor,
+        agent: Agent,
+        text: str,
+        options: SendOptions,
+        *,
+        is_ask: bool,
+    ) -> PaneMessage:
+        text = replace_surrogates(without_controls(text))
+        if not text.strip():
+            raise UsageError(
+                f"The message is empty. To press Enter, use `zerotui key {monitor.pane.id} enter`."
+            )
+        if caller.agent and (options.plain or not options.submit):
+            raise RefusedError("Agents may only send whole messages that say who they are from.")
+        # A person's /command or !command works only at the very start.
+        is_bare = options.plain or not options.submit or (not caller.agent and text.startswith(("/", "!")))
+        if not is_one_shot(agent):
+            monitor.pane.record.last_agent = agent.kind
+        return replace(
+            self._for_program(
+                caller, monitor, program_input.InputReader(agent.key, agent.pid), text, options
+            ),
+            is_for_agent=True,
+            may_answer=False,
+            heading=options.heading or ("" if is_bare else self._heading(caller, is_ask=is_ask)),
+            hops=self._permissions.count_message(caller),
+            is_ask=is_ask,
+        )
+
+    def _heading(self, caller: Caller, *, is_ask: bool) -> str:
+        own = self._monitors.of(caller)
+        sender = Origin(own.pane.name, own.pane.id, 0, own.agent is not None) if own else caller.origin
+        if caller.agent is None and not (sender and sender.pane):
+            return ""
+        who = "an agent outside zerotui"
+        if sender:
+            who = f"{sender.name} ({sender.pane})" if sender.pane else sender.name
+        if is_ask:
+            how = "It is waiting: just answer, and your reply goes back to it"
+        elif sender and sender.takes_messages:
+            how = f'To answer, use the zerotui tool send, or run: zerotui send {sender.pane} "TEXT"'
+        else:
+            how = "Just answer here"
+        return f"[Message from {who}. {how}]"

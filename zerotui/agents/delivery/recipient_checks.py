@@ -1,0 +1,44 @@
+"""These checks say whether a message's own program has the keyboard, and what delays the message."""
+
+from zerotui.agents import processes
+from zerotui.agents.delivery import program_input
+from zerotui.agents.delivery.agent_readiness import Delay, delay_for_agent
+from zerotui.agents.delivery.messages import PaneMessage
+from zerotui.agents.detection.pane_monitor import PaneMonitor
+
+
+def recipient_has_keyboard(monitor: PaneMonitor, message: PaneMessage) -> bool:
+    """Return whether the program that the message is for has the keyboard."""
+    if not monitor.pane.alive or message.is_for_agent != (monitor.agent is not None):
+        return False
+    return message.agent == (
+        monitor.agent.key if monitor.agent else program_input.reader_at(monitor.program).key
+    )
+
+
+def recipient_may_return(monitor: PaneMonitor, message: PaneMessage) -> bool:
+    """Return whether that program is only paused, suspended, or waiting for a job of its own."""
+    pane = monitor.pane
+    if not pane.alive:
+        return pane.is_paused and message.agent == pane.id
+    if message.is_for_agent:
+        return processes.is_suspended(message.pid)
+    return monitor.agent is None and program_input.reader_at(message.pid).key == message.agent
+
+
+def delay_for(monitor: PaneMonitor, message: PaneMessage, now: float) -> Delay | None:
+    """Return why the pane cannot take this message just now, whatever else is queued."""
+    pane = monitor.pane
+    if not recipient_has_keyboard(monitor, message):
+        if pane.is_paused:
+            return Delay("its pane is paused")
+        if processes.is_suspended(message.pid):
+            return Delay("it is suspended")
+        return Delay(f"{pane.foreground_program() or 'a job'} is running")
+    if monitor.agent:
+        delay = delay_for_agent(monitor.agent, pane.typed, now, pushed=message.pushed)
+    else:
+        delay = program_input.delay_for_program(monitor, message, now)
+    if delay is None and now < monitor.stalled_until:
+        return Delay("it is not reading its input", monitor.stalled_until)
+    return delay

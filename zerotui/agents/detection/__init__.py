@@ -1,0 +1,1 @@
+"""This package decides what runs in each pane, what state it is in, and what it asks."""

@@ -1,0 +1,1 @@
+"""This package works out what to start in a pane, for a new agent or one that resumes."""

@@ -1,1 +1,0 @@
-"""The assistant is one tool loop with two modes: AI mode in the dock, and the coding agent."""

@@ -1,0 +1,1 @@
+"""These modules read and change what the user sets: settings, themes, keys and trust."""

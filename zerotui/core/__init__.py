@@ -1,1 +1,0 @@
-"""What every feature shares: errors, verbs, the bus, settings, storage and the wire protocol."""

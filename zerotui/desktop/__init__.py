@@ -1,1 +1,0 @@
-"""This package reads and drives desktop windows, and holds Scrap, which captures text."""

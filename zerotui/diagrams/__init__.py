@@ -1,0 +1,1 @@
+"""This package draws Mermaid diagrams and graphs as text."""

@@ -1,0 +1,1 @@
+"""AI mode is the assistant in the dock, which coordinates the panes."""

@@ -1,0 +1,91 @@
+"""This migration runs once, and redacts the conversations that an earlier zerotui stored."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import apsw
+import trio
+
+from zerotui.features.assistant.coder import chat_history
+from zerotui.features.assistant.tools import secret_files
+from zerotui.platform.paths import Paths
+from zerotui.platform.user_files import write_whole
+from zerotui.runtime.store import Store, StoreError
+from zerotui.text.redaction import redact, remember, secrets_found, secrets_in
+
+log = logging.getLogger(__name__)
+
+_DONE = "conversations are redacted"
+_BATCH = 20  # rows in a transaction, so that other work gets its turn
+
+
+def _without_secret_reads(data: Any) -> Any:
+    """Drop what was read from secret files. Earlier results have no remark, but they name their file."""
+    if isinstance(data, list):
+        return list(map(_without_secret_reads, data))
+    if isinstance(data, dict):
+        return {name: _without_secret_reads(value) for name, value in data.items()}
+    if isinstance(data, str) and data.startswith("<contents from "):
+        heading, _, text = data.partition(">\n")
+        if secret_files.is_secret_path(heading.removeprefix("<contents from ")):
+            remember(secret_files.values_in(text))
+            return secret_files.NOT_STORED
+    return data
+
+
+def _old_document(text: str, indent: int | None = None) -> str:
+    try:
+        data = json.loads(text)
+    except ValueError:
+        return redact(text)
+    if isinstance(data, dict) and isinstance(request := data.get("request"), str):
+        remember(secrets_found(request))
+    return json.dumps(secret_files.scrubbed(_without_secret_reads(data)), indent=indent)
+
+
+def _redact_batch(
+    table: str, column: str, clean: Callable[[str], str], after: int, database: apsw.Connection
+) -> int | None:
+    """Return the last row that was looked at, or None at the table's end."""
+    query = f"SELECT rowid, {column} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_BATCH}"
+    rows: list[Any] = database.execute(query, (after,)).fetchall()
+    for row, text in rows:
+        if (cleaned := clean(text)) != text:
+            database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (cleaned, row))
+    return rows[-1][0] if rows else None
+
+
+def _redact_files(paths: Paths) -> None:
+    for path in paths.sessions.glob("*/latest_context.json"):
+        with suppress(FileNotFoundError):
+            cleaned = _old_document(path.read_text(encoding="utf-8", errors="replace"), indent=2)
+            write_whole(path, cleaned.encode())
+    chat_history.rewrite(paths.chat_history)
+
+
+async def redact_earlier_data(store: Store, paths: Paths, environment: Mapping[str, str]) -> None:
+    """Redact all that is stored, behind the server's start. After a failure, the next server tries again."""
+    columns: list[tuple[str, str, Callable[[str], str]]] = [
+        ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
+        ("conversations", "state", _old_document),
+        ("conversations", "title", redact),
+        ("chat", "text", redact),
+    ]
+    try:
+        if await store.load(_DONE):
+            return
+        remember(secrets_in(environment))
+        for table, column, clean in columns:
+            after: int | None = 0
+            while after is not None:
+                after = await store.transact(partial(_redact_batch, table, column, clean, after))
+        await trio.to_thread.run_sync(_redact_files, paths)
+        if await store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
+            await store.purge()
+        await store.save(_DONE, True)
+    except (StoreError, OSError) as error:
+        log.warning("Earlier conversations are not yet redacted: %s", error)

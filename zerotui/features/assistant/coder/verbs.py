@@ -1,0 +1,125 @@
+"""These verbs run one request of the coder, undo it, and show its tools and decisions."""
+
+from functools import partial
+from typing import Annotated
+
+from zerotui.agents.verbs.messages import Text
+from zerotui.config.config_file import Config
+from zerotui.config.trust import set_trust
+from zerotui.features.assistant import listings, results, turn_undo
+from zerotui.features.assistant.coder import decisions
+from zerotui.features.assistant.coder.event_printer import Jsonl, Quiet, Verbose, follow
+from zerotui.features.assistant.coder.service import Conversations
+from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
+from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
+from zerotui.features.assistant.tools import tool_sets
+from zerotui.mux.program_launch import check_folder
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
+from zerotui.text.strings import table
+
+SECTION = "Assistant"
+
+# It declares a verb that returns an answer. None is recorded, since a request may hold a key.
+request_verb = partial(verb, section=SECTION, show=results.show, shortfall=results.failure, recorded=False)
+
+
+@request_verb("assistant run", Risk.RUNS, PEOPLE)
+@spread_flags()
+async def run(
+    conversations: Conversations,
+    caller: Caller,
+    progress: Progress,
+    /,
+    text: Text,
+    *,
+    flags: Flags,
+    timeout: Timeout = None,
+    jsonl: Jsonl = False,
+    quiet: Quiet = False,
+    verbose: Verbose = False,
+) -> Answer:
+    """Have the coding agent carry out one request in this folder, and print its answer."""
+    async with conversations.using(caller, flags) as opened:
+        running = await conversations.begin(opened, caller, text, flags)
+        with running.attended():
+            late = "waiting for the answer. What was done stays done."
+            return await follow(running, progress, timeout, late, jsonl=jsonl, quiet=quiet, verbose=verbose)
+
+
+@verb("assistant undo", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
+async def undo(
+    conversations: Conversations,
+    caller: Caller,
+    /,
+    session: Annotated[
+        str | None, Opt("The conversation, if it is not the workspace's latest with changes.", "ID")
+    ] = None,
+    root: Root = None,
+    skip_conflicts: Annotated[bool, Opt("Leave what has been changed since, and undo the rest.")] = False,
+) -> TextResult:
+    """Take back a conversation's last turn that changed files."""
+    if session is None:
+        session = await conversations.archive.latest_with_changes(conversations.root(caller, root))
+    async with conversations.using(caller, Flags(root=root, session=session)) as opened:
+        with opened.held():
+            undo_turn = partial(turn_undo.undo, conversations.office.plans, opened.conversation, caller)
+            return {"text": await undo_turn(skips=skip_conflicts, flag="--skip-conflicts")}
+
+
+@verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=listings.show_tools)
+async def tools(
+    conversations: Conversations,
+    caller: Caller,
+    progress: Progress,
+    /,
+    root: Root = None,
+    config: ConfigFile = None,
+) -> list[ToolRow]:
+    """List the model's tools. Agents see only the built-in ones."""
+    if caller.agent:
+        return listings.tool_rows(tool_sets.for_route(None, conversations.office.config.settings, ()))
+    flags = Flags(root=root, config=config, no_session=True)
+    async with conversations.using(caller, flags) as opened:
+        await opened.runner.read_project(caller, flags.config)
+        await opened.runner.load_extensions(caller)
+        for problem in opened.runner.problems:
+            progress.tell(problem)
+        return listings.tool_rows(opened.runner.tools())
+
+
+@verb("assistant trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
+async def trust(
+    config: Config,
+    caller: Caller,
+    /,
+    folder: Annotated[str, Arg("The folder, with all that is inside it.", "DIR")] = ".",
+    remove: Annotated[bool, Opt("Trust it no longer.")] = False,
+) -> TextResult:
+    """Trust a folder, as `zerotui trust` does."""
+    if not remove:
+        check_folder(caller.path(folder))
+    return {"text": await set_trust(config, caller, caller.path(folder), remove=remove)}
+
+
+def _show_decision(decision: DecisionFields) -> str:
+    if not (weighed := decision["probabilities"]):
+        return f"{decision['choice'] or 'no answer'} (the model gave no probabilities)"
+    likeliest_first = sorted(weighed, key=weighed.__getitem__, reverse=True)
+    return table([(name, f"{weighed[name]:.3f}") for name in likeliest_first])
+
+
+@verb("assistant decide", Risk.READS, PEOPLE, section=SECTION, show=_show_decision, recorded=False)
+async def decide(
+    conversations: Conversations,
+    caller: Caller,
+    /,
+    question: Annotated[decisions.Question, Arg("The question.")],
+    text: Text,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+) -> DecisionFields:
+    """Ask one of the decision step's questions about a text, and print each option's probability."""
+    choice = await conversations.choice_here(caller, Flags(no_session=True, model=model, base_url=base_url))
+    classifier = await conversations.office.models.open(choice, caller.folder)
+    return (await decisions.decide(classifier, question, text)).as_data()

@@ -1,0 +1,120 @@
+"""A trial runs a case on the real loop, tools and plans, with a workspace and settings of its own."""
+
+import json
+import shutil
+import tempfile
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from zerotui.config.config_file import Config
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.coder.mode import Coder
+from zerotui.features.assistant.coder.running_turn import RunningTurn
+from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.evals.cases import Case, Observed, ToolCall, flaws
+from zerotui.features.assistant.flags import Flags
+from zerotui.features.assistant.history import ChatHistory
+from zerotui.features.assistant.history_digest import HistoryDigest
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.requests import Request
+from zerotui.features.assistant.schema import CaseResult, TurnResult
+from zerotui.llm.chat_types import (
+    Completion,
+    FunctionCall,
+    Prompt,
+    PromptMessage,
+    ReplyListener,
+    TokenUsage,
+    TransientError,
+)
+from zerotui.llm.echo_backend import EchoBackend
+from zerotui.llm.model_choice import ModelChoice
+from zerotui.llm.service import Model
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller
+from zerotui.text.strings import replace_surrogates
+
+_STEPS = 12
+
+
+def _write(root: Path, files: Mapping[str, str]) -> None:
+    try:
+        root.mkdir(exist_ok=True)
+        for path, text in files.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_bytes(replace_surrogates(text).encode())
+    except OSError as error:
+        raise ZerotuiError(f"Cannot write a case's files: {error}.") from None
+
+
+class _Replay(EchoBackend):
+    def __init__(self, case: Case, root: Path) -> None:
+        self._replies = deque(case.replay_turns)
+        self._root = root
+
+    async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
+        if not self._replies:
+            raise ZerotuiError("The case has no more replay_turns.")
+        reply = self._replies.popleft()
+        await trio.to_thread.run_sync(_write, self._root, reply.meanwhile)
+        if reply.retry_after_seconds is not None:
+            raise TransientError("The case says to try again.", reply.retry_after_seconds)
+        calls = (
+            FunctionCall(each.name, json.dumps(each.arguments, default=str)) for each in reply.tool_calls
+        )
+        return Completion(reply.content, tuple(calls), TokenUsage(0, 0))
+
+
+async def attempt(case: Case, office: Office, caller: Caller, choice: ModelChoice | None) -> CaseResult:
+    """Run a case and judge it. With no choice of a model, it is a replay."""
+    scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
+    root = Path(scratch, "workspace")
+    config = Config(Path(scratch, "config.toml"), Bus())
+    own = replace(office, config=config, plans=office.plans.apart(Path(scratch, "plans.db"), config))
+    requests: list[dict[str, Any]] = []
+
+    async def note(payload: dict[str, Any]) -> None:
+        requests.append(payload)
+
+    try:
+        await trio.to_thread.run_sync(_write, root, case.initial_files)
+        if choice:
+            model = await office.models.open(choice)
+        else:
+            model = Model(ModelChoice("echo", "replay"), _Replay(case, root), None)
+        model.before_request = note
+        history = ChatHistory(HistoryDigest())
+        for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
+            history.restore([PromptMessage("user", text), PromptMessage("assistant", "OK.")])
+        runner = Coder(own, Conversation("", str(root), history))
+        flags = Flags(max_steps=_STEPS)
+        request = Request(case.task, caller, caller, None, model.choice, yes=True, flags=flags, model=model)
+        result = await _to_the_end(RunningTurn(runner, request, None))
+        steps = (step for outcome in request.outcomes for step in outcome.steps)
+        calls = [ToolCall(name=step.tool.name, arguments=step.arguments) for step in steps]
+        seen = Observed(root, str(result["stopReason"]), result["text"], calls, requests)
+        found = await trio.to_thread.run_sync(lambda: list(flaws(case.expected, seen, is_replay=not choice)))
+    finally:
+        own.plans.rest()
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
+    tools = [call.name for call in calls]
+    return CaseResult(
+        name=case.name, ok=not found, flaws=found, tools=tools, seconds=result["elapsedMs"] / 1000
+    )
+
+
+async def _to_the_end(running: RunningTurn) -> TurnResult:
+    try:
+        with running.attended():
+            await running.over.wait()
+    finally:
+        with trio.CancelScope(shield=True):
+            await running.over.wait()
+    assert running.result
+    return running.result

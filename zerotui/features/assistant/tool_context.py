@@ -1,0 +1,150 @@
+"""A tool context holds what all tools share during one cycle."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Unpack
+
+import trio
+
+from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.assistant import pane_list, relay
+from zerotui.features.assistant.consent import Act, Consent, RiskLevel
+from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.display import Display
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.pane_list import PaneEntry
+from zerotui.features.assistant.peers import Peers
+from zerotui.features.assistant.requests import PaneNews, Request
+from zerotui.features.assistant.schema import EventDetails, EventKind
+from zerotui.features.assistant.tools.operations import LOCATE, FileRequest, Located, Options
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.worker_operations import Operation, Result
+from zerotui.text.redaction import is_distinctive, secrets_in
+
+_LOOK_SECONDS = 60
+_says_stop = re.compile(
+    r"\b(stop|interrupt|cancel|abort|halt|esc|escape)\b|멈[추춰]|중[단지]|그만|취소", re.I
+).search
+
+
+def panes_for(office: Office, request: Request) -> list[PaneEntry]:
+    """Return the panes that a request may reach.
+
+    An agent must not reach others through the assistant, which would get it round its own permissions.
+    """
+    tree = office.mux.tree
+    if request.caller.agent or request.is_trial:
+        return []
+    found = pane_list.all_entries(tree, office.pane_monitors, tree.panes.get(request.focus or ""))
+    return [entry for entry in found if not (request.is_attended and entry.id == request.caller.pane)]
+
+
+@dataclass(eq=False)
+class ToolContext:
+    """A tool context gives a tool the request, the workspace, the panes and a way to get approval."""
+
+    office: Office
+    conversation: Conversation
+    peers: Peers
+    request: Request
+    news: PaneNews | None  # what began the cycle, if the request itself did not
+    display: Display
+    consent: Consent
+    pane_consent: Consent  # for typing into a pane
+    room: int  # characters of a file, a page or a pane that fit in a result
+    doubt: Callable[[str], Awaitable[str]] | None = None  # the decision step's warning about a command
+    remark: str = ""  # for the person, on how the step under way has ended
+    memory_loop: str | None = None  # memory's id for the cycle
+    written_to: set[str] = field(default_factory=set)  # the ids of panes
+    _listed: list[PaneEntry] = field(default_factory=list)
+    _was_pane_declined: bool = False
+
+    @property
+    def root(self) -> str:
+        return self.conversation.root
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The environment is always a person's, even when an agent asks."""
+        return self.request.person.environment
+
+    @property
+    def person(self) -> Caller:
+        """This is the caller in whose name an approved plan is applied."""
+        return Caller(self.root, self.environment)
+
+    @property
+    def own_secrets(self) -> list[str]:
+        """These are the values of the person's secret variables, and the key in use."""
+        key = self.request.choice.key if self.request.choice else ""
+        return list(filter(is_distinctive, [key, *secrets_in(self.environment)]))
+
+    def report(self, kind: EventKind, text: str, **details: Unpack[EventDetails]) -> None:
+        self.request.report(self.display, kind, text, **details)
+
+    def note(self, text: str) -> None:
+        self.report("note", text)
+
+    # Files
+
+    async def look(
+        self, operation: Operation[FileRequest[Options], None, Result], path: str, options: Options
+    ) -> Result:
+        """Have the file worker carry out an operation in the workspace."""
+        keys_file = str(await trio.Path(self.office.mux.paths.keys).resolve())
+        request = FileRequest(
+            root=self.root, keys_file=keys_file, secrets=self.own_secrets, path=path, options=options
+        )
+        with trio.move_on_after(_LOOK_SECONDS):
+            return await self.office.file_worker.run(operation, request)
+        raise ZerotuiError(f"It took more than {_LOOK_SECONDS} s. Ask for less.")
+
+    async def locate(self, path: str) -> Located:
+        return await self.look(LOCATE, path, None)
+
+    # Panes
+
+    def list_panes(self) -> list[PaneEntry]:
+        """List the panes anew. Each label then holds, though its pane is renamed while the model writes."""
+        self._listed = pane_list.shortlist(panes_for(self.office, self.request), self.request.text)
+        return self._listed
+
+    async def find_pane(self, label: str) -> PaneMonitor:
+        pane = next((entry.id for entry in self._listed if entry.label == label), "")
+        if pane not in self.office.pane_monitors.watches:
+            raise ZerotuiError(f"{label} has been closed.")
+        return await self.office.pane_monitors.find(pane, self.request.caller)
+
+    @property
+    def _orders(self) -> str:
+        """These are the person's own words, which do not reach into a cycle that news has begun."""
+        return "" if self.news else self.request.text
+
+    def was_asked_to_stop(self, label: str) -> bool:
+        """Tell whether the person said so. A model that misreads them must not cut an agent's work short."""
+        return label in pane_list.named_in(self._orders, self._listed) and bool(_says_stop(self._orders))
+
+    def panes_left_out(self) -> list[str]:
+        """Return those of "claude and codex" who have had no message, once another of them has."""
+        group = relay.named_together(self._orders, self._listed)
+        missed = [entry.label for entry in group if entry.id not in self.written_to]
+        return missed if len(missed) < len(group) else []
+
+    async def approve_input(self, monitor: PaneMonitor, words: str, warning: str = "") -> None:
+        """Get a person's yes for one input to a pane, and refuse it if the pane has changed meanwhile."""
+        if any(each.pane == monitor.pane.id for each in self.office.approvals.pending.values()):
+            raise RefusedError(f"{monitor.pane.name} waits for an approval, which only the user can give.")
+        act = Act(words, RiskLevel.RISKY if warning else RiskLevel.HIGH, warning, pane=monitor.pane.id)
+        if not self.pane_consent.would_ask(act):
+            return
+        before = monitor.job, monitor.agent, monitor.pane.typed.at
+        may_ask = not self._was_pane_declined
+        self._was_pane_declined = True  # it stays so if the next line raises
+        await self.pane_consent.require(act, may_ask=may_ask)
+        self._was_pane_declined = False
+        monitor.look()
+        if before != (monitor.job, monitor.agent, monitor.pane.typed.at):
+            self.note(f"{monitor.pane.name} changed meanwhile, so it did not {words}")
+            raise RefusedError("The pane changed while the user was asked, so nothing was done.")

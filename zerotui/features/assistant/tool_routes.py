@@ -1,0 +1,79 @@
+"""These functions choose the families of tools that a request may take."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from zerotui.features.assistant import pane_list
+from zerotui.features.assistant.loop import LoopInput
+from zerotui.features.assistant.pane_list import PaneEntry
+from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit, wording
+from zerotui.features.assistant.toolbox import Tool, done
+from zerotui.features.assistant.tools import pane_tools, tool_sets
+from zerotui.llm.chat_types import PromptMessage
+from zerotui.text.strings import quoted
+
+
+@cache
+def panes_kit() -> ToolKit:
+    return kit("panes", pane_tools.TOOLS)
+
+
+def _on_panes(*, is_vague: bool) -> list[ToolFamily]:
+    families = []
+    for tool in pane_tools.TOOLS:
+        # If it is unclear which pane is meant, the model may ask, and not act on a guess.
+        may_ask = is_vague and tool is not pane_tools.list_panes
+        if tool is not done:
+            families.append(ToolFamily(tool.name, panes_kit(), (tool, done) if may_ask else (tool,)))
+    return families
+
+
+def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput:
+    """Return AI mode's ask.
+
+    A request that names a pane is about it, whatever a small model would take it for.
+    """
+    is_vague = not pane_list.named_in(text, entries)
+    families = _on_panes(is_vague=is_vague)
+    if is_vague:
+        families += [tool_sets.work_family(text, work), ToolFamily("chat", kit("chat"))]
+    system = f"{panes_kit().system} {wording('own_work')}\n\n{work.system}"
+    whole = ToolKit(
+        "panes", system, (), [*pane_tools.TOOLS, *(tool for tool in work.tools if tool is not done)]
+    )
+    message = PromptMessage("user", text, pane_list.describe(entries, text))
+    return LoopInput(message, families, pane_list.without_names(text, entries), whole)
+
+
+def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) -> LoopInput:
+    """Return the coder's ask."""
+    if not entries:
+        return LoopInput(PromptMessage("user", text, design), [tool_sets.work_family(text, work)])
+    tools = [*work.tools, *(tool for tool in pane_tools.TOOLS if tool is not done)]
+    return LoopInput(
+        PromptMessage("user", text, design + pane_list.describe(entries, text)),
+        [tool_sets.work_family(text, work), *_on_panes(is_vague=False)],
+        pane_list.without_names(text, entries),
+        replace(work, system=f"{work.system}\n\n{wording('panes')}", tools=tools),
+    )
+
+
+def on_desktop(text: str, tools: Sequence[Tool]) -> LoopInput:
+    """Return an ask with only the desktop's tools, since a small model can attend to only a few."""
+    return LoopInput(
+        PromptMessage("user", text), [ToolFamily("desktop", kit("desktop", [*tools, done]), tools)]
+    )
+
+
+def for_summary(text: str, name: str, screen: str) -> LoopInput:
+    """Return an ask with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
+    task = f"That is what {name} shows. Say briefly what ran and how it went."
+    request = f"{quoted(name, screen)}\n{task}\n{text}"
+    return LoopInput(PromptMessage("user", request), [ToolFamily("summary", kit("summary"))])
+
+
+def for_news(text: str, entries: list[PaneEntry]) -> LoopInput:
+    return LoopInput(
+        PromptMessage("user", text, pane_list.describe(entries)), [ToolFamily("news", panes_kit())]
+    )

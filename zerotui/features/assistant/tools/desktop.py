@@ -1,0 +1,118 @@
+"""This module offers the verbs of ``os`` and ``scrap`` as the assistant's tools."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any
+
+from zerotui.errors import RefusedError, UsageError
+from zerotui.features.assistant.consent import Act, RiskLevel
+from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.toolbox import Tool
+from zerotui.features.assistant.tools.file_edit import carry_out
+from zerotui.features.desktop import display_server, scrap_verbs, verbs
+from zerotui.features.desktop.service import GATE_DENIED, Desktop
+from zerotui.features.plans import formatting
+from zerotui.mux.service import Mux
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, Arg, Progress, Risk, Verb, verb, verbs_in
+from zerotui.text.strings import abridge, printable, quoted
+
+_NO_RETRY = " Do not try again; tell the user."
+
+
+def _desktop(context: ToolContext) -> Desktop:
+    """Return a desktop that asks the person.
+
+    Input can do all that a command can, so it needs the same approval, besides the gate.
+    """
+
+    async def permit(level: RiskLevel, kind: str, caller: Caller, words: str) -> None:
+        await context.consent.require(Act(words, level, kind=kind))
+
+    office = context.office
+    return Desktop(
+        office.mux.paths,
+        office.supervisor,
+        office.bus,
+        lambda caller: "assistant",
+        partial(permit, RiskLevel.HIGH, "desktop input"),
+        partial(permit, RiskLevel.MEDIUM, "scrolling panes"),
+        partial(permit, RiskLevel.MEDIUM, "reading windows"),
+    )
+
+
+class DesktopTool:
+    """A desktop tool runs one of the desktop's verbs for a model."""
+
+    def __init__(self, wrapped: Verb) -> None:
+        self.verb = wrapped
+        self.name = wrapped.name.replace(" ", "_").replace("-", "_").replace("keypress", "key_press")
+        self.help = wrapped.help
+        self.risk = wrapped.risk
+
+    def tool_schema(self) -> dict[str, Any]:
+        return self.verb.tool_schema()
+
+    def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        if strays := arguments.keys() - self.tool_schema()["properties"].keys():
+            raise UsageError(f"`{self.name}` has no argument {strays.pop()!r}.")  # least of all allow_input
+        return self.verb.check(caller, arguments)
+
+    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
+        context = services[ToolContext]
+        assert isinstance(context, ToolContext)
+        own = {
+            Desktop: _desktop(context),
+            Mux: context.office.mux,
+            Caller: context.person,
+            Progress: Progress(),
+        }
+        try:
+            result = await self.verb.run(own, checked)
+            if self.verb is scrap_verbs.capture:
+                lines = await scrap_verbs.read.run(own, {"name": result["name"]})
+                heading = [f"Saved as {result['name']}, {result['lines']} lines.", *result["notes"]]
+                text = "\n".join([" ".join(heading), *lines["lines"]])
+            else:
+                text = self.verb.show(result) or json.dumps(result)
+        except RefusedError as error:
+            raise RefusedError(GATE_DENIED + _NO_RETRY) if str(error) == GATE_DENIED else error from None
+        return quoted(self.name, abridge(context.request.redact(text), context.room))
+
+
+@verb("os_edit", Risk.RUNS, EVERYONE, section=None)
+async def edit(
+    context: ToolContext,
+    /,
+    path: Annotated[str, Arg("A text file. It stays as it is.")],
+    copy: Annotated[str, Arg("The new file.")],
+    new: Annotated[str, Arg("The new text. Without old, it is added at the end.")],
+    old: Annotated[str, Arg("The text that it replaces.")] = "",
+) -> str:
+    """Open a file in a desktop editor, edit it there, and save a copy. Only if the user asks for that."""
+    desktop = _desktop(context)
+    fields = {"old": old, "new": new}
+    with desktop.recording(context.person, "edit", file=path, copy=copy):
+        if not display_server.allows_input(context.environment):
+            raise RefusedError(GATE_DENIED + _NO_RETRY)
+        for end, given in (("from", path), ("to", copy)):
+            fields[end] = os.path.join(context.root, (await context.locate(given))["path"])
+        prepare = partial(
+            verbs.prepare_edit, desktop, context.office.plans, context.person, context.root, fields, ""
+        )
+        plan = await prepare()
+        preview = "\n".join(formatting.preview(plan))
+        act = Act(
+            f"save an edited copy of {printable(path)} with a desktop editor", RiskLevel.HIGH, "", preview
+        )
+        await carry_out(context, plan, act, prepare, copy)
+    return f"The editor saved {copy}, which holds what was planned. {path} is unchanged."
+
+
+TOOLS: tuple[Tool, ...] = (
+    *(DesktopTool(each) for each in verbs_in(verbs).values() if each is not verbs.edit),
+    edit,
+    *map(DesktopTool, (scrap_verbs.capture, scrap_verbs.read, scrap_verbs.ls)),
+)

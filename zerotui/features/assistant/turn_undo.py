@@ -1,0 +1,83 @@
+"""``/undo`` takes back the plans of a conversation's latest turn that changed files."""
+
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.assistant.conversation import Conversation, Turn
+from zerotui.features.plans.service import PlanService
+from zerotui.llm.chat_types import PromptMessage
+from zerotui.runtime.callers import Caller
+from zerotui.text.strings import listing, one_line, shorten
+
+
+async def undo(
+    plans: PlanService, conversation: Conversation, person: Caller, *, skips: bool, flag: str
+) -> str:
+    """Undo the latest turn that changed files, and return words on that.
+
+    With a conflict, it changes nothing, unless it ``skips``. ``flag`` is how the person asks for that.
+    """
+    in_effect = {each["id"] for each in await plans.ask("ls", None) if each["in_effect"]}
+    while conversation.changes:
+        turn = conversation.changes[-1]
+        turn.plans = [each for each in turn.plans if each[0] in in_effect]
+        if turn.plans:
+            break
+        await conversation.save(conversation.changes.pop())
+    else:
+        raise ZerotuiError(
+            "There is nothing to undo in this conversation. `zerotui plan ls` lists all plans."
+        )
+    if not skips:
+        await _rehearse(plans, turn, flag)
+    undone: list[str] = []
+    notes: list[str] = []
+    try:
+        while turn.plans:
+            name, subject = turn.plans[-1]
+            try:
+                notes += await _take_back(plans, person, name, skips=skips)
+                undone.append(subject)
+            except RefusedError:
+                if not (conflicts := await _conflicts(plans, name)):
+                    raise
+                if not skips:
+                    raise RefusedError("\n".join([*conflicts, _remedy(flag)])) from None
+                notes += [f"Skipped: {each}" for each in conflicts]
+            turn.plans.pop()
+        conversation.changes.pop()
+    finally:
+        undone = list(dict.fromkeys(reversed(undone)))
+        if undone:
+            said = f"I have undone your changes to {listing(undone, 20)}."
+            conversation.history.add([PromptMessage("user", said), PromptMessage("assistant", "Noted.")])
+        await conversation.save(turn)
+        await conversation.end_cycle()
+    request = shorten(one_line(turn.request), 60)
+    heading = f"Undid “{request}”: {listing(undone, 10)}." if undone else "Nothing was undone."
+    ran = [f"What it ran stays as it ran: {listing(turn.commands)}"] if turn.commands else []
+    return "\n".join([heading, *dict.fromkeys(notes), *ran])
+
+
+async def _rehearse(plans: PlanService, turn: Turn, flag: str) -> None:
+    """Refuse on a conflict. Each file's last plan is the one that later work can be in the way of."""
+    conflicts = []
+    for name in {subject: name for name, subject in turn.plans}.values():
+        conflicts += await _conflicts(plans, name)
+    if conflicts:
+        raise RefusedError("\n".join(["Nothing was undone.", *conflicts, _remedy(flag)]))
+
+
+async def _take_back(plans: PlanService, person: Caller, name: str, *, skips: bool) -> list[str]:
+    plan = await plans.ask("undo", None, plan=name, only=[], skip_conflicts=skips)
+    result = await plans.apply(person, plan["id"], plan["digest"], lambda *_: None, is_news=False)
+    if result["state"] != "succeeded":
+        raise ZerotuiError(f"The undo of {name} did not succeed. {result['reason']}")
+    kept = (f"{one_line(each['path'])} {each['note']}." for each in plan["actions"] if each["note"])
+    return [*kept, *plan["notes"]]
+
+
+async def _conflicts(plans: PlanService, name: str) -> list[str]:
+    return [f"{each}." for each in (await plans.rehearse("undo", name)).conflicts]
+
+
+def _remedy(flag: str) -> str:
+    return f"{flag} leaves those, and undoes the rest."

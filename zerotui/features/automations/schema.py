@@ -1,0 +1,45 @@
+"""These are the results, calls and events of the automation verbs."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from zerotui.protocol.calls import Call
+from zerotui.protocol.events import Event
+
+
+@dataclass(frozen=True)
+class AutomationTried(Event):
+    """An automation was due, and has fired or could not."""
+
+    automation: str
+    name: str
+    fired: bool
+    outcome: str
+    is_news: bool  # it went otherwise the last time
+
+
+class AutomationRow(TypedDict):
+    """A row describes one automation, with times in its own zone."""
+
+    id: str
+    name: str
+    schedule: str
+    zone: str
+    target: str
+    pane: str | None
+    text: str
+    state: Literal["paused", "due", "scheduled"]
+    reason: str  # why one that is due has not fired
+    next: str | None
+    seconds: float | None  # until then
+    last: str | None
+    firings: int
+    outcome: str
+
+
+CREATE_AUTOMATION = Call[AutomationRow]("automation create")
+LIST_AUTOMATIONS = Call[list[AutomationRow]]("automation ls")
+RUN_AUTOMATION = Call[AutomationRow]("automation run")
+PAUSE_AUTOMATION = Call[AutomationRow]("automation pause")
+RESUME_AUTOMATION = Call[AutomationRow]("automation resume")
+REMOVE_AUTOMATION = Call[AutomationRow]("automation rm")

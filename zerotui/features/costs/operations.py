@@ -1,0 +1,42 @@
+"""This is what the server asks of the worker that reads usage records."""
+
+from typing import Any, TypedDict
+
+from zerotui.features.costs.usage_formats import ParserState
+from zerotui.runtime.worker_operations import Operation
+
+
+class ReadPosition(TypedDict, total=False):
+    """A position says how far a file has been read, and is stored."""
+
+    offset: int  # these three are for a file of lines
+    context: ParserState
+    fingerprint: str
+    since: int  # and these for a database
+    row: int
+    newest: int
+
+
+class ReadRequest(TypedDict):
+    """A request gives each file's CLI, path and position."""
+
+    files: list[tuple[str, str, ReadPosition]]
+
+
+class FileOutcome(TypedDict):
+    """An outcome says how far one file was read, and what went wrong."""
+
+    position: ReadPosition
+    is_over: bool
+    problem: str
+
+
+class UsageBatch(TypedDict):
+    """A batch holds the replies in the first of the files, as rows of the table ``usage``."""
+
+    files: list[FileOutcome]
+    replies: list[list[Any]]
+    bytes: int
+
+
+READ_USAGE = Operation[ReadRequest, None, UsageBatch]("read usage")

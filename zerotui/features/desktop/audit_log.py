@@ -1,0 +1,53 @@
+"""The audit log has one line of JSON for each desktop call, in a file for each day."""
+
+import json
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from zerotui.errors import ZerotuiError
+from zerotui.features.desktop.schema import AuditEntry
+
+
+@contextmanager
+def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, object]) -> Iterator[None]:
+    """Record a call and its outcome. The file opens first, so that what cannot be recorded is not done."""
+    now = datetime.now().astimezone()
+    entry = {"ts": now.isoformat(timespec="milliseconds"), "caller": caller, "verb": verb, "args": arguments}
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        log = os.open(folder / f"{now.date()}.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise ZerotuiError(
+            f"Cannot write the audit log in {folder}: {error.strerror}. Nothing was done."
+        ) from None
+    failure: str | None = "It was stopped."
+    try:
+        yield
+        failure = None
+    except Exception as error:
+        failure = str(error)
+        raise
+    finally:
+        with open(log, "w", encoding="ascii") as file:
+            print(json.dumps(entry | {"ok": failure is None, "error": failure}), file=file)
+
+
+def latest(folder: Path, count: int, caller: str | None = None) -> list[AuditEntry]:
+    """Return the latest entries, of one caller or of all, oldest first. This call blocks."""
+    found: list[AuditEntry] = []
+    for path in sorted(folder.glob("*.jsonl"), reverse=True):
+        if len(found) >= count:
+            break
+        entries = deque[AuditEntry](maxlen=count - len(found))
+        with path.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError):  # a full disk can leave half a line
+                    entry = json.loads(line)
+                    if caller in (None, entry["caller"]):
+                        entries.append(entry)
+        found[:0] = entries
+    return found

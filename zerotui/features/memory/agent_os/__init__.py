@@ -1,0 +1,1 @@
+"""This package speaks Agent OS's contract: the JSON of preflight and postflight."""

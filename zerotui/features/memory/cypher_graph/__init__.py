@@ -1,0 +1,1 @@
+"""This package shows memory as a graph, in agent-one's terms, and answers Cypher about it."""

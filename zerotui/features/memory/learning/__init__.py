@@ -1,0 +1,1 @@
+"""This package decides how lessons come in, are reviewed, rise, fall and leave."""

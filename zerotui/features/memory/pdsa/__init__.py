@@ -1,0 +1,1 @@
+"""This package holds Plan, Do, Study, Act cycles."""

@@ -1,0 +1,149 @@
+"""This ranks memories and notes for a task. The same store and task always give the same order."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from zerotui.features.memory.retrieval.search_terms import terms_of
+from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask
+from zerotui.features.memory.schema import ContractSection, NoteKind
+from zerotui.features.memory.storage import search_index
+from zerotui.features.memory.storage.rows import IndexedNote, Memory
+from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
+
+ALWAYS_TERM = "#always"  # the term of a memory that has the tag `always`
+_MAX_ALWAYS = 20
+_WARNINGS = ("failure", "constraint")
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """A track record is how the runs went that credited a memory. Merely recalling it does not count."""
+
+    observations: int = 0
+    successes: int = 0
+    quality: float = 0
+
+    @property
+    def success_rate(self) -> float:
+        return self.successes / self.observations if self.observations else 0
+
+
+@dataclass(frozen=True)
+class RankedMemory:
+    """This is a memory that bears on a task, with the parts of its score."""
+
+    memory: Memory
+    parts: dict[str, float]
+    words: list[str]  # of the task
+    bonus: float
+
+    @property
+    def relevance(self) -> float:
+        return sum(self.parts.values()) * (1 + self.bonus)
+
+    @property
+    def score(self) -> float:
+        return round(self.relevance * self.memory.decay, 4)
+
+    @property
+    def why(self) -> str:
+        matched = {"words": f" ({', '.join(self.words)})"}
+        terms = (f"{name} {value:.2f}{matched.get(name, '')}" for name, value in self.parts.items())
+        factors = {"record": 1 + self.bonus, "decay": self.memory.decay}
+        return " + ".join(terms) + "".join(f", × {name} {x:.2f}" for name, x in factors.items() if x != 1)
+
+    def ranking(self) -> ContractSection:
+        return {
+            "memory_id": self.memory.id,
+            "final_score": self.score,
+            "parts": {name: round(value, 4) for name, value in self.parts.items()},
+            "matched": self.words,
+            "quality_bonus": round(self.bonus, 4),
+            "decay_factor": self.memory.decay,
+            "why": self.why,
+        }
+
+
+@dataclass(frozen=True)
+class RankedNote:
+    """This is a note that bears on a task, with the task's words that it has."""
+
+    note: IndexedNote
+    score: float
+    words: list[str]
+
+
+def records_of(db: Transaction, numbers: Iterable[int]) -> dict[int, TrackRecord]:
+    rows = db.query(
+        f"""
+        SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
+        FROM credits JOIN turns ON turn = number
+        WHERE memory {IN_LIST} AND outcome != 'partial'
+        AND confidence >= ? GROUP BY memory
+        """,
+        db.policies["promotion"]["quality_threshold"],
+        list(numbers),
+        db.policies["outcome"]["min_auto_confidence"],
+    )
+    return {number: TrackRecord(*rest) for number, *rest in rows}
+
+
+def _parts(
+    memory: Memory, hit: search_index.IndexHit | None, task: ClassifiedTask, rules: dict[str, Any]
+) -> dict[str, float]:
+    tags = sum(bool(terms := terms_of(tag)) and terms.keys() <= task.terms.keys() for tag in memory.tag_list)
+    domains = len(task.roles.keys() & memory.tag_list) / max(len(task.roles), 1)
+    shares = {
+        "words": hit.share if hit else 0,
+        "tag": min(tags, rules["max_tags"]),
+        "category": bool(memory.category) and memory.category == task.category,
+        "domain": domains,
+        "warning": memory.type in _WARNINGS,
+    }
+    parts = {name: share * rules["weights"][name] for name, share in shares.items()}
+    parts["always"] = rules["min_score"] if "always" in memory.tag_list else 0
+    return {name: value for name, value in parts.items() if value}
+
+
+def memories(
+    db: Transaction, task: ClassifiedTask, scopes: Sequence[str], *, with_always: bool = False
+) -> list[RankedMemory]:
+    """Return all memories that share a word with the task, the best first."""
+    rules = db.policies["retrieval"]
+    shelves = [search_index.shelf_of("memory", scope) for scope in scopes]
+    hits = {hit.item: hit for hit in search_index.search(db, shelves, list(task.terms))}
+    numbers = {
+        *hits,
+        *(search_index.items_with(db, shelves, ALWAYS_TERM, _MAX_ALWAYS) if with_always else ()),
+    }
+    records = records_of(db, numbers)
+    weights = rules["quality_bonus_weights"]
+    ranked = []
+    for memory in db.by_numbers(Memory, numbers):
+        if memory.status in rules["recall_statuses"]:
+            hit = hits.get(memory.number)
+            record = records.get(memory.number, TrackRecord())
+            bonus = weights["success_rate"] * record.success_rate
+            bonus += weights["confidence"] * min(record.observations / 5, 1)
+            words = [task.terms[term] for term in hit.terms] if hit else []
+            parts = _parts(memory, hit, task, rules)
+            ranked.append(RankedMemory(memory, parts, words, min(bonus, rules["quality_bonus_cap"])))
+    return sorted(ranked, key=lambda each: (-each.score, -each.memory.number))
+
+
+def relevant(db: Transaction, task: ClassifiedTask, scopes: Sequence[str]) -> list[RankedMemory]:
+    rules = db.policies["retrieval"]
+    ranked = memories(db, task, scopes, with_always=True)
+    return [each for each in ranked if each.relevance >= rules["min_score"]][: rules["top_k"]]
+
+
+def notes(
+    db: Transaction, task: ClassifiedTask, kind: NoteKind, scopes: Sequence[str], most: int
+) -> list[RankedNote]:
+    shelves = [search_index.shelf_of(kind, scope) for scope in scopes]
+    hits = search_index.search(db, shelves, list(task.terms))[:most] if most else []
+    return [
+        RankedNote(db.get(IndexedNote, x.item), round(x.share, 4), [task.terms[t] for t in x.terms])
+        for x in hits
+    ]

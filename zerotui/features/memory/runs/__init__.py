@@ -1,0 +1,1 @@
+"""This package follows agents' runs, judges them, and draws lessons from them."""

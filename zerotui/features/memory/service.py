@@ -1,0 +1,265 @@
+"""This is memory in the server: its database, its part of the inbox, and its background work."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import apsw
+import trio
+
+from zerotui.config.config_file import Config
+from zerotui.errors import RefusedError, TimedOutError, ZerotuiError
+from zerotui.features.memory import policies
+from zerotui.features.memory.cypher_graph.client import GraphClient
+from zerotui.features.memory.learning import reviews, upkeep
+from zerotui.features.memory.markdown import basic_memory
+from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, ReadRequest
+from zerotui.features.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
+from zerotui.features.memory.scope_lookup import ProjectPlace, place_of
+from zerotui.features.memory.storage import notes
+from zerotui.features.memory.storage.rows import GLOBAL, MIGRATIONS, Memory
+from zerotui.features.memory.storage.transaction import DAY, Transaction
+from zerotui.platform import expiry_clock
+from zerotui.platform.paths import Paths
+from zerotui.protocol.wire import InboxItem
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.runtime.workers import Worker
+from zerotui.text.redaction import secrets_in
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+OFF = "Memory is off. `zerotui config set memory true` turns it on."
+_IDLE_SECONDS, _VAULT_SECONDS = 5, 60
+
+
+class MemoryService:
+    """The memory service runs transactions, and keeps the inbox, graph and notes in step with them."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        config: Config,
+        faults: Faults,
+        bus: Bus,
+        supervisor: Supervisor,
+        changed: Callable[[], None],
+    ) -> None:
+        self.path = paths.memory
+        self.config = config
+        self._supervisor = supervisor
+        self.policies = policies.PolicyFiles(paths.config_folder)
+        self._graph = GraphClient(paths.memory, supervisor)
+        self.vault_problems: list[str] = []
+        self._store = Store(
+            paths.memory, faults, MIGRATIONS, "the memory database", "nothing new is remembered"
+        )
+        self._reader = Worker(
+            "Markdown", "zerotui.features.memory.markdown.worker", supervisor, lambda: _IDLE_SECONDS
+        )
+        self._config_folder = paths.config_folder
+        self._faults = faults
+        self._bus = bus
+        self._inbox_changed = changed
+        self._waiting: list[ReviewData] = []
+        self._indexing = trio.Lock()
+        self._publishing = trio.StrictFIFOLock()
+        self._last_upkeep = -math.inf
+        self._vault_read: tuple[str | None, float] = None, -math.inf
+
+    @property
+    def is_on(self) -> bool:
+        return self.config.settings.memory
+
+    def require_on(self) -> None:
+        if not self.is_on:
+            raise RefusedError(OFF)
+
+    async def fill_inbox(self) -> None:
+        """Fill the inbox with what an earlier server has left, which is no news."""
+        with suppress(ZerotuiError):
+            self._waiting = await self.use(reviews.for_inbox)
+            self._inbox_changed()
+
+    def close(self) -> None:
+        self._store.close()
+
+    async def use(self, work: Callable[[Transaction], T], caller: Caller | None = None) -> T:
+        """Run the work in one transaction, which an error takes back.
+
+        The caller's own secrets are redacted too.
+        """
+
+        def transact(database: apsw.Connection) -> tuple[T, Transaction, list[ReviewData] | None]:
+            secrets = secrets_in(caller.environment if caller else {})
+            db = Transaction(database, self.policies.current(), time.time(), secrets)
+            before = database.total_changes()
+            result = work(db)
+            return result, db, reviews.for_inbox(db) if database.total_changes() != before else None
+
+        await trio.lowlevel.checkpoint_if_cancelled()
+        with trio.CancelScope(shield=True):
+            result, db, waiting = await self._store.transact(transact)
+            if waiting is not None:
+                self._graph.revision += 1
+                self._update_inbox(waiting)
+            if db.decided and self.config.settings.basic_memory_publish:
+                await self._publish(list(db.decided.values()), db.policies["external_write"])
+            if db.has_erased:
+                await self.purge()
+        return result
+
+    async def purge(self) -> None:
+        """Leave no copy of what has been deleted in the database's file or its log."""
+        await self._store.purge()
+
+    async def place(self, folder: str, session: str = "") -> ProjectPlace:
+        return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
+
+    def behind(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
+        """Start the work in the background, and return the event of its end.
+
+        An error is only logged, since the store has told of its own failures.
+        """
+
+        async def run() -> None:
+            try:
+                await work()
+            except ZerotuiError as error:
+                log.warning("Memory: %s: %s", name, error)
+
+        return self._supervisor.start(f"memory: {name}", run, restart=False).finished
+
+    async def finish_by(self, deadline: float, work: Callable[[], Awaitable[T]]) -> T:
+        """Return the work's result, or raise at the deadline.
+
+        A statement cannot be cancelled, so one that is late runs on without its caller.
+        """
+        results: list[T] = []
+        errors: list[ZerotuiError] = [TimedOutError("memory did not answer in time")]
+
+        async def run() -> None:
+            try:
+                results.append(await work())
+            except ZerotuiError as error:
+                errors.append(error)
+
+        with trio.move_on_at(deadline):
+            await self.behind("a prompt", run).wait()
+        if not results:
+            raise errors[-1]
+        return results[0]
+
+    async def ask_graph(self, query: str) -> QueryResult:
+        await self.use(lambda db: None)  # which creates the database
+        return await self._graph.ask(query)
+
+    # The inbox
+
+    def _update_inbox(self, waiting: list[ReviewData]) -> None:
+        newest = max((review["review_id"] for review in self._waiting), default=0)
+        if waiting != self._waiting:
+            for review in waiting if len(self._waiting) < reviews.MAX_IN_INBOX else ():
+                if review["review_id"] > newest:
+                    self._bus.publish(ReviewOpened(review["id"], review["kind"], review["source"]))
+            self._waiting = waiting
+            self._inbox_changed()
+
+    def items(self) -> list[InboxItem]:
+        return [
+            InboxItem(
+                id=review["id"],
+                kind="memory",
+                pane=None,
+                name=review["source"],
+                since=review["opened"],
+                summary=f"{review['kind']}: {review['title']}",
+                question=review["question"],
+                options=[],
+                approves_at=None,
+                review=review["kind"],
+            )
+            for review in self._waiting
+        ]
+
+    async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
+        answered = await self.use(lambda db: reviews.answer(db, reviews.find(db, item), is_yes, expect))
+        if answered["result"] == "stale":
+            raise RefusedError(answered["text"])
+
+    # Upkeep
+
+    def start_upkeep(self) -> None:
+        """Start whatever upkeep is due. A prompt calls this, so that an idle server does nothing."""
+        now = time.monotonic()
+        if now > self._last_upkeep + DAY:
+            self._last_upkeep = now
+            self.behind("upkeep", self._age)
+        folder, when = self._vault_read
+        if folder != self.vault or now > when + _VAULT_SECONDS:
+            self._vault_read = self.vault, now
+            if self.vault:
+                self.behind("reading basic-memory", self.read_vault)
+
+    async def _age(self) -> None:
+        after: int | None = 0
+        while after is not None:
+            after = await self._use_steadily(partial(upkeep.age, after=after))
+        while await self._use_steadily(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
+            pass
+
+    async def _use_steadily(self, work: Callable[[Transaction], T]) -> T:
+        """Do as :meth:`use` does, at a time that leaves out any jump of the clock ahead."""
+        return await self.use(lambda db: work(replace(db, now=expiry_clock.now())))
+
+    # Markdown
+
+    async def index(
+        self, kind: NoteKind, scope: str, root: str, names: list[str] | None, caller: Caller | None = None
+    ) -> IndexReport:
+        """Bring the notes into line with the folder's files, or with those named."""
+        async with self._indexing:
+            known, rules = await self.use(lambda db: (notes.digests(db, kind, scope), db.policies))
+            marker = rules["external_write"]["marker"].lower() if kind == "external" else None
+            files: list[MarkdownFile] = []
+            request = ReadRequest(root=root, names=names, known=known, marker=marker)
+            problems = await self._reader.run(READ_MARKDOWN, request, files.append)
+            changed = [f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)]
+            gone = known.keys() - {file["name"] for file in files}
+            for file in (*changed, *(MarkdownFile(name=name, digest="", parts=[]) for name in gone)):
+                await self.use(partial(notes.replace, kind=kind, scope=scope, file=file), caller)
+        changed_names = [file["name"] for file in changed]
+        return {"files": len(files), "changed": changed_names, "removed": len(gone), "problems": problems}
+
+    @property
+    def vault(self) -> str | None:
+        given = self.config.settings.basic_memory_folder
+        return Caller(str(self._config_folder), os.environ).path(given) if given else None
+
+    async def read_vault(self) -> None:
+        if vault := self.vault:
+            is_there = await trio.Path(vault).is_dir()
+            problems = (await self.index("external", GLOBAL, vault, None))["problems"]
+            missing = f"{vault} is not a folder. Check basic_memory_folder."
+            self.vault_problems = problems if is_there else [missing]
+
+    async def _publish(self, memories: list[Memory], rules: dict[str, Any]) -> None:
+        """Write the lessons to basic-memory. The decision stands, whatever becomes of this."""
+        async with self._publishing:
+            try:
+                for memory in memories if rules["enabled"] and self.vault else ():
+                    await trio.to_thread.run_sync(basic_memory.publish, Path(self.vault or ""), memory, rules)
+            except ZerotuiError as error:
+                self._faults.tell(f"A lesson was not published to basic-memory: {error}")

@@ -1,0 +1,33 @@
+"""These are the requests that the music worker serves."""
+
+from typing import TypedDict
+
+from zerotui.features.music.schema import MusicLabel
+from zerotui.protocol.wire import Message
+from zerotui.runtime.worker_operations import Operation
+
+
+class ClassifierChoice(TypedDict):
+    """A choice names a classifier, the path of its model, and how many labels it should give."""
+
+    classifier: str
+    model: str  # empty for only a spectrum
+    top: int
+
+
+class ClassifyFileRequest(ClassifierChoice):
+    """This request asks for the labels of a sound file."""
+
+    path: str
+
+
+class ListenToMusicRequest(ClassifierChoice):
+    """This request asks for the spectrum and labels of live sound, until it is cancelled."""
+
+    source: str
+    device: str
+
+
+CLASSIFY = Operation[ClassifyFileRequest, None, list[MusicLabel]]("classify")
+# Each item is a MusicSpectrum, a MusicRanked or a MusicChanged, as data.
+LISTEN = Operation[ListenToMusicRequest, Message, None]("listen")

@@ -1,0 +1,93 @@
+"""These functions store and delete plans, within the retention period and the quota for saved contents."""
+
+import time
+from typing import Any
+
+from zerotui.errors import RefusedError
+from zerotui.features.plans.data_model import Plan, PlanHead
+from zerotui.features.plans.draft import PlanDraft
+from zerotui.features.plans.operations import RetentionTerms
+from zerotui.features.plans.schema import PlanKind
+from zerotui.features.plans.store import PlanEntry, PlanStore
+
+_DAY = 86_400
+_MB = 1 << 20
+
+
+def save(
+    store: PlanStore, terms: RetentionTerms, draft: PlanDraft, kind: PlanKind, title: str, **more: Any
+) -> Plan:
+    """Store a draft as a plan. ``more`` holds further fields of its head."""
+    now = time.time()
+    needed = sum(map(len, draft.contents.values()))
+    with store.transaction():
+        created = store.next_time(more["of"]) if "of" in more else now
+        expires = now + terms["expiry_seconds"]
+        head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.steps), **more)
+        if needed and head.of is None:  # undoing is never refused for want of room
+            _check_room(store, terms, needed)
+        return store.add(head, draft.body(), draft.contents)
+
+
+def _families(store: PlanStore) -> dict[int, list[PlanEntry]]:
+    found: dict[int, list[PlanEntry]] = {}
+    for entry in store.entries():
+        found.setdefault(entry.family, []).append(entry)
+    return found
+
+
+def _is_open(entry: PlanEntry) -> bool:
+    return entry.state == "running" or (entry.state == "ready" and not entry.has_expired)
+
+
+def _check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
+    """Make room for new contents, or refuse.
+
+    Only plans that never ran, and no longer can, give up their contents. No plan loses its undo.
+    """
+    sizes = dict(store.run("SELECT family, sum(length(data)) FROM contents GROUP BY family"))
+    used = sum(sizes.values())
+    room = terms["quota_mb"] * _MB - needed
+    for family, entries in _families(store).items():
+        if used > room and not any(each.started or _is_open(each) for each in entries):
+            store.run("DELETE FROM contents WHERE family = ?", family)
+            used -= sizes.get(family, 0)
+    if used > room:
+        raise RefusedError(
+            f"This plan would save {needed / _MB:.1f} MB beside the {used / _MB:.1f} MB that other plans "
+            f"keep for undo, which is past plan_quota_mb ({terms['quota_mb']:g}). Raise that, lower "
+            "plan_keep_days, or cancel the plans that wait."
+        )
+
+
+def prune(store: PlanStore, terms: RetentionTerms) -> None:
+    """Drop the contents that have outlived their time, and the plans that never ran. History stays."""
+    now = min(time.time(), terms["steady_time"])
+    with store.transaction():
+        for family, entries in _families(store).items():
+            last_used = max(each.finished or each.head.created for each in entries)
+            if not any(map(_is_open, entries)) and now > last_used + terms["keep_days"] * _DAY:
+                store.run("DELETE FROM contents WHERE family = ?", family)
+                for unused in (each.number for each in entries if each.started is None):
+                    store.delete(unused)
+        store.run("PRAGMA incremental_vacuum")
+
+
+def forget(store: PlanStore, conversation: str, plans: list[str]) -> None:
+    """Delete a conversation's plans and their undos, and leave nothing of them in the file."""
+    with store.transaction():
+        for family, entries in _families(store).items():
+            if entries[0].head.conversation != conversation and entries[0].id not in plans:
+                continue
+            for entry in entries:
+                if entry.state == "running":
+                    raise RefusedError(f"{entry.id} is running. Wait for it, and try again.")
+                store.delete(entry.number)
+            store.run("DELETE FROM receipts WHERE family = ?", family)
+            store.run("DELETE FROM contents WHERE family = ?", family)
+    store.run("VACUUM")
+    ((is_busy, *_),) = store.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    if is_busy:
+        raise RefusedError(
+            "Deleted text is left in the plans' database while another program uses it. Try again."
+        )

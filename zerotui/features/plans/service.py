@@ -1,0 +1,277 @@
+"""This service is the server's side of plans: workers, news of their progress, and the inbox."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import trio
+
+from zerotui.config.config_file import Config
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.plans import operations
+from zerotui.features.plans.formatting import preview
+from zerotui.features.plans.operations import (
+    A,
+    FollowUpKind,
+    OnePlan,
+    PlanJob,
+    PlanOperation,
+    R,
+    RetentionTerms,
+    Tick,
+)
+from zerotui.features.plans.schema import PlanChanged, PlanDetails, PlanProgress, PlanSummary
+from zerotui.platform import expiry_clock
+from zerotui.runtime.approvals import Approvals
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.supervisor import Supervisor, Task
+from zerotui.runtime.workers import Worker
+
+log = logging.getLogger(__name__)
+
+Show = Callable[[str, int, int], None]
+
+_WORKER = "zerotui.features.plans.worker"
+_IDLE_SECONDS = 60
+_UPKEEP_SECONDS = 6 * 3600
+_MAX_JOBS = 32
+_MAX_PROPOSALS = 20
+_INBOX_LINES, _INBOX_CHARACTERS = 300, 30_000
+
+
+class Rehearsal(NamedTuple):
+    """A rehearsal is what would refuse an undo or a resumption."""
+
+    conflicts: list[str]
+    has_rest: bool  # whether skipping those leaves steps to take
+
+
+@dataclass(eq=False)
+class PlanService:
+    """This service hands plan jobs to workers, publishes their news, and puts proposals in the inbox."""
+
+    _database: Path
+    _config: Config
+    _approvals: Approvals
+    _supervisor: Supervisor
+    _bus: Bus
+    _faults: Faults
+
+    def __post_init__(self) -> None:
+        self._shared_worker = Worker("plans", _WORKER, self._supervisor, lambda: _IDLE_SECONDS)
+        self._jobs = 0
+        self._proposals: dict[str, Task] = {}
+
+    def apart(self, database: Path, config: Config) -> "PlanService":
+        """Return a service with a history of its own, of which no UI hears."""
+        unheard = Bus()
+        return PlanService(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
+
+    async def run(
+        self,
+        operation: PlanOperation[A, R],
+        caller: Caller | None,
+        arguments: A,
+        worker: Worker | None = None,
+        take_tick: Callable[[Tick], None] = lambda _: None,
+    ) -> R:
+        """Run a job, by default in the worker that all brief jobs share.
+
+        Every job first reconciles what was interrupted, so any may bring that news.
+        """
+
+        def take(item: Tick | operations.Interruption) -> None:
+            if "interrupted" in item:
+                self._announce_interruption(item["interrupted"])
+            else:
+                take_tick(item)
+
+        settings = self._config.settings
+        terms = RetentionTerms(
+            expiry_seconds=settings.plan_expiry_seconds,
+            keep_days=settings.plan_keep_days,
+            quota_mb=settings.plan_quota_mb,
+            steady_time=expiry_clock.now(),
+        )
+        author = caller.agent if caller else None
+        job = PlanJob(database=str(self._database), author=author, terms=terms, arguments=arguments)
+        return await (worker or self._shared_worker).run(operation, job, take)
+
+    async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
+        """Like :meth:`run`, but by the operation's name and with no types."""
+        return await self.run(PlanOperation[Any, Any](job), caller, fields)
+
+    async def forget(self, conversation: str, plans: list[str]) -> None:
+        """Delete a conversation's plans with the contents that they saved, and these ``plans`` too."""
+        if await trio.Path(self._database).exists():
+            arguments = operations.ForgetArguments(conversation=conversation, plans=plans)
+            await self.run(operations.FORGET, None, arguments)
+
+    async def rehearse(
+        self, kind: FollowUpKind, name: str, only: Sequence[tuple[str, str]] = ()
+    ) -> Rehearsal:
+        """Look for what would refuse an undo or a resumption, and store nothing."""
+        operation = operations.REHEARSE_UNDO if kind == "undo" else operations.REHEARSE_RESUME
+        arguments = operations.FollowUpArguments(plan=name, only=list(only), skip_conflicts=False)
+        return Rehearsal(**await self.run(operation, None, arguments))
+
+    async def _status(self, caller: Caller | None, name: str) -> PlanSummary:
+        return await self.run(operations.STATUS, caller, OnePlan(plan=name))
+
+    async def _run_alone(
+        self, operation: PlanOperation[A, R], caller: Caller, arguments: A, show: Show, plan: str = ""
+    ) -> R:
+        """Run a job in a process that ends with it. So a plan's runner lives only as the plan runs."""
+        if self._jobs >= _MAX_JOBS:
+            raise RefusedError(f"{_MAX_JOBS} plans are being made or applied. Wait for some to end.")
+
+        def take(tick: Tick) -> None:
+            show(tick["doing"], tick["done"], tick["total"])
+            self._bus.publish(PlanProgress(plan, **tick))
+
+        self._jobs += 1
+        try:
+            await self._config.reload()
+            worker = Worker("a plan", _WORKER, self._supervisor, lambda: 0)
+            return await self.run(operation, caller, arguments, worker, take)
+        finally:
+            self._jobs -= 1
+
+    def _announce(self, plan: PlanSummary) -> None:
+        self._bus.publish(PlanChanged(plan["id"], plan["title"], plan["state"], plan["reason"]))
+
+    def _announce_interruption(self, plan: PlanSummary) -> None:
+        self._announce(plan)  # a view that loaded meanwhile shows it as running
+        name = plan["of"] or plan["id"]
+        advice = "Open Plans from the palette to resume or undo it."
+        self._faults.begin(f"plan {name}", f"The plan {name} was interrupted. {advice}")
+
+    async def make(
+        self, operation: PlanOperation[A, PlanDetails], caller: Caller, arguments: A, show: Show
+    ) -> PlanDetails:
+        """Make a plan, and announce it."""
+        plan = await self._run_alone(operation, caller, arguments, show)
+        self._announce(plan)
+        return plan
+
+    async def prepare(self, job: str, caller: Caller, show: Show, **fields: object) -> Any:
+        """Like :meth:`make`, but by the operation's name and with no types."""
+        return await self.make(PlanOperation[Any, Any](job), caller, fields, show)
+
+    async def apply(
+        self, caller: Caller, name: str, digest: str, show: Show, *, is_news: bool = True
+    ) -> PlanSummary:
+        """Approve and run a plan. This is the one way to a claim. Leaving cancels it, between two steps."""
+        if caller.agent:
+            raise RefusedError("Only a person can approve a plan.")
+        arguments = operations.ApplyArguments(plan=name, digest=digest, environment=dict(caller.environment))
+        try:
+            plan = await self._run_alone(operations.APPLY, caller, arguments, show, name)
+        except RefusedError:
+            raise
+        except ZerotuiError:  # as when its worker has died
+            plan = await self._status(caller, name)
+            if plan["state"] != "interrupted":
+                raise
+            plan["ran"] = True
+        except BaseException:
+            self._supervisor.start("plan", partial(self._announce_end, name), restart=False)
+            raise
+        self._withdraw(plan["id"])
+        if is_news:
+            self._announce(plan)
+        if plan["state"] != "interrupted":
+            self._faults.end(f"plan {plan['of']}")
+        return plan
+
+    async def _announce_end(self, name: str) -> None:
+        with suppress(ZerotuiError):
+            while (plan := await self._status(None, name))["state"] == "running":  # noqa: ASYNC110
+                await trio.sleep(0.5)
+            self._announce(plan)
+
+    async def start(self, caller: Caller, name: str, digest: str) -> PlanSummary:
+        """Do as :meth:`apply` does, but return once the plan has been claimed, and let it run on."""
+        claimed = trio.Event()
+        errors = []
+
+        async def run() -> None:
+            try:
+                await self.apply(caller, name, digest, lambda *_: claimed.set())
+            except ZerotuiError as error:
+                errors.append(error)
+            finally:
+                claimed.set()
+
+        self._supervisor.start("plan", run, restart=False)
+        await claimed.wait()
+        if errors:
+            raise errors[0]
+        plan = await self._status(caller, name)
+        del plan["ran"]  # which is not known yet
+        self._announce(plan)
+        return plan
+
+    async def cancel(self, caller: Caller, name: str) -> PlanSummary:
+        plan = await self.run(operations.CANCEL, caller, OnePlan(plan=name))
+        self._withdraw(plan["id"])
+        self._announce(plan)
+        return plan
+
+    def rest(self) -> None:
+        self._shared_worker.rest()
+
+    # An agent's proposals
+
+    def propose(self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]) -> None:
+        """Put a plan in the inbox until it is answered, applied or cancelled, or expires."""
+        if len(self._proposals) < _MAX_PROPOSALS and plan["actions"]:
+            work = partial(self._await_answer, plan, caller, name, person)
+            self._proposals[plan["id"]] = self._supervisor.start("proposal", work, restart=False)
+
+    def _withdraw(self, name: str) -> None:
+        if task := self._proposals.pop(name, None):
+            task.scope.cancel()
+
+    async def _await_answer(
+        self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]
+    ) -> None:
+        lines = preview(dict(plan))
+        text = "\n".join(lines)
+        is_whole = len(lines) <= _INBOX_LINES and len(text) <= _INBOX_CHARACTERS
+        question = f"proposes {plan['id']}: {plan['title']}\n"
+        # Nobody should approve what they cannot see.
+        question += text if is_whole else "It is too long to approve here. Open Plans from the palette."
+        confirm = partial(self._approvals.confirm, caller.pane, name, question, lambda _: None)
+        try:
+            with trio.move_on_after(max(plan["expires"] - time.time(), 0)) as expiry:
+                approved = await confirm()
+                while approved and not is_whole:
+                    approved = await confirm()
+        finally:
+            self._proposals.pop(plan["id"], None)
+        try:
+            if not expiry.cancelled_caught and approved:
+                await self.apply(person(), plan["id"], plan["digest"], lambda *_: None)
+            elif not expiry.cancelled_caught and is_whole:
+                await self.cancel(caller, plan["id"])
+        except ZerotuiError as error:
+            self._faults.tell(str(error))
+
+    async def keep_up(self) -> None:
+        """Reconcile what a crash interrupted, and let saved contents expire."""
+        while True:
+            if await trio.Path(self._database).exists():
+                try:
+                    worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
+                    await self.run(operations.UPKEEP, None, None, worker)
+                except ZerotuiError as error:
+                    log.warning("No upkeep of plans: %s", error)
+            await trio.sleep(_UPKEEP_SECONDS)

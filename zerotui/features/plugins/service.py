@@ -1,0 +1,174 @@
+"""This service manages plugins. What fetches and serves them loads at its first use."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import trio
+
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.office import Office
+from zerotui.features.music.service import Music
+from zerotui.features.plugins.grants import GRANTS, PluginGrants
+from zerotui.features.plugins.schema import DamagedPluginRow, PluginGrant, PluginRow
+from zerotui.features.plugins.store import FILES, Plugin, PluginStore
+from zerotui.features.voice.service import Voice
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import Progress
+
+if TYPE_CHECKING:
+    from zerotui.features.plugins.open_plugin import PluginSite
+
+
+class Plugins:
+    """The plugin service installs, opens and removes plugins, and changes their grants."""
+
+    def __init__(self, office: Office, voice: Voice, music: Music) -> None:
+        self._office = office
+        self._voice = voice
+        self._music = music
+        self._shelf = PluginStore(office.mux.paths.plugins)
+        self._sites: dict[str, PluginSite] = {}
+        self._lock = trio.Lock()
+        self._has_recovered = False
+
+    @asynccontextmanager
+    async def _exclusively(self) -> AsyncIterator[None]:
+        """Allow one change at a time, and run each to its end, even if its caller leaves."""
+        async with self._lock:
+            with trio.CancelScope(shield=True):
+                try:
+                    if not self._has_recovered:
+                        await trio.to_thread.run_sync(self._shelf.recover)
+                        self._has_recovered = True
+                    yield
+                except OSError as error:
+                    raise _as_user_error(error) from None
+
+    async def find(self, name: str) -> Plugin:
+        async with self._exclusively():
+            return await trio.to_thread.run_sync(self._shelf.get, name)
+
+    def describe(self, plugin: Plugin) -> PluginRow:
+        """Describe a plugin, with no token, since agents may see this."""
+        site = self._sites.get(plugin.id)
+        grants = PluginGrants(self._office.approvals, plugin)
+        return {
+            "id": plugin.id,
+            "name": plugin.manifest.name,
+            "entry": plugin.manifest.entry,
+            "version": plugin.manifest.version,
+            "icon": plugin.manifest.icon,
+            "description": plugin.manifest.description,
+            "source": plugin.source,
+            "folder": str(self._shelf.files_of(plugin)),
+            "origin": f"http://127.0.0.1:{plugin.port}",
+            "state": site.state if site else "closed",
+            "pages": len(site.pages) if site else 0,
+            "grants": {grant: grants.state(grant) for grant in GRANTS},
+        }
+
+    async def listing(self) -> list[PluginRow | DamagedPluginRow]:
+        async with self._exclusively():
+            shelf = self._shelf
+            found = await trio.to_thread.run_sync(lambda: {n: shelf.get_if_whole(n) for n in shelf.ids()})
+        return [
+            self.describe(plugin) if plugin else {"id": name, "name": name, "state": "damaged", "grants": {}}
+            for name, plugin in found.items()
+        ]
+
+    async def install(
+        self,
+        given: str,
+        caller: Caller,
+        progress: Progress,
+        *,
+        replaces: bool = False,
+        keeps_data: bool = False,
+    ) -> tuple[Plugin | None, Plugin]:
+        """Install a plugin, and return what had its id before, and the new one."""
+        from zerotui.features.plugins import install_sources
+        from zerotui.features.plugins.staging_folder import StagingFolder
+
+        draft = None
+        try:
+            async with self._exclusively():
+                draft = await trio.to_thread.run_sync(self._shelf.new_draft)
+                stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
+            source = await install_sources.stage_plugin(stage, given, caller, progress)
+            manifest = await trio.to_thread.run_sync(install_sources.check, stage)
+            async with self._exclusively():
+                old = await trio.to_thread.run_sync(self._shelf.get_if_whole, manifest.id)
+                # First, or the old one's address and grants would serve the new one's files.
+                if old is None or (old.source != source and (replaces or keeps_data)):
+                    await self._retire(manifest.id, old)
+                put = partial(self._shelf.put, replaces=replaces, keeps_data=keeps_data)
+                return old, await trio.to_thread.run_sync(put, draft, manifest, source)
+        except OSError as error:
+            raise _as_user_error(error) from None
+        finally:
+            if draft:
+                with trio.CancelScope(shield=True):
+                    await trio.to_thread.run_sync(self._shelf.discard, draft)
+
+    async def remove(self, name: str) -> str:
+        async with self._exclusively():
+            plugin_id = await trio.to_thread.run_sync(self._shelf.known, name)
+            await self._retire(plugin_id, await trio.to_thread.run_sync(self._shelf.get_if_whole, plugin_id))
+            await trio.to_thread.run_sync(self._shelf.remove, plugin_id)
+        return plugin_id
+
+    async def _retire(self, plugin_id: str, plugin: Plugin | None) -> None:
+        await self._close(plugin_id)
+        if plugin:
+            grants = PluginGrants(self._office.approvals, plugin)
+            await self._revoke(plugin, [grant for grant in GRANTS if grants.has(grant)])
+
+    async def open(self, name: str, caller: Caller, *, moves: bool) -> tuple[Plugin, str]:
+        """Serve a plugin, and return it with the address of its first page."""
+        from zerotui.features.plugins.open_plugin import PluginSite
+
+        async with self._exclusively():
+            plugin = await trio.to_thread.run_sync(self._shelf.get, name)
+            if moves:
+                await self._close(plugin.id)
+                plugin = await trio.to_thread.run_sync(self._shelf.move, plugin)
+            if (site := self._sites.get(plugin.id)) is None or site.state == "closed":
+                site = self._sites[plugin.id] = PluginSite(
+                    self._office, self._voice, self._music, plugin, caller
+                )
+                site.start(self._shelf.files_of(plugin))
+            site.chat.caller = caller
+        return plugin, await site.address_of(plugin.manifest.entry)
+
+    async def close(self, name: str) -> None:
+        async with self._exclusively():
+            await self._close(await trio.to_thread.run_sync(self._shelf.known, name))
+
+    async def _close(self, plugin_id: str) -> None:
+        if site := self._sites.pop(plugin_id, None):
+            await site.stop()
+
+    async def grant(self, plugin: Plugin, grant: PluginGrant) -> None:
+        await PluginGrants(self._office.approvals, plugin).decide(grant, True)
+
+    async def revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
+        async with self._exclusively():
+            await self._revoke(plugin, grants)
+
+    async def _revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
+        own = PluginGrants(self._office.approvals, plugin)
+        for grant in grants:
+            if site := self._sites.get(plugin.id):  # first, since saving the decision may take a while
+                site.lose(grant)
+            await own.decide(grant, False)
+            if grant == "panes":
+                for message in list(self._office.post.waiting()):
+                    if message.author == own.agent and message.status == "queued":
+                        await self._office.post.withdraw(message)
+
+
+def _as_user_error(error: OSError) -> ZerotuiError:
+    place = error.filename or "the plugin's files"
+    return ZerotuiError(f"Cannot use {place}: {error.strerror}. Check permissions and free space.")

@@ -1,0 +1,202 @@
+"""This module finds an agent for a task, and starts one or makes its worktree if need be."""
+
+import os
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import trio
+
+from zerotui.agents.delivery.agent_readiness import delay_for_agent
+from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.launch.launcher import Launcher
+from zerotui.agents.workspace_agents import agents_in, usual_agent
+from zerotui.config.trust import git_for
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.office import Office
+from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
+from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteTarget
+from zerotui.features.worktrees import lifecycle
+from zerotui.features.worktrees.verbs import open_workspace
+from zerotui.git.checkouts import checkouts_of
+from zerotui.git.commands import Git
+from zerotui.mux.pane_tree import unique_name
+from zerotui.runtime.callers import Caller
+from zerotui.text.strings import listing
+
+
+@dataclass(eq=False)
+class AgentAssigner:
+    """An assigner finds agents for one graph's tasks.
+
+    A target is what a task or ``--agent`` names: a pane or a CLI, here or on another host.
+    """
+
+    _office: Office
+    _launcher: Launcher
+    _graph: TaskGraph
+    _caller: Caller
+    _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
+
+    def _local_targets(self, task: GraphTask) -> list[str]:
+        """Return the task's targets on this host."""
+        return [target for target in self._all_targets(task) if not self._office.hosts.split(target)]
+
+    def _all_targets(self, task: GraphTask) -> list[str]:
+        return [task.agent] if task.agent else self._graph.pool
+
+    def _remote_targets(self, task: GraphTask) -> list[RemoteTarget]:
+        workspace = self._office.mux.tree.workspace_around(self._graph.folder)
+        name = workspace.name if workspace else os.path.basename(self._graph.folder)
+        found = filter(None, map(self._office.hosts.split, self._all_targets(task)))
+        return [RemoteTarget(peer, words, name, self._is_kind) for peer, words in found]
+
+    def _is_kind(self, target: str) -> bool:
+        definition = self._launcher.definitions(self._caller.environment).get(target.lower())
+        return definition is not None and definition.agent
+
+    def _named(self, target: str) -> PaneMonitor:
+        tree = self._office.mux.tree
+        workspace = tree.workspace_around(self._graph.folder)
+        pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
+        monitor = self._office.pane_monitors.watches[pane.id]
+        if not (monitor.agent or pane.record.agent or pane.is_paused):
+            raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
+        return monitor
+
+    def _candidates(self, task: GraphTask, folder: str) -> list[PaneMonitor]:
+        """Return the agents here that could take it.
+
+        A CLI's name stands for all of its kind in the workspace, and any other name for one pane.
+        """
+        local = agents_in(self._office.mux, self._office.pane_monitors, folder)
+        targets = self._local_targets(task)
+        if task.worktree is not None:
+            targets = [kind] if targets and (kind := self._kind_for(task)) else []
+        found = [] if targets else local
+        for target in targets:
+            if self._is_kind(target):
+                kind = target.lower()
+                found += [
+                    each for each in local if kind in (each.pane.record.definition, each.pane.status.agent)
+                ]
+            else:
+                found.append(self._named(target))
+        return found
+
+    def _kind_for(self, task: GraphTask) -> str | None:
+        """Return the CLI to start for it, if one can be."""
+        targets = self._local_targets(task)
+        kinds = [target.lower() for target in targets if self._is_kind(target)]
+        if kinds or task.worktree is None:
+            return next(iter(kinds), None)
+        if targets:
+            pane = self._named(targets[0]).pane
+            kind = pane.record.definition or pane.status.agent or ""
+        else:
+            office = self._office
+            kind = usual_agent(
+                office.mux, office.pane_monitors, self._launcher, self._caller, self._graph.folder
+            )
+        if not self._is_kind(kind):
+            raise ZerotuiError(
+                "There is no agent CLI to start in its worktree. Name one from `zerotui clis`."
+            )
+        return kind
+
+    def check(self, task: GraphTask) -> None:
+        """Raise for what would certainly fail later."""
+        remote = self._remote_targets(task)
+        for target in remote:
+            target.check()
+        if remote and not self._local_targets(task):
+            return
+        if task.worktree is not None:
+            Git.around(self._graph.folder, self._caller.environment)
+        if not (self._kind_for(task) or self._candidates(task, self._graph.folder)):
+            raise ZerotuiError(
+                f"No agent is open in {self._graph.folder}. Start one, or name a pane or CLI with --agent."
+            )
+
+    async def find(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | FreeRemoteAgent | str:
+        """Return an agent that is free just now, or else why there is none."""
+        reasons = []
+        for target in self._hosts_to_try(task):
+            if target is None:
+                found: PaneMonitor | FreeRemoteAgent | list[str] | str = await self._find_here(task, taken)
+            else:
+                found = target.free_agent(taken, starts_its_own=task.worktree is not None)
+            if isinstance(found, PaneMonitor | FreeRemoteAgent):
+                return found
+            reasons += [found] if isinstance(found, str) else found
+        return f"waits for {listing(reasons) or 'an agent to be started'}"
+
+    def _hosts_to_try(self, task: GraphTask) -> list[RemoteTarget | None]:
+        """Return the hosts on which to look for an agent.
+
+        None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns.
+        """
+        remote = self._remote_targets(task)
+        targets: list[RemoteTarget | None] = (
+            [None, *remote] if self._local_targets(task) or not remote else [*remote]
+        )
+        if task.worktree is None:
+            return targets
+        turn = [each for each in self._graph.tasks if each.worktree is not None].index(task)
+        return [targets[turn % len(targets)]]
+
+    async def _find_here(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | list[str]:
+        folder = await self._folder_for(task)
+        candidates = self._candidates(task, folder)
+        if not candidates and (kind := self._kind_for(task)):
+            # Only once, since one that keeps exiting would fill the workspace.
+            if (kind, folder) in self._launched:
+                raise ZerotuiError(f"{kind} has exited. See its pane.")
+            self._launched.add((kind, folder))
+            candidates = [await self._launch(kind, folder)]
+        reasons = []
+        for monitor in reversed(candidates):  # the one that the person last used comes last
+            reason = self._why_not_free(monitor, taken)
+            if not reason:
+                own = self._office.mux.tree.tab_of(monitor.pane).workspace
+                task.folder = folder if own is self._office.mux.tree.workspace_around(folder) else own.folder
+                return monitor
+            reasons.append(f"{monitor.pane.name} ({reason})")
+        return reasons
+
+    def _why_not_free(self, monitor: PaneMonitor, taken: Container[str]) -> str:
+        pane = monitor.pane
+        if not (pane.alive and monitor.agent):
+            return "it is starting" if pane.alive else "it is not running"
+        if pane.id in taken or self._office.post.queues.get(pane.id):
+            return "it has another task"
+        hold = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
+        return hold.reason if hold else ""
+
+    async def _folder_for(self, task: GraphTask) -> str:
+        if task.worktree is None:
+            return self._graph.folder
+        git = git_for(self._office.config, self._caller, self._graph.folder, is_asked=True)
+        workspace = self._office.mux.tree.workspace_around(task.folder or "/")
+        if not (task.folder and workspace and workspace.git and workspace.git["branch"] == task.worktree):
+            task.worktree = task.worktree or self._branch_for(task)
+            with trio.CancelScope(shield=True):
+                existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
+                parent = self._office.config.settings.worktree_folder
+                checkout = next(existing, None) or await lifecycle.add(git, task.worktree, None, parent)
+                await open_workspace(self._office.mux, git, checkout)
+            same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)
+            task.folder = str(same) if await same.is_dir() else checkout.folder
+        return task.folder
+
+    def _branch_for(self, task: GraphTask) -> str:
+        """Return a branch that no other task has, since keys such as C++ and C# come to the same name."""
+        name = lifecycle.branch_name(f"{self._graph.id} {task.key}")
+        return unique_name(name, (each.worktree for each in self._graph.tasks if each.worktree))
+
+    async def _launch(self, kind: str, folder: str) -> PaneMonitor:
+        office = self._office
+        environment = self._caller.environment
+        around = office.mux.tree.workspace_around(folder)
+        program = self._launcher.choose(environment, kind, [])
+        pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
+        return office.pane_monitors.watches[pane.id]

@@ -1,0 +1,62 @@
+"""These are the results, calls and events of the task graph verbs."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from zerotui.diagrams.schema import GraphPicture
+from zerotui.protocol.calls import Call
+from zerotui.protocol.events import Event
+
+
+@dataclass(frozen=True)
+class GraphChanged(Event):
+    """A graph, or one of its tasks, has a new state."""
+
+    graph: str
+    name: str
+    task: str  # empty if it is the graph's own state
+    state: str
+
+
+class TaskRow(TypedDict):
+    """A row gives a task as its file declares it, and how it stands."""
+
+    key: str
+    prompt: str
+    deps: list[str]
+    agent: str | None
+    worktree: str | None
+    check: str | None
+    timeout: float | None
+    state: str
+    reason: str
+    pane: str | None
+    pane_name: str
+    seconds: float | None
+    reply: str | None
+
+
+class GraphRow(TypedDict):
+    """A row sums up one graph."""
+
+    id: str
+    name: str
+    state: str
+    folder: str
+    done: int
+    total: int
+
+
+class GraphStatus(GraphRow):
+    """A status is a graph's row with all its tasks."""
+
+    tasks: list[TaskRow]
+
+
+CREATE_GRAPH = Call[GraphStatus]("orchestrate create")
+RUN_GRAPH = Call[GraphStatus]("orchestrate run")
+GRAPH_STATUS = Call[GraphStatus]("orchestrate status")
+LIST_GRAPHS = Call[list[GraphRow]]("orchestrate ls")
+STOP_GRAPH = Call[GraphRow]("orchestrate stop")
+REMOVE_GRAPH = Call[GraphRow]("orchestrate rm")
+GRAPH_PICTURE = Call[GraphPicture | None]("orchestrate-picture")

@@ -1,0 +1,194 @@
+"""This service stores the task graphs and runs them."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import trio
+
+from zerotui.agents.launch.launcher import Launcher
+from zerotui.diagrams.worker_client import DrawingWorker
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.office import Office
+from zerotui.features.task_graphs.agent_assignment import AgentAssigner
+from zerotui.features.task_graphs.graph import GraphTask, RemoteAssignment, TaskGraph
+from zerotui.features.task_graphs.local_attempt import LocalAttempt
+from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteAttempt, drop_remote_task
+from zerotui.features.task_graphs.schema import GraphChanged
+from zerotui.mux import rerun_variables
+from zerotui.runtime import supervisor
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.record_table import RecordTable
+from zerotui.runtime.store import Store, StoreError
+
+_POLL_SECONDS = 0.2  # while a task waits for an agent
+_RETRY_SECONDS = 2.0
+
+
+class GraphRunner:
+    """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
+
+    def __init__(
+        self, office: Office, launcher: Launcher, store: Store, environment: Mapping[str, str]
+    ) -> None:
+        self.graphs = RecordTable(store, TaskGraph)
+        self.changed = Signal()
+        self.ticket_lock = trio.Lock()  # held while a task from another host is taken or dropped
+        self.drawings = DrawingWorker("diagrams", "zerotui.diagrams.worker", office.supervisor)
+        self._office = office
+        self._launcher = launcher
+        self._environment = environment
+        self._runs: dict[TaskGraph, supervisor.Task] = {}
+        self._taken_panes: set[str] = set()
+        self._announced: dict[GraphTask, tuple[str, str]] = {}
+
+    async def resume(self) -> None:
+        """Carry on with the graphs that were running.
+
+        Each gets those of the server's variables that its caller had too, since values are never stored.
+        """
+        for graph in await self.graphs.all():
+            if graph not in self._runs and (graph.state == "running" or graph.under_way()):
+                self._begin(graph, rerun_variables.only_named(graph.variables, self._environment, {}))
+
+    async def halt(self) -> None:
+        """Stop all, for a server that is ending. What is stored stays as it is, for the next one."""
+        for run in list(self._runs.values()):
+            await run.stop()
+
+    async def start(
+        self, graph: TaskGraph, environment: Mapping[str, str], pool: list[str], *, retry: bool
+    ) -> None:
+        await self._launcher.reload()
+        again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
+        before = graph.pool
+        graph.pool = pool or graph.pool
+        assigner = AgentAssigner(self._office, self._launcher, graph, Caller(graph.folder, environment))
+        to_check = graph.tasks if pool or again or not graph.is_running else []
+        for task in to_check:
+            try:
+                if task.stage == "pending" or task in again:
+                    assigner.check(task)
+            except ZerotuiError as error:
+                graph.pool = before
+                raise ZerotuiError(f"The task {task.key!r} cannot run. {error}") from None
+        for task in again:
+            task.reset()
+        if graph.state not in ("done", "failed"):
+            graph.is_running = True
+            if graph not in self._runs:
+                graph.variables = rerun_variables.names_in(environment)
+                self._begin(graph, environment)
+            self._announce(graph)
+            await self.graphs.save(graph)
+
+    async def stop(self, graph: TaskGraph) -> None:
+        graph.is_running = False
+        self._announce(graph)
+        await self.graphs.save(graph)
+
+    async def remove(self, graph: TaskGraph) -> None:
+        await self.graphs.remove(graph)
+        graph.is_running = False
+        if run := self._runs.get(graph):
+            await run.stop()
+        for task in graph.under_way():
+            if task.errand:
+                self._take_back(graph, task.errand)
+        self._office.bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
+        self.changed.fire()
+
+    def _take_back(self, graph: TaskGraph, errand: RemoteAssignment) -> None:
+        work = partial(drop_remote_task, self._office.hosts, Caller(graph.folder, self._environment), errand)
+        self._office.supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
+
+    def is_active(self, graph: TaskGraph) -> bool:
+        return graph in self._runs
+
+    def _begin(self, graph: TaskGraph, environment: Mapping[str, str]) -> None:
+        self._taken_panes |= {task.pane for task in graph.under_way() if task.pane}
+        work = partial(self._run, graph, Caller(graph.folder, environment))
+        self._runs[graph] = self._office.supervisor.start(f"graph {graph.id}", work, restart=False)
+
+    async def _run(self, graph: TaskGraph, caller: Caller) -> None:
+        assigner = AgentAssigner(self._office, self._launcher, graph, caller)
+        try:
+            while graph.state == "running" or graph.under_way():  # it may be started again as it ends
+                async with trio.open_nursery() as nursery:
+                    for task in graph.under_way():
+                        nursery.start_soon(self._attempt, graph, task, caller)
+                    await self._hand_out(graph, assigner, caller, nursery)
+            self._announce(graph)
+        finally:
+            del self._runs[graph]
+            for task in graph.tasks:
+                self._announced.pop(task, None)
+            self.changed.fire()
+
+    async def _hand_out(
+        self, graph: TaskGraph, assigner: AgentAssigner, caller: Caller, nursery: trio.Nursery
+    ) -> None:
+        while graph.state in ("running", "stopping"):
+            for task in graph.ready():
+                try:
+                    found = await assigner.find(task, self._taken_panes) if graph.is_running else ""
+                except ZerotuiError as error:
+                    task.move_to("failed", str(error))
+                    await self._store(graph, task)
+                    continue
+                if isinstance(found, str):
+                    task.reason = found
+                    self._announce(graph, task)
+                else:
+                    task.move_to("queued")
+                    if isinstance(found, FreeRemoteAgent):
+                        task.errand, task.pane, task.pane_name = found.errand, found.pane, found.name
+                    else:
+                        task.pane, task.pane_name = found.pane.id, found.pane.name
+                    self._taken_panes.add(task.pane)
+                    nursery.start_soon(self._attempt, graph, task, caller)
+            if graph.is_running and graph.ready():
+                await trio.sleep(_POLL_SECONDS)
+            elif graph.under_way():
+                await self.changed.wait()
+
+    async def _attempt(self, graph: TaskGraph, task: GraphTask, caller: Caller) -> None:
+        pane = task.pane or ""
+        save = partial(self._store, graph)
+        try:
+            if errand := task.errand:
+                await RemoteAttempt(self._office.hosts, errand, graph, task, caller, save).run()
+                self._take_back(graph, errand)
+            else:
+                await LocalAttempt(self._office, graph, task, caller, save).run()
+        finally:
+            self._taken_panes.discard(pane)
+            self.changed.fire()
+
+    async def _store(self, graph: TaskGraph, task: GraphTask) -> None:
+        """Save a graph, however long that takes.
+
+        Nothing more is sent until what has happened would outlive a crash.
+        """
+        skipped = graph.skip_after_failures()
+        while True:
+            try:
+                await self.graphs.save(graph)
+            except StoreError:
+                await trio.sleep(_RETRY_SECONDS)
+            else:
+                break
+        for each in (task, *skipped):
+            self._announce(graph, each)
+        self.changed.fire()  # another host follows each stage, even one that is no news to a person
+
+    def _announce(self, graph: TaskGraph, task: GraphTask | None = None) -> None:
+        if task:
+            news = task.state, task.reason
+            if self._announced.get(task) == news:
+                return
+            self._announced[task] = news
+        state = task.state if task else graph.state
+        if task or not graph.ticket:  # the end of the whole is the other host's to tell
+            self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
+        self.changed.fire()

@@ -1,0 +1,210 @@
+"""This module decides where recognised speech goes: to a pane, to AI mode, or into a spoken command."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.audio.schema import AudioFailed
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant import pane_list, spoken_names
+from zerotui.features.assistant.display import NAME as AI
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.request_queue import RequestQueue
+from zerotui.features.voice import spoken_commands
+from zerotui.features.voice.listener import DeliverText
+from zerotui.features.voice.program_dictation import dictate
+from zerotui.features.voice.schema import VoiceHeard
+from zerotui.mux.dock_feed import DockFeed
+from zerotui.mux.pane import Pane
+from zerotui.runtime.callers import Caller
+from zerotui.text.strings import one_line
+
+_MAX_NAMES, _MAX_NAME, _MAX_TEXT = 12, 24, 4000
+_AI_NAMES = (AI, "assistant", "the assistant", "AI mode", "에이아이", "비서", "어시스턴트")
+
+
+class _Moment(NamedTuple):
+    """A moment is where the person was as they began to speak. Their hands may have moved on since."""
+
+    focus: str | None
+    is_in_ai_mode: bool
+
+
+class RemoteTarget(NamedTuple):
+    """A remote target is a pane on another host that speech goes to."""
+
+    id: str
+    name: str
+    place: str
+    is_agent: bool
+
+
+class Dictation:
+    """Dictation keeps the voice target, and delivers each utterance to it or runs it as a command."""
+
+    def __init__(
+        self, office: Office, request_queue: RequestQueue, dock: DockFeed, silence: Callable[[], bool]
+    ) -> None:
+        self.caller = Caller("/", {})
+        self._office = office
+        self._tree = office.mux.tree
+        self._request_queue = request_queue
+        self._dock = dock
+        self._silence = silence
+        self._known = ("", "", "")  # the target's setting, and the id and place of the pane that it meant
+
+    def serve(self, caller: Caller) -> None:
+        """Act with this person's environment, but from wherever they now are."""
+        self.caller = replace(caller, pane=None, pid=None)
+
+    # The target
+
+    def _now(self) -> _Moment:
+        viewers = self._office.viewers
+        focus, remote_view = viewers.active_pane(self.caller), self._office.hosts.remote_view_for(self.caller)
+        is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
+        far_focus = remote_view.pane if remote_view else None
+        return _Moment(focus.id if focus else far_focus, is_in_ai_mode)
+
+    def far_pane(self, target: str) -> RemoteTarget | None:
+        if (found := self._office.hosts.split(target)) is None:
+            return None
+        pane = found[0].pane(found[1])
+        place = f"{pane['workspace']}/{pane['name']}"
+        return RemoteTarget(pane["id"], f"{pane['host']}:{pane['name']}", place, bool(pane["agent"]))
+
+    def _target(self, moment: _Moment) -> Pane | RemoteTarget | None:
+        """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
+        name = self._office.config.settings.voice_target.strip()
+        if moment.is_in_ai_mode or name.upper() == AI:
+            return None
+        if far := self.far_pane(name or moment.focus or ""):
+            return far
+        if not name and moment.focus not in self._tree.panes:
+            raise ZerotuiError("There is no pane to speak to. Open one.")
+        if not name:
+            return self._tree.panes[str(moment.focus)]
+        setting, pane_id, place = self._known if self._known[0] == name else (name, "", name)
+        try:
+            pane = self._tree.panes.get(pane_id) or self._tree.find(place, moment.focus)
+        except ZerotuiError:
+            raise ZerotuiError(f"No one pane is called {place!r}. Run `zerotui voice target`.") from None
+        self._known = (setting, pane.id, self._place_of(pane))
+        return pane
+
+    def _place_of(self, pane: Pane) -> str:
+        """Name a pane with its workspace, so that another project's pane of that name never takes over."""
+        return f"{self._tree.tab_of(pane).workspace.name}/{pane.name}"
+
+    def label(self, *, by_setting: bool = False) -> str:
+        now = self._now()
+        try:
+            pane = self._target(now._replace(is_in_ai_mode=False) if by_setting else now)
+        except ZerotuiError:
+            return "no pane"
+        return pane.name if pane else AI
+
+    async def point_at(self, pane: Pane | None, otherwise: str = "") -> None:
+        name = self._place_of(pane) if pane else otherwise
+        await self._office.config.change("voice_target", json.dumps(name, ensure_ascii=False))
+        self._known = (name, pane.id if pane else "", name)
+
+    async def follow_rename(self, pane_id: str) -> None:
+        is_target = self._known[:2] == (self._office.config.settings.voice_target, pane_id)
+        if is_target and pane_id in self._tree.panes:
+            await self.point_at(self._tree.panes[pane_id])
+
+    # For the listener
+
+    def _entries(self) -> list[pane_list.PaneEntry]:
+        focus = self._office.viewers.active_pane(self.caller)
+        return pane_list.all_entries(self._tree, self._office.pane_monitors, focus)
+
+    def names(self) -> list[str]:
+        entries = sorted(self._entries(), key=lambda entry: (not entry.is_near, not entry.is_agent))
+        words = (
+            re.sub(r"[\W\d_]+", " ", self._tree.panes[each.id].name[:_MAX_NAME]).strip() for each in entries
+        )
+        return list(dict.fromkeys(word[0].upper() + word[1:] for word in words if word))[:_MAX_NAMES]
+
+    def prepare_delivery(self) -> DeliverText:
+        return partial(self._deliver, self._now())
+
+    async def _deliver(self, moment: _Moment, heard: str) -> None:
+        text = one_line(heard, _MAX_TEXT).strip()
+        try:
+            command = spoken_commands.parse(text)
+            if command and (target := await self._run_command(command, moment, text)) is not None:
+                self._office.bus.publish(VoiceHeard(text, command.kind, target))
+            else:
+                self._office.bus.publish(VoiceHeard(text, None, await self._send(self._target(moment), text)))
+        except ZerotuiError as error:
+            self._office.bus.publish(AudioFailed(f"{error} What you said is in the dock."))
+            await self._dock.say("", [], f"Heard, and not sent: {text}")
+
+    async def _send(self, pane: Pane | RemoteTarget | None, text: str) -> str:
+        if pane is None:
+            await self._request_queue.submit(self.caller, text, is_spoken=True)
+            return AI
+        if isinstance(pane, RemoteTarget):
+            text = await self._send_far(pane, text)
+        elif (monitor := await self._office.pane_monitors.find(pane.id, self.caller)).agent:
+            await self._office.message_router.send(self.caller, monitor, text, SendOptions())
+        else:
+            text = await dictate(self._office.message_router, self.caller, monitor, text)
+        await self._dock.say("you", [pane.name], text)
+        return pane.name
+
+    async def _send_far(self, pane: RemoteTarget, text: str) -> str:
+        hosts = self._office.hosts
+        host, _, target = pane.id.partition(":")
+        if pane.is_agent:
+            await hosts.tell(self.caller, hosts.find(host), target, text)
+            return text
+        return str(await hosts.run(self.caller, hosts.find(host), "dictate", target=target, text=text))
+
+    # Commands
+
+    async def _run_command(
+        self, command: spoken_commands.SpokenCommand, moment: _Moment, text: str
+    ) -> str | None:
+        """Return what it acted on, or None if it names no pane, and so was no command after all."""
+        if command.kind == "stop":
+            if self.label() == AI:
+                self._request_queue.cancel()
+            self._silence()
+            return ""
+        if (named := self._find_by_name(command.name) if command.name else "") is None:
+            return None
+        pane = self._tree.panes.get(named)
+        if command.kind == "summarise":
+            about = pane or self._target(moment) or self._tree.panes.get(moment.focus or "")
+            if not isinstance(about, Pane):
+                raise ZerotuiError("There is no pane on this host to summarise. Name one.")
+            pane = about
+            await self._request_queue.submit(self.caller, text, is_spoken=True, about=pane)
+        elif pane and command.kind == "switch" and not self._office.config.settings.voice_target:
+            self._office.viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
+        else:
+            await self.point_at(pane, AI)
+        return pane.name if pane else AI
+
+    def _find_by_name(self, heard: str) -> str | None:
+        """Return a pane's id, or AI. Among namesakes, the one in the person's workspace wins."""
+        entries = {entry.id: entry for entry in self._entries()}
+        known = {
+            key: [self._tree.panes[key].name, entry.label, *([entry.program] if entry.is_agent else [])]
+            for key, entry in entries.items()
+        }
+        if not (found := spoken_names.closest(heard, known)):
+            names_ai = heard.replace(" ", "") in (name.replace(" ", "").lower() for name in _AI_NAMES)
+            return AI if names_ai else None
+        found = [key for key in found if entries[key].is_near] or found
+        if len(found) > 1:
+            labels = " or ".join(entries[key].label for key in found)
+            raise ZerotuiError(f"{heard!r} could be {labels}. Rename one.")
+        return found[0]

@@ -1,0 +1,135 @@
+"""This service keeps a link to the chosen watch, and to no other."""
+
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+import trio
+
+from zerotui.config.config_file import SettingsChanged
+from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.request_queue import RequestQueue
+from zerotui.features.voice.service import Voice
+from zerotui.features.wearable.chat import WatchChat
+from zerotui.features.wearable.hud import Hud
+from zerotui.features.wearable.protocol import WatchRequest
+from zerotui.features.wearable.speech import WatchSpeech
+from zerotui.features.wearable.watch_link import WatchLink, checked_address, new_worker, require_bleak
+from zerotui.runtime.bus import Signal
+from zerotui.runtime.supervisor import Task, first_cause
+from zerotui.runtime.workers import Worker
+from zerotui.server.workbench_services import Workbench
+from zerotui.text.strings import one_line
+
+log = logging.getLogger(__name__)
+
+NONE_CHOSEN = "No watch is chosen. Run `zerotui watch scan`, then `zerotui watch connect ADDRESS`."
+_FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
+_STEADY_SECONDS = 10.0  # a link that has lasted this long starts the back-off afresh
+
+
+@dataclass
+class WatchConnectionState:
+    """This state tells how things stand with one choice of watch."""
+
+    address: str = ""
+    link: WatchLink | None = None  # once it has been greeted
+    hello: WatchRequest | None = None
+    problem: str = ""
+    failures: int = 0
+    delay: float = _FIRST_DELAY  # before the next attempt
+    worker: Worker | None = None
+
+
+class Wearable:
+    """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
+
+    def __init__(
+        self, office: Office, request_queue: RequestQueue, voice: Voice, workbench: Workbench
+    ) -> None:
+        self.contact = WatchConnectionState()
+        self.speech = WatchSpeech(voice, office.config)
+        self.chat = WatchChat(office, request_queue, self.speech)
+        self._office = office
+        self._budget = workbench.budget
+        self._task: Task | None = None
+        self._pause = trio.CancelScope()
+        self._changed = Signal()
+
+    async def run(self) -> None:
+        """Follow the setting ``watch_device`` from now on."""
+        with self._office.bus.subscribe(SettingsChanged) as changes:
+            self.follow_setting()
+            async for _ in changes:
+                self.follow_setting()
+
+    def follow_setting(self) -> None:
+        address = self._office.config.settings.watch_device.strip().upper()
+        if address != self.contact.address:
+            if self._task:
+                self._task.scope.cancel()
+            self.contact, self._task = WatchConnectionState(address), None
+            if address:
+                self._task = self._office.supervisor.start(
+                    "watch link", partial(self._keep_connected, self.contact)
+                )
+            self._changed.fire()
+
+    async def reach(self) -> WatchLink:
+        """Start the back-off afresh, and wait for how the next attempt goes."""
+        self.follow_setting()
+        contact, failures = self.contact, self.contact.failures
+        contact.delay = _FIRST_DELAY
+        self._pause.cancel()
+        while contact is self.contact and contact.address:
+            if contact.link:
+                return contact.link
+            if contact.failures > failures:
+                raise ZerotuiError(contact.problem)
+            await self._changed.wait()
+        raise ZerotuiError(
+            "Another watch has been chosen meanwhile." if self.contact.address else NONE_CHOSEN
+        )
+
+    async def _keep_connected(self, contact: WatchConnectionState) -> None:
+        contact.worker = worker = new_worker(self._office.supervisor, 2 * _LONGEST_DELAY)
+        hud = Hud(self._office, self._budget)
+        try:
+            while True:
+                link = WatchLink(worker)
+                try:
+                    await self._run_connection(contact, link, hud)
+                except* ZerotuiError as errors:
+                    self._note_failure(contact, str(first_cause(errors)))
+                if trio.current_time() - link.opened_at > _STEADY_SECONDS:
+                    contact.delay = _FIRST_DELAY
+                delay, contact.delay = contact.delay, min(2 * contact.delay, _LONGEST_DELAY)
+                with trio.CancelScope() as self._pause:
+                    await trio.sleep(delay)
+        finally:
+            worker.rest()
+
+    def _note_failure(self, contact: WatchConnectionState, problem: str) -> None:
+        if (problem := problem.removesuffix(" Ask again.")) != contact.problem:
+            log.info("The watch is not connected: %s", one_line(problem))
+        contact.problem = problem
+        contact.failures += 1
+        self._changed.fire()
+
+    async def _run_connection(self, contact: WatchConnectionState, link: WatchLink, hud: Hud) -> None:
+        """Connect, and serve the watch. This ends only by raising."""
+        address = checked_address(contact.address)
+        await trio.to_thread.run_sync(require_bleak)
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(link.stay_connected, address)
+                await link.opened.wait()
+                await self.chat.greet(link)
+                contact.link, contact.problem = link, ""
+                log.info("Connected to the watch %s", address)
+                self._changed.fire()
+                nursery.start_soon(hud.run, link)
+                await self.chat.run(link, partial(setattr, contact, "hello"))
+        finally:
+            contact.link = contact.hello = None

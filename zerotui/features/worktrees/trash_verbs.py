@@ -1,0 +1,91 @@
+"""These verbs list, restore and delete what removed worktrees have left in the trash."""
+
+import time
+from typing import Annotated
+
+from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.worktrees import trash
+from zerotui.features.worktrees.schema import RestoredFiles, TrashRow
+from zerotui.features.worktrees.verbs import SECTION
+from zerotui.git.checkouts import checkouts_of
+from zerotui.mux.folder_option import FolderOption, git_in
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.text.strings import listing, printable, suggestion, table
+
+_ENTRY = Arg("A name from `worktree trash`.", "NAME", complete="worktree trash")
+
+
+def _find(entries: list[trash.TrashEntry], name: str) -> trash.TrashEntry:
+    if found := next((each for each in entries if each.name == name), None):
+        return found
+    hint = suggestion(name, [each.name for each in entries]) or "See `zerotui worktree trash`."
+    raise ZerotuiError(f"Nothing in the trash is called {name!r}. {hint}")
+
+
+def _show_list(found: list[TrashRow]) -> str:
+    rows = [
+        (each["name"], time.strftime("%Y-%m-%d %H:%M", time.localtime(each["removed"])), each["contents"])
+        for each in found
+    ]
+    return table([("NAME", "REMOVED", "KEPT"), *rows]) if rows else "The trash is empty."
+
+
+@verb("worktree trash", Risk.READS, PEOPLE, section=SECTION, show=_show_list)
+async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None) -> list[TrashRow]:
+    """List what was kept of a repository's removed worktrees."""
+    git = git_in(mux, viewers, caller, folder, is_asked=False)
+    return [entry.describe() for entry in await trash.entries(git)]
+
+
+def _show_restored(done: RestoredFiles) -> str:
+    return printable(f"Restored to {done['folder']}: {listing(done['restored']) or 'no file'}.")
+
+
+def _shortfall(done: RestoredFiles) -> ZerotuiError | None:
+    if not done["left"]:
+        return None
+    names = printable(listing(done["left"]))
+    return RefusedError(f"These stay in the trash, since their places are taken: {names}. Use another --to.")
+
+
+@verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_shortfall)
+async def restore(
+    mux: Mux,
+    viewers: Viewers,
+    caller: Caller,
+    /,
+    name: Annotated[str, _ENTRY],
+    to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", "DIR")] = None,
+    folder: FolderOption = None,
+) -> RestoredFiles:
+    """Move a removed worktree's files out of the trash. No file is overwritten."""
+    git = git_in(mux, viewers, caller, folder)
+    entry = _find(await trash.entries(git), name)
+    target = caller.path(to) if to else entry.about.worktree
+    if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
+        raise ZerotuiError(
+            f"There is no worktree at {printable(target)}. Add it again, or name a folder with --to."
+        )
+    restored = await trash.restore(entry, target)
+    if entry.is_empty:
+        await trash.delete(git, entry)
+    return {"folder": target, "restored": restored, "left": entry.paths}
+
+
+@verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
+async def purge(
+    mux: Mux,
+    viewers: Viewers,
+    caller: Caller,
+    /,
+    names: Annotated[list[str], _ENTRY],
+    folder: FolderOption = None,
+) -> None:
+    """Delete what the trash has kept of these worktrees, for good."""
+    git = git_in(mux, viewers, caller, folder)
+    entries = await trash.entries(git)
+    for entry in [_find(entries, name) for name in dict.fromkeys(names)]:
+        await trash.delete(git, entry)

@@ -1,0 +1,224 @@
+"""These verbs add, list and remove worktrees."""
+
+import shlex
+from contextlib import suppress
+from typing import Annotated
+
+import trio
+
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.launch.launcher import SHELL, Launcher
+from zerotui.agents.workspace_agents import installed_agents, usual_agent
+from zerotui.errors import UsageError
+from zerotui.features.assistant.office import Office
+from zerotui.features.review.comments import ReviewComments, instruction
+from zerotui.features.worktrees import lifecycle, schema, trash
+from zerotui.features.worktrees.running_processes import running_in
+from zerotui.git.checkouts import Checkout, OverlapFinder, checkouts_of, read_changes
+from zerotui.git.commands import Git, checkout_around
+from zerotui.mux import program_launch
+from zerotui.mux.folder_option import FolderOption, folder_for, git_in
+from zerotui.mux.pane_tree import DEFAULT_SIZE, MAX_NAME, Workspace
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.platform.paths import is_within
+from zerotui.protocol.wire import GitState
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.store import StoreError
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.text.strings import listing, one_line, table
+
+SECTION = "Workbench"
+
+
+async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
+    """Open a worktree as a workspace. Its repository gets one too, for it to stand under."""
+    main = (await checkouts_of(git))[0]
+    parent = next((each for each in mux.tree.workspaces if checkout_around(each.folder) == main.folder), None)
+    parent = parent or (mux.workspace_for(main.folder) if main.is_there else None)
+    is_new = mux.tree.workspace_at(checkout.folder) is None
+    workspace = mux.workspace_for(checkout.folder)
+    if is_new:
+        # So that it appears in its place. The git status monitor takes over from here.
+        workspace.git = GitState(
+            branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
+        )
+        mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
+        mux.changed()
+    return workspace
+
+
+@verb(schema.ADD_WORKTREE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda added: added["folder"])
+async def add(
+    office: Office,
+    launcher: Launcher,
+    limits: Permissions,
+    caller: Caller,
+    progress: Progress,
+    /,
+    branch: Annotated[str, Arg("A new branch, or one that exists.", "BRANCH")],
+    command: Annotated[list[str] | None, Arg("A command to run there, after `--`.", "COMMAND")] = None,
+    agent: Annotated[
+        str | None,
+        Opt("The CLI to start, or shell. The agent last used by default.", "KIND", complete="clis"),
+    ] = None,
+    prompt: Annotated[str | None, Opt("A first message for the agent.", "TEXT")] = None,
+    start: Annotated[
+        str | None, Opt("Where a new branch starts. HEAD by default.", "REF", flag="--from")
+    ] = None,
+    path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", "DIR")] = None,
+    folder: FolderOption = None,
+    focus: Annotated[bool, Opt("Show it in the UI.")] = False,
+) -> schema.AddedWorktree:
+    """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
+    caller = caller.as_parent()
+    git = git_in(office.mux, office.viewers, caller, folder)
+    await launcher.reload()
+    kind = agent or (
+        None if command else usual_agent(office.mux, office.pane_monitors, launcher, caller, git.folder)
+    )
+    program = launcher.choose(caller.environment, kind, command or [])
+    program_launch.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
+    if prompt and not program.agent:
+        raise UsageError("--prompt needs an agent. Name one with --agent; `zerotui clis` lists them.")
+    await limits.require_grant(caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}")
+    viewer = office.viewers.acting_for(caller) if focus and not caller.agent else None
+    with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
+        parent = office.config.settings.worktree_folder
+        made = await lifecycle.add(git, branch, start, parent, path and caller.path(path))
+        workspace = await open_workspace(office.mux, git, made)
+        size = viewer.size if viewer else DEFAULT_SIZE
+        pane = await office.mux.open(
+            program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
+        )
+    if git.is_guarded:
+        progress.tell("The repository's own hooks and filters did not run, since it is not trusted.")
+    if viewer:
+        office.viewers.focus(caller, workspace, pane)
+    if prompt:
+        await office.message_router.send(
+            caller, await office.pane_monitors.find(pane.id, caller), prompt, SendOptions()
+        )
+    return {"branch": branch, "folder": made.folder, "workspace": workspace.name, "pane": pane.id}
+
+
+@verb(schema.LIST_WORKTREE_AGENTS, Risk.READS, PEOPLE, section=None)
+async def agents(office: Office, launcher: Launcher, caller: Caller, /) -> list[str]:
+    """List what could be started in a new worktree here, the likeliest first."""
+    git = Git.around(folder_for(office.mux, office.viewers, caller, None), caller.environment)
+    await launcher.reload()
+    return [*installed_agents(office.mux, office.pane_monitors, launcher, caller, git.folder), SHELL]
+
+
+def _show_list(found: list[schema.WorktreeRow]) -> str:
+    rows = [
+        (each["name"], "missing" if each["missing"] else each["changed"], each["unmerged"], each["folder"])
+        for each in found
+    ]
+    warnings = [
+        f"{each['name']} and {overlap['with']} have both changed {listing(overlap['files'], 10)}"
+        for number, each in enumerate(found)
+        for overlap in each["overlaps"]
+        if overlap["with"] in [later["name"] for later in found[number + 1 :]]
+    ]
+    return "\n".join([table([("BRANCH", "CHANGED", "UNMERGED", "FOLDER"), *rows]), *map(one_line, warnings)])
+
+
+@verb(schema.LIST_WORKTREES, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+async def ls(
+    mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None
+) -> list[schema.WorktreeRow]:
+    """List a repository's worktrees, and the files that two of them have both changed."""
+    # Not as asked for: completion calls this, and so does a screen that refreshes by itself.
+    git = git_in(mux, viewers, caller, folder, is_asked=False)
+    main, *others = await checkouts_of(git)
+    checkouts = [each for each in (main, *others) if not each.is_bare]
+    for checkout in checkouts:
+        await read_changes(git, checkout)
+    overlaps = await OverlapFinder().among(git, checkouts, main)
+    return [
+        {
+            "name": each.label,
+            "branch": each.branch or None,
+            "folder": each.folder,
+            "main": each.is_main,
+            "missing": not each.is_there,
+            "workspace": workspace.name if (workspace := mux.tree.workspace_at(each.folder)) else None,
+            "changed": len(each.changed),
+            "unmerged": await lifecycle.unmerged(git, each, main),
+            "overlaps": [
+                {"with": other.label, "files": overlap.files}
+                for overlap in overlaps
+                for other in overlap.pair
+                if each in overlap.pair and other is not each
+            ],
+        }
+        for each in checkouts
+    ]
+
+
+def _show_removed(gone: schema.RemovedWorktree) -> str:
+    branch = gone["branch"]
+    head = gone["head"][:12]
+    said = f"Removed {gone['folder']}"
+    if not branch:
+        said += f", which was at {head}."
+    elif gone["branch_deleted"]:
+        said += f" and its branch. `git branch {shlex.quote(branch)} {head}` brings that back."
+    else:
+        said += f". The branch {branch} stays."
+    return f"{said}\n{gone['trash']['text']}" if gone["trash"] else said
+
+
+@verb(schema.REMOVE_WORKTREE, Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
+async def remove(
+    mux: Mux,
+    viewers: Viewers,
+    comments: ReviewComments,
+    caller: Caller,
+    /,
+    name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
+    keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
+    force: Annotated[bool, Opt("End what runs there, and discard uncommitted and unmerged work.")] = False,
+    folder: FolderOption = None,
+) -> schema.RemovedWorktree:
+    """Remove a worktree, its workspace and the branch made for it. Refused if work would be lost.
+
+    Files that git ignores go to the trash.
+    """
+    git = git_in(mux, viewers, caller, folder)
+    checkouts = await checkouts_of(git)
+    checkout = lifecycle.find(checkouts, name, caller.path(name))
+    inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
+    closing = {pane for workspace in inside for pane in workspace.pane_ids}
+    busy = [] if force or checkout.is_main else await running_in(checkout.folder, mux.tree, closing, caller)
+    its_comments = []
+    with suppress(StoreError):
+        its_comments = await comments.of(checkout.folder)
+    unsent = [each for each in its_comments if not each.sent]
+    kept: list[trash.TrashEntry] = []
+    with trio.CancelScope(shield=True):  # the caller may be running in it
+        deleted = await lifecycle.remove(
+            git,
+            checkout,
+            checkouts,
+            busy,
+            keep_branch=keep_branch,
+            force=force,
+            comments=instruction(unsent) if unsent else "",
+            on_kept=kept.append,
+        )
+        with suppress(StoreError):
+            for comment in its_comments:
+                await comments.remove(comment)
+        for workspace in inside:
+            if workspace in mux.tree.workspaces:
+                await mux.remove_workspace(workspace)
+    return {
+        "folder": checkout.folder,
+        "branch": checkout.branch or None,
+        "head": checkout.head,
+        "branch_deleted": deleted,
+        "trash": {**kept[0].describe(), "text": kept[0].notice()} if kept else None,
+    }

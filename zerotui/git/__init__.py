@@ -1,0 +1,1 @@
+"""These modules run git, and read what it keeps about a checkout."""

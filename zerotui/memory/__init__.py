@@ -1,1 +1,0 @@
-"""Memory holds the lessons that every agent shares. Only what a person has approved is recalled."""

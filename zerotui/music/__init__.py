@@ -1,1 +1,0 @@
-"""This feature shows a live spectrum, and names what is playing."""

@@ -1,0 +1,31 @@
+"""The option ``--in`` says which folder a verb is about."""
+
+from typing import Annotated
+
+from zerotui.config.trust import git_for
+from zerotui.git.commands import Git
+from zerotui.mux import program_launch
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import Opt
+
+FolderOption = Annotated[
+    str | None, Opt("A workspace's name, or a folder. The current folder by default.", "DIR", flag="--in")
+]
+
+
+def folder_for(mux: Mux, viewers: Viewers, caller: Caller, given: str | None) -> str:
+    """Return the folder that is meant. A UI's current folder is that of the workspace that it shows."""
+    viewer = viewers.own(caller)
+    if given is None and viewer and viewer.workspace:
+        return viewer.workspace.folder
+    named = (w for w in mux.tree.workspaces if w.name.casefold() == (given or "").casefold())
+    folder = next((workspace.folder for workspace in named), None) or caller.path(given or ".")
+    program_launch.check_folder(folder)
+    return folder
+
+
+def git_in(mux: Mux, viewers: Viewers, caller: Caller, given: str | None, *, is_asked: bool = True) -> Git:
+    """Return git for the checkout around that folder. See :func:`git_for` for ``is_asked``."""
+    return git_for(mux.config, caller, folder_for(mux, viewers, caller, given), is_asked=is_asked)

@@ -1,0 +1,83 @@
+"""These functions find the program that a new pane runs, and make its environment."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from zerotui import __version__
+from zerotui.errors import UsageError, ZerotuiError
+from zerotui.platform import server_address
+from zerotui.platform.windows import command_lines as windows_programs
+
+# These describe the terminal, multiplexer or agent session that the caller runs in, not the new pane.
+_CALLER_ONLY = re.compile(
+    r"TMUX(_PANE)?|STY|WINDOW|TERMCAP|ZELLIJ(_PANE_ID|_SESSION_NAME)?|HERDR_(ENV|PANE_ID)"
+    r"|COLUMNS|LINES|COLORFGBG|WINDOWID|OLDPWD|SHLVL|_"
+    r"|TERM_SESSION_ID|LC_TERMINAL(_VERSION)?|TERMINAL_EMULATOR|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)"
+    r"|(KITTY|WEZTERM|ITERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL)_.*"
+    r"|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|CHILD_SESSION)"
+    r"|CODEX_(THREAD_ID|SANDBOX.*)|GEMINI_CLI|OPENCODE(_PID)?"
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A program is the command that a pane runs, with what zerotui knows about it."""
+
+    argv: list[str]
+    name: str
+    is_shell: bool = False  # its pane closes when it exits
+    agent: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    flags: Sequence[str] = ()  # added after the first word, and not shown as part of the command
+    definition: str | None = None
+
+
+def locate(program: str, folder: str, environment: Mapping[str, str]) -> str | None:
+    """Find a program as a shell in that folder would."""
+    if sys.platform == "win32":
+        return windows_programs.locate(program, folder, environment)
+    if os.path.dirname(program):
+        return shutil.which(os.path.join(folder, program))
+    entries = environment.get("PATH", os.defpath).split(os.pathsep)
+    return shutil.which(program, path=os.pathsep.join(os.path.join(folder, entry) for entry in entries))
+
+
+def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) -> list[str]:
+    """Check what can be checked before forking, and give the program its full path."""
+    check_folder(folder)
+    if any("\0" in word for word in (*argv, *environment, *environment.values())):
+        raise UsageError("A command and its environment cannot hold NUL characters.")
+    path = locate(argv[0], folder, environment)
+    if path is None:
+        shell = 'cmd /c "..."' if sys.platform == "win32" else "sh -c '...'"
+        remedy = "Install it, or give its path."
+        if " " in argv[0]:
+            remedy = f"For a shell command line, use: -- {shell}"
+        raise ZerotuiError(f"{argv[0]!r} was not found or is not executable. {remedy}")
+    return [path, *argv[1:]]
+
+
+def check_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        raise ZerotuiError(f"{folder} is not a folder. Create it, or name another.")
+
+
+def pane_environment(inherited: Mapping[str, str], pane: str, folder: str, programs: str) -> dict[str, str]:
+    environment = {name: value for name, value in inherited.items() if not _CALLER_ONLY.fullmatch(name)}
+    path = [entry for entry in environment.get("PATH", os.defpath).split(os.pathsep) if entry != programs]
+    environment |= {
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+        "TERM_PROGRAM": "zerotui",
+        "TERM_PROGRAM_VERSION": __version__,
+        "ZEROTUI_PANE": pane,
+        "PATH": os.pathsep.join([programs, *path]),
+        "PWD": folder,
+    }
+    if home := server_address.home_override():
+        environment["ZEROTUI_HOME"] = home
+    return environment

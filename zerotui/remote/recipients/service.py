@@ -1,0 +1,91 @@
+"""A recipient is a pane, on this host or another, to which a feature gives a text."""
+
+from dataclasses import dataclass
+
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions, delivery_error
+from zerotui.agents.delivery.messages import PaneMessage
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.errors import RefusedError
+from zerotui.remote.peer import Peer
+from zerotui.remote.recipients.schema import SentText
+from zerotui.remote.service import Hosts
+from zerotui.runtime.callers import Caller
+
+
+@dataclass(frozen=True)
+class _LocalRecipient:
+    message_router: MessageRouter
+    post: DeliveryQueue
+    caller: Caller
+    monitor: PaneMonitor
+    name: str
+    is_agent: bool
+
+    async def tell(self, text: str) -> SentText:
+        message = await self.message_router.send(self.caller, self.monitor, text, SendOptions(plain=True))
+        return await self._outcome(message, "delivered")
+
+    async def _outcome(self, message: PaneMessage | None, done: str) -> SentText:
+        if message is None:
+            return {"id": self.monitor.pane.id, "name": self.name, "status": done}
+        await self.post.follow(self.monitor, message, to_the_end=False)
+        if failure := delivery_error(message.name, message.pane, message.status, message.reason):
+            raise failure
+        status = done if message.status == "delivered" else message.status
+        return {"id": message.pane, "name": message.name, "status": status, "reason": message.reason}
+
+    async def paste(self, text: str) -> SentText:
+        pane = self.monitor.pane
+        if "\n" in text and not pane.emulator.input_modes.bracketed_paste:
+            raise RefusedError(
+                f"{pane.name!r} would run each line as it came. Use `zerotui send` if you want that."
+            )
+        if self.monitor.shell and pane.typed.ends_with_escape:
+            raise RefusedError(
+                f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
+            )
+        options = SendOptions(submit=False, as_paste=True)
+        message = await self.message_router.send(self.caller, self.monitor, text, options)
+        return await self._outcome(message, "pasted")
+
+
+@dataclass(frozen=True)
+class _RemoteRecipient:
+    hosts: Hosts
+    caller: Caller
+    peer: Peer
+    id: str  # as that host spells it
+    name: str
+    is_agent: bool
+
+    async def tell(self, text: str) -> SentText:
+        sent = await self.hosts.tell(self.caller, self.peer, self.id, text, plain=True)
+        return SentText(id=sent["id"], name=self.name, status=sent["status"], reason=sent.get("reason", ""))
+
+    async def paste(self, text: str) -> SentText:
+        await self.hosts.run(self.caller, self.peer, "note-paste", target=self.id, text=text)
+        return {"id": f"{self.peer.name}:{self.id}", "name": self.name, "status": "pasted"}
+
+
+@dataclass(frozen=True)
+class Recipients:
+    """This service finds the pane, here or on another host, that a feature's text is for."""
+
+    pane_monitors: PaneMonitors
+    message_router: MessageRouter
+    post: DeliveryQueue
+    hosts: Hosts
+
+    async def find(self, caller: Caller, target: str) -> _LocalRecipient | _RemoteRecipient:
+        if not caller.origin and (found := self.hosts.split(target)):
+            peer, target_there = found
+            pane = peer.pane(target_there)
+            id_there = pane["id"].partition(":")[2]
+            name = f"{peer.name}:{pane['name']}"
+            return _RemoteRecipient(self.hosts, caller, peer, id_there, name, bool(pane["agent"]))
+        monitor = await self.pane_monitors.find(target, caller)
+        monitor.pane.check_alive()
+        is_agent = bool(monitor.agent or monitor.pane.record.last_agent)
+        return _LocalRecipient(self.message_router, self.post, caller, monitor, monitor.pane.name, is_agent)

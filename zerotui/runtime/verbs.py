@@ -1,0 +1,210 @@
+"""A verb is declared once, and the socket API, command line, palette and reference derive from that.
+
+A verb is an async function. Its positional-only parameters are services, handed over by type.
+The rest are its arguments, each annotated with :class:`Arg` or :class:`Opt`. It returns JSON data.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from types import ModuleType
+from typing import Annotated, Any, get_args
+
+import pydantic
+from typing_extensions import TypeVar
+
+from zerotui.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.protocol.calls import Call
+from zerotui.runtime.callers import Caller, Role
+from zerotui.text.strings import suggestion
+
+Result = TypeVar("Result", default=Any)
+
+EVERYONE = frozenset(Role)
+PEOPLE = frozenset({Role.PERSON})
+
+
+class Risk(StrEnum):
+    """A risk is the most that a verb can do to things."""
+
+    READS = "reads"
+    WRITES = "writes"
+    RUNS = "runs commands"
+
+
+@dataclass(frozen=True)
+class Arg:
+    """This annotation makes a parameter a positional argument on the command line."""
+
+    help: str
+    metavar: str | None = None
+    stdin: bool = False  # "-" stands for standard input
+    complete: str | None = None  # the verb whose results' names complete it
+    for_tools: bool = True  # whether the verb's MCP tool has it
+
+
+@dataclass(frozen=True)
+class Opt(Arg):
+    """This annotation makes a parameter an option. Its flag is the parameter's name unless given."""
+
+    flag: str | None = None
+    short: str | None = None
+
+
+@dataclass(frozen=True)
+class Emit:
+    """This service sends an item to the caller. Asking for it makes a verb a streaming one."""
+
+    send: Callable[[object], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """This service writes lines to the command line's standard error. Other fronts drop them."""
+
+    tell: Callable[[str], None] = lambda line: None
+    show: Callable[[str, int, int], None] = lambda doing, done, total: None  # as a bar, on a terminal only
+    print: Callable[[str], None] = lambda line: None  # to standard output, ahead of the result
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter is one declared argument of a verb."""
+
+    name: str
+    kind: Any  # the bare type
+    spec: Arg
+    default: Any  # inspect.Parameter.empty if it is required
+
+    @property
+    def flag(self) -> str | None:
+        if not isinstance(self.spec, Opt):
+            return None
+        return self.spec.flag or "--" + self.name.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        return self.flag or self.spec.metavar or self.name.upper()
+
+
+@dataclass(frozen=True)
+class Verb:
+    """A verb is one thing that a caller can ask of the server, with all that is declared about it."""
+
+    name: str
+    function: Callable[..., Awaitable[Any]]
+    risk: Risk
+    roles: frozenset[Role]
+    section: str | None  # its place in the help; None keeps it off the command line
+    show: Callable[[Any], str | None]
+    palette: str | None
+    tool: str | None  # its name as an MCP tool
+    shortfall: Callable[[Any], ZerotuiError | None]
+    recorded: bool  # whether the dock lists its calls
+    repeatable: bool  # a second call does no more than the first, so another host may ask again
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @cached_property
+    def services(self) -> list[type]:
+        declared = inspect.signature(self.function).parameters.values()
+        return [p.annotation for p in declared if p.kind is p.POSITIONAL_ONLY]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            p.name: Parameter(p.name, get_args(p.annotation)[0], get_args(p.annotation)[1], p.default)
+            for p in self._declared_arguments()
+        }
+
+    @property
+    def streams(self) -> bool:
+        return Emit in self.services
+
+    def _declared_arguments(self) -> list[inspect.Parameter]:
+        return [
+            p for p in inspect.signature(self.function).parameters.values() if p.kind is not p.POSITIONAL_ONLY
+        ]
+
+    @cached_property
+    def _validators(self) -> dict[str, pydantic.TypeAdapter[Any]]:
+        return {p.name: pydantic.TypeAdapter(p.annotation) for p in self._declared_arguments()}
+
+    @cached_property
+    def _schemas(self) -> dict[str, dict[str, Any]]:
+        return {name: _without_null(each.json_schema()) for name, each in self._validators.items()}
+
+    def tool_schema(self) -> dict[str, Any]:
+        offered = {name: p for name, p in self.parameters.items() if p.spec.for_tools}
+        return {
+            "type": "object",
+            "properties": {
+                name: {**self._schemas[name], "description": p.spec.help} for name, p in offered.items()
+            },
+            "required": [name for name, p in offered.items() if p.default is inspect.Parameter.empty],
+        }
+
+    def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Refuse the wrong caller or arguments, and return the arguments in their declared types."""
+        if caller.role not in self.roles:
+            raise RefusedError(f"Agents may not use `{self.name}`. Ask the person you work with to do it.")
+        if unknown := arguments.keys() - self.parameters.keys():
+            name = unknown.pop()
+            raise UsageError(f"`{self.name}` has no argument {name!r}. {suggestion(name, self.parameters)}")
+        checked = {}
+        for name, parameter in self.parameters.items():
+            if name in arguments:
+                try:
+                    checked[name] = self._validators[name].validate_python(arguments[name])
+                except pydantic.ValidationError as error:
+                    raise UsageError(f"{parameter.label}: {error.errors()[0]['msg']}.") from None
+            elif parameter.default is inspect.Parameter.empty:
+                raise UsageError(f"`{self.name}` needs the argument {name!r}.")
+        return checked
+
+    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> Any:
+        return await self.function(*(services[kind] for kind in self.services), **checked)
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """Take null out of a schema: an optional argument can be left out, and some APIs refuse unions."""
+    return dict(schema["anyOf"][0]) if "anyOf" in schema else schema
+
+
+def verb(
+    name: Call[Result] | str,
+    risk: Risk,
+    roles: frozenset[Role],
+    *,
+    section: str | None,
+    show: Callable[[Any], str | None] = lambda result: None,
+    palette: str | None = None,
+    tool: str | None = None,
+    shortfall: Callable[[Any], ZerotuiError | None] = lambda result: None,
+    recorded: bool = True,
+    repeatable: bool = False,
+) -> Callable[[Callable[..., Awaitable[Result]]], Verb]:
+    """Declare a verb. ``show`` words its result, or each item of its stream, for people.
+
+    ``palette`` lists it in the UI. ``shortfall`` finds the error in a result that is worth printing,
+    but is no success.
+    """
+    return lambda function: Verb(
+        str(name), function, risk, roles, section, show, palette, tool, shortfall, recorded, repeatable
+    )
+
+
+def verbs_in(*modules: ModuleType) -> dict[str, Verb]:
+    return {
+        found.name: found for module in modules for found in vars(module).values() if isinstance(found, Verb)
+    }
+
+
+Target = Annotated[str, Arg("A pane's id, its name, or WORKSPACE/NAME.", "TARGET", complete="ls")]
+Timeout = Annotated[
+    float | None, Opt("Give up with status 124 after this many seconds.", "SECONDS"), pydantic.Field(ge=0)
+]

@@ -1,0 +1,79 @@
+"""The server starts, serves, and shuts down in this order."""
+
+import gc
+import logging
+import os
+import signal
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
+
+import trio
+
+from zerotui import __version__
+from zerotui.platform.paths import Paths
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.faults import Faults
+from zerotui.runtime.store import Store
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.server import launcher_scripts, logs
+from zerotui.server.final_save import DiskReserve, FinalSave, tell_of_unsaved_messages
+from zerotui.server.socket_server import SocketServer
+from zerotui.server.verbs.status import Lifetime
+from zerotui.server.wiring import assemble
+
+log = logging.getLogger(__name__)
+
+
+async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[list[str]], None]) -> None:
+    """Run until told to stop. The caller holds the server lock."""
+    logs.start(paths.log)
+    bus, lifetime = Bus(), Lifetime()
+    faults = Faults(bus)
+    try:
+        launcher_scripts.install(paths)
+    except OSError as error:
+        faults.cannot_write(paths.state_folder, error)
+    tell_of_unsaved_messages(paths.state_folder, faults)
+    with closing(Store(paths.database, faults)) as store:
+        async with trio.open_nursery() as nursery:
+            supervisor = Supervisor(nursery, bus)
+            supervisor.start("signals", partial(_stop_on_signal, lifetime))
+            parts = await assemble(paths, store, bus, faults, supervisor, lifetime, environment)
+            mux, archive = parts.mux, parts.archive
+            saving = supervisor.start("saving", archive.keep_saved)
+            reserve = DiskReserve(paths.state_folder, faults)
+            reserve.take()  # here, so that whoever started the server hears of a full disk
+            reserving = supervisor.start("reserve", reserve.keep)
+            shutdown = FinalSave(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
+            lifetime.save_or_refuse = shutdown.save_or_refuse
+            door = SocketServer(paths, parts.fronts, mux.host, supervisor, faults)
+            await door.open()
+            log.info("zerotui %s started as process %d", __version__, os.getpid())
+            gc.freeze()
+            gc.enable()
+            ready(faults.current())
+            await lifetime.ending.wait()
+            await door.close()
+
+            log.info("Restarting" if lifetime.keep_programs else "Stopping")
+            await door.disconnect("restart" if lifetime.keep_programs else "stop")
+            await parts.workbench.stop()
+            await parts.post.stop()
+            await saving.stop()
+            await reserving.stop()
+            await shutdown.save_at_last()
+            if not lifetime.by_signal:
+                mux.grace.settle_all()
+            await archive.hand_over(keep_programs=lifetime.keep_programs)
+            if not lifetime.keep_programs:
+                await mux.end_programs(mux.tree.panes.values())
+            await mux.host.stop()
+            nursery.cancel_scope.cancel()
+        parts.memory.close()
+
+
+async def _stop_on_signal(lifetime: Lifetime) -> None:
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as received:
+        async for _ in received:
+            lifetime.end(keep_programs=False, by_signal=True)

@@ -1,0 +1,1 @@
+"""These verbs are about the server itself, its settings, and trust."""

@@ -1,1 +1,0 @@
-"""This feature holds speech in and out: the microphone, recognisers, spoken commands and spoken replies."""

@@ -1,1 +1,0 @@
-"""This feature puts agents on a watch's HUD and the assistant in its Chat, over Bluetooth Low Energy."""

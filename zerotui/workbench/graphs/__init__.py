@@ -1,1 +1,0 @@
-"""A task graph is read from a file, and its tasks are handed to agents."""

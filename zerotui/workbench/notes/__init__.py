@@ -1,1 +1,0 @@
-"""Notes are a workspace's Markdown and Pencil files."""

@@ -1,1 +1,0 @@
-"""Worktrees give each agent a branch and a folder of its own."""

@@ -1,1 +1,0 @@
-"""Automations are prompts that are sent on a schedule."""
