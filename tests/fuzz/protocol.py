@@ -287,7 +287,7 @@ def target() -> Iterator[Callable[[bytes], None]]:
     with (
         tempfile.TemporaryDirectory() as home,
         mock.patch.dict(os.environ, {"HOME": home, "PATH": ""}, clear=True),
-        mock.patch.object(wiring, "platform_host", return_value=EchoHost()),
+        mock.patch.object(wiring, "platform_backend", return_value=EchoHost()),
         mock.patch.multiple(log, handlers=[failures], propagate=False),
     ):
         server = threading.Thread(target=trio.run, args=(serve, home), daemon=True)

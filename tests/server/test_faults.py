@@ -33,7 +33,7 @@ def faults(home):
 def test_output_that_the_emulator_fails_on_is_told_once_and_cannot_stop_a_restart(home, attach):
     home.expects_tracebacks = True
     home.patch_server(
-        "from zerotui.terminal.parser import Parser; feed = Parser.feed\n"
+        "from zerotui.terminal.parser import OutputParser as Parser; feed = Parser.feed\n"
         "Parser.feed = lambda self, data: 1 / 0 if b'POISON' in data else feed(self, data)"
     )
     home.shell("shell")

@@ -3,10 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from zerotui.agents.schema import AutoApprovalStarted as AutoApprovalStarted
-from zerotui.agents.schema import MessageQueued as MessageQueued
-from zerotui.agents.schema import MessageUndelivered as MessageUndelivered
-from zerotui.agents.schema import StateChanged as StateChanged
 from zerotui.protocol.events import Event
 
 

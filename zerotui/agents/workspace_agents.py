@@ -18,7 +18,7 @@ def agents_in(mux: Mux, pane_monitors: PaneMonitors, folder: str | None) -> list
         workspace = tree.workspace_around(folder)
         panes = workspace.pane_ids if workspace else []
     in_order = dict.fromkeys([*(pane for pane in tree.recent if pane in panes), *panes])
-    monitors = (pane_monitors.watches[pane] for pane in in_order)
+    monitors = (pane_monitors.by_pane[pane] for pane in in_order)
     return [
         monitor for monitor in monitors if monitor.pane.alive and (monitor.agent or monitor.pane.record.agent)
     ]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from zerotui.audio.schema import AudioFailed as AudioFailed
+from zerotui.audio.schema import AudioFailed
 from zerotui.errors import ZerotuiError, from_status
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller

@@ -7,9 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zerotui.errors import UsageError
-from zerotui.mux.schema import CallFinished as CallFinished
-from zerotui.mux.schema import ChatMessage as ChatMessage
-from zerotui.mux.schema import Logged as Logged
+from zerotui.mux.schema import CallFinished, ChatMessage, Logged
 from zerotui.protocol.wire import Message
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.store import Store, StoreError

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from zerotui.mux.schema import BellRang as BellRang
-from zerotui.mux.schema import ClipboardSet as ClipboardSet
-from zerotui.mux.schema import Notified as Notified
-from zerotui.mux.schema import PaneEvent as PaneEvent
+from zerotui.mux.schema import PaneEvent
 from zerotui.protocol.events import Event
 
 

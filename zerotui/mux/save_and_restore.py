@@ -138,7 +138,7 @@ class LayoutArchive:
         saved = await self._copies.load()
         departed = {gone.record.id for gone in saved.departed}
         saved.bring_back_departed()
-        ptys = await mux.host.start()
+        ptys = await mux.pty_backend.start()
         records = {record.id: record for record in saved.panes}
         for name in departed - records.keys():  # its workspace was removed
             mux.journal_of(name).remove()

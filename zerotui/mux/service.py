@@ -47,10 +47,16 @@ class Mux:
     """The multiplexer owns the panes: their programs, their journals and their places in tabs."""
 
     def __init__(
-        self, host: PtyBackend, supervisor: Supervisor, bus: Bus, faults: Faults, config: Config, paths: Paths
+        self,
+        backend: PtyBackend,
+        supervisor: Supervisor,
+        bus: Bus,
+        faults: Faults,
+        config: Config,
+        paths: Paths,
     ) -> None:
         self.tree = PaneTree()
-        self.host = host
+        self.pty_backend = backend
         self.config = config
         self.paths = paths
         self.pacer = Pacer()
@@ -159,7 +165,7 @@ class Mux:
         argv = program_launch.resolve(
             [program.argv[0], *program.flags, *program.argv[1:]], folder, environment
         )
-        return await self.host.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
+        return await self.pty_backend.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
 
     def journal_of(self, pane_id: str) -> PaneJournal:
         return PaneJournal(self.paths.journals, pane_id, self._faults)

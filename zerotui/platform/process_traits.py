@@ -55,7 +55,7 @@ def umask_option(environment: Mapping[str, str]) -> dict[str, Any]:
 
 
 def of_process(pid: int, stated: object = None) -> Traits:
-    """Read a process's traits. ``stated`` is what it says of itself, from ``zerotui.platform.client_traits``."""
+    """Read a process's traits. ``stated`` is what it says of itself, from ``client_traits``."""
     traits = _from_statement(stated)
     if sys.platform != "win32":
         with suppress(OSError):

@@ -8,7 +8,6 @@ from typing import ClassVar, TypeVar
 from zerotui.protocol.events import Event
 from zerotui.protocol.wire import Message
 from zerotui.remote import sanitize
-from zerotui.remote.schema import HostChanged as HostChanged
 from zerotui.text.strings import one_line
 
 E = TypeVar("E", bound=Event)

@@ -46,7 +46,7 @@ class SurveyReporter:
         survey: Message = {}
         if self._peer.may_call_us:
             survey["panes"] = [pane_row(tab, pane) for tab, pane in tree.in_order()]
-            monitors = self._local.pane_monitors.watches
+            monitors = self._local.pane_monitors.by_pane
             survey["readers"] = {pane: program_names(monitor) for pane, monitor in monitors.items()}
         if self._peer.is_visitor:
             queue = self._local.post.listing(everything=True)

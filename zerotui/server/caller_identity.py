@@ -106,7 +106,7 @@ class CallerIdentifier:
         return replace(caller, pane=watch.pane.id if watch else None, agent=agent, agent_environment=own)
 
     def _live_watches(self) -> list[PaneMonitor]:
-        return [watch for watch in self._pane_monitors.watches.values() if watch.pane.alive]
+        return [watch for watch in self._pane_monitors.by_pane.values() if watch.pane.alive]
 
     def _by_ancestry(self, pid: int) -> _Identity | None:
         by_pid = {watch.pane.pty.pid: watch for watch in self._live_watches()}
@@ -139,7 +139,7 @@ class CallerIdentifier:
     def _owner_of(self, mark: int) -> _Identity:
         if process_marks.stands_for(mark, "", TOOLS_AGENT):
             return _Identity(agent=TOOLS_AGENT)
-        for name, watch in self._pane_monitors.watches.items():
+        for name, watch in self._pane_monitors.by_pane.items():
             record, agent = watch.pane.record, watch.agent if watch.pane.alive else None
             for key in filter(None, (record.maker, agent.key if agent else None, record.driver)):
                 if process_marks.stands_for(mark, name, key):

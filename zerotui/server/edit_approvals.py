@@ -40,7 +40,7 @@ class EditApprovals:
 
     async def run(self) -> None:
         self._ask_about_edits()
-        for watch in list(self._pane_monitors.watches.values()):
+        for watch in list(self._pane_monitors.by_pane.values()):
             await watch.search()  # for the agents that have outlived the last server
         while True:
             if self._holds.agents and not self._agents():
@@ -52,7 +52,7 @@ class EditApprovals:
         """List the process ids of agents. A pane that an agent opened counts as one."""
         in_panes = [
             watch.agent.pid if watch.agent else watch.pane.pty.pid
-            for watch in self._pane_monitors.watches.values()
+            for watch in self._pane_monitors.by_pane.values()
             if watch.pane.alive and (watch.agent or watch.pane.record.agent or watch.pane.record.maker)
         ]
         return [*in_panes, os.getpid()] if self._holds.commands else in_panes

@@ -56,7 +56,7 @@ class Extras:
         return Wearable(self.office, self.request_queue, self.voice, self.workbench)
 
     def service(self, kind: type) -> object:
-        if (package := kind.__module__.split(".")[1]) == "memory":
+        if (package := kind.__module__.split(".")[2]) == "memory":
             return next(each for each in self.office.memory.services() if isinstance(each, kind))
         return getattr(self, package)
 

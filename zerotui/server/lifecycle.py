@@ -47,7 +47,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             reserving = supervisor.start("reserve", reserve.keep)
             shutdown = FinalSave(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
             lifetime.save_or_refuse = shutdown.save_or_refuse
-            door = SocketServer(paths, parts.fronts, mux.host, supervisor, faults)
+            door = SocketServer(paths, parts.fronts, mux.pty_backend, supervisor, faults)
             await door.open()
             log.info("zerotui %s started as process %d", __version__, os.getpid())
             gc.freeze()
@@ -68,7 +68,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             await archive.hand_over(keep_programs=lifetime.keep_programs)
             if not lifetime.keep_programs:
                 await mux.end_programs(mux.tree.panes.values())
-            await mux.host.stop()
+            await mux.pty_backend.stop()
             nursery.cancel_scope.cancel()
         parts.memory.close()
 

@@ -13,10 +13,15 @@ from zerotui.audio.schema import AudioFailed
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.assistant.schema import AssistantPhase
+from zerotui.features.automations.schema import AutomationTried
+from zerotui.features.costs.schema import BudgetChanged
 from zerotui.features.desktop.schema import ScrapGrew
 from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicSpectrum
+from zerotui.features.notes.schema import NoteChanged
 from zerotui.features.plans.schema import PlanChanged, PlanProgress
+from zerotui.features.task_graphs.schema import GraphChanged
 from zerotui.features.voice.schema import VoiceChanged, VoiceHeard, VoiceLevel
+from zerotui.features.worktrees.schema import OverlapFound
 from zerotui.mux import schema as events
 from zerotui.mux.pane import Pane
 from zerotui.mux.pane_tree import Workspace
@@ -37,7 +42,8 @@ from zerotui.runtime.faults import FaultFound, Faults
 from zerotui.runtime.supervisor import TaskFailed
 from zerotui.server.verb_catalog import AT_START
 from zerotui.server.verbs.settings import describe_config
-from zerotui.workbench import events as workbench_events
+
+__all__ = ["AutomationTried", "BudgetChanged", "GraphChanged", "NoteChanged", "OverlapFound"]
 
 _FIRST_PANE = "z1"  # ids are never reused, so it is this home's first
 _SHOWN = (
@@ -56,10 +62,10 @@ _SHOWN = (
     agent_events.MessageQueued,
     agent_events.MessageUndelivered,
     agent_events.AutoApprovalStarted,
-    workbench_events.OverlapFound,
-    workbench_events.GraphChanged,
-    workbench_events.AutomationTried,
-    workbench_events.NoteChanged,
+    OverlapFound,
+    GraphChanged,
+    AutomationTried,
+    NoteChanged,
     ScrapGrew,
     PlanChanged,
     HostChanged,
@@ -69,7 +75,7 @@ _SHOWN_FROM_HOSTS = (*(kind for kind in _SHOWN if kind not in _HOSTS_OWN), PlanP
 # These come many times a second, and each outdates the last of its kind.
 _LIVE = (
     *(AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum),
-    workbench_events.BudgetChanged,
+    BudgetChanged,
     PlanProgress,
 )
 

@@ -1,4 +1,4 @@
-"""A process takes on the traits of ``zerotui.platform.process_traits`` just before it becomes a pane's program.
+"""A process takes on its caller's traits just before it becomes a pane's program.
 
 What the system refuses, such as a higher hard limit or priority, is met as nearly as it allows.
 Run as a script with the traits as JSON and then a command, it takes them on and becomes that command.

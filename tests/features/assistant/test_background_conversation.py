@@ -14,15 +14,15 @@ from tests.support.waiting import PATIENCE, until
 # Holds up the choice of a model, the last step before a turn begins.
 SLOW_TO_CHOOSE = """
 import trio
-from zerotui.features.assistant.coder.service import Talks
-choose = Talks.choose
+from zerotui.features.assistant.coder.service import Conversations
+choose = Conversations.choose
 async def held_up(*arguments):
     home = await trio.Path.home()
     await (home / "choosing").touch()
     while not await (home / "go").exists():
         await trio.sleep(0.01)
     return await choose(*arguments)
-Talks.choose = held_up
+Conversations.choose = held_up
 """
 
 

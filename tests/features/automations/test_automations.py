@@ -86,7 +86,7 @@ def test_all_that_was_missed_while_down_fires_once(home, endpoint):
 def test_after_sleep_the_clock_counts_and_not_the_timer(home):
     leap = home.root / "leap"
     home.patch_server(
-        "import os, time; from zerotui.features.automations import service as timer; timer._CLOCK_SECONDS = 0.1\n"
+        "import os, time; from zerotui.features.automations import service; service._CLOCK_SECONDS = 0.1\n"
         f"real = time.time; time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
     )
     typed = home.logger("program")
@@ -101,7 +101,7 @@ def test_after_sleep_the_clock_counts_and_not_the_timer(home):
 def test_a_clock_that_is_set_ahead_and_back_does_not_stall_it(schedule, seconds, home):
     leap = home.root / "leap"
     home.patch_server(
-        "import os, time; from zerotui.features.automations import service as timer; timer._CLOCK_SECONDS = 0.1\n"
+        "import os, time; from zerotui.features.automations import service; service._CLOCK_SECONDS = 0.1\n"
         f"real = time.time; time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
     )
     home.logger("program")

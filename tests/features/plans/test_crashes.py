@@ -252,7 +252,8 @@ def on_a_small_disk(folder, is_database_there):
 @pytest.mark.parametrize("is_database_there", [False, True])
 def test_a_full_disk_loses_nothing(tmp_path, is_database_there):
     (small := tmp_path.resolve() / "small").mkdir()
-    code = f"from tests.features.plans.test_crashes import *; on_a_small_disk(Path({str(small)!r}), {is_database_there})"
+    code = "from tests.features.plans.test_crashes import *\n"
+    code += f"on_a_small_disk(Path({str(small)!r}), {is_database_there})"
     script = 'mount -t tmpfs -o size=3m small "$0" || exit 77; exec "$@"'
     unshare = [needs.program("unshare"), "--mount", *["--map-root-user"] * (os.getuid() != 0)]
     command = [*unshare, "sh", "-c", script, small, sys.executable, "-c", code]

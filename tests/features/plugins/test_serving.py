@@ -22,7 +22,8 @@ def workers(home) -> list:
 @pytest.mark.long
 def test_the_server_never_loads_the_web_server_and_the_rest_only_when_needed():
     probe = (
-        "import sys; from zerotui.server import lifecycle as app; from zerotui.server import verb_catalog as catalog; print(*sys.modules); catalog.every_verb(); "
+        "import sys; from zerotui.server import lifecycle, verb_catalog; print(*sys.modules); "
+        "verb_catalog.every_verb(); "
         "print(*sys.modules); import zerotui.features.plugins.open_plugin; print(*sys.modules)"
     )
     at_start, for_verbs, when_open = subprocess.check_output(

@@ -59,9 +59,9 @@ def test_a_diamond_runs_across_a_kill(home, kind):
 
 DIE_AT = """
 import os, pathlib
-from zerotui.agents.delivery import queue as post; from zerotui.agents.delivery import submission as submitting
-owner, name = {"queued": (post.Post, "_claim"), "unsent": (submitting.Submission, "enter"),
-    "pasted": (submitting.Submission, "_pause"), "entered": (submitting.Submission, "confirm")}[%r]
+from zerotui.agents.delivery import queue, submission
+owner, name = {"queued": (queue.DeliveryQueue, "_claim"), "unsent": (submission.Submission, "enter"),
+    "pasted": (submission.Submission, "_pause"), "entered": (submission.Submission, "confirm")}[%r]
 mark = pathlib.Path(os.environ["HOME"], "died")
 async def die(*_, **__):
     import trio

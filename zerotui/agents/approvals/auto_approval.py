@@ -78,7 +78,7 @@ class AutoApproval:
         return dialog.command if all(is_allowed(each, patterns) for each in commands) else ""
 
     def _start_countdowns(self) -> None:
-        for name, monitor in self._monitors.watches.items():
+        for name, monitor in self._monitors.by_pane.items():
             if name not in self._busy and (command := self._command(monitor)):
                 self._busy.add(name)
                 monitor.approves_at = time.time() + self._config.settings.auto_approve_seconds
@@ -99,7 +99,7 @@ class AutoApproval:
         finally:
             self.cancel(monitor)
         # One try for each dialog: after a cancel, it is the person's.
-        while self._command(monitor) == command and pane.id in self._monitors.watches:
+        while self._command(monitor) == command and pane.id in self._monitors.by_pane:
             await monitor.changed.wait()
         self._busy.discard(pane.id)
         self._mux.changed()

@@ -97,11 +97,11 @@ class Inbox:
 
     def _drop_requests_of_closed_panes(self) -> None:
         for request in list(self._approvals.pending.values()):
-            if request.pane and request.pane not in self._monitors.watches:
+            if request.pane and request.pane not in self._monitors.by_pane:
                 self._approvals.withdraw(request.topic)
 
     def _panes(self) -> Iterator[InboxItem]:
-        for monitor in self._monitors.watches.values():
+        for monitor in self._monitors.by_pane.values():
             pane, state = monitor.pane, monitor.pane.state
             if not (monitor.agent or pane.failure):
                 continue
@@ -142,7 +142,7 @@ class Inbox:
             yield InboxItem(
                 id=message.id,
                 kind="undelivered",
-                pane=message.pane if message.pane in self._monitors.watches else None,
+                pane=message.pane if message.pane in self._monitors.by_pane else None,
                 name=message.name,
                 since=message.created,
                 workspace=message.workspace,

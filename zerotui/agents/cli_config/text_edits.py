@@ -74,7 +74,7 @@ class JsonFormat:
 
 
 class TomlFormat:
-    """This format edits TOML as :class:`JsonFormat` does JSON. Additions are whole tables, which go at the end."""
+    """This format edits TOML as :class:`JsonFormat` does JSON. It adds whole tables, at the end."""
 
     def data(self, text: str) -> Any:
         return tomllib.loads(text.removeprefix("\ufeff"))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 import pydantic
 
-from zerotui.agents.schema import MessageStatus as MessageStatus
+from zerotui.agents.schema import MessageStatus
 from zerotui.runtime.store import Store, StoreError
 
 log = logging.getLogger(__name__)

@@ -95,7 +95,7 @@ class DeliveryQueue:
 
     async def _take_over(self, messages: list[PaneMessage]) -> None:
         for message in messages:
-            monitor = self._monitors.watches.get(message.pane)
+            monitor = self._monitors.by_pane.get(message.pane)
             if monitor and message.status == "sending":
                 self._note_interruption(monitor)
             if message.is_settled:
@@ -213,7 +213,7 @@ class DeliveryQueue:
             expires=message.expires,
             text=message.text,
         )
-        if message.status == "queued" and (monitor := self._monitors.watches.get(message.pane)):
+        if message.status == "queued" and (monitor := self._monitors.by_pane.get(message.pane)):
             delay = self.delay(monitor, message)
             row["name"] = monitor.pane.name
             row["reason"] = delay.reason if delay else ""
@@ -262,7 +262,7 @@ class DeliveryQueue:
             self._tasks[message.pane] = self._supervisor.start(f"queue {message.pane}", work)
 
     def _show_count(self, pane_id: str) -> None:
-        if monitor := self._monitors.watches.get(pane_id):
+        if monitor := self._monitors.by_pane.get(pane_id):
             waiting = sum(message.status == "queued" for message in self.queues.get(pane_id, ()))
             monitor.pane.status = replace(monitor.pane.status, queued=waiting)
             monitor.changed.fire()
@@ -271,7 +271,7 @@ class DeliveryQueue:
 
     async def _drain(self, monitor: PaneMonitor, queue: list[PaneMessage]) -> None:
         while queue:
-            current = self._monitors.watches.get(monitor.pane.id, monitor)
+            current = self._monitors.by_pane.get(monitor.pane.id, monitor)
             if current is not monitor:  # it has been rerun
                 monitor = current
                 await monitor.search()
@@ -300,7 +300,7 @@ class DeliveryQueue:
         for message in _lane_heads(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
-            is_open = monitor.pane.id in self._monitors.watches
+            is_open = monitor.pane.id in self._monitors.by_pane
             if not (
                 recipient_has_keyboard(monitor, message)
                 or (is_open and recipient_may_return(monitor, message))

@@ -23,7 +23,7 @@ class PaneMonitors:
     """This service starts a monitor for each pane's program, and finds the monitor of a target or caller."""
 
     def __init__(self, mux: Mux, profiles: Profiles, supervisor: Supervisor, bus: Bus) -> None:
-        self.watches: dict[str, PaneMonitor] = {}
+        self.by_pane: dict[str, PaneMonitor] = {}
         self.tree = mux.tree
         self._starts: dict[str, object] = {}  # each start of a pane's program has a monitor of its own
         self._mux = mux
@@ -36,27 +36,27 @@ class PaneMonitors:
         for name, pane in panes.items():
             start = pane.exited, pane.failure
             if self._starts.get(name) != start:
-                if name in self.watches:
-                    self.watches[name].changed.fire()
+                if name in self.by_pane:
+                    self.by_pane[name].changed.fire()
                 elif pane.alive and pane.opened_at == -math.inf:  # it ran under an earlier server
                     release_stopped_shells(pane)
-                self.watches[name] = monitor = self._new_monitor(pane)
+                self.by_pane[name] = monitor = self._new_monitor(pane)
                 self._starts[name] = start
                 self._supervisor.start(f"watch {name}", partial(monitor.run, self._mux.pacer))
                 self._supervisor.start(f"conversation {name}", ConversationRecorder(monitor, self._mux).run)
-        for name in self.watches.keys() - panes.keys():
-            self.watches.pop(name).changed.fire()
+        for name in self.by_pane.keys() - panes.keys():
+            self.by_pane.pop(name).changed.fire()
             del self._starts[name]
 
     def of(self, caller: Caller) -> PaneMonitor | None:
-        return self.watches.get(caller.pane or "")
+        return self.by_pane.get(caller.pane or "")
 
     async def find(self, target: str, caller: Caller) -> PaneMonitor:
         """Return the target's monitor, brought up to date."""
-        monitor = self.watches[self.tree.find(target, caller.pane).id]
+        monitor = self.by_pane[self.tree.find(target, caller.pane).id]
         await monitor.search()
         return monitor
 
     def look_at_all(self) -> None:
-        for monitor in list(self.watches.values()):
+        for monitor in list(self.by_pane.values()):
             monitor.look()

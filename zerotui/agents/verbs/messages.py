@@ -209,7 +209,7 @@ async def queue_follow(
 ) -> MessageOutcome:
     """Wait until a message has gone in or been given up."""
     message = next((each for each in delivery.settled if each.id == name), None) or delivery.find(name)
-    if monitor := monitors.watches.get(message.pane):
+    if monitor := monitors.by_pane.get(message.pane):
         with time_limit(timeout, lambda: f"waiting for {name}."):
             await delivery.follow(monitor, message, to_the_end=True)
     return {"status": message.status, "reason": message.reason}
@@ -235,9 +235,9 @@ async def queue_rm(
 async def queue_push(monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId) -> SendResult:
     """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
     message = delivery.find(name)
-    if message.is_settled or message.pane not in monitors.watches:
+    if message.is_settled or message.pane not in monitors.by_pane:
         raise UsageError(f"{message.id} is {message.status}, and is never sent again. Send its text anew.")
-    monitor = monitors.watches[message.pane]
+    monitor = monitors.by_pane[message.pane]
     message.pushed = True
     monitor.look()
     await delivery.follow(monitor, message, to_the_end=False)

@@ -94,7 +94,7 @@ def all_entries(tree: PaneTree, pane_monitors: PaneMonitors, focus: Pane | None)
     namesakes = Counter(pane.name.casefold() for pane in tree.panes.values())
     entries = []
     for tab, pane in tree.in_order():
-        monitor = pane_monitors.watches[pane.id]
+        monitor = pane_monitors.by_pane[pane.id]
         workspace = tab.workspace
         is_plain = namesakes[pane.name.casefold()] == 1 or workspace is here
         label = pane.name if is_plain else f"{workspace.name}/{pane.name}"

@@ -119,7 +119,7 @@ class Peers:
             question = await office.message_router.consult(origin.caller, monitor, agent, text, options)
             message = question.message
             self._contacts = {
-                each: c for each, c in self._contacts.items() if each in office.pane_monitors.watches
+                each: c for each, c in self._contacts.items() if each in office.pane_monitors.by_pane
             }
             self._contacts[pane.id] = _Contact(agent.key, origin, text)
 
@@ -221,6 +221,6 @@ class Peers:
 
     def _peer(self, name: str) -> PaneMonitor | None:
         watches = (
-            monitor for pane, monitor in self._office.pane_monitors.watches.items() if pane in self._contacts
+            monitor for pane, monitor in self._office.pane_monitors.by_pane.items() if pane in self._contacts
         )
         return next((w for w in watches if name.casefold() in (w.pane.id, w.pane.name.casefold())), None)

@@ -119,7 +119,7 @@ class RequestQueue:
             text, caller, caller, focus.id if focus else None, None, yes, is_spoken, remote=remote
         )
         if about:
-            request.snapshot = about.name, last_output(office.pane_monitors.watches[about.id], _SNAPSHOT)
+            request.snapshot = about.name, last_output(office.pane_monitors.by_pane[about.id], _SNAPSHOT)
         plain = plain_ask(office, request)
         if remote and plain and _is_command(plain):  # it would run as the person, and so could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")

@@ -113,7 +113,7 @@ class ToolContext:
 
     async def find_pane(self, label: str) -> PaneMonitor:
         pane = next((entry.id for entry in self._listed if entry.label == label), "")
-        if pane not in self.office.pane_monitors.watches:
+        if pane not in self.office.pane_monitors.by_pane:
             raise ZerotuiError(f"{label} has been closed.")
         return await self.office.pane_monitors.find(pane, self.request.caller)
 

@@ -263,5 +263,6 @@ class TurnRunner(ABC):
 def _wake_up(news: PaneNews, room: int) -> str:
     return (
         f"{news.name} has answered.\n{quoted(news.name, abridge(redact(news.text), room))}\n"
-        f"I had asked: {abridge(news.origin.text, REMINDER_LENGTH)}\nTell me what it says, unless I asked for more."
+        f"I had asked: {abridge(news.origin.text, REMINDER_LENGTH)}\n"
+        "Tell me what it says, unless I asked for more."
     )

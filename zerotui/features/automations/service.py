@@ -157,7 +157,7 @@ class AutomationScheduler:
             pane = office.mux.tree.panes.get(automation.pane) or office.mux.tree.find(automation.target)
         except ZerotuiError:
             raise ZerotuiError("its pane has closed") from None
-        monitor = office.pane_monitors.watches[pane.id]
+        monitor = office.pane_monitors.by_pane[pane.id]
         await monitor.search()
         if not pane.alive:
             raise ZerotuiError("its pane's program is not running")

@@ -192,7 +192,7 @@ async def context(
 ) -> list[schema.ContextRow]:
     """Say how full each agent's context window is, as of its last reply."""
     found = await context_windows.rows(
-        [await pane_monitors.find(target, caller)] if target else pane_monitors.watches.values()
+        [await pane_monitors.find(target, caller)] if target else pane_monitors.by_pane.values()
     )
     if target and not found:
         raise ZerotuiError(f"No agent runs in {target!r}. `zerotui context` lists the agents.")

@@ -88,7 +88,8 @@ class _Repository:
                 return await http_client.read_body(response, most)
         except httpx2.HTTPError as error:
             raise ZerotuiError(
-                f"Cannot reach {urlsplit(url).netloc}: {http_client.cause(error)}. Check the network, and try again."
+                f"Cannot reach {urlsplit(url).netloc}: {http_client.cause(error)}. "
+                "Check the network, and try again."
             ) from None
 
     def _garbled(self) -> ZerotuiError:

@@ -58,7 +58,7 @@ class AgentAssigner:
         tree = self._office.mux.tree
         workspace = tree.workspace_around(self._graph.folder)
         pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
-        monitor = self._office.pane_monitors.watches[pane.id]
+        monitor = self._office.pane_monitors.by_pane[pane.id]
         if not (monitor.agent or pane.record.agent or pane.is_paused):
             raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
         return monitor
@@ -199,4 +199,4 @@ class AgentAssigner:
         around = office.mux.tree.workspace_around(folder)
         program = self._launcher.choose(environment, kind, [])
         pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
-        return office.pane_monitors.watches[pane.id]
+        return office.pane_monitors.by_pane[pane.id]

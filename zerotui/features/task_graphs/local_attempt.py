@@ -43,7 +43,7 @@ class LocalAttempt:
     async def run(self) -> None:
         """Carry on from whichever stage the task is at."""
         task = self._task
-        monitor = self._office.pane_monitors.watches.get(task.pane or "")
+        monitor = self._office.pane_monitors.by_pane.get(task.pane or "")
         stage: TaskStage | None = None
         with self._deadline_scope:
             async with trio.open_nursery() as nursery:

@@ -49,7 +49,7 @@ class Hud:
 
     def _members(self) -> list[HudAgent]:
         members = []
-        for monitor in self._office.pane_monitors.watches.values():
+        for monitor in self._office.pane_monitors.by_pane.values():
             pane, conversation = monitor.pane, monitor.pane.record.conversation
             if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
                 folder = conversation.folder if conversation else pane.record.folder
@@ -87,7 +87,7 @@ class Hud:
             self._costs_due = trio.Event()
             await trio.sleep(_LAG_SECONDS)
             began = trio.current_time()
-            found = await context_windows.of(self._office.pane_monitors.watches.values())
+            found = await context_windows.of(self._office.pane_monitors.by_pane.values())
             self._contexts = {each.id: each.percent for each in found}
             try:
                 self._costs = await self._budget.today()

@@ -1,6 +1,6 @@
 """These verbs list, focus, rename and close panes."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.mux import schema
 from zerotui.mux.pane import Pane
@@ -14,10 +14,6 @@ from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
 from zerotui.text.strings import exited, table
 
 SECTION = "Panes"
-
-
-def describe(tab: Tab, pane: Pane) -> dict[str, Any]:
-    return dict(pane_row(tab, pane))
 
 
 def pane_row(tab: Tab, pane: Pane) -> PaneRow:

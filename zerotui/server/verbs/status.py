@@ -59,7 +59,7 @@ async def status(
         "pid": os.getpid(),
         "version": __version__,
         "protocol": server_address.PROTOCOL,
-        "keeper_pid": mux.host.pid,
+        "keeper_pid": mux.pty_backend.pid,
         "uptime_seconds": round(time.time() - lifetime.started),
         "workspaces": len(mux.tree.workspaces),
         "panes": len(mux.tree.panes),

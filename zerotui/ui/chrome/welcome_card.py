@@ -44,7 +44,9 @@ class WelcomeCard(Static):
         keys = key_columns(keymap, dict(wordings), width - 2)
         self.update(Content("\n").join([self._offer(keymap), Content(), lead, keys]))
         self.display = True
-        self.call_after_refresh(self.give_way)
+
+    def on_resize(self) -> None:
+        self.give_way()  # only now does it know which rows it covers
 
     def _offer(self, keymap: Keymap) -> Content:
         chord = (keymap.chord("new-tab-from"), "bold $primary")

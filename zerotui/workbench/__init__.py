@@ -1,1 +1,0 @@
-"""These features help a person to work with several agents at once."""
