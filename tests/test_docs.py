@@ -88,7 +88,9 @@ def test_the_generated_pages_are_current():
 
 
 def test_the_help_names_every_command_on_two_screens(home):
-    listed = [name for rows in help_overview.JOBS.values() for names in rows for name in names.split()]
+    listed = [
+        name for rows in help_overview.rows_by_job().values() for names in rows for name in names.split()
+    ]
     spellings = {
         name for name, c in root_command().commands.items() if c.rich_help_panel == agentzero.SECTION
     }

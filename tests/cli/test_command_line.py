@@ -10,7 +10,7 @@ import typer
 
 from tests.support import needs
 from zerotui.runtime.typer_commands import add_commands
-from zerotui.server.verb_catalog import AT_START, GROUPS, every_verb
+from zerotui.server.verb_catalog import GROUPS, every_verb
 
 
 def test_a_call_to_a_running_server_imports_almost_nothing(home):
@@ -24,14 +24,6 @@ def test_a_call_to_a_running_server_imports_almost_nothing(home):
     )
     assert done.stdout.startswith("ID")
     assert {name for name in done.stderr.split() if not name.startswith("zerotui")} <= {"_socket", "_json"}
-
-
-def test_the_server_starts_without_the_code_of_memory():
-    probe = "import sys, zerotui.server.lifecycle\n"
-    probe += "print(*(name for name in sys.modules if 'zerotui.features.memory.' in name))"
-    loaded = subprocess.check_output([sys.executable, "-P", "-c", probe], text=True).split()
-    assert set(loaded) <= {"zerotui.features.memory.late", "zerotui.features.memory.feature"}
-    assert {name for name, verb in every_verb().items() if verb.palette} <= AT_START.keys()
 
 
 def test_no_verb_reads_the_servers_own_folder_or_environment():

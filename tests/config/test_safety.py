@@ -9,7 +9,7 @@ from tests.support import coder, fakes
 from tests.support.endpoint import calls
 from tests.support.waiting import until, until_equal
 from zerotui.config.config_file import Config
-from zerotui.config.settings import Settings
+from zerotui.config.settings import all_settings
 from zerotui.runtime.bus import Bus
 
 
@@ -124,7 +124,7 @@ def test_a_wrong_profile_keeps_what_it_ran(home):
 
 
 def test_every_setting_is_known_to_bear_on_safety_or_not():
-    from zerotui.config.safety import TIGHTER
+    from zerotui.config.safety import LOOSENED
 
     others = """macros worktree_folder theme mouse sidebar sidebar_width ime_cursor notify prefix
         escape_time_ms keys direct_keys unknown_expiry_seconds llm_model llm_gpu llm_threads llm_context
@@ -132,7 +132,7 @@ def test_every_setting_is_known_to_bear_on_safety_or_not():
         voice_sensitivity voice_pause_ms voice_headphones speech_model speech_voice speech_volume
         speech_replies speech_announce music_classifier music_model monthly_warning_percent prices
         machine_name"""
-    assert sorted([*TIGHTER, *others.split()]) == sorted(Settings.model_fields)
+    assert sorted([*LOOSENED, *others.split()]) == sorted(all_settings().model_fields)
 
 
 @pytest.mark.parametrize(

@@ -20,16 +20,17 @@ import trio.testing
 
 from tests.fuzz.choices import Choices
 from zerotui.mux.program_launch import Program
-from zerotui.mux.service import SplitPlace
+from zerotui.mux.service import Mux, SplitPlace
 from zerotui.platform.paths import Paths
 from zerotui.platform.server_address import PROTOCOL
 from zerotui.protocol import wire
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.server import verb_catalog, wiring
-from zerotui.server.connection import Connection
+from zerotui.server.connection import Connection, Fronts
 from zerotui.server.verbs.status import Lifetime
 from zerotui.terminal.pty import NoPty
 
@@ -236,7 +237,7 @@ class Failures(logging.Handler):
 
 
 async def converse(parts: wiring.Parts, home: str, data: bytes) -> None:
-    mux, cat = parts.mux, Program(["cat"], "cat")
+    mux, cat = parts.get(Mux), Program(["cat"], "cat")
     for workspace in mux.tree.workspaces[:]:
         await mux.remove_workspace(workspace)
     mux.paths.config.unlink(missing_ok=True)
@@ -254,7 +255,7 @@ async def converse(parts: wiring.Parts, home: str, data: bytes) -> None:
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(listen)
-        nursery.start_soon(Connection(theirs, None, parts.fronts).serve)
+        nursery.start_soon(Connection(theirs, None, parts.get(Fronts)).serve)
         with suppress(trio.BrokenResourceError):
             for line in sent:
                 await ours.send_all(line)
@@ -275,7 +276,8 @@ def target() -> Iterator[Callable[[bytes], None]]:
         with closing(Store(paths.database, faults := Faults(bus))) as store:
             async with trio.open_nursery() as nursery:
                 supervisor = Supervisor(nursery, bus)
-                parts = await wiring.assemble(paths, store, bus, faults, supervisor, Lifetime(), {})
+                parts = Services(paths, store, bus, faults, supervisor, Lifetime())
+                await wiring.assemble(parts, {})
                 started.put((parts, trio.lowlevel.current_trio_token(), nursery.cancel_scope))
                 await trio.sleep_forever()
 

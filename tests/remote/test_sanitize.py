@@ -3,6 +3,7 @@
 import pytest
 
 from zerotui.remote import events, sanitize
+from zerotui.server.verb_catalog import find_verb
 
 
 def test_a_request_keeps_its_host_in_its_id():
@@ -30,8 +31,8 @@ def test_text_for_the_clipboard_stays_whole():
     ],
 )
 def test_controls_are_spelled_out_at_any_depth(given, taken):
-    assert sanitize.clean_result("ask", {given: [given, 1, None]}) == {taken: [taken, 1, None]}
+    assert sanitize.clean_result(find_verb("ask"), {given: [given, 1, None]}) == {taken: [taken, 1, None]}
 
 
 def test_a_note_that_will_be_saved_back_stays_whole():
-    assert sanitize.clean_result("note-source", {"text": "page\fbreak"}) == {"text": "page\fbreak"}
+    assert sanitize.clean_result(find_verb("note-source"), {"text": "page\fbreak"}) == {"text": "page\fbreak"}

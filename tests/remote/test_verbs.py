@@ -8,7 +8,7 @@ import pytest
 from tests.support import fakes
 from tests.support.git_repo import Repo
 from tests.support.waiting import until, until_equal
-from zerotui.remote.verb_router import may_name_a_host
+from zerotui.runtime.verbs import Ref
 from zerotui.server.verb_catalog import every_verb
 
 long = pytest.mark.long
@@ -23,7 +23,7 @@ def test_every_argument_that_names_a_pane_takes_a_host():
         and (parameter.name in ("target", "pane", "of", "other") or "TARGET" in parameter.label)
     ]
     assert len(about_panes) > 25
-    assert [(name, each.name) for name, each in about_panes if not may_name_a_host(each)] == []
+    assert [(name, each.name) for name, each in about_panes if not isinstance(each.spec.value, Ref)] == []
 
 
 @long

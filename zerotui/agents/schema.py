@@ -5,6 +5,7 @@ from typing import Literal, NotRequired, Required, TypedDict
 
 from zerotui.mux.schema import PaneEvent, PaneId, PaneRow
 from zerotui.protocol.calls import Call
+from zerotui.protocol.events import UiEvent
 from zerotui.protocol.wire import AgentState, InboxItem
 
 MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expired", "failed", "withdrawn"]
@@ -200,7 +201,7 @@ TOOLS_LOADING = Call[None]("tools-loading")
 
 
 @dataclass(frozen=True)
-class StateChanged(PaneEvent):
+class StateChanged(PaneEvent, UiEvent):
     """A pane has changed its state."""
 
     agent: str | None
@@ -220,7 +221,7 @@ class MessageEvent(PaneEvent):
 
 
 @dataclass(frozen=True)
-class MessageQueued(MessageEvent):
+class MessageQueued(MessageEvent, UiEvent):
     """A message has to wait in its pane's queue."""
 
 
@@ -230,7 +231,7 @@ class MessageDelivered(MessageEvent):
 
 
 @dataclass(frozen=True)
-class MessageUndelivered(MessageEvent):
+class MessageUndelivered(MessageEvent, UiEvent):
     """A message has expired, has failed or is unconfirmed."""
 
     status: str
@@ -239,7 +240,7 @@ class MessageUndelivered(MessageEvent):
 
 
 @dataclass(frozen=True)
-class AutoApprovalStarted(PaneEvent):
+class AutoApprovalStarted(PaneEvent, UiEvent):
     """The countdown to approving a command has begun."""
 
     command: str

@@ -8,12 +8,12 @@ from zerotui.errors import ZerotuiError
 from zerotui.llm import catalog
 from zerotui.platform import pip_extras
 from zerotui.platform.paths import Paths
+from zerotui.runtime.features import installed_features
 
 # The settings that choose each engine, and its model.
+CHOICES = [choice for feature in installed_features() for choice in feature.engines]
 SETTINGS_OF = {
-    **dict.fromkeys(("whisper", "vosk"), ("voice_recognizer", "voice_model")),
-    **dict.fromkeys(("piper", "supertonic"), ("speech_engine", "speech_model")),
-    **dict.fromkeys(("ast", "yamnet"), ("music_classifier", "music_model")),
+    engine: (each.engine_setting, each.model_setting) for each in CHOICES for engine in each.engines
 }
 # The extra that each engine needs, and the modules by which to tell.
 _NEEDS = {

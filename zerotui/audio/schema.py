@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LocalUiEvent
 
 
 @dataclass(frozen=True)
-class AudioFailed(Event):
+class AudioFailed(LocalUiEvent):
     """A device or an engine has failed, with no caller there to get the error."""
 
     message: str

@@ -7,10 +7,10 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import Arg
+from zerotui.runtime.verbs import Arg, Ref
 
 SECTION = "Voice and music"
-SoundFile = Annotated[str, Arg("WAV, FLAC, MP3 or Ogg, at any rate and with any channels.", "FILE")]
+SoundFile = Annotated[str, Arg("WAV, FLAC, MP3 or Ogg, at any rate and with any channels.", Ref("FILE"))]
 
 
 async def existing_file(caller: Caller, file: str) -> str:

@@ -9,8 +9,8 @@ import sys
 
 from zerotui.errors import UnreadRequestError, ZerotuiError
 
-_GROUP_MODULES = {"server": "zerotui.cli.server_control", "models": "zerotui.features.models.cli"}
-_IN_PROCESS = frozenset({"doctor", "help", "completion", "mcp", *_GROUP_MODULES})
+_FEATURES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "features")
+_IN_PROCESS = frozenset({"doctor", "help", "completion", "mcp", "server"})
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _HOOK_SECONDS = 5
 
@@ -56,11 +56,11 @@ def _run(argv: list[str]) -> int:
 
         return host_relay.serve()
     argv = _with_options_last(argv)
-    if not completing and (status := _run_here(argv)) is not None:
+    if not completing and (status := _run_in_feature(argv)) is not None:
         return status
     if not completing and argv[0] not in _IN_PROCESS and not argv[0].startswith("-"):
-        from zerotui.cli.relay import relay
         from zerotui.platform.server_address import connect
+        from zerotui.protocol.command_relay import relay
 
         try:
             if (connection := connect()) and (status := relay(connection, argv)) is not None:
@@ -70,12 +70,11 @@ def _run(argv: list[str]) -> int:
     import gc
 
     gc.disable()  # until typer runs: what is loaded now all stays
-    if not completing and argv[0] in _GROUP_MODULES:
-        from importlib import import_module
+    if not completing and argv[0] == "server":
+        from zerotui.cli.server_control import app
+        from zerotui.runtime.typer_runner import run_group
 
-        from zerotui.cli.typer_runner import run_group
-
-        return run_group(import_module(_GROUP_MODULES[argv[0]]).app, argv)
+        return run_group(app, argv)
     from zerotui.cli.typer_app import run
 
     return run(argv)
@@ -89,26 +88,15 @@ def _with_options_last(argv: list[str]) -> list[str]:
     return [*argv[length:end], *argv[:length], *argv[end:]] if 0 < length < end else argv
 
 
-def _run_here(argv: list[str]) -> int | None:
-    """The verbs whose work is partly in this process. None is for others, for help, and for wrong words."""
-    if argv[:2] == ["memory", "preflight"]:
-        from zerotui.features.memory.agent_os.preflight_command import preflight
+def _run_in_feature(argv: list[str]) -> int | None:
+    """Offer the words to the ``cli.py`` of the feature that the first one names. None means that it declined.
 
-        return preflight(argv[2:])
-    if argv[:2] not in (["assistant", "chat"], ["memory", "dashboard"]):
+    The file is looked for by name, since to read the declarations would slow every call.
+    """
+    if not (argv[0].islower() and argv[0].isalpha() and os.path.exists(f"{_FEATURES}/{argv[0]}/cli.py")):
         return None
-    from zerotui.cli.local_commands import parsed_by_server
-
-    status, opening = parsed_by_server(argv)
-    if opening is None:
-        return status
-    if argv[0] == "memory":
-        from zerotui.features.memory.dashboard import serve
-
-        return serve(opening, as_json="--json" in argv)
-    from zerotui.features.assistant.coder.chat.repl import ChatRepl
-
-    return ChatRepl(opening).run()
+    status: int | None = __import__(f"zerotui.features.{argv[0]}.cli", fromlist=["run"]).run(argv)
+    return status
 
 
 def _leave(status: int) -> None:
@@ -118,8 +106,8 @@ def _leave(status: int) -> None:
 
 def _hook() -> int:
     """Relay an agent's hook. The agent acts on its output, so this prints no error. It starts no server."""
-    from zerotui.cli.relay import relay
     from zerotui.platform.server_address import connect
+    from zerotui.protocol.command_relay import relay
 
     sys.stderr = None
     try:

@@ -2,13 +2,16 @@
 
 import sys
 
+from zerotui.runtime.features import installed_features
+
 _HEAD = """\
 A terminal multiplexer for driving several AI coding CLIs at once.
 
 Usage: zerotui            Open this folder. Inside, ctrl+b then ? lists the keys
        zerotui COMMAND    [--json] [--host NAME] [--no-wait] [--help]
 """
-JOBS = {
+_PHRASE_CELLS = 44
+_JOBS = {
     "Panes": {
         "new ls close rerun": "Open, list, close and restart panes",
         "read key wait": "Read a pane, press keys in it, wait for it",
@@ -23,21 +26,9 @@ JOBS = {
         "clis install": "List and install agent CLIs",
         "integrate skills mcp hook": "Teach them to use zerotui",
     },
-    "Their work": {
-        "worktree review": "A branch for each agent; comment on its diff",
-        "orchestrate automation": "Run a graph of tasks; prompt on a schedule",
-        "cost context notes": "Dollars; how full each is; project Markdown",
-        "memory knowledge pdsa": "Lessons that you approve, shared by all",
-    },
-    "The assistant": {
-        "bot assistant": "AI mode, and the coding agent",
-        "models plan": "Its models; file changes that you can undo",
-    },
-    "Beyond the terminal": {
-        "host": "Other machines, through your own ssh",
-        "voice music watch": "Speech, what is playing, a Bluetooth watch",
-        "os scrap plugin": "Desktop windows, text capture, browser pages",
-    },
+    "Their work": {},
+    "The assistant": {},
+    "Beyond the terminal": {"host": "Other machines, through your own ssh"},
     "Set-up": {
         "doctor config completion": "Check the set-up, change settings, complete",
         "trust": "Let a folder's commands and settings apply",
@@ -49,11 +40,27 @@ zerotui help COMMAND explains one. Other topics: commands (a line on each, with
 AgentZero's spellings), keys and agents. zerotui --version prints the version."""
 
 
+def rows_by_job() -> dict[str, dict[str, str]]:
+    """Return each job's rows of commands and phrases. Features share a row while there is room in it."""
+    jobs = {job: dict(rows) for job, rows in _JOBS.items()}
+    for job, names, phrase in filter(None, (feature.overview for feature in installed_features())):
+        rows = jobs.setdefault(job, {})
+        last = next(reversed(rows), "")
+        shared = f"{rows.get(last)}; {phrase[0].lower()}{phrase[1:]}"
+        if last and len(shared) <= _PHRASE_CELLS:
+            del rows[last]
+            rows[f"{last} {names}"] = shared
+        else:
+            rows[names] = phrase
+    return {job: rows for job, rows in jobs.items() if rows}
+
+
 def page() -> str:
+    jobs = rows_by_job()
     bold, plain = ("\x1b[1m", "\x1b[m") if sys.stdout.isatty() else ("", "")
-    width = max(len(names) for rows in JOBS.values() for names in rows)
+    width = max(len(names) for rows in jobs.values() for names in rows)
     groups = (
         f"{bold}{job}{plain}\n" + "".join(f"  {names:<{width}}  {use}\n" for names, use in rows.items())
-        for job, rows in JOBS.items()
+        for job, rows in jobs.items()
     )
     return "\n".join([_HEAD, *groups]) + _FOOT

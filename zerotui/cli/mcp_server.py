@@ -19,8 +19,9 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.platform.paths import Paths
 from zerotui.protocol import client, wire
 from zerotui.protocol.transport import Channel, DisconnectedError, server_liveness_check, stream_of
+from zerotui.runtime.features import Feature, installed_features
 from zerotui.runtime.verbs import Risk, Verb
-from zerotui.server.verb_catalog import every_verb
+from zerotui.server.verb_catalog import BASE_VERBS, verbs_of
 from zerotui.text.strings import replace_surrogates, suggestion
 
 _INSTRUCTIONS = """\
@@ -28,23 +29,17 @@ You run in a pane of zerotui, a terminal multiplexer, beside other agents and sh
 Use `ask` to get another agent's reply, and `send` to leave it a message. It cannot see your conversation, \
 so say all that it needs. `new`, and typing into a shell, need the person's grant, which your first try \
 asks for."""
-_ON_MEMORY = """ \
-All agents here share a memory. If a task comes with no <agent_os> block, `recall` may have lessons for it. \
-When you have learned something that would save the next agent time, `remember` it."""
 
 
 @cache
-def _has_memory() -> bool:
-    """Tools are part of a prompt, which must stay as it is while memory is off."""
-    return read_settings(Paths.from_environment()).memory
+def _features() -> list[Feature]:
+    """Return the features that are on. Tools are part of a prompt, which one that is off must not change."""
+    return list(filter(read_settings(Paths.from_environment()).is_on, installed_features()))
 
 
 def _tools() -> dict[str, Verb]:
-    return {
-        v.tool: v
-        for v in every_verb().values()
-        if v.tool and (_has_memory() or not v.name.startswith("memory"))
-    }
+    verbs = [*BASE_VERBS.values(), *(verb for feature in _features() for verb in verbs_of(feature).values())]
+    return {verb.tool: verb for verb in verbs if verb.tool}
 
 
 def serve(listed: Callable[[], None]) -> None:
@@ -55,7 +50,9 @@ async def _serve(listed: Callable[[], None]) -> None:
     server = Server(
         "zerotui",
         version=__version__,
-        instructions=_INSTRUCTIONS + _ON_MEMORY * _has_memory(),
+        instructions=" ".join(
+            filter(None, [_INSTRUCTIONS, *(each.mcp_instructions for each in _features())])
+        ),
         on_list_tools=partial(_list_tools, listed),
         on_call_tool=_call_tool,
     )

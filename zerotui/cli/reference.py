@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Literal, get_args, get_origin
 
 from zerotui.config.keymap import ACTIONS, FIXED_KEYS
-from zerotui.config.settings import Settings
+from zerotui.config.settings import all_settings
 from zerotui.runtime.callers import Role
 from zerotui.runtime.verbs import Parameter, Verb
 from zerotui.server.verb_catalog import every_verb
@@ -44,7 +44,7 @@ def _parameter(parameter: Parameter) -> tuple[str, str, str]:
 
 
 def _verb(verb: Verb) -> Iterator[str]:
-    callers = "people and agents" if Role.AGENT in verb.roles else "people"
+    callers = "people and agents" if Role.AGENT in verb.callers.roles else "people"
     yield f"### `{verb.name}`\n"
     yield f"{verb.help} *({verb.risk}{', streams' if verb.streams else ''}; for {callers})*\n"
     if verb.parameters:
@@ -54,7 +54,7 @@ def _verb(verb: Verb) -> Iterator[str]:
 def _parts() -> Iterator[str]:
     yield _INTRODUCTION
     yield "## Settings\n"
-    fields = Settings.model_fields.items()
+    fields = all_settings().model_fields.items()
     settings = (
         (f"`{name}`", f"`{json.dumps(field.default)}`", field.description or "") for name, field in fields
     )

@@ -11,13 +11,14 @@ from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
 from zerotui import __version__
 from zerotui.agents.verbs import messages
-from zerotui.cli import doctor, mcp_start, server_control, typer_runner
+from zerotui.cli import doctor, mcp_start, server_control
 from zerotui.cli.help_topics import TOPICS
-from zerotui.cli.relay import relay
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.assistant.coder import verbs as assistant
-from zerotui.features.models import cli
 from zerotui.protocol import client
+from zerotui.protocol.calls import Call
+from zerotui.protocol.command_relay import relay
+from zerotui.runtime import typer_runner
+from zerotui.runtime.features import installed_features, load
 from zerotui.runtime.typer_commands import Invocation, add_commands
 from zerotui.runtime.verbs import Verb
 from zerotui.server.verb_catalog import GROUPS, every_verb, starting_with
@@ -50,7 +51,11 @@ def build(argv: list[str]) -> typer.Typer:
     app.callback()(_options)
     add_commands(app, _verbs_for(argv), GROUPS, run_in_server, _completer)
     app.command(rich_help_panel=messages.SECTION)(mcp)
-    app.add_typer(cli.app, name="models", rich_help_panel=assistant.SECTION)
+    for feature in installed_features():
+        if feature.cli_section:
+            app.add_typer(
+                load(feature.locate("cli:app")), name=feature.name, rich_help_panel=feature.cli_section
+            )
     app.add_typer(server_control.app, name="server", rich_help_panel=SECTION)
     app.command(rich_help_panel=SECTION)(doctor.doctor)
     app.command(rich_help_panel=SECTION)(completion)
@@ -82,7 +87,7 @@ def _completer(verb: str) -> Callable[[str], list[str]]:
             if connection := client.connect():  # pressing Tab never starts a server
                 names = (
                     f"{entry['host']}:{entry[key]}" if "host" in entry and key == "name" else entry[key]
-                    for entry in client.call(connection, verb)
+                    for entry in client.call(connection, Call[list[dict[str, str]]](verb))
                     for key in ("name", "id")
                     if key in entry
                 )
@@ -118,17 +123,9 @@ def show_help(
         print(TOPICS[words[0]]())
         return
     words = [] if words == ["commands"] else words
-    known = {
-        *TOPICS,
-        "commands",
-        *(name.split()[0] for name, verb in every_verb().items() if verb.section),
-        "server",
-        "doctor",
-        "completion",
-        "help",
-        "mcp",
-        "models",
-    }
+    known = {*TOPICS, "commands", "server", "doctor", "completion", "help", "mcp"}
+    known |= {name.split()[0] for name, verb in every_verb().items() if verb.section}
+    known |= {feature.name for feature in installed_features() if feature.cli_section}
     if words and words[0] not in known:
         raise UsageError(
             f"There is no help on {words[0]!r}. {suggestion(words[0], known) or 'See `zerotui help`.'}"

@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import pydantic
 import trio
 
 from zerotui.config.held_edits import Edit, HeldEdits
 from zerotui.config.safety import closed, despite_mistakes, restrain
-from zerotui.config.setting_types import CliDefinition, HostSettings, McpServer, Price
-from zerotui.config.settings import Settings
+from zerotui.config.settings import S, Settings, all_settings
 from zerotui.config.themes import AUTO, theme_files
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.platform.paths import Paths
@@ -37,12 +36,6 @@ log = logging.getLogger(__name__)
 
 _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
-_RECORDS: dict[str, type[pydantic.BaseModel]] = {
-    "cli": CliDefinition,
-    "prices": Price,
-    "mcp": McpServer,
-    "hosts": HostSettings,
-}
 
 
 @dataclass(frozen=True)
@@ -60,7 +53,7 @@ def parse(text: str, path: Path, before: Settings | None = None) -> tuple[Settin
     wrong_names: list[str] = []
     while True:
         try:
-            settings = Settings.model_validate(data)
+            settings = all_settings().model_validate(data)
         except pydantic.ValidationError as invalid:
             place, complaint = _first_complaint(invalid)
         else:
@@ -82,16 +75,22 @@ def _names_in(value: object) -> Iterator[str]:
         yield from _names_in(inner)
 
 
+def _entry_model(table: str) -> Any:
+    """Return the type of a table's entries. For any other setting it is nothing of use."""
+    field = all_settings().model_fields.get(table)
+    return next(reversed(get_args(field and field.annotation)), None)
+
+
 def _first_complaint(invalid: pydantic.ValidationError) -> tuple[list[str], str]:
     error = invalid.errors()[0]
     place = [
         part for n, part in enumerate(error["loc"]) if isinstance(part, str) and (n, part) != (2, "[key]")
     ]
     if error["type"] == "extra_forbidden":
-        known = (_RECORDS[place[0]] if len(place) > 1 else Settings).model_fields
+        known = (_entry_model(place[0]) if len(place) > 1 else all_settings()).model_fields
         return place, f"not a setting. {suggestion(place[-1], known) or 'See `zerotui config show`.'}"
-    if error["type"] == "missing" and place[0] in _RECORDS:
-        needed = (name for name, field in _RECORDS[place[0]].model_fields.items() if field.is_required())
+    if error["type"] == "missing":
+        needed = (name for name, field in _entry_model(place[0]).model_fields.items() if field.is_required())
         return place, f"Field required. Give the entry whole, as in {{ {' = …, '.join(needed)} = … }}."
     complaint = error["msg"].removeprefix("Value error, ").rstrip(". ")
     return place, complaint if complaint.endswith("?") else complaint + "."
@@ -136,18 +135,22 @@ class Config:
 
     def __init__(self, path: Path, bus: Bus, spare: Path | None = None) -> None:
         self.path = path
-        self.settings = Settings()
+        self.settings = all_settings()()
         self.holds = HeldEdits(spare.with_name("held-edits.json") if spare else None)
         self._spare = spare
         self._saved: bytes | None = None  # the settings in force as the spare has them, once any are known
         if spare:
             with suppress(OSError, ValueError):
                 saved = spare.read_bytes()
-                self.settings, self._saved = Settings.model_validate_json(saved), saved
+                self.settings, self._saved = all_settings().model_validate_json(saved), saved
         self.problems: list[str] = []
         self._bus = bus
         self._was_blank = False
         self._file = trio.Lock()  # held until a reading is applied, so that an older one never wins
+
+    def of(self, section: type[S]) -> S:
+        """Return the settings in force as one feature's section types them."""
+        return self.settings.of(section)
 
     async def reload(self) -> None:
         """Read the file again. If it cannot be read at all, the present settings stay."""
@@ -161,7 +164,7 @@ class Config:
 
     def _text(self) -> str:
         # An editor empties or moves the file before it writes, and no limit may lapse meanwhile.
-        if self._is_blank() and not self._was_blank and self.settings != Settings():
+        if self._is_blank() and not self._was_blank and self.settings != all_settings()():
             time.sleep(_SAVE_SECONDS)
         self._was_blank = self._is_blank()
         return read_text(self.path) if self.path.exists() else ""
@@ -197,8 +200,10 @@ class Config:
         parts = _as_spelled(toml_edit.parts_of(name), tomllib.loads(plain))
         value = None if spelling is None else _value(spelling, keep_text=_plain(parts[0]) in _KEY_TABLES)
         text = toml_edit.with_entry(plain, parts, value)
-        if text == plain and _plain(parts[0]) not in Settings.model_fields:
-            raise UsageError(f"{name!r} is not a setting. {suggestion(parts[0], Settings.model_fields)}")
+        if text == plain and _plain(parts[0]) not in all_settings().model_fields:
+            raise UsageError(
+                f"{name!r} is not a setting. {suggestion(parts[0], all_settings().model_fields)}"
+            )
         settings, problems = parse(text, self.path)
         for problem in (problem.partition(": ")[2] for problem in problems):
             if problem not in known or _plain(problem).startswith(_plain(".".join(parts)) + ":"):
@@ -234,8 +239,8 @@ class Config:
 def _with_entry_of(source: Settings, settings: Settings, parts: list[str], *, is_removed: bool) -> Settings:
     """Copy one entry, however deep, from ``source``. If it cannot stand alone, nothing is copied."""
     path = [_plain(parts[0]), *map(str.lower, parts[1:2]), *map(_plain, parts[2:3]), *parts[3:]]
-    if path[0] == "mcp" and path[2:] in (["url"], ["args"]):
-        path[2] = "command"
+    if len(path) == 3:
+        path[2] = getattr(_entry_model(path[0]), "other_spellings", {}).get(path[2], path[2])
     data = table = settings.model_dump(exclude_unset=True)
     given = source.model_dump(exclude_unset=True)
     for part in path[:-1]:
@@ -249,7 +254,7 @@ def _with_entry_of(source: Settings, settings: Settings, parts: list[str], *, is
     if len(path) > 2 and not data[path[0]][path[1]]:  # a table goes with its last entry
         del data[path[0]][path[1]]
     try:
-        return Settings.model_validate(data)
+        return all_settings().model_validate(data)
     except pydantic.ValidationError:
         return settings
 

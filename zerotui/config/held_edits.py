@@ -4,7 +4,7 @@ An agent can write those files as well as a person can, and nothing shows who di
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ import psutil
 import pydantic
 
 from zerotui.platform.user_files import write_whole
+from zerotui.runtime.bus import Signal
 
 Source = Literal["settings", "profiles"]
 
@@ -41,7 +42,7 @@ class HeldEdits:
     """
 
     def __init__(self, path: Path | None = None) -> None:
-        self.observers: set[Callable[[], None]] = set()
+        self.changed = Signal()
         self.approved: set[Edit] = set()  # until the files have been read again
         self.commands = 0  # that the assistant is running
         self._path = path
@@ -85,7 +86,7 @@ class HeldEdits:
             yield
         finally:
             self.commands -= 1
-            self._announce()
+            self.changed.fire()
 
     def note_launch_keys(self, launch_keys: dict[str, dict[str, Any]]) -> None:
         self._update(launch_keys=launch_keys)
@@ -95,14 +96,10 @@ class HeldEdits:
             gone = set(self.edits(source)) - set(edits)
             denied = [edit for edit in self._saved.denied if edit not in gone]
             self._update(waiting=self._saved.waiting | {source: edits}, denied=denied)
-            self._announce()
+            self.changed.fire()
 
     def deny(self, edit: Edit) -> None:
         self._update(denied=[*self._saved.denied, edit])
-
-    def _announce(self) -> None:
-        for observer in self.observers:
-            observer()
 
     def _update(self, **changes: Any) -> None:
         if (saved := self._saved.model_copy(update=changes)) != self._saved:

@@ -13,6 +13,7 @@ from zerotui.platform import shells
 from zerotui.protocol.keys import parse_key
 from zerotui.text.strings import suggestion
 
+LEVELS = ("low", "medium", "high")
 _SAME_BYTE_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+[": "escape"}
 
 
@@ -69,12 +70,6 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _language(code: str) -> str:
-    if not (found := re.fullmatch(r"(auto|[a-z]{2,3})([-_][a-z]+)?", code.strip().lower() or "auto")):
-        raise ValueError("not a language's code. Use auto, or one such as en or ko")
-    return found[1]
-
-
 AnyCase = BeforeValidator(_lowered)
 OneOrMore = BeforeValidator(_listed)
 OneOrMoreAnyCase = BeforeValidator(_names)
@@ -83,8 +78,6 @@ Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is
 Level = Annotated[Literal["low", "medium", "high"], AnyCase]
 Folders = Annotated[list[str], OneOrMore]
 Device = Annotated[str, BeforeValidator(_device)]
-Language = Annotated[str, AfterValidator(_language)]
-Dollars = Annotated[float, Field(ge=0, le=1e9)]
 Pattern = Annotated[str, AfterValidator(_pattern)]
 KeyLabel = Annotated[str, AfterValidator(_key_label)]
 Prefix = Annotated[KeyLabel, AfterValidator(lambda label: _command_key(label, symbols=True))]
@@ -102,36 +95,6 @@ class CliDefinition(pydantic.BaseModel, frozen=True, extra="forbid"):
     agent: bool = Field(default=False, description="Whether it has a state, a queue and an agent's limits.")
     env: dict[str, str] = Field(default={}, description='Variables to add, as in { PORT = "3001" }.')
     install: str = Field(default="", description="A shell command that installs it.")
-
-
-class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """A price is what a model costs, in dollars."""
-
-    input: Dollars = Field(description="For a million tokens of input.")
-    output: Dollars = Field(description="For a million tokens of output, thinking included.")
-    cache_write: Dollars | None = Field(default=None, description="As for input, if unset.")
-    cache_read: Dollars | None = Field(default=None, description="As for input, if unset.")
-    cache_write_1h: Dollars | None = Field(
-        default=None, description="For Claude's one-hour cache, if it differs."
-    )
-
-
-class McpServer(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """This entry names an MCP server whose tools the assistant gets."""
-
-    command: Command = Field(min_length=1, description="What starts it, or else its http or https address.")
-    env: dict[str, str] = Field(default={}, description="Variables to add. `${NAME}` is one of yours.")
-    risk: Level = Field(default="high", description="Of all its tools: `low`, `medium` or `high`.")
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _as_other_clients_spell_it(cls, given: object) -> object:
-        if not isinstance(given, dict):
-            return given
-        fields = {"command" if name == "url" else name: value for name, value in given.items()}
-        if isinstance(fields.get("command"), str) and isinstance(fields.get("args"), list):
-            fields["command"] = [fields["command"], *fields.pop("args")]
-        return fields
 
 
 def _host_name(name: str) -> str:

@@ -1,14 +1,16 @@
-"""Every setting, with its default and meaning."""
+"""These are the base's settings, each with its default and meaning. A feature adds sections of its own."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 import pydantic
 from pydantic import Field
 
+from zerotui.config import loosening
 from zerotui.config.setting_types import (
     ActionId,
     Address,
-    AnyCase,
     Chord,
     CliDefinition,
     Command,
@@ -18,23 +20,43 @@ from zerotui.config.setting_types import (
     HostNameOrEmpty,
     HostSettings,
     KeyLabel,
-    Language,
-    Level,
-    McpServer,
     Name,
     OneOrMore,
     OneOrMoreAnyCase,
     Pattern,
     Prefix,
-    Price,
 )
+from zerotui.runtime.features import Feature, installed_features, load
+
+S = TypeVar("S", bound="Section")
 
 
-class _Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
-    """A page of the settings screen. In the file, all settings stand side by side."""
+class Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
+    """A section is a group of settings. In the file all settings stand side by side.
+
+    Its title names its page of the settings screen. A setting belongs in ``loosened`` if it approves,
+    trusts, runs a command, names an endpoint, lifts a limit, stores more or deletes what is stored.
+    """
+
+    position: ClassVar[int] = 500  # among the sections
+    loosened: ClassVar[Mapping[str, loosening.Rule]] = {}
+    # A mistake in the file leaves these as they were, since their defaults can delete or send away data.
+    kept_on_mistake: ClassVar[tuple[str, ...]] = ()
+    # These have their loosest value as the default, so whoever names one most likely wants this instead.
+    closed_on_mistake: ClassVar[Mapping[str, object]] = {}
 
 
-class _General(_Section, frozen=True, title="General"):
+def _tighter_host(old: HostSettings | None, new: HostSettings | None) -> HostSettings | None:
+    if new is None or old is None:
+        return None
+    kept = old.model_copy(update={"allow": False}) if old.allow and not new.allow else old
+    return new if kept == new else kept
+
+
+class _General(Section, frozen=True, title="General"):
+    """These settings are for panes and the dock."""
+
+    position = 10
     shell: Command = Field(
         default=[], description="The shell for new panes. Empty means `$SHELL`, or PowerShell on Windows."
     )
@@ -49,12 +71,23 @@ class _General(_Section, frozen=True, title="General"):
         default=True, description="Whether a program in sight may set the clipboard with OSC 52."
     )
     macros: dict[str, str] = Field(default={}, description="Names and texts for the dock's `/` menu.")
-    worktree_folder: str = Field(
-        default="../{repo}.worktrees", description="Where new worktrees go, from the repository's folder."
-    )
+    loosened = {
+        "program_clipboard": loosening.if_one_of(
+            True
+        ),  # To remove a definition can remove a sandbox, so any change of what runs counts.
+        # More history can leak, and less deletes what is there.
+        "shell": loosening.if_changed(),
+        "save_history": loosening.if_changed(),
+        "history_lines": loosening.if_changed(),
+    }
+    kept_on_mistake = ("history_lines",)
+    closed_on_mistake = {"save_history": False, "program_clipboard": False}
 
 
-class _Look(_Section, frozen=True, title="Look"):
+class _Look(Section, frozen=True, title="Look"):
+    """These settings are for what the UI shows."""
+
+    position = 20
     theme: str = Field(
         default="auto", description="A theme's name. `auto` is `dark` or `light`, to match the terminal."
     )
@@ -70,7 +103,10 @@ class _Look(_Section, frozen=True, title="Look"):
     )
 
 
-class _Keys(_Section, frozen=True, title="Keys"):
+class _Keys(Section, frozen=True, title="Keys"):
+    """These settings are for the keyboard."""
+
+    position = 30
     prefix: Prefix = Field(default="ctrl+b", description="The key that starts a zerotui command.")
     escape_time_ms: int = Field(
         default=25, ge=0, le=2000, description="How long a lone ESC may wait for the rest of a key."
@@ -83,14 +119,21 @@ class _Keys(_Section, frozen=True, title="Keys"):
     )
 
 
-class _Clis(_Section, frozen=True, title="CLIs"):
+class _Clis(Section, frozen=True, title="CLIs"):
+    """These settings say how CLIs start."""
+
+    position = 40
     default_cli: str = Field(default="shell", description="The CLI definition that new tabs and splits open.")
     cli: dict[str, CliDefinition] = Field(
         default={}, description="CLI definitions, added to the built-in ones."
     )
+    loosened = {"default_cli": loosening.if_changed(), "cli": loosening.if_changed()}
 
 
-class _Agents(_Section, frozen=True, title="Agents"):
+class _Agents(Section, frozen=True, title="Agents"):
+    """These settings bound what agents do unasked."""
+
+    position = 50
     auto_approve: Annotated[list[Pattern], OneOrMore] = Field(
         default=[], description="The commands that a pane with auto-approval on may run."
     )
@@ -104,9 +147,18 @@ class _Agents(_Section, frozen=True, title="Agents"):
     max_hops: int = Field(
         default=20, ge=1, description="The longest chain of agents' messages with no word from a person."
     )
+    loosened = {
+        "auto_approve": loosening.if_added,
+        "auto_approve_seconds": loosening.if_lower,
+        "messages_per_minute": loosening.if_higher,
+        "max_hops": loosening.if_higher,
+    }
 
 
-class _Llm(_Section, frozen=True, title="LLM"):
+class _Llm(Section, frozen=True, title="LLM"):
+    """These settings choose the language model, and bound its use."""
+
+    position = 60
     llm_model: str = Field(
         default="",
         description="A name from `zerotui models ls`, a GGUF file, `echo`, or an endpoint's model.",
@@ -139,179 +191,76 @@ class _Llm(_Section, frozen=True, title="LLM"):
     llm_output_usd: float | None = Field(
         default=None, ge=0, le=1e9, description="The endpoint's price for a million output tokens."
     )
-    assistant_rounds: int = Field(
-        default=12, ge=1, le=100, description="The most model replies in one cycle."
-    )
-    assistant_tokens: int = Field(default=4096, ge=16, description="The most tokens generated in one cycle.")
-    assistant_seconds: float = Field(
-        default=300, gt=0, le=1e9, description="The longest that one cycle takes."
-    )
-    assistant_wakes: int = Field(
-        default=10, ge=0, description="The most cycles that agents' replies wake with no word from you."
-    )
+    loosened = {
+        "llm_base_url": loosening.if_changed(""),
+        "llm_daily_requests": loosening.if_higher,
+        "llm_daily_usd": loosening.if_higher,  # A lower price lets more through the daily limit.
+        "llm_input_usd": loosening.if_lower,
+        "llm_output_usd": loosening.if_lower,
+    }
+    kept_on_mistake = ("llm_base_url", "llm_input_usd", "llm_output_usd")
+    closed_on_mistake = {"llm_daily_requests": 0, "llm_daily_usd": 0}
 
 
-class _Coder(_Section, frozen=True, title="Coder"):
-    unasked_risk: Level = Field(
-        default="low", description="What runs with no approval: `low` reads, `medium` edits, `high` commands."
-    )
-    coder_steps: int = Field(default=50, ge=1, le=100, description="The most model replies in one turn.")
-    coder_context: int = Field(
-        default=32_000, ge=4000, le=1 << 24, description="The tokens that a request to an endpoint may take."
-    )
-    coder_reply_tokens: int = Field(default=4096, ge=16, le=1 << 20, description="The most in one reply.")
-    command_seconds: float = Field(
-        default=300, gt=0, le=86_400, description="How long one of the assistant's commands or tools may run."
-    )
-    smart: bool = Field(default=False, description="Whether the decision step is on without `--smart`.")
-    smart_floor: float = Field(default=0.6, ge=0, le=1, description="The confidence that a decision needs.")
-    strong_model: str = Field(default="", description="The model that the decision step escalates to.")
-    strong_base_url: Address = Field(default="", description="Its endpoint, if that is another.")
-    search_provider: Annotated[Literal["none", "searxng", "brave", "tavily"], AnyCase] = Field(
-        default="none", description="What searches the web: `searxng`, `brave` or `tavily`."
-    )
-    search_url: Address = Field(default="", description="Its address. Only SearXNG needs one.")
-    tool_folders: Folders = Field(default=[], description="Folders of Python tools, for every workspace.")
+class _Trust(Section, frozen=True, title="Coder"):
+    """This setting lists the trusted folders."""
+
+    position = 101
     trusted_folders: Folders = Field(
         default=[], description="Folders whose own commands and settings apply. See `zerotui trust`."
     )
-    mcp: dict[str, McpServer] = Field(default={}, description="MCP servers whose tools the assistant gets.")
+    loosened = {"trusted_folders": loosening.if_added}
 
 
-class _Memory(_Section, frozen=True, title="Memory"):
-    memory: bool = Field(default=True, description="Off, nothing is recorded and no prompt is changed.")
-    memory_days: float = Field(
-        default=90,
-        ge=0,
-        le=36_500,
-        description="How long a prompt and its reply are kept, unless they taught something.",
-    )
-    basic_memory_folder: str = Field(
-        default="", description="A folder of basic-memory's, whose notes are recalled too."
-    )
-    basic_memory_publish: bool = Field(
-        default=False, description="Whether approved lessons are written into that folder."
-    )
+class _Audio(Section, frozen=True, title="Voice"):
+    """These settings choose the sound devices."""
 
-
-class _Voice(_Section, frozen=True, title="Voice"):
+    position = 120
     audio_input: Name = Field(
         default="", description="The microphone, from `zerotui voice devices`. Empty means the system's."
     )
     audio_output: Name = Field(default="", description="The speaker for speech, likewise.")
-    voice_target: Name = Field(
-        default="", description="The pane that speech goes to, or `AI`. Empty means the pane in focus."
-    )
     voice_muted: bool = Field(default=False, description="Keeps the microphone closed, for music too.")
-    voice_recognizer: Annotated[Literal["whisper", "vosk", "openai"], AnyCase] = Field(
-        default="whisper", description="`whisper`, `vosk`, or `openai` for an OpenAI-compatible endpoint."
-    )
-    voice_model: str = Field(
-        default="", description="Its model: a name from `zerotui models ls`, a folder, or the endpoint's."
-    )
-    voice_base_url: Address = Field(default="", description="The endpoint that transcribes.")
-    voice_language: Language = Field(
-        default="auto", description="The language that you speak, such as `en` or `ko`."
-    )
-    voice_compute: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field(
-        default="auto", description="Where Whisper runs: `cpu`, `cuda`, or `auto` for CUDA if it works."
-    )
-    voice_sensitivity: int = Field(
-        default=50, ge=0, le=100, description="Higher takes fainter speech, and more noise."
-    )
-    voice_pause_ms: int | None = Field(
-        default=None, ge=200, le=10_000, description="The silence that ends a message: 900, or 500 for vosk."
-    )
-    voice_headphones: bool = Field(
-        default=False, description="Keeps listening while zerotui speaks, so that you can say stop."
-    )
-    speech_engine: Annotated[Literal["pyttsx3", "piper", "supertonic", "openai"], AnyCase] = Field(
-        default="pyttsx3", description="`pyttsx3` (the system's voices), `piper`, `supertonic` or `openai`."
-    )
-    speech_model: str = Field(
-        default="", description="Its model: a name from `zerotui models ls`, a path, or the endpoint's."
-    )
-    speech_voice: Name = Field(default="", description="One of the engine's or the model's voices.")
-    speech_base_url: Address = Field(default="", description="The endpoint that speaks.")
-    speech_volume: int = Field(default=80, ge=0, le=100, description="In percent.")
-    speech_replies: Annotated[Literal["spoken", "always", "never"], AnyCase] = Field(
-        default="spoken", description="AI mode answers aloud to `spoken` requests, `always` or `never`."
-    )
-    speech_announce: Annotated[list[Literal["blocked", "done", "error"]], OneOrMoreAnyCase] = Field(
-        default=[], description="The states of an agent to announce aloud: `blocked`, `done`, `error`."
-    )
+    loosened = {"voice_muted": loosening.if_one_of(False)}
+    closed_on_mistake = {"voice_muted": True}
 
 
-class _Music(_Section, frozen=True, title="Music"):
-    music_source: Annotated[Literal["system", "microphone"], AnyCase] = Field(
-        default="system", description="What the Music tab hears: the `system` output, or the `microphone`."
-    )
-    music_classifier: Annotated[Literal["ast", "yamnet"], AnyCase] = Field(
-        default="ast", description="`ast`, or `yamnet` from a file of yours."
-    )
-    music_model: str = Field(default="", description="Its ONNX file. AST can do without, once it is pulled.")
+class _Hosts(Section, frozen=True, title="Hosts"):
+    """These settings are for other machines."""
 
-
-class _Budget(_Section, frozen=True, title="Budget"):
-    monthly_cap_usd: float | None = Field(
-        default=None, gt=0, le=1e9, description="Shows the month's cost in the status bar, red from this sum."
-    )
-    monthly_warning_percent: int = Field(
-        default=80, ge=1, le=100, description="The share of the cap from which the status bar is amber."
-    )
-    prices: dict[str, Price] = Field(
-        default={}, description="Dollars for a million tokens, by a part of the model's name."
-    )
-
-
-class _Plans(_Section, frozen=True, title="Plans"):
-    plan_expiry_seconds: float = Field(
-        default=600, gt=0, le=86_400, description="How long a plan can be approved."
-    )
-    plan_keep_days: float = Field(
-        default=30, ge=0, le=36_500, description="How long the originals of edited files are kept, for undo."
-    )
-    plan_quota_mb: float = Field(
-        default=500, ge=0, le=1e7, description="The most that they take. Past it, edits are refused."
-    )
-
-
-class _Watch(_Section, frozen=True, title="Watch"):
-    watch_device: Name = Field(
-        default="", description="The address of the one watch to connect to, from `zerotui watch scan`."
-    )
-
-
-class _Hosts(_Section, frozen=True, title="Hosts"):
+    position = 900
     hosts: dict[HostName, HostSettings] = Field(
         default={}, description="Other machines, from `zerotui host add`."
     )
     machine_name: HostNameOrEmpty = Field(
         default="", description="What those call this one. Empty means its host name."
     )
+    loosened = {"hosts": _tighter_host}
 
 
-SECTIONS = (
-    *(_General, _Look, _Keys, _Clis, _Agents, _Llm, _Coder, _Memory),
-    *(_Voice, _Music, _Budget, _Plans, _Watch, _Hosts),
-)
+class Settings(_Hosts, _Audio, _Trust, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):  # type: ignore[misc]
+    """These are the base's settings. The ones in force also have every feature's: see :meth:`of`."""
+
+    def of(self, section: type[S]) -> S:
+        """Return the settings as one feature's section types them."""
+        assert isinstance(self, section)
+        return self
+
+    def is_on(self, feature: Feature) -> bool:
+        return not feature.switch or bool(getattr(self, feature.switch))
+
+    def is_default(self, name: str) -> bool:
+        return bool(getattr(self, name) == type(self).model_fields[name].default)
 
 
-class Settings(
-    _Hosts,
-    _Watch,
-    _Plans,
-    _Budget,
-    _Music,
-    _Voice,
-    _Memory,
-    _Coder,
-    _Llm,
-    _Agents,
-    _Clis,
-    _Keys,
-    _Look,
-    _General,
-    frozen=True,
-):
-    """The last base's fields come first."""
+@cache
+def sections() -> list[type[Section]]:
+    """Return the sections of the base and of every feature, in their order."""
+    added = [load(feature.locate(each)) for feature in installed_features() for each in feature.settings]
+    return sorted([*Settings.__bases__, *added], key=lambda section: section.position)
+
+
+@cache
+def all_settings() -> type[Settings]:
+    """Return the model of the whole file. Its last base's fields come first."""
+    return type("AllSettings", (Settings, *reversed(sections())), {})

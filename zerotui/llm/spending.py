@@ -3,7 +3,7 @@
 import datetime
 import time
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import apsw
 
@@ -11,6 +11,7 @@ from zerotui.config.config_file import Config
 from zerotui.config.settings import Settings
 from zerotui.errors import RefusedError
 from zerotui.llm.chat_types import TokenUsage
+from zerotui.runtime.bus import Signal
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.strings import replace_surrogates
 
@@ -51,6 +52,7 @@ class SpendingLedger:
     _store: Store
     _config: Config
     _unsaved_usd: float = 0.0
+    recorded: Signal = field(default_factory=Signal)
 
     async def today(self) -> tuple[int, float]:
         return await self._store.transact(_spent)
@@ -86,6 +88,7 @@ class SpendingLedger:
         tokens = (min(number, _MAX_TOKENS) for number in (usage.input - cached, cached, usage.output))
         values = time.time(), *names, *tokens, usd
         await self._store.write_when_possible(lambda database: database.execute(_RECORD, values))
+        self.recorded.fire()
 
     async def charge(self, usage: TokenUsage) -> None:
         """Add a request's price to today's dollars. What cannot be stored is added the next time."""

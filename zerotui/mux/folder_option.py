@@ -8,10 +8,11 @@ from zerotui.mux import program_launch
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import Opt
+from zerotui.runtime.verbs import Opt, Ref
 
 FolderOption = Annotated[
-    str | None, Opt("A workspace's name, or a folder. The current folder by default.", "DIR", flag="--in")
+    str | None,
+    Opt("A workspace's name, or a folder. The current folder by default.", Ref("DIR"), flag="--in"),
 ]
 
 

@@ -4,7 +4,6 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -13,15 +12,16 @@ import trio
 from zerotui.config.config_file import SettingsChanged
 from zerotui.config.trust import Trust
 from zerotui.errors import ZerotuiError
-from zerotui.features.worktrees.schema import OverlapFound
 from zerotui.git.checkout_watcher import FolderWatcher
 from zerotui.git.checkouts import Checkout, Overlap, OverlapFinder, checkout_at, checkouts_of, uncommitted
 from zerotui.git.commands import Git, checkout_around
 from zerotui.mux.pane_tree import Workspace
+from zerotui.mux.schema import OverlapFound
 from zerotui.mux.service import Mux
 from zerotui.platform.paths import is_within
 from zerotui.protocol.wire import GitState
 from zerotui.runtime.bus import Bus, Signal
+from zerotui.runtime.services import ServerEnvironment
 from zerotui.text.strings import one_line
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class GitStatusMonitor:
     Nobody has asked for it, so only trust lifts git's guard.
     """
 
-    def __init__(self, mux: Mux, bus: Bus, environment: Mapping[str, str]) -> None:
+    def __init__(self, mux: Mux, bus: Bus, environment: ServerEnvironment) -> None:
         self._mux = mux
         self._bus = bus
         self._environment = environment
@@ -57,7 +57,7 @@ class GitStatusMonitor:
         self._wake = Signal()
         self._overlaps = OverlapFinder()
         self._reported: set[tuple[frozenset[str], str]] | None = None
-        mux.observers.add(self._follow_tree)
+        mux.changed.listeners.add(self._follow_tree)
 
     def _follow_tree(self) -> None:
         if list(self._roots) != self._mux.tree.workspaces:
@@ -144,7 +144,7 @@ class GitStatusMonitor:
         if states != [workspace.git for workspace in workspaces]:
             for workspace, state in zip(workspaces, states, strict=True):
                 workspace.git = state
-            self._mux.changed()
+            self._mux.changed.fire()
         self._warn(overlaps)
 
     @staticmethod

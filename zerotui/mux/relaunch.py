@@ -93,7 +93,7 @@ class Relauncher:
             raise
         finally:
             self._starting.remove(pane.id)
-            self._mux.changed()
+            self._mux.changed.fire()
 
     async def _launch(self, pane: Pane, environment: Mapping[str, str]) -> None:
         record = pane.record

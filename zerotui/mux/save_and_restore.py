@@ -40,7 +40,7 @@ class LayoutArchive:
         self._next_repair = -math.inf
         self._changed = Signal()
         self._save_lock = trio.Lock()
-        mux.observers.add(self._note_change)
+        mux.changed.listeners.add(self._note_change)
 
     # Saving
 

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 
 import pydantic
 import trio
 
 from zerotui.mux import layout
 from zerotui.mux.pane_record import PaneRecord
+from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import write_whole
 from zerotui.runtime.faults import Faults
 from zerotui.runtime.store import Store, StoreError
@@ -104,8 +104,8 @@ class LayoutCopies:
     The file is written first and is quick. The database may be locked, but outlives a power cut better.
     """
 
-    def __init__(self, file: Path, store: Store, faults: Faults) -> None:
-        self._file = file
+    def __init__(self, paths: Paths, store: Store, faults: Faults) -> None:
+        self._file = paths.layout
         self._store = store
         self._faults = faults
         self._revision = 0

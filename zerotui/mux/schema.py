@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, LocalUiEvent, UiEvent
 from zerotui.protocol.wire import AgentState, Message, Rows
 
 
@@ -92,12 +92,12 @@ class PaneEvent(Event):
 
 
 @dataclass(frozen=True)
-class BellRang(PaneEvent):
+class BellRang(PaneEvent, UiEvent):
     """A pane's program has rung the bell."""
 
 
 @dataclass(frozen=True)
-class Notified(PaneEvent):
+class Notified(PaneEvent, UiEvent):
     """A pane's program has asked for a notification."""
 
     title: str
@@ -105,7 +105,7 @@ class Notified(PaneEvent):
 
 
 @dataclass(frozen=True)
-class ClipboardSet(Event):
+class ClipboardSet(UiEvent):
     """A program or a verb has asked to put text on the clipboard."""
 
     public: ClassVar[bool] = False  # a listener could otherwise read the clipboard
@@ -116,7 +116,15 @@ class ClipboardSet(Event):
 
 
 @dataclass(frozen=True)
-class ChatMessage(Event):
+class OverlapFound(UiEvent):
+    """Two worktrees have changed the same files."""
+
+    branches: tuple[str, str]
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class ChatMessage(UiEvent):
     """Someone has said something in the dock's chat."""
 
     time: float
@@ -126,7 +134,7 @@ class ChatMessage(Event):
 
 
 @dataclass(frozen=True)
-class CallFinished(Event):
+class CallFinished(LocalUiEvent):
     """A call of a verb has ended, and the dock lists it."""
 
     public: ClassVar[bool] = False
@@ -138,7 +146,7 @@ class CallFinished(Event):
 
 
 @dataclass(frozen=True)
-class Logged(Event):
+class Logged(LocalUiEvent):
     """The server has written a line to its log."""
 
     public: ClassVar[bool] = False

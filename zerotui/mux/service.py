@@ -1,6 +1,6 @@
 """The multiplexer's service opens, arranges and closes panes and workspaces."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,7 +22,7 @@ from zerotui.mux.ssh_agent import SshAgentLink
 from zerotui.platform import process_marks
 from zerotui.platform.paths import Paths
 from zerotui.platform.process_traits import traits_in
-from zerotui.runtime.bus import Bus
+from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.faults import Faults
 from zerotui.runtime.supervisor import Supervisor, Task
 from zerotui.terminal.emulator import Emulator
@@ -63,20 +63,15 @@ class Mux:
         self.grace = ExitGrace()
         self.departed: dict[str, EndedShell] = {}
         self.ssh_agent = SshAgentLink(paths.ssh_agent)
-        self.observers: set[Callable[[], None]] = set()  # told of every change but screen contents
+        self.changed = Signal(self._report_listener)  # at every change but screen contents
         self._supervisor = supervisor
         self._bus = bus
         self._faults = faults
         self._tasks: dict[str, Task] = {}
         self._colors = ("#ffffff", "#000000")
 
-    def changed(self) -> None:
-        for observer in self.observers:
-            try:
-                observer()
-            except Exception as error:  # the change has happened, and the others must hear of it
-                name = getattr(observer, "__qualname__", "an observer")
-                self._faults.begin(name, f"{name} failed: {error!r}. The server's log has details.", error)
+    def _report_listener(self, name: str, error: Exception) -> None:
+        self._faults.begin(name, f"{name} failed: {error!r}. The server's log has details.", error)
 
     def set_default_colors(self, colors: tuple[str, str]) -> None:
         if colors != self._colors:
@@ -90,7 +85,7 @@ class Mux:
         if workspace is None:
             workspace = self.tree.add_workspace(folder, name)
             self._bus.publish(events.WorkspaceAdded(workspace.name, folder))
-            self.changed()
+            self.changed.fire()
         return workspace
 
     async def remove_workspace(self, workspace: Workspace) -> None:
@@ -202,7 +197,7 @@ class Mux:
         self._bus.publish(events.PaneRestarted(pane.id, pane.name))
 
     def _start_serving(self, pane: Pane, *, is_restarted: bool) -> None:
-        pane_io = PaneIo(pane, self._bus, self._faults, self.pacer, self.changed)
+        pane_io = PaneIo(pane, self._bus, self._faults, self.pacer, self.changed.fire)
         work = partial(self._serve, pane, pane_io, is_restarted)
         self._tasks[pane.id] = self._supervisor.start(f"pane {pane.id}", work)
 
@@ -226,20 +221,20 @@ class Mux:
             pane.announce("The shell ended at once. Press Enter to try again.")
         else:
             self._close_ended_shell(pane, is_certain=is_certain)
-        self.changed()
+        self.changed.fire()
         if pane.id not in self.tree.panes:
             with trio.CancelScope(shield=True):
                 await pane.pty.close(end_processes=False)  # it left by itself, so nohup is honoured
 
     def _mark_over(self, pane: Pane) -> None:
         pane.record.is_over = True
-        self.changed()
+        self.changed.fire()
 
     def _close_ended_shell(self, shell: Pane, *, is_certain: bool) -> None:
         def forget_for_good() -> None:
             del self.departed[shell.id]
             self.journal_of(shell.id).remove()
-            self.changed()
+            self.changed.fire()
 
         tab = self.tree.tab_of(shell)
         index = tab.workspace.tabs.index(tab)
@@ -256,7 +251,7 @@ class Mux:
         for pane in closing:
             self.grace.cancel(pane.id)
             self._forget(pane)
-        self.changed()
+        self.changed.fire()
         await self.end_programs(closing)
 
     async def end_programs(self, panes: Iterable[Pane]) -> None:
@@ -299,7 +294,7 @@ class Mux:
     def rename(self, pane: Pane, name: str) -> None:
         pane.record.name = checked_name(name)
         self._bus.publish(events.PaneRenamed(pane.id, pane.name))
-        self.changed()
+        self.changed.fire()
 
     def rearrange(self, tab: Tab, root: layout.Node) -> None:
         tab.root = root
@@ -310,7 +305,7 @@ class Mux:
         """Give each of the tab's panes the size that the layout has for it."""
         for placement in tab.arrange().placements:
             self.tree.panes[placement["pane"]].resize(placement["box"][2:])
-        self.changed()
+        self.changed.fire()
 
     async def pause(self) -> None:
         """Stop reading and writing for every pane, and leave the programs running."""

@@ -43,7 +43,7 @@ class Viewers:
         self.leader: Viewer | None = None  # the one that last typed
         self._ssh_owner: Viewer | None = None
         self.attending_hosts: set[object] = set()  # other hosts with a UI that shows this one's inbox
-        mux.observers.add(self._follow_changes)
+        mux.changed.listeners.add(self._follow_changes)
 
     def __len__(self) -> int:
         return len(self._viewers)
@@ -76,7 +76,7 @@ class Viewers:
         tab = viewer.tab
         if tab and (tab.size == viewer.size if resuming else self._is_alone(viewer) or not tab.shown):
             self._claim(viewer)
-        self._mux.changed()
+        self._mux.changed.fire()
 
     def _is_alone(self, viewer: Viewer) -> bool:
         return all(other is viewer or other.is_parked for other in self._viewers.values())
@@ -85,14 +85,14 @@ class Viewers:
         viewer.report_focus(viewer.pane, focused=False)
         viewer.is_parked = True
         self._owners = {tab: owner for tab, owner in self._owners.items() if owner is not viewer}
-        self._mux.changed()
+        self._mux.changed.fire()
 
     def unpark(self, viewer: Viewer) -> None:
         if viewer.is_parked:
             viewer.is_parked = False
             viewer.report_focus(viewer.pane if viewer.has_outer_focus else None, focused=True)
             self._claim_if_free(viewer)
-            self._mux.changed()
+            self._mux.changed.fire()
 
     def remove(self, caller: Caller) -> None:
         viewer = self._viewers.pop(caller)
@@ -102,7 +102,7 @@ class Viewers:
         if self.leader is viewer:
             self.leader = next(iter(self._viewers.values()), None)
         self._use_ssh_agent_of(self.leader)
-        self._mux.changed()
+        self._mux.changed.fire()
 
     def focus(self, caller: Caller, workspace: Workspace, pane: Pane | None) -> None:
         """Focus a pane, or whichever was last used in the workspace."""
@@ -118,7 +118,7 @@ class Viewers:
         if pane:
             pane.mark_seen()
             tree.recent = [pane.id, *(other for other in tree.recent if other != pane.id)]
-        self._mux.changed()
+        self._mux.changed.fire()
 
     def _move(self, viewer: Viewer, workspace: Workspace | None, pane: Pane | None) -> None:
         old_tab, old_pane = viewer.tab, viewer.pane
@@ -161,7 +161,7 @@ class Viewers:
             if quiet < SETTLE_SECONDS:
                 self._unfitted.add(tab)
                 self._resize_deferred.fire()
-                self._mux.changed()
+                self._mux.changed.fire()
                 return
         self._unfitted.discard(tab)
         self._mux.fit(tab)
@@ -207,12 +207,12 @@ class Viewers:
                 if focused != viewer.has_outer_focus:
                     viewer.has_outer_focus = focused
                     viewer.report_focus(viewer.pane, focused)
-                    self._mux.changed()
+                    self._mux.changed.fire()
             case {"type": "ai-mode", "shown": bool(shown)}:
                 viewer.is_in_ai_mode = shown
                 if shown:
                     self.lead(viewer)
-                self._mux.changed()
+                self._mux.changed.fire()
             case {"type": "redraw"}:
                 viewer.redraw()
             case _:

@@ -11,6 +11,7 @@ class Event:
     """An event tells that something has happened. On the wire it has its class's name, in kebab case."""
 
     public: ClassVar[bool] = True  # whether `zerotui events` shows it
+    from_hosts: ClassVar[bool] = False  # whether a UI also gets those of other hosts
 
     @classmethod
     def name_on_wire(cls) -> str:
@@ -23,3 +24,23 @@ class Event:
 
     def as_data(self) -> dict[str, Any]:
         return {"event": self.name_on_wire(), **asdict(self)}
+
+
+class UiEvent(Event):
+    """Every attached UI is sent each of these, from this host and from others."""
+
+    from_hosts = True
+
+
+class LocalUiEvent(UiEvent):
+    """This kind of event is shown only by the UIs of its own host."""
+
+    from_hosts = False
+
+
+class LiveEvent(Event):
+    """UIs are sent these, which come many times a second. Each outdates the last, so some may be dropped."""
+
+
+class StateEvent(LiveEvent):
+    """This live event is a lasting state. A UI gets the latest as it attaches, and after any was dropped."""

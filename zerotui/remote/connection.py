@@ -28,7 +28,7 @@ class HostConnection:
         self, peer: Peer, local: LocalServices, find_remote_view: Callable[[int], RemoteView | None]
     ) -> None:
         self.peer = peer
-        self.calls = RpcClient(peer)
+        self.calls = RpcClient(peer, local.verbs.find)
         self._local = local
         self._find_remote_view = find_remote_view
         self.answers = RpcServer(peer, local, self._caller_of_viewer, self._flush)

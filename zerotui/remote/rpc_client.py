@@ -3,6 +3,7 @@
 import math
 import secrets
 from collections import deque
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 import trio
@@ -14,7 +15,7 @@ from zerotui.remote import sanitize
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.runtime.callers import Origin
-from zerotui.runtime.verbs import Emit, Progress
+from zerotui.runtime.verbs import Emit, Progress, Verb
 from zerotui.text.strings import without_controls
 
 BRIEF_SECONDS, PATIENT_SECONDS = 10.0, 600.0  # for which a call outlasts a host that does not answer
@@ -54,8 +55,9 @@ class LinkLostError(ZerotuiError):
 class RpcClient:
     """This makes calls to one host, and hands each its replies."""
 
-    def __init__(self, peer: Peer) -> None:
+    def __init__(self, peer: Peer, find_verb: Callable[[str], Verb]) -> None:
         self._peer = peer
+        self._find_verb = find_verb
         self._replies: dict[str, deque[Message]] = {}
 
     @property
@@ -72,6 +74,7 @@ class RpcClient:
     ) -> VerbResult:
         """Make a call and return its result, whose ids are as the other host gave them."""
         peer = self._peer
+        verb = self._find_verb(request.verb)
         sent_on = first_instance = None
         give_up_at = math.inf
         keep_styles = bool(request.arguments.get("ansi"))
@@ -81,7 +84,7 @@ class RpcClient:
                 while replies:
                     message = replies.popleft()
                     if message["type"] == "result" and "value" in message:
-                        return sanitize.clean_result(request.verb, message["value"], keep_styles=keep_styles)
+                        return sanitize.clean_result(verb, message["value"], keep_styles=keep_styles)
                     await self._relay(message, emit, progress or Progress())
                 if peer.link and peer.link is not sent_on:
                     if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone

@@ -22,10 +22,6 @@ from zerotui.text.strings import one_line
 
 MAX_CALLS = 256
 _KEPT_RECEIPTS = 10_000  # however old the clock says they are, since it may have jumped
-# All that a host which was only logged in to can ask of this one, and only once it is allowed.
-_FOR_GUESTS = {"ls", "read", "send", "ask", "wait", "explain", "new", "bot-chat"}
-_FOR_GUESTS |= {"queue ls", "queue rm", "queue-follow"}
-_NEVER_FOR_OTHER_HOSTS = ("host", "hook", "tools-loading")
 
 
 @dataclass
@@ -116,8 +112,8 @@ class RpcServer:
         if not peer.may_call_us:
             raise self._not_allowed()
         verb = self._local.verbs.find(request.verb)
-        is_offered = peer.is_visitor or verb.name in _FOR_GUESTS
-        if verb.name.split()[0] in _NEVER_FOR_OTHER_HOSTS or not is_offered:
+        is_offered = peer.is_visitor or verb.open_to == "guests"
+        if verb.open_to == "nobody" or not is_offered:
             raise RefusedError(f"Another host may not use `{verb.name}` there.")
         if peer.is_visitor and request.viewer:
             return verb, self._caller_of_viewer(request.viewer)

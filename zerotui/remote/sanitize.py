@@ -12,6 +12,7 @@ import typing_extensions
 from zerotui.protocol.text_runs import Run
 from zerotui.protocol.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
 from zerotui.remote.schema import VerbResult
+from zerotui.runtime.verbs import Verb
 from zerotui.text.strings import one_line, printable
 
 T = TypeVar("T")
@@ -23,7 +24,6 @@ _is_style = re.compile("[0-9;:]*( [^\x00-\x20\x7f-\x9f\ud800-\udfff]+)?").fullma
 # Lone surrogates stand for bytes that were not UTF-8. Those stay, unless they would spell a C1 control.
 _ACTIVE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]|(?<=\udcc2)[\udc80-\udc9f]"
 _STYLES = "\x1b\\[[0-9;:]*m|\x1b]8;;[^\x00-\x20\x7f-\x9f\ud800-\udfff]*\x1b\\\\"
-_WITH_OWN_IDS = ("queue", "inbox", "orchestrate", "automation", "plan")
 
 
 @dataclass
@@ -77,17 +77,15 @@ def escape_controls(value: VerbResult, *, keep_styles: bool = False) -> VerbResu
     return value
 
 
-def clean_result(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+def clean_result(verb: Verb, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
     """Make a verb's result fit to be shown."""
-    if verb == "rows":
+    if verb.name == "rows":
         found = checked(Rows, value)
         return {
             **found,
             "rows": [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]],
         }
-    return (
-        value if verb == "note-source" else escape_controls(value, keep_styles=keep_styles)
-    )  # that one is saved back
+    return value if verb.result == "verbatim" else escape_controls(value, keep_styles=keep_styles)
 
 
 def qualify(host: str, name: str) -> str:
@@ -104,7 +102,7 @@ def survey(host: str, given: object) -> HostSurvey:
         [qualify_result(host, "ls", pane) for pane in found.panes],
         _workspaces(host, checked(list[WorkspaceState], found.workspaces)),
         [_inbox_item(host, item) for item in checked(list[InboxItem], found.inbox)],
-        [qualify_result(host, "queue ls", message) for message in found.queue],
+        [qualify_result(host, "queue ls", message, has_own_ids=True) for message in found.queue],
         {qualify(host, pane): names for pane, names in found.readers.items()},
     )
 
@@ -193,10 +191,10 @@ def qualify_text(host: str, text: str) -> str:
     return _PANE_ID.sub(lambda found: f"{host}:{found[0]}", text)
 
 
-def qualify_result(host: str, verb: str, value: VerbResult, *, panes_only: bool = False) -> VerbResult:
+def qualify_result(host: str, verb: str, value: VerbResult, *, has_own_ids: bool = False) -> VerbResult:
     """Put the host on the ids in a verb's result, so that the next command can use them."""
     if isinstance(value, list):
-        return [qualify_result(host, verb, each, panes_only=panes_only) for each in value]
+        return [qualify_result(host, verb, each, has_own_ids=has_own_ids) for each in value]
     if not isinstance(value, dict):
         return value
     group = verb.split()[0]
@@ -206,7 +204,7 @@ def qualify_result(host: str, verb: str, value: VerbResult, *, panes_only: bool 
         keys |= {"workspace", "message"}
     if group == "workspace":
         keys.add("name")
-    if group in _WITH_OWN_IDS and not panes_only:
+    if has_own_ids:
         keys.add("id")
     for key in keys:
         if isinstance(value.get(key), str) and (key != "message" or re.fullmatch(r"m\d+", value[key])):

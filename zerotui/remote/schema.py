@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LocalUiEvent
 from zerotui.protocol.wire import LinkState
 
 # These two are open: a link carries any verb, to and from a host that may have another version.
@@ -37,7 +37,7 @@ COMPLETE_PATH = Call[list[str]]("paths-like")
 
 
 @dataclass(frozen=True)
-class HostChanged(Event):
+class HostChanged(LocalUiEvent):
     """The link to a host has changed its state."""
 
     host: str

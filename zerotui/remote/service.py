@@ -39,6 +39,7 @@ from zerotui.remote.rpc_client import BRIEF_SECONDS, RpcRequest
 from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller, Origin
+from zerotui.runtime.services import ServerEnvironment
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor, Task
 from zerotui.runtime.verbs import Emit, Progress
@@ -62,12 +63,13 @@ class Hosts:
         config: Config,
         bus: Bus,
         supervisor: Supervisor,
-        environment: Mapping[str, str],
+        environment: ServerEnvironment,
     ) -> None:
         self.peers: dict[str, Peer] = {}
         self.outbox = Outbox(store, post, supervisor, self.peers.get, self.call)
         self.remote_views: dict[Viewer, RemoteView] = {}
-        self.environment = environment  # of whoever last asked to connect, since ssh needs a login's
+        # Of whoever last asked to connect, since ssh needs a login's.
+        self.environment: Mapping[str, str] = environment
         self._services = mux, viewers, pane_monitors, inbox, post, store, bus, supervisor
         self._viewers = viewers
         self._limits = limits
@@ -225,7 +227,7 @@ class Hosts:
     def _add(self, name: str, *, is_visitor: bool) -> Peer:
         peer = self.peers[name] = Peer(name, self._changed, is_visitor=is_visitor)
         self._connections[peer] = HostConnection(peer, self._local, self._remote_view_numbered)
-        self._local.mux.observers.add(self.report_attendance)
+        self._local.mux.changed.listeners.add(self.report_attendance)
         return peer
 
     async def welcome(self, channel: Channel, caller: Caller, theirs: Message) -> None:

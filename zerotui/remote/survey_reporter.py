@@ -59,7 +59,7 @@ class SurveyReporter:
             self._link.send("survey", **survey)
 
     async def send_surveys(self) -> None:
-        self._local.mux.observers.add(self._mark_stale)
+        self._local.mux.changed.listeners.add(self._mark_stale)
         try:
             while True:
                 while not self._is_stale:
@@ -67,7 +67,7 @@ class SurveyReporter:
                 self.flush()
                 await trio.sleep(_PAUSE_SECONDS)
         finally:
-            self._local.mux.observers.discard(self._mark_stale)
+            self._local.mux.changed.listeners.discard(self._mark_stale)
 
     async def send_events(self, inbound: InboundViewers) -> None:
         with self._local.bus.subscribe() as events:

@@ -22,24 +22,13 @@ from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import Emit, Parameter, Progress, Risk, Verb
+from zerotui.runtime.verbs import Emit, Parameter, Progress, Ref, Risk, Verb
 
-_PANES = ("ls", "inbox")  # the lists that complete a pane or an item
-_PLACES = ("DIR", "FILE", "ID")
-# These use what is here, such as the microphone or a file, and only their text goes to the target.
-_REACH_OUT = ("voice target", "review send", "notes send")
-_IN_THE_CALLER = ("assistant chat", "memory dashboard")
 _LATE_SECONDS = 3.0  # beyond a verb's own timeout, which the other host keeps
 
 
 def _names_a_pane(parameter: Parameter) -> bool:
-    return parameter.spec.complete in _PANES or parameter.name == "targets"
-
-
-def may_name_a_host(parameter: Parameter) -> bool:
-    spec = parameter.spec
-    is_listed = spec.complete is not None and spec.complete not in ("clis", "host ls")
-    return is_listed or spec.metavar in _PLACES or parameter.name in ("targets", "review")
+    return isinstance(parameter.spec.value, Ref) and parameter.spec.value.is_pane
 
 
 def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
@@ -93,7 +82,7 @@ class HostRouter:
     async def run(self, call: RoutedCall, host: str | None) -> VerbResult:
         if host is None and (across := self._on_several_hosts.get(call.verb.name)):
             return await across(call)
-        if call.verb.name in _IN_THE_CALLER and host:
+        if call.verb.runs == "in caller" and host:
             raise UsageError(
                 f"`{call.verb.name}` needs this terminal or browser. Run it in a pane on {host}."
             )
@@ -109,13 +98,13 @@ class HostRouter:
     def _references(self, call: RoutedCall) -> Iterator[tuple[Parameter, str]]:
         for name, value in call.arguments.items():
             parameter = call.verb.parameters[name]
-            if value and may_name_a_host(parameter) and call.verb.name not in _IN_THE_CALLER:
+            if value and isinstance(parameter.spec.value, Ref) and call.verb.runs != "in caller":
                 yield from ((parameter, each) for each in (value if isinstance(value, list) else [value]))
 
     def _place(self, call: RoutedCall, host: str | None) -> tuple[Peer | None, VerbArguments]:
         """Return the host, and the arguments as that host spells them."""
         split = self._hosts.split
-        reaches_out = call.verb.name in _REACH_OUT
+        reaches_out = call.verb.runs == "here"
         references = [(parameter, word, split(word)) for parameter, word in self._references(call)]
         deciding = [
             found[0] for p, _, found in references if found and not (reaches_out and _names_a_pane(p))
@@ -172,7 +161,9 @@ class HostRouter:
         except LinkLostError as error:
             failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
             raise failure from None
-        value = sanitize.qualify_result(peer.name, verb.name, value, panes_only=remote_view is not None)
+        value = sanitize.qualify_result(
+            peer.name, verb.name, value, has_own_ids=verb.result == "own ids" and not remote_view
+        )
         await self._follow_focus(call, peer, value)
         return value
 

@@ -94,7 +94,15 @@ def _setting_key(name: str) -> str:
     return f"hosts.{json.dumps(name.lower(), ensure_ascii=False)}"
 
 
-@verb(schema.ADD_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+@verb(
+    schema.ADD_HOST,
+    Risk.RUNS,
+    PEOPLE.strict,
+    section=SECTION,
+    show=_show_link,
+    shortfall=_not_up,
+    open_to="nobody",
+)
 async def add(
     hosts: Hosts,
     config: Config,
@@ -120,20 +128,28 @@ async def add(
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb(schema.LIST_HOSTS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+@verb(schema.LIST_HOSTS, Risk.READS, EVERYONE.strict, section=SECTION, show=_show_list, open_to="nobody")
 async def ls(hosts: Hosts, config: Config, /) -> list[HostRow]:
     """List the hosts, and why any is not connected."""
     return [_describe(hosts, config, peer) for peer in hosts.peers.values()]
 
 
-@verb(schema.CONNECT_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+@verb(
+    schema.CONNECT_HOST,
+    Risk.RUNS,
+    PEOPLE.strict,
+    section=SECTION,
+    show=_show_link,
+    shortfall=_not_up,
+    open_to="nobody",
+)
 async def connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, /, name: Name) -> HostRow:
     """Try a host again now, with this login's ssh-agent."""
     await config.reload()
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE.strict, section=SECTION, open_to="nobody")
 async def allow(
     hosts: Hosts, config: Config, /, name: Name, revoke: Annotated[bool, Opt("Take it back.")] = False
 ) -> None:
@@ -143,7 +159,15 @@ async def allow(
     await hosts.apply_settings()
 
 
-@verb(schema.INSTALL_ON_HOST, Risk.RUNS, PEOPLE, section=SECTION, show=_show_link, shortfall=_not_up)
+@verb(
+    schema.INSTALL_ON_HOST,
+    Risk.RUNS,
+    PEOPLE.strict,
+    section=SECTION,
+    show=_show_link,
+    shortfall=_not_up,
+    open_to="nobody",
+)
 async def install(
     hosts: Hosts, config: Config, mux: Mux, caller: Caller, progress: Progress, /, name: Name
 ) -> HostRow:
@@ -158,7 +182,7 @@ async def install(
     return await _connect(hosts, config, mux, caller, name)
 
 
-@verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE.strict, section=SECTION, open_to="nobody")
 async def remove(hosts: Hosts, config: Config, /, name: Name) -> None:
     """Forget a host. Its programs keep running, and messages that have not reached it go to the inbox."""
     peer, _ = _find_added(hosts, config, name)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import trio
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, UiEvent
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.strings import abridge
@@ -20,7 +20,7 @@ MAX_QUESTION = 200_000  # characters. A longer one says how many it leaves out
 
 
 @dataclass(frozen=True)
-class ApprovalRequested(Event):
+class ApprovalRequested(UiEvent):
     """This event is a request that now waits for a person's yes or no."""
 
     id: str
@@ -49,13 +49,12 @@ class Approvals:
 
     def __init__(self, store: Store, bus: Bus) -> None:
         self.pending: dict[str, ApprovalRequested] = {}  # by topic
-        self.observers: set[Callable[[], None]] = set()
+        self.changed = Signal()
         self.workspace_of: Callable[[str | None, str], str] = lambda pane, folder: ""
         self._store = store
         self._bus = bus
         self._decisions: dict[str, bool] = {}
         self._one_offs: dict[str, bool] = {}
-        self._changed = Signal()
         # From the clock, so that an id from before a restart cannot approve another request.
         self._numbers = itertools.count(int(time.time()) % 100_000)
 
@@ -73,7 +72,7 @@ class Approvals:
             self._open(topic, pane, name, question)
         with trio.move_on_after(seconds):
             while topic in self.pending:
-                await self._changed.wait()
+                await self.changed.wait()
         return self.decision(topic)
 
     async def confirm(
@@ -95,7 +94,7 @@ class Approvals:
         try:
             tell(self._open(topic, pane, name, question, is_in_pane, folder).id)
             while topic in self.pending:
-                await self._changed.wait()
+                await self.changed.wait()
             return self._one_offs[topic]
         finally:
             del self._one_offs[topic]
@@ -116,7 +115,7 @@ class Approvals:
         )
         self.pending[topic] = request
         self._bus.publish(request)
-        self._announce()
+        self.changed.fire()
         return request
 
     async def decide(self, topic: str, approved: bool) -> None:
@@ -133,9 +132,4 @@ class Approvals:
 
     def withdraw(self, topic: str) -> None:
         if self.pending.pop(topic, None):
-            self._announce()
-
-    def _announce(self) -> None:
-        self._changed.fire()
-        for observer in self.observers:
-            observer()
+            self.changed.fire()

@@ -1,14 +1,14 @@
 """The server announces change in two ways: an event says what happened, and a signal says "look again"."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
 import trio
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, StateEvent
 
 
 @dataclass(frozen=True)
@@ -19,14 +19,24 @@ class EventsDropped(Event):
 
 
 class Signal:
-    """A signal wakes every task that waits for the next change. With no waiter it costs nothing."""
+    """A signal says that something has changed, to the tasks that wait for it and to its listeners."""
 
-    def __init__(self) -> None:
+    def __init__(self, faults: Callable[[str, Exception], None] | None = None) -> None:
+        """With ``faults``, a listener that fails is reported there by name, and the others still hear."""
+        self.listeners: set[Callable[[], None]] = set()
+        self._faults = faults
         self._lot = trio.lowlevel.ParkingLot()
 
     def fire(self) -> None:
         if self._lot:
             self._lot.unpark_all()
+        for listener in self.listeners:
+            try:
+                listener()
+            except Exception as error:
+                if self._faults is None:
+                    raise
+                self._faults(getattr(listener, "__qualname__", "a listener"), error)
 
     async def wait(self) -> None:
         await self._lot.park()
@@ -66,10 +76,13 @@ class Bus:
     """The bus passes each event, from any publisher, to every subscriber to its kind."""
 
     def __init__(self) -> None:
+        self.states: dict[type, StateEvent] = {}  # the latest of each kind
         self._subscriptions: list[Subscription] = []
 
     def publish(self, event: Event) -> None:
         """Queue an event for its subscribers. It never blocks, whatever they are doing."""
+        if isinstance(event, StateEvent):
+            self.states[type(event)] = event
         for subscription in self._subscriptions:
             if isinstance(event, subscription.kinds):
                 subscription.put(event)

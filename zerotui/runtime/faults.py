@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 from zerotui.runtime.bus import Bus
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _HEALED_SECONDS = 6.0
 
 
 @dataclass(frozen=True)
-class FaultFound(Event):
+class FaultFound(UiEvent):
     """This event tells of a new fault."""
 
     message: str

@@ -29,6 +29,28 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Autostart:
+    """This rule starts a service with nobody asking for it, once any one of its signs of use is found."""
+
+    service: str
+    settings: tuple[str, ...] = ()  # one of these is not at its default
+    files: tuple[str, ...] = ()  # one of these is in the state folder
+    query: str = ""  # it finds a row
+    database: str = ""  # the feature's own file in the state folder, if the query is for that
+    unless: str = ""  # a query whose row says that the files and rows need nothing more
+
+
+@dataclass(frozen=True)
+class EngineChoice:
+    """An engine choice is a pair of settings that pick an engine for a job, and a model for that engine."""
+
+    job: str  # as `zerotui doctor` calls it
+    engine_setting: str
+    model_setting: str
+    engines: tuple[str, ...]  # those that need a model
+
+
+@dataclass(frozen=True, eq=False)
 class Feature:
     """A feature's declaration lists what it adds, and ``feature.py`` calls it ``FEATURE``.
 
@@ -39,7 +61,22 @@ class Feature:
 
     name: str = ""  # its folder's, which the loader fills in
     needs: tuple[str, ...] = ()  # the other features that it imports
-    order: int = 1000  # where its actions and tabs stand among other features'
+    order: int = 1000  # where its commands, actions and tabs stand among other features'
+    # In the server
+    verbs: tuple[str, ...] = ("verbs",)  # their modules
+    commands: Mapping[str, str] = field(default_factory=dict)  # verbs' first words, with each group's help
+    settings: tuple[str, ...] = ()  # `Section` classes
+    migrations: tuple[str, ...] = ()  # steps of SQL for its tables in zerotui.db
+    autostart: tuple[Autostart, ...] = ()
+    switch: str = ""  # the setting that turns off its hook and its MCP tools
+    agent_hook: str = ""  # a service whose `hear` gets each event of an agent's hook, and adds to the prompt
+    engines: tuple[EngineChoice, ...] = ()
+    # On the command line. A `cli.py` in its folder sees each command that begins with the feature's name.
+    overview: tuple[str, str, str] | None = None  # its job, commands and phrase in `zerotui --help`
+    cli_section: str = ""  # where the help lists the typer `app` of its `cli.py`, if that has one
+    mcp_instructions: str = ""
+    # In the UI
+    palette: Mapping[str, str] = field(default_factory=dict)  # titles, by a verb that takes no argument
     actions: tuple[Action, ...] = ()
     events: Mapping[str, str] = field(default_factory=dict)  # handlers, by the event's name on the wire
     notices: Mapping[str, str] = field(default_factory=dict)  # likewise, unless an open screen shows it

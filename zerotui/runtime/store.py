@@ -15,12 +15,14 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.features import installed_features
+from zerotui.runtime.migrations import migrate
 
 T = TypeVar("T")
 
 _BUSY_MILLISECONDS, _RETRY_MILLISECONDS = 2000, 20  # a lock that has outlasted one wait delays nothing more
 
-# The database's version is the number of steps applied. A released step never changes: add one.
+# A released step never changes. These also made the tables of the first features; a feature now has its own.
 MIGRATIONS: Sequence[str] = (
     """
     CREATE TABLE documents (name TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
@@ -148,15 +150,10 @@ class Store:
             ) from None
 
     def _migrate(self, database: apsw.Connection) -> None:
-        version = database.pragma("user_version")
-        if version > len(self._migrations):
-            raise ZerotuiError(
-                f"{self._path} was written by a newer zerotui. Upgrade, or use another ZEROTUI_HOME."
-            )
-        for number, step in enumerate(self._migrations[version:], start=version + 1):
-            with database:
-                database.execute(step).fetchall()
-                database.pragma("user_version", number)
+        with database:
+            migrate(database, self._migrations)
+            for feature in installed_features() if self._migrations is MIGRATIONS else ():
+                migrate(database, feature.migrations, feature.name)
 
     def close(self) -> None:
         database, self._database = self._database, None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LocalUiEvent
 from zerotui.runtime.bus import Bus
 
 log = logging.getLogger(__name__)
@@ -15,7 +15,7 @@ FIRST_DELAY, LONGEST_DELAY = 0.1, 30.0
 
 
 @dataclass(frozen=True)
-class TaskFailed(Event):
+class TaskFailed(LocalUiEvent):
     """This event tells that a supervised task has raised an error."""
 
     task: str

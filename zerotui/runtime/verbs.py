@@ -6,11 +6,11 @@ The rest are its arguments, each annotated with :class:`Arg` or :class:`Opt`. It
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from types import ModuleType
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, Self, TypedDict, Unpack, get_args
 
 import pydantic
 from typing_extensions import TypeVar
@@ -22,8 +22,36 @@ from zerotui.text.strings import suggestion
 
 Result = TypeVar("Result", default=Any)
 
-EVERYONE = frozenset(Role)
-PEOPLE = frozenset({Role.PERSON})
+# Which host runs a verb: the one that its arguments name, or else
+# - "here": it uses what is here, such as a microphone or file, and only its text goes to a pane elsewhere;
+# - "in caller": it needs the caller's own terminal or browser.
+Placement = Literal["where named", "here", "in caller"]
+# Which other hosts may call it: the one whose person logged in here, also one that this host logged in to
+# and has allowed, or none.
+HostAccess = Literal["owner", "guests", "nobody"]
+# What happens to its result from another host. Controls are escaped and panes' ids get the host's name;
+# with "own ids" its other ids do too; a "verbatim" one is left as it is, since it is saved back.
+ResultHandling = Literal["plain", "own ids", "verbatim"]
+
+
+@dataclass(frozen=True)
+class Callers:
+    """This says who may call a verb, and how closely the server looks at who is calling."""
+
+    roles: frozenset[Role]
+    is_strict: bool = False
+
+    @property
+    def strict(self) -> Self:
+        """The same roles, with a slow search for an agent outside the panes too.
+
+        It is for a verb that can approve or grant something, or show what waits for approval.
+        """
+        return replace(self, is_strict=True)
+
+
+EVERYONE = Callers(frozenset(Role))
+PEOPLE = Callers(frozenset({Role.PERSON}))
 
 
 class Risk(StrEnum):
@@ -35,14 +63,26 @@ class Risk(StrEnum):
 
 
 @dataclass(frozen=True)
+class Ref:
+    """This metavar says that the value names something on one host, and may begin with ``HOST:``."""
+
+    metavar: str | None = None
+    is_pane: bool = False  # or an item of the inbox. Otherwise it is a path, or the id of something stored
+
+
+@dataclass(frozen=True)
 class Arg:
     """This annotation makes a parameter a positional argument on the command line."""
 
     help: str
-    metavar: str | None = None
+    value: Ref | str | None = None  # its metavar
     stdin: bool = False  # "-" stands for standard input
     complete: str | None = None  # the verb whose results' names complete it
     for_tools: bool = True  # whether the verb's MCP tool has it
+
+    @property
+    def metavar(self) -> str | None:
+        return self.value.metavar if isinstance(self.value, Ref) else self.value
 
 
 @dataclass(frozen=True)
@@ -89,6 +129,19 @@ class Parameter:
         return self.flag or self.spec.metavar or self.name.upper()
 
 
+class VerbOptions(TypedDict, total=False):
+    """These are the optional parts of a verb's declaration. :class:`Verb` explains them."""
+
+    show: Callable[[Any], str | None]
+    shortfall: Callable[[Any], ZerotuiError | None]
+    tool: str | None
+    recorded: bool
+    repeatable: bool
+    runs: Placement
+    open_to: HostAccess
+    result: ResultHandling
+
+
 @dataclass(frozen=True)
 class Verb:
     """A verb is one thing that a caller can ask of the server, with all that is declared about it."""
@@ -96,14 +149,17 @@ class Verb:
     name: str
     function: Callable[..., Awaitable[Any]]
     risk: Risk
-    roles: frozenset[Role]
+    callers: Callers
     section: str | None  # its place in the help; None keeps it off the command line
-    show: Callable[[Any], str | None]
-    palette: str | None
-    tool: str | None  # its name as an MCP tool
-    shortfall: Callable[[Any], ZerotuiError | None]
-    recorded: bool  # whether the dock lists its calls
-    repeatable: bool  # a second call does no more than the first, so another host may ask again
+    show: Callable[[Any], str | None] = lambda result: None  # words its result, or each item of its stream
+    # It finds the error in a result that is worth printing, but is no success.
+    shortfall: Callable[[Any], ZerotuiError | None] = lambda result: None
+    tool: str | None = None  # its name as an MCP tool
+    recorded: bool = True  # whether the dock lists its calls
+    repeatable: bool = False  # a second call does no more than the first, so another host may ask again
+    runs: Placement = "where named"
+    open_to: HostAccess = "owner"
+    result: ResultHandling = "plain"
 
     @property
     def help(self) -> str:
@@ -150,7 +206,7 @@ class Verb:
 
     def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Refuse the wrong caller or arguments, and return the arguments in their declared types."""
-        if caller.role not in self.roles:
+        if caller.role not in self.callers.roles:
             raise RefusedError(f"Agents may not use `{self.name}`. Ask the person you work with to do it.")
         if unknown := arguments.keys() - self.parameters.keys():
             name = unknown.pop()
@@ -178,24 +234,13 @@ def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
 def verb(
     name: Call[Result] | str,
     risk: Risk,
-    roles: frozenset[Role],
+    callers: Callers,
     *,
     section: str | None,
-    show: Callable[[Any], str | None] = lambda result: None,
-    palette: str | None = None,
-    tool: str | None = None,
-    shortfall: Callable[[Any], ZerotuiError | None] = lambda result: None,
-    recorded: bool = True,
-    repeatable: bool = False,
+    **options: Unpack[VerbOptions],
 ) -> Callable[[Callable[..., Awaitable[Result]]], Verb]:
-    """Declare a verb. ``show`` words its result, or each item of its stream, for people.
-
-    ``palette`` lists it in the UI. ``shortfall`` finds the error in a result that is worth printing,
-    but is no success.
-    """
-    return lambda function: Verb(
-        str(name), function, risk, roles, section, show, palette, tool, shortfall, recorded, repeatable
-    )
+    """Declare a verb. With a ``Call`` for its name, the function must return that call's result."""
+    return lambda function: Verb(str(name), function, risk, callers, section, **options)
 
 
 def verbs_in(*modules: ModuleType) -> dict[str, Verb]:
@@ -204,7 +249,9 @@ def verbs_in(*modules: ModuleType) -> dict[str, Verb]:
     }
 
 
-Target = Annotated[str, Arg("A pane's id, its name, or WORKSPACE/NAME.", "TARGET", complete="ls")]
+Target = Annotated[
+    str, Arg("A pane's id, its name, or WORKSPACE/NAME.", Ref("TARGET", is_pane=True), complete="ls")
+]
 Timeout = Annotated[
     float | None, Opt("Give up with status 124 after this many seconds.", "SECONDS"), pydantic.Field(ge=0)
 ]

@@ -17,6 +17,7 @@ from zerotui.platform import process_marks, process_traits
 from zerotui.platform.process_traits import Environment
 from zerotui.protocol.wire import Message
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import ServerEnvironment
 
 _LAUNCHERS = 2 if sys.platform == "win32" else 0  # with no exec, zerotui.exe and a venv's python.exe stay
 
@@ -61,7 +62,7 @@ class CallerIdentifier:
         pane_monitors: PaneMonitors,
         profiles: Profiles,
         delegates: ToolProcesses,
-        environment: Mapping[str, str],
+        environment: ServerEnvironment,
     ) -> None:
         self._home = _home_of(environment)
         self._delegates = delegates

@@ -1,7 +1,7 @@
 """The server runs ``zerotui VERB``: the calling process sends its words, and prints what comes back.
 
 Replies are frames of a tag, a length, a line feed and that many bytes, so that the caller needs
-no JSON parser. ``zerotui.cli.relay`` is the other end.
+no JSON parser. ``zerotui.protocol.command_relay`` is the other end.
 """
 
 import json

@@ -21,8 +21,9 @@ from zerotui.runtime.supervisor import first_cause
 from zerotui.runtime.verbs import Emit
 from zerotui.server.caller_identity import CallerIdentifier
 from zerotui.server.command_line import CommandLine, send_failure
-from zerotui.server.dispatch import Dispatcher, find_verb, spelled
+from zerotui.server.dispatch import Dispatcher, spelled
 from zerotui.server.ui_attachment import Attachments
+from zerotui.server.verb_catalog import find_verb
 
 MAX_CONNECTIONS = 512
 _HELLO_SECONDS = 1.0

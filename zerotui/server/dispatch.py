@@ -3,73 +3,45 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from zerotui.errors import UsageError, ZerotuiError
+from zerotui.errors import ZerotuiError
 from zerotui.mux.dock_feed import DockFeed
-from zerotui.mux.pane_tree import PaneTree
 from zerotui.mux.save_and_restore import LayoutArchive
 from zerotui.mux.schema import CallFinished
+from zerotui.mux.service import Mux
 from zerotui.protocol.transport import DisconnectedError
 from zerotui.remote.verb_router import HostRouter, RoutedCall
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.supervisor import first_cause
 from zerotui.runtime.verbs import Emit, Progress, Verb
 from zerotui.server.caller_identity import CallerIdentifier
-from zerotui.server.verb_catalog import AT_START, every_verb
+from zerotui.server.verb_catalog import find_verb
 from zerotui.text.redaction import remember, secrets_in
-from zerotui.text.strings import one_line, suggestion
+from zerotui.text.strings import one_line
 
 log = logging.getLogger(__name__)
 
 _SUMMARY_LENGTH = 200
 _SILENT = Progress()
-# These can approve a lesson, or show one that waits. To look outside the panes for all would be slow.
-_AT_THE_GATE = (
-    "memory",
-    "memory-graph",
-    "knowledge",
-    "inbox",
-    "approve",
-    "bot",
-    "bot-say",
-    "assistant-command",
-    "plugin",  # it can grant the microphone and the panes
-    "host",
-    "trust",
-)
 
 
-def find_verb(name: str) -> Verb:
-    if found := AT_START.get(name) or every_verb().get(name):
-        return found
-    raise UsageError(f"There is no verb {name!r}. {suggestion(name, every_verb())}")
-
-
+@dataclass(eq=False)
 class Dispatcher:
     """This service checks a call, picks its host, hands the verb its services, and records the result."""
 
-    find = staticmethod(find_verb)
+    _services: Services
+    _identifier: CallerIdentifier
+    _mux: Mux
+    _dock: DockFeed
+    _archive: LayoutArchive
+    _router: HostRouter
 
-    def __init__(
-        self,
-        services: Iterable[object],
-        late: Callable[[type], object],
-        identities: CallerIdentifier,
-        tree: PaneTree,
-        dock: DockFeed,
-        archive: LayoutArchive,
-        router: HostRouter,
-    ) -> None:
-        self._router = router
-        self._services = {type(service): service for service in services}
-        self._late = late  # those that are built when a verb first needs one
-        self._identities = identities
-        self._tree = tree
-        self._dock = dock
-        self._archive = archive
+    find = staticmethod(find_verb)
 
     async def run(
         self,
@@ -83,8 +55,8 @@ class Dispatcher:
         """Run a verb. Whatever goes wrong comes out as a ``ZerotuiError``."""
         remember(secrets_in(caller.environment))  # so that they are never stored
         try:
-            if verb.name.split()[0] in _AT_THE_GATE:
-                caller = self._identities.check_outside_panes(caller)
+            if verb.callers.is_strict:
+                caller = self._identifier.check_outside_panes(caller)
             checked = verb.check(caller, arguments)
             here = partial(self._run_here, verb, {Caller: caller, Emit: emit, Progress: progress})
             if self._router.is_needed(caller, host):
@@ -100,8 +72,7 @@ class Dispatcher:
             ) from None
 
     async def _run_here(self, verb: Verb, own: dict[type, object], checked: dict[str, Any]) -> Any:
-        services = self._services | own
-        services |= {kind: self._late(kind) for kind in verb.services if kind not in services}
+        services = {kind: own[kind] if kind in own else self._services.get(kind) for kind in verb.services}
         return await verb.run(services, checked)
 
     async def run_for_host(
@@ -124,7 +95,7 @@ class Dispatcher:
         """Run a remote-control call, and list it in the dock's Output tab."""
         if not verb.recorded:
             return await self.run(verb, arguments, caller, emit, progress, host)
-        pane = self._tree.panes.get(caller.pane or "")
+        pane = self._mux.tree.panes.get(caller.pane or "")
         who = caller.origin.name if caller.origin else pane.name if pane else "cli"
 
         def record(status: int, result: str) -> None:

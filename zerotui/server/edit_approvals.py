@@ -35,8 +35,8 @@ class EditApprovals:
         self._supervisor = supervisor
         self._asking: dict[Edit, Task] = {}
         self._changed = Signal()
-        mux.observers.add(self._changed.fire)
-        self._holds.observers.update((self._changed.fire, self._ask_about_edits))
+        mux.changed.listeners.add(self._changed.fire)
+        self._holds.changed.listeners.update((self._changed.fire, self._ask_about_edits))
 
     async def run(self) -> None:
         self._ask_about_edits()

@@ -5,8 +5,8 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import trio
@@ -14,9 +14,11 @@ import trio
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.errors import RefusedError
 from zerotui.mux.save_and_restore import LayoutArchive
+from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import write_whole
+from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.faults import Faults
-from zerotui.runtime.store import StoreError
+from zerotui.runtime.store import Store, StoreError
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +31,8 @@ _UNSAVED = "unsaved-messages"
 class DiskReserve:
     """The reserve is a file that holds room on the disk, so that the last writes work when it is full."""
 
-    def __init__(self, folder: Path, faults: Faults) -> None:
-        self._path = folder / "reserve"
+    def __init__(self, paths: Paths, faults: Faults) -> None:
+        self._path = paths.state_folder / "reserve"
         self._faults = faults
         self._released = trio.Event()
 
@@ -61,23 +63,22 @@ class DiskReserve:
             await trio.sleep(_REFILL_SECONDS)
 
 
+@dataclass(eq=False)
 class FinalSave:
     """This object saves what is unsaved before the server ends, or says why it cannot."""
 
-    def __init__(
-        self,
-        folder: Path,
-        reserve: DiskReserve,
-        catch_up: Callable[[], Awaitable[None]],
-        archive: LayoutArchive,
-        post: DeliveryQueue,
-    ) -> None:
-        """``catch_up`` stores all that the database has missed, or raises ``StoreError``."""
-        self._folder = folder
-        self._reserve = reserve
-        self._catch_up = catch_up
-        self._archive = archive
-        self._post = post
+    _paths: Paths
+    _reserve: DiskReserve
+    _archive: LayoutArchive
+    _delivery: DeliveryQueue
+    _approvals: Approvals
+    _store: Store
+
+    async def save_missed(self) -> None:
+        """Store all that the database has missed, or raise ``StoreError``."""
+        await self._delivery.catch_up()
+        await self._approvals.save()
+        await self._store.catch_up()
 
     async def save_or_refuse(self, keep_programs: bool) -> None:
         """Save all, or refuse to end. Either way the server goes on as before."""
@@ -112,14 +113,16 @@ class FinalSave:
 
     async def _save_records(self) -> list[str]:
         try:
-            await self._catch_up()
+            await self.save_missed()
         except StoreError as error:
             return [f"Messages and other records cannot be saved. {error}"]
         return []
 
     def _write_out_messages(self) -> None:
-        if messages := self._post.listing(everything=True):
-            path = self._folder / f"{_UNSAVED}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.json"
+        if messages := self._delivery.listing(everything=True):
+            path = (
+                self._paths.state_folder / f"{_UNSAVED}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.json"
+            )
             try:
                 write_whole(path, json.dumps(messages, indent=2).encode())
             except OSError as error:

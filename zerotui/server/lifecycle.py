@@ -11,9 +11,13 @@ from functools import partial
 import trio
 
 from zerotui import __version__
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.mux.save_and_restore import LayoutArchive
+from zerotui.mux.service import Mux
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.services import ServerEnvironment, Services
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.server import launcher_scripts, logs
@@ -39,30 +43,30 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
         async with trio.open_nursery() as nursery:
             supervisor = Supervisor(nursery, bus)
             supervisor.start("signals", partial(_stop_on_signal, lifetime))
-            parts = await assemble(paths, store, bus, faults, supervisor, lifetime, environment)
-            mux, archive = parts.mux, parts.archive
+            services = Services(paths, store, bus, faults, supervisor, lifetime)
+            await assemble(services, ServerEnvironment(environment))
+            archive, reserve = services.get(LayoutArchive), services.get(DiskReserve)
             saving = supervisor.start("saving", archive.keep_saved)
-            reserve = DiskReserve(paths.state_folder, faults)
             reserve.take()  # here, so that whoever started the server hears of a full disk
             reserving = supervisor.start("reserve", reserve.keep)
-            shutdown = FinalSave(paths.state_folder, reserve, parts.catch_up, archive, parts.post)
-            lifetime.save_or_refuse = shutdown.save_or_refuse
-            door = SocketServer(paths, parts.fronts, mux.pty_backend, supervisor, faults)
-            await door.open()
+            socket_server = services.get(SocketServer)
+            await socket_server.open()
             log.info("zerotui %s started as process %d", __version__, os.getpid())
             gc.freeze()
             gc.enable()
             ready(faults.current())
             await lifetime.ending.wait()
-            await door.close()
+            await socket_server.close()
 
             log.info("Restarting" if lifetime.keep_programs else "Stopping")
-            await door.disconnect("restart" if lifetime.keep_programs else "stop")
-            await parts.workbench.stop()
-            await parts.post.stop()
+            await socket_server.disconnect("restart" if lifetime.keep_programs else "stop")
+            for service in services.background:
+                await service.stop()
+            await services.get(DeliveryQueue).stop()
             await saving.stop()
             await reserving.stop()
-            await shutdown.save_at_last()
+            await services.get(FinalSave).save_at_last()
+            mux = services.get(Mux)
             if not lifetime.by_signal:
                 mux.grace.settle_all()
             await archive.hand_over(keep_programs=lifetime.keep_programs)
@@ -70,7 +74,8 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
                 await mux.end_programs(mux.tree.panes.values())
             await mux.pty_backend.stop()
             nursery.cancel_scope.cancel()
-        parts.memory.close()
+        for service in services.background:
+            service.close()
 
 
 async def _stop_on_signal(lifetime: Lifetime) -> None:

@@ -26,11 +26,11 @@ class SocketServer:
     """This object accepts connections, refuses those over a limit, and keeps the socket in place."""
 
     def __init__(
-        self, paths: Paths, fronts: Fronts, host: PtyBackend, supervisor: Supervisor, faults: Faults
+        self, paths: Paths, fronts: Fronts, backend: PtyBackend, supervisor: Supervisor, faults: Faults
     ) -> None:
         self._paths = paths
         self._fronts = fronts
-        self._host = host
+        self._backend = backend
         self._supervisor = supervisor
         self._faults = faults
         self._connections: dict[Connection, Task] = {}
@@ -112,4 +112,4 @@ class SocketServer:
                 await self._stop_listening()
                 await self._listen()
             self._faults.tell(f"{server_address.socket_path()} was deleted, and has been made again.")
-        await self._host.repair()
+        await self._backend.repair()

@@ -1,117 +1,53 @@
 """Attaching turns a connection into a viewer, which then gets the events that a UI shows."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
 
 import trio
 
 from zerotui import __version__
-from zerotui.agents import schema as agent_events
 from zerotui.agents.approvals.inbox import Inbox
 from zerotui.agents.launch.launcher import Launcher
-from zerotui.audio.schema import AudioFailed
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.features.assistant.schema import AssistantPhase
-from zerotui.features.automations.schema import AutomationTried
-from zerotui.features.costs.schema import BudgetChanged
-from zerotui.features.desktop.schema import ScrapGrew
-from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicSpectrum
-from zerotui.features.notes.schema import NoteChanged
-from zerotui.features.plans.schema import PlanChanged, PlanProgress
-from zerotui.features.task_graphs.schema import GraphChanged
-from zerotui.features.voice.schema import VoiceChanged, VoiceHeard, VoiceLevel
-from zerotui.features.worktrees.schema import OverlapFound
-from zerotui.mux import schema as events
 from zerotui.mux.pane import Pane
 from zerotui.mux.pane_tree import Workspace
-from zerotui.mux.schema import CallFinished, ChatMessage, Logged
+from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.service import Mux
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import Viewers, clamp_size
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, LiveEvent, UiEvent
 from zerotui.protocol.transport import Channel
 from zerotui.protocol.wire import Message
 from zerotui.remote.events import HostEvent
-from zerotui.remote.schema import HostChanged
 from zerotui.remote.service import Hosts
-from zerotui.runtime.approvals import ApprovalRequested
 from zerotui.runtime.bus import Bus, EventsDropped
 from zerotui.runtime.callers import Caller, Role
 from zerotui.runtime.faults import FaultFound, Faults
-from zerotui.runtime.supervisor import TaskFailed
-from zerotui.server.verb_catalog import AT_START
+from zerotui.runtime.features import installed_features
 from zerotui.server.verbs.settings import describe_config
 
-__all__ = ["AutomationTried", "BudgetChanged", "GraphChanged", "NoteChanged", "OverlapFound"]
-
 _FIRST_PANE = "z1"  # ids are never reused, so it is this home's first
-_SHOWN = (
-    events.BellRang,
-    events.Notified,
-    events.ClipboardSet,
-    ChatMessage,
-    CallFinished,
-    Logged,
-    TaskFailed,
-    FaultFound,
-    ApprovalRequested,
-    AudioFailed,
-    VoiceHeard,
-    agent_events.StateChanged,
-    agent_events.MessageQueued,
-    agent_events.MessageUndelivered,
-    agent_events.AutoApprovalStarted,
-    OverlapFound,
-    GraphChanged,
-    AutomationTried,
-    NoteChanged,
-    ScrapGrew,
-    PlanChanged,
-    HostChanged,
-)
-_HOSTS_OWN = (CallFinished, Logged, TaskFailed, AudioFailed, VoiceHeard, HostChanged)
-_SHOWN_FROM_HOSTS = (*(kind for kind in _SHOWN if kind not in _HOSTS_OWN), PlanProgress)
-# These come many times a second, and each outdates the last of its kind.
-_LIVE = (
-    *(AssistantPhase, VoiceChanged, VoiceLevel, MusicChanged, MusicHeard, MusicSpectrum),
-    BudgetChanged,
-    PlanProgress,
-)
 
 
-class Lasting(Protocol):
-    """A feature whose state a UI must know from the start, and may never lose."""
-
-    @property
-    def current(self) -> Event: ...
-
-
+@dataclass(eq=False)
 class Attachments:
     """This service attaches UIs, and sends them settings and events."""
 
-    def __init__(
-        self,
-        mux: Mux,
-        viewers: Viewers,
-        config: Config,
-        bus: Bus,
-        faults: Faults,
-        launcher: Launcher,
-        inbox: Inbox,
-        lasting: Sequence[Lasting],
-        hosts: Hosts,
-    ) -> None:
-        self._hosts = hosts
-        self._mux = mux
-        self._viewers = viewers
-        self._config = config
-        self._bus = bus
-        self._faults = faults
-        self._launcher = launcher
-        self._inbox = inbox
-        self._lasting = lasting
-        self._last_folder: str | None = None
+    _mux: Mux
+    _viewers: Viewers
+    _config: Config
+    _bus: Bus
+    _faults: Faults
+    _launcher: Launcher
+    _inbox: Inbox
+    _hosts: Hosts
+    _last_folder: str | None = None
+
+    def __post_init__(self) -> None:
         self._opening = trio.Lock()  # two UIs that start together open one shell
 
     def check(self, caller: Caller) -> None:
@@ -173,7 +109,9 @@ class Attachments:
         )
 
     def settings_message(self) -> dict[str, Any]:
-        palette = [{"verb": verb.name, "title": verb.palette} for verb in AT_START.values() if verb.palette]
+        titles = {verb: title for each in installed_features() for verb, title in each.palette.items()}
+        titles["config reload"] = "Reload settings"
+        palette = [{"verb": verb, "title": title} for verb, title in titles.items()]
         return {
             "type": "settings",
             "version": __version__,
@@ -182,7 +120,7 @@ class Attachments:
         }
 
     async def _forward_events(self, viewer: Viewer) -> None:
-        with self._bus.subscribe(SettingsChanged, HostEvent, *_SHOWN, size=256) as subscription:
+        with self._bus.subscribe(SettingsChanged, HostEvent, UiEvent, size=256) as subscription:
             for fault in self._faults.current():
                 subscription.put(FaultFound(fault))
             async for event in subscription:
@@ -195,21 +133,21 @@ class Attachments:
 
     async def _forward_live_events(self, viewer: Viewer) -> None:
         """Send frequent events by a queue of their own, so that they crowd out no message."""
-        with self._bus.subscribe(*_LIVE, size=16) as subscription:
+        with self._bus.subscribe(LiveEvent, size=16) as subscription:
             subscription.put(EventsDropped(0))
             async for event in subscription:
                 is_gap = isinstance(event, EventsDropped)
-                for each in [feature.current for feature in self._lasting] if is_gap else [event]:
+                for each in list(self._bus.states.values()) if is_gap else [event]:
                     await viewer.channel.send({"type": "event", **each.as_data()})
 
     async def _is_for(self, viewer: Viewer, event: Event | None) -> bool:
         if isinstance(event, HostEvent):
             remote_view = self._hosts.remote_views.get(viewer)
             is_in_sight = remote_view and remote_view.shown and remote_view.shown.name == event.host
-            event = event.unwrap(_SHOWN_FROM_HOSTS)
-            if isinstance(event, events.ClipboardSet) and not is_in_sight:
+            event = event.unwrap(_kinds_from_hosts())
+            if isinstance(event, ClipboardSet) and not is_in_sight:
                 return False
-        if not isinstance(event, events.ClipboardSet):
+        if not isinstance(event, ClipboardSet):
             return event is not None
         if event.by_program and not self._config.settings.program_clipboard:
             return False
@@ -219,3 +157,15 @@ class Attachments:
         # Of several UIs that show the pane, the one last typed in is where the person sits.
         leader = self._viewers.leader or viewer
         return viewer.has_in_sight(event.pane) and (viewer is leader or not leader.has_in_sight(event.pane))
+
+
+@cache
+def _kinds_from_hosts() -> set[type[Event]]:
+    """Return the kinds of event that a UI gets from other hosts, those of features not in use here too."""
+    for feature in installed_features():
+        if find_spec(schema := feature.locate("schema")):
+            import_module(schema)
+    kinds = [Event]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return {kind for kind in kinds if kind.from_hosts and kind is not UiEvent}

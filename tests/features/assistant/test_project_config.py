@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import coder
 from tests.support.endpoint import answers
-from zerotui.config.settings import Settings
+from zerotui.config.settings import all_settings
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import project_config
 from zerotui.runtime.callers import Caller
@@ -48,7 +48,7 @@ SAVED = {
 
 
 def load(root, given=None, trusted=(), **environment):
-    settings = Settings(trusted_folders=list(map(str, trusted)))
+    settings = all_settings()(trusted_folders=list(map(str, trusted)))
     return project_config.load(str(root), given, Caller(str(root), environment), settings, root)
 
 

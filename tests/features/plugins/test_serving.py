@@ -1,6 +1,7 @@
 """Origins, tokens and guards, against the real server and its worker."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -29,7 +30,7 @@ def test_the_server_never_loads_the_web_server_and_the_rest_only_when_needed():
     at_start, for_verbs, when_open = subprocess.check_output(
         [sys.executable, "-c", probe], text=True
     ).splitlines()
-    assert "zerotui.features.plugins" not in at_start
+    assert set(re.findall(r"features\.plugins\.(\w+)", at_start)) == {"feature"}
     assert not {"zerotui.features.plugins.bridge", "zerotui.features.plugins.install_sources"} & set(
         for_verbs.split()
     )

@@ -14,10 +14,10 @@ ADDRESS = "F0:00:00:00:01:A0"
 
 
 def test_with_no_watch_chosen_nothing_of_it_is_loaded_or_run(home):
-    home.patch_server("import sys\nsys.modules['zerotui.features.wearable'] = None")
+    home.patch_server("import sys\nsys.modules['zerotui.features.wearable.service'] = None")
     home.shell("one")
     home.run("config", "set", "watch_device", "")
-    assert "Task 'watch' failed" not in home.log()
+    assert "failed" not in home.log()
 
 
 @pytest.mark.long

@@ -55,14 +55,14 @@ class AutoApproval:
         self._supervisor = supervisor
         self._bus = bus
         self._busy: set[str] = set()
-        mux.observers.add(self._start_countdowns)
+        mux.changed.listeners.add(self._start_countdowns)
 
     def cancel(self, monitor: PaneMonitor) -> bool:
         """End the pane's countdown, and return whether there was one."""
         was_counting = monitor.approves_at is not None
         monitor.approves_at = None
         monitor.changed.fire()
-        self._mux.changed()
+        self._mux.changed.fire()
         return was_counting
 
     def _command(self, monitor: PaneMonitor) -> str:
@@ -102,7 +102,7 @@ class AutoApproval:
         while self._command(monitor) == command and pane.id in self._monitors.by_pane:
             await monitor.changed.wait()
         self._busy.discard(pane.id)
-        self._mux.changed()
+        self._mux.changed.fire()
 
     async def _count_down(self, monitor: PaneMonitor, command: str) -> bool:
         pane, seconds = monitor.pane, self._config.settings.auto_approve_seconds

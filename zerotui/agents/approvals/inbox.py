@@ -42,21 +42,21 @@ class Inbox:
         monitors: PaneMonitors,
         delivery: DeliveryQueue,
         approvals: Approvals,
-        reviews: Reviews,
         mux: Mux,
     ) -> None:
-        self.reviews = reviews
+        self.review_sources: list[Reviews] = []  # features add themselves
         self._monitors = monitors
         self._delivery = delivery
         self._approvals = approvals
         self._tree = mux.tree
         approvals.workspace_of = self._workspace_of
-        approvals.observers.add(mux.changed)
-        mux.observers.add(self._drop_requests_of_closed_panes)
+        approvals.changed.listeners.add(mux.changed.fire)
+        mux.changed.listeners.add(self._drop_requests_of_closed_panes)
 
     def items(self) -> list[InboxItem]:
+        reviews = (item for source in self.review_sources for item in source.items())
         places = workspace_names(self._tree)
-        items = [*self._panes(), *self._requests(), *self._messages(), *self.reviews.items()]
+        items = [*self._panes(), *self._requests(), *self._messages(), *reviews]
         for item in items:
             item["workspace"] = places.get(item["pane"] or "") or item.get("workspace") or None
         return sorted(items, key=inbox_order)
@@ -71,8 +71,8 @@ class Inbox:
             if expect is not None and expect not in request.question:
                 raise RefusedError(f"{request.id} asks something else. Read it, and answer again.")
             await self._approvals.decide(request.topic, is_yes)
-        elif self._is_review(item):
-            await self.reviews.answer(item, is_yes, expect)
+        elif source := self._review_source(item):
+            await source.answer(item, is_yes, expect)
         else:
             return False
         return True
@@ -81,7 +81,7 @@ class Inbox:
         """Take out a request or an undelivered message. Return False if the item can only be a pane."""
         if request := self._request(item):
             self._approvals.withdraw(request.topic)
-        elif self._is_review(item):
+        elif self._review_source(item):
             raise RefusedError(f"{item} stays in the inbox until it has an answer.")
         elif message := next((each for each in self._delivery.undelivered if each.id == item.lower()), None):
             await self._delivery.withdraw(message)
@@ -92,8 +92,11 @@ class Inbox:
     def _request(self, item: str) -> ApprovalRequested | None:
         return next((each for each in self._approvals.pending.values() if each.id == item.lower()), None)
 
-    def _is_review(self, item: str) -> bool:
-        return any(each["id"] == item.lower() for each in self.reviews.items())
+    def _review_source(self, item: str) -> Reviews | None:
+        found = (
+            source for source in self.review_sources for each in source.items() if each["id"] == item.lower()
+        )
+        return next(found, None)
 
     def _drop_requests_of_closed_panes(self) -> None:
         for request in list(self._approvals.pending.values()):

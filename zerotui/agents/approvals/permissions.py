@@ -60,22 +60,22 @@ class Permissions:
             return monitor.pane.name
         return "an agent" if caller.agent else "cli"
 
-    async def require_grant(self, caller: Caller, action: str, power: Permission = COMMANDS) -> None:
+    async def require_grant(self, caller: Caller, action: str, permission: Permission = COMMANDS) -> None:
         """Refuse what would take an agent out of its sandbox, unless a person grants it."""
         if caller.agent is None:
             return
-        consequence = f"If you approve, it may {power.doing} from now on, {power.warning}."
+        consequence = f"If you approve, it may {permission.doing} from now on, {permission.warning}."
         question = f"wants to {printable(action)}\n{consequence}"
         patience = _ANSWER_SECONDS if self._viewers or self._viewers.attending_hosts else 0
-        topic = power.topic(caller.agent)
+        topic = permission.topic(caller.agent)
         approved = await self._approvals.ask(topic, caller.pane, self.name_of(caller), question, patience)
         if approved is None:
             raise RefusedError(
-                f"To {power.doing}, you need a person's grant. The request is in their "
+                f"To {permission.doing}, you need a person's grant. The request is in their "
                 "inbox; try again once they have approved it."
             )
         if not approved:
-            raise RefusedError(f"The person has not let you {power.doing}. Do without.")
+            raise RefusedError(f"The person has not let you {permission.doing}. Do without.")
 
     def next_hop(self, caller: Caller) -> int:
         """Return the place that the caller's message would have in a chain of agents' messages."""

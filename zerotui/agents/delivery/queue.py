@@ -244,7 +244,7 @@ class DeliveryQueue:
             raise RefusedError(f"{message.id} is going in just now, and cannot be taken back.")
         if message in self.undelivered:
             self.undelivered.remove(message)
-            self._mux.changed()
+            self._mux.changed.fire()
             await self._table.remove(message)
         elif not message.is_settled:
             await self._settle(message, "withdrawn", "it was taken out of the queue")
@@ -266,7 +266,7 @@ class DeliveryQueue:
             waiting = sum(message.status == "queued" for message in self.queues.get(pane_id, ()))
             monitor.pane.status = replace(monitor.pane.status, queued=waiting)
             monitor.changed.fire()
-        self._mux.changed()
+        self._mux.changed.fire()
         self._changed.fire()
 
     async def _drain(self, monitor: PaneMonitor, queue: list[PaneMessage]) -> None:
@@ -277,6 +277,8 @@ class DeliveryQueue:
                 await monitor.search()
                 continue
             self._changed.fire()
+            if self._next_undeliverable(monitor, queue):
+                await monitor.search()  # an agent that has just come back from the background has not left
             if undeliverable := self._next_undeliverable(monitor, queue):
                 await self._settle(*undeliverable)
                 continue

@@ -28,8 +28,8 @@ class PaneMonitors:
         self._starts: dict[str, object] = {}  # each start of a pane's program has a monitor of its own
         self._mux = mux
         self._supervisor = supervisor
-        self._new_monitor = partial(PaneMonitor, profiles=profiles, bus=bus, status_changed=mux.changed)
-        mux.observers.add(self._sync_with_panes)
+        self._new_monitor = partial(PaneMonitor, profiles=profiles, bus=bus, status_changed=mux.changed.fire)
+        mux.changed.listeners.add(self._sync_with_panes)
 
     def _sync_with_panes(self) -> None:
         panes = self.tree.panes

@@ -74,7 +74,7 @@ class ConversationRecorder:
         if (session := await self._session_of(agent, current)) is not None:
             current.session = session
         if current is not before or was != (current.session, current.had_task, current.profile):
-            self._mux.changed()
+            self._mux.changed.fire()
         return session is not None
 
     async def _mark(self, agent: Agent) -> None:
@@ -91,7 +91,7 @@ class ConversationRecorder:
             # With the shell gone too, this was no ordinary exit.
             if self._record.conversation is last and self._pane.alive:
                 self._record.conversation = None
-                self._mux.changed()
+                self._mux.changed.fire()
 
         if last and last.pid and runs_shell(self._record) and not processes.is_suspended(last.pid):
             self._mux.grace.defer(self._grace_key, forget, is_certain=was_told_to_leave(self._pane.typed))

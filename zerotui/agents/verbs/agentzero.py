@@ -25,7 +25,7 @@ from zerotui.mux.verbs import read_and_key
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import count, one_line, table, without_controls
 
 SECTION = "AgentZero's spellings"
@@ -154,7 +154,7 @@ async def terminal_wait(
     return {"id": pane.id}
 
 
-@verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION, tool="tell")
+@verb("bot-chat", Risk.WRITES, EVERYONE, section=SECTION, tool="tell", open_to="guests")
 async def bot_chat(
     mux: Mux,
     dock: DockFeed,
@@ -216,7 +216,7 @@ async def copy(
     caller: Caller,
     /,
     target: Annotated[
-        str | None, Arg("The pane. The active one by default.", "TARGET", complete="ls")
+        str | None, Arg("The pane. The active one by default.", Ref("TARGET", is_pane=True), complete="ls")
     ] = None,
     everything: Annotated[bool, Opt("Its history too.", flag="--all")] = False,
 ) -> schema.CopyResult:

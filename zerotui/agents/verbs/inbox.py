@@ -20,10 +20,10 @@ from zerotui.mux.service import Mux
 from zerotui.protocol.wire import InboxItem
 from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import duration, one_line, printable, table
 
-Item = Annotated[str, Arg("A pane, or an id from the inbox.", "ITEM", complete="inbox")]
+Item = Annotated[str, Arg("A pane, or an id from the inbox.", Ref("ITEM", is_pane=True), complete="inbox")]
 Expected = Annotated[str | None, Opt("Refuse unless the question still has this text.", "TEXT")]
 
 
@@ -47,7 +47,7 @@ def _all_that_it_asks(item: InboxItem) -> str:
     return "".join(f"\n    {line}" for line in lines)
 
 
-@verb("inbox", Risk.READS, EVERYONE, section=SECTION, show=_show_inbox)
+@verb("inbox", Risk.READS, EVERYONE.strict, section=SECTION, show=_show_inbox, result="own ids")
 async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
     """List who is blocked or done, and what else waits for you, with all that each asks."""
     # An agent must not read a lesson before a person has approved it.
@@ -63,7 +63,7 @@ async def _asking(monitors: PaneMonitors, caller: Caller, item: str, expect: str
     return monitor
 
 
-@verb(schema.APPROVE, Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.APPROVE, Risk.RUNS, PEOPLE.strict, section=SECTION)
 async def approve(
     items: Inbox, monitors: PaneMonitors, caller: Caller, /, item: Item, expect: Expected = None
 ) -> None:
@@ -104,7 +104,7 @@ async def dismiss(
         if not auto.cancel(monitor) and monitor.pane.state == "blocked":
             raise RefusedError(f"{monitor.pane.name!r} stays in the inbox until it has an answer.")
         monitor.pane.mark_seen()
-        mux.changed()
+        mux.changed.fire()
 
 
 @verb("grant", Risk.RUNS, PEOPLE, section=SECTION)
@@ -156,5 +156,5 @@ async def auto_approve(
         )
     pane.record.auto_approve = switch == "on"
     monitor.look()  # which ends a countdown
-    mux.changed()
+    mux.changed.fire()
     return {"id": pane.id, "on": pane.record.auto_approve, "allowed": config.settings.auto_approve}

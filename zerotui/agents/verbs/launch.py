@@ -18,7 +18,7 @@ from zerotui.mux.verbs.panes import SECTION, pane_row
 from zerotui.mux.viewers import Viewers, clamp_size
 from zerotui.platform import shells
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import table
 
 
@@ -40,7 +40,15 @@ def _check_installed(launcher: Launcher, caller: Caller, program: Program, *, is
         )
 
 
-@verb(schema.NEW_PANE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda pane: pane["id"], tool="new")
+@verb(
+    schema.NEW_PANE,
+    Risk.RUNS,
+    EVERYONE,
+    section=SECTION,
+    show=lambda pane: pane["id"],
+    tool="new",
+    open_to="guests",
+)
 async def new(
     mux: Mux,
     viewers: Viewers,
@@ -53,7 +61,7 @@ async def new(
     ] = None,
     name: Annotated[str | None, Opt("What to call the pane.", "NAME")] = None,
     cwd: Annotated[
-        str | None, Opt("The folder to run in. A new tab goes to that folder's workspace.", "DIR")
+        str | None, Opt("The folder to run in. A new tab goes to that folder's workspace.", Ref("DIR"))
     ] = None,
     size: Annotated[str | None, Opt("The new tab's size until a UI shows it (120x40).", "COLSxROWS")] = None,
     agent: Annotated[
@@ -62,7 +70,11 @@ async def new(
     split: Annotated[Literal["right", "down"] | None, Opt("Split a pane and do not open a tab.")] = None,
     of: Annotated[
         str | None,
-        Opt("The pane to split. By default, the caller's or the active one.", "TARGET", complete="ls"),
+        Opt(
+            "The pane to split. By default, the caller's or the active one.",
+            Ref("TARGET", is_pane=True),
+            complete="ls",
+        ),
     ] = None,
     focus: Annotated[bool, Opt("Show the new pane in the UI.", for_tools=False)] = False,
 ) -> PaneRow:

@@ -28,7 +28,7 @@ from zerotui.mux.schema import PaneId
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs.for_viewers import Targets
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, Target, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, Timeout, verb
 from zerotui.text.strings import duration, shorten, table, to_bytes
 
 SECTION = "Agents"
@@ -38,7 +38,7 @@ Plain = Annotated[bool, Opt("Leave out the line that says which pane it is from.
 ForShell = Annotated[
     bool, Opt("It is for the shell that an agent has left, and not for that agent.", for_tools=False)
 ]
-MessageId = Annotated[str, Arg("A message's id, such as m7.", "ID")]
+MessageId = Annotated[str, Arg("A message's id, such as m7.", Ref("ID"))]
 
 
 @contextmanager
@@ -72,7 +72,16 @@ def _failure(result: SendResult) -> ZerotuiError | None:
     return delivery_error(result.get("name", ""), result["id"], result["status"], result.get("reason", ""))
 
 
-@verb("send", Risk.RUNS, EVERYONE, section=SECTION, show=_show_outcome, shortfall=_failure, tool="send")
+@verb(
+    "send",
+    Risk.RUNS,
+    EVERYONE,
+    section=SECTION,
+    show=_show_outcome,
+    shortfall=_failure,
+    tool="send",
+    open_to="guests",
+)
 async def send(
     monitors: PaneMonitors,
     router: MessageRouter,
@@ -118,7 +127,16 @@ def _show_reply(result: AskResult) -> str | None:
     return result["reply"] or None
 
 
-@verb("ask", Risk.RUNS, EVERYONE, section=SECTION, show=_show_reply, shortfall=_command_failure, tool="ask")
+@verb(
+    "ask",
+    Risk.RUNS,
+    EVERYONE,
+    section=SECTION,
+    show=_show_reply,
+    shortfall=_command_failure,
+    tool="ask",
+    open_to="guests",
+)
 async def ask(
     monitors: PaneMonitors,
     router: MessageRouter,
@@ -147,7 +165,7 @@ async def release(monitors: PaneMonitors, mux: Mux, caller: Caller, /, target: T
     if monitor.agent and monitor.pane.alive:
         raise RefusedError(f"The agent in {monitor.pane.name!r} is running. Quit it first.")
     monitor.pane.record.last_agent = ""
-    mux.changed()
+    mux.changed.fire()
     return {"id": monitor.pane.id}
 
 
@@ -187,13 +205,23 @@ def _show_queue(messages: list[QueueRow]) -> str:
     return table([heading, *map(row, messages)]) if messages else "No message is waiting."
 
 
-@verb(schema.LIST_QUEUE, Risk.READS, EVERYONE, section=SECTION, show=_show_queue)
+@verb(
+    schema.LIST_QUEUE,
+    Risk.READS,
+    EVERYONE,
+    section=SECTION,
+    show=_show_queue,
+    open_to="guests",
+    result="own ids",
+)
 async def queue_ls(
     monitors: PaneMonitors,
     delivery: DeliveryQueue,
     caller: Caller,
     /,
-    target: Annotated[str | None, Arg("Only this pane's.", "TARGET", complete="ls")] = None,
+    target: Annotated[
+        str | None, Arg("Only this pane's.", Ref("TARGET", is_pane=True), complete="ls")
+    ] = None,
     everything: Annotated[
         bool, Opt("Also those that expired, failed or are unconfirmed.", flag="--all")
     ] = False,
@@ -203,7 +231,7 @@ async def queue_ls(
     return [each for each in delivery.listing(everything=everything) if only in (None, each["pane"])]
 
 
-@verb("queue-follow", Risk.READS, EVERYONE, section=None, recorded=False)
+@verb("queue-follow", Risk.READS, EVERYONE, section=None, recorded=False, open_to="guests")
 async def queue_follow(
     monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId, timeout: Timeout = None
 ) -> MessageOutcome:
@@ -215,12 +243,12 @@ async def queue_follow(
     return {"status": message.status, "reason": message.reason}
 
 
-@verb(schema.REMOVE_QUEUED, Risk.WRITES, EVERYONE, section=SECTION)
+@verb(schema.REMOVE_QUEUED, Risk.WRITES, EVERYONE, section=SECTION, open_to="guests")
 async def queue_rm(
     delivery: DeliveryQueue,
     caller: Caller,
     /,
-    ids: Annotated[list[str], Arg("Messages' ids, such as m7.", "ID")],
+    ids: Annotated[list[str], Arg("Messages' ids, such as m7.", Ref("ID"))],
 ) -> list[str]:
     """Take messages out of the queue. An agent can take out only its own."""
     messages = list(dict.fromkeys(map(delivery.find, ids)))
@@ -231,7 +259,15 @@ async def queue_rm(
     return [message.id for message in messages]
 
 
-@verb(schema.PUSH_QUEUED, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome, shortfall=_failure)
+@verb(
+    schema.PUSH_QUEUED,
+    Risk.RUNS,
+    PEOPLE,
+    section=SECTION,
+    show=_show_outcome,
+    shortfall=_failure,
+    result="own ids",
+)
 async def queue_push(monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId) -> SendResult:
     """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
     message = delivery.find(name)

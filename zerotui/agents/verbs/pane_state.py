@@ -54,7 +54,7 @@ def _show_outcome(outcome: WaitResult) -> str | None:
     return None if value is None else str(value)
 
 
-@verb("wait", Risk.READS, EVERYONE, section=panes.SECTION, show=_show_outcome, tool="wait")
+@verb("wait", Risk.READS, EVERYONE, section=panes.SECTION, show=_show_outcome, tool="wait", open_to="guests")
 async def wait(
     monitors: PaneMonitors,
     delivery: DeliveryQueue,
@@ -121,7 +121,7 @@ def _show_explanation(found: Explanation) -> str:
     return f"{found['name']} is {found['state']}: {found['why']}.\n{table(details)}"
 
 
-@verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation)
+@verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation, open_to="guests")
 async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> Explanation:
     """Print a pane's state, and the evidence for it."""
     monitor = await monitors.find(target, caller)
@@ -136,7 +136,7 @@ async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> 
     return found
 
 
-@verb(schema.TOOLS_LOADING, Risk.WRITES, EVERYONE, section=None, recorded=False)
+@verb(schema.TOOLS_LOADING, Risk.WRITES, EVERYONE, section=None, recorded=False, open_to="nobody")
 async def tools_loading(
     monitors: PaneMonitors, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
 ) -> None:

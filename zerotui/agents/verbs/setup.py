@@ -20,7 +20,7 @@ from zerotui.mux import program_launch
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import Store
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line, shorten, table
 
 Kind = Annotated[
@@ -97,7 +97,7 @@ async def status(profiles: Profiles, paths: Paths, caller: Caller, /, agent: Kin
 async def skills_import(
     caller: Caller,
     /,
-    folder: Annotated[str, Arg("The project.", "DIR")] = ".",
+    folder: Annotated[str, Arg("The project.", Ref("DIR"))] = ".",
     force: Annotated[bool, Opt("Replace copies that differ.")] = False,
 ) -> FileReport:
     """Copy the starter skills into a project's .claude/skills and .agents/skills."""
@@ -121,7 +121,7 @@ async def skills_ls(
     config: Config,
     caller: Caller,
     /,
-    target: Annotated[str | None, Arg("An agent's pane.", "TARGET", complete="ls")] = None,
+    target: Annotated[str | None, Arg("An agent's pane.", Ref("TARGET", is_pane=True), complete="ls")] = None,
 ) -> list[MenuEntry]:
     """List your macros and an agent's skills and commands. This is the dock's `/` menu."""
     await config.reload()

@@ -15,6 +15,7 @@ from zerotui.errors import RefusedError
 from zerotui.features.assistant.display import NAME, Display
 from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.requests import Request
+from zerotui.features.assistant.settings import CycleSettings
 from zerotui.text.strings import abridge, printable
 
 _MAX_DECLINES = 3  # in a turn, after which the person is asked no more
@@ -108,7 +109,7 @@ class Consent:
             )
             raise DeclinedError("The user has not allowed that. Do not try again; tell them.")
         reply = ApprovalReply()
-        seconds = self._office.config.settings.assistant_seconds
+        seconds = self._office.config.of(CycleSettings).assistant_seconds
         with trio.move_on_after(math.inf if self._request.is_attended else seconds) as clock:
             is_approved = await self._ask(act, reply)
         if clock.cancelled_caught:

@@ -1,8 +1,29 @@
 """This module declares the assistant feature."""
 
-from zerotui.runtime.features import Action, Feature
+from zerotui.runtime.features import Action, Autostart, Feature
 
+_REDACTION = Autostart(
+    "coder.redaction_migration:RedactionMigration",
+    files=("chat-history", "sessions"),
+    query="SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat",
+    unless="SELECT 1 FROM documents WHERE name = 'conversations are redacted'",
+)
 FEATURE = Feature(
+    needs=("desktop", "memory", "plans"),
+    order=0,
+    verbs=("coder.verbs", "coder.chat_verbs", "coder.background_verbs", "ai_mode.verbs", "evals.verbs"),
+    commands={
+        "assistant": "The coding agent, which reads, edits and runs things in a folder; and AI mode.",
+        "assistant session": "List conversations, and manage a workspace's background one.",
+        "bot": "",
+    },
+    settings=("settings:CycleSettings", "settings:CoderSettings"),
+    autostart=(_REDACTION,),
+    overview=("The assistant", "bot assistant", "AI mode, and the coding agent"),
+    palette={
+        "assistant cancel": "Cancel what AI mode is doing",
+        "assistant reset": "Start AI mode's conversation afresh",
+    },
     actions=(
         Action(
             "ai-mode", "Talk to AI mode", ("B",), "ui:AiMode.open", "General", welcome=(5, "the assistant")

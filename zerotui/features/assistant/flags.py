@@ -12,9 +12,9 @@ from typing import Annotated, Any, Literal
 import pydantic
 from pydantic import Field
 
-from zerotui.runtime.verbs import Opt
+from zerotui.runtime.verbs import Opt, Ref
 
-Root = Annotated[str | None, Opt("The workspace, if it is not this folder.", "DIR", short="-r")]
+Root = Annotated[str | None, Opt("The workspace, if it is not this folder.", Ref("DIR"), short="-r")]
 Yes = Annotated[bool, Opt("Let it edit and run commands unasked, but for the risky ones.", short="-y")]
 ModelName = Annotated[
     str | None,
@@ -24,11 +24,11 @@ Provider = Annotated[
     Literal["echo", "openai", "llama.cpp"] | None, Opt("Insist on this kind of model.", short="-p")
 ]
 BaseUrl = Annotated[str | None, Opt("An OpenAI-compatible endpoint.", "URL")]
-ConfigFile = Annotated[str | None, Opt("A config.yaml of zzm-agent's.", "FILE")]
+ConfigFile = Annotated[str | None, Opt("A config.yaml of zzm-agent's.", Ref("FILE"))]
 MaxSteps = Annotated[int | None, Opt("The most model replies in a turn.", "N"), Field(ge=1, le=100)]
 Temperature = Annotated[float | None, Opt("From 0 to 2.", "T"), Field(ge=0, le=2)]
 Smart = Annotated[bool | None, Opt("Turn the decision step on or off.", flag="--smart/--basic")]
-Session = Annotated[str | None, Opt("Resume this conversation, or start one of this name.", "ID")]
+Session = Annotated[str | None, Opt("Resume this conversation, or start one of this name.", Ref("ID"))]
 Resume = Annotated[bool, Opt("Resume the workspace's latest conversation.")]
 NoSession = Annotated[bool, Opt("Keep nothing of the conversation. Its edits stay in `plan ls`.")]
 

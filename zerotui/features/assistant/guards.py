@@ -10,6 +10,7 @@ from enum import StrEnum
 
 from zerotui.config.settings import Settings
 from zerotui.errors import RefusedError
+from zerotui.features.assistant.settings import CoderSettings, CycleSettings
 from zerotui.features.assistant.toolbox import ToolStep
 from zerotui.llm.service import Model
 from zerotui.runtime.verbs import Risk
@@ -72,16 +73,16 @@ class Bounds:
 
     @classmethod
     def in_ai_mode(cls, settings: Settings, model: Model) -> "Bounds":
-        context = model.context or settings.coder_context
+        context = model.context or settings.of(CoderSettings).coder_context
         return cls(
-            settings.assistant_rounds,
+            settings.of(CycleSettings).assistant_rounds,
             "assistant_rounds",
             context,
-            _LOCAL_REPLY if model.context else min(settings.assistant_tokens, context // 2),
+            _LOCAL_REPLY if model.context else min(settings.of(CycleSettings).assistant_tokens, context // 2),
             model.room,
-            settings.assistant_tokens,
+            settings.of(CycleSettings).assistant_tokens,
             2 * model.room / 3,
-            settings.assistant_seconds,
+            settings.of(CycleSettings).assistant_seconds,
         )
 
 

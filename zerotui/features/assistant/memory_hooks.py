@@ -12,7 +12,7 @@ from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.memory.agent_os.requests import RunSignals
-from zerotui.features.memory.runs.run_lifecycle import AgentRun
+from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
 from zerotui.features.memory.storage import notes
 from zerotui.text.strings import listing
 
@@ -23,8 +23,8 @@ _RECORDING_SECONDS = 1
 @asynccontextmanager
 async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bool) -> AsyncIterator[str]:
     """Wrap a request's own cycle, and yield the block for its prompt. Memory can never fail the cycle."""
-    flights = context.office.memory.flights
-    memories = flights.memories
+    lifecycle = context.office.services.get(RunLifecycle)
+    memories = lifecycle.memories
     request = context.request
     conversation = context.conversation
     block = ""
@@ -33,7 +33,7 @@ async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bo
     )
     is_own = not request.caller.agent
     with suppress(ZerotuiError):
-        briefing = await flights.before(run, records=is_recorded, with_conversations=is_own, asks_git=False)
+        briefing = await lifecycle.before(run, records=is_recorded, with_conversations=is_own, asks_git=False)
         block = request.redact(briefing.injection.text)
         context.memory_loop = run.loop
         if names := [each.get("id") or each["path"] for each in briefing.injection.structured]:
@@ -52,7 +52,7 @@ async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bo
             session_error=None if is_cancelled or outcome.reason.is_answer else outcome.text,
             files_changed=files,
         )
-        await flights.after(run, signals, asks_git=False)
+        await lifecycle.after(run, signals, asks_git=False)
 
     turn = conversation.turn
     try:
@@ -60,4 +60,4 @@ async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bo
     finally:
         if is_recorded:
             with trio.move_on_after(_RECORDING_SECONDS, shield=True):
-                await memories.behind("postflight", record).wait()
+                await memories.in_background("postflight", record).wait()

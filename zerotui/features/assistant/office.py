@@ -9,7 +9,6 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.tool_processes import ToolProcesses
 from zerotui.config.config_file import Config
 from zerotui.features.assistant.trust_questions import TrustQuestions
-from zerotui.features.memory.late import LateMemory
 from zerotui.features.plans.service import PlanService
 from zerotui.llm.service import ModelService
 from zerotui.mux.service import Mux
@@ -17,9 +16,17 @@ from zerotui.mux.viewers import Viewers
 from zerotui.remote.service import Hosts
 from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
+
+
+class FileWorker(Worker):
+    """This worker reads and searches files for the assistant."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        super().__init__("files", "zerotui.features.assistant.tools.file_worker", supervisor, lambda: 300)
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,10 @@ class Office:
     approvals: Approvals
     models: ModelService
     plans: PlanService
-    memory: LateMemory
+    services: Services  # for memory, which is loaded only if it is on
     store: Store
     delegates: ToolProcesses
-    file_worker: Worker  # it reads and searches files
+    file_worker: FileWorker  # it reads and searches files
     config: Config
     bus: Bus
     supervisor: Supervisor

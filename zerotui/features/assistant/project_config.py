@@ -18,6 +18,7 @@ from zerotui.config.setting_types import Name
 from zerotui.config.settings import Settings
 from zerotui.config.trust import Trust, folders_in
 from zerotui.errors import UsageError, ZerotuiError
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.llm.dotenv_file import (
     IgnoredConfig,
     expand,
@@ -95,7 +96,9 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
     """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
     trust = trust_in(settings, config_folder, person)
     project = Project(ProjectModel(root), is_trusted=trust.covers(root))
-    project.tool_folders = folders_in(settings.tool_folders, config_folder, person.environment)
+    project.tool_folders = folders_in(
+        settings.of(CoderSettings).tool_folders, config_folder, person.environment
+    )
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
     project.notices += [f"{printable(each)} is not a folder. Check tool_folders." for each in missing]
     own_tools = os.path.join(root, OWN_TOOLS)

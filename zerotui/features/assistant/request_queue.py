@@ -10,7 +10,7 @@ import trio
 from zerotui.agents.events import CalledBack
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.assistant import relay
-from zerotui.features.assistant.ai_mode.mode import AiMode, pane_of
+from zerotui.features.assistant.ai_mode.mode import pane_of
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.display import NAME, Display
 from zerotui.features.assistant.guards import StopReason
@@ -21,6 +21,7 @@ from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.peers import Peers, last_output
 from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.requests import PaneNews, RemoteDevice, Request
+from zerotui.features.assistant.settings import CycleSettings
 from zerotui.features.assistant.tool_context import panes_for
 from zerotui.features.assistant.tools import pane_tools, photos
 from zerotui.features.assistant.turn_runner import REMINDER_LENGTH, TurnRunner
@@ -81,10 +82,6 @@ class RequestQueue:
         self._waiting: deque[tuple[Request, Relay | None]] = deque()
         self._serving: Request | None = None
         self._wakes = 0
-
-    @classmethod
-    def of_ai_mode(cls, office: Office, display: Display) -> "RequestQueue":
-        return cls(AiMode(office, Conversation("", "", ChatHistory())), display)
 
     @property
     def is_busy(self) -> bool:
@@ -266,7 +263,7 @@ class RequestQueue:
             outcomes.append(CycleOutcome(StopReason.PROVIDER_ERROR, str(error)))
 
     async def _take_news(self, news: PaneNews) -> None:
-        most = self._office.config.settings.assistant_wakes
+        most = self._office.config.of(CycleSettings).assistant_wakes
         if news.kind == "failure" or news.is_relayed or news.origin.choice is None:
             self._pass_on(news)
         elif self._wakes >= most:

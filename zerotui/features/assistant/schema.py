@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict, final
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import StateEvent
 
 Phase = Literal["idle", "thinking", "generating", "acting"]
 EventKind = Literal[
@@ -16,7 +16,7 @@ JsonSchema = dict[str, Any]  # a plugin or an MCP server may use any keyword
 
 
 @dataclass(frozen=True)
-class AssistantPhase(Event):
+class AssistantPhase(StateEvent):
     """This event tells what AI mode is doing now."""
 
     public: ClassVar[bool] = False

@@ -12,12 +12,12 @@ from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.schema import JsonSchema
 from zerotui.llm.chat_types import FunctionCall, Prompt, ToolSpec
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, Arg, Risk, Verb, verb
+from zerotui.runtime.verbs import EVERYONE, Arg, Ref, Risk, Verb, verb
 from zerotui.text.redaction import redact
 from zerotui.text.strings import is_unicode, one_line, suggestion
 
 # An argument of this type can only be the label of a pane that is open.
-PaneLabel = Annotated[str, Arg("The pane's name.", complete="ls")]
+PaneLabel = Annotated[str, Arg("The pane's name.", Ref(is_pane=True), complete="ls")]
 
 _SUMMARY = 200
 

@@ -21,6 +21,7 @@ from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
 from zerotui.features.assistant.requests import PaneNews, Request
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import ToolKit, wording
 from zerotui.features.assistant.toolbox import Tool
@@ -28,6 +29,7 @@ from zerotui.features.assistant.tools import pane_tools, photos, secret_guard, t
 from zerotui.features.assistant.tools.extensions import Extensions
 from zerotui.features.assistant.tools.lessons import remember
 from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, READ_INSTRUCTIONS
+from zerotui.features.memory.settings import MemorySettings
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError
 from zerotui.llm.model_choice import NO_MODEL, ModelChoice, ProjectModel
@@ -81,7 +83,11 @@ class TurnRunner(ABC):
         """Return the highest risk that needs no answer. A person's settings never count for an agent."""
         if yes:
             return RiskLevel.HIGH
-        return RiskLevel.LOW if caller.agent else RiskLevel[self.office.config.settings.unasked_risk.upper()]
+        return (
+            RiskLevel.LOW
+            if caller.agent
+            else RiskLevel[self.office.config.of(CoderSettings).unasked_risk.upper()]
+        )
 
     # The project, the model and the tools
 
@@ -141,7 +147,7 @@ class TurnRunner(ABC):
         return evolved or self.conversation.project.config.agent.system_prompt.strip() or wording("persona")
 
     def is_smart(self, flags: Flags) -> bool:
-        return self.office.config.settings.smart if flags.smart is None else flags.smart
+        return self.office.config.of(CoderSettings).smart if flags.smart is None else flags.smart
 
     def streams(self, flags: Flags) -> bool:
         return self.conversation.project.config.agent.stream if flags.streams is None else flags.streams
@@ -188,7 +194,9 @@ class TurnRunner(ABC):
         if self.conversation.is_kept:
             model.before_request = partial(request_snapshot.write, context, bounds, loop)
         ask = await self._choose_ask(context, model)
-        if self.office.memory.is_on and not (news or request.snapshot or request.is_trial):
+        if self.office.config.of(MemorySettings).memory and not (
+            news or request.snapshot or request.is_trial
+        ):
             from zerotui.features.assistant import memory_hooks  # it loads memory
 
             async with memory_hooks.around(

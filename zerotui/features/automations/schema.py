@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 
 
 @dataclass(frozen=True)
-class AutomationTried(Event):
+class AutomationTried(UiEvent):
     """An automation was due, and has fired or could not."""
 
     automation: str

@@ -12,11 +12,12 @@ import trio
 from zerotui.agents.delivery.message_router import SendOptions
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.automations.schema import AutomationTried
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import Record, RecordTable
+from zerotui.runtime.services import BackgroundService, ServerEnvironment
 from zerotui.runtime.store import Store, StoreError
 
 if TYPE_CHECKING:
@@ -62,11 +63,11 @@ class Automation(Record):
         return f"automation {self.id}"
 
 
-class AutomationScheduler:
+class AutomationScheduler(BackgroundService):
     """The scheduler fires automations. One that is due stays due until it can fire, and then fires once."""
 
     def __init__(
-        self, office: Office, request_queue: RequestQueue, store: Store, environment: Mapping[str, str]
+        self, office: Office, request_queue: AiModeQueue, store: Store, environment: ServerEnvironment
     ) -> None:
         self.automations = RecordTable(store, Automation)
         self.waiting: dict[Automation, str] = {}  # those that are due, and why they cannot fire
@@ -79,6 +80,9 @@ class AutomationScheduler:
 
     def reconsider(self) -> None:
         self._changed.set()
+
+    async def stop(self) -> None:
+        await self.task.stop()
 
     async def run(self) -> None:
         while True:

@@ -17,7 +17,7 @@ from zerotui.mux.pane_tree import checked_name
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import (
     duration,
     one_line,
@@ -28,7 +28,7 @@ from zerotui.text.strings import (
     without_controls,
 )
 
-AutomationId = Annotated[str, Arg("An automation's id or name.", "ID", complete="automation ls")]
+AutomationId = Annotated[str, Arg("An automation's id or name.", Ref("ID"), complete="automation ls")]
 
 SECTION = "Workbench"
 MAX_AUTOMATIONS = 200
@@ -74,7 +74,14 @@ def _show(found: list[AutomationRow]) -> str:
     return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
 
 
-@verb(schema.CREATE_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, show=lambda made: made["id"])
+@verb(
+    schema.CREATE_AUTOMATION,
+    Risk.RUNS,
+    PEOPLE,
+    section=SECTION,
+    show=lambda made: made["id"],
+    result="own ids",
+)
 async def create(
     mux: Mux,
     viewers: Viewers,
@@ -83,7 +90,9 @@ async def create(
     caller: Caller,
     /,
     schedule: Annotated[str, Arg("`every 30m`, `hourly`, `daily 09:00`, `weekdays 09:00` or cron.")],
-    target: Annotated[str, Arg("A pane, or AI for the assistant.", "TARGET", complete="ls")],
+    target: Annotated[
+        str, Arg("A pane, or AI for the assistant.", Ref("TARGET", is_pane=True), complete="ls")
+    ],
     text: Text,
     zone: Annotated[
         str | None, Opt("A time zone such as Asia/Seoul. Yours by default.", "ZONE", flag="--tz")
@@ -122,13 +131,13 @@ async def create(
     return _describe(timer, automation)
 
 
-@verb(schema.LIST_AUTOMATIONS, Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb(schema.LIST_AUTOMATIONS, Risk.READS, EVERYONE, section=SECTION, show=_show, result="own ids")
 async def ls(timer: AutomationScheduler, /) -> list[AutomationRow]:
     """List the automations, with each one's next time in its own zone."""
     return [_describe(timer, each) for each in await timer.automations.all()]
 
 
-@verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show, result="own ids")
 async def due(
     timer: AutomationScheduler,
     /,
@@ -142,7 +151,7 @@ async def due(
     return [_describe(timer, each) for each in in_order if each.due <= until and not each.is_paused]
 
 
-@verb(schema.RUN_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.RUN_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, result="own ids")
 async def run(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Fire an automation now. Its schedule stays as it is."""
     automation = await timer.automations.find(name)
@@ -160,19 +169,19 @@ async def _set_paused(timer: AutomationScheduler, name: str, *, is_paused: bool)
     return _describe(timer, automation)
 
 
-@verb(schema.PAUSE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.PAUSE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
 async def pause(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Keep an automation from firing."""
     return await _set_paused(timer, name, is_paused=True)
 
 
-@verb(schema.RESUME_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.RESUME_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
 async def resume(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Let a paused automation fire again, from its next time on."""
     return await _set_paused(timer, name, is_paused=False)
 
 
-@verb(schema.REMOVE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REMOVE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
 async def remove(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Remove an automation."""
     automation = await timer.automations.find(name)

@@ -11,11 +11,13 @@ import trio
 from zerotui.agents.schema import StateChanged
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.schema import AssistantPhase
 from zerotui.features.costs import report
 from zerotui.features.costs.schema import BudgetChanged, BudgetLevel
 from zerotui.features.costs.service import UsageReader
+from zerotui.features.costs.settings import BudgetSettings
+from zerotui.llm.service import ModelService
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.store import Store, StoreError
 
 log = logging.getLogger(__name__)
@@ -31,13 +33,14 @@ def start_of(day: datetime.date) -> float:
 
 
 @dataclass(eq=False)
-class Budget:
+class Budget(BackgroundService):
     """The budget publishes the month's cost as it changes. With no cap, nothing is read unasked."""
 
     _config: Config
     _bus: Bus
     _meter: UsageReader
     _store: Store
+    _models: ModelService
     current: BudgetChanged = field(default_factory=BudgetChanged)
     _due: trio.Event = field(default_factory=trio.Event)
 
@@ -45,11 +48,13 @@ class Budget:
         """Work out the month's cost from what has been read so far, and publish any change."""
         settings = self._config.settings
         began = start_of(datetime.date.today().replace(day=1))
-        month = report.total(await report.lines_since(self._store, began, settings.prices))
+        month = report.total(await report.lines_since(self._store, began, settings.of(BudgetSettings).prices))
         spent = month["usd"] or 0
-        cap = settings.monthly_cap_usd
+        cap = settings.of(BudgetSettings).monthly_cap_usd
         share = 100 * spent / cap if cap else 0
-        level: BudgetLevel = "near" if share >= settings.monthly_warning_percent else "under"
+        level: BudgetLevel = (
+            "near" if share >= settings.of(BudgetSettings).monthly_warning_percent else "under"
+        )
         state = BudgetChanged(spent, cap, "over" if share >= 100 else level, month["unpriced"])
         if state != self.current:
             self.current = state
@@ -59,17 +64,17 @@ class Budget:
     async def today(self) -> list[report.CostLine]:
         """Read the newest records, and return today's lines."""
         await self._meter.read(None)
-        prices = self._config.settings.prices
+        prices = self._config.of(BudgetSettings).prices
         return await report.lines_since(self._store, start_of(datetime.date.today()), prices)
 
     async def run(self) -> None:
+        self._models.ledger.recorded.listeners.add(lambda: self._due.set())
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._keep_up)
-            with self._bus.subscribe(SettingsChanged, StateChanged, AssistantPhase) as events:
+            with self._bus.subscribe(SettingsChanged, StateChanged) as events:
                 async for event in events:
                     is_turn = isinstance(event, StateChanged) and event.agent and event.previous == "working"
-                    is_cycle = isinstance(event, AssistantPhase) and event.phase == "idle"
-                    if is_turn or is_cycle or isinstance(event, SettingsChanged):
+                    if is_turn or isinstance(event, SettingsChanged):
                         self._due.set()
                     if isinstance(event, SettingsChanged) and self.current.cap:
                         with suppress(StoreError):
@@ -79,7 +84,7 @@ class Budget:
         while True:
             self._due = trio.Event()
             began = trio.current_time()
-            has_cap = self._config.settings.monthly_cap_usd is not None
+            has_cap = self._config.of(BudgetSettings).monthly_cap_usd is not None
             if has_cap:
                 try:
                     if not self.current.cap:

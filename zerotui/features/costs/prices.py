@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from zerotui.config.setting_types import Price
+from zerotui.features.costs.settings import Price
 
 # After a built-in name, these make another model: a later version, or another size.
 _ANOTHER_MODEL = r"(?![0-9]|-[0-9]{1,2}(?![0-9])|.*-(?:cyber|image|lite|mini|nano|pro|tts)\b)"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from zerotui.config.setting_types import Price
 from zerotui.features.costs import prices
 from zerotui.features.costs.schema import UsageTotal
+from zerotui.features.costs.settings import Price
 from zerotui.runtime.store import Store
 
 _TOKENS = ("input", "cached", "cache_write", "cache_write_1h", "output")

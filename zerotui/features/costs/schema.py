@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import StateEvent
 
 BudgetLevel = Literal["under", "near", "over"]
 
 
 @dataclass(frozen=True)
-class BudgetChanged(Event):
+class BudgetChanged(StateEvent):
     """The month's cost, or its cap, has changed."""
 
     spent: float = 0  # this month

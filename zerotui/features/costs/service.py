@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,6 +15,7 @@ from zerotui.features.costs.operations import READ_USAGE, FileOutcome, ReadPosit
 from zerotui.features.costs.usage_files import UsageFile, UsagePattern
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import ServerEnvironment
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
@@ -46,7 +47,7 @@ class UsageReader:
     """This service has the worker read new usage records, and stores their replies."""
 
     def __init__(
-        self, mux: Mux, supervisor: Supervisor, store: Store, environment: Mapping[str, str]
+        self, mux: Mux, supervisor: Supervisor, store: Store, environment: ServerEnvironment
     ) -> None:
         self._mux = mux
         self._store = store

@@ -14,10 +14,11 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.costs import context_windows, prices, report, schema
 from zerotui.features.costs.budget import Budget, start_of
 from zerotui.features.costs.service import UsageReader
+from zerotui.features.costs.settings import BudgetSettings
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import Store
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.charts import bar
 from zerotui.text.strings import dollars, listing, seconds_in, table
 
@@ -90,7 +91,9 @@ async def cost(
     first = max(_first_day(since), datetime.date(1971, 1, 1)) if since else None
     await mux.config.reload()
     reading = await meter.read(caller, progress.tell)
-    lines = await report.lines_since(store, start_of(first) if first else 0, mux.config.settings.prices)
+    lines = await report.lines_since(
+        store, start_of(first) if first else 0, mux.config.of(BudgetSettings).prices
+    )
     month = await budget.update()
 
     @cache
@@ -135,7 +138,7 @@ def _show_prices(found: list[schema.PriceRow]) -> str:
 async def list_prices(config: Config, /) -> list[schema.PriceRow]:
     """List the prices, in dollars for a million tokens. Yours come first, and win."""
     await config.reload()
-    tables = {"yours": config.settings.prices, "built in": prices.built_in()}
+    tables = {"yours": config.of(BudgetSettings).prices, "built in": prices.built_in()}
     return [
         cast(schema.PriceRow, {"name": name, **price.model_dump(), "source": source})
         for source, entries in tables.items()
@@ -156,7 +159,7 @@ async def set_price(
 ) -> None:
     """Set a price in config.toml. What you leave out stays as it was."""
     await config.reload()
-    own = config.settings.prices
+    own = config.of(BudgetSettings).prices
     name = f"prices.{json.dumps(model.lower(), ensure_ascii=False)}"
     if remove and model.lower() not in own:
         raise ZerotuiError(f"You have no price for {model!r}. See `zerotui cost prices`.")
@@ -188,7 +191,9 @@ async def context(
     pane_monitors: PaneMonitors,
     caller: Caller,
     /,
-    target: Annotated[str | None, Arg("One agent's pane. All by default.", "TARGET", complete="ls")] = None,
+    target: Annotated[
+        str | None, Arg("One agent's pane. All by default.", Ref("TARGET", is_pane=True), complete="ls")
+    ] = None,
 ) -> list[schema.ContextRow]:
     """Say how full each agent's context window is, as of its last reply."""
     found = await context_windows.rows(

@@ -1,5 +1,7 @@
 """An agent needs these narrow grants to look at windows and to scroll panes."""
 
+from dataclasses import dataclass
+
 from zerotui.agents.approvals.permissions import COMMANDS, DESKTOP, Permission, Permissions
 from zerotui.errors import RefusedError
 from zerotui.runtime.approvals import Approvals
@@ -13,12 +15,21 @@ SCROLLING = Permission("scrolling", "scroll through other panes", "and type noth
 _WIDER = {READING: DESKTOP, SCROLLING: COMMANDS}
 
 
-async def require(
-    limits: Permissions, approvals: Approvals, power: Permission, caller: Caller, wish: str
-) -> None:
-    """Ask for the narrow grant, unless the person has answered for the wider one."""
-    wider = approvals.decision(_WIDER[power].topic(caller.agent)) if caller.agent else None
-    if wider is None:
-        await limits.require_grant(caller, wish, power)
-    elif not wider:
-        raise RefusedError(f"The person has not let you {power.doing}. Do without.")
+@dataclass(eq=False)
+class DesktopGrants:
+    """This service asks the person before an agent uses the desktop."""
+
+    _permissions: Permissions
+    _approvals: Approvals
+
+    def name_of(self, caller: Caller) -> str:
+        return self._permissions.name_of(caller)
+
+    async def require(self, permission: Permission, caller: Caller, wish: str) -> None:
+        """Ask for a grant, unless the person has answered for a wider one."""
+        wider = _WIDER.get(permission)
+        answer = self._approvals.decision(wider.topic(caller.agent)) if wider and caller.agent else None
+        if answer is None:
+            await self._permissions.require_grant(caller, wish, permission)
+        elif not answer:
+            raise RefusedError(f"The person has not let you {permission.doing}. Do without.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 
 WindowState = Literal["active", "shown", "hidden"]
 
@@ -182,7 +182,7 @@ class NewScrap(TypedDict):
 
 
 @dataclass(frozen=True)
-class ScrapGrew(Event):
+class ScrapGrew(UiEvent):
     """A capture under way has found more lines."""
 
     public: ClassVar[bool] = False

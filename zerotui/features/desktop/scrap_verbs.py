@@ -9,23 +9,25 @@ from typing import Annotated, Literal
 import trio
 from pydantic import Field
 
+from zerotui.agents.approvals.permissions import DESKTOP
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.desktop import display_server, operations, pane_capture, schema, scrap_files
 from zerotui.features.desktop.capture import Capture
 from zerotui.features.desktop.day_range import DayRange
+from zerotui.features.desktop.grants import READING, SCROLLING
 from zerotui.features.desktop.schema import NewScrap, ScrapGrew, ScrapRow, ScrapText
 from zerotui.features.desktop.service import Desktop, check_gate, is_gate_open
 from zerotui.features.desktop.verbs import SECTION, AllowInput
 from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import count, one_line, table
 
 Method = Literal["auto", "text", "scroll", "clipboard"]
 First = Annotated[str, Opt("From this day on: 2026-03-31, today or yesterday.", "DAY", flag="--from")]
 Last = Annotated[str, Opt("Up to and with this day.", "DAY", flag="--to")]
-Name = Annotated[str, Arg("A capture's name, or a part of it.", "NAME", complete="scrap ls")]
+Name = Annotated[str, Arg("A capture's name, or a part of it.", Ref("NAME"), complete="scrap ls")]
 
 _MAX_SECONDS = 600
 
@@ -35,7 +37,7 @@ async def _from_pane(desktop: Desktop, caller: Caller, pane: Pane, method: Metho
     if method == "clipboard":
         raise UsageError("The clipboard route is for desktop windows. Leave --method out.")
     if method != "text" and pane_capture.can_scroll(pane):
-        await desktop.permit_scrolling(caller, f"scroll through {pane.name}")
+        await desktop.grants.require(SCROLLING, caller, f"scroll through {pane.name}")
         await pane_capture.scroll(pane, capture)
     else:
         pane_capture.read_history(pane, capture)
@@ -55,9 +57,9 @@ async def _from_window(
     may_press &= method != "auto" or display_server.kind_of(caller.environment) != "wayland"
     await desktop.check(caller, needs_screen=may_press)
     if may_press:
-        await desktop.permit_input(caller, f"scroll through and copy from the window {window}")
+        await desktop.grants.require(DESKTOP, caller, f"scroll through and copy from the window {window}")
     else:
-        await desktop.permit_reading(caller, f"read the window {window}")
+        await desktop.grants.require(READING, caller, f"read the window {window}")
     arguments = operations.CaptureArguments(hwnd=window, method=method, may_press=may_press)
     vars(capture).update(await desktop.work(caller, operations.CAPTURE, arguments, take))
 
@@ -69,7 +71,9 @@ async def capture(
     caller: Caller,
     progress: Progress,
     /,
-    target: Annotated[str, Arg("A pane's id or name, or a window's id.", "TARGET", complete="ls")] = "",
+    target: Annotated[
+        str, Arg("A pane's id or name, or a window's id.", Ref("TARGET", is_pane=True), complete="ls")
+    ] = "",
     window: Annotated[
         str,
         Opt("A desktop window's id, or a part of its title.", "WINDOW"),
@@ -143,7 +147,12 @@ async def stop(
     caller: Caller,
     /,
     source: Annotated[
-        str, Arg("A pane, or a window as its capture named it. Without one, all.", "TARGET", complete="ls")
+        str,
+        Arg(
+            "A pane, or a window as its capture named it. Without one, all.",
+            Ref("TARGET", is_pane=True),
+            complete="ls",
+        ),
     ] = "",
 ) -> None:
     """Stop captures. What they have so far is saved."""

@@ -1,6 +1,6 @@
 """This service is the server's side of the desktop: the input gate, the audit log, and the workers."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
@@ -8,8 +8,10 @@ from typing import ClassVar
 
 import trio
 
+from zerotui.agents.approvals.permissions import DESKTOP
 from zerotui.errors import RefusedError, TimedOutError
 from zerotui.features.desktop import audit_log, display_server
+from zerotui.features.desktop.grants import READING, DesktopGrants
 from zerotui.features.desktop.operations import (
     WITHOUT_SCREEN,
     A,
@@ -32,7 +34,6 @@ GATE_DENIED = (
 )
 
 InputOperation = DesktopOperation[DesktopInput, None]
-Permit = Callable[[Caller, str], Awaitable[None]]  # it raises unless a person agrees to these words
 
 
 def is_gate_open(caller: Caller, *, allow_input: bool) -> bool:
@@ -51,15 +52,12 @@ class Desktop:
     paths: Paths
     supervisor: Supervisor
     bus: Bus
-    name_of: Callable[[Caller], str]
-    permit_input: Permit
-    permit_scrolling: Permit  # of a pane
-    permit_reading: Permit  # of a window
+    grants: DesktopGrants
     # Scrap's, by their sources. The assistant has a Desktop of its own, and its captures can be stopped too.
     captures: ClassVar[dict[str, trio.CancelScope]] = {}
 
     def recording(self, caller: Caller, verb: str, **arguments: object) -> AbstractContextManager[None]:
-        return audit_log.recording(self.paths.desktop / "audit", self.name_of(caller), verb, arguments)
+        return audit_log.recording(self.paths.desktop / "audit", self.grants.name_of(caller), verb, arguments)
 
     async def call(self, caller: Caller, operation: DesktopOperation[A, R], arguments: A) -> R:
         """Run an operation that needs no permission, and record it."""
@@ -70,7 +68,7 @@ class Desktop:
         """Run an operation that shows a window's contents, which may be secret, if a person agrees."""
         with self.recording(caller, operation.name, **arguments):
             await self.check(caller, needs_screen=operation not in WITHOUT_SCREEN)
-            await self.permit_reading(caller, wish)
+            await self.grants.require(READING, caller, wish)
             return await self.work(caller, operation, arguments)
 
     async def press(
@@ -80,7 +78,7 @@ class Desktop:
         with self.recording(caller, operation.name, **given):
             check_gate(caller, allow_input=allow_input)
             await self.check(caller, needs_screen=True)
-            await self.permit_input(caller, wish)
+            await self.grants.require(DESKTOP, caller, wish)
             await self.work(caller, operation, given)
             return {"ok": True, **given}
 

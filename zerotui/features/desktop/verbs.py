@@ -18,7 +18,7 @@ from zerotui.features.plans.service import PlanService
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line, shorten, table
 
 SECTION = "Beyond the terminal"
@@ -218,7 +218,7 @@ async def list_audit(
 ) -> schema.AuditLog:
     """List the latest desktop calls, refused ones too. An agent sees only its own."""
     folder = desktop.paths.desktop / "audit"
-    only = desktop.name_of(caller) if caller.agent else None
+    only = desktop.grants.name_of(caller) if caller.agent else None
     entries = await trio.to_thread.run_sync(audit_log.latest, folder, last, only)
     return {"ok": True, "folder": str(folder), "entries": entries}
 
@@ -251,8 +251,8 @@ async def edit(
     viewers: Viewers,
     caller: Caller,
     /,
-    file: Annotated[str, Arg("A text file. It stays as it is.", "FILE")],
-    copy: Annotated[str, Opt("Where the editor saves the copy. It must not exist.", "FILE")],
+    file: Annotated[str, Arg("A text file. It stays as it is.", Ref("FILE"))],
+    copy: Annotated[str, Opt("Where the editor saves the copy. It must not exist.", Ref("FILE"))],
     new: Annotated[str, Opt("The new text. Without --old, it is added at the end.", "TEXT")],
     old: Annotated[str, Opt("The text that it replaces.", "TEXT")] = "",
     editor: Annotated[str, Opt("The editor's command. Otherwise one is looked for.", "COMMAND")] = "",

@@ -1,8 +1,26 @@
 """This module declares the memory feature."""
 
-from zerotui.runtime.features import Action, Feature
+from zerotui.runtime.features import Action, Autostart, Feature
 
 FEATURE = Feature(
+    order=65,
+    verbs=tuple(
+        f"verbs.{name}" for name in ("edit", "browse", "review", "integrations", "knowledge", "pdsa")
+    ),
+    commands={
+        "memory": "Lessons that every agent is told, once you have approved them.",
+        "memory review": "Approve or reject what agents propose, and say how runs went.",
+        "knowledge": "Index a workspace's Markdown, for recall.",
+        "pdsa": "Plan, Do, Study, Act: try something against an expectation, and learn from it.",
+    },
+    settings=("settings:MemorySettings",),
+    autostart=(Autostart("service:StoredReviews", database="memory.db", query="SELECT 1 FROM reviews"),),
+    switch="memory",
+    agent_hook="runs.agent_hooks:MemoryHooks",
+    overview=("Their work", "memory knowledge pdsa", "Lessons that you approve, shared by all"),
+    mcp_instructions="All agents here share a memory. If a task comes with no <agent_os> block, `recall` may "
+    "have lessons for it. When you have learned something that would save the next agent time, "
+    "`remember` it.",
     actions=(Action("memory", "Memory", ("k",), "ui:MemoryList", "Agents"),),
     inbox_keys={"memory": "ui:inbox_keys"},
 )

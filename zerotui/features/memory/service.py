@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 import apsw
 import trio
 
-from zerotui.config.config_file import Config
+from zerotui.agents.approvals.inbox import Inbox
+from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, TimedOutError, ZerotuiError
 from zerotui.features.memory import policies
 from zerotui.features.memory.cypher_graph.client import GraphClient
@@ -23,15 +24,18 @@ from zerotui.features.memory.markdown import basic_memory
 from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, ReadRequest
 from zerotui.features.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
 from zerotui.features.memory.scope_lookup import ProjectPlace, place_of
+from zerotui.features.memory.settings import MemorySettings
 from zerotui.features.memory.storage import notes
 from zerotui.features.memory.storage.rows import GLOBAL, MIGRATIONS, Memory
 from zerotui.features.memory.storage.transaction import DAY, Transaction
+from zerotui.mux.service import Mux
 from zerotui.platform import expiry_clock
 from zerotui.platform.paths import Paths
 from zerotui.protocol.wire import InboxItem
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
@@ -45,7 +49,7 @@ OFF = "Memory is off. `zerotui config set memory true` turns it on."
 _IDLE_SECONDS, _VAULT_SECONDS = 5, 60
 
 
-class MemoryService:
+class MemoryService(BackgroundService):
     """The memory service runs transactions, and keeps the inbox, graph and notes in step with them."""
 
     def __init__(
@@ -55,8 +59,10 @@ class MemoryService:
         faults: Faults,
         bus: Bus,
         supervisor: Supervisor,
-        changed: Callable[[], None],
+        mux: Mux,
+        inbox: Inbox,
     ) -> None:
+        inbox.review_sources.append(self)
         self.path = paths.memory
         self.config = config
         self._supervisor = supervisor
@@ -72,7 +78,7 @@ class MemoryService:
         self._config_folder = paths.config_folder
         self._faults = faults
         self._bus = bus
-        self._inbox_changed = changed
+        self._inbox_changed = mux.changed.fire
         self._waiting: list[ReviewData] = []
         self._indexing = trio.Lock()
         self._publishing = trio.StrictFIFOLock()
@@ -81,7 +87,7 @@ class MemoryService:
 
     @property
     def is_on(self) -> bool:
-        return self.config.settings.memory
+        return self.config.of(MemorySettings).memory
 
     def require_on(self) -> None:
         if not self.is_on:
@@ -92,6 +98,11 @@ class MemoryService:
         with suppress(ZerotuiError):
             self._waiting = await self.use(reviews.for_inbox)
             self._inbox_changed()
+
+    async def run(self) -> None:
+        with self._bus.subscribe(SettingsChanged) as changes:
+            async for _ in changes:
+                self._inbox_changed()  # memory may have been turned on or off
 
     def close(self) -> None:
         self._store.close()
@@ -115,7 +126,7 @@ class MemoryService:
             if waiting is not None:
                 self._graph.revision += 1
                 self._update_inbox(waiting)
-            if db.decided and self.config.settings.basic_memory_publish:
+            if db.decided and self.config.of(MemorySettings).basic_memory_publish:
                 await self._publish(list(db.decided.values()), db.policies["external_write"])
             if db.has_erased:
                 await self.purge()
@@ -128,7 +139,7 @@ class MemoryService:
     async def place(self, folder: str, session: str = "") -> ProjectPlace:
         return await trio.to_thread.run_sync(place_of, folder, session, abandon_on_cancel=True)
 
-    def behind(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
+    def in_background(self, name: str, work: Callable[[], Awaitable[object]]) -> trio.Event:
         """Start the work in the background, and return the event of its end.
 
         An error is only logged, since the store has told of its own failures.
@@ -157,7 +168,7 @@ class MemoryService:
                 errors.append(error)
 
         with trio.move_on_at(deadline):
-            await self.behind("a prompt", run).wait()
+            await self.in_background("a prompt", run).wait()
         if not results:
             raise errors[-1]
         return results[0]
@@ -191,7 +202,7 @@ class MemoryService:
                 approves_at=None,
                 review=review["kind"],
             )
-            for review in self._waiting
+            for review in (self._waiting if self.is_on else ())
         ]
 
     async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
@@ -206,18 +217,20 @@ class MemoryService:
         now = time.monotonic()
         if now > self._last_upkeep + DAY:
             self._last_upkeep = now
-            self.behind("upkeep", self._age)
+            self.in_background("upkeep", self._age)
         folder, when = self._vault_read
         if folder != self.vault or now > when + _VAULT_SECONDS:
             self._vault_read = self.vault, now
             if self.vault:
-                self.behind("reading basic-memory", self.read_vault)
+                self.in_background("reading basic-memory", self.read_vault)
 
     async def _age(self) -> None:
         after: int | None = 0
         while after is not None:
             after = await self._use_steadily(partial(upkeep.age, after=after))
-        while await self._use_steadily(partial(upkeep.drop_turns, days=self.config.settings.memory_days)):
+        while await self._use_steadily(
+            partial(upkeep.drop_turns, days=self.config.of(MemorySettings).memory_days)
+        ):
             pass
 
     async def _use_steadily(self, work: Callable[[Transaction], T]) -> T:
@@ -245,7 +258,7 @@ class MemoryService:
 
     @property
     def vault(self) -> str | None:
-        given = self.config.settings.basic_memory_folder
+        given = self.config.of(MemorySettings).basic_memory_folder
         return Caller(str(self._config_folder), os.environ).path(given) if given else None
 
     async def read_vault(self) -> None:
@@ -263,3 +276,13 @@ class MemoryService:
                     await trio.to_thread.run_sync(basic_memory.publish, Path(self.vault or ""), memory, rules)
             except ZerotuiError as error:
                 self._faults.tell(f"A lesson was not published to basic-memory: {error}")
+
+
+@dataclass(eq=False)
+class StoredReviews(BackgroundService):
+    """This service starts with the server, to put the reviews that an earlier one left in the inbox."""
+
+    _memories: MemoryService
+
+    async def run(self) -> None:
+        await self._memories.fill_inbox()

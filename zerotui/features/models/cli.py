@@ -27,11 +27,16 @@ from zerotui.platform import pip_extras, shells
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.typer_commands import JsonFlag
+from zerotui.runtime.typer_runner import run_group
 from zerotui.text.strings import file_size, shorten, table
 
 StoredName = Annotated[str, typer.Argument(help="A name from `models ls`.")]
 
 app = typer.Typer(help="Download, list, choose and remove models, and keep API keys.", no_args_is_help=True)
+
+
+def run(argv: list[str]) -> int:
+    return run_group(app, argv)
 
 
 def _change(paths: Paths, setting: str, value: object) -> None:

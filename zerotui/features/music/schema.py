@@ -5,7 +5,7 @@ from typing import ClassVar, TypedDict
 
 from zerotui.audio.schema import DeviceNote
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, LiveEvent, StateEvent
 
 SWITCH_MUSIC_TAB = Call[DeviceNote]("music-tab")
 
@@ -25,7 +25,7 @@ class MusicUpdate(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class MusicChanged(Event):
+class MusicChanged(StateEvent):
     """Listening has started, stopped or met a problem."""
 
     source: str = ""  # empty while it does not listen
@@ -33,7 +33,7 @@ class MusicChanged(Event):
 
 
 @dataclass(frozen=True)
-class MusicHeard(Event):
+class MusicHeard(LiveEvent):
     """A pass of the classifier has named what is playing."""
 
     labels: list[MusicLabel]
@@ -51,7 +51,7 @@ class MusicRanked(Event):
 
 
 @dataclass(frozen=True)
-class MusicSpectrum(Event):
+class MusicSpectrum(LiveEvent):
     """The spectrum has changed. Its bands are in dBFS."""
 
     public: ClassVar[bool] = False

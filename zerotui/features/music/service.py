@@ -5,6 +5,7 @@ import trio
 from zerotui.audio import engine_requirements
 from zerotui.audio.device_problems import MUTED
 from zerotui.audio.lost_device_messages import DEVICE_LOST
+from zerotui.audio.microphone_use import MicrophoneUse
 from zerotui.audio.schema import AudioFailed
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.config.settings import Settings
@@ -17,6 +18,7 @@ from zerotui.features.music.operations import (
     ListenToMusicRequest,
 )
 from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicRanked, MusicSpectrum
+from zerotui.features.music.settings import MusicSettings
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.protocol.wire import Message
@@ -33,7 +35,16 @@ MOST_RANKED = 20
 class Music:
     """The music service shares one listening worker among its holders, and classifies files."""
 
-    def __init__(self, config: Config, mux: Mux, viewers: Viewers, supervisor: Supervisor, bus: Bus) -> None:
+    def __init__(
+        self,
+        config: Config,
+        mux: Mux,
+        viewers: Viewers,
+        supervisor: Supervisor,
+        bus: Bus,
+        microphone: MicrophoneUse,
+    ) -> None:
+        self._microphone = microphone
         self.current = MusicChanged()
         self.spectrum = MusicSpectrum([])  # the latest, since a steady sound publishes no more
         self._config = config
@@ -47,14 +58,14 @@ class Music:
         self._has_sound = False
         self._is_starting = False
         self._changed = Signal()
-        mux.observers.add(self._follow_viewers)
+        mux.changed.listeners.add(self._follow_viewers)
 
     def _worker(self) -> Worker:
         """Return a new worker, since a lost sound server cannot be found again from the same process."""
         return Worker("music", _WORKER, self._supervisor, lambda: 0)
 
     def _choose(self, settings: Settings, top: int) -> ClassifierChoice:
-        name = settings.music_classifier
+        name = settings.of(MusicSettings).music_classifier
         engine_requirements.require_engine(name)
         return {
             "classifier": name,
@@ -100,12 +111,17 @@ class Music:
             self.release(MUSIC_TAB)
 
     def _source(self) -> str:
-        return next(filter(None, self._holders.values()), self._config.settings.music_source)
+        return next(filter(None, self._holders.values()), self._config.of(MusicSettings).music_source)
 
     def _wanted_configuration(self) -> object:
         settings, source = self._config.settings, self._source()
         device = (settings.audio_input, settings.voice_muted) if source == "microphone" else None
-        return self._holders and (source, device, settings.music_classifier, settings.music_model)
+        return self._holders and (
+            source,
+            device,
+            settings.of(MusicSettings).music_classifier,
+            settings.of(MusicSettings).music_model,
+        )
 
     def _restart_if_outdated(self) -> None:
         if self._scope and self._configuration != self._wanted_configuration():
@@ -115,6 +131,7 @@ class Music:
     def _show(self, state: MusicChanged) -> None:
         if state != self.current:
             self.current = state
+            self._microphone.is_open_for_music = state.source == "microphone"
             self._bus.publish(state)
         self._changed.fire()
 

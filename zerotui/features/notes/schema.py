@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 from zerotui.remote.recipients.schema import SentText
 
 BlockKind = Literal["text", "item", "code", "diagram", "frame"]
 
 
 @dataclass(frozen=True)
-class NoteChanged(Event):
+class NoteChanged(UiEvent):
     """A note that a UI shows has changed, or the list of notes around it has."""
 
     public: ClassVar[bool] = False

@@ -29,7 +29,7 @@ class NoteService:
         self._supervisor = supervisor
         self._bus = bus
         self._tasks: dict[Caller, Task] = {}
-        mux.observers.add(self._drop_detached)
+        mux.changed.listeners.add(self._drop_detached)
 
     def follow(self, caller: Caller, paths: list[Path]) -> None:
         """Follow these paths for a UI, in place of what it followed before."""

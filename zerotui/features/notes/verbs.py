@@ -20,12 +20,12 @@ from zerotui.platform.paths import Paths
 from zerotui.remote.recipients.schema import SentText
 from zerotui.remote.recipients.service import Recipients
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, Target, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import count, printable, without_controls
 
 SECTION = "Workbench"
 
-File = Annotated[str, Arg("A Markdown or Pencil file.", "FILE")]
+File = Annotated[str, Arg("A Markdown or Pencil file.", Ref("FILE"))]
 Width = Annotated[int, Opt("The columns that a drawing may take.", "N"), Field(ge=10, le=1000)]
 
 
@@ -69,7 +69,7 @@ async def show(notes: NoteService, caller: Caller, /, file: File, width: Width =
     return {"version": version, "blocks": await notes.drawings.draw(SPLIT_NOTE, request)}
 
 
-@verb(schema.SEND_BLOCK, Risk.RUNS, PEOPLE, section=SECTION, show=lambda sent: sent["status"])
+@verb(schema.SEND_BLOCK, Risk.RUNS, PEOPLE, section=SECTION, show=lambda sent: sent["status"], runs="here")
 async def send(
     recipients: Recipients,
     notes: NoteService,
@@ -101,7 +101,7 @@ async def paste(
     return await recipient.paste(text)
 
 
-@verb(schema.NOTE_SOURCE, Risk.READS, PEOPLE, section=None)
+@verb(schema.NOTE_SOURCE, Risk.READS, PEOPLE, section=None, result="verbatim")
 async def source(caller: Caller, /, file: File) -> schema.NoteSource:
     """Fetch a note's `text` and `version`, to edit it. One that does not exist yet has no version."""
     path = _path(caller, file)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LiveEvent, UiEvent
 
 PlanKind = Literal["photos", "changes", "undo", "resume"]
 StepKind = Literal["mkdir", "move", "write", "edit", "run", "rmdir", "delete"]  # the last two only ever undo
@@ -98,7 +98,7 @@ class Conflicts(TypedDict):
 
 
 @dataclass(frozen=True)
-class PlanChanged(Event):
+class PlanChanged(UiEvent):
     """A plan was made, or its state has changed."""
 
     plan: str
@@ -108,9 +108,10 @@ class PlanChanged(Event):
 
 
 @dataclass(frozen=True)
-class PlanProgress(Event):
+class PlanProgress(LiveEvent):
     """The making or applying of a plan has got further."""
 
+    from_hosts = True
     public: ClassVar[bool] = False
     plan: str  # empty while one is being made
     doing: str

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,11 +26,14 @@ from zerotui.features.plans.operations import (
     Tick,
 )
 from zerotui.features.plans.schema import PlanChanged, PlanDetails, PlanProgress, PlanSummary
+from zerotui.features.plans.settings import PlanSettings
 from zerotui.platform import expiry_clock
+from zerotui.platform.paths import Paths
 from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.supervisor import Supervisor, Task
 from zerotui.runtime.workers import Worker
 
@@ -54,10 +57,10 @@ class Rehearsal(NamedTuple):
 
 
 @dataclass(eq=False)
-class PlanService:
+class PlanService(BackgroundService):
     """This service hands plan jobs to workers, publishes their news, and puts proposals in the inbox."""
 
-    _database: Path
+    _paths: Paths
     _config: Config
     _approvals: Approvals
     _supervisor: Supervisor
@@ -69,12 +72,19 @@ class PlanService:
         self._jobs = 0
         self._proposals: dict[str, Task] = {}
 
-    def apart(self, database: Path, config: Config) -> "PlanService":
+    def apart(self, folder: Path, config: Config) -> "PlanService":
         """Return a service with a history of its own, of which no UI hears."""
         unheard = Bus()
-        return PlanService(database, config, self._approvals, self._supervisor, unheard, Faults(unheard))
+        return PlanService(
+            replace(self._paths, state_folder=folder),
+            config,
+            self._approvals,
+            self._supervisor,
+            unheard,
+            Faults(unheard),
+        )
 
-    async def run(
+    async def perform(
         self,
         operation: PlanOperation[A, R],
         caller: Caller | None,
@@ -95,24 +105,24 @@ class PlanService:
 
         settings = self._config.settings
         terms = RetentionTerms(
-            expiry_seconds=settings.plan_expiry_seconds,
-            keep_days=settings.plan_keep_days,
-            quota_mb=settings.plan_quota_mb,
+            expiry_seconds=settings.of(PlanSettings).plan_expiry_seconds,
+            keep_days=settings.of(PlanSettings).plan_keep_days,
+            quota_mb=settings.of(PlanSettings).plan_quota_mb,
             steady_time=expiry_clock.now(),
         )
         author = caller.agent if caller else None
-        job = PlanJob(database=str(self._database), author=author, terms=terms, arguments=arguments)
+        job = PlanJob(database=str(self._paths.plans), author=author, terms=terms, arguments=arguments)
         return await (worker or self._shared_worker).run(operation, job, take)
 
     async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
         """Like :meth:`run`, but by the operation's name and with no types."""
-        return await self.run(PlanOperation[Any, Any](job), caller, fields)
+        return await self.perform(PlanOperation[Any, Any](job), caller, fields)
 
     async def forget(self, conversation: str, plans: list[str]) -> None:
         """Delete a conversation's plans with the contents that they saved, and these ``plans`` too."""
-        if await trio.Path(self._database).exists():
+        if await trio.Path(self._paths.plans).exists():
             arguments = operations.ForgetArguments(conversation=conversation, plans=plans)
-            await self.run(operations.FORGET, None, arguments)
+            await self.perform(operations.FORGET, None, arguments)
 
     async def rehearse(
         self, kind: FollowUpKind, name: str, only: Sequence[tuple[str, str]] = ()
@@ -120,10 +130,10 @@ class PlanService:
         """Look for what would refuse an undo or a resumption, and store nothing."""
         operation = operations.REHEARSE_UNDO if kind == "undo" else operations.REHEARSE_RESUME
         arguments = operations.FollowUpArguments(plan=name, only=list(only), skip_conflicts=False)
-        return Rehearsal(**await self.run(operation, None, arguments))
+        return Rehearsal(**await self.perform(operation, None, arguments))
 
     async def _status(self, caller: Caller | None, name: str) -> PlanSummary:
-        return await self.run(operations.STATUS, caller, OnePlan(plan=name))
+        return await self.perform(operations.STATUS, caller, OnePlan(plan=name))
 
     async def _run_alone(
         self, operation: PlanOperation[A, R], caller: Caller, arguments: A, show: Show, plan: str = ""
@@ -140,7 +150,7 @@ class PlanService:
         try:
             await self._config.reload()
             worker = Worker("a plan", _WORKER, self._supervisor, lambda: 0)
-            return await self.run(operation, caller, arguments, worker, take)
+            return await self.perform(operation, caller, arguments, worker, take)
         finally:
             self._jobs -= 1
 
@@ -220,7 +230,7 @@ class PlanService:
         return plan
 
     async def cancel(self, caller: Caller, name: str) -> PlanSummary:
-        plan = await self.run(operations.CANCEL, caller, OnePlan(plan=name))
+        plan = await self.perform(operations.CANCEL, caller, OnePlan(plan=name))
         self._withdraw(plan["id"])
         self._announce(plan)
         return plan
@@ -265,13 +275,13 @@ class PlanService:
         except ZerotuiError as error:
             self._faults.tell(str(error))
 
-    async def keep_up(self) -> None:
+    async def run(self) -> None:
         """Reconcile what a crash interrupted, and let saved contents expire."""
         while True:
-            if await trio.Path(self._database).exists():
+            if await trio.Path(self._paths.plans).exists():
                 try:
                     worker = Worker("plans", _WORKER, self._supervisor, lambda: 0)
-                    await self.run(operations.UPKEEP, None, None, worker)
+                    await self.perform(operations.UPKEEP, None, None, worker)
                 except ZerotuiError as error:
                     log.warning("No upkeep of plans: %s", error)
             await trio.sleep(_UPKEEP_SECONDS)

@@ -24,6 +24,7 @@ from zerotui.features.plans.data_model import (
     version_from,
 )
 from zerotui.features.plans.schema import PlanState, StepOutcome
+from zerotui.runtime.migrations import migrate
 
 _BUSY_MILLISECONDS = 30_000
 
@@ -117,22 +118,18 @@ class PlanStore:
         self._database = database = apsw.Connection(str(path))
         database.set_busy_timeout(_BUSY_MILLISECONDS)
         if database.pragma("user_version") != len(MIGRATIONS):
-            self._migrate(path)
+            self._migrate()
         database.pragma("synchronous", "normal")
         database.pragma("secure_delete", "on")
 
-    def _migrate(self, path: Path) -> None:
+    def _migrate(self) -> None:
         database = self._database
         database.pragma("auto_vacuum", "incremental")
         while database.pragma("journal_mode") != "wal":
             with suppress(apsw.BusyError):  # SQLite does not wait for this one
                 database.pragma("journal_mode", "wal")
         with self.transaction():
-            if (version := database.pragma("user_version")) > len(MIGRATIONS):
-                raise ZerotuiError(f"{path} was written by a newer zerotui. Upgrade it.")
-            for step in MIGRATIONS[version:]:
-                self.run(step)
-            database.pragma("user_version", len(MIGRATIONS))
+            migrate(database, MIGRATIONS)
 
     def close(self) -> None:
         with suppress(apsw.Error):

@@ -19,13 +19,13 @@ from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import is_within
 from zerotui.platform.user_files import read_text
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import duration, printable, shorten, table
 
 SECTION = "Plans"
 
-PlanId = Annotated[str, Arg("A plan's id, such as p3.", "ID", complete="plan ls")]
-Root = Annotated[str, Opt("The folder that its paths start from, and stay inside.", "DIR")]
+PlanId = Annotated[str, Arg("A plan's id, such as p3.", Ref("ID"), complete="plan ls")]
+Root = Annotated[str, Opt("The folder that its paths start from, and stay inside.", Ref("DIR"))]
 Yes = Annotated[bool, Opt("Approve it at once, without a look at its preview.")]
 Only = Annotated[
     list[str] | None, Opt("Only this file or folder, and what builds on it. It can be repeated.", "PATH")
@@ -108,7 +108,7 @@ def propose_if_agent(
     return plan
 
 
-@verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, section=SECTION, show=show_plan)
+@verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, section=SECTION, show=show_plan, result="own ids")
 async def photos(
     plans: PlanService,
     mux: Mux,
@@ -116,7 +116,7 @@ async def photos(
     caller: Caller,
     progress: Progress,
     /,
-    folder: Annotated[str, Arg("The folder that holds the photos.", "DIR")],
+    folder: Annotated[str, Arg("The folder that holds the photos.", Ref("DIR"))],
     deduplicate: Annotated[bool, Opt("Put byte-identical copies in _duplicates.")] = False,
 ) -> PlanDetails:
     """Plan to move a folder's photos into a folder for each month, and print the preview."""
@@ -130,7 +130,7 @@ async def photos(
     return propose_if_agent(plans, mux, viewers, caller, plan)
 
 
-@verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan)
+@verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan, result="own ids")
 async def create(
     plans: PlanService,
     mux: Mux,
@@ -138,7 +138,7 @@ async def create(
     caller: Caller,
     progress: Progress,
     /,
-    file: Annotated[str, Arg("The steps, in JSON.", "FILE")],
+    file: Annotated[str, Arg("The steps, in JSON.", Ref("FILE"))],
     root: Root = ".",
 ) -> PlanDetails:
     """Plan the steps in a file, and print the preview."""
@@ -160,7 +160,7 @@ def _show_view(view: FileListing) -> str:
     return table(rows) + (f"\nand {view['more']:,} more" if view["more"] else "")
 
 
-@verb("plan view", Risk.READS, EVERYONE, section=SECTION, show=_show_view)
+@verb("plan view", Risk.READS, EVERYONE, section=SECTION, show=_show_view, result="own ids")
 async def view(
     plans: PlanService,
     mux: Mux,
@@ -171,10 +171,18 @@ async def view(
 ) -> FileListing:
     """Show files' versions, which a step can cite, and the plan that last changed each."""
     arguments = operations.ViewArguments(root=root_for(mux, caller, root), path="" if path == "." else path)
-    return await plans.run(operations.VIEW, caller, arguments)
+    return await plans.perform(operations.VIEW, caller, arguments)
 
 
-@verb(schema.APPLY_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_summary, shortfall=_failure)
+@verb(
+    schema.APPLY_PLAN,
+    Risk.RUNS,
+    PEOPLE,
+    section=SECTION,
+    show=_show_summary,
+    shortfall=_failure,
+    result="own ids",
+)
 async def apply(
     plans: PlanService,
     caller: Caller,
@@ -200,7 +208,15 @@ async def _apply_at_once(
     return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)}
 
 
-@verb(schema.UNDO_PLAN, Risk.WRITES, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
+@verb(
+    schema.UNDO_PLAN,
+    Risk.WRITES,
+    PEOPLE,
+    section=SECTION,
+    show=show_plan,
+    shortfall=_failure,
+    result="own ids",
+)
 async def undo(
     plans: PlanService,
     caller: Caller,
@@ -217,7 +233,15 @@ async def undo(
     return await _apply_at_once(plans, caller, progress, plan) if yes else plan
 
 
-@verb(schema.RESUME_PLAN, Risk.RUNS, PEOPLE, section=SECTION, show=show_plan, shortfall=_failure)
+@verb(
+    schema.RESUME_PLAN,
+    Risk.RUNS,
+    PEOPLE,
+    section=SECTION,
+    show=show_plan,
+    shortfall=_failure,
+    result="own ids",
+)
 async def resume(
     plans: PlanService,
     caller: Caller,
@@ -256,23 +280,30 @@ def _show_list(found: list[PlanSummary]) -> str:
     return table(rows)
 
 
-@verb(schema.LIST_PLANS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+@verb(schema.LIST_PLANS, Risk.READS, EVERYONE, section=SECTION, show=_show_list, result="own ids")
 async def ls(plans: PlanService, caller: Caller, /) -> list[PlanSummary]:
     """List the plans, oldest first. An agent sees only its own."""
-    return await plans.run(operations.LIST, caller, None)
+    return await plans.perform(operations.LIST, caller, None)
 
 
-@verb(schema.SHOW_PLAN, Risk.READS, EVERYONE, section=SECTION, show=lambda plan: show_plan(plan, None))
+@verb(
+    schema.SHOW_PLAN,
+    Risk.READS,
+    EVERYONE,
+    section=SECTION,
+    show=lambda plan: show_plan(plan, None),
+    result="own ids",
+)
 async def show(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanDetails:
     """Print all of a plan's steps, with their receipts."""
-    return await plans.run(operations.SHOW, caller, OnePlan(plan=name))
+    return await plans.perform(operations.SHOW, caller, OnePlan(plan=name))
 
 
 def _show_cancelled(plan: PlanSummary) -> str:
     return "stopping" if plan["state"] == "running" else "cancelled"
 
 
-@verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, section=SECTION, show=_show_cancelled)
+@verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, section=SECTION, show=_show_cancelled, result="own ids")
 async def cancel(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanSummary:
     """Withdraw a plan that waits, or stop one that runs before its next step."""
     return await plans.cancel(caller, name)

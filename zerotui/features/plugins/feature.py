@@ -2,4 +2,10 @@
 
 from zerotui.runtime.features import Action, Feature
 
-FEATURE = Feature(order=90, actions=(Action("plugins", "Plugins", ("U",), "ui:PluginList"),))
+FEATURE = Feature(
+    needs=("music", "voice"),
+    order=90,
+    commands={"plugin": "Install, open and remove pages that use zerotui from the browser."},
+    overview=("Beyond the terminal", "plugin", "Browser pages"),
+    actions=(Action("plugins", "Plugins", ("U",), "ui:PluginList"),),
+)

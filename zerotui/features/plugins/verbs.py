@@ -18,12 +18,12 @@ from zerotui.features.plugins.service import Plugins
 from zerotui.features.plugins.store import Plugin
 from zerotui.pages import browser
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import one_line, table
 
 SECTION = "Beyond the terminal"
 
-Name = Annotated[str, Arg("A plugin's id or name.", "PLUGIN", complete="plugin ls")]
+Name = Annotated[str, Arg("A plugin's id or name.", Ref("PLUGIN"), complete="plugin ls")]
 
 
 def _outcome(plugins: Plugins, old: Plugin | None, new: Plugin) -> InstalledPlugin:
@@ -39,7 +39,7 @@ def _show_outcome(result: InstalledPlugin) -> str:
     return f"{result['change'].capitalize()} {name}. {next_step}"
 
 
-@verb(schema.INSTALL_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
+@verb(schema.INSTALL_PLUGIN, Risk.RUNS, PEOPLE.strict, section=SECTION, show=_show_outcome)
 async def install(
     plugins: Plugins,
     caller: Caller,
@@ -54,7 +54,7 @@ async def install(
     return _outcome(plugins, old, new)
 
 
-@verb(schema.UPDATE_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_outcome)
+@verb(schema.UPDATE_PLUGIN, Risk.RUNS, PEOPLE.strict, section=SECTION, show=_show_outcome)
 async def update(plugins: Plugins, caller: Caller, progress: Progress, /, name: Name) -> InstalledPlugin:
     """Install a plugin again from where it came."""
     return _outcome(plugins, *await plugins.install((await plugins.find(name)).source, caller, progress))
@@ -73,13 +73,13 @@ def _show_plugins(listed: list[PluginRow | DamagedPluginRow]) -> str:
     return table([("ID", "NAME", "VERSION", "STATE", "GRANTS", "SOURCE"), *map(row, listed)])
 
 
-@verb(schema.LIST_PLUGINS, Risk.READS, EVERYONE, section=SECTION, show=_show_plugins, recorded=False)
+@verb(schema.LIST_PLUGINS, Risk.READS, EVERYONE.strict, section=SECTION, show=_show_plugins, recorded=False)
 async def ls(plugins: Plugins, /) -> list[PluginRow | DamagedPluginRow]:
     """List the plugins, whether they are open, and what you have let them do."""
     return await plugins.listing()
 
 
-@verb(schema.OPEN_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION, show=lambda result: result["url"])
+@verb(schema.OPEN_PLUGIN, Risk.RUNS, PEOPLE.strict, section=SECTION, show=lambda result: result["url"])
 async def open_(
     plugins: Plugins,
     caller: Caller,
@@ -98,13 +98,13 @@ async def open_(
     return {"id": plugin.id, "port": plugin.port, "shown": is_shown, "url": url, "note": note or None}
 
 
-@verb(schema.CLOSE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.CLOSE_PLUGIN, Risk.WRITES, PEOPLE.strict, section=SECTION)
 async def close(plugins: Plugins, /, name: Name) -> None:
     """Stop serving a plugin. Its pages are cut off, and its address stops working."""
     await plugins.close(name)
 
 
-@verb(schema.GRANT_PLUGIN, Risk.RUNS, PEOPLE, section=SECTION)
+@verb(schema.GRANT_PLUGIN, Risk.RUNS, PEOPLE.strict, section=SECTION)
 async def grant(
     plugins: Plugins, /, name: Name, what: Annotated[PluginGrant, Arg("microphone, panes or shells.")]
 ) -> None:
@@ -112,7 +112,7 @@ async def grant(
     await plugins.grant(await plugins.find(name), what)
 
 
-@verb(schema.REVOKE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REVOKE_PLUGIN, Risk.WRITES, PEOPLE.strict, section=SECTION)
 async def revoke(
     plugins: Plugins,
     /,
@@ -123,7 +123,7 @@ async def revoke(
     await plugins.revoke(await plugins.find(name), [what] if what else GRANTS)
 
 
-@verb(schema.REMOVE_PLUGIN, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REMOVE_PLUGIN, Risk.WRITES, PEOPLE.strict, section=SECTION)
 async def rm(plugins: Plugins, /, name: Name) -> PluginId:
     """Remove a plugin and its grants. What it has saved stays in the browser."""
     return {"id": await plugins.remove(name)}

@@ -8,6 +8,7 @@ from typing import ClassVar
 from zerotui.features.review.diffs import MAX_FILE_MB
 from zerotui.features.review.schema import CommentRow
 from zerotui.runtime.record_table import Record, RecordTable
+from zerotui.runtime.store import Store
 from zerotui.text.strings import count, one_line, printable
 
 MAX_TEXT = 10_000
@@ -47,6 +48,9 @@ class ReviewComment(Record):
 
 class ReviewComments(RecordTable[ReviewComment]):
     """This service stores the review comments of all checkouts."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, ReviewComment)
 
     async def of(self, folder: str) -> list[ReviewComment]:
         return [comment for comment in await self.all() if comment.folder == folder]

@@ -24,7 +24,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import is_within
 from zerotui.remote.recipients.service import Recipients
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import (
     count,
     listing,
@@ -42,7 +42,7 @@ Base = Annotated[
     Opt("Show what has changed since it parted from this. A worktree's base, or else HEAD.", "REF"),
 ]
 CommentText = Annotated[str, Arg("What to say, or - for standard input.", stdin=True)]
-CommentId = Annotated[str, Arg("A comment's id, such as c3.", "ID")]
+CommentId = Annotated[str, Arg("A comment's id, such as c3.", Ref("ID"))]
 
 
 async def _updated_comments(
@@ -204,7 +204,9 @@ async def edit(comments: ReviewComments, /, name: CommentId, text: CommentText) 
 
 
 @verb(schema.REMOVE_COMMENTS, Risk.WRITES, PEOPLE, section=SECTION)
-async def remove(comments: ReviewComments, /, ids: Annotated[list[str], Arg("Comments' ids.", "ID")]) -> None:
+async def remove(
+    comments: ReviewComments, /, ids: Annotated[list[str], Arg("Comments' ids.", Ref("ID"))]
+) -> None:
     """Delete comments."""
     for found in [await comments.find(name) for name in ids]:
         await comments.remove(found)
@@ -225,7 +227,7 @@ def _show_sent(sent: schema.SentComments) -> str:
     return f"{what} for {sent['name']}: {reason}" if reason else f"{what} to {sent['name']}"
 
 
-@verb(schema.SEND_COMMENTS, Risk.RUNS, PEOPLE, section=SECTION, show=_show_sent)
+@verb(schema.SEND_COMMENTS, Risk.RUNS, PEOPLE, section=SECTION, show=_show_sent, runs="here")
 async def send(
     mux: Mux,
     viewers: Viewers,
@@ -235,7 +237,12 @@ async def send(
     caller: Caller,
     /,
     target: Annotated[
-        str | None, Arg("An agent's pane. The workspace's only one by default.", "TARGET", complete="ls")
+        str | None,
+        Arg(
+            "An agent's pane. The workspace's only one by default.",
+            Ref("TARGET", is_pane=True),
+            complete="ls",
+        ),
     ] = None,
     folder: FolderOption = None,
 ) -> schema.SentComments:

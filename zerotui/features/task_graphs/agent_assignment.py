@@ -16,6 +16,7 @@ from zerotui.features.assistant.office import Office
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
 from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteTarget
 from zerotui.features.worktrees import lifecycle
+from zerotui.features.worktrees.settings import WorktreeSettings
 from zerotui.features.worktrees.verbs import open_workspace
 from zerotui.git.checkouts import checkouts_of
 from zerotui.git.commands import Git
@@ -181,7 +182,7 @@ class AgentAssigner:
             task.worktree = task.worktree or self._branch_for(task)
             with trio.CancelScope(shield=True):
                 existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
-                parent = self._office.config.settings.worktree_folder
+                parent = self._office.config.of(WorktreeSettings).worktree_folder
                 checkout = next(existing, None) or await lifecycle.add(git, task.worktree, None, parent)
                 await open_workspace(self._office.mux, git, checkout)
             same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)

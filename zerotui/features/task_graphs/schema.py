@@ -5,11 +5,11 @@ from typing import TypedDict
 
 from zerotui.diagrams.schema import GraphPicture
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 
 
 @dataclass(frozen=True)
-class GraphChanged(Event):
+class GraphChanged(UiEvent):
     """A graph, or one of its tasks, has a new state."""
 
     graph: str

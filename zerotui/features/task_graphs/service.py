@@ -19,17 +19,18 @@ from zerotui.runtime import supervisor
 from zerotui.runtime.bus import Signal
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import RecordTable
+from zerotui.runtime.services import BackgroundService, ServerEnvironment
 from zerotui.runtime.store import Store, StoreError
 
 _POLL_SECONDS = 0.2  # while a task waits for an agent
 _RETRY_SECONDS = 2.0
 
 
-class GraphRunner:
+class GraphRunner(BackgroundService):
     """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
 
     def __init__(
-        self, office: Office, launcher: Launcher, store: Store, environment: Mapping[str, str]
+        self, office: Office, launcher: Launcher, store: Store, environment: ServerEnvironment
     ) -> None:
         self.graphs = RecordTable(store, TaskGraph)
         self.changed = Signal()
@@ -42,7 +43,7 @@ class GraphRunner:
         self._taken_panes: set[str] = set()
         self._announced: dict[GraphTask, tuple[str, str]] = {}
 
-    async def resume(self) -> None:
+    async def catch_up(self) -> None:
         """Carry on with the graphs that were running.
 
         Each gets those of the server's variables that its caller had too, since values are never stored.
@@ -51,7 +52,7 @@ class GraphRunner:
             if graph not in self._runs and (graph.state == "running" or graph.under_way()):
                 self._begin(graph, rerun_variables.only_named(graph.variables, self._environment, {}))
 
-    async def halt(self) -> None:
+    async def stop(self) -> None:
         """Stop all, for a server that is ending. What is stored stays as it is, for the next one."""
         for run in list(self._runs.values()):
             await run.stop()
@@ -82,7 +83,7 @@ class GraphRunner:
             self._announce(graph)
             await self.graphs.save(graph)
 
-    async def stop(self, graph: TaskGraph) -> None:
+    async def stop_graph(self, graph: TaskGraph) -> None:
         graph.is_running = False
         self._announce(graph)
         await self.graphs.save(graph)

@@ -18,12 +18,12 @@ from zerotui.mux.folder_option import FolderOption, folder_for
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import abridge, duration, listing, one_line, shorten, table, without_controls
 
 SECTION = "Workbench"
 
-GraphId = Annotated[str, Arg("A graph's id or name.", "ID", complete="orchestrate ls")]
+GraphId = Annotated[str, Arg("A graph's id or name.", Ref("ID"), complete="orchestrate ls")]
 
 _MAX_DRAWN = 40
 _BRIEF = 2000
@@ -84,14 +84,21 @@ def _show(graph: GraphStatus) -> str:
     return "\n".join([heading, table([("TASK", "STATE", "AGENT", "TIME", "AFTER", ""), *rows]), *checks])
 
 
-@verb(schema.CREATE_GRAPH, Risk.WRITES, EVERYONE, section=SECTION, show=lambda graph: graph["id"])
+@verb(
+    schema.CREATE_GRAPH,
+    Risk.WRITES,
+    EVERYONE,
+    section=SECTION,
+    show=lambda graph: graph["id"],
+    result="own ids",
+)
 async def create(
     mux: Mux,
     viewers: Viewers,
     runner: GraphRunner,
     caller: Caller,
     /,
-    file: Annotated[str, Arg("The tasks, in JSON or TOML.", "FILE")],
+    file: Annotated[str, Arg("The tasks, in JSON or TOML.", Ref("FILE"))],
     folder: FolderOption = None,
 ) -> GraphStatus:
     """Read a task graph, and print its id. Nothing runs yet."""
@@ -115,7 +122,7 @@ def _failure(graph: GraphStatus) -> ZerotuiError | None:
     return None
 
 
-@verb(schema.RUN_GRAPH, Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
+@verb(schema.RUN_GRAPH, Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure, result="own ids")
 async def run(
     runner: GraphRunner,
     caller: Caller,
@@ -150,7 +157,7 @@ async def run(
     return _describe(graph)
 
 
-@verb(schema.GRAPH_STATUS, Risk.READS, EVERYONE, section=SECTION, show=_show)
+@verb(schema.GRAPH_STATUS, Risk.READS, EVERYONE, section=SECTION, show=_show, result="own ids")
 async def status(
     runner: GraphRunner,
     /,
@@ -171,21 +178,21 @@ def _show_list(graphs: list[GraphRow]) -> str:
     return table([("ID", "NAME", "STATE", "DONE", "FOLDER"), *rows])
 
 
-@verb(schema.LIST_GRAPHS, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
+@verb(schema.LIST_GRAPHS, Risk.READS, EVERYONE, section=SECTION, show=_show_list, result="own ids")
 async def ls(runner: GraphRunner, /) -> list[GraphRow]:
     """List the task graphs."""
     return [_summary(graph) for graph in await runner.graphs.all()]
 
 
-@verb(schema.STOP_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.STOP_GRAPH, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
 async def stop(runner: GraphRunner, /, name: GraphId) -> GraphRow:
     """Hand out no more tasks. Those under way finish, and `run` carries on."""
     graph = await runner.graphs.find(name)
-    await runner.stop(graph)
+    await runner.stop_graph(graph)
     return _summary(graph)
 
 
-@verb(schema.REMOVE_GRAPH, Risk.WRITES, PEOPLE, section=SECTION)
+@verb(schema.REMOVE_GRAPH, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
 async def remove(runner: GraphRunner, /, name: GraphId) -> GraphRow:
     """Forget a graph and its replies. Its agents and worktrees stay."""
     graph = await runner.graphs.find(name)

@@ -19,6 +19,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.voice import recognizers
 from zerotui.features.voice.operations import RECORD, RecordedFrame, RecordRequest
 from zerotui.features.voice.schema import VoiceLevel
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import KEEP_SECONDS, SOUND_WORKER, Speaker
 from zerotui.features.voice.utterance_segmenter import FRAME_SECONDS, Segmenter, Utterance
 from zerotui.platform.paths import Paths
@@ -65,7 +66,12 @@ class MicrophoneBorrower(Addressee, Protocol):
 
 def _configuration(settings: Settings) -> object:
     """Return the settings whose change reopens the microphone, which checks them before anything is said."""
-    return settings.audio_input, settings.voice_recognizer, settings.voice_model, settings.voice_base_url
+    return (
+        settings.audio_input,
+        settings.of(VoiceSettings).voice_recognizer,
+        settings.of(VoiceSettings).voice_model,
+        settings.of(VoiceSettings).voice_base_url,
+    )
 
 
 @dataclass(eq=False)
@@ -198,7 +204,7 @@ class VoiceListener:
 
     def _announce_change(self) -> None:
         # With headphones the word may be "stop", so speech waits until it is known.
-        is_undecided = self._config.settings.voice_headphones and self.is_recognizing
+        is_undecided = self._config.of(VoiceSettings).voice_headphones and self.is_recognizing
         self._speaker.pause(self.is_hearing or is_undecided or (self._is_wanted and self.mode != "on"))
         self._changed.fire()
         self._tell_owner()
@@ -246,12 +252,14 @@ class VoiceListener:
         was_hearing = self.is_hearing
         before = self.has_sound, self.is_deaf, was_hearing
         self.has_sound = True
-        self.is_deaf = not settings.voice_headphones and self._speaker.was_audible(frame["at"])
+        self.is_deaf = not settings.of(VoiceSettings).voice_headphones and self._speaker.was_audible(
+            frame["at"]
+        )
         if self.is_deaf:
             self._segmenter.finish()
         else:
             pause = math.inf if self.mode == "hold" else recognizers.pause_seconds(settings)
-            speech, sensitivity = frame["speech"], settings.voice_sensitivity
+            speech, sensitivity = frame["speech"], settings.of(VoiceSettings).voice_sensitivity
             if self.borrower:
                 speech = self.borrower.judge_frame(speech, frame["decibels"])
                 sensitivity = self.borrower.sensitivity

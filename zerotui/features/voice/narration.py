@@ -4,6 +4,7 @@ from zerotui.agents.schema import StateChanged
 from zerotui.config.config_file import Config
 from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.requests import Request
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker, Speech
 
 _MAX_SPOKEN = 1000  # characters, or about a minute
@@ -19,7 +20,7 @@ class Narration:
         self._answer: Speech | None = None
 
     def _speak(self, request: Request, text: str, *, is_whole: bool) -> None:
-        replies = self._config.settings.speech_replies
+        replies = self._config.of(VoiceSettings).speech_replies
         if not (self._answer or replies == "always" or (replies == "spoken" and request.is_spoken)):
             return
         if text and not self._answer:
@@ -46,7 +47,7 @@ class Narration:
         self._answer = None
 
     def announce(self, event: StateChanged) -> None:
-        if event.needs_you and event.state in self._config.settings.speech_announce:
+        if event.needs_you and event.state in self._config.of(VoiceSettings).speech_announce:
             speech = Speech()
             speech.update(f"{event.name} {_NEWS[event.state]}.", is_whole=True)
             self._speaker.add(speech)

@@ -16,6 +16,7 @@ from zerotui.features.voice.operations import (
     RecognizerChoice,
     TranscribeRequest,
 )
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import RATE, Utterance
 from zerotui.platform.paths import Paths
 from zerotui.runtime.workers import Worker
@@ -41,20 +42,27 @@ class Recognizer(Protocol):
 
 def pause_seconds(settings: Settings) -> float:
     """Return the pause that ends an utterance. Whisper works through it, so a longer one delays it little."""
-    return (settings.voice_pause_ms or (500 if settings.voice_recognizer == "vosk" else 900)) / 1000
+    return (
+        settings.of(VoiceSettings).voice_pause_ms
+        or (500 if settings.of(VoiceSettings).voice_recognizer == "vosk" else 900)
+    ) / 1000
 
 
 def choose(settings: Settings, paths: Paths, worker: Worker, names: list[str]) -> Recognizer:
     """Return the recogniser that the settings name. ``names`` are words to expect. This call blocks."""
-    engine, language = settings.voice_recognizer, settings.voice_language
+    engine, language = settings.of(VoiceSettings).voice_recognizer, settings.of(VoiceSettings).voice_language
     engine_requirements.require_engine(engine)
     if engine == "openai":
         from zerotui.features.voice import openai_endpoint  # slow to import
 
-        address, name = settings.voice_base_url, settings.voice_model
+        address, name = settings.of(VoiceSettings).voice_base_url, settings.of(VoiceSettings).voice_model
         choice = openai_endpoint.choose(paths, "voice_base_url", address, name, "whisper-1")
         return openai_endpoint.EndpointRecognizer(worker, choice, language, names)
-    model = [engine, str(engine_requirements.find_model(engine, settings, paths)), settings.voice_compute]
+    model = [
+        engine,
+        str(engine_requirements.find_model(engine, settings, paths)),
+        settings.of(VoiceSettings).voice_compute,
+    ]
     kind = _Whisper if engine == "whisper" else _Vosk
     return kind(worker, {"model": model, "language": language, "names": names})
 

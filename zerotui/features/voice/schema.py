@@ -5,14 +5,14 @@ from typing import ClassVar, Literal, TypedDict
 
 from zerotui.audio.schema import DeviceNote
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LiveEvent, LocalUiEvent, StateEvent
 
 # While it is "paused" the microphone is open, but ignored for zerotui's own speech.
 MicrophoneState = Literal["closed", "muted", "opening", "listening", "hearing", "paused"]
 
 
 @dataclass(frozen=True)
-class VoiceChanged(Event):
+class VoiceChanged(StateEvent):
     """The state of listening or speaking has changed."""
 
     mode: str = "off"
@@ -24,7 +24,7 @@ class VoiceChanged(Event):
 
 
 @dataclass(frozen=True)
-class VoiceLevel(Event):
+class VoiceLevel(LiveEvent):
     """The microphone's loudness has changed."""
 
     public: ClassVar[bool] = False
@@ -32,7 +32,7 @@ class VoiceLevel(Event):
 
 
 @dataclass(frozen=True)
-class VoiceHeard(Event):
+class VoiceHeard(LocalUiEvent):
     """An utterance has been delivered, or run as a command."""
 
     text: str

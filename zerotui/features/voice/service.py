@@ -1,14 +1,14 @@
 """This service joins the parts of voice, and publishes the state that UIs show."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from zerotui.agents.schema import StateChanged
 from zerotui.audio.device_problems import MUTED
+from zerotui.audio.microphone_use import MicrophoneUse
 from zerotui.config.config_file import SettingsChanged
 from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.voice import recognizers
 from zerotui.features.voice.dictation import Dictation
 from zerotui.features.voice.listener import ListeningMode, MicrophoneBorrower, VoiceListener
@@ -18,27 +18,28 @@ from zerotui.features.voice.speaker import Speaker
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.events import PaneRenamed
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.workers import Worker
 
 _FILE_KEEP_SECONDS = 60.0
 
 
-class Voice:
+class Voice(BackgroundService):
     """The voice service owns the listener, the speaker, dictation and narration."""
 
     def __init__(
         self,
         office: Office,
-        request_queue: RequestQueue,
+        request_queue: AiModeQueue,
         dock: DockFeed,
-        music_has_microphone: Callable[[], bool],
+        microphone: MicrophoneUse,
     ) -> None:
         parts = office.config, office.mux.paths, office.supervisor, office.bus
         self.current = VoiceChanged()
         self.speaker = Speaker(*parts, self.publish)
         self.dictation = Dictation(office, request_queue, dock, self.speaker.stop)
         self.listener = VoiceListener(*parts, self.speaker, self.dictation, self.publish)
-        self.music_has_microphone = music_has_microphone
+        self.microphone_use = microphone
         self._office = office
         self._narration = request_queue.narrator = Narration(office.config, self.speaker)
         # Its own, so that a long file holds up no dictation.
@@ -46,7 +47,7 @@ class Voice:
             "the recogniser", recognizers.WORKER, office.supervisor, lambda: _FILE_KEEP_SECONDS
         )
         self._needs_a_ui = False
-        office.mux.observers.add(self._follow_viewers)
+        office.mux.changed.listeners.add(self._follow_viewers)
 
     async def open(self, caller: Caller, mode: ListeningMode) -> None:
         self._needs_a_ui = self._office.viewers.own(caller) is not None

@@ -18,6 +18,7 @@ from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.voice import synthesizers
 from zerotui.features.voice.operations import JOIN, PLAY, WARM_UP, JoinRequest, PlayRequest
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.spoken_sentences import sentences
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus, Signal
@@ -136,7 +137,9 @@ class Speaker:
     def _controls(self) -> tuple[float, bool]:
         """Return the player's gain, and whether it should pause in the middle of a sentence."""
         settings = self._config.settings
-        return settings.speech_volume / 100, self._is_paused and settings.voice_headphones
+        return settings.of(VoiceSettings).speech_volume / 100, self._is_paused and settings.of(
+            VoiceSettings
+        ).voice_headphones
 
     async def _speak_all(self) -> None:
         while True:

@@ -18,19 +18,20 @@ from zerotui.features.voice.listener import ListeningMode
 from zerotui.features.voice.operations import LIST_DEVICES
 from zerotui.features.voice.schema import VoiceStatus
 from zerotui.features.voice.service import Voice
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import SOUND_WORKER
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Supervisor
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Target, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Target, verb
 from zerotui.runtime.workers import Worker
 from zerotui.text.strings import one_line, replace_surrogates, table
 
 
 def _status(voice: Voice, config: Config) -> VoiceStatus:
     settings, current = config.settings, voice.current
-    is_open_for_music = voice.music_has_microphone() and current.microphone == "closed"
+    is_open_for_music = voice.microphone_use.is_open_for_music and current.microphone == "closed"
     return {
         "mode": current.mode,
         "microphone": "open for music" if is_open_for_music else current.microphone,
@@ -39,8 +40,8 @@ def _status(voice: Voice, config: Config) -> VoiceStatus:
         "partial": current.partial,
         "speaking": current.speaking,
         "muted": settings.voice_muted,
-        "recognizer": settings.voice_recognizer,
-        "engine": settings.speech_engine,
+        "recognizer": settings.of(VoiceSettings).voice_recognizer,
+        "engine": settings.of(VoiceSettings).speech_engine,
         "problem": voice.listener.problems.message or voice.speaker.problems.message or None,
     }
 
@@ -110,13 +111,20 @@ async def unmute(voice: Voice, config: Config, /) -> None:
     voice.follow_settings()
 
 
-@verb(schema.VOICE_TARGET, Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["target"])
+@verb(
+    schema.VOICE_TARGET,
+    Risk.WRITES,
+    PEOPLE,
+    section=SECTION,
+    show=lambda result: result["target"],
+    runs="here",
+)
 async def target(
     voice: Voice,
     mux: Mux,
     caller: Caller,
     /,
-    target: Annotated[str | None, Arg("A pane, or AI.", "TARGET", complete="ls")] = None,
+    target: Annotated[str | None, Arg("A pane, or AI.", Ref("TARGET", is_pane=True), complete="ls")] = None,
     follow: Annotated[bool, Opt("Whichever pane has the focus.")] = False,
 ) -> schema.VoiceTarget:
     """Choose where speech goes, whatever pane has the keyboard. With no argument, print it."""
@@ -156,7 +164,7 @@ async def say(
     progress: Progress,
     /,
     text: Annotated[str, Arg("Plain text or Markdown. - reads standard input.", stdin=True)],
-    out: Annotated[str | None, Opt("Write it to this sound file, and play nothing.", "FILE")] = None,
+    out: Annotated[str | None, Opt("Write it to this sound file, and play nothing.", Ref("FILE"))] = None,
 ) -> schema.SpeechOutcome:
     """Speak a text, and return when it has been spoken. Code and Markdown marks are left out."""
     await config.reload()

@@ -17,6 +17,7 @@ from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.assistant.requests import Request
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.wearable import protocol
 from zerotui.features.wearable.protocol import UNASKED, WatchRequest
 from zerotui.features.wearable.speech import WatchSpeech
@@ -60,7 +61,7 @@ class WatchChat:
 
     async def greet(self, link: WatchLink) -> None:
         hears, speaks = not await self._speech.why_cannot_hear(), not await self._speech.why_cannot_speak()
-        recognizer, host = self._office.config.settings.voice_recognizer, socket.gethostname()
+        recognizer, host = self._office.config.of(VoiceSettings).voice_recognizer, socket.gethostname()
         await link.write(
             protocol.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
         )

@@ -36,13 +36,13 @@ class Hud:
 
     async def run(self, link: WatchLink) -> None:
         self._crew.assume_nothing_shown()
-        self._office.mux.observers.add(self._wake)
+        self._office.mux.changed.listeners.add(self._wake)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._follow_costs)
                 await self._follow_agents(link)
         finally:
-            self._office.mux.observers.discard(self._wake)
+            self._office.mux.changed.listeners.discard(self._wake)
 
     def _wake(self) -> None:
         self._changed.set()

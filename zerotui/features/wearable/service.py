@@ -8,18 +8,20 @@ import trio
 
 from zerotui.config.config_file import SettingsChanged
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import RequestQueue
+from zerotui.features.costs.budget import Budget
 from zerotui.features.voice.service import Voice
 from zerotui.features.wearable.chat import WatchChat
 from zerotui.features.wearable.hud import Hud
 from zerotui.features.wearable.protocol import WatchRequest
+from zerotui.features.wearable.settings import WatchSettings
 from zerotui.features.wearable.speech import WatchSpeech
 from zerotui.features.wearable.watch_link import WatchLink, checked_address, new_worker, require_bleak
 from zerotui.runtime.bus import Signal
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.supervisor import Task, first_cause
 from zerotui.runtime.workers import Worker
-from zerotui.server.workbench_services import Workbench
 from zerotui.text.strings import one_line
 
 log = logging.getLogger(__name__)
@@ -42,17 +44,15 @@ class WatchConnectionState:
     worker: Worker | None = None
 
 
-class Wearable:
+class Wearable(BackgroundService):
     """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
 
-    def __init__(
-        self, office: Office, request_queue: RequestQueue, voice: Voice, workbench: Workbench
-    ) -> None:
+    def __init__(self, office: Office, request_queue: AiModeQueue, voice: Voice, budget: Budget) -> None:
         self.contact = WatchConnectionState()
         self.speech = WatchSpeech(voice, office.config)
         self.chat = WatchChat(office, request_queue, self.speech)
         self._office = office
-        self._budget = workbench.budget
+        self._budget = budget
         self._task: Task | None = None
         self._pause = trio.CancelScope()
         self._changed = Signal()
@@ -65,7 +65,7 @@ class Wearable:
                 self.follow_setting()
 
     def follow_setting(self) -> None:
-        address = self._office.config.settings.watch_device.strip().upper()
+        address = self._office.config.of(WatchSettings).watch_device.strip().upper()
         if address != self.contact.address:
             if self._task:
                 self._task.scope.cancel()

@@ -12,6 +12,7 @@ import trio
 from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.voice.service import Voice
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.spoken_sentences import sentences
 from zerotui.features.wearable import protocol
 from zerotui.features.wearable.protocol import WatchRequest
@@ -76,7 +77,7 @@ class WatchSpeech:
 
     async def say(self, link: WatchLink, question: int, text: str, voice: str = "") -> None:
         """Speak a text's first sentences on the watch, if it has any."""
-        is_known = self._config.settings.speech_engine == "supertonic" and _is_supertonics(voice)
+        is_known = self._config.of(VoiceSettings).speech_engine == "supertonic" and _is_supertonics(voice)
         found = await trio.to_thread.run_sync(sentences, protocol.shown(text))
         count = sum(length <= _MAX_SPOKEN for length in accumulate(map(len, found)))
         with _scratch() as folder:

@@ -14,6 +14,7 @@ from zerotui.features.wearable import protocol, watch_link
 from zerotui.features.wearable.operations import SCAN, ScanRequest
 from zerotui.features.wearable.schema import FoundWatch, WatchChoice, WatchStatus
 from zerotui.features.wearable.service import NONE_CHOSEN, Wearable
+from zerotui.features.wearable.settings import WatchSettings
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
@@ -92,9 +93,11 @@ async def connect(
 ) -> WatchChoice:
     """Choose a watch and connect to it, now and whenever it is in range. It can then talk to AI mode."""
     await config.reload()
-    if address is None and not config.settings.watch_device.strip():
+    if address is None and not config.of(WatchSettings).watch_device.strip():
         raise UsageError(NONE_CHOSEN)
-    address = watch_link.checked_address(config.settings.watch_device if address is None else address)
+    address = watch_link.checked_address(
+        config.of(WatchSettings).watch_device if address is None else address
+    )
     await trio.to_thread.run_sync(watch_link.require_bleak)
     wearable.chat.caller = Caller(caller.folder, caller.environment)
     await config.change("watch_device", json.dumps(address))

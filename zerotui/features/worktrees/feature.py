@@ -11,7 +11,12 @@ _NEW = Action(
     welcome=(1, "one in a worktree"),
 )
 FEATURE = Feature(
+    needs=("review",),
     order=10,
+    verbs=("verbs", "trash_verbs"),
+    commands={"worktree": "Give an agent a git worktree and branch of its own."},
+    settings=("settings:WorktreeSettings",),
+    overview=("Their work", "worktree", "A branch for each agent"),
     actions=(_NEW, Action("worktrees", "Worktrees", ("G",), "ui:WorktreeList")),
     events={"overlap-found": "ui:announce_overlap"},
 )

@@ -1,18 +1,8 @@
 """These are the results, calls and events of the worktree verbs."""
 
-from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
-
-
-@dataclass(frozen=True)
-class OverlapFound(Event):
-    """Two worktrees have changed the same files."""
-
-    branches: tuple[str, str]
-    files: list[str]
 
 
 class AddedWorktree(TypedDict):

@@ -12,10 +12,10 @@ from zerotui.mux.folder_option import FolderOption, git_in
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import listing, printable, suggestion, table
 
-_ENTRY = Arg("A name from `worktree trash`.", "NAME", complete="worktree trash")
+_ENTRY = Arg("A name from `worktree trash`.", Ref("NAME"), complete="worktree trash")
 
 
 def _find(entries: list[trash.TrashEntry], name: str) -> trash.TrashEntry:
@@ -58,7 +58,7 @@ async def restore(
     caller: Caller,
     /,
     name: Annotated[str, _ENTRY],
-    to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", "DIR")] = None,
+    to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", Ref("DIR"))] = None,
     folder: FolderOption = None,
 ) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""

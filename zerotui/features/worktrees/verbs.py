@@ -15,6 +15,7 @@ from zerotui.features.assistant.office import Office
 from zerotui.features.review.comments import ReviewComments, instruction
 from zerotui.features.worktrees import lifecycle, schema, trash
 from zerotui.features.worktrees.running_processes import running_in
+from zerotui.features.worktrees.settings import WorktreeSettings
 from zerotui.git.checkouts import Checkout, OverlapFinder, checkouts_of, read_changes
 from zerotui.git.commands import Git, checkout_around
 from zerotui.mux import program_launch
@@ -26,7 +27,7 @@ from zerotui.platform.paths import is_within
 from zerotui.protocol.wire import GitState
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import StoreError
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import listing, one_line, table
 
 SECTION = "Workbench"
@@ -45,7 +46,7 @@ async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
             branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
         )
         mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
-        mux.changed()
+        mux.changed.fire()
     return workspace
 
 
@@ -67,7 +68,7 @@ async def add(
     start: Annotated[
         str | None, Opt("Where a new branch starts. HEAD by default.", "REF", flag="--from")
     ] = None,
-    path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", "DIR")] = None,
+    path: Annotated[str | None, Opt("Its folder, if not in `worktree_folder`.", Ref("DIR"))] = None,
     folder: FolderOption = None,
     focus: Annotated[bool, Opt("Show it in the UI.")] = False,
 ) -> schema.AddedWorktree:
@@ -85,7 +86,7 @@ async def add(
     await limits.require_grant(caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}")
     viewer = office.viewers.acting_for(caller) if focus and not caller.agent else None
     with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
-        parent = office.config.settings.worktree_folder
+        parent = office.config.of(WorktreeSettings).worktree_folder
         made = await lifecycle.add(git, branch, start, parent, path and caller.path(path))
         workspace = await open_workspace(office.mux, git, made)
         size = viewer.size if viewer else DEFAULT_SIZE
@@ -178,7 +179,7 @@ async def remove(
     comments: ReviewComments,
     caller: Caller,
     /,
-    name: Annotated[str, Arg("Its branch or folder.", "WORKTREE", complete="worktree ls")],
+    name: Annotated[str, Arg("Its branch or folder.", Ref("WORKTREE"), complete="worktree ls")],
     keep_branch: Annotated[bool, Opt("Keep its branch, and so its commits.")] = False,
     force: Annotated[bool, Opt("End what runs there, and discard uncommitted and unmerged work.")] = False,
     folder: FolderOption = None,

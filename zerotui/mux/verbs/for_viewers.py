@@ -12,12 +12,12 @@ from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.protocol.wire import Direction, Message, Rows
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Ref, Risk, Target, verb
 from zerotui.text.strings import literal
 
 MAX_ROWS = 2000
 
-Targets = Annotated[list[str], Arg("Panes' ids or names.")]
+Targets = Annotated[list[str], Arg("Panes' ids or names.", Ref(is_pane=True))]
 
 
 @verb(schema.FETCH_ROWS, Risk.READS, EVERYONE, section=None)

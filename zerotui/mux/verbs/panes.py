@@ -60,11 +60,13 @@ def _show_panes(panes: list[PaneRow]) -> str:
     return table(rows)
 
 
-@verb(schema.LIST_PANES, Risk.READS, EVERYONE, section=SECTION, show=_show_panes, tool="list")
+@verb(
+    schema.LIST_PANES, Risk.READS, EVERYONE, section=SECTION, show=_show_panes, tool="list", open_to="guests"
+)
 async def ls(mux: Mux, /) -> list[PaneRow]:
     """List the panes, with the agent in each and its state."""
     if sum(pane.note_folder() for pane in mux.tree.panes.values()):
-        mux.changed()
+        mux.changed.fire()
     return [pane_row(tab, pane) for tab, pane in mux.tree.in_order()]
 
 

@@ -43,7 +43,7 @@ def _show_text(text: PaneText) -> str | None:
     return "\n".join(text["lines"]) if text["lines"] else None
 
 
-@verb("read", Risk.READS, EVERYONE, section=SECTION, tool="read", show=_show_text)
+@verb("read", Risk.READS, EVERYONE, section=SECTION, tool="read", show=_show_text, open_to="guests")
 async def read(
     mux: Mux,
     caller: Caller,

@@ -10,11 +10,11 @@ from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.protocol.wire import Direction
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Risk, Target, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Ref, Risk, Target, verb
 
 SECTION = "Layout"
 
-OtherPane = Annotated[str, Arg("Another pane of that tab.", complete="ls")]
+OtherPane = Annotated[str, Arg("Another pane of that tab.", Ref(is_pane=True), complete="ls")]
 
 
 @verb(schema.ZOOM_PANE, Risk.WRITES, PEOPLE, section=SECTION)

@@ -9,10 +9,12 @@ from zerotui.mux.service import Mux
 from zerotui.mux.verbs.splits import SECTION
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import table
 
-WorkspaceName = Annotated[str, Arg("A workspace's name or folder.", "WORKSPACE", complete="workspace ls")]
+WorkspaceName = Annotated[
+    str, Arg("A workspace's name or folder.", Ref("WORKSPACE"), complete="workspace ls")
+]
 
 
 def _describe(workspace: Workspace) -> WorkspaceRow:
@@ -25,7 +27,7 @@ async def add(
     mux: Mux,
     caller: Caller,
     /,
-    folder: Annotated[str, Arg("The folder.", "DIR")] = ".",
+    folder: Annotated[str, Arg("The folder.", Ref("DIR"))] = ".",
     name: Annotated[str | None, Opt("What to call it. The folder's name by default.", "NAME")] = None,
 ) -> WorkspaceRow:
     """Add a folder as a workspace, or rename it if it is one, and print its name."""
@@ -33,7 +35,7 @@ async def add(
     workspace = mux.workspace_for(caller.path(folder), name)
     if name:
         mux.tree.name_workspace(workspace, checked_name(name))
-        mux.changed()
+        mux.changed.fire()
     return _describe(workspace)
 
 

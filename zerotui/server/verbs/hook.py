@@ -1,13 +1,15 @@
-"""An agent's hook tells the agent's state, and is memory's way into its prompt."""
+"""An agent's hook tells the agent's state, and is a feature's way into its prompt."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.verbs.messages import SECTION
+from zerotui.config.config_file import Config
 from zerotui.errors import UsageError
-from zerotui.features.memory.late import LateMemory
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.features import installed_features, load
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 
 
@@ -18,14 +20,16 @@ from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
     section=SECTION,
     show=lambda reply: reply and json.dumps(reply),
     recorded=False,
+    open_to="nobody",
 )
 async def hook(
     pane_monitors: PaneMonitors,
-    memory: LateMemory,
+    services: Services,
+    config: Config,
     caller: Caller,
     /,
     payload: Annotated[str, Arg("The event, as JSON.", stdin=True)] = "-",
-) -> dict[str, Any] | None:
+) -> dict[str, dict[str, str]] | None:
     """Take an event from an agent's hook. It prints only what memory adds to a prompt, and never fails."""
     try:
         event = json.loads(payload)
@@ -33,9 +37,15 @@ async def hook(
         event = None
     if not isinstance(event, dict):
         raise UsageError("A hook's event must be a JSON object.")
-    if watch := pane_monitors.of(caller):
-        await watch.search()
-        watch.take_hook(event, caller.pid)
-    if memory.is_on and (block := await memory.hosts.hear(caller, event)):
-        return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": block}}
+    if monitor := pane_monitors.of(caller):
+        await monitor.search()
+        monitor.take_hook(event, caller.pid)
+    listeners = [each for each in installed_features() if each.agent_hook and config.settings.is_on(each)]
+    blocks = [
+        await services.get(load(each.locate(each.agent_hook))).hear(caller, event) for each in listeners
+    ]
+    if context := "\n".join(filter(None, blocks)):
+        return {
+            "hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": context}
+        }
     return None

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import trio
 
 from zerotui.config.config_file import Config
-from zerotui.config.settings import SECTIONS
+from zerotui.config.settings import sections
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux.program_launch import locate
 from zerotui.platform.paths import Paths
@@ -80,7 +80,6 @@ async def config_set(
     Risk.WRITES,
     PEOPLE,
     section=SECTION,
-    palette="Reload settings",
     show=lambda held: held and "\n".join(held),
 )
 async def config_reload(reloader: ConfigReloader, config: Config, /) -> list[str] | None:
@@ -122,10 +121,11 @@ def _declaration(name: str, field: Any) -> SettingDeclaration:
 @verb(server_schema.DESCRIBE_SETTINGS, Risk.READS, PEOPLE, section=None)
 async def declarations() -> dict[str, list[SettingDeclaration]]:
     """Describe every setting, by section: its kind, choices, default and meaning."""
-    return {
-        str(section.model_config["title"]): [_declaration(*each) for each in section.model_fields.items()]
-        for section in SECTIONS
-    }
+    pages: dict[str, list[SettingDeclaration]] = {}
+    for section in sections():
+        page = pages.setdefault(str(section.model_config["title"]), [])
+        page += [_declaration(*each) for each in section.model_fields.items()]
+    return pages
 
 
 def _look_for_command(caller: Caller, paths: Paths, *, link: bool) -> CommandPath:

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -21,6 +20,7 @@ from zerotui.runtime.bus import Bus
 from zerotui.runtime.faults import Faults
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Emit, Risk, verb
+from zerotui.server.final_save import FinalSave
 from zerotui.text.strings import table
 
 SECTION = "Server and settings"
@@ -34,7 +34,6 @@ class Lifetime:
     ending: trio.Event = field(default_factory=trio.Event)
     keep_programs: bool = False
     by_signal: bool = False  # as when the machine shuts down
-    save_or_refuse: Callable[[bool], Awaitable[None]] | None = None  # it is given ``keep_programs``
 
     def end(self, *, keep_programs: bool, by_signal: bool = False) -> None:
         if not self.ending.is_set():
@@ -76,13 +75,14 @@ async def status(
 @verb(server_schema.STOP_SERVER, Risk.WRITES, PEOPLE, section=None, recorded=False)
 async def shut_down(
     lifetime: Lifetime,
+    final_save: FinalSave,
     /,
     keep_programs: Annotated[bool, Arg("Leave them for the next server.")] = False,
     if_saved: Annotated[bool, Arg("Refuse if anything cannot be saved.")] = False,
 ) -> StoppingServer:
     """End the server. It has finished when its process has gone."""
-    if if_saved and lifetime.save_or_refuse:
-        await lifetime.save_or_refuse(keep_programs)
+    if if_saved:
+        await final_save.save_or_refuse(keep_programs)
     lifetime.end(keep_programs=keep_programs)
     return {"pid": os.getpid()}
 

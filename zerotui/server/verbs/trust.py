@@ -10,18 +10,18 @@ from zerotui.platform.paths import is_within
 from zerotui.protocol import server_schema
 from zerotui.protocol.server_schema import TrustChange
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.server.verbs.status import SECTION
 from zerotui.text.strings import printable
 
 
-@verb(server_schema.TRUST, Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
+@verb(server_schema.TRUST, Risk.WRITES, PEOPLE.strict, section=SECTION, show=lambda result: result["text"])
 async def trust(
     config: Config,
     caller: Caller,
     /,
     folder: Annotated[
-        str | None, Arg("The folder, with all that is inside it. The current one by default.", "DIR")
+        str | None, Arg("The folder, with all that is inside it. The current one by default.", Ref("DIR"))
     ] = None,
     revoke: Annotated[bool, Opt("Trust it no longer.")] = False,
 ) -> TrustChange:
@@ -39,6 +39,8 @@ async def trust(
 
 
 @verb(server_schema.IS_TRUSTED, Risk.READS, PEOPLE, section=None)
-async def state(config: Config, caller: Caller, /, folder: Annotated[str, Arg("A folder.", "DIR")]) -> bool:
+async def state(
+    config: Config, caller: Caller, /, folder: Annotated[str, Arg("A folder.", Ref("DIR"))]
+) -> bool:
     """Say whether a folder is trusted."""
     return Trust.of(config, caller.environment).covers(caller.path(folder))

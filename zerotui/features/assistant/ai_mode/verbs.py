@@ -6,11 +6,12 @@ from typing import Annotated
 from zerotui.agents.verbs.messages import Text, time_limit
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import results, schema, slash_commands
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.coder.service import Conversations, OpenConversation
 from zerotui.features.assistant.coder.verbs import SECTION, request_verb
 from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.flags import BaseUrl, ModelName
-from zerotui.features.assistant.request_queue import RequestQueue, checked_text
+from zerotui.features.assistant.request_queue import checked_text
 from zerotui.features.assistant.schema import AiModeStatus, Answer, Cancelled
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand
 from zerotui.llm.service import ModelService
@@ -22,14 +23,14 @@ Yes = Annotated[bool, Opt("Let it edit, run commands and press keys unasked. It 
 _AFRESH = "A new conversation starts here."
 
 
-def _start_afresh(request_queue: RequestQueue) -> str:
+def _start_afresh(request_queue: AiModeQueue) -> str:
     request_queue.start_afresh()
     request_queue.display.say("", _AFRESH)
     return _AFRESH
 
 
 async def _as_command(
-    request_queue: RequestQueue, conversations: Conversations, caller: Caller, text: str
+    request_queue: AiModeQueue, conversations: Conversations, caller: Caller, text: str
 ) -> str | None:
     """Run a slash command and return its text, or return None if this is a request for the model."""
     if text.strip().lower() in ("/new", "/reset"):
@@ -49,9 +50,9 @@ async def _as_command(
 
 
 # It is not recorded, since the dock's chat has it, with any key taken out.
-@request_verb("bot", Risk.RUNS, PEOPLE)
+@request_verb("bot", Risk.RUNS, PEOPLE.strict)
 async def bot(
-    request_queue: RequestQueue,
+    request_queue: AiModeQueue,
     conversations: Conversations,
     caller: Caller,
     progress: Progress,
@@ -75,9 +76,9 @@ async def bot(
     return results.result_of(request, started)
 
 
-@verb(schema.AI_MODE_SAY, Risk.RUNS, PEOPLE, section=None)
+@verb(schema.AI_MODE_SAY, Risk.RUNS, PEOPLE.strict, section=None)
 async def bot_say(
-    request_queue: RequestQueue,
+    request_queue: AiModeQueue,
     conversations: Conversations,
     caller: Caller,
     /,
@@ -88,16 +89,14 @@ async def bot_say(
         await request_queue.submit(caller, text)
 
 
-@verb(schema.AI_MODE_CANCEL, Risk.WRITES, PEOPLE, section=SECTION, palette="Cancel what AI mode is doing")
-async def cancel(request_queue: RequestQueue, /) -> Cancelled:
+@verb(schema.AI_MODE_CANCEL, Risk.WRITES, PEOPLE, section=SECTION)
+async def cancel(request_queue: AiModeQueue, /) -> Cancelled:
     """Stop AI mode's cycle, and the requests that wait. What has been sent stays sent."""
     return {"cancelled": request_queue.cancel()}
 
 
-@verb(
-    schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION, palette="Start AI mode's conversation afresh"
-)
-async def reset(request_queue: RequestQueue, /) -> None:
+@verb(schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION)
+async def reset(request_queue: AiModeQueue, /) -> None:
     """Have AI mode forget the conversation, and stop listening for its peers."""
     _start_afresh(request_queue)
 
@@ -108,7 +107,7 @@ def _show_status(status: AiModeStatus) -> str:
 
 
 @verb(schema.AI_MODE_STATUS, Risk.READS, PEOPLE, section=SECTION, show=_show_status)
-async def status(request_queue: RequestQueue, models: ModelService, caller: Caller, /) -> AiModeStatus:
+async def status(request_queue: AiModeQueue, models: ModelService, caller: Caller, /) -> AiModeStatus:
     """Print which model AI mode would use from here, what it is doing, and what it has spent today."""
     choice = problem = None
     try:

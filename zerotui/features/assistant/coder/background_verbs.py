@@ -16,12 +16,13 @@ from zerotui.features.assistant.coder.verbs import SECTION, request_verb
 from zerotui.features.assistant.flags import Flags, Root, Yes, spread_flags
 from zerotui.features.assistant.schema import Answer, BackgroundStatus, ConversationRow, MessageRow
 from zerotui.features.memory.runs import turns
+from zerotui.features.memory.service import MemoryService
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import abridge, printable, table
 
-SessionId = Annotated[str, Arg("Its id.", "ID", complete="assistant session ls")]
+SessionId = Annotated[str, Arg("Its id.", Ref("ID"), complete="assistant session ls")]
 StandingYes = Annotated[
     bool, Opt("Let it edit and run commands unasked, even when an agent asks.", short="-y")
 ]
@@ -215,7 +216,7 @@ async def rm(conversations: Conversations, /, session: SessionId) -> None:
     name = await _stored(conversations, session)
     if opened := conversations.find(name):
         await conversations.stop(opened)  # first, since memory records a turn as it ends
-    memories = conversations.office.memory.memories
+    memories = conversations.office.services.get(MemoryService)
     await memories.use(partial(turns.forget_conversation, session=name))
     await conversations.office.plans.forget(name, await conversations.archive.plans(name))
     await conversations.archive.remove(name)

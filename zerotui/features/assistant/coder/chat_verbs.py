@@ -17,7 +17,7 @@ from zerotui.text.strings import replace_surrogates, without_controls
 GivenFlags = Annotated[Flags, Arg("As `assistant chat` or the last command returned them.")]
 
 
-@verb(schema.CHAT_OPEN, Risk.RUNS, PEOPLE, section=SECTION, recorded=False)
+@verb(schema.CHAT_OPEN, Risk.RUNS, PEOPLE, section=SECTION, recorded=False, runs="in caller")
 @spread_flags()
 async def chat(
     conversations: Conversations,
@@ -91,7 +91,7 @@ async def answer(
     await approvals.decide(topic, verdict != "no")
 
 
-@verb(schema.CHAT_COMMAND, Risk.RUNS, PEOPLE, section=None, recorded=False)
+@verb(schema.CHAT_COMMAND, Risk.RUNS, PEOPLE.strict, section=None, recorded=False)
 async def command(
     conversations: Conversations,
     caller: Caller,

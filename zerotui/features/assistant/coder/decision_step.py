@@ -6,6 +6,7 @@ from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.history import Cycle
 from zerotui.features.assistant.history_digest import step_lines
 from zerotui.features.assistant.loop import CycleOutcome
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import wording
 from zerotui.features.assistant.tools.operations import LIST_FOLDER
@@ -55,14 +56,16 @@ class DecisionStep:
         if len(text) < _SHORTEST or "?" in self._context.conversation.last_answer:
             return None
         decision = await self._decide("route", text)
-        is_sure = decision.is_sure_of(str(decision.choice), self._settings.smart_floor)
+        is_sure = decision.is_sure_of(str(decision.choice), self._settings.of(CoderSettings).smart_floor)
         return decision.choice if is_sure else None
 
     async def design(self, text: str) -> str:
         """Return a design for the request's context, if the request is a large one."""
         if len(text) < _SHORTEST:
             return ""
-        if not (await self._decide("scope", text)).is_sure_of("needs_design", self._settings.smart_floor):
+        if not (await self._decide("scope", text)).is_sure_of(
+            "needs_design", self._settings.of(CoderSettings).smart_floor
+        ):
             return ""
         try:
             files = quoted("the workspace", await self._context.look(LIST_FOLDER, ".", None))
@@ -78,14 +81,17 @@ class DecisionStep:
         if len(command) > _LONGEST_COMMAND:
             return "It is too long for the decision step to judge."
         decision = await self._decide("safety", command)
-        is_safe = decision.choice == "safe" and (decision.confidence or 1) >= self._settings.smart_floor
+        is_safe = (
+            decision.choice == "safe"
+            and (decision.confidence or 1) >= self._settings.of(CoderSettings).smart_floor
+        )
         return "" if is_safe else "The decision step is not sure that it is safe."
 
     async def second_opinion(self, outcome: CycleOutcome, cycle: Cycle) -> None:
         case = f"Request: {abridge(cycle[0].text, _HALF_A_CASE)} Draft: {abridge(outcome.text, _HALF_A_CASE)}"
         if (await self._decide("escalate", case)).choice != "escalate":
             return
-        if not self._settings.strong_model:
+        if not self._settings.of(CoderSettings).strong_model:
             self._context.note("The draft stands, since strong_model is not set.")
             return
         text = f"{with_steps(cycle)}\n{quoted('the draft', outcome.text)}"
@@ -99,8 +105,8 @@ class DecisionStep:
 
     async def _stronger(self) -> Model:
         office = self._context.office
-        name = self._settings.strong_model
-        address = self._settings.strong_base_url
+        name = self._settings.of(CoderSettings).strong_model
+        address = self._settings.of(CoderSettings).strong_base_url
         if not name:
             return self._model
         # The usual key goes to the usual endpoint, and to no other.

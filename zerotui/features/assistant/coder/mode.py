@@ -13,6 +13,7 @@ from zerotui.features.assistant.history import Cycle
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.requests import Request
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.llm.model_choice import ProjectModel
@@ -40,14 +41,16 @@ class Coder(TurnRunner):
         settings = self.office.config.settings
         config = self.conversation.project.config
         flags = request.flags
-        context = model.context or config.memory.max_context_tokens or settings.coder_context
+        context = (
+            model.context or config.memory.max_context_tokens or settings.of(CoderSettings).coder_context
+        )
         temperature = config.model.temperature if flags.temperature is None else flags.temperature
         self.conversation.history.keep_recent = config.memory.compression_keep_recent
         return Bounds(
-            flags.max_steps or config.agent.max_tool_iterations or settings.coder_steps,
+            flags.max_steps or config.agent.max_tool_iterations or settings.of(CoderSettings).coder_steps,
             "--max-steps",
             context,
-            min(config.model.max_tokens or settings.coder_reply_tokens, context // 4),
+            min(config.model.max_tokens or settings.of(CoderSettings).coder_reply_tokens, context // 4),
             model.room if model.context else min(context * 3 // 4, 64_000),
             temperature=temperature or 0,
             streams=self.streams(flags),

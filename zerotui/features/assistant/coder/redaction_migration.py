@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from zerotui.features.assistant.coder import chat_history
 from zerotui.features.assistant.tools import secret_files
 from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import write_whole
+from zerotui.runtime.services import BackgroundService, ServerEnvironment
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.redaction import redact, remember, secrets_found, secrets_in
 
@@ -67,25 +69,30 @@ def _redact_files(paths: Paths) -> None:
     chat_history.rewrite(paths.chat_history)
 
 
-async def redact_earlier_data(store: Store, paths: Paths, environment: Mapping[str, str]) -> None:
-    """Redact all that is stored, behind the server's start. After a failure, the next server tries again."""
-    columns: list[tuple[str, str, Callable[[str], str]]] = [
-        ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
-        ("conversations", "state", _old_document),
-        ("conversations", "title", redact),
-        ("chat", "text", redact),
-    ]
-    try:
-        if await store.load(_DONE):
-            return
-        remember(secrets_in(environment))
-        for table, column, clean in columns:
-            after: int | None = 0
-            while after is not None:
-                after = await store.transact(partial(_redact_batch, table, column, clean, after))
-        await trio.to_thread.run_sync(_redact_files, paths)
-        if await store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
-            await store.purge()
-        await store.save(_DONE, True)
-    except (StoreError, OSError) as error:
-        log.warning("Earlier conversations are not yet redacted: %s", error)
+@dataclass(eq=False)
+class RedactionMigration(BackgroundService):
+    """This service redacts all that is stored. After a failure, the next server tries again."""
+
+    _store: Store
+    _paths: Paths
+    _environment: ServerEnvironment
+
+    async def run(self) -> None:
+        columns: list[tuple[str, str, Callable[[str], str]]] = [
+            ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
+            ("conversations", "state", _old_document),
+            ("conversations", "title", redact),
+            ("chat", "text", redact),
+        ]
+        try:
+            remember(secrets_in(self._environment))
+            for table, column, clean in columns:
+                after: int | None = 0
+                while after is not None:
+                    after = await self._store.transact(partial(_redact_batch, table, column, clean, after))
+            await trio.to_thread.run_sync(_redact_files, self._paths)
+            if await self._store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
+                await self._store.purge()
+            await self._store.save(_DONE, True)
+        except (StoreError, OSError) as error:
+            log.warning("Earlier conversations are not yet redacted: %s", error)

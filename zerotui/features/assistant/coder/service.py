@@ -26,6 +26,7 @@ from zerotui.features.plans.verbs import root_for
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.mux.program_launch import check_folder
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import ServerEnvironment
 from zerotui.text.strings import printable
 
 MAX_OPEN = 64
@@ -79,7 +80,7 @@ class OpenConversation:
 class Conversations:
     """This service opens, closes and stops the coder's conversations, and begins their turns."""
 
-    def __init__(self, office: Office, environment: Mapping[str, str]) -> None:
+    def __init__(self, office: Office, environment: ServerEnvironment) -> None:
         self.office = office
         self.archive = ConversationArchive(office.store, office.mux.paths)
         self._environment = environment

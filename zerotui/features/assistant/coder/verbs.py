@@ -15,7 +15,7 @@ from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult
 from zerotui.features.assistant.tools import tool_sets
 from zerotui.mux.program_launch import check_folder
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import table
 
 SECTION = "Assistant"
@@ -53,7 +53,7 @@ async def undo(
     caller: Caller,
     /,
     session: Annotated[
-        str | None, Opt("The conversation, if it is not the workspace's latest with changes.", "ID")
+        str | None, Opt("The conversation, if it is not the workspace's latest with changes.", Ref("ID"))
     ] = None,
     root: Root = None,
     skip_conflicts: Annotated[bool, Opt("Leave what has been changed since, and undo the rest.")] = False,
@@ -93,7 +93,7 @@ async def trust(
     config: Config,
     caller: Caller,
     /,
-    folder: Annotated[str, Arg("The folder, with all that is inside it.", "DIR")] = ".",
+    folder: Annotated[str, Arg("The folder, with all that is inside it.", Ref("DIR"))] = ".",
     remove: Annotated[bool, Opt("Trust it no longer.")] = False,
 ) -> TextResult:
     """Trust a folder, as `zerotui trust` does."""

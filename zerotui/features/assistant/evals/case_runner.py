@@ -75,7 +75,7 @@ async def attempt(case: Case, office: Office, caller: Caller, choice: ModelChoic
     scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
     root = Path(scratch, "workspace")
     config = Config(Path(scratch, "config.toml"), Bus())
-    own = replace(office, config=config, plans=office.plans.apart(Path(scratch, "plans.db"), config))
+    own = replace(office, config=config, plans=office.plans.apart(Path(scratch), config))
     requests: list[dict[str, Any]] = []
 
     async def note(payload: dict[str, Any]) -> None:

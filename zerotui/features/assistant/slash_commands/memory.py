@@ -18,7 +18,7 @@ _LISTED, _MAX_FORGOTTEN, _RECENT = 50, 10, 6
 
 
 def _memories(typed: TypedCommand) -> MemoryService:
-    return typed.conversations.office.memory.memories
+    return typed.conversations.office.services.get(MemoryService)
 
 
 def _words(typed: TypedCommand, example: str) -> str:

@@ -12,6 +12,7 @@ from pydantic import Field
 from zerotui.agents.tool_processes import TOOLS_AGENT
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import overwrite_guard, risky_commands, secret_files, secret_guard
 from zerotui.features.assistant.tools.files import contents
@@ -92,7 +93,7 @@ async def _run(context: ToolContext, command: str, output: _Output) -> str:
     """Run a command, and return words for how it ended."""
     environment = {name: value for name, value in context.environment.items() if name != "LLM_API_KEY"}
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
-    seconds = context.office.config.settings.command_seconds
+    seconds = context.office.config.of(CoderSettings).command_seconds
     running = context.office.delegates.commands
     mark = process_marks.mark_for("", TOOLS_AGENT)
     traits = traits_in(context.environment)

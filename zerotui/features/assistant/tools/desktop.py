@@ -3,15 +3,18 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
+from zerotui.agents.approvals.permissions import DESKTOP, Permission
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.toolbox import Tool
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.desktop import display_server, scrap_verbs, verbs
+from zerotui.features.desktop.grants import READING, SCROLLING, DesktopGrants
 from zerotui.features.desktop.service import GATE_DENIED, Desktop
 from zerotui.features.plans import formatting
 from zerotui.mux.service import Mux
@@ -22,25 +25,30 @@ from zerotui.text.strings import abridge, printable, quoted
 _NO_RETRY = " Do not try again; tell the user."
 
 
+# Input can do all that a command can, so it needs the same approval, besides the gate.
+_ACTS = {
+    DESKTOP: (RiskLevel.HIGH, "desktop input"),
+    SCROLLING: (RiskLevel.MEDIUM, "scrolling panes"),
+    READING: (RiskLevel.MEDIUM, "reading windows"),
+}
+
+
+class _AssistantGrants(DesktopGrants):
+    """The assistant asks for each act, where an agent asks once for a grant."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+
+    def name_of(self, caller: Caller) -> str:
+        return "assistant"
+
+    async def require(self, permission: Permission, caller: Caller, wish: str) -> None:
+        level, kind = _ACTS[permission]
+        await self._context.consent.require(Act(wish, level, kind=kind))
+
+
 def _desktop(context: ToolContext) -> Desktop:
-    """Return a desktop that asks the person.
-
-    Input can do all that a command can, so it needs the same approval, besides the gate.
-    """
-
-    async def permit(level: RiskLevel, kind: str, caller: Caller, words: str) -> None:
-        await context.consent.require(Act(words, level, kind=kind))
-
-    office = context.office
-    return Desktop(
-        office.mux.paths,
-        office.supervisor,
-        office.bus,
-        lambda caller: "assistant",
-        partial(permit, RiskLevel.HIGH, "desktop input"),
-        partial(permit, RiskLevel.MEDIUM, "scrolling panes"),
-        partial(permit, RiskLevel.MEDIUM, "reading windows"),
-    )
+    return replace(context.office.services.get(Desktop), grants=_AssistantGrants(context))
 
 
 class DesktopTool:

@@ -16,6 +16,7 @@ from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.schema import JsonSchema
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import operations, secret_guard
 from zerotui.features.assistant.tools.operations import (
@@ -74,7 +75,7 @@ class ExtensionTool:
             await context.conversation.note_irreversible(call)
         source, tool = self.declared["source"], self.declared["own_name"]
         request = ToolCallRequest(setup=self.setup, source=source, tool=tool, arguments=dict(checked))
-        seconds = context.office.config.settings.command_seconds
+        seconds = context.office.config.of(CoderSettings).command_seconds
         with trio.move_on_after(seconds):
             result = replace_surrogates(await self.worker.run(operations.CALL_TOOL, request))
             return quoted(self.name, redact_keys(result, context.own_secrets), "contents")
@@ -108,7 +109,7 @@ class Extensions:
         self, root: str, project: Project, environment: Mapping[str, str], taken: Sequence[str]
     ) -> None:
         """Load the tools, unless what is set up is as it was the last time."""
-        servers = self._office.config.settings.mcp
+        servers = self._office.config.of(CoderSettings).mcp
         wanted = root, project.tool_folders, project.plugin_config, servers, project.is_trusted
         if wanted == self._wanted:
             return
@@ -139,7 +140,7 @@ class Extensions:
 
     def _servers(self, environment: Mapping[str, str]) -> dict[str, operations.McpServerSetup]:
         described = {}
-        for name, server in self._office.config.settings.mcp.items():
+        for name, server in self._office.config.of(CoderSettings).mcp.items():
             url = server.command[0] if re.match("https?://", server.command[0]) else ""
             try:
                 key = api_keys.key_for(self._office.mux.paths.keys, urlsplit(url).netloc) if url else ""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.memory.service import MemoryService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 
 
@@ -19,6 +20,8 @@ async def remember(
 
     here = replace(context.request.person, folder=context.root)
     fields = {"body": context.request.redact(lesson), "tags": tags}
-    entered = await propose_in(context.office.memory.memories, here, fields, "assistant", context.memory_loop)
+    entered = await propose_in(
+        context.office.services.get(MemoryService), here, fields, "assistant", context.memory_loop
+    )
     context.remark = f"{entered['id']} {entered['result']}"
     return str(entered["text"])

@@ -13,6 +13,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import pane_list
 from zerotui.features.assistant.consent import DeclinedError, RiskLevel
 from zerotui.features.assistant.pane_list import PaneEntry
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit
 from zerotui.features.assistant.toolbox import Tool, Toolbox, ToolStep, ask_user, done
@@ -20,6 +21,7 @@ from zerotui.features.assistant.tools import commands, files, pane_tools, photos
 from zerotui.features.assistant.tools.extensions import ExtensionTool
 from zerotui.features.assistant.tools.lessons import remember
 from zerotui.features.desktop import display_server
+from zerotui.features.memory.settings import MemorySettings
 from zerotui.llm.chat_types import Prompt
 from zerotui.llm.service import Model
 from zerotui.runtime.verbs import Risk
@@ -62,9 +64,13 @@ def work_family(text: str, work: ToolKit) -> ToolFamily:
 
 def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) -> list[Tool]:
     """Return a route's tools. Plugins and MCP servers may work on files or the web, so they go with both."""
-    on_the_web = [web.web_read] if settings.search_provider == "none" else [web.web_read, web.web_search]
+    on_the_web = (
+        [web.web_read]
+        if settings.of(CoderSettings).search_provider == "none"
+        else [web.web_read, web.web_search]
+    )
     by_route = {None: [*_WORK, *on_the_web], "work_in_workspace": [*_WORK], "search_web": on_the_web}
-    always = [remember, ask_user] if settings.memory else [ask_user]
+    always = [remember, ask_user] if settings.of(MemorySettings).memory else [ask_user]
     return [*by_route[route], *foreign, *always] if route in by_route else []
 
 

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools.files import contents
 from zerotui.features.assistant.tools.operations import CONVERT_PAGE, HtmlPage
@@ -124,8 +125,10 @@ async def web_read(
 
 async def _search(context: ToolContext, query: str) -> Any:
     settings = context.office.config.settings
-    provider = settings.search_provider
-    address = checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
+    provider = settings.of(CoderSettings).search_provider
+    address = checked_address(
+        settings.of(CoderSettings).search_url or _ADDRESSES.get(provider, ""), "search_url"
+    )
     host = urlsplit(address).netloc
     key = checked_key(await trio.to_thread.run_sync(api_keys.key_for, context.office.mux.paths.keys, host))
     if not key and provider in _ADDRESSES:

@@ -80,7 +80,7 @@ class MemoryHooks:
                 user_interrupted=meaning == "interrupted" or None,
                 session_error=(_text(event, "error") or True) if meaning == "error" else None,
             )
-            self._lifecycle.memories.behind("postflight", partial(self._lifecycle.after, run, signals))
+            self._lifecycle.memories.in_background("postflight", partial(self._lifecycle.after, run, signals))
         prompt = _text(event, "prompt")
         if meaning != "prompt" or not (profile.takes_context and prompt.strip()):
             return ""

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -23,6 +23,7 @@ from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import ServerEnvironment
 from zerotui.text.strings import abridge
 
 _SECONDS = 0.7  # of preflight's budget. The rest is for its command to start and print
@@ -98,7 +99,7 @@ def _new_turn(db: Transaction, run: AgentRun, place: ProjectPlace) -> MemoryTurn
 class RunLifecycle:
     """The lifecycle of runs recalls lessons before each one, and records and judges it after."""
 
-    def __init__(self, memories: MemoryService, environment: Mapping[str, str]) -> None:
+    def __init__(self, memories: MemoryService, environment: ServerEnvironment) -> None:
         self.memories = memories
         self._environment = environment  # git never runs in an agent's, which could make it do anything
         self._baselines: dict[str, trio.Event] = {}  # that are being taken
@@ -141,7 +142,7 @@ class RunLifecycle:
             briefing.warnings.append(f"the run is not recorded: {error}")
             return briefing
         if place.is_repository and asks_git:
-            taken = memories.behind("git", partial(self._take_baseline, run.loop, place.root))
+            taken = memories.in_background("git", partial(self._take_baseline, run.loop, place.root))
             self._baselines[run.loop] = taken
             with trio.move_on_at(deadline if awaits_git else 0):
                 await taken.wait()

@@ -28,11 +28,11 @@ from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn, Rat
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs.common import SECTION, Kind, MemoryId
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line, printable, shorten, table
 
 Limit = Annotated[int, Opt("The most to list.", "N"), Field(ge=1, le=10_000)]
-Folder = Annotated[str, Opt("As if in this folder.", "DIR", flag="--cwd")]
+Folder = Annotated[str, Opt("As if in this folder.", Ref("DIR"), flag="--cwd")]
 Task = Annotated[str, Arg("The task, or a few words.")]
 Query = Annotated[str, Arg("A query that only reads, or - to read it.", "QUERY", stdin=True)]
 _EXCERPT = 300
@@ -58,7 +58,7 @@ def list_memories(
     return [as_data(db, memory) for memory in found]
 
 
-@verb(schema.LIST_MEMORIES, Risk.READS, EVERYONE, section=SECTION, show=_show_memories, recorded=False)
+@verb(schema.LIST_MEMORIES, Risk.READS, EVERYONE.strict, section=SECTION, show=_show_memories, recorded=False)
 async def ls(
     memories: MemoryService,
     caller: Caller,
@@ -90,7 +90,7 @@ def _show_memory(memory: schema.MemoryDetail) -> str:
     return "\n".join([*map(printable, text.split("\n")), "", table(rows), *map(one_line, history)])
 
 
-@verb(schema.SHOW_MEMORY, Risk.READS, PEOPLE, section=SECTION, show=_show_memory, recorded=False)
+@verb(schema.SHOW_MEMORY, Risk.READS, PEOPLE.strict, section=SECTION, show=_show_memory, recorded=False)
 async def show(memories: MemoryService, /, memory: MemoryId) -> schema.MemoryDetail:
     """Print a memory, with its record and every decision about it."""
 
@@ -164,7 +164,7 @@ async def search_in(
     return await memories.use(lambda db: _matches(db, text, place, kinds, limit))
 
 
-@verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE, section=SECTION, show=show_matches, recorded=False)
+@verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE.strict, section=SECTION, show=show_matches, recorded=False)
 async def search(
     memories: MemoryService,
     caller: Caller,
@@ -207,13 +207,13 @@ async def _turns(memories: MemoryService, condition: str, limit: int) -> list[Tu
     )
 
 
-@verb(schema.LIST_TURNS, Risk.READS, PEOPLE, section=SECTION, show=_show_turns, recorded=False)
+@verb(schema.LIST_TURNS, Risk.READS, PEOPLE.strict, section=SECTION, show=_show_turns, recorded=False)
 async def list_turns(memories: MemoryService, /, limit: Limit = 20) -> list[TurnData]:
     """List the latest runs of all hosts, and what each recalled."""
     return await _turns(memories, "true", limit)
 
 
-@verb("memory pending", Risk.READS, EVERYONE, section=SECTION, show=_show_turns, recorded=False)
+@verb("memory pending", Risk.READS, EVERYONE.strict, section=SECTION, show=_show_turns, recorded=False)
 async def pending(memories: MemoryService, caller: Caller, /, limit: Limit = 200) -> list[TurnData]:
     """List the runs that have had a preflight and no postflight. They count as partial."""
     found = await _turns(memories, "ended IS NULL", limit)
@@ -232,13 +232,13 @@ def show_rows(result: schema.QueryResult) -> str:
     return table([result["columns"], *(list(map(_cell, row)) for row in result["rows"])]) + more
 
 
-@verb(schema.QUERY_GRAPH, Risk.READS, PEOPLE, section=SECTION, show=show_rows, recorded=False)
+@verb(schema.QUERY_GRAPH, Risk.READS, PEOPLE.strict, section=SECTION, show=show_rows, recorded=False)
 async def query(memories: MemoryService, /, text: Query) -> schema.QueryResult:
     """Query the graph of memories, turns, paths, rationales and cycles."""
     return await memories.ask_graph(text)
 
 
-@verb(schema.DRAW_GRAPH, Risk.READS, PEOPLE, section=None, recorded=False)
+@verb(schema.DRAW_GRAPH, Risk.READS, PEOPLE.strict, section=None, recorded=False)
 async def drawing(memories: MemoryService, /) -> schema.GraphDrawing:
     """Return the newest part of the graph, for a drawing, and its schema."""
     return await memories.use(graph_model.drawing)

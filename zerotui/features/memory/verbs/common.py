@@ -10,13 +10,13 @@ from zerotui.features.memory.retrieval.prompt_block import as_data
 from zerotui.features.memory.schema import LessonEntry, NewLessonEntry, WordedResult
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import Arg, Opt
+from zerotui.runtime.verbs import Arg, Opt, Ref
 from zerotui.text.redaction import MARK
 from zerotui.text.strings import one_line
 
 SECTION = "Memory"
 
-MemoryId = Annotated[str, Arg("A memory's id, such as k3.", "ID")]
+MemoryId = Annotated[str, Arg("A memory's id, such as k3.", Ref("ID"))]
 Title = Annotated[str | None, Opt("A short name for it.", "TEXT")]
 Body = Annotated[str | None, Opt("The lesson itself.", "TEXT")]
 When = Annotated[str | None, Opt("When it applies.", "TEXT")]

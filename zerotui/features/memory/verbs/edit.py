@@ -29,7 +29,7 @@ from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs import common
 from zerotui.features.memory.verbs.common import SECTION, MemoryId, changes_among, entered_as_data, show_text
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import count
 
 _SEEDED_AT_ONCE = 200
@@ -51,7 +51,7 @@ async def propose_in(
 
 
 # These are not recorded, since the dock would keep a secret that the store redacts.
-@verb(schema.ADD_MEMORY, Risk.WRITES, EVERYONE, section=SECTION, show=show_text, recorded=False)
+@verb(schema.ADD_MEMORY, Risk.WRITES, EVERYONE.strict, section=SECTION, show=show_text, recorded=False)
 async def add(
     memories: MemoryService,
     hooks: MemoryHooks,
@@ -80,7 +80,13 @@ async def add(
 
 
 @verb(
-    "memory propose", Risk.WRITES, EVERYONE, section=SECTION, show=show_text, tool="remember", recorded=False
+    "memory propose",
+    Risk.WRITES,
+    EVERYONE.strict,
+    section=SECTION,
+    show=show_text,
+    tool="remember",
+    recorded=False,
 )
 async def propose(
     memories: MemoryService,
@@ -99,7 +105,15 @@ async def propose(
     return await propose_in(memories, caller, changes, hooks.name_of(caller, "a script"), loop, why)
 
 
-@verb("memory credit", Risk.WRITES, EVERYONE, section=SECTION, show=show_text, tool="credit", recorded=False)
+@verb(
+    "memory credit",
+    Risk.WRITES,
+    EVERYONE.strict,
+    section=SECTION,
+    show=show_text,
+    tool="credit",
+    recorded=False,
+)
 async def credit(
     memories: MemoryService,
     hooks: MemoryHooks,
@@ -127,7 +141,7 @@ async def credit(
     return await memories.use(work, caller)
 
 
-@verb(schema.EDIT_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, recorded=False)
+@verb(schema.EDIT_MEMORY, Risk.WRITES, PEOPLE.strict, section=SECTION, recorded=False)
 async def edit(
     memories: MemoryService,
     caller: Caller,
@@ -151,7 +165,7 @@ async def edit(
     )
 
 
-@verb(schema.RETIRE_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, show=show_text, recorded=False)
+@verb(schema.RETIRE_MEMORY, Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_text, recorded=False)
 async def retire(
     memories: MemoryService, caller: Caller, /, memory: MemoryId, reason: common.Reason = ""
 ) -> RetiredMemory:
@@ -169,13 +183,13 @@ def _show_restored(memory: MemoryData) -> str:
     return f"{memory['id']} is recalled again."
 
 
-@verb(schema.RESTORE_MEMORY, Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored)
+@verb(schema.RESTORE_MEMORY, Risk.WRITES, PEOPLE.strict, section=SECTION, show=_show_restored)
 async def restore(memories: MemoryService, /, memory: MemoryId) -> MemoryData:
     """Bring back a memory that was retired or rejected."""
     return await memories.use(lambda db: as_data(db, lessons.restore(db, db.get(Memory, memory))))
 
 
-@verb("memory rm", Risk.WRITES, PEOPLE, section=SECTION)
+@verb("memory rm", Risk.WRITES, PEOPLE.strict, section=SECTION)
 async def rm(memories: MemoryService, /, memory: MemoryId) -> None:
     """Delete a memory and its history for good."""
     await memories.use(lambda db: lessons.erase(db, db.get(Memory, memory)))
@@ -202,13 +216,15 @@ def _add_seeds(db: Transaction, seeded: list[Memory]) -> int:
     )
 
 
-@verb("memory seed", Risk.WRITES, PEOPLE, section=SECTION, show=show_text)
+@verb("memory seed", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_text)
 async def seed(
     memories: MemoryService,
     caller: Caller,
     progress: Progress,
     /,
-    file: Annotated[str | None, Arg("A JSON list of lessons. By default, a few that ship.", "FILE")] = None,
+    file: Annotated[
+        str | None, Arg("A JSON list of lessons. By default, a few that ship.", Ref("FILE"))
+    ] = None,
     scope: common.Scope = None,
 ) -> SeedCounts:
     """Add lessons from a file, as approved by you."""

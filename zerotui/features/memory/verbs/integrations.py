@@ -31,7 +31,7 @@ def _request(payload: str) -> documents.Payload:
     return documents.parse(payload)
 
 
-@_contract_verb("memory preflight", Risk.WRITES, EVERYONE)
+@_contract_verb("memory preflight", Risk.WRITES, EVERYONE.strict)
 async def preflight(
     lifecycle: RunLifecycle,
     hooks: MemoryHooks,
@@ -45,7 +45,7 @@ async def preflight(
     return await contract.preflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
 
 
-@_contract_verb("memory postflight", Risk.WRITES, EVERYONE)
+@_contract_verb("memory postflight", Risk.WRITES, EVERYONE.strict)
 async def postflight(
     lifecycle: RunLifecycle,
     hooks: MemoryHooks,
@@ -62,7 +62,7 @@ async def postflight(
 @verb(
     schema.CHECK_MEMORY,
     Risk.READS,
-    EVERYONE,
+    EVERYONE.strict,
     section=SECTION,
     show=health.show,
     shortfall=health.failure,
@@ -75,7 +75,7 @@ async def doctor(
     return await health.check(memories, profiles, paths, caller)
 
 
-@verb("memory dashboard", Risk.READS, PEOPLE, section=SECTION, recorded=False)
+@verb("memory dashboard", Risk.READS, PEOPLE.strict, section=SECTION, recorded=False, runs="in caller")
 async def dashboard(
     port: Annotated[
         int | None, Opt("By default 8790, or else any that is free.", "N"), Field(ge=0, le=65_535)

@@ -14,10 +14,10 @@ from zerotui.features.memory.verbs.common import SECTION
 from zerotui.git.commands import Git
 from zerotui.mux.program_launch import check_folder
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Risk, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Ref, Risk, verb
 from zerotui.text.strings import count, listing, one_line
 
-Folder = Annotated[str, Arg("The workspace. In a repository, all of that is taken.", "DIR")]
+Folder = Annotated[str, Arg("The workspace. In a repository, all of that is taken.", Ref("DIR"))]
 
 
 def show_indexed(result: IndexReport) -> str:
@@ -43,19 +43,19 @@ async def index_in(
     return await memories.index("section", place.project, place.root, names, caller)
 
 
-@verb("knowledge init", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+@verb("knowledge init", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_indexed)
 async def init(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the Markdown files that git does not ignore, so that their sections are recalled."""
     return await index_in(memories, caller, caller.path(folder))
 
 
-@verb("knowledge update", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+@verb("knowledge update", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_indexed)
 async def update(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Index the files that have changed since, and drop those that are gone."""
     return await index_in(memories, caller, caller.path(folder), must_exist=True)
 
 
-@verb("knowledge rm", Risk.WRITES, PEOPLE, section=SECTION, show=show_indexed)
+@verb("knowledge rm", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_indexed)
 async def rm(memories: MemoryService, caller: Caller, /, folder: Folder = ".") -> IndexReport:
     """Drop the workspace's index. No file is touched."""
     place = await memories.place(caller.path(folder))

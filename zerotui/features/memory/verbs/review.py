@@ -13,10 +13,10 @@ from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs import common
 from zerotui.features.memory.verbs.common import SECTION, changes_among, show_text
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
+from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line
 
-ReviewId = Annotated[str, Arg("A review's id, such as v3, or its memory's.", "ID")]
+ReviewId = Annotated[str, Arg("A review's id, such as v3, or its memory's.", Ref("ID"))]
 Expected = Annotated[str | None, Opt("Refuse unless the review still has this text.", "TEXT")]
 
 
@@ -28,7 +28,7 @@ def _show_reviews(found: list[ReviewData]) -> str:
     return "\n\n".join(map(worded, found)) or "Nothing waits for review."
 
 
-@verb(schema.LIST_REVIEWS, Risk.READS, PEOPLE, section=SECTION, show=_show_reviews, recorded=False)
+@verb(schema.LIST_REVIEWS, Risk.READS, PEOPLE.strict, section=SECTION, show=_show_reviews, recorded=False)
 async def ls(memories: MemoryService, /) -> list[ReviewData]:
     """List what waits for you, and what approving each would do."""
     return await memories.use(lambda db: [reviews.as_data(db, each) for each in db.find(MemoryReview)])
@@ -41,7 +41,7 @@ def _staleness(result: ReviewAnswer) -> ZerotuiError | None:
 @verb(
     schema.APPROVE_REVIEW,
     Risk.WRITES,
-    PEOPLE,
+    PEOPLE.strict,
     section=SECTION,
     show=lambda result: None if _staleness(result) else show_text(result),
     shortfall=_staleness,
@@ -71,7 +71,7 @@ async def approve(
     return await memories.use(work, caller)
 
 
-@verb("memory review reject", Risk.WRITES, PEOPLE, section=SECTION, show=show_text, recorded=False)
+@verb("memory review reject", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_text, recorded=False)
 async def reject(
     memories: MemoryService, caller: Caller, /, review: ReviewId, reason: common.Reason = ""
 ) -> ReviewAnswer:
@@ -88,11 +88,11 @@ def _show_labels(labelled: list[LabelledTurn]) -> str:
     return "\n".join(lines)
 
 
-@verb("memory review label", Risk.WRITES, PEOPLE, section=SECTION, show=_show_labels)
+@verb("memory review label", Risk.WRITES, PEOPLE.strict, section=SECTION, show=_show_labels)
 async def label(
     memories: MemoryService,
     /,
-    names: Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", "ID")],
+    names: Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", Ref("ID"))],
     outcome: Annotated[RunOutcome, Opt("success, partial or failure.", "OUTCOME")],
     skill: Annotated[str | None, Opt("The kind of task, such as bugfix.", "NAME")] = None,
 ) -> list[LabelledTurn]:

@@ -19,6 +19,7 @@ from zerotui.features.plugins.bridge.schema import (
 )
 from zerotui.features.voice.listener import DeliverText
 from zerotui.features.voice.service import Voice
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import speech_threshold
 
 _FINITE = Field(allow_inf_nan=False)
@@ -31,7 +32,7 @@ class RecorderApi:
 
     def __init__(self, connection: PageConnection, voice: Voice, config: Config) -> None:
         self.name = connection.grants.name
-        self.sensitivity = config.settings.voice_sensitivity
+        self.sensitivity = config.of(VoiceSettings).voice_sensitivity
         self.hears_system = False
         self._connection = connection
         self._voice = voice

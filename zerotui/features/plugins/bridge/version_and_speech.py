@@ -8,6 +8,7 @@ from zerotui.features.plugins.bridge.chat import ChatApi
 from zerotui.features.plugins.bridge.declaration import Text, bridge_operation
 from zerotui.features.plugins.bridge.page_connection import StoppableCalls
 from zerotui.features.plugins.bridge.schema import SpeakResult
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker
 
 
@@ -28,14 +29,18 @@ async def version() -> dict[str, str]:
 async def providers(office: Office, chat: ChatApi, /) -> dict[str, str]:
     backend = (await chat.status())["backend"]
     settings = office.config.settings
-    return {"stt": settings.voice_recognizer, "tts": settings.speech_engine, "llmBackend": backend}
+    return {
+        "stt": settings.of(VoiceSettings).voice_recognizer,
+        "tts": settings.of(VoiceSettings).speech_engine,
+        "llmBackend": backend,
+    }
 
 
 @bridge_operation("tts.speak")
 async def speak(office: Office, speech: SpeechApi, /, text: Text) -> SpeakResult:
     with speech.calls.track():
         is_finished = await speech.speaker.say(text)
-    return {"ok": True, "provider": office.config.settings.speech_engine, "finished": is_finished}
+    return {"ok": True, "provider": office.config.of(VoiceSettings).speech_engine, "finished": is_finished}
 
 
 @bridge_operation("tts.stop")

@@ -2,17 +2,18 @@
 
 import io
 import json
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any
 
-from zerotui.cli.relay import relay
 from zerotui.protocol import client
+from zerotui.protocol.command_relay import relay
 
 
-def parsed_by_server(argv: list[str]) -> tuple[int | None, dict[str, Any] | None]:
-    """Return a command's status and result. No status means that it is a call for help, or a wrong one."""
+def run_once_allowed(argv: list[str], work: Callable[[Any], int]) -> int | None:
+    """Have the server run the verb, and hand its result to ``work``. None is for help or wrong words."""
     with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO())) as wrapper:
         status = relay(client.connect_or_start(warn=True), [*argv, "--json"])
         wrapper.flush()
         opening = printed.getvalue()
-    return status, json.loads(opening) if status == 0 and opening else None
+    return work(json.loads(opening)) if status == 0 and opening else status

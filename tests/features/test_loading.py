@@ -1,0 +1,97 @@
+"""A feature is one folder. These tests run copies of zerotui whose folders have been changed."""
+
+import re
+import shutil
+from importlib import import_module
+
+import pytest
+
+from tests.support import needs
+from zerotui.config.settings import all_settings
+from zerotui.runtime.features import installed_features, load
+from zerotui.server.verb_catalog import BASE_VERBS, every_verb, find_verb, verbs_of
+
+DECLARATIONS = {"__init__.py", "feature.py", "settings.py"}
+
+
+@pytest.fixture
+def features(home):
+    """The features' folder in a copy of zerotui, which the home runs."""
+    copy = home.root / "copy"
+    for name in ("zerotui", "themes", "skills"):
+        shutil.copytree(needs.ROOT / name, copy / name)
+    home.env["PYTHONPATH"] = str(copy)
+    return copy / "zerotui" / "features"
+
+
+def remove_with_dependents(features, name):
+    shutil.rmtree(features / name, ignore_errors=True)
+    for other in installed_features():
+        if name in other.needs:
+            remove_with_dependents(features, other.name)
+
+
+def test_the_server_runs_panes_and_a_ui_with_no_feature_s_code(home, features, attach, repo):
+    for path in features.glob("*/*"):
+        if path.name not in DECLARATIONS:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    home.shell("work")
+    outer = attach()
+    outer.type("echo $((6 * 7))\r")
+    outer.see("42")
+    home.run("config", "set", "sidebar_width", "30")
+    home.run("server", "restart")
+    assert "42" in home.run("read", "work")
+    assert home.json("inbox") == home.json("status")["faults"] == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(each.name, marks=() if each.name == "music" else pytest.mark.long)
+        for each in installed_features()
+    ],
+)
+def test_the_rest_works_once_a_feature_and_those_that_need_it_are_deleted(home, features, attach, name):
+    remove_with_dependents(features, name)
+    kept = [each for each in installed_features() if (features / each.name).exists()]
+    gone = [each for each in installed_features() if each not in kept]
+    home.shell("work")
+    overview, commands = home.run("--help"), home.run("help", "commands")
+    listed = {word for names in re.findall(r"(?m)^  (\S.*?)  ", overview) for word in names.split()}
+    for feature in installed_features():
+        words = set(feature.overview[1].split())
+        assert words <= listed if feature in kept else not words & listed
+    for feature in gone:
+        word = feature.overview[1].split()[0]
+        assert f"│ {word} " not in commands
+        assert "No such command" in home.fails(2, word)
+    assert "Traceback" not in home.attempt("doctor").stderr
+    if (features / "models").exists():
+        assert home.json("models", "ls")
+    outer = attach()
+    outer.command("S")
+    outer.see("history_lines")
+    assert home.json("config", "show")["problems"] == []
+
+
+def test_every_verb_is_found_by_the_words_that_its_feature_declares():
+    for name, verb in every_verb().items():
+        assert find_verb(name) is verb
+    assert len(every_verb()) == len(BASE_VERBS) + sum(len(verbs_of(each)) for each in installed_features())
+
+
+@pytest.mark.parametrize("feature", installed_features(), ids=lambda feature: feature.name)
+def test_all_that_a_feature_declares_for_the_server_exists(feature):
+    for reference in filter(None, [feature.agent_hook, *(rule.service for rule in feature.autostart)]):
+        assert isinstance(load(feature.locate(reference)), type)
+    named = [feature.switch, *(name for rule in feature.autostart for name in rule.settings)]
+    named += [name for each in feature.engines for name in (each.engine_setting, each.model_setting)]
+    assert set(filter(None, named)) <= all_settings().model_fields.keys()
+    assert feature.palette.keys() <= verbs_of(feature).keys()
+
+
+def test_the_names_that_released_keepers_and_launchers_use_are_kept():
+    assert callable(import_module("zerotui.cli.entry").main)
+    for path in ("__main__.py", "server/__main__.py", "terminal/keeper.py"):
+        assert (needs.ROOT / "zerotui" / path).exists()

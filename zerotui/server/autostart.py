@@ -1,0 +1,72 @@
+"""A feature's service starts unasked only if the feature is in use, as its ``Autostart`` says."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import apsw
+import trio
+
+from zerotui.config.config_file import Config, SettingsChanged
+from zerotui.platform.paths import Paths
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.features import Autostart, installed_features, load
+from zerotui.runtime.services import Services
+from zerotui.runtime.store import Store, StoreError
+
+
+@dataclass(eq=False)
+class Autostarter:
+    """This service starts the features that a setting has turned on, or that have stored work."""
+
+    services: Services
+    config: Config
+    store: Store
+    paths: Paths
+    bus: Bus
+
+    def __post_init__(self) -> None:
+        self._waiting = {
+            feature.locate(rule.service): rule
+            for feature in installed_features()
+            for rule in feature.autostart
+        }
+
+    async def catch_up(self) -> None:
+        """Start what has stored work, and let it take that up. Call it again after the database fails."""
+        for service, rule in list(self._waiting.items()):
+            with suppress(StoreError):
+                if await self._has_stored_work(rule):
+                    self._start(service)
+        for started in self.services.background:
+            with suppress(StoreError):
+                await started.catch_up()
+
+    async def follow_settings(self) -> None:
+        with self.bus.subscribe(SettingsChanged) as changes:
+            while True:
+                for service, rule in list(self._waiting.items()):
+                    if not all(map(self.config.settings.is_default, rule.settings)):
+                        self._start(service)
+                await anext(changes)
+
+    def _start(self, service: str) -> None:
+        self._waiting.pop(service, None)
+        self.services.get(load(service))
+
+    async def _has_stored_work(self, rule: Autostart) -> bool:
+        folder = self.paths.state_folder
+        if rule.database:
+            return await trio.to_thread.run_sync(_finds_a_row, folder / rule.database, rule.query)
+        if rule.unless and await self.store.execute(rule.unless):
+            return False
+        has_file = any((folder / name).exists() for name in rule.files)
+        return has_file or bool(rule.query and await self.store.execute(f"{rule.query} LIMIT 1"))
+
+
+def _finds_a_row(path: Path, query: str) -> bool:
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as database:
+            return bool(database.execute(f"{query} LIMIT 1").fetchall())
+    except apsw.Error as error:
+        return not isinstance(error, apsw.CantOpenError)  # the feature's store knows what to say of any other
