@@ -11,7 +11,8 @@ import typer
 
 from zerotui import __version__
 from zerotui.errors import RefusedError, TimedOutError, UsageError
-from zerotui.protocol import client, liveness
+from zerotui.platform import server_address
+from zerotui.protocol import client
 from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.server_schema import STATUS, STOP_SERVER, StoppingServer
 from zerotui.runtime.typer_commands import JsonFlag
@@ -51,8 +52,8 @@ def _ask_to_end(*, keep_programs: bool, force: bool) -> StoppingServer | None:
 def _shut_down(*, keep_programs: bool, force: bool) -> bool:
     """End the server and wait until it has exited. Return whether there was one."""
     if not (answer := _ask_to_end(keep_programs=keep_programs, force=force)):
-        if liveness.is_suspended():  # while it was starting or stopping
-            raise liveness.unresponsive()
+        if server_address.is_suspended():  # while it was starting or stopping
+            raise server_address.unresponsive()
         return False
     pid = answer["pid"]
     deadline = time.monotonic() + _EXIT_SECONDS
@@ -60,7 +61,7 @@ def _shut_down(*, keep_programs: bool, force: bool) -> bool:
         process = psutil.Process(pid)
         while (state := process.status()) != psutil.STATUS_ZOMBIE:  # psutil's wait would hang on a zombie
             if state == psutil.STATUS_STOPPED:
-                raise liveness.unresponsive()
+                raise server_address.unresponsive()
             if time.monotonic() > deadline:
                 raise TimedOutError(
                     f"The server, process {pid}, is still stopping. Try again, or end it yourself."

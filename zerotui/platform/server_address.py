@@ -1,4 +1,4 @@
-"""This module says where a home's server listens, and connects a client to it.
+"""This module says where a home's server listens, connects a client to it, and sees if it is stuck.
 
 Every CLI call imports this module, so it loads nothing that Python has not loaded already.
 """
@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from zerotui.errors import ZerotuiError
+from zerotui.errors import TimedOutError, ZerotuiError
 
 if sys.platform == "win32":
     from zerotui.platform.windows import pipe_client
@@ -23,6 +23,10 @@ LOCK_NAME = "server.lock"  # the running server holds this file, and keeps its p
 _STATE = r"~\AppData\Local\zerotui" if sys.platform == "win32" else "~/.local/state/zerotui"
 _MAX_FOLDER_BYTES = 90  # a socket's whole path may have 103 bytes on macOS and 107 on Linux
 _CONNECT_TRIES, _CONNECT_PAUSE_SECONDS = 100, 0.03
+
+
+class UnresponsiveError(TimedOutError):
+    """The server is running, and does not answer."""
 
 
 def home_override() -> str | None:
@@ -68,8 +72,6 @@ def connect(name: str = "server") -> Connection | None:
             if not isinstance(error, BlockingIOError):
                 return None
         time.sleep(_CONNECT_PAUSE_SECONDS)
-    from zerotui.protocol.liveness import unresponsive
-
     raise unresponsive()
 
 
@@ -79,3 +81,38 @@ def working_folder() -> str:
         return os.getcwd()
     except OSError:
         return os.path.expanduser("~")
+
+
+def _server_process() -> tuple[int, bool] | None:
+    """Return the id in the lock file, if that is a server's, and whether it is suspended."""
+    import psutil
+
+    try:
+        with open(os.path.join(run_folder(), LOCK_NAME)) as lock:
+            process = psutil.Process(int(lock.read()))
+        is_stopped = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+        return (process.pid, is_stopped) if "zerotui.server" in process.cmdline() else None
+    except (OSError, ValueError, psutil.Error):
+        return None
+
+
+def is_suspended() -> bool:
+    found = _server_process()
+    return found is not None and found[1]
+
+
+def unresponsive() -> UnresponsiveError:
+    """Make the error for a silent server, with the cause and remedy as far as they can be seen."""
+    match _server_process():
+        case (pid, True) if sys.platform != "win32":
+            advice = f"Its process, {pid}, is suspended (stopped). Resume it with `kill -CONT {pid}`."
+        case (pid, _) if sys.platform != "win32":
+            advice = (
+                f"Its process, {pid}, is busy or stuck. Try again, or replace it with `kill -9 {pid}`, "
+                "which ends no program."
+            )
+        case _:
+            advice = "It is busy or stuck. Try again, or end its process."
+    return UnresponsiveError(
+        f"The server is not answering. {advice} A request that it had already begun may still take effect."
+    )

@@ -68,7 +68,7 @@ def _start_server(meanwhile: Callable[[], object]) -> str:
     for _ in range(_START_SECONDS // _LOOK_SECONDS):
         with suppress(subprocess.TimeoutExpired):
             return starter.communicate(timeout=_LOOK_SECONDS)[1].decode(errors="replace")
-        if liveness.is_suspended():
+        if server_address.is_suspended():
             break
     starter.kill()
     return ""
@@ -86,8 +86,8 @@ def connect_or_start(*, warn: bool = False, meanwhile: Callable[[], object] = la
         if warn and complaint:
             print(complaint, end="", file=sys.stderr)
         return connection
-    if liveness.is_suspended():  # before it listened, or after it had stopped listening
-        raise liveness.unresponsive()
+    if server_address.is_suspended():  # before it listened, or after it had stopped listening
+        raise server_address.unresponsive()
     cause = complaint.strip().rpartition("\n")[2] or "Run `zerotui doctor`."
     raise ZerotuiError(f"The server did not start. {cause}")
 

@@ -4,13 +4,10 @@ A client that hears nothing for a while sends an empty line on a second connecti
 of any version answers at once. Every CLI call imports this module, so it loads nothing until then.
 """
 
-import os
-import sys
 import time
 
-from zerotui.errors import TimedOutError
 from zerotui.platform import server_address
-from zerotui.platform.server_address import Connection
+from zerotui.platform.server_address import Connection, is_suspended, unresponsive
 
 TICK_SECONDS = 1.0
 # Silence is counted in ticks, so that time in which the client itself was suspended does not count.
@@ -19,10 +16,6 @@ _SHORT_TICKS = 2  # without an answer, for a server that is suspended or a calle
 _LONG_TICKS = 30
 _SEND_BYTES = 1 << 20
 NEVER = float("inf")
-
-
-class UnresponsiveError(TimedOutError):
-    """The server is running, and does not answer."""
 
 
 class Probe:
@@ -107,38 +100,3 @@ def receive(connection: Connection, probe: Probe | None = None, *, patience: flo
     finally:
         probe.close()
     raise unresponsive()
-
-
-def _server_process() -> tuple[int, bool] | None:
-    """Return the id in the lock file, if that is a server's, and whether it is suspended."""
-    import psutil
-
-    try:
-        with open(os.path.join(server_address.run_folder(), server_address.LOCK_NAME)) as lock:
-            process = psutil.Process(int(lock.read()))
-        is_stopped = process.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
-        return (process.pid, is_stopped) if "zerotui.server" in process.cmdline() else None
-    except (OSError, ValueError, psutil.Error):
-        return None
-
-
-def is_suspended() -> bool:
-    found = _server_process()
-    return found is not None and found[1]
-
-
-def unresponsive() -> UnresponsiveError:
-    """Make the error for a silent server, with the cause and remedy as far as they can be seen."""
-    match _server_process():
-        case (pid, True) if sys.platform != "win32":
-            advice = f"Its process, {pid}, is suspended (stopped). Resume it with `kill -CONT {pid}`."
-        case (pid, _) if sys.platform != "win32":
-            advice = (
-                f"Its process, {pid}, is busy or stuck. Try again, or replace it with `kill -9 {pid}`, "
-                "which ends no program."
-            )
-        case _:
-            advice = "It is busy or stuck. Try again, or end its process."
-    return UnresponsiveError(
-        f"The server is not answering. {advice} A request that it had already begun may still take effect."
-    )

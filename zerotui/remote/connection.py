@@ -5,6 +5,7 @@ from collections.abc import Callable
 import trio
 
 from zerotui.errors import RefusedError
+from zerotui.platform.deadlines import deadline
 from zerotui.protocol.transport import Channel
 from zerotui.protocol.wire import Message
 from zerotui.remote import events, sanitize
@@ -86,7 +87,7 @@ class HostConnection:
 
     async def _end_orphans(self) -> None:
         with trio.CancelScope() as self._orphans:
-            await trio.sleep(0 if self.peer.is_removed else PATIENT_SECONDS)
+            await trio.sleep(0 if self.peer.is_removed else deadline("host_return", PATIENT_SECONDS))
             if self._link is None:
                 self.answers.abandon()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import trio
 
 from zerotui.errors import ZerotuiError
+from zerotui.platform.deadlines import deadline
 from zerotui.protocol import wire
 from zerotui.protocol.transport import Channel, DisconnectedError
 from zerotui.protocol.wire import Message
@@ -14,7 +15,7 @@ from zerotui.runtime.supervisor import first_cause
 BEAT_SECONDS = 10.0  # each side speaks at least this often
 SILENCE_SECONDS = 30.0
 _ANSWER_SECONDS = 2.0
-_FRESH_SECONDS = 0.5
+_FRESH_SECONDS = deadline("link_fresh", 0.5)
 _MAX_UNSENT = 2 * wire.MAX_MESSAGE
 
 

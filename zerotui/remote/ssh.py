@@ -12,6 +12,7 @@ import trio
 
 from zerotui.config.setting_types import HostSettings
 from zerotui.errors import ZerotuiError
+from zerotui.platform.deadlines import deadline
 from zerotui.text.strings import one_line
 
 CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and says nothing
@@ -20,7 +21,7 @@ CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and sa
 _OPTIONS = (
     "BatchMode=yes",
     "ClearAllForwardings=yes",
-    f"ConnectTimeout={CONNECT_SECONDS}",
+    f"ConnectTimeout={deadline('ssh_connect', CONNECT_SECONDS):.0f}",
     "ControlMaster=no",
     "RemoteCommand=none",
     "ServerAliveInterval=30",

@@ -5,6 +5,7 @@ import trio
 from zerotui.mux import frames
 from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.verbs.panes import pane_row
+from zerotui.platform.deadlines import deadline
 from zerotui.protocol.wire import Message
 from zerotui.remote.addressee_check import program_names
 from zerotui.remote.events import HostEvent
@@ -16,7 +17,7 @@ from zerotui.remote.schema import HostChanged
 from zerotui.runtime.bus import Signal
 from zerotui.text.strings import abridge
 
-_PAUSE_SECONDS = 0.05
+_PAUSE_SECONDS = deadline("survey_pause", 0.05)
 _QUEUED_TEXT = 400
 _PRIVATE_BUT_SHOWN = ("note-changed", "plan-progress", "scrap-grew", "review-opened")
 _TOO_FREQUENT = ("title-changed",)  # agents animate theirs

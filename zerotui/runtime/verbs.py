@@ -244,9 +244,9 @@ def verb(
 
 
 def verbs_in(*modules: ModuleType) -> dict[str, Verb]:
-    return {
-        found.name: found for module in modules for found in vars(module).values() if isinstance(found, Verb)
-    }
+    """Return the verbs that these modules declare, and not those that they import."""
+    found = ((module, each) for module in modules for each in vars(module).values() if isinstance(each, Verb))
+    return {each.name: each for module, each in found if each.function.__module__ == module.__name__}
 
 
 Target = Annotated[

@@ -19,6 +19,7 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.platform import open_file_limit, process_traits, server_address
+from zerotui.platform.deadlines import deadline
 from zerotui.platform.python_command import PYTHON
 from zerotui.protocol import wire
 from zerotui.runtime.bus import Signal
@@ -31,7 +32,7 @@ assert sys.platform != "win32"
 from zerotui.terminal import posix_traits  # noqa: E402
 from zerotui.terminal.posix_pty import PosixPty  # noqa: E402
 
-_ANSWER_SECONDS = 20
+_ANSWER_SECONDS = deadline("keeper_answer", 20)
 _FULL_SECONDS = _EXEC_SECONDS = 0.005
 _REPLACE_SECONDS = 0.5  # so that a keeper that cannot live is not started in a tight loop
 _SUCCESSOR_SECONDS = 15  # whoever asked for a restart starts the next server, which may be newer code

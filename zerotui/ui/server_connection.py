@@ -10,6 +10,7 @@ from typing import Any
 
 from zerotui import __version__, errors
 from zerotui.errors import ZerotuiError
+from zerotui.platform import server_address
 from zerotui.protocol import client, liveness, wire
 from zerotui.protocol.client import GreetedConnection
 
@@ -25,7 +26,7 @@ async def greet_again(*, is_restart: bool) -> GreetedConnection:
             return await asyncio.to_thread(client.greet)
         except errors.RefusedError:
             break
-        except liveness.UnresponsiveError:
+        except server_address.UnresponsiveError:
             raise
         except ZerotuiError:
             await asyncio.sleep(_RETRY_SECONDS)
@@ -95,7 +96,7 @@ class ServerConnection(asyncio.Protocol):
                     if not self._transport or (not self._calls and (self._has_heard or probe.is_answered)):
                         return
                     probe.tick()
-        except liveness.UnresponsiveError as error:
+        except server_address.UnresponsiveError as error:
             self._stuck(str(error))
         finally:
             self._watching = None

@@ -8,8 +8,8 @@ import pytest
 from tests.support import usage_records
 from tests.support.endpoint import says
 from tests.support.usage_records import claude_reply
-from zerotui.config.setting_types import Price
 from zerotui.features.costs import prices, usage_formats
+from zerotui.features.costs.settings import Price
 
 NOW = datetime.now(UTC).isoformat()
 # From shared/agent-clis/README.md: each whole reply has 1000, 200 and 50. Claude's interrupted one has 1.

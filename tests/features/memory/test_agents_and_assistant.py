@@ -72,7 +72,9 @@ def test_an_agent_outside_the_panes_cannot_approve_either(home):
 
 def test_no_tool_and_no_verb_of_an_agents_can_approve():
     ours = {name: verb for name, verb in every_verb().items() if name.startswith(("memory", "knowledge"))}
-    assert {name.removeprefix("memory")[1:] for name, verb in ours.items() if verb.roles != PEOPLE} == {
+    assert {
+        name.removeprefix("memory")[1:] for name, verb in ours.items() if verb.callers.roles != PEOPLE.roles
+    } == {
         *(
             "add",
             "propose",

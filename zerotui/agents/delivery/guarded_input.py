@@ -17,10 +17,12 @@ import trio
 from zerotui.agents import processes
 from zerotui.errors import ZerotuiError
 from zerotui.mux.pane import Pane
+from zerotui.platform.deadlines import deadline
 from zerotui.terminal.pty import InputQueue
 
-_START_SECONDS = 3.0  # for the program to begin reading
-_FINISH_SECONDS, _BYTES_PER_SECOND = 8.0, 2000
+_START_SECONDS = deadline("start_reading", 3.0)  # for the program to begin reading
+_FINISH_SECONDS = deadline("finish_reading", 8.0)
+_BYTES_PER_SECOND = 2000
 _STOP_SECONDS = 2.0
 _FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.001, 0.02
 

@@ -32,6 +32,7 @@ from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.mux.send_text import check_line_lengths
 from zerotui.mux.service import Mux
 from zerotui.platform import expiry_clock
+from zerotui.platform.deadlines import deadline
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.store import Store, StoreError
 from zerotui.runtime.supervisor import Supervisor, Task
@@ -43,7 +44,7 @@ MAX_QUEUED = 200  # for one pane
 MAX_MESSAGE_BYTES = 1 << 20
 AGENT_LEFT = "the agent has left"
 _RETRY_SECONDS = 2.0
-_STALL_SECONDS = 5.0  # before a program that left a message unread is offered it again
+_STALL_SECONDS = deadline("stall", 5.0)  # before a program that left a message unread is offered it again
 _POLL_SECONDS = 0.5  # a program can change its terminal's modes without printing anything
 _BRIEF_SECONDS = 1.0  # a sender sits out a delay this short, and is told of a longer one
 

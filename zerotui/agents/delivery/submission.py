@@ -17,14 +17,16 @@ from zerotui.agents.detection.evidence import ACTIVE
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import UnconfirmedError, ZerotuiError
 from zerotui.mux import output_waits
+from zerotui.platform.deadlines import deadline
 from zerotui.terminal.keyboard import encode_named, encode_paste
 from zerotui.text.strings import to_bytes
 
 _DRAW_SECONDS, _DRAW_BYTES_PER_SECOND = 1.0, 4000
 _BOX_DRAW_SECONDS = 5.0
-_PAUSE_AFTER_PASTE, _PAUSE_AFTER_TYPING = 0.15, 0.3
-_LONGEST_PAUSE = 1.0  # for an agent that never stops drawing
-_CONFIRM_SECONDS = 8.0
+_PAUSE_AFTER_PASTE = deadline("pause_after_paste", 0.15)
+_PAUSE_AFTER_TYPING = 0.3
+_LONGEST_PAUSE = deadline("longest_pause", 1.0)  # for an agent that never stops drawing
+_CONFIRM_SECONDS = deadline("confirmation", 8.0)
 _ENTER_AGAIN_SECONDS = 2.0
 _WORK_SHOWS_SECONDS = 1.5
 

@@ -15,6 +15,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.office import Office
 from zerotui.features.automations.schema import AutomationTried
+from zerotui.platform.deadlines import deadline
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import Record, RecordTable
 from zerotui.runtime.services import BackgroundService, ServerEnvironment
@@ -27,7 +28,9 @@ log = logging.getLogger(__name__)
 
 ASSISTANT = "AI"
 _RETRY_SECONDS = 2.0
-_CLOCK_SECONDS = 30.0  # timers stand still while the machine sleeps, so the clock is read this often
+_CLOCK_SECONDS = deadline(
+    "clock_check", 30.0
+)  # timers stand still while the machine sleeps, so the clock is read this often
 _CORRECTION_SECONDS = 3 * 3600
 _TELL_AFTER_SECONDS = 30.0  # after a restart, panes take a while to come back
 

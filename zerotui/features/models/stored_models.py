@@ -30,7 +30,11 @@ def _engine_of(file: catalog.ModelFile) -> str:
 
 
 def _job_of(engine: str) -> str:
-    return engine and _JOBS["llm_model" if engine == _LLM else engine_requirements.SETTINGS_OF[engine][1]]
+    """Return what an engine's models are for, or nothing if no feature here has that engine."""
+    if engine == _LLM:
+        return _JOBS["llm_model"]
+    settings = engine_requirements.SETTINGS_OF.get(engine)
+    return _JOBS.get(settings[1], "") if settings else ""
 
 
 def _in_use(paths: Paths, settings: Settings) -> set[Path]:
@@ -95,7 +99,8 @@ def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
         raise ZerotuiError(f"{model['about']} has gone. Put it back, or run `zerotui models rm` on its name.")
     if model["status"] != "ready":
         raise ZerotuiError(f"{name} has not been downloaded. Run `zerotui models pull {model['source']}`.")
-    if not (engine := model["engine"]):
+    engine = model["engine"]
+    if not model["job"]:
         raise ZerotuiError(f"It is not known what {name} is for. Name it in one of: {', '.join(_JOBS)}.")
     has_namesake = sum(each["name"] == model["name"] for each in listed) > 1
     value = model["source" if has_namesake else "name"]

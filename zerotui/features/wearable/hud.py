@@ -12,11 +12,13 @@ from zerotui.features.costs.budget import Budget
 from zerotui.features.costs.report import CostLine
 from zerotui.features.wearable.hud_slots import HudAgent, HudSlots
 from zerotui.features.wearable.watch_link import WatchLink
+from zerotui.platform.deadlines import deadline
 
 log = logging.getLogger(__name__)
 
 # The watch greys a session after 45 s without news, and drops it after 180 s.
-BUSY_SECONDS, RESTING_SECONDS = 35.0, 150.0
+BUSY_SECONDS = deadline("hud_busy", 35.0)
+RESTING_SECONDS = 150.0
 _GATHER_SECONDS = 0.2
 _LAG_SECONDS = 1.0  # a record can be written after its turn has ended
 _REST_FACTOR = 20  # so that reading takes at most a twentieth of the time

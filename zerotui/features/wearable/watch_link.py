@@ -12,13 +12,14 @@ from zerotui.audio import engine_requirements
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.wearable.operations import CONNECT, ConnectRequest, WatchNews, WatchOrder
 from zerotui.features.wearable.protocol import WatchRequest
+from zerotui.platform.deadlines import deadline
 from zerotui.runtime.bus import Signal
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 from zerotui.text.strings import one_line
 
 WORKER = "zerotui.features.wearable.worker"
-SEARCH_SECONDS = 8.0
+SEARCH_SECONDS = deadline("watch_search", 8.0)
 _MAX_UNREAD = 64
 # macOS hides a device's address, and gives it a UUID instead.
 _is_address = re.compile(r"[0-9A-F]{2}(:[0-9A-F]{2}){5}|[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}").fullmatch

@@ -7,6 +7,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.platform.deadlines import deadline
 
 if TYPE_CHECKING:
     from zerotui.features.memory.schema import ContractAnswer, Learning, PostflightAnswer, PreflightAnswer
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 VERSIONS = ("1.0", "1.1", "1.2")
 INVALID = "invalid {} request"
 MAX_PAYLOAD = 16 << 20
-BUDGET_SECONDS = 1.2  # for a preflight, from the start of its command
+BUDGET_SECONDS = deadline("preflight", 1.2)  # for a preflight, from the start of its command
 
 Payload = dict[str, Any]  # a request before it is checked, which can be any JSON object
 

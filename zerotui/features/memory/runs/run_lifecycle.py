@@ -22,11 +22,12 @@ from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
+from zerotui.platform.deadlines import deadline
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import ServerEnvironment
 from zerotui.text.strings import abridge
 
-_SECONDS = 0.7  # of preflight's budget. The rest is for its command to start and print
+_SECONDS = deadline("recall", 0.7)  # of preflight's budget. The rest is for its command to start and print
 FINAL_STATUS = {"success": "completed", "partial": "partial", "failure": "failed"}
 _MAX_OUTPUT = 300
 _READ_OUTPUT = 20_000  # more than the longest private key, which is known by its first line
