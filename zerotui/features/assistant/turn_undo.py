@@ -2,6 +2,7 @@
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant.conversation import Conversation, Turn
+from zerotui.features.plans import operations
 from zerotui.features.plans.service import PlanService
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller
@@ -15,7 +16,7 @@ async def undo(
 
     With a conflict, it changes nothing, unless it ``skips``. ``flag`` is how the person asks for that.
     """
-    in_effect = {each["id"] for each in await plans.ask("ls", None) if each["in_effect"]}
+    in_effect = {each["id"] for each in await plans.perform(operations.LIST, None, None) if each["in_effect"]}
     while conversation.changes:
         turn = conversation.changes[-1]
         turn.plans = [each for each in turn.plans if each[0] in in_effect]
@@ -67,16 +68,19 @@ async def _rehearse(plans: PlanService, turn: Turn, flag: str) -> None:
 
 
 async def _take_back(plans: PlanService, person: Caller, name: str, *, skips: bool) -> list[str]:
-    plan = await plans.ask("undo", None, plan=name, only=[], skip_conflicts=skips)
+    arguments = operations.FollowUpArguments(plan=name, only=[], skip_conflicts=skips)
+    plan = await plans.perform(operations.UNDO, None, arguments)
     result = await plans.apply(person, plan["id"], plan["digest"], lambda *_: None, is_news=False)
     if result["state"] != "succeeded":
         raise ZerotuiError(f"The undo of {name} did not succeed. {result['reason']}")
-    kept = (f"{one_line(each['path'])} {each['note']}." for each in plan["actions"] if each["note"])
+    kept = (f"{one_line(each['path'] or '')} {each['note']}." for each in plan["actions"] if each["note"])
     return [*kept, *plan["notes"]]
 
 
 async def _conflicts(plans: PlanService, name: str) -> list[str]:
-    return [f"{each}." for each in (await plans.rehearse("undo", name)).conflicts]
+    arguments = operations.FollowUpArguments(plan=name, only=[], skip_conflicts=False)
+    found = await plans.perform(operations.REHEARSE_UNDO, None, arguments)
+    return [f"{each}." for each in found["conflicts"]]
 
 
 def _remedy(flag: str) -> str:

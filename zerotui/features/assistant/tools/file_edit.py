@@ -5,7 +5,6 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import trio
 
@@ -16,11 +15,11 @@ from zerotui.features.assistant.project_config import OWN_TOOLS
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import risky_commands, secret_files, secret_guard
+from zerotui.features.plans.operations import CANCEL, CHANGE, ChangeArguments, OnePlan
+from zerotui.features.plans.schema import PlanDetails, StepRow
 from zerotui.platform.paths import is_within
 from zerotui.text.redaction import remember
 from zerotui.text.strings import one_line, printable
-
-Plan = dict[str, Any]
 
 _SPARE_SECONDS = 5
 
@@ -46,31 +45,35 @@ async def change(context: ToolContext, given: str, fields: dict[str, str]) -> st
         raise unseen_error(context, path)
     if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
         await secret_guard.allow_reading(context, path, found["version"] or "")
-    step = {"write": path, **fields} if is_new else {"edit": path, "version": found["version"], **fields}
+    step = (
+        {"write": path, **fields} if is_new else {"edit": path, "version": found["version"] or "", **fields}
+    )
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
-    about = {"root": context.root, "title": title, "conversation": conversation.id}
-    prepare = partial(context.office.plans.ask, "change", None, step=step, **about)
+    plans = context.office.plans
+    arguments = ChangeArguments(step=step, root=context.root, title=title, conversation=conversation.id)
+    prepare = partial(plans.perform, CHANGE, None, arguments)
 
     try:
         plan = await prepare()
         if not plan["actions"]:
-            await context.office.plans.ask("cancel", None, plan=plan["id"])
+            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
             return f"{shown} is already like that."
         action = plan["actions"][-1]
+        diff = action["diff"] or []
         if found["is_secret"]:  # the diff is stored in the dock's chat
-            remember(secret_files.values_in("\n".join(line[1:] for line in action["diff"])))
+            remember(secret_files.values_in("\n".join(line[1:] for line in diff)))
         try:
-            _check_diff(context, path, action["diff"], is_replaced=is_replaced and not is_own)
+            _check_diff(context, path, diff, is_replaced=is_replaced and not is_own)
         except RefusedError:
-            await context.office.plans.ask("cancel", None, plan=plan["id"])
+            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
             raise
         await carry_out(context, plan, _act(context, doing, action), prepare, shown)
     except ZerotuiError as error:
         if not isinstance(error, DeclinedError) and await context.locate(given) != found:
             raise stale from None
         raise
-    version = action["after"]
+    version = action["after"] or ""
     conversation.note_version(path, version, is_own_edit="content" not in fields)
     if "content" in fields:
         conversation.seen.add(SeenPart(path, version, 1, 1, 1, digest_of(fields["content"])))
@@ -108,11 +111,12 @@ def _check_diff(context: ToolContext, path: str, diff: list[str], *, is_replaced
         )
 
 
-def _act(context: ToolContext, doing: str, action: dict[str, Any]) -> Act:
-    warning = _warning(context, action["path"], action["diff"])
-    name = printable(action["path"])
-    heading = ["--- " + (name if action["before"] else "/dev/null"), f"+++ {name}"]
-    preview = "\n".join([*heading, *map(printable, action["diff"])])
+def _act(context: ToolContext, doing: str, action: StepRow) -> Act:
+    path = action["path"] or ""
+    diff = action["diff"] or []
+    warning = _warning(context, path, diff)
+    heading = ["--- " + (path if action["before"] else "/dev/null"), f"+++ {path}"]
+    preview = "\n".join(map(printable, [*heading, *diff]))
     return Act(doing, RiskLevel.RISKY if warning else RiskLevel.MEDIUM, warning, preview, "edits")
 
 
@@ -137,7 +141,11 @@ def _warning(context: ToolContext, path: str, diff: list[str]) -> str:
 
 
 async def carry_out(
-    context: ToolContext, plan: Plan, act: Act, prepare: Callable[[], Awaitable[Plan]], subject: str
+    context: ToolContext,
+    plan: PlanDetails,
+    act: Act,
+    prepare: Callable[[], Awaitable[PlanDetails]],
+    subject: str,
 ) -> None:
     plans = context.office.plans
     try:
@@ -153,7 +161,7 @@ async def carry_out(
         await context.conversation.note_plan(plan["id"], subject)
     except BaseException:
         with trio.CancelScope(shield=True), suppress(ZerotuiError):
-            await plans.ask("cancel", None, plan=plan["id"])
+            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
         raise
 
     def show(doing: str, done: int, total: int) -> None:

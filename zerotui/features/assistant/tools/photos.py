@@ -3,7 +3,7 @@
 import os
 import re
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import trio
 
@@ -12,6 +12,7 @@ from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.plans import formatting
+from zerotui.features.plans.operations import PHOTOS, PhotosArguments
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.strings import printable
 
@@ -60,11 +61,11 @@ async def organise_photos(
     plans = context.office.plans
     if not await trio.Path(root).is_dir():
         raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
-    fields = {"root": root, "zone": context.environment.get("TZ"), "deduplicate": deduplicate}
+    arguments = PhotosArguments(root=root, zone=context.environment.get("TZ"), deduplicate=deduplicate)
     prepare = partial(
-        plans.prepare, "photos", context.person, lambda doing, *_: context.display.acting(doing), **fields
+        plans.make, PHOTOS, context.person, arguments, lambda doing, *_: context.display.acting(doing)
     )
-    plan = await prepare()
+    plan: Any = await prepare()
     if not plan["actions"]:
         await plans.cancel(context.person, plan["id"])
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
