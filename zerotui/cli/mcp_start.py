@@ -5,6 +5,7 @@ from functools import partial
 
 from zerotui.errors import ZerotuiError
 from zerotui.protocol import client
+from zerotui.protocol.calls import Call
 
 
 def serve() -> int:
@@ -18,4 +19,4 @@ def serve() -> int:
 def _tell(*, done: bool) -> None:
     with suppress(ZerotuiError):
         if connection := client.connect():
-            client.call(connection, "tools-loading", done=done)
+            client.call(connection, Call[None]("tools-loading"), done=done)

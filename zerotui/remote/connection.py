@@ -56,9 +56,9 @@ class HostConnection:
         async with self._link_lock:
             peer, local = self.peer, self._local
             link = self._link = HostLink(channel, peer.announce)
-            peer.machine, peer.instance, peer.version = (
-                one_line(str(theirs.get(name)), 64) for name in ("machine", "instance", "version")
-            )
+            peer.machine = one_line(str(theirs.get("machine")), 64)
+            peer.instance = one_line(str(theirs.get("instance")), 64)
+            peer.version = one_line(str(theirs.get("version")), 64)
             self._orphans.cancel()
             self.answers.login = login
             self._is_stopping = False

@@ -1,5 +1,6 @@
 """These are the parts of this server that its connections to other hosts use."""
 
+import secrets
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -29,7 +30,7 @@ class VerbRunner(Protocol):
     ) -> VerbResult: ...
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class LocalServices:
     """These services are shared by the connections to all hosts."""
 
@@ -37,11 +38,11 @@ class LocalServices:
     viewers: Viewers
     pane_monitors: PaneMonitors
     inbox: Inbox
-    post: DeliveryQueue
+    delivery: DeliveryQueue
     store: Store
     bus: Bus
     supervisor: Supervisor
-    verbs: VerbRunner
-    instance: str
+    verbs: VerbRunner = field(init=False)  # the server sets it, since its dispatcher needs the hosts
+    instance: str = field(default_factory=lambda: secrets.token_hex(8))
     # Keys of calls. They are kept here, since a host that is added again gets a new connection.
     abandoned: deque[str] = field(default_factory=lambda: deque(maxlen=_MAX_ABANDONED))

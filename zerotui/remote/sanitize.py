@@ -81,10 +81,8 @@ def clean_result(verb: Verb, value: VerbResult, *, keep_styles: bool = False) ->
     """Make a verb's result fit to be shown."""
     if verb.name == "rows":
         found = checked(Rows, value)
-        return {
-            **found,
-            "rows": [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]],
-        }
+        rows = [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]]
+        return {**found, "rows": rows}
     return value if verb.result == "verbatim" else escape_controls(value, keep_styles=keep_styles)
 
 

@@ -13,19 +13,14 @@ from functools import cached_property, partial
 from typing import Any
 
 from zerotui import __version__
-from zerotui.agents.approvals.inbox import Inbox
 from zerotui.agents.approvals.permissions import Permissions
 from zerotui.agents.delivery.message_router import delivery_error
-from zerotui.agents.delivery.queue import DeliveryQueue
-from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.config.setting_types import HostSettings
 from zerotui.errors import RefusedError, UsageError
 from zerotui.mux import rerun_variables
 from zerotui.mux.pane_tree import unique_name
-from zerotui.mux.service import Mux
 from zerotui.mux.viewer import Viewer
-from zerotui.mux.viewers import Viewers
 from zerotui.platform.user_files import write_whole
 from zerotui.protocol.transport import Channel
 from zerotui.protocol.wire import LinkState, Message
@@ -37,11 +32,9 @@ from zerotui.remote.peer import Peer
 from zerotui.remote.remote_views import RemoteView
 from zerotui.remote.rpc_client import BRIEF_SECONDS, RpcRequest
 from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
-from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller, Origin
 from zerotui.runtime.services import ServerEnvironment
-from zerotui.runtime.store import Store
-from zerotui.runtime.supervisor import Supervisor, Task
+from zerotui.runtime.supervisor import Task
 from zerotui.runtime.verbs import Emit, Progress
 from zerotui.text.strings import listing
 
@@ -52,28 +45,16 @@ class Hosts:
     """This keeps a connection to each host, and lets features and UIs call them."""
 
     def __init__(
-        self,
-        mux: Mux,
-        viewers: Viewers,
-        pane_monitors: PaneMonitors,
-        limits: Permissions,
-        inbox: Inbox,
-        post: DeliveryQueue,
-        store: Store,
-        config: Config,
-        bus: Bus,
-        supervisor: Supervisor,
-        environment: ServerEnvironment,
+        self, local: LocalServices, permissions: Permissions, config: Config, environment: ServerEnvironment
     ) -> None:
         self.peers: dict[str, Peer] = {}
-        self.outbox = Outbox(store, post, supervisor, self.peers.get, self.call)
+        self.outbox = Outbox(local.store, local.delivery, local.supervisor, self.peers.get, self.call)
         self.remote_views: dict[Viewer, RemoteView] = {}
         # Of whoever last asked to connect, since ssh needs a login's.
         self.environment: Mapping[str, str] = environment
-        self._services = mux, viewers, pane_monitors, inbox, post, store, bus, supervisor
-        self._viewers = viewers
-        self._limits = limits
-        self._config = config
+        self._local = local
+        self._permissions = permissions
+        self.config = config
         self._connections: dict[Peer, HostConnection] = {}
         self._dialled: dict[str, tuple[HostSettings, Task]] = {}
         self._visitors: dict[tuple[str, str], Peer] = {}
@@ -81,7 +62,7 @@ class Hosts:
         self._numbers = itertools.count(1)
 
     async def start(self, verbs: VerbRunner) -> None:
-        self._local = LocalServices(*self._services, verbs, instance=secrets.token_hex(8))
+        self._local.verbs = verbs
         await self.apply_settings()
         self._local.supervisor.start("hosts", self._follow_settings)
 
@@ -109,7 +90,9 @@ class Hosts:
     def _origin_of(self, caller: Caller) -> Origin:
         monitor = self._local.pane_monitors.of(caller)
         is_agent = monitor is not None and monitor.agent is not None
-        return Origin(self._limits.name_of(caller), caller.pane, self._limits.next_hop(caller), is_agent)
+        return Origin(
+            self._permissions.name_of(caller), caller.pane, self._permissions.next_hop(caller), is_agent
+        )
 
     def request(
         self, caller: Caller, verb: str, arguments: VerbArguments, viewer: int | None = None
@@ -134,7 +117,7 @@ class Hosts:
     ) -> dict[str, str]:
         """Send as `send` does, but ``wait`` lasts only until that host has the message."""
         peer.check_allowed()
-        self._limits.count_message(caller)
+        self._permissions.count_message(caller)
         origin = replace(self._origin_of(caller), may_answer=may_answer)
         return await self.outbox.send(peer, target, arguments, origin, caller.agent, wait=wait)
 
@@ -143,9 +126,8 @@ class Hosts:
     ) -> dict[str, str]:
         """Send a feature's text, which answers no prompt. Raise unless it is queued or delivered."""
         sent = await self.send(caller, peer, target, wait=False, may_answer=False, text=text, plain=plain)
-        if failure := delivery_error(
-            sent.get("name", ""), sent["id"], sent["status"], sent.get("reason", "")
-        ):
+        failure = delivery_error(sent.get("name", ""), sent["id"], sent["status"], sent.get("reason", ""))
+        if failure:
             raise failure
         return sent
 
@@ -173,13 +155,11 @@ class Hosts:
             remote_view.end()
 
     def remote_view_for(self, caller: Caller) -> RemoteView | None:
-        viewer = self._viewers.acting_for(caller)
+        viewer = self._local.viewers.acting_for(caller)
         return self.remote_views.get(viewer) if viewer else None
 
     def _remote_view_numbered(self, number: int) -> RemoteView | None:
-        return next(
-            (remote_view for remote_view in self.remote_views.values() if remote_view.number == number), None
-        )
+        return next((each for each in self.remote_views.values() if each.number == number), None)
 
     def report_attendance(self) -> None:
         for connection in self._connections.values():
@@ -217,9 +197,13 @@ class Hosts:
             "machine": self._machine,
             "instance": self._local.instance,
             "version": __version__,
-            "name": self._config.settings.machine_name or platform.node().partition(".")[0],
+            "name": self.config.settings.machine_name or platform.node().partition(".")[0],
             "alias": peer.name,
         }
+
+    def use_login(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self._local.mux.ssh_agent.follow(environment)
 
     def ssh_environment(self) -> dict[str, str]:
         return {**self.environment, **self._local.mux.ssh_agent.for_pane(self.environment)}
@@ -250,7 +234,7 @@ class Hosts:
                 await anext(changes)
 
     async def apply_settings(self) -> None:
-        wanted = self._config.settings.hosts
+        wanted = self.config.settings.hosts
         gone = []
         for name, (host, task) in list(self._dialled.items()):
             if name not in wanted or wanted[name].model_copy(update={"allow": host.allow}) != host:
@@ -289,9 +273,8 @@ class Hosts:
 
         async def serve_link(channel: Channel, theirs: Message) -> str:
             # That host has not logged in here, so the panes that it opens get none of the person's keys.
-            login = Caller(
-                self.environment.get("HOME", "/"), rerun_variables.only_named("", self.environment, {})
-            )
+            variables = rerun_variables.only_named("", self.environment, {})
+            login = Caller(self.environment.get("HOME", "/"), variables)
             return await connection.serve_link(channel, login, theirs)
 
         greeting = partial(self._greeting, peer)

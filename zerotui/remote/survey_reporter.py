@@ -1,5 +1,7 @@
 """Another host is kept told of what is open here, and of what happens."""
 
+from dataclasses import dataclass
+
 import trio
 
 from zerotui.mux import frames
@@ -14,32 +16,28 @@ from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import HostChanged
-from zerotui.runtime.bus import Signal
 from zerotui.text.strings import abridge
 
 _PAUSE_SECONDS = deadline("survey_pause", 0.05)
 _QUEUED_TEXT = 400
-_PRIVATE_BUT_SHOWN = ("note-changed", "plan-progress", "scrap-grew", "review-opened")
 _TOO_FREQUENT = ("title-changed",)  # agents animate theirs
 
 
+@dataclass(eq=False)
 class SurveyReporter:
     """A reporter sends surveys and events for as long as one link lasts.
 
     A host that has only been logged in to hears of no more than panes.
     """
 
-    def __init__(self, peer: Peer, link: HostLink, local: LocalServices) -> None:
-        self._peer = peer
-        self._link = link
-        self._local = local
-        self._sent: Message | None = None
-        self._is_stale = True
-        self._changed = Signal()
+    _peer: Peer
+    _link: HostLink
+    _local: LocalServices
+    _sent: Message | None = None
+    _is_stale: bool = True
 
     def _mark_stale(self) -> None:
         self._is_stale = True
-        self._changed.fire()
 
     def flush(self) -> None:
         self._is_stale = False
@@ -50,7 +48,7 @@ class SurveyReporter:
             monitors = self._local.pane_monitors.by_pane
             survey["readers"] = {pane: program_names(monitor) for pane, monitor in monitors.items()}
         if self._peer.is_visitor:
-            queue = self._local.post.listing(everything=True)
+            queue = self._local.delivery.listing(everything=True)
             survey["workspaces"] = frames.workspace_states(tree, tree.recent)
             survey["inbox"] = self._local.inbox.items()
             survey["queue"] = [each | {"text": abridge(each["text"], _QUEUED_TEXT)} for each in queue]
@@ -64,7 +62,7 @@ class SurveyReporter:
         try:
             while True:
                 while not self._is_stale:
-                    await self._changed.wait()
+                    await self._local.mux.changed.wait()
                 self.flush()
                 await trio.sleep(_PAUSE_SECONDS)
         finally:
@@ -77,7 +75,7 @@ class SurveyReporter:
                 if isinstance(event, ClipboardSet):
                     is_wanted = inbound.have_in_sight(event.pane) if event.pane else inbound.has_the_leader
                 else:
-                    is_wanted = (event.public and name not in _TOO_FREQUENT) or name in _PRIVATE_BUT_SHOWN
+                    is_wanted = (event.public and name not in _TOO_FREQUENT) or event.from_hosts
                 if is_wanted and not isinstance(event, HostEvent | HostChanged):
                     if self._is_stale:
                         self.flush()

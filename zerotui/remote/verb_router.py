@@ -48,15 +48,17 @@ class RoutedCall:
     here: Callable[[VerbArguments], Awaitable[VerbResult]]  # runs the verb on this host
 
 
+@dataclass(eq=False)
 class HostRouter:
     """The router runs a verb here, on one other host, or on several with their results merged."""
 
-    def __init__(self, hosts: Hosts, viewers: Viewers, limits: Permissions, dock: DockFeed, bus: Bus) -> None:
-        self._hosts = hosts
-        self._viewers = viewers
-        self._limits = limits
-        self._dock = dock
-        self._bus = bus
+    _hosts: Hosts
+    _viewers: Viewers
+    _permissions: Permissions
+    _dock: DockFeed
+    _bus: Bus
+
+    def __post_init__(self) -> None:
         self._on_several_hosts = {
             "ls": self._ls,
             "inbox": self._inbox,
@@ -132,38 +134,32 @@ class HostRouter:
     async def _forward(self, call: RoutedCall, peer: Peer) -> VerbResult:
         verb, caller, hosts = call.verb, call.caller, self._hosts
         own = self._viewers.own(caller)
-        remote_view = hosts.remote_views[own] if own else None
+        view = hosts.remote_views[own] if own else None
         peer.check_allowed()
         timeout = call.arguments.get("timeout")
         with _in_time(timeout, peer):
-            if not (
-                peer.state == "up" if remote_view else await peer.reach()
-            ):  # a UI's keys wait for its calls
+            is_up = peer.state == "up" if view else await peer.reach()  # a UI's keys wait for its calls
+            if not is_up:
                 raise peer.unreachable()
-        if remote_view:
-            remote_view.open(peer)
-        request = hosts.request(
-            caller, verb.name, call.arguments, viewer=remote_view.number if remote_view else None
-        )
+        if view:
+            view.open(peer)
+        request = hosts.request(caller, verb.name, call.arguments, viewer=view.number if view else None)
         if verb.name == "ask":
-            self._limits.count_message(caller)
+            self._permissions.count_message(caller)
             if names := peer.program_names(call.arguments["target"]):  # a cut link can make it late
                 request = replace(request, addressee=Addressee(names))
         patience = PATIENT_SECONDS if "timeout" in verb.parameters else BRIEF_SECONDS
         waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
         emit = call.emit if verb.streams else None
-        run = partial(
-            hosts.call, peer, patience=0 if remote_view else patience, emit=emit, progress=call.progress
-        )
+        run = partial(hosts.call, peer, patience=0 if view else patience, emit=emit, progress=call.progress)
         try:
             with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
                 value = await call_addressee(run, peer, request, trio.current_time())
         except LinkLostError as error:
             failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
             raise failure from None
-        value = sanitize.qualify_result(
-            peer.name, verb.name, value, has_own_ids=verb.result == "own ids" and not remote_view
-        )
+        has_own_ids = verb.result == "own ids" and not view
+        value = sanitize.qualify_result(peer.name, verb.name, value, has_own_ids=has_own_ids)
         await self._follow_focus(call, peer, value)
         return value
 
@@ -171,23 +167,23 @@ class HostRouter:
         found = peer.panes_called(call.arguments["target"])
         if len(found) != 1 or not found[0]["agent"]:
             return nullcontext()
-        return self._limits.waiting_on(call.caller, found[0]["id"], f"{peer.name}:{found[0]['name']}")
+        return self._permissions.waiting_on(call.caller, found[0]["id"], f"{peer.name}:{found[0]['name']}")
 
     async def _follow_focus(self, call: RoutedCall, peer: Peer, value: VerbResult) -> None:
-        remote_view = self._hosts.remote_view_for(call.caller)
+        view = self._hosts.remote_view_for(call.caller)
         is_asked = call.arguments.get("focus") and not call.caller.agent and isinstance(value, dict)
-        is_done = remote_view and remote_view.shown is peer and self._viewers.own(call.caller)
-        if remote_view and is_asked and not (is_done or peer.is_visitor):
-            await remote_view.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
+        is_done = view and view.shown is peer and self._viewers.own(call.caller)
+        if view and is_asked and not (is_done or peer.is_visitor):
+            await view.visit(peer, target=str(value.get("pane") or value.get("id")).partition(":")[2])
 
     async def _focus(self, call: RoutedCall, peer: Peer) -> VerbResult:
-        if (remote_view := self._hosts.remote_view_for(call.caller)) is None or peer.is_visitor:
+        if (view := self._hosts.remote_view_for(call.caller)) is None or peer.is_visitor:
             return await self._forward(call, peer)
         try:
-            await remote_view.visit(peer, **{name: value for name, value in call.arguments.items() if value})
+            await view.visit(peer, **{name: value for name, value in call.arguments.items() if value})
         except LinkLostError as error:
             raise ZerotuiError(str(error)) from None
-        return {"id": remote_view.pane} if call.verb.name == "focus" else None
+        return {"id": view.pane} if call.verb.name == "focus" else None
 
     async def _copy(self, call: RoutedCall, peer: Peer) -> VerbResult:
         if not self._viewers:
@@ -218,8 +214,8 @@ class HostRouter:
     # On several of them
 
     async def _copy_shown(self, call: RoutedCall) -> VerbResult:
-        remote_view = self._hosts.remote_view_for(call.caller)
-        target = call.arguments.get("target") or (remote_view.pane if remote_view else None)
+        view = self._hosts.remote_view_for(call.caller)
+        target = call.arguments.get("target") or (view.pane if view else None)
         if found := self._hosts.split(target or ""):
             return await self._copy(replace(call, arguments=call.arguments | {"target": found[1]}), found[0])
         return await call.here(call.arguments)

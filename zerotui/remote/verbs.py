@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from functools import partial
 from typing import Annotated
 
 import trio
@@ -22,13 +23,15 @@ from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.text.strings import table
 
-SECTION = "Hosts"
-
 Name = Annotated[str, Arg("A host's name.", "NAME", complete="host ls")]
 
 
-def _describe(hosts: Hosts, config: Config, peer: Peer) -> HostRow:
-    host = None if peer.is_visitor else config.settings.hosts.get(peer.name)
+# Only this host's own callers manage its links.
+_host_verb = partial(verb, section="Hosts", open_to="nobody")
+
+
+def _describe(hosts: Hosts, peer: Peer) -> HostRow:
+    host = None if peer.is_visitor else hosts.config.settings.hosts.get(peer.name)
     return {
         "name": peer.name,
         "destination": host.destination if host else None,
@@ -75,38 +78,28 @@ def _not_up(host: HostRow) -> ZerotuiError | None:
     )
 
 
-def _find_added(hosts: Hosts, config: Config, name: str) -> tuple[Peer, HostSettings]:
+def _find_added(hosts: Hosts, name: str) -> tuple[Peer, HostSettings]:
     if (peer := hosts.find(name)).is_visitor:
         raise UsageError(f"{peer.name} has logged in here, so it is that host that manages the link.")
-    return peer, config.settings.hosts[peer.name]
+    return peer, hosts.config.settings.hosts[peer.name]
 
 
-async def _connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, name: str) -> HostRow:
-    hosts.environment = caller.environment
-    mux.ssh_agent.follow(caller.environment)
+async def _connect(hosts: Hosts, caller: Caller, name: str) -> HostRow:
+    hosts.use_login(caller.environment)
     await hosts.apply_settings()
-    peer, _ = _find_added(hosts, config, name)
+    peer, _ = _find_added(hosts, name)
     await peer.reach(LOGIN_SECONDS + 5)
-    return _describe(hosts, config, peer)
+    return _describe(hosts, peer)
 
 
 def _setting_key(name: str) -> str:
     return f"hosts.{json.dumps(name.lower(), ensure_ascii=False)}"
 
 
-@verb(
-    schema.ADD_HOST,
-    Risk.RUNS,
-    PEOPLE.strict,
-    section=SECTION,
-    show=_show_link,
-    shortfall=_not_up,
-    open_to="nobody",
-)
+@_host_verb(schema.ADD_HOST, Risk.RUNS, PEOPLE.strict, show=_show_link, shortfall=_not_up)
 async def add(
     hosts: Hosts,
     config: Config,
-    mux: Mux,
     caller: Caller,
     /,
     name: Annotated[str, Arg("What to call it in HOST:TARGET.", "NAME")],
@@ -125,67 +118,49 @@ async def add(
     entries = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     hosts.environment = caller.environment
     await config.change(_setting_key(name), f"{{ {', '.join(entries)} }}")
-    return await _connect(hosts, config, mux, caller, name)
+    return await _connect(hosts, caller, name)
 
 
-@verb(schema.LIST_HOSTS, Risk.READS, EVERYONE.strict, section=SECTION, show=_show_list, open_to="nobody")
-async def ls(hosts: Hosts, config: Config, /) -> list[HostRow]:
+@_host_verb(schema.LIST_HOSTS, Risk.READS, EVERYONE.strict, show=_show_list)
+async def ls(hosts: Hosts, /) -> list[HostRow]:
     """List the hosts, and why any is not connected."""
-    return [_describe(hosts, config, peer) for peer in hosts.peers.values()]
+    return [_describe(hosts, peer) for peer in hosts.peers.values()]
 
 
-@verb(
-    schema.CONNECT_HOST,
-    Risk.RUNS,
-    PEOPLE.strict,
-    section=SECTION,
-    show=_show_link,
-    shortfall=_not_up,
-    open_to="nobody",
-)
-async def connect(hosts: Hosts, config: Config, mux: Mux, caller: Caller, /, name: Name) -> HostRow:
+@_host_verb(schema.CONNECT_HOST, Risk.RUNS, PEOPLE.strict, show=_show_link, shortfall=_not_up)
+async def connect(hosts: Hosts, config: Config, caller: Caller, /, name: Name) -> HostRow:
     """Try a host again now, with this login's ssh-agent."""
     await config.reload()
-    return await _connect(hosts, config, mux, caller, name)
+    return await _connect(hosts, caller, name)
 
 
-@verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE.strict, section=SECTION, open_to="nobody")
+@_host_verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE.strict)
 async def allow(
     hosts: Hosts, config: Config, /, name: Name, revoke: Annotated[bool, Opt("Take it back.")] = False
 ) -> None:
     """Let a host list, read and message the panes here, with an agent's rights."""
-    peer, _ = _find_added(hosts, config, name)
+    peer, _ = _find_added(hosts, name)
     await config.change(f"{_setting_key(peer.name)}.allow", None if revoke else "true")
     await hosts.apply_settings()
 
 
-@verb(
-    schema.INSTALL_ON_HOST,
-    Risk.RUNS,
-    PEOPLE.strict,
-    section=SECTION,
-    show=_show_link,
-    shortfall=_not_up,
-    open_to="nobody",
-)
-async def install(
-    hosts: Hosts, config: Config, mux: Mux, caller: Caller, progress: Progress, /, name: Name
-) -> HostRow:
+@_host_verb(schema.INSTALL_ON_HOST, Risk.RUNS, PEOPLE.strict, show=_show_link, shortfall=_not_up)
+async def install(hosts: Hosts, caller: Caller, progress: Progress, /, name: Name) -> HostRow:
     """Copy this zerotui to a host, which fetches its libraries with pip. Programs there keep running."""
     from zerotui.remote import installer
 
-    peer, host = _find_added(hosts, config, name)
+    peer, host = _find_added(hosts, name)
     if host.command:
         raise UsageError(f"{peer.name} would not use it. {ssh.how_to_install(peer.name, host)}")
     progress.tell(f"Installing zerotui {__version__} in ~/.local/share/zerotui on {peer.name}…")
     await installer.install(peer.name, host, caller.environment)
-    return await _connect(hosts, config, mux, caller, name)
+    return await _connect(hosts, caller, name)
 
 
-@verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE.strict, section=SECTION, open_to="nobody")
+@_host_verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE.strict)
 async def remove(hosts: Hosts, config: Config, /, name: Name) -> None:
     """Forget a host. Its programs keep running, and messages that have not reached it go to the inbox."""
-    peer, _ = _find_added(hosts, config, name)
+    peer, _ = _find_added(hosts, name)
     await config.change(_setting_key(peer.name), None)
     await hosts.apply_settings()
 

@@ -109,7 +109,8 @@ class Approvals:
         is_in_pane: bool = False,
         folder: str = "",
     ) -> ApprovalRequested:
-        question, workspace = abridge(question, MAX_QUESTION), self.workspace_of(pane, folder)
+        question = abridge(question, MAX_QUESTION)
+        workspace = self.workspace_of(pane, folder)
         request = ApprovalRequested(
             f"r{next(self._numbers)}", topic, pane, name, question, time.time(), is_in_pane, workspace
         )

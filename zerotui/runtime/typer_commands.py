@@ -50,17 +50,18 @@ def add_commands(
         if group not in parents:
             parents[group] = typer.Typer(help=groups[group], no_args_is_help=bool(name))
             outer, _, word = group.rpartition(" ")
-            parents[outer].add_typer(
-                parents[group], name=word, rich_help_panel=None if outer else verb.section
-            )
-        command, panel = _command(verb, run, completer), None if group else verb.section
+            panel = None if outer else verb.section
+            parents[outer].add_typer(parents[group], name=word, rich_help_panel=panel)
+        command = _command(verb, run, completer)
         if name:
             # Or a negative number would be taken for an option.
             has_numbers = any(p.kind is int and not p.flag for p in verb.parameters.values())
             settings = {"ignore_unknown_options": has_numbers}
-            parents[group].command(name, help=verb.help, rich_help_panel=panel, context_settings=settings)(
-                command
+            panel = None if group else verb.section
+            add = parents[group].command(
+                name, help=verb.help, rich_help_panel=panel, context_settings=settings
             )
+            add(command)
         else:
             parents[group].callback(invoke_without_command=True)(command)
     return parents
@@ -79,12 +80,9 @@ def _command(
     declared += [(p.name, _annotation(p, completer), p.default) for p in verb.parameters.values()]
     declared += [("as_json", JsonFlag, False), ("no_wait", _NoWaitFlag, False), ("host", _HostOption, None)]
     command.__annotations__ = {name: annotation for name, annotation, _ in declared}
-    command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            for name, _, default in declared
-        ]
-    )
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [inspect.Parameter(name, keyword, default=default) for name, _, default in declared]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return command
 
 

@@ -16,6 +16,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.runtime.worker_operations import Handler
 
 T = TypeVar("T")
+_Call = tuple[str, Any, threading.Event]  # an operation, its request, and whether it has been cancelled
 
 _NICENESS = 10
 _LOOK_SECONDS = 0.05
@@ -23,9 +24,7 @@ _BEAT_SECONDS = 1.0  # between signs of life, from a handler that yields None
 
 
 def serve(
-    *handlers: Handler | Callable[[Any], Generator[object, None, object]],
-    is_urgent: bool = False,
-    take_note: Callable[[Any], None] = lambda note: None,
+    *handlers: Handler, is_urgent: bool = False, take_note: Callable[[Any], None] = lambda note: None
 ) -> None:
     """Handle operations until the server ends, and the process with it.
 
@@ -38,13 +37,13 @@ def serve(
         os.dup2(nothing.fileno(), 0)  # and a plugin may read
     if not is_urgent:
         _give_way()
-    calls: SimpleQueue[tuple[str, Any, threading.Event]] = SimpleQueue()
+    calls: SimpleQueue[_Call] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, calls, take_note), daemon=True).start()
 
     def reply(kind: str, **fields: object) -> None:
         print(json.dumps({"type": kind, **fields}), file=replies, flush=True)
 
-    by_name = dict(each if isinstance(each, Handler) else ("", each) for each in handlers)
+    by_name = dict(handlers)
     while True:
         operation, request, cancelled = calls.get()
         told_at = -_BEAT_SECONDS
@@ -61,11 +60,7 @@ def serve(
             reply("error", status=error.status, message=str(error))
 
 
-def _listen(
-    requests: Iterable[bytes],
-    calls: SimpleQueue[tuple[str, Any, threading.Event]],
-    take_note: Callable[[Any], None],
-) -> None:
+def _listen(requests: Iterable[bytes], calls: SimpleQueue[_Call], take_note: Callable[[Any], None]) -> None:
     cancelled, request = threading.Event(), {}
     try:
         for message in map(json.loads, requests):

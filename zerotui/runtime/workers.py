@@ -8,7 +8,7 @@ import os
 import signal
 import subprocess
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -51,33 +51,23 @@ class _Job:
         self.finish({"type": "error", "status": 1, "message": message})
 
 
+@dataclass(eq=False)
 class Worker:
     """This is the server's end of one worker.
 
     Its process starts at the first call, takes one call at a time, and ends when it has long been idle.
     """
 
-    def __init__(
-        self, name: str, module: str, supervisor: Supervisor, idle_seconds: Callable[[], float]
-    ) -> None:
-        self.pid: int | None = None
-        self._name = name
-        self._module = module
-        self._supervisor = supervisor
-        self._idle_seconds = idle_seconds
-        self._waiting: deque[_Job] = deque()
-        self._current: _Job | None = None
-        self._arrived = Signal()
-        self._idling = trio.CancelScope()
-        self._is_owned = False
-
-    async def call(
-        self,
-        request: Mapping[str, Any],
-        take_item: Callable[[Any], None] = lambda item: None,
-        when_stalled: str = "",
-    ) -> Any:
-        return await self.run(Operation[Any, Any, Any](""), request, take_item, when_stalled)
+    _name: str
+    _module: str
+    _supervisor: Supervisor
+    _idle_seconds: Callable[[], float]
+    pid: int | None = None
+    _waiting: deque[_Job] = field(default_factory=deque)
+    _current: _Job | None = None
+    _arrived: Signal = field(default_factory=Signal)
+    _idling: trio.CancelScope = field(default_factory=trio.CancelScope)
+    _is_owned: bool = False
 
     async def run(
         self,
@@ -150,7 +140,8 @@ class Worker:
         )
         assert process.stdio
         assert process.stderr
-        self.pid, said = process.pid, bytearray()
+        self.pid = process.pid
+        said = bytearray()
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._serve, Channel(process.stdio), process)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _LAUNCHERS = 2 if sys.platform == "win32" else 0  # with no exec, zerotui.exe an
 
 
 class _Identity(NamedTuple):
-    watch: PaneMonitor | None = None
+    monitor: PaneMonitor | None = None
     agent: str | None = None
     agent_pid: int | None = None  # of the agent whose tool the caller is
 
@@ -42,32 +42,28 @@ def _home_of(environment: Mapping[str, str]) -> str:
     return Caller("/", environment).path(environment.get("ZEROTUI_HOME") or "~")
 
 
-def _started_with(agent_pid: int, watch: PaneMonitor | None) -> Environment | None:
+def _started_with(agent_pid: int, monitor: PaneMonitor | None) -> Environment | None:
     """Return an agent's variables. One started by hand has its own, unless the system hides them."""
-    is_own_program = watch is not None and watch.pane.pty.pid == agent_pid and not watch.pane.record.is_shell
+    is_own_program = (
+        monitor is not None and monitor.pane.pty.pid == agent_pid and not monitor.pane.record.is_shell
+    )
     if not is_own_program and (variables := processes.environment_of(agent_pid)):
         return Environment(variables, process_traits.of_process(agent_pid))
-    if watch and (variables := dict(watch.pane.pty.environment)):
+    if monitor and (variables := dict(monitor.pane.pty.environment)):
         return Environment(
-            variables, watch.pane.record.started_with() or process_traits.of_process(agent_pid)
+            variables, monitor.pane.record.started_with() or process_traits.of_process(agent_pid)
         )
     return None
 
 
+@dataclass(eq=False)
 class CallerIdentifier:
     """This service finds the pane and agent, if any, that a calling process belongs to."""
 
-    def __init__(
-        self,
-        pane_monitors: PaneMonitors,
-        profiles: Profiles,
-        delegates: ToolProcesses,
-        environment: ServerEnvironment,
-    ) -> None:
-        self._home = _home_of(environment)
-        self._delegates = delegates
-        self._pane_monitors = pane_monitors
-        self._profiles = profiles
+    _pane_monitors: PaneMonitors
+    _profiles: Profiles
+    _tools: ToolProcesses
+    _environment: ServerEnvironment
 
     def identify(self, hello: Message, pid: int | None) -> Caller:
         match hello:
@@ -86,31 +82,30 @@ class CallerIdentifier:
         if caller.agent or caller.pane or caller.pid is None:
             return caller
         for pid in processes.with_ancestors(caller.pid):
-            if (
-                processes.agent_at(pid, self._profiles)
-                and _home_of(processes.environment_of(pid)) == self._home
-            ):
+            if processes.agent_at(pid, self._profiles) and _home_of(
+                processes.environment_of(pid)
+            ) == _home_of(self._environment):
                 return replace(caller, agent=_outside_the_panes(pid).agent)
         return caller
 
     def _caller(self, caller: Caller, pid: int, *, is_mcp: bool) -> Caller:
-        if leader := self._delegates.leader_of(pid):
-            return replace(caller, agent=TOOLS_AGENT, agent_environment=self._delegates.commands.get(leader))
-        watch, agent, agent_pid = (
+        if leader := self._tools.leader_of(pid):
+            return replace(caller, agent=TOOLS_AGENT, agent_environment=self._tools.commands.get(leader))
+        monitor, agent, agent_pid = (
             self._by_ancestry(pid)
             or self._by_mark(pid, caller.environment)
             or self._by_session(pid)
             or (self._by_starter(pid) if is_mcp else None)
             or _Identity()
         )
-        own = _started_with(agent_pid, watch) if agent_pid else None
-        return replace(caller, pane=watch.pane.id if watch else None, agent=agent, agent_environment=own)
+        own = _started_with(agent_pid, monitor) if agent_pid else None
+        return replace(caller, pane=monitor.pane.id if monitor else None, agent=agent, agent_environment=own)
 
-    def _live_watches(self) -> list[PaneMonitor]:
-        return [watch for watch in self._pane_monitors.by_pane.values() if watch.pane.alive]
+    def _live_monitors(self) -> list[PaneMonitor]:
+        return [monitor for monitor in self._pane_monitors.by_pane.values() if monitor.pane.alive]
 
     def _by_ancestry(self, pid: int) -> _Identity | None:
-        by_pid = {watch.pane.pty.pid: watch for watch in self._live_watches()}
+        by_pid = {monitor.pane.pty.pid: monitor for monitor in self._live_monitors()}
         lineage = []
         for ancestor in processes.with_ancestors(pid) if by_pid else ():
             lineage.append(ancestor)
@@ -120,8 +115,8 @@ class CallerIdentifier:
 
     def _by_session(self, pid: int) -> _Identity | None:
         """Find the pane of a process whose parent has gone."""
-        watch = next((watch for watch in self._live_watches() if watch.pane.pty.holds(pid)), None)
-        return self._in_pane(watch, [pid]) if watch else None
+        monitor = next((monitor for monitor in self._live_monitors() if monitor.pane.pty.holds(pid)), None)
+        return self._in_pane(monitor, [pid]) if monitor else None
 
     def _by_mark(self, pid: int, environment: Mapping[str, str]) -> _Identity | None:
         """Identify a process that has detached itself from an agent, or from a pane in which one now runs."""
@@ -140,11 +135,11 @@ class CallerIdentifier:
     def _owner_of(self, mark: int) -> _Identity:
         if process_marks.stands_for(mark, "", TOOLS_AGENT):
             return _Identity(agent=TOOLS_AGENT)
-        for name, watch in self._pane_monitors.by_pane.items():
-            record, agent = watch.pane.record, watch.agent if watch.pane.alive else None
+        for name, monitor in self._pane_monitors.by_pane.items():
+            record, agent = monitor.pane.record, monitor.agent if monitor.pane.alive else None
             for key in filter(None, (record.maker, agent.key if agent else None, record.driver)):
                 if process_marks.stands_for(mark, name, key):
-                    return _Identity(watch, key, _process_of(watch))
+                    return _Identity(monitor, key, _process_of(monitor))
         return _Identity(agent=f"detached {mark:x}")  # its agent has gone, and that one's grants with it
 
     def _holder_of(self, mark: int, detached: int) -> _Identity | None:
@@ -153,12 +148,12 @@ class CallerIdentifier:
             detached
         ):  # such as a task's check, with its caller's variables
             return None
-        for watch in self._live_watches():
-            if process_marks.stands_for(mark, watch.pane.id, None):
+        for monitor in self._live_monitors():
+            if process_marks.stands_for(mark, monitor.pane.id, None):
                 found = self._in_pane(
-                    watch, [each.pid for each in reversed(processes.with_descendants(watch.pane.pty.pid))]
+                    monitor, [each.pid for each in reversed(processes.with_descendants(monitor.pane.pty.pid))]
                 )
-                since = processes.start_time(found.agent_pid or watch.job)
+                since = processes.start_time(found.agent_pid or monitor.job)
                 return found if found.agent and processes.start_time(detached) >= since else None
         return None
 
@@ -169,26 +164,26 @@ class CallerIdentifier:
                 return _outside_the_panes(starter)
         return None
 
-    def _in_pane(self, watch: PaneMonitor, lineage: list[int]) -> _Identity:
-        watch.look()
-        record = watch.pane.record
-        if watch.agent:
-            return _Identity(watch, record.maker or watch.agent.key, _process_of(watch))
+    def _in_pane(self, monitor: PaneMonitor, lineage: list[int]) -> _Identity:
+        monitor.look()
+        record = monitor.pane.record
+        if monitor.agent:
+            return _Identity(monitor, record.maker or monitor.agent.key, _process_of(monitor))
         # An agent need not have the keyboard: it may be a background job, or run under a script.
         found = self._outermost_agent(lineage)
         return _Identity(
-            watch, record.maker or record.driver or (f"{record.id}:{found}" if found else None), found
+            monitor, record.maker or record.driver or (f"{record.id}:{found}" if found else None), found
         )
 
     def _outermost_agent(self, lineage: list[int]) -> int | None:
         return next((pid for pid in reversed(lineage) if processes.agent_at(pid, self._profiles)), None)
 
 
-def _process_of(watch: PaneMonitor) -> int | None:
+def _process_of(monitor: PaneMonitor) -> int | None:
     """Return the pane's program if it was launched as an agent, or else the CLI under any wrapper."""
-    if watch.agent is None or not watch.pane.alive:
+    if monitor.agent is None or not monitor.pane.alive:
         return None
-    return watch.pane.pty.pid if watch.pane.record.agent else watch.agent.pid
+    return monitor.pane.pty.pid if monitor.pane.record.agent else monitor.agent.pid
 
 
 def _has_mark(pid: int, mark: int) -> bool:

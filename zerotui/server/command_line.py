@@ -8,6 +8,7 @@ import json
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -51,12 +52,12 @@ def _parser(first_word: str) -> Any:
     return typer.main.get_group(app)
 
 
+@dataclass(eq=False)
 class CommandLine:
     """This front parses a caller's words, runs the verb, and sends what to print."""
 
-    def __init__(self, dispatcher: Dispatcher, supervisor: Supervisor) -> None:
-        self._dispatcher = dispatcher
-        self._supervisor = supervisor
+    _dispatcher: Dispatcher
+    _supervisor: Supervisor
 
     def parse(self, argv: list[str]) -> "Invocation | None":
         """Parse words. None is for help or a usage error, which the caller's own typer words better."""

@@ -1,5 +1,7 @@
 """Settings, themes and profiles are applied as soon as their files change."""
 
+from dataclasses import dataclass
+
 import trio
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
@@ -11,29 +13,22 @@ from zerotui.runtime.bus import Bus
 from zerotui.runtime.faults import Faults
 
 
+@dataclass(eq=False)
 class ConfigReloader:
     """This service reads the settings and profiles again, when asked or when a file changes."""
 
-    def __init__(
-        self,
-        config: Config,
-        profiles: Profiles,
-        pane_monitors: PaneMonitors,
-        mux: Mux,
-        bus: Bus,
-        faults: Faults,
-    ) -> None:
-        self._config = config
-        self._profiles = profiles
-        self._pane_monitors = pane_monitors
-        self._mux = mux
-        self._bus = bus
-        self._faults = faults
-        self._has_started = False
+    _config: Config
+    _profiles: Profiles
+    _pane_monitors: PaneMonitors
+    _mux: Mux
+    _bus: Bus
+    _faults: Faults
+    _has_started: bool = False
 
     async def reload(self) -> list[str]:
         """Read all the files again, and return what is wrong with them."""
-        config, before = self._config, (self._config.settings, self._config.problems)
+        config = self._config
+        before = config.settings, config.problems
         await config.reload()
         if (config.settings, config.problems) == before:
             config.announce()  # a theme file may have changed all the same

@@ -36,7 +36,7 @@ _ANY_PROTOCOL = ("status", "server stop")  # so that a newer client can always r
 class Fronts:
     """These are the services that every connection is served with."""
 
-    identities: CallerIdentifier
+    identifier: CallerIdentifier
     viewers: Viewers
     config: Config
     dispatcher: Dispatcher
@@ -45,17 +45,17 @@ class Fronts:
     hosts: Hosts
 
 
+@dataclass(eq=False)
 class Connection:
     """This object serves one client from its hello until it leaves."""
 
-    def __init__(
-        self, stream: trio.abc.Stream, pid: int | None, fronts: Fronts, *, refusal: RefusedError | None = None
-    ) -> None:
-        self._refusal = refusal
-        self._stream = stream
-        self._channel = Channel(stream)
-        self._pid = pid
-        self._fronts = fronts
+    _stream: trio.abc.Stream
+    _pid: int | None
+    _fronts: Fronts
+    _refusal: RefusedError | None = None
+
+    def __post_init__(self) -> None:
+        self._channel = Channel(self._stream)
         self._hello: Message = {}
         self._calls = trio.Semaphore(MAX_CALLS)
 
@@ -99,7 +99,7 @@ class Connection:
             self._hello = await self._channel.receive()
         if self._refusal:
             raise self._refusal
-        caller = fronts.identities.identify(self._hello, self._pid)
+        caller = fronts.identifier.identify(self._hello, self._pid)
         if "argv" in self._hello:
             self._check_protocol()
             if not isinstance(self._hello["argv"], list):
@@ -119,7 +119,7 @@ class Connection:
                         self._check_protocol()
                     if message["type"] == "link" and not fronts.viewers.own(caller):
                         await fronts.hosts.welcome(
-                            self._channel, fronts.identities.check_outside_panes(caller), message
+                            self._channel, fronts.identifier.check_outside_panes(caller), message
                         )
                         raise DisconnectedError
                     await self._handle(message, caller, nursery)

@@ -122,7 +122,5 @@ def _summary(result: object) -> str:
         return f"{len(result)} listed"
     if isinstance(result, dict):
         brief = {key: len(value) if isinstance(value, list) else value for key, value in result.items()}
-        return " ".join(
-            f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in list(brief.items())[:3]
-        )
+        return " ".join(f"{key}={json.dumps(brief[key], ensure_ascii=False)}" for key in list(brief)[:3])
     return ""

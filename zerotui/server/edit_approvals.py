@@ -1,6 +1,7 @@
 """The person is asked about each edit that loosens a setting or a profile while agents run."""
 
 import os
+from dataclasses import dataclass, field
 from functools import partial
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
@@ -15,33 +16,28 @@ from zerotui.text.redaction import redact
 from zerotui.text.strings import printable
 
 
+@dataclass(eq=False)
 class EditApprovals:
     """This service notes which agents run, and keeps one request in the inbox for each held edit."""
 
-    def __init__(
-        self,
-        config: Config,
-        reloader: ConfigReloader,
-        pane_monitors: PaneMonitors,
-        mux: Mux,
-        approvals: Approvals,
-        supervisor: Supervisor,
-    ) -> None:
-        self._config = config
-        self._holds = config.holds
-        self._reloader = reloader
-        self._pane_monitors = pane_monitors
-        self._approvals = approvals
-        self._supervisor = supervisor
-        self._asking: dict[Edit, Task] = {}
+    _config: Config
+    _reloader: ConfigReloader
+    _pane_monitors: PaneMonitors
+    _mux: Mux
+    _approvals: Approvals
+    _supervisor: Supervisor
+    _asking: dict[Edit, Task] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._holds = self._config.holds
         self._changed = Signal()
-        mux.changed.listeners.add(self._changed.fire)
+        self._mux.changed.listeners.add(self._changed.fire)
         self._holds.changed.listeners.update((self._changed.fire, self._ask_about_edits))
 
     async def run(self) -> None:
         self._ask_about_edits()
-        for watch in list(self._pane_monitors.by_pane.values()):
-            await watch.search()  # for the agents that have outlived the last server
+        for monitor in list(self._pane_monitors.by_pane.values()):
+            await monitor.search()  # for the agents that have outlived the last server
         while True:
             if self._holds.agents and not self._agents():
                 await self._reloader.read_files()  # the last one may have written just before it left
@@ -51,9 +47,10 @@ class EditApprovals:
     def _agents(self) -> list[int]:
         """List the process ids of agents. A pane that an agent opened counts as one."""
         in_panes = [
-            watch.agent.pid if watch.agent else watch.pane.pty.pid
-            for watch in self._pane_monitors.by_pane.values()
-            if watch.pane.alive and (watch.agent or watch.pane.record.agent or watch.pane.record.maker)
+            monitor.agent.pid if monitor.agent else monitor.pane.pty.pid
+            for monitor in self._pane_monitors.by_pane.values()
+            if monitor.pane.alive
+            and (monitor.agent or monitor.pane.record.agent or monitor.pane.record.maker)
         ]
         return [*in_panes, os.getpid()] if self._holds.commands else in_panes
 

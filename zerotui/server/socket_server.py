@@ -3,6 +3,7 @@
 import errno
 import os
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -22,19 +23,17 @@ _RETRY_SECONDS = 0.02
 _SPARE_FILES = 4
 
 
+@dataclass(eq=False)
 class SocketServer:
     """This object accepts connections, refuses those over a limit, and keeps the socket in place."""
 
-    def __init__(
-        self, paths: Paths, fronts: Fronts, backend: PtyBackend, supervisor: Supervisor, faults: Faults
-    ) -> None:
-        self._paths = paths
-        self._fronts = fronts
-        self._backend = backend
-        self._supervisor = supervisor
-        self._faults = faults
-        self._connections: dict[Connection, Task] = {}
-        self._spares: list[int] = []  # open files to give up, so that a caller is answered when none is left
+    _paths: Paths
+    _fronts: Fronts
+    _backend: PtyBackend
+    _supervisor: Supervisor
+    _faults: Faults
+    _connections: dict[Connection, Task] = field(default_factory=dict)
+    _spares: list[int] = field(default_factory=list)  # files to give up, to answer a caller when none is left
 
     async def open(self) -> None:
         await self._listen()
@@ -63,7 +62,7 @@ class SocketServer:
     async def _accept(self) -> None:
         while True:
             stream, pid = await self._next_caller()
-            connection = Connection(stream, pid, self._fronts, refusal=self._refusal())
+            connection = Connection(stream, pid, self._fronts, self._refusal())
             work = partial(self._serve, connection)
             self._connections[connection] = self._supervisor.start("connection", work, restart=False)
 

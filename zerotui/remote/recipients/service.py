@@ -17,7 +17,7 @@ from zerotui.runtime.callers import Caller
 @dataclass(frozen=True)
 class _LocalRecipient:
     message_router: MessageRouter
-    post: DeliveryQueue
+    delivery: DeliveryQueue
     caller: Caller
     monitor: PaneMonitor
     name: str
@@ -30,7 +30,7 @@ class _LocalRecipient:
     async def _outcome(self, message: PaneMessage | None, done: str) -> SentText:
         if message is None:
             return {"id": self.monitor.pane.id, "name": self.name, "status": done}
-        await self.post.follow(self.monitor, message, to_the_end=False)
+        await self.delivery.follow(self.monitor, message, to_the_end=False)
         if failure := delivery_error(message.name, message.pane, message.status, message.reason):
             raise failure
         status = done if message.status == "delivered" else message.status
@@ -75,7 +75,7 @@ class Recipients:
 
     pane_monitors: PaneMonitors
     message_router: MessageRouter
-    post: DeliveryQueue
+    delivery: DeliveryQueue
     hosts: Hosts
 
     async def find(self, caller: Caller, target: str) -> _LocalRecipient | _RemoteRecipient:
@@ -88,4 +88,6 @@ class Recipients:
         monitor = await self.pane_monitors.find(target, caller)
         monitor.pane.check_alive()
         is_agent = bool(monitor.agent or monitor.pane.record.last_agent)
-        return _LocalRecipient(self.message_router, self.post, caller, monitor, monitor.pane.name, is_agent)
+        return _LocalRecipient(
+            self.message_router, self.delivery, caller, monitor, monitor.pane.name, is_agent
+        )
