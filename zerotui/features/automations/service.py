@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 import trio
 
-from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
-from zerotui.features.assistant.office import Office
 from zerotui.features.automations.schema import AutomationTried
+from zerotui.mux.service import Mux
 from zerotui.platform.deadlines import deadline
+from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import Record, RecordTable
 from zerotui.runtime.services import BackgroundService, ServerEnvironment
@@ -66,18 +69,23 @@ class Automation(Record):
         return f"automation {self.id}"
 
 
+@dataclass(eq=False)
 class AutomationScheduler(BackgroundService):
     """The scheduler fires automations. One that is due stays due until it can fire, and then fires once."""
 
-    def __init__(
-        self, office: Office, request_queue: AiModeQueue, store: Store, environment: ServerEnvironment
-    ) -> None:
-        self.automations = RecordTable(store, Automation)
+    _mux: Mux
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _delivery: DeliveryQueue
+    _assistant: AiModeQueue
+    _store: Store
+    _bus: Bus
+    _environment: ServerEnvironment
+
+    def __post_init__(self) -> None:
+        self.automations = RecordTable(self._store, Automation)
         self.waiting: dict[Automation, str] = {}  # those that are due, and why they cannot fire
         self.environments: dict[Automation, Mapping[str, str]] = {}  # their makers', which are never stored
-        self._office = office
-        self._request_queue = request_queue
-        self._environment = environment
         self._changed = trio.Event()
         self._waiting_since: dict[Automation, float] = {}
 
@@ -135,7 +143,7 @@ class AutomationScheduler(BackgroundService):
             is_overdue = now > self._waiting_since[automation] + _TELL_AFTER_SECONDS
             if is_overdue and not reason.startswith("it is busy"):
                 self._waiting_since[automation] = float("inf")
-                self._office.bus.publish(AutomationTried(automation.id, automation.name, False, reason, True))
+                self._bus.publish(AutomationTried(automation.id, automation.name, False, reason, True))
 
     async def _schedule_next(self, automation: Automation) -> None:
         """Store its next time before it is sent, so that a crash can lose a firing but never repeat one."""
@@ -157,26 +165,25 @@ class AutomationScheduler(BackgroundService):
 
     async def _ready_target(self, automation: Automation) -> PaneMonitor | None:
         """Return its pane's monitor, or None for the assistant. An error says why it must wait."""
-        office = self._office
         if automation.pane is None:
             return None
         try:
-            pane = office.mux.tree.panes.get(automation.pane) or office.mux.tree.find(automation.target)
+            pane = self._mux.tree.panes.get(automation.pane) or self._mux.tree.find(automation.target)
         except ZerotuiError:
             raise ZerotuiError("its pane has closed") from None
-        monitor = office.pane_monitors.by_pane[pane.id]
+        monitor = self._monitors.by_pane[pane.id]
         await monitor.search()
         if not pane.alive:
             raise ZerotuiError("its pane's program is not running")
         if automation.is_for_agent != (monitor.agent is not None):
             raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
-        if any(each.sender == automation.sender for each in office.post.queues.get(pane.id, ())):
+        if any(each.sender == automation.sender for each in self._delivery.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
         if not automation.is_for_agent:
             is_at_prompt = monitor.shell or not pane.record.is_shell
             if not is_at_prompt:
                 raise ZerotuiError("it is busy with a command")
-            if hold := office.message_router.delay_for_line(monitor, automation.text):
+            if hold := self._router.delay_for_line(monitor, automation.text):
                 raise ZerotuiError(f"it is busy: {hold.reason}")
         return monitor
 
@@ -185,10 +192,10 @@ class AutomationScheduler(BackgroundService):
         before = automation.outcome
         try:
             if monitor is None:
-                await self._request_queue.submit(caller, automation.text)
+                await self._assistant.submit(caller, automation.text)
             else:
                 options = SendOptions(sender=automation.sender, is_for_shell=not automation.is_for_agent)
-                await self._office.message_router.send(caller, monitor, automation.text, options)
+                await self._router.send(caller, monitor, automation.text, options)
             automation.outcome = "sent"
             automation.firings += 1
         except ZerotuiError as error:
@@ -197,7 +204,7 @@ class AutomationScheduler(BackgroundService):
         automation.fired = time.time()
         is_sent = automation.outcome == "sent"
         is_news = automation.outcome != before
-        self._office.bus.publish(
+        self._bus.publish(
             AutomationTried(automation.id, automation.name, is_sent, automation.outcome, is_news)
         )
         await self.automations.save(automation)

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import trio
 
 from zerotui.agents.delivery.agent_readiness import delay_for_agent
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.agents.workspace_agents import agents_in, usual_agent
 from zerotui.config.trust import git_for
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
 from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteTarget
 from zerotui.features.worktrees import lifecycle
@@ -21,6 +22,8 @@ from zerotui.features.worktrees.verbs import open_workspace
 from zerotui.git.checkouts import checkouts_of
 from zerotui.git.commands import Git
 from zerotui.mux.pane_tree import unique_name
+from zerotui.mux.service import Mux
+from zerotui.remote.service import Hosts
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import listing
 
@@ -32,7 +35,10 @@ class AgentAssigner:
     A target is what a task or ``--agent`` names: a pane or a CLI, here or on another host.
     """
 
-    _office: Office
+    _mux: Mux
+    _monitors: PaneMonitors
+    _delivery: DeliveryQueue
+    _hosts: Hosts
     _launcher: Launcher
     _graph: TaskGraph
     _caller: Caller
@@ -40,15 +46,15 @@ class AgentAssigner:
 
     def _local_targets(self, task: GraphTask) -> list[str]:
         """Return the task's targets on this host."""
-        return [target for target in self._all_targets(task) if not self._office.hosts.split(target)]
+        return [target for target in self._all_targets(task) if not self._hosts.split(target)]
 
     def _all_targets(self, task: GraphTask) -> list[str]:
         return [task.agent] if task.agent else self._graph.pool
 
     def _remote_targets(self, task: GraphTask) -> list[RemoteTarget]:
-        workspace = self._office.mux.tree.workspace_around(self._graph.folder)
+        workspace = self._mux.tree.workspace_around(self._graph.folder)
         name = workspace.name if workspace else os.path.basename(self._graph.folder)
-        found = filter(None, map(self._office.hosts.split, self._all_targets(task)))
+        found = filter(None, map(self._hosts.split, self._all_targets(task)))
         return [RemoteTarget(peer, words, name, self._is_kind) for peer, words in found]
 
     def _is_kind(self, target: str) -> bool:
@@ -56,10 +62,10 @@ class AgentAssigner:
         return definition is not None and definition.agent
 
     def _named(self, target: str) -> PaneMonitor:
-        tree = self._office.mux.tree
+        tree = self._mux.tree
         workspace = tree.workspace_around(self._graph.folder)
         pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
-        monitor = self._office.pane_monitors.by_pane[pane.id]
+        monitor = self._monitors.by_pane[pane.id]
         if not (monitor.agent or pane.record.agent or pane.is_paused):
             raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
         return monitor
@@ -69,7 +75,7 @@ class AgentAssigner:
 
         A CLI's name stands for all of its kind in the workspace, and any other name for one pane.
         """
-        local = agents_in(self._office.mux, self._office.pane_monitors, folder)
+        local = agents_in(self._mux, self._monitors, folder)
         targets = self._local_targets(task)
         if task.worktree is not None:
             targets = [kind] if targets and (kind := self._kind_for(task)) else []
@@ -94,10 +100,7 @@ class AgentAssigner:
             pane = self._named(targets[0]).pane
             kind = pane.record.definition or pane.status.agent or ""
         else:
-            office = self._office
-            kind = usual_agent(
-                office.mux, office.pane_monitors, self._launcher, self._caller, self._graph.folder
-            )
+            kind = usual_agent(self._mux, self._monitors, self._launcher, self._caller, self._graph.folder)
         if not self._is_kind(kind):
             raise ZerotuiError(
                 "There is no agent CLI to start in its worktree. Name one from `zerotui clis`."
@@ -158,8 +161,8 @@ class AgentAssigner:
         for monitor in reversed(candidates):  # the one that the person last used comes last
             reason = self._why_not_free(monitor, taken)
             if not reason:
-                own = self._office.mux.tree.tab_of(monitor.pane).workspace
-                task.folder = folder if own is self._office.mux.tree.workspace_around(folder) else own.folder
+                own = self._mux.tree.tab_of(monitor.pane).workspace
+                task.folder = folder if own is self._mux.tree.workspace_around(folder) else own.folder
                 return monitor
             reasons.append(f"{monitor.pane.name} ({reason})")
         return reasons
@@ -168,7 +171,7 @@ class AgentAssigner:
         pane = monitor.pane
         if not (pane.alive and monitor.agent):
             return "it is starting" if pane.alive else "it is not running"
-        if pane.id in taken or self._office.post.queues.get(pane.id):
+        if pane.id in taken or self._delivery.queues.get(pane.id):
             return "it has another task"
         hold = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
         return hold.reason if hold else ""
@@ -176,15 +179,15 @@ class AgentAssigner:
     async def _folder_for(self, task: GraphTask) -> str:
         if task.worktree is None:
             return self._graph.folder
-        git = git_for(self._office.config, self._caller, self._graph.folder, is_asked=True)
-        workspace = self._office.mux.tree.workspace_around(task.folder or "/")
+        git = git_for(self._mux.config, self._caller, self._graph.folder, is_asked=True)
+        workspace = self._mux.tree.workspace_around(task.folder or "/")
         if not (task.folder and workspace and workspace.git and workspace.git["branch"] == task.worktree):
             task.worktree = task.worktree or self._branch_for(task)
             with trio.CancelScope(shield=True):
                 existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
-                parent = self._office.config.of(WorktreeSettings).worktree_folder
+                parent = self._mux.config.of(WorktreeSettings).worktree_folder
                 checkout = next(existing, None) or await lifecycle.add(git, task.worktree, None, parent)
-                await open_workspace(self._office.mux, git, checkout)
+                await open_workspace(self._mux, git, checkout)
             same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)
             task.folder = str(same) if await same.is_dir() else checkout.folder
         return task.folder
@@ -195,9 +198,8 @@ class AgentAssigner:
         return unique_name(name, (each.worktree for each in self._graph.tasks if each.worktree))
 
     async def _launch(self, kind: str, folder: str) -> PaneMonitor:
-        office = self._office
         environment = self._caller.environment
-        around = office.mux.tree.workspace_around(folder)
+        around = self._mux.tree.workspace_around(folder)
         program = self._launcher.choose(environment, kind, [])
-        pane = await office.mux.open(program, folder, environment, place=around.folder if around else folder)
-        return office.pane_monitors.by_pane[pane.id]
+        pane = await self._mux.open(program, folder, environment, place=around.folder if around else folder)
+        return self._monitors.by_pane[pane.id]

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import trio
 
 from zerotui.agents.delivery.agent_asks import AgentAsk, PaneReply
-from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.delivery.submission import Submission
 from zerotui.agents.detection.agent import Agent
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
 from zerotui.features.task_graphs.check_command import run_check
 from zerotui.features.task_graphs.graph import MAX_REPLY, GraphTask, TaskGraph, TaskStage
 from zerotui.platform import expiry_clock
@@ -28,7 +29,9 @@ _DRAFT_SECONDS = 1.0  # for which text must stay in the box before it counts as 
 class LocalAttempt:
     """An attempt sends one task to its agent once, collects the reply and runs the check."""
 
-    _office: Office
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _delivery: DeliveryQueue
     _graph: TaskGraph
     _task: GraphTask
     _caller: Caller
@@ -43,7 +46,7 @@ class LocalAttempt:
     async def run(self) -> None:
         """Carry on from whichever stage the task is at."""
         task = self._task
-        monitor = self._office.pane_monitors.by_pane.get(task.pane or "")
+        monitor = self._monitors.by_pane.get(task.pane or "")
         stage: TaskStage | None = None
         with self._deadline_scope:
             async with trio.open_nursery() as nursery:
@@ -81,9 +84,7 @@ class LocalAttempt:
     def _question(self, monitor: PaneMonitor, agent: Agent) -> AgentAsk:
         text = self._graph.message_for(self._task)
         options = SendOptions(sender=f"graph {self._graph.id}")
-        return self._office.message_router.question(
-            self._caller, monitor, agent, text, options, self._before_typing
-        )
+        return self._router.question(self._caller, monitor, agent, text, options, self._before_typing)
 
     async def _before_typing(self) -> None:
         self._clock = expiry_clock.steady_clock()  # the agent's records are found by this time
@@ -99,9 +100,9 @@ class LocalAttempt:
             return None
         self._task.pid = agent.pid
         question = self._question(monitor, agent)
-        await question.put(self._office.post)
+        await question.put(self._delivery)
         try:
-            return await self._office.message_router.answer(question)
+            return await self._router.answer(question)
         except ZerotuiError:
             if self._task.stage == "queued" and not (monitor.pane.alive and monitor.agent is agent):
                 return None

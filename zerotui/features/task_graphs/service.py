@@ -1,45 +1,57 @@
 """This service stores the task graphs and runs them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import trio
 
+from zerotui.agents.delivery.message_router import MessageRouter
+from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.diagrams.worker_client import DrawingWorker
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
 from zerotui.features.task_graphs.agent_assignment import AgentAssigner
 from zerotui.features.task_graphs.graph import GraphTask, RemoteAssignment, TaskGraph
 from zerotui.features.task_graphs.local_attempt import LocalAttempt
 from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteAttempt, drop_remote_task
 from zerotui.features.task_graphs.schema import GraphChanged
 from zerotui.mux import rerun_variables
-from zerotui.runtime import supervisor
-from zerotui.runtime.bus import Signal
+from zerotui.mux.service import Mux
+from zerotui.remote.service import Hosts
+from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import RecordTable
 from zerotui.runtime.services import BackgroundService, ServerEnvironment
 from zerotui.runtime.store import Store, StoreError
+from zerotui.runtime.supervisor import Supervisor, Task
 
 _POLL_SECONDS = 0.2  # while a task waits for an agent
 _RETRY_SECONDS = 2.0
 
 
+@dataclass(eq=False)
 class GraphRunner(BackgroundService):
     """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
 
-    def __init__(
-        self, office: Office, launcher: Launcher, store: Store, environment: ServerEnvironment
-    ) -> None:
-        self.graphs = RecordTable(store, TaskGraph)
+    _mux: Mux
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _delivery: DeliveryQueue
+    _hosts: Hosts
+    _launcher: Launcher
+    _store: Store
+    _bus: Bus
+    _supervisor: Supervisor
+    _environment: ServerEnvironment
+
+    def __post_init__(self) -> None:
+        self.graphs = RecordTable(self._store, TaskGraph)
         self.changed = Signal()
         self.ticket_lock = trio.Lock()  # held while a task from another host is taken or dropped
-        self.drawings = DrawingWorker("diagrams", "zerotui.diagrams.worker", office.supervisor)
-        self._office = office
-        self._launcher = launcher
-        self._environment = environment
-        self._runs: dict[TaskGraph, supervisor.Task] = {}
+        self.drawings = DrawingWorker("diagrams", "zerotui.diagrams.worker", self._supervisor)
+        self._runs: dict[TaskGraph, Task] = {}
         self._taken_panes: set[str] = set()
         self._announced: dict[GraphTask, tuple[str, str]] = {}
 
@@ -64,7 +76,7 @@ class GraphRunner(BackgroundService):
         again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
         before = graph.pool
         graph.pool = pool or graph.pool
-        assigner = AgentAssigner(self._office, self._launcher, graph, Caller(graph.folder, environment))
+        assigner = self._assigner(graph, Caller(graph.folder, environment))
         to_check = graph.tasks if pool or again or not graph.is_running else []
         for task in to_check:
             try:
@@ -96,12 +108,17 @@ class GraphRunner(BackgroundService):
         for task in graph.under_way():
             if task.errand:
                 self._take_back(graph, task.errand)
-        self._office.bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
+        self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
+    def _assigner(self, graph: TaskGraph, caller: Caller) -> AgentAssigner:
+        return AgentAssigner(
+            self._mux, self._monitors, self._delivery, self._hosts, self._launcher, graph, caller
+        )
+
     def _take_back(self, graph: TaskGraph, errand: RemoteAssignment) -> None:
-        work = partial(drop_remote_task, self._office.hosts, Caller(graph.folder, self._environment), errand)
-        self._office.supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
+        work = partial(drop_remote_task, self._hosts, Caller(graph.folder, self._environment), errand)
+        self._supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
 
     def is_active(self, graph: TaskGraph) -> bool:
         return graph in self._runs
@@ -109,10 +126,10 @@ class GraphRunner(BackgroundService):
     def _begin(self, graph: TaskGraph, environment: Mapping[str, str]) -> None:
         self._taken_panes |= {task.pane for task in graph.under_way() if task.pane}
         work = partial(self._run, graph, Caller(graph.folder, environment))
-        self._runs[graph] = self._office.supervisor.start(f"graph {graph.id}", work, restart=False)
+        self._runs[graph] = self._supervisor.start(f"graph {graph.id}", work, restart=False)
 
     async def _run(self, graph: TaskGraph, caller: Caller) -> None:
-        assigner = AgentAssigner(self._office, self._launcher, graph, caller)
+        assigner = self._assigner(graph, caller)
         try:
             while graph.state == "running" or graph.under_way():  # it may be started again as it ends
                 async with trio.open_nursery() as nursery:
@@ -135,7 +152,7 @@ class GraphRunner(BackgroundService):
                     found = await assigner.find(task, self._taken_panes) if graph.is_running else ""
                 except ZerotuiError as error:
                     task.move_to("failed", str(error))
-                    await self._store(graph, task)
+                    await self._save(graph, task)
                     continue
                 if isinstance(found, str):
                     task.reason = found
@@ -155,18 +172,20 @@ class GraphRunner(BackgroundService):
 
     async def _attempt(self, graph: TaskGraph, task: GraphTask, caller: Caller) -> None:
         pane = task.pane or ""
-        save = partial(self._store, graph)
+        save = partial(self._save, graph)
         try:
             if errand := task.errand:
-                await RemoteAttempt(self._office.hosts, errand, graph, task, caller, save).run()
+                await RemoteAttempt(self._hosts, errand, graph, task, caller, save).run()
                 self._take_back(graph, errand)
             else:
-                await LocalAttempt(self._office, graph, task, caller, save).run()
+                await LocalAttempt(
+                    self._monitors, self._router, self._delivery, graph, task, caller, save
+                ).run()
         finally:
             self._taken_panes.discard(pane)
             self.changed.fire()
 
-    async def _store(self, graph: TaskGraph, task: GraphTask) -> None:
+    async def _save(self, graph: TaskGraph, task: GraphTask) -> None:
         """Save a graph, however long that takes.
 
         Nothing more is sent until what has happened would outlive a crash.
@@ -191,5 +210,5 @@ class GraphRunner(BackgroundService):
             self._announced[task] = news
         state = task.state if task else graph.state
         if task or not graph.ticket:  # the end of the whole is the other host's to tell
-            self._office.bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
+            self._bus.publish(GraphChanged(graph.id, graph.name, task.key if task else "", state))
         self.changed.fire()

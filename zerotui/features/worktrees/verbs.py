@@ -7,11 +7,11 @@ from typing import Annotated
 import trio
 
 from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.launch.launcher import SHELL, Launcher
 from zerotui.agents.workspace_agents import installed_agents, usual_agent
 from zerotui.errors import UsageError
-from zerotui.features.assistant.office import Office
 from zerotui.features.review.comments import ReviewComments, instruction
 from zerotui.features.worktrees import lifecycle, schema, trash
 from zerotui.features.worktrees.running_processes import running_in
@@ -52,9 +52,12 @@ async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
 
 @verb(schema.ADD_WORKTREE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda added: added["folder"])
 async def add(
-    office: Office,
+    mux: Mux,
+    viewers: Viewers,
+    monitors: PaneMonitors,
+    router: MessageRouter,
     launcher: Launcher,
-    limits: Permissions,
+    permissions: Permissions,
     caller: Caller,
     progress: Progress,
     /,
@@ -74,42 +77,42 @@ async def add(
 ) -> schema.AddedWorktree:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
     caller = caller.as_parent()
-    git = git_in(office.mux, office.viewers, caller, folder)
+    git = git_in(mux, viewers, caller, folder)
     await launcher.reload()
-    kind = agent or (
-        None if command else usual_agent(office.mux, office.pane_monitors, launcher, caller, git.folder)
-    )
+    kind = agent or (None if command else usual_agent(mux, monitors, launcher, caller, git.folder))
     program = launcher.choose(caller.environment, kind, command or [])
     program_launch.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
     if prompt and not program.agent:
         raise UsageError("--prompt needs an agent. Name one with --agent; `zerotui clis` lists them.")
-    await limits.require_grant(caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}")
-    viewer = office.viewers.acting_for(caller) if focus and not caller.agent else None
+    await permissions.require_grant(
+        caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}"
+    )
+    viewer = viewers.acting_for(caller) if focus and not caller.agent else None
     with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
-        parent = office.config.of(WorktreeSettings).worktree_folder
+        parent = mux.config.of(WorktreeSettings).worktree_folder
         made = await lifecycle.add(git, branch, start, parent, path and caller.path(path))
-        workspace = await open_workspace(office.mux, git, made)
+        workspace = await open_workspace(mux, git, made)
         size = viewer.size if viewer else DEFAULT_SIZE
-        pane = await office.mux.open(
+        pane = await mux.open(
             program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
         )
     if git.is_guarded:
         progress.tell("The repository's own hooks and filters did not run, since it is not trusted.")
     if viewer:
-        office.viewers.focus(caller, workspace, pane)
+        viewers.focus(caller, workspace, pane)
     if prompt:
-        await office.message_router.send(
-            caller, await office.pane_monitors.find(pane.id, caller), prompt, SendOptions()
-        )
+        await router.send(caller, await monitors.find(pane.id, caller), prompt, SendOptions())
     return {"branch": branch, "folder": made.folder, "workspace": workspace.name, "pane": pane.id}
 
 
 @verb(schema.LIST_WORKTREE_AGENTS, Risk.READS, PEOPLE, section=None)
-async def agents(office: Office, launcher: Launcher, caller: Caller, /) -> list[str]:
+async def agents(
+    mux: Mux, viewers: Viewers, monitors: PaneMonitors, launcher: Launcher, caller: Caller, /
+) -> list[str]:
     """List what could be started in a new worktree here, the likeliest first."""
-    git = Git.around(folder_for(office.mux, office.viewers, caller, None), caller.environment)
+    git = Git.around(folder_for(mux, viewers, caller, None), caller.environment)
     await launcher.reload()
-    return [*installed_agents(office.mux, office.pane_monitors, launcher, caller, git.folder), SHELL]
+    return [*installed_agents(mux, monitors, launcher, caller, git.folder), SHELL]
 
 
 def _show_list(found: list[schema.WorktreeRow]) -> str:
