@@ -34,7 +34,8 @@ from zerotui.server.config_reloader import ConfigReloader
 from zerotui.server.dispatch import Dispatcher
 from zerotui.server.edit_approvals import EditApprovals
 from zerotui.server.final_save import FinalSave
-from zerotui.terminal.pty import PtyBackend, platform_backend
+from zerotui.terminal.pty import PtyBackend
+from zerotui.terminal.pty_backend_choice import platform_backend
 
 _RETRY_SECONDS = 2.0
 

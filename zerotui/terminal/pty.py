@@ -1,6 +1,5 @@
 """These interfaces say what the multiplexer needs from a platform's pseudo-terminals."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,8 +7,6 @@ from typing import Protocol
 import trio
 
 from zerotui.platform.process_traits import Traits
-from zerotui.runtime.faults import Faults
-from zerotui.runtime.supervisor import Supervisor
 
 READ_SIZE = 64 << 10
 
@@ -136,16 +133,3 @@ class PtyBackend(Protocol):
 
     async def stop(self) -> None:
         """Let go. Terminals that were not closed stay for the next server."""
-
-
-def platform_backend(supervisor: Supervisor, faults: Faults, server_command: Sequence[str]) -> PtyBackend:
-    """Return this system's back end. It runs ``server_command`` if the server dies under programs."""
-    if sys.platform == "win32":
-        from zerotui.terminal.windows_pty import ConPtyBackend
-
-        host = ConPtyBackend()
-    else:
-        from zerotui.terminal.keeper_client import KeeperClient
-
-        host = KeeperClient(supervisor, faults, server_command)
-    return host
