@@ -35,7 +35,7 @@ def reader(home: Home, request: pytest.FixtureRequest) -> Iterator[Reader]:
 def define_codex(home: Home) -> fakes.Fake:
     """The fake draws Claude Code's screen, so it takes that profile under the other name."""
     fake, program = fakes.Fake(home, "codex"), fakes.install_as_claude(home)
-    profile = (ROOT / "zerotui/agents/profiles/claude.toml").read_text()
+    profile = (ROOT / "zerotui/agents/clis/claude/profile.toml").read_text()
     (home.state / "profiles" / "codex.toml").write_text(profile)
     command = ["sh", "-c", f"exec {program} --log {fake.log} --report", "sh"]  # without Codex's flags
     with (home.state / "config.toml").open("a") as file:

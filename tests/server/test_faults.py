@@ -50,7 +50,7 @@ def test_output_that_the_emulator_fails_on_is_told_once_and_cannot_stop_a_restar
 def test_a_failing_pane_task_and_a_failing_observer_leave_the_rest_running(home):
     home.expects_tracebacks = True
     home.patch_server(
-        "from zerotui.mux.pane import Pane; from zerotui.agents.approvals.inbox import Inbox\n"
+        "from zerotui.mux.pane import Pane; from zerotui.agents.inbox import Inbox\n"
         "note = Pane.note_folder; import inspect\n"
         "is_hit = lambda pane: pane.name == 'bad' and inspect.stack()[2].function == '_follow_foreground'\n"
         "Pane.note_folder = lambda self: 1 / 0 if is_hit(self) else note(self)\n"

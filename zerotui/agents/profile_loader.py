@@ -3,13 +3,12 @@
 import logging
 import tomllib
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 import pydantic
 import trio
 
-from zerotui.agents import profile_safety
+from zerotui.agents import clis, profile_safety
 from zerotui.agents.profile import BoxRule, ConfigPart, Profile, ResumeRule, StateRule, TranscriptRule
 from zerotui.agents.profile_safety import ProfileTable
 from zerotui.config.config_file import line_of
@@ -32,8 +31,8 @@ _MODELS: dict[str, type[pydantic.BaseModel]] = {
 
 @cache
 def _built_in() -> dict[str, ProfileTable]:
-    found = sorted(files(__package__).joinpath("profiles").iterdir(), key=lambda file: file.name)
-    tables = {file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8")) for file in found}
+    files = clis.files_called("profile.toml")
+    tables = {name: tomllib.loads(file.read_text("utf-8")) for name, file in files.items()}
     return {name: tables[GENERIC] | table for name, table in tables.items()}
 
 

@@ -5,9 +5,9 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from zerotui.agents.approvals.inbox import Inbox
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.inbox import Inbox
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.remote.schema import VerbArguments, VerbResult

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from zerotui.agents.approvals.inbox import inbox_order
+from zerotui.agents.inbox import inbox_order
 from zerotui.errors import ZerotuiError
 from zerotui.mux.viewer import Viewer
 from zerotui.protocol.transport import DisconnectedError

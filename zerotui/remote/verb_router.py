@@ -7,8 +7,8 @@ from functools import partial
 
 import trio
 
-from zerotui.agents.approvals.inbox import inbox_order
 from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.inbox import inbox_order
 from zerotui.agents.verbs.messages import time_limit
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.mux.dock_feed import DockFeed

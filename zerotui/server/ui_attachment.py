@@ -9,7 +9,7 @@ from typing import Any
 import trio
 
 from zerotui import __version__
-from zerotui.agents.approvals.inbox import Inbox
+from zerotui.agents.inbox import Inbox
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, UsageError, ZerotuiError

@@ -1,1 +1,1 @@
-"""This package lists what waits for a person, answers agents' dialogs, and checks permissions."""
+"""This package answers agents' dialogs, notifies the desktop, and checks permissions."""

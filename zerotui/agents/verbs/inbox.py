@@ -8,10 +8,10 @@ from pydantic import Field
 from zerotui.agents import schema
 from zerotui.agents.approvals import dialog_answers
 from zerotui.agents.approvals.auto_approval import AutoApproval
-from zerotui.agents.approvals.inbox import Inbox
 from zerotui.agents.approvals.permissions import COMMANDS, DESKTOP
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.inbox import Inbox
 from zerotui.agents.schema import AutoApprovalSwitch, InboxRow
 from zerotui.agents.verbs.messages import SECTION
 from zerotui.config.config_file import Config

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import apsw
 import trio
 
-from zerotui.agents.approvals.inbox import Inbox
+from zerotui.agents.inbox import Inbox
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, TimedOutError, ZerotuiError
 from zerotui.features.memory import policies
