@@ -7,8 +7,6 @@ from urllib.parse import quote
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
-from zerotui.features.music.service import Music
 from zerotui.features.plugins.bridge.chat import ChatApi
 from zerotui.features.plugins.bridge.page import PluginPage
 from zerotui.features.plugins.bridge.page_connection import PageConnection
@@ -16,8 +14,11 @@ from zerotui.features.plugins.grants import PluginGrants
 from zerotui.features.plugins.operations import SERVE, PluginNews, ServePluginRequest
 from zerotui.features.plugins.schema import PluginGrant, PluginState
 from zerotui.features.plugins.store import Plugin
-from zerotui.features.voice.service import Voice
+from zerotui.llm.service import ModelService
+from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
 _WORKER = "zerotui.features.plugins.worker"
@@ -27,15 +28,14 @@ _START_SECONDS, _STOP_SECONDS = 60.0, 3.0
 class PluginSite:
     """A plugin site is one open plugin, as the server sees it."""
 
-    def __init__(self, office: Office, voice: Voice, music: Music, plugin: Plugin, opener: Caller) -> None:
+    def __init__(self, services: Services, plugin: Plugin, opener: Caller) -> None:
         self.pages: dict[int, PluginPage] = {}
-        self.chat = ChatApi(office.models, opener)
-        self._office = office
-        self._voice = voice
-        self._music = music
+        self.chat = ChatApi(services.get(ModelService), opener)
+        self._services = services
+        self._supervisor = services.get(Supervisor)
         self._plugin = plugin
-        self._grants = PluginGrants(office.approvals, plugin)
-        self._worker = Worker(self._grants.name, _WORKER, office.supervisor, lambda: 0)
+        self._grants = PluginGrants(services.get(Approvals), plugin)
+        self._worker = Worker(self._grants.name, _WORKER, self._supervisor, lambda: 0)
         self._url = ""
         self._failure = ZerotuiError(f"{plugin.id} was closed before it had opened. Open it again.")
         self._serving = trio.CancelScope()
@@ -50,7 +50,7 @@ class PluginSite:
 
     def start(self, folder: Path) -> None:
         self._serving.relative_deadline = _START_SECONDS
-        self._office.supervisor.start(self._grants.name, partial(self._serve, folder), restart=False)
+        self._supervisor.start(self._grants.name, partial(self._serve, folder), restart=False)
 
     async def address_of(self, path: str) -> str:
         await self._settled.wait()
@@ -99,10 +99,8 @@ class PluginSite:
                 connection = PageConnection(
                     self._grants, lambda message: self._worker.post([number, message])
                 )
-                page = self.pages[number] = PluginPage(
-                    connection, self._office, self._voice, self._music, self.chat
-                )
-                self._office.supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)
+                page = self.pages[number] = PluginPage(connection, self.chat, self._services)
+                self._supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)
             case {"left": number}:
                 self.pages.pop(number).end()
             case {"page": number, "call": call}:

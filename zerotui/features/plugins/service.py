@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
-from zerotui.features.music.service import Music
 from zerotui.features.plugins.grants import GRANTS, PluginGrants
 from zerotui.features.plugins.schema import DamagedPluginRow, PluginGrant, PluginRow
 from zerotui.features.plugins.store import FILES, Plugin, PluginStore
-from zerotui.features.voice.service import Voice
+from zerotui.platform.paths import Paths
+from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import Progress
 
 if TYPE_CHECKING:
@@ -24,11 +25,13 @@ if TYPE_CHECKING:
 class Plugins:
     """The plugin service installs, opens and removes plugins, and changes their grants."""
 
-    def __init__(self, office: Office, voice: Voice, music: Music) -> None:
-        self._office = office
-        self._voice = voice
-        self._music = music
-        self._shelf = PluginStore(office.mux.paths.plugins)
+    def __init__(
+        self, paths: Paths, approvals: Approvals, deliveries: DeliveryQueue, services: Services
+    ) -> None:
+        self._approvals = approvals
+        self._deliveries = deliveries
+        self._services = services  # for what only an open plugin needs
+        self._store = PluginStore(paths.plugins)
         self._sites: dict[str, PluginSite] = {}
         self._lock = trio.Lock()
         self._has_recovered = False
@@ -40,7 +43,7 @@ class Plugins:
             with trio.CancelScope(shield=True):
                 try:
                     if not self._has_recovered:
-                        await trio.to_thread.run_sync(self._shelf.recover)
+                        await trio.to_thread.run_sync(self._store.recover)
                         self._has_recovered = True
                     yield
                 except OSError as error:
@@ -48,12 +51,12 @@ class Plugins:
 
     async def find(self, name: str) -> Plugin:
         async with self._exclusively():
-            return await trio.to_thread.run_sync(self._shelf.get, name)
+            return await trio.to_thread.run_sync(self._store.get, name)
 
     def describe(self, plugin: Plugin) -> PluginRow:
         """Describe a plugin, with no token, since agents may see this."""
         site = self._sites.get(plugin.id)
-        grants = PluginGrants(self._office.approvals, plugin)
+        grants = PluginGrants(self._approvals, plugin)
         return {
             "id": plugin.id,
             "name": plugin.manifest.name,
@@ -62,7 +65,7 @@ class Plugins:
             "icon": plugin.manifest.icon,
             "description": plugin.manifest.description,
             "source": plugin.source,
-            "folder": str(self._shelf.files_of(plugin)),
+            "folder": str(self._store.files_of(plugin)),
             "origin": f"http://127.0.0.1:{plugin.port}",
             "state": site.state if site else "closed",
             "pages": len(site.pages) if site else 0,
@@ -71,8 +74,8 @@ class Plugins:
 
     async def listing(self) -> list[PluginRow | DamagedPluginRow]:
         async with self._exclusively():
-            shelf = self._shelf
-            found = await trio.to_thread.run_sync(lambda: {n: shelf.get_if_whole(n) for n in shelf.ids()})
+            store = self._store
+            found = await trio.to_thread.run_sync(lambda: {n: store.get_if_whole(n) for n in store.ids()})
         return [
             self.describe(plugin) if plugin else {"id": name, "name": name, "state": "damaged", "grants": {}}
             for name, plugin in found.items()
@@ -94,35 +97,35 @@ class Plugins:
         draft = None
         try:
             async with self._exclusively():
-                draft = await trio.to_thread.run_sync(self._shelf.new_draft)
+                draft = await trio.to_thread.run_sync(self._store.new_draft)
                 stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
             source = await install_sources.stage_plugin(stage, given, caller, progress)
             manifest = await trio.to_thread.run_sync(install_sources.check, stage)
             async with self._exclusively():
-                old = await trio.to_thread.run_sync(self._shelf.get_if_whole, manifest.id)
+                old = await trio.to_thread.run_sync(self._store.get_if_whole, manifest.id)
                 # First, or the old one's address and grants would serve the new one's files.
                 if old is None or (old.source != source and (replaces or keeps_data)):
                     await self._retire(manifest.id, old)
-                put = partial(self._shelf.put, replaces=replaces, keeps_data=keeps_data)
+                put = partial(self._store.put, replaces=replaces, keeps_data=keeps_data)
                 return old, await trio.to_thread.run_sync(put, draft, manifest, source)
         except OSError as error:
             raise _as_user_error(error) from None
         finally:
             if draft:
                 with trio.CancelScope(shield=True):
-                    await trio.to_thread.run_sync(self._shelf.discard, draft)
+                    await trio.to_thread.run_sync(self._store.discard, draft)
 
     async def remove(self, name: str) -> str:
         async with self._exclusively():
-            plugin_id = await trio.to_thread.run_sync(self._shelf.known, name)
-            await self._retire(plugin_id, await trio.to_thread.run_sync(self._shelf.get_if_whole, plugin_id))
-            await trio.to_thread.run_sync(self._shelf.remove, plugin_id)
+            plugin_id = await trio.to_thread.run_sync(self._store.known, name)
+            await self._retire(plugin_id, await trio.to_thread.run_sync(self._store.get_if_whole, plugin_id))
+            await trio.to_thread.run_sync(self._store.remove, plugin_id)
         return plugin_id
 
     async def _retire(self, plugin_id: str, plugin: Plugin | None) -> None:
         await self._close(plugin_id)
         if plugin:
-            grants = PluginGrants(self._office.approvals, plugin)
+            grants = PluginGrants(self._approvals, plugin)
             await self._revoke(plugin, [grant for grant in GRANTS if grants.has(grant)])
 
     async def open(self, name: str, caller: Caller, *, moves: bool) -> tuple[Plugin, str]:
@@ -130,43 +133,41 @@ class Plugins:
         from zerotui.features.plugins.open_plugin import PluginSite
 
         async with self._exclusively():
-            plugin = await trio.to_thread.run_sync(self._shelf.get, name)
+            plugin = await trio.to_thread.run_sync(self._store.get, name)
             if moves:
                 await self._close(plugin.id)
-                plugin = await trio.to_thread.run_sync(self._shelf.move, plugin)
+                plugin = await trio.to_thread.run_sync(self._store.move, plugin)
             if (site := self._sites.get(plugin.id)) is None or site.state == "closed":
-                site = self._sites[plugin.id] = PluginSite(
-                    self._office, self._voice, self._music, plugin, caller
-                )
-                site.start(self._shelf.files_of(plugin))
+                site = self._sites[plugin.id] = PluginSite(self._services, plugin, caller)
+                site.start(self._store.files_of(plugin))
             site.chat.caller = caller
         return plugin, await site.address_of(plugin.manifest.entry)
 
     async def close(self, name: str) -> None:
         async with self._exclusively():
-            await self._close(await trio.to_thread.run_sync(self._shelf.known, name))
+            await self._close(await trio.to_thread.run_sync(self._store.known, name))
 
     async def _close(self, plugin_id: str) -> None:
         if site := self._sites.pop(plugin_id, None):
             await site.stop()
 
     async def grant(self, plugin: Plugin, grant: PluginGrant) -> None:
-        await PluginGrants(self._office.approvals, plugin).decide(grant, True)
+        await PluginGrants(self._approvals, plugin).decide(grant, True)
 
     async def revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
         async with self._exclusively():
             await self._revoke(plugin, grants)
 
     async def _revoke(self, plugin: Plugin, grants: Iterable[PluginGrant]) -> None:
-        own = PluginGrants(self._office.approvals, plugin)
+        own = PluginGrants(self._approvals, plugin)
         for grant in grants:
             if site := self._sites.get(plugin.id):  # first, since saving the decision may take a while
                 site.lose(grant)
             await own.decide(grant, False)
             if grant == "panes":
-                for message in list(self._office.post.waiting()):
+                for message in list(self._deliveries.waiting()):
                     if message.author == own.agent and message.status == "queued":
-                        await self._office.post.withdraw(message)
+                        await self._deliveries.withdraw(message)
 
 
 def _as_user_error(error: OSError) -> ZerotuiError:

@@ -2,27 +2,34 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.audio.schema import AudioFailed
+from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import pane_list, spoken_names
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.display import NAME as AI
-from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.voice import spoken_commands
-from zerotui.features.voice.listener import DeliverText
 from zerotui.features.voice.program_dictation import dictate
 from zerotui.features.voice.schema import VoiceHeard
 from zerotui.features.voice.settings import VoiceSettings
+from zerotui.features.voice.speaker import Speaker
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.remote.service import Hosts
+from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import one_line
+
+DeliverText = Callable[[str], Awaitable[None]]
 
 _MAX_NAMES, _MAX_NAME, _MAX_TEXT = 12, 24, 4000
 _AI_NAMES = (AI, "assistant", "the assistant", "AI mode", "에이아이", "비서", "어시스턴트")
@@ -44,18 +51,24 @@ class RemoteTarget(NamedTuple):
     is_agent: bool
 
 
+@dataclass(eq=False)
 class Dictation:
     """Dictation keeps the voice target, and delivers each utterance to it or runs it as a command."""
 
-    def __init__(
-        self, office: Office, request_queue: RequestQueue, dock: DockFeed, silence: Callable[[], bool]
-    ) -> None:
+    _mux: Mux
+    _viewers: Viewers
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _hosts: Hosts
+    _config: Config
+    _bus: Bus
+    _dock: DockFeed
+    _request_queue: AiModeQueue
+    _speaker: Speaker
+
+    def __post_init__(self) -> None:
         self.caller = Caller("/", {})
-        self._office = office
-        self._tree = office.mux.tree
-        self._request_queue = request_queue
-        self._dock = dock
-        self._silence = silence
+        self._tree = self._mux.tree
         self._known = ("", "", "")  # the target's setting, and the id and place of the pane that it meant
 
     def serve(self, caller: Caller) -> None:
@@ -65,14 +78,14 @@ class Dictation:
     # The target
 
     def _now(self) -> _Moment:
-        viewers = self._office.viewers
-        focus, remote_view = viewers.active_pane(self.caller), self._office.hosts.remote_view_for(self.caller)
+        viewers = self._viewers
+        focus, remote_view = viewers.active_pane(self.caller), self._hosts.remote_view_for(self.caller)
         is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
         far_focus = remote_view.pane if remote_view else None
         return _Moment(focus.id if focus else far_focus, is_in_ai_mode)
 
     def far_pane(self, target: str) -> RemoteTarget | None:
-        if (found := self._office.hosts.split(target)) is None:
+        if (found := self._hosts.split(target)) is None:
             return None
         pane = found[0].pane(found[1])
         place = f"{pane['workspace']}/{pane['name']}"
@@ -80,7 +93,7 @@ class Dictation:
 
     def _target(self, moment: _Moment) -> Pane | RemoteTarget | None:
         """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
-        name = self._office.config.of(VoiceSettings).voice_target.strip()
+        name = self._config.of(VoiceSettings).voice_target.strip()
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
         if far := self.far_pane(name or moment.focus or ""):
@@ -111,19 +124,19 @@ class Dictation:
 
     async def point_at(self, pane: Pane | None, otherwise: str = "") -> None:
         name = self._place_of(pane) if pane else otherwise
-        await self._office.config.change("voice_target", json.dumps(name, ensure_ascii=False))
+        await self._config.change("voice_target", json.dumps(name, ensure_ascii=False))
         self._known = (name, pane.id if pane else "", name)
 
     async def follow_rename(self, pane_id: str) -> None:
-        is_target = self._known[:2] == (self._office.config.of(VoiceSettings).voice_target, pane_id)
+        is_target = self._known[:2] == (self._config.of(VoiceSettings).voice_target, pane_id)
         if is_target and pane_id in self._tree.panes:
             await self.point_at(self._tree.panes[pane_id])
 
     # For the listener
 
     def _entries(self) -> list[pane_list.PaneEntry]:
-        focus = self._office.viewers.active_pane(self.caller)
-        return pane_list.all_entries(self._tree, self._office.pane_monitors, focus)
+        focus = self._viewers.active_pane(self.caller)
+        return pane_list.all_entries(self._tree, self._monitors, focus)
 
     def names(self) -> list[str]:
         entries = sorted(self._entries(), key=lambda entry: (not entry.is_near, not entry.is_agent))
@@ -140,11 +153,11 @@ class Dictation:
         try:
             command = spoken_commands.parse(text)
             if command and (target := await self._run_command(command, moment, text)) is not None:
-                self._office.bus.publish(VoiceHeard(text, command.kind, target))
+                self._bus.publish(VoiceHeard(text, command.kind, target))
             else:
-                self._office.bus.publish(VoiceHeard(text, None, await self._send(self._target(moment), text)))
+                self._bus.publish(VoiceHeard(text, None, await self._send(self._target(moment), text)))
         except ZerotuiError as error:
-            self._office.bus.publish(AudioFailed(f"{error} What you said is in the dock."))
+            self._bus.publish(AudioFailed(f"{error} What you said is in the dock."))
             await self._dock.say("", [], f"Heard, and not sent: {text}")
 
     async def _send(self, pane: Pane | RemoteTarget | None, text: str) -> str:
@@ -153,15 +166,15 @@ class Dictation:
             return AI
         if isinstance(pane, RemoteTarget):
             text = await self._send_far(pane, text)
-        elif (monitor := await self._office.pane_monitors.find(pane.id, self.caller)).agent:
-            await self._office.message_router.send(self.caller, monitor, text, SendOptions())
+        elif (monitor := await self._monitors.find(pane.id, self.caller)).agent:
+            await self._router.send(self.caller, monitor, text, SendOptions())
         else:
-            text = await dictate(self._office.message_router, self.caller, monitor, text)
+            text = await dictate(self._router, self.caller, monitor, text)
         await self._dock.say("you", [pane.name], text)
         return pane.name
 
     async def _send_far(self, pane: RemoteTarget, text: str) -> str:
-        hosts = self._office.hosts
+        hosts = self._hosts
         host, _, target = pane.id.partition(":")
         if pane.is_agent:
             await hosts.tell(self.caller, hosts.find(host), target, text)
@@ -177,7 +190,7 @@ class Dictation:
         if command.kind == "stop":
             if self.label() == AI:
                 self._request_queue.cancel()
-            self._silence()
+            self._speaker.stop()
             return ""
         if (named := self._find_by_name(command.name) if command.name else "") is None:
             return None
@@ -188,8 +201,8 @@ class Dictation:
                 raise ZerotuiError("There is no pane on this host to summarise. Name one.")
             pane = about
             await self._request_queue.submit(self.caller, text, is_spoken=True, about=pane)
-        elif pane and command.kind == "switch" and not self._office.config.of(VoiceSettings).voice_target:
-            self._office.viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
+        elif pane and command.kind == "switch" and not self._config.of(VoiceSettings).voice_target:
+            self._viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
         else:
             await self.point_at(pane, AI)
         return pane.name if pane else AI

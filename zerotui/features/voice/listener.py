@@ -4,7 +4,6 @@ import base64
 import logging
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -17,6 +16,7 @@ from zerotui.config.config_file import Config
 from zerotui.config.settings import Settings
 from zerotui.errors import ZerotuiError
 from zerotui.features.voice import recognizers
+from zerotui.features.voice.dictation import DeliverText, Dictation
 from zerotui.features.voice.operations import RECORD, RecordedFrame, RecordRequest
 from zerotui.features.voice.schema import VoiceLevel
 from zerotui.features.voice.settings import VoiceSettings
@@ -30,7 +30,6 @@ from zerotui.runtime.workers import Worker
 log = logging.getLogger(__name__)
 
 ListeningMode = Literal["off", "on", "once", "hold"]
-DeliverText = Callable[[str], Awaitable[None]]
 
 MAX_WAITING = 8
 _ONCE_SECONDS = 8.0  # for which push-to-talk waits for a first word
@@ -38,22 +37,15 @@ _FRAMES_A_LEVEL, _LEVELS = 3, 8
 _QUIET, _LOUD = -58.0, -10.0  # dBFS at the meter's ends
 
 
-class Addressee(Protocol):
-    """An addressee gets the text of what is said."""
-
-    def names(self) -> list[str]:
-        """Return the words that the recogniser should expect."""
-
-    def prepare_delivery(self) -> DeliverText:
-        """Return the function that will deliver an utterance which begins now."""
-
-
-class MicrophoneBorrower(Addressee, Protocol):
+class MicrophoneBorrower(Protocol):
     """A borrower has the microphone in place of dictation, until it closes or the person takes it back."""
 
     name: str
     sensitivity: int
     hears_system: bool  # what the machine plays, and not the microphone
+
+    def prepare_delivery(self) -> DeliverText:
+        """Return the function that will deliver an utterance which begins now."""
 
     def judge_frame(self, speech: float, decibels: float) -> float:
         """Take note of a frame, and return the chance that it holds speech which counts."""
@@ -83,8 +75,7 @@ class VoiceListener:
     _supervisor: Supervisor
     _bus: Bus
     _speaker: Speaker
-    _addressee: Addressee
-    _tell_owner: Callable[[], None]  # that its state may have changed
+    _dictation: Dictation
 
     def __post_init__(self) -> None:
         self.mode: ListeningMode = "off"
@@ -103,7 +94,7 @@ class VoiceListener:
         self._capturing = trio.CancelScope()
         self._recognizing: trio.CancelScope | None = None
         self._recognizing_for: MicrophoneBorrower | None = None
-        self._changed = Signal()
+        self.changed = Signal()
         self._configuration: object = None
         self._has_tasks = False
         self._openers = 0
@@ -131,8 +122,10 @@ class VoiceListener:
     async def choose(
         self, worker: Worker, borrower: MicrophoneBorrower | None = None
     ) -> recognizers.Recognizer:
-        settings, names = self._config.settings, (borrower or self._addressee).names()
-        return await trio.to_thread.run_sync(recognizers.choose, settings, self._paths, worker, names)
+        names = [] if borrower else self._dictation.names()
+        return await trio.to_thread.run_sync(
+            recognizers.choose, self._config.settings, self._paths, worker, names
+        )
 
     async def open(self, mode: ListeningMode, borrower: MicrophoneBorrower | None = None) -> None:
         """Open the microphone, and return once it hears and the model has loaded.
@@ -154,7 +147,7 @@ class VoiceListener:
         self._announce_change()
         try:
             while self._is_wanted and not self.has_sound:
-                await self._changed.wait()
+                await self.changed.wait()
             if self.mode != "off" and not self.is_recognizing:
                 await (await self.choose(self._engine)).load()
             if self.mode == "off" and self.problems.message:
@@ -182,7 +175,7 @@ class VoiceListener:
     async def deliver_to(self, borrower: MicrophoneBorrower) -> None:
         """Wait until all that was said to it has become text."""
         while borrower in (self._recognizing_for, *(each for _, _, each in self._waiting)):
-            await self._changed.wait()
+            await self.changed.wait()
 
     def follow_settings(self) -> None:
         settings = self._config.settings
@@ -206,8 +199,7 @@ class VoiceListener:
         # With headphones the word may be "stop", so speech waits until it is known.
         is_undecided = self._config.of(VoiceSettings).voice_headphones and self.is_recognizing
         self._speaker.pause(self.is_hearing or is_undecided or (self._is_wanted and self.mode != "on"))
-        self._changed.fire()
-        self._tell_owner()
+        self.changed.fire()
         if self.borrower:
             self.borrower.follow()
 
@@ -216,7 +208,7 @@ class VoiceListener:
     async def _capture(self) -> None:
         while True:
             while not self._is_wanted:
-                await self._changed.wait()
+                await self.changed.wait()
             settings = self._config.settings
             self._configuration = _configuration(settings)
             is_system = bool(self.borrower and self.borrower.hears_system)
@@ -291,7 +283,7 @@ class VoiceListener:
                 "Recognition cannot keep up, so the oldest speech was dropped. Use a smaller model."
             )
         self._waiting.append(
-            (utterance, (self.borrower or self._addressee).prepare_delivery(), self.borrower)
+            (utterance, (self.borrower or self._dictation).prepare_delivery(), self.borrower)
         )
 
     # Recognising
@@ -299,7 +291,7 @@ class VoiceListener:
     async def _recognize(self) -> None:
         while True:
             while not self._waiting:
-                await self._changed.wait()
+                await self.changed.wait()
             utterance, deliver, self._recognizing_for = self._waiting.popleft()
             try:
                 with trio.CancelScope() as self._recognizing:

@@ -1,5 +1,7 @@
 """This module decides what zerotui says unasked: AI mode's answers, and news of agents."""
 
+from dataclasses import dataclass
+
 from zerotui.agents.schema import StateChanged
 from zerotui.config.config_file import Config
 from zerotui.features.assistant.display import NAME
@@ -11,13 +13,13 @@ _MAX_SPOKEN = 1000  # characters, or about a minute
 _NEWS = {"blocked": "needs you", "done": "has finished", "error": "has failed"}
 
 
+@dataclass(eq=False)
 class Narration:
     """Narration hands answers and announcements to the speaker, as far as the settings ask for that."""
 
-    def __init__(self, config: Config, speaker: Speaker) -> None:
-        self._config = config
-        self._speaker = speaker
-        self._answer: Speech | None = None
+    _config: Config
+    _speaker: Speaker
+    _answer: Speech | None = None
 
     def _speak(self, request: Request, text: str, *, is_whole: bool) -> None:
         replies = self._config.of(VoiceSettings).speech_replies

@@ -1,62 +1,71 @@
 """This service joins the parts of voice, and publishes the state that UIs show."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from zerotui.agents.schema import StateChanged
 from zerotui.audio.device_problems import MUTED
 from zerotui.audio.microphone_use import MicrophoneUse
-from zerotui.config.config_file import SettingsChanged
+from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
-from zerotui.features.assistant.office import Office
 from zerotui.features.voice import recognizers
 from zerotui.features.voice.dictation import Dictation
 from zerotui.features.voice.listener import ListeningMode, MicrophoneBorrower, VoiceListener
 from zerotui.features.voice.narration import Narration
 from zerotui.features.voice.schema import MicrophoneState, VoiceChanged
 from zerotui.features.voice.speaker import Speaker
-from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.events import PaneRenamed
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
+from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import BackgroundService
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
 _FILE_KEEP_SECONDS = 60.0
 
 
+@dataclass(eq=False)
 class Voice(BackgroundService):
-    """The voice service owns the listener, the speaker, dictation and narration."""
+    """The voice service joins the listener, the speaker, dictation and narration.
 
-    def __init__(
-        self,
-        office: Office,
-        request_queue: AiModeQueue,
-        dock: DockFeed,
-        microphone: MicrophoneUse,
-    ) -> None:
-        parts = office.config, office.mux.paths, office.supervisor, office.bus
+    Ask for this rather than for one of them, since alone they follow no setting and show in no UI.
+    """
+
+    speaker: Speaker
+    listener: VoiceListener
+    dictation: Dictation
+    microphone_use: MicrophoneUse
+    _narration: Narration
+    _request_queue: AiModeQueue
+    _mux: Mux
+    _viewers: Viewers
+    _config: Config
+    _bus: Bus
+    _supervisor: Supervisor
+
+    def __post_init__(self) -> None:
         self.current = VoiceChanged()
-        self.speaker = Speaker(*parts, self.publish)
-        self.dictation = Dictation(office, request_queue, dock, self.speaker.stop)
-        self.listener = VoiceListener(*parts, self.speaker, self.dictation, self.publish)
-        self.microphone_use = microphone
-        self._office = office
-        self._narration = request_queue.narrator = Narration(office.config, self.speaker)
         # Its own, so that a long file holds up no dictation.
         self._for_files = Worker(
-            "the recogniser", recognizers.WORKER, office.supervisor, lambda: _FILE_KEEP_SECONDS
+            "the recogniser", recognizers.WORKER, self._supervisor, lambda: _FILE_KEEP_SECONDS
         )
         self._needs_a_ui = False
-        office.mux.changed.listeners.add(self._follow_viewers)
+        self._request_queue.narrator = self._narration
+        self.speaker.changed.listeners.add(self.publish)
+        self.listener.changed.listeners.add(self.publish)
+        self._mux.changed.listeners.add(self._follow_viewers)
 
     async def open(self, caller: Caller, mode: ListeningMode) -> None:
-        self._needs_a_ui = self._office.viewers.own(caller) is not None
+        self._needs_a_ui = self._viewers.own(caller) is not None
         self.dictation.serve(caller)
         await self.listener.open(mode)
 
     async def lend(self, borrower: MicrophoneBorrower) -> None:
         """Lend the microphone if it is free. Were it shared, a note would be typed into a pane too."""
-        if self._office.config.settings.voice_muted:
+        if self._config.settings.voice_muted:
             raise RefusedError(MUTED)
         if self.listener.mode != "off":
             user = self.listener.borrower.name if self.listener.borrower else "Dictation"
@@ -71,7 +80,7 @@ class Voice(BackgroundService):
         return await self.listener.choose(self._for_files)
 
     async def run(self) -> None:
-        with self._office.bus.subscribe(SettingsChanged, PaneRenamed, StateChanged) as events:
+        with self._bus.subscribe(SettingsChanged, PaneRenamed, StateChanged) as events:
             async for event in events:
                 if isinstance(event, StateChanged):
                     self._narration.announce(event)
@@ -87,7 +96,7 @@ class Voice(BackgroundService):
 
     def _follow_viewers(self) -> None:
         """Close a microphone that a UI opened, once no UI is left to show that it is open."""
-        if self.listener.mode != "off" and self._needs_a_ui and not self._office.viewers:
+        if self.listener.mode != "off" and self._needs_a_ui and not self._viewers:
             self.listener.close()
         elif self.listener.mode != "off":
             self.publish()
@@ -100,7 +109,7 @@ class Voice(BackgroundService):
             return "hearing" if listener.is_hearing else "listening"
         if listener.mode == "off" and not listener.is_open:
             return "closed"
-        return "muted" if self._office.config.settings.voice_muted and not listener.is_open else "opening"
+        return "muted" if self._config.settings.voice_muted and not listener.is_open else "opening"
 
     def publish(self) -> None:
         listener = self.listener
@@ -114,4 +123,4 @@ class Voice(BackgroundService):
         )
         if state != self.current:
             self.current = state
-            self._office.bus.publish(state)
+            self._bus.publish(state)

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 
@@ -60,20 +60,21 @@ async def _checked_sentences(text: str) -> list[str]:
     return found
 
 
+@dataclass(eq=False)
 class Speaker:
     """The speaker keeps a queue of speeches, and plays each through the engine and the sound device."""
 
-    def __init__(
-        self, config: Config, paths: Paths, supervisor: Supervisor, bus: Bus, changed: Callable[[], None]
-    ) -> None:
+    _config: Config
+    _paths: Paths
+    _supervisor: Supervisor
+    _bus: Bus
+
+    def __post_init__(self) -> None:
         self.is_speaking = False
-        self.problems = ProblemReporter(bus)
-        self._config = config
-        self._paths = paths
-        self._supervisor = supervisor
-        self._changed = changed
-        self._engine = Worker("speech", synthesizers.WORKER, supervisor, lambda: KEEP_SECONDS)
-        self._player = Worker("the speaker", SOUND_WORKER, supervisor, lambda: KEEP_SECONDS)
+        self.changed = Signal()  # it has begun or ceased to speak
+        self.problems = ProblemReporter(self._bus)
+        self._engine = Worker("speech", synthesizers.WORKER, self._supervisor, lambda: KEEP_SECONDS)
+        self._player = Worker("the speaker", SOUND_WORKER, self._supervisor, lambda: KEEP_SECONDS)
         self._queue: deque[Speech] = deque()  # the first is being spoken
         self._added = Signal()
         self._task: Task | None = None
@@ -156,7 +157,7 @@ class Speaker:
                 self._queue.popleft()
                 speech.over.set()
                 self.is_speaking = False
-                self._changed()
+                self.changed.fire()
 
     async def _speak(self, speech: Speech) -> None:
         made, to_play = trio.open_memory_channel[str](0)
@@ -209,7 +210,7 @@ class Speaker:
         now = time.monotonic()
         self.is_speaking = True
         self._audible = (self._audible[0] if self.was_audible(now) else now, math.inf)
-        self._changed()
+        self.changed.fire()
         try:
             device = self._config.settings.audio_output
             gain, is_paused = self._controls()

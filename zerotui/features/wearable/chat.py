@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 
 import trio
 
+from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
-from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.assistant.requests import Request
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.wearable import protocol
@@ -44,15 +44,17 @@ class _Turn:
     awaits: str = ""  # the act that a person must approve
 
 
+@dataclass(eq=False)
 class WatchChat:
     """The watch chat outlives a connection, so that an agent's late reply waits for the watch to return."""
 
-    def __init__(self, office: Office, request_queue: RequestQueue, speech: WatchSpeech) -> None:
+    _config: Config
+    _request_queue: AiModeQueue
+    _speech: WatchSpeech
+
+    def __post_init__(self) -> None:
         self.caller = Caller(os.path.expanduser("~"), os.environ)  # its environment may name the model
         self.problem = ""  # of the last question, in full
-        self._office = office
-        self._request_queue = request_queue
-        self._speech = speech
         self._conversation = 1
         self._turn: _Turn | None = None
         self._last_asked = WatchRequest()
@@ -61,7 +63,7 @@ class WatchChat:
 
     async def greet(self, link: WatchLink) -> None:
         hears, speaks = not await self._speech.why_cannot_hear(), not await self._speech.why_cannot_speak()
-        recognizer, host = self._office.config.of(VoiceSettings).voice_recognizer, socket.gethostname()
+        recognizer, host = self._config.of(VoiceSettings).voice_recognizer, socket.gethostname()
         await link.write(
             protocol.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
         )

@@ -2,16 +2,18 @@
 
 import logging
 import math
+from dataclasses import dataclass
 
 import trio
 
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
 from zerotui.features.costs import context_windows
 from zerotui.features.costs.budget import Budget
 from zerotui.features.costs.report import CostLine
 from zerotui.features.wearable.hud_slots import HudAgent, HudSlots
 from zerotui.features.wearable.watch_link import WatchLink
+from zerotui.mux.service import Mux
 from zerotui.platform.deadlines import deadline
 
 log = logging.getLogger(__name__)
@@ -24,12 +26,15 @@ _LAG_SECONDS = 1.0  # a record can be written after its turn has ended
 _REST_FACTOR = 20  # so that reading takes at most a twentieth of the time
 
 
+@dataclass(eq=False)
 class Hud:
     """The HUD follows the agents and their costs, and writes each change to the watch."""
 
-    def __init__(self, office: Office, budget: Budget) -> None:
-        self._office = office
-        self._budget = budget
+    _mux: Mux
+    _monitors: PaneMonitors
+    _budget: Budget
+
+    def __post_init__(self) -> None:
         self._crew = HudSlots()  # kept, since the watch still shows its slots after a short break
         self._costs: list[CostLine] = []
         self._contexts: dict[str, int | None] = {}  # by pane
@@ -38,20 +43,20 @@ class Hud:
 
     async def run(self, link: WatchLink) -> None:
         self._crew.assume_nothing_shown()
-        self._office.mux.changed.listeners.add(self._wake)
+        self._mux.changed.listeners.add(self._wake)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._follow_costs)
                 await self._follow_agents(link)
         finally:
-            self._office.mux.changed.listeners.discard(self._wake)
+            self._mux.changed.listeners.discard(self._wake)
 
     def _wake(self) -> None:
         self._changed.set()
 
     def _members(self) -> list[HudAgent]:
         members = []
-        for monitor in self._office.pane_monitors.by_pane.values():
+        for monitor in self._monitors.by_pane.values():
             pane, conversation = monitor.pane, monitor.pane.record.conversation
             if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
                 folder = conversation.folder if conversation else pane.record.folder
@@ -89,8 +94,8 @@ class Hud:
             self._costs_due = trio.Event()
             await trio.sleep(_LAG_SECONDS)
             began = trio.current_time()
-            found = await context_windows.of(self._office.pane_monitors.by_pane.values())
-            self._contexts = {each.id: each.percent for each in found}
+            found = await context_windows.rows(self._monitors.by_pane.values())
+            self._contexts = {each["id"]: each["percent"] for each in found}
             try:
                 self._costs = await self._budget.today()
             except ZerotuiError as error:

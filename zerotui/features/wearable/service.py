@@ -6,21 +6,19 @@ from functools import partial
 
 import trio
 
-from zerotui.config.config_file import SettingsChanged
+from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.ai_mode.service import AiModeQueue
-from zerotui.features.assistant.office import Office
 from zerotui.features.costs.budget import Budget
-from zerotui.features.voice.service import Voice
 from zerotui.features.wearable.chat import WatchChat
 from zerotui.features.wearable.hud import Hud
 from zerotui.features.wearable.protocol import WatchRequest
 from zerotui.features.wearable.settings import WatchSettings
-from zerotui.features.wearable.speech import WatchSpeech
 from zerotui.features.wearable.watch_link import WatchLink, checked_address, new_worker, require_bleak
-from zerotui.runtime.bus import Signal
+from zerotui.mux.service import Mux
+from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.services import BackgroundService
-from zerotui.runtime.supervisor import Task, first_cause
+from zerotui.runtime.supervisor import Supervisor, Task, first_cause
 from zerotui.runtime.workers import Worker
 from zerotui.text.strings import one_line
 
@@ -44,36 +42,39 @@ class WatchConnectionState:
     worker: Worker | None = None
 
 
+@dataclass(eq=False)
 class Wearable(BackgroundService):
     """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
 
-    def __init__(self, office: Office, request_queue: AiModeQueue, voice: Voice, budget: Budget) -> None:
+    chat: WatchChat
+    _mux: Mux
+    _monitors: PaneMonitors
+    _budget: Budget
+    _config: Config
+    _bus: Bus
+    _supervisor: Supervisor
+
+    def __post_init__(self) -> None:
         self.contact = WatchConnectionState()
-        self.speech = WatchSpeech(voice, office.config)
-        self.chat = WatchChat(office, request_queue, self.speech)
-        self._office = office
-        self._budget = budget
         self._task: Task | None = None
         self._pause = trio.CancelScope()
         self._changed = Signal()
 
     async def run(self) -> None:
         """Follow the setting ``watch_device`` from now on."""
-        with self._office.bus.subscribe(SettingsChanged) as changes:
+        with self._bus.subscribe(SettingsChanged) as changes:
             self.follow_setting()
             async for _ in changes:
                 self.follow_setting()
 
     def follow_setting(self) -> None:
-        address = self._office.config.of(WatchSettings).watch_device.strip().upper()
+        address = self._config.of(WatchSettings).watch_device.strip().upper()
         if address != self.contact.address:
             if self._task:
                 self._task.scope.cancel()
             self.contact, self._task = WatchConnectionState(address), None
             if address:
-                self._task = self._office.supervisor.start(
-                    "watch link", partial(self._keep_connected, self.contact)
-                )
+                self._task = self._supervisor.start("watch link", partial(self._keep_connected, self.contact))
             self._changed.fire()
 
     async def reach(self) -> WatchLink:
@@ -93,8 +94,8 @@ class Wearable(BackgroundService):
         )
 
     async def _keep_connected(self, contact: WatchConnectionState) -> None:
-        contact.worker = worker = new_worker(self._office.supervisor, 2 * _LONGEST_DELAY)
-        hud = Hud(self._office, self._budget)
+        contact.worker = worker = new_worker(self._supervisor, 2 * _LONGEST_DELAY)
+        hud = Hud(self._mux, self._monitors, self._budget)
         try:
             while True:
                 link = WatchLink(worker)

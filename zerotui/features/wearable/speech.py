@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import accumulate
 
 import trio
@@ -41,12 +42,12 @@ async def _obstacle(choice: Awaitable[object]) -> str | None:
     return None
 
 
+@dataclass(eq=False)
 class WatchSpeech:
     """Watch speech turns a question's sound into text, and an answer's text into sound."""
 
-    def __init__(self, voice: Voice, config: Config) -> None:
-        self._voice = voice
-        self._config = config
+    _voice: Voice
+    _config: Config
 
     async def why_cannot_hear(self) -> str | None:
         return await _obstacle(self._voice.file_recognizer())

@@ -15,6 +15,7 @@ from zerotui.features.wearable.operations import SCAN, ScanRequest
 from zerotui.features.wearable.schema import FoundWatch, WatchChoice, WatchStatus
 from zerotui.features.wearable.service import NONE_CHOSEN, Wearable
 from zerotui.features.wearable.settings import WatchSettings
+from zerotui.features.wearable.speech import WatchSpeech
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
@@ -29,11 +30,11 @@ def _show_status(status: WatchStatus) -> str:
 
 
 @verb("watch", Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(wearable: Wearable, config: Config, /) -> WatchStatus:
+async def status(wearable: Wearable, speech: WatchSpeech, config: Config, /) -> WatchStatus:
     """Print which watch is chosen, whether it is connected, and what last went wrong."""
     await config.reload()
     wearable.follow_setting()
-    contact, speech = wearable.contact, wearable.speech
+    contact = wearable.contact
     is_chosen, hello = bool(contact.address), contact.hello
     unconnected = "connecting" if is_chosen else "off"
     return {

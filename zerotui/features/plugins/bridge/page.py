@@ -4,14 +4,17 @@ import logging
 
 import trio
 
+from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.features.assistant.office import Office
 from zerotui.features.music.service import Music
 from zerotui.features.plugins.bridge import chat, music, panes, recorder, summary, version_and_speech
 from zerotui.features.plugins.bridge.page_connection import PageConnection
 from zerotui.features.plugins.operations import PageCall
 from zerotui.features.plugins.schema import PluginGrant
 from zerotui.features.voice.service import Voice
+from zerotui.runtime.bus import Bus
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import Verb, verbs_in
 from zerotui.text.strings import suggestion
 
@@ -27,28 +30,16 @@ _MAX_CALLS = 64
 class PluginPage:
     """A plugin page is one tab or frame in the browser that has connected to the bridge."""
 
-    def __init__(
-        self,
-        connection: PageConnection,
-        office: Office,
-        voice: Voice,
-        sound: Music,
-        conversation: chat.ChatApi,
-    ) -> None:
+    def __init__(self, connection: PageConnection, conversation: chat.ChatApi, services: Services) -> None:
+        get = services.get
         self._connection = connection
-        self._note = recorder.RecorderApi(connection, voice, office.config)
-        self._music = music.MusicApi(connection, sound, office.bus)
-        self._panes = panes.PanesApi(connection, office)
-        parts = (
-            connection,
-            office,
-            conversation,
-            version_and_speech.SpeechApi(voice.speaker),
-            self._note,
-            self._music,
-            self._panes,
-        )
-        self._services: dict[type, object] = {type(part): part for part in parts}
+        self._services = services
+        self._note = recorder.RecorderApi(connection, get(Voice), get(Config))
+        self._music = music.MusicApi(connection, get(Music), get(Bus))
+        self._panes = panes.PanesApi(connection, get(PaneMonitors), get(Bus))
+        speech = version_and_speech.SpeechCalls()
+        parts = connection, conversation, speech, self._note, self._music, self._panes
+        self._own_parts = {type(part): part for part in parts}
         self._calls, self._arrivals = trio.open_memory_channel[PageCall](float("inf"))
         self._under_way = 0
         self._scope = trio.CancelScope()
@@ -106,7 +97,10 @@ class PluginPage:
             raise RefusedError(f"A page may have {_MAX_CALLS} calls under way. Wait for some to end.")
         spelled = {own: given.get(each.label) for own, each in operation.parameters.items()}
         arguments = {own: value for own, value in spelled.items() if value is not None}
-        return await operation.run(self._services, operation.check(self._panes.caller, arguments))
+        services = {
+            kind: self._own_parts.get(kind) or self._services.get(kind) for kind in operation.services
+        }
+        return await operation.run(services, operation.check(self._panes.caller, arguments))
 
 
 def _find(name: str) -> Verb:

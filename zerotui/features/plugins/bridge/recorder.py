@@ -17,7 +17,7 @@ from zerotui.features.plugins.bridge.schema import (
     RecorderStatus,
     SoundSource,
 )
-from zerotui.features.voice.listener import DeliverText
+from zerotui.features.voice.dictation import DeliverText
 from zerotui.features.voice.service import Voice
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import speech_threshold
@@ -108,9 +108,6 @@ class RecorderApi:
         self.follow()
 
     # For the listener
-
-    def names(self) -> list[str]:
-        return []
 
     def prepare_delivery(self) -> DeliverText:
         async def deliver(text: str) -> None:
