@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from zerotui.config.config_file import Config
+from zerotui.config.settings import Settings
 from zerotui.errors import ZerotuiError
 from zerotui.git.commands import Git, checkout_around, repository_of
 from zerotui.platform.paths import is_within
@@ -28,7 +29,11 @@ class Trust:
 
     @classmethod
     def of(cls, config: Config, environment: Mapping[str, str]) -> Self:
-        return cls(tuple(folders_in(config.settings.trusted_folders, config.path.parent, environment)))
+        return cls.listed_in(config.settings, config.path.parent, environment)
+
+    @classmethod
+    def listed_in(cls, settings: Settings, config_folder: Path, environment: Mapping[str, str]) -> Self:
+        return cls(tuple(folders_in(settings.trusted_folders, config_folder, environment)))
 
     def covers(self, path: str) -> bool:
         """Tell whether a file or folder is trusted. A link counts as what it leads to."""

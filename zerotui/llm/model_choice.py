@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from zerotui.config.settings import Settings
-from zerotui.config.trust import Trust, folders_in
+from zerotui.config.trust import Trust
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.llm import api_keys, catalog
 from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError, model_entries, preview_dotenv, read_dotenv
@@ -71,10 +71,6 @@ def _layer(variables: Mapping[str, str], folder: str) -> _Layer:
     return _Layer(base_url, model, folder)
 
 
-def trust_in(settings: Settings, config_folder: Path, person: Caller) -> Trust:
-    return Trust(tuple(folders_in(settings.trusted_folders, config_folder, person.environment)))
-
-
 def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
     """Return the variables of the first trusted folder that has some for the model."""
     for variables in map(read_dotenv, filter(trust.covers, folders)):
@@ -106,7 +102,7 @@ def choose(
     A project's files count only if its folder is trusted, and then come last.
     """
     project = project or ProjectModel(caller.folder)
-    trust = trust_in(settings, paths.config_folder, caller)
+    trust = Trust.listed_in(settings, paths.config_folder, caller.environment)
     folders = list(dict.fromkeys([caller.folder, project.folder]))
     dotenv = _dotenv(folders, trust)
     own = _Layer(project.base_url, project.model, project.folder)

@@ -1,7 +1,7 @@
 """A service is an object that the server has one of. Verbs and other services ask for it by its type."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NewType, TypeVar
 
 from zerotui.runtime.supervisor import Supervisor, Task
@@ -32,7 +32,9 @@ class BackgroundService:
 class Services:
     """This container makes each service at its first use, from the services that its constructor names."""
 
-    def __init__(self, *given: object) -> None:
+    def __init__(self, *given: object, shared: "Services | None" = None) -> None:
+        """With ``shared``, the given services stand in for that container's, and the rest come from there."""
+        self._shared = shared
         self.background: list[BackgroundService] = []
         self._by_type: dict[Any, Any] = {type(service): service for service in (self, *given)}
 
@@ -43,13 +45,21 @@ class Services:
 
     def get(self, kind: type[T]) -> T:
         if kind not in self._by_type:
-            parameters = inspect.signature(kind).parameters.values()
-            needed = {
-                each.name: self.get(each.annotation) for each in parameters if each.default is each.empty
-            }
-            service = self.add(kind(**needed))
+            if self._shared:
+                return self._shared.get(kind)
+            service = self.add(self.call(kind))
             if isinstance(service, BackgroundService):
                 service.task = self.get(Supervisor).start(kind.__name__, service.run)
                 self.background.append(service)
         found: T = self._by_type[kind]
         return found
+
+    def call(self, function: Callable[..., T], /, *leading: object, **named: object) -> T:
+        """Call a function or a class, with a service for each required parameter that is not given."""
+        positional = list(leading)
+        for each in list(inspect.signature(function).parameters.values())[len(leading) :]:
+            if each.kind is each.POSITIONAL_ONLY:
+                positional.append(self.get(each.annotation))
+            elif each.default is each.empty and each.kind is not each.VAR_KEYWORD and each.name not in named:
+                named[each.name] = self.get(each.annotation)
+        return function(*positional, **named)

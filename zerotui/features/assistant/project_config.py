@@ -27,7 +27,7 @@ from zerotui.llm.dotenv_file import (
     read_dotenv,
     with_address,
 )
-from zerotui.llm.model_choice import ProjectModel, trust_in
+from zerotui.llm.model_choice import ProjectModel
 from zerotui.platform.user_files import parse_yaml, read_text
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import printable, replace_surrogates
@@ -94,7 +94,7 @@ class Project:
 
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
     """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
-    trust = trust_in(settings, config_folder, person)
+    trust = Trust.listed_in(settings, config_folder, person.environment)
     project = Project(ProjectModel(root), is_trusted=trust.covers(root))
     project.tool_folders = folders_in(
         settings.of(CoderSettings).tool_folders, config_folder, person.environment
