@@ -61,6 +61,7 @@ class WorkspaceRow(TypedDict):
     folder: str
     tabs: int
     panes: int
+    host: NotRequired[str]  # only another host's workspace has it
 
 
 LIST_PANES = Call[list[PaneRow]]("ls")
