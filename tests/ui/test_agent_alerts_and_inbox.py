@@ -1,4 +1,4 @@
-"""Agents as a person meets them: marks, alerts, the inbox and the dock's menus."""
+"""These tests meet agents as a person does: in marks, alerts, the inbox and the dock's menus."""
 
 import subprocess
 from contextlib import ExitStack

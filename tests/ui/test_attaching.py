@@ -1,4 +1,4 @@
-"""Attaching, detaching, sizes, and leaving the outer terminal as it was found."""
+"""These tests attach, detach and resize, and check that the outer terminal is left as it was found."""
 
 import os
 import signal

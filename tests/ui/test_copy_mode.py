@@ -1,4 +1,4 @@
-"""Copy mode's keys over a real emulator, with no app."""
+"""These tests press copy mode's keys over a real emulator, with no app."""
 
 import asyncio
 

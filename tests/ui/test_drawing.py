@@ -1,4 +1,4 @@
-"""What the outer terminal is sent."""
+"""These tests read what the outer terminal is sent."""
 
 import re
 

@@ -9,6 +9,7 @@ import pytest
 from tests.support.outer import Outer
 from zerotui.config.keymap import ACTIONS
 from zerotui.runtime.features import installed_features, load
+from zerotui.ui.events import kinds_taken_by
 
 DECLARATION = """
 from zerotui.runtime.features import Action, Feature
@@ -16,13 +17,14 @@ from zerotui.runtime.features import Action, Feature
 FEATURE = Feature(actions=(Action("census", "Count the panes", ("y",), "ui:Census", hint="census"),))
 """
 SCREEN = """
+from zerotui.mux.schema import LIST_PANES
 from zerotui.ui.screens.table_screen import Row, TableScreen
 
 class Census(TableScreen):
     heading = "Census"
 
     async def load(self):
-        return [Row(pane["id"], [f"counted {pane['name']}"]) for pane in await self.call("ls")]
+        return [Row(pane["id"], [f"counted {pane['name']}"], pane) for pane in await self.call(LIST_PANES)]
 """
 SHIFT_TAB = "\x1b[Z"
 
@@ -58,6 +60,13 @@ def test_a_feature_that_is_gone_leaves_no_key_tab_or_mode(outer):
     outer.see("CHT  → pane")
 
 
+def named_by(reference):
+    module, _, name = reference.partition(":")
+    owner, _, method = name.partition(".")
+    found = load(f"{module}:{owner}")
+    return getattr(found, method) if method else found
+
+
 def test_every_declared_reference_names_something():
     references = [action.handler for action in ACTIONS]
     for each in installed_features():
@@ -66,10 +75,14 @@ def test_every_declared_reference_names_something():
         if each.dock_escape:
             references.append(each.locate(each.dock_escape))
     for reference in references:
-        module, _, name = reference.partition(":")
-        owner, _, method = name.partition(".")
-        found = load(f"{module}:{owner}")
-        assert callable(getattr(found, method) if method else found), reference
+        assert callable(named_by(reference)), reference
+
+
+def test_every_handler_takes_the_event_that_it_is_declared_for():
+    for each in installed_features():
+        for name, reference in (*each.events.items(), *each.notices.items()):
+            kinds = kinds_taken_by(named_by(each.locate(reference)))
+            assert name in [kind.name_on_wire() for kind in kinds], reference
 
 
 def test_the_app_loads_only_the_features_declarations():

@@ -1,3 +1,5 @@
+"""These tests cover the pickers' fuzzy matching."""
+
 from zerotui.ui.widgets.fuzzy_match import match
 
 LABELS = [

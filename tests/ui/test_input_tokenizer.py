@@ -1,3 +1,5 @@
+"""These tests cover how the outer terminal's bytes are cut into tokens."""
+
 import random
 
 from zerotui.ui.outer_terminal.input_tokenizer import ColorReport, Focus, InputTokenizer, Mouse, Pasted, Typed

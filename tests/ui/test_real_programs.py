@@ -1,4 +1,4 @@
-"""Real programs under zerotui, itself inside tmux, which judges what is drawn independently."""
+"""These tests run real programs under zerotui inside tmux, which judges what is drawn."""
 
 import subprocess
 import sys
@@ -13,6 +13,8 @@ from tests.support.waiting import until, until_equal
 
 
 class Tmux:
+    """This is a private tmux server that stands for the outer terminal."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self._command = [needs.program("tmux"), "-u", "-f", "/dev/null", "-S", str(home.root / "tmux")]

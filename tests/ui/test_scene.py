@@ -1,3 +1,5 @@
+"""These tests cover the scene, without an app."""
+
 from rich.cells import cell_len
 
 from zerotui.config.themes import Theme

@@ -1,4 +1,4 @@
-"""The scrolling lists, apart from a server."""
+"""These tests cover the scrolling lists, apart from a server."""
 
 import asyncio
 
@@ -6,13 +6,14 @@ import pytest
 from textual.app import App
 from textual.content import Content
 
+from zerotui.mux.schema import Logged
 from zerotui.ui.dock.feed import Feed
 from zerotui.ui.widgets.cursor_list import CursorList
 
 
 def fill_feed(feed):
     for number in range(20):
-        feed.add({"event": "logged", "time": 0, "level": "info", "message": str(number)})
+        feed.add(Logged(time=0, level="info", message=str(number)))
     feed.lay_out()
     feed._catch_up()  # as when a refresh was already due
 

@@ -1,4 +1,4 @@
-"""The main screens, drawn by the real app from a real server. Accept a change with --snapshot-update."""
+"""These tests compare how the UI draws the main screens. Accept a change with --snapshot-update."""
 
 import pytest
 

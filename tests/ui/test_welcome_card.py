@@ -1,4 +1,4 @@
-"""The card at the first launch."""
+"""These tests cover the card that is shown at the first launch."""
 
 from tests.support import fakes
 from tests.support.waiting import until_equal

@@ -14,7 +14,7 @@ def _action(
 
 
 _PANES, _AGENTS = "commands.panes:", "commands.agents:"
-_DOCK, _GENERAL = "commands.dock:DockCommands.", "commands.general:GeneralCommands."
+_DOCK, _GENERAL = "commands.dock:", "commands.general:GeneralCommands."
 _DIRECTIONS = ("left", "down", "up", "right")
 
 # Within a group, these stand before the features' actions.
@@ -69,7 +69,7 @@ _TRAILING = (
     _action("Workbench", "settings", "Settings", "S", "screens.settings:SettingsScreen"),
     _action("General", "dock-output", "Show remote-control calls", "", _DOCK + "open_tab", "output"),
     _action("General", "dock-log", "Show the server's log", "", _DOCK + "open_tab", "log"),
-    _action("General", "palette", "Command palette", ":", _GENERAL + "palette"),
+    _action("General", "palette", "Command palette", ":", _PANES + "palette"),
     _action("General", "theme", "Choose a theme", "t", _GENERAL + "choose_theme"),
     _action("General", "redraw", "Redraw the screen", "r", _GENERAL + "redraw"),
     _action("General", "help", "Help", "?", _GENERAL + "help"),

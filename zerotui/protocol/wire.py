@@ -192,3 +192,84 @@ class Rows(TypedDict):
     end: int
     start: int
     rows: list[tuple[list[Run], bool]]  # with whether the line continues on the next row
+
+
+class UiSettings(TypedDict):
+    """These are the settings that the UI itself reads. Features' settings come along with them."""
+
+    theme: str
+    mouse: bool
+    sidebar: bool
+    sidebar_width: int
+    ime_cursor: bool
+    notify: list[str]
+    prefix: str
+    escape_time_ms: int
+    keys: dict[str, list[str]]
+    direct_keys: dict[str, list[str]]
+
+
+class SettingsMessage(TypedDict):
+    """This message gives the settings in force, and the verbs that the palette lists."""
+
+    type: Literal["settings"]
+    version: NotRequired[str]
+    settings: UiSettings
+    problems: list[str]
+    palette: list[dict[Literal["verb", "title"], str]]
+
+
+class FrameMessage(TypedDict):
+    """This message gives what has changed on the screens in sight. The viewer answers with an ``ack``."""
+
+    type: Literal["frame"]
+    panes: list[PaneFrame]
+
+
+class StateMessage(TypedDict):
+    """This message replaces the viewer's state."""
+
+    type: Literal["state"]
+    state: State
+
+
+class EventMessage(TypedDict):
+    """This message names an event. Its other keys are the fields of that ``Event``."""
+
+    type: Literal["event"]
+    event: str
+    host: NotRequired[str]  # where it happened, if not here
+
+
+class ResultMessage(TypedDict):
+    """This message answers a call."""
+
+    type: Literal["result"]
+    id: int
+    value: object
+
+
+class ErrorMessage(TypedDict):
+    """This message tells of a failure, of a call if it has an id."""
+
+    type: Literal["error"]
+    id: NotRequired[int | None]
+    status: int
+    message: str
+
+
+class WelcomeMessage(TypedDict):
+    """This message says that zerotui is being run for the first time."""
+
+    type: Literal["welcome"]
+
+
+class ByeMessage(TypedDict):
+    """This message says that the server is about to stop or restart."""
+
+    type: Literal["bye"]
+    reason: str
+
+
+ViewerUpdate = SettingsMessage | FrameMessage | StateMessage | EventMessage
+ServerMessage = ViewerUpdate | ResultMessage | ErrorMessage | WelcomeMessage | ByeMessage

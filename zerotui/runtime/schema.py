@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import LocalUiEvent, UiEvent
 
 
 @dataclass(frozen=True)
-class ApprovalRequested(Event):
+class ApprovalRequested(UiEvent):
     """This event is a request that now waits for a person's yes or no."""
 
     id: str
@@ -20,14 +20,14 @@ class ApprovalRequested(Event):
 
 
 @dataclass(frozen=True)
-class FaultFound(Event):
+class FaultFound(UiEvent):
     """This event tells of a new fault."""
 
     message: str
 
 
 @dataclass(frozen=True)
-class TaskFailed(Event):
+class TaskFailed(LocalUiEvent):
     """This event tells that a supervised task has raised an error."""
 
     task: str

@@ -1,1 +1,1 @@
-"""The Textual front end. It draws what the server sends and forwards input."""
+"""The UI is the Textual front end, which draws what the server sends and forwards input."""

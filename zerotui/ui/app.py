@@ -11,9 +11,7 @@ from textual.driver import Driver
 from zerotui.protocol.client import GreetedConnection
 from zerotui.runtime.features import installed_features, load
 from zerotui.ui import textual_internals
-from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance, textual_theme
-from zerotui.ui.commands.dock import DockCommands
 from zerotui.ui.commands.general import GeneralCommands
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.panel import Dock
@@ -22,7 +20,7 @@ from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.outer_terminal.color_depth import has_true_color
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.scene import Scene
-from zerotui.ui.preferences import Preferences
+from zerotui.ui.preferences import Preferences, settings_of
 from zerotui.ui.server_connection import ServerConnection
 from zerotui.ui.server_sync import ServerSync
 from zerotui.ui.widgets.messages import ActionChosen, TargetChosen
@@ -39,19 +37,17 @@ class ZerotuiApp(App[str], inherit_bindings=False):
     def __init__(self, greeted: GreetedConnection, themes: Path, driver: type[Driver] | None = None) -> None:
         super().__init__(driver_class=driver, ansi_color=True)
         self.animation_level = "none"
-        preferences = Preferences(greeted.settings)
+        preferences = Preferences(settings_of(greeted))
         self._appearance = appearance = Appearance(themes, self._apply_theme)
         appearance.load(preferences.settings["theme"])
-        scene, server = Scene(appearance.theme), ServerConnection()
+        scene = Scene(appearance.theme)
+        server = ServerConnection()
         self.main = main = MainScreen(scene, preferences, server, lambda name: self.ui.part(load(name)))
         self.ui: UiContext = UiContext(main, server)
         self.outer = main.outer
         history = CopyModeController(scene, server, main.update_all, main.copy)
-        alerts = Alerts(self.ui, main)
-        self.router = InputRouter(self.ui, main, history, appearance, alerts, self.leave)
-        self.sync = ServerSync(self.ui, main, history, appearance, alerts, self.router, self.leave, greeted)
-        self._dock_commands = DockCommands(self.ui, main.dock)
-        self.ui.add_part(self._dock_commands)
+        self.router = InputRouter(self.ui, main, history, appearance, self.leave)
+        self.sync = ServerSync(self.ui, main, history, appearance, self.router, self.leave, greeted)
         self.ui.add_part(GeneralCommands(self.ui, main, history, appearance, self.router, self.leave))
         textual_internals.set_color_depth(self, true_color=has_true_color())
         self._register_theme()
@@ -112,18 +108,22 @@ class ZerotuiApp(App[str], inherit_bindings=False):
         else:
             self.ui.jobs.run(partial(self.ui.run_action, "help"))
 
+    def _run_dock_command(self, name: str, *arguments: object) -> None:
+        """Run a function of ``commands/dock.py``, which attaching does not load."""
+        self.ui.jobs.run(partial(self.ui.handler(f"zerotui.ui.commands.dock:{name}"), *arguments))
+
     def on_dock_submitted(self, message: Dock.Submitted) -> None:
-        self.ui.jobs.run(partial(self._dock_commands.send, message))
+        self._run_dock_command("send", message)
 
     def on_dock_targets_wanted(self) -> None:
-        self.ui.jobs.run(self._dock_commands.choose_targets)
+        self._run_dock_command("choose_targets")
 
     def on_dock_menu_wanted(self) -> None:
-        self.ui.jobs.run(self._dock_commands.load_menu)
+        self._run_dock_command("load_menu")
 
     def on_dock_escaped(self, message: Dock.Escaped) -> None:
         handlers = (each.locate(each.dock_escape) for each in installed_features() if each.dock_escape)
         if message.mode and message.mode.is_busy:
             self.ui.jobs.run(message.mode.cancel)
-        elif not any(map(self.ui.run_handler, handlers)):
+        elif not any(self.ui.handler(each)() for each in handlers):
             self.main.focus_pane()

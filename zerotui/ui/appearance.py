@@ -1,4 +1,4 @@
-"""Choosing the theme in force, and giving it to Textual."""
+"""This module chooses the theme in force, and gives it to Textual."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,8 @@ from zerotui.ui.outer_terminal.input_tokenizer import ColorReport
 
 
 class Appearance:
+    """The appearance is the theme in force, as the settings and the outer terminal's colours decide it."""
+
     def __init__(self, folder: Path, apply: Callable[[], None]) -> None:
         self.themes: dict[str, Theme] = {}
         self.problems: list[str] = []  # of the theme files, until they are told
@@ -39,7 +41,7 @@ class Appearance:
 
     @property
     def pane_colors(self) -> list[str]:
-        """What default text and background really look like in a pane."""
+        """Return what default text and background really look like in a pane."""
         pairs = zip((self.theme.foreground, self.theme.background), self._outer_colors, strict=True)
         return [own if own.startswith("#") else outer for own, outer in pairs]
 
@@ -49,7 +51,7 @@ def textual_theme(theme: Theme) -> TextualTheme:
         return color if color.startswith("#") else f"ansi_{color}"
 
     def tinted(color: str) -> str:
-        """The terminal's own colours cannot be mixed."""
+        """Return the surface with a tint of the colour. The terminal's own colours cannot be mixed."""
         if not (color.startswith("#") and theme.surface.startswith("#")):
             return css(theme.surface)
         return Color.parse(theme.surface).blend(Color.parse(color), 0.25).hex

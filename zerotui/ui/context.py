@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from inspect import isawaitable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from zerotui.config.keymap import ACTIONS_BY_ID, Keymap
 from zerotui.errors import ZerotuiError
-from zerotui.protocol.wire import PaneState, WorkspaceState, host_of
+from zerotui.mux import schema
+from zerotui.protocol.calls import Call, Result
+from zerotui.protocol.wire import PaneState, UiSettings, WorkspaceState, host_of
 from zerotui.runtime.features import load
 from zerotui.ui.jobs import JobRunner
 from zerotui.ui.main_screen import MainScreen
@@ -16,7 +18,11 @@ from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.server_connection import ServerConnection
 from zerotui.ui.widgets.dialogs import Choice
 
+if TYPE_CHECKING:
+    from zerotui.audio.schema import DeviceNote
+
 Part = TypeVar("Part")
+Noted = TypeVar("Noted", bound="DeviceNote")
 
 _ANNOUNCEMENT_SECONDS = 15
 
@@ -31,6 +37,8 @@ class UiContext:
         self.call_on = server.call_on
         self.jobs = JobRunner(main)  # runs work, and shows dialogs
         self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
+        self.has_outer_focus = True
+        self.dock = main.dock
         self.notify = partial(main.notify, markup=False)
         self.complain = main.complain
         self.flash = main.flash
@@ -41,17 +49,17 @@ class UiContext:
         self.update_signs = main.tab_bar.update_signs
         self.update_chrome = main.update_chrome
         self.after_refresh = main.after_refresh
-        self._preferences = main.preferences
+        self.preferences = main.preferences
         self._parts: dict[object, object] = {}
         self._notes: set[str] = set()
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return self._preferences.settings
+    def settings(self) -> UiSettings:
+        return self.preferences.settings
 
     @property
     def keymap(self) -> Keymap:
-        return self._preferences.keymap
+        return self.preferences.keymap
 
     @property
     def pane(self) -> PaneState:
@@ -69,20 +77,20 @@ class UiContext:
         """Supply the object of a class that takes more than the context to make."""
         self._parts[type(part)] = part
 
-    def run_handler(self, reference: str, *arguments: object) -> Any:
-        """Call ``module:function`` with this context, or ``module:Class.method`` on that class's part."""
+    def handler(self, reference: str) -> Callable[..., Any]:
+        """Return ``module:function`` bound to this context, or ``module:Class.method`` to that part."""
         module, _, name = reference.partition(":")
         owner, _, method = name.partition(".")
         if method:
-            return getattr(self.part(load(f"{module}:{owner}")), method)(*arguments)
-        return load(reference)(self, *arguments)
+            return cast(Callable[..., Any], getattr(self.part(load(f"{module}:{owner}")), method))
+        return partial(load(reference), self)
 
     def has_action(self, action_id: str) -> bool:
         return action_id in ACTIONS_BY_ID
 
     async def run_action(self, action_id: str, *arguments: object) -> None:
         action = ACTIONS_BY_ID[action_id]
-        started = self.run_handler(action.handler, *action.arguments, *arguments)
+        started = self.handler(action.handler)(*action.arguments, *arguments)
         await (started if isawaitable(started) else started.open())
 
     def announce(self, title: str, text: str, action_id: str, host: str | None = None) -> None:
@@ -91,16 +99,20 @@ class UiContext:
         title = f"{title}, on {host}" if host else title
         self.notify(f"{text} See {chord}." if chord else text, title=title, timeout=_ANNOUNCEMENT_SECONDS)
 
-    async def call_there(self, verb: str, **arguments: object) -> Any:
+    async def call_there(self, verb: Call[Result], /, **arguments: object) -> Result:
         """Call a verb on the host that is shown."""
         return await self.call_on(self.scene.host, verb, **arguments)
 
-    def start_call(self, verb: str, **arguments: object) -> None:
-        """Call a verb without holding up typing. A ``note`` in its result is shown, but only once."""
+    def start_call(self, verb: Call[Result], /, **arguments: object) -> None:
+        """Call a verb without holding up typing."""
+        self.jobs.run(lambda: self.call(verb, **arguments), holds_input=False)
+
+    def start_device_call(self, verb: Call[Noted], /, **arguments: object) -> None:
+        """Start a call that may open an audio device, and show any note about that, but only once."""
 
         async def call() -> None:
-            result = await self.call(verb, **arguments)
-            if (note := (result or {}).get("note")) and note not in self._notes:
+            result: DeviceNote = await self.call(verb, **arguments)
+            if result and (note := result.get("note")) and note not in self._notes:
                 self._notes.add(note)
                 self.notify(note)
 
@@ -110,16 +122,16 @@ class UiContext:
         """Show a pane or a workspace, by id, or ``HOST:``."""
         self.focus_pane()
         if workspace := next((w for w in self.scene.state["workspaces"] if w["id"] == target), None):
-            await self.call("workspace focus", workspace=workspace["name"])
+            await self.call(schema.FOCUS_WORKSPACE, workspace=workspace["name"])
         elif target.endswith(":"):
-            await self.call("workspace focus", workspace=target)
+            await self.call(schema.FOCUS_WORKSPACE, workspace=target)
         elif target:
-            await self.call("focus", target=target)
+            await self.call(schema.FOCUS_PANE, target=target)
 
     async def open_folder(self, folder: str) -> None:
-        added = await self.call("workspace add", folder=folder)
+        added = await self.call(schema.ADD_WORKSPACE, folder=folder)
         self.focus_pane()
-        await self.call("workspace focus", workspace=added["name"])
+        await self.call(schema.FOCUS_WORKSPACE, workspace=added["name"])
         await self.scene.wait_until(lambda: self.scene.host == added.get("host"))
         if not added["panes"]:
             await self.run_action("new-tab")

@@ -18,19 +18,11 @@ from zerotui.protocol.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
 from zerotui.runtime.features import Action
 from zerotui.text.strings import to_bytes, without_controls
 from zerotui.ui import textual_internals
-from zerotui.ui.alerts import Alerts
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext
 from zerotui.ui.main_screen import MainScreen
-from zerotui.ui.outer_terminal.input_tokenizer import (
-    ColorReport,
-    Focus,
-    InputTokenizer,
-    Mouse,
-    Pasted,
-    Token,
-    Typed,
-)
+from zerotui.ui.outer_terminal import input_tokenizer
+from zerotui.ui.outer_terminal.input_tokenizer import ColorReport, Focus, Mouse, Pasted, Token, Typed
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.mouse import PaneMouse
 
@@ -47,20 +39,20 @@ class InputRouter:
     _main: MainScreen
     _history: CopyModeController
     _appearance: Appearance
-    _alerts: Alerts
     _leave: Callable[[str], None]
 
     def __post_init__(self) -> None:
         self.has_had_prefix = False
         self._pointer = PaneMouse(self._ui.scene, self._ui.server, self._history)
-        self._splitter = InputTokenizer()
+        self._tokenizer = input_tokenizer.InputTokenizer()
         self._flush_timer: asyncio.TimerHandle | None = None
         self._queue: deque[Token] = deque()
         self._waiting: asyncio.Task[None] | None = None
         self._batch: list[str] = []
         self._kept: set[str] = set()  # keys whose press no pane got, so that none gets their release
         self._after_prefix = False
-        self._repeat_until, self._repeated = 0.0, ""
+        self._repeat_until = 0.0
+        self._repeated = ""  # the handler whose keys work without the prefix until then
         self._last_routed = time.monotonic()
         self._textual_has_button = False
 
@@ -69,16 +61,16 @@ class InputRouter:
         return not (self._queue or self._waiting or self._flush_timer)
 
     def feed(self, data: bytes) -> None:
-        self._take(self._splitter.feed(data))
+        self._take(self._tokenizer.feed(data))
 
     def _take(self, tokens: list[Token]) -> None:
         if self._flush_timer:
             self._flush_timer.cancel()
             self._flush_timer = None
-        patience = self._splitter.patience(self._ui.settings["escape_time_ms"] / 1000)
+        patience = self._tokenizer.patience(self._ui.settings["escape_time_ms"] / 1000)
         if patience is not None:
             loop = asyncio.get_running_loop()
-            self._flush_timer = loop.call_later(patience, lambda: self._take(self._splitter.flush()))
+            self._flush_timer = loop.call_later(patience, lambda: self._take(self._tokenizer.flush()))
         for token in tokens:
             if isinstance(token, ColorReport):
                 self._appearance.learn(token)
@@ -97,7 +89,10 @@ class InputRouter:
             self._leave("detached from a server that is not answering")
 
     def _ends_with_detach(self) -> bool:
-        """Input waits for a stuck server like anything else, but a person must always be able to leave."""
+        """Return whether the queue ends with the keys that detach.
+
+        Input waits for a stuck server like anything else, but a person must always be able to leave.
+        """
         latest = islice(reversed(self._queue), 4)  # two presses and their releases
         keys = (decode_key(token.text) for token in latest if isinstance(token, Typed))
         second, first, *_ = *(command_label(key) for key in keys if key and key.event != RELEASE), "", ""
@@ -134,7 +129,7 @@ class InputRouter:
         if isinstance(token, Mouse):
             return self._mouse(token)
         if isinstance(token, Focus):
-            self._alerts.has_outer_focus = token.focused
+            self._ui.has_outer_focus = token.focused
             self._ui.server.send("outer-focus", focused=token.focused)
         elif isinstance(token, Pasted):
             return self._paste(token.text)
@@ -212,7 +207,8 @@ class InputRouter:
             self._ui.jobs.run(partial(self._ui.run_action, action.id))
             await self._ui.jobs.ready_for_input()
             if action.repeats and may_repeat:
-                self._repeat_until, self._repeated = time.monotonic() + action.repeats, action.handler
+                self._repeat_until = time.monotonic() + action.repeats
+                self._repeated = action.handler
 
         return run()
 
@@ -243,7 +239,8 @@ class InputRouter:
         under = textual_internals.widget_at(main.app, mouse.x, mouse.y)
         if is_press:
             self._set_prefix(False)
-            self._textual_has_button, self._pointer.drag = under is not main.terminal_view, None
+            self._textual_has_button = under is not main.terminal_view
+            self._pointer.drag = None
         if self._pointer.drag or (under is main.terminal_view and not self._textual_has_button):
             if is_press:
                 main.focus_pane()

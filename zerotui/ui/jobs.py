@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from zerotui.errors import ZerotuiError
-from zerotui.protocol.wire import Message
+from zerotui.protocol.wire import EventMessage
+from zerotui.ui.events import Joined, read_event
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker
 
@@ -21,7 +22,7 @@ class JobRunner:
         self._main = main
         self._running = 0
         self._dialogs: list[Dialog[Any]] = []  # each on top of the last
-        self._missed: dict[Dialog[Any], list[Message]] = {}  # by those that are still opening
+        self._missed: dict[Dialog[Any], list[EventMessage]] = {}  # by those that are still opening
         self._progress = asyncio.Event()
 
     def run(self, job: Job, *, holds_input: bool = True) -> None:
@@ -65,8 +66,8 @@ class JobRunner:
         self._dialogs.append(dialog)
         self._progress.set()
         try:
-            for event in missed:
-                _tell(dialog, event)
+            for message in missed:
+                _tell(dialog, message)
             return await dialog.answer
         finally:
             self._dialogs.remove(dialog)
@@ -97,13 +98,16 @@ class JobRunner:
         for dialog in reversed(self._dialogs):
             dialog.finish(None)
 
-    def tell_dialogs(self, event: Message) -> bool:
+    def tell_dialogs(self, message: EventMessage) -> bool:
         """Return whether one that is open shows what the event is about."""
         for missed in self._missed.values():
-            missed.append(event)
-        return any([_tell(dialog, event) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
+            missed.append(message)
+        return any([_tell(dialog, message) for dialog in self._dialogs])  # noqa: C419 (each must hear of it)
 
 
-def _tell(dialog: Dialog[Any], event: Message) -> bool:
-    is_for_all = event["event"] in ("joined", "host-changed")
-    return (is_for_all or dialog.host == event.get("host")) and dialog.hear(event)
+def _tell(dialog: Dialog[Any], message: EventMessage) -> bool:
+    is_for_all = message["event"] in ("joined", "host-changed")
+    if not is_for_all and dialog.host != message.get("host"):
+        return False
+    event = read_event(message, (*dialog.follows, Joined))
+    return event is not None and dialog.hear(event)

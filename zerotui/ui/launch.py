@@ -1,4 +1,4 @@
-"""``zerotui`` with no arguments."""
+"""This module attaches a UI, which is what ``zerotui`` with no arguments does."""
 
 import gc
 import os
@@ -34,7 +34,7 @@ def attach() -> int:
 
 
 def _platform_loop() -> "AbstractEventLoop | None":
-    """macOS's kqueue refuses /dev/tty, which is the input under `xargs -o` or after `</dev/tty`."""
+    """Return a loop for macOS, whose kqueue refuses /dev/tty, the input under `xargs -o` or `</dev/tty`."""
     import asyncio
     import selectors
 

@@ -26,6 +26,7 @@ from zerotui.ui.panes.terminal_view import TerminalView
 from zerotui.ui.preferences import Preferences
 from zerotui.ui.server_connection import ServerConnection
 
+FAULT_SECONDS = 20.0
 _SIDEBAR_NEEDS = 50  # columns left for the panes, or it hides itself
 _FLASH_SECONDS = 2.5
 _MOUSE_DRAGS, _MOUSE_MOTION = 1002, 1003
@@ -47,7 +48,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.scene = scene
         self.preferences = preferences
         self.copied = ""
-        self.outer = OuterTerminal(self._wishes)
+        self.outer = OuterTerminal(self._outer_state)
         self.terminal_view = TerminalView(scene, self.outer)
         self.sidebar = Sidebar(scene)
         self.tab_bar = TabBar(scene)
@@ -121,11 +122,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.update_chrome()
         await self.after_refresh()
 
-    def _wishes(self) -> OuterState:
+    def _outer_state(self) -> OuterState:
         scene, area, settings = self.scene, self.terminal_view.region, self.preferences.settings
         shown = [scene.views[p["pane"]].frame for p in scene.state["placements"] if p["pane"] in scene.views]
         tracking = _MOUSE_MOTION if any(frame["mouse"] == _MOUSE_MOTION for frame in shown) else _MOUSE_DRAGS
-        wishes = OuterState(
+        state = OuterState(
             cursor=self.app.cursor_position,
             mouse=tracking if settings["mouse"] else 0,
             title=f"● MIC · {self._title}" if self.tab_bar.is_microphone_open else self._title,
@@ -133,7 +134,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if self.pane_has_keyboard and (cursor := scene.cursor()) and area:
             x, y, visible, shape = cursor
             in_sight = x < area.width and y < area.height and not self.hint.display
-            return wishes._replace(
+            return state._replace(
                 cursor=(area.x + min(x, area.width - 1), area.y + min(y, area.height - 1)),
                 cursor_visible=(visible or settings["ime_cursor"]) and in_sight,
                 cursor_shape=shape,
@@ -141,7 +142,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
                     each["kitty_flags"] for each in shown if each["pane"] == scene.state["pane"]
                 ),
             )
-        return wishes
+        return state
 
     # Notices
 

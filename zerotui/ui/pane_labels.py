@@ -1,4 +1,4 @@
-"""How panes are labelled in the tab bar, the sidebar, the inbox and the terminal's title."""
+"""These functions label panes in the tab bar, the sidebar, the inbox and the terminal's title."""
 
 import os
 from collections import Counter
@@ -18,7 +18,6 @@ LOOKS = {
     "error": ("✗", "$error"),
     "undelivered": ("✗", "$error"),
     "done": ("●", "$success"),
-    "memory": ("◆", "$primary"),
     "bell": ("!", "bold $warning"),
     "working": ("◐", "$primary"),
     "paused": ("▷", "$warning"),
@@ -26,7 +25,7 @@ LOOKS = {
     "idle": ("○", "$muted"),
     "unknown": ("·", "$muted"),
 }
-
+INBOX_KINDS = ("blocked", "request", "error", "undelivered", "done")  # any other kind is a feature's
 
 LINK_LOOKS = {
     "up": ("●", "$success"),
@@ -48,7 +47,7 @@ def full_name(pane: PaneState) -> str:
 
 
 def placed_name(scene: Scene, pane_id: str | None, name: str, workspace: str = "") -> str:
-    """A pane's name with its workspace's. ``workspace`` serves for a pane that has closed."""
+    """Return a pane's name with its workspace's. ``workspace`` serves for a pane that has closed."""
     for each in scene.state["workspaces"]:
         if any(pane["id"] == pane_id for pane in panes_in(each)):
             workspace = each["name"]
@@ -60,7 +59,7 @@ def has_known_state(pane: PaneState) -> bool:
 
 
 def look_of(pane: PaneState) -> str:
-    """A shell has none: the sidebar names the job that it runs."""
+    """Return a pane's key in ``LOOKS``. A shell has none, since the sidebar names the job that it runs."""
     if exit_note(pane) == "paused":
         return "paused"
     if not pane["alive"]:
@@ -75,7 +74,7 @@ def most_pressing(panes: Iterable[PaneState]) -> PaneState | None:
 
 
 def mark(pane: PaneState | None) -> Content:
-    """Its glyph, and how many messages wait for it."""
+    """Return a pane's glyph, and how many messages wait for it."""
     if pane is None or not (look := look_of(pane)):
         return Content("")
     queued = f"+{pane['queued']}" if pane["queued"] else ""
@@ -90,14 +89,18 @@ def activity(pane: PaneState) -> str:
     if not pane["agent"] or not pane["alive"]:
         return pane["running"]
     kind = "" if pane["agent"] in pane["name"] else pane["agent"]
-    return " ".join(filter(None, (pane["state"], "auto" * pane["auto_approve"], kind)))
+    return " ".join(filter(None, (pane["state"], "auto" if pane["auto_approve"] else "", kind)))
+
+
+def inbox_look(kind: str) -> tuple[str, str]:
+    return LOOKS[kind] if kind in INBOX_KINDS else ("◆", "$primary")
 
 
 def tally(inbox: Iterable[InboxItem], *, brief: bool = False) -> list[tuple[str, str]]:
-    """Words such as "▲ 2 blocked", or briefly "▲2", each with its style."""
+    """Return words such as "▲ 2 blocked", or briefly "▲2", each with its style."""
     counts = Counter[str](item["kind"] for item in inbox)
+    looks = {kind: inbox_look(kind) for kind in (*INBOX_KINDS, *counts) if counts[kind]}
     return [
         (f"{glyph}{counts[kind]}" if brief else f"{glyph} {counts[kind]} {kind}", style)
-        for kind, (glyph, style) in LOOKS.items()
-        if counts[kind]
+        for kind, (glyph, style) in looks.items()
     ]

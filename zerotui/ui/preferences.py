@@ -1,19 +1,26 @@
 """This module holds the settings as the UI knows them."""
 
-from typing import Any
+from typing import cast
 
+from zerotui import __version__
 from zerotui.config.keymap import Keymap
-from zerotui.protocol.wire import Message
+from zerotui.protocol.client import GreetedConnection
+from zerotui.protocol.wire import SettingsMessage
+
+
+def settings_of(greeted: GreetedConnection) -> SettingsMessage:
+    return cast(SettingsMessage, greeted.settings)
 
 
 class Preferences:
     """The preferences are the settings that the server last sent, and the key map that they give."""
 
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: SettingsMessage) -> None:
         self.take(message)
 
-    def take(self, message: Message) -> None:
-        self.settings: dict[str, Any] = message["settings"]
-        self.problems: list[str] = message["problems"]
-        self.palette_verbs: list[dict[str, str]] = message["palette"]
+    def take(self, message: SettingsMessage) -> None:
+        self.settings = message["settings"]
+        self.problems = message["problems"]
+        self.palette_verbs = message["palette"]
+        self.server_version = message.get("version", __version__)
         self.keymap = Keymap(self.settings["prefix"], self.settings["keys"], self.settings["direct_keys"])

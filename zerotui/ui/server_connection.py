@@ -6,19 +6,20 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
+from typing import Any, cast
 
 from zerotui import __version__, errors
 from zerotui.errors import ZerotuiError
 from zerotui.platform import server_address
 from zerotui.protocol import client, liveness, wire
+from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.client import GreetedConnection
 
 _RETRIES, _RETRY_SECONDS = 8, 0.2
 
 
 async def greet_again(*, is_restart: bool) -> GreetedConnection:
-    """The next server may die too, before it has answered."""
+    """Greet the next server, with retries, since that may die too before it has answered."""
     if is_restart:
         await asyncio.to_thread(client.await_successor)
     for _ in range(_RETRIES):
@@ -33,15 +34,12 @@ async def greet_again(*, is_restart: bool) -> GreetedConnection:
     return await asyncio.to_thread(client.greet)
 
 
-def version_advice(settings: wire.Message) -> list[str]:
-    """Versions with the same protocol work together, but one lacks what the other has gained."""
-    theirs = settings.get("version", __version__)
-    if theirs == __version__:
-        return []
+def version_advice(theirs: str) -> str:
+    """Return what to do about a server of another version. The two work together, but one lacks things."""
     numbers = [[int(part) for part in re.findall(r"\d+", version)] for version in (theirs, __version__)]
     remedy = "Detach and run `zerotui` again" if numbers[0] > numbers[1] else "Run `zerotui server restart`"
     fate = "end" if sys.platform == "win32" and numbers[0] < numbers[1] else "keep running"
-    return [f"The server is zerotui {theirs} and this UI is {__version__}. {remedy}; programs {fate}."]
+    return f"The server is zerotui {theirs} and this UI is {__version__}. {remedy}; programs {fate}."
 
 
 class ServerConnection(asyncio.Protocol):
@@ -49,15 +47,18 @@ class ServerConnection(asyncio.Protocol):
 
     def __init__(self) -> None:
         self.is_attached = False
-        self._watching: asyncio.Task[None] | None = None
+        self._probing: asyncio.Task[None] | None = None
         self._has_heard = True  # since the last message that was sent
         self._transport: asyncio.Transport | None = None
         self._buffer = bytearray()
-        self._calls: dict[int, asyncio.Future[Any]] = {}
+        self._calls: dict[int | None, asyncio.Future[Any]] = {}  # each has its own verb's result
         self._numbers = itertools.count(1)
 
     def report_to(
-        self, receive: Callable[[wire.Message], None], lost: Callable[[], None], stuck: Callable[[str], None]
+        self,
+        receive: Callable[[wire.ServerMessage], None],
+        lost: Callable[[], None],
+        stuck: Callable[[str], None],
     ) -> None:
         self._receive = receive
         self._lost = lost
@@ -85,9 +86,9 @@ class ServerConnection(asyncio.Protocol):
             self._transport.write(wire.encode({"type": kind, **fields}))
             if kind != "ack":
                 self._has_heard = False
-                self._watching = self._watching or asyncio.create_task(self._watch())
+                self._probing = self._probing or asyncio.create_task(self._probe())
 
-    async def _watch(self) -> None:
+    async def _probe(self) -> None:
         """Say so if the server stops answering. Calls wait on, since what was typed ahead relies on them."""
         try:
             with closing(liveness.Probe()) as probe:
@@ -99,20 +100,21 @@ class ServerConnection(asyncio.Protocol):
         except server_address.UnresponsiveError as error:
             self._stuck(str(error))
         finally:
-            self._watching = None
+            self._probing = None
 
-    async def call(self, verb: str, **arguments: object) -> Any:
+    async def call(self, verb: Call[Result], /, **arguments: object) -> Result:
         return await self.call_on(None, verb, **arguments)
 
-    async def call_on(self, host: str | None, verb: str, /, **arguments: object) -> Any:
-        """Without a host, a verb runs where its arguments point, or else on this one."""
+    async def call_on(self, host: str | None, verb: Call[Result], /, **arguments: object) -> Result:
+        """Call a verb on a host. Without one, it runs where its arguments point, or else here."""
         if self._transport is None:
             raise ZerotuiError("The server is restarting. Try again in a moment.")
         number = next(self._numbers)
-        self._calls[number] = asyncio.get_running_loop().create_future()
-        self.send("call", id=number, verb=verb, args=arguments, host=host)
+        answer: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._calls[number] = answer
+        self.send("call", id=number, verb=verb.name, args=arguments, host=host)
         try:
-            return await self._calls[number]
+            return await answer
         finally:
             del self._calls[number]
 
@@ -122,14 +124,18 @@ class ServerConnection(asyncio.Protocol):
         if b"\n" not in data:
             return
         *lines, self._buffer = self._buffer.split(b"\n")
-        for message in map(wire.decode, lines):
-            call = self._calls.get(message.get("id", 0))
-            if call is None or call.done():
-                self._receive(message)
-            elif message["type"] == "error":
+        for line in lines:
+            message = cast(wire.ServerMessage, wire.decode(line))
+            if message["type"] == "result" and (call := self._unanswered(message["id"])):
+                call.set_result(message["value"])
+            elif message["type"] == "error" and (call := self._unanswered(message.get("id"))):
                 call.set_exception(errors.from_status(message["status"], message["message"]))
             else:
-                call.set_result(message["value"])
+                self._receive(message)
+
+    def _unanswered(self, number: int | None) -> asyncio.Future[object] | None:
+        call = self._calls.get(number)
+        return None if call is None or call.done() else call
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._transport = None

@@ -4,18 +4,27 @@ import gc
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
+from zerotui import __version__
 from zerotui.errors import ZerotuiError
+from zerotui.mux.schema import DOCK_BACKLOG
 from zerotui.protocol.client import GreetedConnection
-from zerotui.protocol.wire import Message
+from zerotui.protocol.events import Event
+from zerotui.protocol.wire import EventMessage, ServerMessage, SettingsMessage
 from zerotui.runtime.features import installed_features
-from zerotui.ui.alerts import FAULT_SECONDS, Alerts
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext
+from zerotui.ui.events import Joined, kinds_taken_by, read_event
 from zerotui.ui.input_router import InputRouter
-from zerotui.ui.main_screen import MainScreen
+from zerotui.ui.main_screen import FAULT_SECONDS, MainScreen
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
+from zerotui.ui.preferences import settings_of
 from zerotui.ui.server_connection import greet_again, version_advice
+
+if TYPE_CHECKING:
+    from zerotui.ui.alerts import Alerts
 
 
 @dataclass(eq=False)
@@ -26,7 +35,6 @@ class ServerSync:
     _main: MainScreen
     _history: CopyModeController
     _appearance: Appearance
-    _alerts: Alerts
     _router: InputRouter
     _leave: Callable[[str, int], None]
     _greeted: GreetedConnection | None  # until it has attached
@@ -34,7 +42,9 @@ class ServerSync:
 
     def __post_init__(self) -> None:
         self._server = self._ui.server
-        self._server.report_to(self._receive, self._connection_lost, self._server_stuck)
+        self._handlers: dict[str, tuple[Callable[..., object], tuple[type[Event], ...]]] = {}
+        complain = partial(self._ui.complain, seconds=FAULT_SECONDS)
+        self._server.report_to(self._receive, self._connection_lost, stuck=complain)
         self._main.terminal_view.resized = self._report_size
 
     def _report_size(self) -> None:
@@ -47,24 +57,25 @@ class ServerSync:
             self._server.send("size", size=self._main.terminal_view.size)
 
     async def _join(self, greeted: GreetedConnection, *, resume: bool) -> None:
-        server, focus = self._server, self._ui.scene.state["pane"]
+        server = self._server
+        focus = self._ui.scene.state["pane"]
         self._is_restarting = False
         await server.open(greeted.connection)
         server.send("attach", size=self._main.terminal_view.size, resume=resume, focus=focus)
         server.send("colors", colors=self._appearance.pane_colors)
         with suppress(ZerotuiError):  # the server went away again, which has its own handler
-            self._main.dock.load(await server.call("dock-backlog"))
+            self._main.dock.load(await server.call(DOCK_BACKLOG))
             server.is_attached = True
             self._report_size()
             self._apply_settings()
-            for advice in version_advice(greeted.settings):
-                self._ui.complain(advice)
-            self._ui.jobs.tell_dialogs({"event": "joined"})
+            if (version := self._main.preferences.server_version) != __version__:
+                self._ui.complain(version_advice(version))
+            self._ui.jobs.tell_dialogs(EventMessage(type="event", event=Joined.name_on_wire()))
             self._router.resume()
         gc.freeze()  # what exists now lives as long as the UI, so spare the collector from scanning it
         gc.enable()
 
-    def _take_settings(self, message: Message) -> None:
+    def _take_settings(self, message: SettingsMessage) -> None:
         self._main.preferences.take(message)
         self._appearance.load(self._ui.settings["theme"])
 
@@ -84,19 +95,16 @@ class ServerSync:
         self._main.update_chrome()
         self._main.app.run_worker(self._reconnect())
 
-    def _server_stuck(self, message: str) -> None:
-        self._ui.complain(message, seconds=FAULT_SECONDS)
-
     async def _reconnect(self) -> None:
         try:
             greeted = await greet_again(is_restart=self._is_restarting)
         except ZerotuiError as error:
             self._leave(f"lost the server. {error}", 1)
         else:
-            self._take_settings(greeted.settings)
+            self._take_settings(settings_of(greeted))
             await self._join(greeted, resume=True)
 
-    def _receive(self, message: Message) -> None:
+    def _receive(self, message: ServerMessage) -> None:
         ui, main = self._ui, self._main
         match message["type"]:
             case "frame":
@@ -128,15 +136,36 @@ class ServerSync:
                 self._is_restarting = True
 
     async def _welcome(self) -> None:
-        definitions = await self._server.call("clis")
-        if not self._router.has_had_prefix:
-            self._main.welcome.show(self._ui.keymap, definitions)
+        from zerotui.agents.schema import LIST_CLIS  # only a first launch needs it so early
 
-    def show_event(self, event: Message) -> None:
-        is_shown = self._ui.jobs.tell_dialogs(event)
-        self._alerts.take(event, is_shown=is_shown)
-        for feature in installed_features():
-            if handler := feature.events.get(event["event"]):
-                self._ui.run_handler(feature.locate(handler), event)
-            if not is_shown and (handler := feature.notices.get(event["event"])):
-                self._ui.run_handler(feature.locate(handler), event)
+        clis = await self._server.call(LIST_CLIS)
+        agents = [each["name"] for each in clis if each["agent"] and each["installed"]]
+        if not self._router.has_had_prefix:
+            self._main.welcome.show(self._ui.keymap, agents)
+
+    @cached_property
+    def _alerts(self) -> "Alerts":
+        from zerotui.ui.alerts import Alerts  # attaching does not need it
+
+        return Alerts(self._ui, self._main)
+
+    def show_event(self, message: EventMessage) -> None:
+        name = message["event"]
+        is_shown = self._ui.jobs.tell_dialogs(message)
+        owners = [each for each in installed_features() if name in each.events or name in each.notices]
+        if not owners:
+            self._alerts.take(message, is_shown=is_shown)
+        for feature in owners:
+            if name in feature.events:
+                self._run_handler(feature.locate(feature.events[name]), message)
+            if name in feature.notices and not is_shown:
+                self._run_handler(feature.locate(feature.notices[name]), message)
+
+    def _run_handler(self, reference: str, message: EventMessage) -> None:
+        """Give a feature's handler the event, as the class that it asks for, and the event's host."""
+        if reference not in self._handlers:
+            found = self._ui.handler(reference)
+            self._handlers[reference] = found, kinds_taken_by(found)
+        handler, kinds = self._handlers[reference]
+        if event := read_event(message, kinds):
+            handler(event, message.get("host"))

@@ -1,4 +1,4 @@
-"""Every use of Textual's and Rich's private API, but for the ``Driver`` attributes that a driver needs.
+"""This module holds every use of Textual's and Rich's private API, but for a driver's attributes.
 
 pyproject.toml pins Textual's minor version for the sake of this module. The tests that drive the
 UI through a real PTY cover it.
@@ -15,15 +15,8 @@ from textual.geometry import Region
 from textual.widget import Widget
 from textual.widgets import Input
 
+from zerotui.protocol import wire
 from zerotui.protocol.keys import SHIFT, Key
-from zerotui.protocol.wire import (
-    MOUSE_ALT,
-    MOUSE_CTRL,
-    MOUSE_MOVED,
-    MOUSE_NO_BUTTON,
-    MOUSE_SHIFT,
-    MOUSE_WHEEL,
-)
 from zerotui.ui.outer_terminal.input_tokenizer import Mouse
 
 _SETTLE_SECONDS = 1.0
@@ -51,7 +44,7 @@ def widget_at(app: App[Any], x: int, y: int) -> Widget | None:
 
 
 def regions_over(widget: Widget) -> list[Region]:
-    """Where toasts and other floating widgets cover this one."""
+    """Return where toasts and other floating widgets cover this one."""
     visible = widget.screen._compositor.visible_widgets
     if widget not in visible:
         return [widget.screen.region]
@@ -72,13 +65,13 @@ def post_paste(app: App[Any], text: str) -> None:
 
 def post_mouse(app: App[Any], mouse: Mouse) -> None:
     code, x, y, pressed = mouse
-    button = 0 if code & MOUSE_WHEEL or code & 3 == MOUSE_NO_BUTTON else (code & 3) + 1
+    button = 0 if code & wire.MOUSE_WHEEL or code & 3 == wire.MOUSE_NO_BUTTON else (code & 3) + 1
     kind: type[events.MouseEvent] = events.MouseDown if pressed else events.MouseUp
-    if code & MOUSE_WHEEL:
+    if code & wire.MOUSE_WHEEL:
         kind = _WHEEL[code & 3]
-    elif code & MOUSE_MOVED:
+    elif code & wire.MOUSE_MOVED:
         kind = events.MouseMove
-    shift, alt, ctrl = (bool(code & bit) for bit in (MOUSE_SHIFT, MOUSE_ALT, MOUSE_CTRL))
+    shift, alt, ctrl = (bool(code & bit) for bit in (wire.MOUSE_SHIFT, wire.MOUSE_ALT, wire.MOUSE_CTRL))
     _post(app, kind(None, x, y, 0, 0, button, shift, alt, ctrl, screen_x=x, screen_y=y))
 
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 from textual.content import Content
 
 from zerotui.errors import ZerotuiError
-from zerotui.protocol.wire import Message
+from zerotui.features.assistant import schema
+from zerotui.features.assistant.schema import AssistantPhase
 from zerotui.text.strings import one_line, shorten_start
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockMode
@@ -42,7 +43,8 @@ class AiMode(DockMode):
         # Speech goes to AI mode while the dock shows it. A new server has to be told again.
         is_listening = is_shown and self._ui.server.is_attached
         if is_listening != self._is_listening:
-            self._is_listening, self._settings = is_listening, None
+            self._is_listening = is_listening
+            self._settings = None
             self._ui.server.send("ai-mode", shown=is_listening)
         if is_listening and self._settings is not self._ui.settings:
             self._settings = self._ui.settings
@@ -50,7 +52,7 @@ class AiMode(DockMode):
 
     async def _look_up_model(self) -> None:
         with suppress(ZerotuiError):  # a request would say the same
-            status = await self._ui.call("assistant status")
+            status = await self._ui.call(schema.AI_MODE_STATUS)
             self._problem = one_line(status["problem"] or "")
             self.recipient = one_line(status["model"] or "") or ("no model" if self._problem else "…")
             self._draw(layout=True)
@@ -59,19 +61,19 @@ class AiMode(DockMode):
     async def send(self, text: str) -> None:
         try:
             if text.strip().lower() == "/new":
-                await self._ui.call("assistant reset")
+                await self._ui.call(schema.AI_MODE_RESET)
             else:
-                await self._ui.call("bot-say", text=text)
+                await self._ui.call(schema.AI_MODE_SAY, text=text)
         finally:
             self._ui.jobs.run(self._look_up_model, holds_input=False)
 
     async def cancel(self) -> None:
-        if not (await self._ui.call("assistant cancel"))["cancelled"]:  # a slow UI can miss an event
-            self.take({"phase": "idle", "detail": ""})
+        if not (await self._ui.call(schema.AI_MODE_CANCEL))["cancelled"]:  # a slow UI can miss an event
+            self.take(AssistantPhase("idle", ""))
 
-    def take(self, event: Message) -> None:
-        if (event["phase"], event["detail"]) != (self._phase, self._detail):
-            self._phase, self._detail = event["phase"], event["detail"]
+    def take(self, event: AssistantPhase, host: str | None = None) -> None:
+        if (event.phase, event.detail) != (self._phase, self._detail):
+            self._phase, self._detail = event.phase, event.detail
             self.is_busy = self._phase in _LOOKS
             self._was_used |= self.is_busy
             self._draw(layout=bool(self._problem))
@@ -92,7 +94,8 @@ class AiMode(DockMode):
             return
         glyph, color = _LOOKS[self._phase]
         head, tail = f"{glyph} {self._phase.capitalize()}  ", " esc cancels"
-        room, detail = max(self.size.width - len(head) - len(tail), 1), one_line(self._detail)
+        room = max(self.size.width - len(head) - len(tail), 1)
+        detail = one_line(self._detail)
         if self._phase == "generating":  # its newest words matter
             detail = shorten_start(detail, room)
         middle = Content(detail).truncate(room, ellipsis=True, pad=True)

@@ -1,11 +1,11 @@
-"""The list of automations."""
+"""This module holds the screen of automations, and the notice of one that has not fired."""
 
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
-from zerotui.protocol.wire import Message
+from zerotui.features.automations import schema
+from zerotui.features.automations.schema import AutomationRow
 from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
@@ -19,35 +19,37 @@ def _clock(moment: str) -> str:
     return moment[:16].replace("T", " ")
 
 
-def _next(automation: dict[str, Any]) -> Content:
+def _next(automation: AutomationRow) -> Content:
     if automation["state"] == "scheduled":
         glyph, style = ("○", "") if automation["outcome"] in ("", "sent") else ("✗", "$error")
-        return Content.styled(f"{glyph} in {duration(automation['seconds'])}", style)
+        return Content.styled(f"{glyph} in {duration(automation['seconds'] or 0)}", style)
     return Content.styled("▷ paused" if automation["state"] == "paused" else "▲ due", "$warning")
 
 
-def _row(each: dict[str, Any]) -> Row:
+def _row(each: AutomationRow) -> Row[AutomationRow]:
     cells = each["id"], _next(each), each["schedule"], one_line(each["target"]), each["name"]
     return Row(each["id"], cells, each)
 
 
-def announce_failure(ui: UiContext, event: Message) -> None:
-    if event["is_news"] and not event["fired"]:
-        text = one_line(f"{event['name']}: {event['outcome']}")
-        ui.announce(f"{event['automation']} has not fired", text, "automations", event.get("host"))
+def announce_failure(ui: UiContext, event: schema.AutomationTried, host: str | None) -> None:
+    if event.is_news and not event.fired:
+        text = one_line(f"{event.name}: {event.outcome}")
+        ui.announce(f"{event.automation} has not fired", text, "automations", host)
 
 
-class AutomationList(TableScreen):
-    follows = "automation-tried"
+class AutomationList(TableScreen[AutomationRow]):
+    """The automation list shows when each fires next, and adds, runs, pauses and removes them."""
+
+    follows = (schema.AutomationTried,)
     refresh_seconds = 5
     columns = ("id", "next", "schedule", "to", "name")
     when_empty = "No automation yet. Press n to prompt a pane or the assistant on a schedule."
     heading = "Automations"
 
-    async def load(self) -> list[Row]:
-        return [_row(each) for each in await self.call("automation ls")]
+    async def load(self) -> list[Row[AutomationRow]]:
+        return [_row(each) for each in await self.call(schema.LIST_AUTOMATIONS)]
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[AutomationRow]) -> Content:
         each = row.data
         times = [f"next {_clock(each['next'])} {each['zone']}" if each["next"] else each["zone"]]
         if each["last"]:
@@ -56,17 +58,17 @@ class AutomationList(TableScreen):
         lines = [Content.styled(" · ".join(times), "$muted"), Content.styled(one_line(problem), "$warning")]
         return Content("\n").join(filter(None, [*lines, Content(each["text"].expandtabs(4))]))
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[AutomationRow] | None) -> list[KeyOffer]:
         offers = [KeyOffer("n", "new", self._new)]
         if row:
-            switch = "resume" if row.data["state"] == "paused" else "pause"
+            is_paused = row.data["state"] == "paused"
+            switch = schema.RESUME_AUTOMATION if is_paused else schema.PAUSE_AUTOMATION
             about = f"{row.data['schedule']}: {row.data['name']}"
+            remove = partial(self.remove_if_sure, row.id, about, schema.REMOVE_AUTOMATION, row.id)
             offers += [
-                KeyOffer("r", "run now", partial(self.call, "automation run", name=row.id)),
-                KeyOffer("p", switch, partial(self.call, f"automation {switch}", name=row.id)),
-                KeyOffer(
-                    "x d", "remove", partial(self.remove_if_sure, row.id, about, "automation rm", row.id)
-                ),
+                KeyOffer("r", "run now", partial(self.call, schema.RUN_AUTOMATION, name=row.id)),
+                KeyOffer("p", "resume" if is_paused else "pause", partial(self.call, switch, name=row.id)),
+                KeyOffer("x d", "remove", remove),
             ]
         return offers
 
@@ -78,7 +80,7 @@ class AutomationList(TableScreen):
             return
 
         async def create(schedule: str) -> None:
-            made = await self.call("automation create", schedule=schedule, target=target, text=text)
+            made = await self.call(schema.CREATE_AUTOMATION, schedule=schedule, target=target, text=text)
             await self.reload()
             self.select(made["id"])
 

@@ -1,14 +1,16 @@
-"""What is remembered, and editing a lesson."""
+"""This module holds the memory screen, the lesson editor, and memory's keys in the inbox."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, TextArea
 
+from zerotui.features.memory import schema
+from zerotui.features.memory.schema import MemoryData
 from zerotui.protocol.wire import InboxItem, host_of
 from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
@@ -26,6 +28,8 @@ Fields = dict[str, str]
 
 
 class LessonEditor(Dialog[Fields]):
+    """The lesson editor is a form for a lesson's body, occasion, tags and title."""
+
     CSS_PATH = "ui.tcss"
     AUTO_FOCUS = "TextArea"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -59,39 +63,43 @@ class LessonEditor(Dialog[Fields]):
 
 
 async def _edit(
-    ui: UiContext, title: str, memory: dict[str, Any], doing: str, save: Callable[..., Awaitable[object]]
+    ui: UiContext, title: str, memory: MemoryData | None, doing: str, save: Callable[..., Awaitable[object]]
 ) -> None:
     fields = {
-        "body": memory.get("body", ""),
-        "when": memory.get("when_to_apply", ""),
-        "tags": ", ".join(memory.get("tags", ())),
-        "title": memory.get("own_title", ""),
+        "body": memory["body"] if memory else "",
+        "when": memory["when_to_apply"] if memory else "",
+        "tags": ", ".join(memory["tags"]) if memory else "",
+        "title": memory["own_title"] if memory else "",
     }
     await ui.jobs.ask_until_done(partial(LessonEditor, title), fields, lambda typed: save(**typed), doing)
 
 
 def inbox_keys(ui: UiContext, item: InboxItem) -> list[InboxKey]:
-    keys, review = [], item["id"]
+    keys = []
+    review = item["id"]
     if item.get("review", "label") != "label":
         keys.append(InboxKey("e", "edit", partial(_edit_proposal, ui, review)))
     if item.get("review") == "conflict":
-        approve = partial(ui.call, "memory review approve", review=review, expect=item["question"])
+        approve = partial(ui.call, schema.APPROVE_REVIEW, review=review, expect=item["question"])
         keys.append(InboxKey("b", "keep both", partial(approve, keep_both=True), is_answer=True))
     return keys
 
 
 async def _edit_proposal(ui: UiContext, review: str) -> None:
     """Edit a lesson from the inbox, where it then waits for its yes."""
-    call, review = partial(ui.call_on, host_of(review)), review.rpartition(":")[2]
-    for each in (each for each in await call("memory review list") if each["id"] == review):
-        save = partial(call, "memory edit", memory=each["memory_id"])
-        await _edit(ui, f"Edit {each['memory_id']}", each["memory"], "saves", save)
+    host = host_of(review)
+    for each in await ui.call_on(host, schema.LIST_REVIEWS):
+        if each["id"] == review.rpartition(":")[2]:
+            save = partial(ui.call_on, host, schema.EDIT_MEMORY, memory=each["memory_id"])
+            await _edit(ui, f"Edit {each['memory_id']}", each["memory"], "saves", save)
 
 
-class MemoryList(TableScreen):
+class MemoryList(TableScreen[MemoryData]):
+    """The memory list shows what is remembered, and searches, edits and retires it."""
+
     tabs = ("This project", "Everything")
     columns = ("id", "status", "type", "uses ", "lesson")
-    follows = "review-opened"
+    follows = (schema.ReviewOpened,)
     when_empty = (
         "Nothing is remembered here yet. Press n to add a fact. What agents propose comes to the inbox."
     )
@@ -101,53 +109,57 @@ class MemoryList(TableScreen):
         self._words = ""
         self._folder = ui.scene.workspace["folder"] if ui.scene.workspace else "."
 
-    async def load(self) -> list[Row]:
+    async def load(self) -> list[Row[MemoryData]]:
+        found: Sequence[MemoryData | schema.NoteMatch]
         if self._words:
-            found = await self.call("memory search", words=[self._words], folder=self._folder, limit=100)
+            found = await self.call(schema.SEARCH_MEMORY, words=[self._words], folder=self._folder, limit=100)
         else:
             found = await self.call(
-                "memory ls", everything=bool(self.tab), folder=self._folder, limit=_LISTED
+                schema.LIST_MEMORIES, everything=bool(self.tab), folder=self._folder, limit=_LISTED
             )
         return [Row(each["id"], self._cells(each), each) for each in found if "memory_id" in each]
 
-    def _cells(self, memory: dict[str, Any]) -> list[Content | str]:
+    def _cells(self, memory: MemoryData) -> list[Content | str]:
         status = state_label(memory["status"], _LOOKS)
         lesson = memory["own_title"] or memory["body"]
         return [memory["id"], status, memory["type"], str(memory["use_count"]), one_line(lesson)]
 
-    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+    def above(self, row: Row[MemoryData] | None, width: int, rows: int) -> list[Content]:
         results = f"{count(len(self.rows), 'result')} for {one_line(self._words)}"
         return [Content.styled(results, "$muted")] if self._words else []
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[MemoryData]) -> Content:
         each = row.data
         scope = short_path(each["scope"].removeprefix("project:"))
         facts = scope, each["evidence_level"], f"from {each['source']}", ", ".join(each["tags"])
+        why = cast(schema.MemoryMatch, each).get("why")  # only a search gives it
         lines = [
             Content(each["body"].expandtabs(4)),
-            Content(f"When: {each['when_to_apply']}" * bool(each["when_to_apply"])),
-            Content.styled(one_line(" · ".join(filter(None, (*facts, each.get("why"))))), "$muted"),
+            Content(f"When: {each['when_to_apply']}" if each["when_to_apply"] else ""),
+            Content.styled(one_line(" · ".join(filter(None, (*facts, why)))), "$muted"),
         ]
         return Content("\n").join(filter(None, lines))
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
-        add = partial(self.call, "memory add", scope=f"project:{self._folder}")
+    def offers(self, row: Row[MemoryData] | None) -> list[KeyOffer]:
+        add = partial(self.call, schema.ADD_MEMORY, scope=f"project:{self._folder}")
         offers = [
-            KeyOffer("n", "new", partial(_edit, self.ui, "A new fact", {}, "adds", add)),
+            KeyOffer("n", "new", partial(_edit, self.ui, "A new fact", None, "adds", add)),
             KeyOffer("/ slash", "search", self._search),
         ]
         if row:
-            save = partial(self.call, "memory edit", memory=row.id)
+            save = partial(self.call, schema.EDIT_MEMORY, memory=row.id)
             edit = partial(_edit, self.ui, f"Edit {row.id}", row.data, "saves", save)
             offers.append(KeyOffer("e enter", "edit", edit))
             if row.data["status"] in ("active", "verified"):
                 offers.append(KeyOffer("x d", "retire", partial(self._retire, row.id)))
             elif row.data["status"] != "candidate":
-                offers.append(KeyOffer("r", "restore", partial(self.call, "memory restore", memory=row.id)))
+                offers.append(
+                    KeyOffer("r", "restore", partial(self.call, schema.RESTORE_MEMORY, memory=row.id))
+                )
         return offers
 
     async def _retire(self, name: str) -> None:
-        await self.call("memory retire", memory=name)
+        await self.call(schema.RETIRE_MEMORY, memory=name)
         self.ui.flash(f"{name} retired; Everything has it")
 
     async def _search(self) -> None:

@@ -1,11 +1,14 @@
-"""How a plan is worded, for the command line, the inbox and the UI alike."""
+"""These functions word a plan, for the command line, the inbox and the UI alike."""
 
 from collections import Counter
 from typing import Any
 
+from zerotui.features.plans.schema import PlanDetails, PlanSummary, StepRow
 from zerotui.text.strings import count, printable
 
-Plan = dict[str, Any]
+# Some of the server's callers still pass a plain dict.
+Summary = PlanSummary | dict[str, Any]
+Details = PlanDetails | dict[str, Any]
 
 _NOUNS = {
     "mkdir": "new folder",
@@ -18,61 +21,60 @@ _NOUNS = {
 }
 
 
-def standing(plan: Plan) -> str:
-    """Its state, unless it has since been undone or completed by other plans."""
+def standing(plan: Summary) -> str:
+    """Return a plan's state, unless it has since been undone or completed by other plans."""
     if not plan["total"]:
         return "nothing to do"
     if not plan["followed_by"]:
         return str(plan["state"])
-    return (
-        "undone"
-        if not plan["in_effect"]
-        else "resumed"
-        if plan["in_effect"] == plan["total"]
-        else "partly in effect"
-    )
+    if not plan["in_effect"]:
+        return "undone"
+    return "resumed" if plan["in_effect"] == plan["total"] else "partly in effect"
 
 
-def proposed_by(plan: Plan) -> str:
-    """Words to add to a sentence about a plan, if an agent proposed it."""
+def proposed_by(plan: Summary) -> str:
+    """Return words to add to a sentence about a plan, if an agent proposed it."""
     return f", proposed by {printable(plan.get('proposer') or 'an agent')}" if plan["author"] else ""
 
 
-def tally(plan: Plan) -> str:
+def tally(plan: Details) -> str:
     kinds = Counter(action["kind"] for action in plan["actions"])
     return ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items()) or "nothing to do"
 
 
-def destinations(plan: Plan) -> str:
-    """For photos, how many go to each folder."""
+def destinations(plan: Details) -> str:
+    """Say how many photos go to each folder."""
     moves = (each for each in plan["actions"] if plan["kind"] == "photos" and each["source"])
-    folders = Counter(each["path"].partition("/")[0] for each in moves)
+    folders = Counter((each["path"] or "").partition("/")[0] for each in moves)
     in_order = sorted(folders, key=lambda name: (name[0].isdigit(), name))
     return " · ".join(f"{name}: {folders[name]:,}" for name in in_order)
 
 
-def subject(action: dict[str, Any]) -> str:
+def subject(action: StepRow) -> str:
     return printable(action["command"] or " → ".join(filter(None, (action["source"], action["path"]))))
 
 
-def outcome(action: dict[str, Any]) -> str:
+def outcome(action: StepRow) -> str:
     if not (receipt := action["receipt"]):
         return "applied later" if action["in_effect"] else ""
     if receipt["outcome"] == "applied" and action["in_effect"] is False:
         return "undone"
-    return "under way" if receipt["outcome"] == "intended" else str(receipt["outcome"]).replace("_", " ")
+    return "under way" if receipt["outcome"] == "intended" else receipt["outcome"].replace("_", " ")
 
 
-def preview(plan: Plan, most_moves: int | None = None) -> list[str]:
-    """Only moves that went as planned are ever left out."""
-    lines, moves = [f"In {printable(plan['root'])}: {tally(plan)}", *filter(None, [destinations(plan)])], 0
+def preview(plan: Details, most_moves: int | None = None) -> list[str]:
+    """List a plan's steps. Only moves that went as planned are ever left out."""
+    lines = [f"In {printable(plan['root'])}: {tally(plan)}", *filter(None, [destinations(plan)])]
+    moves = 0
     for action in plan["actions"]:
         detail = action["receipt"]["detail"] if action["receipt"] else ""
-        moves += (is_plain := action["kind"] == "move" and not detail)
+        is_plain = action["kind"] == "move" and not detail
+        moves += is_plain
         if is_plain and most_moves is not None and moves > most_moves:
             continue
-        remarks = ["irreversible" * action["irreversible"], printable(action["note"] or ""), outcome(action)]
-        remark = f"  ({', '.join(filter(None, remarks))})" * any(remarks)
+        warning = "irreversible" if action["irreversible"] else ""
+        remarks = ", ".join(filter(None, (warning, printable(action["note"] or ""), outcome(action))))
+        remark = f"  ({remarks})" if remarks else ""
         lines.append(f"{action['step']:>5}  {action['kind']:<6} {subject(action)}{remark}")
         lines += [f"{'':9}{printable(line)}" for line in (*(action["diff"] or ()), *detail.splitlines())]
     if most_moves is not None and moves > most_moves:

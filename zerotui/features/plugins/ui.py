@@ -1,17 +1,19 @@
-"""The list of plugins."""
+"""This module holds the screen of plugins."""
 
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
 from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.plugins import schema
 from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Picker
+
+_Plugin = schema.PluginRow | schema.DamagedPluginRow
 
 _SOURCES = "A folder, a zip file, a folder's address on GitHub, or voice-note."
 _STATES = {
@@ -28,20 +30,25 @@ _GRANTS = {
 
 
 class SourcePrompt(PathPrompt):
+    """The source prompt asks where to install a plugin from."""
+
     keys = "tab completes · enter installs · esc cancels"
 
 
-def _cells(plugin: dict[str, Any]) -> tuple[Content | str, ...]:
+def _cells(plugin: _Plugin) -> tuple[Content | str, ...]:
     shown = [
         Content.styled(f"▲ {name}?", "$warning") if state == "asked" else Content(name)
         for name, state in plugin["grants"].items()
         if state in ("asked", "granted")
     ]
     grants = Content(", ").join(shown) or Content.styled("nothing", "$muted")
-    return plugin["name"], plugin.get("version", ""), state_label(plugin["state"], _STATES), grants
+    version = "" if plugin["state"] == "damaged" else plugin["version"]
+    return plugin["name"], version, state_label(plugin["state"], _STATES), grants
 
 
-class PluginList(TableScreen):
+class PluginList(TableScreen[_Plugin]):
+    """The plugin list installs, opens and removes plugins, and sets what each may use."""
+
     is_local = True
     refresh_seconds = 2
     columns = ("name", "version", "state", "may use")
@@ -52,34 +59,37 @@ class PluginList(TableScreen):
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Plugins")
-        self._unshown: dict[str, dict[str, Any]] = {}  # by id, those that no browser has taken
+        self._unshown: dict[str, schema.OpenedPlugin] = {}  # by id, those that no browser has taken
 
-    async def load(self) -> list[Row]:
-        return [Row(each["id"], _cells(each), each) for each in await self.call("plugin ls")]
+    async def load(self) -> list[Row[_Plugin]]:
+        return [Row(each["id"], _cells(each), each) for each in await self.call(schema.LIST_PLUGINS)]
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[_Plugin]) -> Content:
         each = row.data
         if each["state"] == "damaged":
             return Content.styled("Its record is damaged. Install it again, or remove it.", "$error")
         if each["state"] != "closed" and not each["pages"] and (opened := self._unshown.get(row.id)):
             note = Content.styled(f"{opened['note']} It is on the clipboard.", "$warning")
             return Content("\n").join([note, Content(opened["url"])])
-        facts = [row.id, *[count(each["pages"], "page")] * bool(each["pages"]), one_line(each["source"])]
+        pages = [count(each["pages"], "page")] if each["pages"] else []
+        facts = [row.id, *pages, one_line(each["source"])]
         lines = [Content.styled(" · ".join(facts), "$muted"), Content(each["description"])]
         return Content("\n").join(filter(None, lines))
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[_Plugin] | None) -> list[KeyOffer]:
         install = KeyOffer("i n", "install", partial(self._ask_for_source, "" if self.rows else "voice-note"))
         if row is None:
             return [install]
         effect = "Its files and grants go. What it has saved stays in the browser."
-        remove = KeyOffer("x d", "remove", partial(self.remove_if_sure, row.id, effect, "plugin rm", row.id))
+        remove = KeyOffer(
+            "x d", "remove", partial(self.remove_if_sure, row.id, effect, schema.REMOVE_PLUGIN, row.id)
+        )
         if row.data["state"] == "damaged":
             return [install, remove]
-        close = KeyOffer("c", "close it", partial(self.call, "plugin close", name=row.id))
+        close = KeyOffer("c", "close it", partial(self.call, schema.CLOSE_PLUGIN, name=row.id))
         return [
             KeyOffer("enter o", "open", partial(self._open, row.id)),
-            *[close] * (row.data["state"] != "closed"),
+            *([] if row.data["state"] == "closed" else [close]),
             install,
             remove,
             KeyOffer("a", "allow", partial(self._choose_grant, row.data)),
@@ -88,7 +98,7 @@ class PluginList(TableScreen):
 
     async def _open(self, name: str) -> None:
         self._unshown.pop(name, None)
-        if (opened := await self.call("plugin open", name=name))["shown"]:
+        if (opened := await self.call(schema.OPEN_PLUGIN, name=name))["shown"]:
             self.ui.flash(f"opened {name} in the browser")
         else:
             self._unshown[name] = opened
@@ -102,7 +112,7 @@ class PluginList(TableScreen):
 
     async def _install(self, source: str, **how: bool) -> None:
         try:
-            await self._show(await self.call("plugin install", source=source, **how))
+            await self._show(await self.call(schema.INSTALL_PLUGIN, source=source, **how))
         except ZerotuiError as error:
             self.ui.flash("")
             if not self.is_active:
@@ -122,20 +132,21 @@ class PluginList(TableScreen):
 
     async def _update(self, name: str) -> None:
         async def update() -> None:
-            await self._show(await self.call("plugin update", name=name))
+            await self._show(await self.call(schema.UPDATE_PLUGIN, name=name))
 
         self.in_background("updating…", update)
 
-    async def _show(self, result: dict[str, Any]) -> None:
+    async def _show(self, result: schema.InstalledPlugin) -> None:
         self.ui.flash(f"{result['change']} {result['id']} {result['version']}")
         if not self.answer.done():
             await self.reload()
             self.select(result["id"])
 
-    async def _choose_grant(self, plugin: dict[str, Any]) -> None:
+    async def _choose_grant(self, plugin: _Plugin) -> None:
         verbs = {
             name: "revoke" if state == "granted" else "grant" for name, state in plugin["grants"].items()
         }
         choices = [Choice(f"{verb.capitalize()} {name}", _GRANTS[name], name) for name, verb in verbs.items()]
         if name := await self.jobs.ask(Picker(f"What {plugin['id']} may do", choices)):
-            await self.call(f"plugin {verbs[name]}", name=plugin["id"], what=name)
+            verb = schema.REVOKE_PLUGIN if verbs[name] == "revoke" else schema.GRANT_PLUGIN
+            await self.call(verb, name=plugin["id"], what=name)

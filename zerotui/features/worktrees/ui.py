@@ -1,12 +1,13 @@
-"""The list of a repository's worktrees."""
+"""This module holds the screen of worktrees, the key for a new one, and the notice of an overlap."""
 
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
 from zerotui.errors import RefusedError
-from zerotui.protocol.wire import Message
+from zerotui.features.worktrees import schema
+from zerotui.features.worktrees.schema import WorktreeRow
+from zerotui.mux.schema import OverlapFound
 from zerotui.text.strings import listing, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
@@ -16,26 +17,27 @@ from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
 
 async def new_worktree(ui: UiContext) -> bool:
-    """Return whether one was made."""
-    jobs, call = ui.jobs, partial(ui.call_on, ui.scene.host)
-    kinds = await call("worktree-agents")
+    """Ask for an agent and a branch, and return whether a worktree was made."""
+    jobs, host = ui.jobs, ui.scene.host
+    kinds = await ui.call_on(host, schema.LIST_WORKTREE_AGENTS)
     if len(kinds) > 1:
-        choices = [Choice(kind, "no agent" * (kind == "shell"), kind) for kind in kinds]
-        kinds = list(filter(None, [await jobs.ask(Picker("New worktree: what to start there", choices))]))
+        choices = [Choice(kind, "no agent" if kind == "shell" else "", kind) for kind in kinds]
+        picked = await jobs.ask(Picker("New worktree: what to start there", choices))
+        kinds = [picked] if picked else []
 
     async def add(branch: str) -> None:
-        await call("worktree add", branch=branch, agent=kinds[0], focus=True)
+        await ui.call_on(host, schema.ADD_WORKTREE, branch=branch, agent=kinds[0], focus=True)
         ui.focus_pane()
 
     return bool(kinds) and await jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
 
 
-def announce_overlap(ui: UiContext, event: Message) -> None:
-    text = f"{one_line(' and '.join(event['branches']))} have both changed {listing(event['files'])}."
-    ui.announce("Overlap", text, "worktrees", event.get("host"))
+def announce_overlap(ui: UiContext, event: OverlapFound, host: str | None) -> None:
+    text = f"{one_line(' and '.join(event.branches))} have both changed {listing(event.files)}."
+    ui.announce("Overlap", text, "worktrees", host)
 
 
-def _row(each: dict[str, Any], host: str | None) -> Row:
+def _row(each: WorktreeRow, host: str | None) -> Row[WorktreeRow]:
     shared = len({file for overlap in each["overlaps"] for file in overlap["files"]})
     cells = (
         Content.styled(one_line(each["name"]), "bold"),
@@ -47,24 +49,26 @@ def _row(each: dict[str, Any], host: str | None) -> Row:
     return Row(each["folder"], cells, each)
 
 
-class WorktreeList(TableScreen):
-    follows = "overlap-found"
+class WorktreeList(TableScreen[WorktreeRow]):
+    """The worktree list shows a repository's worktrees and their overlaps, and opens and removes them."""
+
+    follows = (OverlapFound,)
     columns = ("branch", "changed ", "unmerged ", "overlaps ", "folder")
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Worktrees")
         self._folder: str | None = None
 
-    async def load(self) -> list[Row]:
-        found = await self.call("worktree ls", folder=self._folder)
+    async def load(self) -> list[Row[WorktreeRow]]:
+        found = await self.call(schema.LIST_WORKTREES, folder=self._folder)
         self._folder = next((each["folder"] for each in found if each["main"]), None)
         return [_row(each, self.host) for each in found]
 
-    def starts_on(self, row: Row) -> bool:
+    def starts_on(self, row: Row[WorktreeRow]) -> bool:
         shown = self.ui.scene.workspace
         return shown is not None and row.id == shown["folder"]
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[WorktreeRow]) -> Content:
         lines = []
         for each in row.data["overlaps"]:
             lead = (f"{one_line(each['with'])} has also changed ", "$warning")
@@ -72,7 +76,7 @@ class WorktreeList(TableScreen):
         alone = Content.styled("No other worktree has changed its files.", "$muted")
         return Content("\n").join(lines) or alone
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[WorktreeRow] | None) -> list[KeyOffer]:
         offers = [KeyOffer("n", "new", self._new)]
         if row and not row.data["missing"]:
             offers.insert(0, KeyOffer("enter", "open", partial(self._go, row.id)))
@@ -90,28 +94,28 @@ class WorktreeList(TableScreen):
         self.finish(None)
         await self.ui.open_folder(self.ui.scene.on_host(folder))
 
-    async def _remove(self, worktree: dict[str, Any]) -> None:
+    async def _remove(self, worktree: WorktreeRow) -> None:
         name = one_line(worktree["name"])
-        remove = partial(self.call, "worktree rm", name=worktree["folder"], folder=self._folder)
+        place = {"name": worktree["folder"], "folder": self._folder}
         question = "Its panes close, and its folder goes. Files that git ignores are kept in the trash."
         if not await self.jobs.ask(Confirm(f"Remove {name}?", question, "Remove")):
             return
         try:
-            gone = await remove()
+            gone = await self.call(schema.REMOVE_WORKTREE, **place)
         except RefusedError as refusal:
             losses, has_remedy, _ = str(refusal).partition("\n")
             if not has_remedy:
                 raise
-            if not (wishes := await self._ask_what_may_go(worktree, losses)):
+            if not (options := await self._ask_what_may_go(worktree, losses)):
                 return
-            gone = await remove(**wishes)
+            gone = await self.call(schema.REMOVE_WORKTREE, **place, **options)
         if kept := gone.get("trash"):  # another host may have an older zerotui
             self.ui.notify(printable(kept["text"]), timeout=30)
         if gone["branch_deleted"] and worktree["unmerged"]:
             command = f"git branch {name} {gone['head'][:12]}"
             self.ui.notify(f"This brings its commits back: {command}", timeout=60)
 
-    async def _ask_what_may_go(self, worktree: dict[str, Any], losses: str) -> dict[str, bool] | None:
+    async def _ask_what_may_go(self, worktree: WorktreeRow, losses: str) -> dict[str, bool] | None:
         if not await self.jobs.ask(Confirm("Remove it all the same?", losses, "Go on")):
             return None
         if not (worktree["branch"] and worktree["unmerged"]):

@@ -1,4 +1,4 @@
-"""The hint that follows the prefix key, and the help screen."""
+"""This module holds the hint that follows the prefix key, and the help screen."""
 
 from itertools import groupby
 from typing import ClassVar
@@ -52,7 +52,7 @@ _HINTS = {
 
 
 def _keys(keymap: Keymap, names: str) -> str:
-    """The keys of some actions, or of a family of them, as briefly as they can be put."""
+    """Return the keys of some actions, or of a family of them, as briefly as they can be put."""
     if names not in _FAMILIES:
         return " ".join(keys[0] for name in names.split() if (keys := keymap.keys_for(name)))
     keys = [keys[-1] for name in _FAMILIES[names][1] if (keys := keymap.keys_for(name))]
@@ -78,7 +78,7 @@ def _widths(entries: list[Entry]) -> tuple[int, int]:
 
 
 def key_columns(keymap: Keymap, wordings: dict[str, str], width: int) -> Content:
-    """``wordings`` says what some actions do. Those with no key are left out."""
+    """Lay out some actions' keys beside their wordings. Those with no key are left out."""
     entries = [(keys, text) for names, text in wordings.items() if (keys := _keys(keymap, names))]
     return _columns(entries, width, *_widths(entries)) if entries else Content()
 
@@ -107,6 +107,8 @@ class KeyHint(Static):
 
 
 class HelpDialog(Dialog[None]):
+    """The help dialog lists every key, by group."""
+
     AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q,enter,?", "cancel"),

@@ -1,4 +1,4 @@
-"""The tree of hosts, workspaces and panes."""
+"""The sidebar is the tree of hosts, workspaces and panes."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -19,10 +19,9 @@ _FOLD_CELLS = 3
 
 
 def _counts(git: GitState | None) -> Content:
-    changed, overlaps = (git["changed"], git["overlaps"]) if git else (0, 0)
-    return Content.assemble(
-        (f" ±{changed}" * bool(changed), "$muted"), (f" ≠{overlaps}" * bool(overlaps), "bold $warning")
-    )
+    changed = f" ±{git['changed']}" if git and git["changed"] else ""
+    overlaps = f" ≠{git['overlaps']}" if git and git["overlaps"] else ""
+    return Content.assemble((changed, "$muted"), (overlaps, "bold $warning"))
 
 
 class Sidebar(OptionList):
@@ -50,7 +49,8 @@ class Sidebar(OptionList):
         state = self._scene.state
         rows = list(self._rows_on(None))
         for host in self._scene.hosts.values():
-            rows.append((name := f"{host['name']}:", self._host_label(host)))
+            name = f"{host['name']}:"
+            rows.append((name, self._host_label(host)))
             there = () if name in self._folded else self._rows_on(host["name"])
             is_up = host["link"] == "up"
             rows += [(row, label if is_up else Content.styled(label.plain, "$muted")) for row, label in there]
@@ -71,23 +71,26 @@ class Sidebar(OptionList):
             yield workspace["id"], self._workspace_label(workspace, indent)
             for number, tab in enumerate([] if workspace["id"] in self._folded else workspace["tabs"], 1):
                 for index, pane in enumerate(tab["panes"]):
-                    lead = f"{number:>2}" if index == 0 else " └" if pane is tab["panes"][-1] else " ├"
+                    joint = " └" if pane is tab["panes"][-1] else " ├"
+                    lead = joint if index else f"{number:>2}"
                     yield pane["id"], self._pane_label(indent + lead, pane)
 
     def _host_label(self, host: HostState) -> Content:
-        (glyph, style), is_up = LINK_LOOKS[host["link"]], host["link"] == "up"
-        folded, note = f"{host['name']}:" in self._folded, "" if is_up else f" {glyph} {host['link']}"
+        glyph, style = LINK_LOOKS[host["link"]]
+        is_up = host["link"] == "up"
+        folded = f"{host['name']}:" in self._folded
+        note = "" if is_up else f" {glyph} {host['link']}"
         name = shorten(f"@{host['name']}", max(self._width - 5 - len(note) - 2 * folded, 4))
         label = Content.assemble(
             (" ▸ " if folded else " ▾ ", "$muted"),
-            (name, "bold italic" + " $muted" * (not is_up)),
+            (name, "bold italic" if is_up else "bold italic $muted"),
             (note, style),
         )
         panes = (pane for pane in self._scene.panes.values() if host_of(pane["id"]) == host["name"])
         return with_mark(label, most_pressing(panes)) if folded and is_up else label
 
     def _in_order(self, host: str | None) -> Iterator[tuple[WorkspaceState, str]]:
-        """Each with its indent. A repository's worktrees stand under it, and fold away with it."""
+        """Yield each workspace with its indent. Worktrees stand under their repository, and fold with it."""
         workspaces = [each for each in self._scene.state["workspaces"] if host_of(each["id"]) == host]
         ids = {each["id"] for each in workspaces}
         parents = {
@@ -99,13 +102,15 @@ class Sidebar(OptionList):
                 yield from ((each, "  ") for each in workspaces if parents.get(each["id"]) == workspace["id"])
 
     def _workspace_label(self, workspace: WorkspaceState, indent: str) -> Content:
-        folded, current = workspace["id"] in self._folded, workspace["id"] == self._scene.state["workspace"]
-        git, room = workspace["git"], self._width - 5 - len(indent)
+        folded = workspace["id"] in self._folded
+        current = workspace["id"] == self._scene.state["workspace"]
+        git = workspace["git"]
+        room = self._width - 5 - len(indent)
         counts = _counts(git)
         # A worktree is usually named as its branch is, which then needs no row of its own.
         name = workspace["name"].partition(":")[2] if host_of(workspace["id"]) else workspace["name"]
         is_brief = git is None or git["branch"] == name
-        name = shorten(name, room - 2 * folded - counts.cell_length * is_brief)
+        name = shorten(name, room - 2 * folded - (counts.cell_length if is_brief else 0))
         label = Content.assemble(
             (indent + (" ▸ " if folded else " ▾ "), "$muted"), (name, "bold $primary" if current else "bold")
         )

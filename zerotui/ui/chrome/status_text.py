@@ -1,4 +1,4 @@
-"""What the UI says about what can be pressed just now."""
+"""These functions word the status, the terminal's title, and the advice in an empty view."""
 
 import textwrap
 
@@ -18,7 +18,7 @@ def _urgent(words: str, style: str, keys: str) -> tuple[Content, bool]:
 
 
 def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False) -> tuple[Content, bool]:
-    """The right end of the tab bar, and whether it matters more than the tabs."""
+    """Return the right end of the tab bar, and whether it matters more than the tabs."""
     mode, pane = scene.copy_mode, scene.pane
     if mode and mode.keyboard:
         return _urgent("copy ", "bold $warning", "v select · y copy · ? find · q quit")
@@ -41,7 +41,7 @@ def status_of(scene: Scene, keymap: Keymap, unread: int, *, brief: bool = False)
 
 
 def title_of(scene: Scene) -> str:
-    """The outer terminal's title. Who needs the person comes first, since a terminal's tab shows little."""
+    """Return the outer terminal's title. Who needs the person comes first, since a tab shows little."""
     pane, workspace = scene.pane, scene.workspace
     parts = [" ".join(words for words, _ in tally(scene.state["inbox"]))]
     if pane:

@@ -68,7 +68,7 @@ class TabBar(Widget):
         self.update_signs()
 
     def show(self, status: Content, briefly: Content, *, urgent: bool, name_workspace: bool) -> None:
-        """An urgent status takes room from the tabs; another gives way to them."""
+        """Set the status. An urgent one takes room from the tabs, and another gives way to them."""
         self._status, self._briefly = status, briefly
         self._urgent, self._name_workspace = urgent, name_workspace
         self.refresh()
@@ -95,7 +95,8 @@ class TabBar(Widget):
             status = status.truncate(spare, ellipsis=True) if spare else Content("")
         room = width - lead.cell_length - status.cell_length
 
-        line, self._targets = lead, [(lead.cell_length, None)]
+        line = lead
+        self._targets = [(lead.cell_length, None)]
         for label, click in _window(parts, current, room):
             line += label
             self._targets.append((line.cell_length, click))
@@ -120,11 +121,11 @@ class TabBar(Widget):
     def _label(self, number: int, tab: TabState) -> Content:
         active = self._scene.panes[tab["active"]]
         current = tab["id"] == self._scene.state["tab"]
-        extra = " zoom" if tab["zoomed"] else f" +{len(tab['panes']) - 1}" if len(tab["panes"]) > 1 else ""
+        others = f" +{len(tab['panes']) - 1}" if len(tab["panes"]) > 1 else ""
         label = Content.assemble(
             (f" {number} ", "bold $primary" if current else "$muted"),
             (shorten(active["name"], _NAME_CELLS), "bold" if current else "$muted"),
-            (extra, "$warning" if tab["zoomed"] else "$muted"),
+            (" zoom", "$warning") if tab["zoomed"] else (others, "$muted"),
         )
         label = with_mark(label, most_pressing(tab["panes"])) + " "
         plain = self._scene.theme.highlight == "default"
@@ -136,7 +137,7 @@ class TabBar(Widget):
 
 
 def _window(parts: list[_Part], current: int, room: int) -> list[_Part]:
-    """As many labels as fit around the current one, with arrows where there are more."""
+    """Return as many labels as fit around the current one, with arrows where there are more."""
     first, last = 0, len(parts)
 
     def overflows() -> bool:

@@ -1,6 +1,4 @@
-"""The card at the first launch. It takes no key from the shell, and leaves before it could hide anything."""
-
-from typing import Any
+"""This module holds the card that is shown at the first launch."""
 
 from textual.content import Content
 from textual.widgets import Static
@@ -24,6 +22,11 @@ _SMALLEST = 60, 16
 
 
 class WelcomeCard(Static):
+    """The welcome card lists the first keys and the agents that are installed.
+
+    It takes no key from the shell, and leaves before it could hide anything.
+    """
+
     ALLOW_SELECT = False
 
     def __init__(self, scene: Scene) -> None:
@@ -32,11 +35,11 @@ class WelcomeCard(Static):
         self._agents: list[str] = []
         self.border_title = "Welcome to zerotui"
 
-    def show(self, keymap: Keymap, definitions: list[dict[str, Any]]) -> None:
+    def show(self, keymap: Keymap, agents: list[str]) -> None:
         width, height = self.app.size
         if width < _SMALLEST[0] or height < _SMALLEST[1]:
             return
-        self._agents = [each["name"] for each in definitions if each["agent"] and each["installed"]]
+        self._agents = agents
         lead = Content.assemble("Press ", (keymap.prefix, "bold $primary"), ", let go, and then:")
         wordings = list(_FIRST_KEYS.items())
         for (place, words), name in sorted((each.welcome, each.id) for each in ACTIONS if each.welcome):
@@ -65,7 +68,7 @@ class WelcomeCard(Static):
         self.display = False
 
     def give_way(self) -> None:
-        """Once the person has found their way, or the pane needs these rows."""
+        """Hide once the person has found their way, or the pane needs these rows."""
         if not (self.display and self.region):
             return
         scene, top = self._scene, self.region.y - 1  # less the tab bar

@@ -3,6 +3,7 @@
 import time
 from functools import partial
 
+from zerotui.agents import schema
 from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
@@ -30,7 +31,7 @@ async def next_waiting(ui: UiContext) -> None:
 
 
 async def open_queue(ui: UiContext) -> None:
-    messages = await ui.call("queue ls")
+    messages = await ui.call(schema.LIST_QUEUE)
     if not messages:
         ui.flash("no message is queued")
         return
@@ -40,7 +41,7 @@ async def open_queue(ui: UiContext) -> None:
         left = f"expires in {duration(message['expires'] - time.time())}"
         offers: list[Choice[Job]] = [
             Choice("Go to its pane", message["reason"], partial(ui.go_to, message["pane"])),
-            Choice("Take it out", "", partial(ui.call, "queue rm", ids=[message["id"]])),
+            Choice("Take it out", "", partial(ui.call, schema.REMOVE_QUEUED, ids=[message["id"]])),
             Choice("Let it in though the state is unknown", "", partial(_push, ui, message["id"])),
         ]
         await ui.jobs.pick(one_line(f"{message['id']} for {names[message['id']]}, {left}"), offers)
@@ -48,14 +49,16 @@ async def open_queue(ui: UiContext) -> None:
 
 async def _push(ui: UiContext, name: str) -> None:
     async def push() -> None:
-        outcome = await ui.call("queue push", name=name)
-        ui.flash(": ".join(filter(None, (outcome["status"], outcome["reason"]))))
+        outcome = await ui.call(schema.PUSH_QUEUED, name=name)
+        ui.flash(": ".join(filter(None, (outcome["status"], outcome.get("reason")))))
 
     ui.jobs.run(push, holds_input=False)
 
 
 async def toggle_auto_approval(ui: UiContext) -> None:
     pane = ui.pane
-    result = await ui.call("auto-approve", target=pane["id"], switch="off" if pane["auto_approve"] else "on")
+    result = await ui.call(
+        schema.AUTO_APPROVE, target=pane["id"], switch="off" if pane["auto_approve"] else "on"
+    )
     patterns = count(len(result["allowed"]), "pattern")
     ui.flash(f"auto-approval on: {patterns}" if result["on"] else "auto-approval off")

@@ -1,23 +1,17 @@
-"""These commands act on the UI itself: copy mode, the sidebar, the palette, the theme and the help."""
+"""These commands act on the UI itself: copy mode, the sidebar, the theme and the help."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
-from zerotui.config.keymap import ACTIONS
 from zerotui.config.themes import AUTO
 from zerotui.errors import ZerotuiError
+from zerotui.protocol.server_schema import SET_SETTING
 from zerotui.ui.appearance import Appearance
 from zerotui.ui.chrome.key_help import HelpDialog
-from zerotui.ui.commands.panes import launch_choices, workspace_choices
 from zerotui.ui.context import UiContext
 from zerotui.ui.input_router import InputRouter
-from zerotui.ui.jobs import Job
 from zerotui.ui.main_screen import MainScreen
-from zerotui.ui.pane_labels import activity
 from zerotui.ui.panes.copy_mode_controller import CopyModeController
-from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.widgets.dialogs import Choice, Picker
 
 
@@ -54,7 +48,7 @@ class GeneralCommands:
         self._main.set_focus(self._main.sidebar)
 
     async def toggle_dock(self) -> None:
-        dock = self._main.dock
+        dock = self._ui.dock
         if dock.display and dock.has_focus_within:
             dock.display = False
             self._main.focus_pane()
@@ -63,27 +57,9 @@ class GeneralCommands:
         else:
             await self._main.open_dock("bot" if dock.unread else dock.tab)
 
-    async def palette(self) -> None:
-        ui = self._ui
-        choices: list[Choice[Job]] = [
-            Choice(f"{each['name']}/{pane['name']}", activity(pane) or "pane", partial(ui.go_to, pane["id"]))
-            for each in ui.scene.state["workspaces"]
-            for pane in panes_in(each)
-        ]
-        choices += workspace_choices(ui, "Workspace {}")
-        choices += [
-            Choice(action.title, ui.keymap.chord(action.id), partial(ui.run_action, action.id))
-            for action in ACTIONS
-            if not action.handler.endswith((":go_to_tab", ".palette"))
-        ]
-        with suppress(ZerotuiError):  # the palette is a way out of a host that does not answer
-            choices += await launch_choices(ui, "New tab: {}")
-        for verb in self._main.preferences.palette_verbs:
-            choices.append(Choice(verb["title"], "", partial(ui.call, verb["verb"])))
-        await ui.jobs.pick("Palette", choices)
-
     async def choose_theme(self) -> None:
-        appearance, before = self._appearance, self._ui.settings["theme"].lower()
+        appearance = self._appearance
+        before = self._ui.settings["theme"].lower()
         appearance.load(before)
         while appearance.problems:
             self._ui.complain(appearance.problems.pop(0))
@@ -93,7 +69,7 @@ class GeneralCommands:
         picked = await self._ui.jobs.ask(Picker("Theme", choices, start=start, preview=appearance.preview))
         appearance.preview(picked or before)
         if picked:
-            await self._ui.call("config set", name="theme", value=f'"{picked}"')
+            await self._ui.call(SET_SETTING, name="theme", value=f'"{picked}"')
 
     async def redraw(self) -> None:
         self._ui.server.send("redraw")

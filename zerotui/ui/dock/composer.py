@@ -1,4 +1,4 @@
-"""The dock's message box."""
+"""This module holds the dock's message box."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -10,6 +10,8 @@ from zerotui.ui.dock.slash_menu import SlashMenu
 
 
 class Composer(TextArea):
+    """The composer is a text box that recalls earlier messages, and completes names and skills."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "submit", priority=True),
         Binding("shift+enter,alt+enter,ctrl+j", "new_line", priority=True),

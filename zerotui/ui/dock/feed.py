@@ -1,4 +1,4 @@
-"""The dock's scrolling lists: chat bubbles, calls and log lines."""
+"""This module draws the dock's scrolling lists: chat bubbles, calls and log lines."""
 
 import time
 from collections import deque
@@ -6,11 +6,12 @@ from collections import deque
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
-from textual.visual import Visual
 
-from zerotui.protocol.wire import Message
+from zerotui.mux.schema import CallFinished, ChatMessage, Logged
 from zerotui.text.strings import abridge, one_line, without_controls
 from zerotui.ui.widgets.scrolling_list import ScrollingList
+
+FeedEvent = ChatMessage | CallFinished | Logged
 
 KEPT = 500
 _MAX_BUBBLE_LINES = 200
@@ -19,8 +20,8 @@ _MAX_NOTE = 1200
 _LEVELS = {"warning": "$warning", "error": "$error", "critical": "$error"}
 
 
-def _clock(event: Message) -> Content:
-    return Content.styled(time.strftime("%H:%M:%S ", time.localtime(event["time"])), "$muted")
+def _clock(event: FeedEvent) -> Content:
+    return Content.styled(time.strftime("%H:%M:%S ", time.localtime(event.time)), "$muted")
 
 
 def _wrapped(text: Content, width: int) -> list[Content]:
@@ -29,14 +30,14 @@ def _wrapped(text: Content, width: int) -> list[Content]:
     ]
 
 
-def _bubble(event: Message, width: int) -> list[Content]:
-    """The person's messages stand on the right, and everyone else's on the left."""
-    own = bool(event["recipients"])
+def _bubble(event: ChatMessage, width: int) -> list[Content]:
+    """Draw a chat message. The person's stand on the right, and everyone else's on the left."""
+    own = bool(event.recipients)
     color = "$primary" if own else "$success"
-    who = one_line(f"you → {', '.join(event['recipients'])}" if own else event["sender"])
+    who = one_line(f"you → {', '.join(event.recipients)}" if own else event.sender)
     heading = Content.assemble((who, f"bold {color}"), " ", _clock(event)[:5])
     heading = heading.truncate(max(width - 4, 4), ellipsis=True)
-    body = _wrapped(Content(without_controls(event["text"]).expandtabs(4)), width * 4 // 5 - 3)
+    body = _wrapped(Content(without_controls(event.text).expandtabs(4)), width * 4 // 5 - 3)
     if len(body) > _MAX_BUBBLE_LINES:
         body[_MAX_BUBBLE_LINES:] = [Content.styled(f"… {len(body) - _MAX_BUBBLE_LINES} more lines", "$muted")]
     inner = max(line.cell_length for line in (heading, *body))
@@ -45,29 +46,27 @@ def _bubble(event: Message, width: int) -> list[Content]:
     return [Content.assemble(indent, row.stylize_before("on $background")) for row in rows]
 
 
-def _lines(event: Message, width: int) -> list[Content]:
-    if event["event"] == "chat-message" and not event["sender"]:
-        note = without_controls(event["text"]).expandtabs(4)
+def _lines(event: FeedEvent, width: int) -> list[Content]:
+    if isinstance(event, ChatMessage) and not event.sender:
+        note = without_controls(event.text).expandtabs(4)
         return _wrapped(Content.styled(abridge(note, _MAX_NOTE), "$muted"), min(width, _MAX_CHAT_WIDTH))
-    if event["event"] == "chat-message":
+    if isinstance(event, ChatMessage):
         return _bubble(event, min(width, _MAX_CHAT_WIDTH))
-    if event["event"] == "call-finished":
-        outcome = ("✓ ", "$success") if event["status"] == 0 else (f"✗ {event['status']} ", "$error")
-        call = (f"{event['caller']} ", "$primary"), event["command"], (f"  {event['result']}", "$muted")
+    if isinstance(event, CallFinished):
+        outcome = ("✓ ", "$success") if event.status == 0 else (f"✗ {event.status} ", "$error")
+        call = (f"{event.caller} ", "$primary"), event.command, (f"  {event.result}", "$muted")
         return _wrapped(Content.assemble(_clock(event), outcome, *call), width)
-    message = Content.styled(one_line(event["message"]), _LEVELS.get(event["level"], "$foreground"))
+    message = Content.styled(one_line(event.message), _LEVELS.get(event.level, "$foreground"))
     return _wrapped(_clock(event) + message, width)
 
 
 class Feed(ScrollingList, can_focus=True):
-    """Lays its events out only while it can be seen, so a folded dock costs nothing."""
-
-    ALLOW_SELECT = False
+    """A feed lists events. It lays them out only while it can be seen, so a folded dock costs nothing."""
 
     def __init__(self, name: str, when_empty: str) -> None:
         super().__init__(id=name)
         self._when_empty = when_empty
-        self._events: deque[Message] = deque(maxlen=KEPT)
+        self._events: deque[FeedEvent] = deque(maxlen=KEPT)
         self._laid_out: dict[int, list[Content]] = {}
         self._width = 0
         self._is_catching_up = False
@@ -77,7 +76,7 @@ class Feed(ScrollingList, can_focus=True):
         self._events.clear()
         self._laid_out.clear()
 
-    def add(self, event: Message) -> None:
+    def add(self, event: FeedEvent) -> None:
         if len(self._events) == KEPT:
             self._laid_out.pop(id(self._events[0]), None)
         self._events.append(event)
@@ -115,7 +114,4 @@ class Feed(ScrollingList, can_focus=True):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         line = self._shown[y] if y < len(self._shown) else Content("")
-        strips = Visual.to_strips(
-            self, line, self.size.width, 1, self.visual_style, apply_selection=False, pad=True
-        )
-        return strips[0] if strips else Strip.blank(self.size.width, self.rich_style)
+        return self.draw_line(line, self.size.width, self.visual_style)

@@ -1,4 +1,4 @@
-"""Working out which panes a dock message is for."""
+"""These functions work out which panes a dock message is for."""
 
 import re
 
@@ -40,12 +40,12 @@ def completions(word: str, scene: Scene) -> list[str]:
 
 
 def neighbours(scene: Scene) -> list[PaneState]:
-    """The running panes of the present workspace."""
+    """Return the running panes of the present workspace."""
     return [pane for tab in scene.tabs for pane in tab["panes"] if pane["alive"]]
 
 
 def project_agents(scene: Scene) -> list[PaneState]:
-    """The running agents of the present workspace, and of the other worktrees of its repository."""
+    """Return the running agents of the present workspace, and of its repository's other worktrees."""
     project = project_of(scene.workspace["id"], scene.workspace["git"]) if scene.workspace else None
     workspaces = (
         each for each in scene.state["workspaces"] if project_of(each["id"], each["git"]) == project

@@ -9,19 +9,21 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.message import Message as TextualMessage
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
 from zerotui.config.keymap import DOCK_MODES
-from zerotui.protocol.wire import Message
+from zerotui.mux.schema import CallFinished, ChatMessage, Logged
+from zerotui.protocol import wire
 from zerotui.runtime.features import installed_features
 from zerotui.text.strings import one_line
 from zerotui.ui.dock import mentions
 from zerotui.ui.dock.composer import Composer
 from zerotui.ui.dock.extensions import DockMode, DockPage
-from zerotui.ui.dock.feed import Feed
+from zerotui.ui.dock.feed import Feed, FeedEvent
 from zerotui.ui.dock.slash_menu import SlashMenu
+from zerotui.ui.events import read_event
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.widgets.messages import ActionChosen
 
@@ -29,7 +31,8 @@ _FEATURES = installed_features()
 _ADDED_TABS = {name: each.locate(page) for each in _FEATURES for name, page in each.dock_tabs.items()}
 _ADDED_MODES = {name: each.locate(mode) for each in _FEATURES for name, mode in each.dock_modes.items()}
 _MODE_COLORS = {"CHT": "$primary", "KEY": "$warning"}
-TAB_OF_EVENT = {"chat-message": "bot", "call-finished": "output", "logged": "log"}
+_TAB_OF_EVENT: dict[type[FeedEvent], str] = {ChatMessage: "bot", CallFinished: "output", Logged: "log"}
+DOCK_EVENTS = tuple(_TAB_OF_EVENT)
 _WHEN_EMPTY = {
     "bot": "Type a message and press enter to send it to the active pane. Start with @name or @all to "
     "address others, or with / for skills and macros. Programs answer here with `zerotui bot-chat`."
@@ -57,21 +60,21 @@ class Dock(Vertical):
     ]
 
     @dataclass
-    class Submitted(TextualMessage):
+    class Submitted(Message):
         """The person has sent a message, to a feature's mode or else to these panes."""
 
         text: str
         targets: list[str]
         mode: DockMode | None
 
-    class TargetsWanted(TextualMessage):
+    class TargetsWanted(Message):
         """The person wants to choose the panes to send to."""
 
-    class MenuWanted(TextualMessage):
+    class MenuWanted(Message):
         """The person has begun a message with a slash."""
 
     @dataclass
-    class Escaped(TextualMessage):
+    class Escaped(Message):
         """The person has pressed Esc, perhaps with a feature's mode in sight."""
 
         mode: DockMode | None
@@ -112,11 +115,11 @@ class Dock(Vertical):
 
     @property
     def targets(self) -> list[str]:
-        """Chosen panes that have closed are not replaced by the active one: that could be anything."""
+        """Return the panes to send to. The active one, which could be anything, replaces no closed one."""
         return [pane for pane in self.chosen or [self._active] if pane in self._scene.panes]
 
     def follow_focus(self, *, by_person: bool) -> None:
-        """A half-written message keeps its recipient when a script or an exit moves the focus."""
+        """Aim at the active pane. A half-written message keeps its own if a script or an exit moved on."""
         if by_person or not (self.composer.text or self.forwards_keys):
             self._active = self._scene.state["pane"] or ""
 
@@ -125,7 +128,8 @@ class Dock(Vertical):
         self.post_message(self.Submitted(text, self.targets, self._modes.get(self.mode)))
 
     def open(self, tab: str, mode: str = "") -> None:
-        self.tab, self.mode = tab, mode or self.mode
+        self.tab = tab
+        self.mode = mode or self.mode
         self.display = True
         if tab in _ADDED_TABS and tab not in self._pages:
             self._pages[tab] = self._load_extension(_ADDED_TABS[tab])
@@ -146,25 +150,24 @@ class Dock(Vertical):
         if self.tab in self._feeds:
             self._feeds[self.tab].lay_out()
 
-    def load(self, backlog: list[Message]) -> None:
+    def load(self, backlog: list[wire.Message]) -> None:
         for feed in self._feeds.values():
             feed.reset()
-        for event in backlog:
-            self._feeds[TAB_OF_EVENT[event["event"]]].add(event)
-        if not self.composer.earlier:
-            for event in backlog:
-                if event.get("recipients"):
-                    is_for_mode = any(event["recipients"] == [name] for name in _ADDED_MODES)
-                    is_literal = event["text"].startswith("@") and not is_for_mode
-                    self.composer.remember(f"@{event['text']}" if is_literal else event["text"])
+        is_first_load = not self.composer.earlier
+        for event in filter(None, (read_event(each, DOCK_EVENTS) for each in backlog)):
+            self._feeds[_TAB_OF_EVENT[type(event)]].add(event)
+            if is_first_load and isinstance(event, ChatMessage) and event.recipients:
+                is_for_mode = any(event.recipients == [name] for name in _ADDED_MODES)
+                is_literal = event.text.startswith("@") and not is_for_mode
+                self.composer.remember(f"@{event.text}" if is_literal else event.text)
         self._lay_out()
 
-    def add(self, event: Message) -> None:
-        tab = TAB_OF_EVENT[event["event"]]
+    def add(self, event: FeedEvent) -> None:
+        tab = _TAB_OF_EVENT[type(event)]
         self._feeds[tab].add(event)
         if self.display and tab == self.tab:
             self._feeds[tab].lay_out()
-        elif tab == "bot" and event["sender"] and not event["recipients"]:
+        elif isinstance(event, ChatMessage) and event.sender and not event.recipients:
             self.unread += 1
 
     def update(self) -> None:
@@ -180,7 +183,8 @@ class Dock(Vertical):
         for body in (*self._feeds.values(), *self._pages.values()):
             body.display = body is self._page and not self.menu.display
         self._entry.display = self.tab == "bot"
-        self.composer.display, self._key_pad.display = self.mode != "KEY", self.mode == "KEY"
+        self.composer.display = self.mode != "KEY"
+        self._key_pad.display = self.mode == "KEY"
         added = self._modes.get(self.mode)
         self._feeds["bot"].say_when_empty(added.invitation if added else _WHEN_EMPTY["bot"])
         panes = [] if added else [self._scene.panes[pane] for pane in self.targets]

@@ -1,6 +1,7 @@
-"""The dock's ``/`` menu of skills and macros."""
+"""This module holds the dock's ``/`` menu of skills and macros."""
 
 import re
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.widgets import OptionList
@@ -8,20 +9,21 @@ from textual.widgets.option_list import Option
 
 from zerotui.text.strings import shorten
 
-Entry = dict[str, str]
+if TYPE_CHECKING:
+    from zerotui.agents.schema import MenuEntry
 
 
 class SlashMenu(OptionList, can_focus=False):
-    """It narrows as the composer's first word is typed. The composer keeps the keyboard."""
+    """The slash menu narrows as the composer's first word is typed. The composer keeps the keyboard."""
 
     def __init__(self) -> None:
         super().__init__(markup=False)
-        self.entries: list[Entry] = []
+        self.entries: list[MenuEntry] = []
         self.display = False
-        self._listed: list[Entry] = []
+        self._listed: list[MenuEntry] = []
 
     @property
-    def chosen(self) -> Entry | None:
+    def chosen(self) -> "MenuEntry | None":
         return self._listed[self.highlighted] if self.display and self.highlighted is not None else None
 
     def narrow(self, text: str) -> None:
@@ -42,9 +44,11 @@ class SlashMenu(OptionList, can_focus=False):
         self.display = bool(found)
 
     def expanded(self, text: str) -> str:
-        """The message, with a leading ``/name`` replaced by the text that it stands for."""
+        """Return the message, with a leading ``/name`` replaced by the text that it stands for."""
         if self.chosen:
             return self.chosen["text"]
-        word = re.match(r"/(\S+)(?=\s)", text)
-        named = (each for each in self.entries if word and each["name"].casefold() == word[1].casefold())
-        return entry["text"] + text[word.end() :] if (entry := next(named, None)) and word else text
+        if word := re.match(r"/(\S+)(?=\s)", text):
+            for entry in self.entries:
+                if entry["name"].casefold() == word[1].casefold():
+                    return entry["text"] + text[word.end() :]
+        return text

@@ -1,4 +1,4 @@
-"""What the outer terminal can show, as far as its environment tells."""
+"""This module tells from the environment which colours the outer terminal can show."""
 
 import os
 import re

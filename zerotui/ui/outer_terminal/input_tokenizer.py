@@ -1,4 +1,4 @@
-"""Cuts the outer terminal's byte stream into keys, text, pastes, mouse events and reports.
+"""This module cuts the outer terminal's bytes into keys, text, pastes, mouse events and reports.
 
 Nothing is lost or altered: bytes that are not UTF-8 travel as lone surrogates.
 """
@@ -11,16 +11,20 @@ from zerotui.protocol.wire import MAX_INPUT, MOUSE_MODIFIERS, MOUSE_MOVED, MOUSE
 
 
 class Typed(NamedTuple):
-    """One control character or escape sequence, or a run of plain text."""
+    """This is one control character or escape sequence, or a run of plain text."""
 
     text: str
 
 
 class Pasted(NamedTuple):
+    """This is the whole text of a bracketed paste."""
+
     text: str
 
 
 class Mouse(NamedTuple):
+    """This is a press, release, move or turn of the wheel, at a cell counted from 0."""
+
     code: int  # xterm's button code
     x: int
     y: int
@@ -28,10 +32,14 @@ class Mouse(NamedTuple):
 
 
 class Focus(NamedTuple):
+    """This tells that the outer terminal has gained or lost the focus."""
+
     focused: bool
 
 
 class ColorReport(NamedTuple):
+    """This gives the outer terminal's default colour of text or of the background."""
+
     background: bool
     color: str
 
@@ -61,6 +69,8 @@ _color = re.compile(r"\x1b\]1([01]);rgba?:([0-9a-f]+)/([0-9a-f]+)/([0-9a-f]+)", 
 
 
 class InputTokenizer:
+    """The input tokenizer turns bytes into tokens, and keeps an unfinished one for the next read."""
+
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
         self._pending = ""
@@ -68,7 +78,7 @@ class InputTokenizer:
         self._paste_length = 0
 
     def patience(self, escape_seconds: float) -> float | None:
-        """How long to wait for more before calling :meth:`flush`. None if nothing is waiting."""
+        """Return how long to wait for more before calling :meth:`flush`, or None if nothing waits."""
         if self._paste is not None:
             return _PASTE_SECONDS
         if self._decoder.getstate()[0] or len(self._pending) == 2:

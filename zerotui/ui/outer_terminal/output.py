@@ -1,4 +1,4 @@
-"""The terminal that the UI runs in: its modes, its cursor, and what is written to it."""
+"""This module writes to the terminal that the UI runs in, and sets its modes and its cursor."""
 
 import base64
 from collections.abc import Callable
@@ -21,7 +21,7 @@ _LEAVE = (
 
 
 class OuterState(NamedTuple):
-    """The state that the outer terminal should be left in after each write."""
+    """This is the state that the outer terminal should be left in after each write."""
 
     cursor: tuple[int, int] = (0, 0)
     cursor_visible: bool = False
@@ -32,18 +32,21 @@ class OuterState(NamedTuple):
 
 
 class OuterTerminal:
-    def __init__(self, wishes: Callable[[], OuterState]) -> None:
-        self._wishes = wishes
+    """The outer terminal is the one that the UI runs in. Only changes of its state are written."""
+
+    def __init__(self, wanted_state: Callable[[], OuterState]) -> None:
+        self._wanted_state = wanted_state
         self._write: Callable[[str], None] | None = None
-        self._granted = OuterState()
+        self._state = OuterState()
 
     @property
     def active(self) -> bool:
-        """False before the start, while suspended, and when running headless."""
+        """Return False before the start, while suspended, and when running headless."""
         return self._write is not None
 
     def enter(self, write: Callable[[str], None]) -> None:
-        self._write, self._granted = write, OuterState()
+        self._write = write
+        self._state = OuterState()
         write(_ENTER)
 
     def leave(self) -> None:
@@ -55,11 +58,11 @@ class OuterTerminal:
         """Write, and end with the cursor in its place. ``at_once`` keeps a half-drawn frame from showing."""
         if self._write is None:
             return
-        old, new = self._granted, self._wishes()
+        old, new = self._state, self._wanted_state()
         if not body and new == old:
             return
         shown = old.cursor_visible and new.cursor_visible and not at_once
-        parts = ["\x1b[?2026h" * at_once, "\x1b[?25l" * (old.cursor_visible and not shown), body]
+        parts = ["\x1b[?25l", body] if old.cursor_visible and not shown else [body]
         if new.mouse != old.mouse:
             parts.append(_MOUSE_OFF + (f"\x1b[?1000h\x1b[?{new.mouse}h\x1b[?1006h" if new.mouse else ""))
         if new.kitty_flags != old.kitty_flags:
@@ -69,9 +72,11 @@ class OuterTerminal:
         if new.cursor_shape != old.cursor_shape:
             parts.append(f"\x1b[{new.cursor_shape} q")
         parts.append(f"\x1b[{new.cursor[1] + 1};{new.cursor[0] + 1}H")
-        parts += ["\x1b[?25h" * (new.cursor_visible and not shown), "\x1b[?2026l" * at_once]
-        self._granted = new
-        self._write("".join(parts))
+        if new.cursor_visible and not shown:
+            parts.append("\x1b[?25h")
+        self._state = new
+        text = "".join(parts)
+        self._write(f"\x1b[?2026h{text}\x1b[?2026l" if at_once else text)
 
     def ring(self) -> None:
         self.paint("\a")

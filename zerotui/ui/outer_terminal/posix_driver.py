@@ -1,4 +1,4 @@
-"""The driver for a POSIX terminal. It reads and writes on the event loop, with no threads and no polling."""
+"""This module drives a POSIX terminal."""
 
 import os
 import select
@@ -18,6 +18,8 @@ _ENDING = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
 class PosixDriver(RawDriver):
+    """The POSIX driver reads and writes on the event loop, with no threads and no polling."""
+
     _saved_modes: list[Any] | None = None
 
     def _write_through(self, text: str) -> None:
@@ -32,12 +34,12 @@ class PosixDriver(RawDriver):
 
     def start_application_mode(self) -> None:
         for number in _ENDING:
-            self._loop.add_signal_handler(number, self._host.leave, "detached", 128 + number)
+            self._loop.add_signal_handler(number, self._ui_app.leave, "detached", 128 + number)
         self._loop.add_signal_handler(signal.SIGWINCH, self._resize_soon)
         self._loop.add_signal_handler(signal.SIGTSTP, self._suspend)
         self._saved_modes = termios.tcgetattr(INPUT)
         tty.setraw(INPUT, termios.TCSANOW)  # keeps what was typed ahead
-        self._host.outer.enter(self._write_through)
+        self._ui_app.outer.enter(self._write_through)
         self._loop.add_reader(INPUT, self._read)
         self._report_size()
 
@@ -46,7 +48,7 @@ class PosixDriver(RawDriver):
 
     def stop_application_mode(self) -> None:
         self.disable_input()
-        self._host.outer.leave()
+        self._ui_app.outer.leave()
         if self._saved_modes:
             with suppress(termios.error):
                 termios.tcsetattr(INPUT, termios.TCSAFLUSH, self._saved_modes)  # drops late mouse reports
@@ -56,7 +58,7 @@ class PosixDriver(RawDriver):
         self.stop_application_mode()
         os.kill(os.getpid(), signal.SIGSTOP)
         self.start_application_mode()
-        self._host.redraw()
+        self._ui_app.redraw()
 
     def _read(self) -> None:
         try:
@@ -66,7 +68,7 @@ class PosixDriver(RawDriver):
         except OSError:
             data = b""
         if data:
-            self._host.receive_input(data)
+            self._ui_app.receive_input(data)
         else:
             self.disable_input()
-            self._host.leave("detached", 128 + signal.SIGHUP)
+            self._ui_app.leave("detached", 128 + signal.SIGHUP)

@@ -1,4 +1,4 @@
-"""What the Textual drivers share. They hand over raw input, since Textual's key events lose information."""
+"""This module holds what the two Textual drivers share."""
 
 import asyncio
 import os
@@ -16,7 +16,7 @@ _RESIZE_SECONDS = 0.04  # a window being dragged reports every step
 
 
 class DrivenApp(Protocol):
-    """What the driver needs of the app."""
+    """This is what a driver needs of the app."""
 
     outer: OuterTerminal
 
@@ -28,11 +28,13 @@ class DrivenApp(Protocol):
 
 
 class RawDriver(Driver):
+    """A raw driver hands over input as it came, since Textual's key events lose information."""
+
     _resize: asyncio.TimerHandle | None = None
     _unwritten = ""
 
     @property
-    def _host(self) -> DrivenApp:
+    def _ui_app(self) -> DrivenApp:
         return cast(DrivenApp, self._app)
 
     def write(self, data: str) -> None:
@@ -43,7 +45,7 @@ class RawDriver(Driver):
     def flush(self) -> None:
         body, self._unwritten = self._unwritten, ""
         if body:
-            self._host.outer.paint(body, at_once=True)
+            self._ui_app.outer.paint(body, at_once=True)
 
     def close(self) -> None:
         self.stop_application_mode()  # Textual skips that call if it fails while starting
@@ -55,7 +57,7 @@ class RawDriver(Driver):
 
     def _resized(self) -> None:
         self._report_size()
-        self._host.redraw()  # a terminal that shrank and grew back has lost cells
+        self._ui_app.redraw()  # a terminal that shrank and grew back has lost cells
 
     def _report_size(self) -> None:
         with suppress(OSError):

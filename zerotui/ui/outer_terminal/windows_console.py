@@ -1,4 +1,4 @@
-"""The Windows console that the UI runs in, as a terminal: raw modes, and input as UTF-8."""
+"""This module makes the Windows console that the UI runs in act as a terminal."""
 
 import codecs
 import ctypes
@@ -32,11 +32,15 @@ _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
 
 
 class ConsoleInput(NamedTuple):
+    """This is what one read of the console has found."""
+
     data: bytes
     has_resized: bool
 
 
 class WindowsConsole:
+    """The Windows console offers raw modes, and input as UTF-8."""
+
     def __init__(self) -> None:
         self._input, self._output = (wintypes.HANDLE(msvcrt.get_osfhandle(each)) for each in (INPUT, OUTPUT))
         self._saved = [(handle, _mode_of(handle)) for handle in (self._input, self._output)]
@@ -57,7 +61,7 @@ class WindowsConsole:
         _kernel.SetEvent(wintypes.HANDLE(self._stopping))
 
     def read(self) -> ConsoleInput | None:
-        """It blocks until there is input, or gives None once stopped. A console that has gone raises."""
+        """Block until there is input, or return None once stopped. A console that has gone raises."""
         if not _winapi.WaitForMultipleObjects(
             [self._stopping, self._input.value or 0], False, _winapi.INFINITE
         ):
@@ -78,7 +82,7 @@ def _mode_of(handle: wintypes.HANDLE) -> int:
 
 
 def _text_of(keys: Iterable[Any]) -> str:
-    """The console has turned keys and the mouse into escape sequences, one character to a key event."""
+    """Join key events' characters. The console has turned keys and the mouse into escape sequences."""
     parts = []
     for key in keys:
         character, code, held = key.uChar.UnicodeChar, key.wVirtualKeyCode, key.dwControlKeyState

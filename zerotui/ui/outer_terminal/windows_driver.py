@@ -1,4 +1,4 @@
-"""The driver for a Windows console. asyncio cannot wait for one, so a thread reads it."""
+"""This module drives a Windows console."""
 
 import contextvars
 import signal
@@ -15,6 +15,8 @@ _HUNG_UP = 129
 
 
 class WindowsDriver(RawDriver):
+    """The Windows driver reads the console in a thread, since asyncio cannot wait for one."""
+
     _console: WindowsConsole | None = None
     _reader: threading.Thread | None = None
     _context: contextvars.Context | None = None  # Textual finds the running app there
@@ -25,7 +27,7 @@ class WindowsDriver(RawDriver):
             signal.signal(number, lambda received, _: self._leave_soon(128 + received))
         self._console = console = WindowsConsole()
         console.make_raw()
-        self._host.outer.enter(_write_through)
+        self._ui_app.outer.enter(_write_through)
         self._reader = threading.Thread(target=self._read, args=(console,), daemon=True)
         self._reader.start()
         self._report_size()
@@ -38,14 +40,14 @@ class WindowsDriver(RawDriver):
 
     def stop_application_mode(self) -> None:
         self.disable_input()
-        self._host.outer.leave()
+        self._ui_app.outer.leave()
         if self._console:
             self._console.restore()
             self._console = None
 
     def _leave_soon(self, status: int) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._host.leave, "detached", status, context=self._context)
+            self._loop.call_soon_threadsafe(self._ui_app.leave, "detached", status, context=self._context)
 
     def _read(self, console: WindowsConsole) -> None:
         try:
@@ -58,11 +60,11 @@ class WindowsDriver(RawDriver):
         if arrived.has_resized:
             self._resize_soon()
         if arrived.data and self._reader:
-            self._host.receive_input(arrived.data)
+            self._ui_app.receive_input(arrived.data)
 
 
 def _write_through(text: str) -> None:
-    """Python's own stream writes Unicode to a console, whatever the code page."""
+    """Write by Python's own stream, which gives a console Unicode whatever the code page."""
     assert sys.__stdout__
     with suppress(OSError):  # the console has gone, as reading will find
         sys.__stdout__.buffer.write(text.encode(errors="replace"))

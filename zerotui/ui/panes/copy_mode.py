@@ -1,4 +1,4 @@
-"""Looking through a pane's history: scrolling, vi keys, search and selection."""
+"""Copy mode looks through a pane's history, with scrolling, vi keys, search and selection."""
 
 import re
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _MAX_COUNT = 999
 
 
 class CopyModeOutcome(Enum):
+    """An outcome says whether copy mode goes on after a key."""
+
     STAY = auto()
     LEAVE = auto()
     COPY = auto()
@@ -27,6 +29,8 @@ class CopyModeOutcome(Enum):
 
 @dataclass
 class Search:
+    """A search is a literal text with a direction."""
+
     backward: bool
     text: str = ""
 
@@ -36,6 +40,8 @@ class Search:
 
 
 class CopyMode:
+    """A copy mode is the view, cursor, selection and search in one pane's scrollback."""
+
     def __init__(
         self, text: Scrollback, size: tuple[int, int], cursor: tuple[int, int], *, keyboard: bool
     ) -> None:
@@ -67,7 +73,7 @@ class CopyMode:
         return Point(start.row, left), Point(end.row, right)
 
     async def selected_text(self) -> str:
-        """With no selection, the cursor's line."""
+        """Return the selection's text, or with no selection, the cursor's line."""
         line = await self.text.line_around(self.cursor.row)
         start, end = self.selection or (Point(line[0], 0), Point(line[-1], self.columns))
         return await self.text.text(start, end, block=self.anchor is not None and self.shape == "block")
@@ -76,7 +82,7 @@ class CopyMode:
         await self.text.load(self.top + rows, self.top + rows + self.lines)
         self.top = min(max(self.top + rows, self.text.first), self.text.top)
         if self.keyboard:
-            row = self.cursor.row + rows * with_cursor
+            row = self.cursor.row + (rows if with_cursor else 0)
             self.cursor = self.cursor._replace(row=min(max(row, self.top), self.top + self.lines - 1))
 
     async def move_to(self, point: Point) -> None:

@@ -1,10 +1,11 @@
-"""Entering and leaving copy mode, and copying what is selected."""
+"""This module enters and leaves copy mode, and copies what is selected."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from zerotui.config.keymap import command_label
+from zerotui.mux.schema import FETCH_ROWS, FIND_TEXT
 from zerotui.protocol.keys import SHIFT, Key
 from zerotui.protocol.wire import Rows
 from zerotui.ui.panes.copy_mode import CopyMode, CopyModeOutcome
@@ -38,10 +39,12 @@ class CopyModeController:
 
     async def _snapshot(self, pane: str, *, keyboard: bool) -> CopyMode | None:
         def fetch(start: int | None, number: int) -> Awaitable[Rows]:
-            return self._server.call("rows", target=pane, start=start, number=number)
+            return self._server.call(FETCH_ROWS, target=pane, start=start, number=number)
 
         def locate(text: str, start: int, end: int, backward: bool) -> Awaitable[int | None]:
-            return self._server.call("find", target=pane, text=text, start=start, end=end, backward=backward)
+            return self._server.call(
+                FIND_TEXT, target=pane, text=text, start=start, end=end, backward=backward
+            )
 
         text = Scrollback(fetch, locate, await fetch(None, PAGE))
         if (view := self._scene.views.get(pane)) is None:
@@ -50,7 +53,10 @@ class CopyModeController:
         return CopyMode(text, size, view.frame["cursor"][:2], keyboard=keyboard)
 
     def follow_resizes(self) -> Iterator[Callable[[], Awaitable[None]]]:
-        """A resize rewraps history. The mode must stay on, or the next keys would go to the program."""
+        """Yield a job for each mode whose history a resize has rewrapped.
+
+        The mode must stay on, or the next keys would go to the program.
+        """
         for pane, mode in self._scene.copy_modes.items():
             size = tuple(self._scene.views[pane].frame["size"])
             if size != (mode.columns, mode.lines) and pane not in self._rewrapping:

@@ -1,4 +1,4 @@
-"""The mouse over the terminal area: programs, history, selection and dividers."""
+"""This module handles the mouse over the panes."""
 
 import asyncio
 import time
@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from zerotui.mux.schema import FOCUS_PANE, MOVE_DIVIDER
 from zerotui.protocol import wire
 from zerotui.protocol.wire import DividerState, Placement
 from zerotui.ui.outer_terminal.input_tokenizer import Mouse
@@ -24,7 +25,7 @@ _LINGER_SECONDS = 0.6  # a copied selection stays visible this long before the p
 
 @dataclass
 class Drag:
-    """What the held button is doing."""
+    """A drag is what the held button is doing."""
 
     kind: Literal["program", "selection", "divider"]
     start: Mouse
@@ -33,14 +34,16 @@ class Drag:
     mode: CopyMode | None = None
 
 
+@dataclass(eq=False)
 class PaneMouse:
-    def __init__(self, scene: Scene, server: ServerConnection, history: CopyModeController) -> None:
-        self.drag: Drag | None = None
-        self._scene = scene
-        self._server = server
-        self._history = history
-        self._last_click = (0.0, -1, -1)
-        self._clicks = 0
+    """The pane mouse gives each event to a program, to history, to a selection or to a divider."""
+
+    _scene: Scene
+    _server: ServerConnection
+    _history: CopyModeController
+    drag: Drag | None = None
+    _last_click = (0.0, -1, -1)  # when and where
+    _clicks = 0
 
     def handle(self, mouse: Mouse) -> Work:
         """Take an event in the scene's cells. Return what must finish before the next input, if anything."""
@@ -80,7 +83,8 @@ class PaneMouse:
         self._server.send("mouse", pane=placement["pane"], event=event)
 
     async def _wheel(self, placement: Placement, mouse: Mouse) -> None:
-        pane, direction = placement["pane"], mouse.code & ~wire.MOUSE_MODIFIERS & ~wire.MOUSE_WHEEL
+        pane = placement["pane"]
+        direction = mouse.code & ~wire.MOUSE_MODIFIERS & ~wire.MOUSE_WHEEL
         if self._wants_mouse(placement, mouse):
             self._forward(placement, mouse)
             return
@@ -97,7 +101,7 @@ class PaneMouse:
         placement = self._pane_at(mouse)
         clicked = placement or self._pane_at(mouse._replace(y=mouse.y + 1))  # its title row counts
         if clicked and clicked["pane"] != state["pane"]:
-            await self._server.call("focus", target=clicked["pane"])
+            await self._server.call(FOCUS_PANE, target=clicked["pane"])
         self.drag = divider and Drag("divider", mouse, divider=divider)
         if placement is None:
             return
@@ -126,11 +130,13 @@ class PaneMouse:
         self._history.changed()
 
     async def _select(self, drag: Drag, placement: Placement, mouse: Mouse) -> None:
-        pane, moved = placement["pane"], mouse[1:3] != drag.start[1:3]
+        pane = placement["pane"]
+        moved = mouse[1:3] != drag.start[1:3]
         if drag.mode is None and moved:
             drag.mode = await self._history.enter(pane, keyboard=False)
             if drag.mode:
-                drag.mode.anchor, drag.mode.shape = _point(drag.mode, placement, drag.start), "characters"
+                drag.mode.anchor = _point(drag.mode, placement, drag.start)
+                drag.mode.shape = "characters"
         mode = drag.mode
         if mode is None:
             return
@@ -147,7 +153,7 @@ class PaneMouse:
 
     async def _move_divider(self, divider: DividerState, mouse: Mouse) -> None:
         position = mouse.x if divider["vertical"] else mouse.y
-        await self._server.call_on(self._scene.host, "move-divider", path=divider["path"], position=position)
+        await self._server.call_on(self._scene.host, MOVE_DIVIDER, path=divider["path"], position=position)
 
 
 def _point(mode: CopyMode, placement: Placement, mouse: Mouse) -> Point:

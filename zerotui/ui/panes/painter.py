@@ -1,4 +1,4 @@
-"""Turns runs into what is drawn: escape sequences for the terminal, or a strip for Textual."""
+"""This module turns runs into what is drawn."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,6 +19,8 @@ _CACHED_STYLES = 8192
 
 
 class Painter:
+    """A painter makes escape sequences for the terminal, or a strip for Textual, in one theme."""
+
     def __init__(self, theme: Theme, *, true_color: bool) -> None:
         self.theme = theme
         self._true_color = true_color
@@ -58,7 +60,8 @@ class Painter:
 
     def _themed(self, key: str) -> Style:
         theme, style = self.theme, style_from_key(key)
-        fg, number = style.fg or sgr_of(theme.foreground), getattr(_rich_color(style.fg), "number", None)
+        fg = style.fg or sgr_of(theme.foreground)
+        number = getattr(_rich_color(style.fg), "number", None)
         # A palette makes text readable on the theme's background. On another, the program chose the pair.
         if not style.bg and number is not None and number < len(theme.palette):
             fg = sgr_of(theme.palette[number])
@@ -73,7 +76,7 @@ class Painter:
 
     def _make_escape(self, key: str) -> tuple[str, str]:
         style = self._themed(key)
-        plain_underline = "4;" * (style.underline > 1)  # for terminals that know no other kind
+        plain_underline = "4;" if style.underline > 1 else ""  # for terminals that know no other kind
         return f"\x1b[0;{plain_underline}{style.sgr}".rstrip(";") + "m", style.link
 
     def _make_rich(self, key: str) -> RichStyle:
@@ -95,7 +98,7 @@ class Painter:
 
 
 class _RowStrip(Strip):
-    """Unless an overlay cuts it, Textual writes the very bytes that direct painting would."""
+    """A row strip makes Textual write the bytes that direct painting would, unless an overlay cuts it."""
 
     def __init__(self, segments: list[Segment], cells: int, ansi: str) -> None:
         super().__init__(segments, cells)
@@ -125,7 +128,7 @@ def _shared_length(old: str, new: str) -> int:
 
 
 def _shared_cells(old: Sequence[Run], new: Sequence[Run]) -> int:
-    """How many cells at the start are the same."""
+    """Return how many cells at the start are the same."""
     shared = 0
     for before, after in zip(old, new, strict=False):
         if before != after:

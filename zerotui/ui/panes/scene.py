@@ -1,4 +1,4 @@
-"""What the terminal area shows, as rows of runs: panes, their title rows and dividers.
+"""This module works out what the terminal area shows: panes, their title rows and dividers.
 
 There is no Textual here, so it can be tested without an app.
 """
@@ -11,20 +11,10 @@ from dataclasses import dataclass, field
 from rich.cells import cell_len, split_graphemes
 
 from zerotui.config.themes import Theme, sgr_of
+from zerotui.protocol import wire
 from zerotui.protocol.cell_style import BOLD, REVERSE, Style
 from zerotui.protocol.text_runs import Run, blank, cut, fit, is_right_half, width_of
-from zerotui.protocol.wire import (
-    EMPTY_STATE,
-    Box,
-    DividerState,
-    HostState,
-    PaneFrame,
-    PaneState,
-    Placement,
-    State,
-    TabState,
-    WorkspaceState,
-)
+from zerotui.protocol.wire import DividerState, HostState, PaneFrame, PaneState, TabState, WorkspaceState
 from zerotui.text.strings import exited, shorten
 from zerotui.ui.panes.copy_mode import CopyMode
 
@@ -35,6 +25,8 @@ _JOINTS = {(False, False): "│", (True, False): "┤", (False, True): "├", (T
 
 @dataclass
 class PaneView:
+    """A pane view is a pane's latest frame, with all the rows that its frames have brought."""
+
     frame: PaneFrame
     rows: dict[int, list[Run]] = field(default_factory=dict)
 
@@ -44,7 +36,7 @@ def label_runs(text: str, style: str) -> list[Run]:
     return [(text[a:b], style, cells, b - a > 1 or text[a] > "\uffff") for a, b, cells in spans if cells]
 
 
-def contains(box: Box, x: int, y: int) -> bool:
+def contains(box: wire.Box, x: int, y: int) -> bool:
     return box[0] <= x < box[0] + box[2] and box[1] <= y < box[1] + box[3]
 
 
@@ -53,9 +45,11 @@ def panes_in(workspace: WorkspaceState) -> list[PaneState]:
 
 
 class Scene:
+    """The scene holds the server's state and the panes' screens, and gives them as rows of runs."""
+
     def __init__(self, theme: Theme) -> None:
         self.theme = theme
-        self.state = EMPTY_STATE
+        self.state = wire.EMPTY_STATE
         self.panes: dict[str, PaneState] = {}
         self.views: dict[str, PaneView] = {}
         self.copy_modes: dict[str, CopyMode] = {}
@@ -67,7 +61,7 @@ class Scene:
 
     @property
     def host(self) -> str | None:
-        """The one that is shown. None is this one."""
+        """Return the host that is shown. None is this one."""
         return self.state.get("host")
 
     @property
@@ -76,12 +70,12 @@ class Scene:
 
     @property
     def lost_host(self) -> HostState | None:
-        """The one that is shown, if it is not up."""
+        """Return the host that is shown, if it is not up."""
         host = self.hosts.get(self.host or "")
         return host if host and host["link"] != "up" else None
 
     def on_host(self, path: str) -> str:
-        """A path on the host that is shown, as verbs take it."""
+        """Return a path on the host that is shown, as verbs take it."""
         return f"{self.host}:{path}" if self.host else path
 
     @property
@@ -100,10 +94,10 @@ class Scene:
     def copy_mode(self) -> CopyMode | None:
         return self.copy_modes.get(self.state["pane"] or "")
 
-    def placement(self, pane: str | None) -> Placement | None:
+    def placement(self, pane: str | None) -> wire.Placement | None:
         return next((placement for placement in self.state["placements"] if placement["pane"] == pane), None)
 
-    def set_state(self, state: State) -> None:
+    def set_state(self, state: wire.State) -> None:
         self.state = state
         self.panes = {pane["id"]: pane for each in state["workspaces"] for pane in panes_in(each)}
         # A hidden pane's rows are kept, so that coming back to it shows no blank before its frame.
@@ -134,8 +128,9 @@ class Scene:
         return {top + y for y, _ in frame["rows"] if y < height}
 
     def cursor(self) -> tuple[int, int, bool, int] | None:
-        """The focused pane's cursor, in the scene's cells."""
-        placement, view = self.placement(self.state["pane"]), self.views.get(self.state["pane"] or "")
+        """Return the focused pane's cursor, in the scene's cells."""
+        placement = self.placement(self.state["pane"])
+        view = self.views.get(self.state["pane"] or "")
         if placement is None or view is None:
             return None
         x, y, visible, shape = view.frame["cursor"]
@@ -202,7 +197,8 @@ class Scene:
         return runs
 
     def _header(self, pane_id: str, width: int) -> list[Run]:
-        pane, theme, view = self.panes[pane_id], self.theme, self.views.get(pane_id)
+        pane, view = self.panes[pane_id], self.views.get(pane_id)
+        theme = self.theme
         focused = pane_id == self.state["pane"]
         rule = self._style(theme.primary if focused else theme.border)
         line = "━" if focused else "─"

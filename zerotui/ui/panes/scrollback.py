@@ -1,4 +1,4 @@
-"""A pane's history and screen as they were at one moment, fetched as they are needed."""
+"""This module fetches and searches a pane's history."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -16,11 +16,15 @@ PAGE = 500
 
 
 class Point(NamedTuple):
+    """A point is a cell in a scrollback."""
+
     row: int
     column: int
 
 
 class Scrollback:
+    """A scrollback is a pane's history and screen as they were at one moment, fetched as needed."""
+
     def __init__(self, fetch: Fetch, locate: Locate, screen: Rows) -> None:
         self.first, self.top, self.end = screen["first"], screen["top"], screen["end"]
         self.overtaken = False  # whether new output has pushed out rows that were never fetched
@@ -30,7 +34,7 @@ class Scrollback:
         self._rows = dict(enumerate(screen["rows"], screen["start"]))
 
     async def load(self, start: int, end: int) -> None:
-        """Rows above the screen never change, so they can be fetched at any later time."""
+        """Fetch the rows that are lacking. Those above the screen never change, so any later time will do."""
         for number in range(max(start, self.first), min(end, self.top)):
             if number >= self.first and number not in self._rows:
                 page = number - number % PAGE
@@ -40,7 +44,8 @@ class Scrollback:
                 self._rows.update(enumerate(reply["rows"], reply["start"]))
                 if number not in self._rows:
                     kept = min((row for row in self._rows if row > number), default=self.top)
-                    self.first, self.overtaken = min(kept, max(reply["first"], number + 1), self.top), True
+                    self.first = min(kept, max(reply["first"], number + 1), self.top)
+                    self.overtaken = True
 
     def runs(self, row: int) -> list[Run]:
         return self._rows[row][0] if row in self._rows else []
@@ -52,7 +57,7 @@ class Scrollback:
         return row in self._rows and self._rows[row][1] and row + 1 < self.end
 
     async def line_around(self, row: int) -> range:
-        """The rows of the line that this row is part of."""
+        """Return the rows of the line that this row is part of."""
         start = end = row
         await self.load(row - 1, row + 1)
         while start > self.first and self.continues(start - 1):
@@ -64,7 +69,7 @@ class Scrollback:
         return range(start, end + 1)
 
     async def text(self, start: Point, end: Point, *, block: bool = False) -> str:
-        """From one cell to another, both included. A wrapped line comes out as one."""
+        """Return the text from one cell to another, both included. A wrapped line comes out as one."""
         await self.load(start.row, end.row + 1)
         parts: list[str] = []
         for row in range(max(start.row, self.first), end.row + 1):
@@ -78,7 +83,7 @@ class Scrollback:
         return "".join(parts).removesuffix("\n")
 
     def matches(self, pattern: re.Pattern[str], rows: range) -> list[tuple[Point, Point]]:
-        """The first and last cell of each match in consecutive rows."""
+        """Return the first and last cell of each match in consecutive rows."""
         text = "".join(text_of(self.runs(row)) for row in rows)
         if not pattern.search(text):
             return []
@@ -86,8 +91,9 @@ class Scrollback:
         return [(places[match.start()], places[match.end() - 1]) for match in pattern.finditer(text)]
 
     async def find(self, text: str, origin: Point, *, backward: bool) -> Point | None:
-        """The nearest match in one direction, going round at the end."""
-        pattern, row, went_round = literal(text), origin.row, False
+        """Return the nearest match in one direction, going round at the end."""
+        pattern = literal(text)
+        row, went_round = origin.row, False
         while True:
             near = await self._rows_near(row, len(text))
             starts = [start for start, _ in self.matches(pattern, near) if start.row == row]
@@ -104,7 +110,7 @@ class Scrollback:
                 row, went_round = self.end - 1 if backward else self.first, True
 
     async def _rows_near(self, row: int, length: int) -> range:
-        """The row, and enough of its line after it for a match of this length."""
+        """Return the row, and enough of its line after it for a match of this length."""
         await self.load(row, row + 1)
         end, covered = row, 0
         while covered < length and self.continues(end):
@@ -114,7 +120,10 @@ class Scrollback:
         return range(row, end + 1)
 
     async def _next_to_search(self, text: str, row: int, backward: bool) -> int:
-        """Only the server has all of history. Only we have the screen as it was, and what wraps onto it."""
+        """Return the next row that may have a match.
+
+        Only the server has all of history. Only we have the screen as it was, and what wraps onto it.
+        """
         boundary = self.top - len(text)
         if backward and self.first <= row < boundary and row not in self._rows:
             found = await self._locate(text, self.first, row + len(text), True)

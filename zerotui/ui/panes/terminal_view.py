@@ -1,4 +1,4 @@
-"""The widget that shows the scene."""
+"""This module holds the widget that shows the scene."""
 
 from collections.abc import Callable, Iterable
 
@@ -18,7 +18,7 @@ from zerotui.ui.textual_internals import regions_over
 
 
 class TerminalView(Widget):
-    """One widget for all panes, so that switching tabs and dragging dividers mount and lay out nothing.
+    """The terminal view draws all panes, so that a new tab or a moved divider mounts and lays out nothing.
 
     Changed cells go straight to the terminal, which takes under half the time of a trip through
     Textual's compositor. Rows that something covers take that trip.

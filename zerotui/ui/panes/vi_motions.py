@@ -1,4 +1,4 @@
-"""vi's word and paragraph motions over a scrollback. They stop where the loaded rows do."""
+"""These are vi's word and paragraph motions over a scrollback. They stop where the loaded rows do."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,11 +12,13 @@ _NOT_IN_SELECTED_WORD = " \"'`()[]{}<>,;|│"
 
 
 def _kind(cell: str, big: bool) -> int:
-    return _SPACE if cell.isspace() else _WORD if big or cell[0].isalnum() or cell == "_" else _SYMBOL
+    if cell.isspace():
+        return _SPACE
+    return _WORD if big or cell[0].isalnum() or cell == "_" else _SYMBOL
 
 
 def _walk(text: Scrollback, start: Point, step: int) -> Iterator[tuple[Point, str]]:
-    """Each character from the start on. The end of a line reads as a space."""
+    """Yield each character from the start on. The end of a line reads as a space."""
     for row in range(start.row, start.row + step * REACH, step):
         if not text.first <= row < text.end:
             return
@@ -36,7 +38,7 @@ def next_word(text: Scrollback, start: Point, *, big: bool) -> Point:
 
 
 def word_edge(text: Scrollback, start: Point, step: int, *, big: bool) -> Point:
-    """The next end of a word, or going backward, the previous start of one."""
+    """Return the next end of a word, or going backward, the previous start of one."""
     for (point, cell), (_, beyond) in pairwise([*_walk(text, start, step), (start, " ")]):
         if point != start and _kind(cell, big) not in (_SPACE, _kind(beyond, big)):
             return point
@@ -44,7 +46,7 @@ def word_edge(text: Scrollback, start: Point, step: int, *, big: bool) -> Point:
 
 
 def word_around(text: Scrollback, point: Point) -> tuple[Point, Point]:
-    """What a double click selects: a whole path or URL, without quotes and brackets."""
+    """Return what a double click selects: a whole path or URL, without quotes and brackets."""
 
     def edge(step: int) -> Point:
         last = point
@@ -58,7 +60,8 @@ def word_around(text: Scrollback, point: Point) -> tuple[Point, Point]:
 
 
 def paragraph_edge(text: Scrollback, start: Point, step: int) -> Point:
-    row, seen_text = start.row, False
+    row = start.row
+    seen_text = False
     while text.first <= row + step < text.end and abs(row - start.row) < REACH:
         seen_text = seen_text or bool("".join(text.cells(row)).strip())
         row += step
@@ -68,6 +71,6 @@ def paragraph_edge(text: Scrollback, start: Point, step: int) -> Point:
 
 
 def line_ends(text: Scrollback, row: int) -> tuple[int, int]:
-    """The columns of a row's first and last character that is not a space."""
+    """Return the columns of a row's first and last character that is not a space."""
     filled = [column for column, cell in enumerate(text.cells(row)) if cell.strip()] or [0]
     return filled[0], filled[-1]

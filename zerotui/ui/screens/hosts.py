@@ -1,12 +1,14 @@
-"""The list of hosts."""
+"""This module holds the screen of hosts."""
 
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
 from zerotui.errors import ZerotuiError
 from zerotui.platform import shells
+from zerotui.protocol.calls import Call
+from zerotui.remote import schema
+from zerotui.remote.schema import HostRow
 from zerotui.text.strings import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
 from zerotui.ui.screens.key_offers import KeyOffer
@@ -14,18 +16,20 @@ from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, Prompt
 
 
-class HostList(TableScreen):
+class HostList(TableScreen[HostRow]):
+    """The host list shows the other machines, and adds, connects and removes them."""
+
     is_local = True
-    follows = "host-changed"
+    follows = (schema.HostChanged,)
     columns = ("name", "destination", "link", "panes ", "queued ", "may use panes here")
     when_empty = "There is no other host yet. Press n to add a machine that your ssh can reach."
     heading = "Hosts"
 
-    async def load(self) -> list[Row]:
-        def row(host: dict[str, Any]) -> Row:
+    async def load(self) -> list[Row[HostRow]]:
+        def row(host: HostRow) -> Row[HostRow]:
             cells = (
                 Content.styled(host["name"], "bold"),
-                one_line(host["destination"]),
+                one_line(host["destination"] or ""),
                 state_label(host["state"], LINK_LOOKS),
                 str(host["panes"]),
                 str(host["queued"] or ""),
@@ -33,19 +37,21 @@ class HostList(TableScreen):
             )
             return Row(host["name"], cells, host)
 
-        return [row(host) for host in await self.call("host ls") if not host["visitor"]]
+        return [row(host) for host in await self.call(schema.LIST_HOSTS) if not host["visitor"]]
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[HostRow]) -> Content:
         return Content(row.data["note"])
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[HostRow] | None) -> list[KeyOffer]:
         if row is None:
             return [KeyOffer("n", "add", self._add)]
-        remove = partial(self.remove_if_sure, row.id, "Its programs keep running.", "host rm", row.id)
+        remove = partial(
+            self.remove_if_sure, row.id, "Its programs keep running.", schema.REMOVE_HOST, row.id
+        )
         return [
             KeyOffer("enter", "show", partial(self._show, row.id)),
             KeyOffer("n", "add", self._add),
-            KeyOffer("c", "connect", partial(self._try, "connecting…", "host connect", name=row.id)),
+            KeyOffer("c", "connect", partial(self._try, "connecting…", schema.CONNECT_HOST, name=row.id)),
             KeyOffer("i", "install", partial(self._install, row.id)),
             KeyOffer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
             KeyOffer("x d", "remove", remove),
@@ -55,7 +61,7 @@ class HostList(TableScreen):
         self.finish(None)
         await self.ui.go_to(f"{name}:")
 
-    async def _try(self, doing: str, verb: str, **arguments: object) -> None:
+    async def _try(self, doing: str, verb: Call[HostRow], **arguments: object) -> None:
         async def attempt() -> None:
             await self.call(verb, **arguments)
             self.reload_soon()
@@ -77,15 +83,17 @@ class HostList(TableScreen):
         *options, destination = words[words[0] == "ssh" and len(words) > 1 :]
         usual = destination.rpartition("@")[2].partition(".")[0]
         if name := await self.jobs.ask(Prompt("A name for it", usual, "Its panes are then NAME:PANE.")):
-            await self._try("connecting…", "host add", name=name, destination=destination, options=options)
+            await self._try(
+                "connecting…", schema.ADD_HOST, name=name, destination=destination, options=options
+            )
 
     async def _install(self, name: str) -> None:
         question = "This zerotui goes to ~/.local/share/zerotui there, and pip fetches its libraries."
         if await self.jobs.ask(Confirm(f"Install on {name}?", question, "Install", "Cancel")):
-            await self._try("installing…", "host install", name=name)
+            await self._try("installing…", schema.INSTALL_ON_HOST, name=name)
 
-    async def _allow(self, host: dict[str, Any]) -> None:
+    async def _allow(self, host: HostRow) -> None:
         question = "Any program of yours there could then list, read and message the panes here."
         confirm = Confirm(f"Allow {host['name']}?", question, "Allow", "Cancel")
         if host["allowed"] or await self.jobs.ask(confirm):
-            await self.call("host allow", name=host["name"], revoke=host["allowed"])
+            await self.call(schema.ALLOW_HOST, name=host["name"], revoke=host["allowed"])

@@ -1,4 +1,4 @@
-"""The inbox: who needs the person, what each asks, and keys to answer without going there."""
+"""The inbox shows who needs the person and what each asks, with keys to answer from there."""
 
 import time
 from functools import partial
@@ -12,28 +12,21 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
+from zerotui.agents import schema
 from zerotui.config.keymap import in_latin
 from zerotui.protocol.wire import InboxItem, host_of
 from zerotui.runtime.features import installed_features
+from zerotui.text import strings
 from zerotui.text.pane_names import with_workspace
-from zerotui.text.strings import (
-    count,
-    duration,
-    one_line,
-    printable,
-    shorten,
-    shorten_start,
-    without_controls,
-)
+from zerotui.text.strings import count, duration, one_line, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
-from zerotui.ui.pane_labels import LOOKS
+from zerotui.ui.pane_labels import INBOX_KINDS, inbox_look
 from zerotui.ui.widgets.dialogs import Confirm, Dialog
 
 _WIDTH = 96  # as in app.tcss
 _NAME_CELLS = 30
 _MAX_ROWS = 8
-_QUESTIONS = ("blocked", "request", "memory")
 _READING_SECONDS = 0.6  # a key that comes this soon after the question changed was meant for the old one
 
 
@@ -46,23 +39,28 @@ class InboxKey(NamedTuple):
     is_answer: bool = False  # like y and n, it then counts only once the question has been read
 
 
+def _is_question(item: InboxItem) -> bool:
+    """Return whether it takes a yes or a no, as every item of a feature's does."""
+    return item["kind"] in ("blocked", "request") or item["kind"] not in INBOX_KINDS
+
+
 def _who(item: InboxItem) -> str:
     return one_line(with_workspace(item["name"], item.get("workspace"), host_of(item["id"])))
 
 
 def _fitted(who: str, cells: int) -> str:
-    """Worktrees' names often differ only at their ends, so the middle goes."""
+    """Cut out a name's middle, since worktrees' names often differ only at their ends."""
     if Content(who).cell_length <= cells:
         return who
     start = shorten(who, cells // 3)
-    return start + shorten_start(who, cells - Content(start).cell_length + 1)[1:]
+    return start + strings.shorten_start(who, cells - Content(start).cell_length + 1)[1:]
 
 
 def _detail(item: InboxItem | None) -> Content:
     if item is None:
         return Content.styled("Nobody needs you. Agents that ask or finish appear here.", "$muted")
-    lines = without_controls(item["question"]).expandtabs(4).split("\n")
-    return Content("\n".join(map(printable, lines)))
+    lines = strings.without_controls(item["question"]).expandtabs(4).split("\n")
+    return Content("\n".join(map(strings.printable, lines)))
 
 
 class InboxDialog(Dialog[str]):
@@ -75,8 +73,8 @@ class InboxDialog(Dialog[str]):
         Binding("k,ㅏ", "step(-1)"),
         Binding("pagedown", "page(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
-        Binding("y,ㅛ", "say('approve')"),
-        Binding("n,ㅜ", "say('deny')"),
+        Binding("y,ㅛ", "say(True)"),
+        Binding("n,ㅜ", "say(False)"),
         Binding("d,ㅇ", "dismiss_item"),
         Binding("D", "dismiss_messages"),
         *(Binding(str(number), f"choose({number})") for number in range(1, 10)),
@@ -96,10 +94,7 @@ class InboxDialog(Dialog[str]):
         self._footnote = Static(classes="footnote", markup=False)
 
     def compose_body(self) -> ComposeResult:
-        yield self._list
-        yield self._scroller
-        yield self._options
-        yield self._footnote
+        yield from (self._list, self._scroller, self._options, self._footnote)
 
     def on_mount(self) -> None:
         self.app.clear_notifications()
@@ -122,8 +117,11 @@ class InboxDialog(Dialog[str]):
 
     def follow_state(self) -> None:
         items = self._ui.scene.state["inbox"]
-        before, index, was_empty = self._current, self._list.highlighted or 0, not self._items
-        self._items, ids = items, [item["id"] for item in items]
+        before = self._current
+        index = self._list.highlighted or 0
+        was_empty = not self._items
+        self._items = items
+        ids = [item["id"] for item in items]
         widest = max((Content(_who(item)).cell_length for item in items), default=0)
         name_cells = min(widest, _NAME_CELLS, self.app.size.width // 3)
         if (rows := [self._row(item, name_cells) for item in items]) != self._rows:
@@ -140,7 +138,7 @@ class InboxDialog(Dialog[str]):
         self._show_detail()
 
     def _row(self, item: InboxItem, name_cells: int) -> Content:
-        glyph, style = LOOKS[item["kind"]]
+        glyph, style = inbox_look(item["kind"])
         name = Content.styled(_fitted(_who(item), name_cells), "bold").truncate(name_cells, pad=True)
         when = f"{duration(time.time() - item['since']):>4}"
         if item["approves_at"]:
@@ -170,7 +168,7 @@ class InboxDialog(Dialog[str]):
         self._show_keys()
 
     def _lost_with_current(self) -> list[str]:
-        """The undelivered messages that were for the same pane as the chosen one."""
+        """Return the undelivered messages that were for the same pane as the chosen one."""
         item = self._current
         if item is None or item["kind"] != "undelivered":
             return []
@@ -181,20 +179,22 @@ class InboxDialog(Dialog[str]):
         if (item := self._current) is None:
             self._footnote.update("esc closes")
             return
-        below, lost = round(self._scroller.max_scroll_y - self._scroller.scroll_y), self._lost_with_current()
-        keys = [
-            "enter go" * bool(item["pane"]),
-            "y yes · n no" * (item["kind"] in _QUESTIONS),
-            *(f"{added.key} {added.label}" for added in self._added_keys()),
-            f"1-{min(len(item['options']), 9)} choose" * (len(item["options"]) > 1),
-            "d cancel countdown"
-            if item["approves_at"]
-            else "d dismiss" * (item["kind"] not in ("blocked", "memory")),
-            f"D all {len(lost)}" * (len(lost) > 1),
-            "esc close",
+        below = round(self._scroller.max_scroll_y - self._scroller.scroll_y)
+        lost = self._lost_with_current()
+        can_dismiss = item["kind"] in INBOX_KINDS and item["kind"] != "blocked"
+        offers = [
+            ("enter go", item["pane"]),
+            ("y yes · n no", _is_question(item)),
+            *((f"{added.key} {added.label}", True) for added in self._added_keys()),
+            (f"1-{min(len(item['options']), 9)} choose", len(item["options"]) > 1),
+            ("d cancel countdown", item["approves_at"]),
+            ("d dismiss", can_dismiss and not item["approves_at"]),
+            (f"D all {len(lost)}", len(lost) > 1),
+            ("esc close", True),
         ]
+        keys = " · ".join(words for words, applies in offers if applies)
         more = (f"↓ {count(below, 'more line')}: pgdn · ", "bold $warning") if below > 0 else ""
-        self._footnote.update(Content.assemble(more, " · ".join(filter(None, keys))))
+        self._footnote.update(Content.assemble(more, keys))
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_detail()
@@ -213,24 +213,22 @@ class InboxDialog(Dialog[str]):
     def _asking(self) -> InboxItem | None:
         item = self._current
         has_been_read = time.monotonic() > self._changed_at + _READING_SECONDS
-        return item if item and item["kind"] in _QUESTIONS and has_been_read else None
+        return item if item and _is_question(item) and has_been_read else None
 
-    def _call(self, verb: str, **arguments: object) -> None:
-        self._ui.jobs.run(partial(self._ui.call, verb, **arguments), holds_input=False)
-
-    def action_say(self, verb: str) -> None:
+    def action_say(self, is_yes: bool) -> None:
         if item := self._asking():
-            self._call(verb, item=item["id"], expect=item["question"])
+            verb = schema.APPROVE if is_yes else schema.DENY
+            self._ui.start_call(verb, item=item["id"], expect=item["question"])
 
     def action_choose(self, number: int) -> None:
         if (item := self._asking()) and number <= len(item["options"]):
-            self._call("answer", target=item["id"], option=number, expect=item["question"])
+            self._ui.start_call(schema.ANSWER, target=item["id"], option=number, expect=item["question"])
 
     def _added_keys(self) -> list[InboxKey]:
         keys: list[InboxKey] = []
         for feature in installed_features():
             if (item := self._current) and (handler := feature.inbox_keys.get(item["kind"])):
-                keys += self._ui.run_handler(feature.locate(handler), item)
+                keys += self._ui.handler(feature.locate(handler))(item)
         return keys
 
     def on_key(self, event: events.Key) -> None:
@@ -246,8 +244,8 @@ class InboxDialog(Dialog[str]):
         question = f"Dismiss {count(len(messages), 'undelivered message')}? Their texts are deleted."
         if await self._ui.jobs.ask(Confirm("Dismiss them all?", question, "Dismiss")):
             for message in messages:
-                await self._ui.call("dismiss", item=message)
+                await self._ui.call(schema.DISMISS, item=message)
 
     def action_dismiss_item(self) -> None:
         if item := self._current:
-            self._call("dismiss", item=item["id"])
+            self._ui.start_call(schema.DISMISS, item=item["id"])

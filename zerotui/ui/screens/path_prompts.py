@@ -1,4 +1,4 @@
-"""Asking for a path, which may be ``HOST:PATH``."""
+"""These prompts ask for a path, which may be ``HOST:PATH``."""
 
 import os
 from contextlib import suppress
@@ -8,12 +8,15 @@ from textual.binding import Binding, BindingType
 
 from zerotui.errors import ZerotuiError
 from zerotui.platform import user_files
+from zerotui.remote.schema import COMPLETE_PATH
 from zerotui.text.strings import one_line, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.widgets.dialogs import Prompt
 
 
 class PathPrompt(Prompt):
+    """A path prompt completes what is typed, on this host or another."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]
     keys = "tab completes · enter opens · esc cancels"
     noun = "file"
@@ -31,7 +34,7 @@ class PathPrompt(Prompt):
         if (host := self._host_in(typed)) is None:
             return user_files.completions(typed)
         with suppress(ZerotuiError):
-            found = await self._ui.call_on(host, "paths-like", start=typed.partition(":")[2])
+            found = await self._ui.call_on(host, COMPLETE_PATH, start=typed.partition(":")[2])
             return [f"{host}:{path}" for path in found]
         return []
 
@@ -47,6 +50,8 @@ class PathPrompt(Prompt):
 
 
 class FolderPrompt(PathPrompt):
+    """A folder prompt completes only folders, and refuses a local path that is none."""
+
     noun = "folder"
 
     def submit(self, value: str) -> None:

@@ -1,4 +1,4 @@
-"""Reloading a view in the background."""
+"""This module reloads a view in the background."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,7 +7,7 @@ from zerotui.ui.context import UiContext
 
 
 class Reloader:
-    """However often it is asked, one reload runs at a time, and keys do not wait for it."""
+    """A reloader runs one reload at a time, however often it is asked, and keys do not wait for it."""
 
     def __init__(self, ui: UiContext, reload: Callable[[], Awaitable[None]]) -> None:
         self.is_current = asyncio.Event()

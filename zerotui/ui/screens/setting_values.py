@@ -1,22 +1,35 @@
-"""A setting's value as a person sees and types it, and as TOML spells it."""
+"""These functions convert a setting's value between what a person sees or types, and TOML."""
 
 import json
 import shlex
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict, final
 
 from zerotui.errors import UsageError
 from zerotui.platform import shells
+from zerotui.protocol.server_schema import SettingDeclaration
 
-Declaration = dict[str, Any]
+Value = Any  # of a setting, whose declaration tells its kind only as the UI runs
 
 
-def spelled(value: Any) -> str:
+@final
+class EntryDeclaration(TypedDict):
+    """This describes one entry of a table of keys, or of texts that may have several lines."""
+
+    kind: Literal["keys", "lines"]
+    description: str
+    default: NotRequired[list[str]]
+
+
+Declaration = SettingDeclaration | EntryDeclaration
+
+
+def spelled(value: Value) -> str:
     if isinstance(value, dict):
         return "{ " + ", ".join(f"{spelled(name)} = {spelled(each)}" for name, each in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)
 
 
-def shown(declaration: Declaration, value: Any) -> str:
+def shown(declaration: Declaration, value: Value) -> str:
     match declaration["kind"]:
         case "switch":
             return "on" if value else "off"
@@ -32,7 +45,7 @@ def shown(declaration: Declaration, value: Any) -> str:
 
 
 def from_typed(declaration: Declaration, text: str) -> str | None:
-    """None stands for no value."""
+    """Return typed text as TOML spells it. None stands for no value."""
     match declaration["kind"]:
         case "number" | "table":
             return text or None
@@ -43,4 +56,4 @@ def from_typed(declaration: Declaration, text: str) -> str | None:
                 raise UsageError(f"{error}. Put quotes around each entry that has spaces.") from None
         case "keys":
             return spelled(text.split())
-    return spelled(text.replace("\\n", "\n") if declaration.get("has_lines") else text)
+    return spelled(text.replace("\\n", "\n") if declaration["kind"] == "lines" else text)

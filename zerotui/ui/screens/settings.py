@@ -1,32 +1,37 @@
-"""The settings screen. Its pages and rows come from the settings' own declarations."""
+"""This module holds the settings screen."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
+from zerotui.agents.schema import LIST_CLIS
 from zerotui.config.keymap import ACTIONS, ACTIONS_BY_ID, Keymap
+from zerotui.protocol import server_schema
+from zerotui.protocol.calls import Call
+from zerotui.protocol.server_schema import ConfigReport, SettingDeclaration, SettingValues
 from zerotui.runtime.features import installed_features
 from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
-from zerotui.ui.screens.setting_values import Declaration, from_typed, shown, spelled
+from zerotui.ui.screens.setting_values import Declaration, EntryDeclaration, Value, from_typed, shown, spelled
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
 _KEY_TABLES = ("keys", "direct_keys")
 # The verbs that know a table's built-in entries.
-_LISTED_BY = {"cli": "clis"} | dict(
+_LISTED_BY = {"cli": LIST_CLIS.name} | dict(
     row for each in installed_features() for row in each.setting_entries.items()
 )
 
 
 @dataclass(frozen=True)
 class SettingEntry:
+    """A setting entry says what one row of the screen means, and how it is changed."""
+
     name: str  # as `config set` takes it
     about: str
     edit: Job
@@ -34,24 +39,29 @@ class SettingEntry:
     is_users_own: bool = False  # so resetting it leaves nothing
 
 
-class SettingsScreen(TableScreen):
+class SettingsScreen(TableScreen[SettingEntry]):
+    """The settings screen takes its pages and rows from the settings' own declarations."""
+
     is_local = True
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Settings")
-        self._sections: dict[str, list[Declaration]] = {}
-        self._config: dict[str, Any] = {}
+        self._sections: dict[str, list[SettingDeclaration]] = {}
+        self._config = ConfigReport(path="", settings={}, problems=[])
 
-    async def load(self) -> list[Row]:
-        self._sections = self._sections or await self.call("config-declarations")
-        self._config, self.tabs = await self.call("config show"), list(self._sections)
-        rows = [await self._path_row()] * (self.tab == 0)
+    async def load(self) -> list[Row[SettingEntry]]:
+        self._sections = self._sections or await self.call(server_schema.DESCRIBE_SETTINGS)
+        self._config = await self.call(server_schema.SHOW_CONFIG)
+        self.tabs = list(self._sections)
+        rows = [await self._path_row()] if self.tab == 0 else []
         for declared in sorted(self._sections[self.tabs[self.tab]], key=lambda each: each["kind"] == "table"):
             name, value = declared["name"], self._config["settings"][declared["name"]]
             if declared["kind"] != "table":
                 rows.append(self._row(name, name, declared, value, is_set=value != declared["default"]))
             elif declared["fields"]:
-                listed = await self.call(_LISTED_BY[name]) if name in _LISTED_BY else []
+                listed = (
+                    await self.call(Call[list[SettingValues]](_LISTED_BY[name])) if name in _LISTED_BY else []
+                )
                 rows += self._record_rows(declared, value, listed)
             else:
                 rows += self._table_rows(declared, value)
@@ -59,30 +69,37 @@ class SettingsScreen(TableScreen):
 
     # Rows
 
-    def _row(self, label: str, name: str, declared: Declaration, value: Any, *, is_set: bool) -> Row:
-        about, edit = declared["description"], partial(self._edit, name, declared, value)
+    def _row(
+        self, label: str, name: str, declared: Declaration, value: Value, *, is_set: bool
+    ) -> Row[SettingEntry]:
+        about = declared["description"]
         if is_set and "default" in declared:
             about += f" Default: {shown(declared, declared['default']) or 'none'}."
-        entry = SettingEntry(name, about, edit, is_set, "default" not in declared)
+        entry = SettingEntry(
+            name, about, partial(self._edit, name, declared, value), is_set, "default" not in declared
+        )
         return _row(label, shown(declared, value), entry)
 
-    def _table_rows(self, table: Declaration, values: dict[str, Any]) -> Iterator[Row]:
+    def _add_row(self, table: SettingDeclaration) -> Row[SettingEntry]:
+        entry = SettingEntry(table["name"], table["description"], partial(self._add, table))
+        return _row(f"{table['name']}: add…", "", entry)
+
+    def _table_rows(self, table: SettingDeclaration, values: SettingValues) -> Iterator[Row[SettingEntry]]:
         # A default key that has been given to another action is no longer this one's.
-        name, in_force = table["name"], Keymap("", self._config["settings"]["keys"], {}).after_prefix
+        in_force = Keymap("", self._config["settings"]["keys"], {}).after_prefix
+        name = table["name"]
         if name != "keys":
-            yield _row(
-                f"{name}: add…", "", SettingEntry(name, table["description"], partial(self._add, table))
-            )
+            yield self._add_row(table)
         for key in [action.id for action in ACTIONS] if name == "keys" else values:
             declared = _of_entry(table, key)
             value = values.get(key, [each for each, action in in_force.items() if action.id == key])
             yield self._row(f"{name}.{key}", f"{name}.{spelled(key)}", declared, value, is_set=key in values)
 
     def _record_rows(
-        self, table: Declaration, own: dict[str, Any], listed: list[dict[str, Any]]
-    ) -> Iterator[Row]:
+        self, table: SettingDeclaration, own: SettingValues, listed: list[SettingValues]
+    ) -> Iterator[Row[SettingEntry]]:
         name = table["name"]
-        yield _row(f"{name}: add…", "", SettingEntry(name, table["description"], partial(self._add, table)))
+        yield self._add_row(table)
         known = {each["name"]: each for each in reversed(listed)}
         for key in dict.fromkeys([*own, *(each["name"] for each in listed)]):
             values = own.get(key, {}) | known.get(key, {})
@@ -94,8 +111,8 @@ class SettingsScreen(TableScreen):
             note = "  (not installed)" if values.get("installed") is False else ""
             yield _row(f"{name}.{key}", brief + note, entry)
 
-    async def _path_row(self) -> Row:
-        found = await self.call("config path")
+    async def _path_row(self) -> Row[SettingEntry]:
+        found = await self.call(server_schema.FIND_COMMAND)
         if found["path"]:
             about = "Scripts and other terminals can run it."
         else:
@@ -104,16 +121,18 @@ class SettingsScreen(TableScreen):
             )
         state = f"yes: {short_path(found['path'])}" if found["path"] else "no"
         return _row(
-            "zerotui on PATH", state, SettingEntry("", about, partial(self.call, "config path", link=True))
+            "zerotui on PATH",
+            state,
+            SettingEntry("", about, partial(self.call, server_schema.FIND_COMMAND, link=True)),
         )
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[SettingEntry]) -> Content:
         problems = (Content.styled(one_line(problem), "$error") for problem in self._config["problems"])
         saved = Content.styled(f"Saved in {short_path(self._config['path'])}", "$muted")
         about = Content(one_line(row.data.about.replace("`", ""), 2000))
         return Content("\n").join([about, *problems, saved])
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[SettingEntry] | None) -> list[KeyOffer]:
         offers = [KeyOffer("enter", "change", row.data.edit)] if row else []
         if row and row.data.is_set:
             label = "remove" if row.data.is_users_own else "reset"
@@ -124,28 +143,29 @@ class SettingsScreen(TableScreen):
 
     async def _put(self, name: str, spelling: str | None) -> None:
         if spelling is None:
-            await self.call("config unset", name=name)
+            await self.call(server_schema.UNSET_SETTING, name=name)
         else:
-            await self.call("config set", name=name, value=spelling)
+            await self.call(server_schema.SET_SETTING, name=name, value=spelling)
 
-    async def _reset(self, row: Row) -> None:
+    async def _reset(self, row: Row[SettingEntry]) -> None:
         question = Confirm(f"Remove {row.id}?", "It is taken out of config.toml.", "Remove")
         if not row.data.is_users_own or await self.jobs.ask(question):
             await self._put(row.data.name, None)
 
-    async def _edit(self, name: str, declared: Declaration, value: Any) -> None:
+    async def _edit(self, name: str, declared: Declaration, value: Value) -> None:
         if name == "theme":
             await self.ui.run_action("theme")
             return
-        if name == "default_cli":
-            declared = declared | {"choices": [each["name"] for each in await self.call("clis")]}
+        if name == "default_cli" and "choices" in declared:
+            declared = declared | {"choices": [each["name"] for each in await self.call(LIST_CLIS)]}
         await self._ask(name.replace('"', ""), declared, value, partial(self._put, name))
 
     async def _ask(
-        self, title: str, declared: Declaration, value: Any, put: Callable[[str | None], Awaitable[None]]
+        self, title: str, declared: Declaration, value: Value, put: Callable[[str | None], Awaitable[None]]
     ) -> bool:
         """Return whether there was an answer."""
-        kind, choices = declared["kind"], declared.get("choices", [])
+        kind = declared["kind"]
+        choices = declared["choices"] if "choices" in declared else []  # noqa: SIM401 (this narrows its type)
         if kind == "switch":
             await put(spelled(not value))
             return True
@@ -162,9 +182,10 @@ class SettingsScreen(TableScreen):
         )
 
     async def _edit_record(
-        self, table: Declaration, key: str, values: dict[str, Any], *, is_own: bool
+        self, table: SettingDeclaration, key: str, values: SettingValues, *, is_own: bool
     ) -> None:
-        name, fields = f"{table['name']}.{spelled(key)}", table["fields"]
+        name = f"{table['name']}.{spelled(key)}"
+        fields = table["fields"]
         choices = [
             Choice(each["name"], one_line(shown(each, values.get(each["name"]))), each) for each in fields
         ]
@@ -182,7 +203,7 @@ class SettingsScreen(TableScreen):
 
         await self._ask(one_line(f"{key}: {part['name']}"), part, values.get(part["name"]), put)
 
-    async def _add(self, table: Declaration) -> None:
+    async def _add(self, table: SettingDeclaration) -> None:
         if table["name"] in _KEY_TABLES:
             actions = [Choice(each.title, each.id, each.id) for each in ACTIONS]
             key = await self.jobs.ask(Picker("Action", actions))
@@ -190,10 +211,11 @@ class SettingsScreen(TableScreen):
             key = await self.jobs.ask(Prompt("Its name", "", table["description"].replace("`", "")))
         if not key:
             return
-        name, parts = f"{table['name']}.{spelled(key)}", dict[str, str | None]()
+        name = f"{table['name']}.{spelled(key)}"
+        parts: dict[str, str | None] = {}
         required = [each for each in table["fields"] if each["is_required"]]
 
-        async def put(part: Declaration, spelling: str | None) -> None:
+        async def put(part: SettingDeclaration, spelling: str | None) -> None:
             parts[part["name"]] = spelling
             if part is required[-1]:
                 await self._put(name, _inline(parts))
@@ -223,20 +245,21 @@ class SettingsScreen(TableScreen):
             self.select(found[1])
 
 
-def _row(label: str, value: str, entry: SettingEntry) -> Row:
+def _row(label: str, value: str, entry: SettingEntry) -> Row[SettingEntry]:
     mark = ("● ", "$primary") if entry.is_set else "  "
     shown_value = Content.styled(one_line(value), "bold" if entry.is_set else "")
     return Row(label, (Content.assemble(mark, one_line(label)), shown_value), entry)
 
 
-def _of_entry(table: Declaration, key: str) -> Declaration:
-    """The declaration of one entry of a table."""
+def _of_entry(table: SettingDeclaration, key: str) -> EntryDeclaration:
+    """Return the declaration of one entry of a table."""
     if table["name"] not in _KEY_TABLES:
-        return {"kind": "text", "has_lines": True, "description": "Its text. \\n stands for a line break."}
-    action, when = ACTIONS_BY_ID[key], "after" if table["name"] == "keys" else "without"
+        return {"kind": "lines", "description": "Its text. \\n stands for a line break."}
+    action = ACTIONS_BY_ID[key]
+    when = "after" if table["name"] == "keys" else "without"
     about = f"{action.title}: its keys {when} the prefix, with spaces between."
     return {"kind": "keys", "description": about, "default": list(action.keys) if when == "after" else []}
 
 
-def _inline(spellings: dict[str, Any]) -> str:
+def _inline(spellings: Mapping[str, str | None]) -> str:
     return "{ " + ", ".join(f"{name} = {each}" for name, each in spellings.items() if each is not None) + " }"

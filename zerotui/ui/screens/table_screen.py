@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,13 +13,16 @@ from textual.content import Content
 from textual.widgets import Static
 
 from zerotui.config.keymap import in_latin
-from zerotui.protocol.wire import Message
+from zerotui.protocol.calls import Call, Result
+from zerotui.protocol.events import Event
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Confirm, Dialog
+
+Data = TypeVar("Data")
 
 _WIDTH = 110  # as in table_screen.tcss
 _DETAIL_ROWS = 5
@@ -28,10 +31,12 @@ _MEASURED = 500  # rows, spread over a longer list
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(Generic[Data]):
+    """A row is one line of a table, with the data that it shows."""
+
     id: str  # by which the cursor stays on it
     cells: Sequence[Content | str]
-    data: Any = None
+    data: Data
 
 
 def state_label(state: str, looks: Mapping[str, tuple[str, str]], other: str = "·") -> Content:
@@ -40,8 +45,11 @@ def state_label(state: str, looks: Mapping[str, tuple[str, str]], other: str = "
     return Content.styled(f"{glyph} {state}", style)
 
 
-class TableScreen(Dialog[None]):
-    """A table screen lists rows, and stays open while one acts on them."""
+class TableScreen(Dialog[None], Generic[Data]):
+    """A table screen lists rows, and stays open while one acts on them.
+
+    It reloads on each kind of event that it ``follows``.
+    """
 
     CSS_PATH = Path(__file__).with_name("table_screen.tcss")
     AUTO_FOCUS = ""
@@ -51,7 +59,6 @@ class TableScreen(Dialog[None]):
     columns: Sequence[str] = ()  # a heading that ends in a space is that of numbers
     tabs: Sequence[str] = ()
     detail_share = 4  # the detail takes up to this part of the height
-    follows = ""  # the kind of event that outdates it
     refresh_seconds = 0  # how often it reloads, if no event tells of changes
     is_slow = False  # it then opens at once, and loads afterwards
     is_local = False  # or else it is about the host that was shown as it opened
@@ -61,10 +68,9 @@ class TableScreen(Dialog[None]):
         self.host = None if self.is_local else ui.scene.host
         super().__init__(f"{title} on {self.host}" if self.host else title)
         self.ui = ui
-        self.call = partial(ui.call_on, self.host)
         self.jobs = ui.jobs
         self.tab = 0
-        self.rows: list[Row] = []
+        self.rows: list[Row[Data]] = []
         self._widths: list[int] = []
         self._reloader = Reloader(ui, self._reload_while_open)
         self._top = Static(id="top")
@@ -73,22 +79,26 @@ class TableScreen(Dialog[None]):
         self._scroller = VerticalScroll(self._detail, can_focus=False, id="detail")
         self._footnote = Static(classes="footnote", markup=False)
 
+    async def call(self, verb: Call[Result], /, **arguments: object) -> Result:
+        """Call a verb on the host that this screen is about."""
+        return await self.ui.call_on(self.host, verb, **arguments)
+
     # For a subclass to fill in
 
-    async def load(self) -> list[Row]:
+    async def load(self) -> list[Row[Data]]:
         raise NotImplementedError
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[Data] | None) -> list[KeyOffer]:
         return []
 
-    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
-        """At most that many rows."""
+    def above(self, row: Row[Data] | None, width: int, rows: int) -> list[Content]:
+        """Return the lines above the table, which are at most ``rows``."""
         return []
 
-    def detail(self, row: Row) -> Content:
+    def detail(self, row: Row[Data]) -> Content:
         return Content("")
 
-    def starts_on(self, row: Row) -> bool:
+    def starts_on(self, row: Row[Data]) -> bool:
         return False
 
     # Opening and reloading
@@ -99,7 +109,8 @@ class TableScreen(Dialog[None]):
         await self.jobs.ask(self)
 
     async def reload(self) -> None:
-        before, self.rows = self.row, await self.load()
+        before = self.row
+        self.rows = await self.load()
         ids = [row.id for row in self.rows]
         self.lay_out(ids.index(before.id) if before and before.id in ids else None)
 
@@ -111,21 +122,20 @@ class TableScreen(Dialog[None]):
             await self.reload()
 
     def in_background(self, doing: str, job: Job) -> None:
-        """For what may take a minute, such as ssh or a download, since keys must not wait for it."""
+        """Start what may take a minute, such as ssh or a download, since keys must not wait for it."""
         self.ui.flash(doing)
         self.jobs.run(job, holds_input=False)
 
-    async def remove_if_sure(self, what: str, effect: str, verb: str, name: str) -> None:
+    async def remove_if_sure(self, what: str, effect: str, verb: Call[Result], name: str) -> None:
         if await self.jobs.ask(Confirm(f"Remove {what}?", effect, "Remove")):
             await self.call(verb, name=name)
 
-    def hear(self, event: Message) -> bool:
-        if event["event"] in (self.follows, "joined"):  # a new server knows of what it never saw
-            self.reload_soon()
-        return bool(event["event"] == self.follows)
+    def hear(self, event: Event) -> bool:
+        self.reload_soon()  # on joining too, since a new server knows of what it never saw
+        return True
 
     @property
-    def row(self) -> Row | None:
+    def row(self) -> Row[Data] | None:
         return self.rows[self._list.cursor] if self._list.cursor < len(self.rows) else None
 
     def select(self, name: str) -> None:
@@ -169,14 +179,17 @@ class TableScreen(Dialog[None]):
         self.describe()
 
     def describe(self) -> None:
-        row, room = self.row, self.app.size.height - 4
+        row = self.row
+        room = self.app.size.height - 4
         instead = Content.styled(self.problem or self.when_empty, "$error" if self.problem else "$muted")
         detail = self.detail(row) if row else instead
         wanted_rows = len(self._wrapped(detail))
         detail_rows = min(wanted_rows, max(_DETAIL_ROWS, room // self.detail_share))
         room -= detail_rows + bool(detail_rows) + bool(self.tabs) + bool(self.columns)
-        top = [self._tab_line()] * bool(self.tabs) + (above := self.above(row, self._width, room // 2))
-        top += [self._joined(self.columns).stylize("$muted")] * bool(self.columns and self.rows)
+        above = self.above(row, self._width, room // 2)
+        top = [self._tab_line(), *above] if self.tabs else [*above]
+        if self.columns and self.rows:
+            top.append(self._joined(self.columns).stylize("$muted"))
         self._top.update(Content("\n").join(top))
         self._top.styles.height = len(top)
         self._list.styles.height = min(len(self.rows), max(room - len(above), 1))
@@ -184,7 +197,7 @@ class TableScreen(Dialog[None]):
         self._scroller.display = bool(detail_rows)
         self._scroller.styles.height = detail_rows + bool(self.rows)
         self._scroller.set_class(bool(self.rows), "ruled")
-        last = "J/K scroll · " * (wanted_rows > detail_rows) + "esc close"
+        last = "J/K scroll · esc close" if wanted_rows > detail_rows else "esc close"
         self._footnote.update(footnote(self._all_offers(), self._width, last))
 
     def _wrapped(self, text: Content) -> list[Content]:
@@ -192,7 +205,7 @@ class TableScreen(Dialog[None]):
         return [piece for line in lines for piece in line[:2000].wrap(max(self._width, 4)) or [line]]
 
     def _tabs_in_sight(self) -> list[tuple[int, str]]:
-        """Where all do not fit, an arrow stands for the next one out of sight."""
+        """Return the tabs that fit. An arrow stands for the next one out of sight."""
         labels = [(number, f"{name}  ") for number, name in enumerate(self.tabs)]
         start, end = 0, len(labels)
         while True:
@@ -227,7 +240,7 @@ class TableScreen(Dialog[None]):
             KeyOffer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
             KeyOffer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
         ]
-        return [*self.offers(self.row), *turns * bool(self.tabs)]
+        return self.offers(self.row) + (turns if self.tabs else [])
 
     async def turn_to(self, tab: int) -> None:
         self.tab = tab % len(self.tabs)

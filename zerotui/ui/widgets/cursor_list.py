@@ -1,4 +1,4 @@
-"""A list with a cursor that draws only what is in sight, so that its length costs nothing."""
+"""This module holds a list that draws only what is in sight, so that its length costs nothing."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,6 @@ from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
-from textual.visual import Visual
 
 from zerotui.ui.widgets.scrolling_list import ScrollingList
 
@@ -16,9 +15,8 @@ _MARGIN = 2  # rows kept in sight beyond the cursor
 
 
 class CursorList(ScrollingList, can_focus=False):
-    """Its owner passes it keys. A click reports whether it was a double one."""
+    """A cursor list takes its keys from its owner, and reports each click and whether it was double."""
 
-    ALLOW_SELECT = False
     COMPONENT_CLASSES = {"cursor"}  # noqa: RUF012
 
     def __init__(
@@ -64,8 +62,9 @@ class CursorList(ScrollingList, can_focus=False):
         return True
 
     def on_click(self, event: events.Click) -> None:
-        if (place := event.get_content_offset(self)) and (row := place.y + self.scroll_offset.y) < self.count:
-            self.cursor = row
+        place = event.get_content_offset(self)
+        if place and place.y + self.scroll_offset.y < self.count:
+            self.cursor = place.y + self.scroll_offset.y
             self.refresh()
             self._clicked(event.chain > 1)
 
@@ -75,5 +74,4 @@ class CursorList(ScrollingList, can_focus=False):
             return Strip.blank(width, self.rich_style)
         style = self.get_visual_style("cursor") if row == self.cursor else self.visual_style
         line = self._line_at(row).truncate(width, ellipsis=True, pad=True)
-        strips = Visual.to_strips(self, line, width, 1, style, apply_selection=False, pad=True)
-        return strips[0] if strips else Strip.blank(width, self.rich_style)
+        return self.draw_line(line, width, style)

@@ -1,4 +1,4 @@
-"""Questions that take over the keyboard until they are answered."""
+"""These dialogs take over the keyboard until they are answered."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.protocol.wire import Message
+from zerotui.protocol.events import Event
 from zerotui.text.strings import one_line, shorten
 from zerotui.ui.widgets import fuzzy_match
 
@@ -25,10 +25,11 @@ _MAX_QUERY = 60
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
-    """``answer`` is None if the person backs out."""
+    """A dialog is a framed question. Its ``answer`` is None if the person backs out."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
     host: str | None = None  # whose events it hears
+    follows: tuple[type[Event], ...] = ()  # the kinds that it hears, besides `Joined`
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -48,7 +49,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
             self.answer.set_result(answer)
             self.app.pop_screen()
 
-    def hear(self, event: Message) -> bool:
+    def hear(self, event: Event) -> bool:
         """Take in an event, and return whether it shows what that is about."""
         return False
 
@@ -64,6 +65,8 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
 
 
 class Confirm(Dialog[bool]):
+    """A confirmation asks for a yes, and takes Enter as a no."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y,Y,ㅛ", "yes"), Binding("n,N,ㅜ,q,enter", "cancel")]
     AUTO_FOCUS = ""
 
@@ -88,6 +91,8 @@ def form_footnote(problem: str, *advice: str) -> Static:
 
 
 class Prompt(Dialog[str]):
+    """A prompt asks for one line of text."""
+
     AUTO_FOCUS = "Input"
     keys = "enter accepts · esc cancels"
 
@@ -114,13 +119,15 @@ class Prompt(Dialog[str]):
 
 @dataclass(frozen=True)
 class Choice(Generic[T]):
+    """A choice is one line of a picker, with the value that it stands for."""
+
     label: str
     detail: str
     value: T
 
 
 class Picker(Dialog[T]):
-    """A list that narrows, fuzzily, as the person types."""
+    """A picker is a list that narrows, fuzzily, as the person types."""
 
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [

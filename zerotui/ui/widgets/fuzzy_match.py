@@ -1,15 +1,17 @@
-"""Fuzzy matching. Textual's own takes exponential time on a label with many repeated letters."""
+"""This module matches fuzzily. Textual's matcher takes exponential time on many repeated letters."""
 
 from typing import NamedTuple
 
 
 class Match(NamedTuple):
+    """A match has a score, and the places of the query's letters in the label."""
+
     score: float
     offsets: list[int]
 
 
 def match(query: str, label: str) -> Match | None:
-    """Each word of the query must occur in the label, in any order, with or without gaps."""
+    """Find each word of the query in the label, in any order, with or without gaps."""
     folded = "".join(character.lower()[0] for character in label)
     score, offsets = 0.0, []
     for word in query.lower().split():
@@ -18,7 +20,8 @@ def match(query: str, label: str) -> Match | None:
             return None
         score += _score(found, folded)
         offsets += found
-    return Match(score - len(label) / 1000 * bool(offsets), offsets)  # the shorter of two equals wins
+    penalty = len(label) / 1000 if offsets else 0  # the shorter of two equals wins
+    return Match(score - penalty, offsets)
 
 
 def _best_offsets(word: str, label: str) -> list[int] | None:
@@ -35,5 +38,5 @@ def _best_offsets(word: str, label: str) -> list[int] | None:
 
 
 def _score(offsets: list[int], label: str) -> float:
-    """Letters count for more when they follow each other or start a word."""
+    """Score letters, which count for more when they follow each other or start a word."""
     return sum(2 * (at - 1 in offsets) + 1.5 * (at == 0 or not label[at - 1].isalnum()) for at in offsets)

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from zerotui.protocol.wire import Message
+from zerotui.features.costs.schema import BudgetChanged
 from zerotui.text.strings import dollars
 from zerotui.ui.chrome.tab_bar import Sign
 from zerotui.ui.context import UiContext
@@ -20,11 +20,11 @@ class BudgetSign(Sign):
         self._text = Content("")
         ui.add_sign(self)
 
-    def take(self, event: Message) -> None:
-        glyph, self.tint = _LOOKS[event["level"]]
-        spent = dollars(round(event["spent"], 2)) + ("+" if event["unpriced"] else "")
+    def take(self, event: BudgetChanged, host: str | None) -> None:
+        glyph, self.tint = _LOOKS[event.level]
+        spent = dollars(round(event.spent, 2)) + ("+" if event.unpriced else "")
         style = f"bold reverse ${self.tint}" if self.tint else "$muted"
-        self._text = Content.styled(f" {glyph}{spent}/${event['cap']:,g} " if event["cap"] else "", style)
+        self._text = Content.styled(f" {glyph}{spent}/${event.cap:,g} " if event.cap else "", style)
         self._ui.update_signs()
 
     def content(self, width: int, taken: int) -> Content:

@@ -1,10 +1,11 @@
-"""How full each agent's context is."""
+"""This module holds the context screen."""
 
 from functools import partial
-from typing import Any
 
 from textual.content import Content
 
+from zerotui.features.costs import schema
+from zerotui.features.costs.schema import ContextRow
 from zerotui.text import charts
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
@@ -13,8 +14,8 @@ from zerotui.ui.screens.table_screen import Row, TableScreen
 _BAR_CELLS, _NEARLY_FULL = 12, 80
 
 
-def _cells(each: dict[str, Any]) -> tuple[Content | str, ...]:
-    numbers = (f"{each[name]:,}" if each[name] else "-" for name in ("tokens", "window"))
+def _cells(each: ContextRow) -> tuple[Content | str, ...]:
+    numbers = (f"{number:,}" if number else "-" for number in (each["tokens"], each["window"]))
     if (percent := each["percent"]) is None:
         return each["name"], each["agent"], *numbers, "-", Content.styled(each["note"], "$muted")
     glyph, style = ("▲ ", "$warning") if percent >= _NEARLY_FULL else ("", "$primary")
@@ -22,19 +23,23 @@ def _cells(each: dict[str, Any]) -> tuple[Content | str, ...]:
     return each["name"], each["agent"], *numbers, f"{glyph}{percent}%", Content.styled(gauge, style)
 
 
-class ContextUsageList(TableScreen):
+class ContextUsageList(TableScreen[ContextRow]):
+    """The context usage list shows how full each agent's context is."""
+
     refresh_seconds = 3
     columns = ("pane", "agent", "tokens ", "window ", "full ", "")
 
     def __init__(self, ui: UiContext) -> None:
         super().__init__(ui, "Context")
         chord = ui.keymap.chord("new-tab-from")
-        self.when_empty = "No agent is running." + f" Close this, and press {chord} for one." * bool(chord)
+        self.when_empty = "No agent is running."
+        if chord:
+            self.when_empty += f" Close this, and press {chord} for one."
 
-    async def load(self) -> list[Row]:
-        return [Row(each["id"], _cells(each)) for each in await self.call("context")]
+    async def load(self) -> list[Row[ContextRow]]:
+        return [Row(each["id"], _cells(each), each) for each in await self.call(schema.LIST_CONTEXTS)]
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[ContextRow] | None) -> list[KeyOffer]:
         return [KeyOffer("enter", "go to it", partial(self._go_to, row.id))] if row else []
 
     async def _go_to(self, pane: str) -> None:

@@ -1,12 +1,15 @@
-"""The cost report, with its chart."""
+"""This module holds the cost screen."""
 
 from datetime import date, timedelta
 from functools import partial
-from typing import Any
+from typing import Final, TypedDict, cast
 
 from textual.content import Content
 
 from zerotui.errors import UsageError, ZerotuiError
+from zerotui.features.costs import schema
+from zerotui.features.costs.schema import UsageTotal
+from zerotui.protocol.server_schema import SET_SETTING, UNSET_SETTING
 from zerotui.text import charts
 from zerotui.text.strings import dollars, listing, one_line
 from zerotui.ui.context import UiContext
@@ -17,7 +20,7 @@ from zerotui.ui.widgets.dialogs import Prompt
 
 _PERIODS = {"month": "this month", "today": "today", "7d": "in 7 days", "30d": "in 30 days", None: "in all"}
 _KINDS = ("agent", "model", "workspace", "day")
-_RATES = ("input", "output", "cache_write", "cache_read")
+_RATES: Final = ("input", "output", "cache_write", "cache_read")
 _LEVELS = {"under": "$muted", "near": "bold $warning", "over": "bold $error"}
 _CHART_ROWS, _AXIS_CELLS, _BAR_CELLS, _MAX_DAYS = 6, 9, 10, 90
 
@@ -27,7 +30,7 @@ def _tokens(number: int) -> str:
     return f"{number / size:.1f}{unit}" if unit else str(number)
 
 
-def _cells(name: str, usage: dict[str, Any], most: float) -> tuple[Content | str, ...]:
+def _cells(name: str, usage: UsageTotal, most: float) -> tuple[Content | str, ...]:
     tokens = map(_tokens, (usage["input"] + usage["cache_write"], usage["cached"], usage["output"]))
     amount = dollars(usage["usd"]) + ("+" if usage["usd"] and usage["unpriced"] else "")
     cost = Content.styled(amount, "$warning" if usage["unpriced"] else "bold")
@@ -35,7 +38,13 @@ def _cells(name: str, usage: dict[str, Any], most: float) -> tuple[Content | str
     return short_path(name), f"{usage['replies']:,}", *tokens, cost, bar
 
 
-class CostReport(TableScreen):
+class _CostSettings(TypedDict):
+    monthly_cap_usd: float | None
+
+
+class CostReport(TableScreen[UsageTotal]):
+    """The cost report shows a period's spending under a chart, and sets prices and the monthly cap."""
+
     tabs = tuple(f"By {kind}" for kind in _KINDS)
     is_slow = True  # the first reading may take a while
     columns = ("", "replies ", "input ", "cached ", "output ", "cost ", "")
@@ -44,61 +53,71 @@ class CostReport(TableScreen):
         super().__init__(ui, "Cost")
         self.when_empty = "Reading the CLIs' records…"
         self._period = 0
-        self._report: dict[str, Any] = {}
+        self._report: schema.CostReport | None = None
+        self._period_words = ""  # of that report
 
     async def reload(self) -> None:
         since = list(_PERIODS)[self._period]
         try:
-            self._report = await self.call("cost", since=since) | {"period": _PERIODS[since]}
-            self.when_empty, self.problem = "Nothing was used in this time. Press t for another.", ""
+            self._report = await self.call(schema.COST, since=since)
+            self._period_words = _PERIODS[since]
+            self.when_empty = "Nothing was used in this time. Press t for another."
+            self.problem = ""
         except ZerotuiError as error:
             self.problem = str(error)
         await super().reload()
 
-    async def load(self) -> list[Row]:
-        kind = _KINDS[self.tab]
-        entries = list(self._report.get(f"by_{kind}", {}).items())[:: -1 if kind == "day" else 1]
-        most = max((each["usd"] or 0 for _, each in entries), default=0)
-        return [Row(name, _cells(name, each, most), each) for name, each in entries]
+    async def load(self) -> list[Row[UsageTotal]]:
+        if not (report := self._report):
+            return []
+        newest_first = dict(reversed(report["by_day"].items()))
+        totals = (report["by_agent"], report["by_model"], report["by_workspace"], newest_first)[self.tab]
+        most = max((each["usd"] or 0 for each in totals.values()), default=0)
+        return [Row(name, _cells(name, each, most), each) for name, each in totals.items()]
 
-    def above(self, row: Row | None, width: int, rows: int) -> list[Content]:
+    def above(self, row: Row[UsageTotal] | None, width: int, rows: int) -> list[Content]:
         if not (report := self._report):
             return []
         month = report["month"]
-        heading = Content.assemble((dollars(report["total_usd"]), "bold"), f" {report['period']}")
+        heading = Content.assemble((dollars(report["total_usd"]), "bold"), f" {self._period_words}")
         if cap := month["cap"]:
             share = f"   {month['spent'] / cap:.0%} of the month's {dollars(cap)}"
             heading += Content.styled(share, _LEVELS[month["level"]])
-        return [heading, *self._chart(width, min(rows - 3, _CHART_ROWS))]
+        return [heading, *self._chart(report, width, min(rows - 3, _CHART_ROWS))]
 
-    def _chart(self, width: int, rows: int) -> list[Content]:
-        days, today = self._report["by_day"], date.today()
+    def _chart(self, report: schema.CostReport, width: int, rows: int) -> list[Content]:
+        days = report["by_day"]
         if rows < 1 or not any(each["usd"] for each in days.values()):
             return []
-        last = max(today, date.fromisoformat(max(days)))
-        first = date.fromisoformat(self._report["since"] or min(days))
+        last = max(date.today(), date.fromisoformat(max(days)))
+        first = date.fromisoformat(report["since"] or min(days))
         number = max(min((last - first).days + 1, width - _AXIS_CELLS, _MAX_DAYS), 1)
         shown = [last - timedelta(days=back) for back in reversed(range(number))]
-        sums = [days.get(day.isoformat(), {}).get("usd") or 0 for day in shown]
+        spent = {day: total["usd"] for day, total in days.items()}
+        sums = [spent.get(day.isoformat()) or 0 for day in shown]
         step = max(min((width - _AXIS_CELLS) // number, 4), 1)
         bars = [
             "".join((each * max(step - 1, 1)).ljust(step) for each in line)
             for line in charts.columns(sums, rows)
         ]
         labels = [dollars(max(sums)), *[""] * (rows - 1)]
-        ends = f"{shown[0]:%b %d}".ljust(number * step - 7) + f" {last:%b %d}" * (number > 1)
+        ends = f"{shown[0]:%b %d}".ljust(number * step - 7)
+        if number > 1:
+            ends += f" {last:%b %d}"
         lines = [
             Content.assemble((f"{label:>{_AXIS_CELLS - 1}} ", "$muted"), (line, "$primary"))
             for label, line in zip(labels, bars, strict=True)
         ]
         return [*lines, Content.styled(" " * _AXIS_CELLS + ends, "$muted"), Content("")]
 
-    def detail(self, row: Row) -> Content:
-        unpriced = self._report["unpriced"]
-        lines = [f"No price for {listing(unpriced)}. Set one under By model."]
-        return Content.styled("\n".join([*lines * bool(unpriced), *self._report["problems"][:5]]), "$warning")
+    def detail(self, row: Row[UsageTotal]) -> Content:
+        assert self._report, "it has a row"
+        lines = self._report["problems"][:5]
+        if unpriced := self._report["unpriced"]:
+            lines.insert(0, f"No price for {listing(unpriced)}. Set one under By model.")
+        return Content.styled("\n".join(lines), "$warning")
 
-    def offers(self, row: Row | None) -> list[KeyOffer]:
+    def offers(self, row: Row[UsageTotal] | None) -> list[KeyOffer]:
         offers = [KeyOffer("t", "time span", self._next_period), KeyOffer("c", "monthly cap", self._set_cap)]
         if row and _KINDS[self.tab] == "model":
             offers.insert(0, KeyOffer("enter", "set price", partial(self._set_price, row.id)))
@@ -111,11 +130,12 @@ class CostReport(TableScreen):
         async def change(text: str) -> None:
             amount = text.lstrip("$").replace(",", "_")
             if text:
-                await self.call("config set", name="monthly_cap_usd", value=amount)
+                await self.call(SET_SETTING, name="monthly_cap_usd", value=amount)
             else:
-                await self.call("config unset", name="monthly_cap_usd")
+                await self.call(UNSET_SETTING, name="monthly_cap_usd")
 
-        before = f"{cap:g}" if (cap := self.ui.settings["monthly_cap_usd"]) else ""
+        cap = cast(_CostSettings, self.ui.settings)["monthly_cap_usd"]
+        before = f"{cap:g}" if cap else ""
         prompt = partial(Prompt, "Monthly cap", may_be_empty=True)
         await self.jobs.ask_until_done(prompt, before, change, "In dollars. Empty for none.")
 
@@ -125,10 +145,10 @@ class CostReport(TableScreen):
                 rates = dict(zip(_RATES, map(float, text.replace("$", "").split()), strict=False))
             except ValueError:
                 raise UsageError("Write numbers with spaces between, as in: 3 15 3.75 0.3") from None
-            await self.call("cost price", model=model, **rates)
+            await self.call(schema.SET_PRICE, model=model, **rates)
 
         before = ""
-        if known := [each for each in await self.call("cost prices") if each["name"] == model.lower()]:
+        if known := [each for each in await self.call(schema.LIST_PRICES) if each["name"] == model.lower()]:
             rates = (known[0][rate] for rate in _RATES)
             before = " ".join(f"{known[0]['input'] if rate is None else rate:g}" for rate in rates)
         prompt = partial(Prompt, f"The price of {one_line(model)}")

@@ -1,7 +1,7 @@
 """This module holds the dock's Music tab and its sign in the tab bar."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypedDict, cast
 
 from rich.segment import Segment
 from textual.binding import Binding, BindingType
@@ -11,8 +11,11 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
+from zerotui.features.music import schema
+from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicSpectrum
 from zerotui.features.music.ui.spectrum_bars import axis, bars
-from zerotui.protocol.wire import BANDS, FLOOR_DBFS, Message
+from zerotui.protocol.server_schema import SET_SETTING
+from zerotui.protocol.wire import BANDS, FLOOR_DBFS
 from zerotui.text.strings import one_line
 from zerotui.ui.chrome.tab_bar import Sign
 from zerotui.ui.context import UiContext
@@ -20,6 +23,11 @@ from zerotui.ui.dock.extensions import DockPage
 
 _LABEL_CELLS = 24
 _SOURCES = {"system": "the system's output", "microphone": "the microphone"}
+
+
+class _MusicSettings(TypedDict, total=False):
+    music_source: str
+    voice_muted: bool
 
 
 class MusicSign(Sign):
@@ -51,39 +59,44 @@ class MusicView(DockPage):
     def __init__(self, ui: UiContext) -> None:
         super().__init__()
         self.source = ""  # that it listens to
-        self._offered, self._is_muted = "system", False
+        self._offered = "system"
+        self._is_muted = False
         self._ui = ui
         self._sign = MusicSign()
         ui.add_sign(self._sign)
         self._problem = ""
         self._bands = [FLOOR_DBFS] * BANDS
-        self._labels: list[Message] = []
+        self._labels: list[MusicLabel] = []
         self._rows: list[str] = []
         self._text: dict[int, Strip] = {}
 
     async def open(self) -> None:
         await self._ui.open_dock("music")
 
-    def take(self, event: Message) -> None:
-        if event["event"] == "music-changed":
+    def take(self, event: MusicChanged | MusicHeard | MusicSpectrum, host: str | None) -> None:
+        if isinstance(event, MusicChanged):
             self.follow(is_shown=False)  # so that it knows whether the problem came of being muted
-            self.source, self._problem = event["source"], one_line(event["problem"], 1000)
+            self.source, self._problem = event.source, one_line(event.problem, 1000)
             self._bands = self._bands if self.source else [FLOOR_DBFS] * BANDS
             self.key_advice = "enter stops · s source" if self.source else ""
             self._sign.source, self._sign.has_microphone = self.source, self.source == "microphone"
             self._ui.update_signs()
             self._ui.update_chrome()
-        if "bands" in event:
-            self._bands = event["bands"]
+        if isinstance(event, MusicSpectrum):
+            self._bands = event.bands
         else:
-            self._labels, self._text = event.get("labels", []), {}
+            self._labels = event.labels if isinstance(event, MusicHeard) else []
+            self._text = {}
         self._rows = []
+        is_spectrum = isinstance(event, MusicSpectrum)  # the text beside the bars then stays
         if self.display and isinstance(self.parent, Widget) and self.parent.display:
-            self.refresh(*[Region(0, 0, self._cells, self.size.height - 1)] * ("bands" in event))
+            outdated = [Region(0, 0, self._cells, self.size.height - 1)] if is_spectrum else []
+            self.refresh(*outdated)
 
     def follow(self, *, is_shown: bool) -> None:
-        source = self._ui.settings.get("music_source", "system")
-        is_muted = bool(self._ui.settings.get("voice_muted"))
+        settings = cast(_MusicSettings, self._ui.settings)
+        source = settings.get("music_source", "system")
+        is_muted = settings.get("voice_muted", False)
         if (source, is_muted) != (self._offered, self._is_muted):
             if self._is_muted and not is_muted and not self.source:
                 self._problem = ""
@@ -101,14 +114,16 @@ class MusicView(DockPage):
     @property
     def _cells(self) -> int:
         room = self.size.width - _LABEL_CELLS
-        return 0 if not self.source else room // BANDS * BANDS if room >= BANDS else BANDS // 2
+        if not self.source:
+            return 0
+        return room // BANDS * BANDS if room >= BANDS else BANDS // 2
 
     def render_line(self, y: int) -> Strip:
         """Draw a row. The text is kept, since bars come 30 times a second and a key waits meanwhile."""
         (width, height), cells = self.size, self._cells
         if y not in self._text:
             lines = self._beside(max(width - cells - 2, 1))
-            line = Content("  " * bool(cells)) + lines[y] if y < len(lines) else Content("")
+            line = Content("  " if cells else "") + lines[y] if y < len(lines) else Content("")
             room = max(width - cells, 1)
             shown = line.truncate(room, ellipsis=True, pad=True)
             strips = Visual.to_strips(self, shown, room, 1, self.visual_style, apply_selection=False)
@@ -134,8 +149,8 @@ class MusicView(DockPage):
         return lines
 
     def action_toggle_listening(self) -> None:
-        self._ui.start_call("music-tab", listen=not self.source)
+        self._ui.start_device_call(schema.SWITCH_MUSIC_TAB, listen=not self.source)
 
     def action_other_source(self) -> None:
         other = "system" if self._offered == "microphone" else "microphone"
-        self._ui.start_call("config set", name="music_source", value=other)
+        self._ui.start_call(SET_SETTING, name="music_source", value=other)

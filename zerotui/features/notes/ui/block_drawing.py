@@ -1,8 +1,7 @@
-"""Drawing one block of a note with Rich."""
+"""This module draws one block of a note with Rich."""
 
 import io
 from functools import lru_cache
-from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.markdown import Markdown
@@ -13,6 +12,7 @@ from rich.theme import Theme as RichTheme
 from textual.strip import Strip
 
 from zerotui.config.themes import Theme
+from zerotui.features.notes.schema import NoteBlock
 from zerotui.text.strings import one_line
 
 MAX_LINES, _MAX_CHARACTERS = 1000, 60_000
@@ -32,14 +32,14 @@ def _console(theme: Theme) -> Console:
     )
 
 
-def draw(block: dict[str, Any], width: int, theme: Theme) -> list[Strip]:
-    if drawing := block.get("drawing"):
+def draw(block: NoteBlock, width: int, theme: Theme, *, is_message: bool) -> list[Strip]:
+    if drawing := block["drawing"]:
         return [Strip([Segment(one_line(line, _MAX_CHARACTERS))]) for line in drawing[:MAX_LINES]]
     whole = block.get("markdown") or block["text"]
     text = "\n".join(whole[:_MAX_CHARACTERS].split("\n")[:MAX_LINES])
-    parts = [_renderable(block, text, theme)]
-    if problem := block.get("problem") or "The rest of this block is too long to show." * (text != whole):
-        parts.append(Text(problem, theme.muted))
+    parts = [Text(text, theme.muted) if is_message else _renderable(block, text, theme)]
+    if block["problem"] or text != whole:
+        parts.append(Text(block["problem"] or "The rest of this block is too long to show.", theme.muted))
     console = _console(theme)
     options = console.options.update_width(width)
     lines = [line for part in parts for line in console.render_lines(part, options, pad=False)]
@@ -50,10 +50,8 @@ def draw(block: dict[str, Any], width: int, theme: Theme) -> list[Strip]:
     return strips[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _renderable(block: dict[str, Any], text: str, theme: Theme) -> RenderableType:
+def _renderable(block: NoteBlock, text: str, theme: Theme) -> RenderableType:
     code_theme = "ansi_dark" if theme.dark else "ansi_light"
-    if block["kind"] == "message":
-        return Text(text, theme.muted)
     if block["kind"] in ("code", "diagram"):
         language = block["language"] if len(text) <= _MAX_HIGHLIGHTED else ""
         return Syntax(text, language or "text", theme=code_theme, word_wrap=True, padding=(0, 0, 0, 2))

@@ -1,4 +1,4 @@
-"""The dock's Notes tab: the workspace's notes, and the chosen one drawn."""
+"""The dock's Notes tab lists the workspace's notes, and draws the chosen one."""
 
 import os
 from contextlib import suppress
@@ -12,9 +12,9 @@ from textual.widgets import Static
 
 from zerotui.config.keymap import in_latin
 from zerotui.errors import ZerotuiError
+from zerotui.features.notes import schema
 from zerotui.features.notes.ui.drafts import NoteEditing
 from zerotui.features.notes.ui.page import NotePage
-from zerotui.protocol.wire import Message
 from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockPage
@@ -68,11 +68,11 @@ class NotesView(DockPage):
                 self.mount(Horizontal(self._list, self._page), self._footnote)
             self._reloader.request()
 
-    def take(self, event: Message) -> None:
+    def take(self, event: schema.NoteChanged, host: str | None) -> None:
         self._reloader.request()
 
     def _page_resized(self) -> None:
-        if self._shown[2] != self._page.room and any(block.get("drawing") for block in self._page.blocks):
+        if self._shown[2] != self._page.room and any(block["drawing"] for block in self._page.blocks):
             self._reloader.request()
 
     @property
@@ -84,7 +84,7 @@ class NotesView(DockPage):
         names = []
         if folder := self._folder:
             with suppress(ZerotuiError):  # its folder has gone
-                names = await self._ui.call("notes ls", folder=folder)
+                names = await self._ui.call(schema.LIST_NOTES, folder=folder)
             if folder != self._folder:
                 return
             if self._chosen.get(folder) not in names:
@@ -105,7 +105,8 @@ class NotesView(DockPage):
         self._lay_out()
 
     async def _show_chosen(self) -> None:
-        call, path, width = self._ui.call, self._path, min(self._page.room, 1000)
+        path = self._path
+        width = min(self._page.room, 1000)
         self._lay_out()
         wanted = list(filter(None, (self._folder, os.path.dirname(path), path)))
         if wanted != self._followed:
@@ -114,7 +115,7 @@ class NotesView(DockPage):
         if self._folder is None:
             return
         try:
-            note = await call("notes show", file=path, width=width) if path else None
+            note = await self._ui.call(schema.SHOW_NOTE, file=path, width=width) if path else None
         except ZerotuiError as error:
             self._say(str(error))
             return
@@ -128,12 +129,14 @@ class NotesView(DockPage):
             self._page_resized()
 
     async def _follow_changes(self, paths: list[str]) -> None:
-        before, host, call = self._followed_on, self._ui.scene.host, self._ui.call_on
+        before, host = self._followed_on, self._ui.scene.host
         self._followed_on = host
         with suppress(ZerotuiError):  # a host that is down follows nothing
             if before != host:
-                await call(before, "notes-follow", paths=[])
-            await call(host, "notes-follow", paths=[path.removeprefix(f"{host}:") for path in paths])
+                await self._ui.call_on(before, schema.FOLLOW_NOTES, paths=[])
+            await self._ui.call_on(
+                host, schema.FOLLOW_NOTES, paths=[each.removeprefix(f"{host}:") for each in paths]
+            )
 
     def _say(self, message: str) -> None:
         self._shown = "", "", 0
@@ -151,14 +154,11 @@ class NotesView(DockPage):
         always = [KeyOffer("z", "size", self._toggle_size), KeyOffer("a", "add", self._add)]
         if not self._path:
             return always
-        steps = [
+        return [
+            KeyOffer("s enter", "send", self._send),
+            KeyOffer("e", "edit", self._edit),
             KeyOffer("n/p n tab", "note", partial(self._step, 1)),
             KeyOffer("p", "", partial(self._step, -1)),
-        ]
-        first = [KeyOffer("s enter", "send", self._send), KeyOffer("e", "edit", self._edit)]
-        return [
-            *first,
-            *steps,
             *always,
             KeyOffer("f /", "find", self._find),
             KeyOffer("y", "copy", self._copy),
@@ -218,5 +218,7 @@ class NotesView(DockPage):
             chord = self._ui.keymap.chord("new-tab")
             raise ZerotuiError(f"There is no pane to send it to. Press {chord} for one.")
         if target := await self._ui.jobs.ask(Picker("Send the block to", choices)):
-            sent = await self._ui.call("notes send", file=path, block=block, target=target, version=version)
+            sent = await self._ui.call(
+                schema.SEND_BLOCK, file=path, block=block, target=target, version=version
+            )
             self._ui.flash(f"{sent['status']}: {sent['name']}")

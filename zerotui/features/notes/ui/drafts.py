@@ -1,4 +1,4 @@
-"""Saving what the note editor holds, so that no edit is lost: not ours, and not another program's."""
+"""This module saves what the note editor holds, so that no edit is lost, ours or another program's."""
 
 import os
 import time
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from zerotui.errors import ZerotuiError
+from zerotui.features.notes import schema
 from zerotui.features.notes.ui.editor import NoteEditor
 from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import replace_file
@@ -31,14 +32,17 @@ def _rescue(path: str, text: str) -> None:
 
 
 class NoteEditing:
+    """Note editing opens the editor, and keeps a text that could not be saved for the next time."""
+
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._unsaved: dict[str, _Draft] = {}
 
     async def edit(self, path: str, line: int) -> None:
-        ui, draft = self._ui, self._unsaved.pop(path, None)
+        ui = self._ui
+        draft = self._unsaved.pop(path, None)
         is_fresh = draft is None
-        draft = draft or _Draft(path, **await ui.call("note-source", file=path))
+        draft = draft or _Draft(path, **await ui.call(schema.NOTE_SOURCE, file=path))
         editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: ui.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
         save = partial(self._save, draft, lambda: editor.area.text)
@@ -58,7 +62,7 @@ class NoteEditing:
         draft.text = current()
         if draft.text == draft.saved:
             return
-        saved = await self._ui.call("note-save", file=draft.path, text=draft.text, version=draft.version)
+        saved = await self._ui.call(schema.SAVE_NOTE, file=draft.path, text=draft.text, version=draft.version)
         draft.version, draft.saved = saved["version"], draft.text
         if saved["beside"]:
             draft.path = os.path.join(os.path.dirname(draft.path), os.path.basename(saved["beside"]))

@@ -1,4 +1,4 @@
-"""Editing a note."""
+"""This module holds the dialog in which a note is edited."""
 
 import re
 from collections.abc import Callable
@@ -16,12 +16,12 @@ _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 class _Area(TextArea):
     def get_line(self, line_index: int) -> Text:
-        """A file's escape sequences are kept for saving, and never reach the terminal."""
+        """Mask a file's escape sequences, which are kept for saving but must never reach the terminal."""
         return Text(_CONTROL.sub("\ufffd", self.document.get_line(line_index)), end="", no_wrap=True)
 
 
 class NoteEditor(Dialog[bool]):
-    """However it is closed, its text is there to be saved. Its answer is True only to discard that."""
+    """The note editor's text is saved however it is closed. Its answer is True only to discard that."""
 
     CSS_PATH = "editor.tcss"
     AUTO_FOCUS = "TextArea"

@@ -1,8 +1,7 @@
-"""A note, drawn block by block as each comes into sight."""
+"""This module draws a note block by block, as each comes into sight."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
 
 from rich.segment import Segment
 from rich.style import Style
@@ -10,23 +9,22 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zerotui.features.notes.schema import NoteBlock
 from zerotui.features.notes.ui.block_drawing import draw
 from zerotui.ui.panes.scene import Scene
-
-Block = dict[str, Any]
 
 _WHEEL_ROWS, _SIDEWAYS_CELLS = 3, 12
 _KEPT = 400  # drawn blocks
 
 
 class NotePage(Widget):
-    """Its place is a block and a row in that, so nothing out of sight is ever measured."""
+    """A note page keeps its place as a block and a row in that, so nothing out of sight is measured."""
 
     ALLOW_SELECT = False
 
     def __init__(self, scene: Scene, resized: Callable[[], None]) -> None:
         super().__init__()
-        self.blocks: list[Block] = []
+        self.blocks: list[NoteBlock] = []
         self.cursor = 0
         self._scene = scene
         self._resized = resized
@@ -44,8 +42,10 @@ class NotePage(Widget):
     def has_blocks(self) -> bool:
         return bool(self.blocks) and not self._is_message
 
-    def show(self, blocks: list[Block], *, from_the_top: bool) -> None:
-        self.blocks, self._drawn, self._is_message = blocks, {}, False
+    def show(self, blocks: list[NoteBlock], *, from_the_top: bool, is_message: bool = False) -> None:
+        self.blocks = blocks
+        self._drawn = {}
+        self._is_message = is_message
         last = max(len(blocks) - 1, 0)
         if from_the_top:
             self.cursor, self._top, self._left = 0, (0, 0), 0
@@ -53,16 +53,17 @@ class NotePage(Widget):
         self.scroll_by(0)
 
     def say(self, message: str) -> None:
-        self.show([{"kind": "message", "text": message}], from_the_top=True)
-        self._is_message = True
+        block = NoteBlock(kind="text", line=1, text=message, language="", drawing=[], problem="", markdown="")
+        self.show([block], from_the_top=True, is_message=True)
 
     def _rows_of(self, number: int) -> list[Strip]:
         if self._drawn_for != (basis := (self.room, self._scene.theme)) or len(self._drawn) > _KEPT:
             self._drawn_for, self._drawn = basis, {}
         if number not in self._drawn:
             kinds = {each["kind"] for each in self.blocks[number : number + 2]}
-            gap = [Strip([])] * (kinds != {"item"} and number < len(self.blocks) - 1)
-            self._drawn[number] = (draw(self.blocks[number], *basis) or [Strip([])]) + gap
+            has_gap = kinds != {"item"} and number < len(self.blocks) - 1
+            rows = draw(self.blocks[number], *basis, is_message=self._is_message) or [Strip([])]
+            self._drawn[number] = [*rows, Strip([])] if has_gap else rows
         return self._drawn[number]
 
     def _onward(self, start: tuple[int, int]) -> Iterator[tuple[int, int]]:
@@ -81,7 +82,7 @@ class NotePage(Widget):
         return list(islice(self._onward(self._top), self.size.height + extra))
 
     def scroll_by(self, rows: int) -> None:
-        """The cursor comes along if its block goes out of sight."""
+        """Scroll, and bring the cursor along if its block goes out of sight."""
         if self.blocks and self.size.height:
             self._top = self._top[0], min(self._top[1], len(self._rows_of(self._top[0])) - 1)
             end = self._in_sight(max(rows, 0))[-1]
@@ -100,7 +101,8 @@ class NotePage(Widget):
         """Return whether it is a key for moving."""
         if not (self.blocks and (shown := self._in_sight())):
             return False
-        page, last_row = max(self.size.height - 1, 1), len(self._rows_of(self.cursor)) - 2
+        page = max(self.size.height - 1, 1)
+        last_row = len(self._rows_of(self.cursor)) - 2
         if key in ("down", "j"):
             if shown[-1] < (self.cursor, last_row):  # a tall block is scrolled through first
                 self.scroll_by(_WHEEL_ROWS)
@@ -131,8 +133,9 @@ class NotePage(Widget):
         self.scroll_by(-_WHEEL_ROWS)
 
     def on_click(self, event: events.Click) -> None:
-        for number, _ in self._in_sight()[event.y :][:1]:
-            self.cursor = number
+        shown = self._in_sight()
+        if event.y < len(shown):
+            self.cursor = shown[event.y][0]
             self.refresh()
 
     def on_resize(self) -> None:
@@ -141,12 +144,14 @@ class NotePage(Widget):
 
     def render_line(self, y: int) -> Strip:
         base, width = self.rich_style, self.size.width
-        for number, row in self._in_sight()[y:][:1]:
-            strip = self._rows_of(number)[row]
-            is_gap = not strip and row == len(self._rows_of(number)) - 1
-            mark = "▌ " if number == self.cursor and not (is_gap or self._is_message) else "  "
-            left = self._left * bool(self.blocks[number].get("drawing"))
-            color = Style(color=self._scene.theme.primary)
-            segments = [Segment(mark, color), *strip.crop(left, left + self.room)]
-            return Strip(segments).adjust_cell_length(width).apply_style(base)
-        return Strip.blank(width, base)
+        shown = self._in_sight()
+        if y >= len(shown):
+            return Strip.blank(width, base)
+        number, row = shown[y]
+        strip = self._rows_of(number)[row]
+        is_gap = not strip and row == len(self._rows_of(number)) - 1
+        mark = "▌ " if number == self.cursor and not (is_gap or self._is_message) else "  "
+        left = self._left if self.blocks[number]["drawing"] else 0
+        color = Style(color=self._scene.theme.primary)
+        segments = [Segment(mark, color), *strip.crop(left, left + self.room)]
+        return Strip(segments).adjust_cell_length(width).apply_style(base)

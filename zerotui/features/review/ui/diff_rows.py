@@ -1,15 +1,14 @@
-"""One file's unified diff as rows, with comments under their lines."""
+"""This module turns one file's unified diff into rows, with comments under their lines."""
 
 import re
 from collections import defaultdict
 from os.path import commonprefix
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from textual.content import Content
 
+from zerotui.features.review.schema import CommentRow
 from zerotui.text.strings import printable
-
-Comment = dict[str, Any]
 
 MAX_LINE = 4000  # characters shown
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
@@ -18,21 +17,26 @@ _COLORS = {"+": "$success", "-": "$error"}
 
 
 class DiffRow(NamedTuple):
+    """A diff row is a line of code, a hunk's heading, a note, or a line of a comment."""
+
     kind: Literal["+", "-", " ", "hunk", "note", "comment"]
     number: int  # in the old version for a removed line, and otherwise in the new
     text: str
-    comment: Comment | None = None
+    comment: CommentRow | None = None
 
 
 def parse(patch: str) -> list[DiffRow]:
-    rows, old, new, in_hunk = [], 0, 0, False
+    rows = []
+    old = new = 0
+    in_hunk = False
     for line in patch.split("\n"):
         first = line[:1]
         if in_hunk and first in ("+", "-", " "):
             rows.append(DiffRow(first, old if first == "-" else new, line[1:]))  # type: ignore[arg-type]
             old, new = old + (first != "+"), new + (first != "-")
         elif found := _HUNK.match(line):
-            old, new, in_hunk = int(found[1]), int(found[2]), True
+            old, new = int(found[1]), int(found[2])
+            in_hunk = True
             rows.append(DiffRow("hunk", 0, line))
         elif line.startswith(_NOTES):
             is_binary = line.startswith("Binary")
@@ -44,8 +48,8 @@ def parse(patch: str) -> list[DiffRow]:
     return rows
 
 
-def with_comments(rows: list[DiffRow], comments: list[Comment], width: int) -> list[DiffRow]:
-    """One whose line is not in the diff stands at the top."""
+def with_comments(rows: list[DiffRow], comments: list[CommentRow], width: int) -> list[DiffRow]:
+    """Put each comment under its line. One whose line is not in the diff stands at the top."""
     if not comments:
         return rows
     by_place = defaultdict(list)
@@ -61,14 +65,15 @@ def with_comments(rows: list[DiffRow], comments: list[Comment], width: int) -> l
     return [*(row for each in loose for row in _comment_rows(each, _whereabouts(each), width)), *merged]
 
 
-def _whereabouts(comment: Comment) -> str:
+def _whereabouts(comment: CommentRow) -> str:
     if not comment["line"]:
         return ""
-    return f"line {comment['line']}{', changed since' * comment['outdated']}: "
+    return f"line {comment['line']}{', changed since' if comment['outdated'] else ''}: "
 
 
-def _comment_rows(comment: Comment, lead: str, width: int) -> list[DiffRow]:
-    text = Content("(sent) " * comment["sent"] + lead + comment["text"].expandtabs(4))
+def _comment_rows(comment: CommentRow, lead: str, width: int) -> list[DiffRow]:
+    sent = "(sent) " if comment["sent"] else ""
+    text = Content(sent + lead + comment["text"].expandtabs(4))
     return [
         DiffRow("comment", 0, line.plain, comment)
         for part in text.split()
@@ -77,7 +82,7 @@ def _comment_rows(comment: Comment, lead: str, width: int) -> list[DiffRow]:
 
 
 def _partner(rows: list[DiffRow], index: int) -> DiffRow | None:
-    """The line that this one replaces or is replaced by, if a few lines have been changed one for one."""
+    """Return the line that this one replaces or is replaced by, if a few were changed one for one."""
     near = range(max(index - 12, 0), min(index + 13, len(rows)))
     kinds = "".join(rows[each].kind if rows[each].kind in _COLORS else " " for each in near)
     for run in re.finditer(r"(-+)(\++)", kinds):
@@ -87,7 +92,7 @@ def _partner(rows: list[DiffRow], index: int) -> DiffRow | None:
 
 
 def _visible(text: str) -> str:
-    return printable(text[:MAX_LINE].removesuffix("\r")).expandtabs(4) + "…" * (len(text) > MAX_LINE)
+    return printable(text[:MAX_LINE].removesuffix("\r")).expandtabs(4) + ("…" if len(text) > MAX_LINE else "")
 
 
 def draw(rows: list[DiffRow], index: int, digits: int, left: int) -> Content:

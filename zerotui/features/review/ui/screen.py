@@ -1,7 +1,6 @@
-"""The review screen: the changed files, one file's diff, and comments on its lines."""
+"""This module holds the review screen."""
 
 from functools import partial
-from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -11,8 +10,11 @@ from textual.widgets import Static
 
 from zerotui.config.keymap import in_latin
 from zerotui.errors import ZerotuiError
+from zerotui.features.review import schema
+from zerotui.features.review.schema import ChangedFile, CommentRow
 from zerotui.features.review.ui import diff_rows
-from zerotui.features.review.ui.diff_rows import Comment, DiffRow
+from zerotui.features.review.ui.diff_rows import DiffRow
+from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.wire import host_of
 from zerotui.text.strings import count, one_line, printable, shorten_start
 from zerotui.ui.context import UiContext
@@ -20,8 +22,6 @@ from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
-
-File = dict[str, Any]
 
 _MARKS = {
     "added": ("A", "$success"),
@@ -35,24 +35,26 @@ _MARKS = {
 _LIST_FROM_COLUMNS, _LIST_CELLS, _SIDEWAYS_CELLS = 70, 44, 16
 
 
-def _counts(file: File) -> Content:
+def _counts(file: ChangedFile) -> Content:
     if file["binary"]:
         return Content.styled("binary", "$muted")
     return Content.assemble((f"+{file['added']:,} ", "$success"), (f"-{file['removed']:,}", "$error"))
 
 
 class ReviewScreen(Dialog[None]):
+    """The review screen shows the changed files, one file's diff, and comments on its lines."""
+
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = ""
 
     def __init__(self, ui: UiContext, folder: str | None = None) -> None:
         super().__init__("Review")
-        self._ui, self.host = ui, ui.scene.host
-        self._call_there = partial(ui.call_on, self.host)
-        self._place = {"folder": folder or (ui.scene.workspace and ui.scene.workspace["folder"])}
+        self._ui = ui
+        self.host = ui.scene.host
+        self._folder = folder or (ui.scene.workspace["folder"] if ui.scene.workspace else None)
         self._base: str | None = None
-        self._review: dict[str, Any] = {}
-        self._files: list[File] = []
+        self._review = schema.ReviewResult(folder="", base="", files=[], comments=[], patch=None)
+        self._files: list[ChangedFile] = []
         self._patch: list[DiffRow] = []
         self._rows: list[DiffRow] = []
         self._digits = self._left = 0
@@ -65,28 +67,34 @@ class ReviewScreen(Dialog[None]):
         await self._load()
         await self._ui.jobs.ask(self)
 
-    async def _call(self, verb: str, **arguments: object) -> Any:
-        return await self._call_there(verb, **self._place, base=self._base, **arguments)
+    async def _call(self, verb: Call[Result], /, **arguments: object) -> Result:
+        return await self._ui.call_on(self.host, verb, **arguments)
+
+    async def _call_on_changes(self, verb: Call[Result], /, **arguments: object) -> Result:
+        return await self._call(verb, folder=self._folder, base=self._base, **arguments)
 
     # What is shown
 
     @property
-    def _file(self) -> File | None:
+    def _file(self) -> ChangedFile | None:
         return self._files[self._list.cursor] if self._files else None
 
     @property
     def _row(self) -> DiffRow | None:
         return self._rows[self._diff.cursor] if self._diff.cursor < len(self._rows) else None
 
-    def _comments_on(self, file: File) -> list[Comment]:
+    def _comments_on(self, file: ChangedFile) -> list[CommentRow]:
         return [each for each in self._review["comments"] if each["path"] == file["path"]]
 
     async def _load(self) -> None:
-        before, self._review = self._file, await self._call("review")
+        before = self._file
+        self._review = await self._call_on_changes(schema.REVIEW)
         changed = {file["path"] for file in self._review["files"]}
         others = {each["path"] for each in self._review["comments"] if not each["sent"]} - changed
-        blank = {"old_path": None, "status": "unchanged", "binary": False, "added": 0, "removed": 0}
-        self._files = [*self._review["files"], *({"path": path, **blank} for path in sorted(others))]
+        self._files = self._review["files"] + [
+            ChangedFile(path=path, old_path=None, status="unchanged", binary=False, added=0, removed=0)
+            for path in sorted(others)
+        ]
         paths = [file["path"] for file in self._files]
         self._list.cursor = paths.index(before["path"]) if before and before["path"] in paths else 0
         await self._fetch_patch()
@@ -97,7 +105,7 @@ class ReviewScreen(Dialog[None]):
             return
         try:
             paths = list(filter(None, (file["path"], file["old_path"])))
-            patch = await self._call("review-file", paths=paths)
+            patch = await self._call_on_changes(schema.REVIEW_FILE, paths=paths)
             self._patch = diff_rows.parse(patch) or [DiffRow("note", 0, "No line has changed.")]
         except ZerotuiError as error:
             self._patch = [DiffRow("note", 0, str(error))]
@@ -150,7 +158,8 @@ class ReviewScreen(Dialog[None]):
             return Content("")
         file = self._files[number]
         new = sum(not each["sent"] for each in self._comments_on(file))
-        mark, name = Content.styled(f" ●{new}" * bool(new), "$warning"), printable(file["path"])
+        mark = Content.styled(f" ●{new}" if new else "", "$warning")
+        name = printable(file["path"])
         room = max(self._list.scrollable_content_region.width - 3 - mark.cell_length, 2)
         return Content.assemble(" ", _MARKS[file["status"]], " ", shorten_start(name, room), mark)
 
@@ -160,8 +169,9 @@ class ReviewScreen(Dialog[None]):
     # Keys
 
     def _offers(self) -> list[KeyOffer]:
-        row, new = self._row, sum(not each["sent"] for each in self._review["comments"])
-        offers = [KeyOffer("s", f"send {new} to agent", self._send)] * bool(new)
+        row = self._row
+        new = sum(not each["sent"] for each in self._review["comments"])
+        offers = [KeyOffer("s", f"send {new} to agent", self._send)] if new else []
         if row and row.comment:
             offers += [KeyOffer("c enter", "edit", partial(self._edit, row.comment))]
             offers += [KeyOffer("x d", "delete", partial(self._delete, row.comment))]
@@ -176,7 +186,7 @@ class ReviewScreen(Dialog[None]):
         ]
         return [
             *offers,
-            *moves * bool(self._files),
+            *(moves if self._files else []),
             KeyOffer("r", "reload", self._reload),
             KeyOffer("b", "base", self._choose_base),
             KeyOffer("←→ right l", "sideways", partial(self._shift, _SIDEWAYS_CELLS)),
@@ -226,7 +236,7 @@ class ReviewScreen(Dialog[None]):
 
     async def _choose_base(self) -> None:
         async def change(base: str) -> None:
-            await self._call_there("review", **self._place, base=base or None)
+            await self._call(schema.REVIEW, folder=self._folder, base=base or None)
             self._base = base or None
             await self._reload()
 
@@ -236,12 +246,12 @@ class ReviewScreen(Dialog[None]):
 
     # Comments
 
-    async def _comment(self, file: File, row: DiffRow) -> None:
+    async def _comment(self, file: ChangedFile, row: DiffRow) -> None:
         async def add(text: str) -> None:
             place = f"{self._review['folder']}/{file['path']}:{row.number}"
             code = row.text if row.number else ""
-            made = await self._call(
-                "review comment", place=place, text=text, removed=row.kind == "-", code=code
+            made = await self._call_on_changes(
+                schema.ADD_COMMENT, place=place, text=text, removed=row.kind == "-", code=code
             )
             self._review["comments"].append(made)
             self._lay_out()
@@ -250,21 +260,23 @@ class ReviewScreen(Dialog[None]):
         hint = one_line(row.text.strip(), 120) if row.number else ""
         await self._ui.jobs.ask_until_done(partial(Prompt, title), "", add, hint)
 
-    async def _edit(self, comment: Comment) -> None:
+    async def _edit(self, comment: CommentRow) -> None:
         async def change(text: str) -> None:
-            comment.update(await self._call_there("review edit", name=comment["id"], text=text))
+            edited = await self._call(schema.EDIT_COMMENT, name=comment["id"], text=text)
+            comment.update(edited)
             self._lay_out()
 
         before = one_line(comment["text"], 10_000)
         await self._ui.jobs.ask_until_done(partial(Prompt, "Comment"), before, change)
 
-    async def _delete(self, comment: Comment) -> None:
-        await self._call_there("review rm", ids=[comment["id"]])
+    async def _delete(self, comment: CommentRow) -> None:
+        await self._call(schema.REMOVE_COMMENTS, ids=[comment["id"]])
         self._review["comments"].remove(comment)
         self._lay_out()
 
     async def _send(self) -> None:
-        scene, place = self._ui.scene, (self.host, self._place["folder"])
+        scene = self._ui.scene
+        place = self.host, self._folder
         own = next((w for w in scene.state["workspaces"] if (host_of(w["id"]), w["folder"]) == place), None)
         if not (choices := self._ui.pane_choices(agents_only=True, first=own)):
             chord = self._ui.keymap.chord("new-tab-from")
@@ -272,6 +284,6 @@ class ReviewScreen(Dialog[None]):
         local = [pane["id"] for pane in (panes_in(own) if own else ()) if pane["agent"] and pane["alive"]]
         picker = Picker("Send the comments to", choices)
         if target := local[0] if len(local) == 1 else await self._ui.jobs.ask(picker):
-            sent = await self._call_there("review send", **self._place, target=target)
+            sent = await self._call(schema.SEND_COMMENTS, folder=self._folder, target=target)
             self._ui.notify(f"{count(sent['comments'], 'comment')} {sent['status']}: {sent['name']}")
             await self._reload()
