@@ -78,13 +78,7 @@ def endpoint(home: Home) -> Iterator[Endpoint]:
 @pytest.fixture
 def unhurried(home: Home) -> None:
     """For tests of what memory recalls. On a busy machine it would miss its deadline, and recall nothing."""
-    home.patch_server(
-        f"from zerotui.features.memory.runs import run_lifecycle as flights; flights._SECONDS = {PATIENCE}"
-    )
-    home.patch(
-        "preflight",
-        f"from zerotui.features.memory.agent_os import documents; documents.BUDGET_SECONDS = {PATIENCE}",
-    )
+    home.set_deadlines(recall=PATIENCE, preflight=PATIENCE)
 
 
 @pytest.fixture

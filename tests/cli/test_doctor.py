@@ -4,14 +4,9 @@ import sys
 
 import pytest
 
-from tests.support import fakes, needs
+from tests.support import fakes, needs, patches
+from tests.support.home import EVERY_PROGRAM
 from zerotui.platform import pip_extras, system_packages
-
-
-def hide(home, *modules: str) -> None:
-    (folder := home.root / "hiding").mkdir()
-    (folder / "sitecustomize.py").write_text(f"import sys\nsys.modules |= dict.fromkeys({modules!r})\n")
-    home.env["PYTHONPATH"] = str(folder)
 
 
 def checks(home) -> dict[str, dict]:
@@ -19,7 +14,8 @@ def checks(home) -> dict[str, dict]:
 
 
 def test_it_gives_the_command_for_each_missing_extra_model_and_agent(home):
-    hide(home, *{module for extra in pip_extras.EXTRAS.values() for module in extra.modules})
+    libraries = {module for extra in pip_extras.EXTRAS.values() for module in extra.modules}
+    home.inject(patches.hide_modules, *libraries, into=EVERY_PROGRAM)
     (programs := home.root / "only").mkdir()
     for name in ("npm", "c++"):
         (programs / name).touch(0o755)

@@ -9,6 +9,7 @@ import pytest
 import trio
 from mcp import Client, StdioServerParameters
 
+from tests.support import patches
 from tests.support.outer import Outer
 from tests.support.waiting import PATIENCE
 
@@ -68,11 +69,7 @@ def test_a_long_wait_outlasts_checks_on_a_working_server_and_ends_once_it_is_sus
 
 def test_a_timeout_holds_for_a_server_that_is_stuck_without_being_suspended(home):
     gate = home.root / "gate"
-    home.patch_server(
-        "import os, time; from zerotui.mux import output_waits as waiting\n"
-        f"async def stuck(*_):\n    while not os.path.exists({str(gate)!r}): time.sleep(0.05)\n"
-        "waiting.for_match = stuck"
-    )
+    home.inject(patches.block_server_in_waits, gate)
     home.script("app", "cat")
     started = time.monotonic()
     try:
@@ -83,7 +80,7 @@ def test_a_timeout_holds_for_a_server_that_is_stuck_without_being_suspended(home
 
 
 def test_a_full_queue_of_connections_holds_up_no_client(home):
-    home.patch_server("import socket; socket.SOMAXCONN = 4")
+    home.inject(patches.limit_waiting_connections, 4)
     path = home.json("status")["socket"]
     with suspended(home) as remedy, ExitStack() as stack:
         with suppress(BlockingIOError, ConnectionRefusedError):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import patches
 from zerotui.config.settings import Settings
 from zerotui.errors import ZerotuiError
 from zerotui.llm import api_keys, llama_devices
@@ -88,7 +89,7 @@ def test_a_gpu_is_picked_by_room_number_or_name():
 
 
 def test_without_its_extra_a_local_model_says_how_to_install_it(home):
-    home.patch_server("import sys; sys.modules['llama_cpp'] = None")
+    home.inject(patches.hide_modules, "llama_cpp")
     (home.folder / "own.gguf").write_bytes(b"GGUF")
     said = home.fails(1, "bot", "--model", "own.gguf", "hello")
     assert all(part in said for part in ("`llm` extra", "pip install", "[llm]", "C++ compiler"))

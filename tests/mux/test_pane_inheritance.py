@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import fakes
+from tests.support import fakes, patches
 from tests.support.home import Home
 from tests.support.waiting import until, until_equal
 
@@ -68,7 +68,7 @@ def test_a_pane_has_its_callers_umask_and_limit_on_files(home):
 @pytest.mark.parametrize("keeper", ["current", "from before traits"])
 def test_a_new_or_rerun_pane_starts_as_its_callers_own_child_would(home, keeper):
     if keeper != "current":
-        home.patch("zerotui.terminal.keeper", WITHOUT_TRAITS)
+        home.inject(patches.drop_traits_from_messages, into="zerotui.terminal.keeper")
     under(home, "umask 000; exec nohup", home.executable, "server", "start")
     command = reporting(file := home.root / "traits", TRAITS)
     expected = []
@@ -79,15 +79,6 @@ def test_a_new_or_rerun_pane_starts_as_its_callers_own_child_would(home, keeper)
         assert report(file) == expected[-1]
         assert home.run("wait", "z1", "--exit") == "0"
     assert expected[0] != expected[1]
-
-
-WITHOUT_TRAITS = """
-import json
-def without(message):
-    return {name: value for name, value in message.items() if name != "traits"}
-json.dumps = lambda message, real=json.dumps: real(without(message))
-json.loads = lambda line, real=json.loads: without(real(line))
-"""
 
 
 def test_the_keyboards_signals_work_whatever_the_callers_shell_ignored(home):

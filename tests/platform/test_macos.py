@@ -12,6 +12,8 @@ import psutil
 import pytest
 import trio
 
+from tests.support import patches
+from tests.support.home import EVERY_PROGRAM
 from tests.support.waiting import until
 from zerotui.agents import processes
 from zerotui.agents.approvals import desktop_notifications
@@ -21,20 +23,6 @@ from zerotui.platform import client_traits, clipboard, process_traits, server_ad
 from zerotui.platform.paths import Paths
 
 AWKWARD = '-e "한글" & (do shell script "x") \\ $(y)'
-AS_MACOS = """
-import resource, sys, types
-from zerotui.server import posix_start
-posix_start.sys = types.SimpleNamespace(**vars(sys) | {"platform": "darwin"})
-resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
-"""
-WITH_FULL_SOCKETS = """
-import errno, itertools, socket
-def sendmsg(self, *given, turns=itertools.count(), real=socket.socket.sendmsg):
-    if next(turns) % 2 == 0:
-        raise OSError(errno.EMSGSIZE, "Message too long")
-    return real(self, *given)
-socket.socket.sendmsg = sendmsg
-"""
 
 
 @pytest.fixture
@@ -103,7 +91,7 @@ def test_a_client_states_the_umask_and_limits_that_the_server_cannot_read(monkey
 
 
 def test_the_server_starts_afresh_after_its_fork_and_raises_the_limit_on_files(home):
-    home.patch_server(AS_MACOS)
+    home.inject(patches.start_as_on_macos)
     home.shell("work")
     assert psutil.Process(home.json("status")["pid"]).cmdline()[-1] == "--detached"
     assert home.run("ask", "work", "ulimit -n") == str(resource.getrlimit(resource.RLIMIT_NOFILE)[0])
@@ -112,8 +100,7 @@ def test_the_server_starts_afresh_after_its_fork_and_raises_the_limit_on_files(h
 
 
 def test_terminals_are_handed_over_although_a_full_socket_refuses_them(home):
-    (home.root / "sitecustomize.py").write_text(WITH_FULL_SOCKETS)
-    home.env["PYTHONPATH"] = str(home.root)
+    home.inject(patches.refuse_every_other_sendmsg, into=EVERY_PROGRAM)
     home.shell("work")
     pid, keeper = home.pane("work")["pid"], home.json("status")["keeper_pid"]
     psutil.Process(keeper).kill()

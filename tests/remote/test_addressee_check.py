@@ -10,6 +10,7 @@ import pytest
 from tests.support import fakes
 from tests.support.home import PROGRAMS
 from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import DAY, WallClock
 
 pytestmark = pytest.mark.long
 
@@ -47,27 +48,10 @@ def quit_agent(box):
     until(lambda: box.pane("far")["agent"] is None)
 
 
-def with_clock(machine, module):
-    """Return what moves the wall clock of one module of its server, by so many seconds from the truth."""
-    shift = machine.root / "shift"
-    shift.write_text("0")
-    machine.patch_server(
-        f"import pathlib, time, types\nimport {module} as module\n"
-        f"shift = pathlib.Path('{shift}')\n"
-        "module.time = types.SimpleNamespace(time=lambda: time.time() + int(shift.read_text()))"
-    )
-
-    def move(seconds):
-        (draft := shift.with_suffix(".new")).write_text(str(seconds))
-        draft.replace(shift)
-
-    return move
-
-
 @pytest.fixture(autouse=True)
 def alert(home):
     """Silence is noticed in 2 s, even just after an answer."""
-    home.patch_server("from zerotui.remote import link; link._FRESH_SECONDS = 0")
+    home.set_deadlines(link_fresh=0)
 
 
 @pytest.fixture
@@ -156,7 +140,7 @@ def test_lines_that_waited_together_follow_each_other_into_a_program(home, box):
 
 
 def test_a_script_is_not_refused_because_the_last_survey_is_old(home, box):
-    box.patch_server("import zerotui.remote.survey_reporter as reporter; reporter._PAUSE_SECONDS = 600")
+    box.set_deadlines(survey_pause=600)
     box.shell("far")
     box.add()
     type_line(box, "far", "echo ready; cat")
@@ -200,13 +184,13 @@ def test_a_message_that_expires_under_a_waiting_sender_is_in_the_inbox(home, box
 
 
 def test_a_clock_that_jumps_ahead_there_brings_no_second_copy(home, box):
-    move_clock = with_clock(box, "zerotui.remote.rpc_server")
+    clock = WallClock(box)
     log, other = box.logger("log"), box.logger("other")
     box.add()
     box.cable.homeward.clear()
     home.run("send", "box:log", "once")
     log.expect(b"once\r")
-    move_clock(3 * 86400)
+    clock.set_ahead(3 * DAY)
     box.cut()
     home.run("server", "stop")
     # Another host's message has the old receipts cleared away.
@@ -222,15 +206,15 @@ def test_a_clock_that_jumps_ahead_there_brings_no_second_copy(home, box):
 
 
 def test_a_clock_that_is_set_back_here_keeps_no_command_waiting(home, box):
-    move_clock = with_clock(home, "zerotui.remote.outbox")
+    clock = WallClock(home)
     log = box.logger("log")
     box.add()
     box.cut()
-    move_clock(3 * 86400)
+    clock.set_ahead(3 * DAY)
     home.run("send", "box:log", "first", "--expire", 600)
     home.run("send", "box:log", "make clean", "--expire", 0.1)
     written = time.monotonic()
-    move_clock(0)
+    clock.set_ahead(0)
     until(lambda: time.monotonic() > written + 0.1)
     reconnect(home, box)
     home.run("send", "box:log", "last", "--wait")
@@ -268,10 +252,7 @@ def test_a_timeout_covers_connecting(home, box, silent_port):
 
 
 def test_installing_on_a_host_that_says_nothing_ends(home, box, silent_port):
-    home.patch_server(
-        "import re\nfrom zerotui.remote import ssh\n"
-        "ssh._OPTIONS = [re.sub('(?<=ConnectTimeout=).*', '1', each) for each in ssh._OPTIONS]"
-    )
+    home.set_deadlines(ssh_connect=1)
     add_silent_host(home, box, silent_port)
     assert "timed out" in home.fails(1, "host", "install", "box", patience=20)
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import WallClock
 
 pytestmark = pytest.mark.long
 
@@ -209,18 +210,14 @@ def test_order_holds_for_a_pane_named_before_its_host_was_seen(home, box):
 @pytest.mark.parametrize("is_seen", [True, False])
 def test_a_command_for_a_shell_expires_while_this_machine_sleeps(home, box, is_seen):
     """Sleep moves the wall clock, but not the one that timers follow."""
-    slept = home.root / "slept"
-    home.patch_server(
-        "import os, time, types\nfrom zerotui.remote import outbox\n"
-        f"outbox.time = types.SimpleNamespace(time=lambda: time.time() + 3600 * os.path.exists('{slept}'))"
-    )
+    clock = WallClock(home)
     log = box.logger("log")
     box.add()
     box.cut()
     if not is_seen:
         home.run("server", "restart")
     home.run("send", "box:log", "make clean")
-    slept.touch()
+    clock.set_ahead(3600)
     box.cable.mend()
     home.run("host", "connect", "box")
     until_equal(lambda: home.json("queue", "ls"), [])
@@ -230,7 +227,7 @@ def test_a_command_for_a_shell_expires_while_this_machine_sleeps(home, box, is_s
 
 def test_an_ask_that_the_other_host_has_given_up_is_not_run_again(home, box):
     """It gives up first when this machine has slept."""
-    box.patch_server("import zerotui.remote.connection as connection; connection.PATIENT_SECONDS = 0")
+    box.set_deadlines(host_return=0)
     far = fakes.start(box, "far")
     box.add()
     gate = box.root / "gate"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.support import fakes, needs
+from tests.support import fakes, needs, patches
 from tests.support.git_repo import Repo
 from tests.support.outer import SIDEBAR, Outer
 from tests.support.waiting import until, until_equal
@@ -265,19 +265,11 @@ def test_a_hidden_pane_of_the_host_in_sight_does_not_set_the_clipboard(home, box
 
 
 RETITLE = "\x1b]2;retitled\a"
-CARELESS = f"""
-from zerotui.agents.verbs import agentzero
-from zerotui.terminal.emulator import Emulator
-runs, lines = Emulator.runs, Emulator.screen_lines
-Emulator.runs = lambda *given: [(text.replace("%%", {RETITLE!r}), *rest) for text, *rest in runs(*given)]
-Emulator.screen_lines = lambda *a, **k: [line.replace("%%", {RETITLE!r}) for line in lines(*a, **k)]
-agentzero.without_controls = str
-"""
 
 
 @long
 def test_no_escape_sequence_of_a_host_reaches_the_terminal(home, box, attach):
-    box.patch_server(CARELESS)
+    box.inject(patches.leak_escape_sequence, "%%", RETITLE)
     box.script("far", r"printf '\e[31mred\e[m %s\n' %%; exec cat")
     box.wait("far", "red")
     home.shell("near")

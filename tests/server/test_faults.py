@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import fakes, needs
+from tests.support import fakes, needs, patches
 from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
 
@@ -32,10 +32,7 @@ def faults(home):
 
 def test_output_that_the_emulator_fails_on_is_told_once_and_cannot_stop_a_restart(home, attach):
     home.expects_tracebacks = True
-    home.patch_server(
-        "from zerotui.terminal.parser import OutputParser as Parser; feed = Parser.feed\n"
-        "Parser.feed = lambda self, data: 1 / 0 if b'POISON' in data else feed(self, data)"
-    )
+    home.inject(patches.fail_to_parse, "POISON")
     home.shell("shell")
     outer = attach()
     for _ in range(3):
@@ -49,13 +46,8 @@ def test_output_that_the_emulator_fails_on_is_told_once_and_cannot_stop_a_restar
 
 def test_a_failing_pane_task_and_a_failing_observer_leave_the_rest_running(home):
     home.expects_tracebacks = True
-    home.patch_server(
-        "from zerotui.mux.pane import Pane; from zerotui.agents.inbox import Inbox\n"
-        "note = Pane.note_folder; import inspect\n"
-        "is_hit = lambda pane: pane.name == 'bad' and inspect.stack()[2].function == '_follow_foreground'\n"
-        "Pane.note_folder = lambda self: 1 / 0 if is_hit(self) else note(self)\n"
-        "Inbox._drop_requests_of_closed_panes = lambda self: [][0]"
-    )
+    home.inject(patches.fail_pane_task, "bad")
+    home.inject(patches.fail_inbox_observer)
     home.shell("bad")
     home.shell("good")
     until(lambda: "Task 'pane z1' failed" in home.log())
@@ -66,9 +58,7 @@ def test_a_failing_pane_task_and_a_failing_observer_leave_the_rest_running(home)
 
 
 def test_the_last_output_is_read_even_if_the_reader_was_held_up_at_the_exit(home):
-    home.patch_server(
-        "import trio; from zerotui.mux.pacer import Pacer; Pacer.rest = lambda *_: trio.sleep(5)"
-    )
+    home.inject(patches.rest_between_reads, 5)
     script = "printf %05000d 0; sleep 0.2; echo; echo last"
     home.run("wait", home.script("brief", script), "--exit")
     assert home.run("read", "brief", "--lines", 1) == "last"
@@ -211,7 +201,7 @@ def test_deleted_sockets_and_a_deleted_database_are_made_again(home):
 
 
 def test_a_program_that_starts_after_it_was_given_up_on_is_ended(home):
-    home.patch_server("from zerotui.terminal import keeper_client; keeper_client._ANSWER_SECONDS = 2")
+    home.set_deadlines(keeper_answer=2)
     home.shell("shell")
     keeper = psutil.Process(home.json("status")["keeper_pid"])
     keeper.suspend()

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from unittest import mock
 
 import psutil
 
-from tests.support import needs
+from tests.support import injections, needs
 from tests.support.waiting import PATIENCE, until, until_equal
 from zerotui.platform import server_address
 from zerotui.protocol import wire
@@ -22,6 +22,7 @@ from zerotui.protocol.client import SERVER_COMMAND
 
 ZEROTUI = str(Path(sys.executable).with_name("zerotui"))
 PROGRAMS = needs.ROOT / "tests" / "programs"
+EVERY_PROGRAM = ()
 
 
 def is_running(pid: int) -> bool:
@@ -40,7 +41,7 @@ class Home:
         (root / ".hushlogin").touch()
         self.executable = ZEROTUI
         self.expects_tracebacks = False
-        self._patches: dict[str, str] = {}
+        self._injections = injections.Injections(root / "injections")
         self.env = {
             "HOME": str(root),
             "ZEROTUI_HOME": str(self.state),
@@ -95,16 +96,34 @@ class Home:
         self.configure(text)
         self.attempt("config", "reload")
 
-    def patch_server(self, code: str) -> None:
-        self.patch("zerotui.server", code)
+    def set_variables(self, variables: Mapping[str, str]) -> None:
+        """Give these to the programs that the home starts from now on."""
+        self.env |= variables
 
-    def patch(self, argument: str, code: str) -> None:
-        """Have every Python program that starts from now on with this argument run this code first."""
-        folder = self.root / "patch"
-        folder.mkdir(exist_ok=True)
-        self._patches[argument] = f"if {argument!r} in sys.orig_argv:\n    exec({code!r}, {{}})\n"
-        (folder / "sitecustomize.py").write_text("import sys\n" + "".join(self._patches.values()))
-        self.env |= {"PYTHONPATH": str(folder)}
+    def set_deadlines(self, **seconds: float) -> None:
+        """Change waits that the source names with ``deadline()``. Call it before the server starts."""
+        self.set_variables(
+            {injections.deadline_variable(name): str(value) for name, value in seconds.items()}
+        )
+
+    def inject(
+        self, patch: Callable[..., None], *arguments: object, into: str | tuple[str, ...] = "zerotui.server"
+    ) -> None:
+        """Have these programs call a function from ``patches.py`` first, whenever they start from now on.
+
+        A program is named by its module, and the arguments travel as JSON. The test fails if the function
+        raises an error, or if it is never called.
+        """
+        self._injections.add(patch, arguments, [into] if isinstance(into, str) else into)
+        self.add_python_path(injections.STARTUP_FOLDER)
+        self.set_variables({"ZEROTUI_TEST_INJECTIONS": str(self._injections.folder)})
+
+    def clear_injections(self) -> None:
+        self._injections.clear()
+
+    def add_python_path(self, folder: Path) -> None:
+        folders = [*self.env.get("PYTHONPATH", "").split(os.pathsep), str(folder)]
+        self.set_variables({"PYTHONPATH": os.pathsep.join(dict.fromkeys(filter(None, folders)))})
 
     def pane(self, target: str) -> dict[str, Any]:
         return next(pane for pane in self.json("ls") if target in (pane["id"], pane["name"]))
@@ -198,6 +217,7 @@ class Home:
             for process in self.processes():
                 with suppress(psutil.Error):
                     process.kill()
+        self._injections.check()
         for log in self.root.rglob("server.log"):
             assert self.expects_tracebacks or "Traceback" not in log.read_text(), log.read_text()
 

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,16 +32,20 @@ class Sshd:
         _key(folder / "user")
         with _listener() as probe:
             self.port = probe.getsockname()[1]
-        environment = " ".join(f'"{name}={value}"' for name, value in home.env.items() if name != "TERM")
+        if os.geteuid() == 0:
+            Path("/run/sshd").mkdir(exist_ok=True)  # its empty jail, which only its service would make
+        self.start(home.env)
+
+    def start(self, variables: Mapping[str, str]) -> None:
+        folder = self.folder
+        environment = " ".join(f'"{name}={value}"' for name, value in variables.items() if name != "TERM")
         (folder / "sshd_config").write_text(
             f"ListenAddress 127.0.0.1:{self.port}\nHostKey {folder}/host\nPidFile none\nStrictModes no\n"
             f"AuthorizedKeysFile {folder}/user.pub\nAuthenticationMethods publickey\nPermitUserRC no\n"
             f"PrintMotd no\nPrintLastLog no\nMaxStartups 100\nSetEnv {environment}\n"
         )
-        if os.geteuid() == 0:
-            Path("/run/sshd").mkdir(exist_ok=True)  # its empty jail, which only its service would make
         log = folder / "log"
-        log.touch()
+        log.write_text("")
         program = needs.program("sshd", "/usr/sbin")
         self._process = subprocess.Popen([program, "-D", "-f", folder / "sshd_config", "-E", log], env={})
         until(lambda: "listening" in log.read_text(), log.read_text)
@@ -135,6 +140,12 @@ class Machine(Home):
         self.sshd = Sshd(self)
         self.cable = Cable(self.sshd.port)
         self.options = self.sshd.options(self.cable.port)
+
+    def set_variables(self, variables: Mapping[str, str]) -> None:
+        """Give them to sshd too, for a server that the hub starts here."""
+        super().set_variables(variables)
+        self.sshd.stop()
+        self.sshd.start(self.env)
 
     def adding(self, *more: object) -> tuple[object, ...]:
         return "host", "add", self.name, "there", *more, "--", *self.options

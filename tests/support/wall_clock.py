@@ -1,18 +1,22 @@
-"""Setting the clock of a scratch home's server and workers."""
+"""A test can set the wall clock of a scratch home's server and workers."""
 
+from tests.support import patches
 from tests.support.home import Home
 
-_PATCH = """
-import pathlib, time
-offset, real = pathlib.Path({path!r}), time.time
-time.time = lambda: real() + float(offset.read_text())
-"""
+DAY = 86_400
 
 
-def set_ahead(home: Home, seconds: float) -> None:
-    """Call it once before the server starts. Later calls take effect at once."""
-    path, draft = home.root / "clock", home.root / "clock.new"
-    draft.write_text(str(seconds))
-    draft.replace(path)
-    for program in ("zerotui.server", "zerotui.features.plans.worker"):
-        home.patch(program, _PATCH.format(path=str(path)))
+class WallClock:
+    """This clock starts at the true time. Make it before the server starts."""
+
+    def __init__(self, home: Home) -> None:
+        self._offset_file = home.root / "clock"
+        self.set_ahead(0)
+        programs = ("zerotui.server", "zerotui.features.plans.worker")
+        home.inject(patches.shift_wall_clock, self._offset_file, into=programs)
+
+    def set_ahead(self, seconds: float) -> None:
+        """Put it this far from the true time, at once. Timers are not moved, as when a machine sleeps."""
+        draft = self._offset_file.with_suffix(".new")
+        draft.write_text(str(seconds))
+        draft.replace(self._offset_file)

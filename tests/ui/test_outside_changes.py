@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support import patches
 from tests.support.waiting import until, until_equal
 
 pytestmark = pytest.mark.long
@@ -83,7 +84,7 @@ def test_themes_and_profiles_apply_as_they_are_saved_in_folders_that_did_not_exi
 
 @pytest.mark.parametrize(("version", "advice"), [("0.0.9", "server restart"), ("99.0.0", "Detach and run")])
 def test_a_ui_works_with_a_server_of_another_version_and_says_what_to_do(home, attach, version, advice):
-    home.patch_server(f"import zerotui; zerotui.__version__ = {version!r}")
+    home.inject(patches.pretend_version, version)
     outer = attach(f"zerotui {version}", (200, 30))
     until(lambda: advice in " ".join(outer.text().replace("▌", "").split()), outer.text)
     outer.type("echo $((6 * 7))\r")
@@ -92,19 +93,20 @@ def test_a_ui_works_with_a_server_of_another_version_and_says_what_to_do(home, a
 
 def test_a_restart_onto_newer_code_is_not_undone_by_an_attached_ui(home, attach):
     outer, pid = attach(), home.pane("z1")["pid"]
-    old = dict(home.env)
-    home.patch_server("import time, zerotui; time.sleep(1); zerotui.__version__ = '99.0.0'")
+    home.inject(patches.start_slowly, 1)
+    home.inject(patches.pretend_version, "99.0.0")
     with home.connect() as raw:
         raw.call("server stop", keep_programs=True)
         raw.receive("bye")
     assert home.json("server", "start")["version"] == "99.0.0"
     outer.see("zerotui 99.0.0")
 
-    home.patch_server("from zerotui.platform import server_address as address; address.PROTOCOL += 1")
+    home.clear_injections()
+    home.inject(patches.pretend_next_protocol)
     home.run("server", "restart")
     assert outer.wait_for_exit() == 1
     assert b"It is newer. Start zerotui again" in outer.output
-    home.env = old
+    home.clear_injections()
     home.run("server", "restart")
     assert home.run("ask", "z1", "echo $$") == str(pid)
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import fakes
+from tests.support import fakes, patches
 from tests.support.endpoint import calls, says
 from tests.support.home import Home
 from tests.support.waiting import until, until_equal
@@ -13,12 +13,6 @@ from tests.support.waiting import until, until_equal
 pytestmark = [pytest.mark.long, pytest.mark.skipif(sys.platform != "linux", reason="it needs setsid")]
 
 WAYS = ["setsid -f", "env -i /usr/bin/setsid -f", "ZEROTUI_PANE=z1 ZEROTUI_MARK=0 setsid -f"]
-WITHOUT_PRLIMIT = """
-import resource
-def refuse(*arguments):
-    raise PermissionError
-resource.prlimit = refuse
-"""
 
 
 class Detached:
@@ -97,7 +91,7 @@ def test_a_persons_detached_process_stays_theirs_and_one_that_an_agent_typed_doe
 
 
 def test_a_variable_serves_where_processes_cannot_be_marked(home):
-    home.patch_server(WITHOUT_PRLIMIT)
+    home.inject(patches.refuse_prlimit)
     peer, launched = blocked_peer(home), fakes.start(home, "launched")
     home.shell("own")
     for agent in (launched, by_hand(home, "own")):

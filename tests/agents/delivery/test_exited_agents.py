@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import fakes, frail, needs
 from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import DAY, WallClock
 
 pytestmark = pytest.mark.long
 
@@ -179,9 +180,7 @@ def test_a_server_that_is_killed_over_unread_text_leaves_the_shell_clean_and_run
 @pytest.mark.parametrize("settings", ["", "save_history = false"])
 def test_a_message_does_not_join_one_whose_enter_a_crash_cut_off(settings, home):
     home.configure(settings)
-    home.patch_server(
-        "import zerotui.agents.delivery.submission as s; s._PAUSE_AFTER_PASTE = s._LONGEST_PAUSE = 5"
-    )
+    home.set_deadlines(pause_after_paste=5, longest_pause=5)
     agent = frail.Frail(home, "mine")
     home.script("mine", f"exec {agent.command}")
     agent.await_start()
@@ -211,16 +210,12 @@ def test_every_queued_message_reaches_the_inbox(ending, home):
 
 
 def test_a_clock_that_is_set_ahead_and_back_expires_no_message(home):
-    leap = home.root / "leap"
-    home.patch_server(
-        "import os, time; real = time.time\n"
-        f"time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
-    )
+    clock = WallClock(home)
     agent = fakes.start(home, "agent")
     gate = agent.stall()
     home.run("send", "agent", "before")
-    leap.touch()
+    clock.set_ahead(3 * DAY)
     home.run("send", "agent", "during")
-    leap.unlink()
+    clock.set_ahead(0)
     gate.touch()
     until_equal(lambda: agent.prompts()[1:], ["before", "during"])

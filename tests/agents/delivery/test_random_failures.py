@@ -19,15 +19,6 @@ from tests.support.waiting import until
 
 SEEDS = range(int(os.environ.get("ZEROTUI_MISHAP_SEEDS", 6)))
 PER_SERVER, STEPS = min(10, len(SEEDS) // 2), 14
-# A hang is then noticed within a step or two.
-QUICKER = """
-import zerotui.agents.delivery.guarded_input as guarded_input
-import zerotui.agents.delivery.queue as queue
-import zerotui.agents.delivery.submission as submission
-guarded_input._START_SECONDS = 0.4
-queue._STALL_SECONDS = 1.5  # a sender would sit out a delay of under a second, again and again
-guarded_input._FINISH_SECONDS = submission._CONFIRM_SECONDS = 2
-"""
 
 
 class Scenario:
@@ -206,7 +197,9 @@ class Scenario:
 @pytest.mark.timeout(120 * PER_SERVER)
 @pytest.mark.parametrize("first", SEEDS[::PER_SERVER])
 def test_no_text_goes_astray_and_none_is_lost(first, home):
-    home.patch_server(QUICKER)
+    # A hang is then noticed within a step or two.
+    home.set_deadlines(start_reading=0.4, finish_reading=2, confirmation=2)
+    home.set_deadlines(stall=1.5)  # a sender would sit out a delay of under a second, again and again
     home.run("server", "start")
     for seed in SEEDS[first : first + PER_SERVER]:
         with ExitStack() as stack:

@@ -7,23 +7,9 @@ from contextlib import closing
 import apsw
 import pytest
 
-from tests.support import coder, fakes
+from tests.support import coder, fakes, patches
 from tests.support.endpoint import calls, delta, says, stream
 from tests.support.waiting import PATIENCE, until
-
-# Holds up the choice of a model, the last step before a turn begins.
-SLOW_TO_CHOOSE = """
-import trio
-from zerotui.features.assistant.coder.service import Conversations
-choose = Conversations.choose
-async def held_up(*arguments):
-    home = await trio.Path.home()
-    await (home / "choosing").touch()
-    while not await (home / "go").exists():
-        await trio.sleep(0.01)
-    return await choose(*arguments)
-Conversations.choose = held_up
-"""
 
 
 def test_a_second_agent_drives_it_with_only_the_rights_that_a_person_gave(home, endpoint):
@@ -104,7 +90,7 @@ def test_a_stop_that_fails_leaves_a_conversation_that_works(home, endpoint):
 
 @pytest.mark.long
 def test_no_turn_begins_once_it_has_been_stopped(home, endpoint):
-    home.patch_server(SLOW_TO_CHOOSE)
+    home.inject(patches.hold_up_model_choice, home.root / "choosing", home.root / "go")
     endpoint.will(says("too late"))
     with home.start("assistant", "ask", "hello") as asking:
         until((home.root / "choosing").exists)

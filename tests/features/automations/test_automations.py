@@ -8,6 +8,7 @@ import pytest
 from tests.support import fakes
 from tests.support.endpoint import says
 from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import DAY, WallClock
 from zerotui.errors import UsageError
 from zerotui.features.automations.schedule import parse, zone_named
 
@@ -84,14 +85,11 @@ def test_all_that_was_missed_while_down_fires_once(home, endpoint):
 
 @pytest.mark.long
 def test_after_sleep_the_clock_counts_and_not_the_timer(home):
-    leap = home.root / "leap"
-    home.patch_server(
-        "import os, time; from zerotui.features.automations import service; service._CLOCK_SECONDS = 0.1\n"
-        f"real = time.time; time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
-    )
+    home.set_deadlines(clock_check=0.1)
+    clock = WallClock(home)
     typed = home.logger("program")
     home.run("automation", "create", "daily 09:00", "program", "wake up")
-    leap.touch()
+    clock.set_ahead(3 * DAY)
     typed.expect(b"wake up\r")
     assert (firings(home), home.json("automation", "due")) == ([1], [])
 
@@ -99,16 +97,13 @@ def test_after_sleep_the_clock_counts_and_not_the_timer(home):
 @pytest.mark.long
 @pytest.mark.parametrize(("schedule", "seconds"), [("every 2s", 2), ("hourly", 3600)])
 def test_a_clock_that_is_set_ahead_and_back_does_not_stall_it(schedule, seconds, home):
-    leap = home.root / "leap"
-    home.patch_server(
-        "import os, time; from zerotui.features.automations import service; service._CLOCK_SECONDS = 0.1\n"
-        f"real = time.time; time.time = lambda: real() + 86_400 * 3 * os.path.exists({str(leap)!r})"
-    )
+    home.set_deadlines(clock_check=0.1)
+    clock = WallClock(home)
     home.logger("program")
-    leap.touch()
+    clock.set_ahead(3 * DAY)
     home.run("automation", "create", schedule, "program", "tick")
     home.run("automation", "run", "a1")
-    leap.unlink()
+    clock.set_ahead(0)
     until(lambda: home.json("automation", "ls")[0]["seconds"] <= seconds)
     if seconds == 2:
         (before,) = firings(home)

@@ -7,7 +7,7 @@ from dataclasses import fields
 import apsw
 import pytest
 
-from tests.support import memory, needs
+from tests.support import memory, needs, patches
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.cypher_graph import graph_model, query_guard
 from zerotui.features.memory.storage.rows import Memory
@@ -82,9 +82,7 @@ def test_a_query_cannot_use_up_the_memory(home):
 @pytest.mark.long
 def test_a_query_that_got_past_the_check_could_still_not_write_or_touch_a_file(home):
     needs.module("ladybug", "test-web")
-    home.patch_server(
-        "from zerotui.features.memory.cypher_graph import query_guard as cypher\ncypher.checked = str"
-    )
+    home.inject(patches.let_every_cypher_query_through)
     (home.folder / "private.csv").write_text("a\nhidden\n")
     for query in (
         "CREATE (:Path {path: 'x'})",
@@ -97,6 +95,6 @@ def test_a_query_that_got_past_the_check_could_still_not_write_or_touch_a_file(h
 
 
 def test_without_its_extra_cypher_says_how_to_install_it(home):
-    home.patch_server("import sys; sys.modules['ladybug'] = None")
+    home.inject(patches.hide_modules, "ladybug")
     assert f"{sys.executable} -m pip install" in home.fails(1, "memory", "cypher", "RETURN 1")
     assert home.json("memory", "doctor")["features"] == {"graph": False}

@@ -5,7 +5,7 @@ import pytest
 from tests.support import coder
 from tests.support.memory import ScratchMemory, call_contract, injected
 from tests.support.waiting import until
-from tests.support.wall_clock import set_ahead
+from tests.support.wall_clock import WallClock
 from zerotui.features.memory.learning import reviews, upkeep
 from zerotui.features.memory.runs import turns
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
@@ -54,14 +54,14 @@ def test_a_forgotten_conversation_is_quoted_in_no_review_or_history():
 @pytest.mark.long
 @pytest.mark.usefixtures("unhurried")
 def test_a_jump_of_the_clock_drops_no_run_and_ages_no_lesson(home):
-    set_ahead(home, 0)
+    clock = WallClock(home)
     home.run("memory", "add", "Cache the fonts")
     home.run("memory", "add", "The office is closed", "--revalidate-after", "2001-01-01")
     call_contract(home, "postflight", task_id="early", loop_id="early")
-    set_ahead(home, 100 * DAY)
+    clock.set_ahead(100 * DAY)
     injected(home, "mend the build")  # the first prompt starts the daily round
     retiring = until(lambda: [e for e in home.json("memory", "review", "list") if e["kind"] == "retire"])
-    set_ahead(home, 0)
+    clock.set_ahead(0)
     assert [each["memory_id"] for each in retiring] == ["k2"]
     assert home.json("memory", "show", "k1")["decay_factor"] == 1
     assert "early" in [each["task_id"] for each in home.json("memory", "turns")]

@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.plans import PlanDriver, contents, fill
-from tests.support.wall_clock import set_ahead
+from tests.support.wall_clock import WallClock
 from zerotui.errors import RefusedError
 
 DAY = 86_400
@@ -56,12 +56,12 @@ def test_a_jump_of_the_clock_expires_no_original(home):
         return home.json("plan", "create", "../steps.json")
 
     fill(home.folder, {"a": "old"})
-    set_ahead(home, 0)
+    clock = WallClock(home)
     plan = create({"edit": "a", "content": "new"})
     home.run("plan", "apply", plan["id"], "--digest", plan["digest"])
-    set_ahead(home, 40 * DAY)
+    clock.set_ahead(40 * DAY)
     create({"mkdir": "docs"})
-    set_ahead(home, 0)
+    clock.set_ahead(0)
     home.run("plan", "undo", plan["id"], "--yes")
     assert contents(home.folder) == {"a": b"old"}
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from tests.support import patches
 from tests.support.plugins import address, bridge, files_of, get, launch, listed, token_of, write
 from tests.support.waiting import until, until_equal
 from zerotui import __version__
@@ -161,7 +162,7 @@ def test_the_board_installs_opens_grants_and_removes(home, attach):
 def test_another_user_is_refused_even_with_the_token(home):
     own = os.geteuid()
     if own:  # only root can connect as another user, so the worker takes itself for one
-        home.patch("zerotui.features.plugins.worker", f"import os\nos.getuid = lambda: {own + 1}")
+        home.inject(patches.pretend_user, own + 1, into="zerotui.features.plugins.worker")
     url = launch(home)
     os.seteuid(own or 65534)
     try:

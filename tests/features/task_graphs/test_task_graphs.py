@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import fakes
+from tests.support import fakes, patches
 from tests.support.waiting import until, until_equal
 
 pytestmark = pytest.mark.long
@@ -57,25 +57,9 @@ def test_a_diamond_runs_across_a_kill(home, kind):
     assert ("reply of left" in last, "reply of right" in last, "reply of top" in last) == (True, True, False)
 
 
-DIE_AT = """
-import os, pathlib
-from zerotui.agents.delivery import queue, submission
-owner, name = {"queued": (queue.DeliveryQueue, "_claim"), "unsent": (submission.Submission, "enter"),
-    "pasted": (submission.Submission, "_pause"), "entered": (submission.Submission, "confirm")}[%r]
-mark = pathlib.Path(os.environ["HOME"], "died")
-async def die(*_, **__):
-    import trio
-    await trio.sleep(0.05)
-    mark.touch()
-    os.kill(os.getpid(), 9)
-if not mark.exists():
-    setattr(owner, name, die)
-"""
-
-
 @pytest.mark.parametrize("moment", ["queued", "unsent", "pasted", "entered"])
 def test_a_kill_as_a_task_goes_in_never_sends_it_twice(home, moment):
-    home.patch_server(DIE_AT % moment)
+    home.inject(patches.die_once_in_delivery, moment, home.root / "died")
     agent = fakes.start(home, "one")
     home.attempt("orchestrate", "run", create(home, task("only")))
     assert (home.root / "died").exists()

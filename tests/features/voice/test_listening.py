@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support import chat, fakes, needs, sounds
+from tests.support import chat, fakes, needs, patches, sounds
+from tests.support.home import EVERY_PROGRAM
 from tests.support.sounds import speech
 from tests.support.waiting import until, until_equal
 from zerotui.text.strings import letters
@@ -247,10 +248,7 @@ def test_a_driver_that_hangs_counts_as_a_lost_device(home, room):
 
 def test_without_portaudio_or_the_extra_it_says_what_to_install(home):
     sounds.equip(home)
-    (folder := home.root / "hiding").mkdir()
-    (folder / "sitecustomize.py").write_text(
-        "import ctypes.util, sys\nctypes.util.find_library = lambda name: None\nsys.modules['onnx'] = None\n"
-    )
-    home.env["PYTHONPATH"] = str(folder)
+    home.inject(patches.hide_shared_libraries, into=EVERY_PROGRAM)
+    home.inject(patches.hide_modules, "onnx", into=EVERY_PROGRAM)
     assert "libportaudio2" in home.fails(1, "voice", "on")
     assert f"pip install -e '{needs.ROOT}[music]'" in home.fails(1, "music", "classify", speech(RUN_TESTS))

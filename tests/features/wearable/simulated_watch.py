@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
-from tests.support import needs
+from tests.support import needs, patches
 from tests.support.home import Home
 from tests.support.waiting import until
 from zerotui.features.wearable import adpcm_codec
@@ -178,16 +178,15 @@ class SimulatedWatches:
 
 
 @contextmanager
-def simulating(home: Home, patch: str = "") -> Iterator[SimulatedWatches]:
-    """The home's server then starts its worker through ``air.py``."""
+def simulating(home: Home) -> Iterator[SimulatedWatches]:
+    """The home's server then starts its worker through ``simulated_worker.py``."""
     needs.module("bleak", "test-audio")
     needs.module("bumble", "test-audio")
     world, path = SimulatedWatches(), str(home.root / "watches")
-    home.patch_server(
-        "import zerotui.features.wearable.hud as hud, zerotui.features.wearable.watch_link as link\n"
-        f"link.WORKER, link.SEARCH_SECONDS = 'tests.features.wearable.simulated_worker', 1\n{patch}"
-    )
-    home.env |= {"SIMULATED_WATCHES": path, "PYTHONPATH": f"{home.env['PYTHONPATH']}:{needs.ROOT}"}
+    home.inject(patches.use_wearable_worker, "tests.features.wearable.simulated_worker")
+    home.add_python_path(needs.ROOT)
+    home.set_deadlines(watch_search=1)
+    home.env["SIMULATED_WATCHES"] = path
     handler = type("Handler", (StreamRequestHandler,), {"handle": lambda self: world.serve(self)})
     with ThreadingUnixStreamServer(path, handler) as server:
         server.daemon_threads = True

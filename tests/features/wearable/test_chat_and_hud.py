@@ -189,7 +189,8 @@ def test_the_hud_shows_how_full_a_context_is_and_empties_the_bar_for_the_next_ag
 
 
 def test_the_hud_follows_agents_and_their_cost_and_a_late_reply_waits_for_the_watch(home):
-    with simulating(home, "hud.BUSY_SECONDS = 0.5") as world:
+    home.set_deadlines(hud_busy=0.5)
+    with simulating(home) as world:
         fakes.install_as_claude(home)
         home.shell("sh")
         coder = fakes.start(home, "coder")

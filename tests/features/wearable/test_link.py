@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support import fakes, needs
+from tests.support import fakes, needs, patches
 from tests.support.home import is_running
 from tests.support.waiting import until
 
@@ -14,7 +14,7 @@ ADDRESS = "F0:00:00:00:01:A0"
 
 
 def test_with_no_watch_chosen_nothing_of_it_is_loaded_or_run(home):
-    home.patch_server("import sys\nsys.modules['zerotui.features.wearable.service'] = None")
+    home.inject(patches.hide_modules, "zerotui.features.wearable.service")
     home.shell("one")
     home.run("config", "set", "watch_device", "")
     assert "failed" not in home.log()
@@ -22,7 +22,7 @@ def test_with_no_watch_chosen_nothing_of_it_is_loaded_or_run(home):
 
 @pytest.mark.long
 def test_it_says_how_to_begin_and_what_to_install(home):
-    home.patch_server("import sys\nsys.modules['bleak'] = None")
+    home.inject(patches.hide_modules, "bleak")
     assert "zerotui watch scan" in home.run("watch")
     assert "No watch is chosen" in home.fails(1, "watch", "say", "hello")
     assert "a name would fit any watch" in home.fails(2, "watch", "connect", "claude-hud")

@@ -4,7 +4,7 @@ import shutil
 import pytest
 import trio
 
-from tests.support import fakes
+from tests.support import fakes, patches
 from tests.support.git_repo import APP
 from tests.support.waiting import until, until_equal
 from zerotui.errors import RefusedError, UsageError
@@ -149,9 +149,7 @@ def test_one_command_starts_an_agent_in_a_worktree(home, repo):
 @pytest.mark.parametrize("can_watch", [True, False])
 def test_an_overlap_is_told_unasked_and_once(home, repo, can_watch):
     if not can_watch:
-        home.patch_server(
-            "from zerotui.git import checkout_watcher as folder_watch; folder_watch.MAX_FOLDERS = 1"
-        )
+        home.inject(patches.limit_watched_folders, 1)
     first, second = (repo.at(home.run("worktree", "add", name, "--agent", "shell")) for name in "ab")
     with home.listen() as raw:
         for tree in (first, second):
