@@ -26,9 +26,10 @@ collect_ignore.append("windows")  # python -m tests.windows
 
 # A shell ignores SIGINT in its background jobs, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-# So it is with SIGHUP under nohup. A handler, which they do not inherit, ignores it for us alone.
-if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
-    signal.signal(signal.SIGHUP, lambda *_: None)
+# So it is with SIGQUIT, and SIGHUP under nohup. A handler, which they do not inherit, ignores for us alone.
+for number in signal.Signals:
+    if number.name in ("SIGHUP", "SIGQUIT") and signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture
