@@ -15,7 +15,7 @@ from tests.support.endpoint import Endpoint, serving
 from tests.support.git_repo import Repo
 from tests.support.home import Home
 from tests.support.machines import Machine
-from tests.support.outer import Outer
+from tests.support.outer_terminal import Outer
 from tests.support.sound_server import Room
 from tests.support.waiting import PATIENCE
 

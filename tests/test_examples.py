@@ -18,8 +18,8 @@ from tests.support.home import Home
 from tests.support.manual import PAGES, Reader, commands, example
 from tests.support.needs import ROOT
 from tests.support.plans import contents, fill, jpeg
-from tests.support.screen import Screen
 from tests.support.waiting import until
+from tests.support.x11_desktop import Screen
 
 pytestmark = pytest.mark.long
 TESTED = {f"test_{page.stem.lower().replace('-', '_')}": page for page in PAGES if commands(page)}

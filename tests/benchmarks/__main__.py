@@ -7,12 +7,20 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import against_peers, alone, beside_model, hosts, recall, with_sound, workbench
+from tests.benchmarks import (
+    against_peers,
+    beside_model,
+    calls_and_scaling,
+    hosts,
+    recall,
+    review_and_cost,
+    voice,
+)
+from tests.benchmarks.multiplexers import SUBJECTS
 from tests.benchmarks.report import NAMES, heading
-from tests.benchmarks.subjects import SUBJECTS
 
-MEASURES = against_peers.MEASURES | alone.MEASURES | beside_model.MEASURES | with_sound.MEASURES
-MEASURES |= workbench.MEASURES | recall.MEASURES | hosts.MEASURES
+MEASURES = against_peers.MEASURES | calls_and_scaling.MEASURES | beside_model.MEASURES | voice.MEASURES
+MEASURES |= review_and_cost.MEASURES | recall.MEASURES | hosts.MEASURES
 
 parser = argparse.ArgumentParser(description="Compare zerotui with tmux and zellij through a real terminal.")
 parser.add_argument(
@@ -35,4 +43,4 @@ if chosen[0] in against_peers.MEASURES:
     heading("Measure", *NAMES, "Ratio to tmux", "Ratio to zellij")
 with tempfile.TemporaryDirectory() as folder:
     for name in chosen:
-        MEASURES[name](against_peers.Bench(subjects, options.rounds, Path(folder)))
+        MEASURES[name](against_peers.Benchmark(subjects, options.rounds, Path(folder)))

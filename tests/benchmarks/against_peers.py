@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psutil
 
-from tests.benchmarks import streams
+from tests.benchmarks import output_streams
+from tests.benchmarks.multiplexers import PROMPT, Subject
 from tests.benchmarks.report import Samples, compare, p99
-from tests.benchmarks.subjects import PROMPT, Subject
 from tests.benchmarks.terminal import Terminal
 from tests.support.home import PROGRAMS
 
@@ -24,7 +24,7 @@ IDLE_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Bench:
+class Benchmark:
     subjects: Sequence[type[Subject]]
     rounds: int
     folder: Path
@@ -38,7 +38,7 @@ class Bench:
 
     def stream(self, name: str) -> Path:
         if not (path := self.folder / name).exists():
-            path.write_bytes(streams.STREAMS[name]())
+            path.write_bytes(output_streams.STREAMS[name]())
         return path
 
 
@@ -64,16 +64,16 @@ def _written(subject: Subject) -> int:
     return total
 
 
-def _echo(bench: Bench, label: str, hidden: Sequence[str] = (), *, are_agents: bool = False) -> None:
+def _echo(benchmark: Benchmark, label: str, hidden: Sequence[str] = (), *, are_agents: bool = False) -> None:
     times, sizes, loads = Samples(), Samples(), Samples()
-    for subject in bench.turns(hidden, are_agents=are_agents):
+    for subject in benchmark.turns(hidden, are_agents=are_agents):
         subject.terminal.drain(2 if hidden else 0.5)
         before, started = _written(subject), time.perf_counter()
         for milliseconds, size in echoes(subject.terminal):
             times[subject.name].append(milliseconds)
             sizes[subject.name].append(size)
         loads[subject.name].append(
-            (_written(subject) - before) / (time.perf_counter() - started) / streams.MB
+            (_written(subject) - before) / (time.perf_counter() - started) / output_streams.MB
         )
     compare(f"{label}, p50 (ms)", times)
     compare(f"{label}, p99 (ms)", times, p99)
@@ -82,24 +82,24 @@ def _echo(bench: Bench, label: str, hidden: Sequence[str] = (), *, are_agents: b
     )
 
 
-def echo(bench: Bench) -> None:
-    _echo(bench, "Echo")
+def echo(benchmark: Benchmark) -> None:
+    _echo(benchmark, "Echo")
 
 
-def flood(bench: Bench) -> None:
-    _echo(bench, "Echo beside a hidden flood", [f"while :; do cat {bench.stream('coloured')}; done"])
+def flood(benchmark: Benchmark) -> None:
+    _echo(benchmark, "Echo beside a hidden flood", [f"while :; do cat {benchmark.stream('coloured')}; done"])
 
 
-def agents(bench: Bench) -> None:
-    frames = streams.write_frames(bench.folder / "frames", 600)
-    repainter = f"exec {sys.executable} -I -S {PROGRAMS / 'repainter.py'} {frames}"
-    _echo(bench, "Echo beside ten hidden agents", [repainter] * 10, are_agents=True)
+def agents(benchmark: Benchmark) -> None:
+    frames = output_streams.write_frames(benchmark.folder / "frames", 600)
+    player = f"exec {sys.executable} -I -S {PROGRAMS / 'frame_player.py'} {frames}"
+    _echo(benchmark, "Echo beside ten hidden agents", [player] * 10, are_agents=True)
 
 
-def output(bench: Bench) -> None:
-    files = {name: path for name in streams.STREAMS if (path := bench.stream(name)).stat().st_size}
+def output(benchmark: Benchmark) -> None:
+    files = {name: path for name in output_streams.STREAMS if (path := benchmark.stream(name)).stat().st_size}
     # Replies to the recordings' queries must be read, and their modes undone before the mark.
-    player = bench.folder / "player"
+    player = benchmark.folder / "player"
     player.write_text(
         "stty -echo -icanon -isig; cat </dev/tty >/dev/null &\n"
         "printf ©\n"
@@ -109,12 +109,12 @@ def output(bench: Bench) -> None:
     times = {name: Samples() for name in files}
     # All three stay up and take each stream one after another, since a machine's speed drifts.
     with ExitStack() as stack:
-        subjects = [stack.enter_context(kind()) for kind in bench.subjects]
+        subjects = [stack.enter_context(kind()) for kind in benchmark.subjects]
         for subject in subjects:
             os.mkfifo(subject.root / "orders")
             subject.terminal.time(f"sh {player} orders\r", "©")
         marks = map(chr, itertools.count(FIRST_MARK))  # never the same, since old ones may be painted again
-        for (name, file), mark in zip([*files.items()] * (3 * bench.rounds), marks, strict=False):
+        for (name, file), mark in zip([*files.items()] * (3 * benchmark.rounds), marks, strict=False):
             for subject in subjects:
                 started = time.perf_counter()
                 (subject.root / "orders").write_text(f"{file} {mark}\n")
@@ -122,32 +122,32 @@ def output(bench: Bench) -> None:
                 times[name][subject.name].append(1000 * (time.perf_counter() - started))
                 subject.terminal.drain(0.15)
     for name, file in files.items():
-        compare(f"`cat` of {file.stat().st_size / streams.MB:.0f} MB, {name} (ms)", times[name])
+        compare(f"`cat` of {file.stat().st_size / output_streams.MB:.0f} MB, {name} (ms)", times[name])
 
 
-def interrupt(bench: Bench) -> None:
+def interrupt(benchmark: Benchmark) -> None:
     times = Samples()
-    for subject in bench.turns():
+    for subject in benchmark.turns():
         for _ in range(5):
-            subject.terminal.type(f"cat {bench.stream('coloured')}{{,,,,,,,,,}}\r")
+            subject.terminal.type(f"cat {benchmark.stream('coloured')}{{,,,,,,,,,}}\r")
             subject.terminal.drain(0.7)
             times[subject.name].append(1000 * subject.terminal.time("\x03", PROMPT))
             subject.terminal.drain(0.2)
     compare("Ctrl+C in a flood, to the prompt (ms)", times)
 
 
-def launch(bench: Bench) -> None:
-    for subject in bench.turns(rounds=1):
+def launch(benchmark: Benchmark) -> None:
+    for subject in benchmark.turns(rounds=1):
         subject.terminal.drain(5)  # zellij compiles its plug-ins once
     times = Samples()
-    for subject in bench.turns(rounds=2 * bench.rounds):
+    for subject in benchmark.turns(rounds=2 * benchmark.rounds):
         times[subject.name].append(1000 * subject.launch_seconds)
     compare("Launch with no server, to the prompt (ms)", times)
 
 
-def idle(bench: Bench) -> None:
+def idle(benchmark: Benchmark) -> None:
     shares = Samples()
-    for subject in bench.turns(["exec bash"] * 19, rounds=1):
+    for subject in benchmark.turns(["exec bash"] * 19, rounds=1):
         subject.terminal.drain(7)
         processes = subject.own_processes()
         before = sum(sum(process.cpu_times()[:2]) for process in processes)
@@ -157,20 +157,20 @@ def idle(bench: Bench) -> None:
     compare("Idle with 20 panes (% of a core)", shares)
 
 
-def memory(bench: Bench) -> None:
-    log = streams.write_log(bench.folder / "log", 10_000)
+def memory(benchmark: Benchmark) -> None:
+    log = output_streams.write_log(benchmark.folder / "log", 10_000)
     ways = {
         "at once": f"cat {log}",
-        "line by line": f"{sys.executable} -I -S {PROGRAMS / 'trickler.py'} {log}",
+        "line by line": f"{sys.executable} -I -S {PROGRAMS / 'slow_printer.py'} {log}",
     }
     for way, command in ways.items():
         sizes = Samples()
-        for subject in bench.turns([f'{command}; touch "$BENCHMARK/done.$$"; exec cat'] * 50, rounds=1):
+        for subject in benchmark.turns([f'{command}; touch "$BENCHMARK/done.$$"; exec cat'] * 50, rounds=1):
             while len(list(subject.root.glob("done.*"))) < 50:
                 subject.terminal.drain(0.5)
             subject.terminal.drain(5)
             sizes[subject.name].append(
-                sum(p.memory_full_info().pss for p in subject.own_processes()) / streams.MB
+                sum(p.memory_full_info().pss for p in subject.own_processes()) / output_streams.MB
             )
         compare(f"Memory, 50 panes of 10,000 lines printed {way} (MB)", sizes)
 

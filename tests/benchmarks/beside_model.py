@@ -4,20 +4,20 @@ import json
 import subprocess
 from contextlib import ExitStack
 
-from tests.benchmarks.against_peers import Bench, echoes
+from tests.benchmarks.against_peers import Benchmark, echoes
+from tests.benchmarks.multiplexers import Zerotui
 from tests.benchmarks.report import NAMES, Samples, compare, heading, p99
-from tests.benchmarks.subjects import Zerotui
 from tests.support import models
 
 _TALK = 'while "$0" assistant reset; do "$0" bot "Who were the Vikings? Write an essay."; done'
 
 
-def model(bench: Bench) -> None:
+def model(benchmark: Benchmark) -> None:
     if not (path := models.place("1.7B")).exists():
         print("\nNo typing beside a model. For that, run: python -m tests.support.models 1.7B")
         return
     at_rest, busy = Samples(), Samples()
-    for subject in bench.turns():
+    for subject in benchmark.turns():
         with ExitStack() as stack:
             host = subject if isinstance(subject, Zerotui) else stack.enter_context(Zerotui())
             host.run("config", "set", "llm_model", str(path))

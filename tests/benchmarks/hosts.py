@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from tests.benchmarks.against_peers import IDLE_SECONDS, Bench, echoes
+from tests.benchmarks.against_peers import IDLE_SECONDS, Benchmark, echoes
+from tests.benchmarks.multiplexers import PROMPT
+from tests.benchmarks.output_streams import MB
 from tests.benchmarks.report import Samples, figure, heading, p99, row
-from tests.benchmarks.streams import MB
-from tests.benchmarks.subjects import PROMPT
 from tests.benchmarks.terminal import Terminal
 from tests.support.home import Home
 from tests.support.machines import Machine
@@ -50,7 +50,7 @@ def _echo(terminal: Terminal) -> list[float]:
     return [milliseconds for milliseconds, _ in echoes(terminal)]
 
 
-def _compare_echo(bench: Bench) -> None:
+def _compare_echo(benchmark: Benchmark) -> None:
     times = Samples()
     with ExitStack() as stack:
         hub = stack.enter_context(_home(Home))
@@ -67,7 +67,7 @@ def _compare_echo(bench: Bench) -> None:
             "`ssh -t HOST zerotui`": [*ssh, f"cd {box.folder}; {box.link}"],
             "A host's pane in the local UI": [hub.executable],
         }
-        for _ in range(bench.rounds):
+        for _ in range(benchmark.rounds):
             for name, argv in ways.items():
                 with _terminal(hub, *argv) as terminal:
                     if argv == [hub.executable]:
@@ -127,8 +127,8 @@ def _cost_of_many() -> None:
     row("From a restart until all are linked (s)", "-", figure(seconds))
 
 
-def hosts(bench: Bench) -> None:
-    _compare_echo(bench)
+def hosts(benchmark: Benchmark) -> None:
+    _compare_echo(benchmark)
     _cost_of_many()
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import apsw
 
-from tests.benchmarks.against_peers import Bench
+from tests.benchmarks.against_peers import Benchmark
+from tests.benchmarks.multiplexers import Zerotui
 from tests.benchmarks.report import Samples, figure, heading, p99, row
-from tests.benchmarks.subjects import Zerotui
 from tests.support.home import Home, Raw
 
 _MEMORIES, _ASKS = 100_000, 100
@@ -31,14 +31,14 @@ def _vocabulary() -> tuple[list[str], list[int]]:
     return list(counts), list(itertools.accumulate(counts.values()))
 
 
-def recall(bench: Bench) -> None:
+def recall(benchmark: Benchmark) -> None:
     chance, (words, weights) = random.Random(1), _vocabulary()
 
     def text(length: int) -> str:
         return " ".join(chance.choices(words, cum_weights=weights, k=length))
 
     bodies, samples = [text(chance.randint(8, 40)) for _ in range(_MEMORIES)], Samples()
-    peer = apsw.Connection(str(bench.folder / "fts.db"))
+    peer = apsw.Connection(str(benchmark.folder / "fts.db"))
     with peer:
         peer.execute("CREATE VIRTUAL TABLE texts USING fts5(body, tokenize = porter)")
         peer.executemany("INSERT INTO texts VALUES (?)", zip(bodies))

@@ -10,7 +10,7 @@ import trio
 from mcp import Client, StdioServerParameters
 
 from tests.support import patches
-from tests.support.outer import Outer
+from tests.support.outer_terminal import Outer
 from tests.support.waiting import PATIENCE
 
 pytestmark = pytest.mark.long

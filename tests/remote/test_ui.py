@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import fakes, needs, patches
 from tests.support.git_repo import Repo
-from tests.support.outer import SIDEBAR, Outer
+from tests.support.outer_terminal import SIDEBAR, Outer
 from tests.support.waiting import until, until_equal
 
 long = pytest.mark.long

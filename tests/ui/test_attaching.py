@@ -9,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.support.outer import SIDEBAR, Outer
+from tests.support.outer_terminal import SIDEBAR, Outer
 from tests.support.waiting import until, until_equal
 from zerotui.terminal.modes import InputModes
 

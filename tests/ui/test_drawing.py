@@ -4,7 +4,7 @@ import re
 
 import pyte
 
-from tests.support.outer import SIDEBAR
+from tests.support.outer_terminal import SIDEBAR
 from tests.support.waiting import until, until_equal
 from zerotui.protocol.cell_style import BOLD, Style
 from zerotui.terminal.effects import Bell, Notify

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.outer import Outer
+from tests.support.outer_terminal import Outer
 from zerotui.config.keymap import ACTIONS
 from zerotui.runtime.features import installed_features, load
 from zerotui.ui.events import kinds_taken_by

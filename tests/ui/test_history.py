@@ -3,7 +3,7 @@
 import subprocess
 
 from tests.support import needs
-from tests.support.outer import SIDEBAR, WHEEL_DOWN, WHEEL_UP
+from tests.support.outer_terminal import SIDEBAR, WHEEL_DOWN, WHEEL_UP
 from tests.support.waiting import until, until_equal
 from zerotui.terminal.effects import SetClipboard
 

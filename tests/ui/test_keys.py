@@ -2,7 +2,7 @@
 
 import psutil
 
-from tests.support.outer import SIDEBAR, WHEEL_UP
+from tests.support.outer_terminal import SIDEBAR, WHEEL_UP
 from tests.support.waiting import until, until_equal
 from zerotui.config.keymap import ACTIONS
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import needs
 from tests.support.home import Home
-from tests.support.outer import SIDEBAR
+from tests.support.outer_terminal import SIDEBAR
 from tests.support.waiting import until, until_equal
 
 

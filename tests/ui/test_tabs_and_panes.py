@@ -1,6 +1,6 @@
 """These tests open, arrange and close tabs, panes and workspaces as a person does."""
 
-from tests.support.outer import SIDEBAR
+from tests.support.outer_terminal import SIDEBAR
 from tests.support.waiting import until, until_equal
 
 

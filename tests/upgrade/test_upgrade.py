@@ -16,7 +16,7 @@ from tests.support.endpoint import Endpoint, calls, says
 from tests.support.git_repo import Repo
 from tests.support.home import Home, is_running
 from tests.support.machines import Machine
-from tests.support.outer import PREFIX
+from tests.support.outer_terminal import PREFIX
 from tests.support.plans import contents, fill
 from tests.support.waiting import until, until_equal
 from tests.upgrade.releases import RELEASES, Installation, Wheel, present_wheel, released_wheel

@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.waiting import PATIENCE, until, until_equal
 from tests.windows.home import ZEROTUI, Home
 
-TYPIST = Path(__file__).with_name("typist.py")
+CONSOLE_WRITER = Path(__file__).with_name("console_writer.py")
 SHIFT, ALT, SPACE = 0x10, 0x12, 0x20
 RIGHT_ALT, LEFT_ALT, LEFT_CTRL = 0x1, 0x2, 0x8
 
@@ -20,7 +20,7 @@ def down(text, **more):
 
 def read_from_console(*batches):
     done = subprocess.run(
-        [sys.executable, TYPIST, json.dumps(batches)],
+        [sys.executable, CONSOLE_WRITER, json.dumps(batches)],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         creationflags=subprocess.CREATE_NO_WINDOW,  # a console of its own

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import pytest
 
 from tests.support.home import Home
-from tests.support.screen import Screen
+from tests.support.x11_desktop import Screen
 
 
 @pytest.fixture

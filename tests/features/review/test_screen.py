@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import fakes
 from tests.support.git_repo import APP
-from tests.support.outer import WHEEL_DOWN
+from tests.support.outer_terminal import WHEEL_DOWN
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.long

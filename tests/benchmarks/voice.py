@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.benchmarks.against_peers import Bench, echoes
+from tests.benchmarks.against_peers import Benchmark, echoes
+from tests.benchmarks.multiplexers import Zerotui
 from tests.benchmarks.report import figure, heading, p99, row
-from tests.benchmarks.subjects import Zerotui
 from tests.support import sounds
 from tests.support.home import Home
-from tests.support.outer import Outer
+from tests.support.outer_terminal import Outer
 from tests.support.sound_server import Room
 from tests.support.waiting import until
 
@@ -116,21 +116,21 @@ def _typing(rounds: int) -> dict[str, list[float]]:
     return found
 
 
-def voice(bench: Bench) -> None:
+def voice(benchmark: Benchmark) -> None:
     if not sounds.YAMNET.exists():
         print("\nNo voice or music. For those, see the audio tests in docs/architecture.md.")
         return
     heading("End of speech to text in the pane (s)", "Median", "Worst", "Ratio to the original")
     vosk = {"voice_recognizer": "vosk", "voice_model": sounds.vosk_korean()}
     for label, settings in (("whisper-tiny", {}), ("vosk", vosk)):
-        times = [each for _ in range(bench.rounds) for each in _arrivals(**settings)]
+        times = [each for _ in range(benchmark.rounds) for each in _arrivals(**settings)]
         median = statistics.median(times)
         row(label, figure(median), figure(max(times)), f"{median / ORIGINAL_SECONDS:.2f}")
     heading("To silence (ms)", "Median", "Worst")
-    for label, times in _stops(bench.rounds).items():
+    for label, times in _stops(benchmark.rounds).items():
         row(label, figure(statistics.median(times)), figure(max(times)))
     heading("Echo (ms)", "p50", "p99", "Ratio to rest, p50")
-    found = _typing(bench.rounds)
+    found = _typing(benchmark.rounds)
     for label, times in found.items():
         ratio = statistics.median(times) / statistics.median(found["At rest"])
         row(label, figure(statistics.median(times)), figure(p99(times)), f"{ratio:.2f}")

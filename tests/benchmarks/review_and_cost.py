@@ -5,9 +5,9 @@ import statistics
 import subprocess
 import time
 
-from tests.benchmarks.against_peers import FIRST_MARK, Bench, echoes
+from tests.benchmarks.against_peers import FIRST_MARK, Benchmark, echoes
+from tests.benchmarks.multiplexers import PROMPT, Zerotui
 from tests.benchmarks.report import Samples, figure, heading, p99, row
-from tests.benchmarks.subjects import PROMPT, Zerotui
 from tests.support import usage_records
 
 _PAGES, _PAGE_ROWS = 20, 46
@@ -21,9 +21,9 @@ def _write_change(subject: Zerotui, lines: int) -> None:
     (subject.root / "repo" / "big.py").write_text(text)
 
 
-def review(bench: Bench) -> None:
+def review(benchmark: Benchmark) -> None:
     samples = Samples()
-    for lines in (1000, 50_000) * bench.rounds:
+    for lines in (1000, 50_000) * benchmark.rounds:
         with Zerotui() as subject:
             terminal, repo = subject.terminal, subject.root / "repo"
             subprocess.run(
@@ -52,7 +52,7 @@ def review(bench: Bench) -> None:
         row(label, figure(short), figure(long), f"{long / short:.2f}")
 
 
-def cost(bench: Bench) -> None:
+def cost(benchmark: Benchmark) -> None:
     with Zerotui() as subject:
         piece = usage_records.recorded("claude") * 48  # about a megabyte
         for number in range(1030):

@@ -5,22 +5,22 @@ import subprocess
 import sys
 import time
 
-from tests.benchmarks import streams
-from tests.benchmarks.against_peers import Bench, echoes
+from tests.benchmarks import output_streams
+from tests.benchmarks.against_peers import Benchmark, echoes
+from tests.benchmarks.multiplexers import Zerotui
 from tests.benchmarks.report import Samples, figure, heading, row
-from tests.benchmarks.subjects import Zerotui
 from tests.benchmarks.terminal import SIZE, Terminal
 from tests.support.home import PROGRAMS
 
 NEEDLE, TRAP = "Ж", "Ю"
 
 
-def calls(bench: Bench) -> None:
+def calls(benchmark: Benchmark) -> None:
     """A hook does its work only in an agent's pane, so it is timed in one."""
     heading("Whole process", "ms", "`python -c pass` (ms)", "Ratio")
     with Zerotui(["exec cat"]) as subject:
         results = subject.root / "times"
-        timer = [sys.executable, str(PROGRAMS / "call_timer.py"), str(results), str(20 * bench.rounds)]
+        timer = [sys.executable, str(PROGRAMS / "call_timer.py"), str(results), str(20 * benchmark.rounds)]
         for words in ("ls", "send z2 hello", "read z2", "hook"):
             if words == "hook":
                 pane = subject.run("new", "--agent", "claude", "--", *timer, "zerotui", words)
@@ -69,9 +69,9 @@ def _probe(subject: Zerotui, fill: str, rounds: int) -> list[float]:
     return [statistics.median(times[name]) for name in ("echo", "resize", "search", "look", "look again")]
 
 
-def scaling(bench: Bench) -> None:
+def scaling(benchmark: Benchmark) -> None:
     def filled(lines: int) -> str:
-        log = streams.write_log(bench.folder / f"log-{lines}", lines - 100)
+        log = output_streams.write_log(benchmark.folder / f"log-{lines}", lines - 100)
         return f"printf 'need%s \\320\\226\\n' le; cat {log}"
 
     def one_line(megabytes: int) -> str:
@@ -86,9 +86,9 @@ def scaling(bench: Bench) -> None:
     }
     heading("All panes full (ms)", "Echo", "Resize", "Search", "First copy mode", "The same after a resize")
     for label, (panes, history, fill) in cases.items():
-        others = f"cat {streams.write_log(bench.folder / 'others', history)}; exec cat"
+        others = f"cat {output_streams.write_log(benchmark.folder / 'others', history)}; exec cat"
         with Zerotui([others] * (panes - 1), history=history) as subject:
-            row(label, *map(figure, _probe(subject, fill, bench.rounds)))
+            row(label, *map(figure, _probe(subject, fill, benchmark.rounds)))
 
 
 MEASURES = {each.__name__: each for each in (calls, scaling)}

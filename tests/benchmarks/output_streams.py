@@ -139,6 +139,6 @@ def write_log(path: Path, lines: int) -> Path:
 
 
 def write_frames(path: Path, count: int) -> Path:
-    """For tests/programs/repainter.py."""
+    """For tests/programs/frame_player.py."""
     path.write_text("\0".join(itertools.islice(ink(random.Random(0)), count)))
     return path
