@@ -108,8 +108,8 @@ class Relauncher:
         note = "restored" if pane.is_paused else "started again"
         # Any program but a shell could do harm in another folder.
         if plan.is_shell and (nearest := _nearest_folder(folder)) != folder:
-            folder = nearest
             note = f"{note}, but {one_line(folder)} is gone"
+            folder = nearest
 
         old, pane.pty = pane.pty, NoPty(pane.pty.environment)
         await old.close(end_processes=False)
