@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -16,7 +16,6 @@ from zerotui.features.plans.operations import COPY, CopyArguments
 from zerotui.features.plans.schema import PlanDetails
 from zerotui.features.plans.service import PlanService
 from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line, shorten, table
@@ -224,22 +223,16 @@ async def list_audit(
 
 
 async def prepare_edit(
-    desktop: Desktop,
-    plans: PlanService,
-    caller: Caller,
-    root: str,
-    fields: dict[str, str],
-    editor: str,
-    proposer: str = "",
-) -> Any:
-    """Make the plan of the editor workflow, and return its ``PlanDetails``."""
+    desktop: Desktop, plans: PlanService, caller: Caller, root: str, fields: dict[str, str], editor: str
+) -> PlanDetails:
+    """Make the plan of the editor workflow."""
     await desktop.check(caller, needs_screen=True)
     if not await trio.Path(fields["from"]).exists():
         raise UsageError(f"There is no file at {fields['from']}. Name the text file to open.")
     if await trio.Path(fields["to"]).exists():
         raise RefusedError(f"{fields['to']} already exists. Give the copy a new name.")
     command = await trio.to_thread.run_sync(editor_command.command, editor, caller.environment)
-    arguments = CopyArguments(root=root, step=fields, editor=command, proposer=proposer)
+    arguments = CopyArguments(root=root, step=fields, editor=command)
     return await plans.make(COPY, caller, arguments, lambda *_: None)
 
 
@@ -248,7 +241,6 @@ async def edit(
     desktop: Desktop,
     plans: PlanService,
     mux: Mux,
-    viewers: Viewers,
     caller: Caller,
     /,
     file: Annotated[str, Arg("A text file. It stays as it is.", Ref("FILE"))],
@@ -264,6 +256,4 @@ async def edit(
         check_gate(caller, allow_input=allow_input)
         shared = os.path.commonpath([os.path.dirname(fields[end]) for end in ("from", "to")])
         root = plan_verbs.root_for(mux, caller, shared)
-        proposer = plan_verbs.proposer_of(mux, caller)
-        plan = await prepare_edit(desktop, plans, caller, root, fields, editor, proposer)
-        return plan_verbs.propose_if_agent(plans, mux, viewers, caller, plan)
+        return await prepare_edit(desktop, plans, caller, root, fields, editor)

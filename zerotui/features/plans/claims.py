@@ -8,7 +8,7 @@ from zerotui.errors import RefusedError
 from zerotui.features.plans import photo_organiser, recovery
 from zerotui.features.plans.data_model import ConflictError, Plan, parents_of
 from zerotui.features.plans.file_tree import FileTree
-from zerotui.features.plans.store import PlanEntry, PlanStore
+from zerotui.features.plans.store import PlanStore
 from zerotui.text.strings import duration, listing, printable
 
 
@@ -25,7 +25,11 @@ def claim(store: PlanStore, plan: Plan, digest: str) -> bool:
         entry = store.entry(plan.number)
         if entry.started is not None:
             return False
-        _refuse_if_void(entry)
+        if entry.state == "cancelled":
+            raise RefusedError(f"{plan.id} was cancelled. Make a new plan.")
+        if entry.has_expired:
+            since = duration(time.time() - plan.head.expires)
+            raise RefusedError(f"{plan.id} expired {since} ago. Make a new plan.")
         _refuse_if_overlapping(store, plan)
         if stale:
             raise RefusedError(
@@ -37,23 +41,12 @@ def claim(store: PlanStore, plan: Plan, digest: str) -> bool:
     return True
 
 
-def _refuse_if_void(entry: PlanEntry) -> None:
-    if entry.state == "cancelled":
-        raise RefusedError(f"{entry.id} was cancelled. Make a new plan.")
-    if entry.has_expired:
-        since = duration(time.time() - entry.head.expires)
-        raise RefusedError(f"{entry.id} expired {since} ago. Make a new plan.")
-
-
 def _stale_paths(plan: Plan) -> list[str]:
     try:
         with closing(FileTree(plan.head.root)) as tree:
-            found = [
-                printable(path) or "the folder"
-                for path, stamp in plan.body.observed.items()
-                if tree.stamp(path) != stamp
-            ]
-            return found or photo_organiser.new_photos(tree, plan)
+            changed = [path for path, stamp in plan.body.observed.items() if tree.stamp(path) != stamp]
+            stale = changed or photo_organiser.new_photos(tree, plan)
+            return [printable(path) or "the folder" for path in stale]
     except (ConflictError, OSError):
         return [printable(plan.head.root)]
 

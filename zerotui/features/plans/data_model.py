@@ -43,7 +43,7 @@ class FileVersion(NamedTuple):
         return self[:3] == other[:3] and (self.is_whole or self.mtime_ns == other.mtime_ns)
 
 
-def version_from(stored: Any) -> FileVersion | None:
+def _version_from(stored: Any) -> FileVersion | None:
     return FileVersion(*stored) if stored else None
 
 
@@ -65,6 +65,10 @@ class PlanStep(NamedTuple):
     @property
     def paths(self) -> list[str]:
         return [path for path in (self.source, self.path) if path]
+
+    @property
+    def paths_and_parents(self) -> set[str]:
+        return {each for path in self.paths for each in (path, *parents_of(path))}
 
 
 @dataclass(frozen=True)
@@ -105,10 +109,25 @@ class PlanBody:
     def parse(cls, text: str) -> Self:
         data = json.loads(text)
         steps = [
-            PlanStep(*each)._replace(before=version_from(each[3]), after=version_from(each[4]))
+            PlanStep(*each)._replace(before=_version_from(each[3]), after=_version_from(each[4]))
             for each in data["steps"]
         ]
         return cls(**data | {"steps": steps})
+
+    def dependencies(self) -> list[list[int]]:
+        """Return, for each step, the earlier ones that last touched its paths or made their folders.
+
+        Nobody knows what a command touches, so it follows the step before it, and all later ones follow it.
+        """
+        last: dict[str, int] = {}
+        found = []
+        for number, step in enumerate(self.steps):
+            needs = {last[path] for path in ("", *step.paths_and_parents) if path in last}
+            if step.command and number:
+                needs.add(number - 1)
+            found.append(sorted(needs))
+            last |= dict.fromkeys(step.paths or [""], number)
+        return found
 
 
 @dataclass(frozen=True)
@@ -144,25 +163,13 @@ class StepReceipt(NamedTuple):
     before: FileVersion | None = None  # as found
     detail: str = ""
 
+    @classmethod
+    def parse(cls, outcome: StepOutcome, body: str) -> Self:
+        when, before, detail = json.loads(body)
+        return cls(outcome, when, _version_from(before), detail)
+
 
 def parents_of(path: str) -> list[str]:
     """Return a path's folders from the outermost in, without the root."""
     parts = path.split("/")
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
-
-
-def dependencies(steps: list[PlanStep]) -> list[list[int]]:
-    """Return, for each step, the earlier ones that last touched its paths or made their folders.
-
-    Nobody knows what a command touches, so it follows the step before it, and all later ones follow it.
-    """
-    last: dict[str, int] = {}
-    found = []
-    for number, step in enumerate(steps):
-        paths = ["", *(each for path in step.paths for each in (*parents_of(path), path))]
-        needs = {last[path] for path in paths if path in last}
-        if step.command and number:
-            needs.add(number - 1)
-        found.append(sorted(needs))
-        last |= dict.fromkeys(step.paths or [""], number)
-    return found

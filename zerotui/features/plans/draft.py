@@ -4,15 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from zerotui.features.plans.data_model import (
-    ConflictError,
-    FileVersion,
-    PlanBody,
-    PlanGoal,
-    PlanStep,
-    parents_of,
-)
-from zerotui.features.plans.file_tree import FileTree, nature_of
+from zerotui.features.plans.data_model import ConflictError, FileVersion, PlanBody, PlanStep, parents_of
+from zerotui.features.plans.file_tree import FileTree
 from zerotui.features.plans.schema import FileKind
 
 MAX_FILE = 16 << 20
@@ -35,14 +28,9 @@ class PlanDraft:
 
     def __init__(self, tree: FileTree) -> None:
         self.tree = tree
-        self.steps: list[PlanStep] = []
-        self.notes: list[str] = []
+        self.body = PlanBody(steps=[], observed={"": tree.stamp("")}, goal={"paths": {}}, folders={})
         self.contents: dict[str, bytes] = {}  # what its steps write and replace, by digest
-        self.goal = PlanGoal()
-        self._observed = {"": tree.stamp("")}
         self._nodes: dict[str, _Node] = {"": _Node("folder")}
-        self._wanted: dict[str, FileVersion | str] = {}
-        self._folders: dict[str, tuple[int, str]] = {}
 
     # Looking
 
@@ -51,8 +39,8 @@ class PlanDraft:
             parent = path.rpartition("/")[0]
             if self.nature(parent) not in ("folder", "nothing"):
                 raise ConflictError(parent, "is a link or a file, and not a folder")
-            self._observed[path] = self.tree.stamp(path)
-            self._nodes[path] = _Node(nature_of(self.tree.facts(path)), path)
+            self.body.observed[path] = self.tree.stamp(path)
+            self._nodes[path] = _Node(self.tree.nature(path), path)
         return self._nodes[path]
 
     def nature(self, path: str) -> FileKind:
@@ -71,10 +59,9 @@ class PlanDraft:
         node = self._file(path)
         if node.content is not None:
             return FileVersion.of(node.content)
-        found = self.tree.version(node.on_disk, whole=whole)
-        if found is None:
-            raise ConflictError(path, "is gone")
-        return found
+        if found := self.tree.version(node.on_disk, whole=whole):
+            return found
+        raise ConflictError(path, "is gone")
 
     def has(self, path: str, version: FileVersion | None) -> bool:
         if version is None or self.nature(path) != "file":
@@ -91,17 +78,18 @@ class PlanDraft:
     # Steps. Each takes more of a step's fields by name
 
     def _add(self, step: PlanStep, results: dict[str, tuple[_Node, FileVersion | str]]) -> None:
-        if len(self.steps) >= MAX_STEPS:
+        if len(self.body.steps) >= MAX_STEPS:
             raise ConflictError(
                 step.path, f"would be one more than the {MAX_STEPS:,} steps that a plan may have"
             )
         for parent in (path.rpartition("/")[0] for path in step.paths):
-            is_new = parent not in self._folders and self._observed.get(parent)
+            is_new = parent not in self.body.folders and self.body.observed.get(parent)
             if is_new and (facts := self.tree.facts(parent)):
-                self._folders[parent] = facts.st_mtime_ns, self.tree.listing(parent)
-        self.steps.append(step)
+                self.body.folders[parent] = facts.st_mtime_ns, self.tree.listing(parent)
+        self.body.steps.append(step)
         for path, (node, wanted) in results.items():
-            self._nodes[path], self._wanted[path] = node, wanted
+            self._nodes[path] = node
+            self.body.goal["paths"][path] = wanted
 
     def _make_room(self, path: str) -> None:
         if self.nature(path) != "nothing":
@@ -136,7 +124,7 @@ class PlanDraft:
 
     def leave(self, path: str) -> FileVersion:
         """Make it part of the goal that a file stays as it is."""
-        version = self._wanted[path] = self._keep(self.content(path))
+        version = self.body.goal["paths"][path] = self._keep(self.content(path))
         return version
 
     def edit(self, path: str, data: bytes, mtime_ns: int = 0, **more: Any) -> None:
@@ -150,9 +138,8 @@ class PlanDraft:
             raise ConflictError(path, "is read-only")
         before = self._keep(old)._replace(mtime_ns=facts.st_mtime_ns if facts else 0)
         after = self._keep(data)._replace(mtime_ns=mtime_ns)
-        self._add(
-            PlanStep("edit", path, "", before, after, **more), {path: (_Node("file", content=data), after)}
-        )
+        step = PlanStep("edit", path, "", before, after, **more)
+        self._add(step, {path: (_Node("file", content=data), after)})
 
     def delete(self, path: str, **more: Any) -> None:
         before = self._keep(self.content(path))
@@ -160,8 +147,4 @@ class PlanDraft:
 
     def run(self, command: str, **more: Any) -> None:
         self._add(PlanStep("run", command=command, **more), {})
-        self._wanted.clear()  # it may change any of them
-
-    def body(self) -> PlanBody:
-        goal: PlanGoal = {**self.goal, "paths": self._wanted}
-        return PlanBody(self.steps, self._observed, goal, self._folders, self.notes)
+        self.body.goal["paths"].clear()  # it may change any of them

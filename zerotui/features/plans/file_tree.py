@@ -107,6 +107,14 @@ class FileTree:
     def has(self, path: str, version: FileVersion | None) -> bool:
         return version is not None and version.matches(self.version(path, whole=version.is_whole))
 
+    def matches(self, path: str, wanted: FileVersion | str) -> bool:
+        """Return whether a path is as a plan's goal wants it."""
+        if wanted == "no empty folder":
+            return self.nature(path) != "folder" or bool(self.names(path))
+        if isinstance(wanted, str):
+            return self.nature(path) == wanted
+        return self.has(path, FileVersion(*wanted))  # JSON has made a list of it
+
     def open(self, path: str) -> BufferedReader:
         with self.place(path) as place:
             return open(place.open(), "rb")

@@ -24,6 +24,7 @@ class PlanJob(TypedDict, Generic[A]):
 
     database: str
     author: str | None  # the agent that asks, which sees only its own plans
+    proposer: str  # that agent's pane and workspace
     terms: RetentionTerms
     arguments: A
 
@@ -44,46 +45,44 @@ class Interruption(TypedDict):
     interrupted: PlanSummary
 
 
-class NewPlan(TypedDict):
-    """These arguments are common to all ways of making a plan."""
+class InFolder(TypedDict):
+    """These arguments name the folder that a job stays inside."""
 
     root: str
-    proposer: NotRequired[str]
-    conversation: NotRequired[str]
 
 
-class PhotosArguments(NewPlan):
+class PhotosArguments(InFolder):
     """These arguments ask for a plan that files photos by month."""
 
     zone: str | None
     deduplicate: bool
 
 
-class CreateArguments(NewPlan):
+class CreateArguments(InFolder):
     """These arguments hold the text and name of a file of steps."""
 
     text: str
     name: str
 
 
-class ChangeArguments(NewPlan):
+class ChangeArguments(InFolder):
     """These arguments ask for a plan of one step, spelt as in a file of steps."""
 
     step: dict[str, str]
     title: str
+    conversation: NotRequired[str]
 
 
-class CopyArguments(NewPlan):
+class CopyArguments(InFolder):
     """These arguments ask for a plan in which a desktop editor saves an edited copy."""
 
     step: dict[str, str]
     editor: list[str]
 
 
-class ViewArguments(TypedDict):
+class ViewArguments(InFolder):
     """These arguments name a file or folder to list."""
 
-    root: str
     path: str
 
 

@@ -117,14 +117,14 @@ def organise(draft: PlanDraft, zone: str | None, *, deduplicate: bool) -> Work[N
     for why, group in left.items():
         if group:
             examples = listing([printable(name) for name in group])
-            draft.notes.append(f"Leaves {count(len(group), 'photo')} alone ({why}): {examples}.")
-    draft.goal |= {"zone": zone, "is_of_all_photos": True}
+            draft.body.notes.append(f"Leaves {count(len(group), 'photo')} alone ({why}): {examples}.")
+    draft.body.goal.update({"zone": zone, "is_of_all_photos": True})
 
 
 def new_photos(tree: FileTree, plan: Plan) -> list[str]:
     """Return the photos that have come since a plan to organise them all was made."""
     names = _photo_names(tree, "") if plan.body.goal.get("is_of_all_photos") else []
-    return [printable(name) for name in names if name not in plan.body.observed]
+    return [name for name in names if name not in plan.body.observed]
 
 
 def filing_problem(tree: FileTree, path: str, twin: str) -> str:

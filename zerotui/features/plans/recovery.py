@@ -3,14 +3,13 @@
 import os
 import time
 from contextlib import closing, nullcontext, suppress
-from functools import partial
 
 import psutil
 
-from zerotui.features.plans import step_executor
 from zerotui.features.plans.data_model import ConflictError, FileVersion, Plan, PlanStep, StepReceipt
 from zerotui.features.plans.file_tree import FileTree
 from zerotui.features.plans.schema import PlanState, StepOutcome
+from zerotui.features.plans.step_executor import StepExecutor
 from zerotui.features.plans.store import PlanStore
 from zerotui.text.strings import count
 
@@ -45,8 +44,7 @@ def _reconcile(
     outcome: StepOutcome = "unknown"
     with suppress(OSError):
         if tree:
-            scratch = step_executor.scratch_name(plan, number)
-            note = step_executor.clean_up(tree, step, scratch, partial(store.content, plan.family))
+            note = StepExecutor(store, plan, number, tree).clean_up()
             outcome = outcome_from_files(tree, step, found)
     how = "Worked out from the files, after an interruption."
     if step.command:

@@ -4,7 +4,7 @@ import difflib
 import os
 from contextlib import suppress
 
-from zerotui.features.plans.data_model import Plan, PlanStep, dependencies
+from zerotui.features.plans.data_model import Plan, PlanStep
 from zerotui.features.plans.draft import MAX_FILE
 from zerotui.features.plans.file_tree import FileTree, nature_of
 from zerotui.features.plans.schema import FileListing, FileRow, PlanDetails, PlanSummary, StepRow
@@ -50,7 +50,7 @@ def details(store: PlanStore, number: int) -> PlanDetails:
     receipts = store.receipts(number)
     effects = store.effects(plan.family)
     actions = []
-    for index, (step, needs) in enumerate(zip(plan.body.steps, dependencies(plan.body.steps), strict=True)):
+    for index, (step, needs) in enumerate(zip(plan.body.steps, plan.body.dependencies(), strict=True)):
         effect = effects.get(step.origin if plan.head.of else index)
         is_in_effect = effect is not None and effect.outcome != "failed"
         row = StepRow(

@@ -1,32 +1,13 @@
-"""These functions store and delete plans, within the retention period and the quota for saved contents."""
+"""These functions delete plans and saved contents, as the retention period and the quota require."""
 
 import time
-from typing import Any
 
 from zerotui.errors import RefusedError
-from zerotui.features.plans.data_model import Plan, PlanHead
-from zerotui.features.plans.draft import PlanDraft
 from zerotui.features.plans.operations import RetentionTerms
-from zerotui.features.plans.schema import PlanKind
 from zerotui.features.plans.store import PlanEntry, PlanStore
 
 _DAY = 86_400
 _MB = 1 << 20
-
-
-def save(
-    store: PlanStore, terms: RetentionTerms, draft: PlanDraft, kind: PlanKind, title: str, **more: Any
-) -> Plan:
-    """Store a draft as a plan. ``more`` holds further fields of its head."""
-    now = time.time()
-    needed = sum(map(len, draft.contents.values()))
-    with store.transaction():
-        created = store.next_time(more["of"]) if "of" in more else now
-        expires = now + terms["expiry_seconds"]
-        head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.steps), **more)
-        if needed and head.of is None:  # undoing is never refused for want of room
-            _check_room(store, terms, needed)
-        return store.add(head, draft.body(), draft.contents)
 
 
 def _families(store: PlanStore) -> dict[int, list[PlanEntry]]:
@@ -40,7 +21,7 @@ def _is_open(entry: PlanEntry) -> bool:
     return entry.state == "running" or (entry.state == "ready" and not entry.has_expired)
 
 
-def _check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
+def check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
     """Make room for new contents, or refuse.
 
     Only plans that never ran, and no longer can, give up their contents. No plan loses its undo.

@@ -7,15 +7,15 @@ import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from zerotui.errors import RefusedError
-from zerotui.features.plans import claims, goal_check, recovery, shell_step, step_executor
+from zerotui.features.plans import claims, photo_dates, photo_organiser, recovery, shell_step
 from zerotui.features.plans.data_model import ConflictError, FileVersion, Plan, PlanStep, StepReceipt
 from zerotui.features.plans.file_tree import FileTree
 from zerotui.features.plans.progress import Work, counted
 from zerotui.features.plans.schema import PlanState, StepOutcome
+from zerotui.features.plans.step_executor import StepExecutor
 from zerotui.features.plans.store import PlanStore
 from zerotui.platform.python_command import PYTHON
 from zerotui.text.strings import listing, printable
@@ -69,9 +69,27 @@ class _Execution:
                 problem = self._change_files(number, step)
             if problem:
                 return "cancelled" if self._must_stop() else "failed", f"Step {number + 1}: {problem}"
-        if unmet := (yield from goal_check.check(self.tree, self.plan)):
+        if unmet := (yield from self._check_goal()):
             return "failed", f"Every step ran, but the goal is not met: {listing(unmet)}."
         return "succeeded", ""
+
+    def _check_goal(self) -> Work[list[str]]:
+        """Return what is not as it should be, from the files and never from the receipts."""
+        goal = self.plan.body.goal
+        unmet = []
+        photos = {step.path: step for step in self.plan.body.steps if step.kind == "move" and "zone" in goal}
+        with photo_dates.in_zone(goal.get("zone")):
+            for tick, (path, wanted) in counted("Checking", list(goal["paths"].items())):
+                yield tick
+                try:
+                    problem = "" if self.tree.matches(path, wanted) else "is not as planned"
+                    if path in photos and not problem:
+                        problem = photo_organiser.filing_problem(self.tree, path, photos[path].twin)
+                except OSError as error:
+                    problem = f"cannot be checked: {error.strerror}"
+                if problem:
+                    unmet.append(f"{printable(path)} {problem}")
+        return unmet
 
     def _must_stop(self) -> bool:
         return self.store.must_stop(self.plan.number)
@@ -82,22 +100,21 @@ class _Execution:
         self.store.record(self.plan, number, StepReceipt(outcome, time.time(), found, detail))
 
     def _change_files(self, number: int, step: PlanStep) -> str:
-        scratch = step_executor.scratch_name(self.plan, number)
-        contents = partial(self.store.content, self.plan.family)
+        executor = StepExecutor(self.store, self.plan, number, self.tree)
         found = None
         problem = note = ""
         is_applied = False
         try:
-            found = step_executor.check(self.tree, step)
+            found = executor.check()
             self._record(number, "intended", found=found)
-            is_applied = step_executor.execute(self.tree, step, found, scratch, contents)
+            is_applied = executor.execute(found)
         except ConflictError as error:
             problem = f"{error}."
         except OSError as error:
             problem = f"cannot {step.kind} {printable(step.paths[0])}: {error.strerror}."
         if step.kind in ("write", "edit", "delete"):
             with suppress(OSError):
-                note = step_executor.clean_up(self.tree, step, scratch, contents)
+                note = executor.clean_up()
                 # An error between the swap and its check leaves the new content in place.
                 if problem and found:
                     is_applied = recovery.outcome_from_files(self.tree, step, found) == "applied"

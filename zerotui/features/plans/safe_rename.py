@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _CALL, _NO_REPLACE, _EXCHANGE = ("renameatx_np", 4, 2) if sys.platform == "darwin" else ("renameat2", 1, 2)
-if sys.platform == "win32":  # where a `Tree` refuses to open
+if sys.platform == "win32":  # where a `FileTree` refuses to open
     _rename, NO_LINK, ONLY_FOLDER = None, 0, 0
 else:
     _rename = getattr(ctypes.CDLL(None, use_errno=True), _CALL, None)
@@ -18,7 +18,7 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 class FolderEntry(NamedTuple):
-    """A place is a name in a folder that is held open, so that no link can be slipped into the way to it."""
+    """An entry is a name in a folder that is held open, so that no link can be slipped into its path."""
 
     folder: int
     name: str

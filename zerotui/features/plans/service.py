@@ -1,13 +1,13 @@
 """This service is the server's side of plans: workers, news of their progress, and the inbox."""
 
 import logging
+import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import trio
 
@@ -15,18 +15,12 @@ from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.plans import operations
 from zerotui.features.plans.formatting import preview
-from zerotui.features.plans.operations import (
-    A,
-    FollowUpKind,
-    OnePlan,
-    PlanJob,
-    PlanOperation,
-    R,
-    RetentionTerms,
-    Tick,
-)
+from zerotui.features.plans.operations import A, OnePlan, PlanOperation, R, Tick
 from zerotui.features.plans.schema import PlanChanged, PlanDetails, PlanProgress, PlanSummary
 from zerotui.features.plans.settings import PlanSettings
+from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
 from zerotui.platform import expiry_clock
 from zerotui.platform.paths import Paths
 from zerotui.runtime.approvals import Approvals
@@ -49,13 +43,6 @@ _MAX_PROPOSALS = 20
 _INBOX_LINES, _INBOX_CHARACTERS = 300, 30_000
 
 
-class Rehearsal(NamedTuple):
-    """A rehearsal is what would refuse an undo or a resumption."""
-
-    conflicts: list[str]
-    has_rest: bool  # whether skipping those leaves steps to take
-
-
 @dataclass(eq=False)
 class PlanService(BackgroundService):
     """This service hands plan jobs to workers, publishes their news, and puts proposals in the inbox."""
@@ -66,6 +53,8 @@ class PlanService(BackgroundService):
     _supervisor: Supervisor
     _bus: Bus
     _faults: Faults
+    _mux: Mux
+    _viewers: Viewers
 
     def __post_init__(self) -> None:
         self._shared_worker = Worker("plans", _WORKER, self._supervisor, lambda: _IDLE_SECONDS)
@@ -75,14 +64,8 @@ class PlanService(BackgroundService):
     def apart(self, folder: Path, config: Config) -> "PlanService":
         """Return a service with a history of its own, of which no UI hears."""
         unheard = Bus()
-        return PlanService(
-            replace(self._paths, state_folder=folder),
-            config,
-            self._approvals,
-            self._supervisor,
-            unheard,
-            Faults(unheard),
-        )
+        paths = replace(self._paths, state_folder=folder)
+        return replace(self, _paths=paths, _config=config, _bus=unheard, _faults=Faults(unheard))
 
     async def perform(
         self,
@@ -103,34 +86,31 @@ class PlanService(BackgroundService):
             else:
                 take_tick(item)
 
-        settings = self._config.settings
-        terms = RetentionTerms(
-            expiry_seconds=settings.of(PlanSettings).plan_expiry_seconds,
-            keep_days=settings.of(PlanSettings).plan_keep_days,
-            quota_mb=settings.of(PlanSettings).plan_quota_mb,
+        settings = self._config.of(PlanSettings)
+        terms = operations.RetentionTerms(
+            expiry_seconds=settings.plan_expiry_seconds,
+            keep_days=settings.plan_keep_days,
+            quota_mb=settings.plan_quota_mb,
             steady_time=expiry_clock.now(),
         )
-        author = caller.agent if caller else None
-        job = PlanJob(database=str(self._paths.plans), author=author, terms=terms, arguments=arguments)
+        pane = self._agent_pane(caller)
+        job = operations.PlanJob(
+            database=str(self._paths.plans),
+            author=caller.agent if caller else None,
+            proposer=f"{pane.name} in {self._mux.tree.tab_of(pane).workspace.name}" if pane else "",
+            terms=terms,
+            arguments=arguments,
+        )
         return await (worker or self._shared_worker).run(operation, job, take)
 
-    async def ask(self, job: str, caller: Caller | None, **fields: object) -> Any:
-        """Like :meth:`run`, but by the operation's name and with no types."""
-        return await self.perform(PlanOperation[Any, Any](job), caller, fields)
+    def _agent_pane(self, caller: Caller | None) -> Pane | None:
+        return self._mux.tree.panes.get(caller.pane or "") if caller and caller.agent else None
 
     async def forget(self, conversation: str, plans: list[str]) -> None:
         """Delete a conversation's plans with the contents that they saved, and these ``plans`` too."""
         if await trio.Path(self._paths.plans).exists():
             arguments = operations.ForgetArguments(conversation=conversation, plans=plans)
             await self.perform(operations.FORGET, None, arguments)
-
-    async def rehearse(
-        self, kind: FollowUpKind, name: str, only: Sequence[tuple[str, str]] = ()
-    ) -> Rehearsal:
-        """Look for what would refuse an undo or a resumption, and store nothing."""
-        operation = operations.REHEARSE_UNDO if kind == "undo" else operations.REHEARSE_RESUME
-        arguments = operations.FollowUpArguments(plan=name, only=list(only), skip_conflicts=False)
-        return Rehearsal(**await self.perform(operation, None, arguments))
 
     async def _status(self, caller: Caller | None, name: str) -> PlanSummary:
         return await self.perform(operations.STATUS, caller, OnePlan(plan=name))
@@ -166,14 +146,16 @@ class PlanService(BackgroundService):
     async def make(
         self, operation: PlanOperation[A, PlanDetails], caller: Caller, arguments: A, show: Show
     ) -> PlanDetails:
-        """Make a plan, and announce it."""
+        """Make a plan, and announce it.
+
+        An agent's stays in the inbox until it is answered, applied or cancelled, or expires.
+        """
         plan = await self._run_alone(operation, caller, arguments, show)
         self._announce(plan)
+        if (pane := self._agent_pane(caller)) and len(self._proposals) < _MAX_PROPOSALS and plan["actions"]:
+            work = partial(self._await_answer, plan, caller, pane.name)
+            self._proposals[plan["id"]] = self._supervisor.start("proposal", work, restart=False)
         return plan
-
-    async def prepare(self, job: str, caller: Caller, show: Show, **fields: object) -> Any:
-        """Like :meth:`make`, but by the operation's name and with no types."""
-        return await self.make(PlanOperation[Any, Any](job), caller, fields, show)
 
     async def apply(
         self, caller: Caller, name: str, digest: str, show: Show, *, is_news: bool = True
@@ -240,20 +222,12 @@ class PlanService(BackgroundService):
 
     # An agent's proposals
 
-    def propose(self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]) -> None:
-        """Put a plan in the inbox until it is answered, applied or cancelled, or expires."""
-        if len(self._proposals) < _MAX_PROPOSALS and plan["actions"]:
-            work = partial(self._await_answer, plan, caller, name, person)
-            self._proposals[plan["id"]] = self._supervisor.start("proposal", work, restart=False)
-
     def _withdraw(self, name: str) -> None:
         if task := self._proposals.pop(name, None):
             task.scope.cancel()
 
-    async def _await_answer(
-        self, plan: PlanDetails, caller: Caller, name: str, person: Callable[[], Caller]
-    ) -> None:
-        lines = preview(dict(plan))
+    async def _await_answer(self, plan: PlanDetails, caller: Caller, name: str) -> None:
+        lines = preview(plan)
         text = "\n".join(lines)
         is_whole = len(lines) <= _INBOX_LINES and len(text) <= _INBOX_CHARACTERS
         question = f"proposes {plan['id']}: {plan['title']}\n"
@@ -269,7 +243,10 @@ class PlanService(BackgroundService):
             self._proposals.pop(plan["id"], None)
         try:
             if not expiry.cancelled_caught and approved:
-                await self.apply(person(), plan["id"], plan["digest"], lambda *_: None)
+                # Never the agent's environment, which could change a command.
+                leader = self._viewers.leader
+                person = Caller(plan["root"], leader.environment if leader else {"PATH": os.defpath})
+                await self.apply(person, plan["id"], plan["digest"], lambda *_: None)
             elif not expiry.cancelled_caught and is_whole:
                 await self.cancel(caller, plan["id"])
         except ZerotuiError as error:

@@ -76,7 +76,7 @@ def add(draft: PlanDraft, fields: dict[str, str]) -> None:
         return
     kind = next(name for name in _FIELDS if name in fields)
     path = draft.tree.inside(fields[kind])
-    if "version" in fields and version_of(draft, path) != fields["version"]:
+    if "version" in fields and _version_of(draft, path) != fields["version"]:
         raise ConflictError(path, "is no longer at that version. View it again")
     if kind == "mkdir":
         draft.mkdir(path)
@@ -108,14 +108,13 @@ def add_copy(draft: PlanDraft, fields: dict[str, str], editor: list[str]) -> str
     original = draft.leave(source).digest
     note = f"by {os.path.basename(editor[0])}"
     draft.write(path, _edited(source, data, fields), editor=command, original=original, note=note)
-    draft.notes += [
-        f"It runs {printable(command)}, edits the text there, and presses the keys for Save As.",
-        "Keep your hands off the keyboard and mouse meanwhile: any input stops it.",
-    ]
+    notes = draft.body.notes
+    notes.append(f"It runs {printable(command)}, edits the text there, and presses the keys for Save As.")
+    notes.append("Keep your hands off the keyboard and mouse meanwhile: any input stops it.")
     return f"Edit {one_line(source)} in {one_line(os.path.basename(editor[0]))}, and save a copy"
 
 
-def version_of(draft: PlanDraft, path: str) -> str:
+def _version_of(draft: PlanDraft, path: str) -> str:
     """Return a file's version as `plan view` shows it."""
     return draft.version(path, whole=draft.version(path).size <= MAX_FILE).digest[:VERSION_LENGTH]
 

@@ -14,16 +14,8 @@ import apsw
 import psutil
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.plans.data_model import (
-    Plan,
-    PlanBody,
-    PlanHead,
-    PlanIdentity,
-    StepReceipt,
-    hash_of,
-    version_from,
-)
-from zerotui.features.plans.schema import PlanState, StepOutcome
+from zerotui.features.plans.data_model import Plan, PlanBody, PlanHead, PlanIdentity, StepReceipt, hash_of
+from zerotui.features.plans.schema import PlanState
 from zerotui.runtime.migrations import migrate
 
 _BUSY_MILLISECONDS = 30_000
@@ -79,7 +71,6 @@ class PlanEntry(PlanIdentity):
     done: int  # steps applied
     in_effect: int  # of the steps of the first plan of its family
     followed_by: int | None  # the last plan that undid or resumed it
-    must_stop: bool
 
     @property
     def has_expired(self) -> bool:
@@ -105,11 +96,6 @@ def _name_of(pid: int) -> str | None:
     return None
 
 
-def _receipt(outcome: StepOutcome, body: str) -> StepReceipt:
-    when, before, detail = json.loads(body)
-    return StepReceipt(outcome, when, version_from(before), detail)
-
-
 class PlanStore:
     """A plan store is one connection to plans.db, which several processes use at once."""
 
@@ -118,18 +104,14 @@ class PlanStore:
         self._database = database = apsw.Connection(str(path))
         database.set_busy_timeout(_BUSY_MILLISECONDS)
         if database.pragma("user_version") != len(MIGRATIONS):
-            self._migrate()
+            database.pragma("auto_vacuum", "incremental")
+            while database.pragma("journal_mode") != "wal":
+                with suppress(apsw.BusyError):  # SQLite does not wait for this one
+                    database.pragma("journal_mode", "wal")
+            with self.transaction():
+                migrate(database, MIGRATIONS)
         database.pragma("synchronous", "normal")
         database.pragma("secure_delete", "on")
-
-    def _migrate(self) -> None:
-        database = self._database
-        database.pragma("auto_vacuum", "incremental")
-        while database.pragma("journal_mode") != "wal":
-            with suppress(apsw.BusyError):  # SQLite does not wait for this one
-                database.pragma("journal_mode", "wal")
-        with self.transaction():
-            migrate(database, MIGRATIONS)
 
     def close(self) -> None:
         with suppress(apsw.Error):
@@ -153,17 +135,16 @@ class PlanStore:
 
     # Plans
 
-    def add(self, head: PlanHead, body: PlanBody, contents: Mapping[str, bytes]) -> Plan:
-        """Store a new plan. Call this inside a transaction."""
+    def add(self, head: PlanHead, body: PlanBody, contents: Mapping[str, bytes]) -> int:
+        """Store a new plan, and return its number. Call this inside a transaction."""
         texts = json.dumps(vars(head)), json.dumps(vars(body))
         digest = hash_of("\n".join(texts).encode())
-        ((number,),) = self.run(
-            "INSERT INTO plans (digest, head) VALUES (?, ?) RETURNING number", digest, texts[0]
-        )
+        self.run("INSERT INTO plans (digest, head) VALUES (?, ?)", digest, texts[0])
+        number = self._database.last_insert_rowid()
         self.run("INSERT INTO bodies VALUES (?, ?)", number, texts[1])
         for name, data in contents.items():
             self.run("INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", head.of or number, name, data)
-        return Plan(number, digest, head, body)
+        return number
 
     def plan(self, number: int) -> Plan:
         """Load a plan. Its digest is worked out anew, so what is returned is what that digest names."""
@@ -231,7 +212,7 @@ class PlanStore:
 
     def receipts(self, number: int) -> dict[int, StepReceipt]:
         rows = self.run("SELECT step, outcome, body FROM receipts WHERE plan = ? ORDER BY step", number)
-        return {step: _receipt(*rest) for step, *rest in rows}
+        return {step: StepReceipt.parse(*rest) for step, *rest in rows}
 
     def progress(self, number: int) -> int:
         return int(self.run("SELECT coalesce(max(step), 0) FROM receipts WHERE plan = ?", number)[0][0])
@@ -242,7 +223,7 @@ class PlanStore:
         query = "SELECT origin, undoes, outcome, body FROM receipts WHERE family = ? ORDER BY number"
         for origin, undoes, outcome, body in self.run(query, family):
             if origin >= 0 and not undoes and outcome != "not_applied":
-                found[origin] = _receipt(outcome, body)
+                found[origin] = StepReceipt.parse(outcome, body)
             elif undoes and outcome == "applied":
                 found.pop(origin, None)
         return found

@@ -5,33 +5,18 @@ from collections.abc import Callable, Sequence
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.plans import three_way_merge
-from zerotui.features.plans.data_model import (
-    ConflictError,
-    FileVersion,
-    Plan,
-    PlanStep,
-    dependencies,
-    parents_of,
-)
+from zerotui.features.plans.data_model import ConflictError, FileVersion, Plan, PlanStep
 from zerotui.features.plans.draft import PlanDraft
 from zerotui.features.plans.line_merge import MergeConflictError
 from zerotui.features.plans.operations import FollowUpKind
 from zerotui.features.plans.progress import Work, counted
+from zerotui.features.plans.schema import Conflicts
 from zerotui.features.plans.step_executor import CHANGED
 from zerotui.features.plans.store import PlanEntry, PlanStore
 from zerotui.text.strings import printable
 
 _MAX_NAMED = 20
-
-
-class BlockedError(RefusedError):
-    """Later work is in the way of some steps. ``has_rest`` is whether others could be taken without them."""
-
-    def __init__(self, doing: str, conflicts: list[str], *, has_rest: bool) -> None:
-        self.conflicts = conflicts
-        self.has_rest = has_rest
-        remedy = "--skip-conflicts leaves those, and does the rest." if has_rest else "Nothing else is left."
-        super().__init__("\n".join([f"Cannot {doing}:", *(f"  {each}" for each in conflicts), remedy]))
+_SKIP_ADVICE = "--skip-conflicts leaves those, and does the rest."
 
 
 def original_of(store: PlanStore, entry: PlanEntry, kind: FollowUpKind) -> Plan:
@@ -53,10 +38,11 @@ class FollowUpPlanner:
 
     def __init__(self, store: PlanStore, original: Plan, draft: PlanDraft) -> None:
         self.draft = draft
+        self._notes = draft.body.notes
         self._store = store
         self._original = original
         self._steps = original.body.steps
-        self._needs = dependencies(self._steps)
+        self._needs = original.body.dependencies()
         self._effects = store.effects(original.number)
         self._edited = {step.path for step in self._steps if step.kind == "edit"}
         self._conflicts: list[str] = []
@@ -67,8 +53,7 @@ class FollowUpPlanner:
             yield tick
             step = self._steps[number]
             if step.kind == "run":
-                command = printable(step.command)
-                self.draft.notes.append(f"Irreversible: the command {command} stays as it ran.")
+                self._notes.append(f"Irreversible: the command {printable(step.command)} stays as it ran.")
             elif step.kind == "mkdir":
                 self._attempt(self._unmake_folder, number)
             elif number in staying or not self._attempt(self._reverse, number):
@@ -87,16 +72,22 @@ class FollowUpPlanner:
             elif not missing.isdisjoint(self._needs[number]) or not self._attempt(self._redo, number):
                 missing.add(number)
         if "zone" in self._original.body.goal:
-            self.draft.goal["zone"] = self._original.body.goal["zone"]
+            self.draft.body.goal["zone"] = self._original.body.goal["zone"]
 
-    def settle(self, kind: FollowUpKind, *, skip_conflicts: bool) -> None:
-        """Refuse if there were conflicts, or else note them as skipped."""
+    def conflicts(self) -> Conflicts:
         shown = self._conflicts[:_MAX_NAMED]
         if more := len(self._conflicts) - len(shown):
             shown.append(f"and {more:,} more")
-        if shown and not (skip_conflicts and self.draft.steps):
-            raise BlockedError(f"{kind} {self._original.id}", shown, has_rest=bool(self.draft.steps))
-        self.draft.notes += [f"Skipped: {each}." for each in shown]
+        return {"conflicts": shown, "has_rest": bool(shown and self.draft.body.steps)}
+
+    def settle(self, kind: FollowUpKind, *, skip_conflicts: bool) -> None:
+        """Refuse if there were conflicts, or else note them as skipped."""
+        found = self.conflicts()
+        shown, has_rest = found["conflicts"], found["has_rest"]
+        if shown and not (skip_conflicts and has_rest):
+            remedy = _SKIP_ADVICE if has_rest else "Nothing else is left."
+            raise RefusedError("\n  ".join([f"Cannot {kind} {self._original.id}:", *shown]) + f"\n{remedy}")
+        self._notes.extend(f"Skipped: {each}." for each in shown)
 
     def _attempt(self, plan_step: Callable[[PlanStep, int], None], number: int) -> bool:
         """Return whether a step could be planned. If not, note the conflict."""
@@ -122,10 +113,7 @@ class FollowUpPlanner:
         if not only:
             return set(self._effects)
         steps = {number: self._steps[number] for number in sorted(self._effects)}
-        touched = {
-            number: {each for path in step.paths for each in (path, *parents_of(path))}
-            for number, step in steps.items()
-        }
+        touched = {number: step.paths_and_parents for number, step in steps.items()}
         for path in only:
             if not any(path in paths for paths in touched.values()):
                 raise ZerotuiError(
@@ -145,7 +133,7 @@ class FollowUpPlanner:
         if self.draft.is_empty(step.path):
             self.draft.rmdir(step.path, origin=number)
         else:
-            self.draft.notes.append(f"The folder {printable(step.path)} stays, since it holds other files.")
+            self._notes.append(f"The folder {printable(step.path)} stays, since it holds other files.")
 
     def _reverse(self, step: PlanStep, number: int) -> None:
         """Plan the opposite of a step. What is already as it was needs none."""

@@ -1,8 +1,8 @@
 """These verbs make, approve, inspect and undo plans."""
 
-import os
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,19 +10,18 @@ import trio
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.plans import formatting, operations, schema
-from zerotui.features.plans.operations import FollowUpArguments, FollowUpKind, OnePlan
+from zerotui.features.plans.operations import FollowUpArguments, FollowUpKind, OnePlan, PhotosArguments
 from zerotui.features.plans.schema import Conflicts, FileListing, PlanDetails, PlanSummary
 from zerotui.features.plans.service import PlanService
 from zerotui.mux import program_launch
 from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import is_within
 from zerotui.platform.user_files import read_text
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import duration, printable, shorten, table
 
-SECTION = "Plans"
+_plan_verb = partial(verb, section="Plans", result="own ids")
 
 PlanId = Annotated[str, Arg("A plan's id, such as p3.", Ref("ID"), complete="plan ls")]
 Root = Annotated[str, Opt("The folder that its paths start from, and stay inside.", Ref("DIR"))]
@@ -38,7 +37,7 @@ _FIRST_MOVES = 40
 
 def _advice(plan: PlanSummary) -> str:
     first = plan["of"] or plan["id"]
-    state = formatting.standing(dict(plan))
+    state = formatting.standing(plan)
     if state == "ready" and plan["total"]:
         left = duration(plan["expires"] - time.time())
         command = f"zerotui plan apply {plan['id']} --digest {plan['digest']}"
@@ -51,8 +50,7 @@ def _advice(plan: PlanSummary) -> str:
 
 
 def _show_summary(plan: PlanSummary, steps: Sequence[str] = ()) -> str:
-    proposer = formatting.proposed_by(dict(plan))
-    heading = f"{plan['id']} {plan['title']}{proposer}: {formatting.standing(dict(plan))}"
+    heading = f"{plan['id']} {plan['title']}{formatting.proposed_by(plan)}: {formatting.standing(plan)}"
     if plan["finished"] and plan["approved"]:
         heading += f", {plan['done']:,} of {plan['total']:,} steps applied"
     lines = [heading, *steps]
@@ -64,7 +62,7 @@ def _show_summary(plan: PlanSummary, steps: Sequence[str] = ()) -> str:
 
 
 def show_plan(plan: PlanDetails, most_moves: int | None = _FIRST_MOVES) -> str:
-    return _show_summary(plan, formatting.preview(dict(plan), most_moves))
+    return _show_summary(plan, formatting.preview(plan, most_moves))
 
 
 def _failure(plan: PlanSummary) -> ZerotuiError | None:
@@ -87,32 +85,10 @@ def root_for(mux: Mux, caller: Caller, given: str, doing: str = "make plans") ->
     return root
 
 
-def proposer_of(mux: Mux, caller: Caller) -> str:
-    """Return how a plan names the agent that proposes it, or nothing for a person."""
-    if caller.agent and (pane := mux.tree.panes.get(caller.pane or "")):
-        return f"{pane.name} in {mux.tree.tab_of(pane).workspace.name}"
-    return ""
-
-
-def propose_if_agent(
-    plans: PlanService, mux: Mux, viewers: Viewers, caller: Caller, plan: PlanDetails
-) -> PlanDetails:
-    """Put an agent's plan in the inbox, and return the plan."""
-
-    def person() -> Caller:
-        """Return the approver. It never has the agent's environment, which could change a command."""
-        return Caller(plan["root"], viewers.leader.environment if viewers.leader else {"PATH": os.defpath})
-
-    if caller.agent and (pane := mux.tree.panes.get(caller.pane or "")):
-        plans.propose(plan, caller, pane.name, person)
-    return plan
-
-
-@verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, section=SECTION, show=show_plan, result="own ids")
+@_plan_verb(schema.PLAN_PHOTOS, Risk.READS, EVERYONE, show=show_plan)
 async def photos(
     plans: PlanService,
     mux: Mux,
-    viewers: Viewers,
     caller: Caller,
     progress: Progress,
     /,
@@ -120,21 +96,15 @@ async def photos(
     deduplicate: Annotated[bool, Opt("Put byte-identical copies in _duplicates.")] = False,
 ) -> PlanDetails:
     """Plan to move a folder's photos into a folder for each month, and print the preview."""
-    arguments = operations.PhotosArguments(
-        root=root_for(mux, caller, folder),
-        zone=caller.environment.get("TZ"),
-        deduplicate=deduplicate,
-        proposer=proposer_of(mux, caller),
-    )
-    plan = await plans.make(operations.PHOTOS, caller, arguments, progress.show)
-    return propose_if_agent(plans, mux, viewers, caller, plan)
+    zone = caller.environment.get("TZ")
+    arguments = PhotosArguments(root=root_for(mux, caller, folder), zone=zone, deduplicate=deduplicate)
+    return await plans.make(operations.PHOTOS, caller, arguments, progress.show)
 
 
-@verb("plan create", Risk.READS, EVERYONE, section=SECTION, show=show_plan, result="own ids")
+@_plan_verb("plan create", Risk.READS, EVERYONE, show=show_plan)
 async def create(
     plans: PlanService,
     mux: Mux,
-    viewers: Viewers,
     caller: Caller,
     progress: Progress,
     /,
@@ -143,24 +113,20 @@ async def create(
 ) -> PlanDetails:
     """Plan the steps in a file, and print the preview."""
     text = await trio.to_thread.run_sync(read_text, Path(caller.path(file)), _MAX_PROPOSAL)
-    arguments = operations.CreateArguments(
-        root=root_for(mux, caller, root), text=text, name=printable(file), proposer=proposer_of(mux, caller)
-    )
-    plan = await plans.make(operations.CREATE, caller, arguments, progress.show)
-    return propose_if_agent(plans, mux, viewers, caller, plan)
+    arguments = operations.CreateArguments(root=root_for(mux, caller, root), text=text, name=printable(file))
+    return await plans.make(operations.CREATE, caller, arguments, progress.show)
 
 
 def _show_view(view: FileListing) -> str:
     rows = [("PATH", "KIND", "VERSION", "OPERATIONS", "LAST PLAN")]
     for each in view["resources"]:
+        path = printable(each["path"])
         allowed = " ".join(each["operations"])
-        rows.append(
-            (printable(each["path"]), each["kind"], each["version"] or "", allowed, each["plan"] or "")
-        )
+        rows.append((path, each["kind"], each["version"] or "", allowed, each["plan"] or ""))
     return table(rows) + (f"\nand {view['more']:,} more" if view["more"] else "")
 
 
-@verb("plan view", Risk.READS, EVERYONE, section=SECTION, show=_show_view, result="own ids")
+@_plan_verb("plan view", Risk.READS, EVERYONE, show=_show_view)
 async def view(
     plans: PlanService,
     mux: Mux,
@@ -174,15 +140,7 @@ async def view(
     return await plans.perform(operations.VIEW, caller, arguments)
 
 
-@verb(
-    schema.APPLY_PLAN,
-    Risk.RUNS,
-    PEOPLE,
-    section=SECTION,
-    show=_show_summary,
-    shortfall=_failure,
-    result="own ids",
-)
+@_plan_verb(schema.APPLY_PLAN, Risk.RUNS, PEOPLE, show=_show_summary, shortfall=_failure)
 async def apply(
     plans: PlanService,
     caller: Caller,
@@ -202,21 +160,7 @@ def _spellings(caller: Caller, paths: list[str] | None) -> list[tuple[str, str]]
     return [(path, caller.path(path)) for path in paths or ()]
 
 
-async def _apply_at_once(
-    plans: PlanService, caller: Caller, progress: Progress, plan: PlanDetails
-) -> PlanDetails:
-    return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)}
-
-
-@verb(
-    schema.UNDO_PLAN,
-    Risk.WRITES,
-    PEOPLE,
-    section=SECTION,
-    show=show_plan,
-    shortfall=_failure,
-    result="own ids",
-)
+@_plan_verb(schema.UNDO_PLAN, Risk.WRITES, PEOPLE, show=show_plan, shortfall=_failure)
 async def undo(
     plans: PlanService,
     caller: Caller,
@@ -230,18 +174,10 @@ async def undo(
     """Plan to take back what a plan did, and print the preview. Later work is left alone."""
     arguments = FollowUpArguments(plan=name, only=_spellings(caller, only), skip_conflicts=skip_conflicts)
     plan = await plans.make(operations.UNDO, caller, arguments, progress.show)
-    return await _apply_at_once(plans, caller, progress, plan) if yes else plan
+    return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)} if yes else plan
 
 
-@verb(
-    schema.RESUME_PLAN,
-    Risk.RUNS,
-    PEOPLE,
-    section=SECTION,
-    show=show_plan,
-    shortfall=_failure,
-    result="own ids",
-)
+@_plan_verb(schema.RESUME_PLAN, Risk.RUNS, PEOPLE, show=show_plan, shortfall=_failure)
 async def resume(
     plans: PlanService,
     caller: Caller,
@@ -254,7 +190,7 @@ async def resume(
     """Plan the steps of a plan that are not in effect, after a crash, a failure or an undo."""
     arguments = FollowUpArguments(plan=name, only=[], skip_conflicts=skip_conflicts)
     plan = await plans.make(operations.RESUME, caller, arguments, progress.show)
-    return await _apply_at_once(plans, caller, progress, plan) if yes else plan
+    return {**plan, **await plans.apply(caller, plan["id"], plan["digest"], progress.show)} if yes else plan
 
 
 @verb(schema.FIND_CONFLICTS, Risk.READS, PEOPLE, section=None, recorded=False)
@@ -267,8 +203,9 @@ async def conflicts(
     only: Only = None,
 ) -> Conflicts:
     """List what is in the way of an undo or a resumption, and say whether skipping it leaves any step."""
-    found = await plans.rehearse(job, name, _spellings(caller, only))
-    return {"conflicts": found.conflicts, "has_rest": found.has_rest}
+    operation = operations.REHEARSE_UNDO if job == "undo" else operations.REHEARSE_RESUME
+    arguments = FollowUpArguments(plan=name, only=_spellings(caller, only), skip_conflicts=False)
+    return await plans.perform(operation, None, arguments)
 
 
 def _show_list(found: list[PlanSummary]) -> str:
@@ -276,24 +213,17 @@ def _show_list(found: list[PlanSummary]) -> str:
     for each in found:
         steps = f"{each['done']}/{each['total']}"
         made = f"{duration(time.time() - each['created'])} ago"
-        rows.append((each["id"], formatting.standing(dict(each)), steps, made, shorten(each["title"], 60)))
+        rows.append((each["id"], formatting.standing(each), steps, made, shorten(each["title"], 60)))
     return table(rows)
 
 
-@verb(schema.LIST_PLANS, Risk.READS, EVERYONE, section=SECTION, show=_show_list, result="own ids")
+@_plan_verb(schema.LIST_PLANS, Risk.READS, EVERYONE, show=_show_list)
 async def ls(plans: PlanService, caller: Caller, /) -> list[PlanSummary]:
     """List the plans, oldest first. An agent sees only its own."""
     return await plans.perform(operations.LIST, caller, None)
 
 
-@verb(
-    schema.SHOW_PLAN,
-    Risk.READS,
-    EVERYONE,
-    section=SECTION,
-    show=lambda plan: show_plan(plan, None),
-    result="own ids",
-)
+@_plan_verb(schema.SHOW_PLAN, Risk.READS, EVERYONE, show=lambda plan: show_plan(plan, None))
 async def show(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanDetails:
     """Print all of a plan's steps, with their receipts."""
     return await plans.perform(operations.SHOW, caller, OnePlan(plan=name))
@@ -303,7 +233,7 @@ def _show_cancelled(plan: PlanSummary) -> str:
     return "stopping" if plan["state"] == "running" else "cancelled"
 
 
-@verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, section=SECTION, show=_show_cancelled, result="own ids")
+@_plan_verb(schema.CANCEL_PLAN, Risk.WRITES, EVERYONE, show=_show_cancelled)
 async def cancel(plans: PlanService, caller: Caller, /, name: PlanId) -> PlanSummary:
     """Withdraw a plan that waits, or stop one that runs before its next step."""
     return await plans.cancel(caller, name)

@@ -2,40 +2,27 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import apsw
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.plans import (
-    operations,
-    photo_organiser,
-    recovery,
-    results,
-    retention,
-    runner,
-    step_parser,
-    undo_resume,
-)
-from zerotui.features.plans.data_model import ConflictError, Plan
+from zerotui.features.plans import operations, recovery, results, retention, runner, step_parser
+from zerotui.features.plans.data_model import ConflictError, Plan, PlanHead
 from zerotui.features.plans.draft import PlanDraft
 from zerotui.features.plans.file_tree import FileTree
-from zerotui.features.plans.operations import (
-    A,
-    FollowUpArguments,
-    FollowUpKind,
-    OnePlan,
-    PlanJob,
-    PlanOperation,
-    R,
-)
+from zerotui.features.plans.operations import A, FollowUpArguments, FollowUpKind, OnePlan, PlanJob, R
+from zerotui.features.plans.photo_organiser import organise
 from zerotui.features.plans.progress import Work
 from zerotui.features.plans.schema import Conflicts, FileListing, PlanDetails, PlanKind, PlanSummary
 from zerotui.features.plans.store import PlanEntry, PlanStore
+from zerotui.features.plans.undo_resume import FollowUpPlanner, original_of
 from zerotui.runtime.worker_main import serve
 from zerotui.runtime.worker_operations import Handler
 from zerotui.text.strings import one_line, printable
@@ -62,38 +49,45 @@ class _Jobs:
     """Each public method is one operation, done for one author."""
 
     store: PlanStore
-    author: str | None
-    terms: operations.RetentionTerms
+    job: PlanJob[Any]
 
     def photos(self, given: operations.PhotosArguments) -> Work[PlanDetails]:
         with closing(FileTree(given["root"])) as tree:
             draft = PlanDraft(tree)
-            yield from photo_organiser.organise(draft, given["zone"], deduplicate=given["deduplicate"])
+            yield from organise(draft, given["zone"], deduplicate=given["deduplicate"])
         title = f"Organise the photos in {one_line(os.path.basename(tree.root))}"
-        return self._save(draft, given, title, "photos")
+        return self._save(draft, "photos", title)
 
     def create(self, given: operations.CreateArguments) -> PlanDetails:
         with closing(FileTree(given["root"])) as tree:
             draft = PlanDraft(tree)
-            return self._save(draft, given, step_parser.read(draft, given["text"], given["name"]))
+            return self._save(draft, "changes", step_parser.read(draft, given["text"], given["name"]))
 
     def change(self, given: operations.ChangeArguments) -> PlanDetails:
         with closing(FileTree(given["root"])) as tree:
             draft = PlanDraft(tree)
             step_parser.add(draft, given["step"])
-        return self._save(draft, given, given["title"])
+        return self._save(draft, "changes", given["title"], conversation=given.get("conversation", ""))
 
     def copy(self, given: operations.CopyArguments) -> PlanDetails:
         with closing(FileTree(given["root"])) as tree:
             draft = PlanDraft(tree)
-            return self._save(draft, given, step_parser.add_copy(draft, given["step"], given["editor"]))
+            return self._save(draft, "changes", step_parser.add_copy(draft, given["step"], given["editor"]))
 
     def _save(
-        self, draft: PlanDraft, given: operations.NewPlan, title: str, kind: PlanKind = "changes"
+        self, draft: PlanDraft, kind: PlanKind, title: str, *, of: int | None = None, conversation: str = ""
     ) -> PlanDetails:
-        origin = {name: given.get(name, "") for name in ("proposer", "conversation")}
-        plan = retention.save(self.store, self.terms, draft, kind, title, author=self.author, **origin)
-        return results.details(self.store, plan.number)
+        now = time.time()
+        expires = now + self.job["terms"]["expiry_seconds"]
+        origin = of, self.job["author"], self.job["proposer"], conversation
+        needed = sum(map(len, draft.contents.values()))
+        with self.store.transaction():
+            created = self.store.next_time(of) if of else now
+            head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.body.steps), *origin)
+            if needed and of is None:  # undoing is never refused for want of room
+                retention.check_room(self.store, self.job["terms"], needed)
+            number = self.store.add(head, draft.body, draft.contents)
+        return results.details(self.store, number)
 
     def view(self, given: operations.ViewArguments) -> FileListing:
         with closing(FileTree(given["root"])) as tree:
@@ -106,7 +100,7 @@ class _Jobs:
         retention.forget(self.store, given["conversation"], given["plans"])
 
     def _may_see(self, entry: PlanEntry) -> bool:
-        return self.author in (None, entry.head.author)
+        return self.job["author"] in (None, entry.head.author)
 
     def _find(self, given: OnePlan) -> PlanEntry:
         if not (found := re.fullmatch(r"[pP]?([0-9]{1,15})", given["plan"].strip())):
@@ -134,33 +128,27 @@ class _Jobs:
         return self.status(given, ran=ran)
 
     def follow_up(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[PlanDetails]:
-        original = undo_resume.original_of(self.store, self._find(given), kind)
-        draft = yield from self._draft_follow_up(original, given, kind)
+        original = original_of(self.store, self._find(given), kind)
+        planner = yield from self._planner(original, given, kind)
+        planner.settle(kind, skip_conflicts=given["skip_conflicts"])
         title = f"{kind.capitalize()} {original.id}: {original.head.title}"
-        plan = retention.save(self.store, self.terms, draft, kind, title, of=original.number)
-        return results.details(self.store, plan.number)
+        return self._save(planner.draft, kind, title, of=original.number)
 
     def rehearse(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[Conflicts]:
-        original = undo_resume.original_of(self.store, self._find(given), kind)
+        original = original_of(self.store, self._find(given), kind)
         try:
-            yield from self._draft_follow_up(original, given, kind)
-        except undo_resume.BlockedError as blocked:
-            return {"conflicts": blocked.conflicts, "has_rest": blocked.has_rest}
+            return (yield from self._planner(original, given, kind)).conflicts()
         except ConflictError as error:  # with the plan's folder itself
             return {"conflicts": [str(error)], "has_rest": False}
-        return {"conflicts": [], "has_rest": False}
 
-    def _draft_follow_up(
-        self, original: Plan, given: FollowUpArguments, kind: FollowUpKind
-    ) -> Work[PlanDraft]:
-        with closing(FileTree(original.head.root)) as tree:
-            planner = undo_resume.FollowUpPlanner(self.store, original, PlanDraft(tree))
+    def _planner(self, plan: Plan, given: FollowUpArguments, kind: FollowUpKind) -> Work[FollowUpPlanner]:
+        with closing(FileTree(plan.head.root)) as tree:
+            planner = FollowUpPlanner(self.store, plan, PlanDraft(tree))
             if kind == "undo":
                 yield from planner.undo([tree.inside(_within(tree, *each)) for each in given["only"]])
             else:
                 yield from planner.resume()
-        planner.settle(kind, skip_conflicts=given["skip_conflicts"])
-        return planner.draft
+        return planner
 
 
 def _within(tree: FileTree, given: str, resolved: str) -> str:
@@ -169,7 +157,10 @@ def _within(tree: FileTree, given: str, resolved: str) -> str:
 
 
 def _handler(
-    operation: PlanOperation[A, R], method: Callable[[_Jobs, A], Work[R] | R], *, prunes: bool = False
+    operation: operations.PlanOperation[A, R],
+    method: Callable[[_Jobs, A], Work[R] | R],
+    *,
+    prunes: bool = False,
 ) -> Handler:
     """Serve an operation. It first reconciles the plans that were interrupted, and tells of each."""
 
@@ -180,7 +171,7 @@ def _handler(
                     yield {"interrupted": results.summary(store.entry(number))}
                 if prunes:
                     retention.prune(store, job["terms"])
-            outcome = method(_Jobs(store, job["author"], job["terms"]), job["arguments"])
+            outcome = method(_Jobs(store, job), job["arguments"])
             result: R = (yield from outcome) if isinstance(outcome, Generator) else outcome
             return result
 
