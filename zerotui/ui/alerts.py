@@ -114,7 +114,8 @@ class Alerts:
     def _tell(
         self, pane: str | None, title: str, text: str, *, ring: bool = True, to_terminal: bool = True
     ) -> None:
-        ui, ways = self._ui, self._ui.settings["notify"]
+        ui = self._ui
+        ways = self._ui.settings["notify"]
         is_shown = ui.scene.placement(pane) is not None
         if is_shown and ui.has_outer_focus:
             return

@@ -86,14 +86,16 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.terminal_view.update()
 
     def update_chrome(self) -> None:
-        keymap, is_attached = self.preferences.keymap, self._server.is_attached
+        keymap = self.preferences.keymap
+        is_attached = self._server.is_attached
         self._title = title_of(self.scene)
         self.terminal_view.advice = advice_when_empty(self.scene, keymap) if is_attached else []
         self.sidebar.update(self.preferences.settings["sidebar_width"])
         self.dock.update()
         if self._flash or not is_attached:
             notice = Content.styled(self._flash or "connecting…", "$success" if self._flash else "$muted")
-            status, briefly, urgent = notice, notice, True
+            status = briefly = notice
+            urgent = True
         else:
             status, urgent = status_of(self.scene, keymap, self.dock.unread)
             briefly, _ = status_of(self.scene, keymap, self.dock.unread, brief=True)

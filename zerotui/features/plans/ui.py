@@ -52,12 +52,12 @@ def announce_end(ui: UiContext, event: PlanChanged, host: str | None) -> None:
 
 
 async def organise_photos(ui: UiContext) -> None:
-    jobs, workspace = ui.jobs, ui.scene.workspace
+    workspace = ui.scene.workspace
     start = os.path.join(short_path(workspace["folder"] if workspace else "~", ui.scene.host), "")
-    if not (folder := await jobs.ask(FolderPrompt(ui, "Organise the photos in", start))):
+    if not (folder := await ui.jobs.ask(FolderPrompt(ui, "Organise the photos in", start))):
         return
     choices = [Choice("Put them in _duplicates", "", True), Choice("File them like the rest", "", False)]
-    if (deduplicate := await jobs.ask(Picker("Byte-identical copies", choices))) is not None:
+    if (deduplicate := await ui.jobs.ask(Picker("Byte-identical copies", choices))) is not None:
         await PlanView(ui, schema.PLAN_PHOTOS, folder=folder, deduplicate=deduplicate).open()
 
 

@@ -18,18 +18,18 @@ from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
 async def new_worktree(ui: UiContext) -> bool:
     """Ask for an agent and a branch, and return whether a worktree was made."""
-    jobs, host = ui.jobs, ui.scene.host
+    host = ui.scene.host
     kinds = await ui.call_on(host, schema.LIST_WORKTREE_AGENTS)
     if len(kinds) > 1:
         choices = [Choice(kind, "no agent" if kind == "shell" else "", kind) for kind in kinds]
-        picked = await jobs.ask(Picker("New worktree: what to start there", choices))
+        picked = await ui.jobs.ask(Picker("New worktree: what to start there", choices))
         kinds = [picked] if picked else []
 
     async def add(branch: str) -> None:
         await ui.call_on(host, schema.ADD_WORKTREE, branch=branch, agent=kinds[0], focus=True)
         ui.focus_pane()
 
-    return bool(kinds) and await jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+    return bool(kinds) and await ui.jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
 
 
 def announce_overlap(ui: UiContext, event: OverlapFound, host: str | None) -> None:

@@ -71,7 +71,8 @@ class WelcomeCard(Static):
         """Hide once the person has found their way, or the pane needs these rows."""
         if not (self.display and self.region):
             return
-        scene, top = self._scene, self.region.y - 1  # less the tab bar
+        scene = self._scene
+        top = self.region.y - 1  # less the tab bar
         cursor = scene.cursor()
         covered = (runs for view in scene.views.values() for y, runs in view.rows.items() if y >= top)
         has_text = any(text.strip() for runs in covered for text, *_ in runs)

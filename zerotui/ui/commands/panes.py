@@ -153,9 +153,10 @@ def _workspace_choices(ui: UiContext, wording: str, *, with_agents: bool = False
 
 async def choose_workspace(ui: UiContext) -> None:
     add: Choice[Job] = Choice("Open a folder…", ui.keymap.chord("add-workspace"), partial(add_workspace, ui))
-    workspace, everything = ui.scene.workspace, ui.scene.state["workspaces"]
+    workspace = ui.scene.workspace
+    start = ui.scene.state["workspaces"].index(workspace) if workspace else 0
     choices = [*_workspace_choices(ui, "{}", with_agents=True), add]
-    await ui.jobs.pick("Workspaces", choices, everything.index(workspace) if workspace else 0)
+    await ui.jobs.pick("Workspaces", choices, start)
 
 
 async def add_workspace(ui: UiContext) -> None:

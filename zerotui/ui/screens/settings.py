@@ -23,9 +23,11 @@ from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
 
 _KEY_TABLES = ("keys", "direct_keys")
 # The verbs that know a table's built-in entries.
-_LISTED_BY = {"cli": LIST_CLIS.name} | dict(
-    row for each in installed_features() for row in each.setting_entries.items()
-)
+_LISTED_BY = {
+    table: Call[list[SettingValues]](verb)
+    for verbs in ({"cli": LIST_CLIS.name}, *(each.setting_entries for each in installed_features()))
+    for table, verb in verbs.items()
+}
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,7 @@ class SettingsScreen(TableScreen[SettingEntry]):
             if declared["kind"] != "table":
                 rows.append(self._row(name, name, declared, value, is_set=value != declared["default"]))
             elif declared["fields"]:
-                listed = (
-                    await self.call(Call[list[SettingValues]](_LISTED_BY[name])) if name in _LISTED_BY else []
-                )
+                listed = await self.call(_LISTED_BY[name]) if name in _LISTED_BY else []
                 rows += self._record_rows(declared, value, listed)
             else:
                 rows += self._table_rows(declared, value)
@@ -75,9 +75,8 @@ class SettingsScreen(TableScreen[SettingEntry]):
         about = declared["description"]
         if is_set and "default" in declared:
             about += f" Default: {shown(declared, declared['default']) or 'none'}."
-        entry = SettingEntry(
-            name, about, partial(self._edit, name, declared, value), is_set, "default" not in declared
-        )
+        edit = partial(self._edit, name, declared, value)
+        entry = SettingEntry(name, about, edit, is_set, "default" not in declared)
         return _row(label, shown(declared, value), entry)
 
     def _add_row(self, table: SettingDeclaration) -> Row[SettingEntry]:
@@ -120,11 +119,8 @@ class SettingsScreen(TableScreen[SettingEntry]):
                 found["advice"] or f"In panes it always is. Enter links it as {short_path(found['link'])}."
             )
         state = f"yes: {short_path(found['path'])}" if found["path"] else "no"
-        return _row(
-            "zerotui on PATH",
-            state,
-            SettingEntry("", about, partial(self.call, server_schema.FIND_COMMAND, link=True)),
-        )
+        link = partial(self.call, server_schema.FIND_COMMAND, link=True)
+        return _row("zerotui on PATH", state, SettingEntry("", about, link))
 
     def detail(self, row: Row[SettingEntry]) -> Content:
         problems = (Content.styled(one_line(problem), "$error") for problem in self._config["problems"])

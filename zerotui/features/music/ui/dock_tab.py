@@ -76,10 +76,12 @@ class MusicView(DockPage):
     def take(self, event: MusicChanged | MusicHeard | MusicSpectrum, host: str | None) -> None:
         if isinstance(event, MusicChanged):
             self.follow(is_shown=False)  # so that it knows whether the problem came of being muted
-            self.source, self._problem = event.source, one_line(event.problem, 1000)
+            self.source = event.source
+            self._problem = one_line(event.problem, 1000)
             self._bands = self._bands if self.source else [FLOOR_DBFS] * BANDS
             self.key_advice = "enter stops · s source" if self.source else ""
-            self._sign.source, self._sign.has_microphone = self.source, self.source == "microphone"
+            self._sign.source = self.source
+            self._sign.has_microphone = self.source == "microphone"
             self._ui.update_signs()
             self._ui.update_chrome()
         if isinstance(event, MusicSpectrum):
@@ -120,7 +122,8 @@ class MusicView(DockPage):
 
     def render_line(self, y: int) -> Strip:
         """Draw a row. The text is kept, since bars come 30 times a second and a key waits meanwhile."""
-        (width, height), cells = self.size, self._cells
+        width, height = self.size
+        cells = self._cells
         if y not in self._text:
             lines = self._beside(max(width - cells - 2, 1))
             line = Content("  " if cells else "") + lines[y] if y < len(lines) else Content("")

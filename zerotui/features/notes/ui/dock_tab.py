@@ -213,7 +213,8 @@ class NotesView(DockPage):
     async def _send(self) -> None:
         if not self._page.has_blocks:
             return
-        (path, version, _), block = self._shown, self._page.cursor + 1
+        path, version, _ = self._shown
+        block = self._page.cursor + 1
         if not (choices := self._ui.pane_choices()):
             chord = self._ui.keymap.chord("new-tab")
             raise ZerotuiError(f"There is no pane to send it to. Press {chord} for one.")

@@ -48,8 +48,10 @@ class NotePage(Widget):
         self._is_message = is_message
         last = max(len(blocks) - 1, 0)
         if from_the_top:
-            self.cursor, self._top, self._left = 0, (0, 0), 0
-        self.cursor, self._top = min(self.cursor, last), min(self._top, (last, self._top[1]))
+            self.cursor = self._left = 0
+            self._top = (0, 0)
+        self.cursor = min(self.cursor, last)
+        self._top = min(self._top, (last, self._top[1]))
         self.scroll_by(0)
 
     def say(self, message: str) -> None:
