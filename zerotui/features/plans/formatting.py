@@ -1,14 +1,9 @@
 """These functions word a plan, for the command line, the inbox and the UI alike."""
 
 from collections import Counter
-from typing import Any
 
 from zerotui.features.plans.schema import PlanDetails, PlanSummary, StepRow
 from zerotui.text.strings import count, printable
-
-# Some of the server's callers still pass a plain dict.
-Summary = PlanSummary | dict[str, Any]
-Details = PlanDetails | dict[str, Any]
 
 _NOUNS = {
     "mkdir": "new folder",
@@ -21,28 +16,28 @@ _NOUNS = {
 }
 
 
-def standing(plan: Summary) -> str:
+def standing(plan: PlanSummary) -> str:
     """Return a plan's state, unless it has since been undone or completed by other plans."""
     if not plan["total"]:
         return "nothing to do"
     if not plan["followed_by"]:
-        return str(plan["state"])
+        return plan["state"]
     if not plan["in_effect"]:
         return "undone"
     return "resumed" if plan["in_effect"] == plan["total"] else "partly in effect"
 
 
-def proposed_by(plan: Summary) -> str:
+def proposed_by(plan: PlanSummary) -> str:
     """Return words to add to a sentence about a plan, if an agent proposed it."""
     return f", proposed by {printable(plan.get('proposer') or 'an agent')}" if plan["author"] else ""
 
 
-def tally(plan: Details) -> str:
+def tally(plan: PlanDetails) -> str:
     kinds = Counter(action["kind"] for action in plan["actions"])
     return ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items()) or "nothing to do"
 
 
-def destinations(plan: Details) -> str:
+def destinations(plan: PlanDetails) -> str:
     """Say how many photos go to each folder."""
     moves = (each for each in plan["actions"] if plan["kind"] == "photos" and each["source"])
     folders = Counter((each["path"] or "").partition("/")[0] for each in moves)
@@ -62,7 +57,7 @@ def outcome(action: StepRow) -> str:
     return "under way" if receipt["outcome"] == "intended" else receipt["outcome"].replace("_", " ")
 
 
-def preview(plan: Details, most_moves: int | None = None) -> list[str]:
+def preview(plan: PlanDetails, most_moves: int | None = None) -> list[str]:
     """List a plan's steps. Only moves that went as planned are ever left out."""
     lines = [f"In {printable(plan['root'])}: {tally(plan)}", *filter(None, [destinations(plan)])]
     moves = 0
