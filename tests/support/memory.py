@@ -7,9 +7,8 @@ import apsw
 
 from tests.support.home import Home
 from zerotui.features.memory import policies
-from zerotui.features.memory.learning import lessons, reviews
+from zerotui.features.memory.learning import lessons, reviews, turns, verdict
 from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
-from zerotui.features.memory.runs import turns, verdict
 from zerotui.features.memory.schema import Learning
 from zerotui.features.memory.storage.rows import GLOBAL, MIGRATIONS, Memory, MemoryReview, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction

@@ -7,9 +7,8 @@ import pytest
 from tests.support import fakes, needs
 from tests.support.memory import ScratchMemory, call_contract
 from tests.support.waiting import until, until_equal
-from zerotui.features.memory.learning import reviews
-from zerotui.features.memory.runs import command_fixes, tool_calls, turns
-from zerotui.features.memory.runs.tool_calls import AgentToolCall
+from zerotui.features.memory.learning import command_fixes, reviews, tool_calls, turns
+from zerotui.features.memory.learning.tool_calls import AgentToolCall
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 
 EDIT = ""

@@ -6,8 +6,7 @@ from tests.support import coder
 from tests.support.memory import ScratchMemory, call_contract, injected
 from tests.support.waiting import until
 from tests.support.wall_clock import WallClock
-from zerotui.features.memory.learning import reviews, upkeep
-from zerotui.features.memory.runs import turns
+from zerotui.features.memory.learning import reviews, turns, upkeep
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import DAY
 

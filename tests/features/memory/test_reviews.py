@@ -5,8 +5,7 @@ import pytest
 from tests.support.memory import ScratchMemory
 from zerotui.errors import RefusedError
 from zerotui.features.memory.agent_os import documents
-from zerotui.features.memory.learning import lessons, reviews, upkeep
-from zerotui.features.memory.runs import turns
+from zerotui.features.memory.learning import lessons, reviews, turns, upkeep
 from zerotui.features.memory.storage.rows import Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import DAY
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.features.memory.test_command_fixes import run
 from tests.support.memory import ScratchMemory, call_contract
-from zerotui.features.memory.runs import turns
+from zerotui.features.memory.learning import turns
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 
 # Each line has a command that failed, and one that worked. A … stands for the first.

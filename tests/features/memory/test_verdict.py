@@ -3,7 +3,7 @@
 import pytest
 
 from zerotui.features.memory import policies
-from zerotui.features.memory.runs import verdict
+from zerotui.features.memory.learning import verdict
 
 CLEAN = {"test_exit_code": 0, "build_exit_code": 0, "tool_errors": 0}
 

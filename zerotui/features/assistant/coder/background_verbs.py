@@ -15,7 +15,7 @@ from zerotui.features.assistant.coder.service import Conversations, OpenConversa
 from zerotui.features.assistant.coder.verbs import SECTION, request_verb
 from zerotui.features.assistant.flags import Flags, Root, Yes, spread_flags
 from zerotui.features.assistant.schema import Answer, BackgroundStatus, ConversationRow, MessageRow
-from zerotui.features.memory.runs import turns
+from zerotui.features.memory.learning import turns
 from zerotui.features.memory.service import MemoryService
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller

@@ -10,10 +10,10 @@ from zerotui.features.memory.learning.text_similarity import compare
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval.prompt_block import is_hypothesis
 from zerotui.features.memory.retrieval.recall import ALWAYS_TERM
-from zerotui.features.memory.retrieval.search_terms import terms_of, words_of
 from zerotui.features.memory.schema import EntryResult, MemoryStatus, ReviewKind
 from zerotui.features.memory.storage import search_index
 from zerotui.features.memory.storage.rows import Memory, MemoryReview
+from zerotui.features.memory.storage.search_terms import terms_of, words_of
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.text.redaction import MARK
 from zerotui.text.strings import suggestion

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory import scope_lookup
-from zerotui.features.memory.learning import lessons, scoring
+from zerotui.features.memory.learning import lessons, scoring, turns
 from zerotui.features.memory.learning.lessons import Changes
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval import prompt_block
-from zerotui.features.memory.runs import turns
 from zerotui.features.memory.schema import ReviewAnswer, ReviewData, ReviewResult, ReviewSubject
 from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from zerotui.features.memory.retrieval.search_terms import stem, terms_of, words_of
+from zerotui.features.memory.storage.search_terms import stem, terms_of, words_of
 
 _ARTICLES = ("a", "an", "the")
 # Any other word might change the meaning: hardly, Fridays, dont.

@@ -6,11 +6,10 @@ A project has one open cycle, whose steps can come in that order only.
 from collections.abc import Sequence
 
 from zerotui.errors import RefusedError, UsageError
-from zerotui.features.memory.learning import lessons
+from zerotui.features.memory.learning import lessons, safeguard_bypasses
 from zerotui.features.memory.pdsa import expectations
 from zerotui.features.memory.retrieval import recall, task_classifier
 from zerotui.features.memory.retrieval.prompt_block import iso_time
-from zerotui.features.memory.runs import safeguard_bypasses
 from zerotui.features.memory.schema import CycleData, CycleStep
 from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.storage.rows import Cycle, CyclePhase, Memory

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from zerotui.features.memory.retrieval.search_terms import terms_of
 from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask
 from zerotui.features.memory.schema import ContractSection, NoteKind
 from zerotui.features.memory.storage import search_index
 from zerotui.features.memory.storage.rows import IndexedNote, Memory
+from zerotui.features.memory.storage.search_terms import terms_of
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 
 ALWAYS_TERM = "#always"  # the term of a memory that has the tag `always`

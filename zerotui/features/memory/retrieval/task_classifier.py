@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from zerotui.features.memory.policies import Policies
-from zerotui.features.memory.retrieval.search_terms import terms_of
 from zerotui.features.memory.schema import ContractSection
+from zerotui.features.memory.storage.search_terms import terms_of
 from zerotui.text.strings import abridge
 
 _READ, _KEYWORDS = 6000, 12

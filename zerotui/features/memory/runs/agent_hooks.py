@@ -13,7 +13,7 @@ from zerotui.agents.profile import Profile
 from zerotui.agents.profile_loader import Profiles
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os.requests import RunSignals
-from zerotui.features.memory.runs import tool_calls
+from zerotui.features.memory.learning import tool_calls
 from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import replace_surrogates

@@ -12,11 +12,12 @@ import trio
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os.documents import nothing_learned
 from zerotui.features.memory.agent_os.requests import RunSignals
+from zerotui.features.memory.learning import command_fixes, tool_calls, turns, verdict
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
 from zerotui.features.memory.retrieval.prompt_block import Injection
 from zerotui.features.memory.retrieval.recall import RankedMemory, RankedNote
-from zerotui.features.memory.runs import changed_files, command_fixes, tool_calls, turns, verdict
+from zerotui.features.memory.runs import changed_files
 from zerotui.features.memory.schema import ContractSection, RunReport
 from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.service import MemoryService

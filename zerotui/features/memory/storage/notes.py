@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from zerotui.features.memory.markdown.operations import MarkdownFile
-from zerotui.features.memory.retrieval.search_terms import terms_of
 from zerotui.features.memory.schema import NoteKind
 from zerotui.features.memory.storage import search_index
 from zerotui.features.memory.storage.rows import IndexedNote
+from zerotui.features.memory.storage.search_terms import terms_of
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.text.redaction import MARK
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from zerotui.features.memory.retrieval.search_terms import commonplace, parts_of
+from zerotui.features.memory.storage.search_terms import commonplace, parts_of
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 
 _EVERY = ""  # a term that all items have, whose count is the shelf's size

@@ -8,10 +8,10 @@ from pydantic import Field
 from zerotui.errors import RefusedError
 from zerotui.features.memory import schema
 from zerotui.features.memory.cypher_graph import graph_model
+from zerotui.features.memory.learning import turns
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
 from zerotui.features.memory.retrieval.prompt_block import as_data, iso_time
-from zerotui.features.memory.runs import turns
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
 from zerotui.features.memory.schema import (
     MemoryData,

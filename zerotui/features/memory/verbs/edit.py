@@ -9,11 +9,10 @@ import trio
 
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.memory import schema, scope_lookup
-from zerotui.features.memory.learning import lessons, reviews, seed_files
+from zerotui.features.memory.learning import lessons, reviews, seed_files, turns
 from zerotui.features.memory.learning.lessons import Changes
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval.prompt_block import as_data
-from zerotui.features.memory.runs import turns
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
 from zerotui.features.memory.schema import (
     Credit,

@@ -10,10 +10,11 @@ from pydantic import Field
 from zerotui.agents.profile_loader import Profiles
 from zerotui.errors import UsageError
 from zerotui.features.memory import health, schema
-from zerotui.features.memory.agent_os import contract, documents
+from zerotui.features.memory.agent_os import documents
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
 from zerotui.features.memory.runs.run_lifecycle import RunLifecycle
 from zerotui.features.memory.service import MemoryService
+from zerotui.features.memory.verbs import agent_os
 from zerotui.features.memory.verbs.common import SECTION
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
@@ -42,7 +43,7 @@ async def preflight(
 ) -> schema.PreflightAnswer:
     """Before a run: classify its task, and return the block to add to its prompt. It fails open."""
     request = await trio.to_thread.run_sync(_request, payload)
-    return await contract.preflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
+    return await agent_os.preflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
 
 
 @_contract_verb("memory postflight", Risk.WRITES, EVERYONE.strict)
@@ -56,7 +57,7 @@ async def postflight(
 ) -> schema.PostflightAnswer:
     """After a run: take its evidence, judge it, and queue what it may teach."""
     request = await trio.to_thread.run_sync(_request, payload)
-    return await contract.postflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
+    return await agent_os.postflight(lifecycle, caller, hooks.name_of(caller, "host"), request)
 
 
 @verb(

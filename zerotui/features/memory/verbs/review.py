@@ -4,8 +4,7 @@ from typing import Annotated
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.memory import schema
-from zerotui.features.memory.learning import reviews
-from zerotui.features.memory.runs import turns
+from zerotui.features.memory.learning import reviews, turns
 from zerotui.features.memory.schema import LabelledTurn, ReviewAnswer, ReviewData, RunOutcome
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import MemoryReview, MemoryTurn

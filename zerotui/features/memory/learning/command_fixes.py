@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from zerotui.errors import RefusedError, UsageError
-from zerotui.features.memory.learning import lessons
+from zerotui.features.memory.learning import lessons, safeguard_bypasses
+from zerotui.features.memory.learning.tool_calls import AgentToolCall
 from zerotui.features.memory.retrieval import task_classifier
-from zerotui.features.memory.runs import safeguard_bypasses
-from zerotui.features.memory.runs.tool_calls import AgentToolCall
 from zerotui.features.memory.storage.rows import Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
 

@@ -6,12 +6,11 @@ from contextlib import suppress
 
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory.agent_os.documents import nothing_learned
-from zerotui.features.memory.learning import lessons, scoring
+from zerotui.features.memory.learning import lessons, safeguard_bypasses, scoring
+from zerotui.features.memory.learning.verdict import RunVerdict
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval.prompt_block import is_hypothesis, iso_time
 from zerotui.features.memory.retrieval.recall import TrackRecord, records_of
-from zerotui.features.memory.runs import safeguard_bypasses
-from zerotui.features.memory.runs.verdict import RunVerdict
 from zerotui.features.memory.schema import Learning, RunOutcome, TurnData
 from zerotui.features.memory.storage import notes
 from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn
