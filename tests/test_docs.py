@@ -1,4 +1,4 @@
-"""The manual against the product: its examples, commands and links."""
+"""The manual's examples, commands and links agree with the product."""
 
 import re
 import shlex
@@ -87,7 +87,7 @@ def test_the_generated_pages_are_current():
         assert (ROOT / "docs" / name).read_text() == text, f"run the command at the top of docs/{name}"
 
 
-def test_the_help_names_every_command_on_two_screens(home):
+def test_the_help_names_every_command_once():
     listed = [
         name for rows in help_overview.rows_by_job().values() for names in rows for name in names.split()
     ]
@@ -96,6 +96,9 @@ def test_the_help_names_every_command_on_two_screens(home):
     }
     assert len(listed) == len(set(listed))
     assert set(listed) | spellings | {"help"} == set(root_command().commands)
+
+
+def test_the_help_fits_two_screens_and_leaves_other_spellings_to_a_topic(home):
     lines = home.run("--help").split("\n")
     assert len(lines) <= 2 * 23
     assert max(map(len, lines)) <= 80
@@ -117,11 +120,18 @@ def test_ci_runs_the_readmes_test_command():
     assert command in (ROOT / ".ci" / "run").read_text()
 
 
-def test_the_example_profile_task_graph_and_plan_are_valid(tmp_path):
+def test_the_example_profile_is_valid(tmp_path):
     (tmp_path / "mycli.toml").write_text(example("profiles.md", "toml"))
     profiles, problems = profile_loader.load_profiles(tmp_path)
     assert ("mycli" in profiles, problems) == (True, [])
+
+
+def test_the_example_task_graph_is_valid(tmp_path):
     (tmp_path / "tasks").write_text(example("task-graphs.md", "toml"))
     assert len(task_file.read(tmp_path / "tasks")[1]) == 4
-    fill((desk := PlanDriver(tmp_path.resolve())).root, {"notes.txt": "", "config.json": '{"debug": true}'})
-    assert desk("create", text=example("plans.md", "json"), name="")["total"] == 6
+
+
+def test_the_example_plan_is_valid(tmp_path):
+    driver = PlanDriver(tmp_path.resolve())
+    fill(driver.root, {"notes.txt": "", "config.json": '{"debug": true}'})
+    assert driver("create", text=example("plans.md", "json"), name="")["total"] == 6

@@ -1,4 +1,4 @@
-"""Each page's shell examples, run as they stand. A test is named after its page."""
+"""Each page's shell examples run as they stand. A test is named after its page."""
 
 import json
 import re

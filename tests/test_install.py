@@ -1,4 +1,4 @@
-"""zerotui installed outside the checkout. These tests need a package index."""
+"""zerotui works when installed outside the checkout. These tests need a package index."""
 
 import shutil
 import subprocess

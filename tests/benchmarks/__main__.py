@@ -1,4 +1,4 @@
-"""python -m tests.benchmarks [MEASURE...]. See docs/performance.md."""
+"""``python -m tests.benchmarks [MEASURE...]`` runs the benchmarks. See docs/performance.md."""
 
 import argparse
 import os

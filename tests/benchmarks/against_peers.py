@@ -1,4 +1,4 @@
-"""Measures that all three multiplexers are put through in turn, round after round."""
+"""These benchmarks put all three multiplexers through the same work in turn, round after round."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Typing while a model generates. Beside tmux and zellij, a zerotui of its own runs the same model."""
+"""This benchmark times typing while a model generates. Beside tmux and zellij, a separate zerotui runs it."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Measures of zerotui against Python itself, and against itself at ten times the size."""
+"""These benchmarks time calls against Python itself, and zerotui against itself at ten times the size."""
 
 import statistics
 import subprocess

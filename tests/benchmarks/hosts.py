@@ -1,4 +1,4 @@
-"""Other hosts: echo beside plain ssh, and what twenty of them cost. All are real sshd servers on loopback."""
+"""This benchmark times echo beside plain ssh, and what twenty hosts cost. All are real sshds on loopback."""
 
 import shutil
 import statistics

@@ -1,4 +1,4 @@
-"""The three multiplexers behind one interface: a shell in sight, and commands in hidden tabs."""
+"""The three multiplexers stand behind one interface: a shell in sight, and commands in hidden tabs."""
 
 import os
 import shutil

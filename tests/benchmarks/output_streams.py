@@ -1,4 +1,4 @@
-"""Seeded output of the kinds that programs print."""
+"""These functions make seeded output of the kinds that programs print."""
 
 import itertools
 import random

@@ -1,4 +1,4 @@
-"""Recall over 100,000 memories, beside SQLite's own full-text search of the same texts."""
+"""This benchmark times recall over 100,000 memories, beside SQLite's full-text search of the same texts."""
 
 import itertools
 import json

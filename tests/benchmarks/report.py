@@ -1,4 +1,4 @@
-"""Collecting samples, and printing their medians as rows of a Markdown table."""
+"""These functions collect samples, and print their medians as rows of a Markdown table."""
 
 import statistics
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""A long diff against a short one and against `less`, and typing while a gigabyte of transcripts is read."""
+"""These benchmarks time the review of a long diff, and typing while a gigabyte of transcripts is read."""
 
 import json
 import statistics

@@ -1,4 +1,4 @@
-"""The outer terminal. It only reads and looks for marks, so that it takes little from what it measures."""
+"""This outer terminal only reads and looks for marks, so that it takes little from what it measures."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""How soon speech arrives and stops, and what listening costs a key. No peer has these features."""
+"""This benchmark times how soon speech arrives and stops, and what listening costs a key."""
 
 import statistics
 import tempfile

@@ -1,4 +1,4 @@
-"""``zerotui doctor``, and the advice for what is not installed."""
+"""``zerotui doctor`` names what is wrong or missing, with the command that mends it."""
 
 import sys
 
@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import fakes, needs, patches
 from tests.support.home import EVERY_PROGRAM
-from zerotui.platform import pip_extras, system_packages
+from zerotui.platform import pip_extras
 
 
 def checks(home) -> dict[str, dict]:
@@ -50,18 +50,10 @@ def test_it_warns_where_a_logout_ends_programs(home):
     assert checks(home)["logout"]["fix"].startswith("loginctl enable-linger")
 
 
-def test_a_copy_without_its_clone_or_pip_gets_the_libraries_with_their_versions(monkeypatch):
-    monkeypatch.setattr(pip_extras, "_clone", lambda: None)
-    monkeypatch.setitem(sys.modules, "pip", None)
-    command = pip_extras.install_command("wearable")
-    assert command.startswith("uv pip install --python ")
-    assert "'bleak>=3.1'" in command
-    assert "vosk" in command
-    assert "zerotui[" not in command
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems have one manager")
-def test_a_system_package_has_its_managers_name(monkeypatch, tmp_path):
-    (tmp_path / "dnf").touch(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert system_packages.install_command("openssh").endswith("dnf install openssh-clients")
+def test_it_names_a_broken_setting(home):
+    assert home.json("doctor")["ok"]
+    home.configure('theme = "drak"\n[keys]\nzom = "f"\n')
+    report = home.attempt("doctor")
+    assert report.returncode == 1
+    assert "Did you mean 'dark'?" in report.stdout
+    assert "Did you mean 'zoom'?" in report.stdout

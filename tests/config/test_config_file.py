@@ -1,3 +1,5 @@
+"""The settings file is read leniently, its mistakes are named, and a change leaves the rest of it alone."""
+
 import re
 
 import pytest

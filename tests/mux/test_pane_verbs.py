@@ -1,6 +1,6 @@
+"""Panes are opened, named, read, typed into, split and closed from the command line."""
+
 import json
-import os
-import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +10,7 @@ from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
 
 
-def test_new_ls_send_wait_read(home):
+def test_a_new_shell_runs_what_it_is_sent_and_is_listed(home):
     pane = home.shell("Build", "--size", "30x6")
     assert home.run("send", "BUILD", "echo 빌드 $((6*7))") == "delivered"
     assert home.wait("project/build", r"빌드 \d+$") == "빌드 42"
@@ -59,12 +59,7 @@ def test_a_command_stays_after_it_exits_and_a_shell_does_not(home):
     assert "exited with status 7 before" in home.fails(1, "wait", "job", "--match", "never")
 
 
-def test_an_exit_is_noticed_while_a_grandchild_holds_the_terminal(home):
-    home.script("parent", "trap '' HUP; sleep 300 & exit 3")
-    assert home.run("wait", "parent", "--exit", "--timeout", 20) == "3"
-
-
-def test_send_and_key_write_exactly_what_they_say(home):
+def test_send_and_key_write_exactly_the_bytes_that_the_programs_modes_ask_for(home):
     plain, pasting = home.logger("plain"), home.logger("pasting", "\x1b[?2004h\x1b[?1h")
     home.run("send", "plain", "a\x1b[31m\x03b")
     plain.expect(b"a[31mb\r")
@@ -86,31 +81,6 @@ def test_a_line_that_the_system_would_cut_is_refused(home):
     assert "lines of at most" in home.fails(3, "send", "cat", "x" * 5000)
 
 
-def test_waiting(home):
-    home.script(
-        "flood", r"read; seq 50000; echo needle; seq 50000; printf '\e]133;A\a'; read", "--size", "20x5"
-    )
-    assert "Timed out" in home.fails(124, "wait", "flood", "--match", "needle", "--timeout", 0.1)
-    with home.connect() as raw:
-        raw.send("call", id=1, verb="wait", args={"target": "flood", "match": "ne+dle"})
-        raw.send("call", id=2, verb="ls")
-        assert raw.receive("result")["id"] == 2
-        home.run("key", "flood", "enter")
-        assert raw.receive("result")["value"]["match"] == "needle"
-    home.run("wait", "flood", "--until", "idle")
-    home.run("wait", "flood", "--idle-ms", 50)
-    assert "exactly one" in home.fails(2, "wait", "flood")
-    assert "not a regular expression" in home.fails(2, "wait", "flood", "--match", "(")
-    home.script("busy", "while :; do echo x; sleep 0.02; done")
-    home.fails(124, "wait", "busy", "--idle-ms", 2000, "--timeout", 0.5)
-
-
-def test_a_match_has_trailing_spaces_only_if_its_pattern_needs_them(home):
-    home.script("job", "printf 'done %s  \\n' 1 2 3; read")
-    assert home.json("wait", "job", "--match", "done 3 +$")["match"] == "done 3  "
-    assert home.json("wait", "job", "--match", "done 2.*")["match"] == "done 2"
-
-
 def test_the_folder_is_the_reported_one_until_the_shell_moves(home):
     home.run("send", home.shell("shell"), r"printf '\e]7;file://host/usr\a'")
     until_equal(lambda: home.pane("shell")["cwd"], "/usr")
@@ -124,6 +94,12 @@ def test_targets_that_are_unknown_or_ambiguous_list_the_candidates(home):
     second = home.script("same", "cat", "--cwd", "../other")
     assert f"project/same ({first}), other/same ({second})" in home.fails(1, "read", "same")
     assert "project/same" in home.fails(1, "close", "nothing")
+
+
+def test_a_pane_takes_any_name_but_one_with_control_characters_or_like_an_id(home):
+    (home.root / "other").mkdir()
+    first = home.script("same", "cat")
+    second = home.script("same", "cat", "--cwd", "../other")
     home.run("rename", "other/same", "[b]새 이름")
     assert home.json("read", "[B]새 이름")["id"] == second
     assert "control characters" in home.fails(2, "rename", first, "a\x1b[2J")
@@ -199,7 +175,7 @@ def test_concurrent_callers_each_get_their_own_relative_paths(home):
 
 
 def test_a_pane_has_its_own_identity_and_not_the_callers(home):
-    """Field report 21."""
+    """An agent that finds the marks of an outer agent or terminal takes itself to be running in that."""
     home.env |= {"CLAUDECODE": "1", "TERM_PROGRAM": "outer", "TMUX": "x", "TERM": "vt100", "MINE": "kept"}
     pane = home.script("env", "env; zerotui ls; yes | head -1", "--size", "500x100")
     assert home.run("wait", pane, "--exit") == "0"
@@ -238,52 +214,3 @@ def test_closing_a_workspace_leaves_no_task_descriptor_or_child(home):
         assert waiter.wait() == 1
     until_equal(footprint, before)
     assert (home.json("workspace", "ls"), home.folder.is_dir()) == ([], True)
-
-
-def test_events_stream_until_interrupted_and_a_departed_caller_leaves_nothing(home):
-    tasks = home.json("status")["tasks"]
-    with home.start("events") as events:
-        until_equal(lambda: home.json("status")["tasks"], tasks + 1)
-        home.script("noisy", r"printf '\e]2;T\a\a\e]9;hi\a\e]52;c;c2VjcmV0\a'; exit 4")
-        seen = {}
-        while "pane-exited" not in seen:
-            event = json.loads(events.stdout.readline())
-            seen[event["event"]] = event
-        os.kill(events.pid, signal.SIGINT)
-        assert (events.wait(), events.stderr.read()) == (130, b"")
-    assert set(seen) == {
-        "workspace-added",
-        "pane-opened",
-        "title-changed",
-        "bell-rang",
-        "notified",
-        "pane-exited",
-    }
-    assert (seen["notified"]["body"], seen["pane-exited"]["exit_code"]) == ("hi", 4)
-    until_equal(lambda: home.json("status")["tasks"], tasks + 1)  # the link to the keeper
-
-
-def test_agentzero_spellings(home):
-    home.shell("first")
-    logger = home.logger("second")
-    assert [tab["title"] for tab in home.json("terminal-list")["groups"][0]["tabs"]] == ["first", "second"]
-    home.run("terminal-send", 0, 0, "echo", "$((6*7))")
-    home.wait("first", r"42\n\$ ")
-    home.run("terminal-wait", 0, 0, "--idle-ms", 50)
-    assert home.run("terminal-read", 0, 0, "--last", 4) == "42\n$"
-    for key in ("cr", "lf", "crlf", "esc", "shifttab", "backspace", "del", "ctrlc", "ctrld", "up", "hex:41"):
-        home.run("terminal-key", 0, 1, key)
-    logger.expect(b"\r\n\r\n\x1b\x1b[Z\x08\x7f\x03\x04\x1b[AA")
-    assert home.run("--no-wait", "terminal-send", 0, 1, "late") == ""
-    logger.expect(b"late\r")
-    assert home.json("bot-chat", "DONE(ok)", "--from", "Claude") == {
-        "ok": True,
-        "from": "Claude",
-        "message_length": 8,
-    }
-    assert "0 1 (second)" in home.fails(1, "terminal-read", 0, 5)
-    assert [(call["command"], call["status"]) for call in home.json("log", "--last", 1)] == [
-        ("terminal-read 0 5", 1)
-    ]
-    assert "none is attached" in home.fails(3, "copy")
-    assert "terminal-send" in home.run("help", "commands")

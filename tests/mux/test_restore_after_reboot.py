@@ -21,7 +21,7 @@ def layout_of(home):
     return [[pane[key] for key in keys] for pane in home.json("ls")], home.json("workspace", "ls")
 
 
-def furnish(home):
+def open_panes(home):
     (home.folder / "sub dir").mkdir()
     (home.root / "other").mkdir()
     home.shell("left", "--size", "101x31")
@@ -43,8 +43,8 @@ def check_restored(home, before):
     assert (home.folder / "runs").read_text() == "run\n"
 
 
-def test_a_power_cut_then_a_stop_and_a_command_waits_for_enter(home):
-    before = furnish(home)
+def test_panes_come_back_after_a_power_cut_and_a_stop_with_commands_waiting_for_enter(home):
+    before = open_panes(home)
     home.kill_everything()
     check_restored(home, before)
     home.run("server", "stop")
@@ -69,7 +69,7 @@ ORDERS = [*itertools.permutations(("programs", "keeper", "server"))]
     ("order", "number"), [*((order, signal.SIGKILL) for order in ORDERS), (ORDERS[0], signal.SIGHUP)]
 )
 def test_everything_is_killed_in_any_order(home, order, number):
-    before = furnish(home)
+    before = open_panes(home)
     for victim in order:
         status, panes = home.json("status"), home.json("ls")
         if victim == "programs":
@@ -221,7 +221,6 @@ def test_enter_in_the_ui_runs_a_paused_command(home, attach):
     home.wait("job", "^3")
 
 
-@pytest.mark.long
 def test_a_ui_that_meets_a_dying_server_attaches_to_the_next(home, attach):
     home.shell("mine")
     path = home.json("status")["socket"]

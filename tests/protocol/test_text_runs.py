@@ -1,3 +1,5 @@
+"""A row of styled text can be cut at any cell."""
+
 import random
 
 from zerotui.protocol.text_runs import cells_of, cut, width_of

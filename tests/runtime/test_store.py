@@ -1,3 +1,5 @@
+"""The store migrates safely, sets a damaged database aside, and leaves no trace of what it deletes."""
+
 import stat
 from contextlib import closing
 
@@ -22,6 +24,12 @@ def test_data_survives_a_later_migration(tmp_path):
         assert trio.run(store.load, "it's") == {"text": "한\udcff"}
         assert trio.run(store.execute, "SELECT * FROM later") == []
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_database_with_a_later_migration_is_refused(tmp_path):
+    path = tmp_path / "db"
+    with opened(path, "CREATE TABLE later (x)") as store:
+        trio.run(store.save, "it's", "new")
     with opened(path) as store, pytest.raises(ZerotuiError, match="newer zerotui"):
         trio.run(store.load, "it's")
 

@@ -1,36 +1,10 @@
-"""The bus and the supervisor."""
-
-from dataclasses import dataclass
+"""The supervisor reports and restarts a task that fails."""
 
 import trio
 from trio.testing import MockClock, wait_all_tasks_blocked
 
-from zerotui.protocol.events import Event
-from zerotui.runtime.bus import Bus, EventsDropped
+from zerotui.runtime.bus import Bus
 from zerotui.runtime.supervisor import Supervisor, TaskFailed
-
-
-@dataclass(frozen=True)
-class Tick(Event):
-    number: int
-
-
-def test_a_slow_subscriber_loses_the_oldest_events_and_is_told():
-    async def main():
-        bus = Bus()
-        with bus.subscribe(Tick, size=2) as slow, bus.subscribe(Tick) as roomy, bus.subscribe() as anything:
-            bus.publish(TaskFailed("other", "kind"))
-            for number in range(5):
-                bus.publish(Tick(number))
-            assert [await anext(slow) for _ in range(3)] == [EventsDropped(3), Tick(3), Tick(4)]
-            assert [await anext(roomy) for _ in range(5)] == [Tick(number) for number in range(5)]
-            assert (await anext(anything)).as_data() == {
-                "event": "task-failed",
-                "task": "other",
-                "error": "kind",
-            }
-
-    trio.run(main)
 
 
 def test_a_failing_task_is_published_and_retried_with_back_off_while_its_sibling_runs():

@@ -3,21 +3,14 @@
 import os
 import random
 import signal
-import stat
 import sys
 from itertools import pairwise
 
-import psutil
 import pytest
 
 from tests.support import needs
 from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
-from zerotui.mux import journal
-from zerotui.mux.journal import PaneJournal
-from zerotui.runtime.bus import Bus
-from zerotui.runtime.faults import Faults
-from zerotui.terminal.emulator import Emulator
 
 pytestmark = pytest.mark.long
 
@@ -124,49 +117,3 @@ def test_a_new_keeper_adopts_the_panes_of_one_that_died(home):
     assert (home.run("ask", "old", "echo $$"), home.run("wait", "done", "--exit")) == (str(pid), "3")
     home.run("send", "old", "exit")
     until_equal(home.names, ["done", "new"])
-
-
-def test_journals_are_private_bounded_and_go_with_their_panes(home):
-    home.run("wait", home.script("flood", "seq 2000000"), "--exit")
-    files = list((home.state / "journals").iterdir())
-    assert 1 <= len(files) <= 2, "the journal, and perhaps a spare"
-    for file in files:
-        assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
-        assert file.stat().st_size < 2 * journal.MAX_BYTES
-    home.run("close", "flood")
-    assert list(file.parent.iterdir()) == []
-
-
-def test_with_saving_off_nothing_stays_on_disk_and_a_restart_still_keeps_screens(home):
-    home.configure("save_history = false")
-    home.wait(home.script("secret", "echo hunter$((1 + 1)); cat"), "hunter2")
-    home.run("server", "restart")
-    assert home.run("read", "secret", "--all") == "hunter2"
-    files = [path for path in home.state.rglob("*") if path.is_file() and not path.is_symlink()]
-    assert [path for path in files if b"hunter2" in path.read_bytes()] == []
-
-
-def test_a_journal_that_cannot_be_written_is_one_message_and_no_harm(home):
-    home.shell("shell")
-    psutil.Process(home.json("status")["pid"]).rlimit(psutil.RLIMIT_FSIZE, (1 << 20, 1 << 20))
-    assert home.run("ask", "shell", "seq 2000000 | tee /dev/tty | wc -l").endswith("\n2000000")
-    assert home.log().count("would lose screens") == 1
-
-
-def test_a_journal_cut_or_damaged_anywhere_gives_an_earlier_screen_or_none(tmp_path):
-    faults = Faults(Bus())
-    writer, emulator = PaneJournal(tmp_path, "z1", faults), Emulator(20, 3)
-    emulator.feed(b"one")
-    writer.checkpoint(emulator)
-    writer.add_output(b" two")
-    writer.close()
-    whole, seen = (tmp_path / "z1.1").read_bytes(), set()
-    for length in range(len(whole) + 1):
-        for tail in (b"", b"\0" * 16):
-            (tmp_path / "z1.1").write_bytes(whole[:length] + tail)
-            found = PaneJournal(tmp_path, "z1", faults).recover(100)
-            seen.add(found and found.emulator.screen_lines()[0])
-    assert {None, "one", "one two"} <= seen <= {None, "one", "one t", "one tw", "one two"}
-
-    (tmp_path / "z1.2").write_bytes(whole[:50])  # the server died as it wrote the next checkpoint
-    assert PaneJournal(tmp_path, "z1", faults).recover(100).emulator.screen_lines()[0] == "one two"

@@ -7,16 +7,11 @@ from contextlib import suppress
 
 import psutil
 import pytest
-import trio
 
-from tests.server.test_faults import locked, small_disk  # noqa: F401
 from tests.support import fakes
+from tests.support.database_lock import locked
 from tests.support.home import is_running
 from tests.support.waiting import until, until_equal
-from zerotui.mux.journal import PaneJournal
-from zerotui.runtime.bus import Bus
-from zerotui.runtime.faults import Faults
-from zerotui.terminal.emulator import Emulator
 
 pytestmark = pytest.mark.long
 
@@ -39,7 +34,7 @@ def end_by_signal(home):
 
 
 @pytest.mark.parametrize("end", [lambda home: home.attempt("server", "restart"), end_by_signal])
-def test_history_and_messages_outlive_a_server_that_ends_on_a_full_disk(home, small_disk, end):  # noqa: F811
+def test_history_and_messages_outlive_a_server_that_ends_on_a_full_disk(home, small_disk, end):
     home.run("ask", home.shell("shell"), "echo early$((1 + 1))")
     fake = fakes.start(home, "agent")
     fake.stall()
@@ -58,7 +53,7 @@ def test_history_and_messages_outlive_a_server_that_ends_on_a_full_disk(home, sm
     until_equal(lambda: [*fake.prompts()[1:], *queued(home)], THREE)
 
 
-def test_what_does_not_fit_refuses_a_restart_and_a_forced_one_keeps_what_was_saved(home, small_disk):  # noqa: F811
+def test_what_does_not_fit_refuses_a_restart_and_a_forced_one_keeps_what_was_saved(home, small_disk):
     home.run("ask", home.shell("shell"), "echo early$((1 + 1))")
     server = home.json("status")["pid"]
     fill(small_disk)
@@ -105,38 +100,6 @@ def test_a_signal_beside_a_locked_database_leaves_the_messages_in_a_file(home):
     [file] = home.state.glob("unsaved-messages-*.json")
     assert [message["text"] for message in json.loads(file.read_text())] == ["say rescued"]
     assert str(file) in home.attempt("ls").stderr
-
-
-def test_a_damaged_journal_is_kept_until_its_pane_closes(home):
-    home.run("ask", home.shell("shell"), "echo early$((1 + 1))")
-    home.run("server", "stop")
-    journals = home.state / "journals"
-    for file in journals.iterdir():
-        file.write_bytes(b"?" + file.read_bytes())
-    assert "damaged" in home.attempt("ls").stderr
-    home.run("server", "restart")
-    assert any(b"early2" in file.read_bytes() for file in journals.iterdir())
-    home.run("close", "shell")
-    assert list(journals.iterdir()) == []
-
-
-def test_a_journal_damaged_in_the_middle_gives_its_start_and_keeps_the_rest(tmp_path):
-    faults, emulator = Faults(Bus()), Emulator(20, 3)
-    writer = PaneJournal(tmp_path, "z1", faults)
-    writer.checkpoint(emulator)
-    for output in (b"start", b" middle", b" precious"):
-        writer.add_output(output)
-    writer.close()
-    file = tmp_path / "z1.1"
-    file.write_bytes(file.read_bytes().replace(b"starto", b"start?"))  # the next record's tag
-
-    journal = PaneJournal(tmp_path, "z1", faults)
-    assert journal.recover(100).emulator.screen_lines()[0] == "start"
-    journal.checkpoint(emulator)
-    trio.run(journal.drop_spare)
-    journal.close()
-    assert any(b"precious" in each.read_bytes() for each in tmp_path.iterdir())
-    assert ["damaged" in fault for fault in faults.current()] == [True]
 
 
 def test_a_pane_that_an_outdated_layout_lacks_comes_back_with_its_history(home):

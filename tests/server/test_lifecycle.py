@@ -1,3 +1,5 @@
+"""Each home has one private server, which starts, restarts, rests and stops cleanly."""
+
 import json
 import shutil
 import sqlite3
@@ -29,12 +31,15 @@ def test_only_its_user_can_open_the_socket(home):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 
 
-def test_status_and_help_start_nothing_and_stop_ends_everything(home):
+def test_status_help_and_usage_errors_start_no_server(home):
     assert "not running" in home.fails(1, "server", "status")
     home.run("server", "stop")
     home.run("--help")
     home.fails(2, "read")
     assert not home.processes()
+
+
+def test_a_stop_ends_every_program_and_keeps_workspaces_and_ids(home):
     pid = home.pane(home.script("stubborn", "trap '' HUP; echo up; sleep 300"))["pid"]
     home.wait("stubborn", "up")
     home.run("server", "stop")
@@ -78,8 +83,7 @@ def test_two_homes_never_see_each_other(home):
         home.run("server", "stop", env=other)
 
 
-def test_long_paths_and_names_work(home):
-    """Field report 20."""
+def test_a_home_and_a_runtime_folder_too_long_for_a_socket_get_a_private_fallback(home):
     home.env["ZEROTUI_HOME"] = str(home.root / ("h" * 80) / ("d" * 90))
     home.env["XDG_RUNTIME_DIR"] = str(home.root / ("r" * 90))
     home.shell("n" * 80)
@@ -90,17 +94,20 @@ def test_long_paths_and_names_work(home):
 
 
 def test_logins_with_and_without_a_runtime_folder_see_the_same_panes(home):
-    """Field report 20."""
+    """A desktop login has XDG_RUNTIME_DIR, and one through ssh or cron may not."""
     del home.env["ZEROTUI_HOME"]
     home.run("new", "--name", "desk", "--", "cat", env={**home.env, "XDG_RUNTIME_DIR": str(home.folder)})
     assert home.names() == ["desk"]
 
 
-def test_a_server_that_cannot_start_says_why(home):
+def test_a_server_refuses_a_newer_versions_database_and_says_why(home):
     home.state.mkdir()
     with closing(sqlite3.connect(home.state / "zerotui.db")) as database:
         database.execute("PRAGMA user_version = 999")
     assert "newer zerotui" in home.fails(1, "ls")
+
+
+def test_a_server_that_cannot_create_its_home_says_why(home):
     assert "Cannot create" in home.fails(1, "ls", env={**home.env, "ZEROTUI_HOME": __file__})
 
 
@@ -117,12 +124,3 @@ def test_an_idle_server_does_not_wake(home):
         return wakeups() - before
 
     until_equal(wakeups_while_quiet, 0)
-
-
-def test_doctor_names_a_broken_setting(home):
-    assert home.json("doctor")["ok"]
-    home.configure('theme = "drak"\n[keys]\nzom = "f"\n')
-    report = home.attempt("doctor")
-    assert report.returncode == 1
-    assert "Did you mean 'dark'?" in report.stdout
-    assert "Did you mean 'zoom'?" in report.stdout

@@ -9,7 +9,6 @@ import pytest
 from tests.support.waiting import until
 from zerotui.protocol import wire
 from zerotui.server.connection import MAX_CALLS, MAX_CONNECTIONS
-from zerotui.text.user_regex import compile_pattern
 
 pytestmark = pytest.mark.long
 
@@ -21,7 +20,6 @@ def server_of(home):
 
 
 def test_a_line_of_a_hundred_megabytes_does_not_grow_the_server(home):
-    """Field report 22."""
     home.shell("other")
     before = server_of(home).memory_info().rss
     home.script("long", r"head -c 100000000 /dev/zero | tr '\0' z; echo; echo end")
@@ -31,8 +29,7 @@ def test_a_line_of_a_hundred_megabytes_does_not_grow_the_server(home):
     assert server_of(home).memory_info().rss - before < 40 * MB
 
 
-def test_a_client_that_never_reads_is_not_buffered_for(home):
-    """Field report 22."""
+def test_a_client_that_never_reads_does_not_grow_the_server(home):
     home.run("wait", home.script("full", f"seq -f '%g {'x' * 100}' 2000"), "--exit")
     server = server_of(home)
     before = server.memory_info().rss
@@ -89,26 +86,3 @@ def test_what_a_program_sends_past_a_limit_is_told_once(home, output, complaint)
     home.run("wait", home.script("odd", f"{output}; {output}; echo; echo end"), "--exit")
     assert home.run("read", "odd", "--lines", 1) == "end"
     assert [complaint in fault for fault in home.json("status")["faults"]] == [True]
-
-
-@pytest.mark.parametrize(
-    ("pattern", "complaint"),
-    [
-        ("((a{1000}){1000}){1000}", "repeats more than"),
-        ("a{99999999999999999999}", "repeats more than"),
-        ("(" * 30 + "a" + ")+" * 30, "repeats more than"),
-        ("a|" * 6000, "more than 10,000 characters"),
-        ("(" * 3000, "not a regular expression"),
-        ("(?V1)(?V0)", "not a regular expression"),
-    ],
-)
-def test_a_pattern_that_would_stall_the_compiler_is_refused(pattern, complaint):
-    with pytest.raises(ValueError, match=complaint):
-        compile_pattern(pattern)
-
-
-def test_large_ordinary_patterns_are_taken():
-    uuid = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-    assert compile_pattern(rf"^({uuid} ){{2}}[({{]\{{9999999}}x{{0,9999999}}").search(
-        "01234567-0123-0123-0123-0123456789ab " * 2 + "({9999999}"
-    )

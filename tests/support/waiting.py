@@ -1,3 +1,5 @@
+"""These helpers wait for a condition, so that no test sleeps for a fixed time."""
+
 import time
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,3 +1,5 @@
+"""Every module imports on Windows, but for those that are for POSIX or need an extra."""
+
 import importlib
 import pkgutil
 
@@ -10,7 +12,7 @@ POSIX_ONLY = {
     "terminal.posix_input",
     "terminal.posix_pty",
     "terminal.posix_traits",
-    "ui.posix_driver",
+    "ui.outer_terminal.posix_driver",
 }
 PROGRAMS = {"__main__", "server.__main__"}  # importing one runs it
 OF_EXTRAS = {"numpy", "xa11y", "Xlib", "ladybug", "bleak"}

@@ -1,4 +1,4 @@
-"""The server, the command line and panes."""
+"""The server, the command line and panes work on Windows."""
 
 import json
 import subprocess
@@ -27,11 +27,15 @@ def test_racing_clients_start_one_server_and_it_stops(home):
     with ThreadPoolExecutor() as pool:
         (pid,) = {found["pid"] for found in pool.map(lambda _: home.json("server", "start"), range(3))}
     assert home.json("status")["keeper_pid"] is None
+    home.run("server", "stop")
+    assert not is_running(pid)
+
+
+def test_doctor_finds_the_server_and_both_shells(home):
+    home.run("server", "start")
     checks = {check["name"]: check for check in home.json("doctor")["checks"]}
     assert checks["cmd"]["detail"].lower().endswith("cmd.exe")
     assert [checks[name]["status"] for name in ("server", "terminal", "powershell")] == ["ok"] * 3
-    home.run("server", "stop")
-    assert not is_running(pid)
 
 
 def test_cmd_takes_text_and_is_followed(home):
@@ -56,6 +60,8 @@ def test_a_program_gets_its_arguments_and_gives_its_status(home):
     assert json.loads((home.folder / "got").read_text()) == words
     assert "last words" in home.run("read", "job")
 
+
+def test_a_program_that_cannot_start_says_why(home):
     (home.folder / "broken.exe").write_text("not a program")
     assert "Cannot start" in home.attempt("new", "--", ".\\broken.exe").stderr
     assert "was not found" in home.attempt("new", "--", "no-such-program").stderr
@@ -84,10 +90,13 @@ def test_programs_end_with_the_server_and_panes_come_back(home):
     assert "\nagain\n" in home.run("read", "work", "--lines", 200)
 
 
-def test_a_pane_has_zerotui_and_an_agents_call_is_told_by_its_process(home):
+def test_a_pane_has_zerotui_on_its_path(home):
     home.cmd("work")
     home.run("send", "work", "zerotui rename %ZEROTUI_PANE% mine")
     until(lambda: [pane["name"] for pane in home.json("ls")] == ["mine"])
+
+
+def test_an_agents_call_is_told_by_its_process(home):
     call = "import subprocess; subprocess.run('zerotui server stop'); print('over'); input()"
     home.run("new", "--name", "bot", "--agent", "claude", "--", sys.executable, "-c", call)
     home.wait("bot", "over")
@@ -116,11 +125,17 @@ def test_the_connector_finds_its_home_and_serves_mcp(home):
         assert "work" in send("tools/call", id=2, params={"name": "list"})["content"][0]["text"]
 
 
-def test_settings_are_watched_and_a_worker_answers(home):
+def test_an_edit_of_the_settings_is_noticed(home):
     home.run("server", "start")
     home.configure("[cli.mine]\ncommand = 'C:\\tools\\mine.exe \"two words\"'")
     until(lambda: ["C:\\tools\\mine.exe", "two words"] in [each["command"] for each in home.json("clis")])
+
+
+def test_a_worker_answers(home):
     assert home.json("cost") is not None
+
+
+def test_plans_are_refused_with_advice(home):
     (home.folder / "plan.json").write_text('{"steps": [{"kind": "mkdir", "path": "new"}]}')
     assert "do not run on Windows. Use WSL" in home.attempt("plan", "create", "plan.json").stderr
 
