@@ -89,3 +89,9 @@ def test_a_slow_pattern_cannot_stall_the_server(home):
     home.logger("agent", "a" * 80, "--agent", "generic")
     assert home.json("explain", "agent")["state"] == "unknown"
     until(lambda: "too long to match" in (home.state / "server.log").read_text())
+
+
+def test_a_transcripts_format_is_one_of_the_built_in_clis(tmp_path):
+    (tmp_path / "mine.toml").write_text('[transcript]\nformat = "aider"\nfiles = "*"')
+    _, (problem,) = load_profiles(tmp_path)
+    assert "Input should be 'claude', 'codex', 'gemini' or 'opencode'" in problem

@@ -14,6 +14,7 @@ import psutil
 
 from zerotui.agents.profile import Profile
 from zerotui.agents.profile_loader import Profiles
+from zerotui.mux.pane_record import PaneRecord
 from zerotui.platform.shells import POWERSHELLS
 
 Fact = TypeVar("Fact")
@@ -79,6 +80,11 @@ def interactive_shell(words: Sequence[str]) -> str:
         for before, word in pairwise(words)
     )
     return name if name in SHELLS and not runs_something else ""
+
+
+def runs_shell(record: PaneRecord) -> bool:
+    """Return whether the pane runs a shell, even one that was given as its command."""
+    return record.is_shell or (not record.agent and bool(interactive_shell(record.command)))
 
 
 def _powershell_runs_something(words: Sequence[str]) -> bool:

@@ -1,21 +1,17 @@
 """These models define what a profile can say about an agent CLI. See docs/profiles.md."""
 
-import os
-import re
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import pydantic
 import regex
-from pydantic import Field, PlainValidator
+from pydantic import Field, GetPydanticSchema, PlainValidator
+from pydantic_core import core_schema
 
+from zerotui.agents.record_format import format_names
 from zerotui.config.setting_types import Command
-from zerotui.runtime.callers import home_in
 from zerotui.text.user_regex import compile_pattern
 
 HookMeaning = Literal["session", "prompt", "working", "blocked", "reply", "interrupted", "error"]
-
-_VARIABLE = r"\$\{(\w+)(?::-([^}]*))?\}"
 
 
 def _compiled(pattern: object) -> regex.Pattern[str]:
@@ -70,7 +66,7 @@ class StateRule(_Table, frozen=True):
 class TranscriptRule(_Table, frozen=True):
     """This says where a CLI keeps its transcripts, and in which format."""
 
-    format: Literal["claude", "codex", "gemini", "opencode"]
+    format: Annotated[str, GetPydanticSchema(lambda *_: core_schema.literal_schema(format_names()))]
     files: str
 
 
@@ -124,14 +120,3 @@ class Profile(_Table, frozen=True):
     skill_folders: list[str] = [".agents/skills", "~/.agents/skills"]
     skill_call: str = "Use the {name} skill."
     command_folders: list[str] = []
-
-
-def variables_in(path: str) -> list[str]:
-    return [name for name, _ in re.findall(_VARIABLE, path)]
-
-
-def expand_path(path: str, environment: Mapping[str, str]) -> str:
-    """Fill in ``${NAME:-default}`` and ``~`` as a shell with that environment would."""
-    path = re.sub(_VARIABLE, lambda m: environment.get(m[1]) or m[2] or "", path)
-    home = home_in(environment) or os.path.expanduser("~")
-    return home + path[1:] if path == "~" or path.startswith("~/") else path

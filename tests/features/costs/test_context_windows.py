@@ -8,10 +8,14 @@ import pytest
 from tests.support import fakes, usage_records
 from tests.support.usage_records import claude_reply
 from tests.support.waiting import until_equal
-from zerotui.features.costs import context_records
-from zerotui.features.costs.context_records import ContextUsage
+from zerotui.agents.token_usage import ContextUsage
+from zerotui.features.costs.context_windows import read_context
 
 WHEN = "2020-06-01T12:00Z"
+
+
+def read(cli, path, session):
+    return read_context(cli, [path], session)
 
 
 def line(**entry):
@@ -24,9 +28,7 @@ def test_each_clis_record_gives_its_last_reply_and_no_invented_window(kind, tmp_
         usage_records.install(tmp_path, kind),
         json.loads(usage_records.recorded(kind).splitlines()[0]).get("id"),
     )
-    assert context_records.read(kind, str(path), session) == ContextUsage(
-        1250, 258_400 if kind == "codex" else None
-    )
+    assert read(kind, str(path), session) == ContextUsage(1250, 258_400 if kind == "codex" else None)
 
 
 @pytest.mark.parametrize(
@@ -39,9 +41,7 @@ def test_each_clis_record_gives_its_last_reply_and_no_invented_window(kind, tmp_
 )
 def test_a_count_from_before_the_history_was_cut_is_not_given(kind, entry, tmp_path):
     assert (
-        context_records.read(
-            kind, str(usage_records.put(usage_records.install(tmp_path, kind), line(**entry))), ""
-        )
+        read(kind, str(usage_records.put(usage_records.install(tmp_path, kind), line(**entry))), "")
         == ContextUsage()
     )
 
@@ -49,10 +49,10 @@ def test_a_count_from_before_the_history_was_cut_is_not_given(kind, entry, tmp_p
 def test_opencodes_sessions_share_a_database_and_a_summary_cuts_one(tmp_path):
     path = usage_records.install(tmp_path, "opencode")
     session, _, message, *_ = map(json.loads, usage_records.recorded("opencode").splitlines())
-    assert context_records.read("opencode", str(path), "another") is None
+    assert read("opencode", str(path), "another") is None
     summary = {"id": "summary", "time_created": 2 * 10**12, "data": message["data"] | {"summary": True}}
     usage_records.put_rows(path, [message | summary])
-    assert context_records.read("opencode", str(path), session["id"]) == ContextUsage()
+    assert read("opencode", str(path), session["id"]) == ContextUsage()
 
 
 def test_subagents_odd_lines_and_long_ones_are_passed_over(tmp_path):
@@ -66,11 +66,11 @@ def test_subagents_odd_lines_and_long_ones_are_passed_over(tmp_path):
         b'\xff "usage"\n["usage"]\n\n',
         claude_reply("half", WHEN, input_tokens=9)[:-9],
     ):
-        assert context_records.read("claude", str(usage_records.put(path, later)), "") == ContextUsage(67)
+        assert read("claude", str(usage_records.put(path, later)), "") == ContextUsage(67)
     usage_records.put(path, b"\n" + b"z" * (16 << 20))
     os.mkfifo(tmp_path / "pipe")
     for other in (path, tmp_path / "pipe", tmp_path, tmp_path / "gone", "\0"):
-        assert context_records.read("claude", str(other), "") is None
+        assert read("claude", str(other), "") is None
 
 
 def test_agents_in_one_folder_each_have_their_own(home):

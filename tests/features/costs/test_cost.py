@@ -8,7 +8,8 @@ import pytest
 from tests.support import usage_records
 from tests.support.endpoint import says
 from tests.support.usage_records import claude_reply
-from zerotui.features.costs import prices, usage_formats
+from zerotui.agents.record_format import format_of
+from zerotui.features.costs import prices
 from zerotui.features.costs.settings import Price
 
 NOW = datetime.now(UTC).isoformat()
@@ -67,7 +68,7 @@ def test_the_persons_longest_name_wins_and_prices_no_other_listed_model():
 def test_each_kind_of_token_has_its_price():
     tokens = {"input_tokens": 1, "output_tokens": 10, "cache_read_input_tokens": 100}
     tokens |= {"cache_creation_input_tokens": 11_000, "cache_creation": {"ephemeral_1h_input_tokens": 10_000}}
-    reply = usage_formats.claude(json.loads(claude_reply(1, NOW, **tokens)), {})
+    reply = format_of("claude").usage(json.loads(claude_reply(1, NOW, **tokens)), {})
     price = Price(input=1, output=2, cache_read=3, cache_write=4, cache_write_1h=5)
     assert prices.charge(price, reply._asdict()) == pytest.approx(0.054321)
 
@@ -79,7 +80,7 @@ def test_an_older_codex_has_only_running_totals():
         if e["type"] != "token_usage_record"
     ]
     context = {}
-    replies = {reply.id: reply for entry in entries if (reply := usage_formats.codex(entry, context))}
+    replies = {reply.id: reply for entry in entries if (reply := format_of("codex").usage(entry, context))}
     assert {reply[2:] for reply in replies.values()} == {
         ("mock-model", "/tmp/demo", 1000, 200, 0, 0, 50, None)
     }

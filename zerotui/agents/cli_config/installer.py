@@ -9,7 +9,8 @@ from typing import TypedDict
 
 from zerotui.agents.cli_config import additions
 from zerotui.agents.cli_config.text_edits import JsonFormat, Piece, TomlFormat, missing, value_at
-from zerotui.agents.profile import ConfigPart, Profile, expand_path
+from zerotui.agents.profile import ConfigPart, Profile
+from zerotui.agents.profile_paths import expand_path
 from zerotui.errors import ZerotuiError
 from zerotui.platform.user_files import replace_file
 from zerotui.text.json_edit import leaves

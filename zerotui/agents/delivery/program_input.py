@@ -7,10 +7,11 @@ import trio
 
 from zerotui.agents import processes
 from zerotui.agents.delivery.agent_readiness import Delay
-from zerotui.agents.delivery.guarded_input import guard_input, shells_above
+from zerotui.agents.delivery.guarded_input import guard_input
 from zerotui.agents.delivery.messages import PaneMessage
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.detection.program_screen import ProgramScreen
+from zerotui.agents.stopped_shells import shells_above
 from zerotui.errors import UnconfirmedError
 from zerotui.mux import agent_marks
 from zerotui.mux.pane import Pane

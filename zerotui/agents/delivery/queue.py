@@ -19,7 +19,7 @@ import trio
 from zerotui.agents import schema
 from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_readiness import Delay
-from zerotui.agents.delivery.guarded_input import UnreadInputError, discard_unread
+from zerotui.agents.delivery.guarded_input import UnreadInputError
 from zerotui.agents.delivery.messages import MessageTable, PaneMessage
 from zerotui.agents.delivery.recipient_checks import delay_for, recipient_has_keyboard, recipient_may_return
 from zerotui.agents.delivery.submission import Submission
@@ -27,6 +27,7 @@ from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import MessageStatus, QueueRow
+from zerotui.agents.stopped_shells import discard_unread
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.mux.send_text import check_line_lengths

@@ -9,8 +9,9 @@ import trio
 from zerotui.agents import processes, transcripts
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
-from zerotui.agents.launch.resume_plan import runs_shell
-from zerotui.agents.profile import TranscriptRule, variables_in
+from zerotui.agents.processes import runs_shell
+from zerotui.agents.profile import TranscriptRule
+from zerotui.agents.profile_paths import variables_in
 from zerotui.mux import agent_marks
 from zerotui.mux.exit_grace import was_told_to_leave
 from zerotui.mux.pane_record import SavedConversation

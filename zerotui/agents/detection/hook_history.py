@@ -63,11 +63,13 @@ class HookHistory:
         meaning = meanings[name]
         if meaning != "session":
             self.prompted_session = session
+        request = request_in(payload)
+        text = _text(payload, request)
         # opencode says that it is idle after it has said why.
-        if meaning == "session" or (meaning == "reply" and not in_turn and _text(payload) is None):
+        if meaning == "session" or (meaning == "reply" and not in_turn and text is None):
             return
-        self.latest = HookEvent(name, meaning, now, _text(payload))
-        self._note_request(meaning, request_in(payload), busy)
+        self.latest = HookEvent(name, meaning, now, text)
+        self._note_request(meaning, request, busy)
         if meaning in ("reply", "error"):
             self.turns += 1
         if meaning not in ("working", "blocked"):
@@ -98,8 +100,7 @@ class HookHistory:
         return None
 
 
-def _text(payload: HookPayload) -> str | None:
-    tool = payload.get("tool_input") or payload.get("details")
-    command = tool.get("command") if isinstance(tool, dict) else None
+def _text(payload: HookPayload, request: ToolRequest | None) -> str | None:
+    command = request.arguments.get("command") if request else None
     fields = ("error", "last_assistant_message", "prompt_response", "message", "tool_name")
     return next((text for text in (command, *map(payload.get, fields)) if isinstance(text, str)), None)

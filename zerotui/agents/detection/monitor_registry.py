@@ -3,10 +3,10 @@
 import math
 from functools import partial
 
-from zerotui.agents.delivery.guarded_input import release_stopped_shells
 from zerotui.agents.detection.conversation_recorder import ConversationRecorder
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.profile_loader import Profiles
+from zerotui.agents.stopped_shells import release_stopped_shells
 from zerotui.mux.pane_tree import PaneTree
 from zerotui.mux.service import Mux
 from zerotui.runtime.bus import Bus

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from zerotui.agents import clis
 from zerotui.agents.detection.dialogs import AgentDialog
 from zerotui.text.strings import letters, printable
 
-# Gemini CLI sends these beside the diff, which says the same.
-_BESIDE_A_DIFF = ("originalContent", "newContent", "isModifying", "fileName", "type", "title")
 # The arguments by which a dialog names its request. The first that a request has counts.
 _SUBJECTS = ("file_path", "filePath", "filepath", "notebook_path", "command", "plan")
 _ENOUGH_LETTERS = 24
@@ -82,18 +81,11 @@ def _texts(value: object) -> Iterator[str]:
 
 
 def request_in(payload: HookPayload) -> ToolRequest | None:
-    """Return the call that a hook's event is about, if it names one."""
-    arguments = payload.get("tool_input") or payload.get("details")
-    if not isinstance(arguments, dict):
-        return None
+    """Return the call that a hook's event is about, if it names one, in any CLI's way."""
+    readers = (clis.module_of(cli, "hooks").tool_arguments for cli in clis.files_called("hooks.py"))
+    arguments = payload.get("tool_input") or next(filter(None, (read(payload) for read in readers)), None)
     tool = str(payload.get("tool_name") or "")
-    if not payload.get("tool_input"):
-        left_out = _BESIDE_A_DIFF if arguments.get("fileDiff") else ("type", "title", "rootCommand")
-        arguments = {name: value for name, value in arguments.items() if name not in left_out}
-        # Of other calls, Gemini CLI leaves out the arguments.
-        if not arguments.keys() & {"fileDiff", "command", "prompt"}:
-            return None
-    return ToolRequest(tool, arguments)
+    return ToolRequest(tool, arguments) if isinstance(arguments, dict) else None
 
 
 def request_shown(requests: Sequence[ToolRequest], dialog: AgentDialog, report: str) -> ToolRequest | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from zerotui.agents.launch.launcher import Launcher
-from zerotui.agents.processes import interactive_shell, package_of, program_of
+from zerotui.agents.processes import interactive_shell, package_of, program_of, runs_shell
 from zerotui.agents.profile import Profile, ResumeRule
 from zerotui.agents.profile_loader import Profiles
 from zerotui.mux.pane_record import PaneRecord, SavedConversation
@@ -23,11 +23,6 @@ class Resumption(NamedTuple):
 
     command: list[str]
     is_harmless: bool  # it does no work until it is given a prompt
-
-
-def runs_shell(record: PaneRecord) -> bool:
-    """Return whether the pane runs a shell, even one that was given as its command."""
-    return record.is_shell or (not record.agent and bool(interactive_shell(record.command)))
 
 
 def plan_relaunch(

@@ -10,8 +10,8 @@ from zerotui.agents import processes, schema, skills
 from zerotui.agents.cli_config import installer
 from zerotui.agents.cli_config.installer import InstallReceipts, SettingsFile
 from zerotui.agents.detection.monitor_registry import PaneMonitors
-from zerotui.agents.profile import expand_path
 from zerotui.agents.profile_loader import Profiles
+from zerotui.agents.profile_paths import expand_path
 from zerotui.agents.schema import FileReport, FileRow, IntegrationResult, MenuEntry
 from zerotui.agents.verbs.messages import SECTION
 from zerotui.config.config_file import Config

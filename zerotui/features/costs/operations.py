@@ -2,19 +2,8 @@
 
 from typing import Any, TypedDict
 
-from zerotui.features.costs.usage_formats import ParserState
+from zerotui.agents.token_usage import ReadPosition
 from zerotui.runtime.worker_operations import Operation
-
-
-class ReadPosition(TypedDict, total=False):
-    """A position says how far a file has been read, and is stored."""
-
-    offset: int  # these three are for a file of lines
-    context: ParserState
-    fingerprint: str
-    since: int  # and these for a database
-    row: int
-    newest: int
 
 
 class ReadRequest(TypedDict):

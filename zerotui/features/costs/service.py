@@ -10,8 +10,9 @@ from typing import Any
 import apsw
 import trio
 
+from zerotui.agents.token_usage import ReadPosition
 from zerotui.features.costs import usage_files
-from zerotui.features.costs.operations import READ_USAGE, FileOutcome, ReadPosition, ReadRequest
+from zerotui.features.costs.operations import READ_USAGE, FileOutcome, ReadRequest
 from zerotui.features.costs.usage_files import UsageFile, UsagePattern
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
@@ -67,7 +68,7 @@ class UsageReader:
             if total > _TELL_FROM_BYTES:
                 tell(f"Reading {total >> 20:,} MB of new records…")
             while due:
-                files = [(source.kind, source.path, place) for source, place in due[:_FILES_AT_ONCE]]
+                files = [(source.cli, source.path, place) for source, place in due[:_FILES_AT_ONCE]]
                 batch = await self._worker.run(READ_USAGE, ReadRequest(files=files))
                 read = [(source, outcome) for (source, _), outcome in zip(due, batch["files"], strict=False)]
                 await self._store.transact(partial(_save, batch["replies"], read))
@@ -96,7 +97,7 @@ class UsageReader:
             *(({**own, **each.variables}, each.folder) for each in conversations),
         ]
         stored = await self._store.load("usage places") or ()
-        known = [(kind, folder, files) for kind, folder, files in stored]
+        known = [(cli, folder, files) for cli, folder, files in stored]
         present = {
             each for environment, folder in settings for each in usage_files.patterns_for(environment, folder)
         }

@@ -1,0 +1,1 @@
+"""This package holds what zerotui knows of Codex."""

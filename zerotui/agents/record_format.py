@@ -1,0 +1,161 @@
+"""A record format reads the files that one agent CLI keeps. Each is in ``clis/NAME/records.py``.
+
+The cost worker imports the formats, so they import neither trio nor pydantic.
+"""
+
+import glob
+import hashlib
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+from zerotui.agents import clis
+from zerotui.agents.profile_paths import expand_path
+from zerotui.agents.token_usage import (
+    BATCH_BYTES,
+    ContextUsage,
+    ParserState,
+    ReadPosition,
+    ReplyBatch,
+    ReplyUsage,
+)
+from zerotui.platform import json_lines
+from zerotui.platform.json_lines import Entry
+
+# A format is its CLI's own business, and one odd entry must not cost the rest.
+ENTRY_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+CLOCK_SECONDS = 0.05
+_OUT_OF_ORDER_SECONDS = 60
+_CONTEXT_BYTES = 16 << 20
+_FINGERPRINT_BYTES = 256
+
+TranscriptStep = tuple[Literal["prompt", "reply", "interrupted", "error"], str]
+
+
+class RecordFormat(ABC):
+    """A format reads one CLI's transcripts and usage. Its methods block, and may raise ``OSError``."""
+
+    usage_folders: tuple[str, ...]
+    usage_glob: str  # inside those
+
+    @abstractmethod
+    def read_sessions(self, path: str, since: float) -> Mapping[str, Iterable[TranscriptStep]]:
+        """Return the steps of each session in a file, since that time."""
+
+    @abstractmethod
+    def read_usage(self, path: str, position: ReadPosition, batch: ReplyBatch) -> tuple[ReadPosition, bool]:
+        """Add replies until the batch is full. Return the new position, and whether that is the end."""
+
+    @abstractmethod
+    def read_context(self, path: str, session: str) -> ContextUsage | None:
+        """Return how full a session is, or None if the file tells nothing of it."""
+
+    @abstractmethod
+    def stat_usage(self, path: str) -> list[os.stat_result]:
+        """Return the status of a usage file and of any that changes with it, or nothing if it is none."""
+
+    def usage_places(self, environment: Mapping[str, str], folder: str) -> list[tuple[str, str]]:
+        """Return each folder that the CLI would use if started there, with a glob inside it."""
+        places = (os.path.join(folder, expand_path(each, environment)) for each in self.usage_folders)
+        return [(place, self.usage_glob) for place in places]
+
+    def session_id(self, session: str) -> str:
+        """Return the id that resumes a session, given its key in :meth:`read_sessions`."""
+        return Path(session).stem
+
+    def session_glob(self, files: str, session_id: str) -> str:
+        """Narrow the glob of all transcripts to those that may hold one session."""
+        return files
+
+
+class JsonLinesFormat(RecordFormat):
+    """This is the base of the formats that have a file for each session, with an entry on each line."""
+
+    usage_glob = "**/*.jsonl"
+    usage_words: tuple[bytes, ...]  # only a line that holds one of these is worth parsing
+    context_words: tuple[bytes, ...]
+    id_in_name = slice(None)  # the part of a session's id that its file's name ends with
+
+    @abstractmethod
+    def steps(self, entries: list[Entry]) -> Iterator[TranscriptStep]: ...
+
+    @abstractmethod
+    def usage(self, entry: Entry, state: ParserState) -> ReplyUsage | None: ...
+
+    @abstractmethod
+    def context(self, entry: Entry) -> ContextUsage | None: ...
+
+    def first_state(self, path: str) -> ParserState:
+        return {}
+
+    def read_sessions(self, path: str, since: float) -> Mapping[str, Iterable[TranscriptStep]]:
+        entries = []
+        for entry in json_lines.read_backward(path):
+            with suppress(*ENTRY_ERRORS):
+                written = datetime.fromisoformat(entry["timestamp"]).timestamp()
+                if written < since - _OUT_OF_ORDER_SECONDS:
+                    break
+                if written >= since - CLOCK_SECONDS:
+                    entries.append(entry)
+        return {path: self.steps(entries[::-1])}
+
+    def read_usage(self, path: str, position: ReadPosition, batch: ReplyBatch) -> tuple[ReadPosition, bool]:
+        with open(path, "rb") as file:
+            offset = position.get("offset", 0)
+            state = position.get("context", {})
+            if not offset or _fingerprint(file, offset) != position["fingerprint"]:
+                offset = 0
+                state = self.first_state(path)
+            start = file.seek(offset)
+            is_over = True
+            for entry, has_ended in json_lines.read_onward(file, self.usage_words):
+                if entry:
+                    with suppress(*ENTRY_ERRORS):
+                        batch.add(self.usage(entry, state))
+                if has_ended:  # or else it is read again later
+                    offset = file.tell()
+                    if batch.is_full or batch.bytes_read + offset - start >= BATCH_BYTES:
+                        is_over = False
+                        break
+            batch.bytes_read += file.tell() - start
+            return {"offset": offset, "context": state, "fingerprint": _fingerprint(file, offset)}, is_over
+
+    def read_context(self, path: str, session: str) -> ContextUsage | None:
+        for entry in json_lines.read_backward(path, self.context_words, _CONTEXT_BYTES):
+            with suppress(*ENTRY_ERRORS):
+                if found := self.context(entry):
+                    return found
+        return None
+
+    def stat_usage(self, path: str) -> list[os.stat_result]:
+        return [os.stat(path)] if path.endswith((".json", ".jsonl")) else []
+
+    def session_glob(self, files: str, session_id: str) -> str:
+        head, star, tail = files.rpartition("*")
+        return f"{head}*{glob.escape(session_id[self.id_in_name])}{tail}" if star else files
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> str:
+    """Hash what comes just before the offset, to tell a file that has grown from one that was rewritten."""
+    start = file.seek(max(offset - _FINGERPRINT_BYTES, 0))
+    return hashlib.sha256(file.read(offset - start)).hexdigest()[:16]
+
+
+def text_of(content: Any) -> str:
+    """Return the text of a message, which may be a list of parts."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content or () if "text" in part and not part.get("thought"))
+
+
+def format_names() -> list[str]:
+    return list(clis.files_called("records.py"))
+
+
+def format_of(cli: str) -> RecordFormat:
+    found: RecordFormat = clis.module_of(cli, "records").FORMAT
+    return found

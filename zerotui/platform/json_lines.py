@@ -1,0 +1,56 @@
+"""These functions read a file of JSON objects, one to a line, that another program writes. They block.
+
+Such a file can have gigabytes, and any line may be broken or half written. With ``words``, only a line that
+holds one of them is worth parsing.
+"""
+
+import codecs
+import json
+import math
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+Entry = dict[str, Any]  # as its program wrote it, so any value may be missing or of any type
+
+_MAX_LINE = 16 << 20
+_BLOCK_BYTES = 256 << 10
+
+
+def _parse(line: bytes, words: Sequence[bytes]) -> Entry | None:
+    if words and not any(word in line for word in words):
+        return None
+    try:
+        entry = json.loads(line.removeprefix(codecs.BOM_UTF8).decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def read_onward(file: BinaryIO, words: Sequence[bytes] = ()) -> Iterator[tuple[Entry | None, bool]]:
+    """Yield each line's entry, and whether the line has ended. A line that is too long has no entry."""
+    while line := file.readline(_MAX_LINE):
+        last = line
+        while len(last) == _MAX_LINE and not last.endswith(b"\n"):
+            line = b""
+            last = file.readline(_MAX_LINE)
+        yield _parse(line, words), last.endswith(b"\n")
+
+
+def read_backward(path: str, words: Sequence[bytes] = (), most_bytes: float = math.inf) -> Iterator[Entry]:
+    """Yield the entries in the end of a file, the last first."""
+    with open(path, "rb") as file:
+        end = file.seek(0, os.SEEK_END)
+        limit = int(max(end - most_bytes, 0))
+        pieces: list[bytes] = []  # of a line that begins in an earlier block
+        while end > limit:
+            start = file.seek(max(end - _BLOCK_BYTES, limit))
+            first, *lines = file.read(end - start).split(b"\n")
+            if lines:
+                lines[-1] += b"".join(pieces)
+                pieces.clear()
+            pieces.insert(0, first)
+            if start == limit:
+                lines.insert(0, b"".join(pieces))
+            yield from filter(None, (_parse(line, words) for line in reversed(lines)))
+            end = start
