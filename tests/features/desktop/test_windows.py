@@ -184,13 +184,26 @@ def test_an_agent_does_not_see_the_keys_that_others_have_pressed(home):
     assert ("key=f7" in shown, "key=f8" in shown) == (False, True)
 
 
-def test_scrap_leaves_alone_a_clipboard_that_it_could_not_put_back(home, screen):
-    # One xclip offers one format, so a stand-in adds a second, as a file manager or a browser does.
+def wrap_xclip(home, script):
+    """Have the server run this script, in which $real is xclip, before each call of xclip."""
     (xclip := home.root / "programs" / "xclip").parent.mkdir()
-    real = needs.program("xclip")
-    xclip.write_text(f'#!/bin/sh\ncase "$*" in *TARGETS) echo text/uri-list;; esac\nexec {real} "$@"\n')
+    xclip.write_text(f'#!/bin/sh\nreal={needs.program("xclip")}\n{script}\nexec $real "$@"\n')
     xclip.chmod(0o700)
     home.env["PATH"] = f"{xclip.parent}:{home.env['PATH']}"
+
+
+def test_scrap_copies_although_xclip_is_slow_to_take_the_clipboard(home, screen):
+    # As on a busy machine: a write takes effect well after xclip has returned, and a read is slower still.
+    late_write = 'text=$(cat); (sleep 0.5; printf %s "$text" | $real "$@") & exit'
+    wrap_xclip(home, f'case "$*" in *-o) sleep 1;; *-o*) ;; *) {late_write};; esac')
+    (home.folder / "a.txt").write_text(TEXT)
+    screen.open("a.txt", "mousepad", "--disable-server", "a.txt", NO_AT_BRIDGE="1")
+    assert capture(home, "--window", "a.txt", "--allow-input")[1] == TEXT
+
+
+def test_scrap_leaves_alone_a_clipboard_that_it_could_not_put_back(home, screen):
+    # One xclip offers one format, so a stand-in adds a second, as a file manager or a browser does.
+    wrap_xclip(home, 'case "$*" in *TARGETS) echo text/uri-list;; esac')
     (home.folder / "a.txt").write_text(TEXT)
     screen.open("a.txt", "mousepad", "--disable-server", "a.txt", NO_AT_BRIDGE="1")
     screen.tool(*CLIPBOARD, stdin=b"/photos/a.jpg")

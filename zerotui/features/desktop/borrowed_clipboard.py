@@ -4,6 +4,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -64,6 +65,10 @@ def borrow(*, may_lose: bool) -> Iterator[Callable[[], str]]:
     marker = secrets.token_hex().encode()
     try:
         put(write, marker)
+        # xclip returns before it owns the clipboard, and a late marker would replace what has been copied.
+        deadline = time.monotonic() + _SECONDS
+        while _output(read) != marker and time.monotonic() < deadline:
+            time.sleep(0.01)
         yield lambda: _output(read).replace(marker, b"").decode(errors="replace")
     finally:
         put([*write, *in_its_format], held)
