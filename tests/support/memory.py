@@ -7,6 +7,7 @@ import apsw
 
 from tests.support.home import Home
 from zerotui.features.memory import policies
+from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.learning import lessons, reviews, turns, verdict
 from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
 from zerotui.features.memory.schema import Learning
@@ -53,7 +54,11 @@ class ScratchMemory(Transaction):
         for memory in credited:
             turns.credit(self, turn, memory)
         return turns.end(
-            self, turn, verdict.judge(signals, [], self.policies["outcome"]), [], is_reported=True
+            self,
+            turn,
+            verdict.judge(RunSignals(**signals), [], self.policies["outcome"]),
+            [],
+            is_reported=True,
         )
 
     def waiting(self) -> list[MemoryReview]:

@@ -46,13 +46,23 @@ class LoopbackSite:
         self._app = app
         self._is_folder = is_folder
         self._socket = _listen(ports)
-        self._server = uvicorn.Server(self._options())
+        options = uvicorn.Config(
+            self,
+            interface="asgi3",
+            lifespan="off",
+            ws="auto" if is_folder else "none",
+            ws_max_size=MAX_MESSAGE,
+            ws_per_message_deflate=False,
+            log_level="critical",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(options)
         self._token = secrets.token_urlsafe(24)
         self.port = port = self._socket.getsockname()[1]
         self._addresses = f"127.0.0.1:{port}", f"localhost:{port}"
-        self.url = f"http://{self._addresses[0]}/" + (
-            f"{self._token}/" if is_folder else f"?token={self._token}"
-        )
+        path = f"{self._token}/" if is_folder else f"?token={self._token}"
+        self.url = f"http://{self._addresses[0]}/{path}"
 
     def _is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(errors="replace"), self._token.encode())
@@ -95,19 +105,6 @@ class LoopbackSite:
             await PlainTextResponse(responder, 403)(scope, receive, with_headers)
         else:
             await send({"type": "websocket.close"})  # before the handshake, which makes it a 403
-
-    def _options(self) -> uvicorn.Config:
-        return uvicorn.Config(
-            self,
-            interface="asgi3",
-            lifespan="off",
-            ws="auto" if self._is_folder else "none",
-            ws_max_size=MAX_MESSAGE,
-            ws_per_message_deflate=False,
-            log_level="critical",
-            proxy_headers=False,
-            timeout_graceful_shutdown=1,
-        )
 
     def serve(self) -> None:
         """Serve until a signal, or :meth:`stop`."""

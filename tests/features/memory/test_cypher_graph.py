@@ -45,7 +45,7 @@ def test_the_graph_answers_real_cypher_and_follows_the_store(home, repo):
     memory.fill(home, '빌드 "q",\\\n\'')
     assert {*(kind for (kind,) in rows("MATCH (n) RETURN DISTINCT label(n)"))} == {*graph_model.NODES}
     assert {*(kind for (kind,) in rows("MATCH ()-[e]->() RETURN DISTINCT label(e)"))} == {
-        e.name for e in graph_model.EDGES
+        name for _, name, _ in graph_model.EDGES
     }
     taught = "MATCH (t:Turn)-[:LEARNED]->(k:Knowledge)-[:ABOUT]->(p:Path) "
     taught += "RETURN t.outcome, k.text, p.path; // load"

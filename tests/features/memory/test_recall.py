@@ -103,5 +103,5 @@ def test_an_old_memory_is_found_by_words_that_are_too_common_to_read_in_full(mon
 def test_the_size_in_a_posting_picks_among_more_candidates_than_are_scored():
     db = ScratchMemory()
     for item in range(1, 300):
-        search_index.add(db, 1, item, ["cache", *[f"other{item}"] * (item > 1)])
-    assert search_index.search(db, [1], ["cache", "warm"])[0].item == 1
+        search_index.add(db, "memory", "global", item, ["cache", *[f"other{item}"] * (item > 1)])
+    assert search_index.search(db, "memory", ["global"], ["cache", "warm"])[0].item == 1

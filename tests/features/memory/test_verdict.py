@@ -3,6 +3,7 @@
 import pytest
 
 from zerotui.features.memory import policies
+from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.learning import verdict
 
 CLEAN = {"test_exit_code": 0, "build_exit_code": 0, "tool_errors": 0}
@@ -26,10 +27,10 @@ CLEAN = {"test_exit_code": 0, "build_exit_code": 0, "tool_errors": 0}
     ],
 )
 def test_a_runs_signals_decide_its_verdict(signals, expected):
-    judged = verdict.judge(signals, [], policies.shipped()["outcome"])
+    judged = verdict.judge(RunSignals(**signals), [], policies.shipped()["outcome"])
     assert (judged.outcome, judged.quality, judged.confidence) == expected
 
 
 def test_a_policy_can_let_signals_decide_a_success():
-    judged = verdict.judge(CLEAN, [], policies.shipped()["outcome"] | {"infer_success": True})
+    judged = verdict.judge(RunSignals(**CLEAN), [], policies.shipped()["outcome"] | {"infer_success": True})
     assert (judged.outcome, judged.confidence) == ("success", 0.75)

@@ -2,11 +2,11 @@
 
 from zerotui.runtime.features import Action, Autostart, Feature
 
+_VERB_MODULES = "edit", "browse", "review", "agent_os", "diagnostics", "knowledge", "pdsa"
+
 FEATURE = Feature(
     order=65,
-    verbs=tuple(
-        f"verbs.{name}" for name in ("edit", "browse", "review", "integrations", "knowledge", "pdsa")
-    ),
+    verbs=tuple(f"verbs.{name}" for name in _VERB_MODULES),
     commands={
         "memory": "Lessons that every agent is told, once you have approved them.",
         "memory review": "Approve or reject what agents propose, and say how runs went.",

@@ -83,11 +83,11 @@ class LessonEntry(WordedResult):
     review: str | None
 
 
-class NewLessonEntry(MemoryData, WordedResult):
+class NewLessonEntry(MemoryData, LessonEntry):
     """This is the entry of a lesson that was new, with the memory that it became."""
 
-    result: EntryResult
-    review: str | None
+
+AnyEntry = LessonEntry | NewLessonEntry
 
 
 class Credit(WordedResult):
@@ -352,7 +352,7 @@ class PostflightAnswer(ContractAnswer, RunReport):
 LIST_MEMORIES = Call[list[MemoryData]]("memory ls")
 SHOW_MEMORY = Call[MemoryDetail]("memory show")
 SEARCH_MEMORY = Call[list[SearchMatch]]("memory search")
-ADD_MEMORY = Call[LessonEntry | NewLessonEntry]("memory add")
+ADD_MEMORY = Call[AnyEntry]("memory add")
 EDIT_MEMORY = Call[MemoryData]("memory edit")
 RETIRE_MEMORY = Call[RetiredMemory]("memory retire")
 RESTORE_MEMORY = Call[MemoryData]("memory restore")

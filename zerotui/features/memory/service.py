@@ -45,40 +45,31 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-OFF = "Memory is off. `zerotui config set memory true` turns it on."
+_WITHOUT_STORE = "nothing new is remembered"
+_READER = "zerotui.features.memory.markdown.worker"
 _IDLE_SECONDS, _VAULT_SECONDS = 5, 60
 
 
+@dataclass(eq=False)
 class MemoryService(BackgroundService):
     """The memory service runs transactions, and keeps the inbox, graph and notes in step with them."""
 
-    def __init__(
-        self,
-        paths: Paths,
-        config: Config,
-        faults: Faults,
-        bus: Bus,
-        supervisor: Supervisor,
-        mux: Mux,
-        inbox: Inbox,
-    ) -> None:
-        inbox.review_sources.append(self)
-        self.path = paths.memory
-        self.config = config
-        self._supervisor = supervisor
-        self.policies = policies.PolicyFiles(paths.config_folder)
-        self._graph = GraphClient(paths.memory, supervisor)
+    paths: Paths
+    config: Config
+    _faults: Faults
+    _bus: Bus
+    _supervisor: Supervisor
+    _mux: Mux
+    _inbox: Inbox
+
+    def __post_init__(self) -> None:
+        self._inbox.review_sources.append(self)
+        self.path = self.paths.memory
+        self.policies = policies.PolicyFiles(self.paths.config_folder)
         self.vault_problems: list[str] = []
-        self._store = Store(
-            paths.memory, faults, MIGRATIONS, "the memory database", "nothing new is remembered"
-        )
-        self._reader = Worker(
-            "Markdown", "zerotui.features.memory.markdown.worker", supervisor, lambda: _IDLE_SECONDS
-        )
-        self._config_folder = paths.config_folder
-        self._faults = faults
-        self._bus = bus
-        self._inbox_changed = mux.changed.fire
+        self._graph = GraphClient(self.path, self._supervisor)
+        self._store = Store(self.path, self._faults, MIGRATIONS, "the memory database", _WITHOUT_STORE)
+        self._reader = Worker("Markdown", _READER, self._supervisor, lambda: _IDLE_SECONDS)
         self._waiting: list[ReviewData] = []
         self._indexing = trio.Lock()
         self._publishing = trio.StrictFIFOLock()
@@ -86,23 +77,27 @@ class MemoryService(BackgroundService):
         self._vault_read: tuple[str | None, float] = None, -math.inf
 
     @property
+    def _settings(self) -> MemorySettings:
+        return self.config.of(MemorySettings)
+
+    @property
     def is_on(self) -> bool:
-        return self.config.of(MemorySettings).memory
+        return self._settings.memory
 
     def require_on(self) -> None:
         if not self.is_on:
-            raise RefusedError(OFF)
+            raise RefusedError("Memory is off. `zerotui config set memory true` turns it on.")
 
     async def fill_inbox(self) -> None:
         """Fill the inbox with what an earlier server has left, which is no news."""
         with suppress(ZerotuiError):
             self._waiting = await self.use(reviews.for_inbox)
-            self._inbox_changed()
+            self._mux.changed.fire()
 
     async def run(self) -> None:
         with self._bus.subscribe(SettingsChanged) as changes:
             async for _ in changes:
-                self._inbox_changed()  # memory may have been turned on or off
+                self._mux.changed.fire()  # memory may have been turned on or off
 
     def close(self) -> None:
         self._store.close()
@@ -126,7 +121,7 @@ class MemoryService(BackgroundService):
             if waiting is not None:
                 self._graph.revision += 1
                 self._update_inbox(waiting)
-            if db.decided and self.config.of(MemorySettings).basic_memory_publish:
+            if db.decided and self._settings.basic_memory_publish:
                 await self._publish(list(db.decided.values()), db.policies["external_write"])
             if db.has_erased:
                 await self.purge()
@@ -186,7 +181,7 @@ class MemoryService(BackgroundService):
                 if review["review_id"] > newest:
                     self._bus.publish(ReviewOpened(review["id"], review["kind"], review["source"]))
             self._waiting = waiting
-            self._inbox_changed()
+            self._mux.changed.fire()
 
     def items(self) -> list[InboxItem]:
         return [
@@ -228,9 +223,7 @@ class MemoryService(BackgroundService):
         after: int | None = 0
         while after is not None:
             after = await self._use_steadily(partial(upkeep.age, after=after))
-        while await self._use_steadily(
-            partial(upkeep.drop_turns, days=self.config.of(MemorySettings).memory_days)
-        ):
+        while await self._use_steadily(partial(upkeep.drop_turns, days=self._settings.memory_days)):
             pass
 
     async def _use_steadily(self, work: Callable[[Transaction], T]) -> T:
@@ -249,17 +242,16 @@ class MemoryService(BackgroundService):
             files: list[MarkdownFile] = []
             request = ReadRequest(root=root, names=names, known=known, marker=marker)
             problems = await self._reader.run(READ_MARKDOWN, request, files.append)
-            changed = [f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)]
+            changed = {f["name"]: f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)}
             gone = known.keys() - {file["name"] for file in files}
-            for file in (*changed, *(MarkdownFile(name=name, digest="", parts=[]) for name in gone)):
-                await self.use(partial(notes.replace, kind=kind, scope=scope, file=file), caller)
-        changed_names = [file["name"] for file in changed]
-        return {"files": len(files), "changed": changed_names, "removed": len(gone), "problems": problems}
+            for file in (*changed.values(), *(MarkdownFile(name=name, digest="", parts=[]) for name in gone)):
+                await self.use(partial(notes.replace, kind=kind, scope=scope, **file), caller)
+        return {"files": len(files), "changed": list(changed), "removed": len(gone), "problems": problems}
 
     @property
     def vault(self) -> str | None:
-        given = self.config.of(MemorySettings).basic_memory_folder
-        return Caller(str(self._config_folder), os.environ).path(given) if given else None
+        given = self._settings.basic_memory_folder
+        return Caller(str(self.paths.config_folder), os.environ).path(given) if given else None
 
     async def read_vault(self) -> None:
         if vault := self.vault:

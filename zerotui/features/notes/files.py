@@ -84,8 +84,14 @@ def _unused_beside(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def save_private_copy(folder: Path, name: str, text: str) -> Path:
-    """Keep a text that could not be saved in its note, in a new private file."""
-    path = _unused_beside(folder / name)
-    replace_file(path, text.encode(errors="replace"))
-    return path
+def save_or_rescue(path: Path, text: str, version: str | None, folder: Path) -> Path:
+    """Save a text. If that fails, keep it in a new private file in the folder, and raise."""
+    try:
+        return save(path, text, version)
+    except ZerotuiError as error:
+        copy = _unused_beside(folder / path.name)
+        try:
+            replace_file(copy, text.encode(errors="replace"))
+        except ZerotuiError:
+            raise error from None
+        raise ZerotuiError(f"{error} A copy of your text is in {copy}.") from None

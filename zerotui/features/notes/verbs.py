@@ -122,16 +122,7 @@ async def save(
 ) -> schema.SavedNote:
     """Save a note. If it has changed since that version, the text goes to a file `beside` it."""
     path = _path(caller, file)
-    try:
-        saved = await trio.to_thread.run_sync(files.save, path, text, version)
-    except ZerotuiError as error:
-        try:
-            copy = await trio.to_thread.run_sync(
-                files.save_private_copy, paths.unsaved_notes, path.name, text
-            )
-        except ZerotuiError:
-            raise error from None
-        raise ZerotuiError(f"{error} A copy of your text is in {copy}.") from None
+    saved = await trio.to_thread.run_sync(files.save_or_rescue, path, text, version, paths.unsaved_notes)
     written = await source.function(caller, str(saved))
     return {"beside": None if saved == path else str(saved), "version": written["version"]}
 

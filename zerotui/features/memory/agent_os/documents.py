@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.platform.deadlines import deadline
+from zerotui.protocol.calls import Call
 
 if TYPE_CHECKING:
     from zerotui.features.memory.schema import ContractAnswer, Learning, PostflightAnswer, PreflightAnswer
@@ -16,6 +17,7 @@ VERSIONS = ("1.0", "1.1", "1.2")
 INVALID = "invalid {} request"
 MAX_PAYLOAD = 16 << 20
 BUDGET_SECONDS = deadline("preflight", 1.2)  # for a preflight, from the start of its command
+PREFLIGHT = Call["PreflightAnswer"]("memory preflight")  # not in schema.py, which is slow to import
 
 Payload = dict[str, Any]  # a request before it is checked, which can be any JSON object
 

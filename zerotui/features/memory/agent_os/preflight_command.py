@@ -32,7 +32,7 @@ def preflight(words: list[str]) -> int | None:
 
     def ask() -> None:
         try:
-            answers.append(client.call(client.connect_or_start(), "memory preflight", payload=payload))
+            answers.append(client.call(client.connect_or_start(), documents.PREFLIGHT, payload=payload))
         except ZerotuiError as error:
             answers.append(documents.preflight(request, str(error)))
 

@@ -20,11 +20,7 @@ def _filled(text: str) -> str:
     return text
 
 
-class _Fields(pydantic.BaseModel, strict=True, defer_build=True):
-    pass
-
-
-class _Request(_Fields):
+class _Request(pydantic.BaseModel, strict=True, defer_build=True):
     schema_version: Literal["1.0", "1.1", "1.2"] = "1.2"
     task_id: Id = ""
     session_id: Id = ""
@@ -41,7 +37,7 @@ class PreflightRequest(_Request):
     task: Annotated[str, AfterValidator(_filled)]
 
 
-class RunSignals(_Fields):
+class RunSignals(pydantic.BaseModel, strict=True, defer_build=True):
     """Signals are what an agent can say of a run.
 
     Each may stand at the top of a request, or under ``signals``, which wins.
@@ -86,28 +82,23 @@ class PostflightRequest(_Request, RunSignals):
 R = TypeVar("R", PreflightRequest, PostflightRequest)
 
 
-class InvalidRequestError(Exception):
-    """A request breaks the contract. The error's arguments say what is wrong."""
-
-
-def _unknown(given: Payload, kind: type[_Fields], prefix: str = "") -> Iterator[str]:
+def _unknown(given: Payload, kind: type[pydantic.BaseModel], prefix: str = "") -> Iterator[str]:
     known = {field.alias or name for name, field in kind.model_fields.items()}
     for name in sorted(given.keys() - known):
         yield f"ignored unknown request field: {prefix}{one_line(name, 80)}"
 
 
-def check(kind: type[R], payload: Payload) -> tuple[R, list[str]]:
-    """Return the request with its warnings. A null is the same as nothing."""
+def check(kind: type[R], payload: Payload) -> tuple[R | None, list[str]]:
+    """Return the request with its warnings, or None with what is wrong. A null is the same as nothing."""
     warnings = list(_unknown(payload, kind))
     nested = payload.get("signals")
     if kind is PostflightRequest and isinstance(nested, dict):
         warnings += _unknown(nested, RunSignals, "signals.")
-        payload = payload | {
-            n: x for n, x in nested.items() if n in RunSignals.model_fields and x is not None
-        }
+        signals = {name: x for name, x in nested.items() if name in RunSignals.model_fields and x is not None}
+        payload = payload | signals
     try:
         return kind.model_validate({name: x for name, x in payload.items() if x is not None}), warnings[:50]
     except pydantic.ValidationError as invalid:
         first_errors = {error["loc"][0]: error["msg"] for error in reversed(invalid.errors())}
         problems = (f"{name}: {text.removeprefix('Value error, ')}" for name, text in first_errors.items())
-        raise InvalidRequestError(*reversed(list(problems))) from None
+        return None, list(problems)[::-1]

@@ -29,16 +29,14 @@ class GraphClient:
 
     def __init__(self, database: Path, supervisor: Supervisor) -> None:
         self.revision = 0  # the graph is built anew when this has moved
-        self._database = database
+        self._path = str(database)
         self._supervisor = supervisor
         self._worker = Worker(
             "the graph", "zerotui.features.memory.cypher_graph.worker", supervisor, lambda: _IDLE_SECONDS
         )
 
     async def ask(self, query: str) -> QueryResult:
-        request = QueryRequest(
-            path=str(self._database), revision=self.revision, query=query_guard.checked(query)
-        )
+        request = QueryRequest(path=self._path, revision=self.revision, query=query_guard.checked(query))
         await trio.to_thread.run_sync(pip_extras.require, "graph", _LIBRARY)
         with trio.CancelScope() as asking:
             guard = self._supervisor.start("graph", partial(self._limit_memory, asking), restart=False)

@@ -11,6 +11,7 @@ from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 from zerotui.runtime.worker_operations import Operation
 
 _DRAWN, _LABEL = 120, 60
+_NUMERIC_TYPES = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
 
 
 class QueryRequest(TypedDict):
@@ -35,27 +36,21 @@ class NodeTable:
     source: str
     properties: dict[str, str]  # each one's SQL. The first is the key, and the second what a drawing shows
 
+    @property
+    def columns(self) -> str:
+        """The columns, as Cypher declares them."""
+        typed = (f"`{name}` {_NUMERIC_TYPES.get(name, 'STRING')}" for name in self.properties)
+        return f"{', '.join(typed)}, PRIMARY KEY({next(iter(self.properties))})"
+
     def select(self, *names: str) -> str:
         columns = (self.properties[name] for name in names or self.properties)
         return f"SELECT {', '.join(columns)} FROM {self.source}"
-
-
-@dataclass(frozen=True)
-class EdgeTable:
-    """This is one kind of edge, with the query that gives the keys of its two ends."""
-
-    name: str
-    start: str
-    end: str
-    select: str
 
 
 def _columns(*names: str) -> dict[str, str]:
     """Return properties that are the columns of the same names."""
     return {name: name for name in names}
 
-
-NUMERIC_TYPES = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
 
 NODES = {
     "Memory": NodeTable(
@@ -105,80 +100,49 @@ NODES = {
     ),
 }
 
-EDGES = (
-    EdgeTable(
-        "LEARNED", "Turn", "Memory", "SELECT 't' || turn, 'k' || number FROM memories WHERE turn NOT NULL"
-    ),
-    EdgeTable("RECALLED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM recalls"),
-    EdgeTable("CHANGED", "Turn", "Path", "SELECT 't' || turn, path FROM paths"),
-    EdgeTable("CREDITED", "Turn", "Memory", "SELECT 't' || turn, 'k' || memory FROM credits"),
-    EdgeTable(
-        "HELPED",
-        "Memory",
-        "Turn",
-        "SELECT 'k' || memory, 't' || turn FROM credits JOIN turns ON turn = number "
-        "WHERE outcome = 'success'",
-    ),
-    EdgeTable("ABOUT", "Memory", "Path", "SELECT 'k' || number, path FROM memories JOIN paths USING (turn)"),
-    EdgeTable("JUSTIFIED_BY", "Memory", "Rationale", "SELECT 'k' || memory, 'w' || number FROM rationales"),
-    EdgeTable(
-        "INFORMS",
-        "Doc",
-        "Section",
-        "SELECT scope || ' ' || source, 'n' || number FROM notes WHERE kind = 'section'",
-    ),
-    EdgeTable("HAS_PHASE", "Cycle", "Phase", "SELECT 'y' || cycle, 'f' || number FROM phases"),
-    EdgeTable(
-        "REINFORCES",
-        "Cycle",
-        "Cycle",
-        "SELECT 'y' || number, 'y' || follows FROM cycles WHERE follows NOT NULL",
-    ),
-    EdgeTable(
-        "NEXT_CYCLE",
-        "Cycle",
-        "Cycle",
-        "SELECT * FROM (SELECT 'y' || number, 'y' || lead(number) "
-        "OVER (PARTITION BY scope ORDER BY number) AS later FROM cycles) WHERE later NOT NULL",
-    ),
-    EdgeTable(
-        "TAUGHT", "Cycle", "Memory", "SELECT 'y' || cycle, 'k' || number FROM memories WHERE cycle NOT NULL"
-    ),
-    EdgeTable(
-        "BUILT_ON",
-        "Cycle",
-        "Memory",
-        """SELECT 'y' || cycles.number, value
+# For each kind of edge, as (start, name, end), the query that gives the keys of its two ends.
+EDGES = {
+    ("Turn", "LEARNED", "Memory"): "SELECT 't' || turn, 'k' || number FROM memories WHERE turn NOT NULL",
+    ("Turn", "RECALLED", "Memory"): "SELECT 't' || turn, 'k' || memory FROM recalls",
+    ("Turn", "CHANGED", "Path"): "SELECT 't' || turn, path FROM paths",
+    ("Turn", "CREDITED", "Memory"): "SELECT 't' || turn, 'k' || memory FROM credits",
+    ("Memory", "HELPED", "Turn"): """SELECT 'k' || memory, 't' || turn
+        FROM credits JOIN turns ON turn = number WHERE outcome = 'success' """,
+    ("Memory", "ABOUT", "Path"): "SELECT 'k' || number, path FROM memories JOIN paths USING (turn)",
+    ("Memory", "JUSTIFIED_BY", "Rationale"): "SELECT 'k' || memory, 'w' || number FROM rationales",
+    ("Doc", "INFORMS", "Section"): """SELECT scope || ' ' || source, 'n' || number
+        FROM notes WHERE kind = 'section' """,
+    ("Cycle", "HAS_PHASE", "Phase"): "SELECT 'y' || cycle, 'f' || number FROM phases",
+    ("Cycle", "REINFORCES", "Cycle"): """SELECT 'y' || number, 'y' || follows
+        FROM cycles WHERE follows NOT NULL""",
+    ("Cycle", "NEXT_CYCLE", "Cycle"): """SELECT * FROM (SELECT 'y' || number, 'y' || lead(number)
+        OVER (PARTITION BY scope ORDER BY number) AS later FROM cycles) WHERE later NOT NULL""",
+    ("Cycle", "TAUGHT", "Memory"): "SELECT 'y' || cycle, 'k' || number FROM memories WHERE cycle NOT NULL",
+    ("Cycle", "BUILT_ON", "Memory"): """SELECT 'y' || cycles.number, value
         FROM cycles, json_each('["' || replace(built_on, ' ', '","') || '"]')
         JOIN memories ON memories.number = CAST(substr(value, 2) AS INTEGER)""",
-    ),
-    EdgeTable(
-        "RAN_IN",
-        "Turn",
-        "Phase",
-        """SELECT 't' || turns.number, 'f' || max(phases.number) FROM cycles JOIN turns USING (scope)
-        JOIN phases ON cycle = cycles.number AND time <= started
+    ("Turn", "RAN_IN", "Phase"): """SELECT 't' || turns.number, 'f' || max(phases.number)
+        FROM cycles JOIN turns USING (scope) JOIN phases ON cycle = cycles.number AND time <= started
         WHERE started < coalesce(closed, 1e18) GROUP BY turns.number""",
-    ),
-)
+}
 
 
 def drawing(db: Transaction) -> GraphDrawing:
     """Return the latest memories, cycles and turns, with their neighbours, and the graph's schema."""
     schema = [f"{name}({', '.join(nodes.properties)})" for name, nodes in NODES.items()]
-    schema += [f"({each.start})-[:{each.name}]->({each.end})" for each in EDGES]
+    schema += [f"({start})-[:{name}]->({end})" for start, name, end in EDGES]
     drawn = GraphDrawing(nodes=[], edges=[], schema=schema)
     wanted = set[tuple[str, str]]()
     for kind in ("Memory", "Cycle", "Turn"):
         latest = db.column(f"{NODES[kind].select('id')} ORDER BY number DESC LIMIT {_DRAWN // 6}")
         wanted |= {(kind, key) for key in latest}
     seeds = [key for _, key in wanted]
-    for each in EDGES:
-        touching = f"WITH keys AS (SELECT value FROM json_each(?)), e(a, b) AS ({each.select}) "
+    for (start, name, end), select in EDGES.items():
+        touching = f"WITH keys AS (SELECT value FROM json_each(?)), e(a, b) AS ({select}) "
         touching += f"SELECT * FROM e WHERE a IN keys OR b IN keys LIMIT {_DRAWN // 4}"
         for a, b in db.query(touching, seeds):
-            drawn["edges"].append({"kind": each.name, "start": f"{each.start} {a}", "end": f"{each.end} {b}"})
-            wanted |= {(each.start, a), (each.end, b)}
+            drawn["edges"].append({"kind": name, "start": f"{start} {a}", "end": f"{end} {b}"})
+            wanted |= {(start, a), (end, b)}
     for kind, table in NODES.items():
         key, label, *_ = table.properties
         select = f"{table.select(key, label)} WHERE {table.properties[key]} {IN_LIST}"

@@ -19,13 +19,7 @@ import apsw
 import ladybug
 
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.memory.cypher_graph.graph_model import (
-    EDGES,
-    NODES,
-    NUMERIC_TYPES,
-    RUN_QUERY,
-    QueryRequest,
-)
+from zerotui.features.memory.cypher_graph import graph_model
 from zerotui.features.memory.schema import QueryResult
 from zerotui.runtime import worker_main
 from zerotui.text.strings import abridge
@@ -95,16 +89,12 @@ class LadybugGraph:
         )
         self._connection = ladybug.Connection(database)
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source, source:
-            for name, table in NODES.items():
-                columns = ", ".join(
-                    f"`{each}` {NUMERIC_TYPES.get(each, 'STRING')}" for each in table.properties
-                )
-                key = next(iter(table.properties))
-                self._connection.execute(f"CREATE NODE TABLE {name}({columns}, PRIMARY KEY({key}))")
+            for name, table in graph_model.NODES.items():
+                self._connection.execute(f"CREATE NODE TABLE {name}({table.columns})")
                 yield from self._copy(name, source.execute(table.select()))
-            for edges in EDGES:
-                self._connection.execute(f"CREATE REL TABLE {edges.name}(FROM {edges.start} TO {edges.end})")
-                yield from self._copy(edges.name, source.execute(edges.select))
+            for (start, name, end), select in graph_model.EDGES.items():
+                self._connection.execute(f"CREATE REL TABLE {name}(FROM {start} TO {end})")
+                yield from self._copy(name, source.execute(select))
         self._connection.set_query_timeout(SECONDS * 1000)
 
     def _ask(self, query: str) -> QueryResult:
@@ -131,7 +121,7 @@ class LadybugGraph:
             with suppress(RuntimeError):  # an error has ended it already
                 self._connection.execute("ROLLBACK")
 
-    def query(self, request: QueryRequest) -> Generator[None, None, QueryResult]:
+    def query(self, request: graph_model.QueryRequest) -> Generator[None, None, QueryResult]:
         if request["revision"] != self._revision:
             try:
                 yield from self._build(request["path"])
@@ -147,4 +137,4 @@ class LadybugGraph:
 
 
 if __name__ == "__main__":
-    worker_main.serve(RUN_QUERY.streamed_by(LadybugGraph().query))
+    worker_main.serve(graph_model.RUN_QUERY.streamed_by(LadybugGraph().query))

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +23,16 @@ from zerotui.protocol.calls import Call
 
 _PORT = 8790
 # All that the page can call: verbs that only read, their fixed arguments, and the one that the page gives.
-_VIEWS: dict[str, tuple[Call[Any] | str, dict[str, object], str | None]] = {
+_VIEWS: dict[str, tuple[Call[Any], dict[str, object], str | None]] = {
     "overview": (schema.CHECK_MEMORY, {}, None),
     "reviews": (schema.LIST_REVIEWS, {}, None),
     "cycles": (schema.LIST_CYCLES, {"everything": True}, None),
     "memories": (schema.LIST_MEMORIES, {"everything": True, "limit": 2000}, None),
     "memory": (schema.SHOW_MEMORY, {}, "memory"),
     "turns": (schema.LIST_TURNS, {"limit": 300}, None),
-    "conversations": ("assistant session ls", {"everywhere": True}, None),
-    "conversation": ("assistant session show", {}, "session"),
+    # The assistant needs memory, so its own calls cannot be imported here.
+    "conversations": (Call[object]("assistant session ls"), {"everywhere": True}, None),
+    "conversation": (Call[object]("assistant session show"), {}, "session"),
     "graph": (schema.DRAW_GRAPH, {}, None),
     "cypher": (schema.QUERY_GRAPH, {}, "text"),
 }
@@ -61,7 +61,7 @@ def _view(request: Request) -> Response:
     try:
         if (connection := client.connect()) is None:  # a page that was left open must not start one
             raise ZerotuiError("The server is not running. Run `zerotui server start`.")
-        body = client.call(connection, str(verb), **arguments)
+        body = client.call(connection, verb, **arguments)
     except ZerotuiError as error:
         return Response(json.dumps({"error": str(error)}), 400, media_type="application/json")
     return Response(json.dumps(body), media_type="application/json")
@@ -72,7 +72,7 @@ def _show(site: LoopbackSite) -> None:
         print(browser.advice(site.port, os.environ), file=sys.stderr, flush=True)
 
 
-def serve(options: Mapping[str, Any], *, as_json: bool) -> int:
+def serve(options: schema.DashboardOptions, *, as_json: bool) -> int:
     app = Starlette(routes=[Route("/", _page), Route("/api/{name}", _view)])
     site = LoopbackSite(app, [_PORT, 0] if options["port"] is None else [options["port"]])
     print(json.dumps({"url": site.url}) if as_json else site.url, flush=True)

@@ -7,15 +7,14 @@ safeguard: the failure was then the safeguard at work.
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from zerotui.errors import RefusedError, UsageError
-from zerotui.features.memory.learning import lessons, safeguard_bypasses
+from zerotui.features.memory.learning import turns
+from zerotui.features.memory.learning.safeguard_bypasses import is_bypass, operands_in, program_name
 from zerotui.features.memory.learning.tool_calls import AgentToolCall
 from zerotui.features.memory.retrieval import task_classifier
-from zerotui.features.memory.storage.rows import Memory, MemoryTurn
+from zerotui.features.memory.storage.rows import MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
@@ -24,14 +23,6 @@ _HARMLESS = re.compile(r"\s(?:2>&1|2> ?/dev/null)(?!\S)")
 _is_assignment = re.compile(r"\w+=").match
 _is_plain = re.compile(r"[\w:-]+").fullmatch
 _RUNS_NOTHING = {"-h", "--help", "--version", "--dry-run", "--collect-only"}
-
-
-def _name(word: str) -> str:
-    return re.split(r"[/\\]", word)[-1]
-
-
-def _operands(words: Sequence[str]) -> list[str]:
-    return [word for word in words if not word.startswith("-")]
 
 
 @dataclass(frozen=True)
@@ -55,7 +46,7 @@ class _CommandLine:
     def only_looks(self, lookers: Container[str]) -> bool:
         programs = (part.split()[:2] for part in re.split(r"[|;&\n]+", self.syntax) if part.strip())
         return ">" not in self.syntax and all(
-            not _is_assignment(words[0]) and (_name(words[0]) in lookers or " ".join(words) in lookers)
+            not _is_assignment(words[0]) and (program_name(words[0]) in lookers or " ".join(words) in lookers)
             for words in programs
         )
 
@@ -63,21 +54,18 @@ class _CommandLine:
         """Tell whether it sets about the same thing in another way."""
         if self.words == failed.words or _RUNS_NOTHING & {*self.last}:
             return False
-        program = _name(failed.last[0])
-        operands = _operands(failed.last[1:])
-        names = list(map(_name, self.last))
+        program = program_name(failed.last[0])
+        operands = operands_in(failed.last[1:])
+        names = list(map(program_name, self.last))
         if program in names:  # with a wrapper, a path, a variable or a flag
-            return _operands(self.last[names.index(program) + 1 :]) == operands
+            return operands_in(self.last[names.index(program) + 1 :]) == operands
         is_akin = program in names[0] or names[0] in program or any(map(_is_plain, operands[:1]))
-        return is_akin and _operands(self.last[1:]) == operands
-
-    def bypasses(self, failed: "_CommandLine") -> bool:
-        return safeguard_bypasses.is_bypass(" ".join(failed.words), " ".join(self.words))
+        return is_akin and operands_in(self.last[1:]) == operands
 
     def method(self, other: "_CommandLine") -> str:
         """Return it without the files that both end in, so that one decision makes one lesson."""
         words = self.words[:]
-        particular = {word for word in _operands(other.last[1:]) if not _is_plain(word)} & {*self.last[1:]}
+        particular = {word for word in operands_in(other.last[1:]) if not _is_plain(word)} & {*self.last[1:]}
         while words[-1] in particular and len(words) > 1:
             words.pop()
         return " ".join(words) + ("" if words == self.words else " …")
@@ -97,7 +85,7 @@ def _fixes(
         if line.has_own_status and call.worked:
             later = [each.words for each, its in lines[number:] if its.worked and each.has_own_status]
             redone = [each for each in failures if line.redoes(each[0]) and each[0].words not in later]
-            if redone and not any(line.bypasses(failed) for failed, _ in redone):
+            if redone and not any(is_bypass(" ".join(x.words), " ".join(line.words)) for x, _ in redone):
                 yield redone[0][0], line, redone[0][1]
         failures.clear()
 
@@ -108,13 +96,11 @@ def propose(db: Transaction, turn: MemoryTurn, calls: Sequence[AgentToolCall]) -
     for failed, worked, error in _fixes(db, calls):
         if opened >= db.policies["detours"]["max_per_run"]:
             break
-        memory = Memory(scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
         fields = {
             "body": f"`{worked.method(failed)}` worked where `{failed.method(worked)}` failed.",
             "type": "procedural",
             "tags": task_classifier.classify(" ".join(failed.last[:3]), db.policies).category,
         }
         basis = f"In {turn.id}, the first try said: {' '.join(db.clean(error, 300).split()) or 'nothing'}"
-        with suppress(RefusedError, UsageError):  # the queue is full
-            opened += lessons.propose(db, lessons.revised(db, memory, fields), basis).review is not None
+        opened += turns.propose_from(db, turn, fields, basis)
     return opened

@@ -7,9 +7,6 @@ from typing import NamedTuple
 
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory.learning.text_similarity import compare
-from zerotui.features.memory.policies import RECALLABLE
-from zerotui.features.memory.retrieval.prompt_block import is_hypothesis
-from zerotui.features.memory.retrieval.recall import ALWAYS_TERM
 from zerotui.features.memory.schema import EntryResult, MemoryStatus, ReviewKind
 from zerotui.features.memory.storage import search_index
 from zerotui.features.memory.storage.rows import Memory, MemoryReview
@@ -41,7 +38,6 @@ def _one_of(given: str, known: list[str], what: str) -> str:
 def revised(db: Transaction, memory: Memory, changes: Changes) -> Memory:
     """Return a copy with the changes, checked and without secrets."""
     memory = replace(memory)
-    axes = db.policies["axes"]
     given = {name: value for name, value in changes.items() if value is not None}
     if "body" in given:
         memory.body = db.clean_whole(given["body"], MAX_BODY, "A memory")
@@ -57,9 +53,9 @@ def revised(db: Transaction, memory: Memory, changes: Changes) -> Memory:
         if len(memory.tag_list) > MAX_TAGS:
             raise UsageError(f"A memory can have {MAX_TAGS} tags.")
     if "type" in given:
-        memory.type = _one_of(given["type"], list(axes["types"]), "type")
+        memory.type = _one_of(given["type"], list(db.policies["axes"]["types"]), "type")
     if "evidence" in given:
-        memory.evidence = _one_of(given["evidence"], axes["evidence"], "evidence level")
+        memory.evidence = _one_of(given["evidence"], db.evidence_levels, "evidence level")
     if (day := given.get("expires")) is not None:
         try:
             memory.expires = day and date.fromisoformat(day.strip()[:10]).isoformat()
@@ -71,20 +67,22 @@ def revised(db: Transaction, memory: Memory, changes: Changes) -> Memory:
 
 def _terms(memory: Memory) -> list[str]:
     text = " ".join([memory.title, memory.body, memory.applies, memory.tags]).replace(MARK, "")
-    return [*terms_of(text), ALWAYS_TERM] if "always" in memory.tag_list else list(terms_of(text))
+    return (
+        [*terms_of(text), search_index.ALWAYS_TERM] if "always" in memory.tag_list else list(terms_of(text))
+    )
 
 
 def store(db: Transaction, memory: Memory) -> Memory:
     """Save a memory. Every change goes through this, which keeps the index to what has been approved."""
     if before := db.first(Memory, "number = ?", memory.number):
-        search_index.remove(db, search_index.shelf_of("memory", before.scope), before.number)
+        search_index.remove(db, "memory", before.scope, before.number)
         memory.version = before.version + 1
     memory.created = memory.created or db.now
     memory.used = memory.used or db.now
     db.save(memory)
-    if memory.status in RECALLABLE:
-        search_index.add(db, search_index.shelf_of("memory", memory.scope), memory.number, _terms(memory))
-    if memory.status in RECALLABLE or (before and before.status in RECALLABLE):
+    if memory.is_approved:
+        search_index.add(db, "memory", memory.scope, memory.number, _terms(memory))
+    if memory.is_approved or (before and before.is_approved):
         db.decided[memory.number] = memory
     return memory
 
@@ -98,7 +96,7 @@ def resembling(
     """
     rules = db.policies["promotion"]
     terms = _terms(memory)
-    hits = search_index.search(db, [search_index.shelf_of("memory", memory.scope)], terms)[:_COMPARED]
+    hits = search_index.search(db, "memory", [memory.scope], terms)[:_COMPARED]
     others = db.by_numbers(Memory, (hit.item for hit in hits))
     for status in () if approved_only else ("candidate", "invalidated"):
         latest = "status = ? AND scope = ? ORDER BY number DESC LIMIT ?"
@@ -107,13 +105,13 @@ def resembling(
         others += [each for each in of_like_length if _has_most(each, terms)]
     rivals = []
     for other in (each for each in others if each.number != memory.number):
-        likeness = compare(other.body, memory.body)
-        is_same = likeness.differs_in_passing and likeness.similarity >= rules["merge_similarity"]
+        by_body, differs_in_passing = compare(other.body, memory.body)
+        is_same = differs_in_passing and by_body >= rules["merge_similarity"]
         if is_same and memory.applies in ("", other.applies or memory.applies):
             return other, None
-        by_title = compare(other.title, memory.title).similarity if other.title and memory.title else 0
-        closeness = max(likeness.similarity, by_title)
-        if other.status in RECALLABLE and closeness >= rules["conflict_similarity"]:
+        by_title = compare(other.title, memory.title)[0] if other.title and memory.title else 0
+        closeness = max(by_body, by_title)
+        if other.is_approved and closeness >= rules["conflict_similarity"]:
             rivals.append((closeness, other.number, other))
     return None, max(rivals)[2] if rivals else None
 
@@ -164,17 +162,14 @@ def propose(db: Transaction, memory: Memory, basis: str = "") -> EnteredLesson:
         raise RefusedError(
             f"{MAX_WAITING} lessons wait for review already. The person must answer some first."
         )
-    memory.status = "candidate"
-    memory.evidence = db.policies["axes"]["evidence"][0]
-    memory.confidence = "low"
-    store(db, memory)
+    memory = store(db, replace(memory, status="candidate", evidence=db.evidence_levels[0], confidence="low"))
     review = open_review(db, "conflict" if rival else "create", memory, basis, rival)
     return EnteredLesson(memory, "proposed", review)
 
 
 def vouched(db: Transaction, memory: Memory) -> Memory:
     evidence = memory.evidence or db.policies["promotion"]["typed_evidence"]
-    confidence = "low" if evidence == db.policies["axes"]["evidence"][0] else "medium"
+    confidence = "low" if evidence == db.evidence_levels[0] else "medium"
     return replace(memory, status="active", evidence=evidence, confidence=confidence, used=db.now)
 
 
@@ -183,13 +178,13 @@ def add(db: Transaction, memory: Memory) -> EnteredLesson:
     is_stated = bool(memory.evidence)
     memory = vouched(db, memory)
     same, rival = resembling(db, memory)
-    if same and same.status in RECALLABLE:
+    if same and same.is_approved:
         tags = ",".join(list(dict.fromkeys([*memory.tag_list, *same.tag_list]))[:MAX_TAGS])
         own = {name: getattr(memory, name) or getattr(same, name) for name in ("title", "applies", "expires")}
         kind = same.type if memory.type == Memory.type else memory.type
         same = replace(same, tags=tags, type=kind, **own)
-        if is_stated or is_hypothesis(db, same):
-            same.evidence, same.confidence = memory.evidence, memory.confidence
+        if is_stated or db.is_hypothesis(same):
+            same = replace(same, evidence=memory.evidence, confidence=memory.confidence)
         memory = store(db, replace(same, body=memory.body))
         db.log_decision(memory, "duplicate", "merged", f"You said it again. It was: {same.body}")
         return EnteredLesson(memory, "merged")
@@ -212,14 +207,14 @@ def retire(db: Transaction, memory: Memory, status: MemoryStatus, reason: str) -
 def with_all_words(db: Transaction, words: str, scopes: Sequence[str]) -> list[Memory]:
     """Return the approved memories that have all these words, or the one with this id."""
     if words.lower().startswith(Memory.letter) and (named := db.by_id(Memory, words)):
-        return [named] if named.status in RECALLABLE else []
+        return [named] if named.is_approved else []
     terms = list(terms_of(words))
-    hits = search_index.search(db, [search_index.shelf_of("memory", scope) for scope in scopes], terms)
+    hits = search_index.search(db, "memory", scopes, terms)
     return db.by_numbers(Memory, (hit.item for hit in hits if len(hit.terms) == len(terms)))
 
 
 def restore(db: Transaction, memory: Memory) -> Memory:
-    if memory.status in (*RECALLABLE, "candidate"):
+    if memory.is_approved or memory.status == "candidate":
         raise RefusedError(f"{memory.id} is {memory.status}, so there is nothing to restore.")
     db.log_decision(memory, "restore", "active", f"It was {memory.status}.")
     memory = store(db, replace(memory, status="active", used=db.now))

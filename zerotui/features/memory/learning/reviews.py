@@ -6,7 +6,6 @@ from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory import scope_lookup
 from zerotui.features.memory.learning import lessons, scoring, turns
 from zerotui.features.memory.learning.lessons import Changes
-from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval import prompt_block
 from zerotui.features.memory.schema import ReviewAnswer, ReviewData, ReviewResult, ReviewSubject
 from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn
@@ -33,7 +32,7 @@ def find(db: Transaction, given: str) -> MemoryReview:
 def _approved(db: Transaction, review: MemoryReview, memory: Memory) -> Memory:
     """Return what approving makes of the memory. The list shows this, and the answer stores it."""
     if review.kind == "reinforce":
-        return scoring.reinforced(db, memory, turns.record_of(db, memory))
+        return scoring.reinforced(db, memory)
     if review.kind == "weaken":
         return scoring.weakened(db, memory)
     if review.kind == "retire":
@@ -44,14 +43,13 @@ def _approved(db: Transaction, review: MemoryReview, memory: Memory) -> Memory:
 def _effect(db: Transaction, review: MemoryReview, memory: Memory) -> str:
     after = _approved(db, review, memory)
     if review.kind in ("create", "conflict"):
-        admits = (
-            f"recall {memory.id} {scope_lookup.describe_scope(memory.scope)}"
-            if memory.status == "candidate"
-            else ""
-        )
-        replaces = f"retire {Memory.id_of(review.rival)}, which {memory.id} replaces" if review.rival else ""
-        return ", and ".join(filter(None, (admits, replaces)))
-    if after.status not in RECALLABLE:
+        effects = []
+        if memory.status == "candidate":
+            effects.append(f"recall {memory.id} {scope_lookup.describe_scope(memory.scope)}")
+        if review.rival:
+            effects.append(f"retire {Memory.id_of(review.rival)}, which {memory.id} replaces")
+        return ", and ".join(effects)
+    if not after.is_approved:
         return f"stop recalling {memory.id}, which becomes {after.status}"
     return f"{review.kind} {memory.id}: {scoring.difference(memory, after)}"
 
@@ -183,7 +181,7 @@ def approve(
     db.delete(review)
     lessons.store(db, after)
     db.log_decision(after, review.kind, "approved", f"You chose to {effect}. {review.basis}")
-    if after.status not in RECALLABLE:
+    if not after.is_approved:
         lessons.close_reviews(db, after)
     if rival and not keeps_both:
         lessons.retire(db, rival, "superseded", f"By {memory.id}.")
@@ -204,7 +202,7 @@ def reject(
         lessons.store(db, replace(memory, status="invalidated"))
         return _answered(review, "rejected", f"{memory.id} will not be recalled.")
     if review.kind == "retire":  # or it would be asked about again tomorrow
-        expires = "" if prompt_block.has_expired(db, memory) else memory.expires
+        expires = "" if db.has_expired(memory) else memory.expires
         lessons.store(db, replace(memory, used=db.now, expires=expires))
     return _answered(review, "rejected", f"{memory.id} stays as it is.")
 

@@ -94,6 +94,14 @@ def _commands(text: str) -> list[list[str]]:
     return [[word.rstrip(".:") or word for word in re.findall(r"[^\s`(),]+", part)] for part in parts]
 
 
+def program_name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1]
+
+
+def operands_in(words: Sequence[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")]
+
+
 def _letters(name: str) -> str:
     return re.sub("[^a-z]", "", name.lower())
 
@@ -115,9 +123,8 @@ def _switches_off(word: str) -> bool:
 
 def _bypasses(words: Sequence[str]) -> Iterator[str]:
     """Yield the parts of one command that get round a safeguard."""
-    names = [re.split(r"[/\\]", word)[-1].lower().removesuffix(".exe") for word in words]
-    operands = [word for word in words[1:] if not word.startswith("-")]
-    if names[:1] == ["rm"] and all(map(_is_rebuilt, operands)):
+    names = [program_name(word).lower().removesuffix(".exe") for word in words]
+    if names[:1] == ["rm"] and all(map(_is_rebuilt, operands_in(words[1:]))):
         return
     if found := _discards_or_unhooks(" ".join(words)):
         yield found[0]

@@ -2,26 +2,25 @@
 
 from dataclasses import replace
 
-from zerotui.features.memory.retrieval.prompt_block import is_hypothesis
-from zerotui.features.memory.retrieval.recall import TrackRecord
+from zerotui.features.memory.retrieval.recall import TrackRecord, records_of
 from zerotui.features.memory.storage.rows import CONFIDENCES, Memory
 from zerotui.features.memory.storage.transaction import DAY, Transaction
 
 
 def rank(db: Transaction, evidence: str) -> int:
-    ladder = db.policies["axes"]["evidence"]
-    return int(ladder.index(evidence)) if evidence in ladder else 0
+    return db.evidence_levels.index(evidence) if evidence in db.evidence_levels else 0
 
 
-def reinforced(db: Transaction, memory: Memory, record: TrackRecord) -> Memory:
+def reinforced(db: Transaction, memory: Memory) -> Memory:
     """Return the memory a step higher, or as it is if it has not had enough good runs."""
     rules = db.policies["promotion"]
-    needed = rules["hypothesis_min_observations" if is_hypothesis(db, memory) else "min_observations"]
-    if record.successes < needed:
+    needed = rules["hypothesis_min_observations" if db.is_hypothesis(memory) else "min_observations"]
+    successes = records_of(db, [memory.number])[memory.number].successes
+    if successes < needed:
         return memory
     higher = (step for step in rules["steps"] if rank(db, step) > rank(db, memory.evidence))
     thresholds = rules["min_observations"], rules["high_confidence_observations"]
-    earned = sum(record.successes >= each for each in thresholds)
+    earned = sum(successes >= each for each in thresholds)
     confidence = CONFIDENCES[max(earned, CONFIDENCES.index(memory.confidence))]
     return replace(memory, status="verified", evidence=next(higher, memory.evidence), confidence=confidence)
 
@@ -30,8 +29,8 @@ def weakened(db: Transaction, memory: Memory) -> Memory:
     rules = db.policies["rejection"]
     return replace(
         memory,
-        status="deprecated" if is_hypothesis(db, memory) else "active",
-        evidence=db.policies["axes"]["evidence"][max(rank(db, memory.evidence) - 1, 0)],
+        status="deprecated" if db.is_hypothesis(memory) else "active",
+        evidence=db.evidence_levels[max(rank(db, memory.evidence) - 1, 0)],
         confidence=CONFIDENCES[max(CONFIDENCES.index(memory.confidence) - 1, 0)],
         decay=round(min(memory.decay, max(memory.decay * rules["weaken_factor"], rules["weaken_floor"])), 4),
     )
@@ -54,7 +53,7 @@ def decay_of(db: Transaction, memory: Memory, record: TrackRecord, usual_quality
         if record.observations < 2:
             count = "one" if record.observations else "zero"
             factors.append(rules[f"low_confidence_{count}_obs"])
-        if is_hypothesis(db, memory):
+        if db.is_hypothesis(memory):
             factors.append(rules["hypothesis_factor"])
     return float(min(factors))
 

@@ -1,7 +1,6 @@
 """This compares two lessons, to tell whether they say the same or may contradict each other."""
 
 import re
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from zerotui.features.memory.storage.search_terms import stem, terms_of, words_of
@@ -17,25 +16,18 @@ _pivots = re.compile(
 ).findall
 
 
-@dataclass(frozen=True)
-class TextSimilarity:
-    """This is how similar two texts are, and whether they differ only in words that change nothing."""
-
-    similarity: float
-    differs_in_passing: bool
-
-
 def _sequence(text: str) -> list[str]:
     return [stem(word) for word in words_of(text) if word not in _ARTICLES]
 
 
-def compare(first: str, second: str) -> TextSimilarity:
+def compare(first: str, second: str) -> tuple[float, bool]:
+    """Return how similar two texts are, and whether they differ only in words that change nothing."""
     ours, theirs = _sequence(first), _sequence(second)
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     changes = (each for each in matcher.get_opcodes() if each[0] != "equal")
     differing = {word for _, a, b, c, d in changes for word in (*ours[a:b], *theirs[c:d])}
     if differing <= {*_sequence(_FILLERS)} and _pivots(first) == _pivots(second):
-        return TextSimilarity(matcher.ratio(), True)
+        return matcher.ratio(), True
     own, other = terms_of(first).keys(), terms_of(second).keys()
     shared = 2 * len(own & other) / max(len(own) + len(other), 1)
-    return TextSimilarity(max(shared, matcher.ratio()) if shared >= 0.5 else shared, False)
+    return (max(shared, matcher.ratio()) if shared >= 0.5 else shared), False

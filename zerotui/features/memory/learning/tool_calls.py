@@ -45,9 +45,8 @@ def from_hook(event: Mapping[str, Any]) -> AgentToolCall | None:
     if len(command) > _MAX_COMMAND:
         return AgentToolCall("")
     worked, error = _outcome(event)
-    return AgentToolCall(
-        command, worked, error[:_MAX_ERROR] if worked is False and isinstance(error, str) else ""
-    )
+    has_error = worked is False and isinstance(error, str)
+    return AgentToolCall(command, worked, str(error)[:_MAX_ERROR] if has_error else "")
 
 
 def from_trace(trace: object) -> list[AgentToolCall]:

@@ -8,12 +8,9 @@ from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory.agent_os.documents import nothing_learned
 from zerotui.features.memory.learning import lessons, safeguard_bypasses, scoring
 from zerotui.features.memory.learning.verdict import RunVerdict
-from zerotui.features.memory.policies import RECALLABLE
-from zerotui.features.memory.retrieval.prompt_block import is_hypothesis, iso_time
-from zerotui.features.memory.retrieval.recall import TrackRecord, records_of
 from zerotui.features.memory.schema import Learning, RunOutcome, TurnData
 from zerotui.features.memory.storage import notes
-from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn
+from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn, iso_time
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 from zerotui.text.strings import one_line, shorten
 
@@ -61,11 +58,7 @@ def credit_in(
 
 def credited(db: Transaction, turn: MemoryTurn) -> list[Memory]:
     found = db.by_numbers(Memory, db.column("SELECT memory FROM credits WHERE turn = ?", turn.number))
-    return [memory for memory in found if memory.status in RECALLABLE]
-
-
-def record_of(db: Transaction, memory: Memory) -> TrackRecord:
-    return records_of(db, [memory.number]).get(memory.number, TrackRecord())
+    return [memory for memory in found if memory.is_approved]
 
 
 def end(
@@ -118,9 +111,13 @@ def _learn(db: Transaction, turn: MemoryTurn, *, is_labelled: bool) -> Learning:
     memories = credited(db, turn)
     for memory in memories:
         learning["candidates_recorded"] += 1
-        if turn.outcome == "failure":
-            learning["needs_review"] |= _doubt(db, memory, basis) is not None
-        elif (after := scoring.reinforced(db, memory, record_of(db, memory))) == memory:
+        if turn.outcome == "failure" and db.policies["rejection"]["reject_weaken"]:
+            lessons.open_review(db, "weaken", memory, basis)
+            learning["needs_review"] = True
+        elif turn.outcome == "failure":
+            after = lessons.store(db, scoring.weakened(db, memory))
+            db.log_decision(after, "weaken", scoring.difference(memory, after), basis)
+        elif (after := scoring.reinforced(db, memory)) == memory:
             continue
         elif (is_labelled or _rises_alone(db, memory)) and learning["promoted"] < rules["max_promotions"]:
             lessons.store(db, after)
@@ -129,20 +126,10 @@ def _learn(db: Transaction, turn: MemoryTurn, *, is_labelled: bool) -> Learning:
             learning["promoted"] += 1
         else:
             lessons.open_review(db, "reinforce", memory, basis)
-            learning["hypotheses_pending_review"] += is_hypothesis(db, memory)
+            learning["hypotheses_pending_review"] += db.is_hypothesis(memory)
             learning["needs_review"] = True
-    if (
-        memories
-        or not turn.asked
-        or safeguard_bypasses.mentions_bypass(f"{turn.summary or turn.asked}\n{turn.basis}")
-    ):
-        return learning
-    if not db.first(Memory, "status = 'candidate' AND turn = ?", turn.number):
-        with suppress(RefusedError, UsageError):  # the queue is full, or there are no words
-            if lessons.propose(db, _episode(db, turn), turn.basis).review:
-                return Learning(
-                    candidates_recorded=1, hypotheses_pending_review=1, promoted=0, needs_review=True
-                )
+    if not memories and _proposes_episode(db, turn):
+        return Learning(candidates_recorded=1, hypotheses_pending_review=1, promoted=0, needs_review=True)
     return learning
 
 
@@ -154,23 +141,29 @@ def _rises_alone(db: Transaction, memory: Memory) -> bool:
     return is_tried or not db.policies["rejection"]["hypothesis_requires_review"]
 
 
-def _doubt(db: Transaction, memory: Memory, basis: str) -> MemoryReview | None:
-    if db.policies["rejection"]["reject_weaken"]:
-        return lessons.open_review(db, "weaken", memory, basis)
-    after = lessons.store(db, scoring.weakened(db, memory))
-    db.log_decision(after, "weaken", scoring.difference(memory, after), basis)
-    return None
+def _proposes_episode(db: Transaction, turn: MemoryTurn) -> bool:
+    """Draft a lesson from a run, and return whether a review has opened.
 
-
-def _episode(db: Transaction, turn: MemoryTurn) -> Memory:
-    """Draft a lesson from a run. No signal can say why it went so, but the reviewer may want to."""
+    No signal can say why it went so, but the reviewer may want to.
+    """
+    if not turn.asked or safeguard_bypasses.mentions_bypass(f"{turn.summary or turn.asked}\n{turn.basis}"):
+        return False
+    if db.first(Memory, "status = 'candidate' AND turn = ?", turn.number):
+        return False
     has_failed = turn.outcome == "failure"
     asked = " ".join(turn.asked.split())
     body = turn.summary or f"{asked[:500]} ({'it failed' if has_failed else 'it worked'})"
-    memory = Memory(scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
     kind = "failure" if has_failed else "episodic"
     fields = {"body": body[: lessons.MAX_BODY], "title": shorten(asked, 80), "type": kind}
-    return lessons.revised(db, memory, fields)
+    return propose_from(db, turn, fields, turn.basis)
+
+
+def propose_from(db: Transaction, turn: MemoryTurn, fields: lessons.Changes, basis: str) -> bool:
+    """Propose a lesson that a run has taught, and return whether a review has opened."""
+    memory = Memory(scope=turn.scope, source=turn.host, turn=turn.number, category=turn.category)
+    with suppress(RefusedError, UsageError):  # the queue is full, or there are no words
+        return lessons.propose(db, lessons.revised(db, memory, fields), basis).review is not None
+    return False
 
 
 def forget_conversation(db: Transaction, session: str) -> None:
@@ -184,9 +177,8 @@ def forget_conversation(db: Transaction, session: str) -> None:
             if memory.status in ("candidate", "invalidated"):
                 lessons.erase(db, memory)
             else:
-                db.query(
-                    "UPDATE rationales SET basis = '' WHERE memory = ? AND choice = 'approved'", memory.number
-                )
+                approvals = "memory = ? AND choice = 'approved'"
+                db.query(f"UPDATE rationales SET basis = '' WHERE {approvals}", memory.number)
         for table in ("reviews", "rationales"):  # those that quote its prompt
             db.query(f"UPDATE {table} SET basis = '' WHERE instr(basis, ?)", _CREDITED.format(turn.id))
     db.has_erased = True

@@ -4,9 +4,7 @@ Each function is one short transaction.
 """
 
 from zerotui.features.memory.learning import lessons, scoring
-from zerotui.features.memory.policies import RECALLABLE
-from zerotui.features.memory.retrieval.prompt_block import has_expired
-from zerotui.features.memory.retrieval.recall import TrackRecord, records_of
+from zerotui.features.memory.retrieval.recall import records_of
 from zerotui.features.memory.storage.rows import Memory
 from zerotui.features.memory.storage.transaction import DAY, IN_LIST, Transaction
 
@@ -22,12 +20,12 @@ def age(db: Transaction, after: int) -> int | None:
     usual_quality = db.column(f"SELECT avg(quality) FROM turns WHERE {judged}")[0] if records else 0
     room = _MAX_RETIREMENTS - db.column("SELECT count(*) FROM reviews WHERE kind = 'retire'")[0]
     days = db.policies["decay"]["unused_severe_days"]
-    for memory in (each for each in memories if each.status in RECALLABLE):
-        decay = scoring.decay_of(db, memory, records.get(memory.number, TrackRecord()), usual_quality)
+    for memory in (each for each in memories if each.is_approved):
+        decay = scoring.decay_of(db, memory, records[memory.number], usual_quality)
         if decay < memory.decay:
             db.query("UPDATE memories SET decay = ? WHERE number = ?", decay, memory.number)
         cause = ""
-        if has_expired(db, memory):
+        if db.has_expired(memory):
             cause = f"It was to be checked again after {memory.expires}."
         elif db.now - memory.used >= days * DAY:
             cause = f"It has not been recalled for {days:g} days."

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.storage.rows import Memory
 from zerotui.platform.user_files import read_text, replace_file
 
@@ -28,7 +27,7 @@ def _text(memory: Memory, folder: str, marker: str) -> str:
         "aos_scope": memory.scope,
     }
     front = "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in fields.items())
-    warning = "" if memory.status in RECALLABLE else f"This lesson is {memory.status}. Do not rely on it.\n\n"
+    warning = "" if memory.is_approved else f"This lesson is {memory.status}. Do not rely on it.\n\n"
     applies = f"\nWhen: {memory.applies}\n" if memory.applies else ""
     return f"---\n{front}---\n\n{warning}{memory.body}\n{applies}"
 
@@ -41,5 +40,5 @@ def publish(vault: Path, memory: Memory, rules: Mapping[str, Any]) -> None:
     marker_line = rf"(?mi)^{re.escape(rules['marker'])}: *true\s*$"
     if path.exists() and not re.search(marker_line, read_text(path, _MAX_NOTE)):
         raise ZerotuiError(f"{path} is not zerotui's note, so it stays as it is.")
-    if path.exists() or memory.status in RECALLABLE:
+    if path.exists() or memory.is_approved:
         replace_file(path, _text(memory, rules["folder"], rules["marker"]).encode(), 0o644)

@@ -9,18 +9,14 @@ from zerotui.errors import RefusedError, UsageError
 from zerotui.features.memory.learning import lessons, safeguard_bypasses
 from zerotui.features.memory.pdsa import expectations
 from zerotui.features.memory.retrieval import recall, task_classifier
-from zerotui.features.memory.retrieval.prompt_block import iso_time
 from zerotui.features.memory.schema import CycleData, CycleStep
 from zerotui.features.memory.scope_lookup import ProjectPlace
-from zerotui.features.memory.storage.rows import Cycle, CyclePhase, Memory
+from zerotui.features.memory.storage.rows import Cycle, CyclePhase, Memory, iso_time
 from zerotui.features.memory.storage.transaction import Transaction
 
 MAX_EXPECTED, MAX_LESSONS = 20, 5
 _NEXT: dict[str, tuple[CycleStep, ...]] = {"plan": ("do",), "do": ("study", "do"), "study": ("act",)}
-
-
-def latest(db: Transaction, scope: str) -> Cycle | None:
-    return db.first(Cycle, "scope = ? ORDER BY number DESC", scope)
+_NEWEST = "scope = ? ORDER BY number DESC"
 
 
 def phases_of(db: Transaction, cycle: Cycle) -> list[CyclePhase]:
@@ -31,17 +27,19 @@ def _allowed(db: Transaction, cycle: Cycle | None) -> tuple[CycleStep, ...]:
     return ("plan",) if cycle is None or cycle.closed else _NEXT[phases_of(db, cycle)[-1].step]
 
 
-def _check_order(db: Transaction, cycle: Cycle | None, step: CycleStep) -> None:
+def _latest_before(db: Transaction, scope: str, step: CycleStep) -> Cycle | None:
+    """Return the latest cycle, or refuse if it is not the time for the step."""
+    cycle = db.first(Cycle, _NEWEST, scope)
     if step not in (allowed := _allowed(db, cycle)):
         state = f"{cycle.id} is open" if cycle and not cycle.closed else "no cycle is open"
         raise RefusedError(
             f"It is not the time for {step}: {state}. The next step is `zerotui pdsa {allowed[0]}`."
         )
+    return cycle
 
 
 def _open_cycle(db: Transaction, scope: str, step: CycleStep) -> Cycle:
-    cycle = latest(db, scope)
-    _check_order(db, cycle, step)
+    cycle = _latest_before(db, scope, step)
     assert cycle
     return cycle
 
@@ -54,8 +52,7 @@ def _record(db: Transaction, cycle: Cycle, step: CycleStep, note: str, source: s
 
 
 def plan(db: Transaction, place: ProjectPlace, source: str, goal: str, expected: Sequence[str]) -> Cycle:
-    before = latest(db, place.project)
-    _check_order(db, before, "plan")
+    before = _latest_before(db, place.project, "plan")
     if not 0 < len(expected) <= MAX_EXPECTED:
         raise UsageError(f"A plan needs 1 to {MAX_EXPECTED} expectations, as in: --expect 'p95 < 200 ms'.")
     texts = (db.clean_whole(each, lessons.MAX_LINE, "An expectation") for each in expected)
@@ -110,7 +107,7 @@ def act(db: Transaction, place: ProjectPlace, source: str, learned: Sequence[str
 
 
 def drop(db: Transaction, place: ProjectPlace, source: str) -> Cycle:
-    if (cycle := latest(db, place.project)) is None or cycle.closed:
+    if (cycle := db.first(Cycle, _NEWEST, place.project)) is None or cycle.closed:
         raise RefusedError("No cycle is open here.")
     cycle.closed = db.now
     cycle.verdict = cycle.verdict or "dropped"
@@ -133,3 +130,7 @@ def as_data(db: Transaction, cycle: Cycle) -> CycleData:
         "closed_at": iso_time(cycle.closed),
         "phases": [{"step": p.step, "note": p.note, "by": p.source, "at": iso_time(p.time)} for p in phases],
     }
+
+
+def newest(db: Transaction, scope: str, most: int) -> list[CycleData]:
+    return [as_data(db, cycle) for cycle in db.find(Cycle, f"{_NEWEST} LIMIT ?", scope, most)]

@@ -9,21 +9,14 @@ from typing import Any
 from zerotui.errors import UsageError
 from zerotui.text.strings import listing
 
-_SIGNS = {
-    "<=": "<=|≤|at most|no more than",
-    ">=": ">=|≥|at least|no less than",
-    "!=": "!=|≠|is not",
-    "<": "<|under|below|less than|fewer than",
-    ">": ">|over|above|more than",
-    "=": "==?|is|are|equals",
-}
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
+# Each sign's comparison, and its spellings.
+_SIGNS: dict[str, tuple[Callable[[Any, Any], bool], str]] = {
+    "<=": (operator.le, "<=|≤|at most|no more than"),
+    ">=": (operator.ge, ">=|≥|at least|no less than"),
+    "!=": (operator.ne, "!=|≠|is not"),
+    "<": (operator.lt, "<|under|below|less than|fewer than"),
+    ">": (operator.gt, ">|over|above|more than"),
+    "=": (operator.eq, "==?|is|are|equals"),
 }
 _SCALES = {"ms": ("s", 0.001), "sec": ("s", 1), "min": ("s", 60), "h": ("s", 3600)}
 _SCALES |= {"kb": ("b", 1e3), "mb": ("b", 1e6), "gb": ("b", 1e9)}
@@ -53,8 +46,9 @@ class Expectation:
         return f"{self.measure} {self.sign} {self.value}"
 
     def holds(self, actual: str) -> bool:
+        compare, _ = _SIGNS[self.sign]
         if (wanted := _amount(self.value)) is None:
-            return _COMPARISONS[self.sign](actual, self.value)
+            return compare(actual, self.value)
         if (found := _amount(actual)) is None:
             raise UsageError(f"{self.measure} must be a number, to be compared with {self.value}.")
         if wanted[1] == "%" and not found[1] and 0 < found[0] < 1:
@@ -63,11 +57,11 @@ class Expectation:
         (first, ours), (second, theirs) = (_SCALES.get(unit, (unit, 1)) for unit in units)
         if first != second:
             raise UsageError(f"Give {self.measure} in {wanted[1]}, as the plan has it.")
-        return _COMPARISONS[self.sign](round(found[0] * theirs, 9), round(wanted[0] * ours, 9))
+        return compare(round(found[0] * theirs, 9), round(wanted[0] * ours, 9))
 
 
 def parse(text: str) -> Expectation:
-    for sign, spellings in _SIGNS.items():
+    for sign, (_, spellings) in _SIGNS.items():
         for spelling in spellings.split("|"):
             gap = " " if spelling[0].isalpha() else " ?"
             found = re.fullmatch(rf"([^<>=!]+?)(?: is| are)?{gap}{spelling}{gap}([^<>=]+)", _plain(text))

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
 from typing import Any
 
 from zerotui.features.memory.retrieval.recall import RankedMemory, RankedNote
 from zerotui.features.memory.schema import MemoryData
-from zerotui.features.memory.storage.rows import Cycle, Memory, MemoryTurn
+from zerotui.features.memory.storage.rows import Cycle, Memory, MemoryTurn, iso_time
 from zerotui.features.memory.storage.transaction import Transaction
 
 _OPENING = (
@@ -36,18 +35,6 @@ class Injection:
     dropped: list[str] = field(default_factory=list)
 
 
-def iso_time(time: float | None) -> str | None:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds") if time else None
-
-
-def is_hypothesis(db: Transaction, memory: Memory) -> bool:
-    return bool(memory.evidence == db.policies["axes"]["evidence"][0])
-
-
-def has_expired(db: Transaction, memory: Memory) -> bool:
-    return bool(memory.expires) and memory.expires < date.fromtimestamp(db.now).isoformat()
-
-
 def as_data(db: Transaction, memory: Memory) -> MemoryData:
     """Return the memory under Agent OS's names."""
     return {
@@ -64,7 +51,7 @@ def as_data(db: Transaction, memory: Memory) -> MemoryData:
         "tags": memory.tag_list,
         "category": memory.category,
         "confidence": memory.confidence,
-        "is_hypothesis": is_hypothesis(db, memory),
+        "is_hypothesis": db.is_hypothesis(memory),
         "decay_factor": memory.decay,
         "use_count": memory.uses,
         "version": memory.version,
@@ -74,7 +61,7 @@ def as_data(db: Transaction, memory: Memory) -> MemoryData:
         "created_at": iso_time(memory.created),
         "last_used_at": iso_time(memory.used) if memory.uses else None,
         "revalidate_after": memory.expires,
-        "expired": has_expired(db, memory),
+        "expired": db.has_expired(memory),
     }
 
 
@@ -85,9 +72,9 @@ def _prompt_line(text: str, length: int) -> str:
 
 def _memory_line(db: Transaction, memory: Memory, length: int) -> str:
     marks = [memory.id]
-    if is_hypothesis(db, memory):
+    if db.is_hypothesis(memory):
         marks.append("unverified")
-    if has_expired(db, memory):
+    if db.has_expired(memory):
         marks.append("may be out of date")
     wording = db.policies["axes"]["types"].get(memory.type, "Note")
     text = _prompt_line(": ".join(filter(None, (memory.title, memory.body))), length)
@@ -126,7 +113,7 @@ def render(db: Transaction, recalled: Sequence[RankedMemory], notes: Sequence[Ra
             lines.extend(added)
         return not is_full
 
-    hints = [each for each in recalled if is_hypothesis(db, each.memory)]
+    hints = [each for each in recalled if db.is_hypothesis(each.memory)]
     # Hypotheses come last, so that none sets the frame.
     chosen = [*(each for each in recalled if each not in hints), *hints[: rules["hypothesis_max_items"]]]
     for each in chosen[: rules["max_items"]]:

@@ -1,8 +1,8 @@
 """This ranks memories and notes for a task. The same store and task always give the same order."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask
 from zerotui.features.memory.schema import ContractSection, NoteKind
@@ -11,8 +11,6 @@ from zerotui.features.memory.storage.rows import IndexedNote, Memory
 from zerotui.features.memory.storage.search_terms import terms_of
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 
-ALWAYS_TERM = "#always"  # the term of a memory that has the tag `always`
-_MAX_ALWAYS = 20
 _WARNINGS = ("failure", "constraint")
 
 
@@ -74,7 +72,7 @@ class RankedNote:
     words: list[str]
 
 
-def records_of(db: Transaction, numbers: Iterable[int]) -> dict[int, TrackRecord]:
+def records_of(db: Transaction, numbers: Iterable[int]) -> defaultdict[int, TrackRecord]:
     rows = db.query(
         f"""
         SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
@@ -86,22 +84,20 @@ def records_of(db: Transaction, numbers: Iterable[int]) -> dict[int, TrackRecord
         list(numbers),
         db.policies["outcome"]["min_auto_confidence"],
     )
-    return {number: TrackRecord(*rest) for number, *rest in rows}
+    return defaultdict(TrackRecord, {number: TrackRecord(*rest) for number, *rest in rows})
 
 
-def _parts(
-    memory: Memory, hit: search_index.IndexHit | None, task: ClassifiedTask, rules: dict[str, Any]
-) -> dict[str, float]:
+def _parts(db: Transaction, memory: Memory, share: float, task: ClassifiedTask) -> dict[str, float]:
+    rules = db.policies["retrieval"]
     tags = sum(bool(terms := terms_of(tag)) and terms.keys() <= task.terms.keys() for tag in memory.tag_list)
-    domains = len(task.roles.keys() & memory.tag_list) / max(len(task.roles), 1)
     shares = {
-        "words": hit.share if hit else 0,
+        "words": share,
         "tag": min(tags, rules["max_tags"]),
         "category": bool(memory.category) and memory.category == task.category,
-        "domain": domains,
+        "domain": len(task.roles.keys() & memory.tag_list) / max(len(task.roles), 1),
         "warning": memory.type in _WARNINGS,
     }
-    parts = {name: share * rules["weights"][name] for name, share in shares.items()}
+    parts = {name: value * rules["weights"][name] for name, value in shares.items()}
     parts["always"] = rules["min_score"] if "always" in memory.tag_list else 0
     return {name: value for name, value in parts.items() if value}
 
@@ -111,23 +107,19 @@ def memories(
 ) -> list[RankedMemory]:
     """Return all memories that share a word with the task, the best first."""
     rules = db.policies["retrieval"]
-    shelves = [search_index.shelf_of("memory", scope) for scope in scopes]
-    hits = {hit.item: hit for hit in search_index.search(db, shelves, list(task.terms))}
-    numbers = {
-        *hits,
-        *(search_index.items_with(db, shelves, ALWAYS_TERM, _MAX_ALWAYS) if with_always else ()),
-    }
+    hits = {hit.item: hit for hit in search_index.search(db, "memory", scopes, list(task.terms))}
+    numbers = {*hits, *(search_index.tagged_always(db, scopes) if with_always else ())}
     records = records_of(db, numbers)
     weights = rules["quality_bonus_weights"]
     ranked = []
     for memory in db.by_numbers(Memory, numbers):
         if memory.status in rules["recall_statuses"]:
             hit = hits.get(memory.number)
-            record = records.get(memory.number, TrackRecord())
+            record = records[memory.number]
             bonus = weights["success_rate"] * record.success_rate
             bonus += weights["confidence"] * min(record.observations / 5, 1)
             words = [task.terms[term] for term in hit.terms] if hit else []
-            parts = _parts(memory, hit, task, rules)
+            parts = _parts(db, memory, hit.share if hit else 0, task)
             ranked.append(RankedMemory(memory, parts, words, min(bonus, rules["quality_bonus_cap"])))
     return sorted(ranked, key=lambda each: (-each.score, -each.memory.number))
 
@@ -141,8 +133,7 @@ def relevant(db: Transaction, task: ClassifiedTask, scopes: Sequence[str]) -> li
 def notes(
     db: Transaction, task: ClassifiedTask, kind: NoteKind, scopes: Sequence[str], most: int
 ) -> list[RankedNote]:
-    shelves = [search_index.shelf_of(kind, scope) for scope in scopes]
-    hits = search_index.search(db, shelves, list(task.terms))[:most] if most else []
+    hits = search_index.search(db, kind, scopes, list(task.terms))[:most] if most else []
     return [
         RankedNote(db.get(IndexedNote, x.item), round(x.share, 4), [task.terms[t] for t in x.terms])
         for x in hits

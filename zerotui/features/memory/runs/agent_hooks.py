@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -25,14 +25,14 @@ def _text(event: Mapping[str, Any], *names: str) -> str:
     return next((value for name in names if isinstance(value := event.get(name), str)), "")
 
 
+@dataclass(eq=False)
 class MemoryHooks:
     """Memory's hooks keep track of each agent's open run, from the events that its CLI sends."""
 
-    def __init__(self, lifecycle: RunLifecycle, pane_monitors: PaneMonitors, profiles: Profiles) -> None:
-        self._lifecycle = lifecycle
-        self._monitors = pane_monitors
-        self._profiles = profiles
-        self._open: dict[tuple[int, str], AgentRun] = {}  # by the agent's process and its session
+    _lifecycle: RunLifecycle
+    _monitors: PaneMonitors
+    _profiles: Profiles
+    _open: dict[tuple[int, str], AgentRun] = field(default_factory=dict)  # by the agent's process and session
 
     def _agent_of(self, caller: Caller) -> tuple[Profile, int] | None:
         """Return the nearest agent above the caller, and its process.

@@ -5,19 +5,20 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os.documents import nothing_learned
 from zerotui.features.memory.agent_os.requests import RunSignals
-from zerotui.features.memory.learning import command_fixes, tool_calls, turns, verdict
-from zerotui.features.memory.policies import RECALLABLE
-from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
+from zerotui.features.memory.learning import command_fixes, turns, verdict
+from zerotui.features.memory.learning.tool_calls import MAX_CALLS, AgentToolCall, from_trace
+from zerotui.features.memory.retrieval import prompt_block, recall
 from zerotui.features.memory.retrieval.prompt_block import Injection
 from zerotui.features.memory.retrieval.recall import RankedMemory, RankedNote
+from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask, classify
 from zerotui.features.memory.runs import changed_files
+from zerotui.features.memory.runs.changed_files import GitEvidence
 from zerotui.features.memory.schema import ContractSection, RunReport
 from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.service import MemoryService
@@ -30,6 +31,7 @@ from zerotui.text.strings import abridge
 
 _SECONDS = deadline("recall", 0.7)  # of preflight's budget. The rest is for its command to start and print
 FINAL_STATUS = {"success": "completed", "partial": "partial", "failure": "failed"}
+_NO_PREFLIGHT = "no preflight is known for this loop_id"
 _MAX_OUTPUT = 300
 _READ_OUTPUT = 20_000  # more than the longest private key, which is known by its first line
 _REMEDIES = {
@@ -38,8 +40,6 @@ _REMEDIES = {
     "session_error": "Look at the host's error, and run the task again.",
     "user_interrupted": "Ask what should be done differently.",
 }
-
-_Evidence = dict[str, Any]  # the keys of the contract's `evidence` that git can fill in
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,14 @@ class AgentRun:
     session: str = ""
     task: str = ""
     loop: str = field(default_factory=turns.new_loop)
-    tried: deque[tool_calls.AgentToolCall] = field(
-        default_factory=lambda: deque(maxlen=tool_calls.MAX_CALLS)
-    )  # as hooks tell
+    tried: deque[AgentToolCall] = field(default_factory=lambda: deque(maxlen=MAX_CALLS))  # as hooks tell
 
 
 @dataclass
 class Briefing:
     """A briefing is what preflight has recalled for a run."""
 
-    task: task_classifier.ClassifiedTask
+    task: ClassifiedTask
     recalled: list[RankedMemory]
     memories: list[ContractSection]
     injection: Injection
@@ -70,11 +68,7 @@ class Briefing:
 
 
 def _notes_for(
-    db: Transaction,
-    task: task_classifier.ClassifiedTask,
-    place: ProjectPlace,
-    chat: str | None,
-    has_vault: bool,
+    db: Transaction, task: ClassifiedTask, place: ProjectPlace, chat: str | None, has_vault: bool
 ) -> list[RankedNote]:
     """Return the notes for a prompt. Only a chat with the assistant is told of its other conversations."""
     rules = db.policies["injection"]
@@ -154,7 +148,7 @@ class RunLifecycle:
     def _brief(
         self, db: Transaction, run: AgentRun, place: ProjectPlace, recalls: bool, chat: str | None
     ) -> Briefing:
-        task = task_classifier.classify(db.clean(abridge(run.asked, 6000), 7000), db.policies)
+        task = classify(db.clean(abridge(run.asked, 6000), 7000), db.policies)
         if not recalls:
             return Briefing(task, [], [], Injection(), [])
         recalled = recall.relevant(db, task, place.scopes)
@@ -172,24 +166,6 @@ class RunLifecycle:
         finally:
             del self._baselines[loop]
 
-    async def _evidence(self, turn: MemoryTurn | None, place: ProjectPlace) -> _Evidence:
-        before: changed_files.CheckoutSnapshot | None = (
-            json.loads(turn.baseline) if turn and turn.baseline else None
-        )
-        if not (before or place.is_repository):
-            return {}
-        if not (
-            after := await changed_files.snapshot(before["root"] if before else place.root, self._environment)
-        ):
-            return {}
-        changed = await changed_files.changed_between(before, after, self._environment) if before else []
-        return {
-            "repo_resolved": True,
-            "files_changed": changed,
-            "preexisting_files": list((before or after)["dirty"]),
-            "before_source": "preflight" if before else "recaptured at postflight",
-        }
-
     async def after(
         self, run: AgentRun, signals: RunSignals, *, is_reported: bool = False, asks_git: bool = True
     ) -> RunReport:
@@ -199,7 +175,11 @@ class RunLifecycle:
             await self._baselines[run.loop].wait()
         place = await memories.place(run.caller.folder)
         turn = await memories.use(lambda db: db.first(MemoryTurn, "loop = ?", run.loop))
-        evidence = await self._evidence(turn, place) if asks_git and not (turn and turn.report) else {}
+        evidence: GitEvidence = {}
+        if asks_git and not (turn and turn.report):
+            before = json.loads(turn.baseline) if turn and turn.baseline else None
+            if before or place.is_repository:
+                evidence = await changed_files.since(before, place.root, self._environment)
 
         def conclude(db: Transaction) -> RunReport:
             found = db.first(MemoryTurn, "loop = ?", run.loop)
@@ -208,11 +188,8 @@ class RunLifecycle:
                 return report | {"replayed": True}
             turn = found or db.save(_new_turn(db, run, place))
             # With no preflight, nothing was recalled.
-            own = signals if found else signals.model_copy(update={"memories_used": []})
-            tried = [*run.tried, *tool_calls.from_trace(own.tool_trace)]
-            report = _conclude(db, turn, own, evidence, tried, is_reported)
-            if not found:
-                report["warnings"].append("no preflight is known for this loop_id")
+            warnings = _credit_used(db, turn, signals.memories_used) if found else [_NO_PREFLIGHT]
+            report = _conclude(db, turn, run, signals, evidence, is_reported) | {"warnings": warnings}
             if is_reported:
                 db.query("UPDATE turns SET report = ? WHERE number = ?", json.dumps(report), turn.number)
             return report
@@ -247,7 +224,7 @@ def _account(db: Transaction, signals: RunSignals) -> str:
 def _credit_used(db: Transaction, turn: MemoryTurn, names: Sequence[str]) -> list[str]:
     warnings = []
     for name in names[:50]:
-        if (memory := db.by_id(Memory, name)) and memory.status in RECALLABLE:
+        if (memory := db.by_id(Memory, name)) and memory.is_approved:
             turns.credit(db, turn, memory)
         else:
             warnings.append(f"memories_used: {db.clean(name, 40)} is no approved memory")
@@ -255,19 +232,10 @@ def _credit_used(db: Transaction, turn: MemoryTurn, names: Sequence[str]) -> lis
 
 
 def _conclude(
-    db: Transaction,
-    turn: MemoryTurn,
-    signals: RunSignals,
-    evidence: _Evidence,
-    tried: list[tool_calls.AgentToolCall],
-    is_reported: bool,
+    db: Transaction, turn: MemoryTurn, run: AgentRun, signals: RunSignals, git: GitEvidence, is_reported: bool
 ) -> RunReport:
-    given = {name: value for name, value in vars(signals).items() if value is not None}
-    if signals.compile_exit_code is not None:  # another name for it. If they differ, the failure counts
-        given["build_exit_code"] = signals.build_exit_code or signals.compile_exit_code
-    changed = list(dict.fromkeys([*evidence.get("files_changed", ()), *_files_in(signals)]))
-    judged = verdict.judge(given, changed, db.policies["outcome"])
-    warnings = _credit_used(db, turn, signals.memories_used)
+    changed = list(dict.fromkeys([*git.get("files_changed", ()), *_files_in(signals)]))
+    judged = verdict.judge(signals, changed, db.policies["outcome"])
     for name in signals.memory_retrieved[:50] if isinstance(signals.memory_retrieved, list) else ():
         if memory := db.by_id(Memory, name):
             db.query("INSERT OR IGNORE INTO recalls VALUES (?, ?)", turn.number, memory.number)
@@ -278,24 +246,23 @@ def _conclude(
         turn.basis = f"{turn.basis} {_account(db, signals)}".strip()
         turn.category = db.clean(signals.skill_used, 200) or turn.category
         learning = turns.end(db, turn, judged, changed, is_reported=is_reported)
-    if proposed := command_fixes.propose(db, turn, tried):
+    if proposed := command_fixes.propose(db, turn, [*run.tried, *from_trace(signals.tool_trace)]):
         learning["candidates_recorded"] += proposed
         learning["hypotheses_pending_review"] += proposed
         learning["needs_review"] = True
-    evidence = {
-        **evidence,
-        "files_changed": turns.clean_paths(db, changed),
-        "preexisting_files": turns.clean_paths(db, evidence.get("preexisting_files", [])),
-        "test_passed": None if signals.test_exit_code is None else signals.test_exit_code == 0,
-    }
     return {
         "final_status": FINAL_STATUS[turn.outcome],
-        "evidence": evidence,
+        "evidence": {
+            **git,
+            "files_changed": turns.clean_paths(db, changed),
+            "preexisting_files": turns.clean_paths(db, git.get("preexisting_files", [])),
+            "test_passed": None if signals.test_exit_code is None else signals.test_exit_code == 0,
+        },
         "recovery": {
             "failures_detected": len(judged.failures),
             "final_status": FINAL_STATUS[turn.outcome],
             "plan": {"steps": [_REMEDIES[name] for name in judged.failures]} if judged.failures else None,
         },
         "learning": learning,
-        "warnings": warnings,
+        "warnings": [],
     }

@@ -1,8 +1,5 @@
 """This stores the texts that are recalled beside lessons: Markdown, and conversations' summaries."""
 
-from collections.abc import Iterable
-
-from zerotui.features.memory.markdown.operations import MarkdownFile
 from zerotui.features.memory.schema import NoteKind
 from zerotui.features.memory.storage import search_index
 from zerotui.features.memory.storage.rows import IndexedNote
@@ -19,24 +16,23 @@ def digests(db: Transaction, kind: NoteKind, scope: str) -> dict[str, str]:
     return dict(rows)
 
 
-def _drop(db: Transaction, notes: Iterable[IndexedNote]) -> None:
-    for note in notes:
-        search_index.remove(db, search_index.shelf_of(note.kind, note.scope), note.number)
+def _drop(db: Transaction, condition: str, *values: str) -> None:
+    for note in db.find(IndexedNote, condition, *values):
+        search_index.remove(db, note.kind, note.scope, note.number)
         db.delete(note)
 
 
-def replace(db: Transaction, kind: NoteKind, scope: str, file: MarkdownFile) -> None:
-    """Store the file's parts in place of its earlier ones. With no parts, it is forgotten."""
-    source = file["name"]
-    _drop(db, db.find(IndexedNote, "kind = ? AND scope = ? AND source = ?", kind, scope, source))
-    for title, body in file["parts"] or ():
+def replace(
+    db: Transaction, kind: NoteKind, scope: str, name: str, digest: str, parts: list[tuple[str, str]] | None
+) -> None:
+    """Store the named source's titles and bodies in place of its earlier ones. With none, it is forgotten."""
+    _drop(db, "kind = ? AND scope = ? AND source = ?", kind, scope, name)
+    for title, body in parts or ():
         title = db.clean(title, 200)
         body = db.clean(body, MAX_NOTE)
-        note = db.save(
-            IndexedNote(kind=kind, scope=scope, source=source, digest=file["digest"], title=title, body=body)
-        )
+        note = IndexedNote(kind=kind, scope=scope, source=name, digest=digest, title=title, body=body)
         terms = terms_of(f"{title} {body}".replace(MARK, ""))
-        search_index.add(db, search_index.shelf_of(kind, scope), note.number, list(terms))
+        search_index.add(db, kind, scope, db.save(note).number, list(terms))
 
 
 def extend_summary(db: Transaction, scope: str, conversation: str, request: str) -> None:
@@ -49,9 +45,8 @@ def extend_summary(db: Transaction, scope: str, conversation: str, request: str)
     first, *later = dict.fromkeys([*(before.body.split("\n") if before else ()), line])
     while later and len("\n".join([first, *later])) > MAX_NOTE:
         del later[0]
-    summary = MarkdownFile(name=conversation, digest="", parts=[("", "\n".join([first, *later]))])
-    replace(db, "conversation", scope, summary)
+    replace(db, "conversation", scope, conversation, "", [("", "\n".join([first, *later]))])
 
 
 def forget_summary(db: Transaction, conversation: str) -> None:
-    _drop(db, db.find(IndexedNote, "kind = 'conversation' AND source = ?", conversation))
+    _drop(db, "kind = 'conversation' AND source = ?", conversation)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import ClassVar
 
+from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.schema import CycleStep, MemoryStatus, NoteKind, ReviewKind, RunOutcome
 from zerotui.text.strings import one_line, shorten
 
@@ -125,6 +127,10 @@ MIGRATIONS: Sequence[str] = (
 )
 
 
+def iso_time(time: float | None) -> str | None:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds") if time else None
+
+
 @dataclass(kw_only=True)
 class MemoryDbRow:
     """A row has a number, which makes its id together with its table's letter."""
@@ -167,6 +173,10 @@ class Memory(MemoryDbRow):
     used: float = 0  # or approved
     uses: int = 0
     expires: str = ""  # a date
+
+    @property
+    def is_approved(self) -> bool:
+        return self.status in RECALLABLE
 
     @property
     def heading(self) -> str:

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from zerotui.features.memory.storage.search_terms import commonplace, parts_of
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 
+ALWAYS_TERM = "#always"  # the term of a memory that has the tag `always`
 _EVERY = ""  # a term that all items have, whose count is the shelf's size
 _MAX_TERMS = 48  # of a query, the rarest
 _POSTINGS = 12_000  # read for one query. Past that, a common term reaches only its newest items
 _CANDIDATES, _INTERSECTED, _SCANNED = 120, 3, 20_000
+_MAX_ALWAYS = 20
 _COMMONPLACE_WEIGHT = 0.25
 
 
@@ -28,11 +30,12 @@ class IndexHit:
     terms: list[str]
 
 
-def shelf_of(kind: str, scope: str) -> int:
+def _shelf(kind: str, scope: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{kind} {scope}".encode()).digest()[:6])
 
 
-def add(db: Transaction, shelf: int, item: int, terms: Sequence[str]) -> None:
+def add(db: Transaction, kind: str, scope: str, item: int, terms: Sequence[str]) -> None:
+    shelf = _shelf(kind, scope)
     keys = list(dict.fromkeys([*terms, *(part for term in terms for part in parts_of(term))]))
     size = max(len(terms), 1)
     db.query("INSERT INTO entries VALUES (?, ?, ?, ?)", shelf, item, size, " ".join(keys))
@@ -45,7 +48,8 @@ def add(db: Transaction, shelf: int, item: int, terms: Sequence[str]) -> None:
     )
 
 
-def remove(db: Transaction, shelf: int, item: int) -> None:
+def remove(db: Transaction, kind: str, scope: str, item: int) -> None:
+    shelf = _shelf(kind, scope)
     for terms in db.column("DELETE FROM entries WHERE shelf = ? AND item = ? RETURNING terms", shelf, item):
         keys = [_EVERY, *terms.split()]
         theirs = f"shelf = ? AND term {IN_LIST}"
@@ -54,15 +58,15 @@ def remove(db: Transaction, shelf: int, item: int) -> None:
         db.query(f"DELETE FROM counts WHERE {theirs} AND items = 0", shelf, keys)
 
 
-def items_with(db: Transaction, shelves: Iterable[int], term: str, most: int) -> list[int]:
+def tagged_always(db: Transaction, scopes: Iterable[str]) -> list[int]:
     newest = f"SELECT item FROM postings WHERE shelf {IN_LIST} AND term = ? ORDER BY item DESC LIMIT ?"
-    return db.column(newest, list(shelves), term, most)
+    return db.column(newest, [_shelf("memory", scope) for scope in scopes], ALWAYS_TERM, _MAX_ALWAYS)
 
 
-def search(db: Transaction, shelves: Iterable[int], terms: Sequence[str]) -> list[IndexHit]:
+def search(db: Transaction, kind: str, scopes: Iterable[str], terms: Sequence[str]) -> list[IndexHit]:
     """Return the hits, the best first, and of equals the newest."""
     sizes = f"SELECT items, term, shelf FROM counts WHERE shelf {IN_LIST} AND term {IN_LIST} ORDER BY 1, 2, 3"
-    lists = db.query(sizes, list(shelves), [_EVERY, *terms])
+    lists = db.query(sizes, [_shelf(kind, scope) for scope in scopes], [_EVERY, *terms])
     counts = Counter[str]()
     for items, term, _ in lists:
         counts[term] += items

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import date
 from typing import Any, TypeVar
 
 import apsw
@@ -88,6 +89,17 @@ class Transaction:
                 f"{what} can have {length:,} characters, and this has {len(text):,}. Shorten it."
             )
         return self.clean(text.strip(), 2 * length)
+
+    @property
+    def evidence_levels(self) -> list[str]:
+        """The levels, from a hypothesis to the most checked."""
+        return list(self.policies["axes"]["evidence"])
+
+    def is_hypothesis(self, memory: Memory) -> bool:
+        return memory.evidence == self.evidence_levels[0]
+
+    def has_expired(self, memory: Memory) -> bool:
+        return bool(memory.expires) and memory.expires < date.fromtimestamp(self.now).isoformat()
 
     def log_decision(self, memory: Memory, question: str, choice: str, basis: str = "") -> None:
         basis = self.clean(basis, 5000)  # it may hold all of an earlier text

@@ -1,26 +1,42 @@
-"""This serves Agent OS's contract, schema 1.0 to 1.2. Its caller always gets a document."""
+"""These verbs serve Agent OS's contract, schema 1.0 to 1.2. Their caller always gets a document."""
 
+import json
 import secrets
 from dataclasses import asdict, replace
+from typing import Annotated
 
-from zerotui.errors import ZerotuiError
+import trio
+
+from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.memory.agent_os import documents, requests
-from zerotui.features.memory.agent_os.documents import Payload
-from zerotui.features.memory.agent_os.requests import InvalidRequestError, PostflightRequest, PreflightRequest
+from zerotui.features.memory.agent_os.requests import PostflightRequest, PreflightRequest
+from zerotui.features.memory.runs.agent_hooks import MemoryHooks
 from zerotui.features.memory.runs.run_lifecycle import FINAL_STATUS, AgentRun, Briefing, RunLifecycle
 from zerotui.features.memory.schema import ContractSection, PostflightAnswer, PreflightAnswer
+from zerotui.features.memory.verbs.common import SECTION
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, Opt, Risk, VerbOptions, verb
+
+Json = Annotated[str, Opt("The request, as JSON.", "JSON", stdin=True)]
+FromStdin = Annotated[bool, Opt("Read it from standard input, which is the default.")]
+
+_OPTIONS = VerbOptions(show=json.dumps, shortfall=documents.refusal, recorded=False)
+
+
+async def _parsed(payload: str) -> documents.Payload:
+    if payload == "-":
+        raise UsageError("Give the request as the payload.")
+    return await trio.to_thread.run_sync(documents.parse, payload)
 
 
 def _run_of(
-    request: PreflightRequest | PostflightRequest, caller: Caller, source: str, asked: str = ""
+    request: PreflightRequest | PostflightRequest, caller: Caller, hooks: MemoryHooks, asked: str = ""
 ) -> AgentRun:
-    provider = source if request.provider == "host_delegate" else request.provider
+    provider = hooks.name_of(caller, "host") if request.provider == "host_delegate" else request.provider
     source = " ".join(filter(None, (provider, request.model)))
     here = replace(caller, folder=caller.path(request.cwd or "."))
-    return AgentRun(
-        here, source, asked, request.session_id, request.task_id or f"task-{secrets.token_hex(4)}"
-    )
+    task = request.task_id or f"task-{secrets.token_hex(4)}"
+    return AgentRun(here, source, asked, request.session_id, task)
 
 
 def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str) -> None:
@@ -41,15 +57,22 @@ def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str)
     }
 
 
+@verb(documents.PREFLIGHT, Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
 async def preflight(
-    lifecycle: RunLifecycle, caller: Caller, source: str, payload: Payload
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> PreflightAnswer:
-    try:
-        request, warnings = requests.check(PreflightRequest, payload)
-    except InvalidRequestError as invalid:
-        return documents.preflight(payload, documents.INVALID.format("preflight"), *invalid.args)
-    run = _run_of(request, caller, source, request.task)
-    answer = documents.preflight(payload | {"task_id": run.task, "loop_id": run.loop}, *warnings)
+    """Before a run: classify its task, and return the block to add to its prompt. It fails open."""
+    given = await _parsed(payload)
+    request, warnings = requests.check(PreflightRequest, given)
+    if request is None:
+        return documents.preflight(given, documents.INVALID.format("preflight"), *warnings)
+    run = _run_of(request, caller, hooks, request.task)
+    answer = documents.preflight(given | {"task_id": run.task, "loop_id": run.loop}, *warnings)
     if not lifecycle.memories.is_on:
         answer["memory"]["status"] = "skipped"
         return answer | {"aos_status": "ok"}
@@ -61,14 +84,21 @@ async def preflight(
     return answer
 
 
+@verb("memory postflight", Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
 async def postflight(
-    lifecycle: RunLifecycle, caller: Caller, source: str, payload: Payload
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> PostflightAnswer:
-    try:
-        request, warnings = requests.check(PostflightRequest, payload)
-    except InvalidRequestError as invalid:
-        return documents.postflight(payload, documents.INVALID.format("postflight"), *invalid.args)
-    answer = documents.postflight(payload, "", *warnings)
+    """After a run: take its evidence, judge it, and queue what it may teach."""
+    given = await _parsed(payload)
+    request, warnings = requests.check(PostflightRequest, given)
+    if request is None:
+        return documents.postflight(given, documents.INVALID.format("postflight"), *warnings)
+    answer = documents.postflight(given, "", *warnings)
     has_build_status = request.build_exit_code is not None or request.compile_exit_code is not None
     if request.validates or (request.compile_command and not has_build_status):
         warnings.append("no command is run here: report test_exit_code and build_exit_code")
@@ -76,7 +106,7 @@ async def postflight(
         status = FINAL_STATUS[request.outcome or "partial"]
         return answer | {"aos_status": "ok", "final_status": status, "warnings": [*warnings, "memory is off"]}
     try:
-        run = replace(_run_of(request, caller, source), loop=request.loop_id)
+        run = replace(_run_of(request, caller, hooks), loop=request.loop_id)
         report = await lifecycle.after(run, request, is_reported=True)
     except ZerotuiError as error:
         return answer | {"aos_error": str(error)}

@@ -11,20 +11,11 @@ from zerotui.features.memory.cypher_graph import graph_model
 from zerotui.features.memory.learning import turns
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval import prompt_block, recall, task_classifier
-from zerotui.features.memory.retrieval.prompt_block import as_data, iso_time
+from zerotui.features.memory.retrieval.prompt_block import as_data
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
-from zerotui.features.memory.schema import (
-    MemoryData,
-    MemoryMatch,
-    MemoryStatus,
-    NoteKind,
-    NoteMatch,
-    SearchMatch,
-    TurnData,
-)
-from zerotui.features.memory.scope_lookup import ProjectPlace
+from zerotui.features.memory.schema import MemoryData, MemoryStatus, NoteKind, SearchMatch, TurnData
 from zerotui.features.memory.service import MemoryService
-from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn, Rationale
+from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn, Rationale, iso_time
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs.common import SECTION, Kind, MemoryId
 from zerotui.runtime.callers import Caller
@@ -97,7 +88,7 @@ async def show(memories: MemoryService, /, memory: MemoryId) -> schema.MemoryDet
     def work(db: Transaction) -> schema.MemoryDetail:
         found = db.get(Memory, memory)
         history = db.find(Rationale, "memory = ? ORDER BY number", found.number)
-        record = turns.record_of(db, found)
+        record = recall.records_of(db, [found.number])[found.number]
         return {
             **as_data(db, found),
             "observations": record.observations,
@@ -112,24 +103,15 @@ async def show(memories: MemoryService, /, memory: MemoryId) -> schema.MemoryDet
     return await memories.use(work)
 
 
-def _matches(
-    db: Transaction, text: str, place: ProjectPlace, kinds: list[NoteKind], limit: int
-) -> list[SearchMatch]:
-    task = task_classifier.classify(text, db.policies)
-    ranked = recall.memories(db, task, place.scopes)[:limit]
-    found: list[SearchMatch] = [
-        MemoryMatch(**as_data(db, x.memory), score=x.score, why=x.why) for x in ranked
-    ]
-    for kind in kinds:
-        scopes = {"section": place.scopes, "conversation": [place.project], "external": [GLOBAL]}[kind]
-        for each in recall.notes(db, task, kind, scopes, min(limit, 5)):
-            why = f"words {each.score:.2f} ({', '.join(each.words)})"
-            body = prompt_block.excerpt(each, _EXCERPT)
-            note = each.note
-            found.append(
-                NoteMatch(id=note.source, type=kind, title=note.title, body=body, score=each.score, why=why)
-            )
-    return found
+def _note_match(found: recall.RankedNote) -> schema.NoteMatch:
+    return {
+        "id": found.note.source,
+        "type": found.note.kind,
+        "title": found.note.title,
+        "body": prompt_block.excerpt(found, _EXCERPT),
+        "score": found.score,
+        "why": f"words {found.score:.2f} ({', '.join(found.words)})",
+    }
 
 
 def _show_match(match: SearchMatch) -> str:
@@ -158,10 +140,22 @@ async def search_in(
     """Search memories and notes. Conversations and basic-memory are the person's own."""
     await memories.read_vault()
     place = await memories.place(folder)
-    kinds: list[NoteKind] = ["section", "conversation"] if is_person else ["section"]
-    if memories.vault and is_person:
-        kinds.append("external")
-    return await memories.use(lambda db: _matches(db, text, place, kinds, limit))
+    note_scopes: dict[NoteKind, list[str]] = {"section": place.scopes}
+    if is_person:
+        note_scopes["conversation"] = [place.project]
+    if is_person and memories.vault:
+        note_scopes["external"] = [GLOBAL]
+
+    def work(db: Transaction) -> list[SearchMatch]:
+        task = task_classifier.classify(text, db.policies)
+        found: list[SearchMatch] = []
+        for each in recall.memories(db, task, place.scopes)[:limit]:
+            found.append(schema.MemoryMatch(**as_data(db, each.memory), score=each.score, why=each.why))
+        for kind, scopes in note_scopes.items():
+            found += map(_note_match, recall.notes(db, task, kind, scopes, min(limit, 5)))
+        return found
+
+    return await memories.use(work)
 
 
 @verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE.strict, section=SECTION, show=show_matches, recorded=False)
@@ -202,9 +196,7 @@ def _show_turns(found: list[TurnData]) -> str:
 
 async def _turns(memories: MemoryService, condition: str, limit: int) -> list[TurnData]:
     latest = f"{condition} ORDER BY number DESC LIMIT ?"
-    return await memories.use(
-        lambda db: [turns.as_data(db, turn) for turn in db.find(MemoryTurn, latest, limit)]
-    )
+    return await memories.use(lambda db: [turns.as_data(db, x) for x in db.find(MemoryTurn, latest, limit)])
 
 
 @verb(schema.LIST_TURNS, Risk.READS, PEOPLE.strict, section=SECTION, show=_show_turns, recorded=False)

@@ -7,7 +7,7 @@ import trio
 from zerotui.features.memory import scope_lookup
 from zerotui.features.memory.learning.lessons import Changes, EnteredLesson
 from zerotui.features.memory.retrieval.prompt_block import as_data
-from zerotui.features.memory.schema import LessonEntry, NewLessonEntry, WordedResult
+from zerotui.features.memory.schema import AnyEntry, LessonEntry, NewLessonEntry, WordedResult
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import Arg, Opt, Ref
@@ -37,12 +37,11 @@ async def changes_among(arguments: dict[str, Any], caller: Caller) -> Changes:
     scope = arguments.get("scope")
     names = "when", "kind", "title", "body", "tags", "evidence", "expires"
     changes = {_FIELDS.get(name, name): arguments.get(name) for name in names}
-    return changes | {
-        "scope": scope and await trio.to_thread.run_sync(scope_lookup.scope_from, scope, caller)
-    }
+    changes["scope"] = scope and await trio.to_thread.run_sync(scope_lookup.scope_from, scope, caller)
+    return changes
 
 
-def entered_as_data(db: Transaction, entered: EnteredLesson) -> LessonEntry | NewLessonEntry:
+def entered_as_data(db: Transaction, entered: EnteredLesson) -> AnyEntry:
     memory, result, review = entered
     waits = ", and waits for review" if memory.status == "candidate" else ""
     text = {

@@ -14,14 +14,7 @@ from zerotui.features.memory.learning.lessons import Changes
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval.prompt_block import as_data
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
-from zerotui.features.memory.schema import (
-    Credit,
-    LessonEntry,
-    MemoryData,
-    NewLessonEntry,
-    RetiredMemory,
-    SeedCounts,
-)
+from zerotui.features.memory.schema import AnyEntry, Credit, MemoryData, RetiredMemory, SeedCounts
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
@@ -31,16 +24,18 @@ from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import count
 
+Seeds = Annotated[str | None, Arg("A JSON list of lessons. By default, a few that ship.", Ref("FILE"))]
 _SEEDED_AT_ONCE = 200
+_lesson_tool = partial(verb, section=SECTION, show=show_text, recorded=False)
 
 
 async def propose_in(
     memories: MemoryService, caller: Caller, changes: Changes, source: str, loop: str | None, basis: str = ""
-) -> LessonEntry | NewLessonEntry:
+) -> AnyEntry:
     memories.require_on()
     project = (await memories.place(caller.folder)).project
 
-    def work(db: Transaction) -> LessonEntry | NewLessonEntry:
+    def work(db: Transaction) -> AnyEntry:
         memory = Memory(scope=project, source=source)
         if turn := db.first(MemoryTurn, "loop = ?", loop):
             memory = replace(memory, scope=turn.scope, turn=turn.number)
@@ -64,7 +59,7 @@ async def add(
     scope: common.Scope = None,
     evidence: common.Evidence = None,
     expires: common.Expires = None,
-) -> LessonEntry | NewLessonEntry:
+) -> AnyEntry:
     """Remember a fact in this repository, or everywhere if you are in none. An agent's goes to review."""
     changes = await changes_among(locals(), caller)
     if caller.agent:
@@ -78,15 +73,7 @@ async def add(
     )
 
 
-@verb(
-    "memory propose",
-    Risk.WRITES,
-    EVERYONE.strict,
-    section=SECTION,
-    show=show_text,
-    tool="remember",
-    recorded=False,
-)
+@_lesson_tool("memory propose", Risk.WRITES, EVERYONE.strict, tool="remember")
 async def propose(
     memories: MemoryService,
     hooks: MemoryHooks,
@@ -97,22 +84,14 @@ async def propose(
     kind: common.Kind = None,
     when: common.When = None,
     why: Annotated[str, Opt("What showed it, for the person who reviews it.", "TEXT")] = "",
-) -> LessonEntry | NewLessonEntry:
+) -> AnyEntry:
     """Propose a lesson that later work in this project should know. A person must approve it first."""
     changes = await changes_among(locals(), caller)
     loop = hooks.loop_of(caller)
     return await propose_in(memories, caller, changes, hooks.name_of(caller, "a script"), loop, why)
 
 
-@verb(
-    "memory credit",
-    Risk.WRITES,
-    EVERYONE.strict,
-    section=SECTION,
-    show=show_text,
-    tool="credit",
-    recorded=False,
-)
+@_lesson_tool("memory credit", Risk.WRITES, EVERYONE.strict, tool="credit")
 async def credit(
     memories: MemoryService,
     hooks: MemoryHooks,
@@ -129,7 +108,7 @@ async def credit(
     project = (await memories.place(caller.folder)).project
 
     def work(db: Transaction) -> Credit:
-        if (found := db.get(Memory, memory)).status not in RECALLABLE:
+        if not (found := db.get(Memory, memory)).is_approved:
             raise ZerotuiError(f"{found.id} is not among the lessons that are recalled.")
         if wrong:
             review = lessons.open_review(db, "weaken", found, f"{source} says that it is wrong: {why}")
@@ -194,9 +173,10 @@ async def rm(memories: MemoryService, /, memory: MemoryId) -> None:
     await memories.use(lambda db: lessons.erase(db, db.get(Memory, memory)))
 
 
-def _as_memories(db: Transaction, entries: list[dict[str, str]], first: int, path: Path) -> list[Memory]:
+def _checked(path: Path, entries: list[dict[str, str]], start: int, db: Transaction) -> list[Memory]:
+    """Return the batch of entries from ``start`` on as memories, without those that are not active."""
     found = []
-    for number, entry in enumerate(entries, first + 1):
+    for number, entry in enumerate(entries[start : start + _SEEDED_AT_ONCE], start + 1):
         try:
             if entry.get("status", "active").lower() in RECALLABLE:
                 found.append(lessons.revised(db, Memory(source="seed"), entry))
@@ -221,9 +201,7 @@ async def seed(
     caller: Caller,
     progress: Progress,
     /,
-    file: Annotated[
-        str | None, Arg("A JSON list of lessons. By default, a few that ship.", Ref("FILE"))
-    ] = None,
+    file: Seeds = None,
     scope: common.Scope = None,
 ) -> SeedCounts:
     """Add lessons from a file, as approved by you."""
@@ -233,15 +211,11 @@ async def seed(
     named = {scope or each.get("scope", GLOBAL) for each in entries}
     scopes = {name: await trio.to_thread.run_sync(scope_lookup.scope_from, name, caller) for name in named}
     entries = [each | {"scope": scopes[scope or each.get("scope", GLOBAL)]} for each in entries]
-    batches = []
-    for start in range(0, len(entries), _SEEDED_AT_ONCE):
-        part = entries[start : start + _SEEDED_AT_ONCE]
-        batches.append(
-            await memories.use(partial(_as_memories, entries=part, first=start, path=path), caller)
-        )
+    starts = range(0, len(entries), _SEEDED_AT_ONCE)
+    batches = {at: await memories.use(partial(_checked, path, entries, at), caller) for at in starts}
     added = 0
-    for number, batch in enumerate(batches):
-        progress.show("adding", number * _SEEDED_AT_ONCE, len(entries))
+    for start, batch in batches.items():
+        progress.show("adding", start, len(entries))
         added += await memories.use(partial(_add_seeds, seeded=batch))
     skipped = len(entries) - added
     others = f" {skipped:,} were there already, or are not active." if skipped else ""

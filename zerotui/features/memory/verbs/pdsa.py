@@ -1,6 +1,7 @@
 """These verbs take the steps of a Plan, Do, Study, Act cycle."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Literal, TypeVarTuple
 
 from zerotui.errors import UsageError
@@ -17,6 +18,11 @@ from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Risk, verb
 from zerotui.text.strings import one_line
 
 Ts = TypeVarTuple("Ts")
+Goal = Annotated[str, Arg("What you will try.", "TEXT")]
+Expect = Annotated[
+    list[str] | None, Opt("A measure and its goal, such as 'p95 < 200 ms'. Repeat it for more.", "TEST")
+]
+Done = Annotated[str, Arg("What you did.", "TEXT")]
 Measured = Annotated[list[str] | None, Arg("What you measured, for each expectation.", "NAME=VALUE")]
 Learned = Annotated[list[str] | None, Arg("What it taught. With none, one is drafted.", "LESSON")]
 Everything = Annotated[bool, Opt("The last 100.", flag="--all")]
@@ -43,67 +49,55 @@ def _show(cycle: CycleData) -> str:
     return f"{_worded(cycle)}\nNext: zerotui pdsa {_HINTS[cycle['next']]}{link}"
 
 
-async def _step(
-    memories: MemoryService,
-    hooks: MemoryHooks,
-    caller: Caller,
-    take: Callable[[Transaction, ProjectPlace, str, *Ts], Cycle],
-    *given: *Ts,
-) -> CycleData:
-    """Take one of the steps of ``cycles``, in the caller's project and name."""
-    memories.require_on()
-    place = await memories.place(caller.folder)
-    source = hooks.name_of(caller, "an agent") if caller.agent else PERSON
-    return await memories.use(lambda db: cycles.as_data(db, take(db, place, source, *given)), caller)
+@dataclass(eq=False)
+class ProjectCycles:
+    """This service reads and advances the cycles of a caller's project."""
+
+    memories: MemoryService
+    _hooks: MemoryHooks
+
+    async def take(
+        self, caller: Caller, step: Callable[[Transaction, ProjectPlace, str, *Ts], Cycle], *given: *Ts
+    ) -> CycleData:
+        """Take one of the steps of ``cycles``, in the caller's name."""
+        self.memories.require_on()
+        place = await self.memories.place(caller.folder)
+        source = self._hooks.name_of(caller, "an agent") if caller.agent else PERSON
+        return await self.memories.use(lambda db: cycles.as_data(db, step(db, place, source, *given)), caller)
+
+    async def latest(self, caller: Caller, most: int) -> list[CycleData]:
+        scope = (await self.memories.place(caller.folder)).project
+        return await self.memories.use(lambda db: cycles.newest(db, scope, most))
 
 
 @verb("pdsa plan", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def plan(
-    memories: MemoryService,
-    hooks: MemoryHooks,
-    caller: Caller,
-    /,
-    goal: Annotated[str, Arg("What you will try.", "TEXT")],
-    expect: Annotated[
-        list[str] | None, Opt("A measure and its goal, such as 'p95 < 200 ms'. Repeat it for more.", "TEST")
-    ] = None,
-) -> CycleData:
+async def plan(project: ProjectCycles, caller: Caller, /, goal: Goal, expect: Expect = None) -> CycleData:
     """Open a cycle, with what you expect of it."""
-    return await _step(memories, hooks, caller, cycles.plan, goal, expect or ())
+    return await project.take(caller, cycles.plan, goal, expect or ())
 
 
 @verb("pdsa do", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def do(
-    memories: MemoryService,
-    hooks: MemoryHooks,
-    caller: Caller,
-    /,
-    note: Annotated[str, Arg("What you did.", "TEXT")],
-) -> CycleData:
+async def do(project: ProjectCycles, caller: Caller, /, note: Done) -> CycleData:
     """Record the work."""
-    return await _step(memories, hooks, caller, cycles.do, note)
+    return await project.take(caller, cycles.do, note)
 
 
 @verb("pdsa study", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def study(
-    memories: MemoryService, hooks: MemoryHooks, caller: Caller, /, measured: Measured = None
-) -> CycleData:
+async def study(project: ProjectCycles, caller: Caller, /, measured: Measured = None) -> CycleData:
     """Judge the result: met, partial or unmet."""
-    return await _step(memories, hooks, caller, cycles.study, measured or ())
+    return await project.take(caller, cycles.study, measured or ())
 
 
 @verb("pdsa act", Risk.WRITES, EVERYONE, section=SECTION, show=_show, recorded=False)
-async def act(
-    memories: MemoryService, hooks: MemoryHooks, caller: Caller, /, learned: Learned = None
-) -> CycleData:
+async def act(project: ProjectCycles, caller: Caller, /, learned: Learned = None) -> CycleData:
     """Close the cycle, and put its lessons up for review."""
-    return await _step(memories, hooks, caller, cycles.act, learned or ())
+    return await project.take(caller, cycles.act, learned or ())
 
 
 @verb("pdsa drop", Risk.WRITES, EVERYONE, section=SECTION, show=_show)
-async def drop(memories: MemoryService, hooks: MemoryHooks, caller: Caller, /) -> CycleData:
+async def drop(project: ProjectCycles, caller: Caller, /) -> CycleData:
     """Give up the open cycle. It teaches nothing."""
-    return await _step(memories, hooks, caller, cycles.drop)
+    return await project.take(caller, cycles.drop)
 
 
 def _show_status(found: list[CycleData]) -> str:
@@ -115,18 +109,10 @@ def _show_status(found: list[CycleData]) -> str:
 
 @verb(LIST_CYCLES, Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
 async def status(
-    memories: MemoryService, caller: Caller, /, everything: Everything = False
+    project: ProjectCycles, caller: Caller, /, everything: Everything = False
 ) -> list[CycleData]:
     """Print this project's latest cycle, and its next step."""
-    return await _latest(memories, caller, 100 if everything else 1)
-
-
-async def _latest(memories: MemoryService, caller: Caller, most: int) -> list[CycleData]:
-    project = (await memories.place(caller.folder)).project
-    latest = "scope = ? ORDER BY number DESC LIMIT ?"
-    return await memories.use(
-        lambda db: [cycles.as_data(db, c) for c in db.find(Cycle, latest, project, most)]
-    )
+    return await project.latest(caller, 100 if everything else 1)
 
 
 # One tool stands for all the verbs, since each tool lengthens every prompt of every agent.
@@ -142,8 +128,7 @@ def _show_for_tools(cycle: CycleData | None) -> str:
 
 @verb("memory-cycle", Risk.WRITES, EVERYONE, section=None, show=_show_for_tools, tool="pdsa", recorded=False)
 async def cycle_tool(
-    memories: MemoryService,
-    hooks: MemoryHooks,
+    project: ProjectCycles,
     caller: Caller,
     /,
     step: Annotated[
@@ -158,7 +143,7 @@ async def cycle_tool(
 ) -> CycleData | None:
     """Try something against an expectation, in steps whose order is enforced: plan, do, study, act.
     The cycle outlasts your context. Its lesson waits for the person's review."""
-    memories.require_on()
+    project.memories.require_on()
     given = {"text": text, "expect": expect, "measured": measured}
     takes = _TAKES.get(step, ())
     if stray := next((name for name, value in given.items() if value and name not in takes), None):
@@ -167,13 +152,13 @@ async def cycle_tool(
         )
     match step:
         case "plan":
-            return await _step(memories, hooks, caller, cycles.plan, text, expect or ())
+            return await project.take(caller, cycles.plan, text, expect or ())
         case "do":
-            return await _step(memories, hooks, caller, cycles.do, text)
+            return await project.take(caller, cycles.do, text)
         case "study":
-            return await _step(memories, hooks, caller, cycles.study, measured or ())
+            return await project.take(caller, cycles.study, measured or ())
         case "act":
-            return await _step(memories, hooks, caller, cycles.act, [text] if text.strip() else [])
+            return await project.take(caller, cycles.act, [text] if text.strip() else [])
         case "drop":
-            return await _step(memories, hooks, caller, cycles.drop)
-    return next(iter(await _latest(memories, caller, 1)), None)
+            return await project.take(caller, cycles.drop)
+    return next(iter(await project.latest(caller, 1)), None)

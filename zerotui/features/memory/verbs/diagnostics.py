@@ -1,6 +1,9 @@
-"""This is the check behind `memory doctor`: the store, the policies, and which agents get lessons."""
+"""These verbs show the state of memory as a whole: the doctor's check, and the dashboard."""
+
+from typing import Annotated
 
 import trio
+from pydantic import Field
 
 from zerotui.agents.cli_config import installer
 from zerotui.agents.profile_loader import Profiles
@@ -8,13 +11,18 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os import documents
 from zerotui.features.memory.cypher_graph import client
 from zerotui.features.memory.policies import RECALLABLE
-from zerotui.features.memory.schema import Census, MemoryHealth
+from zerotui.features.memory.schema import CHECK_MEMORY, Census, DashboardOptions, MemoryHealth
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import MIGRATIONS
 from zerotui.features.memory.storage.transaction import Transaction
+from zerotui.features.memory.verbs.common import SECTION
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Opt, Risk, verb
 from zerotui.text.strings import table
+
+Port = Annotated[int | None, Opt("By default 8790, or else any that is free.", "N"), Field(ge=0, le=65_535)]
+Browse = Annotated[bool, Opt("Open it in your browser.", flag="--open")]
 
 
 def _census(db: Transaction) -> Census:
@@ -59,7 +67,38 @@ def _delivery(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str
     return found
 
 
-async def check(memories: MemoryService, profiles: Profiles, paths: Paths, caller: Caller) -> MemoryHealth:
+def _show_health(found: MemoryHealth) -> str:
+    def counted(numbers: dict[str, int]) -> str:
+        return ", ".join(f"{number:,} {name}" for name, number in numbers.items()) or "none"
+
+    rows = [("memory", "on" if found["enabled"] else "off"), *found["paths"].items()]
+    if "memories" in found:
+        rows += [
+            ("memories", counted(found["memories"]["by_status"])),
+            ("reviews", counted(found["reviews"]["by_kind"])),
+            ("runs", counted(found["observations"])),
+            ("notes", counted(found["notes"])),
+            ("cycles", counted(found["cycles"])),
+        ]
+    rows.append(("Cypher", "ready" if found["features"]["graph"] else "needs the graph extra"))
+    return table([*rows, *found["hosts"].items()])
+
+
+def _failure(found: MemoryHealth) -> ZerotuiError | None:
+    return None if found["ok"] else ZerotuiError("\n".join(found["problems"]))
+
+
+@verb(
+    CHECK_MEMORY,
+    Risk.READS,
+    EVERYONE.strict,
+    section=SECTION,
+    show=_show_health,
+    shortfall=_failure,
+    recorded=False,
+)
+async def doctor(memories: MemoryService, profiles: Profiles, caller: Caller, /) -> MemoryHealth:
+    """Check the store and the policies, and say which agents get lessons. Status 1 on a problem."""
     await memories.config.reload()
     try:
         await memories.read_vault()
@@ -80,28 +119,13 @@ async def check(memories: MemoryService, profiles: Profiles, paths: Paths, calle
         "supported_versions": list(documents.VERSIONS),
         "paths": files,
         "features": {"graph": client.is_installed()},
-        "hosts": await trio.to_thread.run_sync(_delivery, profiles, paths, caller),
+        "hosts": await trio.to_thread.run_sync(_delivery, profiles, memories.paths, caller),
         "problems": problems,
         **census,
     }
 
 
-def show(found: MemoryHealth) -> str:
-    def counted(numbers: dict[str, int]) -> str:
-        return ", ".join(f"{number:,} {name}" for name, number in numbers.items()) or "none"
-
-    rows = [("memory", "on" if found["enabled"] else "off"), *found["paths"].items()]
-    if "memories" in found:
-        rows += [
-            ("memories", counted(found["memories"]["by_status"])),
-            ("reviews", counted(found["reviews"]["by_kind"])),
-            ("runs", counted(found["observations"])),
-            ("notes", counted(found["notes"])),
-            ("cycles", counted(found["cycles"])),
-        ]
-    rows.append(("Cypher", "ready" if found["features"]["graph"] else "needs the graph extra"))
-    return table([*rows, *found["hosts"].items()])
-
-
-def failure(found: MemoryHealth) -> ZerotuiError | None:
-    return None if found["ok"] else ZerotuiError("\n".join(found["problems"]))
+@verb("memory dashboard", Risk.READS, PEOPLE.strict, section=SECTION, recorded=False, runs="in caller")
+async def dashboard(port: Port = None, browse: Browse = False) -> DashboardOptions:
+    """Serve a page that shows all of memory and can change none of it, until Ctrl+C."""
+    return {"port": port, "open": browse}  # the calling process serves it
