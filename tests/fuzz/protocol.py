@@ -134,7 +134,7 @@ class EchoPty(NoPty):
         await trio.sleep_forever()
 
 
-class EchoHost:
+class EchoBackend:
     pid = None
 
     async def start(self):
@@ -236,8 +236,8 @@ class Failures(logging.Handler):
             self.found.append(record.exc_info[1])
 
 
-async def converse(parts: wiring.Parts, home: str, data: bytes) -> None:
-    mux, cat = parts.get(Mux), Program(["cat"], "cat")
+async def converse(services: Services, home: str, data: bytes) -> None:
+    mux, cat = services.get(Mux), Program(["cat"], "cat")
     for workspace in mux.tree.workspaces[:]:
         await mux.remove_workspace(workspace)
     mux.paths.config.unlink(missing_ok=True)
@@ -255,7 +255,7 @@ async def converse(parts: wiring.Parts, home: str, data: bytes) -> None:
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(listen)
-        nursery.start_soon(Connection(theirs, None, parts.get(Fronts)).serve)
+        nursery.start_soon(Connection(theirs, None, services.get(Fronts)).serve)
         with suppress(trio.BrokenResourceError):
             for line in sent:
                 await ours.send_all(line)
@@ -276,25 +276,25 @@ def target() -> Iterator[Callable[[bytes], None]]:
         with closing(Store(paths.database, faults := Faults(bus))) as store:
             async with trio.open_nursery() as nursery:
                 supervisor = Supervisor(nursery, bus)
-                parts = Services(paths, store, bus, faults, supervisor, Lifetime())
-                await wiring.assemble(parts, {})
-                started.put((parts, trio.lowlevel.current_trio_token(), nursery.cancel_scope))
+                services = Services(paths, store, bus, faults, supervisor, Lifetime())
+                await wiring.assemble(services, {})
+                started.put((services, trio.lowlevel.current_trio_token(), nursery.cancel_scope))
                 await trio.sleep_forever()
 
     def check(data: bytes) -> None:
-        trio.from_thread.run(converse, parts, home, data, trio_token=token)
+        trio.from_thread.run(converse, services, home, data, trio_token=token)
         if failures.found:
             raise failures.found.pop()
 
     with (
         tempfile.TemporaryDirectory() as home,
         mock.patch.dict(os.environ, {"HOME": home, "PATH": ""}, clear=True),
-        mock.patch.object(wiring, "platform_backend", return_value=EchoHost()),
+        mock.patch.object(wiring, "platform_backend", return_value=EchoBackend()),
         mock.patch.multiple(log, handlers=[failures], propagate=False),
     ):
         server = threading.Thread(target=trio.run, args=(serve, home), daemon=True)
         server.start()
-        parts, token, scope = started.get(timeout=30)
+        services, token, scope = started.get(timeout=30)
         try:
             yield check
         finally:
