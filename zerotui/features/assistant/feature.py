@@ -11,7 +11,7 @@ _REDACTION = Autostart(
 FEATURE = Feature(
     needs=("desktop", "memory", "plans"),
     order=0,
-    verbs=("coder.verbs", "coder.chat_verbs", "coder.background_verbs", "ai_mode.verbs", "evals.verbs"),
+    verbs=("coder.verbs", "chat.verbs", "coder.background_verbs", "ai_mode.verbs", "evals.verbs"),
     commands={
         "assistant": "The coding agent, which reads, edits and runs things in a folder; and AI mode.",
         "assistant session": "List conversations, and manage a workspace's background one.",

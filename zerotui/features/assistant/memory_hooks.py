@@ -10,7 +10,7 @@ import trio
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
 from zerotui.features.memory.storage import notes

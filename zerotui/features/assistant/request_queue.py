@@ -22,8 +22,8 @@ from zerotui.features.assistant.peers import Peers, last_output
 from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.requests import PaneNews, RemoteDevice, Request
 from zerotui.features.assistant.settings import CycleSettings
-from zerotui.features.assistant.tool_context import panes_for
 from zerotui.features.assistant.tools import pane_tools, photos
+from zerotui.features.assistant.tools.context import panes_for
 from zerotui.features.assistant.turn_runner import REMINDER_LENGTH, TurnRunner
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.mux.dock_feed import DockFeed

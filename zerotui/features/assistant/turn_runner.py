@@ -22,10 +22,10 @@ from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import ToolKit, wording
 from zerotui.features.assistant.toolbox import Tool
 from zerotui.features.assistant.tools import pane_tools, photos, secret_guard, tool_sets
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.extensions import Extensions
 from zerotui.features.assistant.tools.lessons import remember
 from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, READ_INSTRUCTIONS

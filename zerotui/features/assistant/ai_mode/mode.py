@@ -8,7 +8,7 @@ from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.requests import Request
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.llm.model_choice import ProjectModel
 from zerotui.llm.service import Model

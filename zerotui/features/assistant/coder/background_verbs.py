@@ -10,7 +10,7 @@ from typing import Annotated
 from zerotui.agents.verbs.messages import Text
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import listings, schema
-from zerotui.features.assistant.coder.event_printer import Jsonl, Quiet, Verbose, follow
+from zerotui.features.assistant.coder.output import Jsonl, Quiet, Verbose, follow
 from zerotui.features.assistant.coder.service import Conversations, OpenConversation, checked_name
 from zerotui.features.assistant.coder.verbs import SECTION, request_verb
 from zerotui.features.assistant.flags import Flags, Root, Yes, spread_flags

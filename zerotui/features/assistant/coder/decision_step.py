@@ -7,8 +7,8 @@ from zerotui.features.assistant.history import Cycle
 from zerotui.features.assistant.history_digest import step_lines
 from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import wording
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import LIST_FOLDER
 from zerotui.llm.chat_types import Prompt, PromptMessage
 from zerotui.llm.service import Model

@@ -14,7 +14,7 @@ from zerotui.features.assistant.loop import CycleOutcome, LoopInput
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.llm.model_choice import ProjectModel
 from zerotui.llm.service import Model

@@ -8,7 +8,7 @@ from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
 from zerotui.features.assistant import listings, results, turn_undo
 from zerotui.features.assistant.coder import decisions
-from zerotui.features.assistant.coder.event_printer import Jsonl, Quiet, Verbose, follow
+from zerotui.features.assistant.coder.output import Jsonl, Quiet, Verbose, follow
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow

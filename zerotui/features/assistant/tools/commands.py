@@ -13,8 +13,8 @@ from zerotui.agents.tool_processes import TOOLS_AGENT
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import overwrite_guard, risky_commands, secret_files, secret_guard
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.files import contents
 from zerotui.features.assistant.tools.operations import FIND_SECRETS
 from zerotui.platform import process_marks, subprocesses

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from zerotui.agents.approvals.permissions import DESKTOP, Permission
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.toolbox import Tool
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.desktop import display_server, scrap_verbs, verbs
 from zerotui.features.desktop.grants import READING, SCROLLING, DesktopGrants

@@ -17,8 +17,8 @@ from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.schema import JsonSchema
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import operations, secret_guard
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import (
     DeclaredTool,
     ExtensionSetup,

@@ -13,8 +13,8 @@ from zerotui.features.assistant.consent import Act, DeclinedError, RiskLevel
 from zerotui.features.assistant.guards import StaleError
 from zerotui.features.assistant.project_config import OWN_TOOLS
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import risky_commands, secret_files, secret_guard
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.plans.operations import CANCEL, CHANGE, ChangeArguments, OnePlan
 from zerotui.features.plans.schema import PlanDetails, StepRow
 from zerotui.platform.paths import is_within

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from zerotui.features.assistant.consent import DeclinedError
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import file_edit, secret_files, secret_guard
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import (
     FIND,
     GREP,

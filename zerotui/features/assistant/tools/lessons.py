@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.memory.service import MemoryService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 

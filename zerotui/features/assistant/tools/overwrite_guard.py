@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tools import file_edit
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import Located
 from zerotui.features.assistant.tools.risky_commands import FileEffects
 from zerotui.platform.paths import is_within

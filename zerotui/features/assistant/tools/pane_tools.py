@@ -13,9 +13,9 @@ from zerotui.agents.delivery.program_input import reader_at
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import RefusedError
 from zerotui.features.assistant.peers import delivery_note, last_output, state_of
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.toolbox import PaneLabel, done
 from zerotui.features.assistant.tools import risky_commands
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.terminal.keyboard import encode_named
 from zerotui.text.strings import one_line, quoted

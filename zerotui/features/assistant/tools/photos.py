@@ -9,7 +9,7 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.plans import formatting
 from zerotui.features.plans.operations import PHOTOS, PhotosArguments

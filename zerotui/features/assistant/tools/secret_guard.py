@@ -7,7 +7,7 @@ import re
 
 from zerotui.errors import RefusedError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.text.redaction import MARK, redact
 from zerotui.text.strings import printable
 

@@ -14,10 +14,10 @@ from zerotui.features.assistant import pane_list
 from zerotui.features.assistant.consent import DeclinedError, RiskLevel
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit
 from zerotui.features.assistant.toolbox import Tool, Toolbox, ToolStep, ask_user, done
 from zerotui.features.assistant.tools import commands, files, pane_tools, photos, secret_guard, web
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.extensions import ExtensionTool
 from zerotui.features.assistant.tools.lessons import remember
 from zerotui.features.desktop import display_server

@@ -14,7 +14,7 @@ from pydantic import Field
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.features.assistant.tool_context import ToolContext
+from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.files import contents
 from zerotui.features.assistant.tools.operations import CONVERT_PAGE, HtmlPage
 from zerotui.llm import api_keys

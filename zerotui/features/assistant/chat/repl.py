@@ -10,9 +10,9 @@ from typing import Any, cast
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import schema
-from zerotui.features.assistant.coder.chat import keyboard
-from zerotui.features.assistant.coder.chat.plain_view import PlainView
-from zerotui.features.assistant.coder.chat.server_call import PendingCall, call
+from zerotui.features.assistant.chat import keyboard
+from zerotui.features.assistant.chat.plain_view import PlainView
+from zerotui.features.assistant.chat.server_call import PendingCall, call
 from zerotui.features.assistant.schema import ChatOpening, FlagValues, TurnEvent, TurnResult
 from zerotui.text.strings import one_line, slash_command
 
@@ -33,8 +33,8 @@ class ChatRepl:
         self._has_failed = False
         can_style = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         if self._is_attended and can_style and not opening["plain"]:
-            from zerotui.features.assistant.coder.chat.line_editor import reader
-            from zerotui.features.assistant.coder.chat.styled_view import StyledView
+            from zerotui.features.assistant.chat.line_editor import reader
+            from zerotui.features.assistant.chat.styled_view import StyledView
 
             self._view = StyledView(reader(self._opening))
 

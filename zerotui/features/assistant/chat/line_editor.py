@@ -14,8 +14,8 @@ from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.chat.server_call import call
 from zerotui.features.assistant.coder import chat_history
-from zerotui.features.assistant.coder.chat.server_call import call
 from zerotui.features.assistant.schema import LIST_CONVERSATIONS, ChatOpening
 from zerotui.text.redaction import remember, secrets_in
 from zerotui.text.strings import one_line

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import IO, Generic, Self
 
 from zerotui import errors
-from zerotui.features.assistant.coder.chat import keyboard
+from zerotui.features.assistant.chat import keyboard
 from zerotui.features.assistant.schema import TurnEvent
 from zerotui.protocol import client, liveness, wire
 from zerotui.protocol.calls import Call, Result

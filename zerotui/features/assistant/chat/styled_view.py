@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
-from zerotui.features.assistant.coder.chat.plain_view import PlainView
+from zerotui.features.assistant.chat.plain_view import PlainView
 from zerotui.features.assistant.schema import TurnEvent
 from zerotui.text.strings import without_controls
 
