@@ -146,9 +146,9 @@ def hold_up_model_choice(mark: str, gate: str) -> None:
     """Make the mark at the last step before a turn begins, and wait there until the gate exists."""
     import trio
 
-    from zerotui.features.assistant.coder.service import Conversations
+    from zerotui.features.assistant.turn_runner import TurnRunner
 
-    choose = Conversations.choose
+    choose = TurnRunner.choose
 
     async def held_up(*arguments):
         await trio.Path(mark).touch()
@@ -156,7 +156,7 @@ def hold_up_model_choice(mark: str, gate: str) -> None:
             await trio.sleep(0.01)
         return await choose(*arguments)
 
-    _replace(Conversations, "choose", held_up)
+    _replace(TurnRunner, "choose", held_up)
 
 
 # Bugs and crashes

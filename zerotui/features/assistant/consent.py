@@ -7,15 +7,16 @@ import math
 from collections.abc import Container
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import partial
 
 import trio
 
+from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError
-from zerotui.features.assistant.display import NAME, Display
-from zerotui.features.assistant.office import Office
+from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.settings import CycleSettings
+from zerotui.mux.viewers import Viewers
+from zerotui.runtime.approvals import Approvals
 from zerotui.text.strings import abridge, printable
 
 _MAX_DECLINES = 3  # in a turn, after which the person is asked no more
@@ -68,56 +69,46 @@ class ConversationGrants:
     replies: dict[str, ApprovalReply] = field(default_factory=dict)  # by the request's id
 
 
-@dataclass(frozen=True)
-class Allowance:
-    """An allowance says which acts of a cycle need no answer. By default only those of low risk do."""
-
-    level: RiskLevel = RiskLevel.LOW
-    kinds: Container[str] = ()
-
-
 @dataclass(eq=False)
 class Consent:
-    """A consent asks the person about the acts of one cycle that its allowance does not cover."""
+    """A consent asks the person about the acts of one cycle, but for those that are allowed unasked."""
 
-    _office: Office
     _request: Request
-    _display: Display
     _grants: ConversationGrants
-    _allowance: Allowance
+    _approvals: Approvals
+    _viewers: Viewers
+    _config: Config
+    unasked_level: RiskLevel = RiskLevel.LOW
+    unasked_kinds: Container[str] = ()
     _declines: int = 0
 
-    def _note(self, text: str) -> None:
-        self._request.report(self._display, "note", text)
-
     def would_ask(self, act: Act) -> bool:
-        is_allowed = act.level <= self._allowance.level or act.kind in self._allowance.kinds
+        is_allowed = act.level <= self.unasked_level or act.kind in self.unasked_kinds
         return act.level is RiskLevel.RISKY or not is_allowed
 
     async def require(self, act: Act, *, may_ask: bool = True) -> None:
         """Return once the act is allowed, or raise ``DeclinedError``."""
+        request = self._request
         if act.preview:
-            self._request.report(self._display, "diff", act.preview)
+            request.report("diff", act.preview)
         if not self.would_ask(act):
             return
-        is_attended = self._request.is_attended or (self._office.viewers and not self._request.is_trial)
+        is_attended = request.is_attended or (self._viewers and not request.is_trial)
         if not (may_ask and is_attended) or self._declines >= _MAX_DECLINES:
-            can_waive = act.level < RiskLevel.RISKY and not self._request.caller.agent
+            can_waive = act.level < RiskLevel.RISKY and not request.caller.agent
             how = "in an attached UI, or use --yes" if can_waive else "in `assistant chat` or an attached UI"
-            self._note(
-                " ".join(filter(None, (f"Not allowed to {act.words}.", act.warning, f"Approve it {how}.")))
-            )
+            request.note(f"Not allowed to {act.words}. {act.warning}".rstrip() + f" Approve it {how}.")
             raise DeclinedError("The user has not allowed that. Do not try again; tell them.")
         reply = ApprovalReply()
-        seconds = self._office.config.of(CycleSettings).assistant_seconds
-        with trio.move_on_after(math.inf if self._request.is_attended else seconds) as clock:
+        seconds = self._config.of(CycleSettings).assistant_seconds
+        with trio.move_on_after(math.inf if request.is_attended else seconds) as clock:
             is_approved = await self._ask(act, reply)
         if clock.cancelled_caught:
             self._declines = _MAX_DECLINES
-            self._note(f"No answer came, so it did not {act.words}")
+            request.note(f"No answer came, so it did not {act.words}")
             raise DeclinedError("The user did not answer. Do not try again; tell them.")
         if not is_approved:
-            self._note(f"Declined: {act.words}")
+            request.note(f"Declined: {act.words}")
             if reply.words:
                 raise DeclinedError(f"The user declined, and said: {reply.words}")
             self._declines += 1
@@ -127,16 +118,15 @@ class Consent:
 
     async def _ask(self, act: Act, reply: ApprovalReply) -> bool:
         request = self._request
-        report = partial(request.report, self._display)
         asked = []
         words = "\n".join(map(printable, act.words.split("\n")))
 
         def tell(name: str) -> None:
             asked.append(name)
             self._grants.replies[name] = reply
-            self._display.acting(f"waiting for you in the inbox, to {words}")
+            request.display.acting(f"waiting for you in the inbox, to {words}")
             always = act.kind if act.level < RiskLevel.RISKY else ""
-            report("ask", words, id=name, risk=act.level.word, warning=act.warning, always=always)
+            request.report("ask", words, id=name, risk=act.level.word, warning=act.warning, always=always)
 
         source = "The request came from the watch." if request.remote else ""
         preview = abridge(act.preview, _IN_INBOX)
@@ -145,10 +135,10 @@ class Consent:
         pane = act.pane or (request.caller.pane if request.is_attended else None)
         is_in_pane = request.is_attended and not act.pane
         try:
-            return await self._office.approvals.confirm(
+            return await self._approvals.confirm(
                 pane, NAME, question, tell, is_in_pane=is_in_pane, folder=request.caller.folder
             )
         finally:
             for name in asked:
                 del self._grants.replies[name]
-                report("answered", "", id=name)
+                request.report("answered", "", id=name)

@@ -29,37 +29,36 @@ _addresses = re.compile(
 class Turn:
     """A turn is one request, with all the cycles that it led to."""
 
-    number: int
-    request: str
+    number: int = 0
+    request: str = ""
     messages: list[PromptMessage] = field(default_factory=list)
     plans: list[list[str]] = field(default_factory=list)  # the id and subject of each that is not undone
     commands: list[str] = field(default_factory=list)  # and other acts that cannot be undone
     is_over: bool = False
 
 
-Keep = Callable[["Conversation", Turn | None], Awaitable[None]]
-
-
+@dataclass(eq=False)
 class Conversation:
     """A conversation is the state that lasts from one turn to the next, in either mode."""
 
-    def __init__(self, name: str, root: str, history: ChatHistory, keep: Keep | None = None) -> None:
-        self.id = name
-        self.root = root
-        self.history = history
-        self.project = Project(ProjectModel(root))
-        self.title = ""
-        self.updated = time.time()
-        self.turn = Turn(0, "")  # the latest
+    id: str = ""
+    root: str = ""
+    history: ChatHistory = field(default_factory=ChatHistory)
+    _keep: Callable[["Conversation", Turn | None], Awaitable[None]] | None = None
+    title: str = ""
+    updated: float = field(default_factory=time.time)
+    turn: Turn = field(default_factory=Turn)  # the latest
+    pins: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)  # of files, as the model last saw them
+    seen: SeenLines = field(default_factory=SeenLines)
+    background: FlagValues | None = None  # its flags, while it is its workspace's background one
+    sites: set[str] = field(default_factory=set)  # that a person has named
+    grants: ConversationGrants = field(default_factory=ConversationGrants)
+
+    def __post_init__(self) -> None:
+        self.project = Project(ProjectModel(self.root))
         self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
-        self.pins: list[str] = []
-        self.versions: dict[str, str] = {}  # of files, as the model last saw them
-        self.seen = SeenLines()
-        self.background: FlagValues | None = None  # its flags, while it is its workspace's background one
-        self.sites: set[str] = set()  # that a person has named
         self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
-        self.grants = ConversationGrants()
-        self._keep = keep
 
     @property
     def is_kept(self) -> bool:

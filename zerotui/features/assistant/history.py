@@ -33,6 +33,11 @@ def tool_exchange(tool: str, arguments: Mapping[str, object], result: str) -> li
     return [PromptMessage("assistant", calls=calls), PromptMessage("tool", result, calls=calls)]
 
 
+def said_and_answered(said: str, answer: str, between: Iterable[PromptMessage] = ()) -> Cycle:
+    """Return a cycle that no model took part in."""
+    return [PromptMessage("user", said), *between, PromptMessage("assistant", answer)]
+
+
 def tokens_in(messages: Iterable[PromptMessage]) -> int:
     return sum(
         _MESSAGE_TOKENS

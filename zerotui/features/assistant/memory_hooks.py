@@ -9,35 +9,33 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.guards import StopReason
-from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
 from zerotui.features.memory.storage import notes
 from zerotui.text.strings import listing
 
-HOST = "assistant"
+SOURCE = "assistant"
 _RECORDING_SECONDS = 1
 
 
 @asynccontextmanager
-async def around(context: ToolContext, outcome: CycleOutcome, *, is_recorded: bool) -> AsyncIterator[str]:
+async def around(context: ToolContext, is_recorded: bool, lifecycle: RunLifecycle) -> AsyncIterator[str]:
     """Wrap a request's own cycle, and yield the block for its prompt. Memory can never fail the cycle."""
-    lifecycle = context.office.services.get(RunLifecycle)
     memories = lifecycle.memories
     request = context.request
     conversation = context.conversation
+    outcome = request.outcome
     block = ""
-    run = AgentRun(
-        replace(request.person, folder=context.root), HOST, request.redact(request.text), conversation.id
-    )
+    here = replace(request.person, folder=context.root)
+    run = AgentRun(here, SOURCE, request.redact(request.text), conversation.id)
     is_own = not request.caller.agent
     with suppress(ZerotuiError):
         briefing = await lifecycle.before(run, records=is_recorded, with_conversations=is_own, asks_git=False)
         block = request.redact(briefing.injection.text)
         context.memory_loop = run.loop
         if names := [each.get("id") or each["path"] for each in briefing.injection.structured]:
-            context.note(f"Recalled {listing(list(dict.fromkeys(names)), 6)}")
+            request.note(f"Recalled {listing(list(dict.fromkeys(names)), 6)}")
 
     async def record() -> None:
         files = list(dict.fromkeys(subject for _, subject in turn.plans))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from zerotui.features.assistant.loop import LoopListener, is_call_in_prose
+from zerotui.features.assistant.loop import is_call_in_prose
 from zerotui.features.assistant.requests import Request
 
 _in_done = re.compile(
@@ -36,21 +36,20 @@ def answer_in(so_far: str) -> str | None:
 
 @dataclass(eq=False)
 class NarratingListener:
-    """This onlooker passes everything on to another, and also keeps a narrator up to date."""
+    """This listener passes everything on to a request's display, and also keeps a narrator up to date."""
 
-    _onlooker: LoopListener
     _narrator: Narrator
     _request: Request
 
     def thinking(self, detail: str) -> None:
-        self._onlooker.thinking(detail)
+        self._request.display.thinking(detail)
         self._narrator.answering(self._request, "")
 
     def generating(self, so_far: str) -> None:
-        self._onlooker.generating(so_far)
+        self._request.display.generating(so_far)
         if answer := answer_in(so_far):
             self._narrator.answering(self._request, answer)
 
     def acting(self, detail: str) -> None:
-        self._onlooker.acting(detail)
+        self._request.display.acting(detail)
         self._narrator.acting()

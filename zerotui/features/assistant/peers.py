@@ -3,22 +3,27 @@
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.agents.delivery.message_router import SendOptions
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
 from zerotui.agents.delivery.messages import PaneMessage
+from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.agent import Agent
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.events import CalledBack
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.office import Office
+from zerotui.features.assistant import relay
+from zerotui.features.assistant.pane_list import PaneEntry, all_entries
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.mux import output_waits
+from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
 from zerotui.mux.verbs.read_and_key import all_lines
 from zerotui.runtime.bus import Signal
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.text.strings import exited
 
 SENDER = "assistant"
@@ -38,10 +43,10 @@ _unwrap = re.compile(r"\s*DONE\((.*)\)\s*", re.DOTALL | re.IGNORECASE).fullmatch
 
 @dataclass(eq=False)
 class _Expected:
-    pane: str
+    pane: Pane
     origin: Request
-    message: PaneMessage | None  # or else it is the pane's coming to rest
-    scope: trio.CancelScope
+    message: PaneMessage | None = None  # or else it is the pane's coming to rest
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
     is_reported: bool = False  # by a call-back, so that the end of its turn is no news
 
 
@@ -52,8 +57,8 @@ class _Contact:
     text: str
 
 
-def last_output(monitor: PaneMonitor, characters: int) -> str:
-    return "\n".join(filter(str.strip, all_lines(monitor.pane, last=_LINES)))[-characters:]
+def last_output(pane: Pane, characters: int) -> str:
+    return "\n".join(filter(str.strip, all_lines(pane, last=_LINES)))[-characters:]
 
 
 def delivery_note(message: PaneMessage) -> str:
@@ -61,8 +66,7 @@ def delivery_note(message: PaneMessage) -> str:
     return f"→ {message.name}{how}: {message.text}"
 
 
-def state_of(monitor: PaneMonitor) -> str:
-    pane = monitor.pane
+def state_of(pane: Pane) -> str:
     if not pane.alive:
         return "paused" if pane.is_paused else exited(pane.exit_code)
     if pane.state == "blocked":
@@ -70,21 +74,43 @@ def state_of(monitor: PaneMonitor) -> str:
     return "running" if pane.state == "unknown" else pane.state
 
 
+@dataclass(eq=False)
 class Peers:
     """This class sends to peers, collects each reply in a task of its own, and queues it as news."""
 
-    def __init__(self, office: Office) -> None:
+    _mux: Mux
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _delivery: DeliveryQueue
+    _supervisor: Supervisor
+
+    def __post_init__(self) -> None:
         self.news: deque[PaneNews] = deque(maxlen=MAX_NEWS)
         self.changed = Signal()
-        self._office = office
         self._contacts: dict[str, _Contact] = {}  # by pane. Only these can wake the assistant
         self._expected: list[_Expected] = []
+
+    def reachable(self, request: Request) -> list[PaneEntry]:
+        """Return the panes that a request may reach.
+
+        An agent must not reach others through the assistant, which would get it round its own permissions.
+        """
+        if request.caller.agent or request.is_trial:
+            return []
+        found = all_entries(self._mux.tree, self._monitors, self._mux.tree.panes.get(request.focus or ""))
+        return [entry for entry in found if not (request.is_attended and entry.id == request.caller.pane)]
+
+    def look_for_relay(self, request: Request) -> None:
+        """Mark a request that is a plain ask. One that only begins with an @ has it doubled."""
+        request.relay = relay.parse(request.text, self.reachable(request), is_spoken=request.is_spoken)
+        if request.text.startswith("@@"):
+            request.text = request.text[1:]
 
     def forget(self) -> None:
         self._contacts.clear()
         self.news.clear()
-        for expected in self._expected:
-            expected.scope.cancel()
+        while self._expected:
+            self._expected.pop().scope.cancel()
 
     def stop_waiting(self, request: Request) -> None:
         """Stop waiting for a request's panes. The reply to a message still comes, or it would be lost."""
@@ -104,41 +130,56 @@ class Peers:
         self, origin: Request, monitor: PaneMonitor, agent: Agent, text: str, *, is_relayed: bool
     ) -> PaneMessage:
         """Queue a message, and return once it has gone in or has to wait. Its reply will be news."""
-        office = self._office
         pane = monitor.pane
-        is_known = pane.id in self._contacts and self._contacts[pane.id].agent == agent.key
         if is_relayed and text.startswith(("/", "!")):  # the CLI's own command, which gets no reply
-            message = await office.message_router.send(origin.caller, monitor, text, SendOptions())
+            message = await self.type_line(origin, monitor, text, sender="")
             assert message
-        else:
-            heading = _FROM_PERSON if is_relayed else _FROM_MODEL
-            if not is_known:
-                heading += f". {_CALL_BACK.format(pane.id)}"
-            heading = "" if is_relayed and is_known else f"[{heading}]"
-            options = SendOptions(plain=is_relayed, sender="" if is_relayed else SENDER, heading=heading)
-            question = await office.message_router.consult(origin.caller, monitor, agent, text, options)
-            message = question.message
-            self._contacts = {
-                each: c for each, c in self._contacts.items() if each in office.pane_monitors.by_pane
-            }
-            self._contacts[pane.id] = _Contact(agent.key, origin, text)
+            return message
+        is_known = pane.id in self._contacts and self._contacts[pane.id].agent == agent.key
+        heading = _FROM_PERSON if is_relayed else _FROM_MODEL
+        if not is_known:
+            heading += f". {_CALL_BACK.format(pane.id)}"
+        heading = "" if is_relayed and is_known else f"[{heading}]"
+        options = SendOptions(plain=is_relayed, sender="" if is_relayed else SENDER, heading=heading)
+        question = await self._router.consult(origin.caller, monitor, agent, text, options)
+        self._contacts = {
+            name: each for name, each in self._contacts.items() if name in self._monitors.by_pane
+        }
+        self._contacts[pane.id] = _Contact(agent.key, origin, text)
 
-            async def reply() -> PaneNews:
-                said = (await office.message_router.answer(question)).text
-                return PaneNews("reply", pane.id, pane.name, said or "(no words)", origin, is_relayed)
+        async def reply() -> PaneNews:
+            said = (await self._router.answer(question)).text
+            return PaneNews("reply", pane.id, pane.name, said or "(no words)", origin, is_relayed)
 
-            self._expect(monitor, origin, message, reply)
-        await office.post.follow(monitor, message, to_the_end=False)
+        self._expect(_Expected(pane, origin, question.message), reply)
+        await self._delivery.follow(monitor, question.message, to_the_end=False)
+        return question.message
+
+    async def type_line(
+        self, origin: Request, monitor: PaneMonitor, text: str, sender: str = SENDER
+    ) -> PaneMessage | None:
+        """Send a line, and expect no reply. None means that a program that is no agent took it at once."""
+        if message := await self._router.send(origin.caller, monitor, text, SendOptions(sender=sender)):
+            await self._delivery.follow(monitor, message, to_the_end=False)
         return message
 
-    async def type_line(self, origin: Request, monitor: PaneMonitor, text: str) -> PaneMessage | None:
-        """Send an approved line to a program that is no agent. None means that it went in at once."""
-        office = self._office
-        if message := await office.message_router.send(
-            origin.caller, monitor, text, SendOptions(sender=SENDER)
-        ):
-            await office.post.follow(monitor, message, to_the_end=False)
-        return message
+    async def pass_on(self, origin: Request, entry: PaneEntry, text: str) -> tuple[bool, str]:
+        """Send a relay's text to one pane, and return whether it went, with a line on that.
+
+        It has the person's rights, since the words are theirs.
+        """
+        try:
+            monitor = await self._monitors.find(entry.id, origin.caller)
+            message: PaneMessage | None
+            if monitor.agent and monitor.pane.alive:
+                message = await self.send(origin, monitor, monitor.agent, text, is_relayed=True)
+            elif entry.is_agent and not monitor.pane.record.last_agent:
+                return False, f"The agent in {entry.label!r} has left, so nothing was sent."
+            elif not (message := await self.type_line(origin, monitor, text, sender="")):
+                return True, f"→ {entry.label}: {text}"
+        except ZerotuiError as error:
+            return False, str(error)
+        return message.status in ("delivered", "queued"), delivery_note(message)
 
     def await_rest(
         self, origin: Request, monitor: PaneMonitor, characters: int, *, by_quiet: bool = False
@@ -158,12 +199,12 @@ class Peers:
             quiet = _QUIET_SECONDS if by_quiet else _LAST_OUTPUT_SECONDS
             with trio.move_on_after(10 * quiet):
                 await output_waits.for_quiet(pane, quiet)
-            said = f"{last_output(monitor, characters)}\n({state_of(monitor)})"
+            said = f"{last_output(pane, characters)}\n({state_of(pane)})"
             return PaneNews("output", pane.id, pane.name, said, origin)
 
-        expected = (each.pane for each in self._expected if not each.is_reported)
+        expected = (each.pane.id for each in self._expected if not each.is_reported)
         if pane.id not in (*expected, *(each.pane for each in self.news)):
-            self._expect(monitor, origin, None, rest)
+            self._expect(_Expected(pane, origin), rest)
 
     async def take(self, monitor: PaneMonitor) -> PaneNews:
         """Wait for a pane's news, which then wakes nothing."""
@@ -172,33 +213,25 @@ class Peers:
         self.news.remove(found)
         return found
 
-    def _expect(
-        self,
-        monitor: PaneMonitor,
-        origin: Request,
-        message: PaneMessage | None,
-        get: Callable[[], Awaitable[PaneNews]],
-    ) -> None:
-        expected = _Expected(monitor.pane.id, origin, message, trio.CancelScope())
-        self._expected.append(expected)
-        work = partial(self._collect, expected, monitor, get)
-        self._office.supervisor.start(f"news of {monitor.pane.id}", work, restart=False)
+    def _expect(self, expected: _Expected, get: Callable[[], Awaitable[PaneNews]]) -> None:
+        pane = expected.pane
 
-    async def _collect(
-        self, expected: _Expected, monitor: PaneMonitor, get: Callable[[], Awaitable[PaneNews]]
-    ) -> None:
-        try:
-            with expected.scope:
-                news = await get()
-                if not expected.is_reported:
-                    self.news.append(news)
-        except ZerotuiError as error:
-            self.news.append(
-                PaneNews("failure", expected.pane, monitor.pane.name, str(error), expected.origin)
-            )
-        finally:
-            self._expected.remove(expected)
-            self.changed.fire()
+        async def collect() -> None:
+            news = []
+            try:
+                with expected.scope:
+                    found = await get()
+                    news = [] if expected.is_reported else [found]
+            except ZerotuiError as error:
+                news = [PaneNews("failure", pane.id, pane.name, str(error), expected.origin)]
+            finally:
+                if expected in self._expected:  # unless it has been forgotten
+                    self._expected.remove(expected)
+                    self.news += news
+                self.changed.fire()
+
+        self._expected.append(expected)
+        self._supervisor.start(f"news of {pane.id}", collect, restart=False)
 
     def hear(self, call: CalledBack) -> None:
         wrapped = _unwrap(call.text)
@@ -208,19 +241,16 @@ class Peers:
         first, comma, rest = text.partition(",")
         if wrapped and comma and self._peer(first.strip()):
             sender, text = first.strip(), rest.strip()
-        monitor = self._peer(call.pane or sender)
-        if monitor is None or text.lower() in ("", "handshake-ok"):
+        pane = self._peer(call.pane or sender)
+        if pane is None or text.lower() in ("", "handshake-ok"):
             return
-        pane = monitor.pane
         for each in self._expected:
             is_queued = each.message and each.message.status == "queued"
-            if wrapped and each.pane == pane.id and not is_queued:
+            if wrapped and each.pane.id == pane.id and not is_queued:
                 each.is_reported = True
         self.news.append(PaneNews("call-back", pane.id, pane.name, text, self._contacts[pane.id].origin))
         self.changed.fire()
 
-    def _peer(self, name: str) -> PaneMonitor | None:
-        watches = (
-            monitor for pane, monitor in self._office.pane_monitors.by_pane.items() if pane in self._contacts
-        )
-        return next((w for w in watches if name.casefold() in (w.pane.id, w.pane.name.casefold())), None)
+    def _peer(self, name: str) -> Pane | None:
+        peers = (each.pane for each in self._monitors.by_pane.values() if each.pane.id in self._contacts)
+        return next((pane for pane in peers if name.casefold() in (pane.id, pane.name.casefold())), None)

@@ -62,7 +62,7 @@ async def _proposal(
         for each in recent
     )
     text = f"{quoted('the conversation', chr(10).join(lines))}\n{quoted('the system prompt', persona)}"
-    toolbox = Toolbox(caller, {}, list)
+    toolbox = Toolbox(caller, list)
     offered = toolbox.specs([propose])
     tokens = min(_MAX_PROMPT // 2, (model.context or 1 << 20) // 8)
     prompt = Prompt("prose", wording("evolve"), [PromptMessage("user", text)], tokens, tools=offered)

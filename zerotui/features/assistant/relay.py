@@ -1,15 +1,11 @@
-"""A relay passes a plain ask on to its panes word for word, and needs no model."""
+"""A relay is a plain ask, which goes to its panes word for word and needs no model."""
 
 import re
 from typing import NamedTuple
 
-from zerotui.agents.delivery.message_router import SendOptions
-from zerotui.errors import UsageError, ZerotuiError
+from zerotui.errors import UsageError
 from zerotui.features.assistant import spoken_names
-from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.pane_list import PaneEntry, as_word, mentioned
-from zerotui.features.assistant.peers import Peers, delivery_note
-from zerotui.features.assistant.requests import Request
 from zerotui.text.strings import MENTION, suggestion
 
 _NO_AGENT = "No agent is in this workspace or its worktrees. Name one, as in @codex."
@@ -35,6 +31,10 @@ class Relay(NamedTuple):
 
     targets: list[PaneEntry]
     text: str
+
+    @property
+    def is_command(self) -> bool:
+        return self.text.startswith(("/", "!")) or not all(entry.is_agent for entry in self.targets)
 
 
 def parse(request: str, entries: list[PaneEntry], *, is_spoken: bool = False) -> Relay | None:
@@ -112,25 +112,3 @@ def _addressed(text: str, entries: list[PaneEntry]) -> Relay:
     if not text:
         raise UsageError("Write a message after the name.")
     return Relay(list(dict.fromkeys(targets)), text[1:] if text.startswith("@@") else text)
-
-
-async def send(
-    office: Office, peers: Peers, request: Request, entry: PaneEntry, text: str
-) -> tuple[bool, str]:
-    """Send the text to one pane, and return whether it went, with a line on that.
-
-    It has the person's rights, since the words are theirs.
-    """
-    try:
-        monitor = await office.pane_monitors.find(entry.id, request.caller)
-        if monitor.agent and monitor.pane.alive:
-            message = await peers.send(request, monitor, monitor.agent, text, is_relayed=True)
-            return message.status in ("delivered", "queued"), delivery_note(message)
-        if entry.is_agent and not monitor.pane.record.last_agent:
-            return False, f"The agent in {entry.label!r} has left, so nothing was sent."
-        if queued := await office.message_router.send(request.caller, monitor, text, SendOptions()):
-            await office.post.follow(monitor, queued, to_the_end=False)
-            return queued.status in ("delivered", "queued"), delivery_note(queued)
-        return True, f"→ {entry.label}: {text}"
-    except ZerotuiError as error:
-        return False, str(error)

@@ -41,7 +41,7 @@ async def write(context: ToolContext, bounds: Bounds, loop: ToolLoop, payload: d
     }
 
     def save() -> None:
-        path = path_for(context.office.mux.paths.sessions, conversation)
+        path = path_for(context.paths.sessions, conversation)
         text = request.redact(json.dumps(scrubbed(snapshot), indent=2, ensure_ascii=False))
         with suppress(OSError):  # a full disk must not stop the turn
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

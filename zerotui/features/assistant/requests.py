@@ -1,5 +1,6 @@
 """These types hold a person's request, and the news from panes that follows from it."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, Unpack
@@ -9,10 +10,12 @@ import trio
 from zerotui.features.assistant.display import Display, lines_of
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.loop import CycleOutcome
-from zerotui.features.assistant.schema import EventDetails, EventKind, TurnEvent
+from zerotui.features.assistant.relay import Relay
+from zerotui.features.assistant.schema import EventDetails, EventKind, TurnEvent, TurnResult
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.llm.service import Model
 from zerotui.runtime.callers import Caller
+from zerotui.text.strings import without_controls
 
 
 class RemoteDevice(Protocol):
@@ -31,18 +34,18 @@ class Request:
     caller: Caller
     person: Caller  # whose environment it runs in. Unless an agent asks, that is the caller
     focus: str | None  # the pane that the person was in
-    choice: ModelChoice | None  # a plain ask needs no model
-    yes: bool = False
+    flags: Flags
     is_spoken: bool = False
     is_attended: bool = False  # a person in `chat` can answer, with no UI
     snapshot: tuple[str, str] | None = None  # a pane's name and text, if that is all to be summed up
     remote: RemoteDevice | None = None
-    flags: Flags = field(default_factory=Flags)
+    relay: Relay | None = None  # if it is a plain ask
+    choice: ModelChoice | None = None  # a plain ask needs no model
     model: Model | None = None  # of an evaluation, which asks nobody and has no panes
+    display: Display = field(default_factory=Display)  # of the queue that takes it
     tell: Callable[[str], None] = lambda line: None  # to a command line that waits
-    outcomes: list[CycleOutcome] = field(
-        default_factory=list
-    )  # of its own cycle, and of those that it led to
+    outcome: CycleOutcome = field(default_factory=CycleOutcome)  # of the cycle under way, kept up to date
+    outcomes: list[CycleOutcome] = field(default_factory=list)  # of its own cycle, and those that it led to
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
 
     @property
@@ -52,18 +55,38 @@ class Request:
     def redact(self, text: str) -> str:
         return self.choice.redact(text) if self.choice else text
 
-    def report(self, display: Display, kind: EventKind, text: str, **details: Unpack[EventDetails]) -> None:
+    def report(self, kind: EventKind, text: str, **details: Unpack[EventDetails]) -> None:
         event: TurnEvent = {"event": kind, "text": self.redact(text), **details}
-        display.report(event)
+        self.display.report(event)
         for line in lines_of(event):
             self.tell(line)
         if self.remote:
             self.remote.reported(self, kind, event["text"])
 
+    def note(self, text: str) -> None:
+        self.report("note", text)
+
     def conclude(self, sender: str, outcome: CycleOutcome) -> None:
         self.outcomes.append(outcome)
         if self.remote:
             self.remote.concluded(self, sender, outcome)
+
+    def result(self, started: float, session: str | None = None) -> TurnResult:
+        """Return what it came to. With later cycles, the first only said that something had been sent."""
+        outcomes = self.outcomes
+        failed = next((each for each in outcomes if not each.reason.is_answer), None)
+        text = failed.text if failed else "\n\n".join(each.text for each in outcomes[1:] or outcomes)
+        choice = self.choice if any(each.family for each in outcomes) or not outcomes[0].is_relay else None
+        return {
+            "ok": failed is None,
+            "stopReason": str((failed or outcomes[-1]).reason),
+            "text": without_controls(text),
+            "steps": sum(len(each.steps) for each in outcomes),
+            "elapsedMs": round(1000 * (time.monotonic() - started)),
+            "provider": choice.provider if choice else None,
+            "model": choice.model if choice else None,
+            "session": session,
+        }
 
 
 @dataclass(eq=False, frozen=True)

@@ -1,7 +1,7 @@
 """A toolbox describes verbs to a model as tools, and checks a call before anything is done."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -58,7 +58,9 @@ class Tool(Protocol):
 
     def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]: ...
 
-    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> Any: ...
+    @property
+    def function(self) -> Callable[..., Awaitable[Any]]:
+        """It takes the tool context, then any services, and then the arguments by name."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,6 @@ class Toolbox:
     """A toolbox describes, checks and runs the tools of one cycle."""
 
     _caller: Caller
-    _services: Mapping[type, object]
     _list_panes: Callable[[], list[PaneEntry]]
 
     def specs(self, tools: Sequence[Tool]) -> list[ToolSpec]:
@@ -129,7 +130,7 @@ class Toolbox:
         """Hear what the model was sent, before the calls of its reply are made."""
 
     async def run(self, step: ToolStep) -> str:
-        return str(await step.tool.run(self._services, step.arguments))
+        return str(await step.tool.function(**step.arguments))
 
 
 def _without_strays(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:

@@ -3,23 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 import trio
 
-from zerotui.errors import ZerotuiError
+from zerotui.config.config_file import Config
+from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant import project_config, request_snapshot, tool_routes
-from zerotui.features.assistant.consent import Allowance, Consent, DeclinedError, RiskLevel
+from zerotui.features.assistant.consent import RiskLevel
 from zerotui.features.assistant.conversation import Conversation
-from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.guards import Bounds, StopReason
-from zerotui.features.assistant.history import tool_exchange
+from zerotui.features.assistant.history import said_and_answered, tool_exchange
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput, LoopListener, ToolLoop
-from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
+from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_families import ToolKit, wording
@@ -29,12 +29,16 @@ from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.extensions import Extensions
 from zerotui.features.assistant.tools.lessons import remember
 from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, READ_INSTRUCTIONS
+from zerotui.features.assistant.trust_questions import TrustQuestions
 from zerotui.features.memory.settings import MemorySettings
-from zerotui.llm.chat_types import PromptMessage
 from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError
 from zerotui.llm.model_choice import NO_MODEL, ModelChoice, ProjectModel
-from zerotui.llm.service import Model
+from zerotui.llm.service import Model, ModelService
+from zerotui.platform.paths import Paths
+from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
+from zerotui.runtime.store import Store
 from zerotui.text.redaction import redact
 from zerotui.text.strings import abridge, quoted
 
@@ -42,13 +46,22 @@ REMINDER_LENGTH = 400  # characters of the request that a woken cycle is shown a
 _FENCE = 300  # characters of a result that are kept for what surrounds a pane's or file's text
 
 
+@dataclass(eq=False)
 class TurnRunner(ABC):
     """A turn runner runs one conversation's cycles on the one loop. AI mode and the coder each extend it."""
 
-    def __init__(self, office: Office, conversation: Conversation) -> None:
-        self.office = office
-        self.conversation = conversation
-        self.extensions = Extensions(office)
+    conversation: Conversation
+    services: Services  # for the tools and slash commands that it calls
+    config: Config
+    bus: Bus
+    _paths: Paths
+    _store: Store
+    _models: ModelService
+    _trust_questions: TrustQuestions
+
+    def __post_init__(self) -> None:
+        self.peers = self.services.call(Peers)
+        self.extensions = self.services.call(Extensions)
         self._told: set[str] = set()
         self._cut: set[str] = set()
         self._ignored_for_model: Sequence[IgnoredConfig] = ()
@@ -59,9 +72,7 @@ class TurnRunner(ABC):
     def _bounds(self, request: Request, model: Model) -> Bounds: ...
 
     @abstractmethod
-    async def _ask(
-        self, context: ToolContext, model: Model, text: str, entries: list[PaneEntry]
-    ) -> LoopInput:
+    async def _ask(self, context: ToolContext, model: Model, text: str) -> LoopInput:
         """Return what the loop is asked, for a cycle that has the workspace's tools."""
 
     async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:  # noqa: B027
@@ -83,43 +94,47 @@ class TurnRunner(ABC):
         """Return the highest risk that needs no answer. A person's settings never count for an agent."""
         if yes:
             return RiskLevel.HIGH
-        return (
-            RiskLevel.LOW
-            if caller.agent
-            else RiskLevel[self.office.config.of(CoderSettings).unasked_risk.upper()]
-        )
+        level = "low" if caller.agent else self.config.of(CoderSettings).unasked_risk
+        return RiskLevel[level.upper()]
 
     # The project, the model and the tools
 
     async def read_project(self, person: Caller, config: str | None = None) -> None:
         """Read the workspace's files anew, as for each turn, so that an edit takes effect."""
-        await self.office.trust_questions.settle()
-        await self.office.config.reload()
-        load = partial(
-            project_config.load, self.conversation.root, config, person, self.office.config.settings
-        )
-        self.conversation.project = await trio.to_thread.run_sync(load, self.office.mux.paths.config_folder)
-        await self.office.trust_questions.ask(person, self.conversation.project.ignored)
+        await self._trust_questions.settle()
+        await self.config.reload()
+        load = partial(project_config.load, self.conversation.root, config, person, self.config.settings)
+        self.conversation.project = await trio.to_thread.run_sync(load, self._paths.config_folder)
+        await self._trust_questions.ask(person, self.conversation.project.ignored)
 
-    async def choose(self, person: Caller, model: str | None, base_url: str | None) -> ModelChoice:
+    async def choose(self, person: Caller, flags: Flags) -> ModelChoice:
         """Choose the model, and ask about any untrusted folder that would have had a say."""
-        questions = self.office.trust_questions
-        await questions.settle()
+        await self._trust_questions.settle()
         self._ignored_for_model = ()
+        name = "echo" if flags.provider == "echo" else flags.model
         try:
-            choice = await self.office.models.choose(person, model, base_url, self._project_model())
+            choice = await self._models.choose(person, name, flags.base_url, self._project_model())
         except UntrustedError as error:
-            await questions.ask(person, error.ignored)
+            await self._trust_questions.ask(person, error.ignored)
             raise
         self._ignored_for_model = choice.ignored
-        await questions.ask(person, choice.ignored)
+        await self._trust_questions.ask(person, choice.ignored)
+        if flags.provider not in (None, choice.provider):
+            remedy = "--base-url and --model" if flags.provider == "openai" else "--model with a GGUF file"
+            raise UsageError(f"{choice.label} is {choice.provider}'s, not {flags.provider}'s. Give {remedy}.")
         return choice
+
+    async def choose_for(self, request: Request) -> None:
+        """Give a request its model. A plain ask, and a plain request about photos, can do without."""
+        try:
+            request.choice = await self.choose(request.person, request.flags)
+        except ZerotuiError:
+            if not (request.relay or photos.parse(request.text, self.conversation.last_answer)):
+                raise
 
     async def load_extensions(self, person: Caller) -> None:
         taken = [tool.name for tool in (*tool_sets.ALL, *pane_tools.TOOLS)]
-        await self.extensions.load(
-            self.conversation.root, self.conversation.project, person.environment, taken
-        )
+        await self.extensions.load(self.conversation, person.environment, taken)
 
     @property
     def _ignored(self) -> list[IgnoredConfig]:
@@ -132,90 +147,96 @@ class TurnRunner(ABC):
 
     def new_problems(self) -> list[str]:
         """Return the problems not told yet. A person who declined to trust a folder is not reminded."""
-        is_declined = self.office.trust_questions.is_declined
-        declined = {each.notice for each in self._ignored if is_declined(each.folder)}
+        declined = {each.notice for each in self._ignored if self._trust_questions.is_declined(each.folder)}
         known = self._told | declined
         self._told = set(self.problems)
         return [each for each in self.problems if each not in known]
 
     def tools(self, route: str | None = None) -> list[Tool]:
-        return tool_sets.for_route(route, self.office.config.settings, self.extensions.tools)
+        return tool_sets.for_route(route, self.config.settings, self.extensions.tools)
 
     async def persona(self) -> str:
         """Return the part of the system prompt that config.yaml and /evolve can replace."""
-        evolved = await PromptEvolution(self.office.store, self.conversation.root).active()
+        evolved = await PromptEvolution(self._store, self.conversation.root).active()
         return evolved or self.conversation.project.config.agent.system_prompt.strip() or wording("persona")
 
     def is_smart(self, flags: Flags) -> bool:
-        return self.office.config.of(CoderSettings).smart if flags.smart is None else flags.smart
+        return self.config.of(CoderSettings).smart if flags.smart is None else flags.smart
 
     def streams(self, flags: Flags) -> bool:
         return self.conversation.project.config.agent.stream if flags.streams is None else flags.streams
 
     # A cycle
 
-    def _context(
-        self, peers: Peers, display: Display, request: Request, room: int, news: PaneNews | None = None
-    ) -> ToolContext:
-        grants = self.conversation.grants
-        if news:  # a pane's words have none of the person's permissions
-            in_workspace = in_panes = Allowance()
-        else:
-            in_workspace = Allowance(self.unasked(request.caller, yes=request.yes), grants.kinds)
-            in_panes = Allowance(
-                RiskLevel.HIGH if request.yes else RiskLevel.LOW
-            )  # no setting lets it type unasked
-        consent = Consent(self.office, request, display, grants, in_workspace)
-        pane_consent = Consent(self.office, request, display, grants, in_panes)
-        return ToolContext(
-            self.office, self.conversation, peers, request, news, display, consent, pane_consent, room
-        )
+    async def serve(self, request: Request, listener: LoopListener, news: PaneNews | None) -> None:
+        """Run the cycle for a request, or for news that follows from it, and keep its outcome up to date."""
+        conversation = self.conversation
+        if not news:
+            await conversation.begin_turn(request.redact(request.text))
+            if request.relay:
+                return await self._relay(request, request.relay)
+            await self.enter_workspace(request.caller, request.focus)
+            if not request.caller.agent:
+                conversation.note_sites(request.text)
+            if found := photos.parse(request.text, conversation.last_answer):
+                return await self.services.call(photos.without_a_model, self._context(request, 0), *found)
+        try:
+            await self._run_loop(request, listener, news)
+        except ZerotuiError as error:
+            request.outcome = CycleOutcome(StopReason.PROVIDER_ERROR, str(error))
 
-    async def run_cycle(
-        self,
-        peers: Peers,
-        display: Display,
-        onlooker: LoopListener,
-        request: Request,
-        outcomes: list[CycleOutcome],
-        news: PaneNews | None = None,
-    ) -> None:
-        """Run the loop for a request, or for news that follows from it, and add the outcome to the list."""
+    async def _relay(self, request: Request, relay: Relay) -> None:
+        request.display.acting(f"send {', '.join(entry.label for entry in relay.targets)}")
+        results = [await self.peers.pass_on(request, entry, relay.text) for entry in relay.targets]
+        reason = StopReason.FINAL if all(is_sent for is_sent, _ in results) else StopReason.FAILED
+        request.outcome = CycleOutcome(reason, "\n".join(line for _, line in results), is_relay=True)
+        # Remembered as the calls that a model would have made, or it would learn to claim without calling.
+        said, text = (request.redact(abridge(each, REMINDER_LENGTH)) for each in (request.text, relay.text))
+        calls = []
+        for entry, (is_sent, line) in zip(relay.targets, results, strict=True):
+            result = pane_tools.SENT if is_sent else request.redact(line)
+            calls += tool_exchange("send", {"pane": entry.label, "text": text}, result)
+        self.conversation.history.add(said_and_answered(said, "I have passed it on.", calls))
+
+    def _context(self, request: Request, room: int, news: PaneNews | None = None) -> ToolContext:
+        context = self.services.call(ToolContext, self.conversation, self.peers, request, news, room)
+        if not news:  # a pane's words have none of the person's permissions
+            context.consent.unasked_level = self.unasked(request.caller, yes=request.flags.yes)
+            context.consent.unasked_kinds = self.conversation.grants.kinds
+            if request.flags.yes:  # no setting lets it type unasked
+                context.pane_consent.unasked_level = RiskLevel.HIGH
+        return context
+
+    async def _run_loop(self, request: Request, listener: LoopListener, news: PaneNews | None) -> None:
         if request.choice is None:
             raise ZerotuiError(NO_MODEL)
-        display.thinking("")
-        model = request.model or await self.office.models.open(request.choice, self.conversation.root)
+        request.display.thinking("")
+        model = request.model or await self._models.open(request.choice, self.conversation.root)
         bounds = self._bounds(request, model)
-        context = self._context(peers, display, request, bounds.room - _FENCE, news)
-        loop = ToolLoop(
-            model, tool_sets.ReportingToolbox(context), self.conversation.history, bounds, onlooker
-        )
-        outcomes.append(loop.outcome)
+        context = self._context(request, bounds.room - _FENCE, news)
+        toolbox = tool_sets.ReportingToolbox(context, self.services)
+        loop = ToolLoop(model, toolbox, self.conversation.history, bounds, listener)
+        request.outcome = loop.outcome
         if self.conversation.is_kept:
             model.before_request = partial(request_snapshot.write, context, bounds, loop)
         ask = await self._choose_ask(context, model)
-        if self.office.config.of(MemorySettings).memory and not (
-            news or request.snapshot or request.is_trial
-        ):
+        if self.config.of(MemorySettings).memory and not (news or request.snapshot or request.is_trial):
             from zerotui.features.assistant import memory_hooks  # it loads memory
 
-            async with memory_hooks.around(
-                context, loop.outcome, is_recorded=self._is_recorded()
-            ) as recalled:
+            async with self.services.call(memory_hooks.around, context, self._is_recorded()) as recalled:
                 await loop.run(ask, recalled)
         else:
             await loop.run(ask)
         if left_out := context.panes_left_out():
-            context.note(f"Nothing was sent to {', '.join(left_out)}.")
+            request.note(f"Nothing was sent to {', '.join(left_out)}.")
 
     async def _choose_ask(self, context: ToolContext, model: Model) -> LoopInput:
         request = context.request
         if request.snapshot:
             name, screen = request.snapshot
-            context.note(f"read {name}")
-            return tool_routes.for_summary(
-                request.text, name, secret_guard.hide(context, screen)[-context.room :]
-            )
+            context.request.note(f"read {name}")
+            shown = secret_guard.hide(context, screen)[-context.room :]
+            return tool_routes.for_summary(request.text, name, shown)
         text = _wake_up(context.news, context.room) if context.news else request.text
         if context.news and not self._works_on_news(model):
             return tool_routes.for_news(text, context.list_panes())
@@ -223,8 +244,8 @@ class TurnRunner(ABC):
             return tool_routes.on_desktop(text, tool_sets.on_desktop())
         await self.load_extensions(request.person)
         for problem in self.new_problems():
-            context.note(problem)
-        return await self._ask(context, model, text, context.list_panes())
+            context.request.note(problem)
+        return await self._ask(context, model, text)
 
     async def _instructions(self, context: ToolContext) -> str:
         """Return the text of the workspace's AGENTS.md and its like."""
@@ -232,7 +253,9 @@ class TurnRunner(ABC):
             if await trio.to_thread.run_sync(tool_sets.has_any, context.root, INSTRUCTION_FILES):
                 text, cut = await context.look(READ_INSTRUCTIONS, "", context.room // 2)
                 for name in sorted(set(cut) - self._cut):
-                    context.note(f"{name} is long, so the model gets only its start unless it reads on.")
+                    context.request.note(
+                        f"{name} is long, so the model gets only its start unless it reads on."
+                    )
                 self._cut = set(cut)
                 return text
         return ""
@@ -246,26 +269,6 @@ class TurnRunner(ABC):
         parts = await self.persona(), wording("work"), instructions, pins and f"The user has pinned:{pins}"
         system = model.choice.redact("\n\n".join(filter(None, parts)))
         return tool_sets.work_kit(system, tools, is_native=model.has_native_calls)
-
-    async def organise_photos(
-        self, folder: str, deduplicate: bool, peers: Peers, display: Display, request: Request
-    ) -> CycleOutcome:
-        """Organise photos with no model. It is remembered as the call that one would have made."""
-        services: dict[type, object] = {ToolContext: self._context(peers, display, request, 0)}
-        arguments = {"path": folder or ".", "deduplicate": deduplicate}
-        try:
-            outcome = CycleOutcome(StopReason.FINAL, await photos.organise_photos.run(services, arguments))
-        except DeclinedError:
-            outcome = CycleOutcome(StopReason.REFUSED, "The photos stay as they are.")
-        except ZerotuiError as error:
-            if isinstance(error, photos.NoPhotosError) and not folder:
-                outcome = CycleOutcome(StopReason.QUESTION, photos.WHICH_FOLDER)
-            else:
-                outcome = CycleOutcome(StopReason.FAILED, str(error))
-        exchange = tool_exchange(photos.organise_photos.name, arguments, outcome.text)
-        cycle = [PromptMessage("user", request.text), *exchange, PromptMessage("assistant", outcome.text)]
-        self.conversation.history.add(cycle)
-        return outcome
 
 
 def _wake_up(news: PaneNews, room: int) -> str:

@@ -2,9 +2,9 @@
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant.conversation import Conversation, Turn
+from zerotui.features.assistant.history import said_and_answered
 from zerotui.features.plans import operations
 from zerotui.features.plans.service import PlanService
-from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import listing, one_line, shorten
 
@@ -49,7 +49,7 @@ async def undo(
         undone = list(dict.fromkeys(reversed(undone)))
         if undone:
             said = f"I have undone your changes to {listing(undone, 20)}."
-            conversation.history.add([PromptMessage("user", said), PromptMessage("assistant", "Noted.")])
+            conversation.history.add(said_and_answered(said, "Noted."))
         await conversation.save(turn)
         await conversation.end_cycle()
     request = shorten(one_line(turn.request), 60)

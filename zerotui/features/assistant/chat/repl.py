@@ -4,9 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, cast
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import schema
@@ -23,11 +21,11 @@ _SHORTEST_ADVICE = 4  # anything shorter is a slip of the finger
 class ChatRepl:
     """This class is the prompt of one `assistant chat`, from its greeting to its exit."""
 
-    def __init__(self, opening: Mapping[str, Any]) -> None:
+    def __init__(self, opening: ChatOpening) -> None:
         for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
-        self._opening = cast("ChatOpening", opening)
+        self._opening = opening
         self._is_attended = sys.stdin.isatty()
         self._view = PlainView()
         self._has_failed = False

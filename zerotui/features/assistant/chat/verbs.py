@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import listings, schema, slash_commands
+from zerotui.features.assistant.coder.output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.coder.verbs import SECTION
 from zerotui.features.assistant.flags import Flags, spread_flags
 from zerotui.features.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand
@@ -33,7 +33,7 @@ async def chat(
     label = "no model"
     failure = ""
     try:
-        label = (await conversations.choose(opened, caller, flags)).label
+        label = (await opened.runner.choose(caller, flags)).label
     except ZerotuiError as error:
         failure = str(error)
     notices = [each for each in opened.runner.new_problems() if each not in failure]
@@ -51,7 +51,7 @@ async def chat(
         "notices": notices,
         "recap": recap,
         "commands": slash_commands.manual(),
-        "history": None if flags.no_session else str(conversations.office.mux.paths.chat_history),
+        "history": None if flags.no_session else str(conversations.archive.chat_history),
     }
 
 
@@ -100,7 +100,7 @@ async def command(
     flags: GivenFlags,
 ) -> CommandResult:
     """Run a slash command, and return its text and the flags that hold from now on."""
-    asked = TypedCommand(conversations, await conversations.open(caller, flags), caller, flags=flags)
+    asked = TypedCommand(await conversations.open(caller, flags), caller, flags=flags)
     said = await slash_commands.run(asked, replace_surrogates(without_controls(text)))
     return {"text": said, "flags": asked.flags.model_dump()}
 

@@ -13,7 +13,7 @@ import trio
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.coder import chat_history
 from zerotui.features.assistant.conversation import Conversation, Turn
-from zerotui.features.assistant.history import ChatHistory
+from zerotui.features.assistant.history import ChatHistory, said_and_answered
 from zerotui.features.assistant.history_digest import HistoryDigest
 from zerotui.features.assistant.schema import ConversationRow
 from zerotui.features.assistant.seen_lines import SeenLines, SeenPart
@@ -42,7 +42,7 @@ class ConversationArchive:
 
     def __init__(self, store: Store, paths: Paths) -> None:
         self.folder = paths.sessions  # with one for each conversation's latest request
-        self._chat_history = paths.chat_history
+        self.chat_history = paths.chat_history
         self._store = store
 
     def new(self, name: str, root: str, *, is_kept: bool = True) -> Conversation:
@@ -84,8 +84,7 @@ class ConversationArchive:
                 if turn.messages:
                     conversation.history.restore(list(turn.messages))
                 elif not turn.is_over:
-                    cycle = [PromptMessage("user", turn.request), PromptMessage("assistant", _CUT_OFF)]
-                    conversation.history.restore(cycle)
+                    conversation.history.restore(said_and_answered(turn.request, _CUT_OFF))
             return conversation
 
         return await self._store.transact(read)
@@ -142,7 +141,7 @@ class ConversationArchive:
         def delete_files(requests: list[tuple[Any, ...]]) -> None:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder / name)
-            chat_history.rewrite(self._chat_history, name, {redact(text or "") for (text,) in requests})
+            chat_history.rewrite(self.chat_history, name, {redact(text or "") for (text,) in requests})
 
         query = "SELECT body ->> 'request' FROM turns WHERE conversation = ? AND json_valid(body)"
         try:  # the files go first, so that it can be tried again

@@ -10,15 +10,16 @@ from typing import Annotated
 from zerotui.agents.verbs.messages import Text
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import listings, schema
-from zerotui.features.assistant.coder.output import Jsonl, Quiet, Verbose, follow
+from zerotui.features.assistant.coder.output import SECTION, Jsonl, Quiet, Verbose, follow, request_verb
 from zerotui.features.assistant.coder.service import Conversations, OpenConversation, checked_name
-from zerotui.features.assistant.coder.verbs import SECTION, request_verb
 from zerotui.features.assistant.flags import Flags, Root, Yes, spread_flags
 from zerotui.features.assistant.schema import Answer, BackgroundStatus, ConversationRow, MessageRow
 from zerotui.features.memory.learning import turns
 from zerotui.features.memory.service import MemoryService
+from zerotui.features.plans.service import PlanService
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.store import Store
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import abridge, printable, table
 
@@ -109,7 +110,7 @@ async def start(conversations: Conversations, caller: Caller, /, *, flags: Flags
     opened.environment = caller.environment
     try:
         await opened.runner.read_project(caller, flags.config)
-        await conversations.choose(opened, caller, flags)
+        await opened.runner.choose(caller, flags)
     except ZerotuiError:
         await conversations.stop(opened)
         raise
@@ -211,14 +212,20 @@ async def show(conversations: Conversations, /, session: SessionId) -> list[Mess
 
 
 @verb("assistant session rm", Risk.WRITES, PEOPLE, section=SECTION)
-async def rm(conversations: Conversations, /, session: SessionId) -> None:
+async def rm(
+    conversations: Conversations,
+    memories: MemoryService,
+    plans: PlanService,
+    store: Store,
+    /,
+    session: SessionId,
+) -> None:
     """Delete a conversation, and every stored copy of it. Its edits can then no longer be undone."""
     name = await _stored(conversations, session)
     if opened := conversations.find(name):
         await conversations.stop(opened)  # first, since memory records a turn as it ends
-    memories = conversations.office.services.get(MemoryService)
     await memories.use(partial(turns.forget_conversation, session=name))
-    await conversations.office.plans.forget(name, await conversations.archive.plans(name))
+    await plans.forget(name, await conversations.archive.plans(name))
     await conversations.archive.remove(name)
-    await conversations.office.store.purge()
+    await store.purge()
     await memories.purge()

@@ -11,7 +11,6 @@ from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.guards import Bounds, StopReason
 from zerotui.features.assistant.history import Cycle
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput
-from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.context import ToolContext
@@ -38,32 +37,30 @@ class Coder(TurnRunner):
         return self.conversation.is_kept
 
     def _bounds(self, request: Request, model: Model) -> Bounds:
-        settings = self.office.config.settings
+        settings = self.config.of(CoderSettings)
         config = self.conversation.project.config
         flags = request.flags
-        context = (
-            model.context or config.memory.max_context_tokens or settings.of(CoderSettings).coder_context
-        )
+        context = model.context or config.memory.max_context_tokens or settings.coder_context
         temperature = config.model.temperature if flags.temperature is None else flags.temperature
         self.conversation.history.keep_recent = config.memory.compression_keep_recent
         return Bounds(
-            flags.max_steps or config.agent.max_tool_iterations or settings.of(CoderSettings).coder_steps,
+            flags.max_steps or config.agent.max_tool_iterations or settings.coder_steps,
             "--max-steps",
             context,
-            min(config.model.max_tokens or settings.of(CoderSettings).coder_reply_tokens, context // 4),
+            min(config.model.max_tokens or settings.coder_reply_tokens, context // 4),
             model.room if model.context else min(context * 3 // 4, 64_000),
             temperature=temperature or 0,
             streams=self.streams(flags),
         )
 
-    async def _ask(
-        self, context: ToolContext, model: Model, text: str, entries: list[PaneEntry]
-    ) -> LoopInput:
+    async def _ask(self, context: ToolContext, model: Model, text: str) -> LoopInput:
+        entries = context.list_panes()
         route = None
         design = ""
         is_named = bool(pane_list.named_in(text, entries))
-        smart = DecisionStep(context, model) if self.is_smart(context.request.flags) else None
-        if smart:
+        smart = None
+        if self.is_smart(context.request.flags):
+            smart = DecisionStep(context, model, self.config.of(CoderSettings), self._models)
             context.doubt = smart.doubt
             route = None if is_named else await smart.route(text)
             design = await smart.design(text) if route in (None, "work_in_workspace") else ""

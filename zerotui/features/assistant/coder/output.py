@@ -1,17 +1,40 @@
-"""This module prints a turn's events on the command line as they come."""
+"""This module prints a turn's events and its answer on the command line."""
 
 import json
+from functools import partial
 from typing import Annotated
 
 from zerotui.agents.verbs.messages import time_limit
+from zerotui.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.display import lines_of
-from zerotui.features.assistant.schema import TurnEvent, TurnResult
-from zerotui.runtime.verbs import Opt, Progress
+from zerotui.features.assistant.guards import StopReason
+from zerotui.features.assistant.schema import Answer, TurnEvent, TurnResult
+from zerotui.runtime.verbs import Opt, Progress, verb
 
+SECTION = "Assistant"
 Jsonl = Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")]
 Quiet = Annotated[bool, Opt("Print only the answer.", short="-q")]
 Verbose = Annotated[bool, Opt("Also print the end of each command's output.", short="-v")]
+_FAILURES: dict[str | None, type[ZerotuiError]] = {
+    StopReason.REFUSED: RefusedError,
+    StopReason.TIMEOUT: TimedOutError,
+    StopReason.CANCELLED: CancelledError,
+}
+
+
+def _show(result: Answer) -> str | None:
+    if "event" in result:  # the last line of --jsonl
+        return json.dumps(result)
+    return result["text"] if result["ok"] else None
+
+
+def _failure(result: Answer) -> ZerotuiError | None:
+    return None if result["ok"] else _FAILURES.get(result["stopReason"], ZerotuiError)(result["text"])
+
+
+# It declares a verb that returns an answer. None is recorded, since a request may hold a key.
+request_verb = partial(verb, section=SECTION, show=_show, shortfall=_failure, recorded=False)
 
 
 async def follow(

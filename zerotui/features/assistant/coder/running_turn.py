@@ -9,17 +9,16 @@ from functools import partial
 
 import trio
 
-from zerotui.features.assistant import results
 from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.narrator import answer_in
-from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.schema import AssistantPhase, Phase, TurnEvent, TurnResult
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.runtime.bus import Signal
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.text.strings import one_line, replace_surrogates, without_controls
 
 _MAX_EVENTS = 20_000  # after which a follower that comes late misses the first
@@ -71,30 +70,30 @@ class EventFeed(Display):
 class RunningTurn:
     """A running turn serves one request in a task of its own, and then holds the result."""
 
-    def __init__(self, runner: TurnRunner, request: Request, plain: Relay | None) -> None:
+    def __init__(self, runner: TurnRunner, request: Request, supervisor: Supervisor) -> None:
         conversation = runner.conversation
         self.feed = EventFeed(request.redact, streams=runner.streams(request.flags))
         self.result: TurnResult | None = None
         self.over = trio.Event()
         self.scope = trio.CancelScope()
         self._session = conversation.id if conversation.is_kept else None
-        self._request_queue = RequestQueue(runner, self.feed)
-        self._request_queue.take(request, plain)
-        runner.office.supervisor.start("a turn of the assistant", partial(self._run, request), restart=False)
+        self._queue = RequestQueue(runner, self.feed)
+        self._queue.take(request)
+        supervisor.start("a turn of the assistant", partial(self._run, request), restart=False)
 
     async def _run(self, request: Request) -> None:
         started = time.monotonic()
         try:
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._request_queue.run)
+                nursery.start_soon(self._queue.run)
                 with self.scope:
-                    await self._request_queue.follow(request, lambda line: None, to_the_end=True)
+                    await self._queue.follow(request, lambda line: None, to_the_end=True)
                 nursery.cancel_scope.cancel()
         finally:
-            self._request_queue.peers.forget()  # a later reply shows in the inbox
+            self._queue.peers.forget()  # a later reply shows in the inbox
             if self.scope.cancelled_caught or not request.outcomes:
                 request.outcomes.append(CycleOutcome(StopReason.CANCELLED))
-            self.result = results.result_of(request, started, self._session)
+            self.result = request.result(started, self._session)
             self.over.set()
             self.feed.arrived.fire()
 

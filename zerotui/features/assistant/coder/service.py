@@ -5,8 +5,8 @@ import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 import trio
@@ -18,15 +18,17 @@ from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.consent import ApprovalReply, ConversationGrants
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.flags import Flags
-from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.request_queue import checked_text, needs_no_model, plain_ask
+from zerotui.features.assistant.request_queue import checked_text
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.features.plans.verbs import root_for
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.mux.program_launch import check_folder
+from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.services import ServerEnvironment
+from zerotui.runtime.services import ServerEnvironment, Services
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.text.strings import printable
 
 MAX_OPEN = 64
@@ -77,24 +79,27 @@ class OpenConversation:
             self.is_held = False
 
 
+@dataclass(eq=False)
 class Conversations:
     """This service opens, closes and stops the coder's conversations, and begins their turns."""
 
-    def __init__(self, office: Office, environment: ServerEnvironment) -> None:
-        self.office = office
-        self.archive = ConversationArchive(office.store, office.mux.paths)
-        self._environment = environment
-        self._open: dict[str, OpenConversation] = {}  # the longest unused first
-        self._opening = trio.Lock()
+    archive: ConversationArchive
+    _services: Services
+    _mux: Mux
+    _viewers: Viewers
+    _supervisor: Supervisor
+    _environment: ServerEnvironment
+    _open: dict[str, OpenConversation] = field(default_factory=dict)  # the longest unused first
+    _opening: trio.Lock = field(default_factory=trio.Lock)
 
     def root(self, caller: Caller, given: str | None) -> str:
-        return root_for(self.office.mux, caller, given or ".", "use the assistant")
+        return root_for(self._mux, caller, given or ".", "use the assistant")
 
     def person(self, opened: OpenConversation, caller: Caller) -> Caller:
         """Return whose environment a turn has. An agent's could make a command mean something else."""
         if not caller.agent:
             return caller
-        leader = self.office.viewers.leader
+        leader = self._viewers.leader
         fallback = leader.environment if leader else self._environment
         return Caller(opened.conversation.root, opened.environment or fallback)
 
@@ -143,7 +148,7 @@ class Conversations:
                 self._drop(idle[0])
             stored = None if flags.no_session or not flags.session else await self.archive.load(name)
             conversation = stored or self.archive.new(name, root, is_kept=not flags.no_session)
-            self._open[name] = OpenConversation(Coder(self.office, conversation))
+            self._open[name] = OpenConversation(self._services.call(Coder, conversation))
         self._open[name] = opened = self._open.pop(name)
         return opened
 
@@ -180,7 +185,7 @@ class Conversations:
         """Close it, unless it is in use. A turn that has been cancelled first comes to its end."""
         if opened.conversation.background is None:
             close = partial(self._close, opened)
-            self.office.supervisor.start("closing a conversation", close, restart=False)
+            self._supervisor.start("closing a conversation", close, restart=False)
 
     async def _close(self, opened: OpenConversation) -> None:
         await opened.settle()
@@ -212,19 +217,11 @@ class Conversations:
         replies = (opened.conversation.grants.replies for opened in self._open.values())
         return next((each[question] for each in replies if question in each), None)
 
-    async def choose(self, opened: OpenConversation, person: Caller, flags: Flags) -> ModelChoice:
-        name = "echo" if flags.provider == "echo" else flags.model
-        choice = await opened.runner.choose(person, name, flags.base_url)
-        if flags.provider not in (None, choice.provider):
-            remedy = "--base-url and --model" if flags.provider == "openai" else "--model with a GGUF file"
-            raise UsageError(f"{choice.label} is {choice.provider}'s, not {flags.provider}'s. Give {remedy}.")
-        return choice
-
     async def choice_here(self, caller: Caller, flags: Flags) -> ModelChoice:
         """Return the choice of a model that `run` would make."""
         async with self.using(caller, flags) as opened:
             await opened.runner.read_project(caller)
-            return await self.choose(opened, caller, flags)
+            return await opened.runner.choose(caller, flags)
 
     async def begin(
         self, opened: OpenConversation, caller: Caller, text: str, flags: Flags, *, is_attended: bool = False
@@ -238,21 +235,13 @@ class Conversations:
             if opened.driver != caller.pid:
                 opened.driver = caller.pid
                 conversation.grants = ConversationGrants()
-            request = Request(
-                text, caller, person, caller.pane, None, flags.yes, is_attended=is_attended, flags=flags
-            )
-            try:
-                plain = plain_ask(self.office, request)
-            except UsageError:  # here, an @ is more likely to mark a file
-                plain = None
-            try:
-                request.choice = await self.choose(opened, person, flags)
-            except ZerotuiError:
-                if not (plain or needs_no_model(conversation, text)):
-                    raise
+            request = Request(text, caller, person, caller.pane, flags, is_attended=is_attended)
+            with suppress(UsageError):  # here, an @ is more likely to mark a file
+                opened.runner.peers.look_for_relay(request)
+            await opened.runner.choose_for(request)
             if opened.is_stopped:
                 raise RefusedError(f"The conversation {conversation.id} was stopped meanwhile. Ask again.")
-            opened.running = RunningTurn(opened.runner, request, plain)
+            opened.running = RunningTurn(opened.runner, request, self._supervisor)
         return opened.running
 
 

@@ -6,22 +6,19 @@ from typing import Annotated
 from zerotui.agents.verbs.messages import Text
 from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
-from zerotui.features.assistant import listings, results, turn_undo
-from zerotui.features.assistant.coder import decisions
-from zerotui.features.assistant.coder.output import Jsonl, Quiet, Verbose, follow
+from zerotui.features.assistant import listings, turn_undo
+from zerotui.features.assistant.coder import decision_step
+from zerotui.features.assistant.coder.output import SECTION, Jsonl, Quiet, Verbose, follow, request_verb
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.features.assistant.tools import tool_sets
+from zerotui.features.plans.service import PlanService
+from zerotui.llm.service import ModelService
 from zerotui.mux.program_launch import check_folder
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import table
-
-SECTION = "Assistant"
-
-# It declares a verb that returns an answer. None is recorded, since a request may hold a key.
-request_verb = partial(verb, section=SECTION, show=results.show, shortfall=results.failure, recorded=False)
 
 
 @request_verb("assistant run", Risk.RUNS, PEOPLE)
@@ -50,6 +47,7 @@ async def run(
 @verb("assistant undo", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
 async def undo(
     conversations: Conversations,
+    plans: PlanService,
     caller: Caller,
     /,
     session: Annotated[
@@ -63,13 +61,14 @@ async def undo(
         session = await conversations.archive.latest_with_changes(conversations.root(caller, root))
     async with conversations.using(caller, Flags(root=root, session=session)) as opened:
         with opened.held():
-            undo_turn = partial(turn_undo.undo, conversations.office.plans, opened.conversation, caller)
+            undo_turn = partial(turn_undo.undo, plans, opened.conversation, caller)
             return {"text": await undo_turn(skips=skip_conflicts, flag="--skip-conflicts")}
 
 
 @verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=listings.show_tools)
 async def tools(
     conversations: Conversations,
+    settings_file: Config,
     caller: Caller,
     progress: Progress,
     /,
@@ -78,7 +77,7 @@ async def tools(
 ) -> list[ToolRow]:
     """List the model's tools. Agents see only the built-in ones."""
     if caller.agent:
-        return listings.tool_rows(tool_sets.for_route(None, conversations.office.config.settings, ()))
+        return listings.tool_rows(tool_sets.for_route(None, settings_file.settings, ()))
     flags = Flags(root=root, config=config, no_session=True)
     async with conversations.using(caller, flags) as opened:
         await opened.runner.read_project(caller, flags.config)
@@ -112,14 +111,14 @@ def _show_decision(decision: DecisionFields) -> str:
 @verb("assistant decide", Risk.READS, PEOPLE, section=SECTION, show=_show_decision, recorded=False)
 async def decide(
     conversations: Conversations,
+    models: ModelService,
     caller: Caller,
     /,
-    question: Annotated[decisions.Question, Arg("The question.")],
+    question: Annotated[decision_step.Question, Arg("The question.")],
     text: Text,
     model: ModelName = None,
     base_url: BaseUrl = None,
 ) -> DecisionFields:
     """Ask one of the decision step's questions about a text, and print each option's probability."""
     choice = await conversations.choice_here(caller, Flags(no_session=True, model=model, base_url=base_url))
-    classifier = await conversations.office.models.open(choice, caller.folder)
-    return (await decisions.decide(classifier, question, text)).as_data()
+    return await decision_step.decide(await models.open(choice, caller.folder), question, text)

@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,25 +17,25 @@ from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.evals.cases import Case, Observed, ToolCall, flaws
 from zerotui.features.assistant.flags import Flags
-from zerotui.features.assistant.history import ChatHistory
+from zerotui.features.assistant.history import ChatHistory, said_and_answered
 from zerotui.features.assistant.history_digest import HistoryDigest
-from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.schema import CaseResult, TurnResult
+from zerotui.features.plans.service import PlanService
 from zerotui.llm.chat_types import (
     Completion,
     FunctionCall,
     Prompt,
-    PromptMessage,
     ReplyListener,
     TokenUsage,
     TransientError,
 )
 from zerotui.llm.echo_backend import EchoBackend
 from zerotui.llm.model_choice import ModelChoice
-from zerotui.llm.service import Model
+from zerotui.llm.service import Model, ModelService
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.text.strings import replace_surrogates
 
 _STEPS = 12
@@ -70,12 +69,13 @@ class _Replay(EchoBackend):
         return Completion(reply.content, tuple(calls), TokenUsage(0, 0))
 
 
-async def attempt(case: Case, office: Office, caller: Caller, choice: ModelChoice | None) -> CaseResult:
+async def attempt(case: Case, shared: Services, caller: Caller, choice: ModelChoice | None) -> CaseResult:
     """Run a case and judge it. With no choice of a model, it is a replay."""
     scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
     root = Path(scratch, "workspace")
     config = Config(Path(scratch, "config.toml"), Bus())
-    own = replace(office, config=config, plans=office.plans.apart(Path(scratch), config))
+    plans = shared.get(PlanService).apart(Path(scratch), config)
+    services = Services(config, plans, shared=shared)
     requests: list[dict[str, Any]] = []
 
     async def note(payload: dict[str, Any]) -> None:
@@ -84,23 +84,23 @@ async def attempt(case: Case, office: Office, caller: Caller, choice: ModelChoic
     try:
         await trio.to_thread.run_sync(_write, root, case.initial_files)
         if choice:
-            model = await office.models.open(choice)
+            model = await services.get(ModelService).open(choice)
         else:
             model = Model(ModelChoice("echo", "replay"), _Replay(case, root), None)
         model.before_request = note
         history = ChatHistory(HistoryDigest())
         for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
-            history.restore([PromptMessage("user", text), PromptMessage("assistant", "OK.")])
-        runner = Coder(own, Conversation("", str(root), history))
-        flags = Flags(max_steps=_STEPS)
-        request = Request(case.task, caller, caller, None, model.choice, yes=True, flags=flags, model=model)
-        result = await _to_the_end(RunningTurn(runner, request, None))
+            history.restore(said_and_answered(text, "OK."))
+        runner = services.call(Coder, Conversation("", str(root), history))
+        flags = Flags(yes=True, max_steps=_STEPS)
+        request = Request(case.task, caller, caller, None, flags, choice=model.choice, model=model)
+        result = await _to_the_end(services.call(RunningTurn, runner, request))
         steps = (step for outcome in request.outcomes for step in outcome.steps)
         calls = [ToolCall(name=step.tool.name, arguments=step.arguments) for step in steps]
         seen = Observed(root, str(result["stopReason"]), result["text"], calls, requests)
         found = await trio.to_thread.run_sync(lambda: list(flaws(case.expected, seen, is_replay=not choice)))
     finally:
-        own.plans.rest()
+        plans.rest()
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
     tools = [call.name for call in calls]

@@ -75,7 +75,7 @@ class _Rehearsal(Toolbox):
 async def _try(
     case: _Case, entries: list[PaneEntry], model: Model, caller: Caller, settings: Settings
 ) -> RoutingResult:
-    toolbox = _Rehearsal(caller, {}, lambda: entries)
+    toolbox = _Rehearsal(caller, lambda: entries)
     loop = ToolLoop(model, toolbox, ChatHistory(), Bounds.in_ai_mode(settings, model), Display())
     started = trio.current_time()
     system = f"{wording('persona')}\n\n{wording('work')}"

@@ -6,15 +6,17 @@ from typing import Annotated, cast, get_args
 
 import trio
 
+from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
+from zerotui.features.assistant.coder.output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.coder.verbs import SECTION
 from zerotui.features.assistant.evals import case_runner, cases, routing
 from zerotui.features.assistant.flags import BaseUrl, Flags, ModelName
-from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.schema import CasesReport, RoutingReport
 from zerotui.llm.model_choice import ModelChoice
+from zerotui.llm.service import ModelService
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.text.strings import table
 
@@ -39,6 +41,9 @@ def _failure(report: CasesReport | RoutingReport) -> ZerotuiError | None:
 @verb("assistant eval", Risk.RUNS, PEOPLE, section=SECTION, show=_show, shortfall=_failure)
 async def evaluate(
     conversations: Conversations,
+    services: Services,
+    models: ModelService,
+    config: Config,
     caller: Caller,
     progress: Progress,
     /,
@@ -55,7 +60,6 @@ async def evaluate(
     base_url: BaseUrl = None,
 ) -> CasesReport | RoutingReport:
     """Test the coding agent on small tasks, or score a model's choice of tool and pane."""
-    office = conversations.office
     suite = named or suite
     flags = Flags(no_session=True, model=model, base_url=base_url)
     if suite.lower() in get_args(cases.Suite):
@@ -67,7 +71,7 @@ async def evaluate(
         place = Path(caller.path(own)) if own else cases.SHIPPED
         chosen = await trio.to_thread.run_sync(cases.load, place, cast("cases.Suite", suite.lower()))
         choice = None if is_replay else await conversations.choice_here(caller, flags)
-        return await _run_cases(chosen, office, caller, choice, progress)
+        return await _run_cases(chosen, services, caller, choice, progress)
     path = routing.SHIPPED if suite.lower() == "routing" else Path(caller.path(suite))
     if own or not await trio.to_thread.run_sync(os.path.isfile, path):
         raise UsageError(
@@ -75,16 +79,20 @@ async def evaluate(
             "or, without --cases, routing or a TOML file."
         )
     loaded = await trio.to_thread.run_sync(routing.load, path)
-    opened = await office.models.open(await conversations.choice_here(caller, flags))
-    return await routing.evaluate(loaded, opened, caller, office.config.settings, progress.tell)
+    opened = await models.open(await conversations.choice_here(caller, flags))
+    return await routing.evaluate(loaded, opened, caller, config.settings, progress.tell)
 
 
 async def _run_cases(
-    chosen: list[cases.Case], office: Office, caller: Caller, choice: ModelChoice | None, progress: Progress
+    chosen: list[cases.Case],
+    services: Services,
+    caller: Caller,
+    choice: ModelChoice | None,
+    progress: Progress,
 ) -> CasesReport:
     results = []
     for case in chosen:
-        result = await case_runner.attempt(case, office, caller, choice)
+        result = await case_runner.attempt(case, services, caller, choice)
         results.append(result)
         progress.tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
         for flaw in result["flaws"]:

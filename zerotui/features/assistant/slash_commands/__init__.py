@@ -53,7 +53,7 @@ async def run(typed: TypedCommand, text: str) -> str:
         raise UsageError(f"/{name} takes nothing after it.")
     await typed.opened.settle()
     with typed.opened.held() if known.is_exclusive else nullcontext():
-        return await known.run(typed)
+        return await typed.runner.services.call(known.run, typed)
 
 
 @command("help", "?", in_dock=True)

@@ -5,6 +5,7 @@ from zerotui.features.assistant import request_snapshot
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.history import tokens_in
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
+from zerotui.platform.paths import Paths
 from zerotui.text.strings import count, one_line, table
 
 MAX_PINS, MAX_PIN = 20, 500
@@ -41,7 +42,7 @@ async def _unpin(typed: TypedCommand) -> str:
 
 
 @command("context", in_dock=True)
-async def show_context(typed: TypedCommand) -> str:
+async def show_context(typed: TypedCommand, paths: Paths) -> str:
     """Say what the model is sent."""
     conversation = typed.conversation
     history = conversation.history
@@ -52,9 +53,7 @@ async def show_context(typed: TypedCommand) -> str:
         ("pinned", count(len(conversation.pins), "text")),
     ]
     if conversation.is_kept and conversation.turn.number:
-        rows.append(
-            ("last request", str(request_snapshot.path_for(typed.conversations.archive.folder, conversation)))
-        )
+        rows.append(("last request", str(request_snapshot.path_for(paths.sessions, conversation))))
     return table(rows)
 
 

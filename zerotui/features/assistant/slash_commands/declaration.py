@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
 
-from zerotui.features.assistant.coder.service import Conversations, OpenConversation
+from zerotui.features.assistant.coder.service import OpenConversation
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.turn_runner import TurnRunner
@@ -16,7 +16,6 @@ from zerotui.runtime.callers import Caller
 class TypedCommand:
     """A typed command holds the words after a slash command, and who typed it in which conversation."""
 
-    conversations: Conversations
     opened: OpenConversation
     caller: Caller
     words: str = ""
@@ -37,10 +36,10 @@ class TypedCommand:
             await self.runner.read_project(self.caller, self.flags.config)
 
     async def choose(self, flags: Flags | None = None) -> ModelChoice:
-        return await self.conversations.choose(self.opened, self.caller, flags or self.flags)
+        return await self.runner.choose(self.caller, flags or self.flags)
 
 
-_Handler = Callable[[TypedCommand], Awaitable[str]]
+_Handler = Callable[..., Awaitable[str]]  # it takes the typed command, and then any services
 
 
 @dataclass(frozen=True)

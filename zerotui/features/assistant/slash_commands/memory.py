@@ -12,13 +12,10 @@ from zerotui.features.memory.storage.rows import Memory
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs import browse, knowledge
 from zerotui.features.memory.verbs.common import entered_as_data
+from zerotui.platform.paths import Paths
 from zerotui.text.strings import count, one_line, table
 
 _LISTED, _MAX_FORGOTTEN, _RECENT = 50, 10, 6
-
-
-def _memories(typed: TypedCommand) -> MemoryService:
-    return typed.conversations.office.services.get(MemoryService)
 
 
 def _words(typed: TypedCommand, example: str) -> str:
@@ -28,35 +25,33 @@ def _words(typed: TypedCommand, example: str) -> str:
 
 
 @command("remember", usage="FACT", in_dock=True)
-async def _remember(typed: TypedCommand) -> str:
+async def _remember(typed: TypedCommand, memories: MemoryService) -> str:
     """Keep a fact for every agent in this project."""
-    memories = _memories(typed)
     memories.require_on()
     fields = {"body": _words(typed, "/remember the tests need Postgres")}
     memory = Memory(body="", scope=(await memories.place(typed.conversation.root)).project)
     entered = await memories.use(
-        lambda bank: entered_as_data(bank, lessons.add(bank, lessons.revised(bank, memory, fields))),
+        lambda db: entered_as_data(db, lessons.add(db, lessons.revised(db, memory, fields))),
         typed.caller,
     )
     return str(entered["text"])
 
 
 @command("forget", usage="WORDS|ID", in_dock=True)
-async def _forget(typed: TypedCommand) -> str:
+async def _forget(typed: TypedCommand, memories: MemoryService) -> str:
     """Retire the memories that have these words."""
     words = _words(typed, "/forget Postgres")
-    memories = _memories(typed)
     scopes = (await memories.place(typed.conversation.root)).scopes
 
-    def work(bank: Transaction) -> str:
-        if not (found := lessons.with_all_words(bank, words, scopes)):
+    def work(db: Transaction) -> str:
+        if not (found := lessons.with_all_words(db, words, scopes)):
             raise ZerotuiError("No memory here has all those words. /semantic lists them.")
         if len(found) > _MAX_FORGOTTEN:
             raise UsageError(
                 f"More than {_MAX_FORGOTTEN} memories match, so none was retired. Give more words, or an id."
             )
         for memory in found:
-            lessons.retire(bank, memory, "archived", "By /forget.")
+            lessons.retire(db, memory, "archived", "By /forget.")
         lines = (f"Retired {memory.id}: {memory.heading}" for memory in found)
         return "\n".join([*lines, "`zerotui memory restore ID` brings one back."])
 
@@ -64,19 +59,19 @@ async def _forget(typed: TypedCommand) -> str:
 
 
 @command("search", usage="WORDS", in_dock=True)
-async def _search(typed: TypedCommand) -> str:
+async def _search(typed: TypedCommand, memories: MemoryService) -> str:
     """Search memory, Markdown and earlier conversations."""
     words = _words(typed, "/search migrations")
-    found = await browse.search_in(_memories(typed), typed.conversation.root, words, 10, is_person=True)
+    found = await browse.search_in(memories, typed.conversation.root, words, 10, is_person=True)
     return browse.show_matches(found)
 
 
 @command("semantic", in_dock=True)
-async def _semantic(typed: TypedCommand) -> str:
+async def _semantic(typed: TypedCommand, memories: MemoryService) -> str:
     """List what is remembered here."""
-    scopes = (await _memories(typed).place(typed.conversation.root)).scopes
-    found = await _memories(typed).use(
-        lambda bank: browse.list_memories(bank, scopes, list(RECALLABLE), None, _LISTED + 1)
+    scopes = (await memories.place(typed.conversation.root)).scopes
+    found = await memories.use(
+        lambda db: browse.list_memories(db, scopes, list(RECALLABLE), None, _LISTED + 1)
     )
     lines = [f"{each['id']}  {one_line(each['body'])}" for each in found[:_LISTED]]
     if len(found) > _LISTED:
@@ -85,24 +80,24 @@ async def _semantic(typed: TypedCommand) -> str:
 
 
 @command("memory", in_dock=True)
-async def _memory(typed: TypedCommand) -> str:
+async def _memory(typed: TypedCommand, memories: MemoryService, paths: Paths) -> str:
     """Show the recent history, and how it is compressed."""
     spoken = [each for each in typed.conversation.history.messages() if each.role != "tool" and each.text]
     recent = table([(each.role, one_line(each.text, 66)) for each in spoken[-_RECENT:]])
-    waiting = count(len(_memories(typed).items()), "review")
-    state = f"Memory is on, with {waiting} in the inbox." if _memories(typed).is_on else "Memory is off."
-    return "\n".join(filter(None, (recent, await context.show_context.run(typed), state)))
+    waiting = count(len(memories.items()), "review")
+    state = f"Memory is on, with {waiting} in the inbox." if memories.is_on else "Memory is off."
+    return "\n".join(filter(None, (recent, await context.show_context.run(typed, paths), state)))
 
 
 @command("knowledge", in_dock=True)
-async def _knowledge(typed: TypedCommand) -> str:
+async def _knowledge(typed: TypedCommand, memories: MemoryService) -> str:
     """Index this workspace's Markdown, or update that."""
     here = replace(typed.caller, folder=typed.conversation.root)
-    return knowledge.show_indexed(await knowledge.index_in(_memories(typed), here, here.folder))
+    return knowledge.show_indexed(await knowledge.index_in(memories, here, here.folder))
 
 
 @command("cypher", usage="QUERY", in_dock=True)
-async def _cypher(typed: TypedCommand) -> str:
+async def _cypher(typed: TypedCommand, memories: MemoryService) -> str:
     """Query memory's graph."""
     query = _words(typed, "/cypher MATCH (m:Memory) RETURN m.text")
-    return browse.show_rows(await _memories(typed).ask_graph(query))
+    return browse.show_rows(await memories.ask_graph(query))

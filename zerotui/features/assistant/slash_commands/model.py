@@ -5,6 +5,8 @@ from contextlib import suppress
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
+from zerotui.llm.service import ModelService
+from zerotui.runtime.store import Store
 from zerotui.text.strings import one_line
 
 
@@ -16,13 +18,13 @@ def _switch(typed: TypedCommand, is_on: bool) -> bool:
 
 
 @command("models", usage="[FILTER]")
-async def _models(typed: TypedCommand) -> str:
+async def _models(typed: TypedCommand, models: ModelService) -> str:
     """List the endpoint's models, or those on this machine."""
     await typed.read_project()
     choice = None
     with suppress(ZerotuiError):
         choice = await typed.choose()
-    names = await typed.conversations.office.models.names(choice)
+    names = await models.names(choice)
     names = [each for each in names if typed.words.lower() in each.lower()]
     lines = [f"{'*' if choice and choice.model == each else ' '} {one_line(each)}" for each in names]
     return "\n".join(lines) or "No model matches."
@@ -53,16 +55,15 @@ async def _smart(typed: TypedCommand) -> str:
 
 
 @command("evolve", usage="run|status|diff|apply|rollback", is_exclusive=True)
-async def _evolve(typed: TypedCommand) -> str:
+async def _evolve(typed: TypedCommand, models: ModelService, store: Store) -> str:
     """Have the model improve its system prompt."""
     await typed.read_project()
-    office = typed.conversations.office
     conversation = typed.conversation
     persona = await typed.runner.persona()
-    evolution = PromptEvolution(office.store, conversation.root)
+    evolution = PromptEvolution(store, conversation.root)
     match typed.words.lower().split():
         case ["run"]:
-            model = await office.models.open(await typed.choose(), conversation.root)
+            model = await models.open(await typed.choose(), conversation.root)
             return await evolution.run(model, typed.caller, persona, conversation.history.messages())
         case [] | ["status"]:
             return await evolution.status()

@@ -2,20 +2,22 @@
 
 from functools import partial
 
+from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
 from zerotui.errors import UsageError
 from zerotui.features.assistant import turn_undo
 from zerotui.features.assistant.listings import show_tools, tool_rows
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
+from zerotui.features.plans.service import PlanService
 from zerotui.text.strings import listing
 
 
 @command("undo", usage="[skip]", in_dock=True, is_exclusive=True)
-async def _undo(typed: TypedCommand) -> str:
+async def _undo(typed: TypedCommand, plans: PlanService) -> str:
     """Take back the last turn that changed files."""
     if typed.words.lower() not in ("", "skip"):
         raise UsageError("Give /undo, or /undo skip to leave the files that have been changed since.")
-    undo_turn = partial(turn_undo.undo, typed.conversations.office.plans, typed.conversation, typed.caller)
+    undo_turn = partial(turn_undo.undo, plans, typed.conversation, typed.caller)
     return await undo_turn(skips=bool(typed.words), flag="/undo skip")
 
 
@@ -47,8 +49,8 @@ async def _reload(typed: TypedCommand) -> str:
 
 
 @command("trust", in_dock=True, is_exclusive=True)
-async def _trust(typed: TypedCommand) -> str:
+async def _trust(typed: TypedCommand, config: Config) -> str:
     """Trust this workspace, as `zerotui trust` does."""
-    said = await set_trust(typed.conversations.office.config, typed.caller, typed.conversation.root)
+    said = await set_trust(config, typed.caller, typed.conversation.root)
     await typed.runner.read_project(typed.caller, typed.flags.config)
     return f"{said}\n{await _reload.run(typed)}"

@@ -9,7 +9,8 @@ from typing import Annotated
 import trio
 from pydantic import Field
 
-from zerotui.agents.tool_processes import TOOLS_AGENT
+from zerotui.agents.tool_processes import TOOLS_AGENT, ToolProcesses
+from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.settings import CoderSettings
@@ -54,7 +55,11 @@ class _Output:
 
 @verb("run_command", Risk.RUNS, EVERYONE, section=None)
 async def run_command(
-    context: ToolContext, /, command: Annotated[str, Arg("A shell command."), Field(min_length=1)]
+    context: ToolContext,
+    config: Config,
+    tools: ToolProcesses,
+    /,
+    command: Annotated[str, Arg("A shell command."), Field(min_length=1)],
 ) -> str:
     """Run a command in the workspace, and get its output. It gets no input, and leaves nothing running."""
     if sys.platform == "win32":  # `risky` could not warn of what cmd or PowerShell would do
@@ -73,7 +78,7 @@ async def run_command(
     await context.conversation.note_irreversible(command)
     output = _Output(context.room)
     made = await overwrite_guard.files_to_make(context, effects)
-    ending = context.remark = await _run(context, command, output)
+    ending = context.remark = await _run(context, config, tools, command, output)
     await overwrite_guard.note_made(context, made)
     if not (text := output.text()):
         return f"{ending.capitalize()}, with no output."
@@ -85,25 +90,26 @@ async def run_command(
         whole_text = context.request.redact(text)
         text = secret_guard.hide(context, text, known)
         remark = "" if text == whole_text else secret_guard.HIDDEN
-    context.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
+    context.request.report("output", abridge("\n".join(text.split("\n")[-_SHOWN_LINES:]), 1000))
     return f"{ending.capitalize()}.\n{contents('the command', text)}\n{remark}".strip()
 
 
-async def _run(context: ToolContext, command: str, output: _Output) -> str:
+async def _run(
+    context: ToolContext, config: Config, tools: ToolProcesses, command: str, output: _Output
+) -> str:
     """Run a command, and return words for how it ended."""
     environment = {name: value for name, value in context.environment.items() if name != "LLM_API_KEY"}
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
-    seconds = context.office.config.of(CoderSettings).command_seconds
-    running = context.office.delegates.commands
+    seconds = config.of(CoderSettings).command_seconds
     mark = process_marks.mark_for("", TOOLS_AGENT)
     traits = traits_in(context.environment)
     quiet = Environment(environment | _QUIET | {process_marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
-        afterwards.enter_context(context.office.config.holds.assistant_at_work())
+        afterwards.enter_context(config.holds.assistant_at_work())
         async with subprocesses.started(argv, context.root, quiet, ends_jobs=True) as process:
             process_marks.put(process.pid, mark)
-            running[process.pid] = Environment(environment, traits)
-            afterwards.callback(running.pop, process.pid)
+            tools.commands[process.pid] = Environment(environment, traits)
+            afterwards.callback(tools.commands.pop, process.pid)
             with trio.move_on_after(seconds):
                 await subprocesses.follow(process, output.add)
             status = process.returncode

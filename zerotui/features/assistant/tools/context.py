@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Unpack
+from dataclasses import dataclass, field, replace
 
 import trio
 
+from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import pane_list, relay
 from zerotui.features.assistant.consent import Act, Consent, RiskLevel
 from zerotui.features.assistant.conversation import Conversation
-from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.office import Office
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.requests import PaneNews, Request
-from zerotui.features.assistant.schema import EventDetails, EventKind
 from zerotui.features.assistant.tools.operations import LOCATE, FileRequest, Located, Options
+from zerotui.mux.viewers import Viewers
+from zerotui.platform.paths import Paths
+from zerotui.runtime.approvals import Approvals
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.worker_operations import Operation, Result
+from zerotui.runtime.workers import Worker
 from zerotui.text.redaction import is_distinctive, secrets_in
 
 _LOOK_SECONDS = 60
@@ -29,37 +32,40 @@ _says_stop = re.compile(
 ).search
 
 
-def panes_for(office: Office, request: Request) -> list[PaneEntry]:
-    """Return the panes that a request may reach.
+class FileWorker(Worker):
+    """This worker reads and searches files for the assistant."""
 
-    An agent must not reach others through the assistant, which would get it round its own permissions.
-    """
-    tree = office.mux.tree
-    if request.caller.agent or request.is_trial:
-        return []
-    found = pane_list.all_entries(tree, office.pane_monitors, tree.panes.get(request.focus or ""))
-    return [entry for entry in found if not (request.is_attended and entry.id == request.caller.pane)]
+    def __init__(self, supervisor: Supervisor) -> None:
+        super().__init__("files", "zerotui.features.assistant.tools.file_worker", supervisor, lambda: 300)
 
 
 @dataclass(eq=False)
 class ToolContext:
     """A tool context gives a tool the request, the workspace, the panes and a way to get approval."""
 
-    office: Office
     conversation: Conversation
     peers: Peers
     request: Request
     news: PaneNews | None  # what began the cycle, if the request itself did not
-    display: Display
-    consent: Consent
-    pane_consent: Consent  # for typing into a pane
     room: int  # characters of a file, a page or a pane that fit in a result
+    paths: Paths
+    _file_worker: FileWorker
+    _monitors: PaneMonitors
+    _approvals: Approvals
+    _viewers: Viewers
+    _config: Config
     doubt: Callable[[str], Awaitable[str]] | None = None  # the decision step's warning about a command
     remark: str = ""  # for the person, on how the step under way has ended
     memory_loop: str | None = None  # memory's id for the cycle
     written_to: set[str] = field(default_factory=set)  # the ids of panes
     _listed: list[PaneEntry] = field(default_factory=list)
     _was_pane_declined: bool = False
+
+    def __post_init__(self) -> None:
+        self.consent = Consent(
+            self.request, self.conversation.grants, self._approvals, self._viewers, self._config
+        )
+        self.pane_consent = replace(self.consent)  # for typing into a pane
 
     @property
     def root(self) -> str:
@@ -81,24 +87,19 @@ class ToolContext:
         key = self.request.choice.key if self.request.choice else ""
         return list(filter(is_distinctive, [key, *secrets_in(self.environment)]))
 
-    def report(self, kind: EventKind, text: str, **details: Unpack[EventDetails]) -> None:
-        self.request.report(self.display, kind, text, **details)
-
-    def note(self, text: str) -> None:
-        self.report("note", text)
-
     # Files
 
     async def look(
         self, operation: Operation[FileRequest[Options], None, Result], path: str, options: Options
     ) -> Result:
         """Have the file worker carry out an operation in the workspace."""
-        keys_file = str(await trio.Path(self.office.mux.paths.keys).resolve())
+        keys_file = str(await trio.Path(self.paths.keys).resolve())
+        secrets = self.own_secrets
         request = FileRequest(
-            root=self.root, keys_file=keys_file, secrets=self.own_secrets, path=path, options=options
+            root=self.root, keys_file=keys_file, secrets=secrets, path=path, options=options
         )
         with trio.move_on_after(_LOOK_SECONDS):
-            return await self.office.file_worker.run(operation, request)
+            return await self._file_worker.run(operation, request)
         raise ZerotuiError(f"It took more than {_LOOK_SECONDS} s. Ask for less.")
 
     async def locate(self, path: str) -> Located:
@@ -108,14 +109,14 @@ class ToolContext:
 
     def list_panes(self) -> list[PaneEntry]:
         """List the panes anew. Each label then holds, though its pane is renamed while the model writes."""
-        self._listed = pane_list.shortlist(panes_for(self.office, self.request), self.request.text)
+        self._listed = pane_list.shortlist(self.peers.reachable(self.request), self.request.text)
         return self._listed
 
     async def find_pane(self, label: str) -> PaneMonitor:
         pane = next((entry.id for entry in self._listed if entry.label == label), "")
-        if pane not in self.office.pane_monitors.by_pane:
+        if pane not in self._monitors.by_pane:
             raise ZerotuiError(f"{label} has been closed.")
-        return await self.office.pane_monitors.find(pane, self.request.caller)
+        return await self._monitors.find(pane, self.request.caller)
 
     @property
     def _orders(self) -> str:
@@ -134,7 +135,7 @@ class ToolContext:
 
     async def approve_input(self, monitor: PaneMonitor, words: str, warning: str = "") -> None:
         """Get a person's yes for one input to a pane, and refuse it if the pane has changed meanwhile."""
-        if any(each.pane == monitor.pane.id for each in self.office.approvals.pending.values()):
+        if any(each.pane == monitor.pane.id for each in self._approvals.pending.values()):
             raise RefusedError(f"{monitor.pane.name} waits for an approval, which only the user can give.")
         act = Act(words, RiskLevel.RISKY if warning else RiskLevel.HIGH, warning, pane=monitor.pane.id)
         if not self.pane_consent.would_ask(act):
@@ -146,5 +147,5 @@ class ToolContext:
         self._was_pane_declined = False
         monitor.look()
         if before != (monitor.job, monitor.agent, monitor.pane.typed.at):
-            self.note(f"{monitor.pane.name} changed meanwhile, so it did not {words}")
+            self.request.note(f"{monitor.pane.name} changed meanwhile, so it did not {words}")
             raise RefusedError("The pane changed while the user was asked, so nothing was done.")

@@ -17,8 +17,9 @@ from zerotui.features.desktop import display_server, scrap_verbs, verbs
 from zerotui.features.desktop.grants import READING, SCROLLING, DesktopGrants
 from zerotui.features.desktop.service import GATE_DENIED, Desktop
 from zerotui.features.plans import formatting
-from zerotui.mux.service import Mux
+from zerotui.features.plans.service import PlanService
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, Arg, Progress, Risk, Verb, verb, verbs_in
 from zerotui.text.strings import abridge, printable, quoted
 
@@ -47,10 +48,6 @@ class _AssistantGrants(DesktopGrants):
         await self._context.consent.require(Act(wish, level, kind=kind))
 
 
-def _desktop(context: ToolContext) -> Desktop:
-    return replace(context.office.services.get(Desktop), grants=_AssistantGrants(context))
-
-
 class DesktopTool:
     """A desktop tool runs one of the desktop's verbs for a model."""
 
@@ -68,19 +65,13 @@ class DesktopTool:
             raise UsageError(f"`{self.name}` has no argument {strays.pop()!r}.")  # least of all allow_input
         return self.verb.check(caller, arguments)
 
-    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
-        context = services[ToolContext]
-        assert isinstance(context, ToolContext)
-        own = {
-            Desktop: _desktop(context),
-            Mux: context.office.mux,
-            Caller: context.person,
-            Progress: Progress(),
-        }
+    async def function(self, context: ToolContext, shared: Services, /, **checked: object) -> str:
+        desktop = replace(shared.get(Desktop), grants=_AssistantGrants(context))
+        services = Services(desktop, context.person, Progress(), shared=shared)
         try:
-            result = await self.verb.run(own, checked)
+            result = await services.call(self.verb.function, **checked)
             if self.verb is scrap_verbs.capture:
-                lines = await scrap_verbs.read.run(own, {"name": result["name"]})
+                lines = await services.call(scrap_verbs.read.function, name=result["name"])
                 heading = [f"Saved as {result['name']}, {result['lines']} lines.", *result["notes"]]
                 text = "\n".join([" ".join(heading), *lines["lines"]])
             else:
@@ -93,6 +84,8 @@ class DesktopTool:
 @verb("os_edit", Risk.RUNS, EVERYONE, section=None)
 async def edit(
     context: ToolContext,
+    desktop: Desktop,
+    plans: PlanService,
     /,
     path: Annotated[str, Arg("A text file. It stays as it is.")],
     copy: Annotated[str, Arg("The new file.")],
@@ -100,22 +93,19 @@ async def edit(
     old: Annotated[str, Arg("The text that it replaces.")] = "",
 ) -> str:
     """Open a file in a desktop editor, edit it there, and save a copy. Only if the user asks for that."""
-    desktop = _desktop(context)
+    desktop = replace(desktop, grants=_AssistantGrants(context))
     fields = {"old": old, "new": new}
     with desktop.recording(context.person, "edit", file=path, copy=copy):
         if not display_server.allows_input(context.environment):
             raise RefusedError(GATE_DENIED + _NO_RETRY)
         for end, given in (("from", path), ("to", copy)):
             fields[end] = os.path.join(context.root, (await context.locate(given))["path"])
-        prepare = partial(
-            verbs.prepare_edit, desktop, context.office.plans, context.person, context.root, fields, ""
-        )
+        prepare = partial(verbs.prepare_edit, desktop, plans, context.person, context.root, fields, "")
         plan = await prepare()
         preview = "\n".join(formatting.preview(plan))
-        act = Act(
-            f"save an edited copy of {printable(path)} with a desktop editor", RiskLevel.HIGH, "", preview
-        )
-        await carry_out(context, plan, act, prepare, copy)
+        words = f"save an edited copy of {printable(path)} with a desktop editor"
+        act = Act(words, RiskLevel.HIGH, preview=preview)
+        await carry_out(context, plans, plan, act, prepare, copy)
     return f"The editor saved {copy}, which holds what was planned. {path} is unchanged."
 
 

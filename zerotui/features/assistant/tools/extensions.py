@@ -6,28 +6,26 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any
 from urllib.parse import urlsplit
 
 import trio
 
+from zerotui.agents.tool_processes import ToolProcesses
+from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.office import Office
-from zerotui.features.assistant.project_config import Project
+from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.schema import JsonSchema
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools import operations, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
-from zerotui.features.assistant.tools.operations import (
-    DeclaredTool,
-    ExtensionSetup,
-    ToolCallRequest,
-    ToolListing,
-)
+from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
 from zerotui.llm import api_keys
 from zerotui.llm.dotenv_file import expand
+from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.verbs import Risk
 from zerotui.runtime.workers import Worker
 from zerotui.text.redaction import redact_keys
@@ -65,8 +63,7 @@ class ExtensionTool:
             raise UsageError(f"`{self.name}` needs the argument {missing[0]!r}.")
         return dict(arguments)
 
-    async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> str:
-        context = cast("ToolContext", services[ToolContext])
+    async def function(self, context: ToolContext, config: Config, /, **checked: object) -> str:
         call = f"{self.name} {json.dumps(checked, ensure_ascii=False)}"
         if self.level > RiskLevel.LOW:
             secret_guard.refuse_placeholders(context, call)
@@ -74,8 +71,8 @@ class ExtensionTool:
         if self.level > RiskLevel.LOW:
             await context.conversation.note_irreversible(call)
         source, tool = self.declared["source"], self.declared["own_name"]
-        request = ToolCallRequest(setup=self.setup, source=source, tool=tool, arguments=dict(checked))
-        seconds = context.office.config.of(CoderSettings).command_seconds
+        request = operations.ToolCallRequest(setup=self.setup, source=source, tool=tool, arguments=checked)
+        seconds = config.of(CoderSettings).command_seconds
         with trio.move_on_after(seconds):
             result = replace_surrogates(await self.worker.run(operations.CALL_TOOL, request))
             return quoted(self.name, redact_keys(result, context.own_secrets), "contents")
@@ -89,27 +86,31 @@ async def _close(worker: Worker) -> None:
     worker.rest()
 
 
+@dataclass(eq=False)
 class Extensions:
     """These are one conversation's plugins and MCP servers. With none set up, no process starts."""
 
-    def __init__(self, office: Office) -> None:
-        self.tools: list[ExtensionTool] = []
-        self.problems: list[str] = []
-        self._office = office
-        self._workers: list[Worker] = []
-        self._wanted: object = None
+    _config: Config
+    _paths: Paths
+    _supervisor: Supervisor
+    _tool_processes: ToolProcesses
+    tools: list[ExtensionTool] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    _workers: list[Worker] = field(default_factory=list)
+    _wanted: object = None
 
     def close(self) -> None:
         for worker in self._workers:
-            self._office.supervisor.start("closing tools", partial(_close, worker), restart=False)
+            self._supervisor.start("closing tools", partial(_close, worker), restart=False)
         self._workers = []
         self._wanted = None
 
     async def load(
-        self, root: str, project: Project, environment: Mapping[str, str], taken: Sequence[str]
+        self, conversation: Conversation, environment: Mapping[str, str], taken: Sequence[str]
     ) -> None:
         """Load the tools, unless what is set up is as it was the last time."""
-        servers = self._office.config.of(CoderSettings).mcp
+        root, project = conversation.root, conversation.project
+        servers = self._config.of(CoderSettings).mcp
         wanted = root, project.tool_folders, project.plugin_config, servers, project.is_trusted
         if wanted == self._wanted:
             return
@@ -133,17 +134,17 @@ class Extensions:
 
     def _neutral_folder(self) -> str:
         """Return an empty folder to start in. `npx` and `python -m` run what they find where they start."""
-        folder = self._office.mux.paths.state_folder / "mcp"
+        folder = self._paths.state_folder / "mcp"
         with suppress(OSError):  # each server's failure is then told
             folder.mkdir(mode=0o700, exist_ok=True)
         return str(folder)
 
     def _servers(self, environment: Mapping[str, str]) -> dict[str, operations.McpServerSetup]:
         described = {}
-        for name, server in self._office.config.of(CoderSettings).mcp.items():
+        for name, server in self._config.of(CoderSettings).mcp.items():
             url = server.command[0] if re.match("https?://", server.command[0]) else ""
             try:
-                key = api_keys.key_for(self._office.mux.paths.keys, urlsplit(url).netloc) if url else ""
+                key = api_keys.key_for(self._paths.keys, urlsplit(url).netloc) if url else ""
             except (ZerotuiError, ValueError) as error:
                 self.problems.append(f"The MCP server {name} is left out: {error}")
                 continue
@@ -154,8 +155,8 @@ class Extensions:
         return described
 
     async def _list(self, what: str, module: str, setup: ExtensionSetup, taken: Sequence[str]) -> None:
-        worker = Worker(what, module, self._office.supervisor, lambda: _IDLE_SECONDS)
-        self._office.delegates.workers.add(worker)
+        worker = Worker(what, module, self._supervisor, lambda: _IDLE_SECONDS)
+        self._tool_processes.workers.add(worker)
         self._workers.append(worker)
         listed = ToolListing(tools=[], problems=[f"The {what} took more than {_LOAD_SECONDS} s to load."])
         try:

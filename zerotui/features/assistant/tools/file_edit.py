@@ -17,6 +17,7 @@ from zerotui.features.assistant.tools import risky_commands, secret_files, secre
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.plans.operations import CANCEL, CHANGE, ChangeArguments, OnePlan
 from zerotui.features.plans.schema import PlanDetails, StepRow
+from zerotui.features.plans.service import PlanService
 from zerotui.platform.paths import is_within
 from zerotui.text.redaction import remember
 from zerotui.text.strings import one_line, printable
@@ -24,7 +25,7 @@ from zerotui.text.strings import one_line, printable
 _SPARE_SECONDS = 5
 
 
-async def change(context: ToolContext, given: str, fields: dict[str, str]) -> str:
+async def change(context: ToolContext, plans: PlanService, given: str, fields: dict[str, str]) -> str:
     conversation = context.conversation
     found = await context.locate(given)
     path = found["path"]
@@ -50,7 +51,6 @@ async def change(context: ToolContext, given: str, fields: dict[str, str]) -> st
     )
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
-    plans = context.office.plans
     arguments = ChangeArguments(step=step, root=context.root, title=title, conversation=conversation.id)
     prepare = partial(plans.perform, CHANGE, None, arguments)
 
@@ -68,7 +68,7 @@ async def change(context: ToolContext, given: str, fields: dict[str, str]) -> st
         except RefusedError:
             await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
             raise
-        await carry_out(context, plan, _act(context, doing, action), prepare, shown)
+        await carry_out(context, plans, plan, _act(context, doing, action), prepare, shown)
     except ZerotuiError as error:
         if not isinstance(error, DeclinedError) and await context.locate(given) != found:
             raise stale from None
@@ -122,7 +122,7 @@ def _act(context: ToolContext, doing: str, action: StepRow) -> Act:
 
 def _warning(context: ToolContext, path: str, diff: list[str]) -> str:
     """Return a warning if a write would amount to approving a command, or to approving oneself."""
-    paths = context.office.mux.paths
+    paths = context.paths
     project = context.conversation.project
     full = os.path.join(context.root, path)
     if any(line.startswith("-") and context.request.redact(line) != line for line in diff):
@@ -142,12 +142,12 @@ def _warning(context: ToolContext, path: str, diff: list[str]) -> str:
 
 async def carry_out(
     context: ToolContext,
+    plans: PlanService,
     plan: PlanDetails,
     act: Act,
     prepare: Callable[[], Awaitable[PlanDetails]],
     subject: str,
 ) -> None:
-    plans = context.office.plans
     try:
         await context.consent.require(act)
         if plan["expires"] < time.time() + _SPARE_SECONDS:  # the person took their time
@@ -166,7 +166,7 @@ async def carry_out(
 
     def show(doing: str, done: int, total: int) -> None:
         if total > 1:
-            context.display.acting(f"{doing} {done:,} of {total:,}")
+            context.request.display.acting(f"{doing} {done:,} of {total:,}")
 
     result = await plans.apply(context.person, plan["id"], plan["digest"], show, is_news=False)
     if result["state"] != "succeeded":

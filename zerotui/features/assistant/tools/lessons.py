@@ -11,6 +11,7 @@ from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 @verb("remember", Risk.READS, EVERYONE, section=None)
 async def remember(
     context: ToolContext,
+    memories: MemoryService,
     /,
     lesson: Annotated[str, Arg("A sentence or two that make sense alone.")],
     tags: Annotated[str, Arg("Its subjects, apart by commas.")] = "",
@@ -20,8 +21,6 @@ async def remember(
 
     here = replace(context.request.person, folder=context.root)
     fields = {"body": context.request.redact(lesson), "tags": tags}
-    entered = await propose_in(
-        context.office.services.get(MemoryService), here, fields, "assistant", context.memory_loop
-    )
+    entered = await propose_in(memories, here, fields, "assistant", context.memory_loop)
     context.remark = f"{entered['id']} {entered['result']}"
     return str(entered["text"])

@@ -44,7 +44,7 @@ async def send(
     if monitor.agent:
         context.written_to.add(monitor.pane.id)
         message = await context.peers.send(context.request, monitor, monitor.agent, text, is_relayed=False)
-        context.note(delivery_note(message))
+        context.request.note(delivery_note(message))
         if message.status != "delivered":
             return f"The message to {pane} is {message.status}: {message.reason}."
     else:
@@ -75,7 +75,7 @@ async def _type(context: ToolContext, monitor: PaneMonitor, text: str) -> None:
     context.written_to.add(pane.id)
     is_command = bool(monitor.shell)
     message = await context.peers.type_line(context.request, monitor, text)
-    context.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
+    context.request.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
     if message and message.status != "delivered":
         raise RefusedError(f"The line for {pane.name} is {message.status}: {message.reason}. Tell the user.")
     context.peers.await_rest(context.request, monitor, context.room, by_quiet=not is_command)
@@ -85,8 +85,8 @@ async def _type(context: ToolContext, monitor: PaneMonitor, text: str) -> None:
 async def read(context: ToolContext, /, pane: PaneLabel) -> str:
     """See what a pane shows, has printed or has answered."""
     monitor = await context.find_pane(pane)
-    context.note(f"read {pane}")
-    return f"{pane} is {state_of(monitor)}.\n{quoted(pane, last_output(monitor, context.room))}"
+    context.request.note(f"read {pane}")
+    return f"{pane} is {state_of(monitor.pane)}.\n{quoted(pane, last_output(monitor.pane, context.room))}"
 
 
 @verb("key", Risk.RUNS, EVERYONE, section=None)
@@ -99,7 +99,7 @@ async def key(context: ToolContext, /, pane: PaneLabel, key: Annotated[KeyName, 
         await context.approve_input(monitor, f"press {key} in {pane}")
         _spare_dialogs(context, monitor, key)
     monitor.pane.press(encode_named(key, monitor.pane.emulator.input_modes))
-    context.note(f"pressed {key} in {pane}")
+    context.request.note(f"pressed {key} in {pane}")
     return "Pressed."
 
 
@@ -111,7 +111,7 @@ def _spare_dialogs(context: ToolContext, monitor: PaneMonitor, key: str) -> None
         and monitor.pane.state not in ("idle", "done", "error")
     ):
         why = "only you can answer an agent's dialog, in the inbox"
-        context.note(f"Did not press {key} in {monitor.pane.name}: {why}.")
+        context.request.note(f"Did not press {key} in {monitor.pane.name}: {why}.")
         raise RefusedError("That could answer a dialog, which only the user can do, in the inbox. Tell them.")
 
 
@@ -119,19 +119,19 @@ def _spare_dialogs(context: ToolContext, monitor: PaneMonitor, key: str) -> None
 async def wait(context: ToolContext, /, pane: PaneLabel) -> str:
     """Wait until a pane has finished."""
     monitor = await context.find_pane(pane)
-    context.note(f"waiting for {pane}")
+    context.request.note(f"waiting for {pane}")
     context.peers.await_rest(context.request, monitor, context.room)
     with trio.move_on_after(_WAIT_SECONDS):
         news = await context.peers.take(monitor)
         return f"Failed: {news.text}" if news.kind == "failure" else quoted(pane, news.text)
-    return f"{pane} is still {state_of(monitor)}. You will be woken when that changes."
+    return f"{pane} is still {state_of(monitor.pane)}. You will be woken when that changes."
 
 
 @verb("list", Risk.READS, EVERYONE, section=None)
 async def list_panes(context: ToolContext, /) -> str:
     """List all panes, and who is busy, idle or needs the user."""
     entries = context.list_panes()
-    context.note("listed the panes")
+    context.request.note("listed the panes")
     return "\n".join(entry.describe() for entry in entries) or "No pane is open."
 
 

@@ -8,11 +8,15 @@ from typing import Annotated, Any
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.consent import Act, RiskLevel
+from zerotui.features.assistant.consent import Act, DeclinedError, RiskLevel
+from zerotui.features.assistant.guards import StopReason
+from zerotui.features.assistant.history import said_and_answered, tool_exchange
+from zerotui.features.assistant.loop import CycleOutcome
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.plans import formatting
 from zerotui.features.plans.operations import PHOTOS, PhotosArguments
+from zerotui.features.plans.service import PlanService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.strings import printable
 
@@ -52,18 +56,18 @@ async def _folder(context: ToolContext, given: str) -> str:
 @verb("organise_photos", Risk.WRITES, EVERYONE, section=None)
 async def organise_photos(
     context: ToolContext,
+    plans: PlanService,
     /,
     path: Annotated[str, Arg("The folder that holds them.")],
     deduplicate: Annotated[bool, Arg("Whether to set identical copies aside.")] = False,
 ) -> str:
     """Move a folder's photos into a folder for each month."""
     root = await _folder(context, path)
-    plans = context.office.plans
     if not await trio.Path(root).is_dir():
         raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
     arguments = PhotosArguments(root=root, zone=context.environment.get("TZ"), deduplicate=deduplicate)
     prepare = partial(
-        plans.make, PHOTOS, context.person, arguments, lambda doing, *_: context.display.acting(doing)
+        plans.make, PHOTOS, context.person, arguments, lambda doing, *_: context.request.display.acting(doing)
     )
     plan: Any = await prepare()
     if not plan["actions"]:
@@ -71,5 +75,22 @@ async def organise_photos(
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
     preview = "\n".join(formatting.preview(plan, _SHOWN_MOVES))
     act = Act(f"organise the photos in {printable(root)}", RiskLevel.MEDIUM, "", preview)
-    await carry_out(context, plan, act, prepare, "the photos")
+    await carry_out(context, plans, plan, act, prepare, "the photos")
     return f"Organised the photos in {printable(root)}: {formatting.tally(plan)}. /undo takes it back."
+
+
+async def without_a_model(context: ToolContext, folder: str, deduplicate: bool, plans: PlanService) -> None:
+    """Serve a plain request. It is remembered as the call that a model would have made."""
+    arguments = {"path": folder or ".", "deduplicate": deduplicate}
+    try:
+        reason, text = StopReason.FINAL, await organise_photos.function(context, plans, **arguments)
+    except DeclinedError:
+        reason, text = StopReason.REFUSED, "The photos stay as they are."
+    except ZerotuiError as error:
+        lacks_folder = isinstance(error, NoPhotosError) and not folder
+        reason, text = (
+            (StopReason.QUESTION, WHICH_FOLDER) if lacks_folder else (StopReason.FAILED, str(error))
+        )
+    exchange = tool_exchange(organise_photos.name, arguments, text)
+    context.conversation.history.add(said_and_answered(context.request.text, text, exchange))
+    context.request.outcome = CycleOutcome(reason, text)

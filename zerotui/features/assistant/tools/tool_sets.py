@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import trio
 
@@ -24,6 +25,7 @@ from zerotui.features.desktop import display_server
 from zerotui.features.memory.settings import MemorySettings
 from zerotui.llm.chat_types import Prompt
 from zerotui.llm.service import Model
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import Risk
 from zerotui.text.strings import one_line
 
@@ -64,11 +66,8 @@ def work_family(text: str, work: ToolKit) -> ToolFamily:
 
 def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) -> list[Tool]:
     """Return a route's tools. Plugins and MCP servers may work on files or the web, so they go with both."""
-    on_the_web = (
-        [web.web_read]
-        if settings.of(CoderSettings).search_provider == "none"
-        else [web.web_read, web.web_search]
-    )
+    can_search = settings.of(CoderSettings).search_provider != "none"
+    on_the_web = [web.web_read, web.web_search] if can_search else [web.web_read]
     by_route = {None: [*_WORK, *on_the_web], "work_in_workspace": [*_WORK], "search_web": on_the_web}
     always = [remember, ask_user] if settings.of(MemorySettings).memory else [ask_user]
     return [*by_route[route], *foreign, *always] if route in by_route else []
@@ -116,9 +115,10 @@ def has_any(root: str, names: Container[str]) -> bool:
 class ReportingToolbox(Toolbox):
     """This toolbox tells the person of each call, except those of pane tools, which do so themselves."""
 
-    def __init__(self, context: ToolContext) -> None:
-        super().__init__(context.request.caller, {ToolContext: context}, context.list_panes)
+    def __init__(self, context: ToolContext, services: Services) -> None:
+        super().__init__(context.request.caller, context.list_panes)
         self._context = context
+        self._services = services
 
     def note_request(self, prompt: Prompt) -> None:
         self._context.conversation.seen.note_request(prompt)
@@ -126,12 +126,13 @@ class ReportingToolbox(Toolbox):
     async def run(self, step: ToolStep) -> str:
         is_whole_file = step.tool in (files.read_file, files.write_file)
         self._context.conversation.seen.note_call(step.arguments["path"] if is_whole_file else None)
+        call = partial(self._services.call, step.tool.function, self._context, **step.arguments)
         if step.tool in pane_tools.TOOLS:
-            return secret_guard.hide(self._context, await super().run(step))
+            return secret_guard.hide(self._context, await call())
         started = trio.current_time()
         self._context.remark = ""
         try:
-            result = await super().run(step)
+            result: str = await call()
         except ZerotuiError as error:
             if not isinstance(error, DeclinedError):  # which has been told of
                 self._tell(step, started, one_line(str(error)), is_ok=False)
@@ -142,4 +143,4 @@ class ReportingToolbox(Toolbox):
     def _tell(self, step: ToolStep, started: float, remark: str, *, is_ok: bool) -> None:
         text = ": ".join(filter(None, (step.summary, remark)))
         seconds = trio.current_time() - started
-        self._context.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))
+        self._context.request.report("step", text, tool=step.tool.name, ok=is_ok, seconds=round(seconds, 2))

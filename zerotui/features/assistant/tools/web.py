@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlencode, urljoin, urlsplit
 import trio
 from pydantic import Field
 
+from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.settings import CoderSettings
@@ -123,14 +124,11 @@ async def web_read(
     return contents(_site_of(url), text[start:end]) + more
 
 
-async def _search(context: ToolContext, query: str) -> Any:
-    settings = context.office.config.settings
-    provider = settings.of(CoderSettings).search_provider
-    address = checked_address(
-        settings.of(CoderSettings).search_url or _ADDRESSES.get(provider, ""), "search_url"
-    )
+async def _search(context: ToolContext, settings: CoderSettings, query: str) -> Any:
+    provider = settings.search_provider
+    address = checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
     host = urlsplit(address).netloc
-    key = checked_key(await trio.to_thread.run_sync(api_keys.key_for, context.office.mux.paths.keys, host))
+    key = checked_key(await trio.to_thread.run_sync(api_keys.key_for, context.paths.keys, host))
     if not key and provider in _ADDRESSES:
         raise ZerotuiError(f"Searching needs a key. The user can run `zerotui models key {host}`.")
     await _load_client()
@@ -150,14 +148,17 @@ async def _search(context: ToolContext, query: str) -> Any:
 
 @verb("web_search", Risk.READS, EVERYONE, section=None)
 async def web_search(
-    context: ToolContext, /, query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)]
+    context: ToolContext,
+    config: Config,
+    /,
+    query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)],
 ) -> str:
     """Search the web."""
     await _allow_secrets(context, f"search the web for {query}")
     try:
         results = [
             (each.get("title") or "", each["url"], each.get("content") or each.get("description") or "")
-            for each in (await _search(context, query))[:_RESULTS]
+            for each in (await _search(context, config.of(CoderSettings), query))[:_RESULTS]
         ]
     except (KeyError, TypeError, AttributeError):
         raise ZerotuiError(
