@@ -2,7 +2,11 @@
 
 import re
 import shutil
+import subprocess
+import sys
+from functools import partial
 from importlib import import_module
+from typing import Any, get_args, get_type_hints
 
 import pytest
 
@@ -29,6 +33,53 @@ def remove_with_dependents(features, name):
     for other in installed_features():
         if name in other.needs:
             remove_with_dependents(features, other.name)
+
+
+def add_the_worked_example(features):
+    page = (needs.ROOT / "docs" / "architecture.md").read_text()
+    (features / "bookmarks").mkdir()
+    (features / "bookmarks" / "__init__.py").touch()
+    for path, code in re.findall(r"(?s)```python\n# zerotui/features/(\S+)\n(.*?)```", page):
+        (features / path).write_text(code)
+
+
+def test_the_architecture_page_s_feature_works_from_its_folder_alone(home, features, attach):
+    home.shell("work")  # so that the table is added to a database that is in use
+    add_the_worked_example(features)
+    home.run("server", "restart")
+    assert "Folders to come back to" in home.run("--help")
+    for name in ("older", "newer"):
+        home.run("bookmark", "add", f"/{name}")
+    assert home.run("bookmark", "ls").split() == ["/newer", "/older"]
+    home.run("config", "set", "bookmarks_shown", "1")
+    assert "bookmarks_shown" in home.fails(2, "config", "set", "bookmarks_shown", "0")
+    home.run("server", "restart")
+    assert home.json("bookmark", "ls") == [{"folder": "/newer"}]
+    outer = attach()
+    outer.command("y")
+    outer.see("/newer")
+
+
+@pytest.mark.long
+def test_mypy_passes_that_feature_until_its_screen_misspells_a_key(features):
+    needs.module("mypy", "lint")
+    add_the_worked_example(features)
+    options = "--config-file", needs.ROOT / "pyproject.toml", "--cache-dir", features.parents[2] / "cache"
+    mypy = [sys.executable, "-m", "mypy", *options, "zerotui/features/bookmarks"]
+    check = partial(subprocess.run, mypy, cwd=features.parents[1], capture_output=True, text=True)
+    assert "Success" in check().stdout
+    screen = features / "bookmarks" / "ui.py"
+    screen.write_text(screen.read_text().replace('one_line(each["folder"])', 'one_line(each["foldr"])'))
+    assert 'has no key "foldr"' in check().stdout
+
+
+def test_no_verb_returns_untyped_data():
+    untyped = {Any, object, dict[str, Any], dict[str, object]}
+    for name, verb in every_verb().items():
+        kinds = [get_type_hints(verb.function)["return"]]
+        for kind in kinds:
+            assert kind not in untyped, name
+            kinds += get_args(kind)
 
 
 def test_the_server_runs_panes_and_a_ui_with_no_feature_s_code(home, features, attach, repo):

@@ -8,7 +8,8 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_na
 from zerotui.errors import RefusedError
 from zerotui.mux.service import Mux
 from zerotui.protocol.wire import InboxItem
-from zerotui.runtime.approvals import ApprovalRequested, Approvals
+from zerotui.runtime.approvals import Approvals
+from zerotui.runtime.schema import ApprovalRequested
 from zerotui.text.strings import abridge, one_line, shorten
 
 _SHOWN, _MAX_SUMMARY = 2000, 300

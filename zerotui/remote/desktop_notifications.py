@@ -5,8 +5,8 @@ from zerotui.agents.schema import StateChanged
 from zerotui.config.config_file import Config
 from zerotui.remote.events import HostEvent
 from zerotui.remote.service import Hosts
-from zerotui.runtime.approvals import ApprovalRequested
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.schema import ApprovalRequested
 
 
 async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> None:

@@ -9,28 +9,15 @@ from dataclasses import dataclass
 
 import trio
 
-from zerotui.protocol.events import Event, UiEvent
+from zerotui.protocol.events import Event
 from zerotui.runtime.bus import Bus, Signal
+from zerotui.runtime.schema import ApprovalRequested
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.strings import abridge
 
 log = logging.getLogger(__name__)
 
 MAX_QUESTION = 200_000  # characters. A longer one says how many it leaves out
-
-
-@dataclass(frozen=True)
-class ApprovalRequested(UiEvent):
-    """This event is a request that now waits for a person's yes or no."""
-
-    id: str
-    topic: str  # what an answer applies to. Each topic is asked about once
-    pane: str | None
-    name: str
-    question: str
-    since: float
-    is_in_pane: bool = False  # its pane shows the question too
-    workspace: str = ""  # the name of the one that it comes from
 
 
 @dataclass(frozen=True)

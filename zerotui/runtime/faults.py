@@ -4,24 +4,16 @@ import errno
 import logging
 import time
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 
-from zerotui.protocol.events import UiEvent
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.schema import FaultFound
 
 log = logging.getLogger(__name__)
 
 _MAX_UNSEEN = 5
 _DISK = "the disk"
 _HEALED_SECONDS = 6.0
-
-
-@dataclass(frozen=True)
-class FaultFound(UiEvent):
-    """This event tells of a new fault."""
-
-    message: str
 
 
 class Faults:

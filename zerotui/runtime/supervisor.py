@@ -6,20 +6,12 @@ from dataclasses import dataclass, field
 
 import trio
 
-from zerotui.protocol.events import LocalUiEvent
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.schema import TaskFailed
 
 log = logging.getLogger(__name__)
 
 FIRST_DELAY, LONGEST_DELAY = 0.1, 30.0
-
-
-@dataclass(frozen=True)
-class TaskFailed(LocalUiEvent):
-    """This event tells that a supervised task has raised an error."""
-
-    task: str
-    error: str
 
 
 @dataclass(eq=False)

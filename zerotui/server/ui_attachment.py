@@ -26,8 +26,9 @@ from zerotui.remote.events import HostEvent
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus, EventsDropped
 from zerotui.runtime.callers import Caller, Role
-from zerotui.runtime.faults import FaultFound, Faults
+from zerotui.runtime.faults import Faults
 from zerotui.runtime.features import installed_features
+from zerotui.runtime.schema import FaultFound
 from zerotui.server.verbs.settings import describe_config
 
 _FIRST_PANE = "z1"  # ids are never reused, so it is this home's first

@@ -16,8 +16,8 @@ from zerotui.mux.viewers import Viewers
 from zerotui.platform.shells import quoted_for_powershell
 from zerotui.protocol.events import Event
 from zerotui.protocol.wire import host_of
-from zerotui.runtime.approvals import ApprovalRequested
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.schema import ApprovalRequested
 from zerotui.text.pane_names import with_workspace
 from zerotui.text.strings import one_line, shorten
 
