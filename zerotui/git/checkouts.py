@@ -65,6 +65,10 @@ async def checkouts_of(git: Git) -> list[Checkout]:
     return found
 
 
+async def checkout_of(git: Git, branch: str) -> Checkout | None:
+    return next((each for each in await checkouts_of(git) if each.branch == branch), None)
+
+
 def checkout_at(folder: str, checkouts: Sequence[Checkout]) -> Checkout:
     if found := next((each for each in checkouts if each.folder == folder), None):
         return found

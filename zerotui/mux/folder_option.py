@@ -1,5 +1,6 @@
 """The option ``--in`` says which folder a verb is about."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from zerotui.config.trust import git_for
@@ -27,6 +28,16 @@ def folder_for(mux: Mux, viewers: Viewers, caller: Caller, given: str | None) ->
     return folder
 
 
-def git_in(mux: Mux, viewers: Viewers, caller: Caller, given: str | None, *, is_asked: bool = True) -> Git:
-    """Return git for the checkout around that folder. See :func:`git_for` for ``is_asked``."""
-    return git_for(mux.config, caller, folder_for(mux, viewers, caller, given), is_asked=is_asked)
+@dataclass(eq=False)
+class FolderFinder:
+    """This service works out which folder a verb is about, from its caller and what ``--in`` gives."""
+
+    _mux: Mux
+    _viewers: Viewers
+
+    def find(self, caller: Caller, given: str | None = None) -> str:
+        return folder_for(self._mux, self._viewers, caller, given)
+
+    def git(self, caller: Caller, given: str | None, *, is_asked: bool = True) -> Git:
+        """Return git for the checkout around that folder. See :func:`git_for` for ``is_asked``."""
+        return git_for(self._mux.config, caller, self.find(caller, given), is_asked=is_asked)

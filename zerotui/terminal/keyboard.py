@@ -1,21 +1,8 @@
 """Keys and pastes are encoded here as the program in a pane has asked to receive them."""
 
 from zerotui.errors import UsageError
-from zerotui.protocol.keys import (
-    ALT,
-    CONTROL_KEYS,
-    CTRL,
-    LETTER_KEYS,
-    LOCKS,
-    PRESS,
-    RELEASE,
-    SHIFT,
-    TILDE_KEYS,
-    Key,
-    character_key,
-    decode_key,
-    parse_key,
-)
+from zerotui.protocol import keys
+from zerotui.protocol.keys import ALT, CONTROL_KEYS, CTRL, LETTER_KEYS, LOCKS, SHIFT, TILDE_KEYS, Key
 from zerotui.terminal.modes import InputModes
 from zerotui.text.strings import to_bytes
 
@@ -40,12 +27,12 @@ def encode_typed(sequence: str, modes: InputModes) -> bytes:
     """Re-encode one sequence, or a run of text, from a viewer's terminal. The unknown passes as it is."""
     if sequence[:1] >= " " and sequence != "\x7f":
         if modes.kitty_flags & _ALL_KEYS and sequence.isascii():
-            return b"".join(encode_key(character_key(character), modes) for character in sequence)
+            return b"".join(encode_key(keys.character_key(character), modes) for character in sequence)
         return to_bytes(sequence)
     # ESC and a character may be Alt, or Esc typed just before it. Only the program can tell.
     if sequence[-1:] in _AMBIGUOUS or (len(sequence) == 2 and not modes.kitty_flags):
         return to_bytes(sequence)
-    key = decode_key(sequence)
+    key = keys.decode_key(sequence)
     return encode_key(key, modes) if key else to_bytes(sequence)
 
 
@@ -59,7 +46,7 @@ def encode_named(name: str, modes: InputModes) -> bytes:
             raise UsageError(
                 f"{name!r} is not hexadecimal. Give pairs of digits, as in hex:1b5b41."
             ) from None
-    return _RAW_NAMES.get(lower) or encode_key(parse_key(_SHORT_NAMES.get(lower, name)), modes)
+    return _RAW_NAMES.get(lower) or encode_key(keys.parse_key(_SHORT_NAMES.get(lower, name)), modes)
 
 
 def encode_paste(data: bytes, modes: InputModes) -> bytes:
@@ -71,7 +58,7 @@ def encode_paste(data: bytes, modes: InputModes) -> bytes:
 
 
 def encode_key(key: Key, modes: InputModes) -> bytes:
-    if key.event == RELEASE and not modes.kitty_flags & _EVENT_TYPES:
+    if key.event == keys.RELEASE and not modes.kitty_flags & _EVENT_TYPES:
         return b""
     if modes.kitty_flags & (_DISAMBIGUATE | _EVENT_TYPES | _ALL_KEYS):
         return to_bytes(_kitty(key, modes.kitty_flags))
@@ -84,12 +71,12 @@ def _kitty(key: Key, flags: int) -> str:
     if not flags & _ALL_KEYS:
         if key.is_modifier:
             return ""
-        if text and key.event != RELEASE:
+        if text and key.event != keys.RELEASE:
             return text
         if key.name in ("enter", "tab", "backspace") and not chord:  # so that ``reset`` can be typed
-            return "" if key.event == RELEASE else chr(CONTROL_KEYS[key.name])
+            return "" if key.event == keys.RELEASE else chr(CONTROL_KEYS[key.name])
 
-    event = f":{key.event}" if flags & _EVENT_TYPES and key.event != PRESS else ""
+    event = f":{key.event}" if flags & _EVENT_TYPES and key.event != keys.PRESS else ""
     state = f"{key.modifiers + 1}{event}" if key.modifiers or event else ""
     if key.name in LETTER_KEYS and key.name != "f3":  # CSI R would read as a cursor report
         return f"\x1b[{'1;' if state else ''}{state}{LETTER_KEYS[key.name]}"
@@ -99,7 +86,7 @@ def _kitty(key: Key, flags: int) -> str:
     if flags & _ALTERNATE_KEYS:
         shifted = key.character if key.character != key.name else ""
         codes = ":".join([codes, *(c and str(ord(c)) for c in (shifted, key.base))]).rstrip(":")
-    with_text = flags & _ASSOCIATED_TEXT and key.event != RELEASE
+    with_text = flags & _ASSOCIATED_TEXT and key.event != keys.RELEASE
     points = ":".join(str(ord(character)) for character in text) if with_text else ""
     return f"\x1b[{codes};{state};{points}".rstrip(";") + "u"
 

@@ -24,7 +24,7 @@ def remove(repo, branch, *, keep_branch=False, force=False):
         found = lifecycle.find(checkouts, branch, "")
         return await lifecycle.remove(git, found, checkouts, keep_branch=keep_branch, force=force)
 
-    return trio.run(work)
+    return trio.run(work)["branch_deleted"]
 
 
 def overlaps(repo):

@@ -1,4 +1,4 @@
-"""This module reads schedules and time zones. It is imported at its first use."""
+"""This module reads schedules and time zones."""
 
 import datetime
 import re
@@ -88,9 +88,10 @@ def zone_named(given: str | None, environment: Mapping[str, str]) -> str:
             return tzlocal.get_localzone_name() or "UTC"
         raise UsageError("This machine's time zone has no name. Give one with --tz, such as Europe/Paris.")
     known = {zone.lower(): zone for zone in zoneinfo.available_timezones()}
-    if zone := known.get(name.lower().replace(" ", "_")):
+    wanted = name.lower().replace(" ", "_")
+    if zone := known.get(wanted):
         return zone
-    cities = [zone for key, zone in known.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
+    cities = [zone for key, zone in known.items() if key.endswith(f"/{wanted}")]
     advice = suggestion(name, known.values()) if "/" in name else ""
     if cities:
         advice = f"Did you mean {cities[0]!r}?"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import trio
 
@@ -15,6 +15,7 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
+from zerotui.features.automations.schedule import Schedule, parse
 from zerotui.features.automations.schema import AutomationTried
 from zerotui.mux.service import Mux
 from zerotui.platform.deadlines import deadline
@@ -24,16 +25,12 @@ from zerotui.runtime.record_table import Record, RecordTable
 from zerotui.runtime.services import BackgroundService, ServerEnvironment
 from zerotui.runtime.store import Store, StoreError
 
-if TYPE_CHECKING:
-    from zerotui.features.automations.schedule import Schedule
-
 log = logging.getLogger(__name__)
 
 ASSISTANT = "AI"
 _RETRY_SECONDS = 2.0
-_CLOCK_SECONDS = deadline(
-    "clock_check", 30.0
-)  # timers stand still while the machine sleeps, so the clock is read this often
+# Timers stand still while the machine sleeps, so the clock is read this often.
+_CLOCK_SECONDS = deadline("clock_check", 30.0)
 _CORRECTION_SECONDS = 3 * 3600
 _TELL_AFTER_SECONDS = 30.0  # after a restart, panes take a while to come back
 
@@ -59,9 +56,7 @@ class Automation(Record):
     outcome: str = ""
 
     @property
-    def timing(self) -> "Schedule":
-        from zerotui.features.automations.schedule import parse
-
+    def timing(self) -> Schedule:
         return parse(self.schedule, self.zone)
 
     @property
@@ -180,11 +175,10 @@ class AutomationScheduler(BackgroundService):
         if any(each.sender == automation.sender for each in self._delivery.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
         if not automation.is_for_agent:
-            is_at_prompt = monitor.shell or not pane.record.is_shell
-            if not is_at_prompt:
+            if pane.record.is_shell and not monitor.shell:
                 raise ZerotuiError("it is busy with a command")
-            if hold := self._router.delay_for_line(monitor, automation.text):
-                raise ZerotuiError(f"it is busy: {hold.reason}")
+            if delay := self._router.delay_for_line(monitor, automation.text):
+                raise ZerotuiError(f"it is busy: {delay.reason}")
         return monitor
 
     async def _send(self, automation: Automation, monitor: PaneMonitor | None) -> bool:

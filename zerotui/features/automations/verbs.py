@@ -1,6 +1,7 @@
 """These verbs create, list, run, pause and remove automations."""
 
 import time
+from operator import itemgetter
 from typing import Annotated, Literal
 
 import trio
@@ -9,24 +10,16 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.verbs.messages import Text
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.automations import schema
+from zerotui.features.automations.schedule import parse, zone_named
 from zerotui.features.automations.schema import AutomationRow
 from zerotui.features.automations.service import ASSISTANT, Automation, AutomationScheduler
 from zerotui.mux.dock_feed import MAX_CHAT_TEXT
-from zerotui.mux.folder_option import folder_for
+from zerotui.mux.folder_option import FolderFinder
 from zerotui.mux.pane_tree import checked_name
 from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
-from zerotui.text.strings import (
-    duration,
-    one_line,
-    replace_surrogates,
-    seconds_in,
-    shorten,
-    table,
-    without_controls,
-)
+from zerotui.text import strings
 
 AutomationId = Annotated[str, Arg("An automation's id or name.", Ref("ID"), complete="automation ls")]
 
@@ -34,7 +27,7 @@ SECTION = "Workbench"
 MAX_AUTOMATIONS = 200
 
 
-def _describe(timer: AutomationScheduler, automation: Automation) -> AutomationRow:
+def _describe(scheduler: AutomationScheduler, automation: Automation) -> AutomationRow:
     timing = automation.timing
     state: Literal["due", "scheduled"] = "due" if automation.due <= time.time() else "scheduled"
     return {
@@ -46,7 +39,9 @@ def _describe(timer: AutomationScheduler, automation: Automation) -> AutomationR
         "pane": automation.pane,
         "text": automation.text,
         "state": "paused" if automation.is_paused else state,
-        "reason": timer.waiting.get(automation, "") if state == "due" and not automation.is_paused else "",
+        "reason": scheduler.waiting.get(automation, "")
+        if state == "due" and not automation.is_paused
+        else "",
         "next": None if automation.is_paused else timing.show(automation.due),
         "seconds": None if automation.is_paused else round(automation.due - time.time(), 1),
         "last": timing.show(automation.fired) if automation.fired else None,
@@ -57,13 +52,22 @@ def _describe(timer: AutomationScheduler, automation: Automation) -> AutomationR
 
 def _when(automation: AutomationRow) -> str:
     if automation["state"] == "scheduled" and automation["next"]:
-        return f"{automation['next'][:16].replace('T', ' ')} (in {duration(automation['seconds'] or 0)})"
+        return (
+            f"{automation['next'][:16].replace('T', ' ')} (in {strings.duration(automation['seconds'] or 0)})"
+        )
     return ": ".join(filter(None, (automation["state"], automation["reason"])))
 
 
 def _show(found: list[AutomationRow]) -> str:
     rows = [
-        (each["id"], each["schedule"], each["zone"], _when(each), each["target"], shorten(each["name"], 40))
+        (
+            each["id"],
+            each["schedule"],
+            each["zone"],
+            _when(each),
+            each["target"],
+            strings.shorten(each["name"], 40),
+        )
         for each in found
     ]
     failures = [
@@ -71,22 +75,15 @@ def _show(found: list[AutomationRow]) -> str:
         for each in found
         if each["outcome"] not in ("", "sent")
     ]
-    return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
+    return "\n".join([strings.table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
 
 
-@verb(
-    schema.CREATE_AUTOMATION,
-    Risk.RUNS,
-    PEOPLE,
-    section=SECTION,
-    show=lambda made: made["id"],
-    result="own ids",
-)
+@verb(schema.CREATE_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, show=itemgetter("id"), result="own ids")
 async def create(
     mux: Mux,
-    viewers: Viewers,
-    pane_monitors: PaneMonitors,
-    timer: AutomationScheduler,
+    folders: FolderFinder,
+    monitors: PaneMonitors,
+    scheduler: AutomationScheduler,
     caller: Caller,
     /,
     schedule: Annotated[str, Arg("`every 30m`, `hourly`, `daily 09:00`, `weekdays 09:00` or cron.")],
@@ -100,93 +97,91 @@ async def create(
     name: Annotated[str | None, Opt("What to call it.", "NAME")] = None,
 ) -> AutomationRow:
     """Prompt a pane or the assistant on a schedule, and print the automation's id."""
-    from zerotui.features.automations.schedule import parse, zone_named
-
-    text = replace_surrogates(without_controls(text)).strip("\n")
+    text = strings.replace_surrogates(strings.without_controls(text)).strip("\n")
     if not text.strip() or len(text) > MAX_CHAT_TEXT:
         raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
-    if len(await timer.automations.all()) >= MAX_AUTOMATIONS:
+    if len(await scheduler.automations.all()) >= MAX_AUTOMATIONS:
         raise RefusedError(f"There are {MAX_AUTOMATIONS} automations, the limit. Remove some.")
     zone = await trio.to_thread.run_sync(zone_named, zone, caller.environment)
     now = time.time()
     automation = Automation(
-        name=checked_name(name) if name else shorten(one_line(text), 60),
-        schedule=one_line(" ".join(schedule.split())),
+        name=checked_name(name) if name else strings.shorten(strings.one_line(text), 60),
+        schedule=strings.one_line(" ".join(schedule.split())),
         zone=zone,
         text=text,
-        folder=folder_for(mux, viewers, caller, None),
+        folder=folders.find(caller),
         target=ASSISTANT,
         created=now,
         due=parse(schedule, zone).after(now, now),
     )
     if target.upper() != ASSISTANT:
-        monitor = await pane_monitors.find(target, caller)
+        monitor = await monitors.find(target, caller)
         pane = monitor.pane
         automation.pane = pane.id
         automation.is_for_agent = bool(monitor.agent or pane.record.agent or pane.record.last_agent)
         automation.target = f"{mux.tree.tab_of(pane).workspace.name}/{pane.name}"
-    timer.environments[automation] = caller.environment
-    await timer.automations.add(automation)
-    timer.reconsider()
-    return _describe(timer, automation)
+    scheduler.environments[automation] = caller.environment
+    await scheduler.automations.add(automation)
+    scheduler.reconsider()
+    return _describe(scheduler, automation)
 
 
 @verb(schema.LIST_AUTOMATIONS, Risk.READS, EVERYONE, section=SECTION, show=_show, result="own ids")
-async def ls(timer: AutomationScheduler, /) -> list[AutomationRow]:
+async def ls(scheduler: AutomationScheduler, /) -> list[AutomationRow]:
     """List the automations, with each one's next time in its own zone."""
-    return [_describe(timer, each) for each in await timer.automations.all()]
+    return [_describe(scheduler, each) for each in await scheduler.automations.all()]
 
 
 @verb("automation due", Risk.READS, EVERYONE, section=SECTION, show=_show, result="own ids")
 async def due(
-    timer: AutomationScheduler,
+    scheduler: AutomationScheduler,
     /,
     within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s",
 ) -> list[AutomationRow]:
     """List the automations that are due and have yet to fire, soonest first."""
-    if (seconds := seconds_in(within)) is None:
+    if (seconds := strings.seconds_in(within)) is None:
         raise UsageError(f"--within takes a length of time such as 30m or 2d, not {within!r}.")
-    in_order = sorted(await timer.automations.all(), key=lambda each: each.due)
+    in_order = sorted(await scheduler.automations.all(), key=lambda each: each.due)
     until = time.time() + seconds
-    return [_describe(timer, each) for each in in_order if each.due <= until and not each.is_paused]
+    return [_describe(scheduler, each) for each in in_order if each.due <= until and not each.is_paused]
 
 
 @verb(schema.RUN_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, result="own ids")
-async def run(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
+async def run(scheduler: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Fire an automation now. Its schedule stays as it is."""
-    automation = await timer.automations.find(name)
-    await timer.fire_now(automation)
-    return _describe(timer, automation)
+    automation = await scheduler.automations.find(name)
+    await scheduler.fire_now(automation)
+    return _describe(scheduler, automation)
 
 
-async def _set_paused(timer: AutomationScheduler, name: str, *, is_paused: bool) -> AutomationRow:
-    automation = await timer.automations.find(name)
+async def _set_paused(scheduler: AutomationScheduler, name: str, *, is_paused: bool) -> AutomationRow:
+    automation = await scheduler.automations.find(name)
     if automation.is_paused and not is_paused:
         automation.due = automation.timing.after(time.time(), automation.created)
     automation.is_paused = is_paused
-    timer.reconsider()
-    await timer.automations.save(automation)
-    return _describe(timer, automation)
+    scheduler.reconsider()
+    await scheduler.automations.save(automation)
+    return _describe(scheduler, automation)
 
 
 @verb(schema.PAUSE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
-async def pause(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
+async def pause(scheduler: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Keep an automation from firing."""
-    return await _set_paused(timer, name, is_paused=True)
+    return await _set_paused(scheduler, name, is_paused=True)
 
 
 @verb(schema.RESUME_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
-async def resume(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
+async def resume(scheduler: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Let a paused automation fire again, from its next time on."""
-    return await _set_paused(timer, name, is_paused=False)
+    return await _set_paused(scheduler, name, is_paused=False)
 
 
 @verb(schema.REMOVE_AUTOMATION, Risk.WRITES, PEOPLE, section=SECTION, result="own ids")
-async def remove(timer: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
+async def remove(scheduler: AutomationScheduler, /, name: AutomationId) -> AutomationRow:
     """Remove an automation."""
-    automation = await timer.automations.find(name)
-    description = _describe(timer, automation)
-    await timer.automations.remove(automation)
-    timer.environments.pop(automation, None)
-    timer.reconsider()
+    automation = await scheduler.automations.find(name)
+    description = _describe(scheduler, automation)
+    await scheduler.automations.remove(automation)
+    scheduler.environments.pop(automation, None)
+    scheduler.reconsider()
     return description

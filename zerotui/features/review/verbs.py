@@ -18,22 +18,13 @@ from zerotui.features.review import schema
 from zerotui.features.review.comments import ReviewComment, ReviewComments
 from zerotui.features.review.diffs import compare
 from zerotui.git.commands import Git, GitError
-from zerotui.mux.folder_option import FolderOption, folder_for, git_in
+from zerotui.mux.folder_option import FolderFinder, FolderOption
 from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import is_within
 from zerotui.remote.recipients.service import Recipients
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
-from zerotui.text.strings import (
-    count,
-    listing,
-    one_line,
-    printable,
-    replace_surrogates,
-    table,
-    without_controls,
-)
+from zerotui.text import strings
 
 SECTION = "Workbench"
 
@@ -58,12 +49,14 @@ async def _updated_comments(
 
 def _show(review: schema.ReviewResult) -> str:
     if review["patch"]:
-        return "\n".join(map(printable, review["patch"].replace("\r\n", "\n").rstrip("\n").split("\n")))
+        return "\n".join(
+            map(strings.printable, review["patch"].replace("\r\n", "\n").rstrip("\n").split("\n"))
+        )
     files = [
         (
             file["status"],
             "binary" if file["binary"] else f"+{file['added']} -{file['removed']}",
-            " → ".join(printable(path) for path in (file["old_path"], file["path"]) if path),
+            " → ".join(strings.printable(path) for path in (file["old_path"], file["path"]) if path),
         )
         for file in review["files"]
     ]
@@ -71,18 +64,17 @@ def _show(review: schema.ReviewResult) -> str:
         (each["id"], line_comments.place_of(each), f"(sent) {each['text']}" if each["sent"] else each["text"])
         for each in review["comments"]
     ]
-    lines = [f"{count(len(files), 'file')} changed since {one_line(review['base'])}"]
+    lines = [f"{strings.count(len(files), 'file')} changed since {strings.one_line(review['base'])}"]
     if files:
-        lines.append(table(files))
+        lines.append(strings.table(files))
     if comments:
-        lines += ["", table(comments)]
+        lines += ["", strings.table(comments)]
     return "\n".join(lines)
 
 
 @verb(schema.REVIEW, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def review(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     comments: ReviewComments,
     caller: Caller,
     /,
@@ -91,7 +83,7 @@ async def review(
     folder: FolderOption = None,
 ) -> schema.ReviewResult:
     """List the changed files, untracked ones too, and the comments on them."""
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     async with compare(git, base) as comparison:
         changes = await comparison.changes()
         return {
@@ -105,8 +97,7 @@ async def review(
 
 @verb(schema.REVIEW_FILE, Risk.READS, EVERYONE, section=None)
 async def review_file(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     caller: Caller,
     /,
     paths: Annotated[list[str], Arg("Its path in the checkout, and its old one."), Field(min_length=1)],
@@ -114,12 +105,12 @@ async def review_file(
     folder: FolderOption = None,
 ) -> str:
     """Fetch one file's changes as a unified diff."""
-    async with compare(git_in(mux, viewers, caller, folder), base) as comparison:
+    async with compare(folders.git(caller, folder), base) as comparison:
         return await comparison.patch(*paths)
 
 
 def _checked_text(text: str) -> str:
-    text = replace_surrogates(without_controls(text)).strip()
+    text = strings.replace_surrogates(strings.without_controls(text)).strip()
     if not 0 < len(text) <= line_comments.MAX_TEXT:
         raise UsageError(f"A comment needs 1 to {line_comments.MAX_TEXT:,} characters.")
     return text
@@ -147,8 +138,7 @@ async def _old_lines(git: Git, base: str | None, path: str) -> list[str]:
 
 @verb(schema.ADD_COMMENT, Risk.WRITES, PEOPLE, section=SECTION, show=lambda comment: comment["id"])
 async def comment(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     comments: ReviewComments,
     caller: Caller,
     /,
@@ -162,7 +152,7 @@ async def comment(
     ] = None,
 ) -> schema.CommentRow:
     """Comment on a line, and print the comment's id."""
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     text = _checked_text(text)
     found = re.fullmatch(r"(.+):([0-9]{1,9})", place, re.DOTALL)
     path = _path_in(git, caller, found[1] if found else place)
@@ -177,7 +167,7 @@ async def comment(
             raise ZerotuiError(f"There is no file {path!r}. `zerotui review` lists the files.")
         if line > len(lines):
             raise ZerotuiError(
-                f"{one_line(path)} has {count(len(lines), 'line')}, so there is no line {line}."
+                f"{strings.one_line(path)} has {strings.count(len(lines), 'line')}, so there is no line {line}."
             )
         code = lines[line - 1] if line else ""
     made = ReviewComment(
@@ -216,13 +206,13 @@ def _only_agent(monitors: list[PaneMonitor]) -> PaneMonitor:
     if len(monitors) == 1:
         return monitors[0]
     if monitors:
-        names = listing([f"{each.pane.name} ({each.pane.id})" for each in monitors], 12)
+        names = strings.listing([f"{each.pane.name} ({each.pane.id})" for each in monitors], 12)
         raise UsageError(f"Several agents work here. Name one: {names}.")
     raise ZerotuiError("No agent is open in this workspace. Start one, or name one that is elsewhere.")
 
 
 def _show_sent(sent: schema.SentComments) -> str:
-    what = f"{count(sent['comments'], 'comment')} {sent['status']}"
+    what = f"{strings.count(sent['comments'], 'comment')} {sent['status']}"
     reason = sent.get("reason")
     return f"{what} for {sent['name']}: {reason}" if reason else f"{what} to {sent['name']}"
 
@@ -230,7 +220,7 @@ def _show_sent(sent: schema.SentComments) -> str:
 @verb(schema.SEND_COMMENTS, Risk.RUNS, PEOPLE, section=SECTION, show=_show_sent, runs="here")
 async def send(
     mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     pane_monitors: PaneMonitors,
     recipients: Recipients,
     comments: ReviewComments,
@@ -247,7 +237,7 @@ async def send(
     folder: FolderOption = None,
 ) -> schema.SentComments:
     """Give an agent the new comments as one instruction, with file and line."""
-    place = folder_for(mux, viewers, caller, folder)
+    place = folders.find(caller, folder)
     git = git_for(mux.config, caller, place, is_asked=True)
     async with compare(git, None) as comparison:
         everything = await _updated_comments(comments, git, await comparison.changes())

@@ -15,11 +15,10 @@ from zerotui.agents.workspace_agents import agents_in, usual_agent
 from zerotui.config.trust import git_for
 from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
-from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteTarget
+from zerotui.features.task_graphs.remote_attempt import RemoteTarget
 from zerotui.features.worktrees import lifecycle
 from zerotui.features.worktrees.settings import WorktreeSettings
-from zerotui.features.worktrees.verbs import open_workspace
-from zerotui.git.checkouts import checkouts_of
+from zerotui.git.checkouts import checkout_of
 from zerotui.git.commands import Git
 from zerotui.mux.pane_tree import unique_name
 from zerotui.mux.service import Mux
@@ -45,7 +44,6 @@ class AgentAssigner:
     _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
 
     def _local_targets(self, task: GraphTask) -> list[str]:
-        """Return the task's targets on this host."""
         return [target for target in self._all_targets(task) if not self._hosts.split(target)]
 
     def _all_targets(self, task: GraphTask) -> list[str]:
@@ -121,34 +119,29 @@ class AgentAssigner:
                 f"No agent is open in {self._graph.folder}. Start one, or name a pane or CLI with --agent."
             )
 
-    async def find(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | FreeRemoteAgent | str:
-        """Return an agent that is free just now, or else why there is none."""
+    async def assign(self, task: GraphTask, taken: Container[str]) -> None:
+        """Queue the task for an agent that is free just now, or else note on it why there is none."""
         reasons = []
         for target in self._hosts_to_try(task):
-            if target is None:
-                found: PaneMonitor | FreeRemoteAgent | list[str] | str = await self._find_here(task, taken)
-            else:
-                found = target.free_agent(taken, starts_its_own=task.worktree is not None)
-            if isinstance(found, PaneMonitor | FreeRemoteAgent):
-                return found
-            reasons += [found] if isinstance(found, str) else found
-        return f"waits for {listing(reasons) or 'an agent to be started'}"
+            reasons += target.assign(task, taken) if target else await self._assign_here(task, taken)
+            if task.stage == "queued":
+                return
+        task.reason = f"waits for {listing(reasons) or 'an agent to be started'}"
 
     def _hosts_to_try(self, task: GraphTask) -> list[RemoteTarget | None]:
         """Return the hosts on which to look for an agent.
 
         None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns.
         """
-        remote = self._remote_targets(task)
-        targets: list[RemoteTarget | None] = (
-            [None, *remote] if self._local_targets(task) or not remote else [*remote]
-        )
+        targets: list[RemoteTarget | None] = [*self._remote_targets(task)]
+        if self._local_targets(task) or not targets:
+            targets.insert(0, None)
         if task.worktree is None:
             return targets
         turn = [each for each in self._graph.tasks if each.worktree is not None].index(task)
         return [targets[turn % len(targets)]]
 
-    async def _find_here(self, task: GraphTask, taken: Container[str]) -> PaneMonitor | list[str]:
+    async def _assign_here(self, task: GraphTask, taken: Container[str]) -> list[str]:
         folder = await self._folder_for(task)
         candidates = self._candidates(task, folder)
         if not candidates and (kind := self._kind_for(task)):
@@ -163,7 +156,8 @@ class AgentAssigner:
             if not reason:
                 own = self._mux.tree.tab_of(monitor.pane).workspace
                 task.folder = folder if own is self._mux.tree.workspace_around(folder) else own.folder
-                return monitor
+                task.queue_for(monitor.pane.id, monitor.pane.name)
+                return []
             reasons.append(f"{monitor.pane.name} ({reason})")
         return reasons
 
@@ -173,8 +167,8 @@ class AgentAssigner:
             return "it is starting" if pane.alive else "it is not running"
         if pane.id in taken or self._delivery.queues.get(pane.id):
             return "it has another task"
-        hold = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
-        return hold.reason if hold else ""
+        delay = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
+        return delay.reason if delay else ""
 
     async def _folder_for(self, task: GraphTask) -> str:
         if task.worktree is None:
@@ -184,10 +178,10 @@ class AgentAssigner:
         if not (task.folder and workspace and workspace.git and workspace.git["branch"] == task.worktree):
             task.worktree = task.worktree or self._branch_for(task)
             with trio.CancelScope(shield=True):
-                existing = (each for each in await checkouts_of(git) if each.branch == task.worktree)
+                existing = await checkout_of(git, task.worktree)
                 parent = self._mux.config.of(WorktreeSettings).worktree_folder
-                checkout = next(existing, None) or await lifecycle.add(git, task.worktree, None, parent)
-                await open_workspace(self._mux, git, checkout)
+                checkout = existing or await lifecycle.add(git, task.worktree, None, parent)
+                await lifecycle.open_workspace(self._mux, git, checkout)
             same = trio.Path(checkout.folder) / trio.Path(self._graph.folder).relative_to(git.folder)
             task.folder = str(same) if await same.is_dir() else checkout.folder
         return task.folder

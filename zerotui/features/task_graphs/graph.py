@@ -2,18 +2,15 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-from typing_extensions import TypedDict
-
+from zerotui.features.task_graphs.schema import TaskStage
 from zerotui.runtime.record_table import Record
 from zerotui.text.strings import abridge
 
 MAX_REPLY = 50_000
 MAX_PASSED_ON = 200_000  # characters of replies in one prompt
 
-# Each is stored before what it names begins. From "sending" on, a task is never sent again by itself.
-TaskStage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
 UNDER_WAY = ("queued", "sending", "running", "checking")
 
 
@@ -25,18 +22,6 @@ class RemoteAssignment:
     ticket: str
     workspace: str
     agent: str
-
-
-class RemoteTaskReport(TypedDict):
-    """A report says how a task stands on the host that runs it."""
-
-    stage: TaskStage
-    reason: str
-    pane: str | None
-    pane_name: str
-    folder: str
-    seconds: float | None  # since it went in. Two hosts' clocks may differ
-    reply: str | None
 
 
 @dataclass(eq=False)
@@ -61,7 +46,7 @@ class GraphTask:
     blocked_seconds: float = 0
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
-    errand: RemoteAssignment | None = None
+    errand: RemoteAssignment | None = None  # stored under this name
 
     @property
     def state(self) -> str:
@@ -81,6 +66,12 @@ class GraphTask:
     def move_to(self, stage: TaskStage, reason: str = "") -> None:
         self.stage = stage
         self.reason = reason
+
+    def queue_for(self, pane: str, name: str, errand: RemoteAssignment | None = None) -> None:
+        self.move_to("queued")
+        self.pane = pane
+        self.pane_name = name
+        self.errand = errand
 
     def reset(self) -> None:
         self.move_to("pending")

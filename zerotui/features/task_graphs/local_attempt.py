@@ -1,7 +1,7 @@
 """This module runs a task on this host."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 import trio
@@ -14,12 +14,13 @@ from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import ZerotuiError
-from zerotui.features.task_graphs.check_command import run_check
-from zerotui.features.task_graphs.graph import MAX_REPLY, GraphTask, TaskGraph, TaskStage
-from zerotui.platform import expiry_clock
+from zerotui.features.task_graphs.graph import MAX_REPLY, GraphTask, TaskGraph
+from zerotui.features.task_graphs.schema import TaskStage
+from zerotui.platform import expiry_clock, shells, subprocesses
 from zerotui.runtime.callers import Caller
-from zerotui.text.strings import abridge, duration
+from zerotui.text.strings import abridge, duration, without_controls
 
+_KEPT_BYTES = 2000  # of a check's output
 _SIGN_SECONDS = 5.0
 _POLL_SECONDS = 0.2
 _DRAFT_SECONDS = 1.0  # for which text must stay in the box before it counts as never entered
@@ -76,7 +77,7 @@ class LocalAttempt:
                 task.move_to("checking")
                 self._set_deadline()
                 await self._save(task)
-                await run_check(task.check, task.folder, self._caller.environment)
+                await _run_check(task.check, task.folder, self._caller.environment)
         except ZerotuiError as error:
             return "failed", str(error)
         return "done", ""
@@ -169,3 +170,22 @@ class LocalAttempt:
         if task.timeout and task.started and not task.blocked_at:
             left = task.started + task.blocked_seconds + task.timeout - self._clock()
             self._deadline_scope.deadline = max(trio.current_time() + left, self._grace_until)
+
+
+async def _run_check(command: str, folder: str, environment: Mapping[str, str]) -> None:
+    """Run a check, and raise with the end of its output unless it passes.
+
+    Cancelling ends it and what it has started.
+    """
+    output = bytearray()
+    argv = shells.shell_command(command, environment)
+
+    def keep_end(data: bytes) -> bool:
+        output[:] = (output + data)[-_KEPT_BYTES:]
+        return True
+
+    async with subprocesses.started(argv, folder, environment, ends_jobs=False) as process:
+        await subprocesses.follow(process, keep_end)
+    if process.returncode:
+        said = without_controls(output.decode(errors="replace")).strip()
+        raise ZerotuiError(f"its check exited with status {process.returncode}\n{said}".strip())

@@ -10,14 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.task_graphs.graph import (
-    MAX_REPLY,
-    UNDER_WAY,
-    GraphTask,
-    RemoteAssignment,
-    RemoteTaskReport,
-    TaskGraph,
-)
+from zerotui.features.task_graphs.graph import MAX_REPLY, UNDER_WAY, GraphTask, RemoteAssignment, TaskGraph
+from zerotui.features.task_graphs.schema import RemoteTaskReport
 from zerotui.remote import sanitize
 from zerotui.remote.peer import Peer, UnreachableError
 from zerotui.remote.rpc_client import LinkLostError
@@ -25,15 +19,6 @@ from zerotui.remote.sanitize import SurveyRow
 from zerotui.remote.service import Hosts
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import abridge, listing, without_controls
-
-
-@dataclass(frozen=True)
-class FreeRemoteAgent:
-    """This agent on another host can take a task now."""
-
-    errand: RemoteAssignment
-    pane: str  # its id, or a stand-in until it has been started
-    name: str
 
 
 class RemoteTarget:
@@ -75,30 +60,30 @@ class RemoteTarget:
         if self.peer.has_survey and not (self._look_up()[1] or self._agent):
             raise ZerotuiError(f"No agent is open there. Name a CLI, as in {self.peer.name}:claude.")
 
-    def free_agent(self, taken: Container[str], *, starts_its_own: bool) -> FreeRemoteAgent | str:
-        """Return an agent that is free, or else why there is none."""
+    def assign(self, task: GraphTask, taken: Container[str]) -> list[str]:
+        """Queue the task for an agent that is free, or else return why there is none."""
         host = self.peer.name
         if self.peer.state != "up":
-            return f"{host} (it is unreachable)"
+            return [f"{host} (it is unreachable)"]
         self.check()
         workspace, panes = self._look_up()
-
-        def assign(agent: str, pane: str, name: str) -> FreeRemoteAgent:
-            return FreeRemoteAgent(
-                RemoteAssignment(host, secrets.token_hex(12), workspace, agent), pane, f"{host}:{name}"
-            )
-
-        if starts_its_own:
-            return assign(self._agent, "", self._agent)
-        if not panes:
-            placeholder = f"{host}:{workspace}/{self._agent}"
-            if placeholder in taken:
-                return f"{placeholder} (it is starting)"
-            return assign(self._agent, placeholder, self._agent)
-        for pane in panes:
-            if pane["state"] in ("idle", "done", "error") and not (pane["queued"] or pane["id"] in taken):
-                return assign(pane["id"].partition(":")[2], pane["id"], pane["name"])
-        return ", ".join(f"{host}:{pane['name']} (it is not free)" for pane in panes)
+        at_rest = (each for each in panes if each["state"] in ("idle", "done", "error"))
+        agent = name = self._agent
+        if task.worktree is not None:  # it starts an agent of its own
+            pane_id = ""
+        elif not panes:
+            pane_id = f"{host}:{workspace}/{agent}"  # a stand-in, until it has been started
+            if pane_id in taken:
+                return [f"{pane_id} (it is starting)"]
+        elif free := [each for each in at_rest if not each["queued"] and each["id"] not in taken]:
+            pane_id = free[0]["id"]
+            agent = pane_id.partition(":")[2]
+            name = free[0]["name"]
+        else:
+            return [", ".join(f"{host}:{each['name']} (it is not free)" for each in panes)]
+        errand = RemoteAssignment(host, secrets.token_hex(12), workspace, agent)
+        task.queue_for(pane_id, f"{host}:{name}", errand)
+        return []
 
 
 @dataclass(eq=False)

@@ -5,11 +5,10 @@ from typing import Annotated
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.task_graphs.graph import GraphTask, RemoteTaskReport, TaskGraph
+from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
+from zerotui.features.task_graphs.schema import RemoteTaskReport
 from zerotui.features.task_graphs.service import GraphRunner
-from zerotui.mux.folder_option import folder_for
-from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
+from zerotui.mux.folder_option import FolderFinder
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
 
@@ -22,8 +21,7 @@ async def _graph_with(runner: GraphRunner, ticket: str) -> TaskGraph | None:
 
 @verb("task-take", Risk.RUNS, PEOPLE, section=None, recorded=False, repeatable=True)
 async def take(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     runner: GraphRunner,
     caller: Caller,
     /,
@@ -43,7 +41,7 @@ async def take(
             graph = await _graph_with(runner, ticket)
             if graph is None:
                 task = GraphTask(key, prompt, agent=agent, worktree=worktree, check=check, timeout=limit)
-                folder = folder_for(mux, viewers, caller, workspace)
+                folder = folders.find(caller, workspace)
                 graph = TaskGraph(name=name, folder=folder, tasks=[task], ticket=ticket)
                 await runner.graphs.add(graph)
             if graph.state == "pending":

@@ -1,11 +1,16 @@
 """These are the results, calls and events of the task graph verbs."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from zerotui.diagrams.schema import GraphPicture
 from zerotui.protocol.calls import Call
 from zerotui.protocol.events import UiEvent
+
+# Each is stored before what it names begins. From "sending" on, a task is never sent again by itself.
+TaskStage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,18 @@ class GraphStatus(GraphRow):
     """A status is a graph's row with all its tasks."""
 
     tasks: list[TaskRow]
+
+
+class RemoteTaskReport(TypedDict):
+    """A report says how a task stands on the host that runs it."""
+
+    stage: TaskStage
+    reason: str
+    pane: str | None
+    pane_name: str
+    folder: str
+    seconds: float | None  # since it went in. Two hosts' clocks may differ
+    reply: str | None
 
 
 CREATE_GRAPH = Call[GraphStatus]("orchestrate create")

@@ -1,6 +1,7 @@
 """This service stores the task graphs and runs them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +16,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.agent_assignment import AgentAssigner
 from zerotui.features.task_graphs.graph import GraphTask, RemoteAssignment, TaskGraph
 from zerotui.features.task_graphs.local_attempt import LocalAttempt
-from zerotui.features.task_graphs.remote_attempt import FreeRemoteAgent, RemoteAttempt, drop_remote_task
+from zerotui.features.task_graphs.remote_attempt import RemoteAttempt, drop_remote_task
 from zerotui.features.task_graphs.schema import GraphChanged
 from zerotui.mux import rerun_variables
 from zerotui.mux.service import Mux
@@ -149,22 +150,19 @@ class GraphRunner(BackgroundService):
         while graph.state in ("running", "stopping"):
             for task in graph.ready():
                 try:
-                    found = await assigner.find(task, self._taken_panes) if graph.is_running else ""
+                    if graph.is_running:
+                        await assigner.assign(task, self._taken_panes)
+                    else:
+                        task.reason = ""
                 except ZerotuiError as error:
                     task.move_to("failed", str(error))
                     await self._save(graph, task)
                     continue
-                if isinstance(found, str):
-                    task.reason = found
-                    self._announce(graph, task)
-                else:
-                    task.move_to("queued")
-                    if isinstance(found, FreeRemoteAgent):
-                        task.errand, task.pane, task.pane_name = found.errand, found.pane, found.name
-                    else:
-                        task.pane, task.pane_name = found.pane.id, found.pane.name
-                    self._taken_panes.add(task.pane)
+                if task.stage == "queued":
+                    self._taken_panes.add(task.pane or "")
                     nursery.start_soon(self._attempt, graph, task, caller)
+                else:
+                    self._announce(graph, task)
             if graph.is_running and graph.ready():
                 await trio.sleep(_POLL_SECONDS)
             elif graph.under_way():
@@ -192,12 +190,10 @@ class GraphRunner(BackgroundService):
         """
         skipped = graph.skip_after_failures()
         while True:
-            try:
+            with suppress(StoreError):
                 await self.graphs.save(graph)
-            except StoreError:
-                await trio.sleep(_RETRY_SECONDS)
-            else:
                 break
+            await trio.sleep(_RETRY_SECONDS)
         for each in (task, *skipped):
             self._announce(graph, each)
         self.changed.fire()  # another host follows each stage, even one that is no news to a person

@@ -1,6 +1,7 @@
 """These verbs create, run, show and remove task graphs."""
 
 import textwrap
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -10,13 +11,11 @@ from zerotui.agents.verbs.messages import time_limit
 from zerotui.diagrams.operations import DRAW_GRAPH
 from zerotui.diagrams.schema import GraphPicture
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.task_graphs import schema
+from zerotui.features.task_graphs import schema, task_file
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
 from zerotui.features.task_graphs.schema import GraphRow, GraphStatus, TaskRow
 from zerotui.features.task_graphs.service import GraphRunner
-from zerotui.mux.folder_option import FolderOption, folder_for
-from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
+from zerotui.mux.folder_option import FolderFinder, FolderOption
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import abridge, duration, listing, one_line, shorten, table, without_controls
@@ -84,17 +83,9 @@ def _show(graph: GraphStatus) -> str:
     return "\n".join([heading, table([("TASK", "STATE", "AGENT", "TIME", "AFTER", ""), *rows]), *checks])
 
 
-@verb(
-    schema.CREATE_GRAPH,
-    Risk.WRITES,
-    EVERYONE,
-    section=SECTION,
-    show=lambda graph: graph["id"],
-    result="own ids",
-)
+@verb(schema.CREATE_GRAPH, Risk.WRITES, EVERYONE, section=SECTION, show=itemgetter("id"), result="own ids")
 async def create(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     runner: GraphRunner,
     caller: Caller,
     /,
@@ -102,9 +93,7 @@ async def create(
     folder: FolderOption = None,
 ) -> GraphStatus:
     """Read a task graph, and print its id. Nothing runs yet."""
-    from zerotui.features.task_graphs import task_file
-
-    place = folder_for(mux, viewers, caller, folder)
+    place = folders.find(caller, folder)
     name, tasks = await trio.to_thread.run_sync(task_file.read, Path(caller.path(file)))
     graph = TaskGraph(name=name, folder=place, tasks=tasks)
     await runner.graphs.add(graph)

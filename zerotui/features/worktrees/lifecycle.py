@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.worktrees import trash
+from zerotui.features.worktrees.schema import RemovedWorktree
 from zerotui.features.worktrees.unsaved_work import unfinished_work
-from zerotui.git.checkouts import Checkout, base_key, base_of, checkouts_of
-from zerotui.git.commands import Git, GitError
-from zerotui.text.strings import count, suggestion
+from zerotui.git.checkouts import Checkout, base_key, base_of, checkout_of, checkouts_of
+from zerotui.git.commands import Git, GitError, checkout_around
+from zerotui.mux.pane_tree import MAX_NAME, Workspace
+from zerotui.mux.service import Mux
+from zerotui.protocol.wire import GitState
+from zerotui.text.strings import count, one_line, suggestion
 
 # Always the same, so that looking again leaves no more objects.
 _FIXED_IDENTITY = {
@@ -85,7 +89,7 @@ async def _check_out(git: Git, branch: str, *arguments: str) -> None:
     try:
         await git.output("worktree", "add", *arguments)
     except GitError as error:
-        if made := next((each for each in await checkouts_of(git) if each.branch == branch), None):
+        if made := await checkout_of(git, branch):
             remedy = f"Open it with `zerotui workspace add {made.folder}`."
             raise ZerotuiError(f"The worktree is made, but a hook failed: {error} {remedy}") from None
         raise
@@ -100,6 +104,23 @@ async def _check_out_guarded(git: Git, branch: str, *arguments: str) -> None:
     except GitError:
         await git.attempt("worktree", "remove", "--force", "--", folder)
         raise
+
+
+async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
+    """Open a worktree as a workspace. Its repository gets one too, for it to stand under."""
+    main = (await checkouts_of(git))[0]
+    parent = next((each for each in mux.tree.workspaces if checkout_around(each.folder) == main.folder), None)
+    parent = parent or (mux.workspace_for(main.folder) if main.is_there else None)
+    is_new = mux.tree.workspace_at(checkout.folder) is None
+    workspace = mux.workspace_for(checkout.folder)
+    if is_new:
+        # So that it appears in its place. The git status monitor takes over from here.
+        workspace.git = GitState(
+            branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
+        )
+        mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
+        mux.changed.fire()
+    return workspace
 
 
 def _folder_for(main: str, parent: str, branch: str) -> str:
@@ -135,7 +156,7 @@ async def _is_merged_in_effect(git: Git, head: str, base: str) -> bool:
     return bool(squashed and (await git.attempt("cherry", base, squashed) or "").startswith("-"))
 
 
-async def check_removal(
+async def _check_removal(
     git: Git, checkout: Checkout, checkouts: Sequence[Checkout], busy: Sequence[str], *, keep_branch: bool
 ) -> None:
     """Refuse, naming all that would be lost."""
@@ -164,9 +185,8 @@ async def remove(
     keep_branch: bool,
     force: bool,
     comments: str = "",
-    on_kept: Callable[[trash.TrashEntry], None] = lambda entry: None,
-) -> bool:
-    """Remove a worktree, and return whether its branch has gone too.
+) -> RemovedWorktree:
+    """Remove a worktree, and the branch that was made for it.
 
     ``busy`` describes what runs there. The review ``comments``, and what git does not track, go to the trash.
     """
@@ -177,22 +197,30 @@ async def remove(
             f"{checkout.label!r} is locked. Run `git worktree unlock {checkout.folder}` first."
         )
     if not force:
-        await check_removal(git, checkout, checkouts, busy, keep_branch=keep_branch)
+        await _check_removal(git, checkout, checkouts, busy, keep_branch=keep_branch)
     git = git.at(checkouts[0].folder)
-    branch = checkout.branch
     entry = await trash.keep(git, checkout, comments)
     try:
         # git's own check is weaker than ours, and would take what is now in the trash for a change.
         await git.output("worktree", "remove", "--force", "--", checkout.folder)
     except ZerotuiError as error:
         raise await trash.undo_keep(git, entry, str(error)) from None
-    if entry:
-        on_kept(entry)
     parent = os.path.dirname(checkout.folder)
     if parent.endswith(".worktrees"):
         with suppress(OSError):
             os.rmdir(parent)
-    if keep_branch or not branch or await git.attempt("config", base_key(branch)) is None:
+    return {
+        "folder": checkout.folder,
+        "branch": checkout.branch or None,
+        "head": checkout.head,
+        "branch_deleted": not keep_branch and await _delete_branch(git, checkout),
+        "trash": {**entry.describe(), "text": entry.notice()} if entry else None,
+    }
+
+
+async def _delete_branch(git: Git, checkout: Checkout) -> bool:
+    branch = checkout.branch
+    if not branch or await git.attempt("config", base_key(branch)) is None:
         return False
     # Only if it still is where it was judged.
     if await git.attempt("update-ref", "-d", f"refs/heads/{branch}", checkout.head) is None:

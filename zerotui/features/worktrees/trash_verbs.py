@@ -8,9 +8,7 @@ from zerotui.features.worktrees import trash
 from zerotui.features.worktrees.schema import RestoredFiles, TrashRow
 from zerotui.features.worktrees.verbs import SECTION
 from zerotui.git.checkouts import checkouts_of
-from zerotui.mux.folder_option import FolderOption, git_in
-from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
+from zerotui.mux.folder_option import FolderFinder, FolderOption
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import listing, printable, suggestion, table
@@ -34,9 +32,9 @@ def _show_list(found: list[TrashRow]) -> str:
 
 
 @verb("worktree trash", Risk.READS, PEOPLE, section=SECTION, show=_show_list)
-async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None) -> list[TrashRow]:
+async def ls(folders: FolderFinder, caller: Caller, /, folder: FolderOption = None) -> list[TrashRow]:
     """List what was kept of a repository's removed worktrees."""
-    git = git_in(mux, viewers, caller, folder, is_asked=False)
+    git = folders.git(caller, folder, is_asked=False)
     return [entry.describe() for entry in await trash.entries(git)]
 
 
@@ -53,8 +51,7 @@ def _shortfall(done: RestoredFiles) -> ZerotuiError | None:
 
 @verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_shortfall)
 async def restore(
-    mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     caller: Caller,
     /,
     name: Annotated[str, _ENTRY],
@@ -62,7 +59,7 @@ async def restore(
     folder: FolderOption = None,
 ) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     entry = _find(await trash.entries(git), name)
     target = caller.path(to) if to else entry.about.worktree
     if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
@@ -77,15 +74,10 @@ async def restore(
 
 @verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
 async def purge(
-    mux: Mux,
-    viewers: Viewers,
-    caller: Caller,
-    /,
-    names: Annotated[list[str], _ENTRY],
-    folder: FolderOption = None,
+    folders: FolderFinder, caller: Caller, /, names: Annotated[list[str], _ENTRY], folder: FolderOption = None
 ) -> None:
     """Delete what the trash has kept of these worktrees, for good."""
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     entries = await trash.entries(git)
     for entry in [_find(entries, name) for name in dict.fromkeys(names)]:
         await trash.delete(git, entry)

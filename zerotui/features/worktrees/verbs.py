@@ -13,18 +13,17 @@ from zerotui.agents.launch.launcher import SHELL, Launcher
 from zerotui.agents.workspace_agents import installed_agents, usual_agent
 from zerotui.errors import UsageError
 from zerotui.features.review.comments import ReviewComments, instruction
-from zerotui.features.worktrees import lifecycle, schema, trash
+from zerotui.features.worktrees import lifecycle, schema
 from zerotui.features.worktrees.running_processes import running_in
 from zerotui.features.worktrees.settings import WorktreeSettings
-from zerotui.git.checkouts import Checkout, OverlapFinder, checkouts_of, read_changes
-from zerotui.git.commands import Git, checkout_around
+from zerotui.git.checkouts import OverlapFinder, checkouts_of, read_changes
+from zerotui.git.commands import Git
 from zerotui.mux import program_launch
-from zerotui.mux.folder_option import FolderOption, folder_for, git_in
-from zerotui.mux.pane_tree import DEFAULT_SIZE, MAX_NAME, Workspace
+from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.pane_tree import DEFAULT_SIZE
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import is_within
-from zerotui.protocol.wire import GitState
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import StoreError
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
@@ -33,27 +32,11 @@ from zerotui.text.strings import listing, one_line, table
 SECTION = "Workbench"
 
 
-async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
-    """Open a worktree as a workspace. Its repository gets one too, for it to stand under."""
-    main = (await checkouts_of(git))[0]
-    parent = next((each for each in mux.tree.workspaces if checkout_around(each.folder) == main.folder), None)
-    parent = parent or (mux.workspace_for(main.folder) if main.is_there else None)
-    is_new = mux.tree.workspace_at(checkout.folder) is None
-    workspace = mux.workspace_for(checkout.folder)
-    if is_new:
-        # So that it appears in its place. The git status monitor takes over from here.
-        workspace.git = GitState(
-            branch=one_line(checkout.label), changed=0, overlaps=0, parent=parent.id if parent else None
-        )
-        mux.tree.name_workspace(workspace, one_line(checkout.label, MAX_NAME))
-        mux.changed.fire()
-    return workspace
-
-
 @verb(schema.ADD_WORKTREE, Risk.RUNS, EVERYONE, section=SECTION, show=lambda added: added["folder"])
 async def add(
     mux: Mux,
     viewers: Viewers,
+    folders: FolderFinder,
     monitors: PaneMonitors,
     router: MessageRouter,
     launcher: Launcher,
@@ -77,7 +60,7 @@ async def add(
 ) -> schema.AddedWorktree:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
     caller = caller.as_parent()
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     await launcher.reload()
     kind = agent or (None if command else usual_agent(mux, monitors, launcher, caller, git.folder))
     program = launcher.choose(caller.environment, kind, command or [])
@@ -91,7 +74,7 @@ async def add(
     with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
         parent = mux.config.of(WorktreeSettings).worktree_folder
         made = await lifecycle.add(git, branch, start, parent, path and caller.path(path))
-        workspace = await open_workspace(mux, git, made)
+        workspace = await lifecycle.open_workspace(mux, git, made)
         size = viewer.size if viewer else DEFAULT_SIZE
         pane = await mux.open(
             program, made.folder, caller.environment, place=made.folder, size=size, maker=caller.agent
@@ -107,10 +90,10 @@ async def add(
 
 @verb(schema.LIST_WORKTREE_AGENTS, Risk.READS, PEOPLE, section=None)
 async def agents(
-    mux: Mux, viewers: Viewers, monitors: PaneMonitors, launcher: Launcher, caller: Caller, /
+    mux: Mux, folders: FolderFinder, monitors: PaneMonitors, launcher: Launcher, caller: Caller, /
 ) -> list[str]:
     """List what could be started in a new worktree here, the likeliest first."""
-    git = Git.around(folder_for(mux, viewers, caller, None), caller.environment)
+    git = Git.around(folders.find(caller), caller.environment)
     await launcher.reload()
     return [*installed_agents(mux, monitors, launcher, caller, git.folder), SHELL]
 
@@ -131,11 +114,11 @@ def _show_list(found: list[schema.WorktreeRow]) -> str:
 
 @verb(schema.LIST_WORKTREES, Risk.READS, EVERYONE, section=SECTION, show=_show_list)
 async def ls(
-    mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None
+    mux: Mux, folders: FolderFinder, caller: Caller, /, folder: FolderOption = None
 ) -> list[schema.WorktreeRow]:
     """List a repository's worktrees, and the files that two of them have both changed."""
     # Not as asked for: completion calls this, and so does a screen that refreshes by itself.
-    git = git_in(mux, viewers, caller, folder, is_asked=False)
+    git = folders.git(caller, folder, is_asked=False)
     main, *others = await checkouts_of(git)
     checkouts = [each for each in (main, *others) if not each.is_bare]
     for checkout in checkouts:
@@ -178,7 +161,7 @@ def _show_removed(gone: schema.RemovedWorktree) -> str:
 @verb(schema.REMOVE_WORKTREE, Risk.WRITES, PEOPLE, section=SECTION, show=_show_removed)
 async def remove(
     mux: Mux,
-    viewers: Viewers,
+    folders: FolderFinder,
     comments: ReviewComments,
     caller: Caller,
     /,
@@ -191,7 +174,7 @@ async def remove(
 
     Files that git ignores go to the trash.
     """
-    git = git_in(mux, viewers, caller, folder)
+    git = folders.git(caller, folder)
     checkouts = await checkouts_of(git)
     checkout = lifecycle.find(checkouts, name, caller.path(name))
     inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
@@ -201,17 +184,10 @@ async def remove(
     with suppress(StoreError):
         its_comments = await comments.of(checkout.folder)
     unsent = [each for each in its_comments if not each.sent]
-    kept: list[trash.TrashEntry] = []
+    to_keep = instruction(unsent) if unsent else ""
     with trio.CancelScope(shield=True):  # the caller may be running in it
-        deleted = await lifecycle.remove(
-            git,
-            checkout,
-            checkouts,
-            busy,
-            keep_branch=keep_branch,
-            force=force,
-            comments=instruction(unsent) if unsent else "",
-            on_kept=kept.append,
+        removed = await lifecycle.remove(
+            git, checkout, checkouts, busy, keep_branch=keep_branch, force=force, comments=to_keep
         )
         with suppress(StoreError):
             for comment in its_comments:
@@ -219,10 +195,4 @@ async def remove(
         for workspace in inside:
             if workspace in mux.tree.workspaces:
                 await mux.remove_workspace(workspace)
-    return {
-        "folder": checkout.folder,
-        "branch": checkout.branch or None,
-        "head": checkout.head,
-        "branch_deleted": deleted,
-        "trash": {**kept[0].describe(), "text": kept[0].notice()} if kept else None,
-    }
+    return removed
