@@ -1,6 +1,8 @@
 """This module reports changes in many folders at once, with inotify.
 
-watchdog takes a thread for each folder, or else all that is below it, ``node_modules`` included.
+``zerotui.platform.file_watcher`` cannot do this job: watchdog takes a thread for each folder (8,000 cost
+170 MB), or else all that is below it, ``node_modules`` included. Nor can watchfiles do both jobs: it wakes
+20 times a second at rest, cannot add a folder to a running watcher, and fails on a name that is not UTF-8.
 """
 
 import os
@@ -21,8 +23,8 @@ class FolderWatcher:
     """
 
     def __init__(self) -> None:
-        self._folders: dict[int, str] = {}
-        self._numbers: dict[str, int] = {}
+        self._by_number: dict[int, str] = {}
+        self.folders: dict[str, int] = {}  # those that are watched, with inotify's number for each
         self._inotify = None
         if sys.platform == "linux":
             from inotify_simple import INotify, flags
@@ -37,24 +39,20 @@ class FolderWatcher:
         if self._inotify:
             self._inotify.close()
 
-    @property
-    def folders(self) -> set[str]:
-        return set(self._numbers)
-
     async def watch_only(self, folders: Iterable[str]) -> bool:
         """Watch these folders and no others, and return whether that worked for all that exist."""
         wanted = set(folders)
         if self._inotify is None:
             return not wanted
-        for folder in self._numbers.keys() - wanted:
-            self._forget(self._numbers[folder])
-        for count, folder in enumerate(sorted(wanted - self._numbers.keys(), key=len), 1):
-            if len(self._numbers) >= MAX_FOLDERS:
+        for folder in self.folders.keys() - wanted:
+            self._forget(self.folders[folder])
+        for count, folder in enumerate(sorted(wanted - self.folders.keys(), key=len), 1):
+            if len(self.folders) >= MAX_FOLDERS:
                 return False
             try:
                 number = self._inotify.add_watch(folder, self._mask)
-                self._numbers[folder] = number
-                self._folders[number] = folder
+                self.folders[folder] = number
+                self._by_number[number] = folder
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 pass
             except OSError:
@@ -64,7 +62,7 @@ class FolderWatcher:
         return True
 
     def _forget(self, number: int) -> None:
-        self._numbers.pop(self._folders.pop(number, ""), None)
+        self.folders.pop(self._by_number.pop(number, ""), None)
         if self._inotify:
             with suppress(OSError):
                 self._inotify.rm_watch(number)
@@ -76,8 +74,8 @@ class FolderWatcher:
             for count, (number, mask, _, name) in enumerate(self._inotify.read(timeout=0), 1):
                 if number < 0:
                     changed(None)
-                elif number in self._folders:
-                    changed(os.path.join(self._folders[number], name))
+                elif number in self._by_number:
+                    changed(os.path.join(self._by_number[number], name))
                 if mask & self._gone:
                     self._forget(number)
                 if count % 200 == 0:

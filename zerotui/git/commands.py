@@ -80,10 +80,6 @@ def repository_of(worktree: str) -> str | None:
     return None
 
 
-def _trusts_nothing(folder: str) -> bool:
-    return False
-
-
 @dataclass(frozen=True)
 class Git:
     """This object runs git commands in one folder."""
@@ -91,7 +87,7 @@ class Git:
     folder: str
     environment: Mapping[str, str]
     index: str = ""  # a file to use in place of the real one
-    trusts: Callable[[str], bool] = _trusts_nothing
+    trusts: Callable[[str], bool] = lambda folder: False
     is_asked: bool = False  # a person has asked for this, so it runs as plain git would
 
     @classmethod
@@ -143,9 +139,8 @@ class Git:
             return None
 
     async def commit(self, name: str) -> str | None:
-        return await self.attempt(
-            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
-        )
+        revision = f"{name}^{{commit}}"
+        return await self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
 
 async def _overrides(folder: str, environment: dict[str, str], index: dict[str, str]) -> dict[str, str]:
@@ -156,7 +151,8 @@ async def _overrides(folder: str, environment: dict[str, str], index: dict[str, 
         variables = environment | variables
         listed = await _run(place, ("config", "--list", "--includes", "--show-scope", "-z"), variables)
         fields = os.fsdecode(listed).split("\0")[:-1]
-        own, foreign = {}, []
+        own = {}
+        foreign = []
         for scope, entry in zip(fields[::2], fields[1::2], strict=True):
             key, _, value = entry.partition("\n")
             if scope in _OWN_SCOPES:

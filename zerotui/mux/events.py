@@ -35,17 +35,14 @@ class PaneExited(PaneEvent):
     exit_code: int | None
 
 
-@dataclass(frozen=True)
 class PaneRestarted(PaneEvent):
     """A pane whose program had ended has a new one."""
 
 
-@dataclass(frozen=True)
 class PaneClosed(PaneEvent):
     """A pane has left the layout."""
 
 
-@dataclass(frozen=True)
 class PaneRenamed(PaneEvent):
     """A pane has been given another name."""
 

@@ -103,13 +103,12 @@ class GitStatusMonitor:
         began = trio.current_time()
         self._is_due = False
         await self._refresh()
-        watched = watcher.folders
+        watched = set(watcher.folders)
         # A plain folder is watched too, for `git init`.
         wanted = {path for each in self._roots for path in (each.folder, os.path.join(each.folder, ".git"))}
-        is_complete = await watcher.watch_only(
-            wanted.union(*(status.folders for status in self._statuses.values()))
-        )
-        for folder in watcher.folders - watched:  # it may have changed before it was watched
+        wanted.update(*(status.folders for status in self._statuses.values()))
+        is_complete = await watcher.watch_only(wanted)
+        for folder in watcher.folders.keys() - watched:  # it may have changed before it was watched
             self._path_changed(os.path.join(folder, "HEAD"))
         rest = max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began))
         with trio.move_on_after(rest):
@@ -126,11 +125,8 @@ class GitStatusMonitor:
         roots = await trio.to_thread.run_sync(lambda: [checkout_around(each.folder) for each in workspaces])
         self._roots = dict(zip(workspaces, roots, strict=True))
         self._statuses = {root: status for root, status in self._statuses.items() if root in roots}
-        due = [
-            root
-            for root in dict.fromkeys(roots)
-            if root and (root in self._stale or root not in self._statuses)
-        ]
+        up_to_date = self._statuses.keys() - self._stale
+        due = [root for root in dict.fromkeys(roots) if root and root not in up_to_date]
         self._stale.clear()
         for root in due:
             try:
@@ -176,10 +172,8 @@ class GitStatusMonitor:
         if status is None:
             return None
         own = status.checkout
-        parents = [
-            each for each, other in self._roots.items() if other == status.main.folder and not own.is_main
-        ]
-        parent = min(parents, key=lambda each: len(each.folder), default=None)
+        parents = [each for each, other in self._roots.items() if other == status.main.folder]
+        parent = None if own.is_main else min(parents, key=lambda each: len(each.folder), default=None)
         return GitState(
             branch=one_line(own.label),
             changed=len(own.changed),
@@ -195,9 +189,8 @@ class GitStatusMonitor:
             first, second = overlap.pair
             pair = frozenset((first.folder, second.folder))
             self._reported |= {(pair, file) for file in overlap.files}
-            if before is not None and (
-                files := [file for file in overlap.files if (pair, file) not in before]
-            ):
+            files = [file for file in overlap.files if before is not None and (pair, file) not in before]
+            if files:
                 self._bus.publish(OverlapFound((first.label, second.label), files[:_MAX_NAMED]))
 
 

@@ -258,22 +258,16 @@ def _records(data: bytes) -> Iterator[tuple[bytes, bytes]]:
             yield tag, data[end - length : end]
 
 
-def _feed(emulator: Emulator, chunks: Iterator[bytes]) -> None:
-    for first in chunks:
-        with suppress(Exception):  # go on as when it was first read, or no server could ever start
-            emulator.feed_all(chain([first], islice(chunks, _CHUNKS_AT_ONCE)))
-
-
 def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> RecoveredPane:
     has_draft = is_damaged = False
     unsent = b""
     for tag, group in groupby(records, key=itemgetter(0)):
         bodies = map(itemgetter(1), group)
-        if tag == _OUTPUT:
-            _feed(emulator, bodies)
-            continue
         for body in bodies:
-            if tag == _RESIZE and len(body) == _SIZE.size and min(_SIZE.unpack(body)) > 0:
+            if tag == _OUTPUT:
+                with suppress(Exception):  # go on as when it was first read, or no server could ever start
+                    emulator.feed_all(chain([body], islice(bodies, _CHUNKS_AT_ONCE)))
+            elif tag == _RESIZE and len(body) == _SIZE.size and min(_SIZE.unpack(body)) > 0:
                 emulator.resize(*_SIZE.unpack(body))
             elif tag == _DRAFT:
                 has_draft = any(body)

@@ -53,7 +53,7 @@ class Workspace:
     name: str
     folder: str
     tabs: list[Tab] = field(default_factory=list)
-    git: GitState | None = None  # kept up to date by the worktrees feature
+    git: GitState | None = None  # kept up to date by the git status monitor
 
     @property
     def pane_ids(self) -> list[str]:
@@ -104,9 +104,8 @@ class PaneTree:
         return workspace
 
     def name_workspace(self, workspace: Workspace, name: str) -> None:
-        workspace.name = unique_name(
-            name, (other.name for other in self.workspaces if other is not workspace)
-        )
+        taken = (other.name for other in self.workspaces if other is not workspace)
+        workspace.name = unique_name(name, taken)
 
     def find_workspace(self, given: str, folder: str) -> Workspace:
         """Find a workspace by name, or else by the folder that the words resolve to."""

@@ -107,9 +107,9 @@ class Relauncher:
         folder = plan.folder
         note = "restored" if pane.is_paused else "started again"
         # Any program but a shell could do harm in another folder.
-        if plan.is_shell and (nearest := _nearest_folder(folder)) != folder:
+        if plan.is_shell and not os.path.isdir(folder):  # noqa: ASYNC240
             note = f"{note}, but {one_line(folder)} is gone"
-            folder = nearest
+            folder = next(filter(os.path.isdir, map(str, Path(folder).parents)), os.sep)
 
         old, pane.pty = pane.pty, NoPty(pane.pty.environment)
         await old.close(end_processes=False)
@@ -139,10 +139,6 @@ class Relauncher:
                     f"The agent in {pane.name!r} did not resume, and its pane shows why. "
                     "Run the command there again, or zerotui will at its next restore."
                 )
-
-
-def _nearest_folder(folder: str) -> str:
-    return next(filter(os.path.isdir, (folder, *map(str, Path(folder).parents))), os.sep)
 
 
 async def _await_prompt(pane: Pane) -> None:

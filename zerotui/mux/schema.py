@@ -92,7 +92,6 @@ class PaneEvent(Event):
     name: str
 
 
-@dataclass(frozen=True)
 class BellRang(PaneEvent, UiEvent):
     """A pane's program has rung the bell."""
 

@@ -43,30 +43,24 @@ class SplitPlace:
         return layout.substitute(root, {self.pane.id: layout.Split(self.side_by_side, self.pane.id, new)})
 
 
+@dataclass(eq=False)
 class Mux:
     """The multiplexer owns the panes: their programs, their journals and their places in tabs."""
 
-    def __init__(
-        self,
-        backend: PtyBackend,
-        supervisor: Supervisor,
-        bus: Bus,
-        faults: Faults,
-        config: Config,
-        paths: Paths,
-    ) -> None:
+    pty_backend: PtyBackend
+    config: Config
+    paths: Paths
+    _supervisor: Supervisor
+    _bus: Bus
+    _faults: Faults
+
+    def __post_init__(self) -> None:
         self.tree = PaneTree()
-        self.pty_backend = backend
-        self.config = config
-        self.paths = paths
         self.pacer = Pacer()
         self.grace = ExitGrace()
         self.departed: dict[str, EndedShell] = {}
-        self.ssh_agent = SshAgentLink(paths.ssh_agent)
+        self.ssh_agent = SshAgentLink(self.paths.ssh_agent)
         self.changed = Signal(self._report_listener)  # at every change but screen contents
-        self._supervisor = supervisor
-        self._bus = bus
-        self._faults = faults
         self._tasks: dict[str, Task] = {}
         self._colors = ("#ffffff", "#000000")
 
@@ -157,9 +151,8 @@ class Mux:
         environment = program_launch.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
         environment |= self.ssh_agent.in_place_of(inherited)
         environment |= {**program.environment, process_marks.VARIABLE: str(mark)}
-        argv = program_launch.resolve(
-            [program.argv[0], *program.flags, *program.argv[1:]], folder, environment
-        )
+        command = [program.argv[0], *program.flags, *program.argv[1:]]
+        argv = program_launch.resolve(command, folder, environment)
         return await self.pty_backend.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
 
     def journal_of(self, pane_id: str) -> PaneJournal:

@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Protocol
 
 import trio
@@ -40,23 +41,19 @@ class OtherHosts(Protocol):
     def show_this_host(self) -> None: ...
 
 
+@dataclass(eq=False)
 class Viewer:
     """A viewer keeps one UI's focus, and sends it the state and the frames that it lacks."""
 
-    def __init__(
-        self,
-        tree: PaneTree,
-        channel: ViewerSink,
-        caller: Caller,
-        size: layout.Size,
-        inbox: Callable[[], list[InboxItem]],
-        window: int = 1,
-    ) -> None:
-        """Make a viewer that sends no frame while ``window`` rows are unacknowledged."""
-        self.environment = caller.environment
-        self._pid = caller.pid
-        self.channel = channel
-        self.size = size
+    tree: PaneTree
+    channel: ViewerSink
+    caller: Caller
+    size: layout.Size
+    inbox: Callable[[], list[InboxItem]]
+    window: int = 1  # it sends no frame while so many rows are unacknowledged
+
+    def __post_init__(self) -> None:
+        self.environment = self.caller.environment
         self.colors: tuple[str, str] | None = None
         self.has_outer_focus = True
         self.is_in_ai_mode = False
@@ -65,13 +62,10 @@ class Viewer:
         self.workspace: Workspace | None = None
         self.tab: Tab | None = None
         self.pane: Pane | None = None
-        self.recent = tree.recent[:]
-        self._tree = tree
-        self._inbox = inbox
+        self.recent = self.tree.recent[:]
         self._trackers: dict[str, PaneTracker] = {}
         self._sent_state: State | None = None
         self._state_stale = self._frame_stale = True
-        self._window = window
         self._unacknowledged: deque[int] = deque()  # each frame's rows
         self._is_frozen = False
         self._sent_at = 0.0
@@ -80,7 +74,7 @@ class Viewer:
 
     def look_at(self, workspace: Workspace | None, pane: Pane | None = None) -> None:
         """Focus a pane, or else the one last used in the present tab or the workspace."""
-        tree = self._tree
+        tree = self.tree
         if workspace not in tree.workspaces:
             workspace = next(iter(tree.workspaces), None)
         if pane is None and workspace:
@@ -107,7 +101,7 @@ class Viewer:
         for hidden in self._trackers.keys() - set(visible):
             self._trackers.pop(hidden).pane.painters.discard(self.repaint)
         for shown in set(visible) - self._trackers.keys():
-            pane = self._tree.panes[shown]
+            pane = self.tree.panes[shown]
             self._trackers[shown] = PaneTracker(pane)
             pane.painters.add(self.repaint)
             pane.bell = False
@@ -135,7 +129,9 @@ class Viewer:
         is_awaited = self._unacknowledged and not self._is_frozen
         if is_awaited and trio.current_time() > self._sent_at + _FROZEN_SECONDS:
             self._is_frozen = True
-            log.warning("The UI in process %s has stopped drawing. It catches up if it wakes.", self._pid)
+            log.warning(
+                "The UI in process %s has stopped drawing. It catches up if it wakes.", self.caller.pid
+            )
 
     def leave(self) -> None:
         self._track([])
@@ -173,14 +169,14 @@ class Viewer:
             self._state_stale = False
             arrangement = self.tab.arrange() if self.tab else layout.Arrangement([], [])
             state = State(
-                workspaces=frames.workspace_states(self._tree, self.recent),
+                workspaces=frames.workspace_states(self.tree, self.recent),
                 workspace=self.workspace.id if self.workspace else None,
                 tab=self.tab.id if self.tab else None,
                 pane=self.pane.id if self.pane else None,
                 previous=next((pane for pane in self.recent if not self.pane or pane != self.pane.id), None),
                 placements=arrangement.placements,
                 dividers=arrangement.dividers,
-                inbox=self._inbox(),
+                inbox=self.inbox(),
             )
             state = self.other_hosts.extend(state) if self.other_hosts else state
             if state != self._sent_state:
@@ -197,7 +193,7 @@ class Viewer:
             next_frame = self._sent_at
             if not self.is_parked and (is_flooding or not was_flooding):  # another host keeps its own rate
                 next_frame += _FLOOD_FRAME_SECONDS if is_flooding else _FRAME_SECONDS
-            if not self._frame_stale or sum(self._unacknowledged) >= self._window:
+            if not self._frame_stale or sum(self._unacknowledged) >= self.window:
                 await self._wake.wait()
             elif not self._hurried and trio.current_time() < next_frame:
                 with trio.move_on_at(next_frame):

@@ -13,9 +13,8 @@ from zerotui.terminal.rows import Row
 _BATCH_ROWS = 512  # counting and trimming in batches keeps appends cheap
 _MAX_EXTRA_LINES = 1000  # twice the tallest screen
 
-UnparsedSource = tuple[
-    bytes, int, str, set[int]
-]  # the output, the columns, the first style's key, the tab stops
+# The output, the columns, the first style's key and the tab stops.
+UnparsedSource = tuple[bytes, int, str, set[int]]
 
 
 @dataclass(frozen=True, slots=True)

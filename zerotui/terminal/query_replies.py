@@ -6,22 +6,15 @@ from zerotui import __version__
 from zerotui.terminal import modes
 from zerotui.terminal.screen import Screen
 
+PRIMARY_ATTRIBUTES = "\x1b[?62;22;52c"  # a VT220 with colour that can set the clipboard
+SECONDARY_ATTRIBUTES = "\x1b[>1;10;0c"
+VERSION = f"\x1bP>|zerotui {__version__}\x1b\\"
 _UNKNOWN, _SET, _RESET, _ALWAYS_SET = range(4)
 
 
-def primary_attributes(screen: Screen, request: int) -> None:
+def identity(reply: str, screen: Screen, request: int) -> None:
     if request == 0:
-        screen.write_process_input("\x1b[?62;22;52c")  # a VT220 with colour that can set the clipboard
-
-
-def secondary_attributes(screen: Screen, request: int) -> None:
-    if request == 0:
-        screen.write_process_input("\x1b[>1;10;0c")
-
-
-def version(screen: Screen, request: int) -> None:
-    if request == 0:
-        screen.write_process_input(f"\x1bP>|zerotui {__version__}\x1b\\")
+        screen.write_process_input(reply)
 
 
 def status(screen: Screen, request: int) -> None:

@@ -97,9 +97,7 @@ class Screen(Grid):
         self.modify_other_keys = 0
         self.cursor_shape = 0
         self.held: VisibleScreen | None = None
-        self.uncropped: VisibleScreen | None = (
-            None  # the alternate screen as it was before resizes cropped it
-        )
+        self.uncropped: VisibleScreen | None = None  # the alternate screen, before resizes cropped it
 
     def soft_reset(self) -> None:
         self.mode -= {IRM, DECOM, private(modes.APPLICATION_CURSOR), private(modes.REVERSE_WRAP)}

@@ -6,6 +6,8 @@ from typing import Literal, TypedDict
 from zerotui.protocol.calls import Call
 from zerotui.protocol.events import UiEvent
 
+AutomationState = Literal["paused", "due", "scheduled"]
+
 
 @dataclass(frozen=True)
 class AutomationTried(UiEvent):
@@ -28,7 +30,7 @@ class AutomationRow(TypedDict):
     target: str
     pane: str | None
     text: str
-    state: Literal["paused", "due", "scheduled"]
+    state: AutomationState
     reason: str  # why one that is due has not fired
     next: str | None
     seconds: float | None  # until then

@@ -2,7 +2,7 @@
 
 import time
 from operator import itemgetter
-from typing import Annotated, Literal
+from typing import Annotated
 
 import trio
 
@@ -11,7 +11,7 @@ from zerotui.agents.verbs.messages import Text
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.automations import schema
 from zerotui.features.automations.schedule import parse, zone_named
-from zerotui.features.automations.schema import AutomationRow
+from zerotui.features.automations.schema import AutomationRow, AutomationState
 from zerotui.features.automations.service import ASSISTANT, Automation, AutomationScheduler
 from zerotui.mux.dock_feed import MAX_CHAT_TEXT
 from zerotui.mux.folder_option import FolderFinder
@@ -20,6 +20,7 @@ from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text import strings
+from zerotui.text.strings import duration, one_line, seconds_in, shorten, table, without_controls
 
 AutomationId = Annotated[str, Arg("An automation's id or name.", Ref("ID"), complete="automation ls")]
 
@@ -29,7 +30,9 @@ MAX_AUTOMATIONS = 200
 
 def _describe(scheduler: AutomationScheduler, automation: Automation) -> AutomationRow:
     timing = automation.timing
-    state: Literal["due", "scheduled"] = "due" if automation.due <= time.time() else "scheduled"
+    state: AutomationState = "due" if automation.due <= time.time() else "scheduled"
+    if automation.is_paused:
+        state = "paused"
     return {
         "id": automation.id,
         "name": automation.name,
@@ -38,10 +41,8 @@ def _describe(scheduler: AutomationScheduler, automation: Automation) -> Automat
         "target": automation.target,
         "pane": automation.pane,
         "text": automation.text,
-        "state": "paused" if automation.is_paused else state,
-        "reason": scheduler.waiting.get(automation, "")
-        if state == "due" and not automation.is_paused
-        else "",
+        "state": state,
+        "reason": scheduler.waiting.get(automation, "") if state == "due" else "",
         "next": None if automation.is_paused else timing.show(automation.due),
         "seconds": None if automation.is_paused else round(automation.due - time.time(), 1),
         "last": timing.show(automation.fired) if automation.fired else None,
@@ -52,22 +53,13 @@ def _describe(scheduler: AutomationScheduler, automation: Automation) -> Automat
 
 def _when(automation: AutomationRow) -> str:
     if automation["state"] == "scheduled" and automation["next"]:
-        return (
-            f"{automation['next'][:16].replace('T', ' ')} (in {strings.duration(automation['seconds'] or 0)})"
-        )
+        return f"{automation['next'][:16].replace('T', ' ')} (in {duration(automation['seconds'] or 0)})"
     return ": ".join(filter(None, (automation["state"], automation["reason"])))
 
 
 def _show(found: list[AutomationRow]) -> str:
     rows = [
-        (
-            each["id"],
-            each["schedule"],
-            each["zone"],
-            _when(each),
-            each["target"],
-            strings.shorten(each["name"], 40),
-        )
+        (each["id"], each["schedule"], each["zone"], _when(each), each["target"], shorten(each["name"], 40))
         for each in found
     ]
     failures = [
@@ -75,7 +67,7 @@ def _show(found: list[AutomationRow]) -> str:
         for each in found
         if each["outcome"] not in ("", "sent")
     ]
-    return "\n".join([strings.table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
+    return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
 
 
 @verb(schema.CREATE_AUTOMATION, Risk.RUNS, PEOPLE, section=SECTION, show=itemgetter("id"), result="own ids")
@@ -97,7 +89,7 @@ async def create(
     name: Annotated[str | None, Opt("What to call it.", "NAME")] = None,
 ) -> AutomationRow:
     """Prompt a pane or the assistant on a schedule, and print the automation's id."""
-    text = strings.replace_surrogates(strings.without_controls(text)).strip("\n")
+    text = strings.replace_surrogates(without_controls(text)).strip("\n")
     if not text.strip() or len(text) > MAX_CHAT_TEXT:
         raise UsageError(f"A prompt needs 1 to {MAX_CHAT_TEXT:,} characters.")
     if len(await scheduler.automations.all()) >= MAX_AUTOMATIONS:
@@ -105,8 +97,8 @@ async def create(
     zone = await trio.to_thread.run_sync(zone_named, zone, caller.environment)
     now = time.time()
     automation = Automation(
-        name=checked_name(name) if name else strings.shorten(strings.one_line(text), 60),
-        schedule=strings.one_line(" ".join(schedule.split())),
+        name=checked_name(name) if name else shorten(one_line(text), 60),
+        schedule=one_line(" ".join(schedule.split())),
         zone=zone,
         text=text,
         folder=folders.find(caller),
@@ -139,7 +131,7 @@ async def due(
     within: Annotated[str, Opt("Also those that fire this soon, such as 2h.", "TIME")] = "0s",
 ) -> list[AutomationRow]:
     """List the automations that are due and have yet to fire, soonest first."""
-    if (seconds := strings.seconds_in(within)) is None:
+    if (seconds := seconds_in(within)) is None:
         raise UsageError(f"--within takes a length of time such as 30m or 2d, not {within!r}.")
     in_order = sorted(await scheduler.automations.all(), key=lambda each: each.due)
     until = time.time() + seconds

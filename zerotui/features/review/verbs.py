@@ -25,6 +25,7 @@ from zerotui.remote.recipients.service import Recipients
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text import strings
+from zerotui.text.strings import count, listing, one_line, printable, table, without_controls
 
 SECTION = "Workbench"
 
@@ -49,14 +50,12 @@ async def _updated_comments(
 
 def _show(review: schema.ReviewResult) -> str:
     if review["patch"]:
-        return "\n".join(
-            map(strings.printable, review["patch"].replace("\r\n", "\n").rstrip("\n").split("\n"))
-        )
+        return "\n".join(map(printable, review["patch"].replace("\r\n", "\n").rstrip("\n").split("\n")))
     files = [
         (
             file["status"],
             "binary" if file["binary"] else f"+{file['added']} -{file['removed']}",
-            " → ".join(strings.printable(path) for path in (file["old_path"], file["path"]) if path),
+            " → ".join(printable(path) for path in (file["old_path"], file["path"]) if path),
         )
         for file in review["files"]
     ]
@@ -64,11 +63,11 @@ def _show(review: schema.ReviewResult) -> str:
         (each["id"], line_comments.place_of(each), f"(sent) {each['text']}" if each["sent"] else each["text"])
         for each in review["comments"]
     ]
-    lines = [f"{strings.count(len(files), 'file')} changed since {strings.one_line(review['base'])}"]
+    lines = [f"{count(len(files), 'file')} changed since {one_line(review['base'])}"]
     if files:
-        lines.append(strings.table(files))
+        lines.append(table(files))
     if comments:
-        lines += ["", strings.table(comments)]
+        lines += ["", table(comments)]
     return "\n".join(lines)
 
 
@@ -110,7 +109,7 @@ async def review_file(
 
 
 def _checked_text(text: str) -> str:
-    text = strings.replace_surrogates(strings.without_controls(text)).strip()
+    text = strings.replace_surrogates(without_controls(text)).strip()
     if not 0 < len(text) <= line_comments.MAX_TEXT:
         raise UsageError(f"A comment needs 1 to {line_comments.MAX_TEXT:,} characters.")
     return text
@@ -167,7 +166,7 @@ async def comment(
             raise ZerotuiError(f"There is no file {path!r}. `zerotui review` lists the files.")
         if line > len(lines):
             raise ZerotuiError(
-                f"{strings.one_line(path)} has {strings.count(len(lines), 'line')}, so there is no line {line}."
+                f"{one_line(path)} has {count(len(lines), 'line')}, so there is no line {line}."
             )
         code = lines[line - 1] if line else ""
     made = ReviewComment(
@@ -206,13 +205,13 @@ def _only_agent(monitors: list[PaneMonitor]) -> PaneMonitor:
     if len(monitors) == 1:
         return monitors[0]
     if monitors:
-        names = strings.listing([f"{each.pane.name} ({each.pane.id})" for each in monitors], 12)
+        names = listing([f"{each.pane.name} ({each.pane.id})" for each in monitors], 12)
         raise UsageError(f"Several agents work here. Name one: {names}.")
     raise ZerotuiError("No agent is open in this workspace. Start one, or name one that is elsewhere.")
 
 
 def _show_sent(sent: schema.SentComments) -> str:
-    what = f"{strings.count(sent['comments'], 'comment')} {sent['status']}"
+    what = f"{count(sent['comments'], 'comment')} {sent['status']}"
     reason = sent.get("reason")
     return f"{what} for {sent['name']}: {reason}" if reason else f"{what} to {sent['name']}"
 

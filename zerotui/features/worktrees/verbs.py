@@ -67,9 +67,8 @@ async def add(
     program_launch.resolve(program.argv, git.folder, {**caller.environment, **program.environment})
     if prompt and not program.agent:
         raise UsageError("--prompt needs an agent. Name one with --agent; `zerotui clis` lists them.")
-    await permissions.require_grant(
-        caller, f"make the worktree {branch} and start: {shlex.join(program.argv)}"
-    )
+    action = f"make the worktree {branch} and start: {shlex.join(program.argv)}"
+    await permissions.require_grant(caller, action)
     viewer = viewers.acting_for(caller) if focus and not caller.agent else None
     with trio.CancelScope(shield=True):  # half a worktree is of no use to anyone
         parent = mux.config.of(WorktreeSettings).worktree_folder
