@@ -9,7 +9,6 @@ POSIX_ONLY = {
     "server.posix_start",
     "terminal.keeper",
     "terminal.keeper_client",
-    "terminal.posix_input",
     "terminal.posix_pty",
     "terminal.posix_traits",
     "ui.outer_terminal.posix_driver",

@@ -12,7 +12,7 @@ from functools import partial
 from zerotui.terminal.control_sequences import Action, action_for, ignore
 from zerotui.terminal.effects import LimitPassed
 from zerotui.terminal.screen import Screen
-from zerotui.terminal.styled_spans import span_of
+from zerotui.terminal.styles import span_of
 
 MAX_SEQUENCE = 256
 MAX_STRING = 4 << 20  # OSC, DCS and the like; OSC 52 carries whole clipboards

@@ -1,5 +1,6 @@
 """The server holds the master side of each POSIX terminal, whose program is the keeper's child."""
 
+import ctypes
 import os
 import select
 import signal
@@ -16,13 +17,44 @@ assert sys.platform != "win32"
 
 import termios  # noqa: E402
 
-from zerotui.terminal.posix_input import PosixInput  # noqa: E402
-
 GRACE_SECONDS = 2.0
 _LINGER_MILLISECONDS = 1
 _CANONICAL_LINE = 4095 if sys.platform == "linux" else 1023
+_ptsname = ctypes.CDLL(None, use_errno=True).ptsname  # `os` has it only from Python 3.13
+_ptsname.restype = ctypes.c_char_p
 
 _Release = Callable[[], Awaitable[None]]  # tells the keeper to close its copy
+
+
+class PosixInput:
+    """This is a POSIX terminal's input queue, seen from the program's side.
+
+    The terminal cannot hang up while it is open, so close it soon.
+    """
+
+    def __init__(self, master: int) -> None:
+        if (path := _ptsname(master)) is None:
+            number = ctypes.get_errno()
+            raise OSError(number, os.strerror(number))
+        self._descriptor = os.open(path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+
+    def has_unread(self) -> bool:
+        # Unlike FIONREAD, this also sees what the kernel has taken and not yet passed on.
+        poller = select.poll()
+        poller.register(self._descriptor, select.POLLIN)
+        return any(events == select.POLLIN for _, events in poller.poll(0))
+
+    def take_back(self) -> bytes:
+        taken = bytearray()
+        with suppress(OSError):
+            while part := os.read(self._descriptor, READ_SIZE):
+                taken += part
+        with suppress(termios.error):  # a line that has no end yet cannot be read
+            termios.tcflush(self._descriptor, termios.TCIFLUSH)
+        return bytes(taken)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
 
 
 class PosixPty:

@@ -1,9 +1,11 @@
 """Each style in use in one terminal is named by a single code point."""
 
 from zerotui.protocol.cell_style import Style, apply_sgr
+from zerotui.terminal.cells import NEEDS_CONTEXT, to_cells
 from zerotui.terminal.rows import PLAIN
 
 _MAX_TRANSITIONS = 20_000
+_MAX_SPANS, _MAX_LENGTH = 1024, 400
 
 Span = tuple[str, str, str]  # cells, their styles, and the style that follows
 
@@ -50,3 +52,28 @@ class StyleTable:
         for style_id in self.styles.keys() - used - {self.erasers[kept] for kept in used} - {PLAIN}:
             del self._ids[self.styles.pop(style_id)], self.keys[style_id], self.erasers[style_id]
             self._free.append(style_id)
+
+
+def span_of(text: str, style: str, table: StyleTable) -> Span | None:
+    """Return the text's span, or None if a character's place depends on the cell before it.
+
+    Every ESC must start an SGR sequence. Spans are cached, since redraws repeat them.
+    """
+    key = style + text
+    if not text.isascii() and NEEDS_CONTEXT in (text := to_cells(text)):
+        return None
+    pieces = iter(text.split("\x1b["))
+    cells, transitions = next(pieces), table.transitions
+    styles = style * len(cells)
+    for piece in pieces:
+        parameters, _, piece = piece.partition("m")
+        style = transitions.get(style + parameters) or table.after(style, parameters)
+        if piece:
+            cells += piece
+            styles += style * len(piece)
+    span = cells, styles, style
+    if len(key) <= _MAX_LENGTH:
+        if len(table.spans) >= _MAX_SPANS:
+            table.spans.clear()
+        table.spans[key] = span
+    return span
