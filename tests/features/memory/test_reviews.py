@@ -156,7 +156,7 @@ def test_an_approval_is_stale_once_what_it_was_about_has_changed():
     (second,) = db.waiting()
     assert "retire k1" in reviews.as_data(db, second)["effect"]
     with pytest.raises(RefusedError, match="now asks something else"):
-        reviews.approve(db, second, expect="port 82")
+        reviews.find(db, second.id, expect="port 82")
     reviews.approve(db, second)
 
     memory = db.get(Memory, 2)

@@ -61,13 +61,13 @@ class MemoryService(BackgroundService):
     _supervisor: Supervisor
     _mux: Mux
     _inbox: Inbox
+    _graph: GraphClient
 
     def __post_init__(self) -> None:
         self._inbox.review_sources.append(self)
         self.path = self.paths.memory
         self.policies = policies.PolicyFiles(self.paths.config_folder)
         self.vault_problems: list[str] = []
-        self._graph = GraphClient(self.path, self._supervisor)
         self._store = Store(self.path, self._faults, MIGRATIONS, "the memory database", _WITHOUT_STORE)
         self._reader = Worker("Markdown", _READER, self._supervisor, lambda: _IDLE_SECONDS)
         self._waiting: list[ReviewData] = []
@@ -201,7 +201,7 @@ class MemoryService(BackgroundService):
         ]
 
     async def answer(self, item: str, is_yes: bool, expect: str | None) -> None:
-        answered = await self.use(lambda db: reviews.answer(db, reviews.find(db, item), is_yes, expect))
+        answered = await self.use(lambda db: reviews.answer(db, reviews.find(db, item, expect), is_yes))
         if answered["result"] == "stale":
             raise RefusedError(answered["text"])
 

@@ -70,7 +70,7 @@ def _split(request: NoteRequest) -> Generator[None, None, list[NoteBlock]]:
     blocks = []
     for block in blocks_of(**request):
         blocks.append(block)
-        yield None
+        yield None  # so that it can be cancelled here
     return blocks
 
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import psutil
 import trio
@@ -13,11 +12,13 @@ from zerotui.features.memory.cypher_graph import query_guard
 from zerotui.features.memory.cypher_graph.graph_model import RUN_QUERY, QueryRequest
 from zerotui.features.memory.schema import QueryResult
 from zerotui.platform import pip_extras
+from zerotui.platform.paths import Paths
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
 _LIBRARY = "ladybug"
-_MOST_GB, _IDLE_SECONDS = 2, 120
+_MOST_GB = 2
+_IDLE_SECONDS = 120
 
 
 def is_installed() -> bool:
@@ -27,9 +28,9 @@ def is_installed() -> bool:
 class GraphClient:
     """The graph's client sends Cypher to the worker, within a limit on the worker's memory."""
 
-    def __init__(self, database: Path, supervisor: Supervisor) -> None:
+    def __init__(self, paths: Paths, supervisor: Supervisor) -> None:
         self.revision = 0  # the graph is built anew when this has moved
-        self._path = str(database)
+        self._path = str(paths.memory)
         self._supervisor = supervisor
         self._worker = Worker(
             "the graph", "zerotui.features.memory.cypher_graph.worker", supervisor, lambda: _IDLE_SECONDS

@@ -25,7 +25,8 @@ from zerotui.runtime import worker_main
 from zerotui.text.strings import abridge
 
 MAX_ROWS, SECONDS = 1000, 10
-_MAX_CHARACTERS, _POOL = 4 << 20, 2 << 30
+_MAX_CHARACTERS = 4 << 20
+_POOL = 2 << 30
 # No stored text has a control character, so none is taken for a null.
 _CSV = "auto_detect = false, header = false, parallel = false, escape = '\"', null_strings = ['\x01']"
 

@@ -1,1 +1,1 @@
-"""This package decides how lessons come in, are reviewed, rise, fall and leave."""
+"""This package judges runs, and decides how lessons come in, are reviewed, rise, fall and leave."""

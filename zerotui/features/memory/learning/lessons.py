@@ -101,8 +101,10 @@ def resembling(
     for status in () if approved_only else ("candidate", "invalidated"):
         latest = "status = ? AND scope = ? ORDER BY number DESC LIMIT ?"
         found = db.find(Memory, latest, status, memory.scope, _REJECTIONS)
-        of_like_length = (each for each in found if 0.5 < len(each.body) / len(memory.body) < 2)
-        others += [each for each in of_like_length if _has_most(each, terms)]
+        for other in (each for each in found if 0.5 < len(each.body) / len(memory.body) < 2):
+            own = terms_of(other.body).keys()
+            if 2 * len(own & terms) >= len(own):  # most of its terms are this one's too
+                others.append(other)
     rivals = []
     for other in (each for each in others if each.number != memory.number):
         by_body, differs_in_passing = compare(other.body, memory.body)
@@ -120,11 +122,6 @@ def rival_of(db: Transaction, memory: Memory) -> Memory | None:
     """Return an approved memory that says the same, or may contradict it."""
     same, rival = resembling(db, memory, approved_only=True)
     return same or rival
-
-
-def _has_most(memory: Memory, terms: list[str]) -> bool:
-    own = terms_of(memory.body).keys()
-    return 2 * len(own & terms) >= len(own)
 
 
 def open_review(

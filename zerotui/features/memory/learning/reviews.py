@@ -20,13 +20,19 @@ def _answered(review: MemoryReview, result: ReviewResult, text: str) -> ReviewAn
     return {"review": review.id, "result": result, "text": text, "memory_id": Memory.id_of(review.memory)}
 
 
-def find(db: Transaction, given: str) -> MemoryReview:
-    """Return a review by its own id, or by that of its memory or turn."""
+def find(db: Transaction, given: str, expect: str | None = None) -> MemoryReview:
+    """Return a review by its own id, or by that of its memory or turn.
+
+    This refuses it unless its question still has the expected text.
+    """
+    found = []
     for kind, column in ((Memory, "memory"), (MemoryTurn, "turn")):
-        row = db.by_id(kind, given) if given.lower().startswith(kind.letter) else None
-        if row and len(found := db.find(MemoryReview, f"{column} = ?", row.number)) == 1:
-            return found[0]
-    return db.get(MemoryReview, given)
+        if given.lower().startswith(kind.letter) and (row := db.by_id(kind, given)):
+            found = db.find(MemoryReview, f"{column} = ?", row.number)
+    review = found[0] if len(found) == 1 else db.get(MemoryReview, given)
+    if expect is not None and expect not in as_data(db, review)["question"]:
+        raise RefusedError(f"{review.id} now asks something else. Read it, and answer again.")
+    return review
 
 
 def _approved(db: Transaction, review: MemoryReview, memory: Memory) -> Memory:
@@ -113,11 +119,6 @@ def for_inbox(db: Transaction) -> list[ReviewData]:
     return [as_data(db, review) for review in db.find(MemoryReview, matters, MAX_IN_INBOX)]
 
 
-def _check_unchanged(db: Transaction, review: MemoryReview, expect: str | None) -> None:
-    if expect is not None and expect not in as_data(db, review)["question"]:
-        raise RefusedError(f"{review.id} now asks something else. Read it, and answer again.")
-
-
 def _labelled(db: Transaction, review: MemoryReview, *, is_success: bool) -> ReviewAnswer:
     turn = db.get(MemoryTurn, review.turn)
     turns.label(db, turn, "success" if is_success else "failure")
@@ -143,14 +144,8 @@ def _renew(db: Transaction, review: MemoryReview, memory: Memory, rival: Memory 
 
 
 def approve(
-    db: Transaction,
-    review: MemoryReview,
-    changes: Changes | None = None,
-    *,
-    keeps_both: bool = False,
-    expect: str | None = None,
+    db: Transaction, review: MemoryReview, changes: Changes | None = None, *, keeps_both: bool = False
 ) -> ReviewAnswer:
-    _check_unchanged(db, review, expect)
     changes = changes or {}
     has_changes = any(value is not None for value in changes.values())
     is_new = review.kind in ("create", "conflict")
@@ -188,10 +183,7 @@ def approve(
     return _answered(review, "approved", f"Approved: {effect}.")
 
 
-def reject(
-    db: Transaction, review: MemoryReview, reason: str = "", expect: str | None = None
-) -> ReviewAnswer:
-    _check_unchanged(db, review, expect)
+def reject(db: Transaction, review: MemoryReview, reason: str = "") -> ReviewAnswer:
     if review.kind == "label":
         db.delete(review)
         return _answered(review, "rejected", f"{MemoryTurn.id_of(review.turn)} stays without a label.")
@@ -207,9 +199,8 @@ def reject(
     return _answered(review, "rejected", f"{memory.id} stays as it is.")
 
 
-def answer(db: Transaction, review: MemoryReview, is_yes: bool, expect: str | None) -> ReviewAnswer:
+def answer(db: Transaction, review: MemoryReview, is_yes: bool) -> ReviewAnswer:
     """Apply the inbox's yes or no."""
     if not is_yes and review.kind == "label":
-        _check_unchanged(db, review, expect)
         return _labelled(db, review, is_success=False)
-    return approve(db, review, expect=expect) if is_yes else reject(db, review, expect=expect)
+    return approve(db, review) if is_yes else reject(db, review)

@@ -29,12 +29,10 @@ def clean_paths(db: Transaction, paths: Sequence[str]) -> list[str]:
 
 def note_recalls(db: Transaction, turn: MemoryTurn | None, memory_ids: Sequence[str]) -> None:
     numbers = [int(name.removeprefix(Memory.letter)) for name in memory_ids]
-    theirs = f"WHERE number {IN_LIST}"
-    db.query(f"UPDATE memories SET uses = uses + 1, used = ? {theirs}", db.now, numbers)
+    counting = f"UPDATE memories SET uses = uses + 1, used = ? WHERE number {IN_LIST} RETURNING number"
+    stored = db.column(counting, db.now, numbers)
     if turn:
-        db.query(
-            f"INSERT OR IGNORE INTO recalls SELECT ?, number FROM memories {theirs}", turn.number, numbers
-        )
+        db.query("INSERT OR IGNORE INTO recalls SELECT ?, value FROM json_each(?)", turn.number, stored)
 
 
 def credit(db: Transaction, turn: MemoryTurn, memory: Memory) -> None:

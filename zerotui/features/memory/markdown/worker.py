@@ -18,7 +18,8 @@ from zerotui.text.redaction import redact
 from zerotui.text.strings import is_unicode, printable
 
 MAX_FILE, MAX_FILES, MAX_SECTIONS = 1 << 20, 5000, 300
-_PART, _WALK_SECONDS = 1500, 20
+_PART = 1500  # characters
+_WALK_SECONDS = 20
 _front_matter = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL).match
 _parse = MarkdownIt().disable("inline").parse
 

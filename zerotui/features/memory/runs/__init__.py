@@ -1,1 +1,1 @@
-"""This package follows agents' runs, judges them, and draws lessons from them."""
+"""This package follows agents' runs, from the prompt that begins one to the report of its end."""

@@ -92,13 +92,13 @@ def _new_turn(db: Transaction, run: AgentRun, place: ProjectPlace) -> MemoryTurn
     return turn
 
 
+@dataclass(eq=False)
 class RunLifecycle:
     """The lifecycle of runs recalls lessons before each one, and records and judges it after."""
 
-    def __init__(self, memories: MemoryService, environment: ServerEnvironment) -> None:
-        self.memories = memories
-        self._environment = environment  # git never runs in an agent's, which could make it do anything
-        self._baselines: dict[str, trio.Event] = {}  # that are being taken
+    memories: MemoryService
+    _environment: ServerEnvironment  # git never runs in an agent's, which could make it do anything
+    _baselines: dict[str, trio.Event] = field(default_factory=dict)  # that are being taken
 
     async def before(
         self,

@@ -9,7 +9,8 @@ from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.schema import CycleStep, MemoryStatus, NoteKind, ReviewKind, RunOutcome
 from zerotui.text.strings import one_line, shorten
 
-GLOBAL, PERSON = "global", "you"
+GLOBAL = "global"  # a scope
+PERSON = "you"  # a source
 CONFIDENCES = ("low", "medium", "high")
 
 # A released step never changes: add one.

@@ -1,6 +1,6 @@
 """Memory's verbs share these arguments, and the wording of a lesson's entry."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -33,7 +33,8 @@ Reason = Annotated[str, Opt("Why. It stays in the memory's history.", "TEXT")]
 _FIELDS = {"when": "applies", "kind": "type"}  # the arguments whose fields have other names
 
 
-async def changes_among(arguments: dict[str, Any], caller: Caller) -> Changes:
+async def changes_among(arguments: Changes, caller: Caller) -> Changes:
+    """Return the changes to a memory among a verb's arguments."""
     scope = arguments.get("scope")
     names = "when", "kind", "title", "body", "tags", "evidence", "expires"
     changes = {_FIELDS.get(name, name): arguments.get(name) for name in names}

@@ -188,11 +188,12 @@ def _checked(path: Path, entries: list[dict[str, str]], start: int, db: Transact
 def _add_seeds(db: Transaction, seeded: list[Memory]) -> int:
     """Add the lessons, and return how many were new. One that is there, even retired, stays as it is."""
     same = "substr(body, 1, 80) = substr(?1, 1, 80) AND body = ?1 AND scope = ?2"
-    return sum(
-        bool(lessons.store(db, lessons.vouched(db, memory)))
-        for memory in seeded
-        if not db.first(Memory, same, memory.body, memory.scope)
-    )
+    added = 0
+    for memory in seeded:
+        if not db.first(Memory, same, memory.body, memory.scope):
+            lessons.store(db, lessons.vouched(db, memory))
+            added += 1
+    return added
 
 
 @verb("memory seed", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_text)

@@ -65,7 +65,7 @@ async def approve(
     changes = await changes_among(locals(), caller)
 
     def work(db: Transaction) -> ReviewAnswer:
-        return reviews.approve(db, reviews.find(db, review), changes, keeps_both=keep_both, expect=expect)
+        return reviews.approve(db, reviews.find(db, review, expect), changes, keeps_both=keep_both)
 
     return await memories.use(work, caller)
 
