@@ -52,7 +52,7 @@ class DesktopEditor:
         # With its factory settings it offers to restore no session, and no plugin alters the text.
         environment = {**os.environ, "GSETTINGS_BACKEND": "memory"}
         self._process = subprocess.Popen(command, env=environment, start_new_session=True, **quiet)
-        self._window: Window | None = None
+        self._window = self._await(lambda: self._own_windows()[:1], "opened no window", is_open=False)[0]
 
     def _own_windows(self) -> list[Window]:
         pids = {self._process.pid}
@@ -60,12 +60,11 @@ class DesktopEditor:
             pids |= {child.pid for child in psutil.Process(self._process.pid).children(recursive=True)}
         return [each for each in window_lookup.all_windows() if each.pid in pids and each.state != "hidden"]
 
-    def _await(self, look: Callable[[], T | None], failure: str) -> T:
+    def _await(self, look: Callable[[], T | None], failure: str, *, is_open: bool = True) -> T:
         def step() -> T | None:
             self._driver.check()
             has_ended = self._process.poll() is not None  # first, or it could end between the two looks
-            window = self._window
-            if window and (has_ended or all(each.hwnd != window.hwnd for each in self._own_windows())):
+            if is_open and (has_ended or all(each.hwnd != self._window.hwnd for each in self._own_windows())):
                 raise ZerotuiError("It stopped because the editor's window was closed or replaced.")
             if has_ended:
                 raise ZerotuiError(
@@ -79,46 +78,38 @@ class DesktopEditor:
             raise ZerotuiError(f"{self._name} {failure}.")
         return found
 
-    def _text_area(self, window: Window) -> Any:
-        top = window_lookup.element_of(window)
+    def _text_area(self) -> Any:
+        top = window_lookup.element_of(self._window)
         area = window_elements.main_area(top) if top else None
         return area if area and area.editable else None
 
-    def _text(self, window: Window) -> str | None:
-        area = self._text_area(window)
-        return (area.value or "") if area else None
+    def _shows(self, texts: list[str]) -> list[int]:
+        """Return the places of those texts that are what the editor shows."""
+        shown = (area.value or "") if (area := self._text_area()) else None
+        return [index for index, text in enumerate(texts) if text == shown]
 
     def open(self, ways: list[str]) -> int:
         """Wait for the editor to show the file, and return in which of these ways it does."""
-        window = self._window = self._await(lambda: next(iter(self._own_windows()), None), "opened no window")
-
-        def shown() -> list[str]:
-            text = self._text(window)
-            return [way for way in ways if way == text]  # a list, since an empty text is a match too
-
-        found = self._await(shown, "does not show the file's text, or makes nothing accessible")[0]
-        window_lookup.activate(window)
-        return ways.index(found)
+        failure = "does not show the file's text, or makes nothing accessible"
+        way = self._await(lambda: self._shows(ways), failure)[0]
+        window_lookup.activate(self._window)
+        return way
 
     def replace(self, text: str) -> None:
-        window = self._window
-        assert window
-        area = self._await(lambda: self._text_area(window), "has no text to edit")
-        self._driver.check(window)
+        area = self._await(self._text_area, "has no text to edit")
+        self._driver.check(self._window)
         area.set_value(text)
-        self._await(lambda: self._text(window) == text, "did not take the new text")
+        self._await(lambda: self._shows([text]), "did not take the new text")
 
     def save_as(self, path: Path) -> None:
         """Save a copy, by the key for that.
 
         A dialog that was opened through accessibility would block every further call.
         """
-        window = self._window
-        assert window
-        self._driver.press(window, "ctrl+shift+s")
+        self._driver.press(self._window, "ctrl+shift+s")
 
         def name_field() -> tuple[Window, Any] | None:
-            for dialog in (each for each in self._own_windows() if each.hwnd != window.hwnd):
+            for dialog in (each for each in self._own_windows() if each.hwnd != self._window.hwnd):
                 top = window_lookup.element_of(dialog)
                 for _, element in window_elements.ElementWalk(top) if top else ():
                     if element.editable and element.focused and window_lookup.is_active(dialog):
@@ -140,7 +131,6 @@ class DesktopEditor:
         self._await(is_saved, "did not save the copy. It may be asking something")
 
     def close(self) -> None:
-        assert self._window
         x11.close(self._window.hwnd)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(_SECONDS / 4)

@@ -1,25 +1,35 @@
 """The input driver presses keys and turns the wheel in one window, until a person steps in."""
 
+import re
 import time
 from collections.abc import Callable
 
 import xa11y
 
-from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.desktop import key_names, window_lookup, x11
+from zerotui.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.features.desktop import window_lookup, x11
 from zerotui.features.desktop.window_data import Window
+from zerotui.protocol import keys
 
 _QUIET_SECONDS = 0.4  # the key that started it has yet to come up
 _PATIENCE = 5
 _SLACK = 0.03  # between the X server's clock and ours
+# How xa11y spells keys.
+_HELD = {keys.CTRL: "Ctrl", keys.ALT: "Alt", keys.SHIFT: "Shift", keys.SUPER: "Meta"}
+_NAMES = {" ": "Space", "pageup": "PageUp", "pagedown": "PageDown"}
+_NAMES |= {way: f"Arrow{way.title()}" for way in ("up", "down", "left", "right")}
 
 
 def press(spelling: str) -> None:
-    key, held = key_names.parse(spelling)
+    key = keys.parse_key(re.sub(r"(?i)\b(win|cmd|command)(?=\+)", "super", spelling)).without_kitty_extras()
+    if key.name in ("begin", "menu"):
+        raise UsageError(f"{spelling!r} cannot be pressed on the desktop. For a menu, try shift+f10.")
+    name = _NAMES.get(key.name, key.name.title() if len(key.name) > 1 else key.name)
+    held = [modifier for bit, modifier in _HELD.items() if key.modifiers & bit]
     # xa11y presses a character's key, but adds no Shift for it.
-    if len(key) == 1 and window_lookup.is_x11() and x11.needs_shift(key) and "Shift" not in held:
+    if len(name) == 1 and window_lookup.is_x11() and x11.needs_shift(name) and "Shift" not in held:
         held.append("Shift")
-    xa11y.input_sim().chord(key, held)
+    xa11y.input_sim().chord(name, held)
 
 
 class InputDriver:

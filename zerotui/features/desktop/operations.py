@@ -55,27 +55,25 @@ class CaptureArguments(OneWindow):
     may_press: bool
 
 
-class CapturedLines(TypedDict):
-    """These are the lines that a capture has found since it last told, and its window's title."""
+class Capture(TypedDict):
+    """A capture is the text that Scrap has found in a pane or window, and how.
+
+    As an item of progress, it holds only the lines that are new.
+    """
 
     name: str
-    lines: list[str]
-
-
-class WindowCapture(CapturedLines):
-    """A window capture is all the text that was found, and how."""
-
     method: str
+    lines: list[str]
     notes: list[str]
 
 
-DesktopOperation = Operation[DesktopJob[A], CapturedLines, R]
+DesktopOperation = Operation[DesktopJob[A], Capture, R]
 
 LIST_WINDOWS = DesktopOperation[WindowFilter, schema.WindowList]("list_windows")
 WINDOW_INFO = DesktopOperation[OneWindow, schema.WindowInfo]("get_window_info")
 ELEMENT_TREE = DesktopOperation[TreeArguments, schema.ElementTree]("element_tree")
 TEXT = DesktopOperation[OneWindow, schema.WindowText]("text_capture")
-CAPTURE = DesktopOperation[CaptureArguments, WindowCapture]("capture")
+CAPTURE = DesktopOperation[CaptureArguments, Capture]("capture")
 SCREENSHOT = DesktopOperation[ScreenshotArguments, schema.Screenshot]("screenshot")
 DPI = DesktopOperation[dict[str, object], schema.DpiResult]("dpi")
 ACTIVATE = DesktopOperation[OneWindow, schema.WindowResult]("activate")

@@ -1,11 +1,12 @@
 """This module captures a pane's history, or what a full-screen program shows as the wheel turns."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import trio
 
 from zerotui.errors import RefusedError
-from zerotui.features.desktop.capture import Capture
+from zerotui.features.desktop.operations import Capture
 from zerotui.features.desktop.stitcher import Stitcher, View
 from zerotui.mux import output_waits
 from zerotui.mux.pane import Pane
@@ -25,10 +26,10 @@ def can_scroll(pane: Pane) -> bool:
     return pane.alive and pane.emulator.is_full_screen and bool(_notch(pane, is_down=True))
 
 
-def read_history(pane: Pane, capture: Capture) -> None:
-    is_full_screen = pane.emulator.is_full_screen
-    capture.method = "screen" if is_full_screen else "history"
-    capture.lines = pane.emulator.screen_lines() if is_full_screen else all_lines(pane)
+def read_history(pane: Pane) -> Capture:
+    if pane.emulator.is_full_screen:
+        return Capture(name=pane.name, method="screen", lines=pane.emulator.screen_lines(), notes=[])
+    return Capture(name=pane.name, method="history", lines=all_lines(pane), notes=[])
 
 
 async def _turn(pane: Pane, notches: int) -> View:
@@ -46,14 +47,15 @@ def _is_safe(pane: Pane) -> bool:
     return can_scroll(pane) and pane.state != "blocked"
 
 
-async def scroll(pane: Pane, capture: Capture) -> None:
+async def scroll(pane: Pane, capture: Capture, take: Callable[[Capture], None]) -> None:
+    """Fill ``capture`` by scrolling, even if this is cancelled. ``take`` adds each new part to it."""
     if not _is_safe(pane):
         raise RefusedError(
             f"{pane.name!r} is asking something, and the wheel could change the answer. Answer first."
         )
     typed_at = pane.typed.at
     size = pane.emulator.size
-    capture.method = "scroll"
+    capture["method"] = "scroll"
     stitcher = Stitcher(pane.emulator.screen_lines())
     scrolling = stitcher.run()
     try:
@@ -62,10 +64,10 @@ async def scroll(pane: Pane, capture: Capture) -> None:
             while True:
                 view = await _turn(pane, notches)
                 if pane.typed.at != typed_at or pane.emulator.size != size or not _is_safe(pane):
-                    capture.notes.append("It stopped early, because the pane was used or has changed.")
+                    capture["notes"].append("It stopped early, because the pane was used or has changed.")
                     break
                 notches = scrolling.send(view)
-                capture.grow(stitcher.lines[len(capture.lines) :])
+                take({**capture, "lines": stitcher.lines[len(capture["lines"]) :]})
     finally:
-        capture.lines = stitcher.text()
-        capture.notes += stitcher.notes
+        capture["lines"] = stitcher.text()
+        capture["notes"] += stitcher.notes

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,13 +13,12 @@ from pydantic import Field
 from zerotui.agents.approvals.permissions import DESKTOP
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.desktop import display_server, operations, pane_capture, schema, scrap_files
-from zerotui.features.desktop.capture import Capture
 from zerotui.features.desktop.day_range import DayRange
 from zerotui.features.desktop.grants import READING, SCROLLING
+from zerotui.features.desktop.operations import Capture
 from zerotui.features.desktop.schema import NewScrap, ScrapGrew, ScrapRow, ScrapText
 from zerotui.features.desktop.service import Desktop, check_gate, is_gate_open
-from zerotui.features.desktop.verbs import SECTION, AllowInput
-from zerotui.mux.pane import Pane
+from zerotui.features.desktop.verbs import AS_TEXT, SECTION, AllowInput
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
@@ -28,29 +28,15 @@ Method = Literal["auto", "text", "scroll", "clipboard"]
 First = Annotated[str, Opt("From this day on: 2026-03-31, today or yesterday.", "DAY", flag="--from")]
 Last = Annotated[str, Opt("Up to and with this day.", "DAY", flag="--to")]
 Name = Annotated[str, Arg("A capture's name, or a part of it.", Ref("NAME"), complete="scrap ls")]
+_source = partial(Arg, value=Ref("TARGET", is_pane=True), complete="ls")
 
 _MAX_SECONDS = 600
 
 
-async def _from_pane(desktop: Desktop, caller: Caller, pane: Pane, method: Method, capture: Capture) -> None:
-    capture.name = pane.name
-    if method == "clipboard":
-        raise UsageError("The clipboard route is for desktop windows. Leave --method out.")
-    if method != "text" and pane_capture.can_scroll(pane):
-        await desktop.grants.require(SCROLLING, caller, f"scroll through {pane.name}")
-        await pane_capture.scroll(pane, capture)
-    else:
-        pane_capture.read_history(pane, capture)
-
-
-async def _from_window(
-    desktop: Desktop, caller: Caller, window: str, method: Method, capture: Capture, *, allow_input: bool
-) -> None:
-    def take(item: operations.CapturedLines) -> None:
-        capture.name = item["name"]
-        capture.method = "scroll"
-        capture.grow(item["lines"])
-
+async def _permit_window(
+    desktop: Desktop, caller: Caller, window: str, method: Method, *, allow_input: bool
+) -> operations.CaptureArguments:
+    """Get the grant that a window's capture needs, and return how far that capture may go."""
     if method in ("scroll", "clipboard"):
         check_gate(caller, allow_input=allow_input)
     may_press = method != "text" and is_gate_open(caller, allow_input=allow_input)
@@ -60,8 +46,7 @@ async def _from_window(
         await desktop.grants.require(DESKTOP, caller, f"scroll through and copy from the window {window}")
     else:
         await desktop.grants.require(READING, caller, f"read the window {window}")
-    arguments = operations.CaptureArguments(hwnd=window, method=method, may_press=may_press)
-    vars(capture).update(await desktop.work(caller, operations.CAPTURE, arguments, take))
+    return {"hwnd": window, "method": method, "may_press": may_press}
 
 
 @verb(schema.CAPTURE_SCRAP, Risk.RUNS, EVERYONE, section=SECTION, show=lambda result: result["path"])
@@ -71,14 +56,8 @@ async def capture(
     caller: Caller,
     progress: Progress,
     /,
-    target: Annotated[
-        str, Arg("A pane's id or name, or a window's id.", Ref("TARGET", is_pane=True), complete="ls")
-    ] = "",
-    window: Annotated[
-        str,
-        Opt("A desktop window's id, or a part of its title.", "WINDOW"),
-        Field(coerce_numbers_to_str=True),
-    ] = "",
+    target: Annotated[str, _source("A pane's id or name, or a window's id.")] = "",
+    window: Annotated[str, Opt("A desktop window's id, or a part of its title.", "WINDOW"), AS_TEXT] = "",
     first: First = "",
     last: Last = "",
     method: Annotated[
@@ -95,49 +74,56 @@ async def capture(
     days = DayRange.of(first, last)
     pane = None if window or re.fullmatch("0x[0-9a-fA-F]+", target) else mux.tree.find(target, caller.pane)
     source = pane.id if pane else window or target
+    found = Capture(name=pane.name if pane else "", method="", lines=[], notes=[])
 
-    def show(lines: list[str]) -> None:
-        desktop.bus.publish(ScrapGrew(source, lines))
-        for line in lines if live else ():
+    def take(more: Capture) -> None:
+        found.update({"name": more["name"], "method": more["method"]})
+        found["lines"] += more["lines"]
+        desktop.bus.publish(ScrapGrew(source, more["lines"]))
+        for line in more["lines"] if live else ():
             progress.tell(line)
 
     if source in desktop.captures:
         raise RefusedError(f"{source} is being captured already. Wait, or run `zerotui scrap stop`.")
-    found = Capture(show)
     is_over = False
     with desktop.recording(caller, "scrap_capture", source=source, method=method):
         try:
             with desktop.captures.setdefault(source, trio.move_on_after(_MAX_SECONDS)) as stopping:
-                if pane:
-                    await _from_pane(desktop, caller, pane, method, found)
+                if pane is None:
+                    arguments = await _permit_window(desktop, caller, source, method, allow_input=allow_input)
+                    found = await desktop.work(caller, operations.CAPTURE, arguments, take)
+                elif method == "clipboard":
+                    raise UsageError("The clipboard route is for desktop windows. Leave --method out.")
+                elif method != "text" and pane_capture.can_scroll(pane):
+                    await desktop.grants.require(SCROLLING, caller, f"scroll through {pane.name}")
+                    await pane_capture.scroll(pane, found, take)
                 else:
-                    await _from_window(desktop, caller, source, method, found, allow_input=allow_input)
+                    found = pane_capture.read_history(pane)
             is_over = True
         finally:
             del desktop.captures[source]
-            if found.lines and not is_over:  # its caller has left
-                scrap_files.save(desktop.paths.scraps, f"{found.name} part", found.lines)
+            if found["lines"] and not is_over:  # its caller has left
+                scrap_files.save(desktop.paths.scraps, f"{found['name']} part", found["lines"])
         if stopping.cancelled_caught:
-            found.notes.append("It was stopped before the end.")
+            found["notes"].append("It was stopped before the end.")
         result = await trio.to_thread.run_sync(_finish, desktop.paths.scraps, found, days)
-    summary = f"Captured {count(result['lines'], 'line')} by {found.method}."
+    summary = f"Captured {count(result['lines'], 'line')} by {found['method']}."
     progress.tell(" ".join([summary, *result["notes"]]))
     return result
 
 
 def _finish(folder: Path, found: Capture, days: DayRange) -> NewScrap:
-    text = "\n".join(found.lines).strip("\n")
+    name, how = found["name"], found["method"]
+    text = "\n".join(found["lines"]).strip("\n")
     if not text.strip():
-        complaint = f"{one_line(found.name)!r} gave no text, so nothing was saved."
-        raise ZerotuiError(" ".join([complaint, *found.notes]))
+        complaint = f"{one_line(name)!r} gave no text, so nothing was saved."
+        raise ZerotuiError(" ".join([complaint, *found["notes"]]))
     lines, notes = days.select(text.split("\n"), date.today())
     if not lines:
         raise ZerotuiError("No line falls within those days, so nothing was saved. Widen --from and --to.")
-    path = scrap_files.save(folder, found.name, lines)
-    notes = [*found.notes, *notes]
-    return NewScrap(
-        name=path.stem, path=str(path), source=found.name, method=found.method, lines=len(lines), notes=notes
-    )
+    path = scrap_files.save(folder, name, lines)
+    notes = [*found["notes"], *notes]
+    return NewScrap(name=path.stem, path=str(path), source=name, method=how, lines=len(lines), notes=notes)
 
 
 @verb(schema.STOP_SCRAP, Risk.WRITES, PEOPLE, section=SECTION)
@@ -146,14 +132,7 @@ async def stop(
     mux: Mux,
     caller: Caller,
     /,
-    source: Annotated[
-        str,
-        Arg(
-            "A pane, or a window as its capture named it. Without one, all.",
-            Ref("TARGET", is_pane=True),
-            complete="ls",
-        ),
-    ] = "",
+    source: Annotated[str, _source("A pane, or a window as its capture named it. Without one, all.")] = "",
 ) -> None:
     """Stop captures. What they have so far is saved."""
     if source and source not in desktop.captures:

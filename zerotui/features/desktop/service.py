@@ -12,14 +12,7 @@ from zerotui.agents.approvals.permissions import DESKTOP
 from zerotui.errors import RefusedError, TimedOutError
 from zerotui.features.desktop import audit_log, display_server
 from zerotui.features.desktop.grants import READING, DesktopGrants
-from zerotui.features.desktop.operations import (
-    WITHOUT_SCREEN,
-    A,
-    CapturedLines,
-    DesktopJob,
-    DesktopOperation,
-    R,
-)
+from zerotui.features.desktop.operations import WITHOUT_SCREEN, A, Capture, DesktopJob, DesktopOperation, R
 from zerotui.features.desktop.schema import DesktopInput, InputResult
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
@@ -83,23 +76,22 @@ class Desktop:
             return {"ok": True, **given}
 
     async def check(self, caller: Caller, *, needs_screen: bool) -> None:
-        await trio.to_thread.run_sync(
-            partial(display_server.require, caller.environment, needs_screen=needs_screen)
-        )
+        require = partial(display_server.require, needs_screen=needs_screen)
+        await trio.to_thread.run_sync(require, caller.environment)
 
     async def work(
         self,
         caller: Caller,
         operation: DesktopOperation[A, R],
         arguments: A,
-        take: Callable[[CapturedLines], None] = lambda item: None,
+        take: Callable[[Capture], None] = lambda item: None,
     ) -> R:
         """Run an operation in a new process, since the libraries keep to the first desktop that they meet."""
         await self.check(caller, needs_screen=operation not in WITHOUT_SCREEN)
         environment = {name: caller.environment.get(name) for name in display_server.VARIABLES}
         job = DesktopJob(arguments=arguments, environment=environment, folder=str(self.paths.desktop))
 
-        def hear(item: CapturedLines) -> None:
+        def hear(item: Capture) -> None:
             patience.relative_deadline = _SECONDS
             take(item)
 

@@ -22,8 +22,9 @@ from zerotui.text.strings import one_line, shorten, table
 
 SECTION = "Beyond the terminal"
 
+AS_TEXT = Field(coerce_numbers_to_str=True)  # a window's id may come as a number
 _WINDOW = "A window's id, or a part of its title."
-Window = Annotated[str, Arg(_WINDOW, "WINDOW"), Field(coerce_numbers_to_str=True)]
+Window = Annotated[str, Arg(_WINDOW, "WINDOW"), AS_TEXT]
 X = Annotated[int, Arg("From the screen's left edge."), Field(ge=-32768, le=32767)]
 Y = Annotated[int, Arg("From its top."), Field(ge=-32768, le=32767)]
 AllowInput = Annotated[bool, Opt("Let it press keys and move the pointer.", for_tools=False)]
@@ -74,7 +75,7 @@ async def screenshot(
     desktop: Desktop,
     caller: Caller,
     /,
-    hwnd: Annotated[str, Opt(_WINDOW, "WINDOW"), Field(coerce_numbers_to_str=True)] = "",
+    hwnd: Annotated[str, Opt(_WINDOW, "WINDOW"), AS_TEXT] = "",
     color: Annotated[bool, Opt("In colour, and not grey.")] = False,
     full: Annotated[bool, Opt("At full size, and not within 1920x1080.")] = False,
 ) -> schema.Screenshot:

@@ -11,7 +11,7 @@ import xa11y
 from zerotui.errors import ZerotuiError
 from zerotui.features.desktop import borrowed_clipboard, window_elements, window_lookup
 from zerotui.features.desktop.input_driver import InputDriver
-from zerotui.features.desktop.operations import CapturedLines, WindowCapture
+from zerotui.features.desktop.operations import Capture
 from zerotui.features.desktop.stitcher import Stitcher
 from zerotui.features.desktop.window_data import Window, rect_of
 from zerotui.text.strings import without_controls
@@ -24,7 +24,7 @@ _SELECT, _COPY = ("cmd+a", "cmd+c") if sys.platform == "darwin" else ("ctrl+a", 
 _MORE = "There may be more out of sight. With input allowed, Scrap scrolls and copies for it."
 
 
-def _result(window: Window, method: str, lines: list[str], *notes: str) -> WindowCapture:
+def _result(window: Window, method: str, lines: list[str], *notes: str) -> Capture:
     return {"name": window.title, "method": method, "lines": lines, "notes": list(filter(None, notes))}
 
 
@@ -36,19 +36,16 @@ def _is_whole(area: Any, lines: list[str]) -> bool:
     return len(lines) > _SCREENFULS if area.role == "web_area" else area.role == "text_area" and area.editable
 
 
-def capture(hwnd: str, method: str, may_press: bool) -> Generator[CapturedLines, None, WindowCapture]:
+def capture(hwnd: str, method: str, may_press: bool) -> Generator[Capture, None, Capture]:
     window = window_lookup.find(hwnd)
-    top = (
-        window_lookup.accessible(window) if method in ("text", "scroll") else window_lookup.element_of(window)
-    )
+    needs_elements = method in ("text", "scroll")
+    top = window_lookup.accessible(window) if needs_elements else window_lookup.element_of(window)
     area = window_elements.main_area(top) if top and method != "clipboard" else None
-    yield {"name": window.title, "lines": []}  # each walk may take half of the server's patience
+    yield _result(window, "scroll", [])  # each walk may take half of the server's patience
     # Around a page there are only the browser's own buttons.
     lines, is_cut = window_elements.text(area if area.role == "web_area" else top) if area else ([], False)
-    yield {"name": window.title, "lines": []}
-    found = _result(window, "text", lines)
-    if is_cut:
-        found["notes"].append(f"It was cut short, at {len(lines):,} lines.")
+    yield _result(window, "scroll", [])
+    found = _result(window, "text", lines, f"It was cut short, at {len(lines):,} lines." if is_cut else "")
     if method == "text" or (method == "auto" and area and _is_whole(area, lines) and not is_cut):
         return found
     if not may_press:
@@ -91,11 +88,9 @@ def _view(area: Any) -> list[str]:
     """Return the lines that an area shows now. An element is a snapshot, so it is looked up again."""
     siblings = parent.children() if (parent := area.parent()) and area.stable_id else []
     fresh = next((each for each in siblings if each.stable_id == area.stable_id), area)
-    return (
-        without_controls(fresh.value).removesuffix("\n").split("\n")
-        if fresh.value and fresh.role != "web_area"  # whose value only stands for its children
-        else window_elements.text(fresh)[0]
-    )
+    if fresh.value and fresh.role != "web_area":  # whose value only stands for its children
+        return without_controls(fresh.value).removesuffix("\n").split("\n")
+    return window_elements.text(fresh)[0]
 
 
 def _turn(window: Window, area: Any, driver: InputDriver, notches: int) -> list[str]:
@@ -112,9 +107,7 @@ def _turn(window: Window, area: Any, driver: InputDriver, notches: int) -> list[
     return shown
 
 
-def _scroll(
-    window: Window, area: Any, driver: InputDriver
-) -> Generator[CapturedLines, None, WindowCapture | None]:
+def _scroll(window: Window, area: Any, driver: InputDriver) -> Generator[Capture, None, Capture | None]:
     """Capture by scrolling. Return None if turning the wheel changes nothing that is accessible."""
     stitcher = Stitcher(_view(area))
     told = 0
@@ -123,7 +116,7 @@ def _scroll(
         notches = next(scrolling)
         while True:
             notches = scrolling.send(_turn(window, area, driver, notches))
-            yield {"name": window.title, "lines": stitcher.lines[told:] if stitcher.has_moved else []}
+            yield _result(window, "scroll", stitcher.lines[told:] if stitcher.has_moved else [])
             told = len(stitcher.lines)
     except StopIteration:
         return _result(window, "scroll", stitcher.text(), *stitcher.notes) if stitcher.has_moved else None

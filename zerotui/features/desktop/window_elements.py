@@ -56,12 +56,10 @@ def tree(top: Any, depth: int, search: str) -> tuple[list[ElementRow], bool]:
     for level, element in walk:
         role, name, value = element.role, element.name or "", element.value or ""
         if search.casefold() in f"{role}\n{name}\n{value}".casefold():
-            rect = rect_of(element)
-            bounds = rect.described() if rect else None
+            bounds = rect.described() if (rect := rect_of(element)) else None
             value = "" if value == name else value[:_MAX_VALUE]
-            found.append(
-                ElementRow(depth=0 if search else level, role=role, name=name, value=value, rect=bounds)
-            )
+            indent = 0 if search else level
+            found.append(ElementRow(depth=indent, role=role, name=name, value=value, rect=bounds))
     return found, walk.is_cut
 
 

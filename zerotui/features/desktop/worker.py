@@ -3,25 +3,22 @@
 import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import xa11y
 
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.desktop import (
-    input_driver,
-    operations,
-    schema,
-    window_capture,
-    window_elements,
-    window_lookup,
-    x11,
-)
-from zerotui.features.desktop.operations import A, DesktopJob, DesktopOperation, OneWindow, R
-from zerotui.features.desktop.window_data import USUAL_DPI
+from zerotui.features.desktop import input_driver, operations, schema, window_elements, window_lookup, x11
+from zerotui.features.desktop.operations import A, Capture, DesktopJob, DesktopOperation, OneWindow, R
+from zerotui.features.desktop.window_capture import capture
+from zerotui.features.desktop.window_data import USUAL_DPI, Window
 from zerotui.runtime.worker_main import serve
 from zerotui.runtime.worker_operations import Handler
 from zerotui.text.strings import one_line
+
+_LARGEST_SCREENSHOT = 1920, 1080
 
 
 def _point(given: schema.DesktopInput) -> tuple[int, int]:
@@ -79,20 +76,35 @@ def _wheel(given: schema.DesktopInput) -> None:
     xa11y.input_sim().scroll(_point(given), dy=-given["notches"])
 
 
+def _grab(window: Window | None) -> Any:
+    region = window and window.rect
+    if window_lookup.is_x11():
+        region = (region or x11.screen()).within(x11.screen())
+    if window and (window.state == "hidden" or not region):
+        raise ZerotuiError(f"{window.label} is out of sight. Run `zerotui os activate {window.id}` first.")
+    return xa11y.screenshot(region=tuple(region)) if window and region else xa11y.screenshot()
+
+
 def _screenshot(job: DesktopJob[operations.ScreenshotArguments]) -> schema.Screenshot:
-    from zerotui.features.desktop import screenshots  # slow to load
+    from PIL import Image  # slow to load
 
     with _on_desktop(job) as given:
-        window = window_lookup.find(given["hwnd"]) if given["hwnd"] else None
-        folder = Path(job["folder"], "screenshots")
-        return screenshots.save(folder, window, color=given["color"], full=given["full"])
+        shot = _grab(window_lookup.find(given["hwnd"]) if given["hwnd"] else None)
+        is_grey = not given["color"]
+        image = Image.frombytes("RGBA", (shot.width, shot.height), shot.pixels)
+        image = image.convert("L" if is_grey else "RGB")
+        if not given["full"]:
+            image.thumbnail(_LARGEST_SCREENSHOT)
+        now = datetime.now()
+        path = Path(job["folder"], "screenshots", f"{now.date()}", f"{now:%H-%M-%S-%f}.png")
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        image.save(path)
+    return {"ok": True, "path": str(path), "width": image.width, "height": image.height, "grayscale": is_grey}
 
 
-def _capture(
-    job: DesktopJob[operations.CaptureArguments],
-) -> Generator[operations.CapturedLines, None, operations.WindowCapture]:
+def _capture(job: DesktopJob[operations.CaptureArguments]) -> Generator[Capture, None, Capture]:
     with _on_desktop(job) as given:
-        return (yield from window_capture.capture(**given))
+        return (yield from capture(**given))
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.desktop.schema import Dpi, MonitorRow
 from zerotui.features.desktop.window_data import USUAL_DPI, Rect, Window, state_of
 
-with suppress(ImportError):  # only an X11 session needs it, and `session.require` has checked there
+with suppress(ImportError):  # only an X11 session needs it, and `display_server.require` has checked there
     from Xlib import X, display, error
     from Xlib.protocol import event
 

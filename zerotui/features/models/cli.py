@@ -7,8 +7,6 @@ import getpass
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -19,11 +17,11 @@ import typer
 
 from zerotui.audio import engine_requirements
 from zerotui.config.config_file import Config, read_settings
-from zerotui.errors import UsageError, ZerotuiError
+from zerotui.errors import UsageError
 from zerotui.features.models import stored_models
 from zerotui.llm import api_keys, catalog
 from zerotui.llm.model_choice import checked_address
-from zerotui.platform import pip_extras, shells
+from zerotui.platform import shells
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.typer_commands import JsonFlag
@@ -51,38 +49,31 @@ def ls(as_json: JsonFlag = False) -> None:
     rows = []
     for model in listed:
         status = "in use" if model["in_use"] else model["status"]
-        rows.append(
-            (model["name"], status, file_size(model["bytes"] or model["download_bytes"]), model["about"])
-        )
+        size = file_size(model["bytes"] or model["download_bytes"])
+        rows.append((model["name"], status, size, model["about"]))
     print(json.dumps(listed, indent=2) if as_json else table([("NAME", "STATUS", "SIZE", "ABOUT"), *rows]))
 
 
-@contextmanager
-def _progress_bar(name: str) -> Iterator[Callable[[int, int | None], None]]:
+def _download(source: catalog.ModelSource, name: str, folder: Path) -> Path:
+    """Download one of a model's files, with a progress bar."""
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
-    columns = progress.BarColumn(), progress.DownloadColumn(), progress.TransferSpeedColumn()
-    label = progress.TextColumn("{task.description}", markup=False)
-    with progress.Progress(label, *columns, progress.TimeRemainingColumn(), console=console) as bar:
-        task = bar.add_task(shorten(name, 24), total=None, visible=False)
-        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)
-
-
-def _download(source: catalog.ModelSource, folder: Path) -> list[Path]:
     from zerotui.llm.download import fetch
 
-    files = []
-    for name in source.files:
-        try:
-            with _progress_bar(name) as report:
-                path = trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
-                files.append(path)
-        except* KeyboardInterrupt:
-            print("Cancelled. Pull it again to resume.", file=sys.stderr)
-            raise SystemExit(130) from None
-    return files
+    def report(done: int, total: int | None) -> None:
+        bar.update(task, completed=done, total=total, visible=True)
+
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = label, progress.BarColumn(), progress.DownloadColumn(), progress.TransferSpeedColumn()
+    try:
+        with progress.Progress(*columns, progress.TimeRemainingColumn(), console=Console(stderr=True)) as bar:
+            task = bar.add_task(shorten(name, 24), total=None, visible=False)
+            path = trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
+    except* KeyboardInterrupt:
+        print("Cancelled. Pull it again to resume.", file=sys.stderr)
+        raise SystemExit(130) from None
+    return path
 
 
 def _use_command(name: str) -> str:
@@ -113,14 +104,6 @@ def _adopt_for_audio(paths: Paths, engine: str, name: str) -> str:
     return f"It is now the {model_setting}."
 
 
-def _warn_if_missing(require: Callable[..., None], name: str) -> None:
-    """Say what must be installed before a model can run. The pull has worked all the same."""
-    try:
-        require(name)
-    except ZerotuiError as error:
-        print(error, file=sys.stderr)
-
-
 @app.command()
 def pull(
     model: Annotated[
@@ -138,15 +121,18 @@ def pull(
         engine = ""
     else:
         source = catalog.source_of(model)
-        files = _download(source, paths.models)
+        files = [_download(source, name, paths.models) for name in source.files]
         engine = source.engine
     stored = next(each for each in catalog.stored(paths.models) if each.path == files[0])
+    lack = ""
     if files[0].suffix.lower() == ".gguf":
         print(_adopt(paths, stored), file=sys.stderr)
-        _warn_if_missing(pip_extras.require, "llm")
+        lack = stored_models.missing_requirement(stored_models.LLM_ENGINE)
     elif engine in engine_requirements.SETTINGS_OF:
         print(_adopt_for_audio(paths, engine, stored.name), file=sys.stderr)
-        _warn_if_missing(engine_requirements.require_engine, engine)
+        lack = stored_models.missing_requirement(engine)
+    if lack:  # the pull has worked all the same
+        print(lack, file=sys.stderr)
     print(json.dumps({"name": stored.name, "path": str(files[0])}, indent=2) if as_json else files[0])
 
 
@@ -163,14 +149,14 @@ def use(name: StoredName, as_json: JsonFlag = False) -> None:
     """Make a model the one that does its job, in place of another or of an endpoint."""
     paths = Paths.from_environment()
     before = read_settings(paths)
-    changes = stored_models.settings_for(paths, before, name)
+    changes, lack = stored_models.plan_switch(paths, before, name)
     lines = []
     for setting, value in changes.items():
         new, old = (json.dumps(each, ensure_ascii=False) for each in (value, getattr(before, setting)))
         _change(paths, setting, value)
         lines.append(f"{setting} = {new}  # it was {old}")
     print(json.dumps(changes, indent=2) if as_json else "\n".join(lines) or "It is in use already.")
-    if lack := stored_models.missing_requirement(paths, name):
+    if lack:
         print(lack, file=sys.stderr)
 
 

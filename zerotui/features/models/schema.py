@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict
 
+from zerotui.mux.schema import PaneRow
 from zerotui.protocol.calls import Call
 
 ModelStatus = Literal["available", "missing", "partial", "ready"]
@@ -30,6 +31,6 @@ class ModelSwitch(TypedDict):
 
 
 LIST_MODELS = Call[list[ModelRow]]("models-ls")
-PULL_MODEL = Call[object]("models-pull")  # the new pane, which no client reads
+PULL_MODEL = Call[PaneRow]("models-pull")
 USE_MODEL = Call[ModelSwitch]("models-use")
 REMOVE_MODEL = Call[None]("models-rm")

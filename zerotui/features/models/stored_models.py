@@ -13,7 +13,7 @@ from zerotui.platform import pip_extras
 from zerotui.platform.paths import Paths
 from zerotui.text.strings import suggestion
 
-_LLM = "llama.cpp"
+LLM_ENGINE = "llama.cpp"
 _JOBS = {"llm_model": "thinks", "voice_model": "listens", "speech_model": "speaks", "music_model": "music"}
 
 
@@ -22,7 +22,7 @@ def _engine_of(file: catalog.ModelFile) -> str:
     if source := catalog.known().get(file.name):
         return source.engine
     if file.place.lower().endswith(".gguf"):
-        return _LLM
+        return LLM_ENGINE
     with suppress(UsageError):
         if catalog.source_of(file.place).engine == "piper":
             return "piper"
@@ -31,7 +31,7 @@ def _engine_of(file: catalog.ModelFile) -> str:
 
 def _job_of(engine: str) -> str:
     """Return what an engine's models are for, or nothing if no feature here has that engine."""
-    if engine == _LLM:
+    if engine == LLM_ENGINE:
         return _JOBS["llm_model"]
     settings = engine_requirements.SETTINGS_OF.get(engine)
     return _JOBS.get(settings[1], "") if settings else ""
@@ -85,12 +85,10 @@ def list_models(paths: Paths, settings: Settings) -> list[ModelRow]:
     return rows
 
 
-def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
-    """Return the changes of settings that put a model to use."""
-    places = {
-        each.name if each.name in catalog.known() else each.place
-        for each in catalog.named(paths.models, name)
-    }
+def plan_switch(paths: Paths, settings: Settings, name: str) -> tuple[dict[str, str], str]:
+    """Return the changes of settings that put a model to use, and its :func:`missing_requirement`."""
+    files = catalog.named(paths.models, name)
+    places = {each.name if each.name in catalog.known() else each.place for each in files}
     listed = list_models(paths, settings)
     if not (model := next((each for each in listed if each["source"] in (*places, name.lower())), None)):
         hint = suggestion(name, (each["name"] for each in listed)) or "See `zerotui models ls`."
@@ -104,19 +102,19 @@ def settings_for(paths: Paths, settings: Settings, name: str) -> dict[str, str]:
         raise ZerotuiError(f"It is not known what {name} is for. Name it in one of: {', '.join(_JOBS)}.")
     has_namesake = sum(each["name"] == model["name"] for each in listed) > 1
     value = model["source" if has_namesake else "name"]
-    if engine == _LLM:
+    if engine == LLM_ENGINE:
         wanted = {"llm_model": value, "llm_base_url": ""}
     else:
         engine_setting, model_setting = engine_requirements.SETTINGS_OF[engine]
         wanted = {model_setting: value, engine_setting: engine}
-    return {setting: new for setting, new in wanted.items() if getattr(settings, setting) != new}
+    changes = {setting: new for setting, new in wanted.items() if getattr(settings, setting) != new}
+    return changes, missing_requirement(engine)
 
 
-def missing_requirement(paths: Paths, name: str) -> str:
-    """Say what must be installed before a stored model can run, if anything."""
+def missing_requirement(engine: str) -> str:
+    """Say what must be installed before an engine can run, if anything."""
     try:
-        engine = _engine_of(catalog.named(paths.models, name)[0])
-        if engine == _LLM:
+        if engine == LLM_ENGINE:
             pip_extras.require("llm")
         else:
             engine_requirements.require_engine(engine)

@@ -1,7 +1,7 @@
 """These verbs serve the UI's list of models. `zerotui models` does the same in its own process."""
 
 import json
-from typing import Annotated
+from typing import Annotated, cast
 
 import trio
 
@@ -10,6 +10,7 @@ from zerotui.agents.launch.launcher import Launcher
 from zerotui.agents.verbs.launch import new
 from zerotui.errors import ZerotuiError
 from zerotui.features.models import schema, stored_models
+from zerotui.mux.schema import PaneRow
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
@@ -26,11 +27,12 @@ async def ls(mux: Mux, /) -> list[schema.ModelRow]:
 
 @verb(schema.PULL_MODEL, Risk.RUNS, PEOPLE, section=None)
 async def pull(
-    mux: Mux, viewers: Viewers, launcher: Launcher, limits: Permissions, caller: Caller, /, name: Name
-) -> object:
+    mux: Mux, viewers: Viewers, launcher: Launcher, permissions: Permissions, caller: Caller, /, name: Name
+) -> PaneRow:
     """Run `zerotui models pull` in a new pane, which has its progress bar and takes Ctrl+C."""
     command = [str(mux.paths.launcher), "models", "pull", "--", name]
-    return await new.function(mux, viewers, launcher, limits, caller, command, name="pull", focus=True)
+    services = mux, viewers, launcher, permissions, caller
+    return cast(PaneRow, await new.function(*services, command, name="pull", focus=True))
 
 
 @verb(schema.USE_MODEL, Risk.WRITES, PEOPLE, section=None)
@@ -40,11 +42,10 @@ async def use(
     """Make a model the one that does its job."""
     await mux.config.reload()
     before = mux.config.settings
-    changes = await trio.to_thread.run_sync(stored_models.settings_for, mux.paths, before, name)
+    changes, lack = await trio.to_thread.run_sync(stored_models.plan_switch, mux.paths, before, name)
     if not dry_run:
         for setting, value in changes.items():
             await mux.config.change(setting, json.dumps(value, ensure_ascii=False))
-    lack = await trio.to_thread.run_sync(stored_models.missing_requirement, mux.paths, name)
     return {"before": {setting: getattr(before, setting) for setting in changes}, "lack": lack}
 
 

@@ -44,6 +44,10 @@ def _are_equal(tree: FileTree, first: str, second: str) -> bool:
     return False
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class _FreeNames:
     """This hands out names that are free, even on a disk that is blind to case and to how é is composed."""
 
@@ -54,19 +58,15 @@ class _FreeNames:
     def free(self, folder: str, name: str) -> str:
         if folder not in self._taken:
             there = self._draft.tree.names(folder) if self._draft.nature(folder) == "folder" else []
-            self._taken[folder] = set(map(self._folded, there))
+            self._taken[folder] = set(map(_folded, there))
         stem, ending = os.path.splitext(name)
         for number in itertools.count(2):
-            if self._folded(name) not in self._taken[folder]:
+            if _folded(name) not in self._taken[folder]:
                 break
             while len(os.fsencode(name := f"{stem} ({number}){ending}")) > _NAME_BYTES:
                 stem = stem[:-1]
-        self._taken[folder].add(self._folded(name))
+        self._taken[folder].add(_folded(name))
         return f"{folder}/{name}"
-
-    @staticmethod
-    def _folded(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
 
 
 def _twins(draft: PlanDraft, photos: list[str]) -> Work[dict[str, str]]:

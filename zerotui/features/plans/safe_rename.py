@@ -50,16 +50,11 @@ def _by_system(first: FolderEntry, second: FolderEntry, flags: int) -> bool:
     raise OSError(number, os.strerror(number))
 
 
-def _link(source: FolderEntry, target: FolderEntry) -> None:
-    os.link(
-        source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder, follow_symlinks=False
-    )
-
-
 def move(source: FolderEntry, target: FolderEntry) -> None:
     """Move a file, or raise ``FileExistsError`` if something is at the target."""
     if not _by_system(source, target, _NO_REPLACE):
-        _link(source, target)
+        folders = {"src_dir_fd": source.folder, "dst_dir_fd": target.folder}
+        os.link(source.name, target.name, follow_symlinks=False, **folders)
         try:
             source.unlink()
         except OSError:

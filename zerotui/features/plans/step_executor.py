@@ -157,9 +157,9 @@ def _copy_attributes(original: FolderEntry, copy: int) -> None:
 def _keep_in_sight(leftover: FolderEntry, place: FolderEntry) -> str:
     stem, ending = os.path.splitext(place.name)
     for number in itertools.count(1):
+        mark = f"kept {number}" if number > 1 else "kept"
+        name = f"{stem[:50]} ({mark}){ending[:10]}"
         with suppress(FileExistsError):
-            mark = f"kept {number}" if number > 1 else "kept"
-            name = f"{stem[:50]} ({mark}){ending[:10]}"
             safe_rename.move(leftover, place.beside(name))
-            return name
-    raise AssertionError
+            break
+    return name

@@ -137,7 +137,8 @@ class FollowUpPlanner:
 
     def _reverse(self, step: PlanStep, number: int) -> None:
         """Plan the opposite of a step. What is already as it was needs none."""
-        draft, path = self.draft, step.path
+        draft = self.draft
+        path = step.path
         before = self._effects[number].before or step.before
         nature = draft.nature(path)
         if step.kind == "move" and before:
