@@ -13,7 +13,9 @@ def platform_backend(supervisor: Supervisor, faults: Faults, server_command: Seq
     if sys.platform == "win32":
         from zerotui.terminal.windows_pty import ConPtyBackend
 
-        return ConPtyBackend()
-    from zerotui.terminal.keeper_client import KeeperClient
+        backend = ConPtyBackend()
+    else:
+        from zerotui.terminal.keeper_client import KeeperClient
 
-    return KeeperClient(supervisor, faults, server_command)
+        backend = KeeperClient(supervisor, faults, server_command)
+    return backend
