@@ -1,10 +1,13 @@
-"""These classifiers give sound its AudioSet labels, on onnxruntime. They are for the worker."""
+"""These classifiers give sound its AudioSet labels, on onnxruntime. They are for the worker.
+
+Each scores up to 10 s at 16 kHz from 0 to 1 for each of its labels. Several labels may hold at once.
+"""
 
 import csv
 import io
 import json
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +18,6 @@ from zerotui.features.music import mel_frames
 from zerotui.platform.user_files import read_text
 
 ADVICE = "Check music_classifier and music_model."
-
-
-class SoundClassifier(Protocol):
-    """A classifier scores sound against a fixed list of labels."""
-
-    labels: list[str]
-
-    def scores(self, sound: Samples) -> Samples:
-        """Score up to 10 s at 16 kHz from 0 to 1 for each label. Several labels may hold at once."""
 
 
 def _session(path: Path) -> Any:
@@ -91,9 +85,8 @@ class YamnetClassifier:
             found = np.concatenate([self._run(patch) for patch in mel_frames.for_yamnet(sound)])
         elif isinstance(size := self._input.shape[-1], int):
             sound = np.pad(sound, (0, max(size - len(sound), 0)))
-            found = np.concatenate(
-                [self._run(sound[n : n + size]) for n in range(0, len(sound) - size + 1, size)]
-            )
+            starts = range(0, len(sound) - size + 1, size)
+            found = np.concatenate([self._run(sound[start : start + size]) for start in starts])
         else:
             found = self._run(sound)
         are_scores = found.min() >= 0 and found.max() <= 1
@@ -115,6 +108,9 @@ def _quantisation(path: Path) -> dict[str, tuple[Any, Any]]:
         if node.op_type in ("QuantizeLinear", "DequantizeLinear")
         and len(constants.keys() & node.input[1:]) == 2
     }
+
+
+SoundClassifier = AstClassifier | YamnetClassifier
 
 
 def load(name: str, path: Path) -> SoundClassifier:

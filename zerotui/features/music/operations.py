@@ -3,7 +3,6 @@
 from typing import TypedDict
 
 from zerotui.features.music.schema import MusicLabel
-from zerotui.protocol.wire import Message
 from zerotui.runtime.worker_operations import Operation
 
 
@@ -28,6 +27,13 @@ class ListenToMusicRequest(ClassifierChoice):
     device: str
 
 
+class MusicNews(TypedDict, total=False):
+    """An item of news has one of these keys."""
+
+    spectrum: tuple[list[int], float]  # the fields of a MusicSpectrum
+    ranked: tuple[list[MusicLabel], list[int], float, float]  # those of a MusicRanked
+    problem: str  # why the classifier has stopped
+
+
 CLASSIFY = Operation[ClassifyFileRequest, None, list[MusicLabel]]("classify")
-# Each item is a MusicSpectrum, a MusicRanked or a MusicChanged, as data.
-LISTEN = Operation[ListenToMusicRequest, Message, None]("listen")
+LISTEN = Operation[ListenToMusicRequest, MusicNews, None]("listen")

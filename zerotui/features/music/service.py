@@ -1,5 +1,7 @@
 """This service listens to music for as long as the Music tab, a command or a plugin wants it."""
 
+from dataclasses import dataclass
+
 import trio
 
 from zerotui.audio import engine_requirements
@@ -10,19 +12,14 @@ from zerotui.audio.schema import AudioFailed
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.config.settings import Settings
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.music.operations import (
-    CLASSIFY,
-    LISTEN,
-    ClassifierChoice,
-    ClassifyFileRequest,
-    ListenToMusicRequest,
-)
+from zerotui.features.music import operations
+from zerotui.features.music.operations import ClassifierChoice, ClassifyFileRequest, MusicNews
 from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicRanked, MusicSpectrum
 from zerotui.features.music.settings import MusicSettings
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.protocol.wire import Message
 from zerotui.runtime.bus import Bus, Signal
+from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
@@ -32,33 +29,32 @@ _LIVE_LABELS = 5
 MOST_RANKED = 20
 
 
-class Music:
+@dataclass(eq=False)
+class Music(BackgroundService):
     """The music service shares one listening worker among its holders, and classifies files."""
 
-    def __init__(
-        self,
-        config: Config,
-        mux: Mux,
-        viewers: Viewers,
-        supervisor: Supervisor,
-        bus: Bus,
-        microphone: MicrophoneUse,
-    ) -> None:
-        self._microphone = microphone
+    _config: Config
+    _mux: Mux
+    _viewers: Viewers
+    _supervisor: Supervisor
+    _bus: Bus
+    _microphone: MicrophoneUse
+
+    def __post_init__(self) -> None:
         self.current = MusicChanged()
         self.spectrum = MusicSpectrum([])  # the latest, since a steady sound publishes no more
-        self._config = config
-        self._paths = mux.paths
-        self._viewers = viewers
-        self._supervisor = supervisor
-        self._bus = bus
         self._holders: dict[object, str | None] = {}  # each may insist on a source
         self._scope: trio.CancelScope | None = None
         self._configuration: object = None
         self._has_sound = False
         self._is_starting = False
         self._changed = Signal()
-        mux.changed.listeners.add(self._follow_viewers)
+        self._mux.changed.listeners.add(self._follow_viewers)
+
+    async def run(self) -> None:
+        with self._bus.subscribe(SettingsChanged) as changes:
+            async for _ in changes:
+                self._restart_if_outdated()
 
     def _worker(self) -> Worker:
         """Return a new worker, since a lost sound server cannot be found again from the same process."""
@@ -67,15 +63,12 @@ class Music:
     def _choose(self, settings: Settings, top: int) -> ClassifierChoice:
         name = settings.of(MusicSettings).music_classifier
         engine_requirements.require_engine(name)
-        return {
-            "classifier": name,
-            "model": str(engine_requirements.find_model(name, settings, self._paths)),
-            "top": top,
-        }
+        model = engine_requirements.find_model(name, settings, self._mux.paths)
+        return {"classifier": name, "model": str(model), "top": top}
 
     async def classify(self, path: str, top: int) -> list[MusicLabel]:
         choice = await trio.to_thread.run_sync(self._choose, self._config.settings, top)
-        return await self._worker().run(CLASSIFY, ClassifyFileRequest(**choice, path=path))
+        return await self._worker().run(operations.CLASSIFY, ClassifyFileRequest(**choice, path=path))
 
     async def hold(self, holder: object, source: str | None = None) -> None:
         """Start listening, and return once there is sound. It goes on until every holder has let go."""
@@ -84,7 +77,7 @@ class Music:
         self._holders[holder] = source
         if self._scope is None:
             self._scope = trio.CancelScope()
-            self._supervisor.start("music", self._run, restart=False)
+            self._supervisor.start("music", self._serve_holders, restart=False)
         self._is_starting = True
         try:
             while holder in self._holders and not self._has_sound:
@@ -102,7 +95,7 @@ class Music:
         self._restart_if_outdated()
         self._changed.fire()
 
-    def stop(self) -> None:
+    def release_all(self) -> None:
         for holder in list(self._holders):
             self.release(holder)
 
@@ -114,14 +107,11 @@ class Music:
         return next(filter(None, self._holders.values()), self._config.of(MusicSettings).music_source)
 
     def _wanted_configuration(self) -> object:
-        settings, source = self._config.settings, self._source()
+        source = self._source()
+        settings = self._config.settings
+        music = settings.of(MusicSettings)
         device = (settings.audio_input, settings.voice_muted) if source == "microphone" else None
-        return self._holders and (
-            source,
-            device,
-            settings.of(MusicSettings).music_classifier,
-            settings.of(MusicSettings).music_model,
-        )
+        return self._holders and (source, device, music.music_classifier, music.music_model)
 
     def _restart_if_outdated(self) -> None:
         if self._scope and self._configuration != self._wanted_configuration():
@@ -135,29 +125,22 @@ class Music:
             self._bus.publish(state)
         self._changed.fire()
 
-    async def _run(self) -> None:
+    async def _serve_holders(self) -> None:
         problem = ""
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._follow_settings)
-            try:
-                while self._holders:
-                    self._configuration = self._wanted_configuration()
-                    with trio.CancelScope() as self._scope:
-                        await self._listen(self._config.settings, self._source())
-            except ZerotuiError as error:
-                problem = str(error)
-                if MUSIC_TAB in self._holders and not self._is_starting:
-                    self._bus.publish(AudioFailed(problem))
-            finally:
-                self._holders.clear()
-                self._scope, self._has_sound = None, False
-                self._show(MusicChanged(problem=problem))
-                nursery.cancel_scope.cancel()
-
-    async def _follow_settings(self) -> None:
-        with self._bus.subscribe(SettingsChanged) as changes:
-            async for _ in changes:
-                self._restart_if_outdated()
+        try:
+            while self._holders:
+                self._configuration = self._wanted_configuration()
+                with trio.CancelScope() as self._scope:
+                    await self._listen(self._config.settings, self._source())
+        except ZerotuiError as error:
+            problem = str(error)
+            if MUSIC_TAB in self._holders and not self._is_starting:
+                self._bus.publish(AudioFailed(problem))
+        finally:
+            self._holders.clear()
+            self._scope = None
+            self._has_sound = False
+            self._show(MusicChanged(problem=problem))
 
     async def _listen(self, settings: Settings, source: str) -> None:
         if source == "microphone" and settings.voice_muted:
@@ -170,18 +153,18 @@ class Music:
         except ZerotuiError as error:  # the spectrum needs no model
             choice = ClassifierChoice(classifier="", model="", top=0)
             self._show(MusicChanged(source, str(error)))
-        request = ListenToMusicRequest(**choice, source=source, device=settings.audio_input)
-        await self._worker().run(LISTEN, request, self._take, DEVICE_LOST[source])
+        request = operations.ListenToMusicRequest(**choice, source=source, device=settings.audio_input)
+        await self._worker().run(operations.LISTEN, request, self._take, DEVICE_LOST[source])
 
-    def _take(self, item: Message) -> None:
-        if item["event"] == MusicSpectrum.name_on_wire():
+    def _take(self, news: MusicNews) -> None:
+        if "spectrum" in news:
             self._has_sound = True
             self._changed.fire()
-            self.spectrum = MusicSpectrum.from_data(item)
+            self.spectrum = MusicSpectrum(*news["spectrum"])
             self._bus.publish(self.spectrum)
-        elif item["event"] == MusicRanked.name_on_wire():
-            ranked = MusicRanked.from_data(item)
+        elif "ranked" in news:
+            ranked = MusicRanked(*news["ranked"])
             self._bus.publish(MusicHeard(ranked.labels[:_LIVE_LABELS]))
             self._bus.publish(ranked)
         else:
-            self._show(MusicChanged.from_data(item))
+            self._show(MusicChanged(self.current.source, news["problem"]))

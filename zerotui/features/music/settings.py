@@ -8,12 +8,14 @@ from zerotui.config import loosening
 from zerotui.config.setting_types import AnyCase
 from zerotui.config.settings import Section
 
+MusicSource = Literal["system", "microphone"]
+
 
 class MusicSettings(Section, frozen=True, title="Music"):
     """These settings choose what music hears, and what names it."""
 
     position = 130
-    music_source: Annotated[Literal["system", "microphone"], AnyCase] = Field(
+    music_source: Annotated[MusicSource, AnyCase] = Field(
         default="system", description="What the Music tab hears: the `system` output, or the `microphone`."
     )
     music_classifier: Annotated[Literal["ast", "yamnet"], AnyCase] = Field(

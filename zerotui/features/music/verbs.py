@@ -1,7 +1,7 @@
 """These verbs name what is playing, or what is in a sound file."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -14,6 +14,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.music import schema
 from zerotui.features.music.schema import MusicChanged, MusicHeard, MusicLabel, MusicSpectrum, MusicUpdate
 from zerotui.features.music.service import MUSIC_TAB, Music
+from zerotui.features.music.settings import MusicSource
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Emit, Opt, Progress, Risk, verb
@@ -33,9 +34,7 @@ async def listen(
     emit: Emit,
     progress: Progress,
     /,
-    source: Annotated[
-        Literal["system", "microphone"] | None, Opt("In place of the setting `music_source`.")
-    ] = None,
+    source: Annotated[MusicSource | None, Opt("In place of the setting `music_source`.")] = None,
     seconds: Annotated[float | None, Opt("Stop after this long.", "SECONDS"), Field(gt=0)] = None,
     spectrum: Annotated[bool, Opt("Also print the 64 bands in dBFS as they change, as JSON.")] = False,
 ) -> None:
@@ -86,7 +85,7 @@ async def tab(
 ) -> DeviceNote:
     """Start or stop the Music tab. It also stops when the last UI leaves."""
     if not listen:
-        music.stop()
+        music.release_all()
         return {"note": None}
     with ssh_device_note(caller, lambda note: None) as note:
         await music.hold(MUSIC_TAB)

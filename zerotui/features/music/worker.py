@@ -13,11 +13,10 @@ import numpy as np
 from zerotui.audio import devices, native_models, samples, system_output
 from zerotui.audio.samples import RATE, Samples
 from zerotui.errors import ZerotuiError
-from zerotui.features.music import classifiers, spectrum
+from zerotui.features.music import classifiers, operations, spectrum
 from zerotui.features.music.classifiers import SoundClassifier
-from zerotui.features.music.operations import CLASSIFY, LISTEN, ClassifyFileRequest, ListenToMusicRequest
-from zerotui.features.music.schema import MusicChanged, MusicLabel, MusicRanked, MusicSpectrum
-from zerotui.protocol.wire import Message
+from zerotui.features.music.operations import ClassifyFileRequest, ListenToMusicRequest, MusicNews
+from zerotui.features.music.schema import MusicLabel
 from zerotui.runtime.worker_main import serve
 from zerotui.text.strings import one_line
 
@@ -26,16 +25,14 @@ _WINDOW_SECONDS, _EVERY_SECONDS = 10, 1.5
 _MAX_WINDOWS = 12  # of a file, spread over its length
 
 
-def _best(scores: Samples, count: int) -> list[int]:
-    return [int(n) for n in np.argsort(-scores, kind="stable")[:count]]
-
-
-def _top(classifier: SoundClassifier, scores: Samples, count: int) -> list[MusicLabel]:
-    if len(scores) != len(classifier.labels):
-        counts = f"{len(scores)} classes, and {len(classifier.labels)} are named"
+def _top(classifier: SoundClassifier, scores: Samples, count: int) -> tuple[list[MusicLabel], list[int]]:
+    """Return the best labels, and each one's number in the model."""
+    names = classifier.labels
+    if len(scores) != len(names):
+        counts = f"{len(scores)} classes, and {len(names)} are named"
         raise ZerotuiError(f"The model has {counts}. {classifiers.ADVICE}")
-    best = _best(scores, count)
-    return [{"label": one_line(classifier.labels[n]), "score": round(float(scores[n]), 3)} for n in best]
+    best = [int(n) for n in np.argsort(-scores, kind="stable")[:count]]
+    return [{"label": one_line(names[n]), "score": round(float(scores[n]), 3)} for n in best], best
 
 
 def _scores(classifier: SoundClassifier, sound: Samples) -> Samples:
@@ -43,7 +40,7 @@ def _scores(classifier: SoundClassifier, sound: Samples) -> Samples:
         return classifier.scores(sound)
 
 
-def _keep_labelling(request: ListenToMusicRequest, window: deque[Samples], news: deque[Message]) -> None:
+def _keep_labelling(request: ListenToMusicRequest, window: deque[Samples], news: deque[MusicNews]) -> None:
     """Classify the window as it is at each pass, so that a slow model is late but never behind."""
     try:
         due = time.monotonic() + _EVERY_SECONDS
@@ -53,19 +50,18 @@ def _keep_labelling(request: ListenToMusicRequest, window: deque[Samples], news:
             started = time.monotonic()
             due = started + _EVERY_SECONDS
             sound = samples.resampled(np.concatenate(window.copy()), spectrum.RATE, RATE)
-            scores = _scores(classifier, sound)
-            labels, classes = _top(classifier, scores, request["top"]), _best(scores, request["top"])
-            news.append(MusicRanked(labels, classes, len(sound) / RATE, time.monotonic() - started).as_data())
+            labels, classes = _top(classifier, _scores(classifier, sound), request["top"])
+            news.append({"ranked": (labels, classes, len(sound) / RATE, time.monotonic() - started)})
     except ZerotuiError as error:
-        news.append(MusicChanged(request["source"], str(error)).as_data())
+        news.append({"problem": str(error)})
 
 
-def _listen(request: ListenToMusicRequest) -> Generator[Message | None, None, None]:
+def _listen(request: ListenToMusicRequest) -> Generator[MusicNews | None, None, None]:
     rate, size = spectrum.RATE, spectrum.RATE // _FRAMES_A_SECOND
     is_system = request["source"] == "system"
     source = system_output.record(rate, size) if is_system else devices.record(request["device"], rate, size)
     window: deque[Samples] = deque(maxlen=_WINDOW_SECONDS * _FRAMES_A_SECOND)
-    news: deque[Message] = deque(maxlen=1)
+    news: deque[MusicNews] = deque(maxlen=1)
     latest = np.zeros(spectrum.SIZE, np.float32)
     shown = None
     with closing(source) as frames:
@@ -75,9 +71,7 @@ def _listen(request: ListenToMusicRequest) -> Generator[Message | None, None, No
                 threading.Thread(target=_keep_labelling, args=(request, window, news), daemon=True).start()
             latest = np.concatenate([latest[size:], frame])
             bands = spectrum.bands(latest)
-            yield (
-                MusicSpectrum(bands, float(np.sqrt(np.mean(latest**2)))).as_data() if bands != shown else None
-            )
+            yield {"spectrum": (bands, float(np.sqrt(np.mean(latest**2))))} if bands != shown else None
             shown = bands
             if news:
                 yield news.pop()
@@ -94,9 +88,9 @@ def _classify(request: ClassifyFileRequest) -> Generator[None, None, list[MusicL
     for start in np.linspace(0, max(len(sound) - size, 0), count, dtype=int):
         found.append(_scores(classifier, sound[start : start + size]))
         yield None
-    return _top(classifier, np.mean(found, axis=0), request["top"])
+    return _top(classifier, np.mean(found, axis=0), request["top"])[0]
 
 
 if __name__ == "__main__":
     native_models.stay_offline()
-    serve(CLASSIFY.streamed_by(_classify), LISTEN.streamed_by(_listen))
+    serve(operations.CLASSIFY.streamed_by(_classify), operations.LISTEN.streamed_by(_listen))
