@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -62,11 +61,10 @@ class WatchChat:
         self._changed = Signal()
 
     async def greet(self, link: WatchLink) -> None:
-        hears, speaks = not await self._speech.why_cannot_hear(), not await self._speech.why_cannot_speak()
-        recognizer, host = self._config.of(VoiceSettings).voice_recognizer, socket.gethostname()
-        await link.write(
-            protocol.greeting(host, "zerotui", recognizer, self._conversation, hears=hears, speaks=speaks)
-        )
+        hears = not await self._speech.why_cannot_hear()
+        speaks = not await self._speech.why_cannot_speak()
+        recognizer = self._config.of(VoiceSettings).voice_recognizer
+        await link.write(protocol.greeting(recognizer, self._conversation, hears=hears, speaks=speaks))
 
     async def run(self, link: WatchLink, greeted: Callable[[WatchRequest], None]) -> None:
         async with trio.open_nursery() as nursery:
@@ -196,11 +194,11 @@ class WatchChat:
         return request.redact(outcome.text)
 
     async def _show_approvals(self, link: WatchLink, turn: _Turn) -> None:
-        shown, question = "", turn.asked.id
+        shown = ""
         while True:
             while turn.awaits == shown:
                 await self._changed.wait()
             if shown := turn.awaits:
-                await link.write(*protocol.reply(question, _WAITING.format(shown), is_final=False))
+                await link.write(*protocol.reply(turn.asked.id, _WAITING.format(shown), is_final=False))
             else:
-                await link.write(protocol.stage(question, "think"))
+                await link.write(protocol.stage(turn.asked.id, "think"))

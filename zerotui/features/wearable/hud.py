@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import trio
@@ -35,14 +36,14 @@ class Hud:
     _budget: Budget
 
     def __post_init__(self) -> None:
-        self._crew = HudSlots()  # kept, since the watch still shows its slots after a short break
+        self._slots = HudSlots()  # kept, since the watch still shows its slots after a short break
         self._costs: list[CostLine] = []
         self._contexts: dict[str, int | None] = {}  # by pane
         self._changed = trio.Event()
         self._costs_due = trio.Event()
 
     async def run(self, link: WatchLink) -> None:
-        self._crew.assume_nothing_shown()
+        self._slots.assume_nothing_shown()
         self._mux.changed.listeners.add(self._wake)
         try:
             async with trio.open_nursery() as nursery:
@@ -54,36 +55,32 @@ class Hud:
     def _wake(self) -> None:
         self._changed.set()
 
-    def _members(self) -> list[HudAgent]:
-        members = []
+    def _agents(self) -> Iterator[HudAgent]:
         for monitor in self._monitors.by_pane.values():
-            pane, conversation = monitor.pane, monitor.pane.record.conversation
+            pane = monitor.pane
             if (kind := pane.status.agent) and (pane.alive or pane.state == "error"):
-                folder = conversation.folder if conversation else pane.record.folder
+                folder = (pane.record.conversation or pane.record).folder
                 context = self._contexts.get(pane.id)
-                members.append(
-                    HudAgent(pane.id, pane.name, kind, folder, pane.state, monitor.summary, context)
-                )
-        return members
+                yield HudAgent(pane.id, pane.name, kind, folder, pane.state, monitor.summary, context)
 
     async def _follow_agents(self, link: WatchLink) -> None:
         reminded_at = trio.current_time()
         turns: set[tuple[str, bool]] = set()
         while True:
             self._changed = trio.Event()
-            members = self._members()
-            before, turns = turns, {(member.pane, member.state == "working") for member in members}
-            states = {member.state for member in members}
+            agents = list(self._agents())
+            before, turns = turns, {(agent.pane, agent.state == "working") for agent in agents}
+            states = {agent.state for agent in agents}
             pause = BUSY_SECONDS if states & {"working", "blocked", "error"} else RESTING_SECONDS
-            lines = self._crew.changes(members, self._costs)
+            lines = self._slots.changes(agents, self._costs)
             if is_due := trio.current_time() >= reminded_at + pause:
-                lines += self._crew.reminders()
+                lines += self._slots.reminders()
                 reminded_at = trio.current_time()
             if turns - before or (is_due and "working" in states):
                 self._costs_due.set()
             if lines:
                 await link.write(*dict.fromkeys(lines))
-            with trio.move_on_at(reminded_at + pause if members else math.inf):
+            with trio.move_on_at(reminded_at + pause if agents else math.inf):
                 await self._changed.wait()
                 await trio.sleep(_GATHER_SECONDS)
 

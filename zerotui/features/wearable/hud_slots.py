@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from zerotui.features.costs import report
+from zerotui.features.costs.report import CostLine, total
 from zerotui.features.wearable import protocol
 from zerotui.text.strings import dollars
 
@@ -40,14 +40,7 @@ class HudAgent:
         return self.kind, PurePath(self.folder)
 
 
-def _most_urgent(members: Iterable[HudAgent]) -> list[HudAgent]:
-    """Return the most urgent agents, as many as there is room for."""
-    return sorted(members, key=lambda member: list(_LOOKS).index(member.state))[:SLOTS]
-
-
-def _lines_by_place(
-    places: Container[AgentPlace], lines: Iterable[report.CostLine]
-) -> dict[AgentPlace, list[report.CostLine]]:
+def _by_place(places: Container[AgentPlace], lines: Iterable[CostLine]) -> dict[AgentPlace, list[CostLine]]:
     """Give each cost to the nearest folder with such an agent, since a record names no pane."""
     found = defaultdict(list)
     for line in lines:
@@ -70,22 +63,25 @@ class HudSlots:
 
     def reminders(self) -> list[str]:
         """Return lines to send again, since the watch forgets a session that it has not heard of lately."""
-        return [self._shown[slot, "S"] for slot, member in enumerate(self._slots) if member]
+        return [self._shown[slot, "S"] for slot, agent in enumerate(self._slots) if agent]
 
-    def changes(self, members: Sequence[HudAgent], costs: Iterable[report.CostLine]) -> list[str]:
-        before, wanted = self._slots, {member.pane: member for member in _most_urgent(members)}
-        slots = [member and wanted.pop(member.pane, None) for member in before]
-        self._slots = [member or (wanted.pop(next(iter(wanted))) if wanted else None) for member in slots]
-        sharers = Counter(member.place for member in members)
-        by_place = _lines_by_place(sharers, costs)
+    def changes(self, agents: Sequence[HudAgent], costs: Iterable[CostLine]) -> list[str]:
+        before = self._slots
+        by_urgency = sorted(agents, key=lambda agent: list(_LOOKS).index(agent.state))
+        wanted = {agent.pane: agent for agent in by_urgency[:SLOTS]}
+        slots = [agent and wanted.pop(agent.pane, None) for agent in before]
+        self._slots = [agent or (wanted.pop(next(iter(wanted))) if wanted else None) for agent in slots]
+        sharers = Counter(agent.place for agent in agents)
+        by_place = _by_place(sharers, costs)
         changed = []
-        for slot, (member, last) in enumerate(zip(self._slots, before, strict=True)):
-            session, lines = f"zerotui-{slot}", list[str]()
-            if member and member.context is not None:
+        for slot, (agent, last) in enumerate(zip(self._slots, before, strict=True)):
+            session = f"zerotui-{slot}"
+            lines = []
+            if agent and agent.context is not None:
                 self._unknown[slot] = 0
-            if member:
-                context = member.context or self._unknown.get(slot)
-                lines = _describe(session, member, by_place[member.place], sharers[member.place], context)
+            if agent:
+                context = agent.context or self._unknown.get(slot)
+                lines = _describe(session, agent, by_place[agent.place], sharers[agent.place], context)
             elif last:
                 lines = [
                     protocol.status(session, last.name, "-", 0, self._unknown.get(slot)),
@@ -97,16 +93,16 @@ class HudSlots:
 
 
 def _describe(
-    session: str, member: HudAgent, costs: list[report.CostLine], sharers: int, context: int | None
+    session: str, agent: HudAgent, costs: list[CostLine], sharers: int, context: int | None
 ) -> list[str]:
     """Return an agent's lines. The HUD shows only the sum of costs, so its own goes in its words too."""
-    usd = report.total(costs)["usd"]
-    kind, words = _LOOKS[member.state]
-    model = max(costs, key=lambda line: line.replies).model if costs else member.kind
+    usd = total(costs)["usd"]
+    kind, words = _LOOKS[agent.state]
+    model = max(costs, key=lambda line: line.replies).model if costs else agent.kind
     shared = f" for {sharers}" if sharers > 1 else ""
     cost = f" {dollars(usd)}{shared}" if costs else ""
-    why = f": {member.summary}" if member.summary and kind == "session" else ""
+    why = f": {agent.summary}" if agent.summary and kind == "session" else ""
     return [
-        protocol.status(session, member.name, model, (usd or 0) / sharers, context),
+        protocol.status(session, agent.name, model, (usd or 0) / sharers, context),
         protocol.event(session, kind, words + cost + why),
     ]

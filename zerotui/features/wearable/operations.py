@@ -1,8 +1,9 @@
 """These are the messages between the server and the watch's worker."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Required, TypedDict
+from typing import Literal, Required, TypedDict
 
+from zerotui.features.wearable.protocol import WatchRequest
 from zerotui.features.wearable.schema import FoundWatch
 from zerotui.runtime.worker_operations import Operation
 
@@ -34,7 +35,7 @@ class WatchNews(TypedDict, total=False):
 
     kind: Required[Literal["connected", "said", "done"]]
     packet_size: int
-    said: dict[str, Any]  # the fields of the dataclass that ``messages.parse`` returns
+    said: WatchRequest  # JSON makes a list of it
     number: int  # of the order
     problem: str  # with what was said, or with the order. Empty if there is none
 

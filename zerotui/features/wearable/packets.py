@@ -38,8 +38,7 @@ def encode_line(line: str, size: int) -> Iterator[bytes]:
 class PacketReader:
     """A packet reader takes one connection's packets from the watch, which cuts its lines anywhere."""
 
-    def __init__(self) -> None:
-        self._line = b""
+    _line = b""  # which has begun and not ended
 
     def feed(self, packet: bytes) -> list[bytes | SoundFrame]:
         """Return the frame that it is, or the lines that it completes."""

@@ -4,8 +4,8 @@ The link is not encrypted, so every text is redacted on its way out.
 """
 
 import json
-from dataclasses import dataclass, fields
-from typing import Any
+import socket
+from typing import NamedTuple
 
 from zerotui.text.redaction import redact
 from zerotui.text.strings import one_line, replace_surrogates, without_controls
@@ -21,8 +21,7 @@ _VERSION = 3
 _CUT = "..."
 
 
-@dataclass(frozen=True)
-class WatchRequest:
+class WatchRequest(NamedTuple):
     """A watch request is one line from the watch. The names of its fields are the protocol's."""
 
     t: str = ""
@@ -46,11 +45,8 @@ def parse(line: bytes) -> WatchRequest | None:
         return None
     if not (line.startswith(b"R ") and isinstance(found, dict)):
         return None
-    given: dict[str, Any] = {
-        each.name: found[each.name]
-        for each in fields(WatchRequest)
-        if type(found.get(each.name)) is each.type
-    }
+    defaults = WatchRequest._field_defaults
+    given = {name: found[name] for name in defaults if type(found.get(name)) is type(defaults[name])}
     given |= {name: _plain(value) for name, value in given.items() if isinstance(value, str)}
     said = WatchRequest(**given)
     return said if said.t and 0 <= said.id <= 0xFF else None
@@ -77,8 +73,8 @@ def _line(tag: str, **content: object) -> str:
     return f"{tag} {json.dumps(content, ensure_ascii=False, separators=(',', ':'))}\n"
 
 
-def greeting(host: str, provider: str, recognizer: str, chat: int, *, hears: bool, speaks: bool) -> str:
-    names = {"host": _label(host, 39), "provider": _label(provider, 23)}
+def greeting(recognizer: str, chat: int, *, hears: bool, speaks: bool) -> str:
+    names = {"host": _label(socket.gethostname(), 39), "provider": "zerotui"}
     return _line("H", **names, tts=speaks, sttReady=hears, stt=recognizer, chat=chat, v=_VERSION)
 
 

@@ -25,6 +25,7 @@ from zerotui.text.strings import one_line
 log = logging.getLogger(__name__)
 
 NONE_CHOSEN = "No watch is chosen. Run `zerotui watch scan`, then `zerotui watch connect ADDRESS`."
+_REPLACED = "Another watch has been chosen meanwhile."
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
 _STEADY_SECONDS = 10.0  # a link that has lasted this long starts the back-off afresh
 
@@ -40,6 +41,7 @@ class WatchConnectionState:
     failures: int = 0
     delay: float = _FIRST_DELAY  # before the next attempt
     worker: Worker | None = None
+    task: Task | None = None  # which keeps it connected
 
 
 @dataclass(eq=False)
@@ -56,7 +58,6 @@ class Wearable(BackgroundService):
 
     def __post_init__(self) -> None:
         self.contact = WatchConnectionState()
-        self._task: Task | None = None
         self._pause = trio.CancelScope()
         self._changed = Signal()
 
@@ -70,17 +71,18 @@ class Wearable(BackgroundService):
     def follow_setting(self) -> None:
         address = self._config.of(WatchSettings).watch_device.strip().upper()
         if address != self.contact.address:
-            if self._task:
-                self._task.scope.cancel()
-            self.contact, self._task = WatchConnectionState(address), None
+            if self.contact.task:
+                self.contact.task.scope.cancel()
+            self.contact = contact = WatchConnectionState(address)
             if address:
-                self._task = self._supervisor.start("watch link", partial(self._keep_connected, self.contact))
+                contact.task = self._supervisor.start("watch link", partial(self._keep_connected, contact))
             self._changed.fire()
 
     async def reach(self) -> WatchLink:
         """Start the back-off afresh, and wait for how the next attempt goes."""
         self.follow_setting()
-        contact, failures = self.contact, self.contact.failures
+        contact = self.contact
+        failures = self.contact.failures
         contact.delay = _FIRST_DELAY
         self._pause.cancel()
         while contact is self.contact and contact.address:
@@ -89,9 +91,7 @@ class Wearable(BackgroundService):
             if contact.failures > failures:
                 raise ZerotuiError(contact.problem)
             await self._changed.wait()
-        raise ZerotuiError(
-            "Another watch has been chosen meanwhile." if self.contact.address else NONE_CHOSEN
-        )
+        raise ZerotuiError(_REPLACED if self.contact.address else NONE_CHOSEN)
 
     async def _keep_connected(self, contact: WatchConnectionState) -> None:
         contact.worker = worker = new_worker(self._supervisor, 2 * _LONGEST_DELAY)
@@ -102,7 +102,12 @@ class Wearable(BackgroundService):
                 try:
                     await self._run_connection(contact, link, hud)
                 except* ZerotuiError as errors:
-                    self._note_failure(contact, str(first_cause(errors)))
+                    problem = str(first_cause(errors)).removesuffix(" Ask again.")
+                    if problem != contact.problem:
+                        log.info("The watch is not connected: %s", one_line(problem))
+                    contact.problem = problem
+                    contact.failures += 1
+                    self._changed.fire()
                 if trio.current_time() - link.opened_at > _STEADY_SECONDS:
                     contact.delay = _FIRST_DELAY
                 delay, contact.delay = contact.delay, min(2 * contact.delay, _LONGEST_DELAY)
@@ -111,23 +116,17 @@ class Wearable(BackgroundService):
         finally:
             worker.rest()
 
-    def _note_failure(self, contact: WatchConnectionState, problem: str) -> None:
-        if (problem := problem.removesuffix(" Ask again.")) != contact.problem:
-            log.info("The watch is not connected: %s", one_line(problem))
-        contact.problem = problem
-        contact.failures += 1
-        self._changed.fire()
-
     async def _run_connection(self, contact: WatchConnectionState, link: WatchLink, hud: Hud) -> None:
         """Connect, and serve the watch. This ends only by raising."""
         address = checked_address(contact.address)
-        await trio.to_thread.run_sync(require_bleak)
+        await require_bleak()
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(link.stay_connected, address)
                 await link.opened.wait()
                 await self.chat.greet(link)
-                contact.link, contact.problem = link, ""
+                contact.link = link
+                contact.problem = ""
                 log.info("Connected to the watch %s", address)
                 self._changed.fire()
                 nursery.start_soon(hud.run, link)

@@ -3,7 +3,6 @@
 import json
 from typing import Annotated
 
-import trio
 from pydantic import Field
 
 from zerotui.agents.verbs.messages import time_limit
@@ -35,14 +34,14 @@ async def status(wearable: Wearable, speech: WatchSpeech, config: Config, /) -> 
     await config.reload()
     wearable.follow_setting()
     contact = wearable.contact
-    is_chosen, hello = bool(contact.address), contact.hello
+    is_chosen = bool(contact.address)
     unconnected = "connecting" if is_chosen else "off"
     return {
         "device": one_line(contact.address, 60) or None,
         "state": "connected" if contact.link else unconnected,
         "problem": contact.problem or None,
-        "name": one_line(hello.name, 40) if hello else None,
-        "firmware": one_line(hello.fw, 40) if hello else None,
+        "name": one_line(contact.hello.name, 40) if contact.hello else None,
+        "firmware": one_line(contact.hello.fw, 40) if contact.hello else None,
         "packet_bytes": contact.link.packet_size if contact.link else None,
         "worker_pid": contact.worker.pid if contact.worker else None,
         "chat_problem": (is_chosen and wearable.chat.problem) or None,
@@ -70,7 +69,7 @@ async def scan(
     seconds: Annotated[float, Opt("How long to listen.", "SECONDS"), Field(gt=0, le=60)] = 5,
 ) -> list[FoundWatch]:
     """List the watches in range, the nearest first. It connects to none."""
-    await trio.to_thread.run_sync(watch_link.require_bleak)
+    await watch_link.require_bleak()
     seen = await watch_link.new_worker(supervisor, 0).run(SCAN, ScanRequest(seconds=seconds))
     found: dict[str, FoundWatch] = {}
     contact = wearable.contact
@@ -94,12 +93,11 @@ async def connect(
 ) -> WatchChoice:
     """Choose a watch and connect to it, now and whenever it is in range. It can then talk to AI mode."""
     await config.reload()
-    if address is None and not config.of(WatchSettings).watch_device.strip():
+    chosen = config.of(WatchSettings).watch_device
+    if address is None and not chosen.strip():
         raise UsageError(NONE_CHOSEN)
-    address = watch_link.checked_address(
-        config.of(WatchSettings).watch_device if address is None else address
-    )
-    await trio.to_thread.run_sync(watch_link.require_bleak)
+    address = watch_link.checked_address(chosen if address is None else address)
+    await watch_link.require_bleak()
     wearable.chat.caller = Caller(caller.folder, caller.environment)
     await config.change("watch_device", json.dumps(address))
     try:

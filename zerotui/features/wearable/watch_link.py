@@ -1,6 +1,5 @@
 """This module is the server's side of the watch's worker."""
 
-import importlib.util
 import itertools
 import math
 import re
@@ -8,10 +7,10 @@ from contextlib import suppress
 
 import trio
 
-from zerotui.audio import engine_requirements
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.wearable.operations import CONNECT, ConnectRequest, WatchNews, WatchOrder
 from zerotui.features.wearable.protocol import WatchRequest
+from zerotui.platform import pip_extras
 from zerotui.platform.deadlines import deadline
 from zerotui.runtime.bus import Signal
 from zerotui.runtime.supervisor import Supervisor
@@ -34,11 +33,9 @@ def checked_address(given: str) -> str:
     return address
 
 
-def require_bleak() -> None:
-    """Raise unless bleak is installed. Text needs nothing else of the extra. This call blocks."""
-    importlib.invalidate_caches()
-    if importlib.util.find_spec("bleak") is None:
-        engine_requirements.require("wearable", "bleak")
+async def require_bleak() -> None:
+    """Raise unless bleak is installed. Text needs nothing else of the extra."""
+    await trio.to_thread.run_sync(pip_extras.require, "wearable", "bleak")
 
 
 def new_worker(supervisor: Supervisor, idle_seconds: float) -> Worker:
@@ -62,10 +59,9 @@ class WatchLink:
 
     async def stay_connected(self, address: str) -> None:
         """Connect, and raise when the watch cannot be reached or is lost."""
+        request = ConnectRequest(address=address, seconds=SEARCH_SECONDS)
         try:
-            await self._worker.run(
-                CONNECT, ConnectRequest(address=address, seconds=SEARCH_SECONDS), self._take
-            )
+            await self._worker.run(CONNECT, request, self._take)
         finally:
             self._is_over = True
             self._changed.fire()
@@ -77,7 +73,7 @@ class WatchLink:
             self.opened.set()
         elif item["kind"] == "said":
             with suppress(trio.WouldBlock):
-                self._add_said.send_nowait((WatchRequest(**item["said"]), item["problem"]))
+                self._add_said.send_nowait((WatchRequest(*item["said"]), item["problem"]))
         elif item["number"] in self._problems:
             self._problems[item["number"]] = item["problem"]
             self._changed.fire()

@@ -15,6 +15,7 @@ from zerotui.features.wearable.worker_connection import TellServer, WatchConnect
 from zerotui.runtime.worker_main import serve
 
 T = TypeVar("T")
+Job = Callable[[BluetoothAdapter, TellServer], Awaitable[T]]
 OpenRadio = Callable[[], Awaitable[BluetoothAdapter]]
 
 _LOST = "The link to the watch was lost. Check that it is on and near."
@@ -26,12 +27,10 @@ class _BluetoothLoop:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._open_radio = open_radio
         self._items: SimpleQueue[WatchNews | None] = SimpleQueue()  # None only wakes the handler
-        self._session: WatchConnection | None = None
+        self._connection: WatchConnection | None = None
         self._lock = asyncio.Lock()  # a cancelled call may still be disconnecting
 
-    def run(
-        self, job: Callable[[BluetoothAdapter, TellServer], Awaitable[T]]
-    ) -> Generator[WatchNews | None, None, T]:
+    def run(self, job: Job[T]) -> Generator[WatchNews | None, None, T]:
         """Run a job on the asyncio loop, and yield what it tells."""
         if not self._thread.is_alive():  # only now, so that it inherits the worker's low priority
             self._thread.start()
@@ -54,21 +53,19 @@ class _BluetoothLoop:
             self._loop.call_soon_threadsafe(self._pass_on, *note)
 
     def _pass_on(self, number: int, order: WatchOrder | None) -> None:
-        if self._session:
-            self._session.take_order(number, order)
+        if self._connection:
+            self._connection.take_order(number, order)
 
     async def _settle(self) -> None:
         async with self._lock:
             pass
 
-    async def _work(self, job: Callable[[BluetoothAdapter, TellServer], Awaitable[T]], tell: TellServer) -> T:
+    async def _work(self, job: Job[T], tell: TellServer) -> T:
         async with self._lock:
             with explained_errors():
                 return await job(await self._open_radio(), tell)
 
-    async def stay_connected(
-        self, request: ConnectRequest, radio: BluetoothAdapter, tell: TellServer
-    ) -> None:
+    async def connect(self, request: ConnectRequest, radio: BluetoothAdapter, tell: TellServer) -> None:
         """Stay connected until the link ends, and then raise the reason."""
         ending: asyncio.Future[str] = self._loop.create_future()
 
@@ -77,14 +74,14 @@ class _BluetoothLoop:
                 ending.set_result(why)
 
         async with radio.connect(request["address"], request["seconds"], end) as port:
-            self._session = session = WatchConnection(port, tell, end)
+            self._connection = connection = WatchConnection(port, tell, end)
             try:
-                await port.listen(session.take_packet)
+                await port.listen(connection.take_packet)
                 tell({"kind": "connected", "packet_size": port.packet_size})
                 raise ZerotuiError(await ending)
             finally:
-                self._session = None
-                session.close()
+                self._connection = None
+                connection.close()
 
 
 async def _system_radio() -> BluetoothAdapter:
@@ -95,7 +92,7 @@ def main(open_radio: OpenRadio = _system_radio) -> None:
     loop = _BluetoothLoop(open_radio)
     serve(
         SCAN.streamed_by(lambda request: loop.run(lambda radio, _: radio.scan(request["seconds"]))),
-        CONNECT.streamed_by(lambda request: loop.run(partial(loop.stay_connected, request))),
+        CONNECT.streamed_by(lambda request: loop.run(partial(loop.connect, request))),
         take_note=loop.take_note,
     )
 

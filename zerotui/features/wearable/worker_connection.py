@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import dataclass
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.wearable import adpcm_codec, packets, protocol, sound_conversion
@@ -12,20 +12,22 @@ from zerotui.features.wearable.packets import SoundFrame
 from zerotui.features.wearable.protocol import RATE, WatchRequest
 from zerotui.features.wearable.sound_conversion import WatchRecording
 
-TellServer = Callable[[WatchNews], None]  # the server
+TellServer = Callable[[WatchNews], None]
 
 # Nothing acknowledges a write, so speech must go no faster than the radio and the watch can take it.
 _SPEED = 4  # times that of playing it
 _LEAST_GAP_SECONDS = 0.003
 
 
+@dataclass(eq=False)
 class WatchConnection:
     """A watch connection passes on what the watch says, and carries out the server's orders."""
 
-    def __init__(self, port: UartPort, tell: TellServer, fail: Callable[[str], None]) -> None:
-        self._port = port
-        self._tell = tell
-        self._fail = fail
+    _port: UartPort
+    _tell: TellServer
+    _fail: Callable[[str], None]
+
+    def __post_init__(self) -> None:
         self._reader = packets.PacketReader()
         self._capture: WatchRecording | None = None
         self._writing = asyncio.Lock()
@@ -54,11 +56,13 @@ class WatchConnection:
         problem = ""
         is_dropped = said.t == "cancel" and self._capture and self._capture.question == said.id
         if is_dropped or said.t in ("voice", "text", "newsession"):
+            self._capture = None
+        if said.t == "voice":
             try:
-                self._capture = WatchRecording(said) if said.t == "voice" else None
+                self._capture = WatchRecording(said)
             except ZerotuiError as error:
-                self._capture, problem = None, str(error)
-        self._tell({"kind": "said", "said": asdict(said), "problem": problem})
+                problem = str(error)
+        self._tell({"kind": "said", "said": said, "problem": problem})
 
     # From the server
 
@@ -87,9 +91,8 @@ class WatchConnection:
     async def _write_lines(self, *lines: str) -> None:
         """Write lines whole, even if cancelled, since half a line would spoil the next."""
         size = self._port.packet_size
-        await asyncio.shield(
-            self._write([part for line in lines for part in packets.encode_line(line, size)])
-        )
+        parts = [part for line in lines for part in packets.encode_line(line, size)]
+        await asyncio.shield(self._write(parts))
 
     async def _write(self, parts: list[bytes]) -> None:
         """Write packets. A failure ends the connection, which the server then hears of."""
