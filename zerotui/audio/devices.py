@@ -116,7 +116,8 @@ def play(
         own_rate, size = int(stream.samplerate), stream.blocksize
         # Silence pushes the end out of the device's buffer, which closing would drop.
         sound = np.pad(resampled(samples, rate, own_rate), (0, int((stream.latency + _LATENCY) * own_rate)))
-        position, was_paused = 0, False
+        position = 0
+        was_paused = False
         while position < len(sound):
             if (must_pause := is_paused()) and not was_paused:
                 stream.abort()

@@ -49,7 +49,8 @@ def rate_of(path: str) -> int:
 
 def read(path: str, rate: int = RATE) -> Samples:
     """Read a sound file a block at a time, so that only the result need fit in memory."""
-    parts, length = [], 0
+    parts = []
+    length = 0
     with _opened(path) as file:
         resampler = soxr.ResampleStream(file.samplerate, rate, 1)
         while len(block := file.read(_BLOCK, dtype="float32", always_2d=True)):

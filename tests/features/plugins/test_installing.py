@@ -63,7 +63,7 @@ def test_a_manifest_is_read_as_people_save_it(tmp_path, encoding):
     text = '// mine\r\n{"Id": "a-1", /* x */ "name": " 노트\\u001b ",\r\n'
     text += '"version": 1.10, "icon": null, "x": [],}'
     (path := tmp_path / "m").write_bytes(text.encode(encoding))
-    assert manifest.read(path) == manifest.PluginManifest("a-1", "노트", "index.html", "1.10", "", "")
+    assert list(manifest.read(path).values()) == ["a-1", "노트", "index.html", "1.10", "", ""]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from zerotui.features.assistant import spoken_names
 from zerotui.features.voice import spoken_commands
-from zerotui.features.voice.program_dictation import for_a_shell
+from zerotui.features.voice.dictation import for_a_shell
 
 PANES = {
     name: [name]

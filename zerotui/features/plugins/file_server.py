@@ -26,29 +26,23 @@ _PROLOGUE = re.compile(rb"(?is)(?:\s|<!--.*?-->|<\?.*?>)*+(?:<!doctype[^>]*>)?")
 _AGENTZERO_HOSTS = re.compile(rb"https://(?:zero|plugin)\.local/")
 
 
-class PluginFileServer:
-    """A file server has the plugin at ``/TOKEN/ID/`` and the bridge beside it, as AgentZero lays them out."""
-
-    def __init__(self, folder: Path, plugin_id: str) -> None:
-        self._folder = folder
-        self._id = plugin_id
-
-    def respond(self, request: Request) -> Response:
-        root, path = request.scope["root_path"], request.path_params["path"]
-        if path == _BRIDGE:
-            return FileResponse(Path(__file__).with_name("zero-bridge.js"), media_type=_TYPES[".js"])
-        if not path.startswith(f"{self._id}/"):
-            return _redirect(request, f"{root}/{self._id}/{'' if path == self._id else path}")
-        path = path.removeprefix(self._id)
-        file = staging_folder.find(self._folder, f"{path}index.html" if path.endswith("/") else path)
-        if file and file.is_dir() and not path.endswith("/"):
-            return _redirect(request, f"{root}/{self._id}{path}/")
-        if not (file and file.is_file()):
-            return PlainTextResponse("The plugin has no such file.", 404)
-        kind = _TYPES.get(file.suffix.lower(), "application/octet-stream")
-        if kind == "text/html":
-            return _with_bridge(file.read_bytes(), root)
-        return FileResponse(file, headers=_HEADERS, media_type=kind)
+def respond(folder: Path, plugin_id: str, request: Request) -> Response:
+    """Serve the plugin at ``/TOKEN/ID/`` and the bridge beside it, as AgentZero lays them out."""
+    root, path = request.scope["root_path"], request.path_params["path"]
+    if path == _BRIDGE:
+        return FileResponse(Path(__file__).with_name("zero-bridge.js"), media_type=_TYPES[".js"])
+    if not path.startswith(f"{plugin_id}/"):
+        return _redirect(request, f"{root}/{plugin_id}/{'' if path == plugin_id else path}")
+    path = path.removeprefix(plugin_id)
+    file = staging_folder.find(folder, f"{path}index.html" if path.endswith("/") else path)
+    if file and file.is_dir() and not path.endswith("/"):
+        return _redirect(request, f"{root}/{plugin_id}{path}/")
+    if not (file and file.is_file()):
+        return PlainTextResponse("The plugin has no such file.", 404)
+    kind = _TYPES.get(file.suffix.lower(), "application/octet-stream")
+    if kind == "text/html":
+        return _with_bridge(file.read_bytes(), root)
+    return FileResponse(file, headers=_HEADERS, media_type=kind)
 
 
 def _redirect(request: Request, path: str) -> Response:

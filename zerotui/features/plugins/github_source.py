@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -17,6 +17,7 @@ from zerotui.features.plugins import manifest, staging_folder
 from zerotui.features.plugins.staging_folder import StagingFolder
 from zerotui.llm import http_client
 from zerotui.runtime.supervisor import first_cause
+from zerotui.runtime.verbs import Progress
 from zerotui.text.strings import duration
 
 _READ_SECONDS = 30
@@ -87,10 +88,8 @@ class _Repository:
                     raise _refusal(url, response)
                 return await http_client.read_body(response, most)
         except httpx2.HTTPError as error:
-            raise ZerotuiError(
-                f"Cannot reach {urlsplit(url).netloc}: {http_client.cause(error)}. "
-                "Check the network, and try again."
-            ) from None
+            problem = f"Cannot reach {urlsplit(url).netloc}: {http_client.cause(error)}."
+            raise ZerotuiError(f"{problem} Check the network, and try again.") from None
 
     def _garbled(self) -> ZerotuiError:
         return ZerotuiError(f"{urlsplit(self._api).netloc} did not answer as GitHub does. Check your proxy.")
@@ -162,13 +161,9 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
     return kind(f"{url} answered {status}. Try again later.")
 
 
-async def fetch(
-    address: GitHubAddress,
-    environment: Mapping[str, str],
-    stage: StagingFolder,
-    report: Callable[[int, int], None],
-) -> None:
-    """Download a plugin's files. ``report`` is told how many have come, and how many there are."""
+async def fetch(url: str, environment: Mapping[str, str], stage: StagingFolder, progress: Progress) -> str:
+    """Download a plugin's files, and return its address in one spelling."""
+    address = parse(url)
     api = (environment.get("ZEROTUI_GITHUB_API") or "https://api.github.com").rstrip("/")
     raw = (environment.get("ZEROTUI_GITHUB_RAW") or "https://raw.githubusercontent.com").rstrip("/")
     token = re.sub(r"[^!-~]", "", environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN", ""))
@@ -186,7 +181,7 @@ async def fetch(
                 data = await repository.download(commit, folder, entry)
                 await trio.to_thread.run_sync(stage.write, entry.path, [data])
                 done.append(entry)
-                report(len(done), len(files))
+                progress.show("Downloading", len(done), len(files))
 
         try:
             async with trio.open_nursery() as nursery:
@@ -194,6 +189,7 @@ async def fetch(
                     nursery.start_soon(download_some)
         except ExceptionGroup as errors:
             raise first_cause(errors) from None
+    return address.url
 
 
 async def _files(repository: _Repository, tree: str, folder: tuple[str, ...], url: str) -> list[_Entry]:

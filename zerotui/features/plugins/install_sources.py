@@ -2,14 +2,13 @@
 
 import importlib
 import re
-from functools import partial
 from pathlib import Path
 
 import trio
 
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.plugins import local_sources, manifest, staging_folder
-from zerotui.features.plugins.manifest import PluginManifest
+from zerotui.features.plugins.schema import PluginManifest
 from zerotui.features.plugins.staging_folder import StagingFolder
 from zerotui.platform.paths import shipped
 from zerotui.runtime.callers import Caller
@@ -29,9 +28,7 @@ async def stage_plugin(stage: StagingFolder, given: str, caller: Caller, progres
     await trio.to_thread.run_sync(importlib.import_module, "zerotui.features.plugins.github_source")
     from zerotui.features.plugins import github_source
 
-    address = github_source.parse(given)
-    await github_source.fetch(address, caller.environment, stage, partial(progress.show, "Downloading"))
-    return address.url
+    return await github_source.fetch(given, caller.environment, stage, progress)
 
 
 def _fill_locally(stage: StagingFolder, given: str, caller: Caller) -> str:
@@ -57,6 +54,7 @@ def check(stage: StagingFolder) -> PluginManifest:
     if (path := staging_folder.find(stage.folder, manifest.NAME)) is None:
         raise ZerotuiError(f"It has no {manifest.NAME} at its top, or in one folder that holds all. Add one.")
     found = manifest.read(path)
-    if not ((entry := staging_folder.find(stage.folder, found.entry)) and entry.is_file()):
-        raise ZerotuiError(f'Its first page, {found.entry}, is missing. Add it, or correct "entry".')
+    entry = found["entry"]
+    if not ((page := staging_folder.find(stage.folder, entry)) and page.is_file()):
+        raise ZerotuiError(f'Its first page, {entry}, is missing. Add it, or correct "entry".')
     return found

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.plugins import manifest, staging_folder
-from zerotui.features.plugins.staging_folder import StagingFolder
+from zerotui.features.plugins import manifest
+from zerotui.features.plugins.staging_folder import MAX_BYTES, StagingFolder, is_litter, not_plain
 
 _BLOCK = 1 << 20
 _ENCRYPTED, _UTF_8 = 0x1, 0x800  # among a member's flags
@@ -22,6 +22,10 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, _BLOCK), b"")
 
 
+def _not_plain(path: str, mode: int) -> ZerotuiError:
+    return not_plain(path, "a link" if stat.S_ISLNK(mode) else "a special file")
+
+
 def copy_folder(source: Path, stage: StagingFolder) -> None:
     if not any(name.lower() == manifest.NAME for name in os.listdir(source)):
         raise ZerotuiError(f"{source} has no {manifest.NAME}. Name the folder that holds it.")
@@ -29,7 +33,7 @@ def copy_folder(source: Path, stage: StagingFolder) -> None:
     for folder in folders:
         for name in sorted(os.listdir(source / folder)):
             path = folder + name
-            if staging_folder.is_litter(path):
+            if is_litter(path):
                 continue
             found = (source / path).lstat()
             if stat.S_ISDIR(found.st_mode):
@@ -38,25 +42,19 @@ def copy_folder(source: Path, stage: StagingFolder) -> None:
                 stage.admit(path, found.st_size)
                 files.append(path)
             else:
-                raise staging_folder.not_plain(
-                    path, "a link" if stat.S_ISLNK(found.st_mode) else "a special file"
-                )
+                raise _not_plain(path, found.st_mode)
     for path in files:
         with (source / path).open("rb") as file:
             stage.write(path, _blocks(file))
 
 
 def unzip(source: Path, stage: StagingFolder) -> None:
-    if source.stat().st_size > staging_folder.MAX_BYTES:
-        raise ZerotuiError(
-            f"{source} is larger than {staging_folder.MAX_BYTES >> 20} MB, the limit. Shrink it."
-        )
+    if source.stat().st_size > MAX_BYTES:
+        raise ZerotuiError(f"{source} is larger than {MAX_BYTES >> 20} MB, the limit. Shrink it.")
     try:
         with zipfile.ZipFile(source) as archive:
-            members = [(_name(each), each) for each in archive.infolist()]
-            members = [
-                each for each in members if not (each[0].endswith("/") or staging_folder.is_litter(each[0]))
-            ]
+            named = [(_name(each), each) for each in archive.infolist()]
+            members = [(path, each) for path, each in named if not (path.endswith("/") or is_litter(path))]
             wrapper = _wrapper([path for path, _ in members])
             for path, member in members:
                 _check(path, member)
@@ -88,11 +86,10 @@ def _wrapper(paths: list[str]) -> str:
 
 def _check(path: str, member: zipfile.ZipInfo) -> None:
     if (kind := stat.S_IFMT(member.external_attr >> 16)) not in (0, stat.S_IFREG):
-        raise staging_folder.not_plain(path, "a link" if kind == stat.S_IFLNK else "a special file")
+        raise _not_plain(path, kind)
+    remedy = "Unpack the zip file, and install the folder."
     if member.flag_bits & _ENCRYPTED:
-        raise ZerotuiError(f"{path!r} has a password. Unpack the zip file, and install the folder.")
+        raise ZerotuiError(f"{path!r} has a password. {remedy}")
     # With any other method, one read can expand without bound.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ZerotuiError(
-            f"{path!r} is not packed with Deflate. Unpack the zip file, and install the folder."
-        )
+        raise ZerotuiError(f"{path!r} is not packed with Deflate. {remedy}")

@@ -1,10 +1,11 @@
 """This module reads and checks a plugin's ``manifest.json``."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from zerotui.errors import ZerotuiError
+from zerotui.features.plugins.schema import PluginManifest
 from zerotui.platform import user_files
 from zerotui.text import json_edit
 from zerotui.text.strings import one_line, replace_surrogates
@@ -13,18 +14,6 @@ NAME = "manifest.json"
 _MAX_BYTES = 64 << 10
 _LENGTHS = {"id": 100, "name": 80, "entry": 400, "version": 40, "icon": 16, "description": 1000}
 is_id = re.compile(r"[a-z0-9][a-z0-9-]{0,62}").fullmatch
-
-
-@dataclass(frozen=True)
-class PluginManifest:
-    """A manifest names a plugin and its first page."""
-
-    id: str
-    name: str
-    entry: str
-    version: str
-    icon: str
-    description: str
 
 
 def read(path: Path) -> PluginManifest:
@@ -44,7 +33,7 @@ def read(path: Path) -> PluginManifest:
         raise ZerotuiError(
             f"{NAME} has the entry {entry!r}. Name an .html file in the plugin's folder, as in ui/index.html."
         )
-    return PluginManifest(**fields | {"entry": entry})
+    return cast(PluginManifest, fields | {"entry": entry})
 
 
 def _fields(text: str) -> dict[str, str]:

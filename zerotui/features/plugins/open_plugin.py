@@ -28,7 +28,7 @@ _START_SECONDS, _STOP_SECONDS = 60.0, 3.0
 class PluginSite:
     """A plugin site is one open plugin, as the server sees it."""
 
-    def __init__(self, services: Services, plugin: Plugin, opener: Caller) -> None:
+    def __init__(self, services: Services, plugin: Plugin, folder: Path, opener: Caller) -> None:
         self.pages: dict[int, PluginPage] = {}
         self.chat = ChatApi(services.get(ModelService), opener)
         self._services = services
@@ -38,19 +38,16 @@ class PluginSite:
         self._worker = Worker(self._grants.name, _WORKER, self._supervisor, lambda: 0)
         self._url = ""
         self._failure = ZerotuiError(f"{plugin.id} was closed before it had opened. Open it again.")
-        self._serving = trio.CancelScope()
+        self._serving = trio.CancelScope(relative_deadline=_START_SECONDS)
         self._settled, self._ended = trio.Event(), trio.Event()
         self._is_stopping = False
+        self._supervisor.start(self._grants.name, partial(self._serve, folder), restart=False)
 
     @property
     def state(self) -> PluginState:
         if self._ended.is_set():
             return "closed"
         return "listening" if any(page.is_listening for page in self.pages.values()) else "open"
-
-    def start(self, folder: Path) -> None:
-        self._serving.relative_deadline = _START_SECONDS
-        self._supervisor.start(self._grants.name, partial(self._serve, folder), restart=False)
 
     async def address_of(self, path: str) -> str:
         await self._settled.wait()
@@ -96,9 +93,7 @@ class PluginSite:
                 self._serving.deadline = float("inf")
                 self._settled.set()
             case {"came": number}:
-                connection = PageConnection(
-                    self._grants, lambda message: self._worker.post([number, message])
-                )
+                connection = PageConnection(self._grants, lambda sent: self._worker.post([number, sent]))
                 page = self.pages[number] = PluginPage(connection, self.chat, self._services)
                 self._supervisor.start(f"a page of {self._grants.name}", page.run, restart=False)
             case {"left": number}:

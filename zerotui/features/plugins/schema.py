@@ -15,14 +15,19 @@ class PluginId(TypedDict):
     id: str
 
 
-class PluginRow(PluginId):
-    """A row describes an installed plugin."""
+class PluginManifest(PluginId):
+    """A manifest names a plugin and its first page."""
 
     name: str
     entry: str
     version: str
     icon: str
     description: str
+
+
+class PluginRow(PluginManifest):
+    """A row describes an installed plugin."""
+
     source: str
     folder: str
     origin: str

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ import trio
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.errors import ZerotuiError
 from zerotui.features.plugins.grants import GRANTS, PluginGrants
-from zerotui.features.plugins.schema import DamagedPluginRow, PluginGrant, PluginRow
+from zerotui.features.plugins.schema import DamagedPluginRow, InstalledPlugin, PluginGrant, PluginRow
 from zerotui.features.plugins.store import FILES, Plugin, PluginStore
 from zerotui.platform.paths import Paths
 from zerotui.runtime.approvals import Approvals
@@ -22,16 +23,17 @@ if TYPE_CHECKING:
     from zerotui.features.plugins.open_plugin import PluginSite
 
 
+@dataclass(eq=False)
 class Plugins:
     """The plugin service installs, opens and removes plugins, and changes their grants."""
 
-    def __init__(
-        self, paths: Paths, approvals: Approvals, deliveries: DeliveryQueue, services: Services
-    ) -> None:
-        self._approvals = approvals
-        self._deliveries = deliveries
-        self._services = services  # for what only an open plugin needs
-        self._store = PluginStore(paths.plugins)
+    _paths: Paths
+    _approvals: Approvals
+    _deliveries: DeliveryQueue
+    _services: Services  # for what only an open plugin needs
+
+    def __post_init__(self) -> None:
+        self._store = PluginStore(self._paths.plugins)
         self._sites: dict[str, PluginSite] = {}
         self._lock = trio.Lock()
         self._has_recovered = False
@@ -53,17 +55,12 @@ class Plugins:
         async with self._exclusively():
             return await trio.to_thread.run_sync(self._store.get, name)
 
-    def describe(self, plugin: Plugin) -> PluginRow:
+    def _describe(self, plugin: Plugin) -> PluginRow:
         """Describe a plugin, with no token, since agents may see this."""
         site = self._sites.get(plugin.id)
         grants = PluginGrants(self._approvals, plugin)
         return {
-            "id": plugin.id,
-            "name": plugin.manifest.name,
-            "entry": plugin.manifest.entry,
-            "version": plugin.manifest.version,
-            "icon": plugin.manifest.icon,
-            "description": plugin.manifest.description,
+            **plugin.manifest,
             "source": plugin.source,
             "folder": str(self._store.files_of(plugin)),
             "origin": f"http://127.0.0.1:{plugin.port}",
@@ -77,20 +74,13 @@ class Plugins:
             store = self._store
             found = await trio.to_thread.run_sync(lambda: {n: store.get_if_whole(n) for n in store.ids()})
         return [
-            self.describe(plugin) if plugin else {"id": name, "name": name, "state": "damaged", "grants": {}}
-            for name, plugin in found.items()
+            self._describe(plugin) if plugin else {"id": key, "name": key, "state": "damaged", "grants": {}}
+            for key, plugin in found.items()
         ]
 
     async def install(
-        self,
-        given: str,
-        caller: Caller,
-        progress: Progress,
-        *,
-        replaces: bool = False,
-        keeps_data: bool = False,
-    ) -> tuple[Plugin | None, Plugin]:
-        """Install a plugin, and return what had its id before, and the new one."""
+        self, given: str, caller: Caller, progress: Progress, *, replaces: bool, keeps_data: bool
+    ) -> InstalledPlugin:
         from zerotui.features.plugins import install_sources
         from zerotui.features.plugins.staging_folder import StagingFolder
 
@@ -102,18 +92,21 @@ class Plugins:
             source = await install_sources.stage_plugin(stage, given, caller, progress)
             manifest = await trio.to_thread.run_sync(install_sources.check, stage)
             async with self._exclusively():
-                old = await trio.to_thread.run_sync(self._store.get_if_whole, manifest.id)
+                old = await trio.to_thread.run_sync(self._store.get_if_whole, manifest["id"])
                 # First, or the old one's address and grants would serve the new one's files.
                 if old is None or (old.source != source and (replaces or keeps_data)):
-                    await self._retire(manifest.id, old)
+                    await self._retire(manifest["id"], old)
                 put = partial(self._store.put, replaces=replaces, keeps_data=keeps_data)
-                return old, await trio.to_thread.run_sync(put, draft, manifest, source)
+                new = await trio.to_thread.run_sync(put, draft, manifest, source)
         except OSError as error:
             raise _as_user_error(error) from None
         finally:
             if draft:
                 with trio.CancelScope(shield=True):
                     await trio.to_thread.run_sync(self._store.discard, draft)
+        if old is None:
+            return {**self._describe(new), "change": "installed"}
+        return {**self._describe(new), "change": "updated" if old.key == new.key else "replaced"}
 
     async def remove(self, name: str) -> str:
         async with self._exclusively():
@@ -138,10 +131,10 @@ class Plugins:
                 await self._close(plugin.id)
                 plugin = await trio.to_thread.run_sync(self._store.move, plugin)
             if (site := self._sites.get(plugin.id)) is None or site.state == "closed":
-                site = self._sites[plugin.id] = PluginSite(self._services, plugin, caller)
-                site.start(self._store.files_of(plugin))
+                folder = self._store.files_of(plugin)
+                site = self._sites[plugin.id] = PluginSite(self._services, plugin, folder, caller)
             site.chat.caller = caller
-        return plugin, await site.address_of(plugin.manifest.entry)
+        return plugin, await site.address_of(plugin.manifest["entry"])
 
     async def close(self, name: str) -> None:
         async with self._exclusively():

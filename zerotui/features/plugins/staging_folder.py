@@ -78,7 +78,8 @@ class StagingFolder:
             )
 
     def write(self, path: str, blocks: Iterable[bytes]) -> None:
-        left, target = self._sizes[path], self.folder / path
+        left = self._sizes[path]
+        target = self.folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as file:
             for block in blocks:

@@ -12,7 +12,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.features.plugins.manifest import PluginManifest, is_id
+from zerotui.features.plugins.manifest import is_id
+from zerotui.features.plugins.schema import PluginManifest
 from zerotui.platform import user_files
 from zerotui.text.strings import suggestion
 
@@ -33,7 +34,7 @@ class Plugin:
 
     @property
     def id(self) -> str:
-        return self.manifest.id
+        return self.manifest["id"]
 
 
 class PluginStore:
@@ -61,7 +62,7 @@ class PluginStore:
         if name.lower() in (ids := self.ids()):
             return name.lower()
         whole = filter(None, map(self.get_if_whole, ids))
-        named = [each.id for each in whole if each.manifest.name.lower() == name.lower()]
+        named = [each.id for each in whole if each.manifest["name"].lower() == name.lower()]
         if len(named) != 1:
             remedy = suggestion(name, named or ids) or "See `zerotui plugin ls`."
             raise UsageError(f"No plugin has the id {name!r}. {remedy}")
@@ -76,7 +77,8 @@ class PluginStore:
     def get_if_whole(self, plugin_id: str) -> Plugin | None:
         try:
             record = json.loads((self._folder / plugin_id / _RECORD).read_bytes())
-            return Plugin(**record | {"manifest": PluginManifest(**record["manifest"] | {"id": plugin_id})})
+            record["manifest"] = record["manifest"] | {"id": plugin_id}
+            return Plugin(**record) if set(record["manifest"]) == PluginManifest.__required_keys__ else None
         except (OSError, ValueError, TypeError, KeyError):
             return None
 
@@ -94,7 +96,7 @@ class PluginStore:
         self, draft: Path, manifest: PluginManifest, source: str, *, replaces: bool, keeps_data: bool
     ) -> Plugin:
         """Move a draft, which has its files already, into place."""
-        old = self.get_if_whole(manifest.id)
+        old = self.get_if_whole(manifest["id"])
         if old and old.source == source:
             plugin = replace(old, manifest=manifest)
         elif old and not (replaces or keeps_data):
@@ -103,7 +105,7 @@ class PluginStore:
                 "the same plugin and may have what that one saved."
             )
         else:
-            port = self._port_for(manifest.id, source, old.port if old and keeps_data else None)
+            port = self._port_for(manifest["id"], source, old.port if old and keeps_data else None)
             plugin = Plugin(manifest, source, port, secrets.token_hex(4))
         _write(draft / _RECORD, asdict(plugin))
         place, outgoing = self._folder / plugin.id, self._folder / f"{_OUTGOING}{plugin.id}"

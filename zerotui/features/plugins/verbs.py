@@ -6,16 +6,8 @@ import trio
 
 from zerotui.features.plugins import schema
 from zerotui.features.plugins.grants import GRANTS
-from zerotui.features.plugins.schema import (
-    DamagedPluginRow,
-    InstalledPlugin,
-    OpenedPlugin,
-    PluginGrant,
-    PluginId,
-    PluginRow,
-)
+from zerotui.features.plugins.schema import DamagedPluginRow, InstalledPlugin, PluginGrant, PluginRow
 from zerotui.features.plugins.service import Plugins
-from zerotui.features.plugins.store import Plugin
 from zerotui.pages import browser
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
@@ -24,12 +16,6 @@ from zerotui.text.strings import one_line, table
 SECTION = "Beyond the terminal"
 
 Name = Annotated[str, Arg("A plugin's id or name.", Ref("PLUGIN"), complete="plugin ls")]
-
-
-def _outcome(plugins: Plugins, old: Plugin | None, new: Plugin) -> InstalledPlugin:
-    if old is None:
-        return {**plugins.describe(new), "change": "installed"}
-    return {**plugins.describe(new), "change": "updated" if old.key == new.key else "replaced"}
 
 
 def _show_outcome(result: InstalledPlugin) -> str:
@@ -50,14 +36,14 @@ async def install(
     keep_data: Annotated[bool, Opt("Also give it what that one has saved in the browser.")] = False,
 ) -> InstalledPlugin:
     """Install a plugin, whole or not at all. From the same source again, it keeps its grants and data."""
-    old, new = await plugins.install(source, caller, progress, replaces=replace, keeps_data=keep_data)
-    return _outcome(plugins, old, new)
+    return await plugins.install(source, caller, progress, replaces=replace, keeps_data=keep_data)
 
 
 @verb(schema.UPDATE_PLUGIN, Risk.RUNS, PEOPLE.strict, section=SECTION, show=_show_outcome)
 async def update(plugins: Plugins, caller: Caller, progress: Progress, /, name: Name) -> InstalledPlugin:
     """Install a plugin again from where it came."""
-    return _outcome(plugins, *await plugins.install((await plugins.find(name)).source, caller, progress))
+    plugin = await plugins.find(name)
+    return await plugins.install(plugin.source, caller, progress, replaces=False, keeps_data=False)
 
 
 def _show_plugins(listed: list[PluginRow | DamagedPluginRow]) -> str:
@@ -88,7 +74,7 @@ async def open_(
     name: Name,
     no_browser: Annotated[bool, Opt("Only print the address.")] = False,
     new_port: Annotated[bool, Opt("Move it to another port, without what it has saved.")] = False,
-) -> OpenedPlugin:
+) -> schema.OpenedPlugin:
     """Serve a plugin until it is closed, show it in your browser, and print its address."""
     plugin, url = await plugins.open(name, caller, moves=new_port)
     is_shown = not no_browser and await trio.to_thread.run_sync(browser.show, url, caller.environment)
@@ -124,6 +110,6 @@ async def revoke(
 
 
 @verb(schema.REMOVE_PLUGIN, Risk.WRITES, PEOPLE.strict, section=SECTION)
-async def rm(plugins: Plugins, /, name: Name) -> PluginId:
+async def rm(plugins: Plugins, /, name: Name) -> schema.PluginId:
     """Remove a plugin and its grants. What it has saved stays in the browser."""
     return {"id": await plugins.remove(name)}

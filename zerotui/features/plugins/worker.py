@@ -15,7 +15,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.plugins.file_server import PluginFileServer
+from zerotui.features.plugins import file_server
 from zerotui.features.plugins.operations import SERVE, PageCall, PluginNews, ServePluginRequest
 from zerotui.pages.loopback_site import LoopbackSite, PortError
 from zerotui.runtime import worker_main
@@ -76,16 +76,14 @@ def _parse_call(text: str) -> PageCall | None:
     with suppress(ValueError, RecursionError):
         match found := json.loads(text):
             case {"id": int(number), "op": str(op)} if isinstance(given := found.get("args") or {}, dict):
-                flat: dict[str, object] = {
-                    name: [] if isinstance(each, list | dict) else each for name, each in given.items()
-                }
-                return {"id": number, "op": op[:100], "args": flat}
+                nested = [name for name, each in given.items() if isinstance(each, list | dict)]
+                return {"id": number, "op": op[:100], "args": given | {name: [] for name in nested}}
     return None
 
 
 def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews | None, None, None]:
-    files = PluginFileServer(Path(request["folder"]), request["id"])
-    routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files.respond)]
+    files = partial(file_server.respond, Path(request["folder"]), request["id"])
+    routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files)]
     try:
         site = LoopbackSite(Starlette(routes=routes), [request["port"]], is_folder=True)
     except PortError as error:

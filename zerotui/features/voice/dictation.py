@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
 from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.audio.schema import AudioFailed
 from zerotui.config.config_file import Config
-from zerotui.errors import ZerotuiError
+from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import pane_list, spoken_names
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.display import NAME as AI
 from zerotui.features.voice import spoken_commands
-from zerotui.features.voice.program_dictation import dictate
 from zerotui.features.voice.schema import VoiceHeard
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker
+from zerotui.features.voice.spoken_commands import SpokenCommand
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
@@ -51,6 +52,27 @@ class RemoteTarget(NamedTuple):
     is_agent: bool
 
 
+def for_a_shell(text: str) -> str:
+    """Take away the capital and the full stop that a recogniser gives every sentence."""
+    text = re.sub(r"(?<=\w)[.!?]$", "", text)
+    return re.sub(r"^[A-Z](?=[a-z]*\b)", lambda first: first[0].lower(), text)
+
+
+async def dictate(router: MessageRouter, caller: Caller, monitor: PaneMonitor, text: str) -> str:
+    """Type speech into a program that is no agent, and return what was typed, or waits to be.
+
+    A misheard command must not run, so it gets no Enter. An editor gets a paste, which is text in any mode.
+    """
+    pane = monitor.pane
+    takes_text = pane.emulator.input_modes.bracketed_paste or pane.pty.line_limit()
+    if pane.alive and pane.emulator.is_full_screen and not takes_text:
+        raise RefusedError(f"The program in {pane.name!r} would take letters as commands. Use the keyboard.")
+    text = for_a_shell(text) if monitor.shell and not pane.record.last_agent else text
+    space = " " if pane.typed.pending and not pane.typed.pending.endswith(" ") else ""
+    await router.send(caller, monitor, space + text, SendOptions(submit=False, as_paste=not monitor.shell))
+    return text
+
+
 @dataclass(eq=False)
 class Dictation:
     """Dictation keeps the voice target, and delivers each utterance to it or runs it as a command."""
@@ -78,11 +100,12 @@ class Dictation:
     # The target
 
     def _now(self) -> _Moment:
-        viewers = self._viewers
-        focus, remote_view = viewers.active_pane(self.caller), self._hosts.remote_view_for(self.caller)
-        is_in_ai_mode = bool(viewers.leader and viewers.leader.is_in_ai_mode)
-        far_focus = remote_view.pane if remote_view else None
-        return _Moment(focus.id if focus else far_focus, is_in_ai_mode)
+        leader = self._viewers.leader
+        is_in_ai_mode = bool(leader and leader.is_in_ai_mode)
+        if focus := self._viewers.active_pane(self.caller):
+            return _Moment(focus.id, is_in_ai_mode)
+        remote_view = self._hosts.remote_view_for(self.caller)
+        return _Moment(remote_view.pane if remote_view else None, is_in_ai_mode)
 
     def far_pane(self, target: str) -> RemoteTarget | None:
         if (found := self._hosts.split(target)) is None:
@@ -98,16 +121,16 @@ class Dictation:
             return None
         if far := self.far_pane(name or moment.focus or ""):
             return far
-        if not name and moment.focus not in self._tree.panes:
-            raise ZerotuiError("There is no pane to speak to. Open one.")
         if not name:
-            return self._tree.panes[str(moment.focus)]
-        setting, pane_id, place = self._known if self._known[0] == name else (name, "", name)
+            if moment.focus not in self._tree.panes:
+                raise ZerotuiError("There is no pane to speak to. Open one.")
+            return self._tree.panes[moment.focus]
+        _, pane_id, place = self._known if self._known[0] == name else (name, "", name)
         try:
             pane = self._tree.panes.get(pane_id) or self._tree.find(place, moment.focus)
         except ZerotuiError:
             raise ZerotuiError(f"No one pane is called {place!r}. Run `zerotui voice target`.") from None
-        self._known = (setting, pane.id, self._place_of(pane))
+        self._known = (name, pane.id, self._place_of(pane))
         return pane
 
     def _place_of(self, pane: Pane) -> str:
@@ -140,9 +163,8 @@ class Dictation:
 
     def names(self) -> list[str]:
         entries = sorted(self._entries(), key=lambda entry: (not entry.is_near, not entry.is_agent))
-        words = (
-            re.sub(r"[\W\d_]+", " ", self._tree.panes[each.id].name[:_MAX_NAME]).strip() for each in entries
-        )
+        names = (self._tree.panes[each.id].name[:_MAX_NAME] for each in entries)
+        words = (re.sub(r"[\W\d_]+", " ", name).strip() for name in names)
         return list(dict.fromkeys(word[0].upper() + word[1:] for word in words if word))[:_MAX_NAMES]
 
     def prepare_delivery(self) -> DeliverText:
@@ -174,18 +196,16 @@ class Dictation:
         return pane.name
 
     async def _send_far(self, pane: RemoteTarget, text: str) -> str:
-        hosts = self._hosts
-        host, _, target = pane.id.partition(":")
+        name, _, target = pane.id.partition(":")
+        host = self._hosts.find(name)
         if pane.is_agent:
-            await hosts.tell(self.caller, hosts.find(host), target, text)
+            await self._hosts.tell(self.caller, host, target, text)
             return text
-        return str(await hosts.run(self.caller, hosts.find(host), "dictate", target=target, text=text))
+        return str(await self._hosts.run(self.caller, host, "dictate", target=target, text=text))
 
     # Commands
 
-    async def _run_command(
-        self, command: spoken_commands.SpokenCommand, moment: _Moment, text: str
-    ) -> str | None:
+    async def _run_command(self, command: SpokenCommand, moment: _Moment, text: str) -> str | None:
         """Return what it acted on, or None if it names no pane, and so was no command after all."""
         if command.kind == "stop":
             if self.label() == AI:

@@ -26,7 +26,7 @@ class Narration:
         if not (self._answer or replies == "always" or (replies == "spoken" and request.is_spoken)):
             return
         if text and not self._answer:
-            self._answer = Speech(_MAX_SPOKEN)
+            self._answer = Speech(limit=_MAX_SPOKEN)
             self._speaker.add(self._answer)
         if self._answer:
             self._answer.update(request.redact(text), is_whole=is_whole)
@@ -50,6 +50,4 @@ class Narration:
 
     def announce(self, event: StateChanged) -> None:
         if event.needs_you and event.state in self._config.of(VoiceSettings).speech_announce:
-            speech = Speech()
-            speech.update(f"{event.name} {_NEWS[event.state]}.", is_whole=True)
-            self._speaker.add(speech)
+            self._speaker.add(Speech(f"{event.name} {_NEWS[event.state]}.", is_whole=True))

@@ -5,7 +5,6 @@ import json
 import tempfile
 import wave
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.voice.operations import SPLIT, SplitRequest
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import RATE, Utterance
 from zerotui.features.voice.whisper_hallucinations import is_hallucination
 from zerotui.llm import api_keys, catalog, http_client
@@ -62,14 +62,14 @@ async def _post(choice: ModelChoice, route: str, settings: str, **content: Any) 
     raise ZerotuiError(f"{choice.host} answered {status}: {one_line(words, 300).rstrip('.')}. {remedy}")
 
 
-@dataclass(eq=False)
 class EndpointRecognizer:
     """This recogniser posts sound to an endpoint. Its worker only cuts files into pieces."""
 
-    worker: Worker
-    choice: ModelChoice
-    language: str
-    names: list[str]
+    def __init__(self, voice: VoiceSettings, paths: Paths, worker: Worker, names: list[str]) -> None:
+        self._choice = choose(paths, "voice_base_url", voice.voice_base_url, voice.voice_model, "whisper-1")
+        self._language = voice.voice_language
+        self._worker = worker
+        self._names = names
 
     async def load(self) -> None:
         await trio.lowlevel.checkpoint()
@@ -85,33 +85,29 @@ class EndpointRecognizer:
 
     async def transcribe(self, path: str, language: str = "") -> str:
         with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
-            pieces = await self.worker.run(SPLIT, SplitRequest(path=path, folder=folder))
+            pieces = await self._worker.run(SPLIT, SplitRequest(path=path, folder=folder))
             texts = [await self._send(await trio.Path(piece).read_bytes(), language) for piece in pieces]
         return " ".join(filter(None, texts))
 
     async def _send(self, wav: bytes, language: str = "") -> str:
-        language = (language or self.language).removeprefix("auto")
-        fields = {"model": self.choice.model, "language": language, "prompt": ", ".join(self.names)}
-        body = await _post(
-            self.choice,
-            "/audio/transcriptions",
-            "voice_base_url and voice_model",
-            data={"response_format": "json"} | {name: value for name, value in fields.items() if value},
-            files={"file": ("speech.wav", wav, "audio/wav")},
-        )
+        language = (language or self._language).removeprefix("auto")
+        fields = {"model": self._choice.model, "language": language, "prompt": ", ".join(self._names)}
+        data = {"response_format": "json"} | {name: value for name, value in fields.items() if value}
+        files = {"file": ("speech.wav", wav, "audio/wav")}
+        settings = "voice_base_url and voice_model"
+        body = await _post(self._choice, "/audio/transcriptions", settings, data=data, files=files)
         try:
             text = " ".join(json.loads(body)["text"].split())
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            host = self.choice.host
+            host = self._choice.host
             raise ZerotuiError(f"{host} did not answer with a transcript. Check voice_base_url.") from None
-        return "" if is_hallucination(text, hot_words=self.names) else text
+        return "" if is_hallucination(text, hot_words=self._names) else text
 
 
 async def speak(choice: ModelChoice, voice: str, text: str, path: str) -> None:
     request = {"model": choice.model, "input": text, "voice": voice or "alloy", "response_format": "wav"}
-    body = await _post(
-        choice, "/audio/speech", "speech_base_url, speech_model and speech_voice", json=request
-    )
+    settings = "speech_base_url, speech_model and speech_voice"
+    body = await _post(choice, "/audio/speech", settings, json=request)
     if body.lstrip()[:1] in (b"", b"<", b"{"):
         raise ZerotuiError(f"{choice.host} did not answer with sound. Check speech_base_url.")
     await trio.Path(path).write_bytes(body)

@@ -8,14 +8,7 @@ import trio
 
 from zerotui.audio import engine_requirements
 from zerotui.config.settings import Settings
-from zerotui.features.voice.operations import (
-    HEAR,
-    LOAD,
-    TRANSCRIBE,
-    HearRequest,
-    RecognizerChoice,
-    TranscribeRequest,
-)
+from zerotui.features.voice import operations
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import RATE, Utterance
 from zerotui.platform.paths import Paths
@@ -40,50 +33,42 @@ class Recognizer(Protocol):
         """Return the text of a sound file. ``language`` stands in for the setting."""
 
 
-def pause_seconds(settings: Settings) -> float:
+def pause_seconds(voice: VoiceSettings) -> float:
     """Return the pause that ends an utterance. Whisper works through it, so a longer one delays it little."""
-    return (
-        settings.of(VoiceSettings).voice_pause_ms
-        or (500 if settings.of(VoiceSettings).voice_recognizer == "vosk" else 900)
-    ) / 1000
+    return (voice.voice_pause_ms or (500 if voice.voice_recognizer == "vosk" else 900)) / 1000
 
 
 def choose(settings: Settings, paths: Paths, worker: Worker, names: list[str]) -> Recognizer:
     """Return the recogniser that the settings name. ``names`` are words to expect. This call blocks."""
-    engine, language = settings.of(VoiceSettings).voice_recognizer, settings.of(VoiceSettings).voice_language
+    voice = settings.of(VoiceSettings)
+    engine = voice.voice_recognizer
     engine_requirements.require_engine(engine)
     if engine == "openai":
         from zerotui.features.voice import openai_endpoint  # slow to import
 
-        address, name = settings.of(VoiceSettings).voice_base_url, settings.of(VoiceSettings).voice_model
-        choice = openai_endpoint.choose(paths, "voice_base_url", address, name, "whisper-1")
-        return openai_endpoint.EndpointRecognizer(worker, choice, language, names)
-    model = [
-        engine,
-        str(engine_requirements.find_model(engine, settings, paths)),
-        settings.of(VoiceSettings).voice_compute,
-    ]
+        return openai_endpoint.EndpointRecognizer(voice, paths, worker, names)
+    model = [engine, str(engine_requirements.find_model(engine, settings, paths)), voice.voice_compute]
     kind = _Whisper if engine == "whisper" else _Vosk
-    return kind(worker, {"model": model, "language": language, "names": names})
+    return kind(worker, {"model": model, "language": voice.voice_language, "names": names})
 
 
 class _LocalRecognizer:
-    def __init__(self, worker: Worker, choice: RecognizerChoice) -> None:
+    def __init__(self, worker: Worker, choice: operations.RecognizerChoice) -> None:
         self._worker = worker
         self._choice = choice
 
     async def _hear(self, audio: bytearray, *, is_first: bool = True, is_last: bool = True) -> str:
         pcm = base64.b64encode(audio).decode()
-        request = HearRequest(**self._choice, pcm=pcm, is_first=is_first, is_last=is_last)
-        return await self._worker.run(HEAR, request)
+        request = operations.HearRequest(**self._choice, pcm=pcm, is_first=is_first, is_last=is_last)
+        return await self._worker.run(operations.HEAR, request)
 
     async def load(self) -> None:
-        await self._worker.run(LOAD, self._choice)
+        await self._worker.run(operations.LOAD, self._choice)
 
     async def transcribe(self, path: str, language: str = "") -> str:
-        request = TranscribeRequest(**self._choice, path=path)
+        request = operations.TranscribeRequest(**self._choice, path=path)
         request["language"] = language or request["language"]
-        return await self._worker.run(TRANSCRIBE, request)
+        return await self._worker.run(operations.TRANSCRIBE, request)
 
 
 class _Whisper(_LocalRecognizer):
@@ -94,7 +79,8 @@ class _Whisper(_LocalRecognizer):
 
         A slow machine does not, since its pass would hold up the one that counts.
         """
-        heard, text = 0, ""
+        heard = 0
+        text = ""
         while True:
             is_due = utterance.is_over or (utterance.is_resting and _Whisper._is_quick)
             if is_due and heard < len(utterance.audio):

@@ -13,7 +13,8 @@ from zerotui.features.voice import recognizers
 from zerotui.features.voice.dictation import Dictation
 from zerotui.features.voice.listener import ListeningMode, MicrophoneBorrower, VoiceListener
 from zerotui.features.voice.narration import Narration
-from zerotui.features.voice.schema import MicrophoneState, VoiceChanged
+from zerotui.features.voice.schema import MicrophoneState, VoiceChanged, VoiceStatus
+from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker
 from zerotui.mux.events import PaneRenamed
 from zerotui.mux.service import Mux
@@ -24,7 +25,7 @@ from zerotui.runtime.services import BackgroundService
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
-_FILE_KEEP_SECONDS = 60.0
+_FILE_KEEP = 60.0  # seconds
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class Voice(BackgroundService):
     speaker: Speaker
     listener: VoiceListener
     dictation: Dictation
-    microphone_use: MicrophoneUse
+    _microphone_use: MicrophoneUse
     _narration: Narration
     _request_queue: AiModeQueue
     _mux: Mux
@@ -49,9 +50,7 @@ class Voice(BackgroundService):
     def __post_init__(self) -> None:
         self.current = VoiceChanged()
         # Its own, so that a long file holds up no dictation.
-        self._for_files = Worker(
-            "the recogniser", recognizers.WORKER, self._supervisor, lambda: _FILE_KEEP_SECONDS
-        )
+        self._for_files = Worker("the recogniser", recognizers.WORKER, self._supervisor, lambda: _FILE_KEEP)
         self._needs_a_ui = False
         self._request_queue.narrator = self._narration
         self.speaker.changed.listeners.add(self.publish)
@@ -73,7 +72,7 @@ class Voice(BackgroundService):
         self._needs_a_ui = False
         await self.listener.open("on", borrower)
 
-    def target(self) -> str:
+    def _target(self) -> str:
         return borrower.name if (borrower := self.listener.served) else self.dictation.label()
 
     async def file_recognizer(self) -> recognizers.Recognizer:
@@ -111,12 +110,29 @@ class Voice(BackgroundService):
             return "closed"
         return "muted" if self._config.settings.voice_muted and not listener.is_open else "opening"
 
+    def status(self) -> VoiceStatus:
+        current = self.current
+        voice = self._config.of(VoiceSettings)
+        is_open_for_music = self._microphone_use.is_open_for_music and current.microphone == "closed"
+        return {
+            "mode": current.mode,
+            "microphone": "open for music" if is_open_for_music else current.microphone,
+            "target": self._target(),
+            "recognizing": current.recognizing,
+            "partial": current.partial,
+            "speaking": current.speaking,
+            "muted": self._config.settings.voice_muted,
+            "recognizer": voice.voice_recognizer,
+            "engine": voice.speech_engine,
+            "problem": self.listener.problems.message or self.speaker.problems.message or None,
+        }
+
     def publish(self) -> None:
         listener = self.listener
         state = VoiceChanged(
             listener.mode,
             self._microphone(),
-            self.target() if listener.mode != "off" or listener.is_recognizing else "",
+            self._target() if listener.mode != "off" or listener.is_recognizing else "",
             listener.is_recognizing,
             listener.partial,
             self.speaker.is_speaking,

@@ -6,12 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from zerotui.config import loosening
-from zerotui.config.setting_types import (
-    Address,
-    AnyCase,
-    Name,
-    OneOrMoreAnyCase,
-)
+from zerotui.config.setting_types import Address, AnyCase, Name, OneOrMoreAnyCase
 from zerotui.config.settings import Section
 
 

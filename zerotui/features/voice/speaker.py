@@ -5,9 +5,9 @@ import os
 import tempfile
 import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
 
 import trio
 
@@ -15,17 +15,22 @@ from zerotui.audio import engine_requirements
 from zerotui.audio.device_problems import ProblemReporter
 from zerotui.audio.lost_device_messages import DEVICE_LOST
 from zerotui.config.config_file import Config
+from zerotui.config.settings import Settings
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.features.voice import synthesizers
-from zerotui.features.voice.operations import JOIN, PLAY, WARM_UP, JoinRequest, PlayRequest
+from zerotui.features.voice import operations
+from zerotui.features.voice.operations import JoinRequest, PlayRequest, SynthesizeRequest
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.spoken_sentences import sentences
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus, Signal
-from zerotui.runtime.supervisor import Supervisor, Task, first_cause
+from zerotui.runtime.supervisor import Supervisor, first_cause
 from zerotui.runtime.workers import Worker
+from zerotui.text.strings import shared_start
+
+Synthesizer = Callable[[str, str], Awaitable[None]]  # it puts a sentence in the sound file at a path
 
 SOUND_WORKER = "zerotui.features.voice.workers.sound_device"
+_ENGINE_WORKER = "zerotui.features.voice.workers.synthesis"
 KEEP_SECONDS = 600.0  # for which an unused worker stays
 MAX_TEXT = 20_000
 _MAX_WAITING = 20
@@ -34,21 +39,22 @@ _BREATH_SECONDS = 0.4  # after the person has spoken, in case they go on
 _REST = "The rest is in the dock."
 
 
+@dataclass(eq=False)
 class Speech:
     """A speech is a text to speak, which may still be growing."""
 
-    def __init__(self, limit: float = math.inf, *, is_awaited: bool = False) -> None:
-        self.text = ""
-        self.is_whole = False
-        self.limit = limit  # in characters spoken
-        self.is_awaited = is_awaited
-        self.failure: ZerotuiError | None = None
-        self.scope = trio.CancelScope()
-        self.changed = Signal()
-        self.over = trio.Event()
+    text: str = ""
+    is_whole: bool = False
+    limit: float = math.inf  # in characters spoken
+    is_awaited: bool = False
+    failure: ZerotuiError | None = None
+    scope: trio.CancelScope = field(default_factory=trio.CancelScope)
+    changed: Signal = field(default_factory=Signal)
+    over: trio.Event = field(default_factory=trio.Event)
 
     def update(self, text: str, *, is_whole: bool) -> None:
-        self.text, self.is_whole = text[:MAX_TEXT], is_whole
+        self.text = text[:MAX_TEXT]
+        self.is_whole = is_whole
         self.changed.fire()
 
 
@@ -73,31 +79,26 @@ class Speaker:
         self.is_speaking = False
         self.changed = Signal()  # it has begun or ceased to speak
         self.problems = ProblemReporter(self._bus)
-        self._engine = Worker("speech", synthesizers.WORKER, self._supervisor, lambda: KEEP_SECONDS)
+        self._engine = Worker("speech", _ENGINE_WORKER, self._supervisor, lambda: KEEP_SECONDS)
         self._player = Worker("the speaker", SOUND_WORKER, self._supervisor, lambda: KEEP_SECONDS)
         self._queue: deque[Speech] = deque()  # the first is being spoken
         self._added = Signal()
-        self._task: Task | None = None
         self._is_paused = False
         self._resumed = Signal()
         self._audible = (math.inf, -math.inf)
+        self._supervisor.start("speech", self._speak_all)
 
     def add(self, speech: Speech) -> None:
-        if len(self._queue) >= _MAX_WAITING:
-            if speech.is_awaited:
-                raise RefusedError(
-                    f"{_MAX_WAITING} texts wait to be spoken. `zerotui voice stop` drops them."
-                )
-            return
-        self._queue.append(speech)
-        self._task = self._task or self._supervisor.start("speech", self._speak_all)
-        self._added.fire()
+        if len(self._queue) < _MAX_WAITING:
+            self._queue.append(speech)
+            self._added.fire()
+        elif speech.is_awaited:
+            raise RefusedError(f"{_MAX_WAITING} texts wait to be spoken. `zerotui voice stop` drops them.")
 
     async def say(self, text: str) -> bool:
         """Speak a text, and return whether it was spoken to its end. A caller that leaves stops it."""
         await _checked_sentences(text)
-        speech = Speech(is_awaited=True)
-        speech.update(text, is_whole=True)
+        speech = Speech(text, is_whole=True, is_awaited=True)
         self.add(speech)
         try:
             await speech.over.wait()
@@ -109,11 +110,10 @@ class Speaker:
         return not speech.scope.cancel_called
 
     async def save(self, text: str, path: str) -> None:
+        found = await _checked_sentences(text)
         with tempfile.TemporaryDirectory(prefix="zerotui-") as folder:
-            files = [
-                await self.make(each, folder, n) for n, each in enumerate(await _checked_sentences(text))
-            ]
-            await self._engine.run(JOIN, JoinRequest(files=files, path=path))
+            files = [await self.make(sentence, folder, number) for number, sentence in enumerate(found)]
+            await self._engine.run(operations.JOIN, JoinRequest(files=files, path=path))
 
     def stop(self) -> bool:
         """Drop every speech, and return whether there was any."""
@@ -137,10 +137,8 @@ class Speaker:
 
     def _controls(self) -> tuple[float, bool]:
         """Return the player's gain, and whether it should pause in the middle of a sentence."""
-        settings = self._config.settings
-        return settings.of(VoiceSettings).speech_volume / 100, self._is_paused and settings.of(
-            VoiceSettings
-        ).voice_headphones
+        voice = self._config.of(VoiceSettings)
+        return voice.speech_volume / 100, self._is_paused and voice.voice_headphones
 
     async def _speak_all(self) -> None:
         while True:
@@ -165,7 +163,7 @@ class Speaker:
             async with trio.open_nursery() as nursery:
                 await trio.to_thread.run_sync(engine_requirements.require, "voice", "sounddevice")
                 nursery.start_soon(self._make_all, speech, folder, made)
-                await self._player.run(WARM_UP, {})
+                await self._player.run(operations.WARM_UP, {})
                 async for path in to_play:
                     await self._play(path)
 
@@ -177,7 +175,7 @@ class Speaker:
                 text, is_whole = speech.text, speech.is_whole
                 found = await trio.to_thread.run_sync(partial(sentences, text, is_whole=is_whole))
                 # A reply that is tried again may start afresh. What it repeats is not spoken twice.
-                same = sum(takewhile(bool, map(str.__eq__, said, found)))
+                same = shared_start(said, found)
                 if same < len(found):
                     said = found[: same + 1]
                     number += 1
@@ -190,17 +188,33 @@ class Speaker:
                 elif (text, is_whole) == (speech.text, speech.is_whole):
                     await speech.changed.wait()
 
-    async def synthesizer(self, voice: str = "") -> synthesizers.Synthesizer:
+    async def synthesizer(self, voice: str = "") -> Synthesizer:
         """Return the engine, or raise if it or its model is missing. ``voice`` stands in for the setting."""
-        settings = self._config.settings
-        settings = settings.model_copy(update={"speech_voice": voice}) if voice else settings
-        return await trio.to_thread.run_sync(synthesizers.choose, settings, self._paths, self._engine)
+        voice = (voice or self._config.of(VoiceSettings).speech_voice).strip()
+        return await trio.to_thread.run_sync(self._choose, self._config.settings, voice)
+
+    def _choose(self, settings: Settings, voice: str) -> Synthesizer:
+        own = settings.of(VoiceSettings)
+        engine = own.speech_engine
+        engine_requirements.require_engine(engine)
+        if engine == "openai":
+            from zerotui.features.voice.openai_endpoint import choose, speak  # slow to import
+
+            choice = choose(self._paths, "speech_base_url", own.speech_base_url, own.speech_model, "tts-1")
+            return partial(speak, choice, voice)
+        file = "" if engine == "pyttsx3" else engine_requirements.find_model(engine, settings, self._paths)
+
+        async def by_worker(text: str, path: str) -> None:
+            request = SynthesizeRequest(model=[engine, str(file)], voice=voice, text=text, path=path)
+            await self._engine.run(operations.SYNTHESIZE, request)
+
+        return by_worker
 
     async def make(self, sentence: str, folder: str, number: int, voice: str = "") -> str:
         """Put a sentence in a sound file, and return its path."""
-        make = await self.synthesizer(voice)
+        synthesize = await self.synthesizer(voice)
         path = os.path.join(folder, f"{number}.wav")
-        await make(sentence, path)
+        await synthesize(sentence, path)
         return path
 
     async def _play(self, path: str) -> None:
@@ -215,7 +229,7 @@ class Speaker:
             device = self._config.settings.audio_output
             gain, is_paused = self._controls()
             request = PlayRequest(path=path, device=device, gain=gain, is_paused=is_paused)
-            await self._player.run(PLAY, request, when_stalled=DEVICE_LOST["speaker"])
+            await self._player.run(operations.PLAY, request, when_stalled=DEVICE_LOST["speaker"])
         finally:
             self._audible = (self._audible[0], time.monotonic() + _ECHO_SECONDS)
         self.problems.clear()

@@ -67,6 +67,7 @@ class Segmenter:
         if utterance := self.current:
             utterance.is_over = True
             utterance.changed.fire()
-        self.current, self._voiced, self._quiet = None, 0, 0
+        self.current = None
+        self._voiced = self._quiet = 0
         self._before.clear()
         self._silence.clear()

@@ -1,5 +1,6 @@
 """These verbs open the microphone, choose where speech goes, speak, and transcribe."""
 
+from operator import itemgetter
 from typing import Annotated
 
 import trio
@@ -13,12 +14,11 @@ from zerotui.audio.verb_arguments import SECTION, SoundFile, existing_file
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.assistant.display import NAME as AI
-from zerotui.features.voice import program_dictation, schema
+from zerotui.features.voice import dictation, schema
 from zerotui.features.voice.listener import ListeningMode
 from zerotui.features.voice.operations import LIST_DEVICES
 from zerotui.features.voice.schema import VoiceStatus
 from zerotui.features.voice.service import Voice
-from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import SOUND_WORKER
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
@@ -28,22 +28,7 @@ from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Ris
 from zerotui.runtime.workers import Worker
 from zerotui.text.strings import one_line, replace_surrogates, table
 
-
-def _status(voice: Voice, config: Config) -> VoiceStatus:
-    settings, current = config.settings, voice.current
-    is_open_for_music = voice.microphone_use.is_open_for_music and current.microphone == "closed"
-    return {
-        "mode": current.mode,
-        "microphone": "open for music" if is_open_for_music else current.microphone,
-        "target": voice.target(),
-        "recognizing": current.recognizing,
-        "partial": current.partial,
-        "speaking": current.speaking,
-        "muted": settings.voice_muted,
-        "recognizer": settings.of(VoiceSettings).voice_recognizer,
-        "engine": settings.of(VoiceSettings).speech_engine,
-        "problem": voice.listener.problems.message or voice.speaker.problems.message or None,
-    }
+_Said = Annotated[str, Arg("What was said.")]
 
 
 def _show_listening(status: VoiceStatus) -> str:
@@ -73,7 +58,7 @@ async def on(
     mode: ListeningMode = "hold" if hold else "on"
     with ssh_device_note(caller, progress.tell) as note:
         await voice.open(caller, "once" if once else mode)
-    return {**_status(voice, config), "note": note or None}
+    return {**voice.status(), "note": note or None}
 
 
 @verb(schema.VOICE_OFF, Risk.WRITES, EVERYONE, section=SECTION)
@@ -111,14 +96,7 @@ async def unmute(voice: Voice, config: Config, /) -> None:
     voice.follow_settings()
 
 
-@verb(
-    schema.VOICE_TARGET,
-    Risk.WRITES,
-    PEOPLE,
-    section=SECTION,
-    show=lambda result: result["target"],
-    runs="here",
-)
+@verb(schema.VOICE_TARGET, Risk.WRITES, PEOPLE, section=SECTION, show=itemgetter("target"), runs="here")
 async def target(
     voice: Voice,
     mux: Mux,
@@ -142,18 +120,13 @@ async def target(
 
 @verb("dictate", Risk.RUNS, PEOPLE, section=None)
 async def take_dictation(
-    pane_monitors: PaneMonitors,
-    message_router: MessageRouter,
-    caller: Caller,
-    /,
-    target: Target,
-    text: Annotated[str, Arg("What was said.")],
+    monitors: PaneMonitors, router: MessageRouter, caller: Caller, /, target: Target, text: _Said
 ) -> str:
     """Type what another host has heard into a program that is no agent, with no Enter."""
-    monitor = await pane_monitors.find(target, caller)
+    monitor = await monitors.find(target, caller)
     if monitor.agent:
         raise RefusedError(f"An agent has just started in {monitor.pane.name!r}. Say it again.")
-    return await program_dictation.dictate(message_router, caller, monitor, text)
+    return await dictation.dictate(router, caller, monitor, text)
 
 
 @verb("voice say", Risk.RUNS, PEOPLE, section=SECTION)
@@ -185,7 +158,7 @@ async def stop(voice: Voice, /) -> schema.SpeechStopped:
     return {"stopped": voice.speaker.stop()}
 
 
-@verb("voice transcribe", Risk.READS, PEOPLE, section=SECTION, show=lambda result: result["text"])
+@verb("voice transcribe", Risk.READS, PEOPLE, section=SECTION, show=itemgetter("text"))
 async def transcribe(
     voice: Voice, config: Config, caller: Caller, /, file: SoundFile
 ) -> schema.VoiceTranscript:
@@ -197,14 +170,13 @@ async def transcribe(
 
 
 def _show_status(status: VoiceStatus) -> str:
-    rows = ((name, "yes" if value is True else value) for name, value in status.items())
-    return table([(name, value) for name, value in rows if value])
+    return table([(name, "yes" if value is True else value) for name, value in status.items() if value])
 
 
 @verb("voice status", Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(voice: Voice, config: Config, /) -> VoiceStatus:
+async def status(voice: Voice, /) -> VoiceStatus:
     """Print whether the microphone is open, where speech goes, and what last went wrong."""
-    return _status(voice, config)
+    return voice.status()
 
 
 def _show_devices(found: list[AudioDevice]) -> str:

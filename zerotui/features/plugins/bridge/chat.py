@@ -14,6 +14,8 @@ from zerotui.llm.chat_types import Prompt, PromptMessage, TooLongError
 from zerotui.llm.service import Model, ModelService
 from zerotui.runtime.callers import Caller
 
+_StreamId = Annotated[str, named("streamId"), Field(max_length=100)]
+
 _SYSTEM = "You are a helpful assistant. Answer in the language of the question."
 _MAX_TOKENS = 1024
 _KEPT_CHARACTERS = 60_000
@@ -50,6 +52,7 @@ class ChatApi:
     async def model(self) -> Model:
         return await self._models.open(await self._models.choose(self.caller))
 
+    @bridge_operation("chat.status")
     async def status(self) -> ChatStatus:
         try:
             choice = await self._models.choose(self.caller)
@@ -57,7 +60,28 @@ class ChatApi:
             return {"available": False, "backend": "none", "model": "", "detail": str(error)}
         return {"available": True, "backend": choice.provider, "model": choice.model, "detail": choice.label}
 
-    async def say(self, text: str, tokens: TokenStream) -> ChatResult:
+    @bridge_operation("chat.send")
+    async def send(self, text: Text) -> ChatResult:
+        return await self._say(text, TokenStream())
+
+    @bridge_operation("chat.stream")
+    async def stream(self, page: PageConnection, /, text: Text, stream_id: _StreamId = "") -> ChatResult:
+        tokens = TokenStream(lambda new: page.emit("chat.token", streamId=stream_id, token=new))
+        try:
+            outcome: ChatResult = {"streamId": stream_id, **await self._say(text, tokens)}
+        except ZerotuiError as error:
+            outcome = {"streamId": stream_id, "ok": False, "error": str(error)}
+        page.emit("chat.done", **outcome)
+        return outcome
+
+    @bridge_operation("chat.reset")
+    async def reset(self) -> dict[str, bool]:
+        self._calls.stop("The conversation was reset.")
+        self._messages = []
+        self._turns = 0
+        return {"reset": True}
+
+    async def _say(self, text: str, tokens: TokenStream) -> ChatResult:
         if not text.strip():
             raise UsageError("The message is empty.")
         with self._calls.track():
@@ -84,40 +108,3 @@ class ChatApi:
             else:
                 tokens.generating(completion.text)
                 return completion.text
-
-    def reset(self) -> None:
-        self._calls.stop("The conversation was reset.")
-        self._messages, self._turns = [], 0
-
-
-@bridge_operation("chat.status")
-async def status(chat: ChatApi, /) -> ChatStatus:
-    return await chat.status()
-
-
-@bridge_operation("chat.send")
-async def send(chat: ChatApi, /, text: Text) -> ChatResult:
-    return await chat.say(text, TokenStream())
-
-
-@bridge_operation("chat.stream")
-async def stream(
-    chat: ChatApi,
-    connection: PageConnection,
-    /,
-    text: Text,
-    stream_id: Annotated[str, named("streamId"), Field(max_length=100)] = "",
-) -> ChatResult:
-    tokens = TokenStream(lambda new: connection.emit("chat.token", streamId=stream_id, token=new))
-    try:
-        outcome: ChatResult = {"streamId": stream_id, **await chat.say(text, tokens)}
-    except ZerotuiError as error:
-        outcome = {"streamId": stream_id, "ok": False, "error": str(error)}
-    connection.emit("chat.done", **outcome)
-    return outcome
-
-
-@bridge_operation("chat.reset")
-async def reset(chat: ChatApi, /) -> dict[str, bool]:
-    chat.reset()
-    return {"reset": True}

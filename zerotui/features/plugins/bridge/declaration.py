@@ -1,17 +1,30 @@
-"""This module declares each operation of the bridge as a verb, so that its arguments are checked."""
+"""An operation of the bridge is a marked function or method. It runs as a verb, to check its arguments."""
 
+import inspect
 from collections.abc import Awaitable, Callable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-from zerotui.runtime.verbs import EVERYONE, Opt, Risk, Verb, verb
+from zerotui.features.plugins.bridge.schema import SoundSource
+from zerotui.runtime.verbs import EVERYONE, Opt, Risk, Verb
 
-MAX_TEXT = 1_000_000
+F = TypeVar("F", bound=Callable[..., Awaitable[object]])
 
 
-def bridge_operation(name: str) -> Callable[[Callable[..., Awaitable[object]]], Verb]:
-    return verb(name, Risk.RUNS, EVERYONE, section=None)
+def bridge_operation(name: str) -> Callable[[F], F]:
+    def mark(function: F) -> F:
+        vars(function)["operation"] = name
+        return function
+
+    return mark
+
+
+def operations_in(*holders: object) -> dict[str, Verb]:
+    """Return the operations of these modules and objects, by name."""
+    members = (member for holder in holders for _, member in inspect.getmembers(holder, inspect.isroutine))
+    marked = {member.operation: member for member in members if hasattr(member, "operation")}
+    return {name: Verb(name, function, Risk.RUNS, EVERYONE, None) for name, function in marked.items()}
 
 
 def named(name: str) -> Opt:
@@ -19,4 +32,5 @@ def named(name: str) -> Opt:
     return Opt("", flag=name)
 
 
-Text = Annotated[str, named("text"), Field(max_length=MAX_TEXT)]
+Text = Annotated[str, named("text"), Field(max_length=1_000_000)]
+Source = Annotated[SoundSource, named("source")]

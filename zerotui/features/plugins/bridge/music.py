@@ -1,15 +1,18 @@
 """``zero.music`` makes a page one more holder of the music service."""
 
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.music.schema import MusicChanged, MusicRanked, MusicSpectrum
 from zerotui.features.music.service import MOST_RANKED, Music
-from zerotui.features.plugins.bridge.declaration import bridge_operation, named
+from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
-from zerotui.features.plugins.bridge.schema import MusicStarted, MusicStatus, SoundSource
+from zerotui.features.plugins.bridge.schema import MusicStarted, MusicStatus, SoundSource, Success
 from zerotui.protocol.wire import CEILING_DBFS, FLOOR_DBFS
 from zerotui.runtime.bus import Bus
+
+_Top = Annotated[int, named("topK")]
 
 _SOURCES: dict[SoundSource, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
 _CADENCE_MS, _FRAMES_A_SECOND = 1500, 100
@@ -22,40 +25,51 @@ def _bars(bands: list[int]) -> list[float]:
     return [round((peak - FLOOR_DBFS) / (CEILING_DBFS - FLOOR_DBFS), 3) for peak in peaks]
 
 
+@dataclass(eq=False)
 class MusicApi:
     """The music API sends one page the spectrum and the labels of what is playing."""
 
-    def __init__(self, connection: PageConnection, music: Music, bus: Bus) -> None:
-        self.is_on = False
-        self._connection = connection
-        self._music = music
-        self._bus = bus
-        self._source: SoundSource = "SystemLoopback"
-        self._top = 5
-        self._openings = StoppableCalls()
+    _connection: PageConnection
+    _music: Music
+    _bus: Bus
+    _openings: StoppableCalls = field(default_factory=StoppableCalls)
+    _source: SoundSource = "SystemLoopback"
+    _top: int = 5
+    is_on: bool = False
 
-    def status(self) -> MusicStatus:
+    @bridge_operation("music.status")
+    async def status(self) -> MusicStatus:
         return {"capturing": self.is_on, "source": self._source, "topK": self._top, "cadenceMs": _CADENCE_MS}
 
-    async def start(self, source: SoundSource, top: int) -> None:
-        """Start listening. With no labels asked for, this needs no model."""
+    @bridge_operation("music.start")
+    async def start(self, source: Source = "SystemLoopback", top: _Top = 5) -> MusicStarted:
         with self._openings.track():
             await self._connection.require("microphone")
-            if self.is_on:
-                return
-            try:
-                await self._music.hold(self, _SOURCES[source])
-                if not self._music.is_held_by(self):
-                    raise RefusedError(_STOPPED)
-                if top and self._music.current.problem:
-                    raise ZerotuiError(self._music.current.problem)
-                self.is_on, self._source, self._top = True, source, top
-            finally:
-                if not self.is_on:
-                    self._music.release(self)
-            self._show(self._music.spectrum)
+            if not self.is_on:
+                await self._listen(source, min(max(top, 0), MOST_RANKED))
+        return {"ok": True, **await self.status()}
 
-    def stop(self, reason: str = "") -> None:
+    @bridge_operation("music.stop")
+    async def stop(self) -> Success:
+        self.drop()
+        return {"ok": True}
+
+    async def _listen(self, source: SoundSource, top: int) -> None:
+        """Start listening. With no labels asked for, this needs no model."""
+        try:
+            await self._music.hold(self, _SOURCES[source])
+            if not self._music.is_held_by(self):
+                raise RefusedError(_STOPPED)
+            if top and self._music.current.problem:
+                raise ZerotuiError(self._music.current.problem)
+            self.is_on = True
+            self._source, self._top = source, top
+        finally:
+            if not self.is_on:
+                self._music.release(self)
+        self._show(self._music.spectrum)
+
+    def drop(self, reason: str = "") -> None:
         if reason and self.is_on:
             self._connection.emit("music.error", message=reason)
         self.is_on = False
@@ -69,7 +83,7 @@ class MusicApi:
                 if not self.is_on:
                     continue
                 if not self._music.is_held_by(self) or (problem and self._top):
-                    self.stop(problem or _STOPPED)
+                    self.drop(problem or _STOPPED)
                 elif isinstance(event, MusicSpectrum):
                     self._show(event)
                 elif isinstance(event, MusicRanked):
@@ -90,25 +104,3 @@ class MusicApi:
             bins=len(bars),
             inferMs=round(heard.pass_seconds * 1000),
         )
-
-
-@bridge_operation("music.start")
-async def start(
-    music: MusicApi,
-    /,
-    source: Annotated[SoundSource, named("source")] = "SystemLoopback",
-    top: Annotated[int, named("topK")] = 5,
-) -> MusicStarted:
-    await music.start(source, min(max(top, 0), MOST_RANKED))
-    return {"ok": True, **music.status()}
-
-
-@bridge_operation("music.stop")
-async def stop(music: MusicApi, /) -> dict[str, bool]:
-    music.stop()
-    return {"ok": True}
-
-
-@bridge_operation("music.status")
-async def status(music: MusicApi, /) -> MusicStatus:
-    return music.status()

@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, cast
 
 from pydantic import Field
 
@@ -22,25 +23,57 @@ from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import Verb
 
-Target = Annotated[str, named("target"), Field(max_length=500)]
+_Target = Annotated[str, named("target"), Field(max_length=500)]
+_Lines = Annotated[int | None, named("lines"), Field(ge=0)]
+_Seconds = Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)]
 
 
+@dataclass(eq=False)
 class PanesApi:
     """The panes API reads and writes to panes for one page, and tells it of their states."""
 
-    def __init__(self, connection: PageConnection, monitors: PaneMonitors, bus: Bus) -> None:
-        self.caller = Caller("/", {}, agent=connection.grants.agent)
-        self.calls = StoppableCalls()
-        self._connection = connection
-        self._monitors = monitors
-        self._bus = bus
+    _connection: PageConnection
+    _mux: Mux
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _deliveries: DeliveryQueue
+    _bus: Bus
 
-    async def run(self, verb: Verb, mux: Mux, **arguments: object) -> Any:
+    def __post_init__(self) -> None:
+        name = self._connection.grants.name
+        self.caller = Caller("/", {}, agent=self._connection.grants.agent)
+        self.calls = StoppableCalls()
+        self._options = SendOptions(sender=name, heading=f"[Message from the {name}. Just answer here]")
+
+    @bridge_operation("panes.list")
+    async def ls(self) -> list[PaneRow]:
+        return cast(list[PaneRow], await self._run(panes.ls))
+
+    @bridge_operation("panes.read")
+    async def read(self, target: _Target, lines: _Lines = None) -> PaneText:
+        return cast(PaneText, await self._run(read_and_key.read, target=target, lines=lines))
+
+    @bridge_operation("panes.send")
+    async def send(self, target: _Target, text: Text) -> dict[str, str]:
+        async with self._writing_to(target) as monitor:
+            if message := await self._router.send(self.caller, monitor, text, self._options):
+                await self._deliveries.follow(monitor, message, to_the_end=False)
+        status, reason = (message.status, message.reason) if message else ("delivered", "")
+        return {"id": monitor.pane.id, "status": status, "reason": reason}
+
+    @bridge_operation("panes.ask")
+    async def ask(self, target: _Target, text: Text, seconds: _Seconds = None) -> PaneAskResult:
+        async with self._writing_to(target) as monitor:
+            with time_limit(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
+                reply = await self._router.ask(self.caller, monitor, text, self._options)
+        return {"id": monitor.pane.id, "reply": reply.text, "exitCode": reply.exit_code}
+
+    async def _run(self, verb: Verb, **arguments: object) -> object:
         await self._connection.require("panes")
-        return await verb.run({Mux: mux, Caller: self.caller}, verb.check(self.caller, arguments))
+        return await verb.run({Mux: self._mux, Caller: self.caller}, verb.check(self.caller, arguments))
 
     @asynccontextmanager
-    async def writing_to(self, target: str) -> AsyncIterator[PaneMonitor]:
+    async def _writing_to(self, target: str) -> AsyncIterator[PaneMonitor]:
         with self.calls.track():
             await self._connection.require("panes")
             monitor = await self._monitors.find(target, self.caller)
@@ -49,58 +82,9 @@ class PanesApi:
                 await self._connection.require("shells")
             yield monitor
 
-    @property
-    def options(self) -> SendOptions:
-        name = self._connection.grants.name
-        return SendOptions(sender=name, heading=f"[Message from the {name}. Just answer here]")
-
     async def report(self) -> None:
         with self._bus.subscribe(StateChanged, size=64) as events:
             async for event in events:
                 if isinstance(event, StateChanged) and self._connection.grants.has("panes"):
                     change = {"state": event.state, "previous": event.previous}
                     self._connection.emit("panes.state", id=event.pane, name=event.name, **change)
-
-
-@bridge_operation("panes.list")
-async def ls(api: PanesApi, mux: Mux, /) -> list[PaneRow]:
-    rows: list[PaneRow] = await api.run(panes.ls, mux)
-    return rows
-
-
-@bridge_operation("panes.read")
-async def read(
-    api: PanesApi,
-    mux: Mux,
-    /,
-    target: Target,
-    lines: Annotated[int | None, named("lines"), Field(ge=0)] = None,
-) -> PaneText:
-    text: PaneText = await api.run(read_and_key.read, mux, target=target, lines=lines)
-    return text
-
-
-@bridge_operation("panes.send")
-async def send(
-    api: PanesApi, router: MessageRouter, deliveries: DeliveryQueue, /, target: Target, text: Text
-) -> dict[str, str]:
-    async with api.writing_to(target) as monitor:
-        if message := await router.send(api.caller, monitor, text, api.options):
-            await deliveries.follow(monitor, message, to_the_end=False)
-    status, reason = (message.status, message.reason) if message else ("delivered", "")
-    return {"id": monitor.pane.id, "status": status, "reason": reason}
-
-
-@bridge_operation("panes.ask")
-async def ask(
-    api: PanesApi,
-    router: MessageRouter,
-    /,
-    target: Target,
-    text: Text,
-    seconds: Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)] = None,
-) -> PaneAskResult:
-    async with api.writing_to(target) as monitor:
-        with time_limit(seconds, lambda: f"asking {monitor.pane.name!r}, which is {monitor.pane.state}."):
-            reply = await router.ask(api.caller, monitor, text, api.options)
-    return {"id": monitor.pane.id, "reply": reply.text, "exitCode": reply.exit_code}

@@ -8,21 +8,16 @@ from pydantic import Field
 from zerotui.audio.device_problems import MUTED
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError
-from zerotui.features.plugins.bridge.declaration import bridge_operation, named
+from zerotui.features.plugins.bridge import schema
+from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
-from zerotui.features.plugins.bridge.schema import (
-    RecorderSensitivity,
-    RecorderStarted,
-    RecorderState,
-    RecorderStatus,
-    SoundSource,
-)
-from zerotui.features.voice.dictation import DeliverText
+from zerotui.features.plugins.bridge.schema import RecorderSensitivity, RecorderStarted
 from zerotui.features.voice.service import Voice
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import speech_threshold
 
 _FINITE = Field(allow_inf_nan=False)
+_Sensitivity = Annotated[float | None, named("sensitivity"), _FINITE]
 _FRAMES_A_LEVEL = 3
 _TAKEN = "The microphone was closed or taken back in zerotui."
 
@@ -44,7 +39,7 @@ class RecorderApi:
         self._levels: list[float] = []
         self._is_hearing = self._is_speaking = False
         self._problem = ""
-        self._told = self.status()
+        self._told = self._state()
 
     @property
     def has_microphone(self) -> bool:
@@ -55,7 +50,7 @@ class RecorderApi:
         """Return the RMS that speech must reach to begin: from -20 dBFS at no sensitivity, to -60."""
         return float(10 ** (-1 - self.sensitivity / 50))
 
-    def status(self) -> RecorderState:
+    def _state(self) -> schema.RecorderState:
         return {
             "capturing": self._phase != "stopped",
             "paused": self._phase == "paused",
@@ -63,14 +58,46 @@ class RecorderApi:
             "source": "SystemLoopback" if self.hears_system else "Microphone",
         }
 
-    def tune(self, sensitivity: float | None) -> RecorderSensitivity:
+    def _tune(self, sensitivity: float | None) -> RecorderSensitivity:
         if sensitivity is not None:
             self.sensitivity = min(max(round(sensitivity), 0), 100)
         return {"sensitivity": self.sensitivity, "threshold": self.threshold}
 
     # For the page
 
-    async def start(self, source: SoundSource | None) -> None:
+    @bridge_operation("note.start")
+    async def start(self, sensitivity: _Sensitivity = None, source: Source = "Microphone") -> RecorderStarted:
+        self._tune(sensitivity)
+        await self._borrow(source)
+        return {"ok": True, **await self.status()}
+
+    @bridge_operation("note.resume")
+    async def resume(self) -> schema.RecorderState:
+        if self._phase == "paused":
+            await self._borrow(None)
+        return self._state()
+
+    @bridge_operation("note.pause")
+    async def pause(self) -> schema.RecorderState:
+        self._let_go("stopped" if self._phase == "stopped" else "paused")
+        return self._state()
+
+    @bridge_operation("note.stop")
+    async def stop(self) -> schema.Success:
+        """Stop, and return after the last transcript, since pages then stop attending to them."""
+        self._let_go("stopped")
+        await self._listener.deliver_to(self)
+        return {"ok": True}
+
+    @bridge_operation("note.set-sensitivity")
+    async def set_sensitivity(self, value: Annotated[float, named("value"), _FINITE]) -> RecorderSensitivity:
+        return self._tune(value)
+
+    @bridge_operation("note.status")
+    async def status(self) -> schema.RecorderStatus:
+        return {**self._state(), **self._tune(None)}
+
+    async def _borrow(self, source: schema.SoundSource | None) -> None:
         with self._openings.track():
             async with self._lock:
                 await self._connection.require("microphone")
@@ -82,18 +109,6 @@ class RecorderApi:
                     raise RefusedError(_TAKEN)
                 self._phase = "recording"
                 self.follow()
-
-    async def resume(self) -> None:
-        if self._phase == "paused":
-            await self.start(None)
-
-    def pause(self) -> None:
-        self._let_go("stopped" if self._phase == "stopped" else "paused")
-
-    async def stop(self) -> None:
-        """Stop, and return after the last transcript, since pages then stop attending to them."""
-        self._let_go("stopped")
-        await self._listener.deliver_to(self)
 
     def drop(self, reason: str = "") -> None:
         if reason and self._phase != "stopped":
@@ -109,16 +124,10 @@ class RecorderApi:
 
     # For the listener
 
-    def prepare_delivery(self) -> DeliverText:
-        async def deliver(text: str) -> None:
-            self._transcribe(text, is_partial=False)
+    async def deliver(self, text: str) -> None:
+        self.show(text, is_partial=False)
 
-        return deliver
-
-    def show(self, partial: str) -> None:
-        self._transcribe(partial, is_partial=True)
-
-    def _transcribe(self, text: str, *, is_partial: bool) -> None:
+    def show(self, text: str, *, is_partial: bool = True) -> None:
         if text and self._connection.grants.has("microphone"):
             self._connection.emit(
                 "note.transcript", text=text, speakerId=None, speakerLabel=None, isPartial=is_partial
@@ -142,7 +151,8 @@ class RecorderApi:
             self._connection.emit("note.speaking", speaking=is_speaking)
 
     def follow(self) -> None:
-        listener, problem = self._listener, ""
+        listener = self._listener
+        problem = ""
         if (is_hearing := self.has_microphone and listener.is_hearing) != self._is_hearing:
             self._is_hearing = is_hearing
             self._connection.emit("note.utterance-start" if is_hearing else "note.utterance-end")
@@ -151,52 +161,11 @@ class RecorderApi:
         if self._phase == "recording":
             problem = MUTED if self._config.settings.voice_muted else listener.problems.message
             if not self.has_microphone:
-                self._phase, problem = "stopped", listener.problems.message or _TAKEN
+                self._phase = "stopped"
+                problem = listener.problems.message or _TAKEN
         if problem and problem != self._problem:
             self._connection.emit("note.error", message=problem)
         self._problem = problem
-        if (status := self.status()) != self._told:
-            self._told = status
-            self._connection.emit("note.state", **status)
-
-
-@bridge_operation("note.start")
-async def start(
-    note: RecorderApi,
-    /,
-    sensitivity: Annotated[float | None, named("sensitivity"), _FINITE] = None,
-    source: Annotated[SoundSource, named("source")] = "Microphone",
-) -> RecorderStarted:
-    note.tune(sensitivity)
-    await note.start(source)
-    return {"ok": True, **note.status(), **note.tune(None)}
-
-
-@bridge_operation("note.stop")
-async def stop(note: RecorderApi, /) -> dict[str, bool]:
-    await note.stop()
-    return {"ok": True}
-
-
-@bridge_operation("note.pause")
-async def pause(note: RecorderApi, /) -> RecorderState:
-    note.pause()
-    return note.status()
-
-
-@bridge_operation("note.resume")
-async def resume(note: RecorderApi, /) -> RecorderState:
-    await note.resume()
-    return note.status()
-
-
-@bridge_operation("note.set-sensitivity")
-async def set_sensitivity(
-    note: RecorderApi, /, value: Annotated[float, named("value"), _FINITE]
-) -> RecorderSensitivity:
-    return note.tune(value)
-
-
-@bridge_operation("note.status")
-async def status(note: RecorderApi, /) -> RecorderStatus:
-    return {**note.status(), **note.tune(None)}
+        if (state := self._state()) != self._told:
+            self._told = state
+            self._connection.emit("note.state", **state)

@@ -53,9 +53,8 @@ class _Whisper:
         if not (folder / "model.bin").exists():
             folder = _unpack(folder / "model.safetensors", convert)
         if compute == "cuda":
-            with native_models.explained_errors(
-                "CUDA", "It needs cuBLAS and cuDNN for CUDA 12. Or set voice_compute to cpu."
-            ):
+            remedy = "It needs cuBLAS and cuDNN for CUDA 12. Or set voice_compute to cpu."
+            with native_models.explained_errors("CUDA", remedy):
                 self._load(folder, "cuda")
             return
         if compute == "auto" and ctranslate2.get_cuda_device_count():
@@ -118,7 +117,8 @@ class _Vosk:
 
     def _feed(self, pcm: bytes, *, is_first: bool, is_last: bool) -> str:
         """Return all the text so far."""
-        recognizer, guess = self._recognizer, ""
+        recognizer = self._recognizer
+        guess = ""
         if is_first:
             recognizer.Reset()
             self._said.clear()
@@ -132,9 +132,8 @@ class _Vosk:
 
     def hear(self, request: HearRequest) -> Steps:
         yield
-        return self._feed(
-            base64.b64decode(request["pcm"]), is_first=request["is_first"], is_last=request["is_last"]
-        )
+        pcm = base64.b64decode(request["pcm"])
+        return self._feed(pcm, is_first=request["is_first"], is_last=request["is_last"])
 
     def transcribe(self, sound: Samples, request: RecognizerChoice) -> Steps:
         for start in range(0, len(sound) + 1, RATE // 4):

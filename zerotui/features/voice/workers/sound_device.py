@@ -41,9 +41,7 @@ def _record(request: RecordRequest) -> Generator[RecordedFrame, None, None]:
 def _play(request: PlayRequest) -> Generator[None, None, None]:
     rate = samples.rate_of(request["path"])
     clip = samples.read(request["path"], rate)
-    yield from devices.play(
-        request["device"], clip, rate, lambda: request["gain"], lambda: request["is_paused"]
-    )
+    return devices.play(request["device"], clip, rate, lambda: request["gain"], lambda: request["is_paused"])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -23,14 +23,9 @@ _ADVICE = "Check speech_model, or remove the model and pull it again."
 _is_korean = re.compile("[가-힣]").search
 
 
-class _Engine(Protocol):
-    def speak(self, text: str, voice: str) -> tuple[Samples, int]: ...
-
-
 def _unknown_voice(voice: str, known: list[str]) -> ZerotuiError:
-    return ZerotuiError(
-        f"There is no voice {voice!r}. Change speech_voice. {suggestion(voice, known)}".strip()
-    )
+    hint = suggestion(voice, known)
+    return ZerotuiError(f"There is no voice {voice!r}. Change speech_voice. {hint}".strip())
 
 
 class _SystemVoices:
@@ -39,9 +34,8 @@ class _SystemVoices:
     def __init__(self) -> None:
         import pyttsx3
 
-        with native_models.explained_errors(
-            "the system's voices", "Install espeak-ng, or choose another speech_engine."
-        ):
+        remedy = "Install espeak-ng, or choose another speech_engine."
+        with native_models.explained_errors("the system's voices", remedy):
             self._engine = pyttsx3.init()
         self._finished = threading.Event()
         self._engine.connect("finished-utterance", lambda **_: self._finished.set())
@@ -104,7 +98,8 @@ class _Supertonic:
         )
 
     def speak(self, text: str, voice: str) -> tuple[Samples, int]:
-        model, name = self._model, voice.upper() or "F1"
+        model = self._model
+        name = voice.upper() or "F1"
         if name not in model.voice_style_names:
             raise _unknown_voice(name, model.voice_style_names)
         for character in model.model.text_processor.validate_text(text)[1]:  # it refuses a text with any
@@ -117,7 +112,7 @@ class _Supertonic:
 
 
 @lru_cache(1)
-def _engine(name: str, path: str) -> _Engine:
+def _engine(name: str, path: str) -> _SystemVoices | _Piper | _Supertonic:
     if name == "pyttsx3":
         return _SystemVoices()
     return _Piper(Path(path)) if name == "piper" else _Supertonic(Path(path))
