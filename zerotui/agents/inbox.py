@@ -38,16 +38,10 @@ class Reviews(Protocol):
 class Inbox:
     """The inbox gathers waiting panes, requests, undelivered messages and reviews into one list."""
 
-    def __init__(
-        self,
-        monitors: PaneMonitors,
-        delivery: DeliveryQueue,
-        approvals: Approvals,
-        mux: Mux,
-    ) -> None:
+    def __init__(self, monitors: PaneMonitors, queue: DeliveryQueue, approvals: Approvals, mux: Mux) -> None:
         self.review_sources: list[Reviews] = []  # features add themselves
         self._monitors = monitors
-        self._delivery = delivery
+        self._delivery = queue
         self._approvals = approvals
         self._tree = mux.tree
         approvals.workspace_of = self._workspace_of
@@ -94,10 +88,10 @@ class Inbox:
         return next((each for each in self._approvals.pending.values() if each.id == item.lower()), None)
 
     def _review_source(self, item: str) -> Reviews | None:
-        found = (
-            source for source in self.review_sources for each in source.items() if each["id"] == item.lower()
-        )
-        return next(found, None)
+        for source in self.review_sources:
+            if any(each["id"] == item.lower() for each in source.items()):
+                return source
+        return None
 
     def _drop_requests_of_closed_panes(self) -> None:
         for request in list(self._approvals.pending.values()):

@@ -12,8 +12,8 @@ from typing import ClassVar
 import trio
 
 from zerotui.agents.delivery.message_router import DEFAULT_EXPIRY_SECONDS
-from zerotui.agents.delivery.messages import PaneMessage
-from zerotui.agents.delivery.queue import MAX_MESSAGE_BYTES, MAX_QUEUED, DeliveryQueue
+from zerotui.agents.delivery.messages import PaneMessage, check_size
+from zerotui.agents.delivery.queue import MAX_QUEUED, DeliveryQueue
 from zerotui.agents.schema import MessageStatus
 from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.remote import sanitize
@@ -27,7 +27,6 @@ from zerotui.runtime.callers import Origin
 from zerotui.runtime.record_table import Record, RecordTable
 from zerotui.runtime.store import Store, StoreError
 from zerotui.runtime.supervisor import Supervisor, Task
-from zerotui.text.strings import to_bytes
 
 SHELL_SECONDS = 600.0  # a command that turns up much later than this would be a surprise
 _CONNECT_SECONDS = 2.0
@@ -59,6 +58,21 @@ class OutboxMessage(Record):
     def lane(self) -> _Lane:
         return self.host, self.target
 
+    def as_local(self, status: MessageStatus, reason: str) -> PaneMessage:
+        """Return it as this host's queue and inbox show it."""
+        return PaneMessage(
+            pane=sanitize.qualify(self.host, self.target),
+            name=self.name,
+            agent="",
+            sender=self.origin.name,
+            text=self.arguments["text"],
+            created=self.created,
+            expires=self.expires,
+            author=self.agent,
+            status=status,
+            reason=reason,
+        )
+
 
 @dataclass
 class _Outcome:
@@ -68,23 +82,19 @@ class _Outcome:
     error: ZerotuiError | None = None
 
 
+@dataclass(eq=False)
 class Outbox:
     """The outbox delivers messages in order for each pane, and reports those that cannot arrive."""
 
-    def __init__(
-        self,
-        store: Store,
-        post: DeliveryQueue,
-        supervisor: Supervisor,
-        find_peer: Callable[[str], Peer | None],
-        call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]],
-    ) -> None:
+    _store: Store
+    _delivery: DeliveryQueue
+    _supervisor: Supervisor
+    _find_peer: Callable[[str], Peer | None]
+    _call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]]
+
+    def __post_init__(self) -> None:
         self.changed = Signal()  # a link has, or a message has been settled
-        self._records = RecordTable(store, OutboxMessage)
-        self._post = post
-        self._supervisor = supervisor
-        self._find_peer = find_peer
-        self._call = call
+        self._records = RecordTable(self._store, OutboxMessage)
         self._lanes: dict[_Lane, list[OutboxMessage]] = {}
         self._tasks: dict[_Lane, Task] = {}
         self._awaited: dict[OutboxMessage, _Outcome] = {}
@@ -109,9 +119,7 @@ class Outbox:
 
         Without ``wait``, a host that does not answer counts as queued.
         """
-        if len(to_bytes(arguments["text"])) > MAX_MESSAGE_BYTES:
-            limit = f"{MAX_MESSAGE_BYTES >> 20} MB"
-            raise RefusedError(f"A message may have {limit}. Put it in a file and send the path.")
+        check_size(arguments["text"])
         await self.resume()
         if sum(each.host == peer.name for each in self.messages) >= MAX_QUEUED:
             raise RefusedError(f"{MAX_QUEUED} messages already wait for {peer.name}. See `zerotui queue ls`.")
@@ -154,17 +162,8 @@ class Outbox:
     def _entry(self, message: OutboxMessage) -> SurveyRow:
         peer = self._find_peer(message.host)
         is_up = peer is not None and peer.state == "up"
-        return {
-            "id": message.id,
-            "pane": sanitize.qualify(message.host, message.target),
-            "name": message.name,
-            "sender": message.origin.name,
-            "status": "queued",
-            "reason": f"it is on its way to {message.host}" if is_up else f"{message.host} is unreachable",
-            "created": message.created,
-            "expires": message.expires,
-            "text": message.arguments["text"],
-        }
+        reason = f"it is on its way to {message.host}" if is_up else f"{message.host} is unreachable"
+        return {**message.as_local("queued", reason).row(), "id": message.id}
 
     def listing(self) -> list[SurveyRow]:
         return [self._entry(message) for message in self.messages]
@@ -306,7 +305,7 @@ class Outbox:
         del self._written[message]
         with trio.CancelScope(shield=True):
             if is_kept and status != "withdrawn" and (lost := _undelivered(message, result, error, status)):
-                await self._post.report_lost(lost)
+                await self._delivery.report_lost(lost)
             if outcome := self._awaited.get(message):
                 outcome.result, outcome.error = result, error
             self.changed.fire()
@@ -324,15 +323,5 @@ def _undelivered(
     if result and result["status"] in ("queued", "sending", "delivered"):
         return None
     is_in_doubt = isinstance(error, UnconfirmedError) or (result or {}).get("status") == "unconfirmed"
-    return PaneMessage(
-        pane=sanitize.qualify(message.host, message.target),
-        name=message.name,
-        agent="",
-        sender=message.origin.name,
-        text=message.arguments["text"],
-        created=message.created,
-        expires=message.expires,
-        author=message.agent,
-        status="unconfirmed" if is_in_doubt else status,
-        reason=str(error or (result or {}).get("reason")).rstrip("."),
-    )
+    reason = str(error or (result or {}).get("reason")).rstrip(".")
+    return message.as_local("unconfirmed" if is_in_doubt else status, reason)

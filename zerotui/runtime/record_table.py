@@ -4,7 +4,7 @@ import json
 import logging
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 import pydantic
 import trio
@@ -12,6 +12,9 @@ import trio
 from zerotui.errors import ZerotuiError
 from zerotui.runtime.store import Store
 from zerotui.text.strings import listing
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 log = logging.getLogger(__name__)
 
@@ -29,63 +32,84 @@ class Record:
 
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T", bound="DataclassInstance")
+
+
+@dataclass(eq=False)
+class NumberedRows(Generic[T]):
+    """This reads and writes a table's rows, each a dataclass with a ``number``, or raises ``StoreError``."""
+
+    _store: Store
+    _table: str
+    _kind: type[T]
+    _damage_warning: str  # for the log, with places for the row's number and the error
+
+    @cached_property
+    def _adapter(self) -> pydantic.TypeAdapter[T]:
+        return pydantic.TypeAdapter(self._kind)
+
+    async def read(self) -> list[T]:
+        """Return the rows in order, without any that is damaged."""
+        found = []
+        query = f"SELECT number, body FROM {self._table} ORDER BY number"
+        for number, body in await self._store.execute(query):
+            try:
+                found.append(self._adapter.validate_python(json.loads(body) | {"number": number}))
+            except (ValueError, TypeError) as error:
+                log.error(self._damage_warning, number, error)
+        return found
+
+    async def last_number(self) -> int:
+        """Return the highest number that has ever been stored."""
+        found = await self._store.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", self._table)
+        return int(found[0][0]) if found else 0
+
+    async def write(self, number: int, row: T) -> None:
+        body = json.dumps(asdict(row))
+        await self._store.execute(f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)", number, body)
+
+    async def delete(self, number: int) -> None:
+        await self._store.execute(f"DELETE FROM {self._table} WHERE number = ?", number)
 
 
 class RecordTable(Generic[R]):
     """A record table is read once, and then lives in memory. A failure to write raises ``StoreError``."""
 
     def __init__(self, store: Store, kind: type[R]) -> None:
-        self._store = store
-        self._kind = kind
+        warning = f"Row %d of {kind.table} is damaged, and stays in the database unused: %s"
+        self._rows = NumberedRows(store, kind.table, kind, warning)
         self._table = kind.table
         self._records: list[R] | None = None
         self._turn = trio.Lock()
-
-    @cached_property
-    def _adapter(self) -> pydantic.TypeAdapter[R]:
-        return pydantic.TypeAdapter(self._kind)
 
     async def all(self) -> list[R]:
         return list(await self._loaded())
 
     async def _loaded(self) -> list[R]:
         if self._records is None:
-            rows = await self._store.execute(f"SELECT number, body FROM {self._table} ORDER BY number")
+            records = await self._rows.read()
             if self._records is None:
-                self._records = [record for row in rows if (record := self._parse(*row))]
+                self._records = records
         return self._records
-
-    def _parse(self, number: int, body: str) -> R | None:
-        try:
-            return self._adapter.validate_python(json.loads(body) | {"number": number})
-        except (ValueError, TypeError) as error:
-            log.error(
-                "Row %d of %s is damaged, and stays in the database unused: %s", number, self._table, error
-            )
-            return None
 
     async def find(self, given: str) -> R:
         """Find a record by its id or number, or else by its name, the latest first."""
-        records, wanted = await self.all(), given.casefold()
+        records = (await self.all())[::-1]
+        wanted = given.casefold()
         by_id = (each for each in records if wanted in (each.id, str(each.number)))
-        by_name = (
-            each for each in reversed(records) if wanted and wanted == getattr(each, "name", "").casefold()
-        )
+        by_name = (each for each in records if wanted and wanted == getattr(each, "name", "").casefold())
         if found := next(by_id, None) or next(by_name, None):
             return found
-        known = listing([each.id for each in reversed(records)], 12) or "none"
+        known = listing([each.id for each in records], 12) or "none"
         raise ZerotuiError(f"There is no {self._table[:-1]} {given!r}. Known: {known}.")
 
     async def add(self, record: R) -> None:
-        records, insert = await self._loaded(), f"INSERT INTO {self._table} VALUES (?, ?)"
+        records = await self._loaded()
         with trio.CancelScope(shield=True):
             async with self._turn:
                 # A database that has been replaced must not give out a number that is in use.
-                last = await self._store.execute(
-                    "SELECT seq FROM sqlite_sequence WHERE name = ?", self._table
-                )
-                number = max([*(seq for (seq,) in last), *(each.number for each in records), 0]) + 1
-                await self._store.execute(insert, number, json.dumps(asdict(record)))
+                number = max([await self._rows.last_number(), *(each.number for each in records)]) + 1
+                await self._rows.write(number, record)
                 record.number = number
                 records.append(record)
 
@@ -94,12 +118,11 @@ class RecordTable(Generic[R]):
         with trio.CancelScope(shield=True):
             async with self._turn:
                 if record in await self._loaded():
-                    replace = f"INSERT OR REPLACE INTO {self._table} VALUES (?, ?)"
-                    await self._store.execute(replace, record.number, json.dumps(asdict(record)))
+                    await self._rows.write(record.number, record)
 
     async def remove(self, record: R) -> None:
         with trio.CancelScope(shield=True):
             async with self._turn:
-                await self._store.execute(f"DELETE FROM {self._table} WHERE number = ?", record.number)
+                await self._rows.delete(record.number)
                 if record in (records := await self._loaded()):
                     records.remove(record)

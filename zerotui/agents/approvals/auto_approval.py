@@ -5,16 +5,14 @@ import re
 import shlex
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-
-import trio
 
 from zerotui.agents import schema
 from zerotui.agents.approvals import dialog_answers
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
-from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.mux.service import Mux
 from zerotui.runtime.bus import Bus
@@ -43,19 +41,18 @@ def is_allowed(command: str, patterns: Sequence[str]) -> bool:
     return False
 
 
+@dataclass(eq=False)
 class AutoApproval:
     """This service counts down at each allowed command's dialog, and then approves it."""
 
-    def __init__(
-        self, monitors: PaneMonitors, mux: Mux, config: Config, supervisor: Supervisor, bus: Bus
-    ) -> None:
-        self._monitors = monitors
-        self._mux = mux
-        self._config = config
-        self._supervisor = supervisor
-        self._bus = bus
+    _monitors: PaneMonitors
+    _mux: Mux
+    _supervisor: Supervisor
+    _bus: Bus
+
+    def __post_init__(self) -> None:
         self._busy: set[str] = set()
-        mux.changed.listeners.add(self._start_countdowns)
+        self._mux.changed.listeners.add(self._start_countdowns)
 
     def cancel(self, monitor: PaneMonitor) -> bool:
         """End the pane's countdown, and return whether there was one."""
@@ -74,14 +71,14 @@ class AutoApproval:
             return ""
         # The screen drops what it cannot draw, so the command that a hook gave must pass too.
         commands = [dialog.command, request.command] if request and request.command else [dialog.command]
-        patterns = self._config.settings.auto_approve
+        patterns = self._mux.config.settings.auto_approve
         return dialog.command if all(is_allowed(each, patterns) for each in commands) else ""
 
     def _start_countdowns(self) -> None:
         for name, monitor in self._monitors.by_pane.items():
             if name not in self._busy and (command := self._command(monitor)):
                 self._busy.add(name)
-                monitor.approves_at = time.time() + self._config.settings.auto_approve_seconds
+                monitor.approves_at = time.time() + self._mux.config.settings.auto_approve_seconds
                 work = partial(self._run, monitor, command)
                 self._supervisor.start(f"auto-approval {name}", work, restart=False)
 
@@ -98,14 +95,14 @@ class AutoApproval:
             log.warning("Auto-approval of %s failed: %s", command, error)
         finally:
             self.cancel(monitor)
+        open_panes = self._monitors.by_pane
         # One try for each dialog: after a cancel, it is the person's.
-        while self._command(monitor) == command and pane.id in self._monitors.by_pane:
-            await monitor.changed.wait()
+        await monitor.until(lambda: self._command(monitor) != command or pane.id not in open_panes)
         self._busy.discard(pane.id)
         self._mux.changed.fire()
 
     async def _count_down(self, monitor: PaneMonitor, command: str) -> bool:
-        pane, seconds = monitor.pane, self._config.settings.auto_approve_seconds
+        pane, seconds = monitor.pane, self._mux.config.settings.auto_approve_seconds
         typed_at = pane.typed.at
         self._bus.publish(schema.AutoApprovalStarted(pane.id, pane.name, command, seconds))
 
@@ -113,8 +110,6 @@ class AutoApproval:
             is_cancelled = monitor.approves_at is None or pane.typed.at != typed_at
             return not is_cancelled and self._command(monitor) == command
 
-        with trio.move_on_after(seconds):
-            while still_stands():
-                await monitor.changed.wait()
+        await monitor.until(lambda: not still_stands(), seconds)
         monitor.look()
         return still_stands()

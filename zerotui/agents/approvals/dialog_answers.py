@@ -48,11 +48,9 @@ async def choose(monitor: PaneMonitor, option: int) -> None:
         raise _unreadable(monitor, "shows no options")
     if not 0 <= option < len(first.options):
         raise UsageError(f"Choose an option from 1 to {len(first.options)}. `zerotui inbox` lists them.")
-    if first.typed:
-        await _press_and_confirm(monitor, "yn"[option], "enter")
-        return
-    if first.by_digit:
-        await _press_and_confirm(monitor, str(option + 1))
+    if first.typed or first.by_digit:
+        keys = ("yn"[option], "enter") if first.typed else (str(option + 1),)
+        await _press_and_confirm(monitor, *keys)
         return
     await _let_it_settle(monitor)
     for _ in first.options:
@@ -83,9 +81,7 @@ async def _press(monitor: PaneMonitor, *keys: str) -> bool:
     """Press keys, and return whether the dialog changed."""
     pane, before = monitor.pane, _snapshot(monitor)
     pane.press(b"".join(encode_named(key, pane.emulator.input_modes) for key in keys))
-    with trio.move_on_after(_REACTION_SECONDS):
-        while _snapshot(monitor) == before:
-            await monitor.changed.wait()
+    await monitor.until(lambda: _snapshot(monitor) != before, _REACTION_SECONDS)
     return _snapshot(monitor) != before
 
 

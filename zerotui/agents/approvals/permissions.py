@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import trio
@@ -38,18 +39,16 @@ COMMANDS = Permission("commands", "start commands or type into shells", "outside
 DESKTOP = Permission("desktop input", "click or type on the desktop", "in any window, this one too")
 
 
+@dataclass(eq=False)
 class Permissions:
     """This service checks grants, counts agents' messages, and refuses waits that would deadlock."""
 
-    def __init__(
-        self, monitors: PaneMonitors, approvals: Approvals, viewers: Viewers, config: Config
-    ) -> None:
-        self._monitors = monitors
-        self._approvals = approvals
-        self._viewers = viewers
-        self._config = config
-        self._sent: dict[str, deque[float]] = defaultdict(deque)
-        self._waits: list[tuple[str, str]] = []  # panes' ids
+    _monitors: PaneMonitors
+    _approvals: Approvals
+    _viewers: Viewers
+    _config: Config
+    _sent: dict[str, deque[float]] = field(default_factory=lambda: defaultdict(deque))
+    _waits: list[tuple[str, str]] = field(default_factory=list)  # panes' ids
 
     def name_of(self, caller: Caller) -> str:
         if caller.origin:

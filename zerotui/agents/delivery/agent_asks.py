@@ -39,26 +39,22 @@ class PaneReply:
     exit_code: int | None = None
 
 
+@dataclass(eq=False)
 class AgentAsk:
     """An ask is a message whose reply is awaited.
 
     It keeps the agent's next message back until it has the reply, so that none is mixed up.
     """
 
-    def __init__(
-        self,
-        monitor: PaneMonitor,
-        agent: Agent,
-        message: PaneMessage,
-        before_typing: BeforeTyping | None = None,
-    ) -> None:
-        self.message = message
-        self._monitor = monitor
-        self._pane = monitor.pane
-        self._agent = agent
-        self._before_typing = before_typing
+    _monitor: PaneMonitor
+    _agent: Agent
+    message: PaneMessage
+    _before_typing: BeforeTyping | None = None
+
+    def __post_init__(self) -> None:
+        self._pane = self._monitor.pane
         self._finished = trio.Event()
-        self._printout: OutputCapture | OutputAfterEcho | None = None
+        self._capture: OutputCapture | OutputAfterEcho | None = None
         self._began = self._began_by_clock = 0.0
 
     async def put(self, delivery: DeliveryQueue) -> None:
@@ -73,12 +69,10 @@ class AgentAsk:
             if message.status != "delivered":
                 return None
             reply = await self._collect()
-            with trio.move_on_after(_WIND_DOWN_SECONDS):
-                while self._pane.state == "working":
-                    await self._monitor.changed.wait()
+            await self._monitor.until(lambda: self._pane.state != "working", _WIND_DOWN_SECONDS)
             return reply
         finally:
-            if self._printout and reply is None:
+            if self._capture and reply is None:
                 self._agent.awaited_turn = 0
             self._finished.set()
             if message.status == "queued" and message.is_ask:
@@ -88,7 +82,7 @@ class AgentAsk:
     def recall(self, began: float) -> None:
         """Take it over from an earlier server, which began to type it at that time of the clock."""
         self._began, self._began_by_clock = trio.current_time(), began
-        self._printout = OutputAfterEcho(self._pane)
+        self._capture = OutputAfterEcho(self._pane)
 
     async def has_gone_in(self) -> bool:
         """Return whether a recalled ask reached the agent."""
@@ -107,7 +101,7 @@ class AgentAsk:
         if self._before_typing:
             await self._before_typing()
         self._began, self._began_by_clock = trio.current_time(), time.time()
-        with capture_pane_output(self._pane, self._box_top()) as self._printout:
+        with capture_pane_output(self._pane, self._box_top()) as self._capture:
             self._agent.awaited_turn = 0 if self._finished.is_set() else self._agent.progress.turns + 1
             yield
             await self._finished.wait()
@@ -123,7 +117,8 @@ class AgentAsk:
             is_reported_over = agent.latest.source == "report" and self._hook_has_ended_turn()
             if not (has_left or self._is_at_rest() or is_reported_over):
                 rested_at = 0.0
-                await self._wait_for_change()
+                with trio.move_on_after(_QUIET_SECONDS if self.message.pushed else math.inf):
+                    await self._monitor.changed.wait()
                 continue
             rested_at = rested_at or trio.current_time()
             if reply := await self._reply(waited=trio.current_time() - rested_at, has_left=has_left):
@@ -137,10 +132,6 @@ class AgentAsk:
         if self._agent.progress.state == "unknown":
             return self.message.pushed and trio.current_time() - self._pane.last_output > _QUIET_SECONDS
         return self._agent.progress.state in ("idle", "error")
-
-    async def _wait_for_change(self) -> None:
-        with trio.move_on_after(_QUIET_SECONDS if self.message.pushed else math.inf):
-            await self._monitor.changed.wait()
 
     async def _reply(self, *, waited: float, has_left: bool) -> PaneReply | None:
         """Return the reply, or None if a better record of it may yet come."""
@@ -164,12 +155,12 @@ class AgentAsk:
         # An agent that recorded the prompt would record a reply too.
         is_unanswered = turn is not None or (agent.hooks.prompted_since(self._began) and not hook)
         patience = _NO_RECORD_SECONDS if agent.profile.transcript else _LAST_OUTPUT_SECONDS
-        if waited < (_RECORD_SECONDS if turns or is_unanswered else patience) or self._printout is None:
+        if waited < (_RECORD_SECONDS if turns or is_unanswered else patience) or self._capture is None:
             return None
         if is_unanswered:
             raise ZerotuiError(f"{name!r} ended its turn with no reply. See `zerotui read {self._pane.id}`.")
         self._monitor.look()
-        text = self._printout.text(self.message.whole, self._box_top())
+        text = self._capture.text(self.message.whole, self._box_top())
         # Some report the end of a turn before they have printed it.
         is_printing = not text or trio.current_time() - self._pane.last_output < _LAST_OUTPUT_SECONDS
         return None if is_printing and waited < _WIND_DOWN_SECONDS else PaneReply(text, "screen")

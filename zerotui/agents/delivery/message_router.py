@@ -4,6 +4,7 @@ import math
 import re
 import time
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import trio
 
@@ -13,8 +14,8 @@ from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_asks import AgentAsk, BeforeTyping, PaneReply
 from zerotui.agents.delivery.agent_readiness import Delay
 from zerotui.agents.delivery.guarded_input import UnreadInputError
-from zerotui.agents.delivery.messages import PaneMessage
-from zerotui.agents.delivery.queue import AGENT_LEFT, MAX_MESSAGE_BYTES, DeliveryQueue, outcome_of
+from zerotui.agents.delivery.messages import MAX_MESSAGE_BYTES, PaneMessage
+from zerotui.agents.delivery.queue import AGENT_LEFT, DeliveryQueue, outcome_of
 from zerotui.agents.delivery.shell_asks import ask_program, ask_turn
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
@@ -42,6 +43,15 @@ class SendOptions:
     may_answer: bool = False  # only for a person's own `send` and `ask`, on which their scripts rely
     is_for_shell: bool = False  # the sender knows that no agent is there, even if one was
     as_paste: bool = False
+
+
+class _Request(NamedTuple):
+    """A request is one caller's text for one pane."""
+
+    caller: Caller
+    monitor: PaneMonitor
+    text: str
+    options: SendOptions
 
 
 def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
@@ -93,53 +103,51 @@ def _failure_of(message: PaneMessage) -> ZerotuiError:
     return failure
 
 
+@dataclass(eq=False)
 class MessageRouter:
     """The router decides which program a text is for, checks permissions, and types or queues the text."""
 
-    def __init__(self, monitors: PaneMonitors, delivery: DeliveryQueue, permissions: Permissions) -> None:
-        self._monitors = monitors
-        self._delivery = delivery
-        self._permissions = permissions
+    _monitors: PaneMonitors
+    _delivery: DeliveryQueue
+    _permissions: Permissions
 
     async def send(
         self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
     ) -> PaneMessage | None:
         """Queue a message, and return it. None means that a program that is no agent took it at once."""
-        if agent := await self._agent_in(caller, monitor, text, options):
-            message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
-            await self._delivery.add(monitor, message)
-            return message
-        reader = await program_input.addressee(monitor, options.may_answer)
-        message = self._for_program(caller, monitor, reader, text, options)
-        monitor.look()
-        if self._delivery.delay(monitor, message):
-            await self._delivery.add(monitor, message)
-            return message
-        await self._type_at_once(monitor, message)
-        return None
+        request = _Request(caller, monitor, text, options)
+        if agent := await self._agent_in(request):
+            message = self._for_agent(request, agent, is_ask=False)
+        else:
+            message = self._for_program(request, await program_input.addressee(monitor, options.may_answer))
+            monitor.look()
+            if not self._delivery.delay(monitor, message):
+                await self._type_at_once(monitor, message)
+                return None
+        await self._delivery.add(monitor, message)
+        return message
 
     async def ask(self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions) -> PaneReply:
+        request = _Request(caller, monitor, text, options)
         with self._permissions.waiting(caller, monitor):
-            if agent := await self._agent_in(caller, monitor, text, options):
-                message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
-                question = AgentAsk(monitor, agent, message)
+            if agent := await self._agent_in(request):
+                question = AgentAsk(monitor, agent, self._for_agent(request, agent, is_ask=True))
                 await question.put(self._delivery)
                 return await self.answer(question)
             async with ask_turn(monitor, may_answer=options.may_answer):
-                if await self._agent_in(caller, monitor, text, options):
+                if await self._agent_in(request):
                     raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
                 reader = program_input.reader_at(monitor.program)
 
                 async def type_line(line: str) -> None:
-                    message = self._for_program(caller, monitor, reader, line, options)
-                    await self._type_at_once(monitor, message)
+                    await self._type_at_once(monitor, self._for_program(request._replace(text=line), reader))
 
                 return await ask_program(monitor, text, type_line)
 
     def delay_for_line(self, monitor: PaneMonitor, text: str) -> Delay | None:
         """Return why an unattended line for a program that is no agent would wait beyond a moment."""
         reader = program_input.reader_at(monitor.program)
-        message = self._for_program(Caller("/", {}), monitor, reader, text, SendOptions())
+        message = self._for_program(_Request(Caller("/", {}), monitor, text, SendOptions()), reader)
         delay = self._delivery.delay(monitor, message)
         return delay if delay and delay.until == math.inf else None
 
@@ -156,7 +164,7 @@ class MessageRouter:
         self, caller: Caller, monitor: PaneMonitor, agent: Agent, text: str, options: SendOptions
     ) -> AgentAsk:
         """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
-        message = self._for_agent(caller, monitor, agent, text, options, is_ask=False)
+        message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=False)
         question = AgentAsk(monitor, agent, message)
         await question.put(self._delivery)
         return question
@@ -171,7 +179,7 @@ class MessageRouter:
         before: BeforeTyping,
     ) -> AgentAsk:
         """Build an ask without queueing it. A restart drops it from the queue, so its asker keeps track."""
-        message = self._for_agent(caller, monitor, agent, text, options, is_ask=True)
+        message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=True)
         return AgentAsk(monitor, agent, replace(message, is_retried=True), before)
 
     async def answer(self, question: AgentAsk) -> PaneReply:
@@ -179,10 +187,9 @@ class MessageRouter:
             return reply
         raise _failure_of(question.message)
 
-    async def _agent_in(
-        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
-    ) -> Agent | None:
+    async def _agent_in(self, request: _Request) -> Agent | None:
         """Return the pane's agent, or None if it holds some other program and the text may go to that."""
+        caller, monitor, text, options = request
         pane = monitor.pane
         if options.is_for_shell and caller.agent:
             raise RefusedError("Only a person can say that text is for the shell that an agent left.")
@@ -190,25 +197,24 @@ class MessageRouter:
             await _let_it_start(monitor)
         if not (options.is_for_shell or (options.may_answer and _is_fg(text))):
             await _let_agent_return(monitor)
-            await self._refuse_if_agent_left(caller, monitor, text, options)
+            await self._refuse_if_agent_left(request)
         pane.check_alive()
         if monitor.agent is None and caller.agent:
             await self._permissions.require_grant(caller, f"type into {pane.name}: {text}")
             monitor.look()
-            await self._refuse_if_agent_left(caller, monitor, text, options)
+            await self._refuse_if_agent_left(request)
         if monitor.agent and options.is_for_shell:
             raise RefusedError(
                 f"An agent has the keyboard in {pane.name!r}, so its shell would not get this."
             )
         return monitor.agent
 
-    async def _refuse_if_agent_left(
-        self, caller: Caller, monitor: PaneMonitor, text: str, options: SendOptions
-    ) -> None:
+    async def _refuse_if_agent_left(self, request: _Request) -> None:
+        caller, monitor, _, _ = request
         pane = monitor.pane
         if not pane.record.last_agent or (pane.alive and monitor.agent):
             return
-        message = self._for_program(caller, monitor, program_input.InputReader(pane.id, 0), text, options)
+        message = self._for_program(request, program_input.InputReader(pane.id, 0))
         message = replace(message, status="failed", reason=AGENT_LEFT, is_for_agent=True)
         kept = ""
         if message.text.strip() and len(to_bytes(message.text)) <= MAX_MESSAGE_BYTES:
@@ -229,16 +235,11 @@ class MessageRouter:
             f"{instead} would get this instead, so nothing was typed.{kept} {remedy}"
         )
 
-    def _for_program(
-        self,
-        caller: Caller,
-        monitor: PaneMonitor,
-        reader: program_input.InputReader,
-        text: str,
-        options: SendOptions,
-    ) -> PaneMessage:
+    def _for_program(self, request: _Request, reader: program_input.InputReader) -> PaneMessage:
         """Build a message of the bare text, for a program that is no agent."""
-        now, pane = time.time(), monitor.pane
+        caller, monitor, text, options = request
+        pane = monitor.pane
+        now = time.time()
         return PaneMessage(
             pane=pane.id,
             name=pane.name,
@@ -256,16 +257,8 @@ class MessageRouter:
             as_paste=options.as_paste,
         )
 
-    def _for_agent(
-        self,
-        caller: Caller,
-        monitor: PaneMonitor,
-        agent: Agent,
-        text: str,
-        options: SendOptions,
-        *,
-        is_ask: bool,
-    ) -> PaneMessage:
+    def _for_agent(self, request: _Request, agent: Agent, *, is_ask: bool) -> PaneMessage:
+        caller, monitor, text, options = request
         text = replace_surrogates(without_controls(text))
         if not text.strip():
             raise UsageError(
@@ -278,9 +271,7 @@ class MessageRouter:
         if not is_one_shot(agent):
             monitor.pane.record.last_agent = agent.kind
         return replace(
-            self._for_program(
-                caller, monitor, program_input.InputReader(agent.key, agent.pid), text, options
-            ),
+            self._for_program(request._replace(text=text), program_input.InputReader(agent.key, agent.pid)),
             is_for_agent=True,
             may_answer=False,
             heading=options.heading or ("" if is_bare else self._heading(caller, is_ask=is_ask)),

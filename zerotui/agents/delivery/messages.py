@@ -1,15 +1,14 @@
 """This module defines a message, and the table that keeps it until it has gone in."""
 
-import json
-import logging
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-import pydantic
-
-from zerotui.agents.schema import MessageStatus
+from zerotui.agents.schema import MessageStatus, QueueRow
+from zerotui.errors import RefusedError
+from zerotui.runtime.record_table import NumberedRows
 from zerotui.runtime.store import Store, StoreError
+from zerotui.text.strings import to_bytes
 
-log = logging.getLogger(__name__)
+MAX_MESSAGE_BYTES = 1 << 20
 
 
 @dataclass(eq=False)
@@ -56,33 +55,45 @@ class PaneMessage:
     def is_settled(self) -> bool:
         return self.status not in ("queued", "sending")
 
+    def row(self) -> QueueRow:
+        return QueueRow(
+            id=self.id,
+            pane=self.pane,
+            name=self.name,
+            sender=self.sender,
+            status=self.status,
+            reason=self.reason,
+            created=self.created,
+            expires=self.expires,
+            text=self.text,
+        )
 
-_adapter = pydantic.TypeAdapter(PaneMessage)
+
+def check_size(text: str) -> None:
+    if len(to_bytes(text)) > MAX_MESSAGE_BYTES:
+        limit = f"{MAX_MESSAGE_BYTES >> 20} MB"
+        raise RefusedError(f"A message may have {limit}. Put it in a file and send the path.")
 
 
 class MessageTable:
     """This table stores messages across restarts.
 
-    While the database cannot be written, a message lives in memory. :meth:`catch_up` stores it later.
+    While the database cannot be written, a message lives in memory, where a ``RecordTable`` would refuse
+    it. :meth:`catch_up` stores it later.
     """
 
     def __init__(self, store: Store) -> None:
         self.is_loaded = False
-        self._store = store
+        warning = "Message m%d is damaged, and stays in the database unsent: %s"
+        self._rows = NumberedRows(store, "queue", PaneMessage, warning)
         self._last = 0
         self._live: dict[int, PaneMessage] = {}
         self._stored: set[int] = set()
 
     async def load(self) -> list[PaneMessage]:
-        rows = await self._store.execute("SELECT number, body FROM queue ORDER BY number")
-        last = await self._store.execute("SELECT seq FROM sqlite_sequence WHERE name = 'queue'")
-        self._last = last[0][0] if last else 0
+        self._last = await self._rows.last_number()
+        self._live = {message.number: message for message in await self._rows.read()}
         self.is_loaded = True
-        for number, body in rows:
-            try:
-                self._live[number] = _adapter.validate_python(json.loads(body) | {"number": number})
-            except (ValueError, TypeError) as error:
-                log.error("Message m%d is damaged, and stays in the database unsent: %s", number, error)
         self._stored = set(self._live)
         return list(self._live.values())
 
@@ -109,9 +120,8 @@ class MessageTable:
 
     async def _write(self, number: int) -> None:
         if message := self._live.get(number):
-            body = json.dumps(asdict(message))
-            await self._store.execute("INSERT OR REPLACE INTO queue VALUES (?, ?)", number, body)
+            await self._rows.write(number, message)
             self._stored.add(number)
         else:
-            await self._store.execute("DELETE FROM queue WHERE number = ?", number)
+            await self._rows.delete(number)
             self._stored.discard(number)

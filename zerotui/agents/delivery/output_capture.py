@@ -12,7 +12,7 @@ _TAIL = 40
 
 
 class OutputCapture:
-    """A printout compares the screen with how it was before a message went in."""
+    """A capture compares the screen with how it was before a message went in."""
 
     def __init__(self, pane: Pane, scrolled: list[Row], box_top: int | None) -> None:
         self._emulator = emulator = pane.emulator
@@ -31,7 +31,7 @@ class OutputCapture:
 
 
 class OutputAfterEcho:
-    """This stands in for a printout that was never started. It gives what follows the last echo."""
+    """This stands in for a capture that was never started. It gives what follows the last echo."""
 
     def __init__(self, pane: Pane) -> None:
         self._emulator = pane.emulator
@@ -64,12 +64,12 @@ class OutputAfterEcho:
 @contextmanager
 def capture_pane_output(pane: Pane, box_top: int | None = None) -> Iterator[OutputCapture]:
     with pane.emulator.tap() as scrolled:
-        printout = OutputCapture(pane, scrolled, box_top)
-        pane.listeners.add(printout.trim)
+        capture = OutputCapture(pane, scrolled, box_top)
+        pane.listeners.add(capture.trim)
         try:
-            yield printout
+            yield capture
         finally:
-            pane.listeners.discard(printout.trim)
+            pane.listeners.discard(capture.trim)
 
 
 def new_lines(above: list[str], below: list[str], now: list[str], sent: str) -> list[str]:

@@ -124,11 +124,10 @@ def delay_for_program(monitor: PaneMonitor, message: PaneMessage, now: float) ->
 
 
 async def type_into(monitor: PaneMonitor, message: PaneMessage) -> None:
-    """Type a message that nothing delays. Raise UnreadError if a shell would have got it instead."""
+    """Type a message that nothing delays. Raise UnreadInputError if a shell would have got it instead."""
     pane = monitor.pane
-    agent_marks.set_driver(
-        pane, message.author
-    )  # or an agent could have a person's shell approve things for it
+    # Unmarked, an agent could have a person's shell approve things for it.
+    agent_marks.set_driver(pane, message.author)
     async with pane.turn_to_type:
         await check_line_lengths(pane, to_bytes(message.text))
         modes = pane.emulator.input_modes

@@ -20,7 +20,7 @@ from zerotui.agents import schema
 from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_readiness import Delay
 from zerotui.agents.delivery.guarded_input import UnreadInputError
-from zerotui.agents.delivery.messages import MessageTable, PaneMessage
+from zerotui.agents.delivery.messages import MessageTable, PaneMessage, check_size
 from zerotui.agents.delivery.recipient_checks import delay_for, recipient_has_keyboard, recipient_may_return
 from zerotui.agents.delivery.submission import Submission
 from zerotui.agents.detection.agent import Agent
@@ -42,7 +42,6 @@ from zerotui.text.strings import replace_surrogates, to_bytes
 log = logging.getLogger(__name__)
 
 MAX_QUEUED = 200  # for one pane
-MAX_MESSAGE_BYTES = 1 << 20
 AGENT_LEFT = "the agent has left"
 _RETRY_SECONDS = 2.0
 _STALL_SECONDS = deadline("stall", 5.0)  # before a program that left a message unread is offered it again
@@ -73,9 +72,8 @@ class DeliveryQueue:
     ) -> None:
         self.queues: dict[str, list[PaneMessage]] = {}
         self.undelivered: list[PaneMessage] = []  # kept for the inbox
-        self.settled: deque[PaneMessage] = deque(
-            maxlen=MAX_QUEUED
-        )  # for a sender on another host, who asks late
+        # These are for a sender on another host, who asks late.
+        self.settled: deque[PaneMessage] = deque(maxlen=MAX_QUEUED)
         self._monitors = monitors
         self._mux = mux
         self._table = MessageTable(store)
@@ -140,23 +138,23 @@ class DeliveryQueue:
         self, monitor: PaneMonitor, message: PaneMessage, wrapper: DeliveryWrapper | None = None
     ) -> None:
         """Store a message and queue it."""
-        if len(to_bytes(message.text)) > MAX_MESSAGE_BYTES:
-            raise RefusedError(
-                f"A message may have {MAX_MESSAGE_BYTES >> 20} MB. Put it in a file and send the path."
-            )
+        check_size(message.text)
         if len(self.queues.get(message.pane, ())) >= MAX_QUEUED:
             raise RefusedError(
                 f"{MAX_QUEUED} messages already wait for {message.name!r}. See `zerotui queue ls`."
             )
         message.text = replace_surrogates(message.text)
-        with trio.CancelScope(shield=True):
-            await self.resume()  # or it could overtake those in a database that was locked at the start
-            await self._table.add(message)
+        await self._store_new(message)
         if wrapper:
             self._wrappers[message] = wrapper
         self._enqueue(monitor, message)
         if self._has_to_wait(monitor, message):
             self._publish(schema.MessageQueued, message)
+
+    async def _store_new(self, message: PaneMessage) -> None:
+        with trio.CancelScope(shield=True):
+            await self.resume()  # or it could overtake those in a database that was locked at the start
+            await self._table.add(message)
 
     async def follow(self, monitor: PaneMonitor, message: PaneMessage, *, to_the_end: bool) -> None:
         """Wait until a message is settled, or else only until it is clear that it has to wait."""
@@ -204,17 +202,7 @@ class DeliveryQueue:
         return [self._row(message) for message in undelivered + self.waiting()]
 
     def _row(self, message: PaneMessage) -> QueueRow:
-        row = QueueRow(
-            id=message.id,
-            pane=message.pane,
-            name=message.name,
-            sender=message.sender,
-            status=message.status,
-            reason=message.reason,
-            created=message.created,
-            expires=message.expires,
-            text=message.text,
-        )
+        row = message.row()
         if message.status == "queued" and (monitor := self._monitors.by_pane.get(message.pane)):
             delay = self.delay(monitor, message)
             row["name"] = monitor.pane.name
@@ -230,9 +218,7 @@ class DeliveryQueue:
             if message.reason == AGENT_LEFT and about(kept) == about(message):
                 message.number = kept.number
                 return
-        with trio.CancelScope(shield=True):
-            await self.resume()
-            await self._table.add(message)
+        await self._store_new(message)
         await self._settle(message, message.status, message.reason)
 
     def find(self, name: str) -> PaneMessage:
@@ -257,7 +243,7 @@ class DeliveryQueue:
         queue = self.queues.setdefault(message.pane, [])
         queue.append(message)
         self._clocks[message] = expiry_clock.steady_clock()
-        queue.sort(key=lambda each: each.number)
+        queue.sort(key=attrgetter("number"))
         self._show_count(message.pane)
         if message.pane not in self._tasks:
             work = partial(self._drain, monitor, queue)
@@ -304,11 +290,9 @@ class DeliveryQueue:
         for message in _lane_heads(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
-            is_open = monitor.pane.id in self._monitors.by_pane
-            if not (
-                recipient_has_keyboard(monitor, message)
-                or (is_open and recipient_may_return(monitor, message))
-            ):
+            if recipient_has_keyboard(monitor, message):
+                continue
+            if not (monitor.pane.id in self._monitors.by_pane and recipient_may_return(monitor, message)):
                 return message, "failed", AGENT_LEFT if message.is_for_agent else "its program has left"
         for message in queue:
             if self._seconds_left(monitor, message) <= 0:

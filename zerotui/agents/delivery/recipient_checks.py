@@ -11,9 +11,8 @@ def recipient_has_keyboard(monitor: PaneMonitor, message: PaneMessage) -> bool:
     """Return whether the program that the message is for has the keyboard."""
     if not monitor.pane.alive or message.is_for_agent != (monitor.agent is not None):
         return False
-    return message.agent == (
-        monitor.agent.key if monitor.agent else program_input.reader_at(monitor.program).key
-    )
+    reader = monitor.agent or program_input.reader_at(monitor.program)
+    return message.agent == reader.key
 
 
 def recipient_may_return(monitor: PaneMonitor, message: PaneMessage) -> bool:

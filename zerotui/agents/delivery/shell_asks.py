@@ -147,7 +147,7 @@ async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> PaneReply:
         while not _prompt(pane):
             await pane.changed.wait()
     prompt = _prompt(pane)
-    with capture_pane_output(pane) as printout:
+    with capture_pane_output(pane) as capture:
         sent_at = trio.current_time()
         # An indented block needs an empty line to end it.
         ends_in_block = prompt and re.search(r"\n[ \t]+\S.*\Z", text)
@@ -165,7 +165,7 @@ async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> PaneReply:
             if quiet.cancelled_caught:
                 break
         row = pane.emulator.view().cursor[1]
-        return PaneReply(printout.text(text, row if prompt and _prompt(pane) == prompt else None), "screen")
+        return PaneReply(capture.text(text, row if prompt and _prompt(pane) == prompt else None), "screen")
 
 
 def _prompt(pane: Pane) -> str:

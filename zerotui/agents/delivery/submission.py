@@ -52,7 +52,7 @@ class Submission:
     async def enter(self, *, submit: bool) -> None:
         """Paste the text, and press Enter if it is to be submitted. This cannot be cut short.
 
-        UnreadError means that the agent has read none of it.
+        UnreadInputError means that the agent has read none of it.
         """
         pane, modes = self._pane, self._pane.emulator.input_modes
         async with self._guarding() as guarded:
@@ -65,12 +65,13 @@ class Submission:
                     pane.note_typed(self._data)
                     return
                 await self._wait_until_drawn()
-                await self._pause(_PAUSE_AFTER_PASTE if modes.bracketed_paste else _PAUSE_AFTER_TYPING)
+                pause = _PAUSE_AFTER_PASTE if modes.bracketed_paste else _PAUSE_AFTER_TYPING
+                with trio.move_on_after(_LONGEST_PAUSE):
+                    await output_waits.for_quiet(pane, pause)
                 self._monitor.look()
                 if not (self._is_free() or guarded.has_left()):
-                    raise self._unconfirmed(
-                        "changed its screen as the text went in, so Enter was not pressed"
-                    )
+                    what = "changed its screen as the text went in, so Enter was not pressed"
+                    raise self._unconfirmed(what)
                 self._drawn = self._box_text()
                 self._entered = trio.current_time()
                 await guarded.write(encode_named("enter", pane.emulator.input_modes))
@@ -213,12 +214,6 @@ class Submission:
 
         await self._until(is_drawn, patience)
 
-    async def _pause(self, seconds: float) -> None:
-        with trio.move_on_after(_LONGEST_PAUSE):
-            await output_waits.for_quiet(self._pane, seconds)
-
     async def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
-        with trio.move_on_after(seconds):
-            while not (condition() or self._has_left()):
-                await self._monitor.changed.wait()
+        await self._monitor.until(lambda: condition() or self._has_left(), seconds)
         return condition()

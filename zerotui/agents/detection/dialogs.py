@@ -47,9 +47,8 @@ def read_dialog(groups: Mapping[str, str], choice_styles: Sequence[Style]) -> Ag
     if choices := groups.get("choices"):
         found = list(re.finditer(r"\S+(?: \S+)*", choices))
         selected = _odd_one_out([choice_styles[choice.start()] for choice in found])
-        return AgentDialog(
-            _tidy(lines), command, tuple(choice[0] for choice in found), selected, sideways=True
-        )
+        labels = tuple(choice[0] for choice in found)
+        return AgentDialog(_tidy(lines), command, labels, selected, sideways=True)
     start, options, selected = _numbered(lines) or _pointed(lines) or (len(lines), [], None)
     return AgentDialog(_tidy(lines[:start]), command, tuple(options), selected, by_digit="digits" in groups)
 

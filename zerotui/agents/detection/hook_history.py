@@ -21,7 +21,7 @@ _KEPT = 16
 
 @dataclass(frozen=True)
 class HookEvent:
-    """A hook is one event that an agent's CLI has told of."""
+    """A hook event is one event that an agent's CLI has told of."""
 
     name: str
     meaning: HookMeaning

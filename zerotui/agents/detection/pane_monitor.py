@@ -130,11 +130,16 @@ class PaneMonitor:
         if pane.state != self._published:
             previous, self._published = self._published, pane.state
             needs_you = self.agent is not None and pane.state in _NEEDS_A_PERSON and self.approves_at is None
-            change = StateChanged(
-                pane.id, pane.name, pane.status.agent, pane.state, previous, self.summary, needs_you
-            )
+            agent = pane.status.agent
+            change = StateChanged(pane.id, pane.name, agent, pane.state, previous, self.summary, needs_you)
             self._bus.publish(change)
         self.changed.fire()
+
+    async def until(self, condition: Callable[[], object], seconds: float = math.inf) -> None:
+        """Wait until the condition holds after some look, or the time is up."""
+        with trio.move_on_after(seconds):
+            while not condition():
+                await self.changed.wait()
 
     def take_hook(self, payload: HookPayload, sender: int | None) -> None:
         self.look()

@@ -59,7 +59,7 @@ _continues_a_command = re.compile(
 
 @dataclass(frozen=True)
 class ProgramScreen:
-    """A view is a pane's screen text, cursor and input mode at one moment."""
+    """This is a pane's screen text, cursor and input mode at one moment."""
 
     lines: list[str]
     cursor_row: int

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from zerotui.agents import processes
 from zerotui.agents.cli_config import additions
@@ -21,13 +22,13 @@ def _name_of(argv: Sequence[str]) -> str:
     return os.path.basename(argv[0]).removesuffix(".exe")
 
 
+@dataclass(eq=False)
 class Launcher:
     """The launcher turns a CLI definition or a command into the program for a pane."""
 
-    def __init__(self, config: Config, profiles: Profiles, paths: Paths) -> None:
-        self._config = config
-        self._profiles = profiles
-        self._paths = paths
+    _config: Config
+    _profiles: Profiles
+    _paths: Paths
 
     async def reload(self) -> None:
         await self._config.reload()

@@ -25,7 +25,7 @@ from zerotui.mux.verbs import read_and_key
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.text.strings import count, one_line, table, without_controls
 
 SECTION = "AgentZero's spellings"
@@ -74,20 +74,12 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema
     groups: list[schema.GroupRow] = []
     for number, each in enumerate(mux.tree.workspaces):
         tabs = [tab_row(index, _active(mux, tab)) for index, tab in enumerate(each.tabs)]
-        groups.append(
-            {"group_index": number, "group_name": each.name, "directory": each.folder, "tabs": tabs}
-        )
+        group = schema.GroupRow(group_index=number, group_name=each.name, directory=each.folder, tabs=tabs)
+        groups.append(group)
     return {"groups": groups}
 
 
-@verb(
-    "terminal-send",
-    Risk.RUNS,
-    EVERYONE,
-    section=SECTION,
-    show=messages.send.show,
-    shortfall=messages.send.shortfall,
-)
+@verb("terminal-send", Risk.RUNS, EVERYONE, section=SECTION, **messages.SENDS)
 async def terminal_send(
     mux: Mux,
     monitors: PaneMonitors,
@@ -215,9 +207,7 @@ async def copy(
     bus: Bus,
     caller: Caller,
     /,
-    target: Annotated[
-        str | None, Arg("The pane. The active one by default.", Ref("TARGET", is_pane=True), complete="ls")
-    ] = None,
+    target: Annotated[str | None, messages.pane_argument("The pane. The active one by default.")] = None,
     everything: Annotated[bool, Opt("Its history too.", flag="--all")] = False,
 ) -> schema.CopyResult:
     """Copy a pane's screen to the clipboard of the attached UI."""
@@ -228,8 +218,7 @@ async def copy(
         raise RefusedError(
             "The clipboard belongs to a UI, and none is attached. Run `zerotui`, or use `zerotui read`."
         )
-    text = "\n".join(read_and_key.all_lines(pane) if everything else pane.emulator.screen_lines()).rstrip(
-        "\n"
-    )
+    lines = read_and_key.all_lines(pane) if everything else pane.emulator.screen_lines()
+    text = "\n".join(lines).rstrip("\n")
     bus.publish(ClipboardSet(text, by_program=False))
     return {"copied": True, "length": len(text)}

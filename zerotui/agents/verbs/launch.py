@@ -157,9 +157,8 @@ async def clis(launcher: Launcher, caller: Caller, /) -> list[CliRow]:
     rows = []
     for name, cli in launcher.definitions(caller.environment).items():
         argv = launcher.choose(caller.environment, name, []).argv
-        is_found = (
-            program_launch.locate(argv[0], caller.folder, {**caller.environment, **cli.env}) is not None
-        )
+        environment = {**caller.environment, **cli.env}
+        is_found = program_launch.locate(argv[0], caller.folder, environment) is not None
         rows.append(CliRow(name=name, command=argv, agent=cli.agent, installed=is_found, install=cli.install))
     return rows
 

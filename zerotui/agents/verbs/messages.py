@@ -4,19 +4,15 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated
+from typing import Annotated, Any, TypedDict
 
 import trio
 from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery.message_router import (
-    DEFAULT_EXPIRY_SECONDS,
-    MessageRouter,
-    SendOptions,
-    delivery_error,
-)
+from zerotui.agents.delivery import message_router
+from zerotui.agents.delivery.message_router import DEFAULT_EXPIRY_SECONDS, MessageRouter, SendOptions
 from zerotui.agents.delivery.messages import PaneMessage
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
@@ -39,6 +35,17 @@ ForShell = Annotated[
     bool, Opt("It is for the shell that an agent has left, and not for that agent.", for_tools=False)
 ]
 MessageId = Annotated[str, Arg("A message's id, such as m7.", Ref("ID"))]
+
+
+class ResultOptions(TypedDict):
+    """These options of a verb word its result, and find the error in it."""
+
+    show: Callable[[Any], str | None]
+    shortfall: Callable[[Any], ZerotuiError | None]
+
+
+def pane_argument(help: str) -> Arg:
+    return Arg(help, Ref("TARGET", is_pane=True), complete="ls")
 
 
 @contextmanager
@@ -69,19 +76,14 @@ def _show_outcome(result: SendResult) -> str:
 
 
 def _failure(result: SendResult) -> ZerotuiError | None:
-    return delivery_error(result.get("name", ""), result["id"], result["status"], result.get("reason", ""))
+    name, reason = result.get("name", ""), result.get("reason", "")
+    return message_router.delivery_error(name, result["id"], result["status"], reason)
 
 
-@verb(
-    "send",
-    Risk.RUNS,
-    EVERYONE,
-    section=SECTION,
-    show=_show_outcome,
-    shortfall=_failure,
-    tool="send",
-    open_to="guests",
-)
+SENDS = ResultOptions(show=_show_outcome, shortfall=_failure)  # for each verb that gives a SendResult
+
+
+@verb("send", Risk.RUNS, EVERYONE, section=SECTION, tool="send", open_to="guests", **SENDS)
 async def send(
     monitors: PaneMonitors,
     router: MessageRouter,
@@ -123,20 +125,10 @@ def _command_failure(result: AskResult) -> ZerotuiError | None:
     return CommandFailedError(result["exit_code"]) if result["exit_code"] else None
 
 
-def _show_reply(result: AskResult) -> str | None:
-    return result["reply"] or None
+_ASKS = ResultOptions(show=lambda result: result["reply"] or None, shortfall=_command_failure)
 
 
-@verb(
-    "ask",
-    Risk.RUNS,
-    EVERYONE,
-    section=SECTION,
-    show=_show_reply,
-    shortfall=_command_failure,
-    tool="ask",
-    open_to="guests",
-)
+@verb("ask", Risk.RUNS, EVERYONE, section=SECTION, tool="ask", open_to="guests", **_ASKS)
 async def ask(
     monitors: PaneMonitors,
     router: MessageRouter,
@@ -219,9 +211,7 @@ async def queue_ls(
     delivery: DeliveryQueue,
     caller: Caller,
     /,
-    target: Annotated[
-        str | None, Arg("Only this pane's.", Ref("TARGET", is_pane=True), complete="ls")
-    ] = None,
+    target: Annotated[str | None, pane_argument("Only this pane's.")] = None,
     everything: Annotated[
         bool, Opt("Also those that expired, failed or are unconfirmed.", flag="--all")
     ] = False,
@@ -259,15 +249,7 @@ async def queue_rm(
     return [message.id for message in messages]
 
 
-@verb(
-    schema.PUSH_QUEUED,
-    Risk.RUNS,
-    PEOPLE,
-    section=SECTION,
-    show=_show_outcome,
-    shortfall=_failure,
-    result="own ids",
-)
+@verb(schema.PUSH_QUEUED, Risk.RUNS, PEOPLE, section=SECTION, result="own ids", **SENDS)
 async def queue_push(monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId) -> SendResult:
     """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
     message = delivery.find(name)

@@ -13,7 +13,7 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.profile_loader import Profiles
 from zerotui.agents.profile_paths import expand_path
 from zerotui.agents.schema import FileReport, FileRow, IntegrationResult, MenuEntry
-from zerotui.agents.verbs.messages import SECTION
+from zerotui.agents.verbs.messages import SECTION, pane_argument
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError
 from zerotui.mux import program_launch
@@ -121,7 +121,7 @@ async def skills_ls(
     config: Config,
     caller: Caller,
     /,
-    target: Annotated[str | None, Arg("An agent's pane.", Ref("TARGET", is_pane=True), complete="ls")] = None,
+    target: Annotated[str | None, pane_argument("An agent's pane.")] = None,
 ) -> list[MenuEntry]:
     """List your macros and an agent's skills and commands. This is the dock's `/` menu."""
     await config.reload()

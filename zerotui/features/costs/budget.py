@@ -38,7 +38,7 @@ class Budget(BackgroundService):
 
     _config: Config
     _bus: Bus
-    _meter: UsageReader
+    _reader: UsageReader
     _store: Store
     _models: ModelService
     current: BudgetChanged = field(default_factory=BudgetChanged)
@@ -46,15 +46,13 @@ class Budget(BackgroundService):
 
     async def update(self) -> BudgetChanged:
         """Work out the month's cost from what has been read so far, and publish any change."""
-        settings = self._config.settings
+        settings = self._config.of(BudgetSettings)
         began = start_of(datetime.date.today().replace(day=1))
-        month = report.total(await report.lines_since(self._store, began, settings.of(BudgetSettings).prices))
+        month = report.total(await report.lines_since(self._store, began, settings.prices))
         spent = month["usd"] or 0
-        cap = settings.of(BudgetSettings).monthly_cap_usd
+        cap = settings.monthly_cap_usd
         share = 100 * spent / cap if cap else 0
-        level: BudgetLevel = (
-            "near" if share >= settings.of(BudgetSettings).monthly_warning_percent else "under"
-        )
+        level: BudgetLevel = "near" if share >= settings.monthly_warning_percent else "under"
         state = BudgetChanged(spent, cap, "over" if share >= 100 else level, month["unpriced"])
         if state != self.current:
             self.current = state
@@ -63,7 +61,7 @@ class Budget(BackgroundService):
 
     async def today(self) -> list[report.CostLine]:
         """Read the newest records, and return today's lines."""
-        await self._meter.read(None)
+        await self._reader.read(None)
         prices = self._config.of(BudgetSettings).prices
         return await report.lines_since(self._store, start_of(datetime.date.today()), prices)
 
@@ -89,7 +87,7 @@ class Budget(BackgroundService):
                 try:
                     if not self.current.cap:
                         await self.update()  # since the first reading may take a while
-                    await self._meter.read(None)
+                    await self._reader.read(None)
                     await self.update()
                 except ZerotuiError as error:
                     log.warning("The month's cost is out of date: %s", error)

@@ -23,9 +23,8 @@ def _plain(name: str) -> str:
 
 
 def _listed_as(model: str) -> str | None:
-    matching = [
-        name for name in built_in() if re.search(re.escape(_plain(name)) + _ANOTHER_MODEL, _plain(model))
-    ]
+    plain = _plain(model)
+    matching = [name for name in built_in() if re.search(re.escape(_plain(name)) + _ANOTHER_MODEL, plain)]
     return max(matching, key=len, default=None)
 
 

@@ -72,9 +72,8 @@ class UsageReader:
                 batch = await self._worker.run(READ_USAGE, ReadRequest(files=files))
                 read = [(source, outcome) for (source, _), outcome in zip(due, batch["files"], strict=False)]
                 await self._store.transact(partial(_save, batch["replies"], read))
-                due[: len(read)] = [
-                    (source, each["position"]) for source, each in read if not each["is_over"]
-                ]
+                unfinished = [(source, each["position"]) for source, each in read if not each["is_over"]]
+                due[: len(read)] = unfinished
                 reading.bytes += batch["bytes"]
                 reading.problems += [
                     one_line(f"Cannot read {source.path}: {each['problem']}.")
@@ -98,9 +97,7 @@ class UsageReader:
         ]
         stored = await self._store.load("usage places") or ()
         known = [(cli, folder, files) for cli, folder, files in stored]
-        present = {
-            each for environment, folder in settings for each in usage_files.patterns_for(environment, folder)
-        }
+        present = {each for setting in settings for each in usage_files.patterns_for(*setting)}
         if new := sorted(present - set(known)):
             await self._store.save("usage places", [*known, *new][-_MAX_PATTERNS:])
         return present | set(known)

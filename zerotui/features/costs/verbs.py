@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from dataclasses import asdict
 from functools import cache
 from typing import Annotated, Final, cast
 
@@ -9,6 +10,7 @@ import trio
 from pydantic import Field
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
+from zerotui.agents.verbs.messages import pane_argument
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.costs import context_windows, prices, report, schema
@@ -18,7 +20,7 @@ from zerotui.features.costs.settings import BudgetSettings
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import Store
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.text.charts import bar
 from zerotui.text.strings import dollars, listing, seconds_in, table
 
@@ -77,7 +79,7 @@ def _show(cost: schema.CostReport) -> str:
 @verb(schema.COST, Risk.READS, EVERYONE, section=SECTION, show=_show)
 async def cost(
     mux: Mux,
-    meter: UsageReader,
+    reader: UsageReader,
     budget: Budget,
     store: Store,
     caller: Caller,
@@ -90,10 +92,9 @@ async def cost(
     """Add up what the agent CLIs and the assistant have used, by agent, model, workspace and day."""
     first = max(_first_day(since), datetime.date(1971, 1, 1)) if since else None
     await mux.config.reload()
-    reading = await meter.read(caller, progress.tell)
-    lines = await report.lines_since(
-        store, start_of(first) if first else 0, mux.config.of(BudgetSettings).prices
-    )
+    reading = await reader.read(caller, progress.tell)
+    own_prices = mux.config.of(BudgetSettings).prices
+    lines = await report.lines_since(store, start_of(first) if first else 0, own_prices)
     month = await budget.update()
 
     @cache
@@ -112,12 +113,7 @@ async def cost(
             "by_workspace": report.totals_by(lines, lambda line: workspace_of(line.folder)),
             "by_day": dict(sorted(report.totals_by(lines, lambda line: line.day).items())),
             "unpriced": sorted({line.model for line in lines if line.usd is None}),
-            "month": {
-                "spent": month.spent,
-                "cap": month.cap,
-                "level": month.level,
-                "unpriced": month.unpriced,
-            },
+            "month": cast(schema.MonthlyCost, asdict(month)),
             "bytes_read": reading.bytes,
             "problems": reading.problems,
         }
@@ -179,26 +175,22 @@ def _show_contexts(found: list[schema.ContextRow]) -> str:
     rows = []
     for each in found:
         numbers = (f"{number:,}" if number else "-" for number in (each["tokens"], each["window"]))
-        rows.append(
-            (each["id"], each["name"], each["agent"], *numbers, each["note"] or f"{each['percent']}%")
-        )
+        full = each["note"] or f"{each['percent']}%"
+        rows.append((each["id"], each["name"], each["agent"], *numbers, full))
     none = "No agent is running. `zerotui new --agent KIND` starts one."
     return table([("ID", "NAME", "AGENT", "TOKENS", "WINDOW", "FULL"), *rows]) if rows else none
 
 
 @verb(schema.LIST_CONTEXTS, Risk.READS, EVERYONE, section=SECTION, show=_show_contexts, recorded=False)
 async def context(
-    pane_monitors: PaneMonitors,
+    monitors: PaneMonitors,
     caller: Caller,
     /,
-    target: Annotated[
-        str | None, Arg("One agent's pane. All by default.", Ref("TARGET", is_pane=True), complete="ls")
-    ] = None,
+    target: Annotated[str | None, pane_argument("One agent's pane. All by default.")] = None,
 ) -> list[schema.ContextRow]:
     """Say how full each agent's context window is, as of its last reply."""
-    found = await context_windows.rows(
-        [await pane_monitors.find(target, caller)] if target else pane_monitors.by_pane.values()
-    )
+    chosen = [await monitors.find(target, caller)] if target else monitors.by_pane.values()
+    found = await context_windows.rows(chosen)
     if target and not found:
         raise ZerotuiError(f"No agent runs in {target!r}. `zerotui context` lists the agents.")
     return found
