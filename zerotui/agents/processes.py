@@ -152,14 +152,11 @@ def is_suspended(pid: int) -> bool:
 def is_occupied(pid: int) -> bool:
     """Return whether a program is surely not waiting for input."""
 
-    def is_otherwise_engaged(process: psutil.Process) -> bool:
-        with suppress(psutil.Error, OSError):
-            if process.status() != psutil.STATUS_SLEEPING:
-                return True
-            return bool(re.search("nanosleep|do_wait", _sleeps_on(process.pid)))
-        return False
+    def is_engaged(process: psutil.Process) -> bool:
+        is_asleep = process.status() == psutil.STATUS_SLEEPING
+        return not is_asleep or bool(re.search("nanosleep|do_wait", _sleeps_on(process.pid)))
 
-    return all(map(is_otherwise_engaged, with_descendants(pid)))
+    return all(_fact(process.pid, is_engaged, False) for process in with_descendants(pid))
 
 
 def _sleeps_on(pid: int) -> str:
@@ -178,11 +175,8 @@ def folder_of(pid: int) -> str:
 
 
 def open_files(pid: int) -> set[str]:
-    found: set[str] = set()
-    for process in with_descendants(pid):
-        with suppress(psutil.Error, OSError):
-            found.update(file.path for file in process.open_files())
-    return found
+    held = (_fact(process.pid, psutil.Process.open_files, []) for process in with_descendants(pid))
+    return {file.path for files in held for file in files}
 
 
 def is_under_two_agents(pid: int, root: int, profiles: Profiles) -> bool:

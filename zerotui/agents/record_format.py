@@ -54,9 +54,9 @@ class RecordFormat(ABC):
     def read_context(self, path: str, session: str) -> ContextUsage | None:
         """Return how full a session is, or None if the file tells nothing of it."""
 
-    @abstractmethod
     def stat_usage(self, path: str) -> list[os.stat_result]:
         """Return the status of a usage file and of any that changes with it, or nothing if it is none."""
+        return [os.stat(path)]
 
     def usage_places(self, environment: Mapping[str, str], folder: str) -> list[tuple[str, str]]:
         """Return each folder that the CLI would use if started there, with a glob inside it."""
@@ -130,9 +130,6 @@ class JsonLinesFormat(RecordFormat):
                 if found := self.context(entry):
                     return found
         return None
-
-    def stat_usage(self, path: str) -> list[os.stat_result]:
-        return [os.stat(path)] if path.endswith((".json", ".jsonl")) else []
 
     def session_glob(self, files: str, session_id: str) -> str:
         head, star, tail = files.rpartition("*")

@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from zerotui.errors import ZerotuiError
 from zerotui.platform.paths import shipped
@@ -15,13 +14,6 @@ from zerotui.text.strings import one_line, without_controls
 PROJECT_FOLDERS = (".claude/skills", ".agents/skills")  # no one folder serves every CLI
 _FILE = "SKILL.md"
 _MAX_SKILLS = 500
-
-
-class Skill(NamedTuple):
-    """A skill is something that an agent's CLI runs by name. A custom slash command counts as one."""
-
-    name: str
-    description: str
 
 
 def briefing() -> str:
@@ -34,7 +26,8 @@ def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
     source = shipped("skills")
     for place in PROJECT_FOLDERS:
         for file in sorted(source.glob(f"*/{_FILE}")):
-            copy, content = folder / place / file.relative_to(source), file.read_bytes()
+            copy = folder / place / file.relative_to(source)
+            content = file.read_bytes()
             if copy.is_file() and copy.read_bytes() == content:
                 yield copy, "current"
             elif copy.exists() and not force:
@@ -44,29 +37,29 @@ def import_starters(folder: Path, *, force: bool) -> Iterator[tuple[Path, str]]:
                 yield copy, "written"
 
 
-def find_skills(here: Path, folders: Iterable[Path]) -> list[Skill]:
-    """Find the skills in these folders. Of two with one name, the first wins."""
-    skills: dict[str, Skill] = {}
+def find_skills(here: Path, folders: Iterable[Path]) -> dict[str, str]:
+    """Return each skill's description by its name. Of two with one name, the first wins."""
+    skills: dict[str, str] = {}
     for file in _files_in(here, folders, "*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
         with suppress(ZerotuiError):
             fields = _split_front_matter(read_text(file))[0] if file.is_file() else {}
             name = one_line(fields.get("name") or file.parent.name, 64)
             if fields.get("user-invocable", "").lower() != "false":
-                skills.setdefault(name, Skill(name, one_line(fields.get("description", ""), 300)))
-    return sorted(skills.values(), key=lambda skill: skill.name.casefold())
+                skills.setdefault(name, one_line(fields.get("description", ""), 300))
+    return skills
 
 
-def find_commands(here: Path, folders: Iterable[Path]) -> list[Skill]:
-    """Find a CLI's custom slash commands: a file each, in Markdown or for Gemini CLI in TOML."""
-    commands: dict[str, Skill] = {}
+def find_commands(here: Path, folders: Iterable[Path]) -> dict[str, str]:
+    """Return the same of a CLI's custom slash commands, which are a file each in Markdown or TOML."""
+    commands: dict[str, str] = {}
     for file in _files_in(here, folders, "*.*"):
         if (suffix := file.suffix.lower()) in (".md", ".toml") and file.is_file():
             with suppress(ZerotuiError, tomllib.TOMLDecodeError):
                 text = read_text(file)
                 fields = _split_front_matter(text)[0] if suffix == ".md" else tomllib.loads(text)
                 name = one_line(file.stem, 64)
-                commands.setdefault(name, Skill(name, one_line(str(fields.get("description", "")), 300)))
-    return sorted(commands.values(), key=lambda command: command.name.casefold())
+                commands.setdefault(name, one_line(str(fields.get("description", "")), 300))
+    return commands
 
 
 def _files_in(here: Path, folders: Iterable[Path], pattern: str) -> Iterator[Path]:

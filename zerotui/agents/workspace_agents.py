@@ -10,7 +10,7 @@ from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
 
 
-def agents_in(mux: Mux, pane_monitors: PaneMonitors, folder: str | None) -> list[PaneMonitor]:
+def agents_in(mux: Mux, monitors: PaneMonitors, folder: str | None) -> list[PaneMonitor]:
     """Return the agents of the workspace around a folder, or with None all, the last used first."""
     tree = mux.tree
     panes = list(tree.panes)
@@ -18,24 +18,20 @@ def agents_in(mux: Mux, pane_monitors: PaneMonitors, folder: str | None) -> list
         workspace = tree.workspace_around(folder)
         panes = workspace.pane_ids if workspace else []
     in_order = dict.fromkeys([*(pane for pane in tree.recent if pane in panes), *panes])
-    monitors = (pane_monitors.by_pane[pane] for pane in in_order)
-    return [
-        monitor for monitor in monitors if monitor.pane.alive and (monitor.agent or monitor.pane.record.agent)
-    ]
+    found = (monitors.by_pane[pane] for pane in in_order)
+    return [each for each in found if each.pane.alive and (each.agent or each.pane.record.agent)]
 
 
-def usual_agent(
-    mux: Mux, pane_monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str
-) -> str:
-    return next(installed_agents(mux, pane_monitors, launcher, caller, folder), SHELL)
+def usual_agent(mux: Mux, monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str) -> str:
+    return next(installed_agents(mux, monitors, launcher, caller, folder), SHELL)
 
 
 def installed_agents(
-    mux: Mux, pane_monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str
+    mux: Mux, monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str
 ) -> Iterator[str]:
     """Yield the installed agent CLIs: the default CLI first if it is one, and then those in use."""
     definitions = launcher.definitions(caller.environment)
-    in_use = (monitor.pane for place in (folder, None) for monitor in agents_in(mux, pane_monitors, place))
+    in_use = (monitor.pane for place in (folder, None) for monitor in agents_in(mux, monitors, place))
     candidates = [
         mux.config.settings.default_cli.lower(),
         *(kind for pane in in_use for kind in (pane.record.definition, pane.status.agent)),

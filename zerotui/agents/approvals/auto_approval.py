@@ -102,7 +102,8 @@ class AutoApproval:
         self._mux.changed.fire()
 
     async def _count_down(self, monitor: PaneMonitor, command: str) -> bool:
-        pane, seconds = monitor.pane, self._mux.config.settings.auto_approve_seconds
+        pane = monitor.pane
+        seconds = self._mux.config.settings.auto_approve_seconds
         typed_at = pane.typed.at
         self._bus.publish(schema.AutoApprovalStarted(pane.id, pane.name, command, seconds))
 

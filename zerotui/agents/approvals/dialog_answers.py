@@ -79,7 +79,8 @@ async def _press_and_confirm(monitor: PaneMonitor, *keys: str) -> None:
 
 async def _press(monitor: PaneMonitor, *keys: str) -> bool:
     """Press keys, and return whether the dialog changed."""
-    pane, before = monitor.pane, _snapshot(monitor)
+    pane = monitor.pane
+    before = _snapshot(monitor)
     pane.press(b"".join(encode_named(key, pane.emulator.input_modes) for key in keys))
     await monitor.until(lambda: _snapshot(monitor) != before, _REACTION_SECONDS)
     return _snapshot(monitor) != before

@@ -63,7 +63,8 @@ class AgentAsk:
 
     async def answer(self, delivery: DeliveryQueue) -> PaneReply | None:
         """Wait for the reply. Return None if the message did not go in; its status then says why."""
-        message, reply = self.message, None
+        message = self.message
+        reply = None
         try:
             await delivery.follow(self._monitor, message, to_the_end=True)
             if message.status != "delivered":
@@ -111,7 +112,8 @@ class AgentAsk:
         return reading.box.rows[0] if reading and reading.box else None
 
     async def _collect(self) -> PaneReply:
-        agent, rested_at = self._agent, 0.0
+        agent = self._agent
+        rested_at = 0.0
         while True:
             has_left = not self._pane.alive or self._monitor.agent is not agent
             is_reported_over = agent.latest.source == "report" and self._hook_has_ended_turn()

@@ -170,7 +170,8 @@ async def _wait_until_drawn(monitor: PaneMonitor, text: str, before: str) -> Non
 
     A dialog that no rule knows still gives itself away: it does not show what is typed.
     """
-    pane, typed = monitor.pane, letters(text).casefold()
+    pane = monitor.pane
+    typed = letters(text).casefold()
     signs = typed[:_EXCERPT], typed[-_EXCERPT:], "paste"  # a long one is shown as "[Pasted text]"
 
     def is_drawn() -> bool:

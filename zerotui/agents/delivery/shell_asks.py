@@ -103,17 +103,14 @@ def _wrapped_for_powershell(command: str, mark: str) -> str:
 
 
 async def _ask_shell(monitor: PaneMonitor, command: str, type_line: TypeLine) -> PaneReply:
-    pane, mark = monitor.pane, f"777;{secrets.token_hex(3)}"
+    pane = monitor.pane
+    mark = f"777;{secrets.token_hex(3)}"
     begin = f"\x1b]{mark}\a".encode()
     end = re.compile(rf"\x1b\]{mark};(-?\d+)\a".encode())
     shell = pane.pty.foreground_pid()
     output = bytearray()
     searched = 0
-
-    def listen(data: bytes) -> None:
-        output.extend(data)
-
-    pane.listeners.add(listen)
+    pane.listeners.add(output.extend)
     try:
         await type_line(_wrapped(monitor.shell, without_controls(command), mark))
         interrupts = pane.typed.interrupts
@@ -131,7 +128,7 @@ async def _ask_shell(monitor: PaneMonitor, command: str, type_line: TypeLine) ->
                 return PaneReply(_printed(output[: output.rfind(b"\n") + 1], begin), "shell", _INTERRUPTED)
         return PaneReply(_printed(output[: ending.start()], begin), "shell", int(ending[1]))
     finally:
-        pane.listeners.discard(listen)
+        pane.listeners.discard(output.extend)
 
 
 def _printed(output: bytearray, begin: bytes) -> str:

@@ -21,7 +21,8 @@ from zerotui.platform.deadlines import deadline
 from zerotui.terminal.keyboard import encode_named, encode_paste
 from zerotui.text.strings import to_bytes
 
-_DRAW_SECONDS, _DRAW_BYTES_PER_SECOND = 1.0, 4000
+_DRAW_SECONDS = 1.0
+_DRAW_BYTES_PER_SECOND = 4000
 _BOX_DRAW_SECONDS = 5.0
 _PAUSE_AFTER_PASTE = deadline("pause_after_paste", 0.15)
 _PAUSE_AFTER_TYPING = 0.3

@@ -9,7 +9,6 @@ import trio
 from zerotui.agents import processes, transcripts
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
-from zerotui.agents.processes import runs_shell
 from zerotui.agents.profile import TranscriptRule
 from zerotui.agents.profile_paths import variables_in
 from zerotui.mux import agent_marks
@@ -94,17 +93,18 @@ class ConversationRecorder:
                 self._record.conversation = None
                 self._mux.changed.fire()
 
-        if last and last.pid and runs_shell(self._record) and not processes.is_suspended(last.pid):
+        if last and last.pid and processes.runs_shell(self._record) and not processes.is_suspended(last.pid):
             self._mux.grace.defer(self._grace_key, forget, is_certain=was_told_to_leave(self._pane.typed))
 
     def _conversation_of(self, agent: Agent) -> SavedConversation:
         record, job = self._record, self._monitor.job
         conversation = record.conversation
-        if conversation and (agent is self._agent or conversation.pid == job or not runs_shell(record)):
+        in_shell = processes.runs_shell(record)
+        if conversation and (agent is self._agent or conversation.pid == job or not in_shell):
             conversation.pid = job
         else:
             command, folder = record.command, record.folder
-            if runs_shell(record):
+            if in_shell:
                 command, folder = processes.command_line_of(job), processes.folder_of(job) or folder
             session = conversation.session if conversation and conversation.session in command else ""
             conversation = SavedConversation(agent.profile.name, command, folder, job, session=session)

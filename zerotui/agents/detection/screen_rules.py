@@ -117,7 +117,9 @@ class ScreenReading:
 
     def _find_box(self, rule: BoxRule) -> InputBox | None:
         """Return the lowest match that can be the box."""
-        screen, start, box = self.screen, 0, None
+        screen = self.screen
+        start = 0
+        box = None
         if rule.cursor == "visible" and not screen.shows_cursor:
             return None
         while match := self._search(rule.pattern, screen.text, start):

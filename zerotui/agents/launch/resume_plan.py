@@ -68,7 +68,8 @@ def resumption(conversation: SavedConversation, profile: Profile) -> Resumption:
         is_added = can_resume and not set(ending) <= set(command)
         return Resumption(command + ending if is_added else command, not conversation.had_task)
 
-    kept, dropped = command[: place + 1], set()
+    kept = command[: place + 1]
+    dropped = set()
     for role, words in _arguments(command[place + 1 :], rule, conversation.folder):
         if role == "flag":
             kept = kept + words

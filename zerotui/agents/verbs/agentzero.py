@@ -65,15 +65,13 @@ def _show_groups(listing: schema.TerminalList) -> str:
 async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema.TerminalList:
     """List the tabs with their numbers. A split tab stands for its active pane."""
     active = viewers.active_pane(caller)
-
-    def tab_row(index: int, pane: Pane) -> schema.TabRow:
-        return schema.TabRow(
-            tab_index=index, title=pane.name, active=pane is active, running=pane.alive, session_id=pane.id
-        )
-
-    groups: list[schema.GroupRow] = []
+    groups = []
     for number, each in enumerate(mux.tree.workspaces):
-        tabs = [tab_row(index, _active(mux, tab)) for index, tab in enumerate(each.tabs)]
+        panes = (_active(mux, tab) for tab in each.tabs)
+        tabs = [
+            schema.TabRow(tab_index=t, title=p.name, active=p is active, running=p.alive, session_id=p.id)
+            for t, p in enumerate(panes)
+        ]
         group = schema.GroupRow(group_index=number, group_name=each.name, directory=each.folder, tabs=tabs)
         groups.append(group)
     return {"groups": groups}

@@ -126,9 +126,8 @@ async def grant(
 
 
 def _show_switch(result: AutoApprovalSwitch) -> str:
-    if not result["on"]:
-        return "Auto-approval is off."
-    return f"Auto-approval is on for: {', '.join(result['allowed'])}"
+    allowed = ", ".join(result["allowed"])
+    return f"Auto-approval is on for: {allowed}" if result["on"] else "Auto-approval is off."
 
 
 @verb(schema.AUTO_APPROVE, Risk.RUNS, PEOPLE, section=SECTION, show=_show_switch)

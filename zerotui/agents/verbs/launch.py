@@ -1,6 +1,7 @@
 """These verbs open panes, from a command or a CLI definition."""
 
 import re
+from operator import itemgetter
 from typing import Annotated, Literal
 
 from zerotui.agents import schema
@@ -21,6 +22,9 @@ from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import table
 
+_SPLIT_HELP = "The pane to split. By default, the caller's or the active one."
+_show_id = itemgetter("id")
+
 
 def _parse_size(size: str) -> layout.Size:
     match = re.fullmatch(r"(\d{1,6})[xX](\d{1,6})", size.strip())
@@ -40,15 +44,7 @@ def _check_installed(launcher: Launcher, caller: Caller, program: Program, *, is
         )
 
 
-@verb(
-    schema.NEW_PANE,
-    Risk.RUNS,
-    EVERYONE,
-    section=SECTION,
-    show=lambda pane: pane["id"],
-    tool="new",
-    open_to="guests",
-)
+@verb(schema.NEW_PANE, Risk.RUNS, EVERYONE, section=SECTION, show=_show_id, tool="new", open_to="guests")
 async def new(
     mux: Mux,
     viewers: Viewers,
@@ -68,18 +64,12 @@ async def new(
         str | None, Opt("A CLI definition to launch, or to apply to COMMAND.", "KIND", complete="clis")
     ] = None,
     split: Annotated[Literal["right", "down"] | None, Opt("Split a pane and do not open a tab.")] = None,
-    of: Annotated[
-        str | None,
-        Opt(
-            "The pane to split. By default, the caller's or the active one.",
-            Ref("TARGET", is_pane=True),
-            complete="ls",
-        ),
-    ] = None,
+    of: Annotated[str | None, Opt(_SPLIT_HELP, Ref("TARGET", is_pane=True), complete="ls")] = None,
     focus: Annotated[bool, Opt("Show the new pane in the UI.", for_tools=False)] = False,
 ) -> PaneRow:
     """Open a pane and print its id."""
-    tree, viewer = mux.tree, viewers.own(caller)
+    tree = mux.tree
+    viewer = viewers.own(caller)
     if of and not split:
         raise UsageError("--of names the pane to split, so it needs --split right or --split down.")
     if size and split:
@@ -116,7 +106,7 @@ async def new(
     return pane_row(tab, pane)
 
 
-@verb(schema.RERUN, Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
+@verb(schema.RERUN, Risk.RUNS, PEOPLE, section=SECTION, show=_show_id)
 async def rerun(
     mux: Mux,
     launcher: Launcher,
@@ -163,7 +153,7 @@ async def clis(launcher: Launcher, caller: Caller, /) -> list[CliRow]:
     return rows
 
 
-@verb(schema.INSTALL_CLI, Risk.RUNS, PEOPLE, section=SECTION, show=new.show)
+@verb(schema.INSTALL_CLI, Risk.RUNS, PEOPLE, section=SECTION, show=_show_id)
 async def install(
     mux: Mux,
     viewers: Viewers,

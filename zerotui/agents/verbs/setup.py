@@ -26,6 +26,7 @@ from zerotui.text.strings import one_line, shorten, table
 Kind = Annotated[
     str, Arg("claude, codex, gemini, opencode, or a profile of your own.", "AGENT", complete="clis")
 ]
+_Work = Callable[[list[SettingsFile], InstallReceipts], list[bool]]  # it says which files changed
 
 _editing = trio.Lock()
 
@@ -38,11 +39,7 @@ async def _targets(profiles: Profiles, paths: Paths, caller: Caller, agent: str)
     return [SettingsFile(profile, part, paths.connector, caller.environment) for part in profile.config]
 
 
-async def _edit(
-    store: Store,
-    targets: list[SettingsFile],
-    work: Callable[[list[SettingsFile], InstallReceipts], list[bool]],
-) -> list[bool]:
+async def _edit(store: Store, targets: list[SettingsFile], work: _Work) -> list[bool]:
     async with _editing:
         with trio.CancelScope(shield=True):
             receipts: InstallReceipts = await store.load("integrations") or {}
@@ -140,9 +137,10 @@ async def skills_ls(
         ("command", skills.find_commands, profile.command_folders, "/{name}"),
     ):
         folders = [Path(expand_path(place, environment)) for place in places]
-        for each in await trio.to_thread.run_sync(find, here, folders):
-            text = call.replace("{name}", each.name)
-            entries.append({"name": each.name, "kind": kind, "description": each.description, "text": text})
+        found = await trio.to_thread.run_sync(find, here, folders)
+        for name in sorted(found, key=str.casefold):
+            text = call.replace("{name}", name)
+            entries.append(MenuEntry(name=name, kind=kind, description=found[name], text=text))
     return entries
 
 

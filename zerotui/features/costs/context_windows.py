@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import trio
 
@@ -76,13 +75,3 @@ async def rows(monitors: Iterable[PaneMonitor]) -> list[ContextRow]:
             }
             found.append(row)
     return found
-
-
-class _Share(NamedTuple):
-    id: str
-    percent: int | None
-
-
-async def of(monitors: Iterable[PaneMonitor]) -> list[_Share]:
-    """Return only each pane's id and percentage."""
-    return [_Share(row["id"], row["percent"]) for row in await rows(monitors)]

@@ -61,6 +61,9 @@ class GeminiFormat(JsonLinesFormat):
                 return {"cwd": (folder / ".project_root").read_text().strip()}
         return {"cwd": ""}
 
+    def stat_usage(self, path: str) -> list[os.stat_result]:
+        return super().stat_usage(path) if path.endswith((".json", ".jsonl")) else []
+
     def session_id(self, session: str) -> str:
         with open(session, "rb") as file:  # its name has only the start of the id
             heading, _ = next(json_lines.read_onward(file), (None, False))
