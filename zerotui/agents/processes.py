@@ -175,8 +175,11 @@ def folder_of(pid: int) -> str:
 
 
 def open_files(pid: int) -> set[str]:
-    held = (_fact(process.pid, psutil.Process.open_files, []) for process in with_descendants(pid))
-    return {file.path for files in held for file in files}
+    found: set[str] = set()
+    for process in with_descendants(pid):
+        with suppress(psutil.Error, OSError):
+            found.update(file.path for file in process.open_files())
+    return found
 
 
 def is_under_two_agents(pid: int, root: int, profiles: Profiles) -> bool:

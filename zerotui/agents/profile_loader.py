@@ -8,7 +8,7 @@ from pathlib import Path
 import pydantic
 import trio
 
-from zerotui.agents import clis, profile_safety
+from zerotui.agents import cli_folders, profile_safety
 from zerotui.agents.profile import BoxRule, ConfigPart, Profile, ResumeRule, StateRule, TranscriptRule
 from zerotui.agents.profile_safety import ProfileTable
 from zerotui.config.config_file import line_of
@@ -31,7 +31,7 @@ _MODELS: dict[str, type[pydantic.BaseModel]] = {
 
 @cache
 def _built_in() -> dict[str, ProfileTable]:
-    files = clis.files_called("profile.toml")
+    files = cli_folders.files_called("profile.toml")
     tables = {name: tomllib.loads(file.read_text("utf-8")) for name, file in files.items()}
     return {name: tables[GENERIC] | table for name, table in tables.items()}
 

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from zerotui.agents import clis
+from zerotui.agents import cli_folders
 from zerotui.agents.profile_paths import expand_path
 from zerotui.agents.token_usage import (
     BATCH_BYTES,
@@ -150,9 +150,9 @@ def text_of(content: Any) -> str:
 
 
 def format_names() -> list[str]:
-    return list(clis.files_called("records.py"))
+    return list(cli_folders.files_called("records.py"))
 
 
 def format_of(cli: str) -> RecordFormat:
-    found: RecordFormat = clis.module_of(cli, "records").FORMAT
+    found: RecordFormat = cli_folders.module_of(cli, "records").FORMAT
     return found

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from zerotui.agents import clis
+from zerotui.agents import cli_folders
 from zerotui.agents.detection.dialogs import AgentDialog
 from zerotui.text.strings import letters, printable
 
@@ -82,7 +82,9 @@ def _texts(value: object) -> Iterator[str]:
 
 def request_in(payload: HookPayload) -> ToolRequest | None:
     """Return the call that a hook's event is about, if it names one, in any CLI's way."""
-    readers = (clis.module_of(cli, "hooks").tool_arguments for cli in clis.files_called("hooks.py"))
+    readers = (
+        cli_folders.module_of(cli, "hooks").tool_arguments for cli in cli_folders.files_called("hooks.py")
+    )
     arguments = payload.get("tool_input") or next(filter(None, (read(payload) for read in readers)), None)
     tool = str(payload.get("tool_name") or "")
     return ToolRequest(tool, arguments) if isinstance(arguments, dict) else None
