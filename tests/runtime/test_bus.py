@@ -6,7 +6,7 @@ import trio
 
 from zerotui.protocol.events import Event
 from zerotui.runtime.bus import Bus, EventsDropped
-from zerotui.runtime.supervisor import TaskFailed
+from zerotui.runtime.schema import TaskFailed
 
 
 @dataclass(frozen=True)

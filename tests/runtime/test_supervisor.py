@@ -4,7 +4,8 @@ import trio
 from trio.testing import MockClock, wait_all_tasks_blocked
 
 from zerotui.runtime.bus import Bus
-from zerotui.runtime.supervisor import Supervisor, TaskFailed
+from zerotui.runtime.schema import TaskFailed
+from zerotui.runtime.supervisor import Supervisor
 
 
 def test_a_failing_task_is_published_and_retried_with_back_off_while_its_sibling_runs():
