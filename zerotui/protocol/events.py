@@ -43,4 +43,7 @@ class LiveEvent(Event):
 
 
 class StateEvent(LiveEvent):
-    """This live event is a lasting state. A UI gets the latest as it attaches, and after any was dropped."""
+    """This live event is a lasting state, and its fields' defaults are the state at rest.
+
+    A UI gets the latest as it attaches, and after any was dropped.
+    """

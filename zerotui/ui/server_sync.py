@@ -11,7 +11,7 @@ from zerotui import __version__
 from zerotui.errors import ZerotuiError
 from zerotui.mux.schema import DOCK_BACKLOG
 from zerotui.protocol.client import GreetedConnection
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, StateEvent
 from zerotui.protocol.wire import EventMessage, ServerMessage, SettingsMessage
 from zerotui.runtime.features import installed_features
 from zerotui.ui.appearance import Appearance
@@ -43,6 +43,7 @@ class ServerSync:
     def __post_init__(self) -> None:
         self._server = self._ui.server
         self._handlers: dict[str, tuple[Callable[..., object], tuple[type[Event], ...]]] = {}
+        self._states: set[str] = set()  # the names of the state events that this server has sent
         complain = partial(self._ui.complain, seconds=FAULT_SECONDS)
         self._server.report_to(self._receive, self._connection_lost, stuck=complain)
         self._main.terminal_view.resized = self._report_size
@@ -60,6 +61,8 @@ class ServerSync:
         server = self._server
         focus = self._ui.scene.state["pane"]
         self._is_restarting = False
+        for name in list(self._states):  # a new server says nothing of a feature until that is used
+            self.show_event(EventMessage(type="event", event=name))
         await server.open(greeted.connection)
         server.send("attach", size=self._main.terminal_view.size, resume=resume, focus=focus)
         server.send("colors", colors=self._appearance.pane_colors)
@@ -168,4 +171,6 @@ class ServerSync:
             self._handlers[reference] = found, kinds_taken_by(found)
         handler, kinds = self._handlers[reference]
         if event := read_event(message, kinds):
+            if isinstance(event, StateEvent):
+                self._states.add(message["event"])
             handler(event, message.get("host"))

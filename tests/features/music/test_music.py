@@ -79,6 +79,19 @@ def test_the_tab_shows_bars_and_labels_and_outlives_the_sound_server(home, room,
     typed.expect(b"x")
 
 
+def test_the_tab_can_listen_again_after_a_restart(home, room, attach):
+    home.logger("pane")
+    outer = attach("logging", (120, 36))
+    outer.command("M")
+    outer.see("Press enter")
+    outer.type("\r")
+    outer.see("1k")
+    home.run("server", "restart")
+    outer.see("Press enter")
+    outer.type("\r")
+    outer.see("1k")
+
+
 def test_every_band_has_its_own_pitch():
     numpy = sounds.library("numpy")
     from zerotui.features.music import spectrum

@@ -20,8 +20,8 @@ class AssistantPhase(StateEvent):
     """This event tells what AI mode is doing now."""
 
     public: ClassVar[bool] = False
-    phase: Phase
-    detail: str
+    phase: Phase = "idle"
+    detail: str = ""
 
 
 class DecisionFields(TypedDict, total=False):
