@@ -59,12 +59,9 @@ def source_of(given: str) -> ModelSource:
         raise UsageError(
             f"{given!r} is no file, model name or OWNER/REPOSITORY/FILE. {suggestion(given.lower(), known())}"
         )
-    is_piper = found[1] == "rhasspy/piper-voices" and file.endswith(".onnx")
-    return (
-        ModelSource(found[1], [file, f"{file}.json"], engine="piper")
-        if is_piper
-        else ModelSource(found[1], [file])
-    )
+    if found[1] == "rhasspy/piper-voices" and file.endswith(".onnx"):
+        return ModelSource(found[1], [file, f"{file}.json"], engine="piper")
+    return ModelSource(found[1], [file])
 
 
 def unpacked(file: Path) -> Path:

@@ -1,7 +1,9 @@
 """These types are what every back end takes and gives."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -43,6 +45,13 @@ class FunctionCall:
     id: str = ""
     extra: Any = None  # what an endpoint wants to see again, such as Gemini's signature
 
+    def parsed(self) -> dict[str, Any] | None:
+        """Return the arguments, unless they are not a JSON object."""
+        with suppress(ValueError, RecursionError):
+            if isinstance(found := json.loads(self.arguments), dict):
+                return found
+        return None
+
 
 @dataclass(frozen=True)
 class PromptMessage:
@@ -51,9 +60,7 @@ class PromptMessage:
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     context: str = ""  # what the model must know just now. It stands here so that the prompt's start is fixed
-    calls: tuple[
-        FunctionCall, ...
-    ] = ()  # of an assistant's message, or the one that a tool's message answers
+    calls: tuple[FunctionCall, ...] = ()  # that an assistant makes, or the one that a tool answers
     thought: str = ""  # the reasoning that led to the calls, for as long as their cycle lasts
 
     @property

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,23 +37,18 @@ class UntrustedError(RefusedError):
         self.ignored = ignored
 
 
-def _entries(folder: str) -> Iterator[tuple[str, str]]:
+def read_dotenv(folder: str, longest: int = _MAX_FILE) -> dict[str, str]:
+    """Return a folder's variables, in capitals, with each value cut to ``longest``."""
     from dotenv.parser import parse_stream  # `dotenv_values` would log the lines that it cannot read
 
     try:
         text = read_text(Path(folder, ".env"), _MAX_FILE).replace("\xa0", " ")
     except ZerotuiError:
-        return  # it is more likely the project's than ours
-    for entry in parse_stream(io.StringIO(text, newline=None)):
-        if entry.key and entry.value:
-            yield entry.key.upper(), entry.value
-
-
-def read_dotenv(folder: str, longest: int = _MAX_FILE) -> dict[str, str]:
-    """Return a folder's variables, in capitals, with each value cut to ``longest``."""
+        return {}  # it is more likely the project's than ours
     found: dict[str, str] = {}
-    for name, value in _entries(folder):
-        found[name] = expand(value[:longest], lambda other: found.get(other.upper()))[:longest]
+    for name, value, *_ in parse_stream(io.StringIO(text, newline=None)):
+        if name and value:
+            found[name.upper()] = expand(value[:longest], lambda other: found.get(other.upper()))[:longest]
     return found
 
 

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, aclosing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
@@ -25,13 +26,13 @@ _BLOCK = 1 << 20
 _SHARING_VIOLATION = 32  # Windows' code
 
 
+@dataclass
 class _Download:
-    def __init__(self, url: str, target: Path, file: BinaryIO, report: Report) -> None:
-        self.url = url
-        self.file = file
-        self.version = ""  # for a large file, its SHA-256
-        self.note = target.with_name(f".{target.name}.version")
-        self._report = report
+    url: str
+    note: Path  # of the version that the partial file is of
+    file: BinaryIO
+    _report: Report
+    version: str = ""  # for a large file, its SHA-256
 
     async def attempt(self, client: httpx2.AsyncClient, headers: dict[str, str]) -> bool:
         """Make one request, and return whether the file is whole."""
@@ -140,7 +141,7 @@ async def fetch(
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _exclusively(partial) as file:
-            download = _Download(url, target, file, report)
+            download = _Download(url, target.with_name(f".{target.name}.version"), file, report)
             await _persist(download, {"Authorization": f"Bearer {token}"} if token else {})
             file.flush()
             is_intact = await trio.to_thread.run_sync(download.is_intact)

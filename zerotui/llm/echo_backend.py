@@ -28,7 +28,6 @@ class EchoBackend:
         if last.role == "user" and prompt.tools:
             with suppress(ValueError, KeyError, TypeError, RecursionError):
                 typed = json.loads(last.text)
-                return Completion(
-                    "", (FunctionCall(str(typed["tool"]), json.dumps(typed.get("args", {}))),), usage
-                )
+                call = FunctionCall(str(typed["tool"]), json.dumps(typed.get("args", {})))
+                return Completion("", (call,), usage)
         return Completion(last.text, (), usage)

@@ -9,7 +9,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import aclosing
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -61,15 +61,8 @@ async def read_body(response: httpx2.Response, most: int) -> bytes:
     return bytes(body)
 
 
-class Fetched(NamedTuple):
-    """This is a response, with as much of its body as was read."""
-
-    response: httpx2.Response
-    body: bytes  # at most MAX_BODY of it
-
-
-async def fetch(url: str, headers: Mapping[str, str], posted: object = None) -> Fetched:
-    """Make one request, and follow no redirect."""
+async def fetch(url: str, headers: Mapping[str, str], posted: object = None) -> tuple[httpx2.Response, bytes]:
+    """Make one request, and follow no redirect. Return the response, and the start of its body."""
     try:
         async with await trio.to_thread.run_sync(client, url, _FETCH_SECONDS) as own:
             with trio.fail_after(_FETCH_SECONDS):
@@ -79,7 +72,7 @@ async def fetch(url: str, headers: Mapping[str, str], posted: object = None) -> 
     except (httpx2.HTTPError, trio.TooSlowError, UnicodeError) as error:
         why = "it timed out" if isinstance(error, trio.TooSlowError) else cause(error)
         raise ZerotuiError(f"Cannot reach {urlsplit(url).netloc}: {why}. Check its address.") from None
-    return Fetched(response, body[:MAX_BODY])
+    return response, body[:MAX_BODY]
 
 
 async def fetch_json(url: str, headers: Mapping[str, str], posted: object = None) -> Any:

@@ -8,17 +8,8 @@ from pathlib import Path
 import psutil
 
 from zerotui.config.settings import Settings
-from zerotui.llm import grammar
-from zerotui.llm.chat_types import (
-    Completion,
-    FunctionCall,
-    Prompt,
-    PromptMessage,
-    ReplyListener,
-    TokenUsage,
-    TooLongError,
-    choice_probabilities,
-)
+from zerotui.llm import chat_types, grammar
+from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, PromptMessage, ReplyListener
 from zerotui.llm.llama_operations import COMPLETE, LlamaProgress, LlamaRequest, LoadOptions
 from zerotui.llm.openai_request import tools_of
 from zerotui.runtime.workers import Worker
@@ -77,10 +68,12 @@ class LlamaBackend:
 
         result = await self._worker.run(COMPLETE, self.payload(prompt), take)
         if result is None:
-            raise TooLongError("That is too long for the model's context. Shorten it, or raise llm_context.")
-        usage = TokenUsage(result["input"], result["output"], result["cached"])
+            raise chat_types.TooLongError(
+                "That is too long for the model's context. Shorten it, or raise llm_context."
+            )
+        usage = chat_types.TokenUsage(result["input"], result["output"], result["cached"])
         if prompt.weighs:
-            return Completion("", (), usage, probabilities=choice_probabilities(result["logits"]))
+            return Completion("", (), usage, probabilities=chat_types.choice_probabilities(result["logits"]))
         if prompt.tools:
             return Completion("", (_call_in(result["text"]),), usage, result["is_cut"])
         return Completion(result["text"], (), usage, result["is_cut"])

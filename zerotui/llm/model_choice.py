@@ -137,9 +137,8 @@ def choose(
         key = own_key or key
     key = checked_key(key or own_key or dotenv.get("LLM_API_KEY", ""))
     lacking = tuple(each for each, value in (("LLM_MODEL_NAME", name), ("LLM_API_KEY", key)) if not value)
-    return ModelChoice(
-        "openai", name, base_url=address, key=key, ignored=tuple(_ignored(folders, trust, lacking))
-    )
+    ignored = _ignored(folders, trust, lacking)
+    return ModelChoice("openai", name, base_url=address, key=key, ignored=tuple(ignored))
 
 
 def _is_local(model: str, folder: Path) -> bool:

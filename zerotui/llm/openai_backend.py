@@ -90,9 +90,8 @@ class OpenAiBackend:
                 f"Cannot reach {self._name}: {http_client.cause(error)}. Check that it runs, and its address."
             ) from None
         except httpx2.HTTPError as error:
-            raise TransientError(
-                f"The answer from {self._name} broke off: {http_client.cause(error)}."
-            ) from None
+            cause = http_client.cause(error)
+            raise TransientError(f"The answer from {self._name} broke off: {cause}.") from None
 
     def payload(self, prompt: Prompt) -> dict[str, Any]:
         body: dict[str, Any] = {
@@ -115,16 +114,16 @@ class OpenAiBackend:
                 body[substitute] = value
         return body
 
-    async def _read(self, response: httpx2.Response, assembly: ReplyBuilder) -> Completion:
+    async def _read(self, response: httpx2.Response, reply: ReplyBuilder) -> Completion:
         if response.status_code != 200:
             raise self._failure(response, await _whole(response))
         try:
             if "text/event-stream" not in response.headers.get("content-type", "").lower():
-                assembly.add(await _whole(response))
-                return assembly.completion()
+                reply.add(await _whole(response))
+                return reply.completion()
             async for event in httpx2.EventSource(response):
-                assembly.is_finished |= event.data.strip() == "[DONE]"
-                if event.data.strip() == "[DONE]" or (event.data and not assembly.add(event.data)):
+                reply.is_finished |= event.data.strip() == "[DONE]"
+                if event.data.strip() == "[DONE]" or (event.data and not reply.add(event.data)):
                     break
         except ValueError:
             raise ZerotuiError(
@@ -132,9 +131,9 @@ class OpenAiBackend:
             ) from None
         except TransientError as error:
             raise TransientError(f"{self._name} failed as it answered: {self._quoted(str(error))}") from None
-        if not assembly.is_finished:
+        if not reply.is_finished:
             raise TransientError(f"The answer from {self._name} broke off.")
-        return assembly.completion()
+        return reply.completion()
 
     def _quoted(self, words: str) -> str:
         return one_line(" ".join(self._choice.redact(words).split()), 300).rstrip(".") + "."

@@ -7,16 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from zerotui.llm.chat_types import (
-    Completion,
-    FunctionCall,
-    Prompt,
-    ReplyListener,
-    TokenUsage,
-    TransientError,
-    choice_probabilities,
-    guess_usage,
-)
+from zerotui.llm import chat_types
+from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, ReplyListener, TokenUsage, TransientError
 from zerotui.text.strings import letters
 
 _MAX_CHARACTERS_A_TOKEN = 12  # past this, the server is not heeding max_tokens
@@ -164,7 +156,7 @@ class ReplyBuilder:
         return len(piece) + 1
 
     def completion(self) -> Completion:
-        guess = guess_usage(self._prompt, "." * self._size)
+        guess = chat_types.guess_usage(self._prompt, "." * self._size)
         told = self._usage
         cached = (told.prompt_tokens_details or _InputDetails()).cached_tokens or 0
         usage = TokenUsage(
@@ -191,6 +183,6 @@ class ReplyBuilder:
             return None
         rivals = [(each, each.logprob) for each in first.top_logprobs if each.logprob is not None]
         choices = self._prompt.choices
-        return choice_probabilities(
+        return chat_types.choice_probabilities(
             {choice: [log for token, log in rivals if begins(token, choice)] for choice in choices}
         )

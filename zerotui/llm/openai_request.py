@@ -1,15 +1,10 @@
 """These functions put a prompt's messages and tools into the format of OpenAI's chat API."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from zerotui.llm.chat_types import Prompt, PromptMessage
+from zerotui.llm.chat_types import FunctionCall, Prompt
 
 THOUGHTS = "reasoning_content"
-
-
-def messages_of(prompt: Prompt, *, with_thoughts: bool = False) -> list[dict[str, Any]]:
-    return [{"role": "system", "content": prompt.system}, *_turns(prompt, with_thoughts=with_thoughts)]
 
 
 def tools_of(prompt: Prompt) -> list[dict[str, Any]]:
@@ -18,20 +13,21 @@ def tools_of(prompt: Prompt) -> list[dict[str, Any]]:
     return [{"type": "function", "function": each} for each in functions]
 
 
-def _turns(prompt: Prompt, *, with_thoughts: bool) -> Iterator[dict[str, Any]]:
+def messages_of(prompt: Prompt, *, with_thoughts: bool = False) -> list[dict[str, Any]]:
+    turns: list[dict[str, Any]] = [{"role": "system", "content": prompt.system}]
     for message in prompt.messages:
         turn: dict[str, Any] = {"role": message.role, "content": message.content}
         if message.role == "tool":
             turn["tool_call_id"] = message.calls[0].id
         elif message.calls:
-            turn |= {"content": message.text or None, "tool_calls": list(_calls(message))}
+            turn |= {"content": message.text or None, "tool_calls": list(map(_call, message.calls))}
         if with_thoughts and message.role == "assistant":
             turn[THOUGHTS] = message.thought or " "  # some take an empty one as missing
-        yield turn
+        turns.append(turn)
+    return turns
 
 
-def _calls(message: PromptMessage) -> Iterator[dict[str, Any]]:
-    for call in message.calls:
-        function = {"name": call.tool, "arguments": call.arguments}
-        extra = {"extra_content": call.extra} if call.extra else {}
-        yield {"id": call.id, "type": "function", "function": function, **extra}
+def _call(call: FunctionCall) -> dict[str, Any]:
+    function = {"name": call.tool, "arguments": call.arguments}
+    extra = {"extra_content": call.extra} if call.extra else {}
+    return {"id": call.id, "type": "function", "function": function, **extra}

@@ -1,8 +1,8 @@
 """This service is the one way to a model: it chooses the back end, counts each request, and retries."""
 
 import importlib
-import itertools
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import trio
@@ -95,36 +95,36 @@ class _RecordingListener:
         self._listener.generating(so_far)
 
 
+@dataclass(eq=False)
 class Model:
     """A model is a back end whose requests are counted, and retried where that may help."""
 
-    def __init__(
-        self, choice: ModelChoice, backend: Backend, ledger: SpendingLedger | None, folder: str = ""
-    ) -> None:
-        """Wrap a back end. With no spending ledger, its requests count for nothing."""
-        self.before_request: Callable[[dict[str, Any]], Awaitable[None]] | None = None
-        self._folder = folder
-        self.choice = choice
-        self.has_native_calls = backend.has_native_calls
-        self.room = backend.room
-        self.context = backend.context
-        self._backend = backend
-        self._ledger = ledger
+    choice: ModelChoice
+    _backend: Backend
+    _ledger: SpendingLedger | None  # with none, its requests count for nothing
+    _folder: str = ""
+    before_request: Callable[[dict[str, Any]], Awaitable[None]] | None = None
+
+    def __post_init__(self) -> None:
+        self.has_native_calls = self._backend.has_native_calls
+        self.room = self._backend.room
+        self.context = self._backend.context
 
     async def complete(self, prompt: Prompt, listener: ReplyListener) -> Completion:
-        for tries in itertools.count():
+        pauses = iter(_PAUSES)
+        while True:
             listener.thinking("")
             try:
                 return await self._attempt(prompt, _RecordingListener(listener))
             except TransientError as error:
-                if tries == len(_PAUSES):
-                    raise ZerotuiError(f"{error} It was tried {tries + 1} times; try again later.") from None
-                pause = _PAUSES[tries] if error.retry_after is None else error.retry_after
+                if (usual := next(pauses, None)) is None:
+                    tries = len(_PAUSES) + 1
+                    raise ZerotuiError(f"{error} It was tried {tries} times; try again later.") from None
+                pause = usual if error.retry_after is None else error.retry_after
                 if pause > _LONGEST_PAUSE:
                     raise ZerotuiError(f"{error} Try again in {duration(pause)}.") from None
                 listener.thinking(f"trying again in {pause:.1f} s. {error}")
             await trio.sleep(pause)
-        raise AssertionError
 
     async def _attempt(self, prompt: Prompt, heard: _RecordingListener) -> Completion:
         if self.before_request:

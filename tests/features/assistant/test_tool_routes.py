@@ -36,5 +36,5 @@ def test_the_routing_suite_is_varied_and_apart_from_the_prompt():
         assert f'"{gist.lower()}"' not in prompts
     assert len({case.ask for case, _ in cases}) == len(cases)
     counts = Counter((case.language, case.tool) for case, _ in cases)
-    assert len(counts) == 2 * len(tool_routes.panes_kit().tools)
+    assert len(counts) == 2 * len(tool_routes.PANES_KIT.tools)
     assert sum(number for (language, _), number in counts.items() if language == "en") >= 40

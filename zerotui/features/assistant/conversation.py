@@ -14,10 +14,10 @@ from zerotui.features.assistant.seen_lines import SeenLines
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.llm.model_choice import ProjectModel
 from zerotui.text.redaction import redact
-from zerotui.text.strings import one_line
+from zerotui.text.strings import count, one_line, shorten
 
 MAX_UNDOS = 100
-_MAX_VERSIONS, _MAX_FOUND, _MAX_TITLE = 500, 200, 80
+_MAX_VERSIONS, _MAX_FOUND, _MAX_TITLE, _RECAPPED = 500, 200, 80, 6
 # Without a scheme, only endings that are not also those of files, as .md, .py and .sh are.
 _addresses = re.compile(
     r"https?://([^\s/?#\"'<>`)]+)|(?<![\w./@-])((?:[a-z0-9-]{1,63}\.){1,8}(?:com|org|net|io|dev|edu|gov))(?![\w-]|\.\w)",
@@ -67,6 +67,14 @@ class Conversation:
     @property
     def last_answer(self) -> str:
         return next((message.text for message in self.history.messages()[-1:]), "")
+
+    def recap(self) -> str:
+        spoken = [each for each in self.history.messages() if each.role != "tool" and not each.calls]
+        lines = (
+            f"{'> ' if each.role == 'user' else '  '}{shorten(one_line(each.text), 76)}"
+            for each in spoken[-_RECAPPED:]
+        )
+        return "\n".join([f"Resumed {self.id}, after {count(self.turn.number, 'turn')}.", *lines])
 
     def move_to(self, root: str) -> None:
         if root != self.root:

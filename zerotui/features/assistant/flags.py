@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from inspect import Parameter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_origin
 
 import pydantic
 from pydantic import Field
@@ -20,17 +20,12 @@ ModelName = Annotated[
     str | None,
     Opt("A name from `models ls`, a GGUF file, echo, or the endpoint's model.", "MODEL", short="-m"),
 ]
-Provider = Annotated[
-    Literal["echo", "openai", "llama.cpp"] | None, Opt("Insist on this kind of model.", short="-p")
-]
 BaseUrl = Annotated[str | None, Opt("An OpenAI-compatible endpoint.", "URL")]
 ConfigFile = Annotated[str | None, Opt("A config.yaml of zzm-agent's.", Ref("FILE"))]
-MaxSteps = Annotated[int | None, Opt("The most model replies in a turn.", "N"), Field(ge=1, le=100)]
-Temperature = Annotated[float | None, Opt("From 0 to 2.", "T"), Field(ge=0, le=2)]
-Smart = Annotated[bool | None, Opt("Turn the decision step on or off.", flag="--smart/--basic")]
 Session = Annotated[str | None, Opt("Resume this conversation, or start one of this name.", Ref("ID"))]
-Resume = Annotated[bool, Opt("Resume the workspace's latest conversation.")]
-NoSession = Annotated[bool, Opt("Keep nothing of the conversation. Its edits stay in `plan ls`.")]
+MaxSteps = Annotated[int | None, Opt("The most model replies in a turn.", "N"), Field(ge=1, le=100)]
+_Provider = Literal["echo", "openai", "llama.cpp"]
+_Function = Callable[..., Awaitable[Any]]
 
 
 class Flags(pydantic.BaseModel, extra="forbid", defer_build=True):
@@ -39,42 +34,38 @@ class Flags(pydantic.BaseModel, extra="forbid", defer_build=True):
     root: Root = None
     yes: Yes = False
     session: Session = None
-    resume: Resume = False
-    no_session: NoSession = False
+    resume: Annotated[bool, Opt("Resume the workspace's latest conversation.")] = False
+    no_session: Annotated[bool, Opt("Keep nothing of the conversation. Its edits stay in `plan ls`.")] = False
     model: ModelName = None
-    provider: Provider = None
+    provider: Annotated[_Provider | None, Opt("Insist on this kind of model.", short="-p")] = None
     base_url: BaseUrl = None
     config: ConfigFile = None
     max_steps: MaxSteps = None
-    temperature: Temperature = None
-    smart: Smart = None
+    temperature: Annotated[float | None, Opt("From 0 to 2.", "T"), Field(ge=0, le=2)] = None
+    smart: Annotated[bool | None, Opt("Turn the decision step on or off.", flag="--smart/--basic")] = None
     streams: bool | None = None  # only /stream sets it
 
 
-_Function = Callable[..., Awaitable[Any]]
-
-
-def spread_flags(**instead: object) -> Callable[[_Function], _Function]:
-    """Make the parameter ``flags`` an option for each field of :class:`Flags`. It goes under ``@verb``.
+def spread(name: str, group: type[pydantic.BaseModel], **instead: object) -> Callable[[_Function], _Function]:
+    """Make a verb's parameter of this name an option for each field of a group. It goes under ``@verb``.
 
     ``instead`` gives a field another annotation, or None to leave it out.
     """
-    kinds = {**inspect.get_annotations(Flags), "streams": None, **instead}
-    options = [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=Flags.model_fields[name].default, annotation=kind)
-        for name, kind in kinds.items()
-        if kind
-    ]
+    options = {
+        key: Parameter(key, Parameter.KEYWORD_ONLY, default=group.model_fields[key].default, annotation=kind)
+        for key, kind in (inspect.get_annotations(group) | instead).items()
+        if get_origin(kind) is Annotated
+    }
 
-    def spread(function: _Function) -> _Function:
+    def decorate(function: _Function) -> _Function:
         @wraps(function)
         async def gather(*services: object, **arguments: object) -> Any:
-            given = {name: arguments.pop(name) for name in arguments.keys() & kinds.keys()}
-            return await function(*services, flags=Flags.model_validate(given), **arguments)
+            given = {key: arguments.pop(key) for key in arguments.keys() & options.keys()}
+            return await function(*services, **arguments, **{name: group.model_validate(given)})
 
         own = inspect.signature(function).parameters.values()
-        spread_out = [each for p in own for each in (options if p.name == "flags" else [p])]
+        spread_out = [each for p in own for each in (options.values() if p.name == name else [p])]
         gather.__signature__ = inspect.Signature(spread_out)  # type: ignore[attr-defined]
         return gather
 
-    return spread
+    return decorate

@@ -5,7 +5,7 @@ They need no clock or model.
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from zerotui.config.settings import Settings
@@ -73,17 +73,12 @@ class Bounds:
 
     @classmethod
     def in_ai_mode(cls, settings: Settings, model: Model) -> "Bounds":
+        own = settings.of(CycleSettings)
         context = model.context or settings.of(CoderSettings).coder_context
-        return cls(
-            settings.of(CycleSettings).assistant_rounds,
-            "assistant_rounds",
-            context,
-            _LOCAL_REPLY if model.context else min(settings.of(CycleSettings).assistant_tokens, context // 2),
-            model.room,
-            settings.of(CycleSettings).assistant_tokens,
-            2 * model.room / 3,
-            settings.of(CycleSettings).assistant_seconds,
-        )
+        reply_tokens = _LOCAL_REPLY if model.context else min(own.assistant_tokens, context // 2)
+        bounds = cls(own.assistant_rounds, "assistant_rounds", context, reply_tokens, model.room)
+        past = 2 * model.room / 3
+        return replace(bounds, tokens=own.assistant_tokens, past_tokens=past, seconds=own.assistant_seconds)
 
 
 class Guards:
@@ -93,8 +88,8 @@ class Guards:
         self.tokens = self.rounds = 0
         self._bounds = bounds
         self._corrections = self._blocks = self._replans = 0
-        self._about_files: set[str] = set()
-        self._made: Counter[str] = Counter()
+        self._on_panes: Counter[str] = Counter()  # how often each call was made
+        self._on_files: Counter[str] = Counter()
 
     def tokens_left(self) -> int:
         most = self._bounds.tokens
@@ -105,10 +100,8 @@ class Guards:
     def begin_round(self) -> None:
         self.rounds += 1
         if self.rounds > self._bounds.rounds:
-            rounds = count(self._bounds.rounds, "round")
-            raise StoppedError(
-                StopReason.MAX_STEPS, f"Stopped after {rounds} with no answer ({self._bounds.rounds_name})."
-            )
+            why = f"Stopped after {count(self._bounds.rounds, 'round')} with no answer"
+            raise StoppedError(StopReason.MAX_STEPS, f"{why} ({self._bounds.rounds_name}).")
 
     def note_invalid(self, why: str) -> None:
         self._corrections += 1
@@ -127,22 +120,17 @@ class Guards:
                 f"Stopped after {_REPLANS} new tries, since something else keeps changing the files. "
                 f"Ask again once it has ended. The last: {why}",
             )
-        self._forget(self._about_files)
+        self._on_files.clear()
 
     def note_done(self, step: ToolStep) -> None:
         """Note a step that worked. After an edit, it makes sense to read a file or run a test again."""
         if step.tool.risk is not Risk.READS and not step.is_on_pane:
-            self._forget(self._about_files - {step.identity})
-
-    def _forget(self, identities: set[str]) -> None:
-        for identity in identities:
-            del self._made[identity]
+            self._on_files = Counter({step.identity: self._on_files[step.identity]})
 
     def is_repeat(self, step: ToolStep) -> bool:
-        if not step.is_on_pane:
-            self._about_files.add(step.identity)
-        self._made[step.identity] += 1
-        if self._made[step.identity] <= (_SAME_READS if step.tool.risk is Risk.READS else 1):
+        made = self._on_panes if step.is_on_pane else self._on_files
+        made[step.identity] += 1
+        if made[step.identity] <= (_SAME_READS if step.tool.risk is Risk.READS else 1):
             self._blocks = 0
             return False
         self._blocks += 1

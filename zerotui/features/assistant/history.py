@@ -4,7 +4,6 @@ import json
 import math
 import secrets
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from zerotui.features.assistant.history_digest import HistoryDigest
@@ -140,11 +139,9 @@ def _thinned(messages: list[PromptMessage], room: int, up_to: int) -> list[Promp
 
 
 def _brief(call: FunctionCall) -> FunctionCall:
-    if len(call.arguments) > 2 * _BRIEF:
-        with suppress(ValueError, AttributeError, RecursionError):
-            given = json.loads(call.arguments).items()
-            short = {name: value if len(str(value)) <= _BRIEF else "[left out]" for name, value in given}
-            return replace(call, arguments=json.dumps(short, ensure_ascii=False))
+    if len(call.arguments) > 2 * _BRIEF and (given := call.parsed()) is not None:
+        short = {name: value if len(str(value)) <= _BRIEF else "[left out]" for name, value in given.items()}
+        return replace(call, arguments=json.dumps(short, ensure_ascii=False))
     return call
 
 

@@ -1,10 +1,8 @@
 """A digest is what is kept of the turns that no longer fit in a model's context."""
 
-import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from zerotui.llm.chat_types import FunctionCall, PromptMessage, guess_tokens
 from zerotui.text.strings import quoted
@@ -28,10 +26,8 @@ def _clip(text: str, length: int = _LINE) -> str:
 
 def _subject(call: FunctionCall) -> tuple[str, str]:
     """Return the name and value of a call's first argument."""
-    with suppress(ValueError, AttributeError, StopIteration, RecursionError):
-        name, value = next(iter(json.loads(call.arguments).items()))
-        return name, _clip(str(value), 80)
-    return "", ""
+    name, value = next(iter((call.parsed() or {}).items()), ("", ""))
+    return name, _clip(str(value), 80)
 
 
 def step_lines(cycle: list[PromptMessage]) -> Iterator[str]:

@@ -1,40 +1,25 @@
 """The tool loop chooses a family, then calls its tools until there is an answer or a guard says stop."""
 
-import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import trio
 
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.guards import Bounds, Guards, StaleError, StoppedError, StopReason
 from zerotui.features.assistant.history import ChatHistory, Cycle, call_id, tokens_in
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, family_prompt
-from zerotui.features.assistant.toolbox import Toolbox, ToolStep, ask_user, done, worded_question
-from zerotui.llm.chat_types import (
-    Completion,
-    FunctionCall,
-    Prompt,
-    PromptMessage,
-    ReplyListener,
-    TooLongError,
-    guess_tokens,
-)
+from zerotui.features.assistant.toolbox import Toolbox, ToolStep, ask_user, done
+from zerotui.llm import chat_types
+from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, PromptMessage
 from zerotui.llm.service import Model
 from zerotui.text.strings import abridge
 
 is_call_in_prose = re.compile(r'\s*(```\w*\s*)?(<tool_call>|\{\s*"(tool|name)"\s*:)').match
 
 _CUT_OFF = "The turn was stopped before this call had a result."
-
-
-class LoopListener(ReplyListener, Protocol):
-    """An onlooker hears what the loop is doing, as it does it."""
-
-    def acting(self, detail: str) -> None: ...
 
 
 @dataclass
@@ -50,7 +35,7 @@ class CycleOutcome:
 
 @dataclass(frozen=True)
 class LoopInput:
-    """An ask is what the loop is given: a message, and the families of tools that may serve it."""
+    """This is what the loop is given: a message, and the families of tools that may serve it."""
 
     message: PromptMessage
     families: Sequence[ToolFamily]
@@ -67,7 +52,7 @@ class ToolLoop:
     _toolbox: Toolbox
     _history: ChatHistory
     _bounds: Bounds
-    _onlooker: LoopListener
+    _listener: Display
 
     def __post_init__(self) -> None:
         self.outcome = CycleOutcome()
@@ -108,14 +93,14 @@ class ToolLoop:
                 return StopReason.FINAL, await (self._work if family.kit.tools else self._talk)(family)
         except StoppedError as stop:
             return stop.reason, str(stop)
+        except RefusedError as error:
+            return StopReason.REFUSED, str(error)
         except ZerotuiError as error:
-            return StopReason.REFUSED if isinstance(error, RefusedError) else StopReason.PROVIDER_ERROR, str(
-                error
-            )
+            return StopReason.PROVIDER_ERROR, str(error)
         return StopReason.TIMEOUT, f"Stopped after {seconds:g} s (assistant_seconds)."
 
     async def _ask(self, prompt: Prompt) -> Completion:
-        completion = await self._model.complete(prompt, self._onlooker)
+        completion = await self._model.complete(prompt, self._listener)
         self.guards.tokens += completion.usage.output
         return completion
 
@@ -142,9 +127,9 @@ class ToolLoop:
         manual = (
             f"{t.name} {t.description} {t.schema if is_native else [*t.schema['properties']]}" for t in tools
         )
-        self.fixed_tokens = guess_tokens(" ".join([kit.system, *manual]))
+        self.fixed_tokens = chat_types.guess_tokens(" ".join([kit.system, *manual]))
         self.fixed_tokens += 0 if is_native else tokens_in(kit.examples)
-        self.fixed_tokens += guess_tokens(self._recalled) if self._recalled else 0
+        self.fixed_tokens += chat_types.guess_tokens(self._recalled) if self._recalled else 0
         budget = max(bounds.context - bounds.reply_tokens - self.fixed_tokens, bounds.context // 8)
         messages = self._history.view(self._cycle, budget, bounds.past_tokens)
         if not kit.tools:
@@ -163,7 +148,7 @@ class ToolLoop:
             try:
                 prompt = self._prompt(family)
                 return await self._ask(prompt), prompt
-            except TooLongError:
+            except chat_types.TooLongError:
                 if not self._history.shrink():
                     raise
 
@@ -192,7 +177,7 @@ class ToolLoop:
             if steps[0].tool is done:
                 return str(steps[0].arguments["text"])
             if steps[0].tool is ask_user:
-                raise StoppedError(StopReason.QUESTION, worded_question(**steps[0].arguments))
+                raise StoppedError(StopReason.QUESTION, await ask_user.function(**steps[0].arguments))
             self._toolbox.note_request(prompt)
             results: list[str] = []
             try:
@@ -206,7 +191,7 @@ class ToolLoop:
             return "Not done: first read the results of the other calls."
         if self.guards.is_repeat(step):
             return "Not done: you have already made this very call. Do something else, or answer the user."
-        self._onlooker.acting(self._model.choice.redact(step.summary))
+        self._listener.acting(self._model.choice.redact(step.summary))
         self.outcome.steps.append(step)
         try:
             result = await self._toolbox.run(step)
@@ -224,7 +209,9 @@ class ToolLoop:
         self.guards.note_invalid(why)
         complaint = f"Your reply was invalid, and nothing was done. {why}"
         if calls and all(re.fullmatch(r"[\w-]+", call.tool, re.ASCII) for call in calls):
-            self._record(replace(completion, text=""), tuple(map(_sendable, calls)), [complaint] * len(calls))
+            # Endpoints refuse broken JSON in a history.
+            calls = tuple(replace(call, arguments="{}") if call.parsed() is None else call for call in calls)
+            self._record(replace(completion, text=""), calls, [complaint] * len(calls))
         else:
             self._cycle.append(PromptMessage("user", complaint))
 
@@ -238,11 +225,3 @@ class ToolLoop:
 
 def _prose(completion: Completion) -> str:
     return completion.text.strip() + (" […]" if completion.is_cut else "")
-
-
-def _sendable(call: FunctionCall) -> FunctionCall:
-    """Empty a call's arguments if they are broken JSON, which endpoints refuse in a history."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(json.loads(call.arguments), dict):
-            return call
-    return replace(call, arguments="{}")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
+from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.loop import is_call_in_prose
 from zerotui.features.assistant.requests import Request
 
@@ -35,7 +36,7 @@ def answer_in(so_far: str) -> str | None:
 
 
 @dataclass(eq=False)
-class NarratingListener:
+class NarratingListener(Display):
     """This listener passes everything on to a request's display, and also keeps a narrator up to date."""
 
     _narrator: Narrator

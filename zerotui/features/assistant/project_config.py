@@ -19,14 +19,8 @@ from zerotui.config.settings import Settings
 from zerotui.config.trust import Trust, folders_in
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.settings import CoderSettings
-from zerotui.llm.dotenv_file import (
-    IgnoredConfig,
-    expand,
-    model_entries,
-    preview_dotenv,
-    read_dotenv,
-    with_address,
-)
+from zerotui.llm import dotenv_file
+from zerotui.llm.dotenv_file import IgnoredConfig
 from zerotui.llm.model_choice import ProjectModel
 from zerotui.platform.user_files import parse_yaml, read_text
 from zerotui.runtime.callers import Caller
@@ -96,9 +90,8 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
     """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
     trust = Trust.listed_in(settings, config_folder, person.environment)
     project = Project(ProjectModel(root), is_trusted=trust.covers(root))
-    project.tool_folders = folders_in(
-        settings.of(CoderSettings).tool_folders, config_folder, person.environment
-    )
+    everywhere = settings.of(CoderSettings).tool_folders
+    project.tool_folders = folders_in(everywhere, config_folder, person.environment)
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
     project.notices += [f"{printable(each)} is not a folder. Check tool_folders." for each in missing]
     own_tools = os.path.join(root, OWN_TOOLS)
@@ -122,11 +115,9 @@ def load(root: str, given: str | None, person: Caller, settings: Settings, confi
     project.named = _named(project, person, trust, is_chosen=bool(chosen))
     project.auto_approves = project.config.agent.auto_approve and trust.covers(path)
     if project.config.agent.auto_approve and not project.auto_approves:
-        project.ignored.append(
-            IgnoredConfig(os.path.dirname(os.path.realpath(path)), f"auto_approve in {path}")
-        )
-    for folder in _plugin_dirs(project, person):
-        _add_tools(project, folder, folder, trust)
+        holder = os.path.dirname(os.path.realpath(path))
+        project.ignored.append(IgnoredConfig(holder, f"auto_approve in {path}"))
+    _add_plugin_dirs(project, person, trust)
     if project.tool_folders:
         project.plugin_config = _as_json(data.get("plugins"), path)
     return project
@@ -159,15 +150,17 @@ def _entries(config: ProjectConfig, path: str) -> str:
     """Return words for what a config.yaml sets, or nothing. Only the address is shown."""
     names = [name for section in config.model_dump(exclude_unset=True).values() for name in section]
     if config.model.base_url:
-        dotenv = preview_dotenv(os.path.dirname(path))
-        address = expand(config.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper()))
-        names[names.index("base_url")] = with_address("base_url", address)
+        dotenv = dotenv_file.preview_dotenv(os.path.dirname(path))
+        address = dotenv_file.expand(
+            config.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper())
+        )
+        names[names.index("base_url")] = dotenv_file.with_address("base_url", address)
     return f"{', '.join(names)} in {os.path.basename(path)}" if names else ""
 
 
 def describe_obeyed(folder: str) -> list[str]:
     """Return words for all that the assistant would obey in a folder, were it trusted."""
-    found = [model_entries(preview_dotenv(folder))]
+    found = [dotenv_file.model_entries(dotenv_file.preview_dotenv(folder))]
     path = os.path.join(folder, "config.yaml")
     if (text := _if_zzm_agents(Path(path))) is not None:
         with suppress(UsageError):
@@ -207,31 +200,29 @@ def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -
     folder = os.path.dirname(project.path)
     dotenv: dict[str, str] = {}
     for each in filter(trust.covers, (person.folder, folder)):
-        dotenv |= read_dotenv(each)
+        dotenv |= dotenv_file.read_dotenv(each)
 
     def look_up(name: str) -> str | None:
         return person.environment.get(name) or dotenv.get(name.upper())
 
     given = project.config.model
     base_url, model, key = (
-        replace_surrogates(expand(each, look_up)).strip()
+        replace_surrogates(dotenv_file.expand(each, look_up)).strip()
         for each in (given.base_url, given.model_name, given.api_key)
     )
     return ProjectModel(folder, base_url, model, key, is_chosen)
 
 
-def _plugin_dirs(project: Project, person: Caller) -> list[str]:
-    found = []
+def _add_plugin_dirs(project: Project, person: Caller, trust: Trust) -> None:
     for given in (each.replace("\\", "/").rstrip("/") for each in project.config.agent.plugin_dirs):
         if given.removeprefix("./") == _BUILT_IN:
             continue
         folder = Caller(os.path.dirname(project.path), person.environment).path(given)
         if os.path.isdir(folder):
-            found.append(folder)
+            _add_tools(project, folder, folder, trust)
         else:
             notice = f"{folder} is not a folder. Check plugin_dirs in {project.path}."
             project.notices.append(printable(notice))
-    return found
 
 
 def _as_json(section: object, path: str) -> dict[str, Any]:

@@ -118,9 +118,8 @@ class PromptEvolution:
         """Compare a candidate with the prompt that it would replace, or has replaced."""
         candidate = _find(await self._load(), name)
         before = candidate["base"] if candidate["prompt"] == persona else persona
-        lines = difflib.unified_diff(
-            before.split("\n"), candidate["prompt"].split("\n"), "before", candidate["id"], lineterm=""
-        )
+        old, new = before.split("\n"), candidate["prompt"].split("\n")
+        lines = difflib.unified_diff(old, new, "before", candidate["id"], lineterm="")
         return "\n".join(map(printable, lines))
 
     async def apply(self, name: str) -> str:

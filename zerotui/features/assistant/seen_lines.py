@@ -1,10 +1,8 @@
 """This module notes which lines of which files a model was sent, so that it replaces nothing unseen."""
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from zerotui.llm.chat_types import Prompt, PromptMessage
@@ -32,9 +30,9 @@ def _texts(messages: Iterable[PromptMessage]) -> Iterable[str]:
     for message in messages:
         if message.role == "tool":
             yield message.text
-        for call in message.calls if message.role == "assistant" else ():
-            with suppress(ValueError, KeyError, TypeError, RecursionError):
-                yield str(json.loads(call.arguments)["content"])
+        elif message.role == "assistant":
+            given = (call.parsed() or {} for call in message.calls)
+            yield from (str(each["content"]) for each in given if "content" in each)
 
 
 class SeenLines:

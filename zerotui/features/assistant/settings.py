@@ -50,12 +50,9 @@ class CycleSettings(Section, frozen=True, title="LLM"):
     assistant_wakes: int = Field(
         default=10, ge=0, description="The most cycles that agents' replies wake with no word from you."
     )
-    loosened = {
-        "assistant_rounds": loosening.if_higher,
-        "assistant_tokens": loosening.if_higher,
-        "assistant_seconds": loosening.if_higher,
-        "assistant_wakes": loosening.if_higher,
-    }
+    loosened = dict.fromkeys(
+        ("assistant_rounds", "assistant_tokens", "assistant_seconds", "assistant_wakes"), loosening.if_higher
+    )
 
 
 class CoderSettings(Section, frozen=True, title="Coder"):

@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from zerotui.llm.chat_types import FunctionCall, Prompt, PromptMessage
 from zerotui.llm.grammar import to_json
 from zerotui.text.strings import abridge
 
+_PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
 _GIST, _CHOICE_TOKENS = 600, 8
 
 
@@ -41,17 +41,12 @@ class ToolFamily:
     within: Sequence["ToolFamily"] = ()  # which a second choice decides between
 
 
-@cache
-def _prompts() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
-
-
 def wording(name: str) -> str:
-    return str(_prompts()["wording"][name]).strip()
+    return str(_PROMPTS["wording"][name]).strip()
 
 
 def kit(name: str, tools: Sequence[Tool] = ()) -> ToolKit:
-    entry = _prompts()["kit"][name]
+    entry = _PROMPTS["kit"][name]
     turns = tuple(turn for example in entry.get("examples", ()) for turn in _turns(example))
     return ToolKit(name, entry["system"].strip(), turns, tools, entry.get("has_context", True))
 
@@ -71,7 +66,7 @@ def family_prompt(menu: str, gist: str, families: Sequence[ToolFamily]) -> Promp
 
     The list always has every family, so that it is read only once.
     """
-    entry = _prompts()["choosing"][menu]
+    entry = _PROMPTS["choosing"][menu]
     task = "\n".join([entry["task"], *(f"- {name}: {about}" for name, about in entry["families"].items())])
     solved = "".join(f"Request: {ask}\nAction: {answer}\n\n" for ask, answer in entry["examples"])
     return Prompt(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from zerotui.features.assistant import pane_list
 from zerotui.features.assistant.loop import LoopInput
@@ -13,10 +12,7 @@ from zerotui.features.assistant.tools import pane_tools, tool_sets
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.text.strings import quoted
 
-
-@cache
-def panes_kit() -> ToolKit:
-    return kit("panes", pane_tools.TOOLS)
+PANES_KIT = kit("panes", pane_tools.TOOLS)
 
 
 def _on_panes(*, is_vague: bool) -> list[ToolFamily]:
@@ -25,7 +21,7 @@ def _on_panes(*, is_vague: bool) -> list[ToolFamily]:
         # If it is unclear which pane is meant, the model may ask, and not act on a guess.
         may_ask = is_vague and tool is not pane_tools.list_panes
         if tool is not done:
-            families.append(ToolFamily(tool.name, panes_kit(), (tool, done) if may_ask else (tool,)))
+            families.append(ToolFamily(tool.name, PANES_KIT, (tool, done) if may_ask else (tool,)))
     return families
 
 
@@ -38,10 +34,8 @@ def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput
     families = _on_panes(is_vague=is_vague)
     if is_vague:
         families += [tool_sets.work_family(text, work), ToolFamily("chat", kit("chat"))]
-    system = f"{panes_kit().system} {wording('own_work')}\n\n{work.system}"
-    whole = ToolKit(
-        "panes", system, (), [*pane_tools.TOOLS, *(tool for tool in work.tools if tool is not done)]
-    )
+    system = f"{PANES_KIT.system} {wording('own_work')}\n\n{work.system}"
+    whole = ToolKit("panes", system, (), [*pane_tools.TOOLS, *(t for t in work.tools if t is not done)])
     message = PromptMessage("user", text, pane_list.describe(entries, text))
     return LoopInput(message, families, pane_list.without_names(text, entries), whole)
 
@@ -75,5 +69,5 @@ def for_summary(text: str, name: str, screen: str) -> LoopInput:
 
 def for_news(text: str, entries: list[PaneEntry]) -> LoopInput:
     return LoopInput(
-        PromptMessage("user", text, pane_list.describe(entries)), [ToolFamily("news", panes_kit())]
+        PromptMessage("user", text, pane_list.describe(entries)), [ToolFamily("news", PANES_KIT)]
     )

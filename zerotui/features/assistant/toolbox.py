@@ -28,18 +28,14 @@ async def done(text: Annotated[str, Arg("The answer."), Field(min_length=1)]) ->
     return text
 
 
-def worded_question(question: str, options: Sequence[str] | None = None) -> str:
-    listed = "\n".join(f"{number}. {option}" for number, option in enumerate(options or (), start=1))
-    return f"{question}\n\n{listed}".strip()
-
-
 @verb("ask_user", Risk.READS, EVERYONE, section=None)
 async def ask_user(
     question: Annotated[str, Arg("One question."), Field(min_length=1)],
     options: Annotated[list[str] | None, Arg("Answers to choose from.")] = None,
 ) -> str:
     """Ask the user for something that the request lacks and that you cannot look up."""
-    return worded_question(question, options)
+    listed = "\n".join(f"{number}. {option}" for number, option in enumerate(options or (), start=1))
+    return f"{question}\n\n{listed}".strip()
 
 
 class Tool(Protocol):
@@ -110,11 +106,8 @@ class Toolbox:
         if call.tool not in by_name:
             raise UsageError(f"There is no tool {call.tool!r}. {suggestion(call.tool, by_name)}")
         tool, spec = by_name[call.tool]
-        try:
-            given = json.loads(call.arguments)
-        except (ValueError, RecursionError):
-            given = None
-        if not isinstance(given, dict) or not is_unicode(json.dumps(given, ensure_ascii=False)):
+        given = call.parsed()
+        if given is None or not is_unicode(json.dumps(given, ensure_ascii=False)):
             raise UsageError("The arguments must be one JSON object.")
         given = {name: value for name, value in given.items() if value is not None}
         arguments = tool.check(self._caller, _without_strays(tool, given))

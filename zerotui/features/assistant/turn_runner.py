@@ -13,10 +13,11 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant import project_config, request_snapshot, tool_routes
 from zerotui.features.assistant.consent import RiskLevel
 from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.guards import Bounds, StopReason
 from zerotui.features.assistant.history import said_and_answered, tool_exchange
-from zerotui.features.assistant.loop import CycleOutcome, LoopInput, LoopListener, ToolLoop
+from zerotui.features.assistant.loop import CycleOutcome, LoopInput, ToolLoop
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
 from zerotui.features.assistant.relay import Relay
@@ -168,7 +169,7 @@ class TurnRunner(ABC):
 
     # A cycle
 
-    async def serve(self, request: Request, listener: LoopListener, news: PaneNews | None) -> None:
+    async def serve(self, request: Request, listener: Display, news: PaneNews | None) -> None:
         """Run the cycle for a request, or for news that follows from it, and keep its outcome up to date."""
         conversation = self.conversation
         if not news:
@@ -207,7 +208,7 @@ class TurnRunner(ABC):
                 context.pane_consent.unasked_level = RiskLevel.HIGH
         return context
 
-    async def _run_loop(self, request: Request, listener: LoopListener, news: PaneNews | None) -> None:
+    async def _run_loop(self, request: Request, listener: Display, news: PaneNews | None) -> None:
         if request.choice is None:
             raise ZerotuiError(NO_MODEL)
         request.display.thinking("")

@@ -1,7 +1,7 @@
 """``/undo`` takes back the plans of a conversation's latest turn that changed files."""
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.assistant.conversation import Conversation, Turn
+from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.history import said_and_answered
 from zerotui.features.plans import operations
 from zerotui.features.plans.service import PlanService
@@ -27,8 +27,11 @@ async def undo(
         raise ZerotuiError(
             "There is nothing to undo in this conversation. `zerotui plan ls` lists all plans."
         )
-    if not skips:
-        await _rehearse(plans, turn, flag)
+    remedy = f"{flag} leaves those, and undoes the rest."
+    if not skips:  # each file's last plan is the one that later work can be in the way of
+        last_plans = {subject: name for name, subject in turn.plans}.values()
+        if conflicts := [each for name in last_plans for each in await _conflicts(plans, name)]:
+            raise RefusedError("\n".join(["Nothing was undone.", *conflicts, remedy]))
     undone: list[str] = []
     notes: list[str] = []
     try:
@@ -41,7 +44,7 @@ async def undo(
                 if not (conflicts := await _conflicts(plans, name)):
                     raise
                 if not skips:
-                    raise RefusedError("\n".join([*conflicts, _remedy(flag)])) from None
+                    raise RefusedError("\n".join([*conflicts, remedy])) from None
                 notes += [f"Skipped: {each}" for each in conflicts]
             turn.plans.pop()
         conversation.changes.pop()
@@ -58,15 +61,6 @@ async def undo(
     return "\n".join([heading, *dict.fromkeys(notes), *ran])
 
 
-async def _rehearse(plans: PlanService, turn: Turn, flag: str) -> None:
-    """Refuse on a conflict. Each file's last plan is the one that later work can be in the way of."""
-    conflicts = []
-    for name in {subject: name for name, subject in turn.plans}.values():
-        conflicts += await _conflicts(plans, name)
-    if conflicts:
-        raise RefusedError("\n".join(["Nothing was undone.", *conflicts, _remedy(flag)]))
-
-
 async def _take_back(plans: PlanService, person: Caller, name: str, *, skips: bool) -> list[str]:
     arguments = operations.FollowUpArguments(plan=name, only=[], skip_conflicts=skips)
     plan = await plans.perform(operations.UNDO, None, arguments)
@@ -81,7 +75,3 @@ async def _conflicts(plans: PlanService, name: str) -> list[str]:
     arguments = operations.FollowUpArguments(plan=name, only=[], skip_conflicts=False)
     found = await plans.perform(operations.REHEARSE_UNDO, None, arguments)
     return [f"{each}." for each in found["conflicts"]]
-
-
-def _remedy(flag: str) -> str:
-    return f"{flag} leaves those, and undoes the rest."

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import schema
@@ -93,7 +93,8 @@ class ChatRepl:
         return result["text"]
 
     def _turn(self, text: str) -> str:
-        with PendingCall(schema.CHAT_TURN, text=text, flags=self._flags, attended=self._is_attended) as turn:
+        turn = PendingCall(schema.CHAT_TURN, text=text, flags=self._flags, attended=self._is_attended)
+        with closing(turn):
             while event := turn.next_item():
                 self._view.show(event)
                 if event["event"] == "ask" and self._is_attended:

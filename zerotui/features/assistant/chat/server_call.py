@@ -3,8 +3,8 @@
 import select
 import sys
 from collections import deque
-from contextlib import suppress
-from typing import IO, Generic, Self
+from contextlib import closing, suppress
+from typing import IO, Generic
 
 from zerotui import errors
 from zerotui.features.assistant.chat import keyboard
@@ -21,22 +21,19 @@ class PendingCall(Generic[Result]):
     result: Result  # once `next_item` has returned None
 
     def __init__(self, verb: Call[Result], **arguments: object) -> None:
-        self._connection = client.connect_or_start()
-        self._received = b""
-        self._tries = 2
-        self._lines: deque[bytes] = deque()
         message = {"type": "call", "id": 1, "verb": verb.name, "args": arguments}
         self._request = wire.encode(wire.hello()) + wire.encode(message)
-
-    def __enter__(self) -> Self:
+        self._received = b""
+        self._lines: deque[bytes] = deque()
+        self._tries = 2
         self._send()
-        return self
 
     def _send(self) -> None:
+        self._connection = client.connect_or_start()
         with suppress(OSError):  # reading tells what has happened
             liveness.send(self._connection, self._request)
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._connection.close()
 
     def has_news_before(self, other: IO[str]) -> bool:
@@ -64,8 +61,7 @@ class PendingCall(Generic[Result]):
             except OSError as error:
                 data = b""
                 if isinstance(error, ConnectionResetError) and self._tries:  # it died with the request unread
-                    self._connection.close()
-                    self._connection = client.connect_or_start()
+                    self.close()
                     self._tries -= 1
                     self._send()
                     continue
@@ -77,6 +73,6 @@ class PendingCall(Generic[Result]):
 
 
 def call(verb: Call[Result], **arguments: object) -> Result:
-    with PendingCall(verb, **arguments) as made:
+    with closing(PendingCall(verb, **arguments)) as made:
         made.next_item()
         return made.result

@@ -3,10 +3,10 @@
 from typing import Annotated, Literal
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant import listings, schema, slash_commands
+from zerotui.features.assistant import schema, slash_commands
 from zerotui.features.assistant.coder.output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.flags import Flags, spread_flags
+from zerotui.features.assistant.flags import Flags, spread
 from zerotui.features.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand
 from zerotui.runtime.approvals import Approvals
@@ -18,7 +18,7 @@ GivenFlags = Annotated[Flags, Arg("As `assistant chat` or the last command retur
 
 
 @verb(schema.CHAT_OPEN, Risk.RUNS, PEOPLE, section=SECTION, recorded=False, runs="in caller")
-@spread_flags()
+@spread("flags", Flags)
 async def chat(
     conversations: Conversations,
     caller: Caller,
@@ -41,7 +41,7 @@ async def chat(
         notices.append(failure)
     recap = ""
     if opened.conversation.turn.number:
-        recap = listings.recap(opened.conversation)
+        recap = opened.conversation.recap()
     elif await conversations.latest(opened.conversation.root):
         recap = "/resume goes on from the last conversation here."
     return {

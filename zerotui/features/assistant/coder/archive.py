@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -22,6 +23,7 @@ from zerotui.llm.chat_types import FunctionCall, PromptMessage
 from zerotui.platform.paths import Paths
 from zerotui.runtime.store import Store
 from zerotui.text.redaction import redact
+from zerotui.text.strings import duration, shorten, table
 
 _CUT_OFF = "I was cut off there. Some of it may have been done."
 _TURNS = "SELECT body FROM turns WHERE conversation = ? ORDER BY number"
@@ -35,6 +37,19 @@ def _turn(body: str) -> Turn:
         for each in fields["messages"]
     ]
     return Turn(**fields)
+
+
+def show_sessions(found: list[ConversationRow], current: str = "") -> str:
+    rows: list[list[object]] = [["ID", "TURNS", "USED", "WORKSPACE", "TITLE"]]
+    for each in found:
+        name = f"{each['id']} *" if each["id"] == current else each["id"]
+        if each["background"]:
+            name += " (background)"
+        used = f"{duration(time.time() - each['updated'])} ago"
+        rows.append([name, each["turns"], used, each["root"], shorten(each["title"], 50)])
+    if len({each["root"] for each in found}) <= 1:
+        rows = [[*before, title] for *before, _workspace, title in rows]
+    return table(rows)
 
 
 class ConversationArchive:

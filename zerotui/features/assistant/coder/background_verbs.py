@@ -9,10 +9,11 @@ from typing import Annotated
 
 from zerotui.agents.verbs.messages import Text
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.assistant import listings, schema
-from zerotui.features.assistant.coder.output import SECTION, Jsonl, Quiet, Verbose, follow, request_verb
+from zerotui.features.assistant import schema
+from zerotui.features.assistant.coder.archive import show_sessions
+from zerotui.features.assistant.coder.output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations, OpenConversation, checked_name
-from zerotui.features.assistant.flags import Flags, Root, Yes, spread_flags
+from zerotui.features.assistant.flags import Flags, Root, Yes, spread
 from zerotui.features.assistant.schema import Answer, BackgroundStatus, ConversationRow, MessageRow
 from zerotui.features.memory.learning import turns
 from zerotui.features.memory.service import MemoryService
@@ -20,7 +21,7 @@ from zerotui.features.plans.service import PlanService
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import Store
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import abridge, printable, table
 
 SessionId = Annotated[str, Arg("Its id.", Ref("ID"), complete="assistant session ls")]
@@ -29,7 +30,7 @@ StandingYes = Annotated[
 ]
 
 _RESULT = 600
-_LATE = "waiting for the answer. The turn goes on: `zerotui assistant session wait` prints it."
+_LATE = "The turn goes on: `zerotui assistant session wait` prints it."
 
 
 async def _existing(conversations: Conversations, caller: Caller, root: str | None) -> OpenConversation:
@@ -65,6 +66,7 @@ def _show_status(status: BackgroundStatus) -> str:
 
 
 @request_verb("assistant ask", Risk.RUNS, EVERYONE)
+@spread("output", Output)
 async def ask(
     conversations: Conversations,
     caller: Caller,
@@ -75,10 +77,8 @@ async def ask(
     yes: Yes = False,
     resume: Annotated[bool, Opt("If there is none, go on from the workspace's latest conversation.")] = False,
     detach: Annotated[bool, Opt("Return at once. `session wait` prints the answer.")] = False,
-    timeout: Timeout = None,
-    jsonl: Jsonl = False,
-    quiet: Quiet = False,
-    verbose: Verbose = False,
+    *,
+    output: Output,
 ) -> Answer:
     """Put a request to this folder's background conversation, and print the answer. The first starts it."""
     if caller.agent and (yes or resume):
@@ -93,11 +93,11 @@ async def ask(
     if detach:
         name = opened.conversation.id
         return {"ok": True, "stopReason": None, "text": name, "session": name}
-    return await follow(running, progress, timeout, _LATE, jsonl=jsonl, quiet=quiet, verbose=verbose)
+    return await output.follow(running, progress, _LATE)
 
 
 @verb("assistant session start", Risk.RUNS, PEOPLE, section=SECTION, show=_show_status)
-@spread_flags(yes=StandingYes, no_session=None)
+@spread("flags", Flags, yes=StandingYes, no_session=None)
 async def start(conversations: Conversations, caller: Caller, /, *, flags: Flags) -> BackgroundStatus:
     """Start this folder's background conversation, with options that all its turns get."""
     folder = conversations.root(caller, flags.root)
@@ -124,15 +124,9 @@ async def status(conversations: Conversations, caller: Caller, /, root: Root = N
 
 
 @request_verb("assistant session wait", Risk.READS, EVERYONE)
+@spread("output", Output, verbose=None)
 async def wait(
-    conversations: Conversations,
-    caller: Caller,
-    progress: Progress,
-    /,
-    root: Root = None,
-    timeout: Timeout = None,
-    jsonl: Jsonl = False,
-    quiet: Quiet = False,
+    conversations: Conversations, caller: Caller, progress: Progress, /, root: Root = None, *, output: Output
 ) -> Answer:
     """Wait for its latest turn, and print that turn's events and answer."""
     running = (await _existing(conversations, caller, root)).running
@@ -140,7 +134,7 @@ async def wait(
         raise ZerotuiError(
             "It has had no turn since the server started. One that was under way then was cut off."
         )
-    return await follow(running, progress, timeout, _LATE, jsonl=jsonl, quiet=quiet)
+    return await output.follow(running, progress, _LATE)
 
 
 @verb("assistant session cancel", Risk.WRITES, EVERYONE, section=SECTION)
@@ -167,13 +161,13 @@ async def selftest(conversations: Conversations, caller: Caller, /, root: Root =
     async with conversations.using(caller, flags) as opened:
         running = await conversations.begin(opened, caller, json.dumps({"tool": "list_files"}), flags)
         with running.attended():
-            result = await follow(running, Progress(), None, "")
+            result = await Output().follow(running, Progress(), "")
     if not (result["ok"] and result["text"].startswith("<contents")):
         raise ZerotuiError(f"The turn did not list the folder: {result['text']}")
     return {"ok": True}
 
 
-@verb(schema.LIST_CONVERSATIONS, Risk.READS, PEOPLE, section=SECTION, show=listings.show_sessions)
+@verb(schema.LIST_CONVERSATIONS, Risk.READS, PEOPLE, section=SECTION, show=show_sessions)
 async def ls(
     conversations: Conversations,
     caller: Caller,

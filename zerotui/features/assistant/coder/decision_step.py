@@ -102,9 +102,8 @@ class DecisionStep:
 
     async def route(self, text: str) -> str | None:
         """Return the route, if it is sure. A reply to the assistant's own question says nothing alone."""
-        return (
-            None if "?" in self._context.conversation.last_answer else await self._sure_choice("route", text)
-        )
+        is_reply = "?" in self._context.conversation.last_answer
+        return None if is_reply else await self._sure_choice("route", text)
 
     async def design(self, text: str) -> str:
         """Return a design for the request's context, if the request is a large one."""

@@ -4,18 +4,17 @@ import json
 from functools import partial
 from typing import Annotated
 
+import pydantic
+
 from zerotui.agents.verbs.messages import time_limit
 from zerotui.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.display import lines_of
 from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.schema import Answer, TurnEvent, TurnResult
-from zerotui.runtime.verbs import Opt, Progress, verb
+from zerotui.runtime.verbs import Opt, Progress, Timeout, verb
 
 SECTION = "Assistant"
-Jsonl = Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")]
-Quiet = Annotated[bool, Opt("Print only the answer.", short="-q")]
-Verbose = Annotated[bool, Opt("Also print the end of each command's output.", short="-v")]
 _FAILURES: dict[str | None, type[ZerotuiError]] = {
     StopReason.REFUSED: RefusedError,
     StopReason.TIMEOUT: TimedOutError,
@@ -37,24 +36,23 @@ def _failure(result: Answer) -> ZerotuiError | None:
 request_verb = partial(verb, section=SECTION, show=_show, shortfall=_failure, recorded=False)
 
 
-async def follow(
-    running: RunningTurn,
-    progress: Progress,
-    timeout: float | None,
-    late: str,
-    *,
-    jsonl: bool = False,
-    quiet: bool = False,
-    verbose: bool = False,
-) -> TurnResult:
-    async def tell(event: TurnEvent) -> None:
-        if jsonl:
-            progress.print(json.dumps(event))
-        elif not quiet or event["event"] == "ask":
-            is_output = verbose and event["event"] == "output"
-            for line in event["text"].split("\n") if is_output else lines_of(event):
-                progress.tell(line)
+class Output(pydantic.BaseModel, defer_build=True):
+    """These options say how long a command follows a turn, and what it prints of it."""
 
-    with time_limit(timeout, lambda: late):
-        result = await running.follow(tell)
-    return {"event": "result", **result} if jsonl else result
+    timeout: Timeout = None
+    jsonl: Annotated[bool, Opt("Print each event as a line of JSON, and the result last.")] = False
+    quiet: Annotated[bool, Opt("Print only the answer.", short="-q")] = False
+    verbose: Annotated[bool, Opt("Also print the end of each command's output.", short="-v")] = False
+
+    async def follow(self, running: RunningTurn, progress: Progress, late: str) -> TurnResult:
+        async def tell(event: TurnEvent) -> None:
+            if self.jsonl:
+                progress.print(json.dumps(event))
+            elif not self.quiet or event["event"] == "ask":
+                is_output = self.verbose and event["event"] == "output"
+                for line in event["text"].split("\n") if is_output else lines_of(event):
+                    progress.tell(line)
+
+        with time_limit(self.timeout, lambda: f"waiting for the answer. {late}"):
+            result = await running.follow(tell)
+        return {"event": "result", **result} if self.jsonl else result

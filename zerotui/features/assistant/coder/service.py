@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 import trio
 
@@ -139,7 +138,7 @@ class Conversations:
             if not flags.session:
                 hint = "See `zerotui assistant session ls --all`."
                 raise ZerotuiError(f"{printable(root)} has no conversation to resume. {hint}")
-        name = checked_name(flags.session) if flags.session else _new_name()
+        name = checked_name(flags.session or f"{time.strftime('%m%d-%H%M')}-{secrets.token_hex(3)}")
         if name not in self._open:
             idle = [each for each in self._open.values() if not each.is_busy]
             if len(self._open) >= MAX_OPEN:
@@ -183,14 +182,14 @@ class Conversations:
 
     def close(self, opened: OpenConversation) -> None:
         """Close it, unless it is in use. A turn that has been cancelled first comes to its end."""
-        if opened.conversation.background is None:
-            close = partial(self._close, opened)
-            self._supervisor.start("closing a conversation", close, restart=False)
 
-    async def _close(self, opened: OpenConversation) -> None:
-        await opened.settle()
-        if not opened.is_busy:
-            self._drop(opened)
+        async def close() -> None:
+            await opened.settle()
+            if not opened.is_busy:
+                self._drop(opened)
+
+        if opened.conversation.background is None:
+            self._supervisor.start("closing a conversation", close, restart=False)
 
     def _drop(self, opened: OpenConversation) -> None:
         opened.runner.extensions.close()
@@ -252,7 +251,3 @@ def checked_name(given: str) -> str:
             f"{given!r} cannot name a conversation. Use up to 64 letters, digits, dots and dashes."
         )
     return given.lower()
-
-
-def _new_name() -> str:
-    return f"{time.strftime('%m%d-%H%M')}-{secrets.token_hex(3)}"

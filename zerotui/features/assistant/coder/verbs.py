@@ -6,23 +6,24 @@ from typing import Annotated
 from zerotui.agents.verbs.messages import Text
 from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
-from zerotui.features.assistant import listings, turn_undo
+from zerotui.features.assistant import turn_undo
 from zerotui.features.assistant.coder import decision_step
-from zerotui.features.assistant.coder.output import SECTION, Jsonl, Quiet, Verbose, follow, request_verb
+from zerotui.features.assistant.coder.output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread_flags
+from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.features.assistant.tools import tool_sets
 from zerotui.features.plans.service import PlanService
 from zerotui.llm.service import ModelService
 from zerotui.mux.program_launch import check_folder
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import table
 
 
 @request_verb("assistant run", Risk.RUNS, PEOPLE)
-@spread_flags()
+@spread("flags", Flags)
+@spread("output", Output)
 async def run(
     conversations: Conversations,
     caller: Caller,
@@ -31,17 +32,13 @@ async def run(
     text: Text,
     *,
     flags: Flags,
-    timeout: Timeout = None,
-    jsonl: Jsonl = False,
-    quiet: Quiet = False,
-    verbose: Verbose = False,
+    output: Output,
 ) -> Answer:
     """Have the coding agent carry out one request in this folder, and print its answer."""
     async with conversations.using(caller, flags) as opened:
         running = await conversations.begin(opened, caller, text, flags)
         with running.attended():
-            late = "waiting for the answer. What was done stays done."
-            return await follow(running, progress, timeout, late, jsonl=jsonl, quiet=quiet, verbose=verbose)
+            return await output.follow(running, progress, "What was done stays done.")
 
 
 @verb("assistant undo", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])
@@ -65,7 +62,7 @@ async def undo(
             return {"text": await undo_turn(skips=skip_conflicts, flag="--skip-conflicts")}
 
 
-@verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=listings.show_tools)
+@verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=tool_sets.show_tools)
 async def tools(
     conversations: Conversations,
     settings_file: Config,
@@ -77,14 +74,14 @@ async def tools(
 ) -> list[ToolRow]:
     """List the model's tools. Agents see only the built-in ones."""
     if caller.agent:
-        return listings.tool_rows(tool_sets.for_route(None, settings_file.settings, ()))
+        return tool_sets.tool_rows(tool_sets.for_route(None, settings_file.settings, ()))
     flags = Flags(root=root, config=config, no_session=True)
     async with conversations.using(caller, flags) as opened:
         await opened.runner.read_project(caller, flags.config)
         await opened.runner.load_extensions(caller)
         for problem in opened.runner.problems:
             progress.tell(problem)
-        return listings.tool_rows(opened.runner.tools())
+        return tool_sets.tool_rows(opened.runner.tools())
 
 
 @verb("assistant trust", Risk.WRITES, PEOPLE, section=SECTION, show=lambda result: result["text"])

@@ -22,14 +22,8 @@ from zerotui.features.assistant.history_digest import HistoryDigest
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.schema import CaseResult, TurnResult
 from zerotui.features.plans.service import PlanService
-from zerotui.llm.chat_types import (
-    Completion,
-    FunctionCall,
-    Prompt,
-    ReplyListener,
-    TokenUsage,
-    TransientError,
-)
+from zerotui.llm import chat_types
+from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, ReplyListener
 from zerotui.llm.echo_backend import EchoBackend
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.llm.service import Model, ModelService
@@ -62,11 +56,11 @@ class _Replay(EchoBackend):
         reply = self._replies.popleft()
         await trio.to_thread.run_sync(_write, self._root, reply.meanwhile)
         if reply.retry_after_seconds is not None:
-            raise TransientError("The case says to try again.", reply.retry_after_seconds)
+            raise chat_types.TransientError("The case says to try again.", reply.retry_after_seconds)
         calls = (
             FunctionCall(each.name, json.dumps(each.arguments, default=str)) for each in reply.tool_calls
         )
-        return Completion(reply.content, tuple(calls), TokenUsage(0, 0))
+        return Completion(reply.content, tuple(calls), chat_types.TokenUsage(0, 0))
 
 
 async def attempt(case: Case, shared: Services, caller: Caller, choice: ModelChoice | None) -> CaseResult:
@@ -111,9 +105,9 @@ async def attempt(case: Case, shared: Services, caller: Caller, choice: ModelCho
 
 async def _to_the_end(running: RunningTurn) -> TurnResult:
     try:
-        with running.attended():
-            await running.over.wait()
+        await running.over.wait()
     finally:
+        running.scope.cancel()
         with trio.CancelScope(shield=True):
             await running.over.wait()
     assert running.result

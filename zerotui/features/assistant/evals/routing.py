@@ -19,7 +19,7 @@ from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.schema import RoutingReport, RoutingResult, RoutingScore
 from zerotui.features.assistant.tool_families import wording
 from zerotui.features.assistant.toolbox import Toolbox, ToolStep
-from zerotui.features.assistant.tools import tool_sets
+from zerotui.features.assistant.tools import pane_tools, tool_sets
 from zerotui.llm.service import Model
 from zerotui.platform.user_files import parse_toml, read_text
 from zerotui.runtime.callers import Caller
@@ -58,7 +58,7 @@ def load(path: Path) -> RoutingSuite:
         suite = RoutingSuite.model_validate(parse_toml(read_text(path), path))
     except pydantic.ValidationError as invalid:
         raise UsageError(f"{path}: {complaint(invalid)}. See {SHIPPED} for the form.") from None
-    tools = [tool.name for tool in (*tool_routes.panes_kit().tools, *tool_sets.ALL)]
+    tools = [tool.name for tool in (*pane_tools.TOOLS, *tool_sets.ALL)]
     for scene in suite.scenes:
         for case in scene.cases:
             for given, known in ((case.tool, tools), (case.pane, [pane.name for pane in scene.panes])):

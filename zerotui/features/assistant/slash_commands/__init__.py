@@ -4,12 +4,7 @@ from contextlib import nullcontext
 from functools import cache
 
 from zerotui.errors import UsageError
-from zerotui.features.assistant.slash_commands.declaration import (
-    SlashCommand,
-    TypedCommand,
-    command,
-    commands_in,
-)
+from zerotui.features.assistant.slash_commands.declaration import SlashCommand, TypedCommand, command
 from zerotui.text.strings import one_line, slash_command, suggestion, table
 
 _USAGE = 8  # the longest that fits beside its name
@@ -17,15 +12,12 @@ _USAGE = 8  # the longest that fits beside its name
 
 @cache
 def _commands() -> dict[str, SlashCommand]:
-    from zerotui.features.assistant.slash_commands import (  # slow to load
-        context,
-        conversations,
-        memory,
-        model,
-        workspace,
-    )
+    # These are slow to load.
+    from zerotui.features.assistant.slash_commands import context, conversations, memory, model, workspace
 
-    declared = _help, *commands_in(workspace, model, context, conversations, memory)
+    modules = workspace, model, context, conversations, memory
+    found = (each for module in modules for each in vars(module).values())
+    declared = _help, *(each for each in found if isinstance(each, SlashCommand))
     return {name: each for each in declared for name in each.names}
 
 

@@ -63,7 +63,7 @@ async def _status(typed: TypedCommand) -> str:
     conversation = typed.conversation
     await typed.read_project()
     try:
-        model = (await typed.choose()).label
+        model = (await typed.runner.choose(typed.caller, typed.flags)).label
     except ZerotuiError as error:
         model = str(error)
     turns = f"{conversation.id}, {count(conversation.turn.number, 'turn')}"

@@ -1,8 +1,8 @@
 """These slash commands move between conversations."""
 
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.coder.archive import show_sessions
 from zerotui.features.assistant.coder.service import Conversations, checked_name
-from zerotui.features.assistant.listings import recap, show_sessions
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import printable
@@ -19,7 +19,7 @@ async def _enter(typed: TypedCommand, conversations: Conversations, name: str | 
     typed.flags = wanted
     typed.opened = opened
     entered = opened.conversation
-    said = recap(entered) if entered.turn.number else f"A new conversation: {wanted.session}."
+    said = entered.recap() if entered.turn.number else f"A new conversation: {wanted.session}."
     return said if entered.root == here.folder else f"{said}\nIt works in {printable(entered.root)}."
 
 

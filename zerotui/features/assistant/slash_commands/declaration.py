@@ -2,13 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from types import ModuleType
 
 from zerotui.features.assistant.coder.service import OpenConversation
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.turn_runner import TurnRunner
-from zerotui.llm.model_choice import ModelChoice
 from zerotui.runtime.callers import Caller
 
 
@@ -35,9 +33,6 @@ class TypedCommand:
         if not self.in_dock:
             await self.runner.read_project(self.caller, self.flags.config)
 
-    async def choose(self, flags: Flags | None = None) -> ModelChoice:
-        return await self.runner.choose(self.caller, flags or self.flags)
-
 
 _Handler = Callable[..., Awaitable[str]]  # it takes the typed command, and then any services
 
@@ -57,7 +52,3 @@ def command(
     *names: str, usage: str = "", in_dock: bool = False, is_exclusive: bool = False
 ) -> Callable[[_Handler], SlashCommand]:
     return lambda run: SlashCommand(run, names, usage, in_dock, is_exclusive)
-
-
-def commands_in(*modules: ModuleType) -> list[SlashCommand]:
-    return [found for module in modules for found in vars(module).values() if isinstance(found, SlashCommand)]

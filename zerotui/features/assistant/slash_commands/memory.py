@@ -70,9 +70,8 @@ async def _search(typed: TypedCommand, memories: MemoryService) -> str:
 async def _semantic(typed: TypedCommand, memories: MemoryService) -> str:
     """List what is remembered here."""
     scopes = (await memories.place(typed.conversation.root)).scopes
-    found = await memories.use(
-        lambda db: browse.list_memories(db, scopes, list(RECALLABLE), None, _LISTED + 1)
-    )
+    statuses = list(RECALLABLE)
+    found = await memories.use(lambda db: browse.list_memories(db, scopes, statuses, None, _LISTED + 1))
     lines = [f"{each['id']}  {one_line(each['body'])}" for each in found[:_LISTED]]
     if len(found) > _LISTED:
         lines.append("`zerotui memory ls` has the rest.")

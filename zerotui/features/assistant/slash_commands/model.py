@@ -23,7 +23,7 @@ async def _models(typed: TypedCommand, models: ModelService) -> str:
     await typed.read_project()
     choice = None
     with suppress(ZerotuiError):
-        choice = await typed.choose()
+        choice = await typed.runner.choose(typed.caller, typed.flags)
     names = await models.names(choice)
     names = [each for each in names if typed.words.lower() in each.lower()]
     lines = [f"{'*' if choice and choice.model == each else ' '} {one_line(each)}" for each in names]
@@ -35,7 +35,7 @@ async def _model(typed: TypedCommand) -> str:
     """Show or switch the model."""
     await typed.read_project()
     wanted = typed.flags.model_copy(update={"model": typed.words, "provider": None} if typed.words else {})
-    choice = await typed.choose(wanted)
+    choice = await typed.runner.choose(typed.caller, wanted)
     typed.flags = wanted
     return f"The model is {one_line(choice.label)}."
 
@@ -63,7 +63,7 @@ async def _evolve(typed: TypedCommand, models: ModelService, store: Store) -> st
     evolution = PromptEvolution(store, conversation.root)
     match typed.words.lower().split():
         case ["run"]:
-            model = await models.open(await typed.choose(), conversation.root)
+            model = await models.open(await typed.runner.choose(typed.caller, typed.flags), conversation.root)
             return await evolution.run(model, typed.caller, persona, conversation.history.messages())
         case [] | ["status"]:
             return await evolution.status()

@@ -6,8 +6,8 @@ from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
 from zerotui.errors import UsageError
 from zerotui.features.assistant import turn_undo
-from zerotui.features.assistant.listings import show_tools, tool_rows
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
+from zerotui.features.assistant.tools.tool_sets import show_tools, tool_rows
 from zerotui.features.plans.service import PlanService
 from zerotui.text.strings import listing
 

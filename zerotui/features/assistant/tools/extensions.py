@@ -175,6 +175,5 @@ class Extensions:
                 self.problems.append(f"Some tools of {source} are left out, since {MAX_TOOLS} is the limit.")
                 break
             else:
-                self.tools.append(
-                    ExtensionTool(name, about, RiskLevel[each["risk"].upper()], each, worker, setup)
-                )
+                level = RiskLevel[each["risk"].upper()]
+                self.tools.append(ExtensionTool(name, about, level, each, worker, setup))

@@ -46,11 +46,10 @@ async def change(context: ToolContext, plans: PlanService, given: str, fields: d
         raise unseen_error(context, path)
     if found["is_secret"] and not found["is_empty"]:  # whether an edit applies tells what the file holds
         await secret_guard.allow_reading(context, path, found["version"] or "")
-    step = (
-        {"write": path, **fields} if is_new else {"edit": path, "version": found["version"] or "", **fields}
-    )
+    target = {"write": path} if is_new else {"edit": path, "version": found["version"] or ""}
     doing = f"{'create' if is_new else 'edit'} {shown}"
     title = one_line(f"Assistant: {doing}", 200)
+    step = target | fields
     arguments = ChangeArguments(step=step, root=context.root, title=title, conversation=conversation.id)
     prepare = partial(plans.perform, CHANGE, None, arguments)
 

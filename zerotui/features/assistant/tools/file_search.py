@@ -9,13 +9,9 @@ from contextlib import suppress
 from pathspec import GitIgnoreSpec
 
 from zerotui.errors import RefusedError, ZerotuiError
+from zerotui.features.assistant.tools import secret_files
 from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, Excerpt, Located
-from zerotui.features.assistant.tools.secret_files import (
-    THIRD_PARTY,
-    is_secret_path,
-    is_settings_path,
-    values_in,
-)
+from zerotui.features.assistant.tools.secret_files import is_secret_path
 from zerotui.features.plans.data_model import hash_of
 from zerotui.features.plans.draft import MAX_FILE
 from zerotui.features.plans.file_tree import FileTree
@@ -89,9 +85,9 @@ class WorkspaceReader:
 
     def _without_secrets(self, path: str, text: str) -> str:
         """Redact a file. An installed package holds no password of the person's, so it loses only keys."""
-        if not set(path.split("/")).isdisjoint(THIRD_PARTY):
+        if not set(path.split("/")).isdisjoint(secret_files.THIRD_PARTY):
             return redact_keys(text, self._known)
-        return redact_file(text, self._known, is_settings=is_settings_path(path))
+        return redact_file(text, self._known, is_settings=secret_files.is_settings_path(path))
 
     def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> Excerpt:
         """Read as many of the lines as fit in ``room``. With ``hides``, their secrets are redacted."""
@@ -134,7 +130,7 @@ class WorkspaceReader:
             "values": [],
         }
         if is_secret:
-            excerpt |= {"secrets": "file", "values": values_in(part)}
+            excerpt |= {"secrets": "file", "values": secret_files.values_in(part)}
         elif rows[line - 1 : last] != clean_rows[line - 1 : last]:
             excerpt |= {"secrets": "some", "values": secrets_found(part)}
         return excerpt
@@ -196,9 +192,8 @@ class WorkspaceReader:
             with suppress(OSError):
                 for name, nature in self._entries(folder):
                     path = f"{folder}/{name}".lstrip("/")
-                    if name in _NEVER_SEARCHED or _is_ignored(
-                        f"{path}/" if nature == "folder" else path, rules
-                    ):
+                    as_git_spells_it = f"{path}/" if nature == "folder" else path
+                    if name in _NEVER_SEARCHED or _is_ignored(as_git_spells_it, rules):
                         continue
                     if nature == "folder":
                         inner.append((path, rules))

@@ -6,16 +6,8 @@ from pydantic import Field
 
 from zerotui.features.assistant.consent import DeclinedError
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
-from zerotui.features.assistant.tools import file_edit, secret_files, secret_guard
+from zerotui.features.assistant.tools import file_edit, operations, secret_files, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
-from zerotui.features.assistant.tools.operations import (
-    FIND,
-    GREP,
-    LIST_FOLDER,
-    READ,
-    GrepOptions,
-    ReadOptions,
-)
 from zerotui.features.plans.service import PlanService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.redaction import remember
@@ -33,7 +25,7 @@ def contents(name: str, text: str) -> str:
 @verb("list_files", Risk.READS, EVERYONE, section=None)
 async def list_files(context: ToolContext, /, path: Folder = ".") -> str:
     """List what is in one folder."""
-    return contents(path, await context.look(LIST_FOLDER, path, None))
+    return contents(path, await context.look(operations.LIST_FOLDER, path, None))
 
 
 @verb("find_files", Risk.READS, EVERYONE, section=None)
@@ -44,7 +36,7 @@ async def find_files(
     path: Folder = ".",
 ) -> str:
     """Find files by name."""
-    return contents("find_files", await context.look(FIND, path, pattern))
+    return contents("find_files", await context.look(operations.FIND, path, pattern))
 
 
 @verb("grep", Risk.READS, EVERYONE, section=None)
@@ -57,7 +49,8 @@ async def grep(
     regex: Annotated[bool, Arg("Whether the text is a regular expression.")] = False,
 ) -> str:
     """Find the lines that hold a text."""
-    return contents("grep", await context.look(GREP, path, GrepOptions(text=text, glob=glob, regex=regex)))
+    options = operations.GrepOptions(text=text, glob=glob, regex=regex)
+    return contents("grep", await context.look(operations.GREP, path, options))
 
 
 @verb("read_file", Risk.READS, EVERYONE, section=None)
@@ -69,8 +62,8 @@ async def read_file(
     lines: Annotated[int | None, Arg("How many."), Field(ge=1)] = None,
 ) -> str:
     """Read a text file."""
-    options = ReadOptions(line=line or 1, lines=lines, room=context.room)
-    found = await context.look(READ, path, options)
+    options = operations.ReadOptions(line=line or 1, lines=lines, room=context.room)
+    found = await context.look(operations.READ, path, options)
     remark = ""
     if found["secrets"]:
         is_ordinary = found["secrets"] == "some"
@@ -81,7 +74,7 @@ async def read_file(
             if not is_ordinary:
                 raise
             options["hides"] = True
-            found = await context.look(READ, path, options)
+            found = await context.look(operations.READ, path, options)
             remark = secret_guard.HIDDEN
         else:
             remember(found["values"])

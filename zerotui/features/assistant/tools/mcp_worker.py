@@ -16,12 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.tools import operations
-from zerotui.features.assistant.tools.operations import (
-    DeclaredTool,
-    ExtensionSetup,
-    ToolCallRequest,
-    ToolListing,
-)
+from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
 from zerotui.llm import http_client
 from zerotui.runtime import worker_main
 from zerotui.runtime.supervisor import first_cause
@@ -44,9 +39,7 @@ class McpConnection:
         self.listed: Future[list[DeclaredTool]] = Future()
         self._server = setup["servers"][name]
         self._root = setup["root"]
-        self._environment = {
-            name: value for name, value in setup["environment"].items() if name in _PASSED_ON
-        }
+        self._environment = {key: value for key, value in setup["environment"].items() if key in _PASSED_ON}
 
     async def _open(self, stack: AsyncExitStack, said: IO[str]) -> Client:
         server = self._server
@@ -73,16 +66,14 @@ class McpConnection:
                         await trio.sleep_forever()
             except Exception as error:
                 said.seek(0)
-                cause = said.read()[-2000:].strip().rpartition("\n")[2] or http_client.cause(
-                    first_cause(error)
-                )
+                last_words = said.read()[-2000:].strip().rpartition("\n")[2]
+                cause = last_words or http_client.cause(first_cause(error))
             finally:
                 self.client = None
                 if not self.listed.done():
                     problem = f"The MCP server {self.name} is left out: {cause.rstrip('.')}."
-                    self.listed.set_exception(
-                        ZerotuiError(replace_surrogates(f"{problem} Check [mcp.{self.name}]."))
-                    )
+                    problem = replace_surrogates(f"{problem} Check [mcp.{self.name}].")
+                    self.listed.set_exception(ZerotuiError(problem))
 
     async def _list(self, client: Client) -> list[DeclaredTool]:
         found = []
@@ -156,7 +147,7 @@ class McpClients:
                 listing["problems"].append(str(error))
         return listing
 
-    def call_tool(self, request: ToolCallRequest) -> Generator[None, None, str]:
+    def call_tool(self, request: operations.ToolCallRequest) -> Generator[None, None, str]:
         server = self._connection(request["source"], request["setup"])
         yield from worker_main.wait_for_future(server.listed)
         try:

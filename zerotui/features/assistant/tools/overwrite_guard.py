@@ -49,12 +49,10 @@ async def warning(context: ToolContext, effects: FileEffects) -> str:
 async def files_to_make(context: ToolContext, effects: FileEffects) -> list[str]:
     """Return the files that will hold nothing but what the model's commands wrote."""
     found = await _located(context, effects.written)
-    return [
-        os.path.join(context.root, each["path"]) for each in found if not _has_foreign_text(context, each)
-    ]
+    return [each["path"] for each in found if not _has_foreign_text(context, each)]
 
 
 async def note_made(context: ToolContext, paths: list[str]) -> None:
-    for found in await _located(context, paths):
+    for found in await _located(context, [os.path.join(context.root, path) for path in paths]):
         if found["version"]:
             context.conversation.seen.made[found["path"]] = found["version"]

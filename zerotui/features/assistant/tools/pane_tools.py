@@ -62,11 +62,9 @@ async def _type(context: ToolContext, monitor: PaneMonitor, text: str) -> None:
         raise RefusedError(f"The agent in {pane.name} has left, so nothing was sent. Tell the user.")
     if pane.typed.pending:
         raise RefusedError(f"The user has a half-typed line in {pane.name}.")
-    warning = (
-        await trio.to_thread.run_sync(risky_commands.reason, text, pane.current_folder())
-        if monitor.shell
-        else ""
-    )
+    warning = ""
+    if monitor.shell:
+        warning = await trio.to_thread.run_sync(risky_commands.reason, text, pane.current_folder())
     reader = reader_at(monitor.program)
     await context.approve_input(monitor, f"type into {pane.name}: {text}", warning)
     monitor.look()
@@ -105,11 +103,8 @@ async def key(context: ToolContext, /, pane: PaneLabel, key: Annotated[KeyName, 
 
 def _spare_dialogs(context: ToolContext, monitor: PaneMonitor, key: str) -> None:
     """Refuse a key that could answer a dialog. An agent that works may open one at any moment."""
-    if (
-        monitor.agent
-        and key not in ("escape", "ctrl+c")
-        and monitor.pane.state not in ("idle", "done", "error")
-    ):
+    is_at_rest = monitor.pane.state in ("idle", "done", "error")
+    if monitor.agent and key not in ("escape", "ctrl+c") and not is_at_rest:
         why = "only you can answer an agent's dialog, in the inbox"
         context.request.note(f"Did not press {key} in {monitor.pane.name}: {why}.")
         raise RefusedError("That could answer a dialog, which only the user can do, in the inbox. Tell them.")

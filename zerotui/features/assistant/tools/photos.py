@@ -3,7 +3,7 @@
 import os
 import re
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import trio
 
@@ -45,10 +45,8 @@ def parse(text: str, last_answer: str) -> tuple[str, bool] | None:
 
 async def _folder(context: ToolContext, given: str) -> str:
     """Resolve the folder. Outside the workspace, the person must have just written it, letter for letter."""
-    is_theirs = not context.request.caller.agent and re.search(
-        rf"""(?<![^\s"'`]){re.escape(given)}/?(?=[.,!?]?(\s|$)|["'`])""", context.request.text
-    )
-    if is_theirs and given:
+    as_a_word = rf"""(?<![^\s"'`]){re.escape(given)}/?(?=[.,!?]?(\s|$)|["'`])"""
+    if given and not context.request.caller.agent and re.search(as_a_word, context.request.text):
         return context.person.path(given)
     return os.path.join(context.root, (await context.locate(given))["path"]).rstrip("/") or "/"
 
@@ -66,10 +64,9 @@ async def organise_photos(
     if not await trio.Path(root).is_dir():
         raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
     arguments = PhotosArguments(root=root, zone=context.environment.get("TZ"), deduplicate=deduplicate)
-    prepare = partial(
-        plans.make, PHOTOS, context.person, arguments, lambda doing, *_: context.request.display.acting(doing)
-    )
-    plan: Any = await prepare()
+    acting = context.request.display.acting
+    prepare = partial(plans.make, PHOTOS, context.person, arguments, lambda doing, *_: acting(doing))
+    plan = await prepare()
     if not plan["actions"]:
         await plans.cancel(context.person, plan["id"])
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
@@ -87,10 +84,9 @@ async def without_a_model(context: ToolContext, folder: str, deduplicate: bool, 
     except DeclinedError:
         reason, text = StopReason.REFUSED, "The photos stay as they are."
     except ZerotuiError as error:
-        lacks_folder = isinstance(error, NoPhotosError) and not folder
-        reason, text = (
-            (StopReason.QUESTION, WHICH_FOLDER) if lacks_folder else (StopReason.FAILED, str(error))
-        )
+        reason, text = StopReason.FAILED, str(error)
+        if isinstance(error, NoPhotosError) and not folder:
+            reason, text = StopReason.QUESTION, WHICH_FOLDER
     exchange = tool_exchange(organise_photos.name, arguments, text)
     context.conversation.history.add(said_and_answered(context.request.text, text, exchange))
     context.request.outcome = CycleOutcome(reason, text)

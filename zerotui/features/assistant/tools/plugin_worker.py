@@ -21,12 +21,7 @@ import pydantic
 from zerotui import tools
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.tools import operations
-from zerotui.features.assistant.tools.operations import (
-    DeclaredTool,
-    ExtensionSetup,
-    ToolCallRequest,
-    ToolListing,
-)
+from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
 from zerotui.platform.user_files import read_text
 from zerotui.runtime import worker_main
 from zerotui.runtime.worker_operations import Handler, Operation, Request, Result
@@ -36,7 +31,7 @@ from zerotui.text.strings import abridge, replace_surrogates
 _MAX_RESULT = 1 << 20
 
 
-def _answer_to_zzm_agents_imports() -> None:
+def _stand_in_for_zzm_agent() -> None:
     for name in ("zzm_agent", "zzm_agent.core"):
         sys.modules[name] = ModuleType(name)
     for name in ("zzm_agent.core.tool_registry", "zzm_agent.core.plugin"):
@@ -93,7 +88,7 @@ class PythonPlugins:
             self._listing = self._load(setup)
         return self._listing
 
-    def call_tool(self, request: ToolCallRequest) -> str:
+    def call_tool(self, request: operations.ToolCallRequest) -> str:
         self.list_tools(request["setup"])
         if (function := self._functions.get((request["source"], request["tool"]))) is None:
             raise ZerotuiError("That tool is gone. The user can run /reload.")
@@ -112,7 +107,7 @@ class PythonPlugins:
         os.chdir(root)
         sys.dont_write_bytecode = True
         sys.path += setup["folders"]
-        _answer_to_zzm_agents_imports()
+        _stand_in_for_zzm_agent()
         listing = ToolListing(tools=[], problems=[])
         for folder in map(Path, setup["folders"]):
             manifests = [folder / "plugin.json"] if (folder / "plugin.json").exists() else []

@@ -11,7 +11,6 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
 from itertools import dropwhile, islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from typing import NamedTuple
 from zerotui.features.assistant.tools.secret_files import is_secret_path
 from zerotui.platform.paths import is_within
 
+_RULES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["rules"]
 _OUTSIDE = "It deletes or changes something outside the workspace, or the workspace as a whole."
 _OWN = "It changes git's own folder, or the assistant's tools or settings."
 _PIPED = "It runs code that it downloads or decodes."
@@ -86,11 +86,6 @@ class FileEffects(NamedTuple):
             and any(fnmatchcase(part, name) for part in Path(path).relative_to(folder).parts)
             for folder, name in self.swept
         )
-
-
-@cache
-def _rules() -> list[dict[str, str]]:
-    return list(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["rules"])
 
 
 def reason(command: str, root: str) -> str:
@@ -182,7 +177,7 @@ class _CommandAnalysis:
                 if os.path.basename(word) not in (*_WRAPPERS, "find"):
                     yield from self._of_words(rest[index:], is_piped_into and program != "xargs", inner)
         arguments = " ".join(rest)
-        for rule in _rules():
+        for rule in _RULES:
             if re.fullmatch(rule["program"], program) and re.search(rule.get("arguments", ""), arguments):
                 yield rule["why"]
         runs_input = (program in _SHELLS or _is_interpreter(program)) and (not operands or "-s" in rest)

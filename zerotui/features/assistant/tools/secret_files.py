@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -73,11 +72,10 @@ def _paths_under(root: str) -> Iterator[str]:
 def values_under(root: str) -> list[str]:
     """Return the values in a workspace's secret files. This call blocks."""
     found: list[str] = []
-    for path in filter(is_secret_path, islice(_paths_under(root), _MAX_ENTRIES)):
-        with suppress(OSError):
-            if stat.S_ISREG(os.stat(path).st_mode):
-                with open(path, "rb") as file:
-                    data = file.read(_MAX_FILE)
-                mark, encoding = encoding_of(data)
-                found += values_in(data[len(mark) :].decode(encoding, "replace"))
+    secret = filter(is_secret_path, islice(_paths_under(root), _MAX_ENTRIES))
+    for path in filter(os.path.isfile, secret):
+        with suppress(OSError), open(path, "rb") as file:
+            data = file.read(_MAX_FILE)
+            mark, encoding = encoding_of(data)
+            found += values_in(data[len(mark) :].decode(encoding, "replace"))
     return found

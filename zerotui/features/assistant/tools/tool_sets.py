@@ -14,6 +14,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import pane_list
 from zerotui.features.assistant.consent import DeclinedError, RiskLevel
 from zerotui.features.assistant.pane_list import PaneEntry
+from zerotui.features.assistant.schema import ToolRow
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit
 from zerotui.features.assistant.toolbox import Tool, Toolbox, ToolStep, ask_user, done
@@ -27,7 +28,7 @@ from zerotui.llm.chat_types import Prompt
 from zerotui.llm.service import Model
 from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import Risk
-from zerotui.text.strings import one_line
+from zerotui.text.strings import one_line, shorten, table
 
 _FILES = (files.list_files, files.find_files, files.grep, files.read_file, files.write_file, files.edit_file)
 _WORK = (*_FILES, commands.run_command, photos.organise_photos)
@@ -91,12 +92,33 @@ def is_about_desktop(text: str, entries: list[PaneEntry]) -> bool:
     return bool(_names_the_desktop(text) and not _names_a_file(text) and not is_for_pane)
 
 
-def level_of(tool: Tool) -> RiskLevel:
+def _level_of(tool: Tool) -> RiskLevel:
     """Return a tool's level for a listing. Each act is judged by itself."""
     if isinstance(tool, ExtensionTool):
         return tool.level
     by_risk = {Risk.READS: RiskLevel.LOW, Risk.WRITES: RiskLevel.MEDIUM, Risk.RUNS: RiskLevel.HIGH}
     return RiskLevel.MEDIUM if tool is web.web_read else by_risk[tool.risk]
+
+
+def tool_rows(tools: Sequence[Tool]) -> list[ToolRow]:
+    return [
+        {
+            "name": tool.name,
+            "arguments": list(tool.tool_schema()["properties"]),
+            "risk": _level_of(tool).word,
+            "about": tool.help,
+            "schema": tool.tool_schema(),
+        }
+        for tool in (*tools, *pane_tools.TOOLS)
+        if tool is not done
+    ]
+
+
+def show_tools(tools: list[ToolRow]) -> str:
+    def gist(about: str) -> str:
+        return shorten(one_line(about).partition(". ")[0].rstrip("."), 100)
+
+    return table([("TOOL", "RISK", "ABOUT"), *((t["name"], t["risk"], gist(t["about"])) for t in tools)])
 
 
 def work_kit(system: str, tools: Sequence[Tool], *, is_native: bool) -> ToolKit:

@@ -25,10 +25,11 @@ from zerotui.text.redaction import redact_keys, remembered
 from zerotui.text.strings import one_line
 
 if TYPE_CHECKING:
-    from zerotui.llm.http_client import Fetched
+    from httpx2 import Response
 
 MAX_PAGE = 24_000
 _MAX_URL, _MAX_REDIRECTS, _RESULTS = 2000, 5, 8
+_ACCEPT = {"Accept": "text/markdown, text/html, text/*;q=0.9, */*;q=0.5"}
 _ADDRESSES = {"brave": "https://api.search.brave.com", "tavily": "https://api.tavily.com"}
 _is_text = re.compile(r"^$|^text/|json|xml|javascript|yaml|toml").search
 
@@ -64,32 +65,28 @@ async def _allow(context: ToolContext, url: str) -> None:
     Only a site that the person named is free.
     """
     site = _site_of(url)
-    await _allow_secrets(context, f"read {url}")
+    words = f"read {url}"
+    await _allow_secrets(context, words)
     if site in context.conversation.sites:
         return
-    act = Act(f"read {url}", RiskLevel.MEDIUM, kind=f"pages of {site}")
     if url not in context.conversation.found_pages:
-        await context.consent.require(act)
+        await context.consent.require(Act(words, RiskLevel.MEDIUM, kind=f"pages of {site}"))
     if await _is_private(urlsplit(url).hostname or ""):
-        await context.consent.require(
-            Act(act.words, RiskLevel.RISKY, "It is on this machine or its network.")
-        )
+        await context.consent.require(Act(words, RiskLevel.RISKY, "It is on this machine or its network."))
 
 
-async def _fetch(context: ToolContext, url: str) -> tuple[str, "Fetched"]:
+async def _fetch(context: ToolContext, url: str) -> tuple[str, "Response", bytes]:
     await _allow(context, url)
     await _load_client()
     from zerotui.llm import http_client
 
     for _ in range(_MAX_REDIRECTS):
-        fetched = await http_client.fetch(
-            url, {"Accept": "text/markdown, text/html, text/*;q=0.9, */*;q=0.5"}
-        )
-        if not (fetched.response.is_redirect and "location" in fetched.response.headers):
-            return url, fetched
+        response, body = await http_client.fetch(url, _ACCEPT)
+        if not (response.is_redirect and "location" in response.headers):
+            return url, response, body
         before = url
         try:
-            url = urljoin(url, fetched.response.headers["location"])
+            url = urljoin(url, response.headers["location"])
         except ValueError:
             raise ZerotuiError("It redirects to no valid address.") from None
         if _site_of(url) != _site_of(before):
@@ -105,7 +102,7 @@ async def web_read(
     start: Annotated[int, Arg("The character to start at."), Field(ge=0)] = 0,
 ) -> str:
     """Read a web page as text."""
-    url, (response, body) = await _fetch(context, url if "://" in url else f"https://{url}")
+    url, response, body = await _fetch(context, url if "://" in url else f"https://{url}")
     kind = response.headers.get("content-type", "").partition(";")[0].lower()
     if response.status_code != 200:
         raise ZerotuiError(f"{_site_of(url)} answered {response.status_code}.")
