@@ -38,7 +38,7 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class FunctionCall:
-    """A tool call is a model's request to run one tool."""
+    """A function call is a model's request to run one tool."""
 
     tool: str
     arguments: str  # as the model wrote them, which need not be JSON

@@ -15,8 +15,7 @@ import httpx2
 import trio
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.llm import http_client
-from zerotui.llm.catalog import PARTIAL
+from zerotui.llm import catalog, http_client
 
 Report = Callable[[int, int | None], None]  # bytes so far, and in all
 
@@ -136,7 +135,7 @@ async def fetch(
         return target
     hub = (environment.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     url = f"{site or f'{hub}/{repository}/resolve/main'}/{quote(name)}"
-    partial = target.with_name(target.name + PARTIAL)
+    partial = target.with_name(target.name + catalog.PARTIAL)
     token = "" if site else re.sub(r"[^!-~]", "", environment.get("HF_TOKEN", ""))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -8,10 +8,9 @@ from pathlib import Path
 import psutil
 
 from zerotui.config.settings import Settings
-from zerotui.llm import chat_types, grammar
+from zerotui.llm import chat_types, grammar, openai_request
 from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, PromptMessage, ReplyListener
 from zerotui.llm.llama_operations import COMPLETE, LlamaProgress, LlamaRequest, LoadOptions
-from zerotui.llm.openai_request import tools_of
 from zerotui.runtime.workers import Worker
 
 WORKER = "zerotui.llm.llama_worker"
@@ -54,7 +53,7 @@ class LlamaBackend:
             "opening": prompt.opening,
             "grammar": rules,
             "weigh": list(prompt.choices) if prompt.weighs else [],
-            "tools": tools_of(prompt),
+            "tools": openai_request.tools_of(prompt),
             "temperature": prompt.temperature,
             "max_tokens": prompt.max_tokens,
         }

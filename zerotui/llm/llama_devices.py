@@ -15,7 +15,7 @@ _GPU, _INTEGRATED_GPU = 1, 2  # of ggml_backend_dev_type
 
 @dataclass(frozen=True)
 class Gpu:
-    """A device is a GPU that llama.cpp can use."""
+    """This is a GPU that llama.cpp can use."""
 
     number: int
     name: str

@@ -49,10 +49,10 @@ class ModelChoice:
         return text.replace(self.key, "[key]") if is_secret else text
 
 
-class ProjectModel(NamedTuple):
-    """This is what a project's own files say of the model."""
+class NamedModel(NamedTuple):
+    """This is what one place says of the model: flags, variables, the settings or a project's files."""
 
-    folder: str
+    folder: str  # which a relative path starts from
     base_url: str = ""
     model: str = ""
     key: str = ""
@@ -60,15 +60,9 @@ class ProjectModel(NamedTuple):
     ignored: tuple[IgnoredConfig, ...] = ()  # an untrusted file that names a model
 
 
-class _Layer(NamedTuple):
-    base_url: str
-    model: str
-    folder: str  # which a relative path starts from
-
-
-def _layer(variables: Mapping[str, str], folder: str) -> _Layer:
+def _from_variables(variables: Mapping[str, str], folder: str) -> NamedModel:
     base_url, model = (variables.get(name, "").strip() for name in ("LLM_BASE_URL", "LLM_MODEL_NAME"))
-    return _Layer(base_url, model, folder)
+    return NamedModel(folder, base_url, model)
 
 
 def _dotenv(folders: Iterable[str], trust: Trust) -> dict[str, str]:
@@ -95,24 +89,23 @@ def choose(
     paths: Paths,
     model: str = "",
     base_url: str = "",
-    project: ProjectModel | None = None,
+    project: NamedModel | None = None,
 ) -> ModelChoice:
     """Choose a model. This call blocks.
 
     A project's files count only if its folder is trusted, and then come last.
     """
-    project = project or ProjectModel(caller.folder)
+    project = project or NamedModel(caller.folder)
     trust = Trust.listed_in(settings, paths.config_folder, caller.environment)
     folders = list(dict.fromkeys([caller.folder, project.folder]))
     dotenv = _dotenv(folders, trust)
-    own = _Layer(project.base_url, project.model, project.folder)
     layers = [
-        _Layer(base_url.strip(), model.strip(), caller.folder),
-        *([own] if project.is_chosen else []),
-        _layer(caller.environment, caller.folder),
-        _Layer(settings.llm_base_url.strip(), settings.llm_model.strip(), str(paths.config_folder)),
-        own,
-        _layer(dotenv, caller.folder),
+        NamedModel(caller.folder, base_url.strip(), model.strip()),
+        *([project] if project.is_chosen else []),
+        _from_variables(caller.environment, caller.folder),
+        NamedModel(str(paths.config_folder), settings.llm_base_url.strip(), settings.llm_model.strip()),
+        project,
+        _from_variables(dotenv, caller.folder),
     ]
     layers = [layer for layer in layers if layer.base_url or layer.model]
     first = layers[0] if layers else None
@@ -146,7 +139,7 @@ def _is_local(model: str, folder: Path) -> bool:
     return name == "echo" or name.endswith(".gguf") or bool(name and catalog.named(folder, name))
 
 
-def _local(layer: _Layer, caller: Caller, folder: Path) -> ModelChoice | None:
+def _local(layer: NamedModel, caller: Caller, folder: Path) -> ModelChoice | None:
     name = layer.model
     if name.lower() == "echo":
         return ModelChoice("echo", "echo")

@@ -13,11 +13,10 @@ import httpx2
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.llm import http_client
+from zerotui.llm import http_client, openai_request
 from zerotui.llm.chat_types import Completion, Prompt, ReplyListener, TooLongError, TransientError
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.llm.openai_reply import ReplyBuilder, error_in
-from zerotui.llm.openai_request import THOUGHTS, messages_of, tools_of
 from zerotui.text.strings import one_line
 
 _TRANSIENT = (408, 429, 500, 502, 503, 504, 529)
@@ -46,12 +45,8 @@ class Quirks:
         """Note the fields that a complaint names, and return whether any was new."""
         before = len(self.refused), self.wants_thoughts
         self.refused |= {name for name in _OPTIONAL if name in complaint}
-        self.wants_thoughts |= THOUGHTS in complaint
+        self.wants_thoughts |= openai_request.THOUGHTS in complaint
         return before != (len(self.refused), self.wants_thoughts)
-
-
-class _AdjustedError(Exception):
-    """The endpoint has complained of a field, and the next request will differ."""
 
 
 class OpenAiBackend:
@@ -82,9 +77,11 @@ class OpenAiBackend:
             async with await trio.to_thread.run_sync(http_client.client, url, _READ_SECONDS) as client:
                 while True:
                     body = json.dumps(self.payload(prompt), ensure_ascii=False).encode(errors="replace")
-                    with suppress(_AdjustedError):
-                        async with client.stream("POST", url, content=body, headers=headers) as response:
+                    async with client.stream("POST", url, content=body, headers=headers) as response:
+                        if response.status_code == 200:
                             return await self._read(response, ReplyBuilder(prompt, listener))
+                        if failure := self._failure(response, await _whole(response)):
+                            raise failure
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise ZerotuiError(
                 f"Cannot reach {self._name}: {http_client.cause(error)}. Check that it runs, and its address."
@@ -95,7 +92,7 @@ class OpenAiBackend:
 
     def payload(self, prompt: Prompt) -> dict[str, Any]:
         body: dict[str, Any] = {
-            "messages": messages_of(prompt, with_thoughts=self._quirks.wants_thoughts),
+            "messages": openai_request.messages_of(prompt, with_thoughts=self._quirks.wants_thoughts),
             "stream": prompt.streams,
             "temperature": prompt.temperature,
             "max_tokens": prompt.max_tokens,
@@ -106,7 +103,7 @@ class OpenAiBackend:
             body |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         if self._choice.model:
             body["model"] = self._choice.model
-        if tools := tools_of(prompt):
+        if tools := openai_request.tools_of(prompt):
             body["tools"] = tools
         for name in self._quirks.refused & body.keys():
             value = body.pop(name)
@@ -115,8 +112,6 @@ class OpenAiBackend:
         return body
 
     async def _read(self, response: httpx2.Response, reply: ReplyBuilder) -> Completion:
-        if response.status_code != 200:
-            raise self._failure(response, await _whole(response))
         try:
             if "text/event-stream" not in response.headers.get("content-type", "").lower():
                 reply.add(await _whole(response))
@@ -138,7 +133,8 @@ class OpenAiBackend:
     def _quoted(self, words: str) -> str:
         return one_line(" ".join(self._choice.redact(words).split()), 300).rstrip(".") + "."
 
-    def _failure(self, response: httpx2.Response, body: str) -> Exception:
+    def _failure(self, response: httpx2.Response, body: str) -> Exception | None:
+        """Return the error, or None if the endpoint has complained of a field that can be changed."""
         status = response.status_code
         words = error_in(body) or response.reason_phrase or "no reason given"
         said = f"{self._name} answered {status}: {self._quoted(words)}"
@@ -149,7 +145,7 @@ class OpenAiBackend:
         if status in _TRANSIENT and (pause is not None or not _is_out_of_credit(body)):
             return TransientError(said, pause)
         if status in (400, 403, 422) and self._quirks.learn(body):
-            return _AdjustedError()
+            return None
         if status in (401, 403):
             remedy = "Check the key" if self._choice.key else "It needs a key"
             remedy += f": set LLM_API_KEY, or run `zerotui models key {self._name}`."

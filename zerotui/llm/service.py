@@ -12,7 +12,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.llm import catalog, llama_backend
 from zerotui.llm.chat_types import Backend, Completion, Prompt, ReplyListener, TransientError, guess_usage
 from zerotui.llm.echo_backend import EchoBackend
-from zerotui.llm.model_choice import ModelChoice, ProjectModel, choose
+from zerotui.llm.model_choice import ModelChoice, NamedModel, choose
 from zerotui.llm.spending import SpendingLedger
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
@@ -46,7 +46,7 @@ class ModelService:
         caller: Caller,
         model: str | None = None,
         base_url: str | None = None,
-        project: ProjectModel | None = None,
+        project: NamedModel | None = None,
     ) -> ModelChoice:
         await self._config.reload()
         settings = self._config.settings

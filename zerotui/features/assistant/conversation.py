@@ -12,7 +12,7 @@ from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.schema import FlagValues
 from zerotui.features.assistant.seen_lines import SeenLines
 from zerotui.llm.chat_types import PromptMessage
-from zerotui.llm.model_choice import ProjectModel
+from zerotui.llm.model_choice import NamedModel
 from zerotui.text.redaction import redact
 from zerotui.text.strings import count, one_line, shorten
 
@@ -56,7 +56,7 @@ class Conversation:
     grants: ConversationGrants = field(default_factory=ConversationGrants)
 
     def __post_init__(self) -> None:
-        self.project = Project(ProjectModel(self.root))
+        self.project = Project(NamedModel(self.root))
         self.changes: deque[Turn] = deque(maxlen=MAX_UNDOS)
         self.found_pages: deque[str] = deque(maxlen=_MAX_FOUND)
 

@@ -21,7 +21,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.llm import dotenv_file
 from zerotui.llm.dotenv_file import IgnoredConfig
-from zerotui.llm.model_choice import ProjectModel
+from zerotui.llm.model_choice import NamedModel
 from zerotui.platform.user_files import parse_yaml, read_text
 from zerotui.runtime.callers import Caller
 from zerotui.text.strings import printable, replace_surrogates
@@ -75,7 +75,7 @@ class ProjectConfig(_Section, frozen=True):
 class Project:
     """A project holds what a workspace's files set up, and what was ignored for want of trust."""
 
-    named: ProjectModel
+    named: NamedModel
     path: str = ""  # of its config.yaml
     config: ProjectConfig = field(default_factory=ProjectConfig)
     is_trusted: bool = False
@@ -89,7 +89,7 @@ class Project:
 def load(root: str, given: str | None, person: Caller, settings: Settings, config_folder: Path) -> Project:
     """Read a project. It obeys only a trusted folder, and a config.yaml that the person named."""
     trust = Trust.listed_in(settings, config_folder, person.environment)
-    project = Project(ProjectModel(root), is_trusted=trust.covers(root))
+    project = Project(NamedModel(root), is_trusted=trust.covers(root))
     everywhere = settings.of(CoderSettings).tool_folders
     project.tool_folders = folders_in(everywhere, config_folder, person.environment)
     missing = (each for each in project.tool_folders if not os.path.isdir(each))
@@ -195,7 +195,7 @@ def _checked(data: dict[str, Any], path: str) -> ProjectConfig:
         raise UsageError(f"{path}: {'.'.join(map(str, error['loc']))}: {cause}.") from None
 
 
-def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> ProjectModel:
+def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -> NamedModel:
     """Return the model that a config.yaml names. Naming that file does not trust the .env beside it."""
     folder = os.path.dirname(project.path)
     dotenv: dict[str, str] = {}
@@ -210,7 +210,7 @@ def _named(project: Project, person: Caller, trust: Trust, *, is_chosen: bool) -
         replace_surrogates(dotenv_file.expand(each, look_up)).strip()
         for each in (given.base_url, given.model_name, given.api_key)
     )
-    return ProjectModel(folder, base_url, model, key, is_chosen)
+    return NamedModel(folder, base_url, model, key, is_chosen)
 
 
 def _add_plugin_dirs(project: Project, person: Caller, trust: Trust) -> None:

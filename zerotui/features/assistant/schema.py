@@ -199,18 +199,15 @@ class RoutingReport(ModelUsed):
     cases: list[RoutingResult]
 
 
-# What cancelling, closing, stopping and the self-test each return.
+# What cancelling and closing each return.
 Cancelled = dict[Literal["cancelled"], bool]
 Closed = dict[Literal["kept"], bool]
-Stopped = dict[Literal["session"], str]
-Passed = dict[Literal["ok"], bool]
 
 AI_MODE_SAY = Call[None]("bot-say")
 AI_MODE_CANCEL = Call[Cancelled]("assistant cancel")
 AI_MODE_RESET = Call[None]("assistant reset")
 AI_MODE_STATUS = Call[AiModeStatus]("assistant status")
 LIST_CONVERSATIONS = Call[list[ConversationRow]]("assistant session ls")
-SHOW_CONVERSATION = Call[list[MessageRow]]("assistant session show")
 CHAT_OPEN = Call[ChatOpening]("assistant chat")
 CHAT_TURN = Call[TurnResult]("assistant-turn")  # it streams `TurnEvent`s
 CHAT_ANSWER = Call[None]("assistant-answer")

@@ -26,7 +26,7 @@ def _on_panes(*, is_vague: bool) -> list[ToolFamily]:
 
 
 def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput:
-    """Return AI mode's ask.
+    """Return what AI mode gives the loop.
 
     A request that names a pane is about it, whatever a small model would take it for.
     """
@@ -41,7 +41,7 @@ def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput
 
 
 def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) -> LoopInput:
-    """Return the coder's ask."""
+    """Return what the coder gives the loop."""
     if not entries:
         return LoopInput(PromptMessage("user", text, design), [tool_sets.work_family(text, work)])
     tools = [*work.tools, *(tool for tool in pane_tools.TOOLS if tool is not done)]
@@ -54,14 +54,13 @@ def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) ->
 
 
 def on_desktop(text: str, tools: Sequence[Tool]) -> LoopInput:
-    """Return an ask with only the desktop's tools, since a small model can attend to only a few."""
-    return LoopInput(
-        PromptMessage("user", text), [ToolFamily("desktop", kit("desktop", [*tools, done]), tools)]
-    )
+    """Return an input with only the desktop's tools, since a small model attends to only a few."""
+    family = ToolFamily("desktop", kit("desktop", [*tools, done]), tools)
+    return LoopInput(PromptMessage("user", text), [family])
 
 
 def for_summary(text: str, name: str, screen: str) -> LoopInput:
-    """Return an ask with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
+    """Return an input with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
     task = f"That is what {name} shows. Say briefly what ran and how it went."
     request = f"{quoted(name, screen)}\n{task}\n{text}"
     return LoopInput(PromptMessage("user", request), [ToolFamily("summary", kit("summary"))])

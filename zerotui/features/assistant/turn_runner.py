@@ -10,13 +10,12 @@ import trio
 
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.assistant import project_config, request_snapshot, tool_routes
+from zerotui.features.assistant import history, project_config, request_snapshot, tool_routes
 from zerotui.features.assistant.consent import RiskLevel
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.guards import Bounds, StopReason
-from zerotui.features.assistant.history import said_and_answered, tool_exchange
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput, ToolLoop
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
@@ -25,15 +24,13 @@ from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_families import ToolKit, wording
 from zerotui.features.assistant.toolbox import Tool
-from zerotui.features.assistant.tools import pane_tools, photos, secret_guard, tool_sets
+from zerotui.features.assistant.tools import lessons, operations, pane_tools, photos, secret_guard, tool_sets
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.extensions import Extensions
-from zerotui.features.assistant.tools.lessons import remember
-from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, READ_INSTRUCTIONS
 from zerotui.features.assistant.trust_questions import TrustQuestions
 from zerotui.features.memory.settings import MemorySettings
 from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError
-from zerotui.llm.model_choice import NO_MODEL, ModelChoice, ProjectModel
+from zerotui.llm.model_choice import NO_MODEL, ModelChoice, NamedModel
 from zerotui.llm.service import Model, ModelService
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
@@ -62,7 +59,7 @@ class TurnRunner(ABC):
 
     def __post_init__(self) -> None:
         self.peers = self.services.call(Peers)
-        self.extensions = self.services.call(Extensions)
+        self.extensions = self.services.call(Extensions, tool_sets.NAMES)
         self._told: set[str] = set()
         self._cut: set[str] = set()
         self._ignored_for_model: Sequence[IgnoredConfig] = ()
@@ -79,7 +76,7 @@ class TurnRunner(ABC):
     async def enter_workspace(self, caller: Caller, focus: str | None = None) -> None:  # noqa: B027
         """Get ready for a request, in a mode that follows the person from workspace to workspace."""
 
-    def _project_model(self) -> ProjectModel | None:
+    def _project_model(self) -> NamedModel | None:
         """Return the model that the workspace's config.yaml names, if the mode obeys that."""
         return None
 
@@ -134,8 +131,7 @@ class TurnRunner(ABC):
                 raise
 
     async def load_extensions(self, person: Caller) -> None:
-        taken = [tool.name for tool in (*tool_sets.ALL, *pane_tools.TOOLS)]
-        await self.extensions.load(self.conversation, person.environment, taken)
+        await self.extensions.load(self.conversation, person.environment)
 
     @property
     def _ignored(self) -> list[IgnoredConfig]:
@@ -196,8 +192,8 @@ class TurnRunner(ABC):
         calls = []
         for entry, (is_sent, line) in zip(relay.targets, results, strict=True):
             result = pane_tools.SENT if is_sent else request.redact(line)
-            calls += tool_exchange("send", {"pane": entry.label, "text": text}, result)
-        self.conversation.history.add(said_and_answered(said, "I have passed it on.", calls))
+            calls += history.tool_exchange("send", {"pane": entry.label, "text": text}, result)
+        self.conversation.history.add(history.said_and_answered(said, "I have passed it on.", calls))
 
     def _context(self, request: Request, room: int, news: PaneNews | None = None) -> ToolContext:
         context = self.services.call(ToolContext, self.conversation, self.peers, request, news, room)
@@ -235,7 +231,7 @@ class TurnRunner(ABC):
         request = context.request
         if request.snapshot:
             name, screen = request.snapshot
-            context.request.note(f"read {name}")
+            request.note(f"read {name}")
             shown = secret_guard.hide(context, screen)[-context.room :]
             return tool_routes.for_summary(request.text, name, shown)
         text = _wake_up(context.news, context.room) if context.news else request.text
@@ -245,18 +241,18 @@ class TurnRunner(ABC):
             return tool_routes.on_desktop(text, tool_sets.on_desktop())
         await self.load_extensions(request.person)
         for problem in self.new_problems():
-            context.request.note(problem)
+            request.note(problem)
         return await self._ask(context, model, text)
 
     async def _instructions(self, context: ToolContext) -> str:
         """Return the text of the workspace's AGENTS.md and its like."""
-        with suppress(ZerotuiError):
-            if await trio.to_thread.run_sync(tool_sets.has_any, context.root, INSTRUCTION_FILES):
-                text, cut = await context.look(READ_INSTRUCTIONS, "", context.room // 2)
+        note = context.request.note
+        with suppress(ZerotuiError, OSError):
+            names = [each.name.lower() for each in await trio.Path(context.root).iterdir()]
+            if any(name in names for name in operations.INSTRUCTION_FILES):  # or no worker need start
+                text, cut = await context.look(operations.READ_INSTRUCTIONS, "", context.room // 2)
                 for name in sorted(set(cut) - self._cut):
-                    context.request.note(
-                        f"{name} is long, so the model gets only its start unless it reads on."
-                    )
+                    note(f"{name} is long, so the model gets only its start unless it reads on.")
                 self._cut = set(cut)
                 return text
         return ""
@@ -264,7 +260,7 @@ class TurnRunner(ABC):
     async def _kit(self, context: ToolContext, model: Model, text: str, route: str | None = None) -> ToolKit:
         tools = [*self.tools(route), *tool_sets.for_desktop(text, context.environment, model)]
         if not model.has_native_calls or context.request.is_trial:  # a small model would propose everything
-            tools = [tool for tool in tools if tool is not remember]
+            tools = [tool for tool in tools if tool is not lessons.remember]
         instructions = await self._instructions(context)
         pins = "".join(f"\n- {each}" for each in self.conversation.pins)
         parts = await self.persona(), wording("work"), instructions, pins and f"The user has pinned:{pins}"

@@ -9,8 +9,8 @@ from zerotui.runtime.callers import Caller
 from zerotui.text.strings import listing, one_line, shorten
 
 
-async def undo(
-    plans: PlanService, conversation: Conversation, person: Caller, *, skips: bool, flag: str
+async def undo_turn(
+    plans: PlanService, conversation: Conversation, person: Caller, skips: bool, flag: str
 ) -> str:
     """Undo the latest turn that changed files, and return words on that.
 

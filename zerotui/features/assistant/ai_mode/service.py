@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.assistant import tool_routes
+from zerotui.features.assistant import peers, tool_routes
 from zerotui.features.assistant.ai_mode.dock_display import DockDisplay
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.guards import Bounds
 from zerotui.features.assistant.loop import LoopInput
-from zerotui.features.assistant.peers import last_output
 from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.request_queue import RequestQueue, checked_text
 from zerotui.features.assistant.requests import RemoteDevice, Request
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.turn_runner import TurnRunner
-from zerotui.llm.model_choice import ProjectModel
+from zerotui.llm.model_choice import NamedModel
 from zerotui.llm.service import Model
 from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
@@ -47,7 +46,7 @@ class AiMode(TurnRunner):
         try:
             await self.read_project(caller)
         except ZerotuiError as error:
-            self.conversation.project = Project(ProjectModel(self.conversation.root), notices=[str(error)])
+            self.conversation.project = Project(NamedModel(self.conversation.root), notices=[str(error)])
 
     def _bounds(self, request: Request, model: Model) -> Bounds:
         return Bounds.in_ai_mode(self.config.settings, model)
@@ -98,7 +97,7 @@ class AiModeQueue(RequestQueue, BackgroundService):
             remote=remote,
         )
         if about:
-            request.snapshot = about.name, last_output(about, _SNAPSHOT)
+            request.snapshot = about.name, peers.last_output(about, _SNAPSHOT)
         self.peers.look_for_relay(request)
         if remote and request.relay and request.relay.is_command:  # as the person, it could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")

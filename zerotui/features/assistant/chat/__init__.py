@@ -1,1 +1,1 @@
-"""The prompt of `assistant chat` runs in the calling process. The conversation is in the server."""
+"""`assistant chat` has a prompt in the calling process, and verbs in the server that hold its conversation."""

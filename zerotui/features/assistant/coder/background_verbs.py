@@ -147,7 +147,7 @@ async def cancel(conversations: Conversations, caller: Caller, /, root: Root = N
 
 
 @verb("assistant session stop", Risk.WRITES, EVERYONE, section=SECTION)
-async def stop(conversations: Conversations, caller: Caller, /, root: Root = None) -> schema.Stopped:
+async def stop(conversations: Conversations, caller: Caller, /, root: Root = None) -> dict[str, str]:
     """End the background conversation. It can still be resumed."""
     opened = await _existing(conversations, caller, root)
     await conversations.stop(opened)
@@ -155,7 +155,7 @@ async def stop(conversations: Conversations, caller: Caller, /, root: Root = Non
 
 
 @verb("assistant session selftest", Risk.READS, EVERYONE, section=SECTION, show=lambda result: "ok")
-async def selftest(conversations: Conversations, caller: Caller, /, root: Root = None) -> schema.Passed:
+async def selftest(conversations: Conversations, caller: Caller, /, root: Root = None) -> dict[str, bool]:
     """Run a turn that lists this folder, with no model, in a conversation that is not kept."""
     flags = Flags(root=root, no_session=True, provider="echo", smart=False)
     async with conversations.using(caller, flags) as opened:
@@ -198,7 +198,7 @@ def _abridged(message: PromptMessage) -> str:
     return "\n".join(filter(None, (message.text, *calls)))
 
 
-@verb(schema.SHOW_CONVERSATION, Risk.READS, PEOPLE, section=SECTION, show=_show_messages, recorded=False)
+@verb("assistant session show", Risk.READS, PEOPLE, section=SECTION, show=_show_messages, recorded=False)
 async def show(conversations: Conversations, /, session: SessionId) -> list[MessageRow]:
     """Print a conversation, with the start and end of each tool's result."""
     messages = await conversations.archive.messages(await _stored(conversations, session))

@@ -15,7 +15,7 @@ from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.turn_runner import TurnRunner
-from zerotui.llm.model_choice import ProjectModel
+from zerotui.llm.model_choice import NamedModel
 from zerotui.llm.service import Model
 from zerotui.runtime.callers import Caller
 
@@ -23,7 +23,7 @@ from zerotui.runtime.callers import Caller
 class Coder(TurnRunner):
     """This runner gives the loop the coder's bounds and prompts, and the decision step."""
 
-    def _project_model(self) -> ProjectModel | None:
+    def _project_model(self) -> NamedModel | None:
         return self.conversation.project.named
 
     def unasked(self, caller: Caller, *, yes: bool) -> RiskLevel:

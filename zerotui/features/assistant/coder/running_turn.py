@@ -71,17 +71,16 @@ class RunningTurn:
     """A running turn serves one request in a task of its own, and then holds the result."""
 
     def __init__(self, runner: TurnRunner, request: Request, supervisor: Supervisor) -> None:
-        conversation = runner.conversation
         self.feed = EventFeed(request.redact, streams=runner.streams(request.flags))
         self.result: TurnResult | None = None
         self.over = trio.Event()
         self.scope = trio.CancelScope()
-        self._session = conversation.id if conversation.is_kept else None
         self._queue = RequestQueue(runner, self.feed)
         self._queue.take(request)
         supervisor.start("a turn of the assistant", partial(self._run, request), restart=False)
 
     async def _run(self, request: Request) -> None:
+        conversation = self._queue.runner.conversation
         started = time.monotonic()
         try:
             async with trio.open_nursery() as nursery:
@@ -93,7 +92,7 @@ class RunningTurn:
             self._queue.peers.forget()  # a later reply shows in the inbox
             if self.scope.cancelled_caught or not request.outcomes:
                 request.outcomes.append(CycleOutcome(StopReason.CANCELLED))
-            self.result = request.result(started, self._session)
+            self.result = request.result(started, conversation.id if conversation.is_kept else None)
             self.over.set()
             self.feed.arrived.fire()
 
@@ -111,7 +110,7 @@ class RunningTurn:
             events, seen = self.feed.since(seen)
             for event in events:
                 await tell(event)
-            if not events and self.result:
-                return self.result
             if not events:
+                if self.result:
+                    return self.result
                 await self.feed.arrived.wait()

@@ -1,18 +1,17 @@
 """These verbs run one request of the coder, undo it, and show its tools and decisions."""
 
-from functools import partial
 from typing import Annotated
 
 from zerotui.agents.verbs.messages import Text
 from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
-from zerotui.features.assistant import turn_undo
 from zerotui.features.assistant.coder import decision_step
 from zerotui.features.assistant.coder.output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.features.assistant.tools import tool_sets
+from zerotui.features.assistant.turn_undo import undo_turn
 from zerotui.features.plans.service import PlanService
 from zerotui.llm.service import ModelService
 from zerotui.mux.program_launch import check_folder
@@ -58,8 +57,8 @@ async def undo(
         session = await conversations.archive.latest_with_changes(conversations.root(caller, root))
     async with conversations.using(caller, Flags(root=root, session=session)) as opened:
         with opened.held():
-            undo_turn = partial(turn_undo.undo, plans, opened.conversation, caller)
-            return {"text": await undo_turn(skips=skip_conflicts, flag="--skip-conflicts")}
+            said = await undo_turn(plans, opened.conversation, caller, skip_conflicts, "--skip-conflicts")
+    return {"text": said}
 
 
 @verb("assistant tools", Risk.READS, EVERYONE, section=SECTION, show=tool_sets.show_tools)

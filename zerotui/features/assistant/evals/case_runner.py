@@ -1,10 +1,10 @@
-"""A trial runs a case on the real loop, tools and plans, with a workspace and settings of its own."""
+"""This module runs each case on the real loop, tools and plans, with a workspace and settings of its own."""
 
 import json
 import shutil
 import tempfile
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.history import ChatHistory, said_and_answered
 from zerotui.features.assistant.history_digest import HistoryDigest
 from zerotui.features.assistant.requests import Request
-from zerotui.features.assistant.schema import CaseResult, TurnResult
+from zerotui.features.assistant.schema import CaseResult, CasesReport, TurnResult
 from zerotui.features.plans.service import PlanService
 from zerotui.llm import chat_types
 from zerotui.llm.chat_types import Completion, FunctionCall, Prompt, ReplyListener
@@ -63,7 +63,7 @@ class _Replay(EchoBackend):
         return Completion(reply.content, tuple(calls), chat_types.TokenUsage(0, 0))
 
 
-async def attempt(case: Case, shared: Services, caller: Caller, choice: ModelChoice | None) -> CaseResult:
+async def _attempt(case: Case, shared: Services, caller: Caller, choice: ModelChoice | None) -> CaseResult:
     """Run a case and judge it. With no choice of a model, it is a replay."""
     scratch = await trio.Path(await trio.to_thread.run_sync(tempfile.mkdtemp, "", "zerotui-eval-")).resolve()
     root = Path(scratch, "workspace")
@@ -112,3 +112,25 @@ async def _to_the_end(running: RunningTurn) -> TurnResult:
             await running.over.wait()
     assert running.result
     return running.result
+
+
+async def evaluate(
+    cases: list[Case],
+    shared: Services,
+    caller: Caller,
+    choice: ModelChoice | None,
+    tell: Callable[[str], None],
+) -> CasesReport:
+    results = []
+    for case in cases:
+        result = await _attempt(case, shared, caller, choice)
+        results.append(result)
+        tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
+        for flaw in result["flaws"]:
+            tell(f"{'':14}{flaw}")
+    return {
+        "provider": choice.provider if choice else None,
+        "model": choice.model if choice else None,
+        "passed": sum(result["ok"] for result in results),
+        "cases": results,
+    }

@@ -21,7 +21,7 @@ _MAX_CASE = 4 << 20
 
 
 class StrictModel(pydantic.BaseModel, extra="forbid", defer_build=True):
-    """A table is a part of a suite's file, in which an unknown key is a mistake."""
+    """A strict model is a part of a suite's file, in which an unknown key is a mistake."""
 
 
 class ToolCall(StrictModel):

@@ -9,7 +9,7 @@ import trio
 
 from zerotui.config.settings import Settings
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.assistant import tool_routes
+from zerotui.features.assistant import tool_families, tool_routes
 from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.evals.cases import StrictModel, complaint
 from zerotui.features.assistant.guards import Bounds, StoppedError, StopReason
@@ -17,9 +17,8 @@ from zerotui.features.assistant.history import ChatHistory
 from zerotui.features.assistant.loop import ToolLoop
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.schema import RoutingReport, RoutingResult, RoutingScore
-from zerotui.features.assistant.tool_families import wording
 from zerotui.features.assistant.toolbox import Toolbox, ToolStep
-from zerotui.features.assistant.tools import pane_tools, tool_sets
+from zerotui.features.assistant.tools import tool_sets
 from zerotui.llm.service import Model
 from zerotui.platform.user_files import parse_toml, read_text
 from zerotui.runtime.callers import Caller
@@ -58,10 +57,10 @@ def load(path: Path) -> RoutingSuite:
         suite = RoutingSuite.model_validate(parse_toml(read_text(path), path))
     except pydantic.ValidationError as invalid:
         raise UsageError(f"{path}: {complaint(invalid)}. See {SHIPPED} for the form.") from None
-    tools = [tool.name for tool in (*pane_tools.TOOLS, *tool_sets.ALL)]
     for scene in suite.scenes:
+        panes = [pane.name for pane in scene.panes]
         for case in scene.cases:
-            for given, known in ((case.tool, tools), (case.pane, [pane.name for pane in scene.panes])):
+            for given, known in ((case.tool, tool_sets.NAMES), (case.pane, panes)):
                 if given and given.casefold() not in map(str.casefold, known):
                     raise UsageError(f"{path}: {case.ask!r} expects {given!r}. {suggestion(given, known)}")
     return suite
@@ -78,7 +77,7 @@ async def _try(
     toolbox = _Rehearsal(caller, lambda: entries)
     loop = ToolLoop(model, toolbox, ChatHistory(), Bounds.in_ai_mode(settings, model), Display())
     started = trio.current_time()
-    system = f"{wording('persona')}\n\n{wording('work')}"
+    system = f"{tool_families.wording('persona')}\n\n{tool_families.wording('work')}"
     work = tool_sets.work_kit(
         system, tool_sets.for_route(None, settings, ()), is_native=model.has_native_calls
     )

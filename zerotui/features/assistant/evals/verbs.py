@@ -13,7 +13,6 @@ from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.evals import case_runner, cases, routing
 from zerotui.features.assistant.flags import BaseUrl, Flags, ModelName
 from zerotui.features.assistant.schema import CasesReport, RoutingReport
-from zerotui.llm.model_choice import ModelChoice
 from zerotui.llm.service import ModelService
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import Services
@@ -27,9 +26,8 @@ def _show(report: CasesReport | RoutingReport) -> str:
     rows = [("LANGUAGE", "RIGHT", "SCORE", "MEDIAN TIME")]
     for language, score in report["scores"].items():
         right, asks = score["right"], score["asks"]
-        rows.append(
-            (language, f"{right} of {asks}", f"{right / asks:.0%}", f"{score['median_seconds']:.1f} s")
-        )
+        median = f"{score['median_seconds']:.1f} s"
+        rows.append((language, f"{right} of {asks}", f"{right / asks:.0%}", median))
     return table(rows)
 
 
@@ -71,7 +69,7 @@ async def evaluate(
         place = Path(caller.path(own)) if own else cases.SHIPPED
         chosen = await trio.to_thread.run_sync(cases.load, place, cast("cases.Suite", suite.lower()))
         choice = None if is_replay else await conversations.choice_here(caller, flags)
-        return await _run_cases(chosen, services, caller, choice, progress)
+        return await case_runner.evaluate(chosen, services, caller, choice, progress.tell)
     path = routing.SHIPPED if suite.lower() == "routing" else Path(caller.path(suite))
     if own or not await trio.to_thread.run_sync(os.path.isfile, path):
         raise UsageError(
@@ -81,25 +79,3 @@ async def evaluate(
     loaded = await trio.to_thread.run_sync(routing.load, path)
     opened = await models.open(await conversations.choice_here(caller, flags))
     return await routing.evaluate(loaded, opened, caller, config.settings, progress.tell)
-
-
-async def _run_cases(
-    chosen: list[cases.Case],
-    services: Services,
-    caller: Caller,
-    choice: ModelChoice | None,
-    progress: Progress,
-) -> CasesReport:
-    results = []
-    for case in chosen:
-        result = await case_runner.attempt(case, services, caller, choice)
-        results.append(result)
-        progress.tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
-        for flaw in result["flaws"]:
-            progress.tell(f"{'':14}{flaw}")
-    return {
-        "provider": choice.provider if choice else None,
-        "model": choice.model if choice else None,
-        "passed": sum(result["ok"] for result in results),
-        "cases": results,
-    }

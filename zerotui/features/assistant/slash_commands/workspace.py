@@ -1,13 +1,11 @@
 """These slash commands are about the workspace's files and tools."""
 
-from functools import partial
-
 from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
 from zerotui.errors import UsageError
-from zerotui.features.assistant import turn_undo
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand, command
 from zerotui.features.assistant.tools.tool_sets import show_tools, tool_rows
+from zerotui.features.assistant.turn_undo import undo_turn
 from zerotui.features.plans.service import PlanService
 from zerotui.text.strings import listing
 
@@ -17,8 +15,7 @@ async def _undo(typed: TypedCommand, plans: PlanService) -> str:
     """Take back the last turn that changed files."""
     if typed.words.lower() not in ("", "skip"):
         raise UsageError("Give /undo, or /undo skip to leave the files that have been changed since.")
-    undo_turn = partial(turn_undo.undo, plans, typed.conversation, typed.caller)
-    return await undo_turn(skips=bool(typed.words), flag="/undo skip")
+    return await undo_turn(plans, typed.conversation, typed.caller, bool(typed.words), "/undo skip")
 
 
 @command("tools", in_dock=True, is_exclusive=True)

@@ -36,14 +36,14 @@ class _Output:
     def __init__(self, room: int) -> None:
         self.size = 0
         self._room = room
-        self._head, self._tail = bytearray(), bytearray()
+        self._head = self._tail = b""
 
     def add(self, data: bytes) -> bool:
         """Take more output, and return whether to read on."""
         self.size += len(data)
         spare = self._room // 4 - len(self._head)
         self._head += data[:spare]
-        self._tail[:] = (self._tail + data[spare:])[-self._room * 3 // 4 :]
+        self._tail = (self._tail + data[spare:])[-self._room * 3 // 4 :]
         return self.size <= MAX_OUTPUT
 
     def text(self) -> str:
@@ -62,7 +62,7 @@ async def run_command(
     command: Annotated[str, Arg("A shell command."), Field(min_length=1)],
 ) -> str:
     """Run a command in the workspace, and get its output. It gets no input, and leaves nothing running."""
-    if sys.platform == "win32":  # `risky` could not warn of what cmd or PowerShell would do
+    if sys.platform == "win32":  # `risky_commands` could not warn of what cmd or PowerShell would do
         raise ZerotuiError("The coding agent runs no commands on Windows. Use WSL, or type it in a pane.")
     if "\0" in command or len(command) > MAX_COMMAND:
         raise ZerotuiError(f"A command is plain text of at most {MAX_COMMAND:,} characters. Write a script.")

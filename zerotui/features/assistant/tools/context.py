@@ -62,9 +62,8 @@ class ToolContext:
     _was_pane_declined: bool = False
 
     def __post_init__(self) -> None:
-        self.consent = Consent(
-            self.request, self.conversation.grants, self._approvals, self._viewers, self._config
-        )
+        grants = self.conversation.grants
+        self.consent = Consent(self.request, grants, self._approvals, self._viewers, self._config)
         self.pane_consent = replace(self.consent)  # for typing into a pane
 
     @property
@@ -94,9 +93,8 @@ class ToolContext:
     ) -> Result:
         """Have the file worker carry out an operation in the workspace."""
         keys_file = str(await trio.Path(self.paths.keys).resolve())
-        secrets = self.own_secrets
         request = FileRequest(
-            root=self.root, keys_file=keys_file, secrets=secrets, path=path, options=options
+            root=self.root, keys_file=keys_file, secrets=self.own_secrets, path=path, options=options
         )
         with trio.move_on_after(_LOOK_SECONDS):
             return await self._file_worker.run(operation, request)

@@ -90,6 +90,7 @@ async def _close(worker: Worker) -> None:
 class Extensions:
     """These are one conversation's plugins and MCP servers. With none set up, no process starts."""
 
+    _taken: Sequence[str]  # the names of the built-in tools
     _config: Config
     _paths: Paths
     _supervisor: Supervisor
@@ -105,9 +106,7 @@ class Extensions:
         self._workers = []
         self._wanted = None
 
-    async def load(
-        self, conversation: Conversation, environment: Mapping[str, str], taken: Sequence[str]
-    ) -> None:
+    async def load(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
         """Load the tools, unless what is set up is as it was the last time."""
         root, project = conversation.root, conversation.project
         servers = self._config.of(CoderSettings).mcp
@@ -115,19 +114,20 @@ class Extensions:
         if wanted == self._wanted:
             return
         self.close()
-        self.tools, self.problems = [], []
+        self.tools = []
+        self.problems = []
         variables = {name: value for name, value in environment.items() if name != "LLM_API_KEY"}
         if project.tool_folders:
             setup = ExtensionSetup(
                 root=root, environment=variables, folders=project.tool_folders, config=project.plugin_config
             )
-            await self._list("plugins", "zerotui.features.assistant.tools.plugin_worker", setup, taken)
+            await self._list("plugins", "zerotui.features.assistant.tools.plugin_worker", setup)
         if servers:
             described = await trio.to_thread.run_sync(self._servers, environment)
             folder = root if project.is_trusted else await trio.to_thread.run_sync(self._neutral_folder)
             setup = ExtensionSetup(root=folder, environment=variables, servers=described)
             before = len(self.problems)
-            await self._list("MCP servers", "zerotui.features.assistant.tools.mcp_worker", setup, taken)
+            await self._list("MCP servers", "zerotui.features.assistant.tools.mcp_worker", setup)
             if not project.is_trusted and len(self.problems) > before:
                 self.problems.append("MCP servers start outside this folder until you run `zerotui trust`.")
         self._wanted = wanted
@@ -154,7 +154,7 @@ class Extensions:
             )
         return described
 
-    async def _list(self, what: str, module: str, setup: ExtensionSetup, taken: Sequence[str]) -> None:
+    async def _list(self, what: str, module: str, setup: ExtensionSetup) -> None:
         worker = Worker(what, module, self._supervisor, lambda: _IDLE_SECONDS)
         self._tool_processes.workers.add(worker)
         self._workers.append(worker)
@@ -169,7 +169,7 @@ class Extensions:
             source = each["source"]
             name = each["name"] = re.sub(r"[^\w-]", "_", each["name"], flags=re.ASCII)[:_MAX_NAME]
             about = each["about"] = each["about"][:_MAX_HELP]
-            if name in (*taken, *(tool.name for tool in self.tools)):
+            if name in (*self._taken, *(tool.name for tool in self.tools)):
                 self.problems.append(f"{name} of {source} is left out, since that name is taken. Rename it.")
             elif len(self.tools) == MAX_TOOLS:
                 self.problems.append(f"Some tools of {source} are left out, since {MAX_TOOLS} is the limit.")

@@ -11,7 +11,6 @@ from pathspec import GitIgnoreSpec
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant.tools import secret_files
 from zerotui.features.assistant.tools.operations import INSTRUCTION_FILES, Excerpt, Located
-from zerotui.features.assistant.tools.secret_files import is_secret_path
 from zerotui.features.plans.data_model import hash_of
 from zerotui.features.plans.draft import MAX_FILE
 from zerotui.features.plans.file_tree import FileTree
@@ -81,7 +80,7 @@ class WorkspaceReader:
         }
 
     def _is_secret(self, path: str) -> bool:
-        return is_secret_path(os.path.join(self._tree.root, path))
+        return secret_files.is_secret_path(os.path.join(self._tree.root, path))
 
     def _without_secrets(self, path: str, text: str) -> str:
         """Redact a file. An installed package holds no password of the person's, so it loses only keys."""
@@ -92,7 +91,7 @@ class WorkspaceReader:
     def read(self, path: str, line: int, lines: int | None, room: int, hides: bool = False) -> Excerpt:
         """Read as many of the lines as fit in ``room``. With ``hides``, their secrets are redacted."""
         given = printable(path)
-        is_secret = is_secret_path(path)  # by the name that was given, or by where that leads
+        is_secret = secret_files.is_secret_path(path)  # by the name that was given, or by where that leads
         path = self._existing(path)
         is_secret |= self._is_secret(path)
         nature = self._tree.nature(path)
@@ -250,7 +249,7 @@ class WorkspaceReader:
             yield None
             if self._is_late() or len(lines) > MAX_HITS:
                 break
-            if found and (self._is_secret(found) or is_secret_path(path)):
+            if found and (self._is_secret(found) or secret_files.is_secret_path(path)):
                 skipped.append(found)
                 continue
             with suppress(OSError, ZerotuiError):  # a timeout is an OSError

@@ -4,10 +4,9 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.tools import operations
+from zerotui.features.assistant.tools import operations, secret_files
 from zerotui.features.assistant.tools.file_search import WorkspaceReader
 from zerotui.features.assistant.tools.operations import FileRequest, Options
-from zerotui.features.assistant.tools.secret_files import values_under
 from zerotui.features.plans.file_tree import FileTree
 from zerotui.runtime.worker_main import serve
 from zerotui.runtime.worker_operations import Handler, Operation, Result
@@ -62,7 +61,7 @@ HANDLERS = (
     _in_workspace(operations.FIND, WorkspaceReader.find),
     _in_workspace(operations.GREP, lambda workspace, path, options: workspace.grep(path, **options)),
     _in_workspace(operations.READ_INSTRUCTIONS, lambda workspace, _, room: workspace.instructions(room)),
-    operations.FIND_SECRETS.answered_by(lambda request: values_under(request["root"])),
+    operations.FIND_SECRETS.answered_by(lambda request: secret_files.values_under(request["root"])),
     operations.CONVERT_PAGE.answered_by(lambda request: _as_markdown(**request["options"])),
 )
 

@@ -117,7 +117,7 @@ class ToolListing(TypedDict):
 
 
 class ToolCallRequest(TypedDict):
-    """A tool request calls one tool of a plugin or an MCP server."""
+    """A call request calls one tool of a plugin or an MCP server."""
 
     setup: ExtensionSetup
     source: str

@@ -1,9 +1,7 @@
 """This module groups the workspace's tools into sets, and tells the person of each call."""
 
-import os
 import re
-from collections.abc import Container, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -32,7 +30,7 @@ from zerotui.text.strings import one_line, shorten, table
 
 _FILES = (files.list_files, files.find_files, files.grep, files.read_file, files.write_file, files.edit_file)
 _WORK = (*_FILES, commands.run_command, photos.organise_photos)
-ALL = (*_WORK, web.web_read, web.web_search, remember, ask_user)
+NAMES = [tool.name for tool in (*pane_tools.TOOLS, *_WORK, web.web_read, web.web_search, remember, ask_user)]
 _names_a_file = re.compile(r"\w\.[A-Za-z]\w{0,7}\b|\b(README|LICEN[SC]E|[Mm]akefile|Dockerfile)\b").search
 _names_the_desktop = re.compile(
     r"(?i)\b(desktop|screenshot|scrap|dpi|os_[a-z_]+|scrap_[a-z]+)\b(?![./]\w)"
@@ -125,13 +123,6 @@ def work_kit(system: str, tools: Sequence[Tool], *, is_native: bool) -> ToolKit:
     """Return the kit for work in a workspace. Under a grammar, even the answer is a call."""
     whole = kit("work", [*tools, done] if tools and not is_native else [*tools])
     return replace(whole, system=system, examples=whole.examples if files.read_file in tools else ())
-
-
-def has_any(root: str, names: Container[str]) -> bool:
-    """Tell whether a folder holds any of these names. This call blocks, but saves starting a worker."""
-    with suppress(OSError):
-        return any(name.lower() in names for name in os.listdir(root))
-    return False
 
 
 class ReportingToolbox(Toolbox):

@@ -18,8 +18,7 @@ from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.files import contents
 from zerotui.features.assistant.tools.operations import CONVERT_PAGE, HtmlPage
-from zerotui.llm import api_keys
-from zerotui.llm.model_choice import checked_address, checked_key
+from zerotui.llm import api_keys, model_choice
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.redaction import redact_keys, remembered
 from zerotui.text.strings import one_line
@@ -123,9 +122,9 @@ async def web_read(
 
 async def _search(context: ToolContext, settings: CoderSettings, query: str) -> Any:
     provider = settings.search_provider
-    address = checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
+    address = model_choice.checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
     host = urlsplit(address).netloc
-    key = checked_key(await trio.to_thread.run_sync(api_keys.key_for, context.paths.keys, host))
+    key = model_choice.checked_key(await trio.to_thread.run_sync(api_keys.key_for, context.paths.keys, host))
     if not key and provider in _ADDRESSES:
         raise ZerotuiError(f"Searching needs a key. The user can run `zerotui models key {host}`.")
     await _load_client()
