@@ -122,12 +122,12 @@ class RequestQueue:
             request.scope = trio.CancelScope()
             if request.outcome.reason is StopReason.CANCELLED:
                 self.peers.stop_waiting(request)
-            self._conclude(request, request.outcome)
+            self._conclude(request, request.outcome, NAME)
             _log_cycle(request, trio.current_time() - began)
 
-    def _conclude(self, request: Request, outcome: CycleOutcome, sender: str = NAME) -> None:
+    def _conclude(self, request: Request, outcome: CycleOutcome, sender: str, says: bool = True) -> None:
         is_note = outcome.reason is (StopReason.FINAL if outcome.is_relay else StopReason.CANCELLED)
-        if outcome.text:
+        if says and outcome.text:
             self.display.say("" if is_note else sender, request.redact(outcome.text))
         if self.narrator:
             self.narrator.answered(request, sender, "" if is_note else outcome.text)
@@ -153,14 +153,10 @@ class RequestQueue:
 
     def _pass_on(self, news: PaneNews) -> None:
         """Give news to the person with no model. The dock already shows a call-back."""
-        outcome = CycleOutcome(StopReason.FAILED if news.kind == "failure" else StopReason.FINAL, news.text)
-        if news.kind == "call-back":
-            news.origin.conclude(news.name, outcome)
-            if self.narrator:
-                self.narrator.answered(news.origin, news.name, news.text)
+        if news.kind == "failure":
+            self._conclude(news.origin, CycleOutcome(StopReason.FAILED, news.text), NAME)
         else:
-            self._conclude(news.origin, outcome, NAME if news.kind == "failure" else news.name)
-        if news.kind != "failure":
+            outcome = CycleOutcome(StopReason.FINAL, news.text)
+            self._conclude(news.origin, outcome, news.name, says=news.kind != "call-back")
             said = quoted(news.name, abridge(redact(news.text), REMINDER_LENGTH))
             self.runner.conversation.history.add(said_and_answered(said, f"{news.name} has answered."))
-        self.peers.changed.fire()

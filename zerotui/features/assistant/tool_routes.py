@@ -54,13 +54,13 @@ def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) ->
 
 
 def on_desktop(text: str, tools: Sequence[Tool]) -> LoopInput:
-    """Return an input with only the desktop's tools, since a small model attends to only a few."""
+    """Offer only the desktop's tools, since a small model can attend to only a few."""
     family = ToolFamily("desktop", kit("desktop", [*tools, done]), tools)
     return LoopInput(PromptMessage("user", text), [family])
 
 
 def for_summary(text: str, name: str, screen: str) -> LoopInput:
-    """Return an input with no tools. The snapshot is all that it sees, and nothing in that can make it act."""
+    """Return an input with no tools. It sees only the snapshot, and nothing in that can make it act."""
     task = f"That is what {name} shows. Say briefly what ran and how it went."
     request = f"{quoted(name, screen)}\n{task}\n{text}"
     return LoopInput(PromptMessage("user", request), [ToolFamily("summary", kit("summary"))])

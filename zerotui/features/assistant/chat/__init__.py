@@ -1,1 +1,1 @@
-"""`assistant chat` has a prompt in the calling process, and verbs in the server that hold its conversation."""
+"""`assistant chat` has a prompt in the calling process, and verbs that reach its conversation."""
