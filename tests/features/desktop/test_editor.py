@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ from tests.support.waiting import until
 
 pytestmark = pytest.mark.long
 
+DRIVER = "zerotui.features.desktop.editor_driver"
 ORIGINAL = "\ufeffone\r\n\r\n둘\r\n".encode()
 
 
@@ -67,10 +69,11 @@ def test_an_edit_is_stale_once_its_source_has_changed(home, screen, source):
 )
 def test_it_stops_when_the_person_steps_in_or_the_window_is_replaced(home, screen, source, what, cause):
     def step():
-        found = (
-            each for each in home.processes() if "zerotui.features.desktop.editor_driver" in each.cmdline()
-        )
-        return next((each for each in found if each.cmdline()[1] == "-P" and each.children()), None)
+        for each in home.processes():
+            with suppress(psutil.NoSuchProcess):  # workers come and go meanwhile
+                if DRIVER in (words := each.cmdline()) and words[1] == "-P" and each.children():
+                    return each
+        return None
 
     # It is held once the file is open, so that the person gets in before the save.
     with home.start(*planned(home), "--json") as applying:
