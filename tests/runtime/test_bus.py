@@ -1,7 +1,5 @@
 """The bus hands each subscriber its events, and waits for none of them."""
 
-from dataclasses import dataclass
-
 import trio
 
 from zerotui.protocol.events import Event
@@ -9,7 +7,6 @@ from zerotui.runtime.bus import Bus, EventsDropped
 from zerotui.runtime.schema import TaskFailed
 
 
-@dataclass(frozen=True)
 class Tick(Event):
     number: int
 

@@ -1,12 +1,10 @@
 """These events stay inside the server. Those that clients get are in ``schema.py``."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from zerotui.protocol.events import Event
 
 
-@dataclass(frozen=True)
 class CalledBack(Event):
     """Someone has used `bot-chat`."""
 

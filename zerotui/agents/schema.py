@@ -1,6 +1,5 @@
 """These are the results of the agents' verbs, and the events that tell of agents and their messages."""
 
-from dataclasses import dataclass
 from typing import Literal, NotRequired, Required, TypedDict
 
 from zerotui.mux.schema import PaneEvent, PaneId, PaneRow
@@ -200,7 +199,6 @@ BRIEFING = Call[str]("briefing")
 TOOLS_LOADING = Call[None]("tools-loading")
 
 
-@dataclass(frozen=True)
 class StateChanged(PaneEvent, UiEvent):
     """A pane has changed its state."""
 
@@ -211,7 +209,6 @@ class StateChanged(PaneEvent, UiEvent):
     needs_you: bool
 
 
-@dataclass(frozen=True)
 class MessageEvent(PaneEvent):
     """This is the base of the events about one message."""
 
@@ -220,17 +217,14 @@ class MessageEvent(PaneEvent):
     reason: str
 
 
-@dataclass(frozen=True)
 class MessageQueued(MessageEvent, UiEvent):
     """A message has to wait in its pane's queue."""
 
 
-@dataclass(frozen=True)
 class MessageDelivered(MessageEvent):
     """A message has gone in."""
 
 
-@dataclass(frozen=True)
 class MessageUndelivered(MessageEvent, UiEvent):
     """A message has expired, has failed or is unconfirmed."""
 
@@ -239,7 +233,6 @@ class MessageUndelivered(MessageEvent, UiEvent):
     workspace: str = ""  # its pane's, which may have closed
 
 
-@dataclass(frozen=True)
 class AutoApprovalStarted(PaneEvent, UiEvent):
     """The countdown to approving a command has begun."""
 
@@ -247,7 +240,6 @@ class AutoApprovalStarted(PaneEvent, UiEvent):
     seconds: float
 
 
-@dataclass(frozen=True)
 class AutoApproved(PaneEvent):
     """A command has been approved at the end of its countdown."""
 

@@ -1,12 +1,10 @@
 """These results and events are shared by voice and music."""
 
-from dataclasses import dataclass
 from typing import TypedDict
 
 from zerotui.protocol.events import LocalUiEvent
 
 
-@dataclass(frozen=True)
 class AudioFailed(LocalUiEvent):
     """A device or an engine has failed, with no caller there to get the error."""
 

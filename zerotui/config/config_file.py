@@ -6,7 +6,6 @@ import time
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -38,7 +37,6 @@ _SAVE_SECONDS = 0.3
 _KEY_TABLES = ("keys", "direct_keys")
 
 
-@dataclass(frozen=True)
 class SettingsChanged(Event):
     """This event tells that the settings, or a theme, may have changed."""
 

@@ -1,12 +1,9 @@
 """The multiplexer publishes these events on the bus. Those that a UI receives are in ``schema``."""
 
-from dataclasses import dataclass
-
 from zerotui.mux.schema import PaneEvent
 from zerotui.protocol.events import Event
 
 
-@dataclass(frozen=True)
 class WorkspaceAdded(Event):
     """A folder has become a workspace."""
 
@@ -14,21 +11,18 @@ class WorkspaceAdded(Event):
     folder: str
 
 
-@dataclass(frozen=True)
 class WorkspaceRemoved(Event):
     """A workspace has been closed."""
 
     workspace: str
 
 
-@dataclass(frozen=True)
 class PaneOpened(PaneEvent):
     """A program has started in a new pane."""
 
     workspace: str
 
 
-@dataclass(frozen=True)
 class PaneExited(PaneEvent):
     """A pane's program has ended."""
 
@@ -47,7 +41,6 @@ class PaneRenamed(PaneEvent):
     """A pane has been given another name."""
 
 
-@dataclass(frozen=True)
 class TitleChanged(PaneEvent):
     """A pane's program has set the terminal's title."""
 

@@ -17,17 +17,6 @@ FolderOption = Annotated[
 ]
 
 
-def folder_for(mux: Mux, viewers: Viewers, caller: Caller, given: str | None) -> str:
-    """Return the folder that is meant. A UI's current folder is that of the workspace that it shows."""
-    viewer = viewers.own(caller)
-    if given is None and viewer and viewer.workspace:
-        return viewer.workspace.folder
-    named = (w for w in mux.tree.workspaces if w.name.casefold() == (given or "").casefold())
-    folder = next((workspace.folder for workspace in named), None) or caller.path(given or ".")
-    program_launch.check_folder(folder)
-    return folder
-
-
 @dataclass(eq=False)
 class FolderFinder:
     """This service works out which folder a verb is about, from its caller and what ``--in`` gives."""
@@ -36,7 +25,14 @@ class FolderFinder:
     _viewers: Viewers
 
     def find(self, caller: Caller, given: str | None = None) -> str:
-        return folder_for(self._mux, self._viewers, caller, given)
+        """Return the folder that is meant. A UI's current folder is that of the workspace that it shows."""
+        viewer = self._viewers.own(caller)
+        if given is None and viewer and viewer.workspace:
+            return viewer.workspace.folder
+        named = (w for w in self._mux.tree.workspaces if w.name.casefold() == (given or "").casefold())
+        folder = next((workspace.folder for workspace in named), None) or caller.path(given or ".")
+        program_launch.check_folder(folder)
+        return folder
 
     def git(self, caller: Caller, given: str | None, *, is_asked: bool = True) -> Git:
         """Return git for the checkout around that folder. See :func:`git_for` for ``is_asked``."""

@@ -1,6 +1,5 @@
 """These are the results of the multiplexer's verbs, and those of its events that a UI receives."""
 
-from dataclasses import dataclass
 from typing import ClassVar, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -84,7 +83,6 @@ FOCUS_WORKSPACE = Call[None]("workspace focus")
 REMOVE_WORKSPACE = Call[WorkspaceRow]("workspace rm")
 
 
-@dataclass(frozen=True)
 class PaneEvent(Event):
     """This is the base of the events about one pane."""
 
@@ -96,7 +94,6 @@ class BellRang(PaneEvent, UiEvent):
     """A pane's program has rung the bell."""
 
 
-@dataclass(frozen=True)
 class Notified(PaneEvent, UiEvent):
     """A pane's program has asked for a notification."""
 
@@ -104,7 +101,6 @@ class Notified(PaneEvent, UiEvent):
     body: str
 
 
-@dataclass(frozen=True)
 class ClipboardSet(UiEvent):
     """A program or a verb has asked to put text on the clipboard."""
 
@@ -115,7 +111,6 @@ class ClipboardSet(UiEvent):
     name: str = ""
 
 
-@dataclass(frozen=True)
 class OverlapFound(UiEvent):
     """Two worktrees have changed the same files."""
 
@@ -123,7 +118,6 @@ class OverlapFound(UiEvent):
     files: list[str]
 
 
-@dataclass(frozen=True)
 class ChatMessage(UiEvent):
     """Someone has said something in the dock's chat."""
 
@@ -133,7 +127,6 @@ class ChatMessage(UiEvent):
     text: str
 
 
-@dataclass(frozen=True)
 class CallFinished(LocalUiEvent):
     """A call of a verb has ended, and the dock lists it."""
 
@@ -145,7 +138,6 @@ class CallFinished(LocalUiEvent):
     result: str
 
 
-@dataclass(frozen=True)
 class Logged(LocalUiEvent):
     """The server has written a line to its log."""
 

@@ -7,23 +7,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, cast
-
-from typing_extensions import TypeVar
+from typing import NamedTuple, cast
 
 from zerotui import errors
 from zerotui.errors import ZerotuiError
 from zerotui.platform import server_address
 from zerotui.platform.python_command import PYTHON
 from zerotui.protocol import liveness, wire
-from zerotui.protocol.calls import Call
+from zerotui.protocol.calls import Call, Result
 
 if sys.platform == "win32":
     Connection = server_address.Connection
 else:
     Connection = socket.socket
 
-Result = TypeVar("Result", default=Any)
 
 SERVER_COMMAND = (*PYTHON, "-m", "zerotui.server")
 _START_SECONDS, _LOOK_SECONDS = 60, 3
@@ -140,8 +137,8 @@ def greet(meanwhile: Callable[[], object] = lambda: None) -> GreetedConnection:
     return attempt()
 
 
-def call(connection: Connection, verb: Call[Result] | str, **arguments: object) -> Result:
+def call(connection: Connection, verb: Call[Result], **arguments: object) -> Result:
     """Run one verb on a new connection, and close it."""
     with connection:
-        request = {"type": "call", "id": 1, "verb": str(verb), "args": arguments}
+        request = {"type": "call", "id": 1, "verb": verb.name, "args": arguments}
         return cast(Result, first_request(connection, request, "result")["value"])

@@ -3,15 +3,22 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 
+@dataclass_transform(frozen_default=True)
 @dataclass(frozen=True)
 class Event:
-    """An event tells that something has happened. On the wire it has its class's name, in kebab case."""
+    """An event tells that something has happened. On the wire it has its class's name, in kebab case.
+
+    Each subclass is made a frozen dataclass.
+    """
 
     public: ClassVar[bool] = True  # whether `zerotui events` shows it
     from_hosts: ClassVar[bool] = False  # whether a UI also gets those of other hosts
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
     @classmethod
     def name_on_wire(cls) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from zerotui.protocol.events import Event
@@ -13,7 +12,6 @@ from zerotui.text.strings import one_line
 E = TypeVar("E", bound=Event)
 
 
-@dataclass(frozen=True)
 class HostEvent(Event):
     """This wraps another host's event, so that no feature here takes it for its own."""
 
@@ -32,7 +30,6 @@ class HostEvent(Event):
         return None
 
 
-@dataclass(frozen=True)
 class PrivateHostEvent(HostEvent):
     """This wraps an event that ``zerotui events`` does not show."""
 

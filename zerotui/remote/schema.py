@@ -1,6 +1,5 @@
 """These are the results of the verbs about hosts, and the event that tells a UI of a link's state."""
 
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -36,7 +35,6 @@ REMOVE_HOST = Call[None]("host rm")
 COMPLETE_PATH = Call[list[str]]("paths-like")
 
 
-@dataclass(frozen=True)
 class HostChanged(LocalUiEvent):
     """The link to a host has changed its state."""
 

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 import trio
 
@@ -20,7 +19,6 @@ log = logging.getLogger(__name__)
 MAX_QUESTION = 200_000  # characters. A longer one says how many it leaves out
 
 
-@dataclass(frozen=True)
 class ApprovalDecided(Event):
     """This event tells that a person has answered a request."""
 

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Self
 
 import trio
@@ -11,7 +10,6 @@ import trio
 from zerotui.protocol.events import Event, StateEvent
 
 
-@dataclass(frozen=True)
 class EventsDropped(Event):
     """This event stands in a subscription at the place where it overflowed."""
 

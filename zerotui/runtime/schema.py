@@ -1,11 +1,8 @@
 """These are the runtime's events that a UI receives. They are apart, since a UI does not load trio."""
 
-from dataclasses import dataclass
-
 from zerotui.protocol.events import LocalUiEvent, UiEvent
 
 
-@dataclass(frozen=True)
 class ApprovalRequested(UiEvent):
     """This event is a request that now waits for a person's yes or no."""
 
@@ -19,14 +16,12 @@ class ApprovalRequested(UiEvent):
     workspace: str = ""  # the name of the one that it comes from
 
 
-@dataclass(frozen=True)
 class FaultFound(UiEvent):
     """This event tells of a new fault."""
 
     message: str
 
 
-@dataclass(frozen=True)
 class TaskFailed(LocalUiEvent):
     """This event tells that a supervised task has raised an error."""
 

@@ -1,7 +1,6 @@
 """These types describe what the assistant's verbs return, and the events of its turns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict, final
 
 from zerotui.protocol.calls import Call
@@ -15,7 +14,6 @@ FlagValues = dict[str, Any]  # the server's `Flags`, which a client only hands b
 JsonSchema = dict[str, Any]  # a plugin or an MCP server may use any keyword
 
 
-@dataclass(frozen=True)
 class AssistantPhase(StateEvent):
     """This event tells what AI mode is doing now."""
 

@@ -1,6 +1,5 @@
 """These are the results, calls and events of the automation verbs."""
 
-from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -9,7 +8,6 @@ from zerotui.protocol.events import UiEvent
 AutomationState = Literal["paused", "due", "scheduled"]
 
 
-@dataclass(frozen=True)
 class AutomationTried(UiEvent):
     """An automation was due, and has fired or could not."""
 

@@ -1,6 +1,5 @@
 """These are the results, calls and events of the cost verbs."""
 
-from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -9,7 +8,6 @@ from zerotui.protocol.events import StateEvent
 BudgetLevel = Literal["under", "near", "over"]
 
 
-@dataclass(frozen=True)
 class BudgetChanged(StateEvent):
     """The month's cost, or its cap, has changed."""
 

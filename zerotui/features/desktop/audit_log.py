@@ -4,12 +4,14 @@ import json
 import os
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
+from typing import cast
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.desktop.schema import AuditEntry
+from zerotui.platform import json_lines
 
 
 @contextmanager
@@ -44,10 +46,7 @@ def latest(folder: Path, count: int, caller: str | None = None) -> list[AuditEnt
             break
         entries = deque[AuditEntry](maxlen=count - len(found))
         with path.open("rb") as lines:
-            for line in lines:
-                with suppress(ValueError):  # a full disk can leave half a line
-                    entry = json.loads(line)
-                    if caller in (None, entry["caller"]):
-                        entries.append(entry)
+            whole = (cast(AuditEntry, entry) for entry, _ in json_lines.read_onward(lines) if entry)
+            entries.extend(entry for entry in whole if caller in (None, entry["caller"]))
         found[:0] = entries
     return found

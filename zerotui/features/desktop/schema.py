@@ -3,7 +3,6 @@
 The results of `os` have the fields that AgentZero Lite's have.
 """
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -181,7 +180,6 @@ class NewScrap(TypedDict):
     notes: list[str]
 
 
-@dataclass(frozen=True)
 class ScrapGrew(UiEvent):
     """A capture under way has found more lines."""
 

@@ -1,6 +1,5 @@
 """These are the results of memory's verbs, and its events. Most keys have Agent OS's names."""
 
-from dataclasses import dataclass
 from typing import Literal, NotRequired, TypedDict, final
 
 from zerotui.protocol.calls import Call
@@ -17,7 +16,6 @@ EntryResult = Literal["added", "proposed", "merged", "rejected before"]
 CycleStep = Literal["plan", "do", "study", "act"]
 
 
-@dataclass(frozen=True)
 class ReviewOpened(Event):
     """A new review waits in the inbox."""
 

@@ -1,6 +1,5 @@
 """These are the results and events of music."""
 
-from dataclasses import dataclass
 from typing import ClassVar, TypedDict
 
 from zerotui.audio.schema import DeviceNote
@@ -24,7 +23,6 @@ class MusicUpdate(TypedDict, total=False):
     bands: list[int]
 
 
-@dataclass(frozen=True)
 class MusicChanged(StateEvent):
     """Listening has started, stopped or met a problem."""
 
@@ -32,14 +30,12 @@ class MusicChanged(StateEvent):
     problem: str = ""  # why it has stopped, or names nothing
 
 
-@dataclass(frozen=True)
 class MusicHeard(LiveEvent):
     """A pass of the classifier has named what is playing."""
 
     labels: list[MusicLabel]
 
 
-@dataclass(frozen=True)
 class MusicRanked(Event):
     """This event tells of the same pass as ``MusicHeard``, at length."""
 
@@ -50,7 +46,6 @@ class MusicRanked(Event):
     pass_seconds: float
 
 
-@dataclass(frozen=True)
 class MusicSpectrum(LiveEvent):
     """The spectrum has changed. Its bands are in dBFS."""
 

@@ -1,6 +1,5 @@
 """These are the results, calls and events of the note verbs."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -10,7 +9,6 @@ from zerotui.remote.recipients.schema import SentText
 BlockKind = Literal["text", "item", "code", "diagram", "frame"]
 
 
-@dataclass(frozen=True)
 class NoteChanged(UiEvent):
     """A note that a UI shows has changed, or the list of notes around it has."""
 

@@ -13,9 +13,7 @@ from zerotui.features.notes import files, schema
 from zerotui.features.notes.operations import SPLIT_NOTE, NoteRequest
 from zerotui.features.notes.service import NoteService
 from zerotui.git.commands import Git
-from zerotui.mux.folder_option import FolderOption, folder_for
-from zerotui.mux.service import Mux
-from zerotui.mux.viewers import Viewers
+from zerotui.mux.folder_option import FolderFinder, FolderOption
 from zerotui.platform.paths import Paths
 from zerotui.remote.recipients.schema import SentText
 from zerotui.remote.recipients.service import Recipients
@@ -41,9 +39,9 @@ def _show_list(names: list[str]) -> str | None:
 
 
 @verb(schema.LIST_NOTES, Risk.READS, PEOPLE, section=SECTION, show=_show_list)
-async def ls(mux: Mux, viewers: Viewers, caller: Caller, /, folder: FolderOption = None) -> list[str]:
+async def ls(folders: FolderFinder, caller: Caller, /, folder: FolderOption = None) -> list[str]:
     """List the Markdown and Pencil files, without those that git ignores."""
-    root = folder_for(mux, viewers, caller, folder)
+    root = folders.find(caller, folder)
     names = None
     with suppress(ZerotuiError):
         git = Git.around(root, caller.environment).at(root)

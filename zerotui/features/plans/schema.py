@@ -1,6 +1,5 @@
 """These types describe the results and events of the plan verbs."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
@@ -97,7 +96,6 @@ class Conflicts(TypedDict):
     has_rest: bool  # whether skipping those leaves steps to take
 
 
-@dataclass(frozen=True)
 class PlanChanged(UiEvent):
     """A plan was made, or its state has changed."""
 
@@ -107,7 +105,6 @@ class PlanChanged(UiEvent):
     reason: str
 
 
-@dataclass(frozen=True)
 class PlanProgress(LiveEvent):
     """The making or applying of a plan has got further."""
 

@@ -1,6 +1,5 @@
 """These are the results, calls and events of the task graph verbs."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -13,7 +12,6 @@ from zerotui.protocol.events import UiEvent
 TaskStage = Literal["pending", "queued", "sending", "running", "checking", "done", "failed", "skipped"]
 
 
-@dataclass(frozen=True)
 class GraphChanged(UiEvent):
     """A graph, or one of its tasks, has a new state."""
 

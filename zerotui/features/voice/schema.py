@@ -1,6 +1,5 @@
 """These are the results and events of voice."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal, TypedDict
 
 from zerotui.audio.schema import DeviceNote
@@ -11,7 +10,6 @@ from zerotui.protocol.events import LiveEvent, LocalUiEvent, StateEvent
 MicrophoneState = Literal["closed", "muted", "opening", "listening", "hearing", "paused"]
 
 
-@dataclass(frozen=True)
 class VoiceChanged(StateEvent):
     """The state of listening or speaking has changed."""
 
@@ -23,7 +21,6 @@ class VoiceChanged(StateEvent):
     speaking: bool = False
 
 
-@dataclass(frozen=True)
 class VoiceLevel(LiveEvent):
     """The microphone's loudness has changed."""
 
@@ -31,7 +28,6 @@ class VoiceLevel(LiveEvent):
     level: float  # 0 to 1
 
 
-@dataclass(frozen=True)
 class VoiceHeard(LocalUiEvent):
     """An utterance has been delivered, or run as a command."""
 
