@@ -69,12 +69,24 @@ def test_every_command_and_flag_in_the_text_exists(page):
 
 @each_page
 def test_every_link_leads_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"(?s)```python.*?```", "", page.read_text())
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_every_file_and_class_that_the_architecture_page_names_exists():
+    prose = re.sub(r"(?s)```.*?```", "", (ROOT / "docs" / "architecture.md").read_text())
+    files = [*(ROOT / "zerotui").rglob("*.*"), *(ROOT / "tests").rglob("*.py")]
+    paths = [path.as_posix() for path in files]
+    for name in re.findall(r"`([a-z_/]+\.(?:py|toml)|[a-z_/]+/)`", prose):
+        assert any(f"/{name}" in path for path in paths), name
+    code = "".join(path.read_text() for path in files if path.suffix == ".py")
+    for name in re.findall(r"`((?:[A-Z][a-z]+)+)`", prose):
+        assert re.search(rf"class {name}\b", code), name
 
 
 def test_the_readme_lists_every_page():
