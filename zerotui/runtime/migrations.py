@@ -11,7 +11,7 @@ _WRITE = "INSERT OR REPLACE INTO documents VALUES (?, ?)"
 
 
 def migrate(database: apsw.Connection, steps: Sequence[str], feature: str = "") -> None:
-    """Run the new steps, inside the caller's transaction. A released step never changes: add one.
+    """Run the new steps, each as one transaction. A released step never changes: add one.
 
     The version is the number of steps that have run. A feature's own is kept among the documents.
     """
@@ -22,8 +22,9 @@ def migrate(database: apsw.Connection, steps: Sequence[str], feature: str = "") 
             f"{database.filename} was written by a newer zerotui. Upgrade, or use another ZEROTUI_HOME."
         )
     for number, step in enumerate(steps[version:], start=version + 1):
-        database.execute(step).fetchall()
-        if feature:
-            database.execute(_WRITE, (document, str(number)))
-        else:
-            database.pragma("user_version", number)
+        with database:  # only now, since SQLite waits for no lock in a transaction that has begun by reading
+            database.execute(step).fetchall()
+            if feature:
+                database.execute(_WRITE, (document, str(number)))
+            else:
+                database.pragma("user_version", number)

@@ -120,7 +120,9 @@ class Store:
             database.pragma("journal_mode", "wal")
             database.pragma("synchronous", "normal")
             database.pragma("secure_delete", "on")
-            self._migrate(database)
+            migrate(database, self._migrations)
+            for feature in installed_features() if self._migrations is MIGRATIONS else ():
+                migrate(database, feature.migrations, feature.name)
             self._is_ready = True
         return database
 
@@ -148,12 +150,6 @@ class Store:
                 f"Deleted text may be left in {self._path}: {error}. "
                 "Close any other program that has it open, and check that its disk has room."
             ) from None
-
-    def _migrate(self, database: apsw.Connection) -> None:
-        with database:
-            migrate(database, self._migrations)
-            for feature in installed_features() if self._migrations is MIGRATIONS else ():
-                migrate(database, feature.migrations, feature.name)
 
     def close(self) -> None:
         database, self._database = self._database, None
