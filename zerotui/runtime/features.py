@@ -37,7 +37,7 @@ class Autostart:
     files: tuple[str, ...] = ()  # one of these is in the state folder
     query: str = ""  # it finds a row
     database: str = ""  # the feature's own file in the state folder, if the query is for that
-    unless: str = ""  # a query whose row says that the files and rows need nothing more
+    once: str = ""  # for a migration, the document that says that it has run, or had nothing to do
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A feature's service starts unasked only if the feature is in use, as its ``Autostart`` says."""
 
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import trio
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
+from zerotui.runtime.faults import Faults
 from zerotui.runtime.features import Autostart, installed_features, load
 from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store, StoreError
@@ -24,6 +26,7 @@ class Autostarter:
     store: Store
     paths: Paths
     bus: Bus
+    faults: Faults
 
     def __post_init__(self) -> None:
         self._waiting = {
@@ -35,12 +38,25 @@ class Autostarter:
     async def catch_up(self) -> None:
         """Start what has stored work, and let it take that up. Call it again after the database fails."""
         for service, rule in list(self._waiting.items()):
-            with suppress(StoreError):
-                if await self._has_stored_work(rule):
+            with self._contained(service):
+                if rule.once and await self.store.load(rule.once):
+                    del self._waiting[service]
+                elif await self._has_stored_work(rule):
                     self._start(service)
+                elif rule.once:  # or what is stored from now on would be taken for an earlier version's
+                    await self.store.save(rule.once, True)
         for started in self.services.background:
-            with suppress(StoreError):
+            with self._contained(type(started).__name__):
                 await started.catch_up()
+
+    @contextmanager
+    def _contained(self, name: str) -> Iterator[None]:
+        """Keep one feature's failure from stopping the server's start, or another feature's."""
+        try:
+            with suppress(StoreError):
+                yield
+        except Exception as error:
+            self.faults.tell(f"{name} could not start: {error!r}. The server's log has details.", error)
 
     async def follow_settings(self) -> None:
         with self.bus.subscribe(SettingsChanged) as changes:
@@ -58,8 +74,6 @@ class Autostarter:
         folder = self.paths.state_folder
         if rule.database:
             return await trio.to_thread.run_sync(_finds_a_row, folder / rule.database, rule.query)
-        if rule.unless and await self.store.execute(rule.unless):
-            return False
         has_file = any((folder / name).exists() for name in rule.files)
         return has_file or bool(rule.query and await self.store.execute(f"{rule.query} LIMIT 1"))
 

@@ -6,7 +6,7 @@ _REDACTION = Autostart(
     "coder.redaction_migration:RedactionMigration",
     files=("chat-history", "sessions"),
     query="SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat",
-    unless="SELECT 1 FROM documents WHERE name = 'conversations are redacted'",
+    once="conversations are redacted",
 )
 FEATURE = Feature(
     needs=("desktop", "memory", "plans"),
