@@ -72,11 +72,9 @@ class _General(Section, frozen=True, title="General"):
     )
     macros: dict[str, str] = Field(default={}, description="Names and texts for the dock's `/` menu.")
     loosened = {
-        "program_clipboard": loosening.if_one_of(
-            True
-        ),  # To remove a definition can remove a sandbox, so any change of what runs counts.
-        # More history can leak, and less deletes what is there.
+        "program_clipboard": loosening.if_one_of(True),
         "shell": loosening.if_changed(),
+        # More history can leak, and less deletes what is there.
         "save_history": loosening.if_changed(),
         "history_lines": loosening.if_changed(),
     }
@@ -127,6 +125,7 @@ class _Clis(Section, frozen=True, title="CLIs"):
     cli: dict[str, CliDefinition] = Field(
         default={}, description="CLI definitions, added to the built-in ones."
     )
+    # To remove a definition can remove a sandbox, so any change of what runs counts.
     loosened = {"default_cli": loosening.if_changed(), "cli": loosening.if_changed()}
 
 
@@ -194,7 +193,8 @@ class _Llm(Section, frozen=True, title="LLM"):
     loosened = {
         "llm_base_url": loosening.if_changed(""),
         "llm_daily_requests": loosening.if_higher,
-        "llm_daily_usd": loosening.if_higher,  # A lower price lets more through the daily limit.
+        "llm_daily_usd": loosening.if_higher,
+        # A lower price lets more through the daily limit.
         "llm_input_usd": loosening.if_lower,
         "llm_output_usd": loosening.if_lower,
     }
@@ -220,6 +220,13 @@ class _Audio(Section, frozen=True, title="Voice"):
         default="", description="The microphone, from `zerotui voice devices`. Empty means the system's."
     )
     audio_output: Name = Field(default="", description="The speaker for speech, likewise.")
+
+
+class _Mute(Section, frozen=True, title="Voice"):
+    """This setting closes the microphone."""
+
+    position = 122
+
     voice_muted: bool = Field(default=False, description="Keeps the microphone closed, for music too.")
     loosened = {"voice_muted": loosening.if_one_of(False)}
     closed_on_mistake = {"voice_muted": True}
@@ -238,7 +245,7 @@ class _Hosts(Section, frozen=True, title="Hosts"):
     loosened = {"hosts": _tighter_host}
 
 
-class Settings(_Hosts, _Audio, _Trust, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):  # type: ignore[misc]
+class Settings(_Hosts, _Mute, _Audio, _Trust, _Llm, _Agents, _Clis, _Keys, _Look, _General, frozen=True):  # type: ignore[misc]
     """These are the base's settings. The ones in force also have every feature's: see :meth:`of`."""
 
     def of(self, section: type[S]) -> S:

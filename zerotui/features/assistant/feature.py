@@ -17,7 +17,7 @@ FEATURE = Feature(
         "assistant session": "List conversations, and manage a workspace's background one.",
         "bot": "",
     },
-    settings=("settings:CycleSettings", "settings:CoderSettings"),
+    settings=("settings:CycleSettings", "settings:CoderSettings", "settings:McpSettings"),
     autostart=(_REDACTION,),
     overview=("The assistant", "bot assistant", "AI mode, and the coding agent"),
     palette={

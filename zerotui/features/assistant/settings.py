@@ -79,11 +79,9 @@ class CoderSettings(Section, frozen=True, title="Coder"):
     )
     search_url: Address = Field(default="", description="Its address. Only SearXNG needs one.")
     tool_folders: Folders = Field(default=[], description="Folders of Python tools, for every workspace.")
-    mcp: dict[str, McpServer] = Field(default={}, description="MCP servers whose tools the assistant gets.")
     loosened = {
         "unasked_risk": loosening.if_ranked_higher(LEVELS.index),
         "tool_folders": loosening.if_added,
-        "mcp": _tighter_server,
         "strong_base_url": loosening.if_changed(""),
         "strong_model": loosening.if_changed(""),
         "search_provider": loosening.if_changed("none"),
@@ -94,3 +92,13 @@ class CoderSettings(Section, frozen=True, title="Coder"):
         "command_seconds": loosening.if_higher,
     }
     kept_on_mistake = ("strong_base_url",)
+
+
+class McpSettings(Section, frozen=True, title="Coder"):
+    """This setting lists the MCP servers."""
+
+    position = 102
+
+    mcp: dict[str, McpServer] = Field(default={}, description="MCP servers whose tools the assistant gets.")
+
+    loosened = {"mcp": _tighter_server}

@@ -18,7 +18,7 @@ from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.display import NAME as AI
 from zerotui.features.voice import spoken_commands
 from zerotui.features.voice.schema import VoiceHeard
-from zerotui.features.voice.settings import VoiceSettings
+from zerotui.features.voice.settings import TargetSettings
 from zerotui.features.voice.speaker import Speaker
 from zerotui.features.voice.spoken_commands import SpokenCommand
 from zerotui.mux.dock_feed import DockFeed
@@ -116,7 +116,7 @@ class Dictation:
 
     def _target(self, moment: _Moment) -> Pane | RemoteTarget | None:
         """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
-        name = self._config.of(VoiceSettings).voice_target.strip()
+        name = self._config.of(TargetSettings).voice_target.strip()
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
         if far := self.far_pane(name or moment.focus or ""):
@@ -151,7 +151,7 @@ class Dictation:
         self._known = (name, pane.id if pane else "", name)
 
     async def follow_rename(self, pane_id: str) -> None:
-        is_target = self._known[:2] == (self._config.of(VoiceSettings).voice_target, pane_id)
+        is_target = self._known[:2] == (self._config.of(TargetSettings).voice_target, pane_id)
         if is_target and pane_id in self._tree.panes:
             await self.point_at(self._tree.panes[pane_id])
 
@@ -221,7 +221,7 @@ class Dictation:
                 raise ZerotuiError("There is no pane on this host to summarise. Name one.")
             pane = about
             await self._request_queue.submit(self.caller, text, is_spoken=True, about=pane)
-        elif pane and command.kind == "switch" and not self._config.of(VoiceSettings).voice_target:
+        elif pane and command.kind == "switch" and not self._config.of(TargetSettings).voice_target:
             self._viewers.focus(self.caller, self._tree.tab_of(pane).workspace, pane)
         else:
             await self.point_at(pane, AI)

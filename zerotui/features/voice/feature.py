@@ -8,7 +8,7 @@ FEATURE = Feature(
     needs=("assistant",),
     order=110,
     commands={"voice": "Speak to panes, and have zerotui speak.", "dictate": ""},
-    settings=("settings:VoiceSettings",),
+    settings=("settings:TargetSettings", "settings:VoiceSettings"),
     autostart=(Autostart("service:Voice", settings=("speech_announce", "speech_replies")),),
     engines=(
         EngineChoice("listening", "voice_recognizer", "voice_model", ("whisper", "vosk")),

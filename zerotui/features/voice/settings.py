@@ -19,13 +19,22 @@ def _language(code: str) -> str:
 Language = Annotated[str, AfterValidator(_language)]
 
 
-class VoiceSettings(Section, frozen=True, title="Voice"):
-    """These settings choose how zerotui listens and speaks."""
+class TargetSettings(Section, frozen=True, title="Voice"):
+    """This setting says where speech goes."""
 
     position = 121
+
     voice_target: Name = Field(
         default="", description="The pane that speech goes to, or `AI`. Empty means the pane in focus."
     )
+
+    loosened = {"voice_target": loosening.if_changed("")}
+
+
+class VoiceSettings(Section, frozen=True, title="Voice"):
+    """These settings choose how zerotui listens and speaks."""
+
+    position = 123
     voice_recognizer: Annotated[Literal["whisper", "vosk", "openai"], AnyCase] = Field(
         default="whisper", description="`whisper`, `vosk`, or `openai` for an OpenAI-compatible endpoint."
     )
@@ -64,7 +73,6 @@ class VoiceSettings(Section, frozen=True, title="Voice"):
         default=[], description="The states of an agent to announce aloud: `blocked`, `done`, `error`."
     )
     loosened = {
-        "voice_target": loosening.if_changed(""),
         "voice_recognizer": loosening.if_one_of("openai"),
         "voice_base_url": loosening.if_changed(),
         "speech_engine": loosening.if_one_of("openai"),

@@ -17,7 +17,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.schema import JsonSchema
-from zerotui.features.assistant.settings import CoderSettings
+from zerotui.features.assistant.settings import CoderSettings, McpSettings
 from zerotui.features.assistant.tools import operations, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
@@ -109,7 +109,7 @@ class Extensions:
     async def load(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
         """Load the tools, unless what is set up is as it was the last time."""
         root, project = conversation.root, conversation.project
-        servers = self._config.of(CoderSettings).mcp
+        servers = self._config.of(McpSettings).mcp
         wanted = root, project.tool_folders, project.plugin_config, servers, project.is_trusted
         if wanted == self._wanted:
             return
@@ -141,7 +141,7 @@ class Extensions:
 
     def _servers(self, environment: Mapping[str, str]) -> dict[str, operations.McpServerSetup]:
         described = {}
-        for name, server in self._config.of(CoderSettings).mcp.items():
+        for name, server in self._config.of(McpSettings).mcp.items():
             url = server.command[0] if re.match("https?://", server.command[0]) else ""
             try:
                 key = api_keys.key_for(self._paths.keys, urlsplit(url).netloc) if url else ""
