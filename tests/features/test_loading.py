@@ -96,6 +96,23 @@ def test_the_server_runs_panes_and_a_ui_with_no_feature_s_code(home, features, a
     assert home.json("inbox") == home.json("status")["faults"] == []
 
 
+def test_a_feature_that_cannot_start_is_a_fault_and_the_server_runs(home, features):
+    home.run("server", "start")
+    (home.state / "plans.db").touch()
+    (features / "plans" / "service.py").write_text("raise RuntimeError('broken')")
+    home.run("server", "restart")
+    [fault] = home.json("status")["faults"]
+    assert "PlanService could not start: RuntimeError('broken')" in fault
+
+
+def test_a_new_home_is_never_taken_for_one_that_needs_a_migration(home, features):
+    (features / "assistant" / "coder" / "redaction_migration.py").write_text("raise RuntimeError")
+    home.run("server", "start")
+    (home.state / "chat-history").touch()
+    home.run("server", "restart")
+    assert home.json("status")["faults"] == []
+
+
 @pytest.mark.parametrize(
     "name",
     [
