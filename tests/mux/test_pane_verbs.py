@@ -176,12 +176,15 @@ def test_concurrent_callers_each_get_their_own_relative_paths(home):
 
 def test_a_pane_has_its_own_identity_and_not_the_callers(home):
     """An agent that finds the marks of an outer agent or terminal takes itself to be running in that."""
-    home.env |= {"CLAUDECODE": "1", "TERM_PROGRAM": "outer", "TMUX": "x", "TERM": "vt100", "MINE": "kept"}
+    marks = ("CLAUDECODE", "CLAUDE_CODE_SSE_PORT", "CODEX_SANDBOX_NETWORK", "GEMINI_CLI", "OPENCODE", "TMUX")
+    home.env |= dict.fromkeys(marks, "1") | {"TERM_PROGRAM": "outer", "TERM": "vt100", "MINE": "kept"}
     pane = home.script("env", "env; zerotui ls; yes | head -1", "--size", "500x100")
     assert home.run("wait", pane, "--exit") == "0"
     lines = home.run("read", pane, "--all").split("\n")
     assert {"TERM=xterm-256color", "COLORTERM=truecolor", f"ZEROTUI_PANE={pane}", "MINE=kept"} <= set(lines)
-    assert not [line for line in lines if line.startswith(("CLAUDECODE=", "TMUX=", "TERM_PROGRAM=outer"))]
+    assert not [
+        line for line in lines if line.startswith((*(f"{mark}=" for mark in marks), "TERM_PROGRAM=outer"))
+    ]
     assert lines[-2].split()[:2] == [pane, "env"]
     assert lines[-1] == "y", "an ignored SIGPIPE would make yes complain"
 

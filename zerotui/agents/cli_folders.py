@@ -1,9 +1,12 @@
 """These functions find the files in each agent CLI's folder, ``clis/NAME``, by listing."""
 
+import tomllib
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Literal
 
 
 @cache
@@ -14,3 +17,13 @@ def files_called(name: str) -> dict[str, Path]:
 
 def module_of(cli: str, name: str) -> ModuleType:
     return import_module(f"{__package__}.clis.{cli}.{name}")
+
+
+def hook_modules() -> Iterator[ModuleType]:
+    return (module_of(cli, "hooks") for cli in files_called("hooks.py"))
+
+
+def private_pattern(key: Literal["session_variables", "login_files"]) -> str:
+    """Join the patterns under a key of every CLI's ``private.toml``, which no user's profile can change."""
+    tables = (tomllib.loads(file.read_text("utf-8")) for file in files_called("private.toml").values())
+    return "|".join(pattern for table in tables for pattern in table.get(key, []))

@@ -6,21 +6,22 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NewType
 
 from zerotui import __version__
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.platform import server_address
 from zerotui.platform.windows import command_lines as windows_programs
 
-# These describe the terminal, multiplexer or agent session that the caller runs in, not the new pane.
-_CALLER_ONLY = re.compile(
+# These describe the terminal or multiplexer that the caller runs in, not the new pane.
+_CALLER_ONLY = (
     r"TMUX(_PANE)?|STY|WINDOW|TERMCAP|ZELLIJ(_PANE_ID|_SESSION_NAME)?|HERDR_(ENV|PANE_ID)"
     r"|COLUMNS|LINES|COLORFGBG|WINDOWID|OLDPWD|SHLVL|_"
     r"|TERM_SESSION_ID|LC_TERMINAL(_VERSION)?|TERMINAL_EMULATOR|VTE_VERSION|XTERM_VERSION|WT_(SESSION|PROFILE_ID)"
     r"|(KITTY|WEZTERM|ITERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL)_.*"
-    r"|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|CHILD_SESSION)"
-    r"|CODEX_(THREAD_ID|SANDBOX.*)|GEMINI_CLI|OPENCODE(_PID)?"
 )
+# This pattern names the variables that describe the session of an agent CLI that the caller runs in.
+AgentSessionVariables = NewType("AgentSessionVariables", str)
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,15 @@ def check_folder(folder: str) -> None:
         raise ZerotuiError(f"{folder} is not a folder. Create it, or name another.")
 
 
-def pane_environment(inherited: Mapping[str, str], pane: str, folder: str, programs: str) -> dict[str, str]:
-    environment = {name: value for name, value in inherited.items() if not _CALLER_ONLY.fullmatch(name)}
+def pane_environment(
+    inherited: Mapping[str, str],
+    agent_variables: AgentSessionVariables,
+    pane: str,
+    folder: str,
+    programs: str,
+) -> dict[str, str]:
+    left_out = re.compile(f"{_CALLER_ONLY}|{agent_variables}")
+    environment = {name: value for name, value in inherited.items() if not left_out.fullmatch(name)}
     path = [entry for entry in environment.get("PATH", os.defpath).split(os.pathsep) if entry != programs]
     environment |= {
         "TERM": "xterm-256color",

@@ -53,6 +53,7 @@ class Mux:
     _supervisor: Supervisor
     _bus: Bus
     _faults: Faults
+    _agent_variables: program_launch.AgentSessionVariables
 
     def __post_init__(self) -> None:
         self.tree = PaneTree()
@@ -148,7 +149,9 @@ class Mux:
         mark = process_marks.mark_for(pane_id, maker or (program.agent and pane_id))
         traits = traits_in(inherited).copy()
         traits["limits"] = process_marks.in_limits(traits.get("limits", ()), mark)
-        environment = program_launch.pane_environment(inherited, pane_id, folder, str(self.paths.programs))
+        environment = program_launch.pane_environment(
+            inherited, self._agent_variables, pane_id, folder, str(self.paths.programs)
+        )
         environment |= self.ssh_agent.in_place_of(inherited)
         environment |= {**program.environment, process_marks.VARIABLE: str(mark)}
         command = [program.argv[0], *program.flags, *program.argv[1:]]

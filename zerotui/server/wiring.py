@@ -5,6 +5,7 @@ from functools import partial
 
 import trio
 
+from zerotui.agents import cli_folders
 from zerotui.agents.approvals.auto_approval import AutoApproval
 from zerotui.agents.approvals.desktop_notifications import notify_desktop
 from zerotui.agents.delivery.queue import DeliveryQueue
@@ -14,6 +15,7 @@ from zerotui.agents.profile_loader import Profiles
 from zerotui.config.config_file import Config
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.git_status_monitor import GitStatusMonitor
+from zerotui.mux.program_launch import AgentSessionVariables
 from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.save_and_restore import LayoutArchive
 from zerotui.mux.service import Mux
@@ -45,6 +47,7 @@ async def assemble(services: Services, environment: ServerEnvironment) -> None:
     get = services.get
     paths, bus, faults, supervisor = get(Paths), get(Bus), get(Faults), get(Supervisor)
     services.add(environment, ServerEnvironment)
+    services.add(cli_folders.private_pattern("session_variables"), AgentSessionVariables)
     config = services.add(Config(paths.config, bus, paths.last_settings))
     profiles = services.add(Profiles(paths.profiles, config.holds))
     logs.show_in(get(DockFeed))

@@ -82,10 +82,8 @@ def _texts(value: object) -> Iterator[str]:
 
 def request_in(payload: HookPayload) -> ToolRequest | None:
     """Return the call that a hook's event is about, if it names one, in any CLI's way."""
-    readers = (
-        cli_folders.module_of(cli, "hooks").tool_arguments for cli in cli_folders.files_called("hooks.py")
-    )
-    arguments = payload.get("tool_input") or next(filter(None, (read(payload) for read in readers)), None)
+    readings = (hooks.tool_arguments(payload) for hooks in cli_folders.hook_modules())
+    arguments = payload.get("tool_input") or next(filter(None, readings), None)
     tool = str(payload.get("tool_name") or "")
     return ToolRequest(tool, arguments) if isinstance(arguments, dict) else None
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from zerotui.agents import cli_folders
 from zerotui.platform.user_files import encoding_of
 from zerotui.text.redaction import is_distinctive, redact, redact_data, secrets_found, secrets_in
 
@@ -16,16 +17,16 @@ NOT_STORED = "[Secret, so it was not stored. Make the call again if you need it.
 THIRD_PARTY = ("node_modules", "site-packages", ".venv", "__pycache__")
 
 _MAX_ENTRIES, _MAX_FILE, _MAX_VALUES, _SHORTEST = 5000, 1 << 16, 500, 12
-_SECRET = r"""(?x) (^|/) (
+_SECRET = rf"""(?x) (^|/) (
     \.env(rc)?([._~-][^/]*)? | [^/]+\.env | \.dev\.vars | \.flaskenv
   | \.(ssh|gnupg|aws|azure|kube|secrets?|password-store)/.+ | \.config/gcloud/.+
   | id_(rsa|dsa|ecdsa|ed25519)[^/]* | [^/]+\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|secret)
   | [._]netrc | \.(npmrc|pypirc|pgpass|my\.cnf|git-credentials|htpasswd|vault-token|s3cfg|boto|authinfo)
   | \.?(credentials?|secrets?)(\.[^/.]+)?\.(json|ya?ml|toml|ini|xml|txt|properties) | \.?credentials
-  | (client_secret|service[_-]?account)[^/]*\.json | oauth_creds\.json | kubeconfig
+  | (client_secret|service[_-]?account)[^/]*\.json | kubeconfig
   | [^/]+\.(tfvars|tfstate)(\.json|\.backup)? | \.\w+_history
-  | \.docker/config\.json | gh/hosts\.yml | (\.codex|opencode)/auth\.json | keys\.toml
-  | proc/[^/]+/environ
+  | \.docker/config\.json | gh/hosts\.yml | keys\.toml
+  | proc/[^/]+/environ | {cli_folders.private_pattern("login_files")}
 ) $"""
 _PUBLIC = r"\.(example|sample|template|tmpl|dist|pub|md|py|[jt]s)$|/known_hosts$"
 _ASSIGNMENT = r"""(?m)^\W*(?:export +)?([\w.-]+)["']?[ \t]*[=:][ \t]*("[^"\n]*"|'[^'\n]*'|\S+)"""

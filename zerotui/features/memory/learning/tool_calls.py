@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from zerotui.agents import cli_folders
+
 MAX_CALLS = 200  # of one run. The latest count
 _MAX_COMMAND, _MAX_ERROR = 400, 2000
 _changes_files = re.compile("edit|write|replace|patch|task|agent", re.IGNORECASE).search
-_gemini_failed = re.compile(r"^(?:Exit Code|Signal): \S+$", re.MULTILINE).search
-_gemini_ended = re.compile(r"\A(?:<[^>\n]*>\n)?Output: ").match
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class AgentToolCall:
 
 
 def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
-    """Return whether the call worked, and its output. Codex gives only the output, which tells nothing."""
+    """Return whether the call worked, and its output. Some CLIs give only the output, which tells nothing."""
     given = event.get("tool_response")
     response = given if isinstance(given, dict) else {}
     if event.get("is_interrupt") or response.get("interrupted") or response.get("backgroundTaskId"):
@@ -31,8 +31,10 @@ def _outcome(event: Mapping[str, Any]) -> tuple[bool | None, object]:
         return status == 0, response.get("output")
     if event.get("error"):
         return False, event["error"]
-    if isinstance(said := response.get("llmContent"), str) and _gemini_ended(said):
-        return not _gemini_failed(said[-_MAX_ERROR:]), said
+    for hooks in cli_folders.hook_modules():
+        if outcome := hooks.tool_outcome(response):
+            worked, output = outcome
+            return worked, output
     return True if "stdout" in response else None, ""
 
 
