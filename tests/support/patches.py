@@ -253,9 +253,9 @@ def let_every_cypher_query_through() -> None:
 
 
 def limit_watched_folders(count: int) -> None:
-    from zerotui.git import checkout_watcher
+    from zerotui.git import folder_watcher
 
-    _replace(checkout_watcher, "MAX_FOLDERS", count)
+    _replace(folder_watcher, "MAX_FOLDERS", count)
 
 
 def use_wearable_worker(module: str) -> None:

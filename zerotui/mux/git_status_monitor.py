@@ -12,9 +12,9 @@ import trio
 from zerotui.config.config_file import SettingsChanged
 from zerotui.config.trust import Trust
 from zerotui.errors import ZerotuiError
-from zerotui.git.checkout_watcher import FolderWatcher
 from zerotui.git.checkouts import Checkout, Overlap, OverlapFinder, checkout_at, checkouts_of, uncommitted
 from zerotui.git.commands import Git, checkout_around
+from zerotui.git.folder_watcher import FolderWatcher
 from zerotui.mux.pane_tree import Workspace
 from zerotui.mux.schema import OverlapFound
 from zerotui.mux.service import Mux
