@@ -32,7 +32,7 @@ class ToolSpec:
 
     @property
     def is_possible(self) -> bool:
-        """Whether it can be called. It cannot if it needs a pane and there is none."""
+        """Tell whether it can be called. It cannot if it needs a pane and there is none."""
         return all(self.schema["properties"][name].get("enum") != [] for name in self.schema["required"])
 
 

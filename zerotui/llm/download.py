@@ -90,8 +90,8 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
     return ZerotuiError(f"{url} answered {response.status_code} {response.reason_phrase}. {remedy}")
 
 
-def _claim(partial: Path) -> BinaryIO | None:
-    """Open and lock a partial file, or return None if another process has it.
+def _claim(partial: Path) -> BinaryIO:
+    """Open and lock a partial file, unless another process has it.
 
     It can be renamed or deleted while it is open.
     """
@@ -111,14 +111,12 @@ def _claim(partial: Path) -> BinaryIO | None:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             stack.pop_all()
             return file
-    return None
+    raise RefusedError(f"Another process is downloading {partial.stem}. Wait for it.")
 
 
 @contextmanager
 def _exclusively(partial: Path) -> Iterator[BinaryIO]:
-    if (file := _claim(partial)) is None:
-        raise RefusedError(f"Another process is downloading {partial.stem}. Wait for it.")
-    with file:
+    with _claim(partial) as file:
         try:
             yield file
         finally:

@@ -6,7 +6,6 @@ import math
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
@@ -34,21 +33,6 @@ _OPTIONAL = {
 }
 
 
-@dataclass
-class Quirks:
-    """Quirks are what one endpoint's complaints have shown of one model."""
-
-    refused: set[str] = field(default_factory=set)
-    wants_thoughts: bool = False  # DeepSeek refuses messages without them, and others those with them
-
-    def learn(self, complaint: str) -> bool:
-        """Note the fields that a complaint names, and return whether any was new."""
-        before = len(self.refused), self.wants_thoughts
-        self.refused |= {name for name in _OPTIONAL if name in complaint}
-        self.wants_thoughts |= openai_request.THOUGHTS in complaint
-        return before != (len(self.refused), self.wants_thoughts)
-
-
 class OpenAiBackend:
     """This back end sends prompts to one model at an OpenAI-compatible address."""
 
@@ -56,9 +40,10 @@ class OpenAiBackend:
     room = 16_000
     context: int | None = None
 
-    def __init__(self, choice: ModelChoice, quirks: Quirks) -> None:
+    def __init__(self, choice: ModelChoice, complained_of: set[str]) -> None:
+        """``complained_of`` collects the fields that the endpoint's errors have named, for this model."""
         self._choice = choice
-        self._quirks = quirks
+        self._complained_of = complained_of
         self._name = choice.host
         self._headers = {"Authorization": f"Bearer {choice.key}"} if choice.key else {}
 
@@ -91,21 +76,23 @@ class OpenAiBackend:
             raise TransientError(f"The answer from {self._name} broke off: {cause}.") from None
 
     def payload(self, prompt: Prompt) -> dict[str, Any]:
+        # DeepSeek refuses messages without thoughts, and others refuse those with them.
+        wants_thoughts = openai_request.THOUGHTS in self._complained_of
         body: dict[str, Any] = {
-            "messages": openai_request.messages_of(prompt, with_thoughts=self._quirks.wants_thoughts),
+            "messages": openai_request.messages_of(prompt, with_thoughts=wants_thoughts),
             "stream": prompt.streams,
             "temperature": prompt.temperature,
             "max_tokens": prompt.max_tokens,
         }
         if prompt.streams:
             body["stream_options"] = {"include_usage": True}
-        if prompt.weighs and "logprobs" not in self._quirks.refused:
+        if prompt.weighs and "logprobs" not in self._complained_of:
             body |= {"logprobs": True, "top_logprobs": _TOP_TOKENS}
         if self._choice.model:
             body["model"] = self._choice.model
         if tools := openai_request.tools_of(prompt):
             body["tools"] = tools
-        for name in self._quirks.refused & body.keys():
+        for name in self._complained_of & body.keys():
             value = body.pop(name)
             if substitute := _OPTIONAL[name]:
                 body[substitute] = value
@@ -117,8 +104,9 @@ class OpenAiBackend:
                 reply.add(await _whole(response))
                 return reply.completion()
             async for event in httpx2.EventSource(response):
-                reply.is_finished |= event.data.strip() == "[DONE]"
-                if event.data.strip() == "[DONE]" or (event.data and not reply.add(event.data)):
+                if event.data.strip() == "[DONE]":
+                    return reply.completion()
+                if event.data and not reply.add(event.data):
                     break
         except ValueError:
             raise ZerotuiError(
@@ -144,7 +132,9 @@ class OpenAiBackend:
         pause = _retry_after(response.headers)
         if status in _TRANSIENT and (pause is not None or not _is_out_of_credit(body)):
             return TransientError(said, pause)
-        if status in (400, 403, 422) and self._quirks.learn(body):
+        named = {name for name in (*_OPTIONAL, openai_request.THOUGHTS) if name in body}
+        if status in (400, 403, 422) and named - self._complained_of:
+            self._complained_of |= named
             return None
         if status in (401, 403):
             remedy = "Check the key" if self._choice.key else "It needs a key"

@@ -23,7 +23,7 @@ from zerotui.text.redaction import remember
 from zerotui.text.strings import duration
 
 if TYPE_CHECKING:
-    from zerotui.llm.openai_backend import OpenAiBackend, Quirks
+    from zerotui.llm.openai_backend import OpenAiBackend
 
 _PAUSES = (0.5, 2.0, 5.0)  # before each retry, unless the endpoint names one
 _LONGEST_PAUSE = 60.0
@@ -39,7 +39,7 @@ class ModelService:
         )
         self._config = config
         self._paths = paths
-        self._quirks: dict[str, Quirks] = {}  # by the choice's label
+        self._complained_of: dict[str, set[str]] = {}  # by the choice's label
 
     async def choose(
         self,
@@ -74,9 +74,9 @@ class ModelService:
 
     async def _endpoint(self, choice: ModelChoice) -> "OpenAiBackend":
         await trio.to_thread.run_sync(importlib.import_module, "zerotui.llm.openai_backend")  # slow to load
-        from zerotui.llm.openai_backend import OpenAiBackend, Quirks
+        from zerotui.llm.openai_backend import OpenAiBackend
 
-        return OpenAiBackend(choice, self._quirks.setdefault(choice.label, Quirks()))
+        return OpenAiBackend(choice, self._complained_of.setdefault(choice.label, set()))
 
 
 class _RecordingListener:
@@ -139,8 +139,8 @@ class Model:
             usage = completion.usage
             return completion
         finally:
-            if is_paid and (usage or heard.text is not None):
-                usage = usage or guess_usage(prompt, heard.text or "")
+            if is_paid and not usage and heard.text is not None:
+                usage = guess_usage(prompt, heard.text)
             with trio.CancelScope(shield=True):
                 if usage and is_paid:
                     await self._ledger.charge(usage)
