@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from rich.cells import cell_len
@@ -161,25 +162,25 @@ class PencilLayout:
         self, node: PencilNode, children: list[PencilNode], axis: int, size: float
     ) -> list[tuple[float, float]]:
         """Return each child's start and length along one axis."""
+
+        def length(child: PencilNode, available: float) -> float:
+            return max(available, 0) if _fills(child, axis) else self._size(child, axis)
+
         along = self._axis(node)
         if along is None:
             starts = [self._number(each.get("xy"[axis])) for each in children]
-            pairs = zip(children, starts, strict=True)
-            return [
-                (at, max(size - at, 0) if _fills(each, axis) else self._size(each, axis))
-                for each, at in pairs
-            ]
+            return [(at, length(each, size - at)) for each, at in zip(children, starts, strict=True)]
         before, after = self._padding(node)[axis]
         room = max(size - before - after, 0)
         if along != axis:
-            lengths = [room if _fills(each, axis) else self._size(each, axis) for each in children]
+            lengths = [length(each, room) for each in children]
             share = {"center": 0.5, "end": 1}.get(str(node.get("alignItems")), 0)
-            return [(before + (room - length) * share, length) for length in lengths]
+            return [(before + (room - each) * share, each) for each in lengths]
         gap = self._number(node.get("gap"))
         filling = sum(_fills(each, axis) for each in children)
         fixed = sum(self._size(each, axis) for each in children if not _fills(each, axis))
         spare = max(room - gap * (len(children) - 1) - fixed, 0)
-        lengths = [spare / filling if _fills(each, axis) else self._size(each, axis) for each in children]
+        lengths = [length(each, spare / max(filling, 1)) for each in children]
         spare = 0 if filling else spare
         manner = str(node.get("justifyContent")).replace("-", "_")
         at = before + spare * {"center": 0.5, "end": 1}.get(manner, 0)
@@ -188,8 +189,5 @@ class PencilLayout:
         elif manner == "space_around" and children:
             at += spare / len(children) / 2
             gap += spare / len(children)
-        spans = []
-        for length in lengths:
-            spans.append((at, length))
-            at += length + gap
-        return spans
+        starts = list(accumulate((each + gap for each in lengths), initial=at))
+        return list(zip(starts, lengths, strict=False))  # the last start is past the end
