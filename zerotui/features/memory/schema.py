@@ -85,9 +85,6 @@ class NewLessonEntry(MemoryData, LessonEntry):
     """This is the entry of a lesson that was new, with the memory that it became."""
 
 
-AnyEntry = LessonEntry | NewLessonEntry
-
-
 class Credit(WordedResult):
     """A credit names the memory, and either the run that it counts in or the review that doubts it."""
 
@@ -350,7 +347,7 @@ class PostflightAnswer(ContractAnswer, RunReport):
 LIST_MEMORIES = Call[list[MemoryData]]("memory ls")
 SHOW_MEMORY = Call[MemoryDetail]("memory show")
 SEARCH_MEMORY = Call[list[SearchMatch]]("memory search")
-ADD_MEMORY = Call[AnyEntry]("memory add")
+ADD_MEMORY = Call[LessonEntry]("memory add")
 EDIT_MEMORY = Call[MemoryData]("memory edit")
 RETIRE_MEMORY = Call[RetiredMemory]("memory retire")
 RESTORE_MEMORY = Call[MemoryData]("memory restore")

@@ -153,20 +153,20 @@ class MemoryService(BackgroundService):
 
         A statement cannot be cancelled, so one that is late runs on without its caller.
         """
-        results: list[T] = []
-        errors: list[ZerotuiError] = [TimedOutError("memory did not answer in time")]
+        outcome: T | ZerotuiError = TimedOutError("memory did not answer in time")
 
         async def run() -> None:
+            nonlocal outcome
             try:
-                results.append(await work())
+                outcome = await work()
             except ZerotuiError as error:
-                errors.append(error)
+                outcome = error
 
         with trio.move_on_at(deadline):
             await self.in_background("a prompt", run).wait()
-        if not results:
-            raise errors[-1]
-        return results[0]
+        if isinstance(outcome, ZerotuiError):
+            raise outcome
+        return outcome
 
     async def ask_graph(self, query: str) -> QueryResult:
         await self.use(lambda db: None)  # which creates the database

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
 
 import psutil
 import trio
@@ -16,13 +15,8 @@ from zerotui.platform.paths import Paths
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
-_LIBRARY = "ladybug"
 _MOST_GB = 2
 _IDLE_SECONDS = 120
-
-
-def is_installed() -> bool:
-    return find_spec(_LIBRARY) is not None
 
 
 class GraphClient:
@@ -38,7 +32,7 @@ class GraphClient:
 
     async def ask(self, query: str) -> QueryResult:
         request = QueryRequest(path=self._path, revision=self.revision, query=query_guard.checked(query))
-        await trio.to_thread.run_sync(pip_extras.require, "graph", _LIBRARY)
+        await trio.to_thread.run_sync(pip_extras.require, "graph")
         with trio.CancelScope() as asking:
             guard = self._supervisor.start("graph", partial(self._limit_memory, asking), restart=False)
             try:

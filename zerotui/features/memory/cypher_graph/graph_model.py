@@ -10,7 +10,8 @@ from zerotui.features.memory.schema import GraphDrawing, QueryResult
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 from zerotui.runtime.worker_operations import Operation
 
-_DRAWN, _LABEL = 120, 60
+_DRAWN = 120  # nodes, roughly
+_LABEL = 60  # characters
 _NUMERIC_TYPES = {"uses": "INT64", "sections": "INT64", "decay": "DOUBLE", "quality": "DOUBLE"}
 
 
@@ -38,7 +39,7 @@ class NodeTable:
 
     @property
     def columns(self) -> str:
-        """The columns, as Cypher declares them."""
+        """Return the columns, as Cypher declares them."""
         typed = (f"`{name}` {_NUMERIC_TYPES.get(name, 'STRING')}" for name in self.properties)
         return f"{', '.join(typed)}, PRIMARY KEY({next(iter(self.properties))})"
 

@@ -24,7 +24,8 @@ from zerotui.features.memory.schema import QueryResult
 from zerotui.runtime import worker_main
 from zerotui.text.strings import abridge
 
-MAX_ROWS, SECONDS = 1000, 10
+MAX_ROWS = 1000
+SECONDS = 10
 _MAX_CHARACTERS = 4 << 20
 _POOL = 2 << 30
 # No stored text has a control character, so none is taken for a null.

@@ -67,9 +67,8 @@ def revised(db: Transaction, memory: Memory, changes: Changes) -> Memory:
 
 def _terms(memory: Memory) -> list[str]:
     text = " ".join([memory.title, memory.body, memory.applies, memory.tags]).replace(MARK, "")
-    return (
-        [*terms_of(text), search_index.ALWAYS_TERM] if "always" in memory.tag_list else list(terms_of(text))
-    )
+    terms = list(terms_of(text))
+    return [*terms, search_index.ALWAYS_TERM] if "always" in memory.tag_list else terms
 
 
 def store(db: Transaction, memory: Memory) -> Memory:

@@ -184,11 +184,10 @@ def approve(
 
 
 def reject(db: Transaction, review: MemoryReview, reason: str = "") -> ReviewAnswer:
+    db.delete(review)
     if review.kind == "label":
-        db.delete(review)
         return _answered(review, "rejected", f"{MemoryTurn.id_of(review.turn)} stays without a label.")
     memory = db.get(Memory, review.memory)
-    db.delete(review)
     db.log_decision(memory, review.kind, "rejected", reason)
     if memory.status == "candidate":
         lessons.store(db, replace(memory, status="invalidated"))
@@ -201,6 +200,6 @@ def reject(db: Transaction, review: MemoryReview, reason: str = "") -> ReviewAns
 
 def answer(db: Transaction, review: MemoryReview, is_yes: bool) -> ReviewAnswer:
     """Apply the inbox's yes or no."""
-    if not is_yes and review.kind == "label":
-        return _labelled(db, review, is_success=False)
+    if review.kind == "label":
+        return _labelled(db, review, is_success=is_yes)
     return approve(db, review) if is_yes else reject(db, review)

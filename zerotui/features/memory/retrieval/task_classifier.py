@@ -8,7 +8,8 @@ from zerotui.features.memory.schema import ContractSection
 from zerotui.features.memory.storage.search_terms import terms_of
 from zerotui.text.strings import abridge
 
-_READ, _KEYWORDS = 6000, 12
+_READ = 6000  # characters of a task
+_KEYWORDS = 12
 _EASY, _HARD = 6, 40  # terms
 
 

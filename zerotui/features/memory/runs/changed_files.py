@@ -10,7 +10,8 @@ import trio
 from zerotui.errors import ZerotuiError
 from zerotui.git.commands import Git
 
-_MAX_FILES, _SECONDS = 2000, 5
+_MAX_FILES = 2000
+_SECONDS = 5  # for one git command
 _STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --ignore-submodules -uall"
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 

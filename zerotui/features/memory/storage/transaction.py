@@ -92,7 +92,7 @@ class Transaction:
 
     @property
     def evidence_levels(self) -> list[str]:
-        """The levels, from a hypothesis to the most checked."""
+        """Return the levels, from a hypothesis to the most checked."""
         return list(self.policies["axes"]["evidence"])
 
     def is_hypothesis(self, memory: Memory) -> bool:

@@ -7,7 +7,7 @@ import trio
 from zerotui.features.memory import scope_lookup
 from zerotui.features.memory.learning.lessons import Changes, EnteredLesson
 from zerotui.features.memory.retrieval.prompt_block import as_data
-from zerotui.features.memory.schema import AnyEntry, LessonEntry, NewLessonEntry, WordedResult
+from zerotui.features.memory.schema import LessonEntry, NewLessonEntry, WordedResult
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import Arg, Opt, Ref
@@ -42,7 +42,7 @@ async def changes_among(arguments: Changes, caller: Caller) -> Changes:
     return changes
 
 
-def entered_as_data(db: Transaction, entered: EnteredLesson) -> AnyEntry:
+def entered_as_data(db: Transaction, entered: EnteredLesson) -> LessonEntry:
     memory, result, review = entered
     waits = ", and waits for review" if memory.status == "candidate" else ""
     text = {

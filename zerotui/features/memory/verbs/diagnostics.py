@@ -9,13 +9,13 @@ from zerotui.agents.cli_config import installer
 from zerotui.agents.profile_loader import Profiles
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os import documents
-from zerotui.features.memory.cypher_graph import client
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.schema import CHECK_MEMORY, Census, DashboardOptions, MemoryHealth
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import MIGRATIONS
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs.common import SECTION
+from zerotui.platform import pip_extras
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Opt, Risk, verb
@@ -52,10 +52,8 @@ def _delivery(profiles: Profiles, paths: Paths, caller: Caller) -> dict[str, str
     for profile in (each for each in profiles.by_name.values() if each.takes_context):
         parts = [part for part in profile.config if part.hooks or part.text]
         try:
-            targets = (
-                installer.SettingsFile(profile, part, paths.connector, caller.environment) for part in parts
-            )
-            is_hooked = all(target.is_installed() for target in targets)
+            files = (installer.SettingsFile(profile, x, paths.connector, caller.environment) for x in parts)
+            is_hooked = all(file.is_installed() for file in files)
         except ZerotuiError:
             is_hooked = False
         if is_hooked:
@@ -118,7 +116,7 @@ async def doctor(memories: MemoryService, profiles: Profiles, caller: Caller, /)
         "contract_version": documents.VERSIONS[-1],
         "supported_versions": list(documents.VERSIONS),
         "paths": files,
-        "features": {"graph": client.is_installed()},
+        "features": {"graph": pip_extras.is_installed("graph")},
         "hosts": await trio.to_thread.run_sync(_delivery, profiles, memories.paths, caller),
         "problems": problems,
         **census,

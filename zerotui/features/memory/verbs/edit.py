@@ -14,7 +14,7 @@ from zerotui.features.memory.learning.lessons import Changes
 from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.retrieval.prompt_block import as_data
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
-from zerotui.features.memory.schema import AnyEntry, Credit, MemoryData, RetiredMemory, SeedCounts
+from zerotui.features.memory.schema import Credit, LessonEntry, MemoryData, RetiredMemory, SeedCounts
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
@@ -31,11 +31,11 @@ _lesson_tool = partial(verb, section=SECTION, show=show_text, recorded=False)
 
 async def propose_in(
     memories: MemoryService, caller: Caller, changes: Changes, source: str, loop: str | None, basis: str = ""
-) -> AnyEntry:
+) -> LessonEntry:
     memories.require_on()
     project = (await memories.place(caller.folder)).project
 
-    def work(db: Transaction) -> AnyEntry:
+    def work(db: Transaction) -> LessonEntry:
         memory = Memory(scope=project, source=source)
         if turn := db.first(MemoryTurn, "loop = ?", loop):
             memory = replace(memory, scope=turn.scope, turn=turn.number)
@@ -59,7 +59,7 @@ async def add(
     scope: common.Scope = None,
     evidence: common.Evidence = None,
     expires: common.Expires = None,
-) -> AnyEntry:
+) -> LessonEntry:
     """Remember a fact in this repository, or everywhere if you are in none. An agent's goes to review."""
     changes = await changes_among(locals(), caller)
     if caller.agent:
@@ -84,7 +84,7 @@ async def propose(
     kind: common.Kind = None,
     when: common.When = None,
     why: Annotated[str, Opt("What showed it, for the person who reviews it.", "TEXT")] = "",
-) -> AnyEntry:
+) -> LessonEntry:
     """Propose a lesson that later work in this project should know. A person must approve it first."""
     changes = await changes_among(locals(), caller)
     loop = hooks.loop_of(caller)
