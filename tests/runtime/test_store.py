@@ -1,8 +1,10 @@
 """The store migrates safely, sets a damaged database aside, and leaves no trace of what it deletes."""
 
 import stat
+import threading
 from contextlib import closing
 
+import apsw
 import pytest
 import trio
 
@@ -24,6 +26,17 @@ def test_data_survives_a_later_migration(tmp_path):
         assert trio.run(store.load, "it's") == {"text": "한\udcff"}
         assert trio.run(store.execute, "SELECT * FROM later") == []
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_migration_waits_for_a_brief_lock(tmp_path):
+    path = tmp_path / "db"
+    with opened(path) as store:
+        trio.run(store.save, "it's", "old")
+    with closing(apsw.Connection(str(path))) as other, opened(path, "CREATE TABLE later (x)") as store:
+        other.execute("BEGIN IMMEDIATE")
+        (release := threading.Timer(0.3, other.execute, ["COMMIT"])).start()
+        assert trio.run(store.load, "it's") == "old"
+        release.join()
 
 
 def test_a_database_with_a_later_migration_is_refused(tmp_path):
