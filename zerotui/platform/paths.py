@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +25,11 @@ def shipped(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+def _inside(folder: str, name: str) -> cached_property[Path]:
+    """Declare a property of ``Paths``: the path of that name inside one of its three folders."""
+    return cached_property(lambda paths: getattr(paths, folder) / name)
+
+
 @dataclass(frozen=True)
 class Paths:
     """These are the folders and files of one home."""
@@ -31,6 +37,33 @@ class Paths:
     config_folder: Path
     state_folder: Path
     run_folder: Path
+
+    config = _inside("config_folder", "config.toml")
+    themes = _inside("config_folder", "themes")
+    profiles = _inside("config_folder", "profiles")
+    keys = _inside("config_folder", "keys.toml")
+
+    models = _inside("state_folder", "models")
+    database = _inside("state_folder", "zerotui.db")
+    plans = _inside("state_folder", "plans.db")
+    memory = _inside("state_folder", "memory.db")
+    sessions = _inside("state_folder", "sessions")
+    plugins = _inside("state_folder", "plugins")
+    desktop = _inside("state_folder", "os")
+    unsaved_notes = _inside("state_folder", "unsaved-notes")
+    scraps = _inside("state_folder", "scrap")
+    chat_history = _inside("state_folder", "chat-history")
+    journals = _inside("state_folder", "journals")
+    layout = _inside("state_folder", "layout.json")
+    last_settings = _inside("state_folder", "last-settings.json")
+    log = _inside("state_folder", "server.log")
+    # The folder that is put on each pane's PATH. It holds `zerotui` and nothing else.
+    programs = _inside("state_folder", "bin")
+    # A `zerotui` for agents' settings to name. It finds this home whatever its environment.
+    connector = _inside("state_folder", f"zerotui-connect{_EXECUTABLE}")
+
+    ssh_agent = _inside("run_folder", "ssh.sock")
+    lock = _inside("run_folder", server_address.LOCK_NAME)
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -41,98 +74,8 @@ class Paths:
         return cls(folders.user_config_path, folders.user_state_path, run)
 
     @property
-    def config(self) -> Path:
-        return self.config_folder / "config.toml"
-
-    @property
-    def themes(self) -> Path:
-        return self.config_folder / "themes"
-
-    @property
-    def profiles(self) -> Path:
-        return self.config_folder / "profiles"
-
-    @property
-    def keys(self) -> Path:
-        return self.config_folder / "keys.toml"
-
-    @property
-    def models(self) -> Path:
-        return self.state_folder / "models"
-
-    @property
-    def database(self) -> Path:
-        return self.state_folder / "zerotui.db"
-
-    @property
-    def plans(self) -> Path:
-        return self.state_folder / "plans.db"
-
-    @property
-    def memory(self) -> Path:
-        return self.state_folder / "memory.db"
-
-    @property
-    def sessions(self) -> Path:
-        return self.state_folder / "sessions"
-
-    @property
-    def plugins(self) -> Path:
-        return self.state_folder / "plugins"
-
-    @property
-    def desktop(self) -> Path:
-        return self.state_folder / "os"
-
-    @property
-    def unsaved_notes(self) -> Path:
-        return self.state_folder / "unsaved-notes"
-
-    @property
-    def scraps(self) -> Path:
-        return self.state_folder / "scrap"
-
-    @property
-    def chat_history(self) -> Path:
-        return self.state_folder / "chat-history"
-
-    @property
-    def journals(self) -> Path:
-        return self.state_folder / "journals"
-
-    @property
-    def layout(self) -> Path:
-        return self.state_folder / "layout.json"
-
-    @property
-    def last_settings(self) -> Path:
-        return self.state_folder / "last-settings.json"
-
-    @property
-    def ssh_agent(self) -> Path:
-        return self.run_folder / "ssh.sock"
-
-    @property
-    def log(self) -> Path:
-        return self.state_folder / "server.log"
-
-    @property
-    def lock(self) -> Path:
-        return self.run_folder / server_address.LOCK_NAME
-
-    @property
-    def programs(self) -> Path:
-        """The folder that is put on each pane's PATH. It holds ``zerotui`` and nothing else."""
-        return self.state_folder / "bin"
-
-    @property
     def launcher(self) -> Path:
         return self.programs / f"zerotui{_EXECUTABLE}"
-
-    @property
-    def connector(self) -> Path:
-        """A ``zerotui`` for agents' settings to name. It finds this home whatever its environment."""
-        return self.state_folder / f"zerotui-connect{_EXECUTABLE}"
 
     def create(self) -> None:
         try:
