@@ -10,12 +10,11 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.inbox import Inbox
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.remote.schema import VerbArguments, VerbResult
+from zerotui.remote.schema import VerbResult
 from zerotui.runtime.bus import Bus
-from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
-from zerotui.runtime.verbs import Emit, Progress, Verb
+from zerotui.runtime.verbs import Verb, VerbCall
 
 _MAX_ABANDONED = 4096
 
@@ -25,9 +24,7 @@ class VerbRunner(Protocol):
 
     def find(self, name: str) -> Verb: ...
 
-    async def run_for_host(
-        self, verb: Verb, arguments: VerbArguments, caller: Caller, emit: Emit, progress: Progress
-    ) -> VerbResult: ...
+    async def run_for_host(self, call: VerbCall) -> VerbResult: ...
 
 
 @dataclass(eq=False)

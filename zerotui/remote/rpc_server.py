@@ -17,7 +17,7 @@ from zerotui.remote.rpc_client import MisaddressedError, RpcRequest
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.store import StoreError
 from zerotui.runtime.supervisor import Task
-from zerotui.runtime.verbs import Emit, Progress, Risk, Verb
+from zerotui.runtime.verbs import Emit, Progress, Risk, Verb, VerbCall
 from zerotui.text.strings import one_line
 
 MAX_CALLS = 256
@@ -147,9 +147,9 @@ class RpcServer:
             lambda *bar: send("progress", show=bar),
             lambda line: send("progress", print=line),
         )
-        verbs = self._local.verbs
+        call = VerbCall(verb, request.arguments, caller, Emit(emit), progress=progress)
         try:
-            value = await verbs.run_for_host(verb, request.arguments, caller, Emit(emit), progress)
+            value = await self._local.verbs.run_for_host(call)
         except ZerotuiError as error:
             return _failure(error)
         return {"type": "result", "value": value}

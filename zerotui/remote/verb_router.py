@@ -22,7 +22,7 @@ from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import Emit, Parameter, Progress, Ref, Risk, Verb
+from zerotui.runtime.verbs import Parameter, Ref, Risk, VerbCall
 
 _LATE_SECONDS = 3.0  # beyond a verb's own timeout, which the other host keeps
 
@@ -36,15 +36,10 @@ def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
     return time_limit(limit, lambda: f"waiting for {peer.name}.")
 
 
-@dataclass(frozen=True)
-class RoutedCall:
-    """This is a call of a verb that has yet to be given its host."""
+@dataclass(frozen=True, kw_only=True)
+class RoutedCall(VerbCall):
+    """This is a call, with its arguments checked, that has yet to be given its host."""
 
-    verb: Verb
-    arguments: VerbArguments  # checked
-    caller: Caller
-    emit: Emit
-    progress: Progress
     here: Callable[[VerbArguments], Awaitable[VerbResult]]  # runs the verb on this host
 
 
@@ -81,7 +76,8 @@ class HostRouter:
         is_from_another_host = caller.origin or (viewer and viewer not in self._hosts.remote_views)
         return bool(host or self._hosts.peers or self._hosts.outbox.messages) and not is_from_another_host
 
-    async def run(self, call: RoutedCall, host: str | None) -> VerbResult:
+    async def run(self, call: RoutedCall) -> VerbResult:
+        host = call.host
         if host is None and (across := self._on_several_hosts.get(call.verb.name)):
             return await across(call)
         if call.verb.runs == "in caller" and host:

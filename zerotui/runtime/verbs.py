@@ -6,7 +6,7 @@ The rest are its arguments, each annotated with :class:`Arg` or :class:`Opt`. It
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from types import ModuleType
@@ -224,6 +224,18 @@ class Verb:
 
     async def run(self, services: Mapping[type, object], checked: Mapping[str, Any]) -> Any:
         return await self.function(*(services[kind] for kind in self.services), **checked)
+
+
+@dataclass(frozen=True)
+class VerbCall:
+    """This is one call of a verb, whichever front or host it came from."""
+
+    verb: Verb
+    arguments: dict[str, Any]
+    caller: Caller
+    emit: Emit
+    host: str | None = None  # the one that its caller has named
+    progress: Progress = field(default_factory=Progress)
 
 
 def _without_null(schema: dict[str, Any]) -> dict[str, Any]:

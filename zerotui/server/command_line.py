@@ -8,7 +8,7 @@ import json
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.protocol.transport import Channel
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Supervisor
-from zerotui.runtime.verbs import Emit, Progress
+from zerotui.runtime.verbs import Emit, Progress, VerbCall
 from zerotui.server.dispatch import Dispatcher
 from zerotui.server.verb_catalog import GROUPS, starting_with
 from zerotui.text.charts import progress_bar
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from zerotui.runtime.typer_commands import Invocation
 
 _MAX_PROGRESS, _MANY = 2000, 2000
+_Runner = Callable[[VerbCall], Awaitable[object]]
 
 
 async def send_frame(channel: Channel, tag: bytes, text: str = "") -> None:
@@ -92,16 +93,15 @@ class CommandLine:
             text = None if invocation.as_json else verb.show(item)
             await send_frame(channel, b"o", (text or json.dumps(item)) + "\n")
 
-        emit = Emit(print_item)
-        spelling, host = shlex.join(argv), invocation.host
-        run = partial(self._dispatcher.run_and_record, verb, arguments, caller, emit, spelling, host=host)
+        call = VerbCall(verb, arguments, caller, Emit(print_item), invocation.host)
+        run = partial(self._dispatcher.run_and_record, typed=shlex.join(argv))
         if invocation.no_wait:
             if verb.streams:
                 raise UsageError(f"`{verb.name}` only prints, so it cannot take --no-wait.")
             verb.check(caller, arguments)
-            self._supervisor.start(f"call {verb.name}", partial(_quietly, run), restart=False)
+            self._supervisor.start(f"call {verb.name}", partial(_quietly, run, call), restart=False)
         else:
-            result = await _attend(channel, run)
+            result = await _attend(channel, run, call)
             show = partial(json.dumps, indent=2) if invocation.as_json else verb.show
             # Wording thousands of entries would hold up every terminal.
             parts = result.values() if isinstance(result, dict) else [result]
@@ -116,7 +116,7 @@ class CommandLine:
         await send_frame(channel, b"x", "0")
 
 
-async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]) -> object:
+async def _attend(channel: Channel, run: _Runner, call: VerbCall) -> object:
     """Run a verb while its caller is there, and pass on its progress."""
     lines: dict[bytes, list[str]] = {b"e": [], b"o": []}
     bars: list[str] = []  # only the last is worth sending
@@ -145,11 +145,12 @@ async def _attend(channel: Channel, run: Callable[[Progress], Awaitable[object]]
     def tell(line: str) -> None:
         write(b"e", one_line(line, _MAX_PROGRESS))
 
+    call = replace(call, progress=Progress(tell, show, partial(write, b"o")))
     async with trio.open_nursery() as nursery:
         nursery.start_soon(_hear_out, channel)
         async with trio.open_nursery() as telling:
             try:
-                result, failure = await run(Progress(tell, show, partial(write, b"o"))), None
+                result, failure = await run(call), None
             except ZerotuiError as error:  # raised here, it would cut a frame of progress short
                 result, failure = None, error
         nursery.cancel_scope.cancel()
@@ -166,6 +167,6 @@ async def _hear_out(channel: Channel) -> None:
         await channel.receive()
 
 
-async def _quietly(run: Callable[[], Awaitable[object]]) -> None:
+async def _quietly(run: _Runner, call: VerbCall) -> None:
     with suppress(ZerotuiError):  # it is in `zerotui log`
-        await run()
+        await run(call)

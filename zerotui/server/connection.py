@@ -18,10 +18,10 @@ from zerotui.protocol.wire import Message
 from zerotui.remote.service import Hosts
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import first_cause
-from zerotui.runtime.verbs import Emit
+from zerotui.runtime.verbs import Emit, VerbCall
 from zerotui.server.caller_identity import CallerIdentifier
 from zerotui.server.command_line import CommandLine, send_failure
-from zerotui.server.dispatch import Dispatcher, spelled
+from zerotui.server.dispatch import Dispatcher
 from zerotui.server.ui_attachment import Attachments
 from zerotui.server.verb_catalog import find_verb
 
@@ -161,13 +161,13 @@ class Connection:
         try:
             if not isinstance(name, str) or not isinstance(arguments, dict):
                 raise UsageError('A call needs a "verb" and an object of "args".')
-            verb, host = find_verb(name), str(message.get("host") or "") or None
+            host = str(message.get("host") or "") or None
+            verb_call = VerbCall(find_verb(name), arguments, caller, emit, host)
             if viewer:
-                value = await dispatcher.run(verb, arguments, caller, emit, host=host)
+                value = await dispatcher.run(verb_call)
                 await viewer.send_state()  # so that the UI's next key already goes to the right pane
             else:
-                spelling = spelled(verb, arguments)
-                value = await dispatcher.run_and_record(verb, arguments, caller, emit, spelling, host=host)
+                value = await dispatcher.run_and_record(verb_call)
             await self._channel.send({"type": "result", "id": call, "value": value})
         except ZerotuiError as error:
             await self._report(error, call)

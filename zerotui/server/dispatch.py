@@ -3,7 +3,6 @@
 import json
 import logging
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,7 +17,7 @@ from zerotui.remote.verb_router import HostRouter, RoutedCall
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import Services
 from zerotui.runtime.supervisor import first_cause
-from zerotui.runtime.verbs import Emit, Progress, Verb
+from zerotui.runtime.verbs import Emit, Progress, Verb, VerbCall
 from zerotui.server.caller_identity import CallerIdentifier
 from zerotui.server.verb_catalog import find_verb
 from zerotui.text.redaction import remember, secrets_in
@@ -27,7 +26,6 @@ from zerotui.text.strings import one_line
 log = logging.getLogger(__name__)
 
 _SUMMARY_LENGTH = 200
-_SILENT = Progress()
 
 
 @dataclass(eq=False)
@@ -43,24 +41,18 @@ class Dispatcher:
 
     find = staticmethod(find_verb)
 
-    async def run(
-        self,
-        verb: Verb,
-        arguments: Mapping[str, Any],
-        caller: Caller,
-        emit: Emit,
-        progress: Progress = _SILENT,
-        host: str | None = None,
-    ) -> Any:
+    async def run(self, call: VerbCall) -> Any:
         """Run a verb. Whatever goes wrong comes out as a ``ZerotuiError``."""
+        verb, caller = call.verb, call.caller
         remember(secrets_in(caller.environment))  # so that they are never stored
         try:
             if verb.callers.is_strict:
                 caller = self._identifier.check_outside_panes(caller)
-            checked = verb.check(caller, arguments)
-            here = partial(self._run_here, verb, {Caller: caller, Emit: emit, Progress: progress})
-            if self._router.is_needed(caller, host):
-                return await self._router.run(RoutedCall(verb, checked, caller, emit, progress, here), host)
+            checked = verb.check(caller, call.arguments)
+            here = partial(self._run_here, verb, {Caller: caller, Emit: call.emit, Progress: call.progress})
+            if self._router.is_needed(caller, call.host):
+                routed = RoutedCall(verb, checked, caller, call.emit, call.host, call.progress, here=here)
+                return await self._router.run(routed)
             return await here(checked)
         except (ZerotuiError, DisconnectedError):
             raise
@@ -75,35 +67,28 @@ class Dispatcher:
         services = {kind: own[kind] if kind in own else self._services.get(kind) for kind in verb.services}
         return await verb.run(services, checked)
 
-    async def run_for_host(
-        self, verb: Verb, arguments: dict[str, Any], caller: Caller, emit: Emit, progress: Progress
-    ) -> Any:
-        if caller.origin is None:  # a UI
-            return await self.run(verb, arguments, caller, emit, progress)
-        return await self.run_and_record(verb, arguments, caller, emit, spelled(verb, arguments), progress)
+    async def run_for_host(self, call: VerbCall) -> Any:
+        is_from_a_ui = call.caller.origin is None
+        return await (self.run(call) if is_from_a_ui else self.run_and_record(call))
 
-    async def run_and_record(
-        self,
-        verb: Verb,
-        arguments: Mapping[str, Any],
-        caller: Caller,
-        emit: Emit,
-        spelling: str,
-        progress: Progress = _SILENT,
-        host: str | None = None,
-    ) -> Any:
-        """Run a remote-control call, and list it in the dock's Output tab."""
+    async def run_and_record(self, call: VerbCall, typed: str = "") -> Any:
+        """Run a remote-control call, and list it in the dock's Output tab, as it was ``typed`` if it was."""
+        verb, caller = call.verb, call.caller
         if not verb.recorded:
-            return await self.run(verb, arguments, caller, emit, progress, host)
+            return await self.run(call)
+        spelling = typed or f"{verb.name} {json.dumps(call.arguments, ensure_ascii=False)}".removesuffix(
+            " {}"
+        )
         pane = self._mux.tree.panes.get(caller.pane or "")
-        who = caller.origin.name if caller.origin else pane.name if pane else "cli"
+        local_name = pane.name if pane else "cli"
+        who = caller.origin.name if caller.origin else local_name
 
         def record(status: int, result: str) -> None:
             command, result = one_line(spelling, _SUMMARY_LENGTH), one_line(result, _SUMMARY_LENGTH)
             self._dock.record_call(CallFinished(time.time(), who, command, status, result))
 
         try:
-            result = await self.run(verb, arguments, caller, emit, progress, host)
+            result = await self.run(call)
         except ZerotuiError as error:
             record(error.status, str(error))
             raise
@@ -111,10 +96,6 @@ class Dispatcher:
         shortfall = verb.shortfall(result)
         record(shortfall.status if shortfall else 0, _summary(result))
         return result
-
-
-def spelled(verb: Verb, arguments: Mapping[str, Any]) -> str:
-    return f"{verb.name} {json.dumps(arguments, ensure_ascii=False)}".removesuffix(" {}")
 
 
 def _summary(result: object) -> str:
