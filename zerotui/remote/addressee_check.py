@@ -5,7 +5,6 @@ Each survey names the program in each pane. A request repeats those names, and t
 
 import sys
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 import psutil
@@ -14,8 +13,9 @@ import trio
 from zerotui.agents import processes
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.remote.peer import Peer
-from zerotui.remote.rpc_client import Addressee, MisaddressedError, RpcRequest
+from zerotui.remote.rpc_client import Addressee, MisaddressedError, RpcRequest, call_host
 from zerotui.remote.schema import VerbResult
+from zerotui.runtime.verbs import VerbCall
 
 _PROMPT_SECONDS = 2.0
 
@@ -51,7 +51,7 @@ def check_addressee(monitor: PaneMonitor, addressee: Addressee) -> None:
 
 
 async def call_addressee(
-    call: Callable[[RpcRequest], Awaitable[VerbResult]], peer: Peer, request: RpcRequest, written: float
+    peer: Peer, request: RpcRequest, written: float, patience: float = 0, forwarded: VerbCall | None = None
 ) -> VerbResult:
     """Make a call that has an addressee. ``written`` is by trio's clock.
 
@@ -59,8 +59,8 @@ async def call_addressee(
     """
     began = trio.current_time()
     try:
-        return await call(request)
+        return await call_host(peer, request, patience, forwarded)
     except MisaddressedError:
         if not peer.is_up_since(written) or trio.current_time() > began + _PROMPT_SECONDS:
             raise
-    return await call(replace(request, addressee=None))
+    return await call_host(peer, replace(request, addressee=None), patience, forwarded)

@@ -15,7 +15,7 @@ from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.remote_views import RemoteView
-from zerotui.remote.rpc_client import PATIENT_SECONDS, RpcClient
+from zerotui.remote.rpc_client import PATIENT_SECONDS
 from zerotui.remote.rpc_server import RpcServer
 from zerotui.remote.survey_reporter import SurveyReporter
 from zerotui.runtime.callers import Caller
@@ -29,7 +29,6 @@ class HostConnection:
         self, peer: Peer, local: LocalServices, find_remote_view: Callable[[int], RemoteView | None]
     ) -> None:
         self.peer = peer
-        self.calls = RpcClient(peer, local.verbs.find)
         self._local = local
         self._find_remote_view = find_remote_view
         self.answers = RpcServer(peer, local, self._caller_of_viewer, self._flush)
@@ -65,7 +64,7 @@ class HostConnection:
             self._has_ui = None
             self._inbound_viewers = inbound = InboundViewers(link, login, local)
             self._reporter = reporter = SurveyReporter(peer, link, local)
-            link.send("keep", keys=self.calls.keys)
+            link.send("keep", keys=list(peer.replies))
             self.report()
             try:
                 async with trio.open_nursery() as nursery:
@@ -123,7 +122,9 @@ class HostConnection:
                 elif self._inbound_viewers:
                     self._inbound_viewers.take(number, inner)
             case {"type": "result" | "error" | "item" | "progress"}:
-                self.calls.take(message)
+                if (replies := peer.replies.get(str(message.get("key")))) is not None:
+                    replies.append(message)
+                    peer.changed.fire()
             case {"type": "call"}:
                 self.answers.take(message)
             case {"type": "end", "key": str(key)}:

@@ -3,7 +3,7 @@
 import math
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,7 +21,7 @@ from zerotui.remote.addressee_check import call_addressee
 from zerotui.remote.peer import Peer, UnreachableError
 from zerotui.remote.rpc_client import Addressee, LinkLostError, RpcRequest
 from zerotui.remote.sanitize import SurveyRow
-from zerotui.remote.schema import VerbArguments, VerbResult
+from zerotui.remote.schema import VerbArguments
 from zerotui.runtime.bus import Signal
 from zerotui.runtime.callers import Origin
 from zerotui.runtime.record_table import Record, RecordTable
@@ -90,7 +90,6 @@ class Outbox:
     _delivery: DeliveryQueue
     _supervisor: Supervisor
     _find_peer: Callable[[str], Peer | None]
-    _call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]]
 
     def __post_init__(self) -> None:
         self.changed = Signal()  # a link has, or a message has been settled
@@ -243,7 +242,7 @@ class Outbox:
                     message.has_left = True
                     await self._records.save(message)
                 request = self._request(message, peer)
-                answer = await call_addressee(partial(self._call, peer), peer, request, since)
+                answer = await call_addressee(peer, request, since)
                 outcome: dict[str, str] = sanitize.qualify_result(peer.name, "send", answer)
                 return outcome
             except (LinkLostError, UnreachableError):

@@ -1,12 +1,13 @@
 """A peer is another host as this server knows it, whether or not its link is up."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 
 import trio
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.protocol.wire import HostState, LinkState
+from zerotui.protocol.wire import HostState, LinkState, Message
 from zerotui.remote.link import HostLink
 from zerotui.remote.sanitize import HostSurvey, SurveyRow
 from zerotui.runtime.bus import Signal
@@ -37,6 +38,7 @@ class Peer:
         self.is_removed = False
         self.we_may_call = not is_visitor
         self.may_call_us = is_visitor
+        self.replies: dict[str, deque[Message]] = {}  # for each call to it that is under way, by its key
         self.changed = Signal()
         self.wanted = Signal()  # someone needs it now, so the back-off is cut short
         self._on_change = changed

@@ -1,6 +1,6 @@
 """A UI here lists all other hosts, and gets frames only from the one that it shows."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,8 +14,7 @@ from zerotui.remote import sanitize
 from zerotui.remote.link import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
-from zerotui.remote.rpc_client import RpcRequest
-from zerotui.remote.schema import VerbResult
+from zerotui.remote.rpc_client import RpcRequest, call_host
 from zerotui.runtime.callers import Origin
 from zerotui.text.strings import one_line
 
@@ -43,7 +42,6 @@ class RemoteView:
     _viewer: Viewer
     _local: LocalServices
     _hosts: Callable[[], list[Peer]]
-    _call: Callable[[Peer, RpcRequest], Awaitable[VerbResult]]
     shown: Peer | None = None
     _remotes: dict[Peer, _RemoteViewer] = field(default_factory=dict)
     _last_focused: list[str] = field(default_factory=list)  # two panes, on whichever hosts
@@ -114,7 +112,7 @@ class RemoteView:
         remote.is_shown = True
         remote.wanted = {}
         try:
-            await self._call(peer, RpcRequest("visit", place, Origin("you"), viewer=self.number))
+            await call_host(peer, RpcRequest("visit", place, Origin("you"), viewer=self.number))
         except BaseException:
             if peer is not self.shown:
                 self._park(remote)

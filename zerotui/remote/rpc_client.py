@@ -3,7 +3,6 @@
 import math
 import secrets
 from collections import deque
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 import trio
@@ -15,7 +14,7 @@ from zerotui.remote import sanitize
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.runtime.callers import Origin
-from zerotui.runtime.verbs import Emit, Progress, Verb
+from zerotui.runtime.verbs import Emit, Progress, VerbCall
 from zerotui.text.strings import without_controls
 
 BRIEF_SECONDS, PATIENT_SECONDS = 10.0, 600.0  # for which a call outlasts a host that does not answer
@@ -52,75 +51,70 @@ class LinkLostError(ZerotuiError):
     """The link went, and did not come back in time. The verb may have run."""
 
 
-class RpcClient:
-    """This makes calls to one host, and hands each its replies."""
+async def call_host(
+    peer: Peer, request: RpcRequest, patience: float = 0, forwarded: VerbCall | None = None
+) -> VerbResult:
+    """Make a call and return its result, whose ids are as the other host gave them.
 
-    def __init__(self, peer: Peer, find_verb: Callable[[str], Verb]) -> None:
-        self._peer = peer
-        self._find_verb = find_verb
-        self._replies: dict[str, deque[Message]] = {}
+    ``forwarded`` is the call here that it stands for, which gets its items and its progress.
+    """
+    peer.check_allowed()
+    if peer.is_removed:
+        raise peer.unreachable()
+    emit = forwarded.emit if forwarded and forwarded.verb.streams else None
+    progress = forwarded.progress if forwarded else Progress()
+    is_verbatim = forwarded is not None and forwarded.verb.result == "verbatim"
+    sent_on = first_instance = None
+    give_up_at = math.inf
+    keep_styles = bool(request.arguments.get("ansi"))
+    replies = peer.replies[request.key] = deque(maxlen=_MAX_REPLIES)
+    try:
+        while True:
+            while replies:
+                message = replies.popleft()
+                if message["type"] == "result" and "value" in message:
+                    value = message["value"]
+                    return (
+                        value
+                        if is_verbatim
+                        else sanitize.clean_result(request.verb, value, keep_styles=keep_styles)
+                    )
+                await _relay(peer.name, message, emit, progress)
+            if peer.link and peer.link is not sent_on:
+                if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone
+                    raise LinkLostError(f"The link to {peer.name} was cut. Try again.")
+                sent_on = peer.link
+                first_instance = first_instance or peer.instance
+                sent_on.send("call", **asdict(request), instance=first_instance)
+                sent_on.probe()
+            is_up = peer.state == "up"
+            give_up_at = math.inf if is_up else min(give_up_at, trio.current_time() + patience)
+            if peer.is_removed or trio.current_time() >= give_up_at:
+                raise LinkLostError(str(peer.unreachable())) if sent_on else peer.unreachable()
+            with trio.move_on_at(give_up_at):
+                await peer.changed.wait()
+    finally:
+        del peer.replies[request.key]
+        if peer.link and sent_on:
+            peer.link.send("end", key=request.key)
 
-    @property
-    def keys(self) -> list[str]:
-        return list(self._replies)
 
-    def take(self, message: Message) -> None:
-        if (replies := self._replies.get(str(message.get("key")))) is not None:
-            replies.append(message)
-            self._peer.changed.fire()
-
-    async def run(
-        self, request: RpcRequest, patience: float, emit: Emit | None = None, progress: Progress | None = None
-    ) -> VerbResult:
-        """Make a call and return its result, whose ids are as the other host gave them."""
-        peer = self._peer
-        verb = self._find_verb(request.verb)
-        sent_on = first_instance = None
-        give_up_at = math.inf
-        keep_styles = bool(request.arguments.get("ansi"))
-        replies = self._replies[request.key] = deque(maxlen=_MAX_REPLIES)
-        try:
-            while True:
-                while replies:
-                    message = replies.popleft()
-                    if message["type"] == "result" and "value" in message:
-                        return sanitize.clean_result(verb, message["value"], keep_styles=keep_styles)
-                    await self._relay(message, emit, progress or Progress())
-                if peer.link and peer.link is not sent_on:
-                    if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone
-                        raise LinkLostError(f"The link to {peer.name} was cut. Try again.")
-                    sent_on = peer.link
-                    first_instance = first_instance or peer.instance
-                    sent_on.send("call", **asdict(request), instance=first_instance)
-                    sent_on.probe()
-                is_up = peer.state == "up"
-                give_up_at = math.inf if is_up else min(give_up_at, trio.current_time() + patience)
-                if peer.is_removed or trio.current_time() >= give_up_at:
-                    raise LinkLostError(str(peer.unreachable())) if sent_on else peer.unreachable()
-                with trio.move_on_at(give_up_at):
-                    await peer.changed.wait()
-        finally:
-            del self._replies[request.key]
-            if peer.link and sent_on:
-                peer.link.send("end", key=request.key)
-
-    async def _relay(self, message: Message, emit: Emit | None, progress: Progress) -> None:
-        """Pass an item or a line of progress on to the caller, or raise an error."""
-        host = self._peer.name
-        match sanitize.escape_controls(message):
-            case {"type": "error", "status": int(status), "message": str(text)}:
-                text = f"{host}: {sanitize.qualify_text(host, without_controls(text))}"
-                if message.get("is_misaddressed"):
-                    raise MisaddressedError(text)
-                raise errors.from_status(status, text)
-            case {"type": "item", "value": value} if emit:
-                await emit.send(value)
-            case {"type": "progress", "tell": str(line)}:
-                progress.tell(line)
-            case {"type": "progress", "print": str(line)}:
-                progress.print(line)
-            case {"type": "progress", "show": [str(doing), int(done), int(total)]}:
-                progress.show(doing, done, total)
+async def _relay(host: str, message: Message, emit: Emit | None, progress: Progress) -> None:
+    """Pass an item or a line of progress on to the caller, or raise an error."""
+    match sanitize.escape_controls(message):
+        case {"type": "error", "status": int(status), "message": str(text)}:
+            text = f"{host}: {sanitize.qualify_text(host, without_controls(text))}"
+            if message.get("is_misaddressed"):
+                raise MisaddressedError(text)
+            raise errors.from_status(status, text)
+        case {"type": "item", "value": value} if emit:
+            await emit.send(value)
+        case {"type": "progress", "tell": str(line)}:
+            progress.tell(line)
+        case {"type": "progress", "print": str(line)}:
+            progress.print(line)
+        case {"type": "progress", "show": [str(doing), int(done), int(total)]}:
+            progress.show(doing, done, total)
 
 
 def in_doubt(error: LinkLostError, verb: str) -> UnconfirmedError:

@@ -12,7 +12,6 @@ import typing_extensions
 from zerotui.protocol.text_runs import Run
 from zerotui.protocol.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
 from zerotui.remote.schema import VerbResult
-from zerotui.runtime.verbs import Verb
 from zerotui.text.strings import one_line, printable
 
 T = TypeVar("T")
@@ -77,13 +76,13 @@ def escape_controls(value: VerbResult, *, keep_styles: bool = False) -> VerbResu
     return value
 
 
-def clean_result(verb: Verb, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+def clean_result(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
     """Make a verb's result fit to be shown."""
-    if verb.name == "rows":
+    if verb == "rows":
         found = checked(Rows, value)
         rows = [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]]
         return {**found, "rows": rows}
-    return value if verb.result == "verbatim" else escape_controls(value, keep_styles=keep_styles)
+    return escape_controls(value, keep_styles=keep_styles)
 
 
 def qualify(host: str, name: str) -> str:

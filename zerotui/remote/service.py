@@ -30,12 +30,11 @@ from zerotui.remote.local_services import LocalServices, VerbRunner
 from zerotui.remote.outbox import Outbox
 from zerotui.remote.peer import Peer
 from zerotui.remote.remote_views import RemoteView
-from zerotui.remote.rpc_client import BRIEF_SECONDS, RpcRequest
+from zerotui.remote.rpc_client import BRIEF_SECONDS, RpcRequest, call_host
 from zerotui.remote.schema import HostChanged, VerbArguments, VerbResult
 from zerotui.runtime.callers import Caller, Origin
 from zerotui.runtime.services import ServerEnvironment
 from zerotui.runtime.supervisor import Task
-from zerotui.runtime.verbs import Emit, Progress
 from zerotui.text.strings import listing
 
 log = logging.getLogger(__name__)
@@ -48,7 +47,7 @@ class Hosts:
         self, local: LocalServices, permissions: Permissions, config: Config, environment: ServerEnvironment
     ) -> None:
         self.peers: dict[str, Peer] = {}
-        self.outbox = Outbox(local.store, local.delivery, local.supervisor, self.peers.get, self.call)
+        self.outbox = Outbox(local.store, local.delivery, local.supervisor, self.peers.get)
         self.remote_views: dict[Viewer, RemoteView] = {}
         # Of whoever last asked to connect, since ssh needs a login's.
         self.environment: Mapping[str, str] = environment
@@ -99,19 +98,6 @@ class Hosts:
     ) -> RpcRequest:
         return RpcRequest(verb, arguments, self._origin_of(caller), caller.agent, viewer)
 
-    async def call(
-        self,
-        peer: Peer,
-        request: RpcRequest,
-        patience: float = 0,
-        emit: Emit | None = None,
-        progress: Progress | None = None,
-    ) -> VerbResult:
-        peer.check_allowed()
-        if peer.is_removed:
-            raise peer.unreachable()
-        return await self._connections[peer].calls.run(request, patience, emit, progress)
-
     async def send(
         self, caller: Caller, peer: Peer, target: str, *, wait: bool, may_answer: bool, **arguments: Any
     ) -> dict[str, str]:
@@ -135,18 +121,18 @@ class Hosts:
         """Run a verb there if the link is up, for a caller that waits for the link by itself."""
         if peer.state != "up":
             raise peer.unreachable()
-        return await self.call(peer, self.request(caller, verb, arguments))
+        return await call_host(peer, self.request(caller, verb, arguments))
 
     async def run(self, caller: Caller, peer: Peer, verb: str, /, **arguments: Any) -> VerbResult:
         """Run a verb there for a feature here. The result's ids are as that host gave them."""
         if not await peer.reach():
             raise peer.unreachable()
-        return await self.call(peer, self.request(caller, verb, arguments), BRIEF_SECONDS)
+        return await call_host(peer, self.request(caller, verb, arguments), BRIEF_SECONDS)
 
     # UIs
 
     def open_remote_view(self, viewer: Viewer) -> RemoteView:
-        remote_view = RemoteView(next(self._numbers), viewer, self._local, self.added, self.call)
+        remote_view = RemoteView(next(self._numbers), viewer, self._local, self.added)
         self.remote_views[viewer] = viewer.other_hosts = remote_view
         return remote_view
 

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 
 import trio
 
@@ -17,7 +16,14 @@ from zerotui.mux.viewers import Viewers
 from zerotui.remote import list_rows, sanitize
 from zerotui.remote.addressee_check import call_addressee
 from zerotui.remote.peer import Peer
-from zerotui.remote.rpc_client import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LinkLostError, in_doubt
+from zerotui.remote.rpc_client import (
+    BRIEF_SECONDS,
+    PATIENT_SECONDS,
+    Addressee,
+    LinkLostError,
+    call_host,
+    in_doubt,
+)
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus
@@ -146,11 +152,11 @@ class HostRouter:
                 request = replace(request, addressee=Addressee(names))
         patience = PATIENT_SECONDS if "timeout" in verb.parameters else BRIEF_SECONDS
         waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
-        emit = call.emit if verb.streams else None
-        run = partial(hosts.call, peer, patience=0 if view else patience, emit=emit, progress=call.progress)
         try:
             with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
-                value = await call_addressee(run, peer, request, trio.current_time())
+                value = await call_addressee(
+                    peer, request, trio.current_time(), 0 if view else patience, call
+                )
         except LinkLostError as error:
             failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
             raise failure from None
@@ -204,7 +210,7 @@ class HostRouter:
             if wait and outcome["status"] == "queued":
                 name = outcome["message"].partition(":")[2]
                 request = self._hosts.request(call.caller, "queue-follow", {"name": name})
-                outcome |= await self._hosts.call(peer, request, float("inf"))
+                outcome |= await call_host(peer, request, float("inf"))
         return outcome
 
     # On several of them
