@@ -117,6 +117,17 @@ class Parameter:
     kind: Any  # the bare type
     spec: Arg
     default: Any  # inspect.Parameter.empty if it is required
+    annotation: Any
+
+    @cached_property
+    def validator(self) -> pydantic.TypeAdapter[Any]:
+        return pydantic.TypeAdapter(self.annotation)
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """Its JSON schema, without null: an optional argument can be left out, and some APIs refuse unions."""
+        schema = self.validator.json_schema()
+        return {**schema.get("anyOf", [schema])[0], "description": self.spec.help}
 
     @property
     def flag(self) -> str | None:
@@ -173,34 +184,22 @@ class Verb:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         return {
-            p.name: Parameter(p.name, get_args(p.annotation)[0], get_args(p.annotation)[1], p.default)
-            for p in self._declared_arguments()
+            p.name: Parameter(
+                p.name, get_args(p.annotation)[0], get_args(p.annotation)[1], p.default, p.annotation
+            )
+            for p in inspect.signature(self.function).parameters.values()
+            if p.kind is not p.POSITIONAL_ONLY
         }
 
     @property
     def streams(self) -> bool:
         return Emit in self.services
 
-    def _declared_arguments(self) -> list[inspect.Parameter]:
-        return [
-            p for p in inspect.signature(self.function).parameters.values() if p.kind is not p.POSITIONAL_ONLY
-        ]
-
-    @cached_property
-    def _validators(self) -> dict[str, pydantic.TypeAdapter[Any]]:
-        return {p.name: pydantic.TypeAdapter(p.annotation) for p in self._declared_arguments()}
-
-    @cached_property
-    def _schemas(self) -> dict[str, dict[str, Any]]:
-        return {name: _without_null(each.json_schema()) for name, each in self._validators.items()}
-
     def tool_schema(self) -> dict[str, Any]:
         offered = {name: p for name, p in self.parameters.items() if p.spec.for_tools}
         return {
             "type": "object",
-            "properties": {
-                name: {**self._schemas[name], "description": p.spec.help} for name, p in offered.items()
-            },
+            "properties": {name: dict(p.schema) for name, p in offered.items()},
             "required": [name for name, p in offered.items() if p.default is inspect.Parameter.empty],
         }
 
@@ -215,7 +214,7 @@ class Verb:
         for name, parameter in self.parameters.items():
             if name in arguments:
                 try:
-                    checked[name] = self._validators[name].validate_python(arguments[name])
+                    checked[name] = parameter.validator.validate_python(arguments[name])
                 except pydantic.ValidationError as error:
                     raise UsageError(f"{parameter.label}: {error.errors()[0]['msg']}.") from None
             elif parameter.default is inspect.Parameter.empty:
@@ -236,11 +235,6 @@ class VerbCall:
     emit: Emit
     host: str | None = None  # the one that its caller has named
     progress: Progress = field(default_factory=Progress)
-
-
-def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
-    """Take null out of a schema: an optional argument can be left out, and some APIs refuse unions."""
-    return dict(schema["anyOf"][0]) if "anyOf" in schema else schema
 
 
 def verb(
