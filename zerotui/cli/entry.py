@@ -46,7 +46,7 @@ def _run(argv: list[str]) -> int:
         print(help_overview.page())
         return 0
     if argv == ["hook"]:
-        _leave(_hook())
+        os._exit(_hook())
     if argv == ["mcp"]:
         from zerotui.cli.mcp_start import serve
 
@@ -64,7 +64,7 @@ def _run(argv: list[str]) -> int:
 
         try:
             if (connection := connect()) and (status := relay(connection, argv)) is not None:
-                _leave(status)
+                os._exit(status)  # its output is flushed, and Python's own exit would add a fifth
         except UnreadRequestError:
             pass  # what follows waits for the next server
     import gc
@@ -97,11 +97,6 @@ def _run_in_feature(argv: list[str]) -> int | None:
         return None
     status: int | None = __import__(f"zerotui.features.{argv[0]}.cli", fromlist=["run"]).run(argv)
     return status
-
-
-def _leave(status: int) -> None:
-    """Exit at once. A relayed call has flushed its output, and Python's own exit would add a fifth."""
-    os._exit(status)
 
 
 def _hook() -> int:

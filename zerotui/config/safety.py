@@ -48,7 +48,7 @@ def restrain(
 
 
 def despite_mistakes(parsed: Settings, before: Settings | None, wrong_names: Iterable[str]) -> Settings:
-    """The settings of a file with wrong entries, any of which may have been meant for a missing setting."""
+    """Return the settings of a file with wrong entries, any of which may have been meant for another."""
     given = parsed.model_fields_set
     earlier = before or all_settings()()
 
@@ -66,7 +66,7 @@ def despite_mistakes(parsed: Settings, before: Settings | None, wrong_names: Ite
 
 
 def closed() -> Settings:
-    """For a file that cannot be read, when nothing is known of what it said before."""
+    """Return the settings for a file that cannot be read, when nothing is known of what it said before."""
     return all_settings().model_validate(_CLOSED)
 
 

@@ -28,7 +28,7 @@ def _command_key(label: str, *, symbols: bool) -> str:
     """Check a key that is taken from programs: it must be one that they can do without."""
     if label in _SAME_BYTE_AS:
         raise ValueError(f"many terminals send {label} as {_SAME_BYTE_AS[label]}. Choose another chord")
-    if "+" not in label[:-1] and not re.fullmatch(r"f\d+" + r"|\W" * symbols, label):
+    if "+" not in label[:-1] and not re.fullmatch(r"f\d+|\W" if symbols else r"f\d+", label):
         raise ValueError(f"programs need {label!r}. Use a chord such as 'ctrl+a' or 'alt+n'")
     return label
 

@@ -36,7 +36,7 @@ class Theme:
 
 
 def sgr_of(color: str, *, background: bool = False) -> str:
-    offset = 10 * background
+    offset = 10 if background else 0
     if color.startswith("#"):
         return ";".join(map(str, (38 + offset, 2, *bytes.fromhex(color[1:]))))
     if color == "default":

@@ -19,8 +19,9 @@ def describe_method() -> str | None:
     """Name what reaches the clipboard here, besides OSC 52."""
     if sys.platform == "win32":
         return None if "SSH_CONNECTION" in os.environ else "the Windows clipboard"
-    command = copy_command()
-    return "pbcopy" if command == PBCOPY else command[0] if command else None
+    if command := copy_command():
+        return "pbcopy" if command == PBCOPY else command[0]
+    return None
 
 
 def copy_command() -> list[str] | None:

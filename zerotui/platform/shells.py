@@ -17,9 +17,8 @@ POWERSHELLS = ("pwsh", "powershell")
 def default(environment: Mapping[str, str]) -> list[str]:
     if sys.platform != "win32":
         return [environment.get("SHELL") or shutil.which("bash") or "/bin/sh"]
-    if own := command_lines.locate(
-        environment.get("SHELL") or os.sep, os.sep, environment
-    ):  # Git Bash sets it
+    named = environment.get("SHELL") or os.sep  # Git Bash sets it
+    if own := command_lines.locate(named, os.sep, environment):
         return [own]
     known = of_windows(environment)
     return known["powershell" if command_lines.locate(known["powershell"][0], os.sep, environment) else "cmd"]
@@ -61,12 +60,8 @@ def echoing_command(line: str, environment: Mapping[str, str]) -> list[str]:
     """Return a pane's command that prints a line and runs it."""
     if sys.platform != "win32":
         return ["sh", "-c", f'printf "$ %s\\n" "$0"; {line}', line]
-    return [
-        command_lines.cmd(environment),
-        "/d",
-        "/c",
-        "echo ^> " + re.sub('[&|<>()^"]', r"^\g<0>", line) + f"& {line}",
-    ]
+    escaped = re.sub('[&|<>()^"]', r"^\g<0>", line)
+    return [command_lines.cmd(environment), "/d", "/c", f"echo ^> {escaped}& {line}"]
 
 
 def for_any_shell(program: str) -> str:

@@ -27,6 +27,5 @@ def install_command(package: str) -> str:
     usual = {"darwin": "brew", "win32": "winget"}.get(sys.platform)
     manager = usual or next(filter(shutil.which, _MANAGERS), "apt-get")
     needs_root = sys.platform != "win32" and manager != "brew" and os.geteuid() != 0
-    return (
-        f"{'sudo ' if needs_root else ''}{_MANAGERS[manager]} {_NAMES.get(package, {}).get(manager, package)}"
-    )
+    command = f"{_MANAGERS[manager]} {_NAMES.get(package, {}).get(manager, package)}"
+    return f"sudo {command}" if needs_root else command

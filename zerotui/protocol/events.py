@@ -26,7 +26,7 @@ class Event:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        """Keys that this version does not know are passed over."""
+        """Make an event from its form on the wire. Keys that this version does not know are passed over."""
         return cls(**{each.name: data[each.name] for each in fields(cls) if each.name in data})
 
     def as_data(self) -> dict[str, Any]:

@@ -136,7 +136,8 @@ def decode_key(sequence: str) -> Key | None:
         name = _name_of(int(third))
         return (character_key(name, modifiers) if len(name) == 1 else Key(name, modifiers)) if name else None
     if final != "u":
-        name = _BY_TILDE.get(code, "") if final == "~" else _BY_LETTER.get(final, "") * (code == 1)
+        lettered = _BY_LETTER.get(final, "") if code == 1 else ""
+        name = _BY_TILDE.get(code, "") if final == "~" else lettered
         return Key(name, modifiers, int(event or PRESS)) if name else None
     text = "".join(_printable(int(point)) for point in third.split(":") if point)
     name = _name_of(code) or text[:1]  # an IME commit has text and no key

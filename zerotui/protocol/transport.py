@@ -67,7 +67,7 @@ def stream_of(connection: Connection) -> trio.abc.Stream:
 async def server_liveness_check(timeout: object = None) -> AsyncIterator[None]:
     """End a client's call with ``UnresponsiveError`` if the server stops answering during it."""
 
-    async def watch() -> None:
+    async def keep_probing() -> None:
         with closing(liveness.Probe(timeout if isinstance(timeout, int | float) else None)) as probe:
             while True:
                 await trio.sleep(liveness.TICK_SECONDS)
@@ -75,7 +75,7 @@ async def server_liveness_check(timeout: object = None) -> AsyncIterator[None]:
 
     try:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(watch)
+            nursery.start_soon(keep_probing)
             yield
             nursery.cancel_scope.cancel()
     except ExceptionGroup as failures:

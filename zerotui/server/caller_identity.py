@@ -144,9 +144,8 @@ class CallerIdentifier:
 
     def _holder_of(self, mark: int, detached: int) -> _Identity | None:
         """Identify a process by a pane's own mark. What detached before an agent started is the person's."""
-        if os.getpid() in processes.with_ancestors(
-            detached
-        ):  # such as a task's check, with its caller's variables
+        # The server's own children, such as a task's check, have their caller's variables.
+        if os.getpid() in processes.with_ancestors(detached):
             return None
         for monitor in self._live_monitors():
             if process_marks.stands_for(mark, monitor.pane.id, None):

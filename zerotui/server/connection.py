@@ -104,9 +104,8 @@ class Connection:
             self._check_protocol()
             if not isinstance(self._hello["argv"], list):
                 raise UsageError('"argv" must be a list of words.')
-            await fronts.command_line.serve(
-                self._channel, caller, [str(word) for word in self._hello["argv"]]
-            )
+            words = [str(word) for word in self._hello["argv"]]
+            await fronts.command_line.serve(self._channel, caller, words)
             return
         await self._channel.send(
             {"type": "hello", "protocol": PROTOCOL, "version": __version__, "pid": os.getpid()}
@@ -118,9 +117,8 @@ class Connection:
                     if message.get("verb") not in _ANY_PROTOCOL:
                         self._check_protocol()
                     if message["type"] == "link" and not fronts.viewers.own(caller):
-                        await fronts.hosts.welcome(
-                            self._channel, fronts.identifier.check_outside_panes(caller), message
-                        )
+                        login = fronts.identifier.check_outside_panes(caller)
+                        await fronts.hosts.welcome(self._channel, login, message)
                         raise DisconnectedError
                     await self._handle(message, caller, nursery)
         finally:

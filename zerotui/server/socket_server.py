@@ -1,4 +1,4 @@
-"""The listener owns the server's socket, and starts a task for each connection."""
+"""The socket server owns the server's socket, and starts a task for each connection."""
 
 import errno
 import os

@@ -69,7 +69,9 @@ class Attachments:
             case _:
                 raise UsageError('"attach" needs a "size" of [columns, rows].')
         self.check(caller)
-        failure, resuming, tree = None, bool(request.get("resume")), self._mux.tree
+        tree = self._mux.tree
+        resuming = bool(request.get("resume"))
+        failure = None
         is_first_launch = False
         async with self._opening:
             if focus := tree.panes.get(str(request.get("focus"))):

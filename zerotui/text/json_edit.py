@@ -53,9 +53,10 @@ def read(text: str, name: object) -> Node:
         raise ZerotuiError(f"{name} is nested too deeply, or has a number that is too long.") from None
     for node in nodes:
         nodes += node.children.values()
-        for key in (key for key, child in node.children.items() if child.repeats):
-            line = line_at(text, node.children[key].start)
-            raise ZerotuiError(f"{name}, line {line}: {key!r} is given twice. Keep one.")
+        for key, child in node.children.items():
+            if child.repeats:
+                line = line_at(text, child.start)
+                raise ZerotuiError(f"{name}, line {line}: {key!r} is given twice. Keep one.")
     return nodes[0]
 
 
@@ -96,13 +97,12 @@ def append_edit(text: str, container: Node, key: str | None, value: object) -> E
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     line = text[text.rfind("\n", 0, container.opening) + 1 : container.opening]
     outer = newline + line[: len(line) - len(line.lstrip(" \t"))]
-    member = (f"{json.dumps(key)}: " if key is not None else "") + json.dumps(
-        value, indent=unit, ensure_ascii=False
-    )
+    name = "" if key is None else f"{json.dumps(key)}: "
+    member = name + json.dumps(value, indent=unit, ensure_ascii=False)
     member = f"\n{member}".replace("\n", outer + unit)
     if container.children:
         return max(child.end for child in container.children.values()), "," + member
-    return container.opening + 1, member + outer * (container.end == container.opening + 2)
+    return container.opening + 1, member + (outer if container.end == container.opening + 2 else "")
 
 
 def removal_edit(text: str, path: Path) -> str:

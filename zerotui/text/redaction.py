@@ -245,9 +245,8 @@ def redact_data(data: Any, clean: Callable[[str], str] = redact) -> Any:
 def _redact_field(name: str, value: Any, clean: Callable[[str], str]) -> Any:
     if isinstance(value, str) and re.search(rf"(?i)(?:{_PASSWORD}|{_TOKEN})$", name) and is_literal(value):
         return MARK
-    if (
-        isinstance(value, str) and name == "arguments"
-    ):  # a tool call's JSON, whose escapes would hide a secret
+    # A tool call's arguments are JSON, whose escapes would hide a secret.
+    if isinstance(value, str) and name == "arguments":
         with suppress(ValueError, RecursionError):
             cleaned = redact_data(given := json.loads(value), clean)
             return value if cleaned == given else json.dumps(cleaned, ensure_ascii=False)

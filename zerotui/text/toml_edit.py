@@ -81,7 +81,7 @@ def _additions(text: str, parts: Sequence[str], value: object) -> Iterator[str]:
         filled = [n + 1 for n in range(start + 1, end) if lines[n].strip()[:1] not in ("", "#")]
         blank = [n + 1 for n in range(end) if not lines[n].strip()]
         place = max(filled, default=start + 1 or (max(blank, default=0) if headers else end))
-        gap = [""] * (not filled and start < 0 and bool(headers))
+        gap = [""] if not filled and start < 0 and headers else []
         return "\n".join(
             [*lines[:place], f"{_dotted(rest)} = {_item(value).as_string()}", *gap, *lines[place:], ""]
         )
@@ -94,7 +94,7 @@ def _additions(text: str, parts: Sequence[str], value: object) -> Iterator[str]:
         f"[{_dotted(name)}]",
         *(f"{_dotted([k])} = {_item(v).as_string()}" for k, v in entries.items()),
     ]
-    yield "\n".join([*lines, *[""] * any(lines[-1:]), *section, ""])
+    yield "\n".join([*lines, *([""] if any(lines[-1:]) else []), *section, ""])
     yield from (under(depths[depth], parts[depth:]) for depth in sorted(depths, reverse=True))
 
 
