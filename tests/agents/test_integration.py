@@ -84,7 +84,7 @@ def test_any_member_can_be_taken_out_of_json():
             for name in chance.sample("abcd", chance.randint(1, 4))
         }
         gone = chance.choice(list(data))
-        text = json_edit.removal_edit(json.dumps(data, indent=chance.choice([None, 2])), [gone])
+        text = json_edit.without_entry(json.dumps(data, indent=chance.choice([None, 2])), [gone])
         assert json.loads(text) == {name: value for name, value in data.items() if name != gone}
 
 

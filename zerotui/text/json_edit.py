@@ -105,7 +105,7 @@ def append_edit(text: str, container: Node, key: str | None, value: object) -> E
     return container.opening + 1, member + (outer if container.end == container.opening + 2 else "")
 
 
-def removal_edit(text: str, path: Path) -> str:
+def without_entry(text: str, path: Path) -> str:
     parent = parse(text).at(path[:-1])
     if parent is None or (node := parent.children.get(path[-1])) is None:
         return text

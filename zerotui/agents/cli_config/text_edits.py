@@ -64,12 +64,12 @@ class JsonFormat:
             if isinstance(value, list):
                 for item in value:
                     while isinstance(present := value_at(self.data(text), path), list) and item in present:
-                        text = json_edit.removal_edit(text, (*path, present.index(item)))
+                        text = json_edit.without_entry(text, (*path, present.index(item)))
             elif value_at(self.data(text), path) is not None:
-                text = json_edit.removal_edit(text, path)
+                text = json_edit.without_entry(text, path)
         for container in sorted(created, key=len, reverse=True):
             if value_at(self.data(text), container) in ({}, []):
-                text = json_edit.removal_edit(text, container)
+                text = json_edit.without_entry(text, container)
         return text
 
 

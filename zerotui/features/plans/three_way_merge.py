@@ -87,7 +87,7 @@ def _comments(text: str) -> list[str]:
 
 def _restored(text: str, path: _Path, old: str, was: Node | None) -> str:
     if was is None:
-        return json_edit.removal_edit(text, path)
+        return json_edit.without_entry(text, path)
     root = json_edit.parse(text)
     spelling = old[was.opening : was.end]
     if now := root.at(path):
