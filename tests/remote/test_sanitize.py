@@ -6,6 +6,10 @@ from zerotui.remote import events, sanitize
 from zerotui.server.verb_catalog import find_verb
 
 
+def cleaned(verb, value):
+    return sanitize.clean_result(verb, value, find_verb(verb).result, keep_styles=False)
+
+
 def test_a_request_keeps_its_host_in_its_id():
     asked = {"event": "approval-requested", "id": "r12", "pane": None, "name": "codex"}
     assert events.wrap_event("box", asked, is_public=True).data["id"] == "box:r12"
@@ -31,8 +35,8 @@ def test_text_for_the_clipboard_stays_whole():
     ],
 )
 def test_controls_are_spelled_out_at_any_depth(given, taken):
-    assert sanitize.clean_result(find_verb("ask"), {given: [given, 1, None]}) == {taken: [taken, 1, None]}
+    assert cleaned("ask", {given: [given, 1, None]}) == {taken: [taken, 1, None]}
 
 
 def test_a_note_that_will_be_saved_back_stays_whole():
-    assert sanitize.clean_result(find_verb("note-source"), {"text": "page\fbreak"}) == {"text": "page\fbreak"}
+    assert cleaned("note-source", {"text": "page\fbreak"}) == {"text": "page\fbreak"}

@@ -63,7 +63,7 @@ async def call_host(
         raise peer.unreachable()
     emit = forwarded.emit if forwarded and forwarded.verb.streams else None
     progress = forwarded.progress if forwarded else Progress()
-    is_verbatim = forwarded is not None and forwarded.verb.result == "verbatim"
+    handling = forwarded.verb.result if forwarded else "plain"
     sent_on = first_instance = None
     give_up_at = math.inf
     keep_styles = bool(request.arguments.get("ansi"))
@@ -73,12 +73,7 @@ async def call_host(
             while replies:
                 message = replies.popleft()
                 if message["type"] == "result" and "value" in message:
-                    value = message["value"]
-                    return (
-                        value
-                        if is_verbatim
-                        else sanitize.clean_result(request.verb, value, keep_styles=keep_styles)
-                    )
+                    return sanitize.clean_result(request.verb, message["value"], handling, keep_styles)
                 await _relay(peer.name, message, emit, progress)
             if peer.link and peer.link is not sent_on:
                 if sent_on and (emit or request.viewer):  # what it sent meanwhile, or showed, has gone

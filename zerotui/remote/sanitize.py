@@ -12,6 +12,7 @@ import typing_extensions
 from zerotui.protocol.text_runs import Run
 from zerotui.protocol.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
 from zerotui.remote.schema import VerbResult
+from zerotui.runtime.verbs import ResultHandling
 from zerotui.text.strings import one_line, printable
 
 T = TypeVar("T")
@@ -76,13 +77,13 @@ def escape_controls(value: VerbResult, *, keep_styles: bool = False) -> VerbResu
     return value
 
 
-def clean_result(verb: str, value: VerbResult, *, keep_styles: bool = False) -> VerbResult:
+def clean_result(verb: str, value: VerbResult, handling: ResultHandling, keep_styles: bool) -> VerbResult:
     """Make a verb's result fit to be shown."""
     if verb == "rows":
         found = checked(Rows, value)
         rows = [([_clean_run(*each) for each in runs], wraps) for runs, wraps in found["rows"]]
         return {**found, "rows": rows}
-    return escape_controls(value, keep_styles=keep_styles)
+    return value if handling == "verbatim" else escape_controls(value, keep_styles=keep_styles)
 
 
 def qualify(host: str, name: str) -> str:

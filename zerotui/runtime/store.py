@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,21 +87,17 @@ class StoreError(ZerotuiError):
     """The database cannot be used just now. The person has been told."""
 
 
+@dataclass(eq=False)
 class Store:
     """A store is one database file. It opens at its first use, and tries again after each failure."""
 
-    def __init__(
-        self,
-        path: Path,
-        faults: Faults,
-        migrations: Sequence[str] = MIGRATIONS,
-        subject: str = "the database",
-        meanwhile: str = "new messages would not outlive a crash",
-    ) -> None:
-        self._subject, self._meanwhile = subject, meanwhile
-        self._path = path
-        self._faults = faults
-        self._migrations = migrations
+    _path: Path
+    _faults: Faults
+    _migrations: Sequence[str] = MIGRATIONS
+    _subject: str = "the database"
+    _meanwhile: str = "new messages would not outlive a crash"
+
+    def __post_init__(self) -> None:
         self._database: apsw.Connection | None = None
         self._turn = trio.CapacityLimiter(1)
         self._catching_up = trio.Lock()

@@ -125,7 +125,7 @@ class Parameter:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        """Its JSON schema, without null: an optional argument can be left out, and some APIs refuse unions."""
+        """The JSON schema has no null: an optional argument can be left out, and some APIs refuse unions."""
         schema = self.validator.json_schema()
         return {**schema.get("anyOf", [schema])[0], "description": self.spec.help}
 
