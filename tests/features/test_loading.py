@@ -100,9 +100,9 @@ def test_a_feature_that_cannot_start_is_a_fault_and_the_server_runs(home, featur
     home.run("server", "start")
     (home.state / "plans.db").touch()
     (features / "plans" / "service.py").write_text("raise RuntimeError('broken')")
-    home.run("server", "restart")
-    [fault] = home.json("status")["faults"]
-    assert "PlanService could not start: RuntimeError('broken')" in fault
+    home.expects_tracebacks = True
+    assert "PlanService could not start: RuntimeError('broken')" in home.fails(0, "server", "restart")
+    home.shell("work")
 
 
 def test_a_new_home_is_never_taken_for_one_that_needs_a_migration(home, features):
