@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -92,12 +93,17 @@ class Dictation:
         self.caller = Caller("/", {})
         self._tree = self._mux.tree
         self._known = ("", "", "")  # the target's setting, and the id and place of the pane that it meant
+        self._named = ("", "")  # the setting, and the id of the pane that it names, even before any speech
 
     def serve(self, caller: Caller) -> None:
         """Act with this person's environment, but from wherever they now are."""
         self.caller = replace(caller, pane=None, pid=None)
 
     # The target
+
+    @property
+    def _setting(self) -> str:
+        return self._config.of(TargetSettings).voice_target.strip()
 
     def _now(self) -> _Moment:
         leader = self._viewers.leader
@@ -116,7 +122,7 @@ class Dictation:
 
     def _target(self, moment: _Moment) -> Pane | RemoteTarget | None:
         """Return the target, or None for AI mode. One that has gone is never replaced by another pane."""
-        name = self._config.of(TargetSettings).voice_target.strip()
+        name = self._setting
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
         if far := self.far_pane(name or moment.focus or ""):
@@ -125,13 +131,16 @@ class Dictation:
             if moment.focus not in self._tree.panes:
                 raise ZerotuiError("There is no pane to speak to. Open one.")
             return self._tree.panes[moment.focus]
-        _, pane_id, place = self._known if self._known[0] == name else (name, "", name)
-        try:
-            pane = self._tree.panes.get(pane_id) or self._tree.find(place, moment.focus)
-        except ZerotuiError:
-            raise ZerotuiError(f"No one pane is called {place!r}. Run `zerotui voice target`.") from None
+        pane = self._find_target(name, moment.focus)
         self._known = (name, pane.id, self._place_of(pane))
         return pane
+
+    def _find_target(self, name: str, focus: str | None) -> Pane:
+        _, pane_id, place = self._known if self._known[0] == name else (name, "", name)
+        try:
+            return self._tree.panes.get(pane_id) or self._tree.find(place, focus)
+        except ZerotuiError:
+            raise ZerotuiError(f"No one pane is called {place!r}. Run `zerotui voice target`.") from None
 
     def _place_of(self, pane: Pane) -> str:
         """Name a pane with its workspace, so that another project's pane of that name never takes over."""
@@ -150,9 +159,18 @@ class Dictation:
         await self._config.change("voice_target", json.dumps(name, ensure_ascii=False))
         self._known = (name, pane.id if pane else "", name)
 
+    def note_target(self) -> None:
+        """Note which pane the setting names, since news of a rename lacks the old name.
+
+        This does not choose among namesakes. The focus does that, at the first speech.
+        """
+        self._named = ("", "")
+        if self._setting.upper() not in ("", AI):
+            with suppress(ZerotuiError):
+                self._named = (self._setting, self._find_target(self._setting, None).id)
+
     async def follow_rename(self, pane_id: str) -> None:
-        is_target = self._known[:2] == (self._config.of(TargetSettings).voice_target, pane_id)
-        if is_target and pane_id in self._tree.panes:
+        if (self._setting, pane_id) in (self._known[:2], self._named) and pane_id in self._tree.panes:
             await self.point_at(self._tree.panes[pane_id])
 
     # For the listener

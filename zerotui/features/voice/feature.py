@@ -9,7 +9,7 @@ FEATURE = Feature(
     order=110,
     commands={"voice": "Speak to panes, and have zerotui speak.", "dictate": ""},
     settings=("settings:TargetSettings", "settings:VoiceSettings"),
-    autostart=(Autostart("service:Voice", settings=("speech_announce", "speech_replies")),),
+    autostart=(Autostart("service:Voice", settings=("voice_target", "speech_announce", "speech_replies")),),
     engines=(
         EngineChoice("listening", "voice_recognizer", "voice_model", ("whisper", "vosk")),
         EngineChoice("speech", "speech_engine", "speech_model", ("piper", "supertonic")),

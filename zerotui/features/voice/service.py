@@ -16,7 +16,7 @@ from zerotui.features.voice.narration import Narration
 from zerotui.features.voice.schema import MicrophoneState, VoiceChanged, VoiceStatus
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker
-from zerotui.mux.events import PaneRenamed
+from zerotui.mux.events import PaneClosed, PaneOpened, PaneRenamed
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.bus import Bus
@@ -79,15 +79,19 @@ class Voice(BackgroundService):
         return await self.listener.choose(self._for_files)
 
     async def run(self) -> None:
-        with self._bus.subscribe(SettingsChanged, PaneRenamed, StateChanged) as events:
+        kinds = SettingsChanged, StateChanged, PaneOpened, PaneRenamed, PaneClosed
+        with self._bus.subscribe(*kinds) as events:
+            self.dictation.note_target()
             async for event in events:
                 if isinstance(event, StateChanged):
                     self._narration.announce(event)
-                elif isinstance(event, PaneRenamed):
+                    continue
+                if isinstance(event, PaneRenamed):
                     with suppress(ZerotuiError):
                         await self.dictation.follow_rename(event.pane)
-                else:
+                elif not isinstance(event, PaneOpened | PaneClosed):
                     self.follow_settings()
+                self.dictation.note_target()
 
     def follow_settings(self) -> None:
         self.listener.follow_settings()
