@@ -30,7 +30,7 @@ class Display:
     def show(self, phase: Phase, detail: str = "") -> None:
         """Tell what it is doing now."""
 
-    def say(self, sender: str, text: str, recipients: tuple[str, ...] = ()) -> None:
+    def say(self, sender: str, text: str) -> None:
         """Add a message to the conversation. One with no sender is a note."""
 
     def thinking(self, detail: str) -> None:

@@ -22,7 +22,7 @@ from zerotui.mux import output_waits
 from zerotui.mux.pane import Pane
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs.read_and_key import all_lines
-from zerotui.runtime.bus import Signal
+from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.text.strings import exited
 
@@ -82,6 +82,7 @@ class Peers:
     _monitors: PaneMonitors
     _router: MessageRouter
     _delivery: DeliveryQueue
+    _bus: Bus
     _supervisor: Supervisor
 
     def __post_init__(self) -> None:
@@ -233,7 +234,13 @@ class Peers:
         self._expected.append(expected)
         self._supervisor.start(f"news of {pane.id}", collect, restart=False)
 
-    def hear(self, call: CalledBack) -> None:
+    async def hear_call_backs(self) -> None:
+        with self._bus.subscribe(CalledBack) as calls:
+            async for call in calls:
+                if isinstance(call, CalledBack):
+                    self._hear(call)
+
+    def _hear(self, call: CalledBack) -> None:
         wrapped = _unwrap(call.text)
         text = (wrapped[1] if wrapped else call.text).strip()
         sender = call.sender

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import trio
 
-from zerotui.agents.events import CalledBack
 from zerotui.errors import UsageError
 from zerotui.features.assistant.display import NAME, Display
 from zerotui.features.assistant.guards import StopReason
@@ -84,7 +83,7 @@ class RequestQueue:
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._hear_call_backs)
+            nursery.start_soon(self.peers.hear_call_backs)
             while True:
                 if self._waiting:
                     self._wakes = 0
@@ -95,12 +94,6 @@ class RequestQueue:
                 else:
                     self.display.show("idle")
                     await self.peers.changed.wait()
-
-    async def _hear_call_backs(self) -> None:
-        with self.runner.bus.subscribe(CalledBack) as calls:
-            async for call in calls:
-                if isinstance(call, CalledBack):
-                    self.peers.hear(call)
 
     async def _serve(self, request: Request, news: PaneNews | None = None) -> None:
         """Run a request's own cycle, or one for its news, and conclude that."""

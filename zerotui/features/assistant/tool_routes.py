@@ -1,13 +1,12 @@
 """These functions choose the families of tools that a request may take."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from zerotui.features.assistant import pane_list
 from zerotui.features.assistant.loop import LoopInput
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit, wording
-from zerotui.features.assistant.toolbox import Tool, done
+from zerotui.features.assistant.toolbox import done
 from zerotui.features.assistant.tools import pane_tools, tool_sets
 from zerotui.llm.chat_types import PromptMessage
 from zerotui.text.strings import quoted
@@ -53,8 +52,9 @@ def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) ->
     )
 
 
-def on_desktop(text: str, tools: Sequence[Tool]) -> LoopInput:
+def on_desktop(text: str) -> LoopInput:
     """Offer only the desktop's tools, since a small model can attend to only a few."""
+    tools = tool_sets.desktop_tools()
     family = ToolFamily("desktop", kit("desktop", [*tools, done]), tools)
     return LoopInput(PromptMessage("user", text), [family])
 

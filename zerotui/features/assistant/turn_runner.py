@@ -33,7 +33,6 @@ from zerotui.llm.dotenv_file import IgnoredConfig, UntrustedError
 from zerotui.llm.model_choice import NO_MODEL, ModelChoice, NamedModel
 from zerotui.llm.service import Model, ModelService
 from zerotui.platform.paths import Paths
-from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store
@@ -51,7 +50,6 @@ class TurnRunner(ABC):
     conversation: Conversation
     services: Services  # for the tools and slash commands that it calls
     config: Config
-    bus: Bus
     _paths: Paths
     _store: Store
     _models: ModelService
@@ -176,7 +174,7 @@ class TurnRunner(ABC):
             if not request.caller.agent:
                 conversation.note_sites(request.text)
             if found := photos.parse(request.text, conversation.last_answer):
-                return await self.services.call(photos.without_a_model, self._context(request, 0), *found)
+                return await photos.without_a_model(self._context(request, 0), *found)
         try:
             await self._run_loop(request, listener, news)
         except ZerotuiError as error:
@@ -238,7 +236,7 @@ class TurnRunner(ABC):
         if context.news and not self._works_on_news(model):
             return tool_routes.for_news(text, context.list_panes())
         if not model.has_native_calls and tool_sets.is_about_desktop(text, context.list_panes()):
-            return tool_routes.on_desktop(text, tool_sets.on_desktop())
+            return tool_routes.on_desktop(text)
         await self.load_extensions(request.person)
         for problem in self.new_problems():
             request.note(problem)

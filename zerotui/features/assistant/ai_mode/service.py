@@ -59,6 +59,7 @@ class AiModeQueue(RequestQueue, BackgroundService):
     """This service takes requests for AI mode, and shows its work in the dock."""
 
     runner: AiMode
+    display: DockDisplay
 
     def __init__(self, services: Services, display: DockDisplay) -> None:
         super().__init__(services.call(AiMode, Conversation()), display)
@@ -82,20 +83,13 @@ class AiModeQueue(RequestQueue, BackgroundService):
         If it cannot be served, this raises, and says nothing in the dock.
         """
         text = checked_text(text)
-        focus = self.runner.pane_of(caller)
+        pane = self.runner.pane_of(caller)
+        focus = pane.id if pane else None
         if len(self._waiting) >= MAX_WAITING:
             raise RefusedError(
                 f"{MAX_WAITING} requests are waiting. Let them finish, or cancel them with Esc."
             )
-        request = Request(
-            text,
-            caller,
-            caller,
-            focus.id if focus else None,
-            flags or Flags(),
-            is_spoken=is_spoken,
-            remote=remote,
-        )
+        request = Request(text, caller, caller, focus, flags or Flags(), is_spoken=is_spoken, remote=remote)
         if about:
             request.snapshot = about.name, peers.last_output(about, _SNAPSHOT)
         self.peers.look_for_relay(request)

@@ -95,7 +95,7 @@ class ChatRepl:
     def _turn(self, text: str) -> str:
         turn = PendingCall(schema.CHAT_TURN, text=text, flags=self._flags, attended=self._is_attended)
         with closing(turn):
-            while event := turn.next_item():
+            for event in turn.events():
                 self._view.show(event)
                 if event["event"] == "ask" and self._is_attended:
                     self._ask(event, turn)

@@ -3,6 +3,7 @@
 import select
 import sys
 from collections import deque
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import IO, Generic
 
@@ -18,7 +19,7 @@ _LEFT = "The server stopped. The conversation is kept, and /undo reaches what th
 class PendingCall(Generic[Result]):
     """A pending call is one verb under way in the server. Closing it cancels the verb."""
 
-    result: Result  # once `next_item` has returned None
+    result: Result  # once `events` has ended
 
     def __init__(self, verb: Call[Result], **arguments: object) -> None:
         message = {"type": "call", "id": 1, "verb": verb.name, "args": arguments}
@@ -43,16 +44,14 @@ class PendingCall(Generic[Result]):
         own = self._connection.fileno()
         return bool(self._lines) or own in select.select([own, other.fileno()], [], [])[0]
 
-    def next_item(self) -> TurnEvent | None:
-        """Return the next event, or None once there is a result."""
-        while (message := self._receive())["type"] not in ("item", "result"):
+    def events(self) -> Iterator[TurnEvent]:
+        """Yield the events as they come, until there is a result."""
+        while (message := self._receive())["type"] != "result":
             if message["type"] == "error":
                 raise errors.from_status(message["status"], message["message"])
-        if message["type"] == "item":
-            event: TurnEvent = message["value"]
-            return event
+            if message["type"] == "item":
+                yield message["value"]
         self.result = message["value"]
-        return None
 
     def _receive(self) -> wire.Message:
         while not self._lines:
@@ -74,5 +73,5 @@ class PendingCall(Generic[Result]):
 
 def call(verb: Call[Result], **arguments: object) -> Result:
     with closing(PendingCall(verb, **arguments)) as made:
-        made.next_item()
+        list(made.events())
         return made.result

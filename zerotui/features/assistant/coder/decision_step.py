@@ -35,7 +35,8 @@ _ANSWER_TOKENS, _PROSE_TOKENS = 16, 1500
 async def decide(model: Model, question: Question, state: str) -> DecisionFields:
     """Put a fixed question to a model. It may name no option, and its endpoint may give no probabilities."""
     entry = _QUESTIONS[question]
-    options, subject = entry["options"], entry["subject"]
+    options = entry["options"]
+    subject = entry["subject"]
     task = "\n".join([entry["task"], *(f"- {name}: {about}" for name, about in options.items())])
     solved = "".join(f"{subject}: {given}\nAnswer: {answer}\n\n" for given, answer in entry["examples"])
     # On one line, so that it cannot pass for an example with an answer.

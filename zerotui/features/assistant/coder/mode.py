@@ -60,7 +60,7 @@ class Coder(TurnRunner):
         is_named = bool(pane_list.named_in(text, entries))
         smart = None
         if self.is_smart(context.request.flags):
-            smart = DecisionStep(context, model, self.config.of(CoderSettings), self._models)
+            smart = DecisionStep(context, model, context.settings, self._models)
             context.doubt = smart.doubt
             route = None if is_named else await smart.route(text)
             design = await smart.design(text) if route in (None, "work_in_workspace") else ""

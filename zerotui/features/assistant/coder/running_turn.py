@@ -62,9 +62,8 @@ class EventFeed(Display):
             self.report({"event": "delta", "text": draft[len(self._draft) :]})
             self._draft = draft
 
-    def say(self, sender: str, text: str, recipients: tuple[str, ...] = ()) -> None:
-        if not recipients:
-            self.report({"event": "answer", "text": text, "sender": sender})
+    def say(self, sender: str, text: str) -> None:
+        self.report({"event": "answer", "text": text, "sender": sender})
 
 
 class RunningTurn:

@@ -216,8 +216,9 @@ class Conversations:
         replies = (opened.conversation.grants.replies for opened in self._open.values())
         return next((each[question] for each in replies if question in each), None)
 
-    async def choice_here(self, caller: Caller, flags: Flags) -> ModelChoice:
+    async def choice_here(self, caller: Caller, model: str | None, base_url: str | None) -> ModelChoice:
         """Return the choice of a model that `run` would make."""
+        flags = Flags(no_session=True, model=model, base_url=base_url)
         async with self.using(caller, flags) as opened:
             await opened.runner.read_project(caller)
             return await opened.runner.choose(caller, flags)

@@ -116,5 +116,5 @@ async def decide(
     base_url: BaseUrl = None,
 ) -> DecisionFields:
     """Ask one of the decision step's questions about a text, and print each option's probability."""
-    choice = await conversations.choice_here(caller, Flags(no_session=True, model=model, base_url=base_url))
+    choice = await conversations.choice_here(caller, model, base_url)
     return await decision_step.decide(await models.open(choice, caller.folder), question, text)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -22,6 +22,17 @@ _MAX_CASE = 4 << 20
 
 class StrictModel(pydantic.BaseModel, extra="forbid", defer_build=True):
     """A strict model is a part of a suite's file, in which an unknown key is a mistake."""
+
+    @classmethod
+    def checked(cls, given: object, path: Path, example: Path) -> Self:
+        """Check what a file holds, and tell of its first mistake."""
+        try:
+            return cls.model_validate(given)
+        except pydantic.ValidationError as invalid:
+            error = invalid.errors()[0]
+            place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
+            complaint = ": ".join(filter(None, (place, error["msg"].removeprefix("Value error, "))))
+            raise UsageError(f"{path}: {complaint}. See {example} for the form.") from None
 
 
 class ToolCall(StrictModel):
@@ -96,16 +107,7 @@ def _read(path: Path) -> Case:
     given = parse_yaml(read_text(path, _MAX_CASE), path)
     if given.pop("mock_tool_results", None):
         raise UsageError(f"{path}: tools run for real here. Use initial_files in place of mock_tool_results.")
-    try:
-        return Case.model_validate(given)
-    except pydantic.ValidationError as invalid:
-        raise UsageError(f"{path}: {complaint(invalid)}. See {SHIPPED} for the form.") from None
-
-
-def complaint(invalid: pydantic.ValidationError) -> str:
-    error = invalid.errors()[0]
-    place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
-    return ": ".join(filter(None, (place, error["msg"].removeprefix("Value error, "))))
+    return Case.checked(given, path, SHIPPED)
 
 
 @dataclass(frozen=True)

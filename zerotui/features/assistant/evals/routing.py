@@ -11,7 +11,7 @@ from zerotui.config.settings import Settings
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant import tool_families, tool_routes
 from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.evals.cases import StrictModel, complaint
+from zerotui.features.assistant.evals.cases import StrictModel
 from zerotui.features.assistant.guards import Bounds, StoppedError, StopReason
 from zerotui.features.assistant.history import ChatHistory
 from zerotui.features.assistant.loop import ToolLoop
@@ -53,10 +53,7 @@ class RoutingSuite(StrictModel):
 
 
 def load(path: Path) -> RoutingSuite:
-    try:
-        suite = RoutingSuite.model_validate(parse_toml(read_text(path), path))
-    except pydantic.ValidationError as invalid:
-        raise UsageError(f"{path}: {complaint(invalid)}. See {SHIPPED} for the form.") from None
+    suite = RoutingSuite.checked(parse_toml(read_text(path), path), path, SHIPPED)
     for scene in suite.scenes:
         panes = [pane.name for pane in scene.panes]
         for case in scene.cases:
@@ -118,9 +115,5 @@ async def evaluate(
         median = round(statistics.median(result["seconds"] for result in own), 2)
         right = sum(result["ok"] for result in own)
         scores[language] = RoutingScore(right=right, asks=len(own), median_seconds=median)
-    return {
-        "provider": model.choice.provider,
-        "model": model.choice.model,
-        "scores": scores,
-        "cases": results,
-    }
+    choice = model.choice
+    return {"provider": choice.provider, "model": choice.model, "scores": scores, "cases": results}

@@ -11,7 +11,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.coder.output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.evals import case_runner, cases, routing
-from zerotui.features.assistant.flags import BaseUrl, Flags, ModelName
+from zerotui.features.assistant.flags import BaseUrl, ModelName
 from zerotui.features.assistant.schema import CasesReport, RoutingReport
 from zerotui.llm.service import ModelService
 from zerotui.runtime.callers import Caller
@@ -59,7 +59,6 @@ async def evaluate(
 ) -> CasesReport | RoutingReport:
     """Test the coding agent on small tasks, or score a model's choice of tool and pane."""
     suite = named or suite
-    flags = Flags(no_session=True, model=model, base_url=base_url)
     if suite.lower() in get_args(cases.Suite):
         is_replay = suite.lower() == "replay"
         if not (is_replay or llm):
@@ -68,7 +67,7 @@ async def evaluate(
             )
         place = Path(caller.path(own)) if own else cases.SHIPPED
         chosen = await trio.to_thread.run_sync(cases.load, place, cast("cases.Suite", suite.lower()))
-        choice = None if is_replay else await conversations.choice_here(caller, flags)
+        choice = None if is_replay else await conversations.choice_here(caller, model, base_url)
         return await case_runner.evaluate(chosen, services, caller, choice, progress.tell)
     path = routing.SHIPPED if suite.lower() == "routing" else Path(caller.path(suite))
     if own or not await trio.to_thread.run_sync(os.path.isfile, path):
@@ -77,5 +76,5 @@ async def evaluate(
             "or, without --cases, routing or a TOML file."
         )
     loaded = await trio.to_thread.run_sync(routing.load, path)
-    opened = await models.open(await conversations.choice_here(caller, flags))
+    opened = await models.open(await conversations.choice_here(caller, model, base_url))
     return await routing.evaluate(loaded, opened, caller, config.settings, progress.tell)

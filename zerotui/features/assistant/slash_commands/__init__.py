@@ -37,7 +37,8 @@ def is_for_dock(text: str) -> bool:
 
 async def run(typed: TypedCommand, text: str) -> str:
     found = slash_command(text.strip())
-    name, typed.words = (found[1].lower(), found[2] or "") if found else (text, "")
+    name = found[1].lower() if found else text
+    typed.words = (found and found[2]) or ""
     if (known := _commands().get(name)) is None:
         hint = suggestion(f"/{name}", (f"/{each}" for each in _commands()))
         raise UsageError(f"There is no command /{one_line(name)}. {hint or '/help lists them.'}")

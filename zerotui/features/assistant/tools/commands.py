@@ -10,10 +10,8 @@ import trio
 from pydantic import Field
 
 from zerotui.agents.tool_processes import TOOLS_AGENT, ToolProcesses
-from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools import overwrite_guard, risky_commands, secret_files, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.files import contents
@@ -56,7 +54,6 @@ class _Output:
 @verb("run_command", Risk.RUNS, EVERYONE, section=None)
 async def run_command(
     context: ToolContext,
-    config: Config,
     tools: ToolProcesses,
     /,
     command: Annotated[str, Arg("A shell command."), Field(min_length=1)],
@@ -78,7 +75,7 @@ async def run_command(
     await context.conversation.note_irreversible(command)
     output = _Output(context.room)
     made = await overwrite_guard.files_to_make(context, effects)
-    ending = context.remark = await _run(context, config, tools, command, output)
+    ending = context.remark = await _run(context, tools, command, output)
     await overwrite_guard.note_made(context, made)
     if not (text := output.text()):
         return f"{ending.capitalize()}, with no output."
@@ -94,18 +91,16 @@ async def run_command(
     return f"{ending.capitalize()}.\n{contents('the command', text)}\n{remark}".strip()
 
 
-async def _run(
-    context: ToolContext, config: Config, tools: ToolProcesses, command: str, output: _Output
-) -> str:
+async def _run(context: ToolContext, tools: ToolProcesses, command: str, output: _Output) -> str:
     """Run a command, and return words for how it ended."""
     environment = {name: value for name, value in context.environment.items() if name != "LLM_API_KEY"}
     argv = [shutil.which("bash", path=environment.get("PATH")) or "/bin/sh", "-c", command]
-    seconds = config.of(CoderSettings).command_seconds
+    seconds = context.settings.command_seconds
     mark = process_marks.mark_for("", TOOLS_AGENT)
     traits = traits_in(context.environment)
     quiet = Environment(environment | _QUIET | {process_marks.VARIABLE: str(mark)}, traits)
     with ExitStack() as afterwards:  # it keeps an agent's rights until it has ended
-        afterwards.enter_context(config.holds.assistant_at_work())
+        afterwards.enter_context(context.config.holds.assistant_at_work())
         async with subprocesses.started(argv, context.root, quiet, ends_jobs=True) as process:
             process_marks.put(process.pid, mark)
             tools.commands[process.pid] = Environment(environment, traits)

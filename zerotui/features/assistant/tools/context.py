@@ -16,7 +16,9 @@ from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.requests import PaneNews, Request
+from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.operations import LOCATE, FileRequest, Located, Options
+from zerotui.features.plans.service import PlanService
 from zerotui.mux.viewers import Viewers
 from zerotui.platform.paths import Paths
 from zerotui.runtime.approvals import Approvals
@@ -49,11 +51,12 @@ class ToolContext:
     news: PaneNews | None  # what began the cycle, if the request itself did not
     room: int  # characters of a file, a page or a pane that fit in a result
     paths: Paths
+    config: Config
+    plans: PlanService
     _file_worker: FileWorker
     _monitors: PaneMonitors
     _approvals: Approvals
     _viewers: Viewers
-    _config: Config
     doubt: Callable[[str], Awaitable[str]] | None = None  # the decision step's warning about a command
     remark: str = ""  # for the person, on how the step under way has ended
     memory_loop: str | None = None  # memory's id for the cycle
@@ -63,8 +66,12 @@ class ToolContext:
 
     def __post_init__(self) -> None:
         grants = self.conversation.grants
-        self.consent = Consent(self.request, grants, self._approvals, self._viewers, self._config)
+        self.consent = Consent(self.request, grants, self._approvals, self._viewers, self.config)
         self.pane_consent = replace(self.consent)  # for typing into a pane
+
+    @property
+    def settings(self) -> CoderSettings:
+        return self.config.of(CoderSettings)
 
     @property
     def root(self) -> str:

@@ -17,7 +17,6 @@ from zerotui.features.desktop import display_server, scrap_verbs, verbs
 from zerotui.features.desktop.grants import READING, SCROLLING, DesktopGrants
 from zerotui.features.desktop.service import GATE_DENIED, Desktop
 from zerotui.features.plans import formatting
-from zerotui.features.plans.service import PlanService
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, Arg, Progress, Risk, Verb, verb, verbs_in
@@ -85,7 +84,6 @@ class DesktopTool:
 async def edit(
     context: ToolContext,
     desktop: Desktop,
-    plans: PlanService,
     /,
     path: Annotated[str, Arg("A text file. It stays as it is.")],
     copy: Annotated[str, Arg("The new file.")],
@@ -100,12 +98,14 @@ async def edit(
             raise RefusedError(GATE_DENIED + _NO_RETRY)
         for end, given in (("from", path), ("to", copy)):
             fields[end] = os.path.join(context.root, (await context.locate(given))["path"])
-        prepare = partial(verbs.prepare_edit, desktop, plans, context.person, context.root, fields, "")
+        prepare = partial(
+            verbs.prepare_edit, desktop, context.plans, context.person, context.root, fields, ""
+        )
         plan = await prepare()
         preview = "\n".join(formatting.preview(plan))
         words = f"save an edited copy of {printable(path)} with a desktop editor"
         act = Act(words, RiskLevel.HIGH, preview=preview)
-        await carry_out(context, plans, plan, act, prepare, copy)
+        await carry_out(context, plan, act, prepare, copy)
     return f"The editor saved {copy}, which holds what was planned. {path} is unchanged."
 
 

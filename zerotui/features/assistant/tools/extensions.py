@@ -17,7 +17,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.schema import JsonSchema
-from zerotui.features.assistant.settings import CoderSettings, McpSettings
+from zerotui.features.assistant.settings import McpSettings
 from zerotui.features.assistant.tools import operations, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
@@ -63,7 +63,7 @@ class ExtensionTool:
             raise UsageError(f"`{self.name}` needs the argument {missing[0]!r}.")
         return dict(arguments)
 
-    async def function(self, context: ToolContext, config: Config, /, **checked: object) -> str:
+    async def function(self, context: ToolContext, /, **checked: object) -> str:
         call = f"{self.name} {json.dumps(checked, ensure_ascii=False)}"
         if self.level > RiskLevel.LOW:
             secret_guard.refuse_placeholders(context, call)
@@ -72,7 +72,7 @@ class ExtensionTool:
             await context.conversation.note_irreversible(call)
         source, tool = self.declared["source"], self.declared["own_name"]
         request = operations.ToolCallRequest(setup=self.setup, source=source, tool=tool, arguments=checked)
-        seconds = config.of(CoderSettings).command_seconds
+        seconds = context.settings.command_seconds
         with trio.move_on_after(seconds):
             result = replace_surrogates(await self.worker.run(operations.CALL_TOOL, request))
             return quoted(self.name, redact_keys(result, context.own_secrets), "contents")
@@ -108,7 +108,8 @@ class Extensions:
 
     async def load(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
         """Load the tools, unless what is set up is as it was the last time."""
-        root, project = conversation.root, conversation.project
+        root = conversation.root
+        project = conversation.project
         servers = self._config.of(McpSettings).mcp
         wanted = root, project.tool_folders, project.plugin_config, servers, project.is_trusted
         if wanted == self._wanted:

@@ -17,7 +17,6 @@ from zerotui.features.assistant.tools import risky_commands, secret_files, secre
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.plans.operations import CANCEL, CHANGE, ChangeArguments, OnePlan
 from zerotui.features.plans.schema import PlanDetails, StepRow
-from zerotui.features.plans.service import PlanService
 from zerotui.platform.paths import is_within
 from zerotui.text.redaction import remember
 from zerotui.text.strings import one_line, printable
@@ -25,7 +24,7 @@ from zerotui.text.strings import one_line, printable
 _SPARE_SECONDS = 5
 
 
-async def change(context: ToolContext, plans: PlanService, given: str, fields: dict[str, str]) -> str:
+async def change(context: ToolContext, given: str, fields: dict[str, str]) -> str:
     conversation = context.conversation
     found = await context.locate(given)
     path = found["path"]
@@ -51,12 +50,12 @@ async def change(context: ToolContext, plans: PlanService, given: str, fields: d
     title = one_line(f"Assistant: {doing}", 200)
     step = target | fields
     arguments = ChangeArguments(step=step, root=context.root, title=title, conversation=conversation.id)
-    prepare = partial(plans.perform, CHANGE, None, arguments)
+    prepare = partial(context.plans.perform, CHANGE, None, arguments)
 
     try:
         plan = await prepare()
         if not plan["actions"]:
-            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
+            await context.plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
             return f"{shown} is already like that."
         action = plan["actions"][-1]
         diff = action["diff"] or []
@@ -65,9 +64,9 @@ async def change(context: ToolContext, plans: PlanService, given: str, fields: d
         try:
             _check_diff(context, path, diff, is_replaced=is_replaced and not is_own)
         except RefusedError:
-            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
+            await context.plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
             raise
-        await carry_out(context, plans, plan, _act(context, doing, action), prepare, shown)
+        await carry_out(context, plan, _act(context, doing, action), prepare, shown)
     except ZerotuiError as error:
         if not isinstance(error, DeclinedError) and await context.locate(given) != found:
             raise stale from None
@@ -141,7 +140,6 @@ def _warning(context: ToolContext, path: str, diff: list[str]) -> str:
 
 async def carry_out(
     context: ToolContext,
-    plans: PlanService,
     plan: PlanDetails,
     act: Act,
     prepare: Callable[[], Awaitable[PlanDetails]],
@@ -160,13 +158,13 @@ async def carry_out(
         await context.conversation.note_plan(plan["id"], subject)
     except BaseException:
         with trio.CancelScope(shield=True), suppress(ZerotuiError):
-            await plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
+            await context.plans.perform(CANCEL, None, OnePlan(plan=plan["id"]))
         raise
 
     def show(doing: str, done: int, total: int) -> None:
         if total > 1:
             context.request.display.acting(f"{doing} {done:,} of {total:,}")
 
-    result = await plans.apply(context.person, plan["id"], plan["digest"], show, is_news=False)
+    result = await context.plans.apply(context.person, plan["id"], plan["digest"], show, is_news=False)
     if result["state"] != "succeeded":
         raise RefusedError(f"The plan {plan['id']} did not succeed. {result['reason']}")

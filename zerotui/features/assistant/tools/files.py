@@ -8,7 +8,6 @@ from zerotui.features.assistant.consent import DeclinedError
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
 from zerotui.features.assistant.tools import file_edit, operations, secret_files, secret_guard
 from zerotui.features.assistant.tools.context import ToolContext
-from zerotui.features.plans.service import PlanService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.redaction import remember
 from zerotui.text.strings import printable, quoted, replace_surrogates
@@ -92,20 +91,19 @@ async def read_file(
 
 @verb("write_file", Risk.WRITES, EVERYONE, section=None)
 async def write_file(
-    context: ToolContext, plans: PlanService, /, path: File, content: Annotated[str, Arg("All of its text.")]
+    context: ToolContext, /, path: File, content: Annotated[str, Arg("All of its text.")]
 ) -> str:
     """Create a file, or replace all of one that you have read."""
-    return await file_edit.change(context, plans, path, {"content": content})
+    return await file_edit.change(context, path, {"content": content})
 
 
 @verb("edit_file", Risk.WRITES, EVERYONE, section=None)
 async def edit_file(
     context: ToolContext,
-    plans: PlanService,
     /,
     path: File,
     old: Annotated[str, Arg("Exact text that occurs once."), Field(min_length=1)],
     new: Annotated[str, Arg("What takes its place.")],
 ) -> str:
     """Replace one piece of a file."""
-    return await file_edit.change(context, plans, path, {"old": old, "new": new})
+    return await file_edit.change(context, path, {"old": old, "new": new})

@@ -16,7 +16,6 @@ from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.plans import formatting
 from zerotui.features.plans.operations import PHOTOS, PhotosArguments
-from zerotui.features.plans.service import PlanService
 from zerotui.runtime.verbs import EVERYONE, Arg, Risk, verb
 from zerotui.text.strings import printable
 
@@ -54,7 +53,6 @@ async def _folder(context: ToolContext, given: str) -> str:
 @verb("organise_photos", Risk.WRITES, EVERYONE, section=None)
 async def organise_photos(
     context: ToolContext,
-    plans: PlanService,
     /,
     path: Annotated[str, Arg("The folder that holds them.")],
     deduplicate: Annotated[bool, Arg("Whether to set identical copies aside.")] = False,
@@ -65,22 +63,22 @@ async def organise_photos(
         raise ZerotuiError(f"{printable(root)} is not a folder. Name one that is.")
     arguments = PhotosArguments(root=root, zone=context.environment.get("TZ"), deduplicate=deduplicate)
     acting = context.request.display.acting
-    prepare = partial(plans.make, PHOTOS, context.person, arguments, lambda doing, *_: acting(doing))
+    prepare = partial(context.plans.make, PHOTOS, context.person, arguments, lambda doing, *_: acting(doing))
     plan = await prepare()
     if not plan["actions"]:
-        await plans.cancel(context.person, plan["id"])
+        await context.plans.cancel(context.person, plan["id"])
         raise NoPhotosError(f"There are no photos at the top of {printable(root)}.")
     preview = "\n".join(formatting.preview(plan, _SHOWN_MOVES))
     act = Act(f"organise the photos in {printable(root)}", RiskLevel.MEDIUM, "", preview)
-    await carry_out(context, plans, plan, act, prepare, "the photos")
+    await carry_out(context, plan, act, prepare, "the photos")
     return f"Organised the photos in {printable(root)}: {formatting.tally(plan)}. /undo takes it back."
 
 
-async def without_a_model(context: ToolContext, folder: str, deduplicate: bool, plans: PlanService) -> None:
+async def without_a_model(context: ToolContext, folder: str, deduplicate: bool) -> None:
     """Serve a plain request. It is remembered as the call that a model would have made."""
     arguments = {"path": folder or ".", "deduplicate": deduplicate}
     try:
-        reason, text = StopReason.FINAL, await organise_photos.function(context, plans, **arguments)
+        reason, text = StopReason.FINAL, await organise_photos.function(context, **arguments)
     except DeclinedError:
         reason, text = StopReason.REFUSED, "The photos stay as they are."
     except ZerotuiError as error:

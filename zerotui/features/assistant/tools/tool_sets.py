@@ -72,7 +72,7 @@ def for_route(route: str | None, settings: Settings, foreign: Sequence[Tool]) ->
     return [*by_route[route], *foreign, *always] if route in by_route else []
 
 
-def on_desktop() -> Sequence[Tool]:
+def desktop_tools() -> Sequence[Tool]:
     from zerotui.features.assistant.tools.desktop import TOOLS
 
     return TOOLS
@@ -81,7 +81,7 @@ def on_desktop() -> Sequence[Tool]:
 def for_desktop(text: str, environment: Mapping[str, str], model: Model) -> Sequence[Tool]:
     """Return the desktop's tools only where they can work or are asked for, since they lengthen prompts."""
     is_wanted = model.has_native_calls and (_names_the_desktop(text) or display_server.is_ready(environment))
-    return on_desktop() if is_wanted else ()
+    return desktop_tools() if is_wanted else ()
 
 
 def is_about_desktop(text: str, entries: list[PaneEntry]) -> bool:

@@ -11,10 +11,8 @@ from urllib.parse import unquote, urlencode, urljoin, urlsplit
 import trio
 from pydantic import Field
 
-from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, RiskLevel
-from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.files import contents
 from zerotui.features.assistant.tools.operations import CONVERT_PAGE, HtmlPage
@@ -120,7 +118,8 @@ async def web_read(
     return contents(_site_of(url), text[start:end]) + more
 
 
-async def _search(context: ToolContext, settings: CoderSettings, query: str) -> Any:
+async def _search(context: ToolContext, query: str) -> Any:
+    settings = context.settings
     provider = settings.search_provider
     address = model_choice.checked_address(settings.search_url or _ADDRESSES.get(provider, ""), "search_url")
     host = urlsplit(address).netloc
@@ -144,17 +143,14 @@ async def _search(context: ToolContext, settings: CoderSettings, query: str) -> 
 
 @verb("web_search", Risk.READS, EVERYONE, section=None)
 async def web_search(
-    context: ToolContext,
-    config: Config,
-    /,
-    query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)],
+    context: ToolContext, /, query: Annotated[str, Arg("A few words."), Field(min_length=1, max_length=400)]
 ) -> str:
     """Search the web."""
     await _allow_secrets(context, f"search the web for {query}")
     try:
         results = [
             (each.get("title") or "", each["url"], each.get("content") or each.get("description") or "")
-            for each in (await _search(context, config.of(CoderSettings), query))[:_RESULTS]
+            for each in (await _search(context, query))[:_RESULTS]
         ]
     except (KeyError, TypeError, AttributeError):
         raise ZerotuiError(
