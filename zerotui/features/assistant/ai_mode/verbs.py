@@ -7,7 +7,7 @@ from zerotui.agents.verbs.messages import Text, time_limit
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant import schema, slash_commands
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
-from zerotui.features.assistant.coder.output import SECTION, request_verb
+from zerotui.features.assistant.coder.cli_output import SECTION, request_verb
 from zerotui.features.assistant.coder.service import OpenConversation
 from zerotui.features.assistant.display import NAME
 from zerotui.features.assistant.flags import BaseUrl, Flags, ModelName

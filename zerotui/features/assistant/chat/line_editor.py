@@ -15,7 +15,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.chat.server_call import call
-from zerotui.features.assistant.coder import chat_history
+from zerotui.features.assistant.coder import input_history
 from zerotui.features.assistant.schema import LIST_CONVERSATIONS, ChatOpening
 from zerotui.text.redaction import remember, secrets_in
 from zerotui.text.strings import one_line
@@ -61,7 +61,7 @@ class _Redacted(FileHistory):
 
     def store_string(self, string: str) -> None:
         with suppress(OSError):  # a full disk must not end the chat
-            chat_history.append(self._path, self._chat["flags"]["session"], string)
+            input_history.append(self._path, self._chat["flags"]["session"], string)
 
 
 def _history(chat: ChatOpening) -> History:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import schema, slash_commands
-from zerotui.features.assistant.coder.output import SECTION
+from zerotui.features.assistant.coder.cli_output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.flags import Flags, spread
 from zerotui.features.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult

@@ -12,7 +12,7 @@ import apsw
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.coder import chat_history
+from zerotui.features.assistant.coder import input_history
 from zerotui.features.assistant.conversation import Conversation, Turn
 from zerotui.features.assistant.history import ChatHistory, said_and_answered
 from zerotui.features.assistant.history_digest import HistoryDigest
@@ -156,7 +156,7 @@ class ConversationArchive:
         def delete_files(requests: list[tuple[Any, ...]]) -> None:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder / name)
-            chat_history.rewrite(self.chat_history, name, {redact(text or "") for (text,) in requests})
+            input_history.rewrite(self.chat_history, name, {redact(text or "") for (text,) in requests})
 
         query = "SELECT body ->> 'request' FROM turns WHERE conversation = ? AND json_valid(body)"
         try:  # the files go first, so that it can be tried again

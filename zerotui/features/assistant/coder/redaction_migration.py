@@ -11,7 +11,7 @@ from typing import Any
 import apsw
 import trio
 
-from zerotui.features.assistant.coder import chat_history
+from zerotui.features.assistant.coder import input_history
 from zerotui.features.assistant.tools import secret_files
 from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import write_whole
@@ -66,7 +66,7 @@ def _redact_files(paths: Paths) -> None:
         with suppress(FileNotFoundError):
             cleaned = _old_document(path.read_text(encoding="utf-8", errors="replace"), indent=2)
             write_whole(path, cleaned.encode())
-    chat_history.rewrite(paths.chat_history)
+    input_history.rewrite(paths.chat_history)
 
 
 @dataclass(eq=False)

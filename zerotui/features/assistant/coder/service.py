@@ -12,7 +12,7 @@ import trio
 
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.assistant.coder.archive import ConversationArchive
-from zerotui.features.assistant.coder.mode import Coder
+from zerotui.features.assistant.coder.runner import Coder
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.consent import ApprovalReply, ConversationGrants
 from zerotui.features.assistant.conversation import Conversation

@@ -6,7 +6,7 @@ from zerotui.agents.verbs.messages import Text
 from zerotui.config.config_file import Config
 from zerotui.config.trust import set_trust
 from zerotui.features.assistant.coder import decision_step
-from zerotui.features.assistant.coder.output import SECTION, Output, request_verb
+from zerotui.features.assistant.coder.cli_output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow

@@ -12,7 +12,7 @@ import trio
 
 from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.coder.mode import Coder
+from zerotui.features.assistant.coder.runner import Coder
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.evals.cases import Case, Observed, ToolCall, flaws

@@ -8,7 +8,7 @@ import trio
 
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
-from zerotui.features.assistant.coder.output import SECTION
+from zerotui.features.assistant.coder.cli_output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
 from zerotui.features.assistant.evals import case_runner, cases, routing
 from zerotui.features.assistant.flags import BaseUrl, ModelName

@@ -16,7 +16,7 @@ from zerotui.features.assistant.schema import ToolRow
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, kit
 from zerotui.features.assistant.toolbox import Tool, Toolbox, ToolStep, ask_user, done
-from zerotui.features.assistant.tools import commands, files, pane_tools, photos, secret_guard, web
+from zerotui.features.assistant.tools import files, pane_tools, photos, secret_guard, shell_command, web
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.extensions import ExtensionTool
 from zerotui.features.assistant.tools.lessons import remember
@@ -29,7 +29,7 @@ from zerotui.runtime.verbs import Risk
 from zerotui.text.strings import one_line, shorten, table
 
 _FILES = (files.list_files, files.find_files, files.grep, files.read_file, files.write_file, files.edit_file)
-_WORK = (*_FILES, commands.run_command, photos.organise_photos)
+_WORK = (*_FILES, shell_command.run_command, photos.organise_photos)
 NAMES = [tool.name for tool in (*pane_tools.TOOLS, *_WORK, web.web_read, web.web_search, remember, ask_user)]
 _names_a_file = re.compile(r"\w\.[A-Za-z]\w{0,7}\b|\b(README|LICEN[SC]E|[Mm]akefile|Dockerfile)\b").search
 _names_the_desktop = re.compile(
@@ -50,7 +50,7 @@ def work_family(text: str, work: ToolKit) -> ToolFamily:
         "edit": look,
         "list": [files.list_files, files.find_files],
         "create": [files.write_file],
-        "run": [commands.run_command],
+        "run": [shell_command.run_command],
         "web": [web.web_read, web.web_search],
         "other": [done, ask_user, photos.organise_photos, files.list_files],
     }
