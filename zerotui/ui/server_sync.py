@@ -86,6 +86,8 @@ class ServerSync:
         self._appearance.apply()
         self._main.fit_sidebar()
         self._main.update_all()
+        if mode := self._main.dock.added_mode:
+            mode.prepare()
         for problems in (self._main.preferences.problems, self._appearance.problems):
             while problems:
                 self._ui.complain(problems.pop(0))

@@ -31,10 +31,8 @@ class AiMode(DockMode):
         self._problem = self._detail = ""
         self._phase = "idle"
         self._is_shown = self._is_listening = self._was_used = False
-        self._settings: object = None  # those for which the model was looked up
 
     async def open(self) -> None:
-        self._settings = None
         await self._ui.open_dock("bot", "AI")
 
     def follow(self, *, is_shown: bool) -> None:
@@ -44,11 +42,10 @@ class AiMode(DockMode):
         is_listening = is_shown and self._ui.server.is_attached
         if is_listening != self._is_listening:
             self._is_listening = is_listening
-            self._settings = None
             self._ui.server.send("ai-mode", shown=is_listening)
-        if is_listening and self._settings is not self._ui.settings:
-            self._settings = self._ui.settings
-            self._ui.jobs.run(self._look_up_model, holds_input=False)
+
+    def prepare(self) -> None:
+        self._ui.jobs.run(self._look_up_model, holds_input=False)
 
     async def _look_up_model(self) -> None:
         with suppress(ZerotuiError):  # a request would say the same
@@ -65,7 +62,7 @@ class AiMode(DockMode):
             else:
                 await self._ui.call(schema.AI_MODE_SAY, text=text)
         finally:
-            self._ui.jobs.run(self._look_up_model, holds_input=False)
+            self.prepare()
 
     async def cancel(self) -> None:
         if not (await self._ui.call(schema.AI_MODE_CANCEL))["cancelled"]:  # a slow UI can miss an event

@@ -25,6 +25,9 @@ class DockMode(Static):
     def follow(self, *, is_shown: bool) -> None:
         """Catch up with a change of the state, the settings or the dock."""
 
+    def prepare(self) -> None:
+        """Look up what it needs, since it has been chosen, or the settings have changed while it is."""
+
     async def send(self, text: str) -> None:
         raise NotImplementedError
 

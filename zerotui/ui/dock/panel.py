@@ -125,7 +125,7 @@ class Dock(Vertical):
 
     def _submit(self, text: str) -> None:
         """Post the message with its targets at once, since the emptied box lets those follow the focus."""
-        self.post_message(self.Submitted(text, self.targets, self._modes.get(self.mode)))
+        self.post_message(self.Submitted(text, self.targets, self.added_mode))
 
     def open(self, tab: str, mode: str = "") -> None:
         self.tab = tab
@@ -145,6 +145,13 @@ class Dock(Vertical):
         entry = self._key_pad if self.mode == "KEY" else self.composer
         self.screen.set_focus(entry if tab == "bot" else self._page)
         self.call_after_refresh(self._lay_out)
+        if mode in self._modes:
+            self._modes[mode].prepare()
+
+    @property
+    def added_mode(self) -> DockMode | None:
+        """Return the feature's mode that is chosen, if one is."""
+        return self._modes.get(self.mode)
 
     def _lay_out(self) -> None:
         if self.tab in self._feeds:
@@ -185,7 +192,7 @@ class Dock(Vertical):
         self._entry.display = self.tab == "bot"
         self.composer.display = self.mode != "KEY"
         self._key_pad.display = self.mode == "KEY"
-        added = self._modes.get(self.mode)
+        added = self.added_mode
         self._feeds["bot"].say_when_empty(added.invitation if added else _WHEN_EMPTY["bot"])
         panes = [] if added else [self._scene.panes[pane] for pane in self.targets]
         names = added.recipient if added else ", ".join(pane["name"] for pane in panes) or "no pane"
@@ -273,7 +280,7 @@ class Dock(Vertical):
             self.menu.display = False
             self.update()
         else:
-            self.post_message(self.Escaped(self._modes.get(self.mode) if self.tab == "bot" else None))
+            self.post_message(self.Escaped(self.added_mode if self.tab == "bot" else None))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not (action == "page" and self.tab in self._pages and self._pages[self.tab].handles_paging)

@@ -198,7 +198,7 @@ class TableScreen(Dialog[None], Generic[Data]):
         self._scroller.styles.height = detail_rows + bool(self.rows)
         self._scroller.set_class(bool(self.rows), "ruled")
         last = "J/K scroll · esc close" if wanted_rows > detail_rows else "esc close"
-        self._footnote.update(footnote(self._all_offers(), self._width, last))
+        self._footnote.update(footnote(self.offers(row) + self._page_turns(), self._width, last))
 
     def _wrapped(self, text: Content) -> list[Content]:
         lines = text.split(allow_blank=True)[:50] if text else []
@@ -235,12 +235,12 @@ class TableScreen(Dialog[None], Generic[Data]):
 
     # Keys and clicks
 
-    def _all_offers(self) -> list[KeyOffer]:
+    def _page_turns(self) -> list[KeyOffer]:
         turns = [
             KeyOffer("←→ right l tab", "page", partial(self.turn_to, self.tab + 1)),
             KeyOffer("left h shift+tab", "", partial(self.turn_to, self.tab - 1)),
         ]
-        return self.offers(self.row) + (turns if self.tabs else [])
+        return turns if self.tabs else []
 
     async def turn_to(self, tab: int) -> None:
         self.tab = tab % len(self.tabs)
@@ -252,8 +252,10 @@ class TableScreen(Dialog[None], Generic[Data]):
         self._press(in_latin(event.key))
 
     def _press(self, key: str) -> None:
-        if offer := offered(self._all_offers(), key):
+        if offer := offered(self.offers(self.row), key):
             self.jobs.run(partial(self._act, offer.job))
+        elif turn := offered(self._page_turns(), key):
+            self.jobs.run(turn.job)
         elif key in ("J", "K", "shift+down", "shift+up"):
             rows = max(self._scroller.size.height // 2, 1)
             self._scroller.scroll_relative(y=rows if key in ("J", "shift+down") else -rows, animate=False)
