@@ -13,7 +13,7 @@ from textual.widgets import Static
 from zerotui.config.keymap import in_latin
 from zerotui.errors import ZerotuiError
 from zerotui.features.notes import schema
-from zerotui.features.notes.ui.drafts import NoteEditing
+from zerotui.features.notes.ui.drafts import NoteDrafts
 from zerotui.features.notes.ui.page import NotePage
 from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
@@ -40,7 +40,7 @@ class NotesView(DockPage):
         self._list = CursorList(self._name_at, self._name_clicked)
         self._page = NotePage(ui.scene, self._page_resized)
         self._footnote = Static(markup=False)
-        self._editing = NoteEditing(ui)
+        self._drafts = NoteDrafts(ui)
         self._folder: str | None = None  # None while it is out of sight
         self._names: list[str] = []
         self._chosen: dict[str, str] = {}  # by folder
@@ -197,13 +197,13 @@ class NotesView(DockPage):
 
     async def _edit(self) -> None:
         line = self._page.blocks[self._page.cursor]["line"] if self._page.has_blocks else 1
-        await self._editing.edit(self._path, line)
+        await self._drafts.edit(self._path, line)
         await self._reload()
 
     async def _add(self) -> None:
         if self._folder and (name := await self._ui.jobs.ask(Prompt("A name for the note", ""))):
             name = str(PurePath(name if name.lower().endswith((".md", ".markdown")) else f"{name}.md"))
-            await self._editing.edit(os.path.join(self._folder, name), 1)
+            await self._drafts.edit(os.path.join(self._folder, name), 1)
             await self._choose(name)
 
     async def _copy(self) -> None:

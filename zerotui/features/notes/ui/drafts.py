@@ -31,8 +31,8 @@ def _rescue(path: str, text: str) -> None:
         replace_file(Paths.from_environment().unsaved_notes / name, text.encode(errors="replace"))
 
 
-class NoteEditing:
-    """Note editing opens the editor, and keeps a text that could not be saved for the next time."""
+class NoteDrafts:
+    """The note drafts open the editor, and keep a text that could not be saved for the next time."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui

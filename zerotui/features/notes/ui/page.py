@@ -10,7 +10,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from zerotui.features.notes.schema import NoteBlock
-from zerotui.features.notes.ui.block_drawing import draw
+from zerotui.features.notes.ui.block_rows import draw
 from zerotui.ui.panes.scene import Scene
 
 _WHEEL_ROWS, _SIDEWAYS_CELLS = 3, 12
