@@ -1,9 +1,11 @@
 """These tests press copy mode's keys over a real emulator, with no app."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
+from zerotui.mux.schema import FETCH_ROWS, FIND_TEXT
 from zerotui.terminal.emulator import Emulator
 from zerotui.text.strings import literal
 from zerotui.ui.panes.copy_mode import CopyMode
@@ -16,17 +18,20 @@ def copied(keys: str, filler: int = 0) -> str:
     emulator = Emulator(25, 3)
     emulator.feed("\r\n".join([*TEXT, *map(str, range(filler)), "$ "]).encode())
 
-    async def fetch(start, number):
+    def fetch(start, number):
         extent = emulator.extent()
         start = extent.top if start is None else start
         rows = [(emulator.runs(row), emulator.continues(row)) for row in emulator.rows(start, start + number)]
         return {**extent._asdict(), "start": max(start, extent.first), "rows": rows}
 
-    async def locate(text, start, end, backward):
+    def find(text, start, end, backward):
         return emulator.find(literal(text), start, end, backward=backward)
 
+    async def call(verb, target, **arguments):
+        return {FETCH_ROWS: fetch, FIND_TEXT: find}[verb](**arguments)
+
     async def main():
-        text = Scrollback(fetch, locate, await fetch(None, 3))
+        text = Scrollback(SimpleNamespace(call=call), "z1", fetch(None, 3))
         mode = CopyMode(text, emulator.size, emulator.view().cursor[:2], keyboard=True)
         for key in keys.split():
             if mode.draft and key != "enter":

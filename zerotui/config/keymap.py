@@ -14,7 +14,7 @@ def _action(
 
 
 _PANES, _AGENTS = "commands.panes:", "commands.agents:"
-_DOCK, _GENERAL = "commands.dock:", "commands.general:GeneralCommands."
+_DOCK, _GENERAL = "commands.dock:", "commands.general:"
 _DIRECTIONS = ("left", "down", "up", "right")
 
 # Within a group, these stand before the features' actions.
@@ -72,7 +72,7 @@ _TRAILING = (
     _action("General", "palette", "Command palette", ":", _PANES + "palette"),
     _action("General", "theme", "Choose a theme", "t", _GENERAL + "choose_theme"),
     _action("General", "redraw", "Redraw the screen", "r", _GENERAL + "redraw"),
-    _action("General", "help", "Help", "?", _GENERAL + "help"),
+    _action("General", "help", "Help", "?", _GENERAL + "show_help"),
     _action("General", "detach", "Detach", "d", _GENERAL + "detach"),
 )
 

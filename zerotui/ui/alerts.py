@@ -14,7 +14,7 @@ from zerotui.text.strings import count, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.panel import DOCK_EVENTS
 from zerotui.ui.events import read_event
-from zerotui.ui.main_screen import FAULT_SECONDS, MainScreen
+from zerotui.ui.main_screen import FAULT_SECONDS
 from zerotui.ui.pane_labels import has_known_state, placed_name
 from zerotui.ui.screens.inbox import InboxDialog
 
@@ -30,7 +30,6 @@ class Alerts:
     """Alerts turn the events that belong to no feature into toasts, bells and desktop notices."""
 
     _ui: UiContext
-    _main: MainScreen
     _lost_hosts: set[str] = field(default_factory=set)
     _told: dict[str, float] = field(default_factory=dict)
     _lost_at: dict[str, float] = field(default_factory=dict)  # when a message for each pane was last lost
@@ -46,7 +45,7 @@ class Alerts:
                 ui.update_chrome()
         match event := read_event(message, _OF_PANES + _OF_THE_SERVER):
             case BellRang() if not (self._was_told(event.pane) or self._state_speaks_for(event.pane)):
-                self._main.outer.ring()
+                ui.main.outer.ring()
             case Notified() if not self._was_told(event.pane):
                 text = ": ".join(filter(None, (event.title, event.body)))
                 self._tell(event.pane, self._who(event), text, ring=False, to_terminal=not ui.has_outer_focus)
@@ -69,7 +68,7 @@ class Alerts:
                 self._tell_of_host(event, is_shown=is_shown)
             case ClipboardSet() if not event.pane:
                 ui.copy(event.text)
-            case ClipboardSet() if not self._main.dialog_open:  # the server cannot know what covers a pane
+            case ClipboardSet() if not ui.main.dialog_open:  # the server cannot know what covers a pane
                 ui.copy(event.text)
                 ui.flash(f"{shorten(event.name, _NAME_CELLS)} copied {count(len(event.text), 'character')}")
             case FaultFound():
@@ -124,8 +123,8 @@ class Alerts:
         if "toast" in ways and not is_shown and not is_inbox_open:
             ui.notify(shorten(text, _TOAST_CELLS), title=title)
         if "bell" in ways and ring:
-            self._main.outer.ring()
+            ui.main.outer.ring()
         if "osc9" in ways and to_terminal:
-            self._main.outer.notify(f"{title}: {text}")
+            ui.main.outer.notify(f"{title}: {text}")
         if "osc777" in ways and to_terminal:
-            self._main.outer.notify_with_title(title, text)
+            ui.main.outer.notify_with_title(title, text)

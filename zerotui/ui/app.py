@@ -3,25 +3,20 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import App
 from textual.driver import Driver
 
 from zerotui.protocol.client import GreetedConnection
-from zerotui.runtime.features import installed_features, load
+from zerotui.runtime.features import installed_features
 from zerotui.ui import textual_internals
 from zerotui.ui.appearance import Appearance, textual_theme
-from zerotui.ui.commands.general import GeneralCommands
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.panel import Dock
 from zerotui.ui.input_router import InputRouter
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.outer_terminal.color_depth import has_true_color
-from zerotui.ui.panes.copy_mode_controller import CopyModeController
-from zerotui.ui.panes.scene import Scene
 from zerotui.ui.preferences import Preferences, settings_of
-from zerotui.ui.server_connection import ServerConnection
 from zerotui.ui.server_sync import ServerSync
 from zerotui.ui.widgets.messages import ActionChosen, TargetChosen
 
@@ -32,23 +27,23 @@ class ZerotuiApp(App[str], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "zerotui"
     ENABLE_COMMAND_PALETTE = False
-    ALLOW_SELECT: ClassVar[bool] = False
+    ALLOW_SELECT = False  # in every widget
 
     def __init__(self, greeted: GreetedConnection, themes: Path, driver: type[Driver] | None = None) -> None:
         super().__init__(driver_class=driver, ansi_color=True)
         self.animation_level = "none"
         preferences = Preferences(settings_of(greeted))
-        self._appearance = appearance = Appearance(themes, self._apply_theme)
+        appearance = Appearance(themes, self._apply_theme)
         appearance.load(preferences.settings["theme"])
-        scene = Scene(appearance.theme)
-        server = ServerConnection()
-        self.main = main = MainScreen(scene, preferences, server, lambda name: self.ui.part(load(name)))
-        self.ui: UiContext = UiContext(main, server)
-        self.outer = main.outer
-        history = CopyModeController(scene, server, main.update_all, main.copy)
-        self.router = InputRouter(self.ui, main, history, appearance, self.leave)
-        self.sync = ServerSync(self.ui, main, history, appearance, self.router, self.leave, greeted)
-        self.ui.add_part(GeneralCommands(self.ui, main, history, appearance, self.router, self.leave))
+        self.ui = UiContext(preferences, appearance)
+        self.main = self.ui.main
+        self.router = self.ui.part(InputRouter)
+        self.sync = ServerSync(self.ui, greeted)
+        # For the driver
+        self.outer = self.main.outer
+        self.receive_input = self.router.feed
+        self.redraw = self.main.redraw
+        self.leave = self.ui.leave
         textual_internals.set_color_depth(self, true_color=has_true_color())
         self._register_theme()
 
@@ -63,31 +58,18 @@ class ZerotuiApp(App[str], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.ui.server.close()
 
-    # For the driver
-
-    def receive_input(self, data: bytes) -> None:
-        self.router.feed(data)
-
-    def redraw(self) -> None:
-        self.main.redraw()
-
-    def leave(self, farewell: str, status: int = 0) -> None:
-        self.ui.server.is_attached = False
-        self.ui.server.close()
-        self.exit(farewell, return_code=status)
-
     # The theme
 
     def _register_theme(self) -> None:
-        theme = textual_theme(self._appearance.theme)
+        theme = textual_theme(self.ui.appearance.theme)
         self.register_theme(theme)
         self.theme = theme.name
 
     def _apply_theme(self) -> None:
         if self.ui.server.is_attached:
-            self.ui.server.send("colors", colors=self._appearance.pane_colors)
-        if self.ui.scene.theme != self._appearance.theme:
-            self.main.terminal_view.set_theme(self._appearance.theme)
+            self.ui.server.send("colors", colors=self.ui.appearance.pane_colors)
+        if self.ui.scene.theme != self.ui.appearance.theme:
+            self.main.terminal_view.set_theme(self.ui.appearance.theme)
             self._register_theme()
             self.redraw()
 

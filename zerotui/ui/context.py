@@ -11,10 +11,13 @@ from zerotui.mux import schema
 from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.wire import PaneState, UiSettings, WorkspaceState, host_of
 from zerotui.runtime.features import load
+from zerotui.ui.appearance import Appearance
 from zerotui.ui.jobs import JobRunner
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.pane_labels import activity
-from zerotui.ui.panes.scene import panes_in
+from zerotui.ui.panes.copy_mode_controller import CopyModeController
+from zerotui.ui.panes.scene import Scene, panes_in
+from zerotui.ui.preferences import Preferences
 from zerotui.ui.server_connection import ServerConnection
 from zerotui.ui.widgets.dialogs import Choice
 
@@ -30,11 +33,18 @@ _ANNOUNCEMENT_SECONDS = 15
 class UiContext:
     """The UI's context offers the state, the server, dialogs, notices and the other actions."""
 
-    def __init__(self, main: MainScreen, server: ServerConnection) -> None:
-        self.scene = main.scene  # the server's state: hosts, workspaces and panes
-        self.server = server
-        self.call = server.call
-        self.call_on = server.call_on
+    def __init__(self, preferences: Preferences, appearance: Appearance) -> None:
+        self.scene = Scene(appearance.theme)  # the server's state: hosts, workspaces and panes
+        self.server = ServerConnection()
+        self.call = self.server.call
+        self.call_on = self.server.call_on
+        # These three are for the base's own commands. Features use what follows.
+        self.main = main = MainScreen(
+            self.scene, preferences, self.server, lambda name: self.part(load(name))
+        )
+        self.appearance = appearance
+        self.history = CopyModeController(self.scene, self.server, main.update_all, main.copy)
+
         self.jobs = JobRunner(main)  # runs work, and shows dialogs
         self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
         self.has_outer_focus = True
@@ -49,17 +59,16 @@ class UiContext:
         self.update_signs = main.tab_bar.update_signs
         self.update_chrome = main.update_chrome
         self.after_refresh = main.after_refresh
-        self.preferences = main.preferences
         self._parts: dict[object, object] = {}
         self._notes: set[str] = set()
 
     @property
     def settings(self) -> UiSettings:
-        return self.preferences.settings
+        return self.main.preferences.settings
 
     @property
     def keymap(self) -> Keymap:
-        return self.preferences.keymap
+        return self.main.preferences.keymap
 
     @property
     def pane(self) -> PaneState:
@@ -72,10 +81,6 @@ class UiContext:
         if kind not in self._parts:
             self._parts[kind] = kind(self)
         return cast(Part, self._parts[kind])
-
-    def add_part(self, part: object) -> None:
-        """Supply the object of a class that takes more than the context to make."""
-        self._parts[type(part)] = part
 
     def handler(self, reference: str) -> Callable[..., Any]:
         """Return ``module:function`` bound to this context, or ``module:Class.method`` to that part."""
@@ -92,6 +97,12 @@ class UiContext:
         action = ACTIONS_BY_ID[action_id]
         started = self.handler(action.handler)(*action.arguments, *arguments)
         await (started if isawaitable(started) else started.open())
+
+    def leave(self, farewell: str, status: int = 0) -> None:
+        """End the UI."""
+        self.server.is_attached = False
+        self.server.close()
+        self.main.app.exit(farewell, return_code=status)
 
     def announce(self, title: str, text: str, action_id: str, host: str | None = None) -> None:
         """Show a toast that ends with the keys of the action that tells more."""

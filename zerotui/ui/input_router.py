@@ -7,8 +7,7 @@ waits, so that typing ahead of a new tab or a dialog lands where the person mean
 import asyncio
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable
 from functools import partial
 from itertools import islice
 
@@ -18,12 +17,9 @@ from zerotui.protocol.wire import MAX_INPUT, MOUSE_MOVED, MOUSE_WHEEL
 from zerotui.runtime.features import Action
 from zerotui.text.strings import to_bytes, without_controls
 from zerotui.ui import textual_internals
-from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext
-from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.outer_terminal import input_tokenizer
 from zerotui.ui.outer_terminal.input_tokenizer import ColorReport, Focus, Mouse, Pasted, Token, Typed
-from zerotui.ui.panes.copy_mode_controller import CopyModeController
 from zerotui.ui.panes.mouse import PaneMouse
 
 Work = Awaitable[object] | None
@@ -31,19 +27,14 @@ Work = Awaitable[object] | None
 _STUCK_SECONDS = 3.0
 
 
-@dataclass(eq=False)
 class InputRouter:
     """The input router takes the outer terminal's bytes, and sends each key, paste and click on its way."""
 
-    _ui: UiContext
-    _main: MainScreen
-    _history: CopyModeController
-    _appearance: Appearance
-    _leave: Callable[[str], None]
-
-    def __post_init__(self) -> None:
+    def __init__(self, ui: UiContext) -> None:
         self.has_had_prefix = False
-        self._pointer = PaneMouse(self._ui.scene, self._ui.server, self._history)
+        self._ui = ui
+        self._main = ui.main
+        self._pointer = PaneMouse(ui.scene, ui.server, ui.history)
         self._tokenizer = input_tokenizer.InputTokenizer()
         self._flush_timer: asyncio.TimerHandle | None = None
         self._queue: deque[Token] = deque()
@@ -73,7 +64,7 @@ class InputRouter:
             self._flush_timer = loop.call_later(patience, lambda: self._take(self._tokenizer.flush()))
         for token in tokens:
             if isinstance(token, ColorReport):
-                self._appearance.learn(token)
+                self._ui.appearance.learn(token)
             else:
                 self._queue.append(token)
         self.resume()
@@ -86,7 +77,7 @@ class InputRouter:
 
     def _leave_if_stuck(self) -> None:
         if self._ends_with_detach() and time.monotonic() - self._last_routed > _STUCK_SECONDS / 2:
-            self._leave("detached from a server that is not answering")
+            self._ui.leave("detached from a server that is not answering")
 
     def _ends_with_detach(self) -> bool:
         """Return whether the queue ends with the keys that detach.
@@ -136,7 +127,8 @@ class InputRouter:
         return None
 
     def _typed(self, text: str) -> Work:
-        ui, main, keymap = self._ui, self._main, self._ui.keymap
+        ui, main = self._ui, self._main
+        keymap = ui.keymap
         is_text = text[0] >= " " and text[0] != "\x7f"
         repeating = time.monotonic() < self._repeat_until
         mode = main.scene.copy_mode if main.pane_has_keyboard else None
@@ -176,7 +168,7 @@ class InputRouter:
         if for_panes and not (label == "shift+tab" and main.dock.forwards_keys):
             return self._to_panes(text, key, label)
         if key and mode and main.scene.state["pane"]:
-            return self._history.press(main.scene.state["pane"], mode, key)
+            return self._ui.history.press(main.scene.state["pane"], mode, key)
         if key:
             textual_internals.post_key(main.app, key)
             return textual_internals.settle(main.app)
@@ -185,7 +177,7 @@ class InputRouter:
     def _to_panes(self, text: str, key: Key | None, label: str) -> Work:
         main = self._main
         if main.pane_has_keyboard and (mode := main.scene.copy_mode):
-            self._history.leave(main.scene.state["pane"] or "")
+            self._ui.history.leave(main.scene.state["pane"] or "")
             if label == "escape" and not mode.at_bottom:
                 return None  # it meant "stop scrolling", not "interrupt the agent"
         if key:
@@ -195,7 +187,7 @@ class InputRouter:
 
     def _set_prefix(self, pending: bool) -> None:
         self._after_prefix = pending
-        self._main.hint.expect(pending)
+        self._main.hint.expect(pending, self._ui.keymap)
         if pending:
             self.has_had_prefix = True
             self._main.welcome.display = False
@@ -220,10 +212,10 @@ class InputRouter:
             main.complain(f"A paste may have at most {MAX_INPUT >> 20} MB. Nothing was pasted; use a file.")
         elif main.pane_has_keyboard and mode and mode.draft:
             mode.type(text)
-            self._history.changed()
+            self._ui.history.changed()
         elif main.pane_has_keyboard or main.dock.forwards_keys:
             for pane in main.key_targets():
-                self._history.leave(pane)
+                self._ui.history.leave(pane)
                 self._ui.server.send("paste", pane=pane, text=text)
         else:
             textual_internals.post_paste(main.app, without_controls(to_bytes(text).decode(errors="replace")))

@@ -16,9 +16,6 @@ class Preferences:
     """The preferences are the settings that the server last sent, and the key map that they give."""
 
     def __init__(self, message: SettingsMessage) -> None:
-        self.take(message)
-
-    def take(self, message: SettingsMessage) -> None:
         self.settings = message["settings"]
         self.problems = message["problems"]
         self.palette_verbs = message["palette"]

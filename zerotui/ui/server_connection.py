@@ -45,6 +45,10 @@ def version_advice(theirs: str) -> str:
 class ServerConnection(asyncio.Protocol):
     """A server connection sends calls and input, and reports all else that arrives."""
 
+    on_message: Callable[[wire.ServerMessage], None]
+    on_lost: Callable[[], None]
+    on_stuck: Callable[[str], None]
+
     def __init__(self) -> None:
         self.is_attached = False
         self._probing: asyncio.Task[None] | None = None
@@ -53,16 +57,6 @@ class ServerConnection(asyncio.Protocol):
         self._buffer = bytearray()
         self._calls: dict[int | None, asyncio.Future[Any]] = {}  # each has its own verb's result
         self._numbers = itertools.count(1)
-
-    def report_to(
-        self,
-        receive: Callable[[wire.ServerMessage], None],
-        lost: Callable[[], None],
-        stuck: Callable[[str], None],
-    ) -> None:
-        self._receive = receive
-        self._lost = lost
-        self._stuck = stuck
 
     async def open(self, connection: client.Connection) -> None:
         self._buffer.clear()
@@ -77,7 +71,7 @@ class ServerConnection(asyncio.Protocol):
         return bool(self._calls)
 
     def close(self) -> None:
-        self._lost = lambda: None
+        self.on_lost = lambda: None
         if self._transport:
             self._transport.close()
 
@@ -98,7 +92,7 @@ class ServerConnection(asyncio.Protocol):
                         return
                     probe.tick()
         except server_address.UnresponsiveError as error:
-            self._stuck(str(error))
+            self.on_stuck(str(error))
         finally:
             self._probing = None
 
@@ -131,7 +125,7 @@ class ServerConnection(asyncio.Protocol):
             elif message["type"] == "error" and (call := self._unanswered(message.get("id"))):
                 call.set_exception(errors.from_status(message["status"], message["message"]))
             else:
-                self._receive(message)
+                self.on_message(message)
 
     def _unanswered(self, number: int | None) -> asyncio.Future[object] | None:
         call = self._calls.get(number)
@@ -142,4 +136,4 @@ class ServerConnection(asyncio.Protocol):
         for call in self._calls.values():
             if not call.done():
                 call.set_exception(ZerotuiError("The server went away before it answered. Try again."))
-        self._lost()
+        self.on_lost()

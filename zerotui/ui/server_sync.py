@@ -3,9 +3,7 @@
 import gc
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 from zerotui import __version__
 from zerotui.errors import ZerotuiError
@@ -14,38 +12,29 @@ from zerotui.protocol.client import GreetedConnection
 from zerotui.protocol.events import Event, StateEvent
 from zerotui.protocol.wire import EventMessage, ServerMessage, SettingsMessage
 from zerotui.runtime.features import installed_features
-from zerotui.ui.appearance import Appearance
 from zerotui.ui.context import UiContext
 from zerotui.ui.events import Joined, kinds_taken_by, read_event
 from zerotui.ui.input_router import InputRouter
-from zerotui.ui.main_screen import FAULT_SECONDS, MainScreen
-from zerotui.ui.panes.copy_mode_controller import CopyModeController
-from zerotui.ui.preferences import settings_of
+from zerotui.ui.main_screen import FAULT_SECONDS
+from zerotui.ui.preferences import Preferences, settings_of
 from zerotui.ui.server_connection import greet_again, version_advice
 
-if TYPE_CHECKING:
-    from zerotui.ui.alerts import Alerts
 
-
-@dataclass(eq=False)
 class ServerSync:
     """The server sync attaches, attaches again after a restart, and hands on what the server sends."""
 
-    _ui: UiContext
-    _main: MainScreen
-    _history: CopyModeController
-    _appearance: Appearance
-    _router: InputRouter
-    _leave: Callable[[str, int], None]
-    _greeted: GreetedConnection | None  # until it has attached
-    _is_restarting = False
-
-    def __post_init__(self) -> None:
-        self._server = self._ui.server
+    def __init__(self, ui: UiContext, greeted: GreetedConnection) -> None:
+        self._ui = ui
+        self._main = ui.main
+        self._server = ui.server
+        self._router = ui.part(InputRouter)
+        self._greeted: GreetedConnection | None = greeted  # until it has attached
+        self._is_restarting = False
         self._handlers: dict[str, tuple[Callable[..., object], tuple[type[Event], ...]]] = {}
         self._states: set[str] = set()  # the names of the state events that this server has sent
-        complain = partial(self._ui.complain, seconds=FAULT_SECONDS)
-        self._server.report_to(self._receive, self._connection_lost, stuck=complain)
+        ui.server.on_message = self._receive
+        ui.server.on_lost = self._connection_lost
+        ui.server.on_stuck = partial(ui.complain, seconds=FAULT_SECONDS)
         self._main.terminal_view.resized = self._report_size
 
     def _report_size(self) -> None:
@@ -65,7 +54,7 @@ class ServerSync:
             self.show_event(EventMessage(type="event", event=name))
         await server.open(greeted.connection)
         server.send("attach", size=self._main.terminal_view.size, resume=resume, focus=focus)
-        server.send("colors", colors=self._appearance.pane_colors)
+        server.send("colors", colors=self._ui.appearance.pane_colors)
         with suppress(ZerotuiError):  # the server went away again, which has its own handler
             self._main.dock.load(await server.call(DOCK_BACKLOG))
             server.is_attached = True
@@ -79,16 +68,16 @@ class ServerSync:
         gc.enable()
 
     def _take_settings(self, message: SettingsMessage) -> None:
-        self._main.preferences.take(message)
-        self._appearance.load(self._ui.settings["theme"])
+        self._main.preferences = Preferences(message)
+        self._ui.appearance.load(self._ui.settings["theme"])
 
     def _apply_settings(self) -> None:
-        self._appearance.apply()
+        self._ui.appearance.apply()
         self._main.fit_sidebar()
         self._main.update_all()
         if mode := self._main.dock.added_mode:
             mode.prepare()
-        for problems in (self._main.preferences.problems, self._appearance.problems):
+        for problems in (self._main.preferences.problems, self._ui.appearance.problems):
             while problems:
                 self._ui.complain(problems.pop(0))
 
@@ -104,7 +93,7 @@ class ServerSync:
         try:
             greeted = await greet_again(is_restart=self._is_restarting)
         except ZerotuiError as error:
-            self._leave(f"lost the server. {error}", 1)
+            self._ui.leave(f"lost the server. {error}", 1)
         else:
             self._take_settings(settings_of(greeted))
             await self._join(greeted, resume=True)
@@ -116,7 +105,7 @@ class ServerSync:
                 main.terminal_view.update(set().union(*map(ui.scene.apply, message["panes"])))
                 self._server.send("ack")
                 main.welcome.give_way()
-                for job in self._history.follow_resizes():
+                for job in ui.history.follow_resizes():
                     ui.jobs.run(job)
             case "state":
                 ui.scene.set_state(message["state"])
@@ -135,7 +124,7 @@ class ServerSync:
             case "error":
                 ui.complain(message["message"])
             case "bye" if message["reason"] == "stop":
-                self._leave("the server stopped", 0)
+                self._ui.leave("the server stopped")
             case "bye":
                 self._server.is_attached = False  # what is typed from here on waits for the next server
                 self._is_restarting = True
@@ -148,18 +137,14 @@ class ServerSync:
         if not self._router.has_had_prefix:
             self._main.welcome.show(self._ui.keymap, agents)
 
-    @cached_property
-    def _alerts(self) -> "Alerts":
-        from zerotui.ui.alerts import Alerts  # attaching does not need it
-
-        return Alerts(self._ui, self._main)
-
     def show_event(self, message: EventMessage) -> None:
         name = message["event"]
         is_shown = self._ui.jobs.tell_dialogs(message)
         owners = [each for each in installed_features() if name in each.events or name in each.notices]
         if not owners:
-            self._alerts.take(message, is_shown=is_shown)
+            from zerotui.ui.alerts import Alerts  # attaching does not need it
+
+            self._ui.part(Alerts).take(message, is_shown=is_shown)
         for feature in owners:
             if name in feature.events:
                 self._run_handler(feature.locate(feature.events[name]), message)

@@ -45,10 +45,8 @@ class ScrapScreen(_DatedScreen):
     """The Scrap screen lists the panes and windows to capture, and the earlier captures."""
 
     tabs = ("Panes", "Windows", "Saved")
-
-    def __init__(self, ui: UiContext) -> None:
-        super().__init__(ui, "Scrap")
-        self._allows_input = False
+    heading = "Scrap"
+    _allows_input = False
 
     async def load(self) -> list[Row[str]]:
         self.problem = ""

@@ -174,9 +174,5 @@ class GraphView(TableScreen[TaskRow]):
         if any(each.data["state"] == "failed" for each in self.rows):
             offers.append(KeyOffer("R", "retry what failed", partial(run, retry=True)))
         if row and (pane := row.data["pane"]) and pane in self.ui.scene.panes:
-            offers.append(KeyOffer("enter", "go to its agent", partial(self._go, pane)))
+            offers.append(KeyOffer("enter", "go to its agent", partial(self.leave_for, pane)))
         return offers
-
-    async def _go(self, pane: str) -> None:
-        self.jobs.dismiss_dialogs()
-        await self.ui.go_to(pane)

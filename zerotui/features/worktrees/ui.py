@@ -54,10 +54,8 @@ class WorktreeList(TableScreen[WorktreeRow]):
 
     follows = (OverlapFound,)
     columns = ("branch", "changed ", "unmerged ", "overlaps ", "folder")
-
-    def __init__(self, ui: UiContext) -> None:
-        super().__init__(ui, "Worktrees")
-        self._folder: str | None = None
+    heading = "Worktrees"
+    _folder: str | None = None
 
     async def load(self) -> list[Row[WorktreeRow]]:
         found = await self.call(schema.LIST_WORKTREES, folder=self._folder)

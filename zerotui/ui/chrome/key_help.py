@@ -12,7 +12,6 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from zerotui.config.keymap import ACTIONS, FIXED_KEYS, Keymap
-from zerotui.ui.preferences import Preferences
 from zerotui.ui.widgets.dialogs import Dialog
 
 Entry = tuple[str, str]
@@ -86,20 +85,16 @@ def key_columns(keymap: Keymap, wordings: dict[str, str], width: int) -> Content
 class KeyHint(Static):
     """The key hint lists the commonest keys while the prefix waits for one."""
 
-    def __init__(self, preferences: Preferences) -> None:
-        super().__init__()
-        self._preferences = preferences
-        self._timer: Timer | None = None
+    _timer: Timer | None = None
 
-    def expect(self, pending: bool) -> None:
+    def expect(self, pending: bool, keymap: Keymap) -> None:
         """Appear if no key follows the prefix soon."""
         if self._timer:
             self._timer.stop()
-        self._timer = self.set_timer(_HINT_SECONDS, self._appear) if pending else None
+        self._timer = self.set_timer(_HINT_SECONDS, lambda: self._appear(keymap)) if pending else None
         self.display = False
 
-    def _appear(self) -> None:
-        keymap = self._preferences.keymap
+    def _appear(self, keymap: Keymap) -> None:
         if self._timer and (keys := key_columns(keymap, _HINTS, self.app.size.width - 2)):
             self.border_title = Content(f"{keymap.prefix}, then")
             self.update(keys)

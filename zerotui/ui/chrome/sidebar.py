@@ -27,7 +27,6 @@ def _counts(git: GitState | None) -> Content:
 class Sidebar(OptionList):
     """The sidebar lists hosts, workspaces and panes, and posts the one that is chosen."""
 
-    ALLOW_SELECT = False
     FOCUS_ON_CLICK = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "cursor_down"),

@@ -41,8 +41,6 @@ class Sign:
 class TabBar(Widget):
     """The tab bar draws the top row, and posts what a click on it asks for."""
 
-    ALLOW_SELECT = False
-
     class StatusClicked(Message):
         """The person has clicked on the status."""
 

@@ -27,8 +27,6 @@ class WelcomeCard(Static):
     It takes no key from the shell, and leaves before it could hide anything.
     """
 
-    ALLOW_SELECT = False
-
     def __init__(self, scene: Scene) -> None:
         super().__init__()
         self._scene = scene

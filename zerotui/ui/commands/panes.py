@@ -181,6 +181,6 @@ async def palette(ui: UiContext) -> None:
     ]
     with suppress(ZerotuiError):  # the palette is a way out of a host that does not answer
         choices += await _launch_choices(ui, "New tab: {}")
-    for verb in ui.preferences.palette_verbs:
+    for verb in ui.main.preferences.palette_verbs:
         choices.append(Choice(verb["title"], "", partial(ui.call, Call[object](verb["verb"]))))
     await ui.jobs.pick("Palette", choices)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -206,6 +206,9 @@ class Dock(Vertical):
         self._badge.update(badge, layout=False)
         self._update_heading()
 
+    @on(events.Resize)
+    @on(events.DescendantFocus)
+    @on(events.DescendantBlur)
     def _update_heading(self) -> None:
         line = Content("")
         for name in _TABS:
@@ -242,15 +245,6 @@ class Dock(Vertical):
         if self._active != self._scene.state["pane"]:
             self.follow_focus(by_person=False)
             self.update()
-
-    def on_resize(self) -> None:
-        self._update_heading()
-
-    def on_descendant_focus(self) -> None:
-        self._update_heading()
-
-    def on_descendant_blur(self) -> None:
-        self._update_heading()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._plus:

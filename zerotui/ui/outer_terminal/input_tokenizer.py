@@ -96,7 +96,8 @@ class InputTokenizer:
 
     def _split(self, text: str, *, final: bool) -> list[Token]:
         tokens: list[Token] = []
-        position, self._pending = 0, ""
+        position = 0
+        self._pending = ""
         while position < len(text) or (final and self._paste is not None):
             if self._paste is not None:
                 end = text.find(_PASTE_END, position)
@@ -108,7 +109,8 @@ class InputTokenizer:
                 end = len(text) if end < 0 else end
                 self._collect(self._paste, text[position:end])
                 tokens.append(Pasted("".join(self._paste)))
-                position, self._paste = end + len(_PASTE_END), None
+                position = end + len(_PASTE_END)
+                self._paste = None
             elif not final and _unfinished(text, position):
                 self._pending = text[position:]
                 break

@@ -1,12 +1,11 @@
 """Copy mode looks through a pane's history, with scrolling, vi keys, search and selection."""
 
-import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
 from zerotui.protocol.text_runs import is_right_half
-from zerotui.text.strings import literal, one_line
+from zerotui.text.strings import one_line
 from zerotui.ui.panes import vi_motions
 from zerotui.ui.panes.scrollback import Point, Scrollback
 
@@ -33,10 +32,6 @@ class Search:
 
     backward: bool
     text: str = ""
-
-    @property
-    def pattern(self) -> re.Pattern[str]:
-        return literal(self.text)
 
 
 class CopyMode:

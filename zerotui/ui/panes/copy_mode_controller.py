@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from zerotui.config.keymap import command_label
-from zerotui.mux.schema import FETCH_ROWS, FIND_TEXT
+from zerotui.mux.schema import FETCH_ROWS
 from zerotui.protocol.keys import SHIFT, Key
-from zerotui.protocol.wire import Rows
 from zerotui.ui.panes.copy_mode import CopyMode, CopyModeOutcome
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.scrollback import PAGE, Scrollback
@@ -38,15 +37,8 @@ class CopyModeController:
         return mode
 
     async def _snapshot(self, pane: str, *, keyboard: bool) -> CopyMode | None:
-        def fetch(start: int | None, number: int) -> Awaitable[Rows]:
-            return self._server.call(FETCH_ROWS, target=pane, start=start, number=number)
-
-        def locate(text: str, start: int, end: int, backward: bool) -> Awaitable[int | None]:
-            return self._server.call(
-                FIND_TEXT, target=pane, text=text, start=start, end=end, backward=backward
-            )
-
-        text = Scrollback(fetch, locate, await fetch(None, PAGE))
+        screen = await self._server.call(FETCH_ROWS, target=pane, start=None, number=PAGE)
+        text = Scrollback(self._server, pane, screen)
         if (view := self._scene.views.get(pane)) is None:
             return None
         size = view.frame["size"][0], text.end - text.top

@@ -178,7 +178,7 @@ class Scene:
         search = mode.draft or mode.search
         if search and search.text:
             cells = mode.text.cells(row)
-            for start, end in mode.text.matches(search.pattern, range(row, row + 1)):
+            for start, end in mode.text.matches(search.text, range(row, row + 1)):
                 stop = end.column + 1 + is_right_half(cells, end.column + 1)
                 runs = _restyled(runs, start.column, stop, self._style(self.theme.warning, REVERSE))
         if (selection := mode.selection) and selection[0].row <= row <= selection[1].row:

@@ -1,16 +1,13 @@
 """This module fetches and searches a pane's history."""
 
-import re
-from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from zerotui.errors import ZerotuiError
+from zerotui.mux.schema import FETCH_ROWS, FIND_TEXT
 from zerotui.protocol.text_runs import Run, cells_of, is_right_half, text_of
 from zerotui.protocol.wire import Rows
 from zerotui.text.strings import literal
-
-Fetch = Callable[[int | None, int], Awaitable[Rows]]
-Locate = Callable[[str, int, int, bool], Awaitable[int | None]]
+from zerotui.ui.server_connection import ServerConnection
 
 PAGE = 500
 
@@ -25,12 +22,12 @@ class Point(NamedTuple):
 class Scrollback:
     """A scrollback is a pane's history and screen as they were at one moment, fetched as needed."""
 
-    def __init__(self, fetch: Fetch, locate: Locate, screen: Rows) -> None:
+    def __init__(self, server: ServerConnection, pane: str, screen: Rows) -> None:
         self.first, self.top, self.end = screen["first"], screen["top"], screen["end"]
         self.overtaken = False  # whether new output has pushed out rows that were never fetched
         self._epoch = screen["epoch"]
-        self._fetch = fetch
-        self._locate = locate
+        self._call = server.call
+        self._pane = pane
         self._rows = dict(enumerate(screen["rows"], screen["start"]))
 
     async def load(self, start: int, end: int) -> None:
@@ -38,7 +35,8 @@ class Scrollback:
         for number in range(max(start, self.first), min(end, self.top)):
             if number >= self.first and number not in self._rows:
                 page = number - number % PAGE
-                reply = await self._fetch(page, min(PAGE, self.top - page))
+                length = min(PAGE, self.top - page)
+                reply = await self._call(FETCH_ROWS, target=self._pane, start=page, number=length)
                 if reply["epoch"] != self._epoch:
                     raise ZerotuiError("The pane was resized and its history rewrapped. Scroll back again.")
                 self._rows.update(enumerate(reply["rows"], reply["start"]))
@@ -82,8 +80,9 @@ class Scrollback:
             parts.append(text if is_wrapped else text.rstrip(" ") + "\n")
         return "".join(parts).removesuffix("\n")
 
-    def matches(self, pattern: re.Pattern[str], rows: range) -> list[tuple[Point, Point]]:
+    def matches(self, wanted: str, rows: range) -> list[tuple[Point, Point]]:
         """Return the first and last cell of each match in consecutive rows."""
+        pattern = literal(wanted)
         text = "".join(text_of(self.runs(row)) for row in rows)
         if not pattern.search(text):
             return []
@@ -92,11 +91,11 @@ class Scrollback:
 
     async def find(self, text: str, origin: Point, *, backward: bool) -> Point | None:
         """Return the nearest match in one direction, going round at the end."""
-        pattern = literal(text)
-        row, went_round = origin.row, False
+        row = origin.row
+        went_round = False
         while True:
             near = await self._rows_near(row, len(text))
-            starts = [start for start, _ in self.matches(pattern, near) if start.row == row]
+            starts = [start for start, _ in self.matches(text, near) if start.row == row]
             ahead = [
                 start for start in starts if went_round or (start < origin if backward else start > origin)
             ]
@@ -107,7 +106,8 @@ class Scrollback:
             if not self.first <= row < self.end:
                 if went_round:
                     return None
-                row, went_round = self.end - 1 if backward else self.first, True
+                row = self.end - 1 if backward else self.first
+                went_round = True
 
     async def _rows_near(self, row: int, length: int) -> range:
         """Return the row, and enough of its line after it for a match of this length."""
@@ -125,10 +125,11 @@ class Scrollback:
         Only the server has all of history. Only we have the screen as it was, and what wraps onto it.
         """
         boundary = self.top - len(text)
+        search = {"target": self._pane, "text": text, "backward": backward}
         if backward and self.first <= row < boundary and row not in self._rows:
-            found = await self._locate(text, self.first, row + len(text), True)
+            found = await self._call(FIND_TEXT, **search, start=self.first, end=row + len(text))
             return self.first - 1 if found is None else min(found, row)
         if not backward and row < boundary and row not in self._rows:
-            found = await self._locate(text, row, self.top, False)
+            found = await self._call(FIND_TEXT, **search, start=row, end=self.top)
             return boundary if found is None else min(found, boundary)
         return row

@@ -24,7 +24,6 @@ class TerminalView(Widget):
     Textual's compositor. Rows that something covers take that trip.
     """
 
-    ALLOW_SELECT = False
     resized: Callable[[], None]  # a direct call, since the first frame waits for it
 
     def __init__(self, scene: Scene, outer: OuterTerminal) -> None:

@@ -49,17 +49,13 @@ class HostList(TableScreen[HostRow]):
             self.remove_if_sure, row.id, "Its programs keep running.", schema.REMOVE_HOST, row.id
         )
         return [
-            KeyOffer("enter", "show", partial(self._show, row.id)),
+            KeyOffer("enter", "show", partial(self.leave_for, f"{row.id}:")),
             KeyOffer("n", "add", self._add),
             KeyOffer("c", "connect", partial(self._try, "connecting…", schema.CONNECT_HOST, name=row.id)),
             KeyOffer("i", "install", partial(self._install, row.id)),
             KeyOffer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
             KeyOffer("x d", "remove", remove),
         ]
-
-    async def _show(self, name: str) -> None:
-        self.finish(None)
-        await self.ui.go_to(f"{name}:")
 
     async def _try(self, doing: str, verb: Call[HostRow], **arguments: object) -> None:
         async def attempt() -> None:

@@ -130,6 +130,11 @@ class TableScreen(Dialog[None], Generic[Data]):
         if await self.jobs.ask(Confirm(f"Remove {what}?", effect, "Remove")):
             await self.call(verb, name=name)
 
+    async def leave_for(self, target: str) -> None:
+        """Close, and show a pane or ``HOST:``."""
+        self.jobs.dismiss_dialogs()
+        await self.ui.go_to(target)
+
     def hear(self, event: Event) -> bool:
         self.reload_soon()  # on joining too, since a new server knows of what it never saw
         return True

@@ -10,8 +10,6 @@ from textual.visual import Visual
 class ScrollingList(ScrollView):
     """A scrolling list keeps its scroll bar right as it is filled."""
 
-    ALLOW_SELECT = False
-
     def draw_line(self, line: Content, width: int, style: Style) -> Strip:
         strips = Visual.to_strips(self, line, width, 1, style, apply_selection=False, pad=True)
         return strips[0] if strips else Strip.blank(width, self.rich_style)

@@ -7,7 +7,6 @@ from textual.content import Content
 from zerotui.features.costs import schema
 from zerotui.features.costs.schema import ContextRow
 from zerotui.text import charts
-from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 
@@ -28,20 +27,15 @@ class ContextUsageList(TableScreen[ContextRow]):
 
     refresh_seconds = 3
     columns = ("pane", "agent", "tokens ", "window ", "full ", "")
-
-    def __init__(self, ui: UiContext) -> None:
-        super().__init__(ui, "Context")
-        chord = ui.keymap.chord("new-tab-from")
-        self.when_empty = "No agent is running."
-        if chord:
-            self.when_empty += f" Close this, and press {chord} for one."
+    heading = "Context"
 
     async def load(self) -> list[Row[ContextRow]]:
+        self.when_empty = "No agent is running."
+        if chord := self.ui.keymap.chord("new-tab-from"):
+            self.when_empty += f" Close this, and press {chord} for one."
         return [Row(each["id"], _cells(each), each) for each in await self.call(schema.LIST_CONTEXTS)]
 
     def offers(self, row: Row[ContextRow] | None) -> list[KeyOffer]:
-        return [KeyOffer("enter", "go to it", partial(self._go_to, row.id))] if row else []
-
-    async def _go_to(self, pane: str) -> None:
-        self.finish(None)
-        await self.ui.go_to(self.ui.scene.on_host(pane))
+        if row is None:
+            return []
+        return [KeyOffer("enter", "go to it", partial(self.leave_for, self.ui.scene.on_host(row.id)))]

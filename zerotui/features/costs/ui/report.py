@@ -12,7 +12,6 @@ from zerotui.features.costs.schema import UsageTotal
 from zerotui.protocol.server_schema import SET_SETTING, UNSET_SETTING
 from zerotui.text import charts
 from zerotui.text.strings import dollars, listing, one_line
-from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
@@ -48,13 +47,11 @@ class CostReport(TableScreen[UsageTotal]):
     tabs = tuple(f"By {kind}" for kind in _KINDS)
     is_slow = True  # the first reading may take a while
     columns = ("", "replies ", "input ", "cached ", "output ", "cost ", "")
-
-    def __init__(self, ui: UiContext) -> None:
-        super().__init__(ui, "Cost")
-        self.when_empty = "Reading the CLIs' records…"
-        self._period = 0
-        self._report: schema.CostReport | None = None
-        self._period_words = ""  # of that report
+    heading = "Cost"
+    when_empty = "Reading the CLIs' records…"
+    _period = 0
+    _report: schema.CostReport | None = None
+    _period_words = ""  # of that report
 
     async def reload(self) -> None:
         since = list(_PERIODS)[self._period]

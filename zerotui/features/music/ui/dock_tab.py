@@ -49,7 +49,6 @@ class MusicView(DockPage):
     """The music view draws a spectrum, and beside it the names of what is playing."""
 
     DEFAULT_CSS = Path(__file__).with_suffix(".tcss").read_text()
-    ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"bars", "axis"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space", "toggle_listening"),

@@ -20,8 +20,6 @@ _KEPT = 400  # drawn blocks
 class NotePage(Widget):
     """A note page keeps its place as a block and a row in that, so nothing out of sight is measured."""
 
-    ALLOW_SELECT = False
-
     def __init__(self, scene: Scene, resized: Callable[[], None]) -> None:
         super().__init__()
         self.blocks: list[NoteBlock] = []
