@@ -32,6 +32,12 @@ def hide_modules(*names: str) -> None:
         sys.modules[name] = None
 
 
+def hide_features(empty_folder: str) -> None:
+    from zerotui import features
+
+    _replace(features, "__path__", [empty_folder])
+
+
 def hide_shared_libraries() -> None:
     import ctypes.util
 
@@ -189,6 +195,15 @@ def fail_pane_task(pane_name: str) -> None:
         return real_note_folder(self)
 
     _replace(Pane, "note_folder", note_folder)
+
+
+def fail_on_typing() -> None:
+    from zerotui.ui.input_router import InputRouter
+
+    def fail(self, text):
+        raise ZeroDivisionError
+
+    _replace(InputRouter, "_typed", fail)
 
 
 def fail_inbox_observer() -> None:

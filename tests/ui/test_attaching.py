@@ -9,6 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from tests.support import patches
 from tests.support.outer_terminal import SIDEBAR, Outer
 from tests.support.waiting import until, until_equal
 from zerotui.terminal.modes import InputModes
@@ -39,14 +40,12 @@ def test_the_outer_terminal_is_restored_on_every_exit(home, attach, way):
 
 
 def test_the_outer_terminal_is_restored_after_a_fault_in_the_ui(home):
-    faulty = (
-        "from zerotui.ui.input_router import InputRouter; InputRouter._typed = None; import zerotui.__main__"
-    )
-    with closing(Outer(home, argv=[sys.executable, "-P", "-c", faulty])) as outer:
+    home.inject(patches.fail_on_typing, into="zerotui")
+    with closing(Outer(home, argv=[sys.executable, "-P", "-m", "zerotui"])) as outer:
         outer.see("$")
         outer.type("x")
         assert outer.wait_for_exit() == 1
-        assert b"TypeError" in outer.output
+        assert b"ZeroDivisionError" in outer.output
         assert_restored(outer)
     assert home.names() == ["bash"]
 
