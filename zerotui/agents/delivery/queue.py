@@ -267,9 +267,9 @@ class DeliveryQueue:
             self._changed.fire()
             if self._next_undeliverable(monitor, queue):
                 await monitor.search()  # an agent that has just come back from the background has not left
-            if undeliverable := self._next_undeliverable(monitor, queue):
-                await self._settle(*undeliverable)
-                continue
+                if undeliverable := self._next_undeliverable(monitor, queue):
+                    await self._settle(*undeliverable)
+                continue  # the queue may have been emptied meanwhile
             delays = {head: self._own_delay(monitor, head) for head in _lane_heads(queue)}
             if ready := next((message for message, delay in delays.items() if delay is None), None):
                 await self._deliver(monitor, ready)
