@@ -80,7 +80,7 @@ class RecordTable(Generic[R]):
         self._rows = NumberedRows(store, kind.table, kind, warning)
         self._table = kind.table
         self._records: list[R] | None = None
-        self._turn = trio.Lock()
+        self._lock = trio.Lock()
 
     async def all(self) -> list[R]:
         return list(await self._loaded())
@@ -106,7 +106,7 @@ class RecordTable(Generic[R]):
     async def add(self, record: R) -> None:
         records = await self._loaded()
         with trio.CancelScope(shield=True):
-            async with self._turn:
+            async with self._lock:
                 # A database that has been replaced must not give out a number that is in use.
                 number = max([await self._rows.last_number(), *(each.number for each in records)]) + 1
                 await self._rows.write(number, record)
@@ -116,13 +116,13 @@ class RecordTable(Generic[R]):
     async def save(self, record: R) -> None:
         """Store a changed record, unless it has been removed."""
         with trio.CancelScope(shield=True):
-            async with self._turn:
+            async with self._lock:
                 if record in await self._loaded():
                     await self._rows.write(record.number, record)
 
     async def remove(self, record: R) -> None:
         with trio.CancelScope(shield=True):
-            async with self._turn:
+            async with self._lock:
                 await self._rows.delete(record.number)
                 if record in (records := await self._loaded()):
                     records.remove(record)

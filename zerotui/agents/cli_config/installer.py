@@ -145,20 +145,20 @@ class SettingsFile:
         return text != before
 
 
-def install(targets: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
+def install(files: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
     """Install, and return which files changed. Every file is checked before any is written."""
-    changes = [target.plan(receipts.get(str(target.path))) for target in targets]
-    for target, change in zip(targets, changes, strict=True):
+    changes = [file.plan(receipts.get(str(file.path))) for file in files]
+    for file, change in zip(files, changes, strict=True):
         if change:
             text, receipt = change
-            replace_file(target.path, text.encode())
-            receipts[str(target.path)] = receipt
+            replace_file(file.path, text.encode())
+            receipts[str(file.path)] = receipt
     return [change is not None for change in changes]
 
 
-def uninstall(targets: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
+def uninstall(files: list[SettingsFile], receipts: InstallReceipts) -> list[bool]:
     changed = []
-    for target in reversed(targets):  # the first may have made the folder that they share
-        changed.append(target.uninstall(receipts.get(str(target.path))))
-        receipts.pop(str(target.path), None)
+    for file in reversed(files):  # the first may have made the folder that they share
+        changed.append(file.uninstall(receipts.get(str(file.path))))
+        receipts.pop(str(file.path), None)
     return changed[::-1]

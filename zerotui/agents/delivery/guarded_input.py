@@ -77,9 +77,9 @@ class GuardedInput:
         if self._queue is None:
             return True
         pause = _FIRST_LOOK_SECONDS
-        deadline = trio.current_time() + seconds
+        give_up_at = trio.current_time() + seconds
         while self._pane.unsent or self._queue.has_unread():  # the system has no event for this
-            if self.has_left() or not self._is_free() or trio.current_time() > deadline:
+            if self.has_left() or not self._is_free() or trio.current_time() > give_up_at:
                 return False
             await trio.sleep(pause)
             pause = min(2 * pause, _LOOK_SECONDS)

@@ -131,9 +131,9 @@ class MessageRouter:
         request = _Request(caller, monitor, text, options)
         with self._permissions.waiting(caller, monitor):
             if agent := await self._agent_in(request):
-                question = AgentAsk(monitor, agent, self._for_agent(request, agent, is_ask=True))
-                await question.put(self._delivery)
-                return await self.answer(question)
+                ask = AgentAsk(monitor, agent, self._for_agent(request, agent, is_ask=True))
+                await ask.put(self._delivery)
+                return await self.answer(ask)
             async with ask_turn(monitor, may_answer=options.may_answer):
                 if await self._agent_in(request):
                     raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
@@ -165,9 +165,9 @@ class MessageRouter:
     ) -> AgentAsk:
         """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
         message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=False)
-        question = AgentAsk(monitor, agent, message)
-        await question.put(self._delivery)
-        return question
+        ask = AgentAsk(monitor, agent, message)
+        await ask.put(self._delivery)
+        return ask
 
     def question(
         self,
@@ -182,10 +182,10 @@ class MessageRouter:
         message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=True)
         return AgentAsk(monitor, agent, replace(message, is_retried=True), before)
 
-    async def answer(self, question: AgentAsk) -> PaneReply:
-        if reply := await question.answer(self._delivery):
+    async def answer(self, ask: AgentAsk) -> PaneReply:
+        if reply := await ask.answer(self._delivery):
             return reply
-        raise _failure_of(question.message)
+        raise _failure_of(ask.message)
 
     async def _agent_in(self, request: _Request) -> Agent | None:
         """Return the pane's agent, or None if it holds some other program and the text may go to that."""

@@ -78,10 +78,10 @@ class Launcher:
             name = _name_of(argv) if kind == SHELL else kind
             is_shell = kind == SHELL or kind in shells.of_windows(environment)
             return Program(argv, name, is_shell and not command, environment=added, definition=kind)
-        flags, variables = self._arming(kind, argv, {**environment, **added})
+        flags, variables = self._hooks_and_tools(kind, argv, {**environment, **added})
         return Program(argv, kind, agent=kind, environment=added | variables, flags=flags, definition=kind)
 
-    def _arming(
+    def _hooks_and_tools(
         self, kind: str, argv: list[str], environment: Mapping[str, str]
     ) -> tuple[list[str], dict[str, str]]:
         """Return the flags and variables that give an agent its hooks and tools.

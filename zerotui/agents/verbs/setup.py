@@ -31,7 +31,7 @@ _Work = Callable[[list[SettingsFile], InstallReceipts], list[bool]]  # it says w
 _editing = trio.Lock()
 
 
-async def _targets(profiles: Profiles, paths: Paths, caller: Caller, agent: str) -> list[SettingsFile]:
+async def _settings_files(profiles: Profiles, paths: Paths, caller: Caller, agent: str) -> list[SettingsFile]:
     await profiles.reload()
     profile = profiles.named(agent)
     if not profile.config:
@@ -39,12 +39,12 @@ async def _targets(profiles: Profiles, paths: Paths, caller: Caller, agent: str)
     return [SettingsFile(profile, part, paths.connector, caller.environment) for part in profile.config]
 
 
-async def _edit(store: Store, targets: list[SettingsFile], work: _Work) -> list[bool]:
+async def _edit(store: Store, files: list[SettingsFile], work: _Work) -> list[bool]:
     async with _editing:
         with trio.CancelScope(shield=True):
             receipts: InstallReceipts = await store.load("integrations") or {}
             try:
-                changed = await trio.to_thread.run_sync(work, targets, receipts)
+                changed = await trio.to_thread.run_sync(work, files, receipts)
             finally:
                 await store.save("integrations", receipts)
     return changed
@@ -55,9 +55,9 @@ def _show_files(result: FileReport) -> str:
     return "\n".join([table(rows), *result.get("notes", ())])
 
 
-def _files(targets: list[SettingsFile], flags: list[bool], yes: str, no: str) -> list[FileRow]:
-    pairs = zip(targets, flags, strict=True)
-    return [FileRow(path=str(target.path), status=yes if flag else no) for target, flag in pairs]
+def _file_rows(files: list[SettingsFile], flags: list[bool], yes: str, no: str) -> list[FileRow]:
+    pairs = zip(files, flags, strict=True)
+    return [FileRow(path=str(file.path), status=yes if flag else no) for file, flag in pairs]
 
 
 @verb("integrate install", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
@@ -65,11 +65,11 @@ async def install(
     profiles: Profiles, paths: Paths, store: Store, caller: Caller, /, agent: Kind
 ) -> IntegrationResult:
     """Add zerotui's hooks and MCP server to a CLI's own settings, for however it is started."""
-    targets = await _targets(profiles, paths, caller, agent)
-    changed = await _edit(store, targets, installer.install)
-    notes = [*(target.note for target in targets if target.note), "A running agent needs a restart."]
-    files = _files(targets, changed, "changed", "unchanged")
-    return {"installed": True, "files": files, "notes": notes if any(changed) else []}
+    files = await _settings_files(profiles, paths, caller, agent)
+    changed = await _edit(store, files, installer.install)
+    notes = [*(file.note for file in files if file.note), "A running agent needs a restart."]
+    rows = _file_rows(files, changed, "changed", "unchanged")
+    return {"installed": True, "files": rows, "notes": notes if any(changed) else []}
 
 
 @verb("integrate uninstall", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)
@@ -77,17 +77,17 @@ async def uninstall(
     profiles: Profiles, paths: Paths, store: Store, caller: Caller, /, agent: Kind
 ) -> IntegrationResult:
     """Undo `integrate install`."""
-    targets = await _targets(profiles, paths, caller, agent)
-    changed = await _edit(store, targets, installer.uninstall)
-    return {"installed": False, "files": _files(targets, changed, "restored", "unchanged")}
+    files = await _settings_files(profiles, paths, caller, agent)
+    changed = await _edit(store, files, installer.uninstall)
+    return {"installed": False, "files": _file_rows(files, changed, "restored", "unchanged")}
 
 
 @verb("integrate status", Risk.READS, EVERYONE, section=SECTION, show=_show_files)
 async def status(profiles: Profiles, paths: Paths, caller: Caller, /, agent: Kind) -> IntegrationResult:
     """Say whether a CLI's settings have zerotui in them."""
-    targets = await _targets(profiles, paths, caller, agent)
-    present = await trio.to_thread.run_sync(lambda: [target.is_installed() for target in targets])
-    return {"installed": all(present), "files": _files(targets, present, "installed", "not installed")}
+    files = await _settings_files(profiles, paths, caller, agent)
+    present = await trio.to_thread.run_sync(lambda: [file.is_installed() for file in files])
+    return {"installed": all(present), "files": _file_rows(files, present, "installed", "not installed")}
 
 
 @verb(schema.IMPORT_SKILLS, Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)

@@ -38,7 +38,7 @@ _ADD = """
 
 @dataclass
 class UsageReadResult:
-    """A reading says how much was read, and what could not be."""
+    """A result says how much was read, and what could not be."""
 
     bytes: int = 0
     problems: list[str] = field(default_factory=list)
@@ -64,20 +64,20 @@ class UsageReader:
             found = await trio.to_thread.run_sync(usage_files.find, await self._patterns(caller))
             due = await self._store.transact(partial(_changed, found))
             reading = UsageReadResult()
-            total = sum(max(source.size - place.get("offset", 0), 0) for source, place in due)
+            total = sum(max(file.size - position.get("offset", 0), 0) for file, position in due)
             if total > _TELL_FROM_BYTES:
                 tell(f"Reading {total >> 20:,} MB of new records…")
             while due:
-                files = [(source.cli, source.path, place) for source, place in due[:_FILES_AT_ONCE]]
+                files = [(file.cli, file.path, position) for file, position in due[:_FILES_AT_ONCE]]
                 batch = await self._worker.run(READ_USAGE, ReadRequest(files=files))
-                read = [(source, outcome) for (source, _), outcome in zip(due, batch["files"], strict=False)]
+                read = [(file, outcome) for (file, _), outcome in zip(due, batch["files"], strict=False)]
                 await self._store.transact(partial(_save, batch["replies"], read))
-                unfinished = [(source, each["position"]) for source, each in read if not each["is_over"]]
+                unfinished = [(file, each["position"]) for file, each in read if not each["is_over"]]
                 due[: len(read)] = unfinished
                 reading.bytes += batch["bytes"]
                 reading.problems += [
-                    one_line(f"Cannot read {source.path}: {each['problem']}.")
-                    for source, each in read
+                    one_line(f"Cannot read {file.path}: {each['problem']}.")
+                    for file, each in read
                     if each["problem"]
                 ]
             return reading
@@ -105,20 +105,20 @@ class UsageReader:
 
 def _changed(found: list[UsageFile], database: apsw.Connection) -> list[tuple[UsageFile, ReadPosition]]:
     rows: list[Any] = database.execute("SELECT path, mark, place FROM usage_files").fetchall()
-    known = {os.fsdecode(path): (mark, place) for path, mark, place in rows}
+    known = {os.fsdecode(path): (mark, position) for path, mark, position in rows}
     changed = []
-    for source in found:
-        mark, place = known.get(source.path, ("", "{}"))
-        if mark != source.mark:
-            changed.append((source, json.loads(place)))
+    for file in found:
+        mark, position = known.get(file.path, ("", "{}"))
+        if mark != file.mark:
+            changed.append((file, json.loads(position)))
     return changed
 
 
 def _save(
     replies: list[list[Any]], read: list[tuple[UsageFile, FileOutcome]], database: apsw.Connection
 ) -> None:
-    database.executemany(_ADD, [tuple(reply) for reply in replies])
-    for source, outcome in read:
-        mark = source.mark if outcome["is_over"] and not outcome["problem"] else ""
-        row = os.fsencode(source.path), mark, json.dumps(outcome["position"])
+    database.executemany(_ADD, map(tuple, replies))
+    for file, outcome in read:
+        mark = file.mark if outcome["is_over"] and not outcome["problem"] else ""
+        row = os.fsencode(file.path), mark, json.dumps(outcome["position"])
         database.execute("INSERT OR REPLACE INTO usage_files VALUES (?, ?, ?)", row)
