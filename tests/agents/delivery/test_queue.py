@@ -19,7 +19,7 @@ def test_a_message_may_be_withdrawn_while_its_agent_is_looked_for(tmp_path):
     message = PaneMessage("z1", "one", "z1", "cli", "hello", created=0, expires=0)
     supervisor = Mock()
     with closing(Store(tmp_path / "state.db", Faults(Bus()))) as store:
-        queue = DeliveryQueue(Mock(by_pane={"z1": monitor}), Mock(), store, Mock(), supervisor, Bus())
+        queue = DeliveryQueue(Mock(by_pane={"z1": monitor}), Mock(), store, supervisor, Bus())
         monitor.search = partial(queue.withdraw, message)
         trio.run(queue.add, monitor, message)
         _, drain = supervisor.start.call_args.args

@@ -1,4 +1,7 @@
-"""These classes put an addition into the text of a CLI's settings and take it out. They touch no file."""
+"""These classes put an addition into the text of a CLI's settings and take it out. They touch no file.
+
+They raise ``ValueError`` if the text is malformed, or has something else where the addition would go.
+"""
 
 import json
 import tomllib
@@ -10,10 +13,6 @@ from zerotui.text.json_edit import Edit, leaves
 
 Addition = dict[str, Any]  # in the shape of the CLI's own settings, which its profile gives
 Piece = tuple[Sequence[str], Any]  # where it goes, and an entry or the items of a list
-
-
-class SettingsConflictError(ValueError):
-    """The text already has something else where the addition would go."""
 
 
 def value_at(data: Any, path: Sequence[str]) -> Any:
@@ -29,7 +28,7 @@ def missing(data: Any, addition: Addition) -> Iterator[Piece]:
         if present is None:
             yield path, value
         elif type(present) is not type(value):
-            raise SettingsConflictError(f"its {'.'.join(path)} is not of the usual kind")
+            raise ValueError(f"its {'.'.join(path)} is not of the usual kind")
         elif isinstance(value, list) and (absent := [item for item in value if item not in present]):
             yield path, absent
 
@@ -38,7 +37,6 @@ class JsonFormat:
     """This format edits JSON with comments in place, and leaves the rest of the text as it is."""
 
     def data(self, text: str) -> Any:
-        """Parse the text. Raise ``ValueError`` if it is malformed."""
         return json_edit.parse(text).value if text.strip("\ufeff \t\r\n") else {}
 
     def next_edit(self, text: str, addition: Addition) -> Edit | None:
@@ -49,12 +47,12 @@ class JsonFormat:
         for path, value in missing(root.value, addition):
             if found := root.at(path):
                 if not isinstance(found.value, list):
-                    raise SettingsConflictError(f"its {'.'.join(path)} is null")
+                    raise ValueError(f"its {'.'.join(path)} is null")
                 return json_edit.append_edit(text, found, None, value[0])
             parent = root.at(path[:-1])
             key, value = (path[-1], value) if parent else (path[0], {path[-1]: value})
             if not isinstance((parent or root).value, dict):
-                raise SettingsConflictError(f"{'.'.join(path[:-1]) or 'it'} is not an object")
+                raise ValueError(f"{'.'.join(path[:-1]) or 'it'} is not an object")
             return json_edit.append_edit(text, parent or root, key, value)
         return None
 
@@ -89,7 +87,7 @@ class TomlFormat:
             try:
                 self.data(text + block)
             except tomllib.TOMLDecodeError:
-                raise SettingsConflictError(f"its {path[0]} is an inline table") from None
+                raise ValueError(f"its {path[0]} is an inline table") from None
             return len(text), block
         return None
 

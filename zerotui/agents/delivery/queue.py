@@ -28,7 +28,6 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import MessageStatus, QueueRow
 from zerotui.agents.stopped_shells import discard_unread
-from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.mux.send_text import check_line_lengths
 from zerotui.mux.service import Mux
@@ -68,7 +67,7 @@ class DeliveryQueue:
     """The delivery queue stores messages, and types each in when its program can take it."""
 
     def __init__(
-        self, monitors: PaneMonitors, mux: Mux, store: Store, config: Config, supervisor: Supervisor, bus: Bus
+        self, monitors: PaneMonitors, mux: Mux, store: Store, supervisor: Supervisor, bus: Bus
     ) -> None:
         self.queues: dict[str, list[PaneMessage]] = {}
         self.undelivered: list[PaneMessage] = []  # kept for the inbox
@@ -77,7 +76,6 @@ class DeliveryQueue:
         self._monitors = monitors
         self._mux = mux
         self._table = MessageTable(store)
-        self._config = config
         self._supervisor = supervisor
         self._bus = bus
         self._tasks: dict[str, Task] = {}
@@ -191,7 +189,7 @@ class DeliveryQueue:
     def expiry(self, monitor: PaneMonitor, message: PaneMessage) -> float:
         if monitor.pane.state != "unknown" or not message.is_for_agent:
             return message.expires
-        patience = self._config.settings.unknown_expiry_seconds
+        patience = self._mux.config.settings.unknown_expiry_seconds
         return min(message.expires, max(message.created, monitor.since) + patience)
 
     def waiting(self) -> list[PaneMessage]:

@@ -6,10 +6,6 @@ from typing import Annotated
 from pydantic import Field
 
 from zerotui.agents import schema
-from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery.message_router import MessageRouter
-from zerotui.agents.delivery.queue import DeliveryQueue
-from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.events import CalledBack
 from zerotui.agents.verbs import messages
 from zerotui.agents.verbs.pane_state import MILLISECONDS, timed_wait
@@ -25,6 +21,7 @@ from zerotui.mux.verbs import read_and_key
 from zerotui.mux.viewers import Viewers
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Risk, verb
 from zerotui.text.strings import count, one_line, table, without_controls
 
@@ -80,10 +77,7 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema
 @verb("terminal-send", Risk.RUNS, EVERYONE, section=SECTION, **messages.SENDS)
 async def terminal_send(
     mux: Mux,
-    monitors: PaneMonitors,
-    router: MessageRouter,
-    delivery: DeliveryQueue,
-    permissions: Permissions,
+    services: Services,
     caller: Caller,
     /,
     group: Group,
@@ -92,8 +86,9 @@ async def terminal_send(
 ) -> schema.SendResult:
     """Type text into a tab and press Enter."""
     target = _at(mux, group, tab).id
-    services = monitors, router, delivery, permissions, caller
-    sent: schema.SendResult = await messages.send.function(*services, target, " ".join(text))
+    sent: schema.SendResult = await Services(caller, shared=services).call(
+        messages.send.function, target=target, text=" ".join(text)
+    )
     return sent
 
 

@@ -19,6 +19,7 @@ from zerotui.mux.verbs.panes import SECTION, pane_row
 from zerotui.mux.viewers import Viewers, clamp_size
 from zerotui.platform import shells
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import table
 
@@ -155,10 +156,8 @@ async def clis(launcher: Launcher, caller: Caller, /) -> list[CliRow]:
 
 @verb(schema.INSTALL_CLI, Risk.RUNS, PEOPLE, section=SECTION, show=_show_id)
 async def install(
-    mux: Mux,
-    viewers: Viewers,
+    services: Services,
     launcher: Launcher,
-    permissions: Permissions,
     caller: Caller,
     /,
     kind: Annotated[str, Arg("A CLI definition.", "KIND", complete="clis")],
@@ -169,7 +168,7 @@ async def install(
     if not command:
         raise UsageError(f"{kind!r} has no install command. Give it one with `install = ...` in config.toml.")
     script = shells.echoing_command(command, caller.environment)
-    pane: PaneRow = await new.function(
-        mux, viewers, launcher, permissions, caller, script, name=f"install {kind}", focus=True
+    pane: PaneRow = await Services(caller, shared=services).call(
+        new.function, command=script, name=f"install {kind}", focus=True
     )
     return pane

@@ -7,12 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from zerotui.agents import token_usage
-from zerotui.agents.record_format import (
-    ENTRY_ERRORS,
-    JsonLinesFormat,
-    TranscriptStep,
-    text_of,
-)
+from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, text_of
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReadPosition, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry

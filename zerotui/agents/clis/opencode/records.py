@@ -11,12 +11,7 @@ import apsw
 
 from zerotui.agents import token_usage
 from zerotui.agents.profile_paths import expand_path
-from zerotui.agents.record_format import (
-    CLOCK_SECONDS,
-    ENTRY_ERRORS,
-    RecordFormat,
-    TranscriptStep,
-)
+from zerotui.agents.record_format import CLOCK_SECONDS, ENTRY_ERRORS, RecordFormat, TranscriptStep
 from zerotui.agents.token_usage import MAX_TOKENS, ContextUsage, ReadPosition, ReplyBatch, ReplyUsage, counts
 from zerotui.platform.json_lines import Entry
 
