@@ -37,7 +37,7 @@ class SavedCursor(NamedTuple):
 
 
 class VisibleScreen(NamedTuple):
-    """A view is what a viewer should show."""
+    """This is the rows and the cursor that a viewer should show."""
 
     rows: list[Row]
     cursor: tuple[int, int, bool, int]  # column, row, visible, DECSCUSR shape

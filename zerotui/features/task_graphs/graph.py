@@ -46,7 +46,7 @@ class GraphTask:
     blocked_seconds: float = 0
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
-    errand: RemoteAssignment | None = None  # stored under this name
+    errand: RemoteAssignment | None = None  # where it runs, if on another host. It is stored by this name
 
     @property
     def state(self) -> str:
@@ -67,11 +67,11 @@ class GraphTask:
         self.stage = stage
         self.reason = reason
 
-    def queue_for(self, pane: str, name: str, errand: RemoteAssignment | None = None) -> None:
+    def queue_for(self, pane: str, name: str, assignment: RemoteAssignment | None = None) -> None:
         self.move_to("queued")
         self.pane = pane
         self.pane_name = name
-        self.errand = errand
+        self.errand = assignment
 
     def reset(self) -> None:
         self.move_to("pending")

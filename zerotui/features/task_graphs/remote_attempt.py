@@ -81,8 +81,8 @@ class RemoteTarget:
             name = free[0]["name"]
         else:
             return [", ".join(f"{host}:{each['name']} (it is not free)" for each in panes)]
-        errand = RemoteAssignment(host, secrets.token_hex(12), workspace, agent)
-        task.queue_for(pane_id, f"{host}:{name}", errand)
+        assignment = RemoteAssignment(host, secrets.token_hex(12), workspace, agent)
+        task.queue_for(pane_id, f"{host}:{name}", assignment)
         return []
 
 
@@ -91,7 +91,7 @@ class RemoteAttempt:
     """An attempt on another host sees one task through, from whichever stage it is at."""
 
     _hosts: Hosts
-    _errand: RemoteAssignment
+    _assignment: RemoteAssignment
     _graph: TaskGraph
     _task: GraphTask
     _caller: Caller
@@ -115,8 +115,8 @@ class RemoteAttempt:
                 name=f"{self._graph.name}: {task.key}",
                 key=task.key,
                 prompt=self._graph.message_for(task),
-                workspace=self._errand.workspace,
-                agent=self._errand.agent or None,
+                workspace=self._assignment.workspace,
+                agent=self._assignment.agent or None,
                 worktree=task.worktree,
                 check=task.check,
                 limit=task.timeout,
@@ -131,7 +131,7 @@ class RemoteAttempt:
 
     def _apply(self, report: RemoteTaskReport) -> None:
         task = self._task
-        host = self._errand.host
+        host = self._assignment.host
         task.stage = "sending" if report["stage"] in ("pending", "queued") else report["stage"]
         task.reason = sanitize.qualify_text(host, without_controls(report["reason"]))
         task.reply = report["reply"] and abridge(report["reply"], MAX_REPLY)
@@ -146,10 +146,10 @@ class RemoteAttempt:
     async def _call(self, verb: str, **arguments: object) -> object:
         """Call a verb there, again after each loss of the link. Each of these can be repeated."""
         task = self._task
-        host = self._errand.host
+        host = self._assignment.host
         while True:
             with suppress(LinkLostError, UnreachableError):
-                return await _call_once(self._hosts, self._caller, self._errand, verb, **arguments)
+                return await _call_once(self._hosts, self._caller, self._assignment, verb, **arguments)
             before = task.reason
             task.reason = f"waits for {host}, which is unreachable"
             await self._save(task)
@@ -158,20 +158,22 @@ class RemoteAttempt:
             await self._save(task)
 
 
-async def drop_remote_task(hosts: Hosts, caller: Caller, errand: RemoteAssignment) -> None:
+async def drop_remote_task(hosts: Hosts, caller: Caller, assignment: RemoteAssignment) -> None:
     """Have its host stop and forget a task, as soon as that can be reached."""
     with suppress(ZerotuiError):  # then it stays in that host's list, where a person can remove it
         while True:
             with suppress(LinkLostError, UnreachableError):
-                await _call_once(hosts, caller, errand, "task-drop")
+                await _call_once(hosts, caller, assignment, "task-drop")
                 return
-            await _wait_for_link(hosts, errand.host)
+            await _wait_for_link(hosts, assignment.host)
 
 
 async def _call_once(
-    hosts: Hosts, caller: Caller, errand: RemoteAssignment, verb: str, /, **arguments: object
+    hosts: Hosts, caller: Caller, assignment: RemoteAssignment, verb: str, /, **arguments: object
 ) -> object:
-    return await hosts.call_now(caller, hosts.find(errand.host), verb, ticket=errand.ticket, **arguments)
+    return await hosts.call_now(
+        caller, hosts.find(assignment.host), verb, ticket=assignment.ticket, **arguments
+    )
 
 
 async def _wait_for_link(hosts: Hosts, host: str) -> None:

@@ -108,7 +108,7 @@ class GraphRunner(BackgroundService):
             await run.stop()
         for task in graph.under_way():
             if task.errand:
-                self._take_back(graph, task.errand)
+                self._drop_remote(graph, task.errand)
         self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
@@ -117,9 +117,9 @@ class GraphRunner(BackgroundService):
             self._mux, self._monitors, self._delivery, self._hosts, self._launcher, graph, caller
         )
 
-    def _take_back(self, graph: TaskGraph, errand: RemoteAssignment) -> None:
-        work = partial(drop_remote_task, self._hosts, Caller(graph.folder, self._environment), errand)
-        self._supervisor.start(f"graph {graph.id}: telling {errand.host}", work, restart=False)
+    def _drop_remote(self, graph: TaskGraph, assignment: RemoteAssignment) -> None:
+        work = partial(drop_remote_task, self._hosts, Caller(graph.folder, self._environment), assignment)
+        self._supervisor.start(f"graph {graph.id}: telling {assignment.host}", work, restart=False)
 
     def is_active(self, graph: TaskGraph) -> bool:
         return graph in self._runs
@@ -172,9 +172,9 @@ class GraphRunner(BackgroundService):
         pane = task.pane or ""
         save = partial(self._save, graph)
         try:
-            if errand := task.errand:
-                await RemoteAttempt(self._hosts, errand, graph, task, caller, save).run()
-                self._take_back(graph, errand)
+            if assignment := task.errand:
+                await RemoteAttempt(self._hosts, assignment, graph, task, caller, save).run()
+                self._drop_remote(graph, assignment)
             else:
                 await LocalAttempt(
                     self._monitors, self._router, self._delivery, graph, task, caller, save

@@ -1,4 +1,4 @@
-"""These are the results, calls and events of the worktree verbs."""
+"""These are the results and calls of the worktree verbs."""
 
 from typing import NotRequired, TypedDict
 
