@@ -34,13 +34,13 @@ class AgentAssigner:
     A target is what a task or ``--agent`` names: a pane or a CLI, here or on another host.
     """
 
+    _graph: TaskGraph
+    _caller: Caller
     _mux: Mux
     _monitors: PaneMonitors
     _delivery: DeliveryQueue
     _hosts: Hosts
     _launcher: Launcher
-    _graph: TaskGraph
-    _caller: Caller
     _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
 
     def _local_targets(self, task: GraphTask) -> list[str]:

@@ -30,13 +30,13 @@ _DRAFT_SECONDS = 1.0  # for which text must stay in the box before it counts as 
 class LocalAttempt:
     """An attempt sends one task to its agent once, collects the reply and runs the check."""
 
-    _monitors: PaneMonitors
-    _router: MessageRouter
-    _delivery: DeliveryQueue
     _graph: TaskGraph
     _task: GraphTask
     _caller: Caller
     _save: Callable[[GraphTask], Awaitable[None]]  # returns once the task is stored
+    _monitors: PaneMonitors
+    _router: MessageRouter
+    _delivery: DeliveryQueue
 
     def __post_init__(self) -> None:
         self._clock = expiry_clock.steady_clock()  # so that setting the time fails no task

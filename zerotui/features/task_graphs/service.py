@@ -7,9 +7,6 @@ from functools import partial
 
 import trio
 
-from zerotui.agents.delivery.message_router import MessageRouter
-from zerotui.agents.delivery.queue import DeliveryQueue
-from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.diagrams.worker_client import DrawingWorker
 from zerotui.errors import ZerotuiError
@@ -19,12 +16,11 @@ from zerotui.features.task_graphs.local_attempt import LocalAttempt
 from zerotui.features.task_graphs.remote_attempt import RemoteAttempt, drop_remote_task
 from zerotui.features.task_graphs.schema import GraphChanged
 from zerotui.mux import rerun_variables
-from zerotui.mux.service import Mux
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.record_table import RecordTable
-from zerotui.runtime.services import BackgroundService, ServerEnvironment
+from zerotui.runtime.services import BackgroundService, ServerEnvironment, Services
 from zerotui.runtime.store import Store, StoreError
 from zerotui.runtime.supervisor import Supervisor, Task
 
@@ -36,10 +32,7 @@ _RETRY_SECONDS = 2.0
 class GraphRunner(BackgroundService):
     """The runner runs each graph in a task that outlasts its caller and resumes after a restart."""
 
-    _mux: Mux
-    _monitors: PaneMonitors
-    _router: MessageRouter
-    _delivery: DeliveryQueue
+    _services: Services
     _hosts: Hosts
     _launcher: Launcher
     _store: Store
@@ -77,11 +70,11 @@ class GraphRunner(BackgroundService):
         again = [task for task in graph.tasks if retry and task.stage in ("failed", "skipped")]
         before = graph.pool
         graph.pool = pool or graph.pool
-        assigner = self._assigner(graph, Caller(graph.folder, environment))
-        to_check = graph.tasks if pool or again or not graph.is_running else []
-        for task in to_check:
+        assigner = self._services.call(AgentAssigner, graph, Caller(graph.folder, environment))
+        needs_check = pool or again or not graph.is_running
+        for task in graph.tasks:
             try:
-                if task.stage == "pending" or task in again:
+                if needs_check and (task.stage == "pending" or task in again):
                     assigner.check(task)
             except ZerotuiError as error:
                 graph.pool = before
@@ -112,11 +105,6 @@ class GraphRunner(BackgroundService):
         self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
-    def _assigner(self, graph: TaskGraph, caller: Caller) -> AgentAssigner:
-        return AgentAssigner(
-            self._mux, self._monitors, self._delivery, self._hosts, self._launcher, graph, caller
-        )
-
     def _drop_remote(self, graph: TaskGraph, assignment: RemoteAssignment) -> None:
         work = partial(drop_remote_task, self._hosts, Caller(graph.folder, self._environment), assignment)
         self._supervisor.start(f"graph {graph.id}: telling {assignment.host}", work, restart=False)
@@ -130,7 +118,7 @@ class GraphRunner(BackgroundService):
         self._runs[graph] = self._supervisor.start(f"graph {graph.id}", work, restart=False)
 
     async def _run(self, graph: TaskGraph, caller: Caller) -> None:
-        assigner = self._assigner(graph, caller)
+        assigner = self._services.call(AgentAssigner, graph, caller)
         try:
             while graph.state == "running" or graph.under_way():  # it may be started again as it ends
                 async with trio.open_nursery() as nursery:
@@ -176,9 +164,7 @@ class GraphRunner(BackgroundService):
                 await RemoteAttempt(self._hosts, assignment, graph, task, caller, save).run()
                 self._drop_remote(graph, assignment)
             else:
-                await LocalAttempt(
-                    self._monitors, self._router, self._delivery, graph, task, caller, save
-                ).run()
+                await self._services.call(LocalAttempt, graph, task, caller, save).run()
         finally:
             self._taken_panes.discard(pane)
             self.changed.fire()
