@@ -11,7 +11,6 @@ from pydantic import Field
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.workspace_agents import agents_in
-from zerotui.config.trust import git_for
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.review import comments as line_comments
 from zerotui.features.review import schema
@@ -237,7 +236,7 @@ async def send(
 ) -> schema.SentComments:
     """Give an agent the new comments as one instruction, with file and line."""
     place = folders.find(caller, folder)
-    git = git_for(mux.config, caller, place, is_asked=True)
+    git = folders.git(caller, folder)
     async with compare(git, None) as comparison:
         everything = await _updated_comments(comments, git, await comparison.changes())
     target = target or _only_agent(agents_in(mux, pane_monitors, place)).pane.id

@@ -125,12 +125,7 @@ async def open_workspace(mux: Mux, git: Git, checkout: Checkout) -> Workspace:
 
 def _folder_for(main: str, parent: str, branch: str) -> str:
     parent = os.path.expanduser(parent.replace("{repo}", os.path.basename(main).removesuffix(".git")))
-    folder = wanted = os.path.realpath(os.path.join(main, parent, branch.replace("/", "-")))
-    number = 1
-    while os.path.lexists(folder):
-        number += 1
-        folder = f"{wanted}-{number}"
-    return folder
+    return trash.unused_path(os.path.realpath(os.path.join(main, parent, branch.replace("/", "-"))))
 
 
 async def unmerged(git: Git, checkout: Checkout, main: Checkout) -> int:

@@ -57,7 +57,7 @@ def _job_names(
 ) -> list[str]:
     """Name the processes that count. This reads every process, so it belongs in a thread."""
     ending_pids = {process.pid for pid in ending for process in processes.with_descendants(pid)}
-    spared = shells.union(_command_line_of(caller), *map(_parts_of_agent, agents))
+    spared = shells.union(_command_line_of(caller) if caller else (), *map(_parts_of_agent, agents))
     found = []
     for process in psutil.process_iter():
         pid = process.pid
@@ -83,16 +83,13 @@ def _parts_of_agent(pid: int) -> set[int]:
     return {*processes.with_ancestors(pid), *same}
 
 
-def _command_line_of(caller: int | None) -> set[int]:
+def _command_line_of(caller: int) -> set[int]:
     """Return the process that asks for the removal, what started it, and the rest of its pipeline."""
-    lineage = list(processes.with_ancestors(caller)) if caller else []
-    own = {*lineage, *(_piped_to(caller) if caller else ())}
+    lineage = list(processes.with_ancestors(caller))
+    own = {*lineage, *_piped_to(caller)}
     if len(lineage) < 2 or (group := _group_of(lineage[0])) == _group_of(lineage[1]):
         return own  # a script's pipelines and jobs share one group
-    return {
-        *own,
-        *(each.pid for each in processes.with_descendants(lineage[1]) if _group_of(each.pid) == group),
-    }
+    return own | {each.pid for each in processes.with_descendants(lineage[1]) if _group_of(each.pid) == group}
 
 
 def _piped_to(caller: int) -> set[int]:

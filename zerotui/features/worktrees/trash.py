@@ -34,30 +34,23 @@ _IN_A_VIRTUAL_ENVIRONMENT = {
 
 
 @dataclass(frozen=True)
-class TrashDescription:
-    """This is the stored description of an entry."""
+class TrashEntry:
+    """An entry is what was kept of one worktree. The fields after its folder are its stored description."""
 
+    folder: Path
     worktree: str  # the folder that it had
     removed: float
     paths: list[str]
     commits: list[str]
-
-
-@dataclass(frozen=True)
-class TrashEntry:
-    """An entry is what was kept of one worktree."""
-
-    folder: Path
-    about: TrashDescription
 
     @property
     def name(self) -> str:
         return self.folder.name
 
     @property
-    def paths(self) -> list[str]:
+    def paths_left(self) -> list[str]:
         """Return the paths that are still here."""
-        return [path for path in self.about.paths if os.path.lexists(self.folder / _FILES / path)]
+        return [path for path in self.paths if os.path.lexists(self.folder / _FILES / path)]
 
     @property
     def has_comments(self) -> bool:
@@ -65,15 +58,15 @@ class TrashEntry:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.paths or self.about.commits or self.has_comments)
+        return not (self.paths_left or self.commits or self.has_comments)
 
     def ref(self, commit: str) -> str:
         """Return the ref that keeps a commit from git's garbage collection."""
         return f"refs/{_FOLDER}/{self.name}/{commit[:12]}"
 
     def contents(self) -> str:
-        parts = [listing([printable(path) for path in self.paths])]
-        parts += [f"the commit {commit[:12]}" for commit in self.about.commits]
+        parts = [listing([printable(path) for path in self.paths_left])]
+        parts += [f"the commit {commit[:12]}" for commit in self.commits]
         if self.has_comments:
             parts.append(f"review comments in {_COMMENTS}")
         return "; ".join(filter(None, parts))
@@ -81,9 +74,9 @@ class TrashEntry:
     def notice(self) -> str:
         """Tell a person what is kept, and the way back."""
         said = f"Kept in {printable(str(self.folder))}: {self.contents()}."
-        if self.paths:
+        if self.paths_left:
             said += f" `zerotui worktree restore {self.name} --to DIR` brings the files back."
-        if self.about.commits:
+        if self.commits:
             said += " `git branch NAME COMMIT` brings a commit back."
         return said
 
@@ -92,10 +85,10 @@ class TrashEntry:
             "name": self.name,
             "folder": str(self.folder),
             "contents": self.contents(),
-            "worktree": self.about.worktree,
-            "removed": self.about.removed,
-            "paths": self.paths,
-            "commits": self.about.commits,
+            "worktree": self.worktree,
+            "removed": self.removed,
+            "paths": self.paths_left,
+            "commits": self.commits,
         }
 
 
@@ -108,12 +101,12 @@ def _entries_in(trash: Path) -> list[TrashEntry]:
     found = []
     for folder in trash.glob("*"):
         with suppress(OSError, ValueError, TypeError):
-            about = TrashDescription(**json.loads((folder / _ABOUT).read_bytes()))
+            entry = TrashEntry(folder, **json.loads((folder / _ABOUT).read_bytes()))
             # An unpacked repository can come with a trash, which must not lead to other files.
             files = folder / _FILES
-            if _is_direct(files) and all(_leads_into(files, path) for path in about.paths):
-                found.append(TrashEntry(folder, about))
-    return sorted(found, key=lambda entry: -entry.about.removed)
+            if _is_direct(files) and all(_leads_into(files, path) for path in entry.paths):
+                found.append(entry)
+    return sorted(found, key=lambda entry: -entry.removed)
 
 
 async def keep(git: Git, checkout: Checkout, comments: str) -> TrashEntry | None:
@@ -121,15 +114,14 @@ async def keep(git: Git, checkout: Checkout, comments: str) -> TrashEntry | None
     trash = await common_git_folder(git) / _FOLDER
     entry = None
     for earlier in await entries(git):
-        if expiry_clock.now() - earlier.about.removed > _CACHE_SECONDS:
+        if expiry_clock.now() - earlier.removed > _CACHE_SECONDS:
             await trio.to_thread.run_sync(_drop_caches, earlier)
     try:
         paths = await untracked_paths(git, checkout)
         commits = await stray_commits(git, checkout)
         if not (paths or commits or comments):
             return None
-        about = TrashDescription(checkout.folder, time.time(), paths, commits)
-        entry = await trio.to_thread.run_sync(_create, trash, checkout.label, about, comments)
+        entry = await trio.to_thread.run_sync(_create, trash, checkout, paths, commits, comments)
         for commit in commits:
             await git.output("update-ref", entry.ref(commit), commit)
         for path in paths:
@@ -140,16 +132,23 @@ async def keep(git: Git, checkout: Checkout, comments: str) -> TrashEntry | None
     return entry
 
 
-def _create(trash: Path, label: str, about: TrashDescription, comments: str) -> TrashEntry:
+def _create(trash: Path, source: Checkout, paths: list[str], commits: list[str], comments: str) -> TrashEntry:
     trash.mkdir(mode=0o700, exist_ok=True)
-    stem = re.sub(r"[^\w-]+", "-", label).strip("-")[:60] or "worktree"
-    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    folder = next(trash / name for name in names if not os.path.lexists(trash / name))
+    stem = re.sub(r"[^\w-]+", "-", source.label).strip("-")[:60] or "worktree"
+    folder = Path(unused_path(str(trash / stem)))
     folder.mkdir(mode=0o700)
-    (folder / _ABOUT).write_text(json.dumps(asdict(about)))
+    entry = TrashEntry(folder, source.folder, time.time(), paths, commits)
+    about = {name: value for name, value in asdict(entry).items() if name != "folder"}
+    (folder / _ABOUT).write_text(json.dumps(about))
     if comments:
         (folder / _COMMENTS).write_text(comments + "\n", "utf-8", "replace")
-    return TrashEntry(folder, about)
+    return entry
+
+
+def unused_path(wanted: str) -> str:
+    """Return a path as it is, or with a number after it if it is taken."""
+    numbered = (f"{wanted}-{number}" for number in itertools.count(2))
+    return next(itertools.filterfalse(os.path.lexists, itertools.chain([wanted], numbered)))
 
 
 def _move(source: Path, target: Path) -> None:
@@ -159,10 +158,10 @@ def _move(source: Path, target: Path) -> None:
 
 async def undo_keep(git: Git, entry: TrashEntry | None, cause: str) -> ZerotuiError:
     """Undo :func:`keep` for a removal that has failed, and return the error to raise."""
-    if entry and await trio.Path(entry.about.worktree, ".git").exists():
+    if entry and await trio.Path(entry.worktree, ".git").exists():
         with suppress(ZerotuiError):
-            await restore(entry, entry.about.worktree)
-            if not entry.paths:
+            await restore(entry, entry.worktree)
+            if not entry.paths_left:
                 await delete(git, entry)
                 return ZerotuiError(cause)
     return ZerotuiError(f"{cause} {entry.notice()}" if entry else cause)
@@ -172,7 +171,7 @@ async def restore(entry: TrashEntry, folder: str) -> list[str]:
     """Move an entry's files into a folder, and return those that moved. One whose place is taken stays."""
     moved = []
     try:
-        for path in entry.paths:
+        for path in entry.paths_left:
             target = Path(folder, path)
             if not os.path.lexists(target) and _leads_into(Path(folder), path):  # noqa: ASYNC240
                 await trio.to_thread.run_sync(_move, entry.folder / _FILES / path, target)
@@ -194,7 +193,7 @@ def _leads_into(folder: Path, path: str) -> bool:
 
 
 async def delete(git: Git, entry: TrashEntry) -> None:
-    for commit in entry.about.commits:
+    for commit in entry.commits:
         await git.output("update-ref", "-d", entry.ref(commit))
     try:
         if await trio.Path(entry.folder, _FILES).exists():  # first, so that what cannot go is still listed
@@ -208,7 +207,7 @@ async def delete(git: Git, entry: TrashEntry) -> None:
 
 def _drop_caches(entry: TrashEntry) -> None:
     """Delete installed packages and caches, which are large and can be made again."""
-    for path in entry.paths:
+    for path in entry.paths_left:
         folder = entry.folder / _FILES / path
         with suppress(OSError):
             if _is_cache(folder):

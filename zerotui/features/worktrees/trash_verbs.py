@@ -61,7 +61,7 @@ async def restore(
     """Move a removed worktree's files out of the trash. No file is overwritten."""
     git = folders.git(caller, folder)
     entry = _find(await trash.entries(git), name)
-    target = caller.path(to) if to else entry.about.worktree
+    target = caller.path(to) if to else entry.worktree
     if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
         raise ZerotuiError(
             f"There is no worktree at {printable(target)}. Add it again, or name a folder with --to."
@@ -69,7 +69,7 @@ async def restore(
     restored = await trash.restore(entry, target)
     if entry.is_empty:
         await trash.delete(git, entry)
-    return {"folder": target, "restored": restored, "left": entry.paths}
+    return {"folder": target, "restored": restored, "left": entry.paths_left}
 
 
 @verb("worktree purge", Risk.WRITES, PEOPLE, section=SECTION)
