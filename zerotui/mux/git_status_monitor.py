@@ -5,7 +5,7 @@ import logging
 import math
 import os
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import trio
 
@@ -29,14 +29,15 @@ log = logging.getLogger(__name__)
 _REST_SECONDS, _REST_FACTOR = 0.5, 10  # between two refreshes, so that they take at most a tenth of the time
 _POLL_SECONDS = 5.0
 _TIMEOUT_SECONDS = 60.0
-_MAX_NAMED, _MAX_NEW_FOLDERS = 100, 100
+_MAX_NAMED = 100
+_MAX_NEW_FOLDERS = 100
 
 
 @dataclass
 class _Status:
     checkout: Checkout
     main: Checkout
-    folders: set[str] = field(default_factory=set)  # in which a change could matter
+    folders: set[str]  # in which a change could matter
 
 
 class GitStatusMonitor:

@@ -47,10 +47,10 @@ def substitute(node: Node, replacements: dict[str, Node]) -> Node:
     return replace(node, first=first, second=second)
 
 
-def remove(node: Node, pane: str) -> Node | None:
+def remove(node: Node, *gone: str) -> Node | None:
     if isinstance(node, str):
-        return None if node == pane else node
-    first, second = remove(node.first, pane), remove(node.second, pane)
+        return None if node in gone else node
+    first, second = remove(node.first, *gone), remove(node.second, *gone)
     return replace(node, first=first, second=second) if first and second else first or second
 
 

@@ -156,7 +156,7 @@ class LayoutArchive:
             workspace = Workspace(entry.id, entry.name, entry.folder)
             tree.workspaces.append(workspace)
             for tab in entry.tabs:
-                if root := tab.only(records):
+                if root := tab.without(tab.pane_ids() - records.keys()):
                     zoomed = tab.zoomed if tab.zoomed in layout.panes(root) else None
                     workspace.tabs.append(Tab(tab.id, workspace, root, tab.size, zoomed, tab.shown))
         placed = {pane.id for _, pane in tree.in_order()}

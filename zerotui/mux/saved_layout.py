@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Container
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
@@ -32,12 +32,8 @@ class SavedTab:
     def __post_init__(self) -> None:
         layout.load(self.root)
 
-    def only(self, panes: Container[str]) -> layout.Node | None:
-        root: layout.Node | None = layout.load(self.root)
-        for pane in self.pane_ids():
-            if root and pane not in panes:
-                root = layout.remove(root, pane)
-        return root
+    def without(self, panes: Iterable[str]) -> layout.Node | None:
+        return layout.remove(layout.load(self.root), *panes)
 
     def pane_ids(self) -> set[str]:
         return set(layout.panes(layout.load(self.root)))
@@ -88,7 +84,7 @@ class SavedLayout:
             placed = {pane for each in self.workspaces for tab in each.tabs for pane in tab.pane_ids()}
             index = next((n for n, tab in enumerate(tabs) if tab.id == gone.tab.id), None)
             if index is None:
-                root = gone.tab.only(gone.tab.pane_ids() - placed) or gone.record.id
+                root = gone.tab.without(placed) or gone.record.id
                 tabs.insert(gone.index, replace(gone.tab, root=layout.dump(root)))
             elif tabs[index].pane_ids() == gone.tab.pane_ids() - {gone.record.id}:
                 tabs[index] = gone.tab
@@ -118,7 +114,10 @@ class LayoutCopies:
         found = []
         for place in (self._file, "the database"):
             try:
-                document = await (self._read_file() if place == self._file else self._store.load("tree"))
+                if place == self._file:
+                    document = json.loads(await trio.Path(self._file).read_bytes())
+                else:
+                    document = await self._store.load("tree")
                 if document:
                     found.append(_adapter.validate_python(document))
             except FileNotFoundError:
@@ -134,9 +133,6 @@ class LayoutCopies:
         saved = max(found, key=lambda each: each.revision, default=SavedLayout())
         self._revision = saved.revision
         return saved
-
-    async def _read_file(self) -> object:
-        return json.loads(await trio.Path(self._file).read_bytes())
 
     async def write_file(self, saved: SavedLayout) -> bool:
         """Write the layout if it has changed, and return whether the file is up to date."""
