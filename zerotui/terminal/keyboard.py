@@ -11,13 +11,8 @@ _DISAMBIGUATE, _EVENT_TYPES, _ALTERNATE_KEYS, _ALL_KEYS, _ASSOCIATED_TEXT = 1, 2
 
 # Each of these bytes is sent for several chords, so naming one of them would be a guess.
 _AMBIGUOUS = frozenset("\x00\x08\n\x1c\x1d\x1e\x1f")
-_CONTROL_SYMBOLS = dict(
-    zip(
-        " 2@3[4\\5]6^~7_/-8?",
-        "\0\0\0\x1b\x1b\x1c\x1c\x1d\x1d\x1e\x1e\x1e\x1f\x1f\x1f\x1f\x7f\x7f",
-        strict=True,
-    )
-)
+_CODES_WITH_CTRL = {" 2@": 0x00, "3[": 0x1B, "4\\": 0x1C, "5]": 0x1D, "6^~": 0x1E, "7_/-": 0x1F, "8?": 0x7F}
+_CONTROL_SYMBOLS = {symbol: chr(code) for symbols, code in _CODES_WITH_CTRL.items() for symbol in symbols}
 _RAW_NAMES = {"cr": b"\r", "lf": b"\n", "crlf": b"\r\n"}
 _SHORT_NAMES = {"ctrlc": "ctrl+c", "ctrld": "ctrl+d", "shifttab": "shift+tab", "backtab": "shift+tab"}
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"

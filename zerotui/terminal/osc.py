@@ -1,6 +1,5 @@
 """Operating system commands set titles, links, folders, notices, the clipboard, prompts and status."""
 
-import base64
 import re
 from urllib.parse import unquote
 
@@ -39,7 +38,10 @@ def run(screen: Screen, body: str, terminator: str) -> None:
                 if request == "?":
                     query_replies.default_color(screen, number, terminator)
         case "52":
-            _set_clipboard(screen, rest.partition(";")[2])
+            encoded = "".join(rest.partition(";")[2].split())
+            # The request to read, "?", decodes to nothing and is never answered.
+            if copied := program_status.from_base64(encoded):
+                screen.effects.append(SetClipboard(copied))
         case "133":
             screen.reported.shell_state = _SHELL_STATES.get(rest[:1], screen.reported.shell_state)
             if rest.startswith("A"):  # whatever reported has left
@@ -51,12 +53,3 @@ def run(screen: Screen, body: str, terminator: str) -> None:
             screen.effects.append(EchoedQuery(f"\x1b]7501;?{terminator}"))
         case "7501":
             screen.reported.turns += program_status.apply(screen.reported.status, rest)
-
-
-def _set_clipboard(screen: Screen, encoded: str) -> None:
-    try:
-        data = base64.b64decode("".join(encoded.split()).rstrip("=") + "==")
-    except ValueError:
-        return
-    if data:  # the request to read, "?", decodes to nothing and is never answered
-        screen.effects.append(SetClipboard(data.decode("utf-8", "replace")))

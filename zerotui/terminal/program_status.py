@@ -38,7 +38,8 @@ def apply(records: dict[str, StatusRecord], report: str) -> bool:
     if len(records) >= _MAX_RECORDS:
         del records[next(other for other in records if other)]
     kind, app = (one_line(fields.get(key, ""), 32) for key in ("kind", "app"))
-    records[name] = StatusRecord(state=state, kind=kind, app=app, message=_decoded(fields.get("msg", "")))
+    message = one_line(from_base64(fields.get("msg", "")), _MAX_MESSAGE)
+    records[name] = StatusRecord(state=state, kind=kind, app=app, message=message)
     was_at_work = before is not None and before["state"] == "working"
     is_news = before is None or before["state"] != state
     return not name and ((state in ("done", "error") and is_news) or (state == "idle" and was_at_work))
@@ -53,8 +54,9 @@ def summary(records: dict[str, StatusRecord]) -> StatusRecord | None:
     return urgent if urgent and urgent["state"] == "blocked" else records.get("", urgent)
 
 
-def _decoded(encoded: str) -> str:
+def from_base64(encoded: str) -> str:
+    """Decode a text, with or without its padding. A malformed one is empty."""
     try:
-        return one_line(base64.b64decode(encoded.rstrip("=") + "==").decode(errors="replace"), _MAX_MESSAGE)
+        return base64.b64decode(encoded.rstrip("=") + "==").decode(errors="replace")
     except ValueError:
         return ""
