@@ -223,11 +223,12 @@ def die_once_in_delivery(moment: str, mark: str) -> None:
 
     from zerotui.agents.delivery.queue import DeliveryQueue
     from zerotui.agents.delivery.submission import Submission
+    from zerotui.mux import output_waits
 
     next_steps = {
         "queued": (DeliveryQueue, "_claim"),
         "unsent": (Submission, "enter"),
-        "pasted": (Submission, "_pause"),
+        "pasted": (output_waits, "for_quiet"),
         "entered": (Submission, "confirm"),
     }
 
