@@ -43,7 +43,7 @@ class Music(BackgroundService):
     def __post_init__(self) -> None:
         self.current = MusicChanged()
         self.spectrum = MusicSpectrum([])  # the latest, since a steady sound publishes no more
-        self._holders: dict[object, str | None] = {}  # each may insist on a source
+        self.holders: dict[object, str | None] = {}  # each may insist on a source
         self._scope: trio.CancelScope | None = None
         self._configuration: object = None
         self._has_sound = False
@@ -72,46 +72,43 @@ class Music(BackgroundService):
 
     async def hold(self, holder: object, source: str | None = None) -> None:
         """Start listening, and return once there is sound. It goes on until every holder has let go."""
-        if self._holders and source not in (None, self._source()):
+        if self.holders and source not in (None, self._source()):
             raise RefusedError(f"Music already listens, with the source {self._source()}. Stop that first.")
-        self._holders[holder] = source
+        self.holders[holder] = source
         if self._scope is None:
             self._scope = trio.CancelScope()
             self._supervisor.start("music", self._serve_holders, restart=False)
         self._is_starting = True
         try:
-            while holder in self._holders and not self._has_sound:
+            while holder in self.holders and not self._has_sound:
                 await self._changed.wait()
         finally:
             self._is_starting = False
-        if holder not in self._holders and not self.current.source and self.current.problem:
+        if holder not in self.holders and not self.current.source and self.current.problem:
             raise ZerotuiError(self.current.problem)
 
-    def is_held_by(self, holder: object) -> bool:
-        return holder in self._holders
-
     def release(self, holder: object) -> None:
-        self._holders.pop(holder, None)
+        self.holders.pop(holder, None)
         self._restart_if_outdated()
         self._changed.fire()
 
     def release_all(self) -> None:
-        for holder in list(self._holders):
+        for holder in list(self.holders):
             self.release(holder)
 
     def _follow_viewers(self) -> None:
-        if MUSIC_TAB in self._holders and not self._viewers:
+        if MUSIC_TAB in self.holders and not self._viewers:
             self.release(MUSIC_TAB)
 
     def _source(self) -> str:
-        return next(filter(None, self._holders.values()), self._config.of(MusicSettings).music_source)
+        return next(filter(None, self.holders.values()), self._config.of(MusicSettings).music_source)
 
     def _wanted_configuration(self) -> object:
         source = self._source()
         settings = self._config.settings
         music = settings.of(MusicSettings)
         device = (settings.audio_input, settings.voice_muted) if source == "microphone" else None
-        return self._holders and (source, device, music.music_classifier, music.music_model)
+        return self.holders and (source, device, music.music_classifier, music.music_model)
 
     def _restart_if_outdated(self) -> None:
         if self._scope and self._configuration != self._wanted_configuration():
@@ -128,16 +125,16 @@ class Music(BackgroundService):
     async def _serve_holders(self) -> None:
         problem = ""
         try:
-            while self._holders:
+            while self.holders:
                 self._configuration = self._wanted_configuration()
                 with trio.CancelScope() as self._scope:
                     await self._listen(self._config.settings, self._source())
         except ZerotuiError as error:
             problem = str(error)
-            if MUSIC_TAB in self._holders and not self._is_starting:
+            if MUSIC_TAB in self.holders and not self._is_starting:
                 self._bus.publish(AudioFailed(problem))
         finally:
-            self._holders.clear()
+            self.holders.clear()
             self._scope = None
             self._has_sound = False
             self._show(MusicChanged(problem=problem))

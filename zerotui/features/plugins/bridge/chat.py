@@ -68,7 +68,7 @@ class ChatApi:
     async def stream(self, page: PageConnection, /, text: Text, stream_id: _StreamId = "") -> ChatResult:
         tokens = TokenStream(lambda new: page.emit("chat.token", streamId=stream_id, token=new))
         try:
-            outcome: ChatResult = {"streamId": stream_id, **await self._say(text, tokens)}
+            outcome: ChatResult = {"streamId": stream_id, "ok": True, **await self._say(text, tokens)}
         except ZerotuiError as error:
             outcome = {"streamId": stream_id, "ok": False, "error": str(error)}
         page.emit("chat.done", **outcome)
@@ -91,7 +91,7 @@ class ChatApi:
                 await trio.lowlevel.checkpoint_if_cancelled()  # by a reset
                 self._messages = [*messages, PromptMessage("assistant", reply)]
                 self._turns += 1
-                return {"ok": True, "reply": reply, "turn": self._turns}
+                return {"reply": reply, "turn": self._turns}
 
     async def _reply(self, messages: list[PromptMessage], tokens: TokenStream) -> str:
         """Ask the model, dropping the oldest turns from ``messages`` until they fit."""

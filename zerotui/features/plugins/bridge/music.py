@@ -8,7 +8,7 @@ from zerotui.features.music.schema import MusicChanged, MusicRanked, MusicSpectr
 from zerotui.features.music.service import MOST_RANKED, Music
 from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
-from zerotui.features.plugins.bridge.schema import MusicStarted, MusicStatus, SoundSource, Success
+from zerotui.features.plugins.bridge.schema import MusicStatus, SoundSource
 from zerotui.protocol.wire import CEILING_DBFS, FLOOR_DBFS
 from zerotui.runtime.bus import Bus
 
@@ -42,15 +42,15 @@ class MusicApi:
         return {"capturing": self.is_on, "source": self._source, "topK": self._top, "cadenceMs": _CADENCE_MS}
 
     @bridge_operation("music.start")
-    async def start(self, source: Source = "SystemLoopback", top: _Top = 5) -> MusicStarted:
+    async def start(self, source: Source = "SystemLoopback", top: _Top = 5) -> MusicStatus:
         with self._openings.track():
             await self._connection.require("microphone")
             if not self.is_on:
                 await self._listen(source, min(max(top, 0), MOST_RANKED))
-        return {"ok": True, **await self.status()}
+        return await self.status()
 
     @bridge_operation("music.stop")
-    async def stop(self) -> Success:
+    async def stop(self) -> dict[str, bool]:
         self.drop()
         return {"ok": True}
 
@@ -58,7 +58,7 @@ class MusicApi:
         """Start listening. With no labels asked for, this needs no model."""
         try:
             await self._music.hold(self, _SOURCES[source])
-            if not self._music.is_held_by(self):
+            if self not in self._music.holders:
                 raise RefusedError(_STOPPED)
             if top and self._music.current.problem:
                 raise ZerotuiError(self._music.current.problem)
@@ -82,7 +82,7 @@ class MusicApi:
                 problem = self._music.current.problem
                 if not self.is_on:
                     continue
-                if not self._music.is_held_by(self) or (problem and self._top):
+                if self not in self._music.holders or (problem and self._top):
                     self.drop(problem or _STOPPED)
                 elif isinstance(event, MusicSpectrum):
                     self._show(event)

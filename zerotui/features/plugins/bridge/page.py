@@ -5,26 +5,18 @@ import logging
 import trio
 
 from zerotui import __version__
-from zerotui.agents.delivery.message_router import MessageRouter
-from zerotui.agents.delivery.queue import DeliveryQueue
-from zerotui.agents.detection.monitor_registry import PaneMonitors
-from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
-from zerotui.features.music.service import Music
 from zerotui.features.plugins.bridge import chat, music, panes, recorder, speech, summary
 from zerotui.features.plugins.bridge.declaration import bridge_operation, operations_in
 from zerotui.features.plugins.bridge.page_connection import PageConnection
 from zerotui.features.plugins.operations import PageCall
 from zerotui.features.plugins.schema import PluginGrant
-from zerotui.features.voice.service import Voice
-from zerotui.mux.service import Mux
-from zerotui.runtime.bus import Bus
 from zerotui.runtime.services import Services
 from zerotui.text.strings import suggestion
 
 log = logging.getLogger(__name__)
 
-# As in AgentZero, these resolve with {ok: false, error} where others reject.
+# As in AgentZero, these resolve with {ok: true, ...} or {ok: false, error}, where others reject.
 _SOFT = ("tts.speak", "chat.send", "summarize", "note.start", "music.start")
 _ONLY_IN_AGENTZERO = ("vision", "mp3", "tokens", "youtube", "llm")
 _MAX_CALLS = 64
@@ -34,16 +26,13 @@ class PluginPage:
     """A plugin page is one tab or frame in the browser that has connected to the bridge."""
 
     def __init__(self, connection: PageConnection, conversation: chat.ChatApi, services: Services) -> None:
-        get = services.get
+        own = Services(connection, conversation, shared=services)
         self._connection = connection
-        self._note = recorder.RecorderApi(connection, get(Voice), get(Config))
-        self._music = music.MusicApi(connection, get(Music), get(Bus))
-        self._panes = panes.PanesApi(
-            connection, get(Mux), get(PaneMonitors), get(MessageRouter), get(DeliveryQueue), get(Bus)
-        )
-        speaker = speech.SpeechApi(get(Voice), get(Config))
-        apis = self, conversation, summary, speaker, self._note, self._music, self._panes
-        self._operations = operations_in(*apis)
+        self._note = own.call(recorder.RecorderApi)
+        self._music = own.call(music.MusicApi)
+        self._panes = own.call(panes.PanesApi)
+        apis = conversation, own.call(speech.SpeechApi), self._note, self._music, self._panes
+        self._operations = operations_in(self, summary, *apis)
         self._services = {PageConnection: connection, chat.ChatApi: conversation}
         self._calls, self._arrivals = trio.open_memory_channel[PageCall](float("inf"))
         self._under_way = 0
@@ -109,4 +98,5 @@ class PluginPage:
             raise RefusedError(f"A page may have {_MAX_CALLS} calls under way. Wait for some to end.")
         spelled = {own: given.get(each.label) for own, each in operation.parameters.items()}
         arguments = {own: value for own, value in spelled.items() if value is not None}
-        return await operation.run(self._services, operation.check(self._panes.caller, arguments))
+        result = await operation.run(self._services, operation.check(self._panes.caller, arguments))
+        return {"ok": True, **result} if name in _SOFT else result

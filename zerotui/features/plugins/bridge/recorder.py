@@ -8,10 +8,9 @@ from pydantic import Field
 from zerotui.audio.device_problems import MUTED
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError
-from zerotui.features.plugins.bridge import schema
 from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
-from zerotui.features.plugins.bridge.schema import RecorderSensitivity, RecorderStarted
+from zerotui.features.plugins.bridge.schema import RecorderSensitivity, RecorderState, RecorderStatus
 from zerotui.features.voice.service import Voice
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import speech_threshold
@@ -50,7 +49,7 @@ class RecorderApi:
         """Return the RMS that speech must reach to begin: from -20 dBFS at no sensitivity, to -60."""
         return float(10 ** (-1 - self.sensitivity / 50))
 
-    def _state(self) -> schema.RecorderState:
+    def _state(self) -> RecorderState:
         return {
             "capturing": self._phase != "stopped",
             "paused": self._phase == "paused",
@@ -66,24 +65,24 @@ class RecorderApi:
     # For the page
 
     @bridge_operation("note.start")
-    async def start(self, sensitivity: _Sensitivity = None, source: Source = "Microphone") -> RecorderStarted:
+    async def start(self, sensitivity: _Sensitivity = None, source: Source = "Microphone") -> RecorderStatus:
         self._tune(sensitivity)
         await self._borrow(source)
-        return {"ok": True, **await self.status()}
+        return await self.status()
 
     @bridge_operation("note.resume")
-    async def resume(self) -> schema.RecorderState:
+    async def resume(self) -> RecorderState:
         if self._phase == "paused":
             await self._borrow(None)
         return self._state()
 
     @bridge_operation("note.pause")
-    async def pause(self) -> schema.RecorderState:
+    async def pause(self) -> RecorderState:
         self._let_go("stopped" if self._phase == "stopped" else "paused")
         return self._state()
 
     @bridge_operation("note.stop")
-    async def stop(self) -> schema.Success:
+    async def stop(self) -> dict[str, bool]:
         """Stop, and return after the last transcript, since pages then stop attending to them."""
         self._let_go("stopped")
         await self._listener.deliver_to(self)
@@ -94,10 +93,10 @@ class RecorderApi:
         return self._tune(value)
 
     @bridge_operation("note.status")
-    async def status(self) -> schema.RecorderStatus:
+    async def status(self) -> RecorderStatus:
         return {**self._state(), **self._tune(None)}
 
-    async def _borrow(self, source: schema.SoundSource | None) -> None:
+    async def _borrow(self, source: Source | None) -> None:
         with self._openings.track():
             async with self._lock:
                 await self._connection.require("microphone")

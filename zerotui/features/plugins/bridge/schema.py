@@ -1,17 +1,14 @@
-"""These are the results of ``window.zero``, with the keys that AgentZero gives them."""
+"""These are the results of ``window.zero``, with the keys that AgentZero gives them.
+
+The page adds ``ok`` to those of the operations that resolve even when they fail.
+"""
 
 from typing import Literal, TypedDict
 
 SoundSource = Literal["Microphone", "SystemLoopback"]
 
 
-class Success(TypedDict):
-    """A result says ``ok`` where the call could also have resolved with an error."""
-
-    ok: bool
-
-
-class SpeakResult(Success):
+class SpeakResult(TypedDict):
     """This is the result of ``tts.speak``."""
 
     provider: str
@@ -27,16 +24,17 @@ class ChatStatus(TypedDict):
     detail: str
 
 
-class ChatResult(Success, total=False):
+class ChatResult(TypedDict, total=False):
     """A chat's result has a reply and its turn, or else an error."""
 
     streamId: str  # only from chat.stream
+    ok: bool
     reply: str
     turn: int
     error: str
 
 
-class SummaryResult(Success):
+class SummaryResult(TypedDict):
     """This is the result of ``summarize``."""
 
     summary: str
@@ -51,10 +49,6 @@ class MusicStatus(TypedDict):
     source: SoundSource
     topK: int
     cadenceMs: int
-
-
-class MusicStarted(Success, MusicStatus):
-    """This is the result of ``music.start``."""
 
 
 class RecorderState(TypedDict):
@@ -74,11 +68,7 @@ class RecorderSensitivity(TypedDict):
 
 
 class RecorderStatus(RecorderState, RecorderSensitivity):
-    """This is the result of ``note.status``."""
-
-
-class RecorderStarted(Success, RecorderStatus):
-    """This is the result of ``note.start``."""
+    """This is the result of ``note.start`` and ``note.status``."""
 
 
 class PaneAskResult(TypedDict):

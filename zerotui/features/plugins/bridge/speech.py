@@ -29,7 +29,7 @@ class SpeechApi:
     async def speak(self, text: Text) -> SpeakResult:
         with self._calls.track():
             is_finished = await self._voice.speaker.say(text)
-        return {"ok": True, "provider": self._config.of(VoiceSettings).speech_engine, "finished": is_finished}
+        return {"provider": self._config.of(VoiceSettings).speech_engine, "finished": is_finished}
 
     @bridge_operation("tts.stop")
     async def stop(self) -> dict[str, bool]:

@@ -86,4 +86,4 @@ async def summarize(
             if (size := min(size, len(text)) // 2) < SMALLEST_SIZE:
                 raise
         else:
-            return {"ok": True, "summary": summary, "inputChars": len(text), "chunks": len(parts)}
+            return {"summary": summary, "inputChars": len(text), "chunks": len(parts)}
