@@ -1,6 +1,7 @@
 """This module stages a plugin from a folder on GitHub, over HTTP alone. Every file comes from one commit."""
 
 import hashlib
+import io
 import json
 import re
 import time
@@ -69,7 +70,7 @@ class _Listing(pydantic.BaseModel):
 
 
 class _NotFoundError(ZerotuiError):
-    pass
+    """GitHub has nothing at an address, which may be only a wrong guess at where a branch's name ends."""
 
 
 class _Repository:
@@ -125,7 +126,8 @@ class _Repository:
     async def descendants(self, tree: str) -> list[_Entry]:
         if not (listing := await self._list(tree, "?recursive=1")).truncated:
             return listing.tree
-        found, folders = [], [("", tree)]  # some are missing, so it takes one folder at a time
+        found = []
+        folders = [("", tree)]  # some are missing, so it takes one folder at a time
         for prefix, folder in folders:
             if len(folders) > _MAX_FOLDERS:
                 raise ZerotuiError(f"It has more than {_MAX_FOLDERS} folders. Name the plugin's own folder.")
@@ -174,12 +176,13 @@ async def fetch(url: str, environment: Mapping[str, str], stage: StagingFolder, 
         files = await _files(repository, commit, folder, address.url)
         for entry in files:
             stage.admit(entry.path, entry.size)
-        waiting, done = iter(files), []
+        waiting = iter(files)
+        done = []
 
         async def download_some() -> None:
             for entry in waiting:
                 data = await repository.download(commit, folder, entry)
-                await trio.to_thread.run_sync(stage.write, entry.path, [data])
+                await trio.to_thread.run_sync(stage.write, entry.path, io.BytesIO(data))
                 done.append(entry)
                 progress.show("Downloading", len(done), len(files))
 

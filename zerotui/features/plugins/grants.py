@@ -32,7 +32,7 @@ class PluginGrants:
         return COMMANDS.topic(self.agent) if grant == "shells" else f"{grant} for {self.agent}"
 
     def has(self, grant: PluginGrant) -> bool:
-        return self._approvals.decision(self._topic(grant)) is True
+        return self.state(grant) == "granted"
 
     def state(self, grant: PluginGrant) -> GrantState:
         topic = self._topic(grant)

@@ -32,12 +32,13 @@ async def stage_plugin(stage: StagingFolder, given: str, caller: Caller, progres
 
 
 def _fill_locally(stage: StagingFolder, given: str, caller: Caller) -> str:
-    path, name = Path(caller.path(given)), given.removeprefix(_EXAMPLE)
+    name = given.removeprefix(_EXAMPLE)
     example = shipped("examples") / name
     # Before a folder of that name, which may be anyone's. That one is ./NAME.
     if manifest.is_id(name) and (example / manifest.NAME).exists():
         local_sources.copy_folder(example, stage)
         return _EXAMPLE + name
+    path = Path(caller.path(given))
     if path.name == manifest.NAME:
         path = path.parent
     if path.is_dir():

@@ -4,22 +4,14 @@ import os
 import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import IO
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.plugins import manifest
 from zerotui.features.plugins.staging_folder import MAX_BYTES, StagingFolder, is_litter, not_plain
 
-_BLOCK = 1 << 20
 _ENCRYPTED, _UTF_8 = 0x1, 0x800  # among a member's flags
-
-
-def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, _BLOCK), b"")
 
 
 def _not_plain(path: str, mode: int) -> ZerotuiError:
@@ -29,7 +21,8 @@ def _not_plain(path: str, mode: int) -> ZerotuiError:
 def copy_folder(source: Path, stage: StagingFolder) -> None:
     if not any(name.lower() == manifest.NAME for name in os.listdir(source)):
         raise ZerotuiError(f"{source} has no {manifest.NAME}. Name the folder that holds it.")
-    files, folders = [], [""]
+    files = []
+    folders = [""]
     for folder in folders:
         for name in sorted(os.listdir(source / folder)):
             path = folder + name
@@ -45,7 +38,7 @@ def copy_folder(source: Path, stage: StagingFolder) -> None:
                 raise _not_plain(path, found.st_mode)
     for path in files:
         with (source / path).open("rb") as file:
-            stage.write(path, _blocks(file))
+            stage.write(path, file)
 
 
 def unzip(source: Path, stage: StagingFolder) -> None:
@@ -61,7 +54,7 @@ def unzip(source: Path, stage: StagingFolder) -> None:
                 stage.admit(path.removeprefix(wrapper), member.file_size)
             for path, member in members:
                 with archive.open(member) as file:
-                    stage.write(path.removeprefix(wrapper), _blocks(file))
+                    stage.write(path.removeprefix(wrapper), file)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise ZerotuiError(
             f"{source} is damaged, or is no zip file ({error}). Name a folder, a .zip or a GitHub address."

@@ -12,6 +12,7 @@ from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.errors import ZerotuiError
 from zerotui.features.plugins.grants import GRANTS, PluginGrants
 from zerotui.features.plugins.schema import DamagedPluginRow, InstalledPlugin, PluginGrant, PluginRow
+from zerotui.features.plugins.staging_folder import StagingFolder
 from zerotui.features.plugins.store import FILES, Plugin, PluginStore
 from zerotui.platform.paths import Paths
 from zerotui.runtime.approvals import Approvals
@@ -82,13 +83,11 @@ class Plugins:
         self, given: str, caller: Caller, progress: Progress, *, replaces: bool, keeps_data: bool
     ) -> InstalledPlugin:
         from zerotui.features.plugins import install_sources
-        from zerotui.features.plugins.staging_folder import StagingFolder
 
-        draft = None
+        async with self._exclusively():
+            draft = await trio.to_thread.run_sync(self._store.new_draft)
         try:
-            async with self._exclusively():
-                draft = await trio.to_thread.run_sync(self._store.new_draft)
-                stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
+            stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
             source = await install_sources.stage_plugin(stage, given, caller, progress)
             manifest = await trio.to_thread.run_sync(install_sources.check, stage)
             async with self._exclusively():
@@ -101,9 +100,8 @@ class Plugins:
         except OSError as error:
             raise _as_user_error(error) from None
         finally:
-            if draft:
-                with trio.CancelScope(shield=True):
-                    await trio.to_thread.run_sync(self._store.discard, draft)
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self._store.discard, draft)
         if old is None:
             return {**self._describe(new), "change": "installed"}
         return {**self._describe(new), "change": "updated" if old.key == new.key else "replaced"}

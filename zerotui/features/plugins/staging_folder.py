@@ -3,8 +3,8 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 from zerotui.errors import ZerotuiError
 
@@ -49,7 +49,6 @@ class StagingFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._sizes: dict[str, int] = {}
-        self._bytes = 0
         self._spellings: dict[str, str] = {}  # of files and folders, by their folded paths
         folder.mkdir()
 
@@ -68,23 +67,20 @@ class StagingFolder:
                 raise ZerotuiError(f"{path!r} and {known!r} would take the same place. Rename one.")
             self._spellings[folded(place)] = place
         self._sizes[path] = size
-        self._bytes += size
         if size > MAX_FILE_BYTES:
             raise ZerotuiError(f"{path!r} is larger than {MAX_FILE_BYTES >> 20} MB, the limit. Shrink it.")
-        if len(self._sizes) > MAX_FILES or self._bytes > MAX_BYTES:
+        if len(self._sizes) > MAX_FILES or sum(self._sizes.values()) > MAX_BYTES:
             raise ZerotuiError(
                 f"A plugin may have {MAX_FILES:,} files, of {MAX_BYTES >> 20} MB in all, and this has more. "
                 "Leave out what its pages do not load."
             )
 
-    def write(self, path: str, blocks: Iterable[bytes]) -> None:
-        left = self._sizes[path]
+    def write(self, path: str, source: IO[bytes]) -> None:
+        """Copy a file that has been admitted. This reads only one byte more than it was listed with."""
+        data = source.read(self._sizes[path] + 1)
+        if len(data) != self._sizes[path]:
+            raise ZerotuiError(f"{path!r} does not have the size that it was listed with. Try again.")
         target = self.folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("xb") as file:
-            for block in blocks:
-                if (left := left - len(block)) < 0:
-                    break
-                file.write(block)
-        if left:
-            raise ZerotuiError(f"{path!r} does not have the size that it was listed with. Try again.")
+            file.write(data)

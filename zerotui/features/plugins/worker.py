@@ -81,7 +81,7 @@ def _parse_call(text: str) -> PageCall | None:
     return None
 
 
-def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews | None, None, None]:
+def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews, None, None]:
     files = partial(file_server.respond, Path(request["folder"]), request["id"])
     routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files)]
     try:
@@ -96,12 +96,10 @@ def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNe
     try:
         yield {"url": site.url}
         while server.is_alive():
-            try:
-                if (item := relay.news.get(timeout=_LOOK_SECONDS)) is None:
+            with suppress(Empty):
+                if (item := relay.news.get(timeout=_LOOK_SECONDS)) is None:  # also when the call is cancelled
                     return
-            except Empty:
-                item = None
-            yield item
+                yield item
         raise ZerotuiError(f"The web server of {request['id']} has stopped. Open it again.")
     finally:
         site.stop()
