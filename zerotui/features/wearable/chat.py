@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -66,14 +66,14 @@ class WatchChat:
         recognizer = self._config.of(VoiceSettings).voice_recognizer
         await link.write(protocol.greeting(recognizer, self._conversation, hears=hears, speaks=speaks))
 
-    async def run(self, link: WatchLink, greeted: Callable[[WatchRequest], None]) -> None:
+    async def run(self, link: WatchLink) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._pass_on_news, link)
             async for said, problem in link.said:
                 is_current = self._turn and self._turn.asked.id == said.id
                 match said.t:
                     case "hello":
-                        greeted(said)  # another greeting would get another hello, for ever
+                        link.hello = said  # another greeting would get another hello, for ever
                     case "ping":
                         await link.write(protocol.stage(said.id, "pong"))
                     case "voice" | "text":

@@ -94,7 +94,8 @@ def shown(text: str) -> str:
 
 def reply(question: int, text: str, *, is_final: bool = True) -> list[str]:
     """Return a reply in chunks. The first replaces whatever reply the watch shows."""
-    rest, chunks = shown(text), list[str]()
+    rest = shown(text)
+    chunks: list[str] = []
     while rest or not chunks:
         chunks.append(_head(rest, _CHUNK_BYTES))
         rest = rest[len(chunks[-1]) :]

@@ -6,18 +6,14 @@ from functools import partial
 
 import trio
 
-from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.config.config_file import Config, SettingsChanged
 from zerotui.errors import ZerotuiError
-from zerotui.features.costs.budget import Budget
 from zerotui.features.wearable.chat import WatchChat
 from zerotui.features.wearable.hud import Hud
-from zerotui.features.wearable.protocol import WatchRequest
 from zerotui.features.wearable.settings import WatchSettings
 from zerotui.features.wearable.watch_link import WatchLink, checked_address, new_worker, require_bleak
-from zerotui.mux.service import Mux
 from zerotui.runtime.bus import Bus, Signal
-from zerotui.runtime.services import BackgroundService
+from zerotui.runtime.services import BackgroundService, Services
 from zerotui.runtime.supervisor import Supervisor, Task, first_cause
 from zerotui.runtime.workers import Worker
 from zerotui.text.strings import one_line
@@ -36,7 +32,6 @@ class WatchConnectionState:
 
     address: str = ""
     link: WatchLink | None = None  # once it has been greeted
-    hello: WatchRequest | None = None
     problem: str = ""
     failures: int = 0
     delay: float = _FIRST_DELAY  # before the next attempt
@@ -49,12 +44,10 @@ class Wearable(BackgroundService):
     """The wearable service connects to the chosen watch, with back-off, and runs its HUD and Chat."""
 
     chat: WatchChat
-    _mux: Mux
-    _monitors: PaneMonitors
-    _budget: Budget
     _config: Config
     _bus: Bus
     _supervisor: Supervisor
+    _services: Services  # from which each choice of watch gets a HUD of its own
 
     def __post_init__(self) -> None:
         self.contact = WatchConnectionState()
@@ -82,7 +75,7 @@ class Wearable(BackgroundService):
         """Start the back-off afresh, and wait for how the next attempt goes."""
         self.follow_setting()
         contact = self.contact
-        failures = self.contact.failures
+        failures = contact.failures
         contact.delay = _FIRST_DELAY
         self._pause.cancel()
         while contact is self.contact and contact.address:
@@ -95,7 +88,7 @@ class Wearable(BackgroundService):
 
     async def _keep_connected(self, contact: WatchConnectionState) -> None:
         contact.worker = worker = new_worker(self._supervisor, 2 * _LONGEST_DELAY)
-        hud = Hud(self._mux, self._monitors, self._budget)
+        hud = self._services.call(Hud)
         try:
             while True:
                 link = WatchLink(worker)
@@ -130,6 +123,6 @@ class Wearable(BackgroundService):
                 log.info("Connected to the watch %s", address)
                 self._changed.fire()
                 nursery.start_soon(hud.run, link)
-                await self.chat.run(link, partial(setattr, contact, "hello"))
+                await self.chat.run(link)
         finally:
-            contact.link = contact.hello = None
+            contact.link = None

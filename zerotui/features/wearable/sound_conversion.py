@@ -15,6 +15,7 @@ from zerotui.text.strings import one_line
 
 _GATE_DECIBELS = -45
 _LONGEST_BLOCK = 960  # samples
+_SPEECH_ROOM = SPEECH_SECONDS * RATE  # samples
 _PAUSE = array("h", [0]) * (RATE // 7)  # between sentences
 
 
@@ -49,7 +50,9 @@ class WatchRecording:
 
     def samples(self) -> "array[int]":
         """Return the sound in order. Silence takes the place of lost frames, up to half a second of it."""
-        joined, expected, most = array("h"), 0, CAPTURE_SECONDS * self._rate
+        joined = array("h")
+        expected = 0
+        most = CAPTURE_SECONDS * self._rate
         for number, block in sorted(self._blocks.items()):
             if len(joined) < most:
                 joined += array("h", [0]) * min((number - expected) * len(block), self._rate // 2) + block
@@ -84,10 +87,10 @@ def speech_in(files: list[str]) -> "array[int]":
     """Join as many sentences as the watch has room for. Only a first one is ever cut."""
     from zerotui.audio import samples  # text needs none of the voice extra
 
-    speech, room = array("h"), SPEECH_SECONDS * RATE
+    speech = array("h")
     for file in files:
         sentence = array("h", _from_pcm(samples.to_pcm(samples.read(file, RATE))))
-        if speech and len(speech) + len(sentence) > room:
+        if speech and len(speech) + len(sentence) > _SPEECH_ROOM:
             break
         speech += sentence + _PAUSE
-    return speech[: min(len(speech) // 2 * 2, room)]
+    return speech[: min(len(speech) // 2 * 2, _SPEECH_ROOM)]

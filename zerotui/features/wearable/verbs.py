@@ -34,14 +34,15 @@ async def status(wearable: Wearable, speech: WatchSpeech, config: Config, /) -> 
     await config.reload()
     wearable.follow_setting()
     contact = wearable.contact
+    hello = contact.link.hello if contact.link else None
     is_chosen = bool(contact.address)
     unconnected = "connecting" if is_chosen else "off"
     return {
         "device": one_line(contact.address, 60) or None,
         "state": "connected" if contact.link else unconnected,
         "problem": contact.problem or None,
-        "name": one_line(contact.hello.name, 40) if contact.hello else None,
-        "firmware": one_line(contact.hello.fw, 40) if contact.hello else None,
+        "name": one_line(hello.name, 40) if hello else None,
+        "firmware": one_line(hello.fw, 40) if hello else None,
         "packet_bytes": contact.link.packet_size if contact.link else None,
         "worker_pid": contact.worker.pid if contact.worker else None,
         "chat_problem": (is_chosen and wearable.chat.problem) or None,
@@ -74,16 +75,14 @@ async def scan(
     found: dict[str, FoundWatch] = {}
     contact = wearable.contact
     if contact.link:  # and so it does not advertise
-        name = one_line(contact.hello.name, 40) if contact.hello else ""
+        name = one_line(contact.link.hello.name, 40) if contact.link.hello else ""
         found[contact.address] = {"address": contact.address, "name": name, "rssi": None}
     for each in sorted(seen, key=lambda each: -(each["rssi"] or 0)):
         found.setdefault(each["address"], each)
     return [each | {"chosen": address == contact.address} for address, each in found.items()]
 
 
-@verb(
-    "watch connect", Risk.WRITES, PEOPLE, section=SECTION, show=lambda done: f"Connected to {done['device']}."
-)
+@verb("watch connect", Risk.WRITES, PEOPLE, section=SECTION, show="Connected to {device}.".format_map)
 async def connect(
     wearable: Wearable,
     config: Config,

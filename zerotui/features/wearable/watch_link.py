@@ -47,6 +47,7 @@ class WatchLink:
 
     def __init__(self, worker: Worker) -> None:
         self.packet_size = 0
+        self.hello: WatchRequest | None = None  # its answer to the greeting
         self.opened = trio.Event()
         self.opened_at = math.inf
         self._worker = worker

@@ -26,12 +26,11 @@ class _Weights:
         """Fill a linear layer, stacking several into one. Key projections have no bias."""
         matrices = {name: self[f"{name}.weight"] for name in names}
         spec.weight = np.concatenate(list(matrices.values()))
-        spec.bias = np.concatenate(
-            [
-                np.zeros(len(matrix), np.float32) if name.endswith("k_proj") else self[f"{name}.bias"]
-                for name, matrix in matrices.items()
-            ]
-        )
+        biases = [
+            np.zeros(len(matrix), np.float32) if name.endswith("k_proj") else self[f"{name}.bias"]
+            for name, matrix in matrices.items()
+        ]
+        spec.bias = np.concatenate(biases)
 
     def attention(self, spec: Any, name: str, *groups: str) -> None:
         self.norm(spec.layer_norm, f"{name}_layer_norm")
@@ -52,9 +51,8 @@ class _Weights:
 
 
 def _vocabulary(tokenizer: Any, size: int) -> list[str]:
-    numbered = tokenizer["model"]["vocab"] | {
-        each["content"]: each["id"] for each in tokenizer["added_tokens"]
-    }
+    added = {each["content"]: each["id"] for each in tokenizer["added_tokens"]}
+    numbered = tokenizer["model"]["vocab"] | added
     tokens = sorted(numbered, key=numbered.get)
     return tokens + [f"<|{step * _SECONDS_A_TIMESTAMP:.2f}|>" for step in range(size - len(tokens))]
 
@@ -65,12 +63,11 @@ def convert(file: Path, target: Path) -> None:
         json.loads(file.with_name(f"{name}.json").read_bytes())
         for name in ("config", "generation_config", "tokenizer")
     )
-    sides, weights = ("encoder", "decoder"), _Weights(file)
-    spec = WhisperSpec(
-        *(config[f"{side}_{each}"] for side in sides for each in ("layers", "attention_heads"))
-    )
-    for side in sides:
-        weights.stack(getattr(spec, side), side)
+    weights = _Weights(file)
+    sizes = "encoder_layers", "encoder_attention_heads", "decoder_layers", "decoder_attention_heads"
+    spec = WhisperSpec(*(config[name] for name in sizes))
+    weights.stack(spec.encoder, "encoder")
+    weights.stack(spec.decoder, "decoder")
     weights.linear(spec.encoder.conv1, "encoder.conv1")
     weights.linear(spec.encoder.conv2, "encoder.conv2")
     spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["decoder.embed_tokens.weight"]
