@@ -215,17 +215,17 @@ def test_githubs_failures_are_explained(tmp_path, hub, url, changes, complaint):
         staged(tmp_path, url, **hub.env)
 
 
-# The shelf
+# The store
 
 
 def test_a_crash_in_the_middle_of_an_update_leaves_the_old_plugin(tmp_path):
-    shelf = PluginStore(tmp_path)
-    found = manifest.read(write((draft := shelf.new_draft()) / FILES, HELLO) / "manifest.json")
-    plugin = shelf.put(draft, found, "here", replaces=False, keeps_data=False)
-    write(shelf.new_draft() / FILES, {"half": ""})
+    store = PluginStore(tmp_path)
+    found = manifest.read(write((draft := store.new_draft()) / FILES, HELLO) / "manifest.json")
+    plugin = store.put(draft, found, "here", replaces=False, keeps_data=False)
+    write(store.new_draft() / FILES, {"half": ""})
     (tmp_path / "hello").rename(tmp_path / ".outgoing-hello")
-    shelf.recover()
-    assert (shelf.get("HELLO"), read(shelf.files_of(plugin))) == (plugin, HELLO)
+    store.recover()
+    assert (store.get("HELLO"), read(store.files_of(plugin))) == (plugin, HELLO)
     assert sorted(os.listdir(tmp_path)) == ["hello", "origins.json"]
 
 

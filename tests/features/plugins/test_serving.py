@@ -26,7 +26,7 @@ def test_the_server_never_loads_the_web_server_and_the_rest_only_when_needed():
     probe = (
         "import sys; from zerotui.server import lifecycle, verb_catalog; print(*sys.modules); "
         "verb_catalog.every_verb(); "
-        "print(*sys.modules); import zerotui.features.plugins.open_plugin; print(*sys.modules)"
+        "print(*sys.modules); import zerotui.features.plugins.plugin_site; print(*sys.modules)"
     )
     at_start, for_verbs, when_open = subprocess.check_output(
         [sys.executable, "-c", probe], text=True

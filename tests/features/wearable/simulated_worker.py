@@ -75,15 +75,15 @@ class Peripheral:
                 await (self.advertise() if order["is_on"] else self.device.stop_advertising())
 
 
-class Air:
-    radio: BluetoothAdapter | None = None
+class SimulatedBluetooth:
+    adapter: BluetoothAdapter | None = None
     fault = ""
 
-    async def open_radio(self) -> BluetoothAdapter:
-        self.radio = self.radio or await self._build()
+    async def open_adapter(self) -> BluetoothAdapter:
+        self.adapter = self.adapter or await self._build()
         if self.fault:
             raise BleakBluetoothNotAvailableError("simulated", BleakBluetoothNotAvailableReason[self.fault])
-        return self.radio
+        return self.adapter
 
     async def _build(self) -> BluetoothAdapter:
         reader, writer = await asyncio.open_unix_connection(os.environ["SIMULATED_WATCHES"])
@@ -113,4 +113,4 @@ class Air:
 
 
 if __name__ == "__main__":
-    worker.main(Air().open_radio)
+    worker.main(SimulatedBluetooth().open_adapter)

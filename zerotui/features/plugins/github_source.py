@@ -163,7 +163,7 @@ def _refusal(url: str, response: httpx2.Response) -> ZerotuiError:
     return kind(f"{url} answered {status}. Try again later.")
 
 
-async def fetch(url: str, environment: Mapping[str, str], stage: StagingFolder, progress: Progress) -> str:
+async def fetch(url: str, environment: Mapping[str, str], staging: StagingFolder, progress: Progress) -> str:
     """Download a plugin's files, and return its address in one spelling."""
     address = parse(url)
     api = (environment.get("ZEROTUI_GITHUB_API") or "https://api.github.com").rstrip("/")
@@ -175,14 +175,14 @@ async def fetch(url: str, environment: Mapping[str, str], stage: StagingFolder, 
         commit, folder = await repository.resolve(address)
         files = await _files(repository, commit, folder, address.url)
         for entry in files:
-            stage.admit(entry.path, entry.size)
+            staging.admit(entry.path, entry.size)
         waiting = iter(files)
         done = []
 
         async def download_some() -> None:
             for entry in waiting:
                 data = await repository.download(commit, folder, entry)
-                await trio.to_thread.run_sync(stage.write, entry.path, io.BytesIO(data))
+                await trio.to_thread.run_sync(staging.write, entry.path, io.BytesIO(data))
                 done.append(entry)
                 progress.show("Downloading", len(done), len(files))
 

@@ -18,7 +18,7 @@ def _not_plain(path: str, mode: int) -> ZerotuiError:
     return not_plain(path, "a link" if stat.S_ISLNK(mode) else "a special file")
 
 
-def copy_folder(source: Path, stage: StagingFolder) -> None:
+def copy_folder(source: Path, staging: StagingFolder) -> None:
     if not any(name.lower() == manifest.NAME for name in os.listdir(source)):
         raise ZerotuiError(f"{source} has no {manifest.NAME}. Name the folder that holds it.")
     files = []
@@ -32,16 +32,16 @@ def copy_folder(source: Path, stage: StagingFolder) -> None:
             if stat.S_ISDIR(found.st_mode):
                 folders.append(f"{path}/")
             elif stat.S_ISREG(found.st_mode):
-                stage.admit(path, found.st_size)
+                staging.admit(path, found.st_size)
                 files.append(path)
             else:
                 raise _not_plain(path, found.st_mode)
     for path in files:
         with (source / path).open("rb") as file:
-            stage.write(path, file)
+            staging.write(path, file)
 
 
-def unzip(source: Path, stage: StagingFolder) -> None:
+def unzip(source: Path, staging: StagingFolder) -> None:
     if source.stat().st_size > MAX_BYTES:
         raise ZerotuiError(f"{source} is larger than {MAX_BYTES >> 20} MB, the limit. Shrink it.")
     try:
@@ -51,10 +51,10 @@ def unzip(source: Path, stage: StagingFolder) -> None:
             wrapper = _wrapper([path for path, _ in members])
             for path, member in members:
                 _check(path, member)
-                stage.admit(path.removeprefix(wrapper), member.file_size)
+                staging.admit(path.removeprefix(wrapper), member.file_size)
             for path, member in members:
                 with archive.open(member) as file:
-                    stage.write(path.removeprefix(wrapper), file)
+                    staging.write(path.removeprefix(wrapper), file)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise ZerotuiError(
             f"{source} is damaged, or is no zip file ({error}). Name a folder, a .zip or a GitHub address."

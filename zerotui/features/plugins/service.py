@@ -21,7 +21,7 @@ from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import Progress
 
 if TYPE_CHECKING:
-    from zerotui.features.plugins.open_plugin import PluginSite
+    from zerotui.features.plugins.plugin_site import PluginSite
 
 
 @dataclass(eq=False)
@@ -87,9 +87,9 @@ class Plugins:
         async with self._exclusively():
             draft = await trio.to_thread.run_sync(self._store.new_draft)
         try:
-            stage = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
-            source = await install_sources.stage_plugin(stage, given, caller, progress)
-            manifest = await trio.to_thread.run_sync(install_sources.check, stage)
+            staging = await trio.to_thread.run_sync(StagingFolder, draft / FILES)
+            source = await install_sources.stage_plugin(staging, given, caller, progress)
+            manifest = await trio.to_thread.run_sync(install_sources.check, staging)
             async with self._exclusively():
                 old = await trio.to_thread.run_sync(self._store.get_if_whole, manifest["id"])
                 # First, or the old one's address and grants would serve the new one's files.
@@ -121,7 +121,7 @@ class Plugins:
 
     async def open(self, name: str, caller: Caller, *, moves: bool) -> tuple[Plugin, str]:
         """Serve a plugin, and return it with the address of its first page."""
-        from zerotui.features.plugins.open_plugin import PluginSite
+        from zerotui.features.plugins.plugin_site import PluginSite
 
         async with self._exclusively():
             plugin = await trio.to_thread.run_sync(self._store.get, name)

@@ -113,7 +113,7 @@ class Dictation:
         remote_view = self._hosts.remote_view_for(self.caller)
         return _Moment(remote_view.pane if remote_view else None, is_in_ai_mode)
 
-    def far_pane(self, target: str) -> RemoteTarget | None:
+    def find_remote(self, target: str) -> RemoteTarget | None:
         if (found := self._hosts.split(target)) is None:
             return None
         pane = found[0].pane(found[1])
@@ -125,8 +125,8 @@ class Dictation:
         name = self._setting
         if moment.is_in_ai_mode or name.upper() == AI:
             return None
-        if far := self.far_pane(name or moment.focus or ""):
-            return far
+        if remote := self.find_remote(name or moment.focus or ""):
+            return remote
         if not name:
             if moment.focus not in self._tree.panes:
                 raise ZerotuiError("There is no pane to speak to. Open one.")
@@ -205,7 +205,7 @@ class Dictation:
             await self._request_queue.submit(self.caller, text, is_spoken=True)
             return AI
         if isinstance(pane, RemoteTarget):
-            text = await self._send_far(pane, text)
+            text = await self._send_remote(pane, text)
         elif (monitor := await self._monitors.find(pane.id, self.caller)).agent:
             await self._router.send(self.caller, monitor, text, SendOptions())
         else:
@@ -213,7 +213,7 @@ class Dictation:
         await self._dock.say("you", [pane.name], text)
         return pane.name
 
-    async def _send_far(self, pane: RemoteTarget, text: str) -> str:
+    async def _send_remote(self, pane: RemoteTarget, text: str) -> str:
         name, _, target = pane.id.partition(":")
         host = self._hosts.find(name)
         if pane.is_agent:

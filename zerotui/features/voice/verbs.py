@@ -110,8 +110,8 @@ async def target(
         raise UsageError("Give a target or --follow, not both.")
     if follow or (target or "").upper() == AI:
         await voice.dictation.point_at(None, "" if follow else AI)
-    elif far := voice.dictation.far_pane(target or ""):
-        await voice.dictation.point_at(None, far.place)
+    elif remote := voice.dictation.find_remote(target or ""):
+        await voice.dictation.point_at(None, remote.place)
     elif target is not None:
         await voice.dictation.point_at(mux.tree.find(target, caller.pane))
     voice.publish()

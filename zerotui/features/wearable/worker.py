@@ -16,16 +16,16 @@ from zerotui.runtime.worker_main import serve
 
 T = TypeVar("T")
 Job = Callable[[BluetoothAdapter, TellServer], Awaitable[T]]
-OpenRadio = Callable[[], Awaitable[BluetoothAdapter]]
+OpenAdapter = Callable[[], Awaitable[BluetoothAdapter]]
 
 _LOST = "The link to the watch was lost. Check that it is on and near."
 
 
 class _BluetoothLoop:
-    def __init__(self, open_radio: OpenRadio) -> None:
+    def __init__(self, open_adapter: OpenAdapter) -> None:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._open_radio = open_radio
+        self._open_adapter = open_adapter
         self._items: SimpleQueue[WatchNews | None] = SimpleQueue()  # None only wakes the handler
         self._connection: WatchConnection | None = None
         self._lock = asyncio.Lock()  # a cancelled call may still be disconnecting
@@ -63,9 +63,9 @@ class _BluetoothLoop:
     async def _work(self, job: Job[T], tell: TellServer) -> T:
         async with self._lock:
             with explained_errors():
-                return await job(await self._open_radio(), tell)
+                return await job(await self._open_adapter(), tell)
 
-    async def connect(self, request: ConnectRequest, radio: BluetoothAdapter, tell: TellServer) -> None:
+    async def connect(self, request: ConnectRequest, adapter: BluetoothAdapter, tell: TellServer) -> None:
         """Stay connected until the link ends, and then raise the reason."""
         ending: asyncio.Future[str] = self._loop.create_future()
 
@@ -73,7 +73,7 @@ class _BluetoothLoop:
             with suppress(asyncio.InvalidStateError):
                 ending.set_result(why)
 
-        async with radio.connect(request["address"], request["seconds"], end) as port:
+        async with adapter.connect(request["address"], request["seconds"], end) as port:
             self._connection = connection = WatchConnection(port, tell, end)
             try:
                 await port.listen(connection.take_packet)
@@ -84,14 +84,14 @@ class _BluetoothLoop:
                 connection.close()
 
 
-async def _system_radio() -> BluetoothAdapter:
+async def _system_adapter() -> BluetoothAdapter:
     return BluetoothAdapter()
 
 
-def main(open_radio: OpenRadio = _system_radio) -> None:
-    loop = _BluetoothLoop(open_radio)
+def main(open_adapter: OpenAdapter = _system_adapter) -> None:
+    loop = _BluetoothLoop(open_adapter)
     serve(
-        SCAN.streamed_by(lambda request: loop.run(lambda radio, _: radio.scan(request["seconds"]))),
+        SCAN.streamed_by(lambda request: loop.run(lambda adapter, _: adapter.scan(request["seconds"]))),
         CONNECT.streamed_by(lambda request: loop.run(partial(loop.connect, request))),
         take_note=loop.take_note,
     )
