@@ -3,9 +3,8 @@
 import json
 import os
 import signal
-from contextlib import suppress
+from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support import coder, needs
@@ -14,7 +13,6 @@ from tests.support.waiting import until
 
 pytestmark = pytest.mark.long
 
-DRIVER = "zerotui.features.desktop.editor_driver"
 ORIGINAL = "\ufeffone\r\n\r\n둘\r\n".encode()
 
 
@@ -68,36 +66,33 @@ def test_an_edit_is_stale_once_its_source_has_changed(home, screen, source):
     ("what", "cause"), [("moves", "you used the keyboard or mouse"), ("replaces", "closed or replaced")]
 )
 def test_it_stops_when_the_person_steps_in_or_the_window_is_replaced(home, screen, source, what, cause):
-    def step():
-        for each in home.processes():
-            with suppress(psutil.NoSuchProcess):  # workers come and go meanwhile
-                if DRIVER in (words := each.cmdline()) and words[1] == "-P" and each.children():
-                    return each
-        return None
+    # Here the key for Save As opens a tab, so the driver goes on waiting for the dialog. Stopping it by a
+    # signal would not do: xa11y grabs the X server as it reads a window, and all other clients would hang.
+    keys = Path(home.env["HOME"], ".config/Mousepad/accels.scm")
+    keys.parent.mkdir(parents=True)
+    keys.write_text(
+        '(gtk_accel_path "<Actions>/win.file.save-as" "")\n'
+        '(gtk_accel_path "<Actions>/win.file.new" "<Primary><Shift>s")\n'
+    )
 
-    # It is held once the file is open, so that the person gets in before the save.
+    def has_stopped():
+        screen.tool("xdotool", "mousemove_relative", 1, 1)  # one right after its key passes for its own
+        return applying.poll() is not None
+
     with home.start(*planned(home), "--json") as applying:
-        driver: psutil.Process = until(step)
-        output = f"/proc/{driver.pid}/fd/1"
-        with open(output, "rb") as said:
-            until(lambda: b"Opened it." in os.pread(said.fileno(), 99, 0))
-        driver.send_signal(signal.SIGSTOP)
-        try:
-            if what == "moves":
-                screen.tool("xdotool", "mousemove", 7, 7)
-            else:
-                driver.children()[0].kill()
-                until(lambda: not screen.windows())
-                screen.open("a.txt", "mousepad", "--disable-server", "a.txt")
-        finally:
-            driver.send_signal(signal.SIGCONT)
+        (editor,) = until(lambda: screen.windows("Untitled"))
+        if what == "moves":
+            until(has_stopped)
+        else:
+            screen.open("a.txt", "mousepad", "--disable-server", "a.txt")
+            os.kill(editor["pid"], signal.SIGKILL)
         result = json.loads(applying.communicate()[0])
     assert (result["state"], result["done"]) == ("failed", 0)
     assert cause in result["reason"]
     assert any(cause in (each["error"] or "") for each in home.json("os", "audit")["entries"])
     assert [*home.folder.iterdir()] == [source]
     assert source.read_bytes() == ORIGINAL
-    assert len(screen.windows("a.txt")) == 1  # whichever is there now belongs to the person
+    assert len(screen.windows()) == 1  # whichever is there now belongs to the person
 
 
 def test_the_assistant_asks_first_and_stays_in_the_workspace(home, screen, endpoint, source):
