@@ -3,13 +3,14 @@
 import json
 import os
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import apsw
 import pytest
 
 from tests.support.plans import PlanDriver, contents, fill
 from tests.support.wall_clock import WallClock
-from zerotui.errors import RefusedError
+from zerotui.errors import RefusedError, ZerotuiError
 
 DAY = 86_400
 
@@ -75,3 +76,11 @@ def test_a_commands_output_is_stored_without_secrets(driver):
     )
     (action,) = driver("show", plan=plan["id"])["actions"]
     assert action["receipt"]["detail"].endswith("deploying with [redacted] and [redacted]")
+
+
+def test_plans_that_a_newer_version_wrote_are_left_alone(tmp_path):
+    driver = PlanDriver(tmp_path)
+    with closing(apsw.Connection(str(driver.database))) as database:
+        database.pragma("user_version", 99)
+    with pytest.raises(ZerotuiError, match=r"plans\.db was written by a newer zerotui\. Upgrade it\.$"):
+        driver("ls")

@@ -109,6 +109,8 @@ class PlanStore:
                 with suppress(apsw.BusyError):  # SQLite does not wait for this one
                     database.pragma("journal_mode", "wal")
             with self.transaction():
+                if database.pragma("user_version") > len(MIGRATIONS):
+                    raise ZerotuiError(f"{path} was written by a newer zerotui. Upgrade it.")
                 migrate(database, MIGRATIONS)
         database.pragma("synchronous", "normal")
         database.pragma("secure_delete", "on")
