@@ -87,7 +87,7 @@ class PlanDriver:
 
     def __call__(self, job: str, **fields: object) -> dict:
         arguments = {"root": str(self.root), "environment": {"PATH": os.defpath}} | fields
-        request = {"database": str(self.database), "author": None, "proposer": "", "terms": self.terms}
+        request = {"database": str(self.database), "author": None, "proposer": "", **self.terms}
         work = dict(worker.HANDLERS)[job](request | {"arguments": arguments})
         while True:
             try:

@@ -10,22 +10,16 @@ R = TypeVar("R")
 FollowUpKind = Literal["undo", "resume"]
 
 
-class RetentionTerms(TypedDict):
-    """Terms say how long plans and their saved contents last, and how much room those may take."""
-
-    expiry_seconds: float
-    keep_days: float
-    quota_mb: float
-    steady_time: float  # the server's `ageing.now()`, past which keep_days are not counted
-
-
 class PlanJob(TypedDict, Generic[A]):
     """A job is an operation's own arguments, with what every operation needs."""
 
     database: str
     author: str | None  # the agent that asks, which sees only its own plans
     proposer: str  # that agent's pane and workspace
-    terms: RetentionTerms
+    expiry_seconds: float
+    keep_days: float
+    quota_mb: float
+    steady_time: float  # the server's `expiry_clock.now()`, past which keep_days are not counted
     arguments: A
 
 

@@ -3,7 +3,6 @@
 import time
 
 from zerotui.errors import RefusedError
-from zerotui.features.plans.operations import RetentionTerms
 from zerotui.features.plans.store import PlanEntry, PlanStore
 
 _DAY = 86_400
@@ -21,14 +20,14 @@ def _is_open(entry: PlanEntry) -> bool:
     return entry.state == "running" or (entry.state == "ready" and not entry.has_expired)
 
 
-def check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
+def check_room(store: PlanStore, quota_mb: float, needed: int) -> None:
     """Make room for new contents, or refuse.
 
     Only plans that never ran, and no longer can, give up their contents. No plan loses its undo.
     """
     sizes = dict(store.run("SELECT family, sum(length(data)) FROM contents GROUP BY family"))
     used = sum(sizes.values())
-    room = terms["quota_mb"] * _MB - needed
+    room = quota_mb * _MB - needed
     for family, entries in _families(store).items():
         if used > room and not any(each.started or _is_open(each) for each in entries):
             store.run("DELETE FROM contents WHERE family = ?", family)
@@ -36,18 +35,18 @@ def check_room(store: PlanStore, terms: RetentionTerms, needed: int) -> None:
     if used > room:
         raise RefusedError(
             f"This plan would save {needed / _MB:.1f} MB beside the {used / _MB:.1f} MB that other plans "
-            f"keep for undo, which is past plan_quota_mb ({terms['quota_mb']:g}). Raise that, lower "
+            f"keep for undo, which is past plan_quota_mb ({quota_mb:g}). Raise that, lower "
             "plan_keep_days, or cancel the plans that wait."
         )
 
 
-def prune(store: PlanStore, terms: RetentionTerms) -> None:
+def prune(store: PlanStore, keep_days: float, steady_time: float) -> None:
     """Drop the contents that have outlived their time, and the plans that never ran. History stays."""
-    now = min(time.time(), terms["steady_time"])
+    now = min(time.time(), steady_time)
     with store.transaction():
         for family, entries in _families(store).items():
             last_used = max(each.finished or each.head.created for each in entries)
-            if not any(map(_is_open, entries)) and now > last_used + terms["keep_days"] * _DAY:
+            if not any(map(_is_open, entries)) and now > last_used + keep_days * _DAY:
                 store.run("DELETE FROM contents WHERE family = ?", family)
                 for unused in (each.number for each in entries if each.started is None):
                     store.delete(unused)

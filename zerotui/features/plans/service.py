@@ -87,18 +87,15 @@ class PlanService(BackgroundService):
                 take_tick(item)
 
         settings = self._config.of(PlanSettings)
-        terms = operations.RetentionTerms(
-            expiry_seconds=settings.plan_expiry_seconds,
-            keep_days=settings.plan_keep_days,
-            quota_mb=settings.plan_quota_mb,
-            steady_time=expiry_clock.now(),
-        )
         pane = self._agent_pane(caller)
         job = operations.PlanJob(
             database=str(self._paths.plans),
             author=caller.agent if caller else None,
             proposer=f"{pane.name} in {self._mux.tree.tab_of(pane).workspace.name}" if pane else "",
-            terms=terms,
+            expiry_seconds=settings.plan_expiry_seconds,
+            keep_days=settings.plan_keep_days,
+            quota_mb=settings.plan_quota_mb,
+            steady_time=expiry_clock.now(),
             arguments=arguments,
         )
         return await (worker or self._shared_worker).run(operation, job, take)

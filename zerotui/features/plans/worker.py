@@ -78,14 +78,14 @@ class _Jobs:
         self, draft: PlanDraft, kind: PlanKind, title: str, *, of: int | None = None, conversation: str = ""
     ) -> PlanDetails:
         now = time.time()
-        expires = now + self.job["terms"]["expiry_seconds"]
+        expires = now + self.job["expiry_seconds"]
         origin = of, self.job["author"], self.job["proposer"], conversation
         needed = sum(map(len, draft.contents.values()))
         with self.store.transaction():
             created = self.store.next_time(of) if of else now
             head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.body.steps), *origin)
             if needed and of is None:  # undoing is never refused for want of room
-                retention.check_room(self.store, self.job["terms"], needed)
+                retention.check_room(self.store, self.job["quota_mb"], needed)
             number = self.store.add(head, draft.body, draft.contents)
         return results.details(self.store, number)
 
@@ -170,7 +170,7 @@ def _handler(
                 for number in recovery.settle_abandoned(store):
                     yield {"interrupted": results.summary(store.entry(number))}
                 if prunes:
-                    retention.prune(store, job["terms"])
+                    retention.prune(store, job["keep_days"], job["steady_time"])
             outcome = method(_Jobs(store, job), job["arguments"])
             result: R = (yield from outcome) if isinstance(outcome, Generator) else outcome
             return result
