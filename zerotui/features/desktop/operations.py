@@ -18,7 +18,6 @@ class DesktopJob(TypedDict, Generic[A]):
 
     arguments: A
     environment: dict[str, str | None]  # None for a variable that the caller lacks
-    folder: str  # for files that it saves
 
 
 class WindowFilter(TypedDict):

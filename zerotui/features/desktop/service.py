@@ -89,7 +89,7 @@ class Desktop:
         """Run an operation in a new process, since the libraries keep to the first desktop that they meet."""
         await self.check(caller, needs_screen=operation not in WITHOUT_SCREEN)
         environment = {name: caller.environment.get(name) for name in display_server.VARIABLES}
-        job = DesktopJob(arguments=arguments, environment=environment, folder=str(self.paths.desktop))
+        job = DesktopJob(arguments=arguments, environment=environment)
 
         def hear(item: Capture) -> None:
             patience.relative_deadline = _SECONDS

@@ -1,10 +1,8 @@
 """This worker runs one desktop call."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import xa11y
@@ -14,10 +12,12 @@ from zerotui.features.desktop import input_driver, operations, schema, window_el
 from zerotui.features.desktop.operations import A, Capture, DesktopJob, DesktopOperation, OneWindow, R
 from zerotui.features.desktop.window_capture import capture
 from zerotui.features.desktop.window_data import USUAL_DPI, Window
+from zerotui.platform.paths import Paths
 from zerotui.runtime.worker_main import serve
 from zerotui.runtime.worker_operations import Handler
 from zerotui.text.strings import one_line
 
+_SCREENSHOTS = Paths.from_environment().desktop / "screenshots"  # before HOME becomes the caller's
 _LARGEST_SCREENSHOT = 1920, 1080
 
 
@@ -85,53 +85,45 @@ def _grab(window: Window | None) -> Any:
     return xa11y.screenshot(region=tuple(region)) if window and region else xa11y.screenshot()
 
 
-def _screenshot(job: DesktopJob[operations.ScreenshotArguments]) -> schema.Screenshot:
+def _screenshot(given: operations.ScreenshotArguments) -> schema.Screenshot:
     from PIL import Image  # slow to load
 
-    with _on_desktop(job) as given:
-        shot = _grab(window_lookup.find(given["hwnd"]) if given["hwnd"] else None)
-        is_grey = not given["color"]
-        image = Image.frombytes("RGBA", (shot.width, shot.height), shot.pixels)
-        image = image.convert("L" if is_grey else "RGB")
-        if not given["full"]:
-            image.thumbnail(_LARGEST_SCREENSHOT)
-        now = datetime.now()
-        path = Path(job["folder"], "screenshots", f"{now.date()}", f"{now:%H-%M-%S-%f}.png")
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        image.save(path)
+    shot = _grab(window_lookup.find(given["hwnd"]) if given["hwnd"] else None)
+    is_grey = not given["color"]
+    image = Image.frombytes("RGBA", (shot.width, shot.height), shot.pixels).convert("L" if is_grey else "RGB")
+    if not given["full"]:
+        image.thumbnail(_LARGEST_SCREENSHOT)
+    now = datetime.now()
+    path = _SCREENSHOTS / f"{now.date()}" / f"{now:%H-%M-%S-%f}.png"
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    image.save(path)
     return {"ok": True, "path": str(path), "width": image.width, "height": image.height, "grayscale": is_grey}
 
 
-def _capture(job: DesktopJob[operations.CaptureArguments]) -> Generator[Capture, None, Capture]:
-    with _on_desktop(job) as given:
-        return (yield from capture(**given))
+def _handler(
+    operation: DesktopOperation[A, R], function: Callable[[A], Generator[Capture, None, R] | R]
+) -> Handler:
+    """Serve an operation on the caller's desktop, and put the desktop's errors into words."""
 
+    def steps(job: DesktopJob[A]) -> Generator[Capture, None, R]:
+        for name, value in job["environment"].items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+        try:
+            outcome = function(job["arguments"])
+            result: R = (yield from outcome) if isinstance(outcome, Generator) else outcome
+        except xa11y.PermissionDeniedError as error:
+            raise ZerotuiError(
+                f"The system refused: {error}. Allow your terminal in its privacy settings."
+            ) from None
+        except (xa11y.XA11yError, ValueError) as error:
+            raise ZerotuiError(f"The desktop refused: {one_line(str(error), 300)}") from None
+        except OSError as error:
+            raise ZerotuiError(f"Cannot use {error.filename or 'the desktop'}: {error.strerror}.") from None
+        return result
 
-@contextmanager
-def _on_desktop(job: DesktopJob[A]) -> Iterator[A]:
-    """Take on the caller's desktop, yield the job's arguments, and put the desktop's errors into words."""
-    for name, value in job["environment"].items():
-        os.environ.pop(name, None)
-        if value is not None:
-            os.environ[name] = value
-    try:
-        yield job["arguments"]
-    except xa11y.PermissionDeniedError as error:
-        raise ZerotuiError(
-            f"The system refused: {error}. Allow your terminal in its privacy settings."
-        ) from None
-    except (xa11y.XA11yError, ValueError) as error:
-        raise ZerotuiError(f"The desktop refused: {one_line(str(error), 300)}") from None
-    except OSError as error:
-        raise ZerotuiError(f"Cannot use {error.filename or 'the desktop'}: {error.strerror}.") from None
-
-
-def _handler(operation: DesktopOperation[A, R], function: Callable[[A], R]) -> Handler:
-    def answer(job: DesktopJob[A]) -> R:
-        with _on_desktop(job) as given:
-            return function(given)
-
-    return operation.answered_by(answer)
+    return operation.streamed_by(steps)
 
 
 if __name__ == "__main__":
@@ -146,7 +138,7 @@ if __name__ == "__main__":
         _handler(operations.MOVE, lambda given: xa11y.input_sim().move_to(_point(given))),
         _handler(operations.WHEEL, _wheel),
         _handler(operations.KEY, lambda given: input_driver.press(given["key"])),
-        operations.SCREENSHOT.answered_by(_screenshot),
-        operations.CAPTURE.streamed_by(_capture),
+        _handler(operations.SCREENSHOT, _screenshot),
+        _handler(operations.CAPTURE, lambda given: capture(**given)),
         is_urgent=True,  # a person waits for it, with hands off the keyboard
     )
