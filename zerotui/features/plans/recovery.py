@@ -66,11 +66,11 @@ def conclude(
             if intent.outcome == "intended":
                 receipts[number] = _reconcile(store, plan, tree, number, intent.before)
                 store.record(plan, number, receipts[number])
-        # A power cut can lose the last records, and keep what their steps did.
-        for number in range(len(receipts), len(plan.body.steps)) if after_reboot else ():
-            if (receipt := _reconcile(store, plan, tree, number, None)).outcome == "not_applied":
-                break
-            store.record(plan, number, receipts.setdefault(number, receipt))
+        if after_reboot:  # a power cut can lose the last records, and keep what their steps did
+            for number in range(len(receipts), len(plan.body.steps)):
+                if (receipt := _reconcile(store, plan, tree, number, None)).outcome == "not_applied":
+                    break
+                store.record(plan, number, receipts.setdefault(number, receipt))
         effects = store.effects(plan.family)
         outcomes = [receipt.outcome for receipt in receipts.values()]
         if tree and (plan.head.kind == "undo" or not effects):
