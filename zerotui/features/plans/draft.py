@@ -84,7 +84,7 @@ class PlanDraft:
             )
         for parent in (path.rpartition("/")[0] for path in step.paths):
             is_new = parent not in self.body.folders and self.body.observed.get(parent)
-            if is_new and (facts := self.tree.facts(parent)):
+            if is_new and (facts := self.tree.lstat(parent)):
                 self.body.folders[parent] = facts.st_mtime_ns, self.tree.listing(parent)
         self.body.steps.append(step)
         for path, (node, wanted) in results.items():
@@ -130,7 +130,7 @@ class PlanDraft:
     def edit(self, path: str, data: bytes, mtime_ns: int = 0, **more: Any) -> None:
         old = self.content(path)
         on_disk = self._file(path).on_disk
-        facts = self.tree.facts(on_disk) if on_disk else None
+        facts = self.tree.lstat(on_disk) if on_disk else None
         if facts and facts.st_nlink > 1:
             raise ConflictError(path, "has other hard links, which an edit would part from it")
         whole_path = os.path.join(self.tree.root, on_disk)

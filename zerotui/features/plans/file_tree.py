@@ -28,7 +28,7 @@ def nature_of(facts: os.stat_result | None) -> FileKind:
 
 def version_at(place: FolderEntry, *, whole: bool) -> FileVersion | None:
     """Return a file's version, or None unless it is a plain file."""
-    if nature_of(place.facts()) != "file":
+    if nature_of(place.lstat()) != "file":
         return None
     with open(place.open(), "rb") as file:
         facts = os.fstat(file.fileno())
@@ -82,18 +82,18 @@ class FileTree:
         with self.folder(parent) as descriptor:
             yield FolderEntry(descriptor, name or ".")
 
-    def facts(self, path: str) -> os.stat_result | None:
+    def lstat(self, path: str) -> os.stat_result | None:
         """Return a path's ``lstat``, or None if nothing is there."""
         with suppress(FileNotFoundError, NotADirectoryError), self.place(path) as place:
-            return place.facts()
+            return place.lstat()
         return None
 
     def nature(self, path: str) -> FileKind:
-        return nature_of(self.facts(path))
+        return nature_of(self.lstat(path))
 
     def stamp(self, path: str) -> str | None:
         """Return a text that differs after any change to a file, even one that puts its time back."""
-        if (facts := self.facts(path)) is None:
+        if (facts := self.lstat(path)) is None:
             return None
         if stat.S_ISDIR(facts.st_mode):
             return f"folder {facts.st_ino}"

@@ -79,7 +79,7 @@ def _twins(draft: PlanDraft, photos: list[str]) -> Work[dict[str, str]]:
                 filed += [f"{month}/{name}" for name in _photo_names(tree, month)]
     by_size = defaultdict(list)
     for path in (*filed, *photos):
-        if tree.nature(path) == "file" and (facts := tree.facts(path)):
+        if tree.nature(path) == "file" and (facts := tree.lstat(path)):
             by_size[facts.st_size].append(path)
     rivals = [path for group in by_size.values() if len(group) > 1 and "/" not in group[-1] for path in group]
     twins = {}

@@ -18,12 +18,12 @@ def outcome_from_files(tree: FileTree, step: PlanStep, found: FileVersion | None
     """Tell from the files alone whether a step was applied."""
     if step.kind == "run":
         return "unknown"
-    here = tree.facts(step.path)
+    here = tree.lstat(step.path)
     if step.kind in ("mkdir", "rmdir"):
         is_after = (tree.nature(step.path) == "folder") == (step.kind == "mkdir")
         return "applied" if is_after else "not_applied"
     if step.kind == "move":
-        there = tree.facts(step.source)
+        there = tree.lstat(step.source)
         version = found or step.before
         is_after, is_before = tree.has(step.path, version), tree.has(step.source, version)
         if is_after == is_before and version:  # it has been edited since, or has an equal

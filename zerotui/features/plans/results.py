@@ -100,7 +100,7 @@ def view(store: PlanStore, tree: FileTree, path: str) -> FileListing:
 
 
 def _file_row(store: PlanStore, tree: FileTree, path: str) -> FileRow:
-    facts = tree.facts(path)
+    facts = tree.lstat(path)
     nature = nature_of(facts)
     is_small = bool(facts and facts.st_size <= MAX_FILE)
     can_edit = facts and is_small and facts.st_nlink == 1 and facts.st_mode & 0o200

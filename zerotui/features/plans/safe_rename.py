@@ -26,7 +26,7 @@ class FolderEntry(NamedTuple):
     def beside(self, name: str) -> "FolderEntry":
         return FolderEntry(self.folder, name)
 
-    def facts(self) -> os.stat_result | None:
+    def lstat(self) -> os.stat_result | None:
         try:
             return os.stat(self.name, dir_fd=self.folder, follow_symlinks=False)
         except FileNotFoundError:

@@ -68,7 +68,7 @@ class StepExecutor:
     def _move(self, found: FileVersion | None, target: FolderEntry) -> None:
         with self._tree.place(self._step.source) as source:
             safe_rename.move(source, target)
-            facts = target.facts()
+            facts = target.lstat()
             # Not by inode, which some file systems change with the name.
             if found and facts and (facts.st_size, facts.st_mtime_ns) != (found.size, found.mtime_ns):
                 with suppress(OSError):  # if it cannot go back, it has moved, and the receipt must say so
@@ -105,16 +105,16 @@ class StepExecutor:
         with suppress(FileNotFoundError, NotADirectoryError), self._tree.place(step.path) as place:
             if step.kind == "move":
                 # A crash amid a move of two calls leaves the file under both names.
-                first, second = self._tree.facts(step.source), place.facts()
+                first, second = self._tree.lstat(step.source), place.lstat()
                 if first and second and first.st_nlink > 1 and os.path.samestat(first, second):
                     place.unlink()
                 return ""
             own = place.beside(self._scratch)
-            for leftover in filter(FolderEntry.facts, (safe_rename.spare_for(own), own)):
+            for leftover in filter(FolderEntry.lstat, (safe_rename.spare_for(own), own)):
                 is_ours = self._holds_start_of_new_content(leftover)
                 is_saved = bool(step.before and step.before.matches(version_at(leftover, whole=True)))
                 # The original has left its place, and nothing was meant to take it away.
-                if not place.facts() and (leftover != own or (step.kind == "delete" and not is_saved)):
+                if not place.lstat() and (leftover != own or (step.kind == "delete" and not is_saved)):
                     safe_rename.move(leftover, place)
                 elif (is_ours or is_saved) and not safe_rename.is_being_written(leftover):
                     leftover.unlink()
