@@ -7,7 +7,7 @@ import trio
 
 from zerotui.errors import RefusedError
 from zerotui.features.desktop.operations import Capture
-from zerotui.features.desktop.stitcher import Stitcher, View
+from zerotui.features.desktop.scroll_stitcher import Stitcher, View
 from zerotui.mux import output_waits
 from zerotui.mux.pane import Pane
 from zerotui.mux.verbs.read_and_key import all_lines

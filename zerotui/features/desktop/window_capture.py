@@ -12,7 +12,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.desktop import borrowed_clipboard, window_elements, window_lookup
 from zerotui.features.desktop.input_driver import InputDriver
 from zerotui.features.desktop.operations import Capture
-from zerotui.features.desktop.stitcher import Stitcher
+from zerotui.features.desktop.scroll_stitcher import Stitcher
 from zerotui.features.desktop.window_data import Window, rect_of
 from zerotui.text.strings import without_controls
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from rich.cells import set_cell_size
 
-from zerotui.features.desktop.stitcher import Stitcher
+from zerotui.features.desktop.scroll_stitcher import Stitcher
 
 
 class Pager:
