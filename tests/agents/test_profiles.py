@@ -95,3 +95,10 @@ def test_a_transcripts_format_is_one_of_the_built_in_clis(tmp_path):
     (tmp_path / "mine.toml").write_text('[transcript]\nformat = "aider"\nfiles = "*"')
     _, (problem,) = load_profiles(tmp_path)
     assert "Input should be 'claude', 'codex', 'gemini' or 'opencode'" in problem
+
+
+def test_install_runs_a_definitions_command_in_a_new_pane(home):
+    home.configure('[cli.mine]\ncommand = "mine"\ninstall = "echo $((6*7))"')
+    pane = home.run("install", "mine")
+    until(lambda: "42" in home.run("read", pane))
+    assert [each["name"] for each in home.json("ls")] == ["install mine"]
