@@ -71,7 +71,8 @@ def _stream(kind: DeviceKind, name: str, rate: int, **options: Any) -> Iterator[
     library = _portaudio()
     device = _find(library, kind, name)
     opener = library.InputStream if kind == "input" else library.OutputStream
-    own_rate, own_channels = int(device["default_samplerate"]), min(device[f"max_{kind}_channels"], 2)
+    own_rate = int(device["default_samplerate"])
+    own_channels = min(device[f"max_{kind}_channels"], 2)
     for each, channels in ((rate, 1), (own_rate, 1), (own_rate, own_channels)):
         try:
             stream = opener(each, each // BLOCKS_A_SECOND, device["index"], channels, **options)
@@ -113,7 +114,8 @@ def play(
 ) -> Generator[None, None, None]:
     """Play sound, and yield after each block. Closing this drops what the device has not yet played."""
     with _stream("output", name, rate, latency=_LATENCY) as stream:
-        own_rate, size = int(stream.samplerate), stream.blocksize
+        own_rate = int(stream.samplerate)
+        size = stream.blocksize
         # Silence pushes the end out of the device's buffer, which closing would drop.
         sound = np.pad(resampled(samples, rate, own_rate), (0, int((stream.latency + _LATENCY) * own_rate)))
         position = 0

@@ -36,7 +36,9 @@ def restrain(
 
     changes = {}
     for name, tighter in LOOSENED.items():
-        old, new, known = getattr(before, name), getattr(wanted, name), len(stopped)
+        old = getattr(before, name)
+        new = getattr(wanted, name)
+        known = len(stopped)
         if isinstance(new, dict):
             entries = {key: settle(f"{name}.{key}", tighter, old.get(key), new.get(key)) for key in new | old}
             value: object = {key: entry for key, entry in entries.items() if entry is not None}

@@ -5,10 +5,11 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 from zerotui.errors import UsageError
 from zerotui.mux.schema import CallFinished, ChatMessage, Logged
-from zerotui.protocol.wire import Message
+from zerotui.protocol.wire import EventData
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.redaction import redact
@@ -53,9 +54,9 @@ class DockFeed:
         values = message.time, sender, json.dumps(recipients), message.text, KEPT
         await self._store.write_when_possible(lambda database: database.execute(f"{insert}; {trim}", values))
 
-    async def backlog(self) -> list[Message]:
+    async def backlog(self) -> list[EventData]:
         rows = []
         with suppress(StoreError):
             rows = await self._store.execute("SELECT time, sender, recipients, text FROM chat ORDER BY id")
         chat = [ChatMessage(when, sender, json.loads(to), text) for when, sender, to, text in rows]
-        return [event.as_data() for event in (*chat, *self.calls, *self._log)]
+        return [cast(EventData, event.as_data()) for event in (*chat, *self.calls, *self._log)]

@@ -4,7 +4,7 @@ from typing import ClassVar, NotRequired, TypedDict
 
 from zerotui.protocol.calls import Call
 from zerotui.protocol.events import Event, LocalUiEvent, UiEvent
-from zerotui.protocol.wire import AgentState, Message, Rows
+from zerotui.protocol.wire import AgentState, EventData, Rows
 
 
 class PaneId(TypedDict):
@@ -77,7 +77,7 @@ FIND_TEXT = Call[int | None]("find")
 BUSY_PROGRAMS = Call[list[str]]("busy")
 FOCUS_TOWARD = Call[None]("focus-toward")
 MOVE_DIVIDER = Call[None]("move-divider")
-DOCK_BACKLOG = Call[list[Message]]("dock-backlog")  # ChatMessage, CallFinished and Logged, as on the wire
+DOCK_BACKLOG = Call[list[EventData]]("dock-backlog")  # ChatMessage, CallFinished and Logged
 ADD_WORKSPACE = Call[WorkspaceRow]("workspace add")
 FOCUS_WORKSPACE = Call[None]("workspace focus")
 REMOVE_WORKSPACE = Call[WorkspaceRow]("workspace rm")

@@ -103,7 +103,8 @@ if sys.platform == "linux":
         return {"limits": process_marks.in_limits(limits, None)}
 
     def _read_scheduling(pid: int) -> Traits:
-        cpus, (io_class, io_level) = os.sched_getaffinity(pid), psutil.Process(pid).ionice()
+        cpus = os.sched_getaffinity(pid)
+        io_class, io_level = psutil.Process(pid).ionice()
         return {
             "scheduler": (os.sched_getscheduler(pid), os.sched_getparam(pid).sched_priority),
             "cpus": [] if len(cpus) == os.cpu_count() else sorted(cpus),

@@ -22,7 +22,8 @@ _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codec
 
 def walk(root: str, seconds: float) -> Iterator[str]:
     """Yield the files in a folder that git does not know, the shallowest first since time may run out."""
-    deadline, folders = time.monotonic() + seconds, [""]
+    deadline = time.monotonic() + seconds
+    folders = [""]
     for folder in folders:
         if time.monotonic() > deadline:
             return

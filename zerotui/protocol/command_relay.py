@@ -21,7 +21,9 @@ def relay(connection: Connection, argv: list[str], *, patience: float = NEVER) -
     environment = ",".join(f"{quote(name)}:{quote(value)}" for name, value in os.environ.items())
     context = f'"protocol":{PROTOCOL},"cwd":{quote(working_folder())},"env":{{{environment}}}'
     context += f',"traits":{client_traits.statement()}'
-    received, is_repeatable, has_bar = bytearray(), True, False
+    received = bytearray()
+    is_repeatable = True
+    has_bar = False
     probe = Probe(_timeout_in(argv))
     try:
         _send(connection, f'{{"type":"hello",{context},"argv":[{words}]}}')

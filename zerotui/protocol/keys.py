@@ -129,7 +129,8 @@ def decode_key(sequence: str) -> Key | None:
     if not match:
         return None
     number, shifted, base, state, event, third, final = match.groups("")
-    code, modifiers = int(number or 1), max(int(state or 1) - 1, 0)
+    code = int(number or 1)
+    modifiers = max(int(state or 1) - 1, 0)
     if final == "Z":
         return Key("tab", modifiers | SHIFT)
     if final == "~" and code == 27 and third.isdigit():

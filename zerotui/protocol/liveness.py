@@ -56,7 +56,8 @@ class Probe:
                 raise unresponsive()
 
     def _ask(self) -> None:
-        self._connection, self._unanswered = server_address.connect(), 0
+        self._connection = server_address.connect()
+        self._unanswered = 0
         if self._connection:
             try:
                 self._connection.sendall(b"\n")
@@ -88,7 +89,8 @@ def send(connection: Connection, data: bytes) -> None:
 
 def receive(connection: Connection, probe: Probe | None = None, *, patience: float = NEVER) -> bytes:
     """Wait for the server's next bytes for as long as it works, or for at most ``patience`` seconds."""
-    probe, waited = probe or Probe(), 0.0
+    probe = probe or Probe()
+    waited = 0.0
     connection.settimeout(TICK_SECONDS)
     try:
         while waited < patience:

@@ -233,11 +233,16 @@ class StateMessage(TypedDict):
     state: State
 
 
-class EventMessage(TypedDict):
-    """This message names an event. Its other keys are the fields of that ``Event``."""
+class EventData(TypedDict):
+    """This is an event as JSON. Its other keys are the fields of the ``Event`` that it names."""
+
+    event: str
+
+
+class EventMessage(EventData):
+    """This message carries an event."""
 
     type: Literal["event"]
-    event: str
     host: NotRequired[str]  # where it happened, if not here
 
 

@@ -109,7 +109,8 @@ class Store:
     def _open(self) -> apsw.Connection:
         if self._database is None:
             self._path.touch(mode=0o600)
-            self._database, self._is_ready = apsw.Connection(str(self._path)), False
+            self._database = apsw.Connection(str(self._path))
+            self._is_ready = False
             self._database.set_update_hook(self._note_change)
         database = self._database
         database.set_busy_timeout(_RETRY_MILLISECONDS if self._is_failing else _BUSY_MILLISECONDS)

@@ -154,7 +154,8 @@ class Connection:
 
     async def _call(self, message: Message, caller: Caller) -> None:
         call, name, arguments = message.get("id"), message.get("verb"), message.get("args", {})
-        dispatcher, viewer = self._fronts.dispatcher, self._fronts.viewers.own(caller)
+        dispatcher = self._fronts.dispatcher
+        viewer = self._fronts.viewers.own(caller)
         emit = Emit(lambda item: self._channel.send({"type": "item", "id": call, "value": item}))
         try:
             if not isinstance(name, str) or not isinstance(arguments, dict):

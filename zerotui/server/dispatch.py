@@ -84,7 +84,8 @@ class Dispatcher:
         who = caller.origin.name if caller.origin else local_name
 
         def record(status: int, result: str) -> None:
-            command, result = one_line(spelling, _SUMMARY_LENGTH), one_line(result, _SUMMARY_LENGTH)
+            command = one_line(spelling, _SUMMARY_LENGTH)
+            result = one_line(result, _SUMMARY_LENGTH)
             self._dock.record_call(CallFinished(time.time(), who, command, status, result))
 
         try:

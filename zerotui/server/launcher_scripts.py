@@ -37,5 +37,6 @@ def _write_executable(path: Path, script: str) -> None:
     from distlib.scripts import ScriptMaker
 
     maker = ScriptMaker(None, str(path.parent))
-    maker.variants, maker.script_template = {""}, script.replace("%", "%%")
+    maker.variants = {""}
+    maker.script_template = script.replace("%", "%%")
     maker.make(f"{path.stem} = zerotui.cli.entry:main", {"interpreter_args": ["-P"]})

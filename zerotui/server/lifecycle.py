@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[list[str]], None]) -> None:
     """Run until told to stop. The caller holds the server lock."""
     logs.start(paths.log)
-    bus, lifetime = Bus(), Lifetime()
+    bus = Bus()
+    lifetime = Lifetime()
     faults = Faults(bus)
     try:
         launcher_scripts.install(paths)
@@ -45,7 +46,8 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
             supervisor.start("signals", partial(_stop_on_signal, lifetime))
             services = Services(paths, store, bus, faults, supervisor, lifetime)
             await assemble(services, ServerEnvironment(environment))
-            archive, reserve = services.get(LayoutArchive), services.get(DiskReserve)
+            archive = services.get(LayoutArchive)
+            reserve = services.get(DiskReserve)
             saving = supervisor.start("saving", archive.keep_saved)
             reserve.take()  # here, so that whoever started the server hears of a full disk
             reserving = supervisor.start("reserve", reserve.keep)

@@ -98,7 +98,8 @@ class Attachments:
 
     def _starting_workspace(self, caller: Caller, *, resuming: bool) -> Workspace | None:
         """Pick the folder's workspace or, if the folder is the same as last time, where the UI was left."""
-        tree, folder = self._mux.tree, caller.path(".")
+        tree = self._mux.tree
+        folder = caller.path(".")
         returning = resuming or (self._last_folder in (None, folder) and tree.workspace_at(folder))
         self._last_folder = folder
         if returning and tree.recent:

@@ -66,7 +66,8 @@ def _skip(text: str, offset: int) -> int:
 
 
 def _node(text: str, start: int, opening: int) -> Node:
-    node, closer = Node(start, opening), {"{": "}", "[": "]"}.get(text[opening : opening + 1])
+    node = Node(start, opening)
+    closer = {"{": "}", "[": "]"}.get(text[opening : opening + 1])
     if closer is None:
         node.value, node.end = _scalar(text, opening)
         return node
@@ -83,11 +84,13 @@ def _node(text: str, start: int, opening: int) -> Node:
         child.repeats, node.children[key] = key in node.children, child
         offset = _skip(text, child.end)
         if text.startswith(",", offset):
-            child.comma, offset = offset, _skip(text, offset + 1)
+            child.comma = offset
+            offset = _skip(text, offset + 1)
         elif not text.startswith(closer, offset):
             raise json.JSONDecodeError("Expecting a comma", text, offset)
     values = {key: child.value for key, child in node.children.items()}
-    node.value, node.end = values if closer == "}" else list(values.values()), offset + 1
+    node.value = values if closer == "}" else list(values.values())
+    node.end = offset + 1
     return node
 
 

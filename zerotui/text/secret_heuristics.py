@@ -28,7 +28,8 @@ def is_literal(value: str) -> bool:
 
 def is_odd(value: str, shortest: int = 6) -> bool:
     """Tell whether a value is no word, sentence, number with a unit, or term such as base64-encoded."""
-    is_a_literal, value = is_literal(value), value.strip("\"'.,;)")
+    is_a_literal = is_literal(value)
+    value = value.strip("\"'.,;)")
     is_word = re.fullmatch(
         r"[A-Za-z]{1,15}|[a-z]+\d{0,3}(?:[-_/][a-z]+\d?)+|\d{1,4}\D*|\W*|[A-Z]+(?:_[A-Z]+)+"
         r"|X(?:-[A-Za-z]+)+"
@@ -40,8 +41,10 @@ def is_odd(value: str, shortest: int = 6) -> bool:
 
 def is_code(found: re.Match[str]) -> bool:
     """Tell whether what is assigned is a variable, a type or an expression, by the line around it."""
-    text, (start, end) = found.string, found.span("secret")
-    value, before = found["secret"], text[max(start - 200, 0) : start].rpartition("\n")[2]
+    text = found.string
+    start, end = found.span("secret")
+    value = found["secret"]
+    before = text[max(start - 200, 0) : start].rpartition("\n")[2]
     if value[0] in "\"'":  # as in input("Password: "), where the quote ends a text
         return before.count(value[0]) % 2 == 1 and bool(re.match(r"""[\s,;)\]}+%.]""", value[1:]))
     if re.fullmatch("[bfru]{1,2}", value) and text[end : end + 1] in ("'", '"'):

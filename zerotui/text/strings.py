@@ -104,12 +104,14 @@ def duration(seconds: float) -> str:
 
 def seconds_in(span: str) -> float | None:
     """Read a length of time such as ``90s``, ``1h30m`` or ``2 days``. None if it is not one."""
-    total, rest = 0.0, span.strip().lower()
+    total = 0.0
+    rest = span.strip().lower()
     while found := re.match(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-z]+) *", rest):
         unit = next((size for size, names in _UNITS.items() if re.fullmatch(names, found[2])), None)
         if unit is None:
             return None
-        total, rest = total + float(found[1]) * unit, rest[found.end() :]
+        total = total + float(found[1]) * unit
+        rest = rest[found.end() :]
     return total if span.strip() and not rest else None
 
 

@@ -22,7 +22,8 @@ _STRING_OR_COMMENT = r'(?s)"""(?:\\.|.)*?"""|\'{3}.*?\'{3}|"(?:\\.|[^"\\\n])*"|\
 def parts_of(name: str) -> list[str]:
     """Split at dots, but not those in quotes, as in ``prices."gpt-5.5".input``."""
     with suppress(ValueError, RecursionError):
-        node, parts = tomllib.loads(f"{name} = 0"), []
+        node = tomllib.loads(f"{name} = 0")
+        parts = []
         while isinstance(node, dict) and len(node) == 1:
             ((part, node),) = node.items()
             parts.append(part)
@@ -116,7 +117,8 @@ def _by_tomlkit(text: str, parts: Sequence[str], value: object) -> Iterator[str]
 
 def _with_comments_of(before: str, after: str) -> str:
     """Put back, on lines of their own, the comments that tomlkit dropped with an entry."""
-    lost, lines = Counter(_comments(before)) - Counter(_comments(after)), after.split("\n")
+    lost = Counter(_comments(before)) - Counter(_comments(after))
+    lines = after.split("\n")
     pairs = enumerate(zip(before.split("\n"), lines, strict=False))
     place = next((n for n, (old, new) in pairs if old != new), len(lines) - 1)
     return "\n".join([*lines[:place], *lost.elements(), *lines[place:]])

@@ -40,7 +40,8 @@ class ConversationRecorder:
         retry_at = math.inf
         while self._pane.alive:
             if (inputs := self._inputs()) != seen:
-                seen, retries = inputs, iter(_RETRY_SECONDS)
+                seen = inputs
+                retries = iter(_RETRY_SECONDS)
             elif trio.current_time() < retry_at:
                 with trio.move_on_at(retry_at):
                     await self._monitor.changed.wait()
@@ -105,7 +106,8 @@ class ConversationRecorder:
         else:
             command, folder = record.command, record.folder
             if in_shell:
-                command, folder = processes.command_line_of(job), processes.folder_of(job) or folder
+                command = processes.command_line_of(job)
+                folder = processes.folder_of(job) or folder
             session = conversation.session if conversation and conversation.session in command else ""
             conversation = SavedConversation(agent.profile.name, command, folder, job, session=session)
         if agent.profile.transcript and (environment := processes.environment_of(agent.pid)):

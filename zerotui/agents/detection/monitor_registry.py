@@ -42,7 +42,7 @@ class PaneMonitors:
                     release_stopped_shells(pane)
                 self.by_pane[name] = monitor = self._new_monitor(pane)
                 self._starts[name] = start
-                self._supervisor.start(f"watch {name}", partial(monitor.run, self._mux.pacer))
+                self._supervisor.start(f"monitor {name}", partial(monitor.run, self._mux.pacer))
                 self._supervisor.start(f"conversation {name}", ConversationRecorder(monitor, self._mux).run)
         for name in self.by_pane.keys() - panes.keys():
             self.by_pane.pop(name).changed.fire()

@@ -44,10 +44,12 @@ def doctor(as_json: JsonFlag = False) -> None:
 
 def _examine() -> dict[str, list[Check]]:
     paths = Paths.from_environment()
-    config, profiles = Config(paths.config, Bus()), Profiles(paths.profiles)
+    config = Config(paths.config, Bus())
+    profiles = Profiles(paths.profiles)
     config.settings, problems = config.read()
     profiles.by_name, profile_problems = load_profiles(paths.profiles)
-    settings, launcher = config.settings, Launcher(config, profiles, paths)
+    settings = config.settings
+    launcher = Launcher(config, profiles, paths)
     return {
         "zerotui": list(installation.checks(paths, launcher, settings, problems + profile_problems)),
         "Terminal": list(terminal.checks(settings)),

@@ -46,7 +46,8 @@ def _install_command(extra: str) -> str:
 def model_checks(paths: Paths, settings: Settings) -> Iterator[Check]:
     yield _language_model(paths, settings)
     for choice in engine_requirements.CHOICES:
-        name, engine = choice.job, getattr(settings, choice.engine_setting)
+        name = choice.job
+        engine = getattr(settings, choice.engine_setting)
         try:
             model = (
                 engine_requirements.find_model(engine, settings, paths) if engine in choice.engines else None

@@ -142,7 +142,8 @@ class GraphView(TableScreen[TaskRow]):
         states = {row.id: row.data["state"] for row in self.rows}
         lines = []
         for number, text in list(enumerate(picture["lines"]))[top : top + max(rows, 0)]:
-            line, end = Content(""), left
+            line = Content("")
+            end = left
             for key, (y, x, cells) in sorted(picture["labels"].items(), key=lambda each: each[1]):
                 if y == number and x >= left:
                     glyph, style = _LOOKS[states[key]]

@@ -50,7 +50,8 @@ def encode(samples: Sequence[int], per_block: int) -> Iterator[bytes]:
     """Yield blocks of ``per_block`` samples, an even number. An odd sample at the very end is dropped."""
     guess = index = 0
     for start in range(0, len(samples) - 1, per_block):
-        header, codes = HEADER.pack(guess, index), []
+        header = HEADER.pack(guess, index)
+        codes = []
         for sample in samples[start : start + per_block]:
             codes.append(_code(sample - guess, _STEPS[index]))
             guess, index = _advance(guess, index, codes[-1])
@@ -61,7 +62,8 @@ def decode(block: bytes) -> list[int]:
     if len(block) < HEADER.size:
         return []
     sample, index = HEADER.unpack_from(block)
-    index, samples = min(index, _LAST), []
+    index = min(index, _LAST)
+    samples = []
     for byte in block[HEADER.size :]:
         for code in (byte & 0xF, byte >> 4):
             sample, index = _advance(sample, index, code)

@@ -10,7 +10,7 @@ from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.pane_tree import most_recent
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers
-from zerotui.protocol.wire import Direction, Message, Rows
+from zerotui.protocol.wire import Direction, EventData, Rows
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Ref, Risk, Target, verb
 from zerotui.text.strings import literal
@@ -95,6 +95,6 @@ async def move_divider(
 
 
 @verb(schema.DOCK_BACKLOG, Risk.READS, PEOPLE, section=None)
-async def dock_backlog(dock: DockFeed, /) -> list[Message]:
+async def dock_backlog(dock: DockFeed, /) -> list[EventData]:
     """Fetch the recent chat, calls and log lines, as events."""
     return await dock.backlog()

@@ -63,8 +63,10 @@ class PipeListener:
     """
 
     def __init__(self, path: str) -> None:
-        self._path, secret = Path(path), secrets.token_bytes(16)
-        self._name, self._access = PREFIX + secret.hex(), access_control.for_this_user()
+        self._path = Path(path)
+        secret = secrets.token_bytes(16)
+        self._name = PREFIX + secret.hex()
+        self._access = access_control.for_this_user()
         self._waiting = self._instance(_winapi.FILE_FLAG_FIRST_PIPE_INSTANCE)
         write_whole(self._path, secret)
 

@@ -157,7 +157,7 @@ class Dock(Vertical):
         if self.tab in self._feeds:
             self._feeds[self.tab].lay_out()
 
-    def load(self, backlog: list[wire.Message]) -> None:
+    def load(self, backlog: list[wire.EventData]) -> None:
         for feed in self._feeds.values():
             feed.reset()
         is_first_load = not self.composer.earlier

@@ -59,7 +59,8 @@ class Painter:
         return _RowStrip(segments, width_of(runs), self.ansi(runs, x))
 
     def _themed(self, key: str) -> Style:
-        theme, style = self.theme, style_from_key(key)
+        theme = self.theme
+        style = style_from_key(key)
         fg = style.fg or sgr_of(theme.foreground)
         number = getattr(_rich_color(style.fg), "number", None)
         # A palette makes text readable on the theme's background. On another, the program chose the pair.

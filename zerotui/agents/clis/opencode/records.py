@@ -38,7 +38,8 @@ def _querying(path: str, busy_milliseconds: int = 1000) -> Iterator[Callable[...
 
 
 def _usage(name: str, message: Entry) -> ReplyUsage | None:
-    usage, stated = message["tokens"], message.get("cost")
+    usage = message["tokens"]
+    stated = message.get("cost")
     fresh, output, reasoning = counts(usage, "input", "output", "reasoning")
     tokens = fresh, *counts(usage.get("cache"), "read", "write"), 0, output + reasoning
     folder = (message.get("path") or {}).get("cwd")

@@ -104,7 +104,8 @@ def draw(rows: list[DiffRow], index: int, digits: int, left: int) -> Content:
         return Content.assemble(
             " " * (digits + 1), (_visible(row.text), "$primary" if row.kind == "hunk" else "$muted")
         )
-    text, color = _visible(row.text), _COLORS.get(row.kind, "")
+    text = _visible(row.text)
+    color = _COLORS.get(row.kind, "")
     code = Content.styled(text, color)
     if color and (partner := _partner(rows, index)):
         other = _visible(partner.text)
