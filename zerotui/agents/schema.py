@@ -98,7 +98,7 @@ class CliRow(TypedDict):
     install: str  # the command that installs it
 
 
-class FileRow(TypedDict):
+class SetupFileRow(TypedDict):
     """This says how one file stands."""
 
     path: str
@@ -108,7 +108,7 @@ class FileRow(TypedDict):
 class FileReport(TypedDict):
     """This lists the files that a verb wrote or looked at, with any advice."""
 
-    files: list[FileRow]
+    files: list[SetupFileRow]
     notes: NotRequired[list[str]]
 
 

@@ -12,7 +12,7 @@ from zerotui.agents.cli_config.installer import InstallReceipts, SettingsFile
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.profile_loader import Profiles
 from zerotui.agents.profile_paths import expand_path
-from zerotui.agents.schema import FileReport, FileRow, IntegrationResult, MenuEntry
+from zerotui.agents.schema import FileReport, IntegrationResult, MenuEntry, SetupFileRow
 from zerotui.agents.verbs.messages import SECTION, pane_argument
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError
@@ -55,9 +55,9 @@ def _show_files(result: FileReport) -> str:
     return "\n".join([table(rows), *result.get("notes", ())])
 
 
-def _file_rows(files: list[SettingsFile], flags: list[bool], yes: str, no: str) -> list[FileRow]:
+def _file_rows(files: list[SettingsFile], flags: list[bool], yes: str, no: str) -> list[SetupFileRow]:
     pairs = zip(files, flags, strict=True)
-    return [FileRow(path=str(file.path), status=yes if flag else no) for file, flag in pairs]
+    return [SetupFileRow(path=str(file.path), status=yes if flag else no) for file, flag in pairs]
 
 
 @verb("integrate install", Risk.WRITES, PEOPLE, section=SECTION, show=_show_files)

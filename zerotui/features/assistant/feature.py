@@ -26,10 +26,15 @@ FEATURE = Feature(
     },
     actions=(
         Action(
-            "ai-mode", "Talk to AI mode", ("B",), "ui:AiMode.open", "General", welcome=(5, "the assistant")
+            "ai-mode",
+            "Talk to AI mode",
+            ("B",),
+            "ui:AiDockMode.open",
+            "General",
+            welcome=(5, "the assistant"),
         ),
         Action("coder", "The coding agent, in a new tab", ("e",), "ui:open_coder", "General"),
     ),
-    events={"assistant-phase": "ui:AiMode.take"},
-    dock_modes={"AI": "ui:AiMode"},
+    events={"assistant-phase": "ui:AiDockMode.take"},
+    dock_modes={"AI": "ui:AiDockMode"},
 )

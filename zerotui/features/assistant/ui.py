@@ -18,7 +18,7 @@ async def open_coder(ui: UiContext) -> None:
     await ui.run_action("new-tab", "assistant")
 
 
-class AiMode(DockMode):
+class AiDockMode(DockMode):
     """AI mode sends messages to the assistant. Its row says what that is doing, or how to get it a model."""
 
     invitation = 'Ask about your panes. "@all …" and "tell codex to …" need no model.'

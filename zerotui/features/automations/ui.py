@@ -10,7 +10,7 @@ from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, InputDialog, Picker
 
 _FORMS = "every 30m · hourly · daily 09:00 · weekdays 9am · 0 9 * * 1"
 
@@ -76,7 +76,7 @@ class AutomationList(TableScreen[AutomationRow]):
         choices = [*self.ui.pane_choices(same_host=True), Choice("AI", "the assistant", "AI")]
         if not (target := await self.jobs.ask(Picker("Whom to prompt", choices))):
             return
-        if not (text := await self.jobs.ask(Prompt("The prompt", ""))):
+        if not (text := await self.jobs.ask(InputDialog("The prompt", ""))):
             return
 
         async def create(schedule: str) -> None:
@@ -84,4 +84,4 @@ class AutomationList(TableScreen[AutomationRow]):
             await self.reload()
             self.select(made["id"])
 
-        await self.jobs.ask_until_done(partial(Prompt, "When"), "every 30m", create, _FORMS)
+        await self.jobs.ask_until_done(partial(InputDialog, "When"), "every 30m", create, _FORMS)

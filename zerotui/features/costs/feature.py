@@ -12,7 +12,7 @@ FEATURE = Feature(
     autostart=(Autostart("budget:Budget", settings=("monthly_cap_usd",)),),
     overview=("Their work", "cost context", "Dollars; how full each is"),
     actions=(
-        Action("cost", "Cost", ("$",), "ui.report:CostReport"),
+        Action("cost", "Cost", ("$",), "ui.report:CostScreen"),
         Action("context", "Context: how full each agent is", (), "ui.context_usage:ContextUsageList"),
     ),
     events={"budget-changed": "ui.budget_sign:BudgetSign.take"},

@@ -6,7 +6,7 @@ from zerotui.agents.token_usage import ReadPosition
 from zerotui.runtime.worker_operations import Operation
 
 
-class ReadRequest(TypedDict):
+class UsageReadRequest(TypedDict):
     """A request gives each file's CLI, path and position."""
 
     files: list[tuple[str, str, ReadPosition]]
@@ -28,4 +28,4 @@ class UsageBatch(TypedDict):
     bytes: int
 
 
-READ_USAGE = Operation[ReadRequest, None, UsageBatch]("read usage")
+READ_USAGE = Operation[UsageReadRequest, None, UsageBatch]("read usage")

@@ -12,7 +12,7 @@ import trio
 
 from zerotui.agents.token_usage import ReadPosition
 from zerotui.features.costs import usage_files
-from zerotui.features.costs.operations import READ_USAGE, FileOutcome, ReadRequest
+from zerotui.features.costs.operations import READ_USAGE, FileOutcome, UsageReadRequest
 from zerotui.features.costs.usage_files import UsageFile, UsagePattern
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
@@ -69,7 +69,7 @@ class UsageReader:
                 tell(f"Reading {total >> 20:,} MB of new records…")
             while due:
                 files = [(file.cli, file.path, position) for file, position in due[:_FILES_AT_ONCE]]
-                batch = await self._worker.run(READ_USAGE, ReadRequest(files=files))
+                batch = await self._worker.run(READ_USAGE, UsageReadRequest(files=files))
                 read = [(file, outcome) for (file, _), outcome in zip(due, batch["files"], strict=False)]
                 await self._store.transact(partial(_save, batch["replies"], read))
                 unfinished = [(file, each["position"]) for file, each in read if not each["is_over"]]

@@ -7,11 +7,11 @@ from collections.abc import Generator
 
 from zerotui.agents.record_format import format_of
 from zerotui.agents.token_usage import ReplyBatch
-from zerotui.features.costs.operations import READ_USAGE, FileOutcome, ReadRequest, UsageBatch
+from zerotui.features.costs.operations import READ_USAGE, FileOutcome, UsageBatch, UsageReadRequest
 from zerotui.runtime.worker_main import serve
 
 
-def _read(request: ReadRequest) -> Generator[None, None, UsageBatch]:
+def _read(request: UsageReadRequest) -> Generator[None, None, UsageBatch]:
     """Read the files in order until the batch is full, and say how it went with each."""
     batch = ReplyBatch()
     outcomes = []

@@ -11,7 +11,7 @@ from zerotui.protocol.events import UiEvent
 WindowState = Literal["active", "shown", "hidden"]
 
 
-class Bounds(TypedDict):
+class ScreenRectangle(TypedDict):
     """Bounds are a rectangle on the screen, in pixels."""
 
     x: int
@@ -31,7 +31,7 @@ WindowRow = TypedDict(
         "pid": int | None,
         "state": WindowState,
         "class": str,
-        "rect": Bounds | None,
+        "rect": ScreenRectangle | None,
         "accessible": NotRequired[bool],
     },
 )
@@ -78,7 +78,7 @@ class ElementRow(TypedDict):
     role: str
     name: str
     value: str
-    rect: Bounds | None
+    rect: ScreenRectangle | None
 
 
 class ElementTree(WindowResult):
@@ -101,7 +101,7 @@ class MonitorRow(TypedDict):
 
     name: str
     dpi: int | None
-    rect: Bounds
+    rect: ScreenRectangle
 
 
 class Dpi(TypedDict):

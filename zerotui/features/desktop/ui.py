@@ -14,7 +14,7 @@ from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Prompt
+from zerotui.ui.widgets.dialogs import InputDialog
 
 _DAYS_HINT = "2026-03-01..2026-03-31 · yesterday.. · today · empty for all"
 _PANES, _WINDOWS, _SAVED = range(3)
@@ -37,7 +37,7 @@ class _DatedScreen(TableScreen[str]):
             await self.call(schema.LIST_SCRAPS, **_range(days))  # which checks them
             self.days = days.strip()
 
-        prompt = partial(Prompt, "Only these days", may_be_empty=True)
+        prompt = partial(InputDialog, "Only these days", may_be_empty=True)
         await self.jobs.ask_until_done(prompt, self.days, take, _DAYS_HINT)
 
 

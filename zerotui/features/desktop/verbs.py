@@ -33,7 +33,7 @@ _WHEEL_DELTA = 120
 _MAX_NOTCHES = 119
 
 
-def _place(rect: schema.Bounds | None) -> str:
+def _place(rect: schema.ScreenRectangle | None) -> str:
     return "{width}x{height} at {x},{y}".format(**rect) if rect else ""
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from zerotui.features.desktop.schema import Bounds, WindowRow, WindowState
+from zerotui.features.desktop.schema import ScreenRectangle, WindowRow, WindowState
 from zerotui.text.strings import one_line
 
 USUAL_DPI = 96
@@ -23,8 +23,8 @@ class Rect(NamedTuple):
     def centre(self) -> tuple[int, int]:
         return self.x + self.width // 2, self.y + self.height // 2
 
-    def described(self) -> Bounds:
-        return Bounds(x=self.x, y=self.y, width=self.width, height=self.height)
+    def described(self) -> ScreenRectangle:
+        return ScreenRectangle(x=self.x, y=self.y, width=self.width, height=self.height)
 
     def within(self, other: "Rect") -> "Rect | None":
         x, y = max(self.x, other.x), max(self.y, other.y)

@@ -21,7 +21,7 @@ from zerotui.features.memory import policies
 from zerotui.features.memory.cypher_graph.client import GraphClient
 from zerotui.features.memory.learning import reviews, upkeep
 from zerotui.features.memory.markdown import basic_memory
-from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, ReadRequest
+from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, MarkdownReadRequest
 from zerotui.features.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
 from zerotui.features.memory.scope_lookup import ProjectPlace, place_of
 from zerotui.features.memory.settings import MemorySettings
@@ -240,7 +240,7 @@ class MemoryService(BackgroundService):
             known, rules = await self.use(lambda db: (notes.digests(db, kind, scope), db.policies))
             marker = rules["external_write"]["marker"].lower() if kind == "external" else None
             files: list[MarkdownFile] = []
-            request = ReadRequest(root=root, names=names, known=known, marker=marker)
+            request = MarkdownReadRequest(root=root, names=names, known=known, marker=marker)
             problems = await self._reader.run(READ_MARKDOWN, request, files.append)
             changed = {f["name"]: f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)}
             gone = known.keys() - {file["name"] for file in files}

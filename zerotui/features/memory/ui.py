@@ -18,7 +18,7 @@ from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.inbox import InboxKey
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
-from zerotui.ui.widgets.dialogs import Dialog, Prompt, form_footnote
+from zerotui.ui.widgets.dialogs import Dialog, InputDialog, form_footnote
 
 _LINES = {"when": "when it applies", "tags": "tags, apart by commas", "title": "title"}
 _LOOKS = {"active": ("○", ""), "verified": ("✓", "$success"), "candidate": ("◆", "$primary")}
@@ -163,7 +163,7 @@ class MemoryList(TableScreen[MemoryData]):
         self.ui.flash(f"{name} retired; Everything has it")
 
     async def _search(self) -> None:
-        words = await self.jobs.ask(Prompt("Search this project", self._words, may_be_empty=True))
+        words = await self.jobs.ask(InputDialog("Search this project", self._words, may_be_empty=True))
         if words is not None:
             self._words = words
 

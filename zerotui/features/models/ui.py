@@ -10,7 +10,7 @@ from zerotui.text.strings import file_size, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
-from zerotui.ui.widgets.dialogs import Confirm, Prompt
+from zerotui.ui.widgets.dialogs import Confirm, InputDialog
 
 _STATES = {
     "in use": ("●", "bold $success"),
@@ -61,7 +61,7 @@ class ModelList(TableScreen[ModelRow]):
         return offers
 
     async def _ask_for_source(self) -> None:
-        if given := await self.jobs.ask(Prompt("Pull a model", "", _SOURCES)):
+        if given := await self.jobs.ask(InputDialog("Pull a model", "", _SOURCES)):
             await self._pull(given)
 
     async def _pull(self, name: str) -> None:

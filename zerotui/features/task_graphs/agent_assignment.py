@@ -15,7 +15,7 @@ from zerotui.agents.workspace_agents import agents_in, usual_agent
 from zerotui.config.trust import git_for
 from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
-from zerotui.features.task_graphs.remote_attempt import RemoteTarget
+from zerotui.features.task_graphs.remote_attempt import RemoteAssignee
 from zerotui.features.worktrees import lifecycle
 from zerotui.features.worktrees.settings import WorktreeSettings
 from zerotui.git.checkouts import checkout_of
@@ -49,11 +49,11 @@ class AgentAssigner:
     def _all_targets(self, task: GraphTask) -> list[str]:
         return [task.agent] if task.agent else self._graph.pool
 
-    def _remote_targets(self, task: GraphTask) -> list[RemoteTarget]:
+    def _remote_targets(self, task: GraphTask) -> list[RemoteAssignee]:
         workspace = self._mux.tree.workspace_around(self._graph.folder)
         name = workspace.name if workspace else os.path.basename(self._graph.folder)
         found = filter(None, map(self._hosts.split, self._all_targets(task)))
-        return [RemoteTarget(peer, words, name, self._is_kind) for peer, words in found]
+        return [RemoteAssignee(peer, words, name, self._is_kind) for peer, words in found]
 
     def _is_kind(self, target: str) -> bool:
         definition = self._launcher.definitions(self._caller.environment).get(target.lower())
@@ -128,12 +128,12 @@ class AgentAssigner:
                 return
         task.reason = f"waits for {listing(reasons) or 'an agent to be started'}"
 
-    def _hosts_to_try(self, task: GraphTask) -> list[RemoteTarget | None]:
+    def _hosts_to_try(self, task: GraphTask) -> list[RemoteAssignee | None]:
         """Return the hosts on which to look for an agent.
 
         None is this host, and comes first. Tasks with worktrees never wait, so hosts take turns.
         """
-        targets: list[RemoteTarget | None] = [*self._remote_targets(task)]
+        targets: list[RemoteAssignee | None] = [*self._remote_targets(task)]
         if self._local_targets(task) or not targets:
             targets.insert(0, None)
         if task.worktree is None:

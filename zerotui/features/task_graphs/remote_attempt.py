@@ -21,7 +21,7 @@ from zerotui.runtime.callers import Caller
 from zerotui.text.strings import abridge, listing, without_controls
 
 
-class RemoteTarget:
+class RemoteAssignee:
     """A remote target is ``HOST:AGENT`` or ``HOST:WORKSPACE/AGENT``, looked up in that host's survey."""
 
     def __init__(self, peer: Peer, words: str, own_workspace: str, is_kind: Callable[[str], bool]) -> None:

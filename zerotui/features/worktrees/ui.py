@@ -13,7 +13,7 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog, Picker
 
 
 async def new_worktree(ui: UiContext) -> bool:
@@ -29,7 +29,9 @@ async def new_worktree(ui: UiContext) -> bool:
         await ui.call_on(host, schema.ADD_WORKTREE, branch=branch, agent=kinds[0], focus=True)
         ui.focus_pane()
 
-    return bool(kinds) and await ui.jobs.ask_until_done(partial(Prompt, f"A branch for {kinds[0]}"), "", add)
+    return bool(kinds) and await ui.jobs.ask_until_done(
+        partial(InputDialog, f"A branch for {kinds[0]}"), "", add
+    )
 
 
 def announce_overlap(ui: UiContext, event: OverlapFound, host: str | None) -> None:

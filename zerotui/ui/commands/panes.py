@@ -17,7 +17,7 @@ from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import activity, short_path
 from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.screens.path_prompts import FolderPrompt
-from zerotui.ui.widgets.dialogs import Choice, Confirm, Prompt
+from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog
 
 _RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
 _ON_PANE: dict[str, Call[Any]] = {
@@ -103,7 +103,7 @@ async def swap(ui: UiContext, step: int) -> None:
 
 async def rename(ui: UiContext) -> None:
     pane = ui.pane
-    if name := await ui.jobs.ask(Prompt("Rename pane", pane["name"])):
+    if name := await ui.jobs.ask(InputDialog("Rename pane", pane["name"])):
         await ui.call(schema.RENAME_PANE, target=pane["id"], name=name)
 
 

@@ -13,7 +13,7 @@ from zerotui.text.strings import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
-from zerotui.ui.widgets.dialogs import Confirm, Prompt
+from zerotui.ui.widgets.dialogs import Confirm, InputDialog
 
 
 class HostList(TableScreen[HostRow]):
@@ -74,11 +74,13 @@ class HostList(TableScreen[HostRow]):
                 raise ZerotuiError(f"{error}.") from None
 
         hint = "As you give it to ssh, with any options first: -p 2222 me@example.org"
-        if not (await self.jobs.ask_until_done(partial(Prompt, "Add a host"), "", parse, hint) and words):
+        if not (
+            await self.jobs.ask_until_done(partial(InputDialog, "Add a host"), "", parse, hint) and words
+        ):
             return
         *options, destination = words[words[0] == "ssh" and len(words) > 1 :]
         usual = destination.rpartition("@")[2].partition(".")[0]
-        if name := await self.jobs.ask(Prompt("A name for it", usual, "Its panes are then NAME:PANE.")):
+        if name := await self.jobs.ask(InputDialog("A name for it", usual, "Its panes are then NAME:PANE.")):
             await self._try(
                 "connecting…", schema.ADD_HOST, name=name, destination=destination, options=options
             )

@@ -11,10 +11,10 @@ from zerotui.platform import user_files
 from zerotui.remote.schema import COMPLETE_PATH
 from zerotui.text.strings import one_line, shorten
 from zerotui.ui.context import UiContext
-from zerotui.ui.widgets.dialogs import Prompt
+from zerotui.ui.widgets.dialogs import InputDialog
 
 
-class PathPrompt(Prompt):
+class PathPrompt(InputDialog):
     """A path prompt completes what is typed, on this host or another."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", priority=True)]

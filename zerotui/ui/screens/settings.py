@@ -19,7 +19,7 @@ from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.setting_values import Declaration, EntryDeclaration, Value, from_typed, shown, spelled
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog, Picker
 
 _KEY_TABLES = ("keys", "direct_keys")
 # The verbs that know a table's built-in entries.
@@ -172,7 +172,7 @@ class SettingsScreen(TableScreen[SettingEntry]):
                 await put(spelled(picked))
             return bool(picked)
         hint = f"Any of: {' '.join(choices)}" if choices else declared["description"].replace("`", "")
-        prompt = partial(Prompt, title, may_be_empty=True)
+        prompt = partial(InputDialog, title, may_be_empty=True)
         return await self.jobs.ask_until_done(
             prompt, shown(declared, value), lambda text: put(from_typed(declared, text)), hint
         )
@@ -204,7 +204,7 @@ class SettingsScreen(TableScreen[SettingEntry]):
             actions = [Choice(each.title, each.id, each.id) for each in ACTIONS]
             key = await self.jobs.ask(Picker("Action", actions))
         else:
-            key = await self.jobs.ask(Prompt("Its name", "", table["description"].replace("`", "")))
+            key = await self.jobs.ask(InputDialog("Its name", "", table["description"].replace("`", "")))
         if not key:
             return
         name = f"{table['name']}.{spelled(key)}"

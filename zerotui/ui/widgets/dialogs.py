@@ -90,8 +90,8 @@ def form_footnote(problem: str, *advice: str) -> Static:
     return Static(Content("\n").join(filter(None, lines)), classes="footnote", markup=False)
 
 
-class Prompt(Dialog[str]):
-    """A prompt asks for one line of text."""
+class InputDialog(Dialog[str]):
+    """An input dialog asks for one line of text."""
 
     AUTO_FOCUS = "Input"
     keys = "enter accepts · esc cancels"

@@ -28,7 +28,7 @@ _SNAPSHOT = 8000  # characters of a pane that a summary is made from, if the mod
 
 
 @dataclass(eq=False)
-class AiMode(TurnRunner):
+class AiModeRunner(TurnRunner):
     """This runner gives the loop AI mode's bounds and prompts. Its conversation is not stored."""
 
     _mux: Mux
@@ -58,11 +58,11 @@ class AiMode(TurnRunner):
 class AiModeQueue(RequestQueue, BackgroundService):
     """This service takes requests for AI mode, and shows its work in the dock."""
 
-    runner: AiMode
+    runner: AiModeRunner
     display: DockDisplay
 
     def __init__(self, services: Services, display: DockDisplay) -> None:
-        super().__init__(services.call(AiMode, Conversation()), display)
+        super().__init__(services.call(AiModeRunner, Conversation()), display)
 
     @property
     def is_busy(self) -> bool:

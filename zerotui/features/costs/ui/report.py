@@ -15,7 +15,7 @@ from zerotui.text.strings import dollars, listing, one_line
 from zerotui.ui.pane_labels import short_path
 from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
-from zerotui.ui.widgets.dialogs import Prompt
+from zerotui.ui.widgets.dialogs import InputDialog
 
 _PERIODS = {"month": "this month", "today": "today", "7d": "in 7 days", "30d": "in 30 days", None: "in all"}
 _KINDS = ("agent", "model", "workspace", "day")
@@ -41,7 +41,7 @@ class _CostSettings(TypedDict):
     monthly_cap_usd: float | None
 
 
-class CostReport(TableScreen[UsageTotal]):
+class CostScreen(TableScreen[UsageTotal]):
     """The cost report shows a period's spending under a chart, and sets prices and the monthly cap."""
 
     tabs = tuple(f"By {kind}" for kind in _KINDS)
@@ -133,7 +133,7 @@ class CostReport(TableScreen[UsageTotal]):
 
         cap = cast(_CostSettings, self.ui.settings)["monthly_cap_usd"]
         before = f"{cap:g}" if cap else ""
-        prompt = partial(Prompt, "Monthly cap", may_be_empty=True)
+        prompt = partial(InputDialog, "Monthly cap", may_be_empty=True)
         await self.jobs.ask_until_done(prompt, before, change, "In dollars. Empty for none.")
 
     async def _set_price(self, model: str) -> None:
@@ -148,6 +148,6 @@ class CostReport(TableScreen[UsageTotal]):
         if known := [each for each in await self.call(schema.LIST_PRICES) if each["name"] == model.lower()]:
             rates = (known[0][rate] for rate in _RATES)
             before = " ".join(f"{known[0]['input'] if rate is None else rate:g}" for rate in rates)
-        prompt = partial(Prompt, f"The price of {one_line(model)}")
+        prompt = partial(InputDialog, f"The price of {one_line(model)}")
         hint = "Dollars for a million tokens: input, output, cache write, cache read."
         await self.jobs.ask_until_done(prompt, before, change, hint)

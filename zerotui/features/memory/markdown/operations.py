@@ -5,7 +5,7 @@ from typing import TypedDict
 from zerotui.runtime.worker_operations import Operation
 
 
-class ReadRequest(TypedDict):
+class MarkdownReadRequest(TypedDict):
     """This asks for the Markdown files under a folder."""
 
     root: str
@@ -23,4 +23,4 @@ class MarkdownFile(TypedDict):
 
 
 # Its result says what was left out, and why.
-READ_MARKDOWN = Operation[ReadRequest, MarkdownFile, list[str]]("read")
+READ_MARKDOWN = Operation[MarkdownReadRequest, MarkdownFile, list[str]]("read")

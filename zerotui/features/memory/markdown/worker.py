@@ -11,7 +11,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, ReadRequest
+from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownFile, MarkdownReadRequest
 from zerotui.platform.user_files import decode, parse_yaml, read_bytes, walk
 from zerotui.runtime import worker_main
 from zerotui.text.redaction import redact
@@ -78,7 +78,7 @@ def _read_file(root: str, name: str, known: str | None, marker: str | None) -> M
     return {"name": name, "digest": digest, "parts": None if digest == known else _split(path, data, marker)}
 
 
-def read_folder(request: ReadRequest) -> Generator[MarkdownFile, None, list[str]]:
+def read_folder(request: MarkdownReadRequest) -> Generator[MarkdownFile, None, list[str]]:
     """Yield each file, with no parts if it is as it was. Return what was left out, and why."""
     root = request["root"]
     problems = []

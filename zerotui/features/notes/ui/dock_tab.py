@@ -21,7 +21,7 @@ from zerotui.ui.dock.extensions import DockPage
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
 from zerotui.ui.widgets.cursor_list import CursorList
-from zerotui.ui.widgets.dialogs import Choice, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, InputDialog, Picker
 
 _LIST_FROM_COLUMNS, _LIST_CELLS = 50, 28
 _WHEN_EMPTY = "There is no Markdown or Pencil file in this workspace. Press a to add a note."
@@ -201,7 +201,7 @@ class NotesView(DockPage):
         await self._reload()
 
     async def _add(self) -> None:
-        if self._folder and (name := await self._ui.jobs.ask(Prompt("A name for the note", ""))):
+        if self._folder and (name := await self._ui.jobs.ask(InputDialog("A name for the note", ""))):
             name = str(PurePath(name if name.lower().endswith((".md", ".markdown")) else f"{name}.md"))
             await self._drafts.edit(os.path.join(self._folder, name), 1)
             await self._choose(name)

@@ -21,7 +21,7 @@ from zerotui.ui.context import UiContext
 from zerotui.ui.panes.scene import panes_in
 from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
-from zerotui.ui.widgets.dialogs import Choice, Dialog, Picker, Prompt
+from zerotui.ui.widgets.dialogs import Choice, Dialog, InputDialog, Picker
 
 _MARKS = {
     "added": ("A", "$success"),
@@ -240,7 +240,7 @@ class ReviewScreen(Dialog[None]):
             self._base = base or None
             await self._reload()
 
-        prompt = partial(Prompt, "Show the changes since", may_be_empty=True)
+        prompt = partial(InputDialog, "Show the changes since", may_be_empty=True)
         hint = "A branch or commit. HEAD shows only what is uncommitted."
         await self._ui.jobs.ask_until_done(prompt, self._review["base"], change, hint)
 
@@ -258,7 +258,7 @@ class ReviewScreen(Dialog[None]):
 
         title = f"Comment on line {row.number}" if row.number else "Comment on the whole file"
         hint = one_line(row.text.strip(), 120) if row.number else ""
-        await self._ui.jobs.ask_until_done(partial(Prompt, title), "", add, hint)
+        await self._ui.jobs.ask_until_done(partial(InputDialog, title), "", add, hint)
 
     async def _edit(self, comment: CommentRow) -> None:
         async def change(text: str) -> None:
@@ -267,7 +267,7 @@ class ReviewScreen(Dialog[None]):
             self._lay_out()
 
         before = one_line(comment["text"], 10_000)
-        await self._ui.jobs.ask_until_done(partial(Prompt, "Comment"), before, change)
+        await self._ui.jobs.ask_until_done(partial(InputDialog, "Comment"), before, change)
 
     async def _delete(self, comment: CommentRow) -> None:
         await self._call(schema.REMOVE_COMMENTS, ids=[comment["id"]])
