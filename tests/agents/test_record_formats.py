@@ -12,7 +12,7 @@ from zerotui.platform import json_lines
 def test_the_cost_worker_loads_every_format_without_trio_or_pydantic():
     script = (
         "import sys, zerotui.features.costs.worker, zerotui.agents.record_format as formats\n"
-        "assert not any(name.endswith('.records') for name in sys.modules)\n"
+        "assert not any(name.endswith('.transcript_format') for name in sys.modules)\n"
         "assert all(map(formats.format_of, formats.format_names()))\n"
         "assert not {'trio', 'pydantic'} & set(sys.modules)"
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from zerotui.config.held_edits import Edit
-from zerotui.config.safety import spelled
+from zerotui.config.loosening_guard import spelled
 
 ProfileTable = dict[str, Any]  # a profile's file as it was written, which has not been checked yet
 

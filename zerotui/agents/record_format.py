@@ -1,4 +1,4 @@
-"""A record format reads the files that one agent CLI keeps. Each is in ``clis/NAME/records.py``.
+"""A record format reads the files of one agent CLI. Each is in ``clis/NAME/transcript_format.py``.
 
 The cost worker imports the formats, so they import neither trio nor pydantic.
 """
@@ -150,9 +150,9 @@ def text_of(content: Any) -> str:
 
 
 def format_names() -> list[str]:
-    return list(cli_folders.files_called("records.py"))
+    return list(cli_folders.files_called("transcript_format.py"))
 
 
 def format_of(cli: str) -> RecordFormat:
-    found: RecordFormat = cli_folders.module_of(cli, "records").FORMAT
+    found: RecordFormat = cli_folders.module_of(cli, "transcript_format").FORMAT
     return found

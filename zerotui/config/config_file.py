@@ -13,7 +13,7 @@ import pydantic
 import trio
 
 from zerotui.config.held_edits import Edit, HeldEdits
-from zerotui.config.safety import closed, despite_mistakes, restrain
+from zerotui.config.loosening_guard import closed, despite_mistakes, restrain
 from zerotui.config.settings import S, Settings, all_settings
 from zerotui.config.themes import AUTO, theme_files
 from zerotui.errors import UsageError, ZerotuiError

@@ -11,7 +11,7 @@ from zerotui.protocol.wire import Message
 from zerotui.remote import events, sanitize
 from zerotui.remote.dialer import ServerStoppedError
 from zerotui.remote.inbound_viewers import InboundViewers
-from zerotui.remote.link import HostLink
+from zerotui.remote.link_stream import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.remote_views import RemoteView

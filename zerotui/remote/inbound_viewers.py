@@ -7,7 +7,7 @@ from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux.viewer import Viewer
 from zerotui.mux.viewers import clamp_size
 from zerotui.protocol.wire import Message
-from zerotui.remote.link import HostLink
+from zerotui.remote.link_stream import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.supervisor import Task

@@ -8,7 +8,7 @@ import trio
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.protocol.wire import HostState, LinkState, Message
-from zerotui.remote.link import HostLink
+from zerotui.remote.link_stream import HostLink
 from zerotui.remote.sanitize import HostSurvey, SurveyRow
 from zerotui.runtime.bus import Signal
 from zerotui.text.strings import listing

@@ -11,7 +11,7 @@ from zerotui.mux.viewer import Viewer
 from zerotui.protocol.transport import DisconnectedError
 from zerotui.protocol.wire import EMPTY_STATE, Message, PaneFrame, State, host_of
 from zerotui.remote import sanitize
-from zerotui.remote.link import HostLink
+from zerotui.remote.link_stream import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.rpc_client import RpcRequest, call_host

@@ -12,7 +12,7 @@ from zerotui.protocol.wire import Message
 from zerotui.remote.addressee_check import program_names
 from zerotui.remote.events import HostEvent
 from zerotui.remote.inbound_viewers import InboundViewers
-from zerotui.remote.link import HostLink
+from zerotui.remote.link_stream import HostLink
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.schema import HostChanged

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
-from zerotui.agents.cli_config import additions
+from zerotui.agents.cli_config import hook_and_mcp_entries
 from zerotui.agents.cli_config.text_edits import JsonFormat, Piece, TomlFormat, missing, value_at
 from zerotui.agents.profile import ConfigPart, Profile
 from zerotui.agents.profile_paths import expand_path
@@ -47,8 +47,8 @@ class SettingsFile:
         if self.path.suffix == ".json" and not self.path.exists() and with_comments.exists():
             self.path = with_comments
         self.note = part.note
-        self._whole: str = additions.fill_placeholders(part.text, zerotui)
-        self._addition = additions.addition(profile, part, zerotui)
+        self._whole: str = hook_and_mcp_entries.fill_placeholders(part.text, zerotui)
+        self._addition = hook_and_mcp_entries.addition(profile, part, zerotui)
         self._format: JsonFormat | TomlFormat = TomlFormat() if self.path.suffix == ".toml" else JsonFormat()
 
     def _read(self) -> str:

@@ -2,7 +2,7 @@
 
 ``profile.toml`` says how to start, recognise and read it. It may also have these:
 
-- ``private.toml``, with patterns for the variables of its session and for the files of its login;
-- ``records.py``, whose ``FORMAT`` is the :class:`RecordFormat` of its transcripts and usage records;
+- ``variables_and_logins.toml``, with patterns for its session's variables and its login's files;
+- ``transcript_format.py``, whose ``FORMAT`` is the :class:`RecordFormat` of its transcripts and usage;
 - ``hooks.py``, whose ``tool_arguments`` and ``tool_outcome`` read what its hooks say in a way of their own.
 """

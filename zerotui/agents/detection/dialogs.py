@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from zerotui.agents.detection.approval_option import narrowest_approval
+from zerotui.agents.detection.narrowest_approval import narrowest_approval
 from zerotui.protocol.cell_style import Style
 
 _NUMBERED = re.compile(r" *(?:(?P<pointer>[❯›>●]) +)?(?P<number>\d\d?)[.)] +(?P<label>.*)")

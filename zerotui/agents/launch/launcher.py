@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from zerotui.agents import processes
-from zerotui.agents.cli_config import additions
+from zerotui.agents.cli_config import hook_and_mcp_entries
 from zerotui.agents.profile_loader import Profiles
 from zerotui.config.config_file import Config
 from zerotui.config.setting_types import CliDefinition
@@ -92,7 +92,9 @@ class Launcher:
         profile = self._profiles.by_name.get(kind) or self._profiles.of_program(program)
         if profile is None:
             return [], {}
-        flags, variables = additions.launch_flags_and_variables(profile, self._paths.connector, environment)
+        flags, variables = hook_and_mcp_entries.launch_flags_and_variables(
+            profile, self._paths.connector, environment
+        )
         is_the_cli = program in profile.processes or self._profiles.of_program(program) is not None
         needed = [flag for flag in profile.required_flags if flag not in argv]
         return (needed + flags if is_the_cli else []), variables

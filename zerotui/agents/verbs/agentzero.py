@@ -8,7 +8,7 @@ from pydantic import Field
 from zerotui.agents import schema
 from zerotui.agents.events import CalledBack
 from zerotui.agents.verbs import messages
-from zerotui.agents.verbs.pane_state import MILLISECONDS, timed_wait
+from zerotui.agents.verbs.wait_and_explain import MILLISECONDS, timed_wait
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux import output_waits
 from zerotui.mux.dock_feed import DockFeed

@@ -8,8 +8,8 @@ import trio
 
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.guards import Bounds, Guards, StaleError, StoppedError, StopReason
 from zerotui.features.assistant.history import ChatHistory, Cycle, call_id, tokens_in
+from zerotui.features.assistant.loop_limits import Bounds, Guards, StaleError, StoppedError, StopReason
 from zerotui.features.assistant.tool_families import ToolFamily, ToolKit, family_prompt
 from zerotui.features.assistant.toolbox import Toolbox, ToolStep, ask_user, done
 from zerotui.llm import chat_types

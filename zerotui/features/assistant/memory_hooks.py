@@ -8,11 +8,11 @@ from functools import partial
 import trio
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant.guards import StopReason
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.runs.run_lifecycle import AgentRun, RunLifecycle
-from zerotui.features.memory.storage import notes
+from zerotui.features.memory.storage import recalled_texts
 from zerotui.text.strings import listing
 
 SOURCE = "assistant"
@@ -41,7 +41,9 @@ async def around(context: ToolContext, is_recorded: bool, lifecycle: RunLifecycl
         files = list(dict.fromkeys(subject for _, subject in turn.plans))
         if conversation.is_kept and is_own:
             scope = (await memories.place(context.root)).project
-            summary = partial(notes.extend_summary, scope=scope, conversation=run.session, request=run.asked)
+            summary = partial(
+                recalled_texts.extend_summary, scope=scope, conversation=run.session, request=run.asked
+            )
             await memories.use(summary, run.caller)
         is_cancelled = outcome.reason is StopReason.CANCELLED
         signals = RunSignals.model_construct(

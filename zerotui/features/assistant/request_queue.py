@@ -8,9 +8,9 @@ import trio
 
 from zerotui.errors import UsageError
 from zerotui.features.assistant.display import NAME, Display
-from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.history import said_and_answered
 from zerotui.features.assistant.loop import CycleOutcome
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.narrator import NarratingListener, Narrator
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CycleSettings
@@ -43,13 +43,13 @@ def _log_cycle(request: Request, seconds: float) -> None:
 
 
 class RequestQueue:
-    """A request queue takes one conversation's requests and its peers' news, one at a time."""
+    """A request queue takes one conversation's requests and the news from its agents, one at a time."""
 
     def __init__(self, runner: TurnRunner, display: Display) -> None:
         self.runner = runner
         self.display = display
         self.narrator: Narrator | None = None
-        self.peers = runner.peers
+        self.agent_replies = runner.agent_replies
         self._waiting: deque[Request] = deque()
         self._serving: Request | None = None
         self._wakes = 0
@@ -61,7 +61,7 @@ class RequestQueue:
         if self._serving is None:
             self.display.thinking("")  # so that Esc cancels from now on
         self._waiting.append(request)
-        self.peers.changed.fire()
+        self.agent_replies.changed.fire()
 
     async def follow(self, request: Request, tell: Callable[[str], None], *, to_the_end: bool) -> None:
         """Wait for its cycle, or also for all that it leads to. A caller that leaves cancels it."""
@@ -69,7 +69,7 @@ class RequestQueue:
         is_over = False
         try:
             while not request.outcomes or (to_the_end and self._has_more(request)):
-                await self.peers.changed.wait()
+                await self.agent_replies.changed.wait()
             is_over = True
         finally:
             request.tell = lambda line: None
@@ -77,23 +77,23 @@ class RequestQueue:
                 request.scope.cancel()
 
     def _has_more(self, request: Request) -> bool:
-        return self._serving is request or self.peers.owe(request)
+        return self._serving is request or self.agent_replies.owe(request)
 
     # Its own task
 
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self.peers.hear_call_backs)
+            nursery.start_soon(self.agent_replies.hear_call_backs)
             while True:
                 if self._waiting:
                     self._wakes = 0
                     await self._serve(self._waiting.popleft())
-                elif self.peers.news:
-                    await self._take_news(self.peers.news.popleft())
+                elif self.agent_replies.news:
+                    await self._take_news(self.agent_replies.news.popleft())
                     await self.runner.conversation.end_cycle()
                 else:
                     self.display.show("idle")
-                    await self.peers.changed.wait()
+                    await self.agent_replies.changed.wait()
 
     async def _serve(self, request: Request, news: PaneNews | None = None) -> None:
         """Run a request's own cycle, or one for its news, and conclude that."""
@@ -114,7 +114,7 @@ class RequestQueue:
             self._serving = None
             request.scope = trio.CancelScope()
             if request.outcome.reason is StopReason.CANCELLED:
-                self.peers.stop_waiting(request)
+                self.agent_replies.stop_waiting(request)
             self._conclude(request, request.outcome, NAME)
             _log_cycle(request, trio.current_time() - began)
 
@@ -125,7 +125,7 @@ class RequestQueue:
         if self.narrator:
             self.narrator.answered(request, sender, "" if is_note else outcome.text)
         request.conclude(sender, outcome)
-        self.peers.changed.fire()
+        self.agent_replies.changed.fire()
 
     async def _take_news(self, news: PaneNews) -> None:
         most = self.runner.config.of(CycleSettings).assistant_wakes

@@ -9,8 +9,8 @@ from typing import Any
 import trio
 
 from zerotui.features.assistant.conversation import Conversation
-from zerotui.features.assistant.guards import Bounds
 from zerotui.features.assistant.loop import ToolLoop
+from zerotui.features.assistant.loop_limits import Bounds
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.secret_files import scrubbed
 from zerotui.platform.user_files import write_whole

@@ -7,10 +7,10 @@ from typing import Literal, Protocol, Unpack
 
 import trio
 
+from zerotui.features.assistant.conversation_flags import Flags
+from zerotui.features.assistant.direct_ask_parser import Relay
 from zerotui.features.assistant.display import Display, lines_of
-from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.loop import CycleOutcome
-from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.schema import EventDetails, EventKind, TurnEvent, TurnResult
 from zerotui.llm.model_choice import ModelChoice
 from zerotui.llm.service import Model

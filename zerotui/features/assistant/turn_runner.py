@@ -11,15 +11,15 @@ import trio
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant import history, project_config, request_snapshot, tool_routes
+from zerotui.features.assistant.agent_replies import AgentReplies
 from zerotui.features.assistant.consent import RiskLevel
 from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.conversation_flags import Flags
+from zerotui.features.assistant.direct_ask_parser import Relay
 from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.flags import Flags
-from zerotui.features.assistant.guards import Bounds, StopReason
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput, ToolLoop
-from zerotui.features.assistant.peers import Peers
+from zerotui.features.assistant.loop_limits import Bounds, StopReason
 from zerotui.features.assistant.prompt_evolution import PromptEvolution
-from zerotui.features.assistant.relay import Relay
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tool_families import ToolKit, wording
@@ -56,7 +56,7 @@ class TurnRunner(ABC):
     _trust_questions: TrustQuestions
 
     def __post_init__(self) -> None:
-        self.peers = self.services.call(Peers)
+        self.agent_replies = self.services.call(AgentReplies)
         self.extensions = self.services.call(Extensions, tool_sets.NAMES)
         self._told: set[str] = set()
         self._cut: set[str] = set()
@@ -182,7 +182,7 @@ class TurnRunner(ABC):
 
     async def _relay(self, request: Request, relay: Relay) -> None:
         request.display.acting(f"send {', '.join(entry.label for entry in relay.targets)}")
-        results = [await self.peers.pass_on(request, entry, relay.text) for entry in relay.targets]
+        results = [await self.agent_replies.pass_on(request, entry, relay.text) for entry in relay.targets]
         reason = StopReason.FINAL if all(is_sent for is_sent, _ in results) else StopReason.FAILED
         request.outcome = CycleOutcome(reason, "\n".join(line for _, line in results), is_relay=True)
         # Remembered as the calls that a model would have made, or it would learn to claim without calling.
@@ -194,7 +194,7 @@ class TurnRunner(ABC):
         self.conversation.history.add(history.said_and_answered(said, "I have passed it on.", calls))
 
     def _context(self, request: Request, room: int, news: PaneNews | None = None) -> ToolContext:
-        context = self.services.call(ToolContext, self.conversation, self.peers, request, news, room)
+        context = self.services.call(ToolContext, self.conversation, self.agent_replies, request, news, room)
         if not news:  # a pane's words have none of the person's permissions
             context.consent.unasked_level = self.unasked(request.caller, yes=request.flags.yes)
             context.consent.unasked_kinds = self.conversation.grants.kinds

@@ -8,7 +8,7 @@ from zerotui.features.automations import schema
 from zerotui.features.automations.schema import AutomationRow
 from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, InputDialog, Picker
 

@@ -14,7 +14,7 @@ from zerotui.features.automations.schedule import parse, zone_named
 from zerotui.features.automations.schema import AutomationRow, AutomationState
 from zerotui.features.automations.service import ASSISTANT, Automation, AutomationScheduler
 from zerotui.mux.dock_feed import MAX_CHAT_TEXT
-from zerotui.mux.folder_option import FolderFinder
+from zerotui.mux.folder_finder import FolderFinder
 from zerotui.mux.pane_tree import checked_name
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller

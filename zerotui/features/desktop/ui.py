@@ -12,7 +12,7 @@ from zerotui.mux.schema import LIST_PANES
 from zerotui.protocol.events import Event
 from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import InputDialog
 

@@ -2,7 +2,7 @@
 
 from zerotui.runtime.features import Action, Autostart, Feature
 
-_VERB_MODULES = "edit", "browse", "review", "agent_os", "diagnostics", "knowledge", "pdsa"
+_VERB_MODULES = "edit", "browse", "review", "agent_os", "diagnostics", "knowledge_index", "pdsa"
 
 FEATURE = Feature(
     order=65,

@@ -25,7 +25,7 @@ from zerotui.features.memory.markdown.operations import READ_MARKDOWN, MarkdownF
 from zerotui.features.memory.schema import IndexReport, NoteKind, QueryResult, ReviewData, ReviewOpened
 from zerotui.features.memory.scope_lookup import ProjectPlace, place_of
 from zerotui.features.memory.settings import MemorySettings
-from zerotui.features.memory.storage import notes
+from zerotui.features.memory.storage import recalled_texts
 from zerotui.features.memory.storage.rows import GLOBAL, MIGRATIONS, Memory
 from zerotui.features.memory.storage.transaction import DAY, Transaction
 from zerotui.mux.service import Mux
@@ -237,7 +237,7 @@ class MemoryService(BackgroundService):
     ) -> IndexReport:
         """Bring the notes into line with the folder's files, or with those named."""
         async with self._indexing:
-            known, rules = await self.use(lambda db: (notes.digests(db, kind, scope), db.policies))
+            known, rules = await self.use(lambda db: (recalled_texts.digests(db, kind, scope), db.policies))
             marker = rules["external_write"]["marker"].lower() if kind == "external" else None
             files: list[MarkdownFile] = []
             request = MarkdownReadRequest(root=root, names=names, known=known, marker=marker)
@@ -245,7 +245,7 @@ class MemoryService(BackgroundService):
             changed = {f["name"]: f for f in files if f["parts"] or (f["parts"] == [] and f["name"] in known)}
             gone = known.keys() - {file["name"] for file in files}
             for file in (*changed.values(), *(MarkdownFile(name=name, digest="", parts=[]) for name in gone)):
-                await self.use(partial(notes.replace, kind=kind, scope=scope, **file), caller)
+                await self.use(partial(recalled_texts.replace, kind=kind, scope=scope, **file), caller)
         return {"files": len(files), "changed": list(changed), "removed": len(gone), "problems": problems}
 
     @property

@@ -8,7 +8,7 @@ from zerotui.features.models import schema
 from zerotui.features.models.schema import ModelRow
 from zerotui.text.strings import file_size, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, InputDialog
 

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, TypedDict
 
 from zerotui.protocol.calls import Call
 from zerotui.protocol.events import UiEvent
-from zerotui.remote.recipients.schema import SentText
+from zerotui.remote.text_to_pane.schema import SentText
 
 BlockKind = Literal["text", "item", "code", "diagram", "frame"]
 

@@ -13,10 +13,10 @@ from zerotui.features.notes import files, schema
 from zerotui.features.notes.operations import SPLIT_NOTE, NoteRequest
 from zerotui.features.notes.service import NoteService
 from zerotui.git.commands import Git
-from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.platform.paths import Paths
-from zerotui.remote.recipients.schema import SentText
-from zerotui.remote.recipients.service import Recipients
+from zerotui.remote.text_to_pane.schema import SentText
+from zerotui.remote.text_to_pane.service import Recipients
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import count, printable, without_controls

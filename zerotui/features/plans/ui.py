@@ -17,8 +17,8 @@ from zerotui.text.charts import progress_bar
 from zerotui.text.strings import duration, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import FolderPrompt
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Confirm, Picker
 

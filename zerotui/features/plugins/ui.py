@@ -8,8 +8,8 @@ from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.plugins import schema
 from zerotui.text.strings import count, one_line
 from zerotui.ui.context import UiContext
-from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Choice, Picker
 

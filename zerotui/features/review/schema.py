@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from zerotui.protocol.calls import Call
-from zerotui.remote.recipients.schema import SentText
+from zerotui.remote.text_to_pane.schema import SentText
 
 
 class ChangedFile(TypedDict):

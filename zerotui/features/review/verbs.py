@@ -17,10 +17,10 @@ from zerotui.features.review import schema
 from zerotui.features.review.comments import ReviewComment, ReviewComments
 from zerotui.features.review.diffs import compare
 from zerotui.git.commands import Git, GitError
-from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.mux.service import Mux
 from zerotui.platform.paths import is_within
-from zerotui.remote.recipients.service import Recipients
+from zerotui.remote.text_to_pane.service import Recipients
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text import strings

@@ -8,7 +8,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
 from zerotui.features.task_graphs.schema import RemoteTaskReport
 from zerotui.features.task_graphs.service import GraphRunner
-from zerotui.mux.folder_option import FolderFinder
+from zerotui.mux.folder_finder import FolderFinder
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
 

@@ -11,8 +11,8 @@ from zerotui.protocol.events import Event
 from zerotui.text.strings import duration, one_line, shorten, without_controls
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import KeyOffer
 from zerotui.ui.screens.path_prompts import PathPrompt
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 
 _LOOKS = {

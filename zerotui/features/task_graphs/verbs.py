@@ -15,7 +15,7 @@ from zerotui.features.task_graphs import schema, task_file
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
 from zerotui.features.task_graphs.schema import GraphRow, GraphStatus, TaskRow
 from zerotui.features.task_graphs.service import GraphRunner
-from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, Timeout, verb
 from zerotui.text.strings import abridge, duration, listing, one_line, shorten, table, without_controls

@@ -13,8 +13,8 @@ from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.display import NAME
-from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.requests import Request
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.wearable import protocol

@@ -8,7 +8,7 @@ from zerotui.features.worktrees import trash
 from zerotui.features.worktrees.schema import RestoredFiles, TrashRow
 from zerotui.features.worktrees.verbs import SECTION
 from zerotui.git.checkouts import checkouts_of
-from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import listing, printable, suggestion, table

@@ -11,7 +11,7 @@ from zerotui.mux.schema import OverlapFound
 from zerotui.text.strings import listing, one_line, printable
 from zerotui.ui.context import UiContext
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog, Picker
 

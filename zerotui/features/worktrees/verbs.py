@@ -19,7 +19,7 @@ from zerotui.features.worktrees.settings import WorktreeSettings
 from zerotui.git.checkouts import OverlapFinder, checkouts_of, read_changes
 from zerotui.git.commands import Git
 from zerotui.mux import program_launch
-from zerotui.mux.folder_option import FolderFinder, FolderOption
+from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.mux.pane_tree import DEFAULT_SIZE
 from zerotui.mux.service import Mux
 from zerotui.mux.viewers import Viewers

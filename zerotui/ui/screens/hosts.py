@@ -11,7 +11,7 @@ from zerotui.remote import schema
 from zerotui.remote.schema import HostRow
 from zerotui.text.strings import one_line
 from zerotui.ui.pane_labels import LINK_LOOKS
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
 from zerotui.ui.widgets.dialogs import Confirm, InputDialog
 

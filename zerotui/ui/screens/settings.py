@@ -16,7 +16,7 @@ from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.setting_values import Declaration, EntryDeclaration, Value, from_typed, shown, spelled
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog, Picker

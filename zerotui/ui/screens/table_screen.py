@@ -17,8 +17,8 @@ from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.events import Event
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
-from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
+from zerotui.ui.screens.screen_keys import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Confirm, Dialog
 

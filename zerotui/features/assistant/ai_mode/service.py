@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.assistant import peers, tool_routes
+from zerotui.features.assistant import agent_replies, tool_routes
 from zerotui.features.assistant.ai_mode.dock_display import DockDisplay
 from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.conversation_flags import Flags
 from zerotui.features.assistant.display import NAME
-from zerotui.features.assistant.flags import Flags
-from zerotui.features.assistant.guards import Bounds
 from zerotui.features.assistant.loop import LoopInput
+from zerotui.features.assistant.loop_limits import Bounds
 from zerotui.features.assistant.project_config import Project
 from zerotui.features.assistant.request_queue import RequestQueue, checked_text
 from zerotui.features.assistant.requests import RemoteDevice, Request
@@ -91,8 +91,8 @@ class AiModeQueue(RequestQueue, BackgroundService):
             )
         request = Request(text, caller, caller, focus, flags or Flags(), is_spoken=is_spoken, remote=remote)
         if about:
-            request.snapshot = about.name, peers.last_output(about, _SNAPSHOT)
-        self.peers.look_for_relay(request)
+            request.snapshot = about.name, agent_replies.last_output(about, _SNAPSHOT)
+        self.agent_replies.look_for_relay(request)
         if remote and request.relay and request.relay.is_command:  # as the person, it could approve
             raise RefusedError("Commands can be typed only at the computer. From here, write to an agent.")
         await self.runner.choose_for(request)
@@ -102,14 +102,14 @@ class AiModeQueue(RequestQueue, BackgroundService):
 
     def cancel(self) -> bool:
         """Stop the cycle under way and all that wait. Return whether there was one."""
-        while self.peers.news:
-            self._pass_on(self.peers.news.popleft())
+        while self.agent_replies.news:
+            self._pass_on(self.agent_replies.news.popleft())
         for request in filter(None, (self._serving, *self._waiting)):
             request.scope.cancel()
-        self.peers.changed.fire()
+        self.agent_replies.changed.fire()
         return self.is_busy
 
     def start_afresh(self) -> None:
         self.cancel()
-        self.peers.forget()
+        self.agent_replies.forget()
         self.runner.conversation = Conversation()

@@ -9,8 +9,8 @@ from zerotui.features.assistant import schema, slash_commands
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.assistant.coder.cli_output import SECTION, request_verb
 from zerotui.features.assistant.coder.service import OpenConversation
+from zerotui.features.assistant.conversation_flags import BaseUrl, Flags, ModelName
 from zerotui.features.assistant.display import NAME
-from zerotui.features.assistant.flags import BaseUrl, Flags, ModelName
 from zerotui.features.assistant.request_queue import checked_text
 from zerotui.features.assistant.schema import AiModeStatus, Answer, Cancelled
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand
@@ -86,7 +86,7 @@ async def cancel(queue: AiModeQueue, /) -> Cancelled:
 
 @verb(schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION)
 async def reset(queue: AiModeQueue, /) -> None:
-    """Have AI mode forget the conversation, and stop listening for its peers."""
+    """Have AI mode forget the conversation, and stop listening for agents' replies."""
     _start_afresh(queue)
 
 

@@ -6,7 +6,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.assistant import schema, slash_commands
 from zerotui.features.assistant.coder.cli_output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.flags import Flags, spread
+from zerotui.features.assistant.conversation_flags import Flags, spread
 from zerotui.features.assistant.schema import ChatOpening, Closed, CommandResult, TurnResult
 from zerotui.features.assistant.slash_commands.declaration import TypedCommand
 from zerotui.runtime.approvals import Approvals

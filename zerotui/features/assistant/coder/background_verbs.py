@@ -13,7 +13,7 @@ from zerotui.features.assistant import schema
 from zerotui.features.assistant.coder.archive import show_sessions
 from zerotui.features.assistant.coder.cli_output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations, OpenConversation, checked_name
-from zerotui.features.assistant.flags import Flags, Root, Yes, spread
+from zerotui.features.assistant.conversation_flags import Flags, Root, Yes, spread
 from zerotui.features.assistant.schema import Answer, BackgroundStatus, ConversationRow, MessageRow
 from zerotui.features.memory.learning import turns
 from zerotui.features.memory.service import MemoryService

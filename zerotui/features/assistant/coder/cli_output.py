@@ -10,7 +10,7 @@ from zerotui.agents.verbs.messages import time_limit
 from zerotui.errors import CancelledError, RefusedError, TimedOutError, ZerotuiError
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.display import lines_of
-from zerotui.features.assistant.guards import StopReason
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.schema import Answer, TurnEvent, TurnResult
 from zerotui.runtime.verbs import Opt, Progress, Timeout, verb
 

@@ -8,9 +8,9 @@ from zerotui.features.assistant import pane_list, tool_routes
 from zerotui.features.assistant.coder.decision_step import DecisionStep, in_prose, with_steps
 from zerotui.features.assistant.consent import RiskLevel
 from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.guards import Bounds, StopReason
 from zerotui.features.assistant.history import Cycle
 from zerotui.features.assistant.loop import CycleOutcome, LoopInput
+from zerotui.features.assistant.loop_limits import Bounds, StopReason
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.context import ToolContext

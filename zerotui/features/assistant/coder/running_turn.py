@@ -10,8 +10,8 @@ from functools import partial
 import trio
 
 from zerotui.features.assistant.display import Display
-from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.loop import CycleOutcome
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.narrator import answer_in
 from zerotui.features.assistant.request_queue import RequestQueue
 from zerotui.features.assistant.requests import Request
@@ -88,7 +88,7 @@ class RunningTurn:
                     await self._queue.follow(request, lambda line: None, to_the_end=True)
                 nursery.cancel_scope.cancel()
         finally:
-            self._queue.peers.forget()  # a later reply shows in the inbox
+            self._queue.agent_replies.forget()  # a later reply shows in the inbox
             if self.scope.cancelled_caught or not request.outcomes:
                 request.outcomes.append(CycleOutcome(StopReason.CANCELLED))
             self.result = request.result(started, conversation.id if conversation.is_kept else None)

@@ -16,7 +16,7 @@ from zerotui.features.assistant.coder.runner import Coder
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.consent import ApprovalReply, ConversationGrants
 from zerotui.features.assistant.conversation import Conversation
-from zerotui.features.assistant.flags import Flags
+from zerotui.features.assistant.conversation_flags import Flags
 from zerotui.features.assistant.request_queue import checked_text
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.turn_runner import TurnRunner
@@ -237,7 +237,7 @@ class Conversations:
                 conversation.grants = ConversationGrants()
             request = Request(text, caller, person, caller.pane, flags, is_attended=is_attended)
             with suppress(UsageError):  # here, an @ is more likely to mark a file
-                opened.runner.peers.look_for_relay(request)
+                opened.runner.agent_replies.look_for_relay(request)
             await opened.runner.choose_for(request)
             if opened.is_stopped:
                 raise RefusedError(f"The conversation {conversation.id} was stopped meanwhile. Ask again.")

@@ -8,7 +8,7 @@ from zerotui.config.trust import set_trust
 from zerotui.features.assistant.coder import decision_step
 from zerotui.features.assistant.coder.cli_output import SECTION, Output, request_verb
 from zerotui.features.assistant.coder.service import Conversations
-from zerotui.features.assistant.flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread
+from zerotui.features.assistant.conversation_flags import BaseUrl, ConfigFile, Flags, ModelName, Root, spread
 from zerotui.features.assistant.schema import Answer, DecisionFields, TextResult, ToolRow
 from zerotui.features.assistant.tools import tool_sets
 from zerotui.features.assistant.turn_undo import undo_turn

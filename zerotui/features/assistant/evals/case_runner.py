@@ -15,8 +15,8 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.coder.runner import Coder
 from zerotui.features.assistant.coder.running_turn import RunningTurn
 from zerotui.features.assistant.conversation import Conversation
+from zerotui.features.assistant.conversation_flags import Flags
 from zerotui.features.assistant.evals.cases import Case, Observed, ToolCall, flaws
-from zerotui.features.assistant.flags import Flags
 from zerotui.features.assistant.history import ChatHistory, said_and_answered
 from zerotui.features.assistant.history_digest import HistoryDigest
 from zerotui.features.assistant.requests import Request

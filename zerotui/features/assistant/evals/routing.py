@@ -12,9 +12,9 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant import tool_families, tool_routes
 from zerotui.features.assistant.display import Display
 from zerotui.features.assistant.evals.cases import StrictModel
-from zerotui.features.assistant.guards import Bounds, StoppedError, StopReason
 from zerotui.features.assistant.history import ChatHistory
 from zerotui.features.assistant.loop import ToolLoop
+from zerotui.features.assistant.loop_limits import Bounds, StoppedError, StopReason
 from zerotui.features.assistant.pane_list import PaneEntry
 from zerotui.features.assistant.schema import RoutingReport, RoutingResult, RoutingScore
 from zerotui.features.assistant.toolbox import Toolbox, ToolStep

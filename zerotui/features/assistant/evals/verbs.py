@@ -10,8 +10,8 @@ from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.assistant.coder.cli_output import SECTION
 from zerotui.features.assistant.coder.service import Conversations
+from zerotui.features.assistant.conversation_flags import BaseUrl, ModelName
 from zerotui.features.assistant.evals import case_runner, cases, routing
-from zerotui.features.assistant.flags import BaseUrl, ModelName
 from zerotui.features.assistant.schema import CasesReport, RoutingReport
 from zerotui.llm.service import ModelService
 from zerotui.runtime.callers import Caller

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from zerotui.features.assistant.coder.service import OpenConversation
 from zerotui.features.assistant.conversation import Conversation
-from zerotui.features.assistant.flags import Flags
+from zerotui.features.assistant.conversation_flags import Flags
 from zerotui.features.assistant.turn_runner import TurnRunner
 from zerotui.runtime.callers import Caller
 

@@ -10,7 +10,7 @@ from zerotui.features.memory.policies import RECALLABLE
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import Memory
 from zerotui.features.memory.storage.transaction import Transaction
-from zerotui.features.memory.verbs import browse, knowledge
+from zerotui.features.memory.verbs import browse, knowledge_index
 from zerotui.features.memory.verbs.common import entered_as_data
 from zerotui.platform.paths import Paths
 from zerotui.text.strings import count, one_line, table
@@ -92,7 +92,7 @@ async def _memory(typed: TypedCommand, memories: MemoryService, paths: Paths) ->
 async def _knowledge(typed: TypedCommand, memories: MemoryService) -> str:
     """Index this workspace's Markdown, or update that."""
     here = replace(typed.caller, folder=typed.conversation.root)
-    return knowledge.show_indexed(await knowledge.index_in(memories, here, here.folder))
+    return knowledge_index.show_indexed(await knowledge_index.index_in(memories, here, here.folder))
 
 
 @command("cypher", usage="QUERY", in_dock=True)

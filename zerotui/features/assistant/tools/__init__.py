@@ -1,1 +1,1 @@
-"""These are the model's tools: for panes, files, commands, the web, plugins and MCP servers."""
+"""These are the model's tools: for panes, files, commands, the web, Python tools and MCP servers."""

@@ -10,11 +10,11 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError, ZerotuiError
-from zerotui.features.assistant import pane_list, relay
+from zerotui.features.assistant import direct_ask_parser, pane_list
+from zerotui.features.assistant.agent_replies import AgentReplies
 from zerotui.features.assistant.consent import Act, Consent, RiskLevel
 from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.pane_list import PaneEntry
-from zerotui.features.assistant.peers import Peers
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.features.assistant.settings import CoderSettings
 from zerotui.features.assistant.tools.operations import LOCATE, FileRequest, Located, Options
@@ -46,7 +46,7 @@ class ToolContext:
     """A tool context gives a tool the request, the workspace, the panes and a way to get approval."""
 
     conversation: Conversation
-    peers: Peers
+    agent_replies: AgentReplies
     request: Request
     news: PaneNews | None  # what began the cycle, if the request itself did not
     room: int  # characters of a file, a page or a pane that fit in a result
@@ -114,7 +114,7 @@ class ToolContext:
 
     def list_panes(self) -> list[PaneEntry]:
         """List the panes anew. Each label then holds, though its pane is renamed while the model writes."""
-        self._listed = pane_list.shortlist(self.peers.reachable(self.request), self.request.text)
+        self._listed = pane_list.shortlist(self.agent_replies.reachable(self.request), self.request.text)
         return self._listed
 
     async def find_pane(self, label: str) -> PaneMonitor:
@@ -134,7 +134,7 @@ class ToolContext:
 
     def panes_left_out(self) -> list[str]:
         """Return those of "claude and codex" who have had no message, once another of them has."""
-        group = relay.named_together(self._orders, self._listed)
+        group = direct_ask_parser.named_together(self._orders, self._listed)
         missed = [entry.label for entry in group if entry.id not in self.written_to]
         return missed if len(missed) < len(group) else []
 

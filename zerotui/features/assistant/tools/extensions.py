@@ -1,4 +1,4 @@
-"""This module is the server's side of Python plugins and MCP servers. Their code runs in workers."""
+"""This module is the server's side of Python tools and MCP servers. Their code runs in workers."""
 
 import json
 import re
@@ -38,7 +38,7 @@ _MAX_NAME, _MAX_HELP = 64, 1000
 
 @dataclass(frozen=True)
 class ExtensionTool:
-    """An extension's tool belongs to a Python plugin or an MCP server, and runs in its worker."""
+    """An extension's tool belongs to a Python file or an MCP server, and runs in its worker."""
 
     name: str
     help: str
@@ -88,7 +88,7 @@ async def _close(worker: Worker) -> None:
 
 @dataclass(eq=False)
 class Extensions:
-    """These are one conversation's plugins and MCP servers. With none set up, no process starts."""
+    """These are one conversation's Python tools and MCP servers. With none set up, no process starts."""
 
     _taken: Sequence[str]  # the names of the built-in tools
     _config: Config
@@ -122,7 +122,7 @@ class Extensions:
             setup = ExtensionSetup(
                 root=root, environment=variables, folders=project.tool_folders, config=project.plugin_config
             )
-            await self._list("plugins", "zerotui.features.assistant.tools.plugin_worker", setup)
+            await self._list("plugins", "zerotui.features.assistant.tools.python_tool_worker", setup)
         if servers:
             described = await trio.to_thread.run_sync(self._servers, environment)
             folder = root if project.is_trusted else await trio.to_thread.run_sync(self._neutral_folder)

@@ -10,7 +10,7 @@ import trio
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.assistant.consent import Act, DeclinedError, RiskLevel
-from zerotui.features.assistant.guards import StaleError
+from zerotui.features.assistant.loop_limits import StaleError
 from zerotui.features.assistant.project_config import OWN_TOOLS
 from zerotui.features.assistant.seen_lines import SeenPart, digest_of
 from zerotui.features.assistant.tools import risky_commands, secret_files, secret_guard

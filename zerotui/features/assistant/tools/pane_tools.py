@@ -12,7 +12,7 @@ from pydantic import Field
 from zerotui.agents.delivery.program_input import reader_at
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import RefusedError
-from zerotui.features.assistant.peers import delivery_note, last_output, state_of
+from zerotui.features.assistant.agent_replies import delivery_note, last_output, state_of
 from zerotui.features.assistant.toolbox import PaneLabel, done
 from zerotui.features.assistant.tools import risky_commands
 from zerotui.features.assistant.tools.context import ToolContext
@@ -39,11 +39,15 @@ async def send(
     """Give an agent a task, question or message, or run a command in a shell."""
     monitor = await context.find_pane(pane)
     monitor.pane.check_alive()
-    if monitor.pane.id in context.written_to or (context.news and context.peers.last_sent(monitor) == text):
+    if monitor.pane.id in context.written_to or (
+        context.news and context.agent_replies.last_sent(monitor) == text
+    ):
         raise RefusedError(f"{pane} has had your message already. Answer the user with done.")
     if monitor.agent:
         context.written_to.add(monitor.pane.id)
-        message = await context.peers.send(context.request, monitor, monitor.agent, text, is_relayed=False)
+        message = await context.agent_replies.send(
+            context.request, monitor, monitor.agent, text, is_relayed=False
+        )
         context.request.note(delivery_note(message))
         if message.status != "delivered":
             return f"The message to {pane} is {message.status}: {message.reason}."
@@ -72,11 +76,11 @@ async def _type(context: ToolContext, monitor: PaneMonitor, text: str) -> None:
         raise RefusedError(f"Another program has the keyboard in {pane.name} by now, so nothing was typed.")
     context.written_to.add(pane.id)
     is_command = bool(monitor.shell)
-    message = await context.peers.type_line(context.request, monitor, text)
+    message = await context.agent_replies.type_line(context.request, monitor, text)
     context.request.note(delivery_note(message) if message else f"→ {pane.name}: {text}")
     if message and message.status != "delivered":
         raise RefusedError(f"The line for {pane.name} is {message.status}: {message.reason}. Tell the user.")
-    context.peers.await_rest(context.request, monitor, context.room, by_quiet=not is_command)
+    context.agent_replies.await_rest(context.request, monitor, context.room, by_quiet=not is_command)
 
 
 @verb("read", Risk.READS, EVERYONE, section=None)
@@ -115,9 +119,9 @@ async def wait(context: ToolContext, /, pane: PaneLabel) -> str:
     """Wait until a pane has finished."""
     monitor = await context.find_pane(pane)
     context.request.note(f"waiting for {pane}")
-    context.peers.await_rest(context.request, monitor, context.room)
+    context.agent_replies.await_rest(context.request, monitor, context.room)
     with trio.move_on_after(_WAIT_SECONDS):
-        news = await context.peers.take(monitor)
+        news = await context.agent_replies.take(monitor)
         return f"Failed: {news.text}" if news.kind == "failure" else quoted(pane, news.text)
     return f"{pane} is still {state_of(monitor.pane)}. You will be woken when that changes."
 

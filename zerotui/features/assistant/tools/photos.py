@@ -9,9 +9,9 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.consent import Act, DeclinedError, RiskLevel
-from zerotui.features.assistant.guards import StopReason
 from zerotui.features.assistant.history import said_and_answered, tool_exchange
 from zerotui.features.assistant.loop import CycleOutcome
+from zerotui.features.assistant.loop_limits import StopReason
 from zerotui.features.assistant.tools.context import ToolContext
 from zerotui.features.assistant.tools.file_edit import carry_out
 from zerotui.features.plans import formatting

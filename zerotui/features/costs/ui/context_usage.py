@@ -7,7 +7,7 @@ from textual.content import Content
 from zerotui.features.costs import schema
 from zerotui.features.costs.schema import ContextRow
 from zerotui.text import charts
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 
 _BAR_CELLS, _NEARLY_FULL = 12, 80

@@ -13,7 +13,7 @@ from zerotui.protocol.server_schema import SET_SETTING, UNSET_SETTING
 from zerotui.text import charts
 from zerotui.text.strings import dollars, listing, one_line
 from zerotui.ui.pane_labels import short_path
-from zerotui.ui.screens.key_offers import KeyOffer
+from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen
 from zerotui.ui.widgets.dialogs import InputDialog
 

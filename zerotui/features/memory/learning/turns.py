@@ -9,7 +9,7 @@ from zerotui.features.memory.agent_os.documents import nothing_learned
 from zerotui.features.memory.learning import lessons, safeguard_bypasses, scoring
 from zerotui.features.memory.learning.verdict import RunVerdict
 from zerotui.features.memory.schema import Learning, RunOutcome, TurnData
-from zerotui.features.memory.storage import notes
+from zerotui.features.memory.storage import recalled_texts
 from zerotui.features.memory.storage.rows import Memory, MemoryReview, MemoryTurn, iso_time
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 from zerotui.text.strings import one_line, shorten
@@ -169,7 +169,7 @@ def forget_conversation(db: Transaction, session: str) -> None:
 
     Of its lessons, only those that were once approved stay.
     """
-    notes.forget_summary(db, session)
+    recalled_texts.forget_summary(db, session)
     for turn in db.find(MemoryTurn, "session = ?", session):
         for memory in db.find(Memory, "turn = ?", turn.number):
             if memory.status in ("candidate", "invalidated"):

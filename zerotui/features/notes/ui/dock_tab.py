@@ -18,8 +18,8 @@ from zerotui.features.notes.ui.page import NotePage
 from zerotui.text.strings import one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.dock.extensions import DockPage
-from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
 from zerotui.ui.screens.reloader import Reloader
+from zerotui.ui.screens.screen_keys import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, InputDialog, Picker
 

@@ -19,7 +19,7 @@ from zerotui.protocol.wire import host_of
 from zerotui.text.strings import count, one_line, printable, shorten_start
 from zerotui.ui.context import UiContext
 from zerotui.ui.panes.scene import panes_in
-from zerotui.ui.screens.key_offers import KeyOffer, footnote, offered
+from zerotui.ui.screens.screen_keys import KeyOffer, footnote, offered
 from zerotui.ui.widgets.cursor_list import CursorList
 from zerotui.ui.widgets.dialogs import Choice, Dialog, InputDialog, Picker
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.schema import IndexReport
 from zerotui.features.memory.service import MemoryService
-from zerotui.features.memory.storage import notes
+from zerotui.features.memory.storage import recalled_texts
 from zerotui.features.memory.verbs.common import SECTION
 from zerotui.git.commands import Git
 from zerotui.mux.program_launch import check_folder
@@ -33,7 +33,7 @@ async def index_in(
     memories.require_on()
     check_folder(folder)
     place = await memories.place(folder)
-    if must_exist and not await memories.use(lambda db: notes.digests(db, "section", place.project)):
+    if must_exist and not await memories.use(lambda db: recalled_texts.digests(db, "section", place.project)):
         raise ZerotuiError(f"{place.root} has no index yet. Run `zerotui knowledge init`.")
     names = None
     if place.is_repository:

@@ -15,7 +15,7 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.events import CalledBack
 from zerotui.errors import ZerotuiError
-from zerotui.features.assistant import relay
+from zerotui.features.assistant import direct_ask_parser
 from zerotui.features.assistant.pane_list import PaneEntry, all_entries
 from zerotui.features.assistant.requests import PaneNews, Request
 from zerotui.mux import output_waits
@@ -75,7 +75,7 @@ def state_of(pane: Pane) -> str:
 
 
 @dataclass(eq=False)
-class Peers:
+class AgentReplies:
     """This class sends to peers, collects each reply in a task of its own, and queues it as news."""
 
     _mux: Mux
@@ -103,7 +103,9 @@ class Peers:
 
     def look_for_relay(self, request: Request) -> None:
         """Mark a request that is a plain ask. One that only begins with an @ has it doubled."""
-        request.relay = relay.parse(request.text, self.reachable(request), is_spoken=request.is_spoken)
+        request.relay = direct_ask_parser.parse(
+            request.text, self.reachable(request), is_spoken=request.is_spoken
+        )
         if request.text.startswith("@@"):
             request.text = request.text[1:]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from zerotui.errors import UsageError
-from zerotui.features.assistant import relay
+from zerotui.features.assistant import direct_ask_parser
 from zerotui.features.assistant.pane_list import PaneEntry
 
 PANES = [
@@ -34,7 +34,7 @@ PANES = [
     ],
 )
 def test_a_plain_ask_is_split_into_its_panes_and_its_text(ask, panes, text):
-    found = relay.parse(ask, PANES)
+    found = direct_ask_parser.parse(ask, PANES)
     assert (" ".join(entry.id for entry in found.targets), found.text) == (panes, text)
 
 
@@ -55,7 +55,7 @@ def test_a_plain_ask_is_split_into_its_panes_and_its_text(ask, panes, text):
     ],
 )
 def test_any_other_ask_is_left_for_the_model(ask):
-    assert relay.parse(ask, PANES) is None
+    assert direct_ask_parser.parse(ask, PANES) is None
 
 
 @pytest.mark.parametrize(
@@ -73,9 +73,9 @@ def test_any_other_ask_is_left_for_the_model(ask):
     ],
 )
 def test_a_spoken_name_is_matched_by_its_sound(heard, relayed):
-    found = relay.parse(heard, PANES, is_spoken=True)
+    found = direct_ask_parser.parse(heard, PANES, is_spoken=True)
     assert (found and (found.targets[0].id, found.text)) == relayed
-    assert heard.isascii() == (relay.parse(heard, PANES) is None)
+    assert heard.isascii() == (direct_ask_parser.parse(heard, PANES) is None)
 
 
 @pytest.mark.parametrize(
@@ -83,4 +83,4 @@ def test_a_spoken_name_is_matched_by_its_sound(heard, relayed):
 )
 def test_a_mistyped_mention_is_explained(ask, error):
     with pytest.raises(UsageError, match=error):
-        relay.parse(ask, PANES)
+        direct_ask_parser.parse(ask, PANES)

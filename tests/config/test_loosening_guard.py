@@ -89,7 +89,7 @@ def test_a_wrong_profile_keeps_what_it_ran(home):
 
 
 def test_every_setting_is_known_to_bear_on_safety_or_not():
-    from zerotui.config.safety import LOOSENED
+    from zerotui.config.loosening_guard import LOOSENED
 
     others = """macros worktree_folder theme mouse sidebar sidebar_width ime_cursor notify prefix
         escape_time_ms keys direct_keys unknown_expiry_seconds llm_model llm_gpu llm_threads llm_context

@@ -9,8 +9,8 @@ from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import RefusedError
 from zerotui.remote.peer import Peer
-from zerotui.remote.recipients.schema import SentText
 from zerotui.remote.service import Hosts
+from zerotui.remote.text_to_pane.schema import SentText
 from zerotui.runtime.callers import Caller
 
 
