@@ -86,7 +86,7 @@ async def cancel(queue: AiModeQueue, /) -> Cancelled:
 
 @verb(schema.AI_MODE_RESET, Risk.WRITES, PEOPLE, section=SECTION)
 async def reset(queue: AiModeQueue, /) -> None:
-    """Have AI mode forget the conversation, and stop listening for agents' replies."""
+    """Have AI mode forget the conversation, and stop listening for its peers."""
     _start_afresh(queue)
 
 
