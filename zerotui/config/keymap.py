@@ -1,7 +1,6 @@
 """This module lists the UI's actions, its own and the features', and maps keys to them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from zerotui.protocol.keys import Key
 from zerotui.runtime.features import Action, installed_features
@@ -80,7 +79,7 @@ _TRAILING = (
 def _all_actions() -> list[Action]:
     """Return them by group. Groups come in the order of their first actions, but General is last."""
     features = installed_features()
-    added = [replace(each, handler=f.locate(each.handler)) for f in features for each in f.actions]
+    added = [each._replace(handler=f.locate(each.handler)) for f in features for each in f.actions]
     actions = [*_LEADING, *added, *_TRAILING]
     groups = [action.group for action in actions]
     return sorted(actions, key=lambda action: (action.group == "General", groups.index(action.group)))

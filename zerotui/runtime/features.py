@@ -7,14 +7,15 @@ The module is imported when the reference is first used.
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+_NONE: Mapping[str, str] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     """An action is something that a key, the palette or a click makes the UI do."""
 
     id: str
@@ -28,8 +29,7 @@ class Action:
     welcome: tuple[int, str] | None = None  # its place and its words on the welcome card
 
 
-@dataclass(frozen=True)
-class Autostart:
+class Autostart(NamedTuple):
     """This rule starts a service with nobody asking for it, once any one of its signs of use is found."""
 
     service: str
@@ -40,8 +40,7 @@ class Autostart:
     once: str = ""  # for a migration, the document that says that it has run, or had nothing to do
 
 
-@dataclass(frozen=True)
-class EngineChoice:
+class EngineChoice(NamedTuple):
     """An engine choice is a pair of settings that pick an engine for a job, and a model for that engine."""
 
     job: str  # as `zerotui doctor` calls it
@@ -50,8 +49,7 @@ class EngineChoice:
     engines: tuple[str, ...]  # those that need a model
 
 
-@dataclass(frozen=True, eq=False)
-class Feature:
+class Feature(NamedTuple):
     """A feature's declaration lists what it adds, and ``feature.py`` calls it ``FEATURE``.
 
     A handler in the UI is a reference to a function that takes the ``UiContext`` first, or to
@@ -64,7 +62,7 @@ class Feature:
     order: int = 1000  # where its commands, actions and tabs stand among other features'
     # In the server
     verbs: tuple[str, ...] = ("verbs",)  # their modules
-    commands: Mapping[str, str] = field(default_factory=dict)  # verbs' first words, with each group's help
+    commands: Mapping[str, str] = _NONE  # verbs' first words, with each group's help
     settings: tuple[str, ...] = ()  # `Section` classes
     migrations: tuple[str, ...] = ()  # steps of SQL for its tables in zerotui.db
     autostart: tuple[Autostart, ...] = ()
@@ -76,15 +74,15 @@ class Feature:
     cli_section: str = ""  # where the help lists the typer `app` of its `cli.py`, if that has one
     mcp_instructions: str = ""
     # In the UI
-    palette: Mapping[str, str] = field(default_factory=dict)  # titles, by a verb that takes no argument
+    palette: Mapping[str, str] = _NONE  # titles, by a verb that takes no argument
     actions: tuple[Action, ...] = ()
-    events: Mapping[str, str] = field(default_factory=dict)  # handlers, by the event's name on the wire
-    notices: Mapping[str, str] = field(default_factory=dict)  # likewise, unless an open screen shows it
-    dock_tabs: Mapping[str, str] = field(default_factory=dict)  # `DockPage` classes, by the tab's name
-    dock_modes: Mapping[str, str] = field(default_factory=dict)  # `DockMode` classes, by the mode's name
+    events: Mapping[str, str] = _NONE  # handlers, by the event's name on the wire
+    notices: Mapping[str, str] = _NONE  # likewise, unless an open screen shows it
+    dock_tabs: Mapping[str, str] = _NONE  # `DockPage` classes, by the tab's name
+    dock_modes: Mapping[str, str] = _NONE  # `DockMode` classes, by the mode's name
     dock_escape: str = ""  # a handler of Esc in the dock, which returns whether it had a use for it
-    inbox_keys: Mapping[str, str] = field(default_factory=dict)  # handlers that list them, by kind of item
-    setting_entries: Mapping[str, str] = field(default_factory=dict)  # verbs that list a table's built-ins
+    inbox_keys: Mapping[str, str] = _NONE  # handlers that list them, by kind of item
+    setting_entries: Mapping[str, str] = _NONE  # verbs that list a table's built-ins
 
     def locate(self, reference: str) -> str:
         """Return one of this feature's references with its module's full name."""
@@ -96,7 +94,7 @@ def installed_features() -> tuple[Feature, ...]:
     """Return the declarations of all features, in their order."""
     folder = import_module("zerotui.features").__path__[0]
     names = [name for name in os.listdir(folder) if os.path.isfile(os.path.join(folder, name, "feature.py"))]
-    found = (replace(load(f"zerotui.features.{name}.feature:FEATURE"), name=name) for name in names)
+    found = (load(f"zerotui.features.{name}.feature:FEATURE")._replace(name=name) for name in names)
     return tuple(sorted(found, key=lambda feature: (feature.order, feature.name)))
 
 

@@ -30,9 +30,13 @@ GROUPS = {
 _OWNERS = {word: feature for feature in installed_features() for word in feature.commands}
 
 
-@cache
 def verbs_of(feature: Feature) -> dict[str, Verb]:
-    return verbs_in(*(import_module(feature.locate(module)) for module in feature.verbs))
+    return _verbs_in_modules(*map(feature.locate, feature.verbs))
+
+
+@cache
+def _verbs_in_modules(*names: str) -> dict[str, Verb]:
+    return verbs_in(*map(import_module, names))
 
 
 def every_verb() -> dict[str, Verb]:
