@@ -9,7 +9,7 @@ import sys
 import time
 import tomllib
 from collections.abc import Container, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,15 @@ from zerotui.errors import UsageError, ZerotuiError
 _RENAME_TRIES, _RENAME_SECONDS = 25, 0.02
 _NOT_WRITTEN = ("node_modules", "site-packages", "venv")
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
+
+
+@contextmanager
+def os_errors_as(problem: str, remedy: str = "") -> Iterator[None]:
+    """Turn an ``OSError`` into an error for a person: the problem, the system's reason, and any remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise ZerotuiError(f"{problem}: {error.strerror}. {remedy}".rstrip()) from None
 
 
 def walk(root: str, seconds: float) -> Iterator[str]:
@@ -48,14 +57,12 @@ def read_text(path: Path, limit: int | None = None) -> str:
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
     """Read a file. With a limit it must be a plain one, since a pipe or device might never end."""
-    try:
+    with os_errors_as(f"Cannot read {path}"):
         if limit is not None and not stat.S_ISREG((found := path.stat()).st_mode):
             raise ZerotuiError(f"{path} is not a plain file. Name one that is.")
         if limit is not None and found.st_size > limit:
             raise ZerotuiError(f"{path} is larger than {limit >> 20} MB, the limit. Split it up.")
         return path.read_bytes()
-    except OSError as error:
-        raise ZerotuiError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
@@ -78,11 +85,9 @@ def usual_ending(text: str) -> str:
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Write a file all at once, keeping the permissions of one that is there."""
-    try:
+    with os_errors_as(f"Cannot write {path}"):
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, content, mode)
-    except OSError as error:
-        raise ZerotuiError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -39,6 +39,11 @@ class Signal:
     async def wait(self) -> None:
         await self._lot.park()
 
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Wait until a condition holds. It is checked now, and after each change."""
+        while not condition():
+            await self.wait()
+
 
 class Subscription:
     """A subscription is one reader's bounded queue of events.
@@ -62,8 +67,7 @@ class Subscription:
 
     async def __anext__(self) -> Event:
         await trio.lowlevel.checkpoint()
-        while not self._queue:
-            await self._arrived.wait()
+        await self._arrived.until(lambda: self._queue)
         if dropped := self._dropped:
             self._dropped = 0
             return EventsDropped(dropped)
