@@ -3,11 +3,11 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 
-from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.tools import operations, secret_files
 from zerotui.features.assistant.tools.file_search import WorkspaceReader
 from zerotui.features.assistant.tools.operations import FileRequest, Options
 from zerotui.features.plans.file_tree import FileTree
+from zerotui.platform.user_files import os_errors_as
 from zerotui.runtime.worker_main import serve
 from zerotui.runtime.worker_operations import Handler, Operation, Result
 
@@ -41,15 +41,11 @@ def _in_workspace(
     """Handle an operation with a job that is given the open workspace, the path and the options."""
 
     def steps(request: FileRequest[Options]) -> Generator[None, None, Result]:
-        try:
-            with closing(FileTree(request["root"])) as tree:
-                workspace = WorkspaceReader(tree, request["keys_file"], request["secrets"])
-                result = job(workspace, request["path"], request["options"])
-                return (yield from result) if isinstance(result, Generator) else result
-        except OSError as error:
-            raise ZerotuiError(
-                f"Cannot use {request['path'] or 'the workspace'}: {error.strerror}."
-            ) from None
+        problem = f"Cannot use {request['path'] or 'the workspace'}"
+        with os_errors_as(problem), closing(FileTree(request["root"])) as tree:
+            workspace = WorkspaceReader(tree, request["keys_file"], request["secrets"])
+            result = job(workspace, request["path"], request["options"])
+            return (yield from result) if isinstance(result, Generator) else result
 
     return operation.streamed_by(steps)
 

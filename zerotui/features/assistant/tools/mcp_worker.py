@@ -4,7 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Generator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack
 from typing import IO, Any
 
@@ -113,19 +113,13 @@ class McpClients:
     def __init__(self, portal: BlockingPortal) -> None:
         self._portal = portal
         self._connections: dict[str, McpConnection] = {}
-        self._ended = trio.Event()
-        self._nursery: trio.Nursery = portal.start_task(self._keep)[1]
+        self._nursery_task, nursery = portal.start_task(self._keep)
+        self._nursery: trio.Nursery = nursery
 
     async def _keep(self, task_status: Any) -> None:
         async with trio.open_nursery() as nursery:
             task_status.started(nursery)
             await trio.sleep_forever()
-        self._ended.set()
-
-    async def _close(self) -> None:
-        self._nursery.cancel_scope.cancel()
-        with trio.move_on_after(_CLOSE_SECONDS):
-            await self._ended.wait()
 
     def _connection(self, name: str, setup: ExtensionSetup) -> McpConnection:
         """Return the connection to a server. One that has failed is started again."""
@@ -136,7 +130,8 @@ class McpClients:
         return server
 
     def shut_down(self, request: object) -> None:
-        self._portal.call(self._close)
+        self._portal.call(self._nursery.cancel_scope.cancel)
+        wait([self._nursery_task], _CLOSE_SECONDS)
 
     def list_tools(self, setup: ExtensionSetup) -> Generator[None, None, ToolListing]:
         listing = ToolListing(tools=[], problems=[])

@@ -24,11 +24,12 @@ from zerotui.features.assistant.tools import operations
 from zerotui.features.assistant.tools.operations import DeclaredTool, ExtensionSetup, ToolListing
 from zerotui.platform.user_files import read_text
 from zerotui.runtime import worker_main
-from zerotui.runtime.worker_operations import Handler, Operation, Request, Result
+from zerotui.runtime.worker_operations import Request, Result
 from zerotui.text import json_edit
 from zerotui.text.strings import abridge, replace_surrogates
 
 _MAX_RESULT = 1 << 20
+_Manifest = dict[str, Any]  # what a plugin.json holds
 
 
 def _stand_in_for_zzm_agent() -> None:
@@ -65,18 +66,12 @@ class PythonPlugins:
         self._plugins: list[tools.BasePlugin] = []
         self._thread = ThreadPoolExecutor(1)  # always the same one, as SQLite wants
 
-    def handler(
-        self, operation: Operation[Request, None, Result], job: Callable[[Request], Result]
-    ) -> Handler:
-        """Handle an operation in the plugins' thread. Cancelling it ends the process."""
-
-        def steps(request: Request) -> Generator[None, None, Result]:
-            try:
-                return (yield from worker_main.wait_for_future(self._thread.submit(job, request)))
-            except GeneratorExit:
-                os._exit(0)  # nothing else stops a function
-
-        return operation.streamed_by(steps)
+    def in_thread(self, job: Callable[[Request], Result], request: Request) -> Generator[None, None, Result]:
+        """Run a job in the plugins' thread. Cancelling it ends the process."""
+        try:
+            return (yield from worker_main.wait_for_future(self._thread.submit(job, request)))
+        except GeneratorExit:
+            os._exit(0)  # nothing else stops a function
 
     def shut_down(self, request: object) -> None:
         for plugin in reversed(self._plugins):
@@ -149,12 +144,7 @@ class PythonPlugins:
         return [self._declare(name, manifest, *each) for each in registry._declared]
 
     def _declare(
-        self,
-        source: str,
-        manifest: dict[str, Any],
-        function: Callable[..., Any],
-        about: str,
-        risk: str | None,
+        self, source: str, manifest: _Manifest, function: Callable[..., Any], about: str, risk: str | None
     ) -> DeclaredTool:
         risk = str(risk or manifest.get("risk_level") or "low").lower()
         if risk not in ("low", "medium", "high"):
@@ -190,7 +180,7 @@ class PythonPlugins:
 if __name__ == "__main__":
     plugins = PythonPlugins()
     worker_main.serve(
-        plugins.handler(operations.LIST_TOOLS, plugins.list_tools),
-        plugins.handler(operations.CALL_TOOL, plugins.call_tool),
-        plugins.handler(operations.SHUT_DOWN, plugins.shut_down),
+        operations.LIST_TOOLS.streamed_by(lambda setup: plugins.in_thread(plugins.list_tools, setup)),
+        operations.CALL_TOOL.streamed_by(lambda request: plugins.in_thread(plugins.call_tool, request)),
+        operations.SHUT_DOWN.streamed_by(lambda request: plugins.in_thread(plugins.shut_down, request)),
     )
