@@ -55,9 +55,7 @@ class DesktopTool:
         self.name = wrapped.name.replace(" ", "_").replace("-", "_").replace("keypress", "key_press")
         self.help = wrapped.help
         self.risk = wrapped.risk
-
-    def tool_schema(self) -> dict[str, Any]:
-        return self.verb.tool_schema()
+        self.tool_schema = wrapped.tool_schema
 
     def check(self, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
         if strays := arguments.keys() - self.tool_schema()["properties"].keys():

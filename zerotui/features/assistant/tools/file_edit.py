@@ -145,15 +145,13 @@ async def carry_out(
     prepare: Callable[[], Awaitable[PlanDetails]],
     subject: str,
 ) -> None:
+    shown = plan["actions"]
     try:
         await context.consent.require(act)
         if plan["expires"] < time.time() + _SPARE_SECONDS:  # the person took their time
-            approved = plan["actions"]
             plan = await prepare()
-            if plan["actions"] != approved:
-                raise StaleError(
-                    "The files changed while the user was asked, so nothing was done. Try again."
-                )
+        if plan["actions"] != shown:
+            raise StaleError("The files changed while the user was asked, so nothing was done. Try again.")
         # First, so that a crash leaves it within reach of /undo.
         await context.conversation.note_plan(plan["id"], subject)
     except BaseException:

@@ -23,4 +23,4 @@ async def remember(
     fields = {"body": context.request.redact(lesson), "tags": tags}
     entered = await propose_in(memories, here, fields, "assistant", context.memory_loop)
     context.remark = f"{entered['id']} {entered['result']}"
-    return str(entered["text"])
+    return entered["text"]

@@ -24,24 +24,19 @@ SENT = "Sent. No reply yet; you will be woken for it."
 _WAIT_SECONDS = 15.0  # after which the cycle ends, and the news wakes another
 _MAX_COMMAND = 1000  # so that all of it shows where it is approved
 
+Message = Annotated[str, Arg("The message or command."), Field(min_length=1)]
 KeyName = Literal[
     "enter", "escape", "ctrl+c", "ctrl+d", "tab", "space", "up", "down", "left", "right", "y", "n", "q"
 ]
 
 
 @verb("send", Risk.RUNS, EVERYONE, section=None)
-async def send(
-    context: ToolContext,
-    /,
-    pane: PaneLabel,
-    text: Annotated[str, Arg("The message or command."), Field(min_length=1)],
-) -> str:
+async def send(context: ToolContext, /, pane: PaneLabel, text: Message) -> str:
     """Give an agent a task, question or message, or run a command in a shell."""
     monitor = await context.find_pane(pane)
     monitor.pane.check_alive()
-    if monitor.pane.id in context.written_to or (
-        context.news and context.agent_replies.last_sent(monitor) == text
-    ):
+    is_repeat = context.news and context.agent_replies.last_sent(monitor) == text
+    if is_repeat or monitor.pane.id in context.written_to:
         raise RefusedError(f"{pane} has had your message already. Answer the user with done.")
     if monitor.agent:
         context.written_to.add(monitor.pane.id)
