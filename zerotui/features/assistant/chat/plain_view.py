@@ -47,7 +47,9 @@ class PlainView:
             if event["phase"] != "generating":
                 self._finish_draft()
             self._activity(f"{event['phase'].capitalize()} {text}".strip())
-        elif kind != "answered":
+        elif kind == "answered":
+            self._activity("Working")
+        else:
             self._finish_draft()
             self._report(event)
 

@@ -61,17 +61,15 @@ class ChatRepl:
         return int(self._has_failed and not self._is_attended)
 
     def _greet(self) -> None:
-        view = self._view
-        opening = self._opening
         if self._is_attended:
             home = re.escape(os.path.expanduser("~").rstrip("/"))
             folder = re.sub(rf"^{home}(?=/|$)", "~", self._flags["root"])
-            view.tell(one_line(f"{folder} · {opening['model']}"), "heading")
-            view.tell("Say what you want done. /help lists the commands, and Ctrl+D leaves.")
-        for notice in opening["notices"]:
-            view.tell(notice, "notice")
-        if opening["recap"] and self._is_attended:
-            view.tell(opening["recap"])
+            self._view.tell(one_line(f"{folder} · {self._opening['model']}"), "heading")
+            self._view.tell("Say what you want done. /help lists the commands, and Ctrl+D leaves.")
+        for notice in self._opening["notices"]:
+            self._view.tell(notice, "notice")
+        if self._opening["recap"] and self._is_attended:
+            self._view.tell(self._opening["recap"])
 
     def _take(self, text: str) -> None:
         try:

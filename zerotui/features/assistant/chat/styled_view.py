@@ -149,11 +149,6 @@ class StyledView(PlainView):
         self._tail = ""
         self._print(_Markdown(blocks))
 
-    def show(self, event: TurnEvent) -> None:
-        super().show(event)
-        if event["event"] == "answered":
-            self._activity("Working")
-
     def _report(self, event: TurnEvent) -> None:
         kind, text = event["event"], event["text"]
         if kind == "ask":

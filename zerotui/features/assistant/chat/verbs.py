@@ -30,15 +30,12 @@ async def chat(
     """Talk with the coding agent about this folder."""
     opened = await conversations.open(caller, flags)
     await opened.runner.read_project(caller, flags.config)
-    label = "no model"
-    failure = ""
     try:
         label = (await opened.runner.choose(caller, flags)).label
+        notices = opened.runner.new_problems()
     except ZerotuiError as error:
-        failure = str(error)
-    notices = [each for each in opened.runner.new_problems() if each not in failure]
-    if failure:
-        notices.append(failure)
+        label = "no model"
+        notices = [each for each in opened.runner.new_problems() if each not in str(error)] + [str(error)]
     recap = ""
     if opened.conversation.turn.number:
         recap = opened.conversation.recap()

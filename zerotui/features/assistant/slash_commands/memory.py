@@ -31,10 +31,9 @@ async def _remember(typed: TypedCommand, memories: MemoryService) -> str:
     fields = {"body": _words(typed, "/remember the tests need Postgres")}
     memory = Memory(body="", scope=(await memories.place(typed.conversation.root)).project)
     entered = await memories.use(
-        lambda db: entered_as_data(db, lessons.add(db, lessons.revised(db, memory, fields))),
-        typed.caller,
+        lambda db: entered_as_data(db, lessons.add(db, lessons.revised(db, memory, fields))), typed.caller
     )
-    return str(entered["text"])
+    return entered["text"]
 
 
 @command("forget", usage="WORDS|ID", in_dock=True)

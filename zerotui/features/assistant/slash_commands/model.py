@@ -24,8 +24,7 @@ async def _models(typed: TypedCommand, models: ModelService) -> str:
     choice = None
     with suppress(ZerotuiError):
         choice = await typed.runner.choose(typed.caller, typed.flags)
-    names = await models.names(choice)
-    names = [each for each in names if typed.words.lower() in each.lower()]
+    names = [each for each in await models.names(choice) if typed.words.lower() in each.lower()]
     lines = [f"{'*' if choice and choice.model == each else ' '} {one_line(each)}" for each in names]
     return "\n".join(lines) or "No model matches."
 
