@@ -78,11 +78,8 @@ def end(
     if not (is_reported or credited(db, turn)):
         return nothing_learned()
     db.save(MemoryReview(kind="label", turn=turn.number, opened=db.now))
-    db.query(
-        "DELETE FROM reviews WHERE number IN (SELECT number FROM reviews WHERE kind = 'label' "
-        "ORDER BY number DESC LIMIT -1 OFFSET ?)",
-        _MAX_LABELS,
-    )
+    oldest = "SELECT number FROM reviews WHERE kind = 'label' ORDER BY number DESC LIMIT -1 OFFSET ?"
+    db.query(f"DELETE FROM reviews WHERE number IN ({oldest})", _MAX_LABELS)
     return nothing_learned() | {"needs_review": True}
 
 

@@ -40,15 +40,9 @@ def drop_turns(db: Transaction, days: float) -> bool:
 
     Those that count for a memory, or taught one that was not rejected, stay.
     """
-    old = db.column(
-        """
-        SELECT number FROM turns WHERE started < ? AND number NOT IN (SELECT turn FROM credits)
-        AND number NOT IN (SELECT turn FROM memories WHERE turn NOT NULL AND status != 'invalidated')
-        LIMIT ?
-        """,
-        db.now - days * DAY,
-        BATCH,
-    )
+    taught = "SELECT turn FROM memories WHERE turn NOT NULL AND status != 'invalidated'"
+    may_go = f"started < ? AND number NOT IN (SELECT turn FROM credits) AND number NOT IN ({taught})"
+    old = db.column(f"SELECT number FROM turns WHERE {may_go} LIMIT ?", db.now - days * DAY, BATCH)
     db.query(f"UPDATE memories SET turn = NULL WHERE turn {IN_LIST}", old)
     for table, column in (("reviews", "turn"), ("paths", "turn"), ("recalls", "turn"), ("turns", "number")):
         db.query(f"DELETE FROM {table} WHERE {column} {IN_LIST}", old)

@@ -73,17 +73,12 @@ class RankedNote:
 
 
 def records_of(db: Transaction, numbers: Iterable[int]) -> defaultdict[int, TrackRecord]:
-    rows = db.query(
-        f"""
-        SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
+    statement = f"""SELECT memory, count(*), sum(outcome = 'success' AND quality >= ?), avg(quality)
         FROM credits JOIN turns ON turn = number
-        WHERE memory {IN_LIST} AND outcome != 'partial'
-        AND confidence >= ? GROUP BY memory
-        """,
-        db.policies["promotion"]["quality_threshold"],
-        list(numbers),
-        db.policies["outcome"]["min_auto_confidence"],
-    )
+        WHERE memory {IN_LIST} AND outcome != 'partial' AND confidence >= ? GROUP BY memory"""
+    least_quality = db.policies["promotion"]["quality_threshold"]
+    least_confidence = db.policies["outcome"]["min_auto_confidence"]
+    rows = db.query(statement, least_quality, list(numbers), least_confidence)
     return defaultdict(TrackRecord, {number: TrackRecord(*rest) for number, *rest in rows})
 
 

@@ -19,6 +19,7 @@ _POSTINGS = 12_000  # read for one query. Past that, a common term reaches only 
 _CANDIDATES, _INTERSECTED, _SCANNED = 120, 3, 20_000
 _MAX_ALWAYS = 20
 _COMMONPLACE_WEIGHT = 0.25
+_NEWEST_POSTINGS = "FROM postings WHERE shelf = ? AND term = ? ORDER BY item DESC LIMIT ?"
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,8 @@ def add(db: Transaction, kind: str, scope: str, item: int, terms: Sequence[str])
     size = max(len(terms), 1)
     db.query("INSERT INTO entries VALUES (?, ?, ?, ?)", shelf, item, size, " ".join(keys))
     db.query("INSERT INTO postings SELECT ?, value, ?, ? FROM json_each(?)", shelf, item, size, keys)
-    db.query(
-        "INSERT INTO counts SELECT ?, value, 1 FROM json_each(?) WHERE true "
-        "ON CONFLICT DO UPDATE SET items = items + 1",
-        shelf,
-        [_EVERY, *keys],
-    )
+    new_counts = "INSERT INTO counts SELECT ?, value, 1 FROM json_each(?) WHERE true"
+    db.query(f"{new_counts} ON CONFLICT DO UPDATE SET items = items + 1", shelf, [_EVERY, *keys])
 
 
 def remove(db: Transaction, kind: str, scope: str, item: int) -> None:
@@ -103,17 +100,10 @@ def _candidates(
         values += [weights[term], shelf, term, taken]
         if taken < items:
             cut.setdefault(shelf, []).append(term)
-    one = (
-        "SELECT * FROM (SELECT shelf, item, size, ? AS weight FROM postings WHERE shelf = ? AND term = ? "
-        "ORDER BY item DESC LIMIT ?)"
-    )
-    found = db.query(
-        f"SELECT shelf, item FROM ({' UNION ALL '.join([one] * len(lists))}) GROUP BY item "
-        "ORDER BY sum(weight) / min(size, ?) DESC, item DESC LIMIT ?",
-        *values,
-        asked,
-        _CANDIDATES,
-    )
+    one = f"SELECT * FROM (SELECT shelf, item, size, ? AS weight {_NEWEST_POSTINGS})"
+    union = " UNION ALL ".join([one] * len(lists))
+    best = "GROUP BY item ORDER BY sum(weight) / min(size, ?) DESC, item DESC LIMIT ?"
+    found = db.query(f"SELECT shelf, item FROM ({union}) {best}", *values, asked, _CANDIDATES)
     for shelf, common in cut.items():
         if len(common) > 1:
             found += _having_all(db, shelf, common[:_INTERSECTED])
@@ -123,12 +113,6 @@ def _candidates(
 def _having_all(db: Transaction, shelf: int, terms: list[str]) -> list[tuple[int, int]]:
     """Return items that have all the terms, since an old one can be the best match by common terms."""
     also = " AND EXISTS (SELECT 1 FROM postings WHERE shelf = one.shelf AND term = ? AND item = one.item)"
-    return db.query(
-        "SELECT shelf, item FROM (SELECT shelf, item FROM postings WHERE shelf = ? AND term = ? "
-        f"ORDER BY item DESC LIMIT ?) AS one WHERE true{also * (len(terms) - 1)} LIMIT ?",
-        shelf,
-        terms[0],
-        _SCANNED,
-        *terms[1:],
-        _CANDIDATES // 4,
-    )
+    newest = f"SELECT shelf, item {_NEWEST_POSTINGS}"
+    statement = f"SELECT shelf, item FROM ({newest}) AS one WHERE true{also * (len(terms) - 1)} LIMIT ?"
+    return db.query(statement, shelf, terms[0], _SCANNED, *terms[1:], _CANDIDATES // 4)
