@@ -15,6 +15,7 @@ from zerotui.platform.paths import Paths
 from zerotui.runtime.supervisor import Supervisor
 from zerotui.runtime.workers import Worker
 
+_WORKER = "zerotui.features.memory.cypher_graph.worker"
 _MOST_GB = 2
 _IDLE_SECONDS = 120
 
@@ -26,9 +27,7 @@ class GraphClient:
         self.revision = 0  # the graph is built anew when this has moved
         self._path = str(paths.memory)
         self._supervisor = supervisor
-        self._worker = Worker(
-            "the graph", "zerotui.features.memory.cypher_graph.worker", supervisor, lambda: _IDLE_SECONDS
-        )
+        self._worker = Worker("the graph", _WORKER, supervisor, lambda: _IDLE_SECONDS)
 
     async def ask(self, query: str) -> QueryResult:
         request = QueryRequest(path=self._path, revision=self.revision, query=query_guard.checked(query))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from zerotui.features.memory.schema import GraphDrawing, QueryResult
+from zerotui.features.memory.storage.rows import Cycle, CyclePhase, Memory, MemoryDbRow, MemoryTurn, Rationale
 from zerotui.features.memory.storage.transaction import IN_LIST, Transaction
 from zerotui.runtime.worker_operations import Operation
 
@@ -53,44 +54,34 @@ def _columns(*names: str) -> dict[str, str]:
     return {name: name for name in names}
 
 
+def _rows(row_type: type[MemoryDbRow], **properties: str) -> NodeTable:
+    """Return the nodes that are a table's rows. Their key is the row's ``id``."""
+    return NodeTable(row_type.table, {"id": f"'{row_type.letter}' || number", **properties})
+
+
 NODES = {
-    "Memory": NodeTable(
-        "memories",
-        {
-            "id": "'k' || number",
-            "title": "iif(title = '', substr(body, 1, 80), title)",
-            "text": "body",
-            "kind": "type",
-            "keywords": "tags",
-            "created": _time("created"),
-            **_columns("evidence", "status", "scope", "confidence", "source", "uses", "decay"),
-        },
+    "Memory": _rows(
+        Memory,
+        title="iif(title = '', substr(body, 1, 80), title)",
+        text="body",
+        kind="type",
+        keywords="tags",
+        created=_time("created"),
+        **_columns("evidence", "status", "scope", "confidence", "source", "uses", "decay"),
     ),
-    "Turn": NodeTable(
-        "turns",
-        {
-            "id": "'t' || number",
-            **_columns("asked", "host", "scope", "outcome", "quality"),
-            "at": _time("started"),
-        },
+    "Turn": _rows(
+        MemoryTurn, **_columns("asked", "host", "scope", "outcome", "quality"), at=_time("started")
     ),
     "Path": NodeTable("(SELECT DISTINCT path FROM paths)", {"path": "path", "name": "path"}),
-    "Rationale": NodeTable(
-        "rationales", {"id": "'w' || number", **_columns("choice", "question", "basis"), "at": _time("time")}
+    "Rationale": _rows(Rationale, **_columns("choice", "question", "basis"), at=_time("time")),
+    "Cycle": _rows(
+        Cycle,
+        title="(SELECT note FROM phases WHERE cycle = cycles.number AND step = 'plan')",
+        **_columns("scope", "expected", "verdict"),
+        status="iif(closed IS NULL, 'open', 'closed')",
+        closed=_time("closed"),
     ),
-    "Cycle": NodeTable(
-        "cycles",
-        {
-            "id": "'y' || number",
-            "title": "(SELECT note FROM phases WHERE cycle = cycles.number AND step = 'plan')",
-            **_columns("scope", "expected", "verdict"),
-            "status": "iif(closed IS NULL, 'open', 'closed')",
-            "closed": _time("closed"),
-        },
-    ),
-    "Phase": NodeTable(
-        "phases", {"id": "'f' || number", "kind": "step", "note": "note", "created": _time("time")}
-    ),
+    "Phase": _rows(CyclePhase, kind="step", note="note", created=_time("time")),
     "Doc": NodeTable(
         "(SELECT scope, source, digest, count(*) AS parts FROM notes WHERE kind = 'section' GROUP BY 1, 2)",
         {"id": "scope || ' ' || source", "path": "source", "hash": "digest", "sections": "parts"},
