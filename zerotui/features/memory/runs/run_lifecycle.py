@@ -51,6 +51,8 @@ class AgentRun:
     asked: str
     session: str = ""
     task: str = ""
+    recalls: bool = True
+    is_reported: bool = False  # through Agent OS's contract, and not just seen by a hook
     loop: str = field(default_factory=turns.new_loop)
     tried: deque[AgentToolCall] = field(default_factory=lambda: deque(maxlen=MAX_CALLS))  # as hooks tell
 
@@ -101,14 +103,7 @@ class RunLifecycle:
     _baselines: dict[str, trio.Event] = field(default_factory=dict)  # that are being taken
 
     async def before(
-        self,
-        run: AgentRun,
-        *,
-        recalls: bool = True,
-        records: bool = True,
-        with_conversations: bool = False,
-        asks_git: bool = True,
-        awaits_git: bool = False,
+        self, run: AgentRun, *, records: bool = True, with_conversations: bool = False, asks_git: bool = True
     ) -> Briefing:
         """Recall lessons for the run, and record that it has begun.
 
@@ -120,8 +115,7 @@ class RunLifecycle:
 
         async def look() -> tuple[ProjectPlace, Briefing]:
             place = await memories.place(run.caller.folder, run.session)
-            brief = partial(self._brief, run=run, place=place, recalls=recalls, chat=chat)
-            return place, await memories.use(brief, run.caller)
+            return place, await memories.use(lambda db: self._brief(db, run, place, chat), run.caller)
 
         def record(db: Transaction) -> str:
             turn = _new_turn(db, run, place)
@@ -140,16 +134,14 @@ class RunLifecycle:
         if place.is_repository and asks_git:
             taken = memories.in_background("git", partial(self._take_baseline, run.loop, place.root))
             self._baselines[run.loop] = taken
-            with trio.move_on_at(deadline if awaits_git else 0):
+            with trio.move_on_at(deadline if run.is_reported else 0):
                 await taken.wait()
         memories.start_upkeep()
         return briefing
 
-    def _brief(
-        self, db: Transaction, run: AgentRun, place: ProjectPlace, recalls: bool, chat: str | None
-    ) -> Briefing:
+    def _brief(self, db: Transaction, run: AgentRun, place: ProjectPlace, chat: str | None) -> Briefing:
         task = classify(db.clean(abridge(run.asked, 6000), 7000), db.policies)
-        if not recalls:
+        if not run.recalls:
             return Briefing(task, [], [], Injection(), [])
         recalled = recall.relevant(db, task, place.scopes)
         has_vault = bool(self.memories.vault)
@@ -166,9 +158,7 @@ class RunLifecycle:
         finally:
             del self._baselines[loop]
 
-    async def after(
-        self, run: AgentRun, signals: RunSignals, *, is_reported: bool = False, asks_git: bool = True
-    ) -> RunReport:
+    async def after(self, run: AgentRun, signals: RunSignals, *, asks_git: bool = True) -> RunReport:
         """Judge the run and learn from it. A second report of one run changes nothing."""
         memories = self.memories
         if run.loop in self._baselines:
@@ -189,8 +179,8 @@ class RunLifecycle:
             turn = found or db.save(_new_turn(db, run, place))
             # With no preflight, nothing was recalled.
             warnings = _credit_used(db, turn, signals.memories_used) if found else [_NO_PREFLIGHT]
-            report = _conclude(db, turn, run, signals, evidence, is_reported) | {"warnings": warnings}
-            if is_reported:
+            report = _conclude(db, turn, run, signals, evidence) | {"warnings": warnings}
+            if run.is_reported:
                 db.query("UPDATE turns SET report = ? WHERE number = ?", json.dumps(report), turn.number)
             return report
 
@@ -232,7 +222,7 @@ def _credit_used(db: Transaction, turn: MemoryTurn, names: Sequence[str]) -> lis
 
 
 def _conclude(
-    db: Transaction, turn: MemoryTurn, run: AgentRun, signals: RunSignals, git: GitEvidence, is_reported: bool
+    db: Transaction, turn: MemoryTurn, run: AgentRun, signals: RunSignals, git: GitEvidence
 ) -> RunReport:
     changed = list(dict.fromkeys([*git.get("files_changed", ()), *_files_in(signals)]))
     judged = verdict.judge(signals, changed, db.policies["outcome"])
@@ -245,7 +235,7 @@ def _conclude(
         turn.summary = db.clean(signals.response_summary, turns.MAX_TEXT)
         turn.basis = f"{turn.basis} {_account(db, signals)}".strip()
         turn.category = db.clean(signals.skill_used, 200) or turn.category
-        learning = turns.end(db, turn, judged, changed, is_reported=is_reported)
+        learning = turns.end(db, turn, judged, changed, is_reported=run.is_reported)
     if proposed := command_fixes.propose(db, turn, [*run.tried, *from_trace(signals.tool_trace)]):
         learning["candidates_recorded"] += proposed
         learning["hypotheses_pending_review"] += proposed

@@ -36,7 +36,8 @@ def _run_of(
     source = " ".join(filter(None, (provider, request.model)))
     here = replace(caller, folder=caller.path(request.cwd or "."))
     task = request.task_id or f"task-{secrets.token_hex(4)}"
-    return AgentRun(here, source, asked, request.session_id, task)
+    recalls = request.memory_mode == "enabled"
+    return AgentRun(here, source, asked, request.session_id, task, recalls, is_reported=True)
 
 
 def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str) -> None:
@@ -77,7 +78,7 @@ async def preflight(
         answer["memory"]["status"] = "skipped"
         return answer | {"aos_status": "ok"}
     try:
-        briefing = await lifecycle.before(run, recalls=request.memory_mode == "enabled", awaits_git=True)
+        briefing = await lifecycle.before(run)
     except ZerotuiError as error:
         return answer | {"warnings": [*warnings, str(error)]}
     _add_briefing(answer, briefing, request.memory_mode)
@@ -107,7 +108,7 @@ async def postflight(
         return answer | {"aos_status": "ok", "final_status": status, "warnings": [*warnings, "memory is off"]}
     try:
         run = replace(_run_of(request, caller, hooks), loop=request.loop_id)
-        report = await lifecycle.after(run, request, is_reported=True)
+        report = await lifecycle.after(run, request)
     except ZerotuiError as error:
         return answer | {"aos_error": str(error)}
     path = str(lifecycle.memories.path)
