@@ -1,6 +1,5 @@
 """This reads the shipped policies, with a person's changes. It blocks."""
 
-import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -40,7 +39,7 @@ class PolicyFiles:
     def _files(self) -> Iterator[tuple[Path, int, int]]:
         for path in (*sorted(self.path.with_suffix("").glob("*.json")), self.path):
             with suppress(OSError):
-                found = os.stat(path)
+                found = path.stat()
                 yield path, found.st_mtime_ns, found.st_size
 
     def current(self) -> Policies:

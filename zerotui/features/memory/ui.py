@@ -153,9 +153,8 @@ class MemoryList(TableScreen[MemoryData]):
             if row.data["status"] in ("active", "verified"):
                 offers.append(KeyOffer("x d", "retire", partial(self._retire, row.id)))
             elif row.data["status"] != "candidate":
-                offers.append(
-                    KeyOffer("r", "restore", partial(self.call, schema.RESTORE_MEMORY, memory=row.id))
-                )
+                restore = partial(self.call, schema.RESTORE_MEMORY, memory=row.id)
+                offers.append(KeyOffer("r", "restore", restore))
         return offers
 
     async def _retire(self, name: str) -> None:

@@ -32,9 +32,8 @@ def _latest_before(db: Transaction, scope: str, step: CycleStep) -> Cycle | None
     cycle = db.first(Cycle, _NEWEST, scope)
     if step not in (allowed := _allowed(db, cycle)):
         state = f"{cycle.id} is open" if cycle and not cycle.closed else "no cycle is open"
-        raise RefusedError(
-            f"It is not the time for {step}: {state}. The next step is `zerotui pdsa {allowed[0]}`."
-        )
+        command = f"zerotui pdsa {allowed[0]}"
+        raise RefusedError(f"It is not the time for {step}: {state}. The next step is `{command}`.")
     return cycle
 
 

@@ -82,9 +82,8 @@ def actuals_from(given: Sequence[str], expected: Sequence[Expectation]) -> dict[
         name, _, value = _plain(text).rpartition("=")
         name = name.strip() or sole_measure
         if name not in measures or not value:
-            raise UsageError(
-                f"{text!r} is none of the plan's measures. Give NAME=VALUE for: {listing(measures, 20)}."
-            )
+            known = listing(measures, 20)
+            raise UsageError(f"{text!r} is none of the plan's measures. Give NAME=VALUE for: {known}.")
         actuals[name] = value.strip()
     if missing := [name for name in measures if name not in actuals]:
         raise UsageError(f"Study needs what you measured, as NAME=VALUE, for: {listing(missing, 20)}.")

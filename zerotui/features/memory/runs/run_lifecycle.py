@@ -14,11 +14,8 @@ from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.learning import command_fixes, turns, verdict
 from zerotui.features.memory.learning.tool_calls import MAX_CALLS, AgentToolCall, from_trace
 from zerotui.features.memory.retrieval import prompt_block, recall
-from zerotui.features.memory.retrieval.prompt_block import Injection
-from zerotui.features.memory.retrieval.recall import RankedMemory, RankedNote
 from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask, classify
 from zerotui.features.memory.runs import changed_files
-from zerotui.features.memory.runs.changed_files import GitEvidence
 from zerotui.features.memory.schema import ContractSection, RunReport
 from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.service import MemoryService
@@ -62,16 +59,16 @@ class Briefing:
     """A briefing is what preflight has recalled for a run."""
 
     task: ClassifiedTask
-    recalled: list[RankedMemory]
+    recalled: list[recall.RankedMemory]
     memories: list[ContractSection]
-    injection: Injection
+    injection: prompt_block.Injection
     warnings: list[str]
     turn: str | None = None  # once it is recorded
 
 
 def _notes_for(
     db: Transaction, task: ClassifiedTask, place: ProjectPlace, chat: str | None, has_vault: bool
-) -> list[RankedNote]:
+) -> list[recall.RankedNote]:
     """Return the notes for a prompt. Only a chat with the assistant is told of its other conversations."""
     rules = db.policies["injection"]
     found = recall.notes(db, task, "section", place.scopes, rules["section_max_items"])
@@ -142,7 +139,7 @@ class RunLifecycle:
     def _brief(self, db: Transaction, run: AgentRun, place: ProjectPlace, chat: str | None) -> Briefing:
         task = classify(db.clean(abridge(run.asked, 6000), 7000), db.policies)
         if not run.recalls:
-            return Briefing(task, [], [], Injection(), [])
+            return Briefing(task, [], [], prompt_block.Injection(), [])
         recalled = recall.relevant(db, task, place.scopes)
         has_vault = bool(self.memories.vault)
         notes = _notes_for(db, task, place, chat, has_vault)
@@ -165,7 +162,7 @@ class RunLifecycle:
             await self._baselines[run.loop].wait()
         place = await memories.place(run.caller.folder)
         turn = await memories.use(lambda db: db.first(MemoryTurn, "loop = ?", run.loop))
-        evidence: GitEvidence = {}
+        evidence: changed_files.GitEvidence = {}
         if asks_git and not (turn and turn.report):
             before = json.loads(turn.baseline) if turn and turn.baseline else None
             if before or place.is_repository:
@@ -222,7 +219,7 @@ def _credit_used(db: Transaction, turn: MemoryTurn, names: Sequence[str]) -> lis
 
 
 def _conclude(
-    db: Transaction, turn: MemoryTurn, run: AgentRun, signals: RunSignals, git: GitEvidence
+    db: Transaction, turn: MemoryTurn, run: AgentRun, signals: RunSignals, git: changed_files.GitEvidence
 ) -> RunReport:
     changed = list(dict.fromkeys([*git.get("files_changed", ()), *_files_in(signals)]))
     judged = verdict.judge(signals, changed, db.policies["outcome"])

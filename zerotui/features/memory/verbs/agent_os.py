@@ -37,7 +37,7 @@ def _run_of(
     here = replace(caller, folder=caller.path(request.cwd or "."))
     task = request.task_id or f"task-{secrets.token_hex(4)}"
     recalls = request.memory_mode == "enabled"
-    return AgentRun(here, source, asked, request.session_id, task, recalls, is_reported=True)
+    return AgentRun(here, source, asked, request.session_id, task, recalls=recalls, is_reported=True)
 
 
 def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str) -> None:

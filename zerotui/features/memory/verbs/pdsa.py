@@ -140,9 +140,8 @@ async def cycle_tool(
     given = {"text": text, "expect": expect, "measured": measured}
     takes = _TAKES.get(step, ())
     if stray := next((name for name, value in given.items() if value and name not in takes), None):
-        raise UsageError(
-            f"The step {step} has no use for {stray}. It takes {' and '.join(takes) or 'nothing'}."
-        )
+        wanted = " and ".join(takes) or "nothing"
+        raise UsageError(f"The step {step} has no use for {stray}. It takes {wanted}.")
     match step:
         case "plan":
             return await project.take(caller, cycles.plan, text, expect or ())
