@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import cast
 
-from zerotui.errors import ZerotuiError
 from zerotui.features.desktop.schema import AuditEntry
 from zerotui.platform import json_lines
+from zerotui.platform.user_files import os_errors_as
 
 
 @contextmanager
@@ -19,13 +19,9 @@ def recording(folder: Path, caller: str, verb: str, arguments: Mapping[str, obje
     """Record a call and its outcome. The file opens first, so that what cannot be recorded is not done."""
     now = datetime.now().astimezone()
     entry = {"ts": now.isoformat(timespec="milliseconds"), "caller": caller, "verb": verb, "args": arguments}
-    try:
+    with os_errors_as(f"Cannot write the audit log in {folder}", "Nothing was done."):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         log = os.open(folder / f"{now.date()}.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise ZerotuiError(
-            f"Cannot write the audit log in {folder}: {error.strerror}. Nothing was done."
-        ) from None
     failure: str | None = "It was stopped."
     try:
         yield
@@ -44,9 +40,8 @@ def latest(folder: Path, count: int, caller: str | None = None) -> list[AuditEnt
     for path in sorted(folder.glob("*.jsonl"), reverse=True):
         if len(found) >= count:
             break
-        entries = deque[AuditEntry](maxlen=count - len(found))
         with path.open("rb") as lines:
             whole = (cast(AuditEntry, entry) for entry, _ in json_lines.read_onward(lines) if entry)
-            entries.extend(entry for entry in whole if caller in (None, entry["caller"]))
-        found[:0] = entries
+            wanted = (entry for entry in whole if caller in (None, entry["caller"]))
+            found[:0] = deque(wanted, maxlen=count - len(found))
     return found

@@ -8,8 +8,6 @@ from typing import Literal
 from zerotui.errors import ZerotuiError
 from zerotui.platform import pip_extras
 
-Kind = Literal["x11", "wayland", "native", "none"]
-
 # What a worker needs of the caller's environment to reach that desktop.
 VARIABLES = (
     *("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "XDG_RUNTIME_DIR"),
@@ -18,7 +16,7 @@ VARIABLES = (
 INPUT_VARIABLES = ("ZEROTUI_OS_INPUT_ALLOWED", "AGENTZERO_OS_INPUT_ALLOWED")
 
 
-def kind_of(environment: Mapping[str, str]) -> Kind:
+def kind_of(environment: Mapping[str, str]) -> Literal["x11", "wayland", "native", "none"]:
     if sys.platform in ("win32", "darwin"):
         return "native"
     if environment.get("WAYLAND_DISPLAY") or environment.get("XDG_SESSION_TYPE") == "wayland":

@@ -52,7 +52,7 @@ class DesktopEditor:
         # With its factory settings it offers to restore no session, and no plugin alters the text.
         environment = {**os.environ, "GSETTINGS_BACKEND": "memory"}
         self._process = subprocess.Popen(command, env=environment, start_new_session=True, **quiet)
-        self._window = self._await(lambda: self._own_windows()[:1], "opened no window", is_open=False)[0]
+        self._window = self._await(self._own_windows, "opened no window", is_open=False)[0]
 
     def _own_windows(self) -> list[Window]:
         pids = {self._process.pid}

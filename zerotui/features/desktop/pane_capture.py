@@ -36,8 +36,7 @@ async def _turn(pane: Pane, notches: int) -> View:
     shown = pane.emulator.screen_lines()
     pane.write(_notch(pane, is_down=notches > 0) * abs(notches))
     with trio.move_on_after(_ANSWER_SECONDS):
-        while pane.emulator.screen_lines() == shown:
-            await pane.changed.wait()
+        await pane.changed.until(lambda: pane.emulator.screen_lines() != shown)
     with trio.move_on_after(_SETTLE_SECONDS):
         await output_waits.for_quiet(pane, _QUIET_SECONDS)
     return pane.emulator.screen_lines()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.desktop.schema import ScrapRow
+from zerotui.platform.user_files import os_errors_as
 from zerotui.text.strings import suggestion, without_controls
 
 _STAMP = "%Y-%m-%d-%H-%M-%S"
@@ -16,14 +17,12 @@ _named = re.compile(r"(\d{4}(?:-\d\d){5})-(.+)").fullmatch
 def save(folder: Path, source: str, lines: list[str]) -> Path:
     slug = re.sub(r"[\W_]+", "-", source)[:40].strip("-")
     stem = f"{datetime.now():{_STAMP}}-{slug or 'scrap'}"
-    try:
+    with os_errors_as(f"Cannot save the capture in {folder}"):
         folder.mkdir(0o700, parents=True, exist_ok=True)
         paths = (folder / (f"{stem}-{n}.txt" if n > 1 else f"{stem}.txt") for n in itertools.count(1))
         path = next(each for each in paths if not each.exists())
         path.touch(0o600)
         path.write_text("".join(f"{line}\n" for line in lines), "utf-8", "replace")
-    except OSError as error:
-        raise ZerotuiError(f"Cannot save the capture in {folder}: {error.strerror}.") from None
     return path
 
 

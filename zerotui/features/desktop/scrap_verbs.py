@@ -188,9 +188,7 @@ async def read(
     return result
 
 
-@verb(
-    schema.REMOVE_SCRAP, Risk.WRITES, PEOPLE, section=SECTION, show=lambda found: f"Removed {found['name']}."
-)
+@verb(schema.REMOVE_SCRAP, Risk.WRITES, PEOPLE, section=SECTION, show=lambda row: f"Removed {row['name']}.")
 async def rm(desktop: Desktop, /, name: Name) -> ScrapRow:
     """Delete a capture."""
     found = await trio.to_thread.run_sync(scrap_files.find, desktop.paths.scraps, name)

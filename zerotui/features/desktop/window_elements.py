@@ -76,9 +76,8 @@ def _rows(cells: list[tuple[int, Any]]) -> list[str]:
     levels = [*(level for level, _ in cells[1:]), 0]
     leaves = [cell for (level, cell), following in zip(cells, levels, strict=True) if following <= level]
     width = max(Counter(rect.y for cell in leaves if (rect := rect_of(cell))).values(), default=1)
-    return [
-        "\t".join(map(_text_of, leaves[at : at + width])).strip("\t") for at in range(0, len(leaves), width)
-    ]
+    rows = (leaves[at : at + width] for at in range(0, len(leaves), width))
+    return ["\t".join(map(_text_of, row)).strip("\t") for row in rows]
 
 
 def _page(found: list[tuple[int, Any]]) -> list[str]:

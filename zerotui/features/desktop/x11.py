@@ -24,9 +24,8 @@ def _display() -> Any:
     try:
         return display.Display()
     except (error.DisplayError, error.ConnectionClosedError, OSError):
-        raise ZerotuiError(
-            f"Cannot open the display {os.environ.get('DISPLAY')}. Check DISPLAY and XAUTHORITY."
-        ) from None
+        name = os.environ.get("DISPLAY")
+        raise ZerotuiError(f"Cannot open the display {name}. Check DISPLAY and XAUTHORITY.") from None
 
 
 def _root() -> Any:
@@ -51,23 +50,20 @@ def windows() -> Iterator[Window]:
         with suppress(error.XError):  # it has just closed
             window = _display().create_resource_object("window", number)
             title = _property(window, "_NET_WM_NAME").decode(errors="replace")
+            title = title or _property(window, "WM_NAME").decode("latin-1")
+            pid = int(next(iter(_property(window, "_NET_WM_PID")), 0)) or None
             size = window.get_geometry()
             corner = _root().translate_coords(window, 0, 0)
             is_shown = window.get_attributes().map_state == X.IsViewable
-            yield Window(
-                int(number),
-                title or _property(window, "WM_NAME").decode("latin-1"),
-                int(next(iter(_property(window, "_NET_WM_PID")), 0)) or None,
-                Rect(corner.x, corner.y, size.width, size.height),
-                state_of(is_hidden=not is_shown, is_active=number == in_front),
-                (window.get_wm_class() or ("", ""))[1],
-            )
+            state = state_of(is_hidden=not is_shown, is_active=number == in_front)
+            _, kind = window.get_wm_class() or ("", "")
+            rect = Rect(corner.x, corner.y, size.width, size.height)
+            yield Window(int(number), title, pid, rect, state, kind)
 
 
 def _tell_manager(number: int, wish: str, *data: int) -> None:
-    message = event.ClientMessage(
-        window=number, client_type=_display().get_atom(wish), data=(32, [*data, 0, 0, 0, 0, 0][:5])
-    )
+    padded = [*data, 0, 0, 0, 0, 0][:5]
+    message = event.ClientMessage(window=number, client_type=_display().get_atom(wish), data=(32, padded))
     _root().send_event(message, X.SubstructureRedirectMask | X.SubstructureNotifyMask)
     _display().sync()
 
