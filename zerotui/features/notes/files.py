@@ -50,9 +50,8 @@ def _with_ends_of(before: str, text: str) -> str:
     usual = usual_ending(before)
     old = before.splitlines(keepends=True)
     new = text.replace("\r\n", "\n").splitlines(keepends=True)
-    plain = [
-        bare if bare == line else bare + "\n" for bare, line in zip(before.splitlines(), old, strict=True)
-    ]
+    pairs = zip(before.splitlines(), old, strict=True)
+    plain = [bare if bare == line else bare + "\n" for bare, line in pairs]
     result = [line.replace("\n", usual) for line in new]
     if "".join(plain).replace("\n", usual) != before and len(old) < _MAX_MATCHED:
         for start, place, size in SequenceMatcher(None, plain, new).get_matching_blocks():

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -12,6 +12,7 @@ from rich.cells import cell_len
 from zerotui.text.strings import one_line
 
 PencilNode = dict[str, Any]  # as a file has it, so any value may be missing or of any type
+_Pair = tuple[float, float]
 
 _TYPES = ("frame", "rectangle", "ellipse", "text", "icon_font")
 _SIDES = ("width", "height")
@@ -68,9 +69,8 @@ class PencilLayout:
                 for axis, side in enumerate(_SIDES)
             )
             size = max(width, 1), max(height, 1)
-            pages.append(
-                [PencilBox(0, 0, *size, str(frame.get("name") or "")), *self._inside(frame, (0, 0), size)]
-            )
+            page = PencilBox(0, 0, *size, str(frame.get("name") or ""))
+            pages.append([page, *self._inside(frame, (0, 0), size)])
         return pages
 
     def _value(self, value: Any) -> Any:
@@ -93,7 +93,7 @@ class PencilLayout:
         children = _children(node)
         return 0 if children and not any("x" in each or "y" in each for each in children) else None
 
-    def _padding(self, node: PencilNode) -> tuple[tuple[float, float], tuple[float, float]]:
+    def _padding(self, node: PencilNode) -> tuple[_Pair, _Pair]:
         """Return left and right, then top and bottom. It is written as in CSS."""
         given = node.get("padding")
         values = [self._number(each) for each in (given if isinstance(given, list) and given else [given])]
@@ -139,9 +139,7 @@ class PencilLayout:
         content = sum(sizes) + gaps if along == axis else max(sizes, default=0)
         return sum(self._padding(node)[axis]) + content
 
-    def _inside(
-        self, node: PencilNode, origin: Sequence[float], size: Sequence[float]
-    ) -> Iterator[PencilBox]:
+    def _inside(self, node: PencilNode, origin: _Pair, size: _Pair) -> Iterator[PencilBox]:
         children = _children(node)
         spans = zip(*(self._spans(node, children, axis, size[axis]) for axis in (0, 1)), strict=True)
         for child, ((x, width), (y, height)) in zip(children, spans, strict=True):
@@ -153,14 +151,11 @@ class PencilLayout:
                 continue
             # A frame with no paint only arranges things.
             if kind != "frame" or child.get("fill") or child.get("stroke") or not _children(child):
-                yield PencilBox(
-                    x, y, width, height, is_round=kind == "ellipse" or bool(child.get("cornerRadius"))
-                )
+                is_round = kind == "ellipse" or bool(child.get("cornerRadius"))
+                yield PencilBox(x, y, width, height, is_round=is_round)
             yield from self._inside(child, (x, y), (width, height))
 
-    def _spans(
-        self, node: PencilNode, children: list[PencilNode], axis: int, size: float
-    ) -> list[tuple[float, float]]:
+    def _spans(self, node: PencilNode, children: list[PencilNode], axis: int, size: float) -> list[_Pair]:
         """Return each child's start and length along one axis."""
 
         def length(child: PencilNode, available: float) -> float:

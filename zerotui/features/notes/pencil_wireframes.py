@@ -11,7 +11,6 @@ from zerotui.text.strings import one_line, shorten
 
 _PIXELS_PER_CELL = 7  # at most this large, so that a phone's screen keeps its shape
 _MAX_ROWS = 300
-_SQUARE, _ROUND = "┌┐└┘", "╭╮╰╯"
 
 
 class _Canvas:
@@ -31,14 +30,15 @@ class _Canvas:
                 row[x - 1] += character
             x += width
 
-    def outline(self, left: int, top: int, right: int, bottom: int, corners: str) -> None:
+    def span(self, y: int, left: int, right: int, glyphs: str) -> None:
+        """Draw a row of a shape, from the glyphs for its left end, its filling and its right end."""
         left, right = max(left, -1), min(right, len(self._cells[0]))
+        self.put(left, y, glyphs[0] + glyphs[1] * (right - left - 1) + glyphs[2])
+
+    def outline(self, left: int, top: int, right: int, bottom: int, *, is_round: bool) -> None:
+        edges = {top: "╭─╮", bottom: "╰─╯"} if is_round else {top: "┌─┐", bottom: "└─┘"}
         for y in range(max(top, 0), min(bottom + 1, len(self._cells))):
-            if y in (top, bottom):
-                ends = corners[:2] if y == top else corners[2:]
-                self.put(left, y, ends[0] + "─" * (right - left - 1) + ends[1])
-            else:
-                self.put(left, y, "│" + " " * (right - left - 1) + "│")
+            self.span(y, left, right, edges.get(y, "│ │"))
 
     def write(self, x: int, y: int, text: str) -> None:
         """Place a text. It is not to scale, so it moves aside for, or below, text that is already there."""
@@ -93,21 +93,18 @@ def _page(boxes: list[PencilBox], width: int) -> list[str]:
         elif end - left < 2 and low - top < 2:
             canvas.put(left, middle, "○" if box.is_round else "□")
         elif low - top < 2:  # too flat for a box
-            left = max(left, -1)
-            start, filling, stop = ("(", " ", ")") if box.is_round else ("[", " ", "]")
-            if box.height * down < 0.25:
-                start = filling = stop = "─"
-            canvas.put(left, middle, start + filling * (min(end, right + 1) - left - 1) + stop)
+            brackets = "( )" if box.is_round else "[ ]"
+            canvas.span(middle, left, end, "───" if box.height * down < 0.25 else brackets)
         elif end - left < 2:
             for y in range(max(top, 0), min(low, bottom)):
                 canvas.put(left, y, "│")
         else:
-            canvas.outline(left, top, end, low, _ROUND if box.is_round else _SQUARE)
+            canvas.outline(left, top, end, low, is_round=box.is_round)
     for y in range(1, bottom):
         canvas.put(0, y, "║")
         canvas.put(right, y, "║")
-    canvas.put(0, 0, "╔" + "═" * (right - 1) + "╗")
-    canvas.put(0, bottom, "╚" + "═" * (right - 1) + "╝")
+    canvas.span(0, 0, right, "╔═╗")
+    canvas.span(bottom, 0, right, "╚═╝")
     canvas.put(2, 0, shorten(f" {one_line(page.name) or 'Frame'} {page.width:g}×{page.height:g} ", right - 3))
     for x, y, line in words:
         canvas.write(x, y, line)

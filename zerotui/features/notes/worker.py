@@ -1,7 +1,7 @@
 """This worker cuts a note into blocks, and draws those that are pictures."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -15,18 +15,14 @@ from zerotui.runtime.worker_main import serve
 _FRONT_MATTER = re.compile(r"---\n[\w-]+:.*?\n(?:---|\.\.\.)(?:\n|$)", re.DOTALL)
 
 
-def _block(
-    kind: BlockKind, line: int, text: str, language: str = "", drawing: Sequence[str] = (), markdown: str = ""
-) -> NoteBlock:
-    return NoteBlock(
-        kind=kind, line=line, text=text, language=language, drawing=[*drawing], problem="", markdown=markdown
-    )
+def _block(kind: BlockKind, line: int, text: str, language: str = "") -> NoteBlock:
+    return NoteBlock(kind=kind, line=line, text=text, language=language, drawing=[], problem="", markdown="")
 
 
 def blocks_of(text: str, name: str, width: int) -> Iterator[NoteBlock]:
     if name.lower().endswith(".pen"):
         for drawing in pencil_wireframes.draw(text, name, width):
-            yield _block("frame", 1, "\n".join(drawing), drawing=drawing)
+            yield _block("frame", 1, "\n".join(drawing)) | {"drawing": drawing}
         return
     if front := _FRONT_MATTER.match(text):
         yield _block("code", 1, front[0].rstrip("\n"), "yaml")
@@ -43,13 +39,13 @@ def blocks_of(text: str, name: str, width: int) -> Iterator[NoteBlock]:
         source = "\n".join(lines[start:end]).rstrip() if token.level <= 1 else ""
         if token.type == "fence" and language == "mermaid":
             drawing, problem = mermaid.draw(code, width)
-            yield _block("diagram", start + 1, code, language, drawing) | {"problem": problem}
+            yield _block("diagram", start + 1, code, language) | {"drawing": drawing, "problem": problem}
         elif token.type == "list_item_open" and token.level == 1:
             # Each item is a block, since a list is so often one of things to do.
             shown = source
             if len(token.info) == len(str(ordinal)):
                 shown = re.sub(r"^( *)[0-9]+", rf"\g<1>{ordinal}", source)
-            yield _block("item", start + 1, source, markdown=_with_links(shown, links))
+            yield _block("item", start + 1, source) | {"markdown": _with_links(shown, links)}
             ordinal += 1
         elif token.level:
             continue
@@ -58,7 +54,7 @@ def blocks_of(text: str, name: str, width: int) -> Iterator[NoteBlock]:
         elif token.type in ("fence", "code_block", "html_block"):
             yield _block("code", start + 1, code, "html" if token.type == "html_block" else language)
         else:
-            yield _block("text", start + 1, source, markdown=_with_links(source, links))
+            yield _block("text", start + 1, source) | {"markdown": _with_links(source, links)}
 
 
 def _with_links(markdown: str, links: dict[str, str]) -> str:

@@ -21,15 +21,12 @@ _MAX_HIGHLIGHTED = 12_000
 
 @lru_cache(maxsize=2)
 def _console(theme: Theme) -> Console:
-    styles = {f"markdown.h{level}": f"bold {theme.primary if level < 4 else ''}" for level in range(1, 8)}
-    styles |= dict.fromkeys(
-        ("markdown.block_quote", "markdown.hr", "markdown.link_url", "markdown.table.border"), theme.muted
-    )
-    styles |= dict.fromkeys(("markdown.item.bullet", "markdown.item.number", "markdown.link"), theme.primary)
-    styles |= {"markdown.code": theme.warning, "markdown.table.header": "bold", "markdown.list": "none"}
-    return Console(
-        file=io.StringIO(), theme=RichTheme(styles), color_system="truecolor", legacy_windows=False
-    )
+    styles = {f"h{level}": f"bold {theme.primary if level < 4 else ''}" for level in range(1, 8)}
+    styles |= dict.fromkeys(("block_quote", "hr", "link_url", "table.border"), theme.muted)
+    styles |= dict.fromkeys(("item.bullet", "item.number", "link"), theme.primary)
+    styles |= {"code": theme.warning, "table.header": "bold", "list": "none"}
+    rich_theme = RichTheme({f"markdown.{name}": style for name, style in styles.items()})
+    return Console(file=io.StringIO(), theme=rich_theme, color_system="truecolor", legacy_windows=False)
 
 
 def draw(block: NoteBlock, width: int, theme: Theme, *, is_message: bool) -> list[Strip]:

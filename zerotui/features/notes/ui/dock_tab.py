@@ -134,9 +134,8 @@ class NotesView(DockPage):
         with suppress(ZerotuiError):  # a host that is down follows nothing
             if before != host:
                 await self._ui.call_on(before, schema.FOLLOW_NOTES, paths=[])
-            await self._ui.call_on(
-                host, schema.FOLLOW_NOTES, paths=[each.removeprefix(f"{host}:") for each in paths]
-            )
+            on_host = [each.removeprefix(f"{host}:") for each in paths]
+            await self._ui.call_on(host, schema.FOLLOW_NOTES, paths=on_host)
 
     def _say(self, message: str) -> None:
         self._shown = "", "", 0

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -40,12 +39,11 @@ class NoteDrafts:
 
     async def edit(self, path: str, line: int) -> None:
         ui = self._ui
-        draft = self._unsaved.pop(path, None)
-        is_fresh = draft is None
-        draft = draft or _Draft(path, **await ui.call(schema.NOTE_SOURCE, file=path))
+        is_fresh = path not in self._unsaved
+        draft = self._unsaved.pop(path, None) or _Draft(path, **await ui.call(schema.NOTE_SOURCE, file=path))
         editor = NoteEditor(one_line(os.path.basename(path)), draft.text, line, lambda: ui.jobs.run(save))
         draft.saved = editor.area.text if is_fresh else None
-        save = partial(self._save, draft, lambda: editor.area.text)
+        save = partial(self._save, draft, editor)
         try:
             is_discarded = await ui.jobs.ask(editor)
         finally:
@@ -58,8 +56,8 @@ class NoteDrafts:
                 self._unsaved[path] = draft
                 raise ZerotuiError(f"{error} Until you detach, e goes back to your text.") from None
 
-    async def _save(self, draft: _Draft, current: Callable[[], str]) -> None:
-        draft.text = current()
+    async def _save(self, draft: _Draft, editor: NoteEditor) -> None:
+        draft.text = editor.area.text
         if draft.text == draft.saved:
             return
         saved = await self._ui.call(schema.SAVE_NOTE, file=draft.path, text=draft.text, version=draft.version)

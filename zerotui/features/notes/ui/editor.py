@@ -11,6 +11,7 @@ from textual.widgets import Static, TextArea
 
 from zerotui.ui.widgets.dialogs import Dialog
 
+_KEYS = "esc saves and closes · ctrl+s saves · ctrl+z undoes · ctrl+q discards"
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -34,15 +35,12 @@ class NoteEditor(Dialog[bool]):
         super().__init__(title)
         self.area = _Area(text, compact=True, highlight_cursor_line=False, tab_behavior="indent")
         self.area.cursor_blink = False
-        self.footnote = Static(
-            "esc saves and closes · ctrl+s saves · ctrl+z undoes · ctrl+q discards", classes="footnote"
-        )
         self._line = line
         self._save = save
 
     def compose_body(self) -> ComposeResult:
         yield self.area
-        yield self.footnote
+        yield Static(_KEYS, classes="footnote")
 
     def on_mount(self) -> None:
         self.area.move_cursor((self._line - 1, 0))
