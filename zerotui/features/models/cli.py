@@ -69,11 +69,10 @@ def _download(source: catalog.ModelSource, name: str, folder: Path) -> Path:
     try:
         with progress.Progress(*columns, progress.TimeRemainingColumn(), console=Console(stderr=True)) as bar:
             task = bar.add_task(shorten(name, 24), total=None, visible=False)
-            path = trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
+            return trio.run(fetch, source.repository, name, folder, os.environ, report, source.site)
     except* KeyboardInterrupt:
         print("Cancelled. Pull it again to resume.", file=sys.stderr)
         raise SystemExit(130) from None
-    return path
 
 
 def _use_command(name: str) -> str:
@@ -124,15 +123,13 @@ def pull(
         files = [_download(source, name, paths.models) for name in source.files]
         engine = source.engine
     stored = next(each for each in catalog.stored(paths.models) if each.path == files[0])
-    lack = ""
+    advice = []
     if files[0].suffix.lower() == ".gguf":
-        print(_adopt(paths, stored), file=sys.stderr)
-        lack = stored_models.missing_requirement(stored_models.LLM_ENGINE)
+        advice = [_adopt(paths, stored), stored_models.missing_requirement(stored_models.LLM_ENGINE)]
     elif engine in engine_requirements.SETTINGS_OF:
-        print(_adopt_for_audio(paths, engine, stored.name), file=sys.stderr)
-        lack = stored_models.missing_requirement(engine)
-    if lack:  # the pull has worked all the same
-        print(lack, file=sys.stderr)
+        advice = [_adopt_for_audio(paths, engine, stored.name), stored_models.missing_requirement(engine)]
+    for line in filter(None, advice):  # whatever is missing, the pull has worked
+        print(line, file=sys.stderr)
     print(json.dumps({"name": stored.name, "path": str(files[0])}, indent=2) if as_json else files[0])
 
 
