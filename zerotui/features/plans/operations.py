@@ -32,13 +32,6 @@ class Tick(TypedDict):
     total: int
 
 
-@final
-class Interruption(TypedDict):
-    """An interruption names a plan whose process was found to have died."""
-
-    interrupted: PlanSummary
-
-
 class InFolder(TypedDict):
     """These arguments name the folder that a job stays inside."""
 
@@ -107,7 +100,8 @@ class ForgetArguments(TypedDict):
     plans: list[str]
 
 
-PlanOperation = Operation[PlanJob[A], Tick | Interruption, R]
+# An item that is a summary tells of a plan whose process was found to have died.
+PlanOperation = Operation[PlanJob[A], Tick | PlanSummary, R]
 
 PHOTOS = PlanOperation[PhotosArguments, PlanDetails]("photos")
 CREATE = PlanOperation[CreateArguments, PlanDetails]("create")
