@@ -1,7 +1,6 @@
 """This module plans the filing of the photos at the top of a folder by month."""
 
 import hashlib
-import itertools
 import os
 import re
 import unicodedata
@@ -48,25 +47,19 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-class _FreeNames:
-    """This hands out names that are free, even on a disk that is blind to case and to how é is composed."""
-
-    def __init__(self, draft: PlanDraft) -> None:
-        self._draft = draft
-        self._taken: dict[str, set[str]] = {}
-
-    def free(self, folder: str, name: str) -> str:
-        if folder not in self._taken:
-            there = self._draft.tree.names(folder) if self._draft.nature(folder) == "folder" else []
-            self._taken[folder] = set(map(_folded, there))
-        stem, ending = os.path.splitext(name)
-        for number in itertools.count(2):
-            if _folded(name) not in self._taken[folder]:
-                break
-            while len(os.fsencode(name := f"{stem} ({number}){ending}")) > _NAME_BYTES:
-                stem = stem[:-1]
-        self._taken[folder].add(_folded(name))
-        return f"{folder}/{name}"
+def _free_path(draft: PlanDraft, folder: str, name: str, taken: dict[str, set[str]]) -> str:
+    """Hand out a path that is free, even on a disk that is blind to case and to how é is composed."""
+    if folder not in taken:
+        there = draft.tree.names(folder) if draft.nature(folder) == "folder" else []
+        taken[folder] = set(map(_folded, there))
+    stem, ending = os.path.splitext(name)
+    number = 1
+    while _folded(name) in taken[folder]:
+        number += 1
+        while len(os.fsencode(name := f"{stem} ({number}){ending}")) > _NAME_BYTES:
+            stem = stem[:-1]
+    taken[folder].add(_folded(name))
+    return f"{folder}/{name}"
 
 
 def _twins(draft: PlanDraft, photos: list[str]) -> Work[dict[str, str]]:
@@ -96,7 +89,7 @@ def _twins(draft: PlanDraft, photos: list[str]) -> Work[dict[str, str]]:
 
 def organise(draft: PlanDraft, zone: str | None, *, deduplicate: bool) -> Work[None]:
     tree = draft.tree
-    names = _FreeNames(draft)
+    taken: dict[str, set[str]] = {}  # the folded names in each folder
     left = defaultdict(list)  # the photos that stay, by the reason
     everything = _photo_names(tree, "")
     photos = [name for name in everything if draft.nature(name) == "file"]
@@ -109,7 +102,7 @@ def organise(draft: PlanDraft, zone: str | None, *, deduplicate: bool) -> Work[N
             try:
                 twin = places.get(twins.get(name, ""), twins.get(name, ""))
                 folder, note = (DUPLICATES, f"same as {twin}") if twin else _month_of(tree, name)
-                path = names.free(folder, name)
+                path = _free_path(draft, folder, name, taken)
                 draft.move(name, path, twin=twin, note=note)
                 places[name] = path
             except (ConflictError, OSError) as error:

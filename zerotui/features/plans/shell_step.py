@@ -4,7 +4,6 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Generator, Mapping
-from contextlib import suppress
 
 from zerotui.platform.processes import end_tree
 from zerotui.text.redaction import redact, secrets_in
@@ -32,9 +31,9 @@ def run(
         status = None
         try:
             while status is None and not must_stop():
-                with suppress(subprocess.TimeoutExpired):
+                try:
                     status = process.wait(_LOOK_SECONDS)
-                if status is None:
+                except subprocess.TimeoutExpired:
                     yield None
         finally:
             if status is None:

@@ -68,9 +68,8 @@ def _revert_json(old: str, ours: str, theirs: str, old_root: Node, our_root: Nod
         if _meaning(their_root.at(whole)) == _meaning(old_root.at(whole)):
             continue
         if any(other[: len(whole)] == whole[: len(other)] for other in their_changes):
-            raise MergeConflictError(
-                f"the field {'.'.join(map(str, whole)) or 'at its top'} was changed by both"
-            )
+            field = ".".join(map(str, whole)) or "at its top"
+            raise MergeConflictError(f"the field {field} was changed by both")
         text = _restored(text, path, old, old_root.at(path))
     with suppress(MergeConflictError, ValueError):
         by_lines = revert_lines(old, ours, theirs)

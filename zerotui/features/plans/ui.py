@@ -160,9 +160,8 @@ class PlanView(TableScreen[StepRow]):
         notes = plan["notes"][:_MAX_NOTES]
         if len(plan["notes"]) > _MAX_NOTES:
             notes.append(f"`zerotui plan show {plan['id']}` has more notes.")
-        remarks = (
-            Content.styled(one_line(each, 1000), "$warning") for each in (plan["reason"], *notes) if each
-        )
+        texts = filter(None, (plan["reason"], *notes))
+        remarks = (Content.styled(one_line(each, 1000), "$warning") for each in texts)
         return [
             Content.assemble((f"{plan['id']} ", "bold"), _state(plan), "  ", (plan["title"], "bold")),
             Content.styled(self._scope, "$muted"),
@@ -174,13 +173,11 @@ class PlanView(TableScreen[StepRow]):
         action = row.data
         note = Content.styled(printable(action["note"] or ""), "$muted")
         receipt = action["receipt"]["detail"].splitlines() if action["receipt"] else []
-        lines = [Content(formatting.subject(action)), note]
-        lines += [Content.styled(printable(line), "$warning") for line in receipt]
-        diff = (
-            Content.styled(printable(line).expandtabs(4), _DIFF_STYLES.get(line[:1], ""))
-            for line in action["diff"] or ()
-        )
-        return Content("\n").join([*filter(None, lines), *diff])
+        warnings = (Content.styled(printable(line), "$warning") for line in receipt)
+        lines = list(filter(None, [Content(formatting.subject(action)), note, *warnings]))
+        for line in action["diff"] or ():
+            lines.append(Content.styled(printable(line).expandtabs(4), _DIFF_STYLES.get(line[:1], "")))
+        return Content("\n").join(lines)
 
     def offers(self, row: Row[StepRow] | None) -> list[KeyOffer]:
         if self._refused:
