@@ -34,9 +34,8 @@ def find(checkouts: Sequence[Checkout], name: str, path: str) -> Checkout:
         if found := next((each for each in checkouts if name and is_it(each)), None):
             return found
     known = [each.branch or os.path.basename(each.folder) for each in checkouts if not each.is_main]
-    raise ZerotuiError(
-        f"No worktree is called {name!r}. {suggestion(name, known) or 'See `zerotui worktree ls`.'}"
-    )
+    hint = suggestion(name, known) or "See `zerotui worktree ls`."
+    raise ZerotuiError(f"No worktree is called {name!r}. {hint}")
 
 
 def is_branch_name(name: str) -> bool:

@@ -22,6 +22,7 @@ from zerotui.features.worktrees.unsaved_work import common_git_folder, stray_com
 from zerotui.git.checkouts import Checkout
 from zerotui.git.commands import Git
 from zerotui.platform import expiry_clock
+from zerotui.platform.user_files import os_errors_as
 from zerotui.text.strings import count, listing, printable
 
 _FOLDER, _ABOUT, _FILES, _COMMENTS = "zerotui-trash", "about.json", "files", "comments.txt"
@@ -195,14 +196,10 @@ def _leads_into(folder: Path, path: str) -> bool:
 async def delete(git: Git, entry: TrashEntry) -> None:
     for commit in entry.commits:
         await git.output("update-ref", "-d", entry.ref(commit))
-    try:
+    with os_errors_as(f"Cannot delete all of {entry.folder}", "Delete it yourself."):
         if await trio.Path(entry.folder, _FILES).exists():  # first, so that what cannot go is still listed
             await trio.to_thread.run_sync(shutil.rmtree, entry.folder / _FILES)
         await trio.to_thread.run_sync(shutil.rmtree, entry.folder)
-    except OSError as error:
-        raise ZerotuiError(
-            f"Cannot delete all of {entry.folder}: {error.strerror}. Delete it yourself."
-        ) from None
 
 
 def _drop_caches(entry: TrashEntry) -> None:

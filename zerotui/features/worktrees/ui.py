@@ -20,18 +20,16 @@ async def new_worktree(ui: UiContext) -> bool:
     """Ask for an agent and a branch, and return whether a worktree was made."""
     host = ui.scene.host
     kinds = await ui.call_on(host, schema.LIST_WORKTREE_AGENTS)
+    kind: str | None = kinds[0]
     if len(kinds) > 1:
-        choices = [Choice(kind, "no agent" if kind == "shell" else "", kind) for kind in kinds]
-        picked = await ui.jobs.ask(Picker("New worktree: what to start there", choices))
-        kinds = [picked] if picked else []
+        choices = [Choice(each, "no agent" if each == "shell" else "", each) for each in kinds]
+        kind = await ui.jobs.ask(Picker("New worktree: what to start there", choices))
 
     async def add(branch: str) -> None:
-        await ui.call_on(host, schema.ADD_WORKTREE, branch=branch, agent=kinds[0], focus=True)
+        await ui.call_on(host, schema.ADD_WORKTREE, branch=branch, agent=kind, focus=True)
         ui.focus_pane()
 
-    return bool(kinds) and await ui.jobs.ask_until_done(
-        partial(InputDialog, f"A branch for {kinds[0]}"), "", add
-    )
+    return bool(kind) and await ui.jobs.ask_until_done(partial(InputDialog, f"A branch for {kind}"), "", add)
 
 
 def announce_overlap(ui: UiContext, event: OverlapFound, host: str | None) -> None:
@@ -120,9 +118,6 @@ class WorktreeList(TableScreen[WorktreeRow]):
             return None
         if not (worktree["branch"] and worktree["unmerged"]):
             return {"force": True}
-        choices = [
-            Choice("Keep the branch", "", True),
-            Choice("Delete the branch and its commits", "", False),
-        ]
-        keep = await self.jobs.ask(Picker("Its unmerged commits", choices))
+        ways = [Choice("Keep the branch", "", True), Choice("Delete the branch and its commits", "", False)]
+        keep = await self.jobs.ask(Picker("Its unmerged commits", ways))
         return None if keep is None else {"force": True, "keep_branch": keep}

@@ -62,12 +62,8 @@ async def unfinished_work(git: Git, checkout: Checkout, others: Sequence[Checkou
         if paths := sorted(hidden - checkout.changed):
             losses.append(f"changes that skip-worktree or assume-unchanged hides in {listing(paths)}")
     losses += [f"an unfinished {what}" for name, what in _UNFINISHED.items() if name in state]
-    inside = [
-        each.label
-        for each in others
-        if each is not checkout and each.is_there and is_within(each.folder, checkout.folder)
-    ]
-    if inside:
+    present = (each for each in others if each is not checkout and each.is_there)
+    if inside := [each.label for each in present if is_within(each.folder, checkout.folder)]:
         losses.append(f"the worktree {listing(inside)} inside it")
     if has_submodules:
         losses.append("submodules, which may hold commits of their own")
