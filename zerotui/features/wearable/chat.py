@@ -91,8 +91,7 @@ class WatchChat:
 
     async def tell(self, link: WatchLink, text: str, *, aloud: bool) -> None:
         """Show a text that answers no question, once no question is open."""
-        while self._turn:
-            await self._changed.wait()
+        await self._changed.until(lambda: not self._turn)
         with self._during(self._take_turn(WatchRequest(id=UNASKED))):
             await link.write(*protocol.reply(UNASKED, text))
             if aloud:
@@ -149,8 +148,7 @@ class WatchChat:
 
     async def _pass_on_news(self, link: WatchLink) -> None:
         while True:
-            while self._turn or not self._news:
-                await self._changed.wait()
+            await self._changed.until(lambda: self._news and not self._turn)
             news = list(self._news)
             with self._during(self._take_turn(WatchRequest(id=UNASKED))):
                 text = "\n\n".join(news)

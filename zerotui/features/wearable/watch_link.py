@@ -85,10 +85,9 @@ class WatchLink:
         self._problems[number] = None
         self._post(number, order)
         try:
-            while (problem := self._problems[number]) is None and not self._is_over:
-                await self._changed.wait()
+            await self._changed.until(lambda: self._problems[number] is not None or self._is_over)
         finally:
-            if self._problems.pop(number) is None:
+            if (problem := self._problems.pop(number)) is None:
                 self._post(number, None)
         if problem is None:
             raise ZerotuiError("The link to the watch was lost. Try again once it is back.")
