@@ -26,26 +26,21 @@ _HEADERS = {
 }
 
 
-class PortError(ZerotuiError):
-    """A site cannot listen on the port that was asked for."""
-
-    def __init__(self, port: int, cause: str) -> None:
-        self.problem = f"Cannot listen on port {port}: {cause}."
-        super().__init__(f"{self.problem} Choose another.")
-
-
 class LoopbackSite:
     """A site serves a web app on loopback, behind a token that lasts for one run.
 
     The token is no cookie, since every port would get one.
 
     With ``is_folder``, the token is the first part of each path, so that the links between files carry it.
+    ``remedy`` ends the error that is raised if it can listen on none of the ports.
     """
 
-    def __init__(self, app: ASGIApp, ports: Sequence[int], *, is_folder: bool = False) -> None:
+    def __init__(
+        self, app: ASGIApp, ports: Sequence[int], *, is_folder: bool = False, remedy: str = "Choose another."
+    ) -> None:
         self._app = app
         self._is_folder = is_folder
-        self._socket = _listen(ports)
+        self._socket = _listen(ports, remedy)
         options = uvicorn.Config(
             self,
             interface="asgi3",
@@ -88,8 +83,7 @@ class LoopbackSite:
             return self._app
         elif is_page and self._is_token(_first_part(request.headers.get("referer", ""), f"{origin}/")):
             # One of its own pages has a link that starts with a slash.
-            query = request.scope["query_string"].decode("latin-1")
-            return RedirectResponse(f"/{self._token}{quote(path)}" + (f"?{query}" if query else ""))
+            return redirect(request, f"/{self._token}{path}")
         return "Open the whole address that zerotui printed. Its token lasts for one run."
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -115,15 +109,22 @@ class LoopbackSite:
         self._server.should_exit = True
 
 
+def redirect(request: HTTPConnection, path: str) -> RedirectResponse:
+    """Send a request to another path, with the same query."""
+    query = request.scope["query_string"].decode("latin-1")
+    return RedirectResponse(f"{quote(path)}?{query}" if query else quote(path))
+
+
 def _first_part(text: str, after: str) -> str:
     return text.removeprefix(after).partition("/")[0] if text.startswith(after) else ""
 
 
-def _listen(ports: Sequence[int]) -> socket.socket:
+def _listen(ports: Sequence[int], remedy: str) -> socket.socket:
     first, *others = ports
     try:
         return socket.create_server(("127.0.0.1", first))
     except OSError as error:
         if others:
-            return _listen(others)
-        raise PortError(first, os.strerror(error.errno or 0)) from None
+            return _listen(others, remedy)
+        cause = os.strerror(error.errno or 0)
+        raise ZerotuiError(f"Cannot listen on port {first}: {cause}. {remedy}") from None

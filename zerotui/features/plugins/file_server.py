@@ -3,12 +3,12 @@
 import mimetypes
 import re
 from pathlib import Path
-from urllib.parse import quote
 
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response
 
 from zerotui.features.plugins import staging_folder
+from zerotui.pages.loopback_site import redirect
 from zerotui.platform.user_files import encoding_of
 
 _BRIDGE = "common/zero-bridge.js"
@@ -32,22 +32,17 @@ def respond(folder: Path, plugin_id: str, request: Request) -> Response:
     if path == _BRIDGE:
         return FileResponse(Path(__file__).with_name("zero-bridge.js"), media_type=_TYPES[".js"])
     if not path.startswith(f"{plugin_id}/"):
-        return _redirect(request, f"{root}/{plugin_id}/{'' if path == plugin_id else path}")
+        return redirect(request, f"{root}/{plugin_id}/{'' if path == plugin_id else path}")
     path = path.removeprefix(plugin_id)
     file = staging_folder.find(folder, f"{path}index.html" if path.endswith("/") else path)
     if file and file.is_dir() and not path.endswith("/"):
-        return _redirect(request, f"{root}/{plugin_id}{path}/")
+        return redirect(request, f"{root}/{plugin_id}{path}/")
     if not (file and file.is_file()):
         return PlainTextResponse("The plugin has no such file.", 404)
     kind = _TYPES.get(file.suffix.lower(), "application/octet-stream")
     if kind == "text/html":
         return _with_bridge(file.read_bytes(), root)
     return FileResponse(file, headers=_HEADERS, media_type=kind)
-
-
-def _redirect(request: Request, path: str) -> Response:
-    query = request.scope["query_string"].decode("latin-1")
-    return RedirectResponse(f"{quote(path)}?{query}" if query else quote(path))
 
 
 def _with_bridge(page: bytes, root: str) -> Response:

@@ -17,7 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from zerotui.errors import ZerotuiError
 from zerotui.features.plugins import file_server
 from zerotui.features.plugins.operations import SERVE, PageCall, PluginNews, ServePluginRequest
-from zerotui.pages.loopback_site import LoopbackSite, PortError
+from zerotui.pages.loopback_site import LoopbackSite
 from zerotui.runtime import worker_main
 
 _MAX_PAGES, _MAX_UNSENT = 16, 10_000
@@ -84,13 +84,11 @@ def _parse_call(text: str) -> PageCall | None:
 def _serve(relay: _PageRelay, request: ServePluginRequest) -> Generator[PluginNews, None, None]:
     files = partial(file_server.respond, Path(request["folder"]), request["id"])
     routes = [WebSocketRoute("/bridge", relay.serve_page), Route("/{path:path}", files)]
-    try:
-        site = LoopbackSite(Starlette(routes=routes), [request["port"]], is_folder=True)
-    except PortError as error:
-        raise ZerotuiError(
-            f"{error.problem} What {request['id']} has saved in the browser belongs to that port, so end the "
-            "program that has it. Or add --new-port, to start afresh."
-        ) from None
+    remedy = (
+        f"What {request['id']} has saved in the browser belongs to that port, so end the program that has "
+        "it. Or add --new-port, to start afresh."
+    )
+    site = LoopbackSite(Starlette(routes=routes), [request["port"]], is_folder=True, remedy=remedy)
     server = threading.Thread(target=site.serve, daemon=True)
     server.start()
     try:
