@@ -81,9 +81,8 @@ class PluginList(TableScreen[_Plugin]):
         if row is None:
             return [install]
         effect = "Its files and grants go. What it has saved stays in the browser."
-        remove = KeyOffer(
-            "x d", "remove", partial(self.remove_if_sure, row.id, effect, schema.REMOVE_PLUGIN, row.id)
-        )
+        confirm = partial(self.remove_if_sure, row.id, effect, schema.REMOVE_PLUGIN, row.id)
+        remove = KeyOffer("x d", "remove", confirm)
         if row.data["state"] == "damaged":
             return [install, remove]
         close = KeyOffer("c", "close it", partial(self.call, schema.CLOSE_PLUGIN, name=row.id))
@@ -105,9 +104,8 @@ class PluginList(TableScreen[_Plugin]):
             self.ui.copy(opened["url"])
 
     async def _ask_for_source(self, source: str, problem: str = "") -> None:
-        if given := await self.jobs.ask(
-            SourcePrompt(self.ui, "Install a plugin", source, _SOURCES, problem=problem)
-        ):
+        prompt = SourcePrompt(self.ui, "Install a plugin", source, _SOURCES, problem=problem)
+        if given := await self.jobs.ask(prompt):
             self.in_background("installing…", partial(self._install, given))
 
     async def _install(self, source: str, **how: bool) -> None:
@@ -143,9 +141,8 @@ class PluginList(TableScreen[_Plugin]):
             self.select(result["id"])
 
     async def _choose_grant(self, plugin: _Plugin) -> None:
-        verbs = {
-            name: "revoke" if state == "granted" else "grant" for name, state in plugin["grants"].items()
-        }
+        grants = plugin["grants"]
+        verbs = {name: "revoke" if state == "granted" else "grant" for name, state in grants.items()}
         choices = [Choice(f"{verb.capitalize()} {name}", _GRANTS[name], name) for name, verb in verbs.items()]
         if name := await self.jobs.ask(Picker(f"What {plugin['id']} may do", choices)):
             verb = schema.REVOKE_PLUGIN if verbs[name] == "revoke" else schema.GRANT_PLUGIN
