@@ -134,10 +134,6 @@ class AgentReplies:
     ) -> PaneMessage:
         """Queue a message, and return once it has gone in or has to wait. Its reply will be news."""
         pane = monitor.pane
-        if is_relayed and text.startswith(("/", "!")):  # the CLI's own command, which gets no reply
-            message = await self.type_line(origin, monitor, text, sender="")
-            assert message
-            return message
         is_known = pane.id in self._contacts and self._contacts[pane.id].agent == agent.key
         heading = _FROM_PERSON if is_relayed else _FROM_MODEL
         if not is_known:
@@ -173,11 +169,12 @@ class AgentReplies:
         """
         try:
             monitor = await self._monitors.find(entry.id, origin.caller)
-            message: PaneMessage | None
-            if monitor.agent and monitor.pane.alive:
-                message = await self.send(origin, monitor, monitor.agent, text, is_relayed=True)
-            elif entry.is_agent and not monitor.pane.record.last_agent:
+            agent = monitor.agent if monitor.pane.alive else None
+            if entry.is_agent and not (agent or monitor.pane.record.last_agent):
                 return False, f"The agent in {entry.label!r} has left, so nothing was sent."
+            message: PaneMessage | None
+            if agent and not text.startswith(("/", "!")):  # the CLI's own commands get no reply
+                message = await self.send(origin, monitor, agent, text, is_relayed=True)
             elif not (message := await self.type_line(origin, monitor, text, sender="")):
                 return True, f"→ {entry.label}: {text}"
         except ZerotuiError as error:

@@ -66,18 +66,17 @@ class RequestQueue:
     async def follow(self, request: Request, tell: Callable[[str], None], *, to_the_end: bool) -> None:
         """Wait for its cycle, or also for all that it leads to. A caller that leaves cancels it."""
         request.tell = tell
-        is_over = False
+        replies = self.agent_replies
         try:
-            while not request.outcomes or (to_the_end and self._has_more(request)):
-                await self.agent_replies.changed.wait()
-            is_over = True
+            await replies.changed.until(lambda: request.outcomes)
+            if to_the_end:
+                await replies.changed.until(lambda: self._serving is not request and not replies.owe(request))
+        except trio.Cancelled:
+            if self._serving is request or not request.outcomes:
+                request.scope.cancel()
+            raise
         finally:
             request.tell = lambda line: None
-            if not is_over and (self._serving is request or not request.outcomes):
-                request.scope.cancel()
-
-    def _has_more(self, request: Request) -> bool:
-        return self._serving is request or self.agent_replies.owe(request)
 
     # Its own task
 
@@ -124,7 +123,9 @@ class RequestQueue:
             self.display.say("" if is_note else sender, request.redact(outcome.text))
         if self.narrator:
             self.narrator.answered(request, sender, "" if is_note else outcome.text)
-        request.conclude(sender, outcome)
+        request.outcomes.append(outcome)
+        if request.remote:
+            request.remote.concluded(request, sender, outcome)
         self.agent_replies.changed.fire()
 
     async def _take_news(self, news: PaneNews) -> None:

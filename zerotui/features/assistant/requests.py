@@ -66,11 +66,6 @@ class Request:
     def note(self, text: str) -> None:
         self.report("note", text)
 
-    def conclude(self, sender: str, outcome: CycleOutcome) -> None:
-        self.outcomes.append(outcome)
-        if self.remote:
-            self.remote.concluded(self, sender, outcome)
-
     def result(self, started: float, session: str | None = None) -> TurnResult:
         """Return what it came to. With later cycles, the first only said that something had been sent."""
         outcomes = self.outcomes
