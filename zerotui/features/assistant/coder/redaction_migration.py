@@ -49,18 +49,6 @@ def _old_document(text: str, indent: int | None = None) -> str:
     return json.dumps(secret_files.scrubbed(_without_secret_reads(data)), indent=indent)
 
 
-def _redact_batch(
-    table: str, column: str, clean: Callable[[str], str], after: int, database: apsw.Connection
-) -> int | None:
-    """Return the last row that was looked at, or None at the table's end."""
-    query = f"SELECT rowid, {column} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_BATCH}"
-    rows: list[Any] = database.execute(query, (after,)).fetchall()
-    for row, text in rows:
-        if (cleaned := clean(text)) != text:
-            database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (cleaned, row))
-    return rows[-1][0] if rows else None
-
-
 def _redact_files(paths: Paths) -> None:
     for path in paths.sessions.glob("*/latest_context.json"):
         with suppress(FileNotFoundError):
@@ -78,21 +66,29 @@ class RedactionMigration(BackgroundService):
     _environment: ServerEnvironment
 
     async def run(self) -> None:
-        columns: list[tuple[str, str, Callable[[str], str]]] = [
-            ("turns", "body", _old_document),  # first, since it finds secrets that the others repeat
-            ("conversations", "state", _old_document),
-            ("conversations", "title", redact),
-            ("chat", "text", redact),
-        ]
         try:
             remember(secrets_in(self._environment))
-            for table, column, clean in columns:
-                after: int | None = 0
-                while after is not None:
-                    after = await self._store.transact(partial(_redact_batch, table, column, clean, after))
+            # The turns go first, since they have secrets that the others repeat.
+            await self._redact_column("turns", "body", _old_document)
+            await self._redact_column("conversations", "state", _old_document)
+            await self._redact_column("conversations", "title", redact)
+            await self._redact_column("chat", "text", redact)
             await trio.to_thread.run_sync(_redact_files, self._paths)
             if await self._store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
                 await self._store.purge()
             await self._store.save(_DONE, True)
         except (StoreError, OSError) as error:
             log.warning("Earlier conversations are not yet redacted: %s", error)
+
+    async def _redact_column(self, table: str, column: str, clean: Callable[[str], str]) -> None:
+        def redact_batch(after: int, database: apsw.Connection) -> list[Any]:
+            query = f"SELECT rowid, {column} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_BATCH}"
+            rows: list[Any] = database.execute(query, (after,)).fetchall()
+            for row, text in rows:
+                if (cleaned := clean(text)) != text:
+                    database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (cleaned, row))
+            return rows
+
+        last = 0
+        while batch := await self._store.transact(partial(redact_batch, last)):
+            last = batch[-1][0]
