@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,12 @@ import trio
 
 from zerotui.config.config_file import Config
 from zerotui.errors import ZerotuiError
+from zerotui.features.assistant.coder.archive import ConversationArchive
 from zerotui.features.assistant.coder.runner import Coder
 from zerotui.features.assistant.coder.running_turn import RunningTurn
-from zerotui.features.assistant.conversation import Conversation
 from zerotui.features.assistant.conversation_flags import Flags
 from zerotui.features.assistant.evals.cases import Case, Observed, ToolCall, flaws
-from zerotui.features.assistant.history import ChatHistory, said_and_answered
-from zerotui.features.assistant.history_digest import HistoryDigest
+from zerotui.features.assistant.history import said_and_answered
 from zerotui.features.assistant.requests import Request
 from zerotui.features.assistant.schema import CaseResult, CasesReport, TurnResult
 from zerotui.features.plans.service import PlanService
@@ -30,6 +29,7 @@ from zerotui.llm.service import Model, ModelService
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import Services
+from zerotui.runtime.verbs import Progress
 from zerotui.text.strings import replace_surrogates
 
 _STEPS = 12
@@ -82,10 +82,10 @@ async def _attempt(case: Case, shared: Services, caller: Caller, choice: ModelCh
         else:
             model = Model(ModelChoice("echo", "replay"), _Replay(case, root), None)
         model.before_request = note
-        history = ChatHistory(HistoryDigest())
+        conversation = shared.get(ConversationArchive).new("", str(root), is_kept=False)
         for text in case.earlier_turns + case.earlier_turns[-1:] * case.repeat_last_turn:
-            history.restore(said_and_answered(text, "OK."))
-        runner = services.call(Coder, Conversation("", str(root), history))
+            conversation.history.restore(said_and_answered(text, "OK."))
+        runner = services.call(Coder, conversation)
         flags = Flags(yes=True, max_steps=_STEPS)
         request = Request(case.task, caller, caller, None, flags, choice=model.choice, model=model)
         result = await _to_the_end(services.call(RunningTurn, runner, request))
@@ -98,9 +98,8 @@ async def _attempt(case: Case, shared: Services, caller: Caller, choice: ModelCh
         with trio.CancelScope(shield=True):
             await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
     tools = [call.name for call in calls]
-    return CaseResult(
-        name=case.name, ok=not found, flaws=found, tools=tools, seconds=result["elapsedMs"] / 1000
-    )
+    seconds = result["elapsedMs"] / 1000
+    return CaseResult(name=case.name, ok=not found, flaws=found, tools=tools, seconds=seconds)
 
 
 async def _to_the_end(running: RunningTurn) -> TurnResult:
@@ -115,19 +114,15 @@ async def _to_the_end(running: RunningTurn) -> TurnResult:
 
 
 async def evaluate(
-    cases: list[Case],
-    shared: Services,
-    caller: Caller,
-    choice: ModelChoice | None,
-    tell: Callable[[str], None],
+    cases: list[Case], shared: Services, caller: Caller, choice: ModelChoice | None, progress: Progress
 ) -> CasesReport:
     results = []
     for case in cases:
         result = await _attempt(case, shared, caller, choice)
         results.append(result)
-        tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
+        progress.tell(f"{'ok  ' if result['ok'] else 'FAIL'} {result['seconds']:5.1f} s  {case.name}")
         for flaw in result["flaws"]:
-            tell(f"{'':14}{flaw}")
+            progress.tell(f"{'':14}{flaw}")
     return {
         "provider": choice.provider if choice else None,
         "model": choice.model if choice else None,

@@ -133,20 +133,17 @@ def flaws(expected: Expected, seen: Observed, *, is_replay: bool) -> Iterator[st
         held = (seen.root / path).read_text("utf-8", "replace") if (seen.root / path).is_file() else None
         if (held is None) != (wanted is None) or (wanted or "") not in (held or ""):
             yield f"{path} exists" if wanted is None else f"{path} lacks {wanted!r}"
-    if is_replay:
-        yield from (f"it never called {name}" for name in expected.expected_tool_calls if name not in names)
-        yield from _flaws_of_replay(expected, seen)
-
-
-def _flaws_of_replay(expected: Expected, seen: Observed) -> Iterator[str]:
+    if not is_replay:
+        return
+    yield from (f"it never called {name}" for name in expected.expected_tool_calls if name not in names)
     if expected.tool_call_sequence not in ([], seen.calls):
         yield f"its calls were {json.dumps([call.model_dump() for call in seen.calls])}"
-    for what, wanted, made in (
+    for what, number, made in (
         ("calls", expected.tool_call_count, len(seen.calls)),
         ("requests", expected.model_call_count, len(seen.requests)),
     ):
-        if wanted not in (None, made):
-            yield f"it made {made} {what}, not {wanted}"
+        if number not in (None, made):
+            yield f"it made {made} {what}, not {number}"
     sent = "\n".join(str(message["content"]) for request in seen.requests for message in request["messages"])
     yield from (f"no request held {text!r}" for text in expected.runtime_prompt_contains if text not in sent)
     yield from (f"a request held {text!r}" for text in expected.runtime_prompt_lacks if text in sent)

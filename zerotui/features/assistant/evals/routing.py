@@ -1,7 +1,6 @@
 """This module scores how a model routes asks. The loop runs as in AI mode, up to its first call."""
 
 import statistics
-from collections.abc import Callable
 from pathlib import Path
 
 import pydantic
@@ -22,6 +21,7 @@ from zerotui.features.assistant.tools import tool_sets
 from zerotui.llm.service import Model
 from zerotui.platform.user_files import parse_toml, read_text
 from zerotui.runtime.callers import Caller
+from zerotui.runtime.verbs import Progress
 from zerotui.text.strings import suggestion
 
 SHIPPED = Path(__file__).with_suffix(".toml")
@@ -75,9 +75,8 @@ async def _try(
     loop = ToolLoop(model, toolbox, ChatHistory(), Bounds.in_ai_mode(settings, model), Display())
     started = trio.current_time()
     system = f"{tool_families.wording('persona')}\n\n{tool_families.wording('work')}"
-    work = tool_sets.work_kit(
-        system, tool_sets.for_route(None, settings, ()), is_native=model.has_native_calls
-    )
+    tools = tool_sets.for_route(None, settings, ())
+    work = tool_sets.work_kit(system, tools, is_native=model.has_native_calls)
     await loop.run(tool_routes.for_request(case.ask, entries, work))
     outcome = loop.outcome
     if outcome.reason in (StopReason.PROVIDER_ERROR, StopReason.REFUSED):
@@ -99,7 +98,7 @@ async def _try(
 
 
 async def evaluate(
-    suite: RoutingSuite, model: Model, caller: Caller, settings: Settings, tell: Callable[[str], None]
+    suite: RoutingSuite, model: Model, caller: Caller, settings: Settings, progress: Progress
 ) -> RoutingReport:
     results = []
     for scene in suite.scenes:
@@ -108,7 +107,9 @@ async def evaluate(
             result = await _try(case, entries, model, caller, settings)
             results.append(result)
             miss = "" if result["ok"] else f" (got {result['got']}, not {result['expected']})"
-            tell(f"{'ok  ' if result['ok'] else 'MISS'} {result['seconds']:5.1f} s  {case.ask}{miss}")
+            progress.tell(
+                f"{'ok  ' if result['ok'] else 'MISS'} {result['seconds']:5.1f} s  {case.ask}{miss}"
+            )
     scores = {}
     for language in dict.fromkeys(result["language"] for result in results):
         own = [result for result in results if result["language"] == language]

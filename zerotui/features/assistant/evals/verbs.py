@@ -68,7 +68,7 @@ async def evaluate(
         place = Path(caller.path(own)) if own else cases.SHIPPED
         chosen = await trio.to_thread.run_sync(cases.load, place, cast("cases.Suite", suite.lower()))
         choice = None if is_replay else await conversations.choice_here(caller, model, base_url)
-        return await case_runner.evaluate(chosen, services, caller, choice, progress.tell)
+        return await case_runner.evaluate(chosen, services, caller, choice, progress)
     path = routing.SHIPPED if suite.lower() == "routing" else Path(caller.path(suite))
     if own or not await trio.to_thread.run_sync(os.path.isfile, path):
         raise UsageError(
@@ -77,4 +77,4 @@ async def evaluate(
         )
     loaded = await trio.to_thread.run_sync(routing.load, path)
     opened = await models.open(await conversations.choice_here(caller, model, base_url))
-    return await routing.evaluate(loaded, opened, caller, config.settings, progress.tell)
+    return await routing.evaluate(loaded, opened, caller, config.settings, progress)
