@@ -103,9 +103,8 @@ class AgentReplies:
 
     def look_for_relay(self, request: Request) -> None:
         """Mark a request that is a plain ask. One that only begins with an @ has it doubled."""
-        request.relay = direct_ask_parser.parse(
-            request.text, self.reachable(request), is_spoken=request.is_spoken
-        )
+        entries = self.reachable(request)
+        request.relay = direct_ask_parser.parse(request.text, entries, is_spoken=request.is_spoken)
         if request.text.startswith("@@"):
             request.text = request.text[1:]
 
@@ -141,9 +140,8 @@ class AgentReplies:
         heading = "" if is_relayed and is_known else f"[{heading}]"
         options = SendOptions(plain=is_relayed, sender="" if is_relayed else SENDER, heading=heading)
         question = await self._router.consult(origin.caller, monitor, agent, text, options)
-        self._contacts = {
-            name: each for name, each in self._contacts.items() if name in self._monitors.by_pane
-        }
+        open_panes = self._monitors.by_pane
+        self._contacts = {name: each for name, each in self._contacts.items() if name in open_panes}
         self._contacts[pane.id] = _Contact(agent.key, origin, text)
 
         async def reply() -> PaneNews:

@@ -84,9 +84,8 @@ class Conversation:
             self.seen = SeenLines()
 
     def note_sites(self, text: str) -> None:
-        self.sites |= {
-            (full or bare).lower().rstrip(".,;:!").removeprefix("www.") for full, bare in _addresses(text)
-        }
+        named = (full or bare for full, bare in _addresses(text))
+        self.sites |= {site.lower().rstrip(".,;:!").removeprefix("www.") for site in named}
 
     def note_version(self, path: str, version: str, *, is_own_edit: bool = False) -> None:
         if self.versions.pop(path, None) != version and not is_own_edit:

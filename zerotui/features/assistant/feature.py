@@ -8,6 +8,10 @@ _REDACTION = Autostart(
     query="SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat",
     once="conversations are redacted",
 )
+_AI_MODE = Action(
+    "ai-mode", "Talk to AI mode", ("B",), "ui:AiDockMode.open", "General", welcome=(5, "the assistant")
+)
+_CODER = Action("coder", "The coding agent, in a new tab", ("e",), "ui:open_coder", "General")
 FEATURE = Feature(
     needs=("desktop", "memory", "plans"),
     order=0,
@@ -24,17 +28,7 @@ FEATURE = Feature(
         "assistant cancel": "Cancel what AI mode is doing",
         "assistant reset": "Start AI mode's conversation afresh",
     },
-    actions=(
-        Action(
-            "ai-mode",
-            "Talk to AI mode",
-            ("B",),
-            "ui:AiDockMode.open",
-            "General",
-            welcome=(5, "the assistant"),
-        ),
-        Action("coder", "The coding agent, in a new tab", ("e",), "ui:open_coder", "General"),
-    ),
+    actions=(_AI_MODE, _CODER),
     events={"assistant-phase": "ui:AiDockMode.take"},
     dock_modes={"AI": "ui:AiDockMode"},
 )

@@ -216,9 +216,8 @@ class ToolLoop:
             self._cycle.append(PromptMessage("user", complaint))
 
     def _record(self, completion: Completion, calls: tuple[FunctionCall, ...], results: list[str]) -> None:
-        self._cycle.append(
-            PromptMessage("assistant", completion.text, calls=calls, thought=completion.thought)
-        )
+        reply = PromptMessage("assistant", completion.text, calls=calls, thought=completion.thought)
+        self._cycle.append(reply)
         for call, result in zip(calls, results, strict=True):
             self._cycle.append(PromptMessage("tool", result, calls=(call,)))
 

@@ -106,20 +106,15 @@ class Guards:
     def note_invalid(self, why: str) -> None:
         self._corrections += 1
         if self._corrections > _CORRECTIONS:
-            raise StoppedError(
-                StopReason.PARSE_FAILURE,
-                f"Stopped: the model kept making invalid calls, which had no effect. The last: {why} "
-                "Rephrase it, or use a larger model.",
-            )
+            problem = "Stopped: the model kept making invalid calls, which had no effect."
+            remedy = "Rephrase it, or use a larger model."
+            raise StoppedError(StopReason.PARSE_FAILURE, f"{problem} The last: {why} {remedy}")
 
     def note_stale(self, why: str) -> None:
         self._replans += 1
         if self._replans > _REPLANS:
-            raise StoppedError(
-                StopReason.STALE,
-                f"Stopped after {_REPLANS} new tries, since something else keeps changing the files. "
-                f"Ask again once it has ended. The last: {why}",
-            )
+            problem = f"Stopped after {_REPLANS} new tries, since something else keeps changing the files."
+            raise StoppedError(StopReason.STALE, f"{problem} Ask again once it has ended. The last: {why}")
         self._on_files.clear()
 
     def note_done(self, step: ToolStep) -> None:

@@ -104,9 +104,8 @@ def all_entries(tree: PaneTree, pane_monitors: PaneMonitors, focus: Pane | None)
         state = known_state if pane.alive else "exited"
         is_near = here in (None, workspace)
         in_project = here is None or project_of(here.id, here.git) == project_of(workspace.id, workspace.git)
-        entries.append(
-            PaneEntry(label, pane.id, program, state, agent is not None, is_near, pane is focus, in_project)
-        )
+        has_focus = pane is focus
+        entries.append(PaneEntry(label, pane.id, program, state, bool(agent), is_near, has_focus, in_project))
     return entries
 
 

@@ -151,9 +151,8 @@ def _entries(config: ProjectConfig, path: str) -> str:
     names = [name for section in config.model_dump(exclude_unset=True).values() for name in section]
     if config.model.base_url:
         dotenv = dotenv_file.preview_dotenv(os.path.dirname(path))
-        address = dotenv_file.expand(
-            config.model.base_url[:_MAX_ADDRESS], lambda name: dotenv.get(name.upper())
-        )
+        given = config.model.base_url[:_MAX_ADDRESS]
+        address = dotenv_file.expand(given, lambda name: dotenv.get(name.upper()))
         names[names.index("base_url")] = dotenv_file.with_address("base_url", address)
     return f"{', '.join(names)} in {os.path.basename(path)}" if names else ""
 

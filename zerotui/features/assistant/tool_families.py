@@ -69,11 +69,8 @@ def family_prompt(menu: str, gist: str, families: Sequence[ToolFamily]) -> Promp
     entry = _PROMPTS["choosing"][menu]
     task = "\n".join([entry["task"], *(f"- {name}: {about}" for name, about in entry["families"].items())])
     solved = "".join(f"Request: {ask}\nAction: {answer}\n\n" for ask, answer in entry["examples"])
-    return Prompt(
-        f"choosing {menu}",
-        entry["system"],
-        [PromptMessage("user", task)],
-        _CHOICE_TOKENS,
-        choices=[f" {family.name}" for family in families],
-        opening=f"{solved}Request: {' '.join(abridge(gist, _GIST).split())}\nAction:",
-    )
+    opening = f"{solved}Request: {' '.join(abridge(gist, _GIST).split())}\nAction:"
+    choices = [f" {family.name}" for family in families]
+    asked = [PromptMessage("user", task)]
+    lane = f"choosing {menu}"
+    return Prompt(lane, entry["system"], asked, _CHOICE_TOKENS, choices=choices, opening=opening)

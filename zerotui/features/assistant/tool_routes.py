@@ -41,15 +41,14 @@ def for_request(text: str, entries: list[PaneEntry], work: ToolKit) -> LoopInput
 
 def for_work(text: str, entries: list[PaneEntry], work: ToolKit, design: str) -> LoopInput:
     """Return what the coder gives the loop."""
+    families = [tool_sets.work_family(text, work)]
     if not entries:
-        return LoopInput(PromptMessage("user", text, design), [tool_sets.work_family(text, work)])
+        return LoopInput(PromptMessage("user", text, design), families)
+    families += _on_panes(is_vague=False)
     tools = [*work.tools, *(tool for tool in pane_tools.TOOLS if tool is not done)]
-    return LoopInput(
-        PromptMessage("user", text, design + pane_list.describe(entries, text)),
-        [tool_sets.work_family(text, work), *_on_panes(is_vague=False)],
-        pane_list.without_names(text, entries),
-        replace(work, system=f"{work.system}\n\n{wording('panes')}", tools=tools),
-    )
+    whole = replace(work, system=f"{work.system}\n\n{wording('panes')}", tools=tools)
+    message = PromptMessage("user", text, design + pane_list.describe(entries, text))
+    return LoopInput(message, families, pane_list.without_names(text, entries), whole)
 
 
 def on_desktop(text: str) -> LoopInput:
@@ -67,6 +66,5 @@ def for_summary(text: str, name: str, screen: str) -> LoopInput:
 
 
 def for_news(text: str, entries: list[PaneEntry]) -> LoopInput:
-    return LoopInput(
-        PromptMessage("user", text, pane_list.describe(entries)), [ToolFamily("news", PANES_KIT)]
-    )
+    message = PromptMessage("user", text, pane_list.describe(entries))
+    return LoopInput(message, [ToolFamily("news", PANES_KIT)])

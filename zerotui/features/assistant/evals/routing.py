@@ -107,9 +107,8 @@ async def evaluate(
             result = await _try(case, entries, model, caller, settings)
             results.append(result)
             miss = "" if result["ok"] else f" (got {result['got']}, not {result['expected']})"
-            progress.tell(
-                f"{'ok  ' if result['ok'] else 'MISS'} {result['seconds']:5.1f} s  {case.ask}{miss}"
-            )
+            mark = "ok  " if result["ok"] else "MISS"
+            progress.tell(f"{mark} {result['seconds']:5.1f} s  {case.ask}{miss}")
     scores = {}
     for language in dict.fromkeys(result["language"] for result in results):
         own = [result for result in results if result["language"] == language]
