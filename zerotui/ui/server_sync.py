@@ -50,8 +50,6 @@ class ServerSync:
         server = self._server
         focus = self._ui.scene.state["pane"]
         self._is_restarting = False
-        for name in list(self._states):  # a new server says nothing of a feature until that is used
-            self.show_event(EventMessage(type="event", event=name))
         await server.open(greeted.connection)
         server.send("attach", size=self._main.terminal_view.size, resume=resume, focus=focus)
         server.send("colors", colors=self._ui.appearance.pane_colors)
@@ -85,7 +83,8 @@ class ServerSync:
         self._server.is_attached = False
         if self._main.tab_bar.is_microphone_open:
             self._ui.notify("The server has left, which closed the microphone.")
-        self._main.tab_bar.reset_signs()
+        for name in list(self._states):  # a new server says nothing of a feature until that is used
+            self.show_event(EventMessage(type="event", event=name))
         self._main.update_chrome()
         self._main.app.run_worker(self._reconnect())
 

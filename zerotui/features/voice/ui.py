@@ -34,19 +34,18 @@ class VoiceSign(Sign):
 
     place = 0
     action = "voice-target"
+    voice = VoiceChanged()
+    level = 0.0
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self.reset()
         ui.add_sign(self)
-
-    def reset(self) -> None:
-        self.level = 0.0
-        self.show(VoiceChanged())
 
     def show(self, voice: VoiceChanged) -> None:
         self.voice = voice
         self.has_microphone = voice.microphone not in ("closed", "muted")
+        if not self.has_microphone:
+            self.level = 0.0  # a server that has left could not say so
 
     def content(self, width: int, taken: int) -> Content:
         """Return its text. The badge keeps its place at the very end, and a narrow bar cuts the rest."""

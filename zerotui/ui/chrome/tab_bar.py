@@ -34,9 +34,6 @@ class Sign:
         """Return what it shows on a bar of this width, of which some is taken on its right."""
         raise NotImplementedError
 
-    def reset(self) -> None:
-        """Forget what a server said that has now left."""
-
 
 class TabBar(Widget):
     """The tab bar draws the top row, and posts what a click on it asks for."""
@@ -59,11 +56,6 @@ class TabBar(Widget):
         for tint in ("warning", "error"):
             self.set_class(any(sign.tint == tint for sign in self.signs), tint)
         self.refresh()
-
-    def reset_signs(self) -> None:
-        for sign in self.signs:
-            sign.reset()
-        self.update_signs()
 
     def show(self, status: Content, briefly: Content, *, urgent: bool, name_workspace: bool) -> None:
         """Set the status. An urgent one takes room from the tabs, and another gives way to them."""

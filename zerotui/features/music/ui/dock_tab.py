@@ -41,9 +41,6 @@ class MusicSign(Sign):
     def content(self, width: int, taken: int) -> Content:
         return Content.styled(" ♫ " if self.source else "", "$primary")
 
-    def reset(self) -> None:
-        self.source, self.has_microphone = "", False
-
 
 class MusicView(DockPage):
     """The music view draws a spectrum, and beside it the names of what is playing."""
