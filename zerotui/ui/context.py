@@ -12,6 +12,7 @@ from zerotui.protocol.calls import Call, Result
 from zerotui.protocol.wire import PaneState, UiSettings, WorkspaceState, host_of
 from zerotui.runtime.features import load
 from zerotui.ui.appearance import Appearance
+from zerotui.ui.dock.panel import Dock
 from zerotui.ui.jobs import JobRunner
 from zerotui.ui.main_screen import MainScreen
 from zerotui.ui.pane_labels import activity
@@ -38,17 +39,15 @@ class UiContext:
         self.server = ServerConnection()
         self.call = self.server.call
         self.call_on = self.server.call_on
+        self.dock = Dock(self.scene, lambda name: self.part(load(name)))
         # These three are for the base's own commands. Features use what follows.
-        self.main = main = MainScreen(
-            self.scene, preferences, self.server, lambda name: self.part(load(name))
-        )
+        self.main = main = MainScreen(self.scene, preferences, self.server, self.dock)
         self.appearance = appearance
         self.history = CopyModeController(self.scene, self.server, main.update_all, main.copy)
 
         self.jobs = JobRunner(main)  # runs work, and shows dialogs
         self.typed_at = 0.0  # when a key was last pressed, on the monotonic clock
         self.has_outer_focus = True
-        self.dock = main.dock
         self.notify = partial(main.notify, markup=False)
         self.complain = main.complain
         self.flash = main.flash

@@ -1,9 +1,7 @@
 """This module holds the screen that lies under every dialog."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -37,13 +35,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     AUTO_FOCUS = ""  # while no widget has the focus, the active pane has the keyboard
 
-    def __init__(
-        self,
-        scene: Scene,
-        preferences: Preferences,
-        server: ServerConnection,
-        load_extension: Callable[[str], Any],
-    ) -> None:
+    def __init__(self, scene: Scene, preferences: Preferences, server: ServerConnection, dock: Dock) -> None:
         super().__init__()
         self.scene = scene
         self.preferences = preferences
@@ -54,7 +46,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.tab_bar = TabBar(scene)
         self.hint = KeyHint()
         self.welcome = WelcomeCard(scene)
-        self.dock = Dock(scene, load_extension)
+        self.dock = dock
         self._server = server
         self._sidebar_choice: bool | None = None  # the person's, which outranks the setting and the width
         self._title = "zerotui"
