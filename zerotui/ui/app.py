@@ -1,6 +1,8 @@
 """This module puts the UI together. Only the launcher imports it."""
 
 import asyncio
+import selectors
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +21,11 @@ from zerotui.ui.outer_terminal.color_depth import has_true_color
 from zerotui.ui.preferences import Preferences, settings_of
 from zerotui.ui.server_sync import ServerSync
 from zerotui.ui.widgets.messages import ActionChosen, TargetChosen
+
+
+def platform_loop() -> asyncio.AbstractEventLoop | None:
+    """Return a loop for macOS, whose kqueue refuses /dev/tty, the input under `xargs -o` or `</dev/tty`."""
+    return asyncio.SelectorEventLoop(selectors.SelectSelector()) if sys.platform == "darwin" else None
 
 
 class ZerotuiApp(App[str], inherit_bindings=False):

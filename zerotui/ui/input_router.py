@@ -20,9 +20,7 @@ from zerotui.ui import textual_internals
 from zerotui.ui.context import UiContext
 from zerotui.ui.outer_terminal import input_tokenizer
 from zerotui.ui.outer_terminal.input_tokenizer import ColorReport, Focus, Mouse, Pasted, Token, Typed
-from zerotui.ui.panes.mouse import PaneMouse
-
-Work = Awaitable[object] | None
+from zerotui.ui.panes.mouse import PaneMouse, Work
 
 _STUCK_SECONDS = 3.0
 
@@ -192,17 +190,12 @@ class InputRouter:
             self.has_had_prefix = True
             self._main.welcome.display = False
 
-    def _run(self, action: Action, *, may_repeat: bool = True) -> Work:
-        self._send_batch()
-
-        async def run() -> None:
-            self._ui.jobs.run(partial(self._ui.run_action, action.id))
-            await self._ui.jobs.ready_for_input()
-            if action.repeats and may_repeat:
-                self._repeat_until = time.monotonic() + action.repeats
-                self._repeated = action.handler
-
-        return run()
+    async def _run(self, action: Action, *, may_repeat: bool = True) -> None:
+        self._ui.jobs.run(partial(self._ui.run_action, action.id))
+        await self._ui.jobs.ready_for_input()
+        if action.repeats and may_repeat:
+            self._repeat_until = time.monotonic() + action.repeats
+            self._repeated = action.handler
 
     def _paste(self, text: str) -> Work:
         main = self._main

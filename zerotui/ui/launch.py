@@ -5,15 +5,9 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from zerotui.errors import UsageError
 from zerotui.protocol import client
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-
-    from textual.driver import Driver
 
 
 def attach() -> int:
@@ -24,26 +18,15 @@ def attach() -> int:
     gc.disable()  # until it has attached: what is loaded now all stays
     greeted = client.greet(meanwhile=lambda: import_module("zerotui.ui.app"))
     from zerotui.platform.paths import Paths
-    from zerotui.ui.app import ZerotuiApp
+    from zerotui.ui.app import ZerotuiApp, platform_loop
 
-    app = ZerotuiApp(greeted, Paths.from_environment().themes, _platform_driver())
-    if farewell := app.run(loop=_platform_loop()):
-        with suppress(OSError):  # the terminal may be what went away
-            os.write(2 if app.return_code else 1, f"[zerotui: {farewell}]\n".encode())
-    return app.return_code or 0
-
-
-def _platform_loop() -> "AbstractEventLoop | None":
-    """Return a loop for macOS, whose kqueue refuses /dev/tty, the input under `xargs -o` or `</dev/tty`."""
-    import asyncio
-    import selectors
-
-    return asyncio.SelectorEventLoop(selectors.SelectSelector()) if sys.platform == "darwin" else None
-
-
-def _platform_driver() -> type["Driver"]:
     if sys.platform == "win32":
         from zerotui.ui.outer_terminal.windows_driver import WindowsDriver as PlatformDriver
     else:
         from zerotui.ui.outer_terminal.posix_driver import PosixDriver as PlatformDriver
-    return PlatformDriver
+
+    app = ZerotuiApp(greeted, Paths.from_environment().themes, PlatformDriver)
+    if farewell := app.run(loop=platform_loop()):
+        with suppress(OSError):  # the terminal may be what went away
+            os.write(2 if app.return_code else 1, f"[zerotui: {farewell}]\n".encode())
+    return app.return_code or 0

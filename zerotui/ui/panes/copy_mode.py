@@ -1,7 +1,6 @@
 """Copy mode looks through a pane's history, with scrolling, vi keys, search and selection."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Literal
 
 from zerotui.protocol.text_runs import is_right_half
@@ -10,20 +9,13 @@ from zerotui.ui.panes import vi_motions
 from zerotui.ui.panes.scrollback import Point, Scrollback
 
 Shape = Literal["characters", "lines", "block"]
+Outcome = Literal["stay", "leave", "copy"]  # whether copy mode goes on after a key
 
 _SHAPES: dict[str, Shape] = {"v": "characters", "space": "characters", "V": "lines", "ctrl+v": "block"}
 _STEPS = {"h": (0, -1), "left": (0, -1), "l": (0, 1), "right": (0, 1)}
 _STEPS |= {"k": (-1, 0), "up": (-1, 0), "j": (1, 0), "down": (1, 0)}
 _PAGES = {"ctrl+b": -1, "pageup": -1, "ctrl+f": 1, "pagedown": 1, "ctrl+u": -0.5, "ctrl+d": 0.5}
 _MAX_COUNT = 999
-
-
-class CopyModeOutcome(Enum):
-    """An outcome says whether copy mode goes on after a key."""
-
-    STAY = auto()
-    LEAVE = auto()
-    COPY = auto()
 
 
 @dataclass
@@ -97,7 +89,7 @@ class CopyMode:
         if self.draft:
             self.draft.text += one_line(text)
 
-    async def press(self, key: str) -> CopyModeOutcome:
+    async def press(self, key: str) -> Outcome:
         self.notice = ""
         if self.draft:
             await self._edit_search(self.draft, key)
@@ -106,13 +98,13 @@ class CopyMode:
         else:
             count, self._count = self._count or 1, 0
             return await self._command(key, count)
-        return CopyModeOutcome.STAY
+        return "stay"
 
-    async def _command(self, key: str, count: int) -> CopyModeOutcome:
+    async def _command(self, key: str, count: int) -> Outcome:
         if key in ("y", "enter"):
-            return CopyModeOutcome.COPY
+            return "copy"
         if key in ("q", "ctrl+c") or (key == "escape" and self.anchor is None):
-            return CopyModeOutcome.LEAVE
+            return "leave"
         if key == "escape" or (self.anchor and _SHAPES.get(key) == self.shape and key != "space"):
             self.anchor = None
         elif key in _SHAPES:
@@ -126,7 +118,7 @@ class CopyMode:
         else:
             for _ in range(count):
                 await self._move(key)
-        return CopyModeOutcome.STAY
+        return "stay"
 
     async def _move(self, key: str) -> None:
         if key in _PAGES:

@@ -7,7 +7,7 @@ from functools import partial
 from zerotui.config.keymap import command_label
 from zerotui.mux.schema import FETCH_ROWS
 from zerotui.protocol.keys import SHIFT, Key
-from zerotui.ui.panes.copy_mode import CopyMode, CopyModeOutcome
+from zerotui.ui.panes.copy_mode import CopyMode
 from zerotui.ui.panes.scene import Scene
 from zerotui.ui.panes.scrollback import PAGE, Scrollback
 from zerotui.ui.server_connection import ServerConnection
@@ -77,8 +77,8 @@ class CopyModeController:
     async def press(self, pane: str, mode: CopyMode, key: Key) -> None:
         if mode.draft and key.character and not key.without_kitty_extras().modifiers & ~SHIFT:
             mode.type(key.text or key.character)
-        elif (outcome := await mode.press(command_label(key))) is not CopyModeOutcome.STAY:
-            if outcome is CopyModeOutcome.COPY:
+        elif (outcome := await mode.press(command_label(key))) != "stay":
+            if outcome == "copy":
                 await self.copy(mode)
             self.leave(pane)
         self.changed()

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from zerotui.mux.schema import FOCUS_PANE, MOVE_DIVIDER
 from zerotui.protocol import wire
@@ -16,7 +16,7 @@ from zerotui.ui.panes.scene import Scene, contains
 from zerotui.ui.panes.scrollback import Point
 from zerotui.ui.server_connection import ServerConnection
 
-Work = Coroutine[Any, Any, None] | None
+Work = Awaitable[object] | None  # what must finish before the next input
 
 _WHEEL_ROWS = 3
 _MULTI_CLICK_SECONDS = 0.4
