@@ -132,9 +132,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 cursor=(area.x + min(x, area.width - 1), area.y + min(y, area.height - 1)),
                 cursor_visible=(visible or settings["ime_cursor"]) and in_sight,
                 cursor_shape=shape,
-                kitty_flags=next(
-                    each["kitty_flags"] for each in shown if each["pane"] == scene.state["pane"]
-                ),
+                kitty_flags=scene.views[scene.state["pane"] or ""].frame["kitty_flags"],
             )
         return state
 

@@ -67,9 +67,8 @@ def _columns(entries: list[Entry], width: int, key_width: int, text_width: int) 
         padding = " " * (key_width - cell_len(keys))
         return Content.assemble(padding, (keys, "bold $primary"), " ", set_cell_size(text, text_width))
 
-    return Content("\n").join(
-        Content("  ").join(cell(*e) for e in entries[row::height]) for row in range(height)
-    )
+    rows = (Content("  ").join(cell(*entry) for entry in entries[row::height]) for row in range(height))
+    return Content("\n").join(rows)
 
 
 def _widths(entries: list[Entry]) -> tuple[int, int]:

@@ -92,9 +92,7 @@ class Sidebar(OptionList):
         """Yield each workspace with its indent. Worktrees stand under their repository, and fold with it."""
         workspaces = [each for each in self._scene.state["workspaces"] if host_of(each["id"]) == host]
         ids = {each["id"] for each in workspaces}
-        parents = {
-            each["id"]: git["parent"] for each in workspaces if (git := each["git"]) and git["parent"] in ids
-        }
+        parents = {w["id"]: w["git"]["parent"] for w in workspaces if w["git"] and w["git"]["parent"] in ids}
         for workspace in (each for each in workspaces if each["id"] not in parents):
             yield workspace, ""
             if workspace["id"] not in self._folded:
@@ -110,9 +108,8 @@ class Sidebar(OptionList):
         name = workspace["name"].partition(":")[2] if host_of(workspace["id"]) else workspace["name"]
         is_brief = git is None or git["branch"] == name
         name = shorten(name, room - 2 * folded - (counts.cell_length if is_brief else 0))
-        label = Content.assemble(
-            (indent + (" ▸ " if folded else " ▾ "), "$muted"), (name, "bold $primary" if current else "bold")
-        )
+        arrow = indent + (" ▸ " if folded else " ▾ ")
+        label = Content.assemble((arrow, "$muted"), (name, "bold $primary" if current else "bold"))
         if folded:
             everything = self._scene.state["workspaces"]
             family = (w for w in everything if workspace["id"] in (w["id"], w["git"] and w["git"]["parent"]))
@@ -133,9 +130,8 @@ class Sidebar(OptionList):
         return label + Content.styled(f" {shorten(detail, spare)}", "$muted") if spare > 2 else label
 
     def action_fold(self, folded: bool) -> None:
-        above = [
-            name for name, _ in self._rows[: (self.highlighted or 0) + 1] if name not in self._scene.panes
-        ]
+        rows = self._rows[: (self.highlighted or 0) + 1]
+        above = [name for name, _ in rows if name not in self._scene.panes]
         if above:
             self._folded = self._folded | {above[-1]} if folded else self._folded - {above[-1]}
             self.highlighted = self.get_option_index(above[-1]) if folded else self.highlighted

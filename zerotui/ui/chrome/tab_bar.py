@@ -79,10 +79,8 @@ class TabBar(Widget):
         needed = lead.cell_length + sum(label.cell_length for label, _ in parts)
         status = (self._status if needed + self._status.cell_length < width else self._briefly) + " "
         if needed + status.cell_length > width:
-            spare = (
-                max(width - lead.cell_length - parts[current][0].cell_length - 4, 0) if self._urgent else 0
-            )
-            status = status.truncate(spare, ellipsis=True) if spare else Content("")
+            spare = width - lead.cell_length - parts[current][0].cell_length - 4
+            status = status.truncate(spare, ellipsis=True) if self._urgent and spare > 0 else Content("")
         room = width - lead.cell_length - status.cell_length
 
         line = lead

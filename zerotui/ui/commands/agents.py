@@ -56,9 +56,7 @@ async def _push(ui: UiContext, name: str) -> None:
 
 
 async def toggle_auto_approval(ui: UiContext) -> None:
-    pane = ui.pane
-    result = await ui.call(
-        schema.AUTO_APPROVE, target=pane["id"], switch="off" if pane["auto_approve"] else "on"
-    )
+    switch = "off" if ui.pane["auto_approve"] else "on"
+    result = await ui.call(schema.AUTO_APPROVE, target=ui.pane["id"], switch=switch)
     patterns = count(len(result["allowed"]), "pattern")
     ui.flash(f"auto-approval on: {patterns}" if result["on"] else "auto-approval off")

@@ -3,9 +3,8 @@
 import os
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
-from zerotui.agents.schema import INSTALL_CLI, LIST_CLIS, NEW_PANE, RERUN, CliRow
+from zerotui.agents.schema import INSTALL_CLI, LIST_CLIS, NEW_PANE, CliRow
 from zerotui.config.keymap import ACTIONS
 from zerotui.errors import ZerotuiError
 from zerotui.mux import schema
@@ -20,13 +19,10 @@ from zerotui.ui.screens.path_prompts import FolderPrompt
 from zerotui.ui.widgets.dialogs import Choice, Confirm, InputDialog
 
 _RESIZE_CELLS = {"left": 2, "right": 2, "up": 1, "down": 1}
-_ON_PANE: dict[str, Call[Any]] = {
-    verb.name: verb for verb in (schema.ZOOM_PANE, schema.EQUALIZE_PANES, schema.BREAK_PANE, RERUN)
-}
 
 
 async def on_pane(ui: UiContext, verb: str) -> None:
-    await ui.call(_ON_PANE[verb], target=ui.pane["id"])
+    await ui.call(Call[object](verb), target=ui.pane["id"])
 
 
 async def new_tab(ui: UiContext, kind: str | None = None) -> None:
@@ -75,9 +71,8 @@ async def focus(ui: UiContext, direction: str) -> None:
 
 
 async def resize(ui: UiContext, direction: str) -> None:
-    await ui.call(
-        schema.RESIZE_PANE, target=ui.pane["id"], direction=direction, cells=_RESIZE_CELLS[direction]
-    )
+    cells = _RESIZE_CELLS[direction]
+    await ui.call(schema.RESIZE_PANE, target=ui.pane["id"], direction=direction, cells=cells)
 
 
 def _tab_panes(ui: UiContext) -> list[PaneState]:

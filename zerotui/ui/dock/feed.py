@@ -3,6 +3,7 @@
 import time
 from collections import deque
 
+from textual import events, on
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
@@ -25,9 +26,8 @@ def _clock(event: FeedEvent) -> Content:
 
 
 def _wrapped(text: Content, width: int) -> list[Content]:
-    return [
-        piece for line in text.split(allow_blank=True) for piece in line.wrap(max(width, 4)) or [Content("")]
-    ]
+    lines = text.split(allow_blank=True)
+    return [piece for line in lines for piece in line.wrap(max(width, 4)) or [Content("")]]
 
 
 def _bubble(event: ChatMessage, width: int) -> list[Content]:
@@ -86,9 +86,7 @@ class Feed(ScrollingList, can_focus=True):
             self._when_empty = text
             self.lay_out()
 
-    def on_resize(self) -> None:
-        self.lay_out()
-
+    @on(events.Resize)
     def lay_out(self) -> None:
         width = self.size.width - 1  # the scroll bar's column
         if width <= 0:

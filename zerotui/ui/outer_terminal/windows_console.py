@@ -62,9 +62,8 @@ class WindowsConsole:
 
     def read(self) -> ConsoleInput | None:
         """Block until there is input, or return None once stopped. A console that has gone raises."""
-        if not _winapi.WaitForMultipleObjects(
-            [self._stopping, self._input.value or 0], False, _winapi.INFINITE
-        ):
+        handles = [self._stopping, self._input.value or 0]
+        if not _winapi.WaitForMultipleObjects(handles, False, _winapi.INFINITE):
             return None
         count = wintypes.DWORD()
         if not _kernel.ReadConsoleInputW(self._input, self._records, _MAX_RECORDS, ctypes.byref(count)):

@@ -96,9 +96,7 @@ class Scrollback:
         while True:
             near = await self._rows_near(row, len(text))
             starts = [start for start, _ in self.matches(text, near) if start.row == row]
-            ahead = [
-                start for start in starts if went_round or (start < origin if backward else start > origin)
-            ]
+            ahead = [each for each in starts if went_round or (each < origin if backward else each > origin)]
             if ahead:
                 return ahead[-1 if backward else 0]
             row = await self._next_to_search(text, row - 1 if backward else row + 1, backward)

@@ -45,14 +45,13 @@ class HostList(TableScreen[HostRow]):
     def offers(self, row: Row[HostRow] | None) -> list[KeyOffer]:
         if row is None:
             return [KeyOffer("n", "add", self._add)]
-        remove = partial(
-            self.remove_if_sure, row.id, "Its programs keep running.", schema.REMOVE_HOST, row.id
-        )
+        name = row.id
+        remove = partial(self.remove_if_sure, name, "Its programs keep running.", schema.REMOVE_HOST, name)
         return [
-            KeyOffer("enter", "show", partial(self.leave_for, f"{row.id}:")),
+            KeyOffer("enter", "show", partial(self.leave_for, f"{name}:")),
             KeyOffer("n", "add", self._add),
-            KeyOffer("c", "connect", partial(self._try, "connecting…", schema.CONNECT_HOST, name=row.id)),
-            KeyOffer("i", "install", partial(self._install, row.id)),
+            KeyOffer("c", "connect", partial(self._try, "connecting…", schema.CONNECT_HOST, name=name)),
+            KeyOffer("i", "install", partial(self._install, name)),
             KeyOffer("a", "revoke" if row.data["allowed"] else "allow", partial(self._allow, row.data)),
             KeyOffer("x d", "remove", remove),
         ]
@@ -74,9 +73,8 @@ class HostList(TableScreen[HostRow]):
                 raise ZerotuiError(f"{error}.") from None
 
         hint = "As you give it to ssh, with any options first: -p 2222 me@example.org"
-        if not (
-            await self.jobs.ask_until_done(partial(InputDialog, "Add a host"), "", parse, hint) and words
-        ):
+        await self.jobs.ask_until_done(partial(InputDialog, "Add a host"), "", parse, hint)
+        if not words:
             return
         *options, destination = words[words[0] == "ssh" and len(words) > 1 :]
         usual = destination.rpartition("@")[2].partition(".")[0]

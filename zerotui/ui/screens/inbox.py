@@ -4,7 +4,7 @@ import time
 from functools import partial
 from typing import ClassVar, NamedTuple
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -103,9 +103,6 @@ class InboxDialog(Dialog[str]):
         self.watch(self._scroller, "virtual_size", self._show_keys)
         self.set_interval(1, self.follow_state)
 
-    def on_resize(self) -> None:
-        self.follow_state()
-
     @property
     def _current(self) -> InboxItem | None:
         index = self._list.highlighted
@@ -115,6 +112,7 @@ class InboxDialog(Dialog[str]):
     def _list_height(self) -> int:
         return min(len(self._items), _MAX_ROWS, max(self.app.size.height // 4, 2))
 
+    @on(events.Resize)
     def follow_state(self) -> None:
         items = self._ui.scene.state["inbox"]
         before = self._current
@@ -129,9 +127,8 @@ class InboxDialog(Dialog[str]):
             self._list.set_options(map(Option, rows))
         self._list.styles.height = self._list_height
         if items:
-            self._list.highlighted = (
-                ids.index(before["id"]) if before and before["id"] in ids else min(index, len(ids) - 1)
-            )
+            row = ids.index(before["id"]) if before and before["id"] in ids else min(index, len(ids) - 1)
+            self._list.highlighted = row
         after = self._current
         if was_empty or (before and after and any(before[key] != after[key] for key in ("id", "question"))):
             self._changed_at = time.monotonic()
@@ -148,6 +145,7 @@ class InboxDialog(Dialog[str]):
         summary = Content(shorten(one_line(item["summary"]), room)).truncate(room, pad=True)
         return Content.assemble(lead, summary, " ", (when, "$warning" if item["approves_at"] else "$muted"))
 
+    @on(OptionList.OptionHighlighted)
     def _show_detail(self) -> None:
         item = self._current
         labels = item["options"] if item else []
@@ -195,9 +193,6 @@ class InboxDialog(Dialog[str]):
         keys = " · ".join(words for words, applies in offers if applies)
         more = (f"↓ {count(below, 'more line')}: pgdn · ", "bold $warning") if below > 0 else ""
         self._footnote.update(Content.assemble(more, keys))
-
-    def on_option_list_option_highlighted(self) -> None:
-        self._show_detail()
 
     def on_option_list_option_selected(self) -> None:
         if (item := self._current) and item["pane"]:

@@ -40,9 +40,8 @@ class PathPrompt(InputDialog):
 
     async def action_complete(self) -> None:
         typed = self._input.value
-        found = [
-            path for path in await self._paths_like(typed) if path.endswith(os.sep) or self.noun == "file"
-        ]
+        paths = await self._paths_like(typed)
+        found = [path for path in paths if path.endswith(os.sep) or self.noun == "file"]
         self._input.value = os.path.commonprefix(found) or typed  # noqa: RUF071 (a partial name is wanted)
         self._input.cursor_position = len(self._input.value)
         names = "  ".join(os.path.basename(folder.rstrip(os.sep)) for folder in found)

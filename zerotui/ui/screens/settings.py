@@ -60,7 +60,11 @@ class SettingsScreen(TableScreen[SettingEntry]):
             name, value = declared["name"], self._config["settings"][declared["name"]]
             if declared["kind"] != "table":
                 rows.append(self._row(name, name, declared, value, is_set=value != declared["default"]))
-            elif declared["fields"]:
+                continue
+            if name != "keys":
+                add = SettingEntry(name, declared["description"], partial(self._add, declared))
+                rows.append(_row(f"{name}: add…", "", add))
+            if declared["fields"]:
                 listed = await self.call(_LISTED_BY[name]) if name in _LISTED_BY else []
                 rows += self._record_rows(declared, value, listed)
             else:
@@ -79,16 +83,10 @@ class SettingsScreen(TableScreen[SettingEntry]):
         entry = SettingEntry(name, about, edit, is_set, "default" not in declared)
         return _row(label, shown(declared, value), entry)
 
-    def _add_row(self, table: SettingDeclaration) -> Row[SettingEntry]:
-        entry = SettingEntry(table["name"], table["description"], partial(self._add, table))
-        return _row(f"{table['name']}: add…", "", entry)
-
     def _table_rows(self, table: SettingDeclaration, values: SettingValues) -> Iterator[Row[SettingEntry]]:
         # A default key that has been given to another action is no longer this one's.
         in_force = Keymap("", self._config["settings"]["keys"], {}).after_prefix
         name = table["name"]
-        if name != "keys":
-            yield self._add_row(table)
         for key in [action.id for action in ACTIONS] if name == "keys" else values:
             declared = _of_entry(table, key)
             value = values.get(key, [each for each, action in in_force.items() if action.id == key])
@@ -98,7 +96,6 @@ class SettingsScreen(TableScreen[SettingEntry]):
         self, table: SettingDeclaration, own: SettingValues, listed: list[SettingValues]
     ) -> Iterator[Row[SettingEntry]]:
         name = table["name"]
-        yield self._add_row(table)
         known = {each["name"]: each for each in reversed(listed)}
         for key in dict.fromkeys([*own, *(each["name"] for each in listed)]):
             values = own.get(key, {}) | known.get(key, {})
@@ -112,12 +109,8 @@ class SettingsScreen(TableScreen[SettingEntry]):
 
     async def _path_row(self) -> Row[SettingEntry]:
         found = await self.call(server_schema.FIND_COMMAND)
-        if found["path"]:
-            about = "Scripts and other terminals can run it."
-        else:
-            about = (
-                found["advice"] or f"In panes it always is. Enter links it as {short_path(found['link'])}."
-            )
+        advice = found["advice"] or f"In panes it always is. Enter links it as {short_path(found['link'])}."
+        about = "Scripts and other terminals can run it." if found["path"] else advice
         state = f"yes: {short_path(found['path'])}" if found["path"] else "no"
         link = partial(self.call, server_schema.FIND_COMMAND, link=True)
         return _row("zerotui on PATH", state, SettingEntry("", about, link))
@@ -173,9 +166,8 @@ class SettingsScreen(TableScreen[SettingEntry]):
             return bool(picked)
         hint = f"Any of: {' '.join(choices)}" if choices else declared["description"].replace("`", "")
         prompt = partial(InputDialog, title, may_be_empty=True)
-        return await self.jobs.ask_until_done(
-            prompt, shown(declared, value), lambda text: put(from_typed(declared, text)), hint
-        )
+        old = shown(declared, value)
+        return await self.jobs.ask_until_done(prompt, old, lambda text: put(from_typed(declared, text)), hint)
 
     async def _edit_record(
         self, table: SettingDeclaration, key: str, values: SettingValues, *, is_own: bool
@@ -230,9 +222,8 @@ class SettingsScreen(TableScreen[SettingEntry]):
             for declared in settings:
                 name = declared["name"]
                 if name == "keys":
-                    keys = [
-                        Choice(f"keys.{each.id}", each.title, (tab, f"keys.{each.id}")) for each in ACTIONS
-                    ]
+                    rows = {f"keys.{action.id}": action.title for action in ACTIONS}
+                    keys = [Choice(row, title, (tab, row)) for row, title in rows.items()]
                 else:
                     row = f"{name}: add…" if declared["kind"] == "table" else name
                     choices.append(Choice(name, section, (tab, row)))

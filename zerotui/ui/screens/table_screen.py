@@ -175,9 +175,8 @@ class TableScreen(Dialog[None], Generic[Data]):
     def lay_out(self, cursor: int | None = None) -> None:
         measured = self.rows[:: len(self.rows) // _MEASURED + 1] + self.rows[-1:]
         table = [*filter(None, [self.columns]), *(row.cells for row in measured)]
-        self._widths = [
-            max(Content.assemble(c).cell_length for c in column) for column in zip(*table, strict=False)
-        ]
+        columns = zip(*table, strict=False)
+        self._widths = [max(Content.assemble(cell).cell_length for cell in column) for column in columns]
         while sum(self._widths) + 2 * len(self._widths) > self._width and max(self._widths) > _NARROWEST:
             self._widths[self._widths.index(max(self._widths))] -= 1
         self._list.show(len(self.rows), cursor)
@@ -222,9 +221,8 @@ class TableScreen(Dialog[None], Generic[Data]):
             start, end = (start, end - 1) if end - 1 > self.tab else (start + 1, end)
 
     def _tab_line(self) -> Content:
-        return Content.assemble(
-            *((label, "bold $primary" if n == self.tab else "$muted") for n, label in self._tabs_in_sight())
-        )
+        tabs = ((label, "bold $primary" if n == self.tab else "$muted") for n, label in self._tabs_in_sight())
+        return Content.assemble(*tabs)
 
     def _joined(self, cells: Sequence[Content | str]) -> Content:
         parts = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from textual import events
+from textual import events, on
 from textual.content import Content
 from textual.geometry import Size
 from textual.strip import Strip
@@ -38,14 +38,12 @@ class CursorList(ScrollingList, can_focus=False):
         self._reveal()
         self.refresh()
 
+    @on(events.Resize)
     def _reveal(self) -> None:
         if height := self.size.height:
             margin = min(_MARGIN, (height - 1) // 2)
             top = max(min(self.scroll_offset.y, self.cursor - margin), self.cursor + margin + 1 - height)
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
-
-    def on_resize(self) -> None:
-        self._reveal()
 
     def press(self, key: str) -> bool:
         """Return whether it is a key for moving."""

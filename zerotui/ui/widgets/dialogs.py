@@ -165,9 +165,7 @@ class Picker(Dialog[T]):
         self._fill(event.value.strip()[:_MAX_QUERY])
 
     def _fill(self, query: str) -> None:
-        found = [
-            (match, choice) for choice in self._choices if (match := fuzzy_match.match(query, choice.label))
-        ]
+        found = [(match, each) for each in self._choices if (match := fuzzy_match.match(query, each.label))]
         found.sort(key=lambda entry: -entry[0].score)
         self._listed = [choice for _, choice in found]
         options = [Option(self._row(choice, match.offsets)) for match, choice in found]
