@@ -131,10 +131,9 @@ class UiContext:
     async def go_to(self, target: str) -> None:
         """Show a pane or a workspace, by id, or ``HOST:``."""
         self.focus_pane()
-        if workspace := next((w for w in self.scene.state["workspaces"] if w["id"] == target), None):
-            await self.call(schema.FOCUS_WORKSPACE, workspace=workspace["name"])
-        elif target.endswith(":"):
-            await self.call(schema.FOCUS_WORKSPACE, workspace=target)
+        names = {workspace["id"]: workspace["name"] for workspace in self.scene.state["workspaces"]}
+        if target in names or target.endswith(":"):
+            await self.call(schema.FOCUS_WORKSPACE, workspace=names.get(target, target))
         elif target:
             await self.call(schema.FOCUS_PANE, target=target)
 

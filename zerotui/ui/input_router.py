@@ -218,7 +218,7 @@ class InputRouter:
     def _mouse(self, mouse: Mouse) -> Work:
         main = self._main
         drag = self._pointer.drag
-        if drag and drag.kind != "program" and self._queue and _same_motion(self._queue[0], mouse):
+        if drag and not drag.is_for_program and self._queue and _same_motion(self._queue[0], mouse):
             return None  # a later position is already waiting
         is_press = mouse.pressed and not mouse.code & (MOUSE_MOVED | MOUSE_WHEEL)
         under = textual_internals.widget_at(main.app, mouse.x, mouse.y)

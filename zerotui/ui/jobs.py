@@ -73,15 +73,11 @@ class JobRunner:
             self._dialogs.remove(dialog)
 
     async def ask_until_done(
-        self,
-        prompt: Callable[..., Dialog[T]],
-        value: T,
-        act: Callable[[T], Awaitable[object]],
-        hint: str = "",
+        self, form: Callable[..., Dialog[T]], value: T, act: Callable[[T], Awaitable[object]], hint: str = ""
     ) -> bool:
         """Ask again, with what was typed and what is wrong with it, until it works or the person gives up."""
         problem = ""
-        while (typed := await self.ask(prompt(value, hint, problem=problem))) is not None:
+        while (typed := await self.ask(form(value, hint, problem=problem))) is not None:
             try:
                 await act(typed)
             except ZerotuiError as error:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Literal
 
 from zerotui.mux.schema import FOCUS_PANE, MOVE_DIVIDER
 from zerotui.protocol import wire
@@ -25,13 +24,13 @@ _LINGER_SECONDS = 0.6  # a copied selection stays visible this long before the p
 
 @dataclass
 class Drag:
-    """A drag is what the held button is doing."""
+    """A drag is what the held button is doing: moving a divider, selecting, or working a program."""
 
-    kind: Literal["program", "selection", "divider"]
     start: Mouse
     placement: Placement | None = None
     divider: DividerState | None = None
     mode: CopyMode | None = None
+    is_for_program: bool = False
 
 
 @dataclass(eq=False)
@@ -61,7 +60,7 @@ class PaneMouse:
         elif drag.divider:
             if mouse[1:3] != drag.start[1:3] or mouse.pressed:
                 return self._move_divider(drag.divider, mouse)
-        elif drag.placement and drag.kind == "program":
+        elif drag.placement and drag.is_for_program:
             self._forward(drag.placement, mouse)
         elif drag.placement:
             return self._select(drag, drag.placement, mouse)
@@ -102,16 +101,16 @@ class PaneMouse:
         clicked = placement or self._pane_at(mouse._replace(y=mouse.y + 1))  # its title row counts
         if clicked and clicked["pane"] != state["pane"]:
             await self._server.call(FOCUS_PANE, target=clicked["pane"])
-        self.drag = divider and Drag("divider", mouse, divider=divider)
+        self.drag = divider and Drag(mouse, divider=divider)
         if placement is None:
             return
         if (mode := self._scene.copy_modes.get(placement["pane"])) and not mode.keyboard and mode.at_bottom:
             self._history.leave(placement["pane"])
         if self._wants_mouse(placement, mouse):
-            self.drag = Drag("program", mouse, placement)
+            self.drag = Drag(mouse, placement, is_for_program=True)
             self._forward(placement, mouse)
         elif mouse.code & ~wire.MOUSE_MODIFIERS == 0:
-            self.drag = Drag("selection", mouse, placement)
+            self.drag = Drag(mouse, placement)
             await self._click(self.drag, placement, mouse)
 
     async def _click(self, drag: Drag, placement: Placement, mouse: Mouse) -> None:
