@@ -252,3 +252,14 @@ def test_without_portaudio_or_the_extra_it_says_what_to_install(home):
     home.inject(patches.hide_modules, "onnx", into=EVERY_PROGRAM)
     assert "libportaudio2" in home.fails(1, "voice", "on")
     assert f"pip install -e '{needs.ROOT}[music]'" in home.fails(1, "music", "classify", speech(RUN_TESTS))
+
+
+def test_a_lost_server_takes_the_microphones_badge_with_it(home, room, attach):
+    sounds.equip(home)
+    home.logger("pane")
+    outer = attach("logging")
+    home.run("voice", "on")
+    outer.see("MIC")
+    home.run("server", "restart")
+    outer.see("The server has left")
+    outer.miss("MIC")
