@@ -28,10 +28,6 @@ _REST_FACTOR = 20  # so that reading takes at most a twentieth of the time
 _ELSEWHERE_SECONDS = 300.0  # for long turns, CLIs outside zerotui, and the turn of the month
 
 
-def start_of(day: datetime.date) -> float:
-    return datetime.datetime.combine(day, datetime.time()).timestamp()
-
-
 @dataclass(eq=False)
 class Budget(BackgroundService):
     """The budget publishes the month's cost as it changes. With no cap, nothing is read unasked."""
@@ -44,11 +40,15 @@ class Budget(BackgroundService):
     current: BudgetChanged = field(default_factory=BudgetChanged)
     _due: trio.Event = field(default_factory=trio.Event)
 
+    async def lines_since(self, day: datetime.date | None) -> list[report.CostLine]:
+        """Return the priced lines that have been read so far: from the start of a day on, or else all."""
+        began = datetime.datetime.combine(day, datetime.time()).timestamp() if day else 0
+        return await report.lines_since(self._store, began, self._config.of(BudgetSettings).prices)
+
     async def update(self) -> BudgetChanged:
         """Work out the month's cost from what has been read so far, and publish any change."""
         settings = self._config.of(BudgetSettings)
-        began = start_of(datetime.date.today().replace(day=1))
-        month = report.total(await report.lines_since(self._store, began, settings.prices))
+        month = report.total(await self.lines_since(datetime.date.today().replace(day=1)))
         spent = month["usd"] or 0
         cap = settings.monthly_cap_usd
         share = 100 * spent / cap if cap else 0
@@ -62,8 +62,7 @@ class Budget(BackgroundService):
     async def today(self) -> list[report.CostLine]:
         """Read the newest records, and return today's lines."""
         await self._reader.read(None)
-        prices = self._config.of(BudgetSettings).prices
-        return await report.lines_since(self._store, start_of(datetime.date.today()), prices)
+        return await self.lines_since(datetime.date.today())
 
     async def run(self) -> None:
         self._models.ledger.recorded.listeners.add(lambda: self._due.set())

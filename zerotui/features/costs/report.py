@@ -1,10 +1,9 @@
 """These functions add up the replies by agent, model, workspace and day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from zerotui.features.costs import prices
 from zerotui.features.costs.schema import UsageTotal
@@ -19,8 +18,7 @@ _SUMS = f"""
 """
 
 
-@dataclass(frozen=True)
-class CostLine:
+class CostLine(NamedTuple):
     """A line sums the replies of one agent and model, in one folder on one day."""
 
     agent: str
@@ -52,9 +50,8 @@ async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> 
     return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])
 
 
-def total(lines: Iterable[CostLine]) -> UsageTotal:
+def total(lines: Sequence[CostLine]) -> UsageTotal:
     """Add up some lines."""
-    lines = list(lines)
     sums = [line.usd for line in lines if line.usd is not None]
     return {
         "replies": sum(line.replies for line in lines),

@@ -14,12 +14,11 @@ from zerotui.agents.verbs.messages import pane_argument
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.costs import context_windows, prices, report, schema
-from zerotui.features.costs.budget import Budget, start_of
+from zerotui.features.costs.budget import Budget
 from zerotui.features.costs.service import UsageReader
 from zerotui.features.costs.settings import BudgetSettings
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.store import Store
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Risk, verb
 from zerotui.text.charts import bar
 from zerotui.text.strings import dollars, listing, seconds_in, table
@@ -81,7 +80,6 @@ async def cost(
     mux: Mux,
     reader: UsageReader,
     budget: Budget,
-    store: Store,
     caller: Caller,
     progress: Progress,
     /,
@@ -92,9 +90,8 @@ async def cost(
     """Add up what the agent CLIs and the assistant have used, by agent, model, workspace and day."""
     first = max(_first_day(since), datetime.date(1971, 1, 1)) if since else None
     await mux.config.reload()
-    reading = await reader.read(caller, progress.tell)
-    own_prices = mux.config.of(BudgetSettings).prices
-    lines = await report.lines_since(store, start_of(first) if first else 0, own_prices)
+    bytes_read, problems = await reader.read(caller, progress.tell)
+    lines = await budget.lines_since(first)
     month = await budget.update()
 
     @cache
@@ -114,8 +111,8 @@ async def cost(
             "by_day": dict(sorted(report.totals_by(lines, lambda line: line.day).items())),
             "unpriced": sorted({line.model for line in lines if line.usd is None}),
             "month": cast(schema.MonthlyCost, asdict(month)),
-            "bytes_read": reading.bytes,
-            "problems": reading.problems,
+            "bytes_read": bytes_read,
+            "problems": problems,
         }
 
     return await trio.to_thread.run_sync(add_up)

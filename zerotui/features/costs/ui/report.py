@@ -93,10 +93,8 @@ class CostScreen(TableScreen[UsageTotal]):
         spent = {day: total["usd"] for day, total in days.items()}
         sums = [spent.get(day.isoformat()) or 0 for day in shown]
         step = max(min((width - _AXIS_CELLS) // number, 4), 1)
-        bars = [
-            "".join((each * max(step - 1, 1)).ljust(step) for each in line)
-            for line in charts.columns(sums, rows)
-        ]
+        columns = charts.columns(sums, rows)
+        bars = ["".join((each * max(step - 1, 1)).ljust(step) for each in line) for line in columns]
         labels = [dollars(max(sums)), *[""] * (rows - 1)]
         ends = f"{shown[0]:%b %d}".ljust(number * step - 7)
         if number > 1:
