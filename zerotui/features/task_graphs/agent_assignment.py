@@ -81,9 +81,7 @@ class AgentAssigner:
         for target in targets:
             if self._is_kind(target):
                 kind = target.lower()
-                found += [
-                    each for each in local if kind in (each.pane.record.definition, each.pane.status.agent)
-                ]
+                found += [m for m in local if kind in (m.pane.record.definition, m.pane.status.agent)]
             else:
                 found.append(self._named(target))
         return found

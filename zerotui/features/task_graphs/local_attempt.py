@@ -127,19 +127,18 @@ class LocalAttempt:
 
         The last server died as it typed. Only Enter may be missing; the text never goes in again.
         """
+        pane = monitor.pane
         began = trio.current_time()
         while self._task.stage == "sending" and not await question.has_gone_in():
             waited = trio.current_time() - began
             box = agent.reading and agent.reading.box
             # The box was empty before, and nobody has typed since, so what it holds is the task.
-            is_whole = monitor.pane.emulator.input_modes.bracketed_paste and monitor.pane.typed.at < began
+            is_whole = pane.emulator.input_modes.bracketed_paste and pane.typed.at < began
             if box and box.text and is_whole and waited > _DRAFT_SECONDS:
                 await Submission(monitor, agent, question.message.whole).finish()
                 return
             if waited > _SIGN_SECONDS:
-                raise ZerotuiError(
-                    f"the server stopped as it went in, and {monitor.pane.name} shows no sign of it"
-                )
+                raise ZerotuiError(f"the server stopped as it went in, and {pane.name} shows no sign of it")
             await trio.sleep(_POLL_SECONDS)
 
     async def _follow_agent(self, monitor: PaneMonitor) -> None:

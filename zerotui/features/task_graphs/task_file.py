@@ -23,8 +23,10 @@ _MAX_KEY = 100
 _MAX_SECONDS = 1e8
 _FIELDS = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?tasks[\"']?[ \t]*\]\]", re.IGNORECASE | re.MULTILINE)
+_LONG_STRING_OR_COMMENT = re.compile(r"(?s)\"\"\".*?\"\"\"|'''.*?'''|(?m:^[ \t]*#[^\n]*)")
 
 ValuePath = Sequence[str | int]  # the keys and indexes that lead to a value
+Fields = dict[str, tuple[ValuePath, Any]]
 
 
 def read(path: Path) -> tuple[str, list[GraphTask]]:
@@ -65,9 +67,7 @@ def _toml_offset(text: str, place: ValuePath) -> int:
 
     tomllib keeps no positions, so search the text, with its long strings and comments blanked out.
     """
-    text = re.sub(
-        r"(?s)\"\"\".*?\"\"\"|'''.*?'''|(?m:^[ \t]*#[^\n]*)", lambda found: " " * len(found[0]), text
-    )
+    text = _LONG_STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]), text)
     starts = [found.start() for found in _HEADER.finditer(text)]
     starts = starts or [found.start() for found in re.finditer(r"\{(?=\s*[\w\"']+\s*=)", text)]
     start, end = 0, len(text)
@@ -88,9 +88,8 @@ class _Reader:
         top = self._table(document, [], ("name", "tasks"), 'Write {"name": …, "tasks": [ … ]}.')
         place, entries = top.get("tasks", ([], None))
         if not isinstance(entries, list) or not 0 < len(entries) <= MAX_TASKS:
-            self._fail(
-                place, f"tasks must be a list of 1 to {MAX_TASKS} tasks. In TOML, start each with [[tasks]]."
-            )
+            remedy = "In TOML, start each with [[tasks]]."
+            self._fail(place, f"tasks must be a list of 1 to {MAX_TASKS} tasks. {remedy}")
         name = self._name(*top["name"]) if top.get("name", ([], ""))[1] != "" else one_line(default_name)
         tasks: dict[str, GraphTask] = {}
         places: dict[str, ValuePath] = {}
@@ -103,9 +102,7 @@ class _Reader:
             places[task.key] = fields.get("deps", fields["key"])[0]
         return name, self._in_order(tasks, places)
 
-    def _table(
-        self, value: Any, place: ValuePath, known: Sequence[str], remedy: str
-    ) -> dict[str, tuple[ValuePath, Any]]:
+    def _table(self, value: Any, place: ValuePath, known: Sequence[str], remedy: str) -> Fields:
         """Return each field's place and value, by its name in lower case. A null counts as left out."""
         if not isinstance(value, dict):
             self._fail(place, f"expected an object or a table. {remedy}")
@@ -114,7 +111,7 @@ class _Reader:
                 self._fail([*place, name], f"{name!r} is not known here. {suggestion(name.lower(), known)}")
         return {name.lower(): ([*place, name], each) for name, each in value.items() if each is not None}
 
-    def _task(self, fields: dict[str, tuple[ValuePath, Any]], place: ValuePath) -> GraphTask:
+    def _task(self, fields: Fields, place: ValuePath) -> GraphTask:
         if "key" not in fields:
             self._fail(place, 'this task has no key. Give it one, such as "build".')
         key = self._name(*fields["key"])
@@ -126,15 +123,13 @@ class _Reader:
         given = {name: each for name, each in fields.items() if each[1] != ""}
         if "deps" in given:
             place, deps = given["deps"]
-            names = (self._name(place, each) for each in (deps if isinstance(deps, list) else [deps]))
-            task.deps = list(dict.fromkeys(names))
+            task.deps = [self._name(place, each) for each in (deps if isinstance(deps, list) else [deps])]
         if "worktree" in given and given["worktree"][1] is not False:
             place, branch = given["worktree"]
             task.worktree = "" if branch is True else self._name(place, branch)
             if task.worktree and not is_branch_name(task.worktree):
-                self._fail(
-                    place, f"{branch!r} cannot be a branch's name. Try {branch_name(task.worktree)!r}."
-                )
+                nearest = branch_name(task.worktree)
+                self._fail(place, f"{branch!r} cannot be a branch's name. Try {nearest!r}.")
         task.agent = self._name(*given["agent"]) if "agent" in given else None
         task.check = self._text(*given["check"]) if "check" in given else None
         task.timeout = self._seconds(*given["timeout"]) if "timeout" in given else None

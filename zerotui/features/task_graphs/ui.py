@@ -71,11 +71,8 @@ class GraphList(TableScreen[GraphRow]):
             return [new]
         effect = "Its tasks and replies are forgotten. Its agents and worktrees stay."
         remove = partial(self.remove_if_sure, row.data["name"], effect, schema.REMOVE_GRAPH, row.id)
-        return [
-            KeyOffer("enter", "open", partial(self._show, row.id)),
-            new,
-            KeyOffer("x d", "remove", remove),
-        ]
+        show = partial(self._show, row.id)
+        return [KeyOffer("enter", "open", show), new, KeyOffer("x d", "remove", remove)]
 
     async def _show(self, name: str) -> None:
         await GraphView(self.ui, name).open()

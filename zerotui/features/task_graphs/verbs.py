@@ -47,13 +47,12 @@ def _describe_task(task: GraphTask) -> TaskRow:
 
 
 def _summary(graph: TaskGraph) -> GraphRow:
-    done = sum(task.stage == "done" for task in graph.tasks)
     return GraphRow(
         id=graph.id,
         name=graph.name,
         state=graph.state,
         folder=graph.folder,
-        done=done,
+        done=sum(task.stage == "done" for task in graph.tasks),
         total=len(graph.tasks),
     )
 
@@ -129,9 +128,8 @@ async def run(
     graph = await runner.graphs.find(name)
     told = {task: (task.state, "") for task in graph.tasks}
     await runner.start(graph, caller.environment, agent or [], retry=retry)
-    with time_limit(
-        timeout, lambda: f"waiting for {graph.id}. It runs on; `zerotui orchestrate stop` stops it."
-    ):
+    remedy = "It runs on; `zerotui orchestrate stop` stops it."
+    with time_limit(timeout, lambda: f"waiting for {graph.id}. {remedy}"):
         while not detach:
             for task in graph.tasks:
                 reason = task.reason.partition("\n")[0]
