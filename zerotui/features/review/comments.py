@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -66,15 +67,13 @@ def lines_in(data: bytes) -> list[str]:
 
 
 def read_lines(path: str) -> list[str]:
-    try:
+    with suppress(OSError):
         if os.path.islink(path):
             return [os.readlink(path)]
-        if not os.path.isfile(path):
-            return []
-        with open(path, "rb") as file:
-            return lines_in(file.read(MAX_FILE_MB << 20))
-    except OSError:
-        return []
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return lines_in(file.read(MAX_FILE_MB << 20))
+    return []
 
 
 def surroundings(lines: Sequence[str], line: int) -> list[str]:
@@ -108,9 +107,8 @@ def place_of(comment: CommentRow) -> str:
 
 
 def instruction(comments: Sequence[ReviewComment]) -> str:
-    parts = [
-        f"Please address {count(len(comments), 'review comment')} on the changes in {comments[0].folder}:"
-    ]
+    what = count(len(comments), "review comment")
+    parts = [f"Please address {what} on the changes in {comments[0].folder}:"]
     for number, each in enumerate(sorted(comments, key=lambda each: (each.path, each.line)), 1):
         body = "\n".join(filter(None, (each.code and f"> {each.code}", each.text)))
         parts.append(f"{number}. {place_of(each.describe())}\n   " + body.replace("\n", "\n   "))

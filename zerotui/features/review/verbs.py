@@ -10,6 +10,7 @@ from pydantic import Field
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.verbs.messages import pane_argument
 from zerotui.agents.workspace_agents import agents_in
 from zerotui.errors import RefusedError, UsageError, ZerotuiError
 from zerotui.features.review import comments as line_comments
@@ -47,17 +48,16 @@ async def _updated_comments(
     return found
 
 
+def _file_row(file: schema.ChangedFile) -> tuple[str, str, str]:
+    counts = "binary" if file["binary"] else f"+{file['added']} -{file['removed']}"
+    names = " → ".join(printable(path) for path in (file["old_path"], file["path"]) if path)
+    return file["status"], counts, names
+
+
 def _show(review: schema.ReviewResult) -> str:
     if review["patch"]:
         return "\n".join(map(printable, review["patch"].replace("\r\n", "\n").rstrip("\n").split("\n")))
-    files = [
-        (
-            file["status"],
-            "binary" if file["binary"] else f"+{file['added']} -{file['removed']}",
-            " → ".join(printable(path) for path in (file["old_path"], file["path"]) if path),
-        )
-        for file in review["files"]
-    ]
+    files = [_file_row(file) for file in review["files"]]
     comments = [
         (each["id"], line_comments.place_of(each), f"(sent) {each['text']}" if each["sent"] else each["text"])
         for each in review["comments"]
@@ -128,9 +128,8 @@ async def _old_lines(git: Git, base: str | None, path: str) -> list[str]:
     async with compare(git, base) as comparison:
         old = next((each["old_path"] for each in await comparison.changes() if each["path"] == path), None)
         with suppress(GitError):
-            return line_comments.lines_in(
-                await git.output("cat-file", "blob", f"{comparison.start}:{old or path}")
-            )
+            blob = await git.output("cat-file", "blob", f"{comparison.start}:{old or path}")
+            return line_comments.lines_in(blob)
     return []
 
 
@@ -225,12 +224,7 @@ async def send(
     caller: Caller,
     /,
     target: Annotated[
-        str | None,
-        Arg(
-            "An agent's pane. The workspace's only one by default.",
-            Ref("TARGET", is_pane=True),
-            complete="ls",
-        ),
+        str | None, pane_argument("An agent's pane. The workspace's only one by default.")
     ] = None,
     folder: FolderOption = None,
 ) -> schema.SentComments:

@@ -12,7 +12,7 @@ from zerotui.text.strings import printable
 
 MAX_LINE = 4000  # characters shown
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)\S* @@")
-_NOTES = ("old mode", "new mode", "Binary files", "\\ No newline")
+_NOTES = ("old mode", "new mode", "\\ No newline")
 _COLORS = {"+": "$success", "-": "$error"}
 
 
@@ -38,11 +38,10 @@ def parse(patch: str) -> list[DiffRow]:
             old, new = int(found[1]), int(found[2])
             in_hunk = True
             rows.append(DiffRow("hunk", 0, line))
+        elif line.startswith("Binary files"):
+            rows.append(DiffRow("note", 0, "A binary or very large file."))
         elif line.startswith(_NOTES):
-            is_binary = line.startswith("Binary")
-            rows.append(
-                DiffRow("note", 0, "A binary or very large file." if is_binary else line.removeprefix("\\ "))
-            )
+            rows.append(DiffRow("note", 0, line.removeprefix("\\ ")))
         elif line.startswith("diff "):
             in_hunk = False
     return rows
@@ -74,11 +73,8 @@ def _whereabouts(comment: CommentRow) -> str:
 def _comment_rows(comment: CommentRow, lead: str, width: int) -> list[DiffRow]:
     sent = "(sent) " if comment["sent"] else ""
     text = Content(sent + lead + comment["text"].expandtabs(4))
-    return [
-        DiffRow("comment", 0, line.plain, comment)
-        for part in text.split()
-        for line in part.wrap(max(width, 10))
-    ]
+    lines = (line for part in text.split() for line in part.wrap(max(width, 10)))
+    return [DiffRow("comment", 0, line.plain, comment) for line in lines]
 
 
 def _partner(rows: list[DiffRow], index: int) -> DiffRow | None:
@@ -101,9 +97,8 @@ def draw(rows: list[DiffRow], index: int, digits: int, left: int) -> Content:
         style = "$muted" if row.comment["sent"] else "$warning"
         return Content.assemble(" " * (digits + 1), ("┃ ", style), (printable(row.text), style))
     if row.kind in ("hunk", "note"):
-        return Content.assemble(
-            " " * (digits + 1), (_visible(row.text), "$primary" if row.kind == "hunk" else "$muted")
-        )
+        style = "$primary" if row.kind == "hunk" else "$muted"
+        return Content.assemble(" " * (digits + 1), (_visible(row.text), style))
     text = _visible(row.text)
     color = _COLORS.get(row.kind, "")
     code = Content.styled(text, color)
@@ -115,6 +110,5 @@ def draw(rows: list[DiffRow], index: int, digits: int, left: int) -> Content:
             code += Content.styled("\\r", f"reverse {color}")
         elif start < end and 2 * (end - start) <= len(text):
             code = code.stylize("bold underline", start, end)
-    return Content.assemble(
-        (f"{row.number:>{digits}} ", "$muted"), (f"{row.kind} ", f"bold {color}"), code[left:]
-    )
+    gutter = (f"{row.number:>{digits}} ", "$muted"), (f"{row.kind} ", f"bold {color}")
+    return Content.assemble(*gutter, code[left:])

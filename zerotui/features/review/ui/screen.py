@@ -215,9 +215,7 @@ class ReviewScreen(Dialog[None]):
         await self._show_file()
 
     async def _find_file(self) -> None:
-        choices = [
-            Choice(printable(file["path"]), file["status"], number) for number, file in enumerate(self._files)
-        ]
+        choices = [Choice(printable(file["path"]), file["status"], n) for n, file in enumerate(self._files)]
         if (number := await self._ui.jobs.ask(Picker("File", choices, start=self._list.cursor))) is not None:
             await self._step_file(number - self._list.cursor)
 
