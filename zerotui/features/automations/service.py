@@ -198,8 +198,7 @@ class AutomationScheduler(BackgroundService):
         automation.fired = time.time()
         is_sent = automation.outcome == "sent"
         is_news = automation.outcome != before
-        self._bus.publish(
-            AutomationTried(automation.id, automation.name, is_sent, automation.outcome, is_news)
-        )
+        tried = AutomationTried(automation.id, automation.name, is_sent, automation.outcome, is_news)
+        self._bus.publish(tried)
         await self.automations.save(automation)
         return is_sent

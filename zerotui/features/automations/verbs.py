@@ -7,7 +7,7 @@ from typing import Annotated
 import trio
 
 from zerotui.agents.detection.monitor_registry import PaneMonitors
-from zerotui.agents.verbs.messages import Text
+from zerotui.agents.verbs.messages import Text, pane_argument
 from zerotui.errors import RefusedError, UsageError
 from zerotui.features.automations import schema
 from zerotui.features.automations.schedule import parse, zone_named
@@ -62,11 +62,8 @@ def _show(found: list[AutomationRow]) -> str:
         (each["id"], each["schedule"], each["zone"], _when(each), each["target"], shorten(each["name"], 40))
         for each in found
     ]
-    failures = [
-        f"{each['id']} last failed: {each['outcome']}"
-        for each in found
-        if each["outcome"] not in ("", "sent")
-    ]
+    failed = (each for each in found if each["outcome"] not in ("", "sent"))
+    failures = [f"{each['id']} last failed: {each['outcome']}" for each in failed]
     return "\n".join([table([("ID", "SCHEDULE", "ZONE", "NEXT", "TO", "NAME"), *rows]), *failures])
 
 
@@ -79,9 +76,7 @@ async def create(
     caller: Caller,
     /,
     schedule: Annotated[str, Arg("`every 30m`, `hourly`, `daily 09:00`, `weekdays 09:00` or cron.")],
-    target: Annotated[
-        str, Arg("A pane, or AI for the assistant.", Ref("TARGET", is_pane=True), complete="ls")
-    ],
+    target: Annotated[str, pane_argument("A pane, or AI for the assistant.")],
     text: Text,
     zone: Annotated[
         str | None, Opt("A time zone such as Asia/Seoul. Yours by default.", "ZONE", flag="--tz")
