@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
 
+from zerotui.agents.approvals import dialog_answers
+from zerotui.agents.approvals.auto_approval import AutoApproval
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
+from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.errors import RefusedError
 from zerotui.mux.service import Mux
 from zerotui.protocol.wire import InboxItem
 from zerotui.runtime.approvals import Approvals
+from zerotui.runtime.callers import Caller
 from zerotui.runtime.schema import ApprovalRequested
 from zerotui.text.strings import abridge, one_line, shorten
 
@@ -38,42 +42,54 @@ class Reviews(Protocol):
 class Inbox:
     """The inbox gathers waiting panes, requests, undelivered messages and reviews into one list."""
 
-    def __init__(self, monitors: PaneMonitors, queue: DeliveryQueue, approvals: Approvals, mux: Mux) -> None:
+    def __init__(
+        self, monitors: PaneMonitors, queue: DeliveryQueue, approvals: Approvals, auto: AutoApproval, mux: Mux
+    ) -> None:
         self.review_sources: list[Reviews] = []  # features add themselves
         self._monitors = monitors
         self._delivery = queue
         self._approvals = approvals
-        self._tree = mux.tree
+        self._auto_approval = auto
+        self._mux = mux
         approvals.workspace_of = self._workspace_of
         approvals.changed.listeners.add(mux.changed.fire)
         mux.changed.listeners.add(self._drop_requests_of_closed_panes)
 
     def items(self) -> list[InboxItem]:
         reviews = (item for source in self.review_sources for item in source.items())
-        places = workspace_names(self._tree)
+        places = workspace_names(self._mux.tree)
         items = [*self._panes(), *self._requests(), *self._messages(), *reviews]
         for item in items:
             item["workspace"] = places.get(item["pane"] or "") or item.get("workspace") or None
         return sorted(items, key=inbox_order)
 
     def _workspace_of(self, pane: str | None, folder: str) -> str:
-        around = self._tree.workspace_around(folder) if folder else None
-        return workspace_names(self._tree).get(pane or "") or (around.name if around else "")
+        around = self._mux.tree.workspace_around(folder) if folder else None
+        return workspace_names(self._mux.tree).get(pane or "") or (around.name if around else "")
 
-    async def decide(self, item: str, is_yes: bool, expect: str | None) -> bool:
-        """Answer a request or a review, on a person's word. Return False if the item is neither."""
+    async def decide(self, caller: Caller, item: str, is_yes: bool, expect: str | None) -> None:
+        """Answer a request, a review or an agent's dialog, on a person's word."""
         if request := self._request(item):
             if expect is not None and expect not in request.question:
                 raise RefusedError(f"{request.id} asks something else. Read it, and answer again.")
             await self._approvals.decide(request.topic, is_yes)
         elif source := self._review_source(item):
             await source.answer(item, is_yes, expect)
+        elif is_yes:
+            await dialog_answers.approve(await self.blocked_pane(caller, item, expect))
         else:
-            return False
-        return True
+            await dialog_answers.deny(await self.blocked_pane(caller, item, expect))
 
-    async def dismiss(self, item: str) -> bool:
-        """Take out a request or an undelivered message. Return False if the item can only be a pane."""
+    async def blocked_pane(self, caller: Caller, target: str, expect: str | None) -> PaneMonitor:
+        """Return the target's monitor. Refuse unless its agent still asks what was expected."""
+        monitor = await self._monitors.find(target, caller)
+        dialog_answers.open_dialog(monitor)
+        if expect is not None and expect not in monitor.question:
+            raise RefusedError(f"{monitor.pane.name!r} now asks something else. Read it, and answer again.")
+        return monitor
+
+    async def dismiss(self, caller: Caller, item: str) -> None:
+        """Take out a request, an undelivered message or a pane, or end the pane's countdown."""
         if request := self._request(item):
             self._approvals.withdraw(request.topic)
         elif self._review_source(item):
@@ -81,8 +97,11 @@ class Inbox:
         elif message := next((each for each in self._delivery.undelivered if each.id == item.lower()), None):
             await self._delivery.withdraw(message)
         else:
-            return False
-        return True
+            monitor = await self._monitors.find(item, caller)
+            if not self._auto_approval.cancel(monitor) and monitor.pane.state == "blocked":
+                raise RefusedError(f"{monitor.pane.name!r} stays in the inbox until it has an answer.")
+            monitor.pane.mark_seen()
+            self._mux.changed.fire()
 
     def _request(self, item: str) -> ApprovalRequested | None:
         return next((each for each in self._approvals.pending.values() if each.id == item.lower()), None)

@@ -7,10 +7,8 @@ from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.approvals import dialog_answers
-from zerotui.agents.approvals.auto_approval import AutoApproval
 from zerotui.agents.approvals.permissions import COMMANDS, DESKTOP
 from zerotui.agents.detection.monitor_registry import PaneMonitors
-from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.inbox import Inbox
 from zerotui.agents.schema import AutoApprovalSwitch, InboxRow
 from zerotui.agents.verbs.messages import SECTION
@@ -55,35 +53,21 @@ async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
     return [{**item, "state": item["kind"]} for item in shown]
 
 
-async def _asking(monitors: PaneMonitors, caller: Caller, item: str, expect: str | None) -> PaneMonitor:
-    monitor = await monitors.find(item, caller)
-    dialog_answers.open_dialog(monitor)
-    if expect is not None and expect not in monitor.question:
-        raise RefusedError(f"{monitor.pane.name!r} now asks something else. Read it, and answer again.")
-    return monitor
-
-
 @verb(schema.APPROVE, Risk.RUNS, PEOPLE.strict, section=SECTION)
-async def approve(
-    items: Inbox, monitors: PaneMonitors, caller: Caller, /, item: Item, expect: Expected = None
-) -> None:
+async def approve(items: Inbox, caller: Caller, /, item: Item, expect: Expected = None) -> None:
     """Say yes to an agent's dialog, this once, or to a request or a review."""
-    if not await items.decide(item, True, expect):
-        await dialog_answers.approve(await _asking(monitors, caller, item, expect))
+    await items.decide(caller, item, True, expect)
 
 
 @verb(schema.DENY, Risk.WRITES, PEOPLE, section=SECTION)
-async def deny(
-    items: Inbox, monitors: PaneMonitors, caller: Caller, /, item: Item, expect: Expected = None
-) -> None:
+async def deny(items: Inbox, caller: Caller, /, item: Item, expect: Expected = None) -> None:
     """Say no to an agent's dialog, a request or a review."""
-    if not await items.decide(item, False, expect):
-        await dialog_answers.deny(await _asking(monitors, caller, item, expect))
+    await items.decide(caller, item, False, expect)
 
 
 @verb(schema.ANSWER, Risk.RUNS, PEOPLE, section=SECTION)
 async def answer(
-    monitors: PaneMonitors,
+    items: Inbox,
     caller: Caller,
     /,
     target: Target,
@@ -91,20 +75,13 @@ async def answer(
     expect: Expected = None,
 ) -> None:
     """Choose an option in an agent's dialog."""
-    await dialog_answers.choose(await _asking(monitors, caller, target, expect), option - 1)
+    await dialog_answers.choose(await items.blocked_pane(caller, target, expect), option - 1)
 
 
 @verb(schema.DISMISS, Risk.WRITES, PEOPLE, section=SECTION)
-async def dismiss(
-    items: Inbox, monitors: PaneMonitors, auto: AutoApproval, mux: Mux, caller: Caller, /, item: Item
-) -> None:
+async def dismiss(items: Inbox, caller: Caller, /, item: Item) -> None:
     """Take an item out of the inbox without answering it, or cancel an auto-approval's countdown."""
-    if not await items.dismiss(item):
-        monitor = await monitors.find(item, caller)
-        if not auto.cancel(monitor) and monitor.pane.state == "blocked":
-            raise RefusedError(f"{monitor.pane.name!r} stays in the inbox until it has an answer.")
-        monitor.pane.mark_seen()
-        mux.changed.fire()
+    await items.dismiss(caller, item)
 
 
 @verb("grant", Risk.RUNS, PEOPLE, section=SECTION)
