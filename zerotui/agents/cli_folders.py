@@ -25,7 +25,6 @@ def hook_modules() -> Iterator[ModuleType]:
 
 def private_pattern(key: Literal["session_variables", "login_files"]) -> str:
     """Join a key's patterns from every CLI's ``variables_and_logins.toml``, which no profile can change."""
-    tables = (
-        tomllib.loads(file.read_text("utf-8")) for file in files_called("variables_and_logins.toml").values()
-    )
+    files = files_called("variables_and_logins.toml").values()
+    tables = (tomllib.loads(file.read_text("utf-8")) for file in files)
     return "|".join(pattern for table in tables for pattern in table.get(key, []))

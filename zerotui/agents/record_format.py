@@ -15,14 +15,7 @@ from typing import Any, BinaryIO, Literal
 
 from zerotui.agents import cli_folders
 from zerotui.agents.profile_paths import expand_path
-from zerotui.agents.token_usage import (
-    BATCH_BYTES,
-    ContextUsage,
-    ParserState,
-    ReadPosition,
-    ReplyBatch,
-    ReplyUsage,
-)
+from zerotui.agents.token_usage import ContextUsage, ParserState, ReadPosition, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
 
@@ -118,7 +111,7 @@ class JsonLinesFormat(RecordFormat):
                         batch.add(self.usage(entry, state))
                 if has_ended:  # or else it is read again later
                     offset = file.tell()
-                    if batch.is_full or batch.bytes_read + offset - start >= BATCH_BYTES:
+                    if batch.is_full_after(offset - start):
                         is_over = False
                         break
             batch.bytes_read += file.tell() - start

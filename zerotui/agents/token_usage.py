@@ -8,7 +8,7 @@ from zerotui.platform.json_lines import Entry
 from zerotui.text.strings import replace_surrogates
 
 MAX_TOKENS = 10**12
-BATCH_BYTES = 64 << 20
+_BATCH_BYTES = 64 << 20
 _BATCH_REPLIES = 2000
 _MAX_TEXT = 1000
 _LAST_MOMENT = 2e11
@@ -61,9 +61,7 @@ class ContextUsage(NamedTuple):
     @classmethod
     def after(cls, reply: ReplyUsage | None, window: object = None) -> Self | None:
         """Count the context after a reply, whose request held the whole conversation."""
-        if reply is None:
-            return None
-        return cls(reply.input + reply.cached + reply.cache_write + reply.output, window)
+        return cls(reply.input + reply.cached + reply.cache_write + reply.output, window) if reply else None
 
 
 class ReadPosition(TypedDict, total=False):
@@ -91,4 +89,7 @@ class ReplyBatch:
 
     @property
     def is_full(self) -> bool:
-        return self.bytes_read >= BATCH_BYTES or len(self.rows) >= _BATCH_REPLIES
+        return self.is_full_after(0)
+
+    def is_full_after(self, more_bytes: int) -> bool:
+        return self.bytes_read + more_bytes >= _BATCH_BYTES or len(self.rows) >= _BATCH_REPLIES

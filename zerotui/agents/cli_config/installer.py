@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypedDict
 
@@ -12,7 +12,7 @@ from zerotui.agents.cli_config.text_edits import JsonFormat, Piece, TomlFormat, 
 from zerotui.agents.profile import ConfigPart, Profile
 from zerotui.agents.profile_paths import expand_path
 from zerotui.errors import ZerotuiError
-from zerotui.platform.user_files import replace_file
+from zerotui.platform.user_files import os_errors_as, replace_file
 from zerotui.text.json_edit import leaves
 
 
@@ -52,20 +52,19 @@ class SettingsFile:
         self._format: JsonFormat | TomlFormat = TomlFormat() if self.path.suffix == ".toml" else JsonFormat()
 
     def _read(self) -> str:
-        try:
+        with os_errors_as(f"Cannot read {self.path}"), self._refusing_bad_text():
             text = self.path.read_bytes().decode() if self.path.exists() else ""
             if not self._whole:
                 list(missing(self._format.data(text), self._addition))
-        except OSError as error:
-            raise ZerotuiError(f"Cannot read {self.path}: {error.strerror}.") from None
-        except (ValueError, RecursionError) as error:
-            raise self._unusable(error) from None
         return text
 
-    def _unusable(self, error: Exception) -> ZerotuiError:
-        return ZerotuiError(
-            f"Cannot edit {self.path}: {error}. Nothing was changed. Rewrite that part and try again."
-        )
+    @contextmanager
+    def _refusing_bad_text(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, RecursionError) as error:
+            remedy = "Nothing was changed. Rewrite that part and try again."
+            raise ZerotuiError(f"Cannot edit {self.path}: {error}. {remedy}") from None
 
     def is_installed(self) -> bool:
         text = self._read()
@@ -92,13 +91,11 @@ class SettingsFile:
             added = list(missing(data, self._addition))
             wanted = {path[:length] for path, _ in leaves(self._addition) for length in (1, 2)}
             containers = [list(path) for path in wanted if value_at(data, path) is None]
-            try:
+            with self._refusing_bad_text():
                 while edit := self._format.next_edit(text, self._addition):
                     offset, inserted = edit
                     text = text[:offset] + inserted + text[offset:]
                     spans.append((offset, offset + len(inserted)))
-            except ValueError as error:
-                raise self._unusable(error) from None
         if earlier:
             added += earlier["added"]
             containers += earlier["containers"]

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zerotui.agents import processes
-from zerotui.agents.cli_config import hook_and_mcp_entries
+from zerotui.agents.cli_config.hook_and_mcp_entries import launch_flags_and_variables
 from zerotui.agents.profile_loader import Profiles
 from zerotui.config.config_file import Config
 from zerotui.config.setting_types import CliDefinition
@@ -78,23 +78,19 @@ class Launcher:
             name = _name_of(argv) if kind == SHELL else kind
             is_shell = kind == SHELL or kind in shells.of_windows(environment)
             return Program(argv, name, is_shell and not command, environment=added, definition=kind)
-        flags, variables = self._hooks_and_tools(kind, argv, {**environment, **added})
-        return Program(argv, kind, agent=kind, environment=added | variables, flags=flags, definition=kind)
+        program = Program(argv, kind, agent=kind, environment=added, definition=kind)
+        return self._with_hooks_and_tools(program, {**environment, **added})
 
-    def _hooks_and_tools(
-        self, kind: str, argv: list[str], environment: Mapping[str, str]
-    ) -> tuple[list[str], dict[str, str]]:
-        """Return the flags and variables that give an agent its hooks and tools.
+    def _with_hooks_and_tools(self, program: Program, environment: Mapping[str, str]) -> Program:
+        """Add the flags and variables that give an agent its hooks and tools.
 
         Only the CLI itself gets flags. A wrapper might not pass them on, or choke on them.
         """
-        program = processes.program_of(argv[:1])
-        profile = self._profiles.by_name.get(kind) or self._profiles.of_program(program)
+        recognised = self._profiles.of_program(processes.program_of(program.argv[:1]))
+        profile = self._profiles.by_name.get(program.name) or recognised
         if profile is None:
-            return [], {}
-        flags, variables = hook_and_mcp_entries.launch_flags_and_variables(
-            profile, self._paths.connector, environment
-        )
-        is_the_cli = program in profile.processes or self._profiles.of_program(program) is not None
-        needed = [flag for flag in profile.required_flags if flag not in argv]
-        return (needed + flags if is_the_cli else []), variables
+            return program
+        flags, variables = launch_flags_and_variables(profile, self._paths.connector, environment)
+        needed = [flag for flag in profile.required_flags if flag not in program.argv]
+        added = {**program.environment, **variables}
+        return replace(program, environment=added, flags=needed + flags if recognised else [])

@@ -68,16 +68,12 @@ def resumption(conversation: SavedConversation, profile: Profile) -> Resumption:
         is_added = can_resume and not set(ending) <= set(command)
         return Resumption(command + ending if is_added else command, not conversation.had_task)
 
-    kept = command[: place + 1]
-    dropped = set()
-    for role, words in _arguments(command[place + 1 :], rule, conversation.folder):
-        if role == "flag":
-            kept = kept + words
-        else:
-            dropped.add(role)
-    if "batch" in dropped:
+    arguments = list(_arguments(command[place + 1 :], rule, conversation.folder))
+    roles = {role for role, _ in arguments}
+    kept = command[: place + 1] + [word for role, words in arguments if role == "flag" for word in words]
+    if "batch" in roles:
         return Resumption(command, False)
-    return Resumption(kept + ending, True) if can_resume else Resumption(command, "prompt" not in dropped)
+    return Resumption(kept + ending, True) if can_resume else Resumption(command, "prompt" not in roles)
 
 
 def _arguments(words: Sequence[str], rule: ResumeRule, folder: str) -> Iterator[tuple[str, list[str]]]:

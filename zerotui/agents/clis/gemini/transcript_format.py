@@ -42,9 +42,8 @@ class GeminiFormat(JsonLinesFormat):
         names = ("input", "cached", "output", "thoughts", "tool")
         all_input, cached, output, thoughts, tool = token_usage.counts(entry["tokens"], *names)
         tokens = all_input - cached + tool, cached, 0, 0, output + thoughts
-        return token_usage.reply_usage(
-            entry["id"], entry["timestamp"], entry.get("model"), state.get("cwd"), *tokens
-        )
+        model = entry.get("model")
+        return token_usage.reply_usage(entry["id"], entry["timestamp"], model, state.get("cwd"), *tokens)
 
     def context(self, entry: Entry) -> ContextUsage | None:
         is_cut = "$rewindTo" in entry or entry.get("$patch", {}).get("removeIds")

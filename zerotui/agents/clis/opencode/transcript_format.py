@@ -43,9 +43,8 @@ def _usage(name: str, message: Entry) -> ReplyUsage | None:
     fresh, output, reasoning = counts(usage, "input", "output", "reasoning")
     tokens = fresh, *counts(usage.get("cache"), "read", "write"), 0, output + reasoning
     folder = (message.get("path") or {}).get("cwd")
-    reply = token_usage.reply_usage(
-        name, message["time"]["created"] / 1000, message.get("modelID"), folder, *tokens
-    )
+    created = message["time"]["created"] / 1000
+    reply = token_usage.reply_usage(name, created, message.get("modelID"), folder, *tokens)
     # It says 0 of a model whose price it does not know.
     return reply._replace(usd=float(stated)) if reply and stated and 0 < stated < MAX_TOKENS else reply
 
