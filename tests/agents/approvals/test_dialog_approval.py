@@ -133,7 +133,7 @@ def test_a_dialog_rule_that_times_out_does_not_leave_an_agent_idle(tmp_path):
 
 def test_a_dialog_is_never_shown_with_another_calls_request():
     def write(path: str, start: str) -> ToolRequest:
-        return ToolRequest("Write", {"file_path": path, "content": f"{start}\nthe same end"})
+        return ToolRequest({"file_path": path, "content": f"{start}\nthe same end"})
 
     dialog = AgentDialog("2 the same end\nDo you want to create notes.txt?", "", ("Yes", "No"), cut="")
     notes, other = write("/p/notes.txt", "harmless"), write("/p/other.txt", "harmless")

@@ -23,7 +23,6 @@ HookPayload = Mapping[str, Any]  # each CLI has its own keys, and changes them b
 class ToolRequest:
     """A tool request is one call of a tool that waits for approval."""
 
-    tool: str
     arguments: Mapping[str, Any]
 
     @property
@@ -84,8 +83,7 @@ def request_in(payload: HookPayload) -> ToolRequest | None:
     """Return the call that a hook's event is about, if it names one, in any CLI's way."""
     readings = (hooks.tool_arguments(payload) for hooks in cli_folders.hook_modules())
     arguments = payload.get("tool_input") or next(filter(None, readings), None)
-    tool = str(payload.get("tool_name") or "")
-    return ToolRequest(tool, arguments) if isinstance(arguments, dict) else None
+    return ToolRequest(arguments) if isinstance(arguments, dict) else None
 
 
 def request_shown(requests: Sequence[ToolRequest], dialog: AgentDialog, report: str) -> ToolRequest | None:
