@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from zerotui.agents.detection.narrowest_approval import narrowest_approval
 from zerotui.protocol.cell_style import Style
@@ -84,11 +85,8 @@ def _pointed(lines: Sequence[str]) -> DialogMenu | None:
     for row in reversed(range(len(lines))):
         if match := _POINTED.match(lines[row]):
             aligned = re.compile(rf" {{{match.end()}}}\S").match
-            first, last = row, row
-            while first and aligned(lines[first - 1]):
-                first -= 1
-            while last + 1 < len(lines) and aligned(lines[last + 1]):
-                last += 1
+            first = row - len(list(takewhile(aligned, reversed(lines[:row]))))
+            last = row + len(list(takewhile(aligned, lines[row + 1 :])))
             return first, [line[match.end() :] for line in lines[first : last + 1]], row - first
     return None
 

@@ -13,15 +13,13 @@ ACTIVE = ("working", "blocked")
 STEADY_SECONDS = 0.5  # a screen can look idle or unknown between two frames of a turn
 _HOOK_LAG_SECONDS = 3.0  # a hook that was on its way can arrive after the key that ended its turn
 
-EvidenceSource = Literal["report", "hook", "screen", "shell", "process", "message", "none"]
-
 
 @dataclass(frozen=True)
 class Evidence:
     """Evidence is a state, with where it was learned and the reason in words."""
 
     state: AgentState
-    source: EvidenceSource
+    source: Literal["report", "hook", "screen", "shell", "process", "message", "none"]
     why: str
 
 

@@ -1,8 +1,9 @@
 """This module keeps what an agent's hooks have said."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from zerotui.agents.detection.tool_requests import HookPayload, ToolRequest, request_in
 from zerotui.agents.profile import HookMeaning
@@ -91,13 +92,10 @@ class HookHistory:
 
     def ending_since(self, moment: float) -> HookEvent | None:
         """Return the hook that ended the first turn to start after that moment."""
-        needs_prompt = any(hook.meaning == "prompt" for hook in self._turn_marks)
-        for hook in self._turn_marks:
-            if hook.at >= moment and hook.meaning == "prompt":
-                needs_prompt = False
-            elif hook.at >= moment and not needs_prompt:
-                return hook
-        return None
+        recent: Iterable[HookEvent] = (hook for hook in self._turn_marks if hook.at >= moment)
+        if any(hook.meaning == "prompt" for hook in self._turn_marks):
+            recent = dropwhile(lambda hook: hook.meaning != "prompt", recent)
+        return next((hook for hook in recent if hook.meaning != "prompt"), None)
 
 
 def _text(payload: HookPayload, request: ToolRequest | None) -> str | None:

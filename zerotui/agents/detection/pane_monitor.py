@@ -138,8 +138,7 @@ class PaneMonitor:
     async def until(self, condition: Callable[[], object], seconds: float = math.inf) -> None:
         """Wait until the condition holds after some look, or the time is up."""
         with trio.move_on_after(seconds):
-            while not condition():
-                await self.changed.wait()
+            await self.changed.until(condition)
 
     def take_hook(self, payload: HookPayload, sender: int | None) -> None:
         self.look()
@@ -190,12 +189,8 @@ class PaneMonitor:
             self._announced = reported.turns
             record.unseen = False
             return
-        profile = (
-            self._profiles.by_name.get(self._declared or "")
-            or (found.profile if found else None)
-            or self._profiles.of_app(app)
-            or self._profiles.generic
-        )
+        recognised = found.profile if found else self._profiles.of_app(app)
+        profile = self._profiles.by_name.get(self._declared or "") or recognised or self._profiles.generic
         kind = self._declared or (app if app and profile.name == GENERIC else profile.name)
         if self.agent is None or self.agent.key != key:
             self.agent = Agent(key, kind, profile, self._announced)

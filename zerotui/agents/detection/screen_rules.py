@@ -127,10 +127,8 @@ class ScreenReading:
             rows = range(top, bottom + 1)
             if screen.cursor_row in rows or rule.cursor == "anywhere":
                 box = InputBox(self._typed_in(rule, match, rows, left), rows)
-                if screen.cursor_row in rows:
-                    break
             start = screen.text.find("\n", match.start()) + 1
-            if not start:
+            if screen.cursor_row in rows or not start:
                 break
         return box
 
