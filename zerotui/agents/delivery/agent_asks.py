@@ -67,10 +67,9 @@ class AgentAsk:
         reply = None
         try:
             await delivery.follow(self._monitor, message, to_the_end=True)
-            if message.status != "delivered":
-                return None
-            reply = await self._collect()
-            await self._monitor.until(lambda: self._pane.state != "working", _WIND_DOWN_SECONDS)
+            if message.status == "delivered":
+                reply = await self._collect()
+                await self._monitor.until(lambda: self._pane.state != "working", _WIND_DOWN_SECONDS)
             return reply
         finally:
             if self._capture and reply is None:

@@ -259,17 +259,16 @@ class MessageRouter:
 
     def _for_agent(self, request: _Request, agent: Agent, *, is_ask: bool) -> PaneMessage:
         caller, monitor, text, options = request
+        pane = monitor.pane
         text = replace_surrogates(without_controls(text))
         if not text.strip():
-            raise UsageError(
-                f"The message is empty. To press Enter, use `zerotui key {monitor.pane.id} enter`."
-            )
+            raise UsageError(f"The message is empty. To press Enter, use `zerotui key {pane.id} enter`.")
         if caller.agent and (options.plain or not options.submit):
             raise RefusedError("Agents may only send whole messages that say who they are from.")
         # A person's /command or !command works only at the very start.
         is_bare = options.plain or not options.submit or (not caller.agent and text.startswith(("/", "!")))
         if not is_one_shot(agent):
-            monitor.pane.record.last_agent = agent.kind
+            pane.record.last_agent = agent.kind
         return replace(
             self._for_program(request._replace(text=text), program_input.InputReader(agent.key, agent.pid)),
             is_for_agent=True,

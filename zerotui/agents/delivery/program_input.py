@@ -179,8 +179,7 @@ async def _wait_until_drawn(monitor: PaneMonitor, text: str, before: str) -> Non
         return any(shown.count(sign) > before.count(sign) for sign in signs)
 
     with trio.move_on_after(_DRAW_SECONDS):
-        while pane.alive and not is_drawn():
-            await pane.changed.wait()
+        await pane.changed.until(lambda: not pane.alive or is_drawn())
         await trio.sleep(_SETTLE_SECONDS / 2)  # some take a quicker Enter for part of the text
         if not shows_menu(monitor, ProgramScreen.of(pane)):
             return

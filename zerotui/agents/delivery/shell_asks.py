@@ -141,8 +141,7 @@ def _printed(output: bytearray, begin: bytes) -> str:
 async def _ask_repl(pane: Pane, text: str, type_line: TypeLine) -> PaneReply:
     """Type the text, and wait until the prompt is back, or with no prompt, until the REPL falls quiet."""
     with trio.move_on_after(_START_SECONDS if pane.typed.at == -math.inf else 0):
-        while not _prompt(pane):
-            await pane.changed.wait()
+        await pane.changed.until(lambda: _prompt(pane))
     prompt = _prompt(pane)
     with capture_pane_output(pane) as capture:
         sent_at = trio.current_time()
