@@ -51,9 +51,7 @@ class ExitGrace:
 
     async def run(self) -> None:
         while True:
-            if not self._pending:
-                await self._added.wait()
-                continue
+            await self._added.until(lambda: self._pending)
             key, (due, _) = next(iter(self._pending.items()))
             if due <= trio.current_time():
                 self._carry_out(key)

@@ -113,11 +113,9 @@ class GitStatusMonitor:
             self._path_changed(os.path.join(folder, "HEAD"))
         rest = max(_REST_SECONDS, _REST_FACTOR * (trio.current_time() - began))
         with trio.move_on_after(rest):
-            while list(self._roots) == self._mux.tree.workspaces:
-                await self._wake.wait()
+            await self._wake.until(lambda: list(self._roots) != self._mux.tree.workspaces)
         with trio.move_on_after(math.inf if is_complete else _POLL_SECONDS):
-            while not self._is_due:
-                await self._wake.wait()
+            await self._wake.until(lambda: self._is_due)
         if not is_complete:
             self._stale |= self._statuses.keys()
 

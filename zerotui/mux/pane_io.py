@@ -168,8 +168,7 @@ class PaneIo:
     async def _write(self) -> None:
         pane = self._pane
         while True:
-            while not pane.unsent:
-                await pane.input_arrived.wait()
+            await pane.input_arrived.until(lambda: pane.unsent)
             del pane.unsent[: await pane.pty.write_some(bytes(pane.unsent[:READ_SIZE]))]
             await trio.lowlevel.checkpoint()
 

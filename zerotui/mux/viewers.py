@@ -168,9 +168,8 @@ class Viewers:
 
     async def finish_resizes(self) -> None:
         while True:
-            if not self._unfitted:
-                await self._resize_deferred.wait()
-            elif trio.current_time() < self._last_resize + SETTLE_SECONDS:
+            await self._resize_deferred.until(lambda: self._unfitted)
+            if trio.current_time() < self._last_resize + SETTLE_SECONDS:
                 await trio.sleep_until(self._last_resize + SETTLE_SECONDS)
             else:
                 self._mux.fit(self._unfitted.pop())
