@@ -40,8 +40,8 @@ def panes(node: Node) -> list[str]:
     return [node] if isinstance(node, str) else panes(node.first) + panes(node.second)
 
 
-def substitute(node: Node, replacements: dict[str, Node]) -> Node:
-    if isinstance(node, str):
+def substitute(node: Node, replacements: dict[Node, Node]) -> Node:
+    if isinstance(node, str) or node in replacements:
         return replacements.get(node, node)
     first, second = substitute(node.first, replacements), substitute(node.second, replacements)
     return replace(node, first=first, second=second)
@@ -87,7 +87,7 @@ def move_divider(node: Node, size: Size, path: str, position: int) -> Node:
             length, start = (width, x) if part.side_by_side else (height, y)
             room = length - part.side_by_side
             wanted = replace(part, share=(position - start) / room)
-            return _replace_at(node, path, replace(part, share=_first_length(wanted, length) / room))
+            return substitute(node, {part: replace(part, share=_first_length(wanted, length) / room)})
     return node
 
 
@@ -162,11 +162,3 @@ def _walk(root: Node, size: Size) -> Iterator[tuple[str, Node, Box]]:
             else:
                 first, second = (x, y, width, at), (x, y + at, width, height - at)
             pending += [(path + "1", node.second, second), (path + "0", node.first, first)]
-
-
-def _replace_at(node: Node, path: str, branch: Node) -> Node:
-    if not path or isinstance(node, str):
-        return branch
-    if path[0] == "0":
-        return replace(node, first=_replace_at(node.first, path[1:], branch))
-    return replace(node, second=_replace_at(node.second, path[1:], branch))
