@@ -68,13 +68,9 @@ def check_folder(folder: str) -> None:
 
 
 def pane_environment(
-    inherited: Mapping[str, str],
-    agent_variables: AgentSessionVariables,
-    pane: str,
-    folder: str,
-    programs: str,
+    inherited: Mapping[str, str], agent_pattern: AgentSessionVariables, pane: str, folder: str, programs: str
 ) -> dict[str, str]:
-    left_out = re.compile(f"{_CALLER_ONLY}|{agent_variables}")
+    left_out = re.compile(f"{_CALLER_ONLY}|{agent_pattern}")
     environment = {name: value for name, value in inherited.items() if not left_out.fullmatch(name)}
     path = [entry for entry in environment.get("PATH", os.defpath).split(os.pathsep) if entry != programs]
     environment |= {

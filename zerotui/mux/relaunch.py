@@ -114,9 +114,7 @@ class Relauncher:
         old, pane.pty = pane.pty, NoPty(pane.pty.environment)
         await old.close(end_processes=False)
         inherited = Environment(environment, traits)
-        size = pane.emulator.size
-        pty = await self._mux.spawn(pane.id, plan.program, folder, inherited, size, record.maker)
-        record.note_traits(traits)
+        pty = await self._mux.spawn(record, plan.program, folder, inherited, pane.emulator.size)
         if pane.id not in self._mux.tree.panes:
             await pty.close(end_processes=True)
             return

@@ -11,6 +11,7 @@ from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux import events, layout, program_launch, rerun_variables
 from zerotui.mux.exit_grace import ExitGrace, was_killed, was_told_to_leave
 from zerotui.mux.journal import PaneJournal
+from zerotui.mux.layout import Size
 from zerotui.mux.pacer import Pacer
 from zerotui.mux.pane import Pane
 from zerotui.mux.pane_io import PaneIo
@@ -97,7 +98,7 @@ class Mux:
         *,
         place: str | SplitPlace,
         name: str | None = None,
-        size: layout.Size = DEFAULT_SIZE,
+        size: Size = DEFAULT_SIZE,
         maker: str | None = None,
     ) -> Pane:
         """Start a program beside a pane, or in a new tab of the workspace of the folder ``place``."""
@@ -115,17 +116,16 @@ class Mux:
             home = tab.workspace.folder
         else:
             home = place
-        # Once asked for, the program must get its pane, even if the caller has left.
-        with trio.CancelScope(shield=True):
-            pty = await self.spawn(pane_id, program, folder, environment, size, maker)
-        workspace = self.workspace_for(home)
-        siblings = (self.tree.panes[other].name for other in workspace.pane_ids)
-        name = name or name_for(program.name, siblings)
-        record = PaneRecord(pane_id, name, program.argv, folder, program.is_shell, program.agent, maker)
+        record = PaneRecord(pane_id, "", program.argv, folder, program.is_shell, program.agent, maker)
         record.definition = program.definition
         record.search_path = environment.get("PATH", "")
         record.variables = rerun_variables.names_in(environment)
-        record.note_traits(traits_in(environment))
+        # Once asked for, the program must get its pane, even if the caller has left.
+        with trio.CancelScope(shield=True):
+            pty = await self.spawn(record, program, folder, environment, size)
+        workspace = self.workspace_for(home)
+        siblings = (self.tree.panes[other].name for other in workspace.pane_ids)
+        record.name = name or name_for(program.name, siblings)
         pane = Pane(record, pty, Emulator(*size, self.config.settings.history_lines))
         self.adopt(pane)
         if isinstance(place, SplitPlace) and place.pane.id in self.tree.panes:
@@ -137,26 +137,25 @@ class Mux:
         return pane
 
     async def spawn(
-        self,
-        pane_id: str,
-        program: Program,
-        folder: str,
-        inherited: Mapping[str, str],
-        size: layout.Size,
-        maker: str | None,
+        self, record: PaneRecord, program: Program, folder: str, inherited: Mapping[str, str], size: Size
     ) -> Pty:
-        """Start a program with the variables and traits that a child of its caller would inherit."""
-        mark = process_marks.mark_for(pane_id, maker or (program.agent and pane_id))
+        """Start a program with the variables and traits that a child of its caller would inherit.
+
+        Once it has started, the traits are noted in the record.
+        """
+        mark = process_marks.mark_for(record.id, record.maker or (program.agent and record.id))
         traits = traits_in(inherited).copy()
         traits["limits"] = process_marks.in_limits(traits.get("limits", ()), mark)
         environment = program_launch.pane_environment(
-            inherited, self._agent_variables, pane_id, folder, str(self.paths.programs)
+            inherited, self._agent_variables, record.id, folder, str(self.paths.programs)
         )
         environment |= self.ssh_agent.in_place_of(inherited)
         environment |= {**program.environment, process_marks.VARIABLE: str(mark)}
         command = [program.argv[0], *program.flags, *program.argv[1:]]
         argv = program_launch.resolve(command, folder, environment)
-        return await self.pty_backend.spawn(pane_id, PtyLaunch(argv, folder, environment, size, traits))
+        pty = await self.pty_backend.spawn(record.id, PtyLaunch(argv, folder, environment, size, traits))
+        record.note_traits(traits_in(inherited))
+        return pty
 
     def journal_of(self, pane_id: str) -> PaneJournal:
         return PaneJournal(self.paths.journals, pane_id, self._faults)
@@ -197,7 +196,7 @@ class Mux:
         work = partial(self._serve, pane, pane_io, is_restarted)
         self._tasks[pane.id] = self._supervisor.start(f"pane {pane.id}", work)
 
-    def add_tab(self, workspace: Workspace, pane: Pane, size: layout.Size) -> None:
+    def add_tab(self, workspace: Workspace, pane: Pane, size: Size) -> None:
         workspace.tabs.append(Tab(self.tree.new_id("t"), workspace, pane.id, size))
         self.fit(workspace.tabs[-1])
 
