@@ -39,15 +39,14 @@ _CHECKPOINT, _OUTPUT, _RESIZE, _DRAFT, _UNSENT = _TAGS = b"c", b"o", b"s", b"d",
 _DAMAGE = b"!"  # never written: it stands for the rest of a file that cannot be read to its end
 
 
-@dataclass(frozen=True)
+@dataclass
 class RecoveredPane:
     """This is what replaying a journal brings back."""
 
     emulator: Emulator
-    has_draft: bool  # whether a line had been typed and not entered. The keys themselves are not kept
-    unsent: bytes  # what a restart found waiting for the program
+    has_draft: bool = False  # whether a line had been typed and not entered. The keys themselves are not kept
+    unsent: bytes = b""  # what a restart found waiting for the program
     is_behind: bool = False  # the program may have printed more
-    is_damaged: bool = False  # so only its start was replayed
 
 
 class PaneJournal:
@@ -65,10 +64,6 @@ class PaneJournal:
         self._seconds_left = 0.0
         self._has_draft = False
 
-    @property
-    def is_broken(self) -> bool:
-        return self.failure is not None
-
     def _files(self) -> list[Path]:
         """Return the pane's files, the newest first."""
         found = (path for path in self._folder.glob(f"{self._pane}.*") if path.suffix[1:].isdigit())
@@ -83,7 +78,7 @@ class PaneJournal:
 
     @property
     def needs_tending(self) -> bool:
-        return self.is_broken or self._spare is not None
+        return self.failure is not None or self._spare is not None
 
     def checkpoint(self, emulator: Emulator) -> None:
         try:
@@ -187,7 +182,7 @@ class PaneJournal:
                 records = _records(path.read_bytes())
                 if (first := next(records, None)) and first[0] == _CHECKPOINT:
                     found = _replay(Emulator.from_bytes(first[1], history), records)
-                    if found.is_damaged:
+                    if found.is_behind:  # it is damaged, so only its start was replayed
                         unreadable.append(path)
                     if path != files[0]:  # a later server has run, and has sent what was waiting
                         found = replace(found, unsent=b"", is_behind=True)
@@ -259,8 +254,7 @@ def _records(data: bytes) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> RecoveredPane:
-    has_draft = is_damaged = False
-    unsent = b""
+    found = RecoveredPane(emulator)
     for tag, group in groupby(records, key=itemgetter(0)):
         bodies = map(itemgetter(1), group)
         for body in bodies:
@@ -270,9 +264,9 @@ def _replay(emulator: Emulator, records: Iterator[tuple[bytes, bytes]]) -> Recov
             elif tag == _RESIZE and len(body) == _SIZE.size and min(_SIZE.unpack(body)) > 0:
                 emulator.resize(*_SIZE.unpack(body))
             elif tag == _DRAFT:
-                has_draft = any(body)
+                found.has_draft = any(body)
             elif tag == _UNSENT:
-                unsent = body
+                found.unsent = body
             elif tag == _DAMAGE:
-                is_damaged = True
-    return RecoveredPane(emulator, has_draft, unsent, is_behind=is_damaged, is_damaged=is_damaged)
+                found.is_behind = True
+    return found

@@ -196,7 +196,7 @@ class PaneIo:
             await trio.sleep(_JOURNAL_SECONDS)
             if pane.journal:
                 await pane.journal.drop_spare()
-            if pane.journal and pane.journal.is_broken:
+            if pane.journal and pane.journal.failure:
                 pane.journal.checkpoint(pane.emulator)
                 self._status_changed()
 

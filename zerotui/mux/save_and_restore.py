@@ -8,7 +8,7 @@ import trio
 
 from zerotui.mux import layout
 from zerotui.mux.exit_grace import was_killed
-from zerotui.mux.journal import PaneJournal, panes_in
+from zerotui.mux.journal import PaneJournal, RecoveredPane, panes_in
 from zerotui.mux.pane import Pane
 from zerotui.mux.pane_record import PaneRecord
 from zerotui.mux.pane_tree import DEFAULT_SIZE, Tab, Workspace
@@ -16,7 +16,6 @@ from zerotui.mux.relaunch import Relauncher
 from zerotui.mux.saved_layout import LayoutCopies, SavedLayout
 from zerotui.mux.service import Mux
 from zerotui.platform import shells
-from zerotui.runtime.bus import Signal
 from zerotui.runtime.callers import home_in
 from zerotui.runtime.faults import Faults
 from zerotui.terminal.emulator import Emulator
@@ -35,31 +34,30 @@ class LayoutArchive:
         self._copies = copies
         self._relauncher = relauncher
         self._faults = faults
-        self._stale = self._has_changes = False  # for the file, and for the task that keeps both copies
+        self._stale = False  # for the file
+        self._changed = trio.Event()  # for the task that keeps both copies
         self._is_in_file = True
         self._next_repair = -math.inf
-        self._changed = Signal()
         self._save_lock = trio.Lock()
         mux.changed.listeners.add(self._note_change)
 
     # Saving
 
     def _note_change(self) -> None:
-        self._stale = self._has_changes = True
-        self._changed.fire()
+        self._stale = True
+        self._changed.set()
 
     async def keep_saved(self) -> None:
         while True:
-            self._has_changes = False
+            self._changed = trio.Event()
             await self.save()
             is_saved = await self._copies.write_store() and self._is_in_file
             self._repair_journals_of_ended_panes()
             journals = [pane.journal for pane in self._mux.tree.panes.values() if pane.journal]
-            is_saved = is_saved and not any(each.is_broken for each in journals) and self._faults.can_write()
+            is_saved = is_saved and not any(each.failure for each in journals) and self._faults.can_write()
             await trio.sleep(_SAVE_SECONDS)
-            if not self._has_changes:
-                with trio.move_on_after(math.inf if is_saved else _RETRY_SECONDS):
-                    await self._changed.wait()
+            with trio.move_on_after(math.inf if is_saved else _RETRY_SECONDS):
+                await self._changed.wait()
             self._stale |= not self._is_in_file
 
     def _repair_journals_of_ended_panes(self) -> None:
@@ -67,7 +65,7 @@ class LayoutArchive:
         if trio.current_time() >= self._next_repair:
             self._next_repair = trio.current_time() + _RETRY_SECONDS
             for pane in self._mux.tree.panes.values():
-                if pane.journal and pane.journal.is_broken and not pane.alive:
+                if pane.journal and pane.journal.failure and not pane.alive:
                     pane.journal.checkpoint(pane.emulator)
 
     async def save(self) -> None:
@@ -96,7 +94,7 @@ class LayoutArchive:
             if journal := self._journal_to_hand_over(pane, keep_programs):
                 if journal is not pane.journal:
                     trials.append(journal)
-                if journal.is_broken or journal is not pane.journal:
+                if journal.failure or journal is not pane.journal:
                     journal.checkpoint(pane.emulator)
                 if journal.failure:
                     failures[repr(pane.name)] = journal.failure.strerror
@@ -126,7 +124,7 @@ class LayoutArchive:
         await self.save()
         await self._copies.write_store()
         # Room may be short, so those that have something unsaved come first.
-        for pane in sorted(panes, key=lambda each: bool(each.journal and not each.journal.is_broken)):
+        for pane in sorted(panes, key=lambda each: bool(each.journal and not each.journal.failure)):
             if journal := self._journal_to_hand_over(pane, keep_programs):
                 journal.note_draft(bool(pane.typed.pending))
                 journal.hand_over(pane.emulator, bytes(pane.unsent) if keep_programs else b"")
@@ -173,13 +171,12 @@ class LayoutArchive:
     def _rebuild_pane(self, record: PaneRecord, pty: Pty | None) -> Pane:
         history = self._mux.config.settings.history_lines
         found = self._mux.journal_of(record.id).recover(history)
-        pane = Pane(record, pty or NoPty(), found.emulator if found else Emulator(*DEFAULT_SIZE, history))
+        found = found or RecoveredPane(Emulator(*DEFAULT_SIZE, history), is_behind=True)
+        pane = Pane(record, pty or NoPty(), found.emulator)
         pane.opened_at = -math.inf
         if pty is None:
             pane.is_paused = True
             pane.finish(None if was_killed(record.exit_code) else record.exit_code)
-        elif found is None:
-            pane.needs_redraw = True
         else:
             pane.needs_redraw = found.is_behind
             pane.unsent += found.unsent
