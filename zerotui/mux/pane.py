@@ -120,9 +120,7 @@ class Pane:
             program = self.record.command[0]
             # A shell that has become another program by exec counts as that program.
             if self.record.is_shell and os.path.normcase(name_of(process))[:15] in _names_of(program):
-                if foreground := self.foreground_program():
-                    return foreground
-                return next((one_line(name_of(job)) for job in process.children()), "")
+                return self.foreground_program() or one_line(next(map(name_of, process.children()), ""))
             return self.foreground_program() or one_line(name_of(process))
         return ""
 

@@ -120,26 +120,22 @@ class PaneTree:
         wanted = target.casefold()
         if wanted in self.panes:
             return self.panes[wanted]
-        everything = list(self.in_order())
-        found = [
-            (tab, pane)
-            for tab, pane in everything
-            if wanted in (pane.name.casefold(), f"{tab.workspace.name}/{pane.name}".casefold())
-        ]
-        nearby = [(tab, pane) for tab, pane in found if near in tab.workspace.pane_ids]
+        names = {pane: f"{tab.workspace.name}/{pane.name}" for tab, pane in self.in_order()}
+        found = [pane for pane in names if wanted in (pane.name.casefold(), names[pane].casefold())]
+        nearby = [pane for pane in found if near in self.tab_of(pane).workspace.pane_ids]
         if len(nearby or found) == 1:
-            return (nearby or found)[0][1]
+            return (nearby or found)[0]
+        candidates = _in_brief([f"{names[pane]} ({pane.id})" for pane in found or names])
         if found:
-            raise ZerotuiError(f"{target!r} could be several panes. Use one of: {_candidates(found)}")
-        if everything:
-            raise ZerotuiError(f"No pane is called {target!r}. Panes: {_candidates(everything)}")
+            raise ZerotuiError(f"{target!r} could be several panes. Use one of: {candidates}")
+        if names:
+            raise ZerotuiError(f"No pane is called {target!r}. Panes: {candidates}")
         raise ZerotuiError(f"No pane is called {target!r}, and none is open. Start one with `zerotui new`.")
 
 
-def _candidates(panes: list[tuple[Tab, Pane]]) -> str:
-    shown = panes[:_MAX_CANDIDATES]
-    listed = ", ".join(f"{tab.workspace.name}/{pane.name} ({pane.id})" for tab, pane in shown)
-    return listed + (" and more; see `zerotui ls`." if len(panes) > _MAX_CANDIDATES else ".")
+def _in_brief(candidates: list[str]) -> str:
+    ending = " and more; see `zerotui ls`." if len(candidates) > _MAX_CANDIDATES else "."
+    return ", ".join(candidates[:_MAX_CANDIDATES]) + ending
 
 
 def most_recent(among: list[str], recent: list[str]) -> str | None:

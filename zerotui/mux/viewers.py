@@ -180,9 +180,7 @@ class Viewers:
         match message:
             case {"type": "ack"}:
                 viewer.acknowledge()
-            case {"type": "keys", "pane": str(pane_id), "keys": list(keys)} if all(
-                type(k) is str for k in keys
-            ):
+            case {"type": "keys", "pane": str(pane_id), "keys": [*keys]} if all(type(k) is str for k in keys):
                 if pane := self._typed_into(viewer, pane_id):
                     modes = pane.emulator.input_modes
                     pane.press(b"".join(encode_typed(key, modes) for key in keys), by_hand=True)

@@ -49,7 +49,7 @@ def _status(pane: PaneRow) -> str:
     return pane["state"] if pane["agent"] or pane["state"] != "unknown" else "running"
 
 
-def _show_panes(panes: list[PaneRow]) -> str:
+def _show(panes: list[PaneRow]) -> str:
     rows = [("ID", "NAME", "WORKSPACE", "TAB", "SIZE", "AGENT", "STATUS", "COMMAND")]
     for pane in panes:
         status = _status(pane) if pane.get("reachable", True) else f"unreachable, was {_status(pane)}"
@@ -60,9 +60,7 @@ def _show_panes(panes: list[PaneRow]) -> str:
     return table(rows)
 
 
-@verb(
-    schema.LIST_PANES, Risk.READS, EVERYONE, section=SECTION, show=_show_panes, tool="list", open_to="guests"
-)
+@verb(schema.LIST_PANES, Risk.READS, EVERYONE, section=SECTION, show=_show, tool="list", open_to="guests")
 async def ls(mux: Mux, /) -> list[PaneRow]:
     """List the panes, with the agent in each and its state."""
     if sum(pane.note_folder() for pane in mux.tree.panes.values()):
