@@ -124,12 +124,10 @@ def without_entry(text: str, path: Path) -> str:
     return text
 
 
-def leaves(
-    table: dict[str, Any], depth: int = 2, path: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], Any]]:
+def leaves(table: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Split an addition into its pieces: named entries, and lists whose items join those already there."""
     for key, value in table.items():
-        if isinstance(value, dict) and depth > 1:
-            yield from leaves(value, depth - 1, (*path, key))
+        if isinstance(value, dict):
+            yield from (((key, name), each) for name, each in value.items())
         else:
-            yield (*path, key), value
+            yield (key,), value

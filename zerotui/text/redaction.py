@@ -14,8 +14,8 @@ MARK = "[redacted]"
 _SHORTEST, _MAX_REMEMBERED = 8, 2000
 _CACHED_LENGTHS = range(500, 100_000)
 _PASSWORD = r"passw(?:or)?d|passphrase|(?<=_)pwd|(?<=_)pass|비밀번호|비번|패스워드|암호"
-_TOKEN = r"secret(?:_key_base)?|token|credentials?|(?:api|access|account|private|secret|signing)[ _-]?key"
-_TOKEN += "|토큰|API 키"
+_SECRET = _PASSWORD + r"|secret(?:_key_base)?|token|credentials?"
+_SECRET += r"|(?:api|access|account|private|secret|signing)[ _-]?key|토큰|API 키"
 _PASSWORD_HINTS = ("pass", "_pwd", "비밀번호", "비번", "패스워드", "암호")
 _HINTS = (*_PASSWORD_HINTS, "secret", "token", "credential", "key", "토큰", "api 키")
 _KEY_HINTS = (
@@ -25,6 +25,7 @@ _KEY_HINTS = (
 _VALUE = r"""(?P<secret>"[^"\n]+"|'[^'\n]+'|[^\s"'`]+)"""
 _ASSIGNED = r"""["']?(?:: \w+)?[ \t]{0,40}(?::=|=>|=(?!=))[ \t]{0,40}"""
 _LABELLED = r"""["'*]{0,2} ?:(?!:)\*{0,2}[ \t]{0,40}"""
+_GIVEN = f"{_ASSIGNED}|{_LABELLED}"
 _SAID = r"(?: (?:for|of|to)(?: [\w.-]{1,40}){1,3})?(?: is| was|[은는이가]) `?"
 # A private key is lines of base64. Between them may stand what a string, a comment or a log puts there.
 _BEGIN, _END = (rf"-----{word} [A-Z\d ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----" for word in ("BEGIN", "END"))
@@ -111,19 +112,9 @@ _RULES = (
         r"(?ia)\b(?:bearer|authorization: *(?:basic|token)) +(?P<secret>[\w.~+/=-]+)",
         is_odd,
     ),
-    _Rule(
-        _HINTS,
-        rf"(?i)(?:{_PASSWORD}|{_TOKEN}|(?-i:_KEY))(?:{_ASSIGNED}|{_LABELLED}|{_SAID}){_VALUE}",
-        is_odd,
-        may_be_code=True,
-    ),
-    _Rule(_HINTS, rf"(?i)--(?:{_PASSWORD}|{_TOKEN}) (?!-){_VALUE}", is_odd),
-    _Rule(
-        ("_key",),
-        rf"(?i)_key(?:{_ASSIGNED}|{_LABELLED}){_VALUE}",
-        partial(is_odd, shortest=20),
-        may_be_code=True,
-    ),
+    _Rule(_HINTS, rf"(?i)(?:{_SECRET}|(?-i:_KEY))(?:{_GIVEN}|{_SAID}){_VALUE}", is_odd, may_be_code=True),
+    _Rule(_HINTS, rf"(?i)--(?:{_SECRET}) (?!-){_VALUE}", is_odd),
+    _Rule(("_key",), rf"(?i)_key(?:{_GIVEN}){_VALUE}", partial(is_odd, shortest=20), may_be_code=True),
 )
 
 # Secrets that this process has met. They are kept in memory only, the latest last.
@@ -243,7 +234,7 @@ def redact_data(data: Any, clean: Callable[[str], str] = redact) -> Any:
 
 
 def _redact_field(name: str, value: Any, clean: Callable[[str], str]) -> Any:
-    if isinstance(value, str) and re.search(rf"(?i)(?:{_PASSWORD}|{_TOKEN})$", name) and is_literal(value):
+    if isinstance(value, str) and re.search(rf"(?i)(?:{_SECRET})$", name) and is_literal(value):
         return MARK
     # A tool call's arguments are JSON, whose escapes would hide a secret.
     if isinstance(value, str) and name == "arguments":

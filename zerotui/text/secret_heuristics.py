@@ -61,9 +61,8 @@ def is_code(found: re.Match[str]) -> bool:
     is_compound = bool(re.search(r"_|[a-z][A-Z]", name))
     if name[-1].isdigit() and not (is_compound and name.islower()):
         return False
-    if re.search(r"\b(?:self|this|cls)\.|\([^)]*$|^\s*\w+, \w+ = $", before) or re.fullmatch(
-        r"[,)\]}:]+|,\w+=.*", rest
-    ):
+    ends_like_code = re.fullmatch(r"[,)\]}:]+|,\w+=.*", rest)
+    if ends_like_code or re.search(r"\b(?:self|this|cls)\.|\([^)]*$|^\s*\w+, \w+ = $", before):
         return True
     if before.rstrip().endswith(":") and rest != ";":  # YAML, or a label
         return False

@@ -83,19 +83,15 @@ def _additions(text: str, parts: Sequence[str], value: object) -> Iterator[str]:
         blank = [n + 1 for n in range(end) if not lines[n].strip()]
         place = max(filled, default=start + 1 or (max(blank, default=0) if headers else end))
         gap = [""] if not filled and start < 0 and headers else []
-        return "\n".join(
-            [*lines[:place], f"{_dotted(rest)} = {_item(value).as_string()}", *gap, *lines[place:], ""]
-        )
+        entry = f"{_dotted(rest)} = {_item(value).as_string()}"
+        return "\n".join([*lines[:place], entry, *gap, *lines[place:], ""])
 
     depths = {len(name): number for number, name in headers.items() if name == parts[: len(name)]} | {0: -1}
     if len(parts) - 1 in depths:
         yield under(depths[len(parts) - 1], parts[-1:])
     name, entries = (parts, value) if isinstance(value, dict) else (parts[:-1], {parts[-1]: value})
-    section = [
-        f"[{_dotted(name)}]",
-        *(f"{_dotted([k])} = {_item(v).as_string()}" for k, v in entries.items()),
-    ]
-    yield "\n".join([*lines, *([""] if any(lines[-1:]) else []), *section, ""])
+    section = [f"{_dotted([key])} = {_item(each).as_string()}" for key, each in entries.items()]
+    yield "\n".join([*lines, *([""] if any(lines[-1:]) else []), f"[{_dotted(name)}]", *section, ""])
     yield from (under(depths[depth], parts[depth:]) for depth in sorted(depths, reverse=True))
 
 
