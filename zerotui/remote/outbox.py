@@ -32,6 +32,7 @@ SHELL_SECONDS = 600.0  # a command that turns up much later than this would be a
 _CONNECT_SECONDS = 2.0
 
 _Lane = tuple[str, str]  # a host and a target, whose messages go in order
+_Outcome = dict[str, str] | ZerotuiError  # how a message went: the result of `send` there, or an error
 
 
 @dataclass(eq=False, kw_only=True)
@@ -74,14 +75,6 @@ class OutboxMessage(Record):
         )
 
 
-@dataclass
-class _Outcome:
-    """This tells a sender that still waits how its message went."""
-
-    result: dict[str, str] | None = None
-    error: ZerotuiError | None = None
-
-
 @dataclass(eq=False)
 class Outbox:
     """The outbox delivers messages in order for each pane, and reports those that cannot arrive."""
@@ -96,7 +89,7 @@ class Outbox:
         self._records = RecordTable(self._store, OutboxMessage)
         self._lanes: dict[_Lane, list[OutboxMessage]] = {}
         self._tasks: dict[_Lane, Task] = {}
-        self._awaited: dict[OutboxMessage, _Outcome] = {}
+        self._awaited: dict[OutboxMessage, _Outcome | None] = {}  # those whose senders still wait
         self._written: dict[OutboxMessage, float] = {}  # by trio's clock, which nobody can set back
         self._is_loaded = False
 
@@ -143,20 +136,18 @@ class Outbox:
         with trio.CancelScope(shield=True):
             await self._records.add(message)
             self._enqueue(message)
-        outcome = self._awaited[message] = _Outcome()
+        self._awaited[message] = None
         try:
-            while not (outcome.result or outcome.error):
-                if not (wait or peer.state == "up"):
-                    entry = self._entry(message)
-                    queued = {"id": entry["pane"], "status": "queued", "name": message.name}
-                    return queued | {"message": message.id, "reason": entry["reason"]}
-                await self.changed.wait()
+            await self.changed.until(lambda: self._awaited[message] or not (wait or peer.state == "up"))
         finally:
-            del self._awaited[message]
-        if outcome.error:
-            raise outcome.error
-        assert outcome.result
-        return outcome.result
+            outcome = self._awaited.pop(message)
+        if isinstance(outcome, ZerotuiError):
+            raise outcome
+        if outcome:
+            return outcome
+        entry = self._entry(message)
+        queued = {"id": entry["pane"], "status": "queued", "name": message.name}
+        return queued | {"message": message.id, "reason": entry["reason"]}
 
     def _entry(self, message: OutboxMessage) -> SurveyRow:
         peer = self._find_peer(message.host)
@@ -175,8 +166,7 @@ class Outbox:
                 raise RefusedError(f"{message.id} is going in just now, and cannot be taken back.")
             await self._tasks.pop(lane).stop()
         if message in self._lanes.get(lane, ()):
-            error = ZerotuiError("It was taken out of the queue.")
-            await self._settle(message, error=error, status="withdrawn")
+            await self._settle(message, ZerotuiError("It was taken out of the queue."), status="withdrawn")
         self._dispatch(lane)
         if message.has_left:
             raise UnconfirmedError(f"{message.id} is not sent again, but it may have reached {message.host}.")
@@ -213,12 +203,12 @@ class Outbox:
                     result = await self._deliver(message, life, since)
                 if life.cancelled_caught:
                     error = _given_up(message, f"{message.host} was unreachable for too long.")
-                    await self._settle(message, error=error, status="expired")
+                    await self._settle(message, error, status="expired")
                 else:
                     taken = None if had_left else message
-                    await self._settle(message, result=result)
+                    await self._settle(message, result)
             except ZerotuiError as error:
-                await self._settle(message, error=error)
+                await self._settle(message, error)
         del self._tasks[lane]
 
     async def _deliver(self, message: OutboxMessage, life: trio.CancelScope, since: float) -> dict[str, str]:
@@ -241,10 +231,9 @@ class Outbox:
                 if not message.has_left:
                     message.has_left = True
                     await self._records.save(message)
-                request = self._request(message, peer)
-                answer = await call_addressee(peer, request, since)
-                outcome: dict[str, str] = sanitize.qualify_result(peer.name, "send", answer)
-                return outcome
+                answer = await call_addressee(peer, self._request(message, peer), since)
+                result: dict[str, str] = sanitize.qualify_result(peer.name, "send", answer)
+                return result
             except (LinkLostError, UnreachableError):
                 continue
             except StoreError:
@@ -285,15 +274,10 @@ class Outbox:
         for lane in [each for each in self._lanes if each[0] == host]:
             await self._tasks.pop(lane).stop()
             for message in list(self._lanes.get(lane, ())):
-                await self._settle(message, error=_given_up(message, f"{host} has been removed."))
+                await self._settle(message, _given_up(message, f"{host} has been removed."))
 
     async def _settle(
-        self,
-        message: OutboxMessage,
-        *,
-        result: dict[str, str] | None = None,
-        error: ZerotuiError | None = None,
-        status: MessageStatus = "failed",
+        self, message: OutboxMessage, outcome: _Outcome, status: MessageStatus = "failed"
     ) -> None:
         lane = self._lanes[message.lane]
         lane.remove(message)
@@ -303,10 +287,10 @@ class Outbox:
         is_kept = message not in self._awaited or self._has_waited(message, self._find_peer(message.host))
         del self._written[message]
         with trio.CancelScope(shield=True):
-            if is_kept and status != "withdrawn" and (lost := _undelivered(message, result, error, status)):
+            if is_kept and status != "withdrawn" and (lost := _undelivered(message, outcome, status)):
                 await self._delivery.report_lost(lost)
-            if outcome := self._awaited.get(message):
-                outcome.result, outcome.error = result, error
+            if message in self._awaited:
+                self._awaited[message] = outcome
             self.changed.fire()
             with suppress(StoreError):  # the next server would send it again, and its receipt answer
                 await self._records.remove(message)
@@ -316,11 +300,11 @@ def _given_up(message: OutboxMessage, reason: str) -> ZerotuiError:
     return UnconfirmedError(f"{reason} It may have arrived.") if message.has_left else ZerotuiError(reason)
 
 
-def _undelivered(
-    message: OutboxMessage, result: dict[str, str] | None, error: ZerotuiError | None, status: MessageStatus
-) -> PaneMessage | None:
-    if result and result["status"] in ("queued", "sending", "delivered"):
-        return None
-    is_in_doubt = isinstance(error, UnconfirmedError) or (result or {}).get("status") == "unconfirmed"
-    reason = str(error or (result or {}).get("reason")).rstrip(".")
-    return message.as_local("unconfirmed" if is_in_doubt else status, reason)
+def _undelivered(message: OutboxMessage, outcome: _Outcome, status: MessageStatus) -> PaneMessage | None:
+    match outcome:
+        case {"status": "queued" | "sending" | "delivered"}:
+            return None
+        case {"status": "unconfirmed"} | UnconfirmedError():
+            status = "unconfirmed"
+    reason = outcome.get("reason") if isinstance(outcome, dict) else outcome
+    return message.as_local(status, str(reason).rstrip("."))
