@@ -1,10 +1,10 @@
 """All that passes between this server and one other goes through here, link after link."""
 
 from collections.abc import Callable
+from functools import partial
 
 import trio
 
-from zerotui.errors import RefusedError
 from zerotui.platform.deadlines import deadline
 from zerotui.protocol.transport import Channel
 from zerotui.protocol.wire import Message
@@ -31,12 +31,10 @@ class HostConnection:
         self.peer = peer
         self._local = local
         self._find_remote_view = find_remote_view
-        self.answers = RpcServer(peer, local, self._caller_of_viewer, self._flush)
-        self._inbound_viewers: InboundViewers | None = None
+        self.answers = RpcServer(peer, local, self.report)
         self._reporter: SurveyReporter | None = None
         self._link: HostLink | None = None  # the peer gets it once its first survey has come
         self._is_stopping = False
-        self._has_ui: bool | None = None
         self._link_lock = trio.Lock()
         self._orphans = trio.CancelScope()
 
@@ -61,20 +59,21 @@ class HostConnection:
             self._orphans.cancel()
             self.answers.login = login
             self._is_stopping = False
-            self._has_ui = None
-            self._inbound_viewers = inbound = InboundViewers(link, login, local)
+            self.answers.viewers = inbound = InboundViewers(link, login, local)
             self._reporter = reporter = SurveyReporter(peer, link, local)
             link.send("keep", keys=list(peer.replies))
-            self.report()
+            reporter.flush()
+            local.mux.changed.listeners.add(reporter.note_change)
             try:
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(reporter.send_surveys)
                     if peer.is_visitor:
                         nursery.start_soon(reporter.send_events, inbound)
-                    peer.reason = await link.run(self._take)
+                    peer.reason = await link.run(partial(self._take, inbound))
                     nursery.cancel_scope.cancel()
             finally:
-                self._link = peer.link = self._inbound_viewers = self._reporter = None
+                local.mux.changed.listeners.discard(reporter.note_change)
+                self._link = peer.link = self.answers.viewers = self._reporter = None
                 peer.is_connecting = False
                 local.viewers.attending_hosts.discard(self)
                 inbound.close()
@@ -94,33 +93,15 @@ class HostConnection:
         """Send what has changed here, at once."""
         if self._reporter:
             self._reporter.flush()
-        self.report_attendance()
 
-    def report_attendance(self) -> None:
-        has_ui = bool(self._local.viewers)
-        if self._link and has_ui != self._has_ui and not self.peer.is_visitor:
-            self._has_ui = has_ui
-            self._link.send("attended", is_attended=has_ui)
-
-    def _caller_of_viewer(self, number: int) -> Caller:
-        if self._inbound_viewers is None:
-            raise RefusedError("The link was cut. Try again.")
-        return self._inbound_viewers.caller(number)
-
-    async def _flush(self, viewer: int | None) -> None:
-        if self._inbound_viewers:
-            await self._inbound_viewers.flush(viewer)
-        self.report()
-
-    def _take(self, message: Message) -> None:
+    def _take(self, inbound: InboundViewers, message: Message) -> None:
         peer, local = self.peer, self._local
         match message:
             case {"type": "view", "viewer": int(number), "message": dict(inner)}:
-                if not peer.is_visitor:
-                    if remote_view := self._find_remote_view(number):
-                        remote_view.take(peer, inner)
-                elif self._inbound_viewers:
-                    self._inbound_viewers.take(number, inner)
+                if peer.is_visitor:
+                    inbound.take(number, inner)
+                elif remote_view := self._find_remote_view(number):
+                    remote_view.take(peer, inner)
             case {"type": "result" | "error" | "item" | "progress"}:
                 if (replies := peer.replies.get(str(message.get("key")))) is not None:
                     replies.append(message)

@@ -1,7 +1,6 @@
 """Another host's UIs are viewers here. Each is parked until its person turns to this host."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.mux.viewer import Viewer
@@ -25,12 +24,6 @@ class _LinkSink:
         self.link.send("view", viewer=self.number, message=message)
 
 
-class _Entry(NamedTuple):
-    caller: Caller
-    viewer: Viewer
-    painting: Task
-
-
 class InboundViewers:
     """These are the viewers of one other host's UIs, for as long as one link lasts."""
 
@@ -38,38 +31,39 @@ class InboundViewers:
         self._link = link
         self._login = login
         self._local = local
-        self._entries: dict[int, _Entry] = {}
+        self._viewers: dict[int, Viewer] = {}
+        self._painting: dict[int, Task] = {}
 
     @property
     def has_the_leader(self) -> bool:
-        return any(entry.viewer is self._local.viewers.leader for entry in self._entries.values())
+        return any(viewer is self._local.viewers.leader for viewer in self._viewers.values())
 
     def have_in_sight(self, pane_id: str) -> bool:
         pane = self._local.mux.tree.panes.get(pane_id)
-        return pane is not None and any(entry.viewer.sees(pane) for entry in self._entries.values())
+        return pane is not None and any(viewer.sees(pane) for viewer in self._viewers.values())
 
     def caller(self, number: int) -> Caller:
-        if number not in self._entries:
+        if number not in self._viewers:
             raise RefusedError(f"It shows at most {MAX_VIEWERS} UIs of one host. Detach some.")
-        return self._entries[number].caller
+        return self._viewers[number].caller
 
     async def flush(self, number: int | None) -> None:
-        if number in self._entries:
-            await self._entries[number].viewer.send_state()
+        if number in self._viewers:
+            await self._viewers[number].send_state()
 
     def take(self, number: int, message: Message) -> None:
-        if (entry := self._entries.get(number)) is None:
-            has_room = len(self._entries) < MAX_VIEWERS
+        if (viewer := self._viewers.get(number)) is None:
+            has_room = len(self._viewers) < MAX_VIEWERS
             match message:
                 case {"type": "attach", "size": [int(columns), int(lines)]} if has_room:
                     self._attach(number, clamp_size(columns, lines))
         elif message.get("type") == "leave":
             self._leave(number)
         elif message.get("type") == "park":
-            self._local.viewers.park(entry.viewer)
+            self._local.viewers.park(viewer)
         else:
             try:
-                self._local.viewers.handle(entry.viewer, message)
+                self._local.viewers.handle(viewer, message)
             except ZerotuiError as error:
                 self._link.send("view", viewer=number, message={"type": "error", "message": str(error)})
 
@@ -80,14 +74,13 @@ class InboundViewers:
         viewer.is_parked = True
         viewer.workspace = tree.tab_of(tree.panes[tree.recent[0]]).workspace if tree.recent else None
         self._local.viewers.add(caller, viewer, resuming=False)
-        painting = self._local.supervisor.start("remote UI", viewer.keep_painted)
-        self._entries[number] = _Entry(caller, viewer, painting)
+        self._viewers[number] = viewer
+        self._painting[number] = self._local.supervisor.start("remote UI", viewer.keep_painted)
 
     def _leave(self, number: int) -> None:
-        entry = self._entries.pop(number)
-        entry.painting.scope.cancel()
-        self._local.viewers.remove(entry.caller)
+        self._painting.pop(number).scope.cancel()
+        self._local.viewers.remove(self._viewers.pop(number).caller)
 
     def close(self) -> None:
-        for number in list(self._entries):
+        for number in list(self._viewers):
             self._leave(number)

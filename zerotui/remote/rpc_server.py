@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,6 +11,7 @@ from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.protocol.wire import Message
 from zerotui.remote import sanitize
 from zerotui.remote.addressee_check import check_addressee
+from zerotui.remote.inbound_viewers import InboundViewers
 from zerotui.remote.local_services import LocalServices
 from zerotui.remote.peer import Peer
 from zerotui.remote.rpc_client import MisaddressedError, RpcRequest
@@ -37,9 +38,9 @@ class RpcServer:
 
     _peer: Peer
     _local: LocalServices
-    _caller_of_viewer: Callable[[int], Caller]
-    _flush: Callable[[int | None], Awaitable[None]]
+    _report: Callable[[], None]  # sends that host what has changed here
     login: Caller = field(default_factory=lambda: Caller("/", {}))  # verbs get its folder and environment
+    viewers: InboundViewers | None = None  # while there is a link
     _calls: dict[str, _InboundCall] = field(default_factory=dict)
 
     def take(self, message: Message) -> None:
@@ -103,7 +104,9 @@ class RpcServer:
                 answer = await self._run(verb, request, caller)
         except ZerotuiError as error:
             answer = _failure(error)
-        await self._flush(request.viewer)  # so that the caller's next `ls` or key already meets the change
+        if self.viewers:
+            await self.viewers.flush(request.viewer)
+        self._report()  # so that the caller's next `ls` or key already meets the change
         call.answer = answer
         self._send(request.key, **answer)
 
@@ -116,7 +119,9 @@ class RpcServer:
         if verb.open_to == "nobody" or not is_offered:
             raise RefusedError(f"Another host may not use `{verb.name}` there.")
         if peer.is_visitor and request.viewer:
-            return verb, self._caller_of_viewer(request.viewer)
+            if self.viewers is None:
+                raise RefusedError("The link was cut. Try again.")
+            return verb, self.viewers.caller(request.viewer)
         # Nobody has logged in here from a guest, so its people count as agents too.
         agent = request.agent or (None if peer.is_visitor else "a person")
         if origin.name == "you" and not agent:

@@ -147,10 +147,6 @@ class Hosts:
     def _remote_view_numbered(self, number: int) -> RemoteView | None:
         return next((each for each in self.remote_views.values() if each.number == number), None)
 
-    def report_attendance(self) -> None:
-        for connection in self._connections.values():
-            connection.report_attendance()
-
     def _changed(self, peer: Peer) -> None:
         self.outbox.changed.fire()
         if peer.is_visitor:
@@ -197,7 +193,6 @@ class Hosts:
     def _add(self, name: str, *, is_visitor: bool) -> Peer:
         peer = self.peers[name] = Peer(name, self._changed, is_visitor=is_visitor)
         self._connections[peer] = HostConnection(peer, self._local, self._remote_view_numbered)
-        self._local.mux.changed.listeners.add(self.report_attendance)
         return peer
 
     async def welcome(self, channel: Channel, caller: Caller, theirs: Message) -> None:

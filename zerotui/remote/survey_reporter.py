@@ -35,9 +35,17 @@ class SurveyReporter:
     _local: LocalServices
     _sent: Message | None = None
     _is_stale: bool = True
+    _has_ui: bool | None = None
 
-    def _mark_stale(self) -> None:
+    def note_change(self) -> None:
         self._is_stale = True
+        self._report_attendance()
+
+    def _report_attendance(self) -> None:
+        has_ui = bool(self._local.viewers)
+        if has_ui != self._has_ui and not self._peer.is_visitor:
+            self._has_ui = has_ui
+            self._link.send("attended", is_attended=has_ui)
 
     def flush(self) -> None:
         self._is_stale = False
@@ -56,17 +64,13 @@ class SurveyReporter:
         if survey != self._sent:
             self._sent = survey
             self._link.send("survey", **survey)
+        self._report_attendance()
 
     async def send_surveys(self) -> None:
-        self._local.mux.changed.listeners.add(self._mark_stale)
-        try:
-            while True:
-                while not self._is_stale:
-                    await self._local.mux.changed.wait()
-                self.flush()
-                await trio.sleep(_PAUSE_SECONDS)
-        finally:
-            self._local.mux.changed.listeners.discard(self._mark_stale)
+        while True:
+            await self._local.mux.changed.until(lambda: self._is_stale)
+            self.flush()
+            await trio.sleep(_PAUSE_SECONDS)
 
     async def send_events(self, inbound: InboundViewers) -> None:
         with self._local.bus.subscribe() as events:
