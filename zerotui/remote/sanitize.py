@@ -10,7 +10,7 @@ import pydantic
 import typing_extensions
 
 from zerotui.protocol.text_runs import Run
-from zerotui.protocol.wire import InboxItem, PaneFrame, PaneState, Rows, State, TabState, WorkspaceState
+from zerotui.protocol.wire import InboxItem, PaneFrame, Rows, State, TabState, WorkspaceState
 from zerotui.remote.schema import VerbResult
 from zerotui.runtime.verbs import ResultHandling
 from zerotui.text.strings import one_line, printable
@@ -115,35 +115,28 @@ def _inbox_item(host: str, item: InboxItem) -> InboxItem:
     }
 
 
-def _workspaces(host: str, workspaces: list[WorkspaceState]) -> list[WorkspaceState]:
-    def pane(each: PaneState) -> PaneState:
-        return {
-            **each,
-            "id": qualify(host, each["id"]),
-            "name": one_line(each["name"]),
-            "running": one_line(each["running"]),
-            "agent": each["agent"] and one_line(each["agent"]),
-        }
+def _qualify_tab(host: str, tab: TabState) -> None:
+    tab["id"] = qualify(host, tab["id"])
+    tab["active"] = qualify(host, tab["active"])
+    for pane in tab["panes"]:
+        pane["id"] = qualify(host, pane["id"])
+        pane["name"] = one_line(pane["name"])
+        pane["running"] = one_line(pane["running"])
+        pane["agent"] = pane["agent"] and one_line(pane["agent"])
+    if tab["active"] not in (pane["id"] for pane in tab["panes"]):
+        raise ValueError("a tab lacks its active pane")
 
-    def tab(each: TabState) -> TabState:
-        panes = [pane(one) for one in each["panes"]]
-        if (active := qualify(host, each["active"])) not in (one["id"] for one in panes):
-            raise ValueError("a tab lacks its active pane")
-        return TabState(id=qualify(host, each["id"]), panes=panes, active=active, zoomed=each["zoomed"])
 
-    def workspace(each: WorkspaceState) -> WorkspaceState:
-        git = each["git"]
-        if git:
-            git = {**git, "branch": one_line(git["branch"]), "parent": _optional(host, git["parent"])}
-        return WorkspaceState(
-            id=qualify(host, each["id"]),
-            name=qualify(host, each["name"]),
-            folder=each["folder"],
-            git=git,
-            tabs=[tab(one) for one in each["tabs"]],
-        )
-
-    found = [workspace(each) for each in workspaces]
+def _workspaces(host: str, found: list[WorkspaceState]) -> list[WorkspaceState]:
+    """Clean and prefix these in place, since ``checked`` has made a copy."""
+    for workspace in found:
+        workspace["id"] = qualify(host, workspace["id"])
+        workspace["name"] = qualify(host, workspace["name"])
+        if git := workspace["git"]:
+            git["branch"] = one_line(git["branch"])
+            git["parent"] = _optional(host, git["parent"])
+        for tab in workspace["tabs"]:
+            _qualify_tab(host, tab)
     ids = [each["id"] for w in found for each in (w, *(one for t in w["tabs"] for one in t["panes"]))]
     if len(set(ids)) < len(ids):
         raise ValueError("an id is used twice")
@@ -173,15 +166,12 @@ def _clean_run(text: str, style: str, cells: int, is_cluster: bool) -> Run:
 
 
 def frames(host: str, given: object) -> list[PaneFrame]:
-    return [
-        {
-            **frame,
-            "pane": qualify(host, frame["pane"]),
-            "title": one_line(frame["title"]),
-            "rows": [(y, [_clean_run(*each) for each in runs]) for y, runs in frame["rows"]],
-        }
-        for frame in checked(list[PaneFrame], given)
-    ]
+    found = checked(list[PaneFrame], given)
+    for frame in found:
+        frame["pane"] = qualify(host, frame["pane"])
+        frame["title"] = one_line(frame["title"])
+        frame["rows"] = [(y, [_clean_run(*each) for each in runs]) for y, runs in frame["rows"]]
+    return found
 
 
 def qualify_text(host: str, text: str) -> str:
