@@ -11,10 +11,8 @@ from zerotui.runtime.schema import ApprovalRequested
 
 async def notify_desktop_of_hosts(bus: Bus, hosts: Hosts, config: Config) -> None:
     def is_unseen(pane: str) -> bool:
-        return not any(
-            viewer.has_outer_focus and remote_view.pane == pane
-            for viewer, remote_view in hosts.remote_views.items()
-        )
+        views = hosts.remote_views.items()
+        return not any(viewer.has_outer_focus and remote_view.pane == pane for viewer, remote_view in views)
 
     def workspace_of(pane: str) -> str:
         listed = (each for peer in hosts.peers.values() for each in peer.survey.panes)

@@ -39,7 +39,7 @@ async def keep_linked(
         peer.is_connecting = True
         began = trio.current_time()
         try:
-            async with ssh.connect(host, ssh.remote_command(host, "host serve"), environment()) as session:
+            async with ssh.connect(host, environment()) as session:
                 channel = Channel(session.stream)
                 theirs = await _shake_hands(peer.name, host, session, channel, greeting())
                 reason = await serve_link(channel, theirs)

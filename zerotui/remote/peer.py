@@ -80,8 +80,7 @@ class Peer:
             self.is_connecting = True
             self.wanted.fire()
             with trio.move_on_after(seconds):
-                while self.is_connecting and not self.link:
-                    await self.changed.wait()
+                await self.changed.until(lambda: self.link or not self.is_connecting)
         return self.link is not None
 
     def panes_called(self, target: str) -> list[SurveyRow]:

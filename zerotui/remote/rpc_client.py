@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 import trio
 
 from zerotui import errors
-from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
+from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.protocol.wire import Message
 from zerotui.remote import sanitize
 from zerotui.remote.peer import Peer
@@ -110,7 +110,3 @@ async def _relay(host: str, message: Message, emit: Emit | None, progress: Progr
             progress.print(line)
         case {"type": "progress", "show": [str(doing), int(done), int(total)]}:
             progress.show(doing, done, total)
-
-
-def in_doubt(error: LinkLostError, verb: str) -> UnconfirmedError:
-    return UnconfirmedError(f"{error} `{verb}` may have run there, so look before you repeat it.")

@@ -89,14 +89,11 @@ class Hosts:
     def _origin_of(self, caller: Caller) -> Origin:
         monitor = self._local.pane_monitors.of(caller)
         is_agent = monitor is not None and monitor.agent is not None
-        return Origin(
-            self._permissions.name_of(caller), caller.pane, self._permissions.next_hop(caller), is_agent
-        )
+        name = self._permissions.name_of(caller)
+        return Origin(name, caller.pane, self._permissions.next_hop(caller), is_agent)
 
-    def request(
-        self, caller: Caller, verb: str, arguments: VerbArguments, viewer: int | None = None
-    ) -> RpcRequest:
-        return RpcRequest(verb, arguments, self._origin_of(caller), caller.agent, viewer)
+    def request(self, caller: Caller, verb: str, arguments: VerbArguments) -> RpcRequest:
+        return RpcRequest(verb, arguments, self._origin_of(caller), caller.agent)
 
     async def send(
         self, caller: Caller, peer: Peer, target: str, *, wait: bool, may_answer: bool, **arguments: Any

@@ -27,9 +27,9 @@ _OPTIONS = (
     "ServerAliveInterval=30",
 )
 # A command's PATH lacks what a login adds. It is quoted so that any of the usual shells passes it on.
-_FIND = (
-    'PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"; '
-    'command -v zerotui >/dev/null && exec zerotui {0}; exec "${{SHELL:-sh}}" -l -c "exec zerotui {0}"'
+_SERVE = (
+    'PATH="$HOME/.local/bin:$PATH:/opt/homebrew/bin:/usr/local/bin"; command -v zerotui >/dev/null && '
+    'exec zerotui host serve; exec "${SHELL:-sh}" -l -c "exec zerotui host serve"'
 )
 _KEPT_BYTES = 4000
 _EXIT_SECONDS = 1.0
@@ -38,10 +38,6 @@ SSH_FAILED, _NOT_FOUND, _NOT_KNOWN = 255, (126, 127), 2
 
 class NeedsPersonError(ZerotuiError):
     """Trying again will not help until someone has acted."""
-
-
-def remote_command(host: HostSettings, words: str) -> str:
-    return f"{host.command} {words}" if host.command else f"sh -c '{_FIND.format(words)}'"
 
 
 def manual_command(host: HostSettings, *words: str) -> str:
@@ -78,9 +74,9 @@ class SshProcess:
 
 
 @asynccontextmanager
-async def connect(
-    host: HostSettings, remote: str, environment: Mapping[str, str]
-) -> AsyncIterator[SshProcess]:
+async def connect(host: HostSettings, environment: Mapping[str, str]) -> AsyncIterator[SshProcess]:
+    """Log in, and run `zerotui host serve` there."""
+    remote = f"{host.command} host serve" if host.command else f"sh -c '{_SERVE}'"
     command = command_line(host, remote, environment)
     try:
         process = await trio.lowlevel.open_process(
@@ -88,10 +84,9 @@ async def connect(
         )
     except (OSError, ValueError) as error:
         raise NeedsPersonError(f"ssh could not start: {error}.") from None
-    assert process.stdin
-    assert process.stdout
+    assert process.stdio
     assert process.stderr
-    opened = SshProcess(process, trio.StapledStream(process.stdin, process.stdout))
+    opened = SshProcess(process, process.stdio)
     failure = None
     try:
         async with trio.open_nursery() as nursery:
@@ -104,8 +99,8 @@ async def connect(
     finally:
         with trio.CancelScope(shield=True):
             process.terminate()  # and not kill, so that it ends its jump host's ssh too
-            for pipe in (process.stdin, process.stdout, process.stderr):
-                await pipe.aclose()
+            await process.stdio.aclose()
+            await process.stderr.aclose()
             with trio.move_on_after(_EXIT_SECONDS):
                 await process.wait()
             process.kill()

@@ -9,21 +9,14 @@ import trio
 from zerotui.agents.approvals.permissions import Permissions
 from zerotui.agents.inbox import inbox_order
 from zerotui.agents.verbs.messages import time_limit
-from zerotui.errors import RefusedError, UsageError, ZerotuiError
+from zerotui.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.schema import ClipboardSet, WorkspaceRow
 from zerotui.mux.viewers import Viewers
 from zerotui.remote import sanitize
 from zerotui.remote.addressee_check import call_addressee
 from zerotui.remote.peer import Peer
-from zerotui.remote.rpc_client import (
-    BRIEF_SECONDS,
-    PATIENT_SECONDS,
-    Addressee,
-    LinkLostError,
-    call_host,
-    in_doubt,
-)
+from zerotui.remote.rpc_client import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LinkLostError, call_host
 from zerotui.remote.sanitize import SurveyRow
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
@@ -121,10 +114,8 @@ class HostRouter:
         split = self._hosts.split
         reaches_out = call.verb.runs == "here"
         references = [(parameter, word, split(word)) for parameter, word in self._references(call)]
-        deciding = [
-            found[0] for p, _, found in references if found and not (reaches_out and _names_a_pane(p))
-        ]
-        if (peer := self._hosts.find(host) if host else next(iter(deciding), None)) is None:
+        named = [found[0] for p, _, found in references if found and not (reaches_out and _names_a_pane(p))]
+        if (peer := self._hosts.find(host) if host else next(iter(named), None)) is None:
             return None, call.arguments
         # After --host, a bare name means a pane there. A UI's bare ids are always of panes here.
         takes_bare_panes = host and not self._viewers.own(call.caller)
@@ -154,9 +145,10 @@ class HostRouter:
             is_up = peer.state == "up" if view else await peer.reach()  # a UI's keys wait for its calls
             if not is_up:
                 raise peer.unreachable()
+        request = hosts.request(caller, verb.name, call.arguments)
         if view:
             view.open(peer)
-        request = hosts.request(caller, verb.name, call.arguments, viewer=view.number if view else None)
+            request = replace(request, viewer=view.number)
         if verb.name == "ask":
             self._permissions.count_message(caller)
             if names := peer.program_names(call.arguments["target"]):  # a cut link can make it late
@@ -165,12 +157,13 @@ class HostRouter:
         waits = verb.name == "ask" or call.arguments.get("until") in ("idle", "done")
         try:
             with self._waiting(call, peer) if waits else nullcontext(), _in_time(timeout, peer):
-                value = await call_addressee(
-                    peer, request, trio.current_time(), 0 if view else patience, call
-                )
+                written = trio.current_time()
+                value = await call_addressee(peer, request, written, 0 if view else patience, call)
         except LinkLostError as error:
-            failure = ZerotuiError(str(error)) if verb.risk is Risk.READS else in_doubt(error, verb.name)
-            raise failure from None
+            if verb.risk is Risk.READS:
+                raise ZerotuiError(str(error)) from None
+            doubt = f"{error} `{verb.name}` may have run there, so look before you repeat it."
+            raise UnconfirmedError(doubt) from None
         has_own_ids = verb.result == "own ids" and not view
         value = sanitize.qualify_result(peer.name, verb.name, value, has_own_ids=has_own_ids)
         await self._follow_focus(call, peer, value)
@@ -215,14 +208,12 @@ class HostRouter:
         timeout = arguments.pop("timeout", None)
         stays = f"sending to {peer.name}:{target}. It stays queued; see `zerotui queue ls`."
         with self._waiting(call, peer) if wait else nullcontext(), time_limit(timeout, lambda: stays):
-            outcome = await self._hosts.send(
-                call.caller, peer, target, wait=wait, may_answer=True, **arguments
-            )
-            if wait and outcome["status"] == "queued":
-                name = outcome["message"].partition(":")[2]
+            sent = await self._hosts.send(call.caller, peer, target, wait=wait, may_answer=True, **arguments)
+            if wait and sent["status"] == "queued":
+                name = sent["message"].partition(":")[2]
                 request = self._hosts.request(call.caller, "queue-follow", {"name": name})
-                outcome |= await call_host(peer, request, float("inf"))
-        return outcome
+                sent |= await call_host(peer, request, float("inf"))
+        return sent
 
     # On several of them. Their rows come from surveys, so no list waits for a host
 

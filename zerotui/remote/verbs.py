@@ -8,7 +8,6 @@ from typing import Annotated
 import trio
 
 from zerotui import __version__
-from zerotui.config.config_file import Config
 from zerotui.config.setting_types import HostSettings
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.mux.service import Mux
@@ -99,7 +98,6 @@ def _setting_key(name: str) -> str:
 @_host_verb(schema.ADD_HOST, Risk.RUNS, PEOPLE.strict, show=_show_link, shortfall=_not_up)
 async def add(
     hosts: Hosts,
-    config: Config,
     caller: Caller,
     /,
     name: Annotated[str, Arg("What to call it in HOST:TARGET.", "NAME")],
@@ -108,8 +106,8 @@ async def add(
     command: Annotated[str, Opt("What runs zerotui there, if it is not on the PATH.", "COMMAND")] = "",
 ) -> HostRow:
     """Connect to another machine through your ssh, and keep connected. Adding a name again changes it."""
-    await config.reload()
-    before = config.settings.hosts.get(name.lower())
+    await hosts.config.reload()
+    before = hosts.config.settings.hosts.get(name.lower())
     # An option such as -p can lead to another machine.
     is_same = before and (before.destination, list(before.ssh)) == (destination, options or [])
     stays_allowed = bool(before and before.allow and is_same)
@@ -117,7 +115,7 @@ async def add(
     fields = {"destination": destination} | {key: value for key, value in optional.items() if value}
     entries = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     hosts.environment = caller.environment
-    await config.change(_setting_key(name), f"{{ {', '.join(entries)} }}")
+    await hosts.config.change(_setting_key(name), f"{{ {', '.join(entries)} }}")
     return await _connect(hosts, caller, name)
 
 
@@ -128,19 +126,17 @@ async def ls(hosts: Hosts, /) -> list[HostRow]:
 
 
 @_host_verb(schema.CONNECT_HOST, Risk.RUNS, PEOPLE.strict, show=_show_link, shortfall=_not_up)
-async def connect(hosts: Hosts, config: Config, caller: Caller, /, name: Name) -> HostRow:
+async def connect(hosts: Hosts, caller: Caller, /, name: Name) -> HostRow:
     """Try a host again now, with this login's ssh-agent."""
-    await config.reload()
+    await hosts.config.reload()
     return await _connect(hosts, caller, name)
 
 
 @_host_verb(schema.ALLOW_HOST, Risk.RUNS, PEOPLE.strict)
-async def allow(
-    hosts: Hosts, config: Config, /, name: Name, revoke: Annotated[bool, Opt("Take it back.")] = False
-) -> None:
+async def allow(hosts: Hosts, /, name: Name, revoke: Annotated[bool, Opt("Take it back.")] = False) -> None:
     """Let a host list, read and message the panes here, with an agent's rights."""
     peer, _ = _find_added(hosts, name)
-    await config.change(f"{_setting_key(peer.name)}.allow", None if revoke else "true")
+    await hosts.config.change(f"{_setting_key(peer.name)}.allow", None if revoke else "true")
     await hosts.apply_settings()
 
 
@@ -158,10 +154,10 @@ async def install(hosts: Hosts, caller: Caller, progress: Progress, /, name: Nam
 
 
 @_host_verb(schema.REMOVE_HOST, Risk.WRITES, PEOPLE.strict)
-async def remove(hosts: Hosts, config: Config, /, name: Name) -> None:
+async def remove(hosts: Hosts, /, name: Name) -> None:
     """Forget a host. Its programs keep running, and messages that have not reached it go to the inbox."""
     peer, _ = _find_added(hosts, name)
-    await config.change(_setting_key(peer.name), None)
+    await hosts.config.change(_setting_key(peer.name), None)
     await hosts.apply_settings()
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from zerotui.agents.delivery.message_router import MessageRouter, SendOptions, delivery_error
-from zerotui.agents.delivery.messages import PaneMessage
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
@@ -24,10 +23,10 @@ class _LocalRecipient:
     is_agent: bool
 
     async def tell(self, text: str) -> SentText:
-        message = await self.message_router.send(self.caller, self.monitor, text, SendOptions(plain=True))
-        return await self._outcome(message, "delivered")
+        return await self._send(text, SendOptions(plain=True), "delivered")
 
-    async def _outcome(self, message: PaneMessage | None, done: str) -> SentText:
+    async def _send(self, text: str, options: SendOptions, done: str) -> SentText:
+        message = await self.message_router.send(self.caller, self.monitor, text, options)
         if message is None:
             return {"id": self.monitor.pane.id, "name": self.name, "status": done}
         await self.delivery.follow(self.monitor, message, to_the_end=False)
@@ -46,9 +45,7 @@ class _LocalRecipient:
             raise RefusedError(
                 f"The last key in {pane.name!r} was Esc, which would garble it. Press a key there."
             )
-        options = SendOptions(submit=False, as_paste=True)
-        message = await self.message_router.send(self.caller, self.monitor, text, options)
-        return await self._outcome(message, "pasted")
+        return await self._send(text, SendOptions(submit=False, as_paste=True), "pasted")
 
 
 @dataclass(frozen=True)
@@ -81,13 +78,12 @@ class Recipients:
     async def find(self, caller: Caller, target: str) -> _LocalRecipient | _RemoteRecipient:
         if not caller.origin and (found := self.hosts.split(target)):
             peer, target_there = found
-            pane = peer.pane(target_there)
-            id_there = pane["id"].partition(":")[2]
-            name = f"{peer.name}:{pane['name']}"
-            return _RemoteRecipient(self.hosts, caller, peer, id_there, name, bool(pane["agent"]))
+            row = peer.pane(target_there)
+            id_there = row["id"].partition(":")[2]
+            name = f"{peer.name}:{row['name']}"
+            return _RemoteRecipient(self.hosts, caller, peer, id_there, name, bool(row["agent"]))
         monitor = await self.pane_monitors.find(target, caller)
-        monitor.pane.check_alive()
-        is_agent = bool(monitor.agent or monitor.pane.record.last_agent)
-        return _LocalRecipient(
-            self.message_router, self.delivery, caller, monitor, monitor.pane.name, is_agent
-        )
+        pane = monitor.pane
+        pane.check_alive()
+        is_agent = bool(monitor.agent or pane.record.last_agent)
+        return _LocalRecipient(self.message_router, self.delivery, caller, monitor, pane.name, is_agent)
