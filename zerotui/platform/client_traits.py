@@ -9,12 +9,11 @@ import sys
 
 def statement() -> list[object]:
     """Return the umask, and a list of ``[resource, soft, hard]``. The result's ``repr`` is JSON."""
-    stated: list[object] = []
     if sys.platform != "linux" and sys.platform != "win32":
         import resource
 
         umask = os.umask(0o077)  # which is the only way to read it
         os.umask(umask)
         kinds = {getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")}
-        stated += umask, [[kind, *resource.getrlimit(kind)] for kind in sorted(kinds)]
-    return stated
+        return [umask, [[kind, *resource.getrlimit(kind)] for kind in sorted(kinds)]]
+    return []

@@ -8,10 +8,8 @@ from collections.abc import Callable
 def _elapsed() -> float:
     """Return seconds on a clock that cannot be set. On Linux it also counts time asleep."""
     if sys.platform == "linux":
-        seconds = time.clock_gettime(time.CLOCK_BOOTTIME)
-    else:
-        seconds = time.monotonic()
-    return seconds
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.monotonic()
 
 
 def steady_clock() -> Callable[[], float]:

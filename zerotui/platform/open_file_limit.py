@@ -15,10 +15,9 @@ FOR_A_PANE, FOR_A_CONNECTION, FOR_A_START = 64, 12, 8
 
 def _limit() -> int:
     """Return the limit on open files, which is negative if there is none."""
-    limit = -1
     if sys.platform != "win32":
-        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return limit
+        return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return -1
 
 
 def are_free(wanted: int) -> bool:

@@ -26,7 +26,7 @@ def shipped(name: str) -> Path:
 
 
 def _inside(folder: str, name: str) -> cached_property[Path]:
-    """Declare a property of ``Paths``: the path of that name inside one of its three folders."""
+    """Declare a property of ``Paths``: the path of that name inside one of its folders."""
     return cached_property(lambda paths: getattr(paths, folder) / name)
 
 
@@ -59,6 +59,7 @@ class Paths:
     log = _inside("state_folder", "server.log")
     # The folder that is put on each pane's PATH. It holds `zerotui` and nothing else.
     programs = _inside("state_folder", "bin")
+    launcher = _inside("programs", f"zerotui{_EXECUTABLE}")
     # A `zerotui` for agents' settings to name. It finds this home whatever its environment.
     connector = _inside("state_folder", f"zerotui-connect{_EXECUTABLE}")
 
@@ -72,10 +73,6 @@ class Paths:
             return cls(Path(home), Path(home), run)
         folders = platformdirs.PlatformDirs("zerotui", appauthor=False)
         return cls(folders.user_config_path, folders.user_state_path, run)
-
-    @property
-    def launcher(self) -> Path:
-        return self.programs / f"zerotui{_EXECUTABLE}"
 
     def create(self) -> None:
         try:

@@ -52,10 +52,8 @@ def find(pid: int, environment: Mapping[str, str]) -> int | None:
             numbers.append(resource.prlimit(pid, _RLIMIT_LOCKS)[0])
     with suppress(KeyError, ValueError):
         numbers.append(int(environment[VARIABLE]))
-    for number in filter(_is_mark, numbers):
-        if number >> _HOME_SHIFT == mark_for("", None) >> _HOME_SHIFT:
-            return number
-    return None
+    marks = filter(_is_mark, numbers)
+    return next((mark for mark in marks if mark >> _HOME_SHIFT == mark_for("", None) >> _HOME_SHIFT), None)
 
 
 def _soft_limit(soft: int, hard: int, mark: int | None) -> int:

@@ -50,9 +50,8 @@ def shell_command(line: str, environment: Mapping[str, str]) -> str | list[str]:
     """Return what ``subprocess`` needs to run a line with sh, or with cmd."""
     if sys.platform != "win32":
         return ["/bin/sh", "-c", line]
-    program, rest = command_lines.command_line(
-        [command_lines.cmd(environment), "/d", "/c", line], environment
-    )
+    words = [command_lines.cmd(environment), "/d", "/c", line]
+    program, rest = command_lines.command_line(words, environment)
     return f'"{program}" {rest}'
 
 

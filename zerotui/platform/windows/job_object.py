@@ -29,11 +29,9 @@ class Job:
                 self._add(early.pid)
 
     def _add(self, pid: int) -> None:
+        rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
         with suppress(pywintypes.error):  # it has exited
-            process = win32api.OpenProcess(
-                win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE, False, pid
-            )
-            win32job.AssignProcessToJobObject(self._handle, process)
+            win32job.AssignProcessToJobObject(self._handle, win32api.OpenProcess(rights, False, pid))
 
     def _limit(self, flags: int) -> None:
         limits = win32job.QueryInformationJobObject(self._handle, _LIMITS)
