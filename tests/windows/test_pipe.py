@@ -1,5 +1,6 @@
 """The named pipe, with both of its ends in this process."""
 
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -39,6 +40,14 @@ async def echo(stream):
         await stream.send_all(data)
 
 
+def received(connection, size=math.inf):
+    """Read that many bytes, or up to the end."""
+    data = bytearray()
+    while len(data) < size and (part := connection.recv(64 << 10)):
+        data += part
+    return data
+
+
 def allowed_by(descriptor):
     entries = descriptor.GetSecurityDescriptorDacl()
     return {win32security.ConvertSidToStringSid(entries.GetAce(n)[2]) for n in range(entries.GetAceCount())}
@@ -50,7 +59,7 @@ def test_one_thread_writes_while_another_reads(tmp_path):
     def client(connection):
         with ThreadPoolExecutor(1) as pool:
             writing = pool.submit(connection.sendall, sent)
-            assert connection.makefile("rb").read(len(sent)) == sent
+            assert received(connection, len(sent)) == sent
             writing.result()
 
     served(tmp_path, client, echo)
@@ -71,7 +80,7 @@ def test_a_read_times_out_and_loses_nothing(tmp_path):
 
 def test_last_words_arrive_and_then_the_end(tmp_path):
     def client(connection):
-        assert connection.makefile("rb").read() == b"goodbye"
+        assert received(connection) == b"goodbye"
         with pytest.raises(ConnectionError):
             connection.sendall(b"too late")
 

@@ -1,9 +1,7 @@
 """This is the client's end of the server's named pipe, which behaves as a blocking socket does."""
 
-import io
 import sys
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 from zerotui.errors import ZerotuiError
 from zerotui.platform.windows import access_control
@@ -68,10 +66,6 @@ class Pipe:
         except OSError:
             return True  # and reading tells why
 
-    def makefile(self, mode: str) -> io.BufferedReader:
-        assert mode == "rb"
-        return io.BufferedReader(_Reader(self.recv))
-
     def _finish(self, operation: _winapi.Overlapped) -> int:
         try:
             _winapi.WaitForMultipleObjects([operation.event], False, self._patience)  # Ctrl+C ends this wait
@@ -82,19 +76,6 @@ class Pipe:
         if error == _winapi.ERROR_OPERATION_ABORTED and not count:
             raise TimeoutError("timed out") if self._handle else BrokenPipeError("the pipe was closed")
         return count
-
-
-class _Reader(io.RawIOBase):
-    def __init__(self, receive: Callable[[int], bytes]) -> None:
-        self._receive = receive
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._receive(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 def connect(path: str) -> Pipe | None:
