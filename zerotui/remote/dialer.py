@@ -40,9 +40,8 @@ async def keep_linked(
         began = trio.current_time()
         try:
             async with ssh.connect(host, environment()) as session:
-                channel = Channel(session.stream)
-                theirs = await _shake_hands(peer.name, host, session, channel, greeting())
-                reason = await serve_link(channel, theirs)
+                theirs = await _shake_hands(peer.name, host, session, greeting())
+                reason = await serve_link(session.channel, theirs)
             if trio.current_time() > began + LONGEST_DELAY:
                 delay = FIRST_DELAY
             pause = delay
@@ -59,18 +58,16 @@ async def keep_linked(
         delay = min(delay * 2, LONGEST_DELAY)
 
 
-async def _shake_hands(
-    name: str, host: HostSettings, session: ssh.SshProcess, channel: Channel, greeting: Message
-) -> Message:
+async def _shake_hands(name: str, host: HostSettings, session: ssh.SshProcess, greeting: Message) -> Message:
     theirs = "of another version"
     with trio.move_on_after(LOGIN_SECONDS):
         try:
-            while LINK_MARK.encode() not in (line := await channel.receive_line()):
+            while LINK_MARK.encode() not in (line := await session.channel.receive_line()):
                 pass  # start-up files may print
             mark = one_line(line.decode(errors="replace")).partition(LINK_MARK)[2]
             _check_version(name, host, mark.split())
-            await channel.send(greeting)
-            while (answer := wire.decode(await channel.receive_line()))["type"] == "hello":
+            await session.channel.send(greeting)
+            while (answer := wire.decode(await session.channel.receive_line()))["type"] == "hello":
                 theirs = str(answer.get("version"))
         except DisconnectedError:
             raise ssh.failure(name, host, *await session.status_and_errors()) from None

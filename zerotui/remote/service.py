@@ -213,14 +213,12 @@ class Hosts:
 
     async def apply_settings(self) -> None:
         wanted = self.config.settings.hosts
-        gone = []
+        gone = [name for name in self._dialled if name not in wanted]
         for name, (host, task) in list(self._dialled.items()):
             if name not in wanted or wanted[name].model_copy(update={"allow": host.allow}) != host:
                 task.scope.cancel()
                 del self._dialled[name]
                 self._remove(self.peers[name])
-                if name not in wanted:
-                    gone.append(name)
         for name, host in wanted.items():
             if name not in self._dialled:
                 if name in self.peers:  # a visitor, which gets another name when it returns

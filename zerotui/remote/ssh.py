@@ -13,6 +13,7 @@ import trio
 from zerotui.config.setting_types import HostSettings
 from zerotui.errors import ZerotuiError
 from zerotui.platform.deadlines import deadline
+from zerotui.protocol.transport import Channel
 from zerotui.text.strings import one_line
 
 CONNECT_SECONDS = 30  # or ssh would wait for ever on a port that accepts and says nothing
@@ -53,10 +54,10 @@ def command_line(host: HostSettings, remote: str, environment: Mapping[str, str]
 
 @dataclass
 class SshProcess:
-    """This is a running ssh, with its stream and the end of its standard error."""
+    """This is a running ssh, with its channel and the end of its standard error."""
 
     process: trio.Process
-    stream: trio.abc.Stream
+    channel: Channel
     errors: bytearray = field(default_factory=bytearray)
     has_finished: trio.Event = field(default_factory=trio.Event)
 
@@ -86,7 +87,7 @@ async def connect(host: HostSettings, environment: Mapping[str, str]) -> AsyncIt
         raise NeedsPersonError(f"ssh could not start: {error}.") from None
     assert process.stdio
     assert process.stderr
-    opened = SshProcess(process, process.stdio)
+    opened = SshProcess(process, Channel(process.stdio))
     failure = None
     try:
         async with trio.open_nursery() as nursery:
