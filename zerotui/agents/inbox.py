@@ -40,7 +40,7 @@ class Reviews(Protocol):
 
 
 class Inbox:
-    """The inbox gathers waiting panes, requests, undelivered messages and reviews, and answers them."""
+    """The inbox gathers waiting panes, requests, undelivered messages and reviews into one list."""
 
     def __init__(
         self, monitors: PaneMonitors, queue: DeliveryQueue, approvals: Approvals, auto: AutoApproval, mux: Mux

@@ -196,6 +196,7 @@ AUTO_APPROVE = Call[AutoApprovalSwitch]("auto-approve")
 IMPORT_SKILLS = Call[FileReport]("skills import")
 LIST_SKILLS = Call[list[MenuEntry]]("skills ls")
 BRIEFING = Call[str]("briefing")
+TOOLS_LOADING = Call[None]("tools-loading")
 
 
 class StateChanged(PaneEvent, UiEvent):

@@ -55,16 +55,17 @@ def draw(source: str, width: int) -> tuple[list[str], str]:
 
 def draw_graph(deps: Mapping[str, Sequence[str]]) -> GraphPicture | None:
     """Draw a graph with empty boxes, so that no key can be mistaken for Mermaid."""
-    keys = list(deps)
+    numbers = {key: number for number, key in enumerate(deps)}
     widths = [max(min(cell_len(key) + 2, _LABEL_CELLS), 3) for key in deps]
     nodes = [f"n{number}[T{number:02}{'x' * (width - 3)}]" for number, width in enumerate(widths)]
-    edges = [f"n{keys.index(dep)} --> n{keys.index(key)}" for key in deps for dep in deps[key]]
+    edges = [f"n{numbers[dep]} --> n{numbers[key]}" for key in deps for dep in deps[key]]
     try:
         with _time_limit():
             drawn = termaid.render("\n".join(["graph LR", *nodes, *edges]), padding_x=2, gap=2)
     except TimeoutError:
         return None
     lines = drawn.rstrip().split("\n")
+    keys = list(deps)
     labels = {}
     for row, line in enumerate(lines):
         for found in re.finditer(r"T(\d\d)x*", line):

@@ -29,9 +29,6 @@ SECTION = "AgentZero's spellings"
 
 Group = Annotated[int, Arg("The workspace's number, from 0.", "G"), Field(ge=0)]
 TabNumber = Annotated[int, Arg("The tab's number, from 0.", "T"), Field(ge=0)]
-Words = Annotated[list[str], Arg("What to type.", "TEXT")]
-KeyName = Annotated[str, Arg("Such as cr, esc or ctrlc.")]
-Last = Annotated[int | None, Opt("The last N characters of history and screen.", "N"), Field(ge=1)]
 
 _KEYS = {"backspace": "hex:08", "del": "hex:7f"}  # AgentZero means these bytes by them
 
@@ -79,7 +76,13 @@ async def terminal_list(mux: Mux, viewers: Viewers, caller: Caller, /) -> schema
 
 @verb("terminal-send", Risk.RUNS, EVERYONE, section=SECTION, **messages.SENDS)
 async def terminal_send(
-    mux: Mux, services: Services, caller: Caller, /, group: Group, tab: TabNumber, text: Words
+    mux: Mux,
+    services: Services,
+    caller: Caller,
+    /,
+    group: Group,
+    tab: TabNumber,
+    text: Annotated[list[str], Arg("What to type.", "TEXT")],
 ) -> schema.SendResult:
     """Type text into a tab and press Enter."""
     target = _at(mux, group, tab).id
@@ -91,7 +94,13 @@ async def terminal_send(
 
 @verb("terminal-key", Risk.RUNS, PEOPLE, section=SECTION)
 async def terminal_key(
-    mux: Mux, relauncher: Relauncher, caller: Caller, /, group: Group, tab: TabNumber, key: KeyName
+    mux: Mux,
+    relauncher: Relauncher,
+    caller: Caller,
+    /,
+    group: Group,
+    tab: TabNumber,
+    key: Annotated[str, Arg("Such as cr, esc or ctrlc.")],
 ) -> PaneId:
     """Press a key in a tab."""
     target = _at(mux, group, tab).id
@@ -100,7 +109,13 @@ async def terminal_key(
 
 
 @verb("terminal-read", Risk.READS, EVERYONE, section=SECTION, show=lambda result: result["text"])
-async def terminal_read(mux: Mux, /, group: Group, tab: TabNumber, last: Last = None) -> schema.TerminalText:
+async def terminal_read(
+    mux: Mux,
+    /,
+    group: Group,
+    tab: TabNumber,
+    last: Annotated[int | None, Opt("The last N characters of history and screen.", "N"), Field(ge=1)] = None,
+) -> schema.TerminalText:
     """Print a tab's screen."""
     pane = _at(mux, group, tab)
     if last is None:

@@ -23,8 +23,6 @@ from zerotui.text.strings import duration, one_line, printable, table
 
 Item = Annotated[str, Arg("A pane, or an id from the inbox.", Ref("ITEM", is_pane=True), complete="inbox")]
 Expected = Annotated[str | None, Opt("Refuse unless the question still has this text.", "TEXT")]
-OptionNumber = Annotated[int, Arg("The option's number, as the inbox lists it."), Field(ge=1)]
-Switch = Annotated[Literal["on", "off"], Arg("on or off.")]
 
 
 def _show_inbox(items: list[InboxItem]) -> str:
@@ -69,7 +67,12 @@ async def deny(items: Inbox, caller: Caller, /, item: Item, expect: Expected = N
 
 @verb(schema.ANSWER, Risk.RUNS, PEOPLE, section=SECTION)
 async def answer(
-    items: Inbox, caller: Caller, /, target: Target, option: OptionNumber, expect: Expected = None
+    items: Inbox,
+    caller: Caller,
+    /,
+    target: Target,
+    option: Annotated[int, Arg("The option's number, as the inbox lists it."), Field(ge=1)],
+    expect: Expected = None,
 ) -> None:
     """Choose an option in an agent's dialog."""
     await dialog_answers.choose(await items.blocked_pane(caller, target, expect), option - 1)
@@ -106,7 +109,13 @@ def _show_switch(result: AutoApprovalSwitch) -> str:
 
 @verb(schema.AUTO_APPROVE, Risk.RUNS, PEOPLE, section=SECTION, show=_show_switch)
 async def auto_approve(
-    mux: Mux, monitors: PaneMonitors, config: Config, caller: Caller, /, target: Target, switch: Switch
+    mux: Mux,
+    monitors: PaneMonitors,
+    config: Config,
+    caller: Caller,
+    /,
+    target: Target,
+    switch: Annotated[Literal["on", "off"], Arg("on or off.")],
 ) -> AutoApprovalSwitch:
     """In one pane, approve the commands that match the setting `auto_approve`, each after a countdown."""
     monitor = await monitors.find(target, caller)

@@ -23,8 +23,6 @@ from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Ref, Risk, Target, verb
 from zerotui.text.strings import table
 
-Kind = Annotated[str, Arg("A CLI definition.", "KIND", complete="clis")]
-
 _SPLIT_HELP = "The pane to split. By default, the caller's or the active one."
 _show_id = itemgetter("id")
 
@@ -42,8 +40,9 @@ def _check_installed(launcher: Launcher, caller: Caller, program: Program, *, is
     if is_given or not program.agent or program_launch.locate(program.argv[0], caller.folder, environment):
         return
     if launcher.definition(program.agent, environment).install:
-        remedy = f"`zerotui install {program.agent}` installs it."
-        raise ZerotuiError(f"{program.argv[0]!r} was not found. {remedy}")
+        raise ZerotuiError(
+            f"{program.argv[0]!r} was not found. `zerotui install {program.agent}` installs it."
+        )
 
 
 @verb(schema.NEW_PANE, Risk.RUNS, EVERYONE, section=SECTION, show=_show_id, tool="new", open_to="guests")
@@ -156,7 +155,13 @@ async def clis(launcher: Launcher, caller: Caller, /) -> list[CliRow]:
 
 
 @verb(schema.INSTALL_CLI, Risk.RUNS, PEOPLE, section=SECTION, show=_show_id)
-async def install(services: Services, launcher: Launcher, caller: Caller, /, kind: Kind) -> PaneRow:
+async def install(
+    services: Services,
+    launcher: Launcher,
+    caller: Caller,
+    /,
+    kind: Annotated[str, Arg("A CLI definition.", "KIND", complete="clis")],
+) -> PaneRow:
     """Run a CLI's install command in a new pane, and print the pane's id."""
     await launcher.reload()
     command = launcher.definition(kind.lower(), caller.environment).install

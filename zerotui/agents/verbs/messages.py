@@ -17,7 +17,7 @@ from zerotui.agents.delivery.messages import PaneMessage
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
-from zerotui.agents.schema import LIST_QUEUE, AskResult, MessageOutcome, QueueRow, SendResult
+from zerotui.agents.schema import AskResult, MessageOutcome, QueueRow, SendResult
 from zerotui.errors import CommandFailedError, RefusedError, TimedOutError, UsageError, ZerotuiError
 from zerotui.mux.dock_feed import DockFeed
 from zerotui.mux.schema import PaneId
@@ -35,7 +35,6 @@ ForShell = Annotated[
     bool, Opt("It is for the shell that an agent has left, and not for that agent.", for_tools=False)
 ]
 MessageId = Annotated[str, Arg("A message's id, such as m7.", Ref("ID"))]
-MessageIds = Annotated[list[str], Arg("Messages' ids, such as m7.", Ref("ID"))]
 
 
 class ResultOptions(TypedDict):
@@ -198,7 +197,15 @@ def _show_queue(messages: list[QueueRow]) -> str:
     return table([heading, *map(row, messages)]) if messages else "No message is waiting."
 
 
-@verb(LIST_QUEUE, Risk.READS, EVERYONE, section=SECTION, show=_show_queue, open_to="guests", result="own ids")
+@verb(
+    schema.LIST_QUEUE,
+    Risk.READS,
+    EVERYONE,
+    section=SECTION,
+    show=_show_queue,
+    open_to="guests",
+    result="own ids",
+)
 async def queue_ls(
     monitors: PaneMonitors,
     delivery: DeliveryQueue,
@@ -227,7 +234,12 @@ async def queue_follow(
 
 
 @verb(schema.REMOVE_QUEUED, Risk.WRITES, EVERYONE, section=SECTION, open_to="guests")
-async def queue_rm(delivery: DeliveryQueue, caller: Caller, /, ids: MessageIds) -> list[str]:
+async def queue_rm(
+    delivery: DeliveryQueue,
+    caller: Caller,
+    /,
+    ids: Annotated[list[str], Arg("Messages' ids, such as m7.", Ref("ID"))],
+) -> list[str]:
     """Take messages out of the queue. An agent can take out only its own."""
     messages = list(dict.fromkeys(map(delivery.find, ids)))
     if caller.agent and any(message.author != caller.agent for message in messages):

@@ -26,7 +26,6 @@ from zerotui.text.strings import one_line, shorten, table
 Kind = Annotated[
     str, Arg("claude, codex, gemini, opencode, or a profile of your own.", "AGENT", complete="clis")
 ]
-AgentPane = Annotated[str | None, pane_argument("An agent's pane.")]
 _Work = Callable[[list[SettingsFile], InstallReceipts], list[bool]]  # it says which files changed
 
 _editing = trio.Lock()
@@ -115,7 +114,11 @@ def _show_menu(entries: list[MenuEntry]) -> str:
 
 @verb(schema.LIST_SKILLS, Risk.READS, EVERYONE, section=SECTION, show=_show_menu)
 async def skills_ls(
-    monitors: PaneMonitors, config: Config, caller: Caller, /, target: AgentPane = None
+    monitors: PaneMonitors,
+    config: Config,
+    caller: Caller,
+    /,
+    target: Annotated[str | None, pane_argument("An agent's pane.")] = None,
 ) -> list[MenuEntry]:
     """List your macros and an agent's skills and commands. This is the dock's `/` menu."""
     await config.reload()

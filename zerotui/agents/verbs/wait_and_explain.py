@@ -6,6 +6,7 @@ from typing import Annotated
 import trio
 from pydantic import Field
 
+from zerotui.agents import schema
 from zerotui.agents.approvals.permissions import Permissions
 from zerotui.agents.delivery.agent_readiness import delay_for_agent
 from zerotui.agents.delivery.queue import DeliveryQueue
@@ -112,10 +113,12 @@ def _show_explanation(found: Explanation) -> str:
             return "on" if value else "off"
         return "-" if value is None else value
 
-    left_out = ("id", "name", "state", "why", "source")
-    details = ((name, value) for name, value in found.items() if name not in left_out)
-    rows = [(f"  {name.replace('_', ' ')}", worded(value)) for name, value in details]
-    return f"{found['name']} is {found['state']}: {found['why']}.\n{table(rows)}"
+    details = [
+        (f"  {name.replace('_', ' ')}", worded(value))
+        for name, value in found.items()
+        if name not in ("id", "name", "state", "why", "source")
+    ]
+    return f"{found['name']} is {found['state']}: {found['why']}.\n{table(details)}"
 
 
 @verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation, open_to="guests")
@@ -133,7 +136,7 @@ async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> 
     return found
 
 
-@verb("tools-loading", Risk.WRITES, EVERYONE, section=None, recorded=False, open_to="nobody")
+@verb(schema.TOOLS_LOADING, Risk.WRITES, EVERYONE, section=None, recorded=False, open_to="nobody")
 async def tools_loading(
     monitors: PaneMonitors, caller: Caller, /, done: Annotated[bool, Arg("Whether they are ready.")]
 ) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -35,6 +36,14 @@ _ADD = """
 """
 
 
+@dataclass
+class UsageReadResult:
+    """A result says how much was read, and what could not be."""
+
+    bytes: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
 class UsageReader:
     """This service has the worker read new usage records, and stores their replies."""
 
@@ -49,28 +58,29 @@ class UsageReader:
 
     async def read(
         self, caller: Caller | None, tell: Callable[[str], None] = lambda line: None
-    ) -> tuple[int, list[str]]:
-        """Read all that is new, and return how many bytes that was, and what could not be read.
-
-        What has been read stays read if this is cancelled.
-        """
+    ) -> UsageReadResult:
+        """Read all that is new. What has been read stays read if this is cancelled."""
         async with self._lock:
             found = await trio.to_thread.run_sync(usage_files.find, await self._patterns(caller))
             due = await self._store.transact(partial(_changed, found))
+            reading = UsageReadResult()
             total = sum(max(file.size - position.get("offset", 0), 0) for file, position in due)
             if total > _TELL_FROM_BYTES:
                 tell(f"Reading {total >> 20:,} MB of new records…")
-            bytes_read = 0
-            problems = []
             while due:
                 files = [(file.cli, file.path, position) for file, position in due[:_FILES_AT_ONCE]]
                 batch = await self._worker.run(READ_USAGE, UsageReadRequest(files=files))
                 read = [(file, outcome) for (file, _), outcome in zip(due, batch["files"], strict=False)]
                 await self._store.transact(partial(_save, batch["replies"], read))
-                due[: len(read)] = [(file, each["position"]) for file, each in read if not each["is_over"]]
-                bytes_read += batch["bytes"]
-                problems += [(file.path, each["problem"]) for file, each in read if each["problem"]]
-            return bytes_read, [one_line(f"Cannot read {path}: {problem}.") for path, problem in problems]
+                unfinished = [(file, each["position"]) for file, each in read if not each["is_over"]]
+                due[: len(read)] = unfinished
+                reading.bytes += batch["bytes"]
+                reading.problems += [
+                    one_line(f"Cannot read {file.path}: {each['problem']}.")
+                    for file, each in read
+                    if each["problem"]
+                ]
+            return reading
 
     async def _patterns(self, caller: Caller | None) -> set[UsagePattern]:
         """Return where records may be.

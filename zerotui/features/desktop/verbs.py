@@ -31,11 +31,6 @@ AllowInput = Annotated[bool, Opt("Let it press keys and move the pointer.", for_
 
 _WHEEL_DELTA = 120
 _MAX_NOTCHES = 119
-Delta = Annotated[
-    int,
-    Arg("Notches up, or down if negative. From 120 on, each 120 is one notch."),
-    Field(ge=-_WHEEL_DELTA * _MAX_NOTCHES, le=_WHEEL_DELTA * _MAX_NOTCHES),
-]
 
 
 def _place(rect: schema.ScreenRectangle | None) -> str:
@@ -170,7 +165,17 @@ async def mouse_move(
 
 @verb("os mouse-wheel", Risk.RUNS, EVERYONE, section=SECTION)
 async def mouse_wheel(
-    desktop: Desktop, caller: Caller, /, x: X, y: Y, delta: Delta, allow_input: AllowInput = False
+    desktop: Desktop,
+    caller: Caller,
+    /,
+    x: X,
+    y: Y,
+    delta: Annotated[
+        int,
+        Arg("Notches up, or down if negative. From 120 on, each 120 is one notch."),
+        Field(ge=-_WHEEL_DELTA * _MAX_NOTCHES, le=_WHEEL_DELTA * _MAX_NOTCHES),
+    ],
+    allow_input: AllowInput = False,
 ) -> schema.InputResult:
     """Turn the wheel at a point of the screen."""
     notches = delta if abs(delta) < _WHEEL_DELTA else round(delta / _WHEEL_DELTA)

@@ -5,13 +5,15 @@ from typing import Annotated, cast
 
 import trio
 
+from zerotui.agents.approvals.permissions import Permissions
+from zerotui.agents.launch.launcher import Launcher
 from zerotui.agents.verbs.launch import new
 from zerotui.errors import ZerotuiError
 from zerotui.features.models import schema, stored_models
 from zerotui.mux.schema import PaneRow
 from zerotui.mux.service import Mux
+from zerotui.mux.viewers import Viewers
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.services import Services
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Risk, verb
 
 Name = Annotated[str, Arg("As `zerotui models` takes it.")]
@@ -24,11 +26,13 @@ async def ls(mux: Mux, /) -> list[schema.ModelRow]:
 
 
 @verb(schema.PULL_MODEL, Risk.RUNS, PEOPLE, section=None)
-async def pull(services: Services, mux: Mux, caller: Caller, /, name: Name) -> PaneRow:
+async def pull(
+    mux: Mux, viewers: Viewers, launcher: Launcher, permissions: Permissions, caller: Caller, /, name: Name
+) -> PaneRow:
     """Run `zerotui models pull` in a new pane, which has its progress bar and takes Ctrl+C."""
     command = [str(mux.paths.launcher), "models", "pull", "--", name]
-    callers_services = Services(caller, shared=services)
-    return cast(PaneRow, await callers_services.call(new.function, command=command, name="pull", focus=True))
+    services = mux, viewers, launcher, permissions, caller
+    return cast(PaneRow, await new.function(*services, command, name="pull", focus=True))
 
 
 @verb(schema.USE_MODEL, Risk.WRITES, PEOPLE, section=None)

@@ -32,6 +32,13 @@ class Tick(TypedDict):
     total: int
 
 
+@final
+class Interruption(TypedDict):
+    """An interruption names a plan whose process was found to have died."""
+
+    interrupted: PlanSummary
+
+
 class InFolder(TypedDict):
     """These arguments name the folder that a job stays inside."""
 
@@ -100,8 +107,7 @@ class ForgetArguments(TypedDict):
     plans: list[str]
 
 
-# An item that is a summary tells of a plan whose process was found to have died.
-PlanOperation = Operation[PlanJob[A], Tick | PlanSummary, R]
+PlanOperation = Operation[PlanJob[A], Tick | Interruption, R]
 
 PHOTOS = PlanOperation[PhotosArguments, PlanDetails]("photos")
 CREATE = PlanOperation[CreateArguments, PlanDetails]("create")

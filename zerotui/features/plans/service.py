@@ -80,9 +80,9 @@ class PlanService(BackgroundService):
         Every job first reconciles what was interrupted, so any may bring that news.
         """
 
-        def take(item: Tick | PlanSummary) -> None:
-            if "state" in item:
-                self._announce_interruption(item)
+        def take(item: Tick | operations.Interruption) -> None:
+            if "interrupted" in item:
+                self._announce_interruption(item["interrupted"])
             else:
                 take_tick(item)
 

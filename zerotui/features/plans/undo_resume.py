@@ -40,7 +40,7 @@ class FollowUpPlanner:
         self.draft = draft
         self._notes = draft.body.notes
         self._store = store
-        self.original = original
+        self._original = original
         self._steps = original.body.steps
         self._needs = original.body.dependencies()
         self._effects = store.effects(original.number)
@@ -71,8 +71,8 @@ class FollowUpPlanner:
                 self._conflicts.append(f"the command {command} may have run, and is not run again")
             elif not missing.isdisjoint(self._needs[number]) or not self._attempt(self._redo, number):
                 missing.add(number)
-        if "zone" in self.original.body.goal:
-            self.draft.body.goal["zone"] = self.original.body.goal["zone"]
+        if "zone" in self._original.body.goal:
+            self.draft.body.goal["zone"] = self._original.body.goal["zone"]
 
     def conflicts(self) -> Conflicts:
         shown = self._conflicts[:_MAX_NAMED]
@@ -86,7 +86,7 @@ class FollowUpPlanner:
         shown, has_rest = found["conflicts"], found["has_rest"]
         if shown and not (skip_conflicts and has_rest):
             remedy = _SKIP_ADVICE if has_rest else "Nothing else is left."
-            raise RefusedError("\n  ".join([f"Cannot {kind} {self.original.id}:", *shown]) + f"\n{remedy}")
+            raise RefusedError("\n  ".join([f"Cannot {kind} {self._original.id}:", *shown]) + f"\n{remedy}")
         self._notes.extend(f"Skipped: {each}." for each in shown)
 
     def _attempt(self, plan_step: Callable[[PlanStep, int], None], number: int) -> bool:
@@ -97,14 +97,14 @@ class FollowUpPlanner:
             return True
         except ConflictError as error:
             later = self._store.last_to_change(os.path.join(self.draft.tree.root, step.path))
-            hint = "" if later in (None, self.original.number) else f" (see p{later})"
+            hint = "" if later in (None, self._original.number) else f" (see p{later})"
             self._conflicts.append(f"{error}{hint}")
         except OSError as error:
             self._conflicts.append(f"{printable(step.path)} cannot be read: {error.strerror}")
         return False
 
     def _saved(self, path: str, version: FileVersion | None) -> bytes:
-        if version is None or (data := self._store.content(self.original.number, version.digest)) is None:
+        if version is None or (data := self._store.content(self._original.number, version.digest)) is None:
             raise ConflictError(path, "has no saved copy any more (plan_keep_days)")
         return data
 

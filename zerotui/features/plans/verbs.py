@@ -24,9 +24,6 @@ from zerotui.text.strings import duration, printable, shorten, table
 _plan_verb = partial(verb, section="Plans", result="own ids")
 
 PlanId = Annotated[str, Arg("A plan's id, such as p3.", Ref("ID"), complete="plan ls")]
-StepsFile = Annotated[str, Arg("The steps, in JSON.", Ref("FILE"))]
-ViewedPath = Annotated[str, Arg("A file, or a folder to list.", "PATH")]
-FollowUp = Annotated[FollowUpKind, Arg("What would be planned.")]
 Root = Annotated[str, Opt("The folder that its paths start from, and stay inside.", Ref("DIR"))]
 Yes = Annotated[bool, Opt("Approve it at once, without a look at its preview.")]
 Only = Annotated[
@@ -106,7 +103,13 @@ async def photos(
 
 @_plan_verb("plan create", Risk.READS, EVERYONE, show=show_plan)
 async def create(
-    plans: PlanService, mux: Mux, caller: Caller, progress: Progress, /, file: StepsFile, root: Root = "."
+    plans: PlanService,
+    mux: Mux,
+    caller: Caller,
+    progress: Progress,
+    /,
+    file: Annotated[str, Arg("The steps, in JSON.", Ref("FILE"))],
+    root: Root = ".",
 ) -> PlanDetails:
     """Plan the steps in a file, and print the preview."""
     text = await trio.to_thread.run_sync(read_text, Path(caller.path(file)), _MAX_PROPOSAL)
@@ -125,7 +128,12 @@ def _show_view(view: FileListing) -> str:
 
 @_plan_verb("plan view", Risk.READS, EVERYONE, show=_show_view)
 async def view(
-    plans: PlanService, mux: Mux, caller: Caller, /, path: ViewedPath = "", root: Root = "."
+    plans: PlanService,
+    mux: Mux,
+    caller: Caller,
+    /,
+    path: Annotated[str, Arg("A file, or a folder to list.", "PATH")] = "",
+    root: Root = ".",
 ) -> FileListing:
     """Show files' versions, which a step can cite, and the plan that last changed each."""
     arguments = operations.ViewArguments(root=root_for(mux, caller, root), path="" if path == "." else path)
@@ -187,7 +195,12 @@ async def resume(
 
 @verb(schema.FIND_CONFLICTS, Risk.READS, PEOPLE, section=None, recorded=False)
 async def conflicts(
-    plans: PlanService, caller: Caller, /, job: FollowUp, name: PlanId, only: Only = None
+    plans: PlanService,
+    caller: Caller,
+    /,
+    job: Annotated[FollowUpKind, Arg("What would be planned.")],
+    name: PlanId,
+    only: Only = None,
 ) -> Conflicts:
     """List what is in the way of an undo or a resumption, and say whether skipping it leaves any step."""
     operation = operations.REHEARSE_UNDO if job == "undo" else operations.REHEARSE_RESUME

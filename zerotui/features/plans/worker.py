@@ -14,10 +14,10 @@ import apsw
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.plans import operations, recovery, results, retention, runner, step_parser
-from zerotui.features.plans.data_model import ConflictError, PlanHead
+from zerotui.features.plans.data_model import ConflictError, Plan, PlanHead
 from zerotui.features.plans.draft import PlanDraft
 from zerotui.features.plans.file_tree import FileTree
-from zerotui.features.plans.operations import A, FollowUpKind, OnePlan, PlanJob, PlanOperation, R
+from zerotui.features.plans.operations import A, FollowUpArguments, FollowUpKind, OnePlan, PlanJob, R
 from zerotui.features.plans.photo_organiser import organise
 from zerotui.features.plans.progress import Work
 from zerotui.features.plans.schema import Conflicts, FileListing, PlanDetails, PlanKind, PlanSummary
@@ -127,22 +127,23 @@ class _Jobs:
         ran = yield from runner.apply(self.store, number, given["digest"], given["environment"])
         return self.status(given, ran=ran)
 
-    def follow_up(self, given: operations.FollowUpArguments, kind: FollowUpKind) -> Work[PlanDetails]:
-        planner = yield from self._planner(given, kind)
+    def follow_up(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[PlanDetails]:
+        original = original_of(self.store, self._find(given), kind)
+        planner = yield from self._planner(original, given, kind)
         planner.settle(kind, skip_conflicts=given["skip_conflicts"])
-        title = f"{kind.capitalize()} {planner.original.id}: {planner.original.head.title}"
-        return self._save(planner.draft, kind, title, of=planner.original.number)
+        title = f"{kind.capitalize()} {original.id}: {original.head.title}"
+        return self._save(planner.draft, kind, title, of=original.number)
 
-    def rehearse(self, given: operations.FollowUpArguments, kind: FollowUpKind) -> Work[Conflicts]:
+    def rehearse(self, given: FollowUpArguments, kind: FollowUpKind) -> Work[Conflicts]:
+        original = original_of(self.store, self._find(given), kind)
         try:
-            return (yield from self._planner(given, kind)).conflicts()
+            return (yield from self._planner(original, given, kind)).conflicts()
         except ConflictError as error:  # with the plan's folder itself
             return {"conflicts": [str(error)], "has_rest": False}
 
-    def _planner(self, given: operations.FollowUpArguments, kind: FollowUpKind) -> Work[FollowUpPlanner]:
-        original = original_of(self.store, self._find(given), kind)
-        with closing(FileTree(original.head.root)) as tree:
-            planner = FollowUpPlanner(self.store, original, PlanDraft(tree))
+    def _planner(self, plan: Plan, given: FollowUpArguments, kind: FollowUpKind) -> Work[FollowUpPlanner]:
+        with closing(FileTree(plan.head.root)) as tree:
+            planner = FollowUpPlanner(self.store, plan, PlanDraft(tree))
             if kind == "undo":
                 yield from planner.undo([tree.inside(_within(tree, *each)) for each in given["only"]])
             else:
@@ -156,15 +157,18 @@ def _within(tree: FileTree, given: str, resolved: str) -> str:
 
 
 def _handler(
-    operation: PlanOperation[A, R], method: Callable[[_Jobs, A], Work[R] | R], *, prunes: bool = False
+    operation: operations.PlanOperation[A, R],
+    method: Callable[[_Jobs, A], Work[R] | R],
+    *,
+    prunes: bool = False,
 ) -> Handler:
     """Serve an operation. It first reconciles the plans that were interrupted, and tells of each."""
 
-    def steps(job: PlanJob[A]) -> Generator[operations.Tick | PlanSummary | None, None, R]:
+    def steps(job: PlanJob[A]) -> Generator[operations.Tick | operations.Interruption | None, None, R]:
         with _opened(Path(job["database"])) as store:
             with suppress(apsw.FullError, apsw.IOError):  # history can still be read
                 for number in recovery.settle_abandoned(store):
-                    yield results.summary(store.entry(number))
+                    yield {"interrupted": results.summary(store.entry(number))}
                 if prunes:
                     retention.prune(store, job["keep_days"], job["steady_time"])
             outcome = method(_Jobs(store, job), job["arguments"])

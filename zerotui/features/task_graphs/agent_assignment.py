@@ -81,7 +81,9 @@ class AgentAssigner:
         for target in targets:
             if self._is_kind(target):
                 kind = target.lower()
-                found += [m for m in local if kind in (m.pane.record.definition, m.pane.status.agent)]
+                found += [
+                    each for each in local if kind in (each.pane.record.definition, each.pane.status.agent)
+                ]
             else:
                 found.append(self._named(target))
         return found

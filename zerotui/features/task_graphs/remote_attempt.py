@@ -51,8 +51,10 @@ class RemoteAssignee:
                 f"{peer.name} has no workspace called {wanted!r}. Name one, as in "
                 f"{prefix}WORKSPACE/{self._agent or 'AGENT'}. It has: {listing(names, 10) or 'none'}."
             )
-        alive = (pane for pane in peer.survey.panes if pane["workspace"] == prefix + name and pane["alive"])
-        return name, [pane for pane in alive if pane["agent"] and self._agent.lower() in ("", pane["agent"])]
+        agents = (
+            p for p in peer.survey.panes if p["workspace"] == prefix + name and p["alive"] and p["agent"]
+        )
+        return name, [pane for pane in agents if self._agent.lower() in ("", pane["agent"])]
 
     def check(self) -> None:
         if self.peer.has_survey and not (self._look_up()[1] or self._agent):
@@ -144,31 +146,37 @@ class RemoteAttempt:
     async def _call(self, verb: str, **arguments: object) -> object:
         """Call a verb there, again after each loss of the link. Each of these can be repeated."""
         task = self._task
+        host = self._assignment.host
         while True:
             with suppress(LinkLostError, UnreachableError):
-                return await self._call_once(verb, **arguments)
+                return await _call_once(self._hosts, self._caller, self._assignment, verb, **arguments)
             before = task.reason
-            task.reason = f"waits for {self._assignment.host}, which is unreachable"
+            task.reason = f"waits for {host}, which is unreachable"
             await self._save(task)
-            await self._wait_for_link()
+            await _wait_for_link(self._hosts, host)
             task.reason = before
             await self._save(task)
 
-    async def drop(self) -> None:
-        """Have the host stop and forget the task, as soon as it can be reached."""
-        with suppress(ZerotuiError):  # then it stays in that host's list, where a person can remove it
-            while True:
-                with suppress(LinkLostError, UnreachableError):
-                    await self._call_once("task-drop")
-                    return
-                await self._wait_for_link()
 
-    async def _call_once(self, verb: str, /, **arguments: object) -> object:
-        peer = self._hosts.find(self._assignment.host)
-        ticket = self._assignment.ticket
-        return await self._hosts.call_now(self._caller, peer, verb, ticket=ticket, **arguments)
+async def drop_remote_task(hosts: Hosts, caller: Caller, assignment: RemoteAssignment) -> None:
+    """Have its host stop and forget a task, as soon as that can be reached."""
+    with suppress(ZerotuiError):  # then it stays in that host's list, where a person can remove it
+        while True:
+            with suppress(LinkLostError, UnreachableError):
+                await _call_once(hosts, caller, assignment, "task-drop")
+                return
+            await _wait_for_link(hosts, assignment.host)
 
-    async def _wait_for_link(self) -> None:
-        """Wait until the link is up, or that host has been removed."""
-        while (peer := self._hosts.peers.get(self._assignment.host)) and peer.state != "up":
-            await peer.changed.wait()
+
+async def _call_once(
+    hosts: Hosts, caller: Caller, assignment: RemoteAssignment, verb: str, /, **arguments: object
+) -> object:
+    return await hosts.call_now(
+        caller, hosts.find(assignment.host), verb, ticket=assignment.ticket, **arguments
+    )
+
+
+async def _wait_for_link(hosts: Hosts, host: str) -> None:
+    """Wait until the link is up, or that host has been removed."""
+    while (peer := hosts.peers.get(host)) and peer.state != "up":
+        await peer.changed.wait()

@@ -13,7 +13,7 @@ from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.agent_assignment import AgentAssigner
 from zerotui.features.task_graphs.graph import GraphTask, RemoteAssignment, TaskGraph
 from zerotui.features.task_graphs.local_attempt import LocalAttempt
-from zerotui.features.task_graphs.remote_attempt import RemoteAttempt
+from zerotui.features.task_graphs.remote_attempt import RemoteAttempt, drop_remote_task
 from zerotui.features.task_graphs.schema import GraphChanged
 from zerotui.mux import rerun_variables
 from zerotui.remote.service import Hosts
@@ -101,14 +101,13 @@ class GraphRunner(BackgroundService):
             await run.stop()
         for task in graph.under_way():
             if task.errand:
-                self._drop_remote(graph, task, task.errand)
+                self._drop_remote(graph, task.errand)
         self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
-    def _drop_remote(self, graph: TaskGraph, task: GraphTask, assignment: RemoteAssignment) -> None:
-        caller = Caller(graph.folder, self._environment)
-        attempt = RemoteAttempt(self._hosts, assignment, graph, task, caller, partial(self._save, graph))
-        self._supervisor.start(f"graph {graph.id}: telling {assignment.host}", attempt.drop, restart=False)
+    def _drop_remote(self, graph: TaskGraph, assignment: RemoteAssignment) -> None:
+        work = partial(drop_remote_task, self._hosts, Caller(graph.folder, self._environment), assignment)
+        self._supervisor.start(f"graph {graph.id}: telling {assignment.host}", work, restart=False)
 
     def is_active(self, graph: TaskGraph) -> bool:
         return graph in self._runs
@@ -163,7 +162,7 @@ class GraphRunner(BackgroundService):
         try:
             if assignment := task.errand:
                 await RemoteAttempt(self._hosts, assignment, graph, task, caller, save).run()
-                self._drop_remote(graph, task, assignment)
+                self._drop_remote(graph, assignment)
             else:
                 await self._services.call(LocalAttempt, graph, task, caller, save).run()
         finally:

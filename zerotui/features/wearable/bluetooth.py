@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,10 +32,7 @@ _UNAVAILABLE = {
 }
 
 
-def explain(error: Exception) -> str:
-    """Turn any error into advice, since each system's back end raises its own kinds."""
-    if isinstance(error, ZerotuiError):
-        return str(error)
+def _explain(error: Exception) -> str:
     if isinstance(error, BleakBluetoothNotAvailableError) and error.reason.name in _UNAVAILABLE:
         return _UNAVAILABLE[error.reason.name]
     on_bus = error.dbus_error if isinstance(error, BleakDBusError) else ""
@@ -48,6 +45,17 @@ def explain(error: Exception) -> str:
         return "The watch did not answer in time. Bring it closer, or restart it."
     cause = one_line(str(error) or type(error).__name__, 200).rstrip(".")
     return f"Bluetooth failed: {cause}. If that goes on, turn Bluetooth off and on."
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Turn any error into advice, since each system's back end raises its own kinds."""
+    try:
+        yield
+    except ZerotuiError:
+        raise
+    except Exception as error:
+        raise ZerotuiError(_explain(error)) from None
 
 
 class UartPort:

@@ -3,10 +3,15 @@
 from typing import NotRequired, TypedDict
 
 
-class WatchStatus(TypedDict):
+class WatchChoice(TypedDict):
+    """This result gives the address of the chosen watch, if there is one."""
+
+    device: str | None
+
+
+class WatchStatus(WatchChoice):
     """The status tells whether the chosen watch is connected, and what last went wrong."""
 
-    device: str | None  # the address of the chosen watch
     state: str
     problem: str | None
     name: str | None

@@ -11,7 +11,7 @@ from zerotui.config.config_file import Config
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.wearable import protocol, watch_link
 from zerotui.features.wearable.operations import SCAN, ScanRequest
-from zerotui.features.wearable.schema import FoundWatch, WatchStatus
+from zerotui.features.wearable.schema import FoundWatch, WatchChoice, WatchStatus
 from zerotui.features.wearable.service import NONE_CHOSEN, Wearable
 from zerotui.features.wearable.settings import WatchSettings
 from zerotui.features.wearable.speech import WatchSpeech
@@ -89,7 +89,7 @@ async def connect(
     caller: Caller,
     /,
     address: Annotated[str | None, Arg("From `watch scan`. The chosen one by default.", "ADDRESS")] = None,
-) -> dict[str, str]:
+) -> WatchChoice:
     """Choose a watch and connect to it, now and whenever it is in range. It can then talk to AI mode."""
     await config.reload()
     chosen = config.of(WatchSettings).watch_device

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import TypeVar
 
 from zerotui.errors import ZerotuiError
-from zerotui.features.wearable.bluetooth import BluetoothAdapter, explain
+from zerotui.features.wearable.bluetooth import BluetoothAdapter, explained_errors
 from zerotui.features.wearable.operations import CONNECT, SCAN, ConnectRequest, WatchNews, WatchOrder
 from zerotui.features.wearable.worker_connection import TellServer, WatchConnection
 from zerotui.runtime.worker_main import serve
@@ -62,10 +62,8 @@ class _BluetoothLoop:
 
     async def _work(self, job: Job[T], tell: TellServer) -> T:
         async with self._lock:
-            try:
+            with explained_errors():
                 return await job(await self._open_adapter(), tell)
-            except Exception as error:
-                raise ZerotuiError(explain(error)) from None
 
     async def connect(self, request: ConnectRequest, adapter: BluetoothAdapter, tell: TellServer) -> None:
         """Stay connected until the link ends, and then raise the reason."""

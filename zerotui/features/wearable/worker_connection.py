@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zerotui.errors import ZerotuiError
 from zerotui.features.wearable import adpcm_codec, packets, protocol, sound_conversion
-from zerotui.features.wearable.bluetooth import UartPort, explain
+from zerotui.features.wearable.bluetooth import UartPort, explained_errors
 from zerotui.features.wearable.operations import WatchNews, WatchOrder
 from zerotui.features.wearable.packets import SoundFrame
 from zerotui.features.wearable.protocol import RATE, WatchRequest
@@ -76,15 +76,16 @@ class WatchConnection:
     async def _carry_out(self, number: int, order: WatchOrder) -> None:
         problem = ""
         try:
-            match order["do"]:
-                case "write":
-                    await self._write_lines(*order["lines"])
-                case "save":
-                    await self._save(order["question"], order["path"])
-                case "speak":
-                    await self._speak(order["question"], order["files"])
-        except Exception as error:
-            problem = explain(error)
+            with explained_errors():
+                match order["do"]:
+                    case "write":
+                        await self._write_lines(*order["lines"])
+                    case "save":
+                        await self._save(order["question"], order["path"])
+                    case "speak":
+                        await self._speak(order["question"], order["files"])
+        except ZerotuiError as error:
+            problem = str(error)
         self._tell({"kind": "done", "number": number, "problem": problem})
 
     async def _write_lines(self, *lines: str) -> None:
@@ -97,10 +98,11 @@ class WatchConnection:
         """Write packets. A failure ends the connection, which the server then hears of."""
         async with self._writing:
             try:
-                for packet in parts:
-                    await self._port.write(packet)
-            except Exception as error:
-                self._fail(explain(error))
+                with explained_errors():
+                    for packet in parts:
+                        await self._port.write(packet)
+            except ZerotuiError as error:
+                self._fail(str(error))
 
     async def _save(self, question: int, path: str) -> None:
         if not (capture := self._capture) or capture.question != question:

@@ -14,8 +14,6 @@ from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import listing, printable, suggestion, table
 
 _ENTRY = Arg("A name from `worktree trash`.", Ref("NAME"), complete="worktree trash")
-EntryName = Annotated[str, _ENTRY]
-Target = Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", Ref("DIR"))]
 
 
 def _find(entries: list[trash.TrashEntry], name: str) -> trash.TrashEntry:
@@ -53,7 +51,12 @@ def _shortfall(done: RestoredFiles) -> ZerotuiError | None:
 
 @verb("worktree restore", Risk.WRITES, PEOPLE, section=SECTION, show=_show_restored, shortfall=_shortfall)
 async def restore(
-    folders: FolderFinder, caller: Caller, /, name: EntryName, to: Target = None, folder: FolderOption = None
+    folders: FolderFinder,
+    caller: Caller,
+    /,
+    name: Annotated[str, _ENTRY],
+    to: Annotated[str | None, Opt("Where they go, if not to the worktree, added again.", Ref("DIR"))] = None,
+    folder: FolderOption = None,
 ) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""
     git = folders.git(caller, folder)

@@ -47,7 +47,9 @@ def neighbours(scene: Scene) -> list[PaneState]:
 def project_agents(scene: Scene) -> list[PaneState]:
     """Return the running agents of the present workspace, and of its repository's other worktrees."""
     project = project_of(scene.workspace["id"], scene.workspace["git"]) if scene.workspace else None
-    workspaces = (w for w in scene.state["workspaces"] if project_of(w["id"], w["git"]) == project)
+    workspaces = (
+        each for each in scene.state["workspaces"] if project_of(each["id"], each["git"]) == project
+    )
     return [pane for each in workspaces for pane in panes_in(each) if pane["alive"] and pane["agent"]]
 
 

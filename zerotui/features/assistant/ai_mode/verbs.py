@@ -19,7 +19,6 @@ from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Progress, Risk, Timeout, verb
 from zerotui.text.strings import table
 
-Wait = Annotated[bool, Opt("Also wait for the panes that it writes to, and print what comes of it.")]
 Yes = Annotated[bool, Opt("Let it edit, run commands and press keys unasked. It still answers no dialog.")]
 _AFRESH = "A new conversation starts here."
 
@@ -54,7 +53,9 @@ async def bot(
     progress: Progress,
     /,
     text: Text,
-    wait: Wait = False,
+    wait: Annotated[
+        bool, Opt("Also wait for the panes that it writes to, and print what comes of it.")
+    ] = False,
     yes: Yes = False,
     timeout: Timeout = None,
     model: ModelName = None,

@@ -28,7 +28,6 @@ SessionId = Annotated[str, Arg("Its id.", Ref("ID"), complete="assistant session
 StandingYes = Annotated[
     bool, Opt("Let it edit and run commands unasked, even when an agent asks.", short="-y")
 ]
-Everywhere = Annotated[bool, Opt("Of every folder.", flag="--all")]
 
 _RESULT = 600
 _LATE = "The turn goes on: `zerotui assistant session wait` prints it."
@@ -170,7 +169,11 @@ async def selftest(conversations: Conversations, caller: Caller, /, root: Root =
 
 @verb(schema.LIST_CONVERSATIONS, Risk.READS, PEOPLE, section=SECTION, show=show_sessions)
 async def ls(
-    conversations: Conversations, caller: Caller, /, root: Root = None, everywhere: Everywhere = False
+    conversations: Conversations,
+    caller: Caller,
+    /,
+    root: Root = None,
+    everywhere: Annotated[bool, Opt("Of every folder.", flag="--all")] = False,
 ) -> list[ConversationRow]:
     """List this folder's conversations, the latest first."""
     return await conversations.archive.listing(None if everywhere else conversations.root(caller, root))

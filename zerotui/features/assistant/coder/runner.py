@@ -43,11 +43,15 @@ class Coder(TurnRunner):
         context = model.context or config.memory.max_context_tokens or settings.coder_context
         temperature = config.model.temperature if flags.temperature is None else flags.temperature
         self.conversation.history.keep_recent = config.memory.compression_keep_recent
-        rounds = flags.max_steps or config.agent.max_tool_iterations or settings.coder_steps
-        reply_tokens = min(config.model.max_tokens or settings.coder_reply_tokens, context // 4)
-        room = model.room if model.context else min(context * 3 // 4, 64_000)
-        bounds = Bounds(rounds, "--max-steps", context, reply_tokens, room)
-        return replace(bounds, temperature=temperature or 0, streams=self.streams(flags))
+        return Bounds(
+            flags.max_steps or config.agent.max_tool_iterations or settings.coder_steps,
+            "--max-steps",
+            context,
+            min(config.model.max_tokens or settings.coder_reply_tokens, context // 4),
+            model.room if model.context else min(context * 3 // 4, 64_000),
+            temperature=temperature or 0,
+            streams=self.streams(flags),
+        )
 
     async def _ask(self, context: ToolContext, model: Model, text: str) -> LoopInput:
         entries = context.list_panes()

@@ -1,7 +1,7 @@
 """A tool context holds what all tools share during one cycle."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import trio
@@ -68,9 +68,6 @@ class ToolContext:
         grants = self.conversation.grants
         self.consent = Consent(self.request, grants, self._approvals, self._viewers, self.config)
         self.pane_consent = replace(self.consent)  # for typing into a pane
-        self.environment = self.request.person.environment  # always a person's, even when an agent asks
-        # The person's own words do not reach into a cycle that news has begun.
-        self._orders = "" if self.news else self.request.text
 
     @property
     def settings(self) -> CoderSettings:
@@ -79,6 +76,11 @@ class ToolContext:
     @property
     def root(self) -> str:
         return self.conversation.root
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The environment is always a person's, even when an agent asks."""
+        return self.request.person.environment
 
     @property
     def person(self) -> Caller:
@@ -120,6 +122,11 @@ class ToolContext:
         if pane not in self._monitors.by_pane:
             raise ZerotuiError(f"{label} has been closed.")
         return await self._monitors.find(pane, self.request.caller)
+
+    @property
+    def _orders(self) -> str:
+        """These are the person's own words, which do not reach into a cycle that news has begun."""
+        return "" if self.news else self.request.text
 
     def was_asked_to_stop(self, label: str) -> bool:
         """Tell whether the person said so. A model that misreads them must not cut an agent's work short."""

@@ -14,7 +14,6 @@ from zerotui.text.strings import printable, quoted, replace_surrogates
 
 File = Annotated[str, Arg("The file's path."), Field(min_length=1)]
 Folder = Annotated[str, Arg("A folder. The whole workspace by default.")]
-Pattern = Annotated[str, Arg("Such as *.py or src/**/test_*.")]
 
 
 def contents(name: str, text: str) -> str:
@@ -29,7 +28,12 @@ async def list_files(context: ToolContext, /, path: Folder = ".") -> str:
 
 
 @verb("find_files", Risk.READS, EVERYONE, section=None)
-async def find_files(context: ToolContext, /, pattern: Pattern, path: Folder = ".") -> str:
+async def find_files(
+    context: ToolContext,
+    /,
+    pattern: Annotated[str, Arg("Such as *.py or src/**/test_*.")],
+    path: Folder = ".",
+) -> str:
     """Find files by name."""
     return contents("find_files", await context.look(operations.FIND, path, pattern))
 

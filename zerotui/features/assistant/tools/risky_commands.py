@@ -25,7 +25,9 @@ _PIPED = "It runs code that it downloads or decodes."
 _UNREADABLE = "Its quotes do not pair up, so it cannot be checked."
 SECRET = "It reads a file of secrets, which could then go to the model."
 SETTINGS_FILES = (".env", "config.yaml")
-steers_the_assistant = re.compile("(?i)LLM_|base_url|api_key|auto_approve|plugin_dirs|system_prompt").search
+steers_the_assistant = re.compile(
+    r"LLM_|base_url|api_key|auto_approve|plugin_dirs|system_prompt", re.I
+).search
 _MAX_DEPTH, _MAX_MATCHES = 5, 1000
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"}
@@ -55,7 +57,9 @@ _runs_download = re.compile(
     r"\b((ba|z|da|k)?sh|eval|source|python[\d.]*|ruby|perl|node)\b[^;&|\n]*([<$]\(|`)\s*(curl|wget)\b"
 ).search
 _substitutions = re.compile(r"\$\(([^()]*)\)|`([^`]*)`").findall
-_HERE_DOCUMENT = re.compile(r"""(?ms)(?<!<)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n(.*?)^\s*\1$""")
+_HERE_DOCUMENT = re.compile(
+    r"""(?<!<)<<-?\s*['"]?(\w+)['"]?([^\n]*)\n(.*?)^\s*\1$""", re.DOTALL | re.MULTILINE
+)
 _COMMENT = re.compile(r"""(\\.|'[^']*'|"(?:\\.|[^"\\])*")|(?<!\S)#[^\n]*""", re.DOTALL)
 
 

@@ -27,8 +27,6 @@ _SHOWN_LINES = 6
 _QUIET = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))")
 
-Command = Annotated[str, Arg("A shell command."), Field(min_length=1)]
-
 
 class _Output:
     """This buffer keeps the start and the end of a command's output."""
@@ -54,7 +52,12 @@ class _Output:
 
 
 @verb("run_command", Risk.RUNS, EVERYONE, section=None)
-async def run_command(context: ToolContext, tools: ToolProcesses, /, command: Command) -> str:
+async def run_command(
+    context: ToolContext,
+    tools: ToolProcesses,
+    /,
+    command: Annotated[str, Arg("A shell command."), Field(min_length=1)],
+) -> str:
     """Run a command in the workspace, and get its output. It gets no input, and leaves nothing running."""
     if sys.platform == "win32":  # `risky_commands` could not warn of what cmd or PowerShell would do
         raise ZerotuiError("The coding agent runs no commands on Windows. Use WSL, or type it in a pane.")

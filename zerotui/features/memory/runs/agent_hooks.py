@@ -29,7 +29,7 @@ def _text(event: Mapping[str, Any], *names: str) -> str:
 class MemoryHooks:
     """Memory's hooks keep track of each agent's open run, from the events that its CLI sends."""
 
-    lifecycle: RunLifecycle
+    _lifecycle: RunLifecycle
     _monitors: PaneMonitors
     _profiles: Profiles
     _open: dict[tuple[int, str], AgentRun] = field(default_factory=dict)  # by the agent's process and session
@@ -80,7 +80,7 @@ class MemoryHooks:
                 user_interrupted=meaning == "interrupted" or None,
                 session_error=(_text(event, "error") or True) if meaning == "error" else None,
             )
-            self.lifecycle.memories.in_background("postflight", partial(self.lifecycle.after, run, signals))
+            self._lifecycle.memories.in_background("postflight", partial(self._lifecycle.after, run, signals))
         prompt = _text(event, "prompt")
         if meaning != "prompt" or not (profile.takes_context and prompt.strip()):
             return ""
@@ -90,5 +90,5 @@ class MemoryHooks:
         if len(self._open) > _MAX_OPEN:
             del self._open[next(iter(self._open))]
         with suppress(ZerotuiError):
-            return (await self.lifecycle.before(run)).injection.text
+            return (await self._lifecycle.before(run)).injection.text
         return ""

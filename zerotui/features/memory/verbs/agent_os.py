@@ -11,7 +11,7 @@ from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.memory.agent_os import documents, requests
 from zerotui.features.memory.agent_os.requests import PostflightRequest, PreflightRequest
 from zerotui.features.memory.runs.agent_hooks import MemoryHooks
-from zerotui.features.memory.runs.run_lifecycle import FINAL_STATUS, AgentRun, Briefing
+from zerotui.features.memory.runs.run_lifecycle import FINAL_STATUS, AgentRun, Briefing, RunLifecycle
 from zerotui.features.memory.schema import ContractSection, PostflightAnswer, PreflightAnswer
 from zerotui.features.memory.verbs.common import SECTION
 from zerotui.runtime.callers import Caller
@@ -60,10 +60,14 @@ def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str)
 
 @verb(documents.PREFLIGHT, Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
 async def preflight(
-    hooks: MemoryHooks, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> PreflightAnswer:
     """Before a run: classify its task, and return the block to add to its prompt. It fails open."""
-    lifecycle = hooks.lifecycle
     given = await _parsed(payload)
     request, warnings = requests.check(PreflightRequest, given)
     if request is None:
@@ -83,10 +87,14 @@ async def preflight(
 
 @verb("memory postflight", Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
 async def postflight(
-    hooks: MemoryHooks, caller: Caller, /, payload: Json = "-", payload_stdin: FromStdin = False
+    lifecycle: RunLifecycle,
+    hooks: MemoryHooks,
+    caller: Caller,
+    /,
+    payload: Json = "-",
+    payload_stdin: FromStdin = False,
 ) -> PostflightAnswer:
     """After a run: take its evidence, judge it, and queue what it may teach."""
-    lifecycle = hooks.lifecycle
     given = await _parsed(payload)
     request, warnings = requests.check(PostflightRequest, given)
     if request is None:

@@ -25,7 +25,6 @@ from zerotui.text.strings import one_line, printable, shorten, table
 Limit = Annotated[int, Opt("The most to list.", "N"), Field(ge=1, le=10_000)]
 Folder = Annotated[str, Opt("As if in this folder.", Ref("DIR"), flag="--cwd")]
 Task = Annotated[str, Arg("The task, or a few words.")]
-Words = Annotated[list[str], Arg("What to look for.")]
 Query = Annotated[str, Arg("A query that only reads, or - to read it.", "QUERY", stdin=True)]
 _EXCERPT = 300
 
@@ -161,7 +160,12 @@ async def search_in(
 
 @verb(schema.SEARCH_MEMORY, Risk.READS, EVERYONE.strict, section=SECTION, show=show_matches, recorded=False)
 async def search(
-    memories: MemoryService, caller: Caller, /, words: Words, limit: Limit = 10, folder: Folder = "."
+    memories: MemoryService,
+    caller: Caller,
+    /,
+    words: Annotated[list[str], Arg("What to look for.")],
+    limit: Limit = 10,
+    folder: Folder = ".",
 ) -> list[SearchMatch]:
     """Find what is remembered here, and say how each one scored."""
     return await search_in(memories, caller.path(folder), " ".join(words), limit, is_person=not caller.agent)

@@ -15,14 +15,16 @@ from zerotui.text.redaction import MARK
 from zerotui.text.strings import one_line
 
 SECTION = "Memory"
-_TYPES = "semantic, procedural, failure, preference, constraint or episodic."
 
 MemoryId = Annotated[str, Arg("A memory's id, such as k3.", Ref("ID"))]
 Title = Annotated[str | None, Opt("A short name for it.", "TEXT")]
 Body = Annotated[str | None, Opt("The lesson itself.", "TEXT")]
 When = Annotated[str | None, Opt("When it applies.", "TEXT")]
 Tags = Annotated[str | None, Opt("Its subjects, apart by commas. A task that names one recalls it.", "A,B")]
-Kind = Annotated[str | None, Opt(_TYPES, "TYPE", flag="--type")]
+Kind = Annotated[
+    str | None,
+    Opt("semantic, procedural, failure, preference, constraint or episodic.", "TYPE", flag="--type"),
+]
 Scope = Annotated[str | None, Opt("global, project, project:DIR or session:ID.", "SCOPE")]
 Evidence = Annotated[str | None, Opt("How far it has been checked, such as hypothesis.", "LEVEL")]
 Expires = Annotated[str | None, Opt("Ask about it again after this day.", "DATE", flag="--revalidate-after")]

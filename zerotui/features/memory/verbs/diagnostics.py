@@ -18,7 +18,7 @@ from zerotui.features.memory.verbs.common import SECTION
 from zerotui.platform import pip_extras
 from zerotui.platform.paths import Paths
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, PEOPLE, Opt, Risk, VerbOptions, verb
+from zerotui.runtime.verbs import EVERYONE, PEOPLE, Opt, Risk, verb
 from zerotui.text.strings import table
 
 Port = Annotated[int | None, Opt("By default 8790, or else any that is free.", "N"), Field(ge=0, le=65_535)]
@@ -86,10 +86,15 @@ def _failure(found: MemoryHealth) -> ZerotuiError | None:
     return None if found["ok"] else ZerotuiError("\n".join(found["problems"]))
 
 
-_DOCTOR = VerbOptions(show=_show_health, shortfall=_failure, recorded=False)
-
-
-@verb(CHECK_MEMORY, Risk.READS, EVERYONE.strict, section=SECTION, **_DOCTOR)
+@verb(
+    CHECK_MEMORY,
+    Risk.READS,
+    EVERYONE.strict,
+    section=SECTION,
+    show=_show_health,
+    shortfall=_failure,
+    recorded=False,
+)
 async def doctor(memories: MemoryService, profiles: Profiles, caller: Caller, /) -> MemoryHealth:
     """Check the store and the policies, and say which agents get lessons. Status 1 on a problem."""
     await memories.config.reload()

@@ -19,7 +19,7 @@ from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
 from zerotui.features.memory.verbs import common
-from zerotui.features.memory.verbs.common import SECTION, MemoryId, Scope, entered_as_data, show_text
+from zerotui.features.memory.verbs.common import SECTION, MemoryId, changes_among, entered_as_data, show_text
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Opt, Progress, Ref, Risk, verb
 from zerotui.text.strings import count
@@ -56,12 +56,12 @@ async def add(
     kind: common.Kind = None,
     when: common.When = None,
     title: common.Title = None,
-    scope: Scope = None,
+    scope: common.Scope = None,
     evidence: common.Evidence = None,
     expires: common.Expires = None,
 ) -> LessonEntry:
     """Remember a fact in this repository, or everywhere if you are in none. An agent's goes to review."""
-    changes = await common.changes_among(locals(), caller)
+    changes = await changes_among(locals(), caller)
     if caller.agent:
         loop = hooks.loop_of(caller)
         return await propose_in(memories, caller, changes, hooks.name_of(caller, "an agent"), loop)
@@ -86,7 +86,7 @@ async def propose(
     why: Annotated[str, Opt("What showed it, for the person who reviews it.", "TEXT")] = "",
 ) -> LessonEntry:
     """Propose a lesson that later work in this project should know. A person must approve it first."""
-    changes = await common.changes_among(locals(), caller)
+    changes = await changes_among(locals(), caller)
     loop = hooks.loop_of(caller)
     return await propose_in(memories, caller, changes, hooks.name_of(caller, "a script"), loop, why)
 
@@ -130,12 +130,12 @@ async def edit(
     kind: common.Kind = None,
     when: common.When = None,
     title: common.Title = None,
-    scope: Scope = None,
+    scope: common.Scope = None,
     evidence: common.Evidence = None,
     expires: common.Expires = None,
 ) -> MemoryData:
     """Change a memory. One that waits for review still does."""
-    changes = await common.changes_among(locals(), caller)
+    changes = await changes_among(locals(), caller)
     if all(value is None for value in changes.values()):
         raise UsageError("Say what to change, as in: --body TEXT.")
     return await memories.use(
@@ -198,7 +198,12 @@ def _add_seeds(db: Transaction, seeded: list[Memory]) -> int:
 
 @verb("memory seed", Risk.WRITES, PEOPLE.strict, section=SECTION, show=show_text)
 async def seed(
-    memories: MemoryService, caller: Caller, progress: Progress, /, file: Seeds = None, scope: Scope = None
+    memories: MemoryService,
+    caller: Caller,
+    progress: Progress,
+    /,
+    file: Seeds = None,
+    scope: common.Scope = None,
 ) -> SeedCounts:
     """Add lessons from a file, as approved by you."""
     memories.require_on()

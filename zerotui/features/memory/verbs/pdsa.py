@@ -18,14 +18,14 @@ from zerotui.runtime.verbs import EVERYONE, Arg, Opt, Risk, verb
 from zerotui.text.strings import one_line
 
 Ts = TypeVarTuple("Ts")
-Texts = list[str] | None
-ToolStep = Literal["status", "plan", "do", "study", "act", "drop"]
 Goal = Annotated[str, Arg("What you will try.", "TEXT")]
-Expect = Annotated[Texts, Opt("A measure and its goal, such as 'p95 < 200 ms'. Repeat it for more.", "TEST")]
+Expect = Annotated[
+    list[str] | None, Opt("A measure and its goal, such as 'p95 < 200 ms'. Repeat it for more.", "TEST")
+]
 Done = Annotated[str, Arg("What you did.", "TEXT")]
-Measured = Annotated[Texts, Arg("What you measured, for each expectation.", "NAME=VALUE")]
-Learned = Annotated[Texts, Arg("What it taught. With none, one is drafted.", "LESSON")]
-All = Annotated[bool, Opt("The last 100.", flag="--all")]
+Measured = Annotated[list[str] | None, Arg("What you measured, for each expectation.", "NAME=VALUE")]
+Learned = Annotated[list[str] | None, Arg("What it taught. With none, one is drafted.", "LESSON")]
+Everything = Annotated[bool, Opt("The last 100.", flag="--all")]
 
 _HINTS = {"do": "do 'what you did'", "study": "study NAME=VALUE", "act": "act ['a lesson']", "plan": "plan"}
 
@@ -108,7 +108,9 @@ def _show_status(found: list[CycleData]) -> str:
 
 
 @verb(LIST_CYCLES, Risk.READS, EVERYONE, section=SECTION, show=_show_status, recorded=False)
-async def status(project: ProjectCycles, caller: Caller, /, everything: All = False) -> list[CycleData]:
+async def status(
+    project: ProjectCycles, caller: Caller, /, everything: Everything = False
+) -> list[CycleData]:
     """Print this project's latest cycle, and its next step."""
     return await project.latest(caller, 100 if everything else 1)
 
@@ -129,10 +131,15 @@ async def cycle_tool(
     project: ProjectCycles,
     caller: Caller,
     /,
-    step: Annotated[ToolStep, Arg("status says where the project's cycle stands, and drop gives it up.")],
+    step: Annotated[
+        Literal["status", "plan", "do", "study", "act", "drop"],
+        Arg("status says where the project's cycle stands, and drop gives it up."),
+    ],
     text: Annotated[str, Opt("plan: what you will try. do: what you did. act: the lesson, if any.")] = "",
-    expect: Annotated[Texts, Opt("plan: each measure and its goal, such as 'p95 < 200 ms'.")] = None,
-    measured: Annotated[Texts, Opt("study: NAME=VALUE for each measure.")] = None,
+    expect: Annotated[
+        list[str] | None, Opt("plan: each measure and its goal, such as 'p95 < 200 ms'.")
+    ] = None,
+    measured: Annotated[list[str] | None, Opt("study: NAME=VALUE for each measure.")] = None,
 ) -> CycleData | None:
     """Try something against an expectation, in steps whose order is enforced: plan, do, study, act.
     The cycle outlasts your context. Its lesson waits for the person's review."""

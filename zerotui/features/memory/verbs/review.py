@@ -16,9 +16,6 @@ from zerotui.runtime.verbs import PEOPLE, Arg, Opt, Ref, Risk, verb
 from zerotui.text.strings import one_line
 
 ReviewId = Annotated[str, Arg("A review's id, such as v3, or its memory's.", Ref("ID"))]
-TurnIds = Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", Ref("ID"))]
-Outcome = Annotated[RunOutcome, Opt("success, partial or failure.", "OUTCOME")]
-Skill = Annotated[str | None, Opt("The kind of task, such as bugfix.", "NAME")]
 Expected = Annotated[str | None, Opt("Refuse unless the review still has this text.", "TEXT")]
 
 
@@ -92,7 +89,11 @@ def _show_labels(labelled: list[LabelledTurn]) -> str:
 
 @verb("memory review label", Risk.WRITES, PEOPLE.strict, section=SECTION, show=_show_labels)
 async def label(
-    memories: MemoryService, /, names: TurnIds, outcome: Outcome, skill: Skill = None
+    memories: MemoryService,
+    /,
+    names: Annotated[list[str], Arg("Reviews of runs, or runs from `memory turns`.", Ref("ID"))],
+    outcome: Annotated[RunOutcome, Opt("success, partial or failure.", "OUTCOME")],
+    skill: Annotated[str | None, Opt("The kind of task, such as bugfix.", "NAME")] = None,
 ) -> list[LabelledTurn]:
     """Say how runs went. That counts only for the memories that they credited."""
 

@@ -1,7 +1,7 @@
 """``zero.chat`` gives each plugin one conversation, with the model of whoever opened it, and no tools."""
 
 from collections.abc import Callable
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 import trio
 from pydantic import Field
@@ -9,6 +9,7 @@ from pydantic import Field
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.plugins.bridge.declaration import Text, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
+from zerotui.features.plugins.bridge.schema import ChatResult, ChatStatus
 from zerotui.llm.chat_types import Prompt, PromptMessage, TooLongError
 from zerotui.llm.service import Model, ModelService
 from zerotui.runtime.callers import Caller
@@ -18,25 +19,6 @@ _StreamId = Annotated[str, named("streamId"), Field(max_length=100)]
 _SYSTEM = "You are a helpful assistant. Answer in the language of the question."
 _MAX_TOKENS = 1024
 _KEPT_CHARACTERS = 60_000
-
-
-class ChatStatus(TypedDict):
-    """This status names the model that a chat would use, or says why there is none."""
-
-    available: bool
-    backend: str
-    model: str
-    detail: str
-
-
-class ChatResult(TypedDict, total=False):
-    """A chat's result has a reply and its turn, or else an error."""
-
-    streamId: str  # only from chat.stream
-    ok: bool
-    reply: str
-    turn: int
-    error: str
 
 
 class TokenStream:

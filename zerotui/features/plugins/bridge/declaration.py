@@ -1,15 +1,12 @@
-"""An operation of the bridge is a marked function or method. It runs as a verb, to check its arguments.
-
-Its result has the keys that AgentZero gives it. The page adds ``ok`` to the results of the operations that
-resolve even when they fail.
-"""
+"""An operation of the bridge is a marked function or method. It runs as a verb, to check its arguments."""
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from zerotui.features.plugins.bridge.schema import SoundSource
 from zerotui.runtime.verbs import EVERYONE, Opt, Risk, Verb
 
 F = TypeVar("F", bound=Callable[..., Awaitable[object]])
@@ -36,5 +33,4 @@ def named(name: str) -> Opt:
 
 
 Text = Annotated[str, named("text"), Field(max_length=1_000_000)]
-SoundSource = Literal["Microphone", "SystemLoopback"]
 Source = Annotated[SoundSource, named("source")]

@@ -1,13 +1,14 @@
 """``zero.music`` makes a page one more holder of the music service."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.music.schema import MusicChanged, MusicRanked, MusicSpectrum
 from zerotui.features.music.service import MOST_RANKED, Music
-from zerotui.features.plugins.bridge.declaration import SoundSource, Source, bridge_operation, named
+from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
+from zerotui.features.plugins.bridge.schema import MusicStatus, SoundSource
 from zerotui.protocol.wire import CEILING_DBFS, FLOOR_DBFS
 from zerotui.runtime.bus import Bus
 
@@ -16,15 +17,6 @@ _Top = Annotated[int, named("topK")]
 _SOURCES: dict[SoundSource, str] = {"Microphone": "microphone", "SystemLoopback": "system"}
 _CADENCE_MS, _FRAMES_A_SECOND = 1500, 100
 _STOPPED = "Listening was stopped in zerotui."
-
-
-class MusicStatus(TypedDict):
-    """This status tells whether a page listens to music, and how."""
-
-    capturing: bool
-    source: SoundSource
-    topK: int
-    cadenceMs: int
 
 
 def _bars(bands: list[int]) -> list[float]:

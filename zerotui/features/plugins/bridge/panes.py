@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Annotated, TypedDict, cast
+from typing import Annotated, cast
 
 from pydantic import Field
 
@@ -15,6 +15,7 @@ from zerotui.agents.schema import StateChanged
 from zerotui.agents.verbs.messages import time_limit
 from zerotui.features.plugins.bridge.declaration import Text, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
+from zerotui.features.plugins.bridge.schema import PaneAskResult
 from zerotui.mux.schema import PaneRow, PaneText
 from zerotui.mux.service import Mux
 from zerotui.mux.verbs import panes, read_and_key
@@ -25,14 +26,6 @@ from zerotui.runtime.verbs import Verb
 _Target = Annotated[str, named("target"), Field(max_length=500)]
 _Lines = Annotated[int | None, named("lines"), Field(ge=0)]
 _Seconds = Annotated[float | None, named("timeout"), Field(ge=0, le=1e9)]
-
-
-class PaneAskResult(TypedDict):
-    """This is the result of ``panes.ask``."""
-
-    id: str
-    reply: str
-    exitCode: int | None
 
 
 @dataclass(eq=False)

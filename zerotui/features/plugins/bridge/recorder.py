@@ -1,6 +1,6 @@
 """``zero.note`` lets a page borrow the microphone from dictation, and get what is said as text."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal
 
 import trio
 from pydantic import Field
@@ -8,8 +8,9 @@ from pydantic import Field
 from zerotui.audio.device_problems import MUTED
 from zerotui.config.config_file import Config
 from zerotui.errors import RefusedError
-from zerotui.features.plugins.bridge.declaration import SoundSource, Source, bridge_operation, named
+from zerotui.features.plugins.bridge.declaration import Source, bridge_operation, named
 from zerotui.features.plugins.bridge.page_connection import PageConnection, StoppableCalls
+from zerotui.features.plugins.bridge.schema import RecorderSensitivity, RecorderState, RecorderStatus
 from zerotui.features.voice.service import Voice
 from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.utterance_segmenter import speech_threshold
@@ -18,26 +19,6 @@ _FINITE = Field(allow_inf_nan=False)
 _Sensitivity = Annotated[float | None, named("sensitivity"), _FINITE]
 _FRAMES_A_LEVEL = 3
 _TAKEN = "The microphone was closed or taken back in zerotui."
-
-
-class RecorderState(TypedDict):
-    """This state tells whether a page has the microphone."""
-
-    capturing: bool
-    paused: bool
-    muted: bool
-    source: SoundSource
-
-
-class RecorderSensitivity(TypedDict):
-    """The sensitivity goes from 0 to 100, and sets the RMS that speech must reach."""
-
-    sensitivity: int
-    threshold: float
-
-
-class RecorderStatus(RecorderState, RecorderSensitivity):
-    """This is the result of ``note.start`` and ``note.status``."""
 
 
 class RecorderApi:

@@ -1,21 +1,14 @@
 """``zero.voice`` speaks for a page, and names the engines that are in use."""
 
 from dataclasses import dataclass, field
-from typing import TypedDict
 
 from zerotui.config.config_file import Config
 from zerotui.features.plugins.bridge.chat import ChatApi
 from zerotui.features.plugins.bridge.declaration import Text, bridge_operation
 from zerotui.features.plugins.bridge.page_connection import StoppableCalls
+from zerotui.features.plugins.bridge.schema import SpeakResult
 from zerotui.features.voice.service import Voice
 from zerotui.features.voice.settings import VoiceSettings
-
-
-class SpeakResult(TypedDict):
-    """This is the result of ``tts.speak``."""
-
-    provider: str
-    finished: bool
 
 
 @dataclass(eq=False)

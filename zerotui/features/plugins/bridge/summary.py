@@ -1,11 +1,12 @@
 """``zero.summarize`` summarises each piece of a text, then those summaries, until one is left."""
 
 from collections.abc import Iterator
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.features.plugins.bridge.chat import ChatApi, TokenStream
 from zerotui.features.plugins.bridge.declaration import Text, bridge_operation, named
+from zerotui.features.plugins.bridge.schema import SummaryResult
 from zerotui.llm.chat_types import Prompt, PromptMessage, TooLongError
 from zerotui.llm.service import Model
 from zerotui.text.strings import quoted
@@ -18,14 +19,6 @@ _SYSTEM = (
 )
 _SUMMARISE, _MERGE = "Summarise this text.", "Merge these summaries of one text's parts into one summary."
 _BREAKS = (("\n", ". ", "? ", "! ", "。", "？", "！"), (" ",))  # the better kind first
-
-
-class SummaryResult(TypedDict):
-    """This is the result of ``summarize``."""
-
-    summary: str
-    inputChars: int
-    chunks: int
 
 
 def pieces(text: str, size: int) -> Iterator[str]:
