@@ -11,6 +11,7 @@ from typing import Any, get_args, get_type_hints
 import pytest
 
 from tests.support import needs
+from tests.support.waiting import until
 from zerotui.config.settings import all_settings
 from zerotui.runtime.features import installed_features, load
 from zerotui.server.verb_catalog import BASE_VERBS, every_verb, find_verb, verbs_of
@@ -103,6 +104,14 @@ def test_a_feature_that_cannot_start_is_a_fault_and_the_server_runs(home, featur
     home.expects_tracebacks = True
     assert "PlanService could not start: RuntimeError('broken')" in home.fails(0, "server", "restart")
     home.shell("work")
+
+
+def test_a_feature_that_a_setting_cannot_start_is_a_fault(home, features):
+    (features / "costs" / "budget.py").write_text("raise RuntimeError('broken')")
+    home.expects_tracebacks = True
+    home.run("config", "set", "monthly_cap_usd", "10")
+    [fault] = until(lambda: home.json("status")["faults"])
+    assert "Budget could not start: RuntimeError('broken')" in fault
 
 
 def test_a_new_home_is_never_taken_for_one_that_needs_a_migration(home, features):

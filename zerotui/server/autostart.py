@@ -63,7 +63,8 @@ class Autostarter:
             while True:
                 for service, rule in list(self._waiting.items()):
                     if not all(map(self.config.settings.is_default, rule.settings)):
-                        self._start(service)
+                        with self._contained(service):
+                            self._start(service)
                 await anext(changes)
 
     def _start(self, service: str) -> None:

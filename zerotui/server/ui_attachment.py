@@ -165,7 +165,10 @@ class Attachments:
 
 @cache
 def _kinds_from_hosts() -> set[type[Event]]:
-    """Return the kinds of event that a UI gets from other hosts, those of features not in use here too."""
+    """Return the kinds of event that a UI gets from other hosts, those of features not in use here too.
+
+    The declarations cannot tell, since they leave out the events that only an open screen takes.
+    """
     for feature in installed_features():
         if find_spec(schema := feature.locate("schema")):
             import_module(schema)

@@ -90,7 +90,7 @@ async def cost(
     """Add up what the agent CLIs and the assistant have used, by agent, model, workspace and day."""
     first = max(_first_day(since), datetime.date(1971, 1, 1)) if since else None
     await mux.config.reload()
-    bytes_read, problems = await reader.read(caller, progress.tell)
+    reading = await reader.read(caller, progress.tell)
     lines = await budget.lines_since(first)
     month = await budget.update()
 
@@ -111,8 +111,8 @@ async def cost(
             "by_day": dict(sorted(report.totals_by(lines, lambda line: line.day).items())),
             "unpriced": sorted({line.model for line in lines if line.usd is None}),
             "month": cast(schema.MonthlyCost, asdict(month)),
-            "bytes_read": bytes_read,
-            "problems": problems,
+            "bytes_read": reading.bytes,
+            "problems": reading.problems,
         }
 
     return await trio.to_thread.run_sync(add_up)

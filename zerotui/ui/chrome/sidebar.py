@@ -92,7 +92,9 @@ class Sidebar(OptionList):
         """Yield each workspace with its indent. Worktrees stand under their repository, and fold with it."""
         workspaces = [each for each in self._scene.state["workspaces"] if host_of(each["id"]) == host]
         ids = {each["id"] for each in workspaces}
-        parents = {w["id"]: w["git"]["parent"] for w in workspaces if w["git"] and w["git"]["parent"] in ids}
+        parents = {
+            each["id"]: git["parent"] for each in workspaces if (git := each["git"]) and git["parent"] in ids
+        }
         for workspace in (each for each in workspaces if each["id"] not in parents):
             yield workspace, ""
             if workspace["id"] not in self._folded:

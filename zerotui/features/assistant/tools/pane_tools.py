@@ -24,14 +24,18 @@ SENT = "Sent. No reply yet; you will be woken for it."
 _WAIT_SECONDS = 15.0  # after which the cycle ends, and the news wakes another
 _MAX_COMMAND = 1000  # so that all of it shows where it is approved
 
-Message = Annotated[str, Arg("The message or command."), Field(min_length=1)]
 KeyName = Literal[
     "enter", "escape", "ctrl+c", "ctrl+d", "tab", "space", "up", "down", "left", "right", "y", "n", "q"
 ]
 
 
 @verb("send", Risk.RUNS, EVERYONE, section=None)
-async def send(context: ToolContext, /, pane: PaneLabel, text: Message) -> str:
+async def send(
+    context: ToolContext,
+    /,
+    pane: PaneLabel,
+    text: Annotated[str, Arg("The message or command."), Field(min_length=1)],
+) -> str:
     """Give an agent a task, question or message, or run a command in a shell."""
     monitor = await context.find_pane(pane)
     monitor.pane.check_alive()
