@@ -151,10 +151,14 @@ async def _overrides(folder: str, environment: dict[str, str], index: dict[str, 
         variables = environment | variables
         listed = await _run(place, ("config", "--list", "--includes", "--show-scope", "-z"), variables)
         fields = os.fsdecode(listed).split("\0")[:-1]
-        entries = [entry.partition("\n") for entry in fields[1::2]]
-        settings = [(scope, key, value) for scope, (key, _, value) in zip(fields[::2], entries, strict=True)]
-        own = {key: value for scope, key, value in settings if scope in _OWN_SCOPES}
-        foreign = [key for scope, key, _ in settings if scope not in _OWN_SCOPES and _names_a_program(key)]
+        own = {}
+        foreign = []
+        for scope, entry in zip(fields[::2], fields[1::2], strict=True):
+            key, _, value = entry.partition("\n")
+            if scope in _OWN_SCOPES:
+                own[key] = value
+            elif _names_a_program(key):
+                foreign.append(key)
         for key in foreign:
             overrides[key] = own.get(key, "")
             if key.startswith("filter.") and key not in own:
@@ -180,7 +184,9 @@ async def _submodules(folder: str, environment: dict[str, str]) -> list[str]:
     )
 
 
-async def _run(folder: str, arguments: Sequence[str], environment: dict[str, str], **options: Any) -> bytes:
+async def _run(
+    folder: str, arguments: Sequence[str], environment: Mapping[str, str], **options: Any
+) -> bytes:
     try:
         process = await trio.lowlevel.open_process(
             ["git", "-C", folder, *_OPTIONS, *arguments],

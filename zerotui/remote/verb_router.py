@@ -11,13 +11,12 @@ from zerotui.agents.inbox import inbox_order
 from zerotui.agents.verbs.messages import time_limit
 from zerotui.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
 from zerotui.mux.dock_feed import DockFeed
-from zerotui.mux.schema import ClipboardSet, WorkspaceRow
+from zerotui.mux.schema import ClipboardSet
 from zerotui.mux.viewers import Viewers
-from zerotui.remote import sanitize
+from zerotui.remote import list_rows, sanitize
 from zerotui.remote.addressee_check import call_addressee
 from zerotui.remote.peer import Peer
 from zerotui.remote.rpc_client import BRIEF_SECONDS, PATIENT_SECONDS, Addressee, LinkLostError, call_host
-from zerotui.remote.sanitize import SurveyRow
 from zerotui.remote.schema import VerbArguments, VerbResult
 from zerotui.remote.service import Hosts
 from zerotui.runtime.bus import Bus
@@ -34,16 +33,6 @@ def _names_a_pane(parameter: Parameter) -> bool:
 def _in_time(timeout: float | None, peer: Peer) -> AbstractContextManager[None]:
     limit = None if timeout is None else timeout + _LATE_SECONDS
     return time_limit(limit, lambda: f"waiting for {peer.name}.")
-
-
-def _for_pane(messages: list[SurveyRow], peer: Peer, target: str) -> list[SurveyRow]:
-    """Keep the messages for one pane.
-
-    Until a host has been seen, its panes are known only as the messages name them.
-    """
-    wanted = (peer.pane(target)["id"] if peer.has_survey else f"{peer.name}:{target}").casefold()
-    keys = ("pane",) if peer.has_survey else ("pane", "name")
-    return [each for each in messages if any(each[key].casefold() == wanted for key in keys)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -215,7 +204,7 @@ class HostRouter:
                 sent |= await call_host(peer, request, float("inf"))
         return sent
 
-    # On several of them. Their rows come from surveys, so no list waits for a host
+    # On several of them
 
     async def _copy_shown(self, call: RoutedCall) -> VerbResult:
         view = self._hosts.remote_view_for(call.caller)
@@ -227,34 +216,20 @@ class HostRouter:
     async def _ls(self, call: RoutedCall) -> VerbResult:
         if self._viewers.own(call.caller):  # a UI has them in its state
             return await call.here(call.arguments)
-        rows = list(await call.here(call.arguments))
-        for peer in self._hosts.peers.values():
-            rows += [pane | {"reachable": bool(peer.link)} for pane in peer.survey.panes]
-        return rows
+        return [*await call.here(call.arguments), *list_rows.panes(self._hosts)]
 
     async def _inbox(self, call: RoutedCall) -> VerbResult:
-        here = await call.here(call.arguments)
-        items = (item for peer in self._hosts.added() if peer.link for item in peer.survey.inbox)
-        shown = (item for item in items if not (call.caller.agent and item["kind"] == "memory"))
-        return sorted([*here, *(item | {"state": item["kind"]} for item in shown)], key=inbox_order)
+        items = [*await call.here(call.arguments), *list_rows.inbox(self._hosts, call.caller)]
+        return sorted(items, key=inbox_order)
 
     async def _workspaces(self, call: RoutedCall) -> VerbResult:
-        rows = list(await call.here(call.arguments))
-        for peer in self._hosts.added():
-            for each in peer.survey.workspaces:
-                name, folder, tabs = each["name"], each["folder"], each["tabs"]
-                panes = sum(len(tab["panes"]) for tab in tabs)
-                rows.append(WorkspaceRow(name=name, folder=folder, tabs=len(tabs), panes=panes))
-        return rows
+        return [*await call.here(call.arguments), *list_rows.workspaces(self._hosts)]
 
     async def _queue(self, call: RoutedCall) -> VerbResult:
         target = call.arguments.get("target") or ""
-        arrived = (each for peer in self._hosts.added() for each in peer.survey.queue)
-        there = [*arrived, *self._hosts.outbox.listing()]
-        if not call.arguments.get("everything"):
-            there = [message for message in there if message["status"] in ("queued", "sending")]
+        there = list_rows.queue(self._hosts, everything=bool(call.arguments.get("everything")))
         if found := self._hosts.split(target):
-            return _for_pane(there, *found)
+            return list_rows.for_pane(there, *found)
         return [*await call.here(call.arguments), *([] if target else there)]
 
     async def _unqueue(self, call: RoutedCall) -> VerbResult:

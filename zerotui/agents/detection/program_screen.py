@@ -36,7 +36,8 @@ _offers_choices = re.compile(
     re.IGNORECASE | re.VERBOSE,
 ).search
 _asks_yes_or_no = re.compile(
-    r"(?i)(?:\by(?:es)?\)?\w{0,2} *(?:[/,|]|or) *[\[(]?no?\b|\bno? */ *y(?:es)?\b|\[nyae\]).{0,60}$"
+    r"(?:\by(?:es)?\)?\w{0,2} *(?:[/,|]|or) *[\[(]?no?\b|\bno? */ *y(?:es)?\b|\[nyae\]).{0,60}$",
+    re.IGNORECASE,
 ).search
 _asks_for_a_secret = re.compile(
     r"(?:pass(?:word|phrase|code)|\bpin|token|secret|암호|비밀번호).{0,80}: *$", re.I
@@ -70,10 +71,14 @@ class ProgramScreen:
     @classmethod
     def of(cls, pane: Pane) -> Self:
         screen = ScreenText(pane.emulator)
-        lines, row = screen.lines, screen.cursor_row
-        before_cursor = lines[row][: screen.cursor_index].strip()
-        reads_keys = pane.pty.line_limit() is None
-        return cls(lines, row, before_cursor, screen.shows_cursor, pane.emulator.is_full_screen, reads_keys)
+        return cls(
+            screen.lines,
+            screen.cursor_row,
+            screen.lines[screen.cursor_row][: screen.cursor_index].strip(),
+            screen.shows_cursor,
+            pane.emulator.is_full_screen,
+            pane.pty.line_limit() is None,
+        )
 
     @property
     def shows_prompt(self) -> bool:
@@ -137,8 +142,9 @@ class ProgramScreen:
         row = self._question_row
         if self.shows_prompt and not row.endswith(("?>", "? >", "read>")):
             return False
-        signs = _asks_for_a_secret, _ends_like_a_question, _asks_for_enter
-        return self.asks_for_a_letter() or any(sign(row) for sign in signs)
+        return self.asks_for_a_letter() or any(
+            asks(row) for asks in (_asks_for_a_secret, _ends_like_a_question, _asks_for_enter)
+        )
 
     def asks_for_a_line(self) -> bool:
         """Return whether the screen ends in anything but a prompt that a typed line would answer."""
