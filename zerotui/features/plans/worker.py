@@ -78,12 +78,20 @@ class _Jobs:
         self, draft: PlanDraft, kind: PlanKind, title: str, *, of: int | None = None, conversation: str = ""
     ) -> PlanDetails:
         now = time.time()
-        expires = now + self.job["expiry_seconds"]
-        origin = of, self.job["author"], self.job["proposer"], conversation
         needed = sum(map(len, draft.contents.values()))
         with self.store.transaction():
-            created = self.store.next_time(of) if of else now
-            head = PlanHead(kind, title, draft.tree.root, created, expires, len(draft.body.steps), *origin)
+            head = PlanHead(
+                kind=kind,
+                title=title,
+                root=draft.tree.root,
+                created=self.store.next_time(of) if of else now,
+                expires=now + self.job["expiry_seconds"],
+                total=len(draft.body.steps),
+                of=of,
+                author=self.job["author"],
+                proposer=self.job["proposer"],
+                conversation=conversation,
+            )
             if needed and of is None:  # undoing is never refused for want of room
                 retention.check_room(self.store, self.job["quota_mb"], needed)
             number = self.store.add(head, draft.body, draft.contents)
