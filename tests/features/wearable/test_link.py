@@ -1,6 +1,7 @@
 """Choosing a watch, and staying connected to it: a real server and worker, and bleak on bumble."""
 
 import os
+import pkgutil
 import signal
 import subprocess
 
@@ -9,15 +10,18 @@ import pytest
 from tests.support import fakes, needs, patches
 from tests.support.home import is_running
 from tests.support.waiting import until
+from zerotui.features import wearable
 
 ADDRESS = "F0:00:00:00:01:A0"
 
 
 def test_with_no_watch_chosen_nothing_of_it_is_loaded_or_run(home):
-    home.inject(patches.hide_modules, "zerotui.features.wearable.service")
+    code = {each.name for each in pkgutil.iter_modules(wearable.__path__)} - {"feature", "settings"}
+    home.inject(patches.hide_modules, *(f"{wearable.__name__}.{name}" for name in code))
     home.shell("one")
     home.run("config", "set", "watch_device", "")
     assert "failed" not in home.log()
+    assert home.json("status")["faults"] == []
 
 
 @pytest.mark.long
