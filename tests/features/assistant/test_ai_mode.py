@@ -137,7 +137,9 @@ def test_guards_stop_repeats_and_too_many_rounds_or_tokens(home, endpoint):
 
 
 def test_a_model_that_never_answers_is_stopped_in_time(home, endpoint):
-    home.configure("assistant_seconds = 0.3")
+    endpoint.will(says("In time."))
+    assert home.run("bot", "hello") == "In time."
+    home.reconfigure("assistant_seconds = 0.3")
     endpoint.will(stream(threading.Event()))
     assert "assistant_seconds" in home.fails(124, "bot", "go")
 

@@ -142,8 +142,8 @@ def save_model(path, name: str, shape: list, nodes: list, constants: dict) -> No
     onnx.save(make.make_model(graph, ir_version=8, opset_imports=[make.make_opsetid("", 13)]), path)
 
 
-def test_ast_runs_through_a_stand_in_with_its_interface(home):
-    """Its weights are not to be had here."""
+def install_stand_in_for_ast(home) -> None:
+    """Install a model with AST's interface. Its weights are not to be had here."""
     numpy = sounds.library("numpy")
     folder = home.state / "models" / "onnx-community" / "ast-finetuned-audioset-10-10-0.4593-ONNX"
     mean = ("ReduceMean", ["input_values"], "mean", {"axes": [1], "keepdims": 0})
@@ -154,21 +154,26 @@ def test_ast_runs_through_a_stand_in_with_its_interface(home):
     (folder / "config.json").write_text(
         json.dumps({"id2label": {str(n): f"bin {n}" for n in sorted(range(128), key=str)}})
     )
+
+
+def test_ast_runs_through_a_stand_in_with_its_interface(home):
+    install_stand_in_for_ast(home)
     tone = sounds.tone(home.root, 1000, 0.5, 10)
-    assert (
-        home.json("music", "classify", tone)[0]["label"] == "bin 43"
-    )  # (1000 - 32) mel / 21.8 a bin, less one
+    # (1000 - 32) mel / 21.8 a bin, less one
+    assert home.json("music", "classify", tone)[0]["label"] == "bin 43"
 
 
 def test_a_yamnet_that_takes_the_sound_itself_runs_through_a_stand_in(home):
     """Such an export is not to be had here."""
+    install_stand_in_for_ast(home)
     tone = sounds.tone(home.root, 1000, 0.5, 10)
+    home.run("music", "classify", tone)  # so that the settings below must replace a loaded model
 
     nodes = [("ReduceMax", ["waveform"], "peak", {}), ("Mul", ["peak", "shares"], "scores", {})]
     save_model(
         own := home.root / "own" / "yamnet.onnx", "waveform", ["n"], nodes, {"shares": [[0.2, 1], [0.2, 0.6]]}
     )
-    home.configure(f'music_classifier = "YAMNet"\nmusic_model = "{own}"')
+    home.reconfigure(f'music_classifier = "YAMNet"\nmusic_model = "{own}"')
     assert "Put yamnet_class_map.csv beside it" in home.fails(1, "music", "classify", tone)
     own.with_name("yamnet_class_map.csv").write_bytes(
         b'\xef\xbb\xbfindex,mid,display_name\r\n0,a,Hum\r\n1,b,"Tone, pure"\r\n'

@@ -58,7 +58,8 @@ def test_photos_from_preview_to_undo(home):
 
 def test_a_plan_expires_as_the_setting_says(home):
     fill(home.folder, PHOTOS)
-    home.configure("plan_expiry_seconds = 0.001")
+    assert home.json("plan", "photos", ".")["state"] == "ready"
+    home.reconfigure("plan_expiry_seconds = 0.001")
     assert "expired" in home.fails(3, *approval(home.json("plan", "photos", ".")))
 
 
