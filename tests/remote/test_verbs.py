@@ -85,14 +85,14 @@ def test_a_blocked_agent_there_is_in_the_inbox_and_the_events_here(home, box):
 
 @long
 def test_a_review_goes_to_another_hosts_agent(home, repo, box):
-    far = fakes.start(box, "far")
-    box.logger("log")
+    far, log = fakes.start(box, "far"), box.logger("log")
     box.add()
     (home.folder / "plan.md").write_text("say the plan\n")
     home.run("review", "comment", "plan.md:1", "Say more.")
     assert "holds no agent" in home.fails(3, "review", "send", "box:log")
     home.run("review", "send", "box:far")
     until(lambda: far.prompts() and "Say more." in far.prompts()[0])
+    assert (len(far.prompts()), log.received()) == (1, b"")
 
 
 @long

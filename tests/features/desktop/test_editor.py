@@ -34,6 +34,9 @@ def test_an_edit_that_cannot_be_planned_is_refused(home, screen, source):
     assert "already exists" in home.fails(3, *words[:4], "a.txt", *words[5:], "--allow-input")
     assert "no file at" in home.fails(2, *words[:2], "typo.txt", *words[3:], "--allow-input")
     assert "was not found" in home.fails(1, *words, "--allow-input", "--editor", "no-such-editor")
+    assert not screen.windows()
+    assert [*home.folder.iterdir()] == [source]
+    assert source.read_bytes() == ORIGINAL
 
 
 def test_an_edit_is_previewed_approved_verified_and_undone(home, screen, source):
