@@ -201,3 +201,13 @@ def test_a_run_to_label_names_its_project():
     db.run()
     db.query("UPDATE turns SET scope = 'project:/code/shop'")
     assert "/code/shop" in reviews.as_data(db, *db.waiting())["question"]
+
+
+@pytest.mark.long
+def test_an_approval_that_expects_another_question_approves_nothing(home):
+    home.run("memory", "propose", "The service listens on port 80")
+    approve = "memory", "review", "approve", "v1", "--expect"
+    assert "now asks something else" in home.fails(3, *approve, "port 82")
+    assert home.json("memory", "show", "k1")["status"] == "candidate"
+    home.run(*approve, "port 80")
+    assert home.json("memory", "show", "k1")["status"] == "active"
