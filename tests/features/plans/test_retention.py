@@ -9,10 +9,8 @@ import apsw
 import pytest
 
 from tests.support.plans import PlanDriver, contents, fill
-from tests.support.wall_clock import WallClock
+from tests.support.wall_clock import DAY, WallClock
 from zerotui.errors import RefusedError, ZerotuiError
-
-DAY = 86_400
 
 
 @pytest.mark.parametrize("job", ["create", "change"])
