@@ -93,6 +93,7 @@ class UiContext:
         return action_id in ACTIONS_BY_ID
 
     async def run_action(self, action_id: str, *arguments: object) -> None:
+        """Await an action's handler. One that is a screen's class makes that screen, which is then opened."""
         action = ACTIONS_BY_ID[action_id]
         started = self.handler(action.handler)(*action.arguments, *arguments)
         await (started if isawaitable(started) else started.open())
