@@ -71,3 +71,15 @@ def test_an_edit_outlives_the_loss_of_the_terminal(home, repo, attach):
     until_equal(
         lambda: [each.read_text() for each in home.state.glob("unsaved-notes/*.md")], ["an hour's plain\n"]
     )
+
+
+def test_a_ui_hears_of_a_change_before_it_has_opened_its_own_notes_tab(home, repo, attach):
+    repo.write({"README.md": "before\n"})
+    other = attach()
+    reader = attach()
+    reader.command("N")
+    reader.see("before")
+    repo.write({"README.md": "after\n"})
+    reader.see("after")
+    other.command("N")
+    other.see("after")
