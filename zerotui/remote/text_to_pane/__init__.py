@@ -1,1 +1,1 @@
-"""A recipient is a pane, on this host or another, to which a feature gives a text."""
+"""This package lets a feature send or paste a text into a pane, on this host or another."""
