@@ -78,8 +78,7 @@ class WorktreeList(TableScreen[WorktreeRow]):
         offers = [KeyOffer("n", "new", self._new)]
         if row and not row.data["missing"]:
             offers.insert(0, KeyOffer("enter", "open", partial(self._go, row.id)))
-            if self.ui.has_action("review"):
-                offers.append(KeyOffer("r", "review", partial(self.ui.run_action, "review", row.id)))
+            offers.append(KeyOffer("r", "review", partial(self.ui.run_action, "review", row.id)))
         if row and not row.data["main"]:
             offers.append(KeyOffer("x d", "remove", partial(self._remove, row.data)))
         return offers
