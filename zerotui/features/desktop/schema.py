@@ -12,7 +12,7 @@ WindowState = Literal["active", "shown", "hidden"]
 
 
 class ScreenRectangle(TypedDict):
-    """Bounds are a rectangle on the screen, in pixels."""
+    """A screen rectangle gives the place of a window, an element or a monitor, in pixels."""
 
     x: int
     y: int

@@ -22,7 +22,7 @@ from zerotui.text.strings import abridge, listing, without_controls
 
 
 class RemoteAssignee:
-    """A remote target is ``HOST:AGENT`` or ``HOST:WORKSPACE/AGENT``, looked up in that host's survey."""
+    """A remote assignee is ``HOST:AGENT`` or ``HOST:WORKSPACE/AGENT``, found in that host's last survey."""
 
     def __init__(self, peer: Peer, words: str, own_workspace: str, is_kind: Callable[[str], bool]) -> None:
         if peer.is_visitor:

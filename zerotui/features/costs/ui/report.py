@@ -42,7 +42,7 @@ class _CostSettings(TypedDict):
 
 
 class CostScreen(TableScreen[UsageTotal]):
-    """The cost report shows a period's spending under a chart, and sets prices and the monthly cap."""
+    """The cost screen shows a period's spending under a chart, and sets prices and the monthly cap."""
 
     tabs = tuple(f"By {kind}" for kind in _KINDS)
     is_slow = True  # the first reading may take a while
