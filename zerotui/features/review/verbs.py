@@ -81,7 +81,7 @@ async def review(
     folder: FolderOption = None,
 ) -> schema.ReviewResult:
     """List the changed files, untracked ones too, and the comments on them."""
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     async with compare(git, base) as comparison:
         changes = await comparison.changes()
         return {
@@ -103,7 +103,7 @@ async def review_file(
     folder: FolderOption = None,
 ) -> str:
     """Fetch one file's changes as a unified diff."""
-    async with compare(folders.git(caller, folder), base) as comparison:
+    async with compare(folders.git(caller, folder, is_asked=True), base) as comparison:
         return await comparison.patch(*paths)
 
 
@@ -149,7 +149,7 @@ async def comment(
     ] = None,
 ) -> schema.CommentRow:
     """Comment on a line, and print the comment's id."""
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     text = _checked_text(text)
     found = re.fullmatch(r"(.+):([0-9]{1,9})", place, re.DOTALL)
     path = _path_in(git, caller, found[1] if found else place)
@@ -230,7 +230,7 @@ async def send(
 ) -> schema.SentComments:
     """Give an agent the new comments as one instruction, with file and line."""
     place = folders.find(caller, folder)
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     async with compare(git, None) as comparison:
         everything = await _updated_comments(comments, git, await comparison.changes())
     target = target or _only_agent(agents_in(mux, pane_monitors, place)).pane.id

@@ -59,7 +59,7 @@ async def restore(
     folder: FolderOption = None,
 ) -> RestoredFiles:
     """Move a removed worktree's files out of the trash. No file is overwritten."""
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     entry = _find(await trash.entries(git), name)
     target = caller.path(to) if to else entry.worktree
     if not (to or any(each.folder == target and each.is_there for each in await checkouts_of(git))):
@@ -77,7 +77,7 @@ async def purge(
     folders: FolderFinder, caller: Caller, /, names: Annotated[list[str], _ENTRY], folder: FolderOption = None
 ) -> None:
     """Delete what the trash has kept of these worktrees, for good."""
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     entries = await trash.entries(git)
     for entry in [_find(entries, name) for name in dict.fromkeys(names)]:
         await trash.delete(git, entry)

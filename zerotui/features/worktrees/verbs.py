@@ -60,7 +60,7 @@ async def add(
 ) -> schema.AddedWorktree:
     """Make a worktree and branch, open it as a workspace, start an agent there, and print its folder."""
     caller = caller.as_parent()
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     await launcher.reload()
     kind = agent or (None if command else usual_agent(mux, monitors, launcher, caller, git.folder))
     program = launcher.choose(caller.environment, kind, command or [])
@@ -173,7 +173,7 @@ async def remove(
 
     Files that git ignores go to the trash.
     """
-    git = folders.git(caller, folder)
+    git = folders.git(caller, folder, is_asked=True)
     checkouts = await checkouts_of(git)
     checkout = lifecycle.find(checkouts, name, caller.path(name))
     inside = [each for each in mux.tree.workspaces if is_within(each.folder, checkout.folder)]
