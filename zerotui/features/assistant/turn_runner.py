@@ -1,5 +1,6 @@
 """A turn runner gives each cycle of the loop its model, bounds, tools and prompt."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -246,7 +247,7 @@ class TurnRunner(ABC):
         """Return the text of the workspace's AGENTS.md and its like."""
         note = context.request.note
         with suppress(ZerotuiError, OSError):
-            names = [each.name.lower() for each in await trio.Path(context.root).iterdir()]
+            names = {name.lower() for name in await trio.to_thread.run_sync(os.listdir, context.root)}
             if any(name in names for name in operations.INSTRUCTION_FILES):  # or no worker need start
                 text, cut = await context.look(operations.READ_INSTRUCTIONS, "", context.room // 2)
                 for name in sorted(set(cut) - self._cut):
