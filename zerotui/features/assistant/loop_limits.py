@@ -5,7 +5,7 @@ They need no clock or model.
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 from zerotui.config.settings import Settings
@@ -75,10 +75,16 @@ class Bounds:
     def in_ai_mode(cls, settings: Settings, model: Model) -> "Bounds":
         own = settings.of(CycleSettings)
         context = model.context or settings.of(CoderSettings).coder_context
-        reply_tokens = _LOCAL_REPLY if model.context else min(own.assistant_tokens, context // 2)
-        bounds = cls(own.assistant_rounds, "assistant_rounds", context, reply_tokens, model.room)
-        past = 2 * model.room / 3
-        return replace(bounds, tokens=own.assistant_tokens, past_tokens=past, seconds=own.assistant_seconds)
+        return cls(
+            rounds=own.assistant_rounds,
+            rounds_name="assistant_rounds",
+            context=context,
+            reply_tokens=_LOCAL_REPLY if model.context else min(own.assistant_tokens, context // 2),
+            room=model.room,
+            tokens=own.assistant_tokens,
+            past_tokens=2 * model.room / 3,
+            seconds=own.assistant_seconds,
+        )
 
 
 class Guards:
