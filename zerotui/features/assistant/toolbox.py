@@ -83,7 +83,7 @@ class ToolStep:
 
 @dataclass(eq=False)
 class Toolbox:
-    """A toolbox describes, checks and runs the tools of one cycle."""
+    """A toolbox describes the tools of one cycle and checks their calls, which a subclass runs."""
 
     _caller: Caller
     _list_panes: Callable[[], list[PaneEntry]]
@@ -123,7 +123,8 @@ class Toolbox:
         """Hear what the model was sent, before the calls of its reply are made."""
 
     async def run(self, step: ToolStep) -> str:
-        return str(await step.tool.function(**step.arguments))
+        """Carry out a step, and return its result. Only a subclass has the context that a tool needs."""
+        raise NotImplementedError
 
 
 def _without_strays(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
