@@ -2,11 +2,12 @@
 
 from zerotui.runtime.features import Action, Autostart, Feature
 
+REDACTION_DONE = "conversations are redacted"  # the stored document that says that the migration has run
 _REDACTION = Autostart(
     "coder.redaction_migration:RedactionMigration",
     files=("chat-history", "sessions"),
     query="SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat",
-    once="conversations are redacted",
+    once=REDACTION_DONE,
 )
 _AI_MODE = Action(
     "ai-mode", "Talk to AI mode", ("B",), "ui:AiDockMode.open", "General", welcome=(5, "the assistant")

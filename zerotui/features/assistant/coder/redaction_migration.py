@@ -12,6 +12,7 @@ import apsw
 import trio
 
 from zerotui.features.assistant.coder import input_history
+from zerotui.features.assistant.feature import REDACTION_DONE
 from zerotui.features.assistant.tools import secret_files
 from zerotui.platform.paths import Paths
 from zerotui.platform.user_files import write_whole
@@ -21,7 +22,6 @@ from zerotui.text.redaction import redact, remember, secrets_found, secrets_in
 
 log = logging.getLogger(__name__)
 
-_DONE = "conversations are redacted"
 _BATCH = 20  # rows in a transaction, so that other work gets its turn
 
 
@@ -76,7 +76,7 @@ class RedactionMigration(BackgroundService):
             await trio.to_thread.run_sync(_redact_files, self._paths)
             if await self._store.execute("SELECT 1 FROM conversations UNION ALL SELECT 1 FROM chat LIMIT 1"):
                 await self._store.purge()
-            await self._store.save(_DONE, True)
+            await self._store.save(REDACTION_DONE, True)
         except (StoreError, OSError) as error:
             log.warning("Earlier conversations are not yet redacted: %s", error)
 
