@@ -124,3 +124,14 @@ def test_an_idle_server_does_not_wake(home):
         return wakeups() - before
 
     until_equal(wakeups_while_quiet, 0)
+
+
+def test_a_start_replaces_a_linked_launcher_and_leaves_its_target(home):
+    target = home.root / "installed"
+    target.write_text("another installation")
+    launcher = home.state / "bin" / "zerotui"
+    launcher.parent.mkdir(parents=True)
+    launcher.symlink_to(target)
+    home.run("server", "start")
+    assert target.read_text() == "another installation"
+    assert not launcher.is_symlink()

@@ -22,6 +22,8 @@ def install(paths: Paths) -> None:
         setting = f"from os import environ\nenviron['ZEROTUI_HOME'] = {home!r}\n" if home else ""
         _write_executable(paths.connector, setting + _SCRIPT)
         return
+    if paths.launcher.is_symlink():  # or the file that it leads to would be overwritten
+        paths.launcher.unlink()
     if re.fullmatch(r"[!-~]{1,120}", sys.executable):  # what a #! line can hold
         script = f"#!{sys.executable} -P\n{_SCRIPT}"
     else:
