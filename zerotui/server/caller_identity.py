@@ -65,6 +65,9 @@ class CallerIdentifier:
     _tools: ToolProcesses
     _environment: ServerEnvironment
 
+    def __post_init__(self) -> None:
+        self._home = _home_of(self._environment)
+
     def identify(self, hello: Message, pid: int | None) -> Caller:
         match hello:
             case {"type": "hello", "cwd": str(folder), "env": dict(variables)} if _is_sound(
@@ -82,9 +85,8 @@ class CallerIdentifier:
         if caller.agent or caller.pane or caller.pid is None:
             return caller
         for pid in processes.with_ancestors(caller.pid):
-            if processes.agent_at(pid, self._profiles) and _home_of(
-                processes.environment_of(pid)
-            ) == _home_of(self._environment):
+            is_agent = processes.agent_at(pid, self._profiles)
+            if is_agent and _home_of(processes.environment_of(pid)) == self._home:
                 return replace(caller, agent=_outside_the_panes(pid).agent)
         return caller
 
