@@ -56,8 +56,7 @@ class Approvals:
         if topic not in self._decisions and topic not in self.pending:
             self._open(topic, pane, name, question)
         with trio.move_on_after(seconds):
-            while topic in self.pending:
-                await self.changed.wait()
+            await self.changed.until(lambda: topic not in self.pending)
         return self.decision(topic)
 
     async def confirm(
@@ -78,8 +77,7 @@ class Approvals:
         self._one_offs[topic] = False
         try:
             tell(self._open(topic, pane, name, question, is_in_pane, folder).id)
-            while topic in self.pending:
-                await self.changed.wait()
+            await self.changed.until(lambda: topic not in self.pending)
             return self._one_offs[topic]
         finally:
             del self._one_offs[topic]
