@@ -1,8 +1,8 @@
 """A feature is a folder of ``zerotui/features`` whose ``feature.py`` declares what it adds to zerotui.
 
-Every process reads all declarations as it starts, so they import nothing but this module. They name their
-code by references such as ``"ui:open_worktrees"``: a module in the feature's folder, and a name in that.
-The module is imported when the reference is first used.
+The server, the UI and the help read all declarations as they start, so these import nothing but this module.
+They name their code by references such as ``"ui:open_worktrees"``: a module in the feature's folder, and a
+name in that. The module is imported when the reference is first used.
 """
 
 import os
