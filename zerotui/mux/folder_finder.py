@@ -34,6 +34,6 @@ class FolderFinder:
         program_launch.check_folder(folder)
         return folder
 
-    def git(self, caller: Caller, given: str | None, *, is_asked: bool = True) -> Git:
+    def git(self, caller: Caller, given: str | None, *, is_asked: bool) -> Git:
         """Return git for the checkout around that folder. See :func:`git_for` for ``is_asked``."""
         return git_for(self._mux.config, caller, self.find(caller, given), is_asked=is_asked)
