@@ -1,4 +1,4 @@
-"""A peer is a pane that the assistant has written to or waits on. What comes back from one is news."""
+"""This module sends the assistant's messages to panes, and queues their replies as news."""
 
 import re
 from collections import deque

@@ -1,4 +1,4 @@
-"""A relay is a plain ask, which goes to its panes word for word and needs no model."""
+"""This module recognises a relay: a request such as "tell claude to…", which is passed on with no model."""
 
 import re
 from typing import NamedTuple
