@@ -76,7 +76,7 @@ def state_of(pane: Pane) -> str:
 
 @dataclass(eq=False)
 class AgentReplies:
-    """This class sends to peers, collects each reply in a task of its own, and queues it as news."""
+    """This class sends to panes, collects each reply in a task of its own, and queues it as news."""
 
     _mux: Mux
     _monitors: PaneMonitors
@@ -241,11 +241,11 @@ class AgentReplies:
         wrapped = _unwrap(call.text)
         text = (wrapped[1] if wrapped else call.text).strip()
         sender = call.sender
-        # In DONE(NAME, TEXT) the first word is a sender only if it names a peer: prose has commas too.
+        # In DONE(NAME, TEXT) the first word is a sender only if it names a contact: prose has commas too.
         first, comma, rest = text.partition(",")
-        if wrapped and comma and self._peer(first.strip()):
+        if wrapped and comma and self._contact_called(first.strip()):
             sender, text = first.strip(), rest.strip()
-        pane = self._peer(call.pane or sender)
+        pane = self._contact_called(call.pane or sender)
         if pane is None or text.lower() in ("", "handshake-ok"):
             return
         for each in self._expected:
@@ -255,6 +255,6 @@ class AgentReplies:
         self.news.append(PaneNews("call-back", pane.id, pane.name, text, self._contacts[pane.id].origin))
         self.changed.fire()
 
-    def _peer(self, name: str) -> Pane | None:
-        peers = (each.pane for each in self._monitors.by_pane.values() if each.pane.id in self._contacts)
-        return next((pane for pane in peers if name.casefold() in (pane.id, pane.name.casefold())), None)
+    def _contact_called(self, name: str) -> Pane | None:
+        panes = (each.pane for each in self._monitors.by_pane.values() if each.pane.id in self._contacts)
+        return next((pane for pane in panes if name.casefold() in (pane.id, pane.name.casefold())), None)
