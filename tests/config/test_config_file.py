@@ -5,6 +5,7 @@ import re
 import pytest
 import trio
 
+from zerotui.config import config_file
 from zerotui.config.config_file import Config
 from zerotui.errors import UsageError
 from zerotui.runtime.bus import Bus
@@ -70,6 +71,28 @@ def test_a_broken_file_keeps_the_settings_in_force(tmp_path):
         await config.reload()
         assert config.settings.history_lines == 7
         assert "line 1" in config.problems[0]
+
+    trio.run(main)
+
+
+@pytest.mark.parametrize("is_new_file", [False, True])
+def test_a_save_that_empties_the_file_as_it_is_read_lifts_no_limit(is_new_file, tmp_path, monkeypatch):
+    def read_in_the_middle_of_a_save(path):
+        monkeypatch.undo()
+        path.write_text("")
+        text = config_file.read_text(path)
+        path.write_text('llm_daily_usd = "$9"')
+        return text
+
+    async def main():
+        config = Config(tmp_path / "config.toml", Bus())
+        if not is_new_file:
+            config.path.write_text("# mine\n")
+        await config.change("llm_daily_usd", "1.5")
+        monkeypatch.setattr(config_file, "read_text", read_in_the_middle_of_a_save)
+        for _ in range(2):
+            await config.reload()
+            assert config.settings.llm_daily_usd == 1.5
 
     trio.run(main)
 

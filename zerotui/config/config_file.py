@@ -161,16 +161,16 @@ class Config:
             self._apply(await trio.to_thread.run_sync(self._write, name, spelling))
 
     def _text(self) -> str:
+        text = self._text_now()
         # An editor empties or moves the file before it writes, and no limit may lapse meanwhile.
-        if self._is_blank() and not self._was_blank and self.settings != all_settings()():
+        if not text and not self._was_blank and self.settings != all_settings()():
             time.sleep(_SAVE_SECONDS)
-        self._was_blank = self._is_blank()
-        return read_text(self.path) if self.path.exists() else ""
+            text = self._text_now()
+        self._was_blank = not text
+        return text
 
-    def _is_blank(self) -> bool:
-        with suppress(OSError):
-            return not self.path.stat().st_size
-        return True
+    def _text_now(self) -> str:
+        return read_text(self.path) if self.path.exists() else ""
 
     def read(self) -> tuple[Settings, list[str]]:
         """Return what a reload would put in force, and what is wrong with the file."""
@@ -210,6 +210,7 @@ class Config:
         replace_file(
             self.path, mark + (text.replace("\n", "\r\n") if "\r\n" in before else text).encode(encoding)
         )
+        self._was_blank = not text
         # Only this entry is the person's. The rest of the file is judged as at any other reading.
         accepted = _with_entry_of(settings, self.settings, parts, is_removed=spelling is None)
         wanted, _ = parse(text, self.path, accepted)
