@@ -4,6 +4,7 @@ import sys
 
 from tests.support import patches
 from zerotui.config.keymap import ACTIONS
+from zerotui.protocol.events import LiveEvent, UiEvent
 from zerotui.runtime.features import installed_features, load
 from zerotui.ui.events import kinds_taken_by
 
@@ -47,3 +48,10 @@ def test_every_handler_takes_the_event_that_it_is_declared_for():
         for name, reference in (*each.events.items(), *each.notices.items()):
             kinds = kinds_taken_by(named_by(each.locate(reference)))
             assert name in [kind.name_on_wire() for kind in kinds], reference
+
+
+def test_every_handler_takes_only_events_that_the_server_sends_to_a_ui():
+    for each in installed_features():
+        for reference in (*each.events.values(), *each.notices.values()):
+            for kind in kinds_taken_by(named_by(each.locate(reference))):
+                assert issubclass(kind, UiEvent | LiveEvent), reference

@@ -3,7 +3,7 @@
 from typing import Literal, NotRequired, TypedDict, final
 
 from zerotui.protocol.calls import Call
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import UiEvent
 
 MemoryStatus = Literal[
     "candidate", "active", "verified", "deprecated", "superseded", "invalidated", "archived"
@@ -16,7 +16,7 @@ EntryResult = Literal["added", "proposed", "merged", "rejected before"]
 CycleStep = Literal["plan", "do", "study", "act"]
 
 
-class ReviewOpened(Event):
+class ReviewOpened(UiEvent):
     """A new review waits in the inbox."""
 
     id: str

@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from zerotui.protocol.events import Event
+from zerotui.protocol.events import Event, LiveEvent, UiEvent
 from zerotui.text.strings import one_line, shorten
 from zerotui.ui.widgets import fuzzy_match
 
@@ -29,7 +29,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "cancel", priority=True)]
     host: str | None = None  # whose events it hears
-    follows: tuple[type[Event], ...] = ()  # the kinds that it hears, besides `Joined`
+    follows: tuple[type[UiEvent | LiveEvent], ...] = ()  # the kinds that it hears, besides `Joined`
 
     def __init__(self, title: str) -> None:
         super().__init__()
