@@ -19,7 +19,10 @@ from zerotui.ui.screens.table_screen import TableScreen
 async def read(ui: UiContext, screen: TableScreen[HostRow], event: Notified, message: ServerMessage) -> None:
     panes = await ui.call(LIST_PANES)
     print(panes[0]["name"], screen.rows[0].data["note"], event.title, ui.settings["theme"])
+    print(panes[0].get("name", "").upper())
     print(panes[0]["nmae"])  # wrong
+    print(panes[0].get("nmae"))  # wrong
+    print(panes[0].get("nmae", ""))  # wrong
     print((await screen.call(LIST_PANES))[0]["nmae"])  # wrong
     print(screen.rows[0].data["ntoe"])  # wrong
     print(event.tilte)  # wrong

@@ -315,6 +315,7 @@ class RecallSection(TypedDict):
     injection: ContractSection
 
 
+@final
 class PreflightAnswer(ContractAnswer):
     """This is the answer to a preflight."""
 

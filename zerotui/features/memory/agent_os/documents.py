@@ -41,7 +41,8 @@ def parse(payload: str) -> Payload:
 def refusal(document: "PreflightAnswer | PostflightAnswer") -> ZerotuiError | None:
     """Return the error, of status 3, that goes beside the answer to an invalid request."""
     invalid = INVALID.format(document["phase"])
-    if invalid not in (document.get("aos_error"), *document["warnings"][:1]):
+    is_the_error = "aos_error" in document and document["aos_error"] == invalid
+    if not is_the_error and invalid not in document["warnings"][:1]:
         return None
     return RefusedError("; ".join(dict.fromkeys([invalid, *document["warnings"]])))
 
