@@ -3,6 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Annotated
 
 import trio
@@ -15,12 +16,12 @@ from zerotui.features.memory.runs.run_lifecycle import FINAL_STATUS, AgentRun, B
 from zerotui.features.memory.schema import ContractSection, PostflightAnswer, PreflightAnswer
 from zerotui.features.memory.verbs.common import SECTION
 from zerotui.runtime.callers import Caller
-from zerotui.runtime.verbs import EVERYONE, Opt, Risk, VerbOptions, verb
+from zerotui.runtime.verbs import EVERYONE, Opt, Risk, verb
 
 Json = Annotated[str, Opt("The request, as JSON.", "JSON", stdin=True)]
 FromStdin = Annotated[bool, Opt("Read it from standard input, which is the default.")]
 
-_OPTIONS = VerbOptions(show=json.dumps, shortfall=documents.refusal, recorded=False)
+_contract_verb = partial(verb, section=SECTION, show=json.dumps, shortfall=documents.refusal, recorded=False)
 
 
 async def _parsed(payload: str) -> documents.Payload:
@@ -58,7 +59,7 @@ def _add_briefing(answer: PreflightAnswer, briefing: Briefing, memory_mode: str)
     }
 
 
-@verb(documents.PREFLIGHT, Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
+@_contract_verb(documents.PREFLIGHT, Risk.WRITES, EVERYONE.strict)
 async def preflight(
     lifecycle: RunLifecycle,
     hooks: MemoryHooks,
@@ -85,7 +86,7 @@ async def preflight(
     return answer
 
 
-@verb("memory postflight", Risk.WRITES, EVERYONE.strict, section=SECTION, **_OPTIONS)
+@_contract_verb("memory postflight", Risk.WRITES, EVERYONE.strict)
 async def postflight(
     lifecycle: RunLifecycle,
     hooks: MemoryHooks,
