@@ -26,6 +26,7 @@ from zerotui.platform.server_address import PROTOCOL
 from zerotui.protocol import wire
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.features import installed_features
 from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
@@ -273,7 +274,7 @@ def target() -> Iterator[Callable[[bytes], None]]:
 
     async def serve(home: str) -> None:
         paths, bus = Paths(Path(home), Path(home), Path(home)), Bus()
-        with closing(Store(paths.database, faults := Faults(bus))) as store:
+        with closing(Store(paths.database, faults := Faults(bus), features=installed_features())) as store:
             async with trio.open_nursery() as nursery:
                 supervisor = Supervisor(nursery, bus)
                 services = Services(paths, store, bus, faults, supervisor, Lifetime())

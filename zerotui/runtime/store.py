@@ -16,7 +16,7 @@ import trio
 
 from zerotui.errors import ZerotuiError
 from zerotui.runtime.faults import Faults
-from zerotui.runtime.features import installed_features
+from zerotui.runtime.features import Feature
 from zerotui.runtime.migrations import migrate
 
 T = TypeVar("T")
@@ -96,6 +96,7 @@ class Store:
     _migrations: Sequence[str] = MIGRATIONS
     _subject: str = "the database"
     _meanwhile: str = "new messages would not outlive a crash"
+    features: Sequence[Feature] = ()  # those that keep their tables here
 
     def __post_init__(self) -> None:
         self._database: apsw.Connection | None = None
@@ -119,7 +120,7 @@ class Store:
             database.pragma("synchronous", "normal")
             database.pragma("secure_delete", "on")
             migrate(database, self._migrations)
-            for feature in installed_features() if self._migrations is MIGRATIONS else ():
+            for feature in self.features:
                 migrate(database, feature.migrations, feature.name)
             self._is_ready = True
         return database

@@ -17,6 +17,7 @@ from zerotui.mux.service import Mux
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.faults import Faults
+from zerotui.runtime.features import installed_features
 from zerotui.runtime.services import ServerEnvironment, Services
 from zerotui.runtime.store import Store
 from zerotui.runtime.supervisor import Supervisor
@@ -40,7 +41,7 @@ async def serve(paths: Paths, environment: Mapping[str, str], ready: Callable[[l
     except OSError as error:
         faults.cannot_write(paths.state_folder, error)
     tell_of_unsaved_messages(paths.state_folder, faults)
-    with closing(Store(paths.database, faults)) as store:
+    with closing(Store(paths.database, faults, features=installed_features())) as store:
         async with trio.open_nursery() as nursery:
             supervisor = Supervisor(nursery, bus)
             supervisor.start("signals", partial(_stop_on_signal, lifetime))
