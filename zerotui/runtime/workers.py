@@ -164,8 +164,7 @@ class Worker:
                     break
                 self._current = None
                 with trio.move_on_after(self._idle_seconds()) as self._idling:
-                    while not self._waiting:
-                        await self._arrived.wait()
+                    await self._arrived.until(lambda: self._waiting)
                 self._current = self._waiting.popleft() if self._waiting else None
             process.kill()
         await trio.sleep(_EXIT_SECONDS)  # it has closed its output, and its own status would tell more

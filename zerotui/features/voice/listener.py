@@ -199,8 +199,7 @@ class VoiceListener:
 
     async def _capture(self) -> None:
         while True:
-            while not self._is_wanted:
-                await self.changed.wait()
+            await self.changed.until(lambda: self._is_wanted)
             self._configuration = self._wanted_configuration()
             try:
                 with trio.CancelScope() as self._capturing:
@@ -276,8 +275,7 @@ class VoiceListener:
 
     async def _recognize(self) -> None:
         while True:
-            while not self._waiting:
-                await self.changed.wait()
+            await self.changed.until(lambda: self._waiting)
             utterance, deliver, self._recognizing_for = self._waiting.popleft()
             try:
                 with trio.CancelScope() as self._recognizing:

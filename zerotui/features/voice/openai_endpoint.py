@@ -75,8 +75,7 @@ class EndpointRecognizer:
         await trio.lowlevel.checkpoint()
 
     async def follow(self, utterance: Utterance, show: Callable[[str], None]) -> str:
-        while not utterance.is_over:
-            await utterance.changed.wait()
+        await utterance.changed.until(lambda: utterance.is_over)
         file = io.BytesIO()
         with wave.open(file, "wb") as wav:
             wav.setparams((1, 2, RATE, 0, "NONE", ""))

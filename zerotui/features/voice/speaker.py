@@ -142,8 +142,7 @@ class Speaker:
 
     async def _speak_all(self) -> None:
         while True:
-            while not self._queue:
-                await self._added.wait()
+            await self._added.until(lambda: self._queue)
             speech = self._queue[0]
             try:
                 with speech.scope:
