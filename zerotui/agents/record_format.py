@@ -6,6 +6,7 @@ The cost worker imports the formats, so they import neither trio nor pydantic.
 import glob
 import hashlib
 import os
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from zerotui.agents import cli_folders
+from zerotui.agents import cli_folders, token_usage
 from zerotui.agents.profile_paths import expand_path
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReadPosition, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
@@ -23,6 +24,7 @@ from zerotui.platform.json_lines import Entry
 ENTRY_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 CLOCK_SECONDS = 0.05
 _OUT_OF_ORDER_SECONDS = 60
+_FILE_CLOCK_SECONDS = 2  # some file systems round the time
 _CONTEXT_BYTES = 16 << 20
 _FINGERPRINT_BYTES = 256
 
@@ -46,6 +48,10 @@ class RecordFormat(ABC):
     @abstractmethod
     def read_context(self, path: str, session: str) -> ContextUsage | None:
         """Return how full a session is, or None if the file tells nothing of it."""
+
+    @abstractmethod
+    def usage_between(self, path: str, session: str, since: float, until: float) -> list[ReplyUsage]:
+        """Return each reply of a session and its subagents once, from ``since`` to before ``until``."""
 
     def stat_usage(self, path: str) -> list[os.stat_result]:
         """Return the status of a usage file and of any that changes with it, or nothing if it is none."""
@@ -85,6 +91,14 @@ class JsonLinesFormat(RecordFormat):
     def first_state(self, path: str) -> ParserState:
         return {}
 
+    def state_after(self, path: str, earlier: Iterator[Entry]) -> ParserState:
+        """Return the state in the middle of a file, given the entries before that point, the last first."""
+        return self.first_state(path)
+
+    def subagent_files(self, path: str, since: float) -> Iterable[str]:
+        """Return the files of a session's subagents that have changed since that time."""
+        return ()
+
     def read_sessions(self, path: str, since: float) -> Mapping[str, Iterable[TranscriptStep]]:
         entries = []
         for entry in json_lines.read_backward(path):
@@ -117,6 +131,29 @@ class JsonLinesFormat(RecordFormat):
             batch.bytes_read += file.tell() - start
             return {"offset": offset, "context": state, "fingerprint": _fingerprint(file, offset)}, is_over
 
+    def usage_between(self, path: str, session: str, since: float, until: float) -> list[ReplyUsage]:
+        replies = list(self._recent_usage(path, since))
+        with suppress(*ENTRY_ERRORS):
+            for file in self.subagent_files(path, since):
+                with suppress(OSError):
+                    replies += self._recent_usage(file, since)
+        return [reply for reply in token_usage.each_once(replies) if since <= reply.time < until]
+
+    def _recent_usage(self, path: str, since: float) -> Iterator[ReplyUsage]:
+        """Yield the usage in the end of a file, from a little before that time."""
+        entries = []
+        earlier = json_lines.read_backward(path, self.usage_words)
+        for entry in earlier:
+            entries.append(entry)
+            with suppress(*ENTRY_ERRORS):
+                if datetime.fromisoformat(entry["timestamp"]).timestamp() < since - _OUT_OF_ORDER_SECONDS:
+                    break
+        state = self.state_after(path, earlier)
+        for entry in reversed(entries):
+            with suppress(*ENTRY_ERRORS):
+                if reply := self.usage(entry, state):
+                    yield reply
+
     def read_context(self, path: str, session: str) -> ContextUsage | None:
         for entry in json_lines.read_backward(path, self.context_words, _CONTEXT_BYTES):
             with suppress(*ENTRY_ERRORS):
@@ -133,6 +170,15 @@ def _fingerprint(file: BinaryIO, offset: int) -> str:
     """Hash what comes just before the offset, to tell a file that has grown from one that was rewritten."""
     start = file.seek(max(offset - _FINGERPRINT_BYTES, 0))
     return hashlib.sha256(file.read(offset - start)).hexdigest()[:16]
+
+
+def changed_files(folder: Path, pattern: str, since: float) -> Iterator[str]:
+    """Yield the plain files that match a glob inside a folder, and have changed since that time."""
+    for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):
+        with suppress(OSError):
+            facts = (folder / name).stat()
+            if stat.S_ISREG(facts.st_mode) and facts.st_mtime >= since - _FILE_CLOCK_SECONDS:
+                yield str(folder / name)
 
 
 def text_of(content: Any) -> str:

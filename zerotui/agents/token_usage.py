@@ -1,5 +1,6 @@
 """These types hold what an agent CLI's records say of its tokens."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, Self, TypedDict
@@ -43,6 +44,16 @@ def reply_usage(name: object, when: object, model: object, folder: object, *toke
     fresh, cached, written, for_an_hour, output = (max(number, 0) for number in tokens)
     for_an_hour = min(for_an_hour, written)
     return ReplyUsage(name, moment, model or "unknown", folder, fresh, cached, written, for_an_hour, output)
+
+
+def each_once(replies: Iterable[ReplyUsage]) -> list[ReplyUsage]:
+    """Merge the copies of each reply, which is written again as it grows. It keeps the time of its first."""
+    found: dict[str, ReplyUsage] = {}
+    for reply in sorted(replies, key=lambda reply: reply.time):
+        known = found.setdefault(reply.id, reply)
+        if reply.input + reply.cached + reply.output >= known.input + known.cached + known.output:
+            found[reply.id] = reply._replace(time=known.time)
+    return list(found.values())
 
 
 def counts(usage: Entry | None, *names: str) -> list[int]:

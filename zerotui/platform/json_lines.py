@@ -37,6 +37,13 @@ def read_onward(file: BinaryIO, words: Sequence[bytes] = ()) -> Iterator[tuple[E
         yield _parse(line, words), last.endswith(b"\n")
 
 
+def first_entry(path: str) -> Entry:
+    """Return the entry on a file's first line, which is empty if that line is broken."""
+    with open(path, "rb") as file:
+        entry, _ = next(read_onward(file), (None, False))
+    return entry or {}
+
+
 def read_backward(path: str, words: Sequence[bytes] = (), most_bytes: float = math.inf) -> Iterator[Entry]:
     """Yield the entries in the end of a file, the last first."""
     with open(path, "rb") as file:

@@ -2,10 +2,11 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 
+from zerotui.agents.token_usage import ReplyUsage
 from zerotui.features.costs.settings import Price
 
 # After a built-in name, these make another model: a later version, or another size.
@@ -22,6 +23,7 @@ def _plain(name: str) -> str:
     return name.lower().replace(".", "-")  # gateways write claude-opus-4.5
 
 
+@lru_cache(maxsize=1024)
 def _listed_as(model: str) -> str | None:
     plain = _plain(model)
     matching = [name for name in built_in() if re.search(re.escape(_plain(name)) + _ANOTHER_MODEL, plain)]
@@ -56,3 +58,20 @@ def charge(price: Price, tokens: Mapping[str, int]) -> float:
         + (tokens["cache_write"] - tokens["cache_write_1h"]) * write
         + tokens["cache_write_1h"] * (write if price.cache_write_1h is None else price.cache_write_1h)
     ) / 1e6
+
+
+def cost(
+    model: str, tokens: Mapping[str, int], stated: float | None, own: Mapping[str, Price]
+) -> float | None:
+    """Return what a model's tokens cost, or None if it has no price.
+
+    The person's price wins, then the sum that the record itself states, and then the list price.
+    """
+    price = own_price(model, own) or (list_price(model) if stated is None else None)
+    return charge(price, tokens) if price else stated
+
+
+def price_of(replies: Iterable[ReplyUsage], own: Mapping[str, Price]) -> float | None:
+    """Return what some replies cost, or None if there are none or one has no price."""
+    sums = [cost(reply.model, reply._asdict(), reply.usd, own) for reply in replies]
+    return None if not sums or None in sums else sum(usd or 0 for usd in sums)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 from zerotui.features.costs import prices
@@ -31,20 +30,13 @@ class CostLine(NamedTuple):
 
 
 async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[CostLine]:
-    """Return the priced lines from a moment on.
-
-    The person's price wins, then the sum that the record itself states, and then the list price.
-    """
-    own_price = cache(partial(prices.own_price, own=own))
-    list_price = cache(prices.list_price)
+    """Return the priced lines from a moment on."""
 
     def priced(row: Any) -> CostLine:
         agent, model, folder, day, replies, stated, *counts = row
         tokens = dict(zip(_TOKENS, map(int, counts), strict=True))
         is_local = agent == "assistant" and stated == 0
-        listed = list_price(model) if stated is None else None
-        price = None if is_local else own_price(model) or listed
-        usd = prices.charge(price, tokens) if price else stated
+        usd = stated if is_local else prices.cost(model, tokens, stated, own)
         return CostLine(agent, model, folder, day, replies, tokens, usd)
 
     return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])

@@ -1,8 +1,9 @@
 """This module reads Claude Code's transcripts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from zerotui.agents.record_format import JsonLinesFormat, TranscriptStep, text_of
+from zerotui.agents.record_format import JsonLinesFormat, TranscriptStep, changed_files, text_of
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReplyUsage, counts, reply_usage
 from zerotui.platform.json_lines import Entry
 
@@ -41,6 +42,9 @@ class ClaudeFormat(JsonLinesFormat):
         tokens += counts(usage, "output_tokens")
         model = message.get("model")
         return reply_usage(message.get("id"), entry["timestamp"], model, entry.get("cwd"), *tokens)
+
+    def subagent_files(self, path: str, since: float) -> Iterable[str]:
+        return changed_files(Path(path).with_suffix(""), "subagents/**/*.jsonl", since)
 
     def context(self, entry: Entry) -> ContextUsage | None:
         if entry.get("isSidechain"):  # a subagent has a context of its own

@@ -1,9 +1,11 @@
 """This module reads Codex's transcripts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from zerotui.agents.record_format import JsonLinesFormat, TranscriptStep, text_of
+from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, text_of
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReplyUsage, counts, reply_usage
+from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
 
 _UUID_LENGTH = 36
@@ -46,6 +48,18 @@ class CodexFormat(JsonLinesFormat):
         tokens = all_input - cached - written, cached, written, 0, output
         model = payload.get("model") or state.get("model")
         return reply_usage(name, entry["timestamp"], model, state.get("cwd"), *tokens)
+
+    def state_after(self, path: str, earlier: Iterator[Entry]) -> ParserState:
+        state: ParserState = {}
+        turn = []
+        for entry in earlier:
+            turn.append(entry)
+            if entry.get("type") == "turn_context":
+                break
+        for entry in (json_lines.first_entry(path), *reversed(turn)):
+            with suppress(*ENTRY_ERRORS):
+                self.usage(entry, state)
+        return state
 
     def context(self, entry: Entry) -> ContextUsage | None:
         if entry["type"] == "compacted":

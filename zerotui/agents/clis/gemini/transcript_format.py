@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from zerotui.agents import token_usage
-from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, text_of
+from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, changed_files, text_of
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReadPosition, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
@@ -59,9 +59,10 @@ class GeminiFormat(JsonLinesFormat):
         return super().stat_usage(path) if path.endswith((".json", ".jsonl")) else []
 
     def session_id(self, session: str) -> str:
-        with open(session, "rb") as file:  # its name has only the start of the id
-            heading, _ = next(json_lines.read_onward(file), (None, False))
-        return str((heading or {})["sessionId"])
+        return str(json_lines.first_entry(session)["sessionId"])  # its name has only the start of the id
+
+    def subagent_files(self, path: str, since: float) -> Iterable[str]:
+        return changed_files(Path(path).with_name(self.session_id(path)), "*.jsonl", since)
 
     def read_usage(self, path: str, position: ReadPosition, batch: ReplyBatch) -> tuple[ReadPosition, bool]:
         if not path.endswith(".json"):

@@ -24,6 +24,14 @@ _UPDATED = """
     FROM message m LEFT JOIN session s ON s.id = m.session_id
     WHERE m.rowid > ? AND m.time_updated >= ? ORDER BY m.rowid
 """
+_OF_FAMILY = """
+    WITH RECURSIVE family (id, began) AS (
+        SELECT id, time_created FROM session WHERE id = ?
+        UNION SELECT s.id, s.time_created FROM session s JOIN family ON s.parent_id = family.id
+    )
+    SELECT m.id, family.began, m.data FROM family CROSS JOIN message m
+    WHERE m.session_id = family.id AND m.time_created >= ?
+"""
 
 
 @contextmanager
@@ -47,6 +55,12 @@ def _usage(name: str, message: Entry) -> ReplyUsage | None:
     reply = token_usage.reply_usage(name, created, message.get("modelID"), folder, *tokens)
     # It says 0 of a model whose price it does not know.
     return reply._replace(usd=float(stated)) if reply and stated and 0 < stated < MAX_TOKENS else reply
+
+
+def _own_usage(name: str, data: str, session_began: int | None) -> ReplyUsage | None:
+    """Return a message's usage, unless a fork copied it, in which case it is older than its session."""
+    message = json.loads(data) if '"tokens"' in data else None
+    return _usage(name, message) if message and message["time"]["created"] >= (session_began or 0) else None
 
 
 class OpencodeFormat(RecordFormat):
@@ -80,13 +94,20 @@ class OpencodeFormat(RecordFormat):
                 with suppress(*ENTRY_ERRORS):
                     newest = max(newest, updated)
                     batch.bytes_read += len(data)
-                    message = json.loads(data) if '"tokens"' in data else None
-                    # A forked session has copies, which are older than it is.
-                    if message and message["time"]["created"] >= (session_began or 0):
-                        batch.add(_usage(name, message))
+                    batch.add(_own_usage(name, data, session_began))
                 if batch.is_full:
                     return {"since": since, "row": row, "newest": newest}, False
         return {"since": newest - _UPDATE_MILLISECONDS, "newest": newest}, True
+
+    def usage_between(self, path: str, session: str, since: float, until: float) -> list[ReplyUsage]:
+        replies = []
+        with _querying(path) as query:
+            for name, session_began, data in query(_OF_FAMILY, (session, since * 1000 - 1)):
+                with suppress(*ENTRY_ERRORS):
+                    reply = _own_usage(name, data, session_began)
+                    if reply and since <= reply.time < until:
+                        replies.append(reply)
+        return token_usage.each_once(replies)
 
     def read_context(self, path: str, session: str) -> ContextUsage | None:
         with _querying(path) as query:
