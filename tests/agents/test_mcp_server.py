@@ -1,10 +1,12 @@
 """The MCP server gives an agent zerotui's tools."""
 
+import pytest
 import trio
 from mcp import Client, StdioServerParameters
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
+from zerotui.agents.profile_loader import load_profiles
 
 
 def test_the_mcp_server_through_the_official_client(home):
@@ -60,3 +62,35 @@ def test_the_mcp_server_through_the_official_client(home):
             await trio.to_thread.run_sync(until_equal, lambda: home.json("queue", "ls"), [])
 
     trio.run(session)
+
+
+def test_a_call_that_waits_reports_progress_until_it_ends(home):
+    home.set_deadlines(mcp_progress=0.05)
+    home.script("job", "until [ -e go ]; do sleep 0.05; done")
+    reports = []
+
+    async def note(progress: float, total: float | None, message: str | None) -> None:
+        reports.append(progress)
+        if len(reports) == 3:
+            await trio.Path(home.folder / "go").touch()
+
+    async def session() -> None:
+        server = StdioServerParameters(command=home.executable, args=["mcp"], env=home.env, cwd=home.folder)
+        async with Client(server) as client:
+            result = await client.call_tool("wait", {"target": "job", "exits": True}, progress_callback=note)
+            assert (result.is_error, sorted(reports)[:3]) == (False, [1, 2, 3])
+
+    trio.run(session)
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "key", "unit"),
+    [
+        ("claude", "mcpServers", "timeout", 1000),
+        ("codex", "mcp_servers", "tool_timeout_sec", 1),
+        ("gemini", "mcpServers", "timeout", 1000),
+    ],
+)
+def test_a_limit_that_progress_does_not_extend_outlasts_a_week(tmp_path, kind, table, key, unit):
+    (entry,) = (part.add[table] for part in load_profiles(tmp_path)[0][kind].config if table in part.add)
+    assert 7 * 24 * 3600 * unit < entry["zerotui"][key] < 2**31  # JavaScript's timers fire at once above that

@@ -1,13 +1,17 @@
 """Agents carry on their conversations after a reboot."""
 
+import json
 import os
+import re
 import shlex
 import signal
+import sys
 
 import pytest
 
 from tests.support import fakes
 from tests.support.waiting import until, until_equal
+from zerotui.agents.launch.conversation_folder import own_folder
 from zerotui.agents.launch.resume_plan import resumption
 from zerotui.agents.profile_loader import load_profiles
 from zerotui.mux.pane_record import SavedConversation
@@ -163,6 +167,9 @@ def test_a_child_agent_cannot_replace_the_session(home):
         ("claude", "claude --verbose fix --add-dir a b", "S", "claude --verbose --add-dir a b --resume S"),
         ("claude", "claude -c --model=opus -- -x", "S", "claude --model=opus --resume S"),
         ("claude", "claude -r OLD --fork-session", "S", "claude --resume S"),
+        ("claude", "claude -w feat --tmux=classic --verbose", "S", "claude --verbose --resume S"),
+        ("claude", "claude --tmux -w feat", "S", "claude --resume S"),
+        ("codex", "codex -C sub --worktree", "S", "codex -C sub resume S"),
         ("claude", "claude --continue", "", "claude --continue"),
         ("claude", "claude 'fix it'", "", None),
         ("claude", "claude -p 'fix it'", "S", None),
@@ -190,3 +197,51 @@ def test_flags_stay_and_prompts_go(tmp_path, profile, command, session, expected
         shlex.join(shlex.split(expected or command)),
         expected is not None,
     )
+
+
+@pytest.mark.parametrize(
+    ("profile", "command", "expected"),
+    [
+        ("gemini", "gemini -w feat -y", "gemini -y --resume S"),
+        ("codex", "codex --cd=sub --worktree -m x", "codex -m x resume S"),
+        (
+            "claude",
+            "./claude -w feat --tmux --settings=s.json --mcp-config s.json {} --model s.json",
+            "HERE/./claude --settings=HERE/s.json --mcp-config HERE/s.json {} --model s.json --resume S",
+        ),
+    ],
+)
+def test_a_conversation_resumes_in_the_folder_that_its_transcript_names(tmp_path, profile, command, expected):
+    worktree = str(tmp_path / "work tree")
+    filed_under = re.sub("[^a-zA-Z0-9]", "-", worktree)
+    files = {
+        "claude": "",
+        "s.json": "",
+        f".claude/projects/{filed_under}/S.jsonl": json.dumps({"cwd": f"{worktree}/after/cd"}),
+        ".codex/sessions/1/2/3/rollout-1-S.jsonl": json.dumps({"payload": {"cwd": worktree}}),
+        ".gemini/tmp/feat/chats/session-1-S.jsonl": "",
+        ".gemini/tmp/feat/.project_root": worktree,
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    rules = load_profiles(tmp_path)[0][profile]
+    conversation = SavedConversation(profile, command.split(), str(tmp_path), session="S")
+    resumed = resumption(conversation, rules, own_folder(conversation, rules, {"HOME": str(tmp_path)}))
+    assert (resumed.command, resumed.folder) == (expected.replace("HERE", str(tmp_path)).split(), worktree)
+    assert own_folder(conversation, rules, {"HOME": worktree}) == ""
+
+
+def test_an_unused_agent_does_not_make_its_worktree_twice(home):
+    program = home.root / "gemini"
+    program.write_text(
+        f"#!{sys.executable}\nimport os, sys\n"
+        "if '-w' in sys.argv: os.mkdir('feat'); os.chdir('feat')\n"
+        "print('\\x1b]7501;state=idle\\ain', os.path.basename(os.getcwd()), sys.argv[1:], flush=True)\n"
+        "sys.stdin.read()"
+    )
+    program.chmod(0o700)
+    pane = home.run("new", "--agent", "gemini", "--", program, "-w", "feat", "-y")
+    until(lambda: f'"folder": "{home.folder}/feat"' in saved_sessions(home))
+    home.run("server", "stop")
+    home.wait(pane, r"in feat \['-y'\]")

@@ -7,6 +7,7 @@ import regex
 from pydantic import Field, GetPydanticSchema, PlainValidator
 from pydantic_core import core_schema
 
+from zerotui.agents import cli_folders
 from zerotui.agents.record_format import format_names
 from zerotui.config.setting_types import Command
 from zerotui.text.user_regex import compile_pattern
@@ -79,6 +80,8 @@ class ResumeRule(_Table, frozen=True):
     picks: list[str] = []  # flags and subcommands that choose a conversation
     prompts: list[str] = []  # flags that give the first prompt
     batch: list[str] = []  # flags and subcommands of a run that is no conversation
+    moves: list[str] = []  # flags that choose or make the folder to work in
+    paths: list[str] = []  # flags whose values are paths from the folder in which it was started
     takes_folder: bool = False  # a bare word can be the folder to work in
 
 
@@ -90,9 +93,18 @@ class ConfigPart(_Table, frozen=True):
     hooks: bool = False
     text: str = ""  # the whole of a file of our own
     flag: str = ""  # takes the addition as JSON
+    merge: str = ""  # it reads only the last `flag`. This CLI's settings_flag.py joins ours to the user's
     override_flag: str = ""  # takes one dotted.key=value in TOML
     variable: str = ""  # takes the addition as JSON
     note: str = ""
+
+    @pydantic.field_validator("merge")
+    @classmethod
+    def _is_built_in(cls, cli: str) -> str:
+        known = cli_folders.files_called("settings_flag.py")
+        if cli and cli not in known:
+            raise ValueError(f"it must be one of: {', '.join(known)}")
+        return cli
 
 
 class Profile(_Table, frozen=True):

@@ -47,6 +47,10 @@ def _run(argv: list[str]) -> int:
         return 0
     if argv == ["hook"]:
         os._exit(_hook())
+    if len(argv) == 2 and argv[0] == "status-line":
+        from zerotui.cli import status_line
+
+        return status_line.run(argv[1], _hook)
     if argv == ["mcp"]:
         from zerotui.cli.mcp_start import serve
 

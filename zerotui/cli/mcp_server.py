@@ -3,6 +3,7 @@
 An agent's CLI starts this outside its sandbox, which is how Codex reaches the socket at all.
 """
 
+import itertools
 import re
 from collections.abc import Callable
 from functools import cache, partial
@@ -10,12 +11,14 @@ from typing import Any
 
 import mcp.types as types
 import trio
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from zerotui import __version__, errors
 from zerotui.config.config_file import read_settings
 from zerotui.errors import UsageError, ZerotuiError
+from zerotui.platform.deadlines import deadline
 from zerotui.platform.paths import Paths
 from zerotui.protocol import client, wire
 from zerotui.protocol.transport import Channel, DisconnectedError, server_liveness_check, stream_of
@@ -23,6 +26,8 @@ from zerotui.runtime.features import Feature, installed_features
 from zerotui.runtime.verbs import Risk, Verb
 from zerotui.server.verb_catalog import BASE_VERBS, verbs_of
 from zerotui.text.strings import replace_surrogates, suggestion
+
+_PROGRESS_SECONDS = deadline("mcp_progress", 15)
 
 _INSTRUCTIONS = """\
 You run in a pane of zerotui, a terminal multiplexer, beside other agents and shells. `list` shows them. \
@@ -77,7 +82,24 @@ async def _list_tools(
     )
 
 
-async def _call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+async def _call_tool(
+    context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> types.CallToolResult:
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(_report_progress, context)
+        result = await _run_tool(call)
+        nursery.cancel_scope.cancel()
+    return result
+
+
+async def _report_progress(context: ServerRequestContext[Any]) -> None:
+    """Say that the call goes on, since a CLI gives up on a silent one. It may wait out a usage limit."""
+    for number in itertools.count(1):
+        await trio.sleep(_PROGRESS_SECONDS)
+        await context.session.report_progress(number, message="Still waiting")
+
+
+async def _run_tool(call: types.CallToolRequestParams) -> types.CallToolResult:
     failure: ZerotuiError | None
     try:
         if call.name not in (tools := _tools()):

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NewType
 
@@ -22,6 +22,8 @@ _CALLER_ONLY = (
 )
 # This pattern names the variables that describe the session of an agent CLI that the caller runs in.
 AgentSessionVariables = NewType("AgentSessionVariables", str)
+# An edit returns a command with more flags, given the command, its folder and its pane's environment.
+CommandEdit = Callable[[list[str], str, Mapping[str, str]], list[str]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Program:
     is_shell: bool = False  # its pane closes when it exits
     agent: str | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
-    flags: Sequence[str] = ()  # added after the first word, and not shown as part of the command
+    # These are added after the first word, and are not shown or saved as part of the command.
+    flags: Sequence[str | CommandEdit] = ()
     definition: str | None = None
 
 
@@ -47,8 +50,9 @@ def locate(program: str, folder: str, environment: Mapping[str, str]) -> str | N
     return shutil.which(program, path=os.pathsep.join(os.path.join(folder, entry) for entry in entries))
 
 
-def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) -> list[str]:
-    """Check what can be checked before forking, and give the program its full path."""
+def resolve(command: Sequence[str | CommandEdit], folder: str, environment: Mapping[str, str]) -> list[str]:
+    """Check what can be checked before forking, give the program its full path, and apply any edits."""
+    argv = [word for word in command if isinstance(word, str)]
     check_folder(folder)
     if any("\0" in word for word in (*argv, *environment, *environment.values())):
         raise UsageError("A command and its environment cannot hold NUL characters.")
@@ -59,7 +63,11 @@ def resolve(argv: Sequence[str], folder: str, environment: Mapping[str, str]) ->
         if " " in argv[0]:
             remedy = f"For a shell command line, use: -- {shell}"
         raise ZerotuiError(f"{argv[0]!r} was not found or is not executable. {remedy}")
-    return [path, *argv[1:]]
+    argv[0] = path
+    for edit in command:
+        if callable(edit):
+            argv = edit(argv, folder, environment)
+    return argv
 
 
 def check_folder(folder: str) -> None:

@@ -54,6 +54,7 @@ class Paths:
     scraps = _inside("state_folder", "scrap")
     chat_history = _inside("state_folder", "chat-history")
     journals = _inside("state_folder", "journals")
+    launch_files = _inside("state_folder", "launch")
     layout = _inside("state_folder", "layout.json")
     last_settings = _inside("state_folder", "last-settings.json")
     log = _inside("state_folder", "server.log")

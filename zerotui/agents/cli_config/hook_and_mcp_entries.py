@@ -1,7 +1,6 @@
 """These functions work out the settings that give an agent zerotui's hooks and MCP server."""
 
 import json
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,27 +24,3 @@ def fill_placeholders(value: Any, zerotui: Path) -> Any:
     if isinstance(value, str):
         return value.replace("{zerotui_json}", json.dumps(str(zerotui))).replace("{zerotui}", str(zerotui))
     return value
-
-
-def launch_flags_and_variables(
-    profile: Profile, zerotui: Path, environment: Mapping[str, str]
-) -> tuple[list[str], dict[str, str]]:
-    """Return the flags and variables for one launch. A variable that the user has set is left alone."""
-    flags, variables = [], {}
-    for part in profile.config:
-        added = addition(profile, part, zerotui)
-        if part.flag:
-            flags.append(f"{part.flag}={json.dumps(added)}")  # with =, it cannot swallow the next word
-        elif part.override_flag:
-            flags += [word for setting in _dotted(added) for word in (part.override_flag, setting)]
-        elif part.variable and part.variable not in environment:
-            variables[part.variable] = json.dumps(added)
-    return flags, variables
-
-
-def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}={json.dumps(value, ensure_ascii=False)}"  # the same in TOML

@@ -1,14 +1,17 @@
 """This module keeps each pane's record up to date with the conversation that its agent is in."""
 
 import math
+import os
 import time
 from collections.abc import Iterator, Mapping
 
 import trio
 
 from zerotui.agents import processes, transcripts
+from zerotui.agents.cli_config import launch_files
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.launch.resume_plan import may_change_folder, without_moves
 from zerotui.agents.profile import TranscriptRule
 from zerotui.agents.profile_paths import variables_in
 from zerotui.mux import agent_marks
@@ -35,6 +38,13 @@ class ConversationRecorder:
         self._grace_key = f"agent in {monitor.pane.id}"
 
     async def run(self) -> None:
+        if not self._pane.alive:  # it may be about to start again, with new launch files
+            return
+        await self._follow()
+        running = {name for name, pane in self._mux.tree.panes.items() if pane.alive}
+        launch_files.remove(self._mux.paths.launch_files, self._pane.id, running)
+
+    async def _follow(self) -> None:
         seen: object = None
         retries: Iterator[float] = iter(())
         retry_at = math.inf
@@ -66,7 +76,8 @@ class ConversationRecorder:
         is_new = agent is not self._agent
         before = self._record.conversation
         current = self._record.conversation = self._conversation_of(agent)
-        was = current.session, current.had_task, current.profile
+        was = current.session, current.had_task, current.profile, current.folder
+        _follow_move(current, agent)
         current.profile = agent.profile.name
         is_unprompted = agent.free_since == math.inf and self._pane.typed.at < self._pane.opened_at
         current.had_task |= agent.has_worked and is_unprompted
@@ -74,7 +85,12 @@ class ConversationRecorder:
             await self._mark(agent)
         if (session := await self._session_of(agent, current)) is not None:
             current.session = session
-        if current is not before or was != (current.session, current.had_task, current.profile):
+        if current is not before or was != (
+            current.session,
+            current.had_task,
+            current.profile,
+            current.folder,
+        ):
             self._mux.changed.fire()
         return session is not None
 
@@ -108,6 +124,8 @@ class ConversationRecorder:
             if in_shell:
                 command = processes.command_line_of(job)
                 folder = processes.folder_of(job) or folder
+                if may_change_folder(command, agent.profile):  # its arguments are paths from where it began
+                    folder = processes.environment_of(job).get("PWD") or folder
             session = conversation.session if conversation and conversation.session in command else ""
             conversation = SavedConversation(agent.profile.name, command, folder, job, session=session)
         if agent.profile.transcript and (environment := processes.environment_of(agent.pid)):
@@ -134,6 +152,16 @@ class ConversationRecorder:
         shown = letters("".join(self._pane.emulator.screen_lines()))
         unclaimed = {name: recent[name] for name in recent.keys() - taken}
         return _best_match(unclaimed, shown, conversation.session)
+
+
+def _follow_move(conversation: SavedConversation, agent: Agent) -> None:
+    """Note the folder that a flag has sent the agent to. It may be a worktree, which cannot be made twice."""
+    command = without_moves(conversation.command, agent.profile)
+    if command != conversation.command:
+        folder = processes.folder_of(agent.pid)
+        if folder not in ("", os.path.realpath(conversation.folder)):
+            conversation.command = command
+            conversation.folder = folder
 
 
 def _recent_sessions(transcript: TranscriptRule, pid: int) -> dict[str, list[str]]:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from zerotui.agents import processes
-from zerotui.agents.cli_config.hook_and_mcp_entries import launch_flags_and_variables
+from zerotui.agents.cli_config import launch_settings
 from zerotui.agents.profile_loader import Profiles
 from zerotui.config.config_file import Config
 from zerotui.config.setting_types import CliDefinition
@@ -90,7 +91,8 @@ class Launcher:
         profile = self._profiles.by_name.get(program.name) or recognised
         if profile is None:
             return program
-        flags, variables = launch_flags_and_variables(profile, self._paths.connector, environment)
+        variables = launch_settings.variables_for(profile, self._paths.connector, environment)
         needed = [flag for flag in profile.required_flags if flag not in program.argv]
         added = {**program.environment, **variables}
-        return replace(program, environment=added, flags=needed + flags if recognised else [])
+        add_flags = partial(launch_settings.add_flags, profile, self._paths)
+        return replace(program, environment=added, flags=[*needed, add_flags] if recognised else [])
