@@ -79,7 +79,8 @@ def test_rules_that_start_from_the_files_folder_keep_their_meaning(tmp_path):
     same = ["Read(//etc/**)", "Read(./.env)", "Read(~/x)", "Bash(/bin/rm *)"]
     sandbox = {"filesystem": {"denyRead": ["./keys", "~/keys", "/keys"]}}
     write(tmp_path / "a[1]/s.json", {"permissions": {"deny": ["Edit(/keys/**)", *same]}, "sandbox": sandbox})
-    settings = settings_in(launched(tmp_path, "claude", "--settings", "../a[1]/s.json"))
+    (tmp_path / "link.json").symlink_to("a[1]/s.json")
+    settings = settings_in(launched(tmp_path, "claude", "--settings", "../link.json"))
     assert settings["permissions"]["deny"] == [rf"Edit(/{tmp_path}/a\[1\]/keys/**)", *same]
     assert settings["sandbox"]["filesystem"]["denyRead"] == [f"{tmp_path}/a[1]/keys", "~/keys", "/keys"]
 

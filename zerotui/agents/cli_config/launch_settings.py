@@ -90,7 +90,7 @@ def _with_merged_flag(part: ConfigPart, added: Addition, launch: Launch) -> list
     else:
         file = Path(launch.folder, value)
         source = str(file)
-        own = cli.with_absolute_paths(read_settings(file), file.parent.resolve())
+        own = cli.with_absolute_paths(read_settings(file), file.resolve().parent)
     settings = _joined(own, added, source) | cli.settings_for_launch(own, launch)
     value = json.dumps(settings) if is_inline else str(launch.write_file("settings", settings))
     words = list(launch.words)
