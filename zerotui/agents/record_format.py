@@ -88,6 +88,9 @@ class JsonLinesFormat(RecordFormat):
     @abstractmethod
     def context(self, entry: Entry) -> ContextUsage | None: ...
 
+    def add_usage(self, entry: Entry, state: ParserState, batch: ReplyBatch) -> None:
+        batch.add(self.usage(entry, state))
+
     def first_state(self, path: str) -> ParserState:
         return {}
 
@@ -111,9 +114,9 @@ class JsonLinesFormat(RecordFormat):
         return {path: self.steps(entries[::-1])}
 
     def read_usage(self, path: str, position: ReadPosition, batch: ReplyBatch) -> tuple[ReadPosition, bool]:
-        with open(path, "rb") as file:
+        with json_lines.opened(path) as file:
             offset = position.get("offset", 0)
-            state = position.get("context", {})
+            state = dict(position.get("context", {}))  # the old position must still hold if this fails
             if not offset or _fingerprint(file, offset) != position["fingerprint"]:
                 offset = 0
                 state = self.first_state(path)
@@ -122,7 +125,7 @@ class JsonLinesFormat(RecordFormat):
             for entry, has_ended in json_lines.read_onward(file, self.usage_words):
                 if entry:
                     with suppress(*ENTRY_ERRORS):
-                        batch.add(self.usage(entry, state))
+                        self.add_usage(entry, state, batch)
                 if has_ended:  # or else it is read again later
                     offset = file.tell()
                     if batch.is_full_after(offset - start):
@@ -132,15 +135,18 @@ class JsonLinesFormat(RecordFormat):
             return {"offset": offset, "context": state, "fingerprint": _fingerprint(file, offset)}, is_over
 
     def usage_between(self, path: str, session: str, since: float, until: float) -> list[ReplyUsage]:
-        replies = list(self._recent_usage(path, since))
+        batch = ReplyBatch()
+        self._add_recent_usage(path, since, batch)
         with suppress(*ENTRY_ERRORS):
             for file in self.subagent_files(path, since):
                 with suppress(OSError):
-                    replies += self._recent_usage(file, since)
+                    self._add_recent_usage(file, since, batch)
+        withdrawn = {name for _, name in batch.withdrawn}
+        replies = (ReplyUsage(name, *rest) for _, name, *rest in batch.rows if name not in withdrawn)
         return [reply for reply in token_usage.each_once(replies) if since <= reply.time < until]
 
-    def _recent_usage(self, path: str, since: float) -> Iterator[ReplyUsage]:
-        """Yield the usage in the end of a file, from a little before that time."""
+    def _add_recent_usage(self, path: str, since: float, batch: ReplyBatch) -> None:
+        """Add the usage in the end of a file, from a little before that time."""
         entries = []
         earlier = json_lines.read_backward(path, self.usage_words)
         for entry in earlier:
@@ -151,8 +157,7 @@ class JsonLinesFormat(RecordFormat):
         state = self.state_after(path, earlier)
         for entry in reversed(entries):
             with suppress(*ENTRY_ERRORS):
-                if reply := self.usage(entry, state):
-                    yield reply
+                self.add_usage(entry, state, batch)
 
     def read_context(self, path: str, session: str) -> ContextUsage | None:
         for entry in json_lines.read_backward(path, self.context_words, _CONTEXT_BYTES):

@@ -8,8 +8,10 @@ import codecs
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from contextlib import contextmanager
+from typing import Any, BinaryIO, cast
 
 Entry = dict[str, Any]  # as its program wrote it, so any value may be missing or of any type
 
@@ -25,6 +27,24 @@ def _parse(line: bytes, words: Sequence[bytes]) -> Entry | None:
     except (ValueError, RecursionError):
         return None
     return entry if isinstance(entry, dict) else None
+
+
+@contextmanager
+def opened(path: str) -> Iterator[BinaryIO]:
+    """Open a file to read onward. One named ``.zst`` is unpacked as it is read."""
+    if not path.endswith(".zst"):
+        with open(path, "rb") as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(path) as packed:
+            yield cast(BinaryIO, packed)
+    except (zstd.ZstdError, EOFError):
+        raise OSError("its compressed data is damaged or cut short") from None
 
 
 def read_onward(file: BinaryIO, words: Sequence[bytes] = ()) -> Iterator[tuple[Entry | None, bool]]:

@@ -34,9 +34,10 @@ def test_spans_that_meet_share_out_a_sessions_replies_each_once(kind, number, tm
 
 
 def test_claudes_subagents_count_and_its_other_sessions_do_not(tmp_path):
-    for name in ("s", "s/subagents/agent-1", "s/subagents/workflows/w/agent-2", "t", "t/subagents/agent-3"):
-        usage_records.put(tmp_path / f"{name}.jsonl", claude_reply(name[-1], at(1000), output_tokens=5))
-    assert {reply.id for reply in between("claude", tmp_path / "s.jsonl")} == {"msg_s", "msg_1", "msg_2"}
+    names = ("s", "s/subagents/agent-1", "s/subagents/workflows/w/agent-2", "t", "t/subagents/agent-3")
+    for number, name in enumerate(names, 1):
+        usage_records.put(tmp_path / f"{name}.jsonl", claude_reply(name, at(1000), output_tokens=number))
+    assert [reply.output for reply in between("claude", tmp_path / "s.jsonl")] == [1, 2, 3]
 
 
 def test_geminis_subagents_count(tmp_path):
@@ -62,7 +63,7 @@ def test_only_the_end_of_a_long_transcript_is_read(tmp_path):
     path = usage_records.put(tmp_path / "s.jsonl", b"".join(replies))
     format_of("claude")
     before = psutil.Process().io_counters().read_chars
-    assert [reply.id for reply in between("claude", path, 999_750)] == ["msg_9998", "msg_9999"]
+    assert [reply.time for reply in between("claude", path, 999_750)] == [999_800, 999_900]
     assert psutil.Process().io_counters().read_chars - before < 1 << 20
 
 

@@ -45,10 +45,16 @@ class Budget(BackgroundService):
         began = datetime.datetime.combine(day, datetime.time()).timestamp() if day else 0
         return await report.lines_since(self._store, began, self._config.of(BudgetSettings).prices)
 
-    async def update(self) -> BudgetChanged:
-        """Work out the month's cost from what has been read so far, and publish any change."""
+    async def update(self, all_lines: list[report.CostLine] | None = None) -> BudgetChanged:
+        """Work out the month's cost from what has been read so far, and publish any change.
+
+        A caller that has the lines of all time may give them, which saves adding them up again.
+        """
         settings = self._config.of(BudgetSettings)
-        month = report.total(await self.lines_since(datetime.date.today().replace(day=1)))
+        first = datetime.date.today().replace(day=1)
+        lines = await self.lines_since(first) if all_lines is None else all_lines
+        first_day = first.isoformat()
+        month = report.total([line for line in lines if line.day >= first_day])
         spent = month["usd"] or 0
         cap = settings.monthly_cap_usd
         share = 100 * spent / cap if cap else 0

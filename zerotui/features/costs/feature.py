@@ -2,6 +2,16 @@
 
 from zerotui.runtime.features import Action, Autostart, Feature
 
+# Transcripts are read again, which corrects their rows, and Codex's known folders may hold compressed ones.
+_READ_AGAIN = """
+    DELETE FROM usage_files WHERE place ->> 'offset' IS NOT NULL;
+    UPDATE documents SET body = (
+        SELECT json_group_array(
+            json(iif(value ->> 0 = 'codex', json_set(value, '$[2]', '**/*.jsonl*'), value))
+        ) FROM json_each(body)
+    ) WHERE name = 'usage places';
+"""
+
 FEATURE = Feature(
     order=50,
     commands={
@@ -9,6 +19,7 @@ FEATURE = Feature(
         "context": "",
     },
     settings=("settings:BudgetSettings",),
+    migrations=(_READ_AGAIN,),
     autostart=(Autostart("budget:Budget", settings=("monthly_cap_usd",)),),
     overview=("Their work", "cost context", "Dollars; how full each is"),
     actions=(

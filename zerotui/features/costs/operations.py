@@ -25,6 +25,7 @@ class UsageBatch(TypedDict):
 
     files: list[FileOutcome]
     replies: list[list[Any]]
+    withdrawn: list[tuple[str, str]]  # the CLI and id of rows to remove
     bytes: int
 
 

@@ -10,15 +10,20 @@ from zerotui.features.costs.settings import Price
 from zerotui.runtime.store import Store
 
 _TOKENS = ("input", "cached", "cache_write", "cache_write_1h", "output")
+_PROMPT = "input + cached + cache_write"
+# `tier` counts the thresholds that a prompt is past, so any one prompt of a line can stand for them all.
+# The day and the tier come first, as numbers, since that is much quicker to sort.
 _SUMS = f"""
-    SELECT agent, model, folder, date(time, 'unixepoch', 'localtime') AS day, count(*), sum(usd),
+    SELECT agent, model, folder, date(time, 'unixepoch', 'localtime'), count(*), sum(usd), {_PROMPT},
         {", ".join(f"total({name})" for name in _TOKENS)}
-    FROM usage WHERE time >= ? GROUP BY agent, model, folder, day, usd IS NULL
+    FROM usage WHERE time >= ?
+    GROUP BY unixepoch(time, 'unixepoch', 'localtime') / 86400, {{tier}} * 2 + (usd IS NULL),
+        folder, model, agent
 """
 
 
 class CostLine(NamedTuple):
-    """A line sums the replies of one agent and model, in one folder on one day."""
+    """A line sums the replies of one agent and model, in one folder on one day, that have one price."""
 
     agent: str
     model: str
@@ -31,15 +36,19 @@ class CostLine(NamedTuple):
 
 async def lines_since(store: Store, moment: float, own: Mapping[str, Price]) -> list[CostLine]:
     """Return the priced lines from a moment on."""
+    pricer = prices.Pricer(own)
+    sizes = prices.thresholds(own)
+    cases = (f"WHEN {_PROMPT} <= {size} THEN {tier}" for tier, size in enumerate(sizes))
+    query = _SUMS.format(tier=f"CASE {' '.join(cases)} ELSE {len(sizes)} END")
 
     def priced(row: Any) -> CostLine:
-        agent, model, folder, day, replies, stated, *counts = row
+        agent, model, folder, day, replies, stated, prompt, *counts = row
         tokens = dict(zip(_TOKENS, map(int, counts), strict=True))
         is_local = agent == "assistant" and stated == 0
-        usd = stated if is_local else prices.cost(model, tokens, stated, own)
+        usd = stated if is_local else pricer.cost(model, tokens, prompt, stated)
         return CostLine(agent, model, folder, day, replies, tokens, usd)
 
-    return await store.transact(lambda database: [priced(row) for row in database.execute(_SUMS, (moment,))])
+    return await store.transact(lambda database: [priced(row) for row in database.execute(query, (moment,))])
 
 
 def total(lines: Sequence[CostLine]) -> UsageTotal:

@@ -63,6 +63,12 @@ class PriceRow(TypedDict):
     cache_write: float | None
     cache_read: float | None
     cache_write_1h: float | None
+    long_above: int | None  # a prompt of more tokens than this has the prices below
+    long_input: float | None
+    long_output: float | None
+    long_cache_write: float | None
+    long_cache_read: float | None
+    long_cache_write_1h: float | None
     source: str
 
 

@@ -12,7 +12,7 @@ import trio
 
 from zerotui.agents.token_usage import ReadPosition
 from zerotui.features.costs import usage_files
-from zerotui.features.costs.operations import READ_USAGE, FileOutcome, UsageReadRequest
+from zerotui.features.costs.operations import READ_USAGE, FileOutcome, UsageBatch, UsageReadRequest
 from zerotui.features.costs.usage_files import UsageFile, UsagePattern
 from zerotui.mux.service import Mux
 from zerotui.runtime.callers import Caller
@@ -29,9 +29,9 @@ _TELL_FROM_BYTES = 200 << 20
 # A reply is written again as it grows, and copied when its session is resumed or forked.
 _ADD = """
     INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-    SET (input, cached, cache_write, cache_write_1h, output, usd) = (
-        excluded.input, excluded.cached, excluded.cache_write, excluded.cache_write_1h,
-        excluded.output, excluded.usd
+    SET (time, input, cached, cache_write, cache_write_1h, output, usd) = (
+        min(time, excluded.time), excluded.input, excluded.cached, excluded.cache_write,
+        excluded.cache_write_1h, excluded.output, excluded.usd
     ) WHERE excluded.input + excluded.cached + excluded.output >= input + cached + output
 """
 
@@ -71,7 +71,7 @@ class UsageReader:
                 files = [(file.cli, file.path, position) for file, position in due[:_FILES_AT_ONCE]]
                 batch = await self._worker.run(READ_USAGE, UsageReadRequest(files=files))
                 read = [(file, outcome) for (file, _), outcome in zip(due, batch["files"], strict=False)]
-                await self._store.transact(partial(_save, batch["replies"], read))
+                await self._store.transact(partial(_save, batch, read))
                 unfinished = [(file, each["position"]) for file, each in read if not each["is_over"]]
                 due[: len(read)] = unfinished
                 reading.bytes += batch["bytes"]
@@ -114,10 +114,9 @@ def _changed(found: list[UsageFile], database: apsw.Connection) -> list[tuple[Us
     return changed
 
 
-def _save(
-    replies: list[list[Any]], read: list[tuple[UsageFile, FileOutcome]], database: apsw.Connection
-) -> None:
-    database.executemany(_ADD, map(tuple, replies))
+def _save(batch: UsageBatch, read: list[tuple[UsageFile, FileOutcome]], database: apsw.Connection) -> None:
+    database.executemany(_ADD, map(tuple, batch["replies"]))
+    database.executemany("DELETE FROM usage WHERE agent = ? AND id = ?", map(tuple, batch["withdrawn"]))
     for file, outcome in read:
         mark = file.mark if outcome["is_over"] and not outcome["problem"] else ""
         row = os.fsencode(file.path), mark, json.dumps(outcome["position"])

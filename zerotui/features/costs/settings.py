@@ -1,6 +1,6 @@
 """These are the settings of costs."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 import pydantic
 from pydantic import Field
@@ -21,6 +21,25 @@ class Price(pydantic.BaseModel, frozen=True, extra="forbid"):
     cache_write_1h: Dollars | None = Field(
         default=None, description="For Claude's one-hour cache, if it differs."
     )
+    long_above: int | None = Field(
+        default=None, gt=0, le=10**12, description="A prompt of more tokens than this has the long_ prices."
+    )
+    long_input: Dollars | None = Field(default=None, description="For input, in a long prompt.")
+    long_output: Dollars | None = Field(default=None, description="For output, after a long prompt.")
+    long_cache_write: Dollars | None = Field(default=None, description="As for long_input, if unset.")
+    long_cache_read: Dollars | None = Field(default=None, description="As for long_input, if unset.")
+    long_cache_write_1h: Dollars | None = Field(
+        default=None, description="As for long_cache_write, if unset."
+    )
+
+    @pydantic.model_validator(mode="after")
+    def _check_long(self) -> Self:
+        given = {name for name, value in self if name.startswith("long_") and value is not None}
+        if given and not given >= {"long_above", "long_input", "long_output"}:
+            raise ValueError(
+                "long_above, long_input and long_output go together. See --above of `zerotui cost price`"
+            )
+        return self
 
 
 class BudgetSettings(Section, frozen=True, title="Budget"):

@@ -92,7 +92,7 @@ async def cost(
     await mux.config.reload()
     reading = await reader.read(caller, progress.tell)
     lines = await budget.lines_since(first)
-    month = await budget.update()
+    month = await budget.update(None if first else lines)
 
     @cache
     def workspace_of(folder: str) -> str:
@@ -118,12 +118,19 @@ async def cost(
     return await trio.to_thread.run_sync(add_up)
 
 
+def _show_rates(*rates: float | None) -> list[str]:
+    """Word some prices. One that is unset is the same as the first, which is for input."""
+    return [f"{rates[0] if rate is None else rate:g}" for rate in rates]
+
+
 def _show_prices(found: list[schema.PriceRow]) -> str:
     rows = []
     for each in found:
         rates = each["input"], each["output"], each["cache_write"], each["cache_read"]
-        shown = (f"{each['input'] if rate is None else rate:g}" for rate in rates)
-        rows.append((each["name"], *shown, each["source"]))
+        rows.append((each["name"], *_show_rates(*rates), each["source"]))
+        if above := each["long_above"]:
+            long = each["long_input"], each["long_output"], each["long_cache_write"], each["long_cache_read"]
+            rows.append((f"  above {above:,}", *_show_rates(*long), ""))
     return table([("MODEL", "INPUT", "OUTPUT", "CACHE WRITE", "CACHE READ", "SOURCE"), *rows])
 
 
@@ -149,11 +156,18 @@ async def set_price(
     cache_write: Annotated[float | None, Opt("Likewise, written to a cache.", "USD")] = None,
     cache_read: Annotated[float | None, Opt("Likewise, read from a cache.", "USD")] = None,
     remove: Annotated[bool, Opt("Remove your price for it.")] = False,
+    above: Annotated[
+        int | None,
+        Opt("Set the prices for prompts of more tokens than this. 0 removes those.", "TOKENS"),
+        Field(ge=0),
+    ] = None,
 ) -> None:
     """Set a price in config.toml. What you leave out stays as it was."""
     await config.reload()
     own = config.of(BudgetSettings).prices
     name = f"prices.{json.dumps(model.lower(), ensure_ascii=False)}"
+    if remove and above is not None:
+        raise UsageError("--remove takes the whole price. For only that of long prompts, use --above 0.")
     if remove and model.lower() not in own:
         raise ZerotuiError(f"You have no price for {model!r}. See `zerotui cost prices`.")
     if remove:
@@ -162,8 +176,15 @@ async def set_price(
     before = own.get(model.lower()) or prices.built_in().get(model.lower())
     given = {"input": input, "output": output, "cache_write": cache_write, "cache_read": cache_read}
     rates = before.model_dump(exclude_none=True) if before else {}
-    rates |= {rate: usd for rate, usd in given.items() if usd is not None}
-    if not rates.keys() >= {"input", "output"}:
+    if above and not before:
+        raise UsageError(f"Set the usual price of {model!r} first, without --above.")
+    prefix = "long_" if above else ""
+    rates |= {prefix + rate: usd for rate, usd in given.items() if usd is not None}
+    if above:
+        rates["long_above"] = above
+    elif above == 0:
+        rates = {rate: usd for rate, usd in rates.items() if not rate.startswith("long_")}
+    if not rates.keys() >= {f"{prefix}input", f"{prefix}output"}:
         raise UsageError("A new price needs --input and --output, in dollars for a million tokens.")
     await config.change(name, "{" + ", ".join(f"{rate} = {usd!r}" for rate, usd in rates.items()) + "}")
 

@@ -27,7 +27,7 @@ def _read(request: UsageReadRequest) -> Generator[None, None, UsageBatch]:
         if batch.is_full:
             break
         yield None
-    return {"files": outcomes, "replies": batch.rows, "bytes": batch.bytes_read}
+    return {"files": outcomes, "replies": batch.rows, "withdrawn": batch.withdrawn, "bytes": batch.bytes_read}
 
 
 if __name__ == "__main__":

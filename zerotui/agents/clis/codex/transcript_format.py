@@ -1,20 +1,25 @@
 """This module reads Codex's transcripts."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
-from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, text_of
-from zerotui.agents.token_usage import ContextUsage, ParserState, ReplyUsage, counts, reply_usage
+from zerotui.agents.clis.codex import rollout_usage
+from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, changed_files, text_of
+from zerotui.agents.token_usage import ContextUsage, ParserState, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
 
 _UUID_LENGTH = 36
+_DAY_FOLDERS = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
 
 
 class CodexFormat(JsonLinesFormat):
     """In Codex's format, each entry has a payload, and earlier ones give the model and the folder."""
 
     usage_folders = ("${CODEX_HOME:-~/.codex}/sessions", "${CODEX_HOME:-~/.codex}/archived_sessions")
+    usage_glob = "**/*.jsonl*"  # it compresses old sessions
     usage_words = (b'"token_', b'"turn_context"', b'"session_meta"')
     context_words = (b'"token_count"', b'"compacted"')
 
@@ -30,36 +35,29 @@ class CodexFormat(JsonLinesFormat):
                 yield "interrupted", ""
 
     def usage(self, entry: Entry, state: ParserState) -> ReplyUsage | None:
-        kind, payload = entry["type"], entry["payload"]
-        if kind in ("session_meta", "turn_context"):
-            state |= {key: payload[key] for key in ("cwd", "model", "id") if type(payload.get(key)) is str}
-            return None
-        if kind == "token_usage_record":
-            state["has_records"] = True
-            name, usage = payload["response_id"], payload["usage"]
-        elif payload.get("type") == "token_count" and not state.get("has_records"):
-            # Older versions have only this. It repeats, but its running total then stays the same.
-            name = f"{state.get('id')}:{payload['info']['total_token_usage']['total_tokens']}"
-            usage = payload["info"]["last_token_usage"]
-        else:
-            return None
-        names = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
-        all_input, cached, written, output = counts(usage, *names)
-        tokens = all_input - cached - written, cached, written, 0, output
-        model = payload.get("model") or state.get("model")
-        return reply_usage(name, entry["timestamp"], model, state.get("cwd"), *tokens)
+        return rollout_usage.usage(entry, state)
+
+    def add_usage(self, entry: Entry, state: ParserState, batch: ReplyBatch) -> None:
+        reply = self.usage(entry, state)
+        batch.add(reply)
+        former = rollout_usage.former_name(entry, state)
+        if former and not (reply and reply.id == former):
+            batch.withdraw(former)
 
     def state_after(self, path: str, earlier: Iterator[Entry]) -> ParserState:
-        state: ParserState = {}
-        turn = []
-        for entry in earlier:
-            turn.append(entry)
-            if entry.get("type") == "turn_context":
-                break
-        for entry in (json_lines.first_entry(path), *reversed(turn)):
-            with suppress(*ENTRY_ERRORS):
-                self.usage(entry, state)
-        return state
+        return rollout_usage.state_after(json_lines.first_entry(path), earlier)
+
+    def subagent_files(self, path: str, since: float) -> Iterator[str]:
+        thread = json_lines.first_entry(path)["payload"]["id"]
+        own_day = Path(path).parent
+        for day in own_day.parents[2].glob(_DAY_FOLDERS):
+            for file in changed_files(day, "*.jsonl", since) if day >= own_day else ():
+                with suppress(OSError, *ENTRY_ERRORS):
+                    if rollout_usage.is_subagent_of(json_lines.first_entry(file)["payload"], thread):
+                        yield file
+
+    def stat_usage(self, path: str) -> list[os.stat_result]:
+        return super().stat_usage(path) if path.endswith((".jsonl", ".jsonl.zst")) else []
 
     def context(self, entry: Entry) -> ContextUsage | None:
         if entry["type"] == "compacted":
