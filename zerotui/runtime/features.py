@@ -38,6 +38,7 @@ class Autostart(NamedTuple):
     query: str = ""  # it finds a row
     database: str = ""  # the feature's own file in the state folder, if the query is for that
     once: str = ""  # for a migration, the document that says that it has run, or had nothing to do
+    with_agents: bool = False  # an agent runs in some pane
 
 
 class EngineChoice(NamedTuple):

@@ -9,17 +9,19 @@ import apsw
 import trio
 
 from zerotui.config.config_file import Config, SettingsChanged
+from zerotui.mux.service import Mux
 from zerotui.platform.paths import Paths
 from zerotui.runtime.bus import Bus
 from zerotui.runtime.faults import Faults
 from zerotui.runtime.features import Autostart, installed_features, load
 from zerotui.runtime.services import Services
 from zerotui.runtime.store import Store, StoreError
+from zerotui.runtime.supervisor import Supervisor
 
 
 @dataclass(eq=False)
 class Autostarter:
-    """This service starts the features that a setting has turned on, or that have stored work."""
+    """This service starts the features that a setting, stored work or a running agent calls for."""
 
     services: Services
     config: Config
@@ -27,6 +29,8 @@ class Autostarter:
     paths: Paths
     bus: Bus
     faults: Faults
+    mux: Mux
+    supervisor: Supervisor
 
     def __post_init__(self) -> None:
         self._waiting = {
@@ -34,6 +38,7 @@ class Autostarter:
             for feature in installed_features()
             for rule in feature.autostart
         }
+        self.supervisor.start("features for agents", self._start_with_first_agent)
 
     async def catch_up(self) -> None:
         """Start what has stored work, and let it take that up. Call it again after the database fails."""
@@ -66,6 +71,13 @@ class Autostarter:
                         with self._contained(service):
                             self._start(service)
                 await anext(changes)
+
+    async def _start_with_first_agent(self) -> None:
+        await self.mux.changed.until(lambda: any(pane.status.agent for pane in self.mux.tree.panes.values()))
+        for service, rule in list(self._waiting.items()):
+            if rule.with_agents:
+                with self._contained(service):
+                    self._start(service)
 
     def _start(self, service: str) -> None:
         self._waiting.pop(service, None)

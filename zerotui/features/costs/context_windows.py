@@ -1,4 +1,4 @@
-"""These functions measure the context of each agent in a pane. Nothing is read until somebody asks."""
+"""These functions measure the context of each agent in a pane."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,7 @@ from zerotui.agents.profile_paths import expand_path
 from zerotui.agents.record_format import format_of
 from zerotui.agents.token_usage import ContextUsage
 from zerotui.features.costs.schema import ContextRow
+from zerotui.mux.pane import Pane
 
 _MAX_WINDOW = 10**10
 
@@ -56,14 +57,17 @@ def _measure(agent: Agent, session: str) -> tuple[int | None, int | None, str]:
     return found.tokens, window, "" if window else "it has stated no window"
 
 
+def session_of(pane: Pane, agent: Agent) -> str:
+    conversation = pane.record.conversation
+    return agent.hooks.session or (conversation.session if conversation else "")
+
+
 async def rows(monitors: Iterable[PaneMonitor]) -> list[ContextRow]:
     found: list[ContextRow] = []
     for monitor in list(monitors):
         pane = monitor.pane
         if (agent := monitor.agent) and pane.alive:
-            conversation = pane.record.conversation
-            session = agent.hooks.session or (conversation.session if conversation else "")
-            tokens, window, note = await trio.to_thread.run_sync(_measure, agent, session)
+            tokens, window, note = await trio.to_thread.run_sync(_measure, agent, session_of(pane, agent))
             row: ContextRow = {
                 "id": pane.id,
                 "name": pane.name,

@@ -22,10 +22,7 @@ FEATURE = Feature(
     migrations=(_READ_AGAIN,),
     autostart=(Autostart("budget:Budget", settings=("monthly_cap_usd",)),),
     overview=("Their work", "cost context", "Dollars; how full each is"),
-    actions=(
-        Action("cost", "Cost", ("$",), "ui.report:CostScreen"),
-        Action("context", "Context: how full each agent is", (), "ui.context_usage:ContextUsageList"),
-    ),
+    actions=(Action("cost", "Cost", ("$",), "ui.report:CostScreen"),),
     events={"budget-changed": "ui.budget_sign:BudgetSign.take"},
     setting_entries={"prices": "cost prices"},
 )

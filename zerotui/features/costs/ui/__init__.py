@@ -1,1 +1,1 @@
-"""These modules are the cost report, the context screen and the budget sign."""
+"""These modules are the cost report and the budget sign."""

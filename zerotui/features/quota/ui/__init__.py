@@ -1,0 +1,1 @@
+"""This package holds the screen of meters, and their warnings."""
