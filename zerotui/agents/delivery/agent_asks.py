@@ -10,11 +10,11 @@ import trio
 
 from zerotui.agents import transcripts
 from zerotui.agents.delivery.messages import PaneMessage
-from zerotui.agents.delivery.output_capture import OutputAfterEcho, OutputCapture, capture_pane_output
 from zerotui.agents.delivery.queue import DeliveryQueue
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.transcripts import TranscriptTurn
+from zerotui.agents.turns.output_capture import OutputAfterEcho, OutputCapture, capture_pane_output
 from zerotui.errors import ZerotuiError
 from zerotui.text.strings import letters, one_line
 

@@ -11,9 +11,9 @@ import trio
 
 from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_asks import PaneReply
-from zerotui.agents.delivery.output_capture import capture_pane_output
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.detection.program_screen import ProgramScreen
+from zerotui.agents.turns.output_capture import capture_pane_output
 from zerotui.errors import RefusedError
 from zerotui.mux import output_waits
 from zerotui.mux.pane import Pane

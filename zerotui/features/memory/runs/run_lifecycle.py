@@ -15,12 +15,12 @@ from zerotui.features.memory.learning import command_fixes, turns, verdict
 from zerotui.features.memory.learning.tool_calls import MAX_CALLS, AgentToolCall, from_trace
 from zerotui.features.memory.retrieval import prompt_block, recall
 from zerotui.features.memory.retrieval.task_classifier import ClassifiedTask, classify
-from zerotui.features.memory.runs import changed_files
 from zerotui.features.memory.schema import ContractSection, RunReport
 from zerotui.features.memory.scope_lookup import ProjectPlace
 from zerotui.features.memory.service import MemoryService
 from zerotui.features.memory.storage.rows import GLOBAL, Memory, MemoryTurn
 from zerotui.features.memory.storage.transaction import Transaction
+from zerotui.git import changed_files
 from zerotui.platform.deadlines import deadline
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.services import ServerEnvironment

@@ -2,7 +2,7 @@
 
 import pytest
 
-from zerotui.agents.delivery.output_capture import new_lines
+from zerotui.agents.turns.output_capture import new_lines
 
 
 @pytest.mark.parametrize(
