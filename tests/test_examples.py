@@ -128,6 +128,13 @@ def test_hosts(home, repo, box, reader):
     assert codex.starts()[0]["folder"] == str(box.root / "api")
 
 
+def test_long_runs(home, reader):
+    codex = define_codex(home)
+    fakes.start(home, "claude")
+    assert "Port the parser" in reader.follow()
+    assert "Port the parser" in until(codex.prompts)[0]
+
+
 def test_memory(home, reader):
     fill(home.state, {"policies.toml": example("memory.md", "toml")})
     assert "running Postgres" in reader.follow()

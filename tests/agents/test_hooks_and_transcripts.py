@@ -18,14 +18,14 @@ def entries(name: str) -> list[dict]:
 
 @pytest.mark.parametrize("kind", ["claude", "codex", "gemini"])
 def test_hooks_give_the_reply_and_the_command_to_approve(kind):
-    hooks, meanings, states = HookHistory(), load_profiles(Path("no-such-folder"))[0][kind].hooks, {}
+    hooks, profile, states = HookHistory(), load_profiles(Path("no-such-folder"))[0][kind], {}
     for moment, payload in enumerate(entries(f"hooks/{kind}")):
-        hooks.add(payload, meanings, moment, busy=False)
+        hooks.add(payload, profile, moment, busy=False)
         states |= (
             {hooks.latest.state: hooks.latest.text} if hooks.latest and hooks.latest.at == moment else {}
         )
         assert not (hooks.latest and hooks.latest.name == "Notification" and kind == "claude")
-    assert hooks.ending_since(0).text.strip() == f"hi {kind}"
+    assert states["done"].strip() == f"hi {kind}"
     assert states["blocked"] == f"/tmp/demo/probe.py {kind}"
 
 

@@ -96,5 +96,5 @@ def test_every_setting_is_known_to_bear_on_safety_or_not():
         llm_keep_seconds smart smart_floor audio_input audio_output voice_model voice_language voice_compute
         voice_sensitivity voice_pause_ms voice_headphones speech_model speech_voice speech_volume
         speech_replies speech_announce music_classifier music_model monthly_warning_percent prices
-        machine_name"""
+        machine_name quota_warning_percent"""
     assert sorted([*LOOSENED, *others.split()]) == sorted(all_settings().model_fields)

@@ -32,6 +32,8 @@ def test_a_new_shell_runs_what_it_is_sent_and_is_listed(home):
         "agent": None,
         "state": "idle",
         "queued": 0,
+        "resets_at": None,
+        "background": 0,
         "paused": False,
         "error": None,
         "title": "",

@@ -2,6 +2,8 @@
 
 Its own log leaves out what a CLI adds to a prompt, so each whole request goes to LOG.whole.
 The prompt `run FIRST THEN SECOND` runs two commands in one turn.
+While LOG.limit holds the end of an API's path, `limit N` acts on that API alone.
+While LOG.credit exists, requests are refused for want of credit.
 """
 
 import importlib
@@ -14,9 +16,19 @@ sys.path.insert(0, sys.argv.pop(1))
 model = importlib.import_module("mock_model")
 
 
+class Unlimited(model.Quota):
+    def seconds_left(self, turn) -> int:
+        return 0
+
+
 class Handler(model.Handler):
     def do_POST(self) -> None:  # noqa: N802
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        only = self.log_file.with_suffix(".limit")
+        if only.exists() and not self.path.partition("?")[0].endswith(only.read_text()):
+            self.quota = Unlimited()
+        if self.log_file.with_suffix(".credit").exists():
+            return self.send_json({"error": {"code": 402, "message": "Your credit balance is too low."}}, 402)
         if not self.log_file.with_suffix(".failing").exists():
             with self.log_file.with_suffix(".whole").open("a") as log:
                 log.write(

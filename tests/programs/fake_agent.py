@@ -12,13 +12,23 @@ line by line instead. A prompt picks its own reply:
     try LINES       run each line as a call of its own, and tell the hooks how it went
     call TOOL JSON  call a tool of the MCP server that --mcp-config names
     fail            end the turn with an error
+    act FILE        add a line to FILE as a tool's call, and go on with the prompt's next line
+    limit N         the first time, start a usage limit of N seconds. Then go on with the next line
+    subagent FILE   stop with an interim reply, and go on with the next line once FILE exists
+    serve           leave a background shell running
+    reject          have a hook of the user's block the prompt, which comes back into the box
+    /clear          start a new session, with no turn
     /quit           exit
+
+A limit lasts until the time in the --quota file, which agents on one account share.
 """
 
 import argparse
 import base64
 import codecs
+import contextlib
 import json
+import math
 import os
 import re
 import select
@@ -57,6 +67,10 @@ parser.add_argument("--settings", type=json.loads, default={})
 parser.add_argument("--mcp-config", type=json.loads)
 parser.add_argument("--reply", default="ok", help="to a prompt that picks none")
 parser.add_argument("--window", type=int, help="the size of its context, for its hooks to state")
+parser.add_argument("--quota", type=Path, default=Path.home() / "quota")
+parser.add_argument("--at-limit", choices=["fail", "count-down", "arm", "menu"], default="fail")
+parser.add_argument("--refusal", default="You've hit your usage limit. Try again in {left}s.")
+parser.add_argument("--menu", default="Upgrade your plan|Stop and wait for limit to reset")
 parser.add_argument("--model")
 parser.add_argument("--resume", metavar="SESSION")
 parser.add_argument("prompt", nargs="?")
@@ -65,6 +79,14 @@ options = parser.parse_args()
 
 class TurnInterruptedError(Exception):
     pass
+
+
+class RefusedError(Exception):
+    pass
+
+
+def seconds_left() -> int:
+    return max(math.ceil(float(options.quota.read_text()) - time.time()), 0) if options.quota.exists() else 0
 
 
 class Agent:
@@ -77,6 +99,9 @@ class Agent:
         self.dialog: tuple[str, int] | None = None
         self.labels = OPTIONS
         self.content: list[str] = []  # of the file that the dialog is about
+        self.jobs: list[dict[str, str]] = []  # in the background
+        self.above_box: list[str] = []
+        self.footer: list[str] = []
         self.unread = ""
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.too_soon_until = 0.0
@@ -110,13 +135,28 @@ class Agent:
                 assert added["hookEventName"] == event == "UserPromptSubmit"
                 self.log(context=added["additionalContext"])
 
-    def record(self, role: str, text: str) -> None:
+    def record(self, role: str, text: str, call: dict | None = None, **more: object) -> None:
         if options.transcript:
             self.transcript.parent.mkdir(parents=True, exist_ok=True)
-            message = {"id": str(uuid.uuid4()), "content": [{"text": text}], "stop_reason": "end_turn"}
-            entry = {"type": role, "timestamp": datetime.now(UTC).isoformat(), "message": message}
+            content = [{"type": "tool_use", "name": "Bash", "input": call} if call else {"text": text}]
+            message = {
+                "id": f"msg_{uuid.uuid4().hex}",
+                "content": content,
+                "stop_reason": "tool_use" if call else "end_turn",
+            }
+            if role == "assistant" and options.model and not more:
+                message |= {"model": options.model, "usage": {"input_tokens": 1000, "output_tokens": 50}}
+            clock = Path.home() / "clock"  # how far a test has set the server's clock ahead
+            now = time.time() + (float(clock.read_text()) if clock.exists() else 0)
+            entry = {
+                "type": role,
+                "timestamp": datetime.fromtimestamp(now, UTC).isoformat(),
+                "message": message,
+                **more,
+            }
             with self.transcript.open("a") as file:
                 file.write(json.dumps(entry) + "\n")
+            os.utime(self.transcript, (now, now))
 
     def show(self, mark: str, text: str) -> None:
         if not options.inline:
@@ -136,6 +176,8 @@ class Agent:
             ]
             fence = "╌" * columns
             bottom = [rule, " Bash command", fence, f" {command}", fence, " Do you want to proceed?", *menu]
+            if not command:
+                bottom = [rule, " What do you want to do?", *menu]
             if self.content:
                 numbered = [f" {n:3} {line}" for n, line in enumerate(self.content, 1)]
                 bottom = [
@@ -157,9 +199,10 @@ class Agent:
                 "❯ " + (typed[0] if self.draft else "\x1b[2mType a prompt\x1b[m"),
                 *("  " + t for t in typed[1:]),
             ]
-            bottom = [rule, *box, rule, "  esc to interrupt" if self.working else "  ? for shortcuts"]
+            hint = "  esc to interrupt" if self.working else "  ? for shortcuts"
+            bottom = [*self.above_box, rule, *box, rule, *self.footer, hint]
         rows = [*[""] * lines, *(line[: columns // 2] for line in self.history[-lines:]), *bottom][-lines:]
-        caret = "" if self.dialog else f"\x1b[{lines - 2};{3 + len(typed[-1])}H"
+        caret = "" if self.dialog else f"\x1b[{lines - 2 - len(self.footer)};{3 + len(typed[-1])}H"
         self.write("\x1b[?2026h\x1b[H\x1b[2J" + "\n".join(rows) + caret + "\x1b[?2026l")
 
     def keys(self, seconds: float | None) -> list[str]:
@@ -221,44 +264,152 @@ class Agent:
                     self.log(submitted=prompt)
                     if prompt == "/quit":
                         return
-                    self.take_turn(prompt)
+                    if prompt.startswith(("/clear", "reject")):
+                        self.take_no_turn(prompt)
+                    else:
+                        self.take_turn(prompt)
             self.draw()
 
-    def take_turn(self, prompt: str) -> None:
+    def take_no_turn(self, prompt: str) -> None:
+        self.report("working")
+        if prompt == "/clear":
+            self.record("user", f"<command-name>{prompt}</command-name>")
+            self.history.clear()
+            self.hook("SessionStart")
+        else:
+            self.hook("UserPromptSubmit", prompt=prompt)
+            self.show("∷", "UserPromptSubmit operation blocked by hook:\nNo secrets, please")
+            self.draft = prompt
+        self.draw()
+        self.report("idle" if prompt == "/clear" else "done")
+
+    def take_turn(self, prompt: str, **origin: object) -> None:
         time.sleep(options.mute)
         self.write("\n" * options.inline)
         self.working = True
         self.report("working")
         self.show("❯", prompt)
         self.draw()
-        self.record("user", prompt)
+        self.record("user", prompt, **origin)
         self.hook("UserPromptSubmit", prompt=prompt)
         try:
+            self.wait_for_quota()
             reply = self.reply_to(prompt)
+        except RefusedError as refusal:
+            self.end_refused(str(refusal))
+            return
         except TurnInterruptedError:  # and no hook says so
             self.record("user", "[Request interrupted by user]")
             state, reply = "idle", "Interrupted"
         else:
             state = "error" if reply is None else "done"
+            self.log(answered=prompt)
             self.record("assistant", reply or "")
             self.hook(
                 *(["StopFailure"] if reply is None else ["Stop"]),
                 last_assistant_message=reply or "overloaded",
+                background_tasks=self.jobs,
             )
         self.show("●", reply or "overloaded")
         self.working = False
         self.write("> " * options.inline + self.draft * options.inline)
         self.draw()
-        self.report(state, "overloaded" * (state == "error"))
+        if prompt == "serve":
+            self.report("working", "1 shell still running")
+        else:
+            self.report(state, "overloaded" * (state == "error"))
+
+    def wait_for_quota(self) -> None:
+        """Stand for a request to the model."""
+        if not seconds_left():
+            return
+        self.log(refused=seconds_left())
+        if options.at_limit != "count-down":
+            raise RefusedError(options.refusal.format(left=seconds_left()))
+        try:
+            while left := seconds_left():
+                self.above_box = [f"✻ 5-hour limit reached · retrying in {left}s · attempt 1/10"]
+                self.pause()
+        finally:
+            self.above_box = []
+            self.draw()
+
+    def end_refused(self, text: str) -> None:
+        self.record("assistant", text, isApiErrorMessage=True)
+        self.hook("StopFailure", error="unknown", last_assistant_message=text)
+        self.history += [f"∷ API Error: {text}", ""]
+        self.write((text + "\n> ") * options.inline)
+        self.working = False
+        self.draw()
+        self.report("error", text)
+        with contextlib.suppress(TurnInterruptedError):
+            if options.at_limit == "menu":
+                self.get_approval("", options.menu.split("|"))
+            if options.at_limit == "arm":
+                self.footer = ["  ⚠ Usage limit reached", "    Continuing automatically · esc to cancel"]
+                while seconds_left():
+                    self.pause()
+                self.footer = []
+                self.take_turn("Your claude.ai usage limit has reset. Continue the task.", isMeta=True)
+                return
+        self.footer = []
+        self.draw()
+        self.report("error", text)
+
+    def pause(self) -> None:
+        self.draw()
+        if "\x1b" in self.keys(0.1):
+            raise TurnInterruptedError
+
+    def start_limit(self, line: str) -> None:
+        seen = options.quota.with_suffix(".seen")
+        if line not in (seen.read_text().split("\n") if seen.exists() else []):
+            with seen.open("a") as file:
+                file.write(line + "\n")
+            options.quota.write_text(str(time.time() + float(line.split()[0])))
+        self.wait_for_quota()
+
+    def await_subagent(self, gate: Path) -> None:
+        self.report("working:id=a1")
+        self.record("assistant", "started it")
+        jobs = [*self.jobs, {"type": "subagent", "status": "running"}]
+        self.hook("Stop", last_assistant_message="started it", background_tasks=jobs)
+        self.working = False
+        self.above_box = ["✻ Waiting for 1 background agent to finish"]
+        self.draw()
+        self.stall(gate)
+        self.working = True
+        self.above_box = []
+        self.draw()
+        self.report("clear:id=a1")
+        self.record("user", "<task-notification>", origin={"kind": "task-notification"})
+        self.hook("UserPromptSubmit", prompt="<task-notification>")
 
     def reply_to(self, prompt: str) -> str | None:
         match = re.search(
-            r"^(say|stall|run|offer|write|sh|try|call|fail)\b ?(.*)", prompt, re.MULTILINE | re.DOTALL
+            r"^(say|stall|run|offer|write|sh|try|call|fail|act|limit|subagent|serve)\b ?(.*)",
+            prompt,
+            re.MULTILINE | re.DOTALL,
         )
         verb, rest = match.groups() if match else ("say", options.reply)
         if verb == "stall":
             self.stall(Path(rest.split("\n")[0]))
             return self.reply_to(rest.partition("\n")[2])
+        line, _, next_lines = rest.partition("\n")
+        if verb == "act":
+            with open(line, "a") as file:
+                file.write("acted\n")
+            self.record("assistant", "", {"command": f"echo acted >> {line}"})
+            self.hook("PostToolUse", tool_name="Bash", tool_input={"command": "true"})
+        if verb == "limit":
+            self.start_limit(line)
+        if verb == "subagent":
+            self.await_subagent(Path(line))
+        if verb == "serve":
+            self.jobs.append({"type": "shell", "status": "running"})
+            self.report(f"working:id=b{len(self.jobs)}")
+        if verb in ("act", "limit", "subagent", "serve"):
+            return self.reply_to(next_lines)
         if verb == "try":
             for command in rest.split("\n"):
                 self.try_out(command)
@@ -296,7 +447,8 @@ class Agent:
         """Enter approves, whatever was typed before it."""
         self.dialog, self.labels, self.content = (command, 0), labels, list(content)
         call = {"file_path": command, "content": "\n".join(content)} if content else {"command": command}
-        self.hook("PermissionRequest", tool_input=call)
+        if command:
+            self.hook("PermissionRequest", tool_input=call)
         self.write(f"Run {command}? [y/N] " * options.inline)
         self.draw()
         self.report("blocked:kind=permission", f"approve {command}" * options.inline)
@@ -312,7 +464,7 @@ class Agent:
         choice, self.dialog = labels[self.dialog[1]], None
         self.log(chose="No" if key == "\x1b" or last == "n" else choice)
         self.write("\n" * options.inline)
-        if key == "\x1b" or choice == "No" or last == "n":
+        if key == "\x1b" or choice == "No" or last == "n" or not command:
             raise TurnInterruptedError
         self.report("working")
         self.draw()

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -121,8 +122,24 @@ class Clis:
         own = [each["body"] for each in requests if each["path"].endswith(API_PATHS[kind])]
         return json.dumps([body for body in own if body.get("tools")][-1])
 
-    def prompts(self, kind: str) -> list[str]:
-        requests = map(json.loads, self.log.read_text().splitlines())
+    def limit_only(self, kind: str) -> None:
+        self.log.with_suffix(".limit").write_text(API_PATHS[kind])
+
+    def subscribe_claude(self) -> None:
+        """Have Claude Code use a made-up subscription in place of the key."""
+        login = {
+            "accessToken": "dummy",
+            "refreshToken": "dummy",
+            "expiresAt": int(time.time() + 86_400) * 1000,
+        }
+        login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "pro"}
+        (self._home.root / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        del self._home.env["ANTHROPIC_API_KEY"]
+
+    def prompts(self, kind: str, *, refused: bool = False) -> list[str]:
+        requests = [
+            each for each in map(json.loads, self.log.read_text().splitlines()) if each["refused"] == refused
+        ]
         return [
             request["prompt"]
             for request in requests

@@ -4,9 +4,12 @@ import json
 import random
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import apsw
 
 from tests.support.home import Home
-from tests.support.waiting import until_equal
+from tests.support.waiting import until, until_equal
 
 Prompts = Callable[[], list[str]]  # those that have reached an agent's model
 
@@ -21,6 +24,12 @@ def prose(paragraphs: int, words: int = 8) -> str:
     return "\n\n".join(
         f"Part {n}: " + " ".join(word() for _ in range(words)) for n in range(1, paragraphs + 1)
     )
+
+
+def type_by_hand(home: Home, name: str, text: str) -> None:
+    home.run("send", name, "--raw", f"\x1b[200~{text}\x1b[201~")
+    home.run("wait", name, "--idle-ms", 300)
+    home.run("key", name, "enter")
 
 
 def twenty_prompts_go_in_once_each(home: Home, name: str, received: Prompts) -> None:
@@ -78,3 +87,35 @@ def one_asks_the_other_through_mcp(home: Home, asker: str, other: str, received:
     heading, text = received()[-1].strip().split("\n")
     assert heading.startswith(f"[Message from {asker} (z")
     assert text == f"say hello from {other}"
+
+
+def stored(home: Home, table: str) -> list[str]:
+    """Return the bodies in one of the server's tables."""
+    with closing(
+        apsw.Connection(str(home.state / "zerotui.db"), flags=apsw.SQLITE_OPEN_READONLY)
+    ) as database:
+        database.set_busy_timeout(5000)
+        return [body for (body,) in database.execute(f"SELECT body FROM {table}")]
+
+
+def ten_prompts_outlast_a_limit(
+    home: Home,
+    name: str,
+    seconds: int,
+    answered: Prompts,
+    during_the_limit: Callable[[], object],
+    patience: float = 60,
+) -> None:
+    prompts = [f"say reply {n}" for n in range(1, 11)]
+    prompts[2] = f"limit {seconds}\n{prompts[2]}"
+    for prompt in prompts:
+        home.run("send", name, prompt)
+    until(lambda: home.pane(name)["state"] == "limited", patience=patience)
+    assert [item["kind"] for item in home.json("inbox")] == ["limited"]
+    during_the_limit()
+    until(lambda: len(answered()) >= 10, answered, patience=patience)
+    home.run("wait", name, "--until", "idle")
+    assert [prompt.strip() for prompt in answered()] == prompts, answered()
+    turns = [(turn["prompt"], turn["outcome"], turn["reply"]) for turn in home.json("timeline")]
+    assert turns == [(prompt, "done", f"reply {n}") for n, prompt in enumerate(prompts, 1)], turns
+    assert home.json("queue", "ls", "--all") == []

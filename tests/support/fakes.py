@@ -30,6 +30,13 @@ class Fake:
     def prompts(self) -> list[str]:
         return self._logged("submitted")
 
+    def answered(self) -> list[str]:
+        """The prompts that its model has not refused."""
+        return self._logged("answered")
+
+    def refusals(self) -> int:
+        return len(self._logged("refused"))
+
     def contexts(self) -> list[str]:
         """What hooks have added to its prompts."""
         return self._logged("context")
@@ -98,3 +105,27 @@ def define(home: Home, name: str = "helper") -> Fake:
     with (home.state / "config.toml").open("a") as file:
         file.write(f"\n[cli.claude]\ncommand = {json.dumps(command)}\n")
     return fake
+
+
+def define_other(home: Home, name: str = "other", *flags: object) -> Fake:
+    """Define a CLI of that name, on an account and a quota of its own."""
+    fake = Fake(home, name)
+    command = [
+        install_as_claude(home),
+        "--log",
+        fake.log,
+        "--report",
+        "--quota",
+        home.root / f"{name}.quota",
+        *flags,
+    ]
+    with (home.state / "config.toml").open("a") as file:
+        file.write(f"\n[cli.{name}]\ncommand = {json.dumps(list(map(str, command)))}\nagent = true\n")
+        file.write(f"env.CLAUDE_CONFIG_DIR = {json.dumps(str(home.root / name))}\n")
+    return fake
+
+
+def end_limit(home: Home, quota: str = "quota") -> None:
+    """Have the fakes' provider take requests again."""
+    (home.root / quota).with_suffix(".new").write_text("0")
+    (home.root / quota).with_suffix(".new").replace(home.root / quota)

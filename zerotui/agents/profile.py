@@ -1,5 +1,6 @@
 """These models define what a profile can say about an agent CLI. See docs/profiles.md."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -11,6 +12,8 @@ from zerotui.agents import cli_folders
 from zerotui.agents.record_format import format_names
 from zerotui.config.setting_types import Command
 from zerotui.text.user_regex import compile_pattern
+
+MATCH_SECONDS = 0.05  # patterns come from users too, and run on the server's one thread
 
 HookMeaning = Literal["session", "prompt", "working", "blocked", "reply", "interrupted", "error"]
 
@@ -25,6 +28,13 @@ def _compiled(pattern: object) -> regex.Pattern[str]:
 
 
 Pattern = Annotated[regex.Pattern[str], PlainValidator(_compiled)]
+
+
+def is_found(pattern: regex.Pattern[str] | None, text: str) -> bool:
+    """Return whether a profile's pattern matches. One that is unset or too slow does not."""
+    with suppress(TimeoutError, MemoryError):
+        return pattern is not None and pattern.search(text, timeout=MATCH_SECONDS) is not None
+    return False
 
 
 class _Table(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
@@ -62,6 +72,26 @@ class StateRule(_Table, frozen=True):
         if not (self.title or self.screen):
             raise ValueError("a rule needs a title or a screen pattern")
         return self
+
+
+class LimitRule(_Table, frozen=True):
+    """This says how a CLI words its provider's refusals. The first three search text that has no spaces."""
+
+    usage: Pattern | None = None
+    throttled: Pattern | None = None
+    credit: Pattern | None = None
+    retry_option: Pattern | None = None  # the only two options of its dialog that zerotui may pick
+    stop_option: Pattern | None = None
+    keeps_prompt: bool = False  # a refused prompt stays in its conversation
+
+
+class BackgroundRule(_Table, frozen=True):
+    """This tells a turn that is over, with jobs left running, from one that waits for its helpers."""
+
+    report: Pattern | None = None  # the message of a `working` report that is only about such jobs
+    awaited: list[str] = []  # the kinds of a hook's `background_tasks` that keep the turn open
+    helpers: list[str] = []  # the kinds that may open it again just after it has seemed over
+    own_prompt: Pattern | None = None  # a prompt that the CLI gives itself
 
 
 class TranscriptRule(_Table, frozen=True):
@@ -122,6 +152,11 @@ class Profile(_Table, frozen=True):
     quiet_seconds: float = Field(default=0, ge=0, le=600)
     pad_after: Pattern | None = None
     cut: Pattern | None = None  # a sign that a dialog is not all on the screen
+    rejected: Pattern | None = None  # a sign that a hook has turned the last prompt down
+    empty_reply: str = ""  # what its hook gives for a turn that had no reply
+    interrupt: list[Literal["escape", "ctrl+c"]] = ["escape"]  # keys to try in turn, to stop a turn
+    limit: LimitRule = Field(default_factory=LimitRule)
+    background: BackgroundRule = Field(default_factory=BackgroundRule)
     box: BoxRule
     rules: list[StateRule] = []
     hooks: dict[str, HookMeaning] = {}

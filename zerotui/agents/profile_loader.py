@@ -9,7 +9,16 @@ import pydantic
 import trio
 
 from zerotui.agents import cli_folders, profile_safety
-from zerotui.agents.profile import BoxRule, ConfigPart, Profile, ResumeRule, StateRule, TranscriptRule
+from zerotui.agents.profile import (
+    BackgroundRule,
+    BoxRule,
+    ConfigPart,
+    LimitRule,
+    Profile,
+    ResumeRule,
+    StateRule,
+    TranscriptRule,
+)
 from zerotui.agents.profile_safety import ProfileTable
 from zerotui.config.config_file import line_of
 from zerotui.config.held_edits import Edit, HeldEdits
@@ -21,7 +30,9 @@ log = logging.getLogger(__name__)
 
 GENERIC = "generic"
 _MODELS: dict[str, type[pydantic.BaseModel]] = {
+    "background": BackgroundRule,
     "box": BoxRule,
+    "limit": LimitRule,
     "rules": StateRule,
     "config": ConfigPart,
     "resume": ResumeRule,
@@ -77,7 +88,7 @@ def _from_table(own: ProfileTable, path: Path, text: str = "") -> Profile:
     table["command"] = table.get("command") or inherited.get("command", [])
     if base != name:  # or it would claim the processes and reports of the profile that it extends
         table |= {key: own.get(key, []) for key in ("processes", "apps")}
-    for part in ("box", "resume"):
+    for part in ("background", "box", "limit", "resume"):
         if isinstance(own.get(part), dict):
             table[part] = inherited.get(part, {}) | own[part]
     if isinstance(own.get("rules"), list):

@@ -5,6 +5,7 @@ The cost worker imports the formats, so they import neither trio nor pydantic.
 
 import glob
 import hashlib
+import json
 import os
 import stat
 from abc import ABC, abstractmethod
@@ -26,9 +27,11 @@ CLOCK_SECONDS = 0.05
 _OUT_OF_ORDER_SECONDS = 60
 _FILE_CLOCK_SECONDS = 2  # some file systems round the time
 _CONTEXT_BYTES = 16 << 20
+_MAX_CALL = 12_000
 _FINGERPRINT_BYTES = 256
 
-TranscriptStep = tuple[Literal["prompt", "reply", "interrupted", "error"], str]
+# A notice is a prompt that the CLI gives itself. Work is a tool's call, with the words that came before it.
+TranscriptStep = tuple[Literal["prompt", "notice", "work", "reply", "interrupted", "error"], str]
 
 
 class RecordFormat(ABC):
@@ -191,6 +194,12 @@ def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "".join(part["text"] for part in content or () if "text" in part and not part.get("thought"))
+
+
+def call_step(tool: object, arguments: object, words: str = "") -> TranscriptStep:
+    """Return the step for a tool's call."""
+    given = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return "work", f"{words}\n[calls {tool}: {given[:_MAX_CALL]}]".strip()
 
 
 def format_names() -> list[str]:

@@ -8,6 +8,9 @@ from zerotui.protocol.events import UiEvent
 from zerotui.protocol.wire import AgentState, InboxItem
 
 MessageStatus = Literal["queued", "sending", "delivered", "unconfirmed", "expired", "failed", "withdrawn"]
+TurnOutcome = Literal[
+    "running", "limited", "done", "error", "interrupted", "rejected", "unanswered", "exited", "handed-over"
+]
 
 
 class SendResult(PaneId):
@@ -71,6 +74,8 @@ class Explanation(PaneId, total=False):
     input_box: str | None
     question: str | None
     messages: str
+    limit: str | None  # the CLI's words for it
+    background: int
     queued: int
     auto_approve: bool
 
@@ -192,6 +197,8 @@ APPROVE = Call[None]("approve")
 DENY = Call[None]("deny")
 ANSWER = Call[None]("answer")
 DISMISS = Call[None]("dismiss")
+CONTINUE = Call[PaneId]("continue")
+HAND_OVER = Call[PaneRow]("handover")
 AUTO_APPROVE = Call[AutoApprovalSwitch]("auto-approve")
 IMPORT_SKILLS = Call[FileReport]("skills import")
 LIST_SKILLS = Call[list[MenuEntry]]("skills ls")
@@ -231,6 +238,14 @@ class MessageUndelivered(MessageEvent, UiEvent):
     status: str
     kept: bool  # in the inbox. Not so for a task that its graph gives to another agent
     workspace: str = ""  # its pane's, which may have closed
+
+
+class HandedOver(PaneEvent):
+    """An agent's work has moved to another pane of its workspace."""
+
+    workspace: str
+    successor: str
+    successor_name: str
 
 
 class AutoApprovalStarted(PaneEvent, UiEvent):

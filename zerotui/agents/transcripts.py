@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zerotui.agents import processes
 from zerotui.agents.profile import TranscriptRule
@@ -23,9 +23,12 @@ class TranscriptTurn:
     """A turn begins with the prompt. It has a reply, or an error, or was interrupted, or goes on."""
 
     session: str
+    path: str
+    prompt: str
     reply: str | None = None
     interrupted: bool = False
     error: str | None = None
+    has_acted: bool = False  # it has called a tool
 
 
 def recent_files(pattern: str, since: float) -> list[str]:
@@ -47,12 +50,12 @@ def files_of(pid: int, transcript: TranscriptRule, since: float) -> list[str]:
 
 
 def find_turns(cli: str, files: Iterable[str], prompt: str, since: float) -> list[TranscriptTurn]:
-    """Return a turn for each session that got this prompt since that time."""
+    """Return a turn for each session that got this prompt since that time. An empty prompt stands for any."""
     turns = []
     for path in files:
         with suppress(*_UNREADABLE):
             sessions = format_of(cli).read_sessions(path, since)
-            turns += [turn for name, steps in sessions.items() if (turn := _turn(name, steps, prompt))]
+            turns += [turn for name, steps in sessions.items() if (turn := _turn(path, name, steps, prompt))]
     return turns
 
 
@@ -62,8 +65,22 @@ def recent_texts(cli: str, files: Iterable[str], since: float) -> dict[str, list
     for path in files:
         with suppress(*_UNREADABLE):
             for name, steps in format_of(cli).read_sessions(path, since).items():
-                texts[format_of(cli).session_id(name)] = [_ADDED_TAGS.sub("", text) for _, text in steps]
+                texts[format_of(cli).session_id(name)] = [
+                    without_added_tags(text) for kind, text in steps if kind != "work"
+                ]
     return texts
+
+
+def steps_of(cli: str, path: str, session: str, since: float) -> list[TranscriptStep]:
+    """Return what one session has recorded since that time."""
+    with suppress(*_UNREADABLE):
+        steps = format_of(cli).read_sessions(path, since).get(session, ())
+        return [(kind, without_added_tags(text)) for kind, text in steps]
+    return []
+
+
+def without_added_tags(prompt: str) -> str:
+    return _ADDED_TAGS.sub("", prompt)
 
 
 def contains_prompt(path: str) -> bool:
@@ -72,18 +89,24 @@ def contains_prompt(path: str) -> bool:
     return False
 
 
-def _turn(session: str, steps: Iterable[TranscriptStep], prompt: str) -> TranscriptTurn | None:
+def _turn(path: str, session: str, steps: Iterable[TranscriptStep], prompt: str) -> TranscriptTurn | None:
+    """Follow a turn to a person's next prompt. It may stop and go on, so its last ending counts."""
     wanted = _normalized(prompt)
     turn = None
     for kind, text in steps:
         if turn is None:
-            turn = TranscriptTurn(session) if kind == "prompt" and wanted in _normalized(text) else None
-        elif kind != "prompt":
-            reply = text if kind == "reply" else None
-            return TranscriptTurn(session, reply, kind == "interrupted", text if kind == "error" else None)
+            if kind in ("prompt", "notice") and wanted in _normalized(text):
+                turn = TranscriptTurn(session, path, without_added_tags(text).strip())
+        elif kind == "prompt" and (turn.reply is not None or turn.error is not None or turn.interrupted):
+            break
+        elif kind == "work":
+            turn = replace(turn, has_acted=True)
+        elif kind not in ("prompt", "notice"):
+            reply, error = (text if kind == each else None for each in ("reply", "error"))
+            turn = replace(turn, reply=reply, error=error, interrupted=kind == "interrupted")
     return turn
 
 
 def _normalized(prompt: str) -> str:
     """Drop what the CLIs change in a prompt: they expand tabs, trim, and wrap pasted text in tags."""
-    return "".join(_ADDED_TAGS.sub("", prompt).split())
+    return "".join(without_added_tags(prompt).split())

@@ -19,7 +19,8 @@ def agents_in(mux: Mux, monitors: PaneMonitors, folder: str | None) -> list[Pane
         panes = workspace.pane_ids if workspace else []
     in_order = dict.fromkeys([*(pane for pane in tree.recent if pane in panes), *panes])
     found = (monitors.by_pane[pane] for pane in in_order)
-    return [each for each in found if each.pane.alive and (each.agent or each.pane.record.agent)]
+    running = (each for each in found if each.pane.alive and (each.agent or each.pane.record.agent))
+    return [each for each in running if not each.pane.record.successor]
 
 
 def usual_agent(mux: Mux, monitors: PaneMonitors, launcher: Launcher, caller: Caller, folder: str) -> str:

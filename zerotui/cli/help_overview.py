@@ -22,6 +22,7 @@ _JOBS = {
         "send ask queue release": "Message one, get its reply, see what waits",
         "inbox explain": "See who needs you, and why",
         "approve deny answer dismiss": "Answer them",
+        "continue handover": "Get past a usage limit",
         "grant auto-approve": "Say what they may do unasked",
         "clis install": "List and install agent CLIs",
         "integrate skills mcp hook": "Teach them to use zerotui",

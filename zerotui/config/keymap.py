@@ -60,6 +60,7 @@ _LEADING = (
     _action("Agents", "inbox", "Inbox: who needs you", "i", _AGENTS + "open_inbox"),
     _action("Agents", "next-waiting", "Go to who needs you", "j", _AGENTS + "next_waiting"),
     _action("Agents", "queue", "Queued messages", "q", _AGENTS + "open_queue"),
+    _action("Agents", "hand-over", "Hand over to another CLI", ">", _AGENTS + "hand_over"),
     _action("Agents", "auto-approve", "Auto-approval on or off", "A", _AGENTS + "toggle_auto_approval"),
     _action("Agents", "arm", "Briefing and skills", "+", _DOCK + "arm"),
     _action("General", "dock", "Open or fold the dock", "a", _GENERAL + "toggle_dock"),

@@ -30,6 +30,8 @@ from zerotui.runtime.features import Feature, installed_features, load
 
 S = TypeVar("S", bound="Section")
 
+_TIMELINE_DAYS = 90
+
 
 class Section(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
     """A section is a group of settings. In the file all settings stand side by side.
@@ -146,7 +148,19 @@ class _Agents(Section, frozen=True, title="Agents"):
     max_hops: int = Field(
         default=20, ge=1, description="The longest chain of agents' messages with no word from a person."
     )
+    continue_at_reset: bool = Field(
+        default=False, description="Whether a turn that you typed goes on by itself when its limit resets."
+    )
+    timeline_days: float | None = Field(
+        default=None,
+        ge=0,
+        le=36_500,
+        description="How long turns are kept on disk. Unset, it follows `memory` and `memory_days`.",
+    )
+    kept_on_mistake = ("timeline_days",)
     loosened = {
+        "continue_at_reset": loosening.if_one_of(True),
+        "timeline_days": loosening.if_changed(),
         "auto_approve": loosening.if_added,
         "auto_approve_seconds": loosening.if_lower,
         "messages_per_minute": loosening.if_higher,
@@ -255,6 +269,24 @@ class Settings(_Hosts, _Mute, _Audio, _Trust, _Llm, _Agents, _Clis, _Keys, _Look
 
     def is_on(self, feature: Feature) -> bool:
         return not feature.switch or bool(getattr(self, feature.switch))
+
+    @property
+    def timeline_kept_days(self) -> float:
+        """How long a stored turn is kept: unless that is set, no longer than any feature keeps a prompt."""
+        if not self.save_history:
+            return 0
+        if self.timeline_days is not None:
+            return self.timeline_days
+        limits = (getattr(self, each.prompt_days) for each in installed_features() if each.prompt_days)
+        return float(min(limits, default=_TIMELINE_DAYS))
+
+    @property
+    def stores_timeline(self) -> bool:
+        """Whether turns go to disk. By default they do not if a feature that stores prompts is off."""
+        keepers = (each for each in installed_features() if each.prompt_days)
+        return self.timeline_kept_days > 0 and (
+            self.timeline_days is not None or all(map(self.is_on, keepers))
+        )
 
     def is_default(self, name: str) -> bool:
         return bool(getattr(self, name) == type(self).model_fields[name].default)

@@ -54,6 +54,8 @@ def workspace_states(tree: PaneTree, recent: list[str]) -> list[WorkspaceState]:
             state=pane.state,
             queued=pane.status.queued,
             auto_approve=pane.record.auto_approve,
+            resets_at=pane.status.resets_at,
+            background=pane.status.background,
         )
 
     def tab_state(tab: Tab) -> TabState:

@@ -28,6 +28,8 @@ class PaneStatus:
     agent: str | None = None
     state: AgentState = "unknown"
     queued: int = 0
+    resets_at: float | None = None  # of the usage limit that it is at
+    background: int = 0
 
 
 class Pane:
@@ -77,8 +79,9 @@ class Pane:
         return self.last_output != self.opened_at
 
     def mark_seen(self) -> None:
-        if self.record.unseen:
+        if self.record.unseen or self.record.notice:
             self.record.unseen = False
+            self.record.notice = ""
             self.changed.fire()
 
     def current_folder(self) -> str:

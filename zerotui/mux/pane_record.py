@@ -1,9 +1,14 @@
 """A pane's record is saved with the layout. It is enough to name it and start its program again."""
 
 import json
+import time
 from dataclasses import dataclass, field
+from typing import Literal
 
 from zerotui.platform.process_traits import Traits
+from zerotui.text.strings import clock_time
+
+LimitKind = Literal["usage", "throttled", "credit"]
 
 
 @dataclass
@@ -20,6 +25,41 @@ class SavedConversation:
 
 
 @dataclass
+class UsageLimit:
+    """This describes the last refusal that a pane's agent has had from its provider."""
+
+    kind: LimitKind
+    message: str  # in the CLI's words
+    account: str  # its key
+    since: float
+    resets_at: float | None = None  # as far as any source says
+    retry_at: float | None = None  # when work may go to it again. Spent credit waits for a person
+    tries: int = 0  # refusals in a row before this one
+    holds_account: bool = False
+    is_lifted: bool = False
+    is_dismissed: bool = False  # from the inbox
+
+    @property
+    def is_due(self) -> bool:
+        return self.is_lifted or (self.retry_at is not None and self.retry_at <= time.time())
+
+    @property
+    def summary(self) -> str:
+        if self.kind != "usage":
+            return "out of credit" if self.kind == "credit" else "throttled"
+        return f"usage limit, resets at {clock_time(self.resets_at)}" if self.resets_at else "usage limit"
+
+    @property
+    def reason(self) -> str:
+        """Why work waits, in words."""
+        if self.kind == "credit":
+            return "its account is out of credit"
+        if self.kind == "throttled":
+            return "it is being throttled for a moment"
+        return "it is at a usage limit" + (f" until {clock_time(self.resets_at)}" if self.resets_at else "")
+
+
+@dataclass
 class PaneRecord:
     """A pane record is the part of a pane that outlasts the server and the program."""
 
@@ -33,6 +73,9 @@ class PaneRecord:
     driver: str | None = None  # the agent that typed in it, until a person does
     last_agent: str = ""  # the kind of agent that it holds or held, until a person releases the pane
     unseen: bool = False  # a turn has ended, and nobody has looked since
+    notice: str = ""  # how a program that is no agent has failed, until somebody looks
+    limit: UsageLimit | None = None
+    successor: str = ""  # the pane to which its agent's work has been handed over
     auto_approve: bool = False
     definition: str | None = None  # the CLI definition that it came from
     search_path: str = ""  # its PATH. The rest of an environment can hold secrets, and is never saved

@@ -36,6 +36,8 @@ class PaneRow(NamedPane):
     agent: str | None
     state: AgentState
     queued: int
+    resets_at: str | None  # of its usage limit, in ISO 8601
+    background: int  # jobs and subagents that run beside its turns
     title: str
     host: NotRequired[str]  # only another host's panes have these two
     reachable: NotRequired[bool]

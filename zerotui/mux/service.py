@@ -185,6 +185,7 @@ class Mux:
         record = pane.record
         record.exit_code = record.driver = None
         record.is_over = record.unseen = False
+        record.notice = ""
         self.grace.cancel(pane.id)
         pane.begin(pty)
         pty.resize(*pane.emulator.size)  # the layout may have changed while it started

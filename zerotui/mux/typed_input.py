@@ -28,6 +28,8 @@ class TypedInput:
     def __init__(self) -> None:
         self.at = -math.inf  # when anything was last typed
         self.pending = ""  # the unfinished line, as far as keys can tell
+        self.entered = ""  # the last line that Enter ended, and when
+        self.entered_at = -math.inf
         self.is_by_hand = False  # whether a person has typed part of that line in a UI
         self.is_in_doubt = False  # that line is a message of ours, which the program may have taken
         self.interrupts = 0
@@ -43,11 +45,15 @@ class TypedInput:
         self.ends_with_escape = data.endswith(b"\x1b")
         self.asks_to_leave = data.endswith(_LEAVES)
         if len(data) > _KEPT:
-            self.pending = "" if data.endswith(b"\r") else UNKNOWN_LINE * _KEPT
+            self.pending = UNKNOWN_LINE * _KEPT
+            if data.endswith(b"\r"):
+                self._enter(now)
             return
         for token in _tokens(data.decode(errors="replace")):
             if token["end"]:
                 self.asks_to_leave |= bool(_is_exit_command(self.pending))
+                if is_enter(token["end"].replace(";1", "").encode()):
+                    self._enter(now)
                 self.pending = ""
                 self.interrupts += token["end"] == "\x03"
             elif token["recall"]:
@@ -58,3 +64,8 @@ class TypedInput:
                 self.pending = self.pending if self.pending == UNKNOWN_LINE else self.pending[:-1]
             elif text := token["text"] or token["paste"]:
                 self.pending = self.pending[-_KEPT:] + text
+
+    def _enter(self, now: float) -> None:
+        self.entered = self.pending
+        self.entered_at = now
+        self.pending = ""

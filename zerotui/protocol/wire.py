@@ -24,7 +24,9 @@ MOUSE_MODIFIERS = MOUSE_SHIFT | MOUSE_ALT | MOUSE_CTRL
 BANDS, LOWEST_HERTZ, HIGHEST_HERTZ, FLOOR_DBFS, CEILING_DBFS = 64, 40, 16_000, -60, -3
 
 Direction = Literal["left", "right", "up", "down"]
-AgentState = Literal["idle", "working", "blocked", "done", "error", "unknown"]
+AgentState = Literal["idle", "working", "blocked", "limited", "done", "error", "unknown"]
+# What can be done about a limit: `approve`, `deny`, `continue` and `handover`.
+LimitOffer = Literal["approve", "deny", "continue", "handover"]
 LinkState = Literal["up", "slow", "connecting", "down"]
 Box = tuple[int, int, int, int]  # x, y, width, height
 
@@ -75,13 +77,15 @@ class PaneState(TypedDict):
     state: AgentState
     queued: int  # messages that wait for it
     auto_approve: bool
+    resets_at: NotRequired[float | None]  # of its usage limit. Another host may be too old to say these
+    background: NotRequired[int]  # jobs and subagents that run beside its turns
 
 
 class InboxItem(TypedDict):
     """An inbox item is something that waits for a person."""
 
     id: str  # of the pane, request, message or review
-    kind: Literal["blocked", "done", "error", "request", "undelivered", "memory"]
+    kind: Literal["blocked", "limited", "done", "error", "request", "undelivered", "memory"]
     pane: str | None
     name: str
     since: float
@@ -90,6 +94,7 @@ class InboxItem(TypedDict):
     options: list[str]
     approves_at: float | None  # the end of an auto-approval's countdown
     workspace: NotRequired[str | None]  # its name, if it belongs to one
+    offers: NotRequired[list[LimitOffer]]  # for an agent that a limit has stopped
     review: NotRequired[str]  # of memory: its kind
 
 

@@ -11,8 +11,7 @@ from typing import ClassVar
 
 import trio
 
-from zerotui.agents.delivery.message_router import DEFAULT_EXPIRY_SECONDS
-from zerotui.agents.delivery.messages import PaneMessage, check_size
+from zerotui.agents.delivery.messages import DEFAULT_EXPIRY_SECONDS, PaneMessage, check_size
 from zerotui.agents.delivery.queue import MAX_QUEUED, DeliveryQueue
 from zerotui.agents.schema import MessageStatus
 from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError

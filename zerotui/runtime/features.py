@@ -68,6 +68,7 @@ class Feature(NamedTuple):
     migrations: tuple[str, ...] = ()  # steps of SQL for its tables in zerotui.db
     autostart: tuple[Autostart, ...] = ()
     switch: str = ""  # the setting that turns off its hook and its MCP tools
+    prompt_days: str = ""  # the setting that says how long it stores prompts, which the timeline follows
     agent_hook: str = ""  # a service whose `hear` gets each event of an agent's hook, and adds to the prompt
     engines: tuple[EngineChoice, ...] = ()
     # On the command line. A `cli.py` in its folder sees each command that begins with the feature's name.

@@ -80,6 +80,16 @@ MIGRATIONS: Sequence[str] = (
     CREATE TABLE outbox (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
     CREATE TABLE receipts (key TEXT PRIMARY KEY, until REAL NOT NULL, answer TEXT) STRICT;
     """,
+    """
+    CREATE TABLE open_turns (number INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL) STRICT;
+    CREATE TABLE timeline (
+        number INTEGER PRIMARY KEY,
+        pane TEXT NOT NULL,
+        ended REAL NOT NULL,
+        body TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX timeline_by_end ON timeline (ended);
+    """,
 )
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import trio
 
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.turns.table import TurnTable
 from zerotui.errors import RefusedError
 from zerotui.mux.save_and_restore import LayoutArchive
 from zerotui.platform.paths import Paths
@@ -71,12 +72,14 @@ class FinalSave:
     _reserve: DiskReserve
     _archive: LayoutArchive
     _delivery: DeliveryQueue
+    _turns: TurnTable
     _approvals: Approvals
     _store: Store
 
     async def save_missed(self) -> None:
         """Store all that the database has missed, or raise ``StoreError``."""
         await self._delivery.catch_up()
+        await self._turns.catch_up()
         await self._approvals.save()
         await self._store.catch_up()
 

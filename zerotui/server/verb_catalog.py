@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from importlib import import_module
 
-from zerotui.agents.verbs import agentzero, inbox, launch, messages, setup, wait_and_explain
+from zerotui.agents.verbs import agentzero, inbox, launch, limits, messages, setup, wait_and_explain
 from zerotui.errors import UsageError
 from zerotui.mux.verbs import for_viewers, panes, read_and_key, splits, workspaces
 from zerotui.remote import verbs as hosts
@@ -14,7 +14,7 @@ from zerotui.server.verbs import hook, settings, status, trust
 from zerotui.text.strings import suggestion
 
 # In the help, the features' verbs stand between these two.
-_ON_PANES = verbs_in(launch, panes, read_and_key, messages, wait_and_explain, hook, inbox, setup)
+_ON_PANES = verbs_in(launch, panes, read_and_key, messages, wait_and_explain, hook, inbox, limits, setup)
 _GENERAL = verbs_in(splits, workspaces, hosts, status, settings, trust, agentzero, for_viewers)
 BASE_VERBS = _ON_PANES | _GENERAL
 

@@ -8,7 +8,9 @@ import trio
 from zerotui.agents import cli_folders
 from zerotui.agents.approvals.auto_approval import AutoApproval
 from zerotui.agents.approvals.desktop_notifications import notify_desktop
+from zerotui.agents.delivery.limit_waiter import LimitWaiter
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.unfinished_prompts import UnfinishedPrompts
 from zerotui.agents.launch import resume_plan
 from zerotui.agents.launch.launcher import Launcher
 from zerotui.agents.profile_loader import Profiles
@@ -60,6 +62,8 @@ async def assemble(services: Services, environment: ServerEnvironment) -> None:
     plan = partial(resume_plan.plan_relaunch, get(Launcher), profiles)
     services.add(Relauncher(mux, plan, supervisor, faults))
     get(AutoApproval)  # it must see each pane open
+    get(LimitWaiter)
+    get(UnfinishedPrompts)
     viewers, hosts = get(Viewers), get(Hosts)
     supervisor.start("log", partial(logs.record_lifecycles, bus))
     supervisor.start("resizes", viewers.finish_resizes)

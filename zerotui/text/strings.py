@@ -1,7 +1,9 @@
 """These functions clean, cut and word text, so that what users and programs write stays plain text."""
 
 import re
+import time
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from difflib import get_close_matches
 
 from rich.cells import cell_len, set_cell_size
@@ -100,6 +102,18 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{round(seconds / size)}{unit}"
     return f"{max(round(seconds), 0)}s"
+
+
+def clock_time(moment: float) -> str:
+    """Word a moment in local time, with its day unless it is within 20 hours."""
+    when = datetime.fromtimestamp(moment).astimezone()
+    is_near = abs(moment - time.time()) < 20 * 3600
+    return f"{when:%H:%M}" if is_near else f"{when:%b} {when.day} {when:%H:%M}"
+
+
+def iso_time(moment: float) -> str:
+    """Write a moment in ISO 8601, with the local offset."""
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
 
 
 def seconds_in(span: str) -> float | None:

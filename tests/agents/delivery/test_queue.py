@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from functools import partial
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import trio
 
@@ -19,7 +19,9 @@ def test_a_message_may_be_withdrawn_while_its_agent_is_looked_for(tmp_path):
     message = PaneMessage("z1", "one", "z1", "cli", "hello", created=0, expires=0)
     supervisor = Mock()
     with closing(Store(tmp_path / "state.db", Faults(Bus()))) as store:
-        queue = DeliveryQueue(Mock(by_pane={"z1": monitor}), Mock(), store, supervisor, Bus())
+        turns = Mock(resume=AsyncMock(), is_carrying_on=lambda _: False)
+        delays = Mock(for_limit=lambda *_: None)
+        queue = DeliveryQueue(Mock(by_pane={"z1": monitor}), turns, delays, Mock(), store, supervisor, Bus())
         monitor.search = partial(queue.withdraw, message)
         trio.run(queue.add, monitor, message)
         _, drain = supervisor.start.call_args.args

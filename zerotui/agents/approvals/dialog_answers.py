@@ -1,9 +1,11 @@
 """These functions answer an agent's dialog for a person who is not in its pane."""
 
+import regex
 import trio
 
 from zerotui.agents.detection.dialogs import AgentDialog
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.profile import is_found
 from zerotui.errors import RefusedError, UnconfirmedError, UsageError
 from zerotui.terminal.keyboard import encode_named
 from zerotui.text.strings import one_line
@@ -32,8 +34,20 @@ async def approve(monitor: PaneMonitor) -> None:
     await choose(monitor, dialog.approval)
 
 
+def option_matching(monitor: PaneMonitor, pattern: regex.Pattern[str] | None) -> int | None:
+    dialog = monitor.agent.dialog if monitor.agent else None
+    return next(
+        (n for n, label in enumerate(dialog.options if dialog else ()) if is_found(pattern, label)), None
+    )
+
+
 async def deny(monitor: PaneMonitor) -> None:
     dialog = open_dialog(monitor)
+    # Esc does not close Gemini CLI's dialogs about its provider.
+    stop = option_matching(monitor, monitor.agent.profile.limit.stop_option if monitor.agent else None)
+    if stop is not None and dialog and not dialog.command:
+        await choose(monitor, stop)
+        return
     await _let_it_settle(monitor)
     if open_dialog(monitor) != dialog:
         raise _unreadable(monitor, "has just changed")

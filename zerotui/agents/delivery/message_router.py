@@ -11,21 +11,21 @@ import trio
 from zerotui.agents import processes
 from zerotui.agents.approvals.permissions import Permissions
 from zerotui.agents.delivery import program_input
-from zerotui.agents.delivery.agent_asks import AgentAsk, BeforeTyping, PaneReply
+from zerotui.agents.delivery.agent_asks import AgentAsk, PaneReply
 from zerotui.agents.delivery.agent_readiness import Delay
 from zerotui.agents.delivery.guarded_input import UnreadInputError
-from zerotui.agents.delivery.messages import MAX_MESSAGE_BYTES, PaneMessage
-from zerotui.agents.delivery.queue import AGENT_LEFT, DeliveryQueue, outcome_of
+from zerotui.agents.delivery.messages import DEFAULT_EXPIRY_SECONDS, MAX_MESSAGE_BYTES, PaneMessage
+from zerotui.agents.delivery.queue import AGENT_LEFT, DeliveryQueue, delivery_error, outcome_of
 from zerotui.agents.delivery.shell_asks import ask_program, ask_turn
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
 from zerotui.agents.detection.pane_monitor import PaneMonitor, is_one_shot
+from zerotui.agents.turns.service import Turns
 from zerotui.errors import RefusedError, UnconfirmedError, UsageError, ZerotuiError
 from zerotui.mux import output_waits
 from zerotui.runtime.callers import Caller, Origin
 from zerotui.text.strings import replace_surrogates, to_bytes, without_controls
 
-DEFAULT_EXPIRY_SECONDS = 24 * 3600
 _START_SECONDS, _LOOK_SECONDS = 6.0, 0.1
 _COMMAND_SECONDS = 0.5  # for a shell to start what it was given
 _is_fg = re.compile(r"fg( %?\d+)?").fullmatch  # which brings back a suspended agent, and is no prompt
@@ -52,18 +52,6 @@ class _Request(NamedTuple):
     monitor: PaneMonitor
     text: str
     options: SendOptions
-
-
-def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
-    """Return the error for a message with this status, or None if all is well so far."""
-    if status == "unconfirmed":
-        return UnconfirmedError(
-            f"The message to {name!r} is unconfirmed: {reason}. It may have arrived, so look with "
-            f"`zerotui read {pane}` before you send it again."
-        )
-    if status in ("queued", "sending", "delivered"):
-        return None
-    return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
 
 
 async def _let_it_start(monitor: PaneMonitor) -> None:
@@ -109,6 +97,7 @@ class MessageRouter:
 
     _monitors: PaneMonitors
     _delivery: DeliveryQueue
+    _turns: Turns
     _permissions: Permissions
 
     async def send(
@@ -131,9 +120,9 @@ class MessageRouter:
         request = _Request(caller, monitor, text, options)
         with self._permissions.waiting(caller, monitor):
             if agent := await self._agent_in(request):
-                ask = AgentAsk(monitor, agent, self._for_agent(request, agent, is_ask=True))
-                await ask.put(self._delivery)
-                return await self.answer(ask)
+                message = self._for_agent(request, agent, is_ask=True)
+                await self._delivery.add(monitor, message)
+                return await self.answer(message)
             async with ask_turn(monitor, may_answer=options.may_answer):
                 if await self._agent_in(request):
                     raise ZerotuiError(f"An agent has started in {monitor.pane.name!r} meanwhile. Ask again.")
@@ -162,30 +151,21 @@ class MessageRouter:
 
     async def consult(
         self, caller: Caller, monitor: PaneMonitor, agent: Agent, text: str, options: SendOptions
-    ) -> AgentAsk:
-        """Queue an ask that goes in even if nobody is left to take the :meth:`answer`."""
+    ) -> PaneMessage:
+        """Queue a message that goes in even if nobody is left to take the :meth:`answer`."""
         message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=False)
-        ask = AgentAsk(monitor, agent, message)
-        await ask.put(self._delivery)
-        return ask
+        await self._delivery.add(monitor, message)
+        return message
 
     def question(
-        self,
-        caller: Caller,
-        monitor: PaneMonitor,
-        agent: Agent,
-        text: str,
-        options: SendOptions,
-        before: BeforeTyping,
-    ) -> AgentAsk:
+        self, caller: Caller, monitor: PaneMonitor, agent: Agent, text: str, options: SendOptions
+    ) -> PaneMessage:
         """Build an ask without queueing it. A restart drops it from the queue, so its asker keeps track."""
         message = self._for_agent(_Request(caller, monitor, text, options), agent, is_ask=True)
-        return AgentAsk(monitor, agent, replace(message, is_retried=True), before)
+        return replace(message, is_retried=True)
 
-    async def answer(self, ask: AgentAsk) -> PaneReply:
-        if reply := await ask.answer(self._delivery):
-            return reply
-        raise _failure_of(ask.message)
+    async def answer(self, message: PaneMessage) -> PaneReply:
+        return await AgentAsk(self._delivery, self._turns, message).answer()
 
     async def _agent_in(self, request: _Request) -> Agent | None:
         """Return the pane's agent, or None if it holds some other program and the text may go to that."""
@@ -263,6 +243,11 @@ class MessageRouter:
         text = replace_surrogates(without_controls(text))
         if not text.strip():
             raise UsageError(f"The message is empty. To press Enter, use `zerotui key {pane.id} enter`.")
+        if pane.record.successor:
+            raise RefusedError(
+                f"{pane.name!r} has handed its work over to {pane.record.successor}, and gets nothing more. "
+                f"Send it there, or take this agent back with `zerotui release {pane.id}`."
+            )
         if caller.agent and (options.plain or not options.submit):
             raise RefusedError("Agents may only send whole messages that say who they are from.")
         # A person's /command or !command works only at the very start.

@@ -1,14 +1,19 @@
 """This module defines a message, and the table that keeps it until it has gone in."""
 
+import time
 from dataclasses import dataclass
 
+from zerotui.agents.detection.agent import Agent
 from zerotui.agents.schema import MessageStatus, QueueRow
+from zerotui.agents.turns.record import Turn
 from zerotui.errors import RefusedError
+from zerotui.mux.pane import Pane
 from zerotui.runtime.record_table import NumberedRows
 from zerotui.runtime.store import Store, StoreError
 from zerotui.text.strings import to_bytes
 
 MAX_MESSAGE_BYTES = 1 << 20
+DEFAULT_EXPIRY_SECONDS = 24 * 3600
 
 
 @dataclass(eq=False)
@@ -34,6 +39,11 @@ class PaneMessage:
     is_ask: bool = False  # it is worth nothing without its sender, who waits
     is_retried: bool = False  # its sender finds it another reader, if it was never typed
     pushed: bool = False
+    tag: str = ""  # by which its sender finds it, or its turn, after a restart or a hand-over
+    continues: int = 0  # the paused turn that it carries on
+    goes_first: bool = False
+    is_held: bool = False  # by a limit, during which it does not expire
+    lifetime: float = 0  # the seconds that it has again after a limit
     status: MessageStatus = "queued"
     reason: str = ""
     number: int = 0
@@ -52,8 +62,20 @@ class PaneMessage:
         return self.agent, self.may_answer
 
     @property
+    def place(self) -> tuple[bool, int]:
+        """Its place in the queue, as a key to sort by."""
+        return not self.goes_first, self.number
+
+    @property
     def is_settled(self) -> bool:
         return self.status not in ("queued", "sending")
+
+    def begin(self, turn: Turn) -> None:
+        """Make a new turn this message's."""
+        turn.message, turn.sender, turn.hops = self.number, self.sender, self.hops
+        turn.prompt, turn.tag = self.whole, self.tag
+        turn.is_exact = turn.goes_on = True
+        turn.is_ask, turn.is_retried = self.is_ask, self.is_retried
 
     def row(self) -> QueueRow:
         return QueueRow(
@@ -67,6 +89,25 @@ class PaneMessage:
             expires=self.expires,
             text=self.text,
         )
+
+
+def message_for(turn: Turn, recipient: tuple[Pane, Agent] | None = None) -> PaneMessage:
+    """Build a message that has a turn's prompt and sender. With no recipient, it is only for the inbox."""
+    pane, agent = recipient or (None, None)
+    now = time.time()
+    return PaneMessage(
+        pane=pane.id if pane else turn.pane,
+        name=pane.name if pane else turn.name,
+        workspace=turn.workspace,
+        agent=agent.key if agent else turn.pane,
+        pid=agent.pid if agent else 0,
+        sender=turn.sender,
+        text=turn.prompt,
+        created=now,
+        expires=now + DEFAULT_EXPIRY_SECONDS,
+        hops=turn.hops,
+        tag=turn.tag,
+    )
 
 
 def check_size(text: str) -> None:

@@ -7,8 +7,8 @@ kept for the inbox until a person dismisses it.
 import logging
 import math
 from collections import deque
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, takewhile
@@ -19,15 +19,24 @@ import trio
 from zerotui.agents import schema
 from zerotui.agents.delivery import program_input
 from zerotui.agents.delivery.agent_readiness import Delay
+from zerotui.agents.delivery.continuation import continuation_of
 from zerotui.agents.delivery.guarded_input import UnreadInputError
 from zerotui.agents.delivery.messages import MessageTable, PaneMessage, check_size
-from zerotui.agents.delivery.recipient_checks import delay_for, recipient_has_keyboard, recipient_may_return
+from zerotui.agents.delivery.recipient_checks import (
+    delay_for,
+    is_awaiting_resumption,
+    recipient_has_keyboard,
+    recipient_may_return,
+)
 from zerotui.agents.delivery.submission import Submission
+from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import MessageStatus, QueueRow
 from zerotui.agents.stopped_shells import discard_unread
+from zerotui.agents.turns.record import Turn
+from zerotui.agents.turns.service import Turns
 from zerotui.errors import RefusedError, UnconfirmedError, ZerotuiError
 from zerotui.mux.send_text import check_line_lengths
 from zerotui.mux.service import Mux
@@ -45,10 +54,11 @@ AGENT_LEFT = "the agent has left"
 _RETRY_SECONDS = 2.0
 _STALL_SECONDS = deadline("stall", 5.0)  # before a program that left a message unread is offered it again
 _POLL_SECONDS = 0.5  # a program can change its terminal's modes without printing anything
+_HELD_SECONDS = 2.0
 _BRIEF_SECONDS = 1.0  # a sender sits out a delay this short, and is told of a longer one
 
-# Entered just before a message goes in. The next message waits until it has been left.
-DeliveryWrapper = Callable[[], AbstractAsyncContextManager[object]]
+# Awaited just before a message goes in, which an error prevents.
+BeforeTyping = Callable[[], Awaitable[None]]
 
 
 def outcome_of(error: ZerotuiError) -> tuple[MessageStatus, str]:
@@ -56,6 +66,18 @@ def outcome_of(error: ZerotuiError) -> tuple[MessageStatus, str]:
     if isinstance(error, UnreadInputError):
         return "failed" if error.read_nothing else "unconfirmed", f"its program {error}"
     return "unconfirmed" if isinstance(error, UnconfirmedError) else "failed", str(error).rstrip(".")
+
+
+def delivery_error(name: str, pane: str, status: str, reason: str) -> ZerotuiError | None:
+    """Return the error for a message with this status, or None if all is well so far."""
+    if status == "unconfirmed":
+        return UnconfirmedError(
+            f"The message to {name!r} is unconfirmed: {reason}. It may have arrived, so look with "
+            f"`zerotui read {pane}` before you send it again."
+        )
+    if status in ("queued", "sending", "delivered"):
+        return None
+    return ZerotuiError(f"The message to {name!r} was not delivered ({status}): {reason}.")
 
 
 def _lane_heads(queue: list[PaneMessage]) -> list[PaneMessage]:
@@ -67,20 +89,30 @@ class DeliveryQueue:
     """The delivery queue stores messages, and types each in when its program can take it."""
 
     def __init__(
-        self, monitors: PaneMonitors, mux: Mux, store: Store, supervisor: Supervisor, bus: Bus
+        self,
+        monitors: PaneMonitors,
+        turns: Turns,
+        delays: TurnDelays,
+        mux: Mux,
+        store: Store,
+        supervisor: Supervisor,
+        bus: Bus,
     ) -> None:
         self.queues: dict[str, list[PaneMessage]] = {}
         self.undelivered: list[PaneMessage] = []  # kept for the inbox
         # These are for a sender on another host, who asks late.
         self.settled: deque[PaneMessage] = deque(maxlen=MAX_QUEUED)
         self._monitors = monitors
+        self._turns = turns
+        self._delays = delays
         self._mux = mux
         self._table = MessageTable(store)
         self._supervisor = supervisor
         self._bus = bus
         self._tasks: dict[str, Task] = {}
-        self._wrappers: dict[PaneMessage, DeliveryWrapper] = {}
+        self._before_typing: dict[PaneMessage, BeforeTyping] = {}
         self._clocks: dict[PaneMessage, Callable[[], float]] = {}  # so that setting the time expires none
+        self._resuming: dict[PaneMessage, str] = {}  # the profile of the agent that each waits for
         self._changed = Signal()
         self._resume_lock = trio.Lock()
         self._store_retry_at = -math.inf
@@ -88,6 +120,7 @@ class DeliveryQueue:
     async def resume(self) -> None:
         """Take over from an earlier server. What was going in when it died is never sent again."""
         async with self._resume_lock:
+            await self._turns.resume()  # first, since a turn that a limit has paused comes before any message
             if not self._table.is_loaded:
                 await self._take_over(await self._table.load())
 
@@ -108,6 +141,9 @@ class DeliveryQueue:
                 await self._settle(message, "failed", "its pane has closed")
             else:
                 await monitor.search()
+                conversation = monitor.pane.record.conversation
+                if conversation and is_awaiting_resumption(monitor, message):
+                    self._resuming[message] = conversation.profile
                 self._enqueue(monitor, message)
 
     @staticmethod
@@ -133,18 +169,18 @@ class DeliveryQueue:
     # For senders
 
     async def add(
-        self, monitor: PaneMonitor, message: PaneMessage, wrapper: DeliveryWrapper | None = None
+        self, monitor: PaneMonitor, message: PaneMessage, before_typing: BeforeTyping | None = None
     ) -> None:
         """Store a message and queue it."""
         check_size(message.text)
-        if len(self.queues.get(message.pane, ())) >= MAX_QUEUED:
+        if len(self.queues.get(message.pane, ())) >= MAX_QUEUED and not message.goes_first:
             raise RefusedError(
                 f"{MAX_QUEUED} messages already wait for {message.name!r}. See `zerotui queue ls`."
             )
         message.text = replace_surrogates(message.text)
         await self._store_new(message)
-        if wrapper:
-            self._wrappers[message] = wrapper
+        if before_typing:
+            self._before_typing[message] = before_typing
         self._enqueue(monitor, message)
         if self._has_to_wait(monitor, message):
             self._publish(schema.MessageQueued, message)
@@ -160,6 +196,9 @@ class DeliveryQueue:
             if not to_the_end and message.status == "queued" and self._has_to_wait(monitor, message):
                 return
             await self._changed.wait()
+
+    async def until_settled(self, message: PaneMessage) -> None:
+        await self._changed.until(lambda: message.is_settled)
 
     def _has_to_wait(self, monitor: PaneMonitor, message: PaneMessage) -> bool:
         delay = self.delay(monitor, message)
@@ -177,7 +216,9 @@ class DeliveryQueue:
 
     def _own_delay(self, monitor: PaneMonitor, message: PaneMessage) -> Delay | None:
         now = trio.current_time()
-        own = delay_for(monitor, message, now)
+        own = self._delays.for_limit(monitor, message) or delay_for(monitor, message, now)
+        if own is None and monitor.agent:
+            own = self._delays.for_turn(monitor, monitor.agent, pushed=message.pushed)
         if own is None and message.number and now < self._store_retry_at:
             return Delay("the database cannot be written", self._store_retry_at)
         return own
@@ -187,13 +228,15 @@ class DeliveryQueue:
         return any(head.status == "sending" or not self._has_to_wait(monitor, head) for head in heads)
 
     def expiry(self, monitor: PaneMonitor, message: PaneMessage) -> float:
+        if message.is_held:
+            return self._clocks[message]() + message.lifetime
         if monitor.pane.state != "unknown" or not message.is_for_agent:
             return message.expires
         patience = self._mux.config.settings.unknown_expiry_seconds
         return min(message.expires, max(message.created, monitor.since) + patience)
 
     def waiting(self) -> list[PaneMessage]:
-        return sorted(chain.from_iterable(self.queues.values()), key=attrgetter("number"))
+        return sorted(chain.from_iterable(self.queues.values()), key=attrgetter("place"))
 
     def listing(self, *, everything: bool) -> list[QueueRow]:
         undelivered = self.undelivered if everything else []
@@ -225,6 +268,10 @@ class DeliveryQueue:
                 return message
         raise ZerotuiError(f"No message {name!r} is waiting. See `zerotui queue ls --all`.")
 
+    def numbered(self, number: int) -> PaneMessage | None:
+        """Return a message that waits, or that has just been settled."""
+        return next((each for each in (*self.waiting(), *self.settled) if each.number == number), None)
+
     async def withdraw(self, message: PaneMessage) -> None:
         if message.status == "sending":
             raise RefusedError(f"{message.id} is going in just now, and cannot be taken back.")
@@ -235,13 +282,29 @@ class DeliveryQueue:
         elif not message.is_settled:
             await self._settle(message, "withdrawn", "it was taken out of the queue")
 
+    async def move(self, old: PaneMonitor, new: PaneMonitor, agent: Agent) -> None:
+        """Give all that waits for one pane's agent to another's, in the same order."""
+        queue = self.queues.get(old.pane.id, [])
+        moved = [
+            each for each in queue if each.is_for_agent and each.status == "queued" and not each.continues
+        ]
+        for message in moved:
+            queue.remove(message)
+            message.pane, message.name = new.pane.id, new.pane.name
+            message.agent, message.pid = agent.key, agent.pid
+            message.pushed = False
+            self._enqueue(new, message)
+        self._show_count(old.pane.id)
+        for message in moved:
+            await self._table.update(message)
+
     # Each pane's task
 
     def _enqueue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         queue = self.queues.setdefault(message.pane, [])
         queue.append(message)
         self._clocks[message] = expiry_clock.steady_clock()
-        queue.sort(key=attrgetter("number"))
+        queue.sort(key=attrgetter("place"))
         self._show_count(message.pane)
         if message.pane not in self._tasks:
             work = partial(self._drain, monitor, queue)
@@ -263,6 +326,10 @@ class DeliveryQueue:
                 await monitor.search()
                 continue
             self._changed.fire()
+            if changed := self._follow_limit(monitor, queue):
+                for message in changed:
+                    await self._table.update(message)
+                continue
             if self._next_undeliverable(monitor, queue):
                 await monitor.search()  # an agent that has just come back from the background has not left
                 if undeliverable := self._next_undeliverable(monitor, queue):
@@ -273,6 +340,8 @@ class DeliveryQueue:
                 await self._deliver(monitor, ready)
                 continue
             pause = min(self._seconds_left(monitor, message) for message in queue)
+            if any(message.is_held for message in delays):  # what ends a hold may happen in another pane
+                pause = _HELD_SECONDS
             if not all(message.is_for_agent for message in delays):
                 pause = min(pause, _POLL_SECONDS)
             ends = (delay.until for delay in delays.values() if delay)
@@ -282,12 +351,39 @@ class DeliveryQueue:
                 monitor.look()
         del self.queues[monitor.pane.id], self._tasks[monitor.pane.id]
 
+    def _follow_limit(self, monitor: PaneMonitor, queue: list[PaneMessage]) -> list[PaneMessage]:
+        """Stop the messages' clocks at a limit, start them afresh after it, and return those that changed."""
+        agent = monitor.agent
+        is_held = self._delays.for_limit(monitor) is not None or self._turns.is_carrying_on(monitor.pane.id)
+        changed = []
+        for message in (each for each in queue if each.is_for_agent):
+            if (
+                agent
+                and message.is_held
+                and message.agent != agent.key
+                and self._is_resumed(monitor, message)
+            ):
+                message.agent, message.pid = agent.key, agent.pid
+                changed.append(message)
+            elif message.is_held != is_held and (agent or is_held):
+                message.is_held = is_held
+                message.lifetime = message.lifetime or message.expires - message.created
+                message.expires = self._clocks[message]() + message.lifetime
+                changed.append(message)
+        return changed
+
+    def _is_resumed(self, monitor: PaneMonitor, message: PaneMessage) -> bool:
+        """Return whether the pane's agent is the message's own, which its shell has resumed."""
+        return monitor.agent is not None and self._resuming.pop(message, None) == monitor.agent.profile.name
+
     def _next_undeliverable(
         self, monitor: PaneMonitor, queue: list[PaneMessage]
     ) -> tuple[PaneMessage, MessageStatus, str] | None:
         for message in _lane_heads(queue):
             if message.status == "sending":  # this task failed, and has been started again
                 return message, "unconfirmed", "zerotui failed as it went in"
+            if message.continues and not self._paused_turn(message):
+                return message, "withdrawn", "its turn has gone on or ended"
             if recipient_has_keyboard(monitor, message):
                 continue
             if not (monitor.pane.id in self._monitors.by_pane and recipient_may_return(monitor, message)):
@@ -318,13 +414,34 @@ class DeliveryQueue:
                 await self._settle(message, *outcome_of(error))
 
     async def _submit(self, monitor: PaneMonitor, agent: Agent, message: PaneMessage) -> None:
-        async with self._wrappers.get(message, nullcontext)():
-            agent.hops = message.hops
-            submission = Submission(monitor, agent, message.whole)
-            await submission.enter(submit=message.submit)
-            if message.submit:
+        agent.hops = message.hops
+        if message.submit:
+            async with self._turns.sending(
+                monitor, agent, self._turn_for(monitor, agent, message)
+            ) as follower:
+                follower.ends_by_quiet = message.pushed
+                if before_typing := self._before_typing.get(message):
+                    await before_typing()
+                submission = Submission(monitor, agent, message.whole)
+                await submission.enter(submit=True)
                 await submission.confirm()
-            await self._settle(message, "delivered", "")
+        else:
+            await Submission(monitor, agent, message.whole).enter(submit=False)
+        await self._settle(message, "delivered", "")
+
+    def _turn_for(self, monitor: PaneMonitor, agent: Agent, message: PaneMessage) -> Turn:
+        if turn := self._paused_turn(message):
+            message.text = continuation_of(turn, agent)  # only now, since a person may have typed meanwhile
+            turn.continuation = "" if message.text == turn.prompt else message.text
+            return turn
+        if message.continues:
+            raise ZerotuiError("its turn has gone on or ended")
+        turn = self._turns.new(monitor, agent)
+        message.begin(turn)
+        return turn
+
+    def _paused_turn(self, message: PaneMessage) -> Turn | None:
+        return next((each for each in self._turns.paused if each.number == message.continues), None)
 
     async def _requeue(self, monitor: PaneMonitor, message: PaneMessage) -> None:
         """Put back a message that the agent has not begun to read, which can safely be offered again."""
@@ -353,7 +470,8 @@ class DeliveryQueue:
 
     async def _settle(self, message: PaneMessage, status: MessageStatus, reason: str) -> None:
         message.status, message.reason = status, reason
-        self._wrappers.pop(message, None)
+        self._before_typing.pop(message, None)
+        self._resuming.pop(message, None)
         self._clocks.pop(message, None)
         self.settled.append(replace(message, text=""))
         if message in self.queues.get(message.pane, ()):

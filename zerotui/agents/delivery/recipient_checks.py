@@ -19,10 +19,20 @@ def recipient_may_return(monitor: PaneMonitor, message: PaneMessage) -> bool:
     """Return whether that program is only paused, suspended, or waiting for a job of its own."""
     pane = monitor.pane
     if not pane.alive:
-        return pane.is_paused and message.agent == pane.id
+        # A machine that shuts down may end programs before the server.
+        return (pane.is_paused or (message.is_held and not pane.record.is_over)) and message.agent == pane.id
+    if is_awaiting_resumption(monitor, message):
+        return True
     if message.is_for_agent:
         return processes.is_suspended(message.pid)
     return monitor.agent is None and program_input.reader_at(message.pid).key == message.agent
+
+
+def is_awaiting_resumption(monitor: PaneMonitor, message: PaneMessage) -> bool:
+    """Return whether a limit held the message for an agent that a shell is starting again, after a reboot."""
+    conversation = monitor.pane.record.conversation
+    is_resuming = conversation is not None and conversation.pid == 0
+    return is_resuming and message.is_held and monitor.agent is None
 
 
 def delay_for(monitor: PaneMonitor, message: PaneMessage, now: float) -> Delay | None:
@@ -31,6 +41,8 @@ def delay_for(monitor: PaneMonitor, message: PaneMessage, now: float) -> Delay |
     if not recipient_has_keyboard(monitor, message):
         if pane.is_paused:
             return Delay("its pane is paused")
+        if not pane.alive or is_awaiting_resumption(monitor, message):
+            return Delay("its agent has yet to come back")
         if processes.is_suspended(message.pid):
             return Delay("it is suspended")
         return Delay(f"{pane.foreground_program() or 'a job'} is running")

@@ -30,6 +30,7 @@ _LONGEST_PAUSE = deadline("longest_pause", 1.0)  # for an agent that never stops
 _CONFIRM_SECONDS = deadline("confirmation", 8.0)
 _ENTER_AGAIN_SECONDS = 2.0
 _WORK_SHOWS_SECONDS = 1.5
+_MOST_ROWS = 200
 
 
 class Submission:
@@ -44,6 +45,7 @@ class Submission:
         self._pane = monitor.pane
         self._agent = agent
         self._turns = agent.progress.turns
+        self._reported_turns = math.inf  # as Enter was pressed
         self._began = self._entered = trio.current_time()
         self._is_command = text.startswith("/") and "\n" not in text
         # A script's child that is younger than the agent's first rest is only a tool of that agent.
@@ -75,6 +77,7 @@ class Submission:
                     raise self._unconfirmed(what)
                 self._drawn = self._box_text()
                 self._entered = trio.current_time()
+                self._reported_turns = pane.emulator.reported.turns
                 await guarded.write(encode_named("enter", pane.emulator.input_modes))
             except BaseException as error:
                 self._presume_work(-math.inf)
@@ -110,13 +113,13 @@ class Submission:
             if not self._is_command or self._box_text().strip() == self._text.strip():
                 pressed = trio.current_time()
                 await self._press("enter")
-            if self._is_command and await self._text_stays(pressed) and await self._take_back():
+            if self._is_command and await self._text_stays(pressed) and await self.take_back():
                 raise ZerotuiError("the agent did not accept the command")
         if not await self._until(self._was_taken, max(0, pressed + _CONFIRM_SECONDS - trio.current_time())):
             if self._is_box_hidden() and self._shows_work():
                 return
             if self._is_command and self._is_still_in_the_box(pressed):
-                await self._take_back()
+                await self.take_back()
             if self._has_left():
                 raise self._unconfirmed("left as it went in")
             raise self._unconfirmed(f"showed no sign of it in {_CONFIRM_SECONDS:g} s")
@@ -140,10 +143,19 @@ class Submission:
         is_ours = self._agent.profile.box.always_shown and self._pane.typed.at < entered
         return is_ours and bool(self._box_text()) and self._is_free()
 
-    async def _take_back(self) -> bool:
-        """Empty the box. A command that the agent does not know would stay, and hold up the queue."""
+    async def take_back(self) -> bool:
+        """Empty the box, unless somebody types. Text that the agent has refused would hold up the queue."""
         await self._press("end")
-        await self._press("ctrl+u")
+        # Ctrl+U is the one key that does no harm to an empty box. It deletes a row or a line break.
+        for _ in range(_MOST_ROWS):
+            if not (self._is_free() and self._pane.typed.at < self._began):
+                break
+            before = self._pane.last_output
+            await self._press("ctrl+u")
+            if not await self._until(lambda: self._pane.last_output > before, _ENTER_AGAIN_SECONDS):  # noqa: B023
+                break
+            if await self._until(lambda: not self._box_text(), _PAUSE_AFTER_PASTE):
+                break
         return await self._until(lambda: not self._box_text(), _ENTER_AGAIN_SECONDS)
 
     def _unconfirmed(self, what: str) -> UnconfirmedError:
@@ -184,7 +196,11 @@ class Submission:
 
     def _was_taken(self) -> bool:
         agent, reading = self._agent, self._agent.reading
-        if agent.hooks.prompted_since(self._began):
+        # A hook of the user's may have ended its turn at once, and put the text back.
+        if (
+            agent.hooks.first_prompt_since(self._began)
+            or self._pane.emulator.reported.turns > self._reported_turns
+        ):
             return True
         is_unchanged = self._box_text().strip() == self._drawn.strip()
         if (is_unchanged and self._is_still_in_the_box(self._began)) or self._is_box_hidden():

@@ -2,13 +2,18 @@
 
 import logging
 import math
+from dataclasses import replace
 
+from zerotui.agents import processes
 from zerotui.agents.detection.dialogs import AgentDialog
 from zerotui.agents.detection.evidence import NO_EVIDENCE, Evidence, TurnTracker, weigh_evidence
 from zerotui.agents.detection.hook_history import HookHistory
 from zerotui.agents.detection.screen_rules import ScreenReading, ScreenText
 from zerotui.agents.detection.tool_requests import ToolRequest, question_with, request_shown
-from zerotui.agents.profile import Profile
+from zerotui.agents.limits.accounts import Account, account_of
+from zerotui.agents.limits.signs import LimitSign, sign_in
+from zerotui.agents.profile import Profile, is_found
+from zerotui.agents.profile_loader import GENERIC
 from zerotui.mux.pane import Pane
 from zerotui.runtime.approvals import MAX_QUESTION
 from zerotui.terminal.program_status import StatusRecord
@@ -39,10 +44,18 @@ class Agent:
         self.has_shown_box = False
         self.has_worked = False
         self.submitted_at = -math.inf  # when a message was last seen to go in
-        self.awaited_turn = 0  # an ask takes its reply, so no person need look at it
+        self.limit_sign: LimitSign | None = None
+        self.background = 0  # its jobs and subagents that run on
+        # These five are kept by `zerotui.agents.turns`.
+        self.is_in_turn = False
+        self.is_awaited = False  # an ask takes that turn's reply, so no person need look at it
+        self.last_reply: str | None = None  # once its turn has ended. Empty if only the screen has it
+        self.recorded_until = -math.inf  # its work up to then, and up to that count of turns, is on record
+        self.recorded_turns = 0
         self.recorded_in = ""  # its session among the transcripts, once a reply has shown which
         self.hops = 0  # how many agents' messages lie between its task and a person's word
         self.request: ToolRequest | None = None  # what its dialog is about, if a hook has said
+        self._account: tuple[object, Account] | None = None  # with what it was worked out from
         self._question = ""  # the dialog's question, with all of that request
         self._question_inputs: object = None
         self._slow_patterns: set[str] = set()
@@ -50,6 +63,24 @@ class Agent:
     @property
     def dialog(self) -> AgentDialog | None:
         return self.reading.dialog if self.reading and self.latest.state == "blocked" else None
+
+    @property
+    def account(self) -> Account:
+        name = self.kind if self.profile.name == GENERIC else self.profile.name
+        basis = name, self.pid
+        if self._account is None or self._account[0] != basis:
+            environment = processes.environment_of(self.pid)
+            if environment or self._account is None:  # a process that has ended has none
+                self._account = basis if environment else None, account_of(name, environment)
+        return self._account[1]
+
+    @property
+    def error_text(self) -> str:
+        """What its report, hook or screen says of its failed turn."""
+        hook, reading = self.hooks.latest, self.reading
+        from_hook = abridge(hook.text or "", _MAX_REPLY) if hook and hook.state == "error" else ""
+        on_screen = reading.message if reading and reading.state == "error" else ""
+        return self._reported_message or from_hook or on_screen
 
     @property
     def _reported_message(self) -> str:
@@ -70,9 +101,11 @@ class Agent:
         # A CLI does not report its own menus, which a profile that knows its layout can see.
         in_menu = self.profile.box.always_shown and reading.dialog is not None
         self.latest = weigh_evidence(self.report, self.hooks.latest, on_screen, pane.typed, in_menu=in_menu)
+        self._look_past_background_jobs(pane)
+        self._find_limit(reading)
         state = self.latest.state
         self.box_since = min(self.box_since, now) if reading.box else math.inf
-        if state in ("idle", "done"):
+        if state in ("idle", "done", "error"):
             self.free_since = min(self.free_since, now)
         if state != "blocked" or (self.dialog.question if self.dialog else None) != asked:
             self.dialog_since = now
@@ -81,11 +114,47 @@ class Agent:
         self.has_worked |= state == "working"
         if self.progress.state == "blocked" and state != "blocked":
             pane.forget_typed()  # those keys went to the dialog
+            pane.typed.entered_at = -math.inf
         announced = pane.emulator.reported.turns + (0 if self.report else self.hooks.turns)
         has_ended = self.progress.update(self.latest, announced, now)
         if goes_by_quiet and now < quiet_at:
             self.progress.look_again_at = min(self.progress.look_again_at, quiet_at)
         return has_ended
+
+    def _look_past_background_jobs(self, pane: Pane) -> None:
+        """Count its background jobs, and take its turn for done if it reports work for their sake alone."""
+        hook, report = self.hooks.latest, self.report
+        parts = [each for name, each in pane.emulator.reported.status.items() if name and each is not report]
+        self.background = (
+            sum(each["state"] == "working" for each in parts) if report else self.hooks.background
+        )
+        is_reported_work = self.latest.source == "report" and self.latest.state == "working"
+        is_prompted = hook is not None and hook.meaning == "prompt"
+        if (
+            is_reported_work
+            and not is_prompted
+            and is_found(self.profile.background.report, self._reported_message)
+        ):
+            self.latest = Evidence("done", "report", f"its turn is over, with {self._reported_message}")
+            self.background = max(self.background, 1)
+
+    def _find_limit(self, reading: ScreenReading) -> None:
+        """Look for a refusal, only where the CLI itself speaks. A reply may quote the same words."""
+        rule, hook = self.profile.limit, self.hooks.latest
+        sign = None
+        if reading.state == "working" and self.latest.state != "blocked":
+            sign = sign_in(reading.message, rule, "waits")
+            if (
+                sign and self.latest.state != "working"
+            ):  # Claude Code reports an error as it waits for a reset
+                self.latest = Evidence("working", "screen", reading.why)
+        elif reading.state == self.latest.state == "blocked":
+            sign = sign_in(reading.message, rule, "asks")
+            if sign and hook and hook.meaning == "error":  # which may have the time
+                sign = replace(sign, text=f"{abridge(hook.text or '', _MAX_REPLY)} {sign.text}")
+        if sign is None and self.latest.state == "error":
+            sign = sign_in(self.error_text, rule, code=hook.code if hook else "")
+        self.limit_sign = sign
 
     def _find_request(self) -> None:
         dialog, hooks = self.dialog, self.hooks
@@ -119,10 +188,15 @@ class Agent:
         if state in ("working", "unknown"):
             return "", ""
         dialog, said = self.dialog, self._reported_message
-        if hook and hook.state == state and not dialog:
+        if state == "error":
+            said = self.error_text
+        elif state != "blocked":
+            said = "" if self.report and self.report["state"] == "working" else said
+            is_own = hook is not None and hook.meaning == "reply" and hook.at >= self.recorded_until
+            reply = hook.text if hook and is_own and self.last_reply is None else self.last_reply
+            said = said or abridge(reply or "", _MAX_REPLY)
+        elif hook and hook.state == state and not dialog:
             said = said or abridge(hook.text or "", _MAX_REPLY)
-        if state == "error" and self.reading:
-            said = said or self.reading.message
         if dialog and (self.latest.source == "screen" or (dialog.command and dialog.command in said)):
             said = ""
         full = "\n".join(filter(None, (said, self._question)))

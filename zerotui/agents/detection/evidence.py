@@ -86,6 +86,7 @@ class TurnTracker:
             self._in_turn |= is_news
             return False
         self._doubt = None
+        self._in_turn |= (self.state, evidence.state) == ("idle", "error")  # it failed between two looks
         self.evidence = evidence
         self._in_turn |= is_news or evidence.state == "working"
         # A hook may end a turn while the screen still shows it, and then the two are one turn.

@@ -1,12 +1,12 @@
 """This module keeps what an agent's hooks have said."""
 
+import math
 from collections import deque
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
 
 from zerotui.agents.detection.tool_requests import HookPayload, ToolRequest, request_in
-from zerotui.agents.profile import HookMeaning
+from zerotui.agents.profile import HookMeaning, Profile, is_found
 from zerotui.protocol.wire import AgentState
 
 _STATES: dict[HookMeaning, AgentState] = {
@@ -27,11 +27,15 @@ class HookEvent:
     name: str
     meaning: HookMeaning
     at: float
-    text: str | None  # the reply, the question or the error
+    text: str | None  # the prompt, the reply, the question or the error
+    code: str = ""  # the CLI's name for that error
+    is_own: bool = False  # the CLI has made up this prompt, as when a background job has ended
+    has_helpers: bool = False  # subagents or teammates outlast this reply, and may bring another
+    awaits_helpers: bool = False  # and surely will
 
     @property
     def state(self) -> AgentState:
-        return _STATES[self.meaning]
+        return "working" if self.awaits_helpers else _STATES[self.meaning]
 
 
 class HookHistory:
@@ -44,10 +48,12 @@ class HookHistory:
         self.transcript = ""
         self.window: object = None  # the size of its context, as it last gave it
         self.turns = 0
+        self.background = 0  # the jobs and subagents that ran on after its last reply
+        self.worked_at = -math.inf  # when it last called a tool
         self.requests: tuple[ToolRequest, ...] = ()  # calls that may still wait for approval
         self._turn_marks: deque[HookEvent] = deque(maxlen=_KEPT)
 
-    def add(self, payload: HookPayload, meanings: Mapping[str, HookMeaning], now: float, busy: bool) -> None:
+    def add(self, payload: HookPayload, profile: Profile, now: float, busy: bool) -> None:
         """Take in one hook's event.
 
         Another session's events in the middle of a turn are those of a child agent, and are ignored.
@@ -55,25 +61,41 @@ class HookHistory:
         name = str(payload.get("hook_event_name"))
         session = str(payload.get("session_id") or self.session)
         in_turn = self.latest is not None and self.latest.state in ("working", "blocked")
-        if name not in meanings or (session != self.session and in_turn and busy):
+        if name not in profile.hooks or (session != self.session and in_turn and busy):
             return
         self.session = session
         self.transcript = str(payload.get("transcript_path") or "")
         if isinstance(stated := payload.get("context_window"), dict) and not payload.get("agent_id"):
             self.window = stated.get("context_window_size")
-        meaning = meanings[name]
+        meaning = profile.hooks[name]
         if meaning != "session":
             self.prompted_session = session
         request = request_in(payload)
-        text = _text(payload, request)
+        text = _text(payload, meaning, request)
+        text = None if meaning == "reply" and text and text == profile.empty_reply else text
         # opencode says that it is idle after it has said why.
         if meaning == "session" or (meaning == "reply" and not in_turn and text is None):
             return
-        self.latest = HookEvent(name, meaning, now, text)
+        jobs = _background_jobs(payload)
+        own_prompt = profile.background.own_prompt
+        self.latest = HookEvent(
+            name,
+            meaning,
+            now,
+            text,
+            code=str(payload.get("error") or "") if meaning == "error" else "",
+            is_own=meaning == "prompt" and is_found(own_prompt, text or ""),
+            has_helpers=meaning == "reply" and not set(profile.background.helpers).isdisjoint(jobs),
+            awaits_helpers=meaning == "reply" and not set(profile.background.awaited).isdisjoint(jobs),
+        )
         self._note_request(meaning, request, busy)
-        if meaning in ("reply", "error"):
+        if meaning == "reply":
+            self.background = len(jobs)
+        if meaning in ("reply", "error") and not self.latest.awaits_helpers:
             self.turns += 1
-        if meaning not in ("working", "blocked"):
+        if meaning in ("working", "blocked"):
+            self.worked_at = now
+        else:
             self._turn_marks.append(self.latest)
 
     def _note_request(self, meaning: HookMeaning, request: ToolRequest | None, busy: bool) -> None:
@@ -87,18 +109,38 @@ class HookHistory:
     def forget(self, request: ToolRequest) -> None:
         self.requests = tuple(each for each in self.requests if each.arguments != request.arguments)
 
-    def prompted_since(self, moment: float) -> bool:
-        return any(hook.meaning == "prompt" and hook.at >= moment for hook in self._turn_marks)
+    def first_prompt_since(self, moment: float) -> HookEvent | None:
+        return next(
+            (hook for hook in self._turn_marks if hook.meaning == "prompt" and hook.at >= moment), None
+        )
 
-    def ending_since(self, moment: float) -> HookEvent | None:
-        """Return the hook that ended the first turn to start after that moment."""
-        recent: Iterable[HookEvent] = (hook for hook in self._turn_marks if hook.at >= moment)
+    def prompt_after_ending(self, moment: float) -> HookEvent | None:
+        """Return a person's first prompt after the end of a turn that began since that moment."""
+        after_ending = dropwhile(lambda hook: hook.meaning == "prompt", self._marks_of_turn(moment))
+        return next((hook for hook in after_ending if hook.meaning == "prompt" and not hook.is_own), None)
+
+    def ending_between(self, start: float, end: float = math.inf) -> HookEvent | None:
+        """Return the hook that has ended a turn in that time. Of several stops, the last counts."""
+        marks = [hook for hook in self._marks_of_turn(start) if hook.at < end]
+        return marks[-1] if marks and marks[-1].meaning != "prompt" else None
+
+    def _marks_of_turn(self, moment: float) -> list[HookEvent]:
+        """Return the prompts and endings since that moment, without a late ending of the turn before."""
+        recent = [hook for hook in self._turn_marks if hook.at >= moment]
         if any(hook.meaning == "prompt" for hook in self._turn_marks):
-            recent = dropwhile(lambda hook: hook.meaning != "prompt", recent)
-        return next((hook for hook in recent if hook.meaning != "prompt"), None)
+            return list(dropwhile(lambda hook: hook.meaning != "prompt", recent))
+        return recent
 
 
-def _text(payload: HookPayload, request: ToolRequest | None) -> str | None:
+def _text(payload: HookPayload, meaning: HookMeaning, request: ToolRequest | None) -> str | None:
     command = request.arguments.get("command") if request else None
-    fields = ("error", "last_assistant_message", "prompt_response", "message", "tool_name")
-    return next((text for text in (command, *map(payload.get, fields)) if isinstance(text, str)), None)
+    fields = ("last_assistant_message", "error", "prompt_response", "message", "tool_name")
+    found = [payload.get("prompt")] if meaning == "prompt" else [command, *map(payload.get, fields)]
+    return next((text for text in found if isinstance(text, str)), None)
+
+
+def _background_jobs(payload: HookPayload) -> list[str]:
+    """Return the kind of each job that runs on."""
+    jobs = payload.get("background_tasks")
+    listed = [each for each in jobs if isinstance(each, dict)] if isinstance(jobs, list) else []
+    return [str(each.get("type")) for each in listed if each.get("status", "running") == "running"]

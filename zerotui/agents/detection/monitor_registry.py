@@ -1,10 +1,12 @@
 """This module keeps a monitor on every pane."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from zerotui.agents.detection.conversation_recorder import ConversationRecorder
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.limits.quotas import Quotas
 from zerotui.agents.profile_loader import Profiles
 from zerotui.agents.stopped_shells import release_stopped_shells
 from zerotui.mux.pane_tree import PaneTree
@@ -22,13 +24,23 @@ def workspace_names(tree: PaneTree) -> dict[str, str]:
 class PaneMonitors:
     """This service starts a monitor for each pane's program, and finds the monitor of a target or caller."""
 
-    def __init__(self, mux: Mux, profiles: Profiles, supervisor: Supervisor, bus: Bus) -> None:
+    def __init__(
+        self, mux: Mux, profiles: Profiles, quotas: Quotas, supervisor: Supervisor, bus: Bus
+    ) -> None:
         self.by_pane: dict[str, PaneMonitor] = {}
+        self.observers: list[Callable[[PaneMonitor], None]] = []  # called at each look at any pane
         self.tree = mux.tree
         self._starts: dict[str, object] = {}  # each start of a pane's program has a monitor of its own
         self._mux = mux
         self._supervisor = supervisor
-        self._new_monitor = partial(PaneMonitor, profiles=profiles, bus=bus, status_changed=mux.changed.fire)
+        self._new_monitor = partial(
+            PaneMonitor,
+            profiles=profiles,
+            quotas=quotas,
+            bus=bus,
+            status_changed=mux.changed.fire,
+            observers=self.observers,
+        )
         mux.changed.listeners.add(self._sync_with_panes)
 
     def _sync_with_panes(self) -> None:
@@ -55,6 +67,13 @@ class PaneMonitors:
         """Return the target's monitor, brought up to date."""
         monitor = self.by_pane[self.tree.find(target, caller.pane).id]
         await monitor.search()
+        return monitor
+
+    def successor_of(self, monitor: PaneMonitor) -> PaneMonitor:
+        """Return the monitor of the pane that has this one's work now, after any hand-overs."""
+        seen = {monitor}
+        while (after := self.by_pane.get(monitor.pane.record.successor)) and after not in seen:
+            seen.add(monitor := after)
         return monitor
 
     def look_at_all(self) -> None:

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import trio
@@ -11,8 +11,10 @@ import trio
 from zerotui.agents import processes
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.evidence import ACTIVE, NO_EVIDENCE, Evidence
+from zerotui.agents.detection.limit_tracker import LimitTracker
 from zerotui.agents.detection.program_screen import ProgramScreen
 from zerotui.agents.detection.tool_requests import HookPayload
+from zerotui.agents.limits.quotas import Quotas
 from zerotui.agents.processes import AgentProcess
 from zerotui.agents.profile_loader import GENERIC, Profiles
 from zerotui.agents.schema import StateChanged
@@ -20,6 +22,7 @@ from zerotui.mux.pacer import Pacer
 from zerotui.mux.pane import Pane
 from zerotui.runtime.bus import Bus, Signal
 from zerotui.terminal import program_status
+from zerotui.text.redaction import redact
 from zerotui.text.strings import exited
 
 _NEEDS_A_PERSON = ("blocked", "done", "error")
@@ -45,8 +48,17 @@ def is_one_shot(agent: Agent) -> bool:
 class PaneMonitor:
     """A pane monitor follows one pane and decides its agent's state."""
 
-    def __init__(self, pane: Pane, profiles: Profiles, bus: Bus, status_changed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        pane: Pane,
+        profiles: Profiles,
+        quotas: Quotas,
+        bus: Bus,
+        status_changed: Callable[[], None],
+        observers: Sequence[Callable[["PaneMonitor"], None]],
+    ) -> None:
         self.pane = pane
+        self.limits = LimitTracker(pane, quotas, status_changed)
         self.agent: Agent | None = None
         self.shell = ""  # the name of the shell that has the keyboard, if one has
         self.job = 0  # the leader of the job that has the keyboard
@@ -62,6 +74,8 @@ class PaneMonitor:
         self._profiles = profiles
         self._bus = bus
         self._status_changed = status_changed
+        self._observers = observers
+        self._was_alive = pane.alive and pane.record.exit_code is None
         self._announced = pane.emulator.reported.turns
         self._declared = pane.record.agent  # the kind that its command was said to be, until that ends
         self._in_job: AgentProcess | None = None
@@ -105,7 +119,7 @@ class PaneMonitor:
     def look(self) -> None:
         """Read the pane as it is now, and publish any change of its state."""
         pane = self.pane
-        before = pane.status, pane.state, self.question
+        before = pane.status, pane.state, self.question, pane.record.notice
         if pane.alive:
             self._identify()
         if pane.failure:
@@ -115,25 +129,36 @@ class PaneMonitor:
             why = f"it {exited(pane.exit_code)}"
             self.evidence = Evidence("error" if failed else "unknown", "process", why)
             pane.record.unseen |= failed and pane.status.state != "error"
+            self._note_exit()
         elif self.agent:
-            self.evidence = self._agent_evidence(self.agent)
+            self.evidence = self.limits.shown(self.agent, self._agent_evidence(self.agent))
         else:
             self.evidence = self._shell_evidence()
         state = "idle" if self.evidence.state == "done" else self.evidence.state
         if state != pane.status.state:
             self.since = time.time()
         kind = self.agent.kind if self.agent else self._declared
-        pane.status = replace(pane.status, agent=kind, state=state)
+        resets_at = pane.record.limit.resets_at if pane.record.limit and state == "limited" else None
+        background = self.agent.background if self.agent and pane.alive else 0
+        pane.status = replace(
+            pane.status, agent=kind, state=state, resets_at=resets_at, background=background
+        )
+        for observer in self._observers:
+            observer(self)
         self.summary, self.question = self._wording()
-        if before != (pane.status, pane.state, self.question):
+        if before != (pane.status, pane.state, self.question, pane.record.notice):
             self._status_changed()  # which marks it seen if it is in sight
         if pane.state != self._published:
             previous, self._published = self._published, pane.state
-            needs_you = self.agent is not None and pane.state in _NEEDS_A_PERSON and self.approves_at is None
-            agent = pane.status.agent
+            agent, needs_you = pane.status.agent, self._needs_a_person()
             change = StateChanged(pane.id, pane.name, agent, pane.state, previous, self.summary, needs_you)
             self._bus.publish(change)
         self.changed.fire()
+
+    def _needs_a_person(self) -> bool:
+        if (limit := self.pane.record.limit) and self.pane.state == "limited":
+            return limit.tries == 0  # each later try that is refused is no news
+        return self.agent is not None and self.pane.state in _NEEDS_A_PERSON and self.approves_at is None
 
     async def until(self, condition: Callable[[], object], seconds: float = math.inf) -> None:
         """Wait until the condition holds after some look, or the time is up."""
@@ -145,7 +170,7 @@ class PaneMonitor:
         if sender and processes.is_under_two_agents(sender, self.pane.pty.pid, self._profiles):
             return
         if agent := self.agent:
-            agent.hooks.add(payload, agent.profile.hooks, trio.current_time(), self.pane.state in ACTIVE)
+            agent.hooks.add(payload, agent.profile, trio.current_time(), agent.progress.state in ACTIVE)
             self.pane.changed.fire()
             self.look()
 
@@ -176,6 +201,7 @@ class PaneMonitor:
         self.shell = processes.interactive_shell(words)
         is_at_shell = bool(self.shell) or self._shows_remote_shell(words)
         if is_at_shell or has_reporter_left:
+            self._note_reported_failure()
             reported.status.clear()  # whatever reported has left, and what follows must not pass for it
         if is_at_shell:
             self._declared = None
@@ -199,6 +225,25 @@ class PaneMonitor:
         if record.last_agent != kind and self._takes_prompts(self.agent, is_named=found is not None):
             record.last_agent = kind
             self._status_changed()
+
+    def _note_exit(self) -> None:
+        """Keep the failure of a command that was the pane's own program, for the inbox."""
+        pane = self.pane
+        if self._was_alive and not (self.agent and pane.exit_code):
+            if pane.exit_code and not pane.record.is_shell:
+                pane.record.notice = exited(pane.exit_code)
+                self.since = time.time()
+            self._note_reported_failure()
+        self._was_alive = False
+
+    def _note_reported_failure(self) -> None:
+        """Keep the error that a program reported before it left, unless somebody has seen it."""
+        pane = self.pane
+        report = program_status.summary(pane.emulator.reported.status)
+        is_seen = self.agent is not None and self.agent.report is report and not pane.record.unseen
+        if report and report["state"] == "error" and not is_seen:
+            pane.record.notice = redact(report["message"]) or f"{report['app'] or 'a command'} has failed"
+            self.since = time.time()
 
     def _has_reporter_left(self) -> bool:
         """Return whether the last report is that of a job which has ended."""
@@ -236,6 +281,8 @@ class PaneMonitor:
         was_blocked = agent.progress.state == "blocked"
         ended = agent.observe(pane, trio.current_time())
         evidence = agent.progress.evidence
+        if evidence.source != "message":  # or the last refusal would pass for that of the new message
+            self.limits.observe(agent, has_turn_ended=ended)
         self._keep_draft(was_blocked=was_blocked, is_blocked=evidence.state == "blocked")
         self._announced = pane.emulator.reported.turns
         if pane.typed.is_in_doubt and agent.latest.state == "working":
@@ -243,7 +290,7 @@ class PaneMonitor:
         # Reports and hooks say `idle` of a turn that was interrupted, and of one that was looked at.
         if evidence.state in ACTIVE or (evidence.state == "idle" and evidence.source != "screen"):
             pane.record.unseen = False
-        elif ended and agent.progress.turns != agent.awaited_turn:
+        elif ended and not agent.is_awaited:
             pane.record.unseen = True
             self.since = time.time()
         return evidence
@@ -284,4 +331,7 @@ class PaneMonitor:
             return (self.pane.failure,) * 2
         if self.agent and not self.pane.alive:
             return (exited(self.pane.exit_code),) * 2
+        limit = self.limits.holding(self.agent)
+        if limit and self.evidence.why == limit.reason:
+            return limit.summary, limit.message
         return self.agent.wording(is_done=self.pane.state == "done") if self.agent else ("", "")

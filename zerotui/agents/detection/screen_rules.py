@@ -7,13 +7,12 @@ from functools import cached_property
 import regex
 
 from zerotui.agents.detection.dialogs import AgentDialog, read_dialog
-from zerotui.agents.profile import BoxRule, Profile
+from zerotui.agents.profile import MATCH_SECONDS, BoxRule, Profile
 from zerotui.protocol.cell_style import DIM, REVERSE, Style, style_from_key
 from zerotui.protocol.text_runs import cut, text_of
 from zerotui.protocol.wire import AgentState
 from zerotui.terminal.emulator import Emulator
 
-_MATCH_SECONDS = 0.05  # patterns come from users too, and run on the server's one thread
 _MARGIN = " │┃"
 _LAST_LINES = 6
 
@@ -54,6 +53,7 @@ class ScreenReading:
         self.screen = screen
         self.too_slow: list[str] = []
         self._cut = profile.cut
+        self._rejected = profile.rejected
         self.box = self._find_box(profile.box)
         self.state: AgentState = "unknown"
         self.why = "no rule matches its screen"
@@ -90,8 +90,17 @@ class ScreenReading:
 
     @property
     def message(self) -> str:
-        """What an error on the screen says."""
-        return (self._match.groupdict().get("message") or "") if self._match else ""
+        """What the CLI says of an error or a limit."""
+        match = self._match
+        if match is None or not match.groupdict().get("message"):
+            return ""
+        return " ".join(line.strip(_MARGIN) for line in self._group(match, "message").split("\n")).strip()
+
+    @property
+    def rejection(self) -> str:
+        """What the CLI says of a hook that has turned its last prompt down."""
+        match = self._search(self._rejected, self.screen.text) if self._rejected else None
+        return " ".join((match.groupdict().get("message") or match[0]).split()) if match else ""
 
     @property
     def last_words(self) -> str:
@@ -102,7 +111,7 @@ class ScreenReading:
 
     def _search(self, pattern: regex.Pattern[str], text: str, start: int = 0) -> regex.Match[str] | None:
         try:
-            return pattern.search(text, start, timeout=_MATCH_SECONDS)
+            return pattern.search(text, start, timeout=MATCH_SECONDS)
         except (TimeoutError, MemoryError):
             self.too_slow.append(pattern.pattern)
             return None

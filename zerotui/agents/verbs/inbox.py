@@ -25,6 +25,14 @@ Item = Annotated[str, Arg("A pane, or an id from the inbox.", Ref("ITEM", is_pan
 Expected = Annotated[str | None, Opt("Refuse unless the question still has this text.", "TEXT")]
 
 
+_OFFERS = {
+    "approve": "To say yes: zerotui approve {}",
+    "deny": "To give the turn up: zerotui deny {}",
+    "continue": "To try now: zerotui continue {}",
+    "handover": "To hand it over: zerotui handover {} --to KIND",
+}
+
+
 def _show_inbox(items: list[InboxItem]) -> str:
     if not items:
         return "Nobody needs you."
@@ -39,15 +47,18 @@ def _show_inbox(items: list[InboxItem]) -> str:
 
 
 def _all_that_it_asks(item: InboxItem) -> str:
-    asks_more = item["kind"] in ("blocked", "request") and item["question"] != item["summary"]
+    asks_more = (item["kind"] in ("blocked", "request") or "offers" in item) and item["question"] != item[
+        "summary"
+    ]
     lines = [f"│ {printable(line)}" for line in item["question"].split("\n")] if asks_more else []
     lines += [f"{number}. {one_line(label)}" for number, label in enumerate(item["options"], 1)]
+    lines += [_OFFERS[offer].format(item["id"]) for offer in item.get("offers", ())]
     return "".join(f"\n    {line}" for line in lines)
 
 
 @verb("inbox", Risk.READS, EVERYONE.strict, section=SECTION, show=_show_inbox, result="own ids")
 async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
-    """List who is blocked or done, and what else waits for you, with all that each asks."""
+    """List who is blocked, limited or done, and what else waits for you, with all that each asks."""
     # An agent must not read a lesson before a person has approved it.
     shown = (item for item in items.items() if not (caller.agent and item["kind"] == "memory"))
     return [{**item, "state": item["kind"]} for item in shown]
@@ -55,13 +66,13 @@ async def inbox(items: Inbox, caller: Caller, /) -> list[InboxRow]:
 
 @verb(schema.APPROVE, Risk.RUNS, PEOPLE.strict, section=SECTION)
 async def approve(items: Inbox, caller: Caller, /, item: Item, expect: Expected = None) -> None:
-    """Say yes to an agent's dialog, this once, or to a request or a review."""
+    """Say yes to an agent's dialog, this once, to a request or a review, or to continuing at a reset."""
     await items.decide(caller, item, True, expect)
 
 
 @verb(schema.DENY, Risk.WRITES, PEOPLE, section=SECTION)
 async def deny(items: Inbox, caller: Caller, /, item: Item, expect: Expected = None) -> None:
-    """Say no to an agent's dialog, a request or a review."""
+    """Say no to an agent's dialog, a request or a review, or give up a turn that a limit has stopped."""
     await items.decide(caller, item, False, expect)
 
 

@@ -35,7 +35,7 @@ def _parse_size(size: str) -> layout.Size:
     return int(match[1]), int(match[2])
 
 
-def _check_installed(launcher: Launcher, caller: Caller, program: Program, *, is_given: bool) -> None:
+def check_installed(launcher: Launcher, caller: Caller, program: Program, *, is_given: bool) -> None:
     environment = {**caller.environment, **program.environment}
     if is_given or not program.agent or program_launch.locate(program.argv[0], caller.folder, environment):
         return
@@ -78,7 +78,7 @@ async def new(
     await launcher.reload()
     parent = caller.as_parent()
     program = launcher.choose(parent.environment, agent, command or [])
-    _check_installed(launcher, parent, program, is_given=bool(command))
+    check_installed(launcher, parent, program, is_given=bool(command))
     await permissions.require_grant(caller, f"start: {shells.join(program.argv)}")
     focus &= caller.agent is None  # or it could catch what the person is typing
     inside = tree.panes.get(caller.pane or "")

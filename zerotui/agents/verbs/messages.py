@@ -11,10 +11,9 @@ from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery import message_router
-from zerotui.agents.delivery.message_router import DEFAULT_EXPIRY_SECONDS, MessageRouter, SendOptions
-from zerotui.agents.delivery.messages import PaneMessage
-from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
+from zerotui.agents.delivery.messages import DEFAULT_EXPIRY_SECONDS, PaneMessage
+from zerotui.agents.delivery.queue import DeliveryQueue, delivery_error
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import AskResult, MessageOutcome, QueueRow, SendResult
@@ -77,7 +76,7 @@ def _show_outcome(result: SendResult) -> str:
 
 def _failure(result: SendResult) -> ZerotuiError | None:
     name, reason = result.get("name", ""), result.get("reason", "")
-    return message_router.delivery_error(name, result["id"], result["status"], reason)
+    return delivery_error(name, result["id"], result["status"], reason)
 
 
 SENDS = ResultOptions(show=_show_outcome, shortfall=_failure)  # for each verb that gives a SendResult
@@ -152,11 +151,14 @@ async def ask(
 
 @verb("release", Risk.WRITES, PEOPLE, section=SECTION)
 async def release(monitors: PaneMonitors, mux: Mux, caller: Caller, /, target: Target) -> PaneId:
-    """Let messages reach the shell that an agent has left, as they reach any other."""
+    """Let messages reach the shell that an agent has left, or an agent whose work was handed over."""
     monitor = await monitors.find(target, caller)
-    if monitor.agent and monitor.pane.alive:
+    record = monitor.pane.record
+    if not (monitor.agent and monitor.pane.alive):
+        record.last_agent = ""
+    elif not record.successor:
         raise RefusedError(f"The agent in {monitor.pane.name!r} is running. Quit it first.")
-    monitor.pane.record.last_agent = ""
+    record.successor = ""
     mux.changed.fire()
     return {"id": monitor.pane.id}
 
@@ -251,7 +253,7 @@ async def queue_rm(
 
 @verb(schema.PUSH_QUEUED, Risk.RUNS, PEOPLE, section=SECTION, result="own ids", **SENDS)
 async def queue_push(monitors: PaneMonitors, delivery: DeliveryQueue, /, name: MessageId) -> SendResult:
-    """Let a message in despite doubt. One for an agent still waits for a dialog, turn or draft."""
+    """Let a message in despite doubt or a limit. One for an agent still waits for a dialog, turn or draft."""
     message = delivery.find(name)
     if message.is_settled or message.pane not in monitors.by_pane:
         raise UsageError(f"{message.id} is {message.status}, and is never sent again. Send its text anew.")

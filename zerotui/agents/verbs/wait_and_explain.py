@@ -8,12 +8,13 @@ from pydantic import Field
 
 from zerotui.agents import schema
 from zerotui.agents.approvals.permissions import Permissions
-from zerotui.agents.delivery.agent_readiness import delay_for_agent
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.agent import Agent
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.schema import Explanation, WaitResult
+from zerotui.agents.turns.service import Turns
 from zerotui.agents.verbs.messages import SECTION, time_limit
 from zerotui.errors import UsageError, ZerotuiError
 from zerotui.mux import output_waits
@@ -32,7 +33,9 @@ def timed_wait(pane: Pane, timeout: float | None) -> AbstractContextManager[None
     return time_limit(timeout, lambda: f"waiting on {pane.name!r}. See `zerotui read {pane.id}`.")
 
 
-async def _for_state(monitor: PaneMonitor, delivery: DeliveryQueue, state: AgentState) -> None:
+async def _for_state(
+    monitor: PaneMonitor, delivery: DeliveryQueue, records: Turns, state: AgentState
+) -> None:
     """Wait for a state. A turn that ends in sight is never `done`, yet a wait for `done` means it too."""
     pane, agent = monitor.pane, monitor.agent
     turns = agent.progress.turns if agent else 0
@@ -40,11 +43,14 @@ async def _for_state(monitor: PaneMonitor, delivery: DeliveryQueue, state: Agent
         has_finished = agent is not None and agent.progress.turns != turns and pane.state == "idle"
         is_there = pane.state == state or (state, pane.state) == ("idle", "done")
         is_there |= state == "done" and has_finished
-        if is_there and not (state in ("idle", "done") and delivery.is_about_to_deliver(monitor)):
+        is_in_turn = pane.id in records.current or any(each.goes_on for each in records.paused_in(pane.id))
+        has_more = is_in_turn or delivery.is_about_to_deliver(monitor)
+        if is_there and not (state in ("idle", "done") and has_more):
             return
         if not pane.alive:
             raise output_waits.ended_error(pane, f"becoming {state}")
-        if pane.state == "error" and state in ("idle", "done") and not delivery.is_about_to_deliver(monitor):
+        is_for_good = monitor.limits.holding(agent) is not None or not has_more
+        if pane.state == "error" and state in ("idle", "done") and is_for_good:
             raise ZerotuiError(f"{pane.name!r} stopped with an error: {monitor.summary}")
         await monitor.changed.wait()
 
@@ -58,6 +64,7 @@ def _show_outcome(outcome: WaitResult) -> str | None:
 async def wait(
     monitors: PaneMonitors,
     delivery: DeliveryQueue,
+    turns: Turns,
     permissions: Permissions,
     caller: Caller,
     /,
@@ -84,14 +91,14 @@ async def wait(
             return {"id": pane.id}
         awaits_turn = monitor.agent and until in ("idle", "done")
         with permissions.waiting(caller, monitor) if awaits_turn else nullcontext():
-            await _for_state(monitor, delivery, until)
+            await _for_state(monitor, delivery, turns, until)
     return {"id": pane.id, "state": pane.state}
 
 
-def _add_evidence(found: Explanation, monitor: PaneMonitor, agent: Agent) -> None:
+def _add_evidence(found: Explanation, monitor: PaneMonitor, agent: Agent, delays: TurnDelays) -> None:
     pane = monitor.pane
     report, hook, reading = agent.report, agent.hooks.latest, agent.reading
-    delay = delay_for_agent(agent, pane.typed, trio.current_time())
+    delay = delays.for_new_prompt(monitor, agent)
     found["profile"] = agent.profile.name
     said = (report["state"], report["kind"], report["message"]) if report else ()
     found["report"] = " ".join(filter(None, said)) or None
@@ -103,6 +110,8 @@ def _add_evidence(found: Explanation, monitor: PaneMonitor, agent: Agent) -> Non
         found["input_box"] = "has a draft" if reading.box.text else "empty"
     found["question"] = monitor.question if pane.state == "blocked" else None
     found["messages"] = f"wait: {delay.reason}" if delay else "go in at once"
+    found["limit"] = limit.message if (limit := monitor.limits.holding(agent)) else None
+    found["background"] = pane.status.background
     found["queued"] = pane.status.queued
     found["auto_approve"] = pane.record.auto_approve
 
@@ -122,7 +131,9 @@ def _show_explanation(found: Explanation) -> str:
 
 
 @verb("explain", Risk.READS, EVERYONE, section=SECTION, show=_show_explanation, open_to="guests")
-async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> Explanation:
+async def explain(
+    monitors: PaneMonitors, delays: TurnDelays, caller: Caller, /, target: Target
+) -> Explanation:
     """Print a pane's state, and the evidence for it."""
     monitor = await monitors.find(target, caller)
     pane = monitor.pane
@@ -132,7 +143,7 @@ async def explain(monitors: PaneMonitors, caller: Caller, /, target: Target) -> 
         found["asks"] = "wait: a line has been typed and not entered"
     found["agent"] = pane.status.agent
     if monitor.agent and pane.alive:
-        _add_evidence(found, monitor, monitor.agent)
+        _add_evidence(found, monitor, monitor.agent, delays)
     return found
 
 

@@ -148,9 +148,9 @@ class AgentReplies:
             said = (await self._router.answer(question)).text
             return PaneNews("reply", pane.id, pane.name, said or "(no words)", origin, is_relayed)
 
-        self._expect(_Expected(pane, origin, question.message), reply)
-        await self._delivery.follow(monitor, question.message, to_the_end=False)
-        return question.message
+        self._expect(_Expected(pane, origin, question), reply)
+        await self._delivery.follow(monitor, question, to_the_end=False)
+        return question
 
     async def type_line(
         self, origin: Request, monitor: PaneMonitor, text: str, sender: str = SENDER
@@ -192,7 +192,7 @@ class AgentReplies:
             with trio.move_on_after(_SETTLE_SECONDS):
                 await pane.exited.wait()
             monitor.look()
-            while pane.alive and not by_quiet and pane.state in ("working", "blocked", "unknown"):
+            while pane.alive and not by_quiet and pane.state in ("working", "blocked", "limited", "unknown"):
                 await monitor.changed.wait()
             quiet = _QUIET_SECONDS if by_quiet else _LAST_OUTPUT_SECONDS
             with trio.move_on_after(10 * quiet):

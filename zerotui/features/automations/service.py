@@ -11,8 +11,10 @@ import trio
 
 from zerotui.agents.delivery.message_router import MessageRouter, SendOptions
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.schema import HandedOver
 from zerotui.errors import ZerotuiError
 from zerotui.features.assistant.ai_mode.service import AiModeQueue
 from zerotui.features.automations.schedule import Schedule, parse
@@ -72,6 +74,7 @@ class AutomationScheduler(BackgroundService):
     _monitors: PaneMonitors
     _router: MessageRouter
     _delivery: DeliveryQueue
+    _delays: TurnDelays
     _assistant: AiModeQueue
     _store: Store
     _bus: Bus
@@ -91,6 +94,22 @@ class AutomationScheduler(BackgroundService):
         await self.task.stop()
 
     async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._follow_hand_overs)
+            await self._fire_in_time()
+
+    async def _follow_hand_overs(self) -> None:
+        """Give an agent's automations to its successor, which keeps them when the first pane closes."""
+        with self._bus.subscribe(HandedOver) as events:
+            async for event in events:
+                with suppress(StoreError):
+                    for automation in await self.automations.all():
+                        if isinstance(event, HandedOver) and automation.pane == event.pane:
+                            automation.pane = event.successor
+                            automation.target = f"{event.workspace}/{event.successor_name}"
+                            await self.automations.save(automation)
+
+    async def _fire_in_time(self) -> None:
         while True:
             self._changed = trio.Event()
             pause = _RETRY_SECONDS
@@ -174,6 +193,8 @@ class AutomationScheduler(BackgroundService):
             raise ZerotuiError(f"its pane {'no longer' if automation.is_for_agent else 'now'} holds an agent")
         if any(each.sender == automation.sender for each in self._delivery.queues.get(pane.id, ())):
             raise ZerotuiError("it is busy, and the last prompt is still queued")
+        if automation.is_for_agent and (held := self._delays.for_limit(monitor)):
+            raise ZerotuiError(f"it is busy: {held.reason}")
         if not automation.is_for_agent:
             if pane.record.is_shell and not monitor.shell:
                 raise ZerotuiError("it is busy with a command")

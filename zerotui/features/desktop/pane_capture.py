@@ -43,7 +43,7 @@ async def _turn(pane: Pane, notches: int) -> View:
 
 
 def _is_safe(pane: Pane) -> bool:
-    return can_scroll(pane) and pane.state != "blocked"
+    return can_scroll(pane) and pane.state not in ("blocked", "limited")
 
 
 async def scroll(pane: Pane, capture: Capture, take: Callable[[Capture], None]) -> None:

@@ -16,6 +16,7 @@ FEATURE = Feature(
     settings=("settings:MemorySettings",),
     autostart=(Autostart("service:StoredReviews", database="memory.db", query="SELECT 1 FROM reviews"),),
     switch="memory",
+    prompt_days="memory_days",
     agent_hook="runs.agent_hooks:MemoryHooks",
     overview=("Their work", "memory knowledge pdsa", "Lessons that you approve, shared by all"),
     mcp_instructions="All agents here share a memory. If a task comes with no <agent_os> block, `recall` may "

@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Container
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import trio
 
-from zerotui.agents.delivery.agent_readiness import delay_for_agent
+from zerotui.agents import processes
 from zerotui.agents.delivery.queue import DeliveryQueue
+from zerotui.agents.delivery.turn_delays import TurnDelays
 from zerotui.agents.detection.monitor_registry import PaneMonitors
 from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.launch.launcher import Launcher
+from zerotui.agents.limits.account_holds import AccountHolds
+from zerotui.agents.limits.accounts import Account, account_of
+from zerotui.agents.profile_loader import Profiles
 from zerotui.agents.workspace_agents import agents_in, usual_agent
 from zerotui.config.trust import git_for
 from zerotui.errors import ZerotuiError
@@ -39,6 +44,9 @@ class AgentAssigner:
     _mux: Mux
     _monitors: PaneMonitors
     _delivery: DeliveryQueue
+    _delays: TurnDelays
+    _holds: AccountHolds
+    _profiles: Profiles
     _hosts: Hosts
     _launcher: Launcher
     _launched: set[tuple[str, str]] = field(default_factory=set)  # each one's CLI and folder
@@ -47,13 +55,38 @@ class AgentAssigner:
         return [target for target in self._all_targets(task) if not self._hosts.split(target)]
 
     def _all_targets(self, task: GraphTask) -> list[str]:
-        return [task.agent] if task.agent else self._graph.pool
+        """Return the targets that have headroom, or else all. Of a task's own list, only the first."""
+        named = task.agents or self._graph.pool
+        free = [each for each in named if len(named) > 1 and self._has_headroom(each, task)] or named
+        return free[:1] if task.agents else free
 
     def _remote_targets(self, task: GraphTask) -> list[RemoteAssignee]:
+        return list(filter(None, map(self._remote, self._all_targets(task))))
+
+    def _remote(self, target: str) -> RemoteAssignee | None:
         workspace = self._mux.tree.workspace_around(self._graph.folder)
         name = workspace.name if workspace else os.path.basename(self._graph.folder)
-        found = filter(None, map(self._hosts.split, self._all_targets(task)))
-        return [RemoteAssignee(peer, words, name, self._is_kind) for peer, words in found]
+        found = self._hosts.split(target)
+        return RemoteAssignee(*found, name, self._is_kind) if found else None
+
+    def _has_headroom(self, target: str, task: GraphTask) -> bool:
+        if remote := self._remote(target):
+            return remote.has_headroom()
+        monitors = self._meant_by(target, task.folder or self._graph.folder)
+        if agents := [(each, each.agent) for each in monitors if each.agent]:
+            return any(
+                self._holds.has_headroom(agent.account) and not monitor.limits.holding(agent)
+                for monitor, agent in agents
+            )
+        return not self._is_kind(target) or self._holds.has_headroom(self._account_of_new(target.lower()))
+
+    def _account_of_new(self, kind: str) -> Account:
+        definition = self._launcher.definition(kind, self._caller.environment)
+        profile = self._profiles.by_name.get(kind) or self._profiles.of_program(
+            processes.program_of(definition.command)
+        )
+        added = {name: os.path.expanduser(value) for name, value in definition.env.items()}
+        return account_of(profile.name if profile else kind, {**self._caller.environment, **added})
 
     def _is_kind(self, target: str) -> bool:
         definition = self._launcher.definitions(self._caller.environment).get(target.lower())
@@ -63,30 +96,29 @@ class AgentAssigner:
         tree = self._mux.tree
         workspace = tree.workspace_around(self._graph.folder)
         pane = tree.find(target, next(iter(workspace.pane_ids), None) if workspace else None)
-        monitor = self._monitors.by_pane[pane.id]
+        monitor = self._monitors.successor_of(self._monitors.by_pane[pane.id])
+        pane = monitor.pane
         if not (monitor.agent or pane.record.agent or pane.is_paused):
             raise ZerotuiError(f"{pane.name!r} holds no agent. Start one there, or name another pane.")
         return monitor
 
-    def _candidates(self, task: GraphTask, folder: str) -> list[PaneMonitor]:
-        """Return the agents here that could take it.
-
-        A CLI's name stands for all of its kind in the workspace, and any other name for one pane.
-        """
+    def _meant_by(self, target: str, folder: str) -> list[PaneMonitor]:
+        """Return all the agents of a CLI's kind in a folder's workspace, or else the pane of that name."""
+        if not self._is_kind(target):
+            return [self._named(target)]
         local = agents_in(self._mux, self._monitors, folder)
+        return [
+            each for each in local if target.lower() in (each.pane.record.definition, each.pane.status.agent)
+        ]
+
+    def _candidates(self, task: GraphTask, folder: str) -> list[PaneMonitor]:
+        """Return the agents here that could take it."""
         targets = self._local_targets(task)
         if task.worktree is not None:
             targets = [kind] if targets and (kind := self._kind_for(task)) else []
-        found = [] if targets else local
-        for target in targets:
-            if self._is_kind(target):
-                kind = target.lower()
-                found += [
-                    each for each in local if kind in (each.pane.record.definition, each.pane.status.agent)
-                ]
-            else:
-                found.append(self._named(target))
-        return found
+        if not targets:
+            return agents_in(self._mux, self._monitors, folder)
+        return [each for target in targets for each in self._meant_by(target, folder)]
 
     def _kind_for(self, task: GraphTask) -> str | None:
         """Return the CLI to start for it, if one can be."""
@@ -107,6 +139,10 @@ class AgentAssigner:
 
     def check(self, task: GraphTask) -> None:
         """Raise for what would certainly fail later."""
+        if len(task.agents) > 1:
+            for named in task.agents:
+                self.check(replace(task, agent=named))
+            return
         remote = self._remote_targets(task)
         for target in remote:
             target.check()
@@ -127,6 +163,31 @@ class AgentAssigner:
             if task.stage == "queued":
                 return
         task.reason = f"waits for {listing(reasons) or 'an agent to be started'}"
+
+    async def stand_in(
+        self, task: GraphTask, limited: PaneMonitor, taken: Container[str]
+    ) -> PaneMonitor | None:
+        """Return a free agent for a limited task, of those that a person has named. It may start one."""
+        for target in (each for each in task.agents or self._graph.pool if not self._hosts.split(each)):
+            with suppress(ZerotuiError):  # such as a CLI that is not installed
+                if not self._has_headroom(target, task):
+                    continue
+                local = agents_in(self._mux, self._monitors, task.folder)
+                found = [
+                    each
+                    for each in self._meant_by(target, task.folder)
+                    if each in local and each is not limited
+                ]
+                if (
+                    not found
+                    and self._is_kind(target)
+                    and (target.lower(), task.folder) not in self._launched
+                ):
+                    self._launched.add((target.lower(), task.folder))
+                    found = [await self._launch(target.lower(), task.folder)]
+                if found:
+                    return next((each for each in found if not self._why_not_free(each, taken)), None)
+        return None
 
     def _hosts_to_try(self, task: GraphTask) -> list[RemoteAssignee | None]:
         """Return the hosts on which to look for an agent.
@@ -165,9 +226,11 @@ class AgentAssigner:
         pane = monitor.pane
         if not (pane.alive and monitor.agent):
             return "it is starting" if pane.alive else "it is not running"
+        if pane.record.successor:
+            return "its work has been handed over"
         if pane.id in taken or self._delivery.queues.get(pane.id):
             return "it has another task"
-        delay = delay_for_agent(monitor.agent, pane.typed, trio.current_time())
+        delay = self._delays.for_new_prompt(monitor, monitor.agent)
         return delay.reason if delay else ""
 
     async def _folder_for(self, task: GraphTask) -> str:

@@ -31,7 +31,7 @@ class GraphTask:
     key: str
     prompt: str
     deps: list[str] = field(default_factory=list)
-    agent: str | None = None
+    agent: str | list[str] | None = None  # a list is in order of preference
     worktree: str | None = None  # its branch. Empty until a name has been chosen
     check: str | None = None
     timeout: float | None = None
@@ -44,6 +44,8 @@ class GraphTask:
     finished: float | None = None
     blocked_at: float | None = None
     blocked_seconds: float = 0
+    is_limited: bool = False  # what it waits for is a limit, and no person
+    has_moved: bool = False  # to another agent, which it does once
     reply: str | None = None
     reason: str = ""  # why it waits, has failed or was skipped
     errand: RemoteAssignment | None = None  # where it runs, if on another host. It is stored by this name
@@ -55,8 +57,14 @@ class GraphTask:
             return self.stage
         if not self.reason:
             return "running"
+        if self.is_limited:
+            return "limited"
         # On another host, it may have yet to find an agent.
         return "pending" if self.errand and self.started is None else "blocked"
+
+    @property
+    def agents(self) -> list[str]:
+        return [self.agent] if isinstance(self.agent, str) else self.agent or []
 
     @property
     def seconds(self) -> float | None:
@@ -77,6 +85,7 @@ class GraphTask:
         self.move_to("pending")
         self.pane_name = ""
         self.blocked_seconds = 0
+        self.is_limited = self.has_moved = False
         self.pane = self.started = self.finished = self.blocked_at = self.reply = self.errand = None
 
 
@@ -92,6 +101,7 @@ class TaskGraph(Record):
     is_running: bool = False
     ticket: str = ""  # if it is one task of another host's graph
     variables: str = ""  # the names in the environment that it was started with
+    failed_at: float | None = None  # while its failure is in the inbox
 
     @property
     def state(self) -> str:
@@ -124,6 +134,10 @@ class TaskGraph(Record):
                     task.move_to("skipped", f"it depends on {cause}, which failed")
                     skipped.append(task)
         return skipped
+
+    def tag_of(self, task: GraphTask) -> str:
+        """Return the tag by which a task's message and turn are found again."""
+        return f"{self.id}/{task.key}"
 
     def message_for(self, task: GraphTask) -> str:
         """Return the prompt as it is, after the replies to the tasks that it depends on."""

@@ -60,6 +60,13 @@ class RemoteAssignee:
         if self.peer.has_survey and not (self._look_up()[1] or self._agent):
             raise ZerotuiError(f"No agent is open there. Name a CLI, as in {self.peer.name}:claude.")
 
+    def has_headroom(self) -> bool:
+        """Return whether the host is up, and has an agent that is not limited, or could start one."""
+        if self.peer.state != "up":
+            return False
+        panes = self._look_up()[1]
+        return not panes or any(pane["state"] != "limited" for pane in panes)
+
     def assign(self, task: GraphTask, taken: Container[str]) -> list[str]:
         """Queue the task for an agent that is free, or else return why there is none."""
         host = self.peer.name
@@ -135,6 +142,7 @@ class RemoteAttempt:
         task.stage = "sending" if report["stage"] in ("pending", "queued") else report["stage"]
         task.reason = sanitize.qualify_text(host, without_controls(report["reason"]))
         task.reply = report["reply"] and abridge(report["reply"], MAX_REPLY)
+        task.is_limited = report.get("is_limited", False)
         if report["pane"]:
             task.pane = sanitize.qualify(host, report["pane"])
             task.pane_name = sanitize.qualify(host, report["pane_name"])

@@ -71,6 +71,7 @@ async def follow(
                 "folder": task.folder,
                 "seconds": task.seconds,
                 "reply": task.reply,
+                "is_limited": task.is_limited,
             }
         await runner.changed.wait()
     raise ZerotuiError("Its task has been removed there.")

@@ -1,6 +1,6 @@
 """These are the results, calls and events of the task graph verbs."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -27,7 +27,7 @@ class TaskRow(TypedDict):
     key: str
     prompt: str
     deps: list[str]
-    agent: str | None
+    agent: str | list[str] | None
     worktree: str | None
     check: str | None
     timeout: float | None
@@ -37,6 +37,12 @@ class TaskRow(TypedDict):
     pane_name: str
     seconds: float | None
     reply: str | None
+
+
+def agent_label(task: TaskRow) -> str:
+    """Name the agent that has a task, or else those that may get it."""
+    named = task["agent"] or ""
+    return task["pane_name"] or (named if isinstance(named, str) else " or ".join(named))
 
 
 class GraphRow(TypedDict):
@@ -66,6 +72,7 @@ class RemoteTaskReport(TypedDict):
     folder: str
     seconds: float | None  # since it went in. Two hosts' clocks may differ
     reply: str | None
+    is_limited: NotRequired[bool]  # an older host does not say
 
 
 CREATE_GRAPH = Call[GraphStatus]("orchestrate create")

@@ -1,5 +1,6 @@
 """This service stores the task graphs and runs them."""
 
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,10 +8,13 @@ from functools import partial
 
 import trio
 
+from zerotui.agents.detection.pane_monitor import PaneMonitor
 from zerotui.agents.launch.launcher import Launcher
+from zerotui.agents.turns.service import Turns
 from zerotui.diagrams.worker_client import DrawingWorker
 from zerotui.errors import ZerotuiError
 from zerotui.features.task_graphs.agent_assignment import AgentAssigner
+from zerotui.features.task_graphs.failure_notices import FailureNotices
 from zerotui.features.task_graphs.graph import GraphTask, RemoteAssignment, TaskGraph
 from zerotui.features.task_graphs.local_attempt import LocalAttempt
 from zerotui.features.task_graphs.remote_attempt import RemoteAttempt, drop_remote_task
@@ -35,6 +39,7 @@ class GraphRunner(BackgroundService):
     _services: Services
     _hosts: Hosts
     _launcher: Launcher
+    _turns: Turns
     _store: Store
     _bus: Bus
     _supervisor: Supervisor
@@ -46,7 +51,8 @@ class GraphRunner(BackgroundService):
         self.ticket_lock = trio.Lock()  # held while a task from another host is taken or dropped
         self.drawings = DrawingWorker("diagrams", "zerotui.diagrams.worker", self._supervisor)
         self._runs: dict[TaskGraph, Task] = {}
-        self._taken_panes: set[str] = set()
+        self._failures = self._services.call(FailureNotices, self.graphs)
+        self._remote_panes: set[str] = set()  # as they were named when their tasks were handed out
         self._announced: dict[GraphTask, tuple[str, str]] = {}
 
     async def catch_up(self) -> None:
@@ -55,6 +61,7 @@ class GraphRunner(BackgroundService):
         Each gets those of the server's variables that its caller had too, since values are never stored.
         """
         for graph in await self.graphs.all():
+            self._failures.follow(graph)
             if graph not in self._runs and (graph.state == "running" or graph.under_way()):
                 self._begin(graph, rerun_variables.only_named(graph.variables, self._environment, {}))
 
@@ -81,6 +88,8 @@ class GraphRunner(BackgroundService):
                 raise ZerotuiError(f"The task {task.key!r} cannot run. {error}") from None
         for task in again:
             task.reset()
+            graph.failed_at = None
+        self._failures.follow(graph)
         if graph.state not in ("done", "failed"):
             graph.is_running = True
             if graph not in self._runs:
@@ -97,11 +106,15 @@ class GraphRunner(BackgroundService):
     async def remove(self, graph: TaskGraph) -> None:
         await self.graphs.remove(graph)
         graph.is_running = False
+        graph.failed_at = None
+        self._failures.follow(graph)
         if run := self._runs.get(graph):
             await run.stop()
         for task in graph.under_way():
             if task.errand:
                 self._drop_remote(graph, task.errand)
+            elif (turn := self._turns.tagged(graph.tag_of(task))) and turn.is_paused:
+                self._turns.end(turn, "limited")
         self._bus.publish(GraphChanged(graph.id, graph.name, "", "removed"))
         self.changed.fire()
 
@@ -112,8 +125,11 @@ class GraphRunner(BackgroundService):
     def is_active(self, graph: TaskGraph) -> bool:
         return graph in self._runs
 
+    def _taken_panes(self) -> set[str]:
+        return self._remote_panes | {task.pane or "" for graph in self._runs for task in graph.under_way()}
+
     def _begin(self, graph: TaskGraph, environment: Mapping[str, str]) -> None:
-        self._taken_panes |= {task.pane for task in graph.under_way() if task.pane}
+        self._remote_panes |= {task.pane for task in graph.under_way() if task.pane and task.errand}
         work = partial(self._run, graph, Caller(graph.folder, environment))
         self._runs[graph] = self._supervisor.start(f"graph {graph.id}", work, restart=False)
 
@@ -123,7 +139,7 @@ class GraphRunner(BackgroundService):
             while graph.state == "running" or graph.under_way():  # it may be started again as it ends
                 async with trio.open_nursery() as nursery:
                     for task in graph.under_way():
-                        nursery.start_soon(self._attempt, graph, task, caller)
+                        nursery.start_soon(self._attempt, graph, task, assigner, caller)
                     await self._hand_out(graph, assigner, caller, nursery)
             self._announce(graph)
         finally:
@@ -139,7 +155,7 @@ class GraphRunner(BackgroundService):
             for task in graph.ready():
                 try:
                     if graph.is_running:
-                        await assigner.assign(task, self._taken_panes)
+                        await assigner.assign(task, self._taken_panes())
                     else:
                         task.reason = ""
                 except ZerotuiError as error:
@@ -147,8 +163,9 @@ class GraphRunner(BackgroundService):
                     await self._save(graph, task)
                     continue
                 if task.stage == "queued":
-                    self._taken_panes.add(task.pane or "")
-                    nursery.start_soon(self._attempt, graph, task, caller)
+                    if task.errand:
+                        self._remote_panes.add(task.pane or "")
+                    nursery.start_soon(self._attempt, graph, task, assigner, caller)
                 else:
                     self._announce(graph, task)
             if graph.is_running and graph.ready():
@@ -156,7 +173,9 @@ class GraphRunner(BackgroundService):
             elif graph.under_way():
                 await self.changed.wait()
 
-    async def _attempt(self, graph: TaskGraph, task: GraphTask, caller: Caller) -> None:
+    async def _attempt(
+        self, graph: TaskGraph, task: GraphTask, assigner: AgentAssigner, caller: Caller
+    ) -> None:
         pane = task.pane or ""
         save = partial(self._save, graph)
         try:
@@ -164,9 +183,13 @@ class GraphRunner(BackgroundService):
                 await RemoteAttempt(self._hosts, assignment, graph, task, caller, save).run()
                 self._drop_remote(graph, assignment)
             else:
-                await self._services.call(LocalAttempt, graph, task, caller, save).run()
+
+                async def stand_in(limited: PaneMonitor) -> PaneMonitor | None:
+                    return await assigner.stand_in(task, limited, self._taken_panes())
+
+                await self._services.call(LocalAttempt, graph, task, caller, save, stand_in).run()
         finally:
-            self._taken_panes.discard(pane)
+            self._remote_panes.discard(pane)
             self.changed.fire()
 
     async def _save(self, graph: TaskGraph, task: GraphTask) -> None:
@@ -175,6 +198,9 @@ class GraphRunner(BackgroundService):
         Nothing more is sent until what has happened would outlive a crash.
         """
         skipped = graph.skip_after_failures()
+        if graph.state == "failed" and not graph.ticket:  # another host's graph tells of its own failure
+            graph.failed_at = graph.failed_at or time.time()
+        self._failures.follow(graph)
         while True:
             with suppress(StoreError):
                 await self.graphs.save(graph)

@@ -20,6 +20,7 @@ MAX_BYTES = 2 << 20
 MAX_TASKS = 500
 MAX_PROMPT = 100_000
 _MAX_KEY = 100
+_MAX_AGENTS = 20
 _MAX_SECONDS = 1e8
 _FIELDS = ("key", "prompt", "deps", "agent", "worktree", "check", "timeout")
 _HEADER = re.compile(r"^[ \t]*\[\[[ \t]*[\"']?tasks[\"']?[ \t]*\]\]", re.IGNORECASE | re.MULTILINE)
@@ -130,10 +131,17 @@ class _Reader:
             if task.worktree and not is_branch_name(task.worktree):
                 nearest = branch_name(task.worktree)
                 self._fail(place, f"{branch!r} cannot be a branch's name. Try {nearest!r}.")
-        task.agent = self._name(*given["agent"]) if "agent" in given else None
+        task.agent = self._agents(*given["agent"]) if "agent" in given else None
         task.check = self._text(*given["check"]) if "check" in given else None
         task.timeout = self._seconds(*given["timeout"]) if "timeout" in given else None
         return task
+
+    def _agents(self, place: ValuePath, value: Any) -> str | list[str] | None:
+        if not isinstance(value, list):
+            return self._name(place, value)
+        if len(value) > _MAX_AGENTS:
+            self._fail(place, f"agent may list {_MAX_AGENTS} agents.")
+        return list(dict.fromkeys(self._name(place, each) for each in value)) or None
 
     def _text(self, place: ValuePath, value: Any) -> str:
         if not isinstance(value, str) or not is_unicode(value) or "\0" in value:

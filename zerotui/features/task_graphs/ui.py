@@ -10,7 +10,7 @@ from zerotui.features.task_graphs.schema import GraphChanged, GraphRow, TaskRow
 from zerotui.protocol.events import Event
 from zerotui.text.strings import duration, one_line, shorten, without_controls
 from zerotui.ui.context import UiContext
-from zerotui.ui.pane_labels import short_path
+from zerotui.ui.pane_labels import LOOKS, short_path
 from zerotui.ui.screens.path_prompts import PathPrompt
 from zerotui.ui.screens.screen_keys import KeyOffer
 from zerotui.ui.screens.table_screen import Row, TableScreen, state_label
@@ -19,6 +19,7 @@ _LOOKS = {
     "pending": ("○", "$muted"),
     "running": ("◐", "$primary"),
     "blocked": ("▲", "bold $warning"),
+    "limited": LOOKS["limited"],
     "checking": ("◑", "$primary"),
     "done": ("✓", "$success"),
     "failed": ("✗", "$error"),
@@ -38,7 +39,7 @@ def _task_row(task: TaskRow) -> Row[TaskRow]:
     cells = (
         Content.styled(task["key"], "bold"),
         state_label(task["state"], _LOOKS),
-        one_line(task["pane_name"] or task["agent"] or ""),
+        one_line(schema.agent_label(task)),
         "" if task["seconds"] is None else duration(task["seconds"]),
         Content.styled(one_line(task["reason"] or task["reply"] or "", 200), "$muted"),
     )

@@ -13,7 +13,7 @@ from zerotui.diagrams.schema import GraphPicture
 from zerotui.errors import RefusedError, ZerotuiError
 from zerotui.features.task_graphs import schema, task_file
 from zerotui.features.task_graphs.graph import GraphTask, TaskGraph
-from zerotui.features.task_graphs.schema import GraphRow, GraphStatus, TaskRow
+from zerotui.features.task_graphs.schema import GraphRow, GraphStatus, TaskRow, agent_label
 from zerotui.features.task_graphs.service import GraphRunner
 from zerotui.mux.folder_finder import FolderFinder, FolderOption
 from zerotui.runtime.callers import Caller
@@ -66,7 +66,7 @@ def _show(graph: GraphStatus) -> str:
         (
             task["key"],
             task["state"],
-            task["pane_name"] or task["agent"] or "",
+            agent_label(task),
             "" if task["seconds"] is None else duration(task["seconds"]),
             ", ".join(task["deps"]),
             task["reason"].partition("\n")[0] or shorten(one_line(task["reply"] or ""), 60),

@@ -10,7 +10,12 @@ from zerotui.features.voice.settings import VoiceSettings
 from zerotui.features.voice.speaker import Speaker, Speech
 
 _MAX_SPOKEN = 1000  # characters, or about a minute
-_NEWS = {"blocked": "needs you", "done": "has finished", "error": "has failed"}
+_NEWS = {
+    "blocked": "needs you",
+    "limited": "is at its usage limit",
+    "done": "has finished",
+    "error": "has failed",
+}
 
 
 @dataclass(eq=False)

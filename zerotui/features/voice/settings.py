@@ -69,8 +69,11 @@ class VoiceSettings(Section, frozen=True, title="Voice"):
     speech_replies: Annotated[Literal["spoken", "always", "never"], AnyCase] = Field(
         default="spoken", description="AI mode answers aloud to `spoken` requests, `always` or `never`."
     )
-    speech_announce: Annotated[list[Literal["blocked", "done", "error"]], OneOrMoreAnyCase] = Field(
-        default=[], description="The states of an agent to announce aloud: `blocked`, `done`, `error`."
+    speech_announce: Annotated[list[Literal["blocked", "limited", "done", "error"]], OneOrMoreAnyCase] = (
+        Field(
+            default=[],
+            description="The states of an agent to announce aloud: `blocked`, `limited`, `done`, `error`.",
+        )
     )
     loosened = {
         "voice_recognizer": loosening.if_one_of("openai"),

@@ -16,6 +16,7 @@ SLOTS = 5
 _LOOKS = {
     "blocked": ("session", "needs you"),
     "error": ("session", "failed"),
+    "limited": ("session", "limited"),
     "done": ("done", "done"),
     "working": ("prompt_start", "working"),
     "idle": ("idle", "idle"),

@@ -41,7 +41,7 @@ async def _running_now(folder: str, tree: PaneTree, closing: Container[str], cal
             ending.append(pane.pty.pid)
         if pane.status.agent:
             agents.append(leader)
-            if pane.state in ("working", "blocked"):
+            if pane.state in ("working", "blocked", "limited"):
                 found.append(f"{pane.name} {pane.state} in it")
             elif pane.status.queued:
                 found.append(f"messages queued for {pane.name}")

@@ -1,5 +1,6 @@
 """These verbs list, focus, rename and close panes."""
 
+from datetime import datetime
 from typing import Annotated
 
 from zerotui.mux import schema
@@ -11,7 +12,7 @@ from zerotui.mux.viewers import Viewers
 from zerotui.platform import shells
 from zerotui.runtime.callers import Caller
 from zerotui.runtime.verbs import EVERYONE, PEOPLE, Arg, Risk, Target, verb
-from zerotui.text.strings import exited, table
+from zerotui.text.strings import clock_time, exited, iso_time, table
 
 SECTION = "Panes"
 
@@ -35,6 +36,8 @@ def pane_row(tab: Tab, pane: Pane) -> PaneRow:
         "agent": pane.status.agent,
         "state": pane.state,
         "queued": pane.status.queued,
+        "resets_at": iso_time(pane.status.resets_at) if pane.status.resets_at else None,
+        "background": pane.status.background,
         "title": pane.emulator.reported.title,
     }
 
@@ -53,6 +56,11 @@ def _show(panes: list[PaneRow]) -> str:
     rows = [("ID", "NAME", "WORKSPACE", "TAB", "SIZE", "AGENT", "STATUS", "COMMAND")]
     for pane in panes:
         status = _status(pane) if pane.get("reachable", True) else f"unreachable, was {_status(pane)}"
+        # Another host may be too old to give these two.
+        if resets_at := pane.get("resets_at"):
+            status += f" until {clock_time(datetime.fromisoformat(resets_at).timestamp())}"
+        if background := pane.get("background"):
+            status += f", {background} in the background"
         if pane["queued"]:
             status += f", {pane['queued']} queued"
         place = pane["id"], pane["name"], pane["workspace"], pane["tab"], f"{pane['cols']}x{pane['rows']}"

@@ -8,6 +8,7 @@ from zerotui.text.strings import count, duration, one_line
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import placed_name
+from zerotui.ui.screens.hand_over import offer_hand_over
 from zerotui.ui.screens.inbox import InboxDialog
 from zerotui.ui.widgets.dialogs import Choice, Picker
 
@@ -42,7 +43,7 @@ async def open_queue(ui: UiContext) -> None:
         offers: list[Choice[Job]] = [
             Choice("Go to its pane", message["reason"], partial(ui.go_to, message["pane"])),
             Choice("Take it out", "", partial(ui.call, schema.REMOVE_QUEUED, ids=[message["id"]])),
-            Choice("Let it in though the state is unknown", "", partial(_push, ui, message["id"])),
+            Choice("Let it in despite doubt or a limit", "", partial(_push, ui, message["id"])),
         ]
         await ui.jobs.pick(one_line(f"{message['id']} for {names[message['id']]}, {left}"), offers)
 
@@ -53,6 +54,13 @@ async def _push(ui: UiContext, name: str) -> None:
         ui.flash(": ".join(filter(None, (outcome["status"], outcome.get("reason")))))
 
     ui.jobs.run(push, holds_input=False)
+
+
+async def hand_over(ui: UiContext) -> None:
+    if ui.pane["agent"]:
+        await offer_hand_over(ui, ui.pane["id"], ui.pane["name"])
+    else:
+        ui.flash("this pane holds no agent")
 
 
 async def toggle_auto_approval(ui: UiContext) -> None:

@@ -22,6 +22,7 @@ from zerotui.text.strings import count, duration, one_line, shorten
 from zerotui.ui.context import UiContext
 from zerotui.ui.jobs import Job
 from zerotui.ui.pane_labels import INBOX_KINDS, inbox_look
+from zerotui.ui.screens.hand_over import offer_hand_over
 from zerotui.ui.widgets.dialogs import Confirm, Dialog
 
 _WIDTH = 96  # as in app.tcss
@@ -41,7 +42,7 @@ class InboxKey(NamedTuple):
 
 def _is_question(item: InboxItem) -> bool:
     """Return whether it takes a yes or a no, as every item of a feature's does."""
-    return item["kind"] in ("blocked", "request") or item["kind"] not in INBOX_KINDS
+    return "offers" in item or item["kind"] in ("blocked", "request") or item["kind"] not in INBOX_KINDS
 
 
 def _who(item: InboxItem) -> str:
@@ -182,7 +183,9 @@ class InboxDialog(Dialog[str]):
         can_dismiss = item["kind"] in INBOX_KINDS and item["kind"] != "blocked"
         offers = [
             ("enter go", item["pane"]),
-            ("y yes · n no", _is_question(item)),
+            ("y yes · n no", _is_question(item) and "offers" not in item),
+            ("y continue", "approve" in item.get("offers", ())),
+            ("n give up", "deny" in item.get("offers", ())),
             *((f"{added.key} {added.label}", True) for added in self._added_keys()),
             (f"1-{min(len(item['options']), 9)} choose", len(item["options"]) > 1),
             ("d cancel countdown", item["approves_at"]),
@@ -219,8 +222,20 @@ class InboxDialog(Dialog[str]):
         if (item := self._asking()) and number <= len(item["options"]):
             self._ui.start_call(schema.ANSWER, target=item["id"], option=number, expect=item["question"])
 
+    def _limit_keys(self, item: InboxItem) -> list[InboxKey]:
+        ui = self._ui
+        keys = {
+            "continue": InboxKey("c", "try now", partial(ui.call, schema.CONTINUE, target=item["id"]), True),
+            "handover": InboxKey("h", "hand over", partial(self._hand_over, item)),
+        }
+        return [keys[offer] for offer in item.get("offers", ()) if offer in keys]
+
+    async def _hand_over(self, item: InboxItem) -> None:
+        if await offer_hand_over(self._ui, item["id"], item["name"]):
+            self.finish(None)
+
     def _added_keys(self) -> list[InboxKey]:
-        keys: list[InboxKey] = []
+        keys = self._limit_keys(self._current) if self._current else []
         for feature in installed_features():
             if (item := self._current) and (handler := feature.inbox_keys.get(item["kind"])):
                 keys += self._ui.handler(feature.locate(handler))(item)

@@ -1,9 +1,11 @@
 """This module reads Claude Code's transcripts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Literal
 
-from zerotui.agents.record_format import JsonLinesFormat, TranscriptStep, changed_files, text_of
+from zerotui.agents.record_format import JsonLinesFormat, TranscriptStep, call_step, changed_files, text_of
 from zerotui.agents.token_usage import (
     ContextUsage,
     ParserState,
@@ -58,6 +60,14 @@ def _requests(entry: Entry) -> list[tuple[object, ReplyUsage]]:
     return found
 
 
+def _kind_of_prompt(entry: Entry, text: str) -> Literal["prompt", "notice", "interrupted"]:
+    if text.startswith("[Request interrupted by user"):
+        return "interrupted"
+    origin = (entry.get("origin") or {}).get("kind", "human")
+    is_own = origin != "human" or entry.get("isMeta") or entry.get("rowSource") == "recorded"
+    return "notice" if is_own else "prompt"
+
+
 class ClaudeFormat(JsonLinesFormat):
     """In Claude Code's format, each block of a reply is an entry with the same id."""
 
@@ -70,17 +80,24 @@ class ClaudeFormat(JsonLinesFormat):
     context_words = (b'"usage"', b'"compact_boundary"')
 
     def steps(self, entries: list[Entry]) -> Iterator[TranscriptStep]:
-        own = [e for e in entries if e["type"] in ("user", "assistant") and not e.get("isSidechain")]
-        for entry in own:
+        said: dict[object, list[str]] = defaultdict(list)  # the blocks of each message so far
+        for entry in (e for e in entries if e["type"] in ("user", "assistant") and not e.get("isSidechain")):
             message = entry["message"]
             text = text_of(message["content"])
-            if entry["type"] == "user" and text:
-                yield "interrupted" if text.startswith("[Request interrupted by user") else "prompt", text
+            if entry["type"] == "user":
+                if text:
+                    yield _kind_of_prompt(entry, text), text
             elif entry.get("isApiErrorMessage"):
                 yield "error", text
-            elif text and message.get("stop_reason") not in (None, "tool_use", "pause_turn"):
-                blocks = (each["message"] for each in own if each["message"].get("id") == message["id"])
-                yield "reply", "\n\n".join(filter(None, (text_of(block["content"]) for block in blocks)))
+            else:
+                blocks = said[message.get("id")]
+                blocks += [text] if text else []
+                parts = message["content"] if isinstance(message["content"], list) else ()
+                for call in (part for part in parts if part.get("type") == "tool_use"):
+                    yield call_step(call.get("name"), call.get("input"), "\n\n".join(blocks))
+                    blocks.clear()
+                if text and message.get("stop_reason") not in (None, "tool_use", "pause_turn"):
+                    yield "reply", "\n\n".join(blocks)
 
     def usage(self, entry: Entry, state: ParserState) -> ReplyUsage | None:
         """Return the usage of the entry's last request that held the conversation."""

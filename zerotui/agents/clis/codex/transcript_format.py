@@ -6,12 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from zerotui.agents.clis.codex import rollout_usage
-from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, changed_files, text_of
+from zerotui.agents.record_format import (
+    ENTRY_ERRORS,
+    JsonLinesFormat,
+    TranscriptStep,
+    call_step,
+    changed_files,
+    text_of,
+)
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
 
 _UUID_LENGTH = 36
+_ADDED_BY_CODEX = ("<environment_context>", "<turn_aborted>", "# AGENTS.md instructions")
 _DAY_FOLDERS = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
 
 
@@ -26,7 +34,12 @@ class CodexFormat(JsonLinesFormat):
     def steps(self, entries: list[Entry]) -> Iterator[TranscriptStep]:
         for payload in (entry.get("payload") or {} for entry in entries):
             if payload.get("type") == "message" and payload["role"] == "user":
-                yield "prompt", text_of(payload["content"])
+                if not (text := text_of(payload["content"])).startswith(_ADDED_BY_CODEX):
+                    yield "prompt", text
+            elif str(payload.get("type")).endswith("_call"):
+                yield call_step(
+                    payload.get("name", "a tool"), payload.get("arguments") or payload.get("input") or ""
+                )
             elif payload.get("type") == "task_complete" and payload.get("error"):
                 yield "error", payload["error"].get("message", "")
             elif payload.get("type") == "task_complete":

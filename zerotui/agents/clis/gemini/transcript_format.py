@@ -7,11 +7,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from zerotui.agents import token_usage
-from zerotui.agents.record_format import ENTRY_ERRORS, JsonLinesFormat, TranscriptStep, changed_files, text_of
+from zerotui.agents.record_format import (
+    ENTRY_ERRORS,
+    JsonLinesFormat,
+    TranscriptStep,
+    call_step,
+    changed_files,
+    text_of,
+)
 from zerotui.agents.token_usage import ContextUsage, ParserState, ReadPosition, ReplyBatch, ReplyUsage
 from zerotui.platform import json_lines
 from zerotui.platform.json_lines import Entry
 
+_MADE_UP = "[The previous response was interrupted"
 _MAX_DOCUMENT = 256 << 20
 
 
@@ -28,9 +36,13 @@ class GeminiFormat(JsonLinesFormat):
         # Nothing marks the last of a turn but its lack of calls.
         for entry in {entry["id"]: entry for entry in entries}.values():
             text = text_of(entry.get("content"))
-            if entry["type"] == "user" and text:
+            if entry["type"] == "user" and text and not text.startswith("<session_context>"):
                 yield "prompt", text
-            elif entry["type"] == "gemini" and text and not entry.get("toolCalls"):
+            elif entry["type"] == "gemini" and entry.get("toolCalls"):
+                yield from (
+                    call_step(call.get("name"), call.get("args"), text) for call in entry["toolCalls"]
+                )
+            elif entry["type"] == "gemini" and text and not text.startswith(_MADE_UP):
                 yield "reply", text
             elif entry["type"] == "error":
                 yield "error", text

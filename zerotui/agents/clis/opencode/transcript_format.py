@@ -11,7 +11,7 @@ import apsw
 
 from zerotui.agents import token_usage
 from zerotui.agents.profile_paths import expand_path
-from zerotui.agents.record_format import CLOCK_SECONDS, ENTRY_ERRORS, RecordFormat, TranscriptStep
+from zerotui.agents.record_format import CLOCK_SECONDS, ENTRY_ERRORS, RecordFormat, TranscriptStep, call_step
 from zerotui.agents.token_usage import MAX_TOKENS, ContextUsage, ReadPosition, ReplyBatch, ReplyUsage, counts
 from zerotui.platform.json_lines import Entry
 
@@ -78,6 +78,10 @@ class OpencodeFormat(RecordFormat):
                 rows = query("SELECT data FROM part WHERE message_id = ? ORDER BY id", (name,))
                 parts = [json.loads(part) for (part,) in rows]
                 text = "\n\n".join(part["text"] for part in parts if part["type"] == "text")
+                calls = (part for part in parts if part["type"] == "tool")
+                steps += [
+                    call_step(call.get("tool"), call.get("state", {}).get("input"), text) for call in calls
+                ]
                 if message["role"] == "user":
                     steps.append(("prompt", text))
                 elif error := message.get("error"):

@@ -9,8 +9,10 @@ from typing import Any
 
 from zerotui.agents import processes
 from zerotui.agents.detection.monitor_registry import PaneMonitors
-from zerotui.agents.profile import Profile
+from zerotui.agents.profile import Profile, is_found
 from zerotui.agents.profile_loader import Profiles
+from zerotui.agents.turns.record import Turn
+from zerotui.agents.turns.service import Turns
 from zerotui.errors import ZerotuiError
 from zerotui.features.memory.agent_os.requests import RunSignals
 from zerotui.features.memory.learning import tool_calls
@@ -27,12 +29,14 @@ def _text(event: Mapping[str, Any], *names: str) -> str:
 
 @dataclass(eq=False)
 class MemoryHooks:
-    """Memory's hooks keep track of each agent's open run, from the events that its CLI sends."""
+    """Memory's hooks open a run at each prompt. It ends with its turn, or outside the panes at a hook."""
 
     _lifecycle: RunLifecycle
     _monitors: PaneMonitors
     _profiles: Profiles
+    _turns: Turns
     _open: dict[tuple[int, str], AgentRun] = field(default_factory=dict)  # by the agent's process and session
+    _turn_of: dict[str, Turn] = field(default_factory=dict)  # by the loop id of a run in a pane
 
     def _agent_of(self, caller: Caller) -> tuple[Profile, int] | None:
         """Return the nearest agent above the caller, and its process.
@@ -72,23 +76,58 @@ class MemoryHooks:
         run = self._open.get((pid, session))
         if run and meaning == "working" and (call := tool_calls.from_hook(event)):
             run.tried.append(call)
-        if run and meaning in ("prompt", "reply", "interrupted", "error"):
-            del self._open[pid, session]
+        turn = await self._turn_in_pane(caller, pid) if meaning == "prompt" else None
+        run = self._open.get((pid, session))
+        if run and turn and self._turn_of.get(run.loop) is turn:
+            return ""  # the turn goes on, as after a subagent or a limit
+        if run and meaning in ("prompt", "reply", "interrupted", "error") and run.loop not in self._turn_of:
             # A new prompt ends a run that was left without a word, as Claude Code's is at Esc.
-            signals = RunSignals.model_construct(
-                response_summary=_text(event, "last_assistant_message", "prompt_response"),
-                user_interrupted=meaning == "interrupted" or None,
-                session_error=(_text(event, "error") or True) if meaning == "error" else None,
-            )
-            self._lifecycle.memories.in_background("postflight", partial(self._lifecycle.after, run, signals))
+            error = (_text(event, "error") or True) if meaning == "error" else None
+            reply = _text(event, "last_assistant_message", "prompt_response")
+            self._close((pid, session), run, reply, error, is_interrupted=meaning == "interrupted")
         prompt = _text(event, "prompt")
-        if meaning != "prompt" or not (profile.takes_context and prompt.strip()):
+        is_own = is_found(profile.background.own_prompt, prompt)
+        if meaning != "prompt" or is_own or not (profile.takes_context and prompt.strip()):
             return ""
         folder = _text(event, "cwd")
         here = replace(caller, folder=folder) if os.path.isabs(folder) and "\0" not in folder else caller
         self._open[pid, session] = run = AgentRun(here, profile.name, prompt, session)
+        if turn:
+            self._turn_of[run.loop] = turn
+            turn.listeners.append(partial(self._end_with, (pid, session), run))
         if len(self._open) > _MAX_OPEN:
             del self._open[next(iter(self._open))]
         with suppress(ZerotuiError):
             return (await self._lifecycle.before(run)).injection.text
         return ""
+
+    async def _turn_in_pane(self, caller: Caller, pid: int) -> Turn | None:
+        """Return the turn that a prompt belongs to, if it is the prompt of a pane's own agent."""
+        monitor = self._monitors.of(caller)
+        return (
+            await self._turns.of_latest_prompt(monitor)
+            if monitor and monitor.agent and monitor.agent.pid == pid
+            else None
+        )
+
+    def _end_with(self, key: tuple[int, str], run: AgentRun, turn: Turn) -> None:
+        del self._turn_of[run.loop]
+        reply = turn.reply if turn.outcome == "done" and turn.source != "screen" else ""
+        error = (turn.reply or True) if turn.outcome == "error" else None
+        self._close(key, run, reply, error, is_interrupted=turn.outcome == "interrupted")
+
+    def _close(
+        self,
+        key: tuple[int, str],
+        run: AgentRun,
+        reply: str,
+        error: str | bool | None,
+        *,
+        is_interrupted: bool,
+    ) -> None:
+        if self._open.get(key) is run:
+            del self._open[key]
+        signals = RunSignals.model_construct(
+            response_summary=reply, user_interrupted=is_interrupted or None, session_error=error
+        )
+        self._lifecycle.memories.in_background("postflight", partial(self._lifecycle.after, run, signals))

@@ -1,0 +1,315 @@
+"""A usage limit holds an agent's work, which goes on at the reset: in order, once, and with nobody there."""
+
+import json
+import time
+from datetime import datetime
+from itertools import islice
+
+import pytest
+
+from tests.support import agent_scenarios, fakes, patches
+from tests.support.agent_scenarios import type_by_hand
+from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import DAY, WallClock
+
+pytestmark = pytest.mark.long
+
+HOURS = 7200
+NO_TIME = ("--refusal", "Request rejected (429)")
+
+
+@pytest.fixture
+def clock(home):
+    home.set_deadlines(limit_margin=0.2, limit_back_off=1)
+    return WallClock(home)
+
+
+def reset(home, clock, seconds=HOURS + 10):
+    """Let the limit's time pass, as it does while a machine sleeps."""
+    fakes.end_limit(home)
+    clock.set_ahead(seconds)
+
+
+def outcomes(home):
+    return [turn["outcome"] for turn in home.json("timeline")]
+
+
+def limited(home, name="agent", kind="reporting", *flags, prompt=f"limit {HOURS}\nsay first"):
+    agent = fakes.start(home, name, kind, *flags)
+    home.run("send", name, prompt, "--wait")
+    agent.becomes("limited")
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("kind", "at_limit", "mishap"),
+    [
+        ("reporting", "fail", "crash"),
+        ("hooked", "fail", ""),
+        ("recorded", "fail", "reboot"),
+        ("reporting", "count-down", "crash"),
+        ("reporting", "count-down", "reboot"),
+        ("reporting", "menu", "restart"),
+        ("reporting", "menu", "reboot"),
+    ],
+)
+def test_ten_queued_prompts_meet_a_limit_at_the_third(kind, at_limit, mishap, home, clock):
+    agent = fakes.start(home, "agent", kind, "--at-limit", at_limit, "--transcript")
+
+    def during_the_limit():
+        if mishap == "crash":
+            home.crash()
+        if mishap == "restart":
+            home.run("server", "restart")
+        if mishap == "reboot":
+            until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
+            until(lambda: json.loads((home.state / "layout.json").read_text())["panes"][0]["limit"])
+            home.kill_everything()
+        agent.becomes("limited")
+        assert (
+            abs(datetime.fromisoformat(home.pane("agent")["resets_at"]).timestamp() - time.time() - HOURS)
+            < 60
+        )
+        assert (agent.refusals(), home.pane("agent")["queued"]) == (1, 7)
+        reset(home, clock)
+
+    agent_scenarios.ten_prompts_outlast_a_limit(home, "agent", HOURS, agent.answered, during_the_limit)
+    assert set(agent.choices()) <= {"Stop and wait for limit to reset"}
+
+
+def test_a_limit_shows_and_holds_messages_past_their_expiry(home, clock):
+    agent = limited(home)
+    assert "usage limit until" in home.run("send", "agent", "say second", "--expire", 1)
+    (item,) = home.json("inbox")
+    assert (item["kind"], item["offers"]) == ("limited", ["deny", "continue", "handover"])
+    assert "goes on by itself, with 1 queued message" in item["summary"]
+    assert "limited until" in home.run("ls")
+    assert outcomes(home) == ["limited"]
+    with home.start("ask", "agent", "say third") as ask:
+        assert "limited" in home.fails(124, "ask", "agent", "say withdrawn", "--timeout", 2)
+        reset(home, clock, 2 * DAY)
+        assert ask.communicate()[0] == b"third\n"
+    assert agent.answered() == [f"limit {HOURS}\nsay first", "say second", "say third"]
+    assert (outcomes(home), home.json("inbox"), home.pane("agent")["resets_at"]) == (["done"] * 3, [], None)
+
+
+def test_an_ask_gets_its_reply_after_tries_that_back_off(home, clock):
+    agent = fakes.start(home, "agent", "reporting", *NO_TIME)
+    with home.listen() as listener, home.start("ask", "agent", "limit 999\nsay at last") as ask:
+        until(lambda: agent.refusals() == 3)
+        fakes.end_limit(home)
+        assert ask.communicate()[0] == b"at last\n"
+        changes = iter(lambda: listener.next_event("state-changed"), None)
+        alerts = list(islice((each["needs_you"] for each in changes if each["state"] == "limited"), 3))
+    assert alerts == [True, False, False]
+    assert (agent.refusals(), len(agent.answered()), outcomes(home)) == (3, 1, ["done"])
+
+
+@pytest.mark.parametrize("kind", ["hooked", "recorded", "inline"])
+def test_a_turn_that_had_acted_is_continued_and_not_sent_again(kind, home, clock):
+    agent = fakes.start(home, "agent", kind)
+    home.run("send", "agent", f"act done.txt\nlimit {HOURS}", "--wait")
+    agent.becomes("limited")
+    reset(home, clock)
+    (continuation,) = until(agent.answered)
+    assert "do none of it again" in continuation
+    assert f"> act done.txt\n> limit {HOURS}" in continuation
+    assert (home.folder / "done.txt").read_text() == "acted\n"
+
+
+def test_a_long_prompt_is_not_piled_up_in_the_conversation(home, clock):
+    prompt = "limit 999\nsay " + agent_scenarios.prose(100)
+    agent = limited(home, "agent", "reporting", *NO_TIME, prompt=prompt)
+    until(lambda: agent.refusals() == 3)
+    assert [len(each) < 3000 for each in agent.prompts()[:3]] == [False, False, True]
+
+
+@pytest.mark.parametrize("at_limit", ["count-down", "arm"])
+def test_a_cli_that_waits_by_itself_is_left_alone(at_limit, home, clock):
+    agent = limited(home, "agent", "reporting", "--at-limit", at_limit, "--transcript")
+    home.run("send", "agent", "say second")
+    until(lambda: "it waits by itself" in home.json("inbox")[0]["summary"])
+    assert "by itself" in home.fails(3, "continue", "agent")
+    received = agent.received()
+    clock.set_ahead(HOURS + 100)  # the CLI may be late
+    home.fails(124, "wait", "agent", "--until", "idle", "--timeout", 3)
+    assert (agent.received(), agent.state()) == (received, "limited")
+    fakes.end_limit(home)
+    until_equal(lambda: outcomes(home), ["done", "done"])
+    assert len(agent.prompts()) == len(agent.answered()) == 2
+
+
+def test_a_person_who_cancels_the_clis_own_wait_is_not_overruled(home, clock):
+    agent = limited(home, "agent", "reporting", "--at-limit", "arm")
+    home.wait("agent", "Continuing automatically")
+    home.run("key", "agent", "escape")
+    until_equal(lambda: outcomes(home), ["interrupted"])
+    reset(home, clock)
+    assert home.run("ask", "agent", "say next") == "next"
+    assert agent.answered() == ["say next"]
+
+
+def test_a_brief_wait_is_only_throttling(home, clock):
+    agent = fakes.start(home, "agent", "reporting", "--at-limit", "count-down")
+    with home.start("ask", "agent", "limit 9\nsay soon") as ask:
+        until(lambda: "throttled" in home.json("explain", "agent")["why"])
+        assert (agent.state(), home.json("inbox")) == ("working", [])
+        fakes.end_limit(home)
+        assert ask.communicate()[0] == b"soon\n"
+
+
+def test_a_turn_that_fails_for_overload_is_tried_a_few_times(home, clock):
+    agent = fakes.start(home, "agent", "reporting", "--refusal", "API Error: Repeated 529 Overloaded errors")
+    assert "529" in home.fails(1, "ask", "agent", "limit 999")
+    assert (agent.refusals(), agent.state()) == (4, "error")
+
+
+def test_spent_credit_waits_for_a_person_and_burns_nothing(home, clock):
+    agent = fakes.start(home, "agent", "reporting", "--refusal", "Credit balance is too low")
+    assert "Credit balance" in home.fails(1, "ask", "agent", "limit 999")
+    assert "out of credit" in home.run("send", "agent", "say second")
+    (item,) = home.json("inbox")
+    assert (agent.state(), item["kind"], item["summary"][:13]) == ("error", "error", "out of credit")
+    reset(home, clock, 3 * DAY)
+    home.fails(124, "send", "agent", "say third", "--wait", "--timeout", 3)
+    assert agent.refusals() == 1
+    home.run("approve", "agent")
+    until_equal(agent.answered, ["say second", "say third"])
+
+
+def test_a_reply_that_quotes_a_limit_is_no_limit(home):
+    quotation = "∷ API Error: (429)\n✻ 5-hour limit reached · retrying in 57s\nYou've hit your usage limit."
+    for kind in fakes.KINDS:
+        agent = fakes.start(home, kind, kind)
+        assert home.run("ask", kind, f"say {quotation}") == quotation
+        assert (agent.state(), home.run("ask", kind, "say next")) == ("idle", "next")
+
+
+def test_a_limit_holds_the_account_and_no_other(home, clock):
+    stranger = fakes.define_other(home)
+    sibling = fakes.start(home, "sibling")
+    home.run("new", "--agent", "other")
+    limited(home)
+    assert "shares an account with agent" in home.run("send", "sibling", "say held")
+    assert home.run("ask", "other", "say free") == "free"
+    assert (sibling.state(), sibling.prompts(), stranger.refusals()) == ("idle", [], 0)
+    reset(home, clock)
+    until_equal(sibling.answered, ["say held"])
+    assert sibling.refusals() == 0
+
+
+def test_a_typed_turn_goes_on_only_when_a_person_says_so(home, clock):
+    first, second = (fakes.start(home, name) for name in ("first", "second"))
+    for agent in (first, second):
+        type_by_hand(home, agent.name, f"limit {HOURS}\nsay {agent.name}")
+        agent.becomes("limited")
+    until_equal(
+        lambda: [item["summary"].split("; ")[1] for item in home.json("inbox")],
+        ["continue at the reset?"] * 2,
+    )
+    home.run("approve", "first")
+    home.crash()
+    reset(home, clock)
+    until_equal(first.answered, [f"limit {HOURS}\nsay first"])
+    until(lambda: any(item["summary"] == "its limit has ended; continue now?" for item in home.json("inbox")))
+    assert (second.state(), second.answered()) == ("idle", [])
+    home.run("approve", "second")
+    until_equal(lambda: outcomes(home), ["done", "done"])
+
+
+def test_a_setting_continues_typed_turns(home, clock):
+    home.configure("continue_at_reset = true")
+    agent = fakes.start(home, "agent", "recorded")
+    type_by_hand(home, "agent", f"limit {HOURS}")
+    until(lambda: any("goes on by itself" in item["summary"] for item in home.json("inbox")))
+    reset(home, clock)
+    until_equal(agent.answered, [f"limit {HOURS}"])
+
+
+def test_what_a_person_types_during_a_limit_neither_loses_nor_repeats_the_task(home, clock):
+    agent = limited(home)
+    type_by_hand(home, "agent", "say are you there")
+    until_equal(lambda: outcomes(home), ["limited", "limited"])
+    fakes.end_limit(home)  # as after a change of plan or model
+    type_by_hand(home, "agent", "say go on")
+    until_equal(lambda: outcomes(home), ["done", "limited", "done"])
+    assert agent.answered()[0] == "say go on"
+    assert "do none of it again" in agent.answered()[1]
+
+
+@pytest.mark.parametrize("at_limit", ["fail", "count-down", "arm", "menu"])
+def test_deny_gives_the_turn_up_and_the_queue_still_waits(at_limit, home, clock):
+    agent = limited(home, "agent", "reporting", "--at-limit", at_limit)
+    home.run("send", "agent", "say second")
+    home.run("wait", "agent", "--match", {"arm": "Continuing", "menu": "Upgrade"}.get(at_limit, "limit"))
+    home.run("deny", "agent")
+    assert (outcomes(home), home.json("inbox"), agent.state()) == (["limited"], [], "limited")
+    fakes.end_limit(home)
+    home.run("continue", "agent")
+    until_equal(agent.answered, ["say second"])
+    assert "No limit" in home.fails(3, "continue", "agent")
+    assert "Upgrade your plan" not in agent.choices()
+
+
+def test_a_dialog_with_no_free_way_out_is_left_to_a_person(home, clock):
+    menu = "Upgrade your plan|Stop and wait for limit to reset"
+    agent = fakes.start(home, "agent", "reporting", "--at-limit", "menu", "--menu", menu)
+    with (home.state / "profiles" / "claude.toml").open("a") as profile:
+        profile.write("\nlimit.stop_option = 'no such option'")
+    home.run("config", "reload")
+    home.run("send", "agent", f"limit {HOURS}", "--wait")
+    until_equal(lambda: [item["options"] for item in home.json("inbox")], [menu.split("|")])
+    received = agent.received()
+    reset(home, clock)
+    home.fails(124, "wait", "agent", "--until", "idle", "--timeout", 3)
+    assert agent.received() == received
+
+
+def test_an_automation_stays_due_and_fires_once(home, clock):
+    home.set_deadlines(clock_check=0.2)
+    agent = limited(home)
+    home.run("automation", "create", "every 1h", "agent", "say tick")
+    clock.set_ahead(3700)
+    until(lambda: "usage limit" in home.run("automation", "due"))
+    assert home.json("queue", "ls") == []
+    reset(home, clock)
+    until_equal(lambda: agent.answered()[1:], ["say tick"])
+
+
+def test_a_prompt_whose_agent_is_closed_during_a_limit_reaches_the_inbox(home, clock):
+    limited(home)
+    home.run("send", "agent", "say second")
+    home.run("close", "agent")
+    until_equal(
+        lambda: sorted(each["text"][-5:] for each in home.json("queue", "ls", "--all")), ["econd", "first"]
+    )
+    assert [item["kind"] for item in home.json("inbox")] == ["undelivered"] * 2
+
+
+def test_an_agent_started_in_a_shell_carries_on_after_a_reboot(home, clock):
+    agent = fakes.Fake(home, "own")
+    fakes.install_as_claude(home)
+    home.shell("own")
+    home.run("send", "own", f"claude --report --transcript --log {agent.log}")
+    until_equal(lambda: home.pane("own")["agent"], "claude")
+    home.run("ask", "own", "say hello")
+    for prompt in (f"limit {HOURS}\nsay first", "say second"):
+        home.run("send", "own", prompt)
+    agent.becomes("limited")
+    until(lambda: '"is_held": true' in str(agent_scenarios.stored(home, "queue")))
+    until(lambda: json.loads((home.state / "layout.json").read_text())["panes"][0]["limit"])
+    home.kill_everything()
+    agent.becomes("limited")
+    reset(home, clock)
+    until_equal(agent.answered, ["say hello", f"limit {HOURS}\nsay first", "say second"])
+
+
+@pytest.mark.parametrize("moment", ["queued", "unsent", "pasted", "entered"])
+def test_a_kill_as_the_continuation_goes_in_neither_loses_nor_repeats_it(moment, home, clock):
+    agent = limited(home, "agent", "reporting", "--transcript")
+    home.run("send", "agent", "say second")
+    home.inject(patches.die_once_in_delivery, moment, home.root / "died")
+    home.run("server", "restart")
+    reset(home, clock)
+    until((home.root / "died").exists)
+    until_equal(agent.answered, [f"limit {HOURS}\nsay first", "say second"])

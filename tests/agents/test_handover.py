@@ -1,0 +1,111 @@
+"""A hand-over moves an agent's work to another, and the first does no more of it."""
+
+import json
+
+import pytest
+
+from tests.support import fakes
+from tests.support.waiting import until, until_equal
+from tests.support.wall_clock import WallClock
+
+pytestmark = pytest.mark.long
+
+SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+
+
+@pytest.mark.parametrize("at_limit", ["fail", "count-down", "arm", "menu"])
+def test_the_task_conversation_diff_and_queue_move(at_limit, home, repo):
+    clock = WallClock(home)
+    second = fakes.define_other(home)
+    first = fakes.start(home, "first", "reporting", "--transcript", "--at-limit", at_limit)
+    home.run("ask", "first", f"say we use tabs, and the key {SECRET}")
+    first.sh("echo a tracked change >> src/util.py; printf 'pass%s' word > .env")
+    with home.start("ask", "first", "act new.txt\nlimit 7200\nsay the task is done") as ask:
+        first.becomes("limited")
+        home.run("wait", "first", "--match", {"arm": "Continuing", "menu": "Upgrade"}.get(at_limit, "limit"))
+        for word in ("one", "two"):
+            home.run("send", "first", f"say queued {word}")
+        (home.root / "other.seen").write_text("7200\n")  # the second account does not run out
+        assert home.run("handover", "first", "--to", "other") == "z2"
+        assert ask.communicate()[0] == b"the task is done\n"
+    until_equal(lambda: second.answered()[1:], ["say queued one", "say queued two"])
+    briefing = second.answered()[0]
+    for part in (
+        "we use tabs",
+        "echo acted >> new.txt",
+        "+a tracked change",
+        "New file new.txt:\n> acted",
+        ".env",
+    ):
+        assert part in briefing
+    assert (SECRET in briefing, "password" in briefing) == (False, False)
+    assert second.starts()[0]["folder"] == str(home.folder)
+
+    fakes.end_limit(home)
+    clock.set_ahead(7300)
+    first.becomes("idle")
+    assert "handed its work over to z2" in home.fails(3, "send", "first", "say more")
+    assert [item["name"] for item in home.json("inbox")] == ["other"]
+    assert [turn["outcome"] for turn in home.json("timeline", "first")] == ["done", "done", "handed-over"]
+    home.run("release", "first")
+    home.run("ask", "first", "say back")
+    assert first.answered()[2:] == ["say back"]
+    assert "Upgrade your plan" not in first.choices()
+
+
+def test_a_working_agent_is_interrupted_and_its_automations_follow(home):
+    second = fakes.define_other(home)
+    first = fakes.start(home, "first")
+    home.run("automation", "create", "every 1h", "first", "say tick")
+    gate = first.stall(then="say finished")
+    home.run("handover", "first", "--to", "other")
+    assert first.state() == "idle"
+    gate.touch()
+    until(second.answered)
+    assert "Hand that over" in home.fails(3, "handover", "first", "--to", "other")
+    home.run("close", "first")
+    home.run("automation", "run", "a1")
+    until_equal(lambda: second.answered()[1:], ["say tick"])
+    assert first.answered() == []
+
+
+def test_the_briefing_is_bounded(home, repo):
+    second = fakes.define_other(home)
+    first = fakes.start(home, "first", "reporting", "--transcript")
+    for number in range(10):
+        first.sh(f"seq {number}00000 {number}05000")
+    first.sh("seq 200000 >> src/util.py; echo the last word")
+    home.run("handover", "first", "--to", "other")
+    (briefing,) = until(second.prompts)
+    assert len(briefing) < 60_000
+    assert "the last word" in briefing
+    assert "no task in hand" in briefing
+
+
+def test_what_cannot_be_handed_over_is_refused_with_nothing_changed(home):
+    home.configure(f"[cli.absent]\ncommand = {json.dumps(['no-such-program'])}\nagent = true\n")
+    first = fakes.start(home, "first")
+    home.shell("sh")
+    first.stall()
+    assert "No agent" in home.fails(3, "handover", "sh", "--to", "claude")
+    assert "no agent CLI" in home.fails(2, "handover", "first", "--to", "shell")
+    assert "claude" in home.fails(2, "handover", "first", "--to", "clawde")
+    assert "no-such-program" in home.fails(1, "handover", "first", "--to", "absent")
+    assert (home.names(), first.state()) == (["first", "sh"], "working")
+
+
+def test_the_ui_shows_a_limit_and_hands_over_from_the_inbox(home, attach):
+    second = fakes.define_other(home)
+    first = fakes.start(home, "first")
+    home.run("send", "first", "limit 7200\nsay finished", "--wait")
+    first.becomes("limited")
+    (home.root / "other.seen").write_text("7200\n")
+    outer = attach("◷ 1 limited")
+    outer.see(f"first ◷ {home.pane('first')['resets_at'][11:16]}")
+    outer.command("i")
+    outer.see("n give up · c try now · h hand over")
+    outer.type("h")
+    outer.see("Hand first's task")
+    outer.type("other\r")
+    outer.see("● finished")
+    assert len(second.answered()) == 1

@@ -1,0 +1,1 @@
+"""This package moves an agent's work to another agent."""

@@ -1,0 +1,40 @@
+"""This service says which accounts are at a limit, by the limits that their agents have met."""
+
+import time
+from dataclasses import dataclass
+
+from zerotui.agents.limits.accounts import Account
+from zerotui.agents.limits.quotas import Quotas
+from zerotui.mux.pane import Pane
+from zerotui.mux.pane_record import UsageLimit
+from zerotui.mux.service import Mux
+
+
+@dataclass(eq=False)
+class AccountHolds:
+    """One agent's limit holds back new prompts for all the agents on its account."""
+
+    _mux: Mux
+    _quotas: Quotas
+
+    def on(self, account: Account) -> tuple[Pane, UsageLimit] | None:
+        """Return a limit that holds the account, with the pane in which it was met."""
+        for pane in self._mux.tree.panes.values():
+            limit = pane.record.limit
+            if limit and limit.account == account.key and limit.holds_account and not limit.is_due:
+                return pane, limit
+        return None
+
+    def has_headroom(self, account: Account) -> bool:
+        """Return whether an account is likely to take a prompt, by its limits and its meters."""
+        return self.on(account) is None and self._quotas.full_until(account) is None
+
+    def note_headroom(self, account: Account, moment: float) -> None:
+        """Take in that a prompt from that moment was answered, which outdates the limits met before it."""
+        for pane in self._mux.tree.panes.values():
+            limit = pane.record.limit
+            if limit and limit.account == account.key and limit.holds_account and limit.since < moment:
+                limit.holds_account = False
+                if limit.resets_at is None and not limit.is_lifted:
+                    limit.retry_at = time.time()
+                self._mux.changed.fire()

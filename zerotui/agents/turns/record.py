@@ -1,0 +1,86 @@
+"""This module defines the record of a turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import trio
+
+from zerotui.agents.schema import TurnOutcome
+from zerotui.text.redaction import redact
+from zerotui.text.strings import abridge, replace_surrogates
+
+MAX_TEXT = 50_000
+PERSON = "you"
+
+
+@dataclass(eq=False, kw_only=True)
+class Turn:
+    """A turn is an agent's work on one prompt, up to its last reply. Its fields are stored as JSON.
+
+    A usage limit only pauses it, so it can outlast the server and the agent's process.
+    """
+
+    pane: str
+    name: str  # of the pane, which may have closed
+    workspace: str
+    folder: str
+    agent: str  # its kind
+    pid: int
+    started: float
+    sent_at: float  # when its prompt, or the text that continued it, last went in
+    sender: str = PERSON
+    prompt: str = ""  # empty if it was typed by hand, and no record has it
+    is_exact: bool = False  # whether the prompt could be sent again as it stands
+    continuation: str = ""  # the text that last continued it, if that was not its prompt
+    message: int = 0  # the number of the message that began it, if one did
+    tag: str = ""  # by which its sender finds it again
+    hops: int = 0
+    is_ask: bool = False  # these two are as for that message
+    is_retried: bool = False
+    refusals: int = 0  # how often a limit has stopped it
+    goes_on: bool = False  # whether zerotui continues it when a limit resets
+    has_acted: bool | None = False  # whether it called a tool before a limit. None if that is not known
+    is_unconfirmed: bool = False  # text is going in, and may lack its Enter
+    is_paused: bool = False  # it has stopped at a limit
+    transcript: str = ""  # the file that has it, and its session's key there
+    session: str = ""
+    ended: float | None = None
+    outcome: TurnOutcome = "running"
+    reply: str = ""  # or what went wrong
+    source: str = ""  # where that was read
+    successor: int = 0  # the message that handed it over
+    files: list[str] = field(default_factory=list)
+    usage: list[list[Any]] = field(default_factory=list)  # a ReplyUsage for each reply of the model
+    number: int = 0
+
+    def __post_init__(self) -> None:
+        self.over = trio.Event()
+        self.listeners: list[Callable[[Turn], None]] = []  # called as it ends
+
+    @property
+    def id(self) -> str:
+        return f"t{self.number}"
+
+    @property
+    def sent(self) -> str:
+        """The text that last went in."""
+        return self.continuation or self.prompt
+
+    @property
+    def is_command(self) -> bool:
+        """Whether the prompt is one of the CLI's own commands, which need not reach a model."""
+        return self.prompt.startswith(("/", "!")) and "\n" not in self.prompt.strip()
+
+    def redacted(self) -> Self:
+        """Return a copy whose texts are bounded and hold no secret. This blocks."""
+        prompt = _fit_to_keep(self.prompt)
+        is_exact = self.is_exact and prompt == self.prompt
+        return replace(
+            self, prompt=prompt, is_exact=is_exact, continuation="", reply=_fit_to_keep(self.reply)
+        )
+
+
+def _fit_to_keep(text: str) -> str:
+    # A cut can split a secret past recognition, so the first one falls in what the second leaves out.
+    return abridge(redact(replace_surrogates(abridge(text, 4 * MAX_TEXT))), MAX_TEXT)

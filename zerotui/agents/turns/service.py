@@ -1,0 +1,424 @@
+"""This service keeps track of every agent's turns, whoever began them."""
+
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+
+import trio
+
+from zerotui.agents.detection.agent import Agent
+from zerotui.agents.detection.monitor_registry import PaneMonitors, workspace_names
+from zerotui.agents.detection.pane_monitor import PaneMonitor
+from zerotui.agents.limits.account_holds import AccountHolds
+from zerotui.agents.limits.quotas import Quotas
+from zerotui.agents.limits.signs import LimitSign, sign_in
+from zerotui.agents.schema import TurnOutcome
+from zerotui.agents.turns.follower import Ending, TurnFollower
+from zerotui.agents.turns.measurements import TurnMeasurements
+from zerotui.agents.turns.record import Turn
+from zerotui.agents.turns.table import TurnTable
+from zerotui.mux.pane import Pane
+from zerotui.mux.service import Mux
+from zerotui.runtime.services import BackgroundService
+from zerotui.runtime.store import StoreError
+from zerotui.runtime.supervisor import Supervisor
+from zerotui.text.strings import letters
+
+_RECENT = 64
+_THROTTLED_TRIES = 3
+_START_SECONDS = 15.0  # the most between a person's Enter, or a first prompt, and a sign of work
+_CLOSE_SECONDS = 1.0
+_TAIL = 40
+
+
+class Turns(BackgroundService):
+    """This service opens a turn at each prompt, pauses it at a limit, and ends it when its agent has."""
+
+    def __init__(
+        self,
+        monitors: PaneMonitors,
+        mux: Mux,
+        table: TurnTable,
+        measurements: TurnMeasurements,
+        holds: AccountHolds,
+        quotas: Quotas,
+        supervisor: Supervisor,
+    ) -> None:
+        self.current: dict[str, TurnFollower] = {}  # by pane
+        self.paused: list[Turn] = []  # at a limit, the oldest first
+        # What an earlier server left half typed is finished by the code that types.
+        self.finish_typing: Callable[[TurnFollower], Awaitable[bool]] | None = None
+        self.on_end: list[Callable[[Turn], None]] = []
+        self._monitors = monitors
+        self._mux = mux
+        self._table = table
+        self._measurements = measurements
+        self._holds = holds
+        self._quotas = quotas
+        self._supervisor = supervisor
+        self._recent: deque[Turn] = deque(maxlen=_RECENT)  # whole, for a sender who comes for the reply
+        self._awaited: list[int] = []  # messages whose replies somebody takes
+        self._is_running = False
+        self._is_loaded = False
+        monitors.observers.append(self._notice_work)
+
+    async def resume(self) -> None:
+        """Take up the turns that an earlier server left open. It raises ``StoreError``."""
+        if self._is_loaded:
+            return
+        await self._quotas.load()
+        turns = await self._table.load()
+        self._is_loaded = True
+        for turn in turns:
+            if monitor := self._monitors.by_pane.get(turn.pane):
+                await monitor.search()
+            agent = monitor.agent if monitor and monitor.pane.alive else None
+            limit = monitor and monitor.pane.record.limit
+            if monitor and agent and agent.pid == turn.pid and not turn.is_paused:
+                self.recall(monitor, agent, turn)
+            elif turn.is_paused or (limit and not limit.is_lifted and limit.since >= turn.sent_at):
+                turn.has_acted = turn.has_acted if turn.is_paused else turn.has_acted or None
+                self._pause(turn)
+            else:
+                self.end(turn, "exited")
+        self._is_running = True
+        await self._recall_unseen_replies()
+        self._monitors.look_at_all()
+
+    async def _recall_unseen_replies(self) -> None:
+        for monitor in list(self._monitors.by_pane.values()):
+            if (agent := monitor.agent) and monitor.pane.record.unseen:
+                for turn in await self._table.ended_since(0, monitor.pane.id, 1):
+                    if not agent.is_in_turn and turn.source in ("hook", "transcript"):
+                        agent.last_reply = turn.reply
+
+    async def stop(self) -> None:
+        self._is_running = False
+        for follower in self.current.values():
+            follower.close()
+
+    # Finding turns
+
+    def open(self) -> list[Turn]:
+        return [*self.paused, *(follower.turn for follower in self.current.values())]
+
+    def paused_in(self, pane: str) -> list[Turn]:
+        return [turn for turn in self.paused if turn.pane == pane]
+
+    def open_in(self, pane: str) -> list[Turn]:
+        """Return a pane's open turns, the oldest first."""
+        follower = self.current.get(pane)
+        return [*self.paused_in(pane), *([follower.turn] if follower else [])]
+
+    def is_carrying_on(self, pane: str) -> bool:
+        """Return whether a pane's agent is at work on a turn that a limit had paused."""
+        return pane in self.current and self.current[pane].turn.refusals > 0
+
+    def of_message(self, number: int) -> Turn | None:
+        """Return the turn that a message began, if that is open or has just ended."""
+        return next((turn for turn in (*self.open(), *self._recent) if turn.message == number), None)
+
+    async def of_latest_prompt(self, monitor: PaneMonitor) -> Turn | None:
+        """Return the turn of the prompt that a hook has just told of, once the turn before has closed."""
+        if (follower := self.current.get(monitor.pane.id)) and follower.next_prompt:
+            await monitor.until(lambda: self.current.get(monitor.pane.id) is not follower, _CLOSE_SECONDS)
+        follower = self.current.get(monitor.pane.id)
+        return follower.turn if follower else None
+
+    def tagged(self, tag: str) -> Turn | None:
+        """Return the latest turn with a sender's tag, if that is open or has just ended."""
+        return next((turn for turn in (*self.open(), *reversed(self._recent)) if turn.tag == tag), None)
+
+    @contextmanager
+    def awaiting(self, message: int) -> Iterator[None]:
+        """Say that somebody takes the reply to a message, so that no person need look at it."""
+        self._awaited.append(message)
+        self._mark_awaited()
+        try:
+            yield
+        finally:
+            self._awaited.remove(message)
+            self._mark_awaited()
+
+    def _mark_awaited(self) -> None:
+        for follower in self.current.values():
+            follower.agent.is_awaited = follower.turn.message in self._awaited
+
+    # Starting
+
+    def new(self, monitor: PaneMonitor, agent: Agent) -> Turn:
+        """Make the record of a turn that starts now."""
+        pane = monitor.pane
+        conversation = pane.record.conversation
+        now = time.time()
+        return Turn(
+            pane=pane.id,
+            name=pane.name,
+            workspace=workspace_names(self._mux.tree).get(pane.id, ""),
+            folder=conversation.folder if conversation else pane.record.folder,
+            agent=agent.kind,
+            pid=agent.pid,
+            started=now,
+            sent_at=now,
+            number=self._table.next_number(),
+        )
+
+    @asynccontextmanager
+    async def sending(self, monitor: PaneMonitor, agent: Agent, turn: Turn) -> AsyncIterator[TurnFollower]:
+        """Hold a pane for a new or paused turn while its text goes in, and follow it if that works."""
+        follower = TurnFollower(monitor, agent, turn)
+        follower.capture_output()
+        was_paused, was_sent_at = turn.is_paused, turn.sent_at
+        self._make_current(follower)
+        turn.sent_at = time.time()
+        try:
+            if was_paused:  # stored first, so that a crash can leave doubt but no second copy
+                turn.is_unconfirmed = True
+                self._table.save(turn)
+                await self._table.catch_up()
+            yield follower
+        except BaseException as error:
+            self._release(follower)
+            if was_paused and not isinstance(error, trio.Cancelled):
+                turn.sent_at, turn.is_unconfirmed = was_sent_at, False
+                self._pause(turn)
+            raise
+        turn.is_unconfirmed = False
+        self._follow(follower)
+        with trio.CancelScope(shield=True), suppress(StoreError):
+            await self._table.catch_up()  # before the queue lets go of the message
+
+    def recall(self, monitor: PaneMonitor, agent: Agent, turn: Turn) -> None:
+        """Follow a turn whose text went in earlier, perhaps under another server."""
+        follower = TurnFollower(monitor, agent, turn)
+        follower.is_recalled = True
+        if (taken := self.current.get(turn.pane)) and not taken.turn.message:
+            self._forget(taken.turn)  # that is this very turn, of which nothing was known
+        self._make_current(follower)
+        self._follow(follower)
+
+    def take_up(self, monitor: PaneMonitor, agent: Agent, turn: Turn) -> TurnFollower:
+        """Return a follower for reading a paused turn's records, and have that turn measured."""
+        follower = TurnFollower(monitor, agent, turn)
+        self._measurements.follow(follower)
+        return follower
+
+    def _notice_work(self, monitor: PaneMonitor) -> None:
+        """Open a turn for work that no message began."""
+        agent, pane = monitor.agent, monitor.pane
+        if not (self._is_running and agent and pane.alive):
+            return
+        if follower := self.current.get(pane.id):
+            if follower.take_prompt_from_hook():
+                self._table.save(follower.turn)
+            return
+        sign = agent.limit_sign
+        if sign and sign.response != "stops" and (paused := self.paused_in(pane.id)):
+            self.recall(monitor, agent, paused[-1])  # the CLI will go on with it by itself after all
+            return
+        prompt = agent.hooks.first_prompt_since(agent.recorded_until)
+        has_worked = agent.progress.state == "working" or agent.progress.turns != agent.recorded_turns
+        if not (prompt or has_worked):
+            return
+        turn = self.new(monitor, agent)
+        now = trio.current_time()
+        earliest = max(agent.recorded_until, now - _START_SECONDS)
+        is_entered = pane.typed.entered_at > earliest
+        began = prompt.at if prompt else now
+        turn.started -= now - (min(pane.typed.entered_at, began) if is_entered else began)
+        turn.sent_at = turn.started if is_entered or prompt else turn.started - (now - earliest)
+        turn.goes_on = self._mux.config.settings.continue_at_reset
+        if is_entered:
+            pane.record.successor = ""  # a person has put it to work again
+            turn.prompt = _entered_line(pane)
+        follower = TurnFollower(monitor, agent, turn, began)
+        follower.take_prompt_from_hook()
+        self._make_current(follower)
+        self._follow(follower)
+
+    def _make_current(self, follower: TurnFollower) -> None:
+        turn = follower.turn
+        if earlier := self.current.get(turn.pane):  # its end could not be told, and a message was pushed in
+            self.end(earlier.turn, "unanswered")
+        if turn in self.paused:
+            self.paused.remove(turn)
+        turn.is_paused = False
+        if turn.pid != follower.agent.pid:  # it may have resumed into another file
+            turn.pid, turn.transcript = follower.agent.pid, ""
+        self.current[turn.pane] = follower
+        follower.agent.is_in_turn = True
+        follower.agent.is_awaited = turn.message in self._awaited
+        follower.agent.last_reply = None
+
+    def _follow(self, follower: TurnFollower) -> None:
+        self._table.save(follower.turn)
+        self._measurements.follow(follower)
+        self._supervisor.start(
+            f"turn {follower.turn.id}", partial(self._see_through, follower), restart=False
+        )
+
+    # Ending
+
+    async def _see_through(self, follower: TurnFollower) -> None:
+        turn = follower.turn
+        try:
+            with follower.scope:
+                if turn.is_unconfirmed and self.finish_typing and not await self.finish_typing(follower):
+                    self._give_up_on_typing(follower)
+                    return
+                turn.is_unconfirmed = False
+                await self._conclude(follower, await follower.wait())
+        except Exception:
+            self.end(turn, "error", "zerotui failed as it followed the turn")  # or its queue would never move
+            raise
+
+    def _give_up_on_typing(self, follower: TurnFollower) -> None:
+        turn = follower.turn
+        turn.is_unconfirmed = False
+        if not turn.refusals:
+            self.end(turn, "error", f"the server stopped as it went in, and {turn.name} shows no sign of it")
+            return
+        # Only a transcript proves that it never went in. Without one, the next try warns against repeats.
+        turn.has_acted = turn.has_acted if turn.transcript else turn.has_acted or None
+        self._release(follower)
+        self._pause(turn)
+
+    async def _conclude(self, follower: TurnFollower, ending: Ending) -> None:
+        turn, agent, limits = follower.turn, follower.agent, follower.monitor.limits
+        if sign := self._refusal(follower, ending):
+            await self._quotas.refresh(agent.account, agent.profile, agent.pid, turn.transcript)
+            limits.note(agent, sign, tried_at=turn.sent_at)
+        is_answered = ending.outcome == "done" and not (ending.source == "screen" and turn.is_command)
+        limit = follower.monitor.pane.record.limit
+        # With only the screen to go by, what looks like a reply may be the end of a dialog about the limit.
+        is_in_doubt = ending.source == "screen" and limit is not None and not limit.is_due
+        is_cut_short = ending.outcome != "interrupted" and (not is_answered or is_in_doubt)
+        is_phantom = not (turn.prompt or ending.source in ("hook", "transcript") or ending.outcome == "error")
+        if follower.is_being_stopped and not is_phantom and (not is_answered or ending.source == "screen"):
+            turn.has_acted = turn.has_acted or None
+            self._release(follower)
+            self._pause(turn)
+        elif limit and (sign or (follower.has_met_limit and is_cut_short)):
+            self._stop_at_limit(
+                follower,
+                limit.message,
+                is_hopeless=limit.kind == "credit" and turn.is_ask and not turn.is_retried,
+            )
+        elif is_phantom:
+            self._forget(turn)  # such as the work of starting up
+        else:
+            if is_answered:
+                self._note_reply(follower)
+            self.end(turn, ending.outcome, ending.text, ending.source)
+
+    def _refusal(self, follower: TurnFollower, ending: Ending) -> LimitSign | None:
+        """Return the sign of a limit in a turn's error. Throttling is tried again a few times."""
+        if ending.outcome != "error":
+            return None
+        agent = follower.agent
+        limits = follower.monitor.limits
+        earlier = limits.of(agent) if limits.tries(agent) else None
+        is_lasting = earlier is not None and (
+            earlier.kind != "throttled" or earlier.tries + 1 >= _THROTTLED_TRIES
+        )
+        may_retry = follower.turn.goes_on and not is_lasting
+        sign = agent.limit_sign or sign_in(ending.text, agent.profile.limit)
+        kinds = tuple(kind for kind in (sign.kinds if sign else ()) if kind != "throttled" or may_retry)
+        return LimitSign(kinds, sign.text) if sign and kinds else None
+
+    def _stop_at_limit(self, follower: TurnFollower, message: str, *, is_hopeless: bool) -> None:
+        turn, hooks = follower.turn, follower.agent.hooks
+        if is_hopeless:
+            self.end(turn, "error", message)
+            return
+        earlier = self.paused_in(turn.pane)
+        if earlier and not turn.prompt:
+            self._forget(turn)  # Claude Code reports the same error again after each menu
+            return
+        if not turn.message and any(each.message for each in earlier):
+            self.end(turn, "limited", message)  # a person has tried by hand whether the limit still holds
+            return
+        for each in earlier:
+            if not each.message:
+                turn.goes_on |= each.goes_on
+                self.end(each, "limited", message)
+        if not turn.has_acted:
+            is_known = bool(hooks.first_prompt_since(follower.began)) and turn.has_acted is not None
+            turn.has_acted = hooks.worked_at >= follower.began or (False if is_known else None)
+        turn.refusals += 1
+        self._release(follower)
+        self._pause(turn)
+
+    def _note_reply(self, follower: TurnFollower) -> None:
+        """Draw what follows from the model's having answered."""
+        turn = follower.turn
+        follower.monitor.limits.clear()
+        self._holds.note_headroom(follower.agent.account, turn.sent_at)
+        for earlier in self.paused_in(turn.pane):
+            if not earlier.message:
+                self.end(earlier, "limited")  # the conversation has moved on
+            elif earlier.number < turn.number:
+                earlier.has_acted = True  # the model has read its prompt meanwhile
+                self._table.save(earlier)
+
+    def _pause(self, turn: Turn) -> None:
+        turn.is_paused = True
+        self.paused = sorted({*self.paused, turn}, key=lambda each: each.number)
+        self.save(turn)
+
+    def save(self, turn: Turn) -> None:
+        """Store a turn that has changed, and let all look at its pane again."""
+        self._table.save(turn)
+        self._tell_of(turn)
+
+    def end(self, turn: Turn, outcome: TurnOutcome, text: str = "", source: str = "") -> None:
+        if turn.over.is_set():
+            return
+        turn.outcome, turn.reply, turn.source = outcome, text, source
+        turn.ended = max(time.time(), turn.started)
+        turn.is_paused = False
+        if (follower := self.current.get(turn.pane)) and follower.turn is turn and outcome == "done":
+            follower.agent.last_reply = "" if source == "screen" else text
+            if follower.was_unnoticed and source != "screen" and not follower.agent.is_awaited:
+                follower.monitor.pane.record.unseen = True
+        self._recent.append(turn)
+        self._close(turn)
+        for listener in (*turn.listeners, *self.on_end):
+            listener(turn)
+        self.save(turn)
+
+    def _forget(self, turn: Turn) -> None:
+        self._close(turn)
+        self._table.drop(turn)
+        self._tell_of(turn)
+
+    def _close(self, turn: Turn) -> None:
+        with suppress(ValueError):
+            self.paused.remove(turn)
+        if (follower := self.current.get(turn.pane)) and follower.turn is turn:
+            self._release(follower)
+        turn.over.set()
+
+    def _release(self, follower: TurnFollower) -> None:
+        follower.close()
+        if self.current.get(follower.turn.pane) is follower:
+            del self.current[follower.turn.pane]
+            agent = follower.agent
+            next_prompt = follower.next_prompt
+            agent.recorded_until = next_prompt.at if next_prompt else trio.current_time()
+            agent.recorded_turns = agent.progress.turns
+            agent.is_in_turn = agent.is_awaited = False
+
+    def _tell_of(self, turn: Turn) -> None:
+        if monitor := self._monitors.by_pane.get(turn.pane):
+            monitor.look()
+        self._mux.changed.fire()
+
+
+def _entered_line(pane: Pane) -> str:
+    """Return the line that a person has just entered, if the screen shows it. A password does not show."""
+    line = pane.typed.entered
+    tail = letters(line)[-_TAIL:]
+    return line if tail and tail in letters("".join(pane.emulator.screen_lines())) else ""

@@ -1,0 +1,1 @@
+"""This feature lists the record of the agents' turns."""
