@@ -150,11 +150,17 @@ class Agent:
                 self.latest = Evidence("working", "screen", reading.why)
         elif reading.state == self.latest.state == "blocked":
             sign = sign_in(reading.message, rule, "asks")
-            if sign and hook and hook.meaning == "error":  # which may have the time
-                sign = replace(sign, text=f"{abridge(hook.text or '', _MAX_REPLY)} {sign.text}")
+        if sign and (error := self._last_error()):  # which may have the time
+            sign = replace(sign, text=f"{error} {sign.text}")
         if sign is None and self.latest.state == "error":
             sign = sign_in(self.error_text, rule, code=hook.code if hook else "")
         self.limit_sign = sign
+
+    def _last_error(self) -> str:
+        hook = self.hooks.latest
+        if self.report and self.report["state"] == "error":
+            return self._reported_message
+        return abridge(hook.text or "", _MAX_REPLY) if hook and hook.meaning == "error" else ""
 
     def _find_request(self) -> None:
         dialog, hooks = self.dialog, self.hooks
